@@ -1,0 +1,97 @@
+package dev.holdfast.problem;
+
+import static java.util.Objects.requireNonNull;
+
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jboss.logging.Logger;
+
+/** A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. */
+public class Problem extends RuntimeException {
+    private final ErrorCode code;
+    private final Map<String, Object> fields;
+    private final Duration retryAfter;
+
+    public Problem(ErrorCode code, String detail, Map<String, Object> fields, Duration retryAfter) {
+        super(detail, null, false, false);
+        this.code = code;
+        this.fields = fields;
+        this.retryAfter = retryAfter;
+    }
+
+    /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
+    public static Problem of(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof Problem problem) {
+                return problem;
+            }
+        }
+        Logger.getLogger(Problem.class).error("Unexpected failure", failure);
+        return ErrorCode.INTERNAL.because("Something unexpected failed. The node's log has the details.");
+    }
+
+    /** Tests for a problem with this code, as {@code onFailure} takes it. */
+    public static Predicate<Throwable> is(ErrorCode code) {
+        return failure -> failure instanceof Problem problem && problem.code == code;
+    }
+
+    public ErrorCode code() {
+        return code;
+    }
+
+    public String detail() {
+        return requireNonNull(getMessage());
+    }
+
+    /** Members that the problem document has beyond the standard ones. */
+    public Map<String, Object> fields() {
+        return fields;
+    }
+
+    public Duration retryAfter() {
+        return retryAfter;
+    }
+
+    public Problem with(String field, Object value) {
+        Map<String, Object> more = new LinkedHashMap<>(fields);
+        more.put(field, value);
+        return new Problem(code, detail(), more, retryAfter);
+    }
+
+    public Problem retryAfter(Duration wait) {
+        return new Problem(code, detail(), fields, wait);
+    }
+
+    public <T> Uni<T> uni() {
+        return Uni.createFrom().failure(this);
+    }
+
+    /** The RFC 9457 document. */
+    public Map<String, Object> document() {
+        Map<String, Object> document = new LinkedHashMap<>();
+        document.put("status", code.status());
+        document.put("code", code.label());
+        document.put("retryable", code.retryable());
+        document.put("detail", detail());
+        document.putAll(fields);
+        return document;
+    }
+
+    /** The headers that go with the document. */
+    public Map<String, String> headers() {
+        Map<String, String> headers = new LinkedHashMap<>();
+        headers.put("Content-Type", "application/problem+json");
+        if (code.retryable()) {
+            headers.put(
+                    "Retry-After",
+                    Long.toString(Math.max(1, retryAfter.plusMillis(999).toSeconds())));
+        }
+        if (code == ErrorCode.UNAUTHENTICATED) {
+            headers.put("WWW-Authenticate", "Bearer realm=\"Holdfast\"");
+        }
+        return headers;
+    }
+}
