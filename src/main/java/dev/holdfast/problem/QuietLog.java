@@ -19,7 +19,7 @@ public final class QuietLog {
         this.log = Logger.getLogger(owner);
     }
 
-    /** @param topic one of a small, fixed set */
+    /** Logs unless the topic, which is one of a small and fixed set, has had its lines. */
     public synchronized void log(Logger.Level level, String topic, Supplier<String> message) {
         long now = System.nanoTime();
         Window window = windows.getOrDefault(topic, new Window(now, 0));
