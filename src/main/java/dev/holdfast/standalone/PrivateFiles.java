@@ -1,0 +1,50 @@
+package dev.holdfast.standalone;
+
+import dev.holdfast.config.Secret;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.eclipse.jgit.util.FileUtils;
+
+/** Files that only their owner can read, and that a crash leaves either whole or absent. */
+final class PrivateFiles {
+    private PrivateFiles() {}
+
+    /** The secret in {@code file}, which is generated if there is none yet. */
+    static Secret secret(Path file) throws IOException {
+        if (!Files.exists(file) || Files.readString(file).isBlank()) {
+            write(file, Secret.random().reveal() + "\n");
+        }
+        return new Secret(Files.readString(file).replace("\uFEFF", "").strip());
+    }
+
+    static void write(Path file, String text) throws IOException {
+        // A temporary file is created with mode 0600.
+        Path draft = Files.createTempFile(file.resolveSibling("."), ".draft", "");
+        Files.writeString(draft, text, StandardOpenOption.SYNC);
+        moveIntoPlace(draft, file);
+    }
+
+    static void createDirectory(Path directory) throws IOException {
+        Files.createDirectories(
+                directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+
+    static void moveIntoPlace(Path draft, Path target) throws IOException {
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        try (FileChannel directory = FileChannel.open(target.resolveSibling("."))) {
+            directory.force(true);
+        }
+    }
+
+    /** A place to build {@code target} in, cleared of what an interrupted attempt left. */
+    static Path draftOf(Path target) throws IOException {
+        Path draft = target.resolveSibling(target.getFileName() + ".draft");
+        FileUtils.delete(draft.toFile(), FileUtils.RECURSIVE | FileUtils.SKIP_MISSING);
+        return draft;
+    }
+}

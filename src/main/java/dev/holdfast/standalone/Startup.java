@@ -1,0 +1,136 @@
+package dev.holdfast.standalone;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.config.BadSetting;
+import dev.holdfast.config.Environment;
+import dev.holdfast.config.Requested;
+import dev.holdfast.config.Secret;
+import dev.holdfast.db.PostgresUrl;
+import io.quarkus.runtime.ImageMode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Everything before Quarkus boots. All that can be checked without touching the disk is checked first. */
+final class Startup implements AutoCloseable {
+    /** A constant to the image builder, which therefore leaves the embedded stores out. */
+    private static final boolean NATIVE = ImageMode.current().isNativeImage();
+
+    private final List<EmbeddedStore> stores = new ArrayList<>();
+    private @Nullable DataDirectory directory;
+
+    /** @throws BadSetting with what the operator must change */
+    synchronized Prepared prepare(Environment env) {
+        Requested requested = Requested.from(env);
+        if (NATIVE) {
+            requested.requireStores("for the native binary, which has no embedded stores");
+        }
+        checkUrls(requested);
+        Listener api = Listener.of(env, "http", 8080);
+        Listener management = Listener.of(env, "management", 9000);
+
+        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        directory = data;
+        Listener.checkFree(List.of(api, management));
+        requested.databaseUrl().ifPresent(Startup::checkConnection);
+        Secret token = requested.adminToken().orElseGet(data::adminToken);
+
+        Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(requested, data.stores());
+        data.publish(embedded);
+        Secret database = requested.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(Requested.DATABASE_URL)));
+        Secret redis = requested.redisUrl().orElseGet(() -> requireNonNull(embedded.get(Requested.REDIS_URL)));
+        return new Prepared(
+                requested.complete(database, token),
+                new RedisUrl(redis),
+                api,
+                management,
+                requested.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
+                warnings(env, requested));
+    }
+
+    /** Waits for a start that is under way, so that a signal during it leaves no store behind. */
+    @Override
+    public synchronized void close() {
+        stores.forEach(EmbeddedStore::stop);
+        if (directory != null) {
+            directory.close();
+        }
+    }
+
+    private Map<String, Secret> startStores(Requested requested, Path home) {
+        Map<String, Secret> urls = new TreeMap<>();
+        Path programs = home.resolve("programs");
+        if (requested.databaseUrl().isEmpty()) {
+            start(Requested.DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
+        }
+        if (requested.redisUrl().isEmpty()) {
+            start(Requested.REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
+        }
+        return urls;
+    }
+
+    private void start(String setting, EmbeddedStore store, Map<String, Secret> urls) {
+        stores.add(store);
+        try {
+            urls.put(setting, store.start());
+        } catch (IOException e) {
+            throw new BadSetting(
+                    setting,
+                    "is unset, and the embedded store did not start (" + e.getMessage()
+                            + "). Mend that, or set it to a server of your own.");
+        }
+    }
+
+    private static void checkUrls(Requested requested) {
+        String postgres = "postgresql://user:password@host:port/db";
+        requested.databaseUrl().ifPresent(url -> checkUrl(Requested.DATABASE_URL, postgres, url, PostgresUrl::parse));
+        requested
+                .redisUrl()
+                .ifPresent(url -> checkUrl(Requested.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
+        requested
+                .migrationDatabases()
+                .forEach((key, url) ->
+                        checkUrl(Requested.migrationDatabaseSetting(key), postgres, url, PostgresUrl::parse));
+    }
+
+    private static void checkUrl(String setting, String form, Secret url, Consumer<Secret> parser) {
+        try {
+            parser.accept(url);
+        } catch (IllegalArgumentException e) {
+            throw new BadSetting(setting, "must look like " + form + ", but it " + e.getMessage() + ".");
+        }
+    }
+
+    private static void checkConnection(Secret text) {
+        PostgresUrl url = new PostgresUrl(text);
+        try {
+            DriverManager.getConnection(url.jdbc(), url.user(), url.password().reveal())
+                    .close();
+        } catch (SQLException e) {
+            throw new BadSetting(
+                    Requested.DATABASE_URL,
+                    "gives no connection to PostgreSQL at " + url.address() + " ("
+                            + String.valueOf(e.getMessage()).replaceAll("\\s+", " ")
+                            + "). Check the host, port, user, password and database, and that the server runs.");
+        }
+    }
+
+    private static List<String> warnings(Environment env, Requested requested) {
+        List<String> warnings = new ArrayList<>();
+        env.unknown().forEach(name -> warnings.add(name + " is not a setting and has no effect. Check its spelling."));
+        if (requested.node().cluster() != null && requested.adminToken().isEmpty()) {
+            warnings.add(Requested.ADMIN_TOKEN
+                    + " is unset, so only this node accepts its admin token. Set it on every node.");
+        }
+        return warnings;
+    }
+}

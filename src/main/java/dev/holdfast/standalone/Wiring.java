@@ -1,0 +1,59 @@
+package dev.holdfast.standalone;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.PostgresUrl;
+import io.quarkus.arc.Unremovable;
+import io.quarkus.credentials.CredentialsProvider;
+import io.quarkus.redis.client.RedisOptionsCustomizer;
+import io.vertx.redis.client.RedisOptions;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands what {@link Main} prepared to Quarkus. Passwords go through beans: as properties they would be searched for
+ * expressions, and a dollar sign would change them.
+ */
+@Singleton
+@Unremovable
+class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
+    private static @Nullable Prepared current;
+
+    static void use(Prepared prepared) {
+        current = prepared;
+        System.setProperty(
+                "quarkus.datasource.jdbc.url",
+                new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
+        System.setProperty("quarkus.redis.hosts", prepared.redis().endpoints().get(0));
+    }
+
+    @Produces
+    @Singleton
+    Prepared prepared() {
+        return requireNonNull(current, "Holdfast must be started through its Main");
+    }
+
+    @Produces
+    @Singleton
+    Settings settings() {
+        return prepared().settings();
+    }
+
+    @Override
+    public Map<String, String> getCredentials(String provider) {
+        PostgresUrl url = new PostgresUrl(settings().databaseUrl());
+        return Map.of(
+                USER_PROPERTY_NAME,
+                url.user(),
+                PASSWORD_PROPERTY_NAME,
+                url.password().reveal());
+    }
+
+    @Override
+    public void customize(String client, RedisOptions options) {
+        prepared().redis().configure(options);
+    }
+}

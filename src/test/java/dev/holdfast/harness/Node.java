@@ -1,0 +1,283 @@
+package dev.holdfast.harness;
+
+import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.standalone.Ports;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The packaged service as a process of its own, with free ports and its own data directory, which it keeps across
+ * restarts. Settings that are changed take effect at the next start.
+ */
+public final class Node implements AutoCloseable {
+    public static final String ADMIN_TOKEN = "admin-token-of-the-tests";
+
+    private static final Duration DEADLINE = Duration.ofMinutes(2);
+    private static final Set<Integer> portsTaken = ConcurrentHashMap.newKeySet();
+    private static Node shared;
+
+    private final Stores stores;
+    private final Map<String, String> env = new HashMap<>();
+    private final List<String> jvmOptions =
+            new ArrayList<>(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+    private final NodeLog log = new NodeLog();
+    private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
+    private volatile Process process;
+
+    private Node(Stores stores) {
+        this.stores = stores;
+        env("LC_ALL", "C.UTF-8");
+        env("HOLDFAST_DATA_DIR", Leftovers.directory("node").toString());
+        env("QUARKUS_HTTP_PORT", freePort());
+        env("QUARKUS_MANAGEMENT_PORT", freePort());
+        Leftovers.atExit(this::close);
+    }
+
+    /** The running node with default settings that test classes share. Leave it, and its global settings, as they are. */
+    public static synchronized Node shared() {
+        if (shared == null) {
+            shared = on(Stores.fresh()).start();
+        }
+        return shared;
+    }
+
+    /** A node that is not yet started. */
+    public static Node on(Stores stores) {
+        return new Node(stores)
+                .env("HOLDFAST_DATABASE_URL", stores.databaseUrl())
+                .env("HOLDFAST_REDIS_URL", stores.redisUrl())
+                .env("HOLDFAST_ADMIN_TOKEN", ADMIN_TOKEN);
+    }
+
+    /** A node that is not yet started, and will provide its own stores and admin token. */
+    public static Node standalone() {
+        return new Node(null);
+    }
+
+    public static boolean isNative() {
+        return System.getProperty("holdfast.binary") != null;
+    }
+
+    /** Sets a variable, or with null unsets it. */
+    public Node env(String name, Object value) {
+        env.compute(name, (key, old) -> Objects.toString(value, null));
+        return this;
+    }
+
+    public Node env(Map<String, ?> variables) {
+        variables.forEach(this::env);
+        return this;
+    }
+
+    /** Such as {@code -Xmx256m}. A native binary gets only {@code -Xm} and {@code -D} options. */
+    public Node jvm(String... options) {
+        jvmOptions.addAll(List.of(options));
+        return this;
+    }
+
+    /** Starts the process and waits until it serves. */
+    public Node start() {
+        return launch().awaitStarted();
+    }
+
+    /** Starts the process and does not wait. */
+    public Node launch() {
+        if (isRunning()) {
+            throw new IllegalStateException(this + " is running already");
+        }
+        ProcessBuilder builder =
+                new ProcessBuilder(command()).redirectErrorStream(true).redirectOutput(log.nextRun());
+        builder.environment().keySet().removeIf(name -> name.startsWith("HOLDFAST_") || name.startsWith("QUARKUS_"));
+        builder.environment().putAll(env);
+        process = Unchecked.get(builder::start);
+        Leftovers.watch(process.toHandle());
+        return this;
+    }
+
+    public Node awaitStarted() {
+        await().atMost(DEADLINE).pollInterval(Duration.ofMillis(50)).until(() -> !isRunning() || log.showsStart());
+        if (!isRunning()) {
+            throw new AssertionError(this + " exited with " + process.exitValue() + ":\n" + log.tail());
+        }
+        adoptChildren();
+        return this;
+    }
+
+    /** Waits for the process to end by itself, and gives its exit status. */
+    public int awaitExit() {
+        if (!Unchecked.get(() -> process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS))) {
+            throw new AssertionError(this + " is still running:\n" + log.tail());
+        }
+        return process.exitValue();
+    }
+
+    /** SIGTERM, and waits for the end. */
+    public void stop() {
+        process.destroy();
+        awaitExit();
+    }
+
+    /** SIGKILL. Embedded stores live on, as they would. */
+    public void kill() {
+        adoptChildren();
+        process.destroyForcibly();
+        awaitExit();
+    }
+
+    /** Stops the node if it runs, and starts it again. */
+    public Node restart() {
+        stop();
+        return start();
+    }
+
+    /** SIGSTOP. A thread that is caught at work will seem blocked, so that warning is allowed from now on. */
+    public void freeze() {
+        allowInLog(NodeLog.BLOCKED_THREAD);
+        signal("STOP");
+    }
+
+    public void resume() {
+        signal("CONT");
+    }
+
+    /** Ends the node and its embedded stores at once. The shared node needs no closing. */
+    @Override
+    public void close() {
+        if (process != null) {
+            kill();
+        }
+        children.forEach(ProcessHandle::destroy);
+    }
+
+    public boolean isRunning() {
+        return process != null && process.isAlive();
+    }
+
+    public ProcessHandle process() {
+        return process.toHandle();
+    }
+
+    public String name() {
+        return env.getOrDefault("HOLDFAST_NODE_NAME", "local");
+    }
+
+    public Stores stores() {
+        return requireNonNull(stores, "A standalone node's stores are named in its stores.env");
+    }
+
+    public Path dataDir() {
+        return Path.of(env.get("HOLDFAST_DATA_DIR"));
+    }
+
+    public int port() {
+        return Integer.parseInt(env.get("QUARKUS_HTTP_PORT"));
+    }
+
+    /** Such as {@code http://127.0.0.1:12345}. */
+    public String url() {
+        return "http://127.0.0.1:" + port();
+    }
+
+    public String token() {
+        String setting = env.get("HOLDFAST_ADMIN_TOKEN");
+        return setting != null
+                ? setting
+                : Unchecked.get(
+                        () -> Files.readString(dataDir().resolve("admin-token")).strip());
+    }
+
+    /** The REST API, as the admin. */
+    public Api api() {
+        return new Api(url() + "/api/v1", token());
+    }
+
+    /** The management port, for paths such as {@code /q/health/ready}. */
+    public Api management() {
+        return new Api("http://127.0.0.1:" + env.get("QUARKUS_MANAGEMENT_PORT"), null);
+    }
+
+    /** The sum of a metric's series that have all these labels, each given as {@code name=value}. Zero if there is none. */
+    public double metric(String name, String... labels) {
+        return management()
+                .request()
+                .accept("text/plain")
+                .get("/q/metrics")
+                .then()
+                .statusCode(200)
+                .extract()
+                .asString()
+                .lines()
+                .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
+                .filter(line -> Stream.of(labels)
+                        .map(label -> label.replaceFirst("=", "=\"") + "\"")
+                        .allMatch(label -> line.contains("{" + label) || line.contains("," + label)))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+                .sum();
+    }
+
+    /** All that the node has printed, over all its starts. */
+    public String log() {
+        return log.text();
+    }
+
+    /** Lets lines with this text pass that would otherwise fail the test. */
+    public Node allowInLog(String text) {
+        log.allow(text);
+        return this;
+    }
+
+    @Override
+    public String toString() {
+        return "node " + name() + " (" + log + ")";
+    }
+
+    private List<String> command() {
+        List<String> command = new ArrayList<>();
+        if (isNative()) {
+            command.add(System.getProperty("holdfast.binary"));
+            jvmOptions.stream().filter(option -> option.matches("-(Xm|D).*")).forEach(command::add);
+        } else {
+            command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+            command.addAll(jvmOptions);
+            command.addAll(List.of("-jar", "target/quarkus-app/quarkus-run.jar"));
+        }
+        return command;
+    }
+
+    private void adoptChildren() {
+        process.children().forEach(child -> {
+            children.add(child);
+            Leftovers.watch(child);
+        });
+    }
+
+    private void signal(String name) {
+        if (isRunning()) {
+            Unchecked.run(() -> new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                    .start()
+                    .waitFor());
+        }
+    }
+
+    /** One that no other node has been given, although that node may not listen yet. */
+    private static int freePort() {
+        return IntStream.generate(Ports::free)
+                .filter(portsTaken::add)
+                .findFirst()
+                .orElseThrow();
+    }
+}

@@ -1,0 +1,128 @@
+package dev.holdfast.harness;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A TCP relay to a port on loopback, which a test can break: put it before PostgreSQL, Redis or a peer. */
+public final class Proxy implements AutoCloseable {
+    private enum State {
+        OPEN,
+        STALLED,
+        CUT
+    }
+
+    private final URI target;
+    private final ServerSocket listener =
+            Unchecked.get(() -> new ServerSocket(0, 256, InetAddress.getLoopbackAddress()));
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private State state = State.OPEN;
+
+    private Proxy(URI target) {
+        this.target = target;
+        inBackground(this::accept);
+    }
+
+    /** Relays to a URL such as {@link Stores#redisUrl}, {@link Stores#databaseUrl} or {@link Node#url}. */
+    public static Proxy to(String url) {
+        return new Proxy(URI.create(url));
+    }
+
+    /** The target's URL with this proxy's port. */
+    public String url() {
+        return target.toString().replace("127.0.0.1:" + target.getPort(), "127.0.0.1:" + listener.getLocalPort());
+    }
+
+    /** Drops every connection, and each new one, as a server that has died does. */
+    public synchronized void cut() {
+        sockets.forEach(this::drop);
+        become(State.CUT);
+    }
+
+    /** Keeps connections open and holds back their bytes, as a partition does. */
+    public void stall() {
+        become(State.STALLED);
+    }
+
+    /** Relays again, first what was held back. */
+    public void restore() {
+        become(State.OPEN);
+    }
+
+    @Override
+    public void close() {
+        Unchecked.run(listener::close);
+        cut();
+    }
+
+    private synchronized void become(State next) {
+        state = next;
+        notifyAll();
+    }
+
+    private synchronized boolean awaitPassage() throws InterruptedException {
+        while (state == State.STALLED) {
+            wait();
+        }
+        return state == State.OPEN;
+    }
+
+    private void accept() throws IOException {
+        while (!listener.isClosed()) {
+            Socket client = listener.accept();
+            sockets.add(client);
+            inBackground(() -> serve(client));
+        }
+    }
+
+    private void serve(Socket client) throws IOException, InterruptedException {
+        try {
+            if (awaitPassage()) {
+                Socket server = new Socket(InetAddress.getLoopbackAddress(), target.getPort());
+                sockets.add(server);
+                inBackground(() -> relay(server, client));
+                relay(client, server);
+            }
+        } finally {
+            drop(client);
+        }
+    }
+
+    private void relay(Socket from, Socket to) throws IOException, InterruptedException {
+        try {
+            to.setTcpNoDelay(true);
+            byte[] buffer = new byte[65_536];
+            int length = from.getInputStream().read(buffer);
+            while (awaitPassage() && length >= 0) {
+                to.getOutputStream().write(buffer, 0, length);
+                length = from.getInputStream().read(buffer);
+            }
+        } finally {
+            drop(from);
+            drop(to);
+        }
+    }
+
+    private void drop(Socket socket) {
+        sockets.remove(socket);
+        Unchecked.run(socket::close);
+    }
+
+    private static void inBackground(Unchecked.Action action) {
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        action.run();
+                    } catch (Exception expected) {
+                        // A closed socket is how each of these threads ends.
+                    }
+                },
+                "proxy");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}

@@ -1,0 +1,135 @@
+package dev.holdfast.harness;
+
+import dev.holdfast.config.Secret;
+import dev.holdfast.db.PostgresUrl;
+import java.net.URI;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import redis.clients.jedis.Jedis;
+
+/** The stores of one installation: an empty PostgreSQL database and an empty Redis database. */
+public final class Stores implements AutoCloseable {
+    private static final AtomicInteger installations = new AtomicInteger();
+
+    private final Server postgres;
+    private final Server redis;
+    private final int number = installations.incrementAndGet();
+
+    private static final class Shared {
+        static final Server POSTGRES = Server.postgres();
+        static final Server REDIS = Server.redis();
+    }
+
+    private Stores(Server postgres, Server redis) {
+        this.postgres = postgres;
+        this.redis = redis;
+        Unchecked.run(() -> {
+            try (Connection connection = connect(postgres.url("holdfast"));
+                    PreparedStatement create = connection.prepareStatement("CREATE DATABASE " + databaseName())) {
+                create.execute();
+            }
+        });
+    }
+
+    /** On the servers that all tests share, so do not stop, flush or reconfigure those. A {@link Proxy} can cut them off. */
+    public static Stores fresh() {
+        return new Stores(Shared.POSTGRES, Shared.REDIS);
+    }
+
+    /** On servers of their own, which the test may stop and start. This costs a few seconds. */
+    public static Stores isolated() {
+        return new Stores(Server.postgres(), Server.redis());
+    }
+
+    /** With only Redis of their own, which costs next to nothing. */
+    public static Stores withIsolatedRedis() {
+        return new Stores(Shared.POSTGRES, Server.redis());
+    }
+
+    public Server postgres() {
+        return postgres;
+    }
+
+    public Server redis() {
+        return redis;
+    }
+
+    public String databaseName() {
+        return "test_" + number;
+    }
+
+    public String databaseUrl() {
+        return postgres.url(databaseName());
+    }
+
+    public String redisUrl() {
+        return redis.url(Integer.toString(number));
+    }
+
+    /** Runs Redis commands. */
+    public <T> T redis(Function<Jedis, T> commands) {
+        try (Jedis client = new Jedis(URI.create(redisUrl()))) {
+            return commands.apply(client);
+        }
+    }
+
+    /** A connection for the test to close, as when it holds a lock or a transaction. */
+    public Connection connect() {
+        return Unchecked.get(() -> connect(databaseUrl()));
+    }
+
+    /** Runs a statement with {@code ?} parameters, or several without, and gives the rows of the first, if any. */
+    public List<Map<String, Object>> sql(String sql, Object... arguments) {
+        return Unchecked.get(() -> {
+            try (Connection connection = connect();
+                    PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (int i = 0; i < arguments.length; i++) {
+                    statement.setObject(i + 1, arguments[i]);
+                }
+                return statement.execute() ? rows(statement.getResultSet()) : List.of();
+            }
+        });
+    }
+
+    /** The first column of a query's first row. */
+    public <T> T value(Class<T> type, String sql, Object... arguments) {
+        return type.cast(sql(sql, arguments).get(0).values().iterator().next());
+    }
+
+    /** Stops the servers that are not shared. */
+    @Override
+    public void close() {
+        Stream.of(postgres, redis)
+                .filter(server -> server != Shared.POSTGRES && server != Shared.REDIS)
+                .forEach(Server::stop);
+    }
+
+    /** Connects to any {@code postgresql://} URL. */
+    public static Connection connect(String databaseUrl) throws SQLException {
+        PostgresUrl url = new PostgresUrl(new Secret(databaseUrl));
+        return DriverManager.getConnection(
+                url.jdbc(), url.user(), url.password().reveal());
+    }
+
+    private static List<Map<String, Object>> rows(ResultSet results) throws SQLException {
+        List<Map<String, Object>> rows = new ArrayList<>();
+        while (results.next()) {
+            Map<String, Object> row = new LinkedHashMap<>();
+            for (int column = 1; column <= results.getMetaData().getColumnCount(); column++) {
+                row.put(results.getMetaData().getColumnLabel(column), results.getObject(column));
+            }
+            rows.add(row);
+        }
+        return rows;
+    }
+}

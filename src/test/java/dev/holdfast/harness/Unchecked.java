@@ -1,0 +1,29 @@
+package dev.holdfast.harness;
+
+import java.util.concurrent.Callable;
+
+/** Lets the harness's methods be used in lambdas: whatever they throw simply fails the test. */
+final class Unchecked {
+    private Unchecked() {}
+
+    interface Action {
+        void run() throws Exception;
+    }
+
+    static <T> T get(Callable<T> work) {
+        try {
+            return work.call();
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new IllegalStateException(e.getMessage(), e);
+        }
+    }
+
+    static void run(Action action) {
+        get(() -> {
+            action.run();
+            return null;
+        });
+    }
+}
