@@ -81,6 +81,10 @@ public final class Environment {
         }
     }
 
+    Set<String> asked() {
+        return asked;
+    }
+
     Set<String> names() {
         return variables.keySet();
     }

@@ -40,7 +40,7 @@ public class Database extends Sql {
                 .addProperty("application_name", "holdfast " + settings.node().name())
                 // A frozen node must not keep a repository's row lock from the others.
                 .addProperty("idle_in_transaction_session_timeout", "5s");
-        connect.setTcpKeepAlive(true).setConnectTimeout(5000);
+        connect.setTcpKeepAlive(true).setConnectTimeout(5000).setMetricsName("postgresql|holdfast");
         return PgBuilder.pool()
                 .with(new PoolOptions()
                         .setMaxSize(CONNECTIONS)

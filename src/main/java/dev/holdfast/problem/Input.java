@@ -2,10 +2,15 @@ package dev.holdfast.problem;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
 public final class Input {
+    static final String TIME = "an RFC 3339 time, such as 2030-01-31T12:00:00Z";
+
     private Input() {}
 
     public static Problem invalid(String field, String complaint) {
@@ -43,6 +48,18 @@ public final class Input {
             throw invalid(field, "must be between " + min + " and " + max);
         }
         return value;
+    }
+
+    public static Instant time(String field, String text) {
+        try {
+            OffsetDateTime time = OffsetDateTime.parse(text.strip().replace(' ', 'T'));
+            if (time.getYear() >= 1 && time.getYear() <= 9999) {
+                return time.toInstant();
+            }
+            throw invalid(field, "must be " + TIME);
+        } catch (DateTimeParseException e) {
+            throw invalid(field, "must be " + TIME);
+        }
     }
 
     public static long number(String field, String text) {

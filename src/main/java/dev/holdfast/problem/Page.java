@@ -1,17 +1,18 @@
 package dev.holdfast.problem;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.QueryParam;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
-import java.net.URI;
 import java.util.Base64;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.jboss.resteasy.reactive.RestResponse;
+import org.jboss.resteasy.reactive.server.core.CurrentRequestManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +33,8 @@ public class Page {
     @Nullable
     String cursor;
 
-    @Context
-    @Nullable
-    UriInfo uri;
+    /** Taken now: the rows may arrive on a thread that knows no current request. */
+    private final HttpServerRequest request = CurrentRequestManager.get().unwrap(HttpServerRequest.class);
 
     public int fetch() {
         return 1 + (limit == null ? DEFAULT_LIMIT : (int) Input.between("limit", limit, 1, MAX_LIMIT));
@@ -71,13 +71,19 @@ public class Page {
         }
         List<T> items = fetched.subList(0, fetch() - 1);
         byte[] last = key.apply(items.get(items.size() - 1)).toString().getBytes(UTF_8);
-        URI next = requireNonNull(uri)
-                .getRequestUriBuilder()
-                .replaceQueryParam(
-                        "cursor", Base64.getUrlEncoder().withoutPadding().encodeToString(last))
-                .build();
+        String next =
+                urlWith("cursor=" + Base64.getUrlEncoder().withoutPadding().encodeToString(last));
         return RestResponse.ResponseBuilder.ok(items)
-                .header("Link", "<" + next.toASCIIString() + ">; rel=\"next\"")
+                .header("Link", "<" + next + ">; rel=\"next\"")
                 .build();
+    }
+
+    /** The other parameters stay exactly as they were sent, so they are read the same way again. */
+    private String urlWith(String nextCursor) {
+        Stream<String> others = Stream.of(Objects.toString(request.query(), "").split("&"))
+                .filter(pair -> !pair.isEmpty() && !pair.matches("cursor(=.*)?"));
+        String origin = request.authority() == null ? "" : request.scheme() + "://" + request.authority();
+        return origin + request.path() + "?"
+                + Stream.concat(others, Stream.of(nextCursor)).collect(Collectors.joining("&"));
     }
 }

@@ -6,6 +6,7 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 
@@ -24,13 +25,19 @@ public class Problem extends RuntimeException {
 
     /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
     public static Problem of(Throwable failure) {
+        return find(failure).orElseGet(() -> {
+            Logger.getLogger(Problem.class).error("Unexpected failure", failure);
+            return ErrorCode.INTERNAL.because("Something unexpected failed. The node's log has the details.");
+        });
+    }
+
+    static Optional<Problem> find(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof Problem problem) {
-                return problem;
+                return Optional.of(problem);
             }
         }
-        Logger.getLogger(Problem.class).error("Unexpected failure", failure);
-        return ErrorCode.INTERNAL.because("Something unexpected failed. The node's log has the details.");
+        return Optional.empty();
     }
 
     /** Tests for a problem with this code, as {@code onFailure} takes it. */
@@ -40,6 +47,11 @@ public class Problem extends RuntimeException {
 
     public ErrorCode code() {
         return code;
+    }
+
+    /** The code's status, but for a wrong method, which has no code of its own. */
+    int status() {
+        return fields.get("status") instanceof Integer own ? own : code.status();
     }
 
     public String detail() {

@@ -32,6 +32,8 @@ public final class Main {
             System.err.println("Holdfast cannot start: " + bad.getMessage());
             System.exit(EXIT_BAD_SETTING);
         }
+        // Quarkus would refuse a malformed URL with an empty 400. Urls does it with the reason.
+        System.setProperty("vertx.disableURIValidation", "true");
         quarkusStarted = true;
         Quarkus.run(
                 null,

@@ -12,6 +12,7 @@ import io.restassured.http.ContentType;
 import io.restassured.response.ExtractableResponse;
 import io.restassured.response.ValidatableResponse;
 import io.restassured.specification.RequestSpecification;
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -95,8 +96,7 @@ public record Api(String baseUrl, String token) {
     private static String fill(String path, Object... values) {
         for (Object value : values) {
             path = path.replaceFirst(
-                    "\\{\\w*}",
-                    java.net.URLEncoder.encode(value.toString(), UTF_8).replace("+", "%20"));
+                    "\\{\\w*}", URLEncoder.encode(value.toString(), UTF_8).replace("+", "%20"));
         }
         return path;
     }

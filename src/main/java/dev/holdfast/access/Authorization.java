@@ -1,0 +1,30 @@
+package dev.holdfast.access;
+
+import io.quarkus.arc.Unremovable;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.context.Dependent;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import jakarta.ws.rs.container.ResourceInfo;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+
+/** Enforces {@link Needs} before a body is parsed, and gives resource methods their {@link Caller}. */
+@Singleton
+class Authorization {
+    @ServerRequestFilter
+    void enforce(ResourceInfo resource, RoutingContext request) {
+        Needs needs = resource.getResourceMethod().getAnnotation(Needs.class);
+        if (needs == null) {
+            Caller.of(request).requireUnlimitedAdmin();
+        } else {
+            Caller.of(request).require(needs.value());
+        }
+    }
+
+    @Produces
+    @Dependent
+    @Unremovable
+    Caller caller(RoutingContext request) {
+        return Caller.of(request);
+    }
+}

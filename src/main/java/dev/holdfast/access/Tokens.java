@@ -1,0 +1,114 @@
+package dev.holdfast.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.config.Secret;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Labels;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code tokens} table, which holds hashes alone. */
+@Singleton
+class Tokens {
+    private static final String PREFIX = "hf_";
+    private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
+    private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
+
+    private final Database database;
+
+    Tokens(Database database) {
+        this.database = database;
+    }
+
+    /** The prefix lets a secret scanner recognise one. */
+    static Secret generate() {
+        return new Secret(PREFIX + Secret.random().reveal());
+    }
+
+    static boolean isWellFormed(String token) {
+        return FORM.matcher(token).matches();
+    }
+
+    static String hash(String token) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JVM has SHA-256", e);
+        }
+    }
+
+    Uni<Token> create(
+            Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
+        return requireRepositories(repositoryIds)
+                .chain(() -> database.one(
+                        """
+                        INSERT INTO tokens (hash, name, scope, repository_ids, expires_at)
+                        VALUES (decode($1, 'hex'), $2, $3, $4, $5)
+                        RETURNING
+                        """ + COLUMNS,
+                        Tokens::read,
+                        hash(token.reveal()),
+                        name,
+                        scope.label(),
+                        repositoryIds,
+                        expiresAt));
+    }
+
+    Uni<Optional<Token>> byHash(String hash) {
+        return database.first("SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", Tokens::read, hash);
+    }
+
+    Uni<List<Token>> list(long afterId, int limit) {
+        return database.list(
+                "SELECT " + COLUMNS + " FROM tokens WHERE id > $1 ORDER BY id LIMIT $2", Tokens::read, afterId, limit);
+    }
+
+    Uni<Void> delete(long id) {
+        return database.update("DELETE FROM tokens WHERE id = $1", id)
+                .chain(deleted -> deleted == 0
+                        ? ErrorCode.NOT_FOUND
+                                .because("There is no token " + id + ". GET /tokens lists them.")
+                                .uni()
+                        : Uni.createFrom().voidItem());
+    }
+
+    /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
+    private Uni<Void> requireRepositories(Long @Nullable [] ids) {
+        if (ids == null) {
+            return Uni.createFrom().voidItem();
+        }
+        return database.first("""
+                        SELECT wanted FROM unnest($1::bigint[]) wanted
+                        WHERE NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
+                        LIMIT 1
+                        """, row -> row.getLong(0), (Object) ids)
+                .chain(missing -> missing.isPresent()
+                        ? Input.invalid("repository_ids", "has " + missing.get() + ", which is no repository's ID")
+                                .uni()
+                        : Uni.createFrom().voidItem());
+    }
+
+    private static Token read(Row row) {
+        Long[] ids = row.getArrayOfLongs("repository_ids");
+        return new Token(
+                row.getLong("id"),
+                row.getString("name"),
+                Labels.parse("scope", row.getString("scope"), Scope.class),
+                ids == null ? null : List.of(ids),
+                row.getOffsetDateTime("created_at").toInstant(),
+                Sql.instant(row, "expires_at"));
+    }
+}

@@ -1,0 +1,93 @@
+package dev.holdfast.problem;
+
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.json.Json;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.HttpException;
+import jakarta.ws.rs.WebApplicationException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+
+/** Sends a failure as the answer to a request. */
+public final class Problems {
+    private static final int METHOD_NOT_ALLOWED = 405;
+    private static final Duration LINGER = Duration.ofSeconds(10);
+
+    private Problems() {}
+
+    /**
+     * Answers with the problem document, or under {@code /git/} with its detail as text, which Git shows. Once the head
+     * is written, the only honest way to fail is to reset the connection.
+     */
+    public static void send(RoutingContext context, Throwable failure) {
+        Problem problem = name(failure);
+        HttpServerResponse response = context.response();
+        if (response.ended() || response.closed()) {
+            return;
+        }
+        if (response.headWritten()) {
+            response.reset();
+            return;
+        }
+        // They describe the answer that was planned.
+        List.of("Content-Length", "Content-Encoding", "Content-Disposition", "ETag")
+                .forEach(response.headers()::remove);
+        response.setChunked(false).setStatusCode(problem.status()).putHeader("Cache-Control", "no-store");
+        problem.headers().forEach(response::putHeader);
+        discardBody(context);
+        if (Objects.toString(context.request().path(), "").startsWith("/git/")) {
+            if (problem.code() == ErrorCode.UNAUTHENTICATED) {
+                response.putHeader("WWW-Authenticate", "Basic realm=\"Holdfast\"");
+            }
+            response.putHeader("Content-Type", "text/plain; charset=utf-8").end(problem.detail() + "\n");
+        } else {
+            response.end(Json.encodeToBuffer(problem.document()));
+        }
+    }
+
+    /** As {@link Problem#of}, but also knows the refusals of the router and of Jakarta REST. */
+    static Problem name(Throwable failure) {
+        if (Problem.find(failure).isEmpty()) {
+            if (failure instanceof WebApplicationException web
+                    && web.getResponse().getStatus() < 500) {
+                return ofStatus(web.getResponse().getStatus());
+            }
+            if (failure instanceof HttpException http && http.getStatusCode() < 500) {
+                return ofStatus(http.getStatusCode());
+            }
+        }
+        return Problem.of(failure);
+    }
+
+    static Problem ofStatus(int status) {
+        String hint = " /q/swagger-ui describes every call.";
+        return switch (status) {
+            case 404 -> ErrorCode.NOT_FOUND.because("There is nothing at this path." + hint);
+            case METHOD_NOT_ALLOWED ->
+                ErrorCode.INVALID_ARGUMENT
+                        .because("This path does not take this method." + hint)
+                        .with("status", METHOD_NOT_ALLOWED);
+            case 406 -> Input.invalid("Accept", "rules out what this call answers with. Send */*");
+            case 415 -> Input.invalid("Content-Type", "is not one that this call takes");
+            default -> ErrorCode.INVALID_ARGUMENT.because("The request is malformed." + hint);
+        };
+    }
+
+    /** Closing on a client that still sends would lose it the answer, so the rest is read and dropped, for a while. */
+    private static void discardBody(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        if (request.isEnded()) {
+            return;
+        }
+        request.handler(chunk -> {}).resume();
+        if (request.version() != HttpVersion.HTTP_2 && JsonBodies.isAnnounced(request)) {
+            context.response().putHeader("Connection", "close");
+            long timer = context.vertx()
+                    .setTimer(LINGER.toMillis(), id -> request.connection().close());
+            request.endHandler(end -> context.vertx().cancelTimer(timer));
+        }
+    }
+}
