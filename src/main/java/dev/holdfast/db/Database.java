@@ -21,6 +21,11 @@ public class Database extends Sql {
     private static final int MAX_WAITING = 4096;
     private static final Duration COMMIT_DEADLINE = Duration.ofSeconds(30);
 
+    /** The pool lets go of an unused connection first, so only one that owes an answer is closed for its silence. */
+    private static final int UNUSED_SECONDS = 30;
+
+    private static final int SILENCE_SECONDS = 40;
+
     private final Pool pool;
 
     @Inject
@@ -41,9 +46,12 @@ public class Database extends Sql {
                 // A frozen node must not keep a repository's row lock from the others.
                 .addProperty("idle_in_transaction_session_timeout", "5s");
         connect.setTcpKeepAlive(true).setConnectTimeout(5000).setMetricsName("postgresql|holdfast");
+        // A connection whose server vanished would otherwise hold its place in the pool for as long as TCP retries.
+        connect.setIdleTimeout(SILENCE_SECONDS);
         return PgBuilder.pool()
                 .with(new PoolOptions()
                         .setMaxSize(CONNECTIONS)
+                        .setIdleTimeout(UNUSED_SECONDS)
                         .setMaxWaitQueueSize(MAX_WAITING)
                         .setConnectionTimeout(10))
                 .connectingTo(connect)
@@ -85,6 +93,6 @@ public class Database extends Sql {
                 .after(COMMIT_DEADLINE)
                 .fail()
                 .onFailure()
-                .transform(failure -> DatabaseFailures.outcomeUnknown());
+                .transform(DatabaseFailures::nameOfCommit);
     }
 }

@@ -4,6 +4,7 @@ import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import io.vertx.core.http.ConnectionPoolTooBusyException;
 import io.vertx.pgclient.PgException;
+import io.vertx.sqlclient.TransactionRollbackException;
 import java.util.List;
 
 /** Names the failures that are PostgreSQL's condition. Those that are a statement's own, such as a broken constraint, pass. */
@@ -18,7 +19,7 @@ public final class DatabaseFailures {
     }
 
     static Throwable name(Throwable failure) {
-        if (failure instanceof Problem) {
+        if (failure instanceof Problem || isBadBinding(failure)) {
             return failure;
         }
         if (failure instanceof ConnectionPoolTooBusyException) {
@@ -29,6 +30,22 @@ public final class DatabaseFailures {
         }
         return ErrorCode.UNAVAILABLE.because(
                 "PostgreSQL is unavailable (" + failure.getMessage() + "). Try again shortly.");
+    }
+
+    /** A commit that PostgreSQL refused did not happen. Any other that failed may have. */
+    static Throwable nameOfCommit(Throwable failure) {
+        boolean refused = failure instanceof TransactionRollbackException
+                || (failure instanceof PgException pg && pg.getSqlState().matches("(23|40).*"));
+        if (!refused) {
+            return outcomeUnknown();
+        }
+        return failure instanceof PgException ? name(failure) : failure;
+    }
+
+    /** A bug of ours, which must not pass for an outage. The client gives it no type of its own. */
+    private static boolean isBadBinding(Throwable failure) {
+        String message = String.valueOf(failure.getMessage());
+        return message.startsWith("Parameter at position") || message.startsWith("The number of parameters");
     }
 
     static Problem outcomeUnknown() {

@@ -28,6 +28,16 @@ public final class Server {
         return new Server(new EmbeddedRedis(Leftovers.directory("redis"), PROGRAMS));
     }
 
+    /** Redis Sentinel with this configuration, for the test to end. Some Redis must have been started before. */
+    public static Process sentinel(Path config) {
+        Process sentinel = Unchecked.get(
+                () -> new ProcessBuilder(PROGRAMS.resolve("redis-server").toString(), config.toString(), "--sentinel")
+                        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                        .start());
+        Leftovers.watch(sentinel.toHandle());
+        return sentinel;
+    }
+
     public void start() {
         url = URI.create(Unchecked.get(store::start).reveal());
         Leftovers.watch(store.process().orElseThrow());
