@@ -5,13 +5,14 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.context.Dependent;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
+import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ResourceInfo;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
-/** Enforces {@link Needs} before a body is parsed, and gives resource methods their {@link Caller}. */
+/** Enforces {@link Needs} before a body is read, and gives resource methods their {@link Caller}. */
 @Singleton
 class Authorization {
-    @ServerRequestFilter
+    @ServerRequestFilter(priority = Priorities.AUTHORIZATION, nonBlocking = true)
     void enforce(ResourceInfo resource, RoutingContext request) {
         Needs needs = resource.getResourceMethod().getAnnotation(Needs.class);
         if (needs == null) {

@@ -5,15 +5,11 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import jakarta.ws.rs.container.ContainerRequestContext;
-import java.io.ByteArrayInputStream;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
-import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
- * What every request on the API port passes, and where every failure ends. A request's URL is checked, then its token,
- * then its JSON body is read. Routes of order 0 and above come after all that.
+ * What every request on the API port passes, and where every failure ends. A request's URL is checked, and then its token. Routes of order 0 and above come after both.
  */
 @Singleton
 public class Edge {
@@ -25,17 +21,13 @@ public class Edge {
 
     void register(@Observes Router router) {
         router.route().order(URL_ORDER).handler(Edge::checkUrl).failureHandler(Edge::fail);
-        router.route().order(BODY_ORDER).handler(JsonBodies::read);
+        router.route().order(BODY_ORDER).handler(JsonBodies::label);
         router.route().last().handler(context -> Problems.send(context, Problems.ofStatus(404)));
     }
 
-    @ServerRequestFilter
-    void supplyBody(ContainerRequestContext request, RoutingContext context) {
-        JsonBodies.of(context).ifPresent(body -> request.setEntityStream(new ByteArrayInputStream(body.getBytes())));
-    }
-
     @ServerExceptionMapper
-    RestResponse<byte[]> answer(Throwable failure) {
+    RestResponse<byte[]> answer(Throwable failure, RoutingContext context) {
+        Problems.discardBody(context);
         Problem problem = Problems.name(failure);
         RestResponse.ResponseBuilder<byte[]> response = RestResponse.ResponseBuilder.create(problem.status());
         problem.headers().forEach(response::header);

@@ -1,44 +1,50 @@
 package dev.holdfast.problem;
 
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
-import java.util.Optional;
+import jakarta.inject.Singleton;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import java.io.ByteArrayInputStream;
 import java.util.regex.Pattern;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
  * Reads the body of an API call into memory, up to a limit. It is JSON whatever its {@code Content-Type} says, so that
  * a plain {@code curl -d} works. A POST without a body is read as {@code {}}: its required fields are then refused by
  * name, and a call that has none needs no body.
  */
-final class JsonBodies {
+@Singleton
+class JsonBodies {
     private static final int MAX_BYTES = 4 << 20;
     private static final Pattern STREAMED = Pattern.compile(Edge.API + "/(repositories/restore|notes/import)/?");
 
-    private final RoutingContext context;
-    private final Buffer body = Buffer.buffer();
-
-    private JsonBodies(RoutingContext context) {
-        this.context = context;
-    }
-
-    static void read(RoutingContext context) {
-        HttpMethod method = context.request().method();
-        String path = context.normalizedPath();
-        if (!path.startsWith(Edge.API)
-                || method.equals(HttpMethod.GET)
-                || method.equals(HttpMethod.HEAD)
-                || (method.equals(HttpMethod.POST) && STREAMED.matcher(path).matches())) {
-            context.next();
-        } else {
-            new JsonBodies(context).start();
+    /** Runs before a resource method is chosen, which goes by this header. */
+    static void label(RoutingContext context) {
+        if (isJson(context)) {
+            context.request().headers().set("Content-Type", "application/json");
         }
+        context.next();
     }
 
-    /** The body that was read for this request, unless it has none or streams it. */
-    static Optional<Buffer> of(RoutingContext context) {
-        return Optional.ofNullable(context.get(JsonBodies.class.getName()));
+    @ServerRequestFilter(nonBlocking = true)
+    Uni<Void> read(ContainerRequestContext call, RoutingContext context) {
+        if (!isJson(context)) {
+            return Uni.createFrom().voidItem();
+        }
+        HttpServerRequest request = context.request();
+        if (length(request) > MAX_BYTES) {
+            return tooLarge().uni();
+        }
+        return Uni.createFrom()
+                .<Buffer>emitter(emitter -> collect(request, emitter))
+                .map(body ->
+                        body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
+                .invoke(body -> call.setEntityStream(new ByteArrayInputStream(body.getBytes())))
+                .replaceWithVoid();
     }
 
     /** Whether an HTTP/1 request says that it has a body. */
@@ -46,46 +52,38 @@ final class JsonBodies {
         return request.headers().contains("Transfer-Encoding") || length(request) > 0;
     }
 
+    private static boolean isJson(RoutingContext context) {
+        HttpMethod method = context.request().method();
+        String path = context.normalizedPath();
+        return path.startsWith(Edge.API)
+                && !method.equals(HttpMethod.GET)
+                && !method.equals(HttpMethod.HEAD)
+                && !(method.equals(HttpMethod.POST) && STREAMED.matcher(path).matches());
+    }
+
     private static long length(HttpServerRequest request) {
         String length = request.getHeader("Content-Length");
         return length == null ? 0 : Input.number("Content-Length", length);
     }
 
-    private void start() {
-        HttpServerRequest request = context.request();
-        if (length(request) > MAX_BYTES) {
-            refuse();
-            return;
-        }
+    private static void collect(HttpServerRequest request, UniEmitter<? super Buffer> emitter) {
         if (request.headers().contains("Expect", "100-continue", true)) {
-            request.headers().remove("Expect");
-            context.response().writeContinue();
+            request.response().writeContinue();
         }
-        request.handler(this::append).endHandler(end -> finish()).resume();
+        Buffer body = Buffer.buffer();
+        request.handler(chunk -> {
+                    if (body.length() + chunk.length() > MAX_BYTES) {
+                        emitter.fail(tooLarge());
+                    } else {
+                        body.appendBuffer(chunk);
+                    }
+                })
+                .exceptionHandler(failure -> emitter.fail(Input.invalid("body", "was cut off")))
+                .endHandler(end -> emitter.complete(body))
+                .resume();
     }
 
-    private void append(Buffer chunk) {
-        if (body.length() + chunk.length() > MAX_BYTES) {
-            refuse();
-        } else {
-            body.appendBuffer(chunk);
-        }
-    }
-
-    private void refuse() {
-        Problems.send(
-                context, ErrorCode.TOO_LARGE.because("The body must be at most 4 MiB. Send it in several requests."));
-    }
-
-    private void finish() {
-        if (context.response().ended()) {
-            return;
-        }
-        if (body.length() == 0 && context.request().method().equals(HttpMethod.POST)) {
-            body.appendString("{}");
-        }
-        context.request().headers().set("Content-Type", "application/json");
-        context.put(JsonBodies.class.getName(), body);
-        context.next();
+    private static Problem tooLarge() {
+        return ErrorCode.TOO_LARGE.because("The body must be at most 4 MiB. Send it in several requests.");
     }
 }

@@ -18,7 +18,7 @@ import org.jboss.resteasy.reactive.server.core.ResteasyReactiveRequestContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads numbers, truth values and times in paths and queries. Jakarta REST would answer a bad number with 404, and take
+ * Reads numbers, truth values, times and enum constants in paths and queries. Jakarta REST would answer a bad number with 404, and take
  * any misspelt truth value as false.
  */
 @Provider
@@ -37,8 +37,13 @@ class Parameters implements ParamConverterProvider {
                         (int) Input.between(name, Input.number(name, text), Integer.MIN_VALUE, Integer.MAX_VALUE);
             case "boolean", "java.lang.Boolean" -> Parameters::truth;
             case "java.time.Instant" -> Input::time;
-            default -> null;
+            default -> type.isEnum() ? (name, text) -> constant(name, text, type) : null;
         };
+    }
+
+    @SuppressWarnings("unchecked") // The type is an enum's, which its caller cannot tell the compiler.
+    private static Object constant(String name, String text, Class<?> type) {
+        return Labels.parse(name, text, type.asSubclass(Enum.class));
     }
 
     private static boolean truth(String name, String text) {

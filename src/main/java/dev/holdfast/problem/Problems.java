@@ -77,17 +77,18 @@ public final class Problems {
     }
 
     /** Closing on a client that still sends would lose it the answer, so the rest is read and dropped, for a while. */
-    private static void discardBody(RoutingContext context) {
+    static void discardBody(RoutingContext context) {
         HttpServerRequest request = context.request();
-        if (request.isEnded()) {
+        if (request.isEnded() || context.response().headWritten()) {
             return;
         }
-        request.handler(chunk -> {}).resume();
+        request.pause().handler(chunk -> {}).endHandler(null);
         if (request.version() != HttpVersion.HTTP_2 && JsonBodies.isAnnounced(request)) {
             context.response().putHeader("Connection", "close");
             long timer = context.vertx()
                     .setTimer(LINGER.toMillis(), id -> request.connection().close());
             request.endHandler(end -> context.vertx().cancelTimer(timer));
         }
+        request.resume();
     }
 }

@@ -43,6 +43,10 @@ final class Urls {
 
     private static void checkParameter(String field, String text) {
         checkEscapes(field, text);
+        if (text.contains(";")) {
+            // Vert.x would end the value there, and so act on another name.
+            throw Input.invalid(field, "has a semicolon. Write it as %3B");
+        }
         if (text.contains("%")) {
             byte[] bytes = URLDecoder.decode(text, StandardCharsets.ISO_8859_1).getBytes(StandardCharsets.ISO_8859_1);
             if (text.contains("%00") || !Arrays.equals(bytes, new String(bytes, UTF_8).getBytes(UTF_8))) {

@@ -16,6 +16,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,6 +113,22 @@ class HttpErrorsIT {
     }
 
     @Test
+    void bodiesAndTheirLimitWorkOverHttp2() throws Exception {
+        HttpClient client = HttpClient.newHttpClient();
+        client.send(post().GET().build(), HttpResponse.BodyHandlers.discarding());
+
+        for (Map.Entry<String, Integer> call :
+                Map.of(VALID, 201, "{", 400, " ".repeat(LIMIT + 1), 413).entrySet()) {
+            HttpResponse<Void> answer = client.send(
+                    post().POST(BodyPublishers.ofString(call.getKey())).build(),
+                    HttpResponse.BodyHandlers.discarding());
+
+            assertThat(answer.version()).isEqualTo(HttpClient.Version.HTTP_2);
+            assertThat(answer.statusCode()).isEqualTo(call.getValue());
+        }
+    }
+
+    @Test
     void thePortItselfLimitsNoBody() {
         assertThat(RawHttp.send(node, "POST /git/none.git/git-receive-pack", "Content-Length: " + (1L << 40)))
                 .startsWith("HTTP/1.1 401");
@@ -128,6 +145,7 @@ class HttpErrorsIT {
             GET /api/v1/tokens?cursor=!                | cursor
             GET /api/v1/tokens?prefix=100%             | prefix
             GET /api/v1/tokens?prefix=%ff              | prefix
+            GET /api/v1/tokens?prefix=a;b              | prefix
             GET /api/v1/tokens?prefix=%00              | prefix
             GET /api/v1/tokens?prefix=é                | prefix
             GET /api/v1/tokens?prefix={a}              | prefix
