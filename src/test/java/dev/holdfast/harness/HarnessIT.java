@@ -1,10 +1,21 @@
 package dev.holdfast.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 /** The harness's own tools, where a fault in one would let other tests pass for the wrong reason. */
@@ -27,6 +38,41 @@ class HarnessIT {
         assertThat(git.commits("many", 3)).hasSize(3).doesNotHaveDuplicates();
         assertThat(Git.cloneOf(git.directory().toString(), "token").run("rev-parse", "HEAD~"))
                 .isEqualTo(first);
+    }
+
+    @Test
+    void aStalledProxyHoldsBytesBackAndACutOneDropsThem() throws IOException {
+        try (Proxy proxy = Proxy.to(Stores.fresh().redisUrl());
+                Socket client = new Socket(
+                        InetAddress.getLoopbackAddress(),
+                        URI.create(proxy.url()).getPort())) {
+            BufferedReader answers = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+            proxy.stall();
+            client.getOutputStream().write("PING\r\n".getBytes(UTF_8));
+            client.setSoTimeout(200);
+            assertThatThrownBy(answers::readLine).isInstanceOf(SocketTimeoutException.class);
+
+            client.setSoTimeout(30_000);
+            proxy.restore();
+            assertThat(answers.readLine()).startsWith("-NOAUTH");
+
+            proxy.cut();
+            assertThat(answers.readLine()).isNull();
+        }
+    }
+
+    @Test
+    void aFrozenNodeAnswersOnlyOnceItIsResumed() throws Exception {
+        try (Node node = Node.on(Stores.fresh()).start()) {
+            node.management().get("/q/health/live").statusCode(200);
+            node.freeze();
+            CompletableFuture<Integer> answer = CompletableFuture.supplyAsync(
+                    () -> node.management().get("/q/health/live").extract().statusCode());
+            assertThatThrownBy(() -> answer.get(300, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+
+            node.resume();
+            assertThat(answer.get()).isEqualTo(200);
+        }
     }
 
     @Test

@@ -70,7 +70,12 @@ class StartupIT {
     void theApiDescribesItselfAndHealthIsOnItsOwnPort() {
         Api open = new Api(Node.shared().url(), null);
 
-        open.get("/q/openapi").statusCode(200).body(containsString("/api/v1/tokens"), containsString("repository_ids"));
+        open.get("/q/openapi")
+                .statusCode(200)
+                .body(
+                        containsString("/api/v1/tokens"),
+                        containsString("repository_ids"),
+                        containsString("- token: []"));
         open.get("/q/swagger-ui").statusCode(200).body(containsString("swagger"));
         open.get("/q/metrics").statusCode(404);
         Node.shared().management().get("/q/health/started").statusCode(200);
