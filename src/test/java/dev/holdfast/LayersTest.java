@@ -18,6 +18,8 @@ class LayersTest {
     private static final List<Set<String>> LAYERS = List.of(
             Set.of("standalone", "console"),
             Set.of("notes", "migrations"),
+            Set.of("migrations.rules"),
+            Set.of("migrations.postgres"),
             Set.of("repositories", "keeparound", "transport", "browse", "upkeep", "cluster"),
             Set.of("refs"),
             Set.of("replicas"),

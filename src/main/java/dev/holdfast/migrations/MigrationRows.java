@@ -1,0 +1,94 @@
+package dev.holdfast.migrations;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.holdfast.db.Sql;
+import dev.holdfast.migrations.postgres.Hold;
+import dev.holdfast.migrations.rules.Arguments;
+import dev.holdfast.migrations.rules.Kind;
+import dev.holdfast.problem.Labels;
+import io.vertx.core.json.JsonObject;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns rows of {@code migrations} into records, and records into what its columns hold. */
+@Singleton
+class MigrationRows {
+    /** To select or return, from the table or from a CTE of its rows. */
+    static final String COLUMNS = "*, CASE WHEN claimed_until > now() THEN node END AS working_node";
+
+    private final ObjectMapper mapper;
+
+    MigrationRows(ObjectMapper mapper) {
+        this.mapper = mapper;
+    }
+
+    Migration read(Row row) {
+        return new Migration(
+                row.getLong("id"),
+                new Migration.Subject(
+                        row.getString("database"),
+                        row.getString("schema_name"),
+                        row.getString("table_name"),
+                        label(row, "kind", Kind.class),
+                        mapper.convertValue(row.getJsonObject("arguments").getMap(), Arguments.class)),
+                mapper.convertValue(row.getJsonObject("tuning").getMap(), Tuning.class),
+                lifecycle(row),
+                key(row, "bound"),
+                key(row, "cut_through"),
+                new Progress(
+                        row.getLong("rows_total"),
+                        row.getLong("rows_done"),
+                        row.getLong("rows_changed"),
+                        row.getLong("rows_unmatched"),
+                        row.getDouble("rows_per_second")),
+                trouble(row),
+                row.getString("working_node"),
+                requireNonNull(Sql.instant(row, "created_at")));
+    }
+
+    /** To bind as {@code $1::text::jsonb}. */
+    @Nullable
+    String json(@Nullable Object value) {
+        return value == null ? null : mapper.valueToTree(value).toString();
+    }
+
+    static @Nullable List<String> key(Row row, String column) {
+        String[] parts = row.getArrayOfStrings(column);
+        return parts == null ? null : List.of(parts);
+    }
+
+    static String @Nullable [] bind(@Nullable List<String> key) {
+        return key == null ? null : key.toArray(String[]::new);
+    }
+
+    private static Lifecycle lifecycle(Row row) {
+        return new Lifecycle(
+                label(row, "state", State.class),
+                Stream.of(row.getArrayOfStrings("steps"))
+                        .map(step -> Labels.parse("steps", step, Step.class))
+                        .toList(),
+                row.getBoolean("guarded"),
+                label(row, "tightening", Tightening.class),
+                row.getInteger("passes"));
+    }
+
+    private Migration.Trouble trouble(Row row) {
+        JsonObject hold = row.getJsonObject("hold");
+        return new Migration.Trouble(
+                hold == null ? null : mapper.convertValue(hold.getMap(), Hold.class),
+                List.of(mapper.convertValue(row.getJsonArray("warnings").getList(), Hold[].class)),
+                row.getString("last_error"),
+                Sql.instant(row, "last_error_at"),
+                row.getInteger("attempts"),
+                row.getInteger("failures"));
+    }
+
+    private static <E extends Enum<E>> E label(Row row, String column, Class<E> type) {
+        return Labels.parse(column, row.getString(column), type);
+    }
+}

@@ -1,0 +1,28 @@
+package dev.holdfast.migrations;
+
+import dev.holdfast.migrations.postgres.Dependent;
+import dev.holdfast.migrations.postgres.Hold;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a migration would do.
+ *
+ * @param estimatedRowsByColumn how many rows would get another value in each column
+ * @param unacknowledged the dependents that would block the start
+ */
+@RegisterForReflection(registerFullHierarchy = true)
+public record Plan(
+        List<PlannedStatement> statements,
+        long estimatedRows,
+        Map<String, Long> estimatedRowsByColumn,
+        List<Dependent> dependents,
+        List<String> unacknowledged,
+        @Nullable Hold hold,
+        List<Hold> warnings) {
+
+    /** One statement, and the step that runs it. */
+    public record PlannedStatement(Step step, String sql) {}
+}
