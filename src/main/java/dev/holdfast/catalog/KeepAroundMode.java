@@ -1,0 +1,28 @@
+package dev.holdfast.catalog;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.problem.Labels;
+import org.jspecify.annotations.Nullable;
+
+/** What becomes of a pin that cannot be written at once. */
+public enum KeepAroundMode {
+    RETRY,
+    /** One attempt, then its job is dead. */
+    ONCE,
+    /** Nothing is written, and nothing is forgotten. */
+    PAUSED;
+
+    /** The mode that holds for a repository: its own if it has one, unless the whole installation is paused. */
+    public static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
+        return own == null || global == PAUSED ? global : own;
+    }
+
+    public static KeepAroundMode parse(String label) {
+        return Labels.parse("keep_around_mode", label, KeepAroundMode.class);
+    }
+
+    @JsonValue
+    public String label() {
+        return Labels.of(this);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.holdfast.catalog;
+
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Target;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A repository and its replicas at one moment, the replicas in the order in which they are primary. */
+public record Placement(Repository repository, List<Replica> replicas) {
+    public RepositoryId id() {
+        return repository.id();
+    }
+
+    public Target target() {
+        return repository.target();
+    }
+
+    public Optional<Replica> on(String node) {
+        return replicas.stream().filter(replica -> replica.node().equals(node)).findFirst();
+    }
+
+    public boolean isCurrent(Replica replica) {
+        return replica.state() == ReplicaState.SOUND && replica.generation() == repository.generation();
+    }
+
+    public List<String> nodes(Predicate<Replica> which) {
+        return replicas.stream().filter(which).map(Replica::node).toList();
+    }
+
+    public int majority() {
+        return nodes(Replica::voting).size() / 2 + 1;
+    }
+
+    /** Whether the voting replicas among these nodes are a majority. */
+    public boolean isMajority(Collection<String> nodes) {
+        return nodes(Replica::voting).stream().filter(nodes::contains).count() >= majority();
+    }
+
+    /** The nodes that may be primary, in order: those that are healthy and have a current, assigned replica. */
+    public List<String> primaries(Predicate<String> healthy) {
+        return nodes(replica -> replica.assigned() && isCurrent(replica) && healthy.test(replica.node()));
+    }
+}

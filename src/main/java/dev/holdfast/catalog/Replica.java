@@ -1,0 +1,31 @@
+package dev.holdfast.catalog;
+
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.Labels;
+import dev.holdfast.storage.ReplicaState;
+import io.vertx.sqlclient.Row;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's copy of a repository, as the catalog knows it.
+ *
+ * @param generation whose objects it holds, synced; -1 before its first copy
+ * @param assigned false once it is to be given up
+ * @param voting whether it counts toward majorities
+ */
+public record Replica(String node, long generation, boolean assigned, boolean voting, ReplicaState state, @Nullable Instant verifiedAt) {
+    public boolean seeded() {
+        return generation >= 0;
+    }
+
+    static Replica from(Row row) {
+        return new Replica(
+                row.getString("node"),
+                row.getLong("replica_generation"),
+                row.getBoolean("assigned"),
+                row.getBoolean("voting"),
+                Labels.parse("state", row.getString("state"), ReplicaState.class),
+                Sql.instant(row, "verified_at"));
+    }
+}

@@ -1,0 +1,87 @@
+package dev.holdfast.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Version;
+import io.vertx.sqlclient.Row;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of the catalog.
+ *
+ * @param origin the nonce of generation 0
+ * @param fence raised by whatever makes a Prepare in flight worthless
+ * @param logFloor the ref log is complete above this generation
+ * @param defaultBranchChosen if not, the first branch that is pushed becomes the default
+ * @param keepAroundMode null to follow the installation's
+ * @param revision counts changes of name and settings
+ */
+public record Repository(
+        RepositoryId id,
+        RepositoryName name,
+        String replicaPath,
+        long origin,
+        Version version,
+        long fence,
+        long logFloor,
+        String defaultBranch,
+        boolean defaultBranchChosen,
+        int replicationFactor,
+        @Nullable KeepAroundMode keepAroundMode,
+        long revision) {
+
+    /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
+    public static String replicaPath(RepositoryId id) {
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(id.toString().getBytes(UTF_8));
+            return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(hash, 0, 2) + "/" + id;
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public static Problem notFound(RepositoryId id) {
+        return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + id + ".");
+    }
+
+    /** The ID, if the caller may know of such a repository. To one who may not, it does not exist. */
+    public static RepositoryId visibleTo(Caller caller, long id) {
+        if (!caller.sees(id)) {
+            throw notFound(new RepositoryId(id));
+        }
+        return new RepositoryId(id);
+    }
+
+    public long generation() {
+        return version.generation();
+    }
+
+    public Target target() {
+        return new Target(id, origin, replicaPath, version, defaultBranch);
+    }
+
+    static Repository from(Row row) {
+        String mode = row.getString("keep_around_mode");
+        return new Repository(
+                new RepositoryId(row.getLong("id")),
+                new RepositoryName(row.getString("virtual_storage"), row.getString("relative_path")),
+                row.getString("replica_path"),
+                row.getLong("origin"),
+                new Version(row.getLong("generation"), row.getLong("nonce")),
+                row.getLong("fence"),
+                row.getLong("log_floor"),
+                row.getString("default_branch"),
+                row.getBoolean("default_branch_chosen"),
+                row.getInteger("replication_factor"),
+                mode == null ? null : KeepAroundMode.parse(mode),
+                row.getLong("revision"));
+    }
+}

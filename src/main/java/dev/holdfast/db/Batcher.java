@@ -1,0 +1,99 @@
+package dev.holdfast.db;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.problem.Cause;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToLongFunction;
+
+/**
+ * Group commit. For each key one batch runs at a time, and the next takes everything that arrived meanwhile. An item
+ * whose subscriber has cancelled before its batch starts is dropped. Thread-safe.
+ */
+public final class Batcher<K, I, O> {
+    private static final int MAX_WAITING = 4096;
+    private static final long MAX_BATCH_WEIGHT = 20_000;
+
+    /** Runs one batch, and gives each item's result, in order. A result may complete after the next batch has begun. */
+    @FunctionalInterface
+    public interface Work<K, I, O> {
+        Uni<List<Uni<O>>> run(K key, List<I> items);
+    }
+
+    private final Work<K, I, O> work;
+    private final ToLongFunction<I> weight;
+    /** A key is present while one of its batches runs. */
+    private final Map<K, Deque<Waiter<I, O>>> queues = new HashMap<>();
+
+    public Batcher(Work<K, I, O> work, ToLongFunction<I> weight) {
+        this.work = work;
+        this.weight = weight;
+    }
+
+    public Uni<O> submit(K key, I item) {
+        return Uni.createFrom().emitter(emitter -> {
+            Waiter<I, O> waiter = new Waiter<>(item, emitter, new AtomicBoolean());
+            emitter.onTermination(() -> waiter.gone().set(true));
+            if (enqueue(key, waiter)) {
+                runNext(key);
+            }
+        });
+    }
+
+    /** Tells whether the key was idle. */
+    private synchronized boolean enqueue(K key, Waiter<I, O> waiter) {
+        boolean idle = !queues.containsKey(key);
+        Deque<Waiter<I, O>> queue = queues.computeIfAbsent(key, unused -> new ArrayDeque<>());
+        if (queue.size() >= MAX_WAITING) {
+            throw Cause.RESOURCE_EXHAUSTED.because("Too many writes wait for this repository. Try again shortly.");
+        }
+        queue.add(waiter);
+        return idle;
+    }
+
+    private synchronized List<Waiter<I, O>> take(K key) {
+        Deque<Waiter<I, O>> queue = requireNonNull(queues.get(key));
+        List<Waiter<I, O>> batch = new ArrayList<>();
+        for (long total = 0; total < MAX_BATCH_WEIGHT && !queue.isEmpty(); ) {
+            Waiter<I, O> waiter = queue.remove();
+            if (!waiter.gone().get()) {
+                batch.add(waiter);
+                total += weight.applyAsLong(waiter.item());
+            }
+        }
+        if (batch.isEmpty()) {
+            queues.remove(key);
+        }
+        return batch;
+    }
+
+    private void runNext(K key) {
+        List<Waiter<I, O>> batch = take(key);
+        if (batch.isEmpty()) {
+            return;
+        }
+        Uni.createFrom()
+                .deferred(() -> work.run(key, batch.stream().map(Waiter::item).toList()))
+                .onFailure()
+                .recoverWithItem(failure -> Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
+                .subscribe()
+                .with(results -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        UniEmitter<? super O> emitter = batch.get(i).emitter();
+                        results.get(i).subscribe().with(emitter::complete, emitter::fail);
+                    }
+                    runNext(key);
+                });
+    }
+
+    private record Waiter<I, O>(I item, UniEmitter<? super O> emitter, AtomicBoolean gone) {}
+}

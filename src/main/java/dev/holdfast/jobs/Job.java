@@ -1,0 +1,44 @@
+package dev.holdfast.jobs;
+
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Labels;
+import io.vertx.sqlclient.Row;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job as the API shows it.
+ *
+ * @param attempts the failed runs that counted toward its limit
+ * @param reason why the last run failed
+ */
+public record Job(
+        long id,
+        String kind,
+        long repositoryId,
+        @Nullable String node,
+        Map<String, Object> arguments,
+        JobState state,
+        int attempts,
+        @Nullable Cause reason,
+        @Nullable String lastError,
+        Instant runAt,
+        Instant createdAt) {
+
+    static Job from(Row row) {
+        String reason = row.getString("reason");
+        return new Job(
+                row.getLong("id"),
+                row.getString("kind"),
+                row.getLong("repository_id"),
+                row.getString("node"),
+                row.getJsonObject("arguments").getMap(),
+                Labels.parse("state", row.getString("state"), JobState.class),
+                row.getInteger("attempts"),
+                reason == null ? null : Labels.parse("reason", reason, Cause.class),
+                row.getString("last_error"),
+                row.getOffsetDateTime("run_at").toInstant(),
+                row.getOffsetDateTime("created_at").toInstant());
+    }
+}

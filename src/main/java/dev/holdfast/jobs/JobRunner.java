@@ -1,0 +1,125 @@
+package dev.holdfast.jobs;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.jobs.Claims.Claim;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.QuietLog;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+
+/** Claims this node's share of the queue, and hands each job to its handler. */
+@Singleton
+public class JobRunner {
+    private final QuietLog quiet = new QuietLog(JobRunner.class);
+    private final Set<Claim> running = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger pollsWanted = new AtomicInteger();
+    private final Instance<JobHandler> beans;
+    private final Claims claims;
+    private final Setbacks setbacks;
+    private final MeterRegistry metrics;
+    private volatile Map<String, JobHandler> handlers = Map.of();
+
+    JobRunner(Instance<JobHandler> beans, Claims claims, Setbacks setbacks, MeterRegistry metrics) {
+        this.beans = beans;
+        this.claims = claims;
+        this.setbacks = setbacks;
+        this.metrics = metrics;
+    }
+
+    /** Begins to claim jobs, once this node has joined. */
+    public Uni<Void> start() {
+        Map<String, JobHandler> found = beans.stream().collect(Collectors.toMap(JobHandler::kind, handler -> handler));
+        return claims.giveBack().invoke(() -> handlers = found);
+    }
+
+    /** Claims no more, and leaves what is running to other nodes or the next start. */
+    public Uni<Void> stop() {
+        handlers = Map.of();
+        return claims.giveBack();
+    }
+
+    Set<String> kinds() {
+        return handlers.keySet();
+    }
+
+    /** Looks for due jobs now. One poll runs at a time, and a call during it causes one more. */
+    public void poll() {
+        if (pollsWanted.getAndIncrement() == 0) {
+            pollOnce();
+        }
+    }
+
+    @Scheduled(every = "1s")
+    Uni<Void> tick() {
+        return Uni.createFrom().voidItem().invoke(this::poll);
+    }
+
+    @Scheduled(every = "4s", concurrentExecution = SKIP)
+    Uni<Void> renew() {
+        return running.isEmpty() ? Uni.createFrom().voidItem() : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
+    }
+
+    private void pollOnce() {
+        pollsWanted.set(1);
+        Map<String, JobHandler> known = handlers;
+        Map<String, Integer> slots = new HashMap<>();
+        known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
+        running.forEach(claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
+        quiet.start(
+                "Claiming jobs",
+                claims.take(slots)
+                        .invoke(taken -> taken.forEach(claim -> run(claim, requireNonNull(known.get(claim.job().kind())))))
+                        .eventually(() -> {
+                            if (pollsWanted.decrementAndGet() > 0) {
+                                pollOnce();
+                            }
+                        }));
+    }
+
+    private void run(Claim claim, JobHandler handler) {
+        running.add(claim);
+        Uni<Void> outcome = Uni.createFrom()
+                .deferred(() -> handler.run(claim.job()))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull()
+                .onItemOrFailure()
+                .transformToUni((done, failure) -> failure == null ? succeed(claim) : fail(claim, handler, Problem.of(failure)));
+        quiet.start("Recording a job's outcome", outcome.eventually(() -> {
+            running.remove(claim);
+            poll();
+        }));
+    }
+
+    private Uni<Void> succeed(Claim claim) {
+        count(claim, "done");
+        return claims.succeed(claim);
+    }
+
+    private Uni<Void> fail(Claim claim, JobHandler handler, Problem problem) {
+        Job job = claim.job();
+        count(claim, Cause.of(problem).label());
+        if (Setback.usesAttempt(Cause.of(problem))) {
+            quiet.warn(job.kind(), () -> "The %s job %d of repository %d failed: %s"
+                    .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
+        }
+        return handler.retries(job).chain(mayRetry -> claims.fail(claim, setbacks.after(problem, job.attempts(), mayRetry)));
+    }
+
+    private void count(Claim claim, String outcome) {
+        metrics.counter("holdfast.job.runs", "kind", claim.job().kind(), "outcome", outcome).increment();
+    }
+}

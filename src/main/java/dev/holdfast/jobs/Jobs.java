@@ -1,0 +1,134 @@
+package dev.holdfast.jobs;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts jobs on the queue and takes them off, each time in the transaction that gives cause to. */
+@Singleton
+public class Jobs {
+    private static final String KEY = "kind = $1 AND repository_id = $2 AND coalesce(node, '') = coalesce($3, '') AND arguments = $4 AND state <> 'done'";
+    private static final String INSERT =
+            """
+            INSERT INTO jobs AS job (kind, repository_id, node, arguments, state, run_at)
+            VALUES ($1, $2, $3, $4, 'pending', now() + $5::float8 * interval '1 second')
+            ON CONFLICT (repository_id, kind, coalesce(node, ''), arguments) WHERE state <> 'done' DO UPDATE
+            """;
+
+    private final Setbacks setbacks;
+    private final int retryLimit;
+
+    Jobs(Setbacks setbacks, Settings settings) {
+        this.setbacks = setbacks;
+        this.retryLimit = settings.retries().limit();
+    }
+
+    /** Has the job run within {@code delay}, even if it is backing off, dead, or running now. */
+    public Uni<Job> enqueue(Sql transaction, JobKey key, Duration delay) {
+        return transaction.one(
+                INSERT
+                        + """
+                        SET state    = CASE job.state WHEN 'dead' THEN 'pending' ELSE job.state END,
+                            attempts = CASE job.state WHEN 'dead' THEN 0 ELSE job.attempts END,
+                            run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
+                                                      ELSE least(job.run_at, excluded.run_at) END,
+                            again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END
+                        RETURNING *""",
+                Job::from,
+                arguments(key, Sql.seconds(delay)));
+    }
+
+    /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */
+    public Uni<Void> cover(Sql transaction, JobKey key, Duration delay) {
+        return transaction.execute(
+                INSERT + "SET again_at = excluded.run_at WHERE job.state = 'running' AND job.again_at IS NULL",
+                arguments(key, Sql.seconds(delay)));
+    }
+
+    /**
+     * Records that the work was tried outside the queue and failed. For a new or dead job that is its first run. One
+     * that is already being retried loses no attempt.
+     */
+    public Uni<Job> defer(Sql transaction, JobKey key, Problem problem, boolean mayRetry) {
+        Setback setback = setbacks.after(problem, 0, mayRetry);
+        return cover(transaction, key, setback.delay())
+                .chain(() -> transaction.one("SELECT * FROM jobs WHERE " + KEY, Job::from, arguments(key)))
+                .chain(job -> takesSetback(job, setback) ? setBack(transaction, job, setback) : Uni.createFrom().item(job));
+    }
+
+    /** The work was done outside the queue. A job that nobody was told of leaves no trace. */
+    public Uni<Void> withdraw(Sql transaction, JobKey key) {
+        return transaction.execute(
+                """
+                WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND reason IS NULL RETURNING id)
+                UPDATE jobs SET state  = CASE state WHEN 'running' THEN state ELSE 'done' END,
+                                run_at = CASE state WHEN 'running' THEN run_at ELSE now() END,
+                                again_at = NULL
+                WHERE %1$s AND id NOT IN (SELECT id FROM unseen)"""
+                        .formatted(KEY),
+                arguments(key));
+    }
+
+    /** Ends the unfinished jobs of a repository that is being deleted. */
+    public Uni<Void> abandon(Sql transaction, long repositoryId) {
+        return transaction.execute(
+                """
+                UPDATE jobs SET state = 'done', run_at = now(), claim = NULL, last_error = 'The repository was deleted.'
+                WHERE repository_id = $1 AND state <> 'done'""",
+                repositoryId);
+    }
+
+    /**
+     * Runs at once the jobs that waited or died for one of the causes. A job that died because it was allowed only one
+     * attempt stays dead.
+     *
+     * @param repositoryId only this repository's, or null
+     * @param node only those of repositories with a replica on this node, or null
+     */
+    public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable Long repositoryId, @Nullable String node) {
+        return sql.execute(
+                """
+                UPDATE jobs SET state = 'pending', run_at = now(), attempts = CASE state WHEN 'dead' THEN 0 ELSE attempts END
+                WHERE id IN (
+                  SELECT id FROM jobs
+                  WHERE state <> 'done' AND reason = ANY($1)
+                    AND (state = 'pending' OR (state = 'dead' AND (attempts > $4 OR reason = 'corrupt')))
+                    AND ($2::bigint IS NULL OR repository_id = $2)
+                    AND ($3::text IS NULL OR node = $3
+                         OR EXISTS (SELECT FROM replicas WHERE repository_id = jobs.repository_id AND node = $3))
+                  FOR UPDATE SKIP LOCKED)""",
+                Sql.texts(causes, Cause::label), repositoryId, node, retryLimit);
+    }
+
+    private static boolean takesSetback(Job job, Setback setback) {
+        boolean beingRetried = job.state() == JobState.PENDING && job.attempts() > 0;
+        return job.state() != JobState.RUNNING && (setback.dead() || !beingRetried);
+    }
+
+    private Uni<Job> setBack(Sql transaction, Job job, Setback setback) {
+        return transaction
+                .one(
+                        """
+                        UPDATE jobs SET state = $2, attempts = $3, reason = $4, last_error = $5,
+                                        run_at = CASE WHEN state = 'pending' AND reason = $4 THEN run_at
+                                                      ELSE now() + $6::float8 * interval '1 second' END
+                        WHERE id = $1 RETURNING *""",
+                        Job::from,
+                        job.id(), setback.state().label(), setback.attempts(), setback.cause().label(), setback.error(),
+                        Sql.seconds(setback.delay()))
+                .call(now -> job.state() == JobState.DEAD ? Uni.createFrom().voidItem() : setbacks.announceIfDead(transaction, now));
+    }
+
+    private static @Nullable Object[] arguments(JobKey key, Object... more) {
+        return Stream.concat(Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments())), Stream.of(more))
+                .toArray();
+    }
+}

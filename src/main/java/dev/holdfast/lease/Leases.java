@@ -1,0 +1,108 @@
+package dev.holdfast.lease;
+
+import dev.holdfast.problem.Cause;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.mutiny.redis.client.Command;
+import io.vertx.mutiny.redis.client.Redis;
+import io.vertx.mutiny.redis.client.Request;
+import io.vertx.mutiny.redis.client.Response;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.UUID;
+
+/** Takes, renews and releases leases. A holder that dies loses its lease within {@link #TERM}. */
+@Singleton
+public class Leases {
+    private static final Duration TERM = Duration.ofMillis(2500);
+    /** {@code quarkus.redis.timeout} does not apply to reactive commands. */
+    private static final Duration REDIS_DEADLINE = Duration.ofSeconds(2);
+
+    private static final String RENEW =
+            "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('pexpire', KEYS[1], ARGV[2]) or 0";
+    private static final String RELEASE = "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
+
+    private final Redis redis;
+    private final Vertx vertx;
+    private final MeterRegistry metrics;
+
+    Leases(Redis redis, Vertx vertx, MeterRegistry metrics) {
+        this.redis = redis;
+        this.vertx = vertx;
+        this.metrics = metrics;
+    }
+
+    /** Tries once. The lease is renewed until it is released, and for no longer than {@code limit}. */
+    public Uni<Lease> take(long repositoryId, Duration limit) {
+        return Uni.createFrom().deferred(() -> new Lease("holdfast:lease:repository:" + repositoryId).take(limit));
+    }
+
+    private Uni<Response> send(Request request) {
+        return redis.send(request).ifNoItem().after(REDIS_DEADLINE).fail();
+    }
+
+    private void count(String result) {
+        metrics.counter("holdfast.lease.attempts", "result", result).increment();
+    }
+
+    /** One holding of a repository's lease. */
+    public final class Lease {
+        private final String key;
+        private final String token = UUID.randomUUID().toString();
+        private volatile long heldUntil;
+        private volatile long renewal;
+
+        private Lease(String key) {
+            this.key = key;
+        }
+
+        /** By this process's clock, counted from before each request was sent. */
+        public boolean held() {
+            return heldUntil - System.nanoTime() > 0;
+        }
+
+        /** Never fails: a lease that cannot be released runs out. */
+        public Uni<Void> release() {
+            if (!vertx.cancelTimer(renewal)) {
+                return Uni.createFrom().voidItem();
+            }
+            return send(script(RELEASE)).replaceWithVoid().onFailure().recoverWithNull();
+        }
+
+        private Uni<Lease> take(Duration limit) {
+            long start = System.nanoTime();
+            return send(Request.cmd(Command.SET).arg(key).arg(token).arg("NX").arg("PX").arg(TERM.toMillis()))
+                    .onFailure()
+                    .transform(failure -> {
+                        count("unavailable");
+                        return Cause.LEASE_UNAVAILABLE.because(
+                                "Redis, which holds the write leases, does not answer. Writes resume when it does.");
+                    })
+                    .map(granted -> {
+                        count(granted == null ? "held" : "taken");
+                        if (granted == null) {
+                            throw Cause.LEASE_HELD.because("Another writer holds this repository's lease. Try again shortly.");
+                        }
+                        heldUntil = start + TERM.toNanos();
+                        renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
+                        return this;
+                    });
+        }
+
+        private void renew(long deadline) {
+            long start = System.nanoTime();
+            if (deadline - start < 0) {
+                vertx.cancelTimer(renewal);
+                return;
+            }
+            send(script(RENEW).arg(TERM.toMillis()))
+                    .subscribe()
+                    .with(renewed -> heldUntil = renewed.toInteger() == 1 ? start + TERM.toNanos() : start, failure -> {});
+        }
+
+        private Request script(String source) {
+            return Request.cmd(Command.EVAL).arg(source).arg(1).arg(key).arg(token);
+        }
+    }
+}

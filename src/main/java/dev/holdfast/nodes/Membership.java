@@ -1,0 +1,128 @@
+package dev.holdfast.nodes;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.config.BadSetting;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.QuietLog;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
+
+/** This node's heartbeat, and its view of the others. The view is up to a second old: it guides routing, never safety. */
+@Singleton
+public class Membership {
+    private static final Logger LOG = Logger.getLogger(Membership.class);
+
+    private final QuietLog quiet = new QuietLog(Membership.class);
+    private final UUID processId = UUID.randomUUID();
+    private final Database database;
+    private final Nodes nodes;
+    private final Settings.Node self;
+    private volatile Map<String, Node> view = Map.of();
+    private volatile boolean stopping;
+
+    Membership(Database database, Nodes nodes, Settings settings) {
+        this.database = database;
+        this.nodes = nodes;
+        this.self = settings.node();
+    }
+
+    public String self() {
+        return self.name();
+    }
+
+    public boolean clustered() {
+        return self.cluster() != null;
+    }
+
+    public Collection<Node> members() {
+        return view.values();
+    }
+
+    public boolean healthy(String name) {
+        Node node = view.get(name);
+        return name.equals(self()) ? !stopping : node != null && node.healthy();
+    }
+
+    /** The node, looked up afresh if it joined after the view was taken. */
+    public Uni<Optional<Node>> find(String name) {
+        Uni<?> known = view.containsKey(name) ? Uni.createFrom().voidItem() : refresh();
+        return known.map(unused -> Optional.ofNullable(view.get(name)));
+    }
+
+    public Uni<List<Node>> refresh() {
+        return nodes.all(database).invoke(all -> view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node)));
+    }
+
+    /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
+    public Uni<Void> join(UUID diskId, Function<Sql, Uni<Void>> onNewDisk) {
+        return database.transaction(transaction -> nodes.lock(transaction)
+                        .chain(() -> nodes.all(transaction))
+                        .chain(members -> admit(transaction, Admission.of(self, diskId, members), onNewDisk))
+                        .chain(() -> nodes.register(transaction, self, diskId, processId)))
+                .onFailure(StillTaken.class)
+                .retry()
+                .withBackOff(Duration.ofMillis(250), Duration.ofMillis(250))
+                .withJitter(0)
+                .atMost(Node.UNHEALTHY_AFTER.toSeconds() * 4 + 4)
+                .onFailure(StillTaken.class)
+                .transform(taken -> requireNonNull(taken.getCause()))
+                .call(this::refresh);
+    }
+
+    /** Tells the others to route around this node. */
+    public Uni<Void> leave() {
+        stopping = true;
+        return heartbeat();
+    }
+
+    @Scheduled(every = "1s", concurrentExecution = SKIP)
+    Uni<Void> heartbeat() {
+        return quiet.survive("The heartbeat", nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));
+    }
+
+    private Uni<Void> admit(Sql transaction, Admission admission, Function<Sql, Uni<Void>> onNewDisk) {
+        if (admission instanceof Admission.Wait wait) {
+            throw new StillTaken(wait.refusal());
+        }
+        if (admission instanceof Admission.Rename rename) {
+            LOG.infof("This disk belonged to the node %s, which is now called %s", rename.from(), self());
+            return nodes.rename(transaction, rename.from(), self());
+        }
+        if (admission instanceof Admission.NewDisk) {
+            LOG.warnf("The node %s has a new, empty disk. Its replicas will be copied again", self());
+            return onNewDisk.apply(transaction);
+        }
+        return Uni.createFrom().voidItem();
+    }
+
+    /** Exits rather than registering again: a new start goes through admission, and checks each replica afresh. */
+    private Uni<List<Node>> displaced() {
+        LOG.errorf(
+                "The database no longer lists this process as the node %s: another took the name, the node was forgotten, "
+                        + "or the database was restored. Stopping",
+                self());
+        Quarkus.asyncExit(1);
+        return Uni.createFrom().item(List.of());
+    }
+
+    private static final class StillTaken extends RuntimeException {
+        StillTaken(BadSetting refusal) {
+            super(refusal);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.holdfast.nodes;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+
+/** The {@code nodes} table. */
+@Singleton
+public class Nodes {
+    public Uni<List<Node>> all(Sql sql) {
+        return sql.list(
+                """
+                SELECT *, (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
+                FROM nodes ORDER BY name""",
+                Nodes::node);
+    }
+
+    /** Makes nodes that start at once take turns. */
+    Uni<Void> lock(Sql transaction) {
+        return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");
+    }
+
+    Uni<Void> rename(Sql transaction, String from, String to) {
+        return transaction.execute("UPDATE nodes SET name = $2 WHERE name = $1", from, to);
+    }
+
+    Uni<Void> register(Sql transaction, Settings.Node self, UUID diskId, UUID processId) {
+        Settings.Cluster cluster = self.cluster();
+        return transaction.execute(
+                """
+                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, heartbeat_at)
+                VALUES ($1, $2, $3, $4, $5, now())
+                ON CONFLICT (name) DO UPDATE
+                SET url = $3, disk_id = $4, process_id = $5, heartbeat_at = now(), stopping = false""",
+                self.name(), self.virtualStorage(), cluster == null ? null : cluster.url().toString(), diskId, processId);
+    }
+
+    /** Tells whether the name is still this process's. */
+    Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
+        return sql.update(
+                        "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
+                        name, processId, stopping)
+                .map(rows -> rows == 1);
+    }
+
+    private static Node node(Row row) {
+        String url = row.getString("url");
+        return new Node(
+                row.getString("name"),
+                row.getString("virtual_storage"),
+                url == null ? null : URI.create(url),
+                row.getUUID("disk_id"),
+                Duration.ofMillis(row.getLong("silent_ms")),
+                row.getBoolean("stopping"),
+                row.getBoolean("draining"));
+    }
+}

@@ -1,0 +1,181 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.KeepAroundMode;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replicas;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
+import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.pins.Intent;
+import dev.holdfast.pins.Ownership;
+import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.Pins;
+import dev.holdfast.reflog.Generations;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.replicas.Replication;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Version;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.eclipse.jgit.lib.Constants;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one transaction that makes a batch happen. It checks, under the repository's row lock, that the generation and the
+ * fence are what they were before Prepare: that is Fenced, whatever became of the lease.
+ */
+@Singleton
+class Commit {
+    /** A replica that missed Prepare usually converges on Apply. Its job records that, or does the work. */
+    private static final Duration STRAGGLER_DELAY = Duration.ofMillis(500);
+
+    private final Database database;
+    private final Catalog catalog;
+    private final Replicas replicas;
+    private final Refs refs;
+    private final RefLog log;
+    private final Generations generations;
+    private final Pins pins;
+    private final Jobs jobs;
+    private final Announcements announcements;
+
+    Commit(Database database, Catalog catalog, Replicas replicas, Refs refs, RefLog log, Generations generations, Pins pins, Jobs jobs, Announcements announcements) {
+        this.database = database;
+        this.catalog = catalog;
+        this.replicas = replicas;
+        this.refs = refs;
+        this.log = log;
+        this.generations = generations;
+        this.pins = pins;
+        this.jobs = jobs;
+        this.announcements = announcements;
+    }
+
+    /**
+     * A batch that has been decided.
+     *
+     * @param after the repository afterwards. With no changes, its version is the same
+     */
+    record Committed(Placement before, Target after, List<RefChange> changes, List<Uni<WriteResult>> results) {}
+
+    /** Empty if the repository has moved on since Prepare. */
+    Uni<Optional<Committed>> run(Prepared prepared, List<Write> writes) {
+        Repository expected = prepared.placement().repository();
+        List<RefChange> updates = writes.stream().flatMap(write -> write.updates().stream()).filter(change -> !change.name().reserved()).toList();
+        Set<Sha> pinned = writes.stream().flatMap(Commit::pinsOf).collect(Collectors.toSet());
+        return database.transaction(transaction -> Uni.combine()
+                .all()
+                .unis(
+                        catalog.lock(transaction, expected.id()),
+                        updates.isEmpty() ? Uni.createFrom().item(List.<Refs.Ref>of()) : refs.around(transaction, expected.id(), updates),
+                        pinned.isEmpty() ? Uni.createFrom().item(List.<Pin>of()) : pins.get(transaction, expected.id(), pinned))
+                .withUni((locked, currentRefs, currentPins) -> {
+                    Repository actual = locked.repository();
+                    if (!actual.version().equals(expected.version()) || actual.fence() != expected.fence()) {
+                        return Uni.createFrom().item(Optional.<Committed>empty());
+                    }
+                    Decision decision = new Decision(currentRefs, currentPins, prepared.durable(), prepared.doubtful(), locked.mode() == KeepAroundMode.PAUSED);
+                    List<Decision.Verdict> verdicts = writes.stream().map(decision::decide).toList();
+                    return store(transaction, prepared, actual, decision).map(after -> Optional.of(committed(prepared, after, decision, verdicts)));
+                }));
+    }
+
+    private Uni<Target> store(Sql transaction, Prepared prepared, Repository repository, Decision decision) {
+        RepositoryId id = repository.id();
+        List<Uni<?>> statements = pinStatements(transaction, id, decision);
+        Target after = repository.target();
+        if (!decision.log.isEmpty()) {
+            Version next = repository.version().next();
+            String firstBranch = repository.defaultBranchChosen() ? null : firstBranch(decision.log, repository.defaultBranch());
+            after = new Target(id, repository.origin(), repository.replicaPath(), next, Objects.requireNonNullElse(firstBranch, repository.defaultBranch()));
+            statements.add(catalog.advance(transaction, id, next, firstBranch));
+            statements.addAll(generationStatements(transaction, prepared, next, decision));
+        }
+        return Loops.pipelined(statements).replaceWith(after);
+    }
+
+    /** In this order, since one batch may release a pin and import it again. */
+    private List<Uni<?>> pinStatements(Sql transaction, RepositoryId id, Decision decision) {
+        List<Uni<?>> statements = new ArrayList<>();
+        if (!decision.released.isEmpty()) {
+            statements.add(pins.forget(transaction, id, decision.released));
+        }
+        if (!decision.imported.isEmpty()) {
+            statements.add(pins.intend(transaction, id, List.of(new Intent(decision.imported, Ownership.IMPORTED, null)), true));
+        }
+        if (!decision.kept.isEmpty()) {
+            statements.add(pins.markKept(transaction, id, decision.kept));
+        }
+        if (!decision.missing.isEmpty()) {
+            statements.add(pins.markMissing(transaction, id, decision.missing));
+        }
+        if (!statements.isEmpty()) {
+            statements.add(pins.withdrawIdleJob(transaction, id));
+        }
+        return statements;
+    }
+
+    private List<Uni<?>> generationStatements(Sql transaction, Prepared prepared, Version next, Decision decision) {
+        RepositoryId id = prepared.placement().id();
+        List<Uni<?>> statements = new ArrayList<>();
+        statements.add(generations.issue(transaction, id, next));
+        statements.add(log.append(transaction, id, next.generation(), decision.log));
+        statements.add(replicas.prepared(transaction, id, prepared.nodes(), next.generation()));
+        Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes(decision));
+        values.keySet().removeIf(RefName::reserved);
+        if (!values.isEmpty()) {
+            statements.add(refs.set(transaction, id, values));
+        }
+        for (String straggler : prepared.placement().nodes(replica -> replica.assigned() && replica.state() != ReplicaState.AHEAD && !prepared.nodes().contains(replica.node()))) {
+            statements.add(jobs.cover(transaction, Replication.job(id, straggler), STRAGGLER_DELAY));
+        }
+        statements.addAll(announcements.of(transaction, id, next.generation(), decision));
+        return statements;
+    }
+
+    /** The branch that a repository's first push makes its default, or null if it creates none. */
+    private static @Nullable String firstBranch(List<RefLog.Entry> log, String assumed) {
+        List<String> created = log.stream()
+                .map(RefLog.Entry::change)
+                .filter(change -> change.name().branch() && change.newSha() != null)
+                .map(change -> change.name().value().substring(Constants.R_HEADS.length()))
+                .toList();
+        return Stream.concat(Stream.of(assumed, "master", "trunk"), created.stream()).filter(created::contains).findFirst().orElse(null);
+    }
+
+    private static Stream<Sha> pinsOf(Write write) {
+        Stream<Sha> imports = write.updates().stream().filter(change -> change.name().reserved()).map(RefChange::newSha).filter(Objects::nonNull);
+        return Stream.of(write.keep().stream(), write.release().stream(), imports).flatMap(shas -> shas);
+    }
+
+    private static List<RefChange> changes(Decision decision) {
+        return decision.log.stream().map(RefLog.Entry::change).toList();
+    }
+
+    private static Committed committed(Prepared prepared, Target after, Decision decision, List<Decision.Verdict> verdicts) {
+        List<Uni<WriteResult>> results = verdicts.stream()
+                .map(verdict -> verdict.failure() != null
+                        ? verdict.failure().<WriteResult>uni()
+                        : Uni.createFrom().item(new WriteResult(after.version().generation(), verdict.refusals(), verdict.pins())))
+                .toList();
+        return new Committed(prepared.placement(), after, changes(decision), results);
+    }
+}

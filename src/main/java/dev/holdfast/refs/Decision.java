@@ -1,0 +1,193 @@
+package dev.holdfast.refs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.PinState;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Labels;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.refs.WriteResult.PinResult;
+import dev.holdfast.refs.WriteResult.Refusal;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.Sha;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides a batch: which of its changes are made, given the refs and pins as they are under the row lock. Writes are
+ * taken in order, each seeing those before it, and one's refusal never touches another. It reads and writes nothing.
+ */
+final class Decision {
+    private final NavigableMap<String, Sha> refs = new TreeMap<>();
+    private final Map<Sha, Pin> pins = new HashMap<>();
+    private final Map<Sha, ObjectType> durable;
+    private final Map<Sha, Problem> doubtful;
+    private final boolean paused;
+
+    final List<RefLog.Entry> log = new ArrayList<>();
+    final Set<Sha> kept = new LinkedHashSet<>();
+    final Set<Sha> released = new LinkedHashSet<>();
+    final Set<Sha> missing = new HashSet<>();
+    final Set<Sha> imported = new HashSet<>();
+
+    /** One write's fate. With a failure, some of its pins may still have been written. */
+    record Verdict(List<Refusal> refusals, Map<Sha, PinResult> pins, @Nullable Problem failure) {}
+
+    Decision(List<Refs.Ref> refs, List<Pin> pins, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful, boolean paused) {
+        refs.forEach(ref -> this.refs.put(ref.name().value(), ref.sha()));
+        pins.forEach(pin -> this.pins.put(pin.sha(), pin));
+        this.durable = durable;
+        this.doubtful = doubtful;
+        this.paused = paused;
+    }
+
+    Verdict decide(Write write) {
+        Problem doubt = write.wants().stream().map(doubtful::get).filter(Objects::nonNull).findFirst().orElse(null);
+        if (!write.onlyPins()) {
+            return new Verdict(doubt == null ? update(write) : List.of(), Map.of(), doubt);
+        }
+        if (paused) {
+            return new Verdict(List.of(), Map.of(), pausedProblem());
+        }
+        write.release().forEach(sha -> release(sha, write));
+        Map<Sha, PinResult> results = new HashMap<>();
+        write.keep().stream().filter(sha -> !doubtful.containsKey(sha)).forEach(sha -> results.put(sha, keep(sha, write)));
+        return new Verdict(List.of(), results, doubt);
+    }
+
+    static Problem pausedProblem() {
+        return Cause.PAUSED.because("Keep-around is paused. Set keep_around_mode to retry to resume.");
+    }
+
+    private PinResult keep(Sha sha, Write write) {
+        Pin pin = pins.get(sha);
+        PinState state = pin == null ? null : pin.state();
+        if (state == PinState.KEPT) {
+            return PinResult.ALREADY_KEPT;
+        }
+        if (durable.get(sha) != ObjectType.COMMIT) {
+            // A pin that is to be copied from a fork is missing only if that fork was asked.
+            if (pin != null && state == PinState.PENDING && (pin.from() == null || pin.from().equals(write.from()))) {
+                missing.add(sha);
+            }
+            return PinResult.COMMIT_MISSING;
+        }
+        if (state != PinState.PENDING && state != PinState.MISSING) {
+            return PinResult.NOT_WANTED;
+        }
+        writePin(sha, write);
+        return PinResult.WRITTEN;
+    }
+
+    private void writePin(Sha sha, Write write) {
+        pins.put(sha, new Pin(sha, PinState.KEPT, null));
+        kept.add(sha);
+        log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), null, sha), write.actor()));
+    }
+
+    private void release(Sha sha, Write write) {
+        Pin pin = pins.get(sha);
+        if (pin != null && pin.state() == PinState.RELEASED) {
+            pins.remove(sha);
+            released.add(sha);
+            log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), sha, null), write.actor()));
+        }
+    }
+
+    /** Deletions go first, so that one write can replace {@code a} by {@code a/b}. */
+    private List<Refusal> update(Write write) {
+        List<Refusal> refusals = new ArrayList<>();
+        List<RefChange> made = new ArrayList<>();
+        for (RefChange change : write.updates().stream().sorted(Comparator.comparing(change -> change.newSha() != null)).toList()) {
+            Optional<Refusal> refusal = change.name().reserved() ? refuseImport(change) : refuseUpdate(change);
+            refusal.ifPresentOrElse(refusals::add, () -> {
+                set(change.name(), change.newSha());
+                made.add(change);
+            });
+        }
+        if (write.atomic() && !refusals.isEmpty()) {
+            Collections.reverse(made);
+            made.forEach(change -> set(change.name(), change.oldSha()));
+        } else {
+            made.forEach(change -> record(change, write));
+        }
+        return refusals;
+    }
+
+    private void set(RefName name, @Nullable Sha value) {
+        refs.compute(name.value(), (unused, old) -> name.reserved() ? null : value);
+    }
+
+    private void record(RefChange change, Write write) {
+        if (change.name().reserved()) {
+            Sha sha = requireNonNull(change.newSha());
+            Pin pin = pins.get(sha);
+            imported.add(sha);
+            if (pin == null || pin.state() == PinState.PENDING || pin.state() == PinState.MISSING) {
+                writePin(sha, write);
+            } else {
+                pins.put(sha, new Pin(sha, PinState.KEPT, null));
+            }
+        } else if (!Objects.equals(change.oldSha(), change.newSha())) {
+            log.add(new RefLog.Entry(change, write.actor()));
+        }
+    }
+
+    private Optional<Refusal> refuseImport(RefChange change) {
+        Sha sha = change.newSha();
+        if (sha == null || change.oldSha() != null || !change.name().equals(RefName.keepAround(sha))) {
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, "is protected: a keep-around ref can only be created, and must point at the commit that it names");
+        }
+        if (durable.get(sha) != ObjectType.COMMIT) {
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, "must point at a commit that the repository has");
+        }
+        return paused ? refusal(change, ErrorCode.INVALID_STATE, "cannot be created while keep-around is paused") : Optional.empty();
+    }
+
+    private Optional<Refusal> refuseUpdate(RefChange change) {
+        Sha actual = refs.get(change.name().value());
+        Sha value = change.newSha();
+        if (!Objects.equals(actual, change.oldSha())) {
+            String expected = change.oldSha() == null ? "was expected not to exist" : "was expected at " + change.oldSha();
+            return refusal(change, ErrorCode.REF_CONFLICT, expected + (actual == null ? ", but does not exist" : ", but is at " + actual));
+        }
+        if (value == null) {
+            return Optional.empty();
+        }
+        ObjectType type = durable.get(value);
+        if (type == null) {
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, "cannot point at " + value + ", which the repository does not have");
+        }
+        if (type != ObjectType.COMMIT && change.name().branch()) {
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, "must point at a commit, and " + value + " is a " + Labels.of(type));
+        }
+        return actual != null ? Optional.empty() : clash(change.name().value()).flatMap(other -> refusal(change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
+    }
+
+    private Optional<String> clash(String name) {
+        return Refs.ancestors(name).stream().filter(refs::containsKey).findFirst()
+                .or(() -> Optional.ofNullable(refs.ceilingKey(name + "/")).filter(below -> below.startsWith(name + "/")));
+    }
+
+    private Optional<Refusal> refusal(RefChange change, ErrorCode code, String reason) {
+        return Optional.of(new Refusal(change.name(), code, reason, refs.get(change.name().value())));
+    }
+}

@@ -1,0 +1,130 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Loops;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Unchanged;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** The primary's part in Prepare: it brings each object that a batch needs to a majority, or learns that there is none such. */
+@Singleton
+class Preparation {
+    private final Catalog catalog;
+    private final Surveys surveys;
+    private final Spreading spreading;
+    private final Duration copyWait;
+
+    Preparation(Catalog catalog, Surveys surveys, Spreading spreading, Settings settings) {
+        this.catalog = catalog;
+        this.surveys = surveys;
+        this.spreading = spreading;
+        this.copyWait = settings.storage().timeout();
+    }
+
+    Uni<Prepared> run(Placement placement, List<Write> writes) {
+        List<Sha> wants = writes.stream().flatMap(write -> write.wants().stream()).distinct().toList();
+        Map<Sha, Problem> doubtful = new ConcurrentHashMap<>();
+        return surveys.prepare(placement, wants)
+                .chain(survey -> {
+                    List<Uni<?>> copies = new ArrayList<>(copiesWithin(survey, wants, doubtful));
+                    copies.addAll(copiesFromForks(survey, writes, doubtful));
+                    return copies.isEmpty()
+                            ? Uni.createFrom().item(survey)
+                            : Uni.combine().all().unis(copies).discardItems().chain(() -> surveys.prepare(placement, wants));
+                })
+                .map(survey -> conclude(survey, wants, doubtful));
+    }
+
+    /** If the replicas that hold everything are not yet a majority, those that lack something fetch it. */
+    private List<Uni<?>> copiesWithin(Survey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
+        List<Sha> found = wants.stream().filter(sha -> survey.type(sha).isPresent()).toList();
+        if (survey.placement().isMajority(survey.holdersOfAll(found))) {
+            return List.of();
+        }
+        List<Sha> uneven = found.stream().filter(sha -> survey.holders(sha).size() < survey.holdings().size()).toList();
+        return copies(survey.placement(), survey, uneven, doubtful);
+    }
+
+    private List<Uni<?>> copiesFromForks(Survey survey, List<Write> writes, Map<Sha, Problem> doubtful) {
+        Map<RepositoryId, Set<Sha>> absent = new HashMap<>();
+        for (Write write : writes) {
+            RepositoryId fork = write.from();
+            if (fork != null) {
+                write.wants().stream().filter(sha -> survey.type(sha).isEmpty()).forEach(sha -> absent.computeIfAbsent(fork, id -> new HashSet<>()).add(sha));
+            }
+        }
+        return absent.entrySet().stream()
+                .<Uni<?>>map(fork -> copyFromFork(survey.placement(), fork.getKey(), List.copyOf(fork.getValue()), doubtful))
+                .toList();
+    }
+
+    /** A fork that has been deleted has nothing to give. One that cannot be asked leaves the objects in doubt. */
+    private Uni<Void> copyFromFork(Placement into, RepositoryId fork, List<Sha> shas, Map<Sha, Problem> doubtful) {
+        return catalog.placement(fork)
+                .chain(placement -> surveys.look(placement, shas))
+                .chain(survey -> Loops.each(copies(into, survey, shas.stream().filter(sha -> survey.type(sha).isPresent()).toList(), doubtful), copy -> copy))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull()
+                .onFailure()
+                .recoverWithUni(failure -> doubt(shas, Cause.UNAVAILABLE.because("Repository " + fork + " cannot be read. " + Problem.of(failure).detail()), doubtful));
+    }
+
+    /** One copy for each replica that is a source. The objects are known to exist, so they are in doubt until a majority has them. */
+    private List<Uni<?>> copies(Placement into, Survey source, List<Sha> shas, Map<Sha, Problem> doubtful) {
+        Problem unfinished = Cause.TIMEOUT.because("Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
+        shas.forEach(sha -> doubtful.put(sha, unfinished));
+        return shas.stream().collect(Collectors.groupingBy(sha -> Collections.min(source.holders(sha)))).entrySet().stream()
+                .<Uni<?>>map(from -> spreading
+                        .toMajority(into, from.getValue(), source.placement().target(), from.getKey())
+                        .ifNoItem()
+                        .after(copyWait)
+                        .failWith(unfinished)
+                        .onFailure()
+                        .recoverWithUni(failure -> doubt(from.getValue(), Problem.of(failure), doubtful)))
+                .toList();
+    }
+
+    private static Uni<Void> doubt(List<Sha> shas, Problem why, Map<Sha, Problem> doubtful) {
+        shas.forEach(sha -> doubtful.put(sha, why));
+        return Uni.createFrom().voidItem();
+    }
+
+    private static Prepared conclude(Survey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
+        Placement placement = survey.placement();
+        Problem tooFew = Cause.UNAVAILABLE.because("Too few replicas of repository " + placement.id() + " hold the objects. Try again shortly.");
+        Map<Sha, ObjectType> durable = new HashMap<>();
+        for (Sha sha : wants) {
+            survey.type(sha).ifPresent(type -> {
+                if (survey.durable(sha)) {
+                    durable.put(sha, type);
+                    doubtful.remove(sha);
+                } else {
+                    doubtful.putIfAbsent(sha, tooFew);
+                }
+            });
+        }
+        List<String> nodes = survey.holdersOfAll(durable.keySet());
+        if (!placement.isMajority(nodes)) {
+            throw Unchanged.after(tooFew);
+        }
+        return new Prepared(placement, nodes, durable, doubtful);
+    }
+}

@@ -1,0 +1,59 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.replicas.Serving;
+import dev.holdfast.storage.Disk;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Target;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** A replica's part in Prepare: it catches up, and says which of the objects it holds. Those are synced, with all their history. */
+@Singleton
+public class Preparing implements Storage.CallHandler<Preparing.Prepare, Preparing.Holdings> {
+    private final Serving serving;
+    private final Disk disk;
+
+    Preparing(Serving serving, Disk disk) {
+        this.serving = serving;
+        this.disk = disk;
+    }
+
+    /**
+     * Asks a replica for its {@link Holdings}.
+     *
+     * @param needsRoom whether refs are to be written for them. A full disk still lets refs be deleted, and objects be looked for
+     */
+    public record Prepare(Target target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {
+        @Override
+        public Class<Holdings> answerType() {
+            return Holdings.class;
+        }
+
+        @Override
+        public Duration deadline(Duration ordinary) {
+            return ordinary.plusMillis(wants.size() / 5);
+        }
+    }
+
+    public record Holdings(Map<Sha, ObjectType> objects) {}
+
+    @Override
+    public Class<Prepare> type() {
+        return Prepare.class;
+    }
+
+    @Override
+    public Uni<Holdings> handle(Prepare call) {
+        return serving.call(call.target(), replica -> {
+            if (call.needsRoom()) {
+                disk.requireRoom();
+            }
+            return new Holdings(replica.objects().find(call.wants()));
+        });
+    }
+}

@@ -1,0 +1,100 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.db.Batcher;
+import dev.holdfast.lease.Leases;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Storage;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Takes a repository's writes through the write path, all that wait as one batch:
+ *
+ * <ol>
+ *   <li>Take the lease.
+ *   <li><b>Prepare:</b> a majority of replicas catches up to generation g, and holds the objects, synced.
+ *   <li><b>Commit:</b> one transaction raises the generation from exactly g, if the fence is as it was.
+ *   <li><b>Apply:</b> replicas write the refs. The answers go out when a majority has.
+ * </ol>
+ *
+ * A crash before Commit leaves only unreferenced objects. After it, any replica finishes from the log.
+ */
+@Singleton
+public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult> {
+    private static final Duration BATCH_DEADLINE = Duration.ofSeconds(30);
+    private static final int TRIES = 5;
+
+    private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::run, Write::size);
+    private final Leases leases;
+    private final Catalog catalog;
+    private final Preparation preparation;
+    private final Commit commit;
+    private final Applying applying;
+    private final MeterRegistry metrics;
+
+    Primary(Leases leases, Catalog catalog, Preparation preparation, Commit commit, Applying applying, MeterRegistry metrics) {
+        this.leases = leases;
+        this.catalog = catalog;
+        this.preparation = preparation;
+        this.commit = commit;
+        this.applying = applying;
+        this.metrics = metrics;
+    }
+
+    /** Hands a write to a node as the repository's primary. */
+    public record Submit(RepositoryId id, Write write) implements Storage.Call<WriteResult> {
+        @Override
+        public Class<WriteResult> answerType() {
+            return WriteResult.class;
+        }
+
+        /** Long enough for the primary to say that its own calls timed out, and for a large write to be made. */
+        @Override
+        public Duration deadline(Duration ordinary) {
+            return ordinary.multipliedBy(2).plusMillis(write.size() / 2);
+        }
+    }
+
+    @Override
+    public Class<Submit> type() {
+        return Submit.class;
+    }
+
+    @Override
+    public Uni<WriteResult> handle(Submit submit) {
+        return batcher.submit(submit.id(), submit.write());
+    }
+
+    private Uni<List<Uni<WriteResult>>> run(RepositoryId id, List<Write> writes) {
+        metrics.summary("holdfast.write.batch.requests").record(writes.size());
+        return leases.take(id.value(), BATCH_DEADLINE).chain(lease -> attempt(id, writes, lease, TRIES)
+                .onFailure()
+                .call(lease::release)
+                // Apply only ever goes forward, so it needs no lease.
+                .call(committed -> Uni.combine().all().unis(lease.release(), applying.everywhere(committed)).discardItems())
+                .map(Commit.Committed::results));
+    }
+
+    private Uni<Commit.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
+        return catalog.placement(id)
+                .chain(placement -> preparation.run(placement, writes))
+                .chain(prepared -> lease.held() ? commit.run(prepared, writes) : contended("lost its lease").uni())
+                .chain(committed -> {
+                    if (committed.isPresent()) {
+                        return Uni.createFrom().item(committed.get());
+                    }
+                    metrics.counter("holdfast.write.fenced").increment();
+                    return tries > 1 ? attempt(id, writes, lease, tries - 1) : contended("was overtaken again and again").uni();
+                });
+    }
+
+    private static Problem contended(String what) {
+        return Cause.LEASE_HELD.because("The write " + what + " before it could commit. Nothing was changed; try again.");
+    }
+}

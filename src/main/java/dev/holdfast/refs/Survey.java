@@ -1,0 +1,31 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.Sha;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Which replicas of a repository, all at its generation, hold which objects. A majority has answered. */
+public record Survey(Placement placement, Map<String, Map<Sha, ObjectType>> holdings) {
+    /** Empty if every replica that could be reached has looked, and it is not there. */
+    public Optional<ObjectType> type(Sha sha) {
+        return holdings.values().stream().map(objects -> objects.get(sha)).filter(Objects::nonNull).findAny();
+    }
+
+    List<String> holders(Sha sha) {
+        return holdings.entrySet().stream().filter(entry -> entry.getValue().containsKey(sha)).map(Map.Entry::getKey).toList();
+    }
+
+    boolean durable(Sha sha) {
+        return placement.isMajority(holders(sha));
+    }
+
+    /** The replicas that hold all of these. */
+    List<String> holdersOfAll(Collection<Sha> shas) {
+        return holdings.entrySet().stream().filter(entry -> entry.getValue().keySet().containsAll(shas)).map(Map.Entry::getKey).toList();
+    }
+}

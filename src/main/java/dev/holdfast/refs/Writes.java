@@ -1,0 +1,88 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.replicas.Failures;
+import dev.holdfast.storage.NodeFailure;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Storages;
+import dev.holdfast.storage.Unchanged;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The entrance to the write path, on any node. It hands each write to the primary, and to the next if that one cannot take it. */
+@Singleton
+public class Writes {
+    private static final Duration WAIT_FOR_LEASE = Duration.ofSeconds(4);
+
+    private final Catalog catalog;
+    private final Membership membership;
+    private final Storages storages;
+    private final Primary primary;
+
+    Writes(Catalog catalog, Membership membership, Storages storages, Primary primary) {
+        this.catalog = catalog;
+        this.membership = membership;
+        this.storages = storages;
+        this.primary = primary;
+    }
+
+    /** Pins try the lease once. Anything else waits briefly for it, which outlasts the lease of a primary that died. */
+    public Uni<WriteResult> submit(RepositoryId id, Write write) {
+        return submit(id, write, System.nanoTime() + (write.onlyPins() ? 0 : WAIT_FOR_LEASE.toNanos()));
+    }
+
+    private Uni<WriteResult> submit(RepositoryId id, Write write, long waitUntil) {
+        return route(new Primary.Submit(id, write))
+                .onFailure(failure -> Problem.is(ErrorCode.LEASE_HELD).test(failure) && waitUntil - System.nanoTime() > 0)
+                .recoverWithUni(() -> Uni.createFrom().voidItem().onItem().delayIt().by(Duration.ofMillis(50)).chain(() -> submit(id, write, waitUntil)));
+    }
+
+    private Uni<WriteResult> route(Primary.Submit submit) {
+        if (!membership.clustered()) {
+            return primary.handle(submit);
+        }
+        return catalog.placement(submit.id()).chain(placement -> {
+            Set<String> nodes = new LinkedHashSet<>(placement.primaries(membership::healthy));
+            // Safety never rests on who is primary, so this node is the last resort.
+            nodes.add(membership.self());
+            return offer(submit, nodes.iterator(), new ArrayList<>());
+        });
+    }
+
+    private Uni<WriteResult> offer(Primary.Submit submit, Iterator<String> nodes, List<Problem> failures) {
+        String node = nodes.next();
+        Uni<WriteResult> attempt = node.equals(membership.self()) ? primary.handle(submit) : storages.of(node).call(submit);
+        return attempt.onFailure(Failures::isOfReplica).recoverWithUni(failure -> {
+            Problem problem = Problem.of(failure);
+            boolean lost = problem instanceof NodeFailure && !Unchanged.isCertain(problem);
+            if (lost && !submit.write().onlyPins()) {
+                return outcomeUnknown(node).uni();
+            }
+            if (!lost && !yields(problem)) {
+                return problem.uni();
+            }
+            failures.add(problem);
+            return nodes.hasNext() ? offer(submit, nodes, failures) : Failures.mostTelling(submit.id(), failures).uni();
+        });
+    }
+
+    /** A primary that is unreachable, or reaches no majority, yields. One that is overloaded is not worked around. */
+    private static boolean yields(Problem problem) {
+        return Unchanged.isCertain(problem) && problem.code() != ErrorCode.RESOURCE_EXHAUSTED && problem.code() != ErrorCode.CORRUPT;
+    }
+
+    private static Problem outcomeUnknown(String node) {
+        return Cause.TIMEOUT.because(
+                "The primary, " + node + ", took the write and did not answer, so it may or may not have been made. Read the refs before trying again.");
+    }
+}

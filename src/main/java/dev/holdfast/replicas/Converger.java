@@ -1,0 +1,100 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.db.Database;
+import dev.holdfast.reflog.Generations;
+import dev.holdfast.reflog.Generations.Standing;
+import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Stamp;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Version;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.Optional;
+
+/**
+ * Brings this node's replica to what PostgreSQL says. Catching up, copying and rebuilding are this one operation:
+ *
+ * <ol>
+ *   <li>If there is no directory, copy the objects of a current replica.
+ *   <li>If it has a version that the database never issued, stop: it is ahead, and is left as it is.
+ *   <li>If its refs can be trusted and the log reaches back to them, replay the log. Otherwise {@linkplain Rebuild rebuild}.
+ *   <li>Record what it now holds.
+ * </ol>
+ *
+ * One run at a time for a repository. It takes no lease: it writes only what is committed, and only ever forward.
+ */
+@Singleton
+public class Converger {
+    private static final int TRIES = 3;
+
+    private final SingleFlight<RepositoryId, Version> flights = new SingleFlight<>();
+    private final Database database;
+    private final Catalog catalog;
+    private final Generations generations;
+    private final Disks disks;
+    private final Seeding seeding;
+    private final Replay replay;
+    private final Rebuild rebuild;
+    private final Progress progress;
+
+    Converger(Database database, Catalog catalog, Generations generations, Disks disks, Seeding seeding, Replay replay, Rebuild rebuild, Progress progress) {
+        this.database = database;
+        this.catalog = catalog;
+        this.generations = generations;
+        this.disks = disks;
+        this.seeding = seeding;
+        this.replay = replay;
+        this.rebuild = rebuild;
+        this.progress = progress;
+    }
+
+    /** Converges on at least the target's version. A run that is under way may have set out for an older one. */
+    public Uni<Void> reach(Target target) {
+        return converge(target.id())
+                .chain(reached -> reached.generation() >= target.version().generation() ? Uni.createFrom().item(reached) : converge(target.id()))
+                .replaceWithVoid();
+    }
+
+    /** Converges, after comparing every ref on disk with PostgreSQL's whether or not they seem trustworthy. */
+    public Uni<Void> recheck(Target target) {
+        return reach(target).call(() -> flights.join(target.id(), () -> run(target.id(), true, TRIES)));
+    }
+
+    private Uni<Version> converge(RepositoryId id) {
+        return flights.join(id, () -> run(id, false, TRIES));
+    }
+
+    private Uni<Version> run(RepositoryId id, boolean recheck, int tries) {
+        return catalog.placement(id).invoke(progress::own).chain(placement -> stamp(placement)
+                .chain(stamp -> bringUp(placement, stamp, recheck))
+                .chain(reached -> {
+                    if (reached.isPresent()) {
+                        return progress.reached(placement, reached.get()).replaceWith(reached.get());
+                    }
+                    return tries > 1 ? run(id, recheck, tries - 1) : progress.stuck(placement);
+                }));
+    }
+
+    private Uni<Stamp> stamp(Placement placement) {
+        return seeding.ensure(placement).chain(() -> disks.call(placement.target(), LocalReplica::stamp));
+    }
+
+    /** Empty if things changed under it, or objects could not be had. */
+    private Uni<Optional<Version>> bringUp(Placement placement, Stamp stamp, boolean recheck) {
+        boolean trusted = !recheck && stamp.refs() != Stamp.Refs.UNCHECKED;
+        return generations.standing(database, placement.id(), stamp.version()).chain(standing -> {
+            if (standing == Standing.NEVER_ISSUED) {
+                return progress.ahead(placement, stamp);
+            }
+            if (stamp.version().generation() >= placement.repository().generation() && trusted) {
+                return Uni.createFrom().item(Optional.of(stamp.version()));
+            }
+            return trusted && standing == Standing.ISSUED
+                    ? replay.run(placement, stamp.version(), () -> rebuild.run(placement))
+                    : rebuild.run(placement);
+        });
+    }
+}

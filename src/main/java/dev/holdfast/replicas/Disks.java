@@ -1,0 +1,58 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Workers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+
+/** Work on this node's replicas as they are, off the event loop. Damage that it meets is reported. */
+@Singleton
+public class Disks {
+    private final Workers workers;
+    private final OpenReplicas replicas;
+    private final DamageReports reports;
+
+    Disks(Workers workers, OpenReplicas replicas, DamageReports reports) {
+        this.workers = workers;
+        this.replicas = replicas;
+        this.reports = reports;
+    }
+
+    /** Blocking work on a replica, between two streams. */
+    @FunctionalInterface
+    public interface Streaming {
+        void run(LocalReplica replica, InputStream in, OutputStream out) throws IOException;
+    }
+
+    /** For something short. */
+    public <T> Uni<T> call(Target target, OpenReplicas.Work<T> work) {
+        return reporting(target, workers.call(() -> replicas.use(target, work)));
+    }
+
+    /** For something long. */
+    public <T> Uni<T> transfer(Target target, OpenReplicas.Work<T> work) {
+        return reporting(target, workers.transfer(() -> replicas.use(target, work)));
+    }
+
+    /** For a transfer's output. Refuses at once if no transfer could start now. */
+    public Multi<Buffer> stream(Target target, Multi<Buffer> input, Streaming work) {
+        workers.requireFreeTransfer();
+        return workers.pipe(input, (in, out) -> replicas.use(target, replica -> {
+                    work.run(replica, in, out);
+                    return true;
+                }))
+                .onFailure()
+                .call(failure -> reports.report(target.id(), failure));
+    }
+
+    private <T> Uni<T> reporting(Target target, Uni<T> work) {
+        return work.onFailure().call(failure -> reports.report(target.id(), failure));
+    }
+}

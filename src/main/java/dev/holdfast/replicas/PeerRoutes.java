@@ -1,0 +1,110 @@
+package dev.holdfast.replicas;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.config.Secret;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Futures;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.LocalStorage;
+import dev.holdfast.storage.NodeFailure;
+import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.Streams;
+import dev.holdfast.storage.Unchanged;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Objects;
+
+/** The other end of {@link PeerProtocol}. Only the cluster secret opens these routes, and a node that runs alone has none. */
+@Singleton
+class PeerRoutes {
+    private final LocalStorage storage;
+    private final PeerProtocol protocol;
+    private final Settings.Node self;
+
+    PeerRoutes(LocalStorage storage, PeerProtocol protocol, Settings settings) {
+        this.storage = storage;
+        this.protocol = protocol;
+        this.self = settings.node();
+    }
+
+    void register(@Observes Router router) {
+        Settings.Cluster cluster = self.cluster();
+        if (cluster != null) {
+            router.route("/peer/*").handler(context -> admit(context, cluster.secret()));
+            router.post(PeerProtocol.CALLS + ":name").handler(this::call);
+            router.post(PeerProtocol.TRANSFERS + ":name").handler(this::transfer);
+        }
+    }
+
+    private void admit(RoutingContext context, Secret secret) {
+        HttpServerRequest request = context.request();
+        if (!secret.matches(Objects.requireNonNullElse(request.getHeader(PeerProtocol.SECRET), ""))) {
+            Problems.send(context, ErrorCode.UNAUTHENTICATED.because("This route is for the nodes of the cluster. No token opens it."));
+        } else if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
+            refuse(context, new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because(
+                    "The node " + self.name() + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
+        } else {
+            context.next();
+        }
+    }
+
+    private void call(RoutingContext context) {
+        Futures.uni(context.request().resume()::body)
+                .chain(json -> storage.call(protocol.decode(json, storage.callType(name(context)))))
+                .subscribe()
+                .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
+    }
+
+    private void transfer(RoutingContext context) {
+        HttpServerResponse response = context.response();
+        description(context.request())
+                .chain(json -> storage.open(protocol.decode(json, storage.transferType(name(context))), Streams.body(context.request())))
+                .subscribe()
+                .with(output -> send(output, response), failure -> refuse(context, failure));
+    }
+
+    /** The peer sends nothing after it until it has the response's head. */
+    private static Uni<Buffer> description(HttpServerRequest request) {
+        return Uni.createFrom().emitter(emitter -> {
+            long length = Input.number(PeerProtocol.REQUEST_LENGTH, request.getHeader(PeerProtocol.REQUEST_LENGTH));
+            Buffer json = Buffer.buffer();
+            request.exceptionHandler(closed -> emitter.fail(Cause.UNAVAILABLE.because("The peer went away.")));
+            request.handler(chunk -> {
+                if (json.appendBuffer(chunk).length() >= length) {
+                    request.pause();
+                    emitter.complete(json);
+                }
+            });
+            request.resume();
+        });
+    }
+
+    private void send(Multi<Buffer> output, HttpServerResponse response) {
+        response.setChunked(true).write(Buffer.buffer());
+        Streams.write(output, response)
+                .onFailure()
+                .invoke(failure -> response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
+                .subscribe()
+                .with(done -> response.end(), failure -> response.end());
+    }
+
+    private void refuse(RoutingContext context, Throwable failure) {
+        Problem problem = context.response().closed() ? Cause.UNAVAILABLE.because("The peer went away.") : Problem.of(failure);
+        context.response().setStatusCode(problem.code().status()).putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(problem)).end();
+    }
+
+    private static String name(RoutingContext context) {
+        return requireNonNull(context.pathParam("name"));
+    }
+}

@@ -1,0 +1,76 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replica;
+import dev.holdfast.catalog.Replicas;
+import dev.holdfast.db.Database;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.storage.Damage;
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Stamp;
+import dev.holdfast.storage.Version;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/** Tells the catalog how this node's convergence of a replica went. */
+@Singleton
+class Progress {
+    private final Database database;
+    private final Catalog catalog;
+    private final Replicas replicas;
+    private final DamageReports reports;
+    private final Recovery recovery;
+    private final String self;
+
+    Progress(Database database, Catalog catalog, Replicas replicas, DamageReports reports, Recovery recovery, Membership membership) {
+        this.database = database;
+        this.catalog = catalog;
+        this.replicas = replicas;
+        this.reports = reports;
+        this.recovery = recovery;
+        this.self = membership.self();
+    }
+
+    Replica own(Placement placement) {
+        return placement.on(self).orElseThrow(() -> Cause.UNAVAILABLE.because("The node " + self + " has no replica of repository " + placement.id() + "."));
+    }
+
+    Uni<Void> reached(Placement placement, Version version) {
+        Replica own = own(placement);
+        boolean mended = own.state() == ReplicaState.MISSING || own.state() == ReplicaState.AHEAD;
+        Uni<Void> recorded = mended || own.generation() < version.generation()
+                ? replicas.converged(database, placement.id(), self, version.generation())
+                : Uni.createFrom().voidItem();
+        return recorded.call(() -> own.assigned() && !own.voting() ? enfranchise(placement.id()) : Uni.createFrom().voidItem())
+                .call(() -> mended ? recovery.replicaMended(placement.id()) : Uni.createFrom().voidItem());
+    }
+
+    <T> Uni<T> ahead(Placement placement, Stamp stamp) {
+        // The standing of a deleted repository's version is unknown too, and that is no damage.
+        return catalog.get(placement.id()).chain(() -> fail(new Damage(
+                ReplicaState.AHEAD, placement.id(),
+                "it holds a generation " + stamp.version().generation() + " that the database never issued, as after a restore"), placement));
+    }
+
+    /** No replica could give the objects. If this one was to have them, it has lost them. */
+    <T> Uni<T> stuck(Placement placement) {
+        if (placement.isCurrent(own(placement))) {
+            return fail(new Damage(ReplicaState.CORRUPT, placement.id(), "it lacks objects that its refs need"), placement);
+        }
+        return Cause.UNAVAILABLE.because("No reachable replica of repository " + placement.id() + " has its newest objects.").uni();
+    }
+
+    private <T> Uni<T> fail(Damage damage, Placement placement) {
+        return reports.report(placement.id(), damage).chain(damage::uni);
+    }
+
+    /** A new voter changes what a majority is, so writes in flight start again. */
+    private Uni<Void> enfranchise(RepositoryId id) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                .chain(() -> replicas.enfranchise(transaction, id, self))
+                .chain(changed -> changed ? catalog.raiseFence(transaction, id) : Uni.createFrom().voidItem()));
+    }
+}

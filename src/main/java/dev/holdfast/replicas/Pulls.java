@@ -1,0 +1,107 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replica;
+import dev.holdfast.db.Loops;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.QuietLog;
+import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.Quarantine;
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Storages;
+import dev.holdfast.storage.SubscribingInputStream;
+import dev.holdfast.storage.Target;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+
+/** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
+@Singleton
+public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
+    /** A source may count objects for long before its first byte. One that has frozen is cut off sooner, by its probes. */
+    static final Duration PATIENCE = Duration.ofMinutes(30);
+
+    private static final int WANTS_PER_PACK = 50_000;
+
+    private final QuietLog quiet = new QuietLog(Pulls.class);
+    private final SingleFlight<Pull, Integer> flights = new SingleFlight<>();
+    private final Storages storages;
+    private final Membership membership;
+    private final Quarantine quarantine;
+    private final Disks disks;
+
+    Pulls(Storages storages, Membership membership, Quarantine quarantine, Disks disks) {
+        this.storages = storages;
+        this.membership = membership;
+        this.quarantine = quarantine;
+        this.disks = disks;
+    }
+
+    /** Asks a replica, at whatever version it is, for a pack of those {@code wants} that it has. */
+    public record SendPack(Target target, List<Sha> wants, List<Sha> haves) implements Storage.Transfer {}
+
+    private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}
+
+    @Override
+    public Class<SendPack> type() {
+        return SendPack.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
+        return disks.call(transfer.target(), LocalReplica::stamp)
+                .map(there -> disks.stream(transfer.target(), input, (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));
+    }
+
+    /** Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks. */
+    public Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
+        List<String> peers = placement.replicas().stream()
+                .filter(replica -> replica.seeded() && replica.state() != ReplicaState.CORRUPT && !replica.node().equals(membership.self()))
+                .sorted(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node())).thenComparing(Replica::generation, Comparator.reverseOrder()))
+                .map(Replica::node)
+                .toList();
+        return Loops.each(wants.isEmpty() ? List.<String>of() : peers, peer -> quiet.survive("Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
+    }
+
+    /** Gets those of {@code wants} that this replica lacks and the node's replica of {@code source} has. */
+    public Uni<Void> from(String node, Target source, Target into, Collection<Sha> wants) {
+        return disks.call(into, replica -> replica.objects().lacking(wants))
+                .chain(lacking -> Loops.each(
+                        Loops.chunks(lacking, WANTS_PER_PACK),
+                        some -> flights.join(new Pull(into.id(), source.id(), node, Set.copyOf(some)), () -> pull(node, source, into, some))));
+    }
+
+    private Uni<Integer> pull(String node, Target source, Target into, List<Sha> wants) {
+        return disks.call(into, replica -> replica.objects().haves())
+                .chain(haves -> storages.of(node).open(new SendPack(source, wants, haves), Multi.createFrom().empty()).onFailure().transform(failure -> ofSource(node, failure)))
+                .map(pack -> pack.onFailure().transform(failure -> ofSource(node, failure)))
+                .chain(pack -> disks.transfer(into, replica -> {
+                    try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
+                        int objects = quarantine.admit(replica, in, Quarantine.Origin.REPLICA);
+                        in.transferTo(OutputStream.nullOutputStream());
+                        return objects;
+                    }
+                }))
+                .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
+                .transform(failure -> ofSource(node, failure));
+    }
+
+    /** The source's trouble must not be taken for this replica's damage, nor count against this node. */
+    private static Problem ofSource(String node, Throwable failure) {
+        return Cause.UNAVAILABLE.because("Objects could not be copied from the node " + node + ". " + Problem.of(failure).detail());
+    }
+}

@@ -1,0 +1,69 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replicas;
+import dev.holdfast.db.Database;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.Inspection;
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Target;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/** Checks this node's replica in full, and replaces it with a copy of a good one if it is corrupt. */
+@Singleton
+public class Repair {
+    private final SingleFlight<RepositoryId, Void> flights = new SingleFlight<>();
+    private final Database database;
+    private final Catalog catalog;
+    private final Replicas replicas;
+    private final Converger converger;
+    private final Seeding seeding;
+    private final Disks disks;
+    private final Recovery recovery;
+    private final String self;
+
+    Repair(Database database, Catalog catalog, Replicas replicas, Converger converger, Seeding seeding, Disks disks, Recovery recovery, Membership membership) {
+        this.database = database;
+        this.catalog = catalog;
+        this.replicas = replicas;
+        this.converger = converger;
+        this.seeding = seeding;
+        this.disks = disks;
+        this.recovery = recovery;
+        this.self = membership.self();
+    }
+
+    /** Succeeds once the replica is sound. With no good copy to be had it fails as {@code unavailable}, so that it is tried again. */
+    public Uni<Void> verify(RepositoryId id) {
+        return flights.join(id, () -> catalog.placement(id).chain(placement -> inspect(placement.target())
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithUni(damage -> replace(id, Problem.of(damage)))
+                .call(() -> replicas.verified(database, id, self))
+                .call(() -> wasCorrupt(placement) ? recovery.replicaMended(id) : Uni.createFrom().voidItem())));
+    }
+
+    private Uni<Void> inspect(Target target) {
+        return converger.recheck(target).call(() -> disks.transfer(target, replica -> {
+            Inspection.run(replica);
+            return true;
+        }));
+    }
+
+    /** Converging has shown that the replica is not ahead, or that its stamp is unreadable, in which case it is only moved aside. */
+    private Uni<Void> replace(RepositoryId id, Problem damage) {
+        Problem noGoodCopy = Cause.UNAVAILABLE.because(damage.detail() + " There is no current replica to copy.");
+        return catalog.placement(id).chain(placement -> placement.on(self).filter(own -> own.state() == ReplicaState.CORRUPT).isEmpty()
+                ? noGoodCopy.uni()
+                : seeding.copy(placement, true, noGoodCopy).chain(() -> inspect(placement.target())));
+    }
+
+    private boolean wasCorrupt(Placement placement) {
+        return placement.on(self).filter(own -> own.state() == ReplicaState.CORRUPT).isPresent();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
+import dev.holdfast.pins.PinQueries;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Retention;
+import dev.holdfast.storage.Sha;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** What a repository's replicas keep: housekeeping prunes by it, and replication copies by it. */
+@Singleton
+public class RetainedSet {
+    private static final int PAGE = 20_000;
+
+    private final Database database;
+    private final Catalog catalog;
+    private final Refs refs;
+    private final RefLog log;
+    private final PinQueries pins;
+    private final Duration defaultGrace;
+
+    RetainedSet(Database database, Catalog catalog, Refs refs, RefLog log, PinQueries pins, Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.refs = refs;
+        this.log = log;
+        this.pins = pins;
+        this.defaultGrace = settings.upkeep().grace();
+    }
+
+    /** The commits of unwritten pins, and what was let go of within the grace period. Some may exist nowhere. */
+    public Uni<List<Sha>> beyondRefs(RepositoryId id) {
+        return pins.awaited(database, id).chain(awaited -> log.letGo(database, id, defaultGrace).map(letGo -> concat(List.of(awaited, letGo.recently()))));
+    }
+
+    /** For a repack, which calls it on its own worker thread. */
+    public Retention.Source source(RepositoryId id, Duration grace) {
+        return new Retention.Source() {
+            @Override
+            public void forEachRefTarget(Consumer<Sha> action) {
+                block(Loops.pages(after -> refs.list(database, id, "", after, PAGE), Refs.Ref::name, page -> visit(page.stream().map(Refs.Ref::sha), action))
+                        .call(() -> Loops.pages(after -> pins.written(database, id, "", after, PAGE), sha -> sha, page -> visit(page.stream(), action))));
+            }
+
+            @Override
+            public Retention read(long appliedGeneration) {
+                return block(retention(id, appliedGeneration, grace));
+            }
+
+            @Override
+            public Retention fenceAndRead(long appliedGeneration) {
+                return block(catalog.raiseFence(database, id).chain(() -> retention(id, appliedGeneration, grace)));
+            }
+        };
+    }
+
+    /** Pins are read before the log, so one that is written in between shows in one or the other. */
+    private Uni<Retention> retention(RepositoryId id, long generation, Duration grace) {
+        return pins.awaited(database, id).chain(awaited -> log.touchedAfter(database, id, generation)
+                .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)))
+                .chain(touched -> log.letGo(database, id, grace).map(letGo -> new Retention(
+                        concat(List.of(awaited, touched, letGo.recently())),
+                        letGo.longAgo(),
+                        letGo.now(),
+                        // A grace longer than the log remembers: a ref may have let go of anything within it.
+                        letGo.complete() ? letGo.now().minus(grace) : Instant.EPOCH))));
+    }
+
+    private static void requireLog(RepositoryId id, boolean whole) {
+        if (!whole) {
+            throw Cause.UNAVAILABLE.because("The ref log of repository " + id + " was cut short during housekeeping.");
+        }
+    }
+
+    private static Uni<Void> visit(Stream<Sha> shas, Consumer<Sha> action) {
+        return Uni.createFrom().voidItem().invoke(() -> shas.forEach(action));
+    }
+
+    private static List<Sha> concat(List<List<Sha>> lists) {
+        return lists.stream().flatMap(List::stream).toList();
+    }
+
+    /** Each statement has its own deadline. */
+    private static <T> T block(Uni<T> query) {
+        return query.await().indefinitely();
+    }
+}

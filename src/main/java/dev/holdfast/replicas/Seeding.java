@@ -1,0 +1,114 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replicas;
+import dev.holdfast.db.Database;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.Damage;
+import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.NodeFailure;
+import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.PackCopy;
+import dev.holdfast.storage.ReplicaFactory;
+import dev.holdfast.storage.ReplicaState;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Storages;
+import dev.holdfast.storage.SubscribingInputStream;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Workers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/** Gives this node's replica its directory: an empty one at generation 0, and else a copy of a current replica's objects. */
+@Singleton
+public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
+    private final Database database;
+    private final Replicas replicas;
+    private final Storages storages;
+    private final Membership membership;
+    private final ReplicaFactory factory;
+    private final OpenReplicas open;
+    private final Workers workers;
+    private final Disks disks;
+    private final DamageReports reports;
+
+    Seeding(Database database, Replicas replicas, Storages storages, Membership membership, ReplicaFactory factory, OpenReplicas open, Workers workers, Disks disks, DamageReports reports) {
+        this.database = database;
+        this.replicas = replicas;
+        this.storages = storages;
+        this.membership = membership;
+        this.factory = factory;
+        this.open = open;
+        this.workers = workers;
+        this.disks = disks;
+        this.reports = reports;
+    }
+
+    /** Asks a replica for a {@link PackCopy}. */
+    public record CopyPacks(Target target) implements Storage.Transfer {}
+
+    @Override
+    public Class<CopyPacks> type() {
+        return CopyPacks.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(CopyPacks transfer, Multi<Buffer> input) {
+        return disks.call(transfer.target(), LocalReplica::stamp)
+                .map(there -> disks.stream(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
+    }
+
+    /** Creates the directory if it is missing. With nothing to copy from, it is left missing: it may only have been moved away. */
+    Uni<Void> ensure(Placement placement) {
+        Target target = placement.target();
+        return workers.call(() -> open.use(target, LocalReplica::stamp))
+                .replaceWithVoid()
+                .onFailure(Damage.class)
+                .recoverWithUni(failure -> {
+                    boolean missing = ((Damage) failure).state() == ReplicaState.MISSING;
+                    if (missing && placement.repository().generation() == 0) {
+                        return workers.call(() -> {
+                                    factory.createEmpty(target);
+                                    return true;
+                                })
+                                .replaceWithVoid();
+                    }
+                    return reports.report(target.id(), failure).chain(() -> missing ? copy(placement, false, (Damage) failure) : Uni.createFrom().failure(failure));
+                });
+    }
+
+    /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
+    Uni<Void> copy(Placement placement, boolean replace, Problem otherwise) {
+        List<String> sources = new ArrayList<>(placement.nodes(replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
+        Collections.shuffle(sources);
+        sources.sort(Comparator.comparing(node -> !membership.healthy(node)));
+        Uni<Void> copied = otherwise.uni();
+        for (String source : sources) {
+            copied = copied.onFailure(Failures::isOfReplica).recoverWithUni(() -> copyFrom(source, placement.target(), replace));
+        }
+        return copied.onFailure(failure -> failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
+                .transform(failure -> Cause.UNAVAILABLE.because("Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
+                .call(() -> replicas.seeded(database, placement.id(), membership.self()));
+    }
+
+    private Uni<Void> copyFrom(String source, Target target, boolean replace) {
+        return storages.of(source)
+                .open(new CopyPacks(target), Multi.createFrom().empty())
+                .chain(packs -> workers.transfer(() -> {
+                    try (InputStream in = new SubscribingInputStream(packs, Pulls.PATIENCE)) {
+                        factory.createFrom(target, in, replace);
+                        return true;
+                    }
+                }))
+                .replaceWithVoid();
+    }
+}

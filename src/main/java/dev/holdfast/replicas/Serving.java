@@ -1,0 +1,66 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.Damage;
+import dev.holdfast.storage.NodeFailure;
+import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Workers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Work on this node's replicas that must see a version. A replica that has not applied it converges first: that is Fresh. */
+@Singleton
+public class Serving {
+    private final Workers workers;
+    private final OpenReplicas replicas;
+    private final Disks disks;
+    private final Converger converger;
+    private final Duration patience;
+
+    Serving(Workers workers, OpenReplicas replicas, Disks disks, Converger converger, Settings settings) {
+        this.workers = workers;
+        this.replicas = replicas;
+        this.disks = disks;
+        this.converger = converger;
+        // Less than a call's deadline, so that one replica's long copy does not count against the node.
+        this.patience = settings.storage().timeout().multipliedBy(3).dividedBy(4);
+    }
+
+    /** Runs something short, which gives no null. */
+    public <T> Uni<T> call(Target target, OpenReplicas.Work<T> work) {
+        OpenReplicas.Work<T> withHead = replica -> {
+            replica.refs().pointHeadAt(target.defaultBranch());
+            return work.run(replica);
+        };
+        return workers.call(() -> replicas.use(target, replica -> replica.isAt(target.version()) ? Optional.of(withHead.run(replica)) : Optional.<T>empty()))
+                // Converging mends a missing directory and unreadable refs. What it cannot, the second try reports.
+                .onFailure(failure -> failure instanceof Damage || isOwnIoError(failure))
+                .recoverWithItem(Optional.empty())
+                .chain(done -> done.map(Uni.createFrom()::item).orElseGet(() -> converge(target).chain(() -> disks.call(target, withHead))));
+    }
+
+    /** Opens a transfer whose output {@code work} writes. */
+    public Uni<Multi<Buffer>> stream(Target target, Multi<Buffer> input, Disks.Streaming work) {
+        return call(target, replica -> replica.refs().visible()).map(ready -> disks.stream(target, input, work));
+    }
+
+    private static boolean isOwnIoError(Throwable failure) {
+        return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !(failure instanceof NodeFailure);
+    }
+
+    private Uni<Void> converge(Target target) {
+        return converger
+                .reach(target)
+                .ifNoItem()
+                .after(patience)
+                .failWith(() -> Cause.UNAVAILABLE.because("A replica of repository " + target.id() + " is still catching up. Try again shortly."));
+    }
+}

@@ -1,0 +1,68 @@
+package dev.holdfast.storage;
+
+import io.smallrye.mutiny.subscription.MultiEmitter;
+import io.vertx.core.buffer.Buffer;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Feeds a {@code Multi} from a worker thread, which it blocks until the subscriber asks for more. */
+final class EmittingOutputStream extends OutputStream {
+    private final MultiEmitter<? super Buffer> emitter;
+    private final Semaphore signal = new Semaphore(0);
+    private Buffer chunk = Buffer.buffer();
+
+    EmittingOutputStream(MultiEmitter<? super Buffer> emitter) {
+        this.emitter = emitter;
+        emitter.onRequest(count -> signal.release()).onTermination(signal::release);
+    }
+
+    @Override
+    public void write(int b) throws IOException {
+        write(new byte[] {(byte) b}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            int part = Math.min(length - done, Streams.CHUNK - chunk.length());
+            chunk.appendBytes(bytes, offset + done, part);
+            done += part;
+            if (chunk.length() == Streams.CHUNK) {
+                flush();
+            }
+        }
+    }
+
+    @Override
+    public void flush() throws IOException {
+        if (chunk.length() > 0) {
+            awaitDemand();
+            emitter.emit(chunk);
+            chunk = Buffer.buffer(chunk.length());
+        }
+    }
+
+    /** Passes the writer's failure on, unless it merely follows from the subscriber's leaving. */
+    void fail(Throwable failure) {
+        if (!emitter.isCancelled()) {
+            emitter.fail(failure);
+        }
+    }
+
+    private void awaitDemand() throws InterruptedIOException {
+        try {
+            signal.drainPermits();
+            while (emitter.isCancelled() || emitter.requested() <= 0) {
+                if (emitter.isCancelled() || !signal.tryAcquire(Streams.STALL.toMillis(), TimeUnit.MILLISECONDS)) {
+                    throw Streams.broken();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
+        }
+    }
+}

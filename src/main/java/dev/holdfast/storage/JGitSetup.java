@@ -1,0 +1,110 @@
+package dev.holdfast.storage;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.eclipse.jgit.lib.Config;
+import org.eclipse.jgit.storage.file.FileBasedConfig;
+import org.eclipse.jgit.storage.file.WindowCacheConfig;
+import org.eclipse.jgit.storage.pack.PackConfig;
+import org.eclipse.jgit.util.FS;
+import org.eclipse.jgit.util.SystemReader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How JGit is configured. Left alone it runs {@code git} to find the system's config, writes below the home directory,
+ * and spends seconds measuring the file system's timestamps.
+ */
+public final class JGitSetup {
+    private static final int MIB = 1 << 20;
+
+    private JGitSetup() {}
+
+    static void install() {
+        SystemReader.setInstance(new Isolated(SystemReader.getInstance()));
+        FS.FileStoreAttributes.configureAttributesPathCache(4 * OpenReplicas.MAX_OPEN, 0.2f);
+        WindowCacheConfig cache = new WindowCacheConfig();
+        cache.setPackedGitLimit(Math.min(Runtime.getRuntime().maxMemory() / 8, 1024L * MIB));
+        cache.setPackedGitWindowSize(32 * 1024);
+        cache.setPackedGitOpenFiles(1024);
+        cache.setPackedIndexGitUseStrongRefs(false);
+        cache.setStreamFileThreshold(4 * MIB);
+        cache.setExposeStatsViaJmx(false);
+        cache.install();
+    }
+
+    /** For packs that are sent. Stored deltas are reused, and looking for new ones is left to housekeeping. */
+    public static PackConfig sending() {
+        PackConfig config = storing();
+        config.setDeltaCompress(false);
+        config.setBuildBitmaps(false);
+        return config;
+    }
+
+    /** For packs that housekeeping writes: one thread, and little memory whatever the size of the files. */
+    static PackConfig storing() {
+        PackConfig config = new PackConfig();
+        config.setDeltaBaseAsOffset(true);
+        config.setThreads(1);
+        config.setBigFileThreshold(4 * MIB);
+        config.setDeltaSearchMemoryLimit(16L * MIB);
+        config.setDeltaCacheSize(8L * MIB);
+        return config;
+    }
+
+    private static final class Isolated extends SystemReader.Delegate {
+        Isolated(SystemReader system) {
+            super(system);
+        }
+
+        @Override
+        public @Nullable String getenv(String variable) {
+            return null;
+        }
+
+        @Override
+        public String getHostname() {
+            return "holdfast";
+        }
+
+        @Override
+        public FileBasedConfig openUserConfig(Config parent, FS fs) {
+            return new Fixed(fs);
+        }
+
+        @Override
+        public FileBasedConfig openSystemConfig(Config parent, FS fs) {
+            return new Fixed(fs);
+        }
+
+        @Override
+        public FileBasedConfig openJGitConfig(Config parent, FS fs) {
+            return new Fixed(fs);
+        }
+    }
+
+    private static final class Fixed extends FileBasedConfig {
+        Fixed(FS fs) {
+            super(null, null, fs);
+            // With the index, a table of very many refs to one object cannot be written.
+            setBoolean("reftable", null, "indexObjects", false);
+            setBoolean("receive", null, "autogc", false);
+        }
+
+        @Override
+        public void load() {}
+
+        @Override
+        public void save() {}
+
+        @Override
+        public boolean isOutdated() {
+            return false;
+        }
+
+        /** Nothing rests on timestamps: this process is the only writer, and tells JGit of each change. */
+        @Override
+        public long getTimeUnit(String section, @Nullable String subsection, String name, long fallback, TimeUnit unit) {
+            return section.equals("filesystem") ? unit.convert(Duration.ofMillis(1)) : super.getTimeUnit(section, subsection, name, fallback, unit);
+        }
+    }
+}

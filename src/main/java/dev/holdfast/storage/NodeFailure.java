@@ -1,0 +1,10 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.problem.Problem;
+
+/** A failure of a whole node or disk, which counts against its breaker. One repository's trouble is a plain {@link Problem}. */
+public final class NodeFailure extends Problem {
+    public NodeFailure(Problem problem) {
+        super(problem.code(), problem.detail(), problem.fields(), problem.retryAfter());
+    }
+}

@@ -1,0 +1,193 @@
+package dev.holdfast.storage;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.Problem;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The replicas that this node has open, of which there is one instance each. The least recently used are closed. */
+@Singleton
+public class OpenReplicas {
+    static final int MAX_OPEN = 1024;
+
+    private static final Logger LOG = Logger.getLogger(OpenReplicas.class);
+    private static final Duration IDLE = Duration.ofMinutes(2);
+
+    private final Map<String, Slot> slots = new LinkedHashMap<>(16, 0.75f, true);
+    private final Disk disk;
+    private final Workers workers;
+    private final Duration lockWait;
+
+    OpenReplicas(Disk disk, Workers workers, Settings settings, MeterRegistry metrics) {
+        this.disk = disk;
+        this.workers = workers;
+        // Less than a call's deadline, so that waiting behind one stuck replica does not count against the node.
+        this.lockWait = settings.storage().timeout().dividedBy(2);
+        metrics.gauge("holdfast.replicas.open", slots, Map::size);
+    }
+
+    /** Blocking work on an open replica. */
+    @FunctionalInterface
+    public interface Work<T> {
+        T run(LocalReplica replica) throws IOException;
+    }
+
+    /** Blocks. Fails only with a {@link Problem}, which is a {@link Damage} if the replica is not sound. */
+    public <T> T use(Target target, Work<T> work) {
+        return occupy(target.id(), target.replicaPath(), slot -> work.run(slot.open(target)));
+    }
+
+    /** Blocks. Runs {@code work}, which moves or removes the directory, while nobody can open it. */
+    public <T> T whileClosed(RepositoryId id, String replicaPath, Callable<T> work) {
+        return occupy(id, replicaPath, slot -> slot.lock.hold(() -> {
+            slot.abandon();
+            return work.call();
+        }));
+    }
+
+    @Scheduled(every = "30s", concurrentExecution = SKIP)
+    Uni<Void> closeIdle() {
+        return workers.call(() -> close(idle(IDLE, MAX_OPEN))).replaceWithVoid().onFailure().recoverWithNull();
+    }
+
+    /** Syncs the refs of every replica, so that the next start need not check them. */
+    public void closeAll() {
+        close(idle(Duration.ZERO, MAX_OPEN));
+    }
+
+    private <T> T occupy(RepositoryId id, String replicaPath, SlotWork<T> work) {
+        Slot slot = enter(replicaPath);
+        try {
+            return work.run(slot);
+        } catch (Exception | OutOfMemoryError failure) {
+            throw disk.explain(id, failure);
+        } finally {
+            leave(slot);
+            close(surplus());
+        }
+    }
+
+    private synchronized Slot enter(String replicaPath) {
+        Slot slot = slots.computeIfAbsent(replicaPath, Slot::new);
+        slot.users++;
+        slot.usedAt = System.nanoTime();
+        return slot;
+    }
+
+    private synchronized void leave(Slot slot) {
+        if (--slot.users == 0 && slot.replica == null) {
+            slots.remove(slot.replicaPath);
+        }
+    }
+
+    private synchronized List<Slot> surplus() {
+        return slots.size() > MAX_OPEN ? idle(Duration.ZERO, 1) : List.of();
+    }
+
+    /** Enters the slots that it gives. */
+    private synchronized List<Slot> idle(Duration atLeast, int limit) {
+        long now = System.nanoTime();
+        List<Slot> idle = slots.values().stream()
+                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holding())
+                .limit(limit)
+                .toList();
+        idle.forEach(slot -> slot.users++);
+        return idle;
+    }
+
+    private int close(List<Slot> entered) {
+        for (Slot slot : entered) {
+            try {
+                slot.lock.run(slot::closeIfAlone);
+            } catch (IOException | Problem e) {
+                LOG.debugf(e, "%s was not closed cleanly, so its refs will be checked", slot.replicaPath);
+            } finally {
+                leave(slot);
+            }
+        }
+        return entered.size();
+    }
+
+    private interface SlotWork<T> {
+        T run(Slot slot) throws IOException;
+    }
+
+    private final class Slot {
+        final String replicaPath;
+        final Path directory;
+        final ReplicaLock lock = new ReplicaLock(lockWait);
+        volatile @Nullable LocalReplica replica;
+        int users;
+        long usedAt;
+
+        Slot(String replicaPath) {
+            this.replicaPath = replicaPath;
+            this.directory = disk.directory(replicaPath);
+        }
+
+        LocalReplica open(Target target) throws IOException {
+            LocalReplica current = replica;
+            LocalReplica open = current != null && current.stillThere() ? current : lock.hold(() -> reopen(target));
+            if (!open.stamp().belongsTo(target.id(), target.origin())) {
+                throw new Damage(ReplicaState.AHEAD, target.id(), "its directory holds another repository");
+            }
+            return open;
+        }
+
+        boolean holding() {
+            LocalReplica current = replica;
+            return current != null && !current.holds().tips().isEmpty();
+        }
+
+        void abandon() throws IOException {
+            LocalReplica current = replica;
+            replica = null;
+            if (current != null) {
+                current.abandon();
+            }
+        }
+
+        void closeIfAlone() throws IOException {
+            LocalReplica current = replica;
+            synchronized (OpenReplicas.this) {
+                if (users > 1 || current == null) {
+                    return;
+                }
+                replica = null;
+            }
+            current.close();
+        }
+
+        private LocalReplica reopen(Target target) throws IOException {
+            LocalReplica current = replica;
+            if (current != null && current.stillThere()) {
+                return current;
+            }
+            abandon();
+            disk.requirePresent();
+            Optional<Stamp> stamp = Stamp.read(directory);
+            if (stamp.isEmpty()) {
+                throw DurableFiles.list(directory).isEmpty()
+                        ? new Damage(ReplicaState.MISSING, target.id(), "its directory is gone")
+                        : new Damage(ReplicaState.CORRUPT, target.id(), "its " + Stamp.FILE + " file cannot be read");
+            }
+            LocalReplica opened = new LocalReplica(directory, stamp.get(), lock);
+            replica = opened;
+            return opened;
+        }
+    }
+}

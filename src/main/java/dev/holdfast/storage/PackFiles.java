@@ -1,0 +1,136 @@
+package dev.holdfast.storage;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+
+/**
+ * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
+ * extension. Callers hold the replica's lock for each move.
+ */
+final class PackFiles {
+    static final String PACK = ".pack";
+    static final String INDEX = ".idx";
+    static final String BITMAP = ".bitmap";
+    /** The index is last, as it makes a pack visible. */
+    private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", ".keep", ".mtimes", ".promisor", INDEX);
+
+    private final Path replica;
+    private final Path packs;
+    private final Path aside;
+    private final Path scratch;
+
+    /** Finishes or undoes what a crash interrupted. */
+    PackFiles(Path replica) throws IOException {
+        this.replica = replica;
+        this.packs = replica.resolve("objects/pack");
+        this.aside = replica.resolve("holdfast-aside");
+        this.scratch = replica.resolve("holdfast-tmp");
+        putBack();
+        for (Path work : DurableFiles.list(scratch)) {
+            for (Path pack : in(work.resolve("pack"))) {
+                if (PARTS.stream().anyMatch(part -> Files.exists(part(packs.resolve(pack.getFileName()), part)))) {
+                    install(pack);
+                }
+            }
+            DurableFiles.deleteTree(work);
+        }
+    }
+
+    static Path part(Path pack, String extension) {
+        return pack.resolveSibling(pack.getFileName() + extension);
+    }
+
+    /** The packs in a directory, whole or not. */
+    static List<Path> in(Path directory) throws IOException {
+        return DurableFiles.list(directory).stream()
+                .map(file -> file.getFileName().toString())
+                .filter(name -> name.startsWith("pack-") && (name.endsWith(PACK) || name.endsWith(INDEX)))
+                .map(name -> directory.resolve(name.substring(0, name.lastIndexOf('.'))))
+                .distinct()
+                .toList();
+    }
+
+    /** A name of its own. Two packs of the same objects differ in their bytes, and must never replace each other. */
+    static Path newName(Path directory) {
+        return directory.resolve("pack-00000000" + UUID.randomUUID().toString().replace("-", ""));
+    }
+
+    Path replica() {
+        return replica;
+    }
+
+    List<Path> all() throws IOException {
+        return in(packs);
+    }
+
+    /** An object directory of its own, whose packs can be {@linkplain #install installed}. */
+    Scratch scratch() throws IOException {
+        if (!Files.isDirectory(packs)) {
+            throw new NoSuchFileException(packs.toString());
+        }
+        Scratch work = Scratch.below(scratch);
+        Files.createDirectory(work.directory().resolve("pack"));
+        return work;
+    }
+
+    /** Writes what the writer has prepared into the scratch directory, synced. */
+    static Path write(PackWriter writer, Scratch work) throws IOException {
+        Path pack = newName(work.directory().resolve("pack"));
+        DurableFiles.write(part(pack, PACK), out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
+        DurableFiles.write(part(pack, INDEX), writer::writeIndex);
+        if (writer.prepareBitmapIndex(NullProgressMonitor.INSTANCE)) {
+            DurableFiles.write(
+                    part(pack, BITMAP), out -> writer.writeBitmapIndex(new org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1(out)));
+        }
+        return pack;
+    }
+
+    /** Moves in a pack whose files are synced, and syncs the directory. */
+    Path install(Path pack) throws IOException {
+        Path installed = packs.resolve(pack.getFileName());
+        rename(pack, installed);
+        DurableFiles.sync(packs);
+        return installed;
+    }
+
+    /** Gives the object directory that the packs now form. Until {@link #discardAside}, opening the replica puts them back. */
+    Path moveAside(Collection<Path> doomed) throws IOException {
+        DurableFiles.createDirectories(aside.resolve("pack"));
+        for (Path pack : doomed) {
+            rename(pack, aside.resolve("pack").resolve(pack.getFileName()));
+        }
+        return aside;
+    }
+
+    void putBack() throws IOException {
+        if (Files.exists(aside)) {
+            for (Path pack : in(aside.resolve("pack"))) {
+                install(pack);
+            }
+            DurableFiles.deleteTree(aside);
+        }
+    }
+
+    /** One rename decides, so a crash never puts back some packs without those that they depend on. */
+    void discardAside(Scratch work) throws IOException {
+        DurableFiles.sync(packs);
+        Files.move(aside, work.directory().resolve("discarded"), StandardCopyOption.ATOMIC_MOVE);
+        DurableFiles.sync(replica);
+    }
+
+    static void rename(Path from, Path to) throws IOException {
+        for (String extension : PARTS) {
+            if (Files.exists(part(from, extension))) {
+                Files.move(part(from, extension), part(to, extension), StandardCopyOption.ATOMIC_MOVE);
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.holdfast.storage;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+
+/**
+ * How storage requests look on the wire. A call is a POST of its JSON. A transfer sends its JSON, whose length is in a
+ * header, waits for the response's head, and only then sends its input. A failure is the body of a response that is not
+ * 200 or, once a transfer has begun, a trailer.
+ */
+@Singleton
+public class PeerProtocol {
+    public static final String CALLS = "/peer/calls/";
+    public static final String TRANSFERS = "/peer/transfers/";
+    public static final String SECRET = "Holdfast-Cluster-Secret";
+    /** Names the node that is meant, so that two names with one URL never count as two copies. */
+    public static final String RECIPIENT = "Holdfast-Recipient";
+
+    public static final String REQUEST_LENGTH = "Holdfast-Request-Length";
+    public static final String FAILURE = "Holdfast-Failure";
+
+    private final ObjectMapper json;
+
+    PeerProtocol(ObjectMapper json) {
+        // A newer peer may send more fields.
+        this.json = json.copy().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES).disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
+    }
+
+    record WireFailure(ErrorCode code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
+
+    public Buffer encode(Object value) {
+        try {
+            return Buffer.buffer(json.writeValueAsBytes(value));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public <T> T decode(Buffer bytes, Class<T> type) {
+        try {
+            return json.readValue(bytes.getBytes(), type);
+        } catch (IOException e) {
+            throw new NodeFailure(Cause.UNAVAILABLE.because("A peer sent something that is not a " + type.getSimpleName() + "."));
+        }
+    }
+
+    /** The one JSON value that a transfer gives as its output. */
+    public <T> Uni<T> result(Multi<Buffer> output, Class<T> type) {
+        return output.collect().<Buffer>in(Buffer::buffer, Buffer::appendBuffer).map(bytes -> decode(bytes, type));
+    }
+
+    public String encodeFailure(Problem problem) {
+        WireFailure failure = new WireFailure(
+                problem.code(), problem.detail(), problem.fields(), problem.retryAfter().toMillis(), problem instanceof NodeFailure);
+        return Base64.getEncoder().encodeToString(encode(failure).getBytes());
+    }
+
+    Problem decodeFailure(String encoded) {
+        WireFailure failure = decode(Buffer.buffer(Base64.getDecoder().decode(encoded)), WireFailure.class);
+        Problem problem = new Problem(failure.code(), failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
+        return failure.ofNode() ? new NodeFailure(problem) : problem;
+    }
+}

@@ -1,0 +1,37 @@
+package dev.holdfast.storage;
+
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/** Succeeds if this node's disk is there and has room. */
+@Singleton
+public class Ping implements Storage.CallHandler<Ping.Check, Storage.Done> {
+    private final Disk disk;
+    private final Workers workers;
+
+    Ping(Disk disk, Workers workers) {
+        this.disk = disk;
+        this.workers = workers;
+    }
+
+    public record Check() implements Storage.Call<Storage.Done> {
+        @Override
+        public Class<Storage.Done> answerType() {
+            return Storage.Done.class;
+        }
+    }
+
+    @Override
+    public Class<Check> type() {
+        return Check.class;
+    }
+
+    @Override
+    public Uni<Storage.Done> handle(Check call) {
+        return workers.call(() -> {
+            disk.requirePresent();
+            disk.requireRoom();
+            return new Storage.Done();
+        });
+    }
+}

@@ -1,0 +1,196 @@
+package dev.holdfast.storage;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import jakarta.inject.Singleton;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.InvalidObjectIdException;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectChecker;
+import org.eclipse.jgit.lib.ObjectDatabase;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.transport.PackParser;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The only way for objects from outside to enter a replica. A pack is indexed in a directory of its own, and moved in
+ * only if everything that it refers to is in it or already in the store. A refused pack leaves nothing behind.
+ */
+@Singleton
+public class Quarantine {
+    private static final long CHECK_ROOM_EVERY = 8 << 20;
+
+    /** A type follows from the ID, so this is never stale. It saves inflating each file of a large directory on each push. */
+    private final Cache<ObjectId, Integer> types = Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
+
+    private final Set<RepositoryId> grown = ConcurrentHashMap.newKeySet();
+    private final Disk disk;
+    private final long maxPackBytes;
+
+    Quarantine(Disk disk, Settings settings) {
+        this.disk = disk;
+        this.maxPackBytes = settings.storage().maxPackBytes();
+    }
+
+    /** Where a pack comes from. */
+    public enum Origin {
+        /** Its size is limited, and each object must be well-formed. */
+        CLIENT,
+        /** What one replica holds, the others must take, however it came to be there. */
+        REPLICA
+    }
+
+    /** Blocks until the pack is synced, and gives the number of its objects. A bad one is an {@code invalid_argument}. */
+    public int admit(LocalReplica replica, InputStream pack, Origin origin) throws IOException {
+        disk.requireRoom();
+        ObjectStore store = replica.objects();
+        try (Scratch work = store.packs().scratch();
+                ObjectDirectory isolated = isolated(replica.git(), work);
+                ObjectInserter inserter = isolated.newInserter()) {
+            LinkCollector links = new LinkCollector(origin);
+            PackParser parser = inserter.newPackParser(new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE));
+            parser.setAllowThin(true);
+            parser.setObjectChecker(links);
+            List<Links.Link> external = parse(parser, links.links);
+            Path name = PackFiles.newName(work.directory().resolve("pack"));
+            for (Path received : PackFiles.in(work.directory().resolve("pack"))) {
+                PackFiles.rename(received, name);
+                replica.lock().runPatiently(() -> {
+                    requirePresent(store, external);
+                    store.install(name, external);
+                });
+            }
+            grown.add(store.id());
+            return parser.getObjectCount();
+        }
+    }
+
+    /** The repositories that have taken a pack since the last call. */
+    public List<RepositoryId> takeGrown() {
+        return grown.stream().filter(grown::remove).toList();
+    }
+
+    /** Writes to the scratch directory, and finds the bases of a thin pack in the replica. */
+    private static ObjectDirectory isolated(FileRepository git, Scratch work) throws IOException {
+        return new ObjectDirectory(git.getConfig(), work.directory().toFile(), null, git.getFS(), null) {
+            @Override
+            public ObjectDatabase newCachedDatabase() {
+                return git.getObjectDatabase().newCachedDatabase();
+            }
+        };
+    }
+
+    /** Gives what the pack refers to and does not hold. JGit syncs the pack and its index. */
+    private List<Links.Link> parse(PackParser parser, Links links) {
+        try {
+            parser.parse(NullProgressMonitor.INSTANCE);
+            Links held = new Links();
+            for (int i = 0; i < parser.getObjectCount(); i++) {
+                held.add(parser.getObject(i), parser.getObject(i).getType());
+            }
+            List<Links.Link> external = new ArrayList<>();
+            for (Links.Link link : links) {
+                if (held.contains(link)) {
+                    held.add(link, link.type());
+                } else {
+                    external.add(link);
+                }
+            }
+            return external;
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
+            disk.requireRoom();
+            throw refused(Objects.toString(e.getMessage(), "it ends early"));
+        } catch (OutOfMemoryError e) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "The pack needs more memory than this node has. If it holds deltas of very large files, push with -c core.bigFileThreshold=16m.");
+        }
+    }
+
+    private void requirePresent(ObjectStore store, List<Links.Link> external) throws IOException {
+        try (ObjectReader reader = store.reader()) {
+            for (Links.Link link : external) {
+                if (!reader.has(link) && store.find(List.of(Sha.of(link))).isEmpty()) {
+                    throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " " + link.name() + " is missing");
+                }
+                Integer known = types.getIfPresent(link);
+                int type = known != null ? known : reader.open(link).getType();
+                types.put(link.copy(), type);
+                if (type != link.type()) {
+                    throw refused(link.name() + " is not a " + Constants.typeString(link.type()));
+                }
+            }
+        }
+    }
+
+    private static Problem refused(String why) {
+        return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
+    }
+
+    private static final class LinkCollector extends ObjectChecker {
+        private final Links links = new Links();
+        private final Origin origin;
+
+        LinkCollector(Origin origin) {
+            this.origin = origin;
+            // Old tools wrote these, and real projects' histories have them.
+            setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true);
+            setAllowInvalidPersonIdent(true);
+        }
+
+        @Override
+        public void check(@Nullable AnyObjectId id, int type, byte[] raw) throws CorruptObjectException {
+            if (origin == Origin.CLIENT) {
+                super.check(id, type, raw);
+            }
+            try {
+                Links.visit(type, raw, links::add);
+            } catch (IOException e) {
+                throw new CorruptObjectException(e.getMessage(), e);
+            }
+        }
+    }
+
+    /** Stops a pack that is too large, or would fill the disk, as it arrives. */
+    private final class Metered extends FilterInputStream {
+        private final long limit;
+        private long count;
+
+        Metered(InputStream in, long limit) {
+            super(in);
+            this.limit = limit;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            int read = super.read(bytes, offset, length);
+            long before = count;
+            count += Math.max(read, 0);
+            if (count > limit) {
+                throw ErrorCode.TOO_LARGE.because(
+                        "The pack is larger than " + limit + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+            }
+            if (count / CHECK_ROOM_EVERY > before / CHECK_ROOM_EVERY) {
+                disk.requireRoom();
+            }
+            return read;
+        }
+    }
+}

@@ -1,0 +1,248 @@
+package dev.holdfast.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.problem.Problem;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.eclipse.jgit.api.PackRefsCommand;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.internal.storage.file.FileReftableDatabase;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.BatchRefUpdate;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.Ref;
+import org.eclipse.jgit.lib.RefDatabase;
+import org.eclipse.jgit.lib.RefUpdate;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.eclipse.jgit.transport.ReceiveCommand;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replica's refs on disk: reftable, or the files of an adopted repository. PostgreSQL has the truth, so any failure
+ * here marks them as damaged, and the next convergence writes them anew.
+ */
+public final class RefStore {
+    private final Path directory;
+    private final ReplicaLock lock;
+    private final ReplicaLock.Step onDamage;
+    private volatile @Nullable FileRepository git;
+    private volatile @Nullable NavigableMap<String, Ref> visible;
+    private volatile String head = "";
+    private volatile boolean damaged;
+    private boolean closed;
+
+    RefStore(Path directory, ReplicaLock lock, ReplicaLock.Step onDamage) {
+        this.directory = directory;
+        this.lock = lock;
+        this.onDamage = onDamage;
+    }
+
+    /** Every ref but HEAD and the keep-around refs, peeled. Its cost does not depend on how many of those there are. */
+    public NavigableMap<String, Ref> visible() throws IOException {
+        NavigableMap<String, Ref> known = visible;
+        return known != null ? known : guarded(this::readVisible);
+    }
+
+    public Map<RefName, Sha> withPrefix(String prefix) throws IOException {
+        return values(guarded(() -> database().getRefsByPrefix(prefix)));
+    }
+
+    /** Takes the lock for a slice at a time, so writes go on meanwhile. */
+    public void forEachKeptCommit(Consumer<ObjectId> action) throws IOException {
+        for (String shard : RefShards.KEEP_AROUND) {
+            withPrefix(RefName.KEEP_AROUND + shard).values().forEach(sha -> action.accept(sha.objectId()));
+        }
+    }
+
+    public static Map<RefName, Sha> values(Collection<Ref> refs) {
+        Map<RefName, Sha> values = new HashMap<>();
+        refs.forEach(ref -> values.put(new RefName(ref.getName()), Sha.of(requireNonNull(ref.getObjectId()))));
+        return values;
+    }
+
+    /** Gives refs these values, whatever they were. Empty deletes. */
+    public void set(Map<RefName, Optional<Sha>> values) throws IOException {
+        guarded(() -> {
+            if (!values.keySet().stream().allMatch(RefName::reserved)) {
+                visible = null;
+            }
+            if (!update(values) && !updateInSteps(values)) {
+                throw new IOException("its refs could not be written");
+            }
+            return true;
+        });
+    }
+
+    public void pointHeadAt(String branch) throws IOException {
+        if (!branch.equals(head)) {
+            guarded(() -> {
+                Ref current = database().exactRef(Constants.HEAD);
+                if (current == null || !current.getTarget().getName().equals(Constants.R_HEADS + branch)) {
+                    removeStaleLocks();
+                    RefUpdate update = git().updateRef(Constants.HEAD);
+                    update.disableRefLog();
+                    update.link(Constants.R_HEADS + branch);
+                    sync();
+                }
+                head = branch;
+                return true;
+            });
+        }
+    }
+
+    /** Whether they have failed to be read or written since they were last cleared away. */
+    public boolean damaged() {
+        return damaged;
+    }
+
+    /** Reftables compact themselves as they are written; this packs the loose refs of the files format. */
+    void compact() throws IOException {
+        if (!reftable()) {
+            guarded(() -> {
+                database().packRefs(NullProgressMonitor.INSTANCE, new PackRefsCommand(git()).setAll(true));
+                return true;
+            });
+        }
+    }
+
+    FileRepository git() throws IOException {
+        FileRepository open = git;
+        return open != null ? open : guarded(this::open);
+    }
+
+    void resetIfDamaged() throws IOException {
+        if (damaged) {
+            forget();
+            Path refs = directory.resolve(reftable() ? Constants.REFTABLE : "refs");
+            Files.deleteIfExists(directory.resolve(Constants.PACKED_REFS));
+            DurableFiles.deleteTree(refs);
+            Files.createDirectory(refs);
+            damaged = false;
+        }
+    }
+
+    void sync() throws IOException {
+        for (Path file : files()) {
+            DurableFiles.sync(file);
+        }
+        DurableFiles.sync(directory);
+    }
+
+    void close() {
+        closed = true;
+        forget();
+    }
+
+    private boolean reftable() {
+        return FileReftableDatabase.isReftable(directory.toFile()) || Files.isRegularFile(directory.resolve("refs/heads"));
+    }
+
+    private RefDatabase database() throws IOException {
+        return git().getRefDatabase();
+    }
+
+    private FileRepository open() throws IOException {
+        FileRepository open = git;
+        if (open == null) {
+            open = new FileRepository(new FileRepositoryBuilder().setGitDir(directory.toFile()).setBare().setup());
+            git = open;
+        }
+        return open;
+    }
+
+    private void forget() {
+        FileRepository open = git;
+        git = null;
+        visible = null;
+        head = "";
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private NavigableMap<String, Ref> readVisible() throws IOException {
+        NavigableMap<String, Ref> refs = new TreeMap<>();
+        for (Ref ref : database().getRefsByPrefixWithExclusions(Constants.R_REFS, Set.of(RefName.KEEP_AROUND))) {
+            refs.put(ref.getName(), database().peel(ref));
+        }
+        NavigableMap<String, Ref> snapshot = Collections.unmodifiableNavigableMap(refs);
+        visible = snapshot;
+        return snapshot;
+    }
+
+    /** A batch reports any I/O error as a lock failure, perhaps after committing, so a second try reads the values back. */
+    private boolean update(Map<RefName, Optional<Sha>> values) throws IOException {
+        BatchRefUpdate batch = database().newBatchUpdate().setAllowNonFastForwards(true).disableRefLog();
+        for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
+            Ref ref = database().exactRef(value.getKey().value());
+            ObjectId from = ref == null || ref.getObjectId() == null ? ObjectId.zeroId() : ref.getObjectId();
+            ObjectId to = value.getValue().map(Sha::objectId).orElse(ObjectId.zeroId());
+            if (!from.equals(to)) {
+                batch.addCommand(new ReceiveCommand(from, to, value.getKey().value()));
+            }
+        }
+        try (RevWalk walk = new RevWalk(git())) {
+            walk.setRetainBody(false);
+            batch.execute(walk, NullProgressMonitor.INSTANCE);
+        }
+        return batch.getCommands().stream().allMatch(command -> command.getResult() == ReceiveCommand.Result.OK);
+    }
+
+    /** A kill leaves lock files behind, and the files format cannot replace {@code a} by {@code a/b} in one batch. */
+    private boolean updateInSteps(Map<RefName, Optional<Sha>> values) throws IOException {
+        removeStaleLocks();
+        Map<RefName, Optional<Sha>> deletions = new HashMap<>(values);
+        deletions.values().removeIf(Optional::isPresent);
+        return update(deletions) && update(values);
+    }
+
+    /** This process is the only writer, and holds the replica's lock. */
+    private void removeStaleLocks() throws IOException {
+        for (Path file : files()) {
+            if (file.toString().endsWith(".lock")) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    private List<Path> files() throws IOException {
+        try (Stream<Path> below = Files.walk(directory.resolve(reftable() ? Constants.REFTABLE : "refs"))) {
+            Stream<Path> beside = Stream.of("HEAD", "HEAD.lock", "packed-refs", "packed-refs.lock").map(directory::resolve);
+            return Stream.concat(below, beside.filter(Files::exists)).toList();
+        }
+    }
+
+    private <T> T guarded(Callable<T> work) throws IOException {
+        return lock.hold(() -> {
+            if (closed) {
+                throw new IOException("its replica was replaced meanwhile");
+            }
+            try {
+                return work.call();
+            } catch (MissingObjectException | Problem notTheRefs) {
+                throw notTheRefs;
+            } catch (IOException | RuntimeException e) {
+                damaged = true;
+                onDamage.run();
+                throw new IOException(e.getMessage(), e);
+            }
+        });
+    }
+}

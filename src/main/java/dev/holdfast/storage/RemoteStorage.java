@@ -1,0 +1,155 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.config.Secret;
+import dev.holdfast.db.Futures;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.nodes.Node;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.RequestOptions;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Another node's storage, over HTTP and unguarded. */
+final class RemoteStorage implements Storage {
+    private static final long CONNECT_MILLIS = 2000;
+
+    private final Set<HttpClientRequest> transfers = ConcurrentHashMap.newKeySet();
+    private final String node;
+    private final HttpClient client;
+    private final Membership membership;
+    private final PeerProtocol protocol;
+    private final Secret secret;
+
+    RemoteStorage(String node, HttpClient client, Membership membership, PeerProtocol protocol, Secret secret) {
+        this.node = node;
+        this.client = client;
+        this.membership = membership;
+        this.protocol = protocol;
+        this.secret = secret;
+    }
+
+    @Override
+    public <T> Uni<T> call(Call<T> call) {
+        return connect(PeerProtocol.CALLS, call)
+                .chain(request -> Futures.uni(() -> request.send(protocol.encode(call)).map(this::accepted).compose(HttpClientResponse::body))
+                        .onCancellation()
+                        .invoke(request::reset))
+                .map(body -> protocol.decode(body, call.answerType()))
+                .onFailure()
+                .transform(this::name);
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+        return connect(PeerProtocol.TRANSFERS, transfer)
+                .chain(request -> offer(request, protocol.encode(transfer)).map(response -> run(request, response, input)))
+                .onFailure()
+                .transform(this::name);
+    }
+
+    boolean transferring() {
+        return !transfers.isEmpty();
+    }
+
+    /** A transfer may be silent for long, so one to a node that is frozen or cut off has to be ended from outside. */
+    void abortTransfers() {
+        transfers.forEach(HttpClientRequest::reset);
+    }
+
+    private Uni<HttpClientRequest> connect(String path, Object request) {
+        return membership
+                .find(node)
+                .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")))
+                .chain(url -> request(new RequestOptions()
+                        .setMethod(HttpMethod.POST)
+                        .setAbsoluteURI(url.resolve(path + request.getClass().getSimpleName()).toString())
+                        .setConnectTimeout(CONNECT_MILLIS)
+                        .putHeader(PeerProtocol.SECRET, secret.reveal())
+                        .putHeader(PeerProtocol.RECIPIENT, node)))
+                .onFailure()
+                .transform(failure -> new NodeFailure(Unchanged.after(name(failure))));
+    }
+
+    /** A connection that arrives after its caller has given up is handed back. */
+    private Uni<HttpClientRequest> request(RequestOptions options) {
+        return Uni.createFrom().emitter(emitter -> {
+            AtomicBoolean wanted = new AtomicBoolean(true);
+            emitter.onTermination(() -> wanted.set(false));
+            client.request(options).onFailure(emitter::fail).onSuccess(request -> {
+                request.exceptionHandler(reportedByItsResponse -> {});
+                if (wanted.get()) {
+                    emitter.complete(request);
+                } else {
+                    request.reset();
+                }
+            });
+        });
+    }
+
+    private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
+        return Futures.uni(() -> {
+                    request.setChunked(true).putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length())).write(json);
+                    return request.response().map(response -> accepted(response).pause());
+                })
+                .onFailure()
+                .invoke(() -> request.connection().close())
+                .onCancellation()
+                .invoke(request::reset);
+    }
+
+    private Multi<Buffer> run(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
+        Uni<Void> sending = Streams.write(input, request).chain(() -> Futures.uni(request::end));
+        AtomicBoolean sent = new AtomicBoolean();
+        return Streams.read(response)
+                .onSubscription()
+                .invoke(() -> {
+                    transfers.add(request);
+                    sending.subscribe().with(done -> sent.set(true), failure -> request.reset());
+                })
+                .onCompletion()
+                .invoke(() -> throwIfFailed(response.getTrailer(PeerProtocol.FAILURE)))
+                .onTermination()
+                .invoke((failure, cancelled) -> {
+                    transfers.remove(request);
+                    if (cancelled || failure != null || !sent.get()) {
+                        request.connection().close();
+                    }
+                })
+                .onFailure()
+                .transform(this::name);
+    }
+
+    private HttpClientResponse accepted(HttpClientResponse response) {
+        response.exceptionHandler(reportedByItsBody -> {});
+        throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
+        if (response.statusCode() != 200) {
+            String hint = response.statusCode() == 401 ? "it refuses this node's HOLDFAST_CLUSTER_SECRET" : "it answered " + response.statusCode();
+            throw new NodeFailure(Unchanged.after(unavailable(hint)));
+        }
+        return response;
+    }
+
+    private void throwIfFailed(@Nullable String failure) {
+        if (failure != null) {
+            throw protocol.decodeFailure(failure);
+        }
+    }
+
+    private Problem name(Throwable failure) {
+        return failure instanceof Problem problem ? problem : new NodeFailure(unavailable(failure.getMessage()));
+    }
+
+    private Problem unavailable(@Nullable String why) {
+        return Cause.UNAVAILABLE.because("The node " + node + " cannot be reached (" + why + "). Try again shortly.");
+    }
+}

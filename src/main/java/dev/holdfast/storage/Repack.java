@@ -1,0 +1,219 @@
+package dev.holdfast.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.problem.Cause;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.internal.storage.file.PackIndex;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.storage.pack.PackConfig;
+
+/**
+ * Rewrites a replica's packs beside live reads and writes. JGit's own collector is not safe there: it goes by file age,
+ * and shares no lock with writers.
+ *
+ * <ol>
+ *   <li>Note the packs that there are. From here on, packs that arrive record what they depend on.
+ *   <li>Write all that is retained into one pack, with bitmaps.
+ *   <li>Write the unreachable objects that are still in their grace period, and all that they need, into another.
+ *   <li>Wait for the clones that began before, which may be copying an old pack.
+ *   <li>Under the replica's lock: move the old packs aside, raise the fence, read the retained set again, and write what
+ *       that or a late pack needs from aside into a third pack.
+ *   <li>Discard what is aside.
+ * </ol>
+ *
+ * A pin stored before the second reading is seen by it; one stored after finds the commit already gone. A write that was
+ * prepared before the lock either committed before the fence, and is seen, or fails at it. A crash before the last step
+ * loses nothing, since opening the replica puts back what is aside.
+ */
+public final class Repack {
+    private static final Duration WAIT_FOR_READERS = Duration.ofMinutes(10);
+
+    private final LocalReplica replica;
+    private final ObjectStore store;
+    private final List<ObjectId> lateLinks;
+    private final List<Path> old;
+    private final long generation;
+
+    /** What a run leaves: how many objects it pruned, and how many wait for their grace period to end. */
+    public record Outcome(long pruned, long unreachable) {}
+
+    private Repack(LocalReplica replica) throws IOException {
+        this.replica = replica;
+        this.store = replica.objects();
+        this.old = store.packs().all();
+        this.generation = replica.stamp().version().generation();
+        this.lateLinks = store.beginRepack();
+    }
+
+    public static Outcome prune(LocalReplica replica, Retention.Source source) throws IOException {
+        LooseObjects.pack(replica);
+        Repack repack = replica.lock().hold(() -> new Repack(replica));
+        try {
+            replica.refs().compact();
+            return repack.prune(source);
+        } finally {
+            repack.store.endRepack();
+        }
+    }
+
+    /** Rolls small packs into one. Every object stays, so nothing need be asked of PostgreSQL. */
+    public static void merge(LocalReplica replica) throws IOException {
+        Repack repack = replica.lock().hold(() -> new Repack(replica));
+        try (ObjectReader reader = repack.store.reader()) {
+            List<Path> small = PackCensus.of(replica).toMerge();
+            store(repack.store, reader, typed(reader, contents(small, id -> false)));
+            repack.retire(small, aside -> {});
+        } finally {
+            repack.store.endRepack();
+        }
+    }
+
+    private Outcome prune(Retention.Source source) throws IOException {
+        // PostgreSQL's refs, not the disk's: a replica that has silently lost some must not lose their commits too.
+        Set<ObjectId> committed = new HashSet<>();
+        source.forEachRefTarget(sha -> committed.add(sha.objectId()));
+        Retention retention = source.read(generation);
+        ObjectDirectory database = store.database();
+        committed.removeIf(id -> !database.has(id));
+        ObjectIdSet live = storeLive(committed, retention);
+        Set<ObjectId> unreachable = contents(old, live);
+        Links waiting = storeWaiting(unreachable, live, retention);
+        ObjectIdSet kept = id -> live.contains(id) || waiting.contains(id);
+        retire(old, aside -> rescue(aside, source.fenceAndRead(generation), kept));
+        long stillThere = unreachable.stream().filter(waiting::contains).count();
+        return new Outcome(unreachable.size() - stillThere, stillThere);
+    }
+
+    private ObjectIdSet storeLive(Set<ObjectId> committed, Retention retention) throws IOException {
+        Set<ObjectId> branches = new HashSet<>();
+        Set<ObjectId> roots = store.present(retention.retained());
+        roots.addAll(store.present(replica.holds().tips()));
+        replica.refs().visible().values().forEach(ref -> (ref.getName().startsWith(Constants.R_HEADS) ? branches : roots).add(ref.getObjectId()));
+        roots.addAll(committed);
+        roots.removeAll(branches);
+        Set<ObjectId> all = new HashSet<>(roots);
+        all.addAll(branches);
+        try (Scratch work = store.packs().scratch();
+                ObjectReader reader = store.reader();
+                PackWriter writer = new PackWriter(JGitSetup.storing(), reader)) {
+            writer.preparePack(NullProgressMonitor.INSTANCE, all, PackWriter.NONE, PackWriter.NONE, roots);
+            if (writer.getObjectCount() == 0) {
+                return id -> false;
+            }
+            Path pack = PackFiles.write(writer, work);
+            PackIndex index = index(pack);
+            store.install(pack, List.of());
+            return index;
+        }
+    }
+
+    private Links storeWaiting(Set<ObjectId> unreachable, ObjectIdSet live, Retention retention) throws IOException {
+        try (ObjectReader reader = store.reader()) {
+            Links expired = Links.closure(reader, store.present(retention.expired()), live);
+            Map<ObjectId, Instant> before = FirstSeen.read(replica.directory());
+            Map<ObjectId, Instant> firstSeen = new HashMap<>();
+            unreachable.forEach(id -> firstSeen.put(id, before.getOrDefault(id, retention.now())));
+            List<ObjectId> young = unreachable.stream()
+                    .filter(id -> !expired.contains(id) && requireNonNull(firstSeen.get(id)).isAfter(retention.cutoff()))
+                    .toList();
+            Links waiting = Links.closure(reader, young, live);
+            store(store, reader, waiting);
+            firstSeen.keySet().removeIf(id -> !waiting.contains(id));
+            FirstSeen.write(replica.directory(), firstSeen);
+            return waiting;
+        }
+    }
+
+    /** The old packs were closed among themselves, so what is aside can be walked alone. */
+    private void rescue(Path aside, Retention retention, ObjectIdSet kept) throws IOException {
+        FileRepository git = replica.git();
+        try (ObjectDirectory doomed = new ObjectDirectory(git.getConfig(), aside.toFile(), null, git.getFS(), null);
+                ObjectReader reader = doomed.newReader()) {
+            Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream()).map(Sha::objectId);
+            List<ObjectId> needed = Stream.concat(roots, lateLinks.stream()).filter(id -> !kept.contains(id) && doomed.has(id)).toList();
+            store(store, reader, Links.closure(reader, needed, kept));
+        }
+    }
+
+    private interface LastCheck {
+        void run(Path aside) throws IOException;
+    }
+
+    private void retire(List<Path> packs, LastCheck lastCheck) throws IOException {
+        store.awaitCurrentReaders(WAIT_FOR_READERS);
+        try (Scratch work = store.packs().scratch()) {
+            replica.lock().runPatiently(() -> {
+                store.requireOpen();
+                try {
+                    Path aside = store.packs().moveAside(packs);
+                    store.database().close();
+                    lastCheck.run(aside);
+                    store.packs().discardAside(work);
+                } finally {
+                    store.packs().putBack();
+                    store.database().close();
+                }
+            });
+        }
+    }
+
+    /** Installs a pack of exactly these objects, unless there are none. */
+    static void store(ObjectStore store, ObjectReader reader, Links objects) throws IOException {
+        if (objects.isEmpty()) {
+            return;
+        }
+        PackConfig config = JGitSetup.sending();
+        try (Scratch work = store.packs().scratch();
+                RevWalk walk = new RevWalk(reader);
+                PackWriter writer = new PackWriter(config, reader)) {
+            for (Links.Link object : objects) {
+                writer.addObject(walk.lookupAny(object, object.type()));
+            }
+            store.install(PackFiles.write(writer, work), List.of());
+        }
+    }
+
+    static Links typed(ObjectReader reader, Set<ObjectId> ids) throws IOException {
+        Links objects = new Links();
+        for (ObjectId id : ids) {
+            objects.add(id, reader.open(id).getType());
+        }
+        return objects;
+    }
+
+    /** Read from the files, since JGit would pass over a pack that it cannot read, and that pack would then be lost. */
+    private static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
+        Set<ObjectId> ids = new HashSet<>();
+        for (Path pack : packs) {
+            for (PackIndex.MutableEntry entry : index(pack)) {
+                ObjectId id = entry.toObjectId();
+                if (!except.contains(id)) {
+                    ids.add(id);
+                }
+            }
+        }
+        return ids;
+    }
+
+    private static PackIndex index(Path pack) throws IOException {
+        return PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile());
+    }
+}

@@ -1,0 +1,92 @@
+package dev.holdfast.storage;
+
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.UUID;
+import org.eclipse.jgit.lib.Constants;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Creates a replica's directory. It is built elsewhere and renamed into place, so a crash leaves all of it or nothing. */
+@Singleton
+public class ReplicaFactory {
+    private static final Logger LOG = Logger.getLogger(ReplicaFactory.class);
+    private static final String CONFIG =
+            """
+            [core]
+            \trepositoryformatversion = 1
+            \tbare = true
+            \tlogallrefupdates = false
+            [extensions]
+            \trefStorage = reftable
+            [gc]
+            \tauto = 0
+            """;
+
+    private final Disk disk;
+    private final OpenReplicas replicas;
+
+    ReplicaFactory(Disk disk, OpenReplicas replicas) {
+        this.disk = disk;
+        this.replicas = replicas;
+    }
+
+    /** Blocks. Creates the replica of generation 0, unless something is in its place. */
+    public void createEmpty(Target target) {
+        build(target, Stamp.Refs.SYNCED, null, false);
+    }
+
+    /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. It replaces a corrupt one if told to. */
+    public void createFrom(Target target, InputStream packs, boolean replace) {
+        build(target, Stamp.Refs.UNCHECKED, packs, replace);
+    }
+
+    private void build(Target target, Stamp.Refs refs, @Nullable InputStream packs, boolean replace) {
+        try (Scratch work = disk.scratch()) {
+            Path built = work.directory().resolve("new");
+            layOut(built, new Stamp(target.id(), target.origin(), new Version(0, target.origin()), refs), packs);
+            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, replace, work));
+        } catch (IOException e) {
+            throw disk.explain(target.id(), e);
+        }
+    }
+
+    private void layOut(Path directory, Stamp stamp, @Nullable InputStream packs) throws IOException {
+        for (String below : List.of("objects/pack", "objects/info", "refs", Constants.REFTABLE)) {
+            Files.createDirectories(directory.resolve(below));
+        }
+        // The two stubs make a Git that does not know reftable keep its hands off.
+        Files.writeString(directory.resolve("refs/heads"), "This repository uses the reftable format.\n");
+        Files.writeString(directory.resolve("HEAD"), "ref: refs/heads/.invalid\n");
+        Files.writeString(directory.resolve("config"), CONFIG);
+        Files.write(directory.resolve(Stamp.FILE), stamp.bytes());
+        if (packs != null) {
+            PackCopy.receive(packs, directory.resolve("objects/pack"), disk);
+        }
+        for (String written : List.of("HEAD", "config", Stamp.FILE, "objects/pack", "objects", "")) {
+            DurableFiles.sync(directory.resolve(written));
+        }
+    }
+
+    private boolean moveIn(Path built, Target target, boolean replace, Scratch work) throws IOException {
+        Path directory = disk.directory(target.replicaPath());
+        if (!DurableFiles.list(directory).isEmpty()) {
+            if (!replace) {
+                return false;
+            }
+            boolean ours = Stamp.read(directory).filter(stamp -> stamp.belongsTo(target.id(), target.origin())).isPresent();
+            Path away = ours ? work.directory().resolve("old") : directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
+            Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
+            if (!ours) {
+                LOG.warnf("The directory of repository %s could not be identified, and was kept as %s", target.id(), away);
+            }
+        }
+        DurableFiles.move(built, directory);
+        return true;
+    }
+}

@@ -1,0 +1,25 @@
+package dev.holdfast.storage;
+
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * What PostgreSQL says that a replica must keep besides its own refs, at one moment.
+ *
+ * @param retained commits of unwritten pins, refs newer than the replica, and what was let go of within the grace period
+ * @param expired what ref changes let go of before the grace period
+ * @param now by PostgreSQL's clock
+ * @param cutoff what was first seen unreachable by then may go
+ */
+public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Instant cutoff) {
+    /** Where housekeeping reads it. Every method blocks. */
+    public interface Source {
+        /** Goes through the objects that refs and written pins point at. A {@link #read} afterwards covers what changed meanwhile. */
+        void forEachRefTarget(java.util.function.Consumer<Sha> action);
+
+        Retention read(long appliedGeneration);
+
+        /** Raises the repository's fence first, so that no write which was prepared before can commit afterwards. */
+        Retention fenceAndRead(long appliedGeneration);
+    }
+}

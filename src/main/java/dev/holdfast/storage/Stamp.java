@@ -1,0 +1,67 @@
+package dev.holdfast.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.problem.Labels;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * What a replica says of itself, in the file {@code holdfast-replica}: one line of
+ * {@code <format> <id> <origin> <generation> <nonce> <refs>}. It is padded to a fixed length within one sector, so it is
+ * rewritten in place without tearing.
+ */
+public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
+    public static final String FILE = "holdfast-replica";
+
+    private static final int LENGTH = 128;
+    private static final Pattern LINE = Pattern.compile("1 (\\d{1,18}) (-?\\d{1,19}) (\\d{1,18}) (-?\\d{1,19}) (synced|unsynced|unchecked) *\n");
+
+    /** How far the refs on disk can be trusted to be those of the version. */
+    public enum Refs {
+        SYNCED,
+        /** They are right as long as the process that wrote them lives. */
+        UNSYNCED,
+        /** They must be compared with PostgreSQL's before use. */
+        UNCHECKED
+    }
+
+    /** The stamp in a directory, unless it has none that can be read. */
+    public static Optional<Stamp> read(Path directory) throws IOException {
+        try (InputStream in = Files.newInputStream(directory.resolve(FILE))) {
+            java.util.regex.Matcher line = LINE.matcher(new String(in.readNBytes(LENGTH), UTF_8));
+            return line.matches()
+                    ? Optional.of(new Stamp(
+                            new RepositoryId(Long.parseLong(line.group(1))),
+                            Long.parseLong(line.group(2)),
+                            new Version(Long.parseLong(line.group(3)), Long.parseLong(line.group(4))),
+                            Labels.parse("refs", line.group(5), Refs.class)))
+                    : Optional.empty();
+        } catch (NoSuchFileException | NumberFormatException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    /** Stamps a directory that is not open. */
+    public void write(Path directory) throws IOException {
+        DurableFiles.replace(directory.resolve(FILE), out -> out.write(bytes()));
+    }
+
+    public boolean belongsTo(RepositoryId repository, long repositoryOrigin) {
+        return id.equals(repository) && origin == repositoryOrigin;
+    }
+
+    Stamp with(Version newVersion, Refs newRefs) {
+        return new Stamp(id, origin, newVersion, newRefs);
+    }
+
+    byte[] bytes() {
+        String line = "1 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " " + Labels.of(refs);
+        return (line + " ".repeat(LENGTH - 1 - line.length()) + "\n").getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.net.PemTrustOptions;
+import jakarta.enterprise.event.Event;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Every node's storage, each behind one long-lived guard. It watches those that fail, and tells when they recover. */
+@Singleton
+public class Storages {
+    private static final int PROBES_BEFORE_ABORT = 2;
+
+    private final Map<String, Watched> storages = new ConcurrentHashMap<>();
+    private final LocalStorage local;
+    private final Membership membership;
+    private final PeerProtocol protocol;
+    private final Settings settings;
+    private final MeterRegistry metrics;
+    private final Event<Recovered> recoveries;
+    private final HttpClient client;
+
+    /** A CDI event: the node takes writes again. */
+    public record Recovered(String node) {}
+
+    Storages(LocalStorage local, Membership membership, PeerProtocol protocol, Settings settings, MeterRegistry metrics, Event<Recovered> recoveries, Vertx vertx) {
+        this.local = local;
+        this.membership = membership;
+        this.protocol = protocol;
+        this.settings = settings;
+        this.metrics = metrics;
+        this.recoveries = recoveries;
+        this.client = vertx.createHttpClient(clientOptions(settings));
+    }
+
+    public Storage of(String node) {
+        return watched(node).guarded;
+    }
+
+    public Circuit circuit(String node) {
+        return watched(node).guarded.circuit();
+    }
+
+    /** Runs a transfer that has no input, and one JSON value as its output. */
+    public <T> Uni<T> run(String node, Storage.Transfer transfer, Class<T> resultType) {
+        return of(node).open(transfer, Multi.createFrom().empty()).chain(output -> protocol.result(output, resultType));
+    }
+
+    @Scheduled(every = "1s")
+    Uni<Void> watch() {
+        return Uni.createFrom().voidItem().invoke(() -> storages.values().forEach(Watched::probe));
+    }
+
+    private Watched watched(String node) {
+        return storages.computeIfAbsent(node, Watched::new);
+    }
+
+    private static HttpClientOptions clientOptions(Settings settings) {
+        HttpClientOptions options = new HttpClientOptions()
+                .setMaxPoolSize(settings.storage().maxCalls() + 2 * settings.storage().maxTransfers())
+                .setMaxHeaderSize(64 * 1024)
+                .setMaxChunkSize(Streams.CHUNK)
+                .setTcpKeepAlive(true);
+        Settings.Cluster cluster = settings.node().cluster();
+        if (cluster != null && cluster.trustedCertificates() != null) {
+            options.setTrustOptions(new PemTrustOptions().addCertPath(cluster.trustedCertificates().toString()));
+        }
+        return options;
+    }
+
+    private final class Watched {
+        private final AtomicBoolean probing = new AtomicBoolean();
+        private final AtomicInteger silentProbes = new AtomicInteger();
+        private final String node;
+        private final @Nullable RemoteStorage remote;
+        private final GuardedStorage guarded;
+
+        Watched(String node) {
+            Settings.Cluster cluster = settings.node().cluster();
+            this.node = node;
+            this.remote = cluster == null || node.equals(membership.self())
+                    ? null
+                    : new RemoteStorage(node, client, membership, protocol, cluster.secret());
+            this.guarded = new GuardedStorage(node, remote == null ? local : remote, settings.storage(), metrics);
+        }
+
+        void probe() {
+            boolean wasFailing = guarded.failing();
+            if ((wasFailing || (remote != null && remote.transferring())) && probing.compareAndSet(false, true)) {
+                guarded.probe().eventually(() -> probing.set(false)).subscribe().with(done -> answered(wasFailing), this::failed);
+            }
+        }
+
+        private void answered(boolean wasFailing) {
+            silentProbes.set(0);
+            if (wasFailing) {
+                recoveries.fire(new Recovered(node));
+            }
+        }
+
+        private void failed(Throwable failure) {
+            if (remote != null && Problem.is(ErrorCode.TIMEOUT).test(failure) && silentProbes.incrementAndGet() >= PROBES_BEFORE_ABORT) {
+                remote.abortTransfers();
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.db.Futures;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.vertx.MultiHelper;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.streams.ReadStream;
+import io.vertx.core.streams.WriteStream;
+import java.time.Duration;
+
+/** Between Vert.x's streams and {@code Multi}, with back-pressure. */
+public final class Streams {
+    static final int CHUNK = 64 * 1024;
+    /** How long the other end may neither send nor take a byte. */
+    static final Duration STALL = Duration.ofSeconds(60);
+
+    private Streams() {}
+
+    public static Multi<Buffer> read(ReadStream<Buffer> paused) {
+        return MultiHelper.toMulti(paused);
+    }
+
+    /** The request's body, which waits in the socket until it is subscribed to. */
+    public static Multi<Buffer> body(HttpServerRequest request) {
+        request.pause();
+        return read(request).onSubscription().invoke(() -> {
+            if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
+                request.response().writeContinue();
+            }
+        });
+    }
+
+    /** Writes each chunk when the one before has left. It does not end the stream. */
+    public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream) {
+        return chunks.call(chunk -> Futures.uni(() -> stream.write(chunk))
+                        .ifNoItem()
+                        .after(STALL)
+                        .fail()
+                        .onFailure()
+                        .transform(failure -> broken()))
+                .onItem()
+                .ignoreAsUni();
+    }
+
+    /** The other end's failure. It says nothing about the replica that was being read or written. */
+    static Problem broken() {
+        return Cause.UNAVAILABLE.because("The other end of a transfer went away, or stalled for " + STALL.toSeconds() + " s.");
+    }
+}

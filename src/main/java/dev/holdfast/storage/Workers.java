@@ -1,0 +1,135 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * The only threads that touch the disk. Short calls and long transfers have separate, bounded pools, so that slow
+ * clients cannot starve writes. Results come back on the caller's event loop.
+ */
+@Singleton
+public class Workers {
+    private static final int CALL_THREADS = 32;
+    private static final int CALLS_WAITING = 2048;
+
+    private final Vertx vertx;
+    private final ThreadPoolExecutor calls;
+    private final ThreadPoolExecutor transfers;
+
+    Workers(Vertx vertx, Settings settings, MeterRegistry metrics) {
+        this.vertx = vertx;
+        this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
+        this.transfers = pool("storage-transfer", settings.storage().maxTransfers(), new SynchronousQueue<>());
+        metrics.gauge("holdfast.storage.transfers", transfers, ThreadPoolExecutor::getActiveCount);
+    }
+
+    /** Blocking work between two streams. */
+    @FunctionalInterface
+    public interface Piping {
+        void run(InputStream in, OutputStream out) throws IOException;
+    }
+
+    /** Runs something short. Work whose caller has given up by the time that a thread is free is skipped. */
+    public <T> Uni<T> call(Callable<T> work) {
+        return on(calls, work);
+    }
+
+    /** Runs something long. */
+    public <T> Uni<T> transfer(Callable<T> work) {
+        return on(transfers, work);
+    }
+
+    /** Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled. */
+    public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
+        return Multi.createFrom().emitter(emitter -> {
+            EmittingOutputStream out = new EmittingOutputStream(emitter);
+            transfer(() -> {
+                        try (InputStream in = new SubscribingInputStream(input)) {
+                            work.run(in, out);
+                            out.flush();
+                            return true;
+                        }
+                    })
+                    .subscribe()
+                    .with(done -> emitter.complete(), out::fail);
+        });
+    }
+
+    /** Whether this node's cores have enough to stream, so that another had better take a read. */
+    public boolean busy() {
+        return transfers.getActiveCount() >= 4 * Runtime.getRuntime().availableProcessors();
+    }
+
+    /** Refuses early, while another node can still be tried, if no transfer could start now. */
+    public void requireFreeTransfer() {
+        if (transfers.getActiveCount() >= transfers.getMaximumPoolSize()) {
+            throw overloaded();
+        }
+    }
+
+    private <T> Uni<T> on(Executor pool, Callable<T> work) {
+        return Uni.createFrom().emitter(emitter -> {
+            Context context = vertx.getOrCreateContext();
+            AtomicBoolean wanted = new AtomicBoolean(true);
+            emitter.onTermination(() -> wanted.set(false));
+            try {
+                pool.execute(() -> {
+                    if (wanted.get()) {
+                        Runnable answer = attempt(work, emitter);
+                        context.runOnContext(unused -> answer.run());
+                    }
+                });
+            } catch (RejectedExecutionException full) {
+                // Busy transfers say nothing of the calls that writes need, so they leave the breaker alone.
+                emitter.fail(pool == calls ? new NodeFailure(overloaded()) : overloaded());
+            }
+        });
+    }
+
+    private static <T> Runnable attempt(Callable<T> work, UniEmitter<? super T> emitter) {
+        try {
+            T result = work.call();
+            return () -> emitter.complete(result);
+        } catch (Exception | Error failure) {
+            return () -> emitter.fail(failure);
+        }
+    }
+
+    private static Problem overloaded() {
+        return Cause.RESOURCE_EXHAUSTED.because("A storage is as busy as it may be. Try again shortly.");
+    }
+
+    private static ThreadPoolExecutor pool(String name, int threads, BlockingQueue<Runnable> queue) {
+        AtomicInteger count = new AtomicInteger();
+        int core = queue instanceof SynchronousQueue ? 0 : threads;
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, threads, 1, TimeUnit.MINUTES, queue, task -> {
+            Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            return thread;
+        });
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+}
