@@ -34,12 +34,17 @@ public class Catalog {
     public Uni<Repository> find(Caller caller, RepositoryName name) {
         return database.first(
                         "SELECT * FROM repositories WHERE virtual_storage = $1 AND relative_path = $2",
-                        Repository::from, name.virtualStorage(), name.relativePath())
-                .map(found -> found.filter(repository -> caller.sees(repository.id().value())).orElseThrow(name::notFound));
+                        Repository::from,
+                        name.virtualStorage(),
+                        name.relativePath())
+                .map(found -> found.filter(
+                                repository -> caller.sees(repository.id().value()))
+                        .orElseThrow(name::notFound));
     }
 
     /** By name. The upper bound makes the prefix a range of the index. */
-    public Uni<List<Repository>> list(Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
+    public Uni<List<Repository>> list(
+            Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
         String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
         return database.list(
                 """
@@ -47,7 +52,12 @@ public class Catalog {
                 WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
                   AND relative_path > $3 AND %s
                 ORDER BY relative_path LIMIT $4""".formatted(visible),
-                Repository::from, virtualStorage, prefix, afterPath, limit, caller.visibleIds());
+                Repository::from,
+                virtualStorage,
+                prefix,
+                afterPath,
+                limit,
+                caller.visibleIds());
     }
 
     public Uni<Placement> placement(RepositoryId id) {
@@ -55,15 +65,16 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list(
-                        """
+        return sql.list("""
                         SELECT repositories.*, node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
                         FROM repositories LEFT JOIN replicas ON repository_id = id
-                        WHERE id = $1 ORDER BY rank, node""",
-                        row -> row, id.value())
+                        WHERE id = $1 ORDER BY rank, node""", row -> row, id.value())
                 .map(rows -> new Placement(
                         Repository.from(rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id))),
-                        rows.stream().filter(row -> row.getString("node") != null).map(Replica::from).toList()));
+                        rows.stream()
+                                .filter(row -> row.getString("node") != null)
+                                .map(Replica::from)
+                                .toList()));
     }
 
     public Uni<Moded> withMode(RepositoryId id) {
@@ -81,52 +92,71 @@ public class Catalog {
 
     /** Inserts the repository at the target's version, with no ref log before that. */
     public Uni<Repository> insert(Sql transaction, NewRepository wanted, Target target) {
-        return naming(wanted.name(), transaction.one(
-                """
+        return naming(
+                wanted.name(),
+                transaction.one(
+                        """
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, generation, nonce, log_floor,
                                           default_branch, default_branch_chosen, replication_factor)
                 VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10) RETURNING *""",
-                Repository::from,
-                target.id().value(), wanted.name().virtualStorage(), wanted.name().relativePath(), target.replicaPath(),
-                target.origin(), target.version().generation(), target.version().nonce(), target.defaultBranch(),
-                wanted.defaultBranch() != null, wanted.replicationFactor()));
+                        Repository::from,
+                        target.id().value(),
+                        wanted.name().virtualStorage(),
+                        wanted.name().relativePath(),
+                        target.replicaPath(),
+                        target.origin(),
+                        target.version().generation(),
+                        target.version().nonce(),
+                        target.defaultBranch(),
+                        wanted.defaultBranch() != null,
+                        wanted.replicationFactor()));
     }
 
     /** Sets the name and settings of a locked repository. A null {@code defaultBranch} leaves that as it is. */
-    public Uni<Repository> update(Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
-        return naming(values.name(), transaction.one(
-                """
+    public Uni<Repository> update(
+            Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
+        return naming(
+                values.name(),
+                transaction.one(
+                        """
                 UPDATE repositories
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
                     replication_factor = $4, keep_around_mode = $5, revision = revision + 1
                 WHERE id = $1 RETURNING *""",
-                Repository::from,
-                id.value(), values.name().relativePath(), values.defaultBranch(), values.replicationFactor(),
-                mode == null ? null : mode.label()));
+                        Repository::from,
+                        id.value(),
+                        values.name().relativePath(),
+                        values.defaultBranch(),
+                        values.replicationFactor(),
+                        mode == null ? null : mode.label()));
     }
 
     /** Gives a locked repository its next version, and a default branch if one is named. Housekeeping is due within a day. */
     public Uni<Void> advance(Sql transaction, RepositoryId id, Version next, @Nullable String defaultBranch) {
-        return transaction.execute(
-                """
+        return transaction.execute("""
                 UPDATE repositories
                 SET generation = $2, nonce = $3, housekeep_at = least(housekeep_at, now() + interval '1 day'),
                     default_branch = coalesce($4, default_branch), default_branch_chosen = default_branch_chosen OR $4 IS NOT NULL,
                     revision = revision + ($4 IS NOT NULL)::int
-                WHERE id = $1""",
-                id.value(), next.generation(), next.nonce(), defaultBranch);
+                WHERE id = $1""", id.value(), next.generation(), next.nonce(), defaultBranch);
     }
 
     /** Makes every write that has been prepared but not committed start again. */
     public Uni<Void> raiseFence(Sql sql, RepositoryId id) {
-        return existing(id, sql.first("UPDATE repositories SET fence = fence + 1 WHERE id = $1 RETURNING id", row -> id, id.value()))
+        return existing(
+                        id,
+                        sql.first(
+                                "UPDATE repositories SET fence = fence + 1 WHERE id = $1 RETURNING id",
+                                row -> id,
+                                id.value()))
                 .replaceWithVoid();
     }
 
     public Uni<Void> raiseFencesOf(Sql transaction, String node) {
         return transaction.execute(
-                "UPDATE repositories SET fence = fence + 1 WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1)", node);
+                "UPDATE repositories SET fence = fence + 1 WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1)",
+                node);
     }
 
     public Uni<Void> delete(Sql transaction, RepositoryId id) {
@@ -135,30 +165,32 @@ public class Catalog {
 
     /** Gives repositories whose time for housekeeping has come, and clears that time. */
     public Uni<List<RepositoryId>> takeDueForHousekeeping(Sql transaction, int limit) {
-        return transaction.list(
-                """
+        return transaction.list("""
                 UPDATE repositories SET housekeep_at = NULL
                 WHERE id = ANY(ARRAY(SELECT id FROM repositories WHERE housekeep_at <= now()
                                      ORDER BY housekeep_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED))
-                RETURNING id""",
-                row -> new RepositoryId(row.getLong("id")), limit);
+                RETURNING id""", row -> new RepositoryId(row.getLong("id")), limit);
     }
 
     public Uni<Void> housekeepWithin(Sql sql, RepositoryId id, Duration delay) {
         return sql.execute(
                 "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
-                id.value(), Sql.seconds(delay));
+                id.value(),
+                Sql.seconds(delay));
     }
 
     private static Uni<Moded> moded(Sql sql, RepositoryId id, String locking) {
-        return existing(id, sql.first(
-                "SELECT repositories.*, settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1" + locking,
-                row -> {
-                    Repository repository = Repository.from(row);
-                    KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
-                    return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
-                },
-                id.value()));
+        return existing(
+                id,
+                sql.first(
+                        "SELECT repositories.*, settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1"
+                                + locking,
+                        row -> {
+                            Repository repository = Repository.from(row);
+                            KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
+                            return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
+                        },
+                        id.value()));
     }
 
     private static <T> Uni<T> existing(RepositoryId id, Uni<Optional<T>> found) {

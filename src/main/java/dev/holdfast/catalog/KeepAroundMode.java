@@ -1,7 +1,9 @@
 package dev.holdfast.catalog;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Labels;
+import dev.holdfast.problem.Problem;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of a pin that cannot be written at once. */
@@ -15,6 +17,10 @@ public enum KeepAroundMode {
     /** The mode that holds for a repository: its own if it has one, unless the whole installation is paused. */
     public static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
         return own == null || global == PAUSED ? global : own;
+    }
+
+    public static Problem pausedProblem() {
+        return Cause.PAUSED.because("Keep-around is paused. Set keep_around_mode to retry to resume.");
     }
 
     public static KeepAroundMode parse(String label) {

@@ -14,7 +14,13 @@ import org.jspecify.annotations.Nullable;
  * @param assigned false once it is to be given up
  * @param voting whether it counts toward majorities
  */
-public record Replica(String node, long generation, boolean assigned, boolean voting, ReplicaState state, @Nullable Instant verifiedAt) {
+public record Replica(
+        String node,
+        long generation,
+        boolean assigned,
+        boolean voting,
+        ReplicaState state,
+        @Nullable Instant verifiedAt) {
     public boolean seeded() {
         return generation >= 0;
     }

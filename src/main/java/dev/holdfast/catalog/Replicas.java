@@ -17,50 +17,43 @@ import java.util.stream.Collectors;
 public class Replicas {
     /** Assigns replicas, after those that there are. One that holds a generation votes from the start. */
     public Uni<Void> assign(Sql transaction, RepositoryId id, List<String> nodes, long generation) {
-        return transaction.execute(
-                """
+        return transaction.execute("""
                 INSERT INTO replicas (repository_id, node, rank, generation, voting, state)
                 SELECT $1, node, place + (SELECT coalesce(max(rank), 0) FROM replicas WHERE repository_id = $1),
                        $3::bigint, $3 >= 0, CASE WHEN $3 >= 0 THEN 'sound' ELSE 'missing' END
-                FROM unnest($2::text[]) WITH ORDINALITY AS new (node, place)""",
-                id.value(), nodes.toArray(String[]::new), generation);
+                FROM unnest($2::text[]) WITH ORDINALITY AS new (node, place)""", id.value(), nodes.toArray(String[]::new), generation);
     }
 
     /** Records, as a write commits, the replicas that prepared it. */
     public Uni<Void> prepared(Sql transaction, RepositoryId id, Collection<String> nodes, long generation) {
-        return transaction.execute(
-                """
+        return transaction.execute("""
                 UPDATE replicas SET generation = $3, voting = voting OR assigned,
                                     state = CASE state WHEN 'missing' THEN 'sound' ELSE state END
-                WHERE repository_id = $1 AND node = ANY($2)""",
-                id.value(), nodes.toArray(String[]::new), generation);
+                WHERE repository_id = $1 AND node = ANY($2)""", id.value(), nodes.toArray(String[]::new), generation);
     }
 
     /** Records that a replica has converged on a generation. That does not make a corrupt one sound. */
     public Uni<Void> converged(Sql sql, RepositoryId id, String node, long generation) {
-        return sql.execute(
-                """
+        return sql.execute("""
                 UPDATE replicas SET generation = CASE state WHEN 'sound' THEN greatest(generation, $3) ELSE $3 END,
                                     state = CASE state WHEN 'corrupt' THEN state ELSE 'sound' END
-                WHERE repository_id = $1 AND node = $2""",
-                id.value(), node, generation);
+                WHERE repository_id = $1 AND node = $2""", id.value(), node, generation);
     }
 
     /** Lets a replica vote if it is current. The caller holds the repository's lock. Tells whether that changed anything. */
     public Uni<Boolean> enfranchise(Sql transaction, RepositoryId id, String node) {
-        return transaction
-                .update(
-                        """
+        return transaction.update("""
                         UPDATE replicas SET voting = true
                         WHERE repository_id = $1 AND node = $2 AND assigned AND NOT voting AND state = 'sound'
-                          AND generation = (SELECT generation FROM repositories WHERE id = $1)""",
-                        id.value(), node)
-                .map(rows -> rows > 0);
+                          AND generation = (SELECT generation FROM repositories WHERE id = $1)""", id.value(), node).map(rows -> rows > 0);
     }
 
     /** Records a fresh copy of the objects, whose refs are still to be written. */
     public Uni<Void> seeded(Sql sql, RepositoryId id, String node) {
-        return sql.execute("UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2", id.value(), node);
+        return sql.execute(
+                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2",
+                id.value(),
+                node);
     }
 
     /**
@@ -74,24 +67,27 @@ public class Replicas {
                 WHERE repository_id = $1 AND node = $2 AND state <> $3 AND (state <> 'ahead' OR $3 = 'missing')
                 RETURNING state""",
                 row -> Labels.parse("state", row.getString(0), ReplicaState.class),
-                id.value(), node, state.label());
+                id.value(),
+                node,
+                state.label());
     }
 
     public Uni<Void> verified(Sql sql, RepositoryId id, String node) {
-        return sql.execute(
-                """
+        return sql.execute("""
                 UPDATE replicas SET verified_at = now(), state = CASE state WHEN 'corrupt' THEN 'sound' ELSE state END
-                WHERE repository_id = $1 AND node = $2""",
-                id.value(), node);
+                WHERE repository_id = $1 AND node = $2""", id.value(), node);
     }
 
     /** Records that a node has a new disk. Its replicas keep their votes, so that the others' majority is not weakened. */
     public Uni<Void> lostWithDisk(Sql transaction, String node) {
-        return transaction.execute("UPDATE replicas SET generation = -1, state = 'missing', verified_at = NULL WHERE node = $1", node);
+        return transaction.execute(
+                "UPDATE replicas SET generation = -1, state = 'missing', verified_at = NULL WHERE node = $1", node);
     }
 
     public Uni<Map<String, Long>> countByNode(Sql sql) {
-        return sql.list("SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node", row -> Map.entry(row.getString(0), row.getLong(1)))
+        return sql.list(
+                        "SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node",
+                        row -> Map.entry(row.getString(0), row.getLong(1)))
                 .map(counts -> counts.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 }

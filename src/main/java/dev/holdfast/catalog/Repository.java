@@ -41,7 +41,8 @@ public record Repository(
     /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
     public static String replicaPath(RepositoryId id) {
         try {
-            byte[] hash = MessageDigest.getInstance("SHA-256").digest(id.toString().getBytes(UTF_8));
+            byte[] hash =
+                    MessageDigest.getInstance("SHA-256").digest(id.toString().getBytes(UTF_8));
             return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(hash, 0, 2) + "/" + id;
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);

@@ -3,6 +3,7 @@ package dev.holdfast.catalog;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
+import io.vertx.core.json.JsonObject;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +28,14 @@ public record RepositoryName(String virtualStorage, String relativePath) {
         return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + this + ".");
     }
 
+    /** As events have it. */
+    public JsonObject toJson() {
+        return JsonObject.of("virtual_storage", virtualStorage, "relative_path", relativePath);
+    }
+
     Problem taken() {
-        return ErrorCode.ALREADY_EXISTS.because("There is already a repository " + this + ". Choose another name, or delete that one.");
+        return ErrorCode.ALREADY_EXISTS.because(
+                "There is already a repository " + this + ". Choose another name, or delete that one.");
     }
 
     @Override

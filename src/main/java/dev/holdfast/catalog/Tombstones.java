@@ -25,11 +25,13 @@ public class Tombstones {
         this.jobs = jobs;
     }
 
-    /** What a directory held when the catalog let go of it. */
-    public record Tombstone(RepositoryId id, String replicaPath, long origin, Version version, boolean due) {
+    /** What a directory held when the catalog let go of it, and how long it has left. */
+    public record Tombstone(RepositoryId id, String replicaPath, long origin, Version version, Duration left) {
         /** Whether a directory with this stamp is the one that was let go of, and holds nothing newer. */
         public boolean proves(Stamp stamp) {
-            return stamp.belongsTo(id, origin) && (stamp.version().generation() < version.generation() || stamp.version().equals(version));
+            return stamp.belongsTo(id, origin)
+                    && (stamp.version().generation() < version.generation()
+                            || stamp.version().equals(version));
         }
     }
 
@@ -41,14 +43,23 @@ public class Tombstones {
                         INSERT INTO tombstones (repository_id, node, replica_path, origin, generation, nonce, remove_at)
                         VALUES ($1, $2, $3, $4, $5, $6, now() + $7::float8 * interval '1 second')
                         ON CONFLICT DO NOTHING""",
-                        repository.id().value(), node, repository.replicaPath(), repository.origin(), repository.generation(),
-                        repository.version().nonce(), Sql.seconds(delay))
-                .call(() -> jobs.enqueue(transaction, new JobKey(REMOVAL, repository.id().value(), node), delay));
+                        repository.id().value(),
+                        node,
+                        repository.replicaPath(),
+                        repository.origin(),
+                        repository.generation(),
+                        repository.version().nonce(),
+                        Sql.seconds(delay))
+                .call(() -> jobs.enqueue(
+                        transaction, new JobKey(REMOVAL, repository.id().value(), node), delay));
     }
 
     public Uni<Optional<Tombstone>> find(Sql sql, RepositoryId id, String node) {
         return sql.first(
-                "SELECT *, remove_at <= now() AS due FROM tombstones WHERE repository_id = $1 AND node = $2", Tombstones::from, id.value(), node);
+                "SELECT *, ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2",
+                Tombstones::from,
+                id.value(),
+                node);
     }
 
     /** The nodes that have yet to remove a replica of the repository. */
@@ -66,6 +77,6 @@ public class Tombstones {
                 row.getString("replica_path"),
                 row.getLong("origin"),
                 new Version(row.getLong("generation"), row.getLong("nonce")),
-                row.getBoolean("due"));
+                Duration.ofSeconds(row.getLong("seconds_left")));
     }
 }

@@ -84,7 +84,8 @@ public final class Batcher<K, I, O> {
         Uni.createFrom()
                 .deferred(() -> work.run(key, batch.stream().map(Waiter::item).toList()))
                 .onFailure()
-                .recoverWithItem(failure -> Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
+                .recoverWithItem(failure ->
+                        Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
                 .subscribe()
                 .with(results -> {
                     for (int i = 0; i < batch.size(); i++) {

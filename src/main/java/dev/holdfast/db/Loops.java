@@ -18,16 +18,19 @@ public final class Loops {
     }
 
     /** Pages through a keyset: fetches what follows a key, starting at the empty string, until a page is empty. */
-    public static <T> Uni<Void> pages(Function<String, Uni<List<T>>> fetchAfter, Function<T, Object> key, Function<List<T>, Uni<?>> step) {
+    public static <T> Uni<Void> pages(
+            Function<String, Uni<List<T>>> fetchAfter, Function<T, Object> key, Function<List<T>, Uni<?>> step) {
         return Multi.createBy()
                 .repeating()
-                .uni(() -> new AtomicReference<>(""), after -> fetchAfter.apply(requireNonNull(after.get())).call(page -> {
-                    if (page.isEmpty()) {
-                        return Uni.createFrom().voidItem();
-                    }
-                    after.set(key.apply(page.get(page.size() - 1)).toString());
-                    return step.apply(page);
-                }))
+                .uni(
+                        () -> new AtomicReference<>(""),
+                        after -> fetchAfter.apply(requireNonNull(after.get())).call(page -> {
+                            if (page.isEmpty()) {
+                                return Uni.createFrom().voidItem();
+                            }
+                            after.set(key.apply(page.get(page.size() - 1)).toString());
+                            return step.apply(page);
+                        }))
                 .until(List::isEmpty)
                 .onItem()
                 .ignoreAsUni();
@@ -35,7 +38,9 @@ public final class Loops {
 
     /** Runs statements on one connection without waiting for each other's answers. They run in order. */
     public static Uni<Void> pipelined(List<Uni<?>> statements) {
-        return statements.isEmpty() ? Uni.createFrom().voidItem() : Uni.combine().all().unis(statements).discardItems();
+        return statements.isEmpty()
+                ? Uni.createFrom().voidItem()
+                : Uni.combine().all().unis(statements).discardItems();
     }
 
     public static <T> List<List<T>> chunks(List<T> items, int size) {

@@ -11,6 +11,8 @@ public class Events {
     public Uni<Void> record(Sql transaction, EventType type, long repositoryId, JsonObject details) {
         return transaction.execute(
                 "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
-                type.label(), repositoryId, details);
+                type.label(),
+                repositoryId,
+                details);
     }
 }

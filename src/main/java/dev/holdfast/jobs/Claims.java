@@ -44,7 +44,10 @@ class Claims {
                 WHERE id = ANY(ARRAY(SELECT id FROM candidates WHERE place <= slots))
                 RETURNING *""",
                 row -> new Claim(Job.from(row), row.getUUID("claim")),
-                slots.keySet().toArray(String[]::new), slots.values().toArray(Integer[]::new), node, Sql.seconds(TERM));
+                slots.keySet().toArray(String[]::new),
+                slots.values().toArray(Integer[]::new),
+                node,
+                Sql.seconds(TERM));
     }
 
     Uni<Void> renew(Collection<Claim> claims) {
@@ -60,17 +63,16 @@ class Claims {
     /** Frees what this node holds, when it stops and when it starts after a crash. */
     Uni<Void> giveBack() {
         return database.execute(
-                "UPDATE jobs SET state = 'pending', run_at = now(), claim = NULL WHERE state = 'running' AND claimed_by = $1", node);
+                "UPDATE jobs SET state = 'pending', run_at = now(), claim = NULL WHERE state = 'running' AND claimed_by = $1",
+                node);
     }
 
     Uni<Void> succeed(Claim claim) {
-        return database.execute(
-                """
+        return database.execute("""
                 UPDATE jobs SET state = CASE WHEN again_at IS NULL THEN 'done' ELSE 'pending' END,
                                 attempts = CASE WHEN again_at IS NULL THEN attempts ELSE 0 END,
                                 run_at = coalesce(again_at, now()), again_at = NULL, claim = NULL
-                WHERE id = $1 AND claim = $2""",
-                claim.job().id(), claim.token());
+                WHERE id = $1 AND claim = $2""", claim.job().id(), claim.token());
     }
 
     Uni<Void> fail(Claim claim, Setback setback) {
@@ -81,8 +83,14 @@ class Claims {
                                         run_at = now() + $7::float8 * interval '1 second', again_at = NULL, claim = NULL
                         WHERE id = $1 AND claim = $2 RETURNING *""",
                         Job::from,
-                        claim.job().id(), claim.token(), setback.state().label(), setback.attempts(),
-                        setback.cause().label(), setback.error(), Sql.seconds(setback.delay()))
-                .chain(job -> job.map(ours -> setbacks.announceIfDead(transaction, ours)).orElse(Uni.createFrom().voidItem())));
+                        claim.job().id(),
+                        claim.token(),
+                        setback.state().label(),
+                        setback.attempts(),
+                        setback.cause().label(),
+                        setback.error(),
+                        Sql.seconds(setback.delay()))
+                .chain(job -> job.map(ours -> setbacks.announceIfDead(transaction, ours))
+                        .orElse(Uni.createFrom().voidItem())));
     }
 }

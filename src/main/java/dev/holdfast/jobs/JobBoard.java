@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class JobBoard {
     private static final Duration KEEP_DONE = Duration.ofDays(1);
-    private static final String MATCHES =
-            """
+    private static final String MATCHES = """
             ($1::text IS NULL OR state = $1) AND ($2::text IS NULL OR kind = $2) AND ($3::text IS NULL OR reason = $3)
             AND ($4::bigint IS NULL OR repository_id = $4) AND ($5::bigint[] IS NULL OR repository_id = ANY($5))""";
-    private static final String REVIVE = "UPDATE jobs SET state = 'pending', attempts = 0, run_at = now() WHERE state = 'dead' AND ";
+    private static final String REVIVE =
+            "UPDATE jobs SET state = 'pending', attempts = 0, run_at = now() WHERE state = 'dead' AND ";
 
     private final Database database;
     private final JobRunner runner;
@@ -33,16 +33,25 @@ public class JobBoard {
     }
 
     /** Each null matches everything. */
-    record Filter(@Nullable JobState state, @Nullable String kind, @Nullable Cause reason, @Nullable Long repositoryId) {
+    record Filter(
+            @Nullable JobState state,
+            @Nullable String kind,
+            @Nullable Cause reason,
+            @Nullable Long repositoryId) {
         private @Nullable Object[] arguments(Caller caller, Object... more) {
             Stream<Object> own = Stream.of(
-                    state == null ? null : state.label(), kind, reason == null ? null : reason.label(), repositoryId, caller.visibleIds());
+                    state == null ? null : state.label(),
+                    kind,
+                    reason == null ? null : reason.label(),
+                    repositoryId,
+                    caller.visibleIds());
             return Stream.concat(own, Stream.of(more)).toArray();
         }
     }
 
     /** How many unfinished jobs of one kind are in one state for one reason. */
-    public record Count(String kind, JobState state, @Nullable Cause reason, long count) {}
+    public record Count(
+            String kind, JobState state, @Nullable Cause reason, long count) {}
 
     Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
         return database.list(
@@ -54,7 +63,8 @@ public class JobBoard {
     Uni<Job> get(Caller caller, long id) {
         return database.first("SELECT * FROM jobs WHERE id = $1", Job::from, id)
                 .map(found -> found.filter(job -> caller.sees(job.repositoryId()))
-                        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("There is no job " + id + ". Finished jobs are kept for a day.")));
+                        .orElseThrow(() -> ErrorCode.NOT_FOUND.because(
+                                "There is no job " + id + ". Finished jobs are kept for a day.")));
     }
 
     Uni<Job> retry(Caller caller, long id) {
@@ -70,22 +80,17 @@ public class JobBoard {
     }
 
     public Uni<List<Count>> counts(Caller caller) {
-        return database.list(
-                """
+        return database.list("""
                 SELECT kind, state, reason, count(*) FROM jobs
                 WHERE state <> 'done' AND ($1::bigint[] IS NULL OR repository_id = ANY($1))
-                GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""",
-                JobBoard::count,
-                (Object) caller.visibleIds());
+                GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""", JobBoard::count, (Object) caller.visibleIds());
     }
 
     public Uni<Void> trim() {
-        return database.execute(
-                """
+        return database.execute("""
                 DELETE FROM jobs WHERE id IN (
                   SELECT id FROM jobs WHERE state = 'done' AND run_at < now() - $1::float8 * interval '1 second'
-                  LIMIT 100000 FOR UPDATE SKIP LOCKED)""",
-                Sql.seconds(KEEP_DONE));
+                  LIMIT 100000 FOR UPDATE SKIP LOCKED)""", Sql.seconds(KEEP_DONE));
     }
 
     private static Count count(Row row) {

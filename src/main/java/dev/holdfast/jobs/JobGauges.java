@@ -32,13 +32,20 @@ class JobGauges {
     Uni<Void> measure() {
         for (String kind : runner.kinds()) {
             for (JobState state : UNFINISHED) {
-                metrics.gauge("holdfast.jobs", Tags.of("kind", kind, "state", state.label()), this, self -> self.total(kind, state));
+                metrics.gauge(
+                        "holdfast.jobs",
+                        Tags.of("kind", kind, "state", state.label()),
+                        this,
+                        self -> self.total(kind, state));
             }
         }
         return quiet.survive("Counting jobs", board.counts(Caller.ADMIN).invoke(latest -> counts = latest));
     }
 
     private double total(String kind, JobState state) {
-        return counts.stream().filter(count -> count.kind().equals(kind) && count.state() == state).mapToDouble(JobBoard.Count::count).sum();
+        return counts.stream()
+                .filter(count -> count.kind().equals(kind) && count.state() == state)
+                .mapToDouble(JobBoard.Count::count)
+                .sum();
     }
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param node the only node that may run it, or null for any
  */
-public record JobKey(String kind, long repositoryId, @Nullable String node, Map<String, Object> arguments) {
+public record JobKey(
+        String kind, long repositoryId, @Nullable String node, Map<String, Object> arguments) {
     public JobKey(String kind, long repositoryId, @Nullable String node) {
         this(kind, repositoryId, node, Map.of());
     }

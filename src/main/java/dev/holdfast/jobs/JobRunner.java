@@ -70,7 +70,9 @@ public class JobRunner {
 
     @Scheduled(every = "4s", concurrentExecution = SKIP)
     Uni<Void> renew() {
-        return running.isEmpty() ? Uni.createFrom().voidItem() : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
+        return running.isEmpty()
+                ? Uni.createFrom().voidItem()
+                : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
     }
 
     private void pollOnce() {
@@ -78,11 +80,13 @@ public class JobRunner {
         Map<String, JobHandler> known = handlers;
         Map<String, Integer> slots = new HashMap<>();
         known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
-        running.forEach(claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
+        running.forEach(
+                claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
         quiet.start(
                 "Claiming jobs",
                 claims.take(slots)
-                        .invoke(taken -> taken.forEach(claim -> run(claim, requireNonNull(known.get(claim.job().kind())))))
+                        .invoke(taken -> taken.forEach(claim ->
+                                run(claim, requireNonNull(known.get(claim.job().kind())))))
                         .eventually(() -> {
                             if (pollsWanted.decrementAndGet() > 0) {
                                 pollOnce();
@@ -97,7 +101,8 @@ public class JobRunner {
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull()
                 .onItemOrFailure()
-                .transformToUni((done, failure) -> failure == null ? succeed(claim) : fail(claim, handler, Problem.of(failure)));
+                .transformToUni((done, failure) ->
+                        failure == null ? succeed(claim) : fail(claim, handler, Problem.of(failure)));
         quiet.start("Recording a job's outcome", outcome.eventually(() -> {
             running.remove(claim);
             poll();
@@ -113,13 +118,17 @@ public class JobRunner {
         Job job = claim.job();
         count(claim, Cause.of(problem).label());
         if (Setback.usesAttempt(Cause.of(problem))) {
-            quiet.warn(job.kind(), () -> "The %s job %d of repository %d failed: %s"
-                    .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
+            quiet.warn(
+                    job.kind(),
+                    () -> "The %s job %d of repository %d failed: %s"
+                            .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
         }
-        return handler.retries(job).chain(mayRetry -> claims.fail(claim, setbacks.after(problem, job.attempts(), mayRetry)));
+        return handler.retries(job)
+                .chain(mayRetry -> claims.fail(claim, setbacks.after(problem, job.attempts(), mayRetry)));
     }
 
     private void count(Claim claim, String outcome) {
-        metrics.counter("holdfast.job.runs", "kind", claim.job().kind(), "outcome", outcome).increment();
+        metrics.counter("holdfast.job.runs", "kind", claim.job().kind(), "outcome", outcome)
+                .increment();
     }
 }

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** Puts jobs on the queue and takes them off, each time in the transaction that gives cause to. */
 @Singleton
 public class Jobs {
-    private static final String KEY = "kind = $1 AND repository_id = $2 AND coalesce(node, '') = coalesce($3, '') AND arguments = $4 AND state <> 'done'";
-    private static final String INSERT =
-            """
+    private static final String KEY =
+            "kind = $1 AND repository_id = $2 AND coalesce(node, '') = coalesce($3, '') AND arguments = $4 AND state <> 'done'";
+    private static final String INSERT = """
             INSERT INTO jobs AS job (kind, repository_id, node, arguments, state, run_at)
             VALUES ($1, $2, $3, $4, 'pending', now() + $5::float8 * interval '1 second')
             ON CONFLICT (repository_id, kind, coalesce(node, ''), arguments) WHERE state <> 'done' DO UPDATE
@@ -33,17 +33,13 @@ public class Jobs {
 
     /** Has the job run within {@code delay}, even if it is backing off, dead, or running now. */
     public Uni<Job> enqueue(Sql transaction, JobKey key, Duration delay) {
-        return transaction.one(
-                INSERT
-                        + """
+        return transaction.one(INSERT + """
                         SET state    = CASE job.state WHEN 'dead' THEN 'pending' ELSE job.state END,
                             attempts = CASE job.state WHEN 'dead' THEN 0 ELSE job.attempts END,
                             run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
                                                       ELSE least(job.run_at, excluded.run_at) END,
                             again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END
-                        RETURNING *""",
-                Job::from,
-                arguments(key, Sql.seconds(delay)));
+                        RETURNING *""", Job::from, arguments(key, Sql.seconds(delay)));
     }
 
     /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */
@@ -61,29 +57,26 @@ public class Jobs {
         Setback setback = setbacks.after(problem, 0, mayRetry);
         return cover(transaction, key, setback.delay())
                 .chain(() -> transaction.one("SELECT * FROM jobs WHERE " + KEY, Job::from, arguments(key)))
-                .chain(job -> takesSetback(job, setback) ? setBack(transaction, job, setback) : Uni.createFrom().item(job));
+                .chain(job -> takesSetback(job, setback)
+                        ? setBack(transaction, job, setback)
+                        : Uni.createFrom().item(job));
     }
 
     /** The work was done outside the queue. A job that nobody was told of leaves no trace. */
     public Uni<Void> withdraw(Sql transaction, JobKey key) {
-        return transaction.execute(
-                """
+        return transaction.execute("""
                 WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND reason IS NULL RETURNING id)
                 UPDATE jobs SET state  = CASE state WHEN 'running' THEN state ELSE 'done' END,
                                 run_at = CASE state WHEN 'running' THEN run_at ELSE now() END,
                                 again_at = NULL
-                WHERE %1$s AND id NOT IN (SELECT id FROM unseen)"""
-                        .formatted(KEY),
-                arguments(key));
+                WHERE %1$s AND id NOT IN (SELECT id FROM unseen)""".formatted(KEY), arguments(key));
     }
 
-    /** Ends the unfinished jobs of a repository that is being deleted. */
-    public Uni<Void> abandon(Sql transaction, long repositoryId) {
-        return transaction.execute(
-                """
+    /** Ends the unfinished jobs of a repository that is being deleted, but for one kind. */
+    public Uni<Void> abandon(Sql transaction, long repositoryId, String exceptKind) {
+        return transaction.execute("""
                 UPDATE jobs SET state = 'done', run_at = now(), claim = NULL, last_error = 'The repository was deleted.'
-                WHERE repository_id = $1 AND state <> 'done'""",
-                repositoryId);
+                WHERE repository_id = $1 AND state <> 'done' AND kind <> $2""", repositoryId, exceptKind);
     }
 
     /**
@@ -94,8 +87,7 @@ public class Jobs {
      * @param node only those of repositories with a replica on this node, or null
      */
     public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable Long repositoryId, @Nullable String node) {
-        return sql.execute(
-                """
+        return sql.execute("""
                 UPDATE jobs SET state = 'pending', run_at = now(), attempts = CASE state WHEN 'dead' THEN 0 ELSE attempts END
                 WHERE id IN (
                   SELECT id FROM jobs
@@ -104,8 +96,7 @@ public class Jobs {
                     AND ($2::bigint IS NULL OR repository_id = $2)
                     AND ($3::text IS NULL OR node = $3
                          OR EXISTS (SELECT FROM replicas WHERE repository_id = jobs.repository_id AND node = $3))
-                  FOR UPDATE SKIP LOCKED)""",
-                Sql.texts(causes, Cause::label), repositoryId, node, retryLimit);
+                  FOR UPDATE SKIP LOCKED)""", Sql.texts(causes, Cause::label), repositoryId, node, retryLimit);
     }
 
     private static boolean takesSetback(Job job, Setback setback) {
@@ -122,13 +113,21 @@ public class Jobs {
                                                       ELSE now() + $6::float8 * interval '1 second' END
                         WHERE id = $1 RETURNING *""",
                         Job::from,
-                        job.id(), setback.state().label(), setback.attempts(), setback.cause().label(), setback.error(),
+                        job.id(),
+                        setback.state().label(),
+                        setback.attempts(),
+                        setback.cause().label(),
+                        setback.error(),
                         Sql.seconds(setback.delay()))
-                .call(now -> job.state() == JobState.DEAD ? Uni.createFrom().voidItem() : setbacks.announceIfDead(transaction, now));
+                .call(now -> job.state() == JobState.DEAD
+                        ? Uni.createFrom().voidItem()
+                        : setbacks.announceIfDead(transaction, now));
     }
 
     private static @Nullable Object[] arguments(JobKey key, Object... more) {
-        return Stream.concat(Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments())), Stream.of(more))
+        return Stream.concat(
+                        Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments())),
+                        Stream.of(more))
                 .toArray();
     }
 }

@@ -4,6 +4,7 @@ import dev.holdfast.access.Caller;
 import dev.holdfast.access.Needs;
 import dev.holdfast.access.Scope;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Edge;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Page;
@@ -32,10 +33,21 @@ public class JobsResource {
     }
 
     public static class JobQuery {
-        @RestQuery @Nullable String state;
-        @RestQuery @Nullable String kind;
-        @RestQuery @Nullable String reason;
-        @RestQuery("repository_id") @Nullable Long repositoryId;
+        @RestQuery
+        @Nullable
+        String state;
+
+        @RestQuery
+        @Nullable
+        String kind;
+
+        @RestQuery
+        @Nullable
+        String reason;
+
+        @RestQuery("repository_id")
+        @Nullable
+        Long repositoryId;
 
         JobBoard.Filter filter() {
             return new JobBoard.Filter(
@@ -48,11 +60,19 @@ public class JobsResource {
 
     public record Retried(int retried) {}
 
+    /** The answer to a request that a job will carry out. */
+    public static RestResponse<Job> accepted(Job job) {
+        return RestResponse.ResponseBuilder.accepted(job)
+                .header("Location", Edge.API + "/jobs/" + job.id())
+                .build();
+    }
+
     @GET
     @Needs(Scope.READ)
     @Operation(operationId = "listJobs", summary = "List jobs, oldest first")
     public Uni<RestResponse<List<Job>>> list(@Context Caller caller, @BeanParam JobQuery query, @BeanParam Page page) {
-        return board.list(caller, query.filter(), page.afterNumber(0), page.fetch()).map(jobs -> page.of(jobs, Job::id));
+        return board.list(caller, query.filter(), page.afterNumber(0), page.fetch())
+                .map(jobs -> page.of(jobs, Job::id));
     }
 
     @GET

@@ -20,19 +20,19 @@ record Setback(Cause cause, String error, int attempts, boolean dead, Duration d
     static Setback of(Problem problem, int attempts, Settings.Retries retries, double jitter) {
         Cause cause = Cause.of(problem);
         Duration backoff = backoff(retries.firstDelay(), attempts);
-        Duration delay =
-                switch (cause) {
-                    case UNAVAILABLE, TIMEOUT, CORRUPT -> backoff;
-                    case RESOURCE_EXHAUSTED -> Collections.max(List.of(backoff, problem.retryAfter()));
-                    case CIRCUIT_OPEN -> problem.retryAfter();
-                    case LEASE_HELD -> Duration.ofMillis(500);
-                    case LEASE_UNAVAILABLE -> Duration.ofSeconds(2);
-                    // Resuming wakes the job. This is for a resume that raced with the run.
-                    case PAUSED -> Duration.ofSeconds(30);
-                };
+        Duration delay = switch (cause) {
+            case UNAVAILABLE, TIMEOUT, CORRUPT -> backoff;
+            case RESOURCE_EXHAUSTED -> Collections.max(List.of(backoff, problem.retryAfter()));
+            case CIRCUIT_OPEN -> problem.retryAfter();
+            case LEASE_HELD -> Duration.ofMillis(500);
+            case LEASE_UNAVAILABLE -> Duration.ofSeconds(2);
+            // Resuming wakes the job. This is for a resume that raced with the run.
+            case PAUSED -> Duration.ofSeconds(30);
+        };
         int used = attempts + (usesAttempt(cause) ? 1 : 0);
         boolean dead = cause == Cause.CORRUPT || (usesAttempt(cause) && used > retries.limit());
-        return new Setback(cause, problem.detail(), used, dead, delay.plusMillis((long) (delay.toMillis() * jitter / 4)));
+        return new Setback(
+                cause, problem.detail(), used, dead, delay.plusMillis((long) (delay.toMillis() * jitter / 4)));
     }
 
     static boolean usesAttempt(Cause cause) {

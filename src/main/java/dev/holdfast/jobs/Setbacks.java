@@ -28,16 +28,26 @@ class Setbacks {
 
     Setback after(Problem problem, int attempts, boolean mayRetry) {
         Settings.Retries allowed = mayRetry ? retries : new Settings.Retries(0, retries.firstDelay());
-        return Setback.of(problem, attempts, allowed, ThreadLocalRandom.current().nextDouble());
+        return Setback.of(
+                problem, attempts, allowed, ThreadLocalRandom.current().nextDouble());
     }
 
     Uni<Void> announceIfDead(Sql transaction, Job job) {
         if (job.state() != JobState.DEAD) {
             return Uni.createFrom().voidItem();
         }
-        quiet.log(Logger.Level.ERROR, "dead", () -> "The %s job %d of repository %d is dead: %s"
-                .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError()));
-        JsonObject details = JsonObject.of("job_id", job.id(), "kind", job.kind(), "reason", requireNonNull(job.reason()).label());
+        quiet.log(
+                Logger.Level.ERROR,
+                "dead",
+                () -> "The %s job %d of repository %d is dead: %s"
+                        .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError()));
+        JsonObject details = JsonObject.of(
+                "job_id",
+                job.id(),
+                "kind",
+                job.kind(),
+                "reason",
+                requireNonNull(job.reason()).label());
         return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), details);
     }
 }

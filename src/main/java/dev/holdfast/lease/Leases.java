@@ -21,7 +21,8 @@ public class Leases {
 
     private static final String RENEW =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('pexpire', KEYS[1], ARGV[2]) or 0";
-    private static final String RELEASE = "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
+    private static final String RELEASE =
+            "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
 
     private final Redis redis;
     private final Vertx vertx;
@@ -72,7 +73,12 @@ public class Leases {
 
         private Uni<Lease> take(Duration limit) {
             long start = System.nanoTime();
-            return send(Request.cmd(Command.SET).arg(key).arg(token).arg("NX").arg("PX").arg(TERM.toMillis()))
+            return send(Request.cmd(Command.SET)
+                            .arg(key)
+                            .arg(token)
+                            .arg("NX")
+                            .arg("PX")
+                            .arg(TERM.toMillis()))
                     .onFailure()
                     .transform(failure -> {
                         count("unavailable");
@@ -82,7 +88,8 @@ public class Leases {
                     .map(granted -> {
                         count(granted == null ? "held" : "taken");
                         if (granted == null) {
-                            throw Cause.LEASE_HELD.because("Another writer holds this repository's lease. Try again shortly.");
+                            throw Cause.LEASE_HELD.because(
+                                    "Another writer holds this repository's lease. Try again shortly.");
                         }
                         heldUntil = start + TERM.toNanos();
                         renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
@@ -98,7 +105,9 @@ public class Leases {
             }
             send(script(RENEW).arg(TERM.toMillis()))
                     .subscribe()
-                    .with(renewed -> heldUntil = renewed.toInteger() == 1 ? start + TERM.toNanos() : start, failure -> {});
+                    .with(
+                            renewed -> heldUntil = renewed.toInteger() == 1 ? start + TERM.toNanos() : start,
+                            failure -> {});
         }
 
         private Request script(String source) {

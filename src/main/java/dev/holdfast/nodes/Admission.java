@@ -21,25 +21,34 @@ sealed interface Admission {
     record Wait(BadSetting refusal) implements Admission {}
 
     static Admission of(Settings.Node self, UUID diskId, List<Node> members) {
-        Optional<Node> byName = members.stream().filter(node -> node.name().equals(self.name())).findFirst();
-        Optional<Node> byDisk = members.stream().filter(node -> node.diskId().equals(diskId)).findFirst();
+        Optional<Node> byName =
+                members.stream().filter(node -> node.name().equals(self.name())).findFirst();
+        Optional<Node> byDisk =
+                members.stream().filter(node -> node.diskId().equals(diskId)).findFirst();
         Optional<Node> earlier = byDisk.or(() -> byName);
         if (byName.isPresent() && !byName.equals(earlier)) {
-            throw new BadSetting("HOLDFAST_NODE_NAME", "is another node's: this data directory belongs to " + earlier.orElseThrow().name() + ".");
+            throw new BadSetting(
+                    "HOLDFAST_NODE_NAME",
+                    "is another node's: this data directory belongs to "
+                            + earlier.orElseThrow().name() + ".");
         }
         if (earlier.isPresent() && !earlier.get().virtualStorage().equals(self.virtualStorage())) {
-            throw new BadSetting("HOLDFAST_VIRTUAL_STORAGE", "must stay " + earlier.get().virtualStorage() + " for this node.");
+            throw new BadSetting(
+                    "HOLDFAST_VIRTUAL_STORAGE", "must stay " + earlier.get().virtualStorage() + " for this node.");
         }
-        List<Node> others = members.stream().filter(node -> !earlier.equals(Optional.of(node))).toList();
+        List<Node> others = members.stream()
+                .filter(node -> !earlier.equals(Optional.of(node)))
+                .toList();
         if (self.cluster() == null && !others.isEmpty()) {
             throw new BadSetting(
                     "HOLDFAST_NODE_URL",
-                    "is unset, but this database has other nodes, such as " + others.get(0).name()
-                            + ". Set it and HOLDFAST_CLUSTER_SECRET, or use another database.");
+                    "is unset, but this database has other nodes, such as "
+                            + others.get(0).name() + ". Set it and HOLDFAST_CLUSTER_SECRET, or use another database.");
         }
         if (others.stream().anyMatch(node -> node.url() == null && node.healthy())) {
             return new Wait(new BadSetting(
-                    "HOLDFAST_DATABASE_URL", "is in use by a node that runs alone. Restart that node with HOLDFAST_NODE_URL first."));
+                    "HOLDFAST_DATABASE_URL",
+                    "is in use by a node that runs alone. Restart that node with HOLDFAST_NODE_URL first."));
         }
         if (earlier.isEmpty() || byName.equals(byDisk)) {
             // With its own disk, the lock on the data directory has shown that the earlier process is gone.
@@ -48,7 +57,8 @@ sealed interface Admission {
         if (earlier.get().silentFor().compareTo(Node.UNHEALTHY_AFTER) < 0) {
             return new Wait(new BadSetting(
                     "HOLDFAST_NODE_NAME",
-                    "clashes with the running node " + earlier.get().name() + ". Give each process its own name and data directory."));
+                    "clashes with the running node " + earlier.get().name()
+                            + ". Give each process its own name and data directory."));
         }
         return byDisk.isPresent() ? new Rename(byDisk.get().name()) : new NewDisk();
     }

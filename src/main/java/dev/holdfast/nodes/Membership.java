@@ -65,7 +65,8 @@ public class Membership {
     }
 
     public Uni<List<Node>> refresh() {
-        return nodes.all(database).invoke(all -> view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node)));
+        return nodes.all(database)
+                .invoke(all -> view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node)));
     }
 
     /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
@@ -92,7 +93,9 @@ public class Membership {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> heartbeat() {
-        return quiet.survive("The heartbeat", nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));
+        return quiet.survive(
+                "The heartbeat",
+                nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));
     }
 
     private Uni<Void> admit(Sql transaction, Admission admission, Function<Sql, Uni<Void>> onNewDisk) {

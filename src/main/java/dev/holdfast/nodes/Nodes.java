@@ -14,11 +14,9 @@ import java.util.UUID;
 @Singleton
 public class Nodes {
     public Uni<List<Node>> all(Sql sql) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT *, (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
-                FROM nodes ORDER BY name""",
-                Nodes::node);
+                FROM nodes ORDER BY name""", Nodes::node);
     }
 
     /** Makes nodes that start at once take turns. */
@@ -38,14 +36,20 @@ public class Nodes {
                 VALUES ($1, $2, $3, $4, $5, now())
                 ON CONFLICT (name) DO UPDATE
                 SET url = $3, disk_id = $4, process_id = $5, heartbeat_at = now(), stopping = false""",
-                self.name(), self.virtualStorage(), cluster == null ? null : cluster.url().toString(), diskId, processId);
+                self.name(),
+                self.virtualStorage(),
+                cluster == null ? null : cluster.url().toString(),
+                diskId,
+                processId);
     }
 
     /** Tells whether the name is still this process's. */
     Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
         return sql.update(
                         "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
-                        name, processId, stopping)
+                        name,
+                        processId,
+                        stopping)
                 .map(rows -> rows == 1);
     }
 

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param from the repository to copy them from, if this one lacks them
  */
-public record Intent(Collection<Sha> shas, Ownership ownership, @Nullable RepositoryId from) {
+public record Intent(
+        Collection<Sha> shas, Ownership ownership, @Nullable RepositoryId from) {
     public Intent only(Predicate<Sha> which) {
         return new Intent(shas.stream().filter(which).toList(), ownership, from);
     }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param source the kind of thing that asked, for logs and metrics
  */
-public record Ownership(String owner, String source, @Nullable Instant expiresAt) {
+public record Ownership(
+        String owner, String source, @Nullable Instant expiresAt) {
     /** Of the keep-around refs that are pushed or adopted. */
     public static final Ownership IMPORTED = new Ownership("imported", "import", null);
 }

@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads of the {@code pins} and {@code pin_owners} tables. Lists are in the order of their SHAs. */
 @Singleton
 public class PinQueries {
-    private static final String DESCRIBE =
-            """
+    private static final String DESCRIBE = """
             SELECT sha, CASE WHEN state = 'pending' AND EXISTS (SELECT FROM jobs WHERE repository_id = $1 AND kind = 'keep_around' AND state = 'dead')
                              THEN 'dead' ELSE state END AS state, owners, sources, expiries
             FROM (%s) pin,
@@ -38,62 +37,63 @@ public class PinQueries {
     public Uni<List<OwnedPin>> list(Sql sql, RepositoryId id, @Nullable String owner, String afterSha, int limit) {
         if (owner == null) {
             return sql.list(
-                    DESCRIBE.formatted("SELECT sha, state FROM pins WHERE repository_id = $1 AND sha > $2 AND state <> 'released' ORDER BY sha LIMIT $3"),
-                    PinQueries::owned, id.value(), afterSha, limit);
+                    DESCRIBE.formatted(
+                            "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha > $2 AND state <> 'released' ORDER BY sha LIMIT $3"),
+                    PinQueries::owned,
+                    id.value(),
+                    afterSha,
+                    limit);
         }
-        return sql.list(
-                DESCRIBE.formatted(
-                        """
+        return sql.list(DESCRIBE.formatted("""
                         SELECT sha, (SELECT state FROM pins WHERE repository_id = $1 AND sha = pin_owners.sha) FROM pin_owners
-                        WHERE repository_id = $1 AND owner = $4 AND sha > $2 ORDER BY sha LIMIT $3"""),
-                PinQueries::owned, id.value(), afterSha, limit, owner);
+                        WHERE repository_id = $1 AND owner = $4 AND sha > $2 ORDER BY sha LIMIT $3"""), PinQueries::owned, id.value(), afterSha, limit, owner);
     }
 
     /** Those of the SHAs that are pinned. */
     public Uni<List<OwnedPin>> describe(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list(
-                DESCRIBE.formatted("SELECT sha, state FROM pins WHERE repository_id = $1 AND sha = ANY($2) AND state <> 'released'"),
-                PinQueries::owned, id.value(), Sql.texts(shas, Sha::hex));
+                DESCRIBE.formatted(
+                        "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha = ANY($2) AND state <> 'released'"),
+                PinQueries::owned,
+                id.value(),
+                Sql.texts(shas, Sha::hex));
     }
 
     /** The pins that have a ref, and whose SHA begins with {@code prefix}. */
     public Uni<List<Sha>> written(Sql sql, RepositoryId id, String prefix, String afterSha, int limit) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT sha FROM pins
                 WHERE repository_id = $1 AND sha >= $2 AND sha < $2 || 'g' AND sha > $3 AND state IN ('kept', 'released')
-                ORDER BY sha LIMIT $4""",
-                Pins::sha, id.value(), prefix, afterSha, limit);
+                ORDER BY sha LIMIT $4""", Pins::sha, id.value(), prefix, afterSha, limit);
     }
 
     public Uni<List<Pin>> unsettled(Sql sql, RepositoryId id, PinState state, String afterSha, int limit) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT sha, state, from_repository_id FROM pins
-                WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""",
-                Pin::from, id.value(), Labels.of(state), afterSha, limit);
+                WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""", Pin::from, id.value(), Labels.of(state), afterSha, limit);
     }
 
     /** The commits that unwritten pins need of this repository: its own, and those that others are to copy from it. */
     public Uni<List<Sha>> awaited(Sql sql, RepositoryId id) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT sha FROM pins WHERE repository_id = $1 AND state IN ('pending', 'missing')
-                UNION SELECT sha FROM pins WHERE from_repository_id = $1""",
-                Pins::sha, id.value());
+                UNION SELECT sha FROM pins WHERE from_repository_id = $1""", Pins::sha, id.value());
     }
 
     /** For each SHA, the source of one of its owners. */
     public Uni<List<String>> sources(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list(
                 "SELECT min(source) FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) GROUP BY sha",
-                row -> row.getString(0), id.value(), Sql.texts(shas, Sha::hex));
+                row -> row.getString(0),
+                id.value(),
+                Sql.texts(shas, Sha::hex));
     }
 
     public Uni<List<RepositoryId>> withExpiredOwners(Sql sql, int limit) {
         return sql.list(
                 "SELECT DISTINCT repository_id FROM (SELECT repository_id FROM pin_owners WHERE expires_at <= now() ORDER BY expires_at LIMIT $1) due",
-                row -> new RepositoryId(row.getLong(0)), limit);
+                row -> new RepositoryId(row.getLong(0)),
+                limit);
     }
 
     public Uni<Duration> oldestPending(Sql sql) {
@@ -107,7 +107,12 @@ public class PinQueries {
         String[] sources = row.getArrayOfStrings("sources");
         @Nullable OffsetDateTime[] expiries = row.getArrayOfOffsetDateTimes("expiries");
         List<Ownership> held = IntStream.range(0, owners.length)
-                .mapToObj(i -> new Ownership(owners[i], sources[i], Optional.ofNullable(expiries[i]).map(OffsetDateTime::toInstant).orElse(null)))
+                .mapToObj(i -> new Ownership(
+                        owners[i],
+                        sources[i],
+                        Optional.ofNullable(expiries[i])
+                                .map(OffsetDateTime::toInstant)
+                                .orElse(null)))
                 .toList();
         return new OwnedPin(Pins.sha(row), row.getString("state"), held);
     }

@@ -35,7 +35,9 @@ public class Pins {
      * @param promised whether the owners are told that their pins wait, so that a commit found missing must show
      */
     public Uni<List<Pin>> intend(Sql transaction, RepositoryId id, List<Intent> intents, boolean promised) {
-        List<Map.Entry<Sha, Intent>> pairs = intents.stream().flatMap(intent -> intent.shas().stream().map(sha -> Map.entry(sha, intent))).toList();
+        List<Map.Entry<Sha, Intent>> pairs = intents.stream()
+                .flatMap(intent -> intent.shas().stream().map(sha -> Map.entry(sha, intent)))
+                .toList();
         return transaction.list(
                 """
                 WITH wanted AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
@@ -69,24 +71,20 @@ public class Pins {
                 """
                 DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha = ANY(ARRAY(
                   SELECT sha FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 LIMIT $5))
-                RETURNING sha""",
-                Pins::sha, id.value(), owner, sha == null ? "" : sha.hex(), sha == null ? "g" : sha.hex(), limit);
+                RETURNING sha""", Pins::sha, id.value(), owner, sha == null ? "" : sha.hex(), sha == null ? "g" : sha.hex(), limit);
     }
 
     /** As {@link #disown}, for the owners whose time is up. */
     public Uni<List<Sha>> disownExpired(Sql transaction, RepositoryId id, int limit) {
-        return transaction.list(
-                """
+        return transaction.list("""
                 DELETE FROM pin_owners WHERE ctid = ANY(ARRAY(
                   SELECT ctid FROM pin_owners WHERE repository_id = $1 AND expires_at <= now() LIMIT $2))
-                RETURNING sha""",
-                Pins::sha, id.value(), limit);
+                RETURNING sha""", Pins::sha, id.value(), limit);
     }
 
     /** Of these pins, those with no owner go: at once if they have no ref, and else when it is removed. Gives the latter. */
     public Uni<List<Sha>> dropOwnerless(Sql transaction, RepositoryId id, Collection<Sha> shas) {
-        return transaction.list(
-                """
+        return transaction.list("""
                 WITH ownerless AS (SELECT ARRAY(
                        SELECT sha FROM unnest($2::text[]) AS named (sha)
                        WHERE (SELECT true FROM pin_owners WHERE repository_id = $1 AND sha = named.sha LIMIT 1) IS NULL) AS shas),
@@ -94,43 +92,42 @@ public class Pins {
                                                       AND state NOT IN ('kept', 'released'))
                 UPDATE pins SET state = 'released', since = now()
                 WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[]) AND state = 'kept'
-                RETURNING sha""",
-                Pins::sha, id.value(), hex(shas));
+                RETURNING sha""", Pins::sha, id.value(), hex(shas));
     }
 
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT pin.* FROM unnest($2::text[]) AS named (sha),
-                     LATERAL (SELECT sha, state, from_repository_id FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""",
-                Pin::from, id.value(), hex(shas));
+                     LATERAL (SELECT sha, state, from_repository_id FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
     }
 
     public Uni<Void> markKept(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute(
-                "UPDATE pins SET state = 'kept', from_repository_id = NULL WHERE repository_id = $1 AND sha = ANY($2)", id.value(), hex(shas));
+                "UPDATE pins SET state = 'kept', from_repository_id = NULL WHERE repository_id = $1 AND sha = ANY($2)",
+                id.value(),
+                hex(shas));
     }
 
     /** For released pins whose refs are being removed. */
     public Uni<Void> forget(Sql transaction, RepositoryId id, Collection<Sha> shas) {
-        return transaction.execute("DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id.value(), hex(shas));
+        return transaction.execute(
+                "DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id.value(), hex(shas));
     }
 
     /** Owners who are about to hear that the commit is missing keep no pin. Those who were told that it waits see it as missing. */
     public Uni<Void> markMissing(Sql transaction, RepositoryId id, Collection<Sha> shas) {
-        return transaction
-                .execute(
-                        """
+        return transaction.execute("""
                         WITH told AS (DELETE FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) AND NOT promised)
-                        UPDATE pins SET state = 'missing' WHERE repository_id = $1 AND sha = ANY($2)""",
-                        id.value(), hex(shas))
-                .call(() -> dropOwnerless(transaction, id, shas));
+                        UPDATE pins SET state = 'missing' WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
     }
 
     /** Ends the repository's keep-around job if it has nothing left to do. */
     public Uni<Void> withdrawIdleJob(Sql transaction, RepositoryId id) {
         return transaction
-                .one("SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))", row -> row.getBoolean(0), id.value())
+                .one(
+                        "SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))",
+                        row -> row.getBoolean(0),
+                        id.value())
                 .chain(work -> work ? Uni.createFrom().voidItem() : jobs.withdraw(transaction, job(id)));
     }
 

@@ -29,7 +29,10 @@ public enum Cause {
         if (PAUSED.label().equals(problem.fields().get(REASON))) {
             return PAUSED;
         }
-        return Stream.of(values()).filter(cause -> cause.code == problem.code()).findFirst().orElse(UNAVAILABLE);
+        return Stream.of(values())
+                .filter(cause -> cause.code == problem.code())
+                .findFirst()
+                .orElse(UNAVAILABLE);
     }
 
     public Problem because(String detail) {

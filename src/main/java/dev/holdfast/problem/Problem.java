@@ -31,7 +31,7 @@ public class Problem extends RuntimeException {
         });
     }
 
-    static Optional<Problem> find(Throwable failure) {
+    public static Optional<Problem> find(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof Problem problem) {
                 return Optional.of(problem);

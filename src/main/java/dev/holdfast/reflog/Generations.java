@@ -20,7 +20,9 @@ public class Generations {
     public Uni<Void> issue(Sql transaction, RepositoryId id, Version version) {
         return transaction.execute(
                 "INSERT INTO generations (repository_id, generation, nonce) VALUES ($1, $2, $3)",
-                id.value(), version.generation(), version.nonce());
+                id.value(),
+                version.generation(),
+                version.nonce());
     }
 
     public Uni<Standing> standing(Sql sql, RepositoryId id, Version version) {
@@ -28,12 +30,11 @@ public class Generations {
                 """
                 SELECT CASE WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation = $2 AND nonce = $3) THEN 'ISSUED'
                             WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation <= $2) THEN 'NEVER_ISSUED'
-                            ELSE 'FORGOTTEN' END""",
-                row -> Standing.valueOf(row.getString(0)),
-                id.value(), version.generation(), version.nonce());
+                            ELSE 'FORGOTTEN' END""", row -> Standing.valueOf(row.getString(0)), id.value(), version.generation(), version.nonce());
     }
 
     public Uni<Void> forgetBefore(Sql sql, RepositoryId id, long generation) {
-        return sql.execute("DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id.value(), generation);
+        return sql.execute(
+                "DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id.value(), generation);
     }
 }

@@ -33,7 +33,8 @@ public class RefLog {
                 INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor)
                 SELECT $1, $2, step, name, old_sha, new_sha, actor
                 FROM unnest($3::text[], $4::text[], $5::text[], $6::text[]) WITH ORDINALITY AS entry (name, old_sha, new_sha, actor, step)""",
-                id.value(), generation,
+                id.value(),
+                generation,
                 Sql.texts(entries, entry -> entry.change().name()),
                 Sql.texts(entries, entry -> entry.change().oldSha()),
                 Sql.texts(entries, entry -> entry.change().newSha()),
@@ -42,26 +43,27 @@ public class RefLog {
 
     /** The changes after one generation and up to another, in order; empty if there are over {@code limit} or some are trimmed. */
     public Uni<Optional<List<RefChange>>> between(Sql sql, RepositoryId id, long after, long upTo, int limit) {
-        return sql.list(
-                        """
+        return sql.list("""
                         SELECT name, old_sha, new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND generation <= $3
-                        ORDER BY generation, step LIMIT $4""",
-                        RefLog::change, id.value(), after, upTo, limit + 1)
-                .chain(changes -> reaches(sql, id, after).map(whole -> Optional.of(changes).filter(all -> whole && all.size() <= limit)));
+                        ORDER BY generation, step LIMIT $4""", RefLog::change, id.value(), after, upTo, limit + 1)
+                .chain(changes -> reaches(sql, id, after)
+                        .map(whole -> Optional.of(changes).filter(all -> whole && all.size() <= limit)));
     }
 
     /** Whether the log holds every change after this generation. Ask after reading them, as it may be trimmed meanwhile. */
     public Uni<Boolean> reaches(Sql sql, RepositoryId id, long generation) {
-        return sql.one("SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)", row -> row.getBoolean(0), id.value(), generation);
+        return sql.one(
+                "SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)",
+                row -> row.getBoolean(0),
+                id.value(),
+                generation);
     }
 
     /** The values, old and new, of the refs that changed after a generation. */
     public Uni<List<Sha>> touchedAfter(Sql sql, RepositoryId id, long generation) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT DISTINCT sha FROM ref_log, LATERAL (VALUES (old_sha), (new_sha)) AS value (sha)
-                WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""",
-                row -> new Sha(row.getString(0)), id.value(), generation);
+                WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id.value(), generation);
     }
 
     /** The values that refs were moved off, split by whether that last happened within {@code grace}. */
@@ -74,15 +76,19 @@ public class RefLog {
                 SELECT ARRAY(SELECT old_sha FROM value WHERE recent) AS recently,
                        ARRAY(SELECT old_sha FROM value WHERE NOT recent) AS long_ago, now(),
                        EXISTS (SELECT FROM repositories, cutoff WHERE id = $1 AND log_floor_at <= cutoff.at) AS complete""",
-                row -> new LetGo(shas(row, "recently"), shas(row, "long_ago"), row.getOffsetDateTime("now").toInstant(), row.getBoolean("complete")),
-                id.value(), Sql.seconds(grace));
+                row -> new LetGo(
+                        shas(row, "recently"),
+                        shas(row, "long_ago"),
+                        row.getOffsetDateTime("now").toInstant(),
+                        row.getBoolean("complete")),
+                id.value(),
+                Sql.seconds(grace));
     }
 
     /** Drops the generations that are wholly older than {@code history}, under the repository's lock. Tells whether any entry is left. */
     public Uni<Boolean> trim(Sql transaction, RepositoryId id, Duration history) {
         return transaction
-                .execute(
-                        """
+                .execute("""
                         WITH first_kept AS (SELECT generation FROM ref_log
                                             WHERE repository_id = $1 AND at > now() - $2::float8 * interval '1 second'
                                             ORDER BY generation LIMIT 1),
@@ -90,9 +96,11 @@ public class RefLog {
                                       RETURNING generation, at)
                         UPDATE repositories SET log_floor = greatest(log_floor, (SELECT max(generation) FROM gone)),
                                                 log_floor_at = greatest(log_floor_at, (SELECT max(at) FROM gone))
-                        WHERE id = $1""",
-                        id.value(), Sql.seconds(history))
-                .chain(() -> transaction.one("SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)", row -> row.getBoolean(0), id.value()));
+                        WHERE id = $1""", id.value(), Sql.seconds(history))
+                .chain(() -> transaction.one(
+                        "SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)",
+                        row -> row.getBoolean(0),
+                        id.value()));
     }
 
     private static List<Sha> shas(Row row, String column) {
@@ -100,6 +108,9 @@ public class RefLog {
     }
 
     private static RefChange change(Row row) {
-        return new RefChange(new RefName(row.getString("name")), Sha.ofNullable(row.getString("old_sha")), Sha.ofNullable(row.getString("new_sha")));
+        return new RefChange(
+                new RefName(row.getString("name")),
+                Sha.ofNullable(row.getString("old_sha")),
+                Sha.ofNullable(row.getString("new_sha")));
     }
 }

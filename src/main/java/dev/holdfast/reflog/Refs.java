@@ -23,12 +23,10 @@ public class Refs {
 
     /** In the order of their names' bytes. The upper bound makes the prefix a range of the index. */
     public Uni<List<Ref>> list(Sql sql, RepositoryId id, String prefix, String afterName, int limit) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT name, sha FROM refs
                 WHERE repository_id = $1 AND name >= $2 AND name < $2 || chr(1114111) || chr(1114111) AND name > $3
-                ORDER BY name LIMIT $4""",
-                Refs::ref, id.value(), prefix, afterName, limit);
+                ORDER BY name LIMIT $4""", Refs::ref, id.value(), prefix, afterName, limit);
     }
 
     /**
@@ -46,7 +44,8 @@ public class Refs {
                 exact.addAll(ancestors(name));
             }
         }
-        long deletions = changes.stream().filter(change -> change.newSha() == null).count();
+        long deletions =
+                changes.stream().filter(change -> change.newSha() == null).count();
         return transaction.list(
                 """
                 SELECT found.* FROM unnest($2::text[]) AS named (name),
@@ -55,7 +54,11 @@ public class Refs {
                 SELECT below.* FROM unnest($3::text[]) AS created (name),
                      LATERAL (SELECT name, sha FROM refs
                               WHERE repository_id = $1 AND name > created.name || '/' AND name < created.name || '0' LIMIT $4) below""",
-                Refs::ref, id.value(), exact.toArray(String[]::new), created.toArray(String[]::new), deletions + 1);
+                Refs::ref,
+                id.value(),
+                exact.toArray(String[]::new),
+                created.toArray(String[]::new),
+                deletions + 1);
     }
 
     /** Gives each ref its value; empty deletes. */

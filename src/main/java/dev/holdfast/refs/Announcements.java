@@ -30,15 +30,23 @@ class Announcements {
     }
 
     List<Uni<?>> of(Sql transaction, RepositoryId id, long generation, Decision decision) {
-        List<JsonObject> changes = decision.log.stream().filter(entry -> !entry.change().name().reserved()).map(Announcements::change).toList();
+        List<JsonObject> changes = decision.log.stream()
+                .filter(entry -> !entry.change().name().reserved())
+                .map(Announcements::change)
+                .toList();
         Map<EventType, List<?>> items = new EnumMap<>(Map.of(
                 EventType.REFS_CHANGED, changes,
                 EventType.PINS_KEPT, decision.kept.stream().map(Sha::hex).toList(),
-                EventType.PINS_RELEASED, decision.released.stream().map(Sha::hex).toList()));
+                EventType.PINS_RELEASED,
+                        decision.released.stream().map(Sha::hex).toList()));
         List<Uni<?>> statements = new ArrayList<>();
         items.forEach((type, all) -> {
             for (List<?> some : Loops.chunks(all, ITEMS_PER_EVENT)) {
-                JsonObject details = JsonObject.of("generation", generation, type == EventType.REFS_CHANGED ? "changes" : "shas", new JsonArray(some));
+                JsonObject details = JsonObject.of(
+                        "generation",
+                        generation,
+                        type == EventType.REFS_CHANGED ? "changes" : "shas",
+                        new JsonArray(some));
                 statements.add(events.record(transaction, type, id.value(), details));
             }
         });

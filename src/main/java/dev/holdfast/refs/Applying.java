@@ -55,7 +55,9 @@ public class Applying implements Storage.CallHandler<Applying.Apply, Storage.Don
                     }
                     return advanced;
                 })
-                .chain(advanced -> advanced ? Uni.createFrom().item(new Storage.Done()) : serving.call(target, replica -> new Storage.Done()));
+                .chain(advanced -> advanced
+                        ? Uni.createFrom().item(new Storage.Done())
+                        : serving.call(target, replica -> new Storage.Done()));
     }
 
     /** Waits for a majority, and never fails: the write is durable already, and no replica serves a read before it has applied it. */
@@ -65,7 +67,9 @@ public class Applying implements Storage.CallHandler<Applying.Apply, Storage.Don
         }
         Placement placement = committed.before();
         Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());
-        return Gathering.ask(Surveys.participants(placement), node -> storages.of(node).call(apply))
+        return Gathering.ask(
+                        Surveys.participants(placement),
+                        node -> storages.of(node).call(apply))
                 .until(tally -> tally.decided(placement))
                 .replaceWithVoid();
     }

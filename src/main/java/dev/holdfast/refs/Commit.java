@@ -57,7 +57,16 @@ class Commit {
     private final Jobs jobs;
     private final Announcements announcements;
 
-    Commit(Database database, Catalog catalog, Replicas replicas, Refs refs, RefLog log, Generations generations, Pins pins, Jobs jobs, Announcements announcements) {
+    Commit(
+            Database database,
+            Catalog catalog,
+            Replicas replicas,
+            Refs refs,
+            RefLog log,
+            Generations generations,
+            Pins pins,
+            Jobs jobs,
+            Announcements announcements) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -79,22 +88,36 @@ class Commit {
     /** Empty if the repository has moved on since Prepare. */
     Uni<Optional<Committed>> run(Prepared prepared, List<Write> writes) {
         Repository expected = prepared.placement().repository();
-        List<RefChange> updates = writes.stream().flatMap(write -> write.updates().stream()).filter(change -> !change.name().reserved()).toList();
+        List<RefChange> updates = writes.stream()
+                .flatMap(write -> write.updates().stream())
+                .filter(change -> !change.name().reserved())
+                .toList();
         Set<Sha> pinned = writes.stream().flatMap(Commit::pinsOf).collect(Collectors.toSet());
         return database.transaction(transaction -> Uni.combine()
                 .all()
                 .unis(
                         catalog.lock(transaction, expected.id()),
-                        updates.isEmpty() ? Uni.createFrom().item(List.<Refs.Ref>of()) : refs.around(transaction, expected.id(), updates),
-                        pinned.isEmpty() ? Uni.createFrom().item(List.<Pin>of()) : pins.get(transaction, expected.id(), pinned))
+                        updates.isEmpty()
+                                ? Uni.createFrom().item(List.<Refs.Ref>of())
+                                : refs.around(transaction, expected.id(), updates),
+                        pinned.isEmpty()
+                                ? Uni.createFrom().item(List.<Pin>of())
+                                : pins.get(transaction, expected.id(), pinned))
                 .withUni((locked, currentRefs, currentPins) -> {
                     Repository actual = locked.repository();
                     if (!actual.version().equals(expected.version()) || actual.fence() != expected.fence()) {
                         return Uni.createFrom().item(Optional.<Committed>empty());
                     }
-                    Decision decision = new Decision(currentRefs, currentPins, prepared.durable(), prepared.doubtful(), locked.mode() == KeepAroundMode.PAUSED);
-                    List<Decision.Verdict> verdicts = writes.stream().map(decision::decide).toList();
-                    return store(transaction, prepared, actual, decision).map(after -> Optional.of(committed(prepared, after, decision, verdicts)));
+                    Decision decision = new Decision(
+                            currentRefs,
+                            currentPins,
+                            prepared.durable(),
+                            prepared.doubtful(),
+                            locked.mode() == KeepAroundMode.PAUSED);
+                    List<Decision.Verdict> verdicts =
+                            writes.stream().map(decision::decide).toList();
+                    return store(transaction, prepared, actual, decision)
+                            .map(after -> Optional.of(committed(prepared, after, decision, verdicts)));
                 }));
     }
 
@@ -104,8 +127,14 @@ class Commit {
         Target after = repository.target();
         if (!decision.log.isEmpty()) {
             Version next = repository.version().next();
-            String firstBranch = repository.defaultBranchChosen() ? null : firstBranch(decision.log, repository.defaultBranch());
-            after = new Target(id, repository.origin(), repository.replicaPath(), next, Objects.requireNonNullElse(firstBranch, repository.defaultBranch()));
+            String firstBranch =
+                    repository.defaultBranchChosen() ? null : firstBranch(decision.log, repository.defaultBranch());
+            after = new Target(
+                    id,
+                    repository.origin(),
+                    repository.replicaPath(),
+                    next,
+                    Objects.requireNonNullElse(firstBranch, repository.defaultBranch()));
             statements.add(catalog.advance(transaction, id, next, firstBranch));
             statements.addAll(generationStatements(transaction, prepared, next, decision));
         }
@@ -119,7 +148,8 @@ class Commit {
             statements.add(pins.forget(transaction, id, decision.released));
         }
         if (!decision.imported.isEmpty()) {
-            statements.add(pins.intend(transaction, id, List.of(new Intent(decision.imported, Ownership.IMPORTED, null)), true));
+            statements.add(pins.intend(
+                    transaction, id, List.of(new Intent(decision.imported, Ownership.IMPORTED, null)), true));
         }
         if (!decision.kept.isEmpty()) {
             statements.add(pins.markKept(transaction, id, decision.kept));
@@ -144,7 +174,10 @@ class Commit {
         if (!values.isEmpty()) {
             statements.add(refs.set(transaction, id, values));
         }
-        for (String straggler : prepared.placement().nodes(replica -> replica.assigned() && replica.state() != ReplicaState.AHEAD && !prepared.nodes().contains(replica.node()))) {
+        for (String straggler : prepared.placement()
+                .nodes(replica -> replica.assigned()
+                        && replica.state() != ReplicaState.AHEAD
+                        && !prepared.nodes().contains(replica.node()))) {
             statements.add(jobs.cover(transaction, Replication.job(id, straggler), STRAGGLER_DELAY));
         }
         statements.addAll(announcements.of(transaction, id, next.generation(), decision));
@@ -158,23 +191,33 @@ class Commit {
                 .filter(change -> change.name().branch() && change.newSha() != null)
                 .map(change -> change.name().value().substring(Constants.R_HEADS.length()))
                 .toList();
-        return Stream.concat(Stream.of(assumed, "master", "trunk"), created.stream()).filter(created::contains).findFirst().orElse(null);
+        return Stream.concat(Stream.of(assumed, "master", "trunk"), created.stream())
+                .filter(created::contains)
+                .findFirst()
+                .orElse(null);
     }
 
     private static Stream<Sha> pinsOf(Write write) {
-        Stream<Sha> imports = write.updates().stream().filter(change -> change.name().reserved()).map(RefChange::newSha).filter(Objects::nonNull);
-        return Stream.of(write.keep().stream(), write.release().stream(), imports).flatMap(shas -> shas);
+        Stream<Sha> imports = write.updates().stream()
+                .filter(change -> change.name().reserved())
+                .map(RefChange::newSha)
+                .filter(Objects::nonNull);
+        return Stream.of(write.keep().stream(), write.release().stream(), imports)
+                .flatMap(shas -> shas);
     }
 
     private static List<RefChange> changes(Decision decision) {
         return decision.log.stream().map(RefLog.Entry::change).toList();
     }
 
-    private static Committed committed(Prepared prepared, Target after, Decision decision, List<Decision.Verdict> verdicts) {
+    private static Committed committed(
+            Prepared prepared, Target after, Decision decision, List<Decision.Verdict> verdicts) {
         List<Uni<WriteResult>> results = verdicts.stream()
                 .map(verdict -> verdict.failure() != null
                         ? verdict.failure().<WriteResult>uni()
-                        : Uni.createFrom().item(new WriteResult(after.version().generation(), verdict.refusals(), verdict.pins())))
+                        : Uni.createFrom()
+                                .item(new WriteResult(
+                                        after.version().generation(), verdict.refusals(), verdict.pins())))
                 .toList();
         return new Committed(prepared.placement(), after, changes(decision), results);
     }

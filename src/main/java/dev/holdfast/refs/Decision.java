@@ -2,9 +2,9 @@ package dev.holdfast.refs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.catalog.KeepAroundMode;
 import dev.holdfast.pins.Pin;
 import dev.holdfast.pins.PinState;
-import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Problem;
@@ -49,9 +49,17 @@ final class Decision {
     final Set<Sha> imported = new HashSet<>();
 
     /** One write's fate. With a failure, some of its pins may still have been written. */
-    record Verdict(List<Refusal> refusals, Map<Sha, PinResult> pins, @Nullable Problem failure) {}
+    record Verdict(
+            List<Refusal> refusals,
+            Map<Sha, PinResult> pins,
+            @Nullable Problem failure) {}
 
-    Decision(List<Refs.Ref> refs, List<Pin> pins, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful, boolean paused) {
+    Decision(
+            List<Refs.Ref> refs,
+            List<Pin> pins,
+            Map<Sha, ObjectType> durable,
+            Map<Sha, Problem> doubtful,
+            boolean paused) {
         refs.forEach(ref -> this.refs.put(ref.name().value(), ref.sha()));
         pins.forEach(pin -> this.pins.put(pin.sha(), pin));
         this.durable = durable;
@@ -60,21 +68,23 @@ final class Decision {
     }
 
     Verdict decide(Write write) {
-        Problem doubt = write.wants().stream().map(doubtful::get).filter(Objects::nonNull).findFirst().orElse(null);
+        Problem doubt = write.wants().stream()
+                .map(doubtful::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
         if (!write.onlyPins()) {
             return new Verdict(doubt == null ? update(write) : List.of(), Map.of(), doubt);
         }
         if (paused) {
-            return new Verdict(List.of(), Map.of(), pausedProblem());
+            return new Verdict(List.of(), Map.of(), KeepAroundMode.pausedProblem());
         }
         write.release().forEach(sha -> release(sha, write));
         Map<Sha, PinResult> results = new HashMap<>();
-        write.keep().stream().filter(sha -> !doubtful.containsKey(sha)).forEach(sha -> results.put(sha, keep(sha, write)));
+        write.keep().stream()
+                .filter(sha -> !doubtful.containsKey(sha))
+                .forEach(sha -> results.put(sha, keep(sha, write)));
         return new Verdict(List.of(), results, doubt);
-    }
-
-    static Problem pausedProblem() {
-        return Cause.PAUSED.because("Keep-around is paused. Set keep_around_mode to retry to resume.");
     }
 
     private PinResult keep(Sha sha, Write write) {
@@ -85,7 +95,9 @@ final class Decision {
         }
         if (durable.get(sha) != ObjectType.COMMIT) {
             // A pin that is to be copied from a fork is missing only if that fork was asked.
-            if (pin != null && state == PinState.PENDING && (pin.from() == null || pin.from().equals(write.from()))) {
+            if (pin != null
+                    && state == PinState.PENDING
+                    && (pin.from() == null || pin.from().equals(write.from()))) {
                 missing.add(sha);
             }
             return PinResult.COMMIT_MISSING;
@@ -116,7 +128,9 @@ final class Decision {
     private List<Refusal> update(Write write) {
         List<Refusal> refusals = new ArrayList<>();
         List<RefChange> made = new ArrayList<>();
-        for (RefChange change : write.updates().stream().sorted(Comparator.comparing(change -> change.newSha() != null)).toList()) {
+        for (RefChange change : write.updates().stream()
+                .sorted(Comparator.comparing(change -> change.newSha() != null))
+                .toList()) {
             Optional<Refusal> refusal = change.name().reserved() ? refuseImport(change) : refuseUpdate(change);
             refusal.ifPresentOrElse(refusals::add, () -> {
                 set(change.name(), change.newSha());
@@ -154,40 +168,63 @@ final class Decision {
     private Optional<Refusal> refuseImport(RefChange change) {
         Sha sha = change.newSha();
         if (sha == null || change.oldSha() != null || !change.name().equals(RefName.keepAround(sha))) {
-            return refusal(change, ErrorCode.INVALID_ARGUMENT, "is protected: a keep-around ref can only be created, and must point at the commit that it names");
+            return refusal(
+                    change,
+                    ErrorCode.INVALID_ARGUMENT,
+                    "is protected: a keep-around ref can only be created, and must point at the commit that it names");
         }
         if (durable.get(sha) != ObjectType.COMMIT) {
             return refusal(change, ErrorCode.INVALID_ARGUMENT, "must point at a commit that the repository has");
         }
-        return paused ? refusal(change, ErrorCode.INVALID_STATE, "cannot be created while keep-around is paused") : Optional.empty();
+        return paused
+                ? refusal(change, ErrorCode.INVALID_STATE, "cannot be created while keep-around is paused")
+                : Optional.empty();
     }
 
     private Optional<Refusal> refuseUpdate(RefChange change) {
         Sha actual = refs.get(change.name().value());
         Sha value = change.newSha();
         if (!Objects.equals(actual, change.oldSha())) {
-            String expected = change.oldSha() == null ? "was expected not to exist" : "was expected at " + change.oldSha();
-            return refusal(change, ErrorCode.REF_CONFLICT, expected + (actual == null ? ", but does not exist" : ", but is at " + actual));
+            String expected =
+                    change.oldSha() == null ? "was expected not to exist" : "was expected at " + change.oldSha();
+            return refusal(
+                    change,
+                    ErrorCode.REF_CONFLICT,
+                    expected + (actual == null ? ", but does not exist" : ", but is at " + actual));
         }
         if (value == null) {
             return Optional.empty();
         }
         ObjectType type = durable.get(value);
         if (type == null) {
-            return refusal(change, ErrorCode.INVALID_ARGUMENT, "cannot point at " + value + ", which the repository does not have");
+            return refusal(
+                    change,
+                    ErrorCode.INVALID_ARGUMENT,
+                    "cannot point at " + value + ", which the repository does not have");
         }
         if (type != ObjectType.COMMIT && change.name().branch()) {
-            return refusal(change, ErrorCode.INVALID_ARGUMENT, "must point at a commit, and " + value + " is a " + Labels.of(type));
+            return refusal(
+                    change,
+                    ErrorCode.INVALID_ARGUMENT,
+                    "must point at a commit, and " + value + " is a " + Labels.of(type));
         }
-        return actual != null ? Optional.empty() : clash(change.name().value()).flatMap(other -> refusal(change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
+        return actual != null
+                ? Optional.empty()
+                : clash(change.name().value())
+                        .flatMap(other -> refusal(
+                                change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
     }
 
     private Optional<String> clash(String name) {
-        return Refs.ancestors(name).stream().filter(refs::containsKey).findFirst()
-                .or(() -> Optional.ofNullable(refs.ceilingKey(name + "/")).filter(below -> below.startsWith(name + "/")));
+        return Refs.ancestors(name).stream()
+                .filter(refs::containsKey)
+                .findFirst()
+                .or(() ->
+                        Optional.ofNullable(refs.ceilingKey(name + "/")).filter(below -> below.startsWith(name + "/")));
     }
 
     private Optional<Refusal> refusal(RefChange change, ErrorCode code, String reason) {
-        return Optional.of(new Refusal(change.name(), code, reason, refs.get(change.name().value())));
+        return Optional.of(
+                new Refusal(change.name(), code, reason, refs.get(change.name().value())));
     }
 }

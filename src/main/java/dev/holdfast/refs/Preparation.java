@@ -40,7 +40,10 @@ class Preparation {
     }
 
     Uni<Prepared> run(Placement placement, List<Write> writes) {
-        List<Sha> wants = writes.stream().flatMap(write -> write.wants().stream()).distinct().toList();
+        List<Sha> wants = writes.stream()
+                .flatMap(write -> write.wants().stream())
+                .distinct()
+                .toList();
         Map<Sha, Problem> doubtful = new ConcurrentHashMap<>();
         return surveys.prepare(placement, wants)
                 .chain(survey -> {
@@ -48,18 +51,25 @@ class Preparation {
                     copies.addAll(copiesFromForks(survey, writes, doubtful));
                     return copies.isEmpty()
                             ? Uni.createFrom().item(survey)
-                            : Uni.combine().all().unis(copies).discardItems().chain(() -> surveys.prepare(placement, wants));
+                            : Uni.combine()
+                                    .all()
+                                    .unis(copies)
+                                    .discardItems()
+                                    .chain(() -> surveys.prepare(placement, wants));
                 })
                 .map(survey -> conclude(survey, wants, doubtful));
     }
 
     /** If the replicas that hold everything are not yet a majority, those that lack something fetch it. */
     private List<Uni<?>> copiesWithin(Survey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
-        List<Sha> found = wants.stream().filter(sha -> survey.type(sha).isPresent()).toList();
+        List<Sha> found =
+                wants.stream().filter(sha -> survey.type(sha).isPresent()).toList();
         if (survey.placement().isMajority(survey.holdersOfAll(found))) {
             return List.of();
         }
-        List<Sha> uneven = found.stream().filter(sha -> survey.holders(sha).size() < survey.holdings().size()).toList();
+        List<Sha> uneven = found.stream()
+                .filter(sha -> survey.holders(sha).size() < survey.holdings().size())
+                .toList();
         return copies(survey.placement(), survey, uneven, doubtful);
     }
 
@@ -68,11 +78,15 @@ class Preparation {
         for (Write write : writes) {
             RepositoryId fork = write.from();
             if (fork != null) {
-                write.wants().stream().filter(sha -> survey.type(sha).isEmpty()).forEach(sha -> absent.computeIfAbsent(fork, id -> new HashSet<>()).add(sha));
+                write.wants().stream()
+                        .filter(sha -> survey.type(sha).isEmpty())
+                        .forEach(sha -> absent.computeIfAbsent(fork, id -> new HashSet<>())
+                                .add(sha));
             }
         }
         return absent.entrySet().stream()
-                .<Uni<?>>map(fork -> copyFromFork(survey.placement(), fork.getKey(), List.copyOf(fork.getValue()), doubtful))
+                .<Uni<?>>map(
+                        fork -> copyFromFork(survey.placement(), fork.getKey(), List.copyOf(fork.getValue()), doubtful))
                 .toList();
     }
 
@@ -80,18 +94,34 @@ class Preparation {
     private Uni<Void> copyFromFork(Placement into, RepositoryId fork, List<Sha> shas, Map<Sha, Problem> doubtful) {
         return catalog.placement(fork)
                 .chain(placement -> surveys.look(placement, shas))
-                .chain(survey -> Loops.each(copies(into, survey, shas.stream().filter(sha -> survey.type(sha).isPresent()).toList(), doubtful), copy -> copy))
+                .chain(survey -> Loops.each(
+                        copies(
+                                into,
+                                survey,
+                                shas.stream()
+                                        .filter(sha -> survey.type(sha).isPresent())
+                                        .toList(),
+                                doubtful),
+                        copy -> copy))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull()
                 .onFailure()
-                .recoverWithUni(failure -> doubt(shas, Cause.UNAVAILABLE.because("Repository " + fork + " cannot be read. " + Problem.of(failure).detail()), doubtful));
+                .recoverWithUni(failure -> doubt(
+                        shas,
+                        Cause.UNAVAILABLE.because("Repository " + fork + " cannot be read. "
+                                + Problem.of(failure).detail()),
+                        doubtful));
     }
 
     /** One copy for each replica that is a source. The objects are known to exist, so they are in doubt until a majority has them. */
     private List<Uni<?>> copies(Placement into, Survey source, List<Sha> shas, Map<Sha, Problem> doubtful) {
-        Problem unfinished = Cause.TIMEOUT.because("Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
+        Problem unfinished = Cause.TIMEOUT.because(
+                "Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
         shas.forEach(sha -> doubtful.put(sha, unfinished));
-        return shas.stream().collect(Collectors.groupingBy(sha -> Collections.min(source.holders(sha)))).entrySet().stream()
+        return shas.stream()
+                .collect(Collectors.groupingBy(sha -> Collections.min(source.holders(sha))))
+                .entrySet()
+                .stream()
                 .<Uni<?>>map(from -> spreading
                         .toMajority(into, from.getValue(), source.placement().target(), from.getKey())
                         .ifNoItem()
@@ -109,7 +139,8 @@ class Preparation {
 
     private static Prepared conclude(Survey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
         Placement placement = survey.placement();
-        Problem tooFew = Cause.UNAVAILABLE.because("Too few replicas of repository " + placement.id() + " hold the objects. Try again shortly.");
+        Problem tooFew = Cause.UNAVAILABLE.because(
+                "Too few replicas of repository " + placement.id() + " hold the objects. Try again shortly.");
         Map<Sha, ObjectType> durable = new HashMap<>();
         for (Sha sha : wants) {
             survey.type(sha).ifPresent(type -> {

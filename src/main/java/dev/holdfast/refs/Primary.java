@@ -38,7 +38,13 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     private final Applying applying;
     private final MeterRegistry metrics;
 
-    Primary(Leases leases, Catalog catalog, Preparation preparation, Commit commit, Applying applying, MeterRegistry metrics) {
+    Primary(
+            Leases leases,
+            Catalog catalog,
+            Preparation preparation,
+            Commit commit,
+            Applying applying,
+            MeterRegistry metrics) {
         this.leases = leases;
         this.catalog = catalog;
         this.preparation = preparation;
@@ -73,28 +79,37 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
 
     private Uni<List<Uni<WriteResult>>> run(RepositoryId id, List<Write> writes) {
         metrics.summary("holdfast.write.batch.requests").record(writes.size());
-        return leases.take(id.value(), BATCH_DEADLINE).chain(lease -> attempt(id, writes, lease, TRIES)
-                .onFailure()
-                .call(lease::release)
-                // Apply only ever goes forward, so it needs no lease.
-                .call(committed -> Uni.combine().all().unis(lease.release(), applying.everywhere(committed)).discardItems())
-                .map(Commit.Committed::results));
+        return leases.take(id.value(), BATCH_DEADLINE)
+                .chain(lease -> attempt(id, writes, lease, TRIES)
+                        .onFailure()
+                        .call(lease::release)
+                        // Apply only ever goes forward, so it needs no lease.
+                        .call(committed -> Uni.combine()
+                                .all()
+                                .unis(lease.release(), applying.everywhere(committed))
+                                .discardItems())
+                        .map(Commit.Committed::results));
     }
 
     private Uni<Commit.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
         return catalog.placement(id)
                 .chain(placement -> preparation.run(placement, writes))
-                .chain(prepared -> lease.held() ? commit.run(prepared, writes) : contended("lost its lease").uni())
+                .chain(prepared -> lease.held()
+                        ? commit.run(prepared, writes)
+                        : contended("lost its lease").uni())
                 .chain(committed -> {
                     if (committed.isPresent()) {
                         return Uni.createFrom().item(committed.get());
                     }
                     metrics.counter("holdfast.write.fenced").increment();
-                    return tries > 1 ? attempt(id, writes, lease, tries - 1) : contended("was overtaken again and again").uni();
+                    return tries > 1
+                            ? attempt(id, writes, lease, tries - 1)
+                            : contended("was overtaken again and again").uni();
                 });
     }
 
     private static Problem contended(String what) {
-        return Cause.LEASE_HELD.because("The write " + what + " before it could commit. Nothing was changed; try again.");
+        return Cause.LEASE_HELD.because(
+                "The write " + what + " before it could commit. Nothing was changed; try again.");
     }
 }

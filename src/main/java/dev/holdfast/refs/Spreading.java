@@ -24,9 +24,11 @@ public class Spreading {
     public Uni<Void> toMajority(Placement placement, List<Sha> wants, Target source, String node) {
         Fetching.Fetch fetch = new Fetching.Fetch(placement.target(), wants, source, node);
         return Uni.createFrom()
-                .deferred(() -> Gathering.ask(Surveys.participants(placement), other -> other.equals(node) && source.id().equals(placement.id())
-                                ? Uni.createFrom().item(new Storage.Done())
-                                : storages.run(other, fetch, Storage.Done.class))
+                .deferred(() -> Gathering.ask(
+                                Surveys.participants(placement),
+                                other -> other.equals(node) && source.id().equals(placement.id())
+                                        ? Uni.createFrom().item(new Storage.Done())
+                                        : storages.run(other, fetch, Storage.Done.class))
                         .until(tally -> tally.decided(placement)))
                 .invoke(tally -> Surveys.requireMajority(tally, placement))
                 .replaceWithVoid();

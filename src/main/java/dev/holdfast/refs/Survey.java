@@ -13,11 +13,17 @@ import java.util.Optional;
 public record Survey(Placement placement, Map<String, Map<Sha, ObjectType>> holdings) {
     /** Empty if every replica that could be reached has looked, and it is not there. */
     public Optional<ObjectType> type(Sha sha) {
-        return holdings.values().stream().map(objects -> objects.get(sha)).filter(Objects::nonNull).findAny();
+        return holdings.values().stream()
+                .map(objects -> objects.get(sha))
+                .filter(Objects::nonNull)
+                .findAny();
     }
 
     List<String> holders(Sha sha) {
-        return holdings.entrySet().stream().filter(entry -> entry.getValue().containsKey(sha)).map(Map.Entry::getKey).toList();
+        return holdings.entrySet().stream()
+                .filter(entry -> entry.getValue().containsKey(sha))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     boolean durable(Sha sha) {
@@ -26,6 +32,9 @@ public record Survey(Placement placement, Map<String, Map<Sha, ObjectType>> hold
 
     /** The replicas that hold all of these. */
     List<String> holdersOfAll(Collection<Sha> shas) {
-        return holdings.entrySet().stream().filter(entry -> entry.getValue().keySet().containsAll(shas)).map(Map.Entry::getKey).toList();
+        return holdings.entrySet().stream()
+                .filter(entry -> entry.getValue().keySet().containsAll(shas))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 }

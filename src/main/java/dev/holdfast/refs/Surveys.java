@@ -5,14 +5,14 @@ import dev.holdfast.catalog.Replica;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.refs.Preparing.Holdings;
-import dev.holdfast.replicas.Gathering;
 import dev.holdfast.replicas.Failures;
-import dev.holdfast.storage.Unchanged;
+import dev.holdfast.replicas.Gathering;
 import dev.holdfast.replicas.Gathering.Tally;
 import dev.holdfast.storage.Damage;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Storages;
+import dev.holdfast.storage.Unchanged;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -59,7 +59,8 @@ public class Surveys {
 
     private Uni<Survey> ask(Placement placement, Preparing.Prepare prepare) {
         return Uni.createFrom().deferred(() -> {
-            Gathering<Holdings> gathering = Gathering.ask(participants(placement), node -> storages.of(node).call(prepare));
+            Gathering<Holdings> gathering = Gathering.ask(
+                    participants(placement), node -> storages.of(node).call(prepare));
             return gathering
                     .until(tally -> enough(tally, placement, prepare.wants()))
                     .invoke(tally -> requireMajority(tally, placement))
@@ -73,7 +74,8 @@ public class Surveys {
             return tally.decided(placement);
         }
         Survey survey = survey(placement, tally);
-        return tally.waiting().stream().noneMatch(membership::healthy) || wants.stream().allMatch(sha -> survey.type(sha).isPresent());
+        return tally.waiting().stream().noneMatch(membership::healthy)
+                || wants.stream().allMatch(sha -> survey.type(sha).isPresent());
     }
 
     private Uni<Tally<Holdings>> linger(Gathering<Holdings> gathering, Tally<Holdings> atMajority) {
@@ -82,10 +84,15 @@ public class Surveys {
             return Uni.createFrom().item(atMajority);
         }
         // Everyone is timed, so that a laggard that has become quick again is waited for next time.
-        Uni<Tally<Holdings>> timed = gathering.all().ifNoItem().after(LINGER).recoverWithItem(gathering::tally).invoke(tally -> {
-            laggards.removeAll(tally.answers().keySet());
-            laggards.addAll(tally.waiting());
-        });
+        Uni<Tally<Holdings>> timed = gathering
+                .all()
+                .ifNoItem()
+                .after(LINGER)
+                .recoverWithItem(gathering::tally)
+                .invoke(tally -> {
+                    laggards.removeAll(tally.answers().keySet());
+                    laggards.addAll(tally.waiting());
+                });
         if (laggards.containsAll(atMajority.waiting())) {
             timed.subscribe().with(tally -> {});
             return Uni.createFrom().item(atMajority);
@@ -97,8 +104,12 @@ public class Surveys {
     static void requireMajority(Tally<?> tally, Placement placement) {
         Map<String, Problem> failures = new HashMap<>(tally.failures());
         for (Replica replica : placement.replicas()) {
-            if (replica.voting() && (replica.state() == ReplicaState.CORRUPT || replica.state() == ReplicaState.AHEAD)) {
-                failures.put(replica.node(), new Damage(replica.state(), placement.id(), "it takes no writes on the node " + replica.node()));
+            if (replica.voting()
+                    && (replica.state() == ReplicaState.CORRUPT || replica.state() == ReplicaState.AHEAD)) {
+                failures.put(
+                        replica.node(),
+                        new Damage(
+                                replica.state(), placement.id(), "it takes no writes on the node " + replica.node()));
             }
         }
         if (!placement.isMajority(tally.answers().keySet())) {
@@ -107,6 +118,10 @@ public class Surveys {
     }
 
     private static Survey survey(Placement placement, Tally<Holdings> tally) {
-        return new Survey(placement, tally.answers().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, answer -> answer.getValue().objects())));
+        return new Survey(
+                placement,
+                tally.answers().entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, answer -> answer.getValue().objects())));
     }
 }

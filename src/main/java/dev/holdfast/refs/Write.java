@@ -17,7 +17,13 @@ import org.jspecify.annotations.Nullable;
  * @param release pins whose refs to remove, if they still have no owner
  * @param from a repository to copy the objects from that this one lacks
  */
-public record Write(List<RefChange> updates, boolean atomic, List<Sha> keep, List<Sha> release, @Nullable RepositoryId from, String actor) {
+public record Write(
+        List<RefChange> updates,
+        boolean atomic,
+        List<Sha> keep,
+        List<Sha> release,
+        @Nullable RepositoryId from,
+        String actor) {
     /** Pins are written for all their owners at once, so the ref log names no token for them. */
     private static final String PINS = "keep-around";
 
@@ -35,7 +41,9 @@ public record Write(List<RefChange> updates, boolean atomic, List<Sha> keep, Lis
 
     /** The objects that replicas must hold for it. */
     public List<Sha> wants() {
-        return Stream.concat(updates.stream().map(RefChange::newSha).filter(Objects::nonNull), keep.stream()).distinct().toList();
+        return Stream.concat(updates.stream().map(RefChange::newSha).filter(Objects::nonNull), keep.stream())
+                .distinct()
+                .toList();
     }
 
     /** Whether it only converges pins, which is harmless to do twice and is retried by a job. */

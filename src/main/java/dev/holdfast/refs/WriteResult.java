@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinResult> pins) {
     /** Why an update was not made, and what the ref's value really is. */
-    public record Refusal(RefName name, ErrorCode code, String reason, @Nullable Sha actualSha) {}
+    public record Refusal(
+            RefName name,
+            ErrorCode code,
+            String reason,
+            @Nullable Sha actualSha) {}
 
     /** What became of a pending pin. */
     public enum PinResult {

@@ -43,8 +43,14 @@ public class Writes {
 
     private Uni<WriteResult> submit(RepositoryId id, Write write, long waitUntil) {
         return route(new Primary.Submit(id, write))
-                .onFailure(failure -> Problem.is(ErrorCode.LEASE_HELD).test(failure) && waitUntil - System.nanoTime() > 0)
-                .recoverWithUni(() -> Uni.createFrom().voidItem().onItem().delayIt().by(Duration.ofMillis(50)).chain(() -> submit(id, write, waitUntil)));
+                .onFailure(
+                        failure -> Problem.is(ErrorCode.LEASE_HELD).test(failure) && waitUntil - System.nanoTime() > 0)
+                .recoverWithUni(() -> Uni.createFrom()
+                        .voidItem()
+                        .onItem()
+                        .delayIt()
+                        .by(Duration.ofMillis(50))
+                        .chain(() -> submit(id, write, waitUntil)));
     }
 
     private Uni<WriteResult> route(Primary.Submit submit) {
@@ -61,7 +67,9 @@ public class Writes {
 
     private Uni<WriteResult> offer(Primary.Submit submit, Iterator<String> nodes, List<Problem> failures) {
         String node = nodes.next();
-        Uni<WriteResult> attempt = node.equals(membership.self()) ? primary.handle(submit) : storages.of(node).call(submit);
+        Uni<WriteResult> attempt = node.equals(membership.self())
+                ? primary.handle(submit)
+                : storages.of(node).call(submit);
         return attempt.onFailure(Failures::isOfReplica).recoverWithUni(failure -> {
             Problem problem = Problem.of(failure);
             boolean lost = problem instanceof NodeFailure && !Unchanged.isCertain(problem);
@@ -72,17 +80,22 @@ public class Writes {
                 return problem.uni();
             }
             failures.add(problem);
-            return nodes.hasNext() ? offer(submit, nodes, failures) : Failures.mostTelling(submit.id(), failures).uni();
+            return nodes.hasNext()
+                    ? offer(submit, nodes, failures)
+                    : Failures.mostTelling(submit.id(), failures).uni();
         });
     }
 
     /** A primary that is unreachable, or reaches no majority, yields. One that is overloaded is not worked around. */
     private static boolean yields(Problem problem) {
-        return Unchanged.isCertain(problem) && problem.code() != ErrorCode.RESOURCE_EXHAUSTED && problem.code() != ErrorCode.CORRUPT;
+        return Unchanged.isCertain(problem)
+                && problem.code() != ErrorCode.RESOURCE_EXHAUSTED
+                && problem.code() != ErrorCode.CORRUPT;
     }
 
     private static Problem outcomeUnknown(String node) {
         return Cause.TIMEOUT.because(
-                "The primary, " + node + ", took the write and did not answer, so it may or may not have been made. Read the refs before trying again.");
+                "The primary, " + node
+                        + ", took the write and did not answer, so it may or may not have been made. Read the refs before trying again.");
     }
 }

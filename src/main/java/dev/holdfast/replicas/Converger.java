@@ -40,7 +40,15 @@ public class Converger {
     private final Rebuild rebuild;
     private final Progress progress;
 
-    Converger(Database database, Catalog catalog, Generations generations, Disks disks, Seeding seeding, Replay replay, Rebuild rebuild, Progress progress) {
+    Converger(
+            Database database,
+            Catalog catalog,
+            Generations generations,
+            Disks disks,
+            Seeding seeding,
+            Replay replay,
+            Rebuild rebuild,
+            Progress progress) {
         this.database = database;
         this.catalog = catalog;
         this.generations = generations;
@@ -54,7 +62,9 @@ public class Converger {
     /** Converges on at least the target's version. A run that is under way may have set out for an older one. */
     public Uni<Void> reach(Target target) {
         return converge(target.id())
-                .chain(reached -> reached.generation() >= target.version().generation() ? Uni.createFrom().item(reached) : converge(target.id()))
+                .chain(reached -> reached.generation() >= target.version().generation()
+                        ? Uni.createFrom().item(reached)
+                        : converge(target.id()))
                 .replaceWithVoid();
     }
 
@@ -68,14 +78,17 @@ public class Converger {
     }
 
     private Uni<Version> run(RepositoryId id, boolean recheck, int tries) {
-        return catalog.placement(id).invoke(progress::own).chain(placement -> stamp(placement)
-                .chain(stamp -> bringUp(placement, stamp, recheck))
-                .chain(reached -> {
-                    if (reached.isPresent()) {
-                        return progress.reached(placement, reached.get()).replaceWith(reached.get());
-                    }
-                    return tries > 1 ? run(id, recheck, tries - 1) : progress.stuck(placement);
-                }));
+        return catalog.placement(id)
+                .invoke(progress::own)
+                .chain(placement -> stamp(placement)
+                        .chain(stamp -> bringUp(placement, stamp, recheck))
+                        .chain(reached -> {
+                            if (reached.isPresent()) {
+                                return progress.reached(placement, reached.get())
+                                        .replaceWith(reached.get());
+                            }
+                            return tries > 1 ? run(id, recheck, tries - 1) : progress.stuck(placement);
+                        }));
     }
 
     private Uni<Stamp> stamp(Placement placement) {

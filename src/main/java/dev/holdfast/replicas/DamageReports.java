@@ -38,13 +38,17 @@ public class DamageReports {
         if (!(failure instanceof Damage damage)) {
             return Uni.createFrom().voidItem();
         }
-        Uni<Optional<ReplicaState>> recorded = database.transaction(transaction -> replicas.damaged(transaction, id, membership.self(), damage.state())
+        Uni<Optional<ReplicaState>> recorded = database.transaction(transaction -> replicas.damaged(
+                        transaction, id, membership.self(), damage.state())
                 .call(news -> news.filter(state -> state != ReplicaState.AHEAD).isPresent()
                         ? jobs.enqueue(transaction, Replication.job(id, membership.self()), Duration.ZERO)
                         : Uni.createFrom().voidItem()));
-        return quiet.survive("Recording damage", recorded.invoke(news -> news.ifPresent(state -> {
-            metrics.counter("holdfast.replica.damage", "state", state.label()).increment();
-            quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
-        })));
+        return quiet.survive(
+                "Recording damage",
+                recorded.invoke(news -> news.ifPresent(state -> {
+                    metrics.counter("holdfast.replica.damage", "state", state.label())
+                            .increment();
+                    quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
+                })));
     }
 }

@@ -44,10 +44,12 @@ public class Disks {
     /** For a transfer's output. Refuses at once if no transfer could start now. */
     public Multi<Buffer> stream(Target target, Multi<Buffer> input, Streaming work) {
         workers.requireFreeTransfer();
-        return workers.pipe(input, (in, out) -> replicas.use(target, replica -> {
-                    work.run(replica, in, out);
-                    return true;
-                }))
+        return workers.pipe(
+                        input,
+                        (in, out) -> replicas.use(target, replica -> {
+                            work.run(replica, in, out);
+                            return true;
+                        }))
                 .onFailure()
                 .call(failure -> reports.report(target.id(), failure));
     }

@@ -21,11 +21,13 @@ public final class Failures {
         return failures.stream()
                 .min(Comparator.comparingInt(problem -> MOST_TELLING_FIRST.indexOf(Cause.of(problem))))
                 .map(problem -> problem.retryAfter(problem.retryAfter()))
-                .orElseGet(() -> Cause.UNAVAILABLE.because("Too few replicas of repository " + id + " can be used. See GET /api/v1/dataloss."));
+                .orElseGet(() -> Cause.UNAVAILABLE.because(
+                        "Too few replicas of repository " + id + " can be used. See GET /api/v1/dataloss."));
     }
 
     /** Whether another replica might do better. */
     public static boolean isOfReplica(Throwable failure) {
-        return failure instanceof Problem problem && (problem.code().retryable() || problem.code() == ErrorCode.CORRUPT);
+        return failure instanceof Problem problem
+                && (problem.code().retryable() || problem.code() == ErrorCode.CORRUPT);
     }
 }

@@ -23,7 +23,6 @@ import dev.holdfast.storage.Version;
 import dev.holdfast.storage.Workers;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -48,7 +47,17 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
     private final Workers workers;
     private final Disk disk;
 
-    Founding(Database database, Catalog catalog, Replicas replicas, Generations generations, Events events, Membership membership, NodeLoads loads, Storages storages, Workers workers, Disk disk) {
+    Founding(
+            Database database,
+            Catalog catalog,
+            Replicas replicas,
+            Generations generations,
+            Events events,
+            Membership membership,
+            NodeLoads loads,
+            Storages storages,
+            Workers workers,
+            Disk disk) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -87,47 +96,71 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
 
     /** Creates an empty repository. The row comes before the directories, so the loser of a race for the name leaves none. */
     public Uni<Repository> create(NewRepository wanted) {
-        return site(wanted).chain(site -> database.transaction(transaction -> register(transaction, wanted, site))
-                .call(repository -> Gathering.ask(site.nodes(), node -> storages.of(node).call(new Readying.Ready(repository.target())))
-                        .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))));
+        return site(wanted)
+                .chain(site -> database.transaction(transaction -> register(transaction, wanted, site))
+                        .call(repository -> Gathering.ask(
+                                        site.nodes(),
+                                        node -> storages.of(node).call(new Readying.Ready(repository.target())))
+                                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))));
     }
 
     public Uni<Site> site(NewRepository wanted) {
         return members(wanted.name().virtualStorage()).chain(members -> {
-            List<String> open = members.stream().filter(node -> !node.draining()).map(Node::name).toList();
+            List<String> open = members.stream()
+                    .filter(node -> !node.draining())
+                    .map(Node::name)
+                    .toList();
             if (open.isEmpty()) {
-                throw Cause.UNAVAILABLE.because("Every node of this virtual storage is draining. Add a node, or stop draining one.");
+                throw Cause.UNAVAILABLE.because(
+                        "Every node of this virtual storage is draining. Add a node, or stop draining one.");
             }
-            List<String> healthy = members.stream().map(Node::name).filter(membership::healthy).toList();
-            return loads.choose(open, wanted.replicationFactor()).chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(origin(id, wanted), nodes)));
+            List<String> healthy =
+                    members.stream().map(Node::name).filter(membership::healthy).toList();
+            return loads.choose(open, wanted.replicationFactor())
+                    .chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(origin(id, wanted), nodes)));
         });
     }
 
     /** Writes the repository into the catalog at the site's version, which the site's nodes are taken to hold. */
     public Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
         Target target = site.target();
-        JsonObject details = JsonObject.of("virtual_storage", wanted.name().virtualStorage(), "relative_path", wanted.name().relativePath());
         return catalog.insert(transaction, wanted, target)
                 .call(() -> Loops.pipelined(List.of(
                         generations.issue(transaction, target.id(), target.version()),
-                        replicas.assign(transaction, target.id(), site.nodes(), target.version().generation()),
-                        events.record(transaction, EventType.REPOSITORY_CREATED, target.id().value(), details))));
+                        replicas.assign(
+                                transaction,
+                                target.id(),
+                                site.nodes(),
+                                target.version().generation()),
+                        events.record(
+                                transaction,
+                                EventType.REPOSITORY_CREATED,
+                                target.id().value(),
+                                wanted.name().toJson()))));
     }
 
     private Uni<List<Node>> members(String virtualStorage) {
-        Uni<? extends Collection<Node>> all = membership.clustered() ? membership.refresh() : Uni.createFrom().item(membership.members());
-        return all.map(nodes -> nodes.stream().filter(node -> node.virtualStorage().equals(virtualStorage)).toList()).invoke(members -> {
-            if (members.isEmpty()) {
-                throw Input.invalid("virtual_storage", "must be that of a node, and no node belongs to \"" + virtualStorage + "\"");
-            }
-        });
+        Uni<? extends Collection<Node>> all =
+                membership.clustered() ? membership.refresh() : Uni.createFrom().item(membership.members());
+        return all.map(nodes -> nodes.stream()
+                        .filter(node -> node.virtualStorage().equals(virtualStorage))
+                        .toList())
+                .invoke(members -> {
+                    if (members.isEmpty()) {
+                        throw Input.invalid(
+                                "virtual_storage",
+                                "must be that of a node, and no node belongs to \"" + virtualStorage + "\"");
+                    }
+                });
     }
 
     /** After the database is restored from a backup, its sequence gives IDs again whose directories exist. Those are skipped. */
     private Uni<RepositoryId> unusedId(List<String> chosen, List<String> healthy) {
         return Multi.createBy()
                 .repeating()
-                .uni(() -> catalog.nextId().chain(id -> occupied(id, chosen, healthy).map(occupied -> Optional.of(id).filter(unused -> !occupied))))
+                .uni(() -> catalog.nextId()
+                        .chain(id -> occupied(id, chosen, healthy)
+                                .map(occupied -> Optional.of(id).filter(unused -> !occupied))))
                 .whilst(Optional::isEmpty)
                 .collect()
                 .last()
@@ -136,18 +169,26 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
 
     private Uni<Boolean> occupied(RepositoryId id, List<String> chosen, List<String> healthy) {
         IsOccupied question = new IsOccupied(Repository.replicaPath(id));
-        return Gathering.ask(healthy, node -> storages.of(node).call(question)).all().map(tally -> {
-            if (chosen.stream().filter(tally.answers()::containsKey).count() <= chosen.size() / 2) {
-                throw tally.failures().isEmpty()
-                        ? Cause.UNAVAILABLE.because("Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
-                        : Failures.mostTelling(id, tally.failures().values());
-            }
-            return tally.answers().containsValue(true);
-        });
+        return Gathering.ask(healthy, node -> storages.of(node).call(question))
+                .all()
+                .map(tally -> {
+                    if (chosen.stream().filter(tally.answers()::containsKey).count() <= chosen.size() / 2) {
+                        throw tally.failures().isEmpty()
+                                ? Cause.UNAVAILABLE.because(
+                                        "Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
+                                : Failures.mostTelling(id, tally.failures().values());
+                    }
+                    return tally.answers().containsValue(true);
+                });
     }
 
     private static Target origin(RepositoryId id, NewRepository wanted) {
         long origin = Version.newNonce();
-        return new Target(id, origin, Repository.replicaPath(id), new Version(0, origin), Objects.requireNonNullElse(wanted.defaultBranch(), DEFAULT_BRANCH));
+        return new Target(
+                id,
+                origin,
+                Repository.replicaPath(id),
+                new Version(0, origin),
+                Objects.requireNonNullElse(wanted.defaultBranch(), DEFAULT_BRANCH));
     }
 }

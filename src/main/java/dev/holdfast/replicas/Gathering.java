@@ -2,7 +2,6 @@ package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.problem.Problem;
-import dev.holdfast.storage.Unchanged;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.ArrayList;
@@ -27,7 +26,9 @@ public final class Gathering<T> {
     public record Tally<T>(Map<String, T> answers, Map<String, Problem> failures, Set<String> waiting) {
         /** Whether a majority has answered, or no longer can. */
         public boolean decided(Placement placement) {
-            return placement.isMajority(answers.keySet()) || !placement.isMajority(Stream.concat(answers.keySet().stream(), waiting.stream()).toList());
+            return placement.isMajority(answers.keySet())
+                    || !placement.isMajority(Stream.concat(answers.keySet().stream(), waiting.stream())
+                            .toList());
         }
     }
 
@@ -70,7 +71,10 @@ public final class Gathering<T> {
             waiting.remove(node);
             change.run();
             tally = tally();
-            satisfied = waiters.stream().filter(waiter -> tally.waiting().isEmpty() || waiter.enough().test(tally)).toList();
+            satisfied = waiters.stream()
+                    .filter(waiter ->
+                            tally.waiting().isEmpty() || waiter.enough().test(tally))
+                    .toList();
             waiters.removeAll(satisfied);
         }
         satisfied.forEach(waiter -> waiter.emitter().complete(tally));

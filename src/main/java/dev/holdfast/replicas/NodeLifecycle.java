@@ -29,7 +29,14 @@ class NodeLifecycle {
     private final Recovery recovery;
     private volatile boolean joined;
 
-    NodeLifecycle(Membership membership, Disk disk, Catalog catalog, Replicas replicas, OpenReplicas open, JobRunner runner, Recovery recovery) {
+    NodeLifecycle(
+            Membership membership,
+            Disk disk,
+            Catalog catalog,
+            Replicas replicas,
+            OpenReplicas open,
+            JobRunner runner,
+            Recovery recovery) {
         this.membership = membership;
         this.disk = disk;
         this.catalog = catalog;
@@ -42,7 +49,10 @@ class NodeLifecycle {
     void start(@Observes @Priority(10) StartupEvent event) {
         String self = membership.self();
         membership
-                .join(disk.identity(), transaction -> catalog.raiseFencesOf(transaction, self).call(() -> replicas.lostWithDisk(transaction, self)))
+                .join(
+                        disk.identity(),
+                        transaction -> catalog.raiseFencesOf(transaction, self)
+                                .call(() -> replicas.lostWithDisk(transaction, self)))
                 .invoke(() -> joined = true)
                 .call(runner::start)
                 .call(() -> recovery.nodeBack(self))
@@ -52,7 +62,12 @@ class NodeLifecycle {
 
     void stop(@Observes ShutdownEvent event) {
         if (joined) {
-            quiet.survive("Leaving", membership.leave().call(runner::stop)).ifNoItem().after(GOODBYE).recoverWithItem((Void) null).await().indefinitely();
+            quiet.survive("Leaving", membership.leave().call(runner::stop))
+                    .ifNoItem()
+                    .after(GOODBYE)
+                    .recoverWithItem((Void) null)
+                    .await()
+                    .indefinitely();
             open.closeAll();
         }
     }

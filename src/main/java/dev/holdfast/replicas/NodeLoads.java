@@ -48,10 +48,12 @@ public class NodeLoads {
     }
 
     /** In random order, since the first is the primary. */
-    static List<String> leastLoaded(List<String> candidates, int count, Predicate<String> healthy, Map<String, Long> loads) {
+    static List<String> leastLoaded(
+            List<String> candidates, int count, Predicate<String> healthy, Map<String, Long> loads) {
         List<String> nodes = new ArrayList<>(candidates);
         Collections.shuffle(nodes);
-        nodes.sort(Comparator.comparing((String node) -> !healthy.test(node)).thenComparing(node -> loads.getOrDefault(node, 0L)));
+        nodes.sort(Comparator.comparing((String node) -> !healthy.test(node))
+                .thenComparing(node -> loads.getOrDefault(node, 0L)));
         List<String> chosen = new ArrayList<>(nodes.subList(0, Math.min(count, nodes.size())));
         Collections.shuffle(chosen);
         return chosen;
@@ -60,11 +62,13 @@ public class NodeLoads {
     /** Only the first count is waited for. */
     private Uni<?> counted() {
         Long last = countedAt;
-        Uni<?> count = counting.join(true, () -> replicas.countByNode(database).invoke(counts -> {
-            loads.keySet().retainAll(counts.keySet());
-            loads.putAll(counts);
-            countedAt = System.nanoTime();
-        }));
+        Uni<?> count = counting.join(
+                true,
+                () -> replicas.countByNode(database).invoke(counts -> {
+                    loads.keySet().retainAll(counts.keySet());
+                    loads.putAll(counts);
+                    countedAt = System.nanoTime();
+                }));
         if (last != null && System.nanoTime() - last > RECOUNT.toNanos()) {
             quiet.start("Counting replicas", count);
         }

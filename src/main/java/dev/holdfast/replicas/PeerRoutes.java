@@ -9,9 +9,11 @@ import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.Problems;
 import dev.holdfast.storage.LocalStorage;
 import dev.holdfast.storage.NodeFailure;
 import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Streams;
 import dev.holdfast.storage.Unchanged;
 import io.smallrye.mutiny.Multi;
@@ -50,10 +52,15 @@ class PeerRoutes {
     private void admit(RoutingContext context, Secret secret) {
         HttpServerRequest request = context.request();
         if (!secret.matches(Objects.requireNonNullElse(request.getHeader(PeerProtocol.SECRET), ""))) {
-            Problems.send(context, ErrorCode.UNAUTHENTICATED.because("This route is for the nodes of the cluster. No token opens it."));
+            Problems.send(
+                    context,
+                    ErrorCode.UNAUTHENTICATED.because(
+                            "This route is for the nodes of the cluster. No token opens it."));
         } else if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
-            refuse(context, new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because(
-                    "The node " + self.name() + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
+            refuse(
+                    context,
+                    new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because("The node " + self.name()
+                            + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
         } else {
             context.next();
         }
@@ -61,7 +68,7 @@ class PeerRoutes {
 
     private void call(RoutingContext context) {
         Futures.uni(context.request().resume()::body)
-                .chain(json -> storage.call(protocol.decode(json, storage.callType(name(context)))))
+                .chain(json -> storage.call(protocol.<Storage.Call<?>>decode(json, storage.callType(name(context)))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }
@@ -69,7 +76,8 @@ class PeerRoutes {
     private void transfer(RoutingContext context) {
         HttpServerResponse response = context.response();
         description(context.request())
-                .chain(json -> storage.open(protocol.decode(json, storage.transferType(name(context))), Streams.body(context.request())))
+                .chain(json -> storage.open(
+                        protocol.decode(json, storage.transferType(name(context))), Streams.body(context.request())))
                 .subscribe()
                 .with(output -> send(output, response), failure -> refuse(context, failure));
     }
@@ -94,14 +102,19 @@ class PeerRoutes {
         response.setChunked(true).write(Buffer.buffer());
         Streams.write(output, response)
                 .onFailure()
-                .invoke(failure -> response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
+                .invoke(failure ->
+                        response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
                 .subscribe()
                 .with(done -> response.end(), failure -> response.end());
     }
 
     private void refuse(RoutingContext context, Throwable failure) {
-        Problem problem = context.response().closed() ? Cause.UNAVAILABLE.because("The peer went away.") : Problem.of(failure);
-        context.response().setStatusCode(problem.code().status()).putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(problem)).end();
+        Problem problem =
+                context.response().closed() ? Cause.UNAVAILABLE.because("The peer went away.") : Problem.of(failure);
+        context.response()
+                .setStatusCode(problem.code().status())
+                .putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(problem))
+                .end();
     }
 
     private static String name(RoutingContext context) {

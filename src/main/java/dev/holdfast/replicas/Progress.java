@@ -25,7 +25,13 @@ class Progress {
     private final Recovery recovery;
     private final String self;
 
-    Progress(Database database, Catalog catalog, Replicas replicas, DamageReports reports, Recovery recovery, Membership membership) {
+    Progress(
+            Database database,
+            Catalog catalog,
+            Replicas replicas,
+            DamageReports reports,
+            Recovery recovery,
+            Membership membership) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -35,7 +41,10 @@ class Progress {
     }
 
     Replica own(Placement placement) {
-        return placement.on(self).orElseThrow(() -> Cause.UNAVAILABLE.because("The node " + self + " has no replica of repository " + placement.id() + "."));
+        return placement
+                .on(self)
+                .orElseThrow(() -> Cause.UNAVAILABLE.because(
+                        "The node " + self + " has no replica of repository " + placement.id() + "."));
     }
 
     Uni<Void> reached(Placement placement, Version version) {
@@ -44,23 +53,35 @@ class Progress {
         Uni<Void> recorded = mended || own.generation() < version.generation()
                 ? replicas.converged(database, placement.id(), self, version.generation())
                 : Uni.createFrom().voidItem();
-        return recorded.call(() -> own.assigned() && !own.voting() ? enfranchise(placement.id()) : Uni.createFrom().voidItem())
-                .call(() -> mended ? recovery.replicaMended(placement.id()) : Uni.createFrom().voidItem());
+        return recorded.call(() -> own.assigned() && !own.voting()
+                        ? enfranchise(placement.id())
+                        : Uni.createFrom().voidItem())
+                .call(() -> mended
+                        ? recovery.replicaMended(placement.id())
+                        : Uni.createFrom().voidItem());
     }
 
     <T> Uni<T> ahead(Placement placement, Stamp stamp) {
         // The standing of a deleted repository's version is unknown too, and that is no damage.
-        return catalog.get(placement.id()).chain(() -> fail(new Damage(
-                ReplicaState.AHEAD, placement.id(),
-                "it holds a generation " + stamp.version().generation() + " that the database never issued, as after a restore"), placement));
+        return catalog.get(placement.id())
+                .chain(() -> fail(
+                        new Damage(
+                                ReplicaState.AHEAD,
+                                placement.id(),
+                                "it holds a generation " + stamp.version().generation()
+                                        + " that the database never issued, as after a restore"),
+                        placement));
     }
 
     /** No replica could give the objects. If this one was to have them, it has lost them. */
     <T> Uni<T> stuck(Placement placement) {
         if (placement.isCurrent(own(placement))) {
-            return fail(new Damage(ReplicaState.CORRUPT, placement.id(), "it lacks objects that its refs need"), placement);
+            return fail(
+                    new Damage(ReplicaState.CORRUPT, placement.id(), "it lacks objects that its refs need"), placement);
         }
-        return Cause.UNAVAILABLE.because("No reachable replica of repository " + placement.id() + " has its newest objects.").uni();
+        return Cause.UNAVAILABLE
+                .because("No reachable replica of repository " + placement.id() + " has its newest objects.")
+                .uni();
     }
 
     private <T> Uni<T> fail(Damage damage, Placement placement) {
@@ -71,6 +92,8 @@ class Progress {
     private Uni<Void> enfranchise(RepositoryId id) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .chain(() -> replicas.enfranchise(transaction, id, self))
-                .chain(changed -> changed ? catalog.raiseFence(transaction, id) : Uni.createFrom().voidItem()));
+                .chain(changed -> changed
+                        ? catalog.raiseFence(transaction, id)
+                        : Uni.createFrom().voidItem()));
     }
 }

@@ -64,17 +64,26 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
         return disks.call(transfer.target(), LocalReplica::stamp)
-                .map(there -> disks.stream(transfer.target(), input, (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));
+                .map(there -> disks.stream(
+                        transfer.target(),
+                        input,
+                        (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));
     }
 
     /** Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks. */
     public Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
         List<String> peers = placement.replicas().stream()
-                .filter(replica -> replica.seeded() && replica.state() != ReplicaState.CORRUPT && !replica.node().equals(membership.self()))
-                .sorted(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node())).thenComparing(Replica::generation, Comparator.reverseOrder()))
+                .filter(replica -> replica.seeded()
+                        && replica.state() != ReplicaState.CORRUPT
+                        && !replica.node().equals(membership.self()))
+                .sorted(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
+                        .thenComparing(Replica::generation, Comparator.reverseOrder()))
                 .map(Replica::node)
                 .toList();
-        return Loops.each(wants.isEmpty() ? List.<String>of() : peers, peer -> quiet.survive("Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
+        return Loops.each(
+                wants.isEmpty() ? List.<String>of() : peers,
+                peer -> quiet.survive(
+                        "Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
     }
 
     /** Gets those of {@code wants} that this replica lacks and the node's replica of {@code source} has. */
@@ -82,12 +91,19 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
         return disks.call(into, replica -> replica.objects().lacking(wants))
                 .chain(lacking -> Loops.each(
                         Loops.chunks(lacking, WANTS_PER_PACK),
-                        some -> flights.join(new Pull(into.id(), source.id(), node, Set.copyOf(some)), () -> pull(node, source, into, some))));
+                        some -> flights.join(
+                                new Pull(into.id(), source.id(), node, Set.copyOf(some)),
+                                () -> pull(node, source, into, some))));
     }
 
     private Uni<Integer> pull(String node, Target source, Target into, List<Sha> wants) {
         return disks.call(into, replica -> replica.objects().haves())
-                .chain(haves -> storages.of(node).open(new SendPack(source, wants, haves), Multi.createFrom().empty()).onFailure().transform(failure -> ofSource(node, failure)))
+                .chain(haves -> storages.of(node)
+                        .open(
+                                new SendPack(source, wants, haves),
+                                Multi.createFrom().empty())
+                        .onFailure()
+                        .transform(failure -> ofSource(node, failure)))
                 .map(pack -> pack.onFailure().transform(failure -> ofSource(node, failure)))
                 .chain(pack -> disks.transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
@@ -102,6 +118,7 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
 
     /** The source's trouble must not be taken for this replica's damage, nor count against this node. */
     private static Problem ofSource(String node, Throwable failure) {
-        return Cause.UNAVAILABLE.because("Objects could not be copied from the node " + node + ". " + Problem.of(failure).detail());
+        return Cause.UNAVAILABLE.because("Objects could not be copied from the node " + node + ". "
+                + Problem.of(failure).detail());
     }
 }

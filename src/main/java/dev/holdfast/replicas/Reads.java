@@ -42,14 +42,16 @@ public class Reads {
     }
 
     public Uni<Opened> open(Placement placement, Storage.Transfer transfer, Multi<Buffer> input) {
-        return first(placement, node -> storages.of(node).open(transfer, input).map(output -> new Opened(node, output)));
+        return first(
+                placement, node -> storages.of(node).open(transfer, input).map(output -> new Opened(node, output)));
     }
 
     private <T> Uni<T> first(Placement placement, Function<String, Uni<T>> attempt) {
         return next(placement.id(), candidates(placement).iterator(), new ArrayList<>(), attempt);
     }
 
-    private <T> Uni<T> next(RepositoryId id, Iterator<String> nodes, List<Problem> failures, Function<String, Uni<T>> attempt) {
+    private <T> Uni<T> next(
+            RepositoryId id, Iterator<String> nodes, List<Problem> failures, Function<String, Uni<T>> attempt) {
         if (!nodes.hasNext()) {
             return Failures.mostTelling(id, failures).uni();
         }
@@ -67,7 +69,8 @@ public class Reads {
         boolean anyCurrent = placement.replicas().stream().anyMatch(placement::isCurrent);
         boolean preferOwn = !workers.busy();
         List<Replica> replicas = new ArrayList<>(placement.replicas());
-        replicas.removeIf(replica -> replica.state() == ReplicaState.AHEAD || (anyCurrent && (replica.state() == ReplicaState.CORRUPT || !replica.seeded())));
+        replicas.removeIf(replica -> replica.state() == ReplicaState.AHEAD
+                || (anyCurrent && (replica.state() == ReplicaState.CORRUPT || !replica.seeded())));
         Collections.shuffle(replicas, ThreadLocalRandom.current());
         replicas.sort(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
                 .thenComparing(replica -> !placement.isCurrent(replica))

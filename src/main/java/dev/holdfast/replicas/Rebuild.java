@@ -44,7 +44,15 @@ class Rebuild {
     private final Pulls pulls;
     private final Disks disks;
 
-    Rebuild(Database database, Catalog catalog, Refs refs, PinQueries pins, RetainedSet retained, Replay replay, Pulls pulls, Disks disks) {
+    Rebuild(
+            Database database,
+            Catalog catalog,
+            Refs refs,
+            PinQueries pins,
+            RetainedSet retained,
+            Replay replay,
+            Pulls pulls,
+            Disks disks) {
         this.database = database;
         this.catalog = catalog;
         this.refs = refs;
@@ -74,15 +82,20 @@ class Rebuild {
     private Uni<Void> ordinaryRefs(Placement placement) {
         return refs.list(database, placement.id(), "", "", Integer.MAX_VALUE)
                 .map(all -> all.stream().collect(Collectors.toMap(Refs.Ref::name, Refs.Ref::sha)))
-                .chain(wanted -> equalize(placement, wanted, replica -> RefStore.values(replica.refs().visible().values())));
+                .chain(wanted -> equalize(
+                        placement,
+                        wanted,
+                        replica -> RefStore.values(replica.refs().visible().values())));
     }
 
     private Uni<Void> keepAroundRefs(Placement placement) {
         return pins.written(database, placement.id(), "", "", ONE_SLICE)
                 .chain(first -> first.size() < ONE_SLICE
                         ? keepAroundSlice(placement, "", first)
-                        : Loops.each(RefShards.KEEP_AROUND, shard -> pins.written(database, placement.id(), shard, "", Integer.MAX_VALUE)
-                                .chain(shas -> keepAroundSlice(placement, shard, shas))));
+                        : Loops.each(
+                                RefShards.KEEP_AROUND,
+                                shard -> pins.written(database, placement.id(), shard, "", Integer.MAX_VALUE)
+                                        .chain(shas -> keepAroundSlice(placement, shard, shas))));
     }
 
     private Uni<Void> keepAroundSlice(Placement placement, String shard, List<Sha> shas) {
@@ -90,23 +103,31 @@ class Rebuild {
         return equalize(placement, wanted, replica -> replica.refs().withPrefix(RefName.KEEP_AROUND + shard));
     }
 
-    private Uni<Void> equalize(Placement placement, Map<RefName, Sha> wanted, OpenReplicas.Work<Map<RefName, Sha>> onDisk) {
-        return step(placement, replica -> difference(onDisk.run(replica), wanted)).chain(difference -> {
-            List<Sha> needed = difference.values().stream().flatMap(Optional::stream).toList();
-            return difference.isEmpty() ? Uni.createFrom().voidItem() : pulls.fromPeers(placement, needed).call(() -> step(placement, replica -> {
-                if (!replica.objects().lacking(needed).isEmpty()) {
-                    throw new TryAgain();
-                }
-                replica.refs().set(difference);
-                return true;
-            }));
-        });
+    private Uni<Void> equalize(
+            Placement placement, Map<RefName, Sha> wanted, OpenReplicas.Work<Map<RefName, Sha>> onDisk) {
+        return step(placement, replica -> difference(onDisk.run(replica), wanted))
+                .chain(difference -> {
+                    List<Sha> needed = difference.values().stream()
+                            .flatMap(Optional::stream)
+                            .toList();
+                    return difference.isEmpty()
+                            ? Uni.createFrom().voidItem()
+                            : pulls.fromPeers(placement, needed)
+                                    .call(() -> step(placement, replica -> {
+                                        if (!replica.objects().lacking(needed).isEmpty()) {
+                                            throw new TryAgain();
+                                        }
+                                        replica.refs().set(difference);
+                                        return true;
+                                    }));
+                });
     }
 
     private Uni<Optional<Version>> finish(Placement start, Placement end) {
         Version version = end.repository().version();
         return replay.changes(end, start.repository().version())
-                .chain(changes -> step(end, replica -> replica.finishRebuild(version, changes.orElseThrow(TryAgain::new))))
+                .chain(changes ->
+                        step(end, replica -> replica.finishRebuild(version, changes.orElseThrow(TryAgain::new))))
                 .map(finished -> Optional.of(version).filter(unused -> finished));
     }
 
@@ -123,7 +144,9 @@ class Rebuild {
 
     private static Map<RefName, Optional<Sha>> difference(Map<RefName, Sha> found, Map<RefName, Sha> wanted) {
         Map<RefName, Optional<Sha>> difference = new HashMap<>();
-        found.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(name -> difference.put(name, Optional.empty()));
+        found.keySet().stream()
+                .filter(name -> !wanted.containsKey(name))
+                .forEach(name -> difference.put(name, Optional.empty()));
         wanted.forEach((name, sha) -> {
             if (!sha.equals(found.get(name))) {
                 difference.put(name, Optional.of(sha));

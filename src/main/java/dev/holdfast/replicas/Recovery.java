@@ -15,7 +15,8 @@ import java.util.Set;
 /** When a storage or a replica is back, runs at once the jobs that waited or died on it. */
 @Singleton
 class Recovery {
-    private static final Set<Cause> OF_A_NODE = Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED, Cause.CIRCUIT_OPEN);
+    private static final Set<Cause> OF_A_NODE =
+            Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED, Cause.CIRCUIT_OPEN);
 
     private final QuietLog quiet = new QuietLog(Recovery.class);
     private final Database database;
@@ -37,6 +38,7 @@ class Recovery {
     }
 
     Uni<Void> replicaMended(RepositoryId id) {
-        return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id.value(), null).invoke(runner::poll);
+        return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id.value(), null)
+                .invoke(runner::poll);
     }
 }

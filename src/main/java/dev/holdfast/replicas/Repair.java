@@ -28,7 +28,15 @@ public class Repair {
     private final Recovery recovery;
     private final String self;
 
-    Repair(Database database, Catalog catalog, Replicas replicas, Converger converger, Seeding seeding, Disks disks, Recovery recovery, Membership membership) {
+    Repair(
+            Database database,
+            Catalog catalog,
+            Replicas replicas,
+            Converger converger,
+            Seeding seeding,
+            Disks disks,
+            Recovery recovery,
+            Membership membership) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -41,29 +49,43 @@ public class Repair {
 
     /** Succeeds once the replica is sound. With no good copy to be had it fails as {@code unavailable}, so that it is tried again. */
     public Uni<Void> verify(RepositoryId id) {
-        return flights.join(id, () -> catalog.placement(id).chain(placement -> inspect(placement.target())
-                .onFailure(Problem.is(ErrorCode.CORRUPT))
-                .recoverWithUni(damage -> replace(id, Problem.of(damage)))
-                .call(() -> replicas.verified(database, id, self))
-                .call(() -> wasCorrupt(placement) ? recovery.replicaMended(id) : Uni.createFrom().voidItem())));
+        return flights.join(
+                id,
+                () -> catalog.placement(id)
+                        .chain(placement -> inspect(placement.target())
+                                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                                .recoverWithUni(damage -> replace(id, Problem.of(damage)))
+                                .call(() -> replicas.verified(database, id, self))
+                                .call(() -> wasCorrupt(placement)
+                                        ? recovery.replicaMended(id)
+                                        : Uni.createFrom().voidItem())));
     }
 
     private Uni<Void> inspect(Target target) {
-        return converger.recheck(target).call(() -> disks.transfer(target, replica -> {
-            Inspection.run(replica);
-            return true;
-        }));
+        return converger
+                .recheck(target)
+                .call(() -> disks.transfer(target, replica -> {
+                    Inspection.run(replica);
+                    return true;
+                }));
     }
 
     /** Converging has shown that the replica is not ahead, or that its stamp is unreadable, in which case it is only moved aside. */
     private Uni<Void> replace(RepositoryId id, Problem damage) {
         Problem noGoodCopy = Cause.UNAVAILABLE.because(damage.detail() + " There is no current replica to copy.");
-        return catalog.placement(id).chain(placement -> placement.on(self).filter(own -> own.state() == ReplicaState.CORRUPT).isEmpty()
-                ? noGoodCopy.uni()
-                : seeding.copy(placement, true, noGoodCopy).chain(() -> inspect(placement.target())));
+        return catalog.placement(id)
+                .chain(placement -> placement
+                                .on(self)
+                                .filter(own -> own.state() == ReplicaState.CORRUPT)
+                                .isEmpty()
+                        ? noGoodCopy.uni()
+                        : seeding.copy(placement, true, noGoodCopy).chain(() -> inspect(placement.target())));
     }
 
     private boolean wasCorrupt(Placement placement) {
-        return placement.on(self).filter(own -> own.state() == ReplicaState.CORRUPT).isPresent();
+        return placement
+                .on(self)
+                .filter(own -> own.state() == ReplicaState.CORRUPT)
+                .isPresent();
     }
 }

@@ -32,16 +32,26 @@ class Replay {
     /** Gives the version reached, or empty if it must be tried again. */
     Uni<Optional<Version>> run(Placement placement, Version from, Supplier<Uni<Optional<Version>>> ifTooFarBehind) {
         Version to = placement.repository().version();
-        return changes(placement, from).chain(changes -> changes.isEmpty()
-                ? ifTooFarBehind.get()
-                : disks.call(placement.target(), replica -> replica.advance(from, to, changes.get()))
-                        .map(advanced -> Optional.of(to).filter(unused -> advanced)));
+        return changes(placement, from)
+                .chain(changes -> changes.isEmpty()
+                        ? ifTooFarBehind.get()
+                        : disks.call(placement.target(), replica -> replica.advance(from, to, changes.get()))
+                                .map(advanced -> Optional.of(to).filter(unused -> advanced)));
     }
 
     /** The changes since a version, with their objects fetched: also those that a later change let go of, which have their grace. */
     Uni<Optional<List<RefChange>>> changes(Placement placement, Version from) {
-        return log.between(database, placement.id(), from.generation(), placement.repository().generation(), MAX_CHANGES)
+        return log.between(
+                        database,
+                        placement.id(),
+                        from.generation(),
+                        placement.repository().generation(),
+                        MAX_CHANGES)
                 .call(changes -> pulls.fromPeers(
-                        placement, changes.orElse(List.of()).stream().map(RefChange::newSha).filter(Objects::nonNull).toList()));
+                        placement,
+                        changes.orElse(List.of()).stream()
+                                .map(RefChange::newSha)
+                                .filter(Objects::nonNull)
+                                .toList()));
     }
 }

@@ -48,14 +48,18 @@ public class Replication implements JobHandler {
     @Override
     public Uni<Void> run(Job job) {
         RepositoryId id = new RepositoryId(job.repositoryId());
-        return catalog.placement(id).chain(placement -> placement
-                .on(membership.self())
-                .filter(Replica::assigned)
-                .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
-                .orElse(Uni.createFrom().voidItem()));
+        return catalog.placement(id)
+                .chain(placement -> placement
+                        .on(membership.self())
+                        .filter(Replica::assigned)
+                        .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
+                        .orElse(Uni.createFrom().voidItem()));
     }
 
     private Uni<Void> converge(Placement placement) {
-        return converger.reach(placement.target()).onFailure(Problem.is(ErrorCode.CORRUPT)).recoverWithUni(() -> repair.verify(placement.id()));
+        return converger
+                .reach(placement.target())
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithUni(() -> repair.verify(placement.id()));
     }
 }

@@ -42,7 +42,9 @@ public class RetainedSet {
 
     /** The commits of unwritten pins, and what was let go of within the grace period. Some may exist nowhere. */
     public Uni<List<Sha>> beyondRefs(RepositoryId id) {
-        return pins.awaited(database, id).chain(awaited -> log.letGo(database, id, defaultGrace).map(letGo -> concat(List.of(awaited, letGo.recently()))));
+        return pins.awaited(database, id)
+                .chain(awaited ->
+                        log.letGo(database, id, defaultGrace).map(letGo -> concat(List.of(awaited, letGo.recently()))));
     }
 
     /** For a repack, which calls it on its own worker thread. */
@@ -50,8 +52,14 @@ public class RetainedSet {
         return new Retention.Source() {
             @Override
             public void forEachRefTarget(Consumer<Sha> action) {
-                block(Loops.pages(after -> refs.list(database, id, "", after, PAGE), Refs.Ref::name, page -> visit(page.stream().map(Refs.Ref::sha), action))
-                        .call(() -> Loops.pages(after -> pins.written(database, id, "", after, PAGE), sha -> sha, page -> visit(page.stream(), action))));
+                block(Loops.pages(
+                                after -> refs.list(database, id, "", after, PAGE),
+                                Refs.Ref::name,
+                                page -> visit(page.stream().map(Refs.Ref::sha), action))
+                        .call(() -> Loops.pages(
+                                after -> pins.written(database, id, "", after, PAGE),
+                                sha -> sha,
+                                page -> visit(page.stream(), action))));
             }
 
             @Override
@@ -68,14 +76,17 @@ public class RetainedSet {
 
     /** Pins are read before the log, so one that is written in between shows in one or the other. */
     private Uni<Retention> retention(RepositoryId id, long generation, Duration grace) {
-        return pins.awaited(database, id).chain(awaited -> log.touchedAfter(database, id, generation)
-                .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)))
-                .chain(touched -> log.letGo(database, id, grace).map(letGo -> new Retention(
-                        concat(List.of(awaited, touched, letGo.recently())),
-                        letGo.longAgo(),
-                        letGo.now(),
-                        // A grace longer than the log remembers: a ref may have let go of anything within it.
-                        letGo.complete() ? letGo.now().minus(grace) : Instant.EPOCH))));
+        return pins.awaited(database, id)
+                .chain(awaited -> log.touchedAfter(database, id, generation)
+                        .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)))
+                        .chain(touched -> log.letGo(database, id, grace)
+                                .map(letGo -> new Retention(
+                                        concat(List.of(awaited, touched, letGo.recently())),
+                                        letGo.longAgo(),
+                                        letGo.now(),
+                                        // A grace longer than the log remembers: a ref may have let go of anything
+                                        // within it.
+                                        letGo.complete() ? letGo.now().minus(grace) : Instant.EPOCH))));
     }
 
     private static void requireLog(RepositoryId id, boolean whole) {

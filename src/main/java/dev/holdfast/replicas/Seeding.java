@@ -41,7 +41,16 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     private final Disks disks;
     private final DamageReports reports;
 
-    Seeding(Database database, Replicas replicas, Storages storages, Membership membership, ReplicaFactory factory, OpenReplicas open, Workers workers, Disks disks, DamageReports reports) {
+    Seeding(
+            Database database,
+            Replicas replicas,
+            Storages storages,
+            Membership membership,
+            ReplicaFactory factory,
+            OpenReplicas open,
+            Workers workers,
+            Disks disks,
+            DamageReports reports) {
         this.database = database;
         this.replicas = replicas;
         this.storages = storages;
@@ -64,7 +73,8 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     @Override
     public Uni<Multi<Buffer>> open(CopyPacks transfer, Multi<Buffer> input) {
         return disks.call(transfer.target(), LocalReplica::stamp)
-                .map(there -> disks.stream(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
+                .map(there ->
+                        disks.stream(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
     }
 
     /** Creates the directory if it is missing. With nothing to copy from, it is left missing: it may only have been moved away. */
@@ -82,21 +92,28 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
                                 })
                                 .replaceWithVoid();
                     }
-                    return reports.report(target.id(), failure).chain(() -> missing ? copy(placement, false, (Damage) failure) : Uni.createFrom().failure(failure));
+                    return reports.report(target.id(), failure)
+                            .chain(() -> missing
+                                    ? copy(placement, false, (Damage) failure)
+                                    : Uni.createFrom().failure(failure));
                 });
     }
 
     /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
     Uni<Void> copy(Placement placement, boolean replace, Problem otherwise) {
-        List<String> sources = new ArrayList<>(placement.nodes(replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
+        List<String> sources = new ArrayList<>(placement.nodes(
+                replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
         Collections.shuffle(sources);
         sources.sort(Comparator.comparing(node -> !membership.healthy(node)));
         Uni<Void> copied = otherwise.uni();
         for (String source : sources) {
-            copied = copied.onFailure(Failures::isOfReplica).recoverWithUni(() -> copyFrom(source, placement.target(), replace));
+            copied = copied.onFailure(Failures::isOfReplica)
+                    .recoverWithUni(() -> copyFrom(source, placement.target(), replace));
         }
-        return copied.onFailure(failure -> failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
-                .transform(failure -> Cause.UNAVAILABLE.because("Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
+        return copied.onFailure(failure ->
+                        failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
+                .transform(failure -> Cause.UNAVAILABLE.because(
+                        "Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
                 .call(() -> replicas.seeded(database, placement.id(), membership.self()));
     }
 

@@ -40,11 +40,16 @@ public class Serving {
             replica.refs().pointHeadAt(target.defaultBranch());
             return work.run(replica);
         };
-        return workers.call(() -> replicas.use(target, replica -> replica.isAt(target.version()) ? Optional.of(withHead.run(replica)) : Optional.<T>empty()))
+        return workers.call(() -> replicas.use(
+                        target,
+                        replica -> replica.isAt(target.version())
+                                ? Optional.of(withHead.run(replica))
+                                : Optional.<T>empty()))
                 // Converging mends a missing directory and unreadable refs. What it cannot, the second try reports.
                 .onFailure(failure -> failure instanceof Damage || isOwnIoError(failure))
                 .recoverWithItem(Optional.empty())
-                .chain(done -> done.map(Uni.createFrom()::item).orElseGet(() -> converge(target).chain(() -> disks.call(target, withHead))));
+                .chain(done -> done.map(Uni.createFrom()::item)
+                        .orElseGet(() -> converge(target).chain(() -> disks.call(target, withHead))));
     }
 
     /** Opens a transfer whose output {@code work} writes. */
@@ -61,6 +66,7 @@ public class Serving {
                 .reach(target)
                 .ifNoItem()
                 .after(patience)
-                .failWith(() -> Cause.UNAVAILABLE.because("A replica of repository " + target.id() + " is still catching up. Try again shortly."));
+                .failWith(() -> Cause.UNAVAILABLE.because(
+                        "A replica of repository " + target.id() + " is still catching up. Try again shortly."));
     }
 }

@@ -18,6 +18,8 @@ import java.util.UUID;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.errors.PackInvalidException;
+import org.eclipse.jgit.errors.PackMismatchException;
 
 /** This node's {@code repositories} directory. It has an identity, so that a wiped or unmounted disk is noticed. */
 @Singleton
@@ -74,8 +76,8 @@ public class Disk {
 
     public void requirePresent() {
         if (!Files.exists(identityFile)) {
-            throw new NodeFailure(Cause.UNAVAILABLE.because(
-                    "The disk of the node " + node + " is gone. Mount it again, or restart the node to go on with an empty one."));
+            throw new NodeFailure(Cause.UNAVAILABLE.because("The disk of the node " + node
+                    + " is gone. Mount it again, or restart the node to go on with an empty one."));
         }
     }
 
@@ -94,21 +96,24 @@ public class Disk {
             }
         }
         if (failure instanceof OutOfMemoryError) {
-            return Cause.RESOURCE_EXHAUSTED.because("The node " + node + " has too little memory for this. Try again, or give it more.");
+            return Cause.RESOURCE_EXHAUSTED.because(
+                    "The node " + node + " has too little memory for this. Try again, or give it more.");
         }
         Throwable cause = failure instanceof IOException ? failure : failure.getCause();
         if (!(cause instanceof IOException)) {
             return Problem.of(failure);
         }
         requirePresent();
-        String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName()).replace(root.toString(), "");
+        String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName())
+                .replace(root.toString(), "");
         if (message.contains("No space left on device") || message.contains("Disk quota exceeded")) {
             return full();
         }
         if (isDamage(cause)) {
             return new Damage(ReplicaState.CORRUPT, id, message);
         }
-        return Cause.UNAVAILABLE.because("The node " + node + " cannot work on repository " + id + " (" + message + ").");
+        return Cause.UNAVAILABLE.because(
+                "The node " + node + " cannot work on repository " + id + " (" + message + ").");
     }
 
     /** Whatever an object in the store refers to is in the store, so one that is missing was lost. */
@@ -116,8 +121,8 @@ public class Disk {
         return failure instanceof MissingObjectException
                 || failure instanceof CorruptObjectException
                 || failure instanceof IncorrectObjectTypeException
-                || failure instanceof org.eclipse.jgit.errors.PackInvalidException
-                || failure instanceof org.eclipse.jgit.errors.PackMismatchException;
+                || failure instanceof PackInvalidException
+                || failure instanceof PackMismatchException;
     }
 
     private NodeFailure full() {

@@ -23,9 +23,15 @@ class DiskHealth implements AsyncHealthCheck {
     public Uni<HealthCheckResponse> call() {
         return workers.call(() -> {
                     disk.requirePresent();
-                    return HealthCheckResponse.named("disk").up().withData("free_bytes", disk.root().toFile().getUsableSpace()).build();
+                    return HealthCheckResponse.named("disk")
+                            .up()
+                            .withData("free_bytes", disk.root().toFile().getUsableSpace())
+                            .build();
                 })
                 .onFailure()
-                .recoverWithItem(failure -> HealthCheckResponse.named("disk").down().withData("detail", Problem.of(failure).detail()).build());
+                .recoverWithItem(failure -> HealthCheckResponse.named("disk")
+                        .down()
+                        .withData("detail", Problem.of(failure).detail())
+                        .build());
     }
 }

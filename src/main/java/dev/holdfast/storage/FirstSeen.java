@@ -28,7 +28,9 @@ final class FirstSeen {
         Map<ObjectId, Instant> times = new HashMap<>();
         try (InputStream in = new BufferedInputStream(Files.newInputStream(replica.resolve(FILE)))) {
             for (byte[] entry = in.readNBytes(ENTRY); entry.length == ENTRY; entry = in.readNBytes(ENTRY)) {
-                times.put(ObjectId.fromRaw(entry), Instant.ofEpochMilli(ByteBuffer.wrap(entry).getLong(Constants.OBJECT_ID_LENGTH)));
+                times.put(
+                        ObjectId.fromRaw(entry),
+                        Instant.ofEpochMilli(ByteBuffer.wrap(entry).getLong(Constants.OBJECT_ID_LENGTH)));
             }
         } catch (NoSuchFileException none) {
             return times;

@@ -54,7 +54,11 @@ final class GuardedStorage implements Storage {
                 .done()
                 .build();
         for (Circuit state : Circuit.values()) {
-            metrics.gauge("holdfast.storage.circuit", Tags.of("node", node, "state", state.label()), this, self -> self.circuit == state ? 1 : 0);
+            metrics.gauge(
+                    "holdfast.storage.circuit",
+                    Tags.of("node", node, "state", state.label()),
+                    this,
+                    self -> self.circuit == state ? 1 : 0);
         }
     }
 
@@ -90,7 +94,9 @@ final class GuardedStorage implements Storage {
 
     private <T> Uni<T> guarded(Uni<T> action, Duration deadline) {
         return Uni.createFrom()
-                .deferred(() -> permits.tryAcquire() ? breaker(within(action, deadline)).eventually(() -> permits.release()) : overloaded())
+                .deferred(() -> permits.tryAcquire()
+                        ? breaker(within(action, deadline)).eventually(() -> permits.release())
+                        : overloaded())
                 .onFailure()
                 .invoke(this::count);
     }
@@ -100,19 +106,21 @@ final class GuardedStorage implements Storage {
         return (Uni<T>) guard.get(() -> (Uni<Object>) action, ASYNC)
                 .onFailure(CircuitBreakerOpenException.class)
                 .transform(open -> Unchanged.after(Cause.CIRCUIT_OPEN
-                        .because("The node " + node + " has been failing, so calls to it are held back. Try again shortly.")
+                        .because("The node " + node
+                                + " has been failing, so calls to it are held back. Try again shortly.")
                         .retryAfter(limits.circuitOpenFor())));
     }
 
     private <T> Uni<T> within(Uni<T> action, Duration deadline) {
         return action.ifNoItem()
                 .after(deadline)
-                .failWith(() -> new NodeFailure(Cause.TIMEOUT.because(
-                        "The node " + node + " did not answer within " + deadline.toMillis() + " ms, so the outcome is unknown.")));
+                .failWith(() -> new NodeFailure(Cause.TIMEOUT.because("The node " + node + " did not answer within "
+                        + deadline.toMillis() + " ms, so the outcome is unknown.")));
     }
 
     private <T> Uni<T> overloaded() {
-        return Unchanged.after(Cause.RESOURCE_EXHAUSTED.because("Too many calls to the node " + node + " are in flight. Try again shortly."))
+        return Unchanged.after(Cause.RESOURCE_EXHAUSTED.because(
+                        "Too many calls to the node " + node + " are in flight. Try again shortly."))
                 .uni();
     }
 
@@ -121,16 +129,27 @@ final class GuardedStorage implements Storage {
             failing = true;
         }
         if (failure instanceof Problem problem && problem.code().status() >= 429) {
-            metrics.counter("holdfast.storage.failures", "node", node, "cause", Cause.of(problem).label()).increment();
+            metrics.counter(
+                            "holdfast.storage.failures",
+                            "node",
+                            node,
+                            "cause",
+                            Cause.of(problem).label())
+                    .increment();
         }
     }
 
     private void changed(CircuitBreakerState state) {
         Circuit before = circuit;
         circuit = Circuit.valueOf(state.name());
-        metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label()).increment();
+        metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
+                .increment();
         // During an outage it goes between open and half-open every few seconds.
         boolean news = before == Circuit.CLOSED || circuit == Circuit.CLOSED;
-        LOG.logf(news ? Logger.Level.WARN : Logger.Level.DEBUG, "The circuit to the node %s is %s", node, circuit.label());
+        LOG.logf(
+                news ? Logger.Level.WARN : Logger.Level.DEBUG,
+                "The circuit to the node %s is %s",
+                node,
+                circuit.label());
     }
 }

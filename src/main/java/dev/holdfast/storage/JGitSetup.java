@@ -103,8 +103,11 @@ public final class JGitSetup {
 
         /** Nothing rests on timestamps: this process is the only writer, and tells JGit of each change. */
         @Override
-        public long getTimeUnit(String section, @Nullable String subsection, String name, long fallback, TimeUnit unit) {
-            return section.equals("filesystem") ? unit.convert(Duration.ofMillis(1)) : super.getTimeUnit(section, subsection, name, fallback, unit);
+        public long getTimeUnit(
+                String section, @Nullable String subsection, String name, long fallback, TimeUnit unit) {
+            return section.equals("filesystem")
+                    ? unit.convert(Duration.ofMillis(1))
+                    : super.getTimeUnit(section, subsection, name, fallback, unit);
         }
     }
 }

@@ -14,6 +14,7 @@ import org.eclipse.jgit.lib.ObjectIdOwnerMap;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
+import org.eclipse.jgit.util.MutableInteger;
 import org.eclipse.jgit.util.RawParseUtils;
 
 /** A set of objects with the type that each must have, gathered from what other objects refer to. */
@@ -44,7 +45,8 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
     }
 
     /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
-    public static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known) throws IOException {
+    public static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+            throws IOException {
         Links found = new Links();
         Deque<Link> unread = new ArrayDeque<>();
         Visitor discover = (id, type) -> {
@@ -74,14 +76,16 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
         if (type == Constants.OBJ_COMMIT) {
             id.fromString(raw, "tree ".length());
             visitor.visit(id, Constants.OBJ_TREE);
-            for (int line = "tree ".length() + HEX + 1; RawParseUtils.match(raw, line, PARENT) >= 0; line += PARENT.length + HEX + 1) {
+            for (int line = "tree ".length() + HEX + 1;
+                    RawParseUtils.match(raw, line, PARENT) >= 0;
+                    line += PARENT.length + HEX + 1) {
                 id.fromString(raw, line + PARENT.length);
                 visitor.visit(id, Constants.OBJ_COMMIT);
             }
         } else if (type == Constants.OBJ_TAG) {
             id.fromString(raw, "object ".length());
             int typeName = "object ".length() + HEX + 1 + "type ".length();
-            org.eclipse.jgit.util.MutableInteger position = new org.eclipse.jgit.util.MutableInteger();
+            MutableInteger position = new MutableInteger();
             position.value = typeName;
             visitor.visit(id, Constants.decodeTypeString(id, raw, (byte) '\n', position));
         } else if (type == Constants.OBJ_TREE) {
@@ -89,7 +93,9 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
             for (entries.reset(raw); !entries.eof(); entries.next(1)) {
                 if (!FileMode.GITLINK.equals(entries.getEntryRawMode())) {
                     entries.getEntryObjectId(id);
-                    visitor.visit(id, FileMode.TREE.equals(entries.getEntryRawMode()) ? Constants.OBJ_TREE : Constants.OBJ_BLOB);
+                    visitor.visit(
+                            id,
+                            FileMode.TREE.equals(entries.getEntryRawMode()) ? Constants.OBJ_TREE : Constants.OBJ_BLOB);
                 }
             }
         }

@@ -8,7 +8,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -127,7 +126,8 @@ public final class LocalReplica {
 
     private boolean write(Version version, List<RefChange> changes) throws IOException {
         Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
-        if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList()).isEmpty()) {
+        if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList())
+                .isEmpty()) {
             return false;
         }
         if (stamp.refs() == Stamp.Refs.SYNCED) {
@@ -149,6 +149,7 @@ public final class LocalReplica {
     }
 
     private @Nullable Object stampKey() throws IOException {
-        return Files.readAttributes(directory.resolve(Stamp.FILE), BasicFileAttributes.class).fileKey();
+        return Files.readAttributes(directory.resolve(Stamp.FILE), BasicFileAttributes.class)
+                .fileKey();
     }
 }

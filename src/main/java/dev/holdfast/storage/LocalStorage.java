@@ -61,14 +61,16 @@ public class LocalStorage implements Storage {
         return handler.handle(handler.type().cast(call));
     }
 
-    private static <X extends Transfer> Uni<Multi<Buffer>> open(TransferHandler<X> handler, Transfer transfer, Multi<Buffer> input) {
+    private static <X extends Transfer> Uni<Multi<Buffer>> open(
+            TransferHandler<X> handler, Transfer transfer, Multi<Buffer> input) {
         return handler.open(handler.type().cast(transfer), input);
     }
 
     private static <H> H known(Map<String, H> handlers, String name) {
         H handler = handlers.get(name);
         if (handler == null) {
-            throw Unchanged.after(Cause.UNAVAILABLE.because("A node does not know this request. It may run an older version."));
+            throw Unchanged.after(
+                    Cause.UNAVAILABLE.because("A node does not know this request. It may run an older version."));
         }
         return handler;
     }

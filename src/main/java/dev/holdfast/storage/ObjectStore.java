@@ -1,11 +1,8 @@
 package dev.holdfast.storage;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,7 +77,10 @@ public final class ObjectStore {
     /** Those that no index lists. */
     public List<Sha> lacking(Collection<Sha> shas) throws IOException {
         ObjectDirectory database = database();
-        return shas.stream().distinct().filter(sha -> !database.has(sha.objectId())).toList();
+        return shas.stream()
+                .distinct()
+                .filter(sha -> !database.has(sha.objectId()))
+                .toList();
     }
 
     /** Some objects that are here, from which a peer can tell what it need not send. */
@@ -139,7 +139,9 @@ public final class ObjectStore {
     void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
         lock.runPatiently(() -> {
             requireOpen();
-            database().openPack(PackFiles.part(packs.install(pack), PackFiles.PACK).toFile());
+            database()
+                    .openPack(
+                            PackFiles.part(packs.install(pack), PackFiles.PACK).toFile());
             if (lateLinks != null) {
                 lateLinks.addAll(dependsOn);
             }
@@ -176,7 +178,8 @@ public final class ObjectStore {
     }
 
     private Collection<Sha> someTips() throws IOException {
-        return RefStore.values(refs.visible().values().stream().limit(MAX_HAVES).toList()).values();
+        return RefStore.values(refs.visible().values().stream().limit(MAX_HAVES).toList())
+                .values();
     }
 
     /** JGit drops a pack that it cannot read and then calls its objects missing, which must not pass for absence. */

@@ -53,15 +53,21 @@ public class OpenReplicas {
 
     /** Blocks. Runs {@code work}, which moves or removes the directory, while nobody can open it. */
     public <T> T whileClosed(RepositoryId id, String replicaPath, Callable<T> work) {
-        return occupy(id, replicaPath, slot -> slot.lock.hold(() -> {
-            slot.abandon();
-            return work.call();
-        }));
+        return occupy(
+                id,
+                replicaPath,
+                slot -> slot.lock.hold(() -> {
+                    slot.abandon();
+                    return work.call();
+                }));
     }
 
     @Scheduled(every = "30s", concurrentExecution = SKIP)
     Uni<Void> closeIdle() {
-        return workers.call(() -> close(idle(IDLE, MAX_OPEN))).replaceWithVoid().onFailure().recoverWithNull();
+        return workers.call(() -> close(idle(IDLE, MAX_OPEN)))
+                .replaceWithVoid()
+                .onFailure()
+                .recoverWithNull();
     }
 
     /** Syncs the refs of every replica, so that the next start need not check them. */

@@ -33,7 +33,8 @@ public record PackCensus(List<Entry> packs) {
     }
 
     public Need need() {
-        long indexed = packs.stream().filter(Entry::bitmap).mapToLong(Entry::bytes).sum();
+        long indexed =
+                packs.stream().filter(Entry::bitmap).mapToLong(Entry::bytes).sum();
         long rest = packs.stream().mapToLong(Entry::bytes).sum() - indexed;
         if (rest >= MIN_UNINDEXED_BYTES && rest > indexed / 2) {
             return Need.REPACK;
@@ -43,7 +44,10 @@ public record PackCensus(List<Entry> packs) {
 
     /** The smallest packs, up to one that is more than twice all smaller ones together and leaves few enough. */
     List<Path> toMerge() {
-        List<Entry> bySize = packs.stream().filter(entry -> !entry.bitmap()).sorted(Comparator.comparingLong(Entry::bytes)).toList();
+        List<Entry> bySize = packs.stream()
+                .filter(entry -> !entry.bitmap())
+                .sorted(Comparator.comparingLong(Entry::bytes))
+                .toList();
         List<Path> chosen = new ArrayList<>();
         long total = 0;
         for (Entry entry : bySize) {

@@ -10,7 +10,6 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,7 +39,8 @@ public final class PackCopy {
                 out.writeUTF(part.extension());
                 out.writeLong(part.file().size());
                 if (!copy(Channels.newInputStream(part.file()), part.file().size(), out)) {
-                    throw new Damage(ReplicaState.CORRUPT, replica.objects().id(), part.name() + " has the wrong checksum");
+                    throw new Damage(
+                            ReplicaState.CORRUPT, replica.objects().id(), part.name() + " has the wrong checksum");
                 }
             }
             out.writeUTF("");

@@ -8,6 +8,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
+import org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 
@@ -84,11 +85,12 @@ final class PackFiles {
     /** Writes what the writer has prepared into the scratch directory, synced. */
     static Path write(PackWriter writer, Scratch work) throws IOException {
         Path pack = newName(work.directory().resolve("pack"));
-        DurableFiles.write(part(pack, PACK), out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
+        DurableFiles.write(
+                part(pack, PACK),
+                out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
         DurableFiles.write(part(pack, INDEX), writer::writeIndex);
         if (writer.prepareBitmapIndex(NullProgressMonitor.INSTANCE)) {
-            DurableFiles.write(
-                    part(pack, BITMAP), out -> writer.writeBitmapIndex(new org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1(out)));
+            DurableFiles.write(part(pack, BITMAP), out -> writer.writeBitmapIndex(new PackBitmapIndexWriterV1(out)));
         }
         return pack;
     }

@@ -36,10 +36,13 @@ public class PeerProtocol {
 
     PeerProtocol(ObjectMapper json) {
         // A newer peer may send more fields.
-        this.json = json.copy().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES).disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
+        this.json = json.copy()
+                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
     }
 
-    record WireFailure(ErrorCode code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
+    record WireFailure(
+            ErrorCode code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
 
     public Buffer encode(Object value) {
         try {
@@ -49,11 +52,12 @@ public class PeerProtocol {
         }
     }
 
-    public <T> T decode(Buffer bytes, Class<T> type) {
+    public <T> T decode(Buffer bytes, Class<? extends T> type) {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
-            throw new NodeFailure(Cause.UNAVAILABLE.because("A peer sent something that is not a " + type.getSimpleName() + "."));
+            throw new NodeFailure(
+                    Cause.UNAVAILABLE.because("A peer sent something that is not a " + type.getSimpleName() + "."));
         }
     }
 
@@ -64,13 +68,18 @@ public class PeerProtocol {
 
     public String encodeFailure(Problem problem) {
         WireFailure failure = new WireFailure(
-                problem.code(), problem.detail(), problem.fields(), problem.retryAfter().toMillis(), problem instanceof NodeFailure);
+                problem.code(),
+                problem.detail(),
+                problem.fields(),
+                problem.retryAfter().toMillis(),
+                problem instanceof NodeFailure);
         return Base64.getEncoder().encodeToString(encode(failure).getBytes());
     }
 
     Problem decodeFailure(String encoded) {
         WireFailure failure = decode(Buffer.buffer(Base64.getDecoder().decode(encoded)), WireFailure.class);
-        Problem problem = new Problem(failure.code(), failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
+        Problem problem = new Problem(
+                failure.code(), failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
         return failure.ofNode() ? new NodeFailure(problem) : problem;
     }
 }

@@ -16,7 +16,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.eclipse.jgit.errors.CorruptObjectException;
-import org.eclipse.jgit.errors.InvalidObjectIdException;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -39,7 +38,8 @@ public class Quarantine {
     private static final long CHECK_ROOM_EVERY = 8 << 20;
 
     /** A type follows from the ID, so this is never stale. It saves inflating each file of a large directory on each push. */
-    private final Cache<ObjectId, Integer> types = Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
+    private final Cache<ObjectId, Integer> types =
+            Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
 
     private final Set<RepositoryId> grown = ConcurrentHashMap.newKeySet();
     private final Disk disk;
@@ -66,7 +66,8 @@ public class Quarantine {
                 ObjectDirectory isolated = isolated(replica.git(), work);
                 ObjectInserter inserter = isolated.newInserter()) {
             LinkCollector links = new LinkCollector(origin);
-            PackParser parser = inserter.newPackParser(new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE));
+            PackParser parser =
+                    inserter.newPackParser(new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE));
             parser.setAllowThin(true);
             parser.setObjectChecker(links);
             List<Links.Link> external = parse(parser, links.links);
@@ -128,7 +129,8 @@ public class Quarantine {
         try (ObjectReader reader = store.reader()) {
             for (Links.Link link : external) {
                 if (!reader.has(link) && store.find(List.of(Sha.of(link))).isEmpty()) {
-                    throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " " + link.name() + " is missing");
+                    throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " "
+                            + link.name() + " is missing");
                 }
                 Integer known = types.getIfPresent(link);
                 int type = known != null ? known : reader.open(link).getType();
@@ -184,8 +186,8 @@ public class Quarantine {
             long before = count;
             count += Math.max(read, 0);
             if (count > limit) {
-                throw ErrorCode.TOO_LARGE.because(
-                        "The pack is larger than " + limit + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+                throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
+                        + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
             }
             if (count / CHECK_ROOM_EVERY > before / CHECK_ROOM_EVERY) {
                 disk.requireRoom();

@@ -7,7 +7,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One ref going from one value to another. Null is "no such ref". */
-public record RefChange(RefName name, @Nullable Sha oldSha, @Nullable Sha newSha) {
+public record RefChange(
+        RefName name, @Nullable Sha oldSha, @Nullable Sha newSha) {
     /** The value that each ref has after these changes, made in order. */
     public static Map<RefName, Optional<Sha>> finalValues(List<RefChange> changes) {
         Map<RefName, Optional<Sha>> values = new LinkedHashMap<>();

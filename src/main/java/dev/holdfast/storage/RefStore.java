@@ -11,12 +11,12 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.eclipse.jgit.api.PackRefsCommand;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -151,7 +151,8 @@ public final class RefStore {
     }
 
     private boolean reftable() {
-        return FileReftableDatabase.isReftable(directory.toFile()) || Files.isRegularFile(directory.resolve("refs/heads"));
+        return FileReftableDatabase.isReftable(directory.toFile())
+                || Files.isRegularFile(directory.resolve("refs/heads"));
     }
 
     private RefDatabase database() throws IOException {
@@ -161,7 +162,10 @@ public final class RefStore {
     private FileRepository open() throws IOException {
         FileRepository open = git;
         if (open == null) {
-            open = new FileRepository(new FileRepositoryBuilder().setGitDir(directory.toFile()).setBare().setup());
+            open = new FileRepository(new FileRepositoryBuilder()
+                    .setGitDir(directory.toFile())
+                    .setBare()
+                    .setup());
             git = open;
         }
         return open;
@@ -189,7 +193,8 @@ public final class RefStore {
 
     /** A batch reports any I/O error as a lock failure, perhaps after committing, so a second try reads the values back. */
     private boolean update(Map<RefName, Optional<Sha>> values) throws IOException {
-        BatchRefUpdate batch = database().newBatchUpdate().setAllowNonFastForwards(true).disableRefLog();
+        BatchRefUpdate batch =
+                database().newBatchUpdate().setAllowNonFastForwards(true).disableRefLog();
         for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
             Ref ref = database().exactRef(value.getKey().value());
             ObjectId from = ref == null || ref.getObjectId() == null ? ObjectId.zeroId() : ref.getObjectId();
@@ -224,7 +229,8 @@ public final class RefStore {
 
     private List<Path> files() throws IOException {
         try (Stream<Path> below = Files.walk(directory.resolve(reftable() ? Constants.REFTABLE : "refs"))) {
-            Stream<Path> beside = Stream.of("HEAD", "HEAD.lock", "packed-refs", "packed-refs.lock").map(directory::resolve);
+            Stream<Path> beside = Stream.of("HEAD", "HEAD.lock", "packed-refs", "packed-refs.lock")
+                    .map(directory::resolve);
             return Stream.concat(below, beside.filter(Files::exists)).toList();
         }
     }

@@ -41,7 +41,9 @@ final class RemoteStorage implements Storage {
     @Override
     public <T> Uni<T> call(Call<T> call) {
         return connect(PeerProtocol.CALLS, call)
-                .chain(request -> Futures.uni(() -> request.send(protocol.encode(call)).map(this::accepted).compose(HttpClientResponse::body))
+                .chain(request -> Futures.uni(() -> request.send(protocol.encode(call))
+                                .map(this::accepted)
+                                .compose(HttpClientResponse::body))
                         .onCancellation()
                         .invoke(request::reset))
                 .map(body -> protocol.decode(body, call.answerType()))
@@ -52,7 +54,8 @@ final class RemoteStorage implements Storage {
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
         return connect(PeerProtocol.TRANSFERS, transfer)
-                .chain(request -> offer(request, protocol.encode(transfer)).map(response -> run(request, response, input)))
+                .chain(request ->
+                        offer(request, protocol.encode(transfer)).map(response -> run(request, response, input)))
                 .onFailure()
                 .transform(this::name);
     }
@@ -72,7 +75,8 @@ final class RemoteStorage implements Storage {
                 .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")))
                 .chain(url -> request(new RequestOptions()
                         .setMethod(HttpMethod.POST)
-                        .setAbsoluteURI(url.resolve(path + request.getClass().getSimpleName()).toString())
+                        .setAbsoluteURI(url.resolve(path + request.getClass().getSimpleName())
+                                .toString())
                         .setConnectTimeout(CONNECT_MILLIS)
                         .putHeader(PeerProtocol.SECRET, secret.reveal())
                         .putHeader(PeerProtocol.RECIPIENT, node)))
@@ -98,7 +102,9 @@ final class RemoteStorage implements Storage {
 
     private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
         return Futures.uni(() -> {
-                    request.setChunked(true).putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length())).write(json);
+                    request.setChunked(true)
+                            .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
+                            .write(json);
                     return request.response().map(response -> accepted(response).pause());
                 })
                 .onFailure()
@@ -133,7 +139,9 @@ final class RemoteStorage implements Storage {
         response.exceptionHandler(reportedByItsBody -> {});
         throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
         if (response.statusCode() != 200) {
-            String hint = response.statusCode() == 401 ? "it refuses this node's HOLDFAST_CLUSTER_SECRET" : "it answered " + response.statusCode();
+            String hint = response.statusCode() == 401
+                    ? "it refuses this node's HOLDFAST_CLUSTER_SECRET"
+                    : "it answered " + response.statusCode();
             throw new NodeFailure(Unchanged.after(unavailable(hint)));
         }
         return response;

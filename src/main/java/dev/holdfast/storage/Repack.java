@@ -2,7 +2,6 @@ package dev.holdfast.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -106,7 +105,11 @@ public final class Repack {
         Set<ObjectId> branches = new HashSet<>();
         Set<ObjectId> roots = store.present(retention.retained());
         roots.addAll(store.present(replica.holds().tips()));
-        replica.refs().visible().values().forEach(ref -> (ref.getName().startsWith(Constants.R_HEADS) ? branches : roots).add(ref.getObjectId()));
+        replica.refs()
+                .visible()
+                .values()
+                .forEach(
+                        ref -> (ref.getName().startsWith(Constants.R_HEADS) ? branches : roots).add(ref.getObjectId()));
         roots.addAll(committed);
         roots.removeAll(branches);
         Set<ObjectId> all = new HashSet<>(roots);
@@ -132,7 +135,8 @@ public final class Repack {
             Map<ObjectId, Instant> firstSeen = new HashMap<>();
             unreachable.forEach(id -> firstSeen.put(id, before.getOrDefault(id, retention.now())));
             List<ObjectId> young = unreachable.stream()
-                    .filter(id -> !expired.contains(id) && requireNonNull(firstSeen.get(id)).isAfter(retention.cutoff()))
+                    .filter(id -> !expired.contains(id)
+                            && requireNonNull(firstSeen.get(id)).isAfter(retention.cutoff()))
                     .toList();
             Links waiting = Links.closure(reader, young, live);
             store(store, reader, waiting);
@@ -147,8 +151,11 @@ public final class Repack {
         FileRepository git = replica.git();
         try (ObjectDirectory doomed = new ObjectDirectory(git.getConfig(), aside.toFile(), null, git.getFS(), null);
                 ObjectReader reader = doomed.newReader()) {
-            Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream()).map(Sha::objectId);
-            List<ObjectId> needed = Stream.concat(roots, lateLinks.stream()).filter(id -> !kept.contains(id) && doomed.has(id)).toList();
+            Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream())
+                    .map(Sha::objectId);
+            List<ObjectId> needed = Stream.concat(roots, lateLinks.stream())
+                    .filter(id -> !kept.contains(id) && doomed.has(id))
+                    .toList();
             store(store, reader, Links.closure(reader, needed, kept));
         }
     }

@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class ReplicaFactory {
     private static final Logger LOG = Logger.getLogger(ReplicaFactory.class);
-    private static final String CONFIG =
-            """
+    private static final String CONFIG = """
             [core]
             \trepositoryformatversion = 1
             \tbare = true
@@ -79,11 +78,17 @@ public class ReplicaFactory {
             if (!replace) {
                 return false;
             }
-            boolean ours = Stamp.read(directory).filter(stamp -> stamp.belongsTo(target.id(), target.origin())).isPresent();
-            Path away = ours ? work.directory().resolve("old") : directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
+            boolean ours = Stamp.read(directory)
+                    .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
+                    .isPresent();
+            Path away = ours
+                    ? work.directory().resolve("old")
+                    : directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
             Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
             if (!ours) {
-                LOG.warnf("The directory of repository %s could not be identified, and was kept as %s", target.id(), away);
+                LOG.warnf(
+                        "The directory of repository %s could not be identified, and was kept as %s",
+                        target.id(), away);
             }
         }
         DurableFiles.move(built, directory);

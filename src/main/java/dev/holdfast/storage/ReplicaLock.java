@@ -46,7 +46,8 @@ public final class ReplicaLock {
     private <T> T hold(Duration patience, Callable<T> work) throws IOException {
         try {
             if (!lock.tryLock(patience.toMillis(), TimeUnit.MILLISECONDS)) {
-                throw Cause.TIMEOUT.because("A replica stayed locked by other work for " + patience.toMillis() + " ms. Try again shortly.");
+                throw Cause.TIMEOUT.because(
+                        "A replica stayed locked by other work for " + patience.toMillis() + " ms. Try again shortly.");
             }
             try {
                 return work.call();

@@ -2,6 +2,7 @@ package dev.holdfast.storage;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * What PostgreSQL says that a replica must keep besides its own refs, at one moment.
@@ -15,7 +16,7 @@ public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Inst
     /** Where housekeeping reads it. Every method blocks. */
     public interface Source {
         /** Goes through the objects that refs and written pins point at. A {@link #read} afterwards covers what changed meanwhile. */
-        void forEachRefTarget(java.util.function.Consumer<Sha> action);
+        void forEachRefTarget(Consumer<Sha> action);
 
         Retention read(long appliedGeneration);
 

@@ -9,7 +9,8 @@ import java.util.UUID;
 /** A directory for work in progress, which goes when it is closed. What a crash leaves is swept when its parent is next opened. */
 public record Scratch(Path directory) implements Closeable {
     static Scratch below(Path parent) throws IOException {
-        return new Scratch(Files.createDirectories(parent.resolve(UUID.randomUUID().toString())));
+        return new Scratch(
+                Files.createDirectories(parent.resolve(UUID.randomUUID().toString())));
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -20,7 +21,8 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
     public static final String FILE = "holdfast-replica";
 
     private static final int LENGTH = 128;
-    private static final Pattern LINE = Pattern.compile("1 (\\d{1,18}) (-?\\d{1,19}) (\\d{1,18}) (-?\\d{1,19}) (synced|unsynced|unchecked) *\n");
+    private static final Pattern LINE =
+            Pattern.compile("1 (\\d{1,18}) (-?\\d{1,19}) (\\d{1,18}) (-?\\d{1,19}) (synced|unsynced|unchecked) *\n");
 
     /** How far the refs on disk can be trusted to be those of the version. */
     public enum Refs {
@@ -34,7 +36,7 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
     /** The stamp in a directory, unless it has none that can be read. */
     public static Optional<Stamp> read(Path directory) throws IOException {
         try (InputStream in = Files.newInputStream(directory.resolve(FILE))) {
-            java.util.regex.Matcher line = LINE.matcher(new String(in.readNBytes(LENGTH), UTF_8));
+            Matcher line = LINE.matcher(new String(in.readNBytes(LENGTH), UTF_8));
             return line.matches()
                     ? Optional.of(new Stamp(
                             new RepositoryId(Long.parseLong(line.group(1))),
@@ -61,7 +63,8 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
     }
 
     byte[] bytes() {
-        String line = "1 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " " + Labels.of(refs);
+        String line =
+                "1 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " " + Labels.of(refs);
         return (line + " ".repeat(LENGTH - 1 - line.length()) + "\n").getBytes(UTF_8);
     }
 }

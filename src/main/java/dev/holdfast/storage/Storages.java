@@ -37,7 +37,14 @@ public class Storages {
     /** A CDI event: the node takes writes again. */
     public record Recovered(String node) {}
 
-    Storages(LocalStorage local, Membership membership, PeerProtocol protocol, Settings settings, MeterRegistry metrics, Event<Recovered> recoveries, Vertx vertx) {
+    Storages(
+            LocalStorage local,
+            Membership membership,
+            PeerProtocol protocol,
+            Settings settings,
+            MeterRegistry metrics,
+            Event<Recovered> recoveries,
+            Vertx vertx) {
         this.local = local;
         this.membership = membership;
         this.protocol = protocol;
@@ -71,13 +78,15 @@ public class Storages {
 
     private static HttpClientOptions clientOptions(Settings settings) {
         HttpClientOptions options = new HttpClientOptions()
-                .setMaxPoolSize(settings.storage().maxCalls() + 2 * settings.storage().maxTransfers())
+                .setMaxPoolSize(
+                        settings.storage().maxCalls() + 2 * settings.storage().maxTransfers())
                 .setMaxHeaderSize(64 * 1024)
                 .setMaxChunkSize(Streams.CHUNK)
                 .setTcpKeepAlive(true);
         Settings.Cluster cluster = settings.node().cluster();
         if (cluster != null && cluster.trustedCertificates() != null) {
-            options.setTrustOptions(new PemTrustOptions().addCertPath(cluster.trustedCertificates().toString()));
+            options.setTrustOptions(new PemTrustOptions()
+                    .addCertPath(cluster.trustedCertificates().toString()));
         }
         return options;
     }
@@ -101,7 +110,10 @@ public class Storages {
         void probe() {
             boolean wasFailing = guarded.failing();
             if ((wasFailing || (remote != null && remote.transferring())) && probing.compareAndSet(false, true)) {
-                guarded.probe().eventually(() -> probing.set(false)).subscribe().with(done -> answered(wasFailing), this::failed);
+                guarded.probe()
+                        .eventually(() -> probing.set(false))
+                        .subscribe()
+                        .with(done -> answered(wasFailing), this::failed);
             }
         }
 
@@ -113,7 +125,9 @@ public class Storages {
         }
 
         private void failed(Throwable failure) {
-            if (remote != null && Problem.is(ErrorCode.TIMEOUT).test(failure) && silentProbes.incrementAndGet() >= PROBES_BEFORE_ABORT) {
+            if (remote != null
+                    && Problem.is(ErrorCode.TIMEOUT).test(failure)
+                    && silentProbes.incrementAndGet() >= PROBES_BEFORE_ABORT) {
                 remote.abortTransfers();
             }
         }

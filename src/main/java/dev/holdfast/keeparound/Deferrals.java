@@ -1,0 +1,70 @@
+package dev.holdfast.keeparound;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.KeepAroundMode;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.pins.Intent;
+import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.Pins;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Hands pins whose write failed to the repository's job. */
+@Singleton
+class Deferrals {
+    private final Database database;
+    private final Catalog catalog;
+    private final Pins pins;
+    private final Jobs jobs;
+    private final KeepAroundReport report;
+
+    Deferrals(Database database, Catalog catalog, Pins pins, Jobs jobs, KeepAroundReport report) {
+        this.database = database;
+        this.catalog = catalog;
+        this.pins = pins;
+        this.jobs = jobs;
+        this.report = report;
+    }
+
+    /**
+     * Stores the intents once more, now as promised, so that {@code pending} is only ever said of a pin that has its row
+     * and its job. A write whose outcome was unknown may turn out to have happened.
+     */
+    Uni<Map<Sha, Fate>> defer(RepositoryId id, List<Intent> intents, Problem problem) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                        .chain(locked -> pins.intend(transaction, id, intents, true)
+                                .chain(stored -> fates(transaction, locked, stored, problem))))
+                .invoke(fates -> intents.forEach(intent -> report.unwritten(
+                        id,
+                        intent.only(sha ->
+                                        requireNonNull(fates.get(sha)).outcome().unwritten())
+                                .shas(),
+                        intent.ownership().source(),
+                        problem)));
+    }
+
+    private Uni<Map<Sha, Fate>> fates(Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
+        Set<Sha> pending = Pinning.pending(stored);
+        Map<Sha, Fate> fates =
+                new HashMap<>(Pinning.all(stored.stream().map(Pin::sha).toList(), Outcome.WRITTEN));
+        if (pending.isEmpty()) {
+            return Uni.createFrom().item(fates);
+        }
+        return jobs.defer(
+                        transaction, Pins.job(locked.repository().id()), problem, locked.mode() != KeepAroundMode.ONCE)
+                .invoke(job -> pending.forEach(sha -> fates.put(sha, Fate.deferred(Cause.of(problem), job))))
+                .replaceWith(fates);
+    }
+}

@@ -1,0 +1,18 @@
+package dev.holdfast.keeparound;
+
+import dev.holdfast.jobs.Job;
+import dev.holdfast.jobs.JobState;
+import dev.holdfast.problem.Cause;
+import org.jspecify.annotations.Nullable;
+
+/** An {@link Outcome} and, if the pin is unwritten, why and which job has it. */
+public record Fate(
+        Outcome outcome, @Nullable Cause reason, @Nullable Long jobId) {
+    static Fate of(Outcome outcome) {
+        return new Fate(outcome, null, null);
+    }
+
+    static Fate deferred(Cause reason, Job job) {
+        return new Fate(job.state() == JobState.DEAD ? Outcome.FAILED : Outcome.PENDING, reason, job.id());
+    }
+}

@@ -1,0 +1,127 @@
+package dev.holdfast.keeparound;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.KeepAroundMode;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.pins.PinQueries;
+import dev.holdfast.pins.Pins;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.QuietLog;
+import dev.holdfast.refs.Write;
+import dev.holdfast.refs.Writes;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes pins from their owners. That is done, and final, once its transaction commits. The refs that lose their last
+ * owner are removed by a write, which is tried once and then left to the job.
+ */
+@Singleton
+public class Releasing {
+    private static final int CHUNK = KeepAroundJob.PAGE;
+
+    private final QuietLog quiet = new QuietLog(Releasing.class);
+    private final Database database;
+    private final Catalog catalog;
+    private final Pins pins;
+    private final PinQueries queries;
+    private final Jobs jobs;
+    private final Writes writes;
+
+    Releasing(Database database, Catalog catalog, Pins pins, PinQueries queries, Jobs jobs, Writes writes) {
+        this.database = database;
+        this.catalog = catalog;
+        this.pins = pins;
+        this.queries = queries;
+        this.jobs = jobs;
+        this.writes = writes;
+    }
+
+    /**
+     * What one transaction released.
+     *
+     * @param ownerless the pins whose refs must go
+     * @param more whether the owner may have more pins than one transaction takes
+     */
+    public record Released(RepositoryId id, List<Sha> ownerless, boolean more) {}
+
+    /** Releases an owner's pins: all, or one. */
+    Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
+        return inChunks(transaction -> disown(transaction, id, owner, sha));
+    }
+
+    /** Releases in the caller's transaction. Pass the result to {@link #removeRefs} after it commits. */
+    public Uni<Released> disown(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha) {
+        return drop(transaction, id, pins.disown(transaction, id, owner, sha, CHUNK));
+    }
+
+    /** Never fails. Tells whether the refs are gone. */
+    public Uni<Boolean> removeRefs(Released released) {
+        if (released.ownerless().isEmpty()) {
+            return Uni.createFrom().item(true);
+        }
+        return writes.submit(released.id(), Write.releasing(released.ownerless()))
+                .replaceWith(true)
+                .onFailure()
+                .recoverWithUni(
+                        failure -> quiet.survive("Deferring a release", defer(released.id(), Problem.of(failure)))
+                                .replaceWith(false));
+    }
+
+    @Scheduled(every = "1s", concurrentExecution = SKIP)
+    Uni<Void> releaseExpired() {
+        return quiet.survive(
+                "Releasing expired pins",
+                queries.withExpiredOwners(database, CHUNK)
+                        .chain(ids -> Multi.createFrom()
+                                .iterable(ids)
+                                .onItem()
+                                .transformToUni(id -> quiet.survive(
+                                        "Releasing expired pins",
+                                        inChunks(transaction ->
+                                                drop(transaction, id, pins.disownExpired(transaction, id, CHUNK)))))
+                                .merge(8)
+                                .onItem()
+                                .ignoreAsUni()));
+    }
+
+    private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {
+        AtomicBoolean writable = new AtomicBoolean(true);
+        return Multi.createBy()
+                .repeating()
+                .uni(() -> database.transaction(chunk)
+                        .call(released -> writable.get()
+                                ? removeRefs(released).invoke(writable::set)
+                                : Uni.createFrom().voidItem()))
+                .whilst(Released::more)
+                .onItem()
+                .ignoreAsUni();
+    }
+
+    private Uni<Released> drop(Sql transaction, RepositoryId id, Uni<List<Sha>> disowning) {
+        return catalog.lock(transaction, id)
+                .chain(() -> disowning)
+                .chain(disowned -> pins.dropOwnerless(transaction, id, disowned)
+                        .call(ownerless -> ownerless.isEmpty()
+                                ? pins.withdrawIdleJob(transaction, id)
+                                : jobs.cover(transaction, Pins.job(id), Pinning.FALLBACK_DELAY))
+                        .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK)));
+    }
+
+    private Uni<?> defer(RepositoryId id, Problem problem) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                .chain(locked -> jobs.defer(transaction, Pins.job(id), problem, locked.mode() != KeepAroundMode.ONCE)));
+    }
+}

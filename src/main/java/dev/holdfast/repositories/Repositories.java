@@ -1,0 +1,100 @@
+package dev.holdfast.repositories;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.catalog.RepositoryName;
+import dev.holdfast.catalog.Tombstones;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
+import dev.holdfast.db.Sql;
+import dev.holdfast.events.EventType;
+import dev.holdfast.events.Events;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.storage.RepositoryId;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+
+/** Changes to a repository's name, settings and existence. Each is one transaction under its row lock. */
+@Singleton
+class Repositories {
+    private final Database database;
+    private final Catalog catalog;
+    private final Tombstones tombstones;
+    private final Jobs jobs;
+    private final Events events;
+    private final Duration removeAfter;
+
+    Repositories(
+            Database database, Catalog catalog, Tombstones tombstones, Jobs jobs, Events events, Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.tombstones = tombstones;
+        this.jobs = jobs;
+        this.events = events;
+        this.removeAfter = settings.upkeep().removeAfter();
+    }
+
+    /** Makes the change unless {@code precondition}, which sees the locked row, throws. */
+    Uni<Repository> update(RepositoryId id, RepositoryChange change, Consumer<Repository> precondition) {
+        return locked(
+                id,
+                precondition,
+                (transaction, before) -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
+                        .call(after -> after.name().equals(before.name())
+                                ? Uni.createFrom().voidItem()
+                                : announceRename(transaction, before, after))
+                        .call(after -> after.keepAroundMode() == before.keepAroundMode()
+                                ? Uni.createFrom().voidItem()
+                                : jobs.wake(transaction, Set.of(Cause.PAUSED), id.value(), null)));
+    }
+
+    /** Its files stay for a while, under tombstones. */
+    Uni<Void> delete(RepositoryId id, Consumer<Repository> precondition) {
+        return locked(
+                id,
+                precondition,
+                (transaction, repository) -> catalog.placement(transaction, id)
+                        // Replicas are locked before jobs here, as they are wherever damage is reported.
+                        .call(() -> catalog.delete(transaction, id))
+                        .call(() -> jobs.abandon(transaction, id.value(), Tombstones.REMOVAL))
+                        .call(placement -> Loops.each(
+                                placement.replicas(),
+                                replica -> tombstones.leave(transaction, repository, replica.node(), removeAfter)))
+                        .chain(() -> events.record(
+                                transaction,
+                                EventType.REPOSITORY_DELETED,
+                                id.value(),
+                                repository.name().toJson())));
+    }
+
+    /** For a call that found the repository by name, which another call may have changed since. */
+    static Consumer<Repository> stillCalled(RepositoryName name) {
+        return repository -> {
+            if (!repository.name().equals(name)) {
+                throw name.notFound();
+            }
+        };
+    }
+
+    private <T> Uni<T> locked(
+            RepositoryId id, Consumer<Repository> precondition, BiFunction<Sql, Repository, Uni<T>> work) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                .map(Catalog.Moded::repository)
+                .invoke(precondition)
+                .chain(repository -> work.apply(transaction, repository)));
+    }
+
+    private Uni<Void> announceRename(Sql transaction, Repository before, Repository after) {
+        return events.record(
+                transaction,
+                EventType.REPOSITORY_RENAMED,
+                after.id().value(),
+                after.name().toJson().put("from", before.name().relativePath()));
+    }
+}

@@ -1,0 +1,178 @@
+package dev.holdfast.repositories;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.access.Needs;
+import dev.holdfast.access.Scope;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.NewRepository;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.catalog.RepositoryName;
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Page;
+import dev.holdfast.replicas.Founding;
+import dev.holdfast.replicas.RepositoryView;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PATCH;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.UriInfo;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestHeader;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/repositories")
+@Tag(name = "Repositories")
+public class RepositoriesResource {
+    private final Catalog catalog;
+    private final Founding founding;
+    private final Repositories repositories;
+    private final int defaultFactor;
+
+    RepositoriesResource(Catalog catalog, Founding founding, Repositories repositories, Settings settings) {
+        this.catalog = catalog;
+        this.founding = founding;
+        this.repositories = repositories;
+        this.defaultFactor = settings.node().replicationFactor();
+    }
+
+    public record CreateRepository(
+            @Schema(required = true) @Nullable String relativePath,
+            @Nullable String virtualStorage,
+
+            @Schema(description = "If left out, the first branch that is pushed.") @Nullable
+            String defaultBranch,
+
+            @Nullable Long replicationFactor) {}
+
+    public record RenameRepository(
+            @Schema(required = true) @Nullable String from,
+            @Schema(required = true) @Nullable String to,
+            @Nullable String virtualStorage) {}
+
+    @POST
+    @Operation(operationId = "createRepository", summary = "Create an empty repository")
+    public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context UriInfo uri) {
+        NewRepository wanted = new NewRepository(
+                RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
+                body.defaultBranch() == null ? null : NewRepository.parseBranch(body.defaultBranch()),
+                body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()));
+        return founding.create(wanted).map(repository -> RepositoryView.created(repository, uri));
+    }
+
+    @GET
+    @Needs(Scope.READ)
+    @Operation(operationId = "listRepositories", summary = "List repositories, by name")
+    public Uni<RestResponse<List<RepositoryView>>> list(
+            @Context Caller caller,
+            @RestQuery @Nullable String prefix,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @BeanParam Page page,
+            @Context UriInfo uri) {
+        String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RepositoryName.MAX_BYTES);
+        return catalog.list(
+                        caller, RepositoryName.parseVirtualStorage(virtualStorage), start, page.after(), page.fetch())
+                .map(found -> page.of(
+                        found.stream()
+                                .map(repository -> RepositoryView.of(repository, uri))
+                                .toList(),
+                        RepositoryView::relativePath));
+    }
+
+    @GET
+    @Path("/lookup")
+    @Needs(Scope.READ)
+    @Operation(operationId = "lookUpRepository", summary = "Find a repository by its name")
+    public Uni<RestResponse<RepositoryView>> lookUp(
+            @Context Caller caller,
+            @RestQuery("relative_path") @Nullable String relativePath,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @Context UriInfo uri) {
+        return catalog.find(caller, RepositoryName.parse(virtualStorage, "relative_path", relativePath))
+                .map(repository -> RepositoryView.ok(repository, uri));
+    }
+
+    @GET
+    @Path("/{id}")
+    @Needs(Scope.READ)
+    @Operation(operationId = "getRepository", summary = "Read a repository")
+    public Uni<RestResponse<RepositoryView>> get(@Context Caller caller, @RestPath long id, @Context UriInfo uri) {
+        return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, uri));
+    }
+
+    @PATCH
+    @Path("/{id}")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "updateRepository", summary = "Rename a repository, or change its settings")
+    public Uni<RestResponse<RepositoryView>> update(
+            @Context Caller caller,
+            @RestPath long id,
+            @RestHeader("If-Match") @Nullable String ifMatch,
+            RepositoryChange change,
+            @Context UriInfo uri) {
+        return repositories
+                .update(Repository.visibleTo(caller, id), change, matches(ifMatch))
+                .map(repository -> RepositoryView.ok(repository, uri));
+    }
+
+    @POST
+    @Path("/rename")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "renameRepository", summary = "Rename a repository that is known by its name")
+    public Uni<RestResponse<RepositoryView>> rename(
+            @Context Caller caller, RenameRepository body, @Context UriInfo uri) {
+        RepositoryName from = RepositoryName.parse(body.virtualStorage(), "from", body.from());
+        RepositoryName to = RepositoryName.parse(body.virtualStorage(), "to", body.to());
+        return catalog.find(caller, from)
+                .chain(found -> repositories.update(
+                        found.id(), RepositoryChange.rename(to.relativePath()), Repositories.stillCalled(from)))
+                .map(repository -> RepositoryView.ok(repository, uri));
+    }
+
+    @DELETE
+    @Path("/{id}")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "deleteRepository", summary = "Delete a repository")
+    public Uni<Void> delete(
+            @Context Caller caller, @RestPath long id, @RestHeader("If-Match") @Nullable String ifMatch) {
+        return repositories.delete(Repository.visibleTo(caller, id), matches(ifMatch));
+    }
+
+    @DELETE
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "deleteRepositoryByName", summary = "Delete a repository that is known by its name")
+    public Uni<Void> deleteByName(
+            @Context Caller caller,
+            @RestQuery("relative_path") @Nullable String relativePath,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage) {
+        RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
+        return catalog.find(caller, name)
+                .chain(found -> repositories.delete(found.id(), Repositories.stillCalled(name)));
+    }
+
+    private static Consumer<Repository> matches(@Nullable String ifMatch) {
+        return repository -> {
+            String etag = RepositoryView.etag(repository);
+            if (ifMatch != null
+                    && Stream.of(ifMatch.split(",", -1))
+                            .map(String::strip)
+                            .noneMatch(tag -> tag.equals("*") || tag.equals(etag))) {
+                throw ErrorCode.PRECONDITION_FAILED.because(
+                        "If-Match is not the repository's ETag, which is now " + etag + ". Read it again.");
+            }
+        };
+    }
+}

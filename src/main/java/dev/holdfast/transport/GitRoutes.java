@@ -1,0 +1,162 @@
+package dev.holdfast.transport;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.access.Scope;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.GitPath;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.Problems;
+import dev.holdfast.replicas.Reads;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Streams;
+import dev.holdfast.storage.Target;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The three routes of smart HTTP. They are Vert.x's own, so that bodies stream both ways. */
+@Singleton
+class GitRoutes {
+    private static final String UPLOAD_PACK = "git-upload-pack";
+    private static final String RECEIVE_PACK = "git-receive-pack";
+    private static final Pattern ROUTE =
+            Pattern.compile(GitPath.ROOT + "(.+)/(info/refs|" + UPLOAD_PACK + "|" + RECEIVE_PACK + ")");
+
+    private final Catalog catalog;
+    private final Reads reads;
+    private final Pushes pushes;
+    private final MeterRegistry metrics;
+
+    GitRoutes(Catalog catalog, Reads reads, Pushes pushes, MeterRegistry metrics) {
+        this.catalog = catalog;
+        this.reads = reads;
+        this.pushes = pushes;
+        this.metrics = metrics;
+    }
+
+    private record Exchange(HttpServerRequest request, String service, boolean advertisement, Multi<Buffer> body) {
+        boolean version2() {
+            return List.of(Objects.toString(request.getHeader("Git-Protocol"), "")
+                            .split(":", -1))
+                    .contains("version=2");
+        }
+
+        boolean gzip() {
+            return Objects.toString(request.getHeader("Content-Encoding"), "")
+                    .toLowerCase(Locale.ROOT)
+                    .endsWith("gzip");
+        }
+    }
+
+    void register(@Observes Router router) {
+        router.route(GitPath.ROOT + "*")
+                .handler(context -> Uni.createFrom()
+                        .deferred(() -> serve(context))
+                        .subscribe()
+                        .with(done -> context.response().end(), failure -> Problems.send(context, failure)));
+    }
+
+    private Uni<Void> serve(RoutingContext context) {
+        Matcher route = ROUTE.matcher(context.normalizedPath());
+        if (!route.matches()) {
+            throw ErrorCode.NOT_FOUND.because(
+                    "This is a clone URL at most. Give it to git, which must speak smart HTTP.");
+        }
+        Exchange exchange = exchange(context.request(), route.group(2));
+        Caller caller = Caller.of(context);
+        return GitPath.resolve(catalog, caller, route.group(1))
+                .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
+                .chain(catalog::placement)
+                .chain(placement -> answer(exchange, placement, caller))
+                .chain(output -> send(exchange, output))
+                .onItemOrFailure()
+                .invoke((done, failure) -> count(exchange, failure));
+    }
+
+    private Exchange exchange(HttpServerRequest request, String action) {
+        boolean advertisement = action.equals("info/refs");
+        String service = advertisement ? Objects.toString(request.getParam("service"), "") : action;
+        if (!Set.of(UPLOAD_PACK, RECEIVE_PACK).contains(service)) {
+            throw Input.invalid(
+                    "service", "must be " + UPLOAD_PACK + " or " + RECEIVE_PACK + ": only smart HTTP is served");
+        }
+        HttpMethod expected = advertisement ? HttpMethod.GET : HttpMethod.POST;
+        if (!request.method().equals(expected)) {
+            throw Input.invalid("method", "must be " + expected);
+        }
+        // A page of another site cannot send this type without asking first, so it cannot push with a browser's
+        // credentials.
+        if (!advertisement
+                && !Objects.toString(request.getHeader("Content-Type"), "")
+                        .startsWith("application/x-" + service + "-request")) {
+            throw Input.invalid("Content-Type", "must be application/x-" + service + "-request");
+        }
+        Multi<Buffer> body = advertisement
+                ? Multi.createFrom().empty()
+                : Streams.body(request).invoke(chunk -> countBytes("in", chunk));
+        return new Exchange(request, service, advertisement, body);
+    }
+
+    private Uni<Multi<Buffer>> answer(Exchange exchange, Placement placement, Caller caller) {
+        Target target = placement.target();
+        boolean push = exchange.service().equals(RECEIVE_PACK);
+        if (exchange.advertisement() && !push && exchange.version2()) {
+            return Uni.createFrom().item(Multi.createFrom().item(Version2.capabilities()));
+        }
+        if (push && !exchange.advertisement()) {
+            return pushes.receive(placement, exchange.body(), exchange.gzip(), caller)
+                    .map(report -> Multi.createFrom().item(report));
+        }
+        Storage.Transfer transfer = exchange.advertisement()
+                ? new Advertising.Advertise(target, push)
+                : new Uploading.Upload(target, exchange.version2(), exchange.gzip());
+        return reads.open(placement, transfer, exchange.body()).map(Reads.Opened::output);
+    }
+
+    /** The head goes out with the first bytes, so a failure before them still gets its status. */
+    private Uni<Void> send(Exchange exchange, Multi<Buffer> output) {
+        HttpServerResponse response = exchange.request()
+                .response()
+                .setChunked(true)
+                .putHeader(
+                        "Content-Type",
+                        "application/x-" + exchange.service()
+                                + (exchange.advertisement() ? "-advertisement" : "-result"))
+                .putHeader("Cache-Control", "no-store");
+        return Streams.write(output.invoke(chunk -> countBytes("out", chunk)), response);
+    }
+
+    private void count(Exchange exchange, @Nullable Throwable failure) {
+        String outcome = failure == null
+                ? "ok"
+                : Problem.find(failure)
+                        .map(Problem::code)
+                        .orElse(ErrorCode.INTERNAL)
+                        .label();
+        String service = exchange.advertisement() ? "advertisement" : exchange.service();
+        metrics.counter("holdfast.git.requests", "service", service, "outcome", outcome)
+                .increment();
+    }
+
+    private void countBytes(String direction, Buffer chunk) {
+        metrics.counter("holdfast.git.bytes", "direction", direction).increment(chunk.length());
+    }
+}

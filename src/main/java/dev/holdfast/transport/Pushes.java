@@ -1,0 +1,78 @@
+package dev.holdfast.transport;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.QuietLog;
+import dev.holdfast.refs.Spreading;
+import dev.holdfast.refs.Write;
+import dev.holdfast.refs.Writes;
+import dev.holdfast.replicas.Reads;
+import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Storages;
+import dev.holdfast.transport.Receiving.Received;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.UUID;
+
+/** Leads a push: its pack goes to one replica and from there to a majority, and then its ref changes go through the write path. */
+@Singleton
+class Pushes {
+    private final QuietLog quiet = new QuietLog(Pushes.class);
+    private final Catalog catalog;
+    private final Reads reads;
+    private final Storages storages;
+    private final PeerProtocol protocol;
+    private final Spreading spreading;
+    private final Writes writes;
+
+    Pushes(Catalog catalog, Reads reads, Storages storages, PeerProtocol protocol, Spreading spreading, Writes writes) {
+        this.catalog = catalog;
+        this.reads = reads;
+        this.storages = storages;
+        this.protocol = protocol;
+        this.spreading = spreading;
+        this.writes = writes;
+    }
+
+    /** Gives the report for the client. */
+    Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller) {
+        UUID push = UUID.randomUUID();
+        return reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), body)
+                .chain(opened -> protocol.result(opened.output(), Received.class)
+                        .chain(received -> write(placement, opened.node(), received, caller))
+                        .eventually(() -> quiet.start(
+                                "Ending a push",
+                                storages.of(opened.node()).call(new Unholding.Unhold(placement.target(), push)))));
+    }
+
+    private Uni<Buffer> write(Placement placement, String holder, Received received, Caller caller) {
+        PushReport report = new PushReport(received.request(), received.objects());
+        if (received.refusal() != null) {
+            return Uni.createFrom().item(report.packRefused(received.refusal()));
+        }
+        List<RefChange> changes = report.validChanges();
+        if (changes.isEmpty()) {
+            return Uni.createFrom().item(report.finish(List.of()));
+        }
+        Write write = Write.of(changes, report.atomic(), null, caller.name());
+        return spread(placement, holder, write.wants())
+                .chain(() -> writes.submit(placement.id(), write))
+                .map(result -> report.finish(result.refusals()))
+                .onFailure()
+                .recoverWithItem(failure -> report.failed(Problem.of(failure)));
+    }
+
+    /** A long upload may have outlasted the placement. */
+    private Uni<Void> spread(Placement placement, String holder, List<Sha> tips) {
+        return tips.isEmpty() || placement.replicas().size() == 1
+                ? Uni.createFrom().voidItem()
+                : catalog.placement(placement.id()).chain(now -> spreading.toMajority(now, tips, now.target(), holder));
+    }
+}

@@ -1,0 +1,143 @@
+package dev.holdfast.upkeep;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replica;
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Database;
+import dev.holdfast.jobs.Job;
+import dev.holdfast.jobs.JobHandler;
+import dev.holdfast.jobs.JobKey;
+import dev.holdfast.jobs.JobRunner;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.reflog.Generations;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.replicas.Failures;
+import dev.holdfast.replicas.Gathering;
+import dev.holdfast.replicas.Readying;
+import dev.holdfast.storage.Repack;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Storages;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The job that repacks and prunes every replica of a repository, and then trims its log. It is done only when all have run it. */
+@Singleton
+class Housekeeping implements JobHandler {
+    private static final String KIND = "housekeeping";
+    private static final String GRACE = "grace_seconds";
+
+    private final Database database;
+    private final Catalog catalog;
+    private final RefLog log;
+    private final Generations generations;
+    private final Storages storages;
+    private final Jobs jobs;
+    private final JobRunner runner;
+    private final Settings.Upkeep settings;
+
+    Housekeeping(
+            Database database,
+            Catalog catalog,
+            RefLog log,
+            Generations generations,
+            Storages storages,
+            Jobs jobs,
+            JobRunner runner,
+            Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.log = log;
+        this.generations = generations;
+        this.storages = storages;
+        this.jobs = jobs;
+        this.runner = runner;
+        this.settings = settings.upkeep();
+    }
+
+    static JobKey job(RepositoryId id, @Nullable Long graceSeconds) {
+        return new JobKey(KIND, id.value(), null, graceSeconds == null ? Map.of() : Map.of(GRACE, graceSeconds));
+    }
+
+    Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                        .chain(() -> jobs.enqueue(transaction, job(id, graceSeconds), Duration.ZERO)))
+                .invoke(runner::poll);
+    }
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public int concurrency() {
+        return 2;
+    }
+
+    /** Every replica is asked first, so that one that is away does not have the others repack again at each retry. */
+    @Override
+    public Uni<Void> run(Job job) {
+        RepositoryId id = new RepositoryId(job.repositoryId());
+        long grace = job.arguments().get(GRACE) instanceof Number seconds
+                ? seconds.longValue()
+                : settings.grace().toSeconds();
+        return catalog.placement(id)
+                .chain(placement -> everywhere(
+                                placement, node -> storages.of(node).call(new Readying.Ready(placement.target())))
+                        .chain(() -> everywhere(
+                                placement,
+                                node -> storages.run(
+                                        node, new Pruning.Prune(placement.target(), grace), Repack.Outcome.class)))
+                        .call(() -> requireNoNewReplica(placement))
+                        .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
+    }
+
+    private static <T> Uni<Collection<T>> everywhere(Placement placement, Function<String, Uni<T>> call) {
+        return Gathering.ask(placement.nodes(replica -> true), call).all().map(tally -> {
+            if (!tally.failures().isEmpty()) {
+                throw Failures.mostTelling(placement.id(), tally.failures().values());
+            }
+            return tally.answers().values();
+        });
+    }
+
+    /** A replica that was copied meanwhile may hold what the others have pruned. */
+    private Uni<?> requireNoNewReplica(Placement before) {
+        return catalog.placement(before.id()).invoke(after -> {
+            if (!before.nodes(Replica::seeded).containsAll(after.nodes(replica -> true))) {
+                throw Cause.LEASE_HELD.because("A replica was added during housekeeping, which therefore runs again.");
+            }
+        });
+    }
+
+    /** What the log or the grace period still holds on to will need another run, even if nothing is ever written again. */
+    private Uni<Void> trim(RepositoryId id, boolean objectsWait) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                .chain(() -> log.trim(transaction, id, settings.history()))
+                .call(entriesWait -> entriesWait || objectsWait
+                        ? catalog.housekeepWithin(transaction, id, nextRun())
+                        : Uni.createFrom().voidItem())
+                .chain(() -> catalog.placement(transaction, id))
+                .chain(placement -> generations.forgetBefore(transaction, id, oldestOfUse(placement))));
+    }
+
+    private Duration nextRun() {
+        return Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
+    }
+
+    /** A replica that is ahead of a restored database can be told from an old one only by the generations since its last known. */
+    private static long oldestOfUse(Placement placement) {
+        return placement.replicas().stream()
+                .mapToLong(Replica::generation)
+                .reduce(placement.repository().logFloor(), Math::min);
+    }
+}
