@@ -14,7 +14,7 @@ public final class Loops {
     private Loops() {}
 
     public static <T> Uni<Void> each(Iterable<T> items, Function<T, Uni<?>> step) {
-        return Multi.createFrom().iterable(items).call(step::apply).onItem().ignoreAsUni();
+        return Multi.createFrom().iterable(items).call(step).onItem().ignoreAsUni();
     }
 
     /** Pages through a keyset: fetches what follows a key, starting at the empty string, until a page is empty. */

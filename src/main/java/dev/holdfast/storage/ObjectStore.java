@@ -40,7 +40,7 @@ public final class ObjectStore {
     private final PackFiles packs;
     private final RefStore refs;
     private final ReplicaLock lock;
-    private final Set<CompletableFuture<Boolean>> readers = ConcurrentHashMap.newKeySet();
+    private final Map<Thread, CompletableFuture<Boolean>> readers = new ConcurrentHashMap<>();
     /** While a repack runs, the objects that packs installed meanwhile depend on. Guarded by the lock. */
     private @Nullable List<ObjectId> lateLinks;
 
@@ -105,11 +105,11 @@ public final class ObjectStore {
     /** Runs something that streams objects. Housekeeping waits for it before it removes the packs that it began with. */
     public void reading(ReplicaLock.Step reader) throws IOException {
         CompletableFuture<Boolean> done = new CompletableFuture<>();
-        readers.add(done);
+        readers.put(Thread.currentThread(), done);
         try {
             reader.run();
         } finally {
-            readers.remove(done);
+            readers.remove(Thread.currentThread(), done);
             done.complete(true);
         }
     }
@@ -162,7 +162,7 @@ public final class ObjectStore {
     }
 
     void awaitCurrentReaders(Duration atMost) {
-        CompletableFuture.allOf(readers.toArray(CompletableFuture[]::new))
+        CompletableFuture.allOf(readers.values().toArray(CompletableFuture[]::new))
                 .completeOnTimeout(null, atMost.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }

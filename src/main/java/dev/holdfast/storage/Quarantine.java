@@ -86,7 +86,9 @@ public class Quarantine {
 
     /** The repositories that have taken a pack since the last call. */
     public List<RepositoryId> takeGrown() {
-        return grown.stream().filter(grown::remove).toList();
+        List<RepositoryId> taken = List.copyOf(grown);
+        taken.forEach(grown::remove);
+        return taken;
     }
 
     /** Writes to the scratch directory, and finds the bases of a thin pack in the replica. */

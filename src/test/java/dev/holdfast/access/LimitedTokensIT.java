@@ -3,27 +3,13 @@ package dev.holdfast.access;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
-import static org.hamcrest.Matchers.containsString;
-import static org.hamcrest.Matchers.equalTo;
-import static org.hamcrest.Matchers.notNullValue;
-import static org.hamcrest.Matchers.nullValue;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
-import io.restassured.path.json.JsonPath;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class LimitedTokensIT {
     private final Api admin = Node.shared().api();
@@ -33,7 +19,9 @@ class LimitedTokensIT {
     void aTokenCannotBeLimitedToARepositoryThatIsYetToBeMade() {
         long id = createRepository();
 
-        invalid(admin.post("/tokens", Map.of("name", name, "scope", "read", "repository_ids", List.of(id, id + 1))), "repository_ids");
+        invalid(
+                admin.post("/tokens", Map.of("name", name, "scope", "read", "repository_ids", List.of(id, id + 1))),
+                "repository_ids");
 
         assertThat(admin.list("/tokens")).noneMatch(token -> name.equals(token.get("name")));
     }
@@ -54,15 +42,21 @@ class LimitedTokensIT {
         admin.delete("/repositories/" + id).statusCode(204);
         long namesake = createRepository();
 
-        assertThat(limited.get("/tokens/current").extract().jsonPath().getList("repository_ids", Long.class)).containsExactly(id);
+        assertThat(limited.get("/tokens/current").extract().jsonPath().getList("repository_ids", Long.class))
+                .containsExactly(id);
         problem(limited.get("/repositories/" + namesake), 404, "repository_not_found");
     }
 
     private long createRepository() {
-        return admin.post("/repositories", Map.of("relative_path", name)).statusCode(201).extract().jsonPath().getLong("id");
+        return admin.post("/repositories", Map.of("relative_path", name))
+                .statusCode(201)
+                .extract()
+                .jsonPath()
+                .getLong("id");
     }
 
     private Api limitedAdmin(long id) {
-        return admin.as(TokensIT.issue(admin, Map.of("name", name, "scope", "admin", "repository_ids", List.of(id, id))).getString("token"));
+        return admin.as(TokensIT.issue(admin, Map.of("name", name, "scope", "admin", "repository_ids", List.of(id, id)))
+                .getString("token"));
     }
 }
