@@ -95,7 +95,7 @@ public record Repo(Node node, long id) {
     }
 
     public void awaitPin(String sha, String state) {
-        await().atMost(Duration.ofSeconds(60))
+        await().atMost(Duration.ofMinutes(1))
                 .pollInterval(Duration.ofMillis(100))
                 .untilAsserted(() -> assertThat(get("/pins/" + sha).extract().<String>path("state"))
                         .isEqualTo(state));
@@ -113,7 +113,7 @@ public record Repo(Node node, long id) {
     }
 
     public void awaitJob(long jobId, String state) {
-        await().atMost(Duration.ofSeconds(120))
+        await().atMost(Duration.ofMinutes(2))
                 .pollInterval(Duration.ofMillis(50))
                 .untilAsserted(() -> assertThat(node.api()
                                 .get("/jobs/" + jobId)
