@@ -43,7 +43,7 @@ final class BatchRun {
         long start = System.nanoTime();
         return work.run(work.keyset().change(rest, size)).chain(slice -> {
             Duration took = Gate.since(start);
-            pace.observe(slice.rows(), took, work.gate().rest(), work.tuning().subBatchCeiling());
+            pace.observe(slice.rows(), took, work.gate().rest(), work.claim().migration());
             work.metrics().ran(work.claim().migration(), took, slice.changed());
             return advance(slice, size);
         });

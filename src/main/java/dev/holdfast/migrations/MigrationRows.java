@@ -80,12 +80,18 @@ class MigrationRows {
     private Migration.Trouble trouble(Row row) {
         JsonObject hold = row.getJsonObject("hold");
         return new Migration.Trouble(
-                hold == null ? null : mapper.convertValue(hold.getMap(), Hold.class),
-                List.of(mapper.convertValue(row.getJsonArray("warnings").getList(), Hold[].class)),
+                hold == null ? null : hold(hold),
+                row.getJsonArray("warnings").stream()
+                        .map(warning -> hold((JsonObject) warning))
+                        .toList(),
                 row.getString("last_error"),
                 Sql.instant(row, "last_error_at"),
                 row.getInteger("attempts"),
                 row.getInteger("failures"));
+    }
+
+    private Hold hold(JsonObject json) {
+        return mapper.convertValue(json.getMap(), Hold.class);
     }
 
     private static <E extends Enum<E>> E label(Row row, String column, Class<E> type) {

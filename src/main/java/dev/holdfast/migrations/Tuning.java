@@ -3,6 +3,7 @@ package dev.holdfast.migrations;
 import dev.holdfast.migrations.postgres.Signal;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Labels;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param subBatchSize the rows of the next statement, which tunes itself
  * @param limits by the label of each signal that is watched
  */
+@RegisterForReflection
 public record Tuning(
         int batchSize,
         int subBatchSize,

@@ -131,6 +131,20 @@ class MigrationFailuresIT {
     }
 
     @Test
+    void aTableThatIsDroppedFailsItsMigrationAndCancelStillTidiesUp() {
+        WORK.dualKeyTable("doomed", 3000);
+        Job job = Rig.start(Job.slowlyClearing("doomed"));
+        job.awaitProgress();
+
+        WORK.run("DROP TABLE doomed");
+
+        assertThat((String) job.awaitState("failed").get("last_error")).contains("doomed");
+        job.post("cancel").statusCode(200);
+        job.awaitField("step", null);
+        assertThat(WORK.objectsOf(job.id())).isEmpty();
+    }
+
+    @Test
     void aDatabaseThatCannotBeReachedIsWaitedFor() {
         WORK.dualKeyTable("distant", 3000);
         Job job = Rig.start(Job.slowlyClearing("distant", "database", "proxied"));
