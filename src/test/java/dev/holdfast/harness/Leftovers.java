@@ -17,7 +17,7 @@ import org.eclipse.jgit.util.FileUtils;
  * Sees to it that no process and no temporary file outlives the test JVM. A shutdown hook tidies up. In case this JVM is
  * killed, a small shell also holds the IDs of our processes, and ends them when its input closes.
  */
-final class Leftovers {
+public final class Leftovers {
     private static final String WATCHDOG =
             "trap '' INT TERM; while read -r line; do pids=$line; done; kill -KILL $pids";
 
@@ -33,11 +33,11 @@ final class Leftovers {
 
     private Leftovers() {}
 
-    static Path directory(String prefix) {
+    public static Path directory(String prefix) {
         return Unchecked.get(() -> Files.createTempDirectory(root, prefix + "-"));
     }
 
-    static synchronized void watch(ProcessHandle process) {
+    public static synchronized void watch(ProcessHandle process) {
         processes.add(process);
         tellWatchdog();
         var unused = process.onExit().thenRun(() -> forget(process));

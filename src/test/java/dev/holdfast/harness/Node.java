@@ -171,6 +171,19 @@ public final class Node implements AutoCloseable {
         return process.toHandle();
     }
 
+    /** Linux only, as is {@link #residentMebibytes}. */
+    public int openFiles() {
+        return Path.of("/proc", Long.toString(process.pid()), "fd").toFile().list().length;
+    }
+
+    public double residentMebibytes() {
+        return Unchecked.get(() -> Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")))
+                .stream()
+                .filter(line -> line.startsWith("VmRSS:"))
+                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
+                .sum();
+    }
+
     public String name() {
         return env.getOrDefault("HOLDFAST_NODE_NAME", "local");
     }

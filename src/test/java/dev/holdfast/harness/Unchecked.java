@@ -3,14 +3,14 @@ package dev.holdfast.harness;
 import java.util.concurrent.Callable;
 
 /** Lets the harness's methods be used in lambdas: whatever they throw simply fails the test. */
-final class Unchecked {
+public final class Unchecked {
     private Unchecked() {}
 
-    interface Action {
+    public interface Action {
         void run() throws Exception;
     }
 
-    static <T> T get(Callable<T> work) {
+    public static <T> T get(Callable<T> work) {
         try {
             return work.call();
         } catch (RuntimeException e) {
@@ -20,7 +20,7 @@ final class Unchecked {
         }
     }
 
-    static void run(Action action) {
+    public static void run(Action action) {
         get(() -> {
             action.run();
             return null;

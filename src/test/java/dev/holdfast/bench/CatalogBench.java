@@ -1,0 +1,126 @@
+package dev.holdfast.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Leftovers;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Stores;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Lookups, renames and lists, in a small catalog and a large one. */
+class CatalogBench {
+    private static final Pattern TPS = Pattern.compile("tps = ([\\d.]+)");
+
+    private record Times(double lookup, double rename, double page) {}
+
+    @Test
+    void lookupsAndGrowth() {
+        try (Node node = Fixtures.node()) {
+            fill(node, 1, 1000);
+            lookups(node, 32, 300_000, 1000);
+            Figures.ratio(
+                    "lookups by name, 32 clients",
+                    "/s",
+                    lookups(node, 32, 150_000, 1000).perSecond(),
+                    pgbench());
+            times(node, 1000);
+            times(node, 1000);
+            Times small = times(node, 1000);
+            fill(node, 1001, 1_000_000);
+            times(node, 1_000_000);
+            Times large = times(node, 1_000_000);
+            Figures.ratio("a lookup among 1,000,000 repositories, against 1,000", "ms", large.lookup(), small.lookup());
+            Figures.ratio("a rename, likewise", "ms", large.rename(), small.rename());
+            Figures.ratio("a page of the list, likewise", "ms", large.page(), small.page());
+        }
+    }
+
+    @Test
+    void renamingALargeRepository() {
+        try (Node node = Fixtures.node()) {
+            Repo empty = Repo.create(node);
+            Repo large = Repo.create(node);
+            Shell.run(Leftovers.directory("large"), """
+                    git init -q -b main .
+                    for i in $(seq 16); do head -c 64M /dev/urandom > $i; done
+                    git -c core.compression=0 add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm large
+                    git -c core.compression=0 -c core.bigFileThreshold=1m push -q "$1" main""", large.url());
+            large.prune(0);
+            long[][] nanos = new long[2][6000];
+            Load.run(node, 1, 2 * nanos[0].length, (wire, i) -> {
+                long start = System.nanoTime();
+                wire.call("PATCH", (i % 2 == 0 ? empty : large).path(""), Map.of("relative_path", "renamed/" + i))
+                        .expect(200);
+                nanos[i % 2][i / 2] = System.nanoTime() - start;
+            });
+            Stream.of(nanos).forEach(Arrays::sort);
+            Figures.ratio(
+                    "renaming a 1 GiB repository, against an empty one",
+                    "ms",
+                    nanos[1][3000] / 1e6,
+                    nanos[0][3000] / 1e6);
+        }
+    }
+
+    /** Rows only: none of these calls touches a replica. */
+    private static void fill(Node node, int from, int to) {
+        node.stores().sql("""
+                INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, nonce, default_branch, default_branch_chosen, replication_factor)
+                SELECT n, 'default', 'group/' || n, 'none/' || n, 0, 0, 'main', true, 1 FROM generate_series(%1$d, %2$d) n;
+                INSERT INTO replicas (repository_id, node, rank, generation, voting, verified_at)
+                SELECT n, 'local', 1, 0, true, now() FROM generate_series(%1$d, %2$d) n""".formatted(from, to));
+        node.stores().sql("VACUUM ANALYZE");
+        node.stores().sql("CHECKPOINT");
+    }
+
+    private static Load lookups(Node node, int clients, int count, int among) {
+        return Load.run(
+                node,
+                clients,
+                count,
+                (wire, i) -> wire.call("GET", "/repositories/lookup?relative_path=group/" + any(among), null)
+                        .expect(200));
+    }
+
+    private static Times times(Node node, int among) {
+        int[] ids = new int[2000];
+        Load renames = Load.run(node, 1, 2 * ids.length, (wire, i) -> {
+            int id = i % 2 == 0 ? any(among) : ids[i / 2];
+            ids[i / 2] = id;
+            wire.call(
+                            "PATCH",
+                            "/repositories/" + id,
+                            Map.of("relative_path", "group/" + id + (i % 2 == 0 ? "-renamed" : "")))
+                    .expect(200);
+        });
+        Load pages = Load.run(
+                node,
+                1,
+                2000,
+                (wire, i) -> wire.call("GET", "/repositories?prefix=group/" + any(9), null)
+                        .expect(200));
+        return new Times(lookups(node, 1, 10_000, among).millis(0.5), renames.millis(0.5), pages.millis(0.5));
+    }
+
+    private static int any(int among) {
+        return 1 + ThreadLocalRandom.current().nextInt(among);
+    }
+
+    private static double pgbench() {
+        Matcher tps = TPS.matcher(Shell.run(
+                        Path.of("."),
+                        "pgbench -iq \"$1\"; pgbench -S -M prepared -c 32 -j 2 -T 8 \"$1\"",
+                        Stores.fresh().databaseUrl())
+                .output());
+        assertThat(tps.find()).isTrue();
+        return Double.parseDouble(tps.group(1));
+    }
+}

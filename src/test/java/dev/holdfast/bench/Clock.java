@@ -1,0 +1,39 @@
+package dev.holdfast.bench;
+
+import dev.holdfast.harness.Unchecked;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+
+/** Wall-clock and processor time. */
+final class Clock {
+    private static final double TICKS_PER_SECOND = 100;
+
+    private Clock() {}
+
+    static double seconds(Unchecked.Action action) {
+        long start = System.nanoTime();
+        Unchecked.run(action);
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    static double median(int runs, Callable<Double> run) {
+        return IntStream.range(0, runs)
+                .mapToDouble(i -> Unchecked.get(run))
+                .sorted()
+                .toArray()[runs / 2];
+    }
+
+    /** The processor time that the whole machine has spent, on anything. */
+    static double machineCpuSeconds() {
+        String[] ticks = Unchecked.get(() -> Files.readAllLines(Path.of("/proc/stat")))
+                .get(0)
+                .split(" +", -1);
+        // User, nice, system, interrupts and soft interrupts.
+        return IntStream.of(1, 2, 3, 6, 7)
+                        .mapToDouble(field -> Double.parseDouble(ticks[field]))
+                        .sum()
+                / TICKS_PER_SECOND;
+    }
+}

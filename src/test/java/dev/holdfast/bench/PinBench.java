@@ -1,0 +1,125 @@
+package dev.holdfast.bench;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Pins of distinct commits on one node, against stock Git. */
+class PinBench {
+    private static Node node;
+    private static double baseline;
+
+    @BeforeAll
+    static void warmUp() {
+        baseline = PlainGit.pins(16, 3200);
+        node = Fixtures.node();
+        single(List.of(node), 2, 8000);
+        single(List.of(node), 16, 60_000);
+    }
+
+    @AfterAll
+    static void stop() {
+        node.close();
+    }
+
+    @Test
+    void sixteenClients() {
+        Load load = single(List.of(node), 16, 30_000);
+        Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), baseline);
+        Figures.value("pins, 16 clients, one repository: p99", "ms", load.millis(0.99));
+    }
+
+    @Test
+    void oneClient() {
+        Figures.ratio("pins, one client", "/s", single(List.of(node), 1, 2000).perSecond(), PlainGit.pins(1, 800));
+    }
+
+    @Test
+    void aThousandRepositories() {
+        Git git = Git.init(node.token(), "--bare");
+        List<String> shas = git.commits("main", 20);
+        Repo source = Repo.create(node);
+        git.run("push", "--quiet", source.url(), "main");
+        long[] ids = new long[1000];
+        Load.run(node, 4, ids.length, (wire, i) -> {
+            ids[i] = wire.call("POST", "/repositories", Map.of("relative_path", "many/" + i))
+                    .expect(201)
+                    .json()
+                    .get("id")
+                    .asLong();
+            Map<String, String> main = Map.of("name", "refs/heads/main", "new_sha", shas.get(shas.size() - 1));
+            wire.call(
+                            "POST",
+                            "/repositories/" + ids[i] + "/ref-transactions",
+                            Map.of("updates", List.of(main), "from_repository_id", source.id()))
+                    .expect(200);
+        });
+        Function<Integer, Load> half = first -> Load.run(
+                node,
+                16,
+                10 * ids.length,
+                (wire, i) -> Fixtures.pin(wire, ids[i % ids.length], List.of(shas.get(first + i / ids.length))));
+        var unused = half.apply(0);
+        Figures.ratio(
+                "pins, 16 clients, 1,000 repositories", "/s", half.apply(10).perSecond(), baseline);
+        IntStream.of(0, 499, 999).forEach(i -> Fixtures.assertPinned(new Repo(node, ids[i]), shas));
+    }
+
+    @Test
+    void batchesAndABacklog() {
+        batches(30);
+        double rate = batches(100);
+        Figures.ratio("pins, 1,000 a request", "/s", rate, PlainGit.batches(10_000));
+
+        Repo repo = Repo.create(node);
+        List<String> shas = repo.pushCommits("main", 100_000);
+        repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
+        Load.run(
+                node,
+                1,
+                10,
+                (wire, i) -> wire.call(
+                                "POST",
+                                "/keep-around",
+                                Fixtures.pinBody(repo.id(), shas.subList(i * 10_000, (i + 1) * 10_000)))
+                        .expect(202));
+        double seconds = Clock.seconds(() -> {
+            repo.patch(Map.of("keep_around_mode", "retry")).statusCode(200);
+            await().atMost(Duration.ofMinutes(5))
+                    .until(() -> node.api()
+                                    .list("/jobs?kind=keep_around&state=done&repository_id=" + repo.id())
+                                    .size()
+                            == 1);
+        });
+        Fixtures.assertPinned(repo, shas);
+        Figures.ratio("draining 100,000 pending pins, against that rate", "/s", shas.size() / seconds, rate);
+    }
+
+    /** One SHA a request, in a new repository. */
+    static Load single(List<Node> nodes, int clients, int count) {
+        Repo repo = Repo.create(nodes.get(0));
+        List<String> shas = repo.pushCommits("main", count);
+        Load load = Load.run(nodes, clients, count, (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(shas.get(i))));
+        Fixtures.assertPinned(repo, shas);
+        return load;
+    }
+
+    private static double batches(int requests) {
+        Repo repo = Repo.create(node);
+        List<String> shas = repo.pushCommits("main", requests * 1000);
+        Load load = Load.run(
+                node, 1, requests, (wire, i) -> Fixtures.pin(wire, repo.id(), shas.subList(i * 1000, (i + 1) * 1000)));
+        Fixtures.assertPinned(repo, shas);
+        return 1000 * load.perSecond();
+    }
+}

@@ -1,0 +1,141 @@
+package dev.holdfast.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * One kept-alive HTTP connection that costs next to nothing, for load: a client library would take the cores from the
+ * server. It never retries, so each call reaches the server at most once. Not thread-safe.
+ */
+public final class Wire implements AutoCloseable {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Node node;
+    private final int timeoutMillis;
+    private Socket socket;
+    private InputStream in;
+
+    public record Answer(int status, String text) {
+        public JsonNode json() {
+            return Unchecked.get(() -> JSON.readTree(text));
+        }
+
+        public Answer expect(int expected) {
+            if (status != expected) {
+                throw new AssertionError("Expected " + expected + ", got " + status + ": " + text);
+            }
+            return this;
+        }
+    }
+
+    public Wire(Node node) {
+        this(node, Duration.ofMinutes(5));
+    }
+
+    public Wire(Node node, Duration timeout) {
+        this.node = node;
+        this.timeoutMillis = (int) timeout.toMillis();
+    }
+
+    /** Calls the API. A body is JSON text, or anything to be written as JSON. */
+    public Answer call(String method, String path, Object body) throws IOException {
+        byte[] json = body == null
+                ? new byte[0]
+                : body instanceof String text ? text.getBytes(UTF_8) : JSON.writeValueAsBytes(body);
+        return send(method, "/api/v1" + path, "Content-Type: application/json\r\n", json);
+    }
+
+    /** Each of {@code headers} ends in CRLF. */
+    public Answer send(String method, String path, String headers, byte[] body) throws IOException {
+        try {
+            connect();
+            ByteArrayOutputStream request = new ByteArrayOutputStream();
+            request.write((method + " " + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + node.token()
+                            + "\r\n" + headers + "Content-Length: " + body.length + "\r\n\r\n")
+                    .getBytes(UTF_8));
+            request.write(body);
+            request.writeTo(socket.getOutputStream());
+            return read();
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        if (socket != null) {
+            Unchecked.run(socket::close);
+            socket = null;
+        }
+    }
+
+    private void connect() throws IOException {
+        if (socket == null) {
+            socket = new Socket(InetAddress.getLoopbackAddress(), node.port());
+            socket.setTcpNoDelay(true);
+            socket.setSoTimeout(timeoutMillis);
+            in = new BufferedInputStream(socket.getInputStream());
+        }
+    }
+
+    private Answer read() throws IOException {
+        int status = Integer.parseInt(line().substring(9, 12));
+        Map<String, String> headers = new HashMap<>();
+        for (String line = line(); !line.isEmpty(); line = line()) {
+            int colon = line.indexOf(':');
+            headers.put(
+                    line.substring(0, colon).toLowerCase(Locale.ROOT),
+                    line.substring(colon + 1).strip());
+        }
+        byte[] body = headers.containsKey("transfer-encoding")
+                ? chunks()
+                : bytes(Integer.parseInt(headers.getOrDefault("content-length", "0")));
+        if ("close".equals(headers.get("connection"))) {
+            close();
+        }
+        return new Answer(status, new String(body, UTF_8));
+    }
+
+    private byte[] chunks() throws IOException {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        int length;
+        do {
+            length = Integer.parseInt(line(), 16);
+            body.write(bytes(length));
+            line();
+        } while (length > 0);
+        return body.toByteArray();
+    }
+
+    private byte[] bytes(int length) throws IOException {
+        byte[] bytes = new byte[length];
+        new DataInputStream(in).readFully(bytes);
+        return bytes;
+    }
+
+    private String line() throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int c = in.read(); c != '\n'; c = in.read()) {
+            if (c < 0) {
+                throw new EOFException();
+            }
+            line.append((char) c);
+        }
+        return line.toString().stripTrailing();
+    }
+}
