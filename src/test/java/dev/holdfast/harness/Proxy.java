@@ -1,12 +1,16 @@
 package dev.holdfast.harness;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 
 /** A TCP relay to a port on loopback, which a test can break: put it before PostgreSQL, Redis or a peer. */
 public final class Proxy implements AutoCloseable {
@@ -21,6 +25,8 @@ public final class Proxy implements AutoCloseable {
             Unchecked.get(() -> new ServerSocket(0, 256, InetAddress.getLoopbackAddress()));
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private State state = State.OPEN;
+    private volatile Duration delay = Duration.ZERO;
+    private volatile String fatalRequest;
 
     private Proxy(URI target) {
         this.target = target;
@@ -48,8 +54,20 @@ public final class Proxy implements AutoCloseable {
         become(State.STALLED);
     }
 
+    /** Holds everything back for this long, each way. */
+    public void delay(Duration latency) {
+        delay = latency;
+    }
+
+    /** Passes on each request that has this text, and drops its connection before the answer. */
+    public void loseAnswersTo(String request) {
+        fatalRequest = request;
+    }
+
     /** Relays again, first what was held back. */
     public void restore() {
+        delay = Duration.ZERO;
+        fatalRequest = null;
         become(State.OPEN);
     }
 
@@ -98,6 +116,11 @@ public final class Proxy implements AutoCloseable {
             byte[] buffer = new byte[65_536];
             int length = from.getInputStream().read(buffer);
             while (awaitPassage() && length >= 0) {
+                LockSupport.parkNanos(delay.toNanos());
+                String fatal = fatalRequest;
+                if (fatal != null && new String(buffer, 0, length, ISO_8859_1).contains(fatal + "\0")) {
+                    drop(from);
+                }
                 to.getOutputStream().write(buffer, 0, length);
                 length = from.getInputStream().read(buffer);
             }
