@@ -1,37 +1,162 @@
 package dev.holdfast.browse;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.access.Caller;
 import dev.holdfast.access.Needs;
 import dev.holdfast.access.Scope;
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Repository;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Page;
 import dev.holdfast.replicas.Reads;
+import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
 
 @Path("/repositories/{id}/commits/{sha}")
 @Tag(name = "Reading")
 public class CommitsResource {
+    /** Those of {@code /api/v1/repositories/7/commits/<sha>/files/}. */
+    private static final int SLASHES_BEFORE_PATH = 8;
+
+    private static final int MAX_RETAINERS = 10_000;
+
     private final Catalog catalog;
     private final Reads reads;
+    private final PeerProtocol protocol;
 
-    CommitsResource(Catalog catalog, Reads reads) {
+    CommitsResource(Catalog catalog, Reads reads, PeerProtocol protocol) {
         this.catalog = catalog;
         this.reads = reads;
+        this.protocol = protocol;
     }
 
     @GET
     @Needs(Scope.READ)
     @Operation(operationId = "getCommit", summary = "Read a commit")
-    public Uni<CommitView> get(@Context Caller caller, @RestPath long id, @RestPath String sha) {
+    public Uni<RestResponse<CommitView>> get(
+            @Context Caller caller, @RestPath long id, @RestPath String sha, @Context RoutingContext context) {
         Sha commit = Sha.parse("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
-                .chain(placement -> reads.call(placement, new CommitReading.ReadCommit(placement.target(), commit)));
+                .chain(placement -> reads.call(placement, new CommitReading.ReadCommit(placement.target(), commit)))
+                .chain(view -> Content.unlessCached(
+                        context, etag(commit), () -> Uni.createFrom().item(RestResponse.ok(view))));
+    }
+
+    @GET
+    @Path("/retained-by")
+    @Needs(Scope.READ)
+    @Operation(
+            operationId = "getRetainers",
+            summary = "Find the refs, pins and log entries that keep a commit, through its descendants too")
+    public Uni<Retainers> retainedBy(
+            @Context Caller caller,
+            @RestPath long id,
+            @RestPath String sha,
+            @Parameter(description = "Items in each of the three lists: 1,000 by default, at most 10,000.")
+                    @RestQuery
+                    @Nullable
+                    Long limit) {
+        Sha commit = Sha.parse("sha", sha);
+        int each = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
+        return catalog.placement(Repository.visibleTo(caller, id))
+                .chain(placement -> reads.open(
+                        placement,
+                        new RetainerSearch.FindRetainers(placement.target(), commit, caller.repositoryIds(), each),
+                        Multi.createFrom().empty()))
+                .chain(opened -> protocol.result(opened.output(), Retainers.class));
+    }
+
+    @GET
+    @Path("/files")
+    @Needs(Scope.READ)
+    @Operation(operationId = "listRootDirectory", summary = "List a commit's root directory")
+    public Uni<RestResponse<List<TreeEntry>>> root(
+            @Context Caller caller,
+            @RestPath long id,
+            @RestPath String sha,
+            @BeanParam Page page,
+            @Context RoutingContext context) {
+        return read(Repository.visibleTo(caller, id), Sha.parse("sha", sha), new TreePath(""), page, context);
+    }
+
+    /** The path is taken from the URL as it was sent: Jakarta REST would mangle what is not UTF-8, and cut it at a semicolon. */
+    @GET
+    @Path("/files/{path:.+}")
+    @Needs(Scope.READ)
+    @Operation(operationId = "getFile", summary = "Read a file's bytes, or list a directory")
+    public Uni<RestResponse<List<TreeEntry>>> file(
+            @Context Caller caller,
+            @RestPath long id,
+            @RestPath String sha,
+            @BeanParam Page page,
+            @Context RoutingContext context) {
+        String[] parts = context.normalizedPath().split("/", SLASHES_BEFORE_PATH + 1);
+        TreePath path = TreePath.decode(parts[SLASHES_BEFORE_PATH]);
+        return read(Repository.visibleTo(caller, id), Sha.parse("sha", sha), path, page, context);
+    }
+
+    private Uni<RestResponse<List<TreeEntry>>> read(
+            RepositoryId id, Sha commit, TreePath path, Page page, RoutingContext context) {
+        return catalog.placement(id)
+                .chain(placement -> reads.call(
+                                placement,
+                                new PathReading.ReadPath(
+                                        placement.target(), commit, path, page.afterNumber(0), page.fetch()))
+                        .invoke(found -> context.response()
+                                .putHeader(
+                                        "Holdfast-Entry-Type",
+                                        found.entry().type().label()))
+                        .chain(found -> Content.unlessCached(
+                                context, etag(found.entry().sha()), () -> send(placement, found, page, context))));
+    }
+
+    private Uni<RestResponse<List<TreeEntry>>> send(
+            Placement placement, PathReading.Found found, Page page, RoutingContext context) {
+        TreeEntry entry = found.entry();
+        if (entry.type() == TreeEntry.EntryType.DIRECTORY) {
+            // A tree never changes, so an entry's place in it is a stable key.
+            return Uni.createFrom().item(page.of(found.children(), last -> page.afterNumber(0) + page.fetch() - 1));
+        }
+        Uni<Multi<Buffer>> bytes = entry.type() == TreeEntry.EntryType.SUBMODULE
+                ? Uni.createFrom()
+                        .item(Multi.createFrom()
+                                .item(Buffer.buffer(
+                                        TreeEntry.submoduleText(entry.sha().hex()))))
+                : reads.open(
+                                placement,
+                                new BlobReading.ReadBlob(placement.target(), entry.sha()),
+                                Multi.createFrom().empty())
+                        .map(Reads.Opened::output);
+        context.response()
+                .putHeader(
+                        "Content-Disposition",
+                        "attachment; filename*=UTF-8''"
+                                + TreePath.of(entry.name().getBytes(UTF_8))
+                                        .encoded()
+                                        .replace("*", "%2A"));
+        return Content.stream(context, "application/octet-stream", entry.size(), bytes);
+    }
+
+    private static String etag(Sha object) {
+        return "\"" + object + "\"";
     }
 }

@@ -4,15 +4,94 @@ import dev.holdfast.db.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** The {@code events} table. */
+/** The {@code events} and {@code event_feed} tables. */
 @Singleton
 public class Events {
+    /** A page ends once it holds this many ref changes and SHAs, as one event may have a thousand. */
+    private static final int MAX_ITEMS_PER_PAGE = 20_000;
+
+    private static final String PAGE = """
+            SELECT * FROM (
+              SELECT *, sum(items) OVER (ORDER BY id) - items AS items_before
+              FROM events, coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0) AS items
+              WHERE id = ANY(ARRAY(%s))) page
+            WHERE items_before < $4 ORDER BY id""";
+
+    /** The feed holds every event above {@code trimmed} and up to {@code newest}, and perhaps some that have no ID yet. */
+    record Extent(long trimmed, long newest, boolean unnumbered) {}
+
+    /** The event has no ID until {@link #number} finds it committed. */
     public Uni<Void> record(Sql transaction, EventType type, long repositoryId, JsonObject details) {
         return transaction.execute(
                 "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
                 type.label(),
                 repositoryId,
                 details);
+    }
+
+    Uni<Extent> extent(Sql sql) {
+        return sql.one(
+                "SELECT trimmed_id, newest_id, (SELECT min(arrival) FROM events WHERE id IS NULL) IS NOT NULL FROM event_feed",
+                row -> new Extent(row.getLong(0), row.getLong(1), row.getBoolean(2)));
+    }
+
+    /** Gives up to {@code limit} committed events the next IDs, and tells how many. The lock is a statement of its own, so the next one sees what its last holder did. */
+    Uni<Integer> number(Sql transaction, int limit) {
+        return transaction
+                .execute("SELECT pg_advisory_xact_lock('event_feed'::regclass::oid::bigint)")
+                .chain(() -> transaction.one("""
+                        WITH next AS (SELECT arrival, row_number() OVER (ORDER BY arrival) AS place
+                                      FROM (SELECT arrival FROM events WHERE id IS NULL ORDER BY arrival LIMIT $1) oldest),
+                             numbered AS (UPDATE events SET id = (SELECT newest_id FROM event_feed) + place
+                                          FROM next WHERE events.arrival = next.arrival AND id IS NULL)
+                        UPDATE event_feed SET newest_id = newest_id + (SELECT count(*) FROM next)
+                        RETURNING (SELECT count(*) FROM next)""", row -> row.getInteger(0), limit));
+    }
+
+    /** The first events of a range of IDs, of these repositories or of all. It may give fewer than it could, but never none. */
+    Uni<List<Event>> between(Sql sql, long after, long upTo, Long @Nullable [] repositoryIds, int limit) {
+        if (repositoryIds == null) {
+            return sql.list(
+                    PAGE.formatted("SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3"),
+                    Event::of,
+                    after,
+                    upTo,
+                    limit,
+                    MAX_ITEMS_PER_PAGE);
+        }
+        return sql.list(PAGE.formatted("""
+                SELECT own.id FROM unnest($5::bigint[]) AS visible (repository_id),
+                  LATERAL (SELECT id FROM events WHERE repository_id = visible.repository_id AND id > $1 AND id <= $2
+                           ORDER BY id LIMIT $3) own
+                ORDER BY own.id LIMIT $3"""), Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, repositoryIds);
+    }
+
+    static boolean fillPage(List<Event> events) {
+        return events.stream()
+                        .mapToInt(event -> Objects.requireNonNullElse(event.changes(), List.of())
+                                        .size()
+                                + Objects.requireNonNullElse(event.shas(), List.of())
+                                        .size())
+                        .sum()
+                >= MAX_ITEMS_PER_PAGE;
+    }
+
+    /** Drops up to {@code limit} of the first events, stopping at one that is within {@code history}. Tells how many. */
+    Uni<Integer> trim(Sql sql, Duration history, int limit) {
+        return sql.first("""
+                WITH young AS (SELECT id FROM (SELECT id, at FROM events WHERE id IS NOT NULL ORDER BY id LIMIT $2) oldest
+                               WHERE at > now() - $1::float8 * interval '1 second' ORDER BY id LIMIT 1),
+                     gone AS (DELETE FROM events
+                              WHERE id > (SELECT trimmed_id FROM event_feed)
+                                AND id <= coalesce((SELECT id - 1 FROM young), (SELECT trimmed_id + $2 FROM event_feed))
+                              RETURNING id)
+                UPDATE event_feed SET trimmed_id = greatest(trimmed_id, (SELECT max(id) FROM gone)) WHERE EXISTS (SELECT FROM gone)
+                RETURNING (SELECT count(*) FROM gone)""", row -> row.getInteger(0), Sql.seconds(history), limit)
+                .map(count -> count.orElse(0));
     }
 }

@@ -80,6 +80,22 @@ public class PinQueries {
                 UNION SELECT sha FROM pins WHERE from_repository_id = $1""", Pins::sha, id.value());
     }
 
+    /** Of {@link #awaited} in {@code source}, a page of those that are one repository's pins. */
+    public Uni<List<Sha>> awaitedBy(Sql sql, RepositoryId id, RepositoryId source, String afterSha, int limit) {
+        return sql.list("""
+                SELECT sha FROM pins
+                WHERE repository_id = $1 AND state IN ('pending', 'missing') AND $2 IN (repository_id, from_repository_id) AND sha > $3
+                ORDER BY sha LIMIT $4""", Pins::sha, id.value(), source.value(), afterSha, limit);
+    }
+
+    /** The repositories whose pins wait to copy from this one. */
+    public Uni<List<RepositoryId>> copyingFrom(Sql sql, RepositoryId id) {
+        return sql.list(
+                "SELECT DISTINCT repository_id FROM pins WHERE from_repository_id = $1 ORDER BY 1",
+                row -> new RepositoryId(row.getLong(0)),
+                id.value());
+    }
+
     /** For each SHA, the source of one of its owners. */
     public Uni<List<String>> sources(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list(

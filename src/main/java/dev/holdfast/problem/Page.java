@@ -69,7 +69,11 @@ public class Page {
         if (fetched.size() < fetch()) {
             return RestResponse.ok(fetched);
         }
-        List<T> items = fetched.subList(0, fetch() - 1);
+        return withNext(fetched.subList(0, fetch() - 1), key);
+    }
+
+    /** The answer for a page that is known not to be the last. */
+    public <T> RestResponse<List<T>> withNext(List<T> items, Function<T, Object> key) {
         byte[] last = key.apply(items.get(items.size() - 1)).toString().getBytes(UTF_8);
         String next =
                 urlWith("cursor=" + Base64.getUrlEncoder().withoutPadding().encodeToString(last));

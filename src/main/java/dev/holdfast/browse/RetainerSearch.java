@@ -1,0 +1,183 @@
+package dev.holdfast.browse;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Database;
+import dev.holdfast.pins.PinQueries;
+import dev.holdfast.reflog.RefHistory;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.replicas.Serving;
+import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Target;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tries every root of the retained set against one commit, on a replica. Roots are read in the order in which a commit
+ * passes through them (unwritten pins, refs and written pins, the log), so one that moves meanwhile is still met.
+ */
+@Singleton
+public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.FindRetainers> {
+    private static final int PAGE = 10_000;
+
+    private final Serving serving;
+    private final PeerProtocol protocol;
+    private final Database database;
+    private final Refs refs;
+    private final RefHistory history;
+    private final PinQueries pins;
+    private final Duration grace;
+    private final Semaphore memory = Ancestry.memory();
+
+    RetainerSearch(
+            Serving serving,
+            PeerProtocol protocol,
+            Database database,
+            Refs refs,
+            RefHistory history,
+            PinQueries pins,
+            Settings settings) {
+        this.serving = serving;
+        this.protocol = protocol;
+        this.database = database;
+        this.refs = refs;
+        this.history = history;
+        this.pins = pins;
+        this.grace = settings.upkeep().grace();
+    }
+
+    /**
+     * Its output is a {@link Retainers}.
+     *
+     * @param visible the repositories whose pins may be told of, or null for all
+     */
+    public record FindRetainers(
+            Target target, Sha commit, @Nullable Set<Long> visible, int limit) implements Storage.Transfer {}
+
+    @Override
+    public Class<FindRetainers> type() {
+        return FindRetainers.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
+        return serving.stream(
+                request.target(),
+                input,
+                (replica, in, out) -> replica.objects().reading(() -> {
+                    try (Ancestry ancestry = new Ancestry(replica, request.commit(), memory)) {
+                        out.write(protocol.encode(new Search(request, ancestry).run())
+                                .getBytes());
+                    }
+                }));
+    }
+
+    private record PinKey(RepositoryId repository, Sha sha) {}
+
+    private final class Search {
+        private final FindRetainers request;
+        private final RepositoryId id;
+        private final Ancestry ancestry;
+        private boolean truncated;
+
+        Search(FindRetainers request, Ancestry ancestry) {
+            this.request = request;
+            this.id = request.target().id();
+            this.ancestry = ancestry;
+        }
+
+        Retainers run() throws IOException {
+            Set<PinKey> held = new LinkedHashSet<>();
+            for (RepositoryId waiting : waitingRepositories()) {
+                matching(after -> pins.awaitedBy(database, waiting, id, after, PAGE), sha -> sha, sha -> sha)
+                        .forEach(sha -> held.add(new PinKey(waiting, sha)));
+                if (held.size() > request.limit()) {
+                    break;
+                }
+            }
+            List<Refs.Ref> named =
+                    matching(after -> refs.list(database, id, "", after, PAGE), Refs.Ref::name, Refs.Ref::sha);
+            matching(after -> pins.written(database, id, "", after, PAGE), sha -> sha, sha -> sha)
+                    .forEach(sha -> held.add(new PinKey(id, sha)));
+            List<RefHistory.Change> logged = matching(
+                    after -> history.lettingGo(database, id, grace, after, PAGE),
+                    RefHistory.Change::key,
+                    change -> requireNonNull(change.oldSha()));
+            return new Retainers(request.commit(), cut(named), describe(cut(held)), cut(logged), truncated);
+        }
+
+        private List<RepositoryId> waitingRepositories() {
+            Set<Long> visible = request.visible();
+            return Stream.concat(Stream.of(id), block(pins.copyingFrom(database, id)).stream())
+                    .distinct()
+                    .filter(other -> visible == null || visible.contains(other.value()))
+                    .toList();
+        }
+
+        /** Stops at one more than the limit. */
+        private <T> List<T> matching(
+                Function<String, Uni<List<T>>> pageAfter, Function<T, Object> key, Function<T, Sha> root)
+                throws IOException {
+            List<T> found = new ArrayList<>();
+            for (String after = ""; ; ) {
+                List<T> page = block(pageAfter.apply(after));
+                for (T item : page) {
+                    if (ancestry.isKeptBy(root.apply(item)) && found.add(item) && found.size() > request.limit()) {
+                        return found;
+                    }
+                }
+                if (page.size() < PAGE) {
+                    return found;
+                }
+                after = key.apply(page.get(PAGE - 1)).toString();
+            }
+        }
+
+        private <T> List<T> cut(Collection<T> items) {
+            truncated |= items.size() > request.limit();
+            return items.stream().limit(request.limit()).toList();
+        }
+
+        private List<Retainers.RetainingPin> describe(List<PinKey> keys) {
+            Map<PinKey, PinQueries.OwnedPin> owned = new HashMap<>();
+            keys.stream()
+                    .collect(Collectors.groupingBy(
+                            PinKey::repository, Collectors.mapping(PinKey::sha, Collectors.toList())))
+                    .forEach((repository, shas) -> block(pins.describe(database, repository, shas))
+                            .forEach(pin -> owned.put(new PinKey(repository, pin.sha()), pin)));
+            return keys.stream()
+                    .map(key -> {
+                        PinQueries.OwnedPin pin =
+                                owned.getOrDefault(key, new PinQueries.OwnedPin(key.sha(), "released", List.of()));
+                        return new Retainers.RetainingPin(
+                                key.repository().value(), pin.sha(), pin.state(), pin.owners());
+                    })
+                    .toList();
+        }
+    }
+
+    /** On the transfer's own thread. Each statement has its deadline. */
+    private static <T> T block(Uni<T> query) {
+        return query.await().indefinitely();
+    }
+}

@@ -1,0 +1,121 @@
+package dev.holdfast.events;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.db.Batcher;
+import dev.holdfast.db.Database;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.QuietLog;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events in their order. An ID taken inside a write's transaction could commit after a higher one had been read,
+ * and a reader would never see it. So events are numbered only once they are committed, by one transaction at a time:
+ * whoever can see an ID can see every lower one.
+ */
+@Singleton
+class Feed {
+    private static final int BATCH = 5000;
+
+    private final QuietLog quiet = new QuietLog(Feed.class);
+    private final Database database;
+    private final Events events;
+    private final Duration history;
+
+    /** However many readers a node has, one connection waits for the lock. */
+    private final Batcher<Boolean, Boolean, Events.Extent> catchUps;
+
+    /**
+     * A stretch of the feed.
+     *
+     * @param position where to go on. Beyond the last event if the rest are of other repositories
+     * @param more whether it stopped short of the end
+     */
+    record Stretch(List<Event> events, long position, boolean more) {}
+
+    Feed(Database database, Events events, Settings settings) {
+        this.database = database;
+        this.events = events;
+        this.history = settings.upkeep().history();
+        this.catchUps = new Batcher<>(
+                (key, readers) -> numberAll()
+                        .map(extent -> Collections.nCopies(
+                                readers.size(), Uni.createFrom().item(extent))),
+                reader -> 1);
+    }
+
+    /** What follows an ID, or with null the oldest that is kept. It includes every write acknowledged before. */
+    Uni<Stretch> read(@Nullable Long after, Long @Nullable [] repositoryIds, int limit) {
+        return catchUp()
+                .chain(extent -> events.between(
+                                database, after == null ? 0 : after, extent.newest(), repositoryIds, limit + 1)
+                        // Checked afterwards, as the feed may be trimmed meanwhile.
+                        .call(() -> events.extent(database).invoke(now -> requireWithin(after, now)))
+                        .map(found -> stretch(found, limit, extent.newest())));
+    }
+
+    @Scheduled(every = "2s", concurrentExecution = SKIP)
+    Uni<Void> pass() {
+        return quiet.survive(
+                "Numbering and trimming events",
+                catchUp().call(() -> whileFull(() -> events.trim(database, history, BATCH))));
+    }
+
+    private Uni<Events.Extent> catchUp() {
+        return catchUps.submit(true, true);
+    }
+
+    private Uni<Events.Extent> numberAll() {
+        return events.extent(database)
+                .chain(extent -> extent.unnumbered()
+                        ? whileFull(() -> database.transaction(transaction -> events.number(transaction, BATCH)))
+                                .chain(() -> events.extent(database))
+                        : Uni.createFrom().item(extent));
+    }
+
+    private static Uni<Void> whileFull(Supplier<Uni<? extends Integer>> batch) {
+        return Multi.createBy()
+                .repeating()
+                .<Integer>uni(batch)
+                .whilst(count -> count == BATCH)
+                .onItem()
+                .ignoreAsUni();
+    }
+
+    private static Stretch stretch(List<Event> found, int limit, long newest) {
+        List<Event> page = found.subList(0, Math.min(limit, found.size()));
+        boolean more = found.size() > limit || Events.fillPage(found);
+        return new Stretch(page, more ? page.get(page.size() - 1).id() : newest, more);
+    }
+
+    private static void requireWithin(@Nullable Long after, Events.Extent extent) {
+        if (after != null && after < extent.trimmed()) {
+            throw gap(
+                    "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.", extent);
+        }
+        if (after != null && after > extent.newest()) {
+            throw gap(
+                    "The feed has not reached " + after
+                            + ": that is another installation's ID, or the database was restored from a backup.",
+                    extent);
+        }
+    }
+
+    private static Problem gap(String cause, Events.Extent extent) {
+        return ErrorCode.INVALID_STATE
+                .because(cause + " Read the repositories, refs and pins afresh, and then go on with after="
+                        + extent.newest() + ".")
+                .with("field", "after")
+                .with("resume_after", extent.newest());
+    }
+}

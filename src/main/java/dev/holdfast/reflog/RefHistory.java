@@ -1,0 +1,89 @@
+package dev.holdfast.reflog;
+
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.Page;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The ref log as people read it: newest first, a page at a time. */
+@Singleton
+public class RefHistory {
+    private static final String PAGE = """
+            SELECT generation, step, name, old_sha, new_sha, actor, at FROM ref_log
+            WHERE repository_id = $1 AND (generation, step) < ($2, $3) AND %s
+            ORDER BY generation DESC, step DESC LIMIT $4""";
+    private static final Pattern KEY = Pattern.compile("\\d{1,18}\\.\\d{1,9}");
+
+    /**
+     * One entry. Null is "no such ref".
+     *
+     * @param step its place within its generation
+     */
+    @Schema(name = "RefChange")
+    public record Change(
+            long generation,
+            int step,
+            RefName name,
+            @Nullable Sha oldSha,
+            @Nullable Sha newSha,
+            String actor,
+            Instant at) {
+        /** To page on from this entry. */
+        public String key() {
+            return generation + "." + step;
+        }
+    }
+
+    /** The changes of one ref, or with null those of all but the keep-around refs. */
+    public Uni<List<Change>> list(Sql sql, RepositoryId id, @Nullable RefName name, String afterKey, int limit) {
+        return name == null
+                ? page(sql, id, afterKey, limit, "NOT starts_with(name, 'refs/keep-around/')")
+                : page(sql, id, afterKey, limit, "name = $5", name.value());
+    }
+
+    /** The changes that moved a ref off something within {@code grace}. */
+    public Uni<List<Change>> lettingGo(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
+        return page(
+                sql,
+                id,
+                afterKey,
+                limit,
+                "old_sha IS NOT NULL AND at > now() - $5::float8 * interval '1 second'",
+                Sql.seconds(grace));
+    }
+
+    private static Uni<List<Change>> page(
+            Sql sql, RepositoryId id, String afterKey, int limit, String condition, Object... its) {
+        if (!afterKey.isEmpty() && !KEY.matcher(afterKey).matches()) {
+            throw Page.badCursor();
+        }
+        String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("\\.", 2);
+        Stream<Object> common = Stream.of(id.value(), Long.parseLong(key[0]), Integer.parseInt(key[1]), limit);
+        return sql.list(
+                PAGE.formatted(condition),
+                RefHistory::change,
+                Stream.concat(common, Stream.of(its)).toArray());
+    }
+
+    private static Change change(Row row) {
+        return new Change(
+                row.getLong("generation"),
+                row.getInteger("step"),
+                new RefName(row.getString("name")),
+                Sha.ofNullable(row.getString("old_sha")),
+                Sha.ofNullable(row.getString("new_sha")),
+                row.getString("actor"),
+                row.getOffsetDateTime("at").toInstant());
+    }
+}

@@ -1,0 +1,59 @@
+package dev.holdfast.refs;
+
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.holdfast.access.Caller;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.RepositoryId;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Compare-and-set on several refs at once, through the write path. */
+@Singleton
+class RefTransactions {
+    private final Catalog catalog;
+    private final Writes writes;
+
+    RefTransactions(Catalog catalog, Writes writes) {
+        this.catalog = catalog;
+        this.writes = writes;
+    }
+
+    /** Gives the generation that has the changes. */
+    Uni<Long> run(Caller caller, RepositoryId id, List<RefChange> changes, @Nullable RepositoryId from) {
+        Uni<?> source = from == null ? Uni.createFrom().voidItem() : catalog.get(from);
+        return source.chain(() -> writes.submit(id, Write.of(changes, true, from, caller.name())))
+                .invoke(result -> requireAll(changes, result.refusals()))
+                .map(WriteResult::generation);
+    }
+
+    /** Of several refusals it tells the first in the request's order. */
+    private static void requireAll(List<RefChange> changes, List<WriteResult.Refusal> refusals) {
+        Map<RefName, WriteResult.Refusal> byName =
+                refusals.stream().collect(Collectors.toMap(WriteResult.Refusal::name, refusal -> refusal));
+        for (int i = 0; i < changes.size(); i++) {
+            WriteResult.Refusal refusal = byName.get(changes.get(i).name());
+            if (refusal != null) {
+                throw problem(refusal, "updates[" + i + "]");
+            }
+        }
+    }
+
+    private static Problem problem(WriteResult.Refusal refusal, String update) {
+        Problem problem = refusal.code()
+                .because(refusal.name() + " " + refusal.reason() + ". No ref was changed.")
+                .with("ref", refusal.name().value());
+        return refusal.code() == ErrorCode.REF_CONFLICT
+                ? problem.with(
+                        "actual_sha", Objects.<Object>requireNonNullElse(refusal.actualSha(), NullNode.getInstance()))
+                : problem.with("field", update + ".new_sha");
+    }
+}

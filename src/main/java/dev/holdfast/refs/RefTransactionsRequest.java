@@ -1,0 +1,67 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.Sha;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The body of {@code POST /repositories/{id}/ref-transactions}. */
+@Schema(name = "RefTransaction")
+public record RefTransactionsRequest(
+        @Schema(required = true) @Nullable List<@Nullable RefUpdate> updates,
+
+        @Schema(description = "A repository to copy the objects from that this one lacks.") @Nullable
+        Long fromRepositoryId) {
+    private static final int MAX_UPDATES = 10_000;
+
+    public record RefUpdate(
+            @Schema(required = true) @Nullable String name,
+
+            @Schema(description = "What the ref must be now. Null: it must not exist.") @Nullable
+            String oldSha,
+
+            @Schema(description = "What it becomes. Null deletes it.") @Nullable
+            String newSha) {}
+
+    List<RefChange> changes() {
+        List<@Nullable RefUpdate> given = Input.required("updates", updates);
+        if (given.isEmpty()) {
+            throw Input.invalid("updates", "must hold at least one update");
+        }
+        if (given.size() > MAX_UPDATES) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "updates must hold at most " + MAX_UPDATES + ". Send them in several transactions.");
+        }
+        Set<RefName> named = new HashSet<>();
+        List<RefChange> changes = new ArrayList<>();
+        for (int i = 0; i < given.size(); i++) {
+            String field = "updates[" + i + "]";
+            RefChange change = change(field, Input.required(field, given.get(i)));
+            if (!named.add(change.name())) {
+                throw Input.invalid(field + ".name", "names " + change.name() + " a second time");
+            }
+            changes.add(change);
+        }
+        return changes;
+    }
+
+    private static RefChange change(String field, RefUpdate update) {
+        RefName name = RefName.parse(field + ".name", update.name());
+        if (name.reserved()) {
+            throw Input.invalid(
+                    field + ".name",
+                    "is protected: keep-around refs are made by POST /keep-around, and go when their pins are released");
+        }
+        return new RefChange(
+                name,
+                Sha.parseOptional(field + ".old_sha", update.oldSha()),
+                Sha.parseOptional(field + ".new_sha", update.newSha()));
+    }
+}
