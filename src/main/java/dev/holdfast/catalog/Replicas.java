@@ -84,6 +84,19 @@ public class Replicas {
                 "UPDATE replicas SET generation = -1, state = 'missing', verified_at = NULL WHERE node = $1", node);
     }
 
+    /** Marks replicas as wanted again, or as to be given up. Neither votes, until a wanted one is current. */
+    public Uni<Void> reassign(Sql transaction, RepositoryId id, List<String> nodes, boolean assigned) {
+        return transaction.execute(
+                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)",
+                id.value(),
+                nodes.toArray(String[]::new),
+                assigned);
+    }
+
+    public Uni<Void> remove(Sql transaction, RepositoryId id, String node) {
+        return transaction.execute("DELETE FROM replicas WHERE repository_id = $1 AND node = $2", id.value(), node);
+    }
+
     public Uni<Map<String, Long>> countByNode(Sql sql) {
         return sql.list(
                         "SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node",

@@ -54,7 +54,7 @@ sealed interface Admission {
             // With its own disk, the lock on the data directory has shown that the earlier process is gone.
             return new Join();
         }
-        if (earlier.get().silentFor().compareTo(Node.UNHEALTHY_AFTER) < 0) {
+        if (!earlier.get().silent()) {
             return new Wait(new BadSetting(
                     "HOLDFAST_NODE_NAME",
                     "clashes with the running node " + earlier.get().name()

@@ -10,6 +10,7 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.problem.QuietLog;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -27,6 +28,8 @@ import org.jboss.logging.Logger;
 public class Membership {
     private static final Logger LOG = Logger.getLogger(Membership.class);
 
+    private static final Duration GLANCE = Duration.ofMillis(250);
+
     private final QuietLog quiet = new QuietLog(Membership.class);
     private final UUID processId = UUID.randomUUID();
     private final Database database;
@@ -35,6 +38,8 @@ public class Membership {
     private volatile Map<String, Node> view = Map.of();
     private volatile boolean stopping;
     private volatile boolean joined;
+    private volatile long refreshedAt = System.nanoTime();
+    private volatile long watchingSince = System.nanoTime();
 
     Membership(Database database, Nodes nodes, Settings settings) {
         this.database = database;
@@ -66,8 +71,26 @@ public class Membership {
     }
 
     public Uni<List<Node>> refresh() {
-        return nodes.all(database)
-                .invoke(all -> view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node)));
+        return nodes.all(database).invoke(this::see);
+    }
+
+    /** How long this process has seen the heartbeats without a break. A silence from before may have been everyone's. */
+    public Duration watchedFor() {
+        return Duration.ofNanos(System.nanoTime() - watchingSince);
+    }
+
+    /** Completes once the node's heartbeats have ceased, which may be never. */
+    public Uni<Void> whenSilent(String name) {
+        return Multi.createFrom()
+                .ticks()
+                .startingAfter(GLANCE)
+                .every(GLANCE)
+                .onOverflow()
+                .drop()
+                .filter(tick ->
+                        Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false))
+                .toUni()
+                .replaceWithVoid();
     }
 
     /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
@@ -102,6 +125,15 @@ public class Membership {
         return quiet.survive(
                 "The heartbeat",
                 nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));
+    }
+
+    private void see(List<Node> all) {
+        long now = System.nanoTime();
+        if (now - refreshedAt > Node.UNHEALTHY_AFTER.toNanos()) {
+            watchingSince = now;
+        }
+        refreshedAt = now;
+        view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node));
     }
 
     private Uni<Void> admit(Sql transaction, Admission admission, Function<Sql, Uni<Void>> onNewDisk) {

@@ -24,6 +24,11 @@ public record Node(
     static final Duration UNHEALTHY_AFTER = Duration.ofSeconds(5);
 
     public boolean healthy() {
-        return !stopping && silentFor.compareTo(UNHEALTHY_AFTER) < 0;
+        return !stopping && !silent();
+    }
+
+    /** Whether its heartbeats have ceased. A node that is stopping still finishes what it has begun. */
+    public boolean silent() {
+        return silentFor.compareTo(UNHEALTHY_AFTER) >= 0;
     }
 }

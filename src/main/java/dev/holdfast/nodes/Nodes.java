@@ -19,6 +19,25 @@ public class Nodes {
                 FROM nodes ORDER BY name""", Nodes::node);
     }
 
+    public Uni<Long> replicaCount(Sql sql, String name) {
+        return sql.one("SELECT count(*) FROM replicas WHERE node = $1", row -> row.getLong(0), name);
+    }
+
+    public Uni<Void> setDraining(Sql sql, String name, boolean draining) {
+        return sql.execute("UPDATE nodes SET draining = $2 WHERE name = $1", name, draining);
+    }
+
+    /** Its jobs and tombstones go with it. Tells whether it went, which it does only if it has no replica. */
+    public Uni<Boolean> forget(Sql transaction, String name) {
+        // The lock waits for whoever is assigning it a replica, so that the next statement sees that one.
+        return transaction
+                .execute("SELECT FROM nodes WHERE name = $1 FOR UPDATE", name)
+                .chain(() -> transaction.one("""
+                        WITH held AS (SELECT FROM replicas WHERE node = $1 LIMIT 1),
+                             forgotten AS (DELETE FROM nodes WHERE name = $1 AND NOT EXISTS (SELECT FROM held))
+                        SELECT NOT EXISTS (SELECT FROM held)""", row -> row.getBoolean(0), name));
+    }
+
     /** Makes nodes that start at once take turns. */
     Uni<Void> lock(Sql transaction) {
         return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");

@@ -96,6 +96,13 @@ public class PinQueries {
                 id.value());
     }
 
+    /** Those of {@link #awaited} whose owner has been told that they wait. */
+    public Uni<List<Sha>> promised(Sql sql, RepositoryId id) {
+        return sql.list("""
+                SELECT DISTINCT sha FROM pins JOIN pin_owners USING (repository_id, sha)
+                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR from_repository_id = $1)""", Pins::sha, id.value());
+    }
+
     /** For each SHA, the source of one of its owners. */
     public Uni<List<String>> sources(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list(

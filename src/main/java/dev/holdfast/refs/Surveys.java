@@ -50,11 +50,11 @@ public class Surveys {
         return ask(placement, new Preparing.Prepare(placement.target(), wants, !wants.isEmpty()));
     }
 
-    /** The replicas that take part in writes. A missing one does, since its directory may be back. */
+    /** The replicas that take part in writes. A missing one does, since its directory may be back, and so does one
+     * that is being given up, since it may have the only copy of an object. */
     static List<String> participants(Placement placement) {
-        return placement.nodes(replica -> (replica.assigned() || replica.voting())
-                && replica.seeded()
-                && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
+        return placement.nodes(replica ->
+                replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }
 
     private Uni<Survey> ask(Placement placement, Preparing.Prepare prepare) {

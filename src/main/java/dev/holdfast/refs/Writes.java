@@ -67,9 +67,7 @@ public class Writes {
 
     private Uni<WriteResult> offer(Primary.Submit submit, Iterator<String> nodes, List<Problem> failures) {
         String node = nodes.next();
-        Uni<WriteResult> attempt = node.equals(membership.self())
-                ? primary.handle(submit)
-                : storages.of(node).call(submit);
+        Uni<WriteResult> attempt = node.equals(membership.self()) ? primary.handle(submit) : handOver(submit, node);
         return attempt.onFailure(Failures::isOfReplica).recoverWithUni(failure -> {
             Problem problem = Problem.of(failure);
             boolean lost = problem instanceof NodeFailure && !Unchanged.isCertain(problem);
@@ -84,6 +82,17 @@ public class Writes {
                     ? offer(submit, nodes, failures)
                     : Failures.mostTelling(submit.id(), failures).uni();
         });
+    }
+
+    /** A primary that freezes is given up on when its heartbeats cease, well before the call's deadline. */
+    private Uni<WriteResult> handOver(Primary.Submit submit, String node) {
+        if (!membership.healthy(node)) {
+            return Unchanged.after(
+                            Cause.UNAVAILABLE.because("The node " + node + " is not healthy. Try again shortly."))
+                    .uni();
+        }
+        Uni<WriteResult> silence = membership.whenSilent(node).chain(() -> new NodeFailure(outcomeUnknown(node)).uni());
+        return Uni.combine().any().of(storages.of(node).call(submit), silence);
     }
 
     /** A primary that is unreachable, or reaches no majority, yields. One that is overloaded is not worked around. */

@@ -70,24 +70,31 @@ public class Converger {
 
     /** Converges, after comparing every ref on disk with PostgreSQL's whether or not they seem trustworthy. */
     public Uni<Void> recheck(Target target) {
-        return reach(target).call(() -> flights.join(target.id(), () -> run(target.id(), true, TRIES)));
+        return reach(target)
+                .call(() -> disks.call(target, replica -> {
+                    replica.beginRebuild();
+                    return true;
+                }))
+                // The first may join a run that still found them trustworthy.
+                .call(() -> converge(target.id()))
+                .call(() -> converge(target.id()));
     }
 
     private Uni<Version> converge(RepositoryId id) {
-        return flights.join(id, () -> run(id, false, TRIES));
+        return flights.join(id, () -> run(id, TRIES));
     }
 
-    private Uni<Version> run(RepositoryId id, boolean recheck, int tries) {
+    private Uni<Version> run(RepositoryId id, int tries) {
         return catalog.placement(id)
                 .invoke(progress::own)
                 .chain(placement -> stamp(placement)
-                        .chain(stamp -> bringUp(placement, stamp, recheck))
+                        .chain(stamp -> bringUp(placement, stamp))
                         .chain(reached -> {
                             if (reached.isPresent()) {
                                 return progress.reached(placement, reached.get())
                                         .replaceWith(reached.get());
                             }
-                            return tries > 1 ? run(id, recheck, tries - 1) : progress.stuck(placement);
+                            return tries > 1 ? run(id, tries - 1) : progress.stuck(placement);
                         }));
     }
 
@@ -96,8 +103,8 @@ public class Converger {
     }
 
     /** Empty if things changed under it, or objects could not be had. */
-    private Uni<Optional<Version>> bringUp(Placement placement, Stamp stamp, boolean recheck) {
-        boolean trusted = !recheck && stamp.refs() != Stamp.Refs.UNCHECKED;
+    private Uni<Optional<Version>> bringUp(Placement placement, Stamp stamp) {
+        boolean trusted = stamp.refs() != Stamp.Refs.UNCHECKED;
         return generations.standing(database, placement.id(), stamp.version()).chain(standing -> {
             if (standing == Standing.NEVER_ISSUED) {
                 return progress.ahead(placement, stamp);

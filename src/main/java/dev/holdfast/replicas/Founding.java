@@ -9,6 +9,7 @@ import dev.holdfast.db.Loops;
 import dev.holdfast.db.Sql;
 import dev.holdfast.events.EventType;
 import dev.holdfast.events.Events;
+import dev.holdfast.jobs.Jobs;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.nodes.Node;
 import dev.holdfast.problem.Cause;
@@ -26,6 +27,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -46,6 +48,7 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
     private final Storages storages;
     private final Workers workers;
     private final Disk disk;
+    private final Jobs jobs;
 
     Founding(
             Database database,
@@ -57,7 +60,8 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
             NodeLoads loads,
             Storages storages,
             Workers workers,
-            Disk disk) {
+            Disk disk,
+            Jobs jobs) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -68,6 +72,7 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
         this.storages = storages;
         this.workers = workers;
         this.disk = disk;
+        this.jobs = jobs;
     }
 
     /** Asks whether a node has anything at a path. */
@@ -136,7 +141,10 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
                                 transaction,
                                 EventType.REPOSITORY_CREATED,
                                 target.id().value(),
-                                wanted.name().toJson()))));
+                                wanted.name().toJson()))))
+                .call(() -> membership.clustered() && site.nodes().size() < wanted.replicationFactor()
+                        ? jobs.cover(transaction, Replication.assignmentJob(target.id()), Duration.ZERO)
+                        : Uni.createFrom().voidItem());
     }
 
     private Uni<List<Node>> members(String virtualStorage) {

@@ -59,8 +59,8 @@ public class NodeLoads {
         return chosen;
     }
 
-    /** Only the first count is waited for. */
-    private Uni<?> counted() {
+    /** Only the first count is waited for. Whoever will choose within a transaction does that beforehand. */
+    public Uni<?> counted() {
         Long last = countedAt;
         Uni<?> count = counting.join(
                 true,

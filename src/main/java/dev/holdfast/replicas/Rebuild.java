@@ -2,16 +2,9 @@ package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
-import dev.holdfast.db.Database;
-import dev.holdfast.db.Loops;
-import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
-import dev.holdfast.reflog.Refs;
 import dev.holdfast.storage.OpenReplicas;
-import dev.holdfast.storage.RefName;
-import dev.holdfast.storage.RefShards;
-import dev.holdfast.storage.RefStore;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Version;
 import io.smallrye.mutiny.Uni;
@@ -19,11 +12,9 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 
 /**
@@ -33,30 +24,18 @@ import org.jboss.logging.Logger;
 @Singleton
 class Rebuild {
     private static final Logger LOG = Logger.getLogger(Rebuild.class);
-    private static final int ONE_SLICE = 20_000;
 
-    private final Database database;
     private final Catalog catalog;
-    private final Refs refs;
-    private final PinQueries pins;
+    private final RefSlices slices;
     private final RetainedSet retained;
     private final Replay replay;
     private final Pulls pulls;
     private final Disks disks;
 
-    Rebuild(
-            Database database,
-            Catalog catalog,
-            Refs refs,
-            PinQueries pins,
-            RetainedSet retained,
-            Replay replay,
-            Pulls pulls,
-            Disks disks) {
-        this.database = database;
+    Rebuild(Catalog catalog, RefSlices slices, RetainedSet retained, Replay replay, Pulls pulls, Disks disks) {
+
         this.catalog = catalog;
-        this.refs = refs;
-        this.pins = pins;
+        this.slices = slices;
         this.retained = retained;
         this.replay = replay;
         this.pulls = pulls;
@@ -70,8 +49,7 @@ class Rebuild {
                     replica.beginRebuild();
                     return true;
                 })
-                .call(() -> ordinaryRefs(start))
-                .call(() -> keepAroundRefs(start))
+                .call(() -> slices.each(start.id(), slice -> equalize(start, slice)))
                 .call(() -> retained.beyondRefs(start.id()).call(shas -> pulls.fromPeers(start, shas)))
                 .chain(() -> catalog.placement(start.id()))
                 .chain(end -> finish(start, end))
@@ -79,33 +57,8 @@ class Rebuild {
                 .recoverWithItem(Optional.empty());
     }
 
-    private Uni<Void> ordinaryRefs(Placement placement) {
-        return refs.list(database, placement.id(), "", "", Integer.MAX_VALUE)
-                .map(all -> all.stream().collect(Collectors.toMap(Refs.Ref::name, Refs.Ref::sha)))
-                .chain(wanted -> equalize(
-                        placement,
-                        wanted,
-                        replica -> RefStore.values(replica.refs().visible().values())));
-    }
-
-    private Uni<Void> keepAroundRefs(Placement placement) {
-        return pins.written(database, placement.id(), "", "", ONE_SLICE)
-                .chain(first -> first.size() < ONE_SLICE
-                        ? keepAroundSlice(placement, "", first)
-                        : Loops.each(
-                                RefShards.KEEP_AROUND,
-                                shard -> pins.written(database, placement.id(), shard, "", Integer.MAX_VALUE)
-                                        .chain(shas -> keepAroundSlice(placement, shard, shas))));
-    }
-
-    private Uni<Void> keepAroundSlice(Placement placement, String shard, List<Sha> shas) {
-        Map<RefName, Sha> wanted = shas.stream().collect(Collectors.toMap(RefName::keepAround, sha -> sha));
-        return equalize(placement, wanted, replica -> replica.refs().withPrefix(RefName.KEEP_AROUND + shard));
-    }
-
-    private Uni<Void> equalize(
-            Placement placement, Map<RefName, Sha> wanted, OpenReplicas.Work<Map<RefName, Sha>> onDisk) {
-        return step(placement, replica -> difference(onDisk.run(replica), wanted))
+    private Uni<Void> equalize(Placement placement, RefSlices.Slice slice) {
+        return step(placement, replica -> slice.difference(slice.in(replica.refs())))
                 .chain(difference -> {
                     List<Sha> needed = difference.values().stream()
                             .flatMap(Optional::stream)
@@ -140,19 +93,6 @@ class Rebuild {
                 throw replica.refs().damaged() ? new TryAgain() : new UncheckedIOException(e);
             }
         });
-    }
-
-    private static Map<RefName, Optional<Sha>> difference(Map<RefName, Sha> found, Map<RefName, Sha> wanted) {
-        Map<RefName, Optional<Sha>> difference = new HashMap<>();
-        found.keySet().stream()
-                .filter(name -> !wanted.containsKey(name))
-                .forEach(name -> difference.put(name, Optional.empty()));
-        wanted.forEach((name, sha) -> {
-            if (!sha.equals(found.get(name))) {
-                difference.put(name, Optional.of(sha));
-            }
-        });
-        return difference;
     }
 
     private static final class TryAgain extends Problem {

@@ -23,6 +23,7 @@ public class Repair {
     private final Catalog catalog;
     private final Replicas replicas;
     private final Converger converger;
+    private final RefAudit audit;
     private final Seeding seeding;
     private final Disks disks;
     private final Recovery recovery;
@@ -33,6 +34,7 @@ public class Repair {
             Catalog catalog,
             Replicas replicas,
             Converger converger,
+            RefAudit audit,
             Seeding seeding,
             Disks disks,
             Recovery recovery,
@@ -41,6 +43,7 @@ public class Repair {
         this.catalog = catalog;
         this.replicas = replicas;
         this.converger = converger;
+        this.audit = audit;
         this.seeding = seeding;
         this.disks = disks;
         this.recovery = recovery;
@@ -63,7 +66,8 @@ public class Repair {
 
     private Uni<Void> inspect(Target target) {
         return converger
-                .recheck(target)
+                .reach(target)
+                .call(() -> audit.run(target))
                 .call(() -> disks.transfer(target, replica -> {
                     Inspection.run(replica);
                     return true;

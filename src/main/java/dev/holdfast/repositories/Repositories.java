@@ -12,6 +12,7 @@ import dev.holdfast.events.EventType;
 import dev.holdfast.events.Events;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.replicas.Replication;
 import dev.holdfast.storage.RepositoryId;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -49,6 +50,9 @@ class Repositories {
                         .call(after -> after.name().equals(before.name())
                                 ? Uni.createFrom().voidItem()
                                 : announceRename(transaction, before, after))
+                        .call(after -> after.replicationFactor() == before.replicationFactor()
+                                ? Uni.createFrom().voidItem()
+                                : jobs.enqueue(transaction, Replication.assignmentJob(id), Duration.ZERO))
                         .call(after -> after.keepAroundMode() == before.keepAroundMode()
                                 ? Uni.createFrom().voidItem()
                                 : jobs.wake(transaction, Set.of(Cause.PAUSED), id.value(), null)));

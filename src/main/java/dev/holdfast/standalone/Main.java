@@ -5,7 +5,9 @@ import dev.holdfast.config.Environment;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** Prepares what Quarkus needs, runs it, and stops the embedded stores once it has stopped. */
@@ -27,7 +29,11 @@ public final class Main {
     private void run(String... args) {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "stop-stores"));
         try {
-            Wiring.use(startup.prepare(new Environment(System.getenv())));
+            Environment env = new Environment(System.getenv());
+            if (List.of(args).equals(List.of("stores"))) {
+                runOnlyStores(env);
+            }
+            Wiring.use(startup.prepare(env));
         } catch (BadSetting bad) {
             System.err.println("Holdfast cannot start: " + bad.getMessage());
             System.exit(EXIT_BAD_SETTING);
@@ -42,6 +48,12 @@ public final class Main {
                     System.exit(status);
                 },
                 args);
+    }
+
+    /** Never returns: a signal ends the process, and its shutdown hook the stores. */
+    private void runOnlyStores(Environment env) {
+        System.out.println("PostgreSQL and Redis run. Their URLs are in stores.env in " + startup.prepareStores(env));
+        new Semaphore(0).acquireUninterruptibly();
     }
 
     /** Shutdown hooks run side by side, and Quarkus needs the stores until its own hook is done. */

@@ -57,6 +57,18 @@ final class Startup implements AutoCloseable {
                 warnings(env, requested));
     }
 
+    /** Starts the embedded stores for other processes to use, and gives the directory that has their URLs. */
+    synchronized Path prepareStores(Environment env) {
+        Requested requested = Requested.from(env);
+        if (NATIVE) {
+            throw new BadSetting("stores", "needs the JVM package. The native binary has no embedded stores.");
+        }
+        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        directory = data;
+        data.publish(startStores(requested, data.stores()));
+        return requested.dataDir();
+    }
+
     /** Waits for a start that is under way, so that a signal during it leaves no store behind. */
     @Override
     public synchronized void close() {

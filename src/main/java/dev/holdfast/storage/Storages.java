@@ -14,7 +14,9 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.net.PemTrustOptions;
 import jakarta.enterprise.event.Event;
 import jakarta.inject.Singleton;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -69,7 +71,20 @@ public class Storages {
 
     @Scheduled(every = "1s")
     Uni<Void> watch() {
-        return Uni.createFrom().voidItem().invoke(() -> storages.values().forEach(Watched::probe));
+        return Uni.createFrom()
+                .voidItem()
+                .invoke(this::dropForgotten)
+                .invoke(() -> storages.values().forEach(Watched::probe));
+    }
+
+    private void dropForgotten() {
+        Set<String> forgotten = new HashSet<>(storages.keySet());
+        forgotten.remove(membership.self());
+        membership.members().forEach(member -> forgotten.remove(member.name()));
+        forgotten.forEach(node -> storages.computeIfPresent(node, (name, watched) -> {
+            watched.close();
+            return null;
+        }));
     }
 
     private Watched watched(String node) {
@@ -114,6 +129,16 @@ public class Storages {
                         .eventually(() -> probing.set(false))
                         .subscribe()
                         .with(done -> answered(wasFailing), this::failed);
+            }
+        }
+
+        void close() {
+            metrics.getMeters().stream()
+                    .filter(meter -> meter.getId().getName().startsWith("holdfast.storage.")
+                            && node.equals(meter.getId().getTag("node")))
+                    .forEach(metrics::remove);
+            if (remote != null) {
+                remote.abortTransfers();
             }
         }
 

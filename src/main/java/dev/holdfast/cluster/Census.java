@@ -1,0 +1,136 @@
+package dev.holdfast.cluster;
+
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.JobKey;
+import dev.holdfast.replicas.Replication;
+import dev.holdfast.storage.RepositoryId;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** Questions about all replicas at once. Each is one scan of the catalog that gives only what is amiss. */
+@Singleton
+class Census {
+    private static final String CURRENT = "state = 'sound' AND replicas.generation = repositories.generation";
+
+    private final Database database;
+
+    Census(Database database) {
+        this.database = database;
+    }
+
+    /**
+     * How things stand.
+     *
+     * @param replicas by state, with the sound ones told apart as {@code current} and {@code stale}
+     * @param shortOfReplicas repositories with fewer current replicas on healthy nodes than their factor
+     * @param unavailable those of them with none
+     */
+    record Counts(Map<String, Long> replicas, long shortOfReplicas, long unavailable) {
+        static final List<String> STATES = List.of("current", "stale", "missing", "corrupt", "ahead");
+    }
+
+    Uni<Counts> count(Roster roster) {
+        return database.one("""
+                WITH judged AS (
+                  SELECT replication_factor,
+                         count(*) FILTER (WHERE %1$s AND node = ANY($1)) AS serving,
+                         count(*) FILTER (WHERE %1$s) AS current,
+                         count(*) FILTER (WHERE state = 'sound') AS sound,
+                         count(*) FILTER (WHERE state = 'missing') AS missing,
+                         count(*) FILTER (WHERE state = 'corrupt') AS corrupt,
+                         count(*) FILTER (WHERE state = 'ahead') AS ahead
+                  FROM repositories LEFT JOIN replicas ON repository_id = id GROUP BY id)
+                SELECT sum(current)::bigint AS current, sum(sound - current)::bigint AS stale, sum(missing)::bigint AS missing,
+                       sum(corrupt)::bigint AS corrupt, sum(ahead)::bigint AS ahead,
+                       count(*) FILTER (WHERE serving < replication_factor) AS short, count(*) FILTER (WHERE serving = 0) AS unavailable
+                FROM judged""".formatted(CURRENT), Census::counts, (Object) names(roster.healthy()));
+    }
+
+    /** Jobs for replicas that are behind or damaged, on a healthy node, and can be copied from another. */
+    Uni<List<JobKey>> replication(Roster roster, boolean reviveDead, int limit) {
+        return database.list(
+                """
+                SELECT id, node FROM repositories JOIN replicas ON repository_id = id
+                WHERE (NOT (%s) OR (assigned AND NOT voting)) AND assigned AND state <> 'ahead' AND node = ANY($1)
+                  AND (repositories.generation = 0 OR EXISTS (
+                    SELECT FROM replicas source
+                    WHERE source.repository_id = id AND source.state = 'sound' AND source.generation = repositories.generation
+                      AND source.node = ANY($1)))
+                  AND NOT EXISTS (
+                    SELECT FROM jobs
+                    WHERE jobs.repository_id = repositories.id AND kind = $2 AND jobs.node = replicas.node
+                      AND jobs.state <> 'done' AND NOT (jobs.state = 'dead' AND $3))
+                LIMIT $4""".formatted(CURRENT),
+                row -> Replication.job(new RepositoryId(row.getLong("id")), row.getString("node")),
+                names(roster.healthy()),
+                Replication.KIND,
+                reviveDead,
+                limit);
+    }
+
+    /** Jobs for the repositories whose {@link Assignment} would change something now. */
+    Uni<List<JobKey>> assignment(Roster roster, boolean reviveDead, int limit) {
+        return database.list(
+                """
+                WITH judged AS (
+                  SELECT id, virtual_storage, replication_factor AS factor, count(*) AS replicas,
+                         count(*) FILTER (WHERE node = ANY($2)) AS staying,
+                         count(*) FILTER (WHERE node = ANY($2) AND assigned) AS assigned,
+                         count(*) FILTER (WHERE node = ANY($3)) AS on_open_nodes,
+                         count(*) FILTER (WHERE node = ANY($3) AND %1$s) AS fit,
+                         bool_or(node = ANY($1) AND %1$s) AS can_copy
+                  FROM repositories JOIN replicas ON repository_id = id
+                  GROUP BY id HAVING NOT bool_or(state = 'ahead'))
+                SELECT id FROM judged
+                WHERE (replicas <> factor OR assigned <> factor)
+                  AND ((replicas > factor AND fit >= factor)
+                    OR assigned < least(staying, factor)
+                    OR (staying < factor AND can_copy
+                        AND on_open_nodes < cardinality(array_positions($4::text[], virtual_storage))))
+                  AND NOT EXISTS (
+                    SELECT FROM jobs
+                    WHERE repository_id = judged.id AND kind = $5 AND state <> 'done' AND NOT (state = 'dead' AND $6))
+                LIMIT $7""".formatted(CURRENT),
+                row -> Replication.assignmentJob(new RepositoryId(row.getLong("id"))),
+                names(roster.healthy()),
+                names(roster.staying()),
+                names(roster.open()),
+                Sql.texts(roster.open(), roster.virtualStorages()::get),
+                Replication.ASSIGNMENT,
+                reviveDead,
+                limit);
+    }
+
+    /** The repositories that {@link Counts#shortOfReplicas} counts, by ID. */
+    Uni<List<RepositoryId>> shortOfReplicas(Roster roster, long afterId, int limit) {
+        return database.list(
+                """
+                SELECT id FROM repositories
+                WHERE id > $2 AND replication_factor > (SELECT count(*) FROM replicas WHERE repository_id = id AND %s AND node = ANY($1))
+                ORDER BY id LIMIT $3""".formatted(CURRENT),
+                row -> new RepositoryId(row.getLong("id")),
+                names(roster.healthy()),
+                afterId,
+                limit);
+    }
+
+    private static String[] names(Collection<String> nodes) {
+        return nodes.toArray(String[]::new);
+    }
+
+    private static Counts counts(Row row) {
+        return new Counts(
+                Counts.STATES.stream()
+                        .collect(Collectors.toMap(
+                                state -> state, state -> Objects.requireNonNullElse(row.getLong(state), 0L))),
+                row.getLong("short"),
+                row.getLong("unavailable"));
+    }
+}

@@ -1,0 +1,104 @@
+package dev.holdfast.cluster;
+
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.Jobs;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.nodes.Node;
+import dev.holdfast.nodes.Nodes;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.Set;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so
+ * that writes are held up only briefly. Its disk is never touched.
+ */
+@Singleton
+class Forgetting {
+    private static final Logger LOG = Logger.getLogger(Forgetting.class);
+    private static final int BATCH = 500;
+
+    private final Database database;
+    private final Nodes nodes;
+    private final Jobs jobs;
+    private final Membership membership;
+
+    Forgetting(Database database, Nodes nodes, Jobs jobs, Membership membership) {
+        this.database = database;
+        this.nodes = nodes;
+        this.jobs = jobs;
+        this.membership = membership;
+    }
+
+    Uni<Void> forget(Node node) {
+        String name = node.name();
+        if (node.healthy()) {
+            throw ErrorCode.INVALID_STATE.because("The node " + name + " is running. Drain it and stop it first.");
+        }
+        return refuseLastCopies(database, name, null)
+                // So that no new repository is placed on it meanwhile.
+                .call(() -> nodes.setDraining(database, name, true))
+                .call(() -> Multi.createBy()
+                        .repeating()
+                        .uni(() -> step(name))
+                        .until(gone -> gone)
+                        .onItem()
+                        .ignoreAsUni())
+                .invoke(() -> LOG.infof("The node %s is forgotten", name))
+                // Housekeeping and verification wait for every replica, and need wait no longer.
+                .call(() ->
+                        jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN), null, null))
+                .call(membership::refresh);
+    }
+
+    /** Tells whether the node is gone. Its own row is locked alone and last, since every job of its refers to that. */
+    private Uni<Boolean> step(String name) {
+        return database.transaction(transaction -> lockAndFence(transaction, name)
+                .chain(ids -> ids.length == 0
+                        ? nodes.forget(transaction, name)
+                        : refuseLastCopies(transaction, name, ids)
+                                .call(() -> transaction.execute(
+                                        "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2)", name, ids))
+                                .replaceWith(false)));
+    }
+
+    private static Uni<Long[]> lockAndFence(Sql transaction, String name) {
+        return transaction.list("""
+                UPDATE repositories SET fence = fence + 1
+                WHERE id = ANY(ARRAY(
+                  SELECT id FROM repositories
+                  WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1 ORDER BY repository_id LIMIT $2)
+                  ORDER BY id FOR NO KEY UPDATE))
+                RETURNING id""", row -> row.getLong(0), name, BATCH).map(ids -> ids.toArray(Long[]::new));
+    }
+
+    /** Looks at these repositories, or with null at all. */
+    private static Uni<Void> refuseLastCopies(Sql sql, String name, Long @Nullable [] among) {
+        return sql.list(
+                        """
+                SELECT id FROM repositories JOIN replicas own ON repository_id = id
+                WHERE node = $1 AND %s AND (own.generation = repositories.generation OR state = 'ahead')
+                  AND NOT EXISTS (
+                    SELECT FROM replicas other
+                    WHERE other.repository_id = id AND other.node <> $1
+                      AND other.state = 'sound' AND other.generation = repositories.generation)
+                ORDER BY id LIMIT 100""".formatted(among == null ? "$2::bigint[] IS NULL" : "id = ANY($2)"),
+                        row -> row.getLong(0),
+                        name,
+                        among)
+                .chain(ids -> ids.isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : ErrorCode.INVALID_STATE
+                                .because(
+                                        "The node " + name + " has the last current copy of repository " + ids.get(0)
+                                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
+                                .with("repository_ids", ids)
+                                .uni());
+    }
+}

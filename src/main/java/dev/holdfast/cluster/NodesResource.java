@@ -1,0 +1,118 @@
+package dev.holdfast.cluster;
+
+import dev.holdfast.db.Database;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.nodes.Node;
+import dev.holdfast.nodes.Nodes;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Page;
+import dev.holdfast.storage.Circuit;
+import dev.holdfast.storage.Storages;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PATCH;
+import jakarta.ws.rs.Path;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/nodes")
+@Tag(name = "Cluster")
+public class NodesResource {
+    private final Database database;
+    private final Nodes nodes;
+    private final Membership membership;
+    private final Storages storages;
+    private final Forgetting forgetting;
+
+    NodesResource(Database database, Nodes nodes, Membership membership, Storages storages, Forgetting forgetting) {
+        this.database = database;
+        this.nodes = nodes;
+        this.membership = membership;
+        this.storages = storages;
+        this.forgetting = forgetting;
+    }
+
+    @Schema(name = "Node")
+    public record NodeView(
+            String name,
+            String virtualStorage,
+            boolean healthy,
+
+            @Schema(description = "The breaker of the answering node's calls to this one.")
+            Circuit circuit,
+
+            boolean draining,
+
+            @Schema(description = "How many replicas it has. A drained node has none.")
+            long replicas) {}
+
+    public record NodeChange(
+            @Schema(required = true) @Nullable Boolean draining) {}
+
+    @GET
+    @Operation(operationId = "listNodes", summary = "List the nodes, by name")
+    public Uni<RestResponse<List<NodeView>>> list(@BeanParam Page page) {
+        String after = page.after();
+        int limit = page.fetch();
+        return membership
+                .refresh()
+                .onItem()
+                .transformToMulti(Multi.createFrom()::iterable)
+                .filter(node -> node.name().compareTo(after) > 0)
+                .select()
+                .first(limit)
+                .onItem()
+                .transformToUniAndConcatenate(this::view)
+                .collect()
+                .asList()
+                .map(views -> page.of(views, NodeView::name));
+    }
+
+    @PATCH
+    @Path("/{name}")
+    @Operation(operationId = "updateNode", summary = "Move a node's replicas away, or stop doing so")
+    public Uni<NodeView> update(@RestPath String name, NodeChange change) {
+        boolean draining = Input.required("draining", change.draining());
+        return find(name)
+                .call(() -> nodes.setDraining(database, name, draining))
+                .chain(() -> find(name))
+                .chain(this::view);
+    }
+
+    @DELETE
+    @Path("/{name}")
+    @Operation(operationId = "forgetNode", summary = "Forget a node that is gone")
+    public Uni<Void> forget(@RestPath String name) {
+        return find(name).chain(forgetting::forget);
+    }
+
+    private Uni<Node> find(String name) {
+        return membership
+                .refresh()
+                .map(members -> members.stream()
+                        .filter(node -> node.name().equals(name))
+                        .findFirst()
+                        .orElseThrow(() ->
+                                ErrorCode.NOT_FOUND.because("There is no such node. GET /api/v1/nodes lists them.")));
+    }
+
+    private Uni<NodeView> view(Node node) {
+        return nodes.replicaCount(database, node.name())
+                .map(replicas -> new NodeView(
+                        node.name(),
+                        node.virtualStorage(),
+                        node.healthy(),
+                        storages.circuit(node.name()),
+                        node.draining(),
+                        replicas));
+    }
+}
