@@ -2,11 +2,13 @@ package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Replicas;
+import dev.holdfast.config.BadSetting;
 import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.OpenReplicas;
+import io.quarkus.runtime.PreventFurtherStepsException;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import jakarta.annotation.Priority;
@@ -17,6 +19,7 @@ import java.time.Duration;
 /** Joins the cluster with this node's disk at start, and leaves it at the end. Both run on the main thread. */
 @Singleton
 class NodeLifecycle {
+    private static final int EXIT_BAD_SETTING = 2;
     private static final Duration GOODBYE = Duration.ofSeconds(5);
 
     private final QuietLog quiet = new QuietLog(NodeLifecycle.class);
@@ -53,6 +56,9 @@ class NodeLifecycle {
                         disk.identity(),
                         transaction -> catalog.raiseFencesOf(transaction, self)
                                 .call(() -> replicas.lostWithDisk(transaction, self)))
+                .onFailure(BadSetting.class)
+                .transform(bad -> new PreventFurtherStepsException(
+                        "Holdfast cannot start: " + bad.getMessage(), EXIT_BAD_SETTING))
                 .invoke(() -> joined = true)
                 .call(runner::start)
                 .call(() -> recovery.nodeBack(self))

@@ -1,0 +1,127 @@
+package dev.holdfast.refs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.PinState;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.refs.WriteResult.PinResult;
+import dev.holdfast.refs.WriteResult.Refusal;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.Sha;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DecisionTest {
+    private static final Sha ONE = new Sha("1".repeat(40));
+    private static final Sha TWO = new Sha("2".repeat(40));
+    private static final Sha BLOB = new Sha("3".repeat(40));
+    private static final Sha ABSENT = new Sha("4".repeat(40));
+    private static final Sha IN_DOUBT = new Sha("5".repeat(40));
+
+    @Test
+    void ofTwoWritesFromOneValueTheFirstWinsAndTheSecondLearnsTheNewValue() {
+        Decision decision = decision(false);
+
+        assertThat(update(decision, false, branch("main", ONE, TWO))).isEmpty();
+        assertThat(update(decision, false, branch("main", ONE, null)))
+                .singleElement()
+                .returns(ErrorCode.REF_CONFLICT, Refusal::code)
+                .returns(TWO, Refusal::actualSha);
+        assertThat(changes(decision)).containsExactly(branch("main", ONE, TWO));
+    }
+
+    @Test
+    void aRefusedAtomicWriteLeavesNoTraceForTheNext() {
+        Decision decision = decision(false);
+
+        assertThat(update(decision, true, branch("main", ONE, TWO), branch("new", null, ABSENT)))
+                .hasSize(1);
+        assertThat(update(decision, false, branch("main", ONE, null), branch("blob", null, BLOB)))
+                .hasSize(1);
+        assertThat(changes(decision)).containsExactly(branch("main", ONE, null));
+    }
+
+    @Test
+    void aRefCanGoBelowAnotherOnlyIfThatIsDeleted() {
+        Decision decision = decision(false);
+
+        assertThat(update(decision, true, branch("main/x", null, ONE))).hasSize(1);
+        assertThat(update(decision, true, branch("main/x", null, ONE), branch("main", ONE, null)))
+                .isEmpty();
+        assertThat(update(decision, true, branch("main", null, ONE))).hasSize(1);
+    }
+
+    @Test
+    void aPinIsWrittenOnceAndNotAtAllIfItWasReleasedMeanwhile() {
+        Decision decision = decision(false, pending(ONE), pending(ABSENT));
+        Write write = Write.keeping(List.of(ONE, TWO, ABSENT), null);
+
+        assertThat(decision.decide(write).pins())
+                .isEqualTo(Map.of(ONE, PinResult.WRITTEN, TWO, PinResult.NOT_WANTED, ABSENT, PinResult.COMMIT_MISSING));
+        assertThat(decision.decide(write).pins()).containsEntry(ONE, PinResult.ALREADY_KEPT);
+        assertThat(changes(decision)).containsExactly(new RefChange(RefName.keepAround(ONE), null, ONE));
+    }
+
+    @Test
+    void anObjectInDoubtIsAFailureAndNeverMissing() {
+        Decision decision = decision(false, pending(ONE), pending(IN_DOUBT));
+
+        Decision.Verdict verdict = decision.decide(Write.keeping(List.of(ONE, IN_DOUBT), null));
+
+        assertThat(verdict.failure()).isNotNull();
+        assertThat(verdict.pins()).isEqualTo(Map.of(ONE, PinResult.WRITTEN));
+        assertThat(decision.missing).isEmpty();
+    }
+
+    @Test
+    void onlyAPinWithNoOwnerLosesItsRef() {
+        Decision decision = decision(false, new Pin(ONE, PinState.KEPT, null), new Pin(TWO, PinState.RELEASED, null));
+
+        decision.decide(Write.releasing(List.of(ONE, TWO)));
+
+        assertThat(update(decision, false, new RefChange(RefName.keepAround(ONE), ONE, null)))
+                .hasSize(1);
+        assertThat(changes(decision)).containsExactly(new RefChange(RefName.keepAround(TWO), TWO, null));
+    }
+
+    @Test
+    void aPauseStopsPinsAndNotBranches() {
+        Decision decision = decision(true, pending(ONE));
+
+        assertThat(decision.decide(Write.keeping(List.of(ONE), null)).failure()).isNotNull();
+        assertThat(update(decision, false, branch("main", ONE, TWO))).isEmpty();
+        assertThat(changes(decision)).containsExactly(branch("main", ONE, TWO));
+    }
+
+    private static Decision decision(boolean paused, Pin... pins) {
+        return new Decision(
+                List.of(new Refs.Ref(new RefName("refs/heads/main"), ONE)),
+                List.of(pins),
+                Map.of(ONE, ObjectType.COMMIT, TWO, ObjectType.COMMIT, BLOB, ObjectType.BLOB),
+                Map.of(IN_DOUBT, Cause.TIMEOUT.because("It is still being copied.")),
+                paused);
+    }
+
+    private static List<Refusal> update(Decision decision, boolean atomic, RefChange... changes) {
+        return decision.decide(Write.of(List.of(changes), atomic, null, "test")).refusals();
+    }
+
+    private static List<RefChange> changes(Decision decision) {
+        return decision.log.stream().map(RefLog.Entry::change).toList();
+    }
+
+    private static RefChange branch(String name, Sha from, Sha to) {
+        return new RefChange(new RefName("refs/heads/" + name), from, to);
+    }
+
+    private static Pin pending(Sha sha) {
+        return new Pin(sha, PinState.PENDING, null);
+    }
+}
