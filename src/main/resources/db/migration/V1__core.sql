@@ -105,16 +105,16 @@ CREATE TABLE ref_log (
 CREATE INDEX ref_log_by_name ON ref_log (repository_id, name, generation, step);
 
 CREATE TABLE pins (
-  repository_id      bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,
-  sha                text COLLATE "C" NOT NULL,
-  state              text NOT NULL,
-  -- Where to copy the commit from. It is retained there too until the pin is written.
-  from_repository_id bigint,
-  since              timestamptz NOT NULL DEFAULT now(),
+  repository_id bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,
+  sha           text COLLATE "C" NOT NULL,
+  state         text NOT NULL,
+  -- The repositories that a pending pin's commit may be copied from. It is retained in each of them meanwhile.
+  forks         bigint[] NOT NULL DEFAULT '{}',
+  since         timestamptz NOT NULL DEFAULT now(),
   PRIMARY KEY (repository_id, sha)
 );
 CREATE INDEX pins_unsettled ON pins (repository_id, state, sha) WHERE state <> 'kept';
-CREATE INDEX pins_by_source_repository ON pins (from_repository_id) WHERE from_repository_id IS NOT NULL;
+CREATE INDEX pins_by_fork ON pins USING gin (forks) WHERE forks <> '{}';
 
 CREATE TABLE pin_owners (
   repository_id bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,

@@ -45,7 +45,8 @@ public class Jobs {
     /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */
     public Uni<Void> cover(Sql transaction, JobKey key, Duration delay) {
         return transaction.execute(
-                INSERT + "SET again_at = excluded.run_at WHERE job.state = 'running' AND job.again_at IS NULL",
+                INSERT
+                        + "SET again_at = excluded.run_at WHERE job.state = 'running' AND coalesce(job.again_at > excluded.run_at, true)",
                 arguments(key, Sql.seconds(delay)));
     }
 
@@ -59,7 +60,7 @@ public class Jobs {
                 .chain(() -> transaction.one("SELECT * FROM jobs WHERE " + KEY, Job::from, arguments(key)))
                 .chain(job -> takesSetback(job, setback)
                         ? setBack(transaction, job, setback)
-                        : Uni.createFrom().item(job));
+                        : hurry(transaction, job, setback));
     }
 
     /** The work was done outside the queue. A job that nobody was told of leaves no trace. */
@@ -102,6 +103,22 @@ public class Jobs {
     private static boolean takesSetback(Job job, Setback setback) {
         boolean beingRetried = job.state() == JobState.PENDING && job.attempts() > 0;
         return job.state() != JobState.RUNNING && (setback.dead() || !beingRetried);
+    }
+
+    /**
+     * Work that was only held back must not wait out a long back-off. The job runs early, and is given an attempt back so
+     * that the early run costs it none. An open circuit needs no such run: the job is woken when it closes.
+     */
+    private Uni<Job> hurry(Sql transaction, Job job, Setback setback) {
+        Cause reason = job.reason();
+        boolean backingOff = job.state() == JobState.PENDING && reason != null && Setback.usesAttempt(reason);
+        if (!backingOff || Setback.usesAttempt(setback.cause()) || setback.cause() == Cause.CIRCUIT_OPEN) {
+            return Uni.createFrom().item(job);
+        }
+        return setBack(
+                transaction,
+                job,
+                new Setback(setback.cause(), setback.error(), job.attempts() - 1, false, setback.delay()));
     }
 
     private Uni<Job> setBack(Sql transaction, Job job, Setback setback) {

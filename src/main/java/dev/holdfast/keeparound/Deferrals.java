@@ -1,7 +1,5 @@
 package dev.holdfast.keeparound;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.KeepAroundMode;
 import dev.holdfast.db.Database;
@@ -9,6 +7,7 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.PinState;
 import dev.holdfast.pins.Pins;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
@@ -20,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Hands pins whose write failed to the repository's job. */
 @Singleton
@@ -43,22 +43,36 @@ class Deferrals {
      * and its job. A write whose outcome was unknown may turn out to have happened.
      */
     Uni<Map<Sha, Fate>> defer(RepositoryId id, List<Intent> intents, Problem problem) {
+        return defer(id, intents, problem, transaction -> pins.intend(transaction, id, intents, true));
+    }
+
+    /** For intents that were stored as promised. Those that have been released since stay so, and have no fate. */
+    Uni<Map<Sha, Fate>> deferPromised(RepositoryId id, List<Intent> intents, Problem problem) {
+        return defer(id, intents, problem, transaction -> pins.get(transaction, id, Intent.shasOf(intents)));
+    }
+
+    private Uni<Map<Sha, Fate>> defer(
+            RepositoryId id, List<Intent> intents, Problem problem, Function<Sql, Uni<List<Pin>>> rows) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
-                        .chain(locked -> pins.intend(transaction, id, intents, true)
-                                .chain(stored -> fates(transaction, locked, stored, problem))))
+                        .chain(locked ->
+                                rows.apply(transaction).chain(stored -> fates(transaction, locked, stored, problem))))
                 .invoke(fates -> intents.forEach(intent -> report.unwritten(
                         id,
-                        intent.only(sha ->
-                                        requireNonNull(fates.get(sha)).outcome().unwritten())
+                        intent.only(sha -> fates.containsKey(sha)
+                                        && fates.get(sha).outcome().unwritten())
                                 .shas(),
                         intent.ownership().source(),
                         problem)));
     }
 
     private Uni<Map<Sha, Fate>> fates(Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
+        Map<Sha, Fate> fates = new HashMap<>();
+        for (Pin pin : stored) {
+            if (pin.state() == PinState.KEPT || pin.state() == PinState.MISSING) {
+                fates.put(pin.sha(), Fate.of(pin.state() == PinState.KEPT ? Outcome.WRITTEN : Outcome.COMMIT_MISSING));
+            }
+        }
         Set<Sha> pending = Pinning.pending(stored);
-        Map<Sha, Fate> fates =
-                new HashMap<>(Pinning.all(stored.stream().map(Pin::sha).toList(), Outcome.WRITTEN));
         if (pending.isEmpty()) {
             return Uni.createFrom().item(fates);
         }

@@ -8,13 +8,16 @@ import dev.holdfast.catalog.Repository;
 import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.keeparound.KeepAroundRequest.Named;
 import dev.holdfast.pins.Intent;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** One keep-around request: every commit in every repository that it names. */
 @Singleton
@@ -24,10 +27,12 @@ public class KeepAround {
 
     private final Catalog catalog;
     private final Pinning pinning;
+    private final KeepAroundReport report;
 
-    KeepAround(Catalog catalog, Pinning pinning) {
+    KeepAround(Catalog catalog, Pinning pinning, KeepAroundReport report) {
         this.catalog = catalog;
         this.pinning = pinning;
+        this.report = report;
     }
 
     /** When a request that begins now stops waiting for its writes, by {@link System#nanoTime}. */
@@ -52,17 +57,31 @@ public class KeepAround {
                                 .toList())
                         .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
                         .andFailFast())
-                .map(results -> results.stream().flatMap(List::stream).toList());
+                .map(results -> results.stream().flatMap(List::stream).toList())
+                .onFailure(Problem.is(ErrorCode.TIMEOUT))
+                .transform(failure -> Cause.UNAVAILABLE.because(
+                        "PostgreSQL did not confirm that the pins are stored. Send the request again."));
     }
 
     private Uni<List<KeepAroundResult>> keepIn(Caller caller, Named named, Intent intent, long deadline) {
-        String path = named.name() == null ? null : named.name().relativePath();
+        RepositoryName name = named.name();
+        String path = name == null ? null : name.relativePath();
+        String source = intent.ownership().source();
         return resolve(caller, named)
                 .chain(id -> pinning.keep(id, intent, deadline)
+                        .invoke(fates -> report.answered(KeepAroundReport.named(id), source, fates))
                         .map(fates -> KeepAroundResult.of(id.value(), path, intent.shas(), fates)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithItem(() -> KeepAroundResult.of(
-                        named.id(), path, intent.shas(), Pinning.all(intent.shas(), Outcome.REPOSITORY_MISSING)));
+                .recoverWithItem(() -> {
+                    Map<Sha, Fate> fates = Fate.all(intent.shas(), Fate.of(Outcome.REPOSITORY_MISSING));
+                    report.answered(
+                            name == null
+                                    ? KeepAroundReport.named(new RepositoryId(requireNonNull(named.id())))
+                                    : KeepAroundReport.named(name),
+                            source,
+                            fates);
+                    return KeepAroundResult.of(named.id(), path, intent.shas(), fates);
+                });
     }
 
     private Uni<RepositoryId> resolve(Caller caller, Named named) {

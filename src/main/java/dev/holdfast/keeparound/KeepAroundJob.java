@@ -12,16 +12,19 @@ import dev.holdfast.pins.PinState;
 import dev.holdfast.pins.Pins;
 import dev.holdfast.refs.Write;
 import dev.holdfast.refs.WriteResult;
+import dev.holdfast.refs.WriteResult.PinResult;
 import dev.holdfast.refs.Writes;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Converges a repository's keep-around refs on its pins. It changes no ownership, so it cannot bring back a released pin. */
 @Singleton
@@ -30,14 +33,17 @@ class KeepAroundJob implements JobHandler {
 
     private final Database database;
     private final Catalog catalog;
-    private final PinQueries pins;
+    private final Pins pins;
+    private final PinQueries queries;
     private final Writes writes;
     private final KeepAroundReport report;
 
-    KeepAroundJob(Database database, Catalog catalog, PinQueries pins, Writes writes, KeepAroundReport report) {
+    KeepAroundJob(
+            Database database, Catalog catalog, Pins pins, PinQueries queries, Writes writes, KeepAroundReport report) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
+        this.queries = queries;
         this.writes = writes;
         this.report = report;
     }
@@ -70,21 +76,37 @@ class KeepAroundJob implements JobHandler {
     }
 
     private Uni<Void> each(RepositoryId id, PinState state, Function<List<Pin>, Uni<?>> step) {
-        return Loops.pages(after -> pins.unsettled(database, id, state, after, PAGE), Pin::sha, step);
+        return Loops.pages(after -> queries.unsettled(database, id, state, after, PAGE), Pin::sha, step);
     }
 
+    /** One write for the pins that name no fork, and one for each fork. */
     private Uni<Void> keep(RepositoryId id, List<Pin> page, List<Throwable> forkFailures) {
-        return Loops.each(
-                page.stream()
-                        .collect(Collectors.groupingBy(pin -> Optional.ofNullable(pin.from())))
-                        .entrySet(),
-                group -> submit(
-                                id,
-                                Write.keeping(
-                                        shas(group.getValue()), group.getKey().orElse(null)))
-                        .call(result -> count(id, result))
-                        .onFailure(failure -> group.getKey().isPresent() && forkFailures.add(failure))
-                        .recoverWithNull());
+        List<Sha> own = shas(page.stream().filter(pin -> pin.forks().isEmpty()).toList());
+        Map<RepositoryId, List<Sha>> byFork = new HashMap<>();
+        page.forEach(pin -> pin.forks()
+                .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
+                        .add(pin.sha())));
+        Uni<?> ownWritten = own.isEmpty() ? Uni.createFrom().voidItem() : write(id, own, null);
+        return ownWritten.chain(() -> Loops.each(
+                byFork.entrySet(),
+                fork -> write(id, fork.getValue(), fork.getKey())
+                        .chain(result -> ruleOut(id, with(PinResult.COMMIT_MISSING, result), fork.getKey()))
+                        .onFailure(forkFailures::add)
+                        .recoverWithNull()));
+    }
+
+    private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {
+        return submit(id, Write.keeping(shas, fork))
+                .invoke(result -> report.notFoundOnRetry(id, with(PinResult.COMMIT_MISSING, result), fork))
+                .call(result -> queries.sources(database, id, with(PinResult.WRITTEN, result))
+                        .invoke(sources -> sources.forEach(source -> report.created(source, 1))));
+    }
+
+    private Uni<Void> ruleOut(RepositoryId id, List<Sha> shas, RepositoryId fork) {
+        return shas.isEmpty()
+                ? Uni.createFrom().voidItem()
+                : database.transaction(transaction ->
+                        catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork)));
     }
 
     private Uni<WriteResult> submit(RepositoryId id, Write write) {
@@ -94,12 +116,10 @@ class KeepAroundJob implements JobHandler {
                         : writes.submit(id, write));
     }
 
-    private Uni<?> count(RepositoryId id, WriteResult result) {
-        List<Sha> written = result.pins().keySet().stream()
-                .filter(sha -> result.pins().get(sha) == WriteResult.PinResult.WRITTEN)
+    private static List<Sha> with(PinResult wanted, WriteResult result) {
+        return result.pins().keySet().stream()
+                .filter(sha -> result.pins().get(sha) == wanted)
                 .toList();
-        return pins.sources(database, id, written)
-                .invoke(sources -> sources.forEach(source -> report.created(source, 1)));
     }
 
     private static List<Sha> shas(List<Pin> pins) {

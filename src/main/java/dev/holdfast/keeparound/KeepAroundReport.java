@@ -1,7 +1,9 @@
 package dev.holdfast.keeparound;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.db.Database;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
@@ -12,14 +14,18 @@ import dev.holdfast.storage.Sha;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.Json;
 import jakarta.inject.Singleton;
 import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** Keep-around's log lines and metrics. Each cause has its own, so that contention is never mistaken for failure. */
 @Singleton
@@ -28,7 +34,7 @@ class KeepAroundReport {
     private static final int SHAS_PER_LINE = 5;
 
     private final QuietLog quiet = new QuietLog(KeepAroundReport.class);
-    private final Set<String> sources = ConcurrentHashMap.newKeySet();
+    private final Set<String> sources = new HashSet<>();
     private final AtomicLong oldestPendingMillis = new AtomicLong();
     private final MeterRegistry metrics;
     private final Database database;
@@ -42,14 +48,39 @@ class KeepAroundReport {
                 "holdfast.keep.around.oldest.pending.seconds", oldestPendingMillis, millis -> millis.get() / 1000.0);
         Stream.of(Cause.values())
                 .forEach(cause -> metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label()));
+        Stream.of(Outcome.values())
+                .forEach(outcome -> metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label()));
     }
 
-    void answered(String source, Collection<Fate> fates) {
+    /** Counts what one repository's part of a request came to. {@code repository} is how the request named it. */
+    void answered(String repository, String source, Map<Sha, Fate> fates) {
         metrics.counter("holdfast.keep.around.requested", "source", label(source))
                 .increment(fates.size());
-        created(
-                source,
-                fates.stream().filter(fate -> fate.outcome() == Outcome.WRITTEN).count());
+        Map<Outcome, List<Sha>> outcomes = fates.keySet().stream()
+                .collect(Collectors.groupingBy(
+                        sha -> requireNonNull(fates.get(sha)).outcome()));
+        created(source, outcomes.getOrDefault(Outcome.WRITTEN, List.of()).size());
+        outcomes.forEach((outcome, shas) -> {
+            metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label())
+                    .increment(shas.size());
+            if (outcome == Outcome.COMMIT_MISSING || outcome == Outcome.REPOSITORY_MISSING) {
+                String what = outcome == Outcome.COMMIT_MISSING ? "commit" : "repository";
+                quiet.log(
+                        Logger.Level.INFO,
+                        outcome.label(),
+                        () -> line("Keep-around found no such " + what, outcome.label(), repository, source, shas));
+            }
+        });
+    }
+
+    /** Nobody is waiting for this answer, and the pins' owners were told that they would be written. */
+    void notFoundOnRetry(RepositoryId id, Collection<Sha> shas, @Nullable RepositoryId fork) {
+        if (!shas.isEmpty()) {
+            quiet.warn(
+                    "retry",
+                    () -> "A keep-around retry found no such commit: reason=commit_missing %s%s shas=%s"
+                            .formatted(named(id), fork == null ? "" : " from_repository_id=" + fork, abridge(shas)));
+        }
     }
 
     void created(String source, long count) {
@@ -66,14 +97,15 @@ class KeepAroundReport {
         quiet.log(
                 level(cause),
                 cause.label(),
-                () -> "%s: reason=%s repository_id=%s source=\"%s\" shas=%s: %s"
-                        .formatted(
-                                headline(cause),
-                                cause.label(),
-                                id,
-                                source.replace('"', '\''),
-                                abridge(shas),
-                                problem.detail()));
+                () -> line(headline(cause), cause.label(), named(id), source, shas) + ": " + problem.detail());
+    }
+
+    static String named(RepositoryId id) {
+        return "repository_id=" + id;
+    }
+
+    static String named(RepositoryName name) {
+        return "relative_path=" + Json.encode(name.relativePath());
     }
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
@@ -81,6 +113,11 @@ class KeepAroundReport {
         return quiet.survive(
                 "Measuring pending pins",
                 pins.oldestPending(database).invoke(age -> oldestPendingMillis.set(age.toMillis())));
+    }
+
+    private static String line(String headline, String reason, String repository, String source, Collection<Sha> shas) {
+        return "%s: reason=%s %s source=%s shas=%s"
+                .formatted(headline, reason, repository, Json.encode(source), abridge(shas));
     }
 
     private static String headline(Cause cause) {
@@ -110,7 +147,7 @@ class KeepAroundReport {
     }
 
     /** Callers choose their sources, and a metric must not grow with them. */
-    private String label(String source) {
+    private synchronized String label(String source) {
         if (sources.size() < MAX_SOURCES) {
             sources.add(source);
         }

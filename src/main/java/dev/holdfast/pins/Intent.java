@@ -3,6 +3,7 @@ package dev.holdfast.pins;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record Intent(
         Collection<Sha> shas, Ownership ownership, @Nullable RepositoryId from) {
+    public static List<Sha> shasOf(Collection<Intent> intents) {
+        return intents.stream()
+                .flatMap(intent -> intent.shas().stream())
+                .distinct()
+                .toList();
+    }
+
     public Intent only(Predicate<Sha> which) {
         return new Intent(shas.stream().filter(which).toList(), ownership, from);
     }

@@ -3,16 +3,19 @@ package dev.holdfast.pins;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import io.vertx.sqlclient.Row;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A pin's row.
  *
- * @param from the repository to copy the commit from, while it is not written
+ * @param forks the repositories that its commit may be copied from, while it is pending
  */
-public record Pin(Sha sha, PinState state, @Nullable RepositoryId from) {
+public record Pin(Sha sha, PinState state, List<RepositoryId> forks) {
     static Pin from(Row row) {
-        Long from = row.getLong("from_repository_id");
-        return new Pin(new Sha(row.getString("sha")), PinState.from(row), from == null ? null : new RepositoryId(from));
+        return new Pin(
+                Pins.sha(row),
+                PinState.from(row),
+                Stream.of(row.getArrayOfLongs("forks")).map(RepositoryId::new).toList());
     }
 }

@@ -69,7 +69,7 @@ public class PinQueries {
 
     public Uni<List<Pin>> unsettled(Sql sql, RepositoryId id, PinState state, String afterSha, int limit) {
         return sql.list("""
-                SELECT sha, state, from_repository_id FROM pins
+                SELECT sha, state, forks FROM pins
                 WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""", Pin::from, id.value(), Labels.of(state), afterSha, limit);
     }
 
@@ -77,21 +77,21 @@ public class PinQueries {
     public Uni<List<Sha>> awaited(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT sha FROM pins WHERE repository_id = $1 AND state IN ('pending', 'missing')
-                UNION SELECT sha FROM pins WHERE from_repository_id = $1""", Pins::sha, id.value());
+                UNION SELECT sha FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint]""", Pins::sha, id.value());
     }
 
     /** Of {@link #awaited} in {@code source}, a page of those that are one repository's pins. */
     public Uni<List<Sha>> awaitedBy(Sql sql, RepositoryId id, RepositoryId source, String afterSha, int limit) {
         return sql.list("""
                 SELECT sha FROM pins
-                WHERE repository_id = $1 AND state IN ('pending', 'missing') AND $2 IN (repository_id, from_repository_id) AND sha > $3
+                WHERE repository_id = $1 AND state IN ('pending', 'missing') AND $2 = ANY(forks || repository_id) AND sha > $3
                 ORDER BY sha LIMIT $4""", Pins::sha, id.value(), source.value(), afterSha, limit);
     }
 
     /** The repositories whose pins wait to copy from this one. */
     public Uni<List<RepositoryId>> copyingFrom(Sql sql, RepositoryId id) {
         return sql.list(
-                "SELECT DISTINCT repository_id FROM pins WHERE from_repository_id = $1 ORDER BY 1",
+                "SELECT DISTINCT repository_id FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint] ORDER BY 1",
                 row -> new RepositoryId(row.getLong(0)),
                 id.value());
     }
@@ -100,7 +100,7 @@ public class PinQueries {
     public Uni<List<Sha>> promised(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT DISTINCT sha FROM pins JOIN pin_owners USING (repository_id, sha)
-                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR from_repository_id = $1)""", Pins::sha, id.value());
+                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR (forks <> '{}' AND forks @> ARRAY[$1::bigint]))""", Pins::sha, id.value());
     }
 
     /** For each SHA, the source of one of its owners. */

@@ -47,14 +47,14 @@ public class Pins {
                                 FROM wanted ORDER BY sha, owner, place DESC
                                 ON CONFLICT (repository_id, sha, owner) DO UPDATE
                                 SET source = excluded.source, expires_at = excluded.expires_at, promised = held.promised OR $7)
-                INSERT INTO pins AS pin (repository_id, sha, state, from_repository_id)
-                SELECT $1, sha, 'pending', max(from_id::bigint) FROM wanted GROUP BY sha
+                INSERT INTO pins AS pin (repository_id, sha, state, forks)
+                SELECT $1, sha, 'pending', array_remove(array_agg(DISTINCT from_id::bigint), NULL) FROM wanted GROUP BY sha
                 ON CONFLICT (repository_id, sha) DO UPDATE
                 SET state = CASE pin.state WHEN 'released' THEN 'kept' WHEN 'missing' THEN 'pending' ELSE pin.state END,
                     since = CASE pin.state WHEN 'missing' THEN now() ELSE pin.since END,
-                    from_repository_id = CASE WHEN pin.state IN ('pending', 'missing')
-                                              THEN coalesce(excluded.from_repository_id, pin.from_repository_id) END
-                RETURNING sha, state, from_repository_id""",
+                    forks = CASE WHEN pin.state IN ('pending', 'missing')
+                                 THEN ARRAY(SELECT DISTINCT unnest(pin.forks || excluded.forks)) ELSE pin.forks END
+                RETURNING sha, state, forks""",
                 Pin::from,
                 id.value(),
                 Sql.texts(pairs, Map.Entry::getKey),
@@ -98,12 +98,12 @@ public class Pins {
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
                 SELECT pin.* FROM unnest($2::text[]) AS named (sha),
-                     LATERAL (SELECT sha, state, from_repository_id FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
+                     LATERAL (SELECT sha, state, forks FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
     }
 
     public Uni<Void> markKept(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute(
-                "UPDATE pins SET state = 'kept', from_repository_id = NULL WHERE repository_id = $1 AND sha = ANY($2)",
+                "UPDATE pins SET state = 'kept', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)",
                 id.value(),
                 hex(shas));
     }
@@ -118,7 +118,16 @@ public class Pins {
     public Uni<Void> markMissing(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute("""
                         WITH told AS (DELETE FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) AND NOT promised)
-                        UPDATE pins SET state = 'missing' WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
+                        UPDATE pins SET state = 'missing', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
+    }
+
+    /** Records that a fork lacks these commits. A pin's last fork stays, for the write that finds the commit missing. */
+    public Uni<Void> ruleOut(Sql transaction, RepositoryId id, Collection<Sha> shas, RepositoryId fork) {
+        return transaction.execute(
+                "UPDATE pins SET forks = array_remove(forks, $3) WHERE repository_id = $1 AND sha = ANY($2) AND cardinality(forks) > 1",
+                id.value(),
+                hex(shas),
+                fork.value());
     }
 
     /** Ends the repository's keep-around job if it has nothing left to do. */

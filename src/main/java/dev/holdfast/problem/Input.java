@@ -2,9 +2,10 @@ package dev.holdfast.problem;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
+import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
@@ -52,12 +53,13 @@ public final class Input {
 
     public static Instant time(String field, String text) {
         try {
-            OffsetDateTime time = OffsetDateTime.parse(text.strip().replace(' ', 'T'));
+            OffsetDateTime time =
+                    OffsetDateTime.parse(text.strip().replace(' ', 'T')).withOffsetSameInstant(ZoneOffset.UTC);
             if (time.getYear() >= 1 && time.getYear() <= 9999) {
                 return time.toInstant();
             }
             throw invalid(field, "must be " + TIME);
-        } catch (DateTimeParseException e) {
+        } catch (DateTimeException e) {
             throw invalid(field, "must be " + TIME);
         }
     }

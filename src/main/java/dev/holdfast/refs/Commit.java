@@ -13,6 +13,7 @@ import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Ownership;
 import dev.holdfast.pins.Pin;
 import dev.holdfast.pins.Pins;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.reflog.Generations;
 import dev.holdfast.reflog.RefLog;
 import dev.holdfast.reflog.Refs;
@@ -179,6 +180,11 @@ class Commit {
                         && replica.state() != ReplicaState.AHEAD
                         && !prepared.nodes().contains(replica.node()))) {
             statements.add(jobs.cover(transaction, Replication.job(id, straggler), STRAGGLER_DELAY));
+        }
+        if (prepared.placement().nodes(replica -> replica.state() == ReplicaState.MISSING).stream()
+                .anyMatch(prepared.nodes()::contains)) {
+            // Its directory is back as it was, so no convergence will tell the jobs that waited for it.
+            statements.add(jobs.wake(transaction, Set.of(Cause.UNAVAILABLE), id.value(), null));
         }
         statements.addAll(announcements.of(transaction, id, next.generation(), decision));
         return statements;

@@ -94,10 +94,10 @@ final class Decision {
             return PinResult.ALREADY_KEPT;
         }
         if (durable.get(sha) != ObjectType.COMMIT) {
-            // A pin that is to be copied from a fork is missing only if that fork was asked.
+            // A pin that is to be copied from a fork is missing only if no other fork is left to ask.
             if (pin != null
                     && state == PinState.PENDING
-                    && (pin.from() == null || pin.from().equals(write.from()))) {
+                    && pin.forks().stream().allMatch(fork -> fork.equals(write.from()))) {
                 missing.add(sha);
             }
             return PinResult.COMMIT_MISSING;
@@ -110,7 +110,7 @@ final class Decision {
     }
 
     private void writePin(Sha sha, Write write) {
-        pins.put(sha, new Pin(sha, PinState.KEPT, null));
+        pins.put(sha, new Pin(sha, PinState.KEPT, List.of()));
         kept.add(sha);
         log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), null, sha), write.actor()));
     }
@@ -158,7 +158,7 @@ final class Decision {
             if (pin == null || pin.state() == PinState.PENDING || pin.state() == PinState.MISSING) {
                 writePin(sha, write);
             } else {
-                pins.put(sha, new Pin(sha, PinState.KEPT, null));
+                pins.put(sha, new Pin(sha, PinState.KEPT, List.of()));
             }
         } else if (!Objects.equals(change.oldSha(), change.newSha())) {
             log.add(new RefLog.Entry(change, write.actor()));

@@ -76,9 +76,9 @@ final class GuardedStorage implements Storage {
         return circuit;
     }
 
-    /** Whether the node has failed since it last passed a {@link #probe}. */
+    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is yet to close. */
     boolean failing() {
-        return failing;
+        return failing || circuit != Circuit.CLOSED;
     }
 
     /**

@@ -82,7 +82,8 @@ class DecisionTest {
 
     @Test
     void onlyAPinWithNoOwnerLosesItsRef() {
-        Decision decision = decision(false, new Pin(ONE, PinState.KEPT, null), new Pin(TWO, PinState.RELEASED, null));
+        Decision decision =
+                decision(false, new Pin(ONE, PinState.KEPT, List.of()), new Pin(TWO, PinState.RELEASED, List.of()));
 
         decision.decide(Write.releasing(List.of(ONE, TWO)));
 
@@ -122,6 +123,6 @@ class DecisionTest {
     }
 
     private static Pin pending(Sha sha) {
-        return new Pin(sha, PinState.PENDING, null);
+        return new Pin(sha, PinState.PENDING, List.of());
     }
 }
