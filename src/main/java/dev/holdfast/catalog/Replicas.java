@@ -48,6 +48,21 @@ public class Replicas {
                           AND generation = (SELECT generation FROM repositories WHERE id = $1)""", id.value(), node).map(rows -> rows > 0);
     }
 
+    /**
+     * Makes one replica the only current one. Those that were ahead are now merely old, and those that are not {@code present}
+     * lose their votes until they are current again.
+     */
+    public Uni<Void> follow(
+            Sql transaction, RepositoryId id, String leader, long generation, Collection<String> present) {
+        return transaction.execute("""
+                UPDATE replicas
+                SET generation = CASE WHEN node = $2 THEN $3 ELSE generation END,
+                    assigned = assigned OR node = $2,
+                    voting = node = $2 OR (voting AND node = ANY($4) AND generation >= 0 AND state <> 'corrupt'),
+                    state = CASE WHEN node = $2 THEN 'sound' WHEN state = 'ahead' THEN 'missing' ELSE state END
+                WHERE repository_id = $1""", id.value(), leader, generation, present.toArray(String[]::new));
+    }
+
     /** Records a fresh copy of the objects, whose refs are still to be written. */
     public Uni<Void> seeded(Sql sql, RepositoryId id, String node) {
         return sql.execute(

@@ -33,7 +33,7 @@ public record RepositoryName(String virtualStorage, String relativePath) {
         return JsonObject.of("virtual_storage", virtualStorage, "relative_path", relativePath);
     }
 
-    Problem taken() {
+    public Problem taken() {
         return ErrorCode.ALREADY_EXISTS.because(
                 "There is already a repository " + this + ". Choose another name, or delete that one.");
     }

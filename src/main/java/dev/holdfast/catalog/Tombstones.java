@@ -5,6 +5,7 @@ import dev.holdfast.jobs.JobKey;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Stamp;
+import dev.holdfast.storage.Target;
 import dev.holdfast.storage.Version;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
@@ -37,6 +38,10 @@ public class Tombstones {
 
     /** Has the node remove its replica of the repository after {@code delay}. */
     public Uni<Void> leave(Sql transaction, Repository repository, String node, Duration delay) {
+        return leave(transaction, repository.target(), node, delay);
+    }
+
+    public Uni<Void> leave(Sql transaction, Target repository, String node, Duration delay) {
         return transaction
                 .execute(
                         """
@@ -47,7 +52,7 @@ public class Tombstones {
                         node,
                         repository.replicaPath(),
                         repository.origin(),
-                        repository.generation(),
+                        repository.version().generation(),
                         repository.version().nonce(),
                         Sql.seconds(delay))
                 .call(() -> jobs.enqueue(
@@ -71,7 +76,7 @@ public class Tombstones {
         return sql.execute("DELETE FROM tombstones WHERE repository_id = $1 AND node = $2", id.value(), node);
     }
 
-    private static Tombstone from(Row row) {
+    static Tombstone from(Row row) {
         return new Tombstone(
                 new RepositoryId(row.getLong("repository_id")),
                 row.getString("replica_path"),

@@ -7,6 +7,7 @@ import dev.holdfast.config.BadSetting;
 import dev.holdfast.config.Settings;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Sql;
+import dev.holdfast.problem.Input;
 import dev.holdfast.problem.QuietLog;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.scheduler.Scheduled;
@@ -22,6 +23,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** This node's heartbeat, and its view of the others. The view is up to a second old: it guides routing, never safety. */
 @Singleton
@@ -68,6 +70,13 @@ public class Membership {
     public Uni<Optional<Node>> find(String name) {
         Uni<?> known = view.containsKey(name) ? Uni.createFrom().voidItem() : refresh();
         return known.map(unused -> Optional.ofNullable(view.get(name)));
+    }
+
+    /** The node that the field {@code node} of a request names. */
+    public Uni<Node> named(@Nullable String name) {
+        return find(Input.required("node", name))
+                .map(found ->
+                        found.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
     }
 
     public Uni<List<Node>> refresh() {

@@ -59,6 +59,11 @@ public class RefLog {
                 generation);
     }
 
+    /** Has no replica catch up through the log from before this generation. The entries stay, as history. */
+    public Uni<Void> breakAt(Sql transaction, RepositoryId id, long generation) {
+        return transaction.execute("UPDATE repositories SET log_floor = $2 WHERE id = $1", id.value(), generation);
+    }
+
     /** The values, old and new, of the refs that changed after a generation. */
     public Uni<List<Sha>> touchedAfter(Sql sql, RepositoryId id, long generation) {
         return sql.list("""

@@ -13,6 +13,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ import java.util.Objects;
 
 /** The events of a batch. A large one is told in several, so that no event is large and none leaves anything out. */
 @Singleton
-class Announcements {
+public class Announcements {
     private static final int ITEMS_PER_EVENT = 1000;
 
     private final Events events;
@@ -30,15 +31,24 @@ class Announcements {
     }
 
     List<Uni<?>> of(Sql transaction, RepositoryId id, long generation, Decision decision) {
-        List<JsonObject> changes = decision.log.stream()
+        return of(transaction, id, generation, decision.log, decision.kept, decision.released);
+    }
+
+    public List<Uni<?>> of(
+            Sql transaction,
+            RepositoryId id,
+            long generation,
+            List<RefLog.Entry> log,
+            Collection<Sha> kept,
+            Collection<Sha> released) {
+        List<JsonObject> changes = log.stream()
                 .filter(entry -> !entry.change().name().reserved())
                 .map(Announcements::change)
                 .toList();
         Map<EventType, List<?>> items = new EnumMap<>(Map.of(
                 EventType.REFS_CHANGED, changes,
-                EventType.PINS_KEPT, decision.kept.stream().map(Sha::hex).toList(),
-                EventType.PINS_RELEASED,
-                        decision.released.stream().map(Sha::hex).toList()));
+                EventType.PINS_KEPT, kept.stream().map(Sha::hex).toList(),
+                EventType.PINS_RELEASED, released.stream().map(Sha::hex).toList()));
         List<Uni<?>> statements = new ArrayList<>();
         items.forEach((type, all) -> {
             for (List<?> some : Loops.chunks(all, ITEMS_PER_EVENT)) {

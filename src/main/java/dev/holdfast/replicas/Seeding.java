@@ -117,7 +117,8 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
                 .call(() -> replicas.seeded(database, placement.id(), membership.self()));
     }
 
-    private Uni<Void> copyFrom(String source, Target target, boolean replace) {
+    /** Asks nothing of the catalog, and tells it nothing. */
+    public Uni<Void> copyFrom(String source, Target target, boolean replace) {
         return storages.of(source)
                 .open(new CopyPacks(target), Multi.createFrom().empty())
                 .chain(packs -> workers.transfer(() -> {

@@ -48,6 +48,13 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
     public static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Links found = new Links();
+        extend(found, reader, roots, known);
+        return found;
+    }
+
+    /** As {@link #closure}, adding to an earlier one. */
+    static void extend(Links found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+            throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
         Visitor discover = (id, type) -> {
             if (!found.contains(id) && !known.contains(id)) {
@@ -67,7 +74,6 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
                 }
             }
         }
-        return found;
     }
 
     /** Visits what an object refers to. A submodule's commit belongs to another repository, and is left out. */
@@ -121,6 +127,11 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
     @Override
     public Iterator<Link> iterator() {
         return links.iterator();
+    }
+
+    boolean has(AnyObjectId id, int type) {
+        Link link = links.get(id);
+        return link != null && link.type == type;
     }
 
     public boolean isEmpty() {

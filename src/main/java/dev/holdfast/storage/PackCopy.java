@@ -80,7 +80,7 @@ public final class PackCopy {
     }
 
     /** Tells whether the checksum is right. A wrong one is not passed on. */
-    private static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
+    static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
         MessageDigest digest = Constants.newMessageDigest();
         byte[] buffer = new byte[Streams.CHUNK];
         for (long left = length - Constants.OBJECT_ID_LENGTH; left > 0; ) {

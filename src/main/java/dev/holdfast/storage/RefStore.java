@@ -61,7 +61,17 @@ public final class RefStore {
     }
 
     public Map<RefName, Sha> withPrefix(String prefix) throws IOException {
-        return values(guarded(() -> database().getRefsByPrefix(prefix)));
+        return values(guarded(() -> reftable() ? database().getRefsByPrefix(prefix) : filesWithPrefix(prefix)));
+    }
+
+    /**
+     * JGit would go through the whole directory for a prefix that ends within a name. Its older call searches instead, but
+     * looks at loose refs only when it is given a directory.
+     */
+    @SuppressWarnings("deprecation")
+    private Collection<Ref> filesWithPrefix(String prefix) throws IOException {
+        database().getRefs(prefix.substring(0, prefix.lastIndexOf('/') + 1));
+        return List.copyOf(database().getRefs(prefix).values());
     }
 
     /** Takes the lock for a slice at a time, so writes go on meanwhile. */

@@ -1,0 +1,154 @@
+package dev.holdfast.cluster;
+
+import dev.holdfast.catalog.Directories;
+import dev.holdfast.catalog.NewRepository;
+import dev.holdfast.catalog.RepositoryName;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.pins.Ownership;
+import dev.holdfast.pins.PinRecords.Holding;
+import dev.holdfast.pins.PinState;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.replicas.Founding.Site;
+import dev.holdfast.replicas.Loading;
+import dev.holdfast.storage.BareRepository;
+import dev.holdfast.storage.Disk;
+import dev.holdfast.storage.FoundRefs;
+import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Stamp;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Takeover;
+import dev.holdfast.storage.Takeover.AdoptionReport;
+import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Workers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.eclipse.jgit.lib.ObjectId;
+
+/**
+ * A node's part in adoption. It holds the directory's lock from the first look to the commit, so neither a second adoption
+ * nor the removal of a deleted repository comes between. The stamp is written before the commit: a crash between the two
+ * leaves an untracked directory, which can be adopted again.
+ */
+@Singleton
+public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
+    private final Database database;
+    private final Directories directories;
+    private final Loading loading;
+    private final OpenReplicas replicas;
+    private final Workers workers;
+    private final Disk disk;
+    private final PeerProtocol protocol;
+    private final String self;
+
+    Adopting(
+            Database database,
+            Directories directories,
+            Loading loading,
+            OpenReplicas replicas,
+            Workers workers,
+            Disk disk,
+            PeerProtocol protocol,
+            Membership membership) {
+        this.database = database;
+        this.directories = directories;
+        this.loading = loading;
+        this.replicas = replicas;
+        this.workers = workers;
+        this.disk = disk;
+        this.protocol = protocol;
+        this.self = membership.self();
+    }
+
+    /** Its output is an {@link Adopted}. */
+    public record Adopt(String replicaPath, RepositoryName name, int replicationFactor) implements Storage.Transfer {}
+
+    /** The new repository, and what was done to its directory. */
+    public record Adopted(RepositoryId id, AdoptionReport report) {}
+
+    @Override
+    public Class<Adopt> type() {
+        return Adopt.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
+        Uni<Adopted> adopted = requireUntracked(adopt)
+                .chain(() -> loading.site(new NewRepository(adopt.name(), null, 1)))
+                .chain(site -> workers.transfer(() -> {
+                    Path directory = BareRepository.locate(disk, adopt.replicaPath());
+                    return replicas.whileClosed(
+                            site.target().id(), adopt.replicaPath(), () -> adopt(adopt, directory, site.target()));
+                }));
+        return Uni.createFrom().item(adopted.map(protocol::encode).toMulti());
+    }
+
+    private Adopted adopt(Adopt adopt, Path directory, Target unused) throws IOException {
+        requireUntracked(adopt).await().indefinitely();
+        Optional<Stamp> former = Stamp.read(directory);
+        Takeover.Taken taken = Takeover.run(directory, unused.id(), disk);
+        Optional<String> branch = taken.refs().defaultBranch();
+        Target target = new Target(
+                unused.id(),
+                unused.origin(),
+                adopt.replicaPath(),
+                unused.version(),
+                branch.orElse(unused.defaultBranch()));
+        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED).write(directory);
+        NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
+        database.transaction(transaction -> loading.register(
+                                transaction, wanted, new Site(target, List.of(self)), chunks(taken.refs()))
+                        .call(() -> makeWay(transaction, former)))
+                .await()
+                .indefinitely();
+        return new Adopted(target.id(), taken.report());
+    }
+
+    /** A deleted repository's other copies lie where the new replicas must go. If this one is as new as they, they need not wait. */
+    private Uni<Void> makeWay(Sql transaction, Optional<Stamp> former) {
+        return former.map(stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()))
+                .orElse(Uni.createFrom().voidItem());
+    }
+
+    private Uni<?> requireUntracked(Adopt adopt) {
+        return directories
+                .owner(database, adopt.name().virtualStorage(), adopt.replicaPath())
+                .invoke(owner -> owner.ifPresent(repository -> {
+                    throw ErrorCode.ALREADY_EXISTS
+                            .because("replica_path is already tracked, as repository " + repository.id() + ".")
+                            .with("field", "replica_path");
+                }));
+    }
+
+    private static Loading.Source chunks(FoundRefs found) {
+        Iterator<Map.Entry<String, ObjectId>> refs = found.ordinary().entrySet().iterator();
+        Iterator<ObjectId> kept = found.kept().iterator();
+        return () -> new Loading.Chunk(
+                next(refs, ref -> new Refs.Ref(new RefName(ref.getKey()), Sha.of(ref.getValue()))),
+                next(kept, commit -> new Holding(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
+    }
+
+    private static <T, R> List<R> next(Iterator<T> items, Function<T, R> mapper) {
+        List<R> chunk = new ArrayList<>();
+        while (chunk.size() < Loading.CHUNK && items.hasNext()) {
+            chunk.add(mapper.apply(items.next()));
+        }
+        return chunk;
+    }
+}

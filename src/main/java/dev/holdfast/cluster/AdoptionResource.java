@@ -1,0 +1,87 @@
+package dev.holdfast.cluster;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.NewRepository;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.catalog.RepositoryName;
+import dev.holdfast.config.Settings;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.replicas.RepositoryView;
+import dev.holdfast.storage.BareRepository;
+import dev.holdfast.storage.Storages;
+import dev.holdfast.storage.Takeover.AdoptionReport;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.UriInfo;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/repositories/adopt")
+@Tag(name = "Cluster")
+public class AdoptionResource {
+    private final Catalog catalog;
+    private final Membership membership;
+    private final Storages storages;
+    private final int defaultFactor;
+
+    AdoptionResource(Catalog catalog, Membership membership, Storages storages, Settings settings) {
+        this.catalog = catalog;
+        this.membership = membership;
+        this.storages = storages;
+        this.defaultFactor = settings.node().replicationFactor();
+    }
+
+    public record AdoptRepository(
+            @Schema(required = true, description = "The node whose disk has the directory.") @Nullable
+            String node,
+
+            @Schema(required = true, description = "The directory, relative to the node's `repositories`.") @Nullable
+            String replicaPath,
+
+            @Schema(required = true) @Nullable String relativePath,
+            @Nullable Long replicationFactor) {}
+
+    public record AdoptedRepository(@JsonUnwrapped RepositoryView repository, AdoptionReport adoption) {}
+
+    @POST
+    @Operation(operationId = "adoptRepository", summary = "Adopt a bare repository where it lies")
+    @APIResponse(
+            responseCode = "201",
+            description = "The new repository, and what was done to its directory.",
+            content =
+                    @Content(
+                            mediaType = "application/json",
+                            schema = @Schema(implementation = AdoptedRepository.class)))
+    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context UriInfo uri) {
+        String replicaPath = BareRepository.parsePath(body.replicaPath());
+        String relativePath =
+                RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
+        int factor =
+                body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor());
+        return membership
+                .named(body.node())
+                .chain(node -> storages.run(
+                        node.name(),
+                        new Adopting.Adopt(
+                                replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor),
+                        Adopting.Adopted.class))
+                .chain(adopted ->
+                        catalog.get(adopted.id()).map(repository -> created(repository, adopted.report(), uri)));
+    }
+
+    private static RestResponse<AdoptedRepository> created(Repository repository, AdoptionReport report, UriInfo uri) {
+        RestResponse<RepositoryView> plain = RepositoryView.created(repository, uri);
+        return RestResponse.ResponseBuilder.create(
+                        RestResponse.Status.CREATED, new AdoptedRepository(plain.getEntity(), report))
+                .replaceAll(plain.getHeaders())
+                .build();
+    }
+}

@@ -1,0 +1,68 @@
+package dev.holdfast.upkeep;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.access.Needs;
+import dev.holdfast.access.Scope;
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.problem.Problems;
+import dev.holdfast.replicas.Reads;
+import dev.holdfast.storage.Streams;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestResponse;
+
+@Path("/repositories/{id}/backup")
+@Tag(name = "Upkeep")
+public class BackupResource {
+    static final String TYPE = "application/octet-stream";
+
+    private final Catalog catalog;
+    private final Reads reads;
+
+    BackupResource(Catalog catalog, Reads reads) {
+        this.catalog = catalog;
+        this.reads = reads;
+    }
+
+    /** Writes past Jakarta REST, which would end a stream that fails midway as if it were whole. */
+    @GET
+    @Needs(Scope.ADMIN)
+    @Operation(
+            operationId = "backUpRepository",
+            summary = "Download a repository, with its pins and their owners, as one file")
+    @APIResponse(
+            responseCode = "200",
+            description = "A Git bundle.",
+            content = @Content(mediaType = TYPE, schema = @Schema(type = SchemaType.STRING, format = "binary")))
+    public Uni<RestResponse<Void>> backUp(@Context Caller caller, @RestPath long id, @Context RoutingContext context) {
+        return catalog.placement(Repository.visibleTo(caller, id))
+                .chain(placement -> reads.open(
+                        placement,
+                        new BackupSending.BackUp(placement.target()),
+                        Multi.createFrom().empty()))
+                .chain(opened -> Uni.createFrom().<RestResponse<Void>>emitter(over -> {
+                    HttpServerResponse response = context.response()
+                            .setChunked(true)
+                            .putHeader("Content-Type", TYPE)
+                            .putHeader("Content-Disposition", "attachment; filename=\"repository-" + id + ".bundle\"")
+                            .putHeader("Cache-Control", "no-store");
+                    context.addEndHandler(ended -> over.complete(RestResponse.ok()));
+                    Streams.write(opened.output(), response)
+                            .subscribe()
+                            .with(sent -> response.end(), failure -> Problems.send(context, failure));
+                }));
+    }
+}

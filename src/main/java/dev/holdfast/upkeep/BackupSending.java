@@ -1,0 +1,212 @@
+package dev.holdfast.upkeep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.pins.PinQueries;
+import dev.holdfast.pins.PinRecords;
+import dev.holdfast.pins.PinRecords.Holding;
+import dev.holdfast.pins.PinState;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.reflog.Refs;
+import dev.holdfast.replicas.Converger;
+import dev.holdfast.replicas.Failures;
+import dev.holdfast.replicas.Pulls;
+import dev.holdfast.replicas.Serving;
+import dev.holdfast.storage.Disk;
+import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Scratch;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Target;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.AbstractList;
+import java.util.ArrayList;
+import java.util.List;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replica's part in a backup: it takes a snapshot of refs and pins, gets the objects for it, and streams the bundle. All
+ * that counts as one read, so housekeeping waits for it.
+ */
+@Singleton
+public class BackupSending implements Storage.TransferHandler<BackupSending.BackUp> {
+    private final Database database;
+    private final Catalog catalog;
+    private final PinRecords pinRecords;
+    private final PinQueries pins;
+    private final BackupSnapshot snapshot;
+    private final Serving serving;
+    private final Converger converger;
+    private final Pulls pulls;
+    private final Membership membership;
+    private final Disk disk;
+
+    BackupSending(
+            Database database,
+            Catalog catalog,
+            PinRecords pinRecords,
+            PinQueries pins,
+            BackupSnapshot snapshot,
+            Serving serving,
+            Converger converger,
+            Pulls pulls,
+            Membership membership,
+            Disk disk) {
+        this.database = database;
+        this.catalog = catalog;
+        this.pinRecords = pinRecords;
+        this.pins = pins;
+        this.snapshot = snapshot;
+        this.serving = serving;
+        this.converger = converger;
+        this.pulls = pulls;
+        this.membership = membership;
+        this.disk = disk;
+    }
+
+    /** Its output is a {@link BackupFile}. */
+    public record BackUp(Target target) implements Storage.Transfer {}
+
+    @Override
+    public Class<BackUp> type() {
+        return BackUp.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(BackUp transfer, Multi<Buffer> input) {
+        return serving.stream(
+                transfer.target(),
+                input,
+                (replica, in, out) -> replica.objects().reading(() -> send(replica, out)));
+    }
+
+    private void send(LocalReplica replica, OutputStream out) throws IOException {
+        try (Scratch work = disk.scratch()) {
+            Path manifest = work.directory().resolve("manifest");
+            Path listingFile = work.directory().resolve("listing");
+            Placement placement = snapshot.take(replica.stamp().id(), manifest)
+                    .call(this::gatherObjects)
+                    .await()
+                    .indefinitely();
+            MessageDigest digest = BackupFile.newDigest();
+            List<Sha> tips;
+            try (OutputStream lines =
+                    new BufferedOutputStream(new DigestOutputStream(Files.newOutputStream(listingFile), digest))) {
+                Listing listing = new Listing(replica, placement.repository(), lines);
+                BackupManifest.visit(manifest, listing);
+                tips = listing.tips();
+            }
+            Files.writeString(manifest, BackupManifest.listing(BackupFile.hex(digest)), StandardOpenOption.APPEND);
+            BackupFile.writeHeader(manifest, listingFile, out);
+            BackupPack pack = new BackupPack(out);
+            replica.objects().send(tips, List.of(), pack);
+            pack.finishWith(manifest);
+        }
+    }
+
+    /** The commit of an unwritten pin may so far be only on another replica, or in the fork that it is to be copied from. */
+    private Uni<Void> gatherObjects(Placement placement) {
+        return converger
+                .reach(placement.target())
+                .call(() -> pins.awaited(database, placement.id()).call(shas -> pulls.fromPeers(placement, shas)))
+                .call(() -> pinRecords
+                        .borrowed(database, placement.id())
+                        .call(forks ->
+                                Loops.each(forks.entrySet(), fork -> copy(fork.getKey(), fork.getValue(), placement))));
+    }
+
+    private Uni<Void> copy(RepositoryId fork, List<Sha> shas, Placement into) {
+        return catalog.placement(fork)
+                .chain(source -> pulls.from(
+                        source.primaries(membership::healthy).stream()
+                                .findFirst()
+                                .orElseThrow(() -> Failures.mostTelling(fork, List.of())),
+                        source.target(),
+                        into.target(),
+                        shas))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+    }
+
+    /** Writes the bundle's list of refs. A pin is in it, written or not, if its commit exists. */
+    private static final class Listing implements BackupManifest.Visitor {
+        private final List<ObjectId> tips = new ArrayList<>();
+        private final LocalReplica replica;
+        private final Repository repository;
+        private final OutputStream out;
+        private @Nullable Sha lastPin;
+
+        Listing(LocalReplica replica, Repository repository, OutputStream out) {
+            this.replica = replica;
+            this.repository = repository;
+            this.out = out;
+        }
+
+        @Override
+        public void ref(Refs.Ref ref) throws IOException {
+            if (ref.name().value().equals(Constants.R_HEADS + repository.defaultBranch())) {
+                add(ref.sha(), Constants.HEAD);
+            }
+            add(ref.sha(), ref.name().value());
+        }
+
+        @Override
+        public void pin(Holding pin) throws IOException {
+            Sha sha = pin.sha();
+            if (!sha.equals(lastPin)
+                    && (pin.state() == PinState.KEPT
+                            || replica.objects().find(List.of(sha)).get(sha) == ObjectType.COMMIT)) {
+                add(sha, RefName.keepAround(sha).value());
+            }
+            lastPin = sha;
+        }
+
+        /** A view, since a million of them as text would take three times the memory. */
+        List<Sha> tips() {
+            return new AbstractList<>() {
+                @Override
+                public Sha get(int index) {
+                    return Sha.of(tips.get(index));
+                }
+
+                @Override
+                public int size() {
+                    return tips.size();
+                }
+            };
+        }
+
+        private void add(Sha sha, String name) throws IOException {
+            if (!replica.objects().lacking(List.of(sha)).isEmpty()) {
+                throw Cause.UNAVAILABLE.because("Repository " + repository.id() + " lacks the object of " + name
+                        + ". Try again, and if that fails too, have it verified.");
+            }
+            tips.add(sha.objectId());
+            out.write((sha + " " + name + "\n").getBytes(UTF_8));
+        }
+    }
+}
