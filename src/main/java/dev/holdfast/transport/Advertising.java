@@ -28,6 +28,9 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
             "object-format=sha1",
             Packets.AGENT);
 
+    /** JGit offers these only in protocol 2. */
+    private static final List<String> DEEPENING = List.of("deepen-since", "deepen-not", "deepen-relative");
+
     private final Serving serving;
 
     Advertising(Serving serving) {
@@ -54,6 +57,7 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
                 packets.end();
             } else {
                 try (UploadPack upload = Uploading.uploadPack(replica, transfer.target())) {
+                    DEEPENING.forEach(advertiser::advertiseCapability);
                     upload.sendAdvertisedRefs(advertiser);
                 }
             }

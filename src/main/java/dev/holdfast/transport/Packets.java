@@ -27,8 +27,11 @@ final class Packets {
             throw malformed();
         }
         int length = HexFormat.fromHexDigits(header) - HEADER;
-        if (length < 0) {
+        if (header.equals("0000") || header.equals("0001")) {
             return Optional.empty();
+        }
+        if (length < 0) {
+            throw malformed();
         }
         String line = new String(in.readNBytes(length), StandardCharsets.ISO_8859_1);
         if (line.length() < length) {
@@ -37,9 +40,11 @@ final class Packets {
         return Optional.of(line.endsWith("\n") ? line.substring(0, length - 1) : line);
     }
 
+    /** What does not fit in a packet is cut off. Only a message that quotes the client can be so long. */
     static Buffer line(String wireText) {
-        return Buffer.buffer(header(wireText.length() + 1))
-                .appendString(wireText + "\n", StandardCharsets.ISO_8859_1.name());
+        String fitting = wireText.substring(0, Math.min(wireText.length(), MAX_DATA));
+        return Buffer.buffer(header(fitting.length() + 1))
+                .appendString(fitting + "\n", StandardCharsets.ISO_8859_1.name());
     }
 
     static Buffer flush() {

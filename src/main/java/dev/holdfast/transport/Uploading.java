@@ -1,9 +1,9 @@
 package dev.holdfast.transport;
 
-import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.replicas.Serving;
 import dev.holdfast.storage.JGitSetup;
 import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Target;
@@ -11,14 +11,14 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.errors.PackProtocolException;
 import org.eclipse.jgit.lib.Config;
@@ -28,8 +28,6 @@ import org.eclipse.jgit.transport.UploadPack;
 /** Serves one request of a fetch. Any object can be asked for by its SHA: the store is closed, so its history is there. */
 @Singleton
 public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
-    /** Room for over half a million wants. */
-    private static final int MAX_REQUEST_BYTES = 32 << 20;
 
     private final Serving serving;
 
@@ -48,8 +46,8 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
         return serving.stream(transfer.target(), input, (replica, in, out) -> {
-            byte[] request = request(in, transfer.gzip());
-            InputStream afterCommand = new ByteArrayInputStream(request);
+            FetchRequest request = FetchRequest.read(in, transfer.gzip(), transfer.version2());
+            InputStream afterCommand = request.stream();
             if (transfer.version2()
                     && Packets.read(afterCommand)
                             .filter(Version2.LS_REFS::equals)
@@ -75,33 +73,42 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
         return upload;
     }
 
-    private static byte[] request(InputStream body, boolean gzip) throws IOException {
-        try {
-            byte[] request = (gzip ? new GZIPInputStream(body) : body).readNBytes(MAX_REQUEST_BYTES + 1);
-            if (request.length > MAX_REQUEST_BYTES) {
-                throw ErrorCode.TOO_LARGE.because(
-                        "A fetch may ask for at most 32 MiB of SHAs. Fetch fewer refs at a time.");
+    private static void fetch(LocalReplica replica, Upload transfer, FetchRequest request, OutputStream out)
+            throws IOException {
+        Optional<Sha> absent = firstAbsent(replica.objects(), request.named());
+        if (absent.isPresent()) {
+            refuse("want " + absent.get() + " not valid: the repository has no such object", out);
+            return;
+        }
+        try (UploadPack upload = uploadPack(replica, transfer.target())) {
+            upload.setExtraParameters(transfer.version2() ? List.of("version=2") : List.of());
+            upload.uploadWithExceptionPropagation(request.withAbsoluteDepth(replica.objects()), out, null);
+        } catch (PackProtocolException refused) {
+            if (refused.getCause() instanceof MissingObjectException unreadable) {
+                throw unreadable;
             }
-            return request;
-        } catch (ZipException | EOFException e) {
+            refuse(Objects.toString(refused.getMessage()), out);
+        } catch (EOFException e) {
+            // JGit has answered, but expects the request to end there only for a depth, and not for a date or a ref.
+            if (transfer.version2() || !request.asksOnlyForBoundary()) {
+                throw Packets.malformed();
+            }
+        } catch (IllegalArgumentException e) {
             throw Packets.malformed();
         }
     }
 
-    private static void fetch(LocalReplica replica, Upload transfer, byte[] request, OutputStream out)
-            throws IOException {
-        try (UploadPack upload = uploadPack(replica, transfer.target())) {
-            upload.setExtraParameters(transfer.version2() ? List.of("version=2") : List.of());
-            upload.uploadWithExceptionPropagation(new ByteArrayInputStream(request), out, null);
-        } catch (PackProtocolException refused) {
-            if (refused.getCause() instanceof MissingObjectException missing) {
-                // Fails if it is not absent but unreadable.
-                replica.objects().find(List.of(Sha.of(missing.getObjectId())));
-            }
-            out.write(
-                    Packets.line(Packets.toWire("ERR " + refused.getMessage())).getBytes());
-        } catch (EOFException | IllegalArgumentException e) {
-            throw Packets.malformed();
+    /** It fails if one is not absent but unreadable. */
+    private static Optional<Sha> firstAbsent(ObjectStore store, Set<Sha> shas) throws IOException {
+        List<Sha> unlisted = store.lacking(shas);
+        if (unlisted.isEmpty()) {
+            return Optional.empty();
         }
+        Set<Sha> found = store.find(unlisted).keySet();
+        return unlisted.stream().filter(sha -> !found.contains(sha)).findFirst();
+    }
+
+    private static void refuse(String why, OutputStream out) throws IOException {
+        out.write(Packets.line(Packets.toWire("ERR " + why)).getBytes());
     }
 }
