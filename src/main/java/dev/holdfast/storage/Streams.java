@@ -27,7 +27,10 @@ public final class Streams {
     /** The request's body, which waits in the socket until it is subscribed to. */
     public static Multi<Buffer> body(HttpServerRequest request) {
         request.pause();
-        return read(request).onSubscription().invoke(() -> {
+        // A request that is closed before anyone listens would never say so.
+        Multi<Buffer> chunks = Multi.createFrom()
+                .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : read(request));
+        return chunks.onSubscription().invoke(() -> {
             if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
                 request.response().writeContinue();
             }

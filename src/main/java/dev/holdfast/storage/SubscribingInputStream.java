@@ -28,6 +28,7 @@ public final class SubscribingInputStream extends InputStream {
     private final Duration patience;
     private boolean subscribed;
     private boolean ended;
+    private @Nullable Problem failure;
     private Buffer chunk = Buffer.buffer(0);
     private int position;
 
@@ -82,9 +83,11 @@ public final class SubscribingInputStream extends InputStream {
             subscription.join().request(AHEAD);
         }
         while (position == chunk.length() && !ended) {
-            Signal signal = next();
+            // A source fails only once, and whoever reads on must not wait for it again.
+            Signal signal = failure == null ? next() : new Signal(null, failure);
             if (signal.failure() != null) {
-                throw signal.failure() instanceof Problem problem ? problem : Streams.broken();
+                failure = signal.failure() instanceof Problem problem ? problem : Streams.broken();
+                throw failure;
             }
             ended = signal.chunk() == null;
             chunk = Objects.requireNonNullElse(signal.chunk(), Buffer.buffer(0));
