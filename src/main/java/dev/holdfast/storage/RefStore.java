@@ -93,7 +93,9 @@ public final class RefStore {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
                 visible = null;
             }
-            if (!update(values) && !updateInSteps(values)) {
+            if (values.keySet().stream().anyMatch(BaseTable::mustHold) && reftable()) {
+                BaseTable.rewrite(directory.resolve(Constants.REFTABLE), database(), values);
+            } else if (!update(values) && !updateInSteps(values)) {
                 throw new IOException("its refs could not be written");
             }
             return true;
