@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.UUID;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.errors.PackInvalidException;
 import org.eclipse.jgit.errors.PackMismatchException;
@@ -95,7 +96,7 @@ public class Disk {
                 return problem;
             }
         }
-        if (failure instanceof OutOfMemoryError) {
+        if (failure instanceof OutOfMemoryError || failure instanceof LargeObjectException) {
             return Cause.RESOURCE_EXHAUSTED.because(
                     "The node " + node + " has too little memory for this. Try again, or give it more.");
         }

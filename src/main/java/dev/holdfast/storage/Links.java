@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.Objects;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -117,6 +118,10 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
             throw new IncorrectObjectTypeException(link, type);
         }
         return link;
+    }
+
+    Link get(AnyObjectId id) {
+        return Objects.requireNonNull(links.get(id));
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
@@ -43,6 +44,9 @@ public final class ObjectStore {
     private final Map<Thread, CompletableFuture<Boolean>> readers = new ConcurrentHashMap<>();
     /** While a repack runs, the objects that packs installed meanwhile depend on. Guarded by the lock. */
     private @Nullable List<ObjectId> lateLinks;
+
+    /** Rises before and after packs are taken away, so it is odd meanwhile. Written under the lock. */
+    private final AtomicLong removals = new AtomicLong();
 
     private boolean closed;
 
@@ -165,6 +169,31 @@ public final class ObjectStore {
         CompletableFuture.allOf(readers.values().toArray(CompletableFuture[]::new))
                 .completeOnTimeout(null, atMost.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
+    }
+
+    /** Runs the step that takes packs away. The caller holds the lock. */
+    void removing(ReplicaLock.Step step) throws IOException {
+        removals.incrementAndGet();
+        try {
+            step.run();
+        } finally {
+            removals.incrementAndGet();
+        }
+    }
+
+    /** An object that is pruned while {@code work} reads it goes missing, which must not pass for damage. */
+    <T> T besidePruning(LocalReplica replica, OpenReplicas.Work<T> work) throws IOException {
+        long before = removals.get();
+        try {
+            return work.run(replica);
+        } catch (IOException | RuntimeException e) {
+            boolean missing = e instanceof MissingObjectException || e.getCause() instanceof MissingObjectException;
+            if (missing && (before % 2 == 1 || before != removals.get())) {
+                throw Cause.UNAVAILABLE.because(
+                        "Housekeeping of repository " + id + " removed what was being read. Try again.");
+            }
+            throw e;
+        }
     }
 
     void requireOpen() throws IOException {

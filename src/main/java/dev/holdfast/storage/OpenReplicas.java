@@ -48,7 +48,10 @@ public class OpenReplicas {
 
     /** Blocks. Fails only with a {@link Problem}, which is a {@link Damage} if the replica is not sound. */
     public <T> T use(Target target, Work<T> work) {
-        return occupy(target.id(), target.replicaPath(), slot -> work.run(slot.open(target)));
+        return occupy(target.id(), target.replicaPath(), slot -> {
+            LocalReplica replica = slot.open(target);
+            return replica.objects().besidePruning(replica, work);
+        });
     }
 
     /** Blocks. Runs {@code work}, which moves or removes the directory, while nobody can open it. */

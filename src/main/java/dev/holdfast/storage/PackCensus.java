@@ -26,6 +26,10 @@ public record PackCensus(List<Entry> packs) {
     public static PackCensus of(LocalReplica replica) throws IOException {
         List<Entry> entries = new ArrayList<>();
         for (Path pack : replica.objects().packs().all()) {
+            // Another repack would only write these again.
+            if (Files.exists(PackFiles.part(pack, PackFiles.KEEP))) {
+                continue;
+            }
             long bytes = PackFiles.part(pack, PackFiles.PACK).toFile().length();
             entries.add(new Entry(pack, bytes, Files.exists(PackFiles.part(pack, PackFiles.BITMAP))));
         }

@@ -20,8 +20,10 @@ final class PackFiles {
     static final String PACK = ".pack";
     static final String INDEX = ".idx";
     static final String BITMAP = ".bitmap";
+    /** Marks the pack of objects that wait for their grace period to end. */
+    static final String KEEP = ".keep";
     /** The index is last, as it makes a pack visible. */
-    private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", ".keep", ".mtimes", ".promisor", INDEX);
+    private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", KEEP, ".mtimes", ".promisor", INDEX);
 
     private final Path replica;
     private final Path packs;

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -69,6 +70,7 @@ public class Quarantine {
             PackParser parser =
                     inserter.newPackParser(new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE));
             parser.setAllowThin(true);
+            parser.setNeedBaseObjectIds(true);
             parser.setObjectChecker(links);
             List<Links.Link> external = parse(parser, links.links);
             Path name = PackFiles.newName(work.directory().resolve("pack"));
@@ -117,11 +119,15 @@ public class Quarantine {
                     external.add(link);
                 }
             }
+            // The bases of a thin pack are copied into it unread. What they refer to stays only as long as they do.
+            for (ObjectId base : parser.getBaseObjectIds()) {
+                external.add(held.get(base));
+            }
             return external;
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
             disk.requireRoom();
             throw refused(Objects.toString(e.getMessage(), "it ends early"));
-        } catch (OutOfMemoryError e) {
+        } catch (OutOfMemoryError | LargeObjectException e) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack needs more memory than this node has. If it holds deltas of very large files, push with -c core.bigFileThreshold=16m.");
         }

@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
@@ -33,12 +35,12 @@ import org.eclipse.jgit.storage.pack.PackConfig;
  *   <li>Write all that is retained into one pack, with bitmaps.
  *   <li>Write the unreachable objects that are still in their grace period, and all that they need, into another.
  *   <li>Wait for the clones that began before, which may be copying an old pack.
- *   <li>Under the replica's lock: move the old packs aside, raise the fence, read the retained set again, and write what
- *       that or a late pack needs from aside into a third pack.
+ *   <li>Under the replica's lock: write what the retained set or a late pack has come to need into a third pack, so that
+ *       no reader misses it. Then move the old packs aside, raise the fence, and do that once more from aside.
  *   <li>Discard what is aside.
  * </ol>
  *
- * A pin stored before the second reading is seen by it; one stored after finds the commit already gone. A write that was
+ * A pin stored before the last reading is seen by it; one stored after finds the commit already gone. A write that was
  * prepared before the lock either committed before the fence, and is seen, or fails at it. A crash before the last step
  * loses nothing, since opening the replica puts back what is aside.
  */
@@ -79,7 +81,7 @@ public final class Repack {
         try (ObjectReader reader = repack.store.reader()) {
             List<Path> small = PackCensus.of(replica).toMerge();
             store(repack.store, reader, typed(reader, contents(small, id -> false)));
-            repack.retire(small, aside -> {});
+            repack.retire(small, () -> {}, aside -> {});
         } finally {
             repack.store.endRepack();
         }
@@ -91,14 +93,26 @@ public final class Repack {
         source.forEachRefTarget(sha -> committed.add(sha.objectId()));
         Retention retention = source.read(generation);
         ObjectDirectory database = store.database();
-        committed.removeIf(id -> !database.has(id));
+        Set<ObjectId> unlisted = new HashSet<>(committed);
+        retention.retained().forEach(sha -> unlisted.add(sha.objectId()));
+        unlisted.removeIf(database::has);
+        committed.removeAll(unlisted);
         ObjectIdSet live = storeLive(committed, retention);
         Set<ObjectId> unreachable = contents(old, live);
+        if (unlisted.stream().anyMatch(unreachable::contains)) {
+            throw new Damage(ReplicaState.CORRUPT, store.id(), "a pack that holds retained objects cannot be read");
+        }
         Links waiting = storeWaiting(unreachable, live, retention);
-        ObjectIdSet kept = id -> live.contains(id) || waiting.contains(id);
-        retire(old, aside -> rescue(aside, source.fenceAndRead(generation), kept));
-        long stillThere = unreachable.stream().filter(waiting::contains).count();
-        return new Outcome(unreachable.size() - stillThere, stillThere);
+        Links rescued = new Links();
+        ObjectIdSet kept = id -> live.contains(id) || waiting.contains(id) || rescued.contains(id);
+        Predicate<ObjectId> doomed = id -> unreachable.contains(id) && !kept.contains(id);
+        retire(
+                old,
+                () -> rescue(database, needed(source.read(generation), doomed), kept, rescued),
+                aside -> rescueFrom(aside, needed(source.fenceAndRead(generation), doomed), kept, rescued));
+        return new Outcome(
+                unreachable.stream().filter(doomed).count(),
+                unreachable.stream().filter(waiting::contains).count());
     }
 
     private ObjectIdSet storeLive(Set<ObjectId> committed, Retention retention) throws IOException {
@@ -139,24 +153,35 @@ public final class Repack {
                             && requireNonNull(firstSeen.get(id)).isAfter(retention.cutoff()))
                     .toList();
             Links waiting = Links.closure(reader, young, live);
-            store(store, reader, waiting);
+            store(store, reader, waiting, true);
             firstSeen.keySet().removeIf(id -> !waiting.contains(id));
             FirstSeen.write(replica.directory(), firstSeen);
             return waiting;
         }
     }
 
+    private List<ObjectId> needed(Retention retention, Predicate<ObjectId> doomed) {
+        Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream())
+                .map(Sha::objectId);
+        return Stream.concat(roots, lateLinks.stream()).filter(doomed).toList();
+    }
+
     /** The old packs were closed among themselves, so what is aside can be walked alone. */
-    private void rescue(Path aside, Retention retention, ObjectIdSet kept) throws IOException {
+    private void rescueFrom(Path aside, List<ObjectId> needed, ObjectIdSet kept, Links rescued) throws IOException {
         FileRepository git = replica.git();
-        try (ObjectDirectory doomed = new ObjectDirectory(git.getConfig(), aside.toFile(), null, git.getFS(), null);
-                ObjectReader reader = doomed.newReader()) {
-            Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream())
-                    .map(Sha::objectId);
-            List<ObjectId> needed = Stream.concat(roots, lateLinks.stream())
-                    .filter(id -> !kept.contains(id) && doomed.has(id))
-                    .toList();
-            store(store, reader, Links.closure(reader, needed, kept));
+        try (ObjectDirectory doomed = new ObjectDirectory(git.getConfig(), aside.toFile(), null, git.getFS(), null)) {
+            rescue(doomed, needed, kept, rescued);
+        }
+    }
+
+    private void rescue(ObjectDirectory from, List<ObjectId> needed, ObjectIdSet kept, Links rescued)
+            throws IOException {
+        try (ObjectReader reader = from.newReader()) {
+            Links objects = Links.closure(reader, needed, kept);
+            store(store, reader, objects);
+            for (Links.Link object : objects) {
+                rescued.add(object, object.type());
+            }
         }
     }
 
@@ -164,26 +189,36 @@ public final class Repack {
         void run(Path aside) throws IOException;
     }
 
-    private void retire(List<Path> packs, LastCheck lastCheck) throws IOException {
+    private void retire(List<Path> packs, ReplicaLock.Step beforeMoving, LastCheck lastCheck) throws IOException {
         store.awaitCurrentReaders(WAIT_FOR_READERS);
         try (Scratch work = store.packs().scratch()) {
             replica.lock().runPatiently(() -> {
                 store.requireOpen();
-                try {
-                    Path aside = store.packs().moveAside(packs);
-                    store.database().close();
-                    lastCheck.run(aside);
-                    store.packs().discardAside(work);
-                } finally {
-                    store.packs().putBack();
-                    store.database().close();
-                }
+                beforeMoving.run();
+                store.removing(() -> discard(packs, lastCheck, work));
             });
+        }
+    }
+
+    private void discard(List<Path> packs, LastCheck lastCheck, Scratch work) throws IOException {
+        try {
+            Path aside = store.packs().moveAside(packs);
+            store.database().close();
+            lastCheck.run(aside);
+            store.packs().discardAside(work);
+        } finally {
+            store.packs().putBack();
+            store.database().close();
         }
     }
 
     /** Installs a pack of exactly these objects, unless there are none. */
     static void store(ObjectStore store, ObjectReader reader, Links objects) throws IOException {
+        store(store, reader, objects, false);
+    }
+
+    private static void store(ObjectStore store, ObjectReader reader, Links objects, boolean settled)
+            throws IOException {
         if (objects.isEmpty()) {
             return;
         }
@@ -194,7 +229,11 @@ public final class Repack {
             for (Links.Link object : objects) {
                 writer.addObject(walk.lookupAny(object, object.type()));
             }
-            store.install(PackFiles.write(writer, work), List.of());
+            Path pack = PackFiles.write(writer, work);
+            if (settled) {
+                Files.createFile(PackFiles.part(pack, PackFiles.KEEP));
+            }
+            store.install(pack, List.of());
         }
     }
 

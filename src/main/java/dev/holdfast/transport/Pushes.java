@@ -3,6 +3,7 @@ package dev.holdfast.transport;
 import dev.holdfast.access.Caller;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
+import dev.holdfast.db.Database;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.refs.Spreading;
@@ -18,6 +19,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 
@@ -25,6 +27,7 @@ import java.util.UUID;
 @Singleton
 class Pushes {
     private final QuietLog quiet = new QuietLog(Pushes.class);
+    private final Database database;
     private final Catalog catalog;
     private final Reads reads;
     private final Storages storages;
@@ -32,7 +35,15 @@ class Pushes {
     private final Spreading spreading;
     private final Writes writes;
 
-    Pushes(Catalog catalog, Reads reads, Storages storages, PeerProtocol protocol, Spreading spreading, Writes writes) {
+    Pushes(
+            Database database,
+            Catalog catalog,
+            Reads reads,
+            Storages storages,
+            PeerProtocol protocol,
+            Spreading spreading,
+            Writes writes) {
+        this.database = database;
         this.catalog = catalog;
         this.reads = reads;
         this.storages = storages;
@@ -59,14 +70,29 @@ class Pushes {
         }
         List<RefChange> changes = report.validChanges();
         if (changes.isEmpty()) {
+            noteLeftovers(placement, received);
             return Uni.createFrom().item(report.finish(List.of()));
         }
         Write write = Write.of(changes, report.atomic(), null, caller.name());
         return spread(placement, holder, write.wants())
                 .chain(() -> writes.submit(placement.id(), write))
+                .onItemOrFailure()
+                .invoke((result, failure) -> {
+                    if (failure != null || !result.refusals().isEmpty()) {
+                        noteLeftovers(placement, received);
+                    }
+                })
                 .map(result -> report.finish(result.refusals()))
                 .onFailure()
                 .recoverWithItem(failure -> report.failed(Problem.of(failure)));
+    }
+
+    /** Housekeeping is otherwise due only after a ref has changed, and would never see the objects of a refused push. */
+    private void noteLeftovers(Placement placement, Received received) {
+        if (received.objects() > 0) {
+            quiet.start(
+                    "Scheduling housekeeping", catalog.housekeepWithin(database, placement.id(), Duration.ofDays(1)));
+        }
     }
 
     /** A long upload may have outlasted the placement. */
