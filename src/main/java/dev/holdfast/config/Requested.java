@@ -25,6 +25,8 @@ public record Requested(
         Settings.Storage storage,
         Settings.Upkeep upkeep,
         Settings.Retries retries,
+        Settings.Stop stop,
+        Settings.Telemetry telemetry,
         Map<String, Secret> migrationDatabases) {
 
     public static final String DATA_DIR = "HOLDFAST_DATA_DIR";
@@ -35,6 +37,7 @@ public record Requested(
     private static final String NODE_NAME = "HOLDFAST_NODE_NAME";
     private static final String NODE_URL = "HOLDFAST_NODE_URL";
     private static final String CLUSTER_SECRET = "HOLDFAST_CLUSTER_SECRET";
+    private static final String TRACES_URL = "HOLDFAST_TRACES_URL";
     private static final Pattern MIGRATION_DATABASE = Pattern.compile("HOLDFAST_MIGRATIONS_DATABASES_(\\w+)_URL");
 
     /** Throws {@link BadSetting} for the first setting that is wrong. */
@@ -50,6 +53,8 @@ public record Requested(
                 new Settings.Retries(
                         env.number("HOLDFAST_RETRY_LIMIT", 20, 0, 1000),
                         env.positiveDuration("HOLDFAST_RETRY_FIRST_DELAY", Duration.ofSeconds(1))),
+                stop(env),
+                telemetry(env),
                 migrationDatabases(env));
         Settings.Cluster cluster = requested.node.cluster();
         if (cluster != null) {
@@ -72,7 +77,8 @@ public record Requested(
     }
 
     public Settings complete(Secret database, Secret token) {
-        return new Settings(dataDir, database, token, node, storage, upkeep, retries, migrationDatabases);
+        return new Settings(
+                dataDir, database, token, node, storage, upkeep, retries, stop, telemetry, migrationDatabases);
     }
 
     /** The variable behind a key of {@link #migrationDatabases}. */
@@ -115,11 +121,24 @@ public record Requested(
     }
 
     private static URI nodeUrl(String text) {
-        BadSetting bad =
-                new BadSetting(NODE_URL, "must be http://host:port or https://host:port, as peers reach this node.");
+        return httpUrl(
+                text.toLowerCase(Locale.ROOT),
+                "https?://[^/?#@]+",
+                new BadSetting(NODE_URL, "must be http://host:port or https://host:port, as peers reach this node."));
+    }
+
+    /** The exporter adds the path that is particular to traces. */
+    private static URI collectorUrl(String text) {
+        return httpUrl(
+                text.replaceFirst("/v1/traces/?$", ""),
+                "https?://[^?#@]+",
+                new BadSetting(TRACES_URL, "must be the URL of an OTLP collector, such as http://collector:4318."));
+    }
+
+    private static URI httpUrl(String text, String form, BadSetting bad) {
         try {
-            URI url = new URI(text.toLowerCase(Locale.ROOT).replaceFirst("/$", ""));
-            if (!url.toString().matches("https?://[^/?#@]+") || url.getHost() == null || url.getPort() > 65_535) {
+            URI url = new URI(text.replaceFirst("/$", ""));
+            if (!url.toString().matches(form) || url.getHost() == null || url.getPort() > 65_535) {
                 throw bad;
             }
             return url;
@@ -154,6 +173,21 @@ public record Requested(
                 env.duration("HOLDFAST_REMOVE_AFTER", Duration.ofDays(1)),
                 history,
                 env.positiveDuration("HOLDFAST_VERIFY_EVERY", Duration.ofDays(7)));
+    }
+
+    private static Settings.Stop stop(Environment env) {
+        boolean clustered = env.text(NODE_URL).isPresent();
+        return new Settings.Stop(
+                env.duration("HOLDFAST_STOP_DELAY", Duration.ofSeconds(clustered ? 2 : 0)),
+                env.duration("HOLDFAST_STOP_TIMEOUT", Duration.ofMinutes(1)));
+    }
+
+    private static Settings.Telemetry telemetry(Environment env) {
+        Optional<String> format = env.matching("HOLDFAST_LOG_FORMAT", "(?i)text|json", "must be text or json.");
+        return new Settings.Telemetry(
+                format.filter("json"::equalsIgnoreCase).isPresent(),
+                env.text(TRACES_URL).map(Requested::collectorUrl).orElse(null),
+                env.number("HOLDFAST_TRACES_PERCENT", 100, 0, 100));
     }
 
     private static Map<String, Secret> migrationDatabases(Environment env) {

@@ -18,6 +18,8 @@ public record Settings(
         Storage storage,
         Upkeep upkeep,
         Retries retries,
+        Stop stop,
+        Telemetry telemetry,
         Map<String, Secret> migrationDatabases) {
 
     /** Who this node is. Without a {@code cluster} it is the only one. */
@@ -65,6 +67,22 @@ public record Settings(
 
     /** A job is retried {@code limit} times, after {@code firstDelay} and then twice as long each time. */
     public record Retries(int limit, Duration firstDelay) {}
+
+    /**
+     * How a node drains.
+     *
+     * @param delay how long it goes on serving after it has turned unready
+     * @param timeout how long requests in flight then have to finish
+     */
+    public record Stop(Duration delay, Duration timeout) {}
+
+    /**
+     * What the node tells about itself.
+     *
+     * @param tracesUrl an OTLP collector; without one nothing is traced
+     * @param tracedPercent the share of requests that begin a trace
+     */
+    public record Telemetry(boolean jsonLogs, @Nullable URI tracesUrl, int tracedPercent) {}
 
     /** Where replicas lie. */
     public Path repositoriesDir() {

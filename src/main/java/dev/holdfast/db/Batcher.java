@@ -3,8 +3,11 @@ package dev.holdfast.db;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.RequestId;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,8 +15,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Group commit. For each key one batch runs at a time, and the next takes everything that arrived meanwhile. An item
@@ -41,7 +46,7 @@ public final class Batcher<K, I, O> {
 
     public Uni<O> submit(K key, I item) {
         return Uni.createFrom().emitter(emitter -> {
-            Waiter<I, O> waiter = new Waiter<>(item, emitter, new AtomicBoolean());
+            Waiter<I, O> waiter = new Waiter<>(item, emitter, Vertx.currentContext(), new AtomicBoolean());
             emitter.onTermination(() -> waiter.gone().set(true));
             if (enqueue(key, waiter)) {
                 runNext(key);
@@ -78,9 +83,13 @@ public final class Batcher<K, I, O> {
 
     private void runNext(K key) {
         List<Waiter<I, O>> batch = take(key);
-        if (batch.isEmpty()) {
-            return;
+        if (!batch.isEmpty()) {
+            RequestId.runFor(
+                    batch.stream().map(Waiter::context).filter(Objects::nonNull).toList(), () -> run(key, batch));
         }
+    }
+
+    private void run(K key, List<Waiter<I, O>> batch) {
         Uni.createFrom()
                 .deferred(() -> work.run(key, batch.stream().map(Waiter::item).toList()))
                 .onFailure()
@@ -89,12 +98,28 @@ public final class Batcher<K, I, O> {
                 .subscribe()
                 .with(results -> {
                     for (int i = 0; i < batch.size(); i++) {
-                        UniEmitter<? super O> emitter = batch.get(i).emitter();
-                        results.get(i).subscribe().with(emitter::complete, emitter::fail);
+                        batch.get(i).answer(results.get(i));
                     }
                     runNext(key);
                 });
     }
 
-    private record Waiter<I, O>(I item, UniEmitter<? super O> emitter, AtomicBoolean gone) {}
+    private record Waiter<I, O>(
+            I item, UniEmitter<? super O> emitter, @Nullable Context context, AtomicBoolean gone) {
+        /** Each request goes on in its own context, and not in the batch's. */
+        void answer(Uni<O> result) {
+            result.subscribe()
+                    .with(
+                            value -> resume(() -> emitter.complete(value)),
+                            failure -> resume(() -> emitter.fail(failure)));
+        }
+
+        private void resume(Runnable step) {
+            if (context == null) {
+                step.run();
+            } else {
+                RequestId.runOn(context, step);
+            }
+        }
+    }
 }

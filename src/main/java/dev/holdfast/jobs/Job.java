@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attempts the failed runs that counted toward its limit
  * @param reason why the last run failed
+ * @param requestId the request that asked for it, or several joined by commas
  */
 public record Job(
         long id,
@@ -24,7 +25,8 @@ public record Job(
         @Nullable Cause reason,
         @Nullable String lastError,
         Instant runAt,
-        Instant createdAt) {
+        Instant createdAt,
+        @Nullable String requestId) {
 
     static Job from(Row row) {
         String reason = row.getString("reason");
@@ -39,6 +41,7 @@ public record Job(
                 reason == null ? null : Labels.parse("reason", reason, Cause.class),
                 row.getString("last_error"),
                 row.getOffsetDateTime("run_at").toInstant(),
-                row.getOffsetDateTime("created_at").toInstant());
+                row.getOffsetDateTime("created_at").toInstant(),
+                row.getString("request_id"));
     }
 }

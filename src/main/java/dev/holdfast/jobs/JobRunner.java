@@ -8,14 +8,17 @@ import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
+import dev.holdfast.problem.RequestId;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,9 +34,11 @@ public class JobRunner {
     private final Claims claims;
     private final Setbacks setbacks;
     private final MeterRegistry metrics;
+    private final Vertx vertx;
     private volatile Map<String, JobHandler> handlers = Map.of();
 
-    JobRunner(Instance<JobHandler> beans, Claims claims, Setbacks setbacks, MeterRegistry metrics) {
+    JobRunner(Instance<JobHandler> beans, Claims claims, Setbacks setbacks, MeterRegistry metrics, Vertx vertx) {
+        this.vertx = vertx;
         this.beans = beans;
         this.claims = claims;
         this.setbacks = setbacks;
@@ -46,9 +51,16 @@ public class JobRunner {
         return claims.giveBack().invoke(() -> handlers = found);
     }
 
-    /** Claims no more, and leaves what is running to other nodes or the next start. */
-    public Uni<Void> stop() {
+    public void claimNoMore() {
         handlers = Map.of();
+    }
+
+    public boolean idle() {
+        return running.isEmpty() && pollsWanted.get() == 0;
+    }
+
+    /** Leaves what is still running to other nodes or the next start. */
+    public Uni<Void> stop() {
         return claims.giveBack();
     }
 
@@ -85,8 +97,8 @@ public class JobRunner {
         quiet.start(
                 "Claiming jobs",
                 claims.take(slots)
-                        .invoke(taken -> taken.forEach(claim ->
-                                run(claim, requireNonNull(known.get(claim.job().kind())))))
+                        .invoke(taken -> taken.forEach(claim -> begin(
+                                claim, requireNonNull(known.get(claim.job().kind())))))
                         .eventually(() -> {
                             if (pollsWanted.decrementAndGet() > 0) {
                                 pollOnce();
@@ -94,8 +106,14 @@ public class JobRunner {
                         }));
     }
 
-    private void run(Claim claim, JobHandler handler) {
+    private void begin(Claim claim, JobHandler handler) {
         running.add(claim);
+        Job job = claim.job();
+        RequestId.runAs(
+                vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
+    }
+
+    private void run(Claim claim, JobHandler handler) {
         Uni<Void> outcome = Uni.createFrom()
                 .deferred(() -> handler.run(claim.job()))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))

@@ -4,6 +4,7 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.db.Sql;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.RequestId;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
@@ -18,8 +19,8 @@ public class Jobs {
     private static final String KEY =
             "kind = $1 AND repository_id = $2 AND coalesce(node, '') = coalesce($3, '') AND arguments = $4 AND state <> 'done'";
     private static final String INSERT = """
-            INSERT INTO jobs AS job (kind, repository_id, node, arguments, state, run_at)
-            VALUES ($1, $2, $3, $4, 'pending', now() + $5::float8 * interval '1 second')
+            INSERT INTO jobs AS job (kind, repository_id, node, arguments, state, run_at, request_id)
+            VALUES ($1, $2, $3, $4, 'pending', now() + $5::float8 * interval '1 second', $6)
             ON CONFLICT (repository_id, kind, coalesce(node, ''), arguments) WHERE state <> 'done' DO UPDATE
             """;
 
@@ -38,8 +39,9 @@ public class Jobs {
                             attempts = CASE job.state WHEN 'dead' THEN 0 ELSE job.attempts END,
                             run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
                                                       ELSE least(job.run_at, excluded.run_at) END,
-                            again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END
-                        RETURNING *""", Job::from, arguments(key, Sql.seconds(delay)));
+                            again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END,
+                    request_id = coalesce(excluded.request_id, job.request_id)
+                RETURNING *""", Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
     }
 
     /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */
@@ -47,7 +49,7 @@ public class Jobs {
         return transaction.execute(
                 INSERT
                         + "SET again_at = excluded.run_at WHERE job.state = 'running' AND coalesce(job.again_at > excluded.run_at, true)",
-                arguments(key, Sql.seconds(delay)));
+                arguments(key, Sql.seconds(delay), RequestId.current()));
     }
 
     /**
@@ -141,7 +143,7 @@ public class Jobs {
                         : setbacks.announceIfDead(transaction, now));
     }
 
-    private static @Nullable Object[] arguments(JobKey key, Object... more) {
+    private static @Nullable Object[] arguments(JobKey key, @Nullable Object... more) {
         return Stream.concat(
                         Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments())),
                         Stream.of(more))

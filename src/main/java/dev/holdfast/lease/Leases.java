@@ -1,5 +1,6 @@
 package dev.holdfast.lease;
 
+import dev.holdfast.db.Loops;
 import dev.holdfast.problem.Cause;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
@@ -10,7 +11,10 @@ import io.vertx.mutiny.redis.client.Request;
 import io.vertx.mutiny.redis.client.Response;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Takes, renews and releases leases. A holder that dies loses its lease within {@link #TERM}. */
 @Singleton
@@ -24,9 +28,11 @@ public class Leases {
     private static final String RELEASE =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
 
+    private final Set<Lease> outstanding = ConcurrentHashMap.newKeySet();
     private final Redis redis;
     private final Vertx vertx;
     private final MeterRegistry metrics;
+    private volatile boolean closed;
 
     Leases(Redis redis, Vertx vertx, MeterRegistry metrics) {
         this.redis = redis;
@@ -36,7 +42,23 @@ public class Leases {
 
     /** Tries once. The lease is renewed until it is released, and for no longer than {@code limit}. */
     public Uni<Lease> take(long repositoryId, Duration limit) {
-        return Uni.createFrom().deferred(() -> new Lease("holdfast:lease:repository:" + repositoryId).take(limit));
+        return Uni.createFrom()
+                .deferred(() -> closed
+                        ? Cause.LEASE_UNAVAILABLE
+                                .because("This node is stopping, and takes no more leases.")
+                                .uni()
+                        : new Lease("holdfast:lease:repository:" + repositoryId).take(limit));
+    }
+
+    /** Fails if Redis does not answer. */
+    public Uni<Void> ping() {
+        return send(Request.cmd(Command.PING)).replaceWithVoid();
+    }
+
+    /** Releases the leases that are still held, so that other nodes need not wait them out, and takes no more. */
+    public Uni<Void> close() {
+        closed = true;
+        return Loops.each(List.copyOf(outstanding), Lease::release);
     }
 
     private Uni<Response> send(Request request) {
@@ -65,6 +87,8 @@ public class Leases {
 
         /** Never fails: a lease that cannot be released runs out. */
         public Uni<Void> release() {
+            outstanding.remove(this);
+            heldUntil = System.nanoTime();
             if (!vertx.cancelTimer(renewal)) {
                 return Uni.createFrom().voidItem();
             }
@@ -93,6 +117,7 @@ public class Leases {
                         }
                         heldUntil = start + TERM.toNanos();
                         renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
+                        outstanding.add(this);
                         return this;
                     });
         }

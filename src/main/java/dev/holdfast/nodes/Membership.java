@@ -66,6 +66,12 @@ public class Membership {
         return name.equals(self()) ? !stopping : node != null && node.healthy();
     }
 
+    /** Whether the node has said that it stops, and has not started since. */
+    public boolean stopping(String name) {
+        Node node = view.get(name);
+        return node != null && node.stopping();
+    }
+
     /** The node, looked up afresh if it joined after the view was taken. */
     public Uni<Optional<Node>> find(String name) {
         Uni<?> known = view.containsKey(name) ? Uni.createFrom().voidItem() : refresh();

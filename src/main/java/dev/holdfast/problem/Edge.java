@@ -5,21 +5,31 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.Objects;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
 /**
- * What every request on the API port passes, and where every failure ends. A request's URL is checked, and then its token. Routes of order 0 and above come after both.
+ * What every request on the API port passes, and where every failure ends. A request gets its ID and is
+ * admitted, its URL is checked, and then its token. Routes of order 0 and above come after all that.
  */
 @Singleton
 public class Edge {
     public static final String API = "/api/v1";
     public static final int AUTHENTICATION_ORDER = -200;
 
+    private static final int ENTRANCE_ORDER = -400;
     private static final int URL_ORDER = -300;
     private static final int BODY_ORDER = -100;
 
+    private final Entrance entrance;
+
+    Edge(Entrance entrance) {
+        this.entrance = entrance;
+    }
+
     void register(@Observes Router router) {
+        router.route().order(ENTRANCE_ORDER).handler(this::enter);
         router.route().order(URL_ORDER).handler(Edge::checkUrl).failureHandler(Edge::fail);
         router.route().order(BODY_ORDER).handler(JsonBodies::label);
         router.route().last().handler(context -> Problems.send(context, Problems.ofStatus(404)));
@@ -33,6 +43,18 @@ public class Edge {
         problem.headers().forEach(response::header);
         return response.entity(Json.encodeToBuffer(problem.document()).getBytes())
                 .build();
+    }
+
+    /** Peers' calls are admitted by their own routes, which refuse in their own protocol. */
+    private void enter(RoutingContext context) {
+        String id = RequestId.orNew(context.request().getHeader(RequestId.HEADER));
+        RequestId.set(id);
+        context.response().putHeader(RequestId.HEADER, id);
+        if (Objects.toString(context.request().path(), "").startsWith("/peer/") || entrance.admit(context, false)) {
+            context.next();
+        } else {
+            Problems.send(context, Entrance.refusal());
+        }
     }
 
     /** Answers by itself: to find a failure handler, the router would read the bad path again. */

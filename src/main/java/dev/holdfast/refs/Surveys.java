@@ -75,7 +75,9 @@ public class Surveys {
         }
         Survey survey = survey(placement, tally);
         return tally.waiting().stream().noneMatch(membership::healthy)
-                || wants.stream().allMatch(sha -> survey.type(sha).isPresent());
+                // A stopping node may be gone before another can copy from it, so its answer alone settles nothing.
+                || (tally.answers().keySet().stream().noneMatch(membership::stopping)
+                        && wants.stream().allMatch(sha -> survey.type(sha).isPresent()));
     }
 
     private Uni<Tally<Holdings>> linger(Gathering<Holdings> gathering, Tally<Holdings> atMajority) {

@@ -6,10 +6,12 @@ import dev.holdfast.config.Secret;
 import dev.holdfast.config.Settings;
 import dev.holdfast.db.Futures;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Entrance;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.Problems;
+import dev.holdfast.problem.RequestId;
 import dev.holdfast.storage.LocalStorage;
 import dev.holdfast.storage.NodeFailure;
 import dev.holdfast.storage.PeerProtocol;
@@ -32,9 +34,11 @@ import java.util.Objects;
 class PeerRoutes {
     private final LocalStorage storage;
     private final PeerProtocol protocol;
+    private final Entrance entrance;
     private final Settings.Node self;
 
-    PeerRoutes(LocalStorage storage, PeerProtocol protocol, Settings settings) {
+    PeerRoutes(LocalStorage storage, PeerProtocol protocol, Entrance entrance, Settings settings) {
+        this.entrance = entrance;
         this.storage = storage;
         this.protocol = protocol;
         this.self = settings.node();
@@ -61,7 +65,10 @@ class PeerRoutes {
                     context,
                     new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because("The node " + self.name()
                             + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
+        } else if (!entrance.admit(context, true)) {
+            refuse(context, new NodeFailure(Unchanged.after(Entrance.refusal())));
         } else {
+            RequestId.set(request.getHeader(PeerProtocol.REQUEST_ID));
             context.next();
         }
     }

@@ -1,6 +1,9 @@
 package dev.holdfast.replicas;
 
+import dev.holdfast.problem.RequestId;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,7 +18,11 @@ final class SingleFlight<K, T> {
             CompletableFuture<T> mine = new CompletableFuture<>();
             CompletableFuture<T> earlier = running.putIfAbsent(key, mine);
             if (earlier != null) {
-                return earlier.copy();
+                // A later caller goes on in its own context, and not in the first one's.
+                Context own = Vertx.currentContext();
+                return own == null
+                        ? earlier.copy()
+                        : earlier.whenCompleteAsync((value, failure) -> {}, step -> RequestId.runOn(own, step));
             }
             Uni.createFrom()
                     .deferred(work::get)

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /**
  * A server that runs as a child process, with its files in one directory, on loopback and behind a generated password.
@@ -21,6 +22,9 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
     private static final Duration START_DEADLINE = Duration.ofMinutes(10);
     private static final Duration STOP_DEADLINE = Duration.ofMinutes(1);
     private static final Duration POLL = Duration.ofMillis(20);
+
+    /** Linux has it, and macOS does not. */
+    private static final Path SETSID = Path.of("/usr/bin/setsid");
 
     final Path home;
 
@@ -36,7 +40,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         stop();
         Files.deleteIfExists(pidFile());
         int port = port();
-        Process server = launch(command(port, password));
+        Process server = launch(apart(command(port, password)));
         if (!await(() -> !server.isAlive() || isReady(port), START_DEADLINE) || !server.isAlive()) {
             server.destroy();
             throw failure();
@@ -107,6 +111,13 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         } catch (IOException e) {
             return List.of();
         }
+    }
+
+    /** In a session of its own, a server is spared the Ctrl-C that is meant for the node, which needs it while it drains. */
+    private static List<String> apart(List<String> command) {
+        return Files.isExecutable(SETSID)
+                ? Stream.concat(Stream.of(SETSID.toString()), command.stream()).toList()
+                : command;
     }
 
     private Path log() {

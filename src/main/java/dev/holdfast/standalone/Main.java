@@ -2,6 +2,7 @@ package dev.holdfast.standalone;
 
 import dev.holdfast.config.BadSetting;
 import dev.holdfast.config.Environment;
+import dev.holdfast.config.Settings;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.time.Duration;
@@ -14,11 +15,15 @@ import java.util.concurrent.TimeUnit;
 @QuarkusMain
 public final class Main {
     private static final int EXIT_BAD_SETTING = 2;
-    private static final Duration SHUTDOWN_DEADLINE = Duration.ofMinutes(2);
+
+    /** What a stop may take beyond the drain's own limits. */
+    private static final Duration SHUTDOWN_MARGIN = Duration.ofMinutes(1);
 
     private final Startup startup = new Startup();
     private final CountDownLatch quarkusStopped = new CountDownLatch(1);
-    private volatile boolean quarkusStarted;
+
+    /** Zero until Quarkus is started. */
+    private volatile Duration stopDeadline = Duration.ZERO;
 
     private Main() {}
 
@@ -33,19 +38,20 @@ public final class Main {
             if (List.of(args).equals(List.of("stores"))) {
                 runOnlyStores(env);
             }
-            Wiring.use(startup.prepare(env));
+            Prepared prepared = startup.prepare(env);
+            Wiring.use(prepared);
+            Settings.Stop stop = prepared.settings().stop();
+            stopDeadline = SHUTDOWN_MARGIN.plus(stop.delay()).plus(stop.timeout());
         } catch (BadSetting bad) {
-            System.err.println("Holdfast cannot start: " + bad.getMessage());
-            System.exit(EXIT_BAD_SETTING);
+            System.exit(report(bad));
         }
         // Quarkus would refuse a malformed URL with an empty 400. Urls does it with the reason.
         System.setProperty("vertx.disableURIValidation", "true");
-        quarkusStarted = true;
         Quarkus.run(
                 null,
                 (status, failure) -> {
                     quarkusStopped.countDown();
-                    System.exit(status);
+                    System.exit(failure == null ? status : report(failure));
                 },
                 args);
     }
@@ -56,10 +62,23 @@ public final class Main {
         new Semaphore(0).acquireUninterruptibly();
     }
 
+    /** Says why the start failed, which Quarkus leaves to its exit handler, and gives the exit status. */
+    private static int report(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof BadSetting) {
+                System.err.println("Holdfast cannot start: " + cause.getMessage());
+                return EXIT_BAD_SETTING;
+            }
+        }
+        System.err.print("Holdfast cannot start: ");
+        failure.printStackTrace(System.err);
+        return 1;
+    }
+
     /** Shutdown hooks run side by side, and Quarkus needs the stores until its own hook is done. */
     private void stop() {
         try {
-            if (quarkusStarted && !quarkusStopped.await(SHUTDOWN_DEADLINE.toSeconds(), TimeUnit.SECONDS)) {
+            if (!stopDeadline.isZero() && !quarkusStopped.await(stopDeadline.toSeconds(), TimeUnit.SECONDS)) {
                 System.err.println("Holdfast did not stop in time. Stopping its stores regardless.");
             }
         } catch (InterruptedException e) {

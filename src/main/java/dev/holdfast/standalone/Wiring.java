@@ -28,6 +28,17 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
                 "quarkus.datasource.jdbc.url",
                 new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
         System.setProperty("quarkus.redis.hosts", prepared.redis().endpoints().get(0));
+        use(prepared.settings().telemetry(), prepared.settings().node().name());
+    }
+
+    private static void use(Settings.Telemetry telemetry, String node) {
+        System.setProperty("quarkus.log.console.json.enabled", Boolean.toString(telemetry.jsonLogs()));
+        System.setProperty("holdfast.node", node);
+        if (telemetry.tracesUrl() != null) {
+            System.setProperty("quarkus.otel.sdk.disabled", "false");
+            System.setProperty(
+                    "quarkus.otel.exporter.otlp.endpoint", telemetry.tracesUrl().toString());
+        }
     }
 
     @Produces

@@ -5,6 +5,7 @@ import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.smallrye.faulttolerance.api.CircuitBreakerMaintenance;
 import io.smallrye.faulttolerance.api.CircuitBreakerState;
 import io.smallrye.faulttolerance.api.Guard;
 import io.smallrye.mutiny.Multi;
@@ -13,6 +14,7 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.enterprise.util.TypeLiteral;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.UUID;
 import java.util.concurrent.Semaphore;
 import org.eclipse.microprofile.faulttolerance.exceptions.CircuitBreakerOpenException;
 import org.jboss.logging.Logger;
@@ -28,6 +30,9 @@ final class GuardedStorage implements Storage {
     private static final Logger LOG = Logger.getLogger(GuardedStorage.class);
     private static final int WINDOW = 8;
     private static final TypeLiteral<Uni<Object>> ASYNC = new TypeLiteral<>() {};
+
+    /** Not the node's name: that can come back, and a breaker's name cannot be unregistered. */
+    private final String breakerName = UUID.randomUUID().toString();
 
     private final String node;
     private final Storage storage;
@@ -46,6 +51,7 @@ final class GuardedStorage implements Storage {
         this.permits = new Semaphore(limits.maxCalls());
         this.guard = Guard.create()
                 .withCircuitBreaker()
+                .name(breakerName)
                 .when(NodeFailure.class::isInstance)
                 .requestVolumeThreshold(WINDOW)
                 .failureRatio(0.5)
@@ -83,10 +89,18 @@ final class GuardedStorage implements Storage {
 
     /**
      * Succeeds if the node takes writes again. It asks past the breaker first, so that probing a full disk does not keep
-     * the circuit open for reads, and then through it, which is the trial call that closes it.
+     * the circuit open for reads, and then through it, which is the trial call that closes it. A node
+     * that is back from a planned stop was never broken, so its circuit closes at once: the next node may be about to stop.
      */
-    Uni<Void> probe() {
+    Uni<Void> probe(boolean afterPlannedStop) {
         return within(storage.call(new Ping.Check()), limits.timeout())
+                .invoke(() -> {
+                    if (afterPlannedStop && circuit != Circuit.CLOSED) {
+                        CircuitBreakerMaintenance.get().reset(breakerName);
+                        // A reset tells no listener.
+                        changed(CircuitBreakerState.CLOSED);
+                    }
+                })
                 .chain(() -> call(new Ping.Check()))
                 .invoke(() -> failing = false)
                 .replaceWithVoid();

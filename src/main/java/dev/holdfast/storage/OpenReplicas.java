@@ -78,6 +78,11 @@ public class OpenReplicas {
         close(idle(Duration.ZERO, MAX_OPEN));
     }
 
+    /** Whether a push has left objects here that no ref reaches yet. */
+    public synchronized boolean holdsPushes() {
+        return slots.values().stream().anyMatch(Slot::holding);
+    }
+
     private <T> T occupy(RepositoryId id, String replicaPath, SlotWork<T> work) {
         Slot slot = enter(replicaPath);
         try {

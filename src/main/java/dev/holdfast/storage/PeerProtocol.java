@@ -29,6 +29,7 @@ public class PeerProtocol {
     /** Names the node that is meant, so that two names with one URL never count as two copies. */
     public static final String RECIPIENT = "Holdfast-Recipient";
 
+    public static final String REQUEST_ID = "Holdfast-Request-Id";
     public static final String REQUEST_LENGTH = "Holdfast-Request-Length";
     public static final String FAILURE = "Holdfast-Failure";
 

@@ -6,6 +6,7 @@ import dev.holdfast.nodes.Membership;
 import dev.holdfast.nodes.Node;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -14,6 +15,7 @@ import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -79,6 +81,7 @@ final class RemoteStorage implements Storage {
                                 .toString())
                         .setConnectTimeout(CONNECT_MILLIS)
                         .putHeader(PeerProtocol.SECRET, secret.reveal())
+                        .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
                         .putHeader(PeerProtocol.RECIPIENT, node)))
                 .onFailure()
                 .transform(failure -> new NodeFailure(Unchanged.after(name(failure))));

@@ -112,6 +112,7 @@ public class Storages {
         private final String node;
         private final @Nullable RemoteStorage remote;
         private final GuardedStorage guarded;
+        private volatile boolean plannedStop;
 
         Watched(String node) {
             Settings.Cluster cluster = settings.node().cluster();
@@ -124,8 +125,9 @@ public class Storages {
 
         void probe() {
             boolean wasFailing = guarded.failing();
+            plannedStop = membership.stopping(node) || (plannedStop && wasFailing);
             if ((wasFailing || (remote != null && remote.transferring())) && probing.compareAndSet(false, true)) {
-                guarded.probe()
+                guarded.probe(plannedStop)
                         .eventually(() -> probing.set(false))
                         .subscribe()
                         .with(done -> answered(wasFailing), this::failed);

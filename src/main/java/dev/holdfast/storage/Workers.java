@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import dev.holdfast.config.Settings;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.RequestId;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -92,11 +93,13 @@ public class Workers {
     private <T> Uni<T> on(Executor pool, Callable<T> work) {
         return Uni.createFrom().emitter(emitter -> {
             Context context = vertx.getOrCreateContext();
+            String requestId = RequestId.current();
             AtomicBoolean wanted = new AtomicBoolean(true);
             emitter.onTermination(() -> wanted.set(false));
             try {
                 pool.execute(() -> {
                     if (wanted.get()) {
+                        RequestId.set(requestId);
                         Runnable answer = attempt(work, emitter);
                         context.runOnContext(unused -> answer.run());
                     }

@@ -1,5 +1,8 @@
 package dev.holdfast.harness;
 
+import io.vertx.core.Vertx;
+import io.vertx.core.net.NetServerOptions;
+import io.vertx.core.net.PemKeyCertOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,5 +53,27 @@ public record Certificate(Path file, Path key) {
         String text = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(content);
         Files.writeString(file, "-----BEGIN " + label + "-----\n" + text + "\n-----END " + label + "-----\n");
         return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    }
+
+    /** Puts TLS in front of a port on loopback, as for Redis, which is built without it. Gives the new port, which closes with {@code vertx}. */
+    public int relay(Vertx vertx, int port) {
+        NetServerOptions options = new NetServerOptions()
+                .setSsl(true)
+                .setKeyCertOptions(
+                        new PemKeyCertOptions().setCertPath(file.toString()).setKeyPath(key.toString()));
+        return vertx.createNetServer(options)
+                .exceptionHandler(refusedByClient -> {})
+                .connectHandler(client -> {
+                    client.pause();
+                    vertx.createNetClient().connect(port, "127.0.0.1").onSuccess(server -> {
+                        client.pipeTo(server);
+                        server.pipeTo(client);
+                    });
+                })
+                .listen(0, "127.0.0.1")
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join()
+                .actualPort();
     }
 }

@@ -36,6 +36,7 @@ public final class Node implements AutoCloseable {
             new ArrayList<>(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
     private final NodeLog log = new NodeLog();
     private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
+    private List<String> launcher;
     private volatile Process process;
 
     private Node(Stores stores) {
@@ -89,6 +90,12 @@ public final class Node implements AutoCloseable {
         return this;
     }
 
+    /** Starts it by this command, in its data directory's parent, in place of the package in {@code target}. */
+    public Node launcher(String... command) {
+        launcher = List.of(command);
+        return env("JAVA_HOME", System.getProperty("java.home")).env("JAVA_OPTS", String.join(" ", jvmOptions));
+    }
+
     /** Starts the process and waits until it serves. */
     public Node start() {
         return launch().awaitStarted();
@@ -101,6 +108,9 @@ public final class Node implements AutoCloseable {
         }
         ProcessBuilder builder =
                 new ProcessBuilder(command()).redirectErrorStream(true).redirectOutput(log.nextRun());
+        if (launcher != null) {
+            builder.command(launcher).directory(dataDir().getParent().toFile());
+        }
         builder.environment().keySet().removeIf(name -> name.startsWith("HOLDFAST_") || name.startsWith("QUARKUS_"));
         builder.environment().putAll(env);
         process = Unchecked.get(builder::start);
@@ -218,9 +228,13 @@ public final class Node implements AutoCloseable {
         return new Api(url() + "/api/v1", token());
     }
 
+    public int managementPort() {
+        return Integer.parseInt(env.get("QUARKUS_MANAGEMENT_PORT"));
+    }
+
     /** The management port, for paths such as {@code /q/health/ready}. */
     public Api management() {
-        return new Api("http://127.0.0.1:" + env.get("QUARKUS_MANAGEMENT_PORT"), null);
+        return new Api("http://127.0.0.1:" + managementPort(), null);
     }
 
     /** The sum of a metric's series that have all these labels, each given as {@code name=value}. Zero if there is none. */

@@ -10,9 +10,6 @@ import dev.holdfast.harness.Server;
 import dev.holdfast.harness.Stores;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.net.NetServer;
-import io.vertx.core.net.NetServerOptions;
-import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Redis;
 import io.vertx.redis.client.RedisOptions;
@@ -49,8 +46,8 @@ class RedisUrlIT {
     @Test
     void tlsTrustsOnlyTheGivenCertificateForItsOwnName() throws Exception {
         Certificate certificate = Certificate.create();
-        String url = "rediss://" + SERVER.getUserInfo() + "@127.0.0.1:"
-                + tlsRelay(certificate).actualPort() + SERVER.getPath();
+        String url = "rediss://" + SERVER.getUserInfo() + "@127.0.0.1:" + certificate.relay(VERTX, SERVER.getPort())
+                + SERVER.getPath();
 
         assertWrites(url + "?cacert=" + certificate.file());
         assertThatThrownBy(() -> assertWrites(url)).hasMessageContaining("SSL");
@@ -90,27 +87,6 @@ class RedisUrlIT {
             client.close();
         }
         assertThat(STORES.<String>redis(redis -> redis.get(key))).isEqualTo("value");
-    }
-
-    /** The embedded Redis is built without TLS. */
-    private static NetServer tlsRelay(Certificate certificate) throws Exception {
-        NetServerOptions options = new NetServerOptions()
-                .setSsl(true)
-                .setKeyCertOptions(new PemKeyCertOptions()
-                        .setCertPath(certificate.file().toString())
-                        .setKeyPath(certificate.key().toString()));
-        return result(VERTX.createNetServer(options)
-                .exceptionHandler(refusedByClient -> {})
-                .connectHandler(client -> {
-                    client.pause();
-                    VERTX.createNetClient()
-                            .connect(SERVER.getPort(), SERVER.getHost())
-                            .onSuccess(server -> {
-                                client.pipeTo(server);
-                                server.pipeTo(client);
-                            });
-                })
-                .listen(0, "127.0.0.1"));
     }
 
     private static <T> T result(Future<T> future) throws Exception {

@@ -20,6 +20,8 @@ class StartupIT {
     @ParameterizedTest
     @CsvSource({
         "HOLDFAST_GRACE, soon",
+        "HOLDFAST_LOG_FORMAT, xml",
+        "HOLDFAST_TRACES_URL, http://me:hunter2@127.0.0.1:4318",
         "QUARKUS_HTTP_PORT, eighty",
         "QUARKUS_MANAGEMENT_PORT, 70000",
         "HOLDFAST_DATA_DIR, /dev/null/data",
@@ -58,6 +60,11 @@ class StartupIT {
                 Node.on(STORES).env("HOLDFAST_DATA_DIR", Node.shared().dataDir()),
                 "HOLDFAST_DATA_DIR",
                 "in use by another node");
+    }
+
+    @Test
+    void aNameThatARunningNodeHasIsRefusedInTheSameWay() {
+        assertRefused(Node.on(Node.shared().stores()), "HOLDFAST_NODE_NAME", "clashes with the running node");
     }
 
     @Test

@@ -1,0 +1,134 @@
+package dev.holdfast.operations;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.jobs.JobRunner;
+import dev.holdfast.lease.Leases;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.nodes.Node;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Entrance;
+import dev.holdfast.problem.QuietLog;
+import dev.holdfast.storage.OpenReplicas;
+import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jboss.logging.Logger;
+
+/**
+ * Stops the node without failing a request. It runs on the shutdown thread, while all of Quarkus still works:
+ *
+ * <ol>
+ *   <li>Turn unready, claim no more jobs, and tell the peers, which choose other primaries.
+ *   <li>Go on serving until they, and load balancers, have heard.
+ *   <li>Refuse new clients. Finish the requests in flight, and the pushes whose packs peers have yet to fetch from here.
+ *   <li>Refuse peers too, in a way that tells them that nothing was changed, and finish their calls.
+ *   <li>Give back job claims, release leases, and sync the replicas.
+ * </ol>
+ *
+ * Every wait is bounded. What is cut off at the deadline is as safe as in a crash.
+ */
+@Singleton
+class Drain {
+    private static final Logger LOG = Logger.getLogger(Drain.class);
+    private static final Duration STORE_DEADLINE = Duration.ofSeconds(5);
+
+    /** A job can run again elsewhere, so only a short one is waited for. */
+    private static final Duration JOBS_DEADLINE = Duration.ofSeconds(2);
+
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    private final QuietLog quiet = new QuietLog(Drain.class);
+    private final Entrance entrance;
+    private final Membership membership;
+    private final JobRunner runner;
+    private final Leases leases;
+    private final OpenReplicas replicas;
+    private final Settings.Stop limits;
+
+    Drain(
+            Entrance entrance,
+            Membership membership,
+            JobRunner runner,
+            Leases leases,
+            OpenReplicas replicas,
+            Settings settings) {
+        this.entrance = entrance;
+        this.membership = membership;
+        this.runner = runner;
+        this.leases = leases;
+        this.replicas = replicas;
+        this.limits = settings.stop();
+    }
+
+    void run(@Observes ShutdownDelayInitiatedEvent event) {
+        entrance.moveTo(Entrance.State.LEAVING);
+        LOG.info("Stopping: this node is no longer ready");
+        runner.claimNoMore();
+        giveNotice();
+        finishRequests();
+        await(after(JOBS_DEADLINE), runner::idle);
+        attempt("Giving back job claims", runner.stop());
+        attempt("Releasing leases", leases.close());
+        replicas.closeAll();
+    }
+
+    /** A node whose notice was not recorded has lost its database or its name, and is of no more use to anyone. */
+    private void giveNotice() {
+        long delayEnds = after(limits.delay());
+        attempt("Leaving", membership.leave());
+        long left = System.nanoTime();
+        if (membership.stopping(membership.self())) {
+            await(after(STORE_DEADLINE), () -> peersHaveHeard(left));
+            await(delayEnds, () -> false);
+        }
+    }
+
+    /** A node reads the others' state with each of its heartbeats. */
+    private boolean peersHaveHeard(long left) {
+        Duration sinceLeaving = Duration.ofNanos(System.nanoTime() - left);
+        attempt("Looking at the peers", membership.refresh());
+        return membership.members().stream()
+                .filter(Node::healthy)
+                .allMatch(peer -> peer.silentFor().compareTo(sinceLeaving) < 0);
+    }
+
+    private void finishRequests() {
+        long deadline = after(limits.timeout());
+        entrance.moveTo(Entrance.State.PEERS_ONLY);
+        boolean finished = await(deadline, () -> entrance.requests() == 0 && !replicas.holdsPushes());
+        entrance.moveTo(Entrance.State.CLOSED);
+        if (!finished || !await(deadline, () -> entrance.requests() + entrance.latePeerCalls() == 0)) {
+            LOG.warnf(
+                    "HOLDFAST_STOP_TIMEOUT is over. Cutting off the requests still in flight: %d",
+                    entrance.requests() + entrance.latePeerCalls());
+        }
+    }
+
+    private void attempt(String step, Uni<?> work) {
+        quiet.survive(
+                        step,
+                        work.ifNoItem()
+                                .after(STORE_DEADLINE)
+                                .failWith(() -> Cause.TIMEOUT.because("The store did not answer in time.")))
+                .await()
+                .indefinitely();
+    }
+
+    private static long after(Duration duration) {
+        return System.nanoTime() + duration.toNanos();
+    }
+
+    private static boolean await(long deadline, BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            if (deadline - System.nanoTime() <= 0) {
+                return false;
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return true;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.holdfast.operations;
+
+import dev.holdfast.lease.Leases;
+import io.smallrye.health.api.AsyncHealthCheck;
+import io.smallrye.health.api.Wellness;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+
+/** Reads go on without Redis, so this is no matter of readiness: its outage would take every node out of service. */
+@Wellness
+@Singleton
+class RedisHealth implements AsyncHealthCheck {
+    private static final String NAME = "redis";
+
+    private final Leases leases;
+
+    RedisHealth(Leases leases) {
+        this.leases = leases;
+    }
+
+    @Override
+    public Uni<HealthCheckResponse> call() {
+        return leases.ping()
+                .replaceWith(HealthCheckResponse.up(NAME))
+                .onFailure()
+                .recoverWithItem(() -> HealthCheckResponse.named(NAME)
+                        .down()
+                        .withData("detail", "Redis does not answer. Refs cannot be written, and pins wait.")
+                        .build());
+    }
+}
