@@ -25,8 +25,8 @@ public final class Input {
         return value;
     }
 
-    /** One line of text: not empty, well-formed, without control characters, and at most {@code maxBytes} in UTF-8. */
-    public static String line(String field, @Nullable String value, int maxBytes) {
+    /** Text that can be stored: not empty, well-formed, without NUL, and at most {@code maxBytes} in UTF-8. */
+    public static String text(String field, @Nullable String value, int maxBytes) {
         String text = required(field, value);
         if (text.isEmpty()) {
             throw invalid(field, "must not be empty");
@@ -34,10 +34,18 @@ public final class Input {
         if (text.length() > maxBytes || text.getBytes(UTF_8).length > maxBytes) {
             throw invalid(field, "must be at most " + maxBytes + " bytes");
         }
-        if (text.codePoints().anyMatch(c -> Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE)) {
-            throw invalid(field, "must be UTF-8 text without control characters");
+        if (text.codePoints().anyMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE)) {
+            throw invalid(field, "must be UTF-8 text without NUL");
         }
         return text;
+    }
+
+    /** One line of {@link #text}, without control characters. */
+    public static String line(String field, @Nullable String value, int maxBytes) {
+        if (required(field, value).chars().anyMatch(Character::isISOControl)) {
+            throw invalid(field, "must be UTF-8 text without control characters");
+        }
+        return text(field, value, maxBytes);
     }
 
     public static @Nullable String optionalLine(String field, @Nullable String value, int maxBytes) {

@@ -1,0 +1,28 @@
+package dev.holdfast.notes;
+
+import dev.holdfast.access.Caller;
+import java.time.Instant;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** One line of an import: a {@link NewNote} with its history. */
+public record ImportedNote(
+        @Schema(required = true) NewNote.@Nullable NewNoteable noteable,
+        @Nullable Long projectId,
+        @Nullable Long namespaceId,
+        @Nullable Long organizationId,
+        @Schema(required = true) @Nullable String author,
+        @Schema(required = true) @Nullable String body,
+        @Nullable ForeignId discussionId,
+        NewNote.@Nullable NewPosition position,
+        @Nullable ForeignId externalId,
+        @Nullable Instant createdAt,
+        @Nullable Instant updatedAt,
+        @Nullable Instant resolvedAt) {
+    Draft check(Caller caller) {
+        return new NewNote(noteable, projectId, namespaceId, organizationId, author, body, discussionId, position)
+                .check(caller)
+                .with(new Draft.History(
+                        externalId == null ? null : externalId.text("external_id"), createdAt, updatedAt, resolvedAt));
+    }
+}

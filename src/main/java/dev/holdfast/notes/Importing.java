@@ -1,0 +1,143 @@
+package dev.holdfast.notes;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.catalog.Repository;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.keeparound.KeepAround;
+import dev.holdfast.keeparound.Promising.Promise;
+import dev.holdfast.notes.ImportTally.ImportReport;
+import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.RepositoryId;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Imports a stream of NDJSON, a batch of notes and their pins to a transaction. The next chunk is not read before a full
+ * batch is stored, so an import holds one batch and one line whatever its size. A failure keeps the batches before it.
+ */
+@Singleton
+class Importing {
+    private static final int BATCH_NOTES = 500;
+    private static final int BATCH_BYTES = 1 << 20;
+
+    private final Database database;
+    private final NoteRows rows;
+    private final NotePins pins;
+    private final LineReader reader;
+
+    Importing(Database database, NoteRows rows, NotePins pins, LineReader reader) {
+        this.database = database;
+        this.rows = rows;
+        this.pins = pins;
+        this.reader = reader;
+    }
+
+    Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
+        Run run = new Run(caller);
+        return body.onFailure()
+                .transform(failure -> Input.invalid("body", "was cut off"))
+                .call(run::take)
+                .onItem()
+                .ignoreAsUni()
+                .chain(run::finish)
+                .onFailure()
+                .transform(run::interrupted);
+    }
+
+    private record Stored(int offered, int inserted, List<Promise> promises) {}
+
+    /** One import. Its steps follow each other, and never overlap. */
+    private final class Run {
+        private final Caller caller;
+        private final Lines lines = new Lines();
+        private final ImportTally tally = new ImportTally();
+        private final Map<Long, Draft> batch = new LinkedHashMap<>();
+        private long batchBytes;
+
+        Run(Caller caller) {
+            this.caller = caller;
+        }
+
+        Uni<Void> take(Buffer chunk) {
+            lines.feed(chunk).forEach(this::add);
+            return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES
+                    ? flush()
+                    : Uni.createFrom().voidItem();
+        }
+
+        Uni<ImportReport> finish() {
+            add(lines.end());
+            return flush().replaceWith(tally::report);
+        }
+
+        Problem interrupted(Throwable failure) {
+            return Problem.of(failure).with("imported", tally.report().imported());
+        }
+
+        private void add(Lines.Line line) {
+            try {
+                reader.read(line).ifPresent(note -> {
+                    batch.put(line.number(), note.check(caller));
+                    batchBytes += requireNonNull(line.bytes()).length();
+                });
+            } catch (Problem bad) {
+                tally.refuse(line.number(), bad);
+            }
+        }
+
+        private Uni<Void> flush() {
+            if (batch.isEmpty()) {
+                return Uni.createFrom().voidItem();
+            }
+            return database.transaction(this::store)
+                    .invoke(stored -> {
+                        tally.stored(stored.offered(), stored.inserted());
+                        batch.clear();
+                        batchBytes = 0;
+                    })
+                    .chain(stored -> pins.fulfil(stored.promises(), KeepAround.deadline()))
+                    .replaceWithVoid();
+        }
+
+        private Uni<Stored> store(Sql transaction) {
+            List<Draft> drafts = List.copyOf(batch.values());
+            return pins.lockRepositories(transaction, drafts)
+                    .chain(missing -> rows.discussions(transaction, drafts).map(begun -> admissible(missing, begun)))
+                    .chain(admitted -> rows.insert(transaction, admitted)
+                            .chain(notes -> pins.promise(transaction, notes)
+                                    .map(promises -> new Stored(admitted.size(), notes.size(), promises))));
+        }
+
+        private List<Draft> admissible(Set<RepositoryId> missing, Map<String, Discussion> begun) {
+            Map<String, Discussion> discussions = new HashMap<>(begun);
+            List<Draft> admitted = new ArrayList<>();
+            batch.forEach((line, draft) -> {
+                try {
+                    Position position = draft.position();
+                    if (position != null && missing.contains(position.repository())) {
+                        throw Repository.notFound(position.repository());
+                    }
+                    discussions
+                            .computeIfAbsent(draft.discussionId(), id -> draft.opening())
+                            .admit(caller, draft);
+                    admitted.add(draft);
+                } catch (Problem bad) {
+                    tally.refuse(line, bad);
+                }
+            });
+            return admitted;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package dev.holdfast.notes;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.db.Sql;
+import dev.holdfast.problem.Labels;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
+@Singleton
+class NoteRows {
+    private static final String VISIBLE = "($1::bigint[] IS NULL OR repository_id = ANY($1))";
+
+    /** Each null matches everything. */
+    record Filter(
+            @Nullable NoteableType type,
+            @Nullable String noteableId,
+            @Nullable String discussionId,
+            @Nullable Long projectId) {}
+
+    /** Inserts in order, and gives the new notes. One whose external ID is taken is left out. */
+    Uni<List<Note>> insert(Sql transaction, List<Draft> drafts) {
+        return transaction.list(
+                """
+                INSERT INTO notes (noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+                                   repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
+                                   external_id, resolved_at, created_at, updated_at)
+                SELECT noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+                       repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
+                       external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
+                FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
+                ON CONFLICT DO NOTHING RETURNING *""",
+                Note::from,
+                new JsonArray(drafts.stream().map(NoteRows::columns).toList()));
+    }
+
+    /** Those of the drafts' discussions that have begun, by ID. */
+    Uni<Map<String, Discussion>> discussions(Sql sql, List<Draft> drafts) {
+        return sql.list(
+                        """
+                SELECT first.* FROM unnest($1::text[]) AS named (id),
+                     LATERAL (SELECT discussion_id, noteable_type, noteable_id, repository_id, resolved_at FROM notes
+                              WHERE discussion_id = named.id ORDER BY notes.id LIMIT 1) first""",
+                        row -> Map.entry(
+                                row.getString("discussion_id"),
+                                new Discussion(
+                                        noteable(row), row.getLong("repository_id"), Sql.instant(row, "resolved_at"))),
+                        (Object) drafts.stream()
+                                .map(Draft::discussionId)
+                                .distinct()
+                                .toArray(String[]::new))
+                .map(found -> found.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+
+    Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
+        return sql.first("SELECT * FROM notes WHERE " + VISIBLE + " AND id = $2", Note::from, caller.visibleIds(), id);
+    }
+
+    Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
+        NoteableType type = filter.type();
+        return sql.list(
+                """
+                SELECT * FROM notes
+                WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
+                  AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
+                ORDER BY id LIMIT $7""".formatted(VISIBLE),
+                Note::from,
+                caller.visibleIds(),
+                type == null ? null : type.label(),
+                filter.noteableId(),
+                filter.discussionId(),
+                filter.projectId(),
+                afterId,
+                limit);
+    }
+
+    /** A null leaves that value as it is. */
+    Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
+        return sql.first(
+                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING *"
+                        .formatted(note.noteable().type().keyName()),
+                Note::from,
+                note.id(),
+                body,
+                key);
+    }
+
+    Uni<Void> delete(Sql transaction, long id) {
+        return transaction.execute("DELETE FROM notes WHERE id = $1", id);
+    }
+
+    /** Gives each note's new time. One that is resolved already keeps its own. The rows are locked in order, against deadlock. */
+    Uni<List<Optional<Instant>>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
+        return sql.list(
+                """
+                UPDATE notes SET resolved_at = CASE WHEN $3 THEN coalesce(resolved_at, now()) END
+                WHERE id = ANY(ARRAY(SELECT id FROM notes WHERE %s AND discussion_id = $2 ORDER BY id FOR UPDATE))
+                RETURNING resolved_at""".formatted(VISIBLE),
+                row -> Optional.ofNullable(Sql.instant(row, "resolved_at")),
+                caller.visibleIds(),
+                discussionId,
+                resolved);
+    }
+
+    static Noteable noteable(Row row) {
+        return new Noteable(
+                Labels.parse("noteable_type", row.getString("noteable_type"), NoteableType.class),
+                row.getString("noteable_id"));
+    }
+
+    private static JsonObject columns(Draft draft) {
+        JsonObject columns = new JsonObject()
+                .put("noteable_type", draft.noteable().type().label())
+                .put("noteable_id", draft.noteable().id())
+                .put(draft.noteable().type().keyName(), draft.key())
+                .put("author", draft.author())
+                .put("body", draft.body())
+                .put("discussion_id", draft.discussionId())
+                .put("external_id", draft.history().externalId())
+                .put("created_at", Objects.toString(draft.history().createdAt(), null))
+                .put("updated_at", Objects.toString(draft.history().updatedAt(), null))
+                .put("resolved_at", Objects.toString(draft.history().resolvedAt(), null));
+        Position position = draft.position();
+        return position == null
+                ? columns
+                : columns.put("repository_id", position.repositoryId())
+                        .put("base_sha", Objects.toString(position.baseSha(), null))
+                        .put("start_sha", Objects.toString(position.startSha(), null))
+                        .put("head_sha", position.headSha().hex())
+                        .put("path", position.path())
+                        .put("line", position.line())
+                        .put("old_path", position.oldPath())
+                        .put("old_line", position.oldLine());
+    }
+}

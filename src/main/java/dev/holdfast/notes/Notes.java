@@ -1,0 +1,97 @@
+package dev.holdfast.notes;
+
+import dev.holdfast.access.Caller;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
+import dev.holdfast.keeparound.KeepAround;
+import dev.holdfast.keeparound.Promising.Promise;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The life of one note or discussion. A note and the ownership of its pins always change in one transaction. */
+@Singleton
+class Notes {
+    private final Database database;
+    private final NoteRows rows;
+    private final NotePins pins;
+
+    Notes(Database database, NoteRows rows, NotePins pins) {
+        this.database = database;
+        this.rows = rows;
+        this.pins = pins;
+    }
+
+    private record Stored(Note note, List<Promise> promises) {}
+
+    Uni<Note> create(Caller caller, Draft draft) {
+        long deadline = KeepAround.deadline();
+        return pins.requireCommits(draft.position())
+                .chain(() -> database.transaction(transaction -> store(transaction, caller, draft)))
+                .chain(stored -> pins.fulfil(stored.promises(), deadline).map(stored.note()::with));
+    }
+
+    Uni<Note> get(Caller caller, long id) {
+        return rows.get(database, caller, id).map(found -> found.orElseThrow(() -> notFound(id)));
+    }
+
+    Uni<List<Note>> list(Caller caller, NoteRows.Filter filter, long afterId, int limit) {
+        return rows.list(database, caller, filter, afterId, limit);
+    }
+
+    Uni<Note> update(Caller caller, long id, NoteChange change) {
+        String body = change.body() == null ? null : NewNote.checkBody(change.body());
+        return get(caller, id)
+                .chain(note -> rows.update(
+                        database,
+                        note,
+                        body,
+                        note.noteable()
+                                .type()
+                                .pickKey(change.projectId(), change.namespaceId(), change.organizationId())))
+                .map(found -> found.orElseThrow(() -> notFound(id)));
+    }
+
+    Uni<Void> delete(Caller caller, long id) {
+        return get(caller, id)
+                .chain(note -> database.transaction(
+                        transaction -> pins.disown(transaction, note).call(() -> rows.delete(transaction, id))))
+                .chain(pins::removeRefs);
+    }
+
+    /** Gives the time at which the last of its notes was resolved, or none if they are now unresolved. */
+    Uni<Optional<Instant>> resolve(Caller caller, String discussionId, boolean resolved) {
+        return rows.resolve(database, caller, discussionId, resolved).map(times -> {
+            if (times.isEmpty()) {
+                throw ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".");
+            }
+            return times.stream().flatMap(Optional::stream).max(Comparator.naturalOrder());
+        });
+    }
+
+    private Uni<Stored> store(Sql transaction, Caller caller, Draft draft) {
+        return rows.discussions(transaction, List.of(draft))
+                .map(begun -> joining(caller, draft, begun.get(draft.discussionId())))
+                .chain(joined -> rows.insert(transaction, List.of(joined)))
+                .chain(notes -> pins.promise(transaction, notes).map(promises -> new Stored(notes.get(0), promises)));
+    }
+
+    /** A reply leaves its discussion as resolved as it was. */
+    private static Draft joining(Caller caller, Draft draft, @Nullable Discussion discussion) {
+        if (discussion == null) {
+            return draft;
+        }
+        discussion.admit(caller, draft);
+        return draft.with(Draft.History.resolvedAt(discussion.resolvedAt()));
+    }
+
+    private static Problem notFound(long id) {
+        return ErrorCode.NOT_FOUND.because("There is no note " + id + ".");
+    }
+}

@@ -1,0 +1,262 @@
+package dev.holdfast.notes;
+
+import static dev.holdfast.notes.Examples.limitedTo;
+import static dev.holdfast.notes.Examples.note;
+import static dev.holdfast.notes.Examples.notesOn;
+import static dev.holdfast.notes.Examples.position;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.contains;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.empty;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.hasKey;
+import static org.hamcrest.Matchers.hasSize;
+import static org.hamcrest.Matchers.not;
+
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Stores;
+import io.restassured.response.ValidatableResponse;
+import io.vertx.core.json.JsonObject;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NotesImportIT {
+    private final Node node = Node.shared();
+    private final Api api = node.api();
+    private final String on = UUID.randomUUID().toString();
+
+    @Test
+    void anImportKeepsHistoryDropsStrayKeysAndCanBeRunTwice() {
+        String file = line(
+                        1,
+                        "created_at",
+                        "2019-03-04T05:06:07+01:00",
+                        "resolved_at",
+                        "2020-01-01T00:00:00Z",
+                        "namespace_id",
+                        2,
+                        "discussion_id",
+                        on)
+                + line(2, "discussion_id", on)
+                + line(1);
+
+        report(send(api, file), 2, 1, 0);
+        report(send(api, file + line(3)), 1, 3, 0);
+
+        assertThat(notesOn(api, on))
+                .extracting(note -> note.get("external_id"))
+                .containsExactly(on + 1, on + 2, on + 3);
+        assertThat(notesOn(api, on).get(0))
+                .containsEntry("created_at", "2019-03-04T04:06:07Z")
+                .containsEntry("resolved_at", "2020-01-01T00:00:00Z")
+                .containsEntry("discussion_id", on)
+                .containsEntry("project_id", 7)
+                .containsEntry("namespace_id", null);
+    }
+
+    @Test
+    void aFileAsEditorsSaveItImportsAsACleanOne() {
+        report(
+                send(
+                        api,
+                        ("\uFEFF" + line(1) + "\n  \n" + line(2, "body", "Ünï\u2028🎉") + line(3).strip())
+                                .replace("\n", "\r\n")),
+                3,
+                0,
+                0);
+        report(send(api, ""), 0, 0, 0);
+
+        assertThat(notesOn(api, on))
+                .extracting(note -> note.get("body"))
+                .containsExactly("Looks good.", "Ünï\u2028🎉", "Looks good.");
+    }
+
+    @Test
+    void badLinesAreReportedByNumberAndLoseNoGoodOnes() {
+        String file = line(1, "discussion_id", on)
+                + "{\"noteable\": \n"
+                + "\n"
+                + line(4, "position", position(new Repo(node, 999_999_999), "1".repeat(40)))
+                + line(5, "body", "a\0b")
+                + line(6, "body", "x".repeat(5 << 20))
+                + line(7, "body", "café")
+                + "null\n"
+                + line(9, "colour", "red")
+                + line(10, "created_at", "yesterday")
+                + line(11, "noteable", Map.of("type", "issue", "id", 1), "discussion_id", on)
+                + line(12).strip() + line(12)
+                + line(13);
+
+        report(send(api, file.getBytes(StandardCharsets.ISO_8859_1)), 2, 0, 10)
+                .body("errors.line", contains(2, 4, 5, 6, 7, 8, 9, 10, 11, 12))
+                .body(
+                        "errors.detail",
+                        contains(Stream.of(
+                                        "not valid JSON",
+                                        "no repository",
+                                        "body must",
+                                        "4 MiB",
+                                        "UTF-8",
+                                        "JSON object",
+                                        "colour",
+                                        "created_at",
+                                        "discussion_id",
+                                        "nothing after")
+                                .<org.hamcrest.Matcher<? super String>>map(text -> containsString(text))
+                                .toList()));
+        assertThat(notesOn(api, on)).extracting(note -> note.get("external_id")).containsExactly(on + 1, on + 13);
+    }
+
+    @Test
+    void theListOfErrorsIsBounded() {
+        report(send(api, "junk\n".repeat(5000) + line(1)), 1, 0, 5000)
+                .body("errors", hasSize(1000))
+                .body("errors[999].line", equalTo(1000));
+    }
+
+    @Test
+    void importedNotesPinTheirCommitsAndAMissingOneIsNoError() {
+        Repo repo = Repo.create(node);
+        String head = repo.pushCommits("main", 1).get(0);
+        String lost = "1".repeat(40);
+        String file =
+                line(1, "position", position(repo, head, "base_sha", lost)) + line(2, "position", position(repo, head));
+
+        report(send(api, file), 2, 0, 0);
+        report(send(api, file), 0, 2, 0);
+
+        repo.get("/pins/" + head).body("state", equalTo("kept")).body("owners", hasSize(2));
+        repo.get("/pins/" + lost).body("state", equalTo("missing"));
+        notesOn(api, on).forEach(note -> api.delete("/notes/" + note.get("id")).statusCode(204));
+        repo.get("/pins").body("$", empty());
+    }
+
+    @Test
+    void aLimitedTokenImportsOnlyIntoItsRepositories() {
+        Repo own = Repo.create(node);
+        String sha = "1".repeat(40);
+        report(send(api, line(1)), 1, 0, 0);
+
+        String file = line(1, "position", position(own, sha))
+                + line(2)
+                + line(3, "position", position(Repo.create(node), sha));
+
+        report(send(limitedTo(own), file), 1, 0, 2).body("errors.line", contains(2, 3));
+    }
+
+    @Test
+    void anImportThatIsCutOffKeepsItsBatchesAndIsFinishedBySendingItAgain() throws IOException {
+        byte[] file = IntStream.range(0, 1200)
+                .mapToObj(i -> line(i))
+                .collect(Collectors.joining())
+                .getBytes(UTF_8);
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), node.port())) {
+            socket.getOutputStream()
+                    .write(
+                            "POST /api/v1/notes/import HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
+                                    .formatted(node.token(), file.length)
+                                    .getBytes(UTF_8));
+            socket.getOutputStream().write(file, 0, file.length * 3 / 4);
+            await().until(() -> count(node) > 0);
+        }
+
+        send(api, file).statusCode(200).body("skipped", not(equalTo(0))).body("imported", not(equalTo(0)));
+
+        assertThat(count(node)).isEqualTo(1200);
+    }
+
+    @Test
+    void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFile(@TempDir Path directory) throws Exception {
+        Path file = directory.resolve("notes.ndjson");
+        try (Node small = Node.on(Stores.fresh())
+                .jvm("-Xmx64m", "-XX:+ExitOnOutOfMemoryError")
+                .start()) {
+            Repo repo = Repo.create(small);
+            List<String> shas = repo.pushCommits("main", 100);
+            try (BufferedWriter out = Files.newBufferedWriter(file)) {
+                for (int i = 0; i < 100_000; i++) {
+                    out.write(line(
+                            i,
+                            "body",
+                            "text ".repeat(120),
+                            "position",
+                            i % 20 == 0 ? position(repo, shas.get(i / 1000)) : null));
+                }
+            }
+            assertThat(Files.size(file)).isGreaterThan(64 << 20);
+
+            HttpResponse<String> reply = HttpClient.newBuilder()
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .build()
+                    .send(
+                            HttpRequest.newBuilder(URI.create(small.url() + "/api/v1/notes/import"))
+                                    .header("Authorization", "Bearer " + small.token())
+                                    .expectContinue(true)
+                                    .POST(HttpRequest.BodyPublishers.ofFile(file))
+                                    .build(),
+                            HttpResponse.BodyHandlers.ofString());
+
+            assertThat(new JsonObject(reply.body()).getMap())
+                    .containsEntry("imported", 100_000)
+                    .containsEntry("failed", 0);
+            assertThat(count(small)).isEqualTo(100_000);
+            assertThat(small.api().list(repo.path("/pins"))).hasSize(100);
+        }
+    }
+
+    @Test
+    void theImportIsInTheOpenApiDocument() {
+        new Api(node.url(), null)
+                .get("/q/openapi?format=json")
+                .body("paths.'/api/v1/notes/import'.post.requestBody.content", hasKey("application/x-ndjson"))
+                .body("components.schemas.ForeignId.type", equalTo("string"));
+    }
+
+    private String line(int number, Object... fields) {
+        return new JsonObject(note(on, fields)).put("external_id", on + number).encode() + "\n";
+    }
+
+    private long count(Node where) {
+        return where.stores().value(Long.class, "SELECT count(*) FROM notes WHERE noteable_id = ?", on);
+    }
+
+    private static ValidatableResponse send(Api as, String file) {
+        return send(as, file.getBytes(UTF_8));
+    }
+
+    private static ValidatableResponse send(Api as, byte[] file) {
+        return as.request()
+                .contentType("application/x-ndjson")
+                .body(file)
+                .post("/notes/import")
+                .then();
+    }
+
+    private static ValidatableResponse report(ValidatableResponse reply, int imported, int skipped, int failed) {
+        return reply.statusCode(200)
+                .body("imported", equalTo(imported))
+                .body("skipped", equalTo(skipped))
+                .body("failed", equalTo(failed));
+    }
+}
