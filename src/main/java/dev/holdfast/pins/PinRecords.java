@@ -53,8 +53,8 @@ public class PinRecords {
     /** The repositories that unwritten pins are to be copied from, each with the commits. */
     public Uni<Map<RepositoryId, List<Sha>>> borrowed(Sql sql, RepositoryId id) {
         return sql.list(
-                        "SELECT sha, from_repository_id FROM pins WHERE repository_id = $1 AND state <> 'kept' AND from_repository_id IS NOT NULL",
-                        row -> Map.entry(new RepositoryId(row.getLong("from_repository_id")), Pins.sha(row)),
+                        "SELECT sha, unnest(forks) AS fork FROM pins WHERE repository_id = $1 AND state <> 'kept'",
+                        row -> Map.entry(new RepositoryId(row.getLong("fork")), Pins.sha(row)),
                         id.value())
                 .map(pairs -> pairs.stream()
                         .collect(Collectors.groupingBy(
