@@ -31,8 +31,9 @@ class Census {
      * @param replicas by state, with the sound ones told apart as {@code current} and {@code stale}
      * @param shortOfReplicas repositories with fewer current replicas on healthy nodes than their factor
      * @param unavailable those of them with none
+     * @param unsettled repositories that may need a job
      */
-    record Counts(Map<String, Long> replicas, long shortOfReplicas, long unavailable) {
+    record Counts(Map<String, Long> replicas, long shortOfReplicas, long unavailable, long unsettled) {
         static final List<String> STATES = List.of("current", "stale", "missing", "corrupt", "ahead");
     }
 
@@ -42,6 +43,7 @@ class Census {
                   SELECT replication_factor,
                          count(*) FILTER (WHERE %1$s AND node = ANY($1)) AS serving,
                          count(*) FILTER (WHERE %1$s) AS current,
+                         count(*) = replication_factor AND bool_and(%1$s AND voting AND node = ANY($2)) AS settled,
                          count(*) FILTER (WHERE state = 'sound') AS sound,
                          count(*) FILTER (WHERE state = 'missing') AS missing,
                          count(*) FILTER (WHERE state = 'corrupt') AS corrupt,
@@ -49,24 +51,25 @@ class Census {
                   FROM repositories LEFT JOIN replicas ON repository_id = id GROUP BY id)
                 SELECT sum(current)::bigint AS current, sum(sound - current)::bigint AS stale, sum(missing)::bigint AS missing,
                        sum(corrupt)::bigint AS corrupt, sum(ahead)::bigint AS ahead,
+                       count(*) FILTER (WHERE settled IS NOT TRUE) AS unsettled,
                        count(*) FILTER (WHERE serving < replication_factor) AS short, count(*) FILTER (WHERE serving = 0) AS unavailable
-                FROM judged""".formatted(CURRENT), Census::counts, (Object) names(roster.healthy()));
+                FROM judged""".formatted(CURRENT), Census::counts, names(roster.healthy()), names(roster.staying()));
     }
 
     /** Jobs for replicas that are behind or damaged, on a healthy node, and can be copied from another. */
     Uni<List<JobKey>> replication(Roster roster, boolean reviveDead, int limit) {
         return database.list(
                 """
-                SELECT id, node FROM repositories JOIN replicas ON repository_id = id
-                WHERE (NOT (%s) OR (assigned AND NOT voting)) AND assigned AND state <> 'ahead' AND node = ANY($1)
-                  AND (repositories.generation = 0 OR EXISTS (
-                    SELECT FROM replicas source
-                    WHERE source.repository_id = id AND source.state = 'sound' AND source.generation = repositories.generation
-                      AND source.node = ANY($1)))
+                WITH lagging AS MATERIALIZED (
+                  SELECT id, node, repositories.generation FROM repositories JOIN replicas ON repository_id = id
+                  WHERE NOT (%s AND voting) AND assigned AND state <> 'ahead' AND node = ANY($1))
+                SELECT id, node FROM lagging
+                WHERE (generation = 0 OR EXISTS (
+                    SELECT FROM replicas
+                    WHERE repository_id = lagging.id AND state = 'sound' AND generation = lagging.generation AND node = ANY($1)))
                   AND NOT EXISTS (
                     SELECT FROM jobs
-                    WHERE jobs.repository_id = repositories.id AND kind = $2 AND jobs.node = replicas.node
-                      AND jobs.state <> 'done' AND NOT (jobs.state = 'dead' AND $3))
+                    WHERE repository_id = lagging.id AND kind = $2 AND node = lagging.node AND state <> 'done' AND NOT (state = 'dead' AND $3))
                 LIMIT $4""".formatted(CURRENT),
                 row -> Replication.job(new RepositoryId(row.getLong("id")), row.getString("node")),
                 names(roster.healthy()),
@@ -131,6 +134,7 @@ class Census {
                         .collect(Collectors.toMap(
                                 state -> state, state -> Objects.requireNonNullElse(row.getLong(state), 0L))),
                 row.getLong("short"),
-                row.getLong("unavailable"));
+                row.getLong("unavailable"),
+                row.getLong("unsettled"));
     }
 }

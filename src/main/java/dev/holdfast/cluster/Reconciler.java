@@ -25,13 +25,14 @@ import org.jspecify.annotations.Nullable;
  * Finds the replicas to converge and the repositories to reassign, and enqueues their jobs. Most such jobs are enqueued
  * by the transaction that makes them necessary; a pass finds what follows from nodes that come, go or drain.
  *
- * <p>A pass runs as soon as the {@link Roster} changes, and otherwise seldom enough to cost the database little whatever
- * the catalog's size. Every node counts for its gauges, and one of them enqueues.
+ * <p>A pass runs as soon as the {@link Roster} changes, and otherwise the more seldom the longer
+ * it takes, so that a large catalog costs the database little. Every node counts for its gauges, and one of them enqueues.
  */
 @Singleton
 class Reconciler {
     private static final int JOBS_PER_PASS = 5000;
     private static final Duration SHORTEST_REST = Duration.ofSeconds(5);
+    private static final Duration LONGEST_REST = Duration.ofMinutes(1);
     private static final int REST_PER_WORK = 50;
     private static final Duration REVIVE_EVERY = Duration.ofHours(1);
 
@@ -43,7 +44,7 @@ class Reconciler {
     private final JobRunner runner;
     private final Timer passes;
     private final String self;
-    private volatile Census.Counts counts = new Census.Counts(Map.of(), 0, 0);
+    private volatile Census.Counts counts = new Census.Counts(Map.of(), 0, 0, 0);
     private volatile @Nullable Roster reconciled;
     private volatile long dueAt = System.nanoTime();
     private volatile long reviveAt = System.nanoTime();
@@ -88,7 +89,7 @@ class Reconciler {
                 "Reconciling",
                 census.count(roster)
                         .invoke(latest -> counts = latest)
-                        .chain(() -> roster.leads(self)
+                        .chain(latest -> latest.unsettled() > 0 && roster.leads(self)
                                 ? findWork(roster, revive)
                                 : Uni.createFrom().item(List.<JobKey>of()))
                         .invoke(() -> rest(start))
@@ -106,7 +107,8 @@ class Reconciler {
     private void rest(long start) {
         long now = System.nanoTime();
         passes.record(Duration.ofNanos(now - start));
-        dueAt = now + Math.max(SHORTEST_REST.toNanos(), REST_PER_WORK * (now - start));
+        dueAt = now
+                + Math.max(SHORTEST_REST.toNanos(), Math.min(LONGEST_REST.toNanos(), REST_PER_WORK * (now - start)));
     }
 
     /** A pass that may have left work behind is followed by another at once. */

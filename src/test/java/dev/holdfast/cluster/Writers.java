@@ -29,7 +29,7 @@ final class Writers implements AutoCloseable {
 
     Writers(Repo repo) {
         this.repo = repo;
-        Queue<String> commits = new LinkedBlockingQueue<>(repo.pushCommits("to-pin", 3000));
+        Queue<String> commits = new LinkedBlockingQueue<>(repo.pushCommits("to-pin", 10_000));
         clients.add(threads.submit(() -> pin(commits)));
         clients.add(threads.submit(() -> pin(commits)));
         clients.add(threads.submit(this::push));
