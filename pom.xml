@@ -99,6 +99,11 @@
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.graalvm.sdk</groupId>
+      <artifactId>nativeimage</artifactId>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- The stores that a single node starts for itself. -->
     <dependency>
@@ -346,6 +351,57 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Builds the binary, and runs black-box tests against it. See docs/native.md. -->
+      <id>native</id>
+      <activation>
+        <property>
+          <name>native</name>
+        </property>
+      </activation>
+      <properties>
+        <quarkus.native.enabled>true</quarkus.native.enabled>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <holdfast.binary>${project.build.directory}/${project.build.finalName}-runner</holdfast.binary>
+              </systemPropertyVariables>
+              <!-- Each feature and each library once, so that the build and the tests together stay short. -->
+              <includes>
+                <include>**/image/*IT.java</include>
+                <include>**/standalone/*IT.java</include>
+                <include>**/access/TokensIT.java</include>
+                <include>**/problem/*IT.java</include>
+                <include>**/repositories/*IT.java</include>
+                <include>**/transport/PushIT.java</include>
+                <include>**/transport/FetchIT.java</include>
+                <include>**/refs/*IT.java</include>
+                <include>**/browse/*IT.java</include>
+                <include>**/events/*IT.java</include>
+                <include>**/keeparound/KeepAroundIT.java</include>
+                <include>**/keeparound/CausesIT.java</include>
+                <include>**/notes/*IT.java</include>
+                <include>**/upkeep/UpkeepIT.java</include>
+                <include>**/upkeep/BackupIT.java</include>
+                <include>**/cluster/NodeFailuresIT.java</include>
+                <include>**/cluster/ReconcilerIT.java</include>
+                <include>**/cluster/AdoptionIT.java</include>
+                <include>**/migrations/ForgeExampleIT.java</include>
+                <include>**/migrations/MigrationControlIT.java</include>
+                <include>**/operations/DrainIT.java</include>
+                <include>**/operations/SentinelIT.java</include>
+                <include>**/operations/TelemetryIT.java</include>
+                <include>**/console/*IT.java</include>
+              </includes>
+            </configuration>
           </plugin>
         </plugins>
       </build>

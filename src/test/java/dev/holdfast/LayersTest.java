@@ -29,7 +29,7 @@ class LayersTest {
             Set.of("events"),
             Set.of("access"),
             Set.of("db"),
-            Set.of("problem", "config"));
+            Set.of("problem", "config", "image"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
