@@ -1,0 +1,21 @@
+// The keep-around modes, which the installation and each repository have.
+
+import { h } from './dom.js';
+import { words } from './format.js';
+import { muted } from './parts.js';
+
+/** The empty mode is a repository's null. */
+export const MODES = {
+  '': 'Follows the installation’s mode.',
+  retry: 'A pin that cannot be written now is retried in the background.',
+  once: 'A pin gets one attempt. If that fails, its job is dead until you retry it.',
+  paused: 'No pin is written, and none is forgotten. They wait, and protect their commits.',
+};
+
+export const modeChoice = (modes, chosen) =>
+  h('fieldset', {},
+    h('legend', {}, 'Mode'),
+    modes.map((mode) =>
+      h('label', { class: 'choice' },
+        h('input', { type: 'radio', name: 'mode', value: mode, checked: mode === chosen, autofocus: mode === chosen }),
+        h('span', {}, h('strong', {}, words(mode || 'inherit')), ' ', muted(MODES[mode])))));
