@@ -29,6 +29,7 @@ class Welcome {
                 """
                 Holdfast is running.
 
+                  Console      %1$s/
                   API          %1$s/api/v1
                   Swagger UI   %1$s/q/swagger-ui
                   Health       %2$s/q/health
