@@ -61,6 +61,12 @@ public final class JGitSetup {
             return null;
         }
 
+        /** The usual queue of a walk takes quadratic time to start from a million pinned commits. */
+        @Override
+        public @Nullable String getProperty(String key) {
+            return key.equals("REVWALK_USE_PRIORITY_QUEUE") ? "true" : super.getProperty(key);
+        }
+
         @Override
         public String getHostname() {
             return "holdfast";
