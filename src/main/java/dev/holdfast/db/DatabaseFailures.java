@@ -25,7 +25,10 @@ public final class DatabaseFailures {
         if (failure instanceof ConnectionPoolTooBusyException) {
             return ErrorCode.RESOURCE_EXHAUSTED.because("Too many requests wait for PostgreSQL. Try again shortly.");
         }
-        if (failure instanceof PgException pg && UNAVAILABLE.stream().noneMatch(pg.getSqlState()::startsWith)) {
+        // A fatal error ends the session or refuses it, as a database that is closed for a copy does.
+        if (failure instanceof PgException pg
+                && !"FATAL".equals(pg.getSeverity())
+                && UNAVAILABLE.stream().noneMatch(pg.getSqlState()::startsWith)) {
             return failure;
         }
         return ErrorCode.UNAVAILABLE.because(
