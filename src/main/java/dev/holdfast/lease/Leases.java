@@ -2,6 +2,7 @@ package dev.holdfast.lease;
 
 import dev.holdfast.db.Loops;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -23,6 +24,8 @@ public class Leases {
     /** {@code quarkus.redis.timeout} does not apply to reactive commands. */
     private static final Duration REDIS_DEADLINE = Duration.ofSeconds(2);
 
+    private static final String BATCH_TOKEN = "batch:";
+    private static final String HELD_BY_BATCH = "held_by_batch";
     private static final String RENEW =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('pexpire', KEYS[1], ARGV[2]) or 0";
     private static final String RELEASE =
@@ -50,6 +53,11 @@ public class Leases {
                         : new Lease("holdfast:lease:repository:" + repositoryId).take(limit));
     }
 
+    /** Whether the lease was refused for another node's batch, which soon ends, as when the primary changes. */
+    public static boolean heldByBatch(Problem refusal) {
+        return refusal.fields().containsKey(HELD_BY_BATCH);
+    }
+
     /** Fails if Redis does not answer. */
     public Uni<Void> ping() {
         return send(Request.cmd(Command.PING)).replaceWithVoid();
@@ -72,7 +80,7 @@ public class Leases {
     /** One holding of a repository's lease. */
     public final class Lease {
         private final String key;
-        private final String token = UUID.randomUUID().toString();
+        private final String token = BATCH_TOKEN + UUID.randomUUID();
         private volatile long heldUntil;
         private volatile long renewal;
 
@@ -109,17 +117,26 @@ public class Leases {
                         return Cause.LEASE_UNAVAILABLE.because(
                                 "Redis, which holds the write leases, does not answer. Writes resume when it does.");
                     })
-                    .map(granted -> {
+                    .chain(granted -> {
                         count(granted == null ? "held" : "taken");
                         if (granted == null) {
-                            throw Cause.LEASE_HELD.because(
-                                    "Another writer holds this repository's lease. Try again shortly.");
+                            return refuse();
                         }
                         heldUntil = start + TERM.toNanos();
                         renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
                         outstanding.add(this);
-                        return this;
+                        return Uni.createFrom().item(this);
                     });
+        }
+
+        /** A lease that is gone by the time that its holder is asked for was a batch's too. */
+        private Uni<Lease> refuse() {
+            Problem held = Cause.LEASE_HELD.because("Another writer holds this repository's lease. Try again shortly.");
+            return send(Request.cmd(Command.GET).arg(key))
+                    .map(holder -> holder == null || holder.toString().startsWith(BATCH_TOKEN))
+                    .onFailure()
+                    .recoverWithItem(false)
+                    .chain(ofBatch -> (ofBatch ? held.with(HELD_BY_BATCH, true) : held).uni());
         }
 
         private void renew(long deadline) {

@@ -11,7 +11,7 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 
-/** This node's circuit to each peer, and whether the peer's heartbeat goes on. */
+/** This node's circuit to each member, itself included, and whether the member's heartbeat goes on. */
 @Wellness
 @Singleton
 class PeersHealth implements AsyncHealthCheck {
@@ -27,12 +27,11 @@ class PeersHealth implements AsyncHealthCheck {
     public Uni<HealthCheckResponse> call() {
         HealthCheckResponseBuilder response = HealthCheckResponse.named("peers").up();
         for (Node peer : membership.members()) {
-            if (!peer.name().equals(membership.self())) {
-                Circuit circuit = storages.circuit(peer.name());
-                response.withData(peer.name(), "circuit " + circuit.label() + absence(peer));
-                if (circuit != Circuit.CLOSED || !peer.healthy()) {
-                    response.down();
-                }
+
+            Circuit circuit = storages.circuit(peer.name());
+            response.withData(peer.name(), "circuit " + circuit.label() + absence(peer));
+            if (circuit != Circuit.CLOSED || !peer.healthy()) {
+                response.down();
             }
         }
         return Uni.createFrom().item(response.build());

@@ -1,6 +1,7 @@
 package dev.holdfast.refs;
 
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.lease.Leases;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
@@ -36,21 +37,28 @@ public class Writes {
         this.primary = primary;
     }
 
-    /** Pins try the lease once. Anything else waits briefly for it, which outlasts the lease of a primary that died. */
+    /**
+     * A write waits briefly for the lease, which outlasts that of a primary that died. Pins have their job to fall back
+     * on, so they wait only for another node's batch: a change of primary must not leave them pending.
+     */
     public Uni<WriteResult> submit(RepositoryId id, Write write) {
-        return submit(id, write, System.nanoTime() + (write.onlyPins() ? 0 : WAIT_FOR_LEASE.toNanos()));
+        return submit(id, write, System.nanoTime() + WAIT_FOR_LEASE.toNanos());
     }
 
     private Uni<WriteResult> submit(RepositoryId id, Write write, long waitUntil) {
         return route(new Primary.Submit(id, write))
-                .onFailure(
-                        failure -> Problem.is(ErrorCode.LEASE_HELD).test(failure) && waitUntil - System.nanoTime() > 0)
+                .onFailure(failure -> waitsFor(write, failure) && waitUntil - System.nanoTime() > 0)
                 .recoverWithUni(() -> Uni.createFrom()
                         .voidItem()
                         .onItem()
                         .delayIt()
                         .by(Duration.ofMillis(50))
                         .chain(() -> submit(id, write, waitUntil)));
+    }
+
+    private static boolean waitsFor(Write write, Throwable failure) {
+        return Problem.is(ErrorCode.LEASE_HELD).test(failure)
+                && (!write.onlyPins() || Leases.heldByBatch(Problem.of(failure)));
     }
 
     private Uni<WriteResult> route(Primary.Submit submit) {
