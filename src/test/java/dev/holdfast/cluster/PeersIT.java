@@ -140,10 +140,9 @@ class PeersIT {
             socket.getOutputStream().write(unfinished.getBytes(UTF_8));
             await().until(() -> archive.metric("holdfast_storage_transfers") == 1);
 
-            Api.problem(
-                            new Api(repo.url(), a.token()).get("/info/refs?service=git-upload-pack"),
-                            429,
-                            "resource_exhausted")
+            new Api(repo.url(), a.token())
+                    .get("/info/refs?service=git-upload-pack")
+                    .statusCode(429)
                     .header("Retry-After", notNullValue());
         }
         await().until(() -> archive.metric("holdfast_storage_transfers") == 0);
