@@ -1,4 +1,268 @@
-# Merged with what the resources declare. Without this requirement Swagger UI would send no token.
+# What the resources cannot say of themselves. It is merged with them, and dev.holdfast.openapi.Completion does the rest.
+# A 201 or 202 without content takes the place of the method's 200, and an error's description begins with its code.
 openapi: 3.1.0
+info:
+  description: >-
+    A replicated Git repository store that never loses a commit someone still points at. Create a repository, push to its
+    `clone_url` with Git (the token is the password), and pin commits with `POST /api/v1/keep-around`.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
 security:
   - token: []
+
+paths:
+  /api/v1/repositories:
+    post:
+      requestBody: {content: {application/json: {example: {relative_path: team/app.git}}}}
+      responses:
+        "201":
+          description: The new repository.
+          headers: {Location: {$ref: "#/components/headers/Location"}, ETag: {$ref: "#/components/headers/ETag"}}
+        "409": {$ref: "#/components/responses/NameTaken"}
+    delete:
+      parameters: [{name: relative_path, in: query, required: true}]
+      responses:
+        "404": {$ref: "#/components/responses/Status404"}
+  /api/v1/repositories/lookup:
+    get:
+      parameters: [{name: relative_path, in: query, required: true}]
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "404": {$ref: "#/components/responses/Status404"}
+  /api/v1/repositories/rename:
+    post:
+      requestBody: {content: {application/json: {example: {from: team/app.git, to: platform/app.git}}}}
+      responses:
+        "404": {$ref: "#/components/responses/Status404"}
+        "409": {$ref: "#/components/responses/NameTaken"}
+  /api/v1/repositories/{id}:
+    get:
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+    patch:
+      description: What is left out stays as it is. A `keep_around_mode` of null follows the installation's.
+      requestBody: {content: {application/json: {example: {default_branch: trunk}}}}
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "409": {$ref: "#/components/responses/NameTaken"}
+
+  /api/v1/keep-around:
+    post:
+      description: >-
+        Every SHA is kept in every repository, and each pair has its own result. A repository that the token cannot see is
+        `repository_missing`. At most 10,000 pairs.
+      requestBody:
+        content:
+          application/json:
+            example: {repositories: [{id: 1}], shas: [9fceb02d0ae598e95dc970b74767f19372d61af8], source: merge_request, owner: merge_request/42}
+      responses:
+        "202":
+          description: Some pins are not written yet. They are stored, and protect their commits meanwhile.
+          content: {application/json: {schema: {$ref: "#/components/schemas/KeepAroundReply"}}}
+        "404": {description: "`repository_not_found`: There is no repository `from_repository_id`."}
+  /api/v1/repositories/{id}/pins:
+    delete:
+      description: A commit's ref goes with its last owner.
+      parameters: [{name: owner, in: query, required: true}]
+  /api/v1/settings:
+    patch:
+      requestBody: {content: {application/json: {example: {keep_around_mode: retry}}}}
+  /api/v1/jobs/{id}/retry:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+
+  /api/v1/repositories/{id}/ref-transactions:
+    post:
+      description: At most 10,000 updates, each of another ref. Keep-around refs cannot be named.
+      requestBody:
+        content:
+          application/json:
+            example:
+              updates:
+                - {name: refs/heads/main, old_sha: 1a410efbd13591db07496601ebc7a059dd55cfe9, new_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8}
+      responses:
+        "409": {description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`."}
+  /api/v1/repositories/{id}/commits/{sha}:
+    get:
+      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+  /api/v1/repositories/{id}/commits/{sha}/retained-by:
+    get:
+      responses:
+        "413": {description: "`too_large`: The history does not fit in the node's memory."}
+  /api/v1/repositories/{id}/commits/{sha}/files:
+    get:
+      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        "413": {$ref: "#/components/responses/Status413"}
+  /api/v1/repositories/{id}/commits/{sha}/files/{path}:
+    get:
+      description: A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
+      parameters:
+        - {name: path, in: path, required: true, description: Its slashes may be percent-encoded., schema: {type: string}, example: docs/README.md}
+        - {$ref: "#/components/parameters/If-None-Match"}
+      responses:
+        "200":
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+            Holdfast-Entry-Type: {description: What is at the path., schema: {$ref: "#/components/schemas/EntryType"}}
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        "413": {$ref: "#/components/responses/Status413"}
+  /api/v1/repositories/{id}/diff:
+    get:
+      description: As `git diff --full-index` prints it. Binary files, and those over 2 MiB, are named but not shown.
+      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        "413": {description: "`too_large`: The diff has over 10,000 files or 256 MiB. Narrow it with `path`."}
+  /api/v1/events:
+    get:
+      responses:
+        "200":
+          headers:
+            Holdfast-Next-After: {description: The `after` of the next request., schema: {type: integer, format: int64}}
+        "409": {description: "`invalid_state`: Events were missed. Read the state afresh, and go on from `resume_after`."}
+
+  /api/v1/repositories/{id}/housekeeping:
+    post:
+      requestBody: {content: {application/json: {example: {grace_seconds: 86400}}}}
+      responses:
+        "202": {description: A job that is done when every replica has run it., headers: {Location: {$ref: "#/components/headers/Location"}}}
+
+  /api/v1/repositories/{id}/verify:
+    post:
+      responses:
+        "202": {description: A job that is done when every replica has been checked., headers: {Location: {$ref: "#/components/headers/Location"}}}
+  /api/v1/nodes/{name}:
+    patch:
+      requestBody: {content: {application/json: {example: {draining: true}}}}
+    delete:
+      responses:
+        "409": {description: "`invalid_state`: The node is running, or has the last current copy of a repository."}
+
+  /api/v1/repositories/adopt:
+    post:
+      requestBody: {content: {application/json: {example: {node: a, replica_path: "@hashed/6b/86/6b86b2.git", relative_path: team/app.git}}}}
+      responses:
+        "409": {description: "`already_exists`: Another repository has that name or that directory."}
+  /api/v1/repositories/restore:
+    post: {responses: {"409": {$ref: "#/components/responses/NameTaken"}}}
+  /api/v1/repositories/{id}/accept-dataloss:
+    post:
+      requestBody: {content: {application/json: {example: {node: a, dry_run: true}}}}
+      responses:
+        "409": {$ref: "#/components/responses/WrongState"}
+
+  /api/v1/notes:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              noteable: {type: merge_request, id: "42"}
+              project_id: 7
+              author: reviewer
+              body: "Is this needed?"
+              position: {repository_id: 1, head_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8, path: README.md, line: 3}
+      responses:
+        "404": {$ref: "#/components/responses/Status404"}
+  /api/v1/notes/{id}:
+    patch:
+      requestBody: {content: {application/json: {example: {body: "Is this still needed?"}}}}
+
+  /api/v1/tokens:
+    post:
+      requestBody: {content: {application/json: {example: {name: ci, scope: write, repository_ids: [1]}}}}
+      responses:
+        "201": {description: "The token, shown this once."}
+
+  /api/v1/migrations:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example: {database: forge, table: notes, kind: single_sharding_key, arguments: {keys: [project_id, namespace_id]}, dry_run: true}
+      responses:
+        "409": {description: "`dependents_found`: Functions or views read a column that would be cleared. `invalid_state`: The table has another migration."}
+  /api/v1/migrations/{id}:
+    patch:
+      requestBody: {content: {application/json: {example: {pause_ms: 200}}}}
+  /api/v1/migrations/{id}/pause:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/resume:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/retry:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/cancel:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/drop-guard:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/finalize:
+    post: {responses: {"202": {description: It goes on in the background.}, "409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/migrations/{id}/tighten:
+    post: {responses: {"202": {description: It goes on in the background.}, "409": {$ref: "#/components/responses/WrongState"}}}
+
+components:
+  parameters:
+    If-None-Match: {name: If-None-Match, in: header, description: The `ETag` of a copy that the client has., schema: {type: string}}
+  headers:
+    ETag: {description: This version's tag., schema: {type: string}}
+    Link: {description: 'The next page, as `<url>; rel="next"`. The last page has none.', schema: {type: string}}
+    Location: {description: Where to read it., schema: {type: string}}
+    Retry-After: {description: Seconds to wait before trying again., schema: {type: integer}}
+  responses:
+    NotModified: {description: The client's copy is still good.}
+    NameTaken: {description: "`already_exists`: Another repository has that name."}
+    WrongState: {description: "`invalid_state`: Its state does not allow this."}
+    Status400: {description: "`invalid_argument`: The request is wrong, and changed nothing. `field` says where."}
+    Status401: {description: "`unauthenticated`: The token is missing, unknown, revoked or expired."}
+    Status403: {description: "`forbidden`: The token's scope is too weak."}
+    Status404: {description: "`repository_not_found`: The token can see no such repository. `not_found`: Something else is not there."}
+    Status412: {description: "`precondition_failed`: It has changed since it was read."}
+    Status413: {description: "`too_large`: The request is past a limit."}
+    Status429: {description: "`resource_exhausted`: A node is overloaded, or its disk is full."}
+    Status500: {description: "`corrupt`: The repository is damaged. `internal`: A fault in Holdfast."}
+    Status503: {description: "`unavailable`: A node or a store cannot be reached. So it is with `circuit_open`, `lease_held` and `lease_unavailable`."}
+    Status504: {description: "`timeout`: No answer came in time, so a write may or may not have been made."}
+  schemas:
+    ErrorCode: {type: string}
+    Problem:
+      description: Every error, as RFC 9457 has it.
+      type: object
+      required: [status, code, retryable, detail]
+      properties:
+        status: {type: integer}
+        code: {$ref: "#/components/schemas/ErrorCode"}
+        retryable: {type: boolean, description: Whether the same request may succeed later.}
+        detail: {type: string, description: "The cause and the remedy, for people."}
+        field: {type: string, description: The field or parameter that is wrong.}
+        ref: {type: string, description: The ref that a transaction could not change.}
+        actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref."}
+        resume_after: {type: integer, format: int64, description: Where the event feed can be taken up again.}
+        dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge."}
+
+# The example of every field with that name.
+x-field-examples:
+  id: 1
+  repository_id: 1
+  generation: 12
+  virtual_storage: default
+  relative_path: team/app.git
+  replica_path: "@holdfast/6b/86/1"
+  default_branch: main
+  replication_factor: 3
+  clone_url: https://git.example.com/git/default/team/app.git
+  stable_clone_url: https://git.example.com/git/-/1.git
+  sha: 9fceb02d0ae598e95dc970b74767f19372d61af8
+  old_sha: 1a410efbd13591db07496601ebc7a059dd55cfe9
+  new_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8
+  tree: 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+  owner: merge_request/42
+  source: merge_request
+  actor: ci
+  node: a
+  mode: "100644"

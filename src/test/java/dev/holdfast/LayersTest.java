@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
     private static final String ROOT = "dev.holdfast.";
     private static final List<Set<String>> LAYERS = List.of(
-            Set.of("standalone", "console", "operations"),
+            Set.of("standalone", "console", "operations", "openapi"),
             Set.of("notes", "migrations"),
             Set.of("migrations.rules"),
             Set.of("migrations.postgres"),

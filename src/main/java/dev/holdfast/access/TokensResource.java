@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.ResponseHeader;
 import org.jboss.resteasy.reactive.ResponseStatus;
@@ -33,8 +33,8 @@ public class TokensResource {
     private final Callers callers;
 
     public record NewToken(
-            @Nullable String name,
-            @Nullable Scope scope,
+            @Schema(required = true) @Nullable String name,
+            @Schema(required = true) @Nullable Scope scope,
             @Nullable List<@Nullable Long> repositoryIds,
             @Nullable Instant expiresAt) {}
 
@@ -67,7 +67,6 @@ public class TokensResource {
     @POST
     @ResponseStatus(201)
     @ResponseHeader(name = "Cache-Control", value = "no-store")
-    @APIResponse(responseCode = "201", description = "The token, shown this once.")
     @Operation(operationId = "createToken", summary = "Issue a token")
     public Uni<IssuedToken> create(NewToken request) {
         Secret secret = Tokens.generate();

@@ -4,6 +4,7 @@ import dev.holdfast.migrations.rules.Arguments;
 import dev.holdfast.problem.Input;
 import java.util.List;
 import java.util.Map;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param acknowledge the names of the dependents that the operator has dealt with
  */
 public record NewMigration(
-        @Nullable String database,
-        @Nullable String table,
-        @Nullable String kind,
+        @Schema(required = true) @Nullable String database,
+        @Schema(required = true) @Nullable String table,
+        @Schema(required = true) @Nullable String kind,
         @Nullable Arguments arguments,
         @Nullable List<String> acknowledge,
         @Nullable Boolean dryRun,

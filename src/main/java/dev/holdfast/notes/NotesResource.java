@@ -78,7 +78,7 @@ public class NotesResource {
     @APIResponse(
             responseCode = "201",
             description = "The note is stored, and its commits are protected.",
-            content = @Content(schema = @Schema(implementation = Note.class)))
+            content = @Content(mediaType = "application/json", schema = @Schema(implementation = Note.class)))
     @Operation(operationId = "createNote", summary = "Write a note, and pin the commits of its position")
     public Uni<RestResponse<Note>> create(@Context Caller caller, NewNote request) {
         return notes.create(caller, request.check(caller))

@@ -30,7 +30,7 @@ public class RefHistory {
      *
      * @param step its place within its generation
      */
-    @Schema(name = "RefChange")
+    @Schema(name = "RefLogEntry")
     public record Change(
             long generation,
             int step,

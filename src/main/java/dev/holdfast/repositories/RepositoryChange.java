@@ -18,8 +18,7 @@ public record RepositoryChange(
         @Nullable String defaultBranch,
         @Nullable Long replicationFactor,
 
-        @Schema(implementation = KeepAroundMode.class, nullable = true) @Nullable
-        JsonNode keepAroundMode) {
+        @Schema(ref = "KeepAroundMode") @Nullable JsonNode keepAroundMode) {
 
     static RepositoryChange rename(String to) {
         return new RepositoryChange(to, null, null, null);

@@ -1,0 +1,5199 @@
+---
+openapi: 3.1.0
+info:
+  description: "A replicated Git repository store that never loses a commit someone\
+    \ still points at. Create a repository, push to its `clone_url` with Git (the\
+    \ token is the password), and pin commits with `POST /api/v1/keep-around`."
+  license:
+    name: Apache-2.0
+    identifier: Apache-2.0
+  title: Holdfast
+  version: 0.1.0
+security:
+- token: []
+paths:
+  /api/v1/dataloss:
+    get:
+      summary: "List the repositories that are short of current replicas, by ID"
+      operationId: listDataloss
+      tags:
+      - Cluster
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Shortfall"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/discussions/{id}/resolve:
+    post:
+      summary: Resolve every note of a discussion
+      operationId: resolveDiscussion
+      tags:
+      - Notes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Resolution"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `write`.
+  /api/v1/discussions/{id}/unresolve:
+    post:
+      summary: Open a discussion again
+      operationId: unresolveDiscussion
+      tags:
+      - Notes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Resolution"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `write`.
+  /api/v1/events:
+    get:
+      responses:
+        "200":
+          headers:
+            Holdfast-Next-After:
+              description: The `after` of the next request.
+              schema:
+                type: integer
+                format: int64
+            Link:
+              $ref: "#/components/headers/Link"
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Event"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          description: "`invalid_state`: Events were missed. Read the state afresh,\
+            \ and go on from `resume_after`."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Follow what was committed, oldest first"
+      operationId: listEvents
+      tags:
+      - Events
+      parameters:
+      - description: "The last ID seen, or the last `Holdfast-Next-After`. Without\
+          \ it, the oldest event that is kept comes first."
+        name: after
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: Only this repository's events.
+        name: repository_id
+        in: query
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `read`.
+  /api/v1/jobs:
+    get:
+      summary: "List jobs, oldest first"
+      operationId: listJobs
+      tags:
+      - Jobs
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - name: kind
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: reason
+        in: query
+        schema:
+          type: string
+      - name: repository_id
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: state
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Job"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/jobs/counts:
+    get:
+      summary: "Count unfinished jobs by kind, state and reason"
+      operationId: countJobs
+      tags:
+      - Jobs
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Count"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/jobs/retry:
+    post:
+      summary: Run again every dead job that matches
+      operationId: retryJobs
+      tags:
+      - Jobs
+      parameters:
+      - name: kind
+        in: query
+        schema:
+          type: string
+      - name: reason
+        in: query
+        schema:
+          type: string
+      - name: repository_id
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: state
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Retried"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `admin`.
+  /api/v1/jobs/{id}:
+    get:
+      summary: Read one job
+      operationId: getJob
+      tags:
+      - Jobs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/jobs/{id}/retry:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Run a dead job again, with all its attempts"
+      operationId: retryJob
+      tags:
+      - Jobs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+  /api/v1/keep-around:
+    post:
+      description: |-
+        Every SHA is kept in every repository, and each pair has its own result. A repository that the token cannot see is `repository_missing`. At most 10,000 pairs.
+
+        Needs the scope `write`.
+      requestBody:
+        content:
+          application/json:
+            example:
+              repositories:
+              - id: 1
+              shas:
+              - 9fceb02d0ae598e95dc970b74767f19372d61af8
+              source: merge_request
+              owner: merge_request/42
+            schema:
+              $ref: "#/components/schemas/KeepAroundRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/KeepAroundReply"
+        "202":
+          description: "Some pins are not written yet. They are stored, and protect\
+            \ their commits meanwhile."
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/KeepAroundReply"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          description: "`repository_not_found`: There is no repository `from_repository_id`."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 404
+                code: repository_not_found
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Pin commits in one or more repositories
+      operationId: keepAround
+      tags:
+      - Keep-around
+  /api/v1/migrations:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              database: forge
+              table: notes
+              kind: single_sharding_key
+              arguments:
+                keys:
+                - project_id
+                - namespace_id
+              dry_run: true
+            schema:
+              $ref: "#/components/schemas/NewMigration"
+        required: true
+      responses:
+        "200":
+          description: The plan of a dry run.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Plan"
+        "201":
+          description: The migration is queued.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          description: "`dependents_found`: Functions or views read a column that\
+            \ would be cleared. `invalid_state`: The table has another migration."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: dependents_found
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Start a migration, or show its plan"
+      operationId: createMigration
+      tags:
+      - Migrations
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: "List migrations, oldest first"
+      operationId: listMigrations
+      tags:
+      - Migrations
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: state
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Migration"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}:
+    patch:
+      requestBody:
+        content:
+          application/json:
+            example:
+              pause_ms: 200
+            schema:
+              $ref: "#/components/schemas/Retuning"
+        required: true
+      summary: "Change a migration's sizes, pause or limits while it runs"
+      operationId: retuneMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: Read a migration's state and progress
+      operationId: getMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/batches:
+    get:
+      summary: "List a migration's batches, oldest first"
+      operationId: listMigrationBatches
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: state
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Batch"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/cancel:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Stop a migration, and drop its index and guard trigger"
+      operationId: cancelMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/drop-guard:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Drop a migration's guard trigger
+      operationId: dropMigrationGuard
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/finalize:
+    post:
+      responses:
+        "202":
+          description: It goes on in the background.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Run what is left without pauses, and prove that no row remains"
+      operationId: finalizeMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/pause:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Pause a migration
+      operationId: pauseMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/resume:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Resume a paused migration
+      operationId: resumeMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/retry:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Retry a failed migration from where it failed
+      operationId: retryMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/migrations/{id}/tighten:
+    post:
+      responses:
+        "202":
+          description: It goes on in the background.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Migration"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Add and validate the constraint that exactly one key is set
+      operationId: tightenMigration
+      tags:
+      - Migrations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/nodes:
+    get:
+      summary: "List the nodes, by name"
+      operationId: listNodes
+      tags:
+      - Cluster
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Node"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/nodes/{name}:
+    patch:
+      requestBody:
+        content:
+          application/json:
+            example:
+              draining: true
+            schema:
+              $ref: "#/components/schemas/NodeChange"
+        required: true
+      summary: "Move a node's replicas away, or stop doing so"
+      operationId: updateNode
+      tags:
+      - Cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Node"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+    delete:
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`invalid_state`: The node is running, or has the last current\
+            \ copy of a repository."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Forget a node that is gone
+      operationId: forgetNode
+      tags:
+      - Cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/nodes/{name}/untracked:
+    get:
+      summary: List the directories on a node that the catalog does not know
+      operationId: listUntracked
+      tags:
+      - Cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Untracked"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/notes:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              noteable:
+                type: merge_request
+                id: "42"
+              project_id: 7
+              author: reviewer
+              body: Is this needed?
+              position:
+                repository_id: 1
+                head_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8
+                path: README.md
+                line: 3
+            schema:
+              $ref: "#/components/schemas/NewNote"
+        required: true
+      responses:
+        "201":
+          description: "The note is stored, and its commits are protected."
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Note"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Write a note, and pin the commits of its position"
+      operationId: createNote
+      tags:
+      - Notes
+      description: Needs the scope `write`.
+    get:
+      summary: "List notes, in the order in which they were stored"
+      operationId: listNotes
+      tags:
+      - Notes
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - name: discussion_id
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: noteable_id
+        in: query
+        schema:
+          type: string
+      - name: noteable_type
+        in: query
+        schema:
+          type: string
+      - name: project_id
+        in: query
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Note"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/notes/import:
+    post:
+      summary: "Import a stream of notes, skipping those imported before"
+      operationId: importNotes
+      tags:
+      - Notes
+      requestBody:
+        description: "A note a line, in UTF-8, of any length."
+        content:
+          application/x-ndjson:
+            schema:
+              format: binary
+              type: string
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportReport"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `write`.
+  /api/v1/notes/{id}:
+    patch:
+      requestBody:
+        content:
+          application/json:
+            example:
+              body: Is this still needed?
+            schema:
+              $ref: "#/components/schemas/NoteChange"
+        required: true
+      summary: Change a note's body or its sharding key
+      operationId: updateNote
+      tags:
+      - Notes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Note"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `write`.
+    get:
+      summary: Read one note
+      operationId: getNote
+      tags:
+      - Notes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Note"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+    delete:
+      summary: "Delete a note, and release its pins"
+      operationId: deleteNote
+      tags:
+      - Notes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `write`.
+  /api/v1/repositories:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              relative_path: team/app.git
+            schema:
+              $ref: "#/components/schemas/CreateRepository"
+        required: true
+      responses:
+        "201":
+          description: The new repository.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+            ETag:
+              $ref: "#/components/headers/ETag"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          $ref: "#/components/responses/NameTaken"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Create an empty repository
+      operationId: createRepository
+      tags:
+      - Repositories
+      description: Needs an `admin` token that is not limited to some repositories.
+    delete:
+      parameters:
+      - name: relative_path
+        in: query
+        required: true
+        schema:
+          type: string
+      - name: virtual_storage
+        in: query
+        schema:
+          type: string
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Delete a repository that is known by its name
+      operationId: deleteRepositoryByName
+      tags:
+      - Repositories
+      description: Needs the scope `admin`.
+    get:
+      summary: "List repositories, by name"
+      operationId: listRepositories
+      tags:
+      - Repositories
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: prefix
+        in: query
+        schema:
+          type: string
+      - name: virtual_storage
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Repository"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/adopt:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              node: a
+              replica_path: '@hashed/6b/86/6b86b2.git'
+              relative_path: team/app.git
+            schema:
+              $ref: "#/components/schemas/AdoptRepository"
+        required: true
+      responses:
+        "201":
+          description: "The new repository, and what was done to its directory."
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AdoptedRepository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          description: "`already_exists`: Another repository has that name or that\
+            \ directory."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: already_exists
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Adopt a bare repository where it lies
+      operationId: adoptRepository
+      tags:
+      - Cluster
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/repositories/lookup:
+    get:
+      parameters:
+      - name: relative_path
+        in: query
+        required: true
+        schema:
+          type: string
+      - name: virtual_storage
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Find a repository by its name
+      operationId: lookUpRepository
+      tags:
+      - Repositories
+      description: Needs the scope `read`.
+  /api/v1/repositories/rename:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              from: team/app.git
+              to: platform/app.git
+            schema:
+              $ref: "#/components/schemas/RenameRepository"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/NameTaken"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Rename a repository that is known by its name
+      operationId: renameRepository
+      tags:
+      - Repositories
+      description: Needs the scope `admin`.
+  /api/v1/repositories/restore:
+    post:
+      responses:
+        "201":
+          description: The new repository.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          $ref: "#/components/responses/NameTaken"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Make a new repository from a backup
+      operationId: restoreRepository
+      tags:
+      - Upkeep
+      parameters:
+      - required: true
+        name: relative_path
+        in: query
+        schema:
+          type: string
+      - name: replication_factor
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: virtual_storage
+        in: query
+        schema:
+          type: string
+      requestBody:
+        description: "The file, as it was downloaded."
+        content:
+          application/octet-stream:
+            schema:
+              format: binary
+              type: string
+        required: true
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/repositories/{id}:
+    get:
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Read a repository
+      operationId: getRepository
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `read`.
+    patch:
+      description: |-
+        What is left out stays as it is. A `keep_around_mode` of null follows the installation's.
+
+        Needs the scope `admin`.
+      requestBody:
+        content:
+          application/json:
+            example:
+              default_branch: trunk
+            schema:
+              $ref: "#/components/schemas/RepositoryChange"
+        required: true
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/NameTaken"
+        "412":
+          $ref: "#/components/responses/Status412"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Rename a repository, or change its settings"
+      operationId: updateRepository
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+    delete:
+      summary: Delete a repository
+      operationId: deleteRepository
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "412":
+          $ref: "#/components/responses/Status412"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/accept-dataloss:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              node: a
+              dry_run: true
+            schema:
+              $ref: "#/components/schemas/AcceptDatalossRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Acceptance"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Make one node's copy the truth, and list what that loses"
+      operationId: acceptDataloss
+      tags:
+      - Cluster
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/backup:
+    get:
+      summary: "Download a repository, with its pins and their owners, as one file"
+      operationId: backUpRepository
+      tags:
+      - Upkeep
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: A Git bundle.
+          content:
+            application/octet-stream:
+              schema:
+                format: binary
+                type: string
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/commits/{sha}:
+    get:
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Commit"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Read a commit
+      operationId: getCommit
+      tags:
+      - Reading
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/commits/{sha}/files:
+    get:
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Link:
+              $ref: "#/components/headers/Link"
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/TreeEntry"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: List a commit's root directory
+      operationId: listRootDirectory
+      tags:
+      - Reading
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/commits/{sha}/files/{path}:
+    get:
+      description: |-
+        A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
+
+        Needs the scope `read`.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: path
+        in: path
+        required: true
+        description: Its slashes may be percent-encoded.
+        schema:
+          type: string
+        example: docs/README.md
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Entry-Type:
+              description: What is at the path.
+              schema:
+                $ref: "#/components/schemas/EntryType"
+            Link:
+              $ref: "#/components/headers/Link"
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/TreeEntry"
+          description: OK
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Read a file's bytes, or list a directory"
+      operationId: getFile
+      tags:
+      - Reading
+  /api/v1/repositories/{id}/commits/{sha}/retained-by:
+    get:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Retainers"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          description: "`too_large`: The history does not fit in the node's memory."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 413
+                code: too_large
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Find the refs, pins and log entries that keep a commit, through its\
+        \ descendants too"
+      operationId: getRetainers
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: "Items in each of the three lists: 1,000 by default, at most\
+          \ 10,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/diff:
+    get:
+      description: |-
+        As `git diff --full-index` prints it. Binary files, and those over 2 MiB, are named but not shown.
+
+        Needs the scope `read`.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The old commit. All zeros stand for an empty tree.
+        required: true
+        name: from
+        in: query
+        schema:
+          type: string
+      - description: The new commit.
+        required: true
+        name: to
+        in: query
+        schema:
+          type: string
+      - description: "Lines of context: 3 by default."
+        name: context
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: Only this file or directory.
+        name: path
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          description: "`too_large`: The diff has over 10,000 files or 256 MiB. Narrow\
+            \ it with `path`."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 413
+                code: too_large
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Read the unified diff between two commits
+      operationId: getDiff
+      tags:
+      - Reading
+  /api/v1/repositories/{id}/housekeeping:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              grace_seconds: 86400
+            schema:
+              $ref: "#/components/schemas/HousekeepingRequest"
+        required: true
+      responses:
+        "202":
+          description: A job that is done when every replica has run it.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Repack and prune every replica
+      operationId: housekeep
+      tags:
+      - Upkeep
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/pins:
+    delete:
+      description: |-
+        A commit's ref goes with its last owner.
+
+        Needs the scope `write`.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: owner
+        in: query
+        required: true
+        schema:
+          type: string
+      - name: sha
+        in: query
+        schema:
+          type: string
+      summary: "Release an owner's pins: all, or one"
+      operationId: releasePins
+      tags:
+      - Keep-around
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+    get:
+      summary: "List a repository's pins, by SHA"
+      operationId: listPins
+      tags:
+      - Keep-around
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - name: owner
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/OwnedPin"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/pins/{sha}:
+    get:
+      summary: "Read one pin, with its owners"
+      operationId: getPin
+      tags:
+      - Keep-around
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OwnedPin"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/ref-changes:
+    get:
+      summary: "Read the history of refs, newest first"
+      operationId: listRefChanges
+      tags:
+      - Refs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: "A full ref name. Without it, all refs but the keep-around ones."
+        name: ref
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/RefLogEntry"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/ref-transactions:
+    post:
+      description: |-
+        At most 10,000 updates, each of another ref. Keep-around refs cannot be named.
+
+        Needs the scope `write`.
+      requestBody:
+        content:
+          application/json:
+            example:
+              updates:
+              - name: refs/heads/main
+                old_sha: 1a410efbd13591db07496601ebc7a059dd55cfe9
+                new_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8
+            schema:
+              $ref: "#/components/schemas/RefTransaction"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RefTransactionResult"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: ref_conflict
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Change refs by compare-and-set: all of them, or none"
+      operationId: updateRefs
+      tags:
+      - Refs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+  /api/v1/repositories/{id}/refs:
+    get:
+      summary: "List refs, by name"
+      operationId: listRefs
+      tags:
+      - Refs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: Such as `refs/heads/`. Keep-around refs are listed only if it
+          begins with `refs/keep-around/`.
+        name: prefix
+        in: query
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Ref"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/replicas:
+    get:
+      summary: "List a repository's replicas, in the order in which they are primary"
+      operationId: listReplicas
+      tags:
+      - Cluster
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Replica"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/verify:
+    post:
+      responses:
+        "202":
+          description: A job that is done when every replica has been checked.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Check the refs and objects of every replica, and repair"
+      operationId: verifyRepository
+      tags:
+      - Cluster
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+  /api/v1/settings:
+    patch:
+      requestBody:
+        content:
+          application/json:
+            example:
+              keep_around_mode: retry
+            schema:
+              $ref: "#/components/schemas/InstallationSettings"
+        required: true
+      summary: "Change the installation's settings, such as pausing keep-around"
+      operationId: updateSettings
+      tags:
+      - Keep-around
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/InstallationSettings"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: Read the installation's settings
+      operationId: getSettings
+      tags:
+      - Keep-around
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/InstallationSettings"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/tokens:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              name: ci
+              scope: write
+              repository_ids:
+              - 1
+            schema:
+              $ref: "#/components/schemas/NewToken"
+        required: true
+      responses:
+        "201":
+          description: "The token, shown this once."
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/IssuedToken"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Issue a token
+      operationId: createToken
+      tags:
+      - Tokens
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: "List the tokens, without their secrets"
+      operationId: listTokens
+      tags:
+      - Tokens
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        name: limit
+        in: query
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Token"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/tokens/current:
+    get:
+      summary: Tell what the token of this request may do
+      operationId: getCurrentToken
+      tags:
+      - Tokens
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Caller"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/tokens/{id}:
+    delete:
+      summary: Revoke a token
+      operationId: revokeToken
+      tags:
+      - Tokens
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+components:
+  parameters:
+    If-None-Match:
+      name: If-None-Match
+      in: header
+      description: The `ETag` of a copy that the client has.
+      schema:
+        type: string
+  headers:
+    ETag:
+      description: This version's tag.
+      schema:
+        type: string
+    Link:
+      description: "The next page, as `<url>; rel=\"next\"`. The last page has none."
+      schema:
+        type: string
+    Location:
+      description: Where to read it.
+      schema:
+        type: string
+    Retry-After:
+      description: Seconds to wait before trying again.
+      schema:
+        type: integer
+  responses:
+    NotModified:
+      description: The client's copy is still good.
+    NameTaken:
+      description: "`already_exists`: Another repository has that name."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: already_exists
+            retryable: false
+            detail: "The cause, and the remedy."
+    WrongState:
+      description: "`invalid_state`: Its state does not allow this."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: invalid_state
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status400:
+      description: "`invalid_argument`: The request is wrong, and changed nothing.\
+        \ `field` says where."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 400
+            code: invalid_argument
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status401:
+      description: "`unauthenticated`: The token is missing, unknown, revoked or expired."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 401
+            code: unauthenticated
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status403:
+      description: "`forbidden`: The token's scope is too weak."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 403
+            code: forbidden
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status404:
+      description: "`repository_not_found`: The token can see no such repository.\
+        \ `not_found`: Something else is not there."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 404
+            code: repository_not_found
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status412:
+      description: "`precondition_failed`: It has changed since it was read."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 412
+            code: precondition_failed
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status413:
+      description: "`too_large`: The request is past a limit."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 413
+            code: too_large
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status429:
+      description: "`resource_exhausted`: A node is overloaded, or its disk is full."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 429
+            code: resource_exhausted
+            retryable: true
+            detail: "The cause, and the remedy."
+      headers:
+        Retry-After:
+          $ref: "#/components/headers/Retry-After"
+    Status500:
+      description: "`corrupt`: The repository is damaged. `internal`: A fault in Holdfast."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 500
+            code: corrupt
+            retryable: false
+            detail: "The cause, and the remedy."
+    Status503:
+      description: "`unavailable`: A node or a store cannot be reached. So it is with\
+        \ `circuit_open`, `lease_held` and `lease_unavailable`."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 503
+            code: unavailable
+            retryable: true
+            detail: "The cause, and the remedy."
+      headers:
+        Retry-After:
+          $ref: "#/components/headers/Retry-After"
+    Status504:
+      description: "`timeout`: No answer came in time, so a write may or may not have\
+        \ been made."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 504
+            code: timeout
+            retryable: true
+            detail: "The cause, and the remedy."
+      headers:
+        Retry-After:
+          $ref: "#/components/headers/Retry-After"
+  schemas:
+    ErrorCode:
+      type: string
+      enum:
+      - invalid_argument
+      - unauthenticated
+      - forbidden
+      - repository_not_found
+      - not_found
+      - already_exists
+      - ref_conflict
+      - invalid_state
+      - dependents_found
+      - precondition_failed
+      - too_large
+      - resource_exhausted
+      - corrupt
+      - internal
+      - unavailable
+      - circuit_open
+      - lease_held
+      - lease_unavailable
+      - timeout
+    Problem:
+      type: object
+      required:
+      - status
+      - code
+      - retryable
+      - detail
+      description: "Every error, as RFC 9457 has it."
+      properties:
+        status:
+          type: integer
+        code:
+          $ref: "#/components/schemas/ErrorCode"
+        retryable:
+          type: boolean
+          description: Whether the same request may succeed later.
+        detail:
+          type: string
+          description: "The cause and the remedy, for people."
+        field:
+          type: string
+          description: The field or parameter that is wrong.
+        ref:
+          type: string
+          description: The ref that a transaction could not change.
+        actual_sha:
+          type:
+          - string
+          - "null"
+          description: "With `ref_conflict`: the ref's value, or null if there is\
+            \ no such ref."
+        resume_after:
+          type: integer
+          format: int64
+          description: Where the event feed can be taken up again.
+        dependents:
+          type: array
+          items:
+            $ref: "#/components/schemas/Dependent"
+          description: "With `dependents_found`: what to acknowledge."
+    AcceptDatalossRequest:
+      type: object
+      required:
+      - node
+      properties:
+        node:
+          type: string
+          description: The node whose copy is to be the truth.
+          examples:
+          - a
+        dry_run:
+          type:
+          - boolean
+          - "null"
+          description: Only tell what would change.
+    Acceptance:
+      description: "Each list holds at most 10,000 entries. The counts are complete."
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+        generation:
+          type: integer
+          format: int64
+          description: The repository's generation afterwards.
+          examples:
+          - 12
+        copies:
+          type: object
+          additionalProperties:
+            type: integer
+            format: int64
+          description: The generation on each reachable node that has a copy.
+        refs:
+          type: array
+          items:
+            $ref: "#/components/schemas/RefChange"
+          description: From the catalog's value to the copy's. Null is no such ref.
+        ref_count:
+          type: integer
+          format: int32
+        lost_pins:
+          type: array
+          items:
+            $ref: "#/components/schemas/OwnedPin"
+          description: Pins whose commits the copy lacks.
+        lost_pin_count:
+          type: integer
+          format: int32
+        found_pins:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+          description: Commits that only the copy knew to be kept.
+        found_pin_count:
+          type: integer
+          format: int32
+      required:
+      - dry_run
+      - generation
+      - copies
+      - refs
+      - ref_count
+      - lost_pins
+      - lost_pin_count
+      - found_pins
+      - found_pin_count
+    AdoptRepository:
+      type: object
+      required:
+      - node
+      - replica_path
+      - relative_path
+      properties:
+        node:
+          type: string
+          description: The node whose disk has the directory.
+          examples:
+          - a
+        replica_path:
+          type: string
+          description: "The directory, relative to the node's `repositories`."
+          examples:
+          - '@holdfast/6b/86/1'
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        replication_factor:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 3
+    AdoptedRepository:
+      type: object
+      properties:
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        replication_factor:
+          type: integer
+          format: int32
+          examples:
+          - 3
+        stable_clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/-/1.git
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        replica_path:
+          type: string
+          examples:
+          - '@holdfast/6b/86/1'
+        default_branch:
+          type: string
+          examples:
+          - main
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+        clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/default/team/app.git
+        adoption:
+          $ref: "#/components/schemas/AdoptionReport"
+      required:
+      - clone_url
+      - default_branch
+      - generation
+      - id
+      - relative_path
+      - replica_path
+      - replication_factor
+      - stable_clone_url
+      - virtual_storage
+      - adoption
+    AdoptionReport:
+      type: object
+      properties:
+        refs:
+          type: integer
+          format: int32
+        pins:
+          type: integer
+          format: int32
+        unreachable_objects:
+          type: integer
+          format: int32
+        incomplete_objects:
+          type: integer
+          format: int32
+        set_aside_in:
+          type: string
+        set_aside:
+          type: array
+          items:
+            type: string
+        remarks:
+          type: array
+          items:
+            type: string
+      required:
+      - refs
+      - pins
+      - unreachable_objects
+      - incomplete_objects
+      - set_aside_in
+      - set_aside
+      - remarks
+    Arguments:
+      type: object
+      properties:
+        keys:
+          type: array
+          items:
+            type: string
+        from:
+          type: string
+        to:
+          type: string
+        column:
+          type: string
+        parent_table:
+          type: string
+        parent_column:
+          type: string
+        "on":
+          type: object
+          additionalProperties:
+            type: string
+    Batch:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        pass:
+          type: integer
+          format: int32
+        state:
+          $ref: "#/components/schemas/BatchState"
+        after:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+        through:
+          type: array
+          items:
+            type: string
+        done_through:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+        rows_total:
+          type: integer
+          format: int64
+        rows_done:
+          type: integer
+          format: int64
+        rows_changed:
+          type: integer
+          format: int64
+        attempts:
+          type: integer
+          format: int32
+        last_error:
+          type:
+          - string
+          - "null"
+        split_from:
+          type:
+          - integer
+          - "null"
+          format: int64
+        finished_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      required:
+      - id
+      - pass
+      - state
+      - through
+      - rows_total
+      - rows_done
+      - rows_changed
+      - attempts
+    BatchState:
+      type: string
+      enum:
+      - pending
+      - done
+      - failed
+    Caller:
+      type: object
+      properties:
+        name:
+          type: string
+        scope:
+          $ref: "#/components/schemas/Scope"
+        repository_ids:
+          type:
+          - array
+          - "null"
+          uniqueItems: true
+          items:
+            type: integer
+            format: int64
+      required:
+      - name
+      - scope
+    Cause:
+      type: string
+      enum:
+      - unavailable
+      - timeout
+      - resource_exhausted
+      - circuit_open
+      - lease_held
+      - lease_unavailable
+      - paused
+      - corrupt
+    ChangedRef:
+      type: object
+      properties:
+        name:
+          type: string
+        old_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+        new_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        actor:
+          type: string
+          examples:
+          - ci
+      required:
+      - name
+      - actor
+    Circuit:
+      type: string
+      enum:
+      - closed
+      - open
+      - half_open
+    Commit:
+      type: object
+      properties:
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        parents:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+        tree:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+        author:
+          $ref: "#/components/schemas/Signature"
+        committer:
+          $ref: "#/components/schemas/Signature"
+        message:
+          type: string
+      required:
+      - sha
+      - parents
+      - tree
+      - author
+      - committer
+      - message
+    Count:
+      type: object
+      properties:
+        kind:
+          type: string
+        state:
+          $ref: "#/components/schemas/JobState"
+        reason:
+          anyOf:
+          - $ref: "#/components/schemas/Cause"
+          - type: "null"
+        count:
+          type: integer
+          format: int64
+      required:
+      - kind
+      - state
+      - count
+    CreateRepository:
+      type: object
+      required:
+      - relative_path
+      properties:
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        virtual_storage:
+          type:
+          - string
+          - "null"
+          examples:
+          - default
+        default_branch:
+          type:
+          - string
+          - "null"
+          description: "If left out, the first branch that is pushed."
+          examples:
+          - main
+        replication_factor:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 3
+    Dependent:
+      type: object
+      properties:
+        name:
+          type: string
+        kind:
+          type: string
+      required:
+      - name
+      - kind
+    EntryType:
+      type: string
+      enum:
+      - file
+      - directory
+      - symlink
+      - submodule
+    Event:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        type:
+          $ref: "#/components/schemas/EventType"
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        at:
+          type: string
+          format: date-time
+        virtual_storage:
+          type: string
+          description: For the `repository_` types.
+          examples:
+          - default
+        relative_path:
+          type: string
+          description: "For the `repository_` types. After a rename, the new path."
+          examples:
+          - team/app.git
+        from:
+          type: string
+          description: "For `repository_renamed`: the old path."
+        generation:
+          type: integer
+          format: int64
+          description: For `refs_changed` and the `pins_` types.
+          examples:
+          - 12
+        changes:
+          type: array
+          items:
+            $ref: "#/components/schemas/ChangedRef"
+          description: For `refs_changed`.
+        shas:
+          type: array
+          items:
+            type: string
+          description: For the `pins_` types.
+        job_id:
+          type: integer
+          format: int64
+          description: For `job_dead`.
+        kind:
+          type: string
+          description: "For `job_dead`: the job's kind."
+        reason:
+          type: string
+          description: "For `job_dead`: the cause of its last failure."
+      required:
+      - id
+      - type
+      - repository_id
+      - at
+    EventType:
+      type: string
+      enum:
+      - repository_created
+      - repository_renamed
+      - repository_deleted
+      - refs_changed
+      - pins_kept
+      - pins_released
+      - job_dead
+    ForeignId:
+      type: string
+      description: Text of up to 255 bytes. A whole number is taken as its digits.
+    Hold:
+      type: object
+      properties:
+        signal:
+          type: string
+        detail:
+          type: string
+      required:
+      - signal
+      - detail
+    HousekeepingRequest:
+      type: object
+      properties:
+        grace_seconds:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: The grace period for this one run. 0 prunes all that is unreachable.
+    ImportError:
+      type: object
+      properties:
+        line:
+          type: integer
+          format: int64
+        detail:
+          type: string
+      required:
+      - line
+      - detail
+    ImportReport:
+      type: object
+      properties:
+        imported:
+          type: integer
+          format: int64
+        skipped:
+          type: integer
+          format: int64
+        failed:
+          type: integer
+          format: int64
+        errors:
+          type: array
+          items:
+            $ref: "#/components/schemas/ImportError"
+      required:
+      - imported
+      - skipped
+      - failed
+      - errors
+    InstallationSettings:
+      type: object
+      properties:
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+    IssuedToken:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        token:
+          type: string
+        name:
+          type: string
+        scope:
+          $ref: "#/components/schemas/Scope"
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      required:
+      - id
+      - token
+      - name
+      - scope
+      - created_at
+    Job:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        kind:
+          type: string
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        node:
+          type:
+          - string
+          - "null"
+          examples:
+          - a
+        arguments:
+          type: object
+          additionalProperties: {}
+        state:
+          $ref: "#/components/schemas/JobState"
+        attempts:
+          type: integer
+          format: int32
+        reason:
+          anyOf:
+          - $ref: "#/components/schemas/Cause"
+          - type: "null"
+        last_error:
+          type:
+          - string
+          - "null"
+        run_at:
+          type: string
+          format: date-time
+        created_at:
+          type: string
+          format: date-time
+        request_id:
+          type:
+          - string
+          - "null"
+      required:
+      - id
+      - kind
+      - repository_id
+      - arguments
+      - state
+      - attempts
+      - run_at
+      - created_at
+    JobState:
+      type: string
+      enum:
+      - pending
+      - running
+      - done
+      - dead
+    KeepAroundMode:
+      type: string
+      enum:
+      - retry
+      - once
+      - paused
+    KeepAroundReply:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: "#/components/schemas/KeepAroundResult"
+        unwritten_shas:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+      required:
+      - results
+      - unwritten_shas
+    KeepAroundRequest:
+      type: object
+      required:
+      - repositories
+      - shas
+      properties:
+        repositories:
+          type: array
+          items:
+            $ref: "#/components/schemas/RepositoryRef"
+        shas:
+          type: array
+          items:
+            type: string
+          description: "Null, empty and all-zero SHAs are skipped."
+        source:
+          type:
+          - string
+          - "null"
+          examples:
+          - merge_request
+        owner:
+          type:
+          - string
+          - "null"
+          examples:
+          - merge_request/42
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        from_repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+    KeepAroundResult:
+      type: object
+      properties:
+        repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 1
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        outcome:
+          $ref: "#/components/schemas/Outcome"
+        reason:
+          $ref: "#/components/schemas/Cause"
+        job_id:
+          type: integer
+          format: int64
+      required:
+      - sha
+      - outcome
+    Kind:
+      type: string
+      enum:
+      - single_sharding_key
+      - copy_column
+      - backfill_from_parent
+    Migration:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        database:
+          type: string
+        schema:
+          type: string
+        table:
+          type: string
+        kind:
+          $ref: "#/components/schemas/Kind"
+        arguments:
+          $ref: "#/components/schemas/Arguments"
+        state:
+          $ref: "#/components/schemas/State"
+        step:
+          description: The step that is running or comes next.
+          anyOf:
+          - $ref: "#/components/schemas/Step"
+          - type: "null"
+        steps:
+          type: array
+          items:
+            $ref: "#/components/schemas/Step"
+          description: "All steps that are left, in order."
+        node:
+          type:
+          - string
+          - "null"
+          description: The node that is working on it now.
+          examples:
+          - a
+        progress:
+          type: number
+          format: double
+          description: From 0 to 1.
+        rows_total:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: The rows that needed the change when the index was built.
+        rows_changed:
+          type: integer
+          format: int64
+        rows_unmatched:
+          type: integer
+          format: int64
+        eta_seconds:
+          type:
+          - integer
+          - "null"
+          format: int64
+        hold:
+          anyOf:
+          - $ref: "#/components/schemas/Hold"
+          - type: "null"
+        warnings:
+          type: array
+          items:
+            $ref: "#/components/schemas/Hold"
+          description: The signals that the role lacks the rights to read.
+        last_error:
+          type:
+          - string
+          - "null"
+        last_error_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        guarded:
+          type: boolean
+          description: Whether the guard trigger is in place.
+        tightening:
+          $ref: "#/components/schemas/Tightening"
+        batch_size:
+          type: integer
+          format: int32
+        sub_batch_size:
+          type: integer
+          format: int32
+          description: As it has tuned itself.
+        max_sub_batch_size:
+          type: integer
+          format: int32
+        pause_ms:
+          type: integer
+          format: int32
+        statement_timeout_ms:
+          type: integer
+          format: int32
+        limits:
+          type: object
+          additionalProperties:
+            type: integer
+            format: int64
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - id
+      - database
+      - schema
+      - table
+      - kind
+      - arguments
+      - state
+      - steps
+      - progress
+      - rows_changed
+      - rows_unmatched
+      - warnings
+      - guarded
+      - tightening
+      - batch_size
+      - sub_batch_size
+      - max_sub_batch_size
+      - pause_ms
+      - statement_timeout_ms
+      - limits
+      - created_at
+    NewMigration:
+      type: object
+      required:
+      - database
+      - table
+      - kind
+      properties:
+        database:
+          type: string
+        table:
+          type: string
+        kind:
+          type: string
+        arguments:
+          anyOf:
+          - $ref: "#/components/schemas/Arguments"
+          - type: "null"
+        acknowledge:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+        dry_run:
+          type:
+          - boolean
+          - "null"
+        batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        sub_batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        max_sub_batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        pause_ms:
+          type:
+          - integer
+          - "null"
+          format: int64
+        statement_timeout_ms:
+          type:
+          - integer
+          - "null"
+          format: int64
+        limits:
+          type:
+          - object
+          - "null"
+          additionalProperties:
+            type: integer
+            format: int64
+    NewNote:
+      type: object
+      required:
+      - noteable
+      - author
+      - body
+      properties:
+        noteable:
+          $ref: "#/components/schemas/NewNoteable"
+        project_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        namespace_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        organization_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        author:
+          type: string
+        body:
+          type: string
+        discussion_id:
+          description: "The discussion to join. Without it, the note begins a new\
+            \ one."
+          anyOf:
+          - $ref: "#/components/schemas/ForeignId"
+          - type: "null"
+        position:
+          anyOf:
+          - $ref: "#/components/schemas/NewPosition"
+          - type: "null"
+    NewNoteable:
+      type: object
+      required:
+      - type
+      - id
+      properties:
+        type:
+          $ref: "#/components/schemas/NoteableType"
+        id:
+          $ref: "#/components/schemas/ForeignId"
+    NewPosition:
+      type: object
+      required:
+      - repository_id
+      - head_sha
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        base_sha:
+          type:
+          - string
+          - "null"
+        start_sha:
+          type:
+          - string
+          - "null"
+        head_sha:
+          type: string
+        path:
+          type:
+          - string
+          - "null"
+        line:
+          type:
+          - integer
+          - "null"
+          format: int32
+        old_path:
+          type:
+          - string
+          - "null"
+        old_line:
+          type:
+          - integer
+          - "null"
+          format: int32
+    NewToken:
+      type: object
+      required:
+      - name
+      - scope
+      properties:
+        name:
+          type: string
+        scope:
+          $ref: "#/components/schemas/Scope"
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+    Node:
+      type: object
+      properties:
+        name:
+          type: string
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        healthy:
+          type: boolean
+        circuit:
+          description: The breaker of the answering node's calls to this one.
+          $ref: "#/components/schemas/Circuit"
+        draining:
+          type: boolean
+        replicas:
+          type: integer
+          format: int64
+          description: How many replicas it has. A drained node has none.
+      required:
+      - name
+      - virtual_storage
+      - healthy
+      - circuit
+      - draining
+      - replicas
+    NodeChange:
+      type: object
+      required:
+      - draining
+      properties:
+        draining:
+          type: boolean
+    Note:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        noteable:
+          $ref: "#/components/schemas/Noteable"
+        project_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        namespace_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        organization_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        author:
+          type: string
+        body:
+          type: string
+        discussion_id:
+          type: string
+        position:
+          anyOf:
+          - $ref: "#/components/schemas/Position"
+          - type: "null"
+        external_id:
+          type:
+          - string
+          - "null"
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        resolved_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        pins:
+          type: array
+          items:
+            $ref: "#/components/schemas/KeepAroundResult"
+      required:
+      - id
+      - noteable
+      - author
+      - body
+      - discussion_id
+      - created_at
+      - updated_at
+    NoteChange:
+      type: object
+      properties:
+        body:
+          type:
+          - string
+          - "null"
+        project_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        namespace_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        organization_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+    Noteable:
+      type: object
+      properties:
+        type:
+          $ref: "#/components/schemas/NoteableType"
+        id:
+          type: string
+      required:
+      - type
+      - id
+    NoteableType:
+      type: string
+      enum:
+      - merge_request
+      - issue
+      - commit
+      - project_snippet
+      - wiki_page
+      - epic
+      - group_issue
+      - group_wiki_page
+      - personal_snippet
+    Outcome:
+      type: string
+      enum:
+      - written
+      - already_kept
+      - commit_missing
+      - repository_missing
+      - pending
+      - failed
+    OwnedPin:
+      type: object
+      properties:
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        state:
+          type: string
+        owners:
+          type: array
+          items:
+            $ref: "#/components/schemas/Ownership"
+      required:
+      - sha
+      - state
+      - owners
+    Ownership:
+      type: object
+      properties:
+        owner:
+          type: string
+          examples:
+          - merge_request/42
+        source:
+          type: string
+          examples:
+          - merge_request
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      required:
+      - owner
+      - source
+    Plan:
+      type: object
+      properties:
+        statements:
+          type: array
+          items:
+            $ref: "#/components/schemas/PlannedStatement"
+        estimated_rows:
+          type: integer
+          format: int64
+        estimated_rows_by_column:
+          type: object
+          additionalProperties:
+            type: integer
+            format: int64
+        dependents:
+          type: array
+          items:
+            $ref: "#/components/schemas/Dependent"
+        unacknowledged:
+          type: array
+          items:
+            type: string
+        hold:
+          anyOf:
+          - $ref: "#/components/schemas/Hold"
+          - type: "null"
+        warnings:
+          type: array
+          items:
+            $ref: "#/components/schemas/Hold"
+      required:
+      - statements
+      - estimated_rows
+      - estimated_rows_by_column
+      - dependents
+      - unacknowledged
+      - warnings
+    PlannedStatement:
+      type: object
+      properties:
+        step:
+          $ref: "#/components/schemas/Step"
+        sql:
+          type: string
+      required:
+      - step
+      - sql
+    Position:
+      type: object
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        base_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+        start_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+        head_sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+        path:
+          type:
+          - string
+          - "null"
+        line:
+          type:
+          - integer
+          - "null"
+          format: int32
+        old_path:
+          type:
+          - string
+          - "null"
+        old_line:
+          type:
+          - integer
+          - "null"
+          format: int32
+      required:
+      - repository_id
+      - head_sha
+    Ref:
+      type: object
+      properties:
+        name:
+          type: string
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+      required:
+      - name
+      - sha
+    RefChange:
+      type: object
+      properties:
+        name:
+          type: string
+        old_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+        new_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+      required:
+      - name
+    RefLogEntry:
+      type: object
+      properties:
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        step:
+          type: integer
+          format: int32
+        name:
+          type: string
+        old_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+        new_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        actor:
+          type: string
+          examples:
+          - ci
+        at:
+          type: string
+          format: date-time
+      required:
+      - generation
+      - step
+      - name
+      - actor
+      - at
+    RefTransaction:
+      type: object
+      required:
+      - updates
+      properties:
+        updates:
+          type: array
+          items:
+            $ref: "#/components/schemas/RefUpdate"
+        from_repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: A repository to copy the objects from that this one lacks.
+    RefTransactionResult:
+      type: object
+      properties:
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+      required:
+      - generation
+    RefUpdate:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          type: string
+        old_sha:
+          type:
+          - string
+          - "null"
+          description: "What the ref must be now. Null: it must not exist."
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+        new_sha:
+          type:
+          - string
+          - "null"
+          description: What it becomes. Null deletes it.
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+    RenameRepository:
+      type: object
+      required:
+      - from
+      - to
+      properties:
+        from:
+          type: string
+        to:
+          type: string
+        virtual_storage:
+          type:
+          - string
+          - "null"
+          examples:
+          - default
+    Replica:
+      type: object
+      properties:
+        node:
+          type: string
+          examples:
+          - a
+        generation:
+          type: integer
+          format: int64
+          description: "The generation that it holds, or -1 before its first copy."
+          examples:
+          - 12
+        current:
+          type: boolean
+        assigned:
+          type: boolean
+          description: False while it is being given up.
+        primary:
+          type: boolean
+        verified_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        state:
+          $ref: "#/components/schemas/ReplicaState"
+        voting:
+          type: boolean
+          description: Whether it counts toward majorities.
+        healthy:
+          type: boolean
+          description: Whether its node is.
+      required:
+      - node
+      - generation
+      - current
+      - assigned
+      - primary
+      - state
+      - voting
+      - healthy
+    ReplicaState:
+      type: string
+      enum:
+      - sound
+      - missing
+      - corrupt
+      - ahead
+    Repository:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        replica_path:
+          type: string
+          examples:
+          - '@holdfast/6b/86/1'
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        default_branch:
+          type: string
+          examples:
+          - main
+        replication_factor:
+          type: integer
+          format: int32
+          examples:
+          - 3
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+        clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/default/team/app.git
+        stable_clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/-/1.git
+      required:
+      - id
+      - virtual_storage
+      - relative_path
+      - replica_path
+      - generation
+      - default_branch
+      - replication_factor
+      - clone_url
+      - stable_clone_url
+    RepositoryChange:
+      type: object
+      properties:
+        relative_path:
+          type:
+          - string
+          - "null"
+          examples:
+          - team/app.git
+        default_branch:
+          type:
+          - string
+          - "null"
+          examples:
+          - main
+        replication_factor:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 3
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+    RepositoryRef:
+      type: object
+      properties:
+        id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 1
+        relative_path:
+          type:
+          - string
+          - "null"
+          examples:
+          - team/app.git
+        virtual_storage:
+          type:
+          - string
+          - "null"
+          examples:
+          - default
+    Resolution:
+      type: object
+      properties:
+        discussion_id:
+          type: string
+        resolved:
+          type: boolean
+        resolved_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      required:
+      - discussion_id
+      - resolved
+    Retainers:
+      type: object
+      properties:
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        refs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Ref"
+        pins:
+          type: array
+          items:
+            $ref: "#/components/schemas/RetainingPin"
+        log_entries:
+          type: array
+          items:
+            $ref: "#/components/schemas/RefLogEntry"
+          description: Changes within the grace period whose `old_sha` keeps it.
+        truncated:
+          type: boolean
+          description: Whether a list was cut at `limit`.
+      required:
+      - sha
+      - refs
+      - pins
+      - log_entries
+      - truncated
+    RetainingPin:
+      type: object
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          description: "This repository, or one that waits to copy the commit from\
+            \ it."
+          examples:
+          - 1
+        sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        state:
+          type: string
+          description: "A pin's state, or `released` while its ref waits to be removed."
+        owners:
+          type: array
+          items:
+            $ref: "#/components/schemas/Ownership"
+      required:
+      - repository_id
+      - sha
+      - state
+      - owners
+    Retried:
+      type: object
+      properties:
+        retried:
+          type: integer
+          format: int32
+      required:
+      - retried
+    Retuning:
+      type: object
+      properties:
+        batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        sub_batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        max_sub_batch_size:
+          type:
+          - integer
+          - "null"
+          format: int64
+        pause_ms:
+          type:
+          - integer
+          - "null"
+          format: int64
+        statement_timeout_ms:
+          type:
+          - integer
+          - "null"
+          format: int64
+        limits:
+          type:
+          - object
+          - "null"
+          additionalProperties:
+            type: integer
+            format: int64
+    Scope:
+      type: string
+      enum:
+      - read
+      - write
+      - admin
+    Shortfall:
+      type: object
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        replication_factor:
+          type: integer
+          format: int32
+          examples:
+          - 3
+        current_replicas:
+          type: integer
+          format: int32
+          description: "Those on healthy nodes. With none, it cannot be read."
+        writable:
+          type: boolean
+          description: Whether they are a majority.
+        replicas:
+          type: array
+          items:
+            $ref: "#/components/schemas/Replica"
+      required:
+      - repository_id
+      - virtual_storage
+      - relative_path
+      - generation
+      - replication_factor
+      - current_replicas
+      - writable
+      - replicas
+    Signature:
+      type: object
+      properties:
+        name:
+          type: string
+        email:
+          type: string
+        date:
+          type: string
+          format: date-time
+      required:
+      - name
+      - email
+      - date
+    State:
+      type: string
+      enum:
+      - active
+      - paused
+      - failed
+      - cancelled
+      - finished
+      - finalizing
+      - finalized
+    Step:
+      type: string
+      enum:
+      - add_guard
+      - build_index
+      - run_batches
+      - prove
+      - add_constraint
+      - validate_constraint
+      - drop_old_constraint
+      - withdraw_constraint
+      - drop_index
+      - drop_guard
+    Tightening:
+      type: string
+      enum:
+      - not_started
+      - running
+      - done
+      - failed
+    Token:
+      type: object
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        name:
+          type: string
+        scope:
+          $ref: "#/components/schemas/Scope"
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      required:
+      - id
+      - name
+      - scope
+      - created_at
+    TreeEntry:
+      type: object
+      properties:
+        name:
+          type: string
+          description: Bytes that are not UTF-8 show as U+FFFD.
+        encoded_name:
+          type: string
+          description: "The name's exact bytes, percent-encoded, to append to the\
+            \ directory's URL."
+        type:
+          $ref: "#/components/schemas/EntryType"
+        mode:
+          type: string
+          description: "Git's mode, in octal."
+          examples:
+          - "100644"
+        sha:
+          description: "Of the blob, the tree, or the submodule's commit."
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+        size:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "In bytes, for a file or a symbolic link."
+      required:
+      - name
+      - encoded_name
+      - type
+      - mode
+      - sha
+    Untracked:
+      type: object
+      properties:
+        replica_path:
+          type: string
+          examples:
+          - '@holdfast/6b/86/1'
+        former_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "The ID that it had, if it was a replica."
+        generation:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: The generation that it had reached then.
+          examples:
+          - 12
+      required:
+      - replica_path
+  securitySchemes:
+    token:
+      description: "The admin token, or one from POST /api/v1/tokens."
+      type: http
+      scheme: bearer
+      bearerFormat: opaque
+tags:
+- name: Cluster
+- name: Events
+- name: Jobs
+- name: Keep-around
+- name: Migrations
+  description: Batched background migrations of other PostgreSQL databases.
+- name: Notes
+- name: Reading
+- name: Refs
+- name: Repositories
+- name: Tokens
+- name: Upkeep
