@@ -126,7 +126,8 @@ CREATE TABLE pin_owners (
   promised      boolean NOT NULL,
   PRIMARY KEY (repository_id, sha, owner)
 );
-CREATE INDEX pin_owners_by_owner ON pin_owners (repository_id, owner, sha);
+-- The owner comes first, so that no plan can take this index for a search by repository and SHA.
+CREATE INDEX pin_owners_by_owner ON pin_owners (owner, repository_id, sha);
 CREATE INDEX pin_owners_by_expiry ON pin_owners (expires_at) WHERE expires_at IS NOT NULL;
 
 -- No foreign key to repositories: the job that removes a deleted repository's files outlives it.

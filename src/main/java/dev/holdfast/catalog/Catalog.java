@@ -27,12 +27,14 @@ public class Catalog {
     public record Moded(Repository repository, KeepAroundMode mode) {}
 
     public Uni<Repository> get(RepositoryId id) {
-        return existing(id, database.first("SELECT * FROM repositories WHERE id = $1", Repository::from, id.value()));
+        return existing(
+                id, database.lookups().first("SELECT * FROM repositories WHERE id = $1", Repository::from, id.value()));
     }
 
     /** Fails as if there were none when the caller may not see it. */
     public Uni<Repository> find(Caller caller, RepositoryName name) {
-        return database.first(
+        return database.lookups()
+                .first(
                         "SELECT * FROM repositories WHERE virtual_storage = $1 AND relative_path = $2",
                         Repository::from,
                         name.virtualStorage(),
@@ -61,7 +63,7 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(RepositoryId id) {
-        return placement(database, id);
+        return placement(database.lookups(), id);
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
@@ -78,7 +80,7 @@ public class Catalog {
     }
 
     public Uni<Moded> withMode(RepositoryId id) {
-        return moded(database, id, "");
+        return moded(database.lookups(), id, "");
     }
 
     /** Takes the row lock, under which refs, pins and assignments change. It comes before any other lock in a transaction. */

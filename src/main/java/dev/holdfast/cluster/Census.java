@@ -38,7 +38,8 @@ class Census {
     }
 
     Uni<Counts> count(Roster roster) {
-        return database.one("""
+        return database.scan(sql ->
+                sql.one("""
                 WITH judged AS (
                   SELECT replication_factor,
                          count(*) FILTER (WHERE %1$s AND node = ANY($1)) AS serving,
@@ -53,12 +54,12 @@ class Census {
                        sum(corrupt)::bigint AS corrupt, sum(ahead)::bigint AS ahead,
                        count(*) FILTER (WHERE settled IS NOT TRUE) AS unsettled,
                        count(*) FILTER (WHERE serving < replication_factor) AS short, count(*) FILTER (WHERE serving = 0) AS unavailable
-                FROM judged""".formatted(CURRENT), Census::counts, names(roster.healthy()), names(roster.staying()));
+                FROM judged""".formatted(CURRENT), Census::counts, names(roster.healthy()), names(roster.staying())));
     }
 
     /** Jobs for replicas that are behind or damaged, on a healthy node, and can be copied from another. */
     Uni<List<JobKey>> replication(Roster roster, boolean reviveDead, int limit) {
-        return database.list(
+        return database.scan(sql -> sql.list(
                 """
                 WITH lagging AS MATERIALIZED (
                   SELECT id, node, repositories.generation FROM repositories JOIN replicas ON repository_id = id
@@ -75,12 +76,12 @@ class Census {
                 names(roster.healthy()),
                 Replication.KIND,
                 reviveDead,
-                limit);
+                limit));
     }
 
     /** Jobs for the repositories whose {@link Assignment} would change something now. */
     Uni<List<JobKey>> assignment(Roster roster, boolean reviveDead, int limit) {
-        return database.list(
+        return database.scan(sql -> sql.list(
                 """
                 WITH judged AS (
                   SELECT id, virtual_storage, replication_factor AS factor, count(*) AS replicas,
@@ -108,7 +109,7 @@ class Census {
                 Sql.texts(roster.open(), roster.virtualStorages()::get),
                 Replication.ASSIGNMENT,
                 reviveDead,
-                limit);
+                limit));
     }
 
     /** The repositories that {@link Counts#shortOfReplicas} counts, by ID. */

@@ -2,22 +2,26 @@ package dev.holdfast.db;
 
 import dev.holdfast.config.Settings;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.pgclient.PgBuilder;
 import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.PoolOptions;
+import io.vertx.sqlclient.SqlClient;
 import io.vertx.sqlclient.SqlConnection;
+import io.vertx.sqlclient.Transaction;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
 /** Holdfast's own PostgreSQL database. */
 @Singleton
 public class Database extends Sql {
     private static final int CONNECTIONS = 16;
+    private static final int LOOKUP_CONNECTIONS = 2;
     private static final int MAX_WAITING = 4096;
     private static final Duration COMMIT_DEADLINE = Duration.ofSeconds(30);
 
@@ -27,36 +31,35 @@ public class Database extends Sql {
     private static final int SILENCE_SECONDS = 40;
 
     private final Pool pool;
+    private final Sql lookups;
 
     @Inject
     Database(Vertx vertx, Settings settings) {
-        this(pool(vertx, settings));
+        this(
+                PgBuilder.pool()
+                        .with(sized(CONNECTIONS))
+                        .connectingTo(options(settings, "holdfast"))
+                        .using(vertx)
+                        .build(),
+                PgBuilder.client()
+                        .with(sized(LOOKUP_CONNECTIONS))
+                        .connectingTo(options(settings, "lookups"))
+                        .using(vertx)
+                        .build());
     }
 
-    private Database(Pool pool) {
+    private Database(Pool pool, SqlClient pipelined) {
         super(pool);
         this.pool = pool;
+        this.lookups = new Sql(pipelined);
     }
 
-    private static Pool pool(Vertx vertx, Settings settings) {
-        PgConnectOptions connect = PostgresUrl.parse(settings.databaseUrl())
-                .setCachePreparedStatements(true)
-                .setPreparedStatementCacheSqlLimit(8192)
-                .addProperty("application_name", "holdfast " + settings.node().name())
-                // A frozen node must not keep a repository's row lock from the others.
-                .addProperty("idle_in_transaction_session_timeout", "5s");
-        connect.setTcpKeepAlive(true).setConnectTimeout(5000).setMetricsName("postgresql|holdfast");
-        // A connection whose server vanished would otherwise hold its place in the pool for as long as TCP retries.
-        connect.setIdleTimeout(SILENCE_SECONDS);
-        return PgBuilder.pool()
-                .with(new PoolOptions()
-                        .setMaxSize(CONNECTIONS)
-                        .setIdleTimeout(UNUSED_SECONDS)
-                        .setMaxWaitQueueSize(MAX_WAITING)
-                        .setConnectionTimeout(10))
-                .connectingTo(connect)
-                .using(vertx)
-                .build();
+    /**
+     * For reads of a few rows by key, and nothing that can wait for a lock: they are pipelined over a few connections,
+     * which spares both ends a wake-up for each, and they never queue behind transactions.
+     */
+    public Sql lookups() {
+        return lookups;
     }
 
     /**
@@ -73,25 +76,48 @@ public class Database extends Sql {
         return Uni.createFrom().emitter(emitter -> whole.subscribe().with(emitter::complete, emitter::fail));
     }
 
-    private static <T> Uni<T> transact(SqlConnection connection, Function<Sql, Uni<T>> work) {
-        return Futures.uni(connection::begin)
-                .ifNoItem()
-                .after(COMMIT_DEADLINE)
-                .fail()
-                .onFailure()
-                .transform(DatabaseFailures::name)
-                .chain(transaction -> Uni.createFrom()
-                        .deferred(() -> work.apply(new Sql(connection)))
-                        .onFailure()
-                        .call(() -> end(transaction::rollback).onFailure().recoverWithNull())
-                        .call(() -> end(transaction::commit)));
+    /** For a query that is meant to read whole tables. */
+    public <T> Uni<T> scan(Function<Sql, Uni<T>> query) {
+        return transaction(transaction ->
+                transaction.execute("SET LOCAL enable_seqscan = on").chain(() -> query.apply(transaction)));
     }
 
-    private static Uni<Void> end(Supplier<io.vertx.core.Future<Void>> ending) {
-        return Futures.uni(ending)
-                .ifNoItem()
-                .after(COMMIT_DEADLINE)
-                .fail()
+    private static PgConnectOptions options(Settings settings, String pool) {
+        PgConnectOptions connect = PostgresUrl.parse(settings.databaseUrl())
+                .setCachePreparedStatements(true)
+                .setPreparedStatementCacheSqlLimit(8192)
+                .addProperty("application_name", "holdfast " + settings.node().name())
+                // A frozen node must not keep a repository's row lock from the others.
+                .addProperty("idle_in_transaction_session_timeout", "5s")
+                // A plan is kept. One made while a table was small would go on scanning it, for each key, as it grows.
+                .addProperty("enable_seqscan", "off")
+                .addProperty("jit", "off");
+        connect.setTcpKeepAlive(true).setConnectTimeout(5000).setMetricsName("postgresql|" + pool);
+        // A connection whose server vanished would otherwise hold its place in the pool for as long as TCP retries.
+        connect.setIdleTimeout(SILENCE_SECONDS);
+        return connect;
+    }
+
+    private static PoolOptions sized(int connections) {
+        return new PoolOptions()
+                .setMaxSize(connections)
+                .setIdleTimeout(UNUSED_SECONDS)
+                .setMaxWaitQueueSize(MAX_WAITING)
+                .setConnectionTimeout(10);
+    }
+
+    /** The first statements follow BEGIN without waiting for its answer. It fails only with the connection, and they with it. */
+    private static <T> Uni<T> transact(SqlConnection connection, Function<Sql, Uni<T>> work) {
+        Future<Transaction> begun = connection.begin();
+        return Uni.createFrom()
+                .deferred(() -> work.apply(new Sql(connection)))
+                .onFailure()
+                .call(() -> end(begun, Transaction::rollback).onFailure().recoverWithNull())
+                .call(() -> end(begun, Transaction::commit));
+    }
+
+    private static Uni<Void> end(Future<Transaction> begun, Function<Transaction, Future<Void>> ending) {
+        return Futures.uni(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(DatabaseFailures::nameOfCommit);
     }

@@ -6,6 +6,7 @@ import io.vertx.core.http.ConnectionPoolTooBusyException;
 import io.vertx.pgclient.PgException;
 import io.vertx.sqlclient.TransactionRollbackException;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 
 /** Names the failures that are PostgreSQL's condition. Those that are a statement's own, such as a broken constraint, pass. */
 public final class DatabaseFailures {
@@ -21,6 +22,9 @@ public final class DatabaseFailures {
     static Throwable name(Throwable failure) {
         if (failure instanceof Problem || isBadBinding(failure)) {
             return failure;
+        }
+        if (failure instanceof TimeoutException) {
+            return outcomeUnknown();
         }
         if (failure instanceof ConnectionPoolTooBusyException) {
             return ErrorCode.RESOURCE_EXHAUSTED.because("Too many requests wait for PostgreSQL. Try again shortly.");

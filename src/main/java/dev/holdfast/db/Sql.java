@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -75,10 +76,8 @@ public class Sql {
         for (Object argument : arguments) {
             tuple.addValue(argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument);
         }
-        return Futures.uni(() -> client.preparedQuery(sql).execute(tuple))
-                .ifNoItem()
-                .after(DEADLINE)
-                .failWith(DatabaseFailures::outcomeUnknown)
+        return Futures.uni(
+                        () -> client.preparedQuery(sql).execute(tuple).timeout(DEADLINE.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(DatabaseFailures::name);
     }
