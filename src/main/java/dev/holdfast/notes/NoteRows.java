@@ -1,5 +1,7 @@
 package dev.holdfast.notes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.access.Caller;
 import dev.holdfast.db.Sql;
 import dev.holdfast.problem.Labels;
@@ -19,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 /** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
 @Singleton
 class NoteRows {
+    /** A list ends with the note that takes its bodies past this. */
+    private static final int PAGE_BYTES = 4 << 20;
+
     private static final String VISIBLE = "($1::bigint[] IS NULL OR repository_id = ANY($1))";
 
     /** Each null matches everything. */
@@ -66,14 +71,24 @@ class NoteRows {
         return sql.first("SELECT * FROM notes WHERE " + VISIBLE + " AND id = $2", Note::from, caller.visibleIds(), id);
     }
 
+    /** Whether a list may have ended for its size and not its length. */
+    static boolean fillAPage(List<Note> notes) {
+        return notes.stream()
+                        .mapToLong(note -> note.body().getBytes(UTF_8).length)
+                        .sum()
+                >= PAGE_BYTES;
+    }
+
     Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
         NoteableType type = filter.type();
         return sql.list(
                 """
-                SELECT * FROM notes
-                WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
-                  AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
-                ORDER BY id LIMIT $7""".formatted(VISIBLE),
+                SELECT * FROM (
+                  SELECT *, sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) AS bytes_before FROM notes
+                  WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
+                    AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
+                  ORDER BY id LIMIT $7) page
+                WHERE bytes_before < %d ORDER BY id""".formatted(VISIBLE, PAGE_BYTES),
                 Note::from,
                 caller.visibleIds(),
                 type == null ? null : type.label(),

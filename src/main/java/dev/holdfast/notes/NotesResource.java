@@ -93,7 +93,9 @@ public class NotesResource {
     public Uni<RestResponse<List<Note>>> list(
             @Context Caller caller, @BeanParam NoteQuery query, @BeanParam Page page) {
         return notes.list(caller, query.filter(), page.afterNumber(0), page.fetch())
-                .map(found -> page.of(found, Note::id));
+                .map(found -> found.size() < page.fetch() && NoteRows.fillAPage(found)
+                        ? page.withNext(found, Note::id)
+                        : page.of(found, Note::id));
     }
 
     @GET

@@ -54,6 +54,16 @@ class NotesIT {
     }
 
     @Test
+    void aPageOfLargeNotesEndsEarlyAndTheNextGoesOn() {
+        for (int i = 0; i < 6; i++) {
+            create(note(on, "body", "x".repeat(1 << 20)));
+        }
+        String list = "/notes?noteable_type=merge_request&noteable_id=" + on;
+        api.get(list).body("size()", equalTo(4));
+        assertThat(api.list(list)).hasSize(6);
+    }
+
+    @Test
     void theNoteablesTypePicksTheOneShardingKeyOnEveryWrite() {
         Map.of(
                         "project_id", List.of("merge_request", "issue", "commit", "project_snippet", "wiki_page"),
