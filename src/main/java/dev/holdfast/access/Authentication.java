@@ -36,7 +36,7 @@ class Authentication {
         // Routes are matched on this same path, with its escapes, dots and double slashes resolved.
         String path = context.normalizedPath();
         if (!path.startsWith(Edge.API) && !path.startsWith("/git/")) {
-            context.next();
+            openToAll(context, path);
             return;
         }
         token(context.request().getHeader("Authorization"))
@@ -46,6 +46,15 @@ class Authentication {
                         .uni())
                 .subscribe()
                 .with(caller -> admit(context, caller), failure -> Problems.send(context, failure));
+    }
+
+    /** Such a path becomes a metric label as it was sent, so it has only one spelling. */
+    private static void openToAll(RoutingContext context, String path) {
+        if (path.equals(context.request().path())) {
+            context.next();
+        } else {
+            Problems.send(context, ErrorCode.NOT_FOUND.because("There is nothing at this spelling of the path."));
+        }
     }
 
     private static void admit(RoutingContext context, Caller caller) {

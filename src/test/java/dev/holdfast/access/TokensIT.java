@@ -104,6 +104,12 @@ class TokensIT {
     }
 
     @Test
+    void aPathThatNeedsNoTokenHasOneSpelling() {
+        assertThat(RawHttp.send(node, "GET /chosen-by-a-client/../q/openapi")).startsWith("HTTP/1.1 404");
+        assertThat(node.management().get("/q/metrics").extract().asString()).doesNotContain("chosen-by-a-client");
+    }
+
+    @Test
     void tooWeakATokenIsRefusedBeforeItsBodyIsParsed() {
         for (String scope : List.of("read", "write")) {
             Api weak =
