@@ -5,6 +5,7 @@ import static dev.holdfast.keeparound.Calls.generation;
 import static dev.holdfast.keeparound.Calls.job;
 import static dev.holdfast.keeparound.Calls.lands;
 import static dev.holdfast.keeparound.Calls.makeDue;
+import static dev.holdfast.keeparound.Calls.mode;
 import static dev.holdfast.keeparound.Calls.outcomes;
 import static dev.holdfast.keeparound.Calls.pending;
 import static dev.holdfast.keeparound.Calls.pin;
@@ -76,6 +77,18 @@ class RestartsIT {
                 .isEqualTo(10);
         // This replica was closed cleanly, so it needs no convergence when its directory is back.
         aWriteThatGetsThroughWakesTheJob(quiet, theirs);
+    }
+
+    @Test
+    void aJobClaimedByANodeThatDiedIsClaimedAgainWhenTheClaimLapses() {
+        mode(repo, "paused");
+        long job = pending(repo.pin("a", sha), "paused");
+        node.stores().sql("""
+                UPDATE jobs SET state = 'running', claim = gen_random_uuid(), claimed_by = 'departed', run_at = now() + interval '1 hour'
+                WHERE id = ?""", job);
+        mode(repo, "retry");
+        node.stores().sql("UPDATE jobs SET run_at = now() WHERE id = ?", job);
+        lands(repo, sha, job);
     }
 
     @Test
