@@ -1,4 +1,4 @@
-package dev.holdfast.operations;
+package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,20 +11,26 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** A program that only some tests need. Without it they are skipped, unless {@code CI} is true. */
-record Tool(String name) {
-    static final Tool KUBECTL = new Tool("kubectl");
-    static final Tool PROMTOOL = new Tool("promtool");
+public record Tool(String name) {
+    public static final Tool KUBECTL = new Tool("kubectl");
+    public static final Tool PROMTOOL = new Tool("promtool");
+    public static final Tool CURL = new Tool("curl");
+    public static final Tool STRACE = new Tool("strace");
 
-    /** Runs it in the checkout, expects success, and gives its output. */
-    String run(String... arguments) throws IOException, InterruptedException {
+    /** Gives its name, to run it by. */
+    public String require() {
         boolean installed = Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
                 .anyMatch(directory -> Files.isExecutable(Path.of(directory, name)));
-        String missing = name + " is not on the PATH. On Debian, `.ci/tools DIR` puts it in DIR/bin.";
+        String missing = name + " is not on the PATH. On Debian, .ci/run installs it.";
         assumeTrue(installed || "true".equalsIgnoreCase(System.getenv("CI")), missing);
         assertThat(installed).withFailMessage(missing).isTrue();
+        return name;
+    }
 
-        Process process = new ProcessBuilder(
-                        Stream.concat(Stream.of(name), Stream.of(arguments)).toList())
+    /** Runs it in the checkout, expects success, and gives its output. */
+    public String run(String... arguments) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(Stream.concat(Stream.of(require()), Stream.of(arguments))
+                        .toList())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
