@@ -1,0 +1,120 @@
+package dev.holdfast.campaign;
+
+import dev.holdfast.campaign.Call.Kind;
+import dev.holdfast.campaign.Call.Result;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Checks a history against the promises. It knows nothing of the service but its answers. */
+final class Checker {
+    private final List<Call> history;
+    private final Map<Key, CommitChecker> commits = new HashMap<>();
+
+    record Key(long repository, String name) {}
+
+    Checker(List<Call> history) {
+        this.history = history;
+        Map<String, Long> releasedAt = firstStarts(call -> call.is(Kind.RELEASE), Call::subject);
+        Map<String, Long> letGoAt = firstStarts(call -> call.is(Kind.WRITE), Call::from);
+        group(
+                        call -> Set.of(Kind.WRITE, Kind.READ_REF, Kind.PIN, Kind.READ_COMMIT)
+                                .contains(call.kind()),
+                        Call::value)
+                .forEach((commit, calls) -> commits.put(
+                        commit,
+                        new CommitChecker(calls, letGoAt.getOrDefault(commit.name(), Long.MAX_VALUE), releasedAt)));
+    }
+
+    List<Violation> violations() {
+        Set<Long> pruned = all(call -> call.is(Kind.HOUSEKEEP) && call.value().equals("0"))
+                .map(Call::repository)
+                .collect(Collectors.toSet());
+        return Stream.of(
+                        group(call -> call.is(Kind.WRITE) || call.is(Kind.READ_REF), Call::subject).values().stream()
+                                .map(RefChecker::check)
+                                .flatMap(List::stream),
+                        commits.entrySet().stream()
+                                .flatMap(commit -> commit.getValue()
+                                        .check(!pruned.contains(commit.getKey().repository()))),
+                        each(
+                                "Whole",
+                                "half of a transaction was seen",
+                                call -> call.is(Kind.READ_TWINS, Result.OK)
+                                        && !call.from().equals(call.value())),
+                        each("Honest", "a failure has no name", call -> call.result() == Result.BROKEN),
+                        missingRepositories(),
+                        acknowledgedOnOneCopy(),
+                        reusedIds(),
+                        each(
+                                "Identity",
+                                "a rename changed the ID or the directory",
+                                call -> call.is(Kind.RENAME, Result.OK)
+                                        && !call.from().equals(call.value())),
+                        each(
+                                "Identity",
+                                "a new repository has refs",
+                                call -> call.is(Kind.READ_SUCCESSOR, Result.OK)
+                                        && !call.value().isEmpty()))
+                .flatMap(violations -> violations)
+                .toList();
+    }
+
+    /** The commits that must still be there at the end. */
+    List<String> keptForGood(long repository) {
+        return commits.entrySet().stream()
+                .filter(commit -> commit.getKey().repository() == repository
+                        && commit.getValue().keptForGood())
+                .map(commit -> commit.getKey().name())
+                .toList();
+    }
+
+    private Stream<Violation> missingRepositories() {
+        Map<String, Long> deletedAt =
+                firstStarts(call -> call.is(Kind.DELETE), call -> Long.toString(call.repository()));
+        return each(
+                "Honest",
+                "a repository that exists was called missing",
+                call -> call.result() == Result.NO_REPOSITORY
+                        && call.end() < deletedAt.getOrDefault(Long.toString(call.repository()), Long.MAX_VALUE));
+    }
+
+    private Stream<Violation> acknowledgedOnOneCopy() {
+        List<Call> acknowledged = all(call -> call.is(Kind.WRITE, Result.OK)
+                        || (call.is(Kind.PIN, Result.OK) && call.detail().equals("written")))
+                .toList();
+        return all(call -> call.is(Kind.MINORITY))
+                .flatMap(outage -> acknowledged.stream()
+                        .filter(write -> write.start() > outage.start() && write.end() < outage.end())
+                        .limit(1)
+                        .map(write -> new Violation(
+                                "Durable", "a write was acknowledged without a majority", outage, write)));
+    }
+
+    private Stream<Violation> reusedIds() {
+        return group(call -> call.is(Kind.CREATE, Result.OK), call -> "").values().stream()
+                .filter(creations -> creations.size() > 1)
+                .map(creations -> new Violation("Identity", "an ID was given twice", creations));
+    }
+
+    private Stream<Violation> each(String promise, String finding, Predicate<Call> breaks) {
+        return all(breaks).map(call -> new Violation(promise, finding, call));
+    }
+
+    private Stream<Call> all(Predicate<Call> which) {
+        return history.stream().filter(which);
+    }
+
+    private Map<Key, List<Call>> group(Predicate<Call> which, Function<Call, String> name) {
+        return all(which).collect(Collectors.groupingBy(call -> new Key(call.repository(), name.apply(call))));
+    }
+
+    private Map<String, Long> firstStarts(Predicate<Call> which, Function<Call, String> key) {
+        return all(which).collect(Collectors.toMap(key, Call::start, Math::min));
+    }
+}

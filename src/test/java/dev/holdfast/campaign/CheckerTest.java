@@ -1,0 +1,104 @@
+package dev.holdfast.campaign;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.campaign.Call.Kind;
+import dev.holdfast.campaign.Call.Result;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Each history's calls follow one another without overlap. */
+class CheckerTest {
+    private static final String NONE = Call.NO_REF;
+
+    private final List<Call> history = new ArrayList<>();
+
+    @Test
+    void aWriteOfUnknownOutcomeMayLandLateOrNever() {
+        add(Kind.WRITE, "main", NONE, "a", Result.UNKNOWN);
+        add(Kind.READ_REF, "main", "", NONE, Result.OK);
+        add(Kind.READ_REF, "main", "", "a", Result.OK);
+        add(Kind.WRITE, "main", "a", "b", Result.UNKNOWN);
+        add(Kind.WRITE, "main", "a", "c", Result.OK);
+        assertBroken();
+    }
+
+    @Test
+    void twoWritesOverOneValueBreakFenced() {
+        add(Kind.WRITE, "main", NONE, "a", Result.UNKNOWN);
+        add(Kind.WRITE, "main", NONE, "b", Result.OK);
+        add(Kind.READ_REF, "main", "", "a", Result.OK);
+        assertBroken("Fenced");
+    }
+
+    @Test
+    void anOlderValueAfterAnAcknowledgementBreaksFresh() {
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        add(Kind.WRITE, "main", "a", "b", Result.OK);
+        add(Kind.READ_REF, "main", "", "a", Result.OK);
+        assertBroken("Fresh");
+    }
+
+    @Test
+    void aRefusedWriteThatShowsBreaksHonest() {
+        add(Kind.WRITE, "main", NONE, "a", Result.REFUSED);
+        add(Kind.READ_REF, "main", "", "a", Result.OK);
+        assertBroken("Honest");
+    }
+
+    @Test
+    void losingThePendingPinOfABranchsCommitBreaksKept() {
+        pinAndLetGo();
+        add(Kind.READ_COMMIT, "", "", "a", Result.NO_COMMIT);
+        assertBroken("Kept");
+    }
+
+    @Test
+    void aReleasedCommitMayGo() {
+        pinAndLetGo();
+        add(Kind.RELEASE, "owner", "", "", Result.UNKNOWN);
+        add(Kind.READ_COMMIT, "", "", "a", Result.NO_COMMIT);
+        assertBroken();
+    }
+
+    @Test
+    void losingACommitWithoutAShortGraceBreaksGrace() {
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        add(Kind.WRITE, "main", "a", "b", Result.OK);
+        add(Kind.READ_COMMIT, "", "", "a", Result.NO_COMMIT);
+        assertBroken("Grace");
+    }
+
+    @Test
+    void anAcknowledgementWhileTwoNodesAreStoppedBreaksDurable() {
+        history.add(new Call(Kind.MINORITY, 0, "", "", "", Result.OK, "", 0, 100));
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        assertBroken("Durable");
+    }
+
+    @Test
+    void twinsThatDifferBreakWholeAndAnIdGivenTwiceBreaksIdentity() {
+        add(Kind.READ_TWINS, "main", "a", "b", Result.OK);
+        add(Kind.CREATE, "one", "", "", Result.OK);
+        add(Kind.CREATE, "two", "", "", Result.OK);
+        assertBroken("Whole", "Identity");
+    }
+
+    private void pinAndLetGo() {
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        add(Kind.PIN, "owner", "", "a", Result.PROMISED);
+        add(Kind.WRITE, "main", "a", "b", Result.OK);
+        add(Kind.HOUSEKEEP, "", "", "0", Result.OK);
+    }
+
+    private void add(Kind kind, String subject, String from, String value, Result result) {
+        history.add(new Call(kind, 1, subject, from, value, result, "", 2L * history.size(), 2L * history.size() + 1));
+    }
+
+    private void assertBroken(String... promises) {
+        assertThat(new Checker(history).violations())
+                .extracting(Violation::promise)
+                .containsExactly(promises);
+    }
+}

@@ -1,0 +1,114 @@
+package dev.holdfast.campaign;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+
+/** One user of one repository: a seeded mix of calls on a branch of its own, and on one that all its users contend for. */
+final class Client {
+    private static final String SHARED = "refs/heads/shared";
+    private static final int RECENT = 20;
+
+    private final List<String> commits = new ArrayList<>();
+    private final List<String> owners = new ArrayList<>();
+    private final Set<String> marked = new HashSet<>();
+    private final Caller caller;
+    private final Random random;
+    private final long repository;
+    private final long graceSeconds;
+    private final String name;
+    private final String branch;
+    private final String mark;
+    private Map<String, String> refs = new HashMap<>();
+    private int serial;
+
+    Client(String name, Caller caller, Random random, long repository, long graceSeconds) {
+        this.name = name;
+        this.caller = caller;
+        this.random = random;
+        this.repository = repository;
+        this.graceSeconds = graceSeconds;
+        this.branch = "refs/heads/" + name;
+        this.mark = "refs/marks/" + name;
+    }
+
+    void step() {
+        int dice = random.nextInt(100);
+        if (dice < 12 || commits.isEmpty()) {
+            push(branch);
+        } else if (dice < 16) {
+            push(SHARED);
+        } else if (dice < 22) {
+            markTip();
+        } else if (dice < 42) {
+            pin(random.nextInt(4) == 0 ? pick(commits) : commits.get(commits.size() - 1));
+        } else if (dice < 56 && !owners.isEmpty()) {
+            caller.release(repository, owners.remove(random.nextInt(owners.size())));
+        } else if (dice < 78) {
+            caller.readCommit(repository, pick(commits));
+        } else if (dice < 98) {
+            readRefs();
+        } else if (dice < 99) {
+            caller.housekeep(repository, graceSeconds);
+        } else {
+            renameDeleteAndRecreate();
+        }
+    }
+
+    void readRefs() {
+        caller.readRefs(repository, List.of(branch, SHARED, mark)).ifPresent(seen -> refs = seen);
+    }
+
+    private void push(String ref) {
+        caller.push(repository, value(ref), List.of(ref, ref + Caller.TWIN))
+                .ifPresentOrElse(tip -> pushed(ref, tip), this::readRefs);
+    }
+
+    private void pushed(String ref, String tip) {
+        refs.put(ref, tip);
+        if (ref.equals(branch)) {
+            commits.add(tip);
+        }
+    }
+
+    /** The commit may have been let go of, and be on its way out. */
+    private void markTip() {
+        String sha = pick(commits);
+        if (marked.add(sha)) {
+            caller.transact(repository, mark, value(mark), sha);
+            readRefs();
+        }
+    }
+
+    private void pin(String sha) {
+        String owner = name + "/" + serial++;
+        owners.add(owner);
+        caller.pin(repository, owner, sha);
+    }
+
+    private void renameDeleteAndRecreate() {
+        String path = name + "/" + serial++;
+        caller.create(path + "-first").ifPresent(first -> {
+            long id = first.get("id").asLong();
+            var unused = caller.push(id, Call.NO_REF, List.of(branch, branch + Caller.TWIN));
+            if (caller.rename(first, path) && caller.delete(id)) {
+                caller.create(path).map(second -> second.get("id").asLong()).ifPresent(second -> {
+                    caller.readSuccessor(second);
+                    caller.delete(second);
+                });
+            }
+        });
+    }
+
+    private String value(String ref) {
+        return refs.getOrDefault(ref, Call.NO_REF);
+    }
+
+    private String pick(List<String> items) {
+        return items.get(items.size() - 1 - random.nextInt(Math.min(RECENT, items.size())));
+    }
+}
