@@ -4,16 +4,22 @@ import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Replicas;
 import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.Inspection;
+import dev.holdfast.storage.ReplicaFactory.Occupant;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Storage;
+import dev.holdfast.storage.Storages;
 import dev.holdfast.storage.Target;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.List;
 
 /** Checks this node's replica in full, and replaces it with a copy of a good one if it is corrupt. */
 @Singleton
@@ -27,6 +33,8 @@ public class Repair {
     private final Seeding seeding;
     private final Disks disks;
     private final Recovery recovery;
+    private final PinQueries pins;
+    private final Storages storages;
     private final String self;
 
     Repair(
@@ -38,6 +46,8 @@ public class Repair {
             Seeding seeding,
             Disks disks,
             Recovery recovery,
+            PinQueries pins,
+            Storages storages,
             Membership membership) {
         this.database = database;
         this.catalog = catalog;
@@ -47,6 +57,8 @@ public class Repair {
         this.seeding = seeding;
         this.disks = disks;
         this.recovery = recovery;
+        this.pins = pins;
+        this.storages = storages;
         this.self = membership.self();
     }
 
@@ -83,7 +95,22 @@ public class Repair {
                                 .filter(own -> own.state() == ReplicaState.CORRUPT)
                                 .isEmpty()
                         ? noGoodCopy.uni()
-                        : seeding.copy(placement, true, noGoodCopy).chain(() -> inspect(placement.target())));
+                        : handOver(placement)
+                                .chain(occupant -> seeding.copy(placement, occupant, noGoodCopy))
+                                .chain(() -> inspect(placement.target())));
+    }
+
+    /** The commit of an unwritten pin may exist only here. Unless the others could take all such, the directory is not obsolete. */
+    private Uni<Occupant> handOver(Placement placement) {
+        Target target = placement.target();
+        return pins.awaited(database, placement.id())
+                .chain(shas -> Loops.each(
+                                shas.isEmpty() ? List.<String>of() : placement.nodes(placement::isCurrent),
+                                peer -> storages.run(
+                                        peer, new Fetching.Fetch(target, shas, target, self), Storage.Done.class))
+                        .replaceWith(Occupant.OBSOLETE)
+                        .onFailure()
+                        .recoverWithItem(Occupant.SET_ASIDE));
     }
 
     private boolean wasCorrupt(Placement placement) {

@@ -12,6 +12,7 @@ import dev.holdfast.storage.NodeFailure;
 import dev.holdfast.storage.OpenReplicas;
 import dev.holdfast.storage.PackCopy;
 import dev.holdfast.storage.ReplicaFactory;
+import dev.holdfast.storage.ReplicaFactory.Occupant;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Storages;
@@ -94,13 +95,13 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
                     }
                     return reports.report(target.id(), failure)
                             .chain(() -> missing
-                                    ? copy(placement, false, (Damage) failure)
+                                    ? copy(placement, Occupant.STAYS, (Damage) failure)
                                     : Uni.createFrom().failure(failure));
                 });
     }
 
     /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
-    Uni<Void> copy(Placement placement, boolean replace, Problem otherwise) {
+    Uni<Void> copy(Placement placement, Occupant occupant, Problem otherwise) {
         List<String> sources = new ArrayList<>(placement.nodes(
                 replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
         Collections.shuffle(sources);
@@ -108,7 +109,7 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
         Uni<Void> copied = otherwise.uni();
         for (String source : sources) {
             copied = copied.onFailure(Failures::isOfReplica)
-                    .recoverWithUni(() -> copyFrom(source, placement.target(), replace));
+                    .recoverWithUni(() -> copyFrom(source, placement.target(), occupant));
         }
         return copied.onFailure(failure ->
                         failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
@@ -118,12 +119,12 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     }
 
     /** Asks nothing of the catalog, and tells it nothing. */
-    public Uni<Void> copyFrom(String source, Target target, boolean replace) {
+    public Uni<Void> copyFrom(String source, Target target, Occupant occupant) {
         return storages.of(source)
                 .open(new CopyPacks(target), Multi.createFrom().empty())
                 .chain(packs -> workers.transfer(() -> {
                     try (InputStream in = new SubscribingInputStream(packs, Pulls.PATIENCE)) {
-                        factory.createFrom(target, in, replace);
+                        factory.createFrom(target, in, occupant);
                         return true;
                     }
                 }))

@@ -35,21 +35,31 @@ public class ReplicaFactory {
         this.replicas = replicas;
     }
 
+    /** What becomes of a directory that is in the new one's place. */
+    public enum Occupant {
+        /** It stays, and the new one is dropped. */
+        STAYS,
+        /** It is kept beside the new one, where the crawler reports it. */
+        SET_ASIDE,
+        /** It is deleted if its stamp shows it to be this repository's, and else set aside. */
+        OBSOLETE
+    }
+
     /** Blocks. Creates the replica of generation 0, unless something is in its place. */
     public void createEmpty(Target target) {
-        build(target, Stamp.Refs.SYNCED, null, false);
+        build(target, Stamp.Refs.SYNCED, null, Occupant.STAYS);
     }
 
-    /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. It replaces a corrupt one if told to. */
-    public void createFrom(Target target, InputStream packs, boolean replace) {
-        build(target, Stamp.Refs.UNCHECKED, packs, replace);
+    /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. */
+    public void createFrom(Target target, InputStream packs, Occupant occupant) {
+        build(target, Stamp.Refs.UNCHECKED, packs, occupant);
     }
 
-    private void build(Target target, Stamp.Refs refs, @Nullable InputStream packs, boolean replace) {
+    private void build(Target target, Stamp.Refs refs, @Nullable InputStream packs, Occupant occupant) {
         try (Scratch work = disk.scratch()) {
             Path built = work.directory().resolve("new");
             layOut(built, new Stamp(target.id(), target.origin(), new Version(0, target.origin()), refs), packs);
-            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, replace, work));
+            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant, work));
         } catch (IOException e) {
             throw disk.explain(target.id(), e);
         }
@@ -72,22 +82,23 @@ public class ReplicaFactory {
         }
     }
 
-    private boolean moveIn(Path built, Target target, boolean replace, Scratch work) throws IOException {
+    private boolean moveIn(Path built, Target target, Occupant occupant, Scratch work) throws IOException {
         Path directory = disk.directory(target.replicaPath());
         if (!DurableFiles.list(directory).isEmpty()) {
-            if (!replace) {
+            if (occupant == Occupant.STAYS) {
                 return false;
             }
-            boolean ours = Stamp.read(directory)
-                    .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
-                    .isPresent();
-            Path away = ours
+            boolean obsolete = occupant == Occupant.OBSOLETE
+                    && Stamp.read(directory)
+                            .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
+                            .isPresent();
+            Path away = obsolete
                     ? work.directory().resolve("old")
                     : directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
             Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
-            if (!ours) {
+            if (!obsolete) {
                 LOG.warnf(
-                        "The directory of repository %s could not be identified, and was kept as %s",
+                        "The damaged directory of repository %s may hold what no other replica has, and was kept as %s",
                         target.id(), away);
             }
         }

@@ -4,6 +4,7 @@ import dev.holdfast.replicas.Seeding;
 import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.OpenReplicas;
 import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.ReplicaFactory.Occupant;
 import dev.holdfast.storage.Stamp;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Target;
@@ -39,7 +40,7 @@ public class RestoreSeeding implements Storage.TransferHandler<RestoreSeeding.Se
     /** Opening the copy shows that it is in its place, and not somebody else's directory. */
     @Override
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
-        Uni<Stamp> copied = seeding.copyFrom(seed.source(), seed.target(), false)
+        Uni<Stamp> copied = seeding.copyFrom(seed.source(), seed.target(), Occupant.STAYS)
                 .chain(() -> workers.call(() -> replicas.use(seed.target(), LocalReplica::stamp)));
         return Uni.createFrom().item(copied.map(protocol::encode).toMulti());
     }

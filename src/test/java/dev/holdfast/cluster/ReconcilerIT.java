@@ -187,6 +187,28 @@ class ReconcilerIT {
     }
 
     @Test
+    void aCorruptReplicaHandsOverTheCommitsOfUnwrittenPinsBeforeItIsReplaced() throws IOException {
+        Repo repo = Watch.create(a, 4);
+        repo.pushCommits("main", 20);
+        Watch.settled(repo, 4);
+        Path pack = packOf(repo);
+        String sha = strand(repo);
+        repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
+        repo.pin("review", sha).statusCode(202);
+        byte[] bytes = Files.readAllBytes(pack);
+        bytes[bytes.length / 2] ^= 1;
+        pack.toFile().setWritable(true);
+        Files.write(pack, bytes);
+
+        repo.awaitJob(Watch.job(a.api().post(repo.path("/verify"))), "done");
+
+        assertThat(pack).doesNotExist();
+        repo.patch(Map.of("keep_around_mode", "retry")).statusCode(200);
+        repo.awaitPin(sha, "kept");
+        assertThat(repo.canFetch(sha)).isTrue();
+    }
+
+    @Test
     void verificationUnderSteadyWritesFindsNothingWrong() throws Exception {
         Repo repo = Watch.create(a, 4);
         try (Writers writers = new Writers(repo)) {
