@@ -39,7 +39,6 @@ public class Membership {
     private final Settings.Node self;
     private volatile Map<String, Node> view = Map.of();
     private volatile boolean stopping;
-    private volatile boolean joined;
     private volatile long refreshedAt = System.nanoTime();
     private volatile long watchingSince = System.nanoTime();
 
@@ -121,7 +120,6 @@ public class Membership {
                 .atMost(Node.UNHEALTHY_AFTER.toSeconds() * 4 + 4)
                 .onFailure(StillTaken.class)
                 .transform(taken -> requireNonNull(taken.getCause()))
-                .invoke(() -> joined = true)
                 .call(this::refresh);
     }
 
@@ -133,10 +131,6 @@ public class Membership {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> heartbeat() {
-        // The scheduler starts before this process has joined, and must not take that for being displaced.
-        if (!joined) {
-            return Uni.createFrom().voidItem();
-        }
         return quiet.survive(
                 "The heartbeat",
                 nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));

@@ -6,6 +6,7 @@ import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.storage.Disk;
 import io.quarkus.runtime.StartupEvent;
+import io.quarkus.scheduler.Scheduler;
 import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -31,13 +32,14 @@ class NodeLifecycle {
         this.recovery = recovery;
     }
 
-    void start(@Observes @Priority(10) StartupEvent event) {
+    void start(@Observes @Priority(10) StartupEvent event, Scheduler scheduler) {
         String self = membership.self();
         membership
                 .join(
                         disk.identity(),
                         transaction -> catalog.raiseFencesOf(transaction, self)
                                 .call(() -> replicas.lostWithDisk(transaction, self)))
+                .invoke(() -> scheduler.resume())
                 .call(runner::start)
                 .call(() -> recovery.nodeBack(self))
                 .await()

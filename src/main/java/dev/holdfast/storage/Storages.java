@@ -53,7 +53,11 @@ public class Storages {
         this.settings = settings;
         this.metrics = metrics;
         this.recoveries = recoveries;
-        this.client = vertx.createHttpClient(clientOptions(settings));
+        this.client = vertx.httpClientBuilder()
+                .with(clientOptions(settings))
+                // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
+                .withConnectHandler(connection -> connection.exceptionHandler(broken -> {}))
+                .build();
     }
 
     public Storage of(String node) {
