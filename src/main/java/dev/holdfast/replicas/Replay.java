@@ -4,6 +4,7 @@ import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Database;
 import dev.holdfast.reflog.RefLog;
 import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.Stamp;
 import dev.holdfast.storage.Version;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -35,8 +36,24 @@ class Replay {
         return changes(placement, from)
                 .chain(changes -> changes.isEmpty()
                         ? ifTooFarBehind.get()
-                        : disks.call(placement.target(), replica -> replica.advance(from, to, changes.get()))
-                                .map(advanced -> Optional.of(to).filter(unused -> advanced)));
+                        : disks.call(
+                                        placement.target(),
+                                        replica -> replica.lock().hold(() -> {
+                                            replica.advance(from, to, changes.get());
+                                            return replica.stamp();
+                                        }))
+                                .chain(now -> goOn(placement, from, now, ifTooFarBehind)));
+    }
+
+    /** Apply may have moved the replica meanwhile, which is progress and must not pass for a lack of objects. */
+    private Uni<Optional<Version>> goOn(
+            Placement placement, Version from, Stamp now, Supplier<Uni<Optional<Version>>> ifTooFarBehind) {
+        if (now.refs() == Stamp.Refs.UNCHECKED || now.version().equals(from)) {
+            return Uni.createFrom().item(Optional.empty());
+        }
+        return now.version().generation() >= placement.repository().generation()
+                ? Uni.createFrom().item(Optional.of(now.version()))
+                : run(placement, now.version(), ifTooFarBehind);
     }
 
     /** The changes since a version, with their objects fetched: also those that a later change let go of, which have their grace. */
