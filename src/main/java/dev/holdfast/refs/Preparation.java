@@ -108,8 +108,9 @@ class Preparation {
                 .onFailure()
                 .recoverWithUni(failure -> doubt(
                         shas,
-                        Cause.UNAVAILABLE.because("Repository " + fork + " cannot be read. "
-                                + Problem.of(failure).detail()),
+                        // Its job shows this to callers who may not know of the fork.
+                        Cause.UNAVAILABLE.because("A repository to copy from cannot be read ("
+                                + Cause.of(Problem.of(failure)).label() + ")."),
                         doubtful));
     }
 
@@ -143,14 +144,14 @@ class Preparation {
                 "Too few replicas of repository " + placement.id() + " hold the objects. Try again shortly.");
         Map<Sha, ObjectType> durable = new HashMap<>();
         for (Sha sha : wants) {
-            survey.type(sha).ifPresent(type -> {
-                if (survey.durable(sha)) {
-                    durable.put(sha, type);
-                    doubtful.remove(sha);
-                } else {
-                    doubtful.putIfAbsent(sha, tooFew);
-                }
-            });
+            if (survey.durable(sha)) {
+                durable.put(sha, survey.type(sha).orElseThrow());
+                doubtful.remove(sha);
+            } else if (survey.type(sha).isPresent()) {
+                doubtful.putIfAbsent(sha, tooFew);
+            } else if (survey.doubt() != null) {
+                doubtful.putIfAbsent(sha, survey.doubt());
+            }
         }
         List<String> nodes = survey.holdersOfAll(durable.keySet());
         if (!placement.isMajority(nodes)) {

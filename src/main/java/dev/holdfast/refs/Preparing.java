@@ -50,10 +50,11 @@ public class Preparing implements Storage.CallHandler<Preparing.Prepare, Prepari
     @Override
     public Uni<Holdings> handle(Prepare call) {
         return serving.call(call.target(), replica -> {
-            if (call.needsRoom()) {
+            Map<Sha, ObjectType> found = replica.objects().find(call.wants());
+            if (call.needsRoom() && !found.isEmpty()) {
                 disk.requireRoom();
             }
-            return new Holdings(replica.objects().find(call.wants()));
+            return new Holdings(found);
         });
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.refs;
 
 import dev.holdfast.catalog.Placement;
+import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.ObjectType;
 import dev.holdfast.storage.Sha;
 import java.util.Collection;
@@ -8,10 +9,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Which replicas of a repository, all at its generation, hold which objects. A majority has answered. */
-public record Survey(Placement placement, Map<String, Map<Sha, ObjectType>> holdings) {
-    /** Empty if every replica that could be reached has looked, and it is not there. */
+/**
+ * Which replicas of a repository, all at its generation, hold which objects. A majority has answered.
+ *
+ * @param doubt why a replica that could be reached did not look, in which case nothing may be called missing
+ */
+public record Survey(
+        Placement placement,
+        Map<String, Map<Sha, ObjectType>> holdings,
+        @Nullable Problem doubt) {
+    /** Empty if no replica that looked has it. */
     public Optional<ObjectType> type(Sha sha) {
         return holdings.values().stream()
                 .map(objects -> objects.get(sha))

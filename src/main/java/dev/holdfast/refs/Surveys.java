@@ -3,12 +3,14 @@ package dev.holdfast.refs;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Replica;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.refs.Preparing.Holdings;
 import dev.holdfast.replicas.Failures;
 import dev.holdfast.replicas.Gathering;
 import dev.holdfast.replicas.Gathering.Tally;
 import dev.holdfast.storage.Damage;
+import dev.holdfast.storage.NodeFailure;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Storages;
@@ -19,6 +21,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -41,9 +44,15 @@ public class Surveys {
         this.membership = membership;
     }
 
-    /** Looks for objects, without writing anything. Fails unless a majority answers. */
+    /** Looks for objects, without writing anything. Fails unless a majority answers, and rather than leave one in doubt. */
     public Uni<Survey> look(Placement placement, List<Sha> shas) {
-        return ask(placement, new Preparing.Prepare(placement.target(), shas, false));
+        return ask(placement, new Preparing.Prepare(placement.target(), shas, false))
+                .invoke(survey -> {
+                    if (survey.doubt() != null
+                            && shas.stream().map(survey::type).anyMatch(Optional::isEmpty)) {
+                        throw survey.doubt();
+                    }
+                });
     }
 
     Uni<Survey> prepare(Placement placement, List<Sha> wants) {
@@ -124,6 +133,21 @@ public class Surveys {
                 placement,
                 tally.answers().entrySet().stream()
                         .collect(Collectors.toMap(
-                                Map.Entry::getKey, answer -> answer.getValue().objects())));
+                                Map.Entry::getKey, answer -> answer.getValue().objects())),
+                placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()
+                        .map(tally.failures()::get)
+                        .filter(failure -> failure != null && wasReachable(failure))
+                        .findFirst()
+                        .map(failure -> Failures.mostTelling(placement.id(), List.of(failure)))
+                        .orElse(null));
+    }
+
+    /** It is overloaded, locked or catching up, rather than out of reach or damaged. */
+    private static boolean wasReachable(Problem failure) {
+        return switch (Cause.of(failure)) {
+            case RESOURCE_EXHAUSTED -> true;
+            case TIMEOUT, UNAVAILABLE -> !(failure instanceof NodeFailure);
+            case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, PAUSED -> false;
+        };
     }
 }
