@@ -20,6 +20,7 @@ import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +62,7 @@ class Pinning {
 
     private record Request(Intent intent, long deadline) {}
 
-    private record Stored(KeepAroundMode mode, Set<Sha> pending) {}
+    private record Stored(KeepAroundMode mode, Set<Sha> pending, Instant at) {}
 
     /**
      * Gives each commit's fate. It fails only if there is no such repository, or the intent cannot be stored.
@@ -107,7 +108,10 @@ class Pinning {
         return database.transaction(transaction -> Uni.combine()
                 .all()
                 .unis(catalog.lock(transaction, id), pins.intend(transaction, id, intents, false))
-                .with((locked, stored) -> new Stored(locked.mode(), pending(stored)))
+                .with((locked, stored) -> new Stored(
+                        locked.mode(),
+                        pending(stored),
+                        stored.stream().map(Pin::since).max(Instant::compareTo).orElseThrow()))
                 .call(stored -> stored.pending().isEmpty()
                         ? Uni.createFrom().voidItem()
                         : jobs.cover(transaction, Pins.job(id), FALLBACK_DELAY)));
@@ -128,7 +132,7 @@ class Pinning {
                         .mapToLong(request -> request.deadline() - now)
                         .max()
                         .orElseThrow();
-        return attempts.once(id, Write.keeping(shas, intents.get(0).from()), stored.mode(), latest)
+        return attempts.once(id, Write.keeping(shas, intents.get(0).from(), stored.at()), stored.mode(), latest)
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND).negate())
                 .recoverWithUni(failure -> deferrals.defer(id, intents, Problem.of(failure)));
     }

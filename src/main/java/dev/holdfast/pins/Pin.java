@@ -3,6 +3,7 @@ package dev.holdfast.pins;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import io.vertx.sqlclient.Row;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -10,12 +11,14 @@ import java.util.stream.Stream;
  * A pin's row.
  *
  * @param forks the repositories that its commit may be copied from, while it is pending
+ * @param since when it was made, or last lost its owners
  */
-public record Pin(Sha sha, PinState state, List<RepositoryId> forks) {
+public record Pin(Sha sha, PinState state, List<RepositoryId> forks, Instant since) {
     static Pin from(Row row) {
         return new Pin(
                 Pins.sha(row),
                 PinState.from(row),
-                Stream.of(row.getArrayOfLongs("forks")).map(RepositoryId::new).toList());
+                Stream.of(row.getArrayOfLongs("forks")).map(RepositoryId::new).toList(),
+                row.getOffsetDateTime("since").toInstant());
     }
 }

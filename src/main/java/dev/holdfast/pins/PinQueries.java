@@ -69,7 +69,7 @@ public class PinQueries {
 
     public Uni<List<Pin>> unsettled(Sql sql, RepositoryId id, PinState state, String afterSha, int limit) {
         return sql.list("""
-                SELECT sha, state, forks FROM pins
+                SELECT sha, state, forks, since FROM pins
                 WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""", Pin::from, id.value(), Labels.of(state), afterSha, limit);
     }
 

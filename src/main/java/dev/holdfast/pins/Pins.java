@@ -51,10 +51,10 @@ public class Pins {
                 SELECT $1, sha, 'pending', array_remove(array_agg(DISTINCT from_id::bigint), NULL) FROM wanted GROUP BY sha
                 ON CONFLICT (repository_id, sha) DO UPDATE
                 SET state = CASE pin.state WHEN 'released' THEN 'kept' WHEN 'missing' THEN 'pending' ELSE pin.state END,
-                    since = CASE pin.state WHEN 'missing' THEN now() ELSE pin.since END,
+                    since = CASE pin.state WHEN 'missing' THEN clock_timestamp() ELSE pin.since END,
                     forks = CASE WHEN pin.state IN ('pending', 'missing')
                                  THEN ARRAY(SELECT DISTINCT unnest(pin.forks || excluded.forks)) ELSE pin.forks END
-                RETURNING sha, state, forks""",
+                RETURNING sha, state, forks, since""",
                 Pin::from,
                 id.value(),
                 Sql.texts(pairs, Map.Entry::getKey),
@@ -90,7 +90,7 @@ public class Pins {
                        WHERE (SELECT true FROM pin_owners WHERE repository_id = $1 AND sha = named.sha LIMIT 1) IS NULL) AS shas),
                      unwritten AS (DELETE FROM pins WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[])
                                                       AND state NOT IN ('kept', 'released'))
-                UPDATE pins SET state = 'released', since = now()
+                UPDATE pins SET state = 'released', since = clock_timestamp()
                 WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[]) AND state = 'kept'
                 RETURNING sha""", Pins::sha, id.value(), hex(shas));
     }
@@ -98,7 +98,7 @@ public class Pins {
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
                 SELECT pin.* FROM unnest($2::text[]) AS named (sha),
-                     LATERAL (SELECT sha, state, forks FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
+                     LATERAL (SELECT sha, state, forks, since FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
     }
 
     public Uni<Void> markKept(Sql transaction, RepositoryId id, Collection<Sha> shas) {
@@ -118,7 +118,8 @@ public class Pins {
     public Uni<Void> markMissing(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute("""
                         WITH told AS (DELETE FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) AND NOT promised)
-                        UPDATE pins SET state = 'missing', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
+                        UPDATE pins SET state = 'missing', forks = '{}', since = clock_timestamp()
+                        WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
     }
 
     /** Records that a fork lacks these commits. A pin's last fork stays, for the write that finds the commit missing. */

@@ -16,6 +16,7 @@ import dev.holdfast.storage.ObjectType;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.Sha;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -90,8 +91,11 @@ final class Decision {
     private PinResult keep(Sha sha, Write write) {
         Pin pin = pins.get(sha);
         PinState state = pin == null ? null : pin.state();
+        // A pin that has lost its owners since, if only for a moment, may now be somebody else's alone.
+        boolean stillTheirs =
+                pin != null && (write.intended() == null || !pin.since().isAfter(write.intended()));
         if (state == PinState.KEPT) {
-            return PinResult.ALREADY_KEPT;
+            return stillTheirs ? PinResult.ALREADY_KEPT : PinResult.NOT_WANTED;
         }
         if (durable.get(sha) != ObjectType.COMMIT) {
             // A pin that is to be copied from a fork is missing only if no other fork is left to ask.
@@ -102,7 +106,7 @@ final class Decision {
             }
             return PinResult.COMMIT_MISSING;
         }
-        if (state != PinState.PENDING && state != PinState.MISSING) {
+        if (!stillTheirs || state == PinState.RELEASED) {
             return PinResult.NOT_WANTED;
         }
         writePin(sha, write);
@@ -110,9 +114,14 @@ final class Decision {
     }
 
     private void writePin(Sha sha, Write write) {
-        pins.put(sha, new Pin(sha, PinState.KEPT, List.of()));
+        markKept(sha);
         kept.add(sha);
         log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), null, sha), write.actor()));
+    }
+
+    private void markKept(Sha sha) {
+        pins.compute(
+                sha, (unused, pin) -> new Pin(sha, PinState.KEPT, List.of(), pin == null ? Instant.MAX : pin.since()));
     }
 
     private void release(Sha sha, Write write) {
@@ -158,7 +167,7 @@ final class Decision {
             if (pin == null || pin.state() == PinState.PENDING || pin.state() == PinState.MISSING) {
                 writePin(sha, write);
             } else {
-                pins.put(sha, new Pin(sha, PinState.KEPT, List.of()));
+                markKept(sha);
             }
         } else if (!Objects.equals(change.oldSha(), change.newSha())) {
             log.add(new RefLog.Entry(change, write.actor()));

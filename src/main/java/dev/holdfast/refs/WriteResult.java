@@ -27,7 +27,7 @@ public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinR
         WRITTEN,
         ALREADY_KEPT,
         COMMIT_MISSING,
-        /** The commit is there, but the pin no longer waits: it was released meanwhile. */
+        /** The commit is there, but the pin lost its owners meanwhile: it was released, or found missing. */
         NOT_WANTED
     }
 }

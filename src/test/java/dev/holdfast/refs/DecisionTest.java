@@ -14,6 +14,7 @@ import dev.holdfast.storage.ObjectType;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.Sha;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -70,6 +71,20 @@ class DecisionTest {
     }
 
     @Test
+    void aPinThatWasMadeAgainSinceTheIntentIsNotTakenForThatOwners() {
+        Instant later = Instant.EPOCH.plusSeconds(1);
+        Decision decision = decision(
+                false, new Pin(ONE, PinState.KEPT, List.of(), later), new Pin(TWO, PinState.PENDING, List.of(), later));
+
+        assertThat(decision.decide(Write.keeping(List.of(ONE, TWO), null, Instant.EPOCH))
+                        .pins())
+                .isEqualTo(Map.of(ONE, PinResult.NOT_WANTED, TWO, PinResult.NOT_WANTED));
+        assertThat(decision.decide(Write.keeping(List.of(ONE, TWO), null, later))
+                        .pins())
+                .isEqualTo(Map.of(ONE, PinResult.ALREADY_KEPT, TWO, PinResult.WRITTEN));
+    }
+
+    @Test
     void anObjectInDoubtIsAFailureAndNeverMissing() {
         Decision decision = decision(false, pending(ONE), pending(IN_DOUBT));
 
@@ -82,8 +97,10 @@ class DecisionTest {
 
     @Test
     void onlyAPinWithNoOwnerLosesItsRef() {
-        Decision decision =
-                decision(false, new Pin(ONE, PinState.KEPT, List.of()), new Pin(TWO, PinState.RELEASED, List.of()));
+        Decision decision = decision(
+                false,
+                new Pin(ONE, PinState.KEPT, List.of(), Instant.EPOCH),
+                new Pin(TWO, PinState.RELEASED, List.of(), Instant.EPOCH));
 
         decision.decide(Write.releasing(List.of(ONE, TWO)));
 
@@ -123,6 +140,6 @@ class DecisionTest {
     }
 
     private static Pin pending(Sha sha) {
-        return new Pin(sha, PinState.PENDING, List.of());
+        return new Pin(sha, PinState.PENDING, List.of(), Instant.EPOCH);
     }
 }
