@@ -1,15 +1,21 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,7 +30,7 @@ class CatalogBench {
     @Test
     void lookupsAndGrowth() {
         try (Node node = Fixtures.node()) {
-            fill(node, 1, 1000);
+            fill(node, 1, 1000, "local");
             lookups(node, 32, 300_000, 1000);
             Figures.ratio(
                     "lookups by name, 32 clients",
@@ -34,7 +40,7 @@ class CatalogBench {
             times(node, 1000);
             times(node, 1000);
             Times small = times(node, 1000);
-            fill(node, 1001, 1_000_000);
+            fill(node, 1001, 1_000_000, "local");
             times(node, 1_000_000);
             Times large = times(node, 1_000_000);
             Figures.ratio("a lookup among 1,000,000 repositories, against 1,000", "ms", large.lookup(), small.lookup());
@@ -70,13 +76,33 @@ class CatalogBench {
         }
     }
 
+    /** Takes the first pass that ends after the catalog is filled. */
+    @Test
+    void anIdleReconcilerPass() {
+        try (Cluster cluster = Cluster.start(3, Fixtures::tuned)) {
+            fill(cluster.node(0), 1, 100_000, "a", "b", "c");
+            Node leader = cluster.node(0);
+            Supplier<List<Double>> passes = () -> Stream.of("count", "sum")
+                    .map(part -> leader.metric("holdfast_reconciler_pass_seconds_" + part))
+                    .toList();
+            Function<List<Double>, List<Double>> next =
+                    last -> await().atMost(Duration.ofMinutes(2)).until(passes::get, now -> now.get(0) > last.get(0));
+            List<Double> before = passes.get();
+            List<Double> after = next.apply(before);
+            Figures.value(
+                    "an idle reconciler pass over 100,000 repositories, three replicas each",
+                    "s",
+                    (after.get(1) - before.get(1)) / (after.get(0) - before.get(0)));
+        }
+    }
+
     /** Rows only: none of these calls touches a replica. */
-    private static void fill(Node node, int from, int to) {
+    private static void fill(Node node, int from, int to, String... nodes) {
         node.stores().sql("""
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, nonce, default_branch, default_branch_chosen, replication_factor)
-                SELECT n, 'default', 'group/' || n, 'none/' || n, 0, 0, 'main', true, 1 FROM generate_series(%1$d, %2$d) n;
+                SELECT n, 'default', 'group/' || n, 'none/' || n, 0, 0, 'main', true, %4$d FROM generate_series(%1$d, %2$d) n;
                 INSERT INTO replicas (repository_id, node, rank, generation, voting, verified_at)
-                SELECT n, 'local', 1, 0, true, now() FROM generate_series(%1$d, %2$d) n""".formatted(from, to));
+                SELECT n, node, 1, 0, true, now() FROM generate_series(%1$d, %2$d) n, unnest('{%3$s}'::text[]) node""".formatted(from, to, String.join(",", nodes), nodes.length));
         node.stores().sql("VACUUM ANALYZE");
         node.stores().sql("CHECKPOINT");
     }

@@ -70,8 +70,8 @@ class BinaryIT {
                 .launcher(command.toArray(String[]::new))
                 .start()) {
             Repo repo = Repo.create(node);
-            String pinned = repo.pushCommits("zweig-ü", 3).get(2);
             String tip = repo.pushCommits("main", 2).get(1);
+            String pinned = repo.pushCommits("zweig-ü", 3).get(2);
             repo.pin("review", pinned).statusCode(200);
             repo.deleteBranch("zweig-ü");
             repo.prune(0);

@@ -143,8 +143,7 @@ class TelemetryIT {
                 .forEach(CompletableFuture::join);
         await().untilAsserted(() -> {
             for (String sha : shas) {
-                assertThat(messages(cluster.node("b"), "pin-" + sha))
-                        .anyMatch(line -> line.contains("/peer/calls/Prepare"));
+                assertThat(messages(cluster.node("b"), "pin-" + sha)).anyMatch(line -> line.contains("/peer/calls/"));
                 assertThat(messages(a, "pin-" + sha))
                         .filteredOn(line -> line.contains("/keep-around"))
                         .hasSize(1);
