@@ -110,7 +110,8 @@ CREATE TABLE pins (
   state         text NOT NULL,
   -- The repositories that a pending pin's commit may be copied from. It is retained in each of them meanwhile.
   forks         bigint[] NOT NULL DEFAULT '{}',
-  since         timestamptz NOT NULL DEFAULT now(),
+  -- When it was made, or last lost its owners.
+  since         timestamptz NOT NULL DEFAULT clock_timestamp(),
   PRIMARY KEY (repository_id, sha)
 );
 CREATE INDEX pins_unsettled ON pins (repository_id, state, sha) WHERE state <> 'kept';
@@ -148,6 +149,8 @@ CREATE TABLE jobs (
   again_at      timestamptz,
   claim         uuid,
   claimed_by    text,
+  -- When somebody last asked for it.
+  enqueued_at   timestamptz NOT NULL DEFAULT now(),
   created_at    timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX jobs_one_unfinished ON jobs (repository_id, kind, coalesce(node, ''), arguments) WHERE state <> 'done';

@@ -22,7 +22,7 @@ public class JobBoard {
             ($1::text IS NULL OR state = $1) AND ($2::text IS NULL OR kind = $2) AND ($3::text IS NULL OR reason = $3)
             AND ($4::bigint IS NULL OR repository_id = $4) AND ($5::bigint[] IS NULL OR repository_id = ANY($5))""";
     private static final String REVIVE =
-            "UPDATE jobs SET state = 'pending', attempts = 0, run_at = now() WHERE state = 'dead' AND ";
+            "UPDATE jobs SET state = 'pending', attempts = 0, run_at = now(), enqueued_at = now() WHERE state = 'dead' AND ";
 
     private final Database database;
     private final JobRunner runner;

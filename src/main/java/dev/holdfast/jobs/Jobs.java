@@ -9,6 +9,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +41,16 @@ public class Jobs {
                             run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
                                                       ELSE least(job.run_at, excluded.run_at) END,
                             again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END,
-                    request_id = coalesce(excluded.request_id, job.request_id)
-                RETURNING *""", Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
+                            enqueued_at = now(), request_id = coalesce(excluded.request_id, job.request_id)
+                        RETURNING *""", Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
+    }
+
+    /** When somebody last asked for the job: by enqueueing it, or by retrying it when it was dead. */
+    public Uni<Instant> enqueuedAt(Sql sql, Job job) {
+        return sql.one(
+                "SELECT enqueued_at FROM jobs WHERE id = $1",
+                row -> row.getOffsetDateTime(0).toInstant(),
+                job.id());
     }
 
     /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */

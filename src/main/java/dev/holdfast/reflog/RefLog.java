@@ -1,5 +1,6 @@
 package dev.holdfast.reflog;
 
+import dev.holdfast.db.Loops;
 import dev.holdfast.db.Sql;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RefName;
@@ -12,7 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 
 /** The {@code ref_log} table: every change of a ref, keep-around refs included. Replicas catch up from it, and grace counts from it. */
 @Singleton
@@ -20,12 +21,11 @@ public class RefLog {
     /** A change, and the token that made it. */
     public record Entry(RefChange change, String actor) {}
 
-    /**
-     * What the log says that a replica must keep.
-     *
-     * @param complete whether the log reaches back to the cutoff
-     */
-    public record LetGo(List<Sha> recently, List<Sha> longAgo, Instant now, boolean complete) {}
+    /** A value that a ref was moved off, and when. */
+    public record LetGo(long generation, int step, Sha sha, Instant at) {}
+
+    /** The time by the database's clock, and since when the log is complete. */
+    public record Span(Instant completeSince, Instant now) {}
 
     public Uni<Void> append(Sql transaction, RepositoryId id, long generation, List<Entry> entries) {
         return transaction.execute(
@@ -71,23 +71,25 @@ public class RefLog {
                 WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id.value(), generation);
     }
 
-    /** The values that refs were moved off, split by whether that last happened within {@code grace}. */
-    public Uni<LetGo> letGo(Sql sql, RepositoryId id, Duration grace) {
+    /** Goes through all that refs have let go of, a page at a time. */
+    public Uni<Void> forEachLetGo(Sql sql, RepositoryId id, Consumer<LetGo> action) {
+        return Loops.pages(
+                after -> sql.list("""
+                        SELECT generation, step, old_sha, at FROM ref_log
+                        WHERE repository_id = $1 AND old_sha IS NOT NULL
+                          AND (generation, step) > (split_part($2, '/', 1)::bigint, split_part($2, '/', 2)::int)
+                        ORDER BY generation, step LIMIT 20000""", RefLog::letGo, id.value(), after.isEmpty() ? "0/0" : after),
+                last -> last.generation() + "/" + last.step(),
+                page -> Uni.createFrom().voidItem().invoke(() -> page.forEach(action)));
+    }
+
+    public Uni<Span> span(Sql sql, RepositoryId id) {
         return sql.one(
-                """
-                WITH cutoff AS (SELECT now() - $2::float8 * interval '1 second' AS at),
-                     value AS (SELECT old_sha, max(at) > (SELECT at FROM cutoff) AS recent FROM ref_log
-                               WHERE repository_id = $1 AND old_sha IS NOT NULL GROUP BY old_sha)
-                SELECT ARRAY(SELECT old_sha FROM value WHERE recent) AS recently,
-                       ARRAY(SELECT old_sha FROM value WHERE NOT recent) AS long_ago, now(),
-                       EXISTS (SELECT FROM repositories, cutoff WHERE id = $1 AND log_floor_at <= cutoff.at) AS complete""",
-                row -> new LetGo(
-                        shas(row, "recently"),
-                        shas(row, "long_ago"),
-                        row.getOffsetDateTime("now").toInstant(),
-                        row.getBoolean("complete")),
-                id.value(),
-                Sql.seconds(grace));
+                "SELECT greatest((SELECT log_floor_at FROM repositories WHERE id = $1), 'epoch'), now()",
+                row -> new Span(
+                        row.getOffsetDateTime(0).toInstant(),
+                        row.getOffsetDateTime(1).toInstant()),
+                id.value());
     }
 
     /** Drops the generations that are wholly older than {@code history}, under the repository's lock. Tells whether any entry is left. */
@@ -108,8 +110,12 @@ public class RefLog {
                         id.value()));
     }
 
-    private static List<Sha> shas(Row row, String column) {
-        return Stream.of(row.getArrayOfStrings(column)).map(Sha::new).toList();
+    private static LetGo letGo(Row row) {
+        return new LetGo(
+                row.getLong("generation"),
+                row.getInteger("step"),
+                new Sha(row.getString("old_sha")),
+                row.getOffsetDateTime("at").toInstant());
     }
 
     private static RefChange change(Row row) {

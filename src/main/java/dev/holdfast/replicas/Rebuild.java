@@ -50,7 +50,9 @@ class Rebuild {
                     return true;
                 })
                 .call(() -> slices.each(start.id(), slice -> equalize(start, slice)))
-                .call(() -> retained.beyondRefs(start.id()).call(shas -> pulls.fromPeers(start, shas)))
+                .call(() -> start.replicas().size() == 1
+                        ? Uni.createFrom().voidItem()
+                        : retained.beyondRefs(start.id()).call(shas -> pulls.fromPeers(start, shas)))
                 .chain(() -> catalog.placement(start.id()))
                 .chain(end -> finish(start, end))
                 .onFailure(TryAgain.class)

@@ -15,6 +15,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -43,12 +44,15 @@ public class RetainedSet {
     /** The commits of unwritten pins, and what was let go of within the grace period. Some may exist nowhere. */
     public Uni<List<Sha>> beyondRefs(RepositoryId id) {
         return pins.awaited(database, id)
-                .chain(awaited ->
-                        log.letGo(database, id, defaultGrace).map(letGo -> concat(List.of(awaited, letGo.recently()))));
+                .chain(awaited -> retention(id, awaited, defaultGrace, Instant.MAX))
+                .map(Retention::retained);
     }
 
-    /** For a repack, which calls it on its own worker thread. */
-    public Retention.Source source(RepositoryId id, Duration grace) {
+    /**
+     * For a repack, which calls it on its own worker thread. What refs let go of after {@code requestedAt} is retained: a
+     * short grace that has waited days for a node must not take what nobody had in mind.
+     */
+    public Retention.Source source(RepositoryId id, Duration grace, Instant requestedAt) {
         return new Retention.Source() {
             @Override
             public void forEachRefTarget(Consumer<Sha> action) {
@@ -64,29 +68,48 @@ public class RetainedSet {
 
             @Override
             public Retention read(long appliedGeneration) {
-                return block(retention(id, appliedGeneration, grace));
+                return block(news(id, appliedGeneration).chain(news -> retention(id, news, grace, requestedAt)));
             }
 
             @Override
-            public Retention fenceAndRead(long appliedGeneration) {
-                return block(catalog.raiseFence(database, id).chain(() -> retention(id, appliedGeneration, grace)));
+            public List<Sha> readNews(long appliedGeneration) {
+                return block(news(id, appliedGeneration));
+            }
+
+            @Override
+            public void fence() {
+                block(catalog.raiseFence(database, id));
             }
         };
     }
 
     /** Pins are read before the log, so one that is written in between shows in one or the other. */
-    private Uni<Retention> retention(RepositoryId id, long generation, Duration grace) {
+    private Uni<List<Sha>> news(RepositoryId id, long generation) {
         return pins.awaited(database, id)
                 .chain(awaited -> log.touchedAfter(database, id, generation)
-                        .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)))
-                        .chain(touched -> log.letGo(database, id, grace)
-                                .map(letGo -> new Retention(
-                                        concat(List.of(awaited, touched, letGo.recently())),
-                                        letGo.longAgo(),
-                                        letGo.now(),
-                                        // A grace longer than the log remembers: a ref may have let go of anything
-                                        // within it.
-                                        letGo.complete() ? letGo.now().minus(grace) : Instant.EPOCH))));
+                        .map(touched -> Stream.concat(awaited.stream(), touched.stream())
+                                .toList()))
+                .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)));
+    }
+
+    /** The span is read again at the end, since the log may be trimmed meanwhile. */
+    private Uni<Retention> retention(RepositoryId id, List<Sha> besides, Duration grace, Instant requestedAt) {
+        List<Sha> retained = new ArrayList<>(besides);
+        List<Sha> expired = new ArrayList<>();
+        return log.span(database, id).map(RefLog.Span::now).chain(now -> {
+            Instant cutoff = now.minus(grace);
+            return log.forEachLetGo(
+                            database,
+                            id,
+                            letGo -> (letGo.at().isAfter(cutoff) || letGo.at().isAfter(requestedAt)
+                                            ? retained
+                                            : expired)
+                                    .add(letGo.sha()))
+                    .chain(() -> log.span(database, id))
+                    // With a grace longer than the log remembers, a ref may have let go of anything within it.
+                    .map(span -> new Retention(
+                            retained, expired, now, span.completeSince().isAfter(cutoff) ? Instant.EPOCH : cutoff));
+        });
     }
 
     private static void requireLog(RepositoryId id, boolean whole) {
@@ -97,10 +120,6 @@ public class RetainedSet {
 
     private static Uni<Void> visit(Stream<Sha> shas, Consumer<Sha> action) {
         return Uni.createFrom().voidItem().invoke(() -> shas.forEach(action));
-    }
-
-    private static List<Sha> concat(List<List<Sha>> lists) {
-        return lists.stream().flatMap(List::stream).toList();
     }
 
     /** Each statement has its own deadline. */

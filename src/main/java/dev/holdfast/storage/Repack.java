@@ -106,10 +106,10 @@ public final class Repack {
         Links rescued = new Links();
         ObjectIdSet kept = id -> live.contains(id) || waiting.contains(id) || rescued.contains(id);
         Predicate<ObjectId> doomed = id -> unreachable.contains(id) && !kept.contains(id);
-        retire(
-                old,
-                () -> rescue(database, needed(source.read(generation), doomed), kept, rescued),
-                aside -> rescueFrom(aside, needed(source.fenceAndRead(generation), doomed), kept, rescued));
+        retire(old, () -> rescue(database, needed(source.readNews(generation), doomed), kept, rescued), aside -> {
+            source.fence();
+            rescueFrom(aside, needed(source.readNews(generation), doomed), kept, rescued);
+        });
         return new Outcome(
                 unreachable.stream().filter(doomed).count(),
                 unreachable.stream().filter(waiting::contains).count());
@@ -160,9 +160,9 @@ public final class Repack {
         }
     }
 
-    private List<ObjectId> needed(Retention retention, Predicate<ObjectId> doomed) {
-        Stream<ObjectId> roots = Stream.concat(retention.retained().stream(), replica.holds().tips().stream())
-                .map(Sha::objectId);
+    private List<ObjectId> needed(List<Sha> news, Predicate<ObjectId> doomed) {
+        Stream<ObjectId> roots =
+                Stream.concat(news.stream(), replica.holds().tips().stream()).map(Sha::objectId);
         return Stream.concat(roots, lateLinks.stream()).filter(doomed).toList();
     }
 

@@ -20,7 +20,10 @@ public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Inst
 
         Retention read(long appliedGeneration);
 
-        /** Raises the repository's fence first, so that no write which was prepared before can commit afterwards. */
-        Retention fenceAndRead(long appliedGeneration);
+        /** The part of what is retained that can have grown since {@link #read}. It is quick, whatever the log's length. */
+        List<Sha> readNews(long appliedGeneration);
+
+        /** Raises the repository's fence, so that no write which was prepared before can commit afterwards. */
+        void fence();
     }
 }

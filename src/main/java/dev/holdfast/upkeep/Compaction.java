@@ -25,6 +25,7 @@ import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 
 /** The job by which a node keeps one replica quick between housekeeping runs: it merges small packs, or repacks with bitmaps. */
 @Singleton
@@ -115,7 +116,8 @@ class Compaction implements JobHandler {
                     Repack.merge(replica);
                     return true;
                 });
-            case REPACK -> storages.run(self, new Pruning.Prune(target, grace.toSeconds()), Repack.Outcome.class);
+            case REPACK ->
+                storages.run(self, new Pruning.Prune(target, grace.toSeconds(), Instant.now()), Repack.Outcome.class);
         };
     }
 }

@@ -17,6 +17,7 @@ import dev.holdfast.replicas.Failures;
 import dev.holdfast.replicas.Gathering;
 import dev.holdfast.replicas.Readying;
 import dev.holdfast.storage.Repack;
+import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Storages;
 import io.smallrye.mutiny.Uni;
@@ -93,16 +94,15 @@ class Housekeeping implements JobHandler {
         return catalog.placement(id)
                 .chain(placement -> everywhere(
                                 placement, node -> storages.of(node).call(new Readying.Ready(placement.target())))
-                        .chain(() -> everywhere(
-                                placement,
-                                node -> storages.run(
-                                        node, new Pruning.Prune(placement.target(), grace), Repack.Outcome.class)))
+                        .chain(() -> jobs.enqueuedAt(database, job))
+                        .map(requestedAt -> new Pruning.Prune(placement.target(), grace, requestedAt))
+                        .chain(prune -> everywhere(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
                         .call(() -> requireNoNewReplica(placement))
                         .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
     }
 
     private static <T> Uni<Collection<T>> everywhere(Placement placement, Function<String, Uni<T>> call) {
-        return Gathering.ask(placement.nodes(replica -> true), call).all().map(tally -> {
+        return Gathering.ask(placement.nodes(Housekeeping::isOurs), call).all().map(tally -> {
             if (!tally.failures().isEmpty()) {
                 throw Failures.mostTelling(placement.id(), tally.failures().values());
             }
@@ -110,10 +110,15 @@ class Housekeeping implements JobHandler {
         });
     }
 
+    /** One that is ahead and was never copied is somebody else's directory. */
+    private static boolean isOurs(Replica replica) {
+        return replica.seeded() || replica.state() != ReplicaState.AHEAD;
+    }
+
     /** A replica that was copied meanwhile may hold what the others have pruned. */
     private Uni<?> requireNoNewReplica(Placement before) {
         return catalog.placement(before.id()).invoke(after -> {
-            if (!before.nodes(Replica::seeded).containsAll(after.nodes(replica -> true))) {
+            if (!before.nodes(Replica::seeded).containsAll(after.nodes(Housekeeping::isOurs))) {
                 throw Cause.LEASE_HELD.because("A replica was added during housekeeping, which therefore runs again.");
             }
         });

@@ -12,6 +12,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 
 /** A replica's part in housekeeping: one {@link Repack}. */
 @Singleton
@@ -29,7 +30,7 @@ public class Pruning implements Storage.TransferHandler<Pruning.Prune> {
     }
 
     /** Its output is a {@link Repack.Outcome}. */
-    public record Prune(Target target, long graceSeconds) implements Storage.Transfer {}
+    public record Prune(Target target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
 
     @Override
     public Class<Prune> type() {
@@ -40,7 +41,9 @@ public class Pruning implements Storage.TransferHandler<Pruning.Prune> {
     public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
         return serving.stream(prune.target(), input, (replica, in, out) -> {
             Repack.Outcome outcome = Repack.prune(
-                    replica, retained.source(prune.target().id(), Duration.ofSeconds(prune.graceSeconds())));
+                    replica,
+                    retained.source(
+                            prune.target().id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt()));
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
             out.write(protocol.encode(outcome).getBytes());
         });

@@ -3,6 +3,7 @@ package dev.holdfast.upkeep;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -46,6 +47,30 @@ class GraceIT {
         repo.release("review");
         repo.prune(0);
         assertThat(List.of(pinned, waiting)).noneMatch(repo::canFetch);
+    }
+
+    @Test
+    void aRunWithNoGraceThatHasToWaitSparesWhatIsLetGoOfMeanwhile() {
+        String before = letGo("before");
+        long job;
+        try (Faults.Fault away = Faults.movedAway(repo.directory())) {
+            job = repo.post("/housekeeping", Map.of("grace_seconds", 0))
+                    .statusCode(202)
+                    .extract()
+                    .jsonPath()
+                    .getLong("id");
+            await().until(() -> !node.stores()
+                    .sql(
+                            "UPDATE jobs SET run_at = now() + interval '1 day', reason = NULL WHERE id = ? AND state = 'pending' AND attempts > 0 RETURNING id",
+                            job)
+                    .isEmpty());
+        }
+        String meanwhile = letGo("meanwhile");
+
+        node.stores().sql("UPDATE jobs SET run_at = now() WHERE id = ?", job);
+        repo.awaitJob(job, "done");
+        assertThat(repo.canFetch(before)).isFalse();
+        assertThat(repo.canFetch(meanwhile)).isTrue();
     }
 
     @Test
