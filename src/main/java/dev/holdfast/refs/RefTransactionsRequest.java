@@ -59,9 +59,14 @@ public record RefTransactionsRequest(
                     field + ".name",
                     "is protected: keep-around refs are made by POST /keep-around, and go when their pins are released");
         }
-        return new RefChange(
-                name,
-                Sha.parseOptional(field + ".old_sha", update.oldSha()),
-                Sha.parseOptional(field + ".new_sha", update.newSha()));
+        return new RefChange(name, sha(field + ".old_sha", update.oldSha()), sha(field + ".new_sha", update.newSha()));
+    }
+
+    /** A blank is more likely a script's unset variable than a wish to delete the ref. */
+    private static @Nullable Sha sha(String field, @Nullable String text) {
+        if (text != null && text.isBlank()) {
+            throw Input.invalid(field, "must not be blank. Send null for a ref that does not exist");
+        }
+        return Sha.parseOptional(field, text);
     }
 }

@@ -170,6 +170,16 @@ class RefTransactionsIT {
         assertThat(repo.canFetch(sha)).isFalse();
     }
 
+    @Test
+    void aBlankShaIsRefusedAndDeletesNothing() {
+        String sha = repo.pushCommits("main", 1).get(0);
+
+        invalid(transact(update(MAIN, sha, "")), "updates[0].new_sha");
+        invalid(transact(update("refs/heads/topic", " ", sha)), "updates[0].old_sha");
+
+        assertThat(repo.refs()).isEqualTo(Map.of(MAIN, sha));
+    }
+
     private List<Map<String, Object>> list(String below, Object... values) {
         return node.api().list(repo.path(below), values);
     }
