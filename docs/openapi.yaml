@@ -301,6 +301,15 @@ paths:
       description: Needs the scope `read`.
   /api/v1/jobs/retry:
     post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              kind: keep_around
+              reason: unavailable
+            schema:
+              $ref: "#/components/schemas/JobFilter"
+        required: false
       summary: Run again every dead job that matches
       operationId: retryJobs
       tags:
@@ -336,6 +345,8 @@ paths:
           $ref: "#/components/responses/Status401"
         "403":
           $ref: "#/components/responses/Status403"
+        "413":
+          $ref: "#/components/responses/Status413"
         "429":
           $ref: "#/components/responses/Status429"
         "500":
@@ -1322,8 +1333,8 @@ paths:
         content:
           application/x-ndjson:
             schema:
-              format: binary
               type: string
+              format: binary
         required: true
       responses:
         "200":
@@ -1786,8 +1797,8 @@ paths:
         content:
           application/octet-stream:
             schema:
-              format: binary
               type: string
+              format: binary
         required: true
       description: Needs an `admin` token that is not limited to some repositories.
   /api/v1/repositories/{id}:
@@ -1997,8 +2008,8 @@ paths:
           content:
             application/octet-stream:
               schema:
-                format: binary
                 type: string
+                format: binary
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -3267,26 +3278,36 @@ components:
       properties:
         node:
           type: string
-          description: The node whose copy is to be the truth.
           examples:
           - a
+          description: The node whose copy is to be the truth.
         dry_run:
           type:
           - boolean
           - "null"
           description: Only tell what would change.
     Acceptance:
-      description: "Each list holds at most 10,000 entries. The counts are complete."
       type: object
+      required:
+      - dry_run
+      - generation
+      - copies
+      - refs
+      - ref_count
+      - lost_pins
+      - lost_pin_count
+      - found_pins
+      - found_pin_count
+      description: "Each list holds at most 10,000 entries. The counts are complete."
       properties:
         dry_run:
           type: boolean
         generation:
           type: integer
           format: int64
-          description: The repository's generation afterwards.
           examples:
           - 12
+          description: The repository's generation afterwards.
         copies:
           type: object
           additionalProperties:
@@ -3318,16 +3339,6 @@ components:
         found_pin_count:
           type: integer
           format: int32
-      required:
-      - dry_run
-      - generation
-      - copies
-      - refs
-      - ref_count
-      - lost_pins
-      - lost_pin_count
-      - found_pins
-      - found_pin_count
     AdoptRepository:
       type: object
       required:
@@ -3337,14 +3348,14 @@ components:
       properties:
         node:
           type: string
-          description: The node whose disk has the directory.
           examples:
           - a
+          description: The node whose disk has the directory.
         replica_path:
           type: string
-          description: "The directory, relative to the node's `repositories`."
           examples:
           - '@holdfast/6b/86/1'
+          description: "The directory, relative to the node's `repositories`."
         relative_path:
           type: string
           examples:
@@ -3358,6 +3369,17 @@ components:
           - 3
     AdoptedRepository:
       type: object
+      required:
+      - clone_url
+      - default_branch
+      - generation
+      - id
+      - relative_path
+      - replica_path
+      - replication_factor
+      - stable_clone_url
+      - virtual_storage
+      - adoption
       properties:
         generation:
           type: integer
@@ -3404,19 +3426,16 @@ components:
           - https://git.example.com/git/default/team/app.git
         adoption:
           $ref: "#/components/schemas/AdoptionReport"
-      required:
-      - clone_url
-      - default_branch
-      - generation
-      - id
-      - relative_path
-      - replica_path
-      - replication_factor
-      - stable_clone_url
-      - virtual_storage
-      - adoption
     AdoptionReport:
       type: object
+      required:
+      - refs
+      - pins
+      - unreachable_objects
+      - incomplete_objects
+      - set_aside_in
+      - set_aside
+      - remarks
       properties:
         refs:
           type: integer
@@ -3440,14 +3459,6 @@ components:
           type: array
           items:
             type: string
-      required:
-      - refs
-      - pins
-      - unreachable_objects
-      - incomplete_objects
-      - set_aside_in
-      - set_aside
-      - remarks
     Arguments:
       type: object
       properties:
@@ -3471,6 +3482,15 @@ components:
             type: string
     Batch:
       type: object
+      required:
+      - id
+      - pass
+      - state
+      - through
+      - rows_total
+      - rows_done
+      - rows_changed
+      - attempts
       properties:
         id:
           type: integer
@@ -3524,15 +3544,6 @@ components:
           - string
           - "null"
           format: date-time
-      required:
-      - id
-      - pass
-      - state
-      - through
-      - rows_total
-      - rows_done
-      - rows_changed
-      - attempts
     BatchState:
       type: string
       enum:
@@ -3541,6 +3552,9 @@ components:
       - failed
     Caller:
       type: object
+      required:
+      - name
+      - scope
       properties:
         name:
           type: string
@@ -3554,9 +3568,6 @@ components:
           items:
             type: integer
             format: int64
-      required:
-      - name
-      - scope
     Cause:
       type: string
       enum:
@@ -3570,6 +3581,9 @@ components:
       - corrupt
     ChangedRef:
       type: object
+      required:
+      - name
+      - actor
       properties:
         name:
           type: string
@@ -3589,9 +3603,6 @@ components:
           type: string
           examples:
           - ci
-      required:
-      - name
-      - actor
     Circuit:
       type: string
       enum:
@@ -3600,28 +3611,6 @@ components:
       - half_open
     Commit:
       type: object
-      properties:
-        sha:
-          type: string
-          pattern: "^[0-9a-f]{40}$"
-          examples:
-          - 9fceb02d0ae598e95dc970b74767f19372d61af8
-        parents:
-          type: array
-          items:
-            type: string
-            pattern: "^[0-9a-f]{40}$"
-        tree:
-          type: string
-          pattern: "^[0-9a-f]{40}$"
-          examples:
-          - 4b825dc642cb6eb9a060e54bf8d69288fbee4904
-        author:
-          $ref: "#/components/schemas/Signature"
-        committer:
-          $ref: "#/components/schemas/Signature"
-        message:
-          type: string
       required:
       - sha
       - parents
@@ -3629,8 +3618,34 @@ components:
       - author
       - committer
       - message
+      properties:
+        sha:
+          type: string
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+        parents:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+        tree:
+          type: string
+          examples:
+          - 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+          pattern: "^[0-9a-f]{40}$"
+        author:
+          $ref: "#/components/schemas/Signature"
+        committer:
+          $ref: "#/components/schemas/Signature"
+        message:
+          type: string
     Count:
       type: object
+      required:
+      - kind
+      - state
+      - count
       properties:
         kind:
           type: string
@@ -3643,10 +3658,6 @@ components:
         count:
           type: integer
           format: int64
-      required:
-      - kind
-      - state
-      - count
     CreateRepository:
       type: object
       required:
@@ -3666,9 +3677,9 @@ components:
           type:
           - string
           - "null"
-          description: "If left out, the first branch that is pushed."
           examples:
           - main
+          description: "If left out, the first branch that is pushed."
         replication_factor:
           type:
           - integer
@@ -3678,14 +3689,14 @@ components:
           - 3
     Dependent:
       type: object
+      required:
+      - name
+      - kind
       properties:
         name:
           type: string
         kind:
           type: string
-      required:
-      - name
-      - kind
     EntryType:
       type: string
       enum:
@@ -3695,6 +3706,11 @@ components:
       - submodule
     Event:
       type: object
+      required:
+      - id
+      - type
+      - repository_id
+      - at
       properties:
         id:
           type: integer
@@ -3713,23 +3729,23 @@ components:
           format: date-time
         virtual_storage:
           type: string
-          description: For the `repository_` types.
           examples:
           - default
+          description: For the `repository_` types.
         relative_path:
           type: string
-          description: "For the `repository_` types. After a rename, the new path."
           examples:
           - team/app.git
+          description: "For the `repository_` types. After a rename, the new path."
         from:
           type: string
           description: "For `repository_renamed`: the old path."
         generation:
           type: integer
           format: int64
-          description: For `refs_changed` and the `pins_` types.
           examples:
           - 12
+          description: For `refs_changed` and the `pins_` types.
         changes:
           type: array
           items:
@@ -3750,11 +3766,6 @@ components:
         reason:
           type: string
           description: "For `job_dead`: the cause of its last failure."
-      required:
-      - id
-      - type
-      - repository_id
-      - at
     EventType:
       type: string
       enum:
@@ -3770,14 +3781,14 @@ components:
       description: Text of up to 255 bytes. A whole number is taken as its digits.
     Hold:
       type: object
+      required:
+      - signal
+      - detail
       properties:
         signal:
           type: string
         detail:
           type: string
-      required:
-      - signal
-      - detail
     HousekeepingRequest:
       type: object
       properties:
@@ -3789,17 +3800,22 @@ components:
           description: The grace period for this one run. 0 prunes all that is unreachable.
     ImportError:
       type: object
+      required:
+      - line
+      - detail
       properties:
         line:
           type: integer
           format: int64
         detail:
           type: string
-      required:
-      - line
-      - detail
     ImportReport:
       type: object
+      required:
+      - imported
+      - skipped
+      - failed
+      - errors
       properties:
         imported:
           type: integer
@@ -3814,11 +3830,6 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/ImportError"
-      required:
-      - imported
-      - skipped
-      - failed
-      - errors
     InstallationSettings:
       type: object
       properties:
@@ -3828,6 +3839,12 @@ components:
           - type: "null"
     IssuedToken:
       type: object
+      required:
+      - id
+      - token
+      - name
+      - scope
+      - created_at
       properties:
         id:
           type: integer
@@ -3855,14 +3872,17 @@ components:
           - string
           - "null"
           format: date-time
-      required:
-      - id
-      - token
-      - name
-      - scope
-      - created_at
     Job:
       type: object
+      required:
+      - id
+      - kind
+      - repository_id
+      - arguments
+      - state
+      - attempts
+      - run_at
+      - created_at
       properties:
         id:
           type: integer
@@ -3908,15 +3928,28 @@ components:
           type:
           - string
           - "null"
-      required:
-      - id
-      - kind
-      - repository_id
-      - arguments
-      - state
-      - attempts
-      - run_at
-      - created_at
+    JobFilter:
+      type: object
+      properties:
+        state:
+          type:
+          - string
+          - "null"
+        kind:
+          type:
+          - string
+          - "null"
+        reason:
+          type:
+          - string
+          - "null"
+        repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 1
     JobState:
       type: string
       enum:
@@ -3932,6 +3965,9 @@ components:
       - paused
     KeepAroundReply:
       type: object
+      required:
+      - results
+      - unwritten_shas
       properties:
         results:
           type: array
@@ -3942,9 +3978,6 @@ components:
           items:
             type: string
             pattern: "^[0-9a-f]{40}$"
-      required:
-      - results
-      - unwritten_shas
     KeepAroundRequest:
       type: object
       required:
@@ -3984,6 +4017,9 @@ components:
           format: int64
     KeepAroundResult:
       type: object
+      required:
+      - sha
+      - outcome
       properties:
         repository_id:
           type:
@@ -3998,9 +4034,9 @@ components:
           - team/app.git
         sha:
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
         outcome:
           $ref: "#/components/schemas/Outcome"
         reason:
@@ -4008,9 +4044,6 @@ components:
         job_id:
           type: integer
           format: int64
-      required:
-      - sha
-      - outcome
     Kind:
       type: string
       enum:
@@ -4019,6 +4052,28 @@ components:
       - backfill_from_parent
     Migration:
       type: object
+      required:
+      - id
+      - database
+      - schema
+      - table
+      - kind
+      - arguments
+      - state
+      - steps
+      - progress
+      - rows_changed
+      - rows_unmatched
+      - warnings
+      - guarded
+      - tightening
+      - batch_size
+      - sub_batch_size
+      - max_sub_batch_size
+      - pause_ms
+      - statement_timeout_ms
+      - limits
+      - created_at
       properties:
         id:
           type: integer
@@ -4051,9 +4106,9 @@ components:
           type:
           - string
           - "null"
-          description: The node that is working on it now.
           examples:
           - a
+          description: The node that is working on it now.
         progress:
           type: number
           format: double
@@ -4122,28 +4177,6 @@ components:
         created_at:
           type: string
           format: date-time
-      required:
-      - id
-      - database
-      - schema
-      - table
-      - kind
-      - arguments
-      - state
-      - steps
-      - progress
-      - rows_changed
-      - rows_unmatched
-      - warnings
-      - guarded
-      - tightening
-      - batch_size
-      - sub_batch_size
-      - max_sub_batch_size
-      - pause_ms
-      - statement_timeout_ms
-      - limits
-      - created_at
     NewMigration:
       type: object
       required:
@@ -4314,6 +4347,13 @@ components:
           format: date-time
     Node:
       type: object
+      required:
+      - name
+      - virtual_storage
+      - healthy
+      - circuit
+      - draining
+      - replicas
       properties:
         name:
           type: string
@@ -4324,21 +4364,14 @@ components:
         healthy:
           type: boolean
         circuit:
-          description: The breaker of the answering node's calls to this one.
           $ref: "#/components/schemas/Circuit"
+          description: The breaker of the answering node's calls to this one.
         draining:
           type: boolean
         replicas:
           type: integer
           format: int64
           description: How many replicas it has. A drained node has none.
-      required:
-      - name
-      - virtual_storage
-      - healthy
-      - circuit
-      - draining
-      - replicas
     NodeChange:
       type: object
       required:
@@ -4348,6 +4381,14 @@ components:
           type: boolean
     Note:
       type: object
+      required:
+      - id
+      - noteable
+      - author
+      - body
+      - discussion_id
+      - created_at
+      - updated_at
       properties:
         id:
           type: integer
@@ -4400,14 +4441,6 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/KeepAroundResult"
-      required:
-      - id
-      - noteable
-      - author
-      - body
-      - discussion_id
-      - created_at
-      - updated_at
     NoteChange:
       type: object
       properties:
@@ -4432,14 +4465,14 @@ components:
           format: int64
     Noteable:
       type: object
+      required:
+      - type
+      - id
       properties:
         type:
           $ref: "#/components/schemas/NoteableType"
         id:
           type: string
-      required:
-      - type
-      - id
     NoteableType:
       type: string
       enum:
@@ -4463,24 +4496,27 @@ components:
       - failed
     OwnedPin:
       type: object
+      required:
+      - sha
+      - state
+      - owners
       properties:
         sha:
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
         state:
           type: string
         owners:
           type: array
           items:
             $ref: "#/components/schemas/Ownership"
-      required:
-      - sha
-      - state
-      - owners
     Ownership:
       type: object
+      required:
+      - owner
+      - source
       properties:
         owner:
           type: string
@@ -4495,11 +4531,15 @@ components:
           - string
           - "null"
           format: date-time
-      required:
-      - owner
-      - source
     Plan:
       type: object
+      required:
+      - statements
+      - estimated_rows
+      - estimated_rows_by_column
+      - dependents
+      - unacknowledged
+      - warnings
       properties:
         statements:
           type: array
@@ -4529,25 +4569,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Hold"
-      required:
-      - statements
-      - estimated_rows
-      - estimated_rows_by_column
-      - dependents
-      - unacknowledged
-      - warnings
     PlannedStatement:
       type: object
+      required:
+      - step
+      - sql
       properties:
         step:
           $ref: "#/components/schemas/Step"
         sql:
           type: string
-      required:
-      - step
-      - sql
     Position:
       type: object
+      required:
+      - repository_id
+      - head_sha
       properties:
         repository_id:
           type: integer
@@ -4585,24 +4621,23 @@ components:
           - integer
           - "null"
           format: int32
-      required:
-      - repository_id
-      - head_sha
     Ref:
       type: object
+      required:
+      - name
+      - sha
       properties:
         name:
           type: string
         sha:
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
-      required:
-      - name
-      - sha
+          pattern: "^[0-9a-f]{40}$"
     RefChange:
       type: object
+      required:
+      - name
       properties:
         name:
           type: string
@@ -4610,20 +4645,24 @@ components:
           type:
           - string
           - "null"
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 1a410efbd13591db07496601ebc7a059dd55cfe9
+          pattern: "^[0-9a-f]{40}$"
         new_sha:
           type:
           - string
           - "null"
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
-      required:
-      - name
+          pattern: "^[0-9a-f]{40}$"
     RefLogEntry:
       type: object
+      required:
+      - generation
+      - step
+      - name
+      - actor
+      - at
       properties:
         generation:
           type: integer
@@ -4639,16 +4678,16 @@ components:
           type:
           - string
           - "null"
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 1a410efbd13591db07496601ebc7a059dd55cfe9
+          pattern: "^[0-9a-f]{40}$"
         new_sha:
           type:
           - string
           - "null"
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
         actor:
           type: string
           examples:
@@ -4656,12 +4695,6 @@ components:
         at:
           type: string
           format: date-time
-      required:
-      - generation
-      - step
-      - name
-      - actor
-      - at
     RefTransaction:
       type: object
       required:
@@ -4679,14 +4712,14 @@ components:
           description: A repository to copy the objects from that this one lacks.
     RefTransactionResult:
       type: object
+      required:
+      - generation
       properties:
         generation:
           type: integer
           format: int64
           examples:
           - 12
-      required:
-      - generation
     RefUpdate:
       type: object
       required:
@@ -4698,16 +4731,16 @@ components:
           type:
           - string
           - "null"
-          description: "What the ref must be now. Null: it must not exist."
           examples:
           - 1a410efbd13591db07496601ebc7a059dd55cfe9
+          description: "What the ref must be now. Null: it must not exist."
         new_sha:
           type:
           - string
           - "null"
-          description: What it becomes. Null deletes it.
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          description: What it becomes. Null deletes it.
     RenameRepository:
       type: object
       required:
@@ -4726,6 +4759,15 @@ components:
           - default
     Replica:
       type: object
+      required:
+      - node
+      - generation
+      - current
+      - assigned
+      - primary
+      - state
+      - voting
+      - healthy
       properties:
         node:
           type: string
@@ -4734,9 +4776,9 @@ components:
         generation:
           type: integer
           format: int64
-          description: "The generation that it holds, or -1 before its first copy."
           examples:
           - 12
+          description: "The generation that it holds, or -1 before its first copy."
         current:
           type: boolean
         assigned:
@@ -4757,15 +4799,6 @@ components:
         healthy:
           type: boolean
           description: Whether its node is.
-      required:
-      - node
-      - generation
-      - current
-      - assigned
-      - primary
-      - state
-      - voting
-      - healthy
     ReplicaState:
       type: string
       enum:
@@ -4775,6 +4808,16 @@ components:
       - ahead
     Repository:
       type: object
+      required:
+      - id
+      - virtual_storage
+      - relative_path
+      - replica_path
+      - generation
+      - default_branch
+      - replication_factor
+      - clone_url
+      - stable_clone_url
       properties:
         id:
           type: integer
@@ -4819,16 +4862,6 @@ components:
           type: string
           examples:
           - https://git.example.com/git/-/1.git
-      required:
-      - id
-      - virtual_storage
-      - relative_path
-      - replica_path
-      - generation
-      - default_branch
-      - replication_factor
-      - clone_url
-      - stable_clone_url
     RepositoryChange:
       type: object
       properties:
@@ -4879,6 +4912,9 @@ components:
           - default
     Resolution:
       type: object
+      required:
+      - discussion_id
+      - resolved
       properties:
         discussion_id:
           type: string
@@ -4889,17 +4925,20 @@ components:
           - string
           - "null"
           format: date-time
-      required:
-      - discussion_id
-      - resolved
     Retainers:
       type: object
+      required:
+      - sha
+      - refs
+      - pins
+      - log_entries
+      - truncated
       properties:
         sha:
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
         refs:
           type: array
           items:
@@ -4916,27 +4955,26 @@ components:
         truncated:
           type: boolean
           description: Whether a list was cut at `limit`.
-      required:
-      - sha
-      - refs
-      - pins
-      - log_entries
-      - truncated
     RetainingPin:
       type: object
+      required:
+      - repository_id
+      - sha
+      - state
+      - owners
       properties:
         repository_id:
           type: integer
           format: int64
-          description: "This repository, or one that waits to copy the commit from\
-            \ it."
           examples:
           - 1
+          description: "This repository, or one that waits to copy the commit from\
+            \ it."
         sha:
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
         state:
           type: string
           description: "A pin's state, or `released` while its ref waits to be removed."
@@ -4944,19 +4982,14 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Ownership"
-      required:
-      - repository_id
-      - sha
-      - state
-      - owners
     Retried:
       type: object
+      required:
+      - retried
       properties:
         retried:
           type: integer
           format: int32
-      required:
-      - retried
     Retuning:
       type: object
       properties:
@@ -5000,6 +5033,15 @@ components:
       - admin
     Shortfall:
       type: object
+      required:
+      - repository_id
+      - virtual_storage
+      - relative_path
+      - generation
+      - replication_factor
+      - current_replicas
+      - writable
+      - replicas
       properties:
         repository_id:
           type: integer
@@ -5035,17 +5077,12 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Replica"
-      required:
-      - repository_id
-      - virtual_storage
-      - relative_path
-      - generation
-      - replication_factor
-      - current_replicas
-      - writable
-      - replicas
     Signature:
       type: object
+      required:
+      - name
+      - email
+      - date
       properties:
         name:
           type: string
@@ -5054,10 +5091,6 @@ components:
         date:
           type: string
           format: date-time
-      required:
-      - name
-      - email
-      - date
     State:
       type: string
       enum:
@@ -5090,6 +5123,11 @@ components:
       - failed
     Token:
       type: object
+      required:
+      - id
+      - name
+      - scope
+      - created_at
       properties:
         id:
           type: integer
@@ -5115,13 +5153,14 @@ components:
           - string
           - "null"
           format: date-time
-      required:
-      - id
-      - name
-      - scope
-      - created_at
     TreeEntry:
       type: object
+      required:
+      - name
+      - encoded_name
+      - type
+      - mode
+      - sha
       properties:
         name:
           type: string
@@ -5134,29 +5173,25 @@ components:
           $ref: "#/components/schemas/EntryType"
         mode:
           type: string
-          description: "Git's mode, in octal."
           examples:
           - "100644"
+          description: "Git's mode, in octal."
         sha:
-          description: "Of the blob, the tree, or the submodule's commit."
           type: string
-          pattern: "^[0-9a-f]{40}$"
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+          description: "Of the blob, the tree, or the submodule's commit."
         size:
           type:
           - integer
           - "null"
           format: int64
           description: "In bytes, for a file or a symbolic link."
-      required:
-      - name
-      - encoded_name
-      - type
-      - mode
-      - sha
     Untracked:
       type: object
+      required:
+      - replica_path
       properties:
         replica_path:
           type: string
@@ -5173,11 +5208,9 @@ components:
           - integer
           - "null"
           format: int64
-          description: The generation that it had reached then.
           examples:
           - 12
-      required:
-      - replica_path
+          description: The generation that it had reached then.
   securitySchemes:
     token:
       description: "The admin token, or one from POST /api/v1/tokens."

@@ -66,6 +66,9 @@ paths:
   /api/v1/settings:
     patch:
       requestBody: {content: {application/json: {example: {keep_around_mode: retry}}}}
+  /api/v1/jobs/retry:
+    post:
+      requestBody: {content: {application/json: {example: {kind: keep_around, reason: unavailable}}}}
   /api/v1/jobs/{id}/retry:
     post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
 

@@ -3,10 +3,7 @@ package dev.holdfast.jobs;
 import dev.holdfast.access.Caller;
 import dev.holdfast.access.Needs;
 import dev.holdfast.access.Scope;
-import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Edge;
-import dev.holdfast.problem.Input;
-import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Page;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
@@ -15,8 +12,8 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
-import java.util.Locale;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.parameters.RequestBody;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestQuery;
@@ -49,12 +46,8 @@ public class JobsResource {
         @Nullable
         Long repositoryId;
 
-        JobBoard.Filter filter() {
-            return new JobBoard.Filter(
-                    state == null ? null : Labels.parse("state", state, JobState.class),
-                    kind == null ? null : Input.line("kind", kind, 64).toLowerCase(Locale.ROOT),
-                    reason == null ? null : Labels.parse("reason", reason, Cause.class),
-                    repositoryId);
+        JobFilter given() {
+            return new JobFilter(state, kind, reason, repositoryId);
         }
     }
 
@@ -71,7 +64,7 @@ public class JobsResource {
     @Needs(Scope.READ)
     @Operation(operationId = "listJobs", summary = "List jobs, oldest first")
     public Uni<RestResponse<List<Job>>> list(@Context Caller caller, @BeanParam JobQuery query, @BeanParam Page page) {
-        return board.list(caller, query.filter(), page.afterNumber(0), page.fetch())
+        return board.list(caller, query.given().check(), page.afterNumber(0), page.fetch())
                 .map(jobs -> page.of(jobs, Job::id));
     }
 
@@ -103,7 +96,8 @@ public class JobsResource {
     @Path("/retry")
     @Needs(Scope.ADMIN)
     @Operation(operationId = "retryJobs", summary = "Run again every dead job that matches")
-    public Uni<Retried> retryAll(@Context Caller caller, @BeanParam JobQuery query) {
-        return board.retryAll(caller, query.filter()).map(Retried::new);
+    public Uni<Retried> retryAll(
+            @Context Caller caller, @BeanParam JobQuery query, @RequestBody(required = false) JobFilter body) {
+        return board.retryAll(caller, query.given().and(body).check()).map(Retried::new);
     }
 }

@@ -1,5 +1,7 @@
 package dev.holdfast.problem;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.buffer.Buffer;
@@ -8,19 +10,30 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
 import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.container.ResourceInfo;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.lang.reflect.Parameter;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
  * Reads the body of an API call into memory, up to a limit. It is JSON whatever its {@code Content-Type} says, so that
  * a plain {@code curl -d} works. A POST without a body is read as {@code {}}: its required fields are then refused by
- * name, and a call that has none needs no body.
+ * name, and a call that has none needs no body. Such a call refuses any field, which its sender would expect to count.
  */
 @Singleton
 class JsonBodies {
     private static final int MAX_BYTES = 4 << 20;
     private static final Pattern STREAMED = Pattern.compile(Edge.API + "/(repositories/restore|notes/import)/?");
+    private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
+
+    private final ObjectMapper json;
+
+    JsonBodies(ObjectMapper json) {
+        this.json = json;
+    }
 
     /** Runs before a resource method is chosen, which goes by this header. */
     static void label(RoutingContext context) {
@@ -31,7 +44,7 @@ class JsonBodies {
     }
 
     @ServerRequestFilter(nonBlocking = true)
-    Uni<Void> read(ContainerRequestContext call, RoutingContext context) {
+    Uni<Void> read(ContainerRequestContext call, ResourceInfo resource, RoutingContext context) {
         if (!isJson(context)) {
             return Uni.createFrom().voidItem();
         }
@@ -43,6 +56,11 @@ class JsonBodies {
                 .<Buffer>emitter(emitter -> collect(request, emitter))
                 .map(body ->
                         body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
+                .invoke(body -> {
+                    if (request.method().equals(HttpMethod.POST) && !takesBody(resource)) {
+                        refuseFields(body);
+                    }
+                })
                 .invoke(body -> call.setEntityStream(new ByteArrayInputStream(body.getBytes())))
                 .replaceWithVoid();
     }
@@ -50,6 +68,31 @@ class JsonBodies {
     /** Whether an HTTP/1 request says that it has a body. */
     static boolean isAnnounced(HttpServerRequest request) {
         return request.headers().contains("Transfer-Encoding") || length(request) > 0;
+    }
+
+    /** The body goes to the parameter that no annotation binds to something else. */
+    private static boolean takesBody(ResourceInfo resource) {
+        return !Stream.of(resource.getResourceMethod().getParameters()).allMatch(JsonBodies::isBound);
+    }
+
+    private static boolean isBound(Parameter parameter) {
+        return Stream.of(parameter.getAnnotations())
+                .map(annotation -> annotation.annotationType().getPackageName())
+                .anyMatch(BINDINGS.asMatchPredicate());
+    }
+
+    private void refuseFields(Buffer body) {
+        try {
+            JsonNode given = json.readTree(body.getBytes());
+            if (!given.isObject() && !given.isMissingNode()) {
+                throw Input.invalid("body", "must be a JSON object");
+            }
+            if (!given.isEmpty()) {
+                throw Input.invalid(given.fieldNames().next(), "is not a known field. This call takes none");
+            }
+        } catch (IOException e) {
+            throw JsonFailures.name(e);
+        }
     }
 
     private static boolean isJson(RoutingContext context) {

@@ -14,6 +14,7 @@ import static dev.holdfast.keeparound.Calls.pending;
 import static dev.holdfast.keeparound.Calls.pin;
 import static dev.holdfast.keeparound.Calls.unwritten;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
@@ -130,6 +131,7 @@ class UnwrittenPinsIT {
 
     @Test
     void aJobDiesAfterTwentyRetriesAndRunsAgainWhenItsStorageIsBack() {
+        String before = api.get("/events?repository_id=0").extract().header("Holdfast-Next-After");
         long job;
         try (Faults.Fault gone = Faults.movedAway(repo.directory())) {
             job = pending(repo.pin("a", sha), "unavailable");
@@ -140,6 +142,10 @@ class UnwrittenPinsIT {
                     .body("attempts", equalTo(21))
                     .body("reason", equalTo("unavailable"))
                     .body("last_error", containsString("its directory is gone"));
+            await().untilAsserted(() -> assertThat(api.list("/events?after=" + before + "&repository_id=" + repo.id()))
+                    .filteredOn(event -> event.get("type").equals("job_dead"))
+                    .extracting("job_id", "kind", "reason")
+                    .containsExactly(tuple((int) job, "keep_around", "unavailable")));
             await().until(() -> node.metric("holdfast_jobs", "kind=keep_around", "state=dead") > 0);
         }
         repo.get("/commits/" + sha).statusCode(200);
@@ -158,6 +164,13 @@ class UnwrittenPinsIT {
         api.get("/jobs" + filter).body("id", contains((int) job));
 
         api.post("/jobs/retry?reason=corrupt&repository_id=" + repo.id()).body("retried", equalTo(0));
+        api.post("/jobs/retry", Map.of("repository_id", 999_999_999)).body("retried", equalTo(0));
+        api.post("/jobs/retry?repository_id=" + repo.id(), Map.of("reason", "corrupt"))
+                .body("retried", equalTo(0));
+        invalid(api.post("/jobs/retry" + filter, Map.of("repository_id", other.id())), "repository_id");
+        invalid(api.post("/jobs/retry", Map.of("repository", repo.id())), "repository");
+        invalid(api.post("/jobs/" + otherJob + "/retry", Map.of("dry_run", true)), "dry_run");
+        invalid(api.post(repo.path("/verify"), Map.of("dry_run", true)), "dry_run");
         api.post("/jobs/retry" + filter).body("retried", equalTo(1));
 
         lands(repo, sha, job);
