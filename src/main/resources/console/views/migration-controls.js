@@ -30,7 +30,9 @@ const ACTIONS = [
     path: 'drop-guard',
     label: 'Drop guard',
     done: 'is dropping its guard',
-    when: (m) => is(m, 'finished', 'finalized') && m.guarded && !m.steps.includes('drop_guard'),
+    when: (m) =>
+      (is(m, 'finalized') || (is(m, 'finished') && m.kind !== 'copy_column')) &&
+      m.guarded && !m.steps.includes('drop_guard'),
     warning: 'New writes are no longer repaired. Do this only once the application’s own writes follow the rule.',
     danger: true,
   },

@@ -75,8 +75,14 @@ record Lifecycle(State state, List<Step> steps, boolean guarded, Tightening tigh
         return new Lifecycle(state, next, guarded, Tightening.RUNNING, passes);
     }
 
-    /** Before {@code finalize}, the proof still needs the index. */
-    Lifecycle dropGuard() {
+    /**
+     * Before {@code finalize}, the proof still needs the index. A copy keeps its guard until no batch can run again,
+     * since one would overwrite what the application has written to the new column.
+     */
+    Lifecycle dropGuard(Kind kind) {
+        if (kind == Kind.COPY_COLUMN) {
+            require("left without its guard", State.FINALIZED);
+        }
         require("left without its guard", State.FINISHED, State.FINALIZED);
         return to(state, state == State.FINALIZED ? then(Step.DROP_GUARD, Step.DROP_INDEX) : then(Step.DROP_GUARD));
     }

@@ -44,7 +44,7 @@ record Migration(
             int failures) {}
 
     Ddl ddl() {
-        return new Ddl(id, subject.schema(), subject.table());
+        return new Ddl(id, createdAt, subject.schema(), subject.table());
     }
 
     int pauseMs() {

@@ -78,7 +78,13 @@ class Migrations {
     }
 
     Uni<Migration> dropGuard(long id) {
-        return act(id, Lifecycle::dropGuard).chain(this::awaitRemoval);
+        return store.act(
+                        id,
+                        migration -> migration
+                                .lifecycle()
+                                .dropGuard(migration.subject().kind()))
+                .invoke(workers::wake)
+                .chain(this::awaitRemoval);
     }
 
     private <T> Uni<T> inspect(NewMigration request, BiFunction<Planner, Migration.Subject, Uni<T>> work) {

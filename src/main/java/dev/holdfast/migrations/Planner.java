@@ -90,7 +90,7 @@ final class Planner {
                 unacknowledged(acknowledged).stream().map(Dependent::name).toList();
         return new Tables(session)
                 .atLeastOneConstraints(table(), keyset.rule().exclusive())
-                .map(old -> statements(new Ddl(migrationId, table().schema(), table().name()), tuning, old))
+                .map(old -> statements(new Ddl(migrationId, null, table().schema(), table().name()), tuning, old))
                 .chain(statements -> estimate()
                         .chain(estimate -> new Health(session, table())
                                 .check(tuning.watched())
@@ -120,7 +120,7 @@ final class Planner {
         table().leaves().forEach(leaf -> add.accept(Step.BUILD_INDEX, ddl.buildIndex(keyset, leaf)));
         add.accept(Step.RUN_BATCHES, keyset.find(range, tuning.batchSize()));
         add.accept(Step.RUN_BATCHES, keyset.change(range, tuning.subBatchSize()));
-        add.accept(Step.PROVE, keyset.remaining());
+        add.accept(Step.PROVE, keyset.remaining(range.after(), tuning.batchSize()));
         if (!keyset.rule().exclusive().isEmpty()) {
             add.accept(Step.ADD_CONSTRAINT, ddl.lock());
             add.accept(Step.ADD_CONSTRAINT, ddl.addConstraint(keyset.rule()));

@@ -51,7 +51,7 @@ public record Tuning(
         int ceiling = Math.min(batch, max);
         return new Tuning(
                 batch,
-                pick("sub_batch_size", change.subBatchSize(), Math.min(subBatchSize, ceiling), 1, ceiling),
+                Math.min(pick("sub_batch_size", change.subBatchSize(), subBatchSize, 1, MAX_BATCH), ceiling),
                 max,
                 pick("pause_ms", change.pauseMs(), pauseMs, 0, 3_600_000),
                 pick("statement_timeout_ms", change.statementTimeoutMs(), statementTimeoutMs, 10, 60_000),

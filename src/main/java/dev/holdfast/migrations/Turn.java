@@ -10,7 +10,6 @@ import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
-import java.util.List;
 
 /**
  * One try of a claimed step.
@@ -104,12 +103,11 @@ final class Turn {
     }
 
     private Uni<Outcome> prove(Work work) {
-        return work.run(work.keyset().remaining(), Session.UNLIMITED).chain(found -> {
-            List<String> key = found.last();
-            return key == null
-                    ? Uni.createFrom().item(COMPLETED)
-                    : takeBound(work).replaceWith(new Outcome.RowRemains(key));
-        });
+        return new Proof(work)
+                .run()
+                .chain(key -> key.isEmpty()
+                        ? Uni.createFrom().item(COMPLETED)
+                        : takeBound(work).replaceWith(new Outcome.RowRemains(key.get())));
     }
 
     /** While the constraint stands, rows that break it cannot be updated, so it goes at the first refusal. */

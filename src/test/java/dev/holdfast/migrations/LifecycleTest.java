@@ -20,7 +20,7 @@ class LifecycleTest {
             Lifecycle::retry,
             Lifecycle::cancel,
             Lifecycle::finalizing,
-            Lifecycle::dropGuard,
+            lifecycle -> lifecycle.dropGuard(KIND),
             lifecycle -> lifecycle.tighten(KIND));
 
     /** What the steps have done to the database. */

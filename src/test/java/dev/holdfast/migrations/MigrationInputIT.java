@@ -67,7 +67,7 @@ class MigrationInputIT {
             {"arguments": {"keys": ["twice", "b"]}}              | arguments.keys | generated
             {"arguments": {"keys": ["a", "b"], "to": "b"}}       | arguments.to   | not for this kind
             {"batch_size": 0}                                    | batch_size     | between
-            {"batch_size": 10, "sub_batch_size": 11}             | sub_batch_size | between 1 and 10
+            {"sub_batch_size": 0}                                | sub_batch_size | between
             {"pause_ms": -1}                                     | pause_ms       | between
             {"limits": {"weather": 1}}                           | limits         | wal_rate
             {"acknowledge": [null]}                              | acknowledge    | required

@@ -14,10 +14,13 @@ import java.util.stream.Stream;
 public record Dependent(String name, String kind) {
     /**
      * PostgreSQL records what views and {@code BEGIN ATOMIC} functions read. Other functions are only text, so one
-     * counts if it names the column, and either names the table or is one of its triggers.
+     * counts if it names the column, and either names the table or is one of its triggers. The same rows can be
+     * read through each table from their leaf up to the root, so all of those count as the table.
      */
     private static final String FIND = """
-            WITH relations AS (SELECT oid, relname FROM pg_class WHERE oid::bigint = ANY ($1::bigint[])),
+            WITH RECURSIVE family (id) AS (
+              SELECT unnest($1::bigint[])::oid UNION SELECT inhparent FROM pg_inherits JOIN family ON inhrelid = id),
+            relations AS (SELECT oid, relname FROM pg_class WHERE oid IN (SELECT id FROM family)),
             recorded AS (
               SELECT classid, objid FROM pg_depend
               JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid

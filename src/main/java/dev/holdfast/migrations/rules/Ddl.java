@@ -4,20 +4,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.migrations.postgres.Quote;
 import dev.holdfast.migrations.postgres.Table;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The statements that add and remove what a migration puts into its database. Those that remove need only names, so
  * they work after the table has changed or gone.
+ *
+ * @param createdAt null in a plan, whose names have a placeholder for the fingerprint
  */
-public record Ddl(long migrationId, String schema, String table) {
+public record Ddl(long migrationId, @Nullable Instant createdAt, String schema, String table) {
     private static final int MAX_NAME_BYTES = 63;
 
-    /** Tells this migration's objects from those that another installation made under the same ID. */
+    /** Tells this migration's objects from those made under the same ID by another installation, or before a restore. */
     public int fingerprint() {
-        return tableSql().hashCode() & Integer.MAX_VALUE;
+        return (tableSql() + createdAt).hashCode() & Integer.MAX_VALUE;
     }
 
     public String tableSql() {
@@ -86,7 +90,7 @@ public record Ddl(long migrationId, String schema, String table) {
 
     /** The constraint stays for good, so it is named after its table. */
     public String constraint() {
-        String suffix = "_one_key_" + migrationId;
+        String suffix = "_one_key_" + mark();
         String stem = table;
         while ((stem + suffix).getBytes(UTF_8).length > MAX_NAME_BYTES) {
             stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
@@ -108,6 +112,10 @@ public record Ddl(long migrationId, String schema, String table) {
     }
 
     private String prefix() {
-        return "holdfast_%d_%08x_".formatted(migrationId, fingerprint());
+        return "holdfast_" + mark() + "_";
+    }
+
+    private String mark() {
+        return migrationId + "_" + (createdAt == null ? "xxxxxxxx" : "%08x".formatted(fingerprint()));
     }
 }

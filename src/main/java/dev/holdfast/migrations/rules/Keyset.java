@@ -21,6 +21,8 @@ public record Keyset(Table table, Rule rule) {
             SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
             """;
 
+    private static final String UNMATCHED = "count(*) FILTER (WHERE NOT matched)";
+
     /** The keys above {@code after}, or from the start, up to and including {@code through}. */
     public record Range(@Nullable List<String> after, List<String> through) {}
 
@@ -80,7 +82,7 @@ public record Keyset(Table table, Rule rule) {
                         key(""),
                         aliases("slice."),
                         rule.candidate("t."),
-                        summary("(SELECT count(*) FROM changed)", "count(*) FILTER (WHERE NOT matched)"));
+                        summary("(SELECT count(*) FROM changed)", UNMATCHED));
     }
 
     /** The whole migration as one statement. It is only ever explained, to check types and rights. */
@@ -89,17 +91,13 @@ public record Keyset(Table table, Rule rule) {
                 .formatted(table.sql(), assignments(), rule.candidate("t."), rule.matched("t."), key(""));
     }
 
-    /** Finds a row anywhere in the table that still needs the change and could have it. */
-    public String remaining() {
-        return "WITH slice (%s) AS (SELECT %s FROM %s t WHERE %s AND %s ORDER BY %s LIMIT 1)\n%s"
-                .formatted(
-                        aliases(""),
-                        key(""),
-                        table.sql(),
-                        rule.candidate("t."),
-                        rule.matched("t."),
-                        key(""),
-                        summary("0", "0"));
+    /**
+     * Looks at the next {@code limit} candidates, with no upper end. If any of them could have the change, {@code last}
+     * is the key of such a one.
+     */
+    public String remaining(@Nullable List<String> after, long limit) {
+        return "WITH slice AS MATERIALIZED (%s)\n%s"
+                .formatted(ahead(after, limit, rule.matched("t.")), summary("0", UNMATCHED, "matched DESC, "));
     }
 
     /** Counts, in a sample of the table's pages, the rows that would change: in all, and then for each column. */
@@ -118,11 +116,16 @@ public record Keyset(Table table, Rule rule) {
      * only on their first column, which may be the same throughout the table.
      */
     private String slice(Range range, long limit, String matched) {
-        List<String> after = range.after();
         return """
                 slice AS MATERIALIZED (
-                  SELECT * FROM (SELECT %s, %s FROM %s t WHERE %s%s ORDER BY %s LIMIT %d) ahead (%s, matched)
+                  %s
                   WHERE (%s) <= (%s))""".formatted(
+                        ahead(range.after(), limit, matched), aliases(""), Quote.list(range.through(), Quote::literal));
+    }
+
+    private String ahead(@Nullable List<String> after, long limit, String matched) {
+        return "SELECT * FROM (SELECT %s, %s FROM %s t WHERE %s%s ORDER BY %s LIMIT %d) ahead (%s, matched)"
+                .formatted(
                         key(""),
                         matched,
                         table.sql(),
@@ -130,16 +133,18 @@ public record Keyset(Table table, Rule rule) {
                         after == null ? "" : " AND (%s) > (%s)".formatted(key(""), Quote.list(after, Quote::literal)),
                         key(""),
                         limit,
-                        aliases(""),
-                        aliases(""),
-                        Quote.list(range.through(), Quote::literal));
+                        aliases(""));
     }
 
     private String summary(String changed, String unmatched) {
+        return summary(changed, unmatched, "");
+    }
+
+    private String summary(String changed, String unmatched, String firstBy) {
         return """
                 SELECT count(*) AS rows, %s AS changed, %s AS unmatched,
                   (SELECT to_json(ARRAY[%s])::text FROM (SELECT * FROM slice ORDER BY %s LIMIT 1) final) AS last
-                FROM slice""".formatted(changed, unmatched, aliases("", "::text"), aliases("", " DESC"));
+                FROM slice""".formatted(changed, unmatched, aliases("", "::text"), firstBy + aliases("", " DESC"));
     }
 
     private String assignments() {
