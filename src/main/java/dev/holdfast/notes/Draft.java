@@ -26,9 +26,4 @@ record Draft(
     Draft with(History other) {
         return new Draft(noteable, key, author, body, discussionId, position, other);
     }
-
-    /** The discussion that it would begin. */
-    Discussion opening() {
-        return new Discussion(noteable, position == null ? null : position.repositoryId(), history.resolvedAt());
-    }
 }

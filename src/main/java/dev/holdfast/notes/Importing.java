@@ -17,7 +17,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -114,27 +113,20 @@ class Importing {
         private Uni<Stored> store(Sql transaction) {
             List<Draft> drafts = List.copyOf(batch.values());
             return pins.lockRepositories(transaction, drafts)
-                    .chain(missing -> rows.discussions(transaction, drafts).map(begun -> admissible(missing, begun)))
+                    .map(this::admissible)
                     .chain(admitted -> rows.insert(transaction, admitted)
                             .chain(notes -> pins.promise(transaction, notes)
                                     .map(promises -> new Stored(admitted.size(), notes.size(), promises))));
         }
 
-        private List<Draft> admissible(Set<RepositoryId> missing, Map<String, Discussion> begun) {
-            Map<String, Discussion> discussions = new HashMap<>(begun);
+        private List<Draft> admissible(Set<RepositoryId> missing) {
             List<Draft> admitted = new ArrayList<>();
             batch.forEach((line, draft) -> {
-                try {
-                    Position position = draft.position();
-                    if (position != null && missing.contains(position.repository())) {
-                        throw Repository.notFound(position.repository());
-                    }
-                    discussions
-                            .computeIfAbsent(draft.discussionId(), id -> draft.opening())
-                            .admit(caller, draft);
+                Position position = draft.position();
+                if (position != null && missing.contains(position.repository())) {
+                    tally.refuse(line, Repository.notFound(position.repository()));
+                } else {
                     admitted.add(draft);
-                } catch (Problem bad) {
-                    tally.refuse(line, bad);
                 }
             });
             return admitted;

@@ -12,10 +12,8 @@ import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
@@ -49,22 +47,19 @@ class NoteRows {
                 new JsonArray(drafts.stream().map(NoteRows::columns).toList()));
     }
 
-    /** Those of the drafts' discussions that have begun, by ID. */
-    Uni<Map<String, Discussion>> discussions(Sql sql, List<Draft> drafts) {
-        return sql.list(
+    /** When the draft's discussion was resolved, going by the first of its notes that the caller sees. */
+    Uni<Optional<Instant>> resolvedAt(Sql sql, Caller caller, Draft draft) {
+        return sql.first(
                         """
-                SELECT first.* FROM unnest($1::text[]) AS named (id),
-                     LATERAL (SELECT discussion_id, noteable_type, noteable_id, repository_id, resolved_at FROM notes
-                              WHERE discussion_id = named.id ORDER BY notes.id LIMIT 1) first""",
-                        row -> Map.entry(
-                                row.getString("discussion_id"),
-                                new Discussion(
-                                        noteable(row), row.getLong("repository_id"), Sql.instant(row, "resolved_at"))),
-                        (Object) drafts.stream()
-                                .map(Draft::discussionId)
-                                .distinct()
-                                .toArray(String[]::new))
-                .map(found -> found.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+                        SELECT resolved_at FROM notes
+                        WHERE %s AND discussion_id = $2 AND noteable_type = $3 AND noteable_id = $4
+                        ORDER BY id LIMIT 1""".formatted(VISIBLE),
+                        row -> Optional.ofNullable(Sql.instant(row, "resolved_at")),
+                        caller.visibleIds(),
+                        draft.discussionId(),
+                        draft.noteable().type().label(),
+                        draft.noteable().id())
+                .map(first -> first.flatMap(time -> time));
     }
 
     Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {

@@ -13,7 +13,6 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The life of one note or discussion. A note and the ownership of its pins always change in one transaction. */
 @Singleton
@@ -75,20 +74,12 @@ class Notes {
         });
     }
 
+    /** A reply leaves its discussion as resolved as it was. */
     private Uni<Stored> store(Sql transaction, Caller caller, Draft draft) {
-        return rows.discussions(transaction, List.of(draft))
-                .map(begun -> joining(caller, draft, begun.get(draft.discussionId())))
+        return rows.resolvedAt(transaction, caller, draft)
+                .map(time -> draft.with(Draft.History.resolvedAt(time.orElse(null))))
                 .chain(joined -> rows.insert(transaction, List.of(joined)))
                 .chain(notes -> pins.promise(transaction, notes).map(promises -> new Stored(notes.get(0), promises)));
-    }
-
-    /** A reply leaves its discussion as resolved as it was. */
-    private static Draft joining(Caller caller, Draft draft, @Nullable Discussion discussion) {
-        if (discussion == null) {
-            return draft;
-        }
-        discussion.admit(caller, draft);
-        return draft.with(Draft.History.resolvedAt(discussion.resolvedAt()));
     }
 
     private static Problem notFound(long id) {

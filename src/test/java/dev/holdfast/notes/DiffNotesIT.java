@@ -13,6 +13,7 @@ import static org.hamcrest.Matchers.containsInAnyOrder;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.notNullValue;
+import static org.hamcrest.Matchers.nullValue;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Faults;
@@ -119,14 +120,18 @@ class DiffNotesIT {
         problem(limited.post("/discussions/" + hiddenDiscussion + "/resolve"), 404, "not_found");
         problem(post(limited, position(repo, head)), 404, "repository_not_found");
         problem(post(limited, null), 403, "forbidden");
-        invalid(
-                limited.post("/notes", note(on, "position", position(own, theirs), "discussion_id", hiddenDiscussion)),
-                "discussion_id");
 
         limited.post("/discussions/" + discussion + "/resolve").statusCode(200);
         assertThat(notesOn(api, on))
                 .extracting(note -> note.get("resolved_at") != null)
                 .containsExactly(true, false, false);
+
+        api.post("/discussions/" + hiddenDiscussion + "/resolve").statusCode(200);
+        limited.post("/notes", note(on, "position", position(own, theirs), "discussion_id", hiddenDiscussion))
+                .statusCode(201)
+                .body("resolved_at", nullValue());
+        limited.post("/discussions/" + hiddenDiscussion + "/unresolve").statusCode(200);
+        api.get(path).body("resolved_at", notNullValue());
     }
 
     private ValidatableResponse post(Api as, Map<String, Object> position) {

@@ -140,11 +140,19 @@ class NotesIT {
     }
 
     @Test
-    void aDiscussionMayHaveTheCallersOwnIdButOnlyOneNoteable() {
-        create(note(on, "discussion_id", "thread/ü " + on));
+    void theCallersOwnDiscussionIdMayBeUsedOnSeveralNoteables() {
+        String id = "thread/ü " + on;
+        String path = "/discussions/thread%2F%C3%BC%20" + on;
+        create(note(on, "discussion_id", id));
+        invalid(api.post(path + "/resolve", Map.of("noteable_id", on)), "noteable_id");
+        api.post(path + "/resolve", Map.of()).statusCode(200);
 
-        invalid(api.post("/notes", note("another", "discussion_id", "thread/ü " + on)), "discussion_id");
-        api.post("/discussions/thread%2F%C3%BC%20" + on + "/resolve").statusCode(200);
+        create(note("other " + on, "discussion_id", id)).body("resolved_at", nullValue());
+
+        api.post(path + "/resolve").statusCode(200);
+        assertThat(api.list("/notes?discussion_id={}", id))
+                .hasSize(2)
+                .allMatch(note -> note.get("resolved_at") != null);
     }
 
     @Test

@@ -33,7 +33,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -104,7 +103,7 @@ class NotesImportIT {
                 + "null\n"
                 + line(9, "colour", "red")
                 + line(10, "created_at", "yesterday")
-                + line(11, "noteable", Map.of("type", "issue", "id", 1), "discussion_id", on)
+                + line(11, "discussion_id", "")
                 + line(12).strip() + line(12)
                 + line(13);
 
