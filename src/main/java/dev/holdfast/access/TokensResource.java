@@ -75,7 +75,7 @@ public class TokensResource {
                         Input.line("name", request.name(), MAX_NAME_BYTES),
                         Input.required("scope", request.scope()),
                         repositoryIds(request.repositoryIds()),
-                        future(request.expiresAt()))
+                        request.expiresAt())
                 .map(token -> IssuedToken.of(token, secret));
     }
 
@@ -109,12 +109,5 @@ public class TokensResource {
                     "repository_ids", "must hold 1 to " + MAX_REPOSITORIES + " IDs. Leave it out for all repositories");
         }
         return ids.stream().distinct().sorted().toArray(Long[]::new);
-    }
-
-    private static @Nullable Instant future(@Nullable Instant expiresAt) {
-        if (expiresAt != null && !expiresAt.isAfter(Instant.now())) {
-            throw Input.invalid("expires_at", "must be in the future");
-        }
-        return expiresAt;
     }
 }

@@ -45,9 +45,6 @@ public record KeepAroundRequest(
             throw ErrorCode.TOO_LARGE.because(
                     "repositories and shas make more than " + MAX_PAIRS + " pairs. Send them in several requests.");
         }
-        if (expiresAt != null && !expiresAt.isAfter(Instant.now())) {
-            throw Input.invalid("expires_at", "must be in the future");
-        }
         return new Checked(
                 named,
                 commits,

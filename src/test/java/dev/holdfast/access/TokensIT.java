@@ -1,6 +1,5 @@
 package dev.holdfast.access;
 
-import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -141,9 +140,9 @@ class TokensIT {
                 assertThat(brief.get("/tokens/current").extract().asString()).contains("expired"));
 
         assertThat(Instant.now()).isAfterOrEqualTo(expiry.truncatedTo(ChronoUnit.MILLIS));
-        invalid(
-                admin.post("/tokens", Map.of("name", "late", "scope", "read", "expires_at", expiry.toString())),
-                "expires_at");
+        Api late = admin.as(issue(admin, Map.of("name", "late", "scope", "read", "expires_at", "2001-01-01T00:00:00Z"))
+                .getString("token"));
+        problem(late.get("/tokens/current"), 401, "unauthenticated");
     }
 
     @Test

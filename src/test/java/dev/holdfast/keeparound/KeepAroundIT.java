@@ -146,7 +146,6 @@ class KeepAroundIT {
         refused("owner", "a\0b", "owner");
         refused("owner", "a".repeat(256), "owner");
         refused("source", "a\nb", "source");
-        refused("expires_at", "2001-01-01T00:00:00Z", "expires_at");
         refused("expires_at", "9999-12-31T23:59:59-05:00", "expires_at");
         refused("expires_at", "tomorrow", "expires_at");
         refused("ownr", "a", "ownr");
@@ -251,6 +250,13 @@ class KeepAroundIT {
                 "repository_not_found");
         problem(limited.get(repo.path("/pins")), 404, "repository_not_found");
         problem(limited.delete(repo.path("/pins?owner=a")), 404, "repository_not_found");
+    }
+
+    @Test
+    void aPinWhoseExpiryHasPassedIsAcceptedAndExpires() {
+        outcomes(pin(repo, sha, Map.of("expires_at", "2001-01-01T00:00:00Z")), "written");
+
+        await().untilAsserted(() -> problem(repo.get("/pins/" + sha), 404, "not_found"));
     }
 
     private void refused(String key, Object value, String field) {
