@@ -24,7 +24,7 @@ export async function repository({ owner, ref }, id) {
   return [
     heading(foreign(body.relative_path), `Repository ${body.id}`,
       session.isAdmin && [
-        button('Rename', () => rename(body, change)),
+        session.isUnlimitedAdmin && button('Rename', () => rename(body, change)),
         button('Keep-around mode', () => chooseMode(body, change)),
       ]),
     card('Details', null,

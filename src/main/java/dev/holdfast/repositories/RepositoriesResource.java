@@ -124,7 +124,10 @@ public class RepositoriesResource {
             RepositoryChange change,
             @Context UriInfo uri) {
         return repositories
-                .update(Repository.visibleTo(caller, id), change, matches(ifMatch))
+                .update(
+                        Repository.visibleTo(caller, id),
+                        change,
+                        mayRename(caller, change).andThen(matches(ifMatch)))
                 .map(repository -> RepositoryView.ok(repository, uri));
     }
 
@@ -136,9 +139,10 @@ public class RepositoriesResource {
             @Context Caller caller, RenameRepository body, @Context UriInfo uri) {
         RepositoryName from = RepositoryName.parse(body.virtualStorage(), "from", body.from());
         RepositoryName to = RepositoryName.parse(body.virtualStorage(), "to", body.to());
+        RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
-                        found.id(), RepositoryChange.rename(to.relativePath()), Repositories.stillCalled(from)))
+                        found.id(), change, Repositories.stillCalled(from).andThen(mayRename(caller, change))))
                 .map(repository -> RepositoryView.ok(repository, uri));
     }
 
@@ -161,6 +165,15 @@ public class RepositoriesResource {
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         return catalog.find(caller, name)
                 .chain(found -> repositories.delete(found.id(), Repositories.stillCalled(name)));
+    }
+
+    /** Names belong to the whole installation: that one is taken would tell of a repository that the caller cannot see. */
+    private static Consumer<Repository> mayRename(Caller caller, RepositoryChange change) {
+        return repository -> {
+            if (!change.applyTo(repository).name().equals(repository.name())) {
+                caller.requireUnlimitedAdmin();
+            }
+        };
     }
 
     private static Consumer<Repository> matches(@Nullable String ifMatch) {

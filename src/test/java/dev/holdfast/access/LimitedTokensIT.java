@@ -47,6 +47,20 @@ class LimitedTokensIT {
         problem(limited.get("/repositories/" + namesake), 404, "repository_not_found");
     }
 
+    @Test
+    void aLimitedAdminCannotLearnWhichNamesAreTakenByRenaming() {
+        long id = createRepository();
+        admin.post("/repositories", Map.of("relative_path", name + "-taken")).statusCode(201);
+        Api limited = limitedAdmin(id);
+
+        for (String to : List.of(name + "-taken", name + "-free")) {
+            problem(limited.patch("/repositories/" + id, Map.of("relative_path", to)), 403, "forbidden");
+            problem(limited.post("/repositories/rename", Map.of("from", name, "to", to)), 403, "forbidden");
+        }
+        limited.patch("/repositories/" + id, Map.of("relative_path", name, "default_branch", "trunk"))
+                .statusCode(200);
+    }
+
     private long createRepository() {
         return admin.post("/repositories", Map.of("relative_path", name))
                 .statusCode(201)

@@ -80,7 +80,8 @@ class ConsoleAccessIT extends InBrowser {
         link("Repositories").click();
         assertThat(region("By name").getByRole(AriaRole.LINK)).hasText(new String[] {"own.git"});
         link("own.git").click();
-        assertThat(button("Rename")).isVisible();
+        assertThat(button("Keep-around mode")).isVisible();
+        assertThat(button("Rename")).hasCount(0);
 
         go(Installation.HALVED.path(""));
         assertThat(title()).hasText("Not found");
