@@ -28,7 +28,7 @@ public class Tombstones {
 
     /** What a directory held when the catalog let go of it, and how long it has left. */
     public record Tombstone(RepositoryId id, String replicaPath, long origin, Version version, Duration left) {
-        /** Whether a directory with this stamp is the one that was let go of, and holds nothing newer. */
+        /** Whether a directory with this stamp is the one that was let go of, and is at no later generation. */
         public boolean proves(Stamp stamp) {
             return stamp.belongsTo(id, origin)
                     && (stamp.version().generation() < version.generation()

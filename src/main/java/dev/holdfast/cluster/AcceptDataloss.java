@@ -119,16 +119,21 @@ public class AcceptDataloss implements Storage.TransferHandler<AcceptDataloss.Ac
 
     private Uni<AcceptDatalossPlan> plan(Repository repository) {
         return disks.transfer(repository.target(), replica -> {
-                    if (replica.stamp().version().generation() == 0
-                            && replica.stamp().refs() == Stamp.Refs.UNCHECKED
-                            && repository.generation() > 0) {
-                        throw unfit("It was still being copied, and has not all its refs.");
-                    }
+                    requireAllRefs(replica.stamp());
                     Inspection.run(replica);
-                    return planner.compare(replica);
+                    AcceptDatalossPlan plan = planner.compare(replica);
+                    // A rebuild may have cleared them away meanwhile.
+                    requireAllRefs(replica.stamp());
+                    return plan;
                 })
                 .onFailure(Damage.class)
                 .transform(damage -> unfit(damage.detail()));
+    }
+
+    private void requireAllRefs(Stamp stamp) {
+        if (stamp.partial()) {
+            throw unfit("It was still being copied or repaired, and has not all its refs.");
+        }
     }
 
     private Uni<Acceptance> carryOut(

@@ -10,6 +10,7 @@ import dev.holdfast.pins.Ownership;
 import dev.holdfast.pins.PinRecords.Holding;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Input;
 import dev.holdfast.reflog.Refs;
 import dev.holdfast.replicas.Founding.Site;
 import dev.holdfast.replicas.Loading;
@@ -93,15 +94,25 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
                 .chain(() -> loading.site(new NewRepository(adopt.name(), null, 1)))
                 .chain(site -> workers.transfer(() -> {
                     Path directory = BareRepository.locate(disk, adopt.replicaPath());
+                    Optional<Stamp> open = replicas.stampIfOpen(adopt.replicaPath());
                     return replicas.whileClosed(
-                            site.target().id(), adopt.replicaPath(), () -> adopt(adopt, directory, site.target()));
+                            site.target().id(),
+                            adopt.replicaPath(),
+                            () -> adopt(adopt, directory, site.target(), open));
                 }));
         return Uni.createFrom().item(adopted.map(protocol::encode).toMulti());
     }
 
-    private Adopted adopt(Adopt adopt, Path directory, Target unused) throws IOException {
+    private Adopted adopt(Adopt adopt, Path directory, Target unused, Optional<Stamp> open) throws IOException {
         requireUntracked(adopt).await().indefinitely();
         Optional<Stamp> former = Stamp.read(directory);
+        if (former.filter(Stamp::partial).isPresent()) {
+            throw Input.invalid(
+                    "replica_path",
+                    "is a replica that was still being copied or repaired, and has not all its refs. Adopt another node's copy");
+        }
+        Optional<Stamp> trusted = former.filter(stamp ->
+                stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
         Takeover.Taken taken = Takeover.run(directory, unused.id(), disk);
         Optional<String> branch = taken.refs().defaultBranch();
         Target target = new Target(
@@ -110,17 +121,17 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
                 adopt.replicaPath(),
                 unused.version(),
                 branch.orElse(unused.defaultBranch()));
-        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED).write(directory);
+        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, false).write(directory);
         NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
         database.transaction(transaction -> loading.register(
                                 transaction, wanted, new Site(target, List.of(self)), chunks(taken.refs()))
-                        .call(() -> makeWay(transaction, former)))
+                        .call(() -> makeWay(transaction, trusted)))
                 .await()
                 .indefinitely();
         return new Adopted(target.id(), taken.report());
     }
 
-    /** A deleted repository's other copies lie where the new replicas must go. If this one is as new as they, they need not wait. */
+    /** A deleted repository's other copies lie where the new replicas must go. If this one is as new as they, and its refs can be trusted, they need not wait. */
     private Uni<Void> makeWay(Sql transaction, Optional<Stamp> former) {
         return former.map(stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()))
                 .orElse(Uni.createFrom().voidItem());

@@ -17,16 +17,20 @@ import java.util.function.Predicate;
  */
 record Assignment(List<Replica> keepers, int vacancies, List<String> candidates, List<Replica> surplus) {
 
-    /** A repository with a replica that is ahead of the database waits for an operator. */
+    /**
+     * A repository with a replica that is ahead of the database waits for an operator. One that is ahead and was never copied
+     * is somebody else's directory in its place, which only rules out that node.
+     */
     static Assignment of(Placement placement, Roster roster) {
-        if (placement.replicas().stream().anyMatch(replica -> replica.state() == ReplicaState.AHEAD)) {
+        if (placement.replicas().stream()
+                .anyMatch(replica -> replica.state() == ReplicaState.AHEAD && replica.seeded())) {
             return new Assignment(List.of(), 0, List.of(), List.of());
         }
         int factor = placement.repository().replicationFactor();
         Predicate<Replica> serves =
                 replica -> placement.isCurrent(replica) && roster.healthy().contains(replica.node());
         List<Replica> keepers = placement.replicas().stream()
-                .filter(replica -> roster.staying().contains(replica.node()))
+                .filter(replica -> roster.staying().contains(replica.node()) && replica.state() != ReplicaState.AHEAD)
                 .sorted(bestFirst(placement, roster))
                 .limit(factor)
                 .toList();

@@ -85,13 +85,13 @@ class Census {
                 """
                 WITH judged AS (
                   SELECT id, virtual_storage, replication_factor AS factor, count(*) AS replicas,
-                         count(*) FILTER (WHERE node = ANY($2)) AS staying,
-                         count(*) FILTER (WHERE node = ANY($2) AND assigned) AS assigned,
+                         count(*) FILTER (WHERE node = ANY($2) AND state <> 'ahead') AS staying,
+                         count(*) FILTER (WHERE node = ANY($2) AND state <> 'ahead' AND assigned) AS assigned,
                          count(*) FILTER (WHERE node = ANY($3)) AS on_open_nodes,
                          count(*) FILTER (WHERE node = ANY($3) AND %1$s) AS fit,
                          bool_or(node = ANY($1) AND %1$s) AS can_copy
                   FROM repositories JOIN replicas ON repository_id = id
-                  GROUP BY id HAVING NOT bool_or(state = 'ahead'))
+                  GROUP BY id HAVING NOT bool_or(state = 'ahead' AND replicas.generation >= 0))
                 SELECT id FROM judged
                 WHERE (replicas <> factor OR assigned <> factor)
                   AND ((replicas > factor AND fit >= factor)

@@ -11,6 +11,7 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.replicas.Fetching;
+import dev.holdfast.replicas.Readying;
 import dev.holdfast.replicas.RetainedSet;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
@@ -23,7 +24,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Removes a surplus replica. The commit of an unwritten pin may exist only there, so the keepers first fetch from it what
+ * Removes a surplus replica. Every keeper must first answer from its disk, since the catalog may not have heard of a loss.
+ *
+ * <p>The commit of an unwritten pin may exist only on the surplus replica, so the keepers fetch from it what
  * is retained beyond the refs. It then goes under the row lock, if it is still surplus and no pin has begun to wait since.
  * One that cannot be reached goes only if the keepers lack nothing; until then it stays in the catalog, without a vote.
  */
@@ -61,7 +64,11 @@ class Handover {
         return rosters.fresh()
                 .chain(roster -> catalog.placement(id).chain(placement -> {
                     List<Replica> keepers = Assignment.of(placement, roster).keepers();
-                    return owed(id, roster.healthy().contains(node))
+                    Readying.Ready ready = new Readying.Ready(placement.target());
+                    return Loops.each(
+                                    keepers,
+                                    keeper -> storages.of(keeper.node()).call(ready))
+                            .chain(() -> owed(id, roster.healthy().contains(node)))
                             .call(shas -> fetch(placement, keepers, shas, node))
                             .chain(shas -> database.transaction(
                                     transaction -> remove(transaction, id, node, keepers, Set.copyOf(shas))));

@@ -28,6 +28,8 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
 @Singleton
@@ -72,18 +74,39 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
 
     /** Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks. */
     public Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
-        List<String> peers = placement.replicas().stream()
-                .filter(replica -> replica.seeded()
-                        && replica.state() != ReplicaState.CORRUPT
-                        && !replica.node().equals(membership.self()))
+        return Loops.each(
+                wants.isEmpty()
+                        ? List.<String>of()
+                        : peers(placement, replica -> replica.state() != ReplicaState.CORRUPT),
+                peer -> quiet.survive(
+                        "Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
+    }
+
+    /** As {@link #fromPeers}, but fails if something is still lacking that a healthy node might have had, and could not give. */
+    public Uni<Void> fromEveryHealthyPeer(Placement placement, Collection<Sha> wants) {
+        Target target = placement.target();
+        List<Throwable> failures = new CopyOnWriteArrayList<>();
+        return Loops.each(
+                        peers(placement, replica -> membership.healthy(replica.node())),
+                        peer -> from(peer, target, target, wants)
+                                .onFailure()
+                                .invoke(failure -> failures.add(failure))
+                                .onFailure()
+                                .recoverWithNull())
+                .chain(() -> disks.call(target, replica -> replica.objects().lacking(wants)))
+                .chain(lacking -> lacking.isEmpty() || failures.isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : Uni.createFrom().failure(failures.get(0)));
+    }
+
+    private List<String> peers(Placement placement, Predicate<Replica> which) {
+        return placement.replicas().stream()
+                .filter(replica -> replica.seeded() && !replica.node().equals(membership.self()))
+                .filter(which)
                 .sorted(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
                         .thenComparing(Replica::generation, Comparator.reverseOrder()))
                 .map(Replica::node)
                 .toList();
-        return Loops.each(
-                wants.isEmpty() ? List.<String>of() : peers,
-                peer -> quiet.survive(
-                        "Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
     }
 
     /** Gets those of {@code wants} that this replica lacks and the node's replica of {@code source} has. */

@@ -89,7 +89,10 @@ public final class LocalReplica {
     public void beginRebuild() throws IOException {
         lock.run(() -> {
             restamp(stamp.version(), Stamp.Refs.UNCHECKED);
-            refs.resetIfDamaged();
+            if (refs.damaged()) {
+                restamp(stamp.withoutRefs());
+                refs.resetIfDamaged();
+            }
         });
     }
 
@@ -134,16 +137,22 @@ public final class LocalReplica {
             restamp(stamp.version(), Stamp.Refs.UNSYNCED);
         }
         refs.set(values);
+        if (stamp.partial()) {
+            refs.sync();
+        }
         restamp(version, Stamp.Refs.UNSYNCED);
         return true;
     }
 
     private void restamp(Version version, Stamp.Refs trust) throws IOException {
+        restamp(stamp.with(version, trust));
+    }
+
+    private void restamp(Stamp next) throws IOException {
         Stamp before = stamp;
-        Stamp next = before.with(version, trust);
         stampFile.write(ByteBuffer.wrap(next.bytes()), 0);
         stamp = next;
-        if (before.refs() == Stamp.Refs.SYNCED) {
+        if (before.refs() == Stamp.Refs.SYNCED || before.partial() != next.partial()) {
             stampFile.force(false);
         }
     }

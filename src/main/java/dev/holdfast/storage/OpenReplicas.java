@@ -78,6 +78,13 @@ public class OpenReplicas {
         close(idle(Duration.ZERO, MAX_OPEN));
     }
 
+    /** The stamp of the replica at this path, if it is open. Unlike the file, it tells whether unsynced refs are this process's. */
+    public synchronized Optional<Stamp> stampIfOpen(String replicaPath) {
+        return Optional.ofNullable(slots.get(replicaPath))
+                .map(slot -> slot.replica)
+                .map(LocalReplica::stamp);
+    }
+
     /** Whether a push has left objects here that no ref reaches yet. */
     public synchronized boolean holdsPushes() {
         return slots.values().stream().anyMatch(Slot::holding);

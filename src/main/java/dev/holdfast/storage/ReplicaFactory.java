@@ -58,7 +58,15 @@ public class ReplicaFactory {
     private void build(Target target, Stamp.Refs refs, @Nullable InputStream packs, Occupant occupant) {
         try (Scratch work = disk.scratch()) {
             Path built = work.directory().resolve("new");
-            layOut(built, new Stamp(target.id(), target.origin(), new Version(0, target.origin()), refs), packs);
+            layOut(
+                    built,
+                    new Stamp(
+                            target.id(),
+                            target.origin(),
+                            new Version(0, target.origin()),
+                            refs,
+                            refs == Stamp.Refs.UNCHECKED),
+                    packs);
             replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant, work));
         } catch (IOException e) {
             throw disk.explain(target.id(), e);

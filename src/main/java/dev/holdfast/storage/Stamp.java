@@ -16,13 +16,17 @@ import java.util.regex.Pattern;
  * What a replica says of itself, in the file {@code holdfast-replica}: one line of
  * {@code <format> <id> <origin> <generation> <nonce> <refs>}. It is padded to a fixed length within one sector, so it is
  * rewritten in place without tearing.
+ *
+ * @param partial its refs were cleared away or never written, and no rebuild has finished since, so they say nothing of the
+ *     repository. They are {@code UNCHECKED} too, and the line has {@code partial} for {@code <refs>}
  */
-public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
+public record Stamp(RepositoryId id, long origin, Version version, Refs refs, boolean partial) {
     public static final String FILE = "holdfast-replica";
 
+    private static final String PARTIAL = "partial";
     private static final int LENGTH = 128;
-    private static final Pattern LINE =
-            Pattern.compile("1 (\\d{1,18}) (-?\\d{1,19}) (\\d{1,18}) (-?\\d{1,19}) (synced|unsynced|unchecked) *\n");
+    private static final Pattern LINE = Pattern.compile(
+            "1 (\\d{1,18}) (-?\\d{1,19}) (\\d{1,18}) (-?\\d{1,19}) (synced|unsynced|unchecked|partial) *\n");
 
     /** How far the refs on disk can be trusted to be those of the version. */
     public enum Refs {
@@ -42,7 +46,10 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
                             new RepositoryId(Long.parseLong(line.group(1))),
                             Long.parseLong(line.group(2)),
                             new Version(Long.parseLong(line.group(3)), Long.parseLong(line.group(4))),
-                            Labels.parse("refs", line.group(5), Refs.class)))
+                            line.group(5).equals(PARTIAL)
+                                    ? Refs.UNCHECKED
+                                    : Labels.parse("refs", line.group(5), Refs.class),
+                            line.group(5).equals(PARTIAL)))
                     : Optional.empty();
         } catch (NoSuchFileException | NumberFormatException unreadable) {
             return Optional.empty();
@@ -59,12 +66,16 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs) {
     }
 
     Stamp with(Version newVersion, Refs newRefs) {
-        return new Stamp(id, origin, newVersion, newRefs);
+        return new Stamp(id, origin, newVersion, newRefs, partial && newRefs == Refs.UNCHECKED);
+    }
+
+    Stamp withoutRefs() {
+        return new Stamp(id, origin, version, Refs.UNCHECKED, true);
     }
 
     byte[] bytes() {
-        String line =
-                "1 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " " + Labels.of(refs);
+        String line = "1 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " "
+                + (partial ? PARTIAL : Labels.of(refs));
         return (line + " ".repeat(LENGTH - 1 - line.length()) + "\n").getBytes(UTF_8);
     }
 }

@@ -132,7 +132,8 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
     private Uni<Void> gatherObjects(Placement placement) {
         return converger
                 .reach(placement.target())
-                .call(() -> pins.awaited(database, placement.id()).call(shas -> pulls.fromPeers(placement, shas)))
+                .call(() -> pins.awaited(database, placement.id())
+                        .call(shas -> pulls.fromEveryHealthyPeer(placement, shas)))
                 .call(() -> pinRecords
                         .borrowed(database, placement.id())
                         .call(forks ->

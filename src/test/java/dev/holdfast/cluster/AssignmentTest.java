@@ -119,6 +119,19 @@ class AssignmentTest {
                 .isEmpty();
     }
 
+    @Test
+    void aForeignDirectoryOnlyRulesOutItsNode() {
+        Replica foreign = new Replica("b", -1, true, false, ReplicaState.AHEAD, null);
+
+        Assignment assignment = decide(2, List.of(current("a"), foreign), up("a"), up("b"), up("c"));
+
+        assertThat(assignment.vacancies()).isEqualTo(1);
+        assertThat(assignment.candidates()).containsExactly("c");
+        assertThat(decide(2, List.of(current("a"), foreign, current("c")), up("a"), up("b"), up("c"))
+                        .retired())
+                .containsExactly("b");
+    }
+
     private static Assignment decide(int factor, List<Replica> replicas, Node... members) {
         Repository repository = new Repository(
                 new RepositoryId(1),

@@ -3,16 +3,19 @@ package dev.holdfast.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
 import io.restassured.response.ValidatableResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -99,6 +102,23 @@ record Foreign(Node node, String replicaPath, Git work) {
         return via.api().list("/nodes/{}/untracked", holder.name()).stream()
                 .map(item -> item.get("replica_path"))
                 .toList();
+    }
+
+    /** Replaces a replica's stamp, and gives the line that it had. */
+    static String restamp(Path directory, UnaryOperator<String> change) {
+        return Unchecked.get(() -> {
+            Path stamp = directory.resolve("holdfast-replica");
+            String line = Files.readString(stamp);
+            Files.move(
+                    Files.writeString(directory.resolve("next"), change.apply(line)),
+                    stamp,
+                    StandardCopyOption.ATOMIC_MOVE);
+            return line;
+        });
+    }
+
+    static void delete(Path directory) {
+        Unchecked.run(() -> Files.move(directory, Leftovers.directory("lost").resolve("replica")));
     }
 
     /** Every file and directory below one, with a hash of each file's bytes. */

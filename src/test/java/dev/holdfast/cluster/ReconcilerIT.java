@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.notNullValue;
 
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
@@ -127,6 +128,66 @@ class ReconcilerIT {
             writers.awaitProgress();
             writers.assertNothingLostOn(left);
         }
+    }
+
+    @Test
+    void aLowerFactorLosesNothingWhenTheKeepersDirectoryIsGoneUnnoticed() {
+        Repo repo = Watch.create(a, 3);
+        String sha = repo.pushCommits("main", 1).get(0);
+        Watch.settled(repo, 3);
+        Foreign.delete(repo.via(cluster.node(Watch.replicas(repo).get(0))).directory());
+
+        repo.patch(Map.of("replication_factor", 1)).statusCode(200);
+
+        Watch.settled(repo, 1);
+        Watch.until(() -> assertThat(cluster.nodes())
+                .filteredOn(node -> Files.exists(repo.via(node).directory()))
+                .hasSize(1));
+        assertThat(repo.canFetch(sha)).isTrue();
+    }
+
+    @Test
+    void aForeignDirectoryInAReplicasPlaceIsLeftAloneAndAnotherNodeIsChosen() throws IOException {
+        Repo repo = Watch.create(a, 1);
+        repo.pushCommits("main", 1);
+        List<Node> others =
+                Watch.except(cluster.nodes(), cluster.node(Watch.replicas(repo).get(0)));
+        for (Node node : others) {
+            Files.writeString(
+                    Files.createDirectories(repo.via(node).directory()).resolve("notes.txt"), "mine");
+        }
+        repo.patch(Map.of("replication_factor", 2)).statusCode(200);
+        Watch.until(
+                () -> assertThat(Watch.replicas(repo, "it.state == 'ahead'")).isNotEmpty());
+        Node barred = cluster.node(Watch.replicas(repo, "it.state == 'ahead'").get(0));
+
+        Watch.except(others, barred)
+                .forEach(node -> Foreign.delete(repo.via(node).directory()));
+
+        Watch.settled(repo, 2);
+        assertThat(Watch.replicas(repo)).doesNotContain(barred.name());
+        Watch.until(() -> assertThat(cluster.stores().sql("SELECT FROM tombstones WHERE repository_id = ?", repo.id()))
+                .isEmpty());
+        assertThat(repo.via(barred).directory().resolve("notes.txt")).hasContent("mine");
+    }
+
+    @Test
+    void aBackupFailsRatherThanLeaveOutAPinWhoseCommitAHealthyNodeCannotGive() {
+        Repo repo = Watch.create(a, 4);
+        repo.pushCommits("main", 1);
+        Watch.settled(repo, 4);
+        Repo holder = repo.via(cluster.node(Watch.replicas(repo).get(0)));
+        Repo other = repo.via(cluster.node(Watch.replicas(repo).get(1)));
+        String sha = strand(holder);
+        repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
+        repo.pin("review", sha).statusCode(202);
+        String stamp = Foreign.restamp(holder.directory(), line -> line.replaceFirst("^1 \\d+", "1 999999"));
+
+        Api.problem(other.get("/backup"), 503, "unavailable");
+
+        Foreign.restamp(holder.directory(), line -> stamp);
+        assertThat(new String(Backups.take(other), UTF_8)).contains(sha + " refs/keep-around/" + sha);
+        a.api().delete(repo.path("")).statusCode(204);
     }
 
     @Test

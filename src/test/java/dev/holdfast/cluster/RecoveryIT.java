@@ -3,6 +3,7 @@ package dev.holdfast.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
+import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 
@@ -13,6 +14,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -197,6 +199,62 @@ class RecoveryIT {
         written.get("/pins/" + late).body("state", equalTo("kept")).body("owners.owner", contains("imported"));
         written.pushCommits("after", 1);
         assertThat(Foreign.adopted(a, Foreign.offer(a, a, paths.get(0))).refs()).containsKey("refs/heads/main");
+    }
+
+    @Test
+    void aReplacedNodeKeepsTheLastCopyToBeAcceptedButOneThatLostItsRefsIsRefused() throws IOException {
+        Repo replaced = Repo.create(a);
+        Repo damaged = Repo.create(a);
+        String main = replaced.pushCommits("main", 1).get(0);
+        damaged.pushCommits("main", 1);
+        Stream.of(replaced, damaged).forEach(RecoveryIT::awaitCurrentEverywhere);
+        Path survivor = replaced.via(c).directory();
+        Path tables = damaged.via(c).directory().resolve("reftable");
+        c.stop();
+        Stream.of(replaced, damaged).forEach(repo -> repo.pushCommits("late", 1));
+        replaced.patch(Map.of("replication_factor", 2)).statusCode(200);
+        Watch.settled(replaced, 2);
+        for (Node node : List.of(a, b)) {
+            Stream.of(replaced, damaged)
+                    .forEach(repo -> Foreign.delete(repo.via(node).directory()));
+        }
+        for (String table : Files.readAllLines(tables.resolve("tables.list"))) {
+            Files.writeString(tables.resolve(table), "garbage".repeat(100));
+        }
+
+        c.start();
+
+        Watch.wholeness(cluster.nodes());
+        Watch.until(() -> a.api()
+                .get("/jobs?kind=removal&repository_id=" + replaced.id())
+                .body("reason", contains("unavailable")));
+        assertThat(survivor).exists();
+        accept(replaced, "c", false).statusCode(200).body("refs.name", contains("refs/heads/late"));
+        assertThat(replaced.via(c).refs()).isEqualTo(Map.of("refs/heads/main", main));
+
+        Watch.until(() -> Api.problem(accept(damaged, "c", true), 409, "invalid_state")
+                .body("detail", containsString("has not all its refs")));
+        String path = damaged.get("").extract().path("replica_path");
+        a.api().delete(damaged.path("")).statusCode(204);
+        Api.invalid(Foreign.offer(a, c, path), "replica_path").body("detail", containsString("has not all its refs"));
+    }
+
+    @Test
+    void aDeletedRepositorysOtherCopiesStayWhenTheAdoptedOnesRefsAreInDoubt() {
+        Repo deleted = Repo.create(a);
+        deleted.pushCommits("main", 1);
+        awaitCurrentEverywhere(deleted);
+        String path = deleted.get("").extract().path("replica_path");
+        Path directory = deleted.via(c).directory();
+        a.api().delete(deleted.path("")).statusCode(204);
+        Foreign.restamp(directory, line -> line.replaceFirst("(un)?synced", "unchecked"));
+
+        Foreign.adopted(a, Foreign.offer(a, c, path));
+
+        assertThat(cluster.stores()
+                        .sql("SELECT node FROM tombstones WHERE repository_id = ? AND remove_at > now()", deleted.id()))
+                .extracting(row -> row.get("node"))
+                .contains("a", "b");
     }
 
     @Test
