@@ -181,7 +181,9 @@ class ReconcilerIT {
         String sha = strand(holder);
         repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
         repo.pin("review", sha).statusCode(202);
-        String stamp = Foreign.restamp(holder.directory(), line -> line.replaceFirst("^1 \\d+", "1 999999"));
+        String stamp = Foreign.restamp(
+                holder.directory(),
+                line -> line.replaceFirst("^1 \\d+", "1 999999").strip() + "\n");
 
         Api.problem(other.get("/backup"), 503, "unavailable");
 
