@@ -93,6 +93,8 @@ public final class JGitSetup {
             super(null, null, fs);
             // With the index, a table of very many refs to one object cannot be written.
             setBoolean("reftable", null, "indexObjects", false);
+            // Tables are replaced within one tick of the file system's clock.
+            setString("core", null, "trustTablesListStat", "never");
             setBoolean("receive", null, "autogc", false);
         }
 

@@ -6,6 +6,7 @@ import dev.holdfast.problem.Problem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -26,6 +27,7 @@ import org.eclipse.jgit.lib.BatchRefUpdate;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdRef;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.RefDatabase;
 import org.eclipse.jgit.lib.RefUpdate;
@@ -47,6 +49,8 @@ public final class RefStore {
     private volatile String head = "";
     private volatile boolean damaged;
     private boolean closed;
+    /** Whether there are tables that JGit has yet to be told of. A run of pins never needs it to read them. */
+    private boolean unread;
 
     RefStore(Path directory, ReplicaLock lock, ReplicaLock.Step onDamage) {
         this.directory = directory;
@@ -93,8 +97,8 @@ public final class RefStore {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
                 visible = null;
             }
-            if (values.keySet().stream().anyMatch(BaseTable::mustHold) && reftable()) {
-                BaseTable.rewrite(directory.resolve(Constants.REFTABLE), database(), values);
+            if (reftable()) {
+                writeTable(values);
             } else if (!update(values) && !updateInSteps(values)) {
                 throw new IOException("its refs could not be written");
             }
@@ -126,12 +130,14 @@ public final class RefStore {
 
     /** Reftables compact themselves as they are written; this packs the loose refs of the files format. */
     void compact() throws IOException {
-        if (!reftable()) {
-            guarded(() -> {
+        guarded(() -> {
+            if (reftable()) {
+                Reftables.sweep(directory.resolve(Constants.REFTABLE));
+            } else {
                 database().packRefs(NullProgressMonitor.INSTANCE, new PackRefsCommand(git()).setAll(true));
-                return true;
-            });
-        }
+            }
+            return true;
+        });
     }
 
     FileRepository git() throws IOException {
@@ -168,7 +174,30 @@ public final class RefStore {
     }
 
     private RefDatabase database() throws IOException {
-        return git().getRefDatabase();
+        RefDatabase database = git().getRefDatabase();
+        if (unread) {
+            database.refresh();
+            unread = false;
+        }
+        return database;
+    }
+
+    private void writeTable(Map<RefName, Optional<Sha>> values) throws IOException {
+        List<Ref> changes = new ArrayList<>();
+        for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
+            RefName name = value.getKey();
+            ObjectId id = value.getValue().map(Sha::objectId).orElse(null);
+            changes.add(
+                    id != null && (name.reserved() || name.branch())
+                            ? new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name.value(), id)
+                            : git().getRefDatabase()
+                                    .peel(new ObjectIdRef.Unpeeled(
+                                            id == null ? Ref.Storage.NEW : Ref.Storage.PACKED, name.value(), id)));
+        }
+        if (!changes.isEmpty()) {
+            unread = true;
+            Reftables.write(directory.resolve(Constants.REFTABLE), changes);
+        }
     }
 
     private FileRepository open() throws IOException {

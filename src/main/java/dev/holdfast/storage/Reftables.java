@@ -1,0 +1,142 @@
+package dev.holdfast.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import org.eclipse.jgit.internal.storage.io.BlockSource;
+import org.eclipse.jgit.internal.storage.reftable.MergedReftable;
+import org.eclipse.jgit.internal.storage.reftable.RefCursor;
+import org.eclipse.jgit.internal.storage.reftable.ReftableConfig;
+import org.eclipse.jgit.internal.storage.reftable.ReftableReader;
+import org.eclipse.jgit.internal.storage.reftable.ReftableWriter;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.Ref;
+
+/**
+ * Writes a stack of reftables: the changes, merged with as many tables from the top as keeps each table over twice the
+ * size of those above it. Nothing is synced, and nothing is looked up, as PostgreSQL has decided already.
+ *
+ * <p>JGit's own writer will not do. It merges only neighbours of like size, so batches of varying size pile up hundreds
+ * of tables. It also merges by UTF-16 what it sorts by UTF-8, and where those disagree, as for an emoji and a full-width
+ * bracket, a deleted ref comes back. Names with such characters are therefore kept in the bottom table alone.
+ */
+final class Reftables {
+    private static final Comparator<String> BY_UTF_8 =
+            Comparator.comparing(name -> name.getBytes(UTF_8), Arrays::compareUnsigned);
+    private static final int BYTES_PER_REF = 64;
+
+    private Reftables() {}
+
+    /** A ref without an object is a deletion. The caller holds the replica's lock. */
+    static void write(Path directory, List<Ref> changes) throws IOException {
+        Path list = directory.resolve(Constants.TABLES_LIST);
+        List<String> stack = Files.exists(list) ? Files.readAllLines(list) : List.of();
+        boolean wide = changes.stream()
+                .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
+        int kept = wide ? 0 : tablesToKeep(directory, stack, (long) BYTES_PER_REF * changes.size());
+        List<String> next = new ArrayList<>(stack.subList(0, kept));
+        next.add(merge(directory, stack, kept, changes));
+        Files.move(
+                Files.write(directory.resolve(Constants.TABLES_LIST + ".new"), next),
+                list,
+                StandardCopyOption.ATOMIC_MOVE);
+        for (String merged : stack.subList(kept, stack.size())) {
+            Files.delete(directory.resolve(merged));
+        }
+    }
+
+    /** Removes the tables that a crash left outside the list. */
+    static void sweep(Path directory) throws IOException {
+        Path list = directory.resolve(Constants.TABLES_LIST);
+        List<String> stack = Files.exists(list) ? Files.readAllLines(list) : List.of();
+        for (Path file : DurableFiles.list(directory)) {
+            if (file.toString().endsWith(".ref")
+                    && !stack.contains(file.getFileName().toString())) {
+                Files.delete(file);
+            }
+        }
+    }
+
+    private static int tablesToKeep(Path directory, List<String> stack, long newBytes) throws IOException {
+        int kept = stack.size();
+        for (long above = newBytes; kept > 0; kept--) {
+            long size = Files.size(directory.resolve(stack.get(kept - 1)));
+            if (size > 2 * above) {
+                break;
+            }
+            above += size;
+        }
+        return kept;
+    }
+
+    /** Gives the new table's name. */
+    private static String merge(Path directory, List<String> stack, int kept, List<Ref> changes) throws IOException {
+        List<ReftableReader> tables = new ArrayList<>();
+        try {
+            // The top table is opened in any case, for its update index.
+            for (String table : stack.subList(Math.max(0, Math.min(kept, stack.size() - 1)), stack.size())) {
+                tables.add(new ReftableReader(BlockSource.from(FileChannel.open(directory.resolve(table)))));
+            }
+            long index =
+                    1 + (tables.isEmpty() ? 0 : tables.get(tables.size() - 1).maxUpdateIndex());
+            String name = HexFormat.of().toHexDigits(index, 12) + "-"
+                    + HexFormat.of().toHexDigits(index, 12) + "-"
+                    + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()) + ".ref";
+            ReftableConfig config = new ReftableConfig();
+            config.setIndexObjects(false);
+            try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(directory.resolve(name)))) {
+                ReftableWriter writer = new ReftableWriter(config, out)
+                        .setMinUpdateIndex(index)
+                        .setMaxUpdateIndex(index)
+                        .begin();
+                interleave(new MergedReftable(kept < stack.size() ? tables : List.of()), changes, kept > 0, writer);
+                writer.finish();
+            }
+            return name;
+        } finally {
+            for (ReftableReader table : tables) {
+                table.close();
+            }
+        }
+    }
+
+    /** Deletions are written only while there is a table below that they hide something of. */
+    private static void interleave(MergedReftable old, List<Ref> changes, boolean deletions, ReftableWriter writer)
+            throws IOException {
+        Deque<Ref> changed = changes.stream()
+                .sorted(Comparator.comparing(Ref::getName, BY_UTF_8))
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        old.setIncludeDeletes(deletions);
+        try (RefCursor cursor = old.allRefs()) {
+            for (boolean more = cursor.next(); more || !changed.isEmpty(); ) {
+                int order = !more
+                        ? 1
+                        : changed.isEmpty()
+                                ? -1
+                                : BY_UTF_8.compare(
+                                        cursor.getRef().getName(),
+                                        changed.element().getName());
+                Ref ref = order < 0 ? cursor.getRef() : changed.remove();
+                if (deletions || ref.isSymbolic() || ref.getObjectId() != null) {
+                    writer.writeRef(ref);
+                }
+                more = more && (order > 0 || cursor.next());
+            }
+        }
+    }
+}
