@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
@@ -121,12 +122,17 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
 
     private Uni<Integer> pull(String node, Target source, Target into, List<Sha> wants) {
         return disks.call(into, replica -> replica.objects().haves())
-                .chain(haves -> storages.of(node)
-                        .open(
-                                new SendPack(source, wants, haves),
-                                Multi.createFrom().empty())
-                        .onFailure()
-                        .transform(failure -> ofSource(node, failure)))
+                .chain(haves -> pull(node, source, into, wants, haves)
+                        // A damaged source may be unable to walk what this replica has, and yet have all that it wants.
+                        .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
+                        .recoverWithUni(() -> pull(node, source, into, wants, List.of())));
+    }
+
+    private Uni<Integer> pull(String node, Target source, Target into, List<Sha> wants, List<Sha> haves) {
+        return storages.of(node)
+                .open(new SendPack(source, wants, haves), Multi.createFrom().empty())
+                .onFailure()
+                .transform(failure -> ofSource(node, failure))
                 .map(pack -> pack.onFailure().transform(failure -> ofSource(node, failure)))
                 .chain(pack -> disks.transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
@@ -141,7 +147,14 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
 
     /** The source's trouble must not be taken for this replica's damage, nor count against this node. */
     private static Problem ofSource(String node, Throwable failure) {
-        return Cause.UNAVAILABLE.because("Objects could not be copied from the node " + node + ". "
-                + Problem.of(failure).detail());
+        Problem problem = Problem.of(failure);
+        String detail = "Objects could not be copied from the node " + node + ". " + problem.detail();
+        return problem.code() == ErrorCode.CORRUPT ? new CorruptSource(detail) : Cause.UNAVAILABLE.because(detail);
+    }
+
+    private static final class CorruptSource extends Problem {
+        CorruptSource(String detail) {
+            super(ErrorCode.UNAVAILABLE, detail, Map.of(), Duration.ofSeconds(1));
+        }
     }
 }
