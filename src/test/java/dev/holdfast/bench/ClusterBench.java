@@ -37,7 +37,7 @@ class ClusterBench {
     @Order(1)
     void pins() {
         double baseline = PlainGit.pins(16, 3200);
-        PinBench.single(List.of(cluster.node(0)), 16, 60_000);
+        PinBench.single(List.of(cluster.node(0)), 16, 40_000);
         Figures.ratio(
                 "pins, 16 clients, three replicas",
                 "/s",

@@ -23,8 +23,8 @@ class PinBench {
     static void warmUp() {
         baseline = PlainGit.pins(16, 3200);
         node = Fixtures.node();
-        single(List.of(node), 2, 8000);
-        single(List.of(node), 16, 60_000);
+        single(List.of(node), 2, 4000);
+        single(List.of(node), 16, 40_000);
     }
 
     @AfterAll
@@ -34,7 +34,7 @@ class PinBench {
 
     @Test
     void sixteenClients() {
-        Load load = single(List.of(node), 16, 30_000);
+        Load load = single(List.of(node), 16, 20_000);
         Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), baseline);
         Figures.value("pins, 16 clients, one repository: p99", "ms", load.millis(0.99));
     }
@@ -77,8 +77,8 @@ class PinBench {
 
     @Test
     void batchesAndABacklog() {
-        batches(30);
-        double rate = batches(100);
+        batches(20);
+        double rate = batches(50);
         Figures.ratio("pins, 1,000 a request", "/s", rate, PlainGit.batches(10_000));
 
         Repo repo = Repo.create(node);

@@ -151,6 +151,8 @@ class NodeFailuresIT {
         Watch.settled(deleted, 3);
         Path leftBehind = deleted.via(second).directory();
         second.kill();
+        // Its proxy still takes connections, so until then a write that is handed to it has an unknown outcome.
+        Watch.until(() -> third.api().get("/nodes").body("count { it.healthy }", equalTo(2)));
 
         repo.deleteBranch("hotfix");
         String below = repo.pushCommits("hotfix/x", 1).get(0);
