@@ -23,7 +23,6 @@ import org.eclipse.jgit.api.PackRefsCommand;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.file.FileReftableDatabase;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
-import org.eclipse.jgit.lib.BatchRefUpdate;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
@@ -31,9 +30,7 @@ import org.eclipse.jgit.lib.ObjectIdRef;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.RefDatabase;
 import org.eclipse.jgit.lib.RefUpdate;
-import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
-import org.eclipse.jgit.transport.ReceiveCommand;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,17 +62,8 @@ public final class RefStore {
     }
 
     public Map<RefName, Sha> withPrefix(String prefix) throws IOException {
-        return values(guarded(() -> reftable() ? database().getRefsByPrefix(prefix) : filesWithPrefix(prefix)));
-    }
-
-    /**
-     * JGit would go through the whole directory for a prefix that ends within a name. Its older call searches instead, but
-     * looks at loose refs only when it is given a directory.
-     */
-    @SuppressWarnings("deprecation")
-    private Collection<Ref> filesWithPrefix(String prefix) throws IOException {
-        database().getRefs(prefix.substring(0, prefix.lastIndexOf('/') + 1));
-        return List.copyOf(database().getRefs(prefix).values());
+        return values(guarded(
+                () -> reftable() ? database().getRefsByPrefix(prefix) : RefFiles.withPrefix(database(), prefix)));
     }
 
     /** Takes the lock for a slice at a time, so writes go on meanwhile. */
@@ -99,8 +87,8 @@ public final class RefStore {
             }
             if (reftable()) {
                 writeTable(values);
-            } else if (!update(values) && !updateInSteps(values)) {
-                throw new IOException("its refs could not be written");
+            } else {
+                RefFiles.write(git(), values, this::removeStaleLocks);
             }
             return true;
         });
@@ -128,7 +116,7 @@ public final class RefStore {
         return damaged;
     }
 
-    /** Reftables compact themselves as they are written; this packs the loose refs of the files format. */
+    /** Reftables are merged as they are written, and need only what a crash left swept away. Loose refs are packed. */
     void compact() throws IOException {
         guarded(() -> {
             if (reftable()) {
@@ -230,33 +218,6 @@ public final class RefStore {
         NavigableMap<String, Ref> snapshot = Collections.unmodifiableNavigableMap(refs);
         visible = snapshot;
         return snapshot;
-    }
-
-    /** A batch reports any I/O error as a lock failure, perhaps after committing, so a second try reads the values back. */
-    private boolean update(Map<RefName, Optional<Sha>> values) throws IOException {
-        BatchRefUpdate batch =
-                database().newBatchUpdate().setAllowNonFastForwards(true).disableRefLog();
-        for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
-            Ref ref = database().exactRef(value.getKey().value());
-            ObjectId from = ref == null || ref.getObjectId() == null ? ObjectId.zeroId() : ref.getObjectId();
-            ObjectId to = value.getValue().map(Sha::objectId).orElse(ObjectId.zeroId());
-            if (!from.equals(to)) {
-                batch.addCommand(new ReceiveCommand(from, to, value.getKey().value()));
-            }
-        }
-        try (RevWalk walk = new RevWalk(git())) {
-            walk.setRetainBody(false);
-            batch.execute(walk, NullProgressMonitor.INSTANCE);
-        }
-        return batch.getCommands().stream().allMatch(command -> command.getResult() == ReceiveCommand.Result.OK);
-    }
-
-    /** A kill leaves lock files behind, and the files format cannot replace {@code a} by {@code a/b} in one batch. */
-    private boolean updateInSteps(Map<RefName, Optional<Sha>> values) throws IOException {
-        removeStaleLocks();
-        Map<RefName, Optional<Sha>> deletions = new HashMap<>(values);
-        deletions.values().removeIf(Optional::isPresent);
-        return update(deletions) && update(values);
     }
 
     /** This process is the only writer, and holds the replica's lock. */
