@@ -280,6 +280,9 @@ public final class Node implements AutoCloseable {
         } else {
             command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
             command.addAll(jvmOptions);
+            if (jvmOptions.stream().noneMatch(option -> option.startsWith(ClassArchive.DUMP))) {
+                command.addAll(ClassArchive.options());
+            }
             command.addAll(List.of("-jar", "target/quarkus-app/quarkus-run.jar"));
         }
         return command;
