@@ -22,7 +22,7 @@ final class Figures {
         return (value >= 100 ? "%,.0f" : value >= 10 ? "%.1f" : "%.2f").formatted(value);
     }
 
-    private static void row(String... cells) {
+    static void row(String... cells) {
         String row = "| " + (Node.isNative() ? "native" : "JVM") + " | " + String.join(" | ", cells) + " |\n";
         System.out.print(row);
         Unchecked.run(() -> Files.writeString(

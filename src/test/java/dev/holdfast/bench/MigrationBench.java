@@ -15,7 +15,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -23,19 +22,22 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Cleans the example's notes three times, each on a fresh copy: with one UPDATE, with a migration that does not pause, and
- * with a migration at its default settings beside a writer.
+ * with the first minute of a migration at its default settings beside a writer.
  *
- * <pre>mvn verify -Dit.test=MigrationBench -Dnotes=1000000</pre>
+ * <pre>bin/benchmark MigrationBench -Dnotes=1000000</pre>
  */
 class MigrationBench {
     private static final long NOTES = Long.getLong("notes", 1_000_000);
     private static final long DUAL = NOTES / 100 * 79;
-    private static final Duration WRITER_ALONE = Duration.ofSeconds(Math.max(5, Math.min(30, NOTES / 30_000)));
+    private static final Duration WRITER_ALONE = Duration.ofSeconds(Math.max(5, Math.min(20, NOTES / 30_000)));
+    /** Its batches all take the same pace, and the whole would take a quarter of an hour. */
+    private static final Duration AT_DEFAULTS = Duration.ofMinutes(1);
+
     private static final List<String> ACKNOWLEDGED = List.of("fill_wiki_mention_namespace");
     private static final List<String> BUCKETS =
             List.of("0.005", "0.01", "0.02", "0.03", "0.04", "0.05", "0.075", "0.1", "0.25", "1.0");
 
-    private record Run(double seconds, double batchSeconds, double heldSeconds) {}
+    private record Run(double seconds, double batchSeconds, double heldSeconds, long rows) {}
 
     @Test
     void aMigrationAgainstOneUpdate() throws IOException {
@@ -43,8 +45,10 @@ class MigrationBench {
         try (Stores stores = Stores.isolated()) {
             Db server = new Db("server", stores.databaseUrl());
             Db warmUp = server.sibling("warm_up");
-            Db fast = server.sibling("fast");
             Db gentle = server.sibling("gentle");
+            load(gentle, NOTES);
+            Db fast = server.copy("gentle", "fast");
+            Db whole = server.copy("gentle", "monolithic");
             try (Node node = Node.on(stores)
                     .env(warmUp.setting())
                     .env(fast.setting())
@@ -52,11 +56,12 @@ class MigrationBench {
                     .jvm("-XX:TieredStopAtLevel=4")
                     .start()) {
                 load(warmUp, 50_000);
-                migrate(node, Job.cleaningNotes("warm_up", "acknowledge", ACKNOWLEDGED));
+                migrate(node, Job.cleaningNotes("warm_up", "acknowledge", ACKNOWLEDGED), Duration.ofHours(1));
 
-                double monolithic = oneUpdate(server.sibling("monolithic"));
-                load(fast, NOTES);
-                Run unpaused = migrate(node, Job.cleaningNotes("fast", "acknowledge", ACKNOWLEDGED));
+                double monolithic = oneUpdate(whole);
+                fast.run("CHECKPOINT");
+                Run unpaused =
+                        migrate(node, Job.cleaningNotes("fast", "acknowledge", ACKNOWLEDGED), Duration.ofHours(1));
                 assertClean(fast);
 
                 row("notes, and those changed", "%,d  %,d".formatted(NOTES, DUAL));
@@ -69,8 +74,8 @@ class MigrationBench {
         }
     }
 
-    private static double oneUpdate(Db db) throws IOException {
-        load(db, NOTES);
+    private static double oneUpdate(Db db) {
+        db.run("CHECKPOINT");
         long start = System.nanoTime();
         db.run("""
                 UPDATE notes SET namespace_id = CASE WHEN project_id IS NULL THEN namespace_id END, organization_id = NULL
@@ -80,26 +85,26 @@ class MigrationBench {
         return seconds;
     }
 
-    private static void besideAWriter(Node node, Db db) throws IOException {
-        load(db, NOTES);
+    private static void besideAWriter(Node node, Db db) {
+        db.run("CHECKPOINT");
         try (ForgeApplication writer = new ForgeApplication(db, NOTES)) {
             await().until(() -> writer.latencyNanos().size() > 300);
             int warm = writer.latencyNanos().size();
             await().pollDelay(WRITER_ALONE).atMost(WRITER_ALONE.multipliedBy(2)).until(() -> true);
             int alone = writer.latencyNanos().size();
-            Run run = migrate(node, Job.cleaningNotes("gentle", "acknowledge", ACKNOWLEDGED, "pause_ms", null));
+            Run run = migrate(
+                    node, Job.cleaningNotes("gentle", "acknowledge", ACKNOWLEDGED, "pause_ms", null), AT_DEFAULTS);
             List<Long> nanos = writer.latencyNanos();
             double before = p99Millis(nanos.subList(warm, alone));
             double during = p99Millis(nanos.subList(alone, nanos.size()));
 
-            row("defaults, with guard and index", "%,.0f rows/s".formatted(DUAL / run.seconds()));
+            row("defaults, the batches", "%,.0f rows/s".formatted(run.rows() / run.batchSeconds()));
             statements("defaults", node, "gentle", run);
             row(
                     "a writer's p99, alone and beside it",
                     "%.2f ms  %.2f ms  %.2fx".formatted(before, during, during / before));
             assertThat(writer.failures()).isEmpty();
         }
-        assertClean(db);
     }
 
     /** Every run starts from a checkpoint, and no autovacuum helps or hinders one of them. */
@@ -112,14 +117,14 @@ class MigrationBench {
     }
 
     /** It is watched in Holdfast's own table, since this JVM's HTTP client would take a share of the cores. */
-    private static Run migrate(Node node, Map<String, Object> request) {
+    private static Run migrate(Node node, Map<String, Object> request, Duration limit) {
         long start = System.nanoTime();
         Job job = Job.start(node, request);
         long batchesStart = System.nanoTime();
         double held = 0;
         try (Connection connection = node.stores().connect();
                 Statement statement = connection.createStatement()) {
-            for (String state = "active"; state.equals("active"); ) {
+            for (String state = "active"; state.equals("active") && secondsSince(batchesStart) < limit.toSeconds(); ) {
                 long looked = System.nanoTime();
                 LockSupport.parkNanos(20_000_000);
                 ResultSet row = statement.executeQuery(
@@ -132,9 +137,7 @@ class MigrationBench {
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
-        Run run = new Run(secondsSince(start), secondsSince(batchesStart), held);
-        assertThat(job.read()).containsEntry("state", "finished");
-        return run;
+        return new Run(secondsSince(start), secondsSince(batchesStart), held, job.number("rows_changed"));
     }
 
     private static void assertClean(Db db) {
@@ -173,6 +176,6 @@ class MigrationBench {
     }
 
     private static void row(String title, String figures) {
-        System.out.printf(Locale.ROOT, "%-38s %s%n", title, figures);
+        Figures.row("migration: " + title, figures, "", "");
     }
 }

@@ -26,7 +26,11 @@ public record Db(String name, String url) {
 
     /** Creates another database on the same server. */
     public Db sibling(String other) {
-        run("CREATE DATABASE " + other);
+        return copy("template1", other);
+    }
+
+    public Db copy(String template, String other) {
+        run("CREATE DATABASE " + other + " TEMPLATE " + template);
         return new Db(other, url.replaceFirst("/\\w+(\\?|$)", "/" + other + "$1"));
     }
 
