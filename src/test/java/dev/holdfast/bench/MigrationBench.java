@@ -137,7 +137,10 @@ class MigrationBench {
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
-        return new Run(secondsSince(start), secondsSince(batchesStart), held, job.number("rows_changed"));
+        Run run = new Run(secondsSince(start), secondsSince(batchesStart), held, job.number("rows_changed"));
+        // Its metrics must stand still to be read.
+        job.post("pause");
+        return run;
     }
 
     private static void assertClean(Db db) {

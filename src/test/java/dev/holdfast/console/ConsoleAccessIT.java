@@ -62,7 +62,7 @@ class ConsoleAccessIT extends InBrowser {
         assertThat(region("Dead jobs")).containsText("read-only.git");
         assertThat(page.locator("main button")).hasCount(0);
 
-        link("read-only.git").click();
+        link("read-only.git").first().click();
         assertThat(region("Pins")).containsText("Dead");
         assertThat(page.locator("main button")).hasText(new String[] {"Copy", "Copy"});
         node.api().delete(repo.path("")).statusCode(204);
