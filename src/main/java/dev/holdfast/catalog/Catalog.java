@@ -1,6 +1,7 @@
 package dev.holdfast.catalog;
 
 import dev.holdfast.access.Caller;
+import dev.holdfast.db.Batcher;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.DatabaseFailures;
 import dev.holdfast.db.Sql;
@@ -10,13 +11,19 @@ import dev.holdfast.storage.Version;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code repositories} table. A method that is given an ID fails with {@code repository_not_found} if there is none such. */
 @Singleton
 public class Catalog {
+    /** The look-ups that reach one event loop together share a query. It begins after all of them did, so none is stale. */
+    private final Batcher<Thread, RepositoryName, Optional<Repository>> lookUps =
+            new Batcher<>((loop, names) -> findAll(names), name -> 1);
+
     private final Database database;
 
     Catalog(Database database) {
@@ -33,12 +40,7 @@ public class Catalog {
 
     /** Fails as if there were none when the caller may not see it. */
     public Uni<Repository> find(Caller caller, RepositoryName name) {
-        return database.lookups()
-                .first(
-                        "SELECT * FROM repositories WHERE virtual_storage = $1 AND relative_path = $2",
-                        Repository::from,
-                        name.virtualStorage(),
-                        name.relativePath())
+        return lookUps.submit(Thread.currentThread(), name)
                 .map(found -> found.filter(
                                 repository -> caller.sees(repository.id().value()))
                         .orElseThrow(name::notFound));
@@ -179,6 +181,24 @@ public class Catalog {
                 "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
                 id.value(),
                 Sql.seconds(delay));
+    }
+
+    private Uni<List<Uni<Optional<Repository>>>> findAll(List<RepositoryName> names) {
+        return database.lookups()
+                .list(
+                        """
+                        SELECT found.* FROM unnest($1::text[], $2::text[]) AS named (storage, path),
+                             LATERAL (SELECT * FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) found""",
+                        Repository::from,
+                        Sql.texts(names, RepositoryName::virtualStorage),
+                        Sql.texts(names, RepositoryName::relativePath))
+                .map(found -> {
+                    Map<RepositoryName, Repository> byName = new HashMap<>();
+                    found.forEach(repository -> byName.put(repository.name(), repository));
+                    return names.stream()
+                            .map(name -> Uni.createFrom().item(Optional.ofNullable(byName.get(name))))
+                            .toList();
+                });
     }
 
     private static Uni<Moded> moded(Sql sql, RepositoryId id, String locking) {

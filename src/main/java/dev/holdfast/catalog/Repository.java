@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param origin the nonce of generation 0
  * @param fence raised by whatever makes a Prepare in flight worthless
+ * @param releases raised whenever a pin loses its last owner
  * @param logFloor the ref log is complete above this generation
  * @param defaultBranchChosen if not, the first branch that is pushed becomes the default
  * @param keepAroundMode null to follow the installation's
@@ -31,6 +32,7 @@ public record Repository(
         long origin,
         Version version,
         long fence,
+        long releases,
         long logFloor,
         String defaultBranch,
         boolean defaultBranchChosen,
@@ -78,6 +80,7 @@ public record Repository(
                 row.getLong("origin"),
                 new Version(row.getLong("generation"), row.getLong("nonce")),
                 row.getLong("fence"),
+                row.getLong("releases"),
                 row.getLong("log_floor"),
                 row.getString("default_branch"),
                 row.getBoolean("default_branch_chosen"),

@@ -54,6 +54,12 @@ public final class Batcher<K, I, O> {
         });
     }
 
+    /** Whether another batch will follow the one that runs, unless all who wait for it give up. */
+    public synchronized boolean hasMore(K key) {
+        Deque<Waiter<I, O>> queue = queues.get(key);
+        return queue != null && !queue.isEmpty();
+    }
+
     /** Tells whether the key was idle. */
     private synchronized boolean enqueue(K key, Waiter<I, O> waiter) {
         boolean idle = !queues.containsKey(key);

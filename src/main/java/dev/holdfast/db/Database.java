@@ -22,6 +22,8 @@ import java.util.function.Function;
 public class Database extends Sql {
     private static final int CONNECTIONS = 16;
     private static final int LOOKUP_CONNECTIONS = 2;
+    private static final int BRIEF_CONNECTIONS = 4;
+    private static final Duration BRIEF_DEADLINE = Duration.ofSeconds(3);
     private static final int MAX_WAITING = 4096;
     private static final Duration COMMIT_DEADLINE = Duration.ofSeconds(30);
 
@@ -32,6 +34,7 @@ public class Database extends Sql {
 
     private final Pool pool;
     private final Sql lookups;
+    private final Sql brief;
 
     @Inject
     Database(Vertx vertx, Settings settings) {
@@ -43,15 +46,21 @@ public class Database extends Sql {
                         .build(),
                 PgBuilder.client()
                         .with(sized(LOOKUP_CONNECTIONS))
-                        .connectingTo(options(settings, "lookups"))
+                        .connectingTo(plannedOnce(options(settings, "lookups")))
+                        .using(vertx)
+                        .build(),
+                PgBuilder.pool()
+                        .with(sized(BRIEF_CONNECTIONS))
+                        .connectingTo(plannedOnce(options(settings, "brief")).addProperty("lock_timeout", "500ms"))
                         .using(vertx)
                         .build());
     }
 
-    private Database(Pool pool, SqlClient pipelined) {
+    private Database(Pool pool, SqlClient pipelined, Pool brief) {
         super(pool);
         this.pool = pool;
         this.lookups = new Sql(pipelined);
+        this.brief = new Sql(brief, BRIEF_DEADLINE);
     }
 
     /**
@@ -60,6 +69,11 @@ public class Database extends Sql {
      */
     public Sql lookups() {
         return lookups;
+    }
+
+    /** For a single statement that must not queue behind transactions, and had better fail than wait for a lock. */
+    public Sql brief() {
+        return brief;
     }
 
     /**
@@ -96,6 +110,11 @@ public class Database extends Sql {
         // A connection whose server vanished would otherwise hold its place in the pool for as long as TCP retries.
         connect.setIdleTimeout(SILENCE_SECONDS);
         return connect;
+    }
+
+    /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
+    private static PgConnectOptions plannedOnce(PgConnectOptions connect) {
+        return connect.addProperty("plan_cache_mode", "force_generic_plan");
     }
 
     private static PoolOptions sized(int connections) {

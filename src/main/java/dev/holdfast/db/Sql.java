@@ -23,9 +23,15 @@ public class Sql {
     private static final Duration DEADLINE = Duration.ofSeconds(30);
 
     private final SqlClient client;
+    private final Duration deadline;
 
     Sql(SqlClient client) {
+        this(client, DEADLINE);
+    }
+
+    Sql(SqlClient client, Duration deadline) {
         this.client = client;
+        this.deadline = deadline;
     }
 
     /** Gives the number of rows changed. */
@@ -77,7 +83,7 @@ public class Sql {
             tuple.addValue(argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument);
         }
         return Futures.uni(
-                        () -> client.preparedQuery(sql).execute(tuple).timeout(DEADLINE.toSeconds(), TimeUnit.SECONDS))
+                        () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(DatabaseFailures::name);
     }

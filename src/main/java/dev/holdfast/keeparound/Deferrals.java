@@ -39,7 +39,7 @@ class Deferrals {
     }
 
     /**
-     * Stores the intents once more, now as promised, so that {@code pending} is only ever said of a pin that has its row
+     * Stores the intents as promised, so that {@code pending} is only ever said of a pin that has its row
      * and its job. A write whose outcome was unknown may turn out to have happened.
      */
     Uni<Map<Sha, Fate>> defer(RepositoryId id, List<Intent> intents, Problem problem) {

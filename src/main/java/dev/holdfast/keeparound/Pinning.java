@@ -9,6 +9,7 @@ import dev.holdfast.db.Database;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Pin;
+import dev.holdfast.pins.PinQueries;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.pins.Pins;
 import dev.holdfast.problem.Cause;
@@ -27,40 +28,55 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Pins commits in one repository. The intent is stored first, with a job in case this node dies; from then on the commit is
- * protected. Then the write is tried once, and what it leaves unwritten is deferred to the job.
+ * Pins commits in one repository. The write is tried once, and what it leaves unwritten is deferred to the job.
  *
- * <p>Intents that arrive together share one transaction and one write, and the next intents do not wait for that write.
+ * <p>New pins take their intents along, and Commit stores both at once. Any other intent is stored first, with a job in case
+ * this node dies: it may need no write at all, or have to protect its commit in a fork.
+ *
+ * <p>Intents that arrive together share one write, and the next intents do not wait for it.
  */
 @Singleton
 class Pinning {
     /** Longer than a request waits, so that the job runs only if the request's own attempt never reported. */
     static final Duration FALLBACK_DELAY = Duration.ofSeconds(15);
 
-    private static final int ROUNDS = 3;
+    private static final int ROUNDS = 4;
+
+    /** More would hold up the lookups that share a connection. */
+    private static final int MAX_LOOKED_UP = 100;
 
     private final Batcher<RepositoryId, Request, Map<Sha, Fate>> batcher =
             new Batcher<>(this::run, request -> request.intent().shas().size());
     private final Database database;
     private final Catalog catalog;
     private final Pins pins;
+    private final PinQueries queries;
     private final Jobs jobs;
     private final Attempts attempts;
     private final Deferrals deferrals;
 
-    Pinning(Database database, Catalog catalog, Pins pins, Jobs jobs, Attempts attempts, Deferrals deferrals) {
+    Pinning(
+            Database database,
+            Catalog catalog,
+            Pins pins,
+            PinQueries queries,
+            Jobs jobs,
+            Attempts attempts,
+            Deferrals deferrals) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
+        this.queries = queries;
         this.jobs = jobs;
         this.attempts = attempts;
         this.deferrals = deferrals;
     }
 
-    private record Request(Intent intent, long deadline) {}
+    private record Request(Intent intent, long deadline, boolean firstRound) {}
 
     private record Stored(KeepAroundMode mode, Set<Sha> pending, Instant at) {}
 
@@ -73,14 +89,14 @@ class Pinning {
         return rounds(id, intent, deadline, ROUNDS);
     }
 
-    /** A pin that another request took away between the intent and the write is asked for again. */
+    /** A pin that another request made or took away before the write is asked for again. */
     private Uni<Map<Sha, Fate>> rounds(RepositoryId id, Intent intent, long deadline, int left) {
         if (left == 0) {
             return Cause.UNAVAILABLE
                     .because("The pins are being released as fast as they are made. Try again.")
                     .uni();
         }
-        return batcher.submit(id, new Request(intent, deadline))
+        return batcher.submit(id, new Request(intent, deadline, left == ROUNDS))
                 .chain(fates -> fates.keySet().containsAll(intent.shas())
                         ? Uni.createFrom().item(fates)
                         : rounds(id, intent.only(sha -> !fates.containsKey(sha)), deadline, left - 1)
@@ -88,7 +104,31 @@ class Pinning {
     }
 
     private Uni<List<Uni<Map<Sha, Fate>>>> run(RepositoryId id, List<Request> requests) {
-        return store(id, requests.stream().map(Request::intent).toList()).map(stored -> {
+        if (!requests.stream()
+                .allMatch(request -> request.firstRound() && request.intent().from() == null)) {
+            return storeAndWrite(id, requests);
+        }
+        List<Sha> shas = Intent.shasOf(intents(requests));
+        return queries.releasesIfUnpinned(shas.size() > MAX_LOOKED_UP ? database : database.lookups(), id, shas)
+                .chain(releases -> releases.isPresent()
+                        ? Uni.createFrom().item(writeNew(id, requests, releases.get()))
+                        : storeAndWrite(id, requests));
+    }
+
+    private List<Uni<Map<Sha, Fate>>> writeNew(RepositoryId id, List<Request> requests, long releases) {
+        List<Intent> intents = intents(requests);
+        Uni<Map<Sha, Fate>> written = once(
+                        id, requests, intents, Write.keepingNew(intents, releases), KeepAroundMode.RETRY)
+                .memoize()
+                .indefinitely();
+        Set<Sha> credited = ConcurrentHashMap.newKeySet();
+        return intents.stream()
+                .map(intent -> written.map(fates -> share(intent, sha -> true, fates, credited)))
+                .toList();
+    }
+
+    private Uni<List<Uni<Map<Sha, Fate>>>> storeAndWrite(RepositoryId id, List<Request> requests) {
+        return store(id, intents(requests)).map(stored -> {
             Map<Optional<RepositoryId>, Uni<Map<Sha, Fate>>> tries = new HashMap<>();
             requests.stream()
                     .collect(Collectors.groupingBy(
@@ -99,7 +139,7 @@ class Pinning {
             return requests.stream()
                     .map(request -> requireNonNull(tries.get(
                                     Optional.ofNullable(request.intent().from())))
-                            .map(fates -> share(request.intent(), stored, fates, credited)))
+                            .map(fates -> share(request.intent(), stored.pending()::contains, fates, credited)))
                     .toList();
         });
     }
@@ -126,22 +166,28 @@ class Pinning {
         if (shas.isEmpty()) {
             return Uni.createFrom().item(Map.of());
         }
+        return once(id, group, intents, Write.keeping(shas, intents.get(0).from(), stored.at()), stored.mode());
+    }
+
+    private Uni<Map<Sha, Fate>> once(
+            RepositoryId id, List<Request> group, List<Intent> intents, Write write, KeepAroundMode mode) {
         long now = System.nanoTime();
         long latest = now
                 + group.stream()
                         .mapToLong(request -> request.deadline() - now)
                         .max()
                         .orElseThrow();
-        return attempts.once(id, Write.keeping(shas, intents.get(0).from(), stored.at()), stored.mode(), latest)
+        return attempts.once(id, write, mode, latest)
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND).negate())
                 .recoverWithUni(failure -> deferrals.defer(id, intents, Problem.of(failure)));
     }
 
     /** One request's part of the fates. Of several that asked for one commit, the first is told that it was written. */
-    private static Map<Sha, Fate> share(Intent intent, Stored stored, Map<Sha, Fate> fates, Set<Sha> credited) {
+    private static Map<Sha, Fate> share(
+            Intent intent, Predicate<Sha> unwritten, Map<Sha, Fate> fates, Set<Sha> credited) {
         Map<Sha, Fate> share = new HashMap<>();
         for (Sha sha : intent.shas()) {
-            Fate fate = stored.pending().contains(sha) ? fates.get(sha) : Fate.of(Outcome.ALREADY_KEPT);
+            Fate fate = unwritten.test(sha) ? fates.get(sha) : Fate.of(Outcome.ALREADY_KEPT);
             if (fate != null) {
                 share.put(
                         sha,
@@ -149,6 +195,10 @@ class Pinning {
             }
         }
         return share;
+    }
+
+    private static List<Intent> intents(List<Request> requests) {
+        return requests.stream().map(Request::intent).toList();
     }
 
     static Set<Sha> pending(List<Pin> pins) {

@@ -13,6 +13,7 @@ import io.vertx.mutiny.redis.client.Response;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +22,9 @@ import java.util.concurrent.ConcurrentHashMap;
 @Singleton
 public class Leases {
     private static final Duration TERM = Duration.ofMillis(2500);
+    /** How long batches that follow each other share one holding. */
+    private static final Duration TENURE = Duration.ofMillis(250);
+
     /** {@code quarkus.redis.timeout} does not apply to reactive commands. */
     private static final Duration REDIS_DEADLINE = Duration.ofSeconds(2);
 
@@ -32,6 +36,7 @@ public class Leases {
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
 
     private final Set<Lease> outstanding = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Lease> handedOn = new ConcurrentHashMap<>();
     private final Redis redis;
     private final Vertx vertx;
     private final MeterRegistry metrics;
@@ -45,12 +50,17 @@ public class Leases {
 
     /** Tries once. The lease is renewed until it is released, and for no longer than {@code limit}. */
     public Uni<Lease> take(long repositoryId, Duration limit) {
-        return Uni.createFrom()
-                .deferred(() -> closed
-                        ? Cause.LEASE_UNAVAILABLE
-                                .because("This node is stopping, and takes no more leases.")
-                                .uni()
-                        : new Lease("holdfast:lease:repository:" + repositoryId).take(limit));
+        return Uni.createFrom().deferred(() -> {
+            if (closed) {
+                return Cause.LEASE_UNAVAILABLE
+                        .because("This node is stopping, and takes no more leases.")
+                        .uni();
+            }
+            Lease inherited = handedOn.remove(repositoryId);
+            return inherited != null && inherited.held()
+                    ? Uni.createFrom().item(inherited)
+                    : new Lease(repositoryId).take(limit);
+        });
     }
 
     /** Whether the lease was refused for another node's batch, which soon ends, as when the primary changes. */
@@ -79,18 +89,30 @@ public class Leases {
 
     /** One holding of a repository's lease. */
     public final class Lease {
+        private final long repositoryId;
+        private final long takenAt = System.nanoTime();
         private final String key;
         private final String token = BATCH_TOKEN + UUID.randomUUID();
         private volatile long heldUntil;
         private volatile long renewal;
 
-        private Lease(String key) {
-            this.key = key;
+        private Lease(long repositoryId) {
+            this.repositoryId = repositoryId;
+            this.key = "holdfast:lease:repository:" + repositoryId;
         }
 
         /** By this process's clock, counted from before each request was sent. */
         public boolean held() {
             return heldUntil - System.nanoTime() > 0;
+        }
+
+        /** Leaves it for this node's next batch, which is waiting, unless it has been held for its tenure. */
+        public Uni<Void> handOn() {
+            if (System.nanoTime() - takenAt > TENURE.toNanos()) {
+                return release();
+            }
+            handedOn.put(repositoryId, this);
+            return Uni.createFrom().voidItem();
         }
 
         /** Never fails: a lease that cannot be released runs out. */
@@ -141,6 +163,11 @@ public class Leases {
 
         private void renew(long deadline) {
             long start = System.nanoTime();
+            if (handedOn.remove(repositoryId, this)) {
+                // The batch that it was left for never came.
+                release().subscribe().with(released -> {});
+                return;
+            }
             if (deadline - start < 0) {
                 vertx.cancelTimer(renewal);
                 return;

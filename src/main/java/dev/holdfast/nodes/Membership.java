@@ -85,7 +85,7 @@ public class Membership {
     }
 
     public Uni<List<Node>> refresh() {
-        return nodes.all(database).invoke(this::see);
+        return nodes.all(database.brief()).invoke(this::see);
     }
 
     /** How long this process has seen the heartbeats without a break. A silence from before may have been everyone's. */
@@ -133,7 +133,8 @@ public class Membership {
     Uni<Void> heartbeat() {
         return quiet.survive(
                 "The heartbeat",
-                nodes.beat(database, self(), processId, stopping).chain(ours -> ours ? refresh() : displaced()));
+                nodes.beat(database.brief(), self(), processId, stopping)
+                        .chain(ours -> ours ? refresh() : displaced()));
     }
 
     private void see(List<Node> all) {

@@ -59,6 +59,15 @@ public class PinQueries {
                 Sql.texts(shas, Sha::hex));
     }
 
+    /** The repository's count of releases, if none of these commits has a pin in any state and keep-around is not paused. */
+    public Uni<Optional<Long>> releasesIfUnpinned(Sql sql, RepositoryId id, Collection<Sha> shas) {
+        return sql.first("""
+                SELECT releases FROM repositories
+                WHERE id = $1 AND keep_around_mode IS DISTINCT FROM 'paused' AND (SELECT keep_around_mode FROM settings) <> 'paused'
+                  AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS named (sha),
+                                       LATERAL (SELECT FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin)""", row -> row.getLong(0), id.value(), Sql.texts(shas, Sha::hex));
+    }
+
     /** The pins that have a ref, and whose SHA begins with {@code prefix}. */
     public Uni<List<Sha>> written(Sql sql, RepositoryId id, String prefix, String afterSha, int limit) {
         return sql.list("""

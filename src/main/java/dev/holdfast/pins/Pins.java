@@ -89,7 +89,9 @@ public class Pins {
                        SELECT sha FROM unnest($2::text[]) AS named (sha)
                        WHERE (SELECT true FROM pin_owners WHERE repository_id = $1 AND sha = named.sha LIMIT 1) IS NULL) AS shas),
                      unwritten AS (DELETE FROM pins WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[])
-                                                      AND state NOT IN ('kept', 'released'))
+                                                      AND state NOT IN ('kept', 'released')),
+                     counted AS (UPDATE repositories SET releases = releases + 1
+                                 WHERE id = $1 AND (SELECT shas FROM ownerless) <> '{}')
                 UPDATE pins SET state = 'released', since = clock_timestamp()
                 WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[]) AND state = 'kept'
                 RETURNING sha""", Pins::sha, id.value(), hex(shas));

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 /** Refuses a URL that would be read as something other than what its sender meant. */
 final class Urls {
     private static final Pattern BAD_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
-    private static final Pattern UNESCAPED = Pattern.compile("[^\\w%/?:@!$&'()*+,;=.~\\[\\]-]");
+    private static final String PUNCTUATION = "_%/?:@!$&'()*+,;=.~[]-";
 
     private Urls() {}
 
@@ -33,11 +33,14 @@ final class Urls {
     }
 
     private static void checkEscapes(String field, String text) {
-        if (BAD_ESCAPE.matcher(text).find()) {
+        if (text.contains("%") && BAD_ESCAPE.matcher(text).find()) {
             throw Input.invalid(field, "has a % that starts no escape. Write it as %25");
         }
-        if (UNESCAPED.matcher(text).find()) {
-            throw Input.invalid(field, "has characters that must be percent-encoded, as curl's --url-query does");
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c > '~' || (!Character.isLetterOrDigit(c) && PUNCTUATION.indexOf(c) < 0)) {
+                throw Input.invalid(field, "has characters that must be percent-encoded, as curl's --url-query does");
+            }
         }
     }
 

@@ -57,6 +57,7 @@ class Commit {
     private final Pins pins;
     private final Jobs jobs;
     private final Announcements announcements;
+    private final GroupCommit group;
 
     Commit(
             Database database,
@@ -67,7 +68,8 @@ class Commit {
             Generations generations,
             Pins pins,
             Jobs jobs,
-            Announcements announcements) {
+            Announcements announcements,
+            GroupCommit group) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -77,6 +79,7 @@ class Commit {
         this.pins = pins;
         this.jobs = jobs;
         this.announcements = announcements;
+        this.group = group;
     }
 
     /**
@@ -88,6 +91,28 @@ class Commit {
 
     /** Empty if the repository has moved on since Prepare. */
     Uni<Optional<Committed>> run(Prepared prepared, List<Write> writes) {
+        return GroupCommit.suits(prepared, writes) ? inGroup(prepared, writes) : alone(prepared, writes);
+    }
+
+    /** Decides as if none of the commits had a pin. If the group finds otherwise, that is decided again under the lock. */
+    private Uni<Optional<Committed>> inGroup(Prepared prepared, List<Write> writes) {
+        Repository expected = prepared.placement().repository();
+        Decision decision =
+                new Decision(List.of(), List.of(), prepared.durable(), prepared.doubtful(), false, expected.releases());
+        List<Decision.Verdict> verdicts = writes.stream().map(decision::decide).toList();
+        if (decision.kept.isEmpty()) {
+            return alone(prepared, writes);
+        }
+        Version next = expected.version().next();
+        return group.run(new GroupCommit.Member(expected, next, decision.intents))
+                .chain(done -> done
+                        ? Uni.createFrom()
+                                .item(Optional.of(
+                                        committed(prepared, expected.target().at(next), decision, verdicts)))
+                        : alone(prepared, writes));
+    }
+
+    private Uni<Optional<Committed>> alone(Prepared prepared, List<Write> writes) {
         Repository expected = prepared.placement().repository();
         List<RefChange> updates = writes.stream()
                 .flatMap(write -> write.updates().stream())
@@ -114,7 +139,8 @@ class Commit {
                             currentPins,
                             prepared.durable(),
                             prepared.doubtful(),
-                            locked.mode() == KeepAroundMode.PAUSED);
+                            locked.mode() == KeepAroundMode.PAUSED,
+                            actual.releases());
                     List<Decision.Verdict> verdicts =
                             writes.stream().map(decision::decide).toList();
                     return store(transaction, prepared, actual, decision)
@@ -151,6 +177,9 @@ class Commit {
         if (!decision.imported.isEmpty()) {
             statements.add(pins.intend(
                     transaction, id, List.of(new Intent(decision.imported, Ownership.IMPORTED, null)), true));
+        }
+        if (!decision.intents.isEmpty()) {
+            statements.add(pins.intend(transaction, id, decision.intents, false));
         }
         if (!decision.kept.isEmpty()) {
             statements.add(pins.markKept(transaction, id, decision.kept));

@@ -3,6 +3,7 @@ package dev.holdfast.refs;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.catalog.KeepAroundMode;
+import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Pin;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.ErrorCode;
@@ -42,12 +43,16 @@ final class Decision {
     private final Map<Sha, ObjectType> durable;
     private final Map<Sha, Problem> doubtful;
     private final boolean paused;
+    private final long releases;
 
     final List<RefLog.Entry> log = new ArrayList<>();
     final Set<Sha> kept = new LinkedHashSet<>();
     final Set<Sha> released = new LinkedHashSet<>();
     final Set<Sha> missing = new HashSet<>();
     final Set<Sha> imported = new HashSet<>();
+
+    /** The intents that came with their pins, and are stored with them. */
+    final List<Intent> intents = new ArrayList<>();
 
     /** One write's fate. With a failure, some of its pins may still have been written. */
     record Verdict(
@@ -60,12 +65,14 @@ final class Decision {
             List<Pin> pins,
             Map<Sha, ObjectType> durable,
             Map<Sha, Problem> doubtful,
-            boolean paused) {
+            boolean paused,
+            long releases) {
         refs.forEach(ref -> this.refs.put(ref.name().value(), ref.sha()));
         pins.forEach(pin -> this.pins.put(pin.sha(), pin));
         this.durable = durable;
         this.doubtful = doubtful;
         this.paused = paused;
+        this.releases = releases;
     }
 
     Verdict decide(Write write) {
@@ -81,11 +88,27 @@ final class Decision {
             return new Verdict(List.of(), Map.of(), KeepAroundMode.pausedProblem());
         }
         write.release().forEach(sha -> release(sha, write));
+        Write.Unstored unstored = write.unstored();
         Map<Sha, PinResult> results = new HashMap<>();
         write.keep().stream()
                 .filter(sha -> !doubtful.containsKey(sha))
-                .forEach(sha -> results.put(sha, keep(sha, write)));
+                .forEach(sha -> results.put(sha, unstored == null ? keep(sha, write) : keepNew(sha, write, unstored)));
+        if (unstored != null && results.containsValue(PinResult.WRITTEN)) {
+            unstored.intents()
+                    .forEach(intent -> intents.add(intent.only(sha -> results.get(sha) == PinResult.WRITTEN)));
+        }
         return new Verdict(List.of(), results, doubt);
+    }
+
+    private PinResult keepNew(Sha sha, Write write, Write.Unstored unstored) {
+        if (pins.containsKey(sha) || unstored.releases() != releases) {
+            return PinResult.NOT_WANTED;
+        }
+        if (durable.get(sha) != ObjectType.COMMIT) {
+            return PinResult.COMMIT_MISSING;
+        }
+        writePin(sha, write);
+        return PinResult.WRITTEN;
     }
 
     private PinResult keep(Sha sha, Write write) {

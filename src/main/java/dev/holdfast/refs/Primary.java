@@ -12,12 +12,14 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Takes a repository's writes through the write path, all that wait as one batch:
  *
  * <ol>
- *   <li>Take the lease.
+ *   <li>Take the lease, or inherit it from the batch before.
  *   <li><b>Prepare:</b> a majority of replicas catches up to generation g, and holds the objects, synced.
  *   <li><b>Commit:</b> one transaction raises the generation from exactly g, if the fence is as it was.
  *   <li><b>Apply:</b> replicas write the refs. The answers go out when a majority has.
@@ -31,6 +33,10 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     private static final int TRIES = 5;
 
     private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::run, Write::size);
+
+    /** For a repository with more writes waiting, the Apply that its next Prepare is to follow. */
+    private final Map<RepositoryId, Uni<Void>> beingApplied = new ConcurrentHashMap<>();
+
     private final Leases leases;
     private final Catalog catalog;
     private final Preparation preparation;
@@ -83,16 +89,32 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                 .chain(lease -> attempt(id, writes, lease, TRIES)
                         .onFailure()
                         .call(lease::release)
-                        // Apply only ever goes forward, so it needs no lease.
-                        .call(committed -> Uni.combine()
-                                .all()
-                                .unis(lease.release(), applying.everywhere(committed))
-                                .discardItems())
-                        .map(Commit.Committed::results));
+                        .chain(committed ->
+                                batcher.hasMore(id) ? applyBesideNext(id, committed, lease) : apply(committed, lease)));
+    }
+
+    /** Apply only ever goes forward, so it needs no lease. */
+    private Uni<List<Uni<WriteResult>>> apply(Commit.Committed committed, Leases.Lease lease) {
+        return Uni.combine()
+                .all()
+                .unis(lease.release(), applying.everywhere(committed))
+                .discardItems()
+                .replaceWith(committed.results());
+    }
+
+    private Uni<List<Uni<WriteResult>>> applyBesideNext(
+            RepositoryId id, Commit.Committed committed, Leases.Lease lease) {
+        Uni<Void> applied = applying.everywhere(committed).memoize().indefinitely();
+        beingApplied.put(id, applied);
+        applied.subscribe().with(done -> beingApplied.remove(id, applied));
+        return lease.handOn()
+                .replaceWith(
+                        committed.results().stream().map(applied::replaceWith).toList());
     }
 
     private Uni<Commit.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
         return catalog.placement(id)
+                .call(() -> beingApplied.getOrDefault(id, Uni.createFrom().voidItem()))
                 .chain(placement -> preparation.run(placement, writes))
                 .chain(prepared -> lease.held()
                         ? commit.run(prepared, writes)

@@ -1,5 +1,6 @@
 package dev.holdfast.refs;
 
+import dev.holdfast.pins.Intent;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param atomic whether one update's refusal refuses all
  * @param keep pins to write, if they are still pending
  * @param intended when the intents behind {@code keep} were stored, if their owners wait to hear that they hold the pins
+ * @param unstored the intents behind {@code keep}, if Commit is to store them
  * @param release pins whose refs to remove, if they still have no owner
  * @param from a repository to copy the objects from that this one lacks
  */
@@ -24,14 +26,23 @@ public record Write(
         boolean atomic,
         List<Sha> keep,
         @Nullable Instant intended,
+        @Nullable Unstored unstored,
         List<Sha> release,
         @Nullable RepositoryId from,
         String actor) {
     /** Pins are written for all their owners at once, so the ref log names no token for them. */
-    private static final String PINS = "keep-around";
+    static final String PINS = "keep-around";
+
+    /**
+     * Intents for commits that had no pin. They count only while that is still so and no pin has been released, so a write
+     * that arrives late or twice cannot bring back what its owner has let go of.
+     *
+     * @param releases the repository's count of them, when the commits were seen to have no pin
+     */
+    public record Unstored(List<Intent> intents, long releases) {}
 
     public static Write of(List<RefChange> updates, boolean atomic, @Nullable RepositoryId from, String actor) {
-        return new Write(updates, atomic, List.of(), null, List.of(), from, actor);
+        return new Write(updates, atomic, List.of(), null, null, List.of(), from, actor);
     }
 
     public static Write keeping(List<Sha> shas, @Nullable RepositoryId from) {
@@ -39,11 +50,16 @@ public record Write(
     }
 
     public static Write keeping(List<Sha> shas, @Nullable RepositoryId from, @Nullable Instant intended) {
-        return new Write(List.of(), false, shas, intended, List.of(), from, PINS);
+        return new Write(List.of(), false, shas, intended, null, List.of(), from, PINS);
+    }
+
+    public static Write keepingNew(List<Intent> intents, long releases) {
+        return new Write(
+                List.of(), false, Intent.shasOf(intents), null, new Unstored(intents, releases), List.of(), null, PINS);
     }
 
     public static Write releasing(List<Sha> shas) {
-        return new Write(List.of(), false, List.of(), null, shas, null, PINS);
+        return new Write(List.of(), false, List.of(), null, null, shas, null, PINS);
     }
 
     /** The objects that replicas must hold for it. */

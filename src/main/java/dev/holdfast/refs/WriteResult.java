@@ -27,7 +27,7 @@ public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinR
         WRITTEN,
         ALREADY_KEPT,
         COMMIT_MISSING,
-        /** The commit is there, but the pin lost its owners meanwhile: it was released, or found missing. */
+        /** The pin is no longer what its request saw: it was released, found missing, or made by another. */
         NOT_WANTED
     }
 }

@@ -1,6 +1,9 @@
 package dev.holdfast.refs;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
 import dev.holdfast.lease.Leases;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.Cause;
@@ -24,6 +27,13 @@ import java.util.Set;
 @Singleton
 public class Writes {
     private static final Duration WAIT_FOR_LEASE = Duration.ofSeconds(4);
+
+    /** Placements to route by. Any node can be primary, so a stale one costs only speed. */
+    private final Cache<RepositoryId, Placement> routes = Caffeine.newBuilder()
+            .expireAfterWrite(Duration.ofMillis(250))
+            .maximumSize(1000)
+            .executor(Runnable::run)
+            .build();
 
     private final Catalog catalog;
     private final Membership membership;
@@ -65,12 +75,19 @@ public class Writes {
         if (!membership.clustered()) {
             return primary.handle(submit);
         }
-        return catalog.placement(submit.id()).chain(placement -> {
+        return placement(submit.id()).chain(placement -> {
             Set<String> nodes = new LinkedHashSet<>(placement.primaries(membership::healthy));
             // Safety never rests on who is primary, so this node is the last resort.
             nodes.add(membership.self());
             return offer(submit, nodes.iterator(), new ArrayList<>());
         });
+    }
+
+    private Uni<Placement> placement(RepositoryId id) {
+        Placement recent = routes.getIfPresent(id);
+        return recent != null
+                ? Uni.createFrom().item(recent)
+                : catalog.placement(id).invoke(read -> routes.put(id, read));
     }
 
     private Uni<WriteResult> offer(Primary.Submit submit, Iterator<String> nodes, List<Problem> failures) {

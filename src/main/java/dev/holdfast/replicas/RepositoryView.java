@@ -5,6 +5,7 @@ import dev.holdfast.catalog.KeepAroundMode;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.problem.Edge;
 import jakarta.ws.rs.core.UriInfo;
+import java.net.URI;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +32,8 @@ public record RepositoryView(
 
     /** The URLs are on the host that the request came to. */
     public static RepositoryView of(Repository repository, UriInfo request) {
-        String origin =
-                request.getBaseUri().getScheme() + "://" + request.getBaseUri().getRawAuthority();
+        URI base = request.getBaseUri();
+        String origin = base.getScheme() + "://" + base.getRawAuthority();
         return new RepositoryView(
                 repository.id().value(),
                 repository.name().virtualStorage(),

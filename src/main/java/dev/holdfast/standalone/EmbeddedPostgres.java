@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.sun.security.auth.module.UnixSystem;
 import dev.holdfast.config.Secret;
+import dev.holdfast.storage.DurableFiles;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -134,7 +134,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
                 if (entry.isSymbolicLink()) {
                     Files.createSymbolicLink(file, Path.of(entry.getLinkName()));
                 } else if (entry.isFile()) {
-                    Files.write(file, archive.readAllBytes(), StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+                    DurableFiles.write(file, archive::transferTo);
                     file.toFile().setExecutable((entry.getMode() & 0b001_000_000) != 0);
                 }
             }

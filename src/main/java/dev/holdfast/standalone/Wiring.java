@@ -7,7 +7,11 @@ import dev.holdfast.db.PostgresUrl;
 import io.quarkus.arc.Unremovable;
 import io.quarkus.credentials.CredentialsProvider;
 import io.quarkus.redis.client.RedisOptionsCustomizer;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.redis.client.RedisOptions;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.util.Map;
@@ -39,6 +43,11 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
             System.setProperty(
                     "quarkus.otel.exporter.otlp.endpoint", telemetry.tracesUrl().toString());
         }
+    }
+
+    /** Mutiny would wrap every callback to propagate contexts, of which application.properties leaves none. */
+    void dropContextPropagation(@Observes @Priority(0) StartupEvent start) {
+        Infrastructure.clearInterceptors();
     }
 
     @Produces

@@ -45,6 +45,7 @@ public final class RefStore {
     private volatile @Nullable NavigableMap<String, Ref> visible;
     private volatile String head = "";
     private volatile boolean damaged;
+    private volatile boolean reftable;
     private boolean closed;
     /** Whether there are tables that JGit has yet to be told of. A run of pins never needs it to read them. */
     private boolean unread;
@@ -157,8 +158,10 @@ public final class RefStore {
     }
 
     private boolean reftable() {
-        return FileReftableDatabase.isReftable(directory.toFile())
+        reftable = reftable
+                || FileReftableDatabase.isReftable(directory.toFile())
                 || Files.isRegularFile(directory.resolve("refs/heads"));
+        return reftable;
     }
 
     private RefDatabase database() throws IOException {

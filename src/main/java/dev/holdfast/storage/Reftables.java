@@ -7,8 +7,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,17 +45,13 @@ final class Reftables {
 
     /** A ref without an object is a deletion. The caller holds the replica's lock. */
     static void write(Path directory, List<Ref> changes) throws IOException {
-        Path list = directory.resolve(Constants.TABLES_LIST);
-        List<String> stack = Files.exists(list) ? Files.readAllLines(list) : List.of();
+        List<String> stack = stack(directory);
         boolean wide = changes.stream()
                 .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
         int kept = wide ? 0 : tablesToKeep(directory, stack, (long) BYTES_PER_REF * changes.size());
         List<String> next = new ArrayList<>(stack.subList(0, kept));
         next.add(merge(directory, stack, kept, changes));
-        Files.move(
-                Files.write(directory.resolve(Constants.TABLES_LIST + ".new"), next),
-                list,
-                StandardCopyOption.ATOMIC_MOVE);
+        overwrite(directory.resolve(Constants.TABLES_LIST), String.join("\n", next) + "\n");
         for (String merged : stack.subList(kept, stack.size())) {
             Files.delete(directory.resolve(merged));
         }
@@ -62,12 +59,36 @@ final class Reftables {
 
     /** Removes the tables that a crash left outside the list. */
     static void sweep(Path directory) throws IOException {
-        Path list = directory.resolve(Constants.TABLES_LIST);
-        List<String> stack = Files.exists(list) ? Files.readAllLines(list) : List.of();
+        List<String> stack = stack(directory);
         for (Path file : DurableFiles.list(directory)) {
             if (file.toString().endsWith(".ref")
                     && !stack.contains(file.getFileName().toString())) {
                 Files.delete(file);
+            }
+        }
+    }
+
+    private static List<String> stack(Path directory) throws IOException {
+        try {
+            return Files.readString(directory.resolve(Constants.TABLES_LIST))
+                    .lines()
+                    .filter(line -> !line.isEmpty())
+                    .toList();
+        } catch (NoSuchFileException none) {
+            return List.of();
+        }
+    }
+
+    /**
+     * A rename over the old list would make ext4 write the new one out, which costs more than all the rest. So one write
+     * covers the old list, with blank lines where the new one is shorter: a kill leaves one or the other.
+     */
+    private static void overwrite(Path list, String names) throws IOException {
+        try (FileChannel file = FileChannel.open(list, StandardOpenOption.WRITE, StandardOpenOption.CREATE)) {
+            int padding = (int) Math.max(0, file.size() - names.length());
+            file.write(UTF_8.encode(names + "\n".repeat(padding)));
+            if (padding > 0) {
+                file.truncate(names.length());
             }
         }
     }

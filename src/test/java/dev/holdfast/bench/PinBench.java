@@ -23,8 +23,9 @@ class PinBench {
     static void warmUp() {
         baseline = PlainGit.pins(16, 3200);
         node = Fixtures.node();
-        single(List.of(node), 2, 4000);
-        single(List.of(node), 16, 40_000);
+        single(List.of(node), 2, 6000);
+        single(List.of(node), 16, 25_000);
+        single(List.of(node), 16, 25_000);
     }
 
     @AfterAll

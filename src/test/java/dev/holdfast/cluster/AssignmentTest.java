@@ -141,6 +141,7 @@ class AssignmentTest {
                 new Version(GENERATION, 1),
                 0,
                 0,
+                0,
                 "main",
                 true,
                 factor,

@@ -116,6 +116,19 @@ class RestartsIT {
     }
 
     @Test
+    void aWriteThatEndsAfterItsRequestDoesNotBringBackAReleasedPin() {
+        Faults.during(Faults.hanging(repo), () -> {
+            pending(repo.pin("a", sha), "timeout");
+            repo.release("a");
+        });
+
+        // It queues behind the late write.
+        outcomes(repo.pin("b", shas.get(1)), "written");
+
+        repo.get("/pins/" + sha).statusCode(404);
+    }
+
+    @Test
     void newPinsShareTheJobAndUseNoneOfItsAttempts() {
         Faults.during(Faults.movedAway(repo.directory()), () -> {
             long job = pending(repo.pin("a", sha), "unavailable");

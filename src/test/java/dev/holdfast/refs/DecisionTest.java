@@ -2,6 +2,8 @@ package dev.holdfast.refs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.pins.Intent;
+import dev.holdfast.pins.Ownership;
 import dev.holdfast.pins.Pin;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.Cause;
@@ -118,13 +120,26 @@ class DecisionTest {
         assertThat(changes(decision)).containsExactly(branch("main", ONE, TWO));
     }
 
+    @Test
+    void intentsThatComeWithTheirWriteCountOnlyForNewPinsAndBeforeAnyRelease() {
+        Decision decision = decision(false, pending(TWO));
+        Intent intent = new Intent(List.of(ONE, TWO, ABSENT), new Ownership("review", "test", null), null);
+
+        assertThat(decision.decide(Write.keepingNew(List.of(intent), 1)).pins().values())
+                .containsOnly(PinResult.NOT_WANTED);
+        assertThat(decision.decide(Write.keepingNew(List.of(intent), 0)).pins())
+                .isEqualTo(Map.of(ONE, PinResult.WRITTEN, TWO, PinResult.NOT_WANTED, ABSENT, PinResult.COMMIT_MISSING));
+        assertThat(decision.intents).containsExactly(intent.only(ONE::equals));
+    }
+
     private static Decision decision(boolean paused, Pin... pins) {
         return new Decision(
                 List.of(new Refs.Ref(new RefName("refs/heads/main"), ONE)),
                 List.of(pins),
                 Map.of(ONE, ObjectType.COMMIT, TWO, ObjectType.COMMIT, BLOB, ObjectType.BLOB),
                 Map.of(IN_DOUBT, Cause.TIMEOUT.because("It is still being copied.")),
-                paused);
+                paused,
+                0);
     }
 
     private static List<Refusal> update(Decision decision, boolean atomic, RefChange... changes) {
