@@ -107,7 +107,7 @@ public class Disk {
         requirePresent();
         String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName())
                 .replace(root.toString(), "");
-        if (message.contains("No space left on device") || message.contains("Disk quota exceeded")) {
+        if (saysFull(cause)) {
             return full();
         }
         if (isDamage(cause)) {
@@ -115,6 +115,18 @@ public class Disk {
         }
         return Cause.UNAVAILABLE.because(
                 "The node " + node + " cannot work on repository " + id + " (" + message + ").");
+    }
+
+    /** For a failure that would otherwise be blamed on what was being stored. */
+    void rethrowIfFull(Throwable failure) {
+        if (saysFull(failure)) {
+            throw full();
+        }
+    }
+
+    static boolean saysFull(Throwable failure) {
+        String message = Objects.toString(failure.getMessage(), "");
+        return message.contains("No space left on device") || message.contains("Disk quota exceeded");
     }
 
     /** Whatever an object in the store refers to is in the store, so one that is missing was lost. */

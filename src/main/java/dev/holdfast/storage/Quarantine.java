@@ -17,17 +17,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.LargeObjectException;
-import org.eclipse.jgit.internal.storage.file.FileRepository;
-import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectChecker;
-import org.eclipse.jgit.lib.ObjectDatabase;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.transport.PackParser;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,26 +57,23 @@ public class Quarantine {
     public int admit(LocalReplica replica, InputStream pack, Origin origin) throws IOException {
         disk.requireRoom();
         ObjectStore store = replica.objects();
-        try (Scratch work = store.packs().scratch();
-                ObjectDirectory isolated = isolated(replica.git(), work);
-                ObjectInserter inserter = isolated.newInserter()) {
-            LinkCollector links = new LinkCollector(origin);
-            PackParser parser =
-                    inserter.newPackParser(new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE));
-            parser.setAllowThin(true);
-            parser.setNeedBaseObjectIds(true);
-            parser.setObjectChecker(links);
-            List<Links.Link> external = parse(parser, links.links);
+        boolean client = origin == Origin.CLIENT;
+        try (Scratch work = store.packs().scratch()) {
             Path name = PackFiles.newName(work.directory().resolve("pack"));
-            for (Path received : PackFiles.in(work.directory().resolve("pack"))) {
-                PackFiles.rename(received, name);
-                replica.lock().runPatiently(() -> {
-                    requirePresent(store, external);
-                    store.install(name, external);
-                });
+            InputStream metered = new Metered(pack, client ? maxPackBytes : Long.MAX_VALUE);
+            try (IncomingPack incoming = new IncomingPack(
+                    store.database(), metered, name, client ? PackLimits.forClients() : PackLimits.NONE)) {
+                List<Links.Link> external = parse(incoming, origin);
+                if (incoming.getObjectCount() > 0) {
+                    incoming.store();
+                    replica.lock().runPatiently(() -> {
+                        requirePresent(store, external);
+                        store.install(name, external);
+                    });
+                    grown.add(store.id());
+                }
+                return incoming.getObjectCount();
             }
-            grown.add(store.id());
-            return parser.getObjectCount();
         }
     }
 
@@ -93,26 +84,18 @@ public class Quarantine {
         return taken;
     }
 
-    /** Writes to the scratch directory, and finds the bases of a thin pack in the replica. */
-    private static ObjectDirectory isolated(FileRepository git, Scratch work) throws IOException {
-        return new ObjectDirectory(git.getConfig(), work.directory().toFile(), null, git.getFS(), null) {
-            @Override
-            public ObjectDatabase newCachedDatabase() {
-                return git.getObjectDatabase().newCachedDatabase();
-            }
-        };
-    }
-
-    /** Gives what the pack refers to and does not hold. JGit syncs the pack and its index. */
-    private List<Links.Link> parse(PackParser parser, Links links) {
+    /** Gives what the pack refers to and does not hold. */
+    private List<Links.Link> parse(IncomingPack parser, Origin origin) {
+        LinkCollector collector = new LinkCollector(origin);
+        parser.setObjectChecker(collector);
         try {
-            parser.parse(NullProgressMonitor.INSTANCE);
+            parser.read();
             Links held = new Links();
             for (int i = 0; i < parser.getObjectCount(); i++) {
                 held.add(parser.getObject(i), parser.getObject(i).getType());
             }
             List<Links.Link> external = new ArrayList<>();
-            for (Links.Link link : links) {
+            for (Links.Link link : collector.links) {
                 if (held.contains(link)) {
                     held.add(link, link.type());
                 } else {
@@ -126,10 +109,11 @@ public class Quarantine {
             return external;
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
             disk.requireRoom();
+            disk.rethrowIfFull(e);
             throw refused(Objects.toString(e.getMessage(), "it ends early"));
         } catch (OutOfMemoryError | LargeObjectException e) {
             throw ErrorCode.TOO_LARGE.because(
-                    "The pack needs more memory than this node has. If it holds deltas of very large files, push with -c core.bigFileThreshold=16m.");
+                    "The pack needs more memory than this node has free. Try again, or push the history in parts.");
         }
     }
 

@@ -26,14 +26,10 @@ class GitBench {
             Repo warm = Repo.create(node);
             push(warm.url());
             warm.prune(0);
-            clones(warm.url(), 2);
+            clones(warm.url(), 20);
+            pushAfresh(node);
             double theirPush = Clock.median(3, () -> push(backend.create(UUID.randomUUID() + ".git")));
-            double ourPush = Clock.median(3, () -> {
-                Repo scratch = Repo.create(node);
-                double seconds = push(scratch.url());
-                node.api().delete(scratch.path("")).statusCode(204);
-                return seconds;
-            });
+            double ourPush = Clock.median(3, () -> pushAfresh(node));
             Figures.ratio("a first push", "s", ourPush, theirPush);
 
             Repo repo = Repo.create(node);
@@ -52,13 +48,21 @@ class GitBench {
                     clones(repo.url(), 20).otherCpuSeconds(),
                     clones(theirs, 20).otherCpuSeconds());
 
-            smallWork(warm.url(), 4 * ROUNDS);
+            smallWork(warm.url(), 3 * ROUNDS);
             List<Shell> ours = smallWork(repo.url(), ROUNDS);
             List<Shell> baseline = smallWork(theirs, ROUNDS);
             report("small pushes", ours.get(0), baseline.get(0));
             report("fetches with nothing new", ours.get(1), baseline.get(1));
             assertThat(repo.refs()).hasSize(CLIENTS + 1);
         }
+    }
+
+    /** The repository goes again, before its housekeeping would take the cores from what follows. */
+    private double pushAfresh(Node node) {
+        Repo scratch = Repo.create(node);
+        double seconds = push(scratch.url());
+        node.api().delete(scratch.path("")).statusCode(204);
+        return seconds;
     }
 
     private double push(String url) {

@@ -10,12 +10,14 @@ import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.eclipse.jgit.lib.Constants;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,6 +58,46 @@ class BadGitRequestsIT {
             assertRefused(first, damaged, "unpack The pack");
             assertRefused(first, Arrays.copyOf(whole, random.nextInt(whole.length)), "unpack The pack");
         }
+    }
+
+    @Test
+    void aPackThatWouldTakeMoreThanTheHeapIsRefusedByWhatItAnnounces() {
+        byte[] small = {1};
+        long gibibyte = 1L << 30;
+
+        assertRefused(first, new HandmadePack().bytes(1 << 30), "has 1073741824 objects");
+        assertRefused(
+                first,
+                new HandmadePack().whole(Constants.OBJ_COMMIT, gibibyte, small).bytes(),
+                "rebuilt in memory");
+        assertRefused(
+                first,
+                new HandmadePack()
+                        .whole(Constants.OBJ_BLOB, 1, small)
+                        .delta(1, gibibyte, small)
+                        .bytes(),
+                "core.bigFileThreshold");
+        assertRefused(
+                first,
+                new HandmadePack()
+                        .whole(Constants.OBJ_BLOB, 2 * gibibyte, small)
+                        .bytes(),
+                "2 GiB or more");
+    }
+
+    @Test
+    void aChainOfDeltasMayBeAsDeepAsGitMakesItAndNoDeeper() {
+        HandmadePack pack = new HandmadePack().whole(Constants.OBJ_BLOB, 4, new byte[4]);
+        for (int depth = 1; depth <= 4095; depth++) {
+            pack.delta(4, 4, ByteBuffer.allocate(4).putInt(depth).array());
+        }
+        String deepest = git.pipe(ByteBuffer.allocate(4).putInt(4095).array(), "hash-object", "--stdin");
+
+        assertThat(GitExchange.push(repo, "refs/tags/deep", deepest)
+                        .send(pack.bytes())
+                        .answer())
+                .contains("ok refs/tags/deep");
+        assertRefused(first, pack.delta(4, 4, "more".getBytes(UTF_8)).bytes(), "over 4095 deltas");
     }
 
     @Test

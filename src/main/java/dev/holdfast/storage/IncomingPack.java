@@ -1,0 +1,211 @@
+package dev.holdfast.storage;
+
+import dev.holdfast.problem.ErrorCode;
+import java.io.ByteArrayOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.zip.CRC32;
+import java.util.zip.DeflaterOutputStream;
+import org.eclipse.jgit.errors.TooLargeObjectInPackException;
+import org.eclipse.jgit.internal.storage.file.BasePackIndexWriter;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.EmptyProgressMonitor;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.transport.PackParser;
+import org.eclipse.jgit.transport.PackedObjectInfo;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores and indexes a pack as JGit parses it, within {@link PackLimits}. JGit's own writer knows no such limits, and makes
+ * three system calls for each object.
+ */
+final class IncomingPack extends PackParser implements Closeable {
+    private final CRC32 crc = new CRC32();
+    private final Path pack;
+    private final PackBuffer file;
+    private final PackLimits limits;
+    private byte[] checksum = new byte[0];
+    private long readPosition;
+    private boolean resolving;
+
+    private static final class Entry extends PackedObjectInfo {
+        private final int depth;
+
+        Entry(AnyObjectId id, int depth) {
+            super(id);
+            this.depth = depth;
+        }
+    }
+
+    /** The bases of a thin pack are taken from {@code store}, whose objects must equal any of the same ID. */
+    IncomingPack(ObjectDirectory store, InputStream in, Path pack, PackLimits limits) throws IOException {
+        super(new PackSnapshot(store, limits), in);
+        this.pack = pack;
+        this.file = new PackBuffer(PackFiles.part(pack, PackFiles.PACK));
+        this.limits = limits;
+        setAllowThin(true);
+        setNeedBaseObjectIds(true);
+    }
+
+    /** Reads the stream to the pack's end, and checks each object. */
+    void read() throws IOException {
+        try {
+            parse(NullProgressMonitor.INSTANCE, new EmptyProgressMonitor() {
+                @Override
+                public void beginTask(String title, int deltas) {
+                    resolving = true;
+                    setMaxObjectSizeLimit(limits.bytesInMemory());
+                }
+            });
+        } catch (TooLargeObjectInPackException e) {
+            throw resolving
+                    ? limits.tooLargeForMemory()
+                    : ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
+        }
+    }
+
+    /** Writes the index, and syncs both files. */
+    void store() throws IOException {
+        file.seal(checksum);
+        DurableFiles.write(
+                PackFiles.part(pack, PackFiles.INDEX),
+                out -> BasePackIndexWriter.createVersion(out, 2).write(getSortedObjectList(null), checksum));
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+
+    @Override
+    protected void onPackHeader(long objects) {
+        limits.checkObjects(objects);
+    }
+
+    @Override
+    protected void onStoreStream(byte[] raw, int offset, int length) throws IOException {
+        file.append(raw, offset, length);
+    }
+
+    @Override
+    protected void onBeginWholeObject(long position, int type, long size) {
+        begin(type == Constants.OBJ_BLOB ? 0 : size);
+    }
+
+    @Override
+    protected void onBeginOfsDelta(long position, long base, long size) {
+        begin(size);
+    }
+
+    @Override
+    protected void onBeginRefDelta(long position, AnyObjectId base, long size) {
+        begin(size);
+    }
+
+    @Override
+    protected void onObjectHeader(Source source, byte[] raw, int offset, int length) {
+        crc.update(raw, offset, length);
+    }
+
+    @Override
+    protected void onObjectData(Source source, byte[] raw, int offset, int length) {
+        crc.update(raw, offset, length);
+    }
+
+    @Override
+    protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {}
+
+    @Override
+    protected void onEndWholeObject(PackedObjectInfo object) {
+        object.setCRC((int) crc.getValue());
+    }
+
+    @Override
+    protected UnresolvedDelta onEndDelta() {
+        UnresolvedDelta delta = new UnresolvedDelta();
+        delta.setCRC((int) crc.getValue());
+        return delta;
+    }
+
+    @Override
+    protected void onPackFooter(byte[] hash) {
+        checksum = hash;
+    }
+
+    @Override
+    protected PackedObjectInfo newInfo(AnyObjectId id, @Nullable UnresolvedDelta delta, @Nullable ObjectId base) {
+        if (delta == null) {
+            return new Entry(id, 0);
+        }
+        Entry entry = new Entry(id, 1 + (base instanceof Entry inPack ? inPack.depth : 0));
+        limits.checkDepth(entry.depth);
+        entry.setCRC(delta.getCRC());
+        return entry;
+    }
+
+    @Override
+    protected ObjectTypeAndSize seekDatabase(PackedObjectInfo object, ObjectTypeAndSize info) throws IOException {
+        limits.checkInMemory(resolving ? object.getFullSize() : 0);
+        return seek(object.getOffset(), info);
+    }
+
+    @Override
+    protected ObjectTypeAndSize seekDatabase(UnresolvedDelta delta, ObjectTypeAndSize info) throws IOException {
+        return seek(delta.getOffset(), info);
+    }
+
+    @Override
+    protected int readDatabase(byte[] into, int offset, int length) throws IOException {
+        int count = file.read(readPosition, into, offset, length);
+        readPosition += count;
+        return count;
+    }
+
+    @Override
+    protected boolean checkCRC(int expected) {
+        return expected == (int) crc.getValue();
+    }
+
+    @Override
+    protected boolean onAppendBase(int type, byte[] data, PackedObjectInfo base) throws IOException {
+        ByteArrayOutputStream entry = new ByteArrayOutputStream();
+        int next = type << 4 | (data.length & 0x0f);
+        for (int rest = data.length >>> 4; rest > 0; rest >>>= 7) {
+            entry.write(next | 0x80);
+            next = rest & 0x7f;
+        }
+        entry.write(next);
+        try (OutputStream deflating = new DeflaterOutputStream(entry)) {
+            deflating.write(data);
+        }
+        byte[] bytes = entry.toByteArray();
+        crc.reset();
+        crc.update(bytes);
+        base.setCRC((int) crc.getValue());
+        base.setOffset(file.size());
+        file.append(bytes, 0, bytes.length);
+        return true;
+    }
+
+    @Override
+    protected void onEndThinPack() throws IOException {
+        checksum = file.recount(getObjectCount());
+    }
+
+    private void begin(long bytesInMemory) {
+        limits.checkInMemory(bytesInMemory);
+        crc.reset();
+    }
+
+    private ObjectTypeAndSize seek(long position, ObjectTypeAndSize info) throws IOException {
+        readPosition = position;
+        crc.reset();
+        return readObjectHeader(info);
+    }
+}

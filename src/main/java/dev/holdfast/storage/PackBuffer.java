@@ -1,0 +1,85 @@
+package dev.holdfast.storage;
+
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.MessageDigest;
+import org.eclipse.jgit.lib.Constants;
+import org.jspecify.annotations.Nullable;
+
+/** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
+final class PackBuffer implements Closeable {
+    private static final int WINDOW = 8 * 1024;
+    private static final int WINDOWS = 256;
+
+    /** Enough for most deltas. The parser reads on if it needs more. */
+    private static final int READ_AT_MOST = 1024;
+
+    private final FileChannel file;
+    private final OutputStream tail;
+    private final @Nullable ByteBuffer[] windows = new ByteBuffer[WINDOWS];
+    private final long[] starts = new long[WINDOWS];
+    private long size;
+
+    PackBuffer(Path path) throws IOException {
+        this.file = FileChannel.open(
+                path, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        this.tail = new BufferedOutputStream(Channels.newOutputStream(file), Streams.CHUNK);
+    }
+
+    long size() {
+        return size;
+    }
+
+    void append(byte[] bytes, int offset, int length) throws IOException {
+        tail.write(bytes, offset, length);
+        size += length;
+    }
+
+    /** Gives how many bytes it read, which is 0 at the end. */
+    int read(long position, byte[] into, int offset, int length) throws IOException {
+        int slot = (int) (position / WINDOW % WINDOWS);
+        int within = (int) (position % WINDOW);
+        ByteBuffer window = windows[slot];
+        if (window == null || starts[slot] != position - within || window.position() <= within) {
+            tail.flush();
+            window = window == null ? ByteBuffer.allocate(WINDOW) : window.clear();
+            file.read(window, position - within);
+            windows[slot] = window;
+            starts[slot] = position - within;
+        }
+        int count = Math.max(0, Math.min(Math.min(length, READ_AT_MOST), window.position() - within));
+        window.get(within, into, offset, count);
+        return count;
+    }
+
+    /** Corrects the count in the header, after objects were appended, and gives the checksum that follows from it. */
+    byte[] recount(int objects) throws IOException {
+        tail.flush();
+        file.write(ByteBuffer.allocate(Integer.BYTES).putInt(0, objects), 2 * Integer.BYTES);
+        MessageDigest checksum = Constants.newMessageDigest();
+        ByteBuffer chunk = ByteBuffer.allocate(WINDOW);
+        for (long position = 0; file.read(chunk.clear(), position) > 0; position += chunk.limit()) {
+            checksum.update(chunk.flip());
+        }
+        return checksum.digest();
+    }
+
+    /** Ends the pack, and syncs it. */
+    void seal(byte[] checksum) throws IOException {
+        tail.write(checksum);
+        tail.flush();
+        file.force(true);
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

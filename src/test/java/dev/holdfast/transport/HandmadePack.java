@@ -1,0 +1,77 @@
+package dev.holdfast.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Unchecked;
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.DeflaterOutputStream;
+import org.eclipse.jgit.lib.Constants;
+
+/** A pack written entry by entry, with sizes and chains that Git would not produce. */
+final class HandmadePack {
+    private final ByteArrayOutputStream entries = new ByteArrayOutputStream();
+    private int count;
+    private int last;
+
+    /** An object that says it has {@code size} bytes, whatever it has. */
+    HandmadePack whole(int type, long size, byte[] content) {
+        begin(type, size);
+        return deflated(content);
+    }
+
+    /** A delta on the entry before, whose result says that it has {@code size} bytes, and has these. */
+    HandmadePack delta(int baseSize, long size, byte[] content) {
+        ByteArrayOutputStream delta = new ByteArrayOutputStream();
+        varint(baseSize, delta);
+        varint(size, delta);
+        delta.write(content.length);
+        delta.writeBytes(content);
+        int distance = entries.size() - last;
+        begin(Constants.OBJ_OFS_DELTA, delta.size());
+        assertThat(distance).isLessThan(0x80);
+        entries.write(distance);
+        return deflated(delta.toByteArray());
+    }
+
+    byte[] bytes() {
+        return bytes(count);
+    }
+
+    byte[] bytes(int claimedCount) {
+        byte[] pack = ByteBuffer.allocate(12 + entries.size())
+                .put(Constants.PACK_SIGNATURE)
+                .putInt(2)
+                .putInt(claimedCount)
+                .put(entries.toByteArray())
+                .array();
+        return ByteBuffer.allocate(pack.length + 20)
+                .put(pack)
+                .put(Constants.newMessageDigest().digest(pack))
+                .array();
+    }
+
+    private void begin(int type, long size) {
+        last = entries.size();
+        count++;
+        entries.write(0x80 | type << 4 | (int) (size & 0x0f));
+        varint(size >>> 4, entries);
+    }
+
+    private HandmadePack deflated(byte[] content) {
+        Unchecked.run(() -> {
+            try (OutputStream out = new DeflaterOutputStream(entries)) {
+                out.write(content);
+            }
+        });
+        return this;
+    }
+
+    private static void varint(long value, ByteArrayOutputStream out) {
+        for (; value > 0x7f; value >>>= 7) {
+            out.write(0x80 | (int) (value & 0x7f));
+        }
+        out.write((int) value);
+    }
+}
