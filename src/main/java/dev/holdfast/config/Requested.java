@@ -96,6 +96,7 @@ public record Requested(
                 name.orElse("local"),
                 name(env, "HOLDFAST_VIRTUAL_STORAGE").orElse("default"),
                 env.number("HOLDFAST_REPLICATION_FACTOR", cluster == null ? 1 : 3, 1, 9),
+                env.number("HOLDFAST_MAX_REQUESTS", 512, 2, 100_000),
                 cluster);
     }
 

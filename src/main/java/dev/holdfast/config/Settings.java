@@ -22,11 +22,16 @@ public record Settings(
         Telemetry telemetry,
         Map<String, Secret> migrationDatabases) {
 
-    /** Who this node is. Without a {@code cluster} it is the only one. */
+    /**
+     * Who this node is. Without a {@code cluster} it is the only one.
+     *
+     * @param maxRequests clients' requests in flight
+     */
     public record Node(
             String name,
             String virtualStorage,
             int replicationFactor,
+            int maxRequests,
             @Nullable Cluster cluster) {}
 
     /**

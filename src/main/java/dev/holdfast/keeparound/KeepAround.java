@@ -3,6 +3,7 @@ package dev.holdfast.keeparound;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.access.Caller;
+import dev.holdfast.access.Capacity;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.catalog.RepositoryName;
@@ -28,11 +29,13 @@ public class KeepAround {
     private final Catalog catalog;
     private final Pinning pinning;
     private final KeepAroundReport report;
+    private final Capacity capacity;
 
-    KeepAround(Catalog catalog, Pinning pinning, KeepAroundReport report) {
+    KeepAround(Catalog catalog, Pinning pinning, KeepAroundReport report, Capacity capacity) {
         this.catalog = catalog;
         this.pinning = pinning;
         this.report = report;
+        this.capacity = capacity;
     }
 
     /** When a request that begins now stops waiting for its writes, by {@link System#nanoTime}. */
@@ -50,17 +53,23 @@ public class KeepAround {
         }
         long deadline = deadline();
         Uni<?> sourceExists = intent.from() == null ? Uni.createFrom().voidItem() : catalog.get(intent.from());
-        return sourceExists
-                .chain(() -> Uni.join()
-                        .all(checked.repositories().stream()
-                                .map(named -> keepIn(caller, named, intent, deadline))
-                                .toList())
-                        .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
-                        .andFailFast())
+        return capacity.withPins(
+                        checked.repositories().size() * checked.shas().size(),
+                        () -> sourceExists.chain(() -> keepInAll(caller, checked.repositories(), intent, deadline)))
                 .map(results -> results.stream().flatMap(List::stream).toList())
                 .onFailure(Problem.is(ErrorCode.TIMEOUT))
                 .transform(failure -> Cause.UNAVAILABLE.because(
                         "PostgreSQL did not confirm that the pins are stored. Send the request again."));
+    }
+
+    private Uni<List<List<KeepAroundResult>>> keepInAll(
+            Caller caller, List<Named> repositories, Intent intent, long deadline) {
+        return Uni.join()
+                .all(repositories.stream()
+                        .map(named -> keepIn(caller, named, intent, deadline))
+                        .toList())
+                .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
+                .andFailFast();
     }
 
     private Uni<List<KeepAroundResult>> keepIn(Caller caller, Named named, Intent intent, long deadline) {
@@ -68,7 +77,7 @@ public class KeepAround {
         String path = name == null ? null : name.relativePath();
         String source = intent.ownership().source();
         return resolve(caller, named)
-                .chain(id -> pinning.keep(id, intent, deadline)
+                .chain(id -> capacity.inRepository(id.value(), () -> pinning.keep(id, intent, deadline))
                         .invoke(fates -> report.answered(KeepAroundReport.named(id), source, fates))
                         .map(fates -> KeepAroundResult.of(id.value(), path, intent.shas(), fates)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))

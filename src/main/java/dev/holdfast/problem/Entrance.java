@@ -3,6 +3,7 @@ package dev.holdfast.problem;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -54,8 +55,22 @@ public class Entrance {
             count.decrementAndGet();
             return false;
         }
-        context.addEndHandler(ended -> count.decrementAndGet());
+        whenOver(context, count::decrementAndGet);
         return true;
+    }
+
+    /** Runs the step once, when the answer has ended or its connection has. */
+    public static void whenOver(RoutingContext context, Runnable step) {
+        if (context.response().closed() || context.response().ended()) {
+            step.run();
+            return;
+        }
+        AtomicBoolean over = new AtomicBoolean();
+        context.addEndHandler(ended -> {
+            if (!over.getAndSet(true)) {
+                step.run();
+            }
+        });
     }
 
     /** What a request that was not admitted is told. */

@@ -3,17 +3,21 @@ package dev.holdfast.problem;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
+import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ResourceInfo;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
@@ -25,10 +29,12 @@ import org.jboss.resteasy.reactive.server.ServerRequestFilter;
  */
 @Singleton
 class JsonBodies {
-    private static final int MAX_BYTES = 4 << 20;
+
     private static final Pattern STREAMED = Pattern.compile(Edge.API + "/(repositories/restore|notes/import)/?");
     private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
 
+    private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
+    private final Semaphore budget = BodyCollector.budget();
     private final ObjectMapper json;
 
     JsonBodies(ObjectMapper json) {
@@ -43,21 +49,21 @@ class JsonBodies {
         context.next();
     }
 
-    @ServerRequestFilter(nonBlocking = true)
+    @ServerRequestFilter(priority = Priorities.ENTITY_CODER, nonBlocking = true)
     Uni<Void> read(ContainerRequestContext call, ResourceInfo resource, RoutingContext context) {
         if (!isJson(context)) {
             return Uni.createFrom().voidItem();
         }
         HttpServerRequest request = context.request();
-        if (length(request) > MAX_BYTES) {
-            return tooLarge().uni();
+        if (length(request) > BodyCollector.MAX_BYTES) {
+            return BodyCollector.tooLarge().uni();
         }
-        return Uni.createFrom()
-                .<Buffer>emitter(emitter -> collect(request, emitter))
+        return BodyCollector.collect(context, budget)
                 .map(body ->
                         body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
                 .invoke(body -> {
-                    if (request.method().equals(HttpMethod.POST) && !takesBody(resource)) {
+                    if (request.method().equals(HttpMethod.POST)
+                            && !takeBodies.computeIfAbsent(resource.getResourceMethod(), JsonBodies::takesBody)) {
                         refuseFields(body);
                     }
                 })
@@ -71,8 +77,8 @@ class JsonBodies {
     }
 
     /** The body goes to the parameter that no annotation binds to something else. */
-    private static boolean takesBody(ResourceInfo resource) {
-        return !Stream.of(resource.getResourceMethod().getParameters()).allMatch(JsonBodies::isBound);
+    private static boolean takesBody(Method resource) {
+        return !Stream.of(resource.getParameters()).allMatch(JsonBodies::isBound);
     }
 
     private static boolean isBound(Parameter parameter) {
@@ -107,26 +113,5 @@ class JsonBodies {
     private static long length(HttpServerRequest request) {
         String length = request.getHeader("Content-Length");
         return length == null ? 0 : Input.number("Content-Length", length);
-    }
-
-    private static void collect(HttpServerRequest request, UniEmitter<? super Buffer> emitter) {
-        if (request.headers().contains("Expect", "100-continue", true)) {
-            request.response().writeContinue();
-        }
-        Buffer body = Buffer.buffer();
-        request.handler(chunk -> {
-                    if (body.length() + chunk.length() > MAX_BYTES) {
-                        emitter.fail(tooLarge());
-                    } else {
-                        body.appendBuffer(chunk);
-                    }
-                })
-                .exceptionHandler(failure -> emitter.fail(Input.invalid("body", "was cut off")))
-                .endHandler(end -> emitter.complete(body))
-                .resume();
-    }
-
-    private static Problem tooLarge() {
-        return ErrorCode.TOO_LARGE.because("The body must be at most 4 MiB. Send it in several requests.");
     }
 }

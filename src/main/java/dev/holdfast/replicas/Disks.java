@@ -43,8 +43,8 @@ public class Disks {
 
     /** For a transfer's output. Refuses at once if no transfer could start now. */
     public Multi<Buffer> stream(Target target, Multi<Buffer> input, Streaming work) {
-        workers.requireFreeTransfer();
         return workers.pipe(
+                        target.id(),
                         input,
                         (in, out) -> replicas.use(target, replica -> {
                             work.run(replica, in, out);

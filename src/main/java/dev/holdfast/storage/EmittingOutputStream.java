@@ -11,11 +11,13 @@ import java.util.concurrent.TimeUnit;
 /** Feeds a {@code Multi} from a worker thread, which it blocks until the subscriber asks for more. */
 final class EmittingOutputStream extends OutputStream {
     private final MultiEmitter<? super Buffer> emitter;
+    private final Patience patience;
     private final Semaphore signal = new Semaphore(0);
     private Buffer chunk = Buffer.buffer();
 
-    EmittingOutputStream(MultiEmitter<? super Buffer> emitter) {
+    EmittingOutputStream(MultiEmitter<? super Buffer> emitter, Patience patience) {
         this.emitter = emitter;
+        this.patience = patience;
         emitter.onRequest(count -> signal.release()).onTermination(signal::release);
     }
 
@@ -53,16 +55,12 @@ final class EmittingOutputStream extends OutputStream {
     }
 
     private void awaitDemand() throws InterruptedIOException {
-        try {
-            signal.drainPermits();
-            while (emitter.isCancelled() || emitter.requested() <= 0) {
-                if (emitter.isCancelled() || !signal.tryAcquire(Streams.STALL.toMillis(), TimeUnit.MILLISECONDS)) {
-                    throw Streams.broken();
-                }
+        signal.drainPermits();
+        while (emitter.isCancelled() || emitter.requested() <= 0) {
+            if (emitter.isCancelled()
+                    || !patience.outlasts(millis -> signal.tryAcquire(millis, TimeUnit.MILLISECONDS))) {
+                throw Streams.broken();
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException();
         }
     }
 }

@@ -51,7 +51,6 @@ public final class Streams {
 
     /** The other end's failure. It says nothing about the replica that was being read or written. */
     static Problem broken() {
-        return Cause.UNAVAILABLE.because(
-                "The other end of a transfer went away, or stalled for " + STALL.toSeconds() + " s.");
+        return Cause.UNAVAILABLE.because("The other end of a transfer went away, or stalled.");
     }
 }

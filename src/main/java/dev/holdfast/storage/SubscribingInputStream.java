@@ -8,10 +8,11 @@ import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.BlockingQueue;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Flow;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -22,22 +23,23 @@ public final class SubscribingInputStream extends InputStream {
     /** A chunk, a failure, or neither for the end. */
     private record Signal(@Nullable Buffer chunk, @Nullable Throwable failure) {}
 
-    private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
+    private final Queue<Signal> signals = new ConcurrentLinkedQueue<>();
+    private final Semaphore arrivals = new Semaphore(0);
     private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
     private final Multi<Buffer> source;
-    private final Duration patience;
+    private final Patience patience;
     private boolean subscribed;
     private boolean ended;
     private @Nullable Problem failure;
     private Buffer chunk = Buffer.buffer(0);
     private int position;
 
-    SubscribingInputStream(Multi<Buffer> source) {
-        this(source, Streams.STALL);
-    }
-
     /** For a source that may be silent for {@code patience}. */
     public SubscribingInputStream(Multi<Buffer> source, Duration patience) {
+        this(source, Patience.of(patience));
+    }
+
+    SubscribingInputStream(Multi<Buffer> source, Patience patience) {
         this.source = source;
         this.patience = patience;
     }
@@ -77,9 +79,9 @@ public final class SubscribingInputStream extends InputStream {
             source.subscribe()
                     .with(
                             subscription::complete,
-                            next -> signals.add(new Signal(next, null)),
-                            failure -> signals.add(new Signal(null, failure)),
-                            () -> signals.add(new Signal(null, null)));
+                            next -> arrive(new Signal(next, null)),
+                            failure -> arrive(new Signal(null, failure)),
+                            () -> arrive(new Signal(null, null)));
             subscription.join().request(AHEAD);
         }
         while (position == chunk.length() && !ended) {
@@ -97,13 +99,14 @@ public final class SubscribingInputStream extends InputStream {
         return !ended;
     }
 
+    private void arrive(Signal signal) {
+        signals.add(signal);
+        arrivals.release();
+    }
+
     private Signal next() throws InterruptedIOException {
-        try {
-            Signal signal = signals.poll(patience.toMillis(), TimeUnit.MILLISECONDS);
-            return signal == null ? new Signal(null, Streams.broken()) : signal;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException();
-        }
+        return patience.outlasts(millis -> arrivals.tryAcquire(millis, TimeUnit.MILLISECONDS))
+                ? signals.remove()
+                : new Signal(null, Streams.broken());
     }
 }

@@ -4,6 +4,7 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.RequestId;
+import dev.holdfast.problem.Shares;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -38,11 +39,14 @@ public class Workers {
     private final Vertx vertx;
     private final ThreadPoolExecutor calls;
     private final ThreadPoolExecutor transfers;
+    private final Shares pipes;
 
     Workers(Vertx vertx, Settings settings, MeterRegistry metrics) {
         this.vertx = vertx;
         this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
         this.transfers = pool("storage-transfer", settings.storage().maxTransfers(), new SynchronousQueue<>());
+        this.pipes = new Shares(
+                settings.storage().maxTransfers() - settings.storage().maxTransfers() / 4);
         metrics.gauge("holdfast.storage.transfers", transfers, ThreadPoolExecutor::getActiveCount);
     }
 
@@ -62,15 +66,26 @@ public class Workers {
         return on(transfers, work);
     }
 
-    /** Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled. */
-    public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
+    /**
+     * Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled.
+     * It refuses at once, while another node can still be tried, if the repository could start no transfer now.
+     */
+    public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
+        pipes.requireFree(id.value());
+        if (full()) {
+            throw overloaded();
+        }
+        Patience patience = new Patience(Streams.STALL, () -> full() || pipes.isSpent(id.value()));
         return Multi.createFrom().emitter(emitter -> {
-            EmittingOutputStream out = new EmittingOutputStream(emitter);
+            EmittingOutputStream out = new EmittingOutputStream(emitter, patience);
             transfer(() -> {
-                        try (InputStream in = new SubscribingInputStream(input)) {
+                        Runnable giveBack = pipes.take(id.value());
+                        try (InputStream in = new SubscribingInputStream(input, patience)) {
                             work.run(in, out);
                             out.flush();
                             return true;
+                        } finally {
+                            giveBack.run();
                         }
                     })
                     .subscribe()
@@ -83,11 +98,8 @@ public class Workers {
         return transfers.getActiveCount() >= 4 * Runtime.getRuntime().availableProcessors();
     }
 
-    /** Refuses early, while another node can still be tried, if no transfer could start now. */
-    public void requireFreeTransfer() {
-        if (transfers.getActiveCount() >= transfers.getMaximumPoolSize()) {
-            throw overloaded();
-        }
+    private boolean full() {
+        return transfers.getActiveCount() >= transfers.getMaximumPoolSize();
     }
 
     private <T> Uni<T> on(Executor pool, Callable<T> work) {

@@ -1,6 +1,7 @@
 package dev.holdfast.transport;
 
 import dev.holdfast.access.Caller;
+import dev.holdfast.access.Capacity;
 import dev.holdfast.access.Scope;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.GitPath;
@@ -43,12 +44,14 @@ class GitRoutes {
     private final Catalog catalog;
     private final Reads reads;
     private final Pushes pushes;
+    private final Capacity capacity;
     private final MeterRegistry metrics;
 
-    GitRoutes(Catalog catalog, Reads reads, Pushes pushes, MeterRegistry metrics) {
+    GitRoutes(Catalog catalog, Reads reads, Pushes pushes, Capacity capacity, MeterRegistry metrics) {
         this.catalog = catalog;
         this.reads = reads;
         this.pushes = pushes;
+        this.capacity = capacity;
         this.metrics = metrics;
     }
 
@@ -82,11 +85,14 @@ class GitRoutes {
         }
         Exchange exchange = exchange(context.request(), route.group(2));
         Caller caller = Caller.of(context);
+        capacity.admit(context);
         return GitPath.resolve(catalog, caller, route.group(1))
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
-                .chain(catalog::placement)
-                .chain(placement -> answer(exchange, placement, caller))
-                .chain(output -> send(exchange, output))
+                .chain(id -> capacity.inRepository(
+                        id.value(),
+                        () -> catalog.placement(id)
+                                .chain(placement -> answer(exchange, placement, caller))
+                                .chain(output -> send(exchange, output))))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
     }

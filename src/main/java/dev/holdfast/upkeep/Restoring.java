@@ -68,8 +68,8 @@ public class Restoring implements Storage.TransferHandler<Restoring.Restore> {
 
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
-        workers.requireFreeTransfer();
-        return Uni.createFrom().item(workers.pipe(input, (in, out) -> {
+
+        return Uni.createFrom().item(workers.pipe(restore.site().target().id(), input, (in, out) -> {
             try (Scratch work = disk.scratch()) {
                 restore(restore, new BufferedInputStream(in), work.directory());
             } catch (IOException e) {

@@ -28,7 +28,7 @@ class RequestedTest {
         Requested defaults = read(Map.of("HOLDFAST_DATABASE_URL", " "));
 
         assertThat(defaults.databaseUrl()).isEmpty();
-        assertThat(defaults.node()).isEqualTo(new Settings.Node("local", "default", 1, null));
+        assertThat(defaults.node()).isEqualTo(new Settings.Node("local", "default", 1, 512, null));
         assertThat(defaults.storage())
                 .isEqualTo(new Settings.Storage(
                         Duration.ofSeconds(5), 256, 64, Duration.ofSeconds(2), 128L << 20, 16L << 30));

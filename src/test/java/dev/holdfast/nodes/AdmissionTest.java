@@ -16,7 +16,7 @@ class AdmissionTest {
     private static final UUID DISK = UUID.randomUUID();
     private static final UUID OTHER_DISK = UUID.randomUUID();
     private static final Settings.Node SELF = new Settings.Node(
-            "a", "default", 3, new Settings.Cluster(URL, new Secret("secret"), null, Duration.ofMinutes(10)));
+            "a", "default", 3, 512, new Settings.Cluster(URL, new Secret("secret"), null, Duration.ofMinutes(10)));
 
     @Test
     void aNewNodeJoinsAndOneWithItsOwnDiskReturnsAtOnce() {
@@ -50,7 +50,7 @@ class AdmissionTest {
 
     @Test
     void aLoneNodeAndAClusterDoNotShareADatabase() {
-        Settings.Node lone = new Settings.Node("local", "default", 1, null);
+        Settings.Node lone = new Settings.Node("local", "default", 1, 512, null);
 
         assertThatThrownBy(() -> Admission.of(lone, DISK, List.of(silent("b", OTHER_DISK))))
                 .hasMessageContaining("HOLDFAST_NODE_URL");

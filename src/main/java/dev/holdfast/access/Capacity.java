@@ -1,0 +1,75 @@
+package dev.holdfast.access;
+
+import dev.holdfast.config.Settings;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Edge;
+import dev.holdfast.problem.Entrance;
+import dev.holdfast.problem.Shares;
+import io.smallrye.mutiny.Uni;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.inject.Singleton;
+import jakarta.ws.rs.Priorities;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+
+/**
+ * Bounds the work that a node takes on. What is beyond it is refused at once with a 429, so queues stay short and an
+ * overload ends when its cause does. A call counts from when its body has arrived, so a client that stalls holds nothing.
+ */
+@Singleton
+public class Capacity {
+    private static final Pattern OF_REPOSITORY = Pattern.compile(Edge.API + "/repositories/(\\d{1,18})(?!\\d)");
+
+    /** A pin in flight, in all the forms that it takes on its way. */
+    private static final int BYTES_PER_PIN = 1024;
+
+    private final Semaphore requests;
+    private final Shares repositories;
+    private final Semaphore pins =
+            new Semaphore((int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 4 / BYTES_PER_PIN));
+
+    Capacity(Settings settings) {
+        this.requests = new Semaphore(settings.node().maxRequests());
+        this.repositories = new Shares(settings.node().maxRequests() / 2);
+    }
+
+    @ServerRequestFilter(priority = Priorities.ENTITY_CODER + 1, nonBlocking = true)
+    void admitCall(RoutingContext request) {
+        admit(request);
+        Matcher repository = OF_REPOSITORY.matcher(request.normalizedPath());
+        if (repository.lookingAt()) {
+            Entrance.whenOver(request, repositories.take(Long.parseLong(repository.group(1))));
+        }
+    }
+
+    /** Counts the request until it is over. */
+    public void admit(RoutingContext request) {
+        if (!requests.tryAcquire()) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "This node has as many requests in flight as it may. Try again shortly.");
+        }
+        Entrance.whenOver(request, requests::release);
+    }
+
+    /** For work on a repository that the request's path does not name by its ID. */
+    public <T> Uni<T> inRepository(long repositoryId, Supplier<Uni<T>> work) {
+        return Uni.createFrom().deferred(() -> holding(repositories.take(repositoryId), work));
+    }
+
+    public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
+        return Uni.createFrom()
+                .deferred(() -> pins.tryAcquire(count)
+                        ? holding(() -> pins.release(count), work)
+                        : Cause.RESOURCE_EXHAUSTED
+                                .because(
+                                        "This node has as many pins in flight as its memory allows. Try again shortly.")
+                                .uni());
+    }
+
+    private static <T> Uni<T> holding(Runnable giveBack, Supplier<Uni<T>> work) {
+        return Uni.createFrom().<T>deferred(work::get).onTermination().invoke(giveBack);
+    }
+}
