@@ -19,9 +19,11 @@ import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import io.restassured.path.json.JsonPath;
 import io.restassured.response.ValidatableResponse;
 import io.vertx.core.json.JsonObject;
 import java.io.BufferedWriter;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -32,7 +34,10 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -125,6 +130,30 @@ class NotesImportIT {
                                 .<org.hamcrest.Matcher<? super String>>map(text -> containsString(text))
                                 .toList()));
         assertThat(notesOn(api, on)).extracting(note -> note.get("external_id")).containsExactly(on + 1, on + 13);
+    }
+
+    @Test
+    void howeverLinesAreDamagedEachIsCountedOnceAndEveryIntactOneIsStored() {
+        Random random = new Random(5);
+        List<String> intact = new ArrayList<>();
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        for (int number = 1; number <= 600; number++) {
+            byte[] line = line(number).strip().getBytes(UTF_8);
+            switch (random.nextInt(3)) {
+                case 0 -> intact.add(on + number);
+                case 1 -> line = Arrays.copyOf(line, 1 + random.nextInt(line.length - 1));
+                default -> line[random.nextInt(line.length)] = (byte) (11 + random.nextInt(255));
+            }
+            file.writeBytes(line);
+            file.writeBytes((random.nextBoolean() ? "\n" : "\r\n\n").getBytes(UTF_8));
+        }
+
+        JsonPath first = send(api, file.toByteArray()).statusCode(200).extract().jsonPath();
+
+        int stored = first.getInt("imported") + first.getInt("skipped");
+        assertThat(stored + first.getInt("failed")).isEqualTo(600);
+        assertThat(notesOn(api, on)).extracting(note -> note.get("external_id")).containsAll(intact);
+        report(send(api, file.toByteArray()), 0, stored, 600 - stored);
     }
 
     @Test
