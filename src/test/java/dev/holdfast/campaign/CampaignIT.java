@@ -3,14 +3,14 @@ package dev.holdfast.campaign;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.campaign.Nemesis.Fault;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +22,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -31,12 +32,12 @@ import org.junit.jupiter.api.Test;
 class CampaignIT {
     private static final long SEED = Long.getLong("seed", 1);
     private static final int FAULTS = Integer.getInteger("faults", 8);
-    private static final List<Fault> KINDS = System.getProperty("faults") == null
-            ? Stream.of(Fault.values()).filter(Nemesis::combines).toList()
-            : Stream.of(Fault.values())
-                    .filter(fault -> fault.name().matches(System.getProperty("kinds", ".*")))
-                    .toList();
-    private static final int CLIENTS = 9;
+    private static final boolean SHORT = System.getProperty("faults") == null;
+    private static final int WRITERS = 9;
+    private static final int FOLLOWERS = Integer.getInteger("followers", 3);
+
+    /** How many times each light fault is in the deck of a long run. */
+    private static final int LIGHT_CARDS = 8;
 
     /** Newest first. */
     private final Queue<Call> history = Collections.asLifoQueue(new ConcurrentLinkedDeque<>());
@@ -45,55 +46,60 @@ class CampaignIT {
 
     @Test
     void noPromiseIsBrokenAndTheClusterConvergesByItself() throws Exception {
-        try (Rig rig = new Rig()) {
-            rig.cluster.nodes().forEach(node -> node.allowInLog("has been blocked for"));
-            Nemesis nemesis = new Nemesis(rig, KINDS, new Random(seeds.nextLong()), history);
+        List<Fault> cards = cards();
+        try (Rig rig = new Rig(cards.contains(Fault.FULL_DISK))) {
+            Nemesis nemesis = new Nemesis(rig, cards, new Random(seeds.nextLong()), history);
             try {
                 List<Client> clients = underLoad(rig, () -> {
                     while (nemesis.log().size() < FAULTS) {
                         nemesis.strike();
                     }
                 });
+                long lastFault = System.nanoTime();
                 rig.awaitConverged(true);
+                System.out.printf(
+                        "Converged %.1f s after the clients stopped.%n", (System.nanoTime() - lastFault) / 1e9);
                 clients.forEach(client -> IntStream.range(0, 6).forEach(i -> client.readRefs()));
             } finally {
-                Files.write(
-                        Path.of("target", "campaign.log"),
-                        Stream.concat(nemesis.log().stream(), history.stream().map(Call::toString))
-                                .sorted()
-                                .toList());
-                System.out.printf(
-                        "Seed %d: %d faults, %,d operations %s. All are in target/campaign.log.%n",
-                        SEED, nemesis.log().size(), operations(), tally());
+                report(nemesis);
             }
             Checker checker = new Checker(List.copyOf(history));
             assertThat(checker.violations().stream().limit(10))
                     .as("Promises broken with seed %d", SEED)
                     .isEmpty();
             assertWholeOnEveryReplica(rig, checker);
+            rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
+    }
+
+    private static List<Fault> cards() {
+        return Stream.of(Fault.values())
+                .filter(fault -> SHORT
+                        ? fault.weight != Fault.Weight.HEAVY
+                        : fault.name().matches(System.getProperty("kinds", ".*")))
+                .flatMap(fault ->
+                        Collections.nCopies(fault.weight == Fault.Weight.LIGHT && !SHORT ? LIGHT_CARDS : 1, fault)
+                                .stream())
+                .toList();
     }
 
     /** The first repository has only the full grace, and the others none. */
     private List<Client> underLoad(Rig rig, Runnable faults) throws Exception {
-        List<Client> clients = new ArrayList<>();
-        for (int i = 0; i < CLIENTS; i++) {
-            Random random = new Random(seeds.nextLong());
-            Caller caller = new Caller(
-                    rig.cluster.nodes(), Duration.ofMillis(i < CLIENTS / 3 ? 15_000 : 1500), random, history);
-            clients.add(new Client(
-                    "client-" + i,
-                    caller,
-                    random,
-                    rig.repos.get(i % 3).id(),
-                    i % 3 == 0 ? Duration.ofDays(14).toSeconds() : 0));
-        }
+        List<Client> clients = IntStream.range(0, WRITERS)
+                .mapToObj(i -> client(rig, i, i < WRITERS / 3 ? 15_000 : 1500))
+                .toList();
+        List<Runnable> steps = Stream.concat(
+                        clients.stream().<Runnable>map(client -> client::step),
+                        IntStream.range(0, FOLLOWERS)
+                                .mapToObj(i -> client(rig, i % WRITERS, 500))
+                                .<Runnable>map(client -> client::follow))
+                .toList();
         AtomicBoolean running = new AtomicBoolean(true);
-        ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
-        List<Future<?>> work = clients.stream()
-                .<Future<?>>map(client -> threads.submit(() -> {
+        ExecutorService threads = Executors.newFixedThreadPool(steps.size());
+        List<Future<?>> work = steps.stream()
+                .<Future<?>>map(step -> threads.submit(() -> {
                     while (running.get()) {
-                        client.step();
+                        step.run();
                     }
                 }))
                 .toList();
@@ -107,6 +113,16 @@ class CampaignIT {
             client.get();
         }
         return clients;
+    }
+
+    private Client client(Rig rig, int number, long patienceMillis) {
+        Random random = new Random(seeds.nextLong());
+        return new Client(
+                "client-" + number,
+                new Caller(rig.cluster.nodes(), Duration.ofMillis(patienceMillis), random, history),
+                random,
+                rig.repos.get(number % 3).id(),
+                number % 3 == 0 ? Duration.ofDays(14).toSeconds() : 0);
     }
 
     /** After one more pruning, stock Git fetches every ref and every kept commit from each node, and checks their history. */
@@ -133,16 +149,25 @@ class CampaignIT {
         }
     }
 
-    /** One read of the refs is recorded once for each ref. */
-    private long operations() {
-        return history.stream().map(Call::start).distinct().count();
+    private void report(Nemesis nemesis) throws IOException {
+        // One read of the refs is recorded once for each ref.
+        Collection<Call> operations = history.stream()
+                .filter(call -> call.kind() != Call.Kind.MINORITY && call.kind() != Call.Kind.READ_TWINS)
+                .collect(Collectors.toMap(Call::start, call -> call, (first, second) -> first, TreeMap::new))
+                .values();
+        Files.write(Path.of("target", "campaign.log"), (Iterable<String>)
+                Stream.concat(nemesis.log().stream(), history.stream().map(Call::toString))::iterator);
+        System.out.printf(
+                "Seed %d: %d faults %s%n%,d operations %s%nanswered %s%nAll are in target/campaign.log.%n",
+                SEED,
+                nemesis.log().size(),
+                nemesis.counts(),
+                operations.size(),
+                tally(operations, Call::kind),
+                tally(operations, Call::result));
     }
 
-    private Map<Call.Result, Long> tally() {
-        return history.stream()
-                .collect(Collectors.toMap(Call::start, Call::result, (first, second) -> first))
-                .values()
-                .stream()
-                .collect(Collectors.groupingBy(result -> result, TreeMap::new, Collectors.counting()));
+    private static <K> Map<K, Long> tally(Collection<Call> calls, Function<Call, K> key) {
+        return calls.stream().collect(Collectors.groupingBy(key, TreeMap::new, Collectors.counting()));
     }
 }

@@ -12,6 +12,7 @@ import java.util.Set;
 final class Client {
     private static final String SHARED = "refs/heads/shared";
     private static final int RECENT = 20;
+    private static final int MAX_OWNERS = 40;
 
     private final List<String> commits = new ArrayList<>();
     private final List<String> owners = new ArrayList<>();
@@ -44,19 +45,26 @@ final class Client {
             push(SHARED);
         } else if (dice < 22) {
             markTip();
-        } else if (dice < 42) {
+        } else if (dice < 42 && owners.size() < MAX_OWNERS) {
             pin(random.nextInt(4) == 0 ? pick(commits) : commits.get(commits.size() - 1));
         } else if (dice < 56 && !owners.isEmpty()) {
             caller.release(repository, owners.remove(random.nextInt(owners.size())));
         } else if (dice < 78) {
             caller.readCommit(repository, pick(commits));
-        } else if (dice < 98) {
-            readRefs();
         } else if (dice < 99) {
+            readRefs();
+        } else if (random.nextBoolean()) {
             caller.housekeep(repository, graceSeconds);
         } else {
             renameDeleteAndRecreate();
         }
+    }
+
+    /** Only reads, as CI does: the branch of another user, and then its commit. */
+    void follow() {
+        caller.readRefs(repository, List.of(branch))
+                .map(seen -> seen.get(branch))
+                .ifPresent(tip -> caller.readCommit(repository, tip));
     }
 
     void readRefs() {

@@ -37,6 +37,7 @@ public final class Node implements AutoCloseable {
     private final NodeLog log = new NodeLog();
     private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
     private List<String> launcher;
+    private List<String> wrapper = List.of();
     private volatile Process process;
 
     private Node(Stores stores) {
@@ -94,6 +95,12 @@ public final class Node implements AutoCloseable {
     public Node launcher(String... command) {
         launcher = List.of(command);
         return env("JAVA_HOME", System.getProperty("java.home")).env("JAVA_OPTS", String.join(" ", jvmOptions));
+    }
+
+    /** Starts it through a command that ends by becoming it, such as {@code nsenter}. */
+    public Node through(List<String> command) {
+        wrapper = command;
+        return this;
     }
 
     /** Starts the process and waits until it serves. */
@@ -273,7 +280,7 @@ public final class Node implements AutoCloseable {
     }
 
     private List<String> command() {
-        List<String> command = new ArrayList<>();
+        List<String> command = new ArrayList<>(wrapper);
         if (isNative()) {
             command.add(System.getProperty("holdfast.binary"));
             jvmOptions.stream().filter(option -> option.matches("-(Xm|D).*")).forEach(command::add);

@@ -10,7 +10,9 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 
 /** A TCP relay to a port on loopback, which a test can break: put it before PostgreSQL, Redis or a peer. */
 public final class Proxy implements AutoCloseable {
@@ -27,6 +29,9 @@ public final class Proxy implements AutoCloseable {
     private State state = State.OPEN;
     private volatile Duration delay = Duration.ZERO;
     private volatile String fatalRequest;
+    private final AtomicReference<Trap> trap = new AtomicReference<>();
+
+    private record Trap(String text, Runnable before, Runnable after) {}
 
     private Proxy(URI target) {
         this.target = target;
@@ -64,10 +69,16 @@ public final class Proxy implements AutoCloseable {
         fatalRequest = request;
     }
 
+    /** Runs these steps around passing on the next request that has this text. */
+    public void onRequest(String text, Runnable before, Runnable after) {
+        trap.set(new Trap(text, before, after));
+    }
+
     /** Relays again, first what was held back. */
     public void restore() {
         delay = Duration.ZERO;
         fatalRequest = null;
+        trap.set(null);
         become(State.OPEN);
     }
 
@@ -102,31 +113,48 @@ public final class Proxy implements AutoCloseable {
             if (awaitPassage()) {
                 Socket server = new Socket(InetAddress.getLoopbackAddress(), target.getPort());
                 sockets.add(server);
-                inBackground(() -> relay(server, client));
-                relay(client, server);
+                inBackground(() -> relay(server, client, false));
+                relay(client, server, true);
             }
         } finally {
             drop(client);
         }
     }
 
-    private void relay(Socket from, Socket to) throws IOException, InterruptedException {
+    private void relay(Socket from, Socket to, boolean requests) throws IOException, InterruptedException {
         try {
             to.setTcpNoDelay(true);
             byte[] buffer = new byte[65_536];
             int length = from.getInputStream().read(buffer);
             while (awaitPassage() && length >= 0) {
                 LockSupport.parkNanos(delay.toNanos());
-                String fatal = fatalRequest;
-                if (fatal != null && new String(buffer, 0, length, ISO_8859_1).contains(fatal + "\0")) {
-                    drop(from);
+                if (requests) {
+                    forward(buffer, length, from, to);
+                } else {
+                    to.getOutputStream().write(buffer, 0, length);
                 }
-                to.getOutputStream().write(buffer, 0, length);
                 length = from.getInputStream().read(buffer);
             }
         } finally {
             drop(from);
             drop(to);
+        }
+    }
+
+    private void forward(byte[] request, int length, Socket from, Socket to) throws IOException {
+        Predicate<String> has = text -> new String(request, 0, length, ISO_8859_1).contains(text);
+        String fatal = fatalRequest;
+        if (fatal != null && has.test(fatal)) {
+            drop(from);
+        }
+        Trap set = trap.get();
+        boolean sprung = set != null && has.test(set.text()) && trap.compareAndSet(set, null);
+        if (sprung) {
+            set.before().run();
+        }
+        to.getOutputStream().write(request, 0, length);
+        if (sprung) {
+            set.after().run();
         }
     }
 

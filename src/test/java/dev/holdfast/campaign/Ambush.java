@@ -1,0 +1,97 @@
+package dev.holdfast.campaign;
+
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Proxy;
+import dev.holdfast.harness.Repo;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Strikes a node at one step of its work, which is told from outside: by what crosses its sockets, or lies in its directories. */
+final class Ambush {
+    private static final Duration PATIENCE = Duration.ofSeconds(4);
+
+    private final Rig rig;
+
+    Ambush(Rig rig) {
+        this.rig = rig;
+    }
+
+    /** Kills the first node whose connection passes on a request with this text. */
+    Optional<Strikes.Struck> killAfter(Function<Rig.Wiring, Proxy> connection, String text) {
+        return firstTo(
+                        connection,
+                        (proxy, chosen) -> proxy.onRequest(
+                                text,
+                                () -> {},
+                                () -> chosen.get()
+                                        .ifPresent(node -> node.process().destroyForcibly())))
+                .map(node -> new Strikes.Struck(node, () -> {
+                    node.awaitExit();
+                    node.start();
+                }));
+    }
+
+    /** Freezes the first node that sends this text, which arrives only once the node is resumed. */
+    Optional<Strikes.Struck> freezeBefore(Function<Rig.Wiring, Proxy> connection, String text) {
+        CompletableFuture<Void> resumed = new CompletableFuture<>();
+        Consumer<Node> freeze = node -> {
+            node.freeze();
+            resumed.join();
+            node.resume();
+        };
+        return firstTo(
+                        connection,
+                        (proxy, chosen) ->
+                                proxy.onRequest(text, () -> chosen.get().ifPresent(freeze), () -> {}))
+                .map(node -> new Strikes.Struck(node, () -> {
+                    resumed.complete(null);
+                    node.resume();
+                }));
+    }
+
+    /** Starts housekeeping with no grace, and kills the node when a path like this appears in its replica. */
+    Optional<Strikes.Struck> killWhilePruning(Node node, String glob) {
+        Repo repo = rig.repos.get(1);
+        Path replica = rig.directory(node, repo);
+        PathMatcher sign = FileSystems.getDefault().getPathMatcher("glob:" + glob);
+        Path watched = replica.resolve(glob.substring(0, glob.indexOf('/')));
+        repo.post("/housekeeping", Map.of("grace_seconds", 0));
+        // Some steps last less than a millisecond.
+        for (long end = System.nanoTime() + PATIENCE.toNanos(); System.nanoTime() < end; ) {
+            try (Stream<Path> paths = Files.walk(watched, 3)) {
+                if (paths.map(replica::relativize).anyMatch(sign::matches)) {
+                    node.process().destroyForcibly();
+                    node.awaitExit();
+                    return Optional.of(new Strikes.Struck(node, node::start));
+                }
+            } catch (IOException | UncheckedIOException changedMeanwhile) {
+                Thread.onSpinWait();
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The trap on each node's proxy can ask for its node, and only the first to ask gets it. */
+    private Optional<Node> firstTo(
+            Function<Rig.Wiring, Proxy> connection, BiConsumer<Proxy, Supplier<Optional<Node>>> setTrap) {
+        CompletableFuture<Optional<Node>> first = new CompletableFuture<>();
+        rig.wiring.forEach((node, wiring) -> setTrap.accept(
+                connection.apply(wiring), () -> Optional.of(node).filter(own -> first.complete(Optional.of(own)))));
+        return first.completeOnTimeout(Optional.empty(), PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+}
