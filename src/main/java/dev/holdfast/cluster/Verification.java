@@ -1,44 +1,35 @@
 package dev.holdfast.cluster;
 
 import dev.holdfast.catalog.Catalog;
-import dev.holdfast.db.Database;
 import dev.holdfast.jobs.Job;
 import dev.holdfast.jobs.JobHandler;
 import dev.holdfast.jobs.JobKey;
-import dev.holdfast.jobs.JobRunner;
-import dev.holdfast.jobs.Jobs;
 import dev.holdfast.replicas.Failures;
 import dev.holdfast.replicas.Gathering;
+import dev.holdfast.replicas.JobRequests;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Storages;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 
 /** The job that has every replica of a repository {@linkplain Repair#verify verified}. It is done when all are sound. */
 @Singleton
 class Verification implements JobHandler {
     private static final String KIND = "verification";
 
-    private final Database database;
     private final Catalog catalog;
     private final Storages storages;
-    private final Jobs jobs;
-    private final JobRunner runner;
+    private final JobRequests requests;
 
-    Verification(Database database, Catalog catalog, Storages storages, Jobs jobs, JobRunner runner) {
-        this.database = database;
+    Verification(Catalog catalog, Storages storages, JobRequests requests) {
         this.catalog = catalog;
         this.storages = storages;
-        this.jobs = jobs;
-        this.runner = runner;
+        this.requests = requests;
     }
 
     Uni<Job> request(RepositoryId id) {
-        return database.transaction(transaction -> catalog.lock(transaction, id)
-                        .chain(() -> jobs.enqueue(transaction, new JobKey(KIND, id.value(), null), Duration.ZERO)))
-                .invoke(runner::poll);
+        return requests.start(new JobKey(KIND, id.value(), null));
     }
 
     @Override

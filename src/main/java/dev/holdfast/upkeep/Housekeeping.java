@@ -8,13 +8,13 @@ import dev.holdfast.db.Database;
 import dev.holdfast.jobs.Job;
 import dev.holdfast.jobs.JobHandler;
 import dev.holdfast.jobs.JobKey;
-import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.reflog.Generations;
 import dev.holdfast.reflog.RefLog;
 import dev.holdfast.replicas.Failures;
 import dev.holdfast.replicas.Gathering;
+import dev.holdfast.replicas.JobRequests;
 import dev.holdfast.replicas.Readying;
 import dev.holdfast.storage.Repack;
 import dev.holdfast.storage.ReplicaState;
@@ -42,7 +42,7 @@ class Housekeeping implements JobHandler {
     private final Generations generations;
     private final Storages storages;
     private final Jobs jobs;
-    private final JobRunner runner;
+    private final JobRequests requests;
     private final Settings.Upkeep settings;
 
     Housekeeping(
@@ -52,7 +52,7 @@ class Housekeeping implements JobHandler {
             Generations generations,
             Storages storages,
             Jobs jobs,
-            JobRunner runner,
+            JobRequests requests,
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
@@ -60,7 +60,7 @@ class Housekeeping implements JobHandler {
         this.generations = generations;
         this.storages = storages;
         this.jobs = jobs;
-        this.runner = runner;
+        this.requests = requests;
         this.settings = settings.upkeep();
     }
 
@@ -69,9 +69,7 @@ class Housekeeping implements JobHandler {
     }
 
     Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
-        return database.transaction(transaction -> catalog.lock(transaction, id)
-                        .chain(() -> jobs.enqueue(transaction, job(id, graceSeconds), Duration.ZERO)))
-                .invoke(runner::poll);
+        return requests.start(job(id, graceSeconds));
     }
 
     @Override
