@@ -78,11 +78,10 @@ public class CommitsResource {
         Sha commit = Sha.parse("sha", sha);
         int each = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
         return catalog.placement(Repository.visibleTo(caller, id))
-                .chain(placement -> reads.open(
+                .chain(placement -> reads.output(
                         placement,
-                        new RetainerSearch.FindRetainers(placement.target(), commit, caller.repositoryIds(), each),
-                        Multi.createFrom().empty()))
-                .chain(opened -> protocol.result(opened.output(), Retainers.class));
+                        new RetainerSearch.FindRetainers(placement.target(), commit, caller.repositoryIds(), each)))
+                .chain(output -> protocol.result(output, Retainers.class));
     }
 
     @GET
@@ -141,11 +140,7 @@ public class CommitsResource {
                         .item(Multi.createFrom()
                                 .item(Buffer.buffer(
                                         TreeEntry.submoduleText(entry.sha().hex()))))
-                : reads.open(
-                                placement,
-                                new BlobReading.ReadBlob(placement.target(), entry.sha()),
-                                Multi.createFrom().empty())
-                        .map(Reads.Opened::output);
+                : reads.output(placement, new BlobReading.ReadBlob(placement.target(), entry.sha()));
         context.response()
                 .putHeader(
                         "Content-Disposition",

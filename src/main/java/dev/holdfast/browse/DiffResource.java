@@ -15,6 +15,7 @@ import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -79,10 +80,7 @@ public class DiffResource {
     }
 
     private Uni<RestResponse<String>> send(Placement placement, Diffing.Options options, RoutingContext request) {
-        Uni<Reads.Opened> opening = reads.open(
-                placement,
-                new Diffing.Diff(placement.target(), options),
-                Multi.createFrom().empty());
-        return Content.stream(request, "text/plain; charset=utf-8", null, opening.map(Reads.Opened::output));
+        Uni<Multi<Buffer>> opening = reads.output(placement, new Diffing.Diff(placement.target(), options));
+        return Content.stream(request, "text/plain; charset=utf-8", null, opening);
     }
 }

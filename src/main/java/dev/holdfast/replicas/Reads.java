@@ -46,6 +46,11 @@ public class Reads {
                 placement, node -> storages.of(node).open(transfer, input).map(output -> new Opened(node, output)));
     }
 
+    /** The output of a transfer that has no input. */
+    public Uni<Multi<Buffer>> output(Placement placement, Storage.Transfer transfer) {
+        return open(placement, transfer, Multi.createFrom().empty()).map(Opened::output);
+    }
+
     private <T> Uni<T> first(Placement placement, Function<String, Uni<T>> attempt) {
         return next(placement.id(), candidates(placement).iterator(), new ArrayList<>(), attempt);
     }

@@ -8,7 +8,6 @@ import dev.holdfast.catalog.Repository;
 import dev.holdfast.problem.Problems;
 import dev.holdfast.replicas.Reads;
 import dev.holdfast.storage.Streams;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
@@ -49,18 +48,15 @@ public class BackupResource {
             content = @Content(mediaType = TYPE, schema = @Schema(type = SchemaType.STRING, format = "binary")))
     public Uni<RestResponse<Void>> backUp(@Context Caller caller, @RestPath long id, @Context RoutingContext context) {
         return catalog.placement(Repository.visibleTo(caller, id))
-                .chain(placement -> reads.open(
-                        placement,
-                        new BackupSending.BackUp(placement.target()),
-                        Multi.createFrom().empty()))
-                .chain(opened -> Uni.createFrom().<RestResponse<Void>>emitter(over -> {
+                .chain(placement -> reads.output(placement, new BackupSending.BackUp(placement.target())))
+                .chain(bundle -> Uni.createFrom().<RestResponse<Void>>emitter(over -> {
                     HttpServerResponse response = context.response()
                             .setChunked(true)
                             .putHeader("Content-Type", TYPE)
                             .putHeader("Content-Disposition", "attachment; filename=\"repository-" + id + ".bundle\"")
                             .putHeader("Cache-Control", "no-store");
                     context.addEndHandler(ended -> over.complete(RestResponse.ok()));
-                    Streams.write(opened.output(), response)
+                    Streams.write(bundle, response)
                             .subscribe()
                             .with(sent -> response.end(), failure -> Problems.send(context, failure));
                 }));
