@@ -1,6 +1,5 @@
 package dev.holdfast.browse;
 
-import dev.holdfast.problem.Problems;
 import dev.holdfast.storage.Streams;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -41,10 +40,7 @@ final class Content {
         return isCached(context, etag) ? Uni.createFrom().item(RestResponse.notModified()) : answer.get();
     }
 
-    /**
-     * Writes the body past Jakarta REST, which would end a stream that fails midway as if it were whole. The head goes
-     * out with the first bytes, so a failure before them still gets its status. The item comes when all is over.
-     */
+    /** The head goes out with the first bytes, so a failure before them still gets its status. */
     static <T> Uni<RestResponse<T>> stream(
             RoutingContext context, String type, @Nullable Long length, Uni<Multi<Buffer>> opening) {
         HttpServerResponse response = context.response().putHeader("Content-Type", type);
@@ -56,9 +52,6 @@ final class Content {
         Uni<Void> sending = context.request().method().equals(HttpMethod.HEAD)
                 ? opening.chain(output -> output.toUni()).replaceWithVoid()
                 : opening.chain(output -> Streams.write(output, response));
-        return Uni.createFrom().emitter(over -> {
-            context.addEndHandler(ended -> over.complete(RestResponse.ok()));
-            sending.subscribe().with(sent -> response.end(), failure -> Problems.send(context, failure));
-        });
+        return Streams.respond(context, sending);
     }
 }

@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import dev.holdfast.db.Futures;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.Problems;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.vertx.MultiHelper;
@@ -10,7 +11,9 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.streams.ReadStream;
 import io.vertx.core.streams.WriteStream;
+import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
+import org.jboss.resteasy.reactive.RestResponse;
 
 /** Between Vert.x's streams and {@code Multi}, with back-pressure. */
 public final class Streams {
@@ -47,6 +50,17 @@ public final class Streams {
                         .transform(failure -> broken()))
                 .onItem()
                 .ignoreAsUni();
+    }
+
+    /**
+     * Answers with what {@code sending} writes to the response. That goes past Jakarta REST, which would end a stream
+     * that fails midway as if it were whole. The item comes when all is over.
+     */
+    public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
+        return Uni.createFrom().emitter(over -> {
+            context.addEndHandler(ended -> over.complete(RestResponse.ok()));
+            sending.subscribe().with(sent -> context.response().end(), failure -> Problems.send(context, failure));
+        });
     }
 
     /** The other end's failure. It says nothing about the replica that was being read or written. */

@@ -5,10 +5,11 @@ import dev.holdfast.access.Needs;
 import dev.holdfast.access.Scope;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Repository;
-import dev.holdfast.problem.Problems;
 import dev.holdfast.replicas.Reads;
 import dev.holdfast.storage.Streams;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
@@ -36,7 +37,6 @@ public class BackupResource {
         this.reads = reads;
     }
 
-    /** Writes past Jakarta REST, which would end a stream that fails midway as if it were whole. */
     @GET
     @Needs(Scope.ADMIN)
     @Operation(
@@ -49,16 +49,15 @@ public class BackupResource {
     public Uni<RestResponse<Void>> backUp(@Context Caller caller, @RestPath long id, @Context RoutingContext context) {
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.output(placement, new BackupSending.BackUp(placement.target())))
-                .chain(bundle -> Uni.createFrom().<RestResponse<Void>>emitter(over -> {
-                    HttpServerResponse response = context.response()
-                            .setChunked(true)
-                            .putHeader("Content-Type", TYPE)
-                            .putHeader("Content-Disposition", "attachment; filename=\"repository-" + id + ".bundle\"")
-                            .putHeader("Cache-Control", "no-store");
-                    context.addEndHandler(ended -> over.complete(RestResponse.ok()));
-                    Streams.write(bundle, response)
-                            .subscribe()
-                            .with(sent -> response.end(), failure -> Problems.send(context, failure));
-                }));
+                .chain(bundle -> send(context, id, bundle));
+    }
+
+    private static Uni<RestResponse<Void>> send(RoutingContext context, long id, Multi<Buffer> bundle) {
+        HttpServerResponse response = context.response()
+                .setChunked(true)
+                .putHeader("Content-Type", TYPE)
+                .putHeader("Content-Disposition", "attachment; filename=\"repository-" + id + ".bundle\"")
+                .putHeader("Cache-Control", "no-store");
+        return Streams.respond(context, Streams.write(bundle, response));
     }
 }
