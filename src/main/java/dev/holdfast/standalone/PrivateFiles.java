@@ -1,14 +1,13 @@
 package dev.holdfast.standalone;
 
 import dev.holdfast.config.Secret;
+import dev.holdfast.storage.DurableFiles;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import org.eclipse.jgit.util.FileUtils;
 
 /** Files that only their owner can read, and that a crash leaves either whole or absent. */
 final class PrivateFiles {
@@ -36,15 +35,13 @@ final class PrivateFiles {
 
     static void moveIntoPlace(Path draft, Path target) throws IOException {
         Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
-        try (FileChannel directory = FileChannel.open(target.resolveSibling("."))) {
-            directory.force(true);
-        }
+        DurableFiles.sync(target.resolveSibling("."));
     }
 
     /** A place to build {@code target} in, cleared of what an interrupted attempt left. */
     static Path draftOf(Path target) throws IOException {
         Path draft = target.resolveSibling(target.getFileName() + ".draft");
-        FileUtils.delete(draft.toFile(), FileUtils.RECURSIVE | FileUtils.SKIP_MISSING);
+        DurableFiles.deleteTree(draft);
         return draft;
     }
 }
