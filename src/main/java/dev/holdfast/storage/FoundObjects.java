@@ -12,15 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
 
 /** The files below {@code objects} in a repository that is to be adopted, sorted by what becomes of them. */
 final class FoundObjects {
-    private static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
-
     private final Path directory;
     private final Map<Path, PackIndex> packs = new HashMap<>();
     private final Map<ObjectId, Path> loose = new HashMap<>();
@@ -43,7 +40,7 @@ final class FoundObjects {
                 found.strays.add(entry);
             } else if (name.equals("pack")) {
                 found.readPacks(entry);
-            } else if (FAN_OUT.matcher(name).matches()) {
+            } else if (LooseObjects.FAN_OUT.matcher(name).matches()) {
                 found.readLoose(entry);
             } else {
                 found.strays.addAll(name.equals("info") ? DurableFiles.list(entry) : List.of(entry));

@@ -11,7 +11,8 @@ import org.eclipse.jgit.lib.ObjectReader;
 
 /** Holdfast writes only packs. Loose objects, as an adopted repository has them, are packed before anything else looks at its files. */
 public final class LooseObjects {
-    private static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
+    /** The name of a directory of loose objects. */
+    static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
 
     private LooseObjects() {}
 
