@@ -15,7 +15,7 @@ public enum KeepAroundMode {
     PAUSED;
 
     /** The mode that holds for a repository: its own if it has one, unless the whole installation is paused. */
-    public static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
+    static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
         return own == null || global == PAUSED ? global : own;
     }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultBranch null to let the first branch that is pushed become the default
  */
 public record NewRepository(RepositoryName name, @Nullable String defaultBranch, int replicationFactor) {
-    public static final int MAX_REPLICATION_FACTOR = 9;
+    private static final int MAX_REPLICATION_FACTOR = 9;
 
     /** Takes {@code main} and {@code refs/heads/main} alike, and gives the former. */
     public static String parseBranch(String text) {

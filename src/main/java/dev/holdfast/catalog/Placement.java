@@ -30,7 +30,7 @@ public record Placement(Repository repository, List<Replica> replicas) {
         return replicas.stream().filter(which).map(Replica::node).toList();
     }
 
-    public int majority() {
+    private int majority() {
         return nodes(Replica::voting).size() / 2 + 1;
     }
 

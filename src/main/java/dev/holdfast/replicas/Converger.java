@@ -69,7 +69,7 @@ public class Converger {
     }
 
     /** Converges, after comparing every ref on disk with PostgreSQL's whether or not they seem trustworthy. */
-    public Uni<Void> recheck(Target target) {
+    Uni<Void> recheck(Target target) {
         return reach(target)
                 .call(() -> disks.call(target, replica -> {
                     replica.beginRebuild();

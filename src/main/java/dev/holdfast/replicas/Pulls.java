@@ -74,7 +74,7 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     }
 
     /** Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks. */
-    public Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
+    Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
         return Loops.each(
                 wants.isEmpty()
                         ? List.<String>of()

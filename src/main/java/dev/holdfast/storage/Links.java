@@ -19,14 +19,14 @@ import org.eclipse.jgit.util.MutableInteger;
 import org.eclipse.jgit.util.RawParseUtils;
 
 /** A set of objects with the type that each must have, gathered from what other objects refer to. */
-public final class Links implements Iterable<Links.Link>, ObjectIdSet {
+final class Links implements Iterable<Links.Link>, ObjectIdSet {
     private static final byte[] PARENT = Constants.encodeASCII("parent ");
     private static final int HEX = Constants.OBJECT_ID_STRING_LENGTH;
 
     private final ObjectIdOwnerMap<Link> links = new ObjectIdOwnerMap<>();
 
     /** An object and its type. */
-    public static final class Link extends ObjectIdOwnerMap.Entry {
+    static final class Link extends ObjectIdOwnerMap.Entry {
         private final int type;
 
         Link(AnyObjectId id, int type) {
@@ -34,19 +34,19 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
             this.type = type;
         }
 
-        public int type() {
+        int type() {
             return type;
         }
     }
 
     /** Takes each object that another refers to. */
     @FunctionalInterface
-    public interface Visitor {
+    interface Visitor {
         void visit(AnyObjectId id, int type) throws IOException;
     }
 
     /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
-    public static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+    static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Links found = new Links();
         extend(found, reader, roots, known);
@@ -78,7 +78,7 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
     }
 
     /** Visits what an object refers to. A submodule's commit belongs to another repository, and is left out. */
-    public static void visit(int type, byte[] raw, Visitor visitor) throws IOException {
+    static void visit(int type, byte[] raw, Visitor visitor) throws IOException {
         MutableObjectId id = new MutableObjectId();
         if (type == Constants.OBJ_COMMIT) {
             id.fromString(raw, "tree ".length());
@@ -109,7 +109,7 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
     }
 
     /** Fails if the object is already here with another type. */
-    public Link add(AnyObjectId id, int type) throws IncorrectObjectTypeException {
+    Link add(AnyObjectId id, int type) throws IncorrectObjectTypeException {
         Link link = links.get(id);
         if (link == null) {
             link = new Link(id, type);
@@ -139,7 +139,7 @@ public final class Links implements Iterable<Links.Link>, ObjectIdSet {
         return link != null && link.type == type;
     }
 
-    public boolean isEmpty() {
+    boolean isEmpty() {
         return links.isEmpty();
     }
 }

@@ -10,13 +10,13 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /** Holdfast writes only packs. Loose objects, as an adopted repository has them, are packed before anything else looks at its files. */
-public final class LooseObjects {
+final class LooseObjects {
     /** The name of a directory of loose objects. */
     static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
 
     private LooseObjects() {}
 
-    public static void pack(LocalReplica replica) throws IOException {
+    static void pack(LocalReplica replica) throws IOException {
         ObjectStore store = replica.objects();
         Map<ObjectId, Path> loose = new HashMap<>();
         for (Path directory : DurableFiles.list(replica.directory().resolve("objects"))) {
