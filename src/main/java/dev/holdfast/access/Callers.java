@@ -19,7 +19,7 @@ import java.util.Set;
  * long another node honours a revoked one. Nothing else is remembered, so a new token works everywhere at once.
  */
 @Singleton
-public class Callers {
+class Callers {
     private static final Duration REMEMBER_FOR = Duration.ofSeconds(2);
     private static final int MAX_REMEMBERED = 10_000;
 
@@ -46,7 +46,7 @@ public class Callers {
     }
 
     /** Fails as {@code unauthenticated} only if the token is known not to be valid. */
-    public Uni<Caller> identify(String token) {
+    Uni<Caller> identify(String token) {
         if (adminToken.matches(token)) {
             return Uni.createFrom().item(Caller.ADMIN);
         }

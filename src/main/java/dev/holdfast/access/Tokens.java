@@ -1,7 +1,5 @@
 package dev.holdfast.access;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.config.Secret;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Sql;
@@ -11,13 +9,11 @@ import dev.holdfast.problem.Labels;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code tokens} table, which holds hashes alone. */
@@ -43,11 +39,7 @@ class Tokens {
     }
 
     static String hash(String token) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JVM has SHA-256", e);
-        }
+        return DigestUtils.sha256Hex(token);
     }
 
     Uni<Token> create(

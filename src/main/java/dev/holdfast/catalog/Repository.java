@@ -1,7 +1,5 @@
 package dev.holdfast.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.access.Caller;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
@@ -9,9 +7,8 @@ import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Target;
 import dev.holdfast.storage.Version;
 import io.vertx.sqlclient.Row;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,13 +39,7 @@ public record Repository(
 
     /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
     public static String replicaPath(RepositoryId id) {
-        try {
-            byte[] hash =
-                    MessageDigest.getInstance("SHA-256").digest(id.toString().getBytes(UTF_8));
-            return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(hash, 0, 2) + "/" + id;
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(DigestUtils.sha256(id.toString()), 0, 2) + "/" + id;
     }
 
     public static Problem notFound(RepositoryId id) {

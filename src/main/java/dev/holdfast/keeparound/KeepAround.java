@@ -66,18 +66,21 @@ public class KeepAround {
             Caller caller, List<Named> repositories, Intent intent, long deadline) {
         return Uni.join()
                 .all(repositories.stream()
-                        .map(named -> keepIn(caller, named, intent, deadline))
+                        .map(named -> keepIn(caller, named, intent, deadline, repositories.size() == 1))
                         .toList())
                 .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
                 .andFailFast();
     }
 
-    private Uni<List<KeepAroundResult>> keepIn(Caller caller, Named named, Intent intent, long deadline) {
+    /** Only a request for one repository counts against its share: a busy one must not cost the others their results. */
+    private Uni<List<KeepAroundResult>> keepIn(Caller caller, Named named, Intent intent, long deadline, boolean only) {
         RepositoryName name = named.name();
         String path = name == null ? null : name.relativePath();
         String source = intent.ownership().source();
         return resolve(caller, named)
-                .chain(id -> capacity.inRepository(id.value(), () -> pinning.keep(id, intent, deadline))
+                .chain(id -> (only
+                                ? capacity.inRepository(id.value(), () -> pinning.keep(id, intent, deadline))
+                                : pinning.keep(id, intent, deadline))
                         .invoke(fates -> report.answered(KeepAroundReport.named(id), source, fates))
                         .map(fates -> KeepAroundResult.of(id.value(), path, intent.shas(), fates)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))

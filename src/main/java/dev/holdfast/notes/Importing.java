@@ -9,6 +9,7 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.keeparound.KeepAround;
 import dev.holdfast.keeparound.Promising.Promise;
 import dev.holdfast.notes.ImportTally.ImportReport;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.RepositoryId;
@@ -16,11 +17,13 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 
 /**
  * Imports a stream of NDJSON, a batch of notes and their pins to a transaction. The next chunk is not read before a full
@@ -31,6 +34,13 @@ class Importing {
     private static final int BATCH_NOTES = 500;
     private static final int BATCH_BYTES = 1 << 20;
 
+    /** A longest line, as bytes, as text and parsed. */
+    private static final int BYTES_PER_IMPORT = 32 << 20;
+
+    private static final Duration SILENCE = Duration.ofMinutes(1);
+
+    private final Semaphore imports =
+            new Semaphore((int) Math.min(16, Math.max(2, Runtime.getRuntime().maxMemory() / BYTES_PER_IMPORT)));
     private final Database database;
     private final NoteRows rows;
     private final NotePins pins;
@@ -44,9 +54,20 @@ class Importing {
     }
 
     Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
-        Run run = new Run(caller);
-        return body.onFailure()
-                .transform(failure -> Input.invalid("body", "was cut off"))
+        return Uni.createFrom()
+                .deferred(() -> imports.tryAcquire()
+                        ? run(new Run(caller), body).eventually(() -> imports.release())
+                        : Cause.RESOURCE_EXHAUSTED
+                                .because("This node runs as many imports as its memory allows. Try again shortly.")
+                                .uni());
+    }
+
+    private Uni<ImportReport> run(Run run, Multi<Buffer> body) {
+        return body.ifNoItem()
+                .after(SILENCE)
+                .fail()
+                .onFailure()
+                .transform(failure -> Input.invalid("body", "was cut off, or stalled for a minute"))
                 .call(run::take)
                 .onItem()
                 .ignoreAsUni()

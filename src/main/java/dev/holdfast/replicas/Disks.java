@@ -41,17 +41,25 @@ public class Disks {
         return reporting(target, workers.transfer(() -> replicas.use(target, work)));
     }
 
-    /** For a transfer's output. Refuses at once if no transfer could start now. */
+    /** For the output of a client's transfer. Refuses at once if that could not start now. */
     public Multi<Buffer> stream(Target target, Multi<Buffer> input, Streaming work) {
-        return workers.pipe(
-                        target.id(),
-                        input,
-                        (in, out) -> replicas.use(target, replica -> {
-                            work.run(replica, in, out);
-                            return true;
-                        }))
-                .onFailure()
-                .call(failure -> reports.report(target.id(), failure));
+        return reporting(target, workers.pipe(target.id(), input, piping(target, work)));
+    }
+
+    /** For a copy to another replica, which clients must not crowd out. */
+    Multi<Buffer> copy(Target target, Multi<Buffer> input, Streaming work) {
+        return reporting(target, workers.pipe(input, piping(target, work)));
+    }
+
+    private Workers.Piping piping(Target target, Streaming work) {
+        return (in, out) -> replicas.use(target, replica -> {
+            work.run(replica, in, out);
+            return true;
+        });
+    }
+
+    private Multi<Buffer> reporting(Target target, Multi<Buffer> output) {
+        return output.onFailure().call(failure -> reports.report(target.id(), failure));
     }
 
     private <T> Uni<T> reporting(Target target, Uni<T> work) {

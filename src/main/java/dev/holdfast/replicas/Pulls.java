@@ -67,7 +67,7 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
         return disks.call(transfer.target(), LocalReplica::stamp)
-                .map(there -> disks.stream(
+                .map(there -> disks.copy(
                         transfer.target(),
                         input,
                         (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));

@@ -74,8 +74,7 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     @Override
     public Uni<Multi<Buffer>> open(CopyPacks transfer, Multi<Buffer> input) {
         return disks.call(transfer.target(), LocalReplica::stamp)
-                .map(there ->
-                        disks.stream(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
+                .map(there -> disks.copy(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
     }
 
     /** Creates the directory if it is missing. With nothing to copy from, it is left missing: it may only have been moved away. */

@@ -126,7 +126,10 @@ public class Disk {
 
     static boolean saysFull(Throwable failure) {
         String message = Objects.toString(failure.getMessage(), "");
-        return message.contains("No space left on device") || message.contains("Disk quota exceeded");
+        Throwable cause = failure.getCause();
+        return message.contains("No space left on device")
+                || message.contains("Disk quota exceeded")
+                || (cause != null && saysFull(cause));
     }
 
     /** Whatever an object in the store refers to is in the store, so one that is missing was lost. */

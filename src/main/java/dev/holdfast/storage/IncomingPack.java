@@ -60,7 +60,7 @@ final class IncomingPack extends PackParser implements Closeable {
                 @Override
                 public void beginTask(String title, int deltas) {
                     resolving = true;
-                    setMaxObjectSizeLimit(limits.bytesInMemory());
+                    setMaxObjectSizeLimit(limits.maxInMemory());
                 }
             });
         } catch (TooLargeObjectInPackException e) {

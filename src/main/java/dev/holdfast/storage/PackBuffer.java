@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
 final class PackBuffer implements Closeable {
     private static final int WINDOW = 8 * 1024;
-    private static final int WINDOWS = 256;
+    private static final int WINDOWS = (int) Math.min(256, Runtime.getRuntime().maxMemory() / 1024 / WINDOW);
 
     /** Enough for most deltas. The parser reads on if it needs more. */
     private static final int READ_AT_MOST = 1024;

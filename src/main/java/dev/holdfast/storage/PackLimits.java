@@ -1,51 +1,100 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
+import java.util.concurrent.Semaphore;
 
 /**
- * What one pack may ask of a node's memory. Each limit is checked before the memory is taken.
- *
- * @param bytesInMemory the largest commit, tree, tag, delta, or file that is a delta's base or result. Other files stream
+ * What one pack may ask of a node's memory, and its part of what all may take together. Each limit is checked before the
+ * memory is taken. Not thread-safe.
  */
-record PackLimits(long objects, long bytesInMemory, int deltaDepth) {
-    /** What a peer holds was within its limits, or was adopted. */
-    static final PackLimits NONE = new PackLimits(Integer.MAX_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE);
+final class PackLimits implements AutoCloseable {
+    private static final long HEAP = Runtime.getRuntime().maxMemory();
+    private static final int BUDGET_KIB = (int) (HEAP / 4 * 3 >> 10);
 
     /** Its entry in the index, its delta and its links, while the pack is checked. */
-    private static final int BYTES_PER_OBJECT = 256;
+    private static final int BYTES_PER_OBJECT = 192;
+
+    /** A base, a delta and its result. */
+    private static final int COPIES = 3;
 
     /** The deepest that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
 
-    static PackLimits forClients() {
-        long heap = Runtime.getRuntime().maxMemory();
-        return new PackLimits(heap / 2 / BYTES_PER_OBJECT, heap / 5, MAX_DELTA_DEPTH);
+    private final Semaphore budget;
+    private final long maxObjects;
+    private final long maxInMemory;
+    private final int maxDepth;
+    private long objects;
+    private long largest;
+    private int chargedKib;
+
+    /** A replica's or a backup's pack is refused only if it cannot fit, as its history has been accepted once. */
+    PackLimits(Quarantine.Origin origin, Semaphore budget) {
+        boolean client = origin == Quarantine.Origin.CLIENT;
+        this.budget = budget;
+        this.maxObjects = HEAP / (client ? 256 : 128);
+        this.maxInMemory = HEAP / (client ? 5 : 2);
+        this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
+    }
+
+    /** A permit for each KiB that a node's packs may take at once. */
+    static Semaphore budget() {
+        return new Semaphore(BUDGET_KIB);
+    }
+
+    /** The largest commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
+    long maxInMemory() {
+        return maxInMemory;
     }
 
     void checkObjects(long count) {
-        if (count > objects) {
+        if (count > maxObjects) {
             throw ErrorCode.TOO_LARGE.because("The pack has " + count + " objects, and this node's memory allows "
-                    + objects + ". Push the history in parts, or give the node more memory.");
+                    + maxObjects + ". Push the history in parts, or give the node more memory.");
         }
+        objects = count;
+        charge();
     }
 
     void checkInMemory(long bytes) {
-        if (bytes > bytesInMemory) {
+        if (bytes > maxInMemory) {
             throw tooLargeForMemory();
+        }
+        if (bytes > largest) {
+            largest = bytes;
+            charge();
         }
     }
 
     void checkDepth(int depth) {
-        if (depth > deltaDepth) {
+        if (depth > maxDepth) {
             throw ErrorCode.TOO_LARGE.because(
-                    "The pack has a chain of over " + deltaDepth + " deltas. Repack it with git repack -adf.");
+                    "The pack has a chain of over " + maxDepth + " deltas. Repack it with git repack -adf.");
         }
     }
 
     Problem tooLargeForMemory() {
         return ErrorCode.TOO_LARGE.because(
-                "The pack has an object that must be rebuilt in memory, and this node's memory allows " + bytesInMemory
-                        + " bytes for one. If it is a large file, push with -c core.bigFileThreshold=16m.");
+                "The pack has an object that must be rebuilt in memory, and this node's memory allows " + maxInMemory
+                        + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
+    }
+
+    @Override
+    public void close() {
+        budget.release(chargedKib);
+    }
+
+    /** A pack that needs under a MiB is never refused for the others' sake. */
+    private void charge() {
+        int needed = (int) Math.min(BUDGET_KIB, (objects * BYTES_PER_OBJECT + largest * COPIES) >> 10);
+        if (needed >= 1024) {
+            if (!budget.tryAcquire(needed - chargedKib)) {
+                throw Cause.RESOURCE_EXHAUSTED.because(
+                        "Other packs have the memory that this one needs. Try again shortly.");
+            }
+            chargedKib = needed;
+        }
     }
 }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -37,6 +38,7 @@ public class Quarantine {
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
 
     private final Set<RepositoryId> grown = ConcurrentHashMap.newKeySet();
+    private final Semaphore memory = PackLimits.budget();
     private final Disk disk;
     private final long maxPackBytes;
 
@@ -57,12 +59,12 @@ public class Quarantine {
     public int admit(LocalReplica replica, InputStream pack, Origin origin) throws IOException {
         disk.requireRoom();
         ObjectStore store = replica.objects();
-        boolean client = origin == Origin.CLIENT;
-        try (Scratch work = store.packs().scratch()) {
+
+        try (Scratch work = store.packs().scratch();
+                PackLimits limits = new PackLimits(origin, memory)) {
             Path name = PackFiles.newName(work.directory().resolve("pack"));
-            InputStream metered = new Metered(pack, client ? maxPackBytes : Long.MAX_VALUE);
-            try (IncomingPack incoming = new IncomingPack(
-                    store.database(), metered, name, client ? PackLimits.forClients() : PackLimits.NONE)) {
+            InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+            try (IncomingPack incoming = new IncomingPack(store.database(), metered, name, limits)) {
                 List<Links.Link> external = parse(incoming, origin);
                 if (incoming.getObjectCount() > 0) {
                     incoming.store();

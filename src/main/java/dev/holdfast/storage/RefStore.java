@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A replica's refs on disk: reftable, or the files of an adopted repository. PostgreSQL has the truth, so any failure
- * here marks them as damaged, and the next convergence writes them anew.
+ * here but a full disk marks them as damaged, and the next convergence writes them anew.
  */
 public final class RefStore {
     private final Path directory;
@@ -68,7 +68,7 @@ public final class RefStore {
     }
 
     /** Takes the lock for a slice at a time, so writes go on meanwhile. */
-    public void forEachKeptCommit(Consumer<ObjectId> action) throws IOException {
+    void forEachKeptCommit(Consumer<ObjectId> action) throws IOException {
         for (String shard : RefShards.KEEP_AROUND) {
             withPrefix(RefName.KEEP_AROUND + shard).values().forEach(sha -> action.accept(sha.objectId()));
         }
@@ -250,8 +250,12 @@ public final class RefStore {
             } catch (MissingObjectException | Problem notTheRefs) {
                 throw notTheRefs;
             } catch (IOException | RuntimeException e) {
-                damaged = true;
-                onDamage.run();
+                // A full disk leaves reftables as they were, and files at worst half written.
+                boolean full = Disk.saysFull(e);
+                damaged |= !full;
+                if (!full || !reftable()) {
+                    onDamage.run();
+                }
                 throw new IOException(e.getMessage(), e);
             }
         });

@@ -127,6 +127,9 @@ final class Reftables {
                         .begin();
                 interleave(new MergedReftable(kept < stack.size() ? tables : List.of()), changes, kept > 0, writer);
                 writer.finish();
+            } catch (IOException e) {
+                Files.deleteIfExists(directory.resolve(name));
+                throw e;
             }
             return name;
         } finally {

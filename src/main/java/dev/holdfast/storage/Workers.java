@@ -66,26 +66,38 @@ public class Workers {
         return on(transfers, work);
     }
 
-    /**
-     * Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled.
-     * It refuses at once, while another node can still be tried, if the repository could start no transfer now.
-     */
+    /** As {@link #pipe(Multi, Piping)}, for a client: within the repository's share, and giving way if the client stalls. */
     public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
         pipes.requireFree(id.value());
+        return pipe(input, new Patience(Streams.STALL, () -> full() || pipes.isSpent(id.value())), (in, out) -> {
+            Runnable giveBack = pipes.take(id.value());
+            try {
+                work.run(in, out);
+            } finally {
+                giveBack.run();
+            }
+        });
+    }
+
+    /**
+     * Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled.
+     * It refuses at once, while another node can still be tried, if no transfer could start now.
+     */
+    public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
+        return pipe(input, Patience.of(Streams.STALL), work);
+    }
+
+    private Multi<Buffer> pipe(Multi<Buffer> input, Patience patience, Piping work) {
         if (full()) {
             throw overloaded();
         }
-        Patience patience = new Patience(Streams.STALL, () -> full() || pipes.isSpent(id.value()));
         return Multi.createFrom().emitter(emitter -> {
             EmittingOutputStream out = new EmittingOutputStream(emitter, patience);
             transfer(() -> {
-                        Runnable giveBack = pipes.take(id.value());
                         try (InputStream in = new SubscribingInputStream(input, patience)) {
                             work.run(in, out);
                             out.flush();
                             return true;
-                        } finally {
-                            giveBack.run();
                         }
                     })
                     .subscribe()

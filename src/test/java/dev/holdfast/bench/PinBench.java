@@ -12,9 +12,13 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** Pins of distinct commits on one node, against stock Git. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class PinBench {
     private static Node node;
     private static double baseline;
@@ -34,6 +38,7 @@ class PinBench {
     }
 
     @Test
+    @Order(1)
     void sixteenClients() {
         Load load = single(List.of(node), 16, 20_000);
         Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), baseline);
@@ -41,11 +46,13 @@ class PinBench {
     }
 
     @Test
+    @Order(2)
     void oneClient() {
         Figures.ratio("pins, one client", "/s", single(List.of(node), 1, 2000).perSecond(), PlainGit.pins(1, 800));
     }
 
     @Test
+    @Order(3)
     void aThousandRepositories() {
         Git git = Git.init(node.token(), "--bare");
         List<String> shas = git.commits("main", 20);
@@ -77,6 +84,7 @@ class PinBench {
     }
 
     @Test
+    @Order(4)
     void batchesAndABacklog() {
         batches(20);
         double rate = batches(50);

@@ -62,6 +62,15 @@ record Call(
     @Override
     public String toString() {
         return "%.3f..%.3f %s repository=%d %s %s -> %s: %s %s"
-                .formatted(start / 1e9, end / 1e9, kind, repository, subject, from, value, result, detail);
+                .formatted(
+                        start / 1e9,
+                        end / 1e9,
+                        kind,
+                        repository,
+                        subject,
+                        from,
+                        value,
+                        result,
+                        detail.replace('\n', ' '));
     }
 }

@@ -26,6 +26,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Test;
 
 /** {@code mvn verify} runs a few faults of the kinds that need no restart. {@code bin/campaign} runs any number, of every kind. */
@@ -37,7 +38,7 @@ class CampaignIT {
     private static final int FOLLOWERS = Integer.getInteger("followers", 3);
 
     /** How many times each light fault is in the deck of a long run. */
-    private static final int LIGHT_CARDS = 8;
+    private static final int LIGHT_CARDS = Integer.getInteger("lightCards", 8);
 
     /** Newest first. */
     private final Queue<Call> history = Collections.asLifoQueue(new ConcurrentLinkedDeque<>());
@@ -55,21 +56,29 @@ class CampaignIT {
                         nemesis.strike();
                     }
                 });
-                long lastFault = System.nanoTime();
+                long stopped = System.nanoTime();
                 rig.awaitConverged(true);
-                System.out.printf(
-                        "Converged %.1f s after the clients stopped.%n", (System.nanoTime() - lastFault) / 1e9);
-                clients.forEach(client -> IntStream.range(0, 6).forEach(i -> client.readRefs()));
+                System.out.printf("Converged %.1f s after the clients stopped.%n", (System.nanoTime() - stopped) / 1e9);
+                clients.forEach(Client::readEverything);
+            } catch (ConditionTimeoutException stuck) {
+                // A broken promise says more than the standstill that follows from it.
+                assertPromisesKept();
+                throw stuck;
             } finally {
                 report(nemesis);
             }
-            Checker checker = new Checker(List.copyOf(history));
-            assertThat(checker.violations().stream().limit(10))
-                    .as("Promises broken with seed %d", SEED)
-                    .isEmpty();
+            Checker checker = assertPromisesKept();
             assertWholeOnEveryReplica(rig, checker);
             rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
+    }
+
+    private Checker assertPromisesKept() {
+        Checker checker = new Checker(List.copyOf(history));
+        assertThat(checker.violations().stream().limit(10))
+                .as("Promises broken with seed %d", SEED)
+                .isEmpty();
+        return checker;
     }
 
     private static List<Fault> cards() {

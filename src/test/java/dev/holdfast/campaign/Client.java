@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** One user of one repository: a seeded mix of calls on a branch of its own, and on one that all its users contend for. */
 final class Client {
@@ -67,7 +68,14 @@ final class Client {
                 .ifPresent(tip -> caller.readCommit(repository, tip));
     }
 
-    void readRefs() {
+    /** The refs, and the commits that it last pushed. */
+    void readEverything() {
+        IntStream.range(0, 6).forEach(i -> readRefs());
+        commits.subList(Math.max(0, commits.size() - 10 * RECENT), commits.size())
+                .forEach(sha -> caller.readCommit(repository, sha));
+    }
+
+    private void readRefs() {
         caller.readRefs(repository, List.of(branch, SHARED, mark)).ifPresent(seen -> refs = seen);
     }
 

@@ -123,7 +123,10 @@ final class Strikes {
                         .patch("/settings", Map.of("keep_around_mode", label))
                         .statusCode(200));
         mode.accept("paused");
-        return () -> mode.accept("retry");
+        return () -> {
+            rig.repos.subList(1, 3).forEach(repo -> repo.prune(0));
+            mode.accept("retry");
+        };
     }
 
     private Runnable restartPostgres() {
