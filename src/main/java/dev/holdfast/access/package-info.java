@@ -1,4 +1,4 @@
-/** Who is calling, and what they may do. Tokens name repositories by plain numeric IDs, so nothing here knows the catalog. */
+/** Who is calling, what they may do, and whether there is room. Tokens name repositories by plain numeric IDs, so nothing here knows the catalog. */
 @NullMarked
 package dev.holdfast.access;
 

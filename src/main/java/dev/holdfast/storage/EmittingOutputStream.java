@@ -10,6 +10,9 @@ import java.util.concurrent.TimeUnit;
 
 /** Feeds a {@code Multi} from a worker thread, which it blocks until the subscriber asks for more. */
 final class EmittingOutputStream extends OutputStream {
+    /** What is written in one piece may leave in one, up to this: each chunk costs a turn of the event loop. */
+    private static final int MAX_CHUNK = 8 * Streams.CHUNK;
+
     private final MultiEmitter<? super Buffer> emitter;
     private final Patience patience;
     private final Semaphore signal = new Semaphore(0);
@@ -29,10 +32,10 @@ final class EmittingOutputStream extends OutputStream {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
         for (int done = 0; done < length; ) {
-            int part = Math.min(length - done, Streams.CHUNK - chunk.length());
+            int part = Math.min(length - done, MAX_CHUNK - chunk.length());
             chunk.appendBytes(bytes, offset + done, part);
             done += part;
-            if (chunk.length() == Streams.CHUNK) {
+            if (chunk.length() >= Streams.CHUNK) {
                 flush();
             }
         }

@@ -7,6 +7,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.DeflaterOutputStream;
 import org.eclipse.jgit.errors.TooLargeObjectInPackException;
@@ -26,11 +30,15 @@ import org.jspecify.annotations.Nullable;
  * three system calls for each object.
  */
 final class IncomingPack extends PackParser implements Closeable {
+    /** Enough for most deltas. The parser reads on if it needs more. */
+    private static final int FIRST_READ = 256;
+
     private final CRC32 crc = new CRC32();
     private final Path pack;
     private final PackBuffer file;
     private final PackLimits limits;
     private byte[] checksum = new byte[0];
+    private long soughtPosition;
     private long readPosition;
     private boolean resolving;
 
@@ -40,6 +48,14 @@ final class IncomingPack extends PackParser implements Closeable {
         Entry(AnyObjectId id, int depth) {
             super(id);
             this.depth = depth;
+        }
+
+        /** JGit would write the index a byte at a time. */
+        @Override
+        public void copyRawTo(OutputStream out) throws IOException {
+            byte[] raw = new byte[Constants.OBJECT_ID_LENGTH];
+            copyRawTo(raw, 0);
+            out.write(raw);
         }
     }
 
@@ -75,7 +91,22 @@ final class IncomingPack extends PackParser implements Closeable {
         file.seal(checksum);
         DurableFiles.write(
                 PackFiles.part(pack, PackFiles.INDEX),
-                out -> BasePackIndexWriter.createVersion(out, 2).write(getSortedObjectList(null), checksum));
+                out -> BasePackIndexWriter.createVersion(out, 2).write(sorted(), checksum));
+    }
+
+    /** By ID. Sorting the entries themselves misses the processor's cache at each comparison, so their first bits go ahead. */
+    private List<PackedObjectInfo> sorted() {
+        List<PackedObjectInfo> sorted = IntStream.range(0, getObjectCount())
+                .mapToLong(place -> firstBits(getObject(place)) << Integer.SIZE | place)
+                .sorted()
+                .mapToObj(key -> getObject((int) key))
+                .collect(Collectors.toCollection(ArrayList::new));
+        sorted.sort(null);
+        return sorted;
+    }
+
+    private static long firstBits(AnyObjectId id) {
+        return id.getFirstByte() << 16 | id.getByte(1) << 8 | id.getByte(2);
     }
 
     @Override
@@ -162,7 +193,8 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected int readDatabase(byte[] into, int offset, int length) throws IOException {
-        int count = file.read(readPosition, into, offset, length);
+        int count = file.read(
+                readPosition, into, offset, readPosition == soughtPosition ? Math.min(length, FIRST_READ) : length);
         readPosition += count;
         return count;
     }
@@ -204,6 +236,7 @@ final class IncomingPack extends PackParser implements Closeable {
     }
 
     private ObjectTypeAndSize seek(long position, ObjectTypeAndSize info) throws IOException {
+        soughtPosition = position;
         readPosition = position;
         crc.reset();
         return readObjectHeader(info);

@@ -18,9 +18,6 @@ final class PackBuffer implements Closeable {
     private static final int WINDOW = 8 * 1024;
     private static final int WINDOWS = (int) Math.min(256, Runtime.getRuntime().maxMemory() / 1024 / WINDOW);
 
-    /** Enough for most deltas. The parser reads on if it needs more. */
-    private static final int READ_AT_MOST = 1024;
-
     private final FileChannel file;
     private final OutputStream tail;
     private final @Nullable ByteBuffer[] windows = new ByteBuffer[WINDOWS];
@@ -54,7 +51,7 @@ final class PackBuffer implements Closeable {
             windows[slot] = window;
             starts[slot] = position - within;
         }
-        int count = Math.max(0, Math.min(Math.min(length, READ_AT_MOST), window.position() - within));
+        int count = Math.max(0, Math.min(length, window.position() - within));
         window.get(within, into, offset, count);
         return count;
     }

@@ -43,6 +43,7 @@ public final class RefStore {
     private final ReplicaLock.Step onDamage;
     private volatile @Nullable FileRepository git;
     private volatile @Nullable NavigableMap<String, Ref> visible;
+    private volatile Object edition = new Object();
     private volatile String head = "";
     private volatile boolean damaged;
     private volatile boolean reftable;
@@ -60,6 +61,11 @@ public final class RefStore {
     public NavigableMap<String, Ref> visible() throws IOException {
         NavigableMap<String, Ref> known = visible;
         return known != null ? known : guarded(this::readVisible);
+    }
+
+    /** Equal for two calls only if {@link #visible} has not changed between them. */
+    public Object edition() {
+        return edition;
     }
 
     public Map<RefName, Sha> withPrefix(String prefix) throws IOException {
@@ -84,7 +90,7 @@ public final class RefStore {
     public void set(Map<RefName, Optional<Sha>> values) throws IOException {
         guarded(() -> {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
-                visible = null;
+                forgetVisible();
             }
             if (reftable()) {
                 writeTable(values);
@@ -206,11 +212,16 @@ public final class RefStore {
     private void forget() {
         FileRepository open = git;
         git = null;
-        visible = null;
+        forgetVisible();
         head = "";
         if (open != null) {
             open.close();
         }
+    }
+
+    private void forgetVisible() {
+        visible = null;
+        edition = new Object();
     }
 
     private NavigableMap<String, Ref> readVisible() throws IOException {

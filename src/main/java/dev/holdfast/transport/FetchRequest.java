@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevCommit;
@@ -38,6 +39,7 @@ final class FetchRequest {
     private final Set<ObjectId> shallow = new HashSet<>();
     private boolean relative;
     private boolean negotiates;
+    private boolean hasHistory;
 
     private FetchRequest(byte[] bytes) {
         this.bytes = bytes;
@@ -62,6 +64,15 @@ final class FetchRequest {
     /** The objects that must exist for it to be answered. */
     Set<Sha> named() {
         return named;
+    }
+
+    /** Whether the client has nothing yet, so that others will send the same request. */
+    boolean isClone() {
+        return negotiates && !hasHistory && shallow.isEmpty();
+    }
+
+    String digest() {
+        return DigestUtils.sha256Hex(bytes);
     }
 
     /** In protocol 0, a shallow client first asks only where its history will end. */
@@ -107,7 +118,11 @@ final class FetchRequest {
                     named.add(Sha.parse("deepen-not", argument));
                 }
             }
-            case "have", "done" -> negotiates = true;
+            case "have" -> {
+                negotiates = true;
+                hasHistory = true;
+            }
+            case "done" -> negotiates = true;
             case RELATIVE -> relative = true;
             default -> {}
         }

@@ -30,9 +30,11 @@ import org.eclipse.jgit.transport.UploadPack;
 public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
 
     private final Serving serving;
+    private final CloneCache clones;
 
-    Uploading(Serving serving) {
+    Uploading(Serving serving, CloneCache clones) {
         this.serving = serving;
+        this.clones = clones;
     }
 
     /** Its input is the request's body. */
@@ -73,13 +75,22 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
         return upload;
     }
 
-    private static void fetch(LocalReplica replica, Upload transfer, FetchRequest request, OutputStream out)
+    private void fetch(LocalReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
         Optional<Sha> absent = firstAbsent(replica.objects(), request.named());
         if (absent.isPresent()) {
             refuse("want " + absent.get() + " not valid: the repository has no such object", out);
-            return;
+        } else if (request.isClone()) {
+            CloneCache.Key key = new CloneCache.Key(
+                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.version2(), request.digest());
+            clones.answer(key, out, fresh -> upload(replica, transfer, request, fresh));
+        } else {
+            upload(replica, transfer, request, out);
         }
+    }
+
+    private static void upload(LocalReplica replica, Upload transfer, FetchRequest request, OutputStream out)
+            throws IOException {
         try (UploadPack upload = uploadPack(replica, transfer.target())) {
             upload.setExtraParameters(transfer.version2() ? List.of("version=2") : List.of());
             upload.uploadWithExceptionPropagation(request.withAbsoluteDepth(replica.objects()), out, null);

@@ -1,4 +1,4 @@
-/** Keeping repositories small and quick: housekeeping, the removal of deleted ones' files, and backups. */
+/** Keeping repositories small and quick: housekeeping, the removal of deleted ones' files, backups and restores. */
 @NullMarked
 package dev.holdfast.upkeep;
 
