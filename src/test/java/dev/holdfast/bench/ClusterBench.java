@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,13 +37,16 @@ class ClusterBench {
     @Test
     @Order(1)
     void pins() {
-        double baseline = PlainGit.pins(16, 3200);
-        PinBench.single(List.of(cluster.node(0)), 16, 40_000);
-        Figures.ratio(
-                "pins, 16 clients, three replicas",
-                "/s",
-                PinBench.single(List.of(cluster.node(0)), 16, 15_000).perSecond(),
-                baseline);
+        Repo repo = Repo.create(cluster.node(0));
+        List<String> shas = repo.pushCommits("main", 90_000);
+        repo.prune(0);
+        Function<List<String>, Load> pin = some -> Load.run(
+                cluster.nodes(), 16, some.size(), (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(some.get(i))));
+        // Three compilers share the cores, so the warm-up is long.
+        var unused = pin.apply(shas.subList(0, 75_000));
+        Load load = pin.apply(shas.subList(75_000, shas.size()));
+        Fixtures.assertPinned(repo, shas);
+        Figures.ratio("pins, 16 clients, three replicas", "/s", load.perSecond(), PlainGit.pins(16, 3200));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** Stock Git clients against Holdfast and against {@link HttpBackend}, on a history of over 100,000 objects. */
@@ -26,6 +28,7 @@ class GitBench {
             Repo warm = Repo.create(node);
             push(warm.url());
             warm.prune(0);
+            smallWork(warm.url(), 3 * ROUNDS);
             clones(warm.url(), 20);
             pushAfresh(node);
             double theirPush = Clock.median(3, () -> push(backend.create(UUID.randomUUID() + ".git")));
@@ -43,17 +46,27 @@ class GitBench {
                     clones(repo.url(), 1).seconds(),
                     clones(theirs, 1).seconds());
             Figures.ratio(
-                    "the same clone 20 times: server CPU",
+                    "the same clone 20 times, four at once: server CPU",
                     "s",
                     clones(repo.url(), 20).otherCpuSeconds(),
-                    clones(theirs, 20).otherCpuSeconds());
+                    whileFrozen(node, () -> clones(theirs, 20)).otherCpuSeconds());
 
-            smallWork(warm.url(), 3 * ROUNDS);
             List<Shell> ours = smallWork(repo.url(), ROUNDS);
-            List<Shell> baseline = smallWork(theirs, ROUNDS);
+            List<Shell> baseline = whileFrozen(node, () -> smallWork(theirs, ROUNDS));
             report("small pushes", ours.get(0), baseline.get(0));
             report("fetches with nothing new", ours.get(1), baseline.get(1));
-            assertThat(repo.refs()).hasSize(CLIENTS + 1);
+            await().ignoreExceptions()
+                    .untilAsserted(() -> assertThat(repo.refs()).hasSize(CLIENTS + 1));
+        }
+    }
+
+    /** What the idle node spends must not be counted as the baseline's. */
+    private static <T> T whileFrozen(Node node, Supplier<T> baseline) {
+        node.freeze();
+        try {
+            return baseline.get();
+        } finally {
+            node.resume();
         }
     }
 
@@ -71,10 +84,7 @@ class GitBench {
 
     private static Shell clones(String url, int count) {
         return Shell.run(
-                Leftovers.directory("clones"),
-                "for i in $(seq $2); do git clone -q --bare \"$1\" $i; done",
-                url,
-                count);
+                Leftovers.directory("clones"), "seq $2 | xargs -P 4 -n 1 git clone -q --bare \"$1\"", url, count);
     }
 
     /** Each client pushes commits that are made beforehand to its own branch, and then fetches main again and again. */

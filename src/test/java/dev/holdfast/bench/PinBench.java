@@ -21,11 +21,10 @@ import org.junit.jupiter.api.TestMethodOrder;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class PinBench {
     private static Node node;
-    private static double baseline;
 
     @BeforeAll
     static void warmUp() {
-        baseline = PlainGit.pins(16, 3200);
+
         node = Fixtures.node();
         single(List.of(node), 2, 6000);
         single(List.of(node), 16, 25_000);
@@ -41,7 +40,7 @@ class PinBench {
     @Order(1)
     void sixteenClients() {
         Load load = single(List.of(node), 16, 20_000);
-        Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), baseline);
+        Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), PlainGit.pins(16, 3200));
         Figures.value("pins, 16 clients, one repository: p99", "ms", load.millis(0.99));
     }
 
@@ -79,7 +78,7 @@ class PinBench {
                 (wire, i) -> Fixtures.pin(wire, ids[i % ids.length], List.of(shas.get(first + i / ids.length))));
         var unused = half.apply(0);
         Figures.ratio(
-                "pins, 16 clients, 1,000 repositories", "/s", half.apply(10).perSecond(), baseline);
+                "pins, 16 clients, 1,000 repositories", "/s", half.apply(10).perSecond(), PlainGit.pins(16, 3200));
         IntStream.of(0, 499, 999).forEach(i -> Fixtures.assertPinned(new Repo(node, ids[i]), shas));
     }
 
@@ -118,6 +117,8 @@ class PinBench {
     static Load single(List<Node> nodes, int clients, int count) {
         Repo repo = Repo.create(nodes.get(0));
         List<String> shas = repo.pushCommits("main", count);
+        // Else it would come by itself, ten seconds into the measurement.
+        repo.prune(0);
         Load load = Load.run(nodes, clients, count, (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(shas.get(i))));
         Fixtures.assertPinned(repo, shas);
         return load;
