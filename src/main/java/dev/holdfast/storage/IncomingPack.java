@@ -97,7 +97,7 @@ final class IncomingPack extends PackParser implements Closeable {
     /** By ID. Sorting the entries themselves misses the processor's cache at each comparison, so their first bits go ahead. */
     private List<PackedObjectInfo> sorted() {
         List<PackedObjectInfo> sorted = IntStream.range(0, getObjectCount())
-                .mapToLong(place -> firstBits(getObject(place)) << Integer.SIZE | place)
+                .mapToLong(place -> (long) firstBits(getObject(place)) << Integer.SIZE | place)
                 .sorted()
                 .mapToObj(key -> getObject((int) key))
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -105,7 +105,7 @@ final class IncomingPack extends PackParser implements Closeable {
         return sorted;
     }
 
-    private static long firstBits(AnyObjectId id) {
+    private static int firstBits(AnyObjectId id) {
         return id.getFirstByte() << 16 | id.getByte(1) << 8 | id.getByte(2);
     }
 
