@@ -106,7 +106,7 @@ final class IncomingPack extends PackParser implements Closeable {
     }
 
     private static int firstBits(AnyObjectId id) {
-        return id.getFirstByte() << 16 | id.getByte(1) << 8 | id.getByte(2);
+        return (id.getFirstByte() << 16) | (id.getByte(1) << 8) | id.getByte(2);
     }
 
     @Override

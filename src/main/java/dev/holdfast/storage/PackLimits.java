@@ -11,7 +11,7 @@ import java.util.concurrent.Semaphore;
  */
 final class PackLimits implements AutoCloseable {
     private static final long HEAP = Runtime.getRuntime().maxMemory();
-    private static final int BUDGET_KIB = (int) (HEAP / 4 * 3 >> 10);
+    private static final int BUDGET_KIB = (int) (HEAP / 1024 * 3 / 4);
 
     /** Its entry in the index, its delta and its links, while the pack is checked. */
     private static final int BYTES_PER_OBJECT = 192;
@@ -88,7 +88,7 @@ final class PackLimits implements AutoCloseable {
 
     /** A pack that needs under a MiB is never refused for the others' sake. */
     private void charge() {
-        int needed = (int) Math.min(BUDGET_KIB, (objects * BYTES_PER_OBJECT + largest * COPIES) >> 10);
+        int needed = (int) Math.min(BUDGET_KIB, (objects * BYTES_PER_OBJECT + largest * COPIES) / 1024);
         if (needed >= 1024) {
             if (!budget.tryAcquire(needed - chargedKib)) {
                 throw Cause.RESOURCE_EXHAUSTED.because(

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -164,8 +166,11 @@ class CampaignIT {
                 .filter(call -> call.kind() != Call.Kind.MINORITY && call.kind() != Call.Kind.READ_TWINS)
                 .collect(Collectors.toMap(Call::start, call -> call, (first, second) -> first, TreeMap::new))
                 .values();
-        Files.write(Path.of("target", "campaign.log"), (Iterable<String>)
-                Stream.concat(nemesis.log().stream(), history.stream().map(Call::toString))::iterator);
+        try (PrintStream log = new PrintStream(
+                new BufferedOutputStream(Files.newOutputStream(Path.of("target", "campaign.log"))), false, UTF_8)) {
+            nemesis.log().forEach(log::println);
+            history.forEach(log::println);
+        }
         System.out.printf(
                 "Seed %d: %d faults %s%n%,d operations %s%nanswered %s%nAll are in target/campaign.log.%n",
                 SEED,
