@@ -46,6 +46,15 @@ class LayersTest {
                 .isEmpty();
     }
 
+    /** The native build runs static initialisers, and would keep the size of its own heap. */
+    @Test
+    void noStaticInitialiserSizesAnythingByTheHeap() {
+        assertThat(CLASSES.stream()
+                        .flatMap(type -> type.getStaticInitializer().stream())
+                        .flatMap(initialiser -> initialiser.getMethodCallsFromSelf().stream()))
+                .noneMatch(call -> call.getTargetOwner().isEquivalentTo(Runtime.class));
+    }
+
     @Test
     void importsPointDown() {
         assertThat(CLASSES.stream()

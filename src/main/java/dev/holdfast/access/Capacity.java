@@ -7,7 +7,7 @@ import dev.holdfast.problem.Entrance;
 import dev.holdfast.problem.Shares;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
-import jakarta.inject.Singleton;
+import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.ws.rs.Priorities;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -19,7 +19,8 @@ import org.jboss.resteasy.reactive.server.ServerRequestFilter;
  * Bounds the work that a node takes on. What is beyond it is refused at once with a 429, so queues stay short and an
  * overload ends when its cause does. A call counts from when its body has arrived, so a client that stalls holds nothing.
  */
-@Singleton
+// Made on first use, as the native build makes filters before there are settings.
+@ApplicationScoped
 public class Capacity {
     private static final Pattern OF_REPOSITORY = Pattern.compile(Edge.API + "/repositories/(\\d{1,18})(?!\\d)");
 

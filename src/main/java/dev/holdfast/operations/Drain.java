@@ -1,5 +1,6 @@
 package dev.holdfast.operations;
 
+
 import dev.holdfast.config.Settings;
 import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.lease.Leases;
@@ -10,6 +11,7 @@ import dev.holdfast.problem.Entrance;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.storage.OpenReplicas;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
+import io.quarkus.scheduler.Scheduler;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -64,12 +66,13 @@ class Drain {
         this.limits = settings.stop();
     }
 
-    void run(@Observes ShutdownDelayInitiatedEvent event) {
+    void run(@Observes ShutdownDelayInitiatedEvent event, Scheduler scheduler) {
         entrance.moveTo(Entrance.State.LEAVING);
         LOG.info("Stopping: this node is no longer ready");
         runner.claimNoMore();
         giveNotice();
         finishRequests();
+        scheduler.pause();
         await(after(JOBS_DEADLINE), runner::idle);
         attempt("Giving back job claims", runner.stop());
         attempt("Releasing leases", leases.close());

@@ -6,7 +6,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Gathers one body in memory. Those that are not small share a budget, and have a minute to arrive. */
 final class BodyCollector {
@@ -17,24 +17,19 @@ final class BodyCollector {
 
     private final Buffer body = Buffer.buffer();
     private final RoutingContext context;
-    private final Semaphore budget;
+    private final AtomicLong held;
     private final UniEmitter<? super Buffer> emitter;
     private int charged;
 
-    private BodyCollector(RoutingContext context, Semaphore budget, UniEmitter<? super Buffer> emitter) {
+    private BodyCollector(RoutingContext context, AtomicLong held, UniEmitter<? super Buffer> emitter) {
         this.context = context;
-        this.budget = budget;
+        this.held = held;
         this.emitter = emitter;
     }
 
-    /** A permit for each byte that a node's requests may hold at once. Parsing a body takes several times its size. */
-    static Semaphore budget() {
-        return new Semaphore((int)
-                Math.min(1 << 30, Math.max(MAX_BYTES, Runtime.getRuntime().maxMemory() / 32)));
-    }
-
-    static Uni<Buffer> collect(RoutingContext context, Semaphore budget) {
-        return Uni.createFrom().emitter(emitter -> new BodyCollector(context, budget, emitter).start());
+    /** {@code held} counts the bytes of all the node's requests. */
+    static Uni<Buffer> collect(RoutingContext context, AtomicLong held) {
+        return Uni.createFrom().emitter(emitter -> new BodyCollector(context, held, emitter).start());
     }
 
     static Problem tooLarge() {
@@ -65,14 +60,17 @@ final class BodyCollector {
     }
 
     private boolean charge(int bytes) {
-        if (context.response().closed() || !budget.tryAcquire(bytes)) {
+        // Parsing a body takes several times its size.
+        long budget = Math.max(MAX_BYTES, Runtime.getRuntime().maxMemory() / 32);
+        if (held.addAndGet(bytes) > budget || context.response().closed()) {
+            held.addAndGet(-bytes);
             return false;
         }
         if (charged == 0) {
             long timer = context.vertx().setTimer(DEADLINE.toMillis(), late -> giveUp());
             Entrance.whenOver(context, () -> {
                 context.vertx().cancelTimer(timer);
-                budget.release(charged);
+                held.addAndGet(-charged);
             });
         }
         charged += bytes;

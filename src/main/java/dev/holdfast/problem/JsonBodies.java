@@ -17,7 +17,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
@@ -34,7 +34,7 @@ class JsonBodies {
     private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
 
     private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
-    private final Semaphore budget = BodyCollector.budget();
+    private final AtomicLong bytesHeld = new AtomicLong();
     private final ObjectMapper json;
 
     JsonBodies(ObjectMapper json) {
@@ -58,7 +58,7 @@ class JsonBodies {
         if (length(request) > BodyCollector.MAX_BYTES) {
             return BodyCollector.tooLarge().uni();
         }
-        return BodyCollector.collect(context, budget)
+        return BodyCollector.collect(context, bytesHeld)
                 .map(body ->
                         body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
                 .invoke(body -> {

@@ -5,10 +5,13 @@ import dev.holdfast.db.Batcher;
 import dev.holdfast.lease.Leases;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.RequestId;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Storage;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
@@ -114,7 +117,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
 
     private Uni<Commit.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
         return catalog.placement(id)
-                .call(() -> beingApplied.getOrDefault(id, Uni.createFrom().voidItem()))
+                .call(() -> afterLastApply(id))
                 .chain(placement -> preparation.run(placement, writes))
                 .chain(prepared -> lease.held()
                         ? commit.run(prepared, writes)
@@ -128,6 +131,16 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                             ? attempt(id, writes, lease, tries - 1)
                             : contended("was overtaken again and again").uni();
                 });
+    }
+
+    /** Comes back in this batch's context, which has its requests' IDs. */
+    private Uni<Void> afterLastApply(RepositoryId id) {
+        Uni<Void> applied = beingApplied.get(id);
+        Context own = Vertx.currentContext();
+        if (applied == null) {
+            return Uni.createFrom().voidItem();
+        }
+        return own == null ? applied : applied.emitOn(next -> RequestId.runOn(own, next));
     }
 
     private static Problem contended(String what) {

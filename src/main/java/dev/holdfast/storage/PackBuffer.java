@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 /** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
 final class PackBuffer implements Closeable {
     private static final int WINDOW = 8 * 1024;
-    private static final int WINDOWS = (int) Math.min(256, Runtime.getRuntime().maxMemory() / 1024 / WINDOW);
 
+    private final int slots = (int) Math.min(256, Runtime.getRuntime().maxMemory() / 1024 / WINDOW);
     private final FileChannel file;
     private final OutputStream tail;
-    private final @Nullable ByteBuffer[] windows = new ByteBuffer[WINDOWS];
-    private final long[] starts = new long[WINDOWS];
+    private final @Nullable ByteBuffer[] windows = new ByteBuffer[slots];
+    private final long[] starts = new long[slots];
     private long size;
 
     PackBuffer(Path path) throws IOException {
@@ -41,7 +41,7 @@ final class PackBuffer implements Closeable {
 
     /** Gives how many bytes it read, which is 0 at the end. */
     int read(long position, byte[] into, int offset, int length) throws IOException {
-        int slot = (int) (position / WINDOW % WINDOWS);
+        int slot = (int) (position / WINDOW % slots);
         int within = (int) (position % WINDOW);
         ByteBuffer window = windows[slot];
         if (window == null || starts[slot] != position - within || window.position() <= within) {

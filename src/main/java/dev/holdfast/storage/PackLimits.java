@@ -10,8 +10,6 @@ import java.util.concurrent.Semaphore;
  * memory is taken. Not thread-safe.
  */
 final class PackLimits implements AutoCloseable {
-    private static final long HEAP = Runtime.getRuntime().maxMemory();
-    private static final int BUDGET_KIB = (int) (HEAP / 1024 * 3 / 4);
 
     /** Its entry in the index, its delta and its links, while the pack is checked. */
     private static final int BYTES_PER_OBJECT = 192;
@@ -34,14 +32,15 @@ final class PackLimits implements AutoCloseable {
     PackLimits(Quarantine.Origin origin, Semaphore budget) {
         boolean client = origin == Quarantine.Origin.CLIENT;
         this.budget = budget;
-        this.maxObjects = HEAP / (client ? 256 : 128);
-        this.maxInMemory = HEAP / (client ? 5 : 2);
+        long heap = Runtime.getRuntime().maxMemory();
+        this.maxObjects = heap / (client ? 256 : 128);
+        this.maxInMemory = heap / (client ? 5 : 2);
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
     }
 
     /** A permit for each KiB that a node's packs may take at once. */
     static Semaphore budget() {
-        return new Semaphore(BUDGET_KIB);
+        return new Semaphore(budgetKib());
     }
 
     /** The largest commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
@@ -86,9 +85,13 @@ final class PackLimits implements AutoCloseable {
         budget.release(chargedKib);
     }
 
+    private static int budgetKib() {
+        return (int) (Runtime.getRuntime().maxMemory() / 1024 * 3 / 4);
+    }
+
     /** A pack that needs under a MiB is never refused for the others' sake. */
     private void charge() {
-        int needed = (int) Math.min(BUDGET_KIB, (objects * BYTES_PER_OBJECT + largest * COPIES) / 1024);
+        int needed = (int) Math.min(budgetKib(), (objects * BYTES_PER_OBJECT + largest * COPIES) / 1024);
         if (needed >= 1024) {
             if (!budget.tryAcquire(needed - chargedKib)) {
                 throw Cause.RESOURCE_EXHAUSTED.because(

@@ -76,6 +76,9 @@ public class Quarantine {
                 }
                 return incoming.getObjectCount();
             }
+        } catch (IOException e) {
+            disk.rethrowIfFull(e);
+            throw e;
         }
     }
 

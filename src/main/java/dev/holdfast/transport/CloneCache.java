@@ -22,11 +22,12 @@ import java.util.concurrent.Semaphore;
  */
 @Singleton
 class CloneCache {
-    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 16;
+
     private static final int BLOCK = 256 * 1024;
 
+    private final long maxBytes = Runtime.getRuntime().maxMemory() / 16;
     private final Cache<Key, List<byte[]>> answers = Caffeine.newBuilder()
-            .maximumWeight(MAX_BYTES)
+            .maximumWeight(maxBytes)
             .<Key, List<byte[]>>weigher((key, blocks) -> (int) Math.min(
                     Integer.MAX_VALUE,
                     1024 + blocks.stream().mapToLong(block -> block.length).sum()))
@@ -67,7 +68,7 @@ class CloneCache {
         }
     }
 
-    private static final class Recording extends FilterOutputStream {
+    private final class Recording extends FilterOutputStream {
         private final List<byte[]> blocks = new ArrayList<>();
         private final ByteArrayOutputStream block = new ByteArrayOutputStream();
         private long size;
@@ -85,7 +86,7 @@ class CloneCache {
         public void write(byte[] bytes, int offset, int length) throws IOException {
             out.write(bytes, offset, length);
             size += length;
-            if (size > MAX_BYTES / 2) {
+            if (size > maxBytes / 2) {
                 blocks.clear();
                 return;
             }
@@ -99,7 +100,7 @@ class CloneCache {
         /** Empty if it was too long. */
         Optional<List<byte[]>> blocks() {
             blocks.add(block.toByteArray());
-            return size > MAX_BYTES / 2 ? Optional.empty() : Optional.of(blocks);
+            return size > maxBytes / 2 ? Optional.empty() : Optional.of(blocks);
         }
     }
 }

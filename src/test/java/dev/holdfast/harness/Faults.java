@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -50,7 +51,8 @@ public final class Faults {
         return () -> Unchecked.run(() -> {
             try (FileChannel pipe = FileChannel.open(stamp, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
                 Files.move(real, stamp, StandardCopyOption.ATOMIC_MOVE);
-                pipe.write(ByteBuffer.wrap(Files.readAllBytes(stamp)));
+                // The crawler may be waiting to read it too.
+                pipe.write(UTF_8.encode(Files.readString(stamp).repeat(8)));
             }
         });
     }

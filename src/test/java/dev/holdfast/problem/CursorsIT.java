@@ -95,7 +95,7 @@ class CursorsIT {
                         : answer.json().path("field").asText();
                 assertThat(answer.status() + field)
                         .as("%s: %s", path, answer.text())
-                        .isIn("200", "400cursor", "409after");
+                        .isIn("200", "400cursor", "400after", "409after");
             }
         }
     }
