@@ -1,6 +1,5 @@
 package dev.holdfast.operations;
 
-
 import dev.holdfast.config.Settings;
 import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.lease.Leases;

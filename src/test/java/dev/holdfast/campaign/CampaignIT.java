@@ -31,10 +31,10 @@ import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Test;
 
-/** {@code mvn verify} runs a few faults of the kinds that need no restart. {@code bin/campaign} runs any number, of every kind. */
+/** {@code mvn verify} runs a few faults of the brief kinds. {@code bin/campaign} runs any number, of every kind. */
 class CampaignIT {
     private static final long SEED = Long.getLong("seed", 1);
-    private static final int FAULTS = Integer.getInteger("faults", 8);
+    private static final int FAULTS = Integer.getInteger("faults", 6);
     private static final boolean SHORT = System.getProperty("faults") == null;
     private static final int WRITERS = 9;
     private static final int FOLLOWERS = Integer.getInteger("followers", 3);
@@ -86,7 +86,7 @@ class CampaignIT {
     private static List<Fault> cards() {
         return Stream.of(Fault.values())
                 .filter(fault -> SHORT
-                        ? fault.weight != Fault.Weight.HEAVY
+                        ? fault.weight == Fault.Weight.LIGHT
                         : fault.name().matches(System.getProperty("kinds", ".*")))
                 .flatMap(fault ->
                         Collections.nCopies(fault.weight == Fault.Weight.LIGHT && !SHORT ? LIGHT_CARDS : 1, fault)

@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -215,13 +216,19 @@ class NodeFailuresIT {
     void aWritePreparedBeforeTheFenceRoseIsPreparedAgain() throws SQLException {
         repo.pushCommits("main", 1);
         Watch.settled(repo, 3);
-        double fenced = primary.metric("holdfast_write_fenced_total");
+        // Which node is primary may change as replicas fall behind and catch up.
+        Supplier<Double> fencings = () -> cluster.nodes().stream()
+                .mapToDouble(node -> node.metric("holdfast_write_fenced_total"))
+                .sum();
+        double fenced = fencings.get();
         CompletableFuture<List<String>> push;
         try (Connection connection = cluster.stores().connect();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.execute("UPDATE repositories SET fence = fence + 1 WHERE id = " + repo.id());
             push = CompletableFuture.supplyAsync(() -> repo.pushCommits("topic", 1));
+            await().until(() ->
+                    cluster.stores().redis(redis -> redis.exists("holdfast:lease:repository:" + repo.id())));
             await().until(() -> !cluster.stores()
                     .sql("SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
                     .isEmpty());
@@ -231,7 +238,7 @@ class NodeFailuresIT {
         String sha = push.join().get(0);
 
         assertThat(repo.refs()).containsEntry("refs/heads/topic", sha);
-        assertThat(primary.metric("holdfast_write_fenced_total")).isEqualTo(fenced + 1);
+        assertThat(fencings.get()).isEqualTo(fenced + 1);
     }
 
     @Test
