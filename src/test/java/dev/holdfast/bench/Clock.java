@@ -27,11 +27,20 @@ final class Clock {
 
     /** The processor time that the whole machine has spent, on anything. */
     static double machineCpuSeconds() {
+        // User, nice, system, interrupts and soft interrupts.
+        return machineSeconds(1, 2, 3, 6, 7);
+    }
+
+    /** The processor time that a virtual machine's host has given to others. */
+    static double stolenSeconds() {
+        return machineSeconds(8);
+    }
+
+    private static double machineSeconds(int... fields) {
         String[] ticks = Unchecked.get(() -> Files.readAllLines(Path.of("/proc/stat")))
                 .get(0)
                 .split(" +", -1);
-        // User, nice, system, interrupts and soft interrupts.
-        return IntStream.of(1, 2, 3, 6, 7)
+        return IntStream.of(fields)
                         .mapToDouble(field -> Double.parseDouble(ticks[field]))
                         .sum()
                 / TICKS_PER_SECOND;

@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 /** Clients that each make one call after another, until a given number has been made among them. */
-record Load(int calls, double seconds, List<Long> sortedNanos) {
+record Load(int calls, double seconds, double stolenSeconds, List<Long> sortedNanos) {
     @FunctionalInterface
     interface Call {
         void make(Wire wire, int index) throws IOException;
@@ -40,6 +40,7 @@ record Load(int calls, double seconds, List<Long> sortedNanos) {
                 })
                 .toList();
         ExecutorService threads = Executors.newFixedThreadPool(clients);
+        double stolenBefore = Clock.stolenSeconds();
         double seconds = Clock.seconds(() -> {
             for (Future<Void> client : threads.invokeAll(work)) {
                 client.get();
@@ -47,7 +48,16 @@ record Load(int calls, double seconds, List<Long> sortedNanos) {
         });
         threads.shutdown();
         Arrays.sort(nanos);
-        return new Load(calls, seconds, Arrays.stream(nanos).boxed().toList());
+        return new Load(
+                calls,
+                seconds,
+                Clock.stolenSeconds() - stolenBefore,
+                Arrays.stream(nanos).boxed().toList());
+    }
+
+    /** A request waits for several threads in turn, so it loses far more to a busy host than a baseline that keeps the cores full. */
+    double stolenPercent() {
+        return 100 * stolenSeconds / seconds / Runtime.getRuntime().availableProcessors();
     }
 
     double perSecond() {

@@ -42,6 +42,7 @@ class PinBench {
         Load load = single(List.of(node), 16, 20_000);
         Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), PlainGit.pins(16, 3200));
         Figures.value("pins, 16 clients, one repository: p99", "ms", load.millis(0.99));
+        Figures.value("pins, 16 clients, one repository: taken by the host meanwhile", "%", load.stolenPercent());
     }
 
     @Test

@@ -262,6 +262,8 @@ class TelemetryIT {
         String log = node.log();
         List<JsonObject> lines = log.substring(0, log.lastIndexOf('\n'))
                 .lines()
+                // The PostgreSQL client prints a broken connection's stack trace to standard error, past the log.
+                .filter(line -> !line.startsWith("java.") && !line.startsWith("\t"))
                 .map(JsonObject::new)
                 .toList();
         assertThat(lines).allMatch(line -> line.getString("node").equals(node.name()));
