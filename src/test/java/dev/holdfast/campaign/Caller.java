@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,6 +24,9 @@ import java.util.stream.Collectors;
 /** Makes each call through a random node, and records it with what its answer means. Not thread-safe. */
 final class Caller implements AutoCloseable {
     static final String TWIN = "-twin";
+
+    /** Calls by all callers. */
+    static final AtomicLong made = new AtomicLong();
 
     private static final Pattern REF = Pattern.compile("([0-9a-f]{40}) (refs/\\S+)");
     private static final Pattern CERTAIN_REFUSAL =
@@ -213,6 +217,7 @@ final class Caller implements AutoCloseable {
 
     /** A node that refuses the connection has seen nothing, so the next is asked. */
     private Exchange exchange(Request request) {
+        made.incrementAndGet();
         long start = System.nanoTime();
         int first = random.nextInt(wires.size());
         for (int i = 0; i < wires.size(); i++) {

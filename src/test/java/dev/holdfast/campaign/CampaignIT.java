@@ -54,7 +54,7 @@ class CampaignIT {
             Nemesis nemesis = new Nemesis(rig, cards, new Random(seeds.nextLong()), history);
             try {
                 List<Client> clients = underLoad(rig, () -> {
-                    while (nemesis.log().size() < FAULTS) {
+                    while (nemesis.log().size() < FAULTS || Caller.made.get() < Long.getLong("operations", 0)) {
                         nemesis.strike();
                     }
                 });
