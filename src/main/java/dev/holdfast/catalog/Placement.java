@@ -1,5 +1,7 @@
 package dev.holdfast.catalog;
 
+import dev.holdfast.storage.Version;
+
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Target;
@@ -16,6 +18,11 @@ public record Placement(Repository repository, List<Replica> replicas) {
 
     public Target target() {
         return repository.target();
+    }
+
+    /** As it is after a write that every replica has prepared. */
+    public Placement at(Version next) {
+        return new Placement(repository.at(next), replicas.stream().map(replica -> replica.at(next.generation())).toList());
     }
 
     public Optional<Replica> on(String node) {

@@ -25,6 +25,10 @@ public record Replica(
         return generation >= 0;
     }
 
+    Replica at(long next) {
+        return new Replica(node, next, assigned, voting, state, verifiedAt);
+    }
+
     static Replica from(Row row) {
         return new Replica(
                 row.getString("node"),

@@ -62,6 +62,10 @@ public record Repository(
         return new Target(id, origin, replicaPath, version, defaultBranch);
     }
 
+    Repository at(Version next) {
+        return new Repository(id, name, replicaPath, origin, next, fence, releases, logFloor, defaultBranch, defaultBranchChosen, replicationFactor, keepAroundMode, revision);
+    }
+
     static Repository from(Row row) {
         String mode = row.getString("keep_around_mode");
         return new Repository(

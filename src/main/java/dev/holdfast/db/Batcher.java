@@ -103,10 +103,9 @@ public final class Batcher<K, I, O> {
                         Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
                 .subscribe()
                 .with(results -> {
-                    for (int i = 0; i < batch.size(); i++) {
-                        batch.get(i).answer(results.get(i));
-                    }
-                    runNext(key);
+                    // First, so that the next batch is under way while these are answered.
+runNext(key);
+for (int i = 0; i < batch.size(); i++) { batch.get(i).answer(results.get(i)); }
                 });
     }
 

@@ -65,7 +65,7 @@ public class Applying implements Storage.CallHandler<Applying.Apply, Storage.Don
         if (committed.changes().isEmpty()) {
             return Uni.createFrom().voidItem();
         }
-        Placement placement = committed.before();
+        Placement placement = committed.prepared().placement();
         Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());
         return Gathering.ask(
                         Surveys.participants(placement),

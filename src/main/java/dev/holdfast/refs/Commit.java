@@ -87,7 +87,15 @@ class Commit {
      *
      * @param after the repository afterwards. With no changes, its version is the same
      */
-    record Committed(Placement before, Target after, List<RefChange> changes, List<Uni<WriteResult>> results) {}
+    record Committed(Prepared prepared, Target after, List<RefChange> changes, List<Uni<WriteResult>> results) {
+        /** Empty unless the batch has changed nothing of the placement but its generations. */
+        Optional<Placement> placementAfter() {
+            Placement before = prepared.placement();
+            return prepared.everywhere() && after.equals(before.target().at(after.version()))
+                    ? Optional.of(before.at(after.version()))
+                    : Optional.empty();
+        }
+    }
 
     /** Empty if the repository has moved on since Prepare. */
     Uni<Optional<Committed>> run(Prepared prepared, List<Write> writes) {
@@ -254,6 +262,6 @@ class Commit {
                                 .item(new WriteResult(
                                         after.version().generation(), verdict.refusals(), verdict.pins())))
                 .toList();
-        return new Committed(prepared.placement(), after, changes(decision), results);
+        return new Committed(prepared, after, changes(decision), results);
     }
 }

@@ -75,10 +75,7 @@ class GroupCommit {
     static boolean suits(Prepared prepared, List<Write> writes) {
         return writes.stream().allMatch(write -> write.unstored() != null)
                 && writes.stream().mapToInt(Write::size).sum() <= MAX_PINS
-                && prepared.placement().replicas().stream()
-                        .allMatch(replica -> replica.voting()
-                                && replica.state() == ReplicaState.SOUND
-                                && prepared.nodes().contains(replica.node()));
+                && prepared.everywhere();
     }
 
     /**

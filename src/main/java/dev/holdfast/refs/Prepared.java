@@ -1,5 +1,7 @@
 package dev.holdfast.refs;
 
+import dev.holdfast.storage.ReplicaState;
+
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.ObjectType;
@@ -14,4 +16,10 @@ import java.util.Map;
  * @param durable the objects that a majority holds
  * @param doubtful objects that exist, or may, but could not be brought to a majority, and why
  */
-record Prepared(Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {}
+record Prepared(Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {
+    /** Whether every replica is sound, votes, and has prepared. */
+    boolean everywhere() {
+        return placement.replicas().stream()
+                .allMatch(replica -> replica.voting() && replica.state() == ReplicaState.SOUND && nodes.contains(replica.node()));
+    }
+}

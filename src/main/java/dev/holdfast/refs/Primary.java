@@ -1,5 +1,8 @@
 package dev.holdfast.refs;
 
+import dev.holdfast.catalog.Placement;
+import java.util.Collections;
+
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.db.Batcher;
 import dev.holdfast.lease.Leases;
@@ -16,6 +19,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -37,8 +41,8 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
 
     private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::run, Write::size);
 
-    /** For a repository with more writes waiting, the Apply that its next Prepare is to follow. */
-    private final Map<RepositoryId, Uni<Void>> beingApplied = new ConcurrentHashMap<>();
+    /** What the batch that inherits a lease need not read again. Commit checks it, as it does any placement. */
+    private final Map<Leases.Lease, Placement> bequests = Collections.synchronizedMap(new WeakHashMap<>());
 
     private final Leases leases;
     private final Catalog catalog;
@@ -92,32 +96,26 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                 .chain(lease -> attempt(id, writes, lease, TRIES)
                         .onFailure()
                         .call(lease::release)
-                        .chain(committed ->
-                                batcher.hasMore(id) ? applyBesideNext(id, committed, lease) : apply(committed, lease)));
+                        .chain(committed -> apply(committed, batcher.hasMore(id) ? handOn(lease, committed) : lease.release())));
     }
 
     /** Apply only ever goes forward, so it needs no lease. */
-    private Uni<List<Uni<WriteResult>>> apply(Commit.Committed committed, Leases.Lease lease) {
+    private Uni<List<Uni<WriteResult>>> apply(Commit.Committed committed, Uni<Void> lettingGo) {
         return Uni.combine()
                 .all()
-                .unis(lease.release(), applying.everywhere(committed))
+                .unis(lettingGo, applying.everywhere(committed))
                 .discardItems()
                 .replaceWith(committed.results());
     }
 
-    private Uni<List<Uni<WriteResult>>> applyBesideNext(
-            RepositoryId id, Commit.Committed committed, Leases.Lease lease) {
-        Uni<Void> applied = applying.everywhere(committed).memoize().indefinitely();
-        beingApplied.put(id, applied);
-        applied.subscribe().with(done -> beingApplied.remove(id, applied));
-        return lease.handOn()
-                .replaceWith(
-                        committed.results().stream().map(applied::replaceWith).toList());
+    private Uni<Void> handOn(Leases.Lease lease, Commit.Committed committed) {
+        committed.placementAfter().ifPresent(placement -> bequests.put(lease, placement));
+        return lease.handOn();
     }
 
     private Uni<Commit.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
-        return catalog.placement(id)
-                .call(() -> afterLastApply(id))
+        Placement inherited = bequests.remove(lease);
+        return (inherited == null ? catalog.placement(id) : Uni.createFrom().item(inherited))
                 .chain(placement -> preparation.run(placement, writes))
                 .chain(prepared -> lease.held()
                         ? commit.run(prepared, writes)
@@ -133,15 +131,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                 });
     }
 
-    /** Comes back in this batch's context, which has its requests' IDs. */
-    private Uni<Void> afterLastApply(RepositoryId id) {
-        Uni<Void> applied = beingApplied.get(id);
-        Context own = Vertx.currentContext();
-        if (applied == null) {
-            return Uni.createFrom().voidItem();
-        }
-        return own == null ? applied : applied.emitOn(next -> RequestId.runOn(own, next));
-    }
+    
 
     private static Problem contended(String what) {
         return Cause.LEASE_HELD.because(

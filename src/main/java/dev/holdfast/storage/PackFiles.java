@@ -1,5 +1,7 @@
 package dev.holdfast.storage;
 
+import java.io.Closeable;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -37,13 +39,21 @@ final class PackFiles {
         this.aside = replica.resolve("holdfast-aside");
         this.scratch = replica.resolve("holdfast-tmp");
         putBack();
+        finishInstalling(scratch);
         for (Path work : DurableFiles.list(scratch)) {
-            for (Path pack : in(work.resolve("pack"))) {
-                if (PARTS.stream().anyMatch(part -> Files.exists(part(packs.resolve(pack.getFileName()), part)))) {
-                    install(pack);
-                }
+            if (Files.isDirectory(work)) {
+                finishInstalling(work.resolve("pack"));
             }
             DurableFiles.deleteTree(work);
+        }
+    }
+
+    /** The name of a pack that is being received. Closing it deletes what has not been {@linkplain #install installed}. */
+    record Arrival(Path pack) implements Closeable {
+        @Override
+        public void close() throws IOException {
+            Files.deleteIfExists(part(pack, PACK));
+            Files.deleteIfExists(part(pack, INDEX));
         }
     }
 
@@ -76,12 +86,17 @@ final class PackFiles {
 
     /** An object directory of its own, whose packs can be {@linkplain #install installed}. */
     Scratch scratch() throws IOException {
-        if (!Files.isDirectory(packs)) {
-            throw new NoSuchFileException(packs.toString());
-        }
+        requireDirectory();
         Scratch work = Scratch.below(scratch);
         Files.createDirectory(work.directory().resolve("pack"));
         return work;
+    }
+
+    /** It has no directory of its own, as making and removing that would cost a small push more than checking it. */
+    Arrival arrival() throws IOException {
+        requireDirectory();
+        DurableFiles.createDirectories(scratch);
+        return new Arrival(newName(scratch));
     }
 
     /** Writes what the writer has prepared into the scratch directory, synced. */
@@ -134,6 +149,20 @@ final class PackFiles {
         for (String extension : PARTS) {
             if (Files.exists(part(from, extension))) {
                 Files.move(part(from, extension), part(to, extension), StandardCopyOption.ATOMIC_MOVE);
+            }
+        }
+    }
+
+    private void requireDirectory() throws NoSuchFileException {
+        if (!Files.isDirectory(packs)) {
+            throw new NoSuchFileException(packs.toString());
+        }
+    }
+
+    private void finishInstalling(Path directory) throws IOException {
+        for (Path pack : in(directory)) {
+            if (PARTS.stream().anyMatch(part -> Files.exists(part(packs.resolve(pack.getFileName()), part)))) {
+                install(pack);
             }
         }
     }

@@ -26,7 +26,7 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The only way for objects from outside to enter a replica. A pack is indexed in a directory of its own, and moved in
+ * The only way for objects from outside to enter a replica. A pack is indexed outside the store, and moved in
  * only if everything that it refers to is in it or already in the store. A refused pack leaves nothing behind.
  */
 @Singleton
@@ -60,9 +60,9 @@ public class Quarantine {
         disk.requireRoom();
         ObjectStore store = replica.objects();
 
-        try (Scratch work = store.packs().scratch();
+        try (PackFiles.Arrival arrival = store.packs().arrival();
                 PackLimits limits = new PackLimits(origin, memory)) {
-            Path name = PackFiles.newName(work.directory().resolve("pack"));
+            Path name = arrival.pack();
             InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             try (IncomingPack incoming = new IncomingPack(store.database(), metered, name, limits)) {
                 List<Links.Link> external = parse(incoming, origin);

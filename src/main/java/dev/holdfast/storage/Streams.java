@@ -1,5 +1,7 @@
 package dev.holdfast.storage;
 
+import java.util.concurrent.TimeUnit;
+
 import dev.holdfast.db.Futures;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
@@ -42,10 +44,7 @@ public final class Streams {
 
     /** Writes each chunk when the one before has left. It does not end the stream. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream) {
-        return chunks.call(chunk -> Futures.uni(() -> stream.write(chunk))
-                        .ifNoItem()
-                        .after(STALL)
-                        .fail()
+        return chunks.call(chunk -> Futures.uni(() -> stream.write(chunk).timeout(STALL.toSeconds(), TimeUnit.SECONDS))
                         .onFailure()
                         .transform(failure -> broken()))
                 .onItem()

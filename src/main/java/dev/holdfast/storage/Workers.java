@@ -36,7 +36,8 @@ public class Workers {
     private static final int CALL_THREADS = 32;
     private static final int CALLS_WAITING = 2048;
 
-    private final Vertx vertx;
+    private final int processors = Runtime.getRuntime().availableProcessors();
+private final Vertx vertx;
     private final ThreadPoolExecutor calls;
     private final ThreadPoolExecutor transfers;
     private final Shares pipes;
@@ -107,7 +108,7 @@ public class Workers {
 
     /** Whether this node's cores have enough to stream, so that another had better take a read. */
     public boolean busy() {
-        return transfers.getActiveCount() >= 4 * Runtime.getRuntime().availableProcessors();
+        return transfers.getActiveCount() >= 4 * processors;
     }
 
     private boolean full() {

@@ -74,10 +74,11 @@ class GitRoutes {
                 .handler(context -> Uni.createFrom()
                         .deferred(() -> serve(context))
                         .subscribe()
-                        .with(done -> context.response().end(), failure -> Problems.send(context, failure)));
+                        .with(last -> context.response().end(last), failure -> Problems.send(context, failure)));
     }
 
-    private Uni<Void> serve(RoutingContext context) {
+    /** Gives the bytes that end the answer. A short one is all in these, and so leaves in one piece. */
+    private Uni<Buffer> serve(RoutingContext context) {
         Matcher route = ROUTE.matcher(context.normalizedPath());
         if (!route.matches()) {
             throw ErrorCode.NOT_FOUND.because(
@@ -91,8 +92,8 @@ class GitRoutes {
                 .chain(id -> capacity.inRepository(
                         id.value(),
                         () -> catalog.placement(id)
-                                .chain(placement -> answer(exchange, placement, caller))
-                                .chain(output -> send(exchange, output))))
+                                .chain(placement -> answer(exchange, placement, caller))))
+.invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
     }
@@ -121,33 +122,33 @@ class GitRoutes {
         return new Exchange(request, service, advertisement, body);
     }
 
-    private Uni<Multi<Buffer>> answer(Exchange exchange, Placement placement, Caller caller) {
+    private Uni<Buffer> answer(Exchange exchange, Placement placement, Caller caller) {
         Target target = placement.target();
         boolean push = exchange.service().equals(RECEIVE_PACK);
         if (exchange.advertisement() && !push && exchange.version2()) {
-            return Uni.createFrom().item(Multi.createFrom().item(Version2.capabilities()));
+            head(exchange);
+return Uni.createFrom().item(Version2.capabilities());
         }
         if (push && !exchange.advertisement()) {
             return pushes.receive(placement, exchange.body(), exchange.gzip(), caller)
-                    .map(report -> Multi.createFrom().item(report));
+                    .invoke(() -> head(exchange));
         }
         Storage.Transfer transfer = exchange.advertisement()
                 ? new Advertising.Advertise(target, push)
                 : new Uploading.Upload(target, exchange.version2(), exchange.gzip());
-        return reads.open(placement, transfer, exchange.body()).map(Reads.Opened::output);
+        return reads.open(placement, transfer, exchange.body()).chain(opened -> Streams.write(opened.output().invoke(chunk -> countBytes("out", chunk)), head(exchange).setChunked(true)))
+    .replaceWith(Buffer::buffer);
     }
 
     /** The head goes out with the first bytes, so a failure before them still gets its status. */
-    private Uni<Void> send(Exchange exchange, Multi<Buffer> output) {
-        HttpServerResponse response = exchange.request()
+    private static HttpServerResponse head(Exchange exchange) {
+        return exchange.request()
                 .response()
-                .setChunked(true)
                 .putHeader(
                         "Content-Type",
                         "application/x-" + exchange.service()
                                 + (exchange.advertisement() ? "-advertisement" : "-result"))
                 .putHeader("Cache-Control", "no-store");
-        return Streams.write(output.invoke(chunk -> countBytes("out", chunk)), response);
     }
 
     private void count(Exchange exchange, @Nullable Throwable failure) {
