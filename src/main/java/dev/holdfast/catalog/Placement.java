@@ -1,10 +1,9 @@
 package dev.holdfast.catalog;
 
-import dev.holdfast.storage.Version;
-
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Target;
+import dev.holdfast.storage.Version;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +21,9 @@ public record Placement(Repository repository, List<Replica> replicas) {
 
     /** As it is after a write that every replica has prepared. */
     public Placement at(Version next) {
-        return new Placement(repository.at(next), replicas.stream().map(replica -> replica.at(next.generation())).toList());
+        return new Placement(
+                repository.at(next),
+                replicas.stream().map(replica -> replica.at(next.generation())).toList());
     }
 
     public Optional<Replica> on(String node) {

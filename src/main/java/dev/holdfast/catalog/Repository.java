@@ -63,7 +63,20 @@ public record Repository(
     }
 
     Repository at(Version next) {
-        return new Repository(id, name, replicaPath, origin, next, fence, releases, logFloor, defaultBranch, defaultBranchChosen, replicationFactor, keepAroundMode, revision);
+        return new Repository(
+                id,
+                name,
+                replicaPath,
+                origin,
+                next,
+                fence,
+                releases,
+                logFloor,
+                defaultBranch,
+                defaultBranchChosen,
+                replicationFactor,
+                keepAroundMode,
+                revision);
     }
 
     static Repository from(Row row) {

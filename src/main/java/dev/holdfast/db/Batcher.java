@@ -104,8 +104,10 @@ public final class Batcher<K, I, O> {
                 .subscribe()
                 .with(results -> {
                     // First, so that the next batch is under way while these are answered.
-runNext(key);
-for (int i = 0; i < batch.size(); i++) { batch.get(i).answer(results.get(i)); }
+                    runNext(key);
+                    for (int i = 0; i < batch.size(); i++) {
+                        batch.get(i).answer(results.get(i));
+                    }
                 });
     }
 

@@ -8,7 +8,6 @@ import dev.holdfast.events.EventType;
 import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Ownership;
 import dev.holdfast.problem.QuietLog;
-import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Version;
 import io.smallrye.mutiny.Uni;

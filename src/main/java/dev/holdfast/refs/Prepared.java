@@ -1,10 +1,9 @@
 package dev.holdfast.refs;
 
-import dev.holdfast.storage.ReplicaState;
-
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.ObjectType;
+import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.Sha;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +19,7 @@ record Prepared(Placement placement, List<String> nodes, Map<Sha, ObjectType> du
     /** Whether every replica is sound, votes, and has prepared. */
     boolean everywhere() {
         return placement.replicas().stream()
-                .allMatch(replica -> replica.voting() && replica.state() == ReplicaState.SOUND && nodes.contains(replica.node()));
+                .allMatch(replica ->
+                        replica.voting() && replica.state() == ReplicaState.SOUND && nodes.contains(replica.node()));
     }
 }

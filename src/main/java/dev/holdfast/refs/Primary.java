@@ -1,26 +1,21 @@
 package dev.holdfast.refs;
 
-import dev.holdfast.catalog.Placement;
-import java.util.Collections;
-
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Batcher;
 import dev.holdfast.lease.Leases;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
-import dev.holdfast.problem.RequestId;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Storage;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Context;
-import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Takes a repository's writes through the write path, all that wait as one batch:
@@ -96,7 +91,8 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                 .chain(lease -> attempt(id, writes, lease, TRIES)
                         .onFailure()
                         .call(lease::release)
-                        .chain(committed -> apply(committed, batcher.hasMore(id) ? handOn(lease, committed) : lease.release())));
+                        .chain(committed ->
+                                apply(committed, batcher.hasMore(id) ? handOn(lease, committed) : lease.release())));
     }
 
     /** Apply only ever goes forward, so it needs no lease. */
@@ -130,8 +126,6 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                             : contended("was overtaken again and again").uni();
                 });
     }
-
-    
 
     private static Problem contended(String what) {
         return Cause.LEASE_HELD.because(

@@ -33,7 +33,8 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
                 new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
         System.setProperty("quarkus.redis.hosts", prepared.redis().endpoints().get(0));
         // Workers need the other half, and every step of a write that crosses to another loop has to wake that one.
-        System.setProperty("holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
+        System.setProperty(
+                "holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
         use(prepared.settings().telemetry(), prepared.settings().node().name());
     }
 

@@ -1,7 +1,6 @@
 package dev.holdfast.storage;
 
 import java.io.Closeable;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

@@ -1,7 +1,5 @@
 package dev.holdfast.storage;
 
-import java.util.concurrent.TimeUnit;
-
 import dev.holdfast.db.Futures;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
@@ -15,6 +13,7 @@ import io.vertx.core.streams.ReadStream;
 import io.vertx.core.streams.WriteStream;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.jboss.resteasy.reactive.RestResponse;
 
 /** Between Vert.x's streams and {@code Multi}, with back-pressure. */

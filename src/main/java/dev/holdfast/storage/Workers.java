@@ -37,7 +37,7 @@ public class Workers {
     private static final int CALLS_WAITING = 2048;
 
     private final int processors = Runtime.getRuntime().availableProcessors();
-private final Vertx vertx;
+    private final Vertx vertx;
     private final ThreadPoolExecutor calls;
     private final ThreadPoolExecutor transfers;
     private final Shares pipes;

@@ -91,9 +91,8 @@ class GitRoutes {
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
                 .chain(id -> capacity.inRepository(
                         id.value(),
-                        () -> catalog.placement(id)
-                                .chain(placement -> answer(exchange, placement, caller))))
-.invoke(last -> countBytes("out", last))
+                        () -> catalog.placement(id).chain(placement -> answer(exchange, placement, caller))))
+                .invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
     }
@@ -127,7 +126,7 @@ class GitRoutes {
         boolean push = exchange.service().equals(RECEIVE_PACK);
         if (exchange.advertisement() && !push && exchange.version2()) {
             head(exchange);
-return Uni.createFrom().item(Version2.capabilities());
+            return Uni.createFrom().item(Version2.capabilities());
         }
         if (push && !exchange.advertisement()) {
             return pushes.receive(placement, exchange.body(), exchange.gzip(), caller)
@@ -136,8 +135,11 @@ return Uni.createFrom().item(Version2.capabilities());
         Storage.Transfer transfer = exchange.advertisement()
                 ? new Advertising.Advertise(target, push)
                 : new Uploading.Upload(target, exchange.version2(), exchange.gzip());
-        return reads.open(placement, transfer, exchange.body()).chain(opened -> Streams.write(opened.output().invoke(chunk -> countBytes("out", chunk)), head(exchange).setChunked(true)))
-    .replaceWith(Buffer::buffer);
+        return reads.open(placement, transfer, exchange.body())
+                .chain(opened -> Streams.write(
+                        opened.output().invoke(chunk -> countBytes("out", chunk)),
+                        head(exchange).setChunked(true)))
+                .replaceWith(Buffer::buffer);
     }
 
     /** The head goes out with the first bytes, so a failure before them still gets its status. */

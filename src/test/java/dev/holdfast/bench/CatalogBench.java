@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,24 +29,35 @@ class CatalogBench {
     private record Times(double lookup, double rename, double page) {}
 
     @Test
-    void lookupsAndGrowth() {
+    void lookups() {
         try (Node node = Fixtures.node()) {
-            fill(node, 1, 1000, "local");
+            fill(node, 1000, "local");
             lookups(node, 32, 300_000, 1000);
+            String database = Stores.fresh().databaseUrl();
+            Shell.run(Path.of("."), "pgbench -iq \"$1\"", database);
             Figures.ratio(
                     "lookups by name, 32 clients",
                     "/s",
-                    lookups(node, 32, 150_000, 1000).perSecond(),
-                    pgbench());
-            times(node, 1000);
-            times(node, 1000);
-            Times small = times(node, 1000);
-            fill(node, 1001, 1_000_000, "local");
-            times(node, 1_000_000);
-            Times large = times(node, 1_000_000);
-            Figures.ratio("a lookup among 1,000,000 repositories, against 1,000", "ms", large.lookup(), small.lookup());
-            Figures.ratio("a rename, likewise", "ms", large.rename(), small.rename());
-            Figures.ratio("a page of the list, likewise", "ms", large.page(), small.page());
+                    Turns.take(5, turn -> lookups(node, 32, 60_000, 1000).perSecond(), turn -> pgbench(database)));
+        }
+    }
+
+    /** Each catalog has a node of its own, and the two have done the same work. */
+    @Test
+    void growth() {
+        try (Node large = Fixtures.node();
+                Node small = Fixtures.node()) {
+            fill(large, 1_000_000, "local");
+            fill(small, 1000, "local");
+            lookups(large, 32, 100_000, 1_000_000);
+            lookups(small, 32, 100_000, 1000);
+            IntFunction<Turns<Times>> measure =
+                    turns -> Turns.take(turns, turn -> times(large, 1_000_000), turn -> times(small, 1000));
+            var unused = measure.apply(12);
+            Turns<Times> times = measure.apply(15);
+            Figures.ratio("a lookup among 1,000,000 repositories, against 1,000", "ms", times.map(Times::lookup));
+            Figures.ratio("a rename, likewise", "ms", times.map(Times::rename));
+            Figures.ratio("a page of the list, likewise", "ms", times.map(Times::page));
         }
     }
 
@@ -80,7 +92,7 @@ class CatalogBench {
     @Test
     void anIdleReconcilerPass() {
         try (Cluster cluster = Cluster.start(3, Fixtures::tuned)) {
-            fill(cluster.node(0), 1, 100_000, "a", "b", "c");
+            fill(cluster.node(0), 100_000, "a", "b", "c");
             Node leader = cluster.node(0);
             Supplier<List<Double>> passes = () -> Stream.of("count", "sum")
                     .map(part -> leader.metric("holdfast_reconciler_pass_seconds_" + part))
@@ -97,12 +109,12 @@ class CatalogBench {
     }
 
     /** Rows only: none of these calls touches a replica. */
-    private static void fill(Node node, int from, int to, String... nodes) {
+    private static void fill(Node node, int count, String... nodes) {
         node.stores().sql("""
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, nonce, default_branch, default_branch_chosen, replication_factor)
-                SELECT n, 'default', 'group/' || n, 'none/' || n, 0, 0, 'main', true, %4$d FROM generate_series(%1$d, %2$d) n;
+                SELECT n, 'default', 'group/' || n, 'none/' || n, 0, 0, 'main', true, %3$d FROM generate_series(1, %1$d) n;
                 INSERT INTO replicas (repository_id, node, rank, generation, voting, verified_at)
-                SELECT n, node, 1, 0, true, now() FROM generate_series(%1$d, %2$d) n, unnest('{%3$s}'::text[]) node""".formatted(from, to, String.join(",", nodes), nodes.length));
+                SELECT n, node, 1, 0, true, now() FROM generate_series(1, %1$d) n, unnest('{%2$s}'::text[]) node""".formatted(count, String.join(",", nodes), nodes.length));
         node.stores().sql("VACUUM ANALYZE");
         node.stores().sql("CHECKPOINT");
     }
@@ -117,7 +129,7 @@ class CatalogBench {
     }
 
     private static Times times(Node node, int among) {
-        int[] ids = new int[2000];
+        int[] ids = new int[400];
         Load renames = Load.run(node, 1, 2 * ids.length, (wire, i) -> {
             int id = i % 2 == 0 ? any(among) : ids[i / 2];
             ids[i / 2] = id;
@@ -130,21 +142,18 @@ class CatalogBench {
         Load pages = Load.run(
                 node,
                 1,
-                2000,
+                400,
                 (wire, i) -> wire.call("GET", "/repositories?prefix=group/" + any(9), null)
                         .expect(200));
-        return new Times(lookups(node, 1, 10_000, among).millis(0.5), renames.millis(0.5), pages.millis(0.5));
+        return new Times(lookups(node, 1, 2000, among).millis(0.5), renames.millis(0.5), pages.millis(0.5));
     }
 
     private static int any(int among) {
         return 1 + ThreadLocalRandom.current().nextInt(among);
     }
 
-    private static double pgbench() {
-        Matcher tps = TPS.matcher(Shell.run(
-                        Path.of("."),
-                        "pgbench -iq \"$1\"; pgbench -S -M prepared -c 32 -j 2 -T 8 \"$1\"",
-                        Stores.fresh().databaseUrl())
+    private static double pgbench(String database) {
+        Matcher tps = TPS.matcher(Shell.run(Path.of("."), "pgbench -S -M prepared -c 32 -j 2 -T 3 \"$1\"", database)
                 .output());
         assertThat(tps.find()).isTrue();
         return Double.parseDouble(tps.group(1));

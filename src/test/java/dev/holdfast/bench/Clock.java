@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Wall-clock and processor time. */
 final class Clock {
@@ -19,16 +20,20 @@ final class Clock {
     }
 
     static double median(int runs, Callable<Double> run) {
-        return IntStream.range(0, runs)
-                .mapToDouble(i -> Unchecked.get(run))
-                .sorted()
-                .toArray()[runs / 2];
+        return Figures.median(
+                Stream.generate(() -> Unchecked.get(run)).limit(runs).toList());
     }
 
-    /** The processor time that the whole machine has spent, on anything. */
+    /** The processor time that the machine has spent on anything but this JVM. */
     static double machineCpuSeconds() {
         // User, nice, system, interrupts and soft interrupts.
-        return machineSeconds(1, 2, 3, 6, 7);
+        return machineSeconds(1, 2, 3, 6, 7)
+                - ProcessHandle.current()
+                                .info()
+                                .totalCpuDuration()
+                                .orElseThrow()
+                                .toMillis()
+                        / 1e3;
     }
 
     /** The processor time that a virtual machine's host has given to others. */

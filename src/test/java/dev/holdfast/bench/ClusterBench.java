@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -37,16 +36,8 @@ class ClusterBench {
     @Test
     @Order(1)
     void pins() {
-        Repo repo = Repo.create(cluster.node(0));
-        List<String> shas = repo.pushCommits("main", 90_000);
-        repo.prune(0);
-        Function<List<String>, Load> pin = some -> Load.run(
-                cluster.nodes(), 16, some.size(), (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(some.get(i))));
         // Three compilers share the cores, so the warm-up is long.
-        var unused = pin.apply(shas.subList(0, 75_000));
-        Load load = pin.apply(shas.subList(75_000, shas.size()));
-        Fixtures.assertPinned(repo, shas);
-        Figures.ratio("pins, 16 clients, three replicas", "/s", load.perSecond(), PlainGit.pins(16, 3200));
+        PinBench.compare(cluster.nodes(), 16, 75_000, 3000, "pins, 16 clients, three replicas");
     }
 
     @Test

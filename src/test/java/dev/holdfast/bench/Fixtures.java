@@ -21,7 +21,7 @@ final class Fixtures {
 
     /** Undoes the harness's quick-start options. */
     static Node tuned(Node node) {
-        return node.jvm("-XX:TieredStopAtLevel=4", "-Xmx2g", "-Xms1g")
+        return node.jvm("-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-Xmx2g", "-Xms1g")
                 .jvm(System.getProperty("holdfast.jvm", "-Dbenchmark").split(" "));
     }
 

@@ -10,14 +10,14 @@ import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** Stock Git clients against Holdfast and against {@link HttpBackend}, on a history of over 100,000 objects. */
 class GitBench {
     private static final int CLIENTS = 16;
-    private static final int ROUNDS = 40;
+    private static final int EACH = 20;
+    private static final int TURNS = 5;
 
     private final Git project = Fixtures.project(13_000);
 
@@ -25,15 +25,11 @@ class GitBench {
     void againstHttpBackend() throws IOException {
         try (Node node = Fixtures.node();
                 HttpBackend backend = new HttpBackend()) {
-            Repo warm = Repo.create(node);
-            push(warm.url());
-            warm.prune(0);
-            smallWork(warm.url(), 3 * ROUNDS);
-            clones(warm.url(), 20);
-            pushAfresh(node);
-            double theirPush = Clock.median(3, () -> push(backend.create(UUID.randomUUID() + ".git")));
-            double ourPush = Clock.median(3, () -> pushAfresh(node));
-            Figures.ratio("a first push", "s", ourPush, theirPush);
+            warmUp(node);
+            Figures.ratio(
+                    "a first push",
+                    "s",
+                    Turns.take(TURNS, turn -> pushAfresh(node), turn -> push(backend.create(turn + ".git"))));
 
             Repo repo = Repo.create(node);
             String theirs = backend.create("project.git");
@@ -43,21 +39,48 @@ class GitBench {
             Figures.ratio(
                     "a first clone",
                     "s",
-                    clones(repo.url(), 1).seconds(),
-                    clones(theirs, 1).seconds());
+                    Turns.take(TURNS, turn -> firstClones(repo, 1), turn -> clones(theirs, 1))
+                            .map(Shell::seconds));
             Figures.ratio(
                     "the same clone 20 times, four at once: server CPU",
                     "s",
-                    clones(repo.url(), 20).otherCpuSeconds(),
-                    whileFrozen(node, () -> clones(theirs, 20)).otherCpuSeconds());
+                    Turns.take(
+                                    TURNS,
+                                    turn -> firstClones(repo, 20),
+                                    turn -> whileFrozen(node, () -> clones(theirs, 20)))
+                            .map(Shell::otherCpuSeconds));
 
-            List<Shell> ours = smallWork(repo.url(), ROUNDS);
-            List<Shell> baseline = whileFrozen(node, () -> smallWork(theirs, ROUNDS));
-            report("small pushes", ours.get(0), baseline.get(0));
-            report("fetches with nothing new", ours.get(1), baseline.get(1));
+            Turns<List<Shell>> small = Turns.take(
+                    TURNS,
+                    turn -> smallWork(repo.url(), turn),
+                    turn -> whileFrozen(node, () -> smallWork(theirs, turn)));
+            report("small pushes", small.map(runs -> runs.get(0)));
+            report("fetches with nothing new", small.map(runs -> runs.get(1)));
             await().ignoreExceptions()
-                    .untilAsserted(() -> assertThat(repo.refs()).hasSize(CLIENTS + 1));
+                    .untilAsserted(() -> assertThat(repo.refs()).hasSize(TURNS * CLIENTS + 1));
         }
+    }
+
+    private void warmUp(Node node) {
+        Repo warm = Repo.create(node);
+        push(warm.url());
+        warm.prune(0);
+        for (int turn = 0; turn < 3; turn++) {
+            firstClones(warm, 4);
+            Rehearsal.clones(warm, project.run("rev-parse", "main"), 150);
+            smallWork(warm.url(), turn);
+            Rehearsal.pushes(node, 4000);
+            Rehearsal.listings(warm, 8000);
+        }
+        node.api().delete(warm.path("")).statusCode(204);
+        pushAfresh(node);
+    }
+
+    /** A ref comes and goes beforehand, so that no earlier answer is remembered. */
+    private Shell firstClones(Repo repo, int count) {
+        project.run("push", "--quiet", repo.url(), "main:passing");
+        project.run("push", "--quiet", repo.url(), ":passing");
+        return clones(repo.url(), count);
     }
 
     /** What the idle node spends must not be counted as the baseline's. */
@@ -88,7 +111,7 @@ class GitBench {
     }
 
     /** Each client pushes commits that are made beforehand to its own branch, and then fetches main again and again. */
-    private List<Shell> smallWork(String url, int rounds) {
+    private List<Shell> smallWork(String url, int turn) {
         Path directory = Leftovers.directory("clients");
         Shell.run(directory, """
                 for client in $(seq $2); do
@@ -96,24 +119,20 @@ class GitBench {
                   for round in $(seq $3); do
                     printf 'commit refs/heads/work\\ncommitter Test <test@example.invalid> now\\ndata <<END\\nwork\\nEND\\n'
                     [ $round != 1 ] || echo 'from refs/heads/main'
-                    printf 'M 644 inline module0/package0/Work.java\\ndata <<END\\n%s\\nEND\\n\\n' "$client $round"
+                    printf 'M 644 inline module0/package0/Work.java\\ndata <<END\\n%s\\nEND\\n\\n' "$4 $client $round"
                   done | git -C $client fast-import --quiet --date-format=now
                   git -C $client rev-list --reverse main..work > $client/commits
-                done""", project.directory(), CLIENTS, rounds);
+                done""", project.directory(), CLIENTS, EACH, turn);
         String each =
                 "seq $2 | xargs -P $2 -I CLIENT bash -ec 'cd CLIENT; for sha in $(cat commits); do git -c gc.auto=0 -c maintenance.auto=false %s; done' \"$1\"";
         return List.of(
-                Shell.run(directory, each.formatted("push -q $0 $sha:refs/heads/client-CLIENT"), url, CLIENTS),
+                Shell.run(directory, each.formatted("push -q $0 $sha:refs/heads/client-CLIENT-" + turn), url, CLIENTS),
                 Shell.run(directory, each.formatted("fetch -q $0 main"), url, CLIENTS));
     }
 
-    private static void report(String work, Shell ours, Shell baseline) {
-        int count = CLIENTS * ROUNDS;
-        Figures.ratio(work + ", 16 clients", "/s", count / ours.seconds(), count / baseline.seconds());
-        Figures.ratio(
-                work + ": server CPU for each",
-                "ms",
-                1000 * ours.otherCpuSeconds() / count,
-                1000 * baseline.otherCpuSeconds() / count);
+    private static void report(String work, Turns<Shell> runs) {
+        int count = CLIENTS * EACH;
+        Figures.ratio(work + ", 16 clients", "/s", runs.map(run -> count / run.seconds()));
+        Figures.ratio(work + ": server CPU for each", "ms", runs.map(run -> 1000 * run.otherCpuSeconds() / count));
     }
 }

@@ -6,13 +6,11 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What size does to speed, memory and open files. */
@@ -39,7 +37,7 @@ class GrowthBench {
             repos.forEach(repo -> repo.prune(0));
             node.stores().sql("VACUUM ANALYZE");
             node.stores().sql("CHECKPOINT");
-            PinBench.single(List.of(node), 2, 8000);
+            PinBench.single(node, 2, 8000);
 
             AtomicInteger next = new AtomicInteger(2 * PINS);
             compare("a pin", repos, 60, repo -> {
@@ -113,15 +111,10 @@ class GrowthBench {
     }
 
     private static void compare(String work, List<Repo> pinnedAndNot, int rounds, Function<Repo, Double> millis) {
-        double[][] samples = new double[2][rounds];
-        for (int i = 0; i < 2 * rounds; i++) {
-            samples[i % 2][i / 2] = millis.apply(pinnedAndNot.get(i % 2));
-        }
-        Stream.of(samples).forEach(Arrays::sort);
         Figures.ratio(
                 "%s with %,d pins, against none".formatted(work, PINS),
                 "ms",
-                samples[0][rounds / 2],
-                samples[1][rounds / 2]);
+                Turns.take(
+                        rounds, turn -> millis.apply(pinnedAndNot.get(0)), turn -> millis.apply(pinnedAndNot.get(1))));
     }
 }

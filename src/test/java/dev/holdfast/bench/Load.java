@@ -55,6 +55,17 @@ record Load(int calls, double seconds, double stolenSeconds, List<Long> sortedNa
                 Arrays.stream(nanos).boxed().toList());
     }
 
+    static Load together(List<Load> loads) {
+        return new Load(
+                loads.stream().mapToInt(Load::calls).sum(),
+                loads.stream().mapToDouble(Load::seconds).sum(),
+                loads.stream().mapToDouble(Load::stolenSeconds).sum(),
+                loads.stream()
+                        .flatMap(load -> load.sortedNanos().stream())
+                        .sorted()
+                        .toList());
+    }
+
     /** A request waits for several threads in turn, so it loses far more to a busy host than a baseline that keeps the cores full. */
     double stolenPercent() {
         return 100 * stolenSeconds / seconds / Runtime.getRuntime().availableProcessors();

@@ -26,7 +26,7 @@ class OverloadBench {
             List<Repo> repos =
                     Stream.generate(() -> Repo.create(node)).limit(10).toList();
             repos.forEach(repo -> git.run("push", "--quiet", repo.url(), "main"));
-            PinBench.single(List.of(node), 16, 10_000);
+            PinBench.single(node, 16, 10_000);
             Map<Integer, Integer> statuses = new ConcurrentHashMap<>();
 
             Load load = Load.run(
@@ -42,7 +42,7 @@ class OverloadBench {
                             1,
                             Integer::sum));
 
-            Load after = PinBench.single(List.of(node), 16, 2000);
+            Load after = PinBench.single(node, 16, 2000);
             assertThat(statuses).containsOnlyKeys(200, 429);
             assertThat(node.stores().value(Long.class, "SELECT count(*) FROM pins"))
                     .isEqualTo(12_000L + statuses.get(200));

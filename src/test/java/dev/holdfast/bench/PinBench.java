@@ -6,9 +6,10 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -20,15 +21,17 @@ import org.junit.jupiter.api.TestMethodOrder;
 /** Pins of distinct commits on one node, against stock Git. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class PinBench {
+    private static final int TURNS = 5;
+
     private static Node node;
 
     @BeforeAll
     static void warmUp() {
 
         node = Fixtures.node();
-        single(List.of(node), 2, 6000);
-        single(List.of(node), 16, 25_000);
-        single(List.of(node), 16, 25_000);
+        single(node, 2, 6000);
+        single(node, 16, 25_000);
+        single(node, 16, 25_000);
     }
 
     @AfterAll
@@ -39,23 +42,20 @@ class PinBench {
     @Test
     @Order(1)
     void sixteenClients() {
-        Load load = single(List.of(node), 16, 20_000);
-        Figures.ratio("pins, 16 clients, one repository", "/s", load.perSecond(), PlainGit.pins(16, 3200));
-        Figures.value("pins, 16 clients, one repository: p99", "ms", load.millis(0.99));
-        Figures.value("pins, 16 clients, one repository: taken by the host meanwhile", "%", load.stolenPercent());
+        compare(List.of(node), 16, 10_000, 10_000, "pins, 16 clients, one repository");
     }
 
     @Test
     @Order(2)
     void oneClient() {
-        Figures.ratio("pins, one client", "/s", single(List.of(node), 1, 2000).perSecond(), PlainGit.pins(1, 800));
+        compare(List.of(node), 1, 1000, 1000, "pins, one client");
     }
 
     @Test
     @Order(3)
     void aThousandRepositories() {
         Git git = Git.init(node.token(), "--bare");
-        List<String> shas = git.commits("main", 20);
+        List<String> shas = git.commits("main", 5 * (2 + TURNS));
         Repo source = Repo.create(node);
         git.run("push", "--quiet", source.url(), "main");
         long[] ids = new long[1000];
@@ -72,14 +72,16 @@ class PinBench {
                             Map.of("updates", List.of(main), "from_repository_id", source.id()))
                     .expect(200);
         });
-        Function<Integer, Load> half = first -> Load.run(
-                node,
-                16,
-                10 * ids.length,
-                (wire, i) -> Fixtures.pin(wire, ids[i % ids.length], List.of(shas.get(first + i / ids.length))));
-        var unused = half.apply(0);
+        IntFunction<Double> fiveInEach = turn -> Load.run(
+                        node,
+                        16,
+                        5 * ids.length,
+                        (wire, i) ->
+                                Fixtures.pin(wire, ids[i % ids.length], List.of(shas.get(5 * turn + i / ids.length))))
+                .perSecond();
+        List.of(TURNS, TURNS + 1).forEach(fiveInEach::apply);
         Figures.ratio(
-                "pins, 16 clients, 1,000 repositories", "/s", half.apply(10).perSecond(), PlainGit.pins(16, 3200));
+                "pins, 16 clients, 1,000 repositories", "/s", Turns.take(TURNS, fiveInEach, turn -> PlainGit.pins(16)));
         IntStream.of(0, 499, 999).forEach(i -> Fixtures.assertPinned(new Repo(node, ids[i]), shas));
     }
 
@@ -115,14 +117,44 @@ class PinBench {
     }
 
     /** One SHA a request, in a new repository. */
-    static Load single(List<Node> nodes, int clients, int count) {
+    static Load single(Node node, int clients, int count) {
+        Repo repo = Repo.create(node);
+        List<String> shas = commits(repo, count);
+        Load load = oneByOne(List.of(node), clients, repo, shas);
+        Fixtures.assertPinned(repo, shas);
+        return load;
+    }
+
+    /** One SHA a request in a new repository, in turns with stock Git. */
+    static void compare(List<Node> nodes, int clients, int warmUp, int perTurn, String work) {
         Repo repo = Repo.create(nodes.get(0));
+        List<String> shas = commits(repo, warmUp + TURNS * perTurn);
+        var unused = oneByOne(nodes, clients, repo, shas.subList(0, warmUp));
+        List<Load> loads = new ArrayList<>();
+        Turns<Double> rates = Turns.take(
+                TURNS,
+                turn -> {
+                    int first = warmUp + turn * perTurn;
+                    loads.add(oneByOne(nodes, clients, repo, shas.subList(first, first + perTurn)));
+                    return loads.get(turn).perSecond();
+                },
+                turn -> PlainGit.pins(clients));
+        Fixtures.assertPinned(repo, shas);
+        Load all = Load.together(loads);
+        Figures.ratio(work, "/s", rates);
+        Figures.value(work + ": p99 of all turns", "ms", all.millis(0.99));
+        Figures.value(work + ": taken by the host meanwhile", "%", all.stolenPercent());
+    }
+
+    private static List<String> commits(Repo repo, int count) {
         List<String> shas = repo.pushCommits("main", count);
         // Else it would come by itself, ten seconds into the measurement.
         repo.prune(0);
-        Load load = Load.run(nodes, clients, count, (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(shas.get(i))));
-        Fixtures.assertPinned(repo, shas);
-        return load;
+        return shas;
+    }
+
+    private static Load oneByOne(List<Node> nodes, int clients, Repo repo, List<String> shas) {
+        return Load.run(nodes, clients, shas.size(), (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(shas.get(i))));
     }
 
     private static double batches(int requests) {

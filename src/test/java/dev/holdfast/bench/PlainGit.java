@@ -10,7 +10,8 @@ final class PlainGit {
     private PlainGit() {}
 
     /** Three processes for each SHA. */
-    static double pins(int clients, int count) {
+    static double pins(int clients) {
+        int count = Math.max(400, 100 * clients);
         Git git = withCommits(count);
         Shell run = Shell.run(git.directory(), """
                 xargs -P "$1" -n "$2" bash -ec 'for sha; do

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.campaign.Call.Kind;
 import dev.holdfast.campaign.Call.Result;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.TinyPush;
 import dev.holdfast.harness.Wire;
 import dev.holdfast.harness.Wire.Answer;
 import java.io.IOException;

@@ -8,6 +8,7 @@ import static org.hamcrest.Matchers.containsString;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.HandmadePack;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.nio.ByteBuffer;

@@ -1,8 +1,7 @@
-package dev.holdfast.transport;
+package dev.holdfast.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -10,19 +9,19 @@ import java.util.zip.DeflaterOutputStream;
 import org.eclipse.jgit.lib.Constants;
 
 /** A pack written entry by entry, with sizes and chains that Git would not produce. */
-final class HandmadePack {
+public final class HandmadePack {
     private final ByteArrayOutputStream entries = new ByteArrayOutputStream();
     private int count;
     private int last;
 
     /** An object that says it has {@code size} bytes, whatever it has. */
-    HandmadePack whole(int type, long size, byte[] content) {
+    public HandmadePack whole(int type, long size, byte[] content) {
         begin(type, size);
         return deflated(content);
     }
 
     /** A delta on the entry before, whose result says that it has {@code size} bytes, and has these. */
-    HandmadePack delta(int baseSize, long size, byte[] content) {
+    public HandmadePack delta(int baseSize, long size, byte[] content) {
         ByteArrayOutputStream delta = new ByteArrayOutputStream();
         varint(baseSize, delta);
         varint(size, delta);
@@ -35,11 +34,11 @@ final class HandmadePack {
         return deflated(delta.toByteArray());
     }
 
-    byte[] bytes() {
+    public byte[] bytes() {
         return bytes(count);
     }
 
-    byte[] bytes(int claimedCount) {
+    public byte[] bytes(int claimedCount) {
         byte[] pack = ByteBuffer.allocate(12 + entries.size())
                 .put(Constants.PACK_SIGNATURE)
                 .putInt(2)

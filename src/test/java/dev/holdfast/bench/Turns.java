@@ -1,0 +1,24 @@
+package dev.holdfast.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+
+/** Two things measured in turns, so that whatever the host does meanwhile falls on both. */
+record Turns<T>(List<T> holdfast, List<T> baseline) {
+    static <T> Turns<T> take(int turns, IntFunction<T> holdfast, IntFunction<T> baseline) {
+        Turns<T> taken = new Turns<>(new ArrayList<>(), new ArrayList<>());
+        for (int turn = 0; turn < turns; turn++) {
+            taken.holdfast.add(holdfast.apply(turn));
+            taken.baseline.add(baseline.apply(turn));
+        }
+        return taken;
+    }
+
+    <R> Turns<R> map(Function<T, R> figure) {
+        return new Turns<>(
+                holdfast.stream().map(figure).toList(),
+                baseline.stream().map(figure).toList());
+    }
+}
