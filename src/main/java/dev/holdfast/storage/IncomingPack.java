@@ -13,12 +13,16 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.DeflaterOutputStream;
+import java.util.zip.Inflater;
+import java.util.zip.InflaterInputStream;
 import org.eclipse.jgit.errors.TooLargeObjectInPackException;
 import org.eclipse.jgit.internal.storage.file.BasePackIndexWriter;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.EmptyProgressMonitor;
+import org.eclipse.jgit.lib.InflaterCache;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.transport.PackParser;
@@ -33,13 +37,18 @@ final class IncomingPack extends PackParser implements Closeable {
     /** Enough for most deltas. The parser reads on if it needs more. */
     private static final int FIRST_READ = 256;
 
+    /** A delta begins with the sizes of its base and its result, in up to ten bytes each. */
+    private static final int DELTA_SIZES = 20;
+
     private final CRC32 crc = new CRC32();
+    private final Inflater inflater = InflaterCache.get();
     private final Path pack;
     private final PackBuffer file;
     private final PackLimits limits;
     private byte[] checksum = new byte[0];
     private long soughtPosition;
     private long readPosition;
+    private int headerLength;
     private boolean resolving;
 
     private static final class Entry extends PackedObjectInfo {
@@ -76,13 +85,10 @@ final class IncomingPack extends PackParser implements Closeable {
                 @Override
                 public void beginTask(String title, int deltas) {
                     resolving = true;
-                    setMaxObjectSizeLimit(limits.maxInMemory());
                 }
             });
         } catch (TooLargeObjectInPackException e) {
-            throw resolving
-                    ? limits.tooLargeForMemory()
-                    : ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
+            throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
         }
     }
 
@@ -111,6 +117,7 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     public void close() throws IOException {
+        InflaterCache.release(inflater);
         file.close();
     }
 
@@ -141,6 +148,7 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected void onObjectHeader(Source source, byte[] raw, int offset, int length) {
+        headerLength = length;
         crc.update(raw, offset, length);
     }
 
@@ -186,9 +194,15 @@ final class IncomingPack extends PackParser implements Closeable {
         return seek(object.getOffset(), info);
     }
 
+    /** JGit takes the memory for the delta's result without a word, so its size is read ahead. */
     @Override
     protected ObjectTypeAndSize seekDatabase(UnresolvedDelta delta, ObjectTypeAndSize info) throws IOException {
-        return seek(delta.getOffset(), info);
+        ObjectTypeAndSize header = seek(delta.getOffset(), info);
+        inflater.reset();
+        InputStream content =
+                new InflaterInputStream(file.from(delta.getOffset() + headerLength), inflater, FIRST_READ);
+        limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(DELTA_SIZES)));
+        return header;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -54,6 +55,25 @@ final class PackBuffer implements Closeable {
         int count = Math.max(0, Math.min(length, window.position() - within));
         window.get(within, into, offset, count);
         return count;
+    }
+
+    InputStream from(long start) {
+        return new InputStream() {
+            private long position = start;
+
+            @Override
+            public int read() throws IOException {
+                byte[] one = new byte[1];
+                return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+            }
+
+            @Override
+            public int read(byte[] into, int offset, int length) throws IOException {
+                int count = PackBuffer.this.read(position, into, offset, length);
+                position += count;
+                return count == 0 ? -1 : count;
+            }
+        };
     }
 
     /** Corrects the count in the header, after objects were appended, and gives the checksum that follows from it. */

@@ -2,7 +2,6 @@ package dev.holdfast.storage;
 
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
-import dev.holdfast.problem.Problem;
 import java.util.concurrent.Semaphore;
 
 /**
@@ -43,11 +42,6 @@ final class PackLimits implements AutoCloseable {
         return new Semaphore(budgetKib());
     }
 
-    /** The largest commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
-    long maxInMemory() {
-        return maxInMemory;
-    }
-
     void checkObjects(long count) {
         if (count > maxObjects) {
             throw ErrorCode.TOO_LARGE.because("The pack has " + count + " objects, and this node's memory allows "
@@ -57,9 +51,13 @@ final class PackLimits implements AutoCloseable {
         charge();
     }
 
+    /** For each commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
     void checkInMemory(long bytes) {
-        if (bytes > maxInMemory) {
-            throw tooLargeForMemory();
+        if (Long.compareUnsigned(bytes, maxInMemory) > 0) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "The pack has an object that must be rebuilt in memory, and this node's memory allows "
+                            + maxInMemory
+                            + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
         if (bytes > largest) {
             largest = bytes;
@@ -72,12 +70,6 @@ final class PackLimits implements AutoCloseable {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack has a chain of over " + maxDepth + " deltas. Repack it with git repack -adf.");
         }
-    }
-
-    Problem tooLargeForMemory() {
-        return ErrorCode.TOO_LARGE.because(
-                "The pack has an object that must be rebuilt in memory, and this node's memory allows " + maxInMemory
-                        + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
     }
 
     @Override

@@ -1,0 +1,64 @@
+package dev.holdfast.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.harness.HandmadePack;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.Constants;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The memory that a node's packs share, when others have taken all but two MiB of it. */
+class IncomingPackTest {
+    private static final int LEFT_KIB = 2048;
+    private static final byte[] SMALL = {1};
+
+    private final Semaphore budget = new Semaphore(LEFT_KIB);
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void aPackThatFitsGivesItsShareBack() throws IOException {
+        int size = 512 << 10;
+        read(new HandmadePack().whole(Constants.OBJ_TAG, size, new byte[size]).bytes());
+
+        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+    }
+
+    @Test
+    void aTinyDeltaIsChargedForItsResultBeforeThatIsBuilt() {
+        assertRefused(new HandmadePack()
+                .whole(Constants.OBJ_BLOB, 1, SMALL)
+                .delta(1, 4 << 20, SMALL)
+                .bytes());
+    }
+
+    @Test
+    void objectsAreChargedForAsSoonAsTheyAreAnnounced() {
+        assertRefused(new HandmadePack().bytes(20_000));
+    }
+
+    private void assertRefused(byte[] pack) {
+        assertThatThrownBy(() -> read(pack)).hasMessageContaining("Other packs have the memory");
+        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+    }
+
+    private void read(byte[] pack) throws IOException {
+        JGitSetup.install();
+        try (FileRepository git = new FileRepository(directory.resolve("git").toFile());
+                PackLimits limits = new PackLimits(Quarantine.Origin.CLIENT, budget);
+                IncomingPack incoming = new IncomingPack(
+                        git.getObjectDatabase(),
+                        new ByteArrayInputStream(pack),
+                        PackFiles.newName(directory),
+                        limits)) {
+            incoming.read();
+        }
+    }
+}
