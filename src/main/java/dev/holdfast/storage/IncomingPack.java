@@ -42,6 +42,7 @@ final class IncomingPack extends PackParser implements Closeable {
 
     private final CRC32 crc = new CRC32();
     private final Inflater inflater = InflaterCache.get();
+    private final DeltaBases bases = new DeltaBases();
     private final Path pack;
     private final PackBuffer file;
     private final PackLimits limits;
@@ -85,6 +86,7 @@ final class IncomingPack extends PackParser implements Closeable {
                 @Override
                 public void beginTask(String title, int deltas) {
                     resolving = true;
+                    bases.seal();
                 }
             });
         } catch (TooLargeObjectInPackException e) {
@@ -138,11 +140,13 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected void onBeginOfsDelta(long position, long base, long size) {
+        bases.announce(base);
         begin(size);
     }
 
     @Override
     protected void onBeginRefDelta(long position, AnyObjectId base, long size) {
+        bases.announce(base);
         begin(size);
     }
 
@@ -158,7 +162,12 @@ final class IncomingPack extends PackParser implements Closeable {
     }
 
     @Override
-    protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {}
+    protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {
+        if (resolving) {
+            bases.built(object, data.length);
+            limits.checkWaiting(bases.waitingBytes());
+        }
+    }
 
     @Override
     protected void onEndWholeObject(PackedObjectInfo object) {
@@ -190,7 +199,10 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected ObjectTypeAndSize seekDatabase(PackedObjectInfo object, ObjectTypeAndSize info) throws IOException {
-        limits.checkInMemory(resolving ? object.getFullSize() : 0);
+        if (resolving) {
+            limits.checkInMemory(object.getFullSize());
+            bases.begin(object, object.getFullSize());
+        }
         return seek(object.getOffset(), info);
     }
 
@@ -236,6 +248,7 @@ final class IncomingPack extends PackParser implements Closeable {
         base.setCRC((int) crc.getValue());
         base.setOffset(file.size());
         file.append(bytes, 0, bytes.length);
+        bases.begin(base, data.length);
         return true;
     }
 

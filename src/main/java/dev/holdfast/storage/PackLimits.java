@@ -22,9 +22,11 @@ final class PackLimits implements AutoCloseable {
     private final Semaphore budget;
     private final long maxObjects;
     private final long maxInMemory;
+    private final long maxTogether;
     private final int maxDepth;
     private long objects;
     private long largest;
+    private long waiting;
     private int chargedKib;
 
     /** A replica's or a backup's pack is refused only if it cannot fit, as its history has been accepted once. */
@@ -34,6 +36,7 @@ final class PackLimits implements AutoCloseable {
         long heap = Runtime.getRuntime().maxMemory();
         this.maxObjects = heap / (client ? 256 : 128);
         this.maxInMemory = heap / (client ? 5 : 2);
+        this.maxTogether = client ? 1024L * budgetKib() : Long.MAX_VALUE;
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
     }
 
@@ -65,6 +68,15 @@ final class PackLimits implements AutoCloseable {
         }
     }
 
+    /** For the bases that wait for further deltas while one is built. */
+    void checkWaiting(long bytes) {
+
+        if (bytes > waiting) {
+            waiting = bytes;
+            charge();
+        }
+    }
+
     void checkDepth(int depth) {
         if (depth > maxDepth) {
             throw ErrorCode.TOO_LARGE.because(
@@ -83,7 +95,13 @@ final class PackLimits implements AutoCloseable {
 
     /** A pack that needs under a MiB is never refused for the others' sake. */
     private void charge() {
-        int needed = (int) Math.min(budgetKib(), (objects * BYTES_PER_OBJECT + largest * COPIES) / 1024);
+        long bytes = objects * BYTES_PER_OBJECT + largest * COPIES + waiting;
+        if (bytes > maxTogether) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "The pack's objects and deltas together need more than the " + maxTogether
+                            + " bytes that this node's memory allows. Push the history in parts, or run git repack -adf --depth=1 first.");
+        }
+        int needed = (int) Math.min(budgetKib(), bytes / 1024);
         if (needed >= 1024) {
             if (!budget.tryAcquire(needed - chargedKib)) {
                 throw Cause.RESOURCE_EXHAUSTED.because(

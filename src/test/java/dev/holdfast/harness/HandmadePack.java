@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.zip.DeflaterOutputStream;
+import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
 
 /** A pack written entry by entry, with sizes and chains that Git would not produce. */
@@ -31,6 +32,19 @@ public final class HandmadePack {
         begin(Constants.OBJ_OFS_DELTA, delta.size());
         assertThat(distance).isLessThan(0x80);
         entries.write(distance);
+        return deflated(delta.toByteArray());
+    }
+
+    /** A delta on the object with this ID, whose result is that object and one more byte. */
+    public HandmadePack extension(AnyObjectId base, int baseSize, int more) {
+        ByteArrayOutputStream delta = new ByteArrayOutputStream();
+        varint(baseSize, delta);
+        varint(baseSize + 1, delta);
+        delta.writeBytes(new byte[] {
+            (byte) 0xf0, (byte) baseSize, (byte) (baseSize >> 8), (byte) (baseSize >> 16), 1, (byte) more
+        });
+        begin(Constants.OBJ_REF_DELTA, delta.size());
+        Unchecked.run(() -> base.copyRawTo(entries));
         return deflated(delta.toByteArray());
     }
 

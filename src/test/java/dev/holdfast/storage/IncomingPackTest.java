@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.concurrent.Semaphore;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +44,31 @@ class IncomingPackTest {
     @Test
     void objectsAreChargedForAsSoonAsTheyAreAnnounced() {
         assertRefused(new HandmadePack().bytes(20_000));
+    }
+
+    @Test
+    void aChainOfDeltasIsChargedForOneBase() throws IOException {
+        read(chain(1));
+
+        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+    }
+
+    @Test
+    void aChainThatBranchesIsChargedForEveryBaseThatWaits() {
+        assertRefused(chain(2));
+    }
+
+    /** Twenty steps of 256 KiB each. Each base has so many deltas, of which the first leads on. */
+    private static byte[] chain(int branches) {
+        int first = 256 << 10;
+        HandmadePack pack = new HandmadePack().whole(Constants.OBJ_BLOB, first, new byte[first]);
+        for (int size = first; size < first + 20; size++) {
+            ObjectId base = new ObjectInserter.Formatter().idFor(Constants.OBJ_BLOB, new byte[size]);
+            for (int branch = 0; branch < branches; branch++) {
+                pack.extension(base, size, branch);
+            }
+        }
+        return pack.bytes();
     }
 
     private void assertRefused(byte[] pack) {
