@@ -1,5 +1,6 @@
 package dev.holdfast.replicas;
 
+import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Replicas;
 import dev.holdfast.db.Database;
 import dev.holdfast.jobs.Jobs;
@@ -20,13 +21,21 @@ import org.jboss.logging.Logger;
 public class DamageReports {
     private final QuietLog quiet = new QuietLog(DamageReports.class);
     private final Database database;
+    private final Catalog catalog;
     private final Replicas replicas;
     private final Jobs jobs;
     private final Membership membership;
     private final MeterRegistry metrics;
 
-    DamageReports(Database database, Replicas replicas, Jobs jobs, Membership membership, MeterRegistry metrics) {
+    DamageReports(
+            Database database,
+            Catalog catalog,
+            Replicas replicas,
+            Jobs jobs,
+            Membership membership,
+            MeterRegistry metrics) {
         this.database = database;
+        this.catalog = catalog;
         this.replicas = replicas;
         this.jobs = jobs;
         this.membership = membership;
@@ -46,9 +55,14 @@ public class DamageReports {
         return quiet.survive(
                 "Recording damage",
                 recorded.invoke(news -> news.ifPresent(state -> {
-                    metrics.counter("holdfast.replica.damage", "state", state.label())
-                            .increment();
-                    quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
-                })));
+                            metrics.counter("holdfast.replica.damage", "state", state.label())
+                                    .increment();
+                            quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
+                        }))
+                        // A corrupt replica may still pass Prepare, so no write that took it for sound may count on it.
+                        .call(news -> news.equals(Optional.of(ReplicaState.CORRUPT))
+                                ? catalog.raiseFence(database, id)
+                                : Uni.createFrom().voidItem())
+                        .replaceWithVoid());
     }
 }
