@@ -2,12 +2,15 @@ package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.equalTo;
 
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.harness.Wire;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -39,6 +42,7 @@ class CatalogBench {
                     "lookups by name, 32 clients",
                     "/s",
                     Turns.take(5, turn -> lookups(node, 32, 60_000, 1000).perSecond(), turn -> pgbench(database)));
+            Load.run(node, 32, 32, CatalogBench::assertRenamesAreSeenAtOnce);
         }
     }
 
@@ -79,6 +83,7 @@ class CatalogBench {
                         .expect(200);
                 nanos[i % 2][i / 2] = System.nanoTime() - start;
             });
+            large.get("").body("relative_path", equalTo("renamed/" + (2 * nanos[0].length - 1)));
             Stream.of(nanos).forEach(Arrays::sort);
             Figures.ratio(
                     "renaming a 1 GiB repository, against an empty one",
@@ -120,12 +125,33 @@ class CatalogBench {
     }
 
     private static Load lookups(Node node, int clients, int count, int among) {
-        return Load.run(
-                node,
-                clients,
-                count,
-                (wire, i) -> wire.call("GET", "/repositories/lookup?relative_path=group/" + any(among), null)
-                        .expect(200));
+        return Load.run(node, clients, count, (wire, i) -> {
+            int id = any(among);
+            assertFound(wire, "group/" + id, id);
+        });
+    }
+
+    /** Without parsing, which would take the cores from the server. */
+    private static void assertFound(Wire wire, String name, long id) throws IOException {
+        String answer = wire.call("GET", "/repositories/lookup?relative_path=" + name, null)
+                .expect(200)
+                .text();
+        if (!answer.contains("\"id\":" + id + ",")) {
+            throw new AssertionError(name + " is not " + answer);
+        }
+    }
+
+    /** Each client renames a repository of its own, again and again. */
+    private static void assertRenamesAreSeenAtOnce(Wire wire, int client) throws IOException {
+        int id = client + 1;
+        String name = "group/" + id;
+        for (int round = 0; round < 200; round++) {
+            assertFound(wire, name, id);
+            wire.call("PATCH", "/repositories/" + id, Map.of("relative_path", "moved/" + id + "/" + round))
+                    .expect(200);
+            wire.call("GET", "/repositories/lookup?relative_path=" + name, null).expect(404);
+            name = "moved/" + id + "/" + round;
+        }
     }
 
     private static Times times(Node node, int among) {

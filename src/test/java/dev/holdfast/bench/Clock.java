@@ -1,8 +1,11 @@
 package dev.holdfast.bench;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,6 +37,18 @@ final class Clock {
                                 .orElseThrow()
                                 .toMillis()
                         / 1e3;
+    }
+
+    /** Waits until what was left running in the background, such as a vacuum, is over. */
+    static void settle() {
+        double[] last = {machineCpuSeconds()};
+        await().atMost(Duration.ofMinutes(2))
+                .pollInterval(Duration.ofMillis(200))
+                .until(() -> {
+                    double before = last[0];
+                    last[0] = machineCpuSeconds();
+                    return last[0] - before < 0.04;
+                });
     }
 
     /** The processor time that a virtual machine's host has given to others. */

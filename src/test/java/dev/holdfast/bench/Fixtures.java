@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Wire;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -19,9 +21,14 @@ import java.util.stream.Stream;
 final class Fixtures {
     private Fixtures() {}
 
-    /** Undoes the harness's quick-start options. */
+    /** Undoes the harness's options. */
     static Node tuned(Node node) {
-        return node.jvm("-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-Xmx2g", "-Xms1g")
+        return node.jvm(
+                        "-XX:TieredStopAtLevel=4",
+                        "-XX:-UseSerialGC",
+                        "-Xmx2g",
+                        "-Xms1g",
+                        "-Dquarkus.vertx.event-loops-pool-size=${holdfast.event-loops}")
                 .jvm(System.getProperty("holdfast.jvm", "-Dbenchmark").split(" "));
     }
 
@@ -43,7 +50,7 @@ final class Fixtures {
         }
     }
 
-    /** The pins are in PostgreSQL, and one from the middle can be fetched. */
+    /** These pins and no others are in PostgreSQL, and have their refs on this node's disk. */
     static void assertPinned(Repo repo, List<String> shas) {
         assertThat(repo.node()
                         .stores()
@@ -52,7 +59,9 @@ final class Fixtures {
                                 "SELECT count(*) FROM pins WHERE repository_id = ? AND state = 'kept'",
                                 repo.id()))
                 .isEqualTo(shas.size());
-        repo.get("/commits/" + shas.get(shas.size() / 2)).statusCode(200);
+        repo.get("/commits/" + shas.get(0)).statusCode(200);
+        Map<String, String> refs = OnDisk.refs(repo.directory());
+        assertThat(shas).allMatch(sha -> sha.equals(refs.get("refs/keep-around/" + sha)));
     }
 
     /**

@@ -1,15 +1,18 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -20,12 +23,15 @@ class GitBench {
     private static final int TURNS = 5;
 
     private final Git project = Fixtures.project(13_000);
+    /** By URL, the refs that the small pushes must have left. */
+    private final Map<String, Map<String, String>> pushed = new HashMap<>();
 
     @Test
     void againstHttpBackend() throws IOException {
         try (Node node = Fixtures.node();
                 HttpBackend backend = new HttpBackend()) {
             warmUp(node);
+
             Figures.ratio(
                     "a first push",
                     "s",
@@ -56,8 +62,7 @@ class GitBench {
                     turn -> whileFrozen(node, () -> smallWork(theirs, turn)));
             report("small pushes", small.map(runs -> runs.get(0)));
             report("fetches with nothing new", small.map(runs -> runs.get(1)));
-            await().ignoreExceptions()
-                    .untilAsserted(() -> assertThat(repo.refs()).hasSize(TURNS * CLIENTS + 1));
+            assertThat(repo.refs()).containsAllEntriesOf(pushed.get(repo.url()));
         }
     }
 
@@ -97,6 +102,7 @@ class GitBench {
     private double pushAfresh(Node node) {
         Repo scratch = Repo.create(node);
         double seconds = push(scratch.url());
+        assertThat(scratch.refs()).isEqualTo(Map.of("refs/heads/main", project.run("rev-parse", "main")));
         node.api().delete(scratch.path("")).statusCode(204);
         return seconds;
     }
@@ -123,6 +129,14 @@ class GitBench {
                   done | git -C $client fast-import --quiet --date-format=now
                   git -C $client rev-list --reverse main..work > $client/commits
                 done""", project.directory(), CLIENTS, EACH, turn);
+
+        for (int client = 1; client <= CLIENTS; client++) {
+            Path commits = directory.resolve(client + "/commits");
+            pushed.computeIfAbsent(url, unused -> new HashMap<>())
+                    .put(
+                            "refs/heads/client-" + client + "-" + turn,
+                            Unchecked.get(() -> Files.readAllLines(commits)).get(EACH - 1));
+        }
         String each =
                 "seq $2 | xargs -P $2 -I CLIENT bash -ec 'cd CLIENT; for sha in $(cat commits); do git -c gc.auto=0 -c maintenance.auto=false %s; done' \"$1\"";
         return List.of(

@@ -1,63 +1,83 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.harness.Wire;
+import dev.holdfast.transport.GitExchange;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 
 /** What size does to speed, memory and open files. */
 class GrowthBench {
     private static final int PINS = Integer.getInteger("pins", 1_000_000);
-    private static final int SAMPLES = 1000;
+    private static final int ROUNDS = 25;
+    private static final int PINS_A_ROUND = 100;
 
-    /** Both repositories hold the same commits, and are measured in turns. */
+    /** Both repositories hold the same commits. Each has a node and a database of its own. */
     @Test
     void aMillionPins() {
-        try (Node node = Fixtures.node()) {
-            Git history = Git.init(node.token(), "--bare");
-            List<String> shas = history.commits("history", PINS + 3 * SAMPLES);
-            List<Repo> repos = List.of(Repo.create(node), Repo.create(node));
+        try (Node pinned = Fixtures.node();
+                Node plain = Fixtures.node()) {
+            Git history = Git.init(pinned.token(), "--bare");
+            List<String> shas = history.commits("history", PINS + ROUNDS * PINS_A_ROUND);
+            List<Repo> repos = List.of(Repo.create(pinned), Repo.create(plain));
             for (Repo repo : repos) {
                 history.run("push", "--quiet", repo.url(), "history");
                 repo.pushCommits("main", 1);
             }
             Load.run(
-                    node,
+                    pinned,
                     1,
                     PINS / 10_000,
                     (wire, i) -> Fixtures.pin(wire, repos.get(0).id(), shas.subList(i * 10_000, (i + 1) * 10_000)));
-            repos.forEach(repo -> repo.prune(0));
-            node.stores().sql("VACUUM ANALYZE");
-            node.stores().sql("CHECKPOINT");
-            PinBench.single(node, 2, 8000);
+            for (Repo repo : repos) {
+                repo.prune(0);
+                PinBench.single(repo.node(), 2, 8000);
+                Rehearsal.pushes(repo.node(), 2000);
+                Rehearsal.listings(repo, 2000);
+                repo.node().stores().sql("VACUUM ANALYZE");
+                repo.node().stores().sql("CHECKPOINT");
+            }
 
-            AtomicInteger next = new AtomicInteger(2 * PINS);
-            compare("a pin", repos, 60, repo -> {
-                int first = next.getAndAdd(50) / 100 * 50;
-                return Load.run(node, 1, 50, (wire, i) -> Fixtures.pin(wire, repo.id(), List.of(shas.get(first + i))))
-                        .millis(0.5);
+            compare(
+                    "a pin",
+                    repos,
+                    (repo, round) -> Load.run(
+                                    repo.node(),
+                                    1,
+                                    PINS_A_ROUND,
+                                    (wire, i) -> Fixtures.pin(
+                                            wire, repo.id(), List.of(shas.get(PINS + round * PINS_A_ROUND + i))))
+                            .millis(0.5));
+            Git client = Git.init(pinned.token());
+            compare("a push", repos, (repo, round) -> {
+                String sha = client.commit("small");
+                double millis = 1000 * Clock.seconds(() -> client.run("push", "--quiet", repo.url(), "main:work"));
+                assertThat(repo.refs()).containsEntry("refs/heads/work", sha);
+                return millis;
             });
-            Git client = Git.init(node.token());
-            compare("a push", repos, 40, repo -> {
-                client.commit("small");
-                return 1000 * Clock.seconds(() -> client.run("push", "--quiet", repo.url(), "main:work"));
-            });
-            compare("a fetch", repos, 40, repo -> {
-                Git fresh = Git.init(node.token());
+            compare("a fetch", repos, (repo, round) -> {
+                Git fresh = Git.init(pinned.token());
                 return 1000 * Clock.seconds(() -> fresh.run("fetch", "--quiet", repo.url(), "main"));
             });
-            compare("ls-remote", repos, 40, repo -> 1000 * Clock.seconds(() -> client.run("ls-remote", repo.url())));
+            compare(
+                    "ls-remote",
+                    repos,
+                    (repo, round) -> 1000 * Clock.seconds(() -> client.run("ls-remote", repo.url())));
+            Fixtures.assertPinned(repos.get(0), shas);
         }
     }
 
+    /** Each is created, pushed to, pinned in and read. */
     @Test
     void tenThousandRepositories() {
         try (Node node = Node.on(Stores.fresh()).jvm("-Xmx256m").start()) {
@@ -68,7 +88,9 @@ class GrowthBench {
                             .json()
                             .get("id")
                             .asLong();
-                    wire.send("GET", "/git/-/" + id + ".git/info/refs?service=git-upload-pack", "", new byte[0])
+                    String sha = Rehearsal.push(wire, new Repo(node, id), "refs/heads/main", GitExchange.ZERO);
+                    Fixtures.pin(wire, id, List.of(sha));
+                    wire.call("GET", "/repositories/" + id + "/commits/" + sha, null)
                             .expect(200);
                 });
                 String touched = "%,d repositories touched"
@@ -82,14 +104,17 @@ class GrowthBench {
     @Test
     void housekeepingAtTenTimesTheSize() {
         try (Node node = Fixtures.node()) {
-            Repo small = filled(node, 2500);
-            Repo large = filled(node, 25_000);
-            List.of(large, small).forEach(repo -> repo.prune(0));
+            // The first commit brings 2,220 objects, and each other about 8.
+            Repo small = filled(node, 5000);
+            Repo large = filled(node, 52_500);
+            List.of(large, small, large, small).forEach(GrowthBench::housekeeping);
             Figures.ratio(
-                    "housekeeping of 200,000 objects, against 20,000",
+                    "housekeeping of 420,000 objects, against 42,000",
                     "s",
-                    Clock.seconds(() -> large.prune(0)),
-                    Clock.median(3, () -> Clock.seconds(() -> small.prune(0))));
+                    Turns.take(5, turn -> housekeeping(large), turn -> housekeeping(small)));
+            Repo tiny = Repo.create(node);
+            tiny.pushCommits("main", 1);
+            Figures.value("housekeeping of one commit", "s", Clock.median(5, () -> housekeeping(tiny)));
 
             List<String> shas = large.pushCommits("pinned", 20_000);
             Load.run(node, 1, 2000, (wire, i) -> Fixtures.pin(wire, large.id(), List.of(shas.get(i))));
@@ -104,17 +129,38 @@ class GrowthBench {
         }
     }
 
+    private static double housekeeping(Repo repo) {
+        try (Wire wire = new Wire(repo.node())) {
+            return Clock.seconds(() -> {
+                String job = "/jobs/"
+                        + wire.call("POST", repo.path("/housekeeping"), Map.of("grace_seconds", 0))
+                                .expect(202)
+                                .json()
+                                .get("id");
+                await().atMost(Duration.ofMinutes(2))
+                        .pollInterval(Duration.ofMillis(10))
+                        .until(() -> wire.call("GET", job, null)
+                                .json()
+                                .get("state")
+                                .asText()
+                                .equals("done"));
+            });
+        }
+    }
+
     private static Repo filled(Node node, int commits) {
         Repo repo = Repo.create(node);
         Fixtures.project(commits).run("push", "--quiet", repo.url(), "main");
         return repo;
     }
 
-    private static void compare(String work, List<Repo> pinnedAndNot, int rounds, Function<Repo, Double> millis) {
+    private static void compare(String work, List<Repo> pinnedAndNot, BiFunction<Repo, Integer, Double> millis) {
         Figures.ratio(
                 "%s with %,d pins, against none".formatted(work, PINS),
                 "ms",
                 Turns.take(
-                        rounds, turn -> millis.apply(pinnedAndNot.get(0)), turn -> millis.apply(pinnedAndNot.get(1))));
+                        ROUNDS,
+                        round -> millis.apply(pinnedAndNot.get(0), round),
+                        round -> millis.apply(pinnedAndNot.get(1), round)));
     }
 }

@@ -28,7 +28,8 @@ final class HttpBackend implements AutoCloseable {
                   server {
                     listen 127.0.0.1:%2$d;
                     location / {
-                      fastcgi_pass unix:%1$s/socket; fastcgi_buffering off;
+                      fastcgi_pass unix:%1$s/socket; fastcgi_buffering off; fastcgi_buffer_size 64k;
+                      fastcgi_request_buffering off; client_body_buffer_size 64k;
                       include /etc/nginx/fastcgi_params;
                       fastcgi_param SCRIPT_FILENAME %3$s/git-http-backend;
                       fastcgi_param GIT_PROJECT_ROOT %1$s; fastcgi_param GIT_HTTP_EXPORT_ALL 1; fastcgi_param PATH_INFO $uri;

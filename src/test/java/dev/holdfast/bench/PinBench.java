@@ -5,12 +5,13 @@ import static org.awaitility.Awaitility.await;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Stores;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -27,8 +28,7 @@ class PinBench {
 
     @BeforeAll
     static void warmUp() {
-
-        node = Fixtures.node();
+        node = Fixtures.tuned(Node.on(Stores.withIsolatedRedis())).start();
         single(node, 2, 6000);
         single(node, 16, 25_000);
         single(node, 16, 25_000);
@@ -37,6 +37,7 @@ class PinBench {
     @AfterAll
     static void stop() {
         node.close();
+        node.stores().close();
     }
 
     @Test
@@ -79,22 +80,22 @@ class PinBench {
                         (wire, i) ->
                                 Fixtures.pin(wire, ids[i % ids.length], List.of(shas.get(5 * turn + i / ids.length))))
                 .perSecond();
-        List.of(TURNS, TURNS + 1).forEach(fiveInEach::apply);
+        var unused = List.of(fiveInEach.apply(TURNS), fiveInEach.apply(TURNS + 1));
         Figures.ratio(
                 "pins, 16 clients, 1,000 repositories", "/s", Turns.take(TURNS, fiveInEach, turn -> PlainGit.pins(16)));
-        IntStream.of(0, 499, 999).forEach(i -> Fixtures.assertPinned(new Repo(node, ids[i]), shas));
+        LongStream.of(ids).forEach(id -> Fixtures.assertPinned(new Repo(node, id), shas));
     }
 
     @Test
     @Order(4)
     void batchesAndABacklog() {
         batches(20);
-        double rate = batches(50);
-        Figures.ratio("pins, 1,000 a request", "/s", rate, PlainGit.batches(10_000));
+        Turns<Double> rates = Turns.take(TURNS, turn -> batches(10), turn -> PlainGit.batches(10_000));
+        Figures.ratio("pins, 1,000 a request", "/s", rates);
 
         Repo repo = Repo.create(node);
         List<String> shas = repo.pushCommits("main", 100_000);
-        repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
+        node.stores().redis().stop();
         Load.run(
                 node,
                 1,
@@ -105,7 +106,7 @@ class PinBench {
                                 Fixtures.pinBody(repo.id(), shas.subList(i * 10_000, (i + 1) * 10_000)))
                         .expect(202));
         double seconds = Clock.seconds(() -> {
-            repo.patch(Map.of("keep_around_mode", "retry")).statusCode(200);
+            node.stores().redis().start();
             await().atMost(Duration.ofMinutes(5))
                     .until(() -> node.api()
                                     .list("/jobs?kind=keep_around&state=done&repository_id=" + repo.id())
@@ -113,7 +114,11 @@ class PinBench {
                             == 1);
         });
         Fixtures.assertPinned(repo, shas);
-        Figures.ratio("draining 100,000 pending pins, against that rate", "/s", shas.size() / seconds, rate);
+        Figures.ratio(
+                "draining 100,000 pins that waited for Redis, against that rate",
+                "/s",
+                shas.size() / seconds,
+                Figures.median(rates.holdfast()));
     }
 
     /** One SHA a request, in a new repository. */
@@ -139,7 +144,7 @@ class PinBench {
                     return loads.get(turn).perSecond();
                 },
                 turn -> PlainGit.pins(clients));
-        Fixtures.assertPinned(repo, shas);
+        nodes.forEach(each -> Fixtures.assertPinned(repo.via(each), shas));
         Load all = Load.together(loads);
         Figures.ratio(work, "/s", rates);
         Figures.value(work + ": p99 of all turns", "ms", all.millis(0.99));

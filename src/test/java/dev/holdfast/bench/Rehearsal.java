@@ -26,18 +26,19 @@ final class Rehearsal {
         Arrays.fill(tips, GitExchange.ZERO);
         Load.run(node, tips.length, tips.length, (wire, client) -> {
             for (int i = 0; i < count / tips.length; i++) {
-                TinyPush push = new TinyPush();
                 advertise(wire, repo, "git-receive-pack");
-                assertThat(post(
-                                wire,
-                                repo,
-                                "git-receive-pack",
-                                push.body(tips[client], List.of("refs/heads/" + client))))
-                        .contains("ok refs/heads/");
-                tips[client] = push.tip();
+                tips[client] = push(wire, repo, "refs/heads/" + client, tips[client]);
             }
         });
         node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    /** Gives the ref's new value. */
+    static String push(Wire wire, Repo repo, String ref, String from) throws IOException {
+        TinyPush push = new TinyPush();
+        assertThat(post(wire, repo, "git-receive-pack", push.body(from, List.of(ref))))
+                .contains("ok " + ref);
+        return push.tip();
     }
 
     static void listings(Repo repo, int count) {

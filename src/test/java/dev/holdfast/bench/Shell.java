@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /**
  * One run of a shell script. Baselines and Git clients are driven by the shell, which starts processes more cheaply than a JVM.
  *
- * @param otherCpuSeconds what the machine spent meanwhile outside the script: the server, with its database
+ * @param otherCpuSeconds what the machine spent outside the script until it was idle again: the server, with its database
  */
 record Shell(String output, double seconds, double otherCpuSeconds) {
     private static final Pattern TIME = Pattern.compile("(\\d+)m([\\d.]+)s");
@@ -49,10 +49,9 @@ record Shell(String output, double seconds, double otherCpuSeconds) {
             if (process.waitFor() != 0) {
                 throw new AssertionError(script + " failed:\n" + output);
             }
-            return new Shell(
-                    output,
-                    (System.nanoTime() - start) / 1e9,
-                    Clock.machineCpuSeconds() - cpuBefore - ownCpuSeconds(output));
+            double seconds = (System.nanoTime() - start) / 1e9;
+            Clock.settle();
+            return new Shell(output, seconds, Clock.machineCpuSeconds() - cpuBefore - ownCpuSeconds(output));
         });
     }
 

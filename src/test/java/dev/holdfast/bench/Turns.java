@@ -5,12 +5,14 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/** Two things measured in turns, so that whatever the host does meanwhile falls on both. */
+/** Two things measured in turns, so that whatever the host does meanwhile falls on both. Neither begins while the other's work goes on. */
 record Turns<T>(List<T> holdfast, List<T> baseline) {
     static <T> Turns<T> take(int turns, IntFunction<T> holdfast, IntFunction<T> baseline) {
         Turns<T> taken = new Turns<>(new ArrayList<>(), new ArrayList<>());
         for (int turn = 0; turn < turns; turn++) {
+            Clock.settle();
             taken.holdfast.add(holdfast.apply(turn));
+            Clock.settle();
             taken.baseline.add(baseline.apply(turn));
         }
         return taken;

@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.hasSize;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
 import java.nio.file.Path;
@@ -168,7 +169,7 @@ class NodeFailuresIT {
         second.start();
 
         Watch.settled(repo, 3);
-        assertThat(Watch.refsOnDisk(repo.via(second).directory())).isEqualTo(Map.of("refs/heads/hotfix/x", below));
+        assertThat(OnDisk.refs(repo.via(second).directory())).isEqualTo(Map.of("refs/heads/hotfix/x", below));
         Watch.until(() ->
                 third.api().get("/jobs?repository_id={}", deleted.id()).body("state", everyItem(equalTo("done"))));
         assertThat(leftBehind).doesNotExist();

@@ -13,6 +13,7 @@ import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.standalone.Ports;
@@ -92,7 +93,7 @@ class PeersIT {
         Watch.settled(repo, 2);
 
         assertThat(Watch.replicas(repo)).containsExactly("a", "b");
-        assertThat(Watch.refsOnDisk(repo.directory())).containsOnlyKeys("refs/keep-around/" + pinned);
+        assertThat(OnDisk.refs(repo.directory())).containsOnlyKeys("refs/keep-around/" + pinned);
         assertThat(repo.canFetch(pinned)).isTrue();
         a.api().get("/nodes").body("name", contains("a", "b", "c"));
     }

@@ -13,6 +13,7 @@ import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -244,7 +245,7 @@ class ReconcilerIT {
         assertThat(cluster.node("d").log()).doesNotContain("written anew");
         for (Node node : cluster.nodes()) {
             Git.empty(a.token()).run("verify-pack", packOf(repo.via(node)).toString());
-            assertThat(Watch.refsOnDisk(repo.via(node).directory()))
+            assertThat(OnDisk.refs(repo.via(node).directory()))
                     .isEqualTo(Map.of("refs/heads/main", sha, "refs/keep-around/" + sha, sha));
         }
     }
@@ -297,7 +298,7 @@ class ReconcilerIT {
 
         Watch.until(() -> assertThat(Watch.replicas(repo, "it.verified_at")).containsExactly("d"));
         Watch.settled(repo, 4);
-        assertThat(Watch.refsOnDisk(directory)).isEqualTo(Map.of("refs/heads/main", sha));
+        assertThat(OnDisk.refs(directory)).isEqualTo(Map.of("refs/heads/main", sha));
     }
 
     @Test

@@ -7,17 +7,10 @@ import static org.hamcrest.Matchers.hasSize;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import org.eclipse.jgit.lib.Ref;
-import org.eclipse.jgit.lib.Repository;
-import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 
 /** What the cluster's tests look at, and wait for. */
 final class Watch {
@@ -67,19 +60,5 @@ final class Watch {
 
     static long job(ValidatableResponse accepted) {
         return accepted.statusCode(202).extract().jsonPath().getLong("id");
-    }
-
-    /** The refs that the repository's own files have on one node. */
-    static Map<String, String> refsOnDisk(Path directory) {
-        try (Repository files = new FileRepositoryBuilder()
-                .setGitDir(directory.toFile())
-                .setBare()
-                .build()) {
-            return files.getRefDatabase().getRefsByPrefix("refs/").stream()
-                    .collect(Collectors.toMap(
-                            Ref::getName, ref -> ref.getObjectId().name()));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ final class Writers implements AutoCloseable {
         }
         Repo there = repo.via(node);
         assertThat(there.refs()).containsAllEntriesOf(pushed);
-        Watch.until(() -> assertThat(Watch.refsOnDisk(there.directory()))
+        Watch.until(() -> assertThat(OnDisk.refs(there.directory()))
                 .containsAllEntriesOf(pushed)
                 .containsAllEntriesOf(
                         pinned.stream().collect(Collectors.toMap(sha -> "refs/keep-around/" + sha, sha -> sha))));

@@ -32,8 +32,13 @@ public final class Node implements AutoCloseable {
 
     private final Stores stores;
     private final Map<String, String> env = new HashMap<>();
-    private final List<String> jvmOptions =
-            new ArrayList<>(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+    private final List<String> jvmOptions = new ArrayList<>(List.of(
+            "-Xmx512m",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-XX:-UsePerfData",
+            // On a small machine there would be one, and no race between loops would ever be met.
+            "-Dquarkus.vertx.event-loops-pool-size=2"));
     private final NodeLog log = new NodeLog();
     private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
     private List<String> launcher;
