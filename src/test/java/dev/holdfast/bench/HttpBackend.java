@@ -28,7 +28,7 @@ final class HttpBackend implements AutoCloseable {
                   server {
                     listen 127.0.0.1:%2$d;
                     location / {
-                      fastcgi_pass unix:%1$s/socket; fastcgi_buffering off; fastcgi_buffer_size 64k;
+                      fastcgi_pass unix:%1$s/socket; fastcgi_buffering off; fastcgi_buffer_size 64k; fastcgi_buffers 8 64k;
                       fastcgi_request_buffering off; client_body_buffer_size 64k;
                       include /etc/nginx/fastcgi_params;
                       fastcgi_param SCRIPT_FILENAME %3$s/git-http-backend;
