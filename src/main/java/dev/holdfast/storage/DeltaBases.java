@@ -17,6 +17,8 @@ final class DeltaBases {
     /** The key of each delta's base, sorted. Keys are even, so that a search for an odd neighbour finds where theirs end. */
     private long[] keys = new long[0];
 
+    private long largest;
+
     private static final class Base {
         private final long bytesBelow;
         private final long bytes;
@@ -45,6 +47,7 @@ final class DeltaBases {
     /** The deltas on a whole object are next. */
     void begin(PackedObjectInfo whole, long bytes) {
         held.clear();
+        largest = 0;
         hold(whole, bytes);
     }
 
@@ -60,7 +63,13 @@ final class DeltaBases {
         return held.isEmpty() ? 0 : held.element().bytesBelow;
     }
 
+    /** The next delta's base has no more. */
+    long largestBytes() {
+        return largest;
+    }
+
     private void hold(PackedObjectInfo object, long bytes) {
+        largest = Math.max(largest, bytes);
         int deltas = count(key(object.getOffset())) + count(key(object));
         if (deltas > 0) {
             held.push(new Base(held.isEmpty() ? 0 : waitingBytes() + held.element().bytes, bytes, deltas));

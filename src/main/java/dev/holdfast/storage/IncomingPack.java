@@ -40,6 +40,9 @@ final class IncomingPack extends PackParser implements Closeable {
     /** A delta begins with the sizes of its base and its result, in up to ten bytes each. */
     private static final int DELTA_SIZES = 20;
 
+    /** A result up to this is charged for once it is built. */
+    private static final int SMALL_RESULT = 1 << 20;
+
     private final CRC32 crc = new CRC32();
     private final Inflater inflater = InflaterCache.get();
     private final DeltaBases bases = new DeltaBases();
@@ -90,6 +93,9 @@ final class IncomingPack extends PackParser implements Closeable {
                 }
             });
         } catch (TooLargeObjectInPackException e) {
+            if (resolving) {
+                throw new IOException("a delta announces more than it can build", e);
+            }
             throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
         }
     }
@@ -164,6 +170,7 @@ final class IncomingPack extends PackParser implements Closeable {
     @Override
     protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {
         if (resolving) {
+            limits.checkInMemory(data.length);
             bases.built(object, data.length);
             limits.checkWaiting(bases.waitingBytes());
         }
@@ -206,14 +213,21 @@ final class IncomingPack extends PackParser implements Closeable {
         return seek(object.getOffset(), info);
     }
 
-    /** JGit takes the memory for the delta's result without a word, so its size is read ahead. */
+    /**
+     * JGit takes the memory for a delta's result without a word, so its size is read ahead. That is spared where it cannot
+     * be large, as each byte of a delta copies the base once at most.
+     */
     @Override
     protected ObjectTypeAndSize seekDatabase(UnresolvedDelta delta, ObjectTypeAndSize info) throws IOException {
         ObjectTypeAndSize header = seek(delta.getOffset(), info);
-        inflater.reset();
-        InputStream content =
-                new InflaterInputStream(file.from(delta.getOffset() + headerLength), inflater, FIRST_READ);
-        limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(DELTA_SIZES)));
+        boolean small = header.size <= SMALL_RESULT / (1 + bases.largestBytes());
+        setMaxObjectSizeLimit(small ? SMALL_RESULT : Long.MAX_VALUE);
+        if (!small) {
+            inflater.reset();
+            InputStream content =
+                    new InflaterInputStream(file.from(delta.getOffset() + headerLength), inflater, FIRST_READ);
+            limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(DELTA_SIZES)));
+        }
         return header;
     }
 

@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
 final class PackBuffer implements Closeable {
-    private static final int WINDOW = 8 * 1024;
+    private static final int WINDOW = 4 * 1024;
 
-    private final int slots = (int) Math.min(256, Runtime.getRuntime().maxMemory() / 1024 / WINDOW);
+    private final int slots = (int) Math.min(1024, Runtime.getRuntime().maxMemory() / 512 / WINDOW);
     private final FileChannel file;
     private final OutputStream tail;
     private final @Nullable ByteBuffer[] windows = new ByteBuffer[slots];

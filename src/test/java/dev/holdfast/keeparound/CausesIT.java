@@ -293,11 +293,17 @@ class CausesIT {
         return job.get();
     }
 
+    private long fence() {
+        return node.stores().value(Long.class, "SELECT fence FROM repositories WHERE id = ?", repo.id());
+    }
+
     private void corrupt(UnaryOperator<byte[]> damage) {
         long job;
+        long fence = fence();
         try (Faults.Fault damaged = Faults.damagedPacks(repo, damage)) {
             job = unwritten(repo.pin("a", sha), "failed", "corrupt");
             reported(repo, sha, "Keep-around failed on a corrupt repository", "corrupt");
+            assertThat(fence()).isGreaterThan(fence);
             assertThat(job(node, job).getMap("$"))
                     .containsEntry("state", "dead")
                     .containsEntry("reason", "corrupt");

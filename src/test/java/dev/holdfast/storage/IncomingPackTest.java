@@ -18,7 +18,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** The memory that a node's packs share, when others have taken all but two MiB of it. */
 class IncomingPackTest {
     private static final int LEFT_KIB = 2048;
-    private static final byte[] SMALL = {1};
 
     private final Semaphore budget = new Semaphore(LEFT_KIB);
 
@@ -36,8 +35,8 @@ class IncomingPackTest {
     @Test
     void aTinyDeltaIsChargedForItsResultBeforeThatIsBuilt() {
         assertRefused(new HandmadePack()
-                .whole(Constants.OBJ_BLOB, 1, SMALL)
-                .delta(1, 4 << 20, SMALL)
+                .whole(Constants.OBJ_BLOB, 1 << 16, new byte[1 << 16])
+                .delta(1 << 16, 4 << 20, new byte[20])
                 .bytes());
     }
 

@@ -77,6 +77,13 @@ class BadGitRequestsIT {
                         .whole(Constants.OBJ_BLOB, 1, small)
                         .delta(1, gibibyte, small)
                         .bytes(),
+                "announces more than it can build");
+        assertRefused(
+                first,
+                new HandmadePack()
+                        .whole(Constants.OBJ_BLOB, 1 << 16, new byte[1 << 16])
+                        .delta(1 << 16, gibibyte, new byte[20])
+                        .bytes(),
                 "core.bigFileThreshold");
         assertRefused(
                 first,
