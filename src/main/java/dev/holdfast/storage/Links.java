@@ -142,4 +142,8 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
     boolean isEmpty() {
         return links.isEmpty();
     }
+
+    int size() {
+        return links.size();
+    }
 }

@@ -6,9 +6,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 
 /** How a replica's objects are spread over packs, and what that calls for. */
 public record PackCensus(List<Entry> packs) {
+    /** Housekeeping renews the bitmaps once more than one part in so many lies outside them. */
+    static final int OUTSIDE_SHARE = 8;
+
     private static final int MAX_PACKS = 32;
     private static final long MIN_UNINDEXED_BYTES = 4 << 20;
 
@@ -37,13 +41,19 @@ public record PackCensus(List<Entry> packs) {
     }
 
     public Need need() {
-        long indexed =
-                packs.stream().filter(Entry::bitmap).mapToLong(Entry::bytes).sum();
-        long rest = packs.stream().mapToLong(Entry::bytes).sum() - indexed;
-        if (rest >= MIN_UNINDEXED_BYTES && rest > indexed / 2) {
+        if (bytes(false) >= MIN_UNINDEXED_BYTES && bytes(false) > bytes(true) / 2) {
             return Need.REPACK;
         }
         return packs.size() > MAX_PACKS ? Need.MERGE : Need.NOTHING;
+    }
+
+    /** The one pack with bitmaps, if the others are small beside it. */
+    Optional<Path> mainPack() {
+        List<Path> indexed =
+                packs.stream().filter(Entry::bitmap).map(Entry::pack).toList();
+        return indexed.size() == 1 && bytes(false) <= bytes(true) / OUTSIDE_SHARE
+                ? Optional.of(indexed.get(0))
+                : Optional.empty();
     }
 
     /** The smallest packs, up to one that is more than twice all smaller ones together and leaves few enough. */
@@ -62,5 +72,12 @@ public record PackCensus(List<Entry> packs) {
             total += entry.bytes();
         }
         return chosen;
+    }
+
+    private long bytes(boolean withBitmap) {
+        return packs.stream()
+                .filter(entry -> entry.bitmap() == withBitmap)
+                .mapToLong(Entry::bytes)
+                .sum();
     }
 }

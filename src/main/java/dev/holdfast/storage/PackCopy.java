@@ -66,6 +66,19 @@ public final class PackCopy {
         }
     }
 
+    /** Whether each file of a pack with bitmaps has its checksum. */
+    static boolean intact(Path pack) throws IOException {
+        for (String extension : PARTS) {
+            Path file = PackFiles.part(pack, extension);
+            try (InputStream in = Files.newInputStream(file)) {
+                if (!copy(in, Files.size(file), OutputStream.nullOutputStream())) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
     private static void open(ObjectStore store, List<Part> parts) throws IOException {
         for (Path pack : store.packs().all()) {
             for (String extension : PARTS) {

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
 import org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1;
+import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 
@@ -58,6 +59,10 @@ final class PackFiles {
 
     static Path part(Path pack, String extension) {
         return pack.resolveSibling(pack.getFileName() + extension);
+    }
+
+    static PackIndex index(Path pack) throws IOException {
+        return PackIndex.open(part(pack, INDEX).toFile());
     }
 
     /** The packs in a directory, whole or not. */

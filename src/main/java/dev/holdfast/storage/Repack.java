@@ -19,7 +19,6 @@ import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -32,7 +31,7 @@ import org.eclipse.jgit.storage.pack.PackConfig;
  *
  * <ol>
  *   <li>Note the packs that there are. From here on, packs that arrive record what they depend on.
- *   <li>Write all that is retained into one pack, with bitmaps.
+ *   <li>Bring all that is retained into packs of its own: see {@link Live}.
  *   <li>Write the unreachable objects that are still in their grace period, and all that they need, into another.
  *   <li>Wait for the clones that began before, which may be copying an old pack.
  *   <li>Under the replica's lock: write what the retained set or a late pack has come to need into a third pack, so that
@@ -97,8 +96,11 @@ public final class Repack {
         retention.retained().forEach(sha -> unlisted.add(sha.objectId()));
         unlisted.removeIf(database::has);
         committed.removeAll(unlisted);
-        ObjectIdSet live = storeLive(committed, retention);
-        Set<ObjectId> unreachable = contents(old, live);
+        Live stored = storeLive(committed, retention);
+        ObjectIdSet live = stored.objects();
+        List<Path> going =
+                old.stream().filter(pack -> !stored.staying().contains(pack)).toList();
+        Set<ObjectId> unreachable = contents(going, live);
         if (unlisted.stream().anyMatch(unreachable::contains)) {
             throw new Damage(ReplicaState.CORRUPT, store.id(), "a pack that holds retained objects cannot be read");
         }
@@ -106,7 +108,7 @@ public final class Repack {
         Links rescued = new Links();
         ObjectIdSet kept = id -> live.contains(id) || waiting.contains(id) || rescued.contains(id);
         Predicate<ObjectId> doomed = id -> unreachable.contains(id) && !kept.contains(id);
-        retire(old, () -> rescue(database, needed(source.readNews(generation), doomed), kept, rescued), aside -> {
+        retire(going, () -> rescue(database, needed(source.readNews(generation), doomed), kept, rescued), aside -> {
             source.fence();
             rescueFrom(aside, needed(source.readNews(generation), doomed), kept, rescued);
         });
@@ -115,7 +117,7 @@ public final class Repack {
                 unreachable.stream().filter(waiting::contains).count());
     }
 
-    private ObjectIdSet storeLive(Set<ObjectId> committed, Retention retention) throws IOException {
+    private Live storeLive(Set<ObjectId> committed, Retention retention) throws IOException {
         Set<ObjectId> branches = new HashSet<>();
         Set<ObjectId> roots = store.present(retention.retained());
         roots.addAll(store.present(replica.holds().tips()));
@@ -126,20 +128,7 @@ public final class Repack {
                         ref -> (ref.getName().startsWith(Constants.R_HEADS) ? branches : roots).add(ref.getObjectId()));
         roots.addAll(committed);
         roots.removeAll(branches);
-        Set<ObjectId> all = new HashSet<>(roots);
-        all.addAll(branches);
-        try (Scratch work = store.packs().scratch();
-                ObjectReader reader = store.reader();
-                PackWriter writer = new PackWriter(JGitSetup.storing(), reader)) {
-            writer.preparePack(NullProgressMonitor.INSTANCE, all, PackWriter.NONE, PackWriter.NONE, roots);
-            if (writer.getObjectCount() == 0) {
-                return id -> false;
-            }
-            Path pack = PackFiles.write(writer, work);
-            PackIndex index = index(pack);
-            store.install(pack, List.of());
-            return index;
-        }
+        return Live.store(replica, old, branches, roots);
     }
 
     private Links storeWaiting(Set<ObjectId> unreachable, ObjectIdSet live, Retention retention) throws IOException {
@@ -166,7 +155,7 @@ public final class Repack {
         return Stream.concat(roots, lateLinks.stream()).filter(doomed).toList();
     }
 
-    /** The old packs were closed among themselves, so what is aside can be walked alone. */
+    /** The old packs were closed among themselves, and one that stays is kept whole. So what is aside can be walked alone. */
     private void rescueFrom(Path aside, List<ObjectId> needed, ObjectIdSet kept, Links rescued) throws IOException {
         FileRepository git = replica.git();
         try (ObjectDirectory doomed = new ObjectDirectory(git.getConfig(), aside.toFile(), null, git.getFS(), null)) {
@@ -246,10 +235,10 @@ public final class Repack {
     }
 
     /** Read from the files, since JGit would pass over a pack that it cannot read, and that pack would then be lost. */
-    private static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
+    static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
         Set<ObjectId> ids = new HashSet<>();
         for (Path pack : packs) {
-            for (PackIndex.MutableEntry entry : index(pack)) {
+            for (PackIndex.MutableEntry entry : PackFiles.index(pack)) {
                 ObjectId id = entry.toObjectId();
                 if (!except.contains(id)) {
                     ids.add(id);
@@ -257,9 +246,5 @@ public final class Repack {
             }
         }
         return ids;
-    }
-
-    private static PackIndex index(Path pack) throws IOException {
-        return PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile());
     }
 }

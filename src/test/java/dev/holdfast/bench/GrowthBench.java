@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What size does to speed, memory and open files. */
@@ -105,31 +106,43 @@ class GrowthBench {
     void housekeepingAtTenTimesTheSize() {
         try (Node node = Fixtures.node()) {
             // The first commit brings 2,220 objects, and each other about 8.
-            Repo small = filled(node, 5000);
-            Repo large = filled(node, 52_500);
-            List.of(large, small, large, small).forEach(GrowthBench::housekeeping);
-            Figures.ratio(
-                    "housekeeping of 420,000 objects, against 42,000",
-                    "s",
-                    Turns.take(5, turn -> housekeeping(large), turn -> housekeeping(small)));
-            Repo tiny = Repo.create(node);
-            tiny.pushCommits("main", 1);
-            Figures.value("housekeeping of one commit", "s", Clock.median(5, () -> housekeeping(tiny)));
+            List<Git> projects = List.of(Fixtures.project(52_500), Fixtures.project(5000));
+            List<Repo> repos =
+                    projects.stream().map(project -> filled(node, project)).toList();
+            repos.forEach(repo -> afterDeleting(repo, "old-6"));
+            bySize("housekeeping after 200 commits, half of them abandoned", repos, (repo, turn) -> {
+                repo.pushCommits("kept-" + turn, 100);
+                repo.pushCommits("abandoned", 100);
+                return afterDeleting(repo, "abandoned");
+            });
+            bySize(
+                    "housekeeping that must write every pack anew",
+                    repos,
+                    (repo, turn) -> afterDeleting(repo, "old-" + turn));
+            bySize(
+                    "git repack -adb",
+                    projects,
+                    (git, turn) ->
+                            Shell.run(git.directory(), "git repack -adbq").seconds());
+
+            Repo large = repos.get(0);
 
             List<String> shas = large.pushCommits("pinned", 20_000);
             Load.run(node, 1, 2000, (wire, i) -> Fixtures.pin(wire, large.id(), List.of(shas.get(i))));
-            CompletableFuture<Void> housekeeping = CompletableFuture.runAsync(() -> large.prune(0));
+            CompletableFuture<Void> housekeeping = CompletableFuture.runAsync(() -> afterDeleting(large, "old-5"));
             Load beside = Load.run(node, 1, shas.size() - 2000, (wire, i) -> {
                 if (!housekeeping.isDone()) {
                     Fixtures.pin(wire, large.id(), List.of(shas.get(2000 + i)));
                 }
             });
             assertThat(housekeeping).isCompleted();
-            Figures.value("the slowest pin during that housekeeping", "ms", beside.millis(1));
+            Figures.value("the slowest pin while every pack is written anew", "ms", beside.millis(1));
         }
     }
 
-    private static double housekeeping(Repo repo) {
+    /** The seconds that housekeeping then takes. */
+    private static double afterDeleting(Repo repo, String branch) {
+        repo.deleteBranch(branch);
         try (Wire wire = new Wire(repo.node())) {
             return Clock.seconds(() -> {
                 String job = "/jobs/"
@@ -148,10 +161,22 @@ class GrowthBench {
         }
     }
 
-    private static Repo filled(Node node, int commits) {
+    private static Repo filled(Node node, Git project) {
         Repo repo = Repo.create(node);
-        Fixtures.project(commits).run("push", "--quiet", repo.url(), "main");
+        project.run("push", "--quiet", repo.url(), "main");
+        IntStream.range(0, 7).forEach(i -> repo.pushCommits("old-" + i, 1));
+        repo.prune(0);
         return repo;
+    }
+
+    private static <T> void bySize(String work, List<T> largeAndSmall, BiFunction<T, Integer, Double> seconds) {
+        Figures.ratio(
+                work + ": 420,000 objects, against 42,000",
+                "s",
+                Turns.take(
+                        5,
+                        turn -> seconds.apply(largeAndSmall.get(0), turn),
+                        turn -> seconds.apply(largeAndSmall.get(1), turn)));
     }
 
     private static void compare(String work, List<Repo> pinnedAndNot, BiFunction<Repo, Integer, Double> millis) {

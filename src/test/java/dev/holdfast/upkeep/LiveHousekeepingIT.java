@@ -22,6 +22,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kept and Whole while housekeeping runs beside clones, pushes and pins. */
 class LiveHousekeepingIT {
@@ -73,8 +75,12 @@ class LiveHousekeepingIT {
         assertStoreIsClosed();
     }
 
-    @Test
-    void everyAcknowledgedPinAndRefSurvivesConstantPruning() throws Exception {
+    /** A short history is written anew by each run, and a long one stays in its pack. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3000})
+    void everyAcknowledgedPinAndRefSurvivesConstantPruning(int history) throws Exception {
+        repo.pushCommits("history", history);
+        repo.prune(0);
         ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
         try {
             List<Future<?>> clients = IntStream.range(0, CLIENTS)
@@ -96,6 +102,31 @@ class LiveHousekeepingIT {
         check.pipe(String.join("\n", acknowledged).getBytes(UTF_8), "fetch", "--stdin", repo.url());
         check.pipe(String.join("\n", acknowledged).getBytes(UTF_8), "rev-list", "--objects", "--stdin");
         check.run("fsck", "--strict");
+        assertStoreIsClosed();
+    }
+
+    @Test
+    void theMainPackStaysUntilSomethingInItIsUnreachable() {
+        String old = repo.pushCommits("old", 1).get(0);
+        repo.pushCommits("history", 1000);
+        repo.prune(0);
+        List<String> main = GitExchange.files(repo);
+        String pinned = repo.pushCommits("pinned", 2).get(1);
+        String doomed = repo.pushCommits("doomed", 2).get(1);
+        repo.pin("review", pinned).statusCode(200);
+        List.of("pinned", "doomed").forEach(repo::deleteBranch);
+
+        repo.prune(3600);
+        assertThat(repo.canFetch(doomed)).isTrue();
+        repo.prune(0);
+        assertThat(repo.canFetch(doomed)).isFalse();
+        assertThat(GitExchange.files(repo)).containsAll(main);
+
+        repo.deleteBranch("old");
+        repo.prune(0);
+        assertThat(repo.canFetch(old)).isFalse();
+        assertThat(repo.canFetch(pinned)).isTrue();
+        assertThat(GitExchange.files(repo)).doesNotContainAnyElementsOf(main);
         assertStoreIsClosed();
     }
 

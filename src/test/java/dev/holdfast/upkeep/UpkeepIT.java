@@ -11,6 +11,7 @@ import dev.holdfast.transport.GitExchange;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -44,6 +45,27 @@ class UpkeepIT {
         await().until(() -> packFiles(".bitmap") == 1 && packFiles(".pack") == 1);
 
         assertThat(repo.canFetch(sha)).isTrue();
+    }
+
+    @Test
+    void aSmallChangeToAFileStaysADeltaThroughEveryKindOfHousekeeping() {
+        Git git = Git.init(node.token());
+        byte[] text = GitExchange.noise(100_000);
+        git.commits("history", 100);
+        git.commit("large", "noise", GitExchange.noise(2 << 20));
+        git.commit("first", "text", text);
+        git.run("push", repo.url(), "main", "history");
+        repo.prune(0);
+        long before = packBytes();
+        git.commit("second", "text", Arrays.copyOf(text, text.length + 1));
+        git.run("push", repo.url(), "main");
+
+        repo.prune(0);
+        assertThat(packFiles(".pack")).isEqualTo(2);
+        repo.deleteBranch("history");
+        repo.prune(0);
+
+        assertThat(packBytes()).isLessThan(before + 10_000);
     }
 
     @Test
@@ -123,5 +145,16 @@ class UpkeepIT {
         return GitExchange.files(repo).stream()
                 .filter(name -> name.endsWith(extension))
                 .count();
+    }
+
+    private long packBytes() {
+        return GitExchange.files(repo).stream()
+                .filter(name -> name.endsWith(".pack"))
+                .mapToLong(name -> repo.directory()
+                        .resolve("objects/pack")
+                        .resolve(name)
+                        .toFile()
+                        .length())
+                .sum();
     }
 }
