@@ -3,6 +3,7 @@ package dev.holdfast.replicas;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Replicas;
 import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.QuietLog;
@@ -47,22 +48,32 @@ public class DamageReports {
         if (!(failure instanceof Damage damage)) {
             return Uni.createFrom().voidItem();
         }
-        Uni<Optional<ReplicaState>> recorded = database.transaction(transaction -> replicas.damaged(
-                        transaction, id, membership.self(), damage.state())
-                .call(news -> news.filter(state -> state != ReplicaState.AHEAD).isPresent()
-                        ? jobs.enqueue(transaction, Replication.job(id, membership.self()), Duration.ZERO)
-                        : Uni.createFrom().voidItem()));
+        Uni<Optional<ReplicaState>> recorded =
+                database.transaction(transaction -> damage.state() == ReplicaState.CORRUPT
+                        ? recordCorrupt(transaction, id)
+                        : record(transaction, id, damage.state()));
         return quiet.survive(
                 "Recording damage",
                 recorded.invoke(news -> news.ifPresent(state -> {
-                            metrics.counter("holdfast.replica.damage", "state", state.label())
-                                    .increment();
-                            quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
-                        }))
-                        // A corrupt replica may still pass Prepare, so no write that took it for sound may count on it.
-                        .call(news -> news.equals(Optional.of(ReplicaState.CORRUPT))
-                                ? catalog.raiseFence(database, id)
-                                : Uni.createFrom().voidItem())
-                        .replaceWithVoid());
+                    metrics.counter("holdfast.replica.damage", "state", state.label())
+                            .increment();
+                    quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
+                })));
+    }
+
+    /** A corrupt replica may still pass Prepare, so no write that took it for sound may commit. */
+    private Uni<Optional<ReplicaState>> recordCorrupt(Sql transaction, RepositoryId id) {
+        return catalog.lock(transaction, id)
+                .chain(() -> record(transaction, id, ReplicaState.CORRUPT))
+                .call(news -> news.isPresent()
+                        ? catalog.raiseFence(transaction, id)
+                        : Uni.createFrom().voidItem());
+    }
+
+    private Uni<Optional<ReplicaState>> record(Sql transaction, RepositoryId id, ReplicaState found) {
+        return replicas.damaged(transaction, id, membership.self(), found)
+                .call(news -> news.filter(state -> state != ReplicaState.AHEAD).isPresent()
+                        ? jobs.enqueue(transaction, Replication.job(id, membership.self()), Duration.ZERO)
+                        : Uni.createFrom().voidItem());
     }
 }

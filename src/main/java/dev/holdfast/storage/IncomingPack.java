@@ -170,9 +170,9 @@ final class IncomingPack extends PackParser implements Closeable {
     @Override
     protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {
         if (resolving) {
-            limits.checkInMemory(data.length);
             bases.built(object, data.length);
-            limits.checkWaiting(bases.waitingBytes());
+            limits.setWaiting(bases.waitingBytes());
+            limits.checkInMemory(bases.largestBytes());
         }
     }
 

@@ -25,7 +25,7 @@ final class PackLimits implements AutoCloseable {
     private final long maxTogether;
     private final int maxDepth;
     private long objects;
-    private long largest;
+    private long peak;
     private long waiting;
     private int chargedKib;
 
@@ -62,19 +62,15 @@ final class PackLimits implements AutoCloseable {
                             + maxInMemory
                             + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
-        if (bytes > largest) {
-            largest = bytes;
+        if (waiting + bytes * COPIES > peak) {
+            peak = waiting + bytes * COPIES;
             charge();
         }
     }
 
-    /** For the bases that wait for further deltas while one is built. */
-    void checkWaiting(long bytes) {
-
-        if (bytes > waiting) {
-            waiting = bytes;
-            charge();
-        }
+    /** The bases that wait for further deltas count toward each {@link #checkInMemory} from now on. */
+    void setWaiting(long bytes) {
+        waiting = bytes;
     }
 
     void checkDepth(int depth) {
@@ -95,7 +91,7 @@ final class PackLimits implements AutoCloseable {
 
     /** A pack that needs under a MiB is never refused for the others' sake. */
     private void charge() {
-        long bytes = objects * BYTES_PER_OBJECT + largest * COPIES + waiting;
+        long bytes = objects * BYTES_PER_OBJECT + peak;
         if (bytes > maxTogether) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack's objects and deltas together need more than the " + maxTogether

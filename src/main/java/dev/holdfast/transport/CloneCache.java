@@ -68,17 +68,10 @@ class CloneCache {
 
     /** Writes the answer that is remembered, or else a new one. */
     void answer(Key key, OutputStream out, DurableFiles.Content fresh) throws IOException {
-        Answer known = answers.getIfPresent(key);
-        if (known != null && beginReading(known)) {
-            try {
-                hits.increment();
-                for (byte[] block : known.blocks) {
-                    out.write(block);
-                }
-            } finally {
-                endReading(known);
-            }
-        } else if (known == null && recorder.tryAcquire()) {
+        if (replay(key, out)) {
+            return;
+        }
+        if (recorder.tryAcquire()) {
             try {
                 Recording recording = new Recording(out);
                 fresh.writeTo(recording);
@@ -88,6 +81,22 @@ class CloneCache {
             }
         } else {
             fresh.writeTo(out);
+        }
+    }
+
+    private boolean replay(Key key, OutputStream out) throws IOException {
+        Answer known = answers.getIfPresent(key);
+        if (known == null || !beginReading(known)) {
+            return false;
+        }
+        try {
+            hits.increment();
+            for (byte[] block : known.blocks) {
+                out.write(block);
+            }
+            return true;
+        } finally {
+            endReading(known);
         }
     }
 
