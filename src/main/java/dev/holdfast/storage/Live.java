@@ -53,8 +53,7 @@ record Live(ObjectIdSet objects, List<Path> staying) {
             if (reachable != inside.getObjectCount() + outside.size() || !PackCopy.intact(main)) {
                 return Optional.empty();
             }
-            // The bases that thin packs brought stay beside their deltas, which would otherwise be stored whole for
-            // good.
+            // The bases that thin packs brought stay, or their deltas would be stored whole for good.
             List<Path> others = old.stream().filter(pack -> !pack.equals(main)).toList();
             for (ObjectId base : Repack.contents(others, id -> !inside.contains(id))) {
                 outside.add(base, reader.open(base).getType());
@@ -67,7 +66,7 @@ record Live(ObjectIdSet objects, List<Path> staying) {
     private static Live anew(ObjectStore store, Set<ObjectId> roots, Set<ObjectId> withoutBitmaps) throws IOException {
         try (Scratch work = store.packs().scratch();
                 ObjectReader reader = store.reader();
-                PackWriter writer = new PackWriter(JGitSetup.storing(), reader)) {
+                PackWriter writer = new PackWriter(JGitSetup.storing(), new PackingReader(reader))) {
             writer.preparePack(NullProgressMonitor.INSTANCE, roots, PackWriter.NONE, PackWriter.NONE, withoutBitmaps);
             if (writer.getObjectCount() == 0) {
                 return new Live(id -> false, List.of());

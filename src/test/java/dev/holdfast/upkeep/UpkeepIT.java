@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -121,6 +122,26 @@ class UpkeepIT {
         await().untilAsserted(() -> node.api().get("/jobs/" + job).body("reason", equalTo("corrupt")));
         assertThat(GitExchange.files(repo)).containsAll(files);
         node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    @Test
+    void damageToAMainPackThatCouldStayIsNoticed() {
+        Git git = Git.init(node.token());
+        git.commit("large", "noise", GitExchange.noise(1 << 20));
+        git.run("push", repo.url(), "main");
+        repo.prune(0);
+
+        try (Faults.Fault damaged = Faults.damagedPacks(repo, UpkeepIT::flipABit)) {
+            long job = repo.post("/housekeeping", Map.of()).extract().jsonPath().getLong("id");
+
+            await().untilAsserted(() -> node.api().get("/jobs/" + job).body("reason", equalTo("corrupt")));
+        }
+        node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    private static byte[] flipABit(byte[] pack) {
+        pack[pack.length / 2] ^= 1;
+        return pack;
     }
 
     private void passTheDay() {
