@@ -113,9 +113,7 @@ final class FoundObjects {
                     requireIntact(part);
                     others.remove(part);
                 }
-                packs.put(
-                        pack,
-                        PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile()));
+                packs.put(pack, PackFiles.index(pack));
             }
         }
         strays.addAll(others);

@@ -66,7 +66,7 @@ record Live(ObjectIdSet objects, List<Path> staying) {
     private static Live anew(ObjectStore store, Set<ObjectId> roots, Set<ObjectId> withoutBitmaps) throws IOException {
         try (Scratch work = store.packs().scratch();
                 ObjectReader reader = store.reader();
-                PackWriter writer = new PackWriter(JGitSetup.storing(), new PackingReader(reader))) {
+                PackWriter writer = PackingReader.writer(JGitSetup.storing(), reader)) {
             writer.preparePack(NullProgressMonitor.INSTANCE, roots, PackWriter.NONE, PackWriter.NONE, withoutBitmaps);
             if (writer.getObjectCount() == 0) {
                 return new Live(id -> false, List.of());

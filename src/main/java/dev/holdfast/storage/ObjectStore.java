@@ -96,7 +96,7 @@ public final class ObjectStore {
     public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
         reading(() -> {
             try (ObjectReader reader = reader();
-                    PackWriter writer = new PackWriter(JGitSetup.sending(), new PackingReader(reader))) {
+                    PackWriter writer = PackingReader.writer(JGitSetup.sending(), reader)) {
                 writer.setUseBitmaps(true);
                 writer.setUseCachedPacks(true);
                 writer.setIndexDisabled(true);

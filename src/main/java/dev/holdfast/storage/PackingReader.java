@@ -14,10 +14,11 @@ import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.ProgressMonitor;
+import org.eclipse.jgit.storage.pack.PackConfig;
 
 /**
- * The reader for a {@link PackWriter} that checks what it copies. When a stored object cannot be copied, JGit looks for another copy, finds the same
- * damaged one, and so goes on for ever. This gives up and says why. Not thread-safe.
+ * The reader for a {@link PackWriter} that checks what it copies. When a stored object cannot be copied, JGit looks for
+ * another copy, finds the same damaged one, and so goes on for ever. This gives up and says why. Not thread-safe.
  */
 final class PackingReader extends ObjectReader.Filter implements ObjectReuseAsIs {
     /** A pack that housekeeping has just replaced fails once. */
@@ -28,9 +29,13 @@ final class PackingReader extends ObjectReader.Filter implements ObjectReuseAsIs
     private AnyObjectId failing = ObjectId.zeroId();
     private int failures;
 
-    PackingReader(ObjectReader reader) {
+    private PackingReader(ObjectReader reader) {
         this.reader = reader;
         this.stored = (ObjectReuseAsIs) reader;
+    }
+
+    static PackWriter writer(PackConfig config, ObjectReader reader) {
+        return new PackWriter(config, new PackingReader(reader));
     }
 
     @Override

@@ -214,7 +214,7 @@ public final class Repack {
         PackConfig config = JGitSetup.sending();
         try (Scratch work = store.packs().scratch();
                 RevWalk walk = new RevWalk(reader);
-                PackWriter writer = new PackWriter(config, new PackingReader(reader))) {
+                PackWriter writer = PackingReader.writer(config, reader)) {
             for (Links.Link object : objects) {
                 writer.addObject(walk.lookupAny(object, object.type()));
             }

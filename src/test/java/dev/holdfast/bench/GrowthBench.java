@@ -170,22 +170,13 @@ class GrowthBench {
     }
 
     private static <T> void bySize(String work, List<T> largeAndSmall, BiFunction<T, Integer, Double> seconds) {
-        Figures.ratio(
-                work + ": 420,000 objects, against 42,000",
-                "s",
-                Turns.take(
-                        5,
-                        turn -> seconds.apply(largeAndSmall.get(0), turn),
-                        turn -> seconds.apply(largeAndSmall.get(1), turn)));
+        Figures.ratio(work + ": 420,000 objects, against 42,000", "s", Turns.onEach(5, largeAndSmall, seconds));
     }
 
     private static void compare(String work, List<Repo> pinnedAndNot, BiFunction<Repo, Integer, Double> millis) {
         Figures.ratio(
                 "%s with %,d pins, against none".formatted(work, PINS),
                 "ms",
-                Turns.take(
-                        ROUNDS,
-                        round -> millis.apply(pinnedAndNot.get(0), round),
-                        round -> millis.apply(pinnedAndNot.get(1), round)));
+                Turns.onEach(ROUNDS, pinnedAndNot, millis));
     }
 }

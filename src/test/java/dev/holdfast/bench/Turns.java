@@ -2,6 +2,7 @@ package dev.holdfast.bench;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
@@ -16,6 +17,11 @@ record Turns<T>(List<T> holdfast, List<T> baseline) {
             taken.baseline.add(baseline.apply(turn));
         }
         return taken;
+    }
+
+    /** The same work on two subjects, of which the second is the baseline. */
+    static <S, T> Turns<T> onEach(int turns, List<S> pair, BiFunction<S, Integer, T> work) {
+        return take(turns, turn -> work.apply(pair.get(0), turn), turn -> work.apply(pair.get(1), turn));
     }
 
     <R> Turns<R> map(Function<T, R> figure) {
