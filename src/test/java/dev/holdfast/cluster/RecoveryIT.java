@@ -142,6 +142,8 @@ class RecoveryIT {
                 "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '" + live + "'",
                 "CREATE DATABASE " + live + "_backup TEMPLATE " + live,
                 "ALTER DATABASE " + live + " ALLOW_CONNECTIONS true");
+        // The copy may take long enough for every heartbeat to lapse.
+        Watch.wholeness(cluster.nodes());
         await().atMost(PATIENCE)
                 .untilAsserted(() -> cluster.nodes()
                         .forEach(node ->
