@@ -1,8 +1,6 @@
 package dev.holdfast.storage;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,8 +20,8 @@ final class FoundObjects {
     private final Map<Path, PackIndex> packs = new HashMap<>();
     private final Map<ObjectId, Path> loose = new HashMap<>();
     /**
-     * Halves of packs, temporary files, alternates, and indexes over objects that pruning would make wrong. Bitmaps too: JGit
-     * fails when it builds new ones from Git's, which are padded to whole words.
+     * Halves of packs, temporary files, alternates, and indexes over objects that pruning would make wrong. Bitmaps too:
+     * fetches rest on them, and nothing here could prove them right.
      */
     private final List<Path> strays = new ArrayList<>();
 
@@ -127,11 +125,9 @@ final class FoundObjects {
     }
 
     private static void requireIntact(Path file) throws IOException {
-        try (InputStream in = Files.newInputStream(file)) {
-            if (!PackCopy.copy(in, Files.size(file), OutputStream.nullOutputStream())) {
-                throw BareRepository.refused("has the damaged file objects/pack/" + file.getFileName()
-                        + ". Repair the repository, or move that file out");
-            }
+        if (!PackCopy.intact(file)) {
+            throw BareRepository.refused("has the damaged file objects/pack/" + file.getFileName()
+                    + ". Repair the repository, or move that file out");
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.packing.References;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -57,7 +58,7 @@ final class IncompleteObjects {
         try {
             int type = reader.open(object).getType();
             if (type != Constants.OBJ_BLOB) {
-                Links.visit(type, reader.open(object).getCachedBytes(Integer.MAX_VALUE), (link, linkType) -> {
+                References.visit(type, reader.open(object).getCachedBytes(Integer.MAX_VALUE), (link, linkType) -> {
                     if (!whole.contains(link)) {
                         reader.getObjectSize(link, linkType);
                         discover(link.copy()).add(object);

@@ -32,22 +32,11 @@ public final class JGitSetup {
         cache.install();
     }
 
-    /** For packs that are sent. Stored deltas are reused, and looking for new ones is left to housekeeping. */
-    public static PackConfig sending() {
-        PackConfig config = storing();
-        config.setDeltaCompress(false);
-        config.setBuildBitmaps(false);
-        return config;
-    }
-
-    /** For packs that housekeeping writes: one thread, and little memory whatever the size of the files. */
-    static PackConfig storing() {
+    /** Stored deltas are reused, and no time or memory goes into looking for new ones. */
+    public static PackConfig packing() {
         PackConfig config = new PackConfig();
         config.setDeltaBaseAsOffset(true);
-        config.setThreads(1);
-        config.setBigFileThreshold(4 * MIB);
-        config.setDeltaSearchMemoryLimit(16L * MIB);
-        config.setDeltaCacheSize(8L * MIB);
+        config.setDeltaCompress(false);
         return config;
     }
 

@@ -1,29 +1,25 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.packing.References;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.FileMode;
-import org.eclipse.jgit.lib.MutableObjectId;
 import org.eclipse.jgit.lib.ObjectIdOwnerMap;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.treewalk.CanonicalTreeParser;
-import org.eclipse.jgit.util.MutableInteger;
-import org.eclipse.jgit.util.RawParseUtils;
 
-/** A set of objects with the type that each must have, gathered from what other objects refer to. */
+/** A set of objects with the type that each must have, gathered from what other objects refer to. It keeps their order. */
 final class Links implements Iterable<Links.Link>, ObjectIdSet {
-    private static final byte[] PARENT = Constants.encodeASCII("parent ");
-    private static final int HEX = Constants.OBJECT_ID_STRING_LENGTH;
-
     private final ObjectIdOwnerMap<Link> links = new ObjectIdOwnerMap<>();
+    private final List<Link> inOrder = new ArrayList<>();
 
     /** An object and its type. */
     static final class Link extends ObjectIdOwnerMap.Entry {
@@ -39,12 +35,6 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
         }
     }
 
-    /** Takes each object that another refers to. */
-    @FunctionalInterface
-    interface Visitor {
-        void visit(AnyObjectId id, int type) throws IOException;
-    }
-
     /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
     static Links closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
@@ -57,7 +47,7 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
     static void extend(Links found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
-        Visitor discover = (id, type) -> {
+        References.Visitor discover = (id, type) -> {
             if (!found.contains(id) && !known.contains(id)) {
                 unread.push(found.add(id, type));
             }
@@ -69,40 +59,10 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
             while (!unread.isEmpty()) {
                 Link link = unread.pop();
                 if (link.type != Constants.OBJ_BLOB) {
-                    visit(link.type, reader.open(link, link.type).getCachedBytes(Integer.MAX_VALUE), discover);
+                    References.visit(
+                            link.type, reader.open(link, link.type).getCachedBytes(Integer.MAX_VALUE), discover);
                 } else if (!reader.has(link)) {
                     throw new MissingObjectException(link, Constants.OBJ_BLOB);
-                }
-            }
-        }
-    }
-
-    /** Visits what an object refers to. A submodule's commit belongs to another repository, and is left out. */
-    static void visit(int type, byte[] raw, Visitor visitor) throws IOException {
-        MutableObjectId id = new MutableObjectId();
-        if (type == Constants.OBJ_COMMIT) {
-            id.fromString(raw, "tree ".length());
-            visitor.visit(id, Constants.OBJ_TREE);
-            for (int line = "tree ".length() + HEX + 1;
-                    RawParseUtils.match(raw, line, PARENT) >= 0;
-                    line += PARENT.length + HEX + 1) {
-                id.fromString(raw, line + PARENT.length);
-                visitor.visit(id, Constants.OBJ_COMMIT);
-            }
-        } else if (type == Constants.OBJ_TAG) {
-            id.fromString(raw, "object ".length());
-            int typeName = "object ".length() + HEX + 1 + "type ".length();
-            MutableInteger position = new MutableInteger();
-            position.value = typeName;
-            visitor.visit(id, Constants.decodeTypeString(id, raw, (byte) '\n', position));
-        } else if (type == Constants.OBJ_TREE) {
-            CanonicalTreeParser entries = new CanonicalTreeParser();
-            for (entries.reset(raw); !entries.eof(); entries.next(1)) {
-                if (!FileMode.GITLINK.equals(entries.getEntryRawMode())) {
-                    entries.getEntryObjectId(id);
-                    visitor.visit(
-                            id,
-                            FileMode.TREE.equals(entries.getEntryRawMode()) ? Constants.OBJ_TREE : Constants.OBJ_BLOB);
                 }
             }
         }
@@ -114,6 +74,7 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
         if (link == null) {
             link = new Link(id, type);
             links.add(link);
+            inOrder.add(link);
         } else if (link.type != type) {
             throw new IncorrectObjectTypeException(link, type);
         }
@@ -131,7 +92,7 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
 
     @Override
     public Iterator<Link> iterator() {
-        return links.iterator();
+        return inOrder.iterator();
     }
 
     boolean has(AnyObjectId id, int type) {

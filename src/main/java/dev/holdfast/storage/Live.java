@@ -2,12 +2,11 @@ package dev.holdfast.storage;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
-import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
@@ -23,13 +22,16 @@ import org.eclipse.jgit.revwalk.ObjectWalk;
  */
 record Live(ObjectIdSet objects, List<Path> staying) {
     /** Leaves the pack with the bitmaps as it is if all of it is reachable and little lies outside. Else writes one anew. */
-    static Live store(LocalReplica replica, List<Path> old, Set<ObjectId> branches, Set<ObjectId> otherRoots)
+    static Live store(LocalReplica replica, List<Path> old, List<ObjectId> branches, Set<ObjectId> otherRoots)
             throws IOException {
-        Set<ObjectId> roots = new HashSet<>(otherRoots);
-        roots.addAll(branches);
+        Set<ObjectId> roots = new LinkedHashSet<>(branches);
+        roots.addAll(otherRoots);
+        if (roots.isEmpty()) {
+            return new Live(id -> false, List.of());
+        }
         Optional<Path> main = PackCensus.of(replica).mainPack();
         Optional<Live> beside = main.isPresent() ? beside(main.get(), old, replica.objects(), roots) : Optional.empty();
-        return beside.isPresent() ? beside.get() : anew(replica.objects(), roots, otherRoots);
+        return beside.isPresent() ? beside.get() : new Live(MainPack.renew(replica, branches, otherRoots), List.of());
     }
 
     /** A pack with bitmaps is closed, so the walk may stop at it. The bitmaps only tell whether it is worth keeping. */
@@ -50,31 +52,16 @@ record Live(ObjectIdSet objects, List<Path> staying) {
                     .findObjects(roots, null, false)
                     .cardinality();
             // Other packs lose their copies of its objects, so its own must be good.
-            if (reachable != inside.getObjectCount() + outside.size() || !PackCopy.intact(main)) {
+            if (reachable != inside.getObjectCount() + outside.size() || !PackCopy.allIntact(main)) {
                 return Optional.empty();
             }
             // The bases that thin packs brought stay, or their deltas would be stored whole for good.
             List<Path> others = old.stream().filter(pack -> !pack.equals(main)).toList();
-            for (ObjectId base : Repack.contents(others, id -> !inside.contains(id))) {
+            for (ObjectId base : PackFiles.contents(others, id -> !inside.contains(id))) {
                 outside.add(base, reader.open(base).getType());
             }
             Repack.store(store, reader, outside);
             return Optional.of(new Live(id -> inside.contains(id) || outside.contains(id), List.of(main)));
-        }
-    }
-
-    private static Live anew(ObjectStore store, Set<ObjectId> roots, Set<ObjectId> withoutBitmaps) throws IOException {
-        try (Scratch work = store.packs().scratch();
-                ObjectReader reader = store.reader();
-                PackWriter writer = PackingReader.writer(JGitSetup.storing(), reader)) {
-            writer.preparePack(NullProgressMonitor.INSTANCE, roots, PackWriter.NONE, PackWriter.NONE, withoutBitmaps);
-            if (writer.getObjectCount() == 0) {
-                return new Live(id -> false, List.of());
-            }
-            Path pack = PackFiles.write(writer, work);
-            PackIndex index = PackFiles.index(pack);
-            store.install(pack, List.of());
-            return new Live(index, List.of());
         }
     }
 }

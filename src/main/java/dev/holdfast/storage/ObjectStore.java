@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,7 +97,7 @@ public final class ObjectStore {
     public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
         reading(() -> {
             try (ObjectReader reader = reader();
-                    PackWriter writer = PackingReader.writer(JGitSetup.sending(), reader)) {
+                    PackWriter writer = PackingReader.writer(JGitSetup.packing(), reader)) {
                 writer.setUseBitmaps(true);
                 writer.setUseCachedPacks(true);
                 writer.setIndexDisabled(true);
@@ -128,6 +129,20 @@ public final class ObjectStore {
 
     PackFiles packs() {
         return packs;
+    }
+
+    /** Every pack, or a failure if one has lost a file. The caller holds the lock. */
+    List<Path> wholePacks() throws IOException {
+        requireOpen();
+        List<Path> all = packs.all();
+        for (Path pack : all) {
+            for (Path file : List.of(PackFiles.part(pack, PackFiles.PACK), PackFiles.part(pack, PackFiles.INDEX))) {
+                if (Files.notExists(file)) {
+                    throw new Damage(ReplicaState.CORRUPT, id, file.getFileName() + " is gone");
+                }
+            }
+        }
+        return all;
     }
 
     ObjectDirectory database() throws IOException {

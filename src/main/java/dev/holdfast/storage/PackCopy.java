@@ -67,33 +67,34 @@ public final class PackCopy {
     }
 
     /** Whether each file of a pack with bitmaps has its checksum. */
-    static boolean intact(Path pack) throws IOException {
+    static boolean allIntact(Path pack) throws IOException {
         for (String extension : PARTS) {
-            Path file = PackFiles.part(pack, extension);
-            try (InputStream in = Files.newInputStream(file)) {
-                if (!copy(in, Files.size(file), OutputStream.nullOutputStream())) {
-                    return false;
-                }
+            if (!intact(PackFiles.part(pack, extension))) {
+                return false;
             }
         }
         return true;
     }
 
+    static boolean intact(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return copy(in, Files.size(file), OutputStream.nullOutputStream());
+        }
+    }
+
     private static void open(ObjectStore store, List<Part> parts) throws IOException {
-        for (Path pack : store.packs().all()) {
+        for (Path pack : store.wholePacks()) {
             for (String extension : PARTS) {
                 Path file = PackFiles.part(pack, extension);
-                if (Files.exists(file)) {
+                if (!extension.equals(PackFiles.BITMAP) || Files.exists(file)) {
                     parts.add(new Part(file.getFileName().toString(), extension, FileChannel.open(file)));
-                } else if (!extension.equals(PackFiles.BITMAP)) {
-                    throw new Damage(ReplicaState.CORRUPT, store.id(), file.getFileName() + " is gone");
                 }
             }
         }
     }
 
     /** Tells whether the checksum is right. A wrong one is not passed on. */
-    static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
+    private static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
         MessageDigest digest = Constants.newMessageDigest();
         byte[] buffer = new byte[Streams.CHUNK];
         for (long left = length - Constants.OBJECT_ID_LENGTH; left > 0; ) {

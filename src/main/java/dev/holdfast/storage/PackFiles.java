@@ -1,18 +1,24 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.packing.Rewrite;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
-import org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
 
 /**
  * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
@@ -65,6 +71,29 @@ final class PackFiles {
         return PackIndex.open(part(pack, INDEX).toFile());
     }
 
+    /**
+     * The objects in the order in which they were written, which keeps history together in the next pack. They are read
+     * from the files, since JGit would pass over a pack that it cannot read, and that pack would then be lost.
+     */
+    static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
+        List<Path> oldestFirst = packs.stream()
+                .sorted(Comparator.comparingLong(
+                        pack -> part(pack, PACK).toFile().lastModified()))
+                .toList();
+        Set<ObjectId> ids = new LinkedHashSet<>();
+        for (Path pack : oldestFirst) {
+            List<PackIndex.MutableEntry> listed = new ArrayList<>();
+            for (PackIndex.MutableEntry entry : index(pack)) {
+                if (!except.contains(entry.toObjectId())) {
+                    listed.add(entry.cloneEntry());
+                }
+            }
+            listed.sort(Comparator.comparingLong(PackIndex.MutableEntry::getOffset));
+            listed.forEach(entry -> ids.add(entry.toObjectId()));
+        }
+        return ids;
+    }
+
     /** The packs in a directory, whole or not. */
     static List<Path> in(Path directory) throws IOException {
         return DurableFiles.list(directory).stream()
@@ -110,9 +139,15 @@ final class PackFiles {
                 part(pack, PACK),
                 out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
         DurableFiles.write(part(pack, INDEX), writer::writeIndex);
-        if (writer.prepareBitmapIndex(NullProgressMonitor.INSTANCE)) {
-            DurableFiles.write(part(pack, BITMAP), out -> writer.writeBitmapIndex(new PackBitmapIndexWriterV1(out)));
-        }
+        return pack;
+    }
+
+    /** As the other, with bitmaps. */
+    static Path write(Rewrite rewrite, Scratch work) throws IOException {
+        Path pack = newName(work.directory().resolve("pack"));
+        DurableFiles.write(part(pack, PACK), rewrite::writePack);
+        DurableFiles.write(part(pack, INDEX), rewrite::writeIndex);
+        DurableFiles.write(part(pack, BITMAP), rewrite::writeBitmaps);
         return pack;
     }
 

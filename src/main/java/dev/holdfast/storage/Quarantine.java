@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.config.Settings;
+import dev.holdfast.packing.References;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import jakarta.inject.Singleton;
@@ -160,7 +161,7 @@ public class Quarantine {
                 super.check(id, type, raw);
             }
             try {
-                Links.visit(type, raw, links::add);
+                References.visit(type, raw, links::add);
             } catch (IOException e) {
                 throw new CorruptObjectException(e.getMessage(), e);
             }

@@ -101,6 +101,12 @@ public final class RefStore {
         });
     }
 
+    /** The tip of the default branch, if that exists. */
+    Optional<ObjectId> headTip() throws IOException {
+        return guarded(
+                () -> Optional.ofNullable(database().exactRef(Constants.HEAD)).map(Ref::getObjectId));
+    }
+
     public void pointHeadAt(String branch) throws IOException {
         if (!branch.equals(head)) {
             guarded(() -> {

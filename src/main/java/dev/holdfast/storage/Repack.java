@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,7 +17,6 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
-import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
@@ -58,7 +58,7 @@ public final class Repack {
     private Repack(LocalReplica replica) throws IOException {
         this.replica = replica;
         this.store = replica.objects();
-        this.old = store.packs().all();
+        this.old = store.wholePacks();
         this.generation = replica.stamp().version().generation();
         this.lateLinks = store.beginRepack();
     }
@@ -79,7 +79,7 @@ public final class Repack {
         Repack repack = replica.lock().hold(() -> new Repack(replica));
         try (ObjectReader reader = repack.store.reader()) {
             List<Path> small = PackCensus.of(replica).toMerge();
-            store(repack.store, reader, typed(reader, contents(small, id -> false)));
+            store(repack.store, reader, typed(reader, PackFiles.contents(small, id -> false)));
             repack.retire(small, () -> {}, aside -> {});
         } finally {
             repack.store.endRepack();
@@ -100,7 +100,7 @@ public final class Repack {
         ObjectIdSet live = stored.objects();
         List<Path> going =
                 old.stream().filter(pack -> !stored.staying().contains(pack)).toList();
-        Set<ObjectId> unreachable = contents(going, live);
+        Set<ObjectId> unreachable = PackFiles.contents(going, live);
         if (unlisted.stream().anyMatch(unreachable::contains)) {
             throw new Damage(ReplicaState.CORRUPT, store.id(), "a pack that holds retained objects cannot be read");
         }
@@ -118,7 +118,8 @@ public final class Repack {
     }
 
     private Live storeLive(Set<ObjectId> committed, Retention retention) throws IOException {
-        Set<ObjectId> branches = new HashSet<>();
+        Set<ObjectId> branches = new LinkedHashSet<>();
+        replica.refs().headTip().ifPresent(branches::add);
         Set<ObjectId> roots = store.present(retention.retained());
         roots.addAll(store.present(replica.holds().tips()));
         replica.refs()
@@ -128,7 +129,7 @@ public final class Repack {
                         ref -> (ref.getName().startsWith(Constants.R_HEADS) ? branches : roots).add(ref.getObjectId()));
         roots.addAll(committed);
         roots.removeAll(branches);
-        return Live.store(replica, old, branches, roots);
+        return Live.store(replica, old, List.copyOf(branches), roots);
     }
 
     private Links storeWaiting(Set<ObjectId> unreachable, ObjectIdSet live, Retention retention) throws IOException {
@@ -211,7 +212,7 @@ public final class Repack {
         if (objects.isEmpty()) {
             return;
         }
-        PackConfig config = JGitSetup.sending();
+        PackConfig config = JGitSetup.packing();
         try (Scratch work = store.packs().scratch();
                 RevWalk walk = new RevWalk(reader);
                 PackWriter writer = PackingReader.writer(config, reader)) {
@@ -232,19 +233,5 @@ public final class Repack {
             objects.add(id, reader.open(id).getType());
         }
         return objects;
-    }
-
-    /** Read from the files, since JGit would pass over a pack that it cannot read, and that pack would then be lost. */
-    static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
-        Set<ObjectId> ids = new HashSet<>();
-        for (Path pack : packs) {
-            for (PackIndex.MutableEntry entry : PackFiles.index(pack)) {
-                ObjectId id = entry.toObjectId();
-                if (!except.contains(id)) {
-                    ids.add(id);
-                }
-            }
-        }
-        return ids;
     }
 }

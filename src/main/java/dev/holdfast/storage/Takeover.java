@@ -160,7 +160,7 @@ public final class Takeover {
     private Optional<Path> packTheRest(List<Links> needed, Collection<PackIndex> staying, Scratch work)
             throws IOException {
         try (RevWalk walk = new RevWalk(reader);
-                PackWriter writer = PackingReader.writer(JGitSetup.sending(), reader)) {
+                PackWriter writer = PackingReader.writer(JGitSetup.packing(), reader)) {
             for (Links objects : needed) {
                 for (Links.Link object : objects) {
                     if (staying.stream().noneMatch(index -> index.hasObject(object))) {

@@ -70,7 +70,7 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
         upload.setBiDirectionalPipe(false);
         upload.setTransferConfig(new TransferConfig(options));
         upload.setRequestPolicy(UploadPack.RequestPolicy.ANY);
-        upload.setPackConfig(JGitSetup.sending());
+        upload.setPackConfig(JGitSetup.packing());
         upload.setAdvertisedRefs(VisibleRefs.of(replica, target).withHead());
         return upload;
     }

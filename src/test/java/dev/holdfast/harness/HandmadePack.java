@@ -37,15 +37,12 @@ public final class HandmadePack {
 
     /** A delta on the object with this ID, whose result is that object and one more byte. */
     public HandmadePack extension(AnyObjectId base, int baseSize, int more) {
-        ByteArrayOutputStream delta = new ByteArrayOutputStream();
-        varint(baseSize, delta);
-        varint(baseSize + 1, delta);
-        delta.writeBytes(new byte[] {
-            (byte) 0xf0, (byte) baseSize, (byte) (baseSize >> 8), (byte) (baseSize >> 16), 1, (byte) more
-        });
-        begin(Constants.OBJ_REF_DELTA, delta.size());
-        Unchecked.run(() -> base.copyRawTo(entries));
-        return deflated(delta.toByteArray());
+        return wholeBaseAnd(base, baseSize, new byte[] {(byte) more});
+    }
+
+    /** A delta on the object with this ID, whose result is that same object. */
+    public HandmadePack repetition(AnyObjectId base, int baseSize) {
+        return wholeBaseAnd(base, baseSize, new byte[0]);
     }
 
     public byte[] bytes() {
@@ -63,6 +60,19 @@ public final class HandmadePack {
                 .put(pack)
                 .put(Constants.newMessageDigest().digest(pack))
                 .array();
+    }
+
+    private HandmadePack wholeBaseAnd(AnyObjectId base, int baseSize, byte[] more) {
+        ByteArrayOutputStream delta = new ByteArrayOutputStream();
+        varint(baseSize, delta);
+        varint(baseSize + more.length, delta);
+        delta.writeBytes(new byte[] {(byte) 0xf0, (byte) baseSize, (byte) (baseSize >> 8), (byte) (baseSize >> 16)});
+        for (byte one : more) {
+            delta.writeBytes(new byte[] {1, one});
+        }
+        begin(Constants.OBJ_REF_DELTA, delta.size());
+        Unchecked.run(() -> base.copyRawTo(entries));
+        return deflated(delta.toByteArray());
     }
 
     private void begin(int type, long size) {

@@ -35,6 +35,9 @@ class KilledNodeIT {
     private record Filled(Repo repo, Path directory, String branch, String pinned, String unpinned) {
         static Filled create(String name) {
             Repo repo = Repo.create(node, Map.of("relative_path", name));
+            if (name.equals("beside")) {
+                giveAMainPackThatCanStay(repo);
+            }
             String branch = repo.pushCommits("main", 1).get(0);
             List<String> topic = repo.pushCommits("topic", 2);
             repo.pin("review", topic.get(0)).statusCode(200);
@@ -46,15 +49,19 @@ class KilledNodeIT {
     @BeforeAll
     static void killAndRestart() throws Exception {
         node = Node.on(Stores.fresh()).start();
-        for (String name : List.of("locked", "lost", "garbled", "emptied", "aside", "pushing", "renamed")) {
+        for (String name : List.of("locked", "lost", "garbled", "emptied", "aside", "beside", "pushing", "renamed")) {
             repos.put(name, Filled.create(name));
         }
+
         renameDuringTransfers();
         try (Connection lock = node.stores().connect();
                 GitExchange push = GitExchange.push(repos.get("pushing").repo, "refs/heads/half", "1".repeat(40))) {
             push.send("PACK");
             CompletableFuture<Void> renames = CompletableFuture.runAsync(KilledNodeIT::renameUntilKilled);
             stopHousekeepingAtTheFence(lock, repos.get("aside"));
+            stopHousekeepingAtTheFence(lock, repos.get("beside"));
+            assertThat(repos.get("beside").directory.resolve("holdfast-aside/pack"))
+                    .isDirectoryNotContaining("glob:**.bitmap");
             node.kill();
             await().until(renames::isDone);
         }
@@ -74,7 +81,7 @@ class KilledNodeIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"locked", "lost", "garbled", "emptied", "aside", "pushing"})
+    @ValueSource(strings = {"locked", "lost", "garbled", "emptied", "aside", "beside", "pushing"})
     void everythingIsThereAndWritesWorkWithNoOperator(String name) {
         Filled filled = repos.get(name);
         Repo repo = filled.repo;
@@ -103,6 +110,18 @@ class KilledNodeIT {
         assertThat(filled.repo.refs()).containsKey("refs/heads/during");
         filled.repo.patch(Map.of("keep_around_mode", "retry")).statusCode(200);
         filled.repo.awaitPin(filled.unpinned, "kept");
+    }
+
+    /** A pin keeps all of it reachable, and it has enough objects that the later ones count as few. */
+    private static void giveAMainPackThatCanStay(Repo repo) {
+        Git git = Git.init(node.token());
+        git.commits("main", 100);
+        git.run("reset", "--quiet");
+        String large = git.commit("large", "noise", GitExchange.noise(1 << 20));
+        git.run("push", repo.url(), "main:refs/heads/large");
+        repo.pin("review", large).statusCode(200);
+        repo.deleteBranch("large");
+        repo.prune(0);
     }
 
     private static void renameDuringTransfers() {

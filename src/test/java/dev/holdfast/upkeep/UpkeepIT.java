@@ -16,6 +16,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a node does for its disk by itself. */
 class UpkeepIT {
@@ -114,12 +116,8 @@ class UpkeepIT {
                         .orElseThrow());
         Files.writeString(pack, "garbage".repeat(10));
 
-        long job = repo.post("/housekeeping", Map.of("grace_seconds", 0))
-                .extract()
-                .jsonPath()
-                .getLong("id");
+        assertHousekeepingFindsDamage();
 
-        await().untilAsserted(() -> node.api().get("/jobs/" + job).body("reason", equalTo("corrupt")));
         assertThat(GitExchange.files(repo)).containsAll(files);
         node.api().delete(repo.path("")).statusCode(204);
     }
@@ -132,11 +130,38 @@ class UpkeepIT {
         repo.prune(0);
 
         try (Faults.Fault damaged = Faults.damagedPacks(repo, UpkeepIT::flipABit)) {
-            long job = repo.post("/housekeeping", Map.of()).extract().jsonPath().getLong("id");
-
-            await().untilAsserted(() -> node.api().get("/jobs/" + job).body("reason", equalTo("corrupt")));
+            assertHousekeepingFindsDamage();
         }
         node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    @ParameterizedTest
+    @CsvSource({".idx, true", ".pack, true", ".idx, false"})
+    void aFileOfAPackThatIsLostOrHasTheWrongChecksumIsDamage(String extension, boolean lost) throws IOException {
+        repo.pushCommits("main", 3);
+        String name = GitExchange.files(repo).stream()
+                .filter(file -> file.endsWith(extension))
+                .findFirst()
+                .orElseThrow();
+        Path file = repo.directory().resolve("objects/pack").resolve(name);
+        byte[] content = Files.readAllBytes(file);
+        Files.delete(file);
+        if (!lost) {
+            content[content.length - 1] ^= 1;
+            Files.write(file, content);
+        }
+
+        assertHousekeepingFindsDamage();
+
+        node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    private void assertHousekeepingFindsDamage() {
+        long job = repo.post("/housekeeping", Map.of("grace_seconds", 0))
+                .extract()
+                .jsonPath()
+                .getLong("id");
+        await().untilAsserted(() -> node.api().get("/jobs/" + job).body("reason", equalTo("corrupt")));
     }
 
     private static byte[] flipABit(byte[] pack) {
