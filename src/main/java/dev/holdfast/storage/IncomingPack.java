@@ -1,22 +1,20 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.packing.EntryWriter;
+import dev.holdfast.packing.IndexLine;
 import dev.holdfast.problem.ErrorCode;
-import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
-import java.util.zip.DeflaterOutputStream;
 import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 import org.eclipse.jgit.errors.TooLargeObjectInPackException;
-import org.eclipse.jgit.internal.storage.file.BasePackIndexWriter;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -50,25 +48,20 @@ final class IncomingPack extends PackParser implements Closeable {
     private final PackBuffer file;
     private final PackLimits limits;
     private byte[] checksum = new byte[0];
+    private List<Entry> sorted = List.of();
+    private @Nullable AnyObjectId lastAppended;
     private long soughtPosition;
     private long readPosition;
     private int headerLength;
     private boolean resolving;
 
-    private static final class Entry extends PackedObjectInfo {
+    private static final class Entry extends IndexLine {
         private final int depth;
+        private boolean appended;
 
         Entry(AnyObjectId id, int depth) {
             super(id);
             this.depth = depth;
-        }
-
-        /** JGit would write the index a byte at a time. */
-        @Override
-        public void copyRawTo(OutputStream out) throws IOException {
-            byte[] raw = new byte[Constants.OBJECT_ID_LENGTH];
-            copyRawTo(raw, 0);
-            out.write(raw);
         }
     }
 
@@ -98,25 +91,41 @@ final class IncomingPack extends PackParser implements Closeable {
             }
             throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
         }
+        sorted = sort();
+        requireNoDeltaTwice();
     }
 
     /** Writes the index, and syncs both files. */
     void store() throws IOException {
         file.seal(checksum);
-        DurableFiles.write(
-                PackFiles.part(pack, PackFiles.INDEX),
-                out -> BasePackIndexWriter.createVersion(out, 2).write(sorted(), checksum));
+        DurableFiles.write(PackFiles.part(pack, PackFiles.INDEX), out -> IndexLine.writeAll(sorted, checksum, out));
     }
 
     /** By ID. Sorting the entries themselves misses the processor's cache at each comparison, so their first bits go ahead. */
-    private List<PackedObjectInfo> sorted() {
-        List<PackedObjectInfo> sorted = IntStream.range(0, getObjectCount())
+    private List<Entry> sort() {
+        List<Entry> entries = IntStream.range(0, getObjectCount())
                 .mapToLong(place -> (long) firstBits(getObject(place)) << Integer.SIZE | place)
                 .sorted()
-                .mapToObj(key -> getObject((int) key))
+                .mapToObj(key -> (Entry) getObject((int) key))
                 .collect(Collectors.toCollection(ArrayList::new));
-        sorted.sort(null);
-        return sorted;
+        entries.sort(null);
+        return entries;
+    }
+
+    /**
+     * A delta names its base by ID, so with two copies of an object a chain could lead back to itself, and never be read to
+     * its end. A base that is appended to a thin pack can do that only through its own deltas, which {@link #newInfo} sees.
+     */
+    private void requireNoDeltaTwice() throws IOException {
+        Entry before = null;
+        for (Entry entry : sorted) {
+            if (!entry.appended) {
+                if (before != null && AnyObjectId.isEqual(before, entry) && before.depth + entry.depth > 0) {
+                    throw new IOException("it holds " + entry.name() + " twice");
+                }
+                before = entry;
+            }
+        }
     }
 
     private static int firstBits(AnyObjectId id) {
@@ -198,6 +207,9 @@ final class IncomingPack extends PackParser implements Closeable {
         if (delta == null) {
             return new Entry(id, 0);
         }
+        if (lastAppended != null && AnyObjectId.isEqual(id, lastAppended)) {
+            throw new IllegalArgumentException(id.name() + " is a delta on itself");
+        }
         Entry entry = new Entry(id, 1 + (base instanceof Entry inPack ? inPack.depth : 0));
         limits.checkDepth(entry.depth);
         entry.setCRC(delta.getCRC());
@@ -246,17 +258,9 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected boolean onAppendBase(int type, byte[] data, PackedObjectInfo base) throws IOException {
-        ByteArrayOutputStream entry = new ByteArrayOutputStream();
-        int next = type << 4 | (data.length & 0x0f);
-        for (int rest = data.length >>> 4; rest > 0; rest >>>= 7) {
-            entry.write(next | 0x80);
-            next = rest & 0x7f;
-        }
-        entry.write(next);
-        try (OutputStream deflating = new DeflaterOutputStream(entry)) {
-            deflating.write(data);
-        }
-        byte[] bytes = entry.toByteArray();
+        ((Entry) base).appended = true;
+        lastAppended = base;
+        byte[] bytes = EntryWriter.whole(type, data);
         crc.reset();
         crc.update(bytes);
         base.setCRC((int) crc.getValue());

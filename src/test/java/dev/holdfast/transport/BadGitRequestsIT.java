@@ -19,6 +19,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,6 +92,25 @@ class BadGitRequestsIT {
                         .whole(Constants.OBJ_BLOB, 2 * gibibyte, small)
                         .bytes(),
                 "2 GiB or more");
+    }
+
+    @Test
+    void aDeltaThatLeadsBackToItselfIsRefusedAndTheStoredObjectStaysReadable() {
+        git.run("push", repo.url(), "main");
+        ObjectId commit = ObjectId.fromString(first);
+        byte[] content = git.attempt("cat-file", "commit", first).out().getBytes(UTF_8);
+
+        assertRefused(
+                first, new HandmadePack().repetition(commit, content.length).bytes(), "is a delta on itself");
+        assertRefused(
+                first,
+                new HandmadePack()
+                        .whole(Constants.OBJ_COMMIT, content.length, content)
+                        .repetition(commit, content.length)
+                        .bytes(),
+                "twice");
+
+        assertThat(repo.canFetch(first)).isTrue();
     }
 
     @Test
