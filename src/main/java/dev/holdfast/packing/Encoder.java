@@ -19,7 +19,6 @@ final class Encoder {
     record Encoded(int type, byte[] data, int base) {}
 
     Encoder(Graph graph) {
-
         this.graph = graph;
     }
 

@@ -1,8 +1,10 @@
 package dev.holdfast.packing;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collection;
+import java.util.zip.ZipException;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -51,7 +53,7 @@ final class Graph {
         try {
             return reader.open(inventory.name(object));
         } catch (IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
-            throw new CorruptObjectException("Object " + inventory.name(object).name() + " is damaged", e);
+            throw damaged(object, e);
         }
     }
 
@@ -67,6 +69,8 @@ final class Graph {
             if (!hashing.idFor(type, loader.getSize(), content).equals(inventory.name(object))) {
                 throw new CorruptObjectException(inventory.name(object), "its content is not what its ID says");
             }
+        } catch (ZipException | EOFException e) {
+            throw damaged(object, e);
         }
     }
 
@@ -111,6 +115,10 @@ final class Graph {
             throw new MissingObjectException(id.copy(), "object");
         }
         return object;
+    }
+
+    private CorruptObjectException damaged(int object, Exception cause) {
+        return new CorruptObjectException("Object " + inventory.name(object).name() + " is damaged", cause);
     }
 
     private int expect(int object, int type) throws IncorrectObjectTypeException {

@@ -65,7 +65,6 @@ final class Plan {
     }
 
     private void consider(int object, int entry, EntryReader.Header header) {
-
         if (!header.isDelta() && wholeEntries[object] == NONE) {
             wholeEntries[object] = entry;
         }

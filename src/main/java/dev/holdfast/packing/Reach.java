@@ -16,7 +16,6 @@ final class Reach {
 
     Reach(Graph graph, int[] landmarks) throws IOException {
         this.graph = graph;
-
         for (int commit : landmarks) {
             bitmaps.put(commit, from(commit).compressed());
         }

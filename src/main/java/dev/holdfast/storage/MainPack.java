@@ -1,18 +1,16 @@
 package dev.holdfast.storage;
 
 import dev.holdfast.packing.Rewrite;
-import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Makes a replica's pack with bitmaps anew, by a {@link Rewrite} of all its packs, and tells damage from other failures. */
+/** Makes a replica's pack with bitmaps anew, by a {@link Rewrite} of all its packs. */
 final class MainPack {
     private MainPack() {}
 
@@ -28,12 +26,6 @@ final class MainPack {
             PackIndex index = PackFiles.index(pack);
             store.install(pack, List.of());
             return index;
-        } catch (MissingObjectException e) {
-            if (hasSoundCopy(packs, e.getObjectId())) {
-                throw Cause.UNAVAILABLE.because("Housekeeping of repository " + store.id() + " could not load "
-                        + e.getObjectId().name() + ", whose pack is sound. The node may lack memory or open files.");
-            }
-            throw e;
         }
     }
 
@@ -55,15 +47,5 @@ final class MainPack {
         if (!PackCopy.intact(file)) {
             throw new Damage(ReplicaState.CORRUPT, store.id(), file.getFileName() + " has the wrong checksum");
         }
-    }
-
-    /** JGit calls an object missing whatever kept it from loading. */
-    private static boolean hasSoundCopy(List<Path> packs, ObjectId id) throws IOException {
-        for (Path pack : packs) {
-            if (PackFiles.index(pack).hasObject(id) && PackCopy.intact(PackFiles.part(pack, PackFiles.PACK))) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -66,10 +66,11 @@ public final class PackCopy {
         }
     }
 
-    /** Whether each file of a pack with bitmaps has its checksum. */
+    /** Whether each file that a pack has ends in its checksum. */
     static boolean allIntact(Path pack) throws IOException {
         for (String extension : PARTS) {
-            if (!intact(PackFiles.part(pack, extension))) {
+            Path file = PackFiles.part(pack, extension);
+            if (isDue(file, extension) && !intact(file)) {
                 return false;
             }
         }
@@ -82,11 +83,16 @@ public final class PackCopy {
         }
     }
 
+    /** Only a main pack has bitmaps. */
+    private static boolean isDue(Path file, String extension) {
+        return !extension.equals(PackFiles.BITMAP) || Files.exists(file);
+    }
+
     private static void open(ObjectStore store, List<Part> parts) throws IOException {
         for (Path pack : store.wholePacks()) {
             for (String extension : PARTS) {
                 Path file = PackFiles.part(pack, extension);
-                if (!extension.equals(PackFiles.BITMAP) || Files.exists(file)) {
+                if (isDue(file, extension)) {
                     parts.add(new Part(file.getFileName().toString(), extension, FileChannel.open(file)));
                 }
             }

@@ -2,6 +2,7 @@ package dev.holdfast.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
@@ -69,6 +71,8 @@ public final class Repack {
         try {
             replica.refs().compact();
             return repack.prune(source);
+        } catch (MissingObjectException e) {
+            throw repack.confirmed(e);
         } finally {
             repack.store.endRepack();
         }
@@ -81,6 +85,8 @@ public final class Repack {
             List<Path> small = PackCensus.of(replica).toMerge();
             store(repack.store, reader, typed(reader, PackFiles.contents(small, id -> false)));
             repack.retire(small, () -> {}, aside -> {});
+        } catch (MissingObjectException e) {
+            throw repack.confirmed(e);
         } finally {
             repack.store.endRepack();
         }
@@ -115,6 +121,18 @@ public final class Repack {
         return new Outcome(
                 unreachable.stream().filter(doomed).count(),
                 unreachable.stream().filter(waiting::contains).count());
+    }
+
+    /** JGit calls an object missing whatever kept it from loading. With a sound copy here, that must not pass for damage. */
+    private MissingObjectException confirmed(MissingObjectException missing) throws IOException {
+        ObjectId id = missing.getObjectId();
+        for (Path pack : store.packs().all()) {
+            if (PackFiles.index(pack).hasObject(id) && PackCopy.allIntact(pack)) {
+                throw Cause.UNAVAILABLE.because("Housekeeping of repository " + store.id() + " could not load "
+                        + id.name() + ", whose pack is sound. The node may lack memory or open files.");
+            }
+        }
+        return missing;
     }
 
     private Live storeLive(Set<ObjectId> committed, Retention retention) throws IOException {

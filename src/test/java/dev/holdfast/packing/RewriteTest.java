@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -28,6 +29,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.storage.pack.PackConfig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -183,6 +185,21 @@ class RewriteTest {
         assertThatThrownBy(() -> store.rewrite(commits, List.of())).isInstanceOf(MissingObjectException.class);
     }
 
+    @Test
+    void damageInALargeFileThatIsARootIsNamedAsSuch() throws IOException {
+        byte[] content = new byte[PackConfig.DEFAULT_BIG_FILE_THRESHOLD];
+        Store store = new Store();
+        store.receive(new HandmadePack().whole(Constants.OBJ_BLOB, content.length, content));
+        String file = new ObjectInserter.Formatter()
+                .idFor(Constants.OBJ_BLOB, content)
+                .name();
+        byte[] damaged = Files.readAllBytes(store.file(".pack"));
+        Arrays.fill(damaged, 20, 40, (byte) -1);
+        store.replacePack(damaged);
+
+        assertThatThrownBy(() -> store.rewrite(List.of(), List.of(file))).isInstanceOf(CorruptObjectException.class);
+    }
+
     /** The newest commit is pruned, so some objects are copied, some encoded anew, and some dropped. */
     @Test
     void aFlippedBitFailsItOrDoesNoHarm() throws IOException {
@@ -193,14 +210,12 @@ class RewriteTest {
         Store store = new Store();
         store.receive(git, commits.subList(3, 4), OFFSETS, "--no-reuse-delta");
         Random random = new Random(1);
-        Path pack = store.file(".pack");
-        byte[] sound = Files.readAllBytes(pack);
+        byte[] sound = Files.readAllBytes(store.file(".pack"));
         int failures = 0;
         for (int turn = 0; turn < Integer.getInteger("flips", 100); turn++) {
             byte[] damaged = sound.clone();
             damaged[random.nextInt(sound.length)] ^= (byte) (1 << random.nextInt(8));
-            Files.delete(pack);
-            Files.write(pack, damaged);
+            store.replacePack(damaged);
             try {
                 assertHolds(store.rewrite(kept, List.of()), reachable);
             } catch (CorruptObjectException | IncorrectObjectTypeException | MissingObjectException e) {

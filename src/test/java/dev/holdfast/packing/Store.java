@@ -58,6 +58,13 @@ final class Store {
         }
     }
 
+    /** Git leaves it read-only. */
+    void replacePack(byte[] content) throws IOException {
+        Path pack = file(".pack");
+        Files.delete(pack);
+        Files.write(pack, content);
+    }
+
     FileRepository open() throws IOException {
         return new FileRepository(git.directory().toFile());
     }
