@@ -1,12 +1,13 @@
 package dev.holdfast.packing;
 
-import java.io.ByteArrayOutputStream;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.zip.CRC32;
-import java.util.zip.DeflaterOutputStream;
+import java.util.zip.DeflaterInputStream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -27,13 +28,12 @@ public final class EntryWriter extends OutputStream {
         this.out = out;
     }
 
-    /** One entry that holds an object whole. */
-    public static byte[] whole(int type, byte[] content) throws IOException {
-        ByteArrayOutputStream entry = new ByteArrayOutputStream();
-        EntryWriter writer = new EntryWriter(entry);
-        writer.beginWhole(type, content.length);
-        writer.compress(content);
-        return entry.toByteArray();
+    /** Writes one entry that holds an object whole, for a pack that the caller hashes. */
+    public static void writeWhole(int type, long size, InputStream content, OutputStream out) throws IOException {
+        ByteBuffer header = ByteBuffer.allocate(MAX_HEADER);
+        putTypeAndSize(header, type, size);
+        out.write(header.array(), 0, header.position());
+        deflate(content, out);
     }
 
     void beginPack(int entries) throws IOException {
@@ -52,28 +52,26 @@ public final class EntryWriter extends OutputStream {
     }
 
     void beginWhole(int type, long size) throws IOException {
-        putTypeAndSize(type, size);
+        putTypeAndSize(header, type, size);
         writeHeader();
     }
 
     /** For a base that has been written. */
     void beginDelta(long baseOffset, long size) throws IOException {
-        putTypeAndSize(Constants.OBJ_OFS_DELTA, size);
+        putTypeAndSize(header, Constants.OBJ_OFS_DELTA, size);
         putDistance(offset - baseOffset, 0);
         writeHeader();
     }
 
     /** For a base that is to come. */
     void beginDelta(ObjectId base, long size) throws IOException {
-        putTypeAndSize(Constants.OBJ_REF_DELTA, size);
+        putTypeAndSize(header, Constants.OBJ_REF_DELTA, size);
         base.copyRawTo(header);
         writeHeader();
     }
 
     void compress(byte[] data) throws IOException {
-        try (OutputStream deflating = new DeflaterOutputStream(this)) {
-            deflating.write(data);
-        }
+        deflate(new ByteArrayInputStream(data), this);
     }
 
     /** Ends the pack with its checksum, and gives that. */
@@ -96,7 +94,13 @@ public final class EntryWriter extends OutputStream {
         offset += length;
     }
 
-    private void putTypeAndSize(int type, long size) {
+    private static void deflate(InputStream content, OutputStream out) throws IOException {
+        try (InputStream deflated = new DeflaterInputStream(content)) {
+            deflated.transferTo(out);
+        }
+    }
+
+    private static void putTypeAndSize(ByteBuffer header, int type, long size) {
         long next = (type << 4) | (size & 15);
         for (long rest = size >>> 4; rest != 0; rest >>>= 7) {
             header.put((byte) (next | 128));

@@ -3,6 +3,8 @@ package dev.holdfast.storage;
 import dev.holdfast.packing.EntryWriter;
 import dev.holdfast.packing.IndexLine;
 import dev.holdfast.problem.ErrorCode;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -260,7 +262,9 @@ final class IncomingPack extends PackParser implements Closeable {
     protected boolean onAppendBase(int type, byte[] data, PackedObjectInfo base) throws IOException {
         ((Entry) base).appended = true;
         lastAppended = base;
-        byte[] bytes = EntryWriter.whole(type, data);
+        ByteArrayOutputStream entry = new ByteArrayOutputStream();
+        EntryWriter.writeWhole(type, data.length, new ByteArrayInputStream(data), entry);
+        byte[] bytes = entry.toByteArray();
         crc.reset();
         crc.update(bytes);
         base.setCRC((int) crc.getValue());

@@ -1,13 +1,13 @@
 package dev.holdfast.upkeep;
 
-import java.io.FilterOutputStream;
+import dev.holdfast.packing.EntryWriter;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
-import java.util.zip.DeflaterOutputStream;
 import org.eclipse.jgit.lib.Constants;
 
 /**
@@ -48,9 +48,8 @@ final class BackupPack extends OutputStream {
 
     void finishWith(Path blob) throws IOException {
         passOn();
-        writeObjectHead(Files.size(blob));
-        try (OutputStream deflating = new DeflaterOutputStream(new Unclosed(out))) {
-            Files.copy(blob, deflating);
+        try (InputStream content = Files.newInputStream(blob)) {
+            EntryWriter.writeWhole(Constants.OBJ_BLOB, Files.size(blob), content, out);
         }
         out.on(false);
         out.write(out.getMessageDigest().digest());
@@ -65,29 +64,5 @@ final class BackupPack extends OutputStream {
         out.write(held.array(), 0, ready);
         held.flip().position(ready);
         held.compact();
-    }
-
-    /** The type and four bits of the size, and then seven bits a byte. */
-    private void writeObjectHead(long size) throws IOException {
-        int next = (Constants.OBJ_BLOB << 4) | (int) (size & 0x0f);
-        for (long rest = size >>> 4; rest != 0; rest >>>= 7) {
-            out.write(next | 0x80);
-            next = (int) (rest & 0x7f);
-        }
-        out.write(next);
-    }
-
-    private static final class Unclosed extends FilterOutputStream {
-        Unclosed(OutputStream out) {
-            super(out);
-        }
-
-        @Override
-        public void write(byte[] bytes, int offset, int length) throws IOException {
-            out.write(bytes, offset, length);
-        }
-
-        @Override
-        public void close() {}
     }
 }
