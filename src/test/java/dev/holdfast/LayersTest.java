@@ -25,7 +25,7 @@ class LayersTest {
             Set.of("replicas"),
             Set.of("catalog", "pins", "reflog"),
             Set.of("storage"),
-            Set.of("jobs", "lease", "nodes", "packing"),
+            Set.of("jobs", "lease", "nodes"),
             Set.of("events"),
             Set.of("access"),
             Set.of("db"),

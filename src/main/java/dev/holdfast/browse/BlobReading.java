@@ -34,15 +34,12 @@ public class BlobReading implements Storage.TransferHandler<BlobReading.ReadBlob
 
     @Override
     public Uni<Multi<Buffer>> open(ReadBlob transfer, Multi<Buffer> input) {
-        return serving.stream(
-                transfer.target(),
-                input,
-                (replica, in, out) -> replica.objects().reading(() -> copy(replica, transfer.blob(), out)));
+        return serving.stream(transfer.target(), input, (replica, in, out) -> copy(replica, transfer.blob(), out));
     }
 
     /** The blob was found by an earlier call, perhaps on another replica. That it has been pruned since is no damage. */
     private static void copy(LocalReplica replica, Sha blob, OutputStream out) throws IOException {
-        if (replica.objects().find(List.of(blob)).isEmpty()) {
+        if (!replica.objects().absent(List.of(blob)).isEmpty()) {
             throw ErrorCode.NOT_FOUND.because("The file's commit has been pruned.");
         }
         try (ObjectReader reader = replica.objects().reader()) {

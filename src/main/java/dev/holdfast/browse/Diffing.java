@@ -43,10 +43,7 @@ public class Diffing implements Storage.TransferHandler<Diffing.Diff> {
 
     @Override
     public Uni<Multi<Buffer>> open(Diff transfer, Multi<Buffer> input) {
-        return serving.stream(
-                transfer.target(),
-                input,
-                (replica, in, out) -> replica.objects().reading(() -> write(replica, transfer.options(), out)));
+        return serving.stream(transfer.target(), input, (replica, in, out) -> write(replica, transfer.options(), out));
     }
 
     private static void write(LocalReplica replica, Options options, OutputStream out) throws IOException {

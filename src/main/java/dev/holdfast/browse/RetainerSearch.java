@@ -81,15 +81,11 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
 
     @Override
     public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
-        return serving.stream(
-                request.target(),
-                input,
-                (replica, in, out) -> replica.objects().reading(() -> {
-                    try (Ancestry ancestry = new Ancestry(replica, request.commit(), memory)) {
-                        out.write(protocol.encode(new Search(request, ancestry).run())
-                                .getBytes());
-                    }
-                }));
+        return serving.stream(request.target(), input, (replica, in, out) -> {
+            try (Ancestry ancestry = new Ancestry(replica, request.commit(), memory)) {
+                out.write(protocol.encode(new Search(request, ancestry).run()).getBytes());
+            }
+        });
     }
 
     private record PinKey(RepositoryId repository, Sha sha) {}

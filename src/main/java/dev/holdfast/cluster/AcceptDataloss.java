@@ -13,11 +13,11 @@ import dev.holdfast.replicas.Disks;
 import dev.holdfast.replicas.Failures;
 import dev.holdfast.storage.Damage;
 import dev.holdfast.storage.Inspection;
+import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.PeerProtocol;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
-import dev.holdfast.storage.Stamp;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Target;
 import dev.holdfast.storage.Version;
@@ -119,19 +119,19 @@ public class AcceptDataloss implements Storage.TransferHandler<AcceptDataloss.Ac
 
     private Uni<AcceptDatalossPlan> plan(Repository repository) {
         return disks.transfer(repository.target(), replica -> {
-                    requireAllRefs(replica.stamp());
+                    requireAllRefs(replica);
                     Inspection.run(replica);
                     AcceptDatalossPlan plan = planner.compare(replica);
                     // A rebuild may have cleared them away meanwhile.
-                    requireAllRefs(replica.stamp());
+                    requireAllRefs(replica);
                     return plan;
                 })
                 .onFailure(Damage.class)
                 .transform(damage -> unfit(damage.detail()));
     }
 
-    private void requireAllRefs(Stamp stamp) {
-        if (stamp.partial()) {
+    private void requireAllRefs(LocalReplica replica) {
+        if (replica.stamp().partial() || replica.refs().damaged()) {
             throw unfit("It was still being copied or repaired, and has not all its refs.");
         }
     }

@@ -63,7 +63,7 @@ record AcceptDatalossPlan(
             RepositoryId id = stamp.id();
             boolean ahead =
                     generations.standing(database, id, stamp.version()).await().indefinitely() == Standing.NEVER_ISSUED;
-            Map<RefName, Sha> onDisk = RefStore.values(replica.refs().visible().values());
+            Map<RefName, Sha> onDisk = RefStore.values(replica.refs().asFound().values());
             List<Sha> lost = new ArrayList<>();
             List<Sha> found = new ArrayList<>();
             for (String shard : RefShards.KEEP_AROUND) {

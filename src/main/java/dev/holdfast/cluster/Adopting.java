@@ -18,6 +18,7 @@ import dev.holdfast.storage.BareRepository;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.FoundRefs;
 import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.PackResources;
 import dev.holdfast.storage.PeerProtocol;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.RepositoryId;
@@ -55,6 +56,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
     private final OpenReplicas replicas;
     private final Workers workers;
     private final Disk disk;
+    private final PackResources resources;
     private final PeerProtocol protocol;
     private final String self;
 
@@ -65,6 +67,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
             OpenReplicas replicas,
             Workers workers,
             Disk disk,
+            PackResources resources,
             PeerProtocol protocol,
             Membership membership) {
         this.database = database;
@@ -73,6 +76,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
         this.replicas = replicas;
         this.workers = workers;
         this.disk = disk;
+        this.resources = resources;
         this.protocol = protocol;
         this.self = membership.self();
     }
@@ -113,7 +117,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
         }
         Optional<Stamp> trusted = former.filter(stamp ->
                 stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
-        Takeover.Taken taken = Takeover.run(directory, unused.id(), disk);
+        Takeover.Taken taken = Takeover.run(directory, unused.id(), trusted, resources);
         Optional<String> branch = taken.refs().defaultBranch();
         Target target = new Target(
                 unused.id(),
@@ -121,7 +125,8 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
                 adopt.replicaPath(),
                 unused.version(),
                 branch.orElse(unused.defaultBranch()));
-        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, false).write(directory);
+        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, taken.digest(), false)
+                .write(directory);
         NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
         database.transaction(transaction -> loading.register(
                                 transaction, wanted, new Site(target, List.of(self)), chunks(taken.refs()))

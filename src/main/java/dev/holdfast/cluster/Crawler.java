@@ -15,6 +15,7 @@ import dev.holdfast.reflog.Generations;
 import dev.holdfast.reflog.Generations.Standing;
 import dev.holdfast.replicas.DamageReports;
 import dev.holdfast.replicas.Replication;
+import dev.holdfast.replicas.StampRepair;
 import dev.holdfast.storage.Damage;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.DurableFiles;
@@ -45,6 +46,7 @@ class Crawler {
     private final Directories directories;
     private final Generations generations;
     private final DamageReports reports;
+    private final StampRepair stamps;
     private final Jobs jobs;
     private final Workers workers;
     private final Disk disk;
@@ -57,6 +59,7 @@ class Crawler {
             Directories directories,
             Generations generations,
             DamageReports reports,
+            StampRepair stamps,
             Jobs jobs,
             Workers workers,
             Disk disk,
@@ -65,6 +68,7 @@ class Crawler {
         this.directories = directories;
         this.generations = generations;
         this.reports = reports;
+        this.stamps = stamps;
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
@@ -116,7 +120,7 @@ class Crawler {
                 return Uni.createFrom().voidItem();
             }
             if (!sighting.gone()) {
-                return report(repository, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
+                return restampOrReport(expected, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
             }
             // A new repository's row comes before its directories, and an empty one is made whenever it is needed.
             return repository.generation() == 0 && state == ReplicaState.SOUND
@@ -137,7 +141,7 @@ class Crawler {
     private Uni<Void> compare(Expected expected, Stamp stamp) {
         Repository repository = expected.repository();
         if (!stamp.belongsTo(repository.id(), repository.origin())) {
-            return report(repository, ReplicaState.AHEAD, "its directory holds another repository");
+            return restampOrReport(expected, ReplicaState.AHEAD, "its directory holds another repository");
         }
         Uni<Standing> standing = stamp.version().equals(repository.version())
                 ? Uni.createFrom().item(Standing.ISSUED)
@@ -162,6 +166,15 @@ class Crawler {
         return stamp.version().equals(repository.version())
                 ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
                 : jobs.cover(database, job, Duration.ZERO);
+    }
+
+    private Uni<Void> restampOrReport(Expected expected, ReplicaState state, String finding) {
+        Repository repository = expected.repository();
+        return stamps.attempt(repository.target(), expected.replica())
+                .chain(stamped -> stamped
+                        ? jobs.enqueue(database, Replication.job(repository.id(), self), Duration.ZERO)
+                                .replaceWithVoid()
+                        : report(repository, state, finding));
     }
 
     private Uni<Void> report(Repository repository, ReplicaState state, String finding) {

@@ -71,6 +71,15 @@ public class RefLog {
                 WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id.value(), generation);
     }
 
+    /** The values that refs were given after a generation. */
+    public Uni<List<Sha>> writtenAfter(Sql sql, RepositoryId id, long generation) {
+        return sql.list(
+                "SELECT DISTINCT new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND new_sha IS NOT NULL",
+                row -> new Sha(row.getString(0)),
+                id.value(),
+                generation);
+    }
+
     /** Goes through all that refs have let go of, a page at a time. */
     public Uni<Void> forEachLetGo(Sql sql, RepositoryId id, Consumer<LetGo> action) {
         return Loops.pages(

@@ -50,7 +50,7 @@ public class Preparing implements Storage.CallHandler<Preparing.Prepare, Prepari
     @Override
     public Uni<Holdings> handle(Prepare call) {
         return serving.call(call.target(), replica -> {
-            Map<Sha, ObjectType> found = replica.objects().find(call.wants());
+            Map<Sha, ObjectType> found = replica.objects().findWhole(call.wants());
             if (call.needsRoom() && !found.isEmpty()) {
                 disk.requireRoom();
             }

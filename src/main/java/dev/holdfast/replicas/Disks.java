@@ -1,5 +1,7 @@
 package dev.holdfast.replicas;
 
+import dev.holdfast.problem.QuietLog;
+import dev.holdfast.storage.Damage;
 import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.OpenReplicas;
 import dev.holdfast.storage.Target;
@@ -15,6 +17,7 @@ import java.io.OutputStream;
 /** Work on this node's replicas as they are, off the event loop. Damage that it meets is reported. */
 @Singleton
 public class Disks {
+    private final QuietLog quiet = new QuietLog(Disks.class);
     private final Workers workers;
     private final OpenReplicas replicas;
     private final DamageReports reports;
@@ -33,12 +36,12 @@ public class Disks {
 
     /** For something short. */
     public <T> Uni<T> call(Target target, OpenReplicas.Work<T> work) {
-        return reporting(target, workers.call(() -> replicas.use(target, work)));
+        return reporting(target, workers.call(() -> use(target, work)));
     }
 
     /** For something long. */
     public <T> Uni<T> transfer(Target target, OpenReplicas.Work<T> work) {
-        return reporting(target, workers.transfer(() -> replicas.use(target, work)));
+        return reporting(target, workers.transfer(() -> usePatiently(target, work)));
     }
 
     /** For the output of a client's transfer. Refuses at once if that could not start now. */
@@ -52,12 +55,31 @@ public class Disks {
     }
 
     private Workers.Piping piping(Target target, Streaming work) {
-        return (in, out) -> replicas.use(target, replica -> {
+        return (in, out) -> usePatiently(target, replica -> {
             work.run(replica, in, out);
             return true;
         });
     }
 
+    /** Long work can wait for a damaged index to be rebuilt. */
+    private <T> T usePatiently(Target target, OpenReplicas.Work<T> work) {
+        return use(target, replica -> {
+            replica.objects().awaitIndexes();
+            return work.run(replica);
+        });
+    }
+
+    /** Damage is reported from here too, since the caller may have left, and would then never hear of the failure. */
+    private <T> T use(Target target, OpenReplicas.Work<T> work) {
+        try {
+            return replicas.use(target, work);
+        } catch (Damage damage) {
+            quiet.start("Reporting damage", reports.report(target.id(), damage));
+            throw damage;
+        }
+    }
+
+    /** The report is stored before the failure is passed on, so that the client's next try goes to another replica. */
     private Multi<Buffer> reporting(Target target, Multi<Buffer> output) {
         return output.onFailure().call(failure -> reports.report(target.id(), failure));
     }

@@ -11,6 +11,7 @@ import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.Inspection;
+import dev.holdfast.storage.ReplicaFactory;
 import dev.holdfast.storage.ReplicaFactory.Occupant;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
@@ -21,7 +22,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** Checks this node's replica in full, and replaces it with a copy of a good one if it is corrupt. */
+/** Checks this node's replica in full. A corrupt one is replaced with a copy of a current one, or salvaged if there is none. */
 @Singleton
 public class Repair {
     private final SingleFlight<RepositoryId, Void> flights = new SingleFlight<>();
@@ -31,6 +32,7 @@ public class Repair {
     private final Converger converger;
     private final RefAudit audit;
     private final Seeding seeding;
+    private final Salvaging salvaging;
     private final Disks disks;
     private final Recovery recovery;
     private final PinQueries pins;
@@ -44,6 +46,7 @@ public class Repair {
             Converger converger,
             RefAudit audit,
             Seeding seeding,
+            Salvaging salvaging,
             Disks disks,
             Recovery recovery,
             PinQueries pins,
@@ -55,6 +58,7 @@ public class Repair {
         this.converger = converger;
         this.audit = audit;
         this.seeding = seeding;
+        this.salvaging = salvaging;
         this.disks = disks;
         this.recovery = recovery;
         this.pins = pins;
@@ -68,36 +72,48 @@ public class Repair {
                 id,
                 () -> catalog.placement(id)
                         .chain(placement -> inspect(placement.target())
+                                .replaceWith(isCorrupt(placement))
                                 .onFailure(Problem.is(ErrorCode.CORRUPT))
-                                .recoverWithUni(damage -> replace(id, Problem.of(damage)))
+                                .recoverWithUni(
+                                        damage -> mend(id, Problem.of(damage)).replaceWith(true))
+                                .call(() -> salvaging.forgetLoss(id))
                                 .call(() -> replicas.verified(database, id, self))
-                                .call(() -> wasCorrupt(placement)
+                                .chain(wasCorrupt -> wasCorrupt
                                         ? recovery.replicaMended(id)
                                         : Uni.createFrom().voidItem())));
     }
 
+    /** The objects are read even if the refs already show damage, since a salvage must know every damaged pack. */
     private Uni<Void> inspect(Target target) {
+        Uni<Boolean> objects = Uni.createFrom()
+                .deferred(() -> disks.transfer(target, replica -> {
+                    Inspection.run(replica);
+                    return true;
+                }));
         return converger
                 .reach(target)
                 .call(() -> audit.run(target))
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithUni(damage -> objects.chain(() -> Problem.of(damage).uni()))
+                .call(() -> objects)
                 .call(() -> disks.transfer(target, replica -> {
-                    Inspection.run(replica);
+                    ReplicaFactory.deleteReplaced(replica);
                     return true;
                 }));
     }
 
     /** Converging has shown that the replica is not ahead, or that its stamp is unreadable, in which case it is only moved aside. */
-    private Uni<Void> replace(RepositoryId id, Problem damage) {
+    private Uni<Void> mend(RepositoryId id, Problem damage) {
         Problem noGoodCopy = Cause.UNAVAILABLE.because(damage.detail() + " There is no current replica to copy.");
-        return catalog.placement(id)
-                .chain(placement -> placement
-                                .on(self)
-                                .filter(own -> own.state() == ReplicaState.CORRUPT)
-                                .isEmpty()
-                        ? noGoodCopy.uni()
-                        : handOver(placement)
-                                .chain(occupant -> seeding.copy(placement, occupant, noGoodCopy))
-                                .chain(() -> inspect(placement.target())));
+        return catalog.placement(id).chain(placement -> {
+            if (!isCorrupt(placement)) {
+                return noGoodCopy.uni();
+            }
+            Uni<Void> mended = placement.nodes(placement::isCurrent).isEmpty()
+                    ? salvaging.run(placement.target(), noGoodCopy)
+                    : handOver(placement).chain(occupant -> seeding.copy(placement, occupant, noGoodCopy));
+            return mended.chain(() -> inspect(placement.target()));
+        });
     }
 
     /** The commit of an unwritten pin may exist only here. Unless the others could take all such, the directory is not obsolete. */
@@ -113,7 +129,7 @@ public class Repair {
                         .recoverWithItem(Occupant.SET_ASIDE));
     }
 
-    private boolean wasCorrupt(Placement placement) {
+    private boolean isCorrupt(Placement placement) {
         return placement
                 .on(self)
                 .filter(own -> own.state() == ReplicaState.CORRUPT)

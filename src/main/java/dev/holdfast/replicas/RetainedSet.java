@@ -8,6 +8,7 @@ import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.reflog.RefLog;
 import dev.holdfast.reflog.Refs;
+import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Retention;
 import dev.holdfast.storage.Sha;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -55,15 +57,26 @@ public class RetainedSet {
     public Retention.Source source(RepositoryId id, Duration grace, Instant requestedAt) {
         return new Retention.Source() {
             @Override
-            public void forEachRefTarget(Consumer<Sha> action) {
+            public void forEachRef(BiConsumer<RefName, Sha> action) {
                 block(Loops.pages(
                                 after -> refs.list(database, id, "", after, PAGE),
                                 Refs.Ref::name,
-                                page -> visit(page.stream().map(Refs.Ref::sha), action))
+                                page -> visit(page, ref -> action.accept(ref.name(), ref.sha())))
                         .call(() -> Loops.pages(
                                 after -> pins.written(database, id, "", after, PAGE),
                                 sha -> sha,
-                                page -> visit(page.stream(), action))));
+                                page -> visit(page, sha -> action.accept(RefName.keepAround(sha), sha)))));
+            }
+
+            @Override
+            public List<Sha> writtenAfter(long appliedGeneration) {
+                return block(log.writtenAfter(database, id, appliedGeneration)
+                        .call(() -> requireLog(id, appliedGeneration)));
+            }
+
+            @Override
+            public List<Sha> awaited() {
+                return block(pins.awaited(database, id));
             }
 
             @Override
@@ -89,7 +102,7 @@ public class RetainedSet {
                 .chain(awaited -> log.touchedAfter(database, id, generation)
                         .map(touched -> Stream.concat(awaited.stream(), touched.stream())
                                 .toList()))
-                .call(() -> log.reaches(database, id, generation).invoke(whole -> requireLog(id, whole)));
+                .call(() -> requireLog(id, generation));
     }
 
     /** The span is read again at the end, since the log may be trimmed meanwhile. */
@@ -112,14 +125,17 @@ public class RetainedSet {
         });
     }
 
-    private static void requireLog(RepositoryId id, boolean whole) {
-        if (!whole) {
-            throw Cause.UNAVAILABLE.because("The ref log of repository " + id + " was cut short during housekeeping.");
-        }
+    private Uni<?> requireLog(RepositoryId id, long generation) {
+        return log.reaches(database, id, generation).invoke(whole -> {
+            if (!whole) {
+                throw Cause.UNAVAILABLE.because(
+                        "The ref log of repository " + id + " was cut short during housekeeping.");
+            }
+        });
     }
 
-    private static Uni<Void> visit(Stream<Sha> shas, Consumer<Sha> action) {
-        return Uni.createFrom().voidItem().invoke(() -> shas.forEach(action));
+    private static <T> Uni<Void> visit(List<T> page, Consumer<T> action) {
+        return Uni.createFrom().voidItem().invoke(() -> page.forEach(action));
     }
 
     /** Each statement has its own deadline. */

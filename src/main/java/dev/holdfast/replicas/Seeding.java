@@ -31,7 +31,7 @@ import java.util.List;
 
 /** Gives this node's replica its directory: an empty one at generation 0, and else a copy of a current replica's objects. */
 @Singleton
-public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
+public class Seeding implements Storage.TransferHandler<Seeding.CopyFiles> {
     private final Database database;
     private final Replicas replicas;
     private final Storages storages;
@@ -41,6 +41,7 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     private final Workers workers;
     private final Disks disks;
     private final DamageReports reports;
+    private final StampRepair stamps;
 
     Seeding(
             Database database,
@@ -51,7 +52,8 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
             OpenReplicas open,
             Workers workers,
             Disks disks,
-            DamageReports reports) {
+            DamageReports reports,
+            StampRepair stamps) {
         this.database = database;
         this.replicas = replicas;
         this.storages = storages;
@@ -61,18 +63,19 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
         this.workers = workers;
         this.disks = disks;
         this.reports = reports;
+        this.stamps = stamps;
     }
 
     /** Asks a replica for a {@link PackCopy}. */
-    public record CopyPacks(Target target) implements Storage.Transfer {}
+    public record CopyFiles(Target target) implements Storage.Transfer {}
 
     @Override
-    public Class<CopyPacks> type() {
-        return CopyPacks.class;
+    public Class<CopyFiles> type() {
+        return CopyFiles.class;
     }
 
     @Override
-    public Uni<Multi<Buffer>> open(CopyPacks transfer, Multi<Buffer> input) {
+    public Uni<Multi<Buffer>> open(CopyFiles transfer, Multi<Buffer> input) {
         return disks.call(transfer.target(), LocalReplica::stamp)
                 .map(there -> disks.copy(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
     }
@@ -92,11 +95,19 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
                                 })
                                 .replaceWithVoid();
                     }
-                    return reports.report(target.id(), failure)
-                            .chain(() -> missing
-                                    ? copy(placement, Occupant.STAYS, (Damage) failure)
-                                    : Uni.createFrom().failure(failure));
+                    return missing
+                            ? reports.report(target.id(), failure)
+                                    .chain(() -> copy(placement, Occupant.STAYS, (Damage) failure))
+                            : restamp(placement, (Damage) failure);
                 });
+    }
+
+    private Uni<Void> restamp(Placement placement, Damage otherwise) {
+        return stamps.attempt(
+                        placement.target(), placement.on(membership.self()).orElseThrow())
+                .chain(stamped -> stamped
+                        ? Uni.createFrom().voidItem()
+                        : reports.report(placement.id(), otherwise).chain(otherwise::uni));
     }
 
     /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
@@ -120,7 +131,7 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyPacks> {
     /** Asks nothing of the catalog, and tells it nothing. */
     public Uni<Void> copyFrom(String source, Target target, Occupant occupant) {
         return storages.of(source)
-                .open(new CopyPacks(target), Multi.createFrom().empty())
+                .open(new CopyFiles(target), Multi.createFrom().empty())
                 .chain(packs -> workers.transfer(() -> {
                     try (InputStream in = new SubscribingInputStream(packs, Pulls.PATIENCE)) {
                         factory.createFrom(target, in, occupant);

@@ -15,6 +15,7 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Work on this node's replicas that must see a version. A replica that has not applied it converges first: that is Fresh. */
 @Singleton
@@ -23,9 +24,17 @@ public class Serving {
     private final OpenReplicas replicas;
     private final Disks disks;
     private final Converger converger;
+    private final DamageReports reports;
     private final Duration patience;
 
-    Serving(Workers workers, OpenReplicas replicas, Disks disks, Converger converger, Settings settings) {
+    Serving(
+            Workers workers,
+            OpenReplicas replicas,
+            Disks disks,
+            Converger converger,
+            DamageReports reports,
+            Settings settings) {
+        this.reports = reports;
         this.workers = workers;
         this.replicas = replicas;
         this.disks = disks;
@@ -40,14 +49,17 @@ public class Serving {
             replica.refs().pointHeadAt(target.defaultBranch());
             return work.run(replica);
         };
-        return workers.call(() -> replicas.use(
-                        target,
-                        replica -> replica.isAt(target.version())
-                                ? Optional.of(withHead.run(replica))
-                                : Optional.<T>empty()))
-                // Converging mends a missing directory and unreadable refs. What it cannot, the second try reports.
-                .onFailure(failure -> failure instanceof Damage || isOwnIoError(failure))
+        AtomicBoolean begun = new AtomicBoolean();
+        return workers.call(() -> replicas.use(target, replica -> {
+                    begun.set(replica.isAt(target.version()));
+                    return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
+                }))
+                // Converging mends a missing directory, a bad stamp and unreadable refs. What it cannot, the second try
+                // reports.
+                .onFailure(failure -> failure instanceof Damage ? !begun.get() : isOwnIoError(failure))
                 .recoverWithItem(Optional.empty())
+                .onFailure()
+                .call(failure -> reports.report(target.id(), failure))
                 .chain(done -> done.map(Uni.createFrom()::item)
                         .orElseGet(() -> converge(target).chain(() -> disks.call(target, withHead))));
     }

@@ -9,7 +9,9 @@ import dev.holdfast.problem.Problem;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
+import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,6 +31,7 @@ public class Disk {
     public static final String OWN = ".holdfast";
 
     private static final Duration RETRY_WHEN_FULL = Duration.ofSeconds(5);
+    private static final long CHECK_ROOM_EVERY = 1 << 20;
 
     private final Path root;
     private final Path identityFile;
@@ -82,11 +85,49 @@ public class Disk {
         }
     }
 
+    /** The free space above the reserve, which is negative if some of that is used. */
+    long spareBytes() {
+        return root.toFile().getUsableSpace() - minFreeBytes;
+    }
+
     public void requireRoom() {
-        if (root.toFile().getUsableSpace() < minFreeBytes) {
+        requireRoom(0);
+    }
+
+    /** Fails unless so many bytes more would leave the reserve free. */
+    public void requireRoom(long bytes) {
+        if (spareBytes() < bytes) {
             requirePresent();
             throw full();
         }
+    }
+
+    /** Makes a writer fail before it uses the reserve. It looks after each MiB, so a smaller file always passes. */
+    public OutputStream sparingReserve(OutputStream file) {
+        return new FilterOutputStream(file) {
+            private long unchecked;
+
+            @Override
+            public void write(int one) throws IOException {
+                write(new byte[] {(byte) one}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                unchecked += length;
+                if (unchecked >= CHECK_ROOM_EVERY) {
+                    requireRoom(CHECK_ROOM_EVERY + length);
+                    unchecked = 0;
+                }
+                out.write(bytes, offset, length);
+            }
+        };
+    }
+
+    /** Writes and syncs a file that nobody reads yet, {@linkplain #sparingReserve sparing the reserve}. */
+    public void write(Path file, DurableFiles.Content content) throws IOException {
+        DurableFiles.write(sparingReserve(Files.newOutputStream(file)), content);
+        DurableFiles.sync(file);
     }
 
     /** The one place that names what JGit or the file system threw while working on a replica. */

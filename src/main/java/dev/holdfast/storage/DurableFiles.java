@@ -34,10 +34,16 @@ public final class DurableFiles {
 
     /** Writes and syncs a file that nobody reads yet. */
     public static void write(Path file, Content content) throws IOException {
-        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), Streams.CHUNK)) {
+        write(Files.newOutputStream(file), content);
+        sync(file);
+    }
+
+    /** Writes through a buffer, and closes the stream. */
+    static void write(OutputStream file, Content content) throws IOException {
+        try (file;
+                OutputStream out = new BufferedOutputStream(file, Streams.CHUNK)) {
             content.writeTo(out);
         }
-        sync(file);
     }
 
     /** Replaces a file as a whole: temporary file, sync, rename, sync the directory. */

@@ -1,6 +1,8 @@
 package dev.holdfast.storage;
 
+import dev.holdfast.problem.Problem;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,12 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
 
 /** The files below {@code objects} in a repository that is to be adopted, sorted by what becomes of them. */
 final class FoundObjects {
+    /** The name of a directory of loose objects. */
+    private static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
+
     private final Path directory;
     private final Map<Path, PackIndex> packs = new HashMap<>();
     private final Map<ObjectId, Path> loose = new HashMap<>();
@@ -29,7 +35,7 @@ final class FoundObjects {
         this.directory = directory;
     }
 
-    /** Reads every pack to its end, since one with a wrong checksum could never be copied to another replica. */
+    /** Reads every pack and index to its end, and refuses one with a wrong checksum. */
     static FoundObjects read(Path directory) throws IOException {
         FoundObjects found = new FoundObjects(directory);
         for (Path entry : DurableFiles.list(directory)) {
@@ -38,7 +44,7 @@ final class FoundObjects {
                 found.strays.add(entry);
             } else if (name.equals("pack")) {
                 found.readPacks(entry);
-            } else if (LooseObjects.FAN_OUT.matcher(name).matches()) {
+            } else if (FAN_OUT.matcher(name).matches()) {
                 found.readLoose(entry);
             } else {
                 found.strays.addAll(name.equals("info") ? DurableFiles.list(entry) : List.of(entry));
@@ -111,7 +117,9 @@ final class FoundObjects {
                     requireIntact(part);
                     others.remove(part);
                 }
-                packs.put(pack, PackFiles.index(pack));
+                packs.put(
+                        pack,
+                        PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile()));
             }
         }
         strays.addAll(others);
@@ -125,9 +133,15 @@ final class FoundObjects {
     }
 
     private static void requireIntact(Path file) throws IOException {
-        if (!PackCopy.intact(file)) {
-            throw BareRepository.refused("has the damaged file objects/pack/" + file.getFileName()
-                    + ". Repair the repository, or move that file out");
+        try (FileChannel opened = FileChannel.open(file)) {
+            if (!Checksums.intact(opened)) {
+                throw damaged(file);
+            }
         }
+    }
+
+    static Problem damaged(Path file) {
+        return BareRepository.refused("has the damaged file objects/pack/" + file.getFileName()
+                + ". Repair the repository, or move that file out");
     }
 }

@@ -1,23 +1,23 @@
 package dev.holdfast.storage;
 
-import dev.holdfast.packing.EntryWriter;
-import dev.holdfast.packing.IndexLine;
 import dev.holdfast.problem.ErrorCode;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 import org.eclipse.jgit.errors.TooLargeObjectInPackException;
-import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
@@ -25,20 +25,18 @@ import org.eclipse.jgit.lib.EmptyProgressMonitor;
 import org.eclipse.jgit.lib.InflaterCache;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.transport.PackParser;
 import org.eclipse.jgit.transport.PackedObjectInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores and indexes a pack as JGit parses it, within {@link PackLimits}. JGit's own writer knows no such limits, and makes
+ * Stores and indexes a pack as JGit parses it, or only indexes one that is stored already, within {@link PackLimits}. JGit's own writer knows no such limits, and makes
  * three system calls for each object.
  */
 final class IncomingPack extends PackParser implements Closeable {
     /** Enough for most deltas. The parser reads on if it needs more. */
     private static final int FIRST_READ = 256;
-
-    /** A delta begins with the sizes of its base and its result, in up to ten bytes each. */
-    private static final int DELTA_SIZES = 20;
 
     /** A result up to this is charged for once it is built. */
     private static final int SMALL_RESULT = 1 << 20;
@@ -46,7 +44,7 @@ final class IncomingPack extends PackParser implements Closeable {
     private final CRC32 crc = new CRC32();
     private final Inflater inflater = InflaterCache.get();
     private final DeltaBases bases = new DeltaBases();
-    private final Path pack;
+
     private final PackBuffer file;
     private final PackLimits limits;
     private byte[] checksum = new byte[0];
@@ -57,7 +55,7 @@ final class IncomingPack extends PackParser implements Closeable {
     private int headerLength;
     private boolean resolving;
 
-    private static final class Entry extends IndexLine {
+    private static final class Entry extends PackedObjectInfo {
         private final int depth;
         private boolean appended;
 
@@ -65,16 +63,35 @@ final class IncomingPack extends PackParser implements Closeable {
             super(id);
             this.depth = depth;
         }
+
+        /** JGit would write and hash it a byte at a time. */
+        @Override
+        public void copyRawTo(OutputStream out) throws IOException {
+            byte[] raw = new byte[Constants.OBJECT_ID_LENGTH];
+            copyRawTo(raw, 0);
+            out.write(raw);
+        }
     }
 
     /** The bases of a thin pack are taken from {@code store}, whose objects must equal any of the same ID. */
-    IncomingPack(ObjectDirectory store, InputStream in, Path pack, PackLimits limits) throws IOException {
-        super(new PackSnapshot(store, limits), in);
-        this.pack = pack;
-        this.file = new PackBuffer(PackFiles.part(pack, PackFiles.PACK));
+    IncomingPack(Supplier<ObjectReader> store, InputStream in, PackBuffer file, PackLimits limits) {
+        super(new ThinPackBases(store, limits), in);
+        this.file = file;
         this.limits = limits;
         setAllowThin(true);
         setNeedBaseObjectIds(true);
+    }
+
+    /** For a pack on disk, which is self-contained. */
+    static IncomingPack stored(FileChannel file, PackLimits limits) throws IOException {
+        Supplier<ObjectReader> none = () -> {
+            throw new IllegalArgumentException("it needs an object that it does not hold");
+        };
+        IncomingPack pack =
+                new IncomingPack(none, Channels.newInputStream(file.position(0)), PackBuffer.stored(file), limits);
+        pack.setAllowThin(false);
+        pack.setCheckObjectCollisions(false);
+        return pack;
     }
 
     /** Reads the stream to the pack's end, and checks each object. */
@@ -94,13 +111,19 @@ final class IncomingPack extends PackParser implements Closeable {
             throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
         }
         sorted = sort();
-        requireNoDeltaTwice();
+        // A stored pack may hold an object twice, as a base that was appended to it when it was thin.
+        if (isAllowThin()) {
+            requireNoDeltaTwice();
+        }
     }
 
-    /** Writes the index, and syncs both files. */
-    void store() throws IOException {
+    PackScan scan() {
+        return new PackScan(sorted, ObjectId.fromRaw(checksum));
+    }
+
+    /** Ends the pack file, and syncs it. */
+    void seal() throws IOException {
         file.seal(checksum);
-        DurableFiles.write(PackFiles.part(pack, PackFiles.INDEX), out -> IndexLine.writeAll(sorted, checksum, out));
     }
 
     /** By ID. Sorting the entries themselves misses the processor's cache at each comparison, so their first bits go ahead. */
@@ -240,7 +263,7 @@ final class IncomingPack extends PackParser implements Closeable {
             inflater.reset();
             InputStream content =
                     new InflaterInputStream(file.from(delta.getOffset() + headerLength), inflater, FIRST_READ);
-            limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(DELTA_SIZES)));
+            limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(PackEntries.DELTA_SIZES)));
         }
         return header;
     }
@@ -263,7 +286,7 @@ final class IncomingPack extends PackParser implements Closeable {
         ((Entry) base).appended = true;
         lastAppended = base;
         ByteArrayOutputStream entry = new ByteArrayOutputStream();
-        EntryWriter.writeWhole(type, data.length, new ByteArrayInputStream(data), entry);
+        PackFormat.writeWhole(type, data.length, new ByteArrayInputStream(data), entry);
         byte[] bytes = entry.toByteArray();
         crc.reset();
         crc.update(bytes);

@@ -1,29 +1,60 @@
 package dev.holdfast.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
+import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Ref;
 
 /** Reads all of a replica to see whether it is sound. */
 public final class Inspection {
     private Inspection() {}
 
-    /** Blocks. Fails with {@link Damage} unless every pack has its checksum and every ref has its whole history. */
+    /**
+     * Blocks. Hashes every object, and fails with {@link Damage} unless all that objects and refs refer to is there. A wrong
+     * index is put right. It looks at every pack before it fails, so that a {@link Salvage} knows all the damaged ones.
+     */
     public static void run(LocalReplica replica) throws IOException {
         ObjectStore store = replica.objects();
-        // Forgets the packs that JGit has given up on: an operator may have put them right.
-        store.database().close();
-        PackCopy.send(replica, OutputStream.nullOutputStream());
-        store.reading(() -> {
-            List<ObjectId> tips = new ArrayList<>();
-            replica.refs().visible().values().forEach(ref -> tips.add(ref.getObjectId()));
-            replica.refs().forEachKeptCommit(tips::add);
-            try (ObjectReader reader = store.reader()) {
-                Links.closure(reader, tips, id -> false);
-            }
+        PackSet packs = store.packs();
+        List<StoredPack> all = new ArrayList<>();
+        replica.lock().runPatiently(() -> {
+            store.requireOpen();
+            packs.discover();
+            all.addAll(packs.all());
         });
+        Links referredTo = new Links();
+        for (StoredPack pack : all) {
+            pack.verify(referredTo);
+        }
+        // JGit may have given up on packs that an operator has put right.
+        packs.database().close();
+        packs.requireWhole();
+
+        try (ObjectReader reader = store.reader()) {
+            for (ObjectId object : referredTo) {
+                requirePresent(reader, object);
+            }
+            for (Ref ref : replica.refs().asFound().values()) {
+                requirePresent(reader, requireNonNull(ref.getObjectId()));
+            }
+            for (String shard : RefShards.KEEP_AROUND) {
+                for (Sha pinned :
+                        replica.refs().withPrefix(RefName.KEEP_AROUND + shard).values()) {
+                    requirePresent(reader, pinned.objectId());
+                }
+            }
+        }
+        store.history().recheck();
+    }
+
+    private static void requirePresent(ObjectReader reader, ObjectId object) throws IOException {
+        if (!reader.has(object)) {
+            throw new MissingObjectException(object, "object");
+        }
     }
 }

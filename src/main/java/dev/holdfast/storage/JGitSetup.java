@@ -1,7 +1,10 @@
 package dev.holdfast.storage;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.Config;
 import org.eclipse.jgit.storage.file.FileBasedConfig;
 import org.eclipse.jgit.storage.file.WindowCacheConfig;
@@ -38,6 +41,25 @@ public final class JGitSetup {
         config.setDeltaBaseAsOffset(true);
         config.setDeltaCompress(false);
         return config;
+    }
+
+    /** For housekeeping. Its search for deltas takes an eighth of the heap at most, and passes over files that would not fit. */
+    static PackConfig searchingForDeltas() {
+        long heap = Runtime.getRuntime().maxMemory();
+        PackConfig config = packing();
+        config.setDeltaCompress(true);
+        config.setThreads(2);
+        config.setDeltaSearchMemoryLimit(heap / 20);
+        config.setDeltaCacheSize(heap / 40);
+        config.setBigFileThreshold((int) Math.min(heap / 64, 512L * MIB));
+        // Each push makes the chain of a file's deltas longer.
+        config.setCutDeltaChains(true);
+        return config;
+    }
+
+    /** Reads the packs and loose objects below a directory, and those that its alternates name. */
+    static ObjectDirectory objectDirectory(Path objects) throws IOException {
+        return new ObjectDirectory(new Config(), objects.toFile(), null, FS.DETECTED, null);
     }
 
     private static final class Isolated extends SystemReader.Delegate {

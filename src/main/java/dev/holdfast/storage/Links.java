@@ -1,6 +1,5 @@
 package dev.holdfast.storage;
 
-import dev.holdfast.packing.References;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,6 +11,7 @@ import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdOwnerMap;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -66,6 +66,19 @@ final class Links implements Iterable<Links.Link>, ObjectIdSet {
                 }
             }
         }
+    }
+
+    /** The objects in these packs, but for the {@code except}ed. */
+    static Links inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except) throws IOException {
+        Links objects = new Links();
+        for (StoredPack pack : packs) {
+            for (ObjectId id : pack.requireIndex().objects()) {
+                if (!objects.contains(id) && !except.contains(id)) {
+                    objects.add(id, reader.open(id).getType());
+                }
+            }
+        }
+        return objects;
     }
 
     /** Fails if the object is already here with another type. */

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +33,14 @@ public final class LocalReplica {
     private final RefStore refs;
     private volatile Stamp stamp;
 
-    LocalReplica(Path directory, Stamp found, ReplicaLock lock) throws IOException {
+    LocalReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources) throws IOException {
         this.directory = directory;
         this.lock = lock;
-        this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(found.version(), Stamp.Refs.UNCHECKED) : found;
-        this.refs = new RefStore(directory, lock, () -> restamp(stamp.version(), Stamp.Refs.UNCHECKED));
-        this.objects = new ObjectStore(found.id(), new PackFiles(directory), refs, lock);
+        this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(Stamp.Refs.UNCHECKED) : found;
+        this.refs = new RefStore(
+                directory, lock, this::stamp, () -> objects().reader(), () -> restamp(Stamp.Refs.UNCHECKED));
+        this.objects = new ObjectStore(
+                found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
         this.stampKey = stampKey();
         this.stampFile = FileChannel.open(directory.resolve(Stamp.FILE), StandardOpenOption.WRITE);
     }
@@ -50,7 +53,7 @@ public final class LocalReplica {
         return stamp;
     }
 
-    /** For reading objects. Refs are read through {@link #refs}, which sees a transaction whole or not at all. */
+    /** For JGit to read objects through, each checked as by {@link ObjectStore#reader}. Refs are read through {@link #refs}, which sees a transaction whole or not at all. */
     public FileRepository git() throws IOException {
         return refs.git();
     }
@@ -82,13 +85,14 @@ public final class LocalReplica {
      * another version or lacks an object that a ref needs.
      */
     public boolean advance(Version from, Version to, List<RefChange> changes) throws IOException {
-        return lock.hold(() -> isAt(from) && write(to, changes));
+        return lock.hold(() ->
+                isAt(from) && write(to, changes, peeler -> RefDigest.after(stamp.digest(), changes, peeler)));
     }
 
     /** Stops it from serving until {@link #finishRebuild}, and clears away refs that cannot be read. */
     public void beginRebuild() throws IOException {
         lock.run(() -> {
-            restamp(stamp.version(), Stamp.Refs.UNCHECKED);
+            restamp(Stamp.Refs.UNCHECKED);
             if (refs.damaged()) {
                 restamp(stamp.withoutRefs());
                 refs.resetIfDamaged();
@@ -98,7 +102,8 @@ public final class LocalReplica {
 
     /** Applies the changes made since the rebuild began, and serves again. False if it lacks an object. */
     public boolean finishRebuild(Version version, List<RefChange> changes) throws IOException {
-        return lock.hold(() -> write(version, changes));
+        return lock.hold(() -> write(
+                version, changes, peeler -> RefDigest.ofCompared(refs.asFound().values(), peeler)));
     }
 
     boolean stillThere() throws IOException {
@@ -113,7 +118,7 @@ public final class LocalReplica {
         try {
             if (stamp.refs() == Stamp.Refs.UNSYNCED && stillThere()) {
                 refs.sync();
-                restamp(stamp.version(), Stamp.Refs.SYNCED);
+                restamp(Stamp.Refs.SYNCED);
             }
         } finally {
             abandon();
@@ -127,25 +132,32 @@ public final class LocalReplica {
         stampFile.close();
     }
 
-    private boolean write(Version version, List<RefChange> changes) throws IOException {
+    private interface NewDigest {
+        long compute(TagPeeler peeler) throws IOException;
+    }
+
+    private boolean write(Version version, List<RefChange> changes, NewDigest digest) throws IOException {
         Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
         if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList())
                 .isEmpty()) {
             return false;
         }
         if (stamp.refs() == Stamp.Refs.SYNCED) {
-            restamp(stamp.version(), Stamp.Refs.UNSYNCED);
+            restamp(Stamp.Refs.UNSYNCED);
         }
-        refs.set(values);
-        if (stamp.partial()) {
-            refs.sync();
+        try (ObjectReader reader = objects.reader()) {
+            TagPeeler peeler = new TagPeeler(reader);
+            refs.set(values, peeler);
+            if (stamp.partial()) {
+                refs.sync();
+            }
+            restamp(stamp.at(version, digest.compute(peeler)));
         }
-        restamp(version, Stamp.Refs.UNSYNCED);
         return true;
     }
 
-    private void restamp(Version version, Stamp.Refs trust) throws IOException {
-        restamp(stamp.with(version, trust));
+    private void restamp(Stamp.Refs trust) throws IOException {
+        restamp(stamp.with(trust));
     }
 
     private void restamp(Stamp next) throws IOException {

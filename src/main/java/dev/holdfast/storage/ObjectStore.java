@@ -1,31 +1,27 @@
 package dev.holdfast.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.problem.Cause;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
-import org.eclipse.jgit.errors.MissingObjectException;
-import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
-import org.eclipse.jgit.internal.storage.file.Pack;
-import org.eclipse.jgit.internal.storage.file.PackIndex;
+import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Ref;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,142 +29,183 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>The store is closed:</b> whatever an object in it refers to is in it too, and synced. A pack enters only when
  * that has been checked, and pruning keeps it so. That a commit is present therefore proves that its history is
- * complete, and a pin needs no walk.
+ * complete, and a pin needs no walk. Damage to a pack ends that, so a store that knows of any calls nothing absent and takes
+ * no write.
  */
 public final class ObjectStore {
     private static final int MAX_HAVES = 1000;
 
     private final RepositoryId id;
-    private final PackFiles packs;
+    private final PackSet packs;
+    private final HistoryIndexes history;
+    private final PackResources resources;
     private final RefStore refs;
     private final ReplicaLock lock;
-    private final Map<Thread, CompletableFuture<Boolean>> readers = new ConcurrentHashMap<>();
+    private final RetiredPacks retired = new RetiredPacks();
+    private final Map<Thread, RetiredPacks.View> views = new ConcurrentHashMap<>();
+
+    /** The packs that a repack has moved aside, and may yet put back. Written under the lock. */
+    private volatile List<StoredPack> aside = List.of();
+
     /** While a repack runs, the objects that packs installed meanwhile depend on. Guarded by the lock. */
     private @Nullable List<ObjectId> lateLinks;
 
-    /** Rises before and after packs are taken away, so it is odd meanwhile. Written under the lock. */
-    private final AtomicLong removals = new AtomicLong();
-
     private boolean closed;
 
-    ObjectStore(RepositoryId id, PackFiles packs, RefStore refs, ReplicaLock lock) {
+    ObjectStore(RepositoryId id, PackSet packs, PackResources resources, RefStore refs, ReplicaLock lock) {
         this.id = id;
         this.packs = packs;
+        this.history = new HistoryIndexes(id, packs, resources);
+        this.resources = resources;
         this.refs = refs;
         this.lock = lock;
     }
 
-    /** The types of those that are here. It fails rather than leave out one that it cannot read. */
-    public Map<Sha, ObjectType> find(Collection<Sha> shas) throws IOException {
-        return lock.hold(() -> {
-            Map<Sha, ObjectType> found = new HashMap<>();
-            List<Sha> absent = new ArrayList<>();
-            try (ObjectReader reader = reader()) {
-                for (Sha sha : shas) {
-                    try {
-                        found.put(sha, ObjectType.of(reader.open(sha.objectId()).getType()));
-                    } catch (MissingObjectException e) {
-                        absent.add(sha);
-                    }
-                }
-            }
-            if (!absent.isEmpty()) {
-                requireTrulyAbsent(absent);
-            }
-            return found;
-        });
+    /** The last look at packs that are about to go, given the object directory in which they now are. */
+    interface LastCheck {
+        void run(Path aside) throws IOException;
     }
 
-    /** Those that no index lists. */
+    /** The types of those that are here. It fails rather than leave out one that it cannot read. */
+    public Map<Sha, ObjectType> find(Collection<Sha> shas) throws IOException {
+        Set<Sha> absent = Set.copyOf(absent(shas));
+        Map<Sha, ObjectType> found = new HashMap<>();
+        try (ObjectReader reader = reader()) {
+            for (Sha sha : shas) {
+                if (!absent.contains(sha)) {
+                    found.put(sha, ObjectType.of(reader.open(sha.objectId()).getType()));
+                }
+            }
+        }
+        return found;
+    }
+
+    /** As {@link #find}, for a write, which takes an object's presence for proof of its whole history. */
+    public Map<Sha, ObjectType> findWhole(Collection<Sha> shas) throws IOException {
+        packs.requireWhole();
+        return find(shas);
+    }
+
+    /** Those that are not here. It fails if damage may be the reason. */
+    public List<Sha> absent(Collection<Sha> shas) throws IOException {
+        List<Sha> lacking = lacking(shas);
+        return lacking.isEmpty() ? lacking : lock.hold(() -> requireTrulyAbsent(lacking(lacking)));
+    }
+
+    /** Those that no index lists, for whatever reason. */
     public List<Sha> lacking(Collection<Sha> shas) throws IOException {
-        ObjectDirectory database = database();
-        return shas.stream()
-                .distinct()
-                .filter(sha -> !database.has(sha.objectId()))
-                .toList();
+        List<Sha> lacking = new ArrayList<>();
+        for (Sha sha : new LinkedHashSet<>(shas)) {
+            if (!packs.holds(sha.objectId())) {
+                lacking.add(sha);
+            }
+        }
+        return lacking;
     }
 
     /** Some objects that are here, from which a peer can tell what it need not send. */
     public List<Sha> haves() throws IOException {
-        return present(someTips()).stream().map(Sha::of).toList();
+        return present(targets(refs.asFound()).limit(MAX_HAVES).toList()).stream()
+                .map(Sha::of)
+                .toList();
     }
 
     /** Writes a pack of those {@code wants} that are here, with their history down to the {@code haves}. */
     public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
-        reading(() -> {
-            try (ObjectReader reader = reader();
-                    PackWriter writer = PackingReader.writer(JGitSetup.packing(), reader)) {
-                writer.setUseBitmaps(true);
-                writer.setUseCachedPacks(true);
-                writer.setIndexDisabled(true);
-                writer.preparePack(NullProgressMonitor.INSTANCE, present(wants), present(haves));
-                writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out);
+        try (ObjectReader reader = reader();
+                PackWriter writer = new PackWriter(JGitSetup.packing(), reader)) {
+            Set<ObjectId> wanted = new HashSet<>();
+            for (Sha want : wants) {
+                if (reader.has(want.objectId())) {
+                    wanted.add(want.objectId());
+                } else {
+                    packs.requireWhole();
+                }
             }
-        });
-    }
-
-    /** Runs something that streams objects. Housekeeping waits for it before it removes the packs that it began with. */
-    public void reading(ReplicaLock.Step reader) throws IOException {
-        CompletableFuture<Boolean> done = new CompletableFuture<>();
-        readers.put(Thread.currentThread(), done);
-        try {
-            reader.run();
-        } finally {
-            readers.remove(Thread.currentThread(), done);
-            done.complete(true);
+            writer.setUseBitmaps(true);
+            writer.setUseCachedPacks(true);
+            // The reader checks all that is copied. A writer that is asked to would never copy a whole pack.
+            writer.setReuseValidatingObjects(false);
+            writer.setIndexDisabled(true);
+            writer.preparePack(NullProgressMonitor.INSTANCE, wanted, present(haves));
+            writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out);
         }
     }
 
-    public ObjectReader reader() throws IOException {
-        return database().newReader();
+    /** For long work, which would otherwise fail while a damaged index is being rebuilt. */
+    public void awaitIndexes() throws IOException {
+        packs.awaitIndexes();
+    }
+
+    /** A {@link ReplicaReader}, which also sees what has been pruned since this thread's {@link #work} began. */
+    public ObjectReader reader() {
+        return new ReplicaReader(this, requireNonNull(views.get(Thread.currentThread())));
+    }
+
+    /** Runs work that reads objects. Whatever is here when it begins stays readable for it until it ends. */
+    <T> T work(LocalReplica replica, OpenReplicas.Work<T> work) throws IOException {
+        try (RetiredPacks.View view = retired.open()) {
+            views.put(Thread.currentThread(), view);
+            return work.run(replica);
+        } finally {
+            views.remove(Thread.currentThread());
+        }
     }
 
     RepositoryId id() {
         return id;
     }
 
-    PackFiles packs() {
+    PackSet packs() {
         return packs;
     }
 
-    /** Every pack, or a failure if one has lost a file. The caller holds the lock. */
-    List<Path> wholePacks() throws IOException {
-        requireOpen();
-        List<Path> all = packs.all();
-        for (Path pack : all) {
-            for (Path file : List.of(PackFiles.part(pack, PackFiles.PACK), PackFiles.part(pack, PackFiles.INDEX))) {
-                if (Files.notExists(file)) {
-                    throw new Damage(ReplicaState.CORRUPT, id, file.getFileName() + " is gone");
-                }
-            }
-        }
-        return all;
+    HistoryIndexes history() {
+        return history;
     }
 
-    ObjectDirectory database() throws IOException {
-        return refs.git().getObjectDatabase();
+    PackResources resources() {
+        return resources;
     }
 
     Set<ObjectId> present(Collection<Sha> shas) throws IOException {
-        ObjectDirectory database = database();
-        return shas.stream().map(Sha::objectId).filter(database::has).collect(Collectors.toCollection(HashSet::new));
+        Set<ObjectId> present = new HashSet<>();
+        for (Sha sha : shas) {
+            if (packs.holds(sha.objectId())) {
+                present.add(sha.objectId());
+            }
+        }
+        return present;
     }
 
     /** Adds a synced pack. The caller has checked, under the lock, that {@code dependsOn} is all that it needs and is here. */
     void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
         lock.runPatiently(() -> {
             requireOpen();
-            database()
-                    .openPack(
-                            PackFiles.part(packs.install(pack), PackFiles.PACK).toFile());
+            packs.install(pack);
             if (lateLinks != null) {
                 lateLinks.addAll(dependsOn);
             }
         });
     }
 
+    void installBase(Path pack, Path commitGraph) throws IOException {
+        lock.runPatiently(() -> history.installWith(() -> install(pack, List.of()), commitGraph));
+    }
+
+    /** Installs a pack of exactly these objects, unless there are none. All else that they need must be here. */
+    void add(ObjectReader from, Links objects) throws IOException {
+        if (!objects.isEmpty()) {
+            try (Scratch work = packs.files().scratch();
+                    NewPack pack = NewPack.of(PackKind.INCOMING, from, objects)) {
+                install(pack.write(work, resources.disk()).orElseThrow(), List.of());
+            }
+        }
+    }
+
     /** Gives the list that fills until {@link #endRepack}. The caller holds the lock. */
-    List<ObjectId> beginRepack() {
+    List<ObjectId> beginRepack() throws IOException {
+        requireOpen();
         if (lateLinks != null) {
             throw Cause.LEASE_HELD.because("Housekeeping is already running on a replica of repository " + id + ".");
         }
@@ -180,34 +217,36 @@ public final class ObjectStore {
         lock.runPatiently(() -> lateLinks = null);
     }
 
-    void awaitCurrentReaders(Duration atMost) {
-        CompletableFuture.allOf(readers.values().toArray(CompletableFuture[]::new))
-                .completeOnTimeout(null, atMost.toMillis(), TimeUnit.MILLISECONDS)
-                .join();
-    }
-
-    /** Runs the step that takes packs away. The caller holds the lock. */
-    void removing(ReplicaLock.Step step) throws IOException {
-        removals.incrementAndGet();
+    /** Takes packs away, unless the last check fails. The caller holds the lock. */
+    void retire(List<StoredPack> going, LastCheck lastCheck) throws IOException {
+        requireOpen();
+        packs.requireWhole();
+        aside = going;
+        boolean discarded = false;
         try {
-            step.run();
+            lastCheck.run(packs.moveAside(going));
+            Scratch bin = packs.files().scratch();
+            retired.add(going, packs.discardAside(going, bin), bin);
+            discarded = true;
         } finally {
-            removals.incrementAndGet();
+            try {
+                if (!discarded) {
+                    packs.putBack(going);
+                }
+            } finally {
+                aside = List.of();
+                packs.tellJGit();
+            }
         }
     }
 
-    /** An object that is pruned while {@code work} reads it goes missing, which must not pass for damage. */
-    <T> T besidePruning(LocalReplica replica, OpenReplicas.Work<T> work) throws IOException {
-        long before = removals.get();
-        try {
-            return work.run(replica);
-        } catch (IOException | RuntimeException e) {
-            boolean missing = e instanceof MissingObjectException || e.getCause() instanceof MissingObjectException;
-            if (missing && (before % 2 == 1 || before != removals.get())) {
-                throw Cause.UNAVAILABLE.because(
-                        "Housekeeping of repository " + id + " removed what was being read. Try again.");
+    /** If the object is in a pack that is aside, waits until that pack is back or retired. */
+    void awaitFateOf(AnyObjectId object) throws IOException {
+        for (StoredPack pack : aside) {
+            if (PackSet.lists(pack, object)) {
+                lock.run(() -> {});
+                return;
             }
-            throw e;
         }
     }
 
@@ -219,34 +258,25 @@ public final class ObjectStore {
 
     void close() {
         closed = true;
+        packs.database().close();
     }
 
-    private Collection<Sha> someTips() throws IOException {
-        return RefStore.values(refs.visible().values().stream().limit(MAX_HAVES).toList())
-                .values();
+    private static Stream<Sha> targets(Map<String, Ref> refs) {
+        return refs.values().stream().map(ref -> Sha.of(requireNonNull(ref.getObjectId())));
     }
 
-    /** JGit drops a pack that it cannot read and then calls its objects missing, which must not pass for absence. */
-    private void requireTrulyAbsent(List<Sha> absent) throws IOException {
-        Map<Path, Pack> loaded = new HashMap<>();
-        database().getPacks().forEach(pack -> loaded.put(pack.getPackFile().toPath(), pack));
-        for (Path pack : packs.all()) {
-            Pack open = loaded.get(PackFiles.part(pack, PackFiles.PACK));
-            if (open == null || listsAny(open, absent)) {
-                throw new Damage(ReplicaState.CORRUPT, id, pack.getFileName() + " cannot be read");
+    /** The refs are the witness for a pack that vanished together with its line on the {@link PackList}. */
+    private List<Sha> requireTrulyAbsent(List<Sha> lacking) throws IOException {
+        if (!lacking.isEmpty()) {
+            requireOpen();
+            packs.requireWhole();
+            if (refs.trusted()
+                    && (refs.pointsAtAny(lacking)
+                            || !lacking(targets(refs.visible()).limit(MAX_HAVES).toList())
+                                    .isEmpty())) {
+                throw new Damage(ReplicaState.CORRUPT, id, "objects that its refs point at are gone");
             }
         }
-        if (!lacking(someTips()).isEmpty()) {
-            throw new Damage(ReplicaState.CORRUPT, id, "objects that its refs point at are gone");
-        }
-    }
-
-    private static boolean listsAny(Pack pack, List<Sha> shas) {
-        try {
-            PackIndex index = pack.getIndex();
-            return shas.stream().anyMatch(sha -> index.hasObject(sha.objectId()));
-        } catch (IOException unreadable) {
-            return true;
-        }
+        return lacking;
     }
 }

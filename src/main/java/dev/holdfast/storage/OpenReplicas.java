@@ -30,9 +30,11 @@ public class OpenReplicas {
     private final Map<String, Slot> slots = new LinkedHashMap<>(16, 0.75f, true);
     private final Disk disk;
     private final Workers workers;
+    private final PackResources resources;
     private final Duration lockWait;
 
-    OpenReplicas(Disk disk, Workers workers, Settings settings, MeterRegistry metrics) {
+    OpenReplicas(Disk disk, Workers workers, PackResources resources, Settings settings, MeterRegistry metrics) {
+        this.resources = resources;
         this.disk = disk;
         this.workers = workers;
         // Less than a call's deadline, so that waiting behind one stuck replica does not count against the node.
@@ -50,7 +52,7 @@ public class OpenReplicas {
     public <T> T use(Target target, Work<T> work) {
         return occupy(target.id(), target.replicaPath(), slot -> {
             LocalReplica replica = slot.open(target);
-            return replica.objects().besidePruning(replica, work);
+            return replica.objects().work(replica, work);
         });
     }
 
@@ -206,7 +208,7 @@ public class OpenReplicas {
                         ? new Damage(ReplicaState.MISSING, target.id(), "its directory is gone")
                         : new Damage(ReplicaState.CORRUPT, target.id(), "its " + Stamp.FILE + " file cannot be read");
             }
-            LocalReplica opened = new LocalReplica(directory, stamp.get(), lock);
+            LocalReplica opened = new LocalReplica(directory, stamp.get(), lock, resources);
             replica = opened;
             return opened;
         }

@@ -11,6 +11,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
+import java.util.function.UnaryOperator;
 import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +26,22 @@ final class PackBuffer implements Closeable {
     private final long[] starts = new long[slots];
     private long size;
 
-    PackBuffer(Path path) throws IOException {
-        this.file = FileChannel.open(
+    private PackBuffer(FileChannel file, OutputStream tail) {
+        this.file = file;
+        this.tail = tail;
+    }
+
+    /** A new file, whose writes pass through {@code guard}. */
+    static PackBuffer create(Path path, UnaryOperator<OutputStream> guard) throws IOException {
+        FileChannel file = FileChannel.open(
                 path, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE);
-        this.tail = new BufferedOutputStream(Channels.newOutputStream(file), Streams.CHUNK);
+        return new PackBuffer(
+                file, new BufferedOutputStream(guard.apply(Channels.newOutputStream(file)), Streams.CHUNK));
+    }
+
+    /** A file that already holds all that will be appended. */
+    static PackBuffer stored(FileChannel file) {
+        return new PackBuffer(file, OutputStream.nullOutputStream());
     }
 
     long size() {

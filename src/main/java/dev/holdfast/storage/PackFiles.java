@@ -1,6 +1,5 @@
 package dev.holdfast.storage;
 
-import dev.holdfast.packing.Rewrite;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,16 +8,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
-import org.eclipse.jgit.internal.storage.file.PackIndex;
-import org.eclipse.jgit.internal.storage.pack.PackWriter;
-import org.eclipse.jgit.lib.NullProgressMonitor;
-import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectIdSet;
 
 /**
  * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
@@ -30,6 +21,9 @@ final class PackFiles {
     static final String BITMAP = ".bitmap";
     /** Marks the pack of objects that wait for their grace period to end. */
     static final String KEEP = ".keep";
+    /** Where damaged packs are kept. */
+    static final String DAMAGED = "holdfast-damaged";
+
     /** The index is last, as it makes a pack visible. */
     private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", KEEP, ".mtimes", ".promisor", INDEX);
 
@@ -67,33 +61,6 @@ final class PackFiles {
         return pack.resolveSibling(pack.getFileName() + extension);
     }
 
-    static PackIndex index(Path pack) throws IOException {
-        return PackIndex.open(part(pack, INDEX).toFile());
-    }
-
-    /**
-     * The objects in the order in which they were written, which keeps history together in the next pack. They are read
-     * from the files, since JGit would pass over a pack that it cannot read, and that pack would then be lost.
-     */
-    static Set<ObjectId> contents(List<Path> packs, ObjectIdSet except) throws IOException {
-        List<Path> oldestFirst = packs.stream()
-                .sorted(Comparator.comparingLong(
-                        pack -> part(pack, PACK).toFile().lastModified()))
-                .toList();
-        Set<ObjectId> ids = new LinkedHashSet<>();
-        for (Path pack : oldestFirst) {
-            List<PackIndex.MutableEntry> listed = new ArrayList<>();
-            for (PackIndex.MutableEntry entry : index(pack)) {
-                if (!except.contains(entry.toObjectId())) {
-                    listed.add(entry.cloneEntry());
-                }
-            }
-            listed.sort(Comparator.comparingLong(PackIndex.MutableEntry::getOffset));
-            listed.forEach(entry -> ids.add(entry.toObjectId()));
-        }
-        return ids;
-    }
-
     /** The packs in a directory, whole or not. */
     static List<Path> in(Path directory) throws IOException {
         return DurableFiles.list(directory).stream()
@@ -104,9 +71,8 @@ final class PackFiles {
                 .toList();
     }
 
-    /** A name of its own. Two packs of the same objects differ in their bytes, and must never replace each other. */
-    static Path newName(Path directory) {
-        return directory.resolve("pack-00000000" + UUID.randomUUID().toString().replace("-", ""));
+    Path directory() {
+        return packs;
     }
 
     Path replica() {
@@ -129,26 +95,7 @@ final class PackFiles {
     Arrival arrival() throws IOException {
         requireDirectory();
         DurableFiles.createDirectories(scratch);
-        return new Arrival(newName(scratch));
-    }
-
-    /** Writes what the writer has prepared into the scratch directory, synced. */
-    static Path write(PackWriter writer, Scratch work) throws IOException {
-        Path pack = newName(work.directory().resolve("pack"));
-        DurableFiles.write(
-                part(pack, PACK),
-                out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
-        DurableFiles.write(part(pack, INDEX), writer::writeIndex);
-        return pack;
-    }
-
-    /** As the other, with bitmaps. */
-    static Path write(Rewrite rewrite, Scratch work) throws IOException {
-        Path pack = newName(work.directory().resolve("pack"));
-        DurableFiles.write(part(pack, PACK), rewrite::writePack);
-        DurableFiles.write(part(pack, INDEX), rewrite::writeIndex);
-        DurableFiles.write(part(pack, BITMAP), rewrite::writeBitmaps);
-        return pack;
+        return new Arrival(PackKind.INCOMING.newName(scratch));
     }
 
     /** Moves in a pack whose files are synced, and syncs the directory. */
@@ -177,11 +124,37 @@ final class PackFiles {
         }
     }
 
-    /** One rename decides, so a crash never puts back some packs without those that they depend on. */
-    void discardAside(Scratch work) throws IOException {
+    /** Gives the object directory that the packs then form. One rename decides, so a crash never puts back some packs without those that they depend on. */
+    Path discardAside(Scratch work) throws IOException {
+        Path discarded = work.directory().resolve("discarded");
         DurableFiles.sync(packs);
-        Files.move(aside, work.directory().resolve("discarded"), StandardCopyOption.ATOMIC_MOVE);
+        Files.move(aside, discarded, StandardCopyOption.ATOMIC_MOVE);
         DurableFiles.sync(replica);
+        return discarded;
+    }
+
+    /** Each pack gets a directory of its own, since one that an operator puts back may be damaged again. */
+    void setAsideAsDamaged(Path pack) throws IOException {
+        Path kept = replica.resolve(DAMAGED)
+                .resolve(UUID.randomUUID().toString().substring(0, 8))
+                .resolve(pack.getFileName());
+        for (String extension : PARTS) {
+            if (Files.exists(part(pack, extension))) {
+                DurableFiles.move(part(pack, extension), part(kept, extension));
+            }
+        }
+        DurableFiles.sync(packs);
+    }
+
+    /** The intact indexes of the packs that were set aside as damaged. They tell what the replica once had. */
+    List<CheckedIndex> damagedIndexes() throws IOException {
+        List<CheckedIndex> indexes = new ArrayList<>();
+        for (Path kept : DurableFiles.list(replica.resolve(DAMAGED))) {
+            for (Path pack : in(kept)) {
+                CheckedIndex.read(part(pack, INDEX)).ifPresent(indexes::add);
+            }
+        }
+        return indexes;
     }
 
     static void rename(Path from, Path to) throws IOException {

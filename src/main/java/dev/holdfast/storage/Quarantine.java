@@ -3,7 +3,6 @@ package dev.holdfast.storage;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.config.Settings;
-import dev.holdfast.packing.References;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import jakarta.inject.Singleton;
@@ -14,17 +13,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
-import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.LargeObjectException;
-import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.ObjectChecker;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The only way for objects from outside to enter a replica. A pack is indexed outside the store, and moved in
@@ -32,18 +24,17 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 public class Quarantine {
-    private static final long CHECK_ROOM_EVERY = 8 << 20;
 
     /** A type follows from the ID, so this is never stale. It saves inflating each file of a large directory on each push. */
     private final Cache<ObjectId, Integer> types =
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
 
-    private final Set<RepositoryId> grown = ConcurrentHashMap.newKeySet();
-    private final Semaphore memory = PackLimits.budget();
+    private final PackResources resources;
     private final Disk disk;
     private final long maxPackBytes;
 
-    Quarantine(Disk disk, Settings settings) {
+    Quarantine(PackResources resources, Disk disk, Settings settings) {
+        this.resources = resources;
         this.disk = disk;
         this.maxPackBytes = settings.storage().maxPackBytes();
     }
@@ -52,6 +43,8 @@ public class Quarantine {
     public enum Origin {
         /** Its size is limited, and each object must be well-formed. */
         CLIENT,
+        /** Each object must be well-formed, but the pack may be as large as a whole repository. */
+        BACKUP,
         /** What one replica holds, the others must take, however it came to be there. */
         REPLICA
     }
@@ -61,19 +54,25 @@ public class Quarantine {
         disk.requireRoom();
         ObjectStore store = replica.objects();
 
-        try (PackFiles.Arrival arrival = store.packs().arrival();
-                PackLimits limits = new PackLimits(origin, memory)) {
+        store.packs().requireWhole();
+        try (PackFiles.Arrival arrival = store.packs().files().arrival();
+                PackLimits limits = resources.limits(origin)) {
             Path name = arrival.pack();
             InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
-            try (IncomingPack incoming = new IncomingPack(store.database(), metered, name, limits)) {
+            PackBuffer file = PackBuffer.create(PackFiles.part(name, PackFiles.PACK), disk::sparingReserve);
+            try (IncomingPack incoming = new IncomingPack(store::reader, metered, file, limits)) {
                 List<Links.Link> external = parse(incoming, origin);
                 if (incoming.getObjectCount() > 0) {
-                    incoming.store();
+                    incoming.seal();
+                    disk.write(PackFiles.part(name, PackFiles.INDEX), incoming.scan()::writeIndex);
+                    // Learning a type can mean building a large file, so that is done before the lock is taken.
+                    requirePresent(store, external);
+                    requireTypes(store, external);
                     replica.lock().runPatiently(() -> {
                         requirePresent(store, external);
                         store.install(name, external);
                     });
-                    grown.add(store.id());
+                    resources.noteChanged(store.id());
                 }
                 return incoming.getObjectCount();
             }
@@ -83,17 +82,10 @@ public class Quarantine {
         }
     }
 
-    /** The repositories that have taken a pack since the last call. */
-    public List<RepositoryId> takeGrown() {
-        List<RepositoryId> taken = List.copyOf(grown);
-        taken.forEach(grown::remove);
-        return taken;
-    }
-
     /** Gives what the pack refers to and does not hold. */
     private List<Links.Link> parse(IncomingPack parser, Origin origin) {
-        LinkCollector collector = new LinkCollector(origin);
-        parser.setObjectChecker(collector);
+        Links links = new Links();
+        parser.setObjectChecker(new LinkCollector(links, origin != Origin.REPLICA));
         try {
             parser.read();
             Links held = new Links();
@@ -101,7 +93,7 @@ public class Quarantine {
                 held.add(parser.getObject(i), parser.getObject(i).getType());
             }
             List<Links.Link> external = new ArrayList<>();
-            for (Links.Link link : collector.links) {
+            for (Links.Link link : links) {
                 if (held.contains(link)) {
                     held.add(link, link.type());
                 } else {
@@ -123,13 +115,19 @@ public class Quarantine {
         }
     }
 
-    private void requirePresent(ObjectStore store, List<Links.Link> external) throws IOException {
+    private static void requirePresent(ObjectStore store, List<Links.Link> external) throws IOException {
+        for (Links.Link link : external) {
+            if (!store.packs().holds(link)
+                    && !store.absent(List.of(Sha.of(link))).isEmpty()) {
+                throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " " + link.name()
+                        + " is missing");
+            }
+        }
+    }
+
+    private void requireTypes(ObjectStore store, List<Links.Link> external) throws IOException {
         try (ObjectReader reader = store.reader()) {
             for (Links.Link link : external) {
-                if (!reader.has(link) && store.find(List.of(Sha.of(link))).isEmpty()) {
-                    throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " "
-                            + link.name() + " is missing");
-                }
                 Integer known = types.getIfPresent(link);
                 int type = known != null ? known : reader.open(link).getType();
                 types.put(link.copy(), type);
@@ -144,32 +142,8 @@ public class Quarantine {
         return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
     }
 
-    private static final class LinkCollector extends ObjectChecker {
-        private final Links links = new Links();
-        private final Origin origin;
-
-        LinkCollector(Origin origin) {
-            this.origin = origin;
-            // Old tools wrote these, and real projects' histories have them.
-            setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true);
-            setAllowInvalidPersonIdent(true);
-        }
-
-        @Override
-        public void check(@Nullable AnyObjectId id, int type, byte[] raw) throws CorruptObjectException {
-            if (origin == Origin.CLIENT) {
-                super.check(id, type, raw);
-            }
-            try {
-                References.visit(type, raw, links::add);
-            } catch (IOException e) {
-                throw new CorruptObjectException(e.getMessage(), e);
-            }
-        }
-    }
-
-    /** Stops a pack that is too large, or would fill the disk, as it arrives. */
-    private final class Metered extends FilterInputStream {
+    /** Stops a pack that is too large as it arrives. */
+    private static final class Metered extends FilterInputStream {
         private final long limit;
         private long count;
 
@@ -181,15 +155,13 @@ public class Quarantine {
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
             int read = super.read(bytes, offset, length);
-            long before = count;
+
             count += Math.max(read, 0);
             if (count > limit) {
                 throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
                         + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
             }
-            if (count / CHECK_ROOM_EVERY > before / CHECK_ROOM_EVERY) {
-                disk.requireRoom();
-            }
+
             return read;
         }
     }

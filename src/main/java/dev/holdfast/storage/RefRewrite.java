@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -13,11 +14,8 @@ import org.eclipse.jgit.internal.storage.reftable.ReftableWriter;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdRef;
-import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
-import org.eclipse.jgit.revwalk.RevObject;
-import org.eclipse.jgit.revwalk.RevWalk;
 
 /**
  * Writes an adopted repository's refs anew, in the format that it has, as one synced file. The disk then has exactly what
@@ -25,26 +23,29 @@ import org.eclipse.jgit.revwalk.RevWalk;
  */
 final class RefRewrite {
     private final FoundRefs refs;
-    private final RevWalk walk;
+    private final TagPeeler peeler;
 
     private interface Sink {
         void write(Ref ref) throws IOException;
     }
 
-    private RefRewrite(FoundRefs refs, RevWalk walk) {
+    RefRewrite(FoundRefs refs, TagPeeler peeler) {
         this.refs = refs;
-        this.walk = walk;
+        this.peeler = peeler;
     }
 
-    static void run(BareRepository repository, FoundRefs refs, ObjectReader reader, SetAside aside) throws IOException {
-        try (RevWalk walk = new RevWalk(reader)) {
-            walk.setRetainBody(false);
-            RefRewrite rewrite = new RefRewrite(refs, walk);
-            if (repository.reftable()) {
-                rewrite.asTable(repository.directory().resolve(Constants.REFTABLE), aside);
-            } else {
-                rewrite.asPacked(repository.directory());
-            }
+    /** The {@link RefDigest} of the refs. */
+    long digest() throws IOException {
+        List<Ref> peeled = new ArrayList<>();
+        ordinary(refs.ordinary(), peeled::add);
+        return RefDigest.of(peeled);
+    }
+
+    void write(BareRepository repository, SetAside aside) throws IOException {
+        if (repository.reftable()) {
+            asTable(repository.directory().resolve(Constants.REFTABLE), aside);
+        } else {
+            asPacked(repository.directory());
         }
     }
 
@@ -102,12 +103,7 @@ final class RefRewrite {
 
     private void ordinary(Map<String, ObjectId> some, Sink sink) throws IOException {
         for (Map.Entry<String, ObjectId> ref : some.entrySet()) {
-            RevObject peeled = walk.peel(walk.parseAny(ref.getValue()));
-            sink.write(
-                    peeled.equals(ref.getValue())
-                            ? new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, ref.getKey(), ref.getValue())
-                            : new ObjectIdRef.PeeledTag(
-                                    Ref.Storage.PACKED, ref.getKey(), ref.getValue(), peeled.copy()));
+            sink.write(peeler.ref(new RefName(ref.getKey()), ref.getValue()));
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +18,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.eclipse.jgit.api.PackRefsCommand;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -27,19 +29,26 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdRef;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.RefDatabase;
 import org.eclipse.jgit.lib.RefUpdate;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A replica's refs on disk: reftable, or the files of an adopted repository. PostgreSQL has the truth, so any failure
- * here but a full disk marks them as damaged, and the next convergence writes them anew.
+ * here but a full disk marks them as damaged, and the next convergence writes them anew. So do refs that are read without a failure,
+ * but do not have the stamp's {@link RefDigest}.
  */
 public final class RefStore {
+    private static final Logger LOG = Logger.getLogger(RefStore.class);
+
     private final Path directory;
     private final ReplicaLock lock;
+    private final Supplier<Stamp> stamp;
+    private final Supplier<ObjectReader> objects;
     private final ReplicaLock.Step onDamage;
     private volatile @Nullable FileRepository git;
     private volatile @Nullable NavigableMap<String, Ref> visible;
@@ -51,16 +60,68 @@ public final class RefStore {
     /** Whether there are tables that JGit has yet to be told of. A run of pins never needs it to read them. */
     private boolean unread;
 
-    RefStore(Path directory, ReplicaLock lock, ReplicaLock.Step onDamage) {
+    RefStore(
+            Path directory,
+            ReplicaLock lock,
+            Supplier<Stamp> stamp,
+            Supplier<ObjectReader> objects,
+            ReplicaLock.Step onDamage) {
+        this.stamp = stamp;
+        this.objects = objects;
         this.directory = directory;
         this.lock = lock;
         this.onDamage = onDamage;
     }
 
-    /** Every ref but HEAD and the keep-around refs, peeled. Its cost does not depend on how many of those there are. */
+    /**
+     * Every ref but HEAD and the keep-around refs, peeled and checked. Its cost does not depend on how many of those there are. It
+     * fails while the refs are being compared with PostgreSQL's.
+     */
     public NavigableMap<String, Ref> visible() throws IOException {
         NavigableMap<String, Ref> known = visible;
+        return known != null
+                ? known
+                : guarded(() -> {
+                    if (!trusted()) {
+                        throw Cause.UNAVAILABLE.because("The refs of a replica of repository "
+                                + stamp.get().id() + " are being checked. Try again shortly.");
+                    }
+                    return readVisible();
+                });
+    }
+
+    /** As {@link #visible}, but also while the refs are not trusted, and then unchecked. */
+    public NavigableMap<String, Ref> asFound() throws IOException {
+        NavigableMap<String, Ref> known = visible;
         return known != null ? known : guarded(this::readVisible);
+    }
+
+    /** Reads the refs from their files again, and tells whether they have their digest. That also covers what tags peel to. */
+    public boolean recheck() throws IOException {
+        return lock.hold(() -> {
+            forget();
+            try {
+                asFound();
+            } catch (IOException e) {
+                if (!damaged) {
+                    throw e;
+                }
+            }
+            return !damaged;
+        });
+    }
+
+    boolean trusted() {
+        return stamp.get().refs() != Stamp.Refs.UNCHECKED;
+    }
+
+    /** Whether a ref or a pin points at one of these objects. */
+    boolean pointsAtAny(Collection<Sha> shas) throws IOException {
+        Set<ObjectId> objects = shas.stream().map(Sha::objectId).collect(Collectors.toSet());
+        String[] pins =
+                shas.stream().map(sha -> RefName.keepAround(sha).value()).toArray(String[]::new);
+        return visible().values().stream().map(Ref::getObjectId).anyMatch(objects::contains)
+                || guarded(() -> database().firstExactRef(pins) != null);
     }
 
     /** Equal for two calls only if {@link #visible} has not changed between them. */
@@ -73,13 +134,6 @@ public final class RefStore {
                 () -> reftable() ? database().getRefsByPrefix(prefix) : RefFiles.withPrefix(database(), prefix)));
     }
 
-    /** Takes the lock for a slice at a time, so writes go on meanwhile. */
-    void forEachKeptCommit(Consumer<ObjectId> action) throws IOException {
-        for (String shard : RefShards.KEEP_AROUND) {
-            withPrefix(RefName.KEEP_AROUND + shard).values().forEach(sha -> action.accept(sha.objectId()));
-        }
-    }
-
     public static Map<RefName, Sha> values(Collection<Ref> refs) {
         Map<RefName, Sha> values = new HashMap<>();
         refs.forEach(ref -> values.put(new RefName(ref.getName()), Sha.of(requireNonNull(ref.getObjectId()))));
@@ -88,23 +142,23 @@ public final class RefStore {
 
     /** Gives refs these values, whatever they were. Empty deletes. */
     public void set(Map<RefName, Optional<Sha>> values) throws IOException {
+        try (ObjectReader reader = objects.get()) {
+            set(values, new TagPeeler(reader));
+        }
+    }
+
+    void set(Map<RefName, Optional<Sha>> values, TagPeeler peeler) throws IOException {
         guarded(() -> {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
                 forgetVisible();
             }
             if (reftable()) {
-                writeTable(values);
+                writeTable(values, peeler);
             } else {
                 RefFiles.write(git(), values, this::removeStaleLocks);
             }
             return true;
         });
-    }
-
-    /** The tip of the default branch, if that exists. */
-    Optional<ObjectId> headTip() throws IOException {
-        return guarded(
-                () -> Optional.ofNullable(database().exactRef(Constants.HEAD)).map(Ref::getObjectId));
     }
 
     public void pointHeadAt(String branch) throws IOException {
@@ -185,17 +239,15 @@ public final class RefStore {
         return database;
     }
 
-    private void writeTable(Map<RefName, Optional<Sha>> values) throws IOException {
+    private void writeTable(Map<RefName, Optional<Sha>> values, TagPeeler peeler) throws IOException {
         List<Ref> changes = new ArrayList<>();
         for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
             RefName name = value.getKey();
-            ObjectId id = value.getValue().map(Sha::objectId).orElse(null);
+            Optional<Sha> sha = value.getValue();
             changes.add(
-                    id != null && (name.reserved() || name.branch())
-                            ? new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name.value(), id)
-                            : git().getRefDatabase()
-                                    .peel(new ObjectIdRef.Unpeeled(
-                                            id == null ? Ref.Storage.NEW : Ref.Storage.PACKED, name.value(), id)));
+                    sha.isPresent()
+                            ? peeler.ref(name, sha.get().objectId())
+                            : new ObjectIdRef.Unpeeled(Ref.Storage.NEW, name.value(), null));
         }
         if (!changes.isEmpty()) {
             unread = true;
@@ -209,7 +261,12 @@ public final class RefStore {
             open = new FileRepository(new FileRepositoryBuilder()
                     .setGitDir(directory.toFile())
                     .setBare()
-                    .setup());
+                    .setup()) {
+                @Override
+                public ObjectReader newObjectReader() {
+                    return objects.get();
+                }
+            };
             git = open;
         }
         return open;
@@ -232,11 +289,27 @@ public final class RefStore {
 
     private NavigableMap<String, Ref> readVisible() throws IOException {
         NavigableMap<String, Ref> refs = new TreeMap<>();
-        for (Ref ref : database().getRefsByPrefixWithExclusions(Constants.R_REFS, Set.of(RefName.KEEP_AROUND))) {
-            refs.put(ref.getName(), database().peel(ref));
+        try (ObjectReader reader = objects.get()) {
+            TagPeeler peeler = new TagPeeler(reader);
+            for (Ref ref : database().getRefsByPrefixWithExclusions(Constants.R_REFS, Set.of(RefName.KEEP_AROUND))) {
+                // A value that is not here is damage to the ref, which the digest shows, or to a pack, which a read of
+                // it does.
+                ObjectId value = requireNonNull(ref.getObjectId());
+                refs.put(
+                        ref.getName(),
+                        ref.isPeeled() || !reader.has(value) ? ref : peeler.ref(new RefName(ref.getName()), value));
+            }
         }
         NavigableMap<String, Ref> snapshot = Collections.unmodifiableNavigableMap(refs);
-        visible = snapshot;
+        if (trusted()) {
+            if (RefDigest.of(refs.values()) != stamp.get().digest()) {
+                LOG.warnf(
+                        "The refs of repository %s on this disk are damaged, and are written anew",
+                        stamp.get().id());
+                throw new IOException("its refs are damaged");
+            }
+            visible = snapshot;
+        }
         return snapshot;
     }
 
@@ -266,6 +339,13 @@ public final class RefStore {
                 return work.call();
             } catch (MissingObjectException | Problem notTheRefs) {
                 throw notTheRefs;
+            } catch (OutOfMemoryError e) {
+                // A damaged length in a table asks for any amount.
+                if (reftable()) {
+                    damaged = true;
+                    onDamage.run();
+                }
+                throw e;
             } catch (IOException | RuntimeException e) {
                 // A full disk leaves reftables as they were, and files at worst half written.
                 boolean full = Disk.saysFull(e);

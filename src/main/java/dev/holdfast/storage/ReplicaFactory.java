@@ -27,6 +27,8 @@ public class ReplicaFactory {
             \tauto = 0
             """;
 
+    private static final String REPLACED = "holdfast-replaced";
+
     private final Disk disk;
     private final OpenReplicas replicas;
 
@@ -41,7 +43,7 @@ public class ReplicaFactory {
         STAYS,
         /** It is kept beside the new one, where the crawler reports it. */
         SET_ASIDE,
-        /** It is deleted if its stamp shows it to be this repository's, and else set aside. */
+        /** If its stamp shows it to be this repository's, it is kept inside the new one until that is verified. Else it is set aside. */
         OBSOLETE
     }
 
@@ -55,7 +57,13 @@ public class ReplicaFactory {
         build(target, Stamp.Refs.UNCHECKED, packs, occupant);
     }
 
+    /** Blocks. Deletes the directories that a replica has replaced. Call it once that replica has been verified. */
+    public static void deleteReplaced(LocalReplica replica) throws IOException {
+        DurableFiles.deleteTree(replica.directory().resolve(REPLACED));
+    }
+
     private void build(Target target, Stamp.Refs refs, @Nullable InputStream packs, Occupant occupant) {
+        disk.requireRoom();
         try (Scratch work = disk.scratch()) {
             Path built = work.directory().resolve("new");
             layOut(
@@ -65,9 +73,10 @@ public class ReplicaFactory {
                             target.origin(),
                             new Version(0, target.origin()),
                             refs,
+                            0,
                             refs == Stamp.Refs.UNCHECKED),
                     packs);
-            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant, work));
+            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant));
         } catch (IOException e) {
             throw disk.explain(target.id(), e);
         }
@@ -83,34 +92,36 @@ public class ReplicaFactory {
         Files.writeString(directory.resolve("config"), CONFIG);
         Files.write(directory.resolve(Stamp.FILE), stamp.bytes());
         if (packs != null) {
-            PackCopy.receive(packs, directory.resolve("objects/pack"), disk);
+            PackCopy.receive(packs, directory, disk);
         }
-        for (String written : List.of("HEAD", "config", Stamp.FILE, "objects/pack", "objects", "")) {
+        for (String written : List.of("HEAD", "config", Stamp.FILE, "objects/pack", "objects/info", "objects", "")) {
             DurableFiles.sync(directory.resolve(written));
         }
     }
 
-    private boolean moveIn(Path built, Target target, Occupant occupant, Scratch work) throws IOException {
+    private boolean moveIn(Path built, Target target, Occupant occupant) throws IOException {
         Path directory = disk.directory(target.replicaPath());
-        if (!DurableFiles.list(directory).isEmpty()) {
-            if (occupant == Occupant.STAYS) {
-                return false;
-            }
-            boolean obsolete = occupant == Occupant.OBSOLETE
-                    && Stamp.read(directory)
-                            .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
-                            .isPresent();
-            Path away = obsolete
-                    ? work.directory().resolve("old")
-                    : directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
-            Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
-            if (!obsolete) {
-                LOG.warnf(
-                        "The damaged directory of repository %s may hold what no other replica has, and was kept as %s",
-                        target.id(), away);
-            }
+        if (DurableFiles.list(directory).isEmpty()) {
+            DurableFiles.move(built, directory);
+            return true;
         }
+        if (occupant == Occupant.STAYS) {
+            return false;
+        }
+        boolean obsolete = occupant == Occupant.OBSOLETE
+                && Stamp.read(directory)
+                        .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
+                        .isPresent();
+        Path away = directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
+        Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
         DurableFiles.move(built, directory);
+        if (obsolete) {
+            DurableFiles.move(away, directory.resolve(REPLACED).resolve(away.getFileName()));
+        } else {
+            LOG.warnf(
+                    "The damaged directory of repository %s may hold what no other replica has, and was kept as %s",
+                    target.id(), away);
+        }
         return true;
     }
 }

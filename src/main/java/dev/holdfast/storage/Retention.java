@@ -2,7 +2,7 @@ package dev.holdfast.storage;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /**
  * What PostgreSQL says that a replica must keep besides its own refs, at one moment.
@@ -15,8 +15,14 @@ import java.util.function.Consumer;
 public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Instant cutoff) {
     /** Where housekeeping reads it. Every method blocks. */
     public interface Source {
-        /** Goes through the objects that refs and written pins point at. A {@link #read} afterwards covers what changed meanwhile. */
-        void forEachRefTarget(Consumer<Sha> action);
+        /** Goes through the refs, keep-around refs included. A {@link #read} afterwards covers what changed meanwhile. */
+        void forEachRef(BiConsumer<RefName, Sha> action);
+
+        /** The values that refs were given after a generation, which a replica at that generation need not have. */
+        List<Sha> writtenAfter(long appliedGeneration);
+
+        /** The commits of unwritten pins. Some may exist nowhere. */
+        List<Sha> awaited();
 
         Retention read(long appliedGeneration);
 

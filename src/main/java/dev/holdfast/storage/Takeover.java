@@ -2,8 +2,10 @@ package dev.holdfast.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.problem.Problem;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -12,24 +14,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.StreamSupport;
 import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
-import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.Config;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.revwalk.RevWalk;
-import org.eclipse.jgit.util.FS;
+import org.eclipse.jgit.transport.PackedObjectInfo;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a replica of a bare repository, where it lies. Every method blocks, and nobody else may use the directory meanwhile.
  *
  * <ol>
- *   <li>Read everything, and refuse what cannot be adopted.
- *   <li>Write one pack, elsewhere, of the whole objects that are loose, borrowed, or share a pack with incomplete ones.
+ *   <li>Read everything, check it as a push is checked, and refuse what cannot be adopted.
+ *   <li>Write one pack, elsewhere, of the whole objects that are loose, borrowed, or share a pack with incomplete ones. Hash
+ *       every object in that pack and in those that stay.
  *   <li>Only now change the directory: install that pack, and set aside all that is not a closed store of packs.
  *   <li>Write the refs and the config anew.
  * </ol>
@@ -43,6 +49,7 @@ public final class Takeover {
     private final FoundRefs refs;
     private final FoundObjects files;
     private final ObjectReader reader;
+    private final PackResources resources;
 
     /**
      * What adoption found and did. Each list holds its first 100 entries.
@@ -60,18 +67,30 @@ public final class Takeover {
             List<String> setAside,
             List<String> remarks) {}
 
-    /** The refs that the directory now has. */
-    public record Taken(FoundRefs refs, AdoptionReport report) {}
+    /** The refs that the directory now has, and their {@link RefDigest}. */
+    public record Taken(FoundRefs refs, long digest, AdoptionReport report) {}
 
-    private Takeover(BareRepository repository, FoundRefs refs, FoundObjects files, ObjectReader reader) {
+    private Takeover(
+            BareRepository repository,
+            FoundRefs refs,
+            FoundObjects files,
+            ObjectReader reader,
+            PackResources resources) {
         this.repository = repository;
         this.refs = refs;
         this.files = files;
         this.reader = reader;
+        this.resources = resources;
     }
 
-    /** The caller stamps the directory afterwards. */
-    public static Taken run(Path directory, RepositoryId id, Disk disk) throws IOException {
+    /**
+     * The caller stamps the directory afterwards.
+     *
+     * @param former the stamp of a former replica whose refs can be trusted to match it
+     */
+    public static Taken run(Path directory, RepositoryId id, Optional<Stamp> former, PackResources resources)
+            throws IOException {
+        Disk disk = resources.disk();
         BareRepository repository = BareRepository.examine(directory);
         disk.requireRoom();
         if (Stamp.read(directory).isPresent()) {
@@ -81,39 +100,53 @@ public final class Takeover {
         FoundRefs refs = FoundRefs.read(repository);
         Path objects = directory.resolve("objects");
         FoundObjects files = FoundObjects.read(objects);
-        try (ObjectDirectory withAlternates =
-                        new ObjectDirectory(new Config(), objects.toFile(), null, FS.DETECTED, null);
-                ObjectReader reader = withAlternates.newReader();
+        try (ObjectDirectory withAlternates = JGitSetup.objectDirectory(objects);
+                ObjectReader reader = new FormCheckingReader(withAlternates);
                 Scratch work = disk.scratch()) {
-            return new Takeover(repository, refs, files, reader).run(work, new SetAside(directory, id));
+            return new Takeover(repository, refs, files, reader, resources)
+                    .run(former, work, new SetAside(directory, id));
         }
     }
 
-    private Taken run(Scratch work, SetAside aside) throws IOException {
+    private Taken run(Optional<Stamp> former, Scratch work, SetAside aside) throws IOException {
         Links reachable = reachable();
+        RefRewrite rewrite = new RefRewrite(refs, new TagPeeler(reader));
+        long digest = rewrite.digest();
+        if (former.isPresent() && former.get().digest() != digest) {
+            throw BareRepository.refused(
+                    "is a replica whose refs are damaged, or were changed by hand. Adopt another node's copy, or delete its "
+                            + Stamp.FILE + " file to take the refs as they are");
+        }
         Set<ObjectId> unreachable = new HashSet<>();
         files.forEach(object -> {
             if (!reachable.contains(object)) {
                 unreachable.add(object);
             }
         });
-        Set<ObjectId> incomplete = IncompleteObjects.among(unreachable, reader, reachable);
+        IncompleteObjects search = new IncompleteObjects(reader, reachable, true);
+        Set<ObjectId> incomplete =
+                unreachable.stream().filter(search::isIncomplete).collect(Collectors.toSet());
         unreachable.removeAll(incomplete);
         Links waiting = Links.closure(reader, unreachable, reachable);
         refs.pinMisnamed(object -> (reachable.contains(object) || waiting.contains(object)) && isCommit(object));
-        Optional<Path> pack = packTheRest(
-                List.of(reachable, waiting), files.packsWithout(incomplete).values(), work);
+        List<Links> needed = List.of(reachable, waiting);
+        Map<Path, PackIndex> staying = files.packsWithout(incomplete);
+        for (Path stays : staying.keySet()) {
+            requireTrueToIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
+        }
+        Optional<Path> pack = packTheRest(needed, staying.values(), work);
 
         Path directory = repository.directory();
         DurableFiles.createDirectories(directory.resolve("objects/pack"));
         if (pack.isPresent()) {
             new PackFiles(directory).install(pack.get());
         }
-        RefRewrite.run(repository, refs, reader, aside);
+        rewrite.write(repository, aside);
         files.clear(incomplete, aside);
         configure(aside);
         return new Taken(
                 refs,
+                digest,
                 new AdoptionReport(
                         refs.ordinary().size(),
                         refs.kept().size(),
@@ -141,6 +174,9 @@ public final class Takeover {
     private void walk(String name, ObjectId tip, boolean mustBeCommit, Links reachable) {
         try {
             Links.extend(reachable, reader, List.of(tip), id -> false);
+        } catch (CorruptObjectException e) {
+            throw FoundRefs.unstorable(
+                    name, "reaches an object that is damaged, or that a push could not bring (" + e.getMessage() + ")");
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw FoundRefs.unstorable(name, "has incomplete history (" + e.getMessage() + ")");
         }
@@ -159,21 +195,42 @@ public final class Takeover {
 
     private Optional<Path> packTheRest(List<Links> needed, Collection<PackIndex> staying, Scratch work)
             throws IOException {
-        try (RevWalk walk = new RevWalk(reader);
-                PackWriter writer = PackingReader.writer(JGitSetup.packing(), reader)) {
-            for (Links objects : needed) {
-                for (Links.Link object : objects) {
-                    if (staying.stream().noneMatch(index -> index.hasObject(object))) {
-                        writer.addObject(walk.lookupAny(object, object.type()));
-                    }
-                }
+        Iterable<Links.Link> rest = () -> needed.stream()
+                .flatMap(objects -> StreamSupport.stream(objects.spliterator(), false))
+                .filter(object -> staying.stream().noneMatch(index -> index.hasObject(object)))
+                .iterator();
+        try (NewPack writer = NewPack.of(PackKind.INCOMING, reader, rest)) {
+            Optional<Path> pack = writer.write(work, resources.disk());
+            if (pack.isPresent()) {
+                requireTrueToIndex(
+                        pack.get(), needed, () -> unreadable("a pack holds another object than its index says"));
             }
-            Files.createDirectory(work.directory().resolve("pack"));
-            return writer.getObjectCount() == 0 ? Optional.empty() : Optional.of(PackFiles.write(writer, work));
-        } catch (CorruptObjectException | MissingObjectException e) {
-            throw BareRepository.refused(
-                    "has an object that cannot be read (" + e.getMessage() + "). Check it with git fsck");
+            return pack;
+        } catch (CorruptObjectException | MissingObjectException | IncorrectObjectTypeException e) {
+            throw unreadable(e.getMessage());
         }
+    }
+
+    /** Hashes every object of a pack. Each must be what its index says, and of the type that others refer to it as. */
+    private void requireTrueToIndex(Path pack, List<Links> needed, Supplier<Problem> otherwise) throws IOException {
+        PackScan scan;
+        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
+            scan = PackScan.of(file, new Links(), resources);
+        } catch (CorruptObjectException e) {
+            throw otherwise.get();
+        }
+        if (!scan.matches(PackFiles.part(pack, PackFiles.INDEX))) {
+            throw otherwise.get();
+        }
+        for (PackedObjectInfo object : scan.entries()) {
+            if (needed.stream().anyMatch(links -> links.contains(object) && !links.has(object, object.getType()))) {
+                throw unreadable(object.name() + " is referred to as another type than it has");
+            }
+        }
+    }
+
+    private static Problem unreadable(@Nullable String why) {
+        return BareRepository.refused("has an object that cannot be read (" + why + "). Check it with git fsck");
     }
 
     /** Its own config could hide refs or name files elsewhere, and its hooks would never run. */
@@ -192,6 +249,6 @@ public final class Takeover {
                 directory.resolve("config"), out -> out.write(config.toText().getBytes(UTF_8)));
         aside.move(directory.resolve("hooks"));
         aside.move(directory.resolve("custom_hooks"));
-        FirstSeen.write(directory, Map.of());
+        Files.deleteIfExists(directory.resolve(PackList.FILE));
     }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.transport;
 import dev.holdfast.replicas.Serving;
 import dev.holdfast.storage.JGitSetup;
 import dev.holdfast.storage.LocalReplica;
-import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Target;
@@ -18,7 +17,6 @@ import java.io.OutputStream;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.errors.PackProtocolException;
 import org.eclipse.jgit.lib.Config;
@@ -56,7 +54,7 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
                             .isPresent()) {
                 Version2.listRefs(VisibleRefs.of(replica, transfer.target()), afterCommand, out);
             } else {
-                replica.objects().reading(() -> fetch(replica, transfer, request, out));
+                fetch(replica, transfer, request, out);
             }
         });
     }
@@ -77,7 +75,8 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
 
     private void fetch(LocalReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
-        Optional<Sha> absent = firstAbsent(replica.objects(), request.named());
+        Optional<Sha> absent =
+                replica.objects().absent(request.named()).stream().findFirst();
         if (absent.isPresent()) {
             refuse("want " + absent.get() + " not valid: the repository has no such object", out);
         } else if (request.isClone()) {
@@ -107,16 +106,6 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
         } catch (IllegalArgumentException e) {
             throw Packets.malformed();
         }
-    }
-
-    /** It fails if one is not absent but unreadable. */
-    private static Optional<Sha> firstAbsent(ObjectStore store, Set<Sha> shas) throws IOException {
-        List<Sha> unlisted = store.lacking(shas);
-        if (unlisted.isEmpty()) {
-            return Optional.empty();
-        }
-        Set<Sha> found = store.find(unlisted).keySet();
-        return unlisted.stream().filter(sha -> !found.contains(sha)).findFirst();
     }
 
     private static void refuse(String why, OutputStream out) throws IOException {

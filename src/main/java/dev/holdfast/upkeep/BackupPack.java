@@ -1,6 +1,6 @@
 package dev.holdfast.upkeep;
 
-import dev.holdfast.packing.EntryWriter;
+import dev.holdfast.storage.PackFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,7 +15,7 @@ import org.eclipse.jgit.lib.Constants;
  * pack is made as for any clone. Only the count in the pack's head and the checksum at its end have to change.
  */
 final class BackupPack extends OutputStream {
-    private static final int HEAD = 12;
+
     private static final int COUNT_AT = 8;
     private static final int CHECKSUM = Constants.OBJECT_ID_LENGTH;
 
@@ -49,14 +49,14 @@ final class BackupPack extends OutputStream {
     void finishWith(Path blob) throws IOException {
         passOn();
         try (InputStream content = Files.newInputStream(blob)) {
-            EntryWriter.writeWhole(Constants.OBJ_BLOB, Files.size(blob), content, out);
+            PackFormat.writeWhole(Constants.OBJ_BLOB, Files.size(blob), content, out);
         }
         out.on(false);
         out.write(out.getMessageDigest().digest());
     }
 
     private void passOn() throws IOException {
-        if (!counted && held.position() >= HEAD) {
+        if (!counted && held.position() >= PackFormat.HEADER_BYTES) {
             held.putInt(COUNT_AT, held.getInt(COUNT_AT) + 1);
             counted = true;
         }

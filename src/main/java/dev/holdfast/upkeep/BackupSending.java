@@ -46,11 +46,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A replica's part in a backup: it takes a snapshot of refs and pins, gets the objects for it, and streams the bundle. All
- * that counts as one read, so housekeeping waits for it.
+ * that counts as one read, so what housekeeping prunes meanwhile stays readable for it.
  */
 @Singleton
 public class BackupSending implements Storage.TransferHandler<BackupSending.BackUp> {
@@ -98,10 +99,7 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
 
     @Override
     public Uni<Multi<Buffer>> open(BackUp transfer, Multi<Buffer> input) {
-        return serving.stream(
-                transfer.target(),
-                input,
-                (replica, in, out) -> replica.objects().reading(() -> send(replica, out)));
+        return serving.stream(transfer.target(), input, (replica, in, out) -> send(replica, out));
     }
 
     private void send(LocalReplica replica, OutputStream out) throws IOException {
@@ -114,9 +112,10 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
                     .indefinitely();
             MessageDigest digest = BackupFile.newDigest();
             List<Sha> tips;
-            try (OutputStream lines =
-                    new BufferedOutputStream(new DigestOutputStream(Files.newOutputStream(listingFile), digest))) {
-                Listing listing = new Listing(replica, placement.repository(), lines);
+            try (OutputStream lines = new BufferedOutputStream(
+                            new DigestOutputStream(disk.sparingReserve(Files.newOutputStream(listingFile)), digest));
+                    ObjectReader reader = replica.objects().reader()) {
+                Listing listing = new Listing(replica, reader, placement.repository(), lines);
                 BackupManifest.visit(manifest, listing);
                 tips = listing.tips();
             }
@@ -157,11 +156,13 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
     private static final class Listing implements BackupManifest.Visitor {
         private final List<ObjectId> tips = new ArrayList<>();
         private final LocalReplica replica;
+        private final ObjectReader reader;
         private final Repository repository;
         private final OutputStream out;
         private @Nullable Sha lastPin;
 
-        Listing(LocalReplica replica, Repository repository, OutputStream out) {
+        Listing(LocalReplica replica, ObjectReader reader, Repository repository, OutputStream out) {
+            this.reader = reader;
             this.replica = replica;
             this.repository = repository;
             this.out = out;
@@ -202,7 +203,8 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
         }
 
         private void add(Sha sha, String name) throws IOException {
-            if (!replica.objects().lacking(List.of(sha)).isEmpty()) {
+            if (!reader.has(sha.objectId())
+                    && !replica.objects().absent(List.of(sha)).isEmpty()) {
                 throw Cause.UNAVAILABLE.because("Repository " + repository.id() + " lacks the object of " + name
                         + ". Try again, and if that fails too, have it verified.");
             }

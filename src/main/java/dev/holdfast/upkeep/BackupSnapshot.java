@@ -1,11 +1,14 @@
 package dev.holdfast.upkeep;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Loops;
 import dev.holdfast.pins.PinRecords;
 import dev.holdfast.reflog.Refs;
+import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Workers;
 import io.smallrye.mutiny.Uni;
@@ -30,13 +33,15 @@ class BackupSnapshot {
     private final Refs refs;
     private final PinRecords pins;
     private final Workers workers;
+    private final Disk disk;
 
-    BackupSnapshot(Database database, Catalog catalog, Refs refs, PinRecords pins, Workers workers) {
+    BackupSnapshot(Database database, Catalog catalog, Refs refs, PinRecords pins, Workers workers, Disk disk) {
         this.database = database;
         this.catalog = catalog;
         this.refs = refs;
         this.pins = pins;
         this.workers = workers;
+        this.disk = disk;
     }
 
     /** Gives the repository as it was at that moment. */
@@ -55,10 +60,14 @@ class BackupSnapshot {
     }
 
     private <T> Uni<Path> append(Path manifest, List<T> items, Function<T, String> line) {
-        return workers.call(() -> Files.writeString(
-                manifest,
-                items.stream().map(line).collect(Collectors.joining()),
-                StandardOpenOption.CREATE,
-                StandardOpenOption.APPEND));
+        return workers.call(() -> {
+            byte[] lines =
+                    items.stream().map(line).collect(Collectors.joining()).getBytes(UTF_8);
+            // A disk that is down to its reserve can still give a small backup.
+            if (items.size() == PAGE) {
+                disk.requireRoom(lines.length);
+            }
+            return Files.write(manifest, lines, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        });
     }
 }

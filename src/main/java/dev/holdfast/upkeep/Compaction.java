@@ -15,7 +15,7 @@ import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.replicas.Disks;
 import dev.holdfast.storage.PackCensus;
-import dev.holdfast.storage.Quarantine;
+import dev.holdfast.storage.PackResources;
 import dev.holdfast.storage.Repack;
 import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
@@ -26,18 +26,23 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 
-/** The job by which a node keeps one replica quick between housekeeping runs: it merges small packs, or repacks with bitmaps. */
+/**
+ * The jobs by which a node keeps one replica quick between housekeeping runs. One merges small packs, and rebuilds damaged bitmaps
+ * and commit graphs. The other repacks: that can wait long for memory or disk space, and must not hold up the first.
+ */
 @Singleton
 class Compaction implements JobHandler {
     private static final String KIND = "compaction";
+    private static final Map<String, Object> REPACK = Map.of("repack", true);
     /** A repack is costly, and more may be about to arrive, as when a history is pushed in parts. */
     private static final Duration REPACK_DELAY = Duration.ofSeconds(10);
 
     private final QuietLog quiet = new QuietLog(Compaction.class);
     private final Database database;
     private final Catalog catalog;
-    private final Quarantine quarantine;
+    private final PackResources resources;
     private final Disks disks;
     private final Storages storages;
     private final Jobs jobs;
@@ -47,14 +52,14 @@ class Compaction implements JobHandler {
     Compaction(
             Database database,
             Catalog catalog,
-            Quarantine quarantine,
+            PackResources resources,
             Disks disks,
             Storages storages,
             Jobs jobs,
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
-        this.quarantine = quarantine;
+        this.resources = resources;
         this.disks = disks;
         this.storages = storages;
         this.jobs = jobs;
@@ -82,42 +87,49 @@ class Compaction implements JobHandler {
                     .isEmpty()) {
                 return Uni.createFrom().voidItem();
             }
-            return need(target).chain(need -> compact(target, need)).replaceWithVoid();
+            return (job.arguments().equals(REPACK) ? repack(target) : tidy(target)).replaceWithVoid();
         });
     }
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
-    Uni<Void> lookAtGrownReplicas() {
-        return Loops.each(quarantine.takeGrown(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id)));
+    Uni<Void> lookAtChangedReplicas() {
+        return Loops.each(resources.takeChanged(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id)));
     }
 
     private Uni<?> enqueueIfNeeded(RepositoryId id) {
         return catalog.get(id)
-                .chain(repository -> need(repository.target()))
-                .chain(need -> need == PackCensus.Need.NOTHING
-                        ? Uni.createFrom().voidItem()
-                        : jobs.cover(
-                                database,
-                                new JobKey(KIND, id.value(), self),
-                                need == PackCensus.Need.REPACK ? REPACK_DELAY : Duration.ZERO))
+                .chain(repository -> census(repository.target()))
+                .call(census -> census.needsRepack()
+                        ? jobs.cover(database, new JobKey(KIND, id.value(), self, REPACK), REPACK_DELAY)
+                        : Uni.createFrom().voidItem())
+                .call(census -> census.needsMerge() || census.damagedHistoryIndexes()
+                        ? jobs.cover(database, new JobKey(KIND, id.value(), self), Duration.ZERO)
+                        : Uni.createFrom().voidItem())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }
 
-    private Uni<PackCensus.Need> need(Target target) {
-        return disks.call(target, replica -> PackCensus.of(replica).need());
+    private Uni<PackCensus> census(Target target) {
+        return disks.call(target, PackCensus::of);
     }
 
-    private Uni<?> compact(Target target, PackCensus.Need need) {
-        return switch (need) {
-            case NOTHING -> Uni.createFrom().voidItem();
-            case MERGE ->
-                disks.transfer(target, replica -> {
-                    Repack.merge(replica);
-                    return true;
-                });
-            case REPACK ->
-                storages.run(self, new Pruning.Prune(target, grace.toSeconds(), Instant.now()), Repack.Outcome.class);
-        };
+    private Uni<?> tidy(Target target) {
+        return disks.transfer(target, replica -> {
+            if (PackCensus.of(replica).needsMerge()) {
+                Repack.merge(replica);
+            }
+            if (PackCensus.of(replica).damagedHistoryIndexes()) {
+                Repack.rebuildHistoryIndexes(replica);
+            }
+            return true;
+        });
+    }
+
+    private Uni<?> repack(Target target) {
+        return census(target)
+                .chain(census -> census.needsRepack()
+                        ? storages.run(
+                                self, new Pruning.Prune(target, grace.toSeconds(), Instant.now()), Repack.Outcome.class)
+                        : Uni.createFrom().voidItem());
     }
 }

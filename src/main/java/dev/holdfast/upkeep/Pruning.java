@@ -42,6 +42,7 @@ public class Pruning implements Storage.TransferHandler<Pruning.Prune> {
         return serving.stream(prune.target(), input, (replica, in, out) -> {
             Repack.Outcome outcome = Repack.prune(
                     replica,
+                    prune.target().defaultBranch(),
                     retained.source(
                             prune.target().id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt()));
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());

@@ -5,6 +5,7 @@ import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.reflog.Refs;
+import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.ObjectType;
 import dev.holdfast.storage.Quarantine;
@@ -37,16 +38,16 @@ final class RestoreUnpacking implements BackupManifest.Visitor {
     }
 
     /** Leaves the objects in the replica, and the manifest in a file. */
-    static Head run(InputStream backup, Quarantine quarantine, LocalReplica replica, Path manifest) throws IOException {
+    static Head run(InputStream backup, Quarantine quarantine, LocalReplica replica, Path manifest, Disk disk)
+            throws IOException {
         try {
             BackupFile.Header header = BackupFile.readHeader(backup);
-            // What a repository held, however it came to be there, must come back.
-            quarantine.admit(replica, backup, Quarantine.Origin.REPLICA);
+            quarantine.admit(replica, backup, Quarantine.Origin.BACKUP);
             if (backup.read() >= 0) {
                 throw BackupFile.refused("it goes on after its end");
             }
             RestoreUnpacking check = new RestoreUnpacking(replica);
-            check.extract(header.manifest(), manifest);
+            check.extract(header.manifest(), manifest, disk);
             BackupManifest.visit(manifest, check);
             if (check.branch.isEmpty() || !check.listingDigest.equals(header.listingDigest())) {
                 throw BackupFile.refused("its list of refs is not the one that its manifest describes");
@@ -56,7 +57,10 @@ final class RestoreUnpacking implements BackupManifest.Visitor {
         } catch (Problem problem) {
             boolean aboutAPart = problem.code() == ErrorCode.INVALID_ARGUMENT
                     && !"body".equals(problem.fields().get("field"));
-            throw aboutAPart ? BackupFile.refused("it is cut short or damaged (" + problem.detail() + ")") : problem;
+            throw aboutAPart
+                    ? BackupFile.refused("it is cut short, damaged, or holds an object that a push could not bring ("
+                            + problem.detail() + ")")
+                    : problem;
         }
     }
 
@@ -85,12 +89,12 @@ final class RestoreUnpacking implements BackupManifest.Visitor {
         listingDigest = digest;
     }
 
-    private void extract(ObjectId blob, Path file) throws IOException {
+    private void extract(ObjectId blob, Path file, Disk disk) throws IOException {
         if (type(Sha.of(blob)) != ObjectType.BLOB) {
             throw BackupFile.refused("it lacks its manifest");
         }
         try (ObjectReader reader = replica.objects().reader();
-                OutputStream out = Files.newOutputStream(file)) {
+                OutputStream out = disk.sparingReserve(Files.newOutputStream(file))) {
             reader.open(blob).copyTo(out);
         }
     }

@@ -109,7 +109,7 @@ public class Restoring implements Storage.TransferHandler<Restoring.Restore> {
                 target.defaultBranch());
         factory.createEmpty(staged);
         try {
-            return replicas.use(staged, replica -> RestoreUnpacking.run(backup, quarantine, replica, manifest));
+            return replicas.use(staged, replica -> RestoreUnpacking.run(backup, quarantine, replica, manifest, disk));
         } finally {
             replicas.whileClosed(staged.id(), staged.replicaPath(), () -> true);
         }

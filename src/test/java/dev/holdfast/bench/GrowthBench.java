@@ -1,20 +1,15 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
-import dev.holdfast.harness.Wire;
 import dev.holdfast.transport.GitExchange;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What size does to speed, memory and open files. */
@@ -100,77 +95,6 @@ class GrowthBench {
                 Figures.value(touched + ": resident, with a 256 MiB heap", "MiB", node.residentMebibytes());
             }
         }
-    }
-
-    @Test
-    void housekeepingAtTenTimesTheSize() {
-        try (Node node = Fixtures.node()) {
-            // The first commit brings 2,220 objects, and each other about 8.
-            List<Git> projects = List.of(Fixtures.project(52_500), Fixtures.project(5000));
-            List<Repo> repos =
-                    projects.stream().map(project -> filled(node, project)).toList();
-            repos.forEach(repo -> afterDeleting(repo, "old-6"));
-            bySize("housekeeping after 200 commits, half of them abandoned", repos, (repo, turn) -> {
-                repo.pushCommits("kept-" + turn, 100);
-                repo.pushCommits("abandoned", 100);
-                return afterDeleting(repo, "abandoned");
-            });
-            bySize(
-                    "housekeeping that must write every pack anew",
-                    repos,
-                    (repo, turn) -> afterDeleting(repo, "old-" + turn));
-            bySize(
-                    "git repack -adb",
-                    projects,
-                    (git, turn) ->
-                            Shell.run(git.directory(), "git repack -adbq").seconds());
-
-            Repo large = repos.get(0);
-
-            List<String> shas = large.pushCommits("pinned", 20_000);
-            Load.run(node, 1, 2000, (wire, i) -> Fixtures.pin(wire, large.id(), List.of(shas.get(i))));
-            CompletableFuture<Void> housekeeping = CompletableFuture.runAsync(() -> afterDeleting(large, "old-5"));
-            Load beside = Load.run(node, 1, shas.size() - 2000, (wire, i) -> {
-                if (!housekeeping.isDone()) {
-                    Fixtures.pin(wire, large.id(), List.of(shas.get(2000 + i)));
-                }
-            });
-            assertThat(housekeeping).isCompleted();
-            Figures.value("the slowest pin while every pack is written anew", "ms", beside.millis(1));
-        }
-    }
-
-    /** The seconds that housekeeping then takes. */
-    private static double afterDeleting(Repo repo, String branch) {
-        repo.deleteBranch(branch);
-        try (Wire wire = new Wire(repo.node())) {
-            return Clock.seconds(() -> {
-                String job = "/jobs/"
-                        + wire.call("POST", repo.path("/housekeeping"), Map.of("grace_seconds", 0))
-                                .expect(202)
-                                .json()
-                                .get("id");
-                await().atMost(Duration.ofMinutes(2))
-                        .pollInterval(Duration.ofMillis(10))
-                        .until(() -> wire.call("GET", job, null)
-                                .json()
-                                .get("state")
-                                .asText()
-                                .equals("done"));
-            });
-        }
-    }
-
-    private static Repo filled(Node node, Git project) {
-        Repo repo = Repo.create(node);
-        project.run("push", "--quiet", repo.url(), "main");
-        IntStream.range(0, 7).forEach(i -> repo.pushCommits("old-" + i, 1));
-        repo.prune(0);
-        return repo;
-    }
-
-    private static <T> void bySize(String work, List<T> largeAndSmall, BiFunction<T, Integer, Double> seconds) {
-        Figures.ratio(work + ": 420,000 objects, against 42,000", "s", Turns.onEach(5, largeAndSmall, seconds));
     }
 
     private static void compare(String work, List<Repo> pinnedAndNot, BiFunction<Repo, Integer, Double> millis) {

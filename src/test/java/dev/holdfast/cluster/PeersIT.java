@@ -117,7 +117,7 @@ class PeersIT {
     @Test
     void noClientTokenOpensAPeerRouteAndTheClusterSecretOpensNothingElse() {
         Api root = new Api(a.url(), a.token());
-        for (String route : List.of("/peer/calls/Check", "/peer/transfers/CopyPacks")) {
+        for (String route : List.of("/peer/calls/Check", "/peer/transfers/CopyFiles")) {
             Api.problem(root.post(route, Map.of()), 401, "unauthenticated");
             Api.problem(peerCall(route, a.token(), "a"), 401, "unauthenticated");
         }

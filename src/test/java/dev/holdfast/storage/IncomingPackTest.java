@@ -80,9 +80,9 @@ class IncomingPackTest {
         try (FileRepository git = new FileRepository(directory.resolve("git").toFile());
                 PackLimits limits = new PackLimits(Quarantine.Origin.CLIENT, budget);
                 IncomingPack incoming = new IncomingPack(
-                        git.getObjectDatabase(),
+                        git::newObjectReader,
                         new ByteArrayInputStream(pack),
-                        PackFiles.newName(directory),
+                        PackBuffer.create(directory.resolve("incoming"), out -> out),
                         limits)) {
             incoming.read();
         }

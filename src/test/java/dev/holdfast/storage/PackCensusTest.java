@@ -2,10 +2,10 @@ package dev.holdfast.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,26 +20,27 @@ class PackCensusTest {
     void aFewSmallPacksNeedNothing() {
         add(32, 1000, false);
 
-        assertThat(census().need()).isEqualTo(PackCensus.Need.NOTHING);
+        assertThat(census().needsMerge()).isFalse();
+        assertThat(census().needsRepack()).isFalse();
     }
 
     @Test
     void manySmallPacksAreMergedWithoutTheLargeOnes() {
-        List<Path> small = add(33, 1000, false);
+        List<String> small = add(33, 1000, false);
         add(1, 10 * MIB, false);
         add(1, 100 * MIB, true);
 
-        assertThat(census().need()).isEqualTo(PackCensus.Need.MERGE);
+        assertThat(census().needsMerge()).isTrue();
         assertThat(census().toMerge()).containsExactlyInAnyOrderElementsOf(small);
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 3, NOTHING", "0, 4, REPACK", "100, 50, NOTHING", "100, 51, REPACK"})
-    void aRepackIsDueWhenMuchLiesOutsideTheBitmaps(long indexed, long rest, PackCensus.Need need) {
-        add(1, indexed * MIB, true);
-        add(1, rest * MIB, false);
+    @CsvSource({"0, 3, false", "0, 4, true", "100, 50, false", "100, 51, true"})
+    void aRepackIsDueWhenMuchHasComeInSinceTheLast(long settled, long incoming, boolean due) {
+        add(1, settled * MIB, true);
+        add(1, incoming * MIB, false);
 
-        assertThat(census().need()).isEqualTo(need);
+        assertThat(census().needsRepack()).isEqualTo(due);
     }
 
     @Test
@@ -53,15 +54,14 @@ class PackCensusTest {
         }
     }
 
-    private List<Path> add(int count, long bytes, boolean bitmap) {
-        List<Path> added = Stream.generate(() -> PackFiles.newName(Path.of("pack")))
-                .limit(count)
-                .toList();
-        added.forEach(pack -> packs.add(new PackCensus.Entry(pack, bytes, bitmap)));
+    private List<String> add(int count, long bytes, boolean settled) {
+        List<String> added =
+                Stream.generate(() -> UUID.randomUUID().toString()).limit(count).toList();
+        added.forEach(pack -> packs.add(new PackCensus.Entry(pack, bytes, settled)));
         return added;
     }
 
     private PackCensus census() {
-        return new PackCensus(packs);
+        return new PackCensus(packs, false);
     }
 }

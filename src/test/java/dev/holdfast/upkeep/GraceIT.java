@@ -8,15 +8,18 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
+import dev.holdfast.transport.GitExchange;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.junit.jupiter.api.Test;
 
 /** What housekeeping prunes, and when. Days pass by moving the database's times back. */
@@ -133,12 +136,30 @@ class GraceIT {
 
         // The first run finds it unreachable, and the second finds that to be long ago.
         repo.prune(60 * DAY);
-        Unchecked.run(() -> backdateFirstSeen(repo.directory().resolve("holdfast-unreachable")));
+        Unchecked.run(() -> backdateFirstSeen(repo.directory().resolve("holdfast-unreachable"), true));
         repo.prune(60 * DAY);
         assertThat(repo.canFetch(sha)).isTrue();
 
         housekeep();
         assertThat(repo.canFetch(sha)).isFalse();
+    }
+
+    @Test
+    void aDamagedTimeDoesNotCutAGracePeriodShort() throws IOException {
+        Git git = Git.init(node.token());
+        String refused = git.commit("refused");
+        GitExchange.push(repo, "refs/heads/a..b", refused)
+                .send(GitExchange.pack(git, refused, "--revs"))
+                .answer();
+        repo.prune(DAY);
+
+        backdateFirstSeen(repo.directory().resolve("holdfast-unreachable"), false);
+        repo.prune(DAY);
+        assertThat(repo.canFetch(refused)).isTrue();
+
+        backdateFirstSeen(repo.directory().resolve("holdfast-unreachable"), true);
+        repo.prune(DAY);
+        assertThat(repo.canFetch(refused)).isFalse();
     }
 
     @Test
@@ -195,11 +216,15 @@ class GraceIT {
         }
     }
 
-    /** Each entry is an ID of 20 bytes and a time of 8. */
-    private static void backdateFirstSeen(Path file) throws IOException {
+    /** After 8 bytes of origin, each entry is an ID of 20 bytes and a time of 8. The file ends in its SHA-1. */
+    private static void backdateFirstSeen(Path file, boolean withRightChecksum) throws IOException {
         ByteBuffer entries = ByteBuffer.wrap(Files.readAllBytes(file));
-        for (int time = 20; time < entries.limit(); time += 28) {
+        int checksum = entries.limit() - 20;
+        for (int time = 28; time < checksum; time += 28) {
             entries.putLong(time, entries.getLong(time) - Duration.ofDays(100).toMillis());
+        }
+        if (withRightChecksum) {
+            entries.put(checksum, DigestUtils.sha1(Arrays.copyOf(entries.array(), checksum)));
         }
         Files.write(file, entries.array());
     }

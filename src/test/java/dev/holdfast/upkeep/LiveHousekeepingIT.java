@@ -10,6 +10,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
 import dev.holdfast.transport.GitExchange;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,12 +37,8 @@ class LiveHousekeepingIT {
     private final Set<String> acknowledged = ConcurrentHashMap.newKeySet();
 
     @Test
-    void aSlowCloneSurvivesAndWhatIsPinnedOrBuiltOnMeanwhileIsRescued() {
-        Git git = Git.init(node.token());
-        git.run("config", "core.compression", "0");
-        String large = git.commit("large", "noise", GitExchange.noise(16 << 20));
-        git.run("push", repo.url(), "main");
-        repo.prune(0);
+    void whatIsPinnedOrBuiltOnDuringARunIsRescued() throws Exception {
+        repo.pushCommits("main", 1);
         String pinned = repo.pushCommits("pinned", 2).get(1);
         String doomed = repo.pushCommits("doomed", 2).get(1);
         Git builder = Git.init(node.token());
@@ -52,26 +49,54 @@ class LiveHousekeepingIT {
         String orphan = orphanWithThinBase(thin);
         List.of("pinned", "doomed", "parent", "base").forEach(repo::deleteBranch);
         Path firstSeen = repo.directory().resolve("holdfast-unreachable");
-        Unchecked.run(() -> Files.delete(firstSeen));
+        new ProcessBuilder("mkfifo", firstSeen.toString()).start().waitFor();
+        long job = repo.post("/housekeeping", Map.of("grace_seconds", 0))
+                .extract()
+                .jsonPath()
+                .getLong("id");
 
-        try (GitExchange clone = GitExchange.slowClone(repo, large)) {
-            long job = repo.post("/housekeeping", Map.of("grace_seconds", 0))
-                    .extract()
-                    .jsonPath()
-                    .getLong("id");
-            // It has decided what to prune, and now waits for the clone.
-            await().until(() -> Files.exists(firstSeen));
+        // The run reads this file once it has decided what is retained, and waits for its end.
+        try (OutputStream pipe = Files.newOutputStream(firstSeen)) {
             repo.pin("late", pinned).statusCode(200);
             push("child", child, GitExchange.pack(builder, parent + ".." + child, "--revs"));
             push("orphan", orphan, GitExchange.pack(thin, orphan + "\n^main", "--revs", "--thin", "--shallow"));
             node.api().get("/jobs/" + job).body("state", equalTo("running"));
-
-            clone.finishClone(large);
-            repo.awaitJob(job, "done");
         }
+        repo.awaitJob(job, "done");
 
         assertThat(List.of(pinned, child, orphan)).allMatch(repo::canFetch);
         assertThat(repo.canFetch(doomed)).isFalse();
+        assertStoreIsClosed();
+    }
+
+    @Test
+    void slowClonesHoldUpNoRunAndFinishEvenIfTheirCommitsArePruned() {
+        List<Repo> repos = List.of(repo, Repo.create(node));
+        Git git = Git.init(node.token());
+        git.run("config", "core.compression", "0");
+        git.commit("in the base", "first", GitExchange.noise(16 << 20));
+        git.run("checkout", "--quiet", "-b", "topic");
+        String large = git.commit("in the rest", "second", GitExchange.noise(15 << 20));
+        for (Repo each : repos) {
+            git.run("push", each.url(), "main", "topic");
+            each.prune(0);
+        }
+
+        try (GitExchange first = GitExchange.slowClone(repos.get(0), large);
+                GitExchange second = GitExchange.slowClone(repos.get(1), large)) {
+            for (Repo each : repos) {
+                Git other = Git.init(node.token());
+                other.commit("unrelated");
+                other.run("push", "--force", each.url(), "main", ":topic");
+                each.prune(0);
+                assertThat(each.canFetch(large)).isFalse();
+            }
+            first.finishClone(large);
+            second.finishClone(large);
+        }
+
+        Path scratch = repo.directory().resolve("holdfast-tmp");
+        await().untilAsserted(() -> assertThat(scratch).isEmptyDirectory());
         assertStoreIsClosed();
     }
 
@@ -102,31 +127,6 @@ class LiveHousekeepingIT {
         check.pipe(String.join("\n", acknowledged).getBytes(UTF_8), "fetch", "--stdin", repo.url());
         check.pipe(String.join("\n", acknowledged).getBytes(UTF_8), "rev-list", "--objects", "--stdin");
         check.run("fsck", "--strict");
-        assertStoreIsClosed();
-    }
-
-    @Test
-    void theMainPackStaysUntilSomethingInItIsUnreachable() {
-        String old = repo.pushCommits("old", 1).get(0);
-        repo.pushCommits("history", 1000);
-        repo.prune(0);
-        List<String> main = GitExchange.files(repo);
-        String pinned = repo.pushCommits("pinned", 2).get(1);
-        String doomed = repo.pushCommits("doomed", 2).get(1);
-        repo.pin("review", pinned).statusCode(200);
-        List.of("pinned", "doomed").forEach(repo::deleteBranch);
-
-        repo.prune(3600);
-        assertThat(repo.canFetch(doomed)).isTrue();
-        repo.prune(0);
-        assertThat(repo.canFetch(doomed)).isFalse();
-        assertThat(GitExchange.files(repo)).containsAll(main);
-
-        repo.deleteBranch("old");
-        repo.prune(0);
-        assertThat(repo.canFetch(old)).isFalse();
-        assertThat(repo.canFetch(pinned)).isTrue();
-        assertThat(GitExchange.files(repo)).doesNotContainAnyElementsOf(main);
         assertStoreIsClosed();
     }
 

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 
-import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -12,12 +11,11 @@ import dev.holdfast.transport.GitExchange;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a node does for its disk by itself. */
 class UpkeepIT {
@@ -51,27 +49,6 @@ class UpkeepIT {
     }
 
     @Test
-    void aSmallChangeToAFileStaysADeltaThroughEveryKindOfHousekeeping() {
-        Git git = Git.init(node.token());
-        byte[] text = GitExchange.noise(100_000);
-        git.commits("history", 100);
-        git.commit("large", "noise", GitExchange.noise(2 << 20));
-        git.commit("first", "text", text);
-        git.run("push", repo.url(), "main", "history");
-        repo.prune(0);
-        long before = packBytes();
-        git.commit("second", "text", Arrays.copyOf(text, text.length + 1));
-        git.run("push", repo.url(), "main");
-
-        repo.prune(0);
-        assertThat(packFiles(".pack")).isEqualTo(2);
-        repo.deleteBranch("history");
-        repo.prune(0);
-
-        assertThat(packBytes()).isLessThan(before + 10_000);
-    }
-
-    @Test
     void aDeletedRepositorysFilesGoAfterADay() {
         repo.pushCommits("main", 1);
         Path directory = repo.directory();
@@ -102,58 +79,76 @@ class UpkeepIT {
     }
 
     @Test
-    void aPackThatCannotBeReadIsNotPruned() throws IOException {
+    void aPackThatCannotBeReadIsKeptAndWhatItHeldIsNamed() throws IOException {
         String pinned = repo.pushCommits("topic", 1).get(0);
         repo.pin("review", pinned).statusCode(200);
         repo.deleteBranch("topic");
         repo.prune(0);
-        List<String> files = GitExchange.files(repo);
-        Path pack = repo.directory()
-                .resolve("objects/pack")
-                .resolve(files.stream()
-                        .filter(name -> name.endsWith(".pack"))
-                        .findFirst()
-                        .orElseThrow());
+        Path pack = packFile(".pack");
         Files.writeString(pack, "garbage".repeat(10));
 
         assertHousekeepingFindsDamage();
 
-        assertThat(GitExchange.files(repo)).containsAll(files);
+        await().untilAsserted(() -> repo.get("/losses").body("[0].pins", equalTo(List.of(pinned))));
+        assertThat(repo.directory().resolve("holdfast-damaged"))
+                .isDirectoryRecursivelyContaining("glob:**/" + pack.getFileName());
         node.api().delete(repo.path("")).statusCode(204);
     }
 
     @Test
-    void damageToAMainPackThatCouldStayIsNoticed() {
+    void aGoodCopyOfAnObjectIsNotDroppedForTheBasesDamagedOne() throws IOException {
         Git git = Git.init(node.token());
         git.commit("large", "noise", GitExchange.noise(1 << 20));
         git.run("push", repo.url(), "main");
         repo.prune(0);
+        Path base = packFile(".pack");
+        String unrelated = git.run("commit-tree", "-m", "The same file", "main^{tree}");
+        assertThat(GitExchange.push(repo, "refs/heads/copy", unrelated)
+                        .send(GitExchange.pack(git, unrelated, "--revs"))
+                        .answer())
+                .contains("ok refs/heads/copy");
+        Files.write(base, flipABit(Files.readAllBytes(base)));
 
-        try (Faults.Fault damaged = Faults.damagedPacks(repo, UpkeepIT::flipABit)) {
-            assertHousekeepingFindsDamage();
-        }
+        assertHousekeepingFindsDamage();
+
+        await().untilAsserted(() -> repo.get("/replicas").body("[0].state", equalTo("sound")));
+        Git.cloneOf(repo.url(), node.token()).run("fsck");
+    }
+
+    @Test
+    void aPackThatIsGoneIsDamage() throws IOException {
+        repo.pushCommits("main", 3);
+        Files.delete(packFile(".pack"));
+
+        assertHousekeepingFindsDamage();
         node.api().delete(repo.path("")).statusCode(204);
     }
 
     @ParameterizedTest
-    @CsvSource({".idx, true", ".pack, true", ".idx, false"})
-    void aFileOfAPackThatIsLostOrHasTheWrongChecksumIsDamage(String extension, boolean lost) throws IOException {
-        repo.pushCommits("main", 3);
-        String name = GitExchange.files(repo).stream()
-                .filter(file -> file.endsWith(extension))
-                .findFirst()
-                .orElseThrow();
-        Path file = repo.directory().resolve("objects/pack").resolve(name);
-        byte[] content = Files.readAllBytes(file);
-        Files.delete(file);
-        if (!lost) {
+    @ValueSource(booleans = {true, false})
+    void anIndexThatIsGoneOrHasTheWrongChecksumIsRebuiltFirst(boolean gone) throws IOException {
+        String tip = repo.pushCommits("main", 3).get(2);
+        Path index = packFile(".idx");
+        byte[] content = Files.readAllBytes(index);
+        Files.delete(index);
+        if (!gone) {
             content[content.length - 1] ^= 1;
-            Files.write(file, content);
+            Files.write(index, content);
         }
 
-        assertHousekeepingFindsDamage();
+        repo.prune(0);
 
-        node.api().delete(repo.path("")).statusCode(204);
+        assertThat(node.log()).contains(index.getFileName() + " of repository " + repo.id() + " is damaged or gone");
+        assertThat(repo.canFetch(tip)).isTrue();
+    }
+
+    private Path packFile(String extension) {
+        return repo.directory()
+                .resolve("objects/pack")
+                .resolve(GitExchange.files(repo).stream()
+                        .filter(file -> file.endsWith(extension))
+                        .findFirst()
+                        .orElseThrow());
     }
 
     private void assertHousekeepingFindsDamage() {
@@ -191,16 +186,5 @@ class UpkeepIT {
         return GitExchange.files(repo).stream()
                 .filter(name -> name.endsWith(extension))
                 .count();
-    }
-
-    private long packBytes() {
-        return GitExchange.files(repo).stream()
-                .filter(name -> name.endsWith(".pack"))
-                .mapToLong(name -> repo.directory()
-                        .resolve("objects/pack")
-                        .resolve(name)
-                        .toFile()
-                        .length())
-                .sum();
     }
 }

@@ -1,0 +1,84 @@
+package dev.holdfast.replicas;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.db.Database;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.reflog.RefLog;
+import dev.holdfast.storage.RefChange;
+import dev.holdfast.storage.RefName;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+
+/** Compares the ref files in a replica's directory with PostgreSQL, while writes go on. */
+@Singleton
+class RefComparison {
+    private final Database database;
+    private final Catalog catalog;
+    private final RefLog log;
+    private final RefSlices slices;
+
+    RefComparison(Database database, Catalog catalog, RefLog log, RefSlices slices) {
+        this.database = database;
+        this.catalog = catalog;
+        this.log = log;
+        this.slices = slices;
+    }
+
+    /**
+     * Whether the files can be read, and differ only in refs that were written after {@code generation}.
+     *
+     * @param reading calls {@link #read} on a worker thread
+     */
+    Uni<Boolean> agrees(RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
+        Set<RefName> differing = ConcurrentHashMap.newKeySet();
+        return slices.each(
+                        id,
+                        slice -> reading.apply(slice)
+                                .invoke(found ->
+                                        differing.addAll(slice.difference(found).keySet()))
+                                .replaceWithVoid())
+                .chain(() -> writtenAfter(id, generation))
+                .map(written -> written.containsAll(differing))
+                .onFailure(Unreadable.class)
+                .recoverWithItem(false);
+    }
+
+    /** Blocks. An open replica would answer from memory, and from files that it opened long ago. */
+    static Map<RefName, Sha> read(Path directory, RefSlices.Slice slice) {
+        try (Repository files = new FileRepositoryBuilder()
+                .setGitDir(directory.toFile())
+                .setBare()
+                .build()) {
+            return slice.in(files.getRefDatabase());
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            throw new Unreadable(e);
+        }
+    }
+
+    private Uni<Set<RefName>> writtenAfter(RepositoryId id, long generation) {
+        return catalog.get(id)
+                .chain(now -> log.between(database, id, generation, now.generation(), Replay.MAX_CHANGES))
+                .map(changes ->
+                        changes.orElse(List.of()).stream().map(RefChange::name).collect(Collectors.toSet()));
+    }
+
+    private static final class Unreadable extends Problem {
+        Unreadable(Throwable cause) {
+            super(ErrorCode.UNAVAILABLE, "The refs cannot be read: " + cause, Map.of(), Duration.ZERO);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.holdfast.storage;
+
+import java.io.IOException;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectChecker;
+import org.eclipse.jgit.lib.ObjectLoader;
+
+/** Reads a repository that is to be adopted, and fails on an object that a push could not bring. Not thread-safe. */
+final class FormCheckingReader extends HashingReader {
+    private final ObjectChecker form = LinkCollector.formChecker();
+
+    FormCheckingReader(ObjectDirectory database) {
+        super(database);
+    }
+
+    @Override
+    ObjectLoader load(AnyObjectId id) throws IOException {
+        ObjectLoader object = super.load(id);
+        if (object.getType() != Constants.OBJ_BLOB) {
+            form.check(id, object.getType(), object.getCachedBytes(Integer.MAX_VALUE));
+        }
+        return object;
+    }
+}

@@ -1,0 +1,130 @@
+package dev.holdfast.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.Problem;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jboss.logging.Logger;
+
+/** What all work on packs shares on one node: memory, the disk's reserve, and threads that run beside a request. */
+@Singleton
+public class PackResources {
+    private static final Logger LOG = Logger.getLogger(PackResources.class);
+
+    /** JGit's walk, its writer, the bitmaps and the commit graph each keep a record of an object. */
+    private static final int REPACK_BYTES_PER_OBJECT = 600;
+
+    /** Each searches for deltas in an eighth of the heap. */
+    private static final int REPACKS_AT_ONCE = 2;
+
+    private static final Duration WAIT_FOR_TURN = Duration.ofMinutes(10);
+
+    private final Semaphore memory = PackLimits.budget();
+    private final Semaphore repacks = new Semaphore(REPACKS_AT_ONCE, true);
+    private final Set<RepositoryId> changed = ConcurrentHashMap.newKeySet();
+    private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "storage-indexing");
+        thread.setDaemon(true);
+        return thread;
+    });
+    private final Disk disk;
+    private final MeterRegistry metrics;
+
+    PackResources(Disk disk, MeterRegistry metrics) {
+        this.disk = disk;
+        this.metrics = metrics;
+    }
+
+    /** The repositories that may need compaction since the last call: they took a pack, or have a file to rebuild. */
+    public List<RepositoryId> takeChanged() {
+        List<RepositoryId> taken = List.copyOf(changed);
+        taken.forEach(changed::remove);
+        return taken;
+    }
+
+    void noteChanged(RepositoryId id) {
+        changed.add(id);
+    }
+
+    /** Reports an index, a bitmap file or a commit graph that cannot be used, and is made again from its pack. */
+    void reportRebuild(RepositoryId id, String kind, String file) {
+        LOG.warnf("The %s %s of repository %s is damaged or gone, and is rebuilt from its pack", kind, file, id);
+        metrics.counter("holdfast.replica.rebuilt.files", "kind", kind).increment();
+    }
+
+    Disk disk() {
+        return disk;
+    }
+
+    PackLimits limits(Quarantine.Origin origin) {
+        return new PackLimits(origin, memory);
+    }
+
+    <T> Future<T> inBackground(Callable<T> work) {
+        return threads.submit(work);
+    }
+
+    /** Waits for work that {@link #inBackground} began, and fails as that did. */
+    static <T> T result(Future<T> work, Duration patience) throws IOException, TimeoutException {
+        try {
+            return work.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof IOException failure) {
+                throw failure;
+            }
+            if (e.getCause() instanceof Error failure) {
+                throw failure;
+            }
+            throw (RuntimeException) requireNonNull(e.getCause());
+        }
+    }
+
+    /** Waits for a turn, and for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
+    Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
+        long kib = objects * REPACK_BYTES_PER_OBJECT / 1024;
+        if (kib > PackLimits.budgetKib()) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    ("Housekeeping of repository %s needs %d MiB of memory for %d objects, and this node's heap "
+                                    + "allows %d MiB. Nothing was removed. Give the node more memory.")
+                            .formatted(id, kib / 1024, objects, PackLimits.budgetKib() / 1024));
+        }
+        acquire(repacks, 1);
+        try {
+            acquire(memory, (int) kib);
+        } catch (InterruptedIOException | Problem e) {
+            repacks.release();
+            throw e;
+        }
+        return () -> {
+            memory.release((int) kib);
+            repacks.release();
+        };
+    }
+
+    private static void acquire(Semaphore permits, int count) throws InterruptedIOException {
+        if (!Patience.of(WAIT_FOR_TURN).outlasts(millis -> permits.tryAcquire(count, millis, TimeUnit.MILLISECONDS))) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "Other packs have the memory that housekeeping needs. It is tried again.");
+        }
+    }
+}
