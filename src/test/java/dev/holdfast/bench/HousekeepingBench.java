@@ -197,11 +197,10 @@ class HousekeepingBench {
     }
 
     private static double megabytes(Path repository) {
-        try (Stream<Path> files = Unchecked.get(() -> Files.walk(repository.resolve("objects")))) {
-            return files.filter(Files::isRegularFile)
-                            .mapToLong(file -> file.toFile().length())
-                            .sum()
-                    / 1e6;
-        }
+        return Unchecked.get(() -> {
+try (Stream<Path> files = Files.walk(repository.resolve("objects"))) {
+return files.filter(Files::isRegularFile).mapToLong(file -> file.toFile().length()).sum() / 1e6;
+}
+});
     }
 }
