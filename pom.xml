@@ -23,6 +23,8 @@
     <postgres-binaries.version>17.5.0</postgres-binaries.version>
     <postgres-binaries.platform>linux-amd64</postgres-binaries.platform>
     <surefire.version>3.5.4</surefire.version>
+    <!-- The JUnit tags of the black-box tests that are left out. The profiles all, named-tests and native clear it. -->
+    <it.excludedTags>slow</it.excludedTags>
   </properties>
 
   <dependencyManagement>
@@ -265,8 +267,11 @@
         <version>${surefire.version}</version>
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <excludedGroups>${it.excludedTags}</excludedGroups>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <!-- ReleaseIT builds earlier releases with the same Maven. -->
+            <maven.home>${maven.home}</maven.home>
           </systemPropertyVariables>
         </configuration>
         <executions>
@@ -391,6 +396,25 @@
       </build>
     </profile>
     <profile>
+      <!-- Every test, the slow tier included. -->
+      <id>all</id>
+      <properties>
+        <it.excludedTags/>
+      </properties>
+    </profile>
+    <profile>
+      <!-- A class that is named with -Dit.test runs, whatever its tier. -->
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <it.excludedTags/>
+      </properties>
+    </profile>
+    <profile>
       <!-- Builds the binary, and runs black-box tests against it. See docs/native.md. -->
       <id>native</id>
       <activation>
@@ -400,6 +424,7 @@
       </activation>
       <properties>
         <quarkus.native.enabled>true</quarkus.native.enabled>
+        <it.excludedTags/>
       </properties>
       <build>
         <plugins>
