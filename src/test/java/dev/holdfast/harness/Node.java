@@ -26,6 +26,9 @@ import java.util.stream.Stream;
 public final class Node implements AutoCloseable {
     public static final String ADMIN_TOKEN = "admin-token-of-the-tests";
 
+    /** The package of this checkout. */
+    public static final Path JAR = Path.of("target", "quarkus-app", "quarkus-run.jar");
+
     private static final Duration DEADLINE = Duration.ofMinutes(2);
     private static final Set<Integer> portsTaken = ConcurrentHashMap.newKeySet();
     private static Node shared;
@@ -41,6 +44,7 @@ public final class Node implements AutoCloseable {
             "-Dquarkus.vertx.event-loops-pool-size=2"));
     private final NodeLog log = new NodeLog();
     private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
+    private Path jar = JAR;
     private List<String> launcher;
     private List<String> wrapper = List.of();
     private volatile Process process;
@@ -93,6 +97,12 @@ public final class Node implements AutoCloseable {
     /** Such as {@code -Xmx256m}. A native binary gets only {@code -Xm} and {@code -D} options. */
     public Node jvm(String... options) {
         jvmOptions.addAll(List.of(options));
+        return this;
+    }
+
+    /** Runs another package than {@link #JAR}, such as an earlier release's. A native binary ignores it. */
+    public Node jar(Path other) {
+        jar = other;
         return this;
     }
 
@@ -292,10 +302,10 @@ public final class Node implements AutoCloseable {
         } else {
             command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
             command.addAll(jvmOptions);
-            if (jvmOptions.stream().noneMatch(option -> option.startsWith(ClassArchive.DUMP))) {
+            if (jar.equals(JAR) && jvmOptions.stream().noneMatch(option -> option.startsWith(ClassArchive.DUMP))) {
                 command.addAll(ClassArchive.options());
             }
-            command.addAll(List.of("-jar", "target/quarkus-app/quarkus-run.jar"));
+            command.addAll(List.of("-jar", jar.toString()));
         }
         return command;
     }
