@@ -1,0 +1,196 @@
+package dev.holdfast.damage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.contains;
+import static org.hamcrest.Matchers.equalTo;
+
+import dev.holdfast.harness.Backups;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Stores;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** An index, a bitmap and a commit graph can be made again from the packs, so damage to one costs nothing. */
+class DerivedFilesIT {
+    private static final String COMMIT_GRAPH = "objects/info/commit-graph";
+
+    private static Node node;
+
+    private double reportsBefore = damageReports();
+
+    @BeforeAll
+    static void start() {
+        node = Node.on(Stores.fresh()).start();
+    }
+
+    @AfterAll
+    static void stop() {
+        node.close();
+    }
+
+    @AfterEach
+    void noReplicaWasTakenOut() {
+        assertThat(damageReports()).as("replicas reported corrupt").isEqualTo(reportsBefore);
+    }
+
+    /** A replica's first run writes every pack anew, and a later one keeps the largest. */
+    @ParameterizedTest(name = "after an earlier run: {0}")
+    @ValueSource(booleans = {false, true})
+    void housekeepingKeepsAPinnedCommitThatADamagedIndexDoesNotList(boolean ranBefore) {
+        Repo repo = Repo.create(node);
+        repo.pushCommits("main", 40);
+        if (ranBefore) {
+            repo.prune(0);
+        }
+        Git git = Git.init(node.token());
+        String pinned = git.commit("under review", "file", "Keep me.\n");
+        git.run("push", "--quiet", repo.url(), "main:review");
+        repo.pin("review", pinned).statusCode(200);
+        repo.deleteBranch("review");
+        PackDirectory packs = PackDirectory.of(repo);
+        node.stop();
+        BitRot.misspellInIndex(packs, pinned);
+        node.start();
+        reportsBefore = 0;
+
+        assertThat(FirstAttempt.ofHousekeeping(repo)).containsEntry("state", "done");
+
+        repo.get("/commits/{}/files/file", pinned).statusCode(200).body(equalTo("Keep me.\n"));
+        assertThat(repo.canFetch(pinned)).isTrue();
+        assertSound(repo);
+    }
+
+    @Test
+    void aCommitThatADamagedIndexDoesNotListCanBeRead() {
+        Repo repo = Repo.create(node);
+        String ancestor = hiddenAncestor(repo);
+
+        repo.get("/commits/" + ancestor).statusCode(200).body("sha", equalTo(ancestor));
+
+        assertSound(repo);
+    }
+
+    @Test
+    void aCommitThatADamagedIndexDoesNotListCanBePinned() {
+        Repo repo = Repo.create(node);
+        String ancestor = hiddenAncestor(repo);
+
+        repo.pin("review", ancestor).statusCode(200).body("results.outcome", contains("written"));
+
+        assertSound(repo);
+    }
+
+    @Test
+    void anIndexThatIsGoneIsRebuiltByTheCloneThatNeedsIt() throws IOException {
+        Repo repo = Repo.create(node);
+        repo.pushCommits("main", 3);
+        Files.delete(PackDirectory.of(repo).only(".idx"));
+        BitRot.dropCaches(repo);
+
+        assertClones(repo);
+
+        assertSound(repo);
+    }
+
+    @Test
+    void aDamagedBitmapSpoilsNoBackupAndIsWrittenAgain() {
+        Random random = new Random(20_270_101);
+        List<Repo> repos = Stream.generate(DerivedFilesIT::housekept).limit(5).toList();
+
+        for (Repo repo : repos) {
+            Path bitmap = PackDirectory.of(repo).only(".bitmap");
+            BitRot.flip(bitmap, random.nextInt((int) bitmap.toFile().length()), random.nextInt(Byte.SIZE));
+            BitRot.dropCaches(repo);
+
+            Repo restored = Backups.restore(node, Backups.take(repo));
+
+            assertThat(restored.refs()).isEqualTo(repo.refs());
+            assertClones(repo);
+        }
+
+        repos.forEach(DerivedFilesIT::awaitBitmapAndCommitGraph);
+    }
+
+    @Test
+    void aDamagedCommitGraphMisleadsNoReadAndIsWrittenAgain() {
+        Repo repo = housekept();
+        Path graph = repo.directory().resolve(COMMIT_GRAPH);
+        assertThat(graph).exists();
+        String tip = repo.refs().get("refs/heads/main");
+        BitRot.flipMiddle(graph);
+        BitRot.dropCaches(repo);
+
+        assertClones(repo);
+        repo.get("/commits/{}/retained-by", tip).statusCode(200).body("refs.name", contains("refs/heads/main"));
+
+        awaitBitmapAndCommitGraph(repo);
+    }
+
+    @Test
+    void aBitmapAndACommitGraphThatAreGoneAreWrittenAgain() throws IOException {
+        Repo repo = housekept();
+        Files.delete(PackDirectory.of(repo).only(".bitmap"));
+        Files.delete(repo.directory().resolve(COMMIT_GRAPH));
+        BitRot.dropCaches(repo);
+
+        assertClones(repo);
+
+        awaitBitmapAndCommitGraph(repo);
+    }
+
+    private static String hiddenAncestor(Repo repo) {
+        String ancestor = repo.pushCommits("main", 3).get(1);
+        BitRot.misspellInIndex(PackDirectory.of(repo), ancestor);
+        BitRot.dropCaches(repo);
+        return ancestor;
+    }
+
+    private static Repo housekept() {
+        Repo repo = Repo.create(node);
+        repo.pushCommits("main", 40);
+        repo.prune(0);
+        return repo;
+    }
+
+    private static void assertClones(Repo repo) {
+        Git clone = Git.cloneOf(repo.url(), node.token());
+        clone.run("fsck", "--full");
+        assertThat(repo.refs()).containsEntry("refs/heads/main", clone.run("rev-parse", "HEAD"));
+    }
+
+    private static void awaitBitmapAndCommitGraph(Repo repo) {
+        PackDirectory packs = PackDirectory.of(repo);
+        Path graph = repo.directory().resolve(COMMIT_GRAPH);
+        // A file may be replaced while it is being looked at.
+        await().atMost(Duration.ofSeconds(45))
+                .ignoreException(IllegalStateException.class)
+                .untilAsserted(() -> {
+                    assertThat(packs.only(".bitmap")).matches(BitRot::hasRightChecksum, "is intact");
+                    assertThat(graph).matches(BitRot::hasRightChecksum, "is intact");
+                    assertSound(repo);
+                });
+    }
+
+    private static void assertSound(Repo repo) {
+        repo.get("/replicas").body("state", contains("sound"));
+        PackDirectory.of(repo).assertIntact();
+    }
+
+    private static double damageReports() {
+        return node.metric("holdfast_replica_damage_total", "state=corrupt");
+    }
+}
