@@ -17,6 +17,7 @@ import dev.holdfast.harness.Stores;
 import dev.holdfast.migrations.Db;
 import dev.holdfast.migrations.Job;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -247,6 +248,24 @@ class ReleaseIT {
                 .extracting(event -> ((Number) event.get("repository_id")).longValue())
                 .startsWith(aboutToExpire.repo().id())
                 .endsWith(repo.id());
+    }
+
+    @Test
+    void oneHousekeepingRunBringsAReplicaToTodaysLayout() throws IOException {
+        housekept.repo().prune(0);
+
+        for (Node each : nodes) {
+            Path objects = housekept.repo().via(each).directory().resolve("objects");
+            try (Stream<Path> files = Files.list(objects.resolve("pack"))) {
+                List<String> bases = files.map(Path::toString)
+                        .filter(file -> file.matches(".*/pack-base-[^/]*\\.pack"))
+                        .toList();
+                assertThat(bases).hasSize(1);
+                assertThat(Path.of(bases.get(0).replaceFirst("pack$", "bitmap")))
+                        .isNotEmptyFile();
+            }
+            assertThat(objects.resolve("info/commit-graph")).isNotEmptyFile();
+        }
     }
 
     private static void storeOneOfEverything(Db application) {
