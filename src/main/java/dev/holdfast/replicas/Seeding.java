@@ -5,6 +5,7 @@ import dev.holdfast.catalog.Replicas;
 import dev.holdfast.db.Database;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.Damage;
 import dev.holdfast.storage.LocalReplica;
@@ -123,8 +124,10 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyFiles> {
         }
         return copied.onFailure(failure ->
                         failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
-                .transform(failure -> Cause.UNAVAILABLE.because(
-                        "Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
+                .transform(failure -> (Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure)
+                                ? Cause.RESOURCE_EXHAUSTED
+                                : Cause.UNAVAILABLE)
+                        .because("Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
                 .call(() -> replicas.seeded(database, placement.id(), membership.self()));
     }
 

@@ -30,6 +30,7 @@ public final class JGitSetup {
         cache.setPackedGitWindowSize(32 * 1024);
         cache.setPackedGitOpenFiles(1024);
         cache.setPackedIndexGitUseStrongRefs(false);
+        cache.setDeltaBaseCacheLimit((int) Math.min(Runtime.getRuntime().maxMemory() / 32, 32L * MIB));
         cache.setStreamFileThreshold(4 * MIB);
         cache.setExposeStatsViaJmx(false);
         cache.install();

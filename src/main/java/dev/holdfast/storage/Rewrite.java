@@ -18,9 +18,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a {@link Repack} that only adds. It writes what is retained into a base and a rest, and what is in its grace
@@ -170,10 +172,20 @@ final class Rewrite {
         }
     }
 
-    /** Walks all that is retained, reading only the new packs. A staying base had its proof when it was written. */
+    /**
+     * Walks all that is retained, reading only the new packs. The old base had its proof when it was written, so the walk ends at it if it
+     * stays. Otherwise its bitmaps say what its commits reach, all of which must then be in the new base.
+     */
     private void prove(Written written, Scratch work) throws IOException {
+        Optional<Bitmaps> proven =
+                store.history().bitmaps().filter(bitmaps -> bitmaps.pack().kind() == PackKind.BASE);
         try (ObjectDirectory fresh = JGitSetup.objectDirectory(work.directory());
-                ObjectReader reader = new HashingReader(fresh)) {
+                ObjectReader reader = new HashingReader(fresh) {
+                    @Override
+                    public @Nullable BitmapIndex getBitmapIndex() {
+                        return proven.map(Bitmaps::newIndex).orElse(null);
+                    }
+                }) {
             ObjectIdSet inBase = stayingBase.isPresent() ? stayingBase.get().requireIndex() : id -> false;
             if (written.base().isPresent()) {
                 inBase = proveBase(written.base().get(), reader);

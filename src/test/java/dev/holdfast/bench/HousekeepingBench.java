@@ -198,9 +198,12 @@ class HousekeepingBench {
 
     private static double megabytes(Path repository) {
         return Unchecked.get(() -> {
-try (Stream<Path> files = Files.walk(repository.resolve("objects"))) {
-return files.filter(Files::isRegularFile).mapToLong(file -> file.toFile().length()).sum() / 1e6;
-}
-});
+            try (Stream<Path> files = Files.walk(repository.resolve("objects"))) {
+                return files.filter(Files::isRegularFile)
+                                .mapToLong(file -> file.toFile().length())
+                                .sum()
+                        / 1e6;
+            }
+        });
     }
 }
