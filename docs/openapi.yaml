@@ -2417,6 +2417,45 @@ paths:
           type: integer
           format: int64
       description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/losses:
+    get:
+      summary: List what each damaged replica that cannot be replaced has lost
+      operationId: listLosses
+      tags:
+      - Cluster
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Loss"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/pins:
     delete:
       description: |-
@@ -4050,6 +4089,49 @@ components:
       - single_sharding_key
       - copy_column
       - backfill_from_parent
+    Loss:
+      type: object
+      required:
+      - node
+      - objects
+      - object_count
+      - refs
+      - ref_count
+      - pins
+      - pin_count
+      description: "Each list holds its first 10,000 entries. The counts are complete."
+      properties:
+        node:
+          type: string
+          examples:
+          - a
+        objects:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+          description: "The objects that cannot be read, of those that refs and pins\
+            \ reach directly or through sound objects."
+        object_count:
+          type: integer
+          format: int32
+        refs:
+          type: array
+          items:
+            type: string
+          description: The refs whose history is incomplete.
+        ref_count:
+          type: integer
+          format: int32
+        pins:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+          description: The pinned commits whose history is incomplete.
+        pin_count:
+          type: integer
+          format: int32
     Migration:
       type: object
       required:

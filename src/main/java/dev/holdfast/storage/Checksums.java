@@ -37,6 +37,16 @@ final class Checksums {
         return copy(Channels.newInputStream(file.position(0)), file.size(), OutputStream.nullOutputStream());
     }
 
+    /** The checksum of a file that is there and intact. */
+    static Optional<ObjectId> of(Optional<FileChannel> opened) throws IOException {
+        if (opened.isEmpty()) {
+            return Optional.empty();
+        }
+        try (FileChannel file = opened.get()) {
+            return intact(file) ? Optional.of(trailer(file)) : Optional.empty();
+        }
+    }
+
     /** The checksum that the file claims to have. */
     static ObjectId trailer(FileChannel file) throws IOException {
         ByteBuffer trailer = ByteBuffer.allocate(LENGTH);

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 
@@ -67,6 +68,15 @@ public final class DurableFiles {
             createDirectories(parent);
             Files.createDirectories(directory);
             sync(parent);
+        }
+    }
+
+    /** Opens a file for reading, unless it does not exist. */
+    static Optional<FileChannel> openIfThere(Path file) throws IOException {
+        try {
+            return Optional.of(FileChannel.open(file));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
         }
     }
 

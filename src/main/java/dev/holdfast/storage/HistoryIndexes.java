@@ -5,8 +5,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ref.SoftReference;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.eclipse.jgit.internal.storage.commitgraph.CommitGraph;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +23,13 @@ final class HistoryIndexes {
     private final CommitGraphFile graphFile;
     private volatile @Nullable Loaded loaded;
 
-    /** What was found for one pack. */
+    /** What was found for one pack, in files with these checksums. */
     private record Loaded(
-            StoredPack pack, SoftReference<@Nullable Bitmaps> bitmaps, boolean goodBitmaps, boolean goodGraph) {
+            StoredPack pack,
+            List<Optional<ObjectId>> checksums,
+            SoftReference<@Nullable Bitmaps> bitmaps,
+            boolean goodBitmaps,
+            boolean goodGraph) {
         boolean whole() {
             return goodBitmaps && goodGraph;
         }
@@ -65,8 +71,15 @@ final class HistoryIndexes {
     /** Looks at the files again, and tells whether there is a base and both are good. */
     synchronized boolean recheck() throws IOException {
         Optional<StoredPack> base = packs.base();
-        if (base.isPresent()) {
+        Loaded known = loaded;
+        if (base.isPresent()
+                && (known == null
+                        || !known.pack().equals(base.get())
+                        || !known.checksums().equals(checksums(base.get())))) {
             load(base.get());
+        }
+        if (needRebuilding()) {
+            resources.noteChanged(id);
         }
         return base.isPresent() && !needRebuilding();
     }
@@ -110,12 +123,19 @@ final class HistoryIndexes {
         DurableFiles.move(graph, graphFile.path());
     }
 
+    private List<Optional<ObjectId>> checksums(StoredPack pack) throws IOException {
+        return List.of(
+                Checksums.of(pack.open(PackFiles.BITMAP)), Checksums.of(DurableFiles.openIfThere(graphFile.path())));
+    }
+
     private Optional<Bitmaps> load(StoredPack pack) throws IOException {
         CheckedIndex index = pack.requireIndex();
         boolean base = pack.kind() == PackKind.BASE;
+        List<Optional<ObjectId>> checksums = checksums(pack);
         Optional<Bitmaps> bitmaps = Bitmaps.read(pack, index);
         Loaded found = new Loaded(
                 pack,
+                checksums,
                 new SoftReference<>(bitmaps.orElse(null)),
                 bitmaps.isPresent(),
                 !base || graphFile.read(index).isPresent());

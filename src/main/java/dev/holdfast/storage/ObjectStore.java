@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.NullProgressMonitor;
@@ -50,7 +51,7 @@ public final class ObjectStore {
     /** While a repack runs, the objects that packs installed meanwhile depend on. Guarded by the lock. */
     private @Nullable List<ObjectId> lateLinks;
 
-    private boolean closed;
+    private volatile boolean closed;
 
     ObjectStore(RepositoryId id, PackSet packs, PackResources resources, RefStore refs, ReplicaLock lock) {
         this.id = id;
@@ -147,6 +148,10 @@ public final class ObjectStore {
         try (RetiredPacks.View view = retired.open()) {
             views.put(Thread.currentThread(), view);
             return work.run(replica);
+        } catch (MissingObjectException | Damage e) {
+            // The files that this instance knew are gone, which says nothing of those in their place.
+            requireOpen();
+            throw e;
         } finally {
             views.remove(Thread.currentThread());
         }

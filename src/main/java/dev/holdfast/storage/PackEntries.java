@@ -8,6 +8,9 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedOutputStream;
 import java.util.zip.InflaterInputStream;
@@ -32,6 +35,7 @@ final class PackEntries implements Closeable {
     private final FileChannel file;
     private final CheckedIndex index;
     private final long bytes;
+    private final BitSet buildable = new BitSet();
 
     /**
      * What an entry begins with. It means nothing unless the entry is {@linkplain #intact intact}.
@@ -68,16 +72,21 @@ final class PackEntries implements Closeable {
 
     /** Whether the object can be built: its entry is intact, and so is each that it is a delta on. */
     boolean intactWithBases(int place) throws IOException {
-        int next = place;
-        // No chain is longer than the pack, unless it is a circle.
-        for (int depth = 0; depth < index.size() && next >= 0 && intact(next); depth++) {
+        List<Integer> chain = new ArrayList<>();
+        for (int next = place; next < 0 || !buildable.get(next); ) {
+            // No chain is longer than the pack, unless it is a circle.
+            if (next < 0 || chain.size() == index.size() || !intact(next)) {
+                return false;
+            }
+            chain.add(next);
             Header header = header(next);
             if (!header.isDelta()) {
-                return true;
+                break;
             }
             next = header.base();
         }
-        return false;
+        chain.forEach(buildable::set);
+        return true;
     }
 
     Header header(int place) throws IOException {

@@ -1,6 +1,7 @@
 package dev.holdfast.storage;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -117,12 +118,15 @@ final class PackSet {
 
     /** Moves in a pack whose files are synced. */
     void install(Path pack) throws IOException {
+        ObjectId checksum;
+        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
+            checksum = Checksums.trailer(file);
+        }
         Path installed = files.install(pack);
         database.openPack(PackFiles.part(installed, PackFiles.PACK).toFile());
-        StoredPack added = new StoredPack(home, installed, null);
-        packs = Stream.concat(packs.stream(), Stream.of(added)).toList();
-        // That puts it on the list.
-        added.index();
+        packs = Stream.concat(packs.stream(), Stream.of(new StoredPack(home, installed, checksum)))
+                .toList();
+        home.list().add(installed.getFileName().toString(), checksum);
     }
 
     /** Takes packs out of the set. Until {@link #discardAside}, {@link #putBack} or a crash brings them back. */

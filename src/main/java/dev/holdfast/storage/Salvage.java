@@ -5,13 +5,9 @@ import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -80,7 +76,10 @@ public final class Salvage {
         }
         try (Scratch work = packs.files().scratch();
                 PackEntries entries = pack.entries()) {
-            BitSet buildable = buildable(entries);
+            BitSet buildable = new BitSet();
+            for (int place = 0; place < entries.index().size(); place++) {
+                buildable.set(place, entries.intactWithBases(place));
+            }
             if (!buildable.isEmpty()) {
                 Path rescued = PackKind.INCOMING.newName(work.directory().resolve("pack"));
                 Disk disk = store.resources().disk();
@@ -93,26 +92,6 @@ public final class Salvage {
                 store.install(rescued, List.of());
             }
         }
-    }
-
-    /** The places of the entries that are intact, as are all that they are deltas on. */
-    private static BitSet buildable(PackEntries entries) throws IOException {
-        BitSet buildable = new BitSet();
-        Map<Integer, List<Integer>> deltasOn = new HashMap<>();
-        Deque<Integer> found = new ArrayDeque<>();
-        for (int place = 0; place < entries.index().size(); place++) {
-            if (entries.intact(place)) {
-                PackEntries.Header header = entries.header(place);
-                (header.isDelta() ? deltasOn.computeIfAbsent(header.base(), base -> new ArrayList<>()) : found)
-                        .add(place);
-            }
-        }
-        while (!found.isEmpty()) {
-            int place = found.pop();
-            buildable.set(place);
-            found.addAll(deltasOn.getOrDefault(place, List.of()));
-        }
-        return buildable;
     }
 
     /** The gaps change every offset, so each delta names its base by ID. */

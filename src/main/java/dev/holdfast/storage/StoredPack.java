@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.lang.ref.SoftReference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -111,11 +110,7 @@ final class StoredPack {
     /** Empty if the pack has no such file. An open file can be read even after housekeeping has removed it. */
     Optional<FileChannel> open(String extension) throws IOException {
         synchronized (home.files()) {
-            try {
-                return Optional.of(FileChannel.open(PackFiles.part(path(), extension)));
-            } catch (NoSuchFileException gone) {
-                return Optional.empty();
-            }
+            return DurableFiles.openIfThere(PackFiles.part(path(), extension));
         }
     }
 
@@ -204,7 +199,7 @@ final class StoredPack {
     /** Looks at the files again, which may have been damaged since they were loaded. */
     synchronized void recheck() throws IOException {
         CheckedIndex index = loaded.get();
-        if (index != null && !indexFileEquals(index)) {
+        if (index != null && !Checksums.of(open(PackFiles.INDEX)).equals(Optional.of(index.checksum()))) {
             loaded = new SoftReference<>(null);
         } else if (index != null) {
             checkEnds(index);
@@ -299,16 +294,6 @@ final class StoredPack {
         try (FileChannel file = opened.get()) {
             return CheckedIndex.read(file)
                     .filter(index -> checksum == null || index.packChecksum().equals(checksum));
-        }
-    }
-
-    private boolean indexFileEquals(CheckedIndex index) throws IOException {
-        Optional<FileChannel> opened = open(PackFiles.INDEX);
-        if (opened.isEmpty()) {
-            return false;
-        }
-        try (FileChannel file = opened.get()) {
-            return Checksums.trailer(file).equals(index.checksum()) && Checksums.intact(file);
         }
     }
 

@@ -35,10 +35,11 @@ class KilledNodeIT {
     private record Filled(Repo repo, Path directory, String branch, String pinned, String unpinned) {
         static Filled create(String name) {
             Repo repo = Repo.create(node, Map.of("relative_path", name));
-            if (name.equals("beside")) {
-                giveAMainPackThatCanStay(repo);
-            }
             String branch = repo.pushCommits("main", 1).get(0);
+            if (name.equals("beside")) {
+                // That gives it a base, which the next run leaves in place.
+                repo.prune(0);
+            }
             List<String> topic = repo.pushCommits("topic", 2);
             repo.pin("review", topic.get(0)).statusCode(200);
             repo.deleteBranch("topic");
@@ -110,18 +111,6 @@ class KilledNodeIT {
         assertThat(filled.repo.refs()).containsKey("refs/heads/during");
         filled.repo.patch(Map.of("keep_around_mode", "retry")).statusCode(200);
         filled.repo.awaitPin(filled.unpinned, "kept");
-    }
-
-    /** A pin keeps all of it reachable, and it has enough objects that the later ones count as few. */
-    private static void giveAMainPackThatCanStay(Repo repo) {
-        Git git = Git.init(node.token());
-        git.commits("main", 100);
-        git.run("reset", "--quiet");
-        String large = git.commit("large", "noise", GitExchange.noise(1 << 20));
-        git.run("push", repo.url(), "main:refs/heads/large");
-        repo.pin("review", large).statusCode(200);
-        repo.deleteBranch("large");
-        repo.prune(0);
     }
 
     private static void renameDuringTransfers() {
