@@ -15,6 +15,7 @@ import dev.holdfast.problem.RequestId;
 import dev.holdfast.storage.LocalStorage;
 import dev.holdfast.storage.NodeFailure;
 import dev.holdfast.storage.PeerProtocol;
+import dev.holdfast.storage.RelayedReaders;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Streams;
 import dev.holdfast.storage.Unchanged;
@@ -36,12 +37,15 @@ class PeerRoutes {
     private final PeerProtocol protocol;
     private final Entrance entrance;
     private final Settings.Node self;
+    private final RelayedReaders readers;
 
-    PeerRoutes(LocalStorage storage, PeerProtocol protocol, Entrance entrance, Settings settings) {
+    PeerRoutes(
+            LocalStorage storage, PeerProtocol protocol, Entrance entrance, Settings settings, RelayedReaders readers) {
         this.entrance = entrance;
         this.storage = storage;
         this.protocol = protocol;
         this.self = settings.node();
+        this.readers = readers;
     }
 
     void register(@Observes Router router) {
@@ -82,11 +86,12 @@ class PeerRoutes {
 
     private void transfer(RoutingContext context) {
         HttpServerResponse response = context.response();
+        String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
         description(context.request())
                 .chain(json -> storage.open(
                         protocol.decode(json, storage.transferType(name(context))), Streams.body(context.request())))
                 .subscribe()
-                .with(output -> send(output, response), failure -> refuse(context, failure));
+                .with(output -> send(output, response, id), failure -> refuse(context, failure));
     }
 
     /** The peer sends nothing after it until it has the response's head. */
@@ -105,9 +110,9 @@ class PeerRoutes {
         });
     }
 
-    private void send(Multi<Buffer> output, HttpServerResponse response) {
+    private void send(Multi<Buffer> output, HttpServerResponse response, String id) {
         response.setChunked(true).write(Buffer.buffer());
-        Streams.write(output, response)
+        readers.follow(id, progress -> Streams.write(output, response, progress))
                 .onFailure()
                 .invoke(failure ->
                         response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))

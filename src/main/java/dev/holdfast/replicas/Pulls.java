@@ -129,18 +129,16 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     }
 
     private Uni<Integer> pull(String node, Target source, Target into, List<Sha> wants, List<Sha> haves) {
-        return storages.of(node)
-                .open(new SendPack(source, wants, haves), Multi.createFrom().empty())
+        Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves))
                 .onFailure()
-                .transform(failure -> ofSource(node, failure))
-                .map(pack -> pack.onFailure().transform(failure -> ofSource(node, failure)))
-                .chain(pack -> disks.transfer(into, replica -> {
+                .transform(failure -> ofSource(node, failure));
+        return disks.transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
                         int objects = quarantine.admit(replica, in, Quarantine.Origin.REPLICA);
                         in.transferTo(OutputStream.nullOutputStream());
                         return objects;
                     }
-                }))
+                })
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .transform(failure -> ofSource(node, failure));
     }

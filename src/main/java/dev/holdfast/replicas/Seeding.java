@@ -133,14 +133,13 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyFiles> {
 
     /** Asks nothing of the catalog, and tells it nothing. */
     public Uni<Void> copyFrom(String source, Target target, Occupant occupant) {
-        return storages.of(source)
-                .open(new CopyFiles(target), Multi.createFrom().empty())
-                .chain(packs -> workers.transfer(() -> {
+        Multi<Buffer> packs = storages.output(source, new CopyFiles(target));
+        return workers.transfer(() -> {
                     try (InputStream in = new SubscribingInputStream(packs, Pulls.PATIENCE)) {
                         factory.createFrom(target, in, occupant);
                         return true;
                     }
-                }))
+                })
                 .replaceWithVoid();
     }
 }

@@ -5,6 +5,7 @@ import io.vertx.core.buffer.Buffer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
@@ -60,10 +61,17 @@ final class EmittingOutputStream extends OutputStream {
     private void awaitDemand() throws InterruptedIOException {
         signal.drainPermits();
         while (emitter.isCancelled() || emitter.requested() <= 0) {
-            if (emitter.isCancelled()
-                    || !patience.outlasts(millis -> signal.tryAcquire(millis, TimeUnit.MILLISECONDS))) {
+            if (emitter.isCancelled() || !patience.outlasts(this::awaitSignOfLife)) {
                 throw Streams.broken();
             }
         }
+    }
+
+    private boolean awaitSignOfLife(long millis) throws InterruptedException {
+        long start = System.nanoTime();
+        return signal.tryAcquire(millis, TimeUnit.MILLISECONDS)
+                || ReadProgress.of(emitter.context())
+                        .filter(reader -> reader.movedWithin(Duration.ofNanos(System.nanoTime() - start)))
+                        .isPresent();
     }
 }

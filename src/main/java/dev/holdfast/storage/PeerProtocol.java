@@ -31,6 +31,9 @@ public class PeerProtocol {
 
     public static final String REQUEST_ID = "Holdfast-Request-Id";
     public static final String REQUEST_LENGTH = "Holdfast-Request-Length";
+    /** By this a relaying node tells {@link RelayedReaders} which transfer it means. */
+    public static final String TRANSFER_ID = "Holdfast-Transfer-Id";
+
     public static final String FAILURE = "Holdfast-Failure";
 
     private final ObjectMapper json;

@@ -9,14 +9,17 @@ import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** Another node's storage, over HTTP and unguarded. */
 final class RemoteStorage implements Storage {
     private static final long CONNECT_MILLIS = 2000;
+    private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
+    private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
 
     private final Set<HttpClientRequest> transfers = ConcurrentHashMap.newKeySet();
     private final String node;
@@ -31,13 +36,16 @@ final class RemoteStorage implements Storage {
     private final Membership membership;
     private final PeerProtocol protocol;
     private final Secret secret;
+    private final Vertx vertx;
 
-    RemoteStorage(String node, HttpClient client, Membership membership, PeerProtocol protocol, Secret secret) {
+    RemoteStorage(
+            String node, HttpClient client, Membership membership, PeerProtocol protocol, Secret secret, Vertx vertx) {
         this.node = node;
         this.client = client;
         this.membership = membership;
         this.protocol = protocol;
         this.secret = secret;
+        this.vertx = vertx;
     }
 
     @Override
@@ -55,9 +63,10 @@ final class RemoteStorage implements Storage {
 
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+        String id = UUID.randomUUID().toString();
         return connect(PeerProtocol.TRANSFERS, transfer)
-                .chain(request ->
-                        offer(request, protocol.encode(transfer)).map(response -> run(request, response, input)))
+                .chain(request -> offer(request.putHeader(PeerProtocol.TRANSFER_ID, id), protocol.encode(transfer))
+                        .map(response -> closedIfUnused(request, reportingProgress(id, run(request, response, input)))))
                 .onFailure()
                 .transform(this::name);
     }
@@ -136,6 +145,39 @@ final class RemoteStorage implements Storage {
                 })
                 .onFailure()
                 .transform(this::name);
+    }
+
+    /** Only the end of a subscription frees the connection, and whoever opened the transfer may fail before subscribing. */
+    private Multi<Buffer> closedIfUnused(HttpClientRequest request, Multi<Buffer> output) {
+        long timer = vertx.setTimer(
+                SUBSCRIBE_WITHIN.toMillis(), late -> request.connection().close());
+        return Multi.createFrom()
+                .deferred(() -> vertx.cancelTimer(timer)
+                        ? output
+                        : Multi.createFrom()
+                                .failure(Cause.UNAVAILABLE.because(
+                                        "A transfer from the node " + node + " was not begun in time. Try again.")));
+    }
+
+    /** While this node's client takes the output, the other node hears of it. A report that is lost is made up for by the next. */
+    private Multi<Buffer> reportingProgress(String id, Multi<Buffer> output) {
+        return output.withContext((chunks, subscription) -> ReadProgress.of(subscription)
+                .map(reader -> {
+                    long timer = vertx.setPeriodic(REPORT_EVERY.toMillis(), tick -> report(id, reader));
+                    return chunks.onTermination().invoke(() -> vertx.cancelTimer(timer));
+                })
+                .orElse(chunks));
+    }
+
+    private void report(String id, ReadProgress reader) {
+        if (reader.movedWithin(REPORT_EVERY.multipliedBy(2))) {
+            call(new RelayedReaders.StillReading(id))
+                    .ifNoItem()
+                    .after(REPORT_EVERY.multipliedBy(5))
+                    .fail()
+                    .subscribe()
+                    .with(heard -> {}, lost -> {});
+        }
     }
 
     private HttpClientResponse accepted(HttpClientResponse response) {

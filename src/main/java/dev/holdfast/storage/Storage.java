@@ -14,7 +14,8 @@ public interface Storage {
 
     /**
      * Succeeds when the node has agreed to the transfer. Until then {@code input} is untouched, so another node can be
-     * tried. The transfer runs, with back-pressure both ways, when its output is subscribed to.
+     * tried. The transfer runs, with back-pressure both ways, when its output is subscribed to. One with another node is
+     * closed if that has not happened within ten seconds.
      */
     Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input);
 

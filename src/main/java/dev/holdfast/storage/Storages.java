@@ -4,11 +4,14 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.RequestId;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.net.PemTrustOptions;
@@ -34,6 +37,7 @@ public class Storages {
     private final Settings settings;
     private final MeterRegistry metrics;
     private final Event<Recovered> recoveries;
+    private final Vertx vertx;
     private final HttpClient client;
 
     /** A CDI event: the node takes writes again. */
@@ -53,6 +57,7 @@ public class Storages {
         this.settings = settings;
         this.metrics = metrics;
         this.recoveries = recoveries;
+        this.vertx = vertx;
         this.client = vertx.httpClientBuilder()
                 .with(clientOptions(settings))
                 // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
@@ -71,6 +76,19 @@ public class Storages {
     /** Runs a transfer that has no input, and one JSON value as its output. */
     public <T> Uni<T> run(String node, Storage.Transfer transfer, Class<T> resultType) {
         return of(node).open(transfer, Multi.createFrom().empty()).chain(output -> protocol.result(output, resultType));
+    }
+
+    /**
+     * The output of a transfer that has no input. The transfer is opened on subscription, so a reader that fails before its first
+     * byte has taken nothing from the node. It may be subscribed to on a worker thread.
+     */
+    public Multi<Buffer> output(String node, Storage.Transfer transfer) {
+        Context caller = vertx.getOrCreateContext();
+        return Uni.createFrom()
+                .deferred(() -> of(node).open(transfer, Multi.createFrom().empty()))
+                .runSubscriptionOn(step -> RequestId.runOn(caller, step))
+                .onItem()
+                .transformToMulti(output -> output);
     }
 
     @Scheduled(every = "1s")
@@ -123,7 +141,7 @@ public class Storages {
             this.node = node;
             this.remote = cluster == null || node.equals(membership.self())
                     ? null
-                    : new RemoteStorage(node, client, membership, protocol, cluster.secret());
+                    : new RemoteStorage(node, client, membership, protocol, cluster.secret(), vertx);
             this.guarded = new GuardedStorage(node, remote == null ? local : remote, settings.storage(), metrics);
         }
 

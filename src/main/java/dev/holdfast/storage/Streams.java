@@ -6,7 +6,9 @@ import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.Problems;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
 import io.smallrye.mutiny.vertx.MultiHelper;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.streams.ReadStream;
@@ -21,6 +23,9 @@ public final class Streams {
     static final int CHUNK = 64 * 1024;
     /** How long the other end may neither send nor take a byte. */
     static final Duration STALL = Duration.ofSeconds(60);
+
+    /** A reader's progress shows each time that it has taken so much. */
+    private static final int SLICE = CHUNK / 2;
 
     private Streams() {}
 
@@ -43,11 +48,37 @@ public final class Streams {
 
     /** Writes each chunk when the one before has left. It does not end the stream. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream) {
-        return chunks.call(chunk -> Futures.uni(() -> stream.write(chunk).timeout(STALL.toSeconds(), TimeUnit.SECONDS))
+        return write(chunks, stream, new ReadProgress());
+    }
+
+    /** As {@link #write(Multi, WriteStream)}, for a reader whose progress is also learned in another way. */
+    public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream, ReadProgress progress) {
+        Uni<Void> writing = chunks.call(chunk -> Futures.uni(
+                                () -> unlessStalled(writeSlices(chunk, stream, progress), progress))
                         .onFailure()
                         .transform(failure -> broken()))
                 .onItem()
                 .ignoreAsUni();
+        return Uni.createFrom().emitter(emitter -> {
+            Cancellable running = writing.subscribe().with(progress.asContext(), emitter::complete, emitter::fail);
+            emitter.onTermination(running::cancel);
+        });
+    }
+
+    private static Future<Void> writeSlices(Buffer chunk, WriteStream<Buffer> stream, ReadProgress progress) {
+        progress.moved();
+        int from = 0;
+        for (; chunk.length() - from >= 2 * SLICE; from += SLICE) {
+            stream.write(chunk.slice(from, from + SLICE)).onSuccess(left -> progress.moved());
+        }
+        return stream.write(chunk.slice(from, chunk.length()));
+    }
+
+    private static Future<Void> unlessStalled(Future<Void> written, ReadProgress progress) {
+        return written.timeout(Math.max(1, STALL.minus(progress.silence()).toMillis()), TimeUnit.MILLISECONDS)
+                .recover(failure -> !written.failed() && progress.movedWithin(STALL)
+                        ? unlessStalled(written, progress)
+                        : Future.failedFuture(failure));
     }
 
     /**
