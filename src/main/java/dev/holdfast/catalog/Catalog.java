@@ -90,6 +90,16 @@ public class Catalog {
         return moded(transaction, id, " FOR NO KEY UPDATE OF repositories");
     }
 
+    /** Gives those of the repositories that exist. Their deletion waits for the transaction, and their writes do not. */
+    public Uni<List<RepositoryId>> holdExisting(Sql transaction, List<RepositoryId> ids) {
+        return ids.isEmpty()
+                ? Uni.createFrom().item(ids)
+                : transaction.list(
+                        "SELECT id FROM repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE",
+                        row -> new RepositoryId(row.getLong(0)),
+                        (Object) ids.stream().map(RepositoryId::value).toArray(Long[]::new));
+    }
+
     public Uni<RepositoryId> nextId() {
         return database.one("SELECT nextval('repository_ids')", row -> new RepositoryId(row.getLong(0)));
     }

@@ -12,6 +12,7 @@ import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.reflog.Refs;
+import dev.holdfast.refs.DeletedForks;
 import dev.holdfast.replicas.Founding.Site;
 import dev.holdfast.replicas.Loading;
 import dev.holdfast.storage.BareRepository;
@@ -59,6 +60,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
     private final PackResources resources;
     private final PeerProtocol protocol;
     private final String self;
+    private final DeletedForks deletedForks;
 
     Adopting(
             Database database,
@@ -69,7 +71,8 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
             Disk disk,
             PackResources resources,
             PeerProtocol protocol,
-            Membership membership) {
+            Membership membership,
+            DeletedForks deletedForks) {
         this.database = database;
         this.directories = directories;
         this.loading = loading;
@@ -79,6 +82,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
         this.resources = resources;
         this.protocol = protocol;
         this.self = membership.self();
+        this.deletedForks = deletedForks;
     }
 
     /** Its output is an {@link Adopted}. */
@@ -95,6 +99,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
     @Override
     public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
         Uni<Adopted> adopted = requireUntracked(adopt)
+                .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loading.site(new NewRepository(adopt.name(), null, 1)))
                 .chain(site -> workers.transfer(() -> {
                     Path directory = BareRepository.locate(disk, adopt.replicaPath());

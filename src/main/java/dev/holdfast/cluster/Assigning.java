@@ -1,7 +1,9 @@
 package dev.holdfast.cluster;
 
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Replicas;
+import dev.holdfast.catalog.SurplusMarks;
 import dev.holdfast.catalog.Tombstones;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Loops;
@@ -9,20 +11,26 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.jobs.Job;
 import dev.holdfast.jobs.JobHandler;
 import dev.holdfast.jobs.Jobs;
+import dev.holdfast.replicas.Failures;
+import dev.holdfast.replicas.Gathering;
+import dev.holdfast.replicas.KeeperChecks;
 import dev.holdfast.replicas.NodeLoads;
 import dev.holdfast.replicas.Replication;
 import dev.holdfast.storage.RepositoryId;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
  * The job that carries out a repository's {@link Assignment}. It decides under the row lock, and raises the fence with
- * every change. A new replica is copied by its own node's job, whose end runs this one again. A surplus one loses its
- * vote here, and then goes by {@link Handover}.
+ * every change. A new replica is copied by its own node's job, whose end runs this one again. A surplus one is marked, and
+ * takes part as before while the keepers are verified, so that a damaged keeper can heal from it or give way to it. Only then
+ * does it lose its vote, and go by {@link Handover}.
  */
 @Singleton
 class Assigning implements JobHandler {
@@ -37,6 +45,8 @@ class Assigning implements JobHandler {
     private final Rosters rosters;
     private final NodeLoads loads;
     private final Handover handover;
+    private final SurplusMarks marks;
+    private final KeeperChecks checks;
 
     Assigning(
             Database database,
@@ -46,7 +56,9 @@ class Assigning implements JobHandler {
             Jobs jobs,
             Rosters rosters,
             NodeLoads loads,
-            Handover handover) {
+            Handover handover,
+            SurplusMarks marks,
+            KeeperChecks checks) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -55,6 +67,15 @@ class Assigning implements JobHandler {
         this.rosters = rosters;
         this.loads = loads;
         this.handover = handover;
+        this.marks = marks;
+        this.checks = checks;
+    }
+
+    /** An assignment, and when it was decided that a copy is to be given up, if one is. */
+    private record Step(Assignment assignment, Optional<Instant> decided) {
+        List<String> unverified() {
+            return decided.map(assignment::unverifiedSince).orElse(List.of());
+        }
     }
 
     @Override
@@ -70,14 +91,44 @@ class Assigning implements JobHandler {
     @Override
     public Uni<Void> run(Job job) {
         RepositoryId id = new RepositoryId(job.repositoryId());
+        return decide(id)
+                .chain(step -> step.unverified().isEmpty()
+                        ? Uni.createFrom().item(step)
+                        : verify(id, step).chain(() -> decide(id)))
+                .chain(step -> step.unverified().isEmpty()
+                        ? Loops.each(step.assignment().surplus(), replica -> handover.run(id, replica.node()))
+                        : jobs.cover(database, Replication.assignmentJob(id), Duration.ZERO));
+    }
+
+    private Uni<Step> decide(RepositoryId id) {
         return rosters.fresh()
                 .call(loads::counted)
                 .chain(roster -> database.transaction(transaction -> catalog.lock(transaction, id)
                         .chain(() -> catalog.placement(transaction, id))
-                        .map(placement -> Assignment.of(placement, roster))
-                        .call(assignment -> choose(transaction, id, assignment)
-                                .chain(added -> store(transaction, id, assignment, added)))))
-                .chain(assignment -> Loops.each(assignment.surplus(), replica -> handover.run(id, replica.node())));
+                        .chain(placement -> markSurplus(transaction, placement, Assignment.of(placement, roster)))
+                        .call(step -> choose(transaction, id, step.assignment())
+                                .chain(added -> store(transaction, id, step, added)))));
+    }
+
+    /** While a keeper lags, nothing may go. The marks then stay, since the decision stands. */
+    private Uni<Step> markSurplus(Sql transaction, Placement placement, Assignment assignment) {
+        boolean postponed =
+                assignment.surplus().isEmpty() && !assignment.keepers().containsAll(placement.replicas());
+        return postponed
+                ? Uni.createFrom().item(new Step(assignment, Optional.empty()))
+                : marks.set(transaction, placement.id(), assignment.surplusCopies())
+                        .map(decided -> new Step(assignment, decided));
+    }
+
+    private Uni<Void> verify(RepositoryId id, Step step) {
+        Instant since = step.decided().orElseThrow();
+        return Gathering.ask(
+                        step.unverified(),
+                        node -> checks.require(node, id, since).replaceWith(true))
+                .all()
+                .chain(tally -> tally.failures().isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : Failures.mostTelling(id, tally.failures().values()).uni());
     }
 
     /** A node that has yet to remove its earlier replica would remove the new one, so it is looked at again later. */
@@ -93,15 +144,17 @@ class Assigning implements JobHandler {
                 .chain(free -> loads.choose(free, assignment.vacancies()));
     }
 
-    private Uni<Void> store(Sql transaction, RepositoryId id, Assignment assignment, List<String> added) {
+    private Uni<Void> store(Sql transaction, RepositoryId id, Step step, List<String> added) {
+        Assignment assignment = step.assignment();
+        List<String> retired = step.unverified().isEmpty() ? assignment.retired() : List.of();
         List<Uni<?>> statements = new ArrayList<>();
         List<String> wanted =
                 Stream.concat(added.stream(), assignment.reinstated().stream()).toList();
-        if (!wanted.isEmpty() || !assignment.retired().isEmpty()) {
+        if (!wanted.isEmpty() || !retired.isEmpty()) {
             statements.add(catalog.raiseFence(transaction, id));
             statements.add(replicas.assign(transaction, id, added, NO_COPY));
             statements.add(replicas.reassign(transaction, id, assignment.reinstated(), true));
-            statements.add(replicas.reassign(transaction, id, assignment.retired(), false));
+            statements.add(replicas.reassign(transaction, id, retired, false));
             wanted.forEach(node -> statements.add(jobs.enqueue(transaction, Replication.job(id, node), Duration.ZERO)));
         }
         if (added.size() < assignment.vacancies()) {

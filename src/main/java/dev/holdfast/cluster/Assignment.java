@@ -2,7 +2,9 @@ package dev.holdfast.cluster;
 
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Replica;
+import dev.holdfast.replicas.KeeperChecks;
 import dev.holdfast.storage.ReplicaState;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
@@ -59,6 +61,19 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
     /** Surplus replicas that have yet to lose their vote. */
     List<String> retired() {
         return surplus.stream().filter(Replica::assigned).map(Replica::node).toList();
+    }
+
+    /** Surplus replicas that have had a copy, and so may be worth more than a keeper that is damaged. */
+    List<String> surplusCopies() {
+        return surplus.stream().filter(Replica::seeded).map(Replica::node).toList();
+    }
+
+    /** The keepers that must pass verification before a copy that was found surplus at that time may lose its vote, or go. */
+    List<String> unverifiedSince(Instant decided) {
+        return keepers.stream()
+                .filter(keeper -> !KeeperChecks.verifiedSince(keeper, decided))
+                .map(Replica::node)
+                .toList();
     }
 
     /** Equals keep their order, so the primary stays. */

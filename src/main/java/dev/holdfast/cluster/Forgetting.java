@@ -1,7 +1,9 @@
 package dev.holdfast.cluster;
 
 import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
 import dev.holdfast.db.Sql;
+import dev.holdfast.jobs.JobKey;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.nodes.Node;
@@ -11,6 +13,7 @@ import dev.holdfast.problem.ErrorCode;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.Set;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so
  * that writes are held up only briefly. Its disk is never touched.
+ *
+ * <p>It cannot wait for the remaining replicas to be verified: it is how a repository that has lost its majority takes writes
+ * again. It has them verified next, so that an operator learns of damage while the disk is still there.
  */
 @Singleton
 class Forgetting {
@@ -28,12 +34,14 @@ class Forgetting {
     private final Nodes nodes;
     private final Jobs jobs;
     private final Membership membership;
+    private final Verification verification;
 
-    Forgetting(Database database, Nodes nodes, Jobs jobs, Membership membership) {
+    Forgetting(Database database, Nodes nodes, Jobs jobs, Membership membership, Verification verification) {
         this.database = database;
         this.nodes = nodes;
         this.jobs = jobs;
         this.membership = membership;
+        this.verification = verification;
     }
 
     Uni<Void> forget(Node node) {
@@ -63,9 +71,20 @@ class Forgetting {
                 .chain(ids -> ids.length == 0
                         ? nodes.forget(transaction, name)
                         : refuseLastCopies(transaction, name, ids)
-                                .call(() -> transaction.execute(
-                                        "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2)", name, ids))
+                                .call(() -> dropReplicas(transaction, name, ids))
                                 .replaceWith(false)));
+    }
+
+    private Uni<Void> dropReplicas(Sql transaction, String name, Long[] ids) {
+        return transaction
+                .list(
+                        "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2) RETURNING repository_id",
+                        row -> new JobKey(verification.kind(), row.getLong(0), null),
+                        name,
+                        ids)
+                .chain(keys -> Loops.pipelined(keys.stream()
+                        .<Uni<?>>map(key -> jobs.enqueue(transaction, key, Duration.ZERO))
+                        .toList()));
     }
 
     private static Uni<Long[]> lockAndFence(Sql transaction, String name) {

@@ -4,6 +4,7 @@ import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Replica;
 import dev.holdfast.catalog.Replicas;
+import dev.holdfast.catalog.SurplusMarks;
 import dev.holdfast.catalog.Tombstones;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Loops;
@@ -20,18 +21,24 @@ import dev.holdfast.storage.Storages;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
  * Removes a surplus replica. Every keeper must first answer from its disk, since the catalog may not have heard of a loss.
  *
  * <p>The commit of an unwritten pin may exist only on the surplus replica, so the keepers fetch from it what
- * is retained beyond the refs. It then goes under the row lock, if it is still surplus and no pin has begun to wait since.
+ * is retained beyond the refs. It then goes under the row lock, if it is still surplus, no pin has begun to wait since,
+ * and the keepers are the ones that were verified.
  * One that cannot be reached goes only if the keepers lack nothing; until then it stays in the catalog, without a vote.
  */
 @Singleton
 class Handover {
+    /** A request that chose the replica just before it left the catalog still finds its directory. */
+    private static final Duration LINGER = Duration.ofSeconds(2);
+
     private final Database database;
     private final Catalog catalog;
     private final Replicas replicas;
@@ -40,6 +47,7 @@ class Handover {
     private final RetainedSet retained;
     private final Storages storages;
     private final Rosters rosters;
+    private final SurplusMarks marks;
 
     Handover(
             Database database,
@@ -49,7 +57,8 @@ class Handover {
             PinQueries pins,
             RetainedSet retained,
             Storages storages,
-            Rosters rosters) {
+            Rosters rosters,
+            SurplusMarks marks) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -58,6 +67,7 @@ class Handover {
         this.retained = retained;
         this.storages = storages;
         this.rosters = rosters;
+        this.marks = marks;
     }
 
     Uni<Void> run(RepositoryId id, String node) {
@@ -100,10 +110,18 @@ class Handover {
                     return pins.promised(transaction, id)
                             .invoke(promised -> requireSame(handed.containsAll(promised)
                                     && nodes(served).containsAll(nodes(now.keepers()))))
-                            .chain(() -> Loops.pipelined(List.of(
+                            .chain(() -> marks.decidedAt(transaction, id))
+                            .invoke(decided -> requireSame(mayGo(now, node, decided)))
+                            .call(() -> Loops.pipelined(List.of(
                                     catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
-                            .chain(() -> tombstones.leave(transaction, placement.repository(), node, Duration.ZERO));
+                            .chain(decided -> tombstones.leaveSurplus(
+                                    transaction, placement.target(), node, LINGER, decided.orElse(null)));
                 });
+    }
+
+    private static boolean mayGo(Assignment now, String node, Optional<Instant> decided) {
+        return !now.surplusCopies().contains(node)
+                || decided.filter(since -> now.unverifiedSince(since).isEmpty()).isPresent();
     }
 
     private static void requireSame(boolean same) {

@@ -1,5 +1,6 @@
 package dev.holdfast.cluster;
 
+import dev.holdfast.catalog.Tombstones;
 import dev.holdfast.db.Database;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.nodes.Node;
@@ -32,13 +33,21 @@ public class NodesResource {
     private final Membership membership;
     private final Storages storages;
     private final Forgetting forgetting;
+    private final Tombstones tombstones;
 
-    NodesResource(Database database, Nodes nodes, Membership membership, Storages storages, Forgetting forgetting) {
+    NodesResource(
+            Database database,
+            Nodes nodes,
+            Membership membership,
+            Storages storages,
+            Forgetting forgetting,
+            Tombstones tombstones) {
         this.database = database;
         this.nodes = nodes;
         this.membership = membership;
         this.storages = storages;
         this.forgetting = forgetting;
+        this.tombstones = tombstones;
     }
 
     @Schema(name = "Node")
@@ -52,7 +61,9 @@ public class NodesResource {
 
             boolean draining,
 
-            @Schema(description = "How many replicas it has. A drained node has none.")
+            @Schema(
+                    description =
+                            "How many replicas it has, with those that it is still giving up. A drained node has none.")
             long replicas) {}
 
     public record NodeChange(
@@ -105,8 +116,12 @@ public class NodesResource {
                                 ErrorCode.NOT_FOUND.because("There is no such node. GET /api/v1/nodes lists them.")));
     }
 
+    /** A replica becomes a tombstone, so in this order one that is being given up is counted at least once. */
     private Uni<NodeView> view(Node node) {
         return nodes.replicaCount(database, node.name())
+                .chain(listed -> tombstones
+                        .countInUse(database, node.name(), node.healthy())
+                        .map(leaving -> listed + leaving))
                 .map(replicas -> new NodeView(
                         node.name(),
                         node.virtualStorage(),

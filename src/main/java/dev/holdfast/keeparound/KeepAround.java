@@ -52,10 +52,11 @@ public class KeepAround {
             return Uni.createFrom().item(List.of());
         }
         long deadline = deadline();
-        Uni<?> sourceExists = intent.from() == null ? Uni.createFrom().voidItem() : catalog.get(intent.from());
+
         return capacity.withPins(
                         checked.repositories().size() * checked.shas().size(),
-                        () -> sourceExists.chain(() -> keepInAll(caller, checked.repositories(), intent, deadline)))
+                        () -> requireFork(intent)
+                                .chain(() -> keepInAll(caller, checked.repositories(), intent, deadline)))
                 .map(results -> results.stream().flatMap(List::stream).toList())
                 .onFailure(Problem.is(ErrorCode.TIMEOUT))
                 .transform(failure -> Cause.UNAVAILABLE.because(
@@ -84,7 +85,8 @@ public class KeepAround {
                         .invoke(fates -> report.answered(KeepAroundReport.named(id), source, fates))
                         .map(fates -> KeepAroundResult.of(id.value(), path, intent.shas(), fates)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithItem(() -> {
+                // It may be the fork that is gone, which fails the request as it would have a moment later.
+                .recoverWithUni(() -> requireFork(intent).map(there -> {
                     Map<Sha, Fate> fates = Fate.all(intent.shas(), Fate.of(Outcome.REPOSITORY_MISSING));
                     report.answered(
                             name == null
@@ -93,7 +95,12 @@ public class KeepAround {
                             source,
                             fates);
                     return KeepAroundResult.of(named.id(), path, intent.shas(), fates);
-                });
+                }));
+    }
+
+    private Uni<Void> requireFork(Intent intent) {
+        RepositoryId fork = intent.from();
+        return fork == null ? Uni.createFrom().voidItem() : catalog.get(fork).replaceWithVoid();
     }
 
     private Uni<RepositoryId> resolve(Caller caller, Named named) {

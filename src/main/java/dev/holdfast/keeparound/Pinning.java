@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.KeepAroundMode;
+import dev.holdfast.catalog.Repository;
 import dev.holdfast.db.Batcher;
 import dev.holdfast.db.Database;
+import dev.holdfast.db.Sql;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.pins.Intent;
 import dev.holdfast.pins.Pin;
@@ -25,6 +27,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -78,10 +81,11 @@ class Pinning {
 
     private record Request(Intent intent, long deadline, boolean firstRound) {}
 
-    private record Stored(KeepAroundMode mode, Set<Sha> pending, Instant at) {}
+    /** @param deletedForks the intents that name one of these were not stored */
+    private record Stored(KeepAroundMode mode, Set<Sha> pending, Instant at, List<RepositoryId> deletedForks) {}
 
     /**
-     * Gives each commit's fate. It fails only if there is no such repository, or the intent cannot be stored.
+     * Gives each commit's fate. It fails only if there is no such repository or fork, or the intent cannot be stored.
      *
      * @param deadline by {@link System#nanoTime}: a write that is not done by then is deferred as {@code timeout}
      */
@@ -147,18 +151,42 @@ class Pinning {
     private Uni<Stored> store(RepositoryId id, List<Intent> intents) {
         return database.transaction(transaction -> Uni.combine()
                 .all()
-                .unis(catalog.lock(transaction, id), pins.intend(transaction, id, intents, false))
-                .with((locked, stored) -> new Stored(
-                        locked.mode(),
-                        pending(stored),
-                        stored.stream().map(Pin::since).max(Instant::compareTo).orElseThrow()))
+                .unis(catalog.lock(transaction, id), deletedForks(transaction, intents))
+                .withUni((locked, deleted) -> pins.intend(transaction, id, without(deleted, intents), false)
+                        .map(stored -> new Stored(locked.mode(), pending(stored), latest(stored), deleted)))
                 .call(stored -> stored.pending().isEmpty()
                         ? Uni.createFrom().voidItem()
                         : jobs.cover(transaction, Pins.job(id), FALLBACK_DELAY)));
     }
 
+    /** The other forks are held, so a delete that races with the request either comes first or sees its pins. */
+    private Uni<List<RepositoryId>> deletedForks(Sql transaction, List<Intent> intents) {
+        List<RepositoryId> forks = intents.stream()
+                .map(Intent::from)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        return catalog.holdExisting(transaction, forks)
+                .map(existing ->
+                        forks.stream().filter(fork -> !existing.contains(fork)).toList());
+    }
+
+    private static List<Intent> without(List<RepositoryId> forks, List<Intent> intents) {
+        return intents.stream()
+                .filter(intent -> forks.stream().noneMatch(fork -> fork.equals(intent.from())))
+                .toList();
+    }
+
+    private static Instant latest(List<Pin> pins) {
+        return pins.stream().map(Pin::since).max(Instant::compareTo).orElse(Instant.EPOCH);
+    }
+
     /** Gives the fates of the group's pending pins. */
     private Uni<Map<Sha, Fate>> attempt(RepositoryId id, List<Request> group, Stored stored) {
+        RepositoryId fork = group.get(0).intent().from();
+        if (fork != null && stored.deletedForks().contains(fork)) {
+            return Repository.notFound(fork).uni();
+        }
         List<Intent> intents = group.stream()
                 .map(request -> request.intent().only(stored.pending()::contains))
                 .toList();
@@ -166,7 +194,7 @@ class Pinning {
         if (shas.isEmpty()) {
             return Uni.createFrom().item(Map.of());
         }
-        return once(id, group, intents, Write.keeping(shas, intents.get(0).from(), stored.at()), stored.mode());
+        return once(id, group, intents, Write.keeping(shas, fork, stored.at()), stored.mode());
     }
 
     private Uni<Map<Sha, Fate>> once(

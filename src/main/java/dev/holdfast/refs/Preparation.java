@@ -31,12 +31,14 @@ class Preparation {
     private final Surveys surveys;
     private final Spreading spreading;
     private final Duration copyWait;
+    private final DeletedForks deletedForks;
 
-    Preparation(Catalog catalog, Surveys surveys, Spreading spreading, Settings settings) {
+    Preparation(Catalog catalog, Surveys surveys, Spreading spreading, Settings settings, DeletedForks deletedForks) {
         this.catalog = catalog;
         this.surveys = surveys;
         this.spreading = spreading;
         this.copyWait = settings.storage().timeout();
+        this.deletedForks = deletedForks;
     }
 
     Uni<Prepared> run(Placement placement, List<Write> writes) {
@@ -49,6 +51,7 @@ class Preparation {
                 .chain(survey -> {
                     List<Uni<?>> copies = new ArrayList<>(copiesWithin(survey, wants, doubtful));
                     copies.addAll(copiesFromForks(survey, writes, doubtful));
+                    copies.addAll(copiesFromHolders(survey, writes, doubtful));
                     return copies.isEmpty()
                             ? Uni.createFrom().item(survey)
                             : Uni.combine()
@@ -73,6 +76,27 @@ class Preparation {
         return copies(survey.placement(), survey, uneven, doubtful);
     }
 
+    /** The replicas that a push's objects were copied to may all have been given up since. Its holder still has them. */
+    private List<Uni<?>> copiesFromHolders(Survey survey, List<Write> writes, Map<Sha, Problem> doubtful) {
+        Placement into = survey.placement();
+        List<Uni<?>> copies = new ArrayList<>();
+        for (Write write : writes) {
+            String holder = write.holder();
+            if (holder == null || survey.holdings().containsKey(holder)) {
+                continue;
+            }
+            List<Sha> absent = write.wants().stream()
+                    .filter(sha -> survey.type(sha).isEmpty())
+                    .toList();
+            if (!absent.isEmpty()) {
+                copies.add(inTime(into, spreading.toMajority(into, absent, into.target(), holder))
+                        .onFailure()
+                        .recoverWithUni(failure -> doubt(absent, Problem.of(failure), doubtful)));
+            }
+        }
+        return copies;
+    }
+
     private List<Uni<?>> copiesFromForks(Survey survey, List<Write> writes, Map<Sha, Problem> doubtful) {
         Map<RepositoryId, Set<Sha>> absent = new HashMap<>();
         for (Write write : writes) {
@@ -90,7 +114,7 @@ class Preparation {
                 .toList();
     }
 
-    /** A fork that has been deleted has nothing to give. One that cannot be asked leaves the objects in doubt. */
+    /** A fork that has been deleted gives only what pins wait for. One that cannot be asked leaves the objects in doubt. */
     private Uni<Void> copyFromFork(Placement into, RepositoryId fork, List<Sha> shas, Map<Sha, Problem> doubtful) {
         return catalog.placement(fork)
                 .chain(placement -> surveys.look(placement, shas))
@@ -104,7 +128,7 @@ class Preparation {
                                 doubtful),
                         copy -> copy))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithNull()
+                .recoverWithUni(() -> inTime(into, deletedForks.copyToMajority(into, fork)))
                 .onFailure()
                 .recoverWithUni(failure -> doubt(
                         shas,
@@ -116,21 +140,31 @@ class Preparation {
 
     /** One copy for each replica that is a source. The objects are known to exist, so they are in doubt until a majority has them. */
     private List<Uni<?>> copies(Placement into, Survey source, List<Sha> shas, Map<Sha, Problem> doubtful) {
-        Problem unfinished = Cause.TIMEOUT.because(
-                "Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
+        Problem unfinished = unfinished(into);
         shas.forEach(sha -> doubtful.put(sha, unfinished));
         return shas.stream()
                 .collect(Collectors.groupingBy(sha -> Collections.min(source.holders(sha))))
                 .entrySet()
                 .stream()
-                .<Uni<?>>map(from -> spreading
-                        .toMajority(into, from.getValue(), source.placement().target(), from.getKey())
-                        .ifNoItem()
-                        .after(copyWait)
-                        .failWith(unfinished)
+                .<Uni<?>>map(from -> inTime(
+                                into,
+                                spreading.toMajority(
+                                        into,
+                                        from.getValue(),
+                                        source.placement().target(),
+                                        from.getKey()))
                         .onFailure()
                         .recoverWithUni(failure -> doubt(from.getValue(), Problem.of(failure), doubtful)))
                 .toList();
+    }
+
+    private Uni<Void> inTime(Placement into, Uni<Void> copy) {
+        return copy.ifNoItem().after(copyWait).failWith(() -> unfinished(into));
+    }
+
+    private static Problem unfinished(Placement into) {
+        return Cause.TIMEOUT.because(
+                "Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
     }
 
     private static Uni<Void> doubt(List<Sha> shas, Problem why, Map<Sha, Problem> doubtful) {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param unstored the intents behind {@code keep}, if Commit is to store them
  * @param release pins whose refs to remove, if they still have no owner
  * @param from a repository to copy the objects from that this one lacks
+ * @param holder the node that received the objects, and holds them even if its replica has been given up since
  */
 public record Write(
         List<RefChange> updates,
@@ -29,7 +30,9 @@ public record Write(
         @Nullable Unstored unstored,
         List<Sha> release,
         @Nullable RepositoryId from,
+        @Nullable String holder,
         String actor) {
+
     /** Pins are written for all their owners at once, so the ref log names no token for them. */
     static final String PINS = "keep-around";
 
@@ -42,7 +45,11 @@ public record Write(
     public record Unstored(List<Intent> intents, long releases) {}
 
     public static Write of(List<RefChange> updates, boolean atomic, @Nullable RepositoryId from, String actor) {
-        return new Write(updates, atomic, List.of(), null, null, List.of(), from, actor);
+        return new Write(updates, atomic, List.of(), null, null, List.of(), from, null, actor);
+    }
+
+    public static Write pushed(List<RefChange> updates, boolean atomic, String holder, String actor) {
+        return new Write(updates, atomic, List.of(), null, null, List.of(), null, holder, actor);
     }
 
     public static Write keeping(List<Sha> shas, @Nullable RepositoryId from) {
@@ -50,16 +57,24 @@ public record Write(
     }
 
     public static Write keeping(List<Sha> shas, @Nullable RepositoryId from, @Nullable Instant intended) {
-        return new Write(List.of(), false, shas, intended, null, List.of(), from, PINS);
+        return new Write(List.of(), false, shas, intended, null, List.of(), from, null, PINS);
     }
 
     public static Write keepingNew(List<Intent> intents, long releases) {
         return new Write(
-                List.of(), false, Intent.shasOf(intents), null, new Unstored(intents, releases), List.of(), null, PINS);
+                List.of(),
+                false,
+                Intent.shasOf(intents),
+                null,
+                new Unstored(intents, releases),
+                List.of(),
+                null,
+                null,
+                PINS);
     }
 
     public static Write releasing(List<Sha> shas) {
-        return new Write(List.of(), false, List.of(), null, null, shas, null, PINS);
+        return new Write(List.of(), false, List.of(), null, null, shas, null, null, PINS);
     }
 
     /** The objects that replicas must hold for it. */

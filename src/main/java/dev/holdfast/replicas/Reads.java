@@ -68,7 +68,8 @@ public class Reads {
 
     /**
      * Current replicas on healthy nodes come first: this node's own unless it is busy, and the others at random. Any other
-     * may still answer, once it has caught up. A corrupt one serves only when no current one is left.
+     * may still answer, once it has caught up. A corrupt one serves only when no current one is left. One that is being given
+     * up comes after its equals, so that its transfers come to an end.
      */
     private List<String> candidates(Placement placement) {
         boolean anyCurrent = placement.replicas().stream().anyMatch(placement::isCurrent);
@@ -79,6 +80,7 @@ public class Reads {
         Collections.shuffle(replicas, ThreadLocalRandom.current());
         replicas.sort(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
                 .thenComparing(replica -> !placement.isCurrent(replica))
+                .thenComparing(replica -> !replica.assigned())
                 .thenComparing(replica -> preferOwn && !replica.node().equals(membership.self())));
         return replicas.stream().map(Replica::node).toList();
     }

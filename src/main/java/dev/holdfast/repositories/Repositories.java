@@ -1,6 +1,7 @@
 package dev.holdfast.repositories;
 
 import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.catalog.Tombstones;
@@ -11,6 +12,7 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.events.EventType;
 import dev.holdfast.events.Events;
 import dev.holdfast.jobs.Jobs;
+import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.replicas.Replication;
 import dev.holdfast.storage.RepositoryId;
@@ -30,15 +32,23 @@ class Repositories {
     private final Jobs jobs;
     private final Events events;
     private final Duration removeAfter;
+    private final PinQueries pins;
 
     Repositories(
-            Database database, Catalog catalog, Tombstones tombstones, Jobs jobs, Events events, Settings settings) {
+            Database database,
+            Catalog catalog,
+            Tombstones tombstones,
+            Jobs jobs,
+            Events events,
+            Settings settings,
+            PinQueries pins) {
         this.database = database;
         this.catalog = catalog;
         this.tombstones = tombstones;
         this.jobs = jobs;
         this.events = events;
         this.removeAfter = settings.upkeep().removeAfter();
+        this.pins = pins;
     }
 
     /** Makes the change unless {@code precondition}, which sees the locked row, throws. */
@@ -67,14 +77,22 @@ class Repositories {
                         // Replicas are locked before jobs here, as they are wherever damage is reported.
                         .call(() -> catalog.delete(transaction, id))
                         .call(() -> jobs.abandon(transaction, id.value(), Tombstones.REMOVAL))
-                        .call(placement -> Loops.each(
-                                placement.replicas(),
-                                replica -> tombstones.leave(transaction, repository, replica.node(), removeAfter)))
+                        .call(placement -> leaveTombstones(transaction, placement))
                         .chain(() -> events.record(
                                 transaction,
                                 EventType.REPOSITORY_DELETED,
                                 id.value(),
                                 repository.name().toJson())));
+    }
+
+    /** The row is gone by now, so every pin that names this repository as its fork is seen, and no more can be stored. */
+    private Uni<Void> leaveTombstones(Sql transaction, Placement deleted) {
+        return pins.copyingFrom(transaction, deleted.id())
+                .chain(waiting -> Loops.each(
+                        deleted.replicas(),
+                        replica -> waiting.isEmpty() || !replica.seeded()
+                                ? tombstones.leave(transaction, deleted.target(), replica.node(), removeAfter)
+                                : tombstones.leaveAwaited(transaction, deleted.target(), replica.node(), removeAfter)));
     }
 
     /** For a call that found the repository by name, which another call may have changed since. */

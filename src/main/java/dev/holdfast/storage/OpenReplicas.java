@@ -67,6 +67,22 @@ public class OpenReplicas {
                 }));
     }
 
+    /** As {@link #whileClosed}, but it does nothing, and gives nothing, while the replica is in use or holds a push's objects. */
+    public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
+        return occupy(
+                id,
+                replicaPath,
+                slot -> slot.lock.hold(() -> {
+                    synchronized (this) {
+                        if (slot.users > 1 || slot.holding()) {
+                            return Optional.empty();
+                        }
+                        slot.abandon();
+                    }
+                    return Optional.of(work.call());
+                }));
+    }
+
     @Scheduled(every = "30s", concurrentExecution = SKIP)
     Uni<Void> closeIdle() {
         return workers.call(() -> close(idle(IDLE, MAX_OPEN)))

@@ -4,6 +4,7 @@ import dev.holdfast.access.Caller;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Database;
+import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.refs.Spreading;
@@ -34,6 +35,7 @@ class Pushes {
     private final PeerProtocol protocol;
     private final Spreading spreading;
     private final Writes writes;
+    private final Membership membership;
 
     Pushes(
             Database database,
@@ -42,7 +44,8 @@ class Pushes {
             Storages storages,
             PeerProtocol protocol,
             Spreading spreading,
-            Writes writes) {
+            Writes writes,
+            Membership membership) {
         this.database = database;
         this.catalog = catalog;
         this.reads = reads;
@@ -50,6 +53,7 @@ class Pushes {
         this.protocol = protocol;
         this.spreading = spreading;
         this.writes = writes;
+        this.membership = membership;
     }
 
     /** Gives the report for the client. */
@@ -73,7 +77,7 @@ class Pushes {
             noteLeftovers(placement, received);
             return Uni.createFrom().item(report.finish(List.of()));
         }
-        Write write = Write.of(changes, report.atomic(), null, caller.name());
+        Write write = Write.pushed(changes, report.atomic(), holder, caller.name());
         return spread(placement, holder, write.wants())
                 .chain(() -> writes.submit(placement.id(), write))
                 .onItemOrFailure()
@@ -97,7 +101,7 @@ class Pushes {
 
     /** A long upload may have outlasted the placement. */
     private Uni<Void> spread(Placement placement, String holder, List<Sha> tips) {
-        return tips.isEmpty() || placement.replicas().size() == 1
+        return tips.isEmpty() || !membership.clustered()
                 ? Uni.createFrom().voidItem()
                 : catalog.placement(placement.id()).chain(now -> spreading.toMajority(now, tips, now.target(), holder));
     }

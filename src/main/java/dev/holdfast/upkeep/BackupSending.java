@@ -16,6 +16,7 @@ import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.reflog.Refs;
+import dev.holdfast.refs.DeletedForks;
 import dev.holdfast.replicas.Converger;
 import dev.holdfast.replicas.Failures;
 import dev.holdfast.replicas.Pulls;
@@ -65,6 +66,7 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
     private final Pulls pulls;
     private final Membership membership;
     private final Disk disk;
+    private final DeletedForks deletedForks;
 
     BackupSending(
             Database database,
@@ -76,7 +78,8 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
             Converger converger,
             Pulls pulls,
             Membership membership,
-            Disk disk) {
+            Disk disk,
+            DeletedForks deletedForks) {
         this.database = database;
         this.catalog = catalog;
         this.pinRecords = pinRecords;
@@ -87,6 +90,7 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
         this.pulls = pulls;
         this.membership = membership;
         this.disk = disk;
+        this.deletedForks = deletedForks;
     }
 
     /** Its output is a {@link BackupFile}. */
@@ -127,16 +131,33 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
         }
     }
 
-    /** The commit of an unwritten pin may so far be only on another replica, or in the fork that it is to be copied from. */
+    /**
+     * The commit of an unwritten pin may so far be only in the fork that it is to be copied from, or on another replica. It moves
+     * from the one to the other, so they are asked in that order.
+     */
     private Uni<Void> gatherObjects(Placement placement) {
+        RepositoryId id = placement.id();
+        return catchUp(placement)
+                .chain(() -> pins.awaited(database, id))
+                .call(() -> pinRecords
+                        .borrowed(database, id)
+                        .call(forks ->
+                                Loops.each(forks.entrySet(), fork -> copy(fork.getKey(), fork.getValue(), placement))))
+                .chain(shas -> catalog.placement(id)
+                        // A pin may have been written since the snapshot.
+                        .call(this::catchUp)
+                        .chain(now -> pulls.fromEveryHealthyPeer(now, shas)));
+    }
+
+    /** A replica that has been given up meanwhile cannot converge, and seldom needs to. The listing fails if it lacks an object. */
+    private Uni<Void> catchUp(Placement placement) {
         return converger
                 .reach(placement.target())
-                .call(() -> pins.awaited(database, placement.id())
-                        .call(shas -> pulls.fromEveryHealthyPeer(placement, shas)))
-                .call(() -> pinRecords
-                        .borrowed(database, placement.id())
-                        .call(forks ->
-                                Loops.each(forks.entrySet(), fork -> copy(fork.getKey(), fork.getValue(), placement))));
+                .onFailure()
+                .recoverWithUni(failure -> catalog.placement(placement.id())
+                        .chain(now -> now.on(membership.self()).isPresent()
+                                ? Uni.createFrom().failure(failure)
+                                : Uni.createFrom().voidItem()));
     }
 
     private Uni<Void> copy(RepositoryId fork, List<Sha> shas, Placement into) {
@@ -149,7 +170,8 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
                         into.target(),
                         shas))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithNull();
+                .recoverWithUni(() -> deletedForks.fromEach(
+                        fork, left -> pulls.from(left.node(), left.source(), into.target(), shas)));
     }
 
     /** Writes the bundle's list of refs. A pin is in it, written or not, if its commit exists. */

@@ -1,7 +1,5 @@
 package dev.holdfast.upkeep;
 
-import dev.holdfast.catalog.Catalog;
-import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Tombstones;
 import dev.holdfast.catalog.Tombstones.Tombstone;
 import dev.holdfast.db.Database;
@@ -10,20 +8,15 @@ import dev.holdfast.jobs.JobHandler;
 import dev.holdfast.jobs.JobKey;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.nodes.Membership;
-import dev.holdfast.problem.Cause;
-import dev.holdfast.problem.ErrorCode;
-import dev.holdfast.problem.Problem;
 import dev.holdfast.reflog.Generations;
 import dev.holdfast.reflog.Generations.Standing;
-import dev.holdfast.replicas.Gathering;
-import dev.holdfast.replicas.Readying;
+import dev.holdfast.refs.DeletedForks;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.DurableFiles;
 import dev.holdfast.storage.OpenReplicas;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Scratch;
 import dev.holdfast.storage.Stamp;
-import dev.holdfast.storage.Storages;
 import dev.holdfast.storage.Workers;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -32,22 +25,26 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import org.jboss.logging.Logger;
 
 /**
  * The job by which a node removes a directory that a tombstone proves obsolete. One that it does not prove so, or that holds a
- * version which the database never issued, is left alone. A tombstone may be old, and its directory the last copy by now, so
- * while the repository exists the job waits until a current replica answers.
+ * version which the database never issued, is left alone.
+ *
+ * <p>A deleted fork's directory first hands over what pins wait for. While the repository exists, the job waits for a
+ * {@linkplain RemainingCopies verified copy}, and until the directory's transfers have ended.
  */
 @Singleton
 class Removal implements JobHandler {
     private static final Logger LOG = Logger.getLogger(Removal.class);
+    private static final Duration WAIT_FOR_TRANSFERS = Duration.ofSeconds(1);
 
     private final Database database;
     private final Tombstones tombstones;
-    private final Catalog catalog;
+    private final RemainingCopies remaining;
     private final Generations generations;
-    private final Storages storages;
+    private final DeletedForks forks;
     private final Jobs jobs;
     private final OpenReplicas replicas;
     private final Workers workers;
@@ -57,9 +54,9 @@ class Removal implements JobHandler {
     Removal(
             Database database,
             Tombstones tombstones,
-            Catalog catalog,
+            RemainingCopies remaining,
             Generations generations,
-            Storages storages,
+            DeletedForks forks,
             Jobs jobs,
             OpenReplicas replicas,
             Workers workers,
@@ -67,9 +64,9 @@ class Removal implements JobHandler {
             Membership membership) {
         this.database = database;
         this.tombstones = tombstones;
-        this.catalog = catalog;
+        this.remaining = remaining;
         this.generations = generations;
-        this.storages = storages;
+        this.forks = forks;
         this.jobs = jobs;
         this.replicas = replicas;
         this.workers = workers;
@@ -89,18 +86,24 @@ class Removal implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
-        return tombstones.find(database, id, self).chain(found -> {
-            if (found.isEmpty()) {
-                return Uni.createFrom().voidItem();
-            }
-            Tombstone tombstone = found.get();
-            return tombstone.left().compareTo(Duration.ZERO) > 0
-                    ? jobs.cover(database, new JobKey(kind(), id.value(), self), tombstone.left())
-                    : obsolete(tombstone)
-                            .chain(stamp -> workers.transfer(() -> remove(tombstone, stamp)))
-                            .chain(() -> tombstones.confirm(database, id, self));
-        });
+        return tombstones
+                .find(database, new RepositoryId(job.repositoryId()), self)
+                .chain(found -> found.map(this::settle).orElse(Uni.createFrom().voidItem()));
+    }
+
+    private Uni<Void> settle(Tombstone tombstone) {
+        return forks.handOver(tombstone)
+                .chain(() -> tombstone.left().compareTo(Duration.ZERO) > 0
+                        ? runAgain(tombstone, tombstone.left())
+                        : obsolete(tombstone)
+                                .chain(stamp -> stamp.isPresent() ? remove(tombstone, stamp.get()) : leave(tombstone))
+                                .chain(settled -> settled
+                                        ? tombstones.confirm(database, tombstone.id(), self)
+                                        : runAgain(tombstone, WAIT_FOR_TRANSFERS)));
+    }
+
+    private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {
+        return jobs.cover(database, new JobKey(kind(), tombstone.id().value(), self), delay);
     }
 
     /** The directory's stamp, if it may go. */
@@ -111,52 +114,55 @@ class Removal implements JobHandler {
                         ? Uni.createFrom().item(proven)
                         : generations
                                 .standing(database, tombstone.id(), proven.get().version())
-                                .map(standing -> proven.filter(stamp -> standing != Standing.NEVER_ISSUED)))
-                .call(stamp -> stamp.isEmpty()
-                        ? Uni.createFrom().voidItem()
-                        : catalog.placement(tombstone.id())
-                                .chain(this::requireAnotherCopy)
-                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                                .recoverWithNull());
+                                .map(standing -> proven.filter(stamp -> standing != Standing.NEVER_ISSUED)));
     }
 
-    /** One is enough. To wait for more would keep this node from taking the place of one that is lost. */
-    private Uni<Void> requireAnotherCopy(Placement placement) {
-        Readying.Ready ready = new Readying.Ready(placement.target());
-        return Gathering.ask(
-                        placement.nodes(replica ->
-                                placement.isCurrent(replica) && !replica.node().equals(self)),
-                        node -> storages.of(node).call(ready))
-                .until(tally -> !tally.answers().isEmpty())
-                .chain(tally -> tally.answers().isEmpty()
-                        ? Cause.UNAVAILABLE
-                                .because("No current replica of repository " + placement.id() + " answers, so the node "
-                                        + self + " keeps its old copy.")
-                                .uni()
-                        : Uni.createFrom().voidItem());
+    /** The directory may be a replica again, so it is not even closed. */
+    private Uni<Boolean> leave(Tombstone tombstone) {
+        return workers.call(() -> {
+            disk.requirePresent();
+            warnIfThere(tombstone);
+            return true;
+        });
     }
 
-    /** One rename takes it out of its place, so a crash leaves no half of a repository. */
-    private boolean remove(Tombstone tombstone, Optional<Stamp> obsolete) {
-        Path directory = disk.directory(tombstone.replicaPath());
+    /** False if the directory is still in use. The transfers of a deleted repository are not waited for. */
+    private Uni<Boolean> remove(Tombstone tombstone, Stamp obsolete) {
+        return remaining
+                .repository(tombstone)
+                .call(repository -> repository
+                        .map(placement -> remaining.requireOneVerified(placement, tombstone))
+                        .orElse(Uni.createFrom().voidItem()))
+                .chain(repository -> workers.transfer(() -> discard(tombstone, obsolete, repository.isPresent())));
+    }
+
+    private boolean discard(Tombstone tombstone, Stamp obsolete, boolean onlyIfUnused) {
         try (Scratch bin = disk.scratch()) {
-            return replicas.whileClosed(tombstone.id(), tombstone.replicaPath(), () -> {
-                boolean proven = obsolete.isPresent()
-                        && Stamp.read(directory)
-                                .filter(tombstone::proves)
-                                .map(Stamp::version)
-                                .equals(obsolete.map(Stamp::version));
-                if (proven) {
-                    DurableFiles.move(directory, bin.directory().resolve("removed"));
-                } else if (Files.exists(directory)) {
-                    LOG.warnf(
-                            "%s is not what repository %s left behind, so it stays",
-                            tombstone.replicaPath(), tombstone.id());
-                }
-                return proven;
-            });
+            Callable<Boolean> move = () -> moveOut(tombstone, obsolete, bin);
+            return onlyIfUnused
+                    ? replicas.whileUnused(tombstone.id(), tombstone.replicaPath(), move)
+                            .orElse(false)
+                    : replicas.whileClosed(tombstone.id(), tombstone.replicaPath(), move);
         } catch (IOException e) {
             throw disk.explain(tombstone.id(), e);
+        }
+    }
+
+    /** One rename takes it out of its place, so a crash leaves no half of a repository. False if it has to be judged again. */
+    private boolean moveOut(Tombstone tombstone, Stamp obsolete, Scratch bin) throws IOException {
+        Path directory = disk.directory(tombstone.replicaPath());
+        boolean unchanged = Stamp.read(directory)
+                .filter(stamp -> tombstone.proves(stamp) && stamp.version().equals(obsolete.version()))
+                .isPresent();
+        if (unchanged) {
+            DurableFiles.move(directory, bin.directory().resolve("removed"));
+        }
+        return unchanged;
+    }
+
+    private void warnIfThere(Tombstone tombstone) {
+        if (Files.exists(disk.directory(tombstone.replicaPath()))) {
+            LOG.warnf("%s is not what repository %s left behind, so it stays", tombstone.replicaPath(), tombstone.id());
         }
     }
 }

@@ -1,0 +1,148 @@
+package dev.holdfast.refs;
+
+import dev.holdfast.catalog.Catalog;
+import dev.holdfast.catalog.Directories;
+import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replica;
+import dev.holdfast.catalog.Tombstones;
+import dev.holdfast.catalog.Tombstones.Tombstone;
+import dev.holdfast.db.Database;
+import dev.holdfast.db.Loops;
+import dev.holdfast.nodes.Membership;
+import dev.holdfast.pins.PinQueries;
+import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.storage.Disk;
+import dev.holdfast.storage.RepositoryId;
+import dev.holdfast.storage.Sha;
+import dev.holdfast.storage.Stamp;
+import dev.holdfast.storage.Workers;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+
+/**
+ * Brings the commits that pins wait for out of the directories of a deleted fork.
+ *
+ * <p>The delete marks the fork's tombstones as awaited, and no pin can name the fork after it. Each node then hands over what
+ * its directory has, to a majority of each waiting repository, where the pin retains it. That writes no ref, so it does not wait
+ * for keep-around to be resumed. Until then the directory is neither removed nor adopted, and a write or a backup copies from it.
+ * Only the commits of pins that name the fork are ever asked for.
+ */
+@Singleton
+public class DeletedForks {
+    private static final int PAGE = 5000;
+
+    private final Database database;
+    private final Catalog catalog;
+    private final Tombstones tombstones;
+    private final Directories directories;
+    private final PinQueries pins;
+    private final Spreading spreading;
+    private final Membership membership;
+    private final Workers workers;
+    private final Disk disk;
+
+    DeletedForks(
+            Database database,
+            Catalog catalog,
+            Tombstones tombstones,
+            Directories directories,
+            PinQueries pins,
+            Spreading spreading,
+            Membership membership,
+            Workers workers,
+            Disk disk) {
+        this.database = database;
+        this.catalog = catalog;
+        this.tombstones = tombstones;
+        this.directories = directories;
+        this.pins = pins;
+        this.spreading = spreading;
+        this.membership = membership;
+        this.workers = workers;
+        this.disk = disk;
+    }
+
+    /** Hands over from this node's directory, if pins wait for it. One that is not in its place stays awaited: it may come back. */
+    public Uni<Void> handOver(Tombstone tombstone) {
+        if (!tombstone.awaited()) {
+            return Uni.createFrom().voidItem();
+        }
+        return workers.call(() -> Stamp.read(disk.directory(tombstone.replicaPath()))
+                        .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin())))
+                .chain(stamp -> stamp.isEmpty() ? Uni.createFrom().voidItem() : giveToAll(tombstone));
+    }
+
+    /** As {@link #handOver}, for whichever deleted fork lies at this path. */
+    public Uni<Void> handOverAt(String replicaPath) {
+        return directories
+                .tombstonesAt(database, membership.self(), List.of(replicaPath))
+                .chain(found -> Loops.each(found, this::handOver));
+    }
+
+    /**
+     * Runs {@code copy} for each directory that has yet to hand over. If one fails, so does this, but only when the others
+     * have been tried. A copy must succeed at once if nothing is lacking.
+     */
+    public Uni<Void> fromEach(RepositoryId fork, Function<Tombstone, Uni<Void>> copy) {
+        return tombstones.awaited(database, fork).chain(awaited -> {
+            List<Tombstone> failed = new CopyOnWriteArrayList<>();
+            return Loops.each(
+                            healthyFirst(awaited),
+                            tombstone -> copy.apply(tombstone)
+                                    .onFailure()
+                                    .invoke(() -> failed.add(tombstone))
+                                    .onFailure()
+                                    .recoverWithNull())
+                    // Another directory may have had all that this one could not give.
+                    .chain(() -> Loops.each(failed, copy::apply));
+        });
+    }
+
+    Uni<Void> copyToMajority(Placement into, RepositoryId fork) {
+        return fromEach(fork, tombstone -> give(tombstone, into));
+    }
+
+    private Uni<Void> giveToAll(Tombstone tombstone) {
+        return pins.copyingFrom(database, tombstone.id())
+                .chain(waiting -> Loops.each(
+                        waiting,
+                        id -> catalog.placement(id)
+                                .chain(into -> give(tombstone, into).call(() -> requireSameReplicas(into)))
+                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                                .recoverWithNull()))
+                .onFailure()
+                // The waiting repository's damage must not end the job that hands over.
+                .transform(failure -> Cause.UNAVAILABLE.because("The deleted repository " + tombstone.id()
+                        + " has commits that pins wait for, and they cannot be copied yet ("
+                        + Cause.of(Problem.of(failure)).label() + ")."))
+                .chain(() -> tombstones.handedOver(database, tombstone));
+    }
+
+    private Uni<Void> give(Tombstone tombstone, Placement into) {
+        return Loops.pages(
+                after -> pins.awaitedBy(database, into.id(), tombstone.id(), after, PAGE),
+                Sha::hex,
+                shas -> spreading.toMajority(into, shas, tombstone.source(), tombstone.node()));
+    }
+
+    /** A replica that was given up during the copy has not passed the commits on. */
+    private Uni<Placement> requireSameReplicas(Placement before) {
+        return catalog.placement(before.id()).invoke(now -> {
+            if (!now.nodes(Replica::voting).equals(before.nodes(Replica::voting))) {
+                throw Cause.UNAVAILABLE.because("The replicas of repository " + before.id() + " have changed.");
+            }
+        });
+    }
+
+    private List<Tombstone> healthyFirst(List<Tombstone> awaited) {
+        return awaited.stream()
+                .sorted(Comparator.comparing(tombstone -> !membership.healthy(tombstone.node())))
+                .toList();
+    }
+}
