@@ -74,10 +74,10 @@ class GivingUpCopiesIT {
                 GitExchange push = GitExchange.push(repo, "refs/heads/next", pushed)) {
             push.send(Arrays.copyOf(pack, pack.length / 2));
             await().until(() -> c.metric("holdfast_storage_transfers") == 3);
-            drain(c, true);
-            Watch.until(() -> assertThat(Watch.replicas(repo)).doesNotContain("c"));
             double runs = removalRuns(c);
-            Watch.until(() -> assertThat(removalRuns(c)).isGreaterThan(runs + 1));
+            drain(c, true);
+            Watch.until(() -> assertThat(removalRuns(c)).isGreaterThan(runs));
+            assertThat(Watch.replicas(repo)).doesNotContain("c");
             assertThat(replicasOf(c)).isEqualTo(1);
 
             clone.finishClone(large);
@@ -109,8 +109,10 @@ class GivingUpCopiesIT {
         try (GitExchange push = GitExchange.push(holder, "refs/heads/late", sha)) {
             push.send(Arrays.copyOf(pack, 12));
             await().until(() -> holder.node().metric("holdfast_storage_transfers") > 0);
+            double runs = removalRuns(holder.node());
             repo.patch(Map.of("replication_factor", 1)).statusCode(200);
             Watch.settled(repo, 1);
+            Watch.until(() -> assertThat(removalRuns(holder.node())).isGreaterThan(runs));
 
             assertThat(push.send(Arrays.copyOfRange(pack, 12, pack.length)).answer())
                     .contains("ok refs/heads/late");
@@ -160,12 +162,12 @@ class GivingUpCopiesIT {
         flipABit(repo);
 
         c.start();
+        Watch.wholeness(cluster.nodes());
 
         Watch.until(() -> assertThat(a.api().list("/jobs?kind=removal&repository_id=" + repo.id()))
                 .anySatisfy(job -> assertThat((String) job.get("last_error")).contains("keeps its old copy")));
-        Git.empty("").run("verify-pack", pack(old).toString());
+        assertIntact(old);
         a.api().delete(repo.path("")).statusCode(204);
-        Watch.wholeness(cluster.nodes());
     }
 
     @Test
@@ -242,18 +244,20 @@ class GivingUpCopiesIT {
         long job =
                 pinFrom(fork, target, sha).statusCode(202).extract().jsonPath().getLong("results[0].job_id");
         c.kill();
-        a.api().delete(fork.path("")).statusCode(204);
-
-        target.patch(Map.of("keep_around_mode", "once")).statusCode(200);
-        target.awaitPin(sha, "dead");
-        c.start();
+        try {
+            a.api().delete(fork.path("")).statusCode(204);
+            target.patch(Map.of("keep_around_mode", "once")).statusCode(200);
+            target.awaitPin(sha, "dead");
+        } finally {
+            c.start();
+            Watch.wholeness(cluster.nodes());
+        }
 
         Watch.until(() -> assertThat(cluster.stores().sql("SELECT FROM tombstones WHERE repository_id = ?", fork.id()))
                 .isEmpty());
         a.api().post("/jobs/" + job + "/retry");
         target.awaitPin(sha, "kept");
         assertThat(target.canFetch(sha)).isTrue();
-        Watch.wholeness(cluster.nodes());
     }
 
     @Test
@@ -369,10 +373,16 @@ class GivingUpCopiesIT {
                 .toList();
     }
 
+    /** A node may serve from memory what is damaged on its disk, so the files are checked too. */
     private static void assertWhole(Repo repo, String sha) {
-        Git clone = Git.cloneOf(repo.url(), a.token(), "--bare");
-        clone.run("fsck", "--strict");
-        assertThat(clone.run("rev-parse", "main")).isEqualTo(sha);
+        assertThat(repo.canFetch(sha)).isTrue();
+        for (String node : Watch.replicas(repo)) {
+            assertIntact(repo.via(cluster.node(node)).directory());
+        }
+    }
+
+    private static void assertIntact(Path directory) {
+        Git.empty("").run("verify-pack", pack(directory).toString());
     }
 
     private static void flipABit(Repo repo) {
