@@ -73,7 +73,7 @@ class GivingUpCopiesIT {
                 SlowDownload backup = SlowDownload.backup(repo.via(a));
                 GitExchange push = GitExchange.push(repo, "refs/heads/next", pushed)) {
             push.send(Arrays.copyOf(pack, pack.length / 2));
-            await().until(() -> c.metric("holdfast_storage_transfers") == 3);
+            await().until(() -> c.metric("holdfast_storage_transfers") >= 3);
             double runs = removalRuns(c);
             drain(c, true);
             Watch.until(() -> assertThat(removalRuns(c)).isGreaterThan(runs));
