@@ -6,6 +6,7 @@ import dev.holdfast.storage.ReplicaState;
 import dev.holdfast.storage.RepositoryId;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -87,10 +88,11 @@ public class Replicas {
                 state.label());
     }
 
-    public Uni<Void> verified(Sql sql, RepositoryId id, String node) {
+    /** Records a verification by the time when it began, since it says nothing of damage that came later. */
+    public Uni<Void> verified(Sql sql, RepositoryId id, String node, Instant begunAt) {
         return sql.execute("""
-                UPDATE replicas SET verified_at = now(), state = CASE state WHEN 'corrupt' THEN 'sound' ELSE state END
-                WHERE repository_id = $1 AND node = $2""", id.value(), node);
+                UPDATE replicas SET verified_at = $3, state = CASE state WHEN 'corrupt' THEN 'sound' ELSE state END
+                WHERE repository_id = $1 AND node = $2""", id.value(), node, begunAt);
     }
 
     /** Records that a node has a new disk. Its replicas keep their votes, so that the others' majority is not weakened. */

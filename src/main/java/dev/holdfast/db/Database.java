@@ -14,6 +14,7 @@ import io.vertx.sqlclient.Transaction;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
@@ -88,6 +89,11 @@ public class Database extends Sql {
                     connection.close();
                 }));
         return Uni.createFrom().emitter(emitter -> whole.subscribe().with(emitter::complete, emitter::fail));
+    }
+
+    /** The time by PostgreSQL's clock, which all nodes share. */
+    public Uni<Instant> now() {
+        return one("SELECT clock_timestamp()", row -> row.getOffsetDateTime(0).toInstant());
     }
 
     /** For a query that is meant to read whole tables. */

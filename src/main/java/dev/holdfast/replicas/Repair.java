@@ -20,6 +20,7 @@ import dev.holdfast.storage.Storages;
 import dev.holdfast.storage.Target;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.time.Instant;
 import java.util.List;
 
 /** Checks this node's replica in full. A corrupt one is replaced with a copy of a current one, or salvaged if there is none. */
@@ -70,17 +71,21 @@ public class Repair {
     public Uni<Void> verify(RepositoryId id) {
         return flights.join(
                 id,
-                () -> catalog.placement(id)
-                        .chain(placement -> inspect(placement.target())
-                                .replaceWith(isCorrupt(placement))
-                                .onFailure(Problem.is(ErrorCode.CORRUPT))
-                                .recoverWithUni(
-                                        damage -> mend(id, Problem.of(damage)).replaceWith(true))
-                                .call(() -> salvaging.forgetLoss(id))
-                                .call(() -> replicas.verified(database, id, self))
-                                .chain(wasCorrupt -> wasCorrupt
-                                        ? recovery.replicaMended(id)
-                                        : Uni.createFrom().voidItem())));
+                () -> database.now()
+                        .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
+    }
+
+    private Uni<Void> verify(Placement placement, Instant begunAt) {
+        RepositoryId id = placement.id();
+        return inspect(placement.target())
+                .replaceWith(isCorrupt(placement))
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithUni(damage -> mend(id, Problem.of(damage)).replaceWith(true))
+                .call(() -> salvaging.forgetLoss(id))
+                .call(() -> replicas.verified(database, id, self, begunAt))
+                .chain(wasCorrupt -> wasCorrupt
+                        ? recovery.replicaMended(id)
+                        : Uni.createFrom().voidItem());
     }
 
     /** The objects are read even if the refs already show damage, since a salvage must know every damaged pack. */

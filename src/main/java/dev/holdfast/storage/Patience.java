@@ -6,7 +6,9 @@ import java.util.function.BooleanSupplier;
 
 /** How long a transfer's thread waits for the other end. It is less while the thread is needed for others. */
 record Patience(Duration longest, BooleanSupplier crowded) {
-    private static final Duration WHEN_CROWDED = Duration.ofSeconds(5);
+    /** The system of a steady reader at 16 KiB/s asks for more only every 6 to 8 s. */
+    private static final Duration WHEN_CROWDED = Duration.ofSeconds(10);
+
     private static final Duration GLANCE = Duration.ofMillis(500);
 
     /** Waits at most so long, and tells whether the wait is over. */
