@@ -38,7 +38,11 @@ record Call(
         READ_SUCCESSOR,
         DELETE,
         /** Not a call: the time during which two of the three nodes were stopped. */
-        MINORITY
+        MINORITY,
+        /** Not a call: the time from silent damage to a node's replica until it had healed. */
+        DAMAGE,
+        /** Not a call: a node's replica had damaged files after it was verified. */
+        DAMAGE_LEFT
     }
 
     enum Result {
@@ -51,8 +55,16 @@ record Call(
         UNKNOWN,
         NO_COMMIT,
         NO_REPOSITORY,
+        /** A success with other content than was written. */
+        GARBLED,
         /** A 500 that is not {@code corrupt}, or an answer that makes no sense. */
         BROKEN
+    }
+
+    /** Whether a client made it, and it is the only record of that. */
+    boolean isOperation() {
+        return !List.of(Kind.READ_TWINS, Kind.MINORITY, Kind.DAMAGE, Kind.DAMAGE_LEFT)
+                .contains(kind);
     }
 
     boolean is(Kind wanted, Result... results) {

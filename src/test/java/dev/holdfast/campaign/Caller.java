@@ -12,6 +12,7 @@ import dev.holdfast.harness.Wire.Answer;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectInserter;
 
 /** Makes each call through a random node, and records it with what its answer means. Not thread-safe. */
 final class Caller implements AutoCloseable {
@@ -138,13 +141,9 @@ final class Caller implements AutoCloseable {
     }
 
     void readCommit(long repository, String sha) {
-        record(
-                Kind.READ_COMMIT,
-                repository,
-                "",
-                "",
-                sha,
-                api("GET", "/repositories/" + repository + "/commits/" + sha, null));
+        Exchange exchange = api("GET", "/repositories/" + repository + "/commits/" + sha, null);
+        boolean garbled = exchange.ok() && !hashOf(exchange.answer().json()).equals(sha);
+        record(Kind.READ_COMMIT, repository, "", "", sha, garbled ? exchange.meaning(Result.GARBLED) : exchange);
     }
 
     void housekeep(long repository, long graceSeconds) {
@@ -256,6 +255,26 @@ final class Caller implements AutoCloseable {
                 exchange.ok() ? "" : exchange.answer().text(),
                 exchange.start(),
                 exchange.end()));
+    }
+
+    /** The name that a commit with these fields has. */
+    private static String hashOf(JsonNode commit) {
+        StringBuilder text = new StringBuilder("tree " + commit.get("tree").asText() + "\n");
+        commit.get("parents").forEach(parent -> text.append("parent " + parent.asText() + "\n"));
+        for (String role : List.of("author", "committer")) {
+            JsonNode person = commit.get(role);
+            text.append("%s %s <%s> %d +0000\n"
+                    .formatted(
+                            role,
+                            person.get("name").asText(),
+                            person.get("email").asText(),
+                            OffsetDateTime.parse(person.get("date").asText()).toEpochSecond()));
+        }
+        text.append("\n").append(commit.get("message").asText());
+        try (ObjectInserter ids = new ObjectInserter.Formatter()) {
+            return ids.idFor(Constants.OBJ_COMMIT, text.toString().getBytes(UTF_8))
+                    .name();
+        }
     }
 
     private static String identity(JsonNode repository) {

@@ -71,6 +71,7 @@ class CampaignIT {
             }
             Checker checker = assertPromisesKept();
             assertWholeOnEveryReplica(rig, checker);
+            assertNoDamageLeft(rig);
             rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
     }
@@ -81,6 +82,15 @@ class CampaignIT {
                 .as("Promises broken with seed %d", SEED)
                 .isEmpty();
         return checker;
+    }
+
+    private void assertNoDamageLeft(Rig rig) {
+        try {
+            rig.repos.forEach(new Decay(rig, seeds, history)::inspect);
+        } catch (ConditionTimeoutException left) {
+            assertPromisesKept();
+            throw left;
+        }
     }
 
     private static List<Fault> cards() {
@@ -163,7 +173,7 @@ class CampaignIT {
     private void report(Nemesis nemesis) throws IOException {
         // One read of the refs is recorded once for each ref.
         Collection<Call> operations = history.stream()
-                .filter(call -> call.kind() != Call.Kind.MINORITY && call.kind() != Call.Kind.READ_TWINS)
+                .filter(Call::isOperation)
                 .collect(Collectors.toMap(Call::start, call -> call, (first, second) -> first, TreeMap::new))
                 .values();
         try (PrintStream log = new PrintStream(

@@ -35,6 +35,7 @@ final class Checker {
         Set<Long> pruned = all(call -> call.is(Kind.HOUSEKEEP) && call.value().equals("0"))
                 .map(Call::repository)
                 .collect(Collectors.toSet());
+        List<Call> damages = all(call -> call.is(Kind.DAMAGE)).toList();
         return Stream.of(
                         group(call -> call.is(Kind.WRITE) || call.is(Kind.READ_REF), Call::subject).values().stream()
                                 .map(RefChecker::check)
@@ -48,6 +49,8 @@ final class Checker {
                                 call -> call.is(Kind.READ_TWINS, Result.OK)
                                         && !call.from().equals(call.value())),
                         each("Honest", "a failure has no name", call -> call.result() == Result.BROKEN),
+                        each("Sound", "damaged content was served", call -> call.result() == Result.GARBLED),
+                        each("Sound", "damage outlasted a verification", call -> call.is(Kind.DAMAGE_LEFT)),
                         missingRepositories(),
                         acknowledgedOnOneCopy(),
                         reusedIds(),
@@ -62,6 +65,7 @@ final class Checker {
                                 call -> call.is(Kind.READ_SUCCESSOR, Result.OK)
                                         && !call.value().isEmpty()))
                 .flatMap(violations -> violations)
+                .map(violation -> blameDamage(violation, damages))
                 .toList();
     }
 
@@ -72,6 +76,22 @@ final class Checker {
                         && commit.getValue().keptForGood())
                 .map(commit -> commit.getKey().name())
                 .toList();
+    }
+
+    /** A wrong answer that a repository gave while one of its files was damaged breaks Sound, whatever else it breaks. */
+    private static Violation blameDamage(Violation violation, List<Call> damages) {
+        Call answer = violation.calls().get(violation.calls().size() - 1);
+        return damages.stream()
+                .filter(damage -> damage.repository() == answer.repository()
+                        && damage.start() < answer.end()
+                        && answer.start() < damage.end())
+                .findFirst()
+                .map(damage -> new Violation(
+                        "Sound",
+                        violation.finding(),
+                        Stream.concat(Stream.of(damage), violation.calls().stream())
+                                .toList()))
+                .orElse(violation);
     }
 
     private Stream<Violation> missingRepositories() {

@@ -85,6 +85,30 @@ class CheckerTest {
         assertBroken("Whole", "Identity");
     }
 
+    @Test
+    void aCommitThatIsCalledMissingWhileAFileIsDamagedBreaksSound() {
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        add(Kind.READ_COMMIT, "", "", "a", Result.NO_COMMIT);
+        history.add(new Call(Kind.DAMAGE, 1, "node", "", "", Result.OK, "", 0, 100));
+        assertBroken("Sound");
+    }
+
+    @Test
+    void damageThatHasHealedOrIsElsewhereIsNotBlamed() {
+        add(Kind.DAMAGE, "node", "", "", Result.OK);
+        add(Kind.WRITE, "main", NONE, "a", Result.OK);
+        add(Kind.READ_COMMIT, "", "", "a", Result.NO_COMMIT);
+        history.add(new Call(Kind.DAMAGE, 2, "node", "", "", Result.OK, "", 0, 100));
+        assertBroken("Honest");
+    }
+
+    @Test
+    void garbledContentAndDamageThatIsLeftBreakSound() {
+        add(Kind.READ_COMMIT, "", "", "a", Result.GARBLED);
+        add(Kind.DAMAGE_LEFT, "node", "", "", Result.OK);
+        assertBroken("Sound", "Sound");
+    }
+
     private void pinAndLetGo() {
         add(Kind.WRITE, "main", NONE, "a", Result.OK);
         add(Kind.PIN, "owner", "", "a", Result.PROMISED);

@@ -33,7 +33,10 @@ enum Fault {
     KILL_IN_DISCARD(Weight.HEAVY),
     WIPE_DISK(Weight.HEAVY),
     DAMAGE_REFS(Weight.HEAVY),
-    DAMAGE_PACK(Weight.HEAVY);
+    DAMAGE_PACK(Weight.HEAVY),
+    /** One file of any kind is damaged in any way, and nothing makes the node open it again. */
+    SILENT_DAMAGE_RUNNING(Weight.HEAVY),
+    SILENT_DAMAGE_STOPPED(Weight.HEAVY);
 
     enum Weight {
         /** It is mostly brief, and comes most often. */

@@ -29,6 +29,7 @@ final class Strikes {
 
     private final Rig rig;
     private final Ambush ambush;
+    private final Decay decay;
     private final Random random;
     private final Queue<Call> history;
 
@@ -37,6 +38,7 @@ final class Strikes {
     Strikes(Rig rig, Random random, Queue<Call> history) {
         this.rig = rig;
         this.ambush = new Ambush(rig);
+        this.decay = new Decay(rig, random, history);
         this.random = random;
         this.history = history;
     }
@@ -83,6 +85,8 @@ final class Strikes {
             case WIPE_DISK -> destroy(node, directory -> wipe(node));
             case DAMAGE_REFS -> destroy(node, directory -> garble(directory.resolve("reftable"), "*.ref"));
             case DAMAGE_PACK -> destroy(node, directory -> garble(directory.resolve("objects/pack"), "*.pack"));
+            case SILENT_DAMAGE_RUNNING -> decay.begin(node, false);
+            case SILENT_DAMAGE_STOPPED -> decay.begin(node, true);
             default -> throw new IllegalArgumentException(fault.name());
         };
     }
