@@ -76,12 +76,24 @@ final class GitProtocol {
     static void push(RepositoryClient client, Push push) {
         String report = report(client, push);
         if (!push.updates().stream().allMatch(update -> report.contains("ok " + update.ref()))) {
-            Matcher code = CODE.matcher(report);
-            throw Declined.withCode(code.find() ? code.group(1) : "", "a push was refused: " + report);
+            throw failure(report);
         }
     }
 
-    static String report(RepositoryClient client, Push push) {
+    /** A push that must be refused, after its objects are stored, because its ref has moved on. */
+    static void pushStale(RepositoryClient client, Push push) {
+        String report = report(client, push);
+        if (!report.contains("was expected")) {
+            throw failure(report);
+        }
+    }
+
+    private static RuntimeException failure(String report) {
+        Matcher code = CODE.matcher(report);
+        return Declined.withCode(code.find() ? code.group(1) : "", "a push was answered " + report);
+    }
+
+    private static String report(RepositoryClient client, Push push) {
         StringBuilder request = new StringBuilder();
         for (Update update : push.updates()) {
             String capabilities = request.isEmpty() ? "\0report-status atomic" : "";

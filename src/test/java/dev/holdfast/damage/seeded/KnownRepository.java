@@ -40,8 +40,7 @@ final class KnownRepository {
         Eventually.succeeds("the first pin", () -> pin(history.pinned.sha()));
         awaitPinsWritten();
         Eventually.succeeds("branches to be deleted", () -> push(history.deletions));
-        String report = GitProtocol.report(client, history.refused);
-        BrokenRule.unless(report.contains("was expected"), "A stale push was answered " + report);
+        Eventually.succeeds("a stale push to be refused", () -> GitProtocol.pushStale(client, history.refused));
         housekeep(FULL_GRACE, true);
         history.later.forEach(push -> Eventually.succeeds("a later push", () -> push(push)));
         replicas.awaitSound();
