@@ -5,6 +5,9 @@ import dev.holdfast.harness.FileFlaws;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.ReplicaFile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +33,20 @@ final class ReplicaSet {
 
     Path directory(Node node) {
         return node.dataDir().resolve(path);
+    }
+
+    /** Each with its size, for the report of a failure. */
+    String files(Node node) {
+        Path replica = directory(node);
+        try (Stream<Path> files = Files.walk(replica)) {
+            return files.filter(Files::isRegularFile)
+                    .sorted()
+                    .map(file -> replica.relativize(file) + " " + file.toFile().length())
+                    .toList()
+                    .toString();
+        } catch (IOException | UncheckedIOException e) {
+            return e.toString();
+        }
     }
 
     List<Node> holders() {

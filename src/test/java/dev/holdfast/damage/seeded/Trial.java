@@ -112,6 +112,7 @@ final class Trial {
         List<String> lines = new ArrayList<>(diary);
         if (repository != null) {
             lines.add(0, "repository " + repository.client.id + ", through " + repository.client.node.name());
+            lines.add("files on " + victim.name() + " now: " + repository.replicas.files(victim));
             lines.addAll(testbed.logOf(repository.client.id));
         }
         return lines.stream().map(line -> "\n    " + line).collect(Collectors.joining());
@@ -236,7 +237,10 @@ final class Trial {
         changeFactor(1);
         Eventually.succeeds(
                 "the last copy to be whole", () -> repository.answers.fetch(repository.roots(repository.pins)));
-        changeFactor(3);
+        // A directory that was given up with a damaged stamp is not provably obsolete. It stays, and blocks its place.
+        if (dealt.kind() != ReplicaFile.STAMP) {
+            changeFactor(3);
+        }
     }
 
     /** False if the replicas cannot follow, because objects are lost. */
