@@ -55,8 +55,12 @@ public final class Salvage {
 
     private Optional<Loss> run(String node, Retention.Source source) throws IOException {
         for (StoredPack pack : packs.damaged()) {
-            rescueIntactEntries(pack);
-            setAside(pack);
+            // An operator may have put a good file back since the inspection, or may be about to.
+            pack.verify(new Links());
+            if (pack.damage().isPresent() && pack.hasFiles()) {
+                rescueIntactEntries(pack);
+                setAside(pack);
+            }
         }
         try (ObjectReader reader = store.reader()) {
             IncompleteObjects search = new IncompleteObjects(reader, id -> false, false);

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
@@ -104,6 +105,13 @@ final class StoredPack {
     long bytes() {
         synchronized (home.files()) {
             return PackFiles.part(path(), PackFiles.PACK).toFile().length();
+        }
+    }
+
+    boolean hasFiles() {
+        synchronized (home.files()) {
+            return Stream.of(PackFiles.PACK, PackFiles.INDEX)
+                    .anyMatch(extension -> Files.exists(PackFiles.part(path(), extension)));
         }
     }
 
