@@ -3,6 +3,7 @@ package dev.holdfast.browse;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.storage.LocalReplica;
+import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,6 +26,7 @@ final class Ancestry implements AutoCloseable {
     /** A parsed commit with its parents, its tree and their slots in the walk's table. */
     private static final int BYTES_PER_COMMIT = 200;
 
+    private final ObjectStore objects;
     private final RevWalk walk;
     private final RevFlag decided;
     private final RevFlag reaches;
@@ -38,6 +40,7 @@ final class Ancestry implements AutoCloseable {
     }
 
     Ancestry(LocalReplica replica, Sha commit, Semaphore memory) throws IOException {
+        this.objects = replica.objects();
         this.walk = new RevWalk(replica.git());
         this.decided = walk.newFlag("decided");
         this.reaches = walk.newFlag("reaches");
@@ -53,7 +56,7 @@ final class Ancestry implements AutoCloseable {
     /** The root may be a tag, and may be absent, as an unwritten pin's commit can be. */
     boolean isKeptBy(Sha root) throws IOException {
         requireTime();
-        if (!walk.getObjectReader().has(root.objectId())
+        if (!objects.absent(List.of(root)).isEmpty()
                 || !(walk.peel(walk.parseAny(root.objectId())) instanceof RevCommit tip)) {
             return false;
         }

@@ -13,6 +13,7 @@ import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
+import dev.holdfast.replicas.StampRepair;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
@@ -20,6 +21,9 @@ import dev.holdfast.storage.Stamp;
 import dev.holdfast.storage.Workers;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -43,6 +47,7 @@ public class DeletedForks {
     private final Directories directories;
     private final PinQueries pins;
     private final Spreading spreading;
+    private final StampRepair stamps;
     private final Membership membership;
     private final Workers workers;
     private final Disk disk;
@@ -54,6 +59,7 @@ public class DeletedForks {
             Directories directories,
             PinQueries pins,
             Spreading spreading,
+            StampRepair stamps,
             Membership membership,
             Workers workers,
             Disk disk) {
@@ -63,19 +69,30 @@ public class DeletedForks {
         this.directories = directories;
         this.pins = pins;
         this.spreading = spreading;
+        this.stamps = stamps;
         this.membership = membership;
         this.workers = workers;
         this.disk = disk;
     }
 
-    /** Hands over from this node's directory, if pins wait for it. One that is not in its place stays awaited: it may come back. */
+    /** Hands over from this node's directory, if pins wait for it. It fails while they wait for one that cannot be opened. */
     public Uni<Void> handOver(Tombstone tombstone) {
         if (!tombstone.awaited()) {
             return Uni.createFrom().voidItem();
         }
-        return workers.call(() -> Stamp.read(disk.directory(tombstone.replicaPath()))
-                        .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin())))
-                .chain(stamp -> stamp.isEmpty() ? Uni.createFrom().voidItem() : giveToAll(tombstone));
+        return stamps.attempt(tombstone)
+                .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
+                .chain(may -> may ? giveToAll(tombstone) : Uni.createFrom().voidItem());
+    }
+
+    /** A directory that is gone, or has become another repository's, has nothing to give. */
+    private boolean mayHoldCommits(Tombstone tombstone) throws IOException {
+        Path directory = disk.directory(tombstone.replicaPath());
+        disk.requirePresent();
+        return Files.exists(directory)
+                && Stamp.read(directory)
+                        .map(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
+                        .orElse(true);
     }
 
     /** As {@link #handOver}, for whichever deleted fork lies at this path. */

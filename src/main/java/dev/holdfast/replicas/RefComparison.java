@@ -5,7 +5,6 @@ import dev.holdfast.db.Database;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.reflog.RefLog;
-import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
@@ -20,8 +19,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.jspecify.annotations.Nullable;
 
 /** Compares the ref files in a replica's directory with PostgreSQL, while writes go on. */
 @Singleton
@@ -31,6 +32,9 @@ class RefComparison {
     private final RefLog log;
     private final RefSlices slices;
 
+    /** Null is "no such ref". */
+    private record Value(RefName name, @Nullable Sha sha) {}
+
     RefComparison(Database database, Catalog catalog, RefLog log, RefSlices slices) {
         this.database = database;
         this.catalog = catalog;
@@ -39,20 +43,21 @@ class RefComparison {
     }
 
     /**
-     * Whether the files can be read, and differ only in refs that were written after {@code generation}.
+     * Whether the files can be read, and each ref in them has PostgreSQL's value, or one that it had at {@code generation} or since.
      *
      * @param reading calls {@link #read} on a worker thread
      */
     Uni<Boolean> agrees(RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
-        Set<RefName> differing = ConcurrentHashMap.newKeySet();
+        Set<Value> differing = ConcurrentHashMap.newKeySet();
         return slices.each(
                         id,
                         slice -> reading.apply(slice)
-                                .invoke(found ->
-                                        differing.addAll(slice.difference(found).keySet()))
+                                .invoke(found -> slice.difference(found)
+                                        .keySet()
+                                        .forEach(name -> differing.add(new Value(name, found.get(name)))))
                                 .replaceWithVoid())
-                .chain(() -> writtenAfter(id, generation))
-                .map(written -> written.containsAll(differing))
+                .chain(() -> valuesSince(id, generation))
+                .map(logged -> logged.containsAll(differing))
                 .onFailure(Unreadable.class)
                 .recoverWithItem(false);
     }
@@ -69,11 +74,13 @@ class RefComparison {
         }
     }
 
-    private Uni<Set<RefName>> writtenAfter(RepositoryId id, long generation) {
+    private Uni<Set<Value>> valuesSince(RepositoryId id, long generation) {
         return catalog.get(id)
                 .chain(now -> log.between(database, id, generation, now.generation(), Replay.MAX_CHANGES))
-                .map(changes ->
-                        changes.orElse(List.of()).stream().map(RefChange::name).collect(Collectors.toSet()));
+                .map(changes -> changes.orElse(List.of()).stream()
+                        .flatMap(change -> Stream.of(
+                                new Value(change.name(), change.oldSha()), new Value(change.name(), change.newSha())))
+                        .collect(Collectors.toSet()));
     }
 
     private static final class Unreadable extends Problem {

@@ -1,8 +1,10 @@
 package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Replica;
+import dev.holdfast.catalog.Tombstones.Tombstone;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.OpenReplicas;
+import dev.holdfast.storage.PackList;
 import dev.holdfast.storage.Stamp;
 import dev.holdfast.storage.Target;
 import dev.holdfast.storage.Workers;
@@ -11,14 +13,12 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jboss.logging.Logger;
 
 /**
- * Gives this node's replica a new stamp, when its own is damaged, gone or another repository's. The stamp is what proves a
- * directory to be this replica and not ahead of the database, so its refs must prove that instead: they must be PostgreSQL's,
- * but for the last write, which a crash may have kept from them.
+ * Gives a directory a new stamp, when its own is damaged, gone or another repository's. The stamp is what proves whose the
+ * directory is, so its other files must prove that instead. If they do not, it is left as it is.
  */
 @Singleton
 public class StampRepair {
@@ -36,41 +36,75 @@ public class StampRepair {
         this.disk = disk;
     }
 
-    /** Tells whether the directory now has a stamp of this repository. Its refs are then still to be rebuilt. */
+    /**
+     * For this node's replica. Its refs must be PostgreSQL's, but for the last write, which a crash may have kept from them. That
+     * also shows that it is not ahead of the database. Tells whether it now has a stamp of this repository.
+     */
     public Uni<Boolean> attempt(Target target, Replica own) {
-        Path directory = disk.directory(target.replicaPath());
         // Where this node never put a copy, the directory is somebody else's.
-        return workers.call(() -> own.seeded() && Files.isDirectory(directory.resolve("objects/pack")))
-                .chain(ours -> ours
-                        ? compareAndStamp(target, directory)
-                        : Uni.createFrom().item(false));
+        return workers.call(() -> own.seeded() && mayBeOurs(target))
+                .chain(candidate ->
+                        candidate ? refsAreOurs(target) : Uni.createFrom().item(false))
+                .call(ours -> ours
+                        ? workers.call(() -> stamp(target))
+                        : Uni.createFrom().voidItem());
     }
 
-    private Uni<Boolean> compareAndStamp(Target target, Path directory) {
-        AtomicBoolean hasRefs = new AtomicBoolean();
+    /**
+     * For a deleted fork's directory, so that pins can copy from it. PostgreSQL no longer has its refs, so its list of packs must be the
+     * proof. Nothing shows how far it had come, so it gets a version that was never issued, and is not removed.
+     */
+    public Uni<Void> attempt(Tombstone tombstone) {
+        Target target = tombstone.source().at(tombstone.version().next());
+        return workers.call(() ->
+                        !isStamped(target) && PackList.belongsTo(directory(target), target.origin()) && stamp(target))
+                .replaceWithVoid();
+    }
+
+    /** Another repository's intact stamp is believed, unless the list of packs contradicts it. */
+    private boolean mayBeOurs(Target target) throws IOException {
+        Path directory = directory(target);
+        return Stamp.read(directory).isPresent()
+                ? PackList.belongsTo(directory, target.origin())
+                : Files.isDirectory(directory.resolve("objects/pack"));
+    }
+
+    /** A directory with no refs agrees with any repository whose last write made its first, so that does not count. */
+    private Uni<Boolean> refsAreOurs(Target target) {
+        AtomicBoolean anyFound = new AtomicBoolean();
+        AtomicBoolean anyWanted = new AtomicBoolean();
         return comparison
                 .agrees(
                         target.id(),
                         target.version().generation() - 1,
-                        slice -> workers.call(() -> RefComparison.read(directory, slice))
-                                .invoke(found -> hasRefs.compareAndSet(
-                                        false,
-                                        found.entrySet().stream()
-                                                .anyMatch(slice.wanted().entrySet()::contains))))
-                .chain(agrees -> agrees
-                        ? workers.call(() -> replicas.whileClosed(
-                                target.id(), target.replicaPath(), () -> stamp(target, directory, hasRefs.get())))
-                        : Uni.createFrom().item(false));
+                        slice -> workers.call(() -> RefComparison.read(directory(target), slice))
+                                .invoke(found -> {
+                                    anyFound.compareAndSet(false, !found.isEmpty());
+                                    anyWanted.compareAndSet(
+                                            false, !slice.wanted().isEmpty());
+                                }))
+                .map(agrees -> agrees && (anyFound.get() || !anyWanted.get()));
     }
 
-    /** Against another repository's intact stamp, having no ref in common proves nothing. */
-    private static boolean stamp(Target target, Path directory, boolean hasRefs) throws IOException {
-        Optional<Stamp> found = Stamp.read(directory);
-        if (found.isPresent() && (!hasRefs || found.get().belongsTo(target.id(), target.origin()))) {
-            return found.get().belongsTo(target.id(), target.origin());
-        }
-        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.UNCHECKED, 0, false).write(directory);
-        LOG.warnf("The %s file of repository %s was damaged, and is written anew", Stamp.FILE, target.id());
-        return true;
+    /** The new stamp has the refs compared with PostgreSQL's before they are served. */
+    private boolean stamp(Target target) {
+        return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
+            if (!isStamped(target)) {
+                new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.UNCHECKED, 0, false)
+                        .write(directory(target));
+                LOG.warnf("The %s file of repository %s was damaged, and is written anew", Stamp.FILE, target.id());
+            }
+            return true;
+        });
+    }
+
+    private boolean isStamped(Target target) throws IOException {
+        return Stamp.read(directory(target))
+                .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
+                .isPresent();
+    }
+
+    private Path directory(Target target) {
+        return disk.directory(target.replicaPath());
     }
 }

@@ -35,14 +35,16 @@ final class BasePack {
         CheckedIndex index = base.get().requireIndex();
         ObjectId tip = tip(index);
         AtomicBoolean reachesTip = new AtomicBoolean();
-        Links growth;
+        int allowed = index.size() / GROWTH_SHARE;
+        Links growth = new Links();
         try (ObjectReader reader = store.reader()) {
-            growth = Links.closure(reader, List.of(defaultTip.get()), id -> {
+            Links.extend(growth, reader, List.of(defaultTip.get()), id -> {
                 reachesTip.compareAndSet(false, tip.equals(id));
-                return index.contains(id);
+                // Once the answer is clear, the walk goes no further.
+                return growth.size() > allowed || index.contains(id);
             });
         }
-        if (!reachesTip.get() || growth.size() > index.size() / GROWTH_SHARE) {
+        if (!reachesTip.get() || growth.size() > allowed) {
             return Optional.empty();
         }
         // A thin push brings its deltas' bases along. Without those, the deltas take as much space as they did.

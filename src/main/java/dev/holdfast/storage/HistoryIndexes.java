@@ -13,7 +13,7 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files that speed up walks through a replica's history: the base's bitmaps and the commit graph. Both are checked when the
+ * The two indexes over the base's history: its bitmaps, which fetches use, and the commit graph. Both are checked when the
  * bitmaps are loaded. Reads go on without a damaged one, and compaction writes it again from the base. Thread-safe.
  */
 final class HistoryIndexes {

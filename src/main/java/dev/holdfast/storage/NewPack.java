@@ -1,6 +1,7 @@
 package dev.holdfast.storage;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -8,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.internal.storage.pack.StoredObjectRepresentation;
@@ -88,6 +90,16 @@ final class NewPack implements ObjectIdSet, AutoCloseable {
             Files.createFile(PackFiles.part(pack, PackFiles.KEEP));
         }
         return Optional.of(pack);
+    }
+
+    /** Reads a written pack back, and fails unless it holds each of the objects intact. */
+    static void requireHolds(Path pack, Links objects) throws IOException {
+        try (PackEntries entries = PackEntries.ofNew(pack)) {
+            boolean listed = StreamSupport.stream(objects.spliterator(), false).allMatch(entries.index()::contains);
+            if (!listed || !entries.copyAll(OutputStream.nullOutputStream())) {
+                throw new IOException("a new pack does not hold what was written to it");
+            }
+        }
     }
 
     @Override

@@ -48,8 +48,8 @@ public final class ObjectStore {
     /** The packs that a repack has moved aside, and may yet put back. Written under the lock. */
     private volatile List<StoredPack> aside = List.of();
 
-    /** While a repack runs, the objects that packs installed meanwhile depend on. Guarded by the lock. */
-    private @Nullable List<ObjectId> lateLinks;
+    /** While a repack runs, the objects that packs installed meanwhile depend on. The list is guarded by the lock. */
+    private volatile @Nullable List<ObjectId> lateLinks;
 
     private volatile boolean closed;
 
@@ -111,7 +111,10 @@ public final class ObjectStore {
                 .toList();
     }
 
-    /** Writes a pack of those {@code wants} that are here, with their history down to the {@code haves}. */
+    /**
+     * Writes a pack of those {@code wants} that are here, with their history down to the {@code haves}. If damage may be why one is
+     * not here, it fails after the pack.
+     */
     public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
         try (ObjectReader reader = reader();
                 PackWriter writer = new PackWriter(JGitSetup.packing(), reader)) {
@@ -119,8 +122,6 @@ public final class ObjectStore {
             for (Sha want : wants) {
                 if (reader.has(want.objectId())) {
                     wanted.add(want.objectId());
-                } else {
-                    packs.requireWhole();
                 }
             }
             writer.setUseBitmaps(true);
@@ -130,6 +131,9 @@ public final class ObjectStore {
             writer.setIndexDisabled(true);
             writer.preparePack(NullProgressMonitor.INSTANCE, wanted, present(haves));
             writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out);
+            if (wanted.size() < wants.size()) {
+                packs.requireIndexes();
+            }
         }
     }
 
@@ -187,10 +191,12 @@ public final class ObjectStore {
     void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
         lock.runPatiently(() -> {
             requireOpen();
-            packs.install(pack);
-            if (lateLinks != null) {
-                lateLinks.addAll(dependsOn);
+            // First, since the pack may be in place even if its installation fails.
+            List<ObjectId> links = lateLinks;
+            if (links != null) {
+                links.addAll(dependsOn);
             }
+            packs.install(pack);
         });
     }
 
@@ -203,7 +209,9 @@ public final class ObjectStore {
         if (!objects.isEmpty()) {
             try (Scratch work = packs.files().scratch();
                     NewPack pack = NewPack.of(PackKind.INCOMING, from, objects)) {
-                install(pack.write(work, resources.disk()).orElseThrow(), List.of());
+                Path written = pack.write(work, resources.disk()).orElseThrow();
+                NewPack.requireHolds(written, objects);
+                install(written, List.of());
             }
         }
     }
@@ -214,12 +222,13 @@ public final class ObjectStore {
         if (lateLinks != null) {
             throw Cause.LEASE_HELD.because("Housekeeping is already running on a replica of repository " + id + ".");
         }
-        lateLinks = new ArrayList<>();
-        return lateLinks;
+        List<ObjectId> links = new ArrayList<>();
+        lateLinks = links;
+        return links;
     }
 
-    void endRepack() throws IOException {
-        lock.runPatiently(() -> lateLinks = null);
+    void endRepack() {
+        lateLinks = null;
     }
 
     /** Takes packs away, unless the last check fails. The caller holds the lock. */

@@ -49,16 +49,20 @@ public final class PackCopy {
         out.writeUTF("");
     }
 
-    static void receive(InputStream stream, Path replica, Disk disk) throws IOException {
+    static void receive(InputStream stream, Path replica, PackList list, Disk disk) throws IOException {
         DataInputStream in = new DataInputStream(stream);
         for (String name = in.readUTF(); !name.isEmpty(); name = in.readUTF()) {
             long length = in.readLong();
             disk.requireRoom(length);
-            disk.write(destination(replica, name), out -> {
+            Path file = destination(replica, name);
+            disk.write(file, out -> {
                 if (!Checksums.copy(in, length, out)) {
                     throw new IOException("a copied file is cut short, or has the wrong checksum");
                 }
             });
+            if (name.endsWith(PackFiles.PACK)) {
+                list.add(file.resolveSibling(name.substring(0, name.lastIndexOf('.'))));
+            }
         }
     }
 

@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -54,6 +55,13 @@ final class PackEntries implements Closeable {
         this.file = file;
         this.index = index;
         this.bytes = file.size();
+    }
+
+    /** Opens a pack that has just been written, and is not yet installed. */
+    static PackEntries ofNew(Path pack) throws IOException {
+        CheckedIndex index = CheckedIndex.read(PackFiles.part(pack, PackFiles.INDEX))
+                .orElseThrow(() -> new IOException("a new index cannot be read back"));
+        return new PackEntries(FileChannel.open(PackFiles.part(pack, PackFiles.PACK)), index);
     }
 
     CheckedIndex index() {

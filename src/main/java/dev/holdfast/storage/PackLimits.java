@@ -85,7 +85,7 @@ final class PackLimits implements AutoCloseable {
         budget.release(chargedKib);
     }
 
-    static int budgetKib() {
+    private static int budgetKib() {
         return (int) (Runtime.getRuntime().maxMemory() / 1024 * 3 / 4);
     }
 

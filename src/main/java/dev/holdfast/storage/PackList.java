@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +21,7 @@ import org.eclipse.jgit.lib.ObjectId;
  * <p>A line is added after its pack, and removed before it. So a pack without a line is harmless, and gets one. Losing the file, or
  * a line that is not yet synced, loses nothing else.
  */
-final class PackList {
+public final class PackList {
     static final String FILE = "holdfast-packs";
 
     private final Path file;
@@ -30,6 +31,11 @@ final class PackList {
     PackList(Path replica, long origin) {
         this.file = replica.resolve(FILE);
         this.origin = origin;
+    }
+
+    /** Whether the directory lists a pack of the repository with this origin. */
+    public static boolean belongsTo(Path replica, long origin) throws IOException {
+        return !new PackList(replica, origin).read().isEmpty();
     }
 
     /** The checksum for each name. Damaged lines are passed over. */
@@ -44,6 +50,15 @@ final class PackList {
             }
         }
         return packs;
+    }
+
+    /** Lists a pack that has just been written or checked, and gives its checksum. */
+    ObjectId add(Path pack) throws IOException {
+        try (FileChannel opened = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
+            ObjectId checksum = Checksums.trailer(opened);
+            add(pack.getFileName().toString(), checksum);
+            return checksum;
+        }
     }
 
     /** The line end comes first, so that a line which was cut short does not spoil the next. */

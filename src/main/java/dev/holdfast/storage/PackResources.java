@@ -10,6 +10,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -29,7 +30,7 @@ public class PackResources {
     private static final Logger LOG = Logger.getLogger(PackResources.class);
 
     /** JGit's walk, its writer, the bitmaps and the commit graph each keep a record of an object. */
-    private static final int REPACK_BYTES_PER_OBJECT = 600;
+    private static final int REPACK_BYTES_PER_OBJECT = 500;
 
     /** Each searches for deltas in an eighth of the heap. */
     private static final int REPACKS_AT_ONCE = 2;
@@ -37,6 +38,11 @@ public class PackResources {
     private static final Duration WAIT_FOR_TURN = Duration.ofMinutes(10);
 
     private final Semaphore memory = PackLimits.budget();
+
+    /** Housekeeping gets half the heap out of that budget, so that pushes go on beside it. */
+    private final int maxRepackKib = (int) (Runtime.getRuntime().maxMemory() / 1024 / 2);
+
+    private final Semaphore repackMemory = new Semaphore(maxRepackKib);
     private final Semaphore repacks = new Semaphore(REPACKS_AT_ONCE, true);
     private final Set<RepositoryId> changed = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
@@ -46,6 +52,8 @@ public class PackResources {
     });
     private final Disk disk;
     private final MeterRegistry metrics;
+
+    private record Claim(Semaphore permits, int count) {}
 
     PackResources(Disk disk, MeterRegistry metrics) {
         this.disk = disk;
@@ -99,32 +107,46 @@ public class PackResources {
         }
     }
 
-    /** Waits for a turn, and for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
+    /** Waits for a turn, and then as {@link #reserveMemory} does. */
     Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
-        long kib = objects * REPACK_BYTES_PER_OBJECT / 1024;
-        if (kib > PackLimits.budgetKib()) {
-            throw Cause.RESOURCE_EXHAUSTED.because(
-                    ("Housekeeping of repository %s needs %d MiB of memory for %d objects, and this node's heap "
-                                    + "allows %d MiB. Nothing was removed. Give the node more memory.")
-                            .formatted(id, kib / 1024, objects, PackLimits.budgetKib() / 1024));
-        }
-        acquire(repacks, 1);
-        try {
-            acquire(memory, (int) kib);
-        } catch (InterruptedIOException | Problem e) {
-            repacks.release();
-            throw e;
-        }
-        return () -> {
-            memory.release((int) kib);
-            repacks.release();
-        };
+        int kib = repackKib(id, objects);
+        return acquire(List.of(new Claim(repacks, 1), new Claim(repackMemory, kib), new Claim(memory, kib)));
     }
 
-    private static void acquire(Semaphore permits, int count) throws InterruptedIOException {
-        if (!Patience.of(WAIT_FOR_TURN).outlasts(millis -> permits.tryAcquire(count, millis, TimeUnit.MILLISECONDS))) {
+    /** Waits for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
+    Closeable reserveMemory(RepositoryId id, long objects) throws InterruptedIOException {
+        int kib = repackKib(id, objects);
+        return acquire(List.of(new Claim(repackMemory, kib), new Claim(memory, kib)));
+    }
+
+    private int repackKib(RepositoryId id, long objects) {
+        long kib = objects * REPACK_BYTES_PER_OBJECT / 1024;
+        if (kib > maxRepackKib) {
             throw Cause.RESOURCE_EXHAUSTED.because(
-                    "Other packs have the memory that housekeeping needs. It is tried again.");
+                    ("Housekeeping of repository %s needs a heap of %d MiB for %d objects, and this node has "
+                                    + "%d MiB. Nothing was removed. Give the node more memory.")
+                            .formatted(id, 1 + 2 * kib / 1024, objects, 2L * maxRepackKib / 1024));
+        }
+        return (int) kib;
+    }
+
+    /** Takes all the claims in their order, or none. Closing gives them back. */
+    private static Closeable acquire(List<Claim> claims) throws InterruptedIOException {
+        List<Claim> taken = new ArrayList<>();
+        Runnable giveBack = () -> taken.forEach(claim -> claim.permits().release(claim.count()));
+        try {
+            for (Claim claim : claims) {
+                if (!Patience.of(WAIT_FOR_TURN)
+                        .outlasts(millis -> claim.permits().tryAcquire(claim.count(), millis, TimeUnit.MILLISECONDS))) {
+                    throw Cause.RESOURCE_EXHAUSTED.because(
+                            "Other packs have the memory that housekeeping needs. It is tried again.");
+                }
+                taken.add(claim);
+            }
+            return giveBack::run;
+        } catch (InterruptedIOException | Problem e) {
+            giveBack.run();
+            throw e;
         }
     }
 }

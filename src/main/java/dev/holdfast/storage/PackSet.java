@@ -1,7 +1,6 @@
 package dev.holdfast.storage;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -68,6 +67,14 @@ final class PackSet {
         return false;
     }
 
+    static long countObjects(List<StoredPack> packs) throws IOException {
+        long objects = 0;
+        for (StoredPack pack : packs) {
+            objects += pack.requireIndex().size();
+        }
+        return objects;
+    }
+
     static boolean lists(StoredPack pack, AnyObjectId id) throws IOException {
         Optional<CheckedIndex> index = pack.index();
         return index.isPresent() && index.get().contains(id);
@@ -98,6 +105,13 @@ final class PackSet {
         }
     }
 
+    /** Fails if a pack has no index, so that nobody can tell what it held. */
+    void requireIndexes() throws IOException {
+        for (StoredPack pack : packs) {
+            pack.requireIndex();
+        }
+    }
+
     /** As {@link #requireWhole}, after a new look at every index and at both ends of every pack. */
     void requireWholeOnDisk() throws IOException {
         for (StoredPack pack : packs) {
@@ -118,15 +132,16 @@ final class PackSet {
 
     /** Moves in a pack whose files are synced. */
     void install(Path pack) throws IOException {
-        ObjectId checksum;
-        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
-            checksum = Checksums.trailer(file);
+        try {
+            Path installed = files.install(pack);
+            StoredPack added = new StoredPack(home, installed, home.list().add(installed));
+            database.openPack(PackFiles.part(installed, PackFiles.PACK).toFile());
+            packs = Stream.concat(packs.stream(), Stream.of(added)).toList();
+        } catch (IOException e) {
+            // A pack that is in place must be known, or a repack would prune what it depends on.
+            discover();
+            throw e;
         }
-        Path installed = files.install(pack);
-        database.openPack(PackFiles.part(installed, PackFiles.PACK).toFile());
-        packs = Stream.concat(packs.stream(), Stream.of(new StoredPack(home, installed, checksum)))
-                .toList();
-        home.list().add(installed.getFileName().toString(), checksum);
     }
 
     /** Takes packs out of the set. Until {@link #discardAside}, {@link #putBack} or a crash brings them back. */

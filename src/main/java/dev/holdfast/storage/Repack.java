@@ -67,7 +67,7 @@ public final class Repack implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         store.endRepack();
     }
 
@@ -96,13 +96,14 @@ public final class Repack implements Closeable {
         Set<String> names = PackCensus.of(replica).toMerge();
         List<StoredPack> small =
                 old.stream().filter(pack -> names.contains(pack.name())).toList();
-        try (ObjectReader reader = store.reader()) {
+        try (Closeable memory = store.resources().reserveMemory(store.id(), PackSet.countObjects(small));
+                ObjectReader reader = store.reader()) {
             store.add(reader, Links.inPacks(reader, small, id -> false));
         }
         replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
     }
 
-    /** All that a doomed object refers to is doomed too or has been kept, so what is aside can be walked alone. */
+    /** The walk goes only through doomed objects, and those are all aside, so it needs no other pack. */
     private void rescueFrom(Path aside, Retention.Source source, Set<ObjectId> doomed) throws IOException {
         try (ObjectDirectory packs = JGitSetup.objectDirectory(aside);
                 ObjectReader reader = new HashingReader(packs)) {

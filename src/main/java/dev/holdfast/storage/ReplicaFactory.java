@@ -92,7 +92,7 @@ public class ReplicaFactory {
         Files.writeString(directory.resolve("config"), CONFIG);
         Files.write(directory.resolve(Stamp.FILE), stamp.bytes());
         if (packs != null) {
-            PackCopy.receive(packs, directory, disk);
+            PackCopy.receive(packs, directory, new PackList(directory, stamp.origin()), disk);
         }
         for (String written : List.of("HEAD", "config", Stamp.FILE, "objects/pack", "objects/info", "objects", "")) {
             DurableFiles.sync(directory.resolve(written));

@@ -40,28 +40,28 @@ public final class ReplicaLock {
     }
 
     public <T> T hold(Callable<T> work) throws IOException {
-        return hold(wait, work);
+        return hold(false, work);
     }
 
     public void run(Step step) throws IOException {
-        run(wait, step);
+        run(false, step);
     }
 
     /** For the end of long work, which is worth a longer wait. */
     void runPatiently(Step step) throws IOException {
-        run(Streams.STALL, step);
+        run(true, step);
     }
 
-    private void run(Duration patience, Step step) throws IOException {
-        hold(patience, () -> {
+    private void run(boolean patient, Step step) throws IOException {
+        hold(patient, () -> {
             step.run();
             return true;
         });
     }
 
-    private <T> T hold(Duration patience, Callable<T> work) throws IOException {
+    private <T> T hold(boolean patient, Callable<T> work) throws IOException {
         try {
-            if (!acquire(patience)) {
+            if (!acquire(patient)) {
                 throw Cause.TIMEOUT.because("A replica stayed locked by other work for too long. Try again shortly.");
             }
             try {
@@ -82,10 +82,10 @@ public final class ReplicaLock {
         }
     }
 
-    private boolean acquire(Duration patience) throws InterruptedException {
+    private boolean acquire(boolean patient) throws InterruptedException {
         // Long work has threads of its own, and always waits.
-        if (!patience.equals(wait)) {
-            return lock.tryLock(patience.toNanos(), TimeUnit.NANOSECONDS);
+        if (patient) {
+            return lock.tryLock(Streams.STALL.toNanos(), TimeUnit.NANOSECONDS);
         }
         long deadline = System.nanoTime() + wait.toNanos();
         do {

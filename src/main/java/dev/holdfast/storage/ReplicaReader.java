@@ -82,6 +82,16 @@ final class ReplicaReader extends HashingReader {
         return requireHolders(id).get(0).sizeOf(id);
     }
 
+    /** JGit's answer is quicker, but it fails when housekeeping has moved the pack that it looked in last. */
+    @Override
+    public boolean isNotLargerThan(AnyObjectId id, int type, long size) throws IOException {
+        try {
+            return super.isNotLargerThan(id, type, size);
+        } catch (IOException | RuntimeException e) {
+            return getObjectSize(id, type) <= size;
+        }
+    }
+
     /** JGit's own stream would break when housekeeping moves the pack. */
     @Override
     InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
@@ -160,6 +170,9 @@ final class ReplicaReader extends HashingReader {
             }
             restartJGit();
             return super.load(id);
+        } catch (CorruptObjectException wrongHash) {
+            // The entry was wrong already when it got its CRC.
+            throw requireHolders(id).get(0).damagedAt(id);
         } catch (IOException e) {
             requireHolders(id);
             throw Cause.UNAVAILABLE.because("Repository " + store.id() + " could not load " + id.name()

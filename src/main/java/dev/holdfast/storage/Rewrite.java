@@ -3,7 +3,7 @@ package dev.holdfast.storage;
 import dev.holdfast.problem.Cause;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The part of a {@link Repack} that only adds. It writes what is retained into a base and a rest, and what is in its grace
  * period into a waiting pack. It proves from the new packs that they hold the whole history of all that, and only then installs
- * them. If it fails, it leaves nothing behind.
+ * them. A failure before that leaves nothing behind.
  */
 final class Rewrite {
     /** The index, the bitmaps and the commit graph. */
@@ -42,7 +42,7 @@ final class Rewrite {
     private final Optional<StoredPack> stayingBase;
     private final List<StoredPack> going;
 
-    /** With the old packs' unreachable objects, and then without those that wait. */
+    /** The objects of the old packs that no new pack gets. */
     private final Set<ObjectId> unneeded = new LinkedHashSet<>();
 
     /** When each object of the waiting pack was first seen unreachable. */
@@ -91,6 +91,9 @@ final class Rewrite {
             } finally {
                 graph.ifPresent(building -> building.cancel(true));
             }
+        }
+        if (roots.defaultTip().isEmpty()) {
+            Files.deleteIfExists(store.history().graphPath());
         }
         FirstSeen.write(replica.directory(), replica.stamp().origin(), waiting);
         return new Result(going, unneeded, waiting.size());
@@ -195,12 +198,10 @@ final class Rewrite {
     }
 
     private CheckedIndex proveBase(Path pack, ObjectReader reader) throws IOException {
-        CheckedIndex index = CheckedIndex.read(PackFiles.part(pack, PackFiles.INDEX))
-                .orElseThrow(() -> new IOException("a new index cannot be read back"));
-        try (PackEntries entries = new PackEntries(FileChannel.open(PackFiles.part(pack, PackFiles.PACK)), index)) {
+        try (PackEntries entries = PackEntries.ofNew(pack)) {
             Bitmaps.write(entries, reader, PackFiles.part(pack, PackFiles.BITMAP), resources.disk());
+            return entries.index();
         }
-        return index;
     }
 
     private byte[] buildGraph(ObjectReader otherThreads, ObjectId tip) throws IOException {
@@ -222,11 +223,7 @@ final class Rewrite {
 
     /** A root may lie in a pack that arrived after the run began, so those packs count too. */
     private long countObjects() throws IOException {
-        long objects = 0;
-        for (StoredPack pack : besidesStayingBase(store.packs().all())) {
-            objects += pack.requireIndex().size();
-        }
-        return objects;
+        return PackSet.countObjects(besidesStayingBase(store.packs().all()));
     }
 
     private List<StoredPack> besidesStayingBase(List<StoredPack> packs) {

@@ -59,14 +59,14 @@ public final class Salvage {
             pack.verify(new Links());
             if (pack.damage().isPresent() && pack.hasFiles()) {
                 rescueIntactEntries(pack);
-                setAside(pack);
+                change(() -> packs.setAsideAsDamaged(pack));
             }
         }
         try (ObjectReader reader = store.reader()) {
             IncompleteObjects search = new IncompleteObjects(reader, id -> false, false);
             Loss loss = findLoss(node, source, search);
             if (loss.objectCount() > 0) {
-                replica.lock().runPatiently(packs::noteLoss);
+                change(packs::noteLoss);
                 return Optional.of(loss);
             }
             closeStore(reader, search);
@@ -151,20 +151,20 @@ public final class Salvage {
             }
         }
         store.add(reader, Links.inPacks(reader, incomplete, search::isIncomplete));
-        replica.lock().runPatiently(packs::noteLoss);
+        change(packs::noteLoss);
         for (StoredPack pack : incomplete) {
-            setAside(pack);
+            change(() -> packs.setAsideAsDamaged(pack));
         }
-        replica.lock().runPatiently(packs::forgetDamaged);
+        change(packs::forgetDamaged);
         LOG.warnf(
                 "Repository %s is whole again: its refs and pins lost nothing. What was damaged is kept in %s",
                 store.id(), packs.files().replica().resolve(PackFiles.DAMAGED));
     }
 
-    private void setAside(StoredPack pack) throws IOException {
+    private void change(ReplicaLock.Step step) throws IOException {
         replica.lock().runPatiently(() -> {
             store.requireOpen();
-            packs.setAsideAsDamaged(pack);
+            step.run();
         });
     }
 }

@@ -60,7 +60,7 @@ final class StoredPack {
             Duration patience,
             Runnable onRebuilt) {}
 
-    /** It tells whether there is an index now. */
+    /** {@code done} gives false if the pack is too damaged to be indexed. */
     private record Rebuild(Future<Boolean> done, long startedAt) {}
 
     /** The checksum is null for a pack that the {@link PackList} lacks. */
@@ -265,7 +265,7 @@ final class StoredPack {
     private void reindex(PackScan scan) throws IOException {
         try (Scratch work = home.files().scratch()) {
             Path file = work.directory().resolve(name + PackFiles.INDEX);
-            // It takes the place of a file of its own size, so it may use the disk's reserve.
+            // It may use the disk's reserve, since a full disk must still serve reads.
             DurableFiles.write(file, scan::writeIndex);
             replace(PackFiles.INDEX, file);
         }
@@ -281,6 +281,11 @@ final class StoredPack {
             return index;
         }
         index = readIndex().orElse(null);
+        if (index != null && checksum == null && isAnotherPacks(index)) {
+            // Nothing says which of the two files is the stranger, so the replica must be verified.
+            damaged("had another pack's index");
+            index = null;
+        }
         if (index == null) {
             rebuild = new Rebuild(home.resources().inBackground(this::rebuildIndex), System.nanoTime());
             return null;
@@ -305,6 +310,17 @@ final class StoredPack {
         }
     }
 
+    /** An index that does not fit a damaged pack is still the best account of that pack. */
+    private boolean isAnotherPacks(CheckedIndex index) throws IOException {
+        Optional<FileChannel> opened = open(PackFiles.PACK);
+        if (opened.isEmpty()) {
+            return false;
+        }
+        try (FileChannel file = opened.get()) {
+            return !Checksums.trailer(file).equals(index.packChecksum()) && Checksums.intact(file);
+        }
+    }
+
     private void checkEnds(CheckedIndex index) throws IOException {
         Optional<FileChannel> opened = open(PackFiles.PACK);
         if (opened.isEmpty()) {
@@ -326,19 +342,23 @@ final class StoredPack {
         return scan.isPresent();
     }
 
-    /** A rebuild that found the pack damaged stays in its place, so that it is not tried again and again. */
+    /** Tells whether there is an index now. A rebuild that found the pack damaged is remembered, so that it is not tried again and again. */
     private boolean await(Rebuild running, Duration patience) throws IOException {
-        boolean again = true;
+        boolean remember = false;
         try {
-            again = PackResources.result(running.done(), patience.minusNanos(System.nanoTime() - running.startedAt()));
-            return again;
+            boolean indexed =
+                    PackResources.result(running.done(), patience.minusNanos(System.nanoTime() - running.startedAt()));
+            remember = !indexed;
+            return indexed;
         } catch (TimeoutException e) {
-            again = false;
+            remember = true;
             throw Cause.UNAVAILABLE.because(
                     "A damaged index of repository " + home.id() + " is being rebuilt. Try again shortly.");
         } finally {
             synchronized (this) {
-                rebuild = again && running.equals(rebuild) ? null : rebuild;
+                if (!remember && running.equals(rebuild)) {
+                    rebuild = null;
+                }
             }
         }
     }

@@ -44,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Takeover {
     private static final int MAX_LISTED = 100;
+    private static final long BYTES_PER_REF = 100;
 
     private final BareRepository repository;
     private final FoundRefs refs;
@@ -135,6 +136,11 @@ public final class Takeover {
             requireTrueToIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
         }
         Optional<Path> pack = packTheRest(needed, staying.values(), work);
+
+        resources
+                .disk()
+                .requireRoom(
+                        BYTES_PER_REF * (refs.ordinary().size() + refs.kept().size()));
 
         Path directory = repository.directory();
         DurableFiles.createDirectories(directory.resolve("objects/pack"));

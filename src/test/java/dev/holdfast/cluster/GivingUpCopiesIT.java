@@ -17,6 +17,7 @@ import dev.holdfast.harness.Unchecked;
 import dev.holdfast.transport.GitExchange;
 import dev.holdfast.transport.SlowDownload;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -203,6 +204,24 @@ class GivingUpCopiesIT {
         target.prune(0);
         assertKeptOnResume(target, sha);
         assertThat(target.canFetch(other)).isFalse();
+    }
+
+    @Test
+    void aPinOutlivesAForkWhoseStampIsDamaged() throws IOException {
+        Repo fork = only(b);
+        Repo target = paused(only(a));
+        String sha = fork.pushCommits("main", 3).get(2);
+        Path stamp = fork.directory().resolve("holdfast-replica");
+        pinFrom(fork, target, sha).statusCode(202);
+        deleteAndKeepFiles(fork);
+
+        Files.writeString(stamp, "damaged");
+        cluster.stores().sql("UPDATE tombstones SET remove_at = now() WHERE repository_id = ?", fork.id());
+        cluster.stores().sql("UPDATE jobs SET run_at = now() WHERE repository_id = ? AND state = 'pending'", fork.id());
+
+        Watch.until(() -> assertThat(cluster.stores().sql("SELECT FROM tombstones WHERE repository_id = ?", fork.id()))
+                .isEmpty());
+        assertKeptOnResume(target, sha);
     }
 
     @Test

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 /** A repository with more objects than a housekeeping run can hold in the node's heap. */
 class SmallHeapIT {
-    /** At about 600 bytes an object, three quarters of a 64 MiB heap hold some 80,000. */
+    /** At 500 bytes an object, half of a 64 MiB heap holds some 67,000. */
     private static final int OBJECTS = 120_000;
 
     @Test

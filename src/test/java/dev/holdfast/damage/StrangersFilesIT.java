@@ -1,0 +1,70 @@
+package dev.holdfast.damage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.equalTo;
+
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.harness.Repo;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import org.eclipse.jgit.util.FileUtils;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Intact files in the wrong place are damage too. Holdfast mends what it can prove to be its own, and touches nothing else. */
+class StrangersFilesIT {
+    private final Node node = Node.shared();
+    private final Repo repo = Repo.create(node);
+
+    @AfterEach
+    void delete() {
+        node.api().delete(repo.path("")).statusCode(204);
+    }
+
+    @Test
+    void aRepositoryWithTheSameBranchInTheReplicasPlaceIsNotTakenForTheReplica() throws IOException {
+        repo.pushCommits("main", 1);
+        Path directory = repo.directory();
+        Git stranger = Git.init(node.token(), "--bare");
+        String tip = stranger.commits("main", 1).get(0);
+        FileUtils.delete(directory.toFile(), FileUtils.RECURSIVE);
+        stranger.run("clone", "--quiet", "--bare", "--no-local", ".", directory.toString());
+
+        Api.problem(repo.get("/commits/{}", tip), 500, "corrupt");
+
+        assertThat(directory.resolve("holdfast-replica")).doesNotExist();
+        assertThat(OnDisk.refs(directory)).containsEntry("refs/heads/main", tip);
+    }
+
+    /** A replica of an earlier release has no list of packs, and so no record of which index is whose. */
+    @Test
+    void anotherPacksIndexIsRebuiltEvenWithoutTheListOfPacks() throws IOException {
+        String tip = repo.pushCommits("main", 3).get(2);
+        Repo other = Repo.create(node);
+        other.pushCommits("main", 3);
+        Files.copy(
+                PackDirectory.of(other).only(".idx"),
+                PackDirectory.of(repo).only(".idx"),
+                StandardCopyOption.REPLACE_EXISTING);
+        Files.delete(repo.directory().resolve("holdfast-packs"));
+        BitRot.dropCaches(repo);
+
+        repo.get("/commits/{}", tip).statusCode(200);
+        repo.awaitJob(
+                repo.post("/verify", Map.of())
+                        .statusCode(202)
+                        .extract()
+                        .jsonPath()
+                        .getLong("id"),
+                "done");
+
+        assertThat(repo.directory().resolve("holdfast-damaged")).doesNotExist();
+        repo.pin("review", tip).body("results[0].outcome", equalTo("written"));
+    }
+}
