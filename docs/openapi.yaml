@@ -4453,7 +4453,8 @@ components:
         replicas:
           type: integer
           format: int64
-          description: How many replicas it has. A drained node has none.
+          description: "How many replicas it has, with those that it is still giving\
+            \ up. A drained node has none."
     NodeChange:
       type: object
       required:

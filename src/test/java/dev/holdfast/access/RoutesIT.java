@@ -44,7 +44,7 @@ class RoutesIT {
     static {
         rule(Scope.READ, Others.ARE_NOT_FOUND, """
                 getRepository lookUpRepository getCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
-                listPins getPin listReplicas getJob getNote""");
+                listPins getPin listReplicas listLosses getJob getNote""");
         rule(
                 Scope.READ,
                 Others.ARE_LEFT_OUT,

@@ -85,13 +85,7 @@ final class Rig implements AutoCloseable {
     /** Has every replica checked in full, and repaired if need be. */
     void verify(Repo repo) {
         await().atMost(CONVERGENCE).ignoreExceptions().until(() -> {
-            repo.awaitJob(
-                    repo.post("/verify", Map.of())
-                            .statusCode(202)
-                            .extract()
-                            .jsonPath()
-                            .getLong("id"),
-                    "done");
+            repo.verify();
             return true;
         });
     }

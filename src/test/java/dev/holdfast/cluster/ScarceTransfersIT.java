@@ -51,7 +51,7 @@ class ScarceTransfersIT {
         cluster.close();
     }
 
-    /** With the share spent, a client is given five seconds. The socket buffers hide these readers' progress for over a minute. */
+    /** With the share spent, a client is given ten seconds. The socket buffers hide these readers' progress for over a minute. */
     @Test
     void steadyReadersOutlastTheTimeThatAStalledOneIsGiven() {
         try (SlowDownload direct = SlowDownload.clone(large, sha);
@@ -59,7 +59,7 @@ class ScarceTransfersIT {
                 SlowDownload backup = SlowDownload.backup(large)) {
             Stream.of(direct, relayed, backup)
                     .map(download -> CompletableFuture.runAsync(
-                            () -> download.read(SLOW, Duration.ofSeconds(10)), task -> new Thread(task).start()))
+                            () -> download.read(SLOW, Duration.ofSeconds(13)), task -> new Thread(task).start()))
                     .toList()
                     .forEach(CompletableFuture::join);
 
@@ -79,7 +79,7 @@ class ScarceTransfersIT {
                     .toList();
 
             // Well before the minute that a client may stall on a quiet node.
-            await().atMost(Duration.ofSeconds(20)).until(() -> transfers(holder) < SHARE);
+            await().atMost(Duration.ofSeconds(30)).until(() -> transfers(holder) < SHARE);
 
             stalled.forEach(SlowDownload::close);
             await().until(() -> transfers(holder) == 0);

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -62,13 +61,7 @@ class SalvageIT {
         repo.pin("review", "1".repeat(40)).body("results[0].reason", equalTo("corrupt"));
 
         Files.write(repo.directory().resolve("objects/pack/pack-rescue.pack"), GitExchange.pack(git, file));
-        repo.awaitJob(
-                repo.post("/verify", Map.of())
-                        .statusCode(202)
-                        .extract()
-                        .jsonPath()
-                        .getLong("id"),
-                "done");
+        repo.verify();
 
         repo.get("/losses").body("size()", equalTo(0));
         Git.cloneOf(repo.url(), node.token()).run("fsck");
@@ -82,13 +75,7 @@ class SalvageIT {
         Path pack = PackDirectory.of(repo).only(".pack");
         BitRot.flipMiddle(pack);
 
-        repo.awaitJob(
-                repo.post("/verify", Map.of())
-                        .statusCode(202)
-                        .extract()
-                        .jsonPath()
-                        .getLong("id"),
-                "done");
+        repo.verify();
 
         repo.pin("review", spoiled).body("results[0].outcome", equalTo("commit_missing"));
         repo.pin("review", sound).body("results[0].outcome", equalTo("written"));

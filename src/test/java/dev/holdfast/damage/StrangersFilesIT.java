@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.Map;
 import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -56,13 +55,7 @@ class StrangersFilesIT {
         BitRot.dropCaches(repo);
 
         repo.get("/commits/{}", tip).statusCode(200);
-        repo.awaitJob(
-                repo.post("/verify", Map.of())
-                        .statusCode(202)
-                        .extract()
-                        .jsonPath()
-                        .getLong("id"),
-                "done");
+        repo.verify();
 
         assertThat(repo.directory().resolve("holdfast-damaged")).doesNotExist();
         repo.pin("review", tip).body("results[0].outcome", equalTo("written"));

@@ -112,6 +112,11 @@ public record Repo(Node node, long id) {
                 "done");
     }
 
+    /** Has every replica verified, and waits until all are sound. */
+    public void verify() {
+        awaitJob(post("/verify", Map.of()).statusCode(202).extract().jsonPath().getLong("id"), "done");
+    }
+
     public void awaitJob(long jobId, String state) {
         await().atMost(Duration.ofMinutes(2))
                 .pollInterval(Duration.ofMillis(50))
