@@ -27,9 +27,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The story of docs/review-tool.md, and what else must hold across nodes. Calls go through all three. */
+@Tag("slow")
 class ReviewToolIT {
     private static final String MAIN = "refs/heads/main";
     private static final String SECRET = "password=hunter2";

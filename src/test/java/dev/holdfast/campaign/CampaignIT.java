@@ -29,9 +29,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code mvn verify} runs a few faults of the brief kinds. {@code bin/campaign} runs any number, of every kind. */
+@Tag("slow")
 class CampaignIT {
     private static final long SEED = Long.getLong("seed", 1);
     private static final int FAULTS = Integer.getInteger("faults", 6);

@@ -25,9 +25,11 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Three nodes with default settings, of which some die, freeze or are cut off. Peers reach each through a proxy. */
+@Tag("slow")
 class NodeFailuresIT {
     private static final Map<String, Proxy> proxies = new HashMap<>();
     private static Cluster cluster;

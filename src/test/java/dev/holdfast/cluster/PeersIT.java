@@ -27,12 +27,14 @@ import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * A lone node grows into a cluster whose peers speak TLS: {@code a} and {@code b} in the default virtual storage, and
  * {@code c}, behind a proxy and with room for one transfer, in another.
  */
+@Tag("slow")
 class PeersIT {
     private static Cluster cluster;
     private static Proxy toArchive;

@@ -27,9 +27,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** History from outside, in a cluster: adoption, backups, a restored database and accepted loss. */
+@Tag("slow")
 class RecoveryIT {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 

@@ -16,9 +16,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Two nodes with four transfers each, of which one repository's clients may have three. */
+@Tag("slow")
 class ScarceTransfersIT {
     private static final int SHARE = 3;
     private static final int SLOW = 16 << 10;

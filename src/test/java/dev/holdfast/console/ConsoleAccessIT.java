@@ -14,9 +14,11 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Who gets into the console, and what each may see and do. */
+@Tag("slow")
 class ConsoleAccessIT extends InBrowser {
     @Test
     void onlyAValidTokenSignsInAndItIsKeptInTheTabAlone() {

@@ -13,9 +13,11 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The overview, jobs and migrations. */
+@Tag("slow")
 class ConsoleOperationsIT extends InBrowser {
     @Test
     void theOverviewNamesALostNodeAndItsRepositoryAndKeepsThemInAnOutage() {

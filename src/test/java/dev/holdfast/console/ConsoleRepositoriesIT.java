@@ -11,8 +11,10 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ConsoleRepositoriesIT extends InBrowser {
     private static final String MARKUP = "<img src=x onerror=alert(1)>\"'&amp;";
 

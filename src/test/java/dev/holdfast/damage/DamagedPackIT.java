@@ -16,11 +16,13 @@ import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One of three replicas has a flipped bit in a pack. The read that meets it reports it, and the replica is replaced. */
+@Tag("slow")
 class DamagedPackIT {
     private static Cluster cluster;
 

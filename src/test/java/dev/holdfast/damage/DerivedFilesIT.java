@@ -20,11 +20,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** An index, a bitmap and a commit graph can be made again from the packs, so damage to one costs nothing. */
+@Tag("slow")
 class DerivedFilesIT {
     private static final String COMMIT_GRAPH = "objects/info/commit-graph";
 

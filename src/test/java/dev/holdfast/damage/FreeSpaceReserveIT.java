@@ -11,9 +11,11 @@ import dev.holdfast.harness.SmallDisk;
 import dev.holdfast.harness.Stores;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Background work that would fit on the disk only by using up {@code HOLDFAST_MIN_FREE_SPACE} refuses, and says why. */
+@Tag("slow")
 class FreeSpaceReserveIT {
     private static final int MIB = 1 << 20;
     private static final int RESERVE_MIB = 16;

@@ -9,9 +9,11 @@ import dev.holdfast.harness.Repo;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Housekeeping finds deltas itself, so what a repository costs does not depend on its clients' sending any. */
+@Tag("slow")
 class PackSizeIT {
     private static final int PUSHES = 100;
     private static final int LINES = 6_000;

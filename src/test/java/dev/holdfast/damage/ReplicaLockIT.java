@@ -20,12 +20,14 @@ import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Slow work does not hold a replica's lock, and a lock that is held troubles no other repository. The storage timeout
  * is short here, so a write that has to queue behind such work fails.
  */
+@Tag("slow")
 class ReplicaLockIT {
     private static final Duration STORAGE_TIMEOUT = Duration.ofSeconds(3);
 

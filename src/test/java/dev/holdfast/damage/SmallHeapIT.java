@@ -11,9 +11,11 @@ import dev.holdfast.harness.Stores;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A repository with more objects than a housekeeping run can hold in the node's heap. */
+@Tag("slow")
 class SmallHeapIT {
     /** At 500 bytes an object, half of a 64 MiB heap holds some 67,000. */
     private static final int OBJECTS = 120_000;

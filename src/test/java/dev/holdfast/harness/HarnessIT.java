@@ -16,9 +16,11 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The harness's own tools, where a fault in one would let other tests pass for the wrong reason. */
+@Tag("slow")
 class HarnessIT {
     @Test
     void installationsShareNoKeys() {

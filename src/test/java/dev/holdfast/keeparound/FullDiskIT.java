@@ -9,9 +9,11 @@ import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SmallDisk;
 import dev.holdfast.harness.Stores;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A disk that is really full, with no reserve, so that each write meets the kernel's refusal. */
+@Tag("slow")
 class FullDiskIT {
     @Test
     void itIsNamedAsThatAndNothingIsTakenForDamage() {

@@ -24,12 +24,14 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Pins across restarts, and the causes that take small limits. The first retry is an hour away, so whatever lands here was
  * woken by a recovery.
  */
+@Tag("slow")
 class RestartsIT {
     private static final String EXHAUSTED = "Keep-around waits for a storage that is overloaded or full";
     private static final String CIRCUIT_CHANGES = "holdfast_storage_circuit_changes_total";

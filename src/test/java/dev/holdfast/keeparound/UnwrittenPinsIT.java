@@ -29,9 +29,11 @@ import dev.holdfast.harness.Repo;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Kept, for pins that have no ref yet: those that wait, are paused, are dead or need a fork. */
+@Tag("slow")
 class UnwrittenPinsIT {
     private final Node node = Node.shared();
     private final Api api = node.api();

@@ -12,9 +12,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What an operator sees of a running migration, and does to it. */
+@Tag("slow")
 class MigrationControlIT {
     @Test
     void progressIsTruthfulAndTuningTakesEffectAtOnce() {

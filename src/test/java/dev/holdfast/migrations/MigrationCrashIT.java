@@ -10,9 +10,11 @@ import java.sql.SQLException;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Nodes that are killed or frozen in the middle of a step. */
+@Tag("slow")
 class MigrationCrashIT {
     private static Cluster cluster;
     private static Db db;

@@ -10,9 +10,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Statements that fail or time out, and databases that go away. */
+@Tag("slow")
 class MigrationFailuresIT {
     @Test
     void anEarlyBatchIsSplitAfterLaterOnesExistAndNoRangeIsRunTwiceOrSkipped() throws SQLException {

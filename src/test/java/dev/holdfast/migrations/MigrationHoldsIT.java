@@ -13,12 +13,14 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Properties;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
 
 /** Each signal of the database's health is really produced, holds a migration, and lets it go again. */
+@Tag("slow")
 class MigrationHoldsIT {
     @Test
     void replicationLagHoldsEvenFinalizeAndHoldsARoleThatCannotReadIt() throws SQLException {

@@ -10,11 +10,13 @@ import static org.hamcrest.Matchers.equalTo;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tables of every shape are walked completely, and cheaply. */
+@Tag("slow")
 class MigrationKeysIT {
     private static final AtomicInteger tables = new AtomicInteger();
 

@@ -17,10 +17,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Holds the alerts, the dashboard and docs/monitoring.md to the metrics that a node really has. */
+@Tag("slow")
 class AlertsIT {
     private static final Path ALERTS = Path.of("k8s/monitoring/alerts.yaml");
     private static final Path DASHBOARD = Path.of("k8s/monitoring/dashboard.json");

@@ -18,9 +18,11 @@ import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.params.SetParams;
 
+@Tag("slow")
 class DrainIT {
     private static Cluster cluster;
 

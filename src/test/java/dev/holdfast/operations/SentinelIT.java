@@ -12,10 +12,12 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import redis.clients.jedis.Jedis;
 
+@Tag("slow")
 class SentinelIT {
     @Test
     void aNodeFollowsAFailoverToTheNewMaster(@TempDir Path directory) throws Exception {

@@ -27,9 +27,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Health, logs and traces of two nodes that reach their stores through proxies. */
+@Tag("slow")
 class TelemetryIT {
     private static final List<byte[]> EXPORTS = new CopyOnWriteArrayList<>();
 

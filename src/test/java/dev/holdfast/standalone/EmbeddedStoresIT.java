@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,7 @@ import redis.clients.jedis.Jedis;
         named = "holdfast.binary",
         matches = ".+",
         disabledReason = "The native binary has no embedded stores")
+@Tag("slow")
 class EmbeddedStoresIT {
     private static Node node;
 

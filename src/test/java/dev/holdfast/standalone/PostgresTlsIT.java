@@ -10,10 +10,12 @@ import java.net.URLEncoder;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class PostgresTlsIT {
     private static final Certificate CERTIFICATE = Certificate.create();
     private static final String PASSWORD = "${a}+b$$/\\$";

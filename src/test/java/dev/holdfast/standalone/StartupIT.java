@@ -10,10 +10,12 @@ import dev.holdfast.harness.Stores;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class StartupIT {
     private static final Stores STORES = Stores.fresh();
 

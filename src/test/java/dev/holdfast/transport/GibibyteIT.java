@@ -9,9 +9,11 @@ import dev.holdfast.harness.Stores;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import org.eclipse.jgit.util.FileUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Packs stream: a repository four times the size of the heap goes in and comes out. */
+@Tag("slow")
 class GibibyteIT {
     private static final int FILES = 4;
     private static final int FILE_BYTES = 256 << 20;

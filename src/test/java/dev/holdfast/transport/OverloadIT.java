@@ -27,9 +27,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A small node with small limits, given more than it can take. */
+@Tag("slow")
 class OverloadIT {
     private static final int REQUESTS = 20;
     private static final int TRANSFERS = 8;

@@ -22,11 +22,13 @@ import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One {@code kill -9} catches several repositories, each at a bad moment. The tests look at what the next start makes of them. */
+@Tag("slow")
 class KilledNodeIT {
     private static final Map<String, Filled> repos = new HashMap<>();
     private static Node node;

@@ -22,11 +22,13 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kept and Whole while housekeeping runs beside clones, pushes and pins. */
+@Tag("slow")
 class LiveHousekeepingIT {
     private static final long SEED = 7;
     private static final int CLIENTS = 3;
