@@ -32,7 +32,7 @@ import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** {@code mvn verify} runs a few faults of the brief kinds. {@code bin/campaign} runs any number, of every kind. */
+/** The slow tier runs a few faults of the brief kinds. {@code bin/campaign} runs any number, of every kind. */
 @Tag("slow")
 class CampaignIT {
     private static final long SEED = Long.getLong("seed", 1);

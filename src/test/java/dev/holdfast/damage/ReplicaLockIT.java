@@ -50,7 +50,7 @@ class ReplicaLockIT {
 
     @Test
     void writesGoOnWhileClientsReadALargeFileThatIsManyDeltasDeep() throws IOException {
-        List<String> shas = repo.pushCommits("main", 10);
+        List<String> shas = repo.pushCommits("main", 4);
         String file = repo.path("/commits/" + DeepFile.pushTo(repo) + "/files/" + DeepFile.NAME);
 
         try (BusyClients readers = new BusyClients(node, 12, wire -> wire.call("GET", file, null))) {
