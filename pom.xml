@@ -451,6 +451,9 @@
                 <include>**/notes/*IT.java</include>
                 <include>**/upkeep/UpkeepIT.java</include>
                 <include>**/upkeep/BackupIT.java</include>
+                <include>**/upkeep/LayoutIT.java</include>
+                <include>**/damage/DerivedFilesIT.java</include>
+                <include>**/damage/SalvageIT.java</include>
                 <include>**/cluster/NodeFailuresIT.java</include>
                 <include>**/cluster/ReconcilerIT.java</include>
                 <include>**/cluster/AdoptionIT.java</include>
