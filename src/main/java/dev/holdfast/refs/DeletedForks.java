@@ -15,6 +15,7 @@ import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.replicas.StampRepair;
 import dev.holdfast.storage.Disk;
+import dev.holdfast.storage.DurableFiles;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Stamp;
@@ -22,7 +23,6 @@ import dev.holdfast.storage.Workers;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -85,11 +85,11 @@ public class DeletedForks {
                 .chain(may -> may ? giveToAll(tombstone) : Uni.createFrom().voidItem());
     }
 
-    /** A directory that is gone, or has become another repository's, has nothing to give. */
+    /** A directory that is gone or empty, or has become another repository's, has nothing to give. */
     private boolean mayHoldCommits(Tombstone tombstone) throws IOException {
         Path directory = disk.directory(tombstone.replicaPath());
         disk.requirePresent();
-        return Files.exists(directory)
+        return !DurableFiles.list(directory).isEmpty()
                 && Stamp.read(directory)
                         .map(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
                         .orElse(true);

@@ -49,9 +49,18 @@ final class Checksums {
 
     /** The checksum that the file claims to have. */
     static ObjectId trailer(FileChannel file) throws IOException {
-        ByteBuffer trailer = ByteBuffer.allocate(LENGTH);
-        file.read(trailer, Math.max(0, file.size() - LENGTH));
-        return ObjectId.fromRaw(trailer.array());
+        return checksumAt(file, file.size() - LENGTH);
+    }
+
+    /** The checksum that an index claims its pack to have. */
+    static ObjectId packChecksumIn(FileChannel index) throws IOException {
+        return checksumAt(index, index.size() - 2 * LENGTH);
+    }
+
+    private static ObjectId checksumAt(FileChannel file, long position) throws IOException {
+        ByteBuffer checksum = ByteBuffer.allocate(LENGTH);
+        file.read(checksum, Math.max(0, position));
+        return ObjectId.fromRaw(checksum.array());
     }
 
     /** The checksum for a line of text, in eight hex digits. */

@@ -2,6 +2,7 @@ package dev.holdfast.storage;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -131,6 +132,26 @@ final class PackFiles {
         Files.move(aside, discarded, StandardCopyOption.ATOMIC_MOVE);
         DurableFiles.sync(replica);
         return discarded;
+    }
+
+    /**
+     * Gives an index a name of its own if it and its pack are both intact, but do not belong together. Without a line in the
+     * {@link PackList}, nothing says which of the two is the stranger. So the pack gets a new index, and the pack that the old index
+     * describes counts as gone, until a {@link Salvage} shows that nothing needs it.
+     */
+    void separateIfMismatched(Path pack) throws IOException {
+        Path index = part(pack, INDEX);
+        if (!Files.exists(index) || !Files.exists(part(pack, PACK))) {
+            return;
+        }
+        try (FileChannel packFile = FileChannel.open(part(pack, PACK));
+                FileChannel indexFile = FileChannel.open(index)) {
+            if (!Checksums.packChecksumIn(indexFile).equals(Checksums.trailer(packFile))
+                    && Checksums.intact(indexFile)
+                    && Checksums.intact(packFile)) {
+                DurableFiles.move(index, part(PackKind.INCOMING.newName(packs), INDEX));
+            }
+        }
     }
 
     /** Each pack gets a directory of its own, since one that an operator puts back may be damaged again. */

@@ -119,9 +119,14 @@ public class PackResources {
         return acquire(List.of(new Claim(repackMemory, kib), new Claim(memory, kib)));
     }
 
+    /** Whether the heap is large enough to pack so many objects. */
+    boolean canPack(long objects) {
+        return objects * REPACK_BYTES_PER_OBJECT / 1024 <= maxRepackKib;
+    }
+
     private int repackKib(RepositoryId id, long objects) {
         long kib = objects * REPACK_BYTES_PER_OBJECT / 1024;
-        if (kib > maxRepackKib) {
+        if (!canPack(objects)) {
             throw Cause.RESOURCE_EXHAUSTED.because(
                     ("Housekeeping of repository %s needs a heap of %d MiB for %d objects, and this node has "
                                     + "%d MiB. Nothing was removed. Give the node more memory.")

@@ -123,11 +123,18 @@ final class PackSet {
 
     /** Takes in the packs on disk that are not yet known: those that a crash kept off the list, or that an operator put there. */
     void discover() throws IOException {
-        Set<String> known = names(packs);
-        Stream<StoredPack> found = files.all().stream()
-                .filter(pack -> !known.contains(pack.getFileName().toString()))
-                .map(pack -> new StoredPack(home, pack, null));
+        for (Path pack : unknown()) {
+            files.separateIfMismatched(pack);
+        }
+        Stream<StoredPack> found = unknown().stream().map(pack -> new StoredPack(home, pack, null));
         packs = Stream.concat(packs.stream(), found).toList();
+    }
+
+    private List<Path> unknown() throws IOException {
+        Set<String> known = names(packs);
+        return files.all().stream()
+                .filter(pack -> !known.contains(pack.getFileName().toString()))
+                .toList();
     }
 
     /** Moves in a pack whose files are synced. */

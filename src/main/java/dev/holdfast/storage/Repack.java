@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -93,14 +94,25 @@ public final class Repack implements Closeable {
     }
 
     private void merge() throws IOException {
-        Set<String> names = PackCensus.of(replica).toMerge();
-        List<StoredPack> small =
-                old.stream().filter(pack -> names.contains(pack.name())).toList();
+        List<StoredPack> small = chooseToMerge();
         try (Closeable memory = store.resources().reserveMemory(store.id(), PackSet.countObjects(small));
                 ObjectReader reader = store.reader()) {
             store.add(reader, Links.inPacks(reader, small, id -> false));
         }
         replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
+    }
+
+    /** The largest are left for a later merge if the heap is too small for all of them. */
+    private List<StoredPack> chooseToMerge() throws IOException {
+        Set<String> names = PackCensus.of(replica).toMerge();
+        List<StoredPack> chosen = old.stream()
+                .filter(pack -> names.contains(pack.name()))
+                .sorted(Comparator.comparingLong(StoredPack::bytes))
+                .toList();
+        while (chosen.size() > 2 && !store.resources().canPack(PackSet.countObjects(chosen))) {
+            chosen = chosen.subList(0, chosen.size() - 1);
+        }
+        return chosen;
     }
 
     /** The walk goes only through doomed objects, and those are all aside, so it needs no other pack. */

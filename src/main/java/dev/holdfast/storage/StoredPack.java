@@ -281,11 +281,6 @@ final class StoredPack {
             return index;
         }
         index = readIndex().orElse(null);
-        if (index != null && checksum == null && isAnotherPacks(index)) {
-            // Nothing says which of the two files is the stranger, so the replica must be verified.
-            damaged("had another pack's index");
-            index = null;
-        }
         if (index == null) {
             rebuild = new Rebuild(home.resources().inBackground(this::rebuildIndex), System.nanoTime());
             return null;
@@ -307,17 +302,6 @@ final class StoredPack {
         try (FileChannel file = opened.get()) {
             return CheckedIndex.read(file)
                     .filter(index -> checksum == null || index.packChecksum().equals(checksum));
-        }
-    }
-
-    /** An index that does not fit a damaged pack is still the best account of that pack. */
-    private boolean isAnotherPacks(CheckedIndex index) throws IOException {
-        Optional<FileChannel> opened = open(PackFiles.PACK);
-        if (opened.isEmpty()) {
-            return false;
-        }
-        try (FileChannel file = opened.get()) {
-            return !Checksums.trailer(file).equals(index.packChecksum()) && Checksums.intact(file);
         }
     }
 

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -57,7 +58,32 @@ class StrangersFilesIT {
         repo.get("/commits/{}", tip).statusCode(200);
         repo.verify();
 
-        assertThat(repo.directory().resolve("holdfast-damaged")).doesNotExist();
+        repo.get("/losses").body("size()", equalTo(0));
         repo.pin("review", tip).body("results[0].outcome", equalTo("written"));
+    }
+
+    @Test
+    void anotherPackWithoutTheListOfPacksDoesNotMakeCommitsPassForAbsent() throws IOException {
+        String lost = repo.pushCommits("topic", 3).get(2);
+        repo.deleteBranch("topic");
+        Repo other = Repo.create(node);
+        other.pushCommits("main", 3);
+        Files.copy(
+                PackDirectory.of(other).only(".pack"),
+                PackDirectory.of(repo).only(".pack"),
+                StandardCopyOption.REPLACE_EXISTING);
+        Path index = PackDirectory.of(repo).only(".idx");
+        byte[] account = Files.readAllBytes(index);
+        Files.delete(repo.directory().resolve("holdfast-packs"));
+        BitRot.dropCaches(repo);
+
+        Api.problem(repo.get("/commits/{}", lost), 500, "corrupt");
+        repo.verify();
+
+        try (Stream<Path> kept = Files.walk(repo.directory().resolve("holdfast-damaged"))) {
+            assertThat(kept.filter(Files::isRegularFile))
+                    .singleElement()
+                    .satisfies(file -> assertThat(file).hasBinaryContent(account));
+        }
     }
 }
