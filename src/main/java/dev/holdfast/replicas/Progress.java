@@ -73,8 +73,14 @@ class Progress {
                         placement));
     }
 
-    /** No replica could give the objects. If this one was to have them, it has lost them. */
+    /**
+     * The objects could not be had. A corrupt replica takes in none, so it must be repaired before it can catch up. Otherwise no
+     * other replica could give them, and if this one was to have them, it has lost them.
+     */
     <T> Uni<T> stuck(Placement placement) {
+        if (own(placement).state() == ReplicaState.CORRUPT) {
+            return new Damage(ReplicaState.CORRUPT, placement.id(), "it is too damaged to catch up").uni();
+        }
         if (placement.isCurrent(own(placement))) {
             return fail(
                     new Damage(ReplicaState.CORRUPT, placement.id(), "it lacks objects that its refs need"), placement);

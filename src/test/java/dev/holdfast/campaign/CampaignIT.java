@@ -52,6 +52,7 @@ class CampaignIT {
     @Test
     void noPromiseIsBrokenAndTheClusterConvergesByItself() throws Exception {
         List<Fault> cards = cards();
+        assertThat(cards).as("the faults whose whole name matches -Dkinds").isNotEmpty();
         try (Rig rig = new Rig(cards.contains(Fault.FULL_DISK))) {
             Nemesis nemesis = new Nemesis(rig, cards, new Random(seeds.nextLong()), history);
             try {

@@ -275,6 +275,26 @@ class ReconcilerIT {
     }
 
     @Test
+    void aReplicaThatIsBothDamagedAndBehindIsReplaced() throws IOException {
+        Repo repo = Watch.create(a, 4);
+        repo.pushCommits("main", 20);
+        Watch.settled(repo, 4);
+        Node victim = cluster.node("b");
+        Path pack = packOf(repo.via(victim));
+        victim.kill();
+        pack.toFile().setWritable(true);
+        Files.write(pack, new byte[0]);
+        String missed = repo.pushCommits("topic", 1).get(0);
+
+        victim.start();
+
+        Watch.wholeness(cluster.nodes());
+        Watch.settled(repo, 4);
+        assertThat(pack).doesNotExist();
+        assertThat(OnDisk.refs(repo.via(victim).directory())).containsEntry("refs/heads/topic", missed);
+    }
+
+    @Test
     void verificationUnderSteadyWritesFindsNothingWrong() throws Exception {
         Repo repo = Watch.create(a, 4);
         try (Writers writers = new Writers(repo)) {
