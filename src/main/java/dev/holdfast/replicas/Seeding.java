@@ -1,6 +1,7 @@
 package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Placement;
+import dev.holdfast.catalog.Replica;
 import dev.holdfast.catalog.Replicas;
 import dev.holdfast.db.Database;
 import dev.holdfast.nodes.Membership;
@@ -99,13 +100,20 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyFiles> {
                     return missing
                             ? reports.report(target.id(), failure)
                                     .chain(() -> copy(placement, Occupant.STAYS, (Damage) failure))
-                            : restamp(placement, (Damage) failure);
+                            : mendOrReplace(placement, (Damage) failure);
                 });
     }
 
-    private Uni<Void> restamp(Placement placement, Damage otherwise) {
-        return stamps.attempt(
-                        placement.target(), placement.on(membership.self()).orElseThrow())
+    /** A former copy is kept beside the new one, since nothing shows how far it had come. */
+    private Uni<Void> mendOrReplace(Placement placement, Damage otherwise) {
+        Replica own = placement.on(membership.self()).orElseThrow();
+        return stamps.isFormerCopy(placement.target(), own)
+                .chain(former ->
+                        former ? copy(placement, Occupant.SET_ASIDE, otherwise) : restamp(placement, own, otherwise));
+    }
+
+    private Uni<Void> restamp(Placement placement, Replica own, Damage otherwise) {
+        return stamps.attempt(placement.target(), own)
                 .chain(stamped -> stamped
                         ? Uni.createFrom().voidItem()
                         : reports.report(placement.id(), otherwise).chain(otherwise::uni));

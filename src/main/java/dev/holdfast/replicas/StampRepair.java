@@ -61,6 +61,15 @@ public class StampRepair {
                 .replaceWithVoid();
     }
 
+    /**
+     * Whether the directory is a copy that this node once had of the repository, and gave up. Without its stamp, nothing proved it
+     * obsolete then, so it was not removed.
+     */
+    Uni<Boolean> isFormerCopy(Target target, Replica own) {
+        return workers.call(
+                () -> !own.seeded() && !isStamped(target) && PackList.belongsTo(directory(target), target.origin()));
+    }
+
     /** Another repository's intact stamp is believed, unless the list of packs contradicts it. */
     private boolean mayBeOurs(Target target) throws IOException {
         Path directory = directory(target);

@@ -237,10 +237,7 @@ final class Trial {
         changeFactor(1);
         Eventually.succeeds(
                 "the last copy to be whole", () -> repository.answers.fetch(repository.roots(repository.pins)));
-        // A directory that was given up with a damaged stamp is not provably obsolete. It stays, and blocks its place.
-        if (dealt.kind() != ReplicaFile.STAMP) {
-            changeFactor(3);
-        }
+        changeFactor(3);
     }
 
     /** False if the replicas cannot follow, because objects are lost. */
