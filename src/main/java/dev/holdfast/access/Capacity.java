@@ -4,6 +4,8 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Edge;
 import dev.holdfast.problem.Entrance;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.problem.Shares;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
@@ -29,10 +31,10 @@ public class Capacity {
 
     private final Semaphore requests;
     private final Shares repositories;
-    private final Semaphore pins =
-            new Semaphore((int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 4 / BYTES_PER_PIN));
+    private final MemoryBudget memory;
 
-    Capacity(Settings settings) {
+    Capacity(Settings settings, MemoryBudget memory) {
+        this.memory = memory;
         this.requests = new Semaphore(settings.node().maxRequests());
         this.repositories = new Shares(settings.node().maxRequests() / 2);
     }
@@ -61,13 +63,11 @@ public class Capacity {
     }
 
     public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
-        return Uni.createFrom()
-                .deferred(() -> pins.tryAcquire(count)
-                        ? holding(() -> pins.release(count), work)
-                        : Cause.RESOURCE_EXHAUSTED
-                                .because(
-                                        "This node has as many pins in flight as its memory allows. Try again shortly.")
-                                .uni());
+        return Uni.createFrom().deferred(() -> {
+            MemoryClaim claim = memory.claim();
+            claim.take((long) count * BYTES_PER_PIN);
+            return holding(claim::close, work);
+        });
     }
 
     private static <T> Uni<T> holding(Runnable giveBack, Supplier<Uni<T>> work) {

@@ -1,7 +1,6 @@
 package dev.holdfast.browse;
 
 import dev.holdfast.problem.Cause;
-import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
@@ -10,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevFlag;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -23,28 +21,19 @@ import org.jspecify.annotations.Nullable;
 final class Ancestry implements AutoCloseable {
     private static final Duration TIME = Duration.ofSeconds(50);
 
-    /** A parsed commit with its parents, its tree and their slots in the walk's table. */
-    private static final int BYTES_PER_COMMIT = 200;
-
     private final ObjectStore objects;
     private final RevWalk walk;
     private final RevFlag decided;
     private final RevFlag reaches;
-    private final Semaphore memory;
+
     private final long deadline = System.nanoTime() + TIME.toNanos();
-    private int commitsHeld;
 
-    /** A permit for each commit that a node's walks may hold at once: a third of the heap. */
-    static Semaphore memory() {
-        return new Semaphore(maxCommits());
-    }
-
-    Ancestry(LocalReplica replica, Sha commit, Semaphore memory) throws IOException {
+    Ancestry(LocalReplica replica, Sha commit) throws IOException {
         this.objects = replica.objects();
         this.walk = new RevWalk(replica.git());
         this.decided = walk.newFlag("decided");
         this.reaches = walk.newFlag("reaches");
-        this.memory = memory;
+
         walk.setRetainBody(false);
         try (RevWalk check = new RevWalk(replica.git())) {
             RevCommit target = walk.lookupCommit(CommitReading.parse(replica, check, commit));
@@ -79,7 +68,6 @@ final class Ancestry implements AutoCloseable {
         }
         requireTime();
         if (!commit.has(RevFlag.SEEN)) {
-            hold();
             walk.parseHeaders(commit);
             commit.add(RevFlag.SEEN);
         }
@@ -96,16 +84,6 @@ final class Ancestry implements AutoCloseable {
         return null;
     }
 
-    private void hold() {
-        if (!memory.tryAcquire()) {
-            throw commitsHeld >= maxCommits()
-                    ? ErrorCode.TOO_LARGE.because("The history has over " + commitsHeld
-                            + " commits, which is all that this node can walk. Give it more memory.")
-                    : Cause.RESOURCE_EXHAUSTED.because("Too many long histories are being walked. Try again shortly.");
-        }
-        commitsHeld++;
-    }
-
     private void requireTime() {
         if (System.nanoTime() - deadline > 0) {
             throw Cause.TIMEOUT.because("The history could not be walked within " + TIME.toSeconds()
@@ -113,13 +91,9 @@ final class Ancestry implements AutoCloseable {
         }
     }
 
-    private static int maxCommits() {
-        return (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 3 / BYTES_PER_COMMIT);
-    }
-
     @Override
     public void close() {
-        memory.release(commitsHeld);
+
         walk.close();
     }
 }

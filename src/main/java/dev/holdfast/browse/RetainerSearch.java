@@ -26,7 +26,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -47,7 +46,6 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     private final RefHistory history;
     private final PinQueries pins;
     private final Duration grace;
-    private final Semaphore memory = Ancestry.memory();
 
     RetainerSearch(
             Serving serving,
@@ -82,7 +80,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     @Override
     public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
         return serving.stream(request.target(), input, (replica, in, out) -> {
-            try (Ancestry ancestry = new Ancestry(replica, request.commit(), memory)) {
+            try (Ancestry ancestry = new Ancestry(replica, request.commit())) {
                 out.write(protocol.encode(new Search(request, ancestry).run()).getBytes());
             }
         });

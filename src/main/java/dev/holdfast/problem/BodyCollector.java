@@ -6,30 +6,31 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 
-/** Gathers one body in memory. Those that are not small share a budget, and have a minute to arrive. */
+/** Gathers one body in memory. Those that are not small count against the memory budget, and have a minute to arrive. */
 final class BodyCollector {
     static final int MAX_BYTES = 4 << 20;
 
     private static final int SMALL_BYTES = 16 << 10;
+    /** A body as it is parsed and worked on. Until it has arrived it counts only once, so that a stalled client holds little. */
+    private static final int PARSED_COPIES = 8;
+
     private static final Duration DEADLINE = Duration.ofMinutes(1);
 
     private final Buffer body = Buffer.buffer();
     private final RoutingContext context;
-    private final AtomicLong held;
+    private final MemoryClaim memory;
     private final UniEmitter<? super Buffer> emitter;
-    private int charged;
+    private boolean large;
 
-    private BodyCollector(RoutingContext context, AtomicLong held, UniEmitter<? super Buffer> emitter) {
+    private BodyCollector(RoutingContext context, MemoryClaim memory, UniEmitter<? super Buffer> emitter) {
         this.context = context;
-        this.held = held;
+        this.memory = memory;
         this.emitter = emitter;
     }
 
-    /** {@code held} counts the bytes of all the node's requests. */
-    static Uni<Buffer> collect(RoutingContext context, AtomicLong held) {
-        return Uni.createFrom().emitter(emitter -> new BodyCollector(context, held, emitter).start());
+    static Uni<Buffer> collect(RoutingContext context, MemoryBudget budget) {
+        return Uni.createFrom().emitter(emitter -> new BodyCollector(context, budget.claim(), emitter).start());
     }
 
     static Problem tooLarge() {
@@ -43,7 +44,7 @@ final class BodyCollector {
         }
         request.handler(this::take)
                 .exceptionHandler(failure -> emitter.fail(Input.invalid("body", "was cut off")))
-                .endHandler(end -> emitter.complete(body))
+                .endHandler(end -> finish())
                 .resume();
     }
 
@@ -52,29 +53,37 @@ final class BodyCollector {
         if (length > MAX_BYTES) {
             refuse(tooLarge());
         } else if (length > SMALL_BYTES && !charge(chunk.length())) {
-            refuse(Cause.RESOURCE_EXHAUSTED.because(
-                    "This node holds as many large bodies as its memory allows. Try again shortly."));
+            refuse(crowdedOut());
         } else {
             body.appendBuffer(chunk);
         }
     }
 
+    private void finish() {
+        if (large && !memory.tryTake((long) (PARSED_COPIES - 1) * body.length())) {
+            emitter.fail(crowdedOut());
+        } else {
+            emitter.complete(body);
+        }
+    }
+
     private boolean charge(int bytes) {
-        // Parsing a body takes several times its size.
-        long budget = Math.max(MAX_BYTES, Runtime.getRuntime().maxMemory() / 32);
-        if (held.addAndGet(bytes) > budget || context.response().closed()) {
-            held.addAndGet(-bytes);
+        if (context.response().closed()) {
             return false;
         }
-        if (charged == 0) {
+        if (!large) {
+            large = true;
             long timer = context.vertx().setTimer(DEADLINE.toMillis(), late -> giveUp());
             Entrance.whenOver(context, () -> {
                 context.vertx().cancelTimer(timer);
-                held.addAndGet(-charged);
+                memory.close();
             });
         }
-        charged += bytes;
-        return true;
+        return memory.tryTake(bytes);
+    }
+
+    private static Problem crowdedOut() {
+        return Cause.RESOURCE_EXHAUSTED.because("Other work has the memory that this body needs. Try again shortly.");
     }
 
     private void giveUp() {
@@ -84,7 +93,7 @@ final class BodyCollector {
     }
 
     private void refuse(Problem problem) {
-        context.request().handler(discarded -> {});
+        context.request().handler(discarded -> {}).endHandler(end -> {});
         emitter.fail(problem);
     }
 }

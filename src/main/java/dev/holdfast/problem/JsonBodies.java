@@ -17,7 +17,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
@@ -34,11 +33,12 @@ class JsonBodies {
     private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
 
     private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
-    private final AtomicLong bytesHeld = new AtomicLong();
     private final ObjectMapper json;
+    private final MemoryBudget memory;
 
-    JsonBodies(ObjectMapper json) {
+    JsonBodies(ObjectMapper json, MemoryBudget memory) {
         this.json = json;
+        this.memory = memory;
     }
 
     /** Runs before a resource method is chosen, which goes by this header. */
@@ -58,7 +58,7 @@ class JsonBodies {
         if (length(request) > BodyCollector.MAX_BYTES) {
             return BodyCollector.tooLarge().uni();
         }
-        return BodyCollector.collect(context, bytesHeld)
+        return BodyCollector.collect(context, memory)
                 .map(body ->
                         body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
                 .invoke(body -> {

@@ -37,7 +37,7 @@ final class BasePack {
         AtomicBoolean reachesTip = new AtomicBoolean();
         int allowed = index.size() / GROWTH_SHARE;
         Links growth = new Links();
-        try (ObjectReader reader = store.reader()) {
+        try (ObjectReader reader = store.unmeteredReader()) {
             Links.extend(growth, reader, List.of(defaultTip.get()), id -> {
                 reachesTip.compareAndSet(false, tip.equals(id));
                 // Once the answer is clear, the walk goes no further.

@@ -50,7 +50,7 @@ class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     }
 
     @Override
-    public final ObjectLoader open(AnyObjectId id, int type) throws IOException {
+    public ObjectLoader open(AnyObjectId id, int type) throws IOException {
         ObjectLoader object = load(id);
         if (type != OBJ_ANY && object.getType() != type) {
             throw new IncorrectObjectTypeException(id.copy(), type);

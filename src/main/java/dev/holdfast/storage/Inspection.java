@@ -35,7 +35,7 @@ public final class Inspection {
         packs.database().close();
         packs.requireWhole();
 
-        try (ObjectReader reader = store.reader()) {
+        try (ObjectReader reader = store.unmeteredReader()) {
             for (ObjectId object : referredTo) {
                 requirePresent(reader, object);
             }

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public final class JGitSetup {
     private static final int MIB = 1 << 20;
 
+    /** An object of this size or more streams, unless it is stored as a delta. */
+    static final int STREAMED_FROM = 4 * MIB;
+
     private JGitSetup() {}
 
     static void install() {
@@ -31,7 +34,7 @@ public final class JGitSetup {
         cache.setPackedGitOpenFiles(1024);
         cache.setPackedIndexGitUseStrongRefs(false);
         cache.setDeltaBaseCacheLimit((int) Math.min(Runtime.getRuntime().maxMemory() / 32, 32L * MIB));
-        cache.setStreamFileThreshold(4 * MIB);
+        cache.setStreamFileThreshold(STREAMED_FROM);
         cache.setExposeStatsViaJmx(false);
         cache.install();
     }

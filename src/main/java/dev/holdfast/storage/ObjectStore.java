@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.MemoryClaim;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -43,7 +44,7 @@ public final class ObjectStore {
     private final RefStore refs;
     private final ReplicaLock lock;
     private final RetiredPacks retired = new RetiredPacks();
-    private final Map<Thread, RetiredPacks.View> views = new ConcurrentHashMap<>();
+    private final Map<Thread, WorkContext> contexts = new ConcurrentHashMap<>();
 
     /** The packs that a repack has moved aside, and may yet put back. Written under the lock. */
     private volatile List<StoredPack> aside = List.of();
@@ -62,6 +63,9 @@ public final class ObjectStore {
         this.lock = lock;
     }
 
+    /** What one thread's {@link #work} sees and holds. */
+    private record WorkContext(RetiredPacks.View view, MemoryClaim memory) {}
+
     /** The last look at packs that are about to go, given the object directory in which they now are. */
     interface LastCheck {
         void run(Path aside) throws IOException;
@@ -71,7 +75,7 @@ public final class ObjectStore {
     public Map<Sha, ObjectType> find(Collection<Sha> shas) throws IOException {
         Set<Sha> absent = Set.copyOf(absent(shas));
         Map<Sha, ObjectType> found = new HashMap<>();
-        try (ObjectReader reader = reader()) {
+        try (ObjectReader reader = unmeteredReader()) {
             for (Sha sha : shas) {
                 if (!absent.contains(sha)) {
                     found.put(sha, ObjectType.of(reader.open(sha.objectId()).getType()));
@@ -142,22 +146,33 @@ public final class ObjectStore {
         packs.awaitIndexes();
     }
 
-    /** A {@link ReplicaReader}, which also sees what has been pruned since this thread's {@link #work} began. */
+    /** A {@link MeteredReader}, which also sees what has been pruned since this thread's {@link #work} began. */
     public ObjectReader reader() {
-        return new ReplicaReader(this, requireNonNull(views.get(Thread.currentThread())));
+        return new MeteredReader(this, context().view(), memory());
+    }
+
+    /** As {@link #reader}, for work that keeps nothing of what it reads, or that has claimed its memory beforehand. */
+    public ObjectReader unmeteredReader() {
+        return new ReplicaReader(this, context().view());
+    }
+
+    /** The claim of this thread's {@link #work}, which ends with it. */
+    public MemoryClaim memory() {
+        return context().memory();
     }
 
     /** Runs work that reads objects. Whatever is here when it begins stays readable for it until it ends. */
     <T> T work(LocalReplica replica, OpenReplicas.Work<T> work) throws IOException {
-        try (RetiredPacks.View view = retired.open()) {
-            views.put(Thread.currentThread(), view);
+        try (RetiredPacks.View view = retired.open();
+                MemoryClaim memory = resources.claimMemory()) {
+            contexts.put(Thread.currentThread(), new WorkContext(view, memory));
             return work.run(replica);
         } catch (MissingObjectException | Damage e) {
             // The files that this instance knew are gone, which says nothing of those in their place.
             requireOpen();
             throw e;
         } finally {
-            views.remove(Thread.currentThread());
+            contexts.remove(Thread.currentThread());
         }
     }
 
@@ -273,6 +288,10 @@ public final class ObjectStore {
     void close() {
         closed = true;
         packs.database().close();
+    }
+
+    private WorkContext context() {
+        return requireNonNull(contexts.get(Thread.currentThread()));
     }
 
     private static Stream<Sha> targets(Map<String, Ref> refs) {

@@ -1,8 +1,8 @@
 package dev.holdfast.storage;
 
-import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.ErrorCode;
-import java.util.concurrent.Semaphore;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 
 /**
  * What one pack may ask of a node's memory, and its part of what all may take together. Each limit is checked before the
@@ -14,12 +14,13 @@ final class PackLimits implements AutoCloseable {
     private static final int BYTES_PER_OBJECT = 192;
 
     /** A base, a delta and its result. */
-    private static final int COPIES = 3;
+    static final int DELTA_COPIES = 3;
 
     /** The deepest that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
 
-    private final Semaphore budget;
+    private final MemoryClaim memory;
+    private final long capacity;
     private final long maxObjects;
     private final long maxInMemory;
     private final long maxTogether;
@@ -27,22 +28,18 @@ final class PackLimits implements AutoCloseable {
     private long objects;
     private long peak;
     private long waiting;
-    private int chargedKib;
+    private long claimed;
 
     /** A replica's or a backup's pack is refused only if it cannot fit, as its history has been accepted once. */
-    PackLimits(Quarantine.Origin origin, Semaphore budget) {
+    PackLimits(Quarantine.Origin origin, MemoryBudget budget) {
         boolean client = origin == Quarantine.Origin.CLIENT;
-        this.budget = budget;
+        this.memory = budget.claim();
+        this.capacity = budget.capacity();
         long heap = Runtime.getRuntime().maxMemory();
         this.maxObjects = heap / (client ? 256 : 128);
         this.maxInMemory = heap / (client ? 5 : 2);
-        this.maxTogether = client ? 1024L * budgetKib() : Long.MAX_VALUE;
+        this.maxTogether = client ? capacity : Long.MAX_VALUE;
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
-    }
-
-    /** A permit for each KiB that a node's packs may take at once. */
-    static Semaphore budget() {
-        return new Semaphore(budgetKib());
     }
 
     void checkObjects(long count) {
@@ -62,8 +59,8 @@ final class PackLimits implements AutoCloseable {
                             + maxInMemory
                             + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
-        if (waiting + bytes * COPIES > peak) {
-            peak = waiting + bytes * COPIES;
+        if (waiting + bytes * DELTA_COPIES > peak) {
+            peak = waiting + bytes * DELTA_COPIES;
             charge();
         }
     }
@@ -82,14 +79,9 @@ final class PackLimits implements AutoCloseable {
 
     @Override
     public void close() {
-        budget.release(chargedKib);
+        memory.close();
     }
 
-    private static int budgetKib() {
-        return (int) (Runtime.getRuntime().maxMemory() / 1024 * 3 / 4);
-    }
-
-    /** A pack that needs under a MiB is never refused for the others' sake. */
     private void charge() {
         long bytes = objects * BYTES_PER_OBJECT + peak;
         if (bytes > maxTogether) {
@@ -97,13 +89,8 @@ final class PackLimits implements AutoCloseable {
                     "The pack's objects and deltas together need more than the " + maxTogether
                             + " bytes that this node's memory allows. Push the history in parts, or run git repack -adf --depth=1 first.");
         }
-        int needed = (int) Math.min(budgetKib(), bytes / 1024);
-        if (needed >= 1024) {
-            if (!budget.tryAcquire(needed - chargedKib)) {
-                throw Cause.RESOURCE_EXHAUSTED.because(
-                        "Other packs have the memory that this one needs. Try again shortly.");
-            }
-            chargedKib = needed;
-        }
+        long needed = Math.min(capacity, bytes);
+        memory.take(needed - claimed);
+        claimed = needed;
     }
 }

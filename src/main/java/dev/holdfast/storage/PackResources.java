@@ -3,6 +3,8 @@ package dev.holdfast.storage;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.problem.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
@@ -37,9 +39,7 @@ public class PackResources {
 
     private static final Duration WAIT_FOR_TURN = Duration.ofMinutes(10);
 
-    private final Semaphore memory = PackLimits.budget();
-
-    /** Housekeeping gets half the heap out of that budget, so that pushes go on beside it. */
+    /** Housekeeping gets at most half the heap out of the memory budget, so that pushes go on beside it. */
     private final int maxRepackKib = (int) (Runtime.getRuntime().maxMemory() / 1024 / 2);
 
     private final Semaphore repackMemory = new Semaphore(maxRepackKib);
@@ -51,12 +51,14 @@ public class PackResources {
         return thread;
     });
     private final Disk disk;
+    private final MemoryBudget memory;
     private final MeterRegistry metrics;
 
-    private record Claim(Semaphore permits, int count) {}
+    private record Share(Semaphore permits, int count) {}
 
-    PackResources(Disk disk, MeterRegistry metrics) {
+    PackResources(Disk disk, MemoryBudget memory, MeterRegistry metrics) {
         this.disk = disk;
+        this.memory = memory;
         this.metrics = metrics;
     }
 
@@ -85,6 +87,10 @@ public class PackResources {
         return new PackLimits(origin, memory);
     }
 
+    MemoryClaim claimMemory() {
+        return memory.claim();
+    }
+
     <T> Future<T> inBackground(Callable<T> work) {
         return threads.submit(work);
     }
@@ -110,13 +116,13 @@ public class PackResources {
     /** Waits for a turn, and then as {@link #reserveMemory} does. */
     Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
-        return acquire(List.of(new Claim(repacks, 1), new Claim(repackMemory, kib), new Claim(memory, kib)));
+        return acquire(List.of(new Share(repacks, 1), new Share(repackMemory, kib)), kib);
     }
 
     /** Waits for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
     Closeable reserveMemory(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
-        return acquire(List.of(new Claim(repackMemory, kib), new Claim(memory, kib)));
+        return acquire(List.of(new Share(repackMemory, kib)), kib);
     }
 
     /** Whether the heap is large enough to pack so many objects. */
@@ -135,23 +141,31 @@ public class PackResources {
         return (int) kib;
     }
 
-    /** Takes all the claims in their order, or none. Closing gives them back. */
-    private static Closeable acquire(List<Claim> claims) throws InterruptedIOException {
-        List<Claim> taken = new ArrayList<>();
-        Runnable giveBack = () -> taken.forEach(claim -> claim.permits().release(claim.count()));
+    /** Takes the shares in their order and then the memory, or nothing. Closing gives them back. */
+    private Closeable acquire(List<Share> shares, int kib) throws InterruptedIOException {
+        List<Share> taken = new ArrayList<>();
+        MemoryClaim claim = memory.claim();
+        Runnable giveBack = () -> {
+            claim.close();
+            taken.forEach(share -> share.permits().release(share.count()));
+        };
         try {
-            for (Claim claim : claims) {
-                if (!Patience.of(WAIT_FOR_TURN)
-                        .outlasts(millis -> claim.permits().tryAcquire(claim.count(), millis, TimeUnit.MILLISECONDS))) {
-                    throw Cause.RESOURCE_EXHAUSTED.because(
-                            "Other packs have the memory that housekeeping needs. It is tried again.");
-                }
-                taken.add(claim);
+            for (Share share : shares) {
+                awaitTurn(millis -> share.permits().tryAcquire(share.count(), millis, TimeUnit.MILLISECONDS));
+                taken.add(share);
             }
+            awaitTurn(millis -> claim.tryTakeWithin(1024L * kib, millis));
             return giveBack::run;
         } catch (InterruptedIOException | Problem e) {
             giveBack.run();
             throw e;
+        }
+    }
+
+    private static void awaitTurn(Patience.Wait turn) throws InterruptedIOException {
+        if (!Patience.of(WAIT_FOR_TURN).outlasts(turn)) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "Other work has the memory that housekeeping needs. It is tried again.");
         }
     }
 }

@@ -60,7 +60,7 @@ public class Quarantine {
             Path name = arrival.pack();
             InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             PackBuffer file = PackBuffer.create(PackFiles.part(name, PackFiles.PACK), disk::sparingReserve);
-            try (IncomingPack incoming = new IncomingPack(store::reader, metered, file, limits)) {
+            try (IncomingPack incoming = new IncomingPack(store::unmeteredReader, metered, file, limits)) {
                 List<Links.Link> external = parse(incoming, origin);
                 if (incoming.getObjectCount() > 0) {
                     incoming.seal();
@@ -126,7 +126,7 @@ public class Quarantine {
     }
 
     private void requireTypes(ObjectStore store, List<Links.Link> external) throws IOException {
-        try (ObjectReader reader = store.reader()) {
+        try (ObjectReader reader = store.unmeteredReader()) {
             for (Links.Link link : external) {
                 Integer known = types.getIfPresent(link);
                 int type = known != null ? known : reader.open(link).getType();

@@ -62,7 +62,7 @@ public final class Repack implements Closeable {
     /** Writes the base's bitmaps or the commit graph again, if they are damaged. */
     public static void rebuildHistoryIndexes(LocalReplica replica) throws IOException {
         try (Repack repack = begin(replica);
-                ObjectReader reader = repack.store.reader()) {
+                ObjectReader reader = repack.store.unmeteredReader()) {
             repack.store.history().rebuild(reader);
         }
     }
@@ -82,7 +82,7 @@ public final class Repack implements Closeable {
         Rewrite.Result rewritten = Rewrite.run(replica, old, Roots.read(replica, generation, defaultBranch, source));
         Set<ObjectId> doomed = rewritten.unneeded();
         replica.lock().runPatiently(() -> {
-            try (ObjectReader reader = store.reader()) {
+            try (ObjectReader reader = store.unmeteredReader()) {
                 rescue(reader, source, doomed);
             }
             store.retire(rewritten.going(), aside -> {
@@ -96,7 +96,7 @@ public final class Repack implements Closeable {
     private void merge() throws IOException {
         List<StoredPack> small = chooseToMerge();
         try (Closeable memory = store.resources().reserveMemory(store.id(), PackSet.countObjects(small));
-                ObjectReader reader = store.reader()) {
+                ObjectReader reader = store.unmeteredReader()) {
             store.add(reader, Links.inPacks(reader, small, id -> false));
         }
         replica.lock().runPatiently(() -> store.retire(small, aside -> {}));

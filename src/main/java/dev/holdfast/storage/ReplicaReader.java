@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * and CRCs why. It fails with a {@link MissingObjectException} only if no pack lists the object, and with {@link Damage}
  * only if a pack is damaged. It also still reads the packs that housekeeping has removed since its read began. Not thread-safe.
  */
-final class ReplicaReader extends HashingReader {
+class ReplicaReader extends HashingReader {
     private final ObjectStore store;
     private final PackSet packs;
     private final RetiredPacks.View retired;
@@ -56,11 +56,7 @@ final class ReplicaReader extends HashingReader {
 
     @Override
     ObjectLoader load(AnyObjectId id) throws IOException {
-        if (!indexesChecked) {
-            // JGit must not meet an index before it has been checked.
-            packs.loadIndexes();
-            indexesChecked = true;
-        }
+        checkIndexes();
         try {
             ObjectLoader object = super.load(id);
             // A large object is hashed only as it streams, and its type and size may be used without that.
@@ -85,6 +81,7 @@ final class ReplicaReader extends HashingReader {
     /** JGit's answer is quicker, but it fails when housekeeping has moved the pack that it looked in last. */
     @Override
     public boolean isNotLargerThan(AnyObjectId id, int type, long size) throws IOException {
+        checkIndexes();
         try {
             return super.isNotLargerThan(id, type, size);
         } catch (IOException | RuntimeException e) {
@@ -156,6 +153,26 @@ final class ReplicaReader extends HashingReader {
     public void close() {
         super.close();
         retiredReaders.values().forEach(HashingReader::close);
+    }
+
+    /** Whether the object has to be built in memory, however large it is. */
+    final boolean isStoredAsDelta(AnyObjectId id) throws IOException {
+        for (StoredPack pack : requireHolders(id)) {
+            try (PackEntries entries = pack.entries()) {
+                if (entries.header(entries.index().placeOf(id)).isDelta()) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** JGit must not meet an index before it has been checked. */
+    private void checkIndexes() throws IOException {
+        if (!indexesChecked) {
+            packs.loadIndexes();
+            indexesChecked = true;
+        }
     }
 
     /** For an object whose copies are all intact. */

@@ -1,7 +1,11 @@
 package dev.holdfast.transport;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.storage.DurableFiles;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -14,12 +18,11 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Semaphore;
 
 /**
- * The answers to recent clones, as CI asks for the same one again and again. It takes a sixteenth of the heap, and as much
- * again for forgotten answers that slow clients still read. Ask it only once the wanted objects are known to be there: the
+ * The answers to recent clones, as CI asks for the same one again and again. It keeps a sixteenth of the heap at most, out of the memory
+ * budget, and gives way to all other work. Ask it only once the wanted objects are known to be there: the
  * store is closed, so nothing in the answer can then have been pruned.
  */
 @Singleton
@@ -34,35 +37,54 @@ class CloneCache {
     private final Semaphore recorder = new Semaphore(1);
 
     private final Counter hits;
+    /** Slow clients may hold as much again as the cache does, in answers that it has forgotten. */
     private long bytesBeingRead;
 
+    private final MemoryBudget memory;
+
     @Inject
-    CloneCache(MeterRegistry metrics) {
-        this(metrics, Runtime.getRuntime().maxMemory() / 16);
+    CloneCache(MemoryBudget memory, MeterRegistry metrics) {
+        this(memory, metrics, Runtime.getRuntime().maxMemory() / 16);
     }
 
-    CloneCache(MeterRegistry metrics, long maxBytes) {
+    CloneCache(MemoryBudget memory, MeterRegistry metrics, long maxBytes) {
+        this.memory = memory;
         this.maxBytes = maxBytes;
         this.answers = Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
                 .<Key, Answer>weigher((key, answer) -> (int) Math.min(Integer.MAX_VALUE, 1024 + answer.size))
                 .expireAfterWrite(Duration.ofMinutes(5))
                 .executor(Runnable::run)
+                .<Key, Answer>removalListener(
+                        (key, answer, cause) -> requireNonNull(answer).release())
                 .build();
+        memory.whenShort(answers::invalidateAll);
         this.hits = metrics.counter("holdfast.git.cached.clones");
     }
 
     /** All that an answer depends on: one replica's visible refs, which bring tags along, and the request. */
     record Key(Object refsEdition, String defaultBranch, boolean version2, String requestDigest) {}
 
+    /** Its memory is claimed until the cache has forgotten it and its last reader has ended. */
     private static final class Answer {
-        private final List<byte[]> blocks;
-        private final long size;
+        private final List<byte[]> blocks = new ArrayList<>();
+        private final MemoryClaim memory;
+        private long size;
         private int readers;
+        private int holders = 1;
 
-        Answer(List<byte[]> blocks, long size) {
-            this.blocks = blocks;
-            this.size = size;
+        Answer(MemoryClaim memory) {
+            this.memory = memory;
+        }
+
+        synchronized boolean retain() {
+            return holders > 0 && ++holders > 1;
+        }
+
+        synchronized void release() {
+            if (--holders == 0) {
+                memory.close();
+            }
         }
     }
 
@@ -72,11 +94,15 @@ class CloneCache {
             return;
         }
         if (recorder.tryAcquire()) {
+            Answer answer = new Answer(memory.claim());
             try {
-                Recording recording = new Recording(out);
+                Recording recording = new Recording(out, answer);
                 fresh.writeTo(recording);
-                recording.answer().ifPresent(answer -> answers.put(key, answer));
+                if (recording.finish() && answer.retain()) {
+                    answers.put(key, answer);
+                }
             } finally {
+                answer.release();
                 recorder.release();
             }
         } else {
@@ -102,7 +128,7 @@ class CloneCache {
 
     private synchronized boolean beginReading(Answer answer) {
         long more = answer.readers == 0 ? answer.size : 0;
-        if (bytesBeingRead + more > maxBytes) {
+        if (bytesBeingRead + more > maxBytes || !answer.retain()) {
             return false;
         }
         bytesBeingRead += more;
@@ -114,15 +140,17 @@ class CloneCache {
         if (--answer.readers == 0) {
             bytesBeingRead -= answer.size;
         }
+        answer.release();
     }
 
     private final class Recording extends FilterOutputStream {
-        private final List<byte[]> blocks = new ArrayList<>();
         private final ByteArrayOutputStream block = new ByteArrayOutputStream();
-        private long size;
+        private final Answer answer;
+        private boolean abandoned;
 
-        Recording(OutputStream out) {
+        Recording(OutputStream out, Answer answer) {
             super(out);
+            this.answer = answer;
         }
 
         @Override
@@ -133,22 +161,31 @@ class CloneCache {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             out.write(bytes, offset, length);
-            size += length;
-            if (size > maxBytes / 2) {
-                blocks.clear();
+            if (abandoned) {
+                return;
+            }
+            answer.size += length;
+            abandoned = answer.size > maxBytes / 2 || !answer.memory.takeIfFree(length);
+            if (abandoned) {
+                answer.blocks.clear();
+                answer.memory.close();
                 return;
             }
             block.write(bytes, offset, length);
             if (block.size() >= BLOCK) {
-                blocks.add(block.toByteArray());
-                block.reset();
+                endBlock();
             }
         }
 
-        /** Empty if it was too long. */
-        Optional<Answer> answer() {
-            blocks.add(block.toByteArray());
-            return size > maxBytes / 2 ? Optional.empty() : Optional.of(new Answer(blocks, size));
+        /** False if the answer was too long to be kept. */
+        boolean finish() {
+            endBlock();
+            return !abandoned;
+        }
+
+        private void endBlock() {
+            answer.blocks.add(block.toByteArray());
+            block.reset();
         }
     }
 }

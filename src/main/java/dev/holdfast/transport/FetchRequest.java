@@ -1,6 +1,7 @@
 package dev.holdfast.transport;
 
 import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
 import io.vertx.core.buffer.Buffer;
@@ -30,6 +31,9 @@ final class FetchRequest {
     /** Room for over half a million wants. */
     private static final int MAX_BYTES = 32 << 20;
 
+    /** A line of 50 bytes becomes a SHA in several sets. */
+    private static final int PARSED_COPIES = 8;
+
     private static final String RELATIVE = "deepen-relative";
     private static final Pattern DEEPEN = Pattern.compile("deepen \\d{1,10}");
 
@@ -45,8 +49,8 @@ final class FetchRequest {
         this.bytes = bytes;
     }
 
-    static FetchRequest read(InputStream body, boolean gzip, boolean version2) throws IOException {
-        FetchRequest request = new FetchRequest(whole(body, gzip));
+    static FetchRequest read(InputStream body, boolean gzip, boolean version2, MemoryClaim memory) throws IOException {
+        FetchRequest request = new FetchRequest(whole(body, gzip, memory));
         for (InputStream in = request.stream(); in.available() > 0; ) {
             String line = Packets.read(in).orElse("");
             if (line.equals("done") && !version2 && in.available() > 0) {
@@ -158,13 +162,15 @@ final class FetchRequest {
         }
     }
 
-    private static byte[] whole(InputStream body, boolean gzip) throws IOException {
+    private static byte[] whole(InputStream body, boolean gzip, MemoryClaim memory) throws IOException {
         try {
-            byte[] request = (gzip ? new GZIPInputStream(body) : body).readNBytes(MAX_BYTES + 1);
+            byte[] request =
+                    memory.metering(gzip ? new GZIPInputStream(body) : body, 1).readNBytes(MAX_BYTES + 1);
             if (request.length > MAX_BYTES) {
                 throw ErrorCode.TOO_LARGE.because(
                         "A fetch may ask for at most 32 MiB of SHAs. Fetch fewer refs at a time.");
             }
+            memory.take((long) PARSED_COPIES * request.length);
             return request;
         } catch (ZipException | EOFException e) {
             throw Packets.malformed();

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public record PushRequest(List<Command> commands, Set<String> capabilities) {
     static final int MAX_COMMANDS = 100_000;
 
+    /** A command of some 100 bytes, in all the forms that it takes on its way through the write path. */
+    static final int PARSED_COPIES = 10;
+
     private static final int MAX_BYTES = 32 << 20;
     private static final Pattern COMMAND =
             Pattern.compile("(\\p{XDigit}{40}) (\\p{XDigit}{40}) ([^\\x00\\n]+)(?:\\x00(.*))?", Pattern.DOTALL);

@@ -5,6 +5,8 @@ import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Database;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.refs.Spreading;
@@ -36,6 +38,7 @@ class Pushes {
     private final Spreading spreading;
     private final Writes writes;
     private final Membership membership;
+    private final MemoryBudget memory;
 
     Pushes(
             Database database,
@@ -45,7 +48,9 @@ class Pushes {
             PeerProtocol protocol,
             Spreading spreading,
             Writes writes,
-            Membership membership) {
+            Membership membership,
+            MemoryBudget memory) {
+        this.memory = memory;
         this.database = database;
         this.catalog = catalog;
         this.reads = reads;
@@ -59,12 +64,18 @@ class Pushes {
     /** Gives the report for the client. */
     Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller) {
         UUID push = UUID.randomUUID();
+        MemoryClaim commands = memory.claim();
         return reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), body)
-                .chain(opened -> protocol.result(opened.output(), Received.class)
+                .chain(opened -> protocol.result(
+                                opened.output()
+                                        .invoke(chunk ->
+                                                commands.take((long) PushRequest.PARSED_COPIES * chunk.length())),
+                                Received.class)
                         .chain(received -> write(placement, opened.node(), received, caller))
                         .eventually(() -> quiet.start(
                                 "Ending a push",
-                                storages.of(opened.node()).call(new Unholding.Unhold(placement.target(), push)))));
+                                storages.of(opened.node()).call(new Unholding.Unhold(placement.target(), push)))))
+                .eventually(commands::close);
     }
 
     private Uni<Buffer> write(Placement placement, String holder, Received received, Caller caller) {

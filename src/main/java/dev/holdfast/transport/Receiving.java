@@ -54,7 +54,11 @@ public class Receiving implements Storage.TransferHandler<Receiving.Receive> {
         return serving.stream(transfer.target(), input, (replica, body, out) -> {
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
-                Received received = receive(replica, transfer.push(), PushRequest.read(in), in);
+                Received received = receive(
+                        replica,
+                        transfer.push(),
+                        PushRequest.read(replica.objects().memory().metering(in, PushRequest.PARSED_COPIES)),
+                        in);
                 drain(body);
                 out.write(protocol.encode(received).getBytes());
             } catch (ZipException | EOFException e) {

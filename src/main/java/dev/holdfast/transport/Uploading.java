@@ -46,7 +46,8 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
         return serving.stream(transfer.target(), input, (replica, in, out) -> {
-            FetchRequest request = FetchRequest.read(in, transfer.gzip(), transfer.version2());
+            FetchRequest request = FetchRequest.read(
+                    in, transfer.gzip(), transfer.version2(), replica.objects().memory());
             InputStream afterCommand = request.stream();
             if (transfer.version2()
                     && Packets.read(afterCommand)

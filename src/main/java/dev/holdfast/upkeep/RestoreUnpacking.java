@@ -93,7 +93,7 @@ final class RestoreUnpacking implements BackupManifest.Visitor {
         if (type(Sha.of(blob)) != ObjectType.BLOB) {
             throw BackupFile.refused("it lacks its manifest");
         }
-        try (ObjectReader reader = replica.objects().reader();
+        try (ObjectReader reader = replica.objects().unmeteredReader();
                 OutputStream out = disk.sparingReserve(Files.newOutputStream(file))) {
             reader.open(blob).copyTo(out);
         }

@@ -4,32 +4,38 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.harness.HandmadePack;
+import dev.holdfast.problem.MemoryBudget;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.concurrent.Semaphore;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectInserter;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The memory that a node's packs share, when others have taken all but two MiB of it. */
 class IncomingPackTest {
-    private static final int LEFT_KIB = 2048;
+    private static final long TAKEN = 100 << 20;
 
-    private final Semaphore budget = new Semaphore(LEFT_KIB);
+    private final MemoryBudget budget = new MemoryBudget(TAKEN + (2 << 20));
 
     @TempDir
     Path directory;
+
+    @BeforeEach
+    void othersTakeMost() {
+        budget.claim().take(TAKEN);
+    }
 
     @Test
     void aPackThatFitsGivesItsShareBack() throws IOException {
         int size = 512 << 10;
         read(new HandmadePack().whole(Constants.OBJ_TAG, size, new byte[size]).bytes());
 
-        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+        assertThat(budget.claimed()).isEqualTo(TAKEN);
     }
 
     @Test
@@ -49,7 +55,7 @@ class IncomingPackTest {
     void aChainOfDeltasIsChargedForOneBase() throws IOException {
         read(chain(1));
 
-        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+        assertThat(budget.claimed()).isEqualTo(TAKEN);
     }
 
     @Test
@@ -71,8 +77,8 @@ class IncomingPackTest {
     }
 
     private void assertRefused(byte[] pack) {
-        assertThatThrownBy(() -> read(pack)).hasMessageContaining("Other packs have the memory");
-        assertThat(budget.availablePermits()).isEqualTo(LEFT_KIB);
+        assertThatThrownBy(() -> read(pack)).hasMessageContaining("Other work has the memory");
+        assertThat(budget.claimed()).isEqualTo(TAKEN);
     }
 
     private void read(byte[] pack) throws IOException {

@@ -3,8 +3,10 @@ package dev.holdfast.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Unchecked;
+import dev.holdfast.problem.MemoryBudget;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -14,7 +16,8 @@ import org.junit.jupiter.api.Test;
 class CloneCacheTest {
     private static final int SIZE = 40_000;
 
-    private final CloneCache cache = new CloneCache(new SimpleMeterRegistry(), 100_000);
+    private final MemoryBudget memory = new MemoryBudget(1 << 20);
+    private final CloneCache cache = new CloneCache(memory, new SimpleMeterRegistry(), 100_000);
     private final List<String> madeAfresh = new ArrayList<>();
 
     @Test
@@ -39,6 +42,26 @@ class CloneCacheTest {
         madeAfresh.clear();
         third.run();
         assertThat(madeAfresh).hasSizeLessThan(10);
+    }
+
+    @Test
+    void otherWorkTakesTheCachesMemoryUnlessAClientStillReadsIt() {
+        CloneCache large = new CloneCache(memory, new SimpleMeterRegistry(), memory.capacity());
+        CloneCache.Key key = new CloneCache.Key("refs", "main", true, "a");
+        Unchecked.run(() -> large.answer(key, OutputStream.nullOutputStream(), out -> out.write(new byte[400_000])));
+        assertThat(memory.claimed()).isGreaterThan(300_000);
+        List<Boolean> takenWhileRead = new ArrayList<>();
+        OutputStream slowClient = new ByteArrayOutputStream() {
+            @Override
+            public void write(byte[] bytes) {
+                takenWhileRead.add(memory.claim().tryTake(memory.capacity()));
+            }
+        };
+
+        Unchecked.run(() -> large.answer(key, slowClient, out -> {}));
+
+        assertThat(takenWhileRead).containsOnly(false);
+        assertThat(memory.claimed()).isZero();
     }
 
     /** The client is slow: {@code meanwhile} happens while it takes the answer. */
