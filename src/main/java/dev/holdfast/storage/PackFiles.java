@@ -80,6 +80,11 @@ final class PackFiles {
         return replica;
     }
 
+    /** The object directory of the {@link DoubtfulPacks}. */
+    Path doubtful() {
+        return replica.resolve("holdfast-doubtful");
+    }
+
     List<Path> all() throws IOException {
         return in(packs);
     }
@@ -135,9 +140,9 @@ final class PackFiles {
     }
 
     /**
-     * Gives an index a name of its own if it and its pack are both intact, but do not belong together. Without a line in the
-     * {@link PackList}, nothing says which of the two is the stranger. So the pack gets a new index, and the pack that the old index
-     * describes counts as gone, until a {@link Salvage} shows that nothing needs it.
+     * Moves a pack out of the store if it and its index are both intact, but do not belong together. Without a line in the
+     * {@link PackList}, nothing says which of the two is the stranger. So the pack that the index describes counts as gone, and a
+     * {@link Salvage} takes from the {@link DoubtfulPacks} only what refs and pins need.
      */
     void separateIfMismatched(Path pack) throws IOException {
         Path index = part(pack, INDEX);
@@ -149,7 +154,9 @@ final class PackFiles {
             if (!Checksums.packChecksumIn(indexFile).equals(Checksums.trailer(packFile))
                     && Checksums.intact(indexFile)
                     && Checksums.intact(packFile)) {
-                DurableFiles.move(index, part(PackKind.INCOMING.newName(packs), INDEX));
+                DurableFiles.move(
+                        part(pack, PACK),
+                        part(PackKind.INCOMING.newName(doubtful().resolve("pack")), PACK));
             }
         }
     }

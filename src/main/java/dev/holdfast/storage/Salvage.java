@@ -23,6 +23,7 @@ import org.jboss.logging.Logger;
  *
  * <ol>
  *   <li>Copy the intact entries of each damaged pack into a new pack, and move the damaged one to {@code holdfast-damaged}.
+ *   <li>Take what is needed from any {@link DoubtfulPacks}.
  *   <li>Walk from every ref and pin, to find those whose history is incomplete. If there are any, stop and say so.
  *   <li>Otherwise only unreachable objects are lost. Move aside those that depend on them, so that the store is closed again.
  * </ol>
@@ -62,7 +63,8 @@ public final class Salvage {
                 change(() -> packs.setAsideAsDamaged(pack));
             }
         }
-        try (ObjectReader reader = store.reader()) {
+        DoubtfulPacks.reclaim(replica, source);
+        try (ObjectReader reader = store.unmeteredReader()) {
             IncompleteObjects search = new IncompleteObjects(reader, id -> false, false);
             Loss loss = findLoss(node, source, search);
             if (loss.objectCount() > 0) {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
@@ -44,8 +45,10 @@ class StrangersFilesIT {
 
     /** A replica of an earlier release has no list of packs, and so no record of which index is whose. */
     @Test
-    void anotherPacksIndexIsRebuiltEvenWithoutTheListOfPacks() throws IOException {
-        String tip = repo.pushCommits("main", 3).get(2);
+    void anotherPacksIndexCostsNothingEvenWithoutTheListOfPacks() throws IOException {
+        List<String> commits = repo.pushCommits("main", 3);
+        String tip = commits.get(2);
+        Git.cloneOf(repo.url(), node.token()).run("push", "--force", "origin", commits.get(1) + ":main");
         Repo other = Repo.create(node);
         other.pushCommits("main", 3);
         Files.copy(
@@ -55,19 +58,21 @@ class StrangersFilesIT {
         Files.delete(repo.directory().resolve("holdfast-packs"));
         BitRot.dropCaches(repo);
 
-        repo.get("/commits/{}", tip).statusCode(200);
         repo.verify();
+
+        repo.get("/commits/{}", tip).statusCode(200);
+        repo.get("/commits/{}", commits.get(0)).statusCode(200);
 
         repo.get("/losses").body("size()", equalTo(0));
         repo.pin("review", tip).body("results[0].outcome", equalTo("written"));
     }
 
     @Test
-    void anotherPackWithoutTheListOfPacksDoesNotMakeCommitsPassForAbsent() throws IOException {
-        String lost = repo.pushCommits("topic", 3).get(2);
+    void anotherPackIsNeverServedEvenWithoutTheListOfPacks() throws IOException {
+        repo.pushCommits("topic", 3);
         repo.deleteBranch("topic");
         Repo other = Repo.create(node);
-        other.pushCommits("main", 3);
+        String foreign = other.pushCommits("main", 3).get(2);
         Files.copy(
                 PackDirectory.of(other).only(".pack"),
                 PackDirectory.of(repo).only(".pack"),
@@ -77,13 +82,16 @@ class StrangersFilesIT {
         Files.delete(repo.directory().resolve("holdfast-packs"));
         BitRot.dropCaches(repo);
 
-        Api.problem(repo.get("/commits/{}", lost), 500, "corrupt");
+        Api.problem(repo.get("/commits/{}", foreign), 500, "corrupt");
         repo.verify();
+
+        repo.get("/commits/{}", foreign).statusCode(404);
+        assertThat(repo.canFetch(foreign)).isFalse();
 
         try (Stream<Path> kept = Files.walk(repo.directory().resolve("holdfast-damaged"))) {
             assertThat(kept.filter(Files::isRegularFile))
-                    .singleElement()
-                    .satisfies(file -> assertThat(file).hasBinaryContent(account));
+                    .hasSize(2)
+                    .anySatisfy(file -> assertThat(file).hasBinaryContent(account));
         }
     }
 }
