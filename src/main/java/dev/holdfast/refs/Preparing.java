@@ -53,6 +53,7 @@ public class Preparing implements Storage.CallHandler<Preparing.Prepare, Prepari
             Map<Sha, ObjectType> found = replica.objects().findWhole(call.wants());
             if (call.needsRoom() && !found.isEmpty()) {
                 disk.requireRoom();
+                replica.refs().requireRoomToWrite();
             }
             return new Holdings(found);
         });

@@ -5,6 +5,7 @@ import dev.holdfast.catalog.Placement;
 import dev.holdfast.db.Database;
 import dev.holdfast.reflog.Generations;
 import dev.holdfast.reflog.Generations.Standing;
+import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.RepositoryId;
 import dev.holdfast.storage.Stamp;
@@ -34,6 +35,7 @@ public class Converger {
     private final Database database;
     private final Catalog catalog;
     private final Generations generations;
+    private final Disk disk;
     private final Disks disks;
     private final Seeding seeding;
     private final Replay replay;
@@ -44,6 +46,7 @@ public class Converger {
             Database database,
             Catalog catalog,
             Generations generations,
+            Disk disk,
             Disks disks,
             Seeding seeding,
             Replay replay,
@@ -52,6 +55,7 @@ public class Converger {
         this.database = database;
         this.catalog = catalog;
         this.generations = generations;
+        this.disk = disk;
         this.disks = disks;
         this.seeding = seeding;
         this.replay = replay;
@@ -102,6 +106,19 @@ public class Converger {
         return seeding.ensure(placement).chain(() -> disks.call(placement.target(), LocalReplica::stamp));
     }
 
+    /**
+     * A replica that took part in the last write had room for it then, and may be the only one that can serve. One that is behind
+     * waits for room, or the others' writes would fill its reserve.
+     */
+    private Uni<Boolean> requireRoomIfBehind(Placement placement) {
+        return placement.isCurrent(progress.own(placement))
+                ? Uni.createFrom().item(true)
+                : disks.call(placement.target(), replica -> {
+                    disk.requireRoom();
+                    return true;
+                });
+    }
+
     /** Empty if things changed under it, or objects could not be had. */
     private Uni<Optional<Version>> bringUp(Placement placement, Stamp stamp) {
         boolean trusted = stamp.refs() != Stamp.Refs.UNCHECKED;
@@ -112,9 +129,10 @@ public class Converger {
             if (stamp.version().generation() >= placement.repository().generation() && trusted) {
                 return Uni.createFrom().item(Optional.of(stamp.version()));
             }
-            return trusted && standing == Standing.ISSUED
-                    ? replay.run(placement, stamp.version(), () -> rebuild.run(placement))
-                    : rebuild.run(placement);
+            return requireRoomIfBehind(placement)
+                    .chain(() -> trusted && standing == Standing.ISSUED
+                            ? replay.run(placement, stamp.version(), () -> rebuild.run(placement))
+                            : rebuild.run(placement));
         });
     }
 }

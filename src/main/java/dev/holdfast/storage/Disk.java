@@ -102,6 +102,18 @@ public class Disk {
         }
     }
 
+    /** A file under a MiB may always be written, so that a full disk still takes deletions. */
+    boolean hasRoomForFile(long bytes) {
+        return bytes <= CHECK_ROOM_EVERY || bytes <= spareBytes();
+    }
+
+    void requireRoomForFile(long bytes) {
+        if (!hasRoomForFile(bytes)) {
+            requirePresent();
+            throw full();
+        }
+    }
+
     /** Makes a writer fail before it uses the reserve. It looks after each MiB, so a smaller file always passes. */
     public OutputStream sparingReserve(OutputStream file) {
         return new FilterOutputStream(file) {
@@ -182,7 +194,7 @@ public class Disk {
                 || failure instanceof PackMismatchException;
     }
 
-    private NodeFailure full() {
+    NodeFailure full() {
         return new NodeFailure(Cause.RESOURCE_EXHAUSTED
                 .because("The disk of the node " + node + " is full. Free some space, or make it larger.")
                 .retryAfter(RETRY_WHEN_FULL));

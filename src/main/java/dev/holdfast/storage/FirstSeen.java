@@ -22,6 +22,8 @@ import org.eclipse.jgit.lib.ObjectId;
 final class FirstSeen {
     private static final String FILE = "holdfast-unreachable";
 
+    private static final int ENTRY_BYTES = Constants.OBJECT_ID_LENGTH + Long.BYTES;
+
     private FirstSeen() {}
 
     static Map<ObjectId, Instant> read(Path replica, long origin) throws IOException {
@@ -41,7 +43,8 @@ final class FirstSeen {
         }
     }
 
-    static void write(Path replica, long origin, Map<ObjectId, Instant> times) throws IOException {
+    static void write(Path replica, long origin, Map<ObjectId, Instant> times, Disk disk) throws IOException {
+        disk.requireRoomForFile((long) ENTRY_BYTES * times.size());
         DurableFiles.replace(replica.resolve(FILE), file -> {
             DigestOutputStream hashed = new DigestOutputStream(file, Constants.newMessageDigest());
             DataOutputStream out = new DataOutputStream(hashed);

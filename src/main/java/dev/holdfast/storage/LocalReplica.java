@@ -38,7 +38,12 @@ public final class LocalReplica {
         this.lock = lock;
         this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(Stamp.Refs.UNCHECKED) : found;
         this.refs = new RefStore(
-                directory, lock, this::stamp, () -> objects().reader(), () -> restamp(Stamp.Refs.UNCHECKED));
+                directory,
+                resources.disk(),
+                lock,
+                this::stamp,
+                () -> objects().reader(),
+                () -> restamp(Stamp.Refs.UNCHECKED));
         this.objects = new ObjectStore(
                 found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
         this.stampKey = stampKey();
@@ -145,7 +150,7 @@ public final class LocalReplica {
         if (stamp.refs() == Stamp.Refs.SYNCED) {
             restamp(Stamp.Refs.UNSYNCED);
         }
-        try (ObjectReader reader = objects.reader()) {
+        try (ObjectReader reader = objects.unmeteredReader()) {
             TagPeeler peeler = new TagPeeler(reader);
             refs.set(values, peeler);
             if (stamp.partial()) {

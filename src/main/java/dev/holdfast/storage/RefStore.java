@@ -46,6 +46,7 @@ public final class RefStore {
     private static final Logger LOG = Logger.getLogger(RefStore.class);
 
     private final Path directory;
+    private final Disk disk;
     private final ReplicaLock lock;
     private final Supplier<Stamp> stamp;
     private final Supplier<ObjectReader> objects;
@@ -62,6 +63,7 @@ public final class RefStore {
 
     RefStore(
             Path directory,
+            Disk disk,
             ReplicaLock lock,
             Supplier<Stamp> stamp,
             Supplier<ObjectReader> objects,
@@ -69,6 +71,7 @@ public final class RefStore {
         this.stamp = stamp;
         this.objects = objects;
         this.directory = directory;
+        this.disk = disk;
         this.lock = lock;
         this.onDamage = onDamage;
     }
@@ -155,10 +158,19 @@ public final class RefStore {
             if (reftable()) {
                 writeTable(values, peeler);
             } else {
+                requireRoomToWrite();
                 RefFiles.write(git(), values, this::removeStaleLocks);
             }
             return true;
         });
+    }
+
+    /** In the files format, a write may copy all of {@code packed-refs}. */
+    public void requireRoomToWrite() {
+        if (!reftable()) {
+            disk.requireRoomForFile(
+                    directory.resolve(Constants.PACKED_REFS).toFile().length());
+        }
     }
 
     public void pointHeadAt(String branch) throws IOException {
@@ -189,6 +201,7 @@ public final class RefStore {
             if (reftable()) {
                 Reftables.sweep(directory.resolve(Constants.REFTABLE));
             } else {
+                requireRoomToWrite();
                 database().packRefs(NullProgressMonitor.INSTANCE, new PackRefsCommand(git()).setAll(true));
             }
             return true;
@@ -251,7 +264,9 @@ public final class RefStore {
         }
         if (!changes.isEmpty()) {
             unread = true;
-            Reftables.write(directory.resolve(Constants.REFTABLE), changes);
+            if (!Reftables.write(directory.resolve(Constants.REFTABLE), changes, disk::hasRoomForFile)) {
+                throw disk.full();
+            }
         }
     }
 

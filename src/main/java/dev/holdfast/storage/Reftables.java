@@ -18,6 +18,7 @@ import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import org.eclipse.jgit.internal.storage.io.BlockSource;
 import org.eclipse.jgit.internal.storage.reftable.MergedReftable;
@@ -43,18 +44,35 @@ final class Reftables {
 
     private Reftables() {}
 
-    /** A ref without an object is a deletion. The caller holds the replica's lock. */
-    static void write(Path directory, List<Ref> changes) throws IOException {
+    /**
+     * A ref without an object is a deletion. The caller holds the replica's lock. A merge that has no room is left for later.
+     *
+     * @param hasRoom tells whether a table of so many bytes may be written
+     * @return false if not even the smallest table that would do has room. Nothing has then changed
+     */
+    static boolean write(Path directory, List<Ref> changes, LongPredicate hasRoom) throws IOException {
         List<String> stack = stack(directory);
         boolean wide = changes.stream()
                 .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
-        int kept = wide ? 0 : tablesToKeep(directory, stack, (long) BYTES_PER_REF * changes.size());
+        long bytes = (long) BYTES_PER_REF * changes.size();
+        int kept = stack.size();
+        for (; kept > 0; kept--) {
+            long below = Files.size(directory.resolve(stack.get(kept - 1)));
+            if (!wide && (below > 2 * bytes || !hasRoom.test(bytes + below))) {
+                break;
+            }
+            bytes += below;
+        }
+        if (!hasRoom.test(bytes)) {
+            return false;
+        }
         List<String> next = new ArrayList<>(stack.subList(0, kept));
         next.add(merge(directory, stack, kept, changes));
         overwrite(directory.resolve(Constants.TABLES_LIST), String.join("\n", next) + "\n");
         for (String merged : stack.subList(kept, stack.size())) {
             Files.delete(directory.resolve(merged));
         }
+        return true;
     }
 
     /** Removes the tables that a crash left outside the list. */
@@ -91,18 +109,6 @@ final class Reftables {
                 file.truncate(names.length());
             }
         }
-    }
-
-    private static int tablesToKeep(Path directory, List<String> stack, long newBytes) throws IOException {
-        int kept = stack.size();
-        for (long above = newBytes; kept > 0; kept--) {
-            long size = Files.size(directory.resolve(stack.get(kept - 1)));
-            if (size > 2 * above) {
-                break;
-            }
-            above += size;
-        }
-        return kept;
     }
 
     /** Gives the new table's name. */

@@ -76,7 +76,7 @@ final class Rewrite {
         Optional<ObjectId> newTip = roots.defaultTip().filter(tip -> stayingBase.isEmpty());
         try (Closeable turn = resources.reserveForRepack(store.id(), countObjects());
                 Scratch work = store.packs().files().scratch();
-                ObjectReader reader = store.reader()) {
+                ObjectReader reader = store.unmeteredReader()) {
             // It takes as long as all the other steps, and needs none of them.
             Optional<Future<byte[]>> graph = newTip.map(tip -> resources.inBackground(() -> buildGraph(reader, tip)));
             try {
@@ -95,7 +95,7 @@ final class Rewrite {
         if (roots.defaultTip().isEmpty()) {
             Files.deleteIfExists(store.history().graphPath());
         }
-        FirstSeen.write(replica.directory(), replica.stamp().origin(), waiting);
+        FirstSeen.write(replica.directory(), replica.stamp().origin(), waiting, resources.disk());
         return new Result(going, unneeded, waiting.size());
     }
 

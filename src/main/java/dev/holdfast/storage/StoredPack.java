@@ -265,8 +265,7 @@ final class StoredPack {
     private void reindex(PackScan scan) throws IOException {
         try (Scratch work = home.files().scratch()) {
             Path file = work.directory().resolve(name + PackFiles.INDEX);
-            // It may use the disk's reserve, since a full disk must still serve reads.
-            DurableFiles.write(file, scan::writeIndex);
+            home.resources().disk().write(file, scan::writeIndex);
             replace(PackFiles.INDEX, file);
         }
         loaded = new SoftReference<>(null);

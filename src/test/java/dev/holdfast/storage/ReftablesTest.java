@@ -8,6 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import org.eclipse.jgit.internal.storage.file.FileReftableStack;
 import org.eclipse.jgit.internal.storage.reftable.RefCursor;
 import org.eclipse.jgit.lib.Config;
@@ -40,11 +42,34 @@ class ReftablesTest {
                                 : new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name, id));
                 expected.compute(name, (unused, old) -> id);
             }
-            Reftables.write(directory, List.copyOf(changes.values()));
+            Reftables.write(directory, List.copyOf(changes.values()), bytes -> true);
 
             assertThat(DurableFiles.list(directory)).hasSizeLessThan(12);
             assertThat(read(directory)).isEqualTo(expected);
         }
+    }
+
+    @Test
+    void withLittleRoomLargeMergesWaitAndLargeBatchesAreRefused(@TempDir Path directory) throws IOException {
+        JGitSetup.install();
+        LongPredicate hasRoom = bytes -> bytes <= 10_000;
+        for (int batch = 0; batch < 20; batch++) {
+            assertThat(Reftables.write(directory, branches(batch, 100), hasRoom))
+                    .isTrue();
+        }
+
+        assertThat(Reftables.write(directory, branches(20, 1000), hasRoom)).isFalse();
+
+        assertThat(read(directory)).hasSize(2000);
+        assertThat(DurableFiles.list(directory))
+                .allMatch(table -> table.toFile().length() <= 10_000);
+    }
+
+    private static List<Ref> branches(int batch, int count) {
+        return IntStream.range(0, count)
+                .<Ref>mapToObj(i -> new ObjectIdRef.PeeledNonTag(
+                        Ref.Storage.PACKED, "refs/heads/" + batch + "/" + i, new ObjectId(batch, i, 0, 0, 1)))
+                .toList();
     }
 
     private static Map<String, ObjectId> read(Path directory) throws IOException {
