@@ -22,6 +22,11 @@ record Lifecycle(State state, List<Step> steps, boolean guarded, Tightening tigh
             Tightening.NOT_STARTED,
             1);
 
+    /** The start of a migration that converts values, of which some may not fit. */
+    static final Lifecycle NEW_WITH_CHECK = NEW.to(
+            State.ACTIVE,
+            Stream.concat(Stream.of(Step.CHECK_VALUES), NEW.steps.stream()).toList());
+
     /** The step that a node should be working on. */
     Optional<Step> due() {
         return state == State.PAUSED || state == State.FAILED
@@ -98,19 +103,24 @@ record Lifecycle(State state, List<Step> steps, boolean guarded, Tightening tigh
             case WITHDRAW_CONSTRAINT -> new Lifecycle(state, rest, guarded, Tightening.FAILED, passes);
             case DROP_INDEX ->
                 new Lifecycle(state, rest, guarded, endsTightening(rest) ? Tightening.DONE : tightening, passes);
-            case BUILD_INDEX, ADD_CONSTRAINT, VALIDATE_CONSTRAINT, DROP_OLD_CONSTRAINT -> to(state, rest);
+            case CHECK_VALUES, BUILD_INDEX, ADD_CONSTRAINT, VALIDATE_CONSTRAINT, DROP_OLD_CONSTRAINT -> to(state, rest);
         };
     }
 
     /** The proof found a row, so the batches run once more before it is tried again. */
     Lifecycle anotherPass() {
-        return new Lifecycle(state, List.of(Step.RUN_BATCHES, Step.PROVE), guarded, tightening, passes + 1);
+        List<Step> next = steps.contains(Step.PROVE) ? List.of(Step.RUN_BATCHES, Step.PROVE) : steps;
+        return new Lifecycle(state, next, guarded, tightening, passes + 1);
     }
 
-    /** The first step has no attempts left. Removals are never given up, since they leave something behind. */
+    /**
+     * The first step has no attempts left. Removals are never given up, since they leave something behind. A finished
+     * migration, whose guard or index an upgrade renews, stays finished: its table may have another by now.
+     */
     Lifecycle gaveUp() {
         return switch (steps.get(0)) {
-            case ADD_GUARD, BUILD_INDEX, RUN_BATCHES, PROVE -> to(State.FAILED, steps);
+            case CHECK_VALUES, ADD_GUARD, BUILD_INDEX, RUN_BATCHES, PROVE ->
+                state == State.FINISHED ? to(state, steps.subList(1, steps.size())) : to(State.FAILED, steps);
             case ADD_CONSTRAINT, VALIDATE_CONSTRAINT ->
                 to(
                         state,

@@ -28,7 +28,7 @@ class MigrationStore {
         this.rows = rows;
     }
 
-    Uni<Migration> insert(Migration.Subject subject, String rootTable, Tuning tuning) {
+    Uni<Migration> insert(Migration.Subject subject, String rootTable, Tuning tuning, Lifecycle start) {
         return database.one(
                         """
                         INSERT INTO migrations (database, schema_name, table_name, root_table, kind, arguments, tuning, state, steps)
@@ -42,10 +42,22 @@ class MigrationStore {
                         subject.kind().label(),
                         rows.json(subject.arguments()),
                         rows.json(tuning),
-                        Lifecycle.NEW.state().label(),
-                        Sql.texts(Lifecycle.NEW.steps(), Step::label))
+                        start.state().label(),
+                        Sql.texts(start.steps(), Step::label))
                 .onFailure(DatabaseFailures::isUniqueViolation)
                 .transform(failure -> tableBusy(ErrorCode.ALREADY_EXISTS));
+    }
+
+    /** Spares a busy table the trial. It is the unique index that keeps two starts at once apart. */
+    Uni<?> requireFree(String target, String rootTable) {
+        return database.first("""
+                        SELECT id FROM migrations WHERE database = $1 AND root_table = $2
+                          AND (state IN ('active', 'paused', 'failed', 'finalizing') OR tightening = 'running')
+                        """, row -> row.getLong("id"), target, rootTable).invoke(other -> {
+            if (other.isPresent()) {
+                throw tableBusy(ErrorCode.ALREADY_EXISTS);
+            }
+        });
     }
 
     /** The ID that the next migration is likely to get. */

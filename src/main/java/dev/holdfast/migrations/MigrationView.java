@@ -39,7 +39,7 @@ public record MigrationView(
         @Nullable Long etaSeconds,
         @Nullable Hold hold,
 
-        @Schema(description = "The signals that the role lacks the rights to read.")
+        @Schema(description = "The signals that cannot be read, and why.")
         List<Hold> warnings,
 
         @Nullable String lastError,

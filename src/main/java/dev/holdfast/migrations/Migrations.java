@@ -31,21 +31,25 @@ class Migrations {
 
     Uni<Plan> plan(NewMigration request) {
         Tuning tuning = request.tuning();
-        List<String> acknowledged = request.acknowledged();
         return inspect(
-                request, (planner, subject) -> store.nextId().chain(id -> planner.plan(id, tuning, acknowledged)));
+                request,
+                (planner, subject) -> store.nextId().call(planner::tryOut).chain(id -> planner.plan(id, tuning)));
     }
 
-    /** Gives the migration as it was queued. Unless it holds, its guard is in place by then. */
+    /** Gives the migration as it was queued. Unless it holds or has many values to check, its guard is in place by then. */
     Uni<Migration> start(NewMigration request) {
         Tuning tuning = request.tuning();
-        List<String> acknowledged = request.acknowledged();
-        return inspect(request, (planner, subject) -> {
-                    planner.requireAcknowledged(acknowledged);
-                    return store.insert(subject, planner.table().root(), tuning);
-                })
+        return inspect(
+                        request,
+                        (planner, subject) -> store.requireFree(
+                                        subject.database(), planner.table().root())
+                                .chain(store::nextId)
+                                .call(planner::tryOut)
+                                .invoke(planner::requireAcknowledged)
+                                .chain(() ->
+                                        store.insert(subject, planner.table().root(), tuning, planner.start())))
                 .invoke(workers::wake)
-                .call(queued -> settle(queued, now -> !now.lifecycle().wants(Step.ADD_GUARD) || isHeld(now)));
+                .call(queued -> settle(queued, now -> !awaitsGuard(now.lifecycle()) || isHeld(now)));
     }
 
     Uni<Migration> pause(long id) {
@@ -91,9 +95,10 @@ class Migrations {
         String database = targets.resolve(request.database());
         Kind kind = Labels.parse("kind", Input.required("kind", request.kind()), Kind.class);
         Arguments arguments = Input.required("arguments", request.arguments());
+        List<String> acknowledged = request.acknowledged();
         return targets.withSession(
                 database,
-                session -> Planner.inspect(session, request.table(), kind, arguments)
+                session -> Planner.inspect(session, request.table(), kind, arguments, acknowledged)
                         .chain(planner -> work.apply(
                                 planner,
                                 new Migration.Subject(
@@ -110,6 +115,10 @@ class Migrations {
 
     private Uni<Migration> awaitRemoval(Migration migration) {
         return settle(migration, now -> now.lifecycle().steps().isEmpty() || (isHeld(now) && now.node() == null));
+    }
+
+    private static boolean awaitsGuard(Lifecycle lifecycle) {
+        return lifecycle.wants(Step.CHECK_VALUES) || lifecycle.wants(Step.ADD_GUARD);
     }
 
     private static boolean isHeld(Migration migration) {

@@ -10,15 +10,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a migration would do.
  *
+ * @param statementsOmitted how many are left out, because they repeat a listed one for another partition or constraint
  * @param estimatedRowsByColumn how many rows would get another value in each column
- * @param unacknowledged the dependents that would block the start
+ * @param dependents at most 100 of {@code dependentsTotal}, beginning with those that are not acknowledged
+ * @param unacknowledged those of them that would block the start
  */
 @RegisterForReflection(registerFullHierarchy = true)
 public record Plan(
         List<PlannedStatement> statements,
+        int statementsOmitted,
         long estimatedRows,
         Map<String, Long> estimatedRowsByColumn,
         List<Dependent> dependents,
+        long dependentsTotal,
         List<String> unacknowledged,
         @Nullable Hold hold,
         List<Hold> warnings) {

@@ -1,7 +1,8 @@
 package dev.holdfast.migrations;
 
+import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Dependent;
-import dev.holdfast.migrations.postgres.Fault;
+import dev.holdfast.migrations.postgres.Dependents;
 import dev.holdfast.migrations.postgres.Health;
 import dev.holdfast.migrations.postgres.Quote;
 import dev.holdfast.migrations.postgres.Session;
@@ -13,7 +14,6 @@ import dev.holdfast.migrations.rules.Keyset;
 import dev.holdfast.migrations.rules.Kind;
 import dev.holdfast.migrations.rules.Rule;
 import dev.holdfast.problem.ErrorCode;
-import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
@@ -22,19 +22,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a request against its database's catalog, and says what it would do. It only reads. */
+/** Checks a request against its database's catalog, and says what it would do. It changes nothing. */
 final class Planner {
     private static final int SAMPLED_PAGES = 2000;
+    private static final int MAX_STATEMENTS_OF_STEP = 20;
     private static final Duration TIMEOUT = Duration.ofSeconds(20);
     private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(2);
 
     private final Session session;
     private final Keyset keyset;
-    private final List<Dependent> dependents;
+    private final Dependents dependents;
 
-    private Planner(Session session, Keyset keyset, List<Dependent> dependents) {
+    private Planner(Session session, Keyset keyset, Dependents dependents) {
         this.session = session;
         this.keyset = keyset;
         this.dependents = dependents;
@@ -47,73 +49,84 @@ final class Planner {
                 .chain(table -> kind.rule(tables, table, arguments).map(rule -> new Keyset(table, rule)));
     }
 
-    static Uni<Planner> inspect(Session session, @Nullable String tableName, Kind kind, Arguments arguments) {
-        return resolve(session, tableName, kind, arguments)
-                .call(keyset -> rehearse(session, keyset))
-                .chain(keyset -> Dependent.find(
-                                session, keyset.table(), keyset.rule().cleared())
-                        .map(dependents -> new Planner(session, keyset, dependents)));
-    }
-
-    /** Has PostgreSQL check the types and the rights that a batch needs, without running one. */
-    private static Uni<?> rehearse(Session session, Keyset keyset) {
-        return session.transact(TIMEOUT, LOCK_TIMEOUT, "EXPLAIN " + keyset.changeAll())
-                .onFailure(Fault.DENIED::caused)
-                .transform(failure -> refusal("table", "needs more rights", failure))
-                .onFailure(Fault.ERROR::caused)
-                .transform(failure -> refusal("arguments", "do not fit the table", failure));
-    }
-
-    private static Problem refusal(String field, String complaint, Throwable failure) {
-        return ErrorCode.INVALID_ARGUMENT
-                .because(field + " " + complaint + ". " + failure.getMessage())
-                .with("field", field);
+    static Uni<Planner> inspect(
+            Session session, @Nullable String tableName, Kind kind, Arguments arguments, List<String> acknowledged) {
+        return resolve(session, tableName, kind, arguments).chain(keyset -> {
+            List<Column> changed =
+                    keyset.rule().changes("").stream().map(Rule.Change::column).toList();
+            return Dependents.find(
+                            session, keyset.table(), changed, keyset.rule().exclusive(), acknowledged)
+                    .map(dependents -> new Planner(session, keyset, dependents));
+        });
     }
 
     Table table() {
         return keyset.table();
     }
 
-    void requireAcknowledged(List<String> acknowledged) {
-        List<Dependent> open = unacknowledged(acknowledged);
+    /** Rows are tried only once each dependent is acknowledged. Before, one could fail the trial and hide the others. */
+    Uni<?> tryOut(long migrationId) {
+        return new Interference(keyset, ddl(migrationId))
+                .refuse(session)
+                .chain(() -> new Trial(session, keyset).run(dependents.open() == 0));
+    }
+
+    void requireAcknowledged() {
+        List<Dependent> open = dependents.unacknowledged();
+        long more = dependents.open() - open.size();
         if (!open.isEmpty()) {
             throw ErrorCode.DEPENDENTS_FOUND
-                    .because(("These read a column that the migration would clear: %s. Make each work without it, then"
-                                    + " name it in acknowledge. Acknowledging repairs nothing: it only lets the migration start.")
-                            .formatted(Quote.list(open, Dependent::name)))
+                    .because(
+                            ("These depend on a column that the migration would change: %s%s. Make each work with the change, then"
+                                            + " name it in acknowledge. Acknowledging repairs nothing: it only lets the migration start.")
+                                    .formatted(
+                                            Quote.list(open, Dependent::name),
+                                            more == 0 ? "" : ", and " + more + " more"))
                     .with("dependents", open);
         }
     }
 
-    Uni<Plan> plan(long migrationId, Tuning tuning, List<String> acknowledged) {
-        List<String> open =
-                unacknowledged(acknowledged).stream().map(Dependent::name).toList();
+    Lifecycle start() {
+        return keyset.misfits(Keyset.ALL_ROWS).isPresent() ? Lifecycle.NEW_WITH_CHECK : Lifecycle.NEW;
+    }
+
+    Uni<Plan> plan(long migrationId, Tuning tuning) {
         return new Tables(session)
                 .atLeastOneConstraints(table(), keyset.rule().exclusive())
-                .map(old -> statements(new Ddl(migrationId, null, table().schema(), table().name()), tuning, old))
+                .map(old -> statements(ddl(migrationId), tuning, old))
                 .chain(statements -> estimate()
                         .chain(estimate -> new Health(session, table())
                                 .check(tuning.watched())
-                                .map(health -> new Plan(
-                                        statements,
-                                        estimate.rows(),
-                                        estimate.byColumn(),
-                                        dependents,
-                                        open,
-                                        health.hold(),
-                                        health.warnings()))));
+                                .map(health -> plan(statements, estimate, health))));
     }
 
-    private List<Dependent> unacknowledged(List<String> acknowledged) {
-        return dependents.stream()
-                .filter(dependent -> !dependent.isAmong(acknowledged))
+    private Plan plan(List<Plan.PlannedStatement> statements, Estimate estimate, Health.Report health) {
+        List<Plan.PlannedStatement> listed = Stream.of(Step.values())
+                .flatMap(step -> statements.stream()
+                        .filter(statement -> statement.step() == step)
+                        .limit(MAX_STATEMENTS_OF_STEP))
                 .toList();
+        return new Plan(
+                listed,
+                statements.size() - listed.size(),
+                estimate.rows(),
+                estimate.byColumn(),
+                dependents.first(),
+                dependents.total(),
+                dependents.unacknowledged().stream().map(Dependent::name).toList(),
+                health.hold(),
+                health.warnings());
+    }
+
+    private Ddl ddl(long migrationId) {
+        return new Ddl(migrationId, null, table().schema(), table().name());
     }
 
     private List<Plan.PlannedStatement> statements(Ddl ddl, Tuning tuning, List<String> oldConstraints) {
         List<Plan.PlannedStatement> all = new ArrayList<>();
         BiConsumer<Step, String> add = (step, sql) -> all.add(new Plan.PlannedStatement(step, sql));
         Keyset.Range range = new Keyset.Range(placeholder("after"), placeholder("through"));
+        keyset.misfits(Keyset.ALL_ROWS).ifPresent(sql -> add.accept(Step.CHECK_VALUES, sql));
         add.accept(Step.ADD_GUARD, ddl.lock());
         ddl.addGuard(keyset.rule()).forEach(sql -> add.accept(Step.ADD_GUARD, sql));
         add.accept(Step.ADD_GUARD, keyset.highest());

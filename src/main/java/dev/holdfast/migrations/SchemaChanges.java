@@ -2,6 +2,7 @@ package dev.holdfast.migrations;
 
 import dev.holdfast.migrations.postgres.Hold;
 import dev.holdfast.migrations.postgres.Session;
+import dev.holdfast.migrations.postgres.Table;
 import dev.holdfast.migrations.postgres.Tables;
 import dev.holdfast.migrations.rules.Ddl;
 import dev.holdfast.migrations.rules.Keyset;
@@ -35,6 +36,14 @@ final class SchemaChanges {
 
     Uni<Void> addGuard(Rule rule) {
         return alter(ddl.addGuard(rule));
+    }
+
+    /** Whether the guard fires for every partition. */
+    Uni<Boolean> isGuarded(Table table) {
+        return ask("""
+                $2::bigint[] <@ ARRAY(
+                  SELECT tgrelid::bigint FROM pg_trigger WHERE tgfoid = to_regprocedure($1) AND tgenabled IN ('O', 'A'))
+                """, ddl.guardFunction(), table.leafIds());
     }
 
     Uni<Void> dropGuard() {

@@ -5,6 +5,7 @@ import dev.holdfast.problem.Labels;
 
 /** One piece of a migration's work. Each can be run again from its start after a crash. */
 public enum Step {
+    CHECK_VALUES,
     ADD_GUARD,
     BUILD_INDEX,
     RUN_BATCHES,

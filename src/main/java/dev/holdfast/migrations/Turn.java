@@ -6,6 +6,8 @@ import dev.holdfast.migrations.postgres.Hold;
 import dev.holdfast.migrations.postgres.Session;
 import dev.holdfast.migrations.postgres.TargetFailure;
 import dev.holdfast.migrations.postgres.Targets;
+import dev.holdfast.migrations.rules.Keyset;
+import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Uni;
@@ -21,6 +23,8 @@ import java.time.Duration;
 final class Turn {
     private static final Duration RENEW_EVERY = Duration.ofMillis(500);
     private static final Outcome COMPLETED = new Outcome.Completed();
+    private static final Outcome GUARD_LOST = new Outcome.Failed(
+            "The guard trigger is disabled or gone. Enable it and retry, or cancel and start again.", true);
 
     private final Claim claim;
     private final Targets targets;
@@ -70,16 +74,19 @@ final class Turn {
         Uni<Work> work = Uni.createFrom().deferred(() -> prepare(session));
         Uni<Work> whenHealthy = work.call(ready -> ready.gate().pass());
         return switch (claim.step()) {
+            case CHECK_VALUES -> whenHealthy.chain(Turn::checkValues);
             case ADD_GUARD ->
                 done(whenHealthy
                         .call(ready -> schema.addGuard(ready.keyset().rule()))
-                        .chain(this::takeBound));
+                        .call(ready -> isAhead(Step.RUN_BATCHES)
+                                ? takeBound(ready)
+                                : Uni.createFrom().voidItem()));
             case BUILD_INDEX ->
                 done(whenHealthy
                         .chain(ready -> schema.buildIndex(ready.keyset()))
                         .chain(claim::expect));
-            case RUN_BATCHES -> whenHealthy.chain(ready -> new Batches(ready, batches).run());
-            case PROVE -> whenHealthy.chain(this::prove);
+            case RUN_BATCHES -> whenHealthy.chain(ready -> runBatches(ready, schema));
+            case PROVE -> whenHealthy.chain(ready -> prove(ready, schema));
             case ADD_CONSTRAINT ->
                 done(work.chain(ready -> schema.addConstraint(ready.keyset().rule())));
             case VALIDATE_CONSTRAINT -> validate(schema);
@@ -102,12 +109,45 @@ final class Turn {
         return work.run(work.keyset().highest(), Session.UNLIMITED).chain(highest -> claim.startPass(highest.last()));
     }
 
-    private Uni<Outcome> prove(Work work) {
+    /** A value that does not fit would stop the batches halfway, and the guard would fail each update of its row. */
+    private static Uni<Outcome> checkValues(Work work) {
+        return work.keyset()
+                .misfits(Keyset.ALL_ROWS)
+                .map(statement -> done(work.session()
+                        .transact(Session.UNLIMITED, Work.ROW_LOCK_TIMEOUT, statement)
+                        .invoke(result -> Trial.requireNoMisfits(work.keyset(), result))))
+                .orElse(Uni.createFrom().item(COMPLETED))
+                .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
+                .recoverWithItem(failure -> new Outcome.Failed("Nothing was changed. " + failure.getMessage(), true));
+    }
+
+    /** A trigger can skip a row, and a write can get past the guard. So the end of the batches is not yet the finish. */
+    private Uni<Outcome> runBatches(Work work, SchemaChanges schema) {
+        return new Batches(work, batches)
+                .run()
+                .chain(outcome -> outcome.equals(COMPLETED) && !isAhead(Step.PROVE)
+                        ? prove(work, schema)
+                        : Uni.createFrom().item(outcome));
+    }
+
+    /** Only the guard keeps the rows right that the proof has passed. */
+    private Uni<Outcome> prove(Work work, SchemaChanges schema) {
+        return schema.isGuarded(work.keyset().table())
+                .chain(guarded -> guarded || !claim.migration().lifecycle().guarded()
+                        ? searchForRow(work)
+                        : Uni.createFrom().item(GUARD_LOST));
+    }
+
+    private Uni<Outcome> searchForRow(Work work) {
         return new Proof(work)
                 .run()
                 .chain(key -> key.isEmpty()
                         ? Uni.createFrom().item(COMPLETED)
                         : takeBound(work).replaceWith(new Outcome.RowRemains(key.get())));
+    }
+
+    private boolean isAhead(Step step) {
+        return claim.migration().lifecycle().steps().contains(step);
     }
 
     /** While the constraint stands, rows that break it cannot be updated, so it goes at the first refusal. */

@@ -46,7 +46,7 @@ record Verdict(
         return fresh(
                 again.gaveUp(),
                 ("Rows still need the change after %d passes, such as the one with the key %s."
-                                + " Find what writes them past the guard trigger, then retry.")
+                                + " Find what skips their updates, writes them past the guard trigger or adds their parents late, then retry.")
                         .formatted(again.passes() - 1, key));
     }
 

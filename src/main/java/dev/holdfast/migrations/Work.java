@@ -9,7 +9,7 @@ import java.time.Duration;
 /** What the steps that read or change rows have in common. */
 record Work(Claim claim, Session session, Keyset keyset, Gate gate, MigrationMetrics metrics) {
     /** Below PostgreSQL's deadlock timeout, so that the migration gives way and never the application. */
-    private static final Duration ROW_LOCK_TIMEOUT = Duration.ofMillis(200);
+    static final Duration ROW_LOCK_TIMEOUT = Duration.ofMillis(200);
 
     /** Runs a statement of the {@link Keyset} as a short transaction of its own. */
     Uni<Keyset.Slice> run(String statement) {

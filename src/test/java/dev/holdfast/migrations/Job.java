@@ -30,6 +30,10 @@ public record Job(Node node, long id) {
         return request;
     }
 
+    static Map<String, Object> copying(String table, String from, String to) {
+        return request("work", table, "copy_column", Map.of("from", from, "to", to));
+    }
+
     public static Map<String, Object> cleaningNotes(String database, Object... more) {
         Map<String, Object> keys = Map.of("keys", List.of("project_id", "namespace_id", "organization_id"));
         return request(database, "notes", "single_sharding_key", keys, more);

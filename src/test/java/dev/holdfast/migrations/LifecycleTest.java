@@ -65,7 +65,7 @@ class LifecycleTest {
         Set<Tightening> endings = new HashSet<>();
         for (int history = 0; history < 3000; history++) {
             Effects effects = new Effects();
-            Lifecycle now = Lifecycle.NEW;
+            Lifecycle now = random.nextBoolean() ? Lifecycle.NEW : Lifecycle.NEW_WITH_CHECK;
             for (int event = 0; event < 60; event++) {
                 now = random.nextInt(3) == 0 ? act(now, random) : work(now, effects, random);
                 if (now.steps().isEmpty()) {
@@ -106,7 +106,8 @@ class LifecycleTest {
         }
         effects.begin(step);
         if (random.nextInt(5) == 0) {
-            return step == Step.PROVE ? now.anotherPass() : now.gaveUp();
+            boolean rowRemains = step == Step.PROVE || (step == Step.RUN_BATCHES && random.nextBoolean());
+            return rowRemains ? now.anotherPass() : now.gaveUp();
         }
         effects.end(step);
         return now.completed(KIND);

@@ -154,14 +154,13 @@ class MigrationControlIT {
     }
 
     @Test
-    void finalizeFailsVisiblyWhenRowsKeepComingBack() {
-        WORK.dualKeyTable("stubborn", 10);
-        WORK.onUpdate("stubborn", "IF NEW.id = 4 THEN RETURN NULL; END IF");
+    void rowsThatKeepComingBackFailTheMigrationVisibly() {
+        WORK.dualKeyTable("stubborn", 200);
+        WORK.onUpdate("stubborn", "IF NEW.id = 144 THEN RETURN NULL; END IF");
+
         Job job = Rig.start(Job.clearing("stubborn"));
 
-        job.post("finalize").statusCode(202);
-
-        assertThat((String) job.awaitState("failed").get("last_error")).contains("the key [4]");
+        assertThat((String) job.awaitState("failed").get("last_error")).contains("the key [144]");
         problem(job.post("tighten"), 409, "invalid_state");
     }
 

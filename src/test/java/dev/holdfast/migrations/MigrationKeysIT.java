@@ -94,11 +94,13 @@ class MigrationKeysIT {
 
         assertThat(Rig.start(Job.clearing("sparse")).finalizeRows()).containsEntry("rows_changed", 5);
 
-        awaitStatistics("sparse", 5);
-        assertThat(indexEntriesRead("sparse")).isLessThan(100);
+        awaitStatistics("sparse", 5 + 1);
+        assertThat(indexEntriesRead("sparse"))
+                .as("the trial's 1,000 keys, and a few")
+                .isLessThan(1100);
         assertThat(WORK.count("SELECT seq_tup_read FROM pg_stat_user_tables WHERE relname = 'sparse'"))
-                .as("the two scans of the index build")
-                .isEqualTo(2_000_000);
+                .as("the trial's sample, and the two scans of the index build")
+                .isEqualTo(2_010_000);
     }
 
     @Test
@@ -122,8 +124,25 @@ class MigrationKeysIT {
                         100))
                 .awaitState("finished");
 
-        awaitStatistics("wide", 10_000);
+        awaitStatistics("wide", 10_000 + 100);
         assertThat(indexEntriesRead("wide")).isLessThan(5 * 10_000);
+    }
+
+    @Test
+    void aCopyOverAKeyWithOperatorsOfTwoSchemasReadsOnlyItsCandidates() {
+        WORK.run("""
+                CREATE TABLE mixed (site text, name ext.citext, a text, b varchar(9), PRIMARY KEY (site, name))
+                  WITH (autovacuum_enabled = false);
+                INSERT INTO mixed SELECT 'done', n, n, n FROM generate_series(1, 2000) n;
+                INSERT INTO mixed SELECT 'open', (ARRAY['a', 'B'])[1 + n % 2] || n, n, CASE WHEN n % 5 > 0 THEN n END
+                FROM generate_series(1, 10000) n""");
+        Map<String, Object> request = Job.copying("mixed", "a", "b");
+        request.putAll(Map.of("batch_size", 200, "max_sub_batch_size", 50));
+
+        assertThat(Rig.start(request).awaitState("finished")).containsEntry("rows_changed", 2000);
+
+        awaitStatistics("mixed", 2000);
+        assertThat(indexEntriesRead("mixed")).isLessThan(1000 + 5 * 2000);
     }
 
     @Test
@@ -149,6 +168,7 @@ class MigrationKeysIT {
                 .containsEntry("rows_changed", 0);
     }
 
+    /** The count includes the updates of the trial. */
     private static void awaitStatistics(String table, long updates) {
         await().until(() ->
                 WORK.count("SELECT n_tup_upd FROM pg_stat_user_tables WHERE relname = '%s'", table) == updates);

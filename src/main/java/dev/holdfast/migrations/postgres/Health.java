@@ -1,5 +1,6 @@
 package dev.holdfast.migrations.postgres;
 
+import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -13,7 +14,7 @@ public final class Health {
      * What one check found.
      *
      * @param hold the first reason to wait
-     * @param warnings the signals that the role cannot read
+     * @param warnings the signals that cannot be read
      */
     public record Report(@Nullable Hold hold, List<Hold> warnings) {}
 
@@ -56,16 +57,11 @@ public final class Health {
         this.table = table;
     }
 
-    /** A signal that cannot be read holds as well, unless it is plain that there is nothing behind it. */
+    /**
+     * A signal that the role may not read holds as well, unless it is plain that there is nothing behind it. One that
+     * the server cannot give, as some hosted ones cannot for WAL, is only a warning.
+     */
     public Uni<Report> check(Map<Signal, Long> limits) {
-        return session.one("SELECT pg_is_in_recovery()", row -> row.getBoolean(0))
-                .chain(standby -> standby
-                        ? Uni.createFrom()
-                                .item(new Report(new Hold("read_only", "The database is a standby."), List.of()))
-                        : checkPrimary(limits));
-    }
-
-    private Uni<Report> checkPrimary(Map<Signal, Long> limits) {
         return Multi.createFrom()
                 .iterable(limits.entrySet())
                 .onItem()
@@ -89,9 +85,20 @@ public final class Health {
                 .recoverWithItem(Reading.DENIED)
                 .map(reading -> new Report(
                         reading.hidesSomething()
-                                ? signal.unreadable()
+                                ? signal.denied()
                                 : signal.judge(reading.value(), limit).orElse(null),
-                        reading.readable() ? List.of() : List.of(signal.unreadable())));
+                        reading.readable() ? List.of() : List.of(signal.denied())))
+                .onFailure(TargetFailure.class)
+                .recoverWithUni(failure -> unreadable(signal, failure));
+    }
+
+    /** An error's code does not tell whether the signal or the connection failed, but the next statement does. */
+    private Uni<Report> unreadable(Signal signal, Throwable failure) {
+        return session.backend()
+                .replaceWith(new Report(
+                        null, List.of(signal.failed(Problem.of(failure).detail()))))
+                .onFailure()
+                .transform(lost -> failure);
     }
 
     private Uni<Reading> read(Signal signal) {

@@ -22,6 +22,10 @@ public final class Quote {
         return text.contains("\\") ? "E" + quoted.replace("\\", "\\\\") : quoted;
     }
 
+    public static String cast(String value, String type) {
+        return "CAST(" + value + " AS " + type + ")";
+    }
+
     public static <T> String list(Collection<T> items, Function<T, String> sql) {
         return items.stream().map(sql).collect(Collectors.joining(", "));
     }

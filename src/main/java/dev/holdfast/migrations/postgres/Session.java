@@ -24,13 +24,27 @@ public final class Session {
     private static final Duration NETWORK_ALLOWANCE = Duration.ofSeconds(15);
     private static final Duration CATALOG_TIMEOUT = Duration.ofSeconds(10);
 
-    /** The formats are those in which every key's text reads back as the same value. */
+    /**
+     * The formats are those in which every key's text reads back as the same value. With {@code row_security} off, a
+     * policy that would hide rows is an error. The search path stays the role's, because the table's triggers may rely
+     * on it; a migration's own statements name the schema of each table, type and operator that they need.
+     */
     private static final String SETTINGS = """
             SET statement_timeout = %d; SET lock_timeout = '2s'; SET idle_session_timeout = 0;
-            SET default_transaction_isolation = 'read committed'; SET client_min_messages = error;
-            SET jit = off; SET max_parallel_workers_per_gather = 0;
-            SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3
+            SET default_transaction_isolation = 'read committed'; SET client_min_messages = error; SET row_security = off;
+            SET jit = off; SET max_parallel_workers_per_gather = 0; SET quote_all_identifiers = off;
+            SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; SET array_nulls = on;
+            SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
+            SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0';
+            SELECT set_config('session_replication_role', 'origin', false) WHERE current_setting('session_replication_role') = 'replica'
             """.formatted(CATALOG_TIMEOUT.toMillis());
+
+    /**
+     * Who answers on the connection.
+     *
+     * @param pooled whether the process is another than the connection's greeting named
+     */
+    record Backend(int pid, boolean pooled, int version, boolean standby) {}
 
     private final String database;
     private final PgConnection connection;
@@ -41,6 +55,18 @@ public final class Session {
         this.connection = connection;
         // Without a handler, the client prints the server's farewell. The next statement reports the loss anyway.
         connection.exceptionHandler(failure -> {});
+    }
+
+    /** Leaves nothing behind in the session, which a pooler might give to another client. */
+    Uni<Backend> backend() {
+        String question = "SELECT pg_backend_pid(), current_setting('server_version_num')::int, pg_is_in_recovery()";
+        return send(CATALOG_TIMEOUT, () -> connection.query(question).execute())
+                .map(rows -> rows.get(0))
+                .map(row -> new Backend(
+                        row.getInteger(0),
+                        row.getInteger(0) != connection.processId(),
+                        row.getInteger(1),
+                        row.getBoolean(2)));
     }
 
     Uni<?> configure() {
@@ -58,11 +84,23 @@ public final class Session {
         return list(sql, mapper, arguments).map(items -> items.get(0));
     }
 
-    /** Runs the statements as one transaction, and gives the rows of the last. */
+    /** Runs the statements as one transaction, and gives the rows of the last that has any. */
     public Uni<List<Row>> transact(Duration statementTimeout, Duration lockTimeout, String statements) {
-        String script = "SET LOCAL statement_timeout = %d; SET LOCAL lock_timeout = %d;\n%s"
-                .formatted(statementTimeout.toMillis(), lockTimeout.toMillis(), statements);
+        String script = limits(statementTimeout, lockTimeout) + statements;
         return send(statementTimeout, () -> connection.query(script).execute());
+    }
+
+    /**
+     * As {@link #transact}, but checks deferred constraints and then rolls back. Meeting a row that another transaction
+     * has changed meanwhile is a {@link Fault#LOCK}, so the application's writes cannot distort the result.
+     */
+    public Uni<List<Row>> rehearse(Duration statementTimeout, Duration lockTimeout, String statements) {
+        String script = "BEGIN ISOLATION LEVEL REPEATABLE READ; %s%s;\nSET CONSTRAINTS ALL IMMEDIATE; ROLLBACK"
+                .formatted(limits(statementTimeout, lockTimeout), statements);
+        return send(statementTimeout, () -> connection.query(script).execute())
+                .onFailure(failure -> !Fault.UNAVAILABLE.caused(failure))
+                .call(() ->
+                        send(CATALOG_TIMEOUT, () -> connection.query("ROLLBACK").execute()));
     }
 
     /** Runs a {@code CONCURRENTLY} statement, which cannot be part of a transaction, for as long as it takes. */
@@ -95,6 +133,11 @@ public final class Session {
         connection.close();
     }
 
+    private static String limits(Duration statementTimeout, Duration lockTimeout) {
+        return "SET LOCAL statement_timeout = %d; SET LOCAL lock_timeout = %d;\n"
+                .formatted(statementTimeout.toMillis(), lockTimeout.toMillis());
+    }
+
     private Uni<List<Row>> send(Duration timeout, Supplier<Future<RowSet<Row>>> request) {
         Uni<RowSet<Row>> answer = Futures.uni(() -> {
             busy = true;
@@ -110,8 +153,8 @@ public final class Session {
 
     private static List<Row> lastResult(RowSet<Row> results) {
         RowSet<Row> last = results;
-        while (last.next() != null) {
-            last = last.next();
+        for (RowSet<Row> result = results; result != null; result = result.next()) {
+            last = result.size() > 0 ? result : last;
         }
         List<Row> rows = new ArrayList<>();
         last.forEach(rows::add);

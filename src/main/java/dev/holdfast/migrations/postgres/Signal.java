@@ -29,7 +29,11 @@ public enum Signal {
                 : Optional.empty();
     }
 
-    Hold unreadable() {
+    Hold failed(String cause) {
+        return new Hold(Labels.of(this), "This signal cannot be read, so it holds nothing. " + cause);
+    }
+
+    Hold denied() {
         return new Hold(
                 Labels.of(this),
                 "The role lacks the rights to read this signal. Grant it pg_monitor, or set limits.%s to null."

@@ -1,10 +1,12 @@
 package dev.holdfast.migrations.postgres;
 
+import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,13 +39,21 @@ public final class Tables {
               SELECT $1::bigint::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)
             """;
 
+    /** A column of a partition key, be it inside an expression, is recorded as an internal part of its table. */
     private static final String COLUMNS = TREE + """
+            , ancestors (id) AS (
+              SELECT $1::bigint::oid UNION SELECT inhparent FROM pg_inherits JOIN ancestors ON inhrelid = id),
+            partitioning AS (
+              SELECT attname FROM (TABLE tree UNION TABLE ancestors) family JOIN pg_partitioned_table ON partrelid = id
+              JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = id AND refobjid = id AND deptype = 'i'
+              JOIN pg_attribute ON attrelid = id AND attnum = objsubid)
             SELECT attname::text AS name, attnum::int AS number, format_type(atttypid, atttypmod) AS type,
-                   atttypid::bigint AS type_id, attnotnull, attgenerated <> '' AS generated,
-                   EXISTS (SELECT FROM pg_partitioned_table p JOIN tree ON p.partrelid = id
-                           JOIN pg_attribute k ON k.attrelid = id AND k.attnum = ANY (p.partattrs)
-                           WHERE k.attname = a.attname) AS partitioning
-            FROM pg_attribute a WHERE attrelid = $1::bigint::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+                   atttypid::bigint AS type_id, attgenerated <> '' AS generated,
+                   collnamespace::regnamespace::text || '.' || quote_ident(collname) AS collation_name, collisdeterministic,
+                   attname IN (SELECT attname FROM pg_attribute JOIN tree ON attrelid = id WHERE attnotnull) AS not_null,
+                   attname IN (TABLE partitioning) AS partitioning
+            FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
+            WHERE attrelid = $1::bigint::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum
             """;
 
     private static final String LEAVES = TREE + """
@@ -67,10 +77,35 @@ public final class Tables {
             FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             """;
 
+    /** Each column of the index must be among those given, and be compared with the equality of its type and collation. */
+    private static final String UNIQUE = """
+            SELECT EXISTS (
+                SELECT FROM pg_index
+                WHERE indrelid = $1::bigint::oid AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL
+                  AND indnkeyatts = (
+                    SELECT count(DISTINCT place)
+                    FROM unnest(indkey::int2[], indclass::oid[], indcollation::oid[]) WITH ORDINALITY k (number, class, collation_id, place)
+                    JOIN unnest($2::int[], $3::bigint[]) given (number, family) USING (number)
+                    JOIN pg_opclass c ON c.oid = class JOIN pg_attribute ON attrelid = indrelid AND attnum = number
+                    WHERE (collation_id = attcollation OR (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation))
+                      AND (family = 0 AND opcdefault OR EXISTS (
+                        SELECT FROM pg_amop own JOIN pg_amop usual USING (amopopr, amopstrategy)
+                        WHERE amopstrategy = 3 AND own.amopfamily = opcfamily AND usual.amopfamily = family::oid))))
+              AND NOT EXISTS (
+                SELECT FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = $1::bigint::oid AND NOT relispartition)
+            """;
+
+    /** Matches the definition of a check that at least one of its columns is set. */
+    static final String AT_LEAST_ONE = "^CHECK [(][(]num_nonnulls[(][^()]*[)] (>= 1|> 0)[)][)]( NOT VALID)?$";
+
     private final Session session;
 
     public Tables(Session session) {
         this.session = session;
+    }
+
+    public Types types() {
+        return new Types(session);
     }
 
     /** The table that {@code field} names, if the role sees all of its rows. */
@@ -103,20 +138,10 @@ public final class Tables {
 
     /** Whether no two rows can agree in all of these columns. */
     public Uni<Boolean> isUnique(Table table, Collection<Column> columns) {
-        return session.one("""
-                SELECT EXISTS (SELECT FROM pg_index WHERE indrelid = $1::bigint::oid AND indisunique AND indisvalid
-                               AND indpred IS NULL AND (indkey::int2[])[0:indnkeyatts - 1]::int[] <@ $2::int[])
-                """, row -> row.getBoolean(0), table.id(), numbers(columns));
-    }
-
-    /** Whether converting between the two types gives the same value in every session. */
-    public Uni<Boolean> convertsImmutably(Column from, Column to) {
-        return session.one("""
-                SELECT $1::bigint = $2::bigint OR NOT EXISTS (
-                  SELECT FROM pg_proc WHERE provolatile <> 'i' AND oid = coalesce(
-                    (SELECT castfunc FROM pg_cast WHERE castsource = $1::bigint::oid AND casttarget = $2::bigint::oid),
-                    (SELECT typoutput::oid FROM pg_type WHERE oid = $1::bigint::oid)))
-                """, row -> row.getBoolean(0), from.typeId(), to.typeId());
+        Long[] families = columns.stream()
+                .map(column -> column.base().operators().family())
+                .toArray(Long[]::new);
+        return session.one(UNIQUE, row -> row.getBoolean(0), table.id(), numbers(columns), families);
     }
 
     /** The constraints which say no more than that at least one of these columns is set. */
@@ -125,9 +150,9 @@ public final class Tables {
                 SELECT conname::text FROM pg_constraint
                 WHERE conrelid = $1::bigint::oid AND contype = 'c' AND coninhcount = 0
                   AND conkey::int[] @> $2::int[] AND conkey::int[] <@ $2::int[]
-                  AND pg_get_constraintdef(oid) ~ '^CHECK [(][(]num_nonnulls[(][^()]*[)] (>= 1|> 0)[)][)]( NOT VALID)?$'
+                  AND pg_get_constraintdef(oid) ~ $3
                 ORDER BY conname
-                """, row -> row.getString(0), table.id(), numbers(columns));
+                """, row -> row.getString(0), table.id(), numbers(columns), AT_LEAST_ONE);
     }
 
     static Integer[] numbers(Collection<Column> columns) {
@@ -152,7 +177,10 @@ public final class Tables {
     }
 
     private Uni<Table> describe(long id) {
-        return session.list(COLUMNS, Tables::column, id)
+        return session.list(COLUMNS, row -> row, id)
+                .chain(rows -> types().ofTable(id)
+                        .map(types ->
+                                rows.stream().map(row -> column(row, types)).toList()))
                 .chain(columns -> session.list(LEAVES, Tables::leaf, id)
                         .chain(leaves -> session.one(TABLE, row -> table(id, row, columns, leaves), id)));
     }
@@ -170,13 +198,19 @@ public final class Tables {
         return new Table.Leaf(row.getLong("id"), schema, Quote.name(schema, row.getString("name")));
     }
 
-    private static Column column(Row row) {
+    private static Column column(Row row, Map<Long, BaseType> types) {
+        BaseType base = types.get(row.getLong("type_id"));
+        if (base == null) {
+            throw ErrorCode.UNAVAILABLE.because("The table was altered while its columns were read. Try again.");
+        }
+        String collation = row.getString("collation_name");
         return new Column(
                 row.getString("name"),
                 row.getInteger("number"),
                 row.getString("type"),
-                row.getLong("type_id"),
-                row.getBoolean("attnotnull"),
+                base,
+                collation == null ? null : new Column.Collation(collation, row.getBoolean("collisdeterministic")),
+                row.getBoolean("not_null"),
                 row.getBoolean("generated"),
                 row.getBoolean("partitioning"));
     }

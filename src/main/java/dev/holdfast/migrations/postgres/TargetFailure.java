@@ -9,6 +9,8 @@ import java.util.Objects;
 
 /** A failure of a migration's database. It leaves out PostgreSQL's detail, which quotes the contents of rows. */
 public final class TargetFailure extends Problem {
+    private static final int MAX_MESSAGE = 1000;
+
     private final Fault fault;
 
     private TargetFailure(Fault fault, String detail) {
@@ -25,7 +27,7 @@ public final class TargetFailure extends Problem {
             return new TargetFailure(
                     Fault.of(pg.getSqlState()),
                     "The database %s answered: %s (SQLSTATE %s)."
-                            .formatted(database, pg.getErrorMessage(), pg.getSqlState()));
+                            .formatted(database, shorten(pg.getErrorMessage()), pg.getSqlState()));
         }
         return new TargetFailure(
                 Fault.UNAVAILABLE,
@@ -33,7 +35,19 @@ public final class TargetFailure extends Problem {
                         .formatted(database, Objects.toString(failure.getMessage(), "no answer in time")));
     }
 
+    /** The session ends with it, so that the next try follows the address if that has moved to the primary. */
+    static TargetFailure standby(String database) {
+        return new TargetFailure(Fault.READ_ONLY, "The database " + database + " is a standby.");
+    }
+
     public Fault fault() {
         return fault;
+    }
+
+    /** A trigger can raise a message of any length. */
+    private static String shorten(String message) {
+        return message.codePointCount(0, message.length()) <= MAX_MESSAGE
+                ? message
+                : message.substring(0, message.offsetByCodePoints(0, MAX_MESSAGE)) + "...";
     }
 }

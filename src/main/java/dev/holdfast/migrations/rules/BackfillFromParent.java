@@ -5,57 +5,45 @@ import dev.holdfast.migrations.postgres.Table;
 import dev.holdfast.migrations.postgres.Tables;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
+import java.util.Optional;
 
 /**
- * Fills a null column from the matching row of another table.
+ * Fills a null column from the matching row of another table. Nulls are tested with {@code IS DISTINCT FROM}, because
+ * {@code IS NULL} looks at the fields of a composite value.
  *
- * @param on from each column of the row to the parent's column that equals it
+ * @param fill from the parent's column to the row's
  */
-record BackfillFromParent(Column column, Table parent, Column parentColumn, Map<Column, Column> on) implements Rule {
-    private static final String ON = "arguments.on";
+record BackfillFromParent(Conversion fill, ParentJoin join) implements Rule {
+    private static final String COLUMN = "arguments.column";
 
     static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
         arguments.allowOnly("column", "parent_table", "parent_column", "on");
-        Column column = table.destination("arguments.column", arguments.column());
-        Map<String, String> names = Input.required(ON, arguments.on());
-        if (names.isEmpty()) {
-            throw Input.invalid(ON, "must pair at least one column with one of the parent's");
-        }
+        Column column = table.destination(COLUMN, arguments.column());
         return tables.readable("arguments.parent_table", arguments.parentTable())
                 .chain(parent -> {
-                    Column parentColumn = parent.column("arguments.parent_column", arguments.parentColumn());
-                    Map<Column, Column> on = new TreeMap<>(Comparator.comparingInt(Column::number));
-                    names.forEach((own, theirs) -> on.put(table.source(ON, own), parent.column(ON, theirs)));
-                    return tables.isUnique(parent, on.values()).map(unique -> {
-                        if (!unique) {
-                            throw Input.invalid(
-                                    ON,
-                                    "must cover a unique index of " + parent.name()
-                                            + ", or a row could have two parents");
-                        }
-                        return new BackfillFromParent(column, parent, parentColumn, on);
-                    });
-                });
+                    Column source = parent.column("arguments.parent_column", arguments.parentColumn());
+                    return ParentJoin.of(tables, table, parent, arguments.on())
+                            .chain(join -> Conversion.of(tables.types(), COLUMN, source, column)
+                                    .map(fill -> new BackfillFromParent(fill, join)));
+                })
+                .map(rule -> rule.requireIndependentOfItsResult(table));
     }
 
     @Override
     public String candidate(String row) {
-        return column.of(row) + " IS NULL";
+        return fill.to().of(row) + " IS NOT DISTINCT FROM NULL";
     }
 
     @Override
     public List<Change> changes(String row) {
-        return List.of(new Change(column, lookUp(row), matched(row)));
+        return List.of(new Change(fill.to(), join.lookUp(fill.from(), row), matched(row)));
     }
 
     @Override
     public String matched(String row) {
-        return lookUp(row) + " IS NOT NULL";
+        return join.lookUp(fill.from(), row) + " IS DISTINCT FROM NULL";
     }
 
     @Override
@@ -63,11 +51,21 @@ record BackfillFromParent(Column column, Table parent, Column parentColumn, Map<
         return true;
     }
 
-    private String lookUp(String row) {
-        String match = on.entrySet().stream()
-                .map(pair ->
-                        pair.getValue().of("parent.") + " = " + pair.getKey().of(row))
-                .collect(Collectors.joining(" AND "));
-        return "(SELECT %s FROM %s parent WHERE %s)".formatted(parentColumn.of("parent."), parent.sql(), match);
+    @Override
+    public Optional<Conversion> conversion() {
+        return Optional.of(fill);
+    }
+
+    /** Else the result would depend on the order in which rows are filled. */
+    private Rule requireIndependentOfItsResult(Table table) {
+        boolean ownParent = !Collections.disjoint(table.leaves(), join.parent().leaves());
+        String name = fill.to().name();
+        boolean readInParent = fill.from().name().equals(name)
+                || join.pairs().stream().anyMatch(pair -> pair.theirs().name().equals(name));
+        if ((ownParent && readInParent)
+                || join.pairs().stream().anyMatch(pair -> pair.own().equals(fill.to()))) {
+            throw Input.invalid(COLUMN, "names " + name + ", which the search for its value reads as well");
+        }
+        return this;
     }
 }

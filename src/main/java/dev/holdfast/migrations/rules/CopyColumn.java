@@ -6,9 +6,10 @@ import dev.holdfast.migrations.postgres.Tables;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Optional;
 
-/** Makes one column equal to another, converting as an assignment does. */
-record CopyColumn(Column from, Column to) implements Rule {
+/** Gives one column the value of another, converting as an assignment does. */
+record CopyColumn(Conversion copy) implements Rule {
     private static final String TO = "arguments.to";
 
     static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
@@ -21,25 +22,30 @@ record CopyColumn(Column from, Column to) implements Rule {
         if (to.notNull() && !from.notNull()) {
             throw Input.invalid(TO, "names " + to.name() + ", which is NOT NULL while " + from.name() + " is not");
         }
-        return tables.convertsImmutably(from, to).map(immutable -> {
-            if (!immutable) {
-                throw Input.invalid(
-                        TO, "is %s, and converting %s to it depends on the session".formatted(to.type(), from.type()));
-            }
-            return new CopyColumn(from, to);
-        });
+        return Conversion.of(tables.types(), TO, from, to).map(CopyColumn::new);
     }
 
-    /** The cast makes a value that was rounded on its way count as copied. The type json has no equality. */
+    /**
+     * Compares the stored bytes. A type's {@code =} may be missing, as for json, or hold between values that differ: 1.0
+     * and 1.00, a day and 24 hours, two boxes of one area. A value that is too long is a candidate, so that its write fails.
+     */
     @Override
     public String candidate(String row) {
-        String comparable = to.type().equals("json") ? "::text" : "";
-        return "%s%s IS DISTINCT FROM CAST(%s AS %s)%s"
-                .formatted(to.of(row), comparable, from.of(row), to.type(), comparable);
+        String value = copy.from().of(row);
+        return "(NOT pg_catalog.record_image_eq(ROW(%s), ROW(%s))%s)"
+                .formatted(
+                        copy.to().of(row),
+                        copy.result(value),
+                        copy.wrongLength(value).map(wrong -> " OR " + wrong).orElse(""));
     }
 
     @Override
     public List<Change> changes(String row) {
-        return List.of(new Change(to, from.of(row), "true"));
+        return List.of(new Change(copy.to(), copy.from().of(row), "true"));
+    }
+
+    @Override
+    public Optional<Conversion> conversion() {
+        return Optional.of(copy);
     }
 }

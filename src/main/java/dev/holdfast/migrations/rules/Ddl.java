@@ -2,6 +2,7 @@ package dev.holdfast.migrations.rules;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Quote;
 import dev.holdfast.migrations.postgres.Table;
 import java.time.Instant;
@@ -33,22 +34,34 @@ public record Ddl(long migrationId, @Nullable Instant createdAt, String schema, 
      * Triggers fire in the order of their names, and the guard must see what the others have set.
      */
     public List<String> addGuard(Rule rule) {
-        String assignments = rule.changes("NEW.").stream()
-                .map(change -> change.column().of("NEW.") + " := " + change.value() + "; ")
-                .collect(Collectors.joining());
         List<String> statements = new ArrayList<>();
         statements.add("CREATE OR REPLACE FUNCTION %s RETURNS trigger LANGUAGE plpgsql%s AS %s"
                 .formatted(
                         guardFunction(),
                         rule.readsOtherTables() ? " SECURITY DEFINER SET search_path FROM CURRENT" : "",
-                        Quote.literal("BEGIN " + assignments + "RETURN NEW; END")));
+                        Quote.literal(guardBody(rule))));
         if (rule.readsOtherTables()) {
             statements.add("REVOKE ALL ON FUNCTION %s FROM PUBLIC".formatted(guardFunction()));
         }
         statements.add(
-                "CREATE OR REPLACE TRIGGER zz_%sguard BEFORE INSERT OR UPDATE ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s"
-                        .formatted(prefix(), tableSql(), rule.candidate("NEW."), guardFunction()));
+                "CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s"
+                        .formatted(guardTrigger(), tableSql(), rule.candidate("NEW."), guardFunction()));
         return statements;
+    }
+
+    public static String guardBody(Rule rule) {
+        return rule.changes("NEW.").stream()
+                .map(change -> assignmentTo(change.column()) + change.value() + "; ")
+                .collect(Collectors.joining("", "BEGIN ", "RETURN NEW; END"));
+    }
+
+    /** What a guard's body has if it sets this column. */
+    public static String assignmentTo(Column column) {
+        return column.of("NEW.") + " := ";
+    }
+
+    public String guardTrigger() {
+        return "zz_" + prefix() + "guard";
     }
 
     /** Goes before each change of the table, to outwait autovacuum under a lock that stops no reads or writes. */
@@ -75,13 +88,8 @@ public record Ddl(long migrationId, @Nullable Instant createdAt, String schema, 
 
     /** A partitioned table cannot be indexed concurrently as a whole, so each leaf gets its own index. */
     public String buildIndex(Keyset keyset, Table.Leaf leaf) {
-        return "CREATE INDEX CONCURRENTLY IF NOT EXISTS %s%d ON %s (%s) WHERE %s"
-                .formatted(
-                        indexPrefix(),
-                        leaf.id(),
-                        leaf.sql(),
-                        Quote.list(keyset.table().key(), column -> column.of("")),
-                        keyset.rule().candidate(""));
+        return "CREATE INDEX CONCURRENTLY IF NOT EXISTS %s%d ON %s %s"
+                .formatted(indexPrefix(), leaf.id(), leaf.sql(), keyset.indexDefinition());
     }
 
     public String dropIndex(String index) {

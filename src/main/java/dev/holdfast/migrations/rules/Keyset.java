@@ -1,15 +1,18 @@
 package dev.holdfast.migrations.rules;
 
+import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Quote;
 import dev.holdfast.migrations.postgres.Table;
 import io.vertx.core.json.JsonArray;
 import io.vertx.sqlclient.Row;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The statements that walk a table's candidates in key order, by way of the temporary index. A key travels as the text
- * that PostgreSQL itself gives for each of its columns, and goes back as untyped literals, so any type round-trips.
+ * of each column's output function, and goes back through its input function, so any type round-trips.
  */
 public record Keyset(Table table, Rule rule) {
     /**
@@ -19,7 +22,10 @@ public record Keyset(Table table, Rule rule) {
     public static final String PLANNER = """
             SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
             SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+            SET LOCAL enable_indexscan = on; SET LOCAL enable_nestloop = on;
             """;
+
+    public static final long ALL_ROWS = Long.MAX_VALUE;
 
     private static final String UNMATCHED = "count(*) FILTER (WHERE NOT matched)";
 
@@ -65,6 +71,21 @@ public record Keyset(Table table, Rule rule) {
         return "WITH %s\n%s".formatted(slice(range, limit, "true"), summary("0", "0"));
     }
 
+    /** Finds the first {@code limit} candidates among the table's first {@code rows}, for when there is no index yet. */
+    public String findAmongFirst(long rows, long limit) {
+        return "WITH slice (%s) AS (SELECT %s FROM (SELECT * FROM %s t ORDER BY %s LIMIT %d) t WHERE %s ORDER BY %s LIMIT %d)\n%s"
+                .formatted(
+                        aliases(""),
+                        key(""),
+                        table.sql(),
+                        key(""),
+                        rows,
+                        rule.candidate("t."),
+                        key(""),
+                        limit,
+                        summary("0", "0"));
+    }
+
     /**
      * Changes the first {@code limit} candidates of a range. The condition is checked again on a row that was written
      * meanwhile. The CASE hides it from the planner, which might else scan the whole temporary index for the update.
@@ -74,21 +95,38 @@ public record Keyset(Table table, Rule rule) {
                 WITH %s,
                 changed AS (
                   UPDATE %s t SET %s
-                  FROM slice WHERE (%s) = (%s) AND slice.matched AND CASE WHEN %s THEN true END RETURNING 1)
+                  FROM slice WHERE %s AND slice.matched AND CASE WHEN %s THEN true END RETURNING 1)
                 %s""".formatted(
                         slice(range, limit, rule.matched("t.")),
                         table.sql(),
                         assignments(),
-                        key(""),
-                        aliases("slice."),
+                        primaryKey().equal(inTable(), inSlice("slice.")),
                         rule.candidate("t."),
                         summary("(SELECT count(*) FROM changed)", UNMATCHED));
     }
 
-    /** The whole migration as one statement. It is only ever explained, to check types and rights. */
-    public String changeAll() {
-        return "UPDATE %s t SET %s WHERE %s AND %s RETURNING %s"
-                .formatted(table.sql(), assignments(), rule.candidate("t."), rule.matched("t."), key(""));
+    /**
+     * Converts the values of {@code rows} rows without writing them, unless all values are sure to fit. It counts those
+     * of the wrong length, and fails on any other that does not fit.
+     */
+    public Optional<String> misfits(long rows) {
+        String value = rule.changes("t.").get(0).value();
+        return rule.conversion()
+                .filter(Conversion::canFail)
+                .map(conversion -> "SELECT count(*) FILTER (WHERE %s), count(%s) FROM %s t WHERE %s AND %s"
+                        .formatted(
+                                conversion.wrongLength(value).orElse("false"),
+                                conversion.result(value),
+                                rows == ALL_ROWS
+                                        ? table.sql()
+                                        : "(SELECT * FROM %s LIMIT %d)".formatted(table.sql(), rows),
+                                rule.candidate("t."),
+                                rule.matched("t.")));
+    }
+
+    /** The columns and the condition of the temporary index. */
+    String indexDefinition() {
+        return "(%s) WHERE %s".formatted(Quote.list(table.key(), column -> column.of("")), rule.candidate(""));
     }
 
     /**
@@ -116,24 +154,27 @@ public record Keyset(Table table, Rule rule) {
      * only on their first column, which may be the same throughout the table.
      */
     private String slice(Range range, long limit, String matched) {
+        List<String> beyond = primaryKey().greater(inSlice(""), primaryKey().of(range.through()));
         return """
                 slice AS MATERIALIZED (
-                  %s
-                  WHERE (%s) <= (%s))""".formatted(
-                        ahead(range.after(), limit, matched), aliases(""), Quote.list(range.through(), Quote::literal));
+                  SELECT * FROM (%s) ahead
+                  WHERE NOT (%s))""".formatted(ahead(range.after(), limit, matched), String.join(" OR ", beyond));
     }
 
+    /** Scans each range of the index that lies above {@code after}. Most keys have only one. */
     private String ahead(@Nullable List<String> after, long limit, String matched) {
-        return "SELECT * FROM (SELECT %s, %s FROM %s t WHERE %s%s ORDER BY %s LIMIT %d) ahead (%s, matched)"
+        List<String> ranges = after == null
+                ? List.of("true")
+                : primaryKey().greater(inTable(), primaryKey().of(after));
+        String scans = ranges.stream()
+                .map(range -> "(SELECT %s, %s FROM %s t WHERE %s AND %s ORDER BY %s LIMIT %d)"
+                        .formatted(key(""), matched, table.sql(), rule.candidate("t."), range, key(""), limit))
+                .collect(Collectors.joining(" UNION ALL "));
+        return "SELECT * FROM (%s) scans (%s, matched)%s"
                 .formatted(
-                        key(""),
-                        matched,
-                        table.sql(),
-                        rule.candidate("t."),
-                        after == null ? "" : " AND (%s) > (%s)".formatted(key(""), Quote.list(after, Quote::literal)),
-                        key(""),
-                        limit,
-                        aliases(""));
+                        scans,
+                        aliases(""),
+                        ranges.size() == 1 ? "" : " ORDER BY %s LIMIT %d".formatted(aliases(""), limit));
     }
 
     private String summary(String changed, String unmatched) {
@@ -144,7 +185,11 @@ public record Keyset(Table table, Rule rule) {
         return """
                 SELECT count(*) AS rows, %s AS changed, %s AS unmatched,
                   (SELECT to_json(ARRAY[%s])::text FROM (SELECT * FROM slice ORDER BY %s LIMIT 1) final) AS last
-                FROM slice""".formatted(changed, unmatched, aliases("", "::text"), firstBy + aliases("", " DESC"));
+                FROM slice""".formatted(
+                        changed,
+                        unmatched,
+                        Quote.list(table.key(), column -> "pg_catalog.concat(" + alias(column) + ")"),
+                        firstBy + aliases(" DESC"));
     }
 
     private String assignments() {
@@ -155,11 +200,23 @@ public record Keyset(Table table, Rule rule) {
         return Quote.list(table.key(), column -> column.of("t.") + suffix);
     }
 
-    private String aliases(String prefix) {
-        return aliases(prefix, "");
+    private String aliases(String suffix) {
+        return Quote.list(table.key(), column -> alias(column) + suffix);
     }
 
-    private String aliases(String prefix, String suffix) {
-        return Quote.list(table.key(), column -> prefix + "k" + column.number() + suffix);
+    private Key primaryKey() {
+        return new Key(table.key());
+    }
+
+    private static Key.Side inTable() {
+        return Key.in(column -> column.of("t."));
+    }
+
+    private static Key.Side inSlice(String qualifier) {
+        return Key.in(column -> qualifier + alias(column));
+    }
+
+    private static String alias(Column column) {
+        return "k" + column.number();
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.migrations.rules;
 
 import dev.holdfast.migrations.postgres.Column;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What a migration does to one row, as SQL expressions. The batches, the guard trigger, the index and the proof are all
@@ -24,6 +25,11 @@ public interface Rule {
 
     default boolean readsOtherTables() {
         return false;
+    }
+
+    /** How the value of its one change is converted, if that comes from another column. */
+    default Optional<Conversion> conversion() {
+        return Optional.empty();
     }
 
     /** The columns that lose their values. */

@@ -32,7 +32,7 @@ record SingleShardingKey(List<Column> exclusive) implements Rule {
     }
 
     static String keysSet(List<Column> keys, String row) {
-        return "num_nonnulls(" + Quote.list(keys, key -> key.of(row)) + ")";
+        return "pg_catalog.num_nonnulls(" + Quote.list(keys, key -> key.of(row)) + ")";
     }
 
     @Override
@@ -55,6 +55,6 @@ record SingleShardingKey(List<Column> exclusive) implements Rule {
         return new Change(
                 key,
                 "CASE WHEN %s = 0 THEN %s END".formatted(earlier, key.of(row)),
-                "%s > 0 AND %s IS NOT NULL".formatted(earlier, key.of(row)));
+                "%s > 0 AND %s IS DISTINCT FROM NULL".formatted(earlier, key.of(row)));
     }
 }
