@@ -61,6 +61,7 @@ class ReleaseIT {
     private static StoredNote note;
     private static StoredTokens tokens;
     private static StoredMigration migration;
+    private static StoredCopy copy;
     private static RecordedAnswers answers;
     private static long eventCursor;
 
@@ -238,6 +239,11 @@ class ReleaseIT {
     }
 
     @Test
+    void aRunningCopyGetsTodaysGuardAndEndsRight() {
+        copy.assertEndsRight();
+    }
+
+    @Test
     void anEventCursorGoesOnFromWhereItWas() {
         Repo repo = Repo.create(node);
 
@@ -282,6 +288,7 @@ class ReleaseIT {
         note = StoredNote.on(node);
         tokens = StoredTokens.issue(pushed.repo());
         migration = StoredMigration.start(node, application);
+        copy = StoredCopy.start(node, application);
         pins = StoredPins.on(nodes);
         answers = new RecordedAnswers(node.api(), readsToRecord());
 
