@@ -23,7 +23,7 @@ class LayersTest {
             Set.of("repositories", "keeparound", "transport", "browse", "upkeep", "cluster"),
             Set.of("refs"),
             Set.of("replicas"),
-            Set.of("catalog", "pins", "reflog"),
+            Set.of("catalog", "ids", "pins", "reflog"),
             Set.of("storage"),
             Set.of("jobs", "lease", "nodes"),
             Set.of("events"),
