@@ -1,6 +1,7 @@
 package dev.holdfast.reflog;
 
 import dev.holdfast.db.Sql;
+import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Page;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.RepositoryId;
@@ -23,7 +24,7 @@ public class RefHistory {
             SELECT generation, step, name, old_sha, new_sha, actor, at FROM ref_log
             WHERE repository_id = $1 AND (generation, step) < ($2, $3) AND %s
             ORDER BY generation DESC, step DESC LIMIT $4""";
-    private static final Pattern KEY = Pattern.compile("\\d{1,18}\\.\\d{1,9}");
+    private static final Pattern KEY = Pattern.compile("\\d{1,18}\\.\\d{1,9}(@\\d{1,18})?");
 
     /**
      * One entry. Null is "no such ref".
@@ -39,9 +40,9 @@ public class RefHistory {
             @Nullable Sha newSha,
             String actor,
             Instant at) {
-        /** To page on from this entry. */
+        /** To page on from this entry. The time tells it from one that has the same place after a database restore. */
         public String key() {
-            return generation + "." + step;
+            return generation + "." + step + "@" + at.toEpochMilli();
         }
     }
 
@@ -68,12 +69,28 @@ public class RefHistory {
         if (!afterKey.isEmpty() && !KEY.matcher(afterKey).matches()) {
             throw Page.badCursor();
         }
-        String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("\\.", 2);
+        String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("[.@]", 3);
         Stream<Object> common = Stream.of(id.value(), Long.parseLong(key[0]), Integer.parseInt(key[1]), limit);
         return sql.list(
-                PAGE.formatted(condition),
-                RefHistory::change,
-                Stream.concat(common, Stream.of(its)).toArray());
+                        PAGE.formatted(condition),
+                        RefHistory::change,
+                        Stream.concat(common, Stream.of(its)).toArray())
+                .call(() -> key.length == 3
+                        ? requireEntry(sql, id, Long.parseLong(key[0]), Integer.parseInt(key[1]), afterKey)
+                        : Uni.createFrom().voidItem());
+    }
+
+    /** Trimming takes the oldest entries first. So if a cursor's entry is gone and an older one is not, it was lost. */
+    private static Uni<?> requireEntry(Sql sql, RepositoryId id, long generation, int step, String key) {
+        return sql.first(PAGE.formatted("true"), RefHistory::change, id.value(), generation, step + 1, 1)
+                .invoke(nearest -> {
+                    if (nearest.isPresent() && !nearest.get().key().equals(key)) {
+                        throw ErrorCode.INVALID_STATE
+                                .because(
+                                        "cursor is of a change that the database lost in a restore or a failover. Start again without it.")
+                                .with("field", "cursor");
+                    }
+                });
     }
 
     private static Change change(Row row) {
