@@ -20,6 +20,17 @@ import org.jspecify.annotations.Nullable;
 /** The {@code repositories} table. A method that is given an ID fails with {@code repository_not_found} if there is none such. */
 @Singleton
 public class Catalog {
+    private static final String SELECT = "SELECT " + Repository.COLUMNS;
+    private static final String RETURNING = "RETURNING " + Repository.COLUMNS;
+    private static final String BY_ID = SELECT + " FROM repositories WHERE id = $1";
+    private static final String WITH_REPLICAS = SELECT + ", " + Replica.COLUMNS
+            + " FROM repositories LEFT JOIN replicas ON repository_id = id WHERE id = $1 ORDER BY rank, node";
+    private static final String BY_NAMES = """
+            %1$s FROM unnest($1::text[], $2::text[]) AS named (storage, path),
+              LATERAL (%1$s FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) repositories""".formatted(SELECT);
+    private static final String WITH_MODE =
+            SELECT + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1";
+
     /** The look-ups that reach one event loop together share a query. It begins after all of them did, so none is stale. */
     private final Batcher<Thread, RepositoryName, Optional<Repository>> lookUps =
             new Batcher<>((loop, names) -> findAll(names), name -> 1);
@@ -34,8 +45,7 @@ public class Catalog {
     public record Moded(Repository repository, KeepAroundMode mode) {}
 
     public Uni<Repository> get(RepositoryId id) {
-        return existing(
-                id, database.lookups().first("SELECT * FROM repositories WHERE id = $1", Repository::from, id.value()));
+        return existing(id, database.lookups().first(BY_ID, Repository::from, id.value()));
     }
 
     /** Fails as if there were none when the caller may not see it. */
@@ -52,10 +62,10 @@ public class Catalog {
         String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
         return database.list(
                 """
-                SELECT * FROM repositories
+                %s FROM repositories
                 WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
                   AND relative_path > $3 AND %s
-                ORDER BY relative_path LIMIT $4""".formatted(visible),
+                ORDER BY relative_path LIMIT $4""".formatted(SELECT, visible),
                 Repository::from,
                 virtualStorage,
                 prefix,
@@ -69,10 +79,7 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list("""
-                        SELECT repositories.*, node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
-                        FROM repositories LEFT JOIN replicas ON repository_id = id
-                        WHERE id = $1 ORDER BY rank, node""", row -> row, id.value())
+        return sql.list(WITH_REPLICAS, row -> row, id.value())
                 .map(rows -> new Placement(
                         Repository.from(rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id))),
                         rows.stream()
@@ -101,7 +108,7 @@ public class Catalog {
     }
 
     public Uni<RepositoryId> nextId() {
-        return database.one("SELECT nextval('repository_ids')", row -> new RepositoryId(row.getLong(0)));
+        return database.one("SELECT next_id('repository_ids')", row -> new RepositoryId(row.getLong(0)));
     }
 
     /** Inserts the repository at the target's version, with no ref log before that. */
@@ -112,7 +119,8 @@ public class Catalog {
                         """
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, generation, nonce, log_floor,
                                           default_branch, default_branch_chosen, replication_factor)
-                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10) RETURNING *""",
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10)
+                """ + RETURNING,
                         Repository::from,
                         target.id().value(),
                         wanted.name().virtualStorage(),
@@ -136,8 +144,9 @@ public class Catalog {
                 UPDATE repositories
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
-                    replication_factor = $4, keep_around_mode = $5, revision = revision + 1
-                WHERE id = $1 RETURNING *""",
+                    replication_factor = $4, keep_around_mode = $5, revision = next_id('repository_revisions')
+                WHERE id = $1
+                """ + RETURNING,
                         Repository::from,
                         id.value(),
                         values.name().relativePath(),
@@ -152,7 +161,7 @@ public class Catalog {
                 UPDATE repositories
                 SET generation = $2, nonce = $3, housekeep_at = least(housekeep_at, now() + interval '1 day'),
                     default_branch = coalesce($4, default_branch), default_branch_chosen = default_branch_chosen OR $4 IS NOT NULL,
-                    revision = revision + ($4 IS NOT NULL)::int
+                    revision = CASE WHEN $4 IS NULL THEN revision ELSE next_id('repository_revisions') END
                 WHERE id = $1""", id.value(), next.generation(), next.nonce(), defaultBranch);
     }
 
@@ -196,9 +205,7 @@ public class Catalog {
     private Uni<List<Uni<Optional<Repository>>>> findAll(List<RepositoryName> names) {
         return database.lookups()
                 .list(
-                        """
-                        SELECT found.* FROM unnest($1::text[], $2::text[]) AS named (storage, path),
-                             LATERAL (SELECT * FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) found""",
+                        BY_NAMES,
                         Repository::from,
                         Sql.texts(names, RepositoryName::virtualStorage),
                         Sql.texts(names, RepositoryName::relativePath))
@@ -215,8 +222,7 @@ public class Catalog {
         return existing(
                 id,
                 sql.first(
-                        "SELECT repositories.*, settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1"
-                                + locking,
+                        WITH_MODE + locking,
                         row -> {
                             Repository repository = Repository.from(row);
                             KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));

@@ -21,6 +21,10 @@ public record Replica(
         boolean voting,
         ReplicaState state,
         @Nullable Instant verifiedAt) {
+    /** What {@link #from} reads, named so that it can stand beside {@link Repository#COLUMNS}. */
+    static final String COLUMNS =
+            "node, replicas.generation AS replica_generation, assigned, voting, state, verified_at";
+
     public boolean seeded() {
         return generation >= 0;
     }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param logFloor the ref log is complete above this generation
  * @param defaultBranchChosen if not, the first branch that is pushed becomes the default
  * @param keepAroundMode null to follow the installation's
- * @param revision counts changes of name and settings
+ * @param revision rises with each change of name or settings
  */
 public record Repository(
         RepositoryId id,
@@ -36,6 +36,11 @@ public record Repository(
         int replicationFactor,
         @Nullable KeepAroundMode keepAroundMode,
         long revision) {
+
+    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    static final String COLUMNS = """
+            id, virtual_storage, relative_path, replica_path, origin, repositories.generation, nonce, fence, releases, log_floor,
+            default_branch, default_branch_chosen, replication_factor, repositories.keep_around_mode, revision""";
 
     /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
     public static String replicaPath(RepositoryId id) {

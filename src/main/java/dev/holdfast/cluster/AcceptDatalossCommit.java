@@ -128,8 +128,7 @@ class AcceptDatalossCommit {
                 .call(() -> Loops.each(
                         Loops.chunks(plan.refs(), CHUNK),
                         some -> refs.set(transaction, id, RefChange.finalValues(some))))
-                .call(() -> Loops.pipelined(announcements.of(
-                        transaction, id, next.generation(), entries, plan.foundPins(), plan.lostPins())));
+                .call(() -> announcements.record(transaction, id, next.generation(), entries));
     }
 
     /** A pin that was waiting when the database was backed up keeps its owners. Who owned the others is lost. */

@@ -16,14 +16,20 @@ public class Events {
     private static final int MAX_ITEMS_PER_PAGE = 20_000;
 
     private static final String PAGE = """
-            SELECT * FROM (
-              SELECT *, sum(items) OVER (ORDER BY id) - items AS items_before
+            SELECT id, type, repository_id, details, at FROM (
+              SELECT id, type, repository_id, details, at, sum(items) OVER (ORDER BY id) - items AS items_before
               FROM events, coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0) AS items
               WHERE id = ANY(ARRAY(%s))) page
             WHERE items_before < $4 ORDER BY id""";
 
-    /** The feed holds every event above {@code trimmed} and up to {@code newest}, and perhaps some that have no ID yet. */
-    record Extent(long trimmed, long newest, boolean unnumbered) {}
+    /** The feed holds events up to {@code newest}, and perhaps some that have no ID yet. */
+    record Extent(long newest, boolean unnumbered) {}
+
+    /** Where a reader's cursor lies, and the feed's newest ID at that moment. */
+    record Place(boolean trimmed, boolean known, long newest) {}
+
+    /** An event that is yet to be recorded. */
+    public record NewEvent(EventType type, JsonObject details) {}
 
     /** The event has no ID until {@link #number} finds it committed. */
     public Uni<Void> record(Sql transaction, EventType type, long repositoryId, JsonObject details) {
@@ -34,22 +40,42 @@ public class Events {
                 details);
     }
 
+    /** As {@link #record}, for several events, which keep their order. */
+    public Uni<Void> recordAll(Sql transaction, long repositoryId, List<NewEvent> events) {
+        return transaction.execute(
+                """
+                INSERT INTO events (type, repository_id, details)
+                SELECT type, $1, details::jsonb
+                FROM unnest($2::text[], $3::text[]) WITH ORDINALITY AS event (type, details, place) ORDER BY place""",
+                repositoryId,
+                Sql.texts(events, event -> event.type().label()),
+                Sql.texts(events, event -> event.details().encode()));
+    }
+
+    /** Every cursor is an event's ID, or the 0 of an empty feed. No ID is given twice, so one that a restore lost stays unknown. */
+    Uni<Place> locate(Sql sql, long cursor) {
+        return sql.one(
+                "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed",
+                row -> new Place(row.getBoolean(0), row.getBoolean(1), row.getLong(2)),
+                cursor);
+    }
+
     Uni<Extent> extent(Sql sql) {
         return sql.one(
-                "SELECT trimmed_id, newest_id, (SELECT min(arrival) FROM events WHERE id IS NULL) IS NOT NULL FROM event_feed",
-                row -> new Extent(row.getLong(0), row.getLong(1), row.getBoolean(2)));
+                "SELECT newest_id, (SELECT min(arrival) FROM events WHERE id IS NULL) IS NOT NULL FROM event_feed",
+                row -> new Extent(row.getLong(0), row.getBoolean(1)));
     }
 
     /** Gives up to {@code limit} committed events the next IDs, and tells how many. The lock is a statement of its own, so the next one sees what its last holder did. */
     Uni<Integer> number(Sql transaction, int limit) {
         return transaction
-                .execute("SELECT pg_advisory_xact_lock('event_feed'::regclass::oid::bigint)")
+                .execute("SELECT await_id_check(), pg_advisory_xact_lock('event_feed'::regclass::oid::bigint)")
                 .chain(() -> transaction.one("""
-                        WITH next AS (SELECT arrival, row_number() OVER (ORDER BY arrival) AS place
+                        WITH next AS (SELECT arrival, nextval('event_ids') AS id
                                       FROM (SELECT arrival FROM events WHERE id IS NULL ORDER BY arrival LIMIT $1) oldest),
-                             numbered AS (UPDATE events SET id = (SELECT newest_id FROM event_feed) + place
-                                          FROM next WHERE events.arrival = next.arrival AND id IS NULL)
-                        UPDATE event_feed SET newest_id = newest_id + (SELECT count(*) FROM next)
+                             numbered AS (UPDATE events SET id = next.id
+                                          FROM next WHERE events.arrival = next.arrival AND events.id IS NULL)
+                        UPDATE event_feed SET newest_id = greatest(newest_id, (SELECT max(id) FROM next))
                         RETURNING (SELECT count(*) FROM next)""", row -> row.getInteger(0), limit));
     }
 
@@ -84,11 +110,11 @@ public class Events {
     /** Drops up to {@code limit} of the first events, stopping at one that is within {@code history}. Tells how many. */
     Uni<Integer> trim(Sql sql, Duration history, int limit) {
         return sql.first("""
-                WITH young AS (SELECT id FROM (SELECT id, at FROM events WHERE id IS NOT NULL ORDER BY id LIMIT $2) oldest
-                               WHERE at > now() - $1::float8 * interval '1 second' ORDER BY id LIMIT 1),
+                WITH oldest AS NOT MATERIALIZED (SELECT id, at FROM events WHERE id IS NOT NULL ORDER BY id LIMIT $2),
+                     young AS (SELECT id FROM oldest WHERE at > now() - $1::float8 * interval '1 second' ORDER BY id LIMIT 1),
                      gone AS (DELETE FROM events
                               WHERE id > (SELECT trimmed_id FROM event_feed)
-                                AND id <= coalesce((SELECT id - 1 FROM young), (SELECT trimmed_id + $2 FROM event_feed))
+                                AND id <= coalesce((SELECT id - 1 FROM young), (SELECT max(id) FROM oldest))
                               RETURNING id)
                 UPDATE event_feed SET trimmed_id = greatest(trimmed_id, (SELECT max(id) FROM gone)) WHERE EXISTS (SELECT FROM gone)
                 RETURNING (SELECT count(*) FROM gone)""", row -> row.getInteger(0), Sql.seconds(history), limit)

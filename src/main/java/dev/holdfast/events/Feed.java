@@ -60,7 +60,7 @@ class Feed {
                 .chain(extent -> events.between(
                                 database, after == null ? 0 : after, extent.newest(), repositoryIds, limit + 1)
                         // Checked afterwards, as the feed may be trimmed meanwhile.
-                        .call(() -> events.extent(database).invoke(now -> requireWithin(after, now)))
+                        .call(() -> after == null ? Uni.createFrom().voidItem() : requireWithin(after))
                         .map(found -> stretch(found, limit, extent.newest())));
     }
 
@@ -98,24 +98,27 @@ class Feed {
         return new Stretch(page, more ? page.get(page.size() - 1).id() : newest, more);
     }
 
-    private static void requireWithin(@Nullable Long after, Events.Extent extent) {
-        if (after != null && after < extent.trimmed()) {
-            throw gap(
-                    "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.", extent);
-        }
-        if (after != null && after > extent.newest()) {
-            throw gap(
-                    "The feed has not reached " + after
-                            + ": that is another installation's ID, or the database was restored from a backup.",
-                    extent);
-        }
+    private Uni<?> requireWithin(long after) {
+        return events.locate(database, after).invoke(place -> {
+            if (place.trimmed()) {
+                throw gap(
+                        "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.",
+                        place.newest());
+            }
+            if (!place.known()) {
+                throw gap(
+                        "The feed has no event " + after
+                                + ": the database lost it in a restore or a failover, or that is another installation's ID.",
+                        place.newest());
+            }
+        });
     }
 
-    private static Problem gap(String cause, Events.Extent extent) {
+    private static Problem gap(String cause, long newest) {
         return ErrorCode.INVALID_STATE
-                .because(cause + " Read the repositories, refs and pins afresh, and then go on with after="
-                        + extent.newest() + ".")
+                .because(cause + " Read the repositories, refs and pins afresh, and then go on with after=" + newest
+                        + ".")
                 .with("field", "after")
-                .with("resume_after", extent.newest());
+                .with("resume_after", newest);
     }
 }

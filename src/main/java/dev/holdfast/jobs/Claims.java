@@ -39,10 +39,10 @@ class Claims {
                                 WHERE kind = free.kind AND coalesce(node, '') = runner.name
                                   AND state IN ('pending', 'running') AND run_at <= now()
                                 ORDER BY run_at LIMIT free.slots FOR UPDATE SKIP LOCKED) due)
-                UPDATE jobs SET state = 'running', run_at = now() + $4::float8 * interval '1 second', again_at = NULL,
-                                claim = gen_random_uuid(), claimed_by = $3
+                UPDATE jobs SET state = 'running', run_at = now() + $4::float8 * interval '1 second',
+                                again_at = NULL, hurry_at = NULL, woken_for = NULL, claim = gen_random_uuid(), claimed_by = $3
                 WHERE id = ANY(ARRAY(SELECT id FROM candidates WHERE place <= slots))
-                RETURNING *""",
+                """ + Job.RETURNING + ", claim",
                 row -> new Claim(Job.from(row), row.getUUID("claim")),
                 slots.keySet().toArray(String[]::new),
                 slots.values().toArray(Integer[]::new),
@@ -75,13 +75,19 @@ class Claims {
                 WHERE id = $1 AND claim = $2""", claim.job().id(), claim.token());
     }
 
+    /** If the job was enqueued or woken during the run, that takes effect now: it neither backs off for longer nor dies. */
     Uni<Void> fail(Claim claim, Setback setback) {
         return database.transaction(transaction -> transaction
                 .first(
                         """
-                        UPDATE jobs SET state = $3, attempts = $4, reason = $5, last_error = $6,
-                                        run_at = now() + $7::float8 * interval '1 second', again_at = NULL, claim = NULL
-                        WHERE id = $1 AND claim = $2 RETURNING *""",
+                        UPDATE jobs SET (state, attempts, run_at) = (
+                                          SELECT CASE WHEN wanted_at IS NULL THEN $3::text ELSE 'pending' END,
+                                                 CASE WHEN wanted_at IS NOT NULL AND $3 = 'dead' THEN 0 ELSE $4::int END,
+                                                 least(wanted_at, now() + $7::float8 * interval '1 second')
+                                          FROM least(hurry_at, CASE WHEN $8::boolean AND $5::text = ANY(woken_for) THEN now() END) AS wanted_at),
+                                        reason = $5, last_error = $6, again_at = NULL, claim = NULL
+                        WHERE id = $1 AND claim = $2
+                        """ + Job.RETURNING,
                         Job::from,
                         claim.job().id(),
                         claim.token(),
@@ -89,7 +95,8 @@ class Claims {
                         setback.attempts(),
                         setback.cause().label(),
                         setback.error(),
-                        Sql.seconds(setback.delay()))
+                        Sql.seconds(setback.delay()),
+                        setbacks.wakeable(setback))
                 .chain(job -> job.map(ours -> setbacks.announceIfDead(transaction, ours))
                         .orElse(Uni.createFrom().voidItem())));
     }

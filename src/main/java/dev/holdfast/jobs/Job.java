@@ -28,6 +28,13 @@ public record Job(
         Instant createdAt,
         @Nullable String requestId) {
 
+    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    static final String COLUMNS =
+            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, run_at, created_at, request_id";
+
+    static final String SELECT = "SELECT " + COLUMNS + " FROM jobs ";
+    static final String RETURNING = "RETURNING " + COLUMNS;
+
     static Job from(Row row) {
         String reason = row.getString("reason");
         return new Job(

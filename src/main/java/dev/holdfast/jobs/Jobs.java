@@ -33,16 +33,18 @@ public class Jobs {
         this.retryLimit = settings.retries().limit();
     }
 
-    /** Has the job run within {@code delay}, even if it is backing off, dead, or running now. */
+    /** Has the job run within {@code delay}, even if it is backing off, dead, or running now, however that run ends. */
     public Uni<Job> enqueue(Sql transaction, JobKey key, Duration delay) {
-        return transaction.one(INSERT + """
+        return transaction.one(
+                INSERT + """
                         SET state    = CASE job.state WHEN 'dead' THEN 'pending' ELSE job.state END,
                             attempts = CASE job.state WHEN 'dead' THEN 0 ELSE job.attempts END,
                             run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
                                                       ELSE least(job.run_at, excluded.run_at) END,
                             again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END,
+                            hurry_at = CASE job.state WHEN 'running' THEN least(job.hurry_at, excluded.run_at) END,
                             enqueued_at = now(), request_id = coalesce(excluded.request_id, job.request_id)
-                        RETURNING *""", Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
+                        """ + Job.RETURNING, Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
     }
 
     /** When somebody last asked for the job: by enqueueing it, or by retrying it when it was dead. */
@@ -68,7 +70,7 @@ public class Jobs {
     public Uni<Job> defer(Sql transaction, JobKey key, Problem problem, boolean mayRetry) {
         Setback setback = setbacks.after(problem, 0, mayRetry);
         return cover(transaction, key, setback.delay())
-                .chain(() -> transaction.one("SELECT * FROM jobs WHERE " + KEY, Job::from, arguments(key)))
+                .chain(() -> transaction.one(Job.SELECT + "WHERE " + KEY, Job::from, arguments(key)))
                 .chain(job -> takesSetback(job, setback)
                         ? setBack(transaction, job, setback)
                         : hurry(transaction, job, setback));
@@ -80,7 +82,7 @@ public class Jobs {
                 WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND reason IS NULL RETURNING id)
                 UPDATE jobs SET state  = CASE state WHEN 'running' THEN state ELSE 'done' END,
                                 run_at = CASE state WHEN 'running' THEN run_at ELSE now() END,
-                                again_at = NULL
+                                again_at = NULL, hurry_at = NULL
                 WHERE %1$s AND id NOT IN (SELECT id FROM unseen)""".formatted(KEY), arguments(key));
     }
 
@@ -92,19 +94,22 @@ public class Jobs {
     }
 
     /**
-     * Runs at once the jobs that waited or died for one of the causes. A job that died because it was allowed only one
-     * attempt stays dead.
+     * Runs at once the jobs that waited or died for one of the causes, and those that run now if they come to fail for one.
+     * A job that died because it was allowed only one attempt stays dead.
      *
      * @param repositoryId only this repository's, or null
      * @param node only those of repositories with a replica on this node, or null
      */
     public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable Long repositoryId, @Nullable String node) {
         return sql.execute("""
-                UPDATE jobs SET state = 'pending', run_at = now(), attempts = CASE state WHEN 'dead' THEN 0 ELSE attempts END
+                UPDATE jobs SET state     = CASE state WHEN 'running' THEN state ELSE 'pending' END,
+                                run_at    = CASE state WHEN 'running' THEN run_at ELSE now() END,
+                                attempts  = CASE state WHEN 'dead' THEN 0 ELSE attempts END,
+                                woken_for = CASE state WHEN 'running' THEN ARRAY(SELECT DISTINCT unnest(woken_for || $1::text[])) END
                 WHERE id IN (
                   SELECT id FROM jobs
-                  WHERE state <> 'done' AND reason = ANY($1)
-                    AND (state = 'pending' OR (state = 'dead' AND (attempts > $4 OR reason = 'corrupt')))
+                  WHERE state <> 'done'
+                    AND (state = 'running' OR (reason = ANY($1) AND (state = 'pending' OR attempts > $4 OR reason = 'corrupt')))
                     AND ($2::bigint IS NULL OR repository_id = $2)
                     AND ($3::text IS NULL OR node = $3
                          OR EXISTS (SELECT FROM replicas WHERE repository_id = jobs.repository_id AND node = $3))
@@ -121,9 +126,19 @@ public class Jobs {
      * that the early run costs it none. An open circuit needs no such run: the job is woken when it closes.
      */
     private Uni<Job> hurry(Sql transaction, Job job, Setback setback) {
+        if (Setback.usesAttempt(setback.cause()) || setback.cause() == Cause.CIRCUIT_OPEN) {
+            return Uni.createFrom().item(job);
+        }
+        if (job.state() == JobState.RUNNING) {
+            return transaction
+                    .execute(
+                            "UPDATE jobs SET hurry_at = least(hurry_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
+                            job.id(),
+                            Sql.seconds(setback.delay()))
+                    .replaceWith(job);
+        }
         Cause reason = job.reason();
-        boolean backingOff = job.state() == JobState.PENDING && reason != null && Setback.usesAttempt(reason);
-        if (!backingOff || Setback.usesAttempt(setback.cause()) || setback.cause() == Cause.CIRCUIT_OPEN) {
+        if (reason == null || !Setback.usesAttempt(reason)) {
             return Uni.createFrom().item(job);
         }
         return setBack(
@@ -139,7 +154,8 @@ public class Jobs {
                         UPDATE jobs SET state = $2, attempts = $3, reason = $4, last_error = $5,
                                         run_at = CASE WHEN state = 'pending' AND reason = $4 THEN run_at
                                                       ELSE now() + $6::float8 * interval '1 second' END
-                        WHERE id = $1 RETURNING *""",
+                        WHERE id = $1
+                        """ + Job.RETURNING,
                         Job::from,
                         job.id(),
                         setback.state().label(),

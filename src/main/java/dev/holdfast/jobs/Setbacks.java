@@ -6,6 +6,7 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.db.Sql;
 import dev.holdfast.events.EventType;
 import dev.holdfast.events.Events;
+import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import io.smallrye.mutiny.Uni;
@@ -30,6 +31,11 @@ class Setbacks {
         Settings.Retries allowed = mayRetry ? retries : new Settings.Retries(0, retries.firstDelay());
         return Setback.of(
                 problem, attempts, allowed, ThreadLocalRandom.current().nextDouble());
+    }
+
+    /** Whether {@link Jobs#wake} would run a job that this has befallen. */
+    boolean wakeable(Setback setback) {
+        return !setback.dead() || setback.attempts() > retries.limit() || setback.cause() == Cause.CORRUPT;
     }
 
     Uni<Void> announceIfDead(Sql transaction, Job job) {

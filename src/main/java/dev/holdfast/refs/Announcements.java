@@ -1,25 +1,26 @@
 package dev.holdfast.refs;
 
-import dev.holdfast.db.Loops;
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.db.Sql;
 import dev.holdfast.events.EventType;
 import dev.holdfast.events.Events;
+import dev.holdfast.events.Events.NewEvent;
 import dev.holdfast.reflog.RefLog;
 import dev.holdfast.storage.RefChange;
 import dev.holdfast.storage.RepositoryId;
-import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
-/** The events of a batch. A large one is told in several, so that no event is large and none leaves anything out. */
+/**
+ * The events of a batch, which tell its ref log in order. Neighbouring entries of one type share an event, up to a limit, so
+ * that no event is large and none leaves anything out.
+ */
 @Singleton
 public class Announcements {
     private static final int ITEMS_PER_EVENT = 1000;
@@ -30,37 +31,37 @@ public class Announcements {
         this.events = events;
     }
 
-    List<Uni<?>> of(Sql transaction, RepositoryId id, long generation, Decision decision) {
-        return of(transaction, id, generation, decision.log, decision.kept, decision.released);
+    public Uni<Void> record(Sql transaction, RepositoryId id, long generation, List<RefLog.Entry> log) {
+        return events.recordAll(transaction, id.value(), of(generation, log));
     }
 
-    public List<Uni<?>> of(
-            Sql transaction,
-            RepositoryId id,
-            long generation,
-            List<RefLog.Entry> log,
-            Collection<Sha> kept,
-            Collection<Sha> released) {
-        List<JsonObject> changes = log.stream()
-                .filter(entry -> !entry.change().name().reserved())
-                .map(Announcements::change)
-                .toList();
-        Map<EventType, List<?>> items = new EnumMap<>(Map.of(
-                EventType.REFS_CHANGED, changes,
-                EventType.PINS_KEPT, kept.stream().map(Sha::hex).toList(),
-                EventType.PINS_RELEASED, released.stream().map(Sha::hex).toList()));
-        List<Uni<?>> statements = new ArrayList<>();
-        items.forEach((type, all) -> {
-            for (List<?> some : Loops.chunks(all, ITEMS_PER_EVENT)) {
-                JsonObject details = JsonObject.of(
-                        "generation",
-                        generation,
-                        type == EventType.REFS_CHANGED ? "changes" : "shas",
-                        new JsonArray(some));
-                statements.add(events.record(transaction, type, id.value(), details));
+    static List<NewEvent> of(long generation, List<RefLog.Entry> log) {
+        List<NewEvent> told = new ArrayList<>();
+        EventType current = null;
+        JsonArray items = new JsonArray();
+        for (RefLog.Entry entry : log) {
+            EventType type = type(entry.change());
+            if (type != current || items.size() == ITEMS_PER_EVENT) {
+                current = type;
+                items = new JsonArray();
+                String field = type == EventType.REFS_CHANGED ? "changes" : "shas";
+                told.add(new NewEvent(type, JsonObject.of("generation", generation, field, items)));
             }
-        });
-        return statements;
+            items.add(type == EventType.REFS_CHANGED ? change(entry) : pinned(entry.change()));
+        }
+        return told;
+    }
+
+    private static EventType type(RefChange change) {
+        if (!change.name().reserved()) {
+            return EventType.REFS_CHANGED;
+        }
+        return change.newSha() == null ? EventType.PINS_RELEASED : EventType.PINS_KEPT;
+    }
+
+    private static String pinned(RefChange change) {
+        return requireNonNull(change.newSha() == null ? change.oldSha() : change.newSha())
+                .hex();
     }
 
     private static JsonObject change(RefLog.Entry entry) {

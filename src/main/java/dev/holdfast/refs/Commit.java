@@ -223,7 +223,7 @@ class Commit {
             // Its directory is back as it was, so no convergence will tell the jobs that waited for it.
             statements.add(jobs.wake(transaction, Set.of(Cause.UNAVAILABLE), id.value(), null));
         }
-        statements.addAll(announcements.of(transaction, id, next.generation(), decision));
+        statements.add(announcements.record(transaction, id, next.generation(), decision.log));
         return statements;
     }
 

@@ -27,9 +27,11 @@ class GroupCommit {
     private static final int MAX_PINS = 256;
 
     private static final String STATEMENT = """
-            WITH member AS (SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
+            WITH member AS (SELECT id, nonce, fence, releases, next_nonce
+                            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
                                        AS member (id, nonce, fence, releases, next_nonce)),
-                 held AS (SELECT * FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::text[])
+                 held AS (SELECT id, sha, owner, source, expires_at, place
+                          FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::text[])
                                      WITH ORDINALITY AS held (id, sha, owner, source, expires_at, place)),
                  pinned AS (SELECT id FROM held, LATERAL (SELECT FROM pins WHERE repository_id = held.id AND sha = held.sha LIMIT 1) pin),
                  locked AS (SELECT member.id, next_nonce FROM member,
@@ -42,7 +44,7 @@ class GroupCommit {
                               SET generation = generation + 1, nonce = (SELECT next_nonce FROM locked WHERE locked.id = repositories.id),
                                   housekeep_at = least(housekeep_at, now() + interval '1 day')
                               WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id, generation, nonce),
-                 issued AS (INSERT INTO generations (repository_id, generation, nonce) SELECT * FROM advanced),
+                 issued AS (INSERT INTO generations (repository_id, generation, nonce) SELECT id, generation, nonce FROM advanced),
                  prepared AS (UPDATE replicas SET generation = (SELECT generation FROM advanced WHERE id = repository_id)
                               WHERE repository_id = ANY(ARRAY(SELECT id FROM advanced))),
                  owned AS (INSERT INTO pin_owners (repository_id, sha, owner, source, expires_at, promised)

@@ -162,7 +162,7 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
                 });
     }
 
-    /** After the database is restored from a backup, its sequence gives IDs again whose directories exist. Those are skipped. */
+    /** Skips IDs whose directories exist, as on a disk that comes from another installation. */
     private Uni<RepositoryId> unusedId(List<String> chosen, List<String> healthy) {
         return Multi.createBy()
                 .repeating()

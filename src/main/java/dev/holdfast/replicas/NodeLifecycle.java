@@ -2,6 +2,7 @@ package dev.holdfast.replicas;
 
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Replicas;
+import dev.holdfast.ids.IdGuard;
 import dev.holdfast.jobs.JobRunner;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.storage.Disk;
@@ -21,19 +22,28 @@ class NodeLifecycle {
     private final Replicas replicas;
     private final JobRunner runner;
     private final Recovery recovery;
+    private final IdGuard ids;
 
     NodeLifecycle(
-            Membership membership, Disk disk, Catalog catalog, Replicas replicas, JobRunner runner, Recovery recovery) {
+            Membership membership,
+            Disk disk,
+            Catalog catalog,
+            Replicas replicas,
+            JobRunner runner,
+            Recovery recovery,
+            IdGuard ids) {
         this.membership = membership;
         this.disk = disk;
         this.catalog = catalog;
         this.replicas = replicas;
         this.runner = runner;
         this.recovery = recovery;
+        this.ids = ids;
     }
 
     void start(@Observes @Priority(10) StartupEvent event, Scheduler scheduler) {
         String self = membership.self();
+        ids.start().await().indefinitely();
         membership
                 .join(
                         disk.identity(),

@@ -12,6 +12,7 @@ import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.hasSize;
 
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
@@ -70,6 +71,38 @@ class EventsIT {
                 .body("[4].from", equalTo("told.git"))
                 .body("[4].relative_path", equalTo("renamed.git"));
         assertThat(api.list("/events?limit=2&after=" + start)).hasSize(6).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void theEventsOfOneWriteFollowItsRefLog() {
+        Repo repo = Repo.create(node);
+        Git git = Git.init(node.token());
+        String sha = git.commits("main", 1).get(0);
+
+        git.run("push", "--quiet", repo.url(), "main", "main:refs/keep-around/" + sha, "main:refs/tags/v1");
+
+        assertThat(node.stores()
+                        .sql("SELECT name FROM ref_log WHERE repository_id = ? ORDER BY generation, step", repo.id()))
+                .extracting(row -> row.get("name"))
+                .containsExactly("refs/heads/main", "refs/keep-around/" + sha, "refs/tags/v1");
+        api.get("/events?after=" + (start + 1))
+                .body("type", contains("refs_changed", "pins_kept", "refs_changed"))
+                .body("generation", everyItem(equalTo(1)))
+                .body("[2].changes.name", contains("refs/tags/v1"));
+    }
+
+    @Test
+    void theFeedIsReadAndTrimmedAcrossASkipOfItsIds() {
+        Repo.create(node);
+        long before = position(api.get("/events?after=" + start));
+        node.stores().sql("SELECT setval('event_ids', ?)", before + 1_000_000);
+        Repo.create(node);
+
+        assertThat(api.list("/events?limit=1&after=" + start))
+                .map(EventsIT::id)
+                .containsExactly(before, before + 1_000_001);
+        problem(api.get("/events?after=" + (before + 1)), 409, "invalid_state");
+        assertThat(ageAll()).isEqualTo(before + 1_000_001);
     }
 
     @Test
