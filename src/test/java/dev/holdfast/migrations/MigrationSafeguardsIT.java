@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -64,15 +67,21 @@ class MigrationSafeguardsIT {
     }
 
     @Test
-    void anIdThatComesAgainTakesOverNoEarlierObject() {
+    void anIdThatComesAgainTakesOverNoEarlierObject() throws SQLException {
         WORK.run("CREATE TABLE again (id int PRIMARY KEY, a int, b int, c int, d int)");
         Job first = Rig.start(Job.clearing("again"));
         first.finalizeRows();
         first.tighten();
         NODE.stores().sql("DELETE FROM migrations WHERE id = " + first.id());
-        NODE.stores().sql("ALTER TABLE migrations ALTER id RESTART WITH " + first.id());
-
-        Job second = Rig.start(Job.clearing("again", "arguments", Map.of("keys", List.of("c", "d"))));
+        Job second;
+        try (Connection holder = NODE.stores().connect();
+                Statement statement = holder.createStatement()) {
+            // The lock keeps the node from moving the sequence on, as it does when one falls back.
+            holder.setAutoCommit(false);
+            statement.execute("SELECT FROM id_epoch FOR UPDATE");
+            NODE.stores().sql("ALTER TABLE migrations ALTER id RESTART WITH " + first.id());
+            second = Rig.start(Job.clearing("again", "arguments", Map.of("keys", List.of("c", "d"))));
+        }
         second.finalizeRows();
         second.tighten();
 
