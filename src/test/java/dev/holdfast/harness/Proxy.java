@@ -29,12 +29,14 @@ public final class Proxy implements AutoCloseable {
     private State state = State.OPEN;
     private volatile Duration delay = Duration.ZERO;
     private volatile String fatalRequest;
+    private volatile int port;
     private final AtomicReference<Trap> trap = new AtomicReference<>();
 
     private record Trap(String text, Runnable before, Runnable after) {}
 
     private Proxy(URI target) {
         this.target = target;
+        this.port = target.getPort();
         inBackground(this::accept);
     }
 
@@ -46,6 +48,11 @@ public final class Proxy implements AutoCloseable {
     /** The target's URL with this proxy's port. */
     public String url() {
         return target.toString().replace("127.0.0.1:" + target.getPort(), "127.0.0.1:" + listener.getLocalPort());
+    }
+
+    /** Sends new connections to another port and leaves the open ones, as a changed DNS record does. */
+    public void moveTo(int otherPort) {
+        port = otherPort;
     }
 
     /** Drops every connection, and each new one, as a server that has died does. */
@@ -111,7 +118,7 @@ public final class Proxy implements AutoCloseable {
     private void serve(Socket client) throws IOException, InterruptedException {
         try {
             if (awaitPassage()) {
-                Socket server = new Socket(InetAddress.getLoopbackAddress(), target.getPort());
+                Socket server = new Socket(InetAddress.getLoopbackAddress(), port);
                 sockets.add(server);
                 inBackground(() -> relay(server, client, false));
                 relay(client, server, true);
