@@ -48,10 +48,10 @@ public class Refs {
                 changes.stream().filter(change -> change.newSha() == null).count();
         return transaction.list(
                 """
-                SELECT found.* FROM unnest($2::text[]) AS named (name),
+                SELECT found.name, sha FROM unnest($2::text[]) AS named (name),
                      LATERAL (SELECT name, sha FROM refs WHERE repository_id = $1 AND name = named.name LIMIT 1) found
                 UNION ALL
-                SELECT below.* FROM unnest($3::text[]) AS created (name),
+                SELECT below.name, sha FROM unnest($3::text[]) AS created (name),
                      LATERAL (SELECT name, sha FROM refs
                               WHERE repository_id = $1 AND name > created.name || '/' AND name < created.name || '0' LIMIT $4) below""",
                 Refs::ref,
