@@ -1,11 +1,11 @@
 package dev.holdfast.db;
 
-import dev.holdfast.config.Settings;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.pgclient.PgBuilder;
 import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.sqlclient.ClientBuilder;
 import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.PoolOptions;
 import io.vertx.sqlclient.SqlClient;
@@ -27,37 +27,35 @@ public class Database extends Sql {
     private static final Duration BRIEF_DEADLINE = Duration.ofSeconds(3);
     private static final int MAX_WAITING = 4096;
     private static final Duration COMMIT_DEADLINE = Duration.ofSeconds(30);
-
-    /** The pool lets go of an unused connection first, so only one that owes an answer is closed for its silence. */
     private static final int UNUSED_SECONDS = 30;
 
-    private static final int SILENCE_SECONDS = 40;
+    /** A frozen node must not keep a repository's row lock from the others. */
+    private static final String BOUNDED_IDLING = "SET idle_in_transaction_session_timeout = '5s';";
+
+    /** A plan is kept. One made while a table was small would go on scanning it, for each key, as it grows. */
+    private static final String BY_INDEX = "SET enable_seqscan = off; SET jit = off;";
+
+    /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
+    private static final String PLANNED_ONCE = "SET plan_cache_mode = force_generic_plan;";
 
     private final Pool pool;
     private final Sql lookups;
     private final Sql brief;
 
     @Inject
-    Database(Vertx vertx, Settings settings) {
+    Database(Vertx vertx, Connections connections) {
         this(
-                PgBuilder.pool()
-                        .with(sized(CONNECTIONS))
-                        .connectingTo(options(settings, "holdfast"))
-                        .using(vertx)
-                        .build(),
-                PgBuilder.client()
-                        .with(sized(LOOKUP_CONNECTIONS))
-                        .connectingTo(plannedOnce(options(settings, "lookups")))
-                        .using(vertx)
-                        .build(),
-                PgBuilder.pool()
-                        .with(sized(BRIEF_CONNECTIONS))
-                        .connectingTo(plannedOnce(options(settings, "brief")).addProperty("lock_timeout", "500ms"))
-                        .using(vertx)
-                        .build());
+                pool(PgBuilder.pool().using(vertx), connections, "holdfast", CONNECTIONS, ""),
+                pool(PgBuilder.client().using(vertx), connections, "lookups", LOOKUP_CONNECTIONS, PLANNED_ONCE),
+                pool(
+                        PgBuilder.pool().using(vertx),
+                        connections,
+                        "brief",
+                        BRIEF_CONNECTIONS,
+                        PLANNED_ONCE + "SET lock_timeout = '500ms';"));
     }
 
-    private Database(Pool pool, SqlClient pipelined, Pool brief) {
+    private Database(Pool pool, Pool pipelined, Pool brief) {
         super(pool);
         this.pool = pool;
         this.lookups = new Sql(pipelined);
@@ -102,25 +100,19 @@ public class Database extends Sql {
                 transaction.execute("SET LOCAL enable_seqscan = on").chain(() -> query.apply(transaction)));
     }
 
-    private static PgConnectOptions options(Settings settings, String pool) {
-        PgConnectOptions connect = PostgresUrl.parse(settings.databaseUrl())
-                .setCachePreparedStatements(true)
-                .setPreparedStatementCacheSqlLimit(8192)
-                .addProperty("application_name", "holdfast " + settings.node().name())
-                // A frozen node must not keep a repository's row lock from the others.
-                .addProperty("idle_in_transaction_session_timeout", "5s")
-                // A plan is kept. One made while a table was small would go on scanning it, for each key, as it grows.
-                .addProperty("enable_seqscan", "off")
-                .addProperty("jit", "off");
-        connect.setTcpKeepAlive(true).setConnectTimeout(5000).setMetricsName("postgresql|" + pool);
-        // A connection whose server vanished would otherwise hold its place in the pool for as long as TCP retries.
-        connect.setIdleTimeout(SILENCE_SECONDS);
-        return connect;
-    }
-
-    /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
-    private static PgConnectOptions plannedOnce(PgConnectOptions connect) {
-        return connect.addProperty("plan_cache_mode", "force_generic_plan");
+    /** The connect handler, which is meant to replace the provider, can neither refuse a connection nor close one. */
+    @SuppressWarnings("deprecation")
+    private static Pool pool(
+            ClientBuilder<? extends SqlClient> builder,
+            Connections connections,
+            String name,
+            int size,
+            String ownSettings) {
+        PgConnectOptions options = connections.options();
+        options.setMetricsName("postgresql|" + name);
+        Pool pool = (Pool) builder.with(sized(size)).connectingTo(options).build();
+        pool.connectionProvider(context -> connections.open(context, options, BOUNDED_IDLING + BY_INDEX + ownSettings));
+        return pool;
     }
 
     private static PoolOptions sized(int connections) {

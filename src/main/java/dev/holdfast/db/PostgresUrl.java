@@ -64,6 +64,8 @@ public final class PostgresUrl {
                 .setSslMode(sslMode)
                 .setTrustAll(!verifies())
                 .setHostnameVerificationAlgorithm(sslMode == SslMode.VERIFY_FULL ? "HTTPS" : "");
+        // PgBouncer refuses this default of the client's. Each session sets it instead.
+        options.getProperties().remove("extra_float_digits");
         if (verifies()) {
             options.setTrustOptions(new PemTrustOptions()
                     .addCertPath(rootCertificates.orElseThrow().toString()));

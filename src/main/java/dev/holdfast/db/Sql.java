@@ -1,6 +1,7 @@
 package dev.holdfast.db;
 
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.RowSet;
 import io.vertx.sqlclient.SqlClient;
@@ -16,11 +17,19 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Runs statements, either each by itself or within one transaction. Instants and arrays are bound as they are. */
+/**
+ * Runs statements, either each by itself or within one transaction. Instants and arrays are bound as they are.
+ *
+ * <p>A statement must name the columns that it gives. Statements stay prepared, and PostgreSQL fails one whose star has
+ * come to mean more columns, as when a newer node has migrated the schema.
+ */
 public class Sql {
     private static final Duration DEADLINE = Duration.ofSeconds(30);
+    private static final Pattern WRITING =
+            Pattern.compile("\\b(INSERT|(?<!FOR |KEY )UPDATE|DELETE|MERGE|TRUNCATE|setval)\\b");
 
     private final SqlClient client;
     private final Duration deadline;
@@ -85,6 +94,13 @@ public class Sql {
         return Futures.uni(
                         () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
-                .transform(DatabaseFailures::name);
+                .transform(failure -> commitsItself(sql)
+                        ? DatabaseFailures.nameOfLoneWrite(failure)
+                        : DatabaseFailures.name(failure));
+    }
+
+    /** A connection of its own is always a transaction's. */
+    private boolean commitsItself(String sql) {
+        return client instanceof Pool && WRITING.matcher(sql).find();
     }
 }

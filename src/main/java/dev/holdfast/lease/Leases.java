@@ -6,10 +6,9 @@ import dev.holdfast.problem.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
-import io.vertx.mutiny.redis.client.Command;
-import io.vertx.mutiny.redis.client.Redis;
-import io.vertx.mutiny.redis.client.Request;
-import io.vertx.mutiny.redis.client.Response;
+import io.vertx.redis.client.Command;
+import io.vertx.redis.client.Request;
+import io.vertx.redis.client.Response;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Takes, renews and releases leases. A holder that dies loses its lease within {@link #TERM}. */
 @Singleton
@@ -24,9 +24,6 @@ public class Leases {
     private static final Duration TERM = Duration.ofMillis(2500);
     /** How long batches that follow each other share one holding. */
     private static final Duration TENURE = Duration.ofMillis(250);
-
-    /** {@code quarkus.redis.timeout} does not apply to reactive commands. */
-    private static final Duration REDIS_DEADLINE = Duration.ofSeconds(2);
 
     private static final String BATCH_TOKEN = "batch:";
     private static final String HELD_BY_BATCH = "held_by_batch";
@@ -37,12 +34,12 @@ public class Leases {
 
     private final Set<Lease> outstanding = ConcurrentHashMap.newKeySet();
     private final Map<Long, Lease> handedOn = new ConcurrentHashMap<>();
-    private final Redis redis;
+    private final RedisClient redis;
     private final Vertx vertx;
     private final MeterRegistry metrics;
     private volatile boolean closed;
 
-    Leases(Redis redis, Vertx vertx, MeterRegistry metrics) {
+    Leases(RedisClient redis, Vertx vertx, MeterRegistry metrics) {
         this.redis = redis;
         this.vertx = vertx;
         this.metrics = metrics;
@@ -68,9 +65,12 @@ public class Leases {
         return refusal.fields().containsKey(HELD_BY_BATCH);
     }
 
-    /** Fails if Redis does not answer. */
-    public Uni<Void> ping() {
-        return send(Request.cmd(Command.PING)).replaceWithVoid();
+    /** Takes, renews and releases a lease of no repository. It fails as a {@link RedisFailure} if a real one would. */
+    public Uni<Void> rehearse() {
+        return Uni.createFrom().deferred(() -> {
+            Lease lease = new Lease(-1 - ThreadLocalRandom.current().nextLong(Long.MAX_VALUE));
+            return Loops.each(List.of(lease.taking(), lease.renewing(), lease.script(RELEASE)), redis::send);
+        });
     }
 
     /** Releases the leases that are still held, so that other nodes need not wait them out, and takes no more. */
@@ -80,7 +80,7 @@ public class Leases {
     }
 
     private Uni<Response> send(Request request) {
-        return redis.send(request).ifNoItem().after(REDIS_DEADLINE).fail();
+        return redis.send(request).onFailure().invoke(redis::log);
     }
 
     private void count(String result) {
@@ -127,17 +127,12 @@ public class Leases {
 
         private Uni<Lease> take(Duration limit) {
             long start = System.nanoTime();
-            return send(Request.cmd(Command.SET)
-                            .arg(key)
-                            .arg(token)
-                            .arg("NX")
-                            .arg("PX")
-                            .arg(TERM.toMillis()))
+            return send(taking())
                     .onFailure()
                     .transform(failure -> {
                         count("unavailable");
-                        return Cause.LEASE_UNAVAILABLE.because(
-                                "Redis, which holds the write leases, does not answer. Writes resume when it does.");
+                        return Cause.LEASE_UNAVAILABLE.because(failure.getMessage()
+                                + " It holds the write leases, so writes resume once that is mended.");
                     })
                     .chain(granted -> {
                         count(granted == null ? "held" : "taken");
@@ -172,11 +167,24 @@ public class Leases {
                 vertx.cancelTimer(renewal);
                 return;
             }
-            send(script(RENEW).arg(TERM.toMillis()))
+            send(renewing())
                     .subscribe()
                     .with(
                             renewed -> heldUntil = renewed.toInteger() == 1 ? start + TERM.toNanos() : start,
                             failure -> {});
+        }
+
+        private Request taking() {
+            return Request.cmd(Command.SET)
+                    .arg(key)
+                    .arg(token)
+                    .arg("NX")
+                    .arg("PX")
+                    .arg(TERM.toMillis());
+        }
+
+        private Request renewing() {
+            return script(RENEW).arg(TERM.toMillis());
         }
 
         private Request script(String source) {

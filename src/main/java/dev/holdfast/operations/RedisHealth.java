@@ -7,7 +7,10 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
-/** Reads go on without Redis, so this is no matter of readiness: its outage would take every node out of service. */
+/**
+ * Down while no lease can be taken. Reads go on without Redis, so this is no matter of readiness: its outage would take
+ * every node out of service.
+ */
 @Wellness
 @Singleton
 class RedisHealth implements AsyncHealthCheck {
@@ -21,12 +24,12 @@ class RedisHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return leases.ping()
+        return leases.rehearse()
                 .replaceWith(HealthCheckResponse.up(NAME))
                 .onFailure()
-                .recoverWithItem(() -> HealthCheckResponse.named(NAME)
+                .recoverWithItem(failure -> HealthCheckResponse.named(NAME)
                         .down()
-                        .withData("detail", "Redis does not answer. Refs cannot be written, and pins wait.")
+                        .withData("detail", failure.getMessage() + " Refs cannot be written, and pins wait.")
                         .build());
     }
 }

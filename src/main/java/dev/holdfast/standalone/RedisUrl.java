@@ -50,7 +50,7 @@ final class RedisUrl {
     }
 
     /** Without the password, as the client quotes them in its errors. */
-    List<String> endpoints() {
+    private List<String> endpoints() {
         String database = url.path().isEmpty() ? "" : "/" + url.path();
         String user = url.user().isEmpty() ? "" : "?user=" + URLEncoder.encode(url.user(), UTF_8);
         return url.addresses().stream()
@@ -58,8 +58,8 @@ final class RedisUrl {
                 .toList();
     }
 
-    void configure(RedisOptions options) {
-        options.setEndpoints(new ArrayList<>(endpoints()));
+    RedisOptions options() {
+        RedisOptions options = new RedisOptions().setEndpoints(new ArrayList<>(endpoints()));
         if (!url.password().reveal().isEmpty()) {
             options.setPassword(url.password().reveal());
         }
@@ -74,5 +74,6 @@ final class RedisUrl {
             trusted.ifPresent(file ->
                     options.getNetClientOptions().setTrustOptions(new PemTrustOptions().addCertPath(file.toString())));
         }
+        return options;
     }
 }

@@ -10,8 +10,6 @@ import dev.holdfast.db.PostgresUrl;
 import io.quarkus.runtime.ImageMode;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.DriverManager;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +39,8 @@ final class Startup implements AutoCloseable {
         DataDirectory data = DataDirectory.lock(requested.dataDir());
         directory = data;
         Listener.checkFree(List.of(api, management));
-        requested.databaseUrl().ifPresent(Startup::checkConnection);
+        List<String> warnings = warnings(env, requested);
+        requested.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);
         Secret token = requested.adminToken().orElseGet(data::adminToken);
 
         Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(requested, data.stores());
@@ -54,7 +53,7 @@ final class Startup implements AutoCloseable {
                 api,
                 management,
                 requested.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
-                warnings(env, requested));
+                warnings);
     }
 
     /** Starts the embedded stores for other processes to use, and gives the directory that has their URLs. */
@@ -119,20 +118,6 @@ final class Startup implements AutoCloseable {
             parser.accept(url);
         } catch (IllegalArgumentException e) {
             throw new BadSetting(setting, "must look like " + form + ", but it " + e.getMessage() + ".");
-        }
-    }
-
-    private static void checkConnection(Secret text) {
-        PostgresUrl url = new PostgresUrl(text);
-        try {
-            DriverManager.getConnection(url.jdbc(), url.user(), url.password().reveal())
-                    .close();
-        } catch (SQLException e) {
-            throw new BadSetting(
-                    Requested.DATABASE_URL,
-                    "gives no connection to PostgreSQL at " + url.address() + " ("
-                            + String.valueOf(e.getMessage()).replaceAll("\\s+", " ")
-                            + "). Check the host, port, user, password and database, and that the server runs.");
         }
     }
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.config.Settings;
 import dev.holdfast.db.PostgresUrl;
+import dev.holdfast.db.SessionSetup;
 import io.quarkus.arc.Unremovable;
 import io.quarkus.credentials.CredentialsProvider;
-import io.quarkus.redis.client.RedisOptionsCustomizer;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.redis.client.RedisOptions;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 @Unremovable
-class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
+class Wiring implements CredentialsProvider {
     private static @Nullable Prepared current;
 
     static void use(Prepared prepared) {
@@ -31,7 +31,7 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
         System.setProperty(
                 "quarkus.datasource.jdbc.url",
                 new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
-        System.setProperty("quarkus.redis.hosts", prepared.redis().endpoints().get(0));
+        System.setProperty("quarkus.datasource.jdbc.new-connection-sql", SessionSetup.SCRIPT);
         // Workers need the other half, and every step of a write that crosses to another loop has to wake that one.
         System.setProperty(
                 "holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
@@ -65,6 +65,12 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
         return prepared().settings();
     }
 
+    @Produces
+    @Singleton
+    RedisOptions redis() {
+        return prepared().redis().options();
+    }
+
     @Override
     public Map<String, String> getCredentials(String provider) {
         PostgresUrl url = new PostgresUrl(settings().databaseUrl());
@@ -73,10 +79,5 @@ class Wiring implements CredentialsProvider, RedisOptionsCustomizer {
                 url.user(),
                 PASSWORD_PROPERTY_NAME,
                 url.password().reveal());
-    }
-
-    @Override
-    public void customize(String client, RedisOptions options) {
-        prepared().redis().configure(options);
     }
 }

@@ -1,50 +1,105 @@
 package dev.holdfast.harness;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.standalone.EmbeddedPostgres;
 import dev.holdfast.standalone.EmbeddedRedis;
 import dev.holdfast.standalone.EmbeddedStore;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A PostgreSQL or Redis server, run by the same code as a node's embedded one. It keeps its port across restarts. */
 public final class Server {
     /** Unpacked once, and kept between runs. */
     static final Path PROGRAMS = Path.of("target", "store-programs").toAbsolutePath();
 
+    private final Path home;
     private final EmbeddedStore store;
     private URI url;
 
-    private Server(EmbeddedStore store) {
-        this.store = store;
+    private Server(Path home, BiFunction<Path, Path, EmbeddedStore> kind) {
+        this.home = home;
+        this.store = kind.apply(home, PROGRAMS);
         Leftovers.atExit(store::stop);
-        start();
     }
 
     static Server postgres() {
-        return new Server(new EmbeddedPostgres(Leftovers.directory("postgresql"), PROGRAMS));
+        return new Server(Leftovers.directory("postgresql"), EmbeddedPostgres::new).start();
     }
 
     static Server redis() {
-        return new Server(new EmbeddedRedis(Leftovers.directory("redis"), PROGRAMS));
+        return new Server(Leftovers.directory("redis"), EmbeddedRedis::new).start();
     }
 
     /** Redis Sentinel with this configuration, for the test to end. Some Redis must have been started before. */
     public static Process sentinel(Path config) {
-        Process sentinel = Unchecked.get(
-                () -> new ProcessBuilder(PROGRAMS.resolve("redis-server").toString(), config.toString(), "--sentinel")
-                        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                        .start());
-        Leftovers.watch(sentinel.toHandle());
-        return sentinel;
+        return bareRedis(config.toString(), "--sentinel");
     }
 
-    public void start() {
+    /** Redis with these arguments, for the test to end. Some Redis must have been started before. */
+    public static Process bareRedis(String... arguments) {
+        List<String> command =
+                new ArrayList<>(List.of(PROGRAMS.resolve("redis-server").toString()));
+        command.addAll(List.of(arguments));
+        Process server = Unchecked.get(() -> new ProcessBuilder(command)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start());
+        Leftovers.watch(server.toHandle());
+        return server;
+    }
+
+    /** A second Redis with the same password, which is not yet a replica. */
+    Server redisTwin() {
+        return copy(EmbeddedRedis::new, "password").start();
+    }
+
+    /** A streaming standby of this PostgreSQL, which is restarted to be copied. */
+    Server standby() {
+        stop();
+        Server standby = copy(EmbeddedPostgres::new, "password", "data");
+        standby.startAsStandbyOf(start());
+        return standby;
+    }
+
+    /** For a PostgreSQL that is stopped, and has no writes that the other lacks. */
+    public void startAsStandbyOf(Server primary) {
+        Unchecked.run(() -> {
+            Files.writeString(home.resolve("data/standby.signal"), "");
+            Files.writeString(home.resolve("data/postgresql.auto.conf"), "primary_conninfo = '" + primary.url + "'\n");
+        });
+        start();
+    }
+
+    public Server start() {
         url = URI.create(Unchecked.get(store::start).reveal());
         Leftovers.watch(store.process().orElseThrow());
+        return this;
     }
 
     public void stop() {
         store.stop();
+    }
+
+    /** Ends PostgreSQL at once, so that what it has not written is lost. */
+    public void crash() {
+        ProcessHandle server = store.process().orElseThrow();
+        signal("QUIT", Stream.of(server));
+        await().pollInterval(Duration.ofMillis(20)).until(() -> store.process().isEmpty());
+    }
+
+    /** Stops all its processes. Its port still accepts connections, and nothing answers on them. */
+    public Faults.Fault frozen() {
+        ProcessHandle server = store.process().orElseThrow();
+        signal("STOP", Stream.of(server));
+        signal("STOP", server.descendants());
+        return () -> signal("CONT", Stream.concat(server.descendants(), Stream.of(server)));
     }
 
     public int port() {
@@ -55,5 +110,22 @@ public final class Server {
     String url(String database) {
         return url.getScheme() + "://" + url.getAuthority() + "/" + database
                 + (url.getQuery() == null ? "" : "?" + url.getQuery());
+    }
+
+    private Server copy(BiFunction<Path, Path, EmbeddedStore> kind, String... files) {
+        Path other = Leftovers.directory("copy");
+        for (String file : files) {
+            run(Stream.of("cp", "-pR", home.resolve(file).toString(), other.toString()));
+        }
+        return new Server(other, kind);
+    }
+
+    private static void signal(String name, Stream<ProcessHandle> processes) {
+        String ids = processes.map(process -> Long.toString(process.pid())).collect(Collectors.joining(" "));
+        run(Stream.of("sh", "-c", "kill -" + name + " " + ids));
+    }
+
+    private static void run(Stream<String> command) {
+        Unchecked.run(() -> new ProcessBuilder(command.toList()).start().waitFor());
     }
 }

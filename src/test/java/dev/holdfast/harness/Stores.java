@@ -23,16 +23,21 @@ public final class Stores implements AutoCloseable {
 
     private final Server postgres;
     private final Server redis;
-    private final int number = installations.incrementAndGet();
+    private final int number;
 
     private static final class Shared {
         static final Server POSTGRES = Server.postgres();
         static final Server REDIS = Server.redis();
     }
 
-    private Stores(Server postgres, Server redis) {
+    private Stores(Server postgres, Server redis, int number) {
         this.postgres = postgres;
         this.redis = redis;
+        this.number = number;
+    }
+
+    private Stores(Server postgres, Server redis) {
+        this(postgres, redis, installations.incrementAndGet());
         Unchecked.run(() -> {
             try (Connection connection = connect(postgres.url("holdfast"));
                     PreparedStatement create = connection.prepareStatement("CREATE DATABASE " + databaseName())) {
@@ -54,6 +59,16 @@ public final class Stores implements AutoCloseable {
     /** With only Redis of their own, which costs next to nothing. */
     public static Stores withIsolatedRedis() {
         return new Stores(Shared.POSTGRES, Server.redis());
+    }
+
+    /** The same installation on a new standby of its PostgreSQL, which must be its own. */
+    public Stores onStandby() {
+        return new Stores(postgres.standby(), redis, number);
+    }
+
+    /** The same installation with another, empty Redis that has the same password. */
+    public Stores withOtherRedis() {
+        return new Stores(postgres, redis.redisTwin(), number);
     }
 
     public Server postgres() {

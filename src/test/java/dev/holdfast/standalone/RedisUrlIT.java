@@ -12,7 +12,6 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Redis;
-import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Request;
 import java.net.URI;
 import java.nio.file.Files;
@@ -77,9 +76,7 @@ class RedisUrlIT {
     }
 
     private static void assertWrites(String url) throws Exception {
-        RedisOptions options = new RedisOptions();
-        new RedisUrl(new Secret(url)).configure(options);
-        Redis client = Redis.createClient(VERTX, options);
+        Redis client = Redis.createClient(VERTX, new RedisUrl(new Secret(url)).options());
         String key = UUID.randomUUID().toString();
         try {
             result(client.send(Request.cmd(Command.SET, key, "value")));
