@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Health;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SmallDisk;
@@ -28,12 +29,15 @@ class FullDiskIT {
 
             Faults.during(disk.filled(), () -> {
                 assertThat(git.attempt("push", repo.url(), "main:other").err()).contains("is full");
+                assertThat(Health.whyDown(node, "disk_writes")).contains("is full");
+                node.management().get("/q/health/ready").statusCode(200);
                 repo.release("old");
                 Calls.pending(repo.pin("new", shas.get(1)), "resource_exhausted");
             });
 
             repo.awaitPin(shas.get(1), "kept");
             git.run("push", repo.url(), "main:other");
+            assertThat(Health.whyDown(node, "disk_writes")).isEmpty();
             assertThat(repo.refs()).containsOnlyKeys("refs/heads/main", "refs/heads/other");
             assertThat(node.metric("holdfast_replica_damage_total")).isZero();
         }
