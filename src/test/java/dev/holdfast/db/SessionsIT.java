@@ -157,6 +157,9 @@ class SessionsIT {
 
         await().until(() ->
                 node.api().get("/tokens").statusCode(oneOf(200, 503)).extract().statusCode() == 200);
+        // The other tests must not meet the statements that are still stale.
+        ADDRESS.cut();
+        ADDRESS.restore();
     }
 
     @Test
