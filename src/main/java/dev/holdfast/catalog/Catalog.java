@@ -35,12 +35,7 @@ public class Catalog {
 
     public Uni<Repository> get(RepositoryId id) {
         return existing(
-                id,
-                database.lookups()
-                        .first(
-                                "SELECT " + Repository.COLUMNS + "FROM repositories WHERE id = $1",
-                                Repository::from,
-                                id.value()));
+                id, database.lookups().first("SELECT * FROM repositories WHERE id = $1", Repository::from, id.value()));
     }
 
     /** Fails as if there were none when the caller may not see it. */
@@ -56,8 +51,8 @@ public class Catalog {
             Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
         String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
         return database.list(
-                "SELECT " + Repository.COLUMNS + """
-                FROM repositories
+                """
+                SELECT * FROM repositories
                 WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
                   AND relative_path > $3 AND %s
                 ORDER BY relative_path LIMIT $4""".formatted(visible),
@@ -74,8 +69,8 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list("SELECT " + Repository.COLUMNS + """
-                        , node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
+        return sql.list("""
+                        SELECT repositories.*, node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
                         FROM repositories LEFT JOIN replicas ON repository_id = id
                         WHERE id = $1 ORDER BY rank, node""", row -> row, id.value())
                 .map(rows -> new Placement(
@@ -117,7 +112,7 @@ public class Catalog {
                         """
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, generation, nonce, log_floor,
                                           default_branch, default_branch_chosen, replication_factor)
-                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10) RETURNING\s""" + Repository.COLUMNS,
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10) RETURNING *""",
                         Repository::from,
                         target.id().value(),
                         wanted.name().virtualStorage(),
@@ -142,7 +137,7 @@ public class Catalog {
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
                     replication_factor = $4, keep_around_mode = $5, revision = revision + 1
-                WHERE id = $1 RETURNING\s""" + Repository.COLUMNS,
+                WHERE id = $1 RETURNING *""",
                         Repository::from,
                         id.value(),
                         values.name().relativePath(),
@@ -201,9 +196,9 @@ public class Catalog {
     private Uni<List<Uni<Optional<Repository>>>> findAll(List<RepositoryName> names) {
         return database.lookups()
                 .list(
-                        "SELECT " + Repository.COLUMNS + """
-                        FROM unnest($1::text[], $2::text[]) AS named (storage, path),
-                             LATERAL (SELECT * FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) repositories""",
+                        """
+                        SELECT found.* FROM unnest($1::text[], $2::text[]) AS named (storage, path),
+                             LATERAL (SELECT * FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) found""",
                         Repository::from,
                         Sql.texts(names, RepositoryName::virtualStorage),
                         Sql.texts(names, RepositoryName::relativePath))
@@ -220,8 +215,7 @@ public class Catalog {
         return existing(
                 id,
                 sql.first(
-                        "SELECT " + Repository.COLUMNS
-                                + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1"
+                        "SELECT repositories.*, settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1"
                                 + locking,
                         row -> {
                             Repository repository = Repository.from(row);

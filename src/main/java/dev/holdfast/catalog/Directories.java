@@ -17,8 +17,8 @@ import java.util.Optional;
 /** What the catalog expects on a disk: the {@code replicas} and {@code tombstones} tables, seen by node and path. */
 @Singleton
 public class Directories {
-    private static final String ON_NODE = "SELECT " + Repository.COLUMNS + """
-            , node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
+    private static final String ON_NODE = """
+            SELECT repositories.*, node, replicas.generation AS replica_generation, assigned, voting, state, verified_at
             FROM repositories JOIN replicas ON repository_id = id AND node = $1
             """;
 
@@ -52,7 +52,7 @@ public class Directories {
     /** The repository whose replicas lie at this path, on whichever nodes. */
     public Uni<Optional<Repository>> owner(Sql sql, String virtualStorage, String replicaPath) {
         return sql.first(
-                "SELECT " + Repository.COLUMNS + "FROM repositories WHERE virtual_storage = $1 AND replica_path = $2",
+                "SELECT * FROM repositories WHERE virtual_storage = $1 AND replica_path = $2",
                 Repository::from,
                 virtualStorage,
                 replicaPath);
@@ -60,8 +60,7 @@ public class Directories {
 
     public Uni<List<Tombstone>> tombstonesAt(Sql sql, String node, List<String> replicaPaths) {
         return sql.list(
-                "SELECT " + Tombstones.COLUMNS
-                        + ", 0::bigint AS seconds_left FROM tombstones WHERE node = $1 AND replica_path = ANY($2)",
+                "SELECT *, 0::bigint AS seconds_left FROM tombstones WHERE node = $1 AND replica_path = ANY($2)",
                 Tombstones::from,
                 node,
                 replicaPaths.toArray(String[]::new));

@@ -79,13 +79,6 @@ public record Repository(
                 revision);
     }
 
-    /** What {@link #from} reads. The names that a joined table also has are qualified. */
-    static final String COLUMNS = """
-            id, virtual_storage, relative_path, replica_path, origin, repositories.generation, nonce, fence,
-            releases, log_floor, default_branch, default_branch_chosen, replication_factor,
-            repositories.keep_around_mode, revision
-            """;
-
     static Repository from(Row row) {
         String mode = row.getString("keep_around_mode");
         return new Repository(

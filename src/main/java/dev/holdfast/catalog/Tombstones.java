@@ -22,8 +22,6 @@ public class Tombstones {
     /** The kind of job that removes a tombstone's directory. */
     public static final String REMOVAL = "removal";
 
-    static final String COLUMNS = "repository_id, node, replica_path, origin, generation, nonce, awaited";
-
     private final Jobs jobs;
 
     Tombstones(Jobs jobs) {
@@ -103,8 +101,7 @@ public class Tombstones {
     /** The directories of a deleted fork that may hold what pins wait for. */
     public Uni<List<Tombstone>> awaited(Sql sql, RepositoryId fork) {
         return sql.list(
-                "SELECT " + COLUMNS
-                        + ", 0::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND awaited ORDER BY node",
+                "SELECT *, 0::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND awaited ORDER BY node",
                 Tombstones::from,
                 fork.value());
     }
@@ -140,8 +137,7 @@ public class Tombstones {
 
     public Uni<Optional<Tombstone>> find(Sql sql, RepositoryId id, String node) {
         return sql.first(
-                "SELECT " + COLUMNS
-                        + ", ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2",
+                "SELECT *, ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2",
                 Tombstones::from,
                 id.value(),
                 node);

@@ -16,7 +16,7 @@ public class Events {
     private static final int MAX_ITEMS_PER_PAGE = 20_000;
 
     private static final String PAGE = """
-            SELECT id, type, repository_id, details, at FROM (
+            SELECT * FROM (
               SELECT *, sum(items) OVER (ORDER BY id) - items AS items_before
               FROM events, coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0) AS items
               WHERE id = ANY(ARRAY(%s))) page

@@ -42,7 +42,7 @@ class Claims {
                 UPDATE jobs SET state = 'running', run_at = now() + $4::float8 * interval '1 second', again_at = NULL,
                                 claim = gen_random_uuid(), claimed_by = $3
                 WHERE id = ANY(ARRAY(SELECT id FROM candidates WHERE place <= slots))
-                RETURNING claim,""" + Job.COLUMNS,
+                RETURNING *""",
                 row -> new Claim(Job.from(row), row.getUUID("claim")),
                 slots.keySet().toArray(String[]::new),
                 slots.values().toArray(Integer[]::new),
@@ -81,7 +81,7 @@ class Claims {
                         """
                         UPDATE jobs SET state = $3, attempts = $4, reason = $5, last_error = $6,
                                         run_at = now() + $7::float8 * interval '1 second', again_at = NULL, claim = NULL
-                        WHERE id = $1 AND claim = $2 RETURNING\s""" + Job.COLUMNS,
+                        WHERE id = $1 AND claim = $2 RETURNING *""",
                         Job::from,
                         claim.job().id(),
                         claim.token(),

@@ -28,12 +28,6 @@ public record Job(
         Instant createdAt,
         @Nullable String requestId) {
 
-    /** What {@link #from} reads. */
-    static final String COLUMNS = """
-            id, kind, repository_id, node, arguments, state, attempts, reason, last_error, run_at, created_at,
-            request_id
-            """;
-
     static Job from(Row row) {
         String reason = row.getString("reason");
         return new Job(

@@ -55,13 +55,13 @@ public class JobBoard {
 
     Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
         return database.list(
-                "SELECT " + Job.COLUMNS + "FROM jobs WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
+                "SELECT * FROM jobs WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
                 Job::from,
                 filter.arguments(caller, afterId, limit));
     }
 
     Uni<Job> get(Caller caller, long id) {
-        return database.first("SELECT " + Job.COLUMNS + "FROM jobs WHERE id = $1", Job::from, id)
+        return database.first("SELECT * FROM jobs WHERE id = $1", Job::from, id)
                 .map(found -> found.filter(job -> caller.sees(job.repositoryId()))
                         .orElseThrow(() -> ErrorCode.NOT_FOUND.because(
                                 "There is no job " + id + ". Finished jobs are kept for a day.")));
@@ -69,7 +69,7 @@ public class JobBoard {
 
     Uni<Job> retry(Caller caller, long id) {
         return get(caller, id)
-                .chain(job -> database.first(REVIVE + "id = $1 RETURNING " + Job.COLUMNS, Job::from, id)
+                .chain(job -> database.first(REVIVE + "id = $1 RETURNING *", Job::from, id)
                         .map(revived -> revived.orElseThrow(() -> ErrorCode.INVALID_STATE.because(
                                 "Job " + id + " is " + job.state().label() + ". Only a dead job can be retried."))))
                 .invoke(runner::poll);

@@ -35,15 +35,14 @@ public class Jobs {
 
     /** Has the job run within {@code delay}, even if it is backing off, dead, or running now. */
     public Uni<Job> enqueue(Sql transaction, JobKey key, Duration delay) {
-        return transaction.one(
-                INSERT + """
+        return transaction.one(INSERT + """
                         SET state    = CASE job.state WHEN 'dead' THEN 'pending' ELSE job.state END,
                             attempts = CASE job.state WHEN 'dead' THEN 0 ELSE job.attempts END,
                             run_at   = CASE job.state WHEN 'running' THEN job.run_at WHEN 'dead' THEN excluded.run_at
                                                       ELSE least(job.run_at, excluded.run_at) END,
                             again_at = CASE job.state WHEN 'running' THEN least(job.again_at, excluded.run_at) END,
                             enqueued_at = now(), request_id = coalesce(excluded.request_id, job.request_id)
-                        RETURNING\s""" + Job.COLUMNS, Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
+                        RETURNING *""", Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
     }
 
     /** When somebody last asked for the job: by enqueueing it, or by retrying it when it was dead. */
@@ -69,8 +68,7 @@ public class Jobs {
     public Uni<Job> defer(Sql transaction, JobKey key, Problem problem, boolean mayRetry) {
         Setback setback = setbacks.after(problem, 0, mayRetry);
         return cover(transaction, key, setback.delay())
-                .chain(() ->
-                        transaction.one("SELECT " + Job.COLUMNS + "FROM jobs WHERE " + KEY, Job::from, arguments(key)))
+                .chain(() -> transaction.one("SELECT * FROM jobs WHERE " + KEY, Job::from, arguments(key)))
                 .chain(job -> takesSetback(job, setback)
                         ? setBack(transaction, job, setback)
                         : hurry(transaction, job, setback));
@@ -141,7 +139,7 @@ public class Jobs {
                         UPDATE jobs SET state = $2, attempts = $3, reason = $4, last_error = $5,
                                         run_at = CASE WHEN state = 'pending' AND reason = $4 THEN run_at
                                                       ELSE now() + $6::float8 * interval '1 second' END
-                        WHERE id = $1 RETURNING\s""" + Job.COLUMNS,
+                        WHERE id = $1 RETURNING *""",
                         Job::from,
                         job.id(),
                         setback.state().label(),

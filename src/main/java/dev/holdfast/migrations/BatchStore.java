@@ -16,12 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** The {@code migration_batches} table. A worker writes to it only under its {@link Claim}. */
 @Singleton
 class BatchStore {
-    /** What {@link #read} reads. */
-    private static final String COLUMNS = """
-            id, pass, state, after_key, through_key, done_through, rows_total, rows_done, rows_changed, attempts,
-            last_error, split_from, finished_at
-            """;
-
     /** A batch that is not done, and whether it may run now. */
     record Open(Batch batch, boolean due) {}
 
@@ -33,20 +27,15 @@ class BatchStore {
 
     Uni<List<Batch>> list(long migrationId, Batch.@Nullable BatchState state, long afterId, int limit) {
         return database.list(
-                "SELECT " + COLUMNS + """
-                FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
+                """
+                SELECT * FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
                 ORDER BY id LIMIT $4
-                """,
-                BatchStore::read,
-                migrationId,
-                afterId,
-                state == null ? null : state.label(),
-                (long) limit);
+                """, BatchStore::read, migrationId, afterId, state == null ? null : state.label(), (long) limit);
     }
 
     Uni<List<Open>> open(long migrationId) {
-        return database.list("SELECT " + COLUMNS + """
-                , state = 'pending' AND run_at <= now() AS due FROM migration_batches
+        return database.list("""
+                SELECT *, state = 'pending' AND run_at <= now() AS due FROM migration_batches
                 WHERE migration_id = $1 AND state <> 'done' ORDER BY id
                 """, row -> new Open(read(row), row.getBoolean("due")), migrationId);
     }
@@ -62,19 +51,12 @@ class BatchStore {
     }
 
     static Uni<Batch> advance(Sql sql, long id, Keyset.Slice work, boolean done) {
-        return sql.one(
-                """
+        return sql.one("""
                 UPDATE migration_batches SET done_through = coalesce($2, done_through), rows_done = rows_done + $3,
                   rows_changed = rows_changed + $4, state = CASE WHEN $5 THEN 'done' ELSE state END,
                   finished_at = CASE WHEN $5 THEN now() END
-                WHERE id = $1 RETURNING
-                """ + COLUMNS,
-                BatchStore::read,
-                id,
-                MigrationRows.bind(work.last()),
-                work.rows(),
-                work.changed(),
-                done);
+                WHERE id = $1 RETURNING *
+                """, BatchStore::read, id, MigrationRows.bind(work.last()), work.rows(), work.changed(), done);
     }
 
     /** Records a failed attempt. Without {@code retryIn}, it was the last. */

@@ -19,11 +19,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 class MigrationRows {
     /** To select or return, from the table or from a CTE of its rows. */
-    static final String COLUMNS = """
-            id, database, schema_name, table_name, kind, arguments, tuning, state, steps, guarded, tightening,
-            passes, bound, cut_through, rows_total, rows_done, rows_changed, rows_unmatched, rows_per_second, hold,
-            warnings, last_error, last_error_at, attempts, failures, created_at,
-            claim, CASE WHEN claimed_until > now() THEN node END AS working_node""";
+    static final String COLUMNS = "*, CASE WHEN claimed_until > now() THEN node END AS working_node";
 
     private final ObjectMapper mapper;
 

@@ -15,8 +15,7 @@ import java.util.UUID;
 public class Nodes {
     public Uni<List<Node>> all(Sql sql) {
         return sql.list("""
-                SELECT name, virtual_storage, url, disk_id, stopping, draining,
-                       (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
+                SELECT *, (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
                 FROM nodes ORDER BY name""", Nodes::node);
     }
 

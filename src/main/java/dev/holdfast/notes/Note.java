@@ -51,13 +51,6 @@ public record Note(
                 results);
     }
 
-    /** What {@link #from} reads. */
-    static final String COLUMNS = """
-            id, noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
-            repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line, external_id, created_at,
-            updated_at, resolved_at
-            """;
-
     static Note from(Row row) {
         return new Note(
                 row.getLong("id"),

@@ -42,7 +42,7 @@ class NoteRows {
                        repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
                        external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
                 FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
-                ON CONFLICT DO NOTHING RETURNING\s""" + Note.COLUMNS,
+                ON CONFLICT DO NOTHING RETURNING *""",
                 Note::from,
                 new JsonArray(drafts.stream().map(NoteRows::columns).toList()));
     }
@@ -63,11 +63,7 @@ class NoteRows {
     }
 
     Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
-        return sql.first(
-                "SELECT " + Note.COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2",
-                Note::from,
-                caller.visibleIds(),
-                id);
+        return sql.first("SELECT * FROM notes WHERE " + VISIBLE + " AND id = $2", Note::from, caller.visibleIds(), id);
     }
 
     /** Whether a list may have ended for its size and not its length. */
@@ -81,8 +77,8 @@ class NoteRows {
     Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
         NoteableType type = filter.type();
         return sql.list(
-                "SELECT " + Note.COLUMNS + """
-                FROM (
+                """
+                SELECT * FROM (
                   SELECT *, sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) AS bytes_before FROM notes
                   WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
                     AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
@@ -101,8 +97,8 @@ class NoteRows {
     /** A null leaves that value as it is. */
     Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
         return sql.first(
-                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s"
-                        .formatted(note.noteable().type().keyName(), Note.COLUMNS),
+                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING *"
+                        .formatted(note.noteable().type().keyName()),
                 Note::from,
                 note.id(),
                 body,

@@ -99,7 +99,7 @@ public class Pins {
 
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
-                SELECT pin.sha, state, forks, since FROM unnest($2::text[]) AS named (sha),
+                SELECT pin.* FROM unnest($2::text[]) AS named (sha),
                      LATERAL (SELECT sha, state, forks, since FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
     }
 
