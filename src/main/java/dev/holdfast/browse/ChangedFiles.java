@@ -8,8 +8,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import org.eclipse.jgit.diff.DiffEntry;
-import org.eclipse.jgit.lib.AbbreviatedObjectId;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
@@ -28,15 +26,23 @@ final class ChangedFiles {
     private static final long MAX_COMPARED_BYTES = 64 << 20;
 
     private static final int MAX_PATH_BYTES = 4096;
+
+    /** Old trees have any permissions. Git looks only at whether the owner may execute a file, and JGit at these bits too. */
+    private static final int EXECUTABLE_FOR_OTHERS = 0b001_001;
+
     private static final Slot ABSENT = new Slot(FileMode.MISSING, ObjectId.zeroId());
 
     private final ObjectReader reader;
     private final List<byte[]> only;
     private final Deque<Directory> toCompare = new ArrayDeque<>();
-    private final List<DiffEntry> changes = new ArrayList<>();
+    private final List<FileChange> changes = new ArrayList<>();
     private long comparedBytes;
 
-    private record Slot(FileMode mode, ObjectId id) {}
+    private record Slot(FileMode mode, ObjectId id) {
+        FileVersion at(String path) {
+            return equals(ABSENT) ? FileVersion.ABSENT : new FileVersion(path, mode, id);
+        }
+    }
 
     private record Directory(String prefix, int depth, Slot before, Slot after) {}
 
@@ -45,7 +51,7 @@ final class ChangedFiles {
         this.only = only;
     }
 
-    static List<DiffEntry> between(ObjectReader reader, @Nullable ObjectId from, ObjectId to, TreePath only)
+    static List<FileChange> between(ObjectReader reader, @Nullable ObjectId from, ObjectId to, TreePath only)
             throws IOException {
         ChangedFiles scan = new ChangedFiles(reader, only.names());
         scan.toCompare.push(new Directory(
@@ -54,14 +60,6 @@ final class ChangedFiles {
             scan.compare(scan.toCompare.pop());
         }
         return scan.changes;
-    }
-
-    /** An entry as the scan made it. */
-    static DiffEntry copy(DiffEntry change) {
-        return new Change(
-                change.getNewPath(),
-                new Slot(change.getOldMode(), change.getOldId().toObjectId()),
-                new Slot(change.getNewMode(), change.getNewId().toObjectId()));
     }
 
     static Problem tooLarge(String what) {
@@ -99,7 +97,7 @@ final class ChangedFiles {
         if (before.mode().getObjectType() == Constants.OBJ_TREE || after.mode().getObjectType() == Constants.OBJ_TREE) {
             toCompare.push(new Directory(path + "/", depth + 1, before, after));
         } else if (depth + 1 >= only.size()) {
-            changes.add(new Change(path, before, after));
+            changes.add(new FileChange(before.at(path), after.at(path)));
         }
         if (changes.size() + toCompare.size() > MAX_FILES) {
             throw tooLarge("changes over " + MAX_FILES + " files");
@@ -111,22 +109,9 @@ final class ChangedFiles {
     }
 
     private static Slot take(CanonicalTreeParser entries) {
-        Slot side = new Slot(entries.getEntryFileMode(), entries.getEntryObjectId());
+        Slot side = new Slot(
+                FileMode.fromBits(entries.getEntryRawMode() & ~EXECUTABLE_FOR_OTHERS), entries.getEntryObjectId());
         entries.next(1);
         return side;
-    }
-
-    private static final class Change extends DiffEntry {
-        Change(String path, Slot before, Slot after) {
-            changeType = before.equals(ABSENT)
-                    ? ChangeType.ADD
-                    : after.equals(ABSENT) ? ChangeType.DELETE : ChangeType.MODIFY;
-            oldPath = path;
-            newPath = path;
-            oldMode = before.mode();
-            newMode = after.mode();
-            oldId = AbbreviatedObjectId.fromObjectId(before.id());
-            newId = AbbreviatedObjectId.fromObjectId(after.id());
-        }
     }
 }

@@ -12,7 +12,6 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
-import org.eclipse.jgit.diff.DiffEntry;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -53,7 +52,7 @@ public class Diffing implements Storage.TransferHandler<Diffing.Diff> {
                     ? null
                     : CommitReading.parse(replica, walk, options.from()).getTree();
             ObjectId to = CommitReading.parse(replica, walk, options.to()).getTree();
-            List<DiffEntry> changes = Renames.find(reader, ChangedFiles.between(reader, from, to, options.path()));
+            List<FileChange> changes = Renames.find(reader, ChangedFiles.between(reader, from, to, options.path()));
             new Patch(reader, options.context(), out).write(changes);
         }
     }

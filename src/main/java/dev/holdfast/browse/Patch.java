@@ -2,89 +2,56 @@ package dev.holdfast.browse;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.holdfast.problem.Labels;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import org.eclipse.jgit.diff.DiffEntry;
-import org.eclipse.jgit.diff.DiffFormatter;
 import org.eclipse.jgit.diff.RawText;
-import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.FileMode;
-import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.util.QuotedString;
 
-/** Writes changes as {@code git diff --full-index} does, one file in memory at a time. JGit's headers would mangle paths, so it writes only the hunks. */
+/** Writes changes as {@code git diff --full-index} does, one file in memory at a time. JGit's headers differ from Git's, so it writes only the hunks. */
 final class Patch {
-    /** A larger file is told of as a binary one is, as Git does above {@code core.bigFileThreshold}. */
-    static final int MAX_FILE_BYTES = 2 << 20;
-
     private static final long MAX_TOTAL_BYTES = 256 << 20;
 
-    /** Git calls a file binary if it finds a NUL this early. */
-    private static final int SNIFFED_BYTES = 8000;
+    /** The characters that C has an escape for, and the letters of those escapes. */
+    private static final String ESCAPED = "\007\b\t\n\013\f\r\"\\";
 
-    private static final Side ABSENT = new Side("", FileMode.MISSING, ObjectId.zeroId());
+    private static final String ESCAPE_LETTERS = "abtnvfr\"\\";
 
     private final ObjectReader reader;
+    private final int context;
     private final OutputStream out;
-    private final DiffFormatter hunks;
     private final LineDiff lines = new LineDiff();
-
-    private record Side(String path, FileMode mode, ObjectId id) {
-        static Side of(DiffEntry change, DiffEntry.Side side) {
-            return change.getMode(side).getBits() == 0
-                    ? ABSENT
-                    : new Side(
-                            change.getPath(side),
-                            change.getMode(side),
-                            change.getId(side).toObjectId());
-        }
-
-        boolean exists() {
-            return mode.getBits() != 0;
-        }
-
-        int type() {
-            return mode.getBits() & FileMode.TYPE_MASK;
-        }
-
-        String label(String prefix) {
-            return exists() ? quote(prefix + path) : DiffEntry.DEV_NULL;
-        }
-    }
 
     Patch(ObjectReader reader, int context, OutputStream out) {
         this.reader = reader;
+        this.context = context;
         this.out = out;
-        this.hunks = new DiffFormatter(out);
-        hunks.setContext(context);
     }
 
-    void write(List<DiffEntry> changes) throws IOException {
+    void write(List<FileChange> changes) throws IOException {
         requireSmall(changes);
-        for (DiffEntry change : changes) {
-            Side before = Side.of(change, DiffEntry.Side.OLD);
-            Side after = Side.of(change, DiffEntry.Side.NEW);
+        for (FileChange change : changes) {
+            FileVersion before = change.before();
+            FileVersion after = change.after();
             if (before.exists() && after.exists() && before.type() != after.type()) {
-                file(change, before, ABSENT);
-                file(change, ABSENT, after);
+                file(new FileChange(before, FileVersion.ABSENT));
+                file(new FileChange(FileVersion.ABSENT, after));
             } else {
-                file(change, before, after);
+                file(change);
             }
         }
     }
 
-    private void requireSmall(List<DiffEntry> changes) throws IOException {
+    private void requireSmall(List<FileChange> changes) throws IOException {
         long total = 0;
-        for (DiffEntry change : changes) {
-            if (!change.getOldId().equals(change.getNewId())) {
-                long before = size(Side.of(change, DiffEntry.Side.OLD));
-                long after = size(Side.of(change, DiffEntry.Side.NEW));
-                total += Math.max(before, after) > MAX_FILE_BYTES ? 0 : before + after;
+        for (FileChange change : changes) {
+            if (!change.before().id().equals(change.after().id())) {
+                long before = change.before().size(reader);
+                long after = change.after().size(reader);
+                total += Math.max(before, after) > FileVersion.MAX_BYTES ? 0 : before + after;
             }
             if (total > MAX_TOTAL_BYTES) {
                 throw ChangedFiles.tooLarge("compares over 256 MiB of files");
@@ -92,28 +59,31 @@ final class Patch {
         }
     }
 
-    private void file(DiffEntry change, Side before, Side after) throws IOException {
-        header(change, before, after);
+    private void file(FileChange change) throws IOException {
+        FileVersion before = change.before();
+        FileVersion after = change.after();
+        header(before, after, change.similarity());
         if (before.id().equals(after.id())) {
             return;
         }
         line("index " + before.id().name() + ".." + after.id().name()
                 + (sameMode(before, after) ? " " + after.mode() : ""));
-        Optional<RawText> a = Math.max(size(before), size(after)) > MAX_FILE_BYTES ? Optional.empty() : text(before);
+        boolean tooLarge = Math.max(before.size(reader), after.size(reader)) > FileVersion.MAX_BYTES;
+        Optional<RawText> a = tooLarge ? Optional.empty() : text(before);
         Optional<RawText> b = a.isPresent() ? text(after) : Optional.empty();
         if (a.isEmpty() || b.isEmpty()) {
-            line("Binary files " + before.label("a/") + " and " + after.label("b/") + " differ");
+            line("Binary files " + label("a/", before) + " and " + label("b/", after) + " differ");
         } else if (a.get().size() + b.get().size() > 0) {
             // The tab tells where a name with spaces ends.
-            line("--- " + before.label("a/") + (before.path().contains(" ") ? "\t" : ""));
-            line("+++ " + after.label("b/") + (after.path().contains(" ") ? "\t" : ""));
-            hunks.format(lines.between(a.get(), b.get()), a.get(), b.get());
+            line("--- " + label("a/", before) + (before.path().contains(" ") ? "\t" : ""));
+            line("+++ " + label("b/", after) + (after.path().contains(" ") ? "\t" : ""));
+            HunkFormatter.write(lines.between(a.get(), b.get()), a.get(), b.get(), context, out);
         }
     }
 
-    private void header(DiffEntry change, Side before, Side after) throws IOException {
-        line("diff --git " + (before.exists() ? before : after).label("a/") + " "
-                + (after.exists() ? after : before).label("b/"));
+    private void header(FileVersion before, FileVersion after, int similarity) throws IOException {
+        line("diff --git " + label("a/", before.exists() ? before : after) + " "
+                + label("b/", after.exists() ? after : before));
         if (!before.exists()) {
             line("new file mode " + after.mode());
             return;
@@ -127,40 +97,41 @@ final class Patch {
             line("new mode " + after.mode());
         }
         if (!before.path().equals(after.path())) {
-            String verb = Labels.of(change.getChangeType());
-            line("similarity index " + change.getScore() + "%");
-            line(verb + " from " + quote(before.path()));
-            line(verb + " to " + quote(after.path()));
+            line("similarity index " + similarity + "%");
+            line("rename from " + quote(before.path()));
+            line("rename to " + quote(after.path()));
         }
     }
 
-    private long size(Side side) throws IOException {
-        return side.mode().getObjectType() == Constants.OBJ_BLOB
-                ? reader.getObjectSize(side.id(), Constants.OBJ_BLOB)
-                : 0;
-    }
-
     /** Empty for a binary file. */
-    private Optional<RawText> text(Side side) throws IOException {
-        byte[] bytes = switch (side.type()) {
-            case FileMode.TYPE_MISSING -> new byte[0];
-            case FileMode.TYPE_GITLINK -> TreeEntry.submoduleText(side.id().name());
-            default -> reader.open(side.id(), Constants.OBJ_BLOB).getCachedBytes(MAX_FILE_BYTES);
-        };
-        boolean binary =
-                IntStream.range(0, Math.min(bytes.length, SNIFFED_BYTES)).anyMatch(i -> bytes[i] == 0);
-        return binary ? Optional.empty() : Optional.of(new RawText(bytes));
+    private Optional<RawText> text(FileVersion file) throws IOException {
+        byte[] bytes = file.content(reader);
+        return FileVersion.isBinary(bytes) ? Optional.empty() : Optional.of(new RawText(bytes));
     }
 
     private void line(String octets) throws IOException {
         out.write((octets + "\n").getBytes(ISO_8859_1));
     }
 
-    private static boolean sameMode(Side before, Side after) {
+    private static boolean sameMode(FileVersion before, FileVersion after) {
         return before.mode().getBits() == after.mode().getBits();
     }
 
+    private static String label(String prefix, FileVersion file) {
+        return file.exists() ? quote(prefix + file.path()) : DiffEntry.DEV_NULL;
+    }
+
+    /** JGit's quoting escapes more than Git's does, such as {@code #}, and takes only names that are UTF-8. */
     private static String quote(String octets) {
-        return QuotedString.GIT_PATH_MINIMAL.quote(octets);
+        String escaped = octets.chars().mapToObj(Patch::escape).collect(Collectors.joining());
+        return escaped.equals(octets) ? octets : '"' + escaped + '"';
+    }
+
+    private static String escape(int octet) {
+        int escape = ESCAPED.indexOf(octet);
+        if (escape >= 0) {
+            return "\\" + ESCAPE_LETTERS.charAt(escape);
+        }
+        return octet < ' ' || octet > '~' ? "\\%03o".formatted(octet) : Character.toString(octet);
     }
 }

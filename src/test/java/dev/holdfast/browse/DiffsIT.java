@@ -2,17 +2,20 @@ package dev.holdfast.browse;
 
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.emptyString;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.browse.DiffComparison.Outcome;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -25,9 +28,10 @@ class DiffsIT {
 
     private final Repo repo = Repo.create(Node.shared());
     private final Git git = Git.init(repo.node().token());
+    private final DiffComparison comparison = new DiffComparison(repo, git);
 
     @Test
-    void everyKindOfChangeAppliesWithGitInBothDirections() {
+    void everyKindOfChangeIsPrintedAsGitPrintsItAndApplies() {
         String before = new Draft()
                 .file("edited", "one\ntwo\nthree\n")
                 .file("no newline", "end")
@@ -60,8 +64,99 @@ class DiffsIT {
 
         assertThat(applied(before, after)).contains("rename to moved/new name", "+Subproject commit " + "2".repeat(40));
         applied(after, before);
+        comparison.requireIdentical(before, after);
+        comparison.requireIdentical(after, before);
         applied(NOTHING, after);
         diff(after, after, "").statusCode(200).body(emptyString());
+    }
+
+    @Test
+    void namesAreQuotedAsGitQuotesThem() {
+        Draft before = new Draft();
+        Draft after = new Draft();
+        for (int octet = 1; octet < 256; octet++) {
+            String name = "C\\%03oa".formatted(octet);
+            before.file(name, "old " + octet + "\n").file("from " + name, "moved " + octet + "\n");
+            after.file(name, "new " + octet + "\n").file("to-" + name, "moved " + octet + "\n");
+        }
+
+        comparison.requireIdentical(before.push(git, repo), after.push(git, repo));
+    }
+
+    @Test
+    void aHunkNamesTheFunctionThatGitNames() {
+        List<String> openings = List.of(
+                "int main() {  \t\r",
+                "_private:",
+                "$variable",
+                "# not a name",
+                "9 lives",
+                "x".repeat(100),
+                "x".repeat(70) + " ".repeat(20) + "y",
+                "x".repeat(78) + " \u00c3\u00a9 is cut in two",
+                "caf\u00c3\u00a9 in UTF-8",
+                "caf\u00e9 in Latin-1");
+        String body = lines(IntStream.range(0, 20), "    ");
+        Draft before = new Draft();
+        Draft after = new Draft();
+        for (int i = 0; i < openings.size(); i++) {
+            String text = "first\n" + openings.get(i) + "\n" + body;
+            before.entry("100644", "file" + i, text.getBytes(ISO_8859_1));
+            after.entry(
+                    "100644",
+                    "file" + i,
+                    text.replace(" 5\n", "five\n").replace(" 18\n", "").getBytes(ISO_8859_1));
+        }
+
+        comparison.requireIdentical(before.push(git, repo), after.push(git, repo));
+    }
+
+    @Test
+    void aDeletedFileIsRenamedToOneAddedFileAndNeverCopied() {
+        String crlf = lines(IntStream.range(0, 40), "windows line ").replace("\n", "\r\n");
+        String named = lines(IntStream.range(0, 40), "named ");
+        String before = new Draft()
+                .file("twin", "the same\n")
+                .file("poem", POEM)
+                .file("crlf", crlf)
+                .file("old/name", named)
+                .file("old/empty", "")
+                .file("binary", "\0" + POEM.toUpperCase(Locale.ROOT))
+                .entry("120000", "link", "target".getBytes(UTF_8))
+                .submodule("old/module", "1".repeat(40))
+                .push(git, repo);
+        String after = new Draft()
+                .file("a/other", "the same\n")
+                .file("b/twin", "the same\n")
+                .entry("100755", "longer", (POEM + "coda\n").getBytes(UTF_8))
+                .file("longest", POEM + "a longer coda\n")
+                .file("crlf moved", crlf + "more\r\n")
+                .file("new/name", named.replace("named 1\n", "").replace("named 2\n", ""))
+                .file("closer", named + "x\n")
+                .file("new/empty", "")
+                .file("binary moved", "\0" + POEM.toUpperCase(Locale.ROOT) + "\n")
+                .file("not a link", "target")
+                .submodule("new/module", "1".repeat(40))
+                .push(git, repo);
+
+        assertThat(applied(before, after)).contains("rename to longer\n").doesNotContain("copy from");
+        comparison.requireIdentical(before, after);
+        comparison.requireIdentical(after, before);
+    }
+
+    /** {@code -Dcommits} and {@code -Dseed} give a longer run, or another. */
+    @Test
+    void nineInTenCommitsOfAGeneratedHistoryGiveGitsBytesAndTheRestApply() {
+        List<String> commits = new SourceHistory(Long.getLong("seed", 1)).write(git, Integer.getInteger("commits", 60));
+        git.run("push", "--quiet", repo.url(), "main");
+
+        List<Outcome> outcomes = IntStream.range(1, commits.size())
+                .mapToObj(i -> comparison.compare(commits.get(i - 1), commits.get(i)))
+                .toList();
+
+        assertThat(outcomes)
+                .filteredOn(Outcome.IDENTICAL::equals)
+                .hasSizeGreaterThanOrEqualTo(outcomes.size() * 9 / 10);
     }
 
     @Test
@@ -171,9 +266,7 @@ class DiffsIT {
     /** Checks that the diff turns one commit's tree into the other's, and gives it. */
     private String applied(String from, String to) {
         byte[] patch = diff(from, to, "").statusCode(200).extract().asByteArray();
-        git.run("read-tree", from.equals(NOTHING) ? "--empty" : from);
-        git.pipe(patch, "apply", "--cached", "--whitespace=nowarn");
-        assertThat(git.run("write-tree")).isEqualTo(git.run("rev-parse", to + "^{tree}"));
+        comparison.requireApplies(patch, from, to);
         return new String(patch, UTF_8);
     }
 
