@@ -7,7 +7,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectChecker;
 import org.eclipse.jgit.lib.ObjectLoader;
 
-/** Reads a repository that is to be adopted, and fails on an object that a push could not bring. Not thread-safe. */
+/** Reads a repository that is to be adopted, and fails on a malformed object. Not thread-safe. */
 final class FormCheckingReader extends HashingReader {
     private final ObjectChecker form = LinkCollector.formChecker();
 
@@ -20,6 +20,7 @@ final class FormCheckingReader extends HashingReader {
         ObjectLoader object = super.load(id);
         if (object.getType() != Constants.OBJ_BLOB) {
             form.check(id, object.getType(), object.getCachedBytes(Integer.MAX_VALUE));
+            form.reset();
         }
         return object;
     }

@@ -11,6 +11,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -47,6 +48,7 @@ final class IncomingPack extends PackParser implements Closeable {
 
     private final PackBuffer file;
     private final PackLimits limits;
+    private BiConsumer<AnyObjectId, byte[]> treeListener = (id, raw) -> {};
     private byte[] checksum = new byte[0];
     private List<Entry> sorted = List.of();
     private @Nullable AnyObjectId lastAppended;
@@ -92,6 +94,11 @@ final class IncomingPack extends PackParser implements Closeable {
         pack.setAllowThin(false);
         pack.setCheckObjectCollisions(false);
         return pack;
+    }
+
+    /** The listener gets each tree of the pack, once that has passed the object checker. */
+    void onTree(BiConsumer<AnyObjectId, byte[]> listener) {
+        treeListener = listener;
     }
 
     /** Reads the stream to the pack's end, and checks each object. */
@@ -203,6 +210,9 @@ final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {
+        if (type == Constants.OBJ_TREE) {
+            treeListener.accept(object, data);
+        }
         if (resolving) {
             bases.built(object, data.length);
             limits.setWaiting(bases.waitingBytes());

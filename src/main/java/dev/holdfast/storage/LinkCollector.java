@@ -11,7 +11,7 @@ final class LinkCollector extends ObjectChecker {
     private final Links links;
     private final @Nullable ObjectChecker form;
 
-    /** With {@code checkForm}, an object that a push may not bring fails the parsing. */
+    /** With {@code checkForm}, a malformed object fails the parsing. */
     LinkCollector(Links links, boolean checkForm) {
         this.links = links;
         this.form = checkForm ? formChecker() : null;
@@ -29,6 +29,8 @@ final class LinkCollector extends ObjectChecker {
     public void check(@Nullable AnyObjectId id, int type, byte[] raw) throws CorruptObjectException {
         if (form != null) {
             form.check(id, type, raw);
+            // The checker would keep a list of every tree that has a .gitmodules file.
+            form.reset();
         }
         try {
             References.visit(type, raw, links::add);
