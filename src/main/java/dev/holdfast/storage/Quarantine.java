@@ -41,7 +41,7 @@ public class Quarantine {
 
     /** Where a pack comes from. */
     public enum Origin {
-        /** Its size is limited, and each object must be well-formed. */
+        /** Its size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
         CLIENT,
         /** Each object must be well-formed, but the pack may be as large as a whole repository. */
         BACKUP,
@@ -61,6 +61,10 @@ public class Quarantine {
             InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             PackBuffer file = PackBuffer.create(PackFiles.part(name, PackFiles.PACK), disk::sparingReserve);
             try (IncomingPack incoming = new IncomingPack(store::reader, metered, file, limits)) {
+                DangerCheck dangers = new DangerCheck(store, limits);
+                if (origin == Origin.CLIENT) {
+                    incoming.onTree(dangers::note);
+                }
                 List<Links.Link> external = parse(incoming, origin);
                 if (incoming.getObjectCount() > 0) {
                     incoming.seal();
@@ -68,6 +72,9 @@ public class Quarantine {
                     // Learning a type can mean building a large file, so that is done before the lock is taken.
                     requirePresent(store, external);
                     requireTypes(store, external);
+                    dangers.find(name, external).ifPresent(danger -> {
+                        throw refused(danger);
+                    });
                     replica.lock().runPatiently(() -> {
                         requirePresent(store, external);
                         store.install(name, external);
