@@ -36,8 +36,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.eclipse.jgit.lib.Constants;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The one transaction that makes a batch happen. It checks, under the repository's row lock, that the generation and the
@@ -105,8 +103,14 @@ class Commit {
     /** Decides as if none of the commits had a pin. If the group finds otherwise, that is decided again under the lock. */
     private Uni<Optional<Committed>> inGroup(Prepared prepared, List<Write> writes) {
         Repository expected = prepared.placement().repository();
-        Decision decision =
-                new Decision(List.of(), List.of(), prepared.durable(), prepared.doubtful(), false, expected.releases());
+        Decision decision = new Decision(
+                List.of(),
+                List.of(),
+                prepared.durable(),
+                prepared.doubtful(),
+                false,
+                expected.releases(),
+                DefaultBranch.of(expected));
         List<Decision.Verdict> verdicts = writes.stream().map(decision::decide).toList();
         if (decision.kept.isEmpty()) {
             return alone(prepared, writes);
@@ -148,7 +152,8 @@ class Commit {
                             prepared.durable(),
                             prepared.doubtful(),
                             locked.mode() == KeepAroundMode.PAUSED,
-                            actual.releases());
+                            actual.releases(),
+                            DefaultBranch.of(actual));
                     List<Decision.Verdict> verdicts =
                             writes.stream().map(decision::decide).toList();
                     return store(transaction, prepared, actual, decision)
@@ -162,8 +167,10 @@ class Commit {
         Target after = repository.target();
         if (!decision.log.isEmpty()) {
             Version next = repository.version().next();
-            String firstBranch =
-                    repository.defaultBranchChosen() ? null : firstBranch(decision.log, repository.defaultBranch());
+            String firstBranch = !repository.defaultBranchChosen()
+                            && decision.defaultBranch().chosen()
+                    ? decision.defaultBranch().name()
+                    : null;
             after = new Target(
                     id,
                     repository.origin(),
@@ -225,19 +232,6 @@ class Commit {
         }
         statements.addAll(announcements.of(transaction, id, next.generation(), decision));
         return statements;
-    }
-
-    /** The branch that a repository's first push makes its default, or null if it creates none. */
-    private static @Nullable String firstBranch(List<RefLog.Entry> log, String assumed) {
-        List<String> created = log.stream()
-                .map(RefLog.Entry::change)
-                .filter(change -> change.name().branch() && change.newSha() != null)
-                .map(change -> change.name().value().substring(Constants.R_HEADS.length()))
-                .toList();
-        return Stream.concat(Stream.of(assumed, "master", "trunk"), created.stream())
-                .filter(created::contains)
-                .findFirst()
-                .orElse(null);
     }
 
     private static Stream<Sha> pinsOf(Write write) {

@@ -44,6 +44,7 @@ final class Decision {
     private final Map<Sha, Problem> doubtful;
     private final boolean paused;
     private final long releases;
+    private DefaultBranch defaultBranch;
 
     final List<RefLog.Entry> log = new ArrayList<>();
     final Set<Sha> kept = new LinkedHashSet<>();
@@ -66,13 +67,20 @@ final class Decision {
             Map<Sha, ObjectType> durable,
             Map<Sha, Problem> doubtful,
             boolean paused,
-            long releases) {
+            long releases,
+            DefaultBranch defaultBranch) {
         refs.forEach(ref -> this.refs.put(ref.name().value(), ref.sha()));
         pins.forEach(pin -> this.pins.put(pin.sha(), pin));
         this.durable = durable;
         this.doubtful = doubtful;
         this.paused = paused;
         this.releases = releases;
+        this.defaultBranch = defaultBranch;
+    }
+
+    /** As the writes so far leave it. */
+    DefaultBranch defaultBranch() {
+        return defaultBranch;
     }
 
     Verdict decide(Write write) {
@@ -174,6 +182,7 @@ final class Decision {
             made.forEach(change -> set(change.name(), change.oldSha()));
         } else {
             made.forEach(change -> record(change, write));
+            defaultBranch = defaultBranch.after(made);
         }
         return refusals;
     }
@@ -225,7 +234,13 @@ final class Decision {
                     expected + (actual == null ? ", but does not exist" : ", but is at " + actual));
         }
         if (value == null) {
-            return Optional.empty();
+            return actual != null && defaultBranch.is(change.name())
+                    ? refusal(
+                            change,
+                            ErrorCode.INVALID_STATE,
+                            "is the default branch, which clones check out, and cannot be deleted"
+                                    + " until default_branch is set to another with PATCH /repositories/{id}")
+                    : Optional.empty();
         }
         ObjectType type = durable.get(value);
         if (type == null) {

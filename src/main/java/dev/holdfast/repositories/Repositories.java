@@ -14,14 +14,19 @@ import dev.holdfast.events.Events;
 import dev.holdfast.jobs.Jobs;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.problem.Cause;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import dev.holdfast.reflog.Refs;
 import dev.holdfast.replicas.Replication;
 import dev.holdfast.storage.RepositoryId;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.eclipse.jgit.lib.Constants;
 
 /** Changes to a repository's name, settings and existence. Each is one transaction under its row lock. */
 @Singleton
@@ -33,6 +38,7 @@ class Repositories {
     private final Events events;
     private final Duration removeAfter;
     private final PinQueries pins;
+    private final Refs refs;
 
     Repositories(
             Database database,
@@ -41,7 +47,8 @@ class Repositories {
             Jobs jobs,
             Events events,
             Settings settings,
-            PinQueries pins) {
+            PinQueries pins,
+            Refs refs) {
         this.database = database;
         this.catalog = catalog;
         this.tombstones = tombstones;
@@ -49,6 +56,7 @@ class Repositories {
         this.events = events;
         this.removeAfter = settings.upkeep().removeAfter();
         this.pins = pins;
+        this.refs = refs;
     }
 
     /** Makes the change unless {@code precondition}, which sees the locked row, throws. */
@@ -57,6 +65,9 @@ class Repositories {
                 id,
                 precondition,
                 (transaction, before) -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
+                        .call(after -> after.defaultBranch().equals(before.defaultBranch())
+                                ? Uni.createFrom().voidItem()
+                                : requireDefaultBranch(transaction, after))
                         .call(after -> after.name().equals(before.name())
                                 ? Uni.createFrom().voidItem()
                                 : announceRename(transaction, before, after))
@@ -66,6 +77,34 @@ class Repositories {
                         .call(after -> after.keepAroundMode() == before.keepAroundMode()
                                 ? Uni.createFrom().voidItem()
                                 : jobs.wake(transaction, Set.of(Cause.PAUSED), id.value(), null)));
+    }
+
+    /**
+     * A repository with no branches may name any. Writes take the row lock too, and none deletes the default branch, so the
+     * branch cannot go after it is seen here.
+     */
+    private Uni<Void> requireDefaultBranch(Sql transaction, Repository repository) {
+        String name = Constants.R_HEADS + repository.defaultBranch();
+        return firstRef(transaction, repository, name)
+                .chain(first -> first.equals(Optional.of(name))
+                        ? Uni.createFrom().voidItem()
+                        : firstRef(transaction, repository, Constants.R_HEADS)
+                                .chain(other -> other.isEmpty()
+                                        ? Uni.createFrom().voidItem()
+                                        : noSuchBranch(name, other.get()).uni()));
+    }
+
+    private Uni<Optional<String>> firstRef(Sql transaction, Repository repository, String prefix) {
+        return refs.list(transaction, repository.id(), prefix, "", 1)
+                .map(found -> found.stream().map(ref -> ref.name().value()).findFirst());
+    }
+
+    private static Problem noSuchBranch(String name, String other) {
+        return ErrorCode.INVALID_STATE
+                .because(
+                        name + " does not exist, so clones would check out nothing. Push that branch first, or name one"
+                                + " that exists, such as " + other + ".")
+                .with("field", "default_branch");
     }
 
     /** Its files stay for a while, under tombstones. */

@@ -62,6 +62,20 @@ class DecisionTest {
     }
 
     @Test
+    void aBranchThatBecomesTheDefaultCannotBeDeletedLaterInTheSameBatch() {
+        Decision decision = decision(new DefaultBranch("develop", false), false);
+
+        assertThat(update(decision, true, branch("refused", null, ONE), branch("blob", null, BLOB)))
+                .hasSize(1);
+        assertThat(update(decision, true, branch("first", null, ONE))).isEmpty();
+        assertThat(update(decision, true, branch("first", ONE, null)))
+                .singleElement()
+                .returns(ErrorCode.INVALID_STATE, Refusal::code);
+
+        assertThat(decision.defaultBranch()).isEqualTo(new DefaultBranch("first", true));
+    }
+
+    @Test
     void aPinIsWrittenOnceAndNotAtAllIfItWasReleasedMeanwhile() {
         Decision decision = decision(false, pending(ONE), pending(ABSENT));
         Write write = Write.keeping(List.of(ONE, TWO, ABSENT), null);
@@ -133,13 +147,18 @@ class DecisionTest {
     }
 
     private static Decision decision(boolean paused, Pin... pins) {
+        return decision(new DefaultBranch("develop", true), paused, pins);
+    }
+
+    private static Decision decision(DefaultBranch defaultBranch, boolean paused, Pin... pins) {
         return new Decision(
                 List.of(new Refs.Ref(new RefName("refs/heads/main"), ONE)),
                 List.of(pins),
                 Map.of(ONE, ObjectType.COMMIT, TWO, ObjectType.COMMIT, BLOB, ObjectType.BLOB),
                 Map.of(IN_DOUBT, Cause.TIMEOUT.because("It is still being copied.")),
                 paused,
-                0);
+                0,
+                defaultBranch);
     }
 
     private static List<Refusal> update(Decision decision, boolean atomic, RefChange... changes) {

@@ -52,6 +52,7 @@ class PushIT {
 
     @Test
     void aMirrorPushLeavesThePins() {
+        repo.patch(Map.of("default_branch", "main")).statusCode(200);
         String pinned = repo.pushCommits("topic", 1).get(0);
         repo.pin("review", pinned).statusCode(200);
         git.commit("elsewhere");
