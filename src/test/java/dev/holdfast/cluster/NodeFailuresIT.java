@@ -148,6 +148,7 @@ class NodeFailuresIT {
 
     @Test
     void aReturningNodeConvergesAndHasNothingOfADeletedRepositoryUnderItsName() {
+        repo.patch(Map.of("default_branch", "main")).statusCode(200);
         repo.pushCommits("hotfix", 1);
         Repo deleted = Repo.create(third, Map.of("relative_path", "again.git"));
         deleted.pushCommits("main", 1);

@@ -60,7 +60,7 @@ class PeersIT {
                     .env("HOLDFAST_NODE_URL", url);
         });
         try (Node lone = Node.on(cluster.stores()).start()) {
-            old = Repo.create(lone);
+            old = Repo.withDefaultBranch(lone, "main");
             pinned = old.pushCommits("gone", 1).get(0);
             old.pin("review", pinned).statusCode(200);
             old.deleteBranch("gone");

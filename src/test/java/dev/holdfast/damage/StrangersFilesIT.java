@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 /** Intact files in the wrong place are damage too. Holdfast mends what it can prove to be its own, and touches nothing else. */
 class StrangersFilesIT {
     private final Node node = Node.shared();
-    private final Repo repo = Repo.create(node);
+    private final Repo repo = Repo.withDefaultBranch(node, "main");
 
     @AfterEach
     void delete() {

@@ -18,6 +18,11 @@ public record Repo(Node node, long id) {
         return create(node, Map.of("relative_path", "test/" + UUID.randomUUID() + ".git"));
     }
 
+    /** As {@link #create(Node)}, but no branch becomes the default by being pushed first. */
+    public static Repo withDefaultBranch(Node node, String branch) {
+        return create(node, Map.of("relative_path", "test/" + UUID.randomUUID() + ".git", "default_branch", branch));
+    }
+
     public static Repo create(Node node, Map<String, ?> body) {
         return new Repo(
                 node,
@@ -71,8 +76,16 @@ public record Repo(Node node, long id) {
         return shas;
     }
 
+    /** The default branch cannot be deleted, so if this is it, an unrelated branch {@code placeholder} takes its place first. */
     public void deleteBranch(String branch) {
-        Git.init(node.token()).run("push", "--quiet", url(), ":refs/heads/" + branch);
+        Git git = Git.init(node.token());
+        Git.Result deletion = git.attempt("push", "--quiet", url(), ":refs/heads/" + branch);
+        if (!deletion.succeeded()) {
+            assertThat(deletion.err()).contains("is the default branch");
+            pushCommits("placeholder", 1);
+            patch(Map.of("default_branch", "placeholder")).statusCode(200);
+            git.run("push", "--quiet", url(), ":refs/heads/" + branch);
+        }
     }
 
     public ValidatableResponse pin(String owner, String... shas) {

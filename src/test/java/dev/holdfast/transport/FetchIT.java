@@ -139,7 +139,8 @@ class FetchIT {
         author.run("push", own.url(), "late");
         assertThat(cloned(own, protocol, "--single-branch").run("tag")).isEqualTo("late");
 
-        author.run("push", own.url(), ":main", ":late");
+        author.run("push", own.url(), ":late");
+        own.deleteBranch("main");
         assertThat(own.canFetch(sha)).isTrue();
         own.prune(0);
         assertThat(own.canFetch(sha)).isFalse();

@@ -27,7 +27,7 @@ class GraceIT {
     private static final long DAY = 86_400;
 
     private final Node node = Node.shared();
-    private final Repo repo = Repo.create(node);
+    private final Repo repo = Repo.withDefaultBranch(node, "main");
 
     @Test
     void withNoGraceOnlyWhatRefsAndPinsKeepStays() {

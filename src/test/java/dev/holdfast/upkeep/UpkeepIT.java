@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What a node does for its disk by itself. */
 class UpkeepIT {
     private final Node node = Node.shared();
-    private final Repo repo = Repo.create(node);
+    private final Repo repo = Repo.withDefaultBranch(node, "main");
 
     @Test
     void manySmallPacksAreMergedAndNothingIsLost() {
