@@ -20,17 +20,21 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 class RefTransactions {
     private final Catalog catalog;
+    private final ForkCopies forkCopies;
     private final Writes writes;
 
-    RefTransactions(Catalog catalog, Writes writes) {
+    RefTransactions(Catalog catalog, ForkCopies forkCopies, Writes writes) {
         this.catalog = catalog;
+        this.forkCopies = forkCopies;
         this.writes = writes;
     }
 
     /** Gives the generation that has the changes. */
     Uni<Long> run(Caller caller, RepositoryId id, List<RefChange> changes, @Nullable RepositoryId from) {
         Uni<?> source = from == null ? Uni.createFrom().voidItem() : catalog.get(from);
-        return source.chain(() -> writes.submit(id, Write.of(changes, true, from, caller.name())))
+        Write write = Write.of(changes, true, from, caller.name());
+        return source.chain(() -> forkCopies.before(id, write))
+                .chain(() -> writes.submit(id, write))
                 .invoke(result -> requireAll(changes, result.refusals()))
                 .map(WriteResult::generation);
     }
