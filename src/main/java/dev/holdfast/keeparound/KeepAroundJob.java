@@ -10,6 +10,7 @@ import dev.holdfast.pins.Pin;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.pins.Pins;
+import dev.holdfast.refs.ForkCopies;
 import dev.holdfast.refs.Write;
 import dev.holdfast.refs.WriteResult;
 import dev.holdfast.refs.WriteResult.PinResult;
@@ -35,15 +36,23 @@ class KeepAroundJob implements JobHandler {
     private final Catalog catalog;
     private final Pins pins;
     private final PinQueries queries;
+    private final ForkCopies forkCopies;
     private final Writes writes;
     private final KeepAroundReport report;
 
     KeepAroundJob(
-            Database database, Catalog catalog, Pins pins, PinQueries queries, Writes writes, KeepAroundReport report) {
+            Database database,
+            Catalog catalog,
+            Pins pins,
+            PinQueries queries,
+            ForkCopies forkCopies,
+            Writes writes,
+            KeepAroundReport report) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
         this.queries = queries;
+        this.forkCopies = forkCopies;
         this.writes = writes;
         this.report = report;
     }
@@ -113,7 +122,13 @@ class KeepAroundJob implements JobHandler {
         return catalog.withMode(id)
                 .chain(found -> found.mode() == KeepAroundMode.PAUSED
                         ? KeepAroundMode.pausedProblem().uni()
-                        : writes.submit(id, write));
+                        : forkCopies
+                                .before(id, write)
+                                // The write still keeps the pins whose commits are here, and meets the cause again for
+                                // the rest.
+                                .onFailure()
+                                .recoverWithNull()
+                                .chain(() -> writes.submit(id, write)));
     }
 
     private static List<Sha> with(PinResult wanted, WriteResult result) {
