@@ -28,6 +28,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String... args) {
+        CommandLine.exitUnlessStarting(List.of(args));
         new Main().run(args);
     }
 
