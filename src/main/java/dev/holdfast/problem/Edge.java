@@ -1,9 +1,12 @@
 package dev.holdfast.problem;
 
+import io.quarkus.arc.Unremovable;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.context.Dependent;
 import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.util.Objects;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -11,12 +14,13 @@ import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
 /**
  * What every request on the API port passes, and where every failure ends. A request gets its ID and is
- * admitted, its URL is checked, and then its token. Routes of order 0 and above come after all that.
+ * admitted, its URL is checked, then its token, and then that the API has such a call. Routes of order 0 and above come after all that.
  */
 @Singleton
 public class Edge {
     public static final String API = "/api/v1";
     public static final int AUTHENTICATION_ORDER = -200;
+    public static final int CONTRACT_ORDER = -150;
 
     private static final int ENTRANCE_ORDER = -400;
     private static final int URL_ORDER = -300;
@@ -39,10 +43,19 @@ public class Edge {
     RestResponse<byte[]> answer(Throwable failure, RoutingContext context) {
         Problems.discardBody(context);
         Problem problem = Problems.name(failure);
+        Problems.log(context, problem);
         RestResponse.ResponseBuilder<byte[]> response = RestResponse.ResponseBuilder.create(problem.status());
         problem.headers().forEach(response::header);
         return response.entity(Json.encodeToBuffer(problem.document()).getBytes())
                 .build();
+    }
+
+    /** A resource method takes it as a {@code @Context} parameter. */
+    @Produces
+    @Dependent
+    @Unremovable
+    Origin origin(RoutingContext context) {
+        return Origin.of(context.request());
     }
 
     /** Peers' calls are admitted by their own routes, which refuse in their own protocol. */
@@ -70,6 +83,10 @@ public class Edge {
 
     private static void fail(RoutingContext context) {
         Throwable failure = context.failure();
+        // The router refuses such a request by itself, before any handler has run.
+        if (context.statusCode() == 400 && context.request().authority() == null) {
+            failure = Input.invalid("Host", "must be a host's name or address, perhaps with a port");
+        }
         Problems.send(context, failure == null ? Problems.ofStatus(context.statusCode()) : failure);
     }
 }

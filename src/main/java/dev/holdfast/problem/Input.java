@@ -2,20 +2,18 @@ package dev.holdfast.problem;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
 public final class Input {
-    static final String TIME = "an RFC 3339 time, such as 2030-01-31T12:00:00Z";
+    /** The name of an unknown field is the client's own text. */
+    private static final int MAX_FIELD_NAME = 200;
 
     private Input() {}
 
     public static Problem invalid(String field, String complaint) {
-        return ErrorCode.INVALID_ARGUMENT.because(field + " " + complaint + ".").with("field", field);
+        String name = Excerpt.of(field, MAX_FIELD_NAME);
+        return ErrorCode.INVALID_ARGUMENT.because(name + " " + complaint + ".").with("field", name);
     }
 
     public static <T> T required(String field, @Nullable T value) {
@@ -57,19 +55,6 @@ public final class Input {
             throw invalid(field, "must be between " + min + " and " + max);
         }
         return value;
-    }
-
-    public static Instant time(String field, String text) {
-        try {
-            OffsetDateTime time =
-                    OffsetDateTime.parse(text.strip().replace(' ', 'T')).withOffsetSameInstant(ZoneOffset.UTC);
-            if (time.getYear() >= 1 && time.getYear() <= 9999) {
-                return time.toInstant();
-            }
-            throw invalid(field, "must be " + TIME);
-        } catch (DateTimeException e) {
-            throw invalid(field, "must be " + TIME);
-        }
     }
 
     public static long number(String field, String text) {

@@ -106,7 +106,7 @@ public class JsonFailures implements ReaderInterceptor {
             case "boolean" -> "true or false";
             case "int", "integer", "long" -> "a whole number";
             case "double", "float" -> "a number";
-            case "instant" -> Input.TIME;
+            case "instant" -> Times.EXPECTED;
             default -> "a JSON object";
         };
     }

@@ -1,15 +1,10 @@
 package dev.holdfast.problem;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.QueryParam;
-import java.util.Base64;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jboss.resteasy.reactive.server.core.CurrentRequestManager;
@@ -24,12 +19,14 @@ public class Page {
     private static final int MAX_LIMIT = 1000;
 
     @QueryParam("limit")
-    @Parameter(description = "Items per page: 100 by default, at most 1,000.")
+    @Parameter(
+            description = "Items per page: 100 by default, at most 1,000.",
+            schema = @Schema(implementation = Long.class, minimum = "1", maximum = "1000"))
     @Nullable
     Long limit;
 
     @QueryParam("cursor")
-    @Parameter(description = "Where to go on, from the `Link: rel=\"next\"` header of the page before.")
+    @Parameter(description = Cursors.DESCRIPTION)
     @Nullable
     String cursor;
 
@@ -42,13 +39,7 @@ public class Page {
 
     /** The key of the last item on the page before, or the empty string on the first page. */
     public String after() {
-        try {
-            return cursor == null
-                    ? ""
-                    : Input.line("cursor", new String(Base64.getUrlDecoder().decode(cursor), UTF_8), 4096);
-        } catch (IllegalArgumentException | Problem e) {
-            throw badCursor();
-        }
+        return Cursors.key(cursor);
     }
 
     /** As {@link #after}, for numeric keys. */
@@ -72,22 +63,14 @@ public class Page {
         return withNext(fetched.subList(0, fetch() - 1), key);
     }
 
-    /** The answer for a page that is known not to be the last. */
-    public <T> RestResponse<List<T>> withNext(List<T> items, Function<T, Object> key) {
-        byte[] last = key.apply(items.get(items.size() - 1)).toString().getBytes(UTF_8);
-        String next =
-                urlWith("cursor=" + Base64.getUrlEncoder().withoutPadding().encodeToString(last));
-        return RestResponse.ResponseBuilder.ok(items)
-                .header("Link", "<" + next + ">; rel=\"next\"")
-                .build();
+    /** As {@link #of}, for a query that also stops once its rows are large enough. {@code full} tells whether they are. */
+    public <T> RestResponse<List<T>> of(List<T> fetched, Function<T, Object> key, boolean full) {
+        return full && fetched.size() < fetch() ? withNext(fetched, key) : of(fetched, key);
     }
 
-    /** The other parameters stay exactly as they were sent, so they are read the same way again. */
-    private String urlWith(String nextCursor) {
-        Stream<String> others = Stream.of(Objects.toString(request.query(), "").split("&"))
-                .filter(pair -> !pair.isEmpty() && !pair.matches("cursor(=.*)?"));
-        String origin = request.authority() == null ? "" : request.scheme() + "://" + request.authority();
-        return origin + request.path() + "?"
-                + Stream.concat(others, Stream.of(nextCursor)).collect(Collectors.joining("&"));
+    /** The answer for a page that is known not to be the last. */
+    public <T> RestResponse<List<T>> withNext(List<T> items, Function<T, Object> key) {
+        return Cursors.continued(
+                request, items, key.apply(items.get(items.size() - 1)).toString());
     }
 }

@@ -36,7 +36,7 @@ class Parameters implements ParamConverterProvider {
                 (name, text) ->
                         (int) Input.between(name, Input.number(name, text), Integer.MIN_VALUE, Integer.MAX_VALUE);
             case "boolean", "java.lang.Boolean" -> Parameters::truth;
-            case "java.time.Instant" -> Input::time;
+            case "java.time.Instant" -> Times::parse;
             default -> type.isEnum() ? (name, text) -> constant(name, text, type) : null;
         };
     }

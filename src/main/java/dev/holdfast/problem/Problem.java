@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -12,12 +13,22 @@ import org.jboss.logging.Logger;
 
 /** A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. */
 public class Problem extends RuntimeException {
+    /** The fields that clients are told, as the OpenAPI document describes them. Any other is for nodes alone. */
+    static final List<String> PUBLIC_FIELDS =
+            List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
+
+    /** Marks a wrong method, which has no code of its own, and holds the right ones. */
+    static final String ALLOW = "allow";
+
+    private static final int METHOD_NOT_ALLOWED = 405;
+    private static final int MAX_DETAIL = 4000;
+
     private final ErrorCode code;
     private final Map<String, Object> fields;
     private final Duration retryAfter;
 
     public Problem(ErrorCode code, String detail, Map<String, Object> fields, Duration retryAfter) {
-        super(detail, null, false, false);
+        super(Excerpt.of(detail, MAX_DETAIL), null, false, false);
         this.code = code;
         this.fields = fields;
         this.retryAfter = retryAfter;
@@ -49,16 +60,15 @@ public class Problem extends RuntimeException {
         return code;
     }
 
-    /** The code's status, but for a wrong method, which has no code of its own. */
     int status() {
-        return fields.get("status") instanceof Integer own ? own : code.status();
+        return fields.containsKey(ALLOW) ? METHOD_NOT_ALLOWED : code.status();
     }
 
     public String detail() {
         return requireNonNull(getMessage());
     }
 
-    /** Members that the problem document has beyond the standard ones. */
+    /** What it says beyond its code and its detail. Peers get all of it, and clients the {@link #PUBLIC_FIELDS}. */
     public Map<String, Object> fields() {
         return fields;
     }
@@ -73,6 +83,10 @@ public class Problem extends RuntimeException {
         return new Problem(code, detail(), more, retryAfter);
     }
 
+    public Problem withDetail(String other) {
+        return new Problem(code, other, fields, retryAfter);
+    }
+
     public Problem retryAfter(Duration wait) {
         return new Problem(code, detail(), fields, wait);
     }
@@ -84,11 +98,11 @@ public class Problem extends RuntimeException {
     /** The RFC 9457 document. */
     public Map<String, Object> document() {
         Map<String, Object> document = new LinkedHashMap<>();
-        document.put("status", code.status());
+        document.put("status", status());
         document.put("code", code.label());
         document.put("retryable", code.retryable());
         document.put("detail", detail());
-        document.putAll(fields);
+        PUBLIC_FIELDS.stream().filter(fields::containsKey).forEach(name -> document.put(name, fields.get(name)));
         return document;
     }
 
@@ -103,6 +117,9 @@ public class Problem extends RuntimeException {
         }
         if (code == ErrorCode.UNAUTHENTICATED) {
             headers.put("WWW-Authenticate", "Bearer realm=\"Holdfast\"");
+        }
+        if (fields.get(ALLOW) instanceof String methods) {
+            headers.put("Allow", methods);
         }
         return headers;
     }

@@ -8,12 +8,15 @@ import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.HttpException;
 import jakarta.ws.rs.WebApplicationException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import org.jboss.logging.Logger;
 
 /** Sends a failure as the answer to a request. */
 public final class Problems {
-    private static final int METHOD_NOT_ALLOWED = 405;
+    private static final Logger LOG = Logger.getLogger(Problems.class);
+    private static final int MAX_LOGGED_PATH = 300;
     private static final Duration LINGER = Duration.ofSeconds(10);
 
     private Problems() {}
@@ -28,6 +31,7 @@ public final class Problems {
         if (response.ended() || response.closed()) {
             return;
         }
+        log(context, problem);
         if (response.headWritten()) {
             response.reset();
             return;
@@ -42,10 +46,56 @@ public final class Problems {
             if (problem.code() == ErrorCode.UNAUTHENTICATED) {
                 response.putHeader("WWW-Authenticate", "Basic realm=\"Holdfast\"");
             }
-            response.putHeader("Content-Type", "text/plain; charset=utf-8").end(problem.detail() + "\n");
+            response.putHeader("Content-Type", "text/plain; charset=utf-8")
+                    .end(forGit(problem, requestId(context)) + "\n");
         } else {
             response.end(Json.encodeToBuffer(problem.document()));
         }
+    }
+
+    /** For a failure that Git is told inside an answer of 200, such as a push's report. Logs it, and gives the text to show. */
+    public static String inBand(String operation, Problem problem) {
+        String id = Objects.toString(RequestId.current(), "");
+        log(id, operation, problem);
+        return forGit(problem, id);
+    }
+
+    /** The refusal of a method, where the path takes these. */
+    public static Problem wrongMethod(Collection<String> allowed) {
+        String methods = String.join(", ", allowed);
+        return ErrorCode.INVALID_ARGUMENT
+                .because("This path does not take this method, but " + methods + ".")
+                .with(Problem.ALLOW, methods);
+    }
+
+    static void log(RoutingContext context, Problem problem) {
+        HttpServerRequest request = context.request();
+        // The query is left out, as a client may have put a secret there.
+        log(
+                requestId(context),
+                request.method() + " " + Excerpt.of(Objects.toString(request.path(), ""), MAX_LOGGED_PATH),
+                problem);
+    }
+
+    /**
+     * Every 5xx gets its line, so that a client's request ID leads to the cause. It is no warning: whatever failed has given one,
+     * and an outage would repeat it for each request.
+     */
+    private static void log(String requestId, String operation, Problem problem) {
+        if (problem.status() >= 500) {
+            LOG.info("Request %s failed with %d %s: %s: %s"
+                    .formatted(requestId, problem.status(), problem.code().label(), operation, problem.detail())
+                    .replaceAll("\\p{Cc}", " "));
+        }
+    }
+
+    /** Git shows no headers, so the request's ID goes into the text. */
+    private static String forGit(Problem problem, String requestId) {
+        return problem.status() >= 500 ? problem.detail() + " (request " + requestId + ")" : problem.detail();
+    }
+
+    private static String requestId(RoutingContext context) {
+        return Objects.toString(context.response().headers().get(RequestId.HEADER), "");
     }
 
     /** As {@link Problem#of}, but also knows the refusals of the router and of Jakarta REST. */
@@ -62,14 +112,10 @@ public final class Problems {
         return Problem.of(failure);
     }
 
-    static Problem ofStatus(int status) {
+    public static Problem ofStatus(int status) {
         String hint = " /q/swagger-ui describes every call.";
         return switch (status) {
             case 404 -> ErrorCode.NOT_FOUND.because("There is nothing at this path." + hint);
-            case METHOD_NOT_ALLOWED ->
-                ErrorCode.INVALID_ARGUMENT
-                        .because("This path does not take this method." + hint)
-                        .with("status", METHOD_NOT_ALLOWED);
             case 406 -> Input.invalid("Accept", "rules out what this call answers with. Send */*");
             case 415 -> Input.invalid("Content-Type", "is not one that this call takes");
             default -> ErrorCode.INVALID_ARGUMENT.because("The request is malformed." + hint);

@@ -1,11 +1,14 @@
 package dev.holdfast.problem;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.cfg.CoercionAction;
 import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
@@ -28,7 +31,9 @@ class StrictJson implements ObjectMapperCustomizer {
                 .enable(
                         DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
                         DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
-                .registerModule(new SimpleModule("rfc-3339").addDeserializer(Instant.class, new Times()))
+                .registerModule(new SimpleModule("rfc-3339")
+                        .addDeserializer(Instant.class, new TimeReader())
+                        .addSerializer(Instant.class, new TimeWriter()))
                 .setConfig(mapper.getDeserializationConfig().with(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS));
         refuse(
                 mapper,
@@ -51,7 +56,7 @@ class StrictJson implements ObjectMapperCustomizer {
                 CoercionInputShape.EmptyString);
     }
 
-    /** Last, so that its reading of times replaces Jackson's own. */
+    /** Last, so that its handling of times replaces Jackson's own. */
     @Override
     public int priority() {
         return MINIMUM_PRIORITY;
@@ -64,14 +69,21 @@ class StrictJson implements ObjectMapperCustomizer {
     }
 
     /** RFC 3339 alone: Jackson would take a number as seconds, and years that PostgreSQL cannot store. */
-    private static final class Times extends JsonDeserializer<Instant> {
+    private static final class TimeReader extends JsonDeserializer<Instant> {
         @Override
         public Instant deserialize(JsonParser parser, DeserializationContext context) throws IOException {
             try {
-                return Input.time("time", parser.getText());
+                return Times.parse("time", parser.getText());
             } catch (Problem e) {
                 throw MismatchedInputException.from(parser, Instant.class, "Not an RFC 3339 time");
             }
+        }
+    }
+
+    private static final class TimeWriter extends JsonSerializer<Instant> {
+        @Override
+        public void serialize(Instant time, JsonGenerator json, SerializerProvider provider) throws IOException {
+            json.writeString(Times.inRange(time).toString());
         }
     }
 }

@@ -6,6 +6,7 @@ import dev.holdfast.pins.PinRecords.Holding;
 import dev.holdfast.pins.PinState;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Labels;
+import dev.holdfast.problem.Times;
 import dev.holdfast.reflog.Refs;
 import dev.holdfast.storage.RefName;
 import dev.holdfast.storage.Sha;
@@ -14,7 +15,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
+import java.time.Instant;
 import org.eclipse.jgit.lib.Constants;
 
 /**
@@ -51,13 +52,14 @@ final class BackupManifest {
 
     static String pin(Holding pin) {
         Ownership held = pin.ownership();
+        Instant expiry = held.expiresAt();
         return line(
                 "pin",
                 pin.sha().hex(),
                 Labels.of(pin.state()),
                 held.owner(),
                 held.source(),
-                Objects.toString(held.expiresAt(), "never"));
+                expiry == null ? "never" : Times.inRange(expiry).toString());
     }
 
     static String listing(String digest) {
@@ -115,7 +117,7 @@ final class BackupManifest {
                 new Ownership(
                         Input.line("owner", fields[3], MAX_OWNER_BYTES),
                         Input.line("source", fields[4], MAX_OWNER_BYTES),
-                        fields[5].equals("never") ? null : Input.time("expires_at", fields[5])));
+                        fields[5].equals("never") ? null : Times.parse("expires_at", fields[5])));
     }
 
     private static String line(String... fields) {

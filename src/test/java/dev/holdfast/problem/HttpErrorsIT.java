@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.equalTo;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.RawHttp;
+import dev.holdfast.harness.Repo;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -17,6 +18,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -139,7 +141,7 @@ class HttpErrorsIT {
             DELETE /api/v1/tokens/abc                  | id
             DELETE /api/v1/tokens/99999999999999999999 | id
             DELETE /api/v1/tokens/%zz                  | path
-            GET /api/v1/tokens?other=ten&limit=ten     | limit
+            GET /api/v1/tokens?cursor=MQ&limit=ten     | limit
             GET /api/v1/tokens?limit=0                 | limit
             GET /api/v1/tokens?limit=1001              | limit
             GET /api/v1/tokens?cursor=!                | cursor
@@ -158,12 +160,13 @@ class HttpErrorsIT {
 
     @Test
     void theNextLinkKeepsAnOddQueryAsItWasSent() {
-        IntStream.range(0, 3).forEach(i -> api.post("/tokens", VALID).statusCode(201));
-        String query = "limit=2&odd=a+b%20c%2B%25%7Bx%7D%C3%A9%26&odd=again";
+        String unique = UUID.randomUUID().toString();
+        IntStream.range(0, 3).forEach(i -> Repo.create(node, Map.of("relative_path", unique + "a b c+%{x}é&" + i)));
+        String query = "limit=2&prefix=" + unique + "a+b%20c%2B%25%7Bx%7D%C3%A9%26";
 
-        assertThat(api.get("/tokens?" + query).extract().header("Link"))
-                .startsWith("<" + node.url() + "/api/v1/tokens?" + query + "&cursor=");
-        assertThat(api.list("/tokens?" + query)).isEqualTo(api.list("/tokens?limit=1000"));
+        assertThat(api.get("/repositories?" + query).extract().header("Link"))
+                .startsWith("<" + node.url() + "/api/v1/repositories?" + query + "&cursor=");
+        assertThat(api.list("/repositories?" + query)).hasSize(3).doesNotHaveDuplicates();
     }
 
     private HttpRequest.Builder post() {
