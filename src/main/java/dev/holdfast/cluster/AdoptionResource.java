@@ -7,6 +7,7 @@ import dev.holdfast.catalog.Repository;
 import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.config.Settings;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Origin;
 import dev.holdfast.replicas.RepositoryView;
 import dev.holdfast.storage.BareRepository;
 import dev.holdfast.storage.Storages;
@@ -15,7 +16,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Content;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -60,7 +60,7 @@ public class AdoptionResource {
                     @Content(
                             mediaType = "application/json",
                             schema = @Schema(implementation = AdoptedRepository.class)))
-    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context UriInfo uri) {
+    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context Origin origin) {
         String replicaPath = BareRepository.parsePath(body.replicaPath());
         String relativePath =
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
@@ -74,11 +74,12 @@ public class AdoptionResource {
                                 replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor),
                         Adopting.Adopted.class))
                 .chain(adopted ->
-                        catalog.get(adopted.id()).map(repository -> created(repository, adopted.report(), uri)));
+                        catalog.get(adopted.id()).map(repository -> created(repository, adopted.report(), origin)));
     }
 
-    private static RestResponse<AdoptedRepository> created(Repository repository, AdoptionReport report, UriInfo uri) {
-        RestResponse<RepositoryView> plain = RepositoryView.created(repository, uri);
+    private static RestResponse<AdoptedRepository> created(
+            Repository repository, AdoptionReport report, Origin origin) {
+        RestResponse<RepositoryView> plain = RepositoryView.created(repository, origin);
         return RestResponse.ResponseBuilder.create(
                         RestResponse.Status.CREATED, new AdoptedRepository(plain.getEntity(), report))
                 .replaceAll(plain.getHeaders())

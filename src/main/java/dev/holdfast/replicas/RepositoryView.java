@@ -4,8 +4,7 @@ import dev.holdfast.catalog.GitPath;
 import dev.holdfast.catalog.KeepAroundMode;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.problem.Edge;
-import jakarta.ws.rs.core.UriInfo;
-import java.net.URI;
+import dev.holdfast.problem.Origin;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +30,7 @@ public record RepositoryView(
         String stableCloneUrl) {
 
     /** The URLs are on the host that the request came to. */
-    public static RepositoryView of(Repository repository, UriInfo request) {
-        URI base = request.getBaseUri();
-        String origin = base.getScheme() + "://" + base.getRawAuthority();
+    public static RepositoryView of(Repository repository, Origin origin) {
         return new RepositoryView(
                 repository.id().value(),
                 repository.name().virtualStorage(),
@@ -43,8 +40,8 @@ public record RepositoryView(
                 repository.defaultBranch(),
                 repository.replicationFactor(),
                 repository.keepAroundMode(),
-                origin + GitPath.of(repository.name()),
-                origin + GitPath.of(repository.id()));
+                origin.url() + GitPath.of(repository.name()),
+                origin.url() + GitPath.of(repository.id()));
     }
 
     /** It changes with the name and the settings, and not with writes, so a push does not fail an {@code If-Match}. */
@@ -52,14 +49,14 @@ public record RepositoryView(
         return "\"" + repository.id() + "-" + repository.revision() + "\"";
     }
 
-    public static RestResponse<RepositoryView> ok(Repository repository, UriInfo request) {
-        return RestResponse.ResponseBuilder.ok(of(repository, request))
+    public static RestResponse<RepositoryView> ok(Repository repository, Origin origin) {
+        return RestResponse.ResponseBuilder.ok(of(repository, origin))
                 .header("ETag", etag(repository))
                 .build();
     }
 
-    public static RestResponse<RepositoryView> created(Repository repository, UriInfo request) {
-        return RestResponse.ResponseBuilder.create(RestResponse.Status.CREATED, of(repository, request))
+    public static RestResponse<RepositoryView> created(Repository repository, Origin origin) {
+        return RestResponse.ResponseBuilder.create(RestResponse.Status.CREATED, of(repository, origin))
                 .header("Location", Edge.API + "/repositories/" + repository.id())
                 .header("ETag", etag(repository))
                 .build();

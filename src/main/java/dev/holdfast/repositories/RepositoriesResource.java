@@ -10,6 +10,7 @@ import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.config.Settings;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
+import dev.holdfast.problem.Origin;
 import dev.holdfast.problem.Page;
 import dev.holdfast.replicas.Founding;
 import dev.holdfast.replicas.RepositoryView;
@@ -21,7 +22,6 @@ import jakarta.ws.rs.PATCH;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -65,12 +65,12 @@ public class RepositoriesResource {
 
     @POST
     @Operation(operationId = "createRepository", summary = "Create an empty repository")
-    public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context UriInfo uri) {
+    public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context Origin origin) {
         NewRepository wanted = new NewRepository(
                 RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
                 body.defaultBranch() == null ? null : NewRepository.parseBranch(body.defaultBranch()),
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()));
-        return founding.create(wanted).map(repository -> RepositoryView.created(repository, uri));
+        return founding.create(wanted).map(repository -> RepositoryView.created(repository, origin));
     }
 
     @GET
@@ -81,13 +81,13 @@ public class RepositoriesResource {
             @RestQuery @Nullable String prefix,
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
             @BeanParam Page page,
-            @Context UriInfo uri) {
+            @Context Origin origin) {
         String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RepositoryName.MAX_BYTES);
         return catalog.list(
                         caller, RepositoryName.parseVirtualStorage(virtualStorage), start, page.after(), page.fetch())
                 .map(found -> page.of(
                         found.stream()
-                                .map(repository -> RepositoryView.of(repository, uri))
+                                .map(repository -> RepositoryView.of(repository, origin))
                                 .toList(),
                         RepositoryView::relativePath));
     }
@@ -100,17 +100,17 @@ public class RepositoriesResource {
             @Context Caller caller,
             @RestQuery("relative_path") @Nullable String relativePath,
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
-            @Context UriInfo uri) {
+            @Context Origin origin) {
         return catalog.find(caller, RepositoryName.parse(virtualStorage, "relative_path", relativePath))
-                .map(repository -> RepositoryView.ok(repository, uri));
+                .map(repository -> RepositoryView.ok(repository, origin));
     }
 
     @GET
     @Path("/{id}")
     @Needs(Scope.READ)
     @Operation(operationId = "getRepository", summary = "Read a repository")
-    public Uni<RestResponse<RepositoryView>> get(@Context Caller caller, @RestPath long id, @Context UriInfo uri) {
-        return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, uri));
+    public Uni<RestResponse<RepositoryView>> get(@Context Caller caller, @RestPath long id, @Context Origin origin) {
+        return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, origin));
     }
 
     @PATCH
@@ -122,13 +122,13 @@ public class RepositoriesResource {
             @RestPath long id,
             @RestHeader("If-Match") @Nullable String ifMatch,
             RepositoryChange change,
-            @Context UriInfo uri) {
+            @Context Origin origin) {
         return repositories
                 .update(
                         Repository.visibleTo(caller, id),
                         change,
                         mayRename(caller, change).andThen(matches(ifMatch)))
-                .map(repository -> RepositoryView.ok(repository, uri));
+                .map(repository -> RepositoryView.ok(repository, origin));
     }
 
     @POST
@@ -136,14 +136,14 @@ public class RepositoriesResource {
     @Needs(Scope.ADMIN)
     @Operation(operationId = "renameRepository", summary = "Rename a repository that is known by its name")
     public Uni<RestResponse<RepositoryView>> rename(
-            @Context Caller caller, RenameRepository body, @Context UriInfo uri) {
+            @Context Caller caller, RenameRepository body, @Context Origin origin) {
         RepositoryName from = RepositoryName.parse(body.virtualStorage(), "from", body.from());
         RepositoryName to = RepositoryName.parse(body.virtualStorage(), "to", body.to());
         RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
                         found.id(), change, Repositories.stillCalled(from).andThen(mayRename(caller, change))))
-                .map(repository -> RepositoryView.ok(repository, uri));
+                .map(repository -> RepositoryView.ok(repository, origin));
     }
 
     @DELETE

@@ -5,6 +5,7 @@ import dev.holdfast.catalog.NewRepository;
 import dev.holdfast.catalog.RepositoryName;
 import dev.holdfast.config.Settings;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.problem.Origin;
 import dev.holdfast.replicas.Founding.Site;
 import dev.holdfast.replicas.Loading;
 import dev.holdfast.replicas.RepositoryView;
@@ -19,7 +20,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.Collections;
 import java.util.Comparator;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -77,7 +77,7 @@ public class RestoreResource {
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
             @RestQuery("replication_factor") @Nullable Long replicationFactor,
             @Context RoutingContext context,
-            @Context UriInfo uri) {
+            @Context Origin origin) {
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
         Multi<Buffer> backup = Streams.body(context.request());
@@ -86,7 +86,7 @@ public class RestoreResource {
                         .open(new Restoring.Restore(name, factor, site), backup)
                         .chain(output -> protocol.result(output, Storage.Done.class)))
                 .chain(site -> catalog.get(site.target().id()))
-                .map(repository -> RepositoryView.created(repository, uri));
+                .map(repository -> RepositoryView.created(repository, origin));
     }
 
     /** This node if it is to have a replica, so that the file crosses the network once less. */
