@@ -32,6 +32,7 @@ paths:
     post:
       requestBody: {content: {application/json: {example: {from: team/app.git, to: platform/app.git}}}}
       responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
         "404": {$ref: "#/components/responses/Status404"}
         "409": {$ref: "#/components/responses/NameTaken"}
   /api/v1/repositories/{id}:
@@ -63,6 +64,8 @@ paths:
     delete:
       description: A commit's ref goes with its last owner.
       parameters: [{name: owner, in: query, required: true}]
+      responses:
+        "409": {description: "`invalid_state`: The owner is a note, whose pins go with it."}
   /api/v1/settings:
     patch:
       requestBody: {content: {application/json: {example: {keep_around_mode: retry}}}}
@@ -89,6 +92,15 @@ paths:
       responses:
         "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
         "304": {$ref: "#/components/responses/NotModified"}
+  /api/v1/repositories/{id}/commits/{sha}/raw:
+    get:
+      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
+      responses:
+        "200":
+          description: The commit object.
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "304": {$ref: "#/components/responses/NotModified"}
   /api/v1/repositories/{id}/commits/{sha}/retained-by:
     get:
       responses:
@@ -97,20 +109,20 @@ paths:
     get:
       parameters: [{$ref: "#/components/parameters/If-None-Match"}]
       responses:
-        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}, Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}}}
         "304": {$ref: "#/components/responses/NotModified"}
         "413": {$ref: "#/components/responses/Status413"}
   /api/v1/repositories/{id}/commits/{sha}/files/{path}:
     get:
       description: A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
       parameters:
-        - {name: path, in: path, required: true, description: Its slashes may be percent-encoded., schema: {type: string}, example: docs/README.md}
+        - {name: path, in: path, required: true, description: Its slashes may be percent-encoded., schema: {type: string}, example: docs/README.md, x-multi-segment: true}
         - {$ref: "#/components/parameters/If-None-Match"}
       responses:
         "200":
           headers:
             ETag: {$ref: "#/components/headers/ETag"}
-            Holdfast-Entry-Type: {description: What is at the path., schema: {$ref: "#/components/schemas/EntryType"}}
+            Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
         "304": {$ref: "#/components/responses/NotModified"}
         "413": {$ref: "#/components/responses/Status413"}
@@ -151,9 +163,13 @@ paths:
     post:
       requestBody: {content: {application/json: {example: {node: a, replica_path: "@hashed/6b/86/6b86b2.git", relative_path: team/app.git}}}}
       responses:
+        "201": {headers: {Location: {$ref: "#/components/headers/Location"}, ETag: {$ref: "#/components/headers/ETag"}}}
         "409": {description: "`already_exists`: Another repository has that name or that directory."}
   /api/v1/repositories/restore:
-    post: {responses: {"409": {$ref: "#/components/responses/NameTaken"}}}
+    post:
+      responses:
+        "201": {headers: {Location: {$ref: "#/components/headers/Location"}, ETag: {$ref: "#/components/headers/ETag"}}}
+        "409": {$ref: "#/components/responses/NameTaken"}
   /api/v1/repositories/{id}/accept-dataloss:
     post:
       requestBody: {content: {application/json: {example: {node: a, dry_run: true}}}}
@@ -172,7 +188,15 @@ paths:
               body: "Is this needed?"
               position: {repository_id: 1, head_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8, path: README.md, line: 3}
       responses:
+        "201": {headers: {Location: {$ref: "#/components/headers/Location"}}}
         "404": {$ref: "#/components/responses/Status404"}
+  /api/v1/notes/import:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              - {noteable: {type: pull_request, id: 42}, project_id: 7, author: reviewer, body: "Is this needed?", external_id: 1001, created_at: "2019-03-04T05:06:07Z"}
   /api/v1/notes/{id}:
     patch:
       requestBody: {content: {application/json: {example: {body: "Is this still needed?"}}}}
@@ -190,6 +214,7 @@ paths:
           application/json:
             example: {database: forge, table: notes, kind: single_sharding_key, arguments: {keys: [project_id, namespace_id]}, dry_run: true}
       responses:
+        "201": {headers: {Location: {$ref: "#/components/headers/Location"}}}
         "409": {description: "`dependents_found`: Functions or views read a column that would be cleared. `invalid_state`: The table has another migration."}
   /api/v1/migrations/{id}:
     patch:
@@ -214,6 +239,7 @@ components:
     If-None-Match: {name: If-None-Match, in: header, description: The `ETag` of a copy that the client has., schema: {type: string}}
   headers:
     ETag: {description: This version's tag., schema: {type: string}}
+    Holdfast-Entry-Type: {description: What is at the path., schema: {$ref: "#/components/schemas/EntryType"}}
     Link: {description: 'The next page, as `<url>; rel="next"`. The last page has none.', schema: {type: string}}
     Location: {description: Where to read it., schema: {type: string}}
     Retry-After: {description: Seconds to wait before trying again., schema: {type: integer}}
@@ -233,6 +259,7 @@ components:
     Status504: {description: "`timeout`: No answer came in time, so a write may or may not have been made."}
   schemas:
     ErrorCode: {type: string}
+    KeepAroundRequest: {properties: {shas: {items: {type: [string, "null"]}}}}
     Problem:
       description: Every error, as RFC 9457 has it.
       type: object
@@ -247,6 +274,9 @@ components:
         actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref."}
         resume_after: {type: integer, format: int64, description: Where the event feed can be taken up again.}
         dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge."}
+        imported: {type: integer, format: int64, description: "From an import of notes: how many were stored before it failed."}
+        repository_ids: {type: array, items: {type: integer, format: int64}, description: "From forgetting a node: up to 100 repositories whose last current copy it has."}
+        reason: {type: string, enum: [paused], description: "With `unavailable`: keep-around is paused."}
 
 # The example of every field with that name.
 x-field-examples:

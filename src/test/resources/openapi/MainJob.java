@@ -55,10 +55,19 @@ public class MainJob implements Callable<Void> {
         assertThat(reading.listRootDirectory(id, pinned, null, null, null)).map(TreeEntry::getName).containsExactly("docs", "file.txt");
         assertThat(reading.getFile(id, pinned, "docs/read me", null, null, null)).hasContent("kept");
         assertThat(reading.getDiff(id, base, pinned, null, null, null)).contains("+kept");
-        assertThat(reading.getRetainers(id, pinned, null).getPins()).map(RetainingPin::getSha).containsExactly(pinned);
+        assertThat(reading.getRetainers(id, pinned, null, null).getPins()).map(RetainingPin::getSha).containsExactly(pinned);
         assertThat(catchThrowableOfType(ApiException.class, () -> reading.getCommit(id, unpinned, null)).getCode()).isEqualTo(404);
         assertThat(new EventsApi(client).listEvents(null, null, null, id)).map(Event::getType).contains(EventType.PINS_KEPT);
         Git.init(node.token()).run("fetch", "--quiet", repository.getStableCloneUrl(), pinned);
+
+        Note note = new NotesApi(client).createNote(new NewNote()
+                .noteable(new NewNoteable().type(NoteableType.PULL_REQUEST).id(new ForeignId(42L)))
+                .projectId(7L)
+                .author("ada")
+                .body("Looks good."));
+        assertThat(note.getNoteable().getId()).isEqualTo("42");
+        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").newSha(base)));
+        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").oldSha(base).newSha(null)));
 
         pins.releasePins(id, "merge_request/42", null);
         assertThat(pins.listPins(id, null, null, null)).isEmpty();

@@ -1,8 +1,8 @@
 package dev.holdfast.console;
 
+import dev.holdfast.problem.Problems;
 import io.quarkus.runtime.annotations.RegisterResources;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -10,6 +10,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -39,19 +40,26 @@ class ConsoleRoutes {
             "Cross-Origin-Opener-Policy", "same-origin",
             "Cross-Origin-Resource-Policy", "same-origin",
             "Cache-Control", "no-cache");
+    private static final List<String> READS = List.of("GET", "HEAD");
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
 
     /** The pattern admits no dot in a name, so that nothing else on the class path can be asked for. */
     void register(@Observes Router router) {
         router.route("/")
-                .method(HttpMethod.GET)
-                .method(HttpMethod.HEAD)
+                .handler(ConsoleRoutes::onlyReads)
                 .blockingHandler(context -> send(context, "index", "html"), false);
         router.routeWithRegex("/console/(?<name>(?:views/)?[a-z-]+)\\.(?<type>js|css|svg)")
-                .method(HttpMethod.GET)
-                .method(HttpMethod.HEAD)
+                .handler(ConsoleRoutes::onlyReads)
                 .blockingHandler(context -> send(context, context.pathParam("name"), context.pathParam("type")), false);
+    }
+
+    private static void onlyReads(RoutingContext context) {
+        if (READS.contains(context.request().method().name())) {
+            context.next();
+        } else {
+            Problems.send(context, Problems.wrongMethod(READS));
+        }
     }
 
     private static void send(RoutingContext context, String name, String type) {

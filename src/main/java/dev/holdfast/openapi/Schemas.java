@@ -55,6 +55,15 @@ final class Schemas {
                                 .forEach(component -> markNulls(schema, component)));
             }
         });
+        // The scanner takes ForeignId for a record, and so describes the tree that it holds.
+        List.of("JsonNode", "JsonNodeType").forEach(components::removeSchema);
+        components.addSchema(
+                "ForeignId",
+                OASFactory.createSchema()
+                        .description("Text of up to 255 bytes. A whole number is taken as its digits.")
+                        .addOneOf(type(OASFactory.createSchema(), SchemaType.STRING))
+                        .addOneOf(type(OASFactory.createSchema(), SchemaType.INTEGER)
+                                .format("int64")));
         requireNonNull(components.getSchemas().get("ErrorCode"))
                 .setEnumeration(Stream.of(ErrorCode.values())
                         .<Object>map(ErrorCode::label)

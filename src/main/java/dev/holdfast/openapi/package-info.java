@@ -1,4 +1,4 @@
-/** Completes the OpenAPI document while the service is built. Nothing here runs in a node. */
+/** Completes the OpenAPI document while the service is built. In a node, {@code Contract} refuses the requests that it does not describe. */
 @NullMarked
 package dev.holdfast.openapi;
 
