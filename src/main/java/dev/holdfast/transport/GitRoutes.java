@@ -106,7 +106,7 @@ class GitRoutes {
         }
         HttpMethod expected = advertisement ? HttpMethod.GET : HttpMethod.POST;
         if (!request.method().equals(expected)) {
-            throw Input.invalid("method", "must be " + expected);
+            throw Problems.wrongMethod(List.of(expected.name()));
         }
         // A page of another site cannot send this type without asking first, so it cannot push with a browser's
         // credentials.

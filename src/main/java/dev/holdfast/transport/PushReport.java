@@ -1,6 +1,7 @@
 package dev.holdfast.transport;
 
 import dev.holdfast.problem.Problem;
+import dev.holdfast.problem.Problems;
 import dev.holdfast.refs.WriteResult;
 import dev.holdfast.storage.RefChange;
 import io.vertx.core.buffer.Buffer;
@@ -58,7 +59,7 @@ final class PushReport {
     }
 
     Buffer failed(Problem problem) {
-        return render("ok", problem.code().label() + ": " + problem.detail(), null);
+        return render("ok", problem.code().label() + ": " + Problems.inBand("push", problem), null);
     }
 
     private Buffer render(String unpack, @Nullable String otherwise, @Nullable String message) {

@@ -235,7 +235,7 @@ class BadGitRequestsIT {
 
         root.get("/info/refs").statusCode(400).body(containsString("service"));
         root.get("/HEAD").statusCode(404);
-        root.get("/git-upload-pack").statusCode(400).body(containsString("method"));
+        root.get("/git-upload-pack").statusCode(405).header("Allow", "POST");
         root.post("/git-receive-pack", "{}").statusCode(400).body(containsString("Content-Type"));
     }
 
