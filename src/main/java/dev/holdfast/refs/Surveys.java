@@ -124,7 +124,7 @@ public class Surveys {
             }
         }
         if (!placement.isMajority(tally.answers().keySet())) {
-            throw Unchanged.after(Failures.mostTelling(placement.id(), failures.values()));
+            throw Unchanged.after(Failures.noMajority(placement, failures));
         }
     }
 

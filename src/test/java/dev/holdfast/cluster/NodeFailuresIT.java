@@ -96,9 +96,14 @@ class NodeFailuresIT {
 
         Git git = Git.cloneOf(repo.url(), third.token());
         git.commit("on one copy");
-        assertThat(git.attempt("push", "origin", "main").succeeded()).isFalse();
-        assertThat(git.attempt("push", "origin", sha + ":refs/heads/no-objects").succeeded())
-                .isFalse();
+        for (String refspec : List.of("main", sha + ":refs/heads/no-objects")) {
+            Git.Result push = git.attempt("push", "origin", refspec);
+            assertThat(push.succeeded()).isFalse();
+            assertThat(push.err()).contains("has lost its majority: it needs 2 of its 3 replicas");
+            assertThat(third.log())
+                    .contains("Request " + push.err().replaceAll("(?s).*\\(request (\\w+)\\).*", "$1")
+                            + " failed with 503");
+        }
         repo.pin("review", sha).statusCode(202).body("results[0].outcome", equalTo("pending"));
         assertThat(repo.refs()).isEqualTo(Map.of("refs/heads/main", sha));
         repo.get("/commits/" + sha).statusCode(200);
@@ -109,6 +114,18 @@ class NodeFailuresIT {
                         .containsEntry("writable", false)));
         Watch.until(() -> assertThat(third.metric("holdfast_repositories_short_of_replicas"))
                 .isPositive());
+        assertThat(repo.post(
+                                "/ref-transactions",
+                                Map.of("updates", List.of(Map.of("name", "refs/tags/a", "new_sha", sha))))
+                        .statusCode(503)
+                        .extract()
+                        .jsonPath()
+                        .<String, Object>getMap("$"))
+                .containsOnlyKeys("status", "code", "retryable", "detail")
+                .hasEntrySatisfying(
+                        "detail",
+                        detail -> assertThat(detail.toString())
+                                .contains("has lost its majority", primary.name() + " (", second.name() + " ("));
 
         primary.launch();
         second.launch();
