@@ -1,5 +1,6 @@
 package dev.holdfast.refs;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.storage.RefChange;
@@ -27,8 +28,13 @@ public record RefTransactionsRequest(
             @Schema(description = "What the ref must be now. Null: it must not exist.") @Nullable
             String oldSha,
 
-            @Schema(description = "What it becomes. Null deletes it.") @Nullable
-            String newSha) {}
+            @Schema(
+                    implementation = String.class,
+                    required = true,
+                    nullable = true,
+                    description = "What it becomes. Null deletes it.")
+            @Nullable
+            JsonNode newSha) {}
 
     List<RefChange> changes() {
         List<@Nullable RefUpdate> given = Input.required("updates", updates);
@@ -59,7 +65,19 @@ public record RefTransactionsRequest(
                     field + ".name",
                     "is protected: keep-around refs are made by POST /keep-around, and go when their pins are released");
         }
-        return new RefChange(name, sha(field + ".old_sha", update.oldSha()), sha(field + ".new_sha", update.newSha()));
+        return new RefChange(
+                name, sha(field + ".old_sha", update.oldSha()), newSha(field + ".new_sha", update.newSha()));
+    }
+
+    /** JavaScript leaves an undefined field out, so only a null that was sent may delete a ref. */
+    private static @Nullable Sha newSha(String field, @Nullable JsonNode value) {
+        if (value == null) {
+            throw Input.invalid(field, "is required. Send null to delete the ref");
+        }
+        if (!value.isNull() && !value.isTextual()) {
+            throw Input.invalid(field, "must be a string");
+        }
+        return sha(field, value.textValue());
     }
 
     /** A blank is more likely a script's unset variable than a wish to delete the ref. */

@@ -175,6 +175,8 @@ class RefTransactionsIT {
         String sha = repo.pushCommits("main", 1).get(0);
 
         invalid(transact(update(MAIN, sha, "")), "updates[0].new_sha");
+        invalid(transact(Map.of("name", MAIN, "old_sha", sha)), "updates[0].new_sha");
+        invalid(transact(Map.of("name", MAIN, "old_sha", sha, "new_sha", false)), "updates[0].new_sha");
         invalid(transact(update("refs/heads/topic", " ", sha)), "updates[0].old_sha");
 
         assertThat(repo.refs()).isEqualTo(Map.of(MAIN, sha));
