@@ -12,7 +12,7 @@ import { jobs } from './views/jobs.js';
 import { migration, migrations } from './views/migrations.js';
 import { overview } from './views/overview.js';
 import { repositories } from './views/repositories.js';
-import { repository } from './views/repository.js';
+import { pinOwners, repository } from './views/repository.js';
 import { signIn } from './views/sign-in.js';
 
 const REFRESH_MS = 3000;
@@ -20,6 +20,7 @@ const VIEWS = [
   { pattern: /^\/$/, load: overview },
   { pattern: /^\/repositories$/, load: repositories },
   { pattern: /^\/repositories\/(\d+)$/, load: repository },
+  { pattern: /^\/repositories\/(\d+)\/pins\/([0-9a-f]{40})$/, load: pinOwners },
   { pattern: /^\/jobs$/, load: jobs },
   { pattern: /^\/migrations$/, load: migrations, refreshMs: 1000 },
   { pattern: /^\/migrations\/(\d+)$/, load: migration, refreshMs: 1000 },
@@ -43,7 +44,7 @@ async function update({ followedLink = false } = {}) {
   const { pattern, load, refreshMs = REFRESH_MS } = VIEWS.find(({ pattern }) => pattern.test(path)) ?? NOT_FOUND;
   try {
     session.caller ??= await get('/tokens/current');
-    const content = await load(query, path.match(pattern)[1]);
+    const content = await load(query, ...path.match(pattern).slice(1));
     if (turn !== latest) return;
     show(path, content);
     if (followedLink) view.querySelectorAll('form').forEach((form) => form.reset());

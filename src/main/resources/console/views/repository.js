@@ -1,13 +1,15 @@
 import { announce, ask } from '../actions.js';
-import { call, get, search } from '../api.js';
+import { call, get, page, search } from '../api.js';
 import { h } from '../dom.js';
 import { number, words } from '../format.js';
 import { modeChoice } from '../modes.js';
 import {
-  badge, button, card, facts, field, filter, foreign, heading, muted, pager, sha, table, time,
+  badge, button, card, facts, field, filter, foreign, heading, link, muted, pager, repositoryLink, sha, table, time,
 } from '../parts.js';
-import { cursor } from '../route.js';
+import { cursor, href } from '../route.js';
 import { session } from '../session.js';
+
+const OWNERS_SHOWN = 5;
 
 export async function repository({ owner, ref }, id) {
   const path = `/repositories/${id}`;
@@ -40,7 +42,7 @@ export async function repository({ owner, ref }, id) {
           'Replica path': h('code', {}, foreign(body.replica_path)),
         }))),
     replicasCard(replicas),
-    pinsCard(pins, owner),
+    pinsCard(pins, owner, path),
     historyCard(changes, ref),
   ];
 }
@@ -83,12 +85,37 @@ const replicasCard = (replicas) =>
 const ownership = ({ owner, source, expires_at: expiry }) =>
   h('div', {}, foreign(owner), muted(' from ', foreign(source), expiry && [', expires ', time(expiry)]));
 
-const pinsCard = ({ items, next, refusal }, owner) =>
+/** A pin's first owners, with the one that was searched for among them, and a link if it has more. */
+function ownersOf(pin, sought, path) {
+  const shown = pin.owners.filter(({ owner }, place) => place < OWNERS_SHOWN || owner === sought);
+  const more = pin.owners_truncated || shown.length < pin.owners.length;
+  return [shown.map(ownership), more && link(href(`${path}/pins/${pin.sha}`), 'All owners')];
+}
+
+export async function pinOwners(query, id, commit) {
+  const path = `/repositories/${id}`;
+  const [{ relative_path: name }, { items, next }] = await Promise.all([
+    get(path),
+    page(`${path}/pins/${commit}/owners`, { cursor: cursor('owners') }),
+  ]);
+  return [
+    heading(['Pin ', sha(commit)], ['In ', repositoryLink(id, name)]),
+    card('Owners', null,
+      table(items, ({ owner }) => owner, {
+        Owner: ({ owner }) => foreign(owner),
+        Source: ({ source }) => foreign(source),
+        Expires: ({ expires_at: expiry }) => (expiry ? time(expiry) : muted('Never')),
+      }, 'This pin has no more owners.'),
+      pager('owners', next)),
+  ];
+}
+
+const pinsCard = ({ items, next, refusal }, owner, path) =>
   card('Pins', filter('pins', { owner: 'Owner' }),
     table(items, (pin) => pin.sha, {
       Commit: (pin) => h('code', { class: 'whole' }, pin.sha),
       State: (pin) => badge(pin.state),
-      Owners: (pin) => pin.owners.map(ownership),
+      Owners: (pin) => ownersOf(pin, owner, path),
     }, refusal ?? (owner ? 'This owner has no pins here. Give its whole name.' : 'No commit is pinned.')),
     pager('pins', next));
 

@@ -45,6 +45,11 @@ public record KeepAroundRequest(
             throw ErrorCode.TOO_LARGE.because(
                     "repositories and shas make more than " + MAX_PAIRS + " pairs. Send them in several requests.");
         }
+        if (expiresAt != null && owner != null && Ownership.namesANote(owner)) {
+            throw Input.invalid(
+                    "expires_at",
+                    "cannot be set for an owner that is named like a note, whose pins go with it. Use another owner");
+        }
         return new Checked(
                 named,
                 commits,

@@ -6,11 +6,13 @@ import dev.holdfast.access.Scope;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.db.Database;
+import dev.holdfast.pins.Ownership;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.pins.PinQueries.OwnedPin;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Page;
+import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.Sha;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
@@ -18,10 +20,7 @@ import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
@@ -63,13 +62,26 @@ public class PinsResource {
         Sha commit = Sha.parse("sha", sha);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(repository -> pins.describe(database, repository.id(), List.of(commit)))
-                .map(found -> found.stream()
-                        .findFirst()
-                        .orElseThrow(() ->
-                                ErrorCode.NOT_FOUND.because(commit + " is not pinned in repository " + id + ".")));
+                .map(found -> found.stream().findFirst().orElseThrow(() -> notPinned(id, commit)));
     }
 
-    /** An empty {@code sha} is refused: taking it for "all" would release far more than was meant. */
+    @GET
+    @Path("/{sha}/owners")
+    @Needs(Scope.READ)
+    @Operation(operationId = "listPinOwners", summary = "List all of a pin's owners, by name")
+    public Uni<RestResponse<List<Ownership>>> owners(
+            @Context Caller caller, @RestPath long id, @RestPath String sha, @BeanParam Page page) {
+        Sha commit = Sha.parse("sha", sha);
+        return catalog.get(Repository.visibleTo(caller, id))
+                .chain(repository -> pins.owners(database, repository.id(), commit, page.after(), page.fetch()))
+                .map(found -> {
+                    if (found.isEmpty() && page.after().isEmpty()) {
+                        throw notPinned(id, commit);
+                    }
+                    return page.of(found, Ownership::owner);
+                });
+    }
+
     @DELETE
     @Needs(Scope.WRITE)
     @Operation(operationId = "releasePins", summary = "Release an owner's pins: all, or one")
@@ -77,18 +89,14 @@ public class PinsResource {
             @Context Caller caller,
             @RestPath long id,
             @RestQuery @Nullable String owner,
-            @RestQuery @Nullable String sha,
-            @Context UriInfo uri) {
-        Set<String> parameters = uri.getQueryParameters().keySet();
-        parameters.stream()
-                .filter(name -> !Set.of("owner", "sha").contains(name))
-                .findFirst()
-                .ifPresent(name -> {
-                    throw Input.invalid(name, "is not a parameter of this call, which takes owner and sha");
-                });
+            @RestQuery @Nullable String sha) {
         return releasing.release(
                 Repository.visibleTo(caller, id),
                 Input.line("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES),
-                parameters.contains("sha") ? Sha.parse("sha", Objects.toString(sha, "")) : null);
+                sha == null ? null : Sha.parse("sha", sha));
+    }
+
+    private static Problem notPinned(long id, Sha commit) {
+        return ErrorCode.NOT_FOUND.because(commit + " is not pinned in repository " + id + ".");
     }
 }

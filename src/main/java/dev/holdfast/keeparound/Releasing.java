@@ -7,8 +7,10 @@ import dev.holdfast.catalog.KeepAroundMode;
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Sql;
 import dev.holdfast.jobs.Jobs;
+import dev.holdfast.pins.Ownership;
 import dev.holdfast.pins.PinQueries;
 import dev.holdfast.pins.Pins;
+import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.refs.Write;
@@ -57,14 +59,16 @@ public class Releasing {
      */
     public record Released(RepositoryId id, List<Sha> ownerless, boolean more) {}
 
-    /** Releases an owner's pins: all, or one. */
+    /** Releases an owner's pins: all, or one. It is refused if any of them is a note's. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
-        return inChunks(transaction -> disown(transaction, id, owner, sha));
+        return refuseBound(id, owner, sha)
+                .chain(() -> inChunks(
+                        transaction -> drop(transaction, id, pins.disown(transaction, id, owner, sha, CHUNK))));
     }
 
-    /** Releases in the caller's transaction. Pass the result to {@link #removeRefs} after it commits. */
-    public Uni<Released> disown(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha) {
-        return drop(transaction, id, pins.disown(transaction, id, owner, sha, CHUNK));
+    /** Releases a note's pins in the transaction that deletes it. Pass the result to {@link #removeRefs} after it commits. */
+    public Uni<Released> disownBound(Sql transaction, RepositoryId id, String owner) {
+        return drop(transaction, id, pins.disownBound(transaction, id, owner));
     }
 
     /** Never fails. Tells whether the refs are gone. */
@@ -95,6 +99,22 @@ public class Releasing {
                                 .merge(8)
                                 .onItem()
                                 .ignoreAsUni()));
+    }
+
+    /** This only tells the caller. A note that is stored just after it is safe too, as no release takes a bound hold. */
+    private Uni<Void> refuseBound(RepositoryId id, String owner, @Nullable Sha sha) {
+        if (!Ownership.namesANote(owner)) {
+            return Uni.createFrom().voidItem();
+        }
+        return pins.anyBound(database, id, owner, sha)
+                .chain(bound -> bound
+                        ? ErrorCode.INVALID_STATE
+                                .because(
+                                        owner
+                                                + " is a note, whose pins go with it. Nothing was released: delete the note instead.")
+                                .with("field", "owner")
+                                .uni()
+                        : Uni.createFrom().voidItem());
     }
 
     private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {

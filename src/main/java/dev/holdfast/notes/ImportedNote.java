@@ -5,7 +5,7 @@ import java.time.Instant;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** One line of an import: a {@link NewNote} with its history. */
+/** One entry of an import: a {@link NewNote} with its history. */
 public record ImportedNote(
         @Schema(required = true) NewNote.@Nullable NewNoteable noteable,
         @Nullable Long projectId,

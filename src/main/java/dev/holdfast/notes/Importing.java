@@ -26,15 +26,15 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 
 /**
- * Imports a stream of NDJSON, a batch of notes and their pins to a transaction. The next chunk is not read before a full
- * batch is stored, so an import holds one batch and one line whatever its size. A failure keeps the batches before it.
+ * Imports a stream of notes, a batch of notes and their pins to a transaction. The next chunk is not read before a full
+ * batch is stored, so an import holds one batch and one entry whatever its size. A failure keeps the batches before it.
  */
 @Singleton
 class Importing {
     private static final int BATCH_NOTES = 500;
     private static final int BATCH_BYTES = 1 << 20;
 
-    /** A longest line, as bytes, as text and parsed. */
+    /** A longest entry, as bytes, as text and parsed. */
     private static final int BYTES_PER_IMPORT = 32 << 20;
 
     private static final Duration SILENCE = Duration.ofMinutes(1);
@@ -44,9 +44,9 @@ class Importing {
     private final Database database;
     private final NoteRows rows;
     private final NotePins pins;
-    private final LineReader reader;
+    private final EntryReader reader;
 
-    Importing(Database database, NoteRows rows, NotePins pins, LineReader reader) {
+    Importing(Database database, NoteRows rows, NotePins pins, EntryReader reader) {
         this.database = database;
         this.rows = rows;
         this.pins = pins;
@@ -81,9 +81,9 @@ class Importing {
     /** One import. Its steps follow each other, and never overlap. */
     private final class Run {
         private final Caller caller;
-        private final Lines lines = new Lines();
+        private final ImportFile file = new ImportFile();
         private final ImportTally tally = new ImportTally();
-        private final Map<Long, Draft> batch = new LinkedHashMap<>();
+        private final Map<Entry.Place, Draft> batch = new LinkedHashMap<>();
         private long batchBytes;
 
         Run(Caller caller) {
@@ -91,29 +91,31 @@ class Importing {
         }
 
         Uni<Void> take(Buffer chunk) {
-            lines.feed(chunk).forEach(this::add);
+            file.feed(chunk).forEach(this::add);
             return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES
                     ? flush()
                     : Uni.createFrom().voidItem();
         }
 
         Uni<ImportReport> finish() {
-            add(lines.end());
-            return flush().replaceWith(tally::report);
+            file.end().forEach(this::add);
+            return flush().chain(() -> file.unfinished()
+                    .map(Problem::<ImportReport>uni)
+                    .orElseGet(() -> Uni.createFrom().item(tally.report())));
         }
 
         Problem interrupted(Throwable failure) {
             return Problem.of(failure).with("imported", tally.report().imported());
         }
 
-        private void add(Lines.Line line) {
+        private void add(Entry entry) {
             try {
-                reader.read(line).ifPresent(note -> {
-                    batch.put(line.number(), note.check(caller));
-                    batchBytes += requireNonNull(line.bytes()).length();
+                reader.read(entry).ifPresent(note -> {
+                    batch.put(entry.place(), note.check(caller));
+                    batchBytes += requireNonNull(entry.bytes()).length();
                 });
             } catch (Problem bad) {
-                tally.refuse(line.number(), bad);
+                tally.refuse(entry.place(), bad);
             }
         }
 
@@ -142,10 +144,10 @@ class Importing {
 
         private List<Draft> admissible(Set<RepositoryId> missing) {
             List<Draft> admitted = new ArrayList<>();
-            batch.forEach((line, draft) -> {
+            batch.forEach((place, draft) -> {
                 Position position = draft.position();
                 if (position != null && missing.contains(position.repository())) {
-                    tally.refuse(line, Repository.notFound(position.repository()));
+                    tally.refuse(place, Repository.notFound(position.repository()));
                 } else {
                     admitted.add(draft);
                 }

@@ -28,11 +28,6 @@ public record Note(
         Instant updatedAt,
         @Nullable Instant resolvedAt,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<KeepAroundResult> pins) {
-    /** The owner of its pins. */
-    String owner() {
-        return "note/" + id;
-    }
-
     Note with(List<KeepAroundResult> results) {
         return new Note(
                 id,
@@ -50,6 +45,13 @@ public record Note(
                 resolvedAt,
                 results);
     }
+
+    /** What {@link #from} reads. */
+    static final String COLUMNS = """
+            id, noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+            repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line, external_id, created_at,
+            updated_at, resolved_at
+            """;
 
     static Note from(Row row) {
         return new Note(

@@ -35,7 +35,6 @@ import org.jspecify.annotations.Nullable;
 /** The pins that notes own: checked before a note is stored, promised with it, and written or removed afterwards. */
 @Singleton
 class NotePins {
-    private static final String SOURCE = "note";
     private static final int REPOSITORIES_AT_ONCE = 16;
 
     private final Catalog catalog;
@@ -91,7 +90,7 @@ class NotePins {
             Position position = note.position();
             if (position != null) {
                 intents.computeIfAbsent(position.repository(), id -> new ArrayList<>())
-                        .add(new Intent(position.commits().keySet(), new Ownership(note.owner(), SOURCE, null), null));
+                        .add(new Intent(position.commits().keySet(), Ownership.ofNote(note.id()), null));
             }
         }
         return Multi.createFrom()
@@ -122,7 +121,10 @@ class NotePins {
             return Uni.createFrom().item(Optional.empty());
         }
         return releasing
-                .disown(transaction, position.repository(), note.owner(), null)
+                .disownBound(
+                        transaction,
+                        position.repository(),
+                        Ownership.ofNote(note.id()).owner())
                 .map(Optional::of)
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithItem(Optional.empty());

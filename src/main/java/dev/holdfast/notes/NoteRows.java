@@ -42,7 +42,7 @@ class NoteRows {
                        repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
                        external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
                 FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
-                ON CONFLICT DO NOTHING RETURNING *""",
+                ON CONFLICT DO NOTHING RETURNING\s""" + Note.COLUMNS,
                 Note::from,
                 new JsonArray(drafts.stream().map(NoteRows::columns).toList()));
     }
@@ -63,7 +63,11 @@ class NoteRows {
     }
 
     Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
-        return sql.first("SELECT * FROM notes WHERE " + VISIBLE + " AND id = $2", Note::from, caller.visibleIds(), id);
+        return sql.first(
+                "SELECT " + Note.COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2",
+                Note::from,
+                caller.visibleIds(),
+                id);
     }
 
     /** Whether a list may have ended for its size and not its length. */
@@ -77,8 +81,8 @@ class NoteRows {
     Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
         NoteableType type = filter.type();
         return sql.list(
-                """
-                SELECT * FROM (
+                "SELECT " + Note.COLUMNS + """
+                FROM (
                   SELECT *, sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) AS bytes_before FROM notes
                   WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
                     AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
@@ -97,8 +101,8 @@ class NoteRows {
     /** A null leaves that value as it is. */
     Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
         return sql.first(
-                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING *"
-                        .formatted(note.noteable().type().keyName()),
+                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s"
+                        .formatted(note.noteable().type().keyName(), Note.COLUMNS),
                 Note::from,
                 note.id(),
                 body,
@@ -109,14 +113,19 @@ class NoteRows {
         return transaction.execute("DELETE FROM notes WHERE id = $1", id);
     }
 
-    /** Gives each note's new time. One that is resolved already keeps its own. The rows are locked in order, against deadlock. */
-    Uni<List<Optional<Instant>>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
-        return sql.list(
+    /** The latest time at which one of a discussion's notes was resolved, or null if they are unresolved. */
+    record Resolved(@Nullable Instant at) {}
+
+    /** Empty if there is no such discussion. A note that is resolved already keeps its time. Rows are locked in order, against deadlock. */
+    Uni<Optional<Resolved>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
+        return sql.first(
                 """
-                UPDATE notes SET resolved_at = CASE WHEN $3 THEN coalesce(resolved_at, now()) END
-                WHERE id = ANY(ARRAY(SELECT id FROM notes WHERE %s AND discussion_id = $2 ORDER BY id FOR UPDATE))
-                RETURNING resolved_at""".formatted(VISIBLE),
-                row -> Optional.ofNullable(Sql.instant(row, "resolved_at")),
+                WITH changed AS (
+                  UPDATE notes SET resolved_at = CASE WHEN $3 THEN coalesce(resolved_at, now()) END
+                  WHERE id = ANY(ARRAY(SELECT id FROM notes WHERE %s AND discussion_id = $2 ORDER BY id FOR UPDATE))
+                  RETURNING resolved_at)
+                SELECT max(resolved_at) AS resolved_at FROM changed HAVING count(*) > 0""".formatted(VISIBLE),
+                row -> new Resolved(Sql.instant(row, "resolved_at")),
                 caller.visibleIds(),
                 discussionId,
                 resolved);

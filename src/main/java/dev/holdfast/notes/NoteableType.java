@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What a note can be on. That decides its sharding key. */
 public enum NoteableType {
     MERGE_REQUEST(ShardingKey.PROJECT_ID),
+    PULL_REQUEST(ShardingKey.PROJECT_ID),
     ISSUE(ShardingKey.PROJECT_ID),
     COMMIT(ShardingKey.PROJECT_ID),
     PROJECT_SNIPPET(ShardingKey.PROJECT_ID),

@@ -10,7 +10,6 @@ import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -66,12 +65,10 @@ class Notes {
 
     /** Gives the time at which the last of its notes was resolved, or none if they are now unresolved. */
     Uni<Optional<Instant>> resolve(Caller caller, String discussionId, boolean resolved) {
-        return rows.resolve(database, caller, discussionId, resolved).map(times -> {
-            if (times.isEmpty()) {
-                throw ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".");
-            }
-            return times.stream().flatMap(Optional::stream).max(Comparator.naturalOrder());
-        });
+        return rows.resolve(database, caller, discussionId, resolved)
+                .map(found -> found.orElseThrow(
+                        () -> ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".")))
+                .map(discussion -> Optional.ofNullable(discussion.at()));
     }
 
     /** A reply leaves its discussion as resolved as it was. */

@@ -93,9 +93,7 @@ public class NotesResource {
     public Uni<RestResponse<List<Note>>> list(
             @Context Caller caller, @BeanParam NoteQuery query, @BeanParam Page page) {
         return notes.list(caller, query.filter(), page.afterNumber(0), page.fetch())
-                .map(found -> found.size() < page.fetch() && NoteRows.fillAPage(found)
-                        ? page.withNext(found, Note::id)
-                        : page.of(found, Note::id));
+                .map(found -> page.of(found, Note::id, NoteRows.fillAPage(found)));
     }
 
     @GET
@@ -127,11 +125,16 @@ public class NotesResource {
     @Needs(Scope.WRITE)
     @RequestBody(
             required = true,
-            description = "A note a line, in UTF-8, of any length.",
-            content =
-                    @Content(
-                            mediaType = "application/x-ndjson",
-                            schema = @Schema(type = SchemaType.STRING, format = "binary")))
+            description =
+                    "Notes in UTF-8, of any number: one a line, or a JSON array. Which it is goes by the content.",
+            content = {
+                @Content(
+                        mediaType = "application/x-ndjson",
+                        schema = @Schema(type = SchemaType.STRING, format = "binary")),
+                @Content(
+                        mediaType = "application/json",
+                        schema = @Schema(type = SchemaType.ARRAY, implementation = ImportedNote.class))
+            })
     @Operation(operationId = "importNotes", summary = "Import a stream of notes, skipping those imported before")
     public Uni<ImportReport> importAll(@Context Caller caller, @Context HttpServerRequest request) {
         return importing.run(caller, Streams.body(request));

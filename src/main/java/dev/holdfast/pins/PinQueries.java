@@ -13,50 +13,81 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Reads of the {@code pins} and {@code pin_owners} tables. Lists are in the order of their SHAs. */
 @Singleton
 public class PinQueries {
+    private static final int OWNERS_OF_ONE = 1000;
+    private static final int OWNERS_IN_A_LIST = 100;
+
+    /** The pins of an answer share this many, which is enough for a page of the default size and the pin that follows it. */
+    private static final int OWNERS_IN_AN_ANSWER = 101 * OWNERS_IN_A_LIST;
+
+    /** Shows each pin's first owners, at most $2, and also the owner $3. Of the others it reads one, to tell that there are more. */
     private static final String DESCRIBE = """
+            WITH pin AS MATERIALIZED (%%s),
+                 share AS (SELECT least($2::int, greatest(1, %d / greatest(1, count(*)))) AS size FROM pin)
             SELECT sha, CASE WHEN state = 'pending' AND EXISTS (SELECT FROM jobs WHERE repository_id = $1 AND kind = 'keep_around' AND state = 'dead')
-                             THEN 'dead' ELSE state END AS state, owners, sources, expiries
-            FROM (%s) pin,
+                             THEN 'dead' ELSE state END AS state, owners, sources, expiries,
+                   (SELECT true FROM pin_owners WHERE repository_id = $1 AND sha = pin.sha
+                    ORDER BY owner OFFSET cardinality(owners) LIMIT 1) IS NOT NULL AS truncated
+            FROM pin,
                  LATERAL (SELECT array_agg(owner ORDER BY owner) AS owners, array_agg(source ORDER BY owner) AS sources,
                                  array_agg(expires_at ORDER BY owner) AS expiries
-                          FROM pin_owners WHERE repository_id = $1 AND sha = pin.sha) held
-            ORDER BY sha""";
+                          FROM ((SELECT owner, source, expires_at FROM pin_owners WHERE repository_id = $1 AND sha = pin.sha
+                                 ORDER BY owner LIMIT (SELECT size FROM share))
+                                UNION SELECT owner, source, expires_at FROM pin_owners
+                                      WHERE repository_id = $1 AND sha = pin.sha AND owner = $3) shown) held
+            ORDER BY sha""".formatted(OWNERS_IN_AN_ANSWER);
 
     /**
      * A pin as the API shows it.
      *
      * @param state {@code kept}, {@code pending}, {@code dead} or {@code missing}
      */
-    public record OwnedPin(Sha sha, String state, List<Ownership> owners) {}
+    public record OwnedPin(
+            Sha sha,
+            String state,
+            List<Ownership> owners,
+
+            @Schema(description = "Whether it has more owners than these. `GET …/pins/{sha}/owners` lists them all.")
+            boolean ownersTruncated) {}
 
     public Uni<List<OwnedPin>> list(Sql sql, RepositoryId id, @Nullable String owner, String afterSha, int limit) {
-        if (owner == null) {
-            return sql.list(
-                    DESCRIBE.formatted(
-                            "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha > $2 AND state <> 'released' ORDER BY sha LIMIT $3"),
-                    PinQueries::owned,
-                    id.value(),
-                    afterSha,
-                    limit);
-        }
-        return sql.list(DESCRIBE.formatted("""
-                        SELECT sha, (SELECT state FROM pins WHERE repository_id = $1 AND sha = pin_owners.sha) FROM pin_owners
-                        WHERE repository_id = $1 AND owner = $4 AND sha > $2 ORDER BY sha LIMIT $3"""), PinQueries::owned, id.value(), afterSha, limit, owner);
+        String page = owner == null
+                ? "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha > $4 AND state <> 'released' ORDER BY sha LIMIT $5"
+                : """
+                SELECT sha, (SELECT state FROM pins WHERE repository_id = $1 AND sha = pin_owners.sha) FROM pin_owners
+                WHERE repository_id = $1 AND owner = $3 AND sha > $4 ORDER BY sha LIMIT $5""";
+        return sql.list(
+                DESCRIBE.formatted(page), PinQueries::owned, id.value(), OWNERS_IN_A_LIST, owner, afterSha, limit);
     }
 
     /** Those of the SHAs that are pinned. */
     public Uni<List<OwnedPin>> describe(Sql sql, RepositoryId id, Collection<Sha> shas) {
+        return describe(sql, id, shas, shas.size());
+    }
+
+    /** For an answer that has {@code pinsInAll} pins, of several repositories. */
+    public Uni<List<OwnedPin>> describe(Sql sql, RepositoryId id, Collection<Sha> shas, int pinsInAll) {
+        int owners = pinsInAll <= 1 ? OWNERS_OF_ONE : Math.min(OWNERS_IN_A_LIST, OWNERS_IN_AN_ANSWER / pinsInAll);
         return sql.list(
                 DESCRIBE.formatted(
-                        "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha = ANY($2) AND state <> 'released'"),
+                        "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha = ANY($4) AND state <> 'released'"),
                 PinQueries::owned,
                 id.value(),
+                Math.max(1, owners),
+                null,
                 Sql.texts(shas, Sha::hex));
+    }
+
+    /** By name. */
+    public Uni<List<Ownership>> owners(Sql sql, RepositoryId id, Sha sha, String afterOwner, int limit) {
+        return sql.list("""
+                SELECT owner, source, expires_at FROM pin_owners
+                WHERE repository_id = $1 AND sha = $2 AND owner > $3 ORDER BY owner LIMIT $4""", Ownership::from, id.value(), sha.hex(), afterOwner, limit);
     }
 
     /** The repository's count of releases, if none of these commits has a pin in any state and keep-around is not paused. */
@@ -114,11 +145,9 @@ public class PinQueries {
 
     /** For each SHA, the source of one of its owners. */
     public Uni<List<String>> sources(Sql sql, RepositoryId id, Collection<Sha> shas) {
-        return sql.list(
-                "SELECT min(source) FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) GROUP BY sha",
-                row -> row.getString(0),
-                id.value(),
-                Sql.texts(shas, Sha::hex));
+        return sql.list("""
+                SELECT source FROM unnest($2::text[]) AS named (sha),
+                     LATERAL (SELECT source FROM pin_owners WHERE repository_id = $1 AND sha = named.sha ORDER BY owner LIMIT 1) held""", row -> row.getString(0), id.value(), Sql.texts(shas, Sha::hex));
     }
 
     public Uni<List<RepositoryId>> withExpiredOwners(Sql sql, int limit) {
@@ -146,6 +175,6 @@ public class PinQueries {
                                 .map(OffsetDateTime::toInstant)
                                 .orElse(null)))
                 .toList();
-        return new OwnedPin(Pins.sha(row), row.getString("state"), held);
+        return new OwnedPin(Pins.sha(row), row.getString("state"), held, row.getBoolean("truncated"));
     }
 }

@@ -38,13 +38,10 @@ public class PinRecords {
     public Uni<List<Holding>> list(Sql sql, RepositoryId id, String afterKey, int limit) {
         return sql.list(
                 """
-                SELECT held.*, (SELECT state FROM pins WHERE repository_id = $1 AND sha = held.sha) FROM pin_owners held
+                SELECT sha, owner, source, expires_at, (SELECT state FROM pins WHERE repository_id = $1 AND sha = held.sha) FROM pin_owners held
                 WHERE repository_id = $1 AND (sha, owner) > (left($2, 40), substr($2, 41))
                 ORDER BY sha, owner LIMIT $3""",
-                row -> new Holding(
-                        Pins.sha(row),
-                        PinState.from(row),
-                        new Ownership(row.getString("owner"), row.getString("source"), Sql.instant(row, "expires_at"))),
+                row -> new Holding(Pins.sha(row), PinState.from(row), Ownership.from(row)),
                 id.value(),
                 afterKey,
                 limit);

@@ -30,11 +30,21 @@ public class Pins {
     }
 
     /**
-     * Stores intents, and gives their pins. An owner who asks again replaces their source and expiry.
+     * Stores intents, and gives their pins. An owner who asks again replaces their source and expiry, unless the hold is bound.
      *
      * @param promised whether the owners are told that their pins wait, so that a commit found missing must show
      */
     public Uni<List<Pin>> intend(Sql transaction, RepositoryId id, List<Intent> intents, boolean promised) {
+        return intend(transaction, id, intents, promised, false);
+    }
+
+    /** As {@link #intend}, for the holds of a note. They are <em>bound</em>: only {@link #disownBound} ends or changes them. */
+    public Uni<List<Pin>> intendBound(Sql transaction, RepositoryId id, List<Intent> intents) {
+        return intend(transaction, id, intents, true, true);
+    }
+
+    private Uni<List<Pin>> intend(
+            Sql transaction, RepositoryId id, List<Intent> intents, boolean promised, boolean bound) {
         List<Map.Entry<Sha, Intent>> pairs = intents.stream()
                 .flatMap(intent -> intent.shas().stream().map(sha -> Map.entry(sha, intent)))
                 .toList();
@@ -42,11 +52,12 @@ public class Pins {
                 """
                 WITH wanted AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
                                 WITH ORDINALITY AS wanted (sha, owner, source, expires_at, from_id, place)),
-                     owners AS (INSERT INTO pin_owners AS held (repository_id, sha, owner, source, expires_at, promised)
-                                SELECT DISTINCT ON (sha, owner) $1::bigint, sha, owner, source, expires_at::timestamptz, $7::boolean
+                     owners AS (INSERT INTO pin_owners AS held (repository_id, sha, owner, source, expires_at, promised, bound)
+                                SELECT DISTINCT ON (sha, owner) $1::bigint, sha, owner, source, expires_at::timestamptz, $7::boolean, $8::boolean
                                 FROM wanted ORDER BY sha, owner, place DESC
                                 ON CONFLICT (repository_id, sha, owner) DO UPDATE
-                                SET source = excluded.source, expires_at = excluded.expires_at, promised = held.promised OR $7)
+                                SET source = excluded.source, expires_at = excluded.expires_at, promised = held.promised OR $7, bound = $8
+                                WHERE NOT held.bound)
                 INSERT INTO pins AS pin (repository_id, sha, state, forks)
                 SELECT $1, sha, 'pending', array_remove(array_agg(DISTINCT from_id::bigint), NULL) FROM wanted GROUP BY sha
                 ON CONFLICT (repository_id, sha) DO UPDATE
@@ -62,16 +73,36 @@ public class Pins {
                 Sql.texts(pairs, pair -> pair.getValue().ownership().source()),
                 Sql.texts(pairs, pair -> pair.getValue().ownership().expiresAt()),
                 Sql.texts(pairs, pair -> pair.getValue().from()),
-                promised);
+                promised,
+                bound);
     }
 
     /** Takes up to {@code limit} pins from an owner: all of theirs, or one. Gives the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> disown(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha, int limit) {
-        return transaction.list(
-                """
+        return transaction.list("""
                 DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha = ANY(ARRAY(
-                  SELECT sha FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 LIMIT $5))
-                RETURNING sha""", Pins::sha, id.value(), owner, sha == null ? "" : sha.hex(), sha == null ? "g" : sha.hex(), limit);
+                  SELECT sha FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND NOT bound LIMIT $5))
+                RETURNING sha""", Pins::sha, id.value(), owner, lowest(sha), highest(sha), limit);
+    }
+
+    /** Whether a note has any of the holds that {@link #disown} is asked for. */
+    public Uni<Boolean> anyBound(Sql sql, RepositoryId id, String owner, @Nullable Sha sha) {
+        return sql.one(
+                "SELECT EXISTS (SELECT FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND bound)",
+                row -> row.getBoolean(0),
+                id.value(),
+                owner,
+                lowest(sha),
+                highest(sha));
+    }
+
+    /** As {@link #disown}, for the holds of a note that is being deleted. */
+    public Uni<List<Sha>> disownBound(Sql transaction, RepositoryId id, String owner) {
+        return transaction.list(
+                "DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND bound RETURNING sha",
+                Pins::sha,
+                id.value(),
+                owner);
     }
 
     /** As {@link #disown}, for the owners whose time is up. */
@@ -99,7 +130,7 @@ public class Pins {
 
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
-                SELECT pin.* FROM unnest($2::text[]) AS named (sha),
+                SELECT pin.sha, state, forks, since FROM unnest($2::text[]) AS named (sha),
                      LATERAL (SELECT sha, state, forks, since FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
     }
 
@@ -145,6 +176,15 @@ public class Pins {
 
     static Sha sha(Row row) {
         return new Sha(row.getString("sha"));
+    }
+
+    /** With {@link #highest}, the range that holds this SHA or, for null, every SHA. */
+    private static String lowest(@Nullable Sha sha) {
+        return sha == null ? "" : sha.hex();
+    }
+
+    private static String highest(@Nullable Sha sha) {
+        return sha == null ? "g" : sha.hex();
     }
 
     private static String[] hex(Collection<Sha> shas) {

@@ -75,6 +75,23 @@ class ConsoleRepositoriesIT extends InBrowser {
     }
 
     @Test
+    void aPinWithManyOwnersShowsAFewAndLeadsToAll() {
+        Repo repo = Installation.repository("crowded.git");
+        String sha = repo.pushCommits("main", 1).get(0);
+        IntStream.range(10, 40)
+                .forEach(number -> repo.pin("review/" + number, sha).statusCode(200));
+        open(repo.path("?owner=review/39"));
+
+        assertThat(region("Pins").locator("tbody div")).hasCount(6);
+        assertThat(region("Pins")).containsText("review/39 from test");
+        link("All owners").click();
+        assertThat(region("Owners").locator("tbody tr")).hasCount(25);
+        link("Next").click();
+        assertThat(region("Owners").locator("tbody tr")).hasCount(5);
+        assertThat(region("Owners").locator("tbody tr").last()).hasText("review/39testNever");
+    }
+
+    @Test
     void theKeyboardAloneFindsRenamesAndPausesARepository() {
         Repo repo = Installation.repository("keys/old.git");
         go("/");

@@ -66,7 +66,14 @@ class NotesIT {
     @Test
     void theNoteablesTypePicksTheOneShardingKeyOnEveryWrite() {
         Map.of(
-                        "project_id", List.of("merge_request", "issue", "commit", "project_snippet", "wiki_page"),
+                        "project_id",
+                                List.of(
+                                        "merge_request",
+                                        "pull_request",
+                                        "issue",
+                                        "commit",
+                                        "project_snippet",
+                                        "wiki_page"),
                         "namespace_id", List.of("epic", "group_issue", "group_wiki_page"),
                         "organization_id", List.of("personal_snippet"))
                 .forEach((key, types) -> types.forEach(type -> {

@@ -11,9 +11,11 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.hasKey;
 import static org.hamcrest.Matchers.hasSize;
 import static org.hamcrest.Matchers.not;
+import static org.hamcrest.Matchers.startsWith;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
@@ -45,6 +47,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class NotesImportIT {
@@ -96,6 +100,62 @@ class NotesImportIT {
         assertThat(notesOn(api, on))
                 .extracting(note -> note.get("body"))
                 .containsExactly("Looks good.", "Ünï\u2028🎉", "Looks good.");
+    }
+
+    @Test
+    void numbersTimesAndTypesImportAsExportsSpellThem() {
+        Repo repo = Repo.create(node);
+        String file = """
+                {"noteable": {"type": "pull_request", "id": %1$d.0}, "project_id": "7", "namespace_id": "", "author": "ada", "body": "7.0",
+                 "external_id": 12345678.0, "discussion_id": "007", "created_at": "2019-03-04T05:06:07+0000", "resolved_at": "",
+                 "position": {"repository_id": "%1$d", "head_sha": "%2$s", "path": "a.txt", "line": 3.0, "old_line": "4.0"}}
+                """.formatted(repo.id(), "1".repeat(40)).replace("\n", "");
+
+        report(send(api, file), 1, 0, 0);
+
+        api.get("/notes?noteable_type=pull_request&noteable_id=" + repo.id())
+                .body("project_id", contains(7))
+                .body("body", contains("7.0"))
+                .body("external_id", contains("12345678"))
+                .body("discussion_id", contains("007"))
+                .body("created_at", contains("2019-03-04T05:06:07Z"))
+                .body("position.line", contains(3))
+                .body("position.old_line", contains(4));
+    }
+
+    @Test
+    void aNumberThatMayBeAnotherIsRefused() {
+        String file = Stream.of(
+                        "7.5",
+                        "\"7,000\"",
+                        "\"7.000\"",
+                        "1.23457E+11",
+                        "12345678901234567.0",
+                        "\"99999999999999999999\"",
+                        "true")
+                .map(number -> line(1, "project_id", 0).replace("\"project_id\":0", "\"project_id\":" + number))
+                .collect(Collectors.joining());
+
+        report(send(api, file), 0, 0, 7).body("errors.detail", everyItem(startsWith("project_id ")));
+    }
+
+    @Test
+    void anArrayImportsAndABadItemCostsNoOther() {
+        String file =
+                "\uFEFF[\r\n" + line(1) + ", null, " + line(3, "author", null) + ",{\"body\" 1},\n" + line(5) + "]\r\n";
+
+        report(send(api, file), 2, 0, 3).body("errors.line", contains(3, 3, 4)).body("errors.item", contains(2, 3, 4));
+        report(send(api, "[]"), 0, 0, 0);
+
+        assertThat(notesOn(api, on)).extracting(note -> note.get("external_id")).containsExactly(on + 1, on + 5);
+    }
+
+    @Test
+    void anArrayThatIsCutOffIsNoSuccess() {
+        send(api, "[" + line(1) + "," + line(2).substring(0, 20))
+                .statusCode(400)
+                .body("detail", containsString("Item 2, on line 2"))
+                .body("imported", equalTo(1));
     }
 
     @Test
@@ -216,8 +276,10 @@ class NotesImportIT {
         assertThat(count(node)).isEqualTo(1200);
     }
 
-    @Test
-    void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFile(@TempDir Path directory) throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFile(boolean asArray, @TempDir Path directory)
+            throws Exception {
         Path file = directory.resolve("notes.ndjson");
         try (Node small = Node.on(Stores.fresh())
                 .jvm("-Xmx64m", "-XX:+ExitOnOutOfMemoryError")
@@ -226,13 +288,15 @@ class NotesImportIT {
             List<String> shas = repo.pushCommits("main", 100);
             try (BufferedWriter out = Files.newBufferedWriter(file)) {
                 for (int i = 0; i < 100_000; i++) {
-                    out.write(line(
+                    String line = line(
                             i,
                             "body",
                             "text ".repeat(120),
                             "position",
-                            i % 20 == 0 ? position(repo, shas.get(i / 1000)) : null));
+                            i % 20 == 0 ? position(repo, shas.get(i / 1000)) : null);
+                    out.write(asArray ? (i == 0 ? "[" : ",") + line.strip() : line);
                 }
+                out.write(asArray ? "]" : "");
             }
             assertThat(Files.size(file)).isGreaterThan(64 << 20);
 
@@ -259,8 +323,7 @@ class NotesImportIT {
     void theImportIsInTheOpenApiDocument() {
         new Api(node.url(), null)
                 .get("/q/openapi?format=json")
-                .body("paths.'/api/v1/notes/import'.post.requestBody.content", hasKey("application/x-ndjson"))
-                .body("components.schemas.ForeignId.type", equalTo("string"));
+                .body("paths.'/api/v1/notes/import'.post.requestBody.content", hasKey("application/x-ndjson"));
     }
 
     private String line(int number, Object... fields) {
