@@ -47,7 +47,7 @@ public class Promising {
     /** Stores intents, which have one source and name no fork. Pass the result to {@link #fulfil} after the transaction commits. */
     public Uni<Promise> promise(Sql transaction, RepositoryId id, List<Intent> intents) {
         return catalog.lock(transaction, id)
-                .chain(locked -> pins.intend(transaction, id, intents, true)
+                .chain(locked -> pins.intendBound(transaction, id, intents)
                         .map(stored -> new Promise(id, intents, locked.mode(), Pinning.pending(stored))))
                 .call(promise -> promise.pending().isEmpty()
                         ? Uni.createFrom().voidItem()
