@@ -13,10 +13,9 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
-import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Streams a file's bytes from a replica. */
+/** Streams the bytes of a file, or of a commit, from a replica. */
 @Singleton
 public class BlobReading implements Storage.TransferHandler<BlobReading.ReadBlob> {
     private final Serving serving;
@@ -40,10 +39,10 @@ public class BlobReading implements Storage.TransferHandler<BlobReading.ReadBlob
     /** The blob was found by an earlier call, perhaps on another replica. That it has been pruned since is no damage. */
     private static void copy(LocalReplica replica, Sha blob, OutputStream out) throws IOException {
         if (!replica.objects().absent(List.of(blob)).isEmpty()) {
-            throw ErrorCode.NOT_FOUND.because("The file's commit has been pruned.");
+            throw ErrorCode.NOT_FOUND.because("The commit has been pruned.");
         }
         try (ObjectReader reader = replica.objects().reader()) {
-            reader.open(blob.objectId(), Constants.OBJ_BLOB).copyTo(out);
+            reader.open(blob.objectId()).copyTo(out);
         }
     }
 }

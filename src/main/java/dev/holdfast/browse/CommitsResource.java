@@ -8,6 +8,7 @@ import dev.holdfast.access.Scope;
 import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Placement;
 import dev.holdfast.catalog.Repository;
+import dev.holdfast.problem.Cursors;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Page;
 import dev.holdfast.replicas.Reads;
@@ -62,26 +63,53 @@ public class CommitsResource {
     }
 
     @GET
+    @Path("/raw")
+    @Needs(Scope.READ)
+    @Operation(operationId = "getRawCommit", summary = "Read a commit's bytes, as `git cat-file commit` prints them")
+    public Uni<RestResponse<byte[]>> raw(
+            @Context Caller caller, @RestPath long id, @RestPath String sha, @Context RoutingContext context) {
+        Sha commit = Sha.parse("sha", sha);
+        return catalog.placement(Repository.visibleTo(caller, id))
+                .call(placement -> reads.call(placement, new CommitReading.ReadCommit(placement.target(), commit)))
+                .chain(placement -> Content.unlessCached(
+                        context,
+                        etag(commit),
+                        () -> Content.stream(
+                                context,
+                                "application/octet-stream",
+                                null,
+                                reads.output(placement, new BlobReading.ReadBlob(placement.target(), commit)))));
+    }
+
+    @GET
     @Path("/retained-by")
     @Needs(Scope.READ)
     @Operation(
             operationId = "getRetainers",
             summary = "Find the refs, pins and log entries that keep a commit, through its descendants too")
-    public Uni<Retainers> retainedBy(
+    public Uni<RestResponse<Retainers>> retainedBy(
             @Context Caller caller,
             @RestPath long id,
             @RestPath String sha,
             @Parameter(description = "Items in each of the three lists: 1,000 by default, at most 10,000.")
                     @RestQuery
                     @Nullable
-                    Long limit) {
+                    Long limit,
+            @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor,
+            @Context RoutingContext context) {
         Sha commit = Sha.parse("sha", sha);
         int each = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
+        RetainerCursor from = RetainerCursor.parse(Cursors.key(cursor));
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.output(
                         placement,
-                        new RetainerSearch.FindRetainers(placement.target(), commit, caller.repositoryIds(), each)))
-                .chain(output -> protocol.result(output, Retainers.class));
+                        new RetainerSearch.FindRetainers(
+                                placement.target(), commit, caller.repositoryIds(), from, each)))
+                .chain(output -> protocol.result(output, RetainerSearch.RetainerPage.class))
+                .map(page -> page.next().hasMore()
+                        ? Cursors.continued(
+                                context.request(), page.retainers(), page.next().key())
+                        : RestResponse.ok(page.retainers()));
     }
 
     @GET
@@ -133,7 +161,9 @@ public class CommitsResource {
         TreeEntry entry = found.entry();
         if (entry.type() == TreeEntry.EntryType.DIRECTORY) {
             // A tree never changes, so an entry's place in it is a stable key.
-            return Uni.createFrom().item(page.of(found.children(), last -> page.afterNumber(0) + page.fetch() - 1));
+            List<TreeEntry> children = found.children();
+            long next = page.afterNumber(0) + Math.min(children.size(), page.fetch() - 1);
+            return Uni.createFrom().item(page.of(children, last -> next, found.cutShort()));
         }
         Uni<Multi<Buffer>> bytes = entry.type() == TreeEntry.EntryType.SUBMODULE
                 ? Uni.createFrom()

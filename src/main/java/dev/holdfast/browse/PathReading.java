@@ -21,6 +21,9 @@ import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 /** Finds what a commit has at a path, on a replica. Symbolic links are never followed. */
 @Singleton
 public class PathReading implements Storage.CallHandler<PathReading.ReadPath, PathReading.Found> {
+    /** A page ends with the entry that takes its percent-encoded names past this. Git sets no limit on a name. */
+    private static final int PAGE_BYTES = 1 << 20;
+
     private final Serving serving;
 
     PathReading(Serving serving) {
@@ -36,7 +39,8 @@ public class PathReading implements Storage.CallHandler<PathReading.ReadPath, Pa
         }
     }
 
-    public record Found(TreeEntry entry, List<TreeEntry> children) {}
+    /** {@code cutShort} tells that more children follow, which were left out for the size of their names. */
+    public record Found(TreeEntry entry, List<TreeEntry> children, boolean cutShort) {}
 
     @Override
     public Class<ReadPath> type() {
@@ -51,9 +55,9 @@ public class PathReading implements Storage.CallHandler<PathReading.ReadPath, Pa
                 TreeEntry entry = descend(reader, CommitReading.parse(replica, walk, call.commit()), call.path())
                         .orElseThrow(() -> ErrorCode.NOT_FOUND.because("Commit " + call.commit() + " has nothing at "
                                 + call.path().text() + "."));
-                return new Found(
-                        entry,
-                        entry.type() == TreeEntry.EntryType.DIRECTORY ? children(reader, entry, call) : List.of());
+                return entry.type() == TreeEntry.EntryType.DIRECTORY
+                        ? list(reader, entry, call)
+                        : new Found(entry, List.of(), false);
             }
         });
     }
@@ -77,16 +81,21 @@ public class PathReading implements Storage.CallHandler<PathReading.ReadPath, Pa
         return Optional.of(entry);
     }
 
-    private static List<TreeEntry> children(ObjectReader reader, TreeEntry directory, ReadPath call)
-            throws IOException {
+    private static Found list(ObjectReader reader, TreeEntry directory, ReadPath call) throws IOException {
         List<TreeEntry> children = new ArrayList<>();
         CanonicalTreeParser entries = Trees.open(reader, directory.sha().objectId());
+        long bytes = 0;
         for (long place = 0; !entries.eof() && children.size() < call.limit(); place++, entries.next(1)) {
+            if (bytes >= PAGE_BYTES) {
+                return new Found(directory, children, true);
+            }
             if (place >= call.skip()) {
-                children.add(current(reader, entries));
+                TreeEntry child = current(reader, entries);
+                children.add(child);
+                bytes += child.encodedName().length();
             }
         }
-        return children;
+        return new Found(directory, children, false);
     }
 
     private static TreeEntry current(ObjectReader reader, CanonicalTreeParser entries) throws IOException {

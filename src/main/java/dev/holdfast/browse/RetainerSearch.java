@@ -2,6 +2,7 @@ package dev.holdfast.browse;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.browse.RetainerCursor.PinPlace;
 import dev.holdfast.config.Settings;
 import dev.holdfast.db.Database;
 import dev.holdfast.pins.PinQueries;
@@ -22,9 +23,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
@@ -67,12 +69,15 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     }
 
     /**
-     * Its output is a {@link Retainers}.
+     * Its output is a {@link RetainerPage}.
      *
      * @param visible the repositories whose pins may be told of, or null for all
      */
     public record FindRetainers(
-            Target target, Sha commit, @Nullable Set<Long> visible, int limit) implements Storage.Transfer {}
+            Target target, Sha commit, @Nullable Set<Long> visible, RetainerCursor from, int limit)
+            implements Storage.Transfer {}
+
+    record RetainerPage(Retainers retainers, RetainerCursor next) {}
 
     @Override
     public Class<FindRetainers> type() {
@@ -94,7 +99,6 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
         private final FindRetainers request;
         private final RepositoryId id;
         private final Ancestry ancestry;
-        private boolean truncated;
 
         Search(FindRetainers request, Ancestry ancestry) {
             this.request = request;
@@ -102,24 +106,47 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             this.ancestry = ancestry;
         }
 
-        Retainers run() throws IOException {
-            Set<PinKey> held = new LinkedHashSet<>();
+        RetainerPage run() throws IOException {
+            Map<PinKey, PinPlace> held = new LinkedHashMap<>();
             for (RepositoryId waiting : waitingRepositories()) {
-                matching(after -> pins.awaitedBy(database, waiting, id, after, PAGE), sha -> sha, sha -> sha)
-                        .forEach(sha -> held.add(new PinKey(waiting, sha)));
-                if (held.size() > request.limit()) {
-                    break;
-                }
+                addPins(
+                        held,
+                        waiting,
+                        waiting.equals(id) ? PinPlace.UNWRITTEN : waiting.value(),
+                        after -> pins.awaitedBy(database, waiting, id, after, PAGE));
             }
-            List<Refs.Ref> named =
-                    matching(after -> refs.list(database, id, "", after, PAGE), Refs.Ref::name, Refs.Ref::sha);
-            matching(after -> pins.written(database, id, "", after, PAGE), sha -> sha, sha -> sha)
-                    .forEach(sha -> held.add(new PinKey(id, sha)));
+            List<Refs.Ref> named = matching(
+                    request.from().refs(),
+                    after -> refs.list(database, id, "", after, PAGE),
+                    Refs.Ref::name,
+                    Refs.Ref::sha);
+            addPins(held, id, PinPlace.WRITTEN, after -> pins.written(database, id, "", after, PAGE));
             List<RefHistory.Change> logged = matching(
+                    request.from().log(),
                     after -> history.lettingGo(database, id, grace, after, PAGE),
                     RefHistory.Change::key,
                     change -> requireNonNull(change.oldSha()));
-            return new Retainers(request.commit(), cut(named), describe(cut(held)), cut(logged), truncated);
+            RetainerCursor next = new RetainerCursor(
+                    lastIfCut(named).map(ref -> ref.name().value()).orElse(null),
+                    lastIfCut(List.copyOf(held.values())).orElse(null),
+                    lastIfCut(logged).map(RefHistory.Change::key).orElse(null));
+            return new RetainerPage(
+                    new Retainers(
+                            request.commit(), cut(named), describe(cut(held.keySet())), cut(logged), next.hasMore()),
+                    next);
+        }
+
+        private void addPins(
+                Map<PinKey, PinPlace> held,
+                RepositoryId repository,
+                long group,
+                Function<String, Uni<List<Sha>>> pageAfter)
+                throws IOException {
+            PinPlace from = request.from().pins();
+            if (from != null && held.size() <= request.limit()) {
+                matching(from.in(group), pageAfter, sha -> sha, sha -> sha)
+                        .forEach(sha -> held.putIfAbsent(new PinKey(repository, sha), new PinPlace(group, sha.hex())));
+            }
         }
 
         private List<RepositoryId> waitingRepositories() {
@@ -130,12 +157,18 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                     .toList();
         }
 
-        /** Stops at one more than the limit. */
+        /** Goes on after the key {@code start}, if the list has not ended. Stops at one more than the limit. */
         private <T> List<T> matching(
-                Function<String, Uni<List<T>>> pageAfter, Function<T, Object> key, Function<T, Sha> root)
+                @Nullable String start,
+                Function<String, Uni<List<T>>> pageAfter,
+                Function<T, Object> key,
+                Function<T, Sha> root)
                 throws IOException {
             List<T> found = new ArrayList<>();
-            for (String after = ""; ; ) {
+            if (start == null) {
+                return found;
+            }
+            for (String after = start; ; ) {
                 List<T> page = block(pageAfter.apply(after));
                 for (T item : page) {
                     if (ancestry.isKeptBy(root.apply(item)) && found.add(item) && found.size() > request.limit()) {
@@ -149,8 +182,11 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             }
         }
 
+        private <T> Optional<T> lastIfCut(List<T> items) {
+            return items.size() > request.limit() ? Optional.of(items.get(request.limit() - 1)) : Optional.empty();
+        }
+
         private <T> List<T> cut(Collection<T> items) {
-            truncated |= items.size() > request.limit();
             return items.stream().limit(request.limit()).toList();
         }
 
@@ -159,14 +195,14 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             keys.stream()
                     .collect(Collectors.groupingBy(
                             PinKey::repository, Collectors.mapping(PinKey::sha, Collectors.toList())))
-                    .forEach((repository, shas) -> block(pins.describe(database, repository, shas))
+                    .forEach((repository, shas) -> block(pins.describe(database, repository, shas, keys.size()))
                             .forEach(pin -> owned.put(new PinKey(repository, pin.sha()), pin)));
             return keys.stream()
                     .map(key -> {
-                        PinQueries.OwnedPin pin =
-                                owned.getOrDefault(key, new PinQueries.OwnedPin(key.sha(), "released", List.of()));
+                        PinQueries.OwnedPin pin = owned.getOrDefault(
+                                key, new PinQueries.OwnedPin(key.sha(), "released", List.of(), false));
                         return new Retainers.RetainingPin(
-                                key.repository().value(), pin.sha(), pin.state(), pin.owners());
+                                key.repository().value(), pin.sha(), pin.state(), pin.owners(), pin.ownersTruncated());
                     })
                     .toList();
         }

@@ -16,7 +16,7 @@ public record Retainers(
         @Schema(description = "Changes within the grace period whose `old_sha` keeps it.")
         List<RefHistory.Change> logEntries,
 
-        @Schema(description = "Whether a list was cut at `limit`.")
+        @Schema(description = "Whether a list was cut at `limit`. The `Link` header then leads on.")
         boolean truncated) {
 
     public record RetainingPin(
@@ -28,5 +28,8 @@ public record Retainers(
             @Schema(description = "A pin's state, or `released` while its ref waits to be removed.")
             String state,
 
-            List<Ownership> owners) {}
+            List<Ownership> owners,
+
+            @Schema(description = "Whether it has more owners than these. `GET …/pins/{sha}/owners` lists them all.")
+            boolean ownersTruncated) {}
 }

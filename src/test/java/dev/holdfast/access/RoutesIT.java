@@ -43,8 +43,8 @@ class RoutesIT {
 
     static {
         rule(Scope.READ, Others.ARE_NOT_FOUND, """
-                getRepository lookUpRepository getCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
-                listPins getPin listReplicas listLosses getJob getNote""");
+                getRepository lookUpRepository getCommit getRawCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
+                listPins getPin listPinOwners listReplicas listLosses getJob getNote""");
         rule(
                 Scope.READ,
                 Others.ARE_LEFT_OUT,

@@ -72,6 +72,7 @@ class CursorsIT {
                 "/nodes/local/untracked?",
                 "/notes?noteable_type=merge_request&noteable_id=1&",
                 repo.path("/pins?"),
+                repo.path("/commits/" + sha + "/retained-by?"),
                 repo.path("/refs?"),
                 repo.path("/ref-changes?"),
                 repo.path("/commits/" + sha + "/files?"));
