@@ -11,6 +11,7 @@ import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -22,6 +23,9 @@ class Tokens {
     private static final String PREFIX = "hf_";
     private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
     private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
+
+    /** A list ends with the token that takes its repository IDs to this many. */
+    private static final int IDS_PER_PAGE = 20_000;
 
     private final Database database;
 
@@ -63,9 +67,26 @@ class Tokens {
         return database.first("SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", Tokens::read, hash);
     }
 
+    /** Steps from token to token, so that it reads none beyond the one that fills the page. */
     Uni<List<Token>> list(long afterId, int limit) {
-        return database.list(
-                "SELECT " + COLUMNS + " FROM tokens WHERE id > $1 ORDER BY id LIMIT $2", Tokens::read, afterId, limit);
+        return database.list("""
+                WITH RECURSIVE page (id, place, size) AS (
+                  SELECT $1::bigint, 0, 0
+                  UNION ALL
+                  SELECT next.id, place + 1, size + coalesce(cardinality(repository_ids), 0)
+                  FROM page, LATERAL (SELECT id, repository_ids FROM tokens WHERE id > page.id ORDER BY id LIMIT 1) next
+                  WHERE place < $2 AND size < $3)
+                SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), Tokens::read, afterId, limit, IDS_PER_PAGE);
+    }
+
+    /** Whether a list may have ended for its size and not its length. */
+    static boolean fillAPage(List<Token> tokens) {
+        return tokens.stream()
+                        .map(Token::repositoryIds)
+                        .filter(Objects::nonNull)
+                        .mapToInt(List::size)
+                        .sum()
+                >= IDS_PER_PAGE;
     }
 
     Uni<Void> delete(long id) {

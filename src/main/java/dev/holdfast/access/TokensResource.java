@@ -82,7 +82,8 @@ public class TokensResource {
     @GET
     @Operation(operationId = "listTokens", summary = "List the tokens, without their secrets")
     public Uni<RestResponse<List<Token>>> list(@BeanParam Page page) {
-        return tokens.list(page.afterNumber(0), page.fetch()).map(rows -> page.of(rows, Token::id));
+        return tokens.list(page.afterNumber(0), page.fetch())
+                .map(rows -> page.of(rows, Token::id, Tokens.fillAPage(rows)));
     }
 
     @GET
