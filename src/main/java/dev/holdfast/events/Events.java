@@ -15,12 +15,15 @@ public class Events {
     /** A page ends once it holds this many ref changes and SHAs, as one event may have a thousand. */
     private static final int MAX_ITEMS_PER_PAGE = 20_000;
 
+    /** Steps from event to event, so that it reads the details of none beyond the one that fills the page. */
     private static final String PAGE = """
-            SELECT * FROM (
-              SELECT *, sum(items) OVER (ORDER BY id) - items AS items_before
-              FROM events, coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0) AS items
-              WHERE id = ANY(ARRAY(%s))) page
-            WHERE items_before < $4 ORDER BY id""";
+            WITH RECURSIVE page (place, id, items) AS (
+              SELECT 0, NULL::bigint, 0
+              UNION ALL
+              SELECT place + 1, next.id, items + coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0)
+              FROM page, LATERAL (SELECT id, details FROM events WHERE id = (ARRAY(%s))[place + 1] LIMIT 1) next
+              WHERE items < $4)
+            SELECT id, type, repository_id, at, details FROM events WHERE id = ANY(ARRAY(SELECT id FROM page)) ORDER BY id""";
 
     /** The feed holds every event above {@code trimmed} and up to {@code newest}, and perhaps some that have no ID yet. */
     record Extent(long trimmed, long newest, boolean unnumbered) {}
