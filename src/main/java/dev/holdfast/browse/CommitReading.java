@@ -11,7 +11,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.List;
-import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevWalk;
 
@@ -50,11 +49,6 @@ public class CommitReading implements Storage.CallHandler<CommitReading.ReadComm
         if (replica.objects().find(List.of(sha)).get(sha) != ObjectType.COMMIT) {
             throw ErrorCode.NOT_FOUND.because("Repository " + replica.stamp().id() + " has no commit " + sha + ".");
         }
-        // The walk's own parsing refuses a commit of over 5 MiB, which a push may bring.
-        return RevCommit.parse(
-                walk,
-                walk.getObjectReader()
-                        .open(sha.objectId(), Constants.OBJ_COMMIT)
-                        .getCachedBytes());
+        return walk.parseCommit(sha.objectId());
     }
 }

@@ -53,7 +53,7 @@ public class Diffing implements Storage.TransferHandler<Diffing.Diff> {
                     : CommitReading.parse(replica, walk, options.from()).getTree();
             ObjectId to = CommitReading.parse(replica, walk, options.to()).getTree();
             List<FileChange> changes = Renames.find(reader, ChangedFiles.between(reader, from, to, options.path()));
-            new Patch(reader, options.context(), out).write(changes);
+            new Patch(reader, replica.objects().memory(), options.context(), out).write(changes);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.browse;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.holdfast.problem.MemoryClaim;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -15,24 +16,29 @@ import org.eclipse.jgit.lib.ObjectReader;
 final class Patch {
     private static final long MAX_TOTAL_BYTES = 256 << 20;
 
+    /** A file as bytes, as lines and as the tables that match them. */
+    private static final int PARSED_COPIES = 4;
+
     /** The characters that C has an escape for, and the letters of those escapes. */
     private static final String ESCAPED = "\007\b\t\n\013\f\r\"\\";
 
     private static final String ESCAPE_LETTERS = "abtnvfr\"\\";
 
     private final ObjectReader reader;
+    private final MemoryClaim memory;
     private final int context;
     private final OutputStream out;
     private final LineDiff lines = new LineDiff();
 
-    Patch(ObjectReader reader, int context, OutputStream out) {
+    Patch(ObjectReader reader, MemoryClaim memory, int context, OutputStream out) {
+        this.memory = memory;
         this.reader = reader;
         this.context = context;
         this.out = out;
     }
 
     void write(List<FileChange> changes) throws IOException {
-        requireSmall(changes);
+        memory.take(PARSED_COPIES * largestPair(changes));
         for (FileChange change : changes) {
             FileVersion before = change.before();
             FileVersion after = change.after();
@@ -45,18 +51,23 @@ final class Patch {
         }
     }
 
-    private void requireSmall(List<FileChange> changes) throws IOException {
+    /** The bytes of the two versions of the largest file that is compared. It refuses a diff that compares too much in all. */
+    private long largestPair(List<FileChange> changes) throws IOException {
         long total = 0;
+        long largest = 0;
         for (FileChange change : changes) {
             if (!change.before().id().equals(change.after().id())) {
                 long before = change.before().size(reader);
                 long after = change.after().size(reader);
-                total += Math.max(before, after) > FileVersion.MAX_BYTES ? 0 : before + after;
+                long pair = Math.max(before, after) > FileVersion.MAX_BYTES ? 0 : before + after;
+                total += pair;
+                largest = Math.max(largest, pair);
             }
             if (total > MAX_TOTAL_BYTES) {
                 throw ChangedFiles.tooLarge("compares over 256 MiB of files");
             }
         }
+        return largest;
     }
 
     private void file(FileChange change) throws IOException {

@@ -9,8 +9,9 @@ import dev.holdfast.db.Sql;
 import dev.holdfast.keeparound.KeepAround;
 import dev.holdfast.keeparound.Promising.Promise;
 import dev.holdfast.notes.ImportTally.ImportReport;
-import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Input;
+import dev.holdfast.problem.MemoryBudget;
+import dev.holdfast.problem.MemoryClaim;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.storage.RepositoryId;
 import io.smallrye.mutiny.Multi;
@@ -23,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 
 /**
  * Imports a stream of notes, a batch of notes and their pins to a transaction. The next chunk is not read before a full
@@ -34,19 +34,19 @@ class Importing {
     private static final int BATCH_NOTES = 500;
     private static final int BATCH_BYTES = 1 << 20;
 
-    /** A longest entry, as bytes, as text and parsed. */
-    private static final int BYTES_PER_IMPORT = 32 << 20;
+    /** An entry as bytes, as text and parsed. */
+    private static final int PARSED_COPIES = 8;
 
     private static final Duration SILENCE = Duration.ofMinutes(1);
 
-    private final Semaphore imports =
-            new Semaphore((int) Math.min(16, Math.max(2, Runtime.getRuntime().maxMemory() / BYTES_PER_IMPORT)));
+    private final MemoryBudget budget;
     private final Database database;
     private final NoteRows rows;
     private final NotePins pins;
     private final EntryReader reader;
 
-    Importing(Database database, NoteRows rows, NotePins pins, EntryReader reader) {
+    Importing(MemoryBudget budget, Database database, NoteRows rows, NotePins pins, EntryReader reader) {
+        this.budget = budget;
         this.database = database;
         this.rows = rows;
         this.pins = pins;
@@ -54,12 +54,10 @@ class Importing {
     }
 
     Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
-        return Uni.createFrom()
-                .deferred(() -> imports.tryAcquire()
-                        ? run(new Run(caller), body).eventually(() -> imports.release())
-                        : Cause.RESOURCE_EXHAUSTED
-                                .because("This node runs as many imports as its memory allows. Try again shortly.")
-                                .uni());
+        return Uni.createFrom().deferred(() -> {
+            MemoryClaim memory = budget.claim();
+            return run(new Run(caller, memory), body).eventually(memory::close);
+        });
     }
 
     private Uni<ImportReport> run(Run run, Multi<Buffer> body) {
@@ -84,13 +82,17 @@ class Importing {
         private final ImportFile file = new ImportFile();
         private final ImportTally tally = new ImportTally();
         private final Map<Entry.Place, Draft> batch = new LinkedHashMap<>();
+        private final MemoryClaim memory;
         private long batchBytes;
+        private long claimedBytes;
 
-        Run(Caller caller) {
+        Run(Caller caller, MemoryClaim memory) {
             this.caller = caller;
+            this.memory = memory;
         }
 
         Uni<Void> take(Buffer chunk) {
+            claim(chunk.length());
             file.feed(chunk).forEach(this::add);
             return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES
                     ? flush()
@@ -106,6 +108,13 @@ class Importing {
 
         Problem interrupted(Throwable failure) {
             return Problem.of(failure).with("imported", tally.report().imported());
+        }
+
+        /** Refused entries are read but not kept, so the claim stops growing at a full batch and a longest entry. */
+        private void claim(int read) {
+            long more = Math.min(read, BATCH_BYTES + Entry.MAX_BYTES - claimedBytes);
+            memory.take(PARSED_COPIES * more);
+            claimedBytes += more;
         }
 
         private void add(Entry entry) {
@@ -128,6 +137,8 @@ class Importing {
                         tally.stored(stored.offered(), stored.inserted());
                         batch.clear();
                         batchBytes = 0;
+                        memory.giveBack(PARSED_COPIES * claimedBytes);
+                        claimedBytes = 0;
                     })
                     .chain(stored -> pins.fulfil(stored.promises(), KeepAround.deadline()))
                     .replaceWithVoid();

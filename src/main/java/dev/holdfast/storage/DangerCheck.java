@@ -86,7 +86,7 @@ final class DangerCheck {
         if (suspects.isEmpty()) {
             return Optional.empty();
         }
-        try (ObjectReader stored = store.reader()) {
+        try (ObjectReader stored = store.unmeteredReader()) {
             Map<SuspectEntry, String> dangers = new LinkedHashMap<>();
             Set<SuspectEntry> inPack = new HashSet<>();
             for (Map.Entry<SuspectEntry, AnyObjectId> noted : suspects.entrySet()) {

@@ -77,6 +77,12 @@ final class LargeObject extends ObjectLoader {
         }
     }
 
+    /** JGit's walks allow a commit or a tag 5 MiB, but a push may bring a larger one. So the limit holds only for files. */
+    @Override
+    public byte[] getCachedBytes(int sizeLimit) throws IOException {
+        return super.getCachedBytes(type == Constants.OBJ_BLOB ? sizeLimit : Integer.MAX_VALUE);
+    }
+
     @Override
     public ObjectStream openStream() throws IOException {
         return new ObjectStream.Filter(type, size, new BufferedInputStream(new Hashed(content.open())));

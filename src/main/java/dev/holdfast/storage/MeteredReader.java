@@ -36,7 +36,7 @@ final class MeteredReader extends ReplicaReader {
         }
         ObjectLoader object = super.open(id, type);
         if (object.getType() == Constants.OBJ_COMMIT) {
-            claim(BYTES_PER_COMMIT);
+            claim(BYTES_PER_COMMIT + (object.isLarge() ? object.getSize() : 0));
         }
         return object;
     }
