@@ -25,6 +25,7 @@ public class BlobReading implements Storage.TransferHandler<BlobReading.ReadBlob
         this.serving = serving;
     }
 
+    @Storage.WireName("ReadBlob")
     public record ReadBlob(Target target, Sha blob) implements Storage.Transfer {}
 
     @Override

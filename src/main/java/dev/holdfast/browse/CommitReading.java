@@ -23,6 +23,7 @@ public class CommitReading implements Storage.CallHandler<CommitReading.ReadComm
         this.serving = serving;
     }
 
+    @Storage.WireName("ReadCommit")
     public record ReadCommit(Target target, Sha sha) implements Storage.Call<CommitView> {
         @Override
         public Class<CommitView> answerType() {

@@ -34,6 +34,7 @@ public class Diffing implements Storage.TransferHandler<Diffing.Diff> {
      */
     public record Options(@Nullable Sha from, Sha to, TreePath path, int context) {}
 
+    @Storage.WireName("Diff")
     public record Diff(Target target, Options options) implements Storage.Transfer {}
 
     @Override

@@ -28,6 +28,7 @@ public class PathReading implements Storage.CallHandler<PathReading.ReadPath, Pa
     }
 
     /** Of a directory it also lists {@code limit} entries, after the first {@code skip}. */
+    @Storage.WireName("ReadPath")
     public record ReadPath(Target target, Sha commit, TreePath path, long skip, int limit)
             implements Storage.Call<Found> {
         @Override

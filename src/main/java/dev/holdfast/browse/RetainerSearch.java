@@ -71,6 +71,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
      *
      * @param visible the repositories whose pins may be told of, or null for all
      */
+    @Storage.WireName("FindRetainers")
     public record FindRetainers(
             Target target, Sha commit, @Nullable Set<Long> visible, int limit) implements Storage.Transfer {}
 

@@ -74,6 +74,7 @@ public class AcceptDataloss implements Storage.TransferHandler<AcceptDataloss.Ac
     }
 
     /** Its output is an {@link Acceptance}. */
+    @Storage.WireName("Accept")
     public record Accept(RepositoryId id, boolean dryRun, String actor) implements Storage.Transfer {}
 
     /** What accepting a copy changes. */

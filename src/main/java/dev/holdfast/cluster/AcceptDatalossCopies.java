@@ -30,6 +30,7 @@ public class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossC
     }
 
     /** Fails unless the node has a copy. */
+    @Storage.WireName("ReadStamp")
     public record ReadStamp(Target target) implements Storage.Call<Stamp> {
         @Override
         public Class<Stamp> answerType() {

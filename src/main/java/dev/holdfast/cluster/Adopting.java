@@ -86,6 +86,7 @@ public class Adopting implements Storage.TransferHandler<Adopting.Adopt> {
     }
 
     /** Its output is an {@link Adopted}. */
+    @Storage.WireName("Adopt")
     public record Adopt(String replicaPath, RepositoryName name, int replicationFactor) implements Storage.Transfer {}
 
     /** The new repository, and what was done to its directory. */

@@ -63,6 +63,7 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
     }
 
     /** Its output is a {@link Found}. */
+    @Storage.WireName("ListUntracked")
     public record ListUntracked(String after, int limit) implements Storage.Transfer {}
 
     /** One page. */

@@ -21,6 +21,7 @@ public class Verifying implements Storage.TransferHandler<Verifying.Verify> {
     }
 
     /** Its output is a {@link Storage.Done}. */
+    @Storage.WireName("Verify")
     public record Verify(RepositoryId id) implements Storage.Transfer {}
 
     @Override

@@ -28,6 +28,7 @@ public class Applying implements Storage.CallHandler<Applying.Apply, Storage.Don
     }
 
     /** The changes that lead from one version to the target's. */
+    @Storage.WireName("Apply")
     public record Apply(Target target, Version from, List<RefChange> changes) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {

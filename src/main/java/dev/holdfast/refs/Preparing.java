@@ -28,6 +28,7 @@ public class Preparing implements Storage.CallHandler<Preparing.Prepare, Prepari
      *
      * @param needsRoom whether refs are to be written for them. A full disk still lets refs be deleted, and objects be looked for
      */
+    @Storage.WireName("Prepare")
     public record Prepare(Target target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {
         @Override
         public Class<Holdings> answerType() {

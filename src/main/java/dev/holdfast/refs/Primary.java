@@ -62,6 +62,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     }
 
     /** Hands a write to a node as the repository's primary. */
+    @Storage.WireName("Submit")
     public record Submit(RepositoryId id, Write write) implements Storage.Call<WriteResult> {
         @Override
         public Class<WriteResult> answerType() {

@@ -25,6 +25,7 @@ public class Fetching implements Storage.TransferHandler<Fetching.Fetch> {
     }
 
     /** The replica of {@code target} is to get {@code wants} from the replica of {@code source} on {@code node}. Its output is a {@link Storage.Done}. */
+    @Storage.WireName("Fetch")
     public record Fetch(Target target, List<Sha> wants, Target source, String node) implements Storage.Transfer {}
 
     @Override

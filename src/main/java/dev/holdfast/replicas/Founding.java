@@ -76,6 +76,7 @@ public class Founding implements Storage.CallHandler<Founding.IsOccupied, Boolea
     }
 
     /** Asks whether a node has anything at a path. */
+    @Storage.WireName("IsOccupied")
     public record IsOccupied(String replicaPath) implements Storage.Call<Boolean> {
         @Override
         public Class<Boolean> answerType() {

@@ -44,6 +44,7 @@ public class KeeperChecks implements Storage.TransferHandler<KeeperChecks.CheckK
     }
 
     /** Its output is a {@link Storage.Done}. The time is by PostgreSQL's clock. */
+    @Storage.WireName("CheckKeeper")
     public record CheckKeeper(RepositoryId id, Instant since) implements Storage.Transfer {}
 
     public static boolean verifiedSince(Replica replica, Instant since) {

@@ -55,6 +55,7 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     }
 
     /** Asks a replica, at whatever version it is, for a pack of those {@code wants} that it has. */
+    @Storage.WireName("SendPack")
     public record SendPack(Target target, List<Sha> wants, List<Sha> haves) implements Storage.Transfer {}
 
     private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}

@@ -14,6 +14,7 @@ public class Readying implements Storage.CallHandler<Readying.Ready, Storage.Don
         this.serving = serving;
     }
 
+    @Storage.WireName("Ready")
     public record Ready(Target target) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {

@@ -68,6 +68,7 @@ public class Seeding implements Storage.TransferHandler<Seeding.CopyFiles> {
     }
 
     /** Asks a replica for a {@link PackCopy}. */
+    @Storage.WireName("CopyFiles")
     public record CopyFiles(Target target) implements Storage.Transfer {}
 
     @Override

@@ -14,6 +14,7 @@ public class Ping implements Storage.CallHandler<Ping.Check, Storage.Done> {
         this.workers = workers;
     }
 
+    @Storage.WireName("Check")
     public record Check() implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {

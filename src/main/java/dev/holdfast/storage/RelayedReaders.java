@@ -15,6 +15,7 @@ public class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillR
     private final Map<String, ReadProgress> readers = new ConcurrentHashMap<>();
 
     /** Names the transfer by its {@link PeerProtocol#TRANSFER_ID}. */
+    @Storage.WireName("StillReading")
     public record StillReading(String transfer) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {

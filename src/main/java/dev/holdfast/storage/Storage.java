@@ -3,11 +3,13 @@ package dev.holdfast.storage;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
 
 /**
  * One node's disk. Features add what can be asked of it, as a record and a handler that CDI finds; the record travels as
- * JSON when the node is another. Every failure is a {@link Problem}.
+ * JSON, under its {@link WireName}, when the node is another. Every failure is a {@link Problem}.
  */
 public interface Storage {
     <T> Uni<T> call(Call<T> call);
@@ -18,6 +20,15 @@ public interface Storage {
      * closed if that has not happened within ten seconds.
      */
     Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input);
+
+    /**
+     * What a call or a transfer is called between nodes. Nodes of two versions run side by side during an upgrade, so a name is never
+     * changed or used again. A request that an older node would get wrong by ignoring a new field needs a new name.
+     */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface WireName {
+        String value();
+    }
 
     /** A short request with one answer. */
     interface Call<T> {

@@ -37,6 +37,7 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
         this.serving = serving;
     }
 
+    @Storage.WireName("Advertise")
     public record Advertise(Target target, boolean push) implements Storage.Transfer {}
 
     @Override

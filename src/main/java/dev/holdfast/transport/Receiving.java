@@ -38,6 +38,7 @@ public class Receiving implements Storage.TransferHandler<Receiving.Receive> {
     }
 
     /** Its input is the request's body, and its output a {@link Received}. The push's tips are held against pruning under its ID. */
+    @Storage.WireName("Receive")
     public record Receive(Target target, UUID push, boolean gzip) implements Storage.Transfer {}
 
     /** The request, and how many objects its pack had or why that was refused. */

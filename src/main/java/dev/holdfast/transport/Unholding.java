@@ -16,6 +16,7 @@ public class Unholding implements Storage.CallHandler<Unholding.Unhold, Storage.
         this.disks = disks;
     }
 
+    @Storage.WireName("Unhold")
     public record Unhold(Target target, UUID push) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {

@@ -36,6 +36,7 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
     }
 
     /** Its input is the request's body. */
+    @Storage.WireName("Upload")
     public record Upload(Target target, boolean version2, boolean gzip) implements Storage.Transfer {}
 
     @Override

@@ -94,6 +94,7 @@ public class BackupSending implements Storage.TransferHandler<BackupSending.Back
     }
 
     /** Its output is a {@link BackupFile}. */
+    @Storage.WireName("BackUp")
     public record BackUp(Target target) implements Storage.Transfer {}
 
     @Override

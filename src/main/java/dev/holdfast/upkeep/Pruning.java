@@ -30,6 +30,7 @@ public class Pruning implements Storage.TransferHandler<Pruning.Prune> {
     }
 
     /** Its output is a {@link Repack.Outcome}. */
+    @Storage.WireName("Prune")
     public record Prune(Target target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
 
     @Override

@@ -30,6 +30,7 @@ public class RestoreSeeding implements Storage.TransferHandler<RestoreSeeding.Se
     }
 
     /** Its output is the {@link Stamp} of the copy. */
+    @Storage.WireName("SeedRestored")
     public record SeedRestored(Target target, String source) implements Storage.Transfer {}
 
     @Override

@@ -59,6 +59,7 @@ public class Restoring implements Storage.TransferHandler<Restoring.Restore> {
     }
 
     /** For one of the site's nodes. Its input is a {@link BackupFile}, and its output a {@link Storage.Done}. */
+    @Storage.WireName("Restore")
     public record Restore(RepositoryName name, int replicationFactor, Site site) implements Storage.Transfer {}
 
     @Override
