@@ -15,7 +15,6 @@ import jakarta.enterprise.util.TypeLiteral;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.UUID;
-import java.util.concurrent.Semaphore;
 import org.eclipse.microprofile.faulttolerance.exceptions.CircuitBreakerOpenException;
 import org.jboss.logging.Logger;
 
@@ -38,7 +37,7 @@ final class GuardedStorage implements Storage {
     private final Storage storage;
     private final Settings.Storage limits;
     private final MeterRegistry metrics;
-    private final Semaphore permits;
+    private final Permits permits;
     private final Guard guard;
     private volatile Circuit circuit = Circuit.CLOSED;
     private volatile boolean failing;
@@ -48,7 +47,7 @@ final class GuardedStorage implements Storage {
         this.storage = storage;
         this.limits = limits;
         this.metrics = metrics;
-        this.permits = new Semaphore(limits.maxCalls());
+        this.permits = new Permits(limits.maxCalls());
         this.guard = Guard.create()
                 .withCircuitBreaker()
                 .name(breakerName)
@@ -107,12 +106,9 @@ final class GuardedStorage implements Storage {
     }
 
     private <T> Uni<T> guarded(Uni<T> action, Duration deadline) {
-        return Uni.createFrom()
-                .deferred(() -> permits.tryAcquire()
-                        ? breaker(within(action, deadline)).eventually(() -> permits.release())
-                        : overloaded())
-                .onFailure()
-                .invoke(this::count);
+        return permits.run(
+                () -> breaker(within(action, deadline)).onFailure().invoke(this::count),
+                () -> this.<T>overloaded().onFailure().invoke(this::count));
     }
 
     @SuppressWarnings("unchecked") // The guard hands back the action's own item.
