@@ -38,7 +38,7 @@ public record Settings(
      * How this node takes part in a cluster.
      *
      * @param url where peers reach this node
-     * @param trustedCertificates a PEM file to check peers' certificates against, in place of the system's
+     * @param trustedCertificates a PEM file to check the certificates of {@code https} URLs against, in place of the system's
      * @param replaceAfter how long a node may stay away before its replicas are replaced
      */
     public record Cluster(URI url, Secret secret, @Nullable Path trustedCertificates, Duration replaceAfter) {}

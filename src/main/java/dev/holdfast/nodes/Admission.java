@@ -20,7 +20,8 @@ sealed interface Admission {
     /** Another process may be alive, or have died moments ago. If it stays so, the start fails. */
     record Wait(BadSetting refusal) implements Admission {}
 
-    static Admission of(Settings.Node self, UUID diskId, List<Node> members) {
+    /** The members named in {@code withAnotherKey} last started with another cluster secret. */
+    static Admission of(Settings.Node self, UUID diskId, List<Node> members, List<String> withAnotherKey) {
         Optional<Node> byName =
                 members.stream().filter(node -> node.name().equals(self.name())).findFirst();
         Optional<Node> byDisk =
@@ -49,6 +50,15 @@ sealed interface Admission {
             return new Wait(new BadSetting(
                     "HOLDFAST_DATABASE_URL",
                     "is in use by a node that runs alone. Restart that node with HOLDFAST_NODE_URL first."));
+        }
+        Optional<Node> stranger = others.stream()
+                .filter(node -> node.healthy() && withAnotherKey.contains(node.name()))
+                .findFirst();
+        if (stranger.isPresent()) {
+            return new Wait(new BadSetting(
+                    "HOLDFAST_CLUSTER_SECRET",
+                    "differs from that of the running node " + stranger.get().name()
+                            + ". Give every node the same. To change it, stop all nodes first."));
         }
         if (earlier.isEmpty() || byName.equals(byDisk)) {
             // With its own disk, the lock on the data directory has shown that the earlier process is gone.

@@ -36,15 +36,17 @@ public class Membership {
     private final UUID processId = UUID.randomUUID();
     private final Database database;
     private final Nodes nodes;
+    private final PeerTls tls;
     private final Settings.Node self;
     private volatile Map<String, Node> view = Map.of();
     private volatile boolean stopping;
     private volatile long refreshedAt = System.nanoTime();
     private volatile long watchingSince = System.nanoTime();
 
-    Membership(Database database, Nodes nodes, Settings settings) {
+    Membership(Database database, Nodes nodes, PeerTls tls, Settings settings) {
         this.database = database;
         this.nodes = nodes;
+        this.tls = tls;
         this.self = settings.node();
     }
 
@@ -110,9 +112,9 @@ public class Membership {
     /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
     public Uni<Void> join(UUID diskId, Function<Sql, Uni<Void>> onNewDisk) {
         return database.transaction(transaction -> nodes.lock(transaction)
-                        .chain(() -> nodes.all(transaction))
-                        .chain(members -> admit(transaction, Admission.of(self, diskId, members), onNewDisk))
-                        .chain(() -> nodes.register(transaction, self, diskId, processId)))
+                        .chain(() -> admission(transaction, diskId))
+                        .chain(admission -> admit(transaction, admission, onNewDisk))
+                        .chain(() -> nodes.register(transaction, self, diskId, processId, tls.fingerprint())))
                 .onFailure(StillTaken.class)
                 .retry()
                 .withBackOff(Duration.ofMillis(250), Duration.ofMillis(250))
@@ -144,6 +146,12 @@ public class Membership {
         }
         refreshedAt = now;
         view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node));
+    }
+
+    private Uni<Admission> admission(Sql transaction, UUID diskId) {
+        return nodes.all(transaction)
+                .chain(members -> nodes.withAnotherKey(transaction, tls.fingerprint())
+                        .map(withAnotherKey -> Admission.of(self, diskId, members, withAnotherKey)));
     }
 
     private Uni<Void> admit(Sql transaction, Admission admission, Function<Sql, Uni<Void>> onNewDisk) {

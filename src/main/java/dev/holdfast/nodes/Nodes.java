@@ -9,13 +9,15 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code nodes} table. */
 @Singleton
 public class Nodes {
     public Uni<List<Node>> all(Sql sql) {
         return sql.list("""
-                SELECT *, (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
+                SELECT name, virtual_storage, url, disk_id, stopping, draining,
+                       (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
                 FROM nodes ORDER BY name""", Nodes::node);
     }
 
@@ -43,23 +45,31 @@ public class Nodes {
         return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");
     }
 
+    /** The names of the cluster's nodes that last started with another secret. */
+    Uni<List<String>> withAnotherKey(Sql transaction, @Nullable Integer keyFingerprint) {
+        return transaction.list(
+                "SELECT name FROM nodes WHERE key_fingerprint <> $1", row -> row.getString(0), keyFingerprint);
+    }
+
     Uni<Void> rename(Sql transaction, String from, String to) {
         return transaction.execute("UPDATE nodes SET name = $2 WHERE name = $1", from, to);
     }
 
-    Uni<Void> register(Sql transaction, Settings.Node self, UUID diskId, UUID processId) {
+    Uni<Void> register(
+            Sql transaction, Settings.Node self, UUID diskId, UUID processId, @Nullable Integer keyFingerprint) {
         Settings.Cluster cluster = self.cluster();
         return transaction.execute(
                 """
-                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, heartbeat_at)
-                VALUES ($1, $2, $3, $4, $5, now())
+                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at)
+                VALUES ($1, $2, $3, $4, $5, $6, now())
                 ON CONFLICT (name) DO UPDATE
-                SET url = $3, disk_id = $4, process_id = $5, heartbeat_at = now(), stopping = false""",
+                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false""",
                 self.name(),
                 self.virtualStorage(),
                 cluster == null ? null : cluster.url().toString(),
                 diskId,
-                processId);
+                processId,
+                keyFingerprint);
     }
 
     /** Tells whether the name is still this process's. */

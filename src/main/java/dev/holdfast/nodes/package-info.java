@@ -1,4 +1,4 @@
-/** Membership: which nodes exist, which disk each has, and which are alive. Heartbeats go through PostgreSQL, by its clock. */
+/** Membership: which nodes exist, which disk each has, which are alive, and how they prove to each other that they belong. Heartbeats go through PostgreSQL, by its clock. */
 @NullMarked
 package dev.holdfast.nodes;
 

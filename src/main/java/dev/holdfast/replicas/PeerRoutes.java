@@ -2,15 +2,12 @@ package dev.holdfast.replicas;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.config.Secret;
 import dev.holdfast.config.Settings;
 import dev.holdfast.db.Futures;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Entrance;
-import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
-import dev.holdfast.problem.Problems;
 import dev.holdfast.problem.RequestId;
 import dev.holdfast.storage.LocalStorage;
 import dev.holdfast.storage.NodeFailure;
@@ -30,7 +27,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Objects;
 
-/** The other end of {@link PeerProtocol}. Only the cluster secret opens these routes, and a node that runs alone has none. */
+/** The other end of {@link PeerProtocol}. Only a connection with the peers' TLS gets here, and a node that runs alone has no such routes. */
 @Singleton
 class PeerRoutes {
     private final LocalStorage storage;
@@ -49,22 +46,16 @@ class PeerRoutes {
     }
 
     void register(@Observes Router router) {
-        Settings.Cluster cluster = self.cluster();
-        if (cluster != null) {
-            router.route("/peer/*").handler(context -> admit(context, cluster.secret()));
+        if (self.cluster() != null) {
+            router.route("/peer/*").handler(this::admit);
             router.post(PeerProtocol.CALLS + ":name").handler(this::call);
             router.post(PeerProtocol.TRANSFERS + ":name").handler(this::transfer);
         }
     }
 
-    private void admit(RoutingContext context, Secret secret) {
+    private void admit(RoutingContext context) {
         HttpServerRequest request = context.request();
-        if (!secret.matches(Objects.requireNonNullElse(request.getHeader(PeerProtocol.SECRET), ""))) {
-            Problems.send(
-                    context,
-                    ErrorCode.UNAUTHENTICATED.because(
-                            "This route is for the nodes of the cluster. No token opens it."));
-        } else if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
+        if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
             refuse(
                     context,
                     new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because("The node " + self.name()
@@ -79,7 +70,8 @@ class PeerRoutes {
 
     private void call(RoutingContext context) {
         Futures.uni(context.request().resume()::body)
-                .chain(json -> storage.call(protocol.<Storage.Call<?>>decode(json, storage.callType(name(context)))))
+                .chain(json ->
+                        storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(name(context)))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }
@@ -89,7 +81,8 @@ class PeerRoutes {
         String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
         description(context.request())
                 .chain(json -> storage.open(
-                        protocol.decode(json, storage.transferType(name(context))), Streams.body(context.request())))
+                        protocol.decodeRequest(json, storage.transferType(name(context))),
+                        Streams.body(context.request())))
                 .subscribe()
                 .with(output -> send(output, response, id), failure -> refuse(context, failure));
     }

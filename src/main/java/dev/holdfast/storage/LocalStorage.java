@@ -28,8 +28,8 @@ public class LocalStorage implements Storage {
 
     /** Handlers make storage calls themselves, so they cannot be built before this is. */
     void findHandlers(@Observes @Priority(0) StartupEvent start) {
-        callBeans.forEach(handler -> calls.put(handler.type().getSimpleName(), handler));
-        transferBeans.forEach(handler -> transfers.put(handler.type().getSimpleName(), handler));
+        calls.putAll(WireNames.index(callBeans, CallHandler::type));
+        transfers.putAll(WireNames.index(transferBeans, TransferHandler::type));
     }
 
     public Class<? extends Call<?>> callType(String name) {
@@ -43,7 +43,7 @@ public class LocalStorage implements Storage {
     @Override
     public <T> Uni<T> call(Call<T> call) {
         return Uni.createFrom()
-                .deferred(() -> handle(known(calls, call.getClass().getSimpleName()), call))
+                .deferred(() -> handle(known(calls, WireNames.of(call.getClass())), call))
                 .map(call.answerType()::cast)
                 .onFailure()
                 .transform(Problem::of);
@@ -52,7 +52,7 @@ public class LocalStorage implements Storage {
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
         return Uni.createFrom()
-                .deferred(() -> open(known(transfers, transfer.getClass().getSimpleName()), transfer, input))
+                .deferred(() -> open(known(transfers, WireNames.of(transfer.getClass())), transfer, input))
                 .onFailure()
                 .transform(Problem::of);
     }
@@ -70,7 +70,8 @@ public class LocalStorage implements Storage {
         H handler = handlers.get(name);
         if (handler == null) {
             throw Unchanged.after(
-                    Cause.UNAVAILABLE.because("A node does not know this request. It may run an older version."));
+                    Cause.UNAVAILABLE.because(
+                            "A node does not know this request, so it may run an older version. Try again when all nodes are upgraded."));
         }
         return handler;
     }

@@ -15,17 +15,20 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * How storage requests look on the wire. A call is a POST of its JSON. A transfer sends its JSON, whose length is in a
- * header, waits for the response's head, and only then sends its input. A failure is the body of a response that is not
- * 200 or, once a transfer has begun, a trailer.
+ * header, waits for the response's head, and only then sends its input. A failure is a header of a response that is not
+ * 200 or, once a transfer has begun, a trailer. All of it travels within the peers' TLS.
+ *
+ * <p>The other node may run a newer version. Its unknown fields are ignored, and an unknown error code is taken for {@code
+ * unavailable}. A request that cannot be read is refused as unchanged, so that its sender can try another node.
  */
 @Singleton
 public class PeerProtocol {
     public static final String CALLS = "/peer/calls/";
     public static final String TRANSFERS = "/peer/transfers/";
-    public static final String SECRET = "Holdfast-Cluster-Secret";
     /** Names the node that is meant, so that two names with one URL never count as two copies. */
     public static final String RECIPIENT = "Holdfast-Recipient";
 
@@ -39,14 +42,12 @@ public class PeerProtocol {
     private final ObjectMapper json;
 
     PeerProtocol(ObjectMapper json) {
-        // A newer peer may send more fields.
         this.json = json.copy()
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                 .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
     }
 
-    record WireFailure(
-            ErrorCode code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
+    record WireFailure(String code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
 
     public Buffer encode(Object value) {
         try {
@@ -65,6 +66,16 @@ public class PeerProtocol {
         }
     }
 
+    /** As {@link #decode}, for a request that nothing has acted on yet. */
+    public <T> T decodeRequest(Buffer bytes, Class<? extends T> type) {
+        try {
+            return json.readValue(bytes.getBytes(), type);
+        } catch (IOException e) {
+            throw Unchanged.after(Cause.UNAVAILABLE.because("A node cannot read the request " + WireNames.of(type)
+                    + ", so it may run an older version. Try again when all nodes are upgraded."));
+        }
+    }
+
     /** The one JSON value that a transfer gives as its output. */
     public <T> Uni<T> result(Multi<Buffer> output, Class<T> type) {
         return output.collect().<Buffer>in(Buffer::buffer, Buffer::appendBuffer).map(bytes -> decode(bytes, type));
@@ -72,7 +83,7 @@ public class PeerProtocol {
 
     public String encodeFailure(Problem problem) {
         WireFailure failure = new WireFailure(
-                problem.code(),
+                problem.code().label(),
                 problem.detail(),
                 problem.fields(),
                 problem.retryAfter().toMillis(),
@@ -82,8 +93,12 @@ public class PeerProtocol {
 
     Problem decodeFailure(String encoded) {
         WireFailure failure = decode(Buffer.buffer(Base64.getDecoder().decode(encoded)), WireFailure.class);
-        Problem problem = new Problem(
-                failure.code(), failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
+        ErrorCode code = Stream.of(ErrorCode.values())
+                .filter(known -> known.label().equals(failure.code()))
+                .findFirst()
+                .orElse(ErrorCode.UNAVAILABLE);
+        Problem problem =
+                new Problem(code, failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
         return failure.ofNode() ? new NodeFailure(problem) : problem;
     }
 }

@@ -1,9 +1,10 @@
 package dev.holdfast.storage;
 
-import dev.holdfast.config.Secret;
 import dev.holdfast.db.Futures;
 import dev.holdfast.nodes.Membership;
 import dev.holdfast.nodes.Node;
+import dev.holdfast.nodes.PeerTls;
+import dev.holdfast.nodes.TlsUpgrade;
 import dev.holdfast.problem.Cause;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.RequestId;
@@ -24,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Another node's storage, over HTTP and unguarded. */
+/** Another node's storage, over HTTP within the peers' TLS, and unguarded. */
 final class RemoteStorage implements Storage {
     private static final long CONNECT_MILLIS = 2000;
     private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
@@ -35,16 +36,16 @@ final class RemoteStorage implements Storage {
     private final HttpClient client;
     private final Membership membership;
     private final PeerProtocol protocol;
-    private final Secret secret;
+    private final PeerTls tls;
     private final Vertx vertx;
 
     RemoteStorage(
-            String node, HttpClient client, Membership membership, PeerProtocol protocol, Secret secret, Vertx vertx) {
+            String node, HttpClient client, Membership membership, PeerProtocol protocol, PeerTls tls, Vertx vertx) {
         this.node = node;
         this.client = client;
         this.membership = membership;
         this.protocol = protocol;
-        this.secret = secret;
+        this.tls = tls;
         this.vertx = vertx;
     }
 
@@ -80,35 +81,42 @@ final class RemoteStorage implements Storage {
         transfers.forEach(HttpClientRequest::reset);
     }
 
+    /** Nothing of the request has left this node yet, so a failure here has changed nothing. */
     private Uni<HttpClientRequest> connect(String path, Object request) {
         return membership
                 .find(node)
                 .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")))
-                .chain(url -> request(new RequestOptions()
-                        .setMethod(HttpMethod.POST)
-                        .setAbsoluteURI(url.resolve(path + request.getClass().getSimpleName())
-                                .toString())
-                        .setConnectTimeout(CONNECT_MILLIS)
-                        .putHeader(PeerProtocol.SECRET, secret.reveal())
-                        .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
-                        .putHeader(PeerProtocol.RECIPIENT, node)))
+                .chain(url -> request(
+                        url.getAuthority(),
+                        new RequestOptions()
+                                .setMethod(HttpMethod.POST)
+                                .setAbsoluteURI(url.resolve(path + WireNames.of(request.getClass()))
+                                        .toString())
+                                .setConnectTimeout(CONNECT_MILLIS)
+                                .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
+                                .putHeader(PeerProtocol.RECIPIENT, node)))
                 .onFailure()
                 .transform(failure -> new NodeFailure(Unchanged.after(name(failure))));
     }
 
     /** A connection that arrives after its caller has given up is handed back. */
-    private Uni<HttpClientRequest> request(RequestOptions options) {
+    private Uni<HttpClientRequest> request(String host, RequestOptions options) {
         return Uni.createFrom().emitter(emitter -> {
             AtomicBoolean wanted = new AtomicBoolean(true);
             emitter.onTermination(() -> wanted.set(false));
-            client.request(options).onFailure(emitter::fail).onSuccess(request -> {
-                request.exceptionHandler(reportedByItsResponse -> {});
-                if (wanted.get()) {
-                    emitter.complete(request);
-                } else {
-                    request.reset();
-                }
-            });
+            client.request(options)
+                    .compose(request -> {
+                        request.exceptionHandler(reportedByItsResponse -> {});
+                        return TlsUpgrade.secure(request, host, tls).map(request);
+                    })
+                    .onFailure(emitter::fail)
+                    .onSuccess(request -> {
+                        if (wanted.get()) {
+                            emitter.complete(request);
+                        } else {
+                            request.reset();
+                        }
+                    });
         });
     }
 
@@ -180,14 +188,12 @@ final class RemoteStorage implements Storage {
         }
     }
 
+    /** Only the other node's own failure can say that nothing was changed. A bare status may come after the work was done. */
     private HttpClientResponse accepted(HttpClientResponse response) {
         response.exceptionHandler(reportedByItsBody -> {});
         throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
         if (response.statusCode() != 200) {
-            String hint = response.statusCode() == 401
-                    ? "it refuses this node's HOLDFAST_CLUSTER_SECRET"
-                    : "it answered " + response.statusCode();
-            throw new NodeFailure(Unchanged.after(unavailable(hint)));
+            throw new NodeFailure(unavailable("it answered " + response.statusCode()));
         }
         return response;
     }

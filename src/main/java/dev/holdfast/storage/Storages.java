@@ -2,6 +2,7 @@ package dev.holdfast.storage;
 
 import dev.holdfast.config.Settings;
 import dev.holdfast.nodes.Membership;
+import dev.holdfast.nodes.PeerTls;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.RequestId;
@@ -34,6 +35,7 @@ public class Storages {
     private final LocalStorage local;
     private final Membership membership;
     private final PeerProtocol protocol;
+    private final PeerTls tls;
     private final Settings settings;
     private final MeterRegistry metrics;
     private final Event<Recovered> recoveries;
@@ -47,6 +49,7 @@ public class Storages {
             LocalStorage local,
             Membership membership,
             PeerProtocol protocol,
+            PeerTls tls,
             Settings settings,
             MeterRegistry metrics,
             Event<Recovered> recoveries,
@@ -54,6 +57,7 @@ public class Storages {
         this.local = local;
         this.membership = membership;
         this.protocol = protocol;
+        this.tls = tls;
         this.settings = settings;
         this.metrics = metrics;
         this.recoveries = recoveries;
@@ -137,11 +141,10 @@ public class Storages {
         private volatile boolean plannedStop;
 
         Watched(String node) {
-            Settings.Cluster cluster = settings.node().cluster();
             this.node = node;
-            this.remote = cluster == null || node.equals(membership.self())
+            this.remote = !membership.clustered() || node.equals(membership.self())
                     ? null
-                    : new RemoteStorage(node, client, membership, protocol, cluster.secret(), vertx);
+                    : new RemoteStorage(node, client, membership, protocol, tls, vertx);
             this.guarded = new GuardedStorage(node, remote == null ? local : remote, settings.storage(), metrics);
         }
 

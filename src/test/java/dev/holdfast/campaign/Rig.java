@@ -101,7 +101,7 @@ final class Rig implements AutoCloseable {
     }
 
     private void wire(Node node) {
-        Wiring proxies = new Wiring(Proxy.to(node.url()), Proxy.to(stores.databaseUrl()), Proxy.to(stores.redisUrl()));
+        Wiring proxies = new Wiring(Proxy.toPeer(node), Proxy.to(stores.databaseUrl()), Proxy.to(stores.redisUrl()));
         wiring.put(node, proxies);
         node.allowInLog("has been blocked for");
         node.env("HOLDFAST_NODE_URL", proxies.peers().url())

@@ -17,11 +17,9 @@ import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.standalone.Ports;
-import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
@@ -31,7 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * A lone node grows into a cluster whose peers speak TLS: {@code a} and {@code b} in the default virtual storage, and
+ * A lone node grows into a cluster whose URLs have the operator's own TLS: {@code a} and {@code b} in the default virtual storage, and
  * {@code c}, behind a proxy and with room for one transfer, in another.
  */
 @Tag("slow")
@@ -117,18 +115,6 @@ class PeersIT {
     }
 
     @Test
-    void noClientTokenOpensAPeerRouteAndTheClusterSecretOpensNothingElse() {
-        Api root = new Api(a.url(), a.token());
-        for (String route : List.of("/peer/calls/Check", "/peer/transfers/CopyFiles")) {
-            Api.problem(root.post(route, Map.of()), 401, "unauthenticated");
-            Api.problem(peerCall(route, a.token(), "a"), 401, "unauthenticated");
-        }
-        Api.problem(a.api().as(Cluster.SECRET).get("/nodes"), 401, "unauthenticated");
-        peerCall("/peer/calls/Check", Cluster.SECRET, "a").statusCode(200);
-        peerCall("/peer/calls/Check", Cluster.SECRET, "b").statusCode(503);
-    }
-
-    @Test
     void aPeersOverloadReachesTheCallerAsThat() throws IOException {
         Repo repo = archived();
         String unfinished = """
@@ -171,15 +157,5 @@ class PeersIT {
 
     private static Repo archived() {
         return Repo.create(a, Map.of("relative_path", UUID.randomUUID().toString(), "virtual_storage", "archive"));
-    }
-
-    private static ValidatableResponse peerCall(String route, String secret, String recipient) {
-        return new Api(a.url(), null)
-                .request()
-                .header("Holdfast-Cluster-Secret", secret)
-                .header("Holdfast-Recipient", recipient)
-                .body("{}")
-                .post(route)
-                .then();
     }
 }

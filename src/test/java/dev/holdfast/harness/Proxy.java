@@ -12,7 +12,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import javax.net.ssl.SSLSocket;
 
 /** A TCP relay to a port on loopback, which a test can break: put it before PostgreSQL, Redis or a peer. */
 public final class Proxy implements AutoCloseable {
@@ -23,6 +24,7 @@ public final class Proxy implements AutoCloseable {
     }
 
     private final URI target;
+    private final Node peer;
     private final ServerSocket listener =
             Unchecked.get(() -> new ServerSocket(0, 256, InetAddress.getLoopbackAddress()));
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
@@ -30,17 +32,48 @@ public final class Proxy implements AutoCloseable {
     private volatile Duration delay = Duration.ZERO;
     private volatile String fatalRequest;
     private final AtomicReference<Trap> trap = new AtomicReference<>();
+    private volatile Replacement replacement;
+    private volatile UnaryOperator<String> rewrite = UnaryOperator.identity();
+    private volatile StringBuffer recorded;
+    private volatile PeerSockets tls;
 
     private record Trap(String text, Runnable before, Runnable after) {}
 
-    private Proxy(URI target) {
+    private record Replacement(String request, String answer) {}
+
+    /** One end of a relayed connection. Bytes go through {@code stream}, which is the socket itself or TLS over it. */
+    private record End(Socket socket, Socket stream) {}
+
+    private Proxy(URI target, Node peer) {
         this.target = target;
+        this.peer = peer;
         inBackground(this::accept);
     }
 
     /** Relays to a URL such as {@link Stores#redisUrl}, {@link Stores#databaseUrl} or {@link Node#url}. */
     public static Proxy to(String url) {
-        return new Proxy(URI.create(url));
+        return new Proxy(URI.create(url), null);
+    }
+
+    /** Relays peers' calls to a node of a {@link Cluster}. It has the secret and ends TLS on both sides, so it sees their text. */
+    public static Proxy toPeer(Node node) {
+        return new Proxy(URI.create(node.url()), node);
+    }
+
+    /** From now on it keeps all that it relays, both ways. */
+    public Proxy recording() {
+        recorded = new StringBuffer();
+        return this;
+    }
+
+    /** One character for each byte. */
+    public String recorded() {
+        return recorded.toString();
+    }
+
+    /** Ends the TLS of new connections with another key. */
+    public void present(PeerSockets other) {
+        tls = other;
     }
 
     /** The target's URL with this proxy's port. */
@@ -69,6 +102,16 @@ public final class Proxy implements AutoCloseable {
         fatalRequest = request;
     }
 
+    /** Passes on each request that has this text, and when its answer comes, gives this one instead and drops the connection. */
+    public void replaceAnswersTo(String request, String answer) {
+        replacement = new Replacement(request, answer);
+    }
+
+    /** Changes each piece that it relays, both ways. */
+    public void rewrite(UnaryOperator<String> change) {
+        rewrite = change;
+    }
+
     /** Runs these steps around passing on the next request that has this text. */
     public void onRequest(String text, Runnable before, Runnable after) {
         trap.set(new Trap(text, before, after));
@@ -78,6 +121,8 @@ public final class Proxy implements AutoCloseable {
     public void restore() {
         delay = Duration.ZERO;
         fatalRequest = null;
+        replacement = null;
+        rewrite = UnaryOperator.identity();
         trap.set(null);
         become(State.OPEN);
     }
@@ -113,48 +158,97 @@ public final class Proxy implements AutoCloseable {
             if (awaitPassage()) {
                 Socket server = new Socket(InetAddress.getLoopbackAddress(), target.getPort());
                 sockets.add(server);
-                inBackground(() -> relay(server, client, false));
-                relay(client, server, true);
+                try {
+                    connect(client, server).run();
+                } finally {
+                    drop(server);
+                }
             }
         } finally {
             drop(client);
         }
     }
 
-    private void relay(Socket from, Socket to, boolean requests) throws IOException, InterruptedException {
-        try {
-            to.setTcpNoDelay(true);
-            byte[] buffer = new byte[65_536];
-            int length = from.getInputStream().read(buffer);
-            while (awaitPassage() && length >= 0) {
-                LockSupport.parkNanos(delay.toNanos());
-                if (requests) {
-                    forward(buffer, length, from, to);
-                } else {
-                    to.getOutputStream().write(buffer, 0, length);
-                }
-                length = from.getInputStream().read(buffer);
-            }
-        } finally {
-            drop(from);
-            drop(to);
+    private Connection connect(Socket client, Socket server) throws IOException {
+        client.setTcpNoDelay(true);
+        server.setTcpNoDelay(true);
+        if (peer == null) {
+            return new Connection(new End(client, client), new End(server, server));
         }
+        PeerSockets.write(server, PeerSockets.readHead(client));
+        PeerSockets.write(client, PeerSockets.readHead(server));
+        if (tls == null) {
+            tls = PeerSockets.of(peer.stores(), Cluster.SECRET);
+        }
+        SSLSocket called = tls.asCalled(client);
+        called.startHandshake();
+        return new Connection(new End(client, called), new End(server, tls.asCaller(server)));
     }
 
-    private void forward(byte[] request, int length, Socket from, Socket to) throws IOException {
-        Predicate<String> has = text -> new String(request, 0, length, ISO_8859_1).contains(text);
-        String fatal = fatalRequest;
-        if (fatal != null && has.test(fatal)) {
-            drop(from);
+    private final class Connection {
+        private final End client;
+        private final End server;
+        private volatile String falseAnswer;
+
+        Connection(End client, End server) {
+            this.client = client;
+            this.server = server;
         }
-        Trap set = trap.get();
-        boolean sprung = set != null && has.test(set.text()) && trap.compareAndSet(set, null);
-        if (sprung) {
-            set.before().run();
+
+        void run() throws IOException, InterruptedException {
+            inBackground(() -> relay(server));
+            relay(client);
         }
-        to.getOutputStream().write(request, 0, length);
-        if (sprung) {
-            set.after().run();
+
+        private void relay(End from) throws IOException, InterruptedException {
+            try {
+                byte[] buffer = new byte[65_536];
+                int length = from.stream().getInputStream().read(buffer);
+                while (awaitPassage() && length >= 0) {
+                    LockSupport.parkNanos(delay.toNanos());
+                    String piece = rewrite.apply(new String(buffer, 0, length, ISO_8859_1));
+                    if (recorded != null) {
+                        recorded.append(piece);
+                    }
+                    if (from.equals(client)) {
+                        forward(piece);
+                    } else {
+                        answer(piece);
+                    }
+                    length = from.stream().getInputStream().read(buffer);
+                }
+            } finally {
+                drop(client.socket());
+                drop(server.socket());
+            }
+        }
+
+        private void forward(String request) throws IOException {
+            String fatal = fatalRequest;
+            if (fatal != null && request.contains(fatal)) {
+                drop(client.socket());
+            }
+            Replacement replaced = replacement;
+            if (replaced != null && request.contains(replaced.request())) {
+                falseAnswer = replaced.answer();
+            }
+            Trap set = trap.get();
+            boolean sprung = set != null && request.contains(set.text()) && trap.compareAndSet(set, null);
+            if (sprung) {
+                set.before().run();
+            }
+            PeerSockets.write(server.stream(), request);
+            if (sprung) {
+                set.after().run();
+            }
+        }
+
+        private void answer(String answer) throws IOException {
+            String instead = falseAnswer;
+            PeerSockets.write(client.stream(), instead == null ? answer : instead);
+            if (instead != null) {
+                drop(server.socket());
+            }
         }
     }
 

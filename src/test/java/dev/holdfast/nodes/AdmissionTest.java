@@ -52,14 +52,24 @@ class AdmissionTest {
     void aLoneNodeAndAClusterDoNotShareADatabase() {
         Settings.Node lone = new Settings.Node("local", "default", 1, 512, null);
 
-        assertThatThrownBy(() -> Admission.of(lone, DISK, List.of(silent("b", OTHER_DISK))))
+        assertThatThrownBy(() -> Admission.of(lone, DISK, List.of(silent("b", OTHER_DISK)), List.of()))
                 .hasMessageContaining("HOLDFAST_NODE_URL");
         assertThat(admit(new Node("local", "default", null, OTHER_DISK, Duration.ZERO, false, false)))
                 .isInstanceOf(Admission.Wait.class);
     }
 
+    @Test
+    void aNodeWithAnotherSecretJoinsOnlyOnceTheOthersHaveStopped() {
+        assertThat(Admission.of(SELF, DISK, List.of(running("b", OTHER_DISK)), List.of("b")))
+                .isInstanceOfSatisfying(
+                        Admission.Wait.class,
+                        wait -> assertThat(wait.refusal()).hasMessageContaining("HOLDFAST_CLUSTER_SECRET"));
+        assertThat(Admission.of(SELF, DISK, List.of(running("a", DISK), silent("b", OTHER_DISK)), List.of("a", "b")))
+                .isEqualTo(new Admission.Join());
+    }
+
     private static Admission admit(Node... members) {
-        return Admission.of(SELF, DISK, List.of(members));
+        return Admission.of(SELF, DISK, List.of(members), List.of());
     }
 
     private static Node running(String name, UUID disk) {
