@@ -9,8 +9,6 @@ spec:
   replicas: 3
   # No node needs another to start, and one that cannot start must not hold up the rest.
   podManagementPolicy: Parallel
-  # Time for a restarted node to catch up before the next one stops.
-  minReadySeconds: 15
   selector:
     matchLabels:
       app.kubernetes.io/name: holdfast
@@ -36,12 +34,15 @@ spec:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: DoNotSchedule
+          # Else a machine that takes no pods, such as the control plane's, counts as one that has none yet.
+          nodeTaintsPolicy: Honor
           labelSelector:
             matchLabels:
               app.kubernetes.io/name: holdfast
         - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
+          nodeTaintsPolicy: Honor
           labelSelector:
             matchLabels:
               app.kubernetes.io/name: holdfast
@@ -98,11 +99,14 @@ spec:
                 secretKeyRef:
                   name: holdfast
                   key: redis-url
+          # Passes once a restarted node has caught up, so a rollout stops the next one only then. minReadySeconds cannot
+          # do that: before 1.34, Kubernetes ignores it in a Parallel rollout.
           startupProbe:
             httpGet:
               path: /q/health/started
               port: management
             periodSeconds: 2
+            timeoutSeconds: 4
             failureThreshold: 150
           readinessProbe:
             httpGet:

@@ -155,7 +155,8 @@ class NodeFailuresIT {
         Watch.settled(deleted, 3);
         Path leftBehind = deleted.via(second).directory();
         second.kill();
-        // Its proxy still takes connections, so until then a write that is handed to it has an unknown outcome.
+        // Until then a write may be handed to it on a connection that is not yet known to be dead, with an unknown
+        // outcome.
         Watch.until(() -> third.api().get("/nodes").body("count { it.healthy }", equalTo(2)));
 
         repo.deleteBranch("hotfix");
@@ -168,8 +169,13 @@ class NodeFailuresIT {
                 .body("findAll { it.state != 'done' }.size() >= 2", equalTo(true));
         third.api().delete(deleted.path("")).statusCode(204);
         Repo created = Repo.create(third, Map.of("relative_path", "again.git"));
+        proxies.values().forEach(Proxy::cut);
         second.start();
 
+        // It cannot catch up yet, so a rollout must not go on to the next node.
+        second.management().get("/q/health/started").statusCode(503);
+        proxies.values().forEach(Proxy::restore);
+        Watch.until(() -> second.management().get("/q/health/started").statusCode(200));
         Watch.settled(repo, 3);
         assertThat(OnDisk.refs(repo.via(second).directory())).isEqualTo(Map.of("refs/heads/hotfix/x", below));
         Watch.until(() ->

@@ -3,6 +3,7 @@ package dev.holdfast.operations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.hasItem;
 
 import dev.holdfast.config.Environment;
 import dev.holdfast.config.Requested;
@@ -82,6 +83,8 @@ class KubernetesIT {
         assertThat(manifests.pod().getTopologySpreadConstraints())
                 .extracting(spread -> spread.getLabelSelector().getMatchLabels())
                 .containsExactly(labels, labels);
+        assertThat(manifests.pod().getTopologySpreadConstraints())
+                .allMatch(spread -> "Honor".equals(spread.getNodeTaintsPolicy()));
         for (Service service : List.of(headless, manifests.named(Service.class, "holdfast"))) {
             service.getSpec()
                     .getPorts()
@@ -239,6 +242,9 @@ class KubernetesIT {
             await().untilAsserted(() ->
                     node.management().get(probe.getHttpGet().getPath()).statusCode(200));
         }
+        node.management()
+                .get(container.getStartupProbe().getHttpGet().getPath())
+                .body("checks.name", hasItem("caught_up"));
         manifests
                 .all(ServiceMonitor.class)
                 .forEach(monitor -> node.management()
