@@ -10,6 +10,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -21,6 +24,8 @@ final class Load {
 
     private final List<AtomicInteger> successes = new ArrayList<>();
     private final List<Thread> clients = new ArrayList<>();
+    private final Map<Repo, String> lastPushed = new ConcurrentHashMap<>();
+    private final Set<String> pinned = ConcurrentHashMap.newKeySet();
     private final List<Node> nodes;
     private volatile boolean stopped;
 
@@ -37,8 +42,9 @@ final class Load {
             client(node -> {
                 pusher.commit("next");
                 pusher.run("push", "--quiet", repo.via(node).url(), "main");
+                lastPushed.put(repo, pusher.run("rev-parse", "HEAD"));
                 fetcher.run("fetch", "--quiet", repo.via(node).url(), "main");
-                assertThat(fetcher.run("rev-parse", "FETCH_HEAD")).isEqualTo(pusher.run("rev-parse", "HEAD"));
+                assertThat(fetcher.run("rev-parse", "FETCH_HEAD")).isEqualTo(lastPushed.get(repo));
             });
             client(node -> pin(repo.via(node), shas.get(pins.getAndIncrement() % shas.size())));
         }
@@ -69,9 +75,19 @@ final class Load {
         return failures;
     }
 
-    private static void pin(Repo repo, String sha) {
+    /** After {@link #stop}: the node serves every push and every pin that was acknowledged. */
+    void assertNothingLostThrough(Node node) {
+        lastPushed.forEach((repo, sha) -> Git.cloneOf(repo.via(node).url(), node.token(), "--bare")
+                .run("merge-base", "--is-ancestor", sha, "main"));
+        assertThat(node.stores().sql("SELECT sha FROM pins WHERE state = 'kept'"))
+                .extracting(pin -> pin.get("sha"))
+                .containsAll(pinned);
+    }
+
+    private void pin(Repo repo, String sha) {
         assertThat(repo.pin("load", sha).extract().asString())
                 .containsPattern("\"outcome\":\"(written|already_kept)\"");
+        pinned.add(sha);
     }
 
     private void client(Consumer<Node> operation) {
