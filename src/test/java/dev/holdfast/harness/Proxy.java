@@ -8,8 +8,10 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
@@ -34,7 +36,7 @@ public final class Proxy implements AutoCloseable {
     private final AtomicReference<Trap> trap = new AtomicReference<>();
     private volatile Replacement replacement;
     private volatile UnaryOperator<String> rewrite = UnaryOperator.identity();
-    private volatile StringBuffer recorded;
+    private volatile Queue<String> recorded;
     private volatile PeerSockets tls;
 
     private record Trap(String text, Runnable before, Runnable after) {}
@@ -62,13 +64,13 @@ public final class Proxy implements AutoCloseable {
 
     /** From now on it keeps all that it relays, both ways. */
     public Proxy recording() {
-        recorded = new StringBuffer();
+        recorded = new ConcurrentLinkedQueue<>();
         return this;
     }
 
     /** One character for each byte. */
     public String recorded() {
-        return recorded.toString();
+        return String.join("", recorded);
     }
 
     /** Ends the TLS of new connections with another key. */
@@ -208,7 +210,7 @@ public final class Proxy implements AutoCloseable {
                     LockSupport.parkNanos(delay.toNanos());
                     String piece = rewrite.apply(new String(buffer, 0, length, ISO_8859_1));
                     if (recorded != null) {
-                        recorded.append(piece);
+                        recorded.add(piece);
                     }
                     if (from.equals(client)) {
                         forward(piece);
