@@ -74,14 +74,44 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
                         (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));
     }
 
-    /** Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks. */
+    /**
+     * Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks.
+     *
+     * <p>What a write stored is on a majority. So a replica that is behind fails unless it has everything or a majority has looked.
+     * It would otherwise become current without commits that are in their grace period, and call them absent.
+     */
     Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
+        Target target = placement.target();
+        List<String> unasked = new CopyOnWriteArrayList<>();
         return Loops.each(
-                wants.isEmpty()
-                        ? List.<String>of()
-                        : peers(placement, replica -> replica.state() != ReplicaState.CORRUPT),
-                peer -> quiet.survive(
-                        "Fetching from a replica", from(peer, placement.target(), placement.target(), wants)));
+                        wants.isEmpty()
+                                ? List.<String>of()
+                                : peers(placement, replica -> replica.state() != ReplicaState.CORRUPT),
+                        peer -> quiet.survive(
+                                "Fetching from a replica",
+                                from(peer, target, target, wants).onFailure().invoke(() -> unasked.add(peer))))
+                .call(() -> isBehind(placement)
+                                && !placement.isMajority(placement.nodes(replica -> !unasked.contains(replica.node())))
+                        ? requireHeld(target, wants)
+                        : Uni.createFrom().voidItem());
+    }
+
+    /** A corrupt replica takes in no objects, and is repaired instead. */
+    private boolean isBehind(Placement placement) {
+        return placement
+                .on(membership.self())
+                .filter(own -> own.state() != ReplicaState.CORRUPT
+                        && own.generation() < placement.repository().generation())
+                .isPresent();
+    }
+
+    private Uni<?> requireHeld(Target target, Collection<Sha> wants) {
+        return disks.call(target, replica -> replica.objects().lacking(wants)).invoke(lacking -> {
+            if (!lacking.isEmpty()) {
+                throw Cause.UNAVAILABLE.because(
+                        "No reachable replica of repository " + target.id() + " has its newest objects.");
+            }
+        });
     }
 
     /** As {@link #fromPeers}, but fails if something is still lacking that a healthy node might have had, and could not give. */

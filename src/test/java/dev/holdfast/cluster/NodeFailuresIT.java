@@ -171,6 +171,9 @@ class NodeFailuresIT {
         deleted.pushCommits("main", 1);
         Watch.settled(repo, 3);
         Watch.settled(deleted, 3);
+        Repo abandoned = Repo.create(third);
+        abandoned.pushCommits("main", 1);
+        Watch.settled(abandoned, 3);
         Path leftBehind = deleted.via(second).directory();
         second.kill();
         // Until then a write may be handed to it on a connection that is not yet known to be dead, with an unknown
@@ -179,6 +182,8 @@ class NodeFailuresIT {
 
         repo.deleteBranch("hotfix");
         String below = repo.pushCommits("hotfix/x", 1).get(0);
+        String inGrace = abandoned.pushCommits("topic", 1).get(0);
+        abandoned.deleteBranch("topic");
         String old = deleted.pushCommits("more", 1).get(0);
         deleted.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
         deleted.pin("review", old).statusCode(202);
@@ -192,9 +197,13 @@ class NodeFailuresIT {
 
         // It cannot catch up yet, so a rollout must not go on to the next node.
         second.management().get("/q/health/started").statusCode(503);
+        // Its refs would be right, but it lacks a commit that came and went meanwhile.
+        abandoned.via(second).get("/commits/" + inGrace).statusCode(503);
         proxies.values().forEach(Proxy::restore);
         Watch.until(() -> second.management().get("/q/health/started").statusCode(200));
         Watch.settled(repo, 3);
+        Watch.settled(abandoned, 3);
+        abandoned.via(second).get("/commits/" + inGrace).statusCode(200);
         assertThat(OnDisk.refs(repo.via(second).directory())).isEqualTo(Map.of("refs/heads/hotfix/x", below));
         Watch.until(() ->
                 third.api().get("/jobs?repository_id={}", deleted.id()).body("state", everyItem(equalTo("done"))));
