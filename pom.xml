@@ -25,6 +25,8 @@
     <surefire.version>3.5.4</surefire.version>
     <!-- The JUnit tags of the black-box tests that are left out. The profiles all, named-tests and native clear it. -->
     <it.excludedTags>slow</it.excludedTags>
+    <!-- How many black-box classes run at once. Much of their time is spent waiting. -->
+    <it.forks>2</it.forks>
   </properties>
 
   <dependencyManagement>
@@ -131,6 +133,10 @@
     <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
     </dependency>
     <dependency>
       <groupId>org.tukaani</groupId>
@@ -283,7 +289,9 @@
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <excludedGroups>${it.excludedTags}</excludedGroups>
+          <forkCount>${it.forks}</forkCount>
           <systemPropertyVariables>
+            <holdfast.fork>${surefire.forkNumber}</holdfast.fork>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <!-- ReleaseIT builds earlier releases with the same Maven. -->
             <maven.home>${maven.home}</maven.home>
@@ -470,6 +478,7 @@
                 <include>**/damage/DerivedFilesIT.java</include>
                 <include>**/damage/SalvageIT.java</include>
                 <include>**/cluster/NodeFailuresIT.java</include>
+                <include>**/cluster/PeerTlsIT.java</include>
                 <include>**/cluster/ReconcilerIT.java</include>
                 <include>**/cluster/AdoptionIT.java</include>
                 <include>**/migrations/ForgeExampleIT.java</include>

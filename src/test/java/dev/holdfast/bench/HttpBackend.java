@@ -2,9 +2,9 @@ package dev.holdfast.bench;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
-import dev.holdfast.standalone.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +14,7 @@ import java.util.List;
 /** The baseline for Git: {@code git http-backend} behind nginx and fcgiwrap, syncing what it receives. */
 final class HttpBackend implements AutoCloseable {
     private final Path root = Leftovers.directory("http-backend");
-    private final int port = Ports.free();
+    private final int port = Fork.freePort();
     private final List<Process> processes = new ArrayList<>();
 
     HttpBackend() throws IOException {

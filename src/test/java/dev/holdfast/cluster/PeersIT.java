@@ -12,11 +12,11 @@ import static org.hamcrest.Matchers.oneOf;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.standalone.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -45,7 +45,7 @@ class PeersIT {
     static void growALoneNode() {
         Certificate certificate = Certificate.create();
         cluster = Cluster.start(0, node -> {
-            int port = Ports.free();
+            int port = Fork.freePort();
             String url = "https://127.0.0.1:" + port;
             if (node.name().equals("c")) {
                 toArchive = Proxy.to(url);

@@ -3,7 +3,6 @@ package dev.holdfast.harness;
 import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
-import dev.holdfast.standalone.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,11 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -30,7 +26,7 @@ public final class Node implements AutoCloseable {
     public static final Path JAR = Path.of("target", "quarkus-app", "quarkus-run.jar");
 
     private static final Duration DEADLINE = Duration.ofMinutes(2);
-    private static final Set<Integer> portsTaken = ConcurrentHashMap.newKeySet();
+
     private static Node shared;
 
     private final Stores stores;
@@ -53,8 +49,8 @@ public final class Node implements AutoCloseable {
         this.stores = stores;
         env("LC_ALL", "C.UTF-8");
         env("HOLDFAST_DATA_DIR", Leftovers.directory("node").toString());
-        env("QUARKUS_HTTP_PORT", freePort());
-        env("QUARKUS_MANAGEMENT_PORT", freePort());
+        env("QUARKUS_HTTP_PORT", Fork.freePort());
+        env("QUARKUS_MANAGEMENT_PORT", Fork.freePort());
         Leftovers.atExit(this::close);
     }
 
@@ -323,13 +319,5 @@ public final class Node implements AutoCloseable {
                     .start()
                     .waitFor());
         }
-    }
-
-    /** One that no other node has been given, although that node may not listen yet. */
-    private static int freePort() {
-        return IntStream.generate(Ports::free)
-                .filter(portsTaken::add)
-                .findFirst()
-                .orElseThrow();
     }
 }

@@ -18,7 +18,8 @@ import java.util.stream.Stream;
 /** A PostgreSQL or Redis server, run by the same code as a node's embedded one. It keeps its port across restarts. */
 public final class Server {
     /** Unpacked once, and kept between runs. */
-    static final Path PROGRAMS = Path.of("target", "store-programs").toAbsolutePath();
+    static final Path PROGRAMS =
+            Path.of("target", "store-programs-" + Fork.NUMBER).toAbsolutePath();
 
     private final Path home;
     private final EmbeddedStore store;

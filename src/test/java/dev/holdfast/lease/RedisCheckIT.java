@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.config.BadSetting;
 import dev.holdfast.harness.Certificate;
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Server;
@@ -108,7 +109,7 @@ class RedisCheckIT {
 
     @Test
     void aMasterThatSentinelDoesNotKnowIsNamed(@TempDir Path directory) throws Exception {
-        int port = Ports.free();
+        int port = Fork.freePort();
         Process sentinel =
                 Server.sentinel(Files.writeString(directory.resolve("sentinel.conf"), "bind 127.0.0.1\nport " + port));
         try {

@@ -12,7 +12,6 @@ import dev.holdfast.harness.Stores;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.Statement;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.FutureTask;
@@ -34,23 +33,6 @@ class DrainIT {
     @AfterAll
     static void stop() {
         cluster.close();
-    }
-
-    @Test
-    void aRollingRestartUnderLoadFailsNoRequestToAReadyNode() throws InterruptedException {
-        Load load = new Load(cluster.nodes(), List.of(Repo.create(cluster.node(0)), Repo.create(cluster.node(1))));
-        try {
-            load.awaitProgress();
-            for (Node node : cluster.nodes()) {
-                node.restart();
-            }
-            load.awaitProgress();
-        } finally {
-            assertThat(load.stop()).isEmpty();
-        }
-        await().untilAsserted(() -> cluster.nodes()
-                .forEach(node -> node.management().get("/q/health").statusCode(200)));
-        assertThat(cluster.nodes()).allSatisfy(node -> assertThat(node.log()).doesNotContain("Cutting off", " ERROR "));
     }
 
     @Test

@@ -50,6 +50,10 @@ class RollingUpgradeIT {
             assertThat(newer.rewritten()).isPositive();
             cluster.nodes().forEach(load::assertNothingLostThrough);
             repo.verify();
+            await().untilAsserted(() -> cluster.nodes()
+                    .forEach(node -> node.management().get("/q/health").statusCode(200)));
+            assertThat(cluster.nodes())
+                    .allSatisfy(node -> assertThat(node.log()).doesNotContain("Cutting off", " ERROR "));
         } finally {
             proxies.values().forEach(Proxy::close);
         }

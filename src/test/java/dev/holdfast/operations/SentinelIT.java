@@ -3,11 +3,11 @@ package dev.holdfast.operations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Server;
 import dev.holdfast.harness.Stores;
-import dev.holdfast.standalone.Ports;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +31,7 @@ class SentinelIT {
                 replica.slaveof("127.0.0.1", first.redis().port());
                 await().until(() -> replica.info("replication").contains("master_link_status:up"));
 
-                int port = Ports.free();
+                int port = Fork.freePort();
                 Process sentinel = Server.sentinel(Files.writeString(directory.resolve("sentinel.conf"), """
                         bind 127.0.0.1
                         port %1$s

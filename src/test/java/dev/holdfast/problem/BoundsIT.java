@@ -130,6 +130,9 @@ class BoundsIT {
                         .asByteArray())
                 .isEqualTo(commit.getBytes(UTF_8));
         repo.get("/commits/" + git.run("rev-parse", "side")).body("truncated", equalTo(false));
+        repo.get("/commits/" + git.run("rev-parse", "side") + "/retained-by").body("refs", hasSize(1));
+        assertThat(repo.canFetch(sha)).isTrue();
+        repo.prune(0);
         problem(repo.get("/commits/" + git.run("mktree") + "/raw"), 404, "not_found");
     }
 

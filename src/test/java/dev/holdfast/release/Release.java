@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.eclipse.jgit.util.FileUtils;
 
 /**
@@ -27,11 +29,16 @@ enum Release {
     Path jar() throws IOException, InterruptedException {
         Path directory = Path.of("target", "releases", commit).toAbsolutePath();
         Path finished = directory.resolve("built");
-        if (Files.notExists(finished)) {
-            FileUtils.delete(directory.toFile(), FileUtils.RECURSIVE | FileUtils.SKIP_MISSING);
-            extractInto(Files.createDirectories(directory));
-            build(directory);
-            Files.createFile(finished);
+        Path lock = Files.createDirectories(directory.getParent()).resolve(commit + ".lock");
+        // Another of Maven's forks may be building it.
+        try (FileChannel turn = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            turn.lock();
+            if (Files.notExists(finished)) {
+                FileUtils.delete(directory.toFile(), FileUtils.RECURSIVE | FileUtils.SKIP_MISSING);
+                extractInto(Files.createDirectories(directory));
+                build(directory);
+                Files.createFile(finished);
+            }
         }
         return directory.resolve(Node.JAR);
     }

@@ -8,6 +8,7 @@ import com.sun.security.auth.module.UnixSystem;
 import dev.holdfast.config.BadSetting;
 import dev.holdfast.config.Secret;
 import dev.holdfast.harness.BranchWriter;
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Health;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
@@ -29,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A real PgBouncer with its default settings, and one database for each of its modes. */
 @Tag("slow")
 class PgBouncerIT {
-    private static final int PORT = Ports.free();
+    private static final int PORT = Fork.freePort();
 
     private static Stores stores;
     private static Process pooler;

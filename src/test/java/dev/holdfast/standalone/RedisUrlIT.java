@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.config.Secret;
 import dev.holdfast.harness.Certificate;
+import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Server;
 import dev.holdfast.harness.Stores;
 import io.vertx.core.Future;
@@ -56,7 +57,7 @@ class RedisUrlIT {
 
     @Test
     void sentinelLeadsToTheMaster(@TempDir Path directory) throws Exception {
-        int port = Ports.free();
+        int port = Fork.freePort();
         String password = SERVER.getUserInfo().replace("default:", "");
         Path config =
                 Files.writeString(directory.resolve("sentinel.conf"), """
