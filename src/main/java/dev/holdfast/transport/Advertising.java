@@ -1,19 +1,16 @@
 package dev.holdfast.transport;
 
 import dev.holdfast.replicas.Serving;
-import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Target;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.io.IOException;
 import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.transport.PacketLineOut;
 import org.eclipse.jgit.transport.RefAdvertiser;
-import org.eclipse.jgit.transport.UploadPack;
 
 /** The list of refs that begins a push, and a fetch in protocol 0. */
 @Singleton
@@ -28,8 +25,25 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
             "object-format=sha1",
             Packets.AGENT);
 
-    /** JGit offers these only in protocol 2. */
-    private static final List<String> DEEPENING = List.of("deepen-since", "deepen-not", "deepen-relative");
+    private static final List<String> FETCH_CAPABILITIES = List.of(
+            "multi_ack",
+            "multi_ack_detailed",
+            "no-done",
+            "thin-pack",
+            "side-band",
+            "side-band-64k",
+            "ofs-delta",
+            "shallow",
+            "deepen-since",
+            "deepen-not",
+            "deepen-relative",
+            "no-progress",
+            "include-tag",
+            "allow-tip-sha1-in-want",
+            "allow-reachable-sha1-in-want",
+            "filter",
+            "object-format=sha1",
+            Packets.AGENT);
 
     private final Serving serving;
 
@@ -52,24 +66,21 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
             packets.writeString("# service=git-" + (transfer.push() ? "receive" : "upload") + "-pack\n");
             packets.end();
             RefAdvertiser advertiser = new RefAdvertiser.PacketLineOutRefAdvertiser(packets);
+            advertiser.init(replica.git());
+            VisibleRefs visible = VisibleRefs.of(replica, transfer.target());
             if (transfer.push()) {
-                advertiseForPush(replica, advertiser);
-                packets.end();
+                PUSH_CAPABILITIES.forEach(advertiser::advertiseCapability);
+                advertiser.send(visible.refs().values());
             } else {
-                try (UploadPack upload = Uploading.uploadPack(replica, transfer.target())) {
-                    DEEPENING.forEach(advertiser::advertiseCapability);
-                    upload.sendAdvertisedRefs(advertiser);
-                }
+                FETCH_CAPABILITIES.forEach(advertiser::advertiseCapability);
+                visible.head().ifPresent(head -> advertiser.addSymref(head.getName(), visible.defaultBranch()));
+                advertiser.setDerefTags(true);
+                advertiser.send(visible.withHead().values());
             }
+            if (advertiser.isEmpty()) {
+                advertiser.advertiseId(ObjectId.zeroId(), "capabilities^{}");
+            }
+            packets.end();
         });
-    }
-
-    private static void advertiseForPush(LocalReplica replica, RefAdvertiser advertiser) throws IOException {
-        advertiser.init(replica.git());
-        PUSH_CAPABILITIES.forEach(advertiser::advertiseCapability);
-        advertiser.send(replica.refs().visible().values());
-        if (advertiser.isEmpty()) {
-            advertiser.advertiseId(ObjectId.zeroId(), "capabilities^{}");
-        }
     }
 }

@@ -1,9 +1,7 @@
 package dev.holdfast.transport;
 
 import dev.holdfast.problem.ErrorCode;
-import dev.holdfast.storage.ObjectStore;
 import dev.holdfast.storage.Sha;
-import io.vertx.core.buffer.Buffer;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -11,48 +9,52 @@ import java.io.InputStream;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.revwalk.RevCommit;
-import org.eclipse.jgit.revwalk.RevWalk;
 
-/**
- * One request of a fetch, in either protocol. It is checked before JGit sees it, since JGit fails on a client's mistake
- * just as it does on a damaged store.
- */
+/** One request of a fetch, in either protocol. Over HTTP each stands alone: a client repeats all that was agreed before. */
 final class FetchRequest {
     /** Room for over half a million wants. */
     private static final int MAX_BYTES = 32 << 20;
 
-    private static final String RELATIVE = "deepen-relative";
-    private static final Pattern DEEPEN = Pattern.compile("deepen \\d{1,10}");
+    /** Protocol 2's arguments that have no value. Protocol 0 has them among its capabilities. */
+    private static final Set<String> SWITCHES = Set.of(
+            "thin-pack", "ofs-delta", "no-progress", "include-tag", "deepen-relative", "wait-for-done", "sideband-all");
 
     private final byte[] bytes;
-    private final Set<Sha> named = new LinkedHashSet<>();
-    private final Set<ObjectId> wants = new HashSet<>();
-    private final Set<ObjectId> shallow = new HashSet<>();
-    private boolean relative;
-    private boolean negotiates;
-    private boolean hasHistory;
+    private final boolean version2;
+    private final Set<ObjectId> wants = new LinkedHashSet<>();
+    private final Set<ObjectId> haves = new LinkedHashSet<>();
+    private final Set<ObjectId> shallows = new LinkedHashSet<>();
+    private final Set<String> excluded = new LinkedHashSet<>();
+    private final Set<String> options = new HashSet<>();
+    private PartialCloneFilter filter = PartialCloneFilter.NONE;
+    private OptionalLong since = OptionalLong.empty();
+    private int depth;
+    private boolean listsRefs;
+    private boolean onlyBoundary;
+    private boolean done;
 
-    private FetchRequest(byte[] bytes) {
+    private FetchRequest(byte[] bytes, boolean version2) {
         this.bytes = bytes;
+        this.version2 = version2;
     }
 
     static FetchRequest read(InputStream body, boolean gzip, boolean version2) throws IOException {
-        FetchRequest request = new FetchRequest(whole(body, gzip));
-        for (InputStream in = request.stream(); in.available() > 0; ) {
-            String line = Packets.read(in).orElse("");
-            if (line.equals("done") && !version2 && in.available() > 0) {
-                throw Packets.malformed();
-            }
-            request.note(line);
+        FetchRequest request = new FetchRequest(whole(body, gzip), version2);
+        if (version2) {
+            request.readVersion2(request.stream());
+        } else {
+            request.readVersion0(request.stream());
+        }
+        if (request.depth > 0 && (request.since.isPresent() || !request.excluded.isEmpty())) {
+            throw new RefusedFetch("a depth cannot be combined with --shallow-since or --shallow-exclude");
         }
         return request;
     }
@@ -61,100 +63,166 @@ final class FetchRequest {
         return new ByteArrayInputStream(bytes);
     }
 
-    /** The objects that must exist for it to be answered. */
-    Set<Sha> named() {
-        return named;
-    }
-
-    /** Whether the client has nothing yet, so that others will send the same request. */
-    boolean isClone() {
-        return negotiates && !hasHistory && shallow.isEmpty();
-    }
-
     String digest() {
         return DigestUtils.sha256Hex(bytes);
     }
 
+    boolean version2() {
+        return version2;
+    }
+
+    /** Whether it is protocol 2's {@code ls-refs}, whose arguments are left in the {@link #stream}. */
+    boolean listsRefs() {
+        return listsRefs;
+    }
+
+    Set<ObjectId> wants() {
+        return wants;
+    }
+
+    Set<ObjectId> haves() {
+        return haves;
+    }
+
+    /** The commits whose parents the client lacks. */
+    Set<ObjectId> shallows() {
+        return shallows;
+    }
+
+    /** Zero if none is asked for. */
+    int depth() {
+        return depth;
+    }
+
+    /** In seconds, unsigned. */
+    OptionalLong since() {
+        return since;
+    }
+
+    /** The refs and SHAs whose history is not wanted. */
+    Set<String> excluded() {
+        return excluded;
+    }
+
+    PartialCloneFilter filter() {
+        return filter;
+    }
+
+    /** Whether the client chose this capability of protocol 0, or gave this argument of protocol 2. */
+    boolean has(String option) {
+        return options.contains(option);
+    }
+
+    /** Whether the client will name no more of what it has. */
+    boolean done() {
+        return done;
+    }
+
+    boolean movesBoundary() {
+        return depth > 0 || since.isPresent() || !excluded.isEmpty();
+    }
+
     /** In protocol 0, a shallow client first asks only where its history will end. */
     boolean asksOnlyForBoundary() {
-        return !negotiates && !wants.isEmpty();
+        return onlyBoundary;
     }
 
-    /** JGit knows no {@code --deepen}, so a depth from the client's boundary is restated as one from its wants. */
-    InputStream withAbsoluteDepth(ObjectStore store) throws IOException {
-        if (!relative) {
-            return stream();
-        }
-        long boundary = boundaryDepth(store);
-        Buffer restated = Buffer.buffer();
-        for (InputStream in = stream(); in.available() > 0; ) {
-            int start = bytes.length - in.available();
-            String line = Packets.read(in).orElse("");
-            if (DEEPEN.matcher(line).matches()) {
-                long depth = boundary + Long.parseLong(line.substring("deepen ".length()));
-                restated.appendBuffer(Packets.line("deepen " + Math.min(depth, Integer.MAX_VALUE)));
-            } else if (line.startsWith("want ")) {
-                restated.appendBuffer(Packets.line(line.replace(" " + RELATIVE, "")));
-            } else if (!line.equals(RELATIVE)) {
-                restated.appendBytes(bytes, start, bytes.length - in.available() - start);
-            }
-        }
-        return new ByteArrayInputStream(restated.getBytes());
+    /** The objects that must exist for it to be answered. */
+    List<Sha> named() {
+        return Stream.concat(
+                        wants.stream(), excluded.stream().filter(ObjectId::isId).map(ObjectId::fromString))
+                .map(Sha::of)
+                .toList();
     }
 
-    private void note(String line) {
-        List<String> words = List.of(line.split(" ", -1));
-        String argument = words.size() > 1 ? words.get(1) : "";
-        switch (words.get(0)) {
-            case "want" -> {
-                Sha want = Sha.parse("want", argument);
-                named.add(want);
-                wants.add(want.objectId());
-                relative |= words.contains(RELATIVE);
+    /** Whether the client has nothing yet, so that others will send the same request. */
+    boolean isClone() {
+        return done && haves.isEmpty() && shallows.isEmpty();
+    }
+
+    private void readVersion0(InputStream in) throws IOException {
+        for (Optional<String> line = Packets.read(in); line.isPresent(); line = Packets.read(in)) {
+            List<String> words = List.of(line.get().split(" ", -1));
+            if (wants.isEmpty() && words.size() > 2 && words.get(0).equals("want")) {
+                options.addAll(words.subList(2, words.size()));
             }
-            case "shallow" -> shallow.add(Sha.parse("shallow", argument).objectId());
-            case "deepen-not" -> {
-                if (ObjectId.isId(argument)) {
-                    named.add(Sha.parse("deepen-not", argument));
-                }
+            noteNeed(line.get());
+        }
+        onlyBoundary = in.available() == 0;
+        Optional<String> line = onlyBoundary ? Optional.empty() : Packets.read(in);
+        while (line.isPresent()) {
+            if (!noteHave(line.get())) {
+                throw Packets.malformed();
             }
-            case "have" -> {
-                negotiates = true;
-                hasHistory = true;
-            }
-            case "done" -> negotiates = true;
-            case RELATIVE -> relative = true;
-            default -> {}
+            line = done ? Optional.empty() : Packets.read(in);
         }
     }
 
-    /** The depth of the client's farthest boundary, so that none of its branches is cut shorter. */
-    private long boundaryDepth(ObjectStore store) throws IOException {
-        try (ObjectReader reader = store.reader();
-                RevWalk walk = new RevWalk(reader)) {
-            walk.setRetainBody(false);
-            Set<RevCommit> level = new HashSet<>();
-            for (ObjectId want : wants) {
-                if (walk.peel(walk.parseAny(want)) instanceof RevCommit commit) {
-                    level.add(commit);
-                }
+    private void readVersion2(InputStream in) throws IOException {
+        for (Optional<String> line = Packets.read(in); line.isPresent(); line = Packets.read(in)) {
+            noteCapability(line.get());
+        }
+        if (listsRefs || in.available() == 0) {
+            return;
+        }
+        for (Optional<String> line = Packets.read(in); line.isPresent(); line = Packets.read(in)) {
+            if (SWITCHES.contains(line.get())) {
+                options.add(line.get());
+            } else if (!noteHave(line.get())) {
+                noteNeed(line.get());
             }
-            Set<RevCommit> seen = new HashSet<>(level);
-            long farthest = 0;
-            for (long depth = 1; !level.isEmpty(); depth++) {
-                Set<RevCommit> parents = new HashSet<>();
-                for (RevCommit commit : level) {
-                    if (shallow.contains(commit)) {
-                        farthest = depth;
-                    } else {
-                        walk.parseHeaders(commit);
-                        Stream.of(commit.getParents()).filter(seen::add).forEach(parents::add);
-                    }
-                }
-                level = parents;
-            }
-            // A client with no boundary here has all of this history, and keeps it.
-            return farthest == 0 ? Integer.MAX_VALUE : farthest;
+        }
+    }
+
+    private void noteCapability(String line) throws RefusedFetch {
+        if (line.equals("command=ls-refs")) {
+            listsRefs = true;
+        } else if (line.startsWith("command=") && !line.equals("command=fetch")) {
+            throw new RefusedFetch("only the commands ls-refs and fetch are served");
+        } else if (line.startsWith("object-format=") && !line.equals("object-format=sha1")) {
+            throw new RefusedFetch("only the object format sha1 is served");
+        } else if (line.startsWith("want ")) {
+            throw Packets.malformed();
+        }
+    }
+
+    /** False if it is another kind of line. */
+    private boolean noteHave(String line) {
+        if (line.startsWith("have ")) {
+            haves.add(Sha.parse("have", line.substring("have ".length())).objectId());
+            return true;
+        }
+        done |= line.equals("done");
+        return line.equals("done");
+    }
+
+    private void noteNeed(String line) throws RefusedFetch {
+        String[] words = line.split(" ", 2);
+        String value = words.length > 1 ? words[1] : "";
+        switch (words[0]) {
+            case "want" -> wants.add(Sha.parse("want", value.split(" ", 2)[0]).objectId());
+            case "shallow" -> shallows.add(Sha.parse("shallow", value).objectId());
+            case "deepen" -> depth = parseDepth(value);
+            case "deepen-since" -> since = OptionalLong.of(parseNumber(words[0], value));
+            case "deepen-not" -> excluded.add(Packets.fromWire(value));
+            case "filter" -> filter = filter.and(PartialCloneFilter.parse(Packets.fromWire(value)));
+            default -> throw Packets.malformed();
+        }
+    }
+
+    private static int parseDepth(String text) throws RefusedFetch {
+        long depth = parseNumber("deepen", text);
+        if (depth < 1 || depth > Integer.MAX_VALUE) {
+            throw new RefusedFetch("the depth must be from 1 to " + Integer.MAX_VALUE);
+        }
+        return (int) depth;
+    }
+
+    private static long parseNumber(String keyword, String text) throws RefusedFetch {
+        try {
+            return Long.parseUnsignedLong(text);
+        } catch (NumberFormatException e) {
+            throw new RefusedFetch(keyword + " takes a whole number that is not negative");
         }
     }
 

@@ -11,16 +11,17 @@ import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.Problems;
 import dev.holdfast.replicas.Reads;
-import dev.holdfast.storage.Storage;
 import dev.holdfast.storage.Streams;
 import dev.holdfast.storage.Target;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.json.JsonObject;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
@@ -40,14 +41,17 @@ class GitRoutes {
     private static final String RECEIVE_PACK = "git-receive-pack";
     private static final Pattern ROUTE =
             Pattern.compile(GitPath.ROOT + "(.+)/(info/refs|" + UPLOAD_PACK + "|" + RECEIVE_PACK + ")");
+    private static final Pattern LFS = Pattern.compile(GitPath.ROOT + ".+/info/lfs/(objects|locks)(/.*)?");
 
+    private final Vertx vertx;
     private final Catalog catalog;
     private final Reads reads;
     private final Pushes pushes;
     private final Capacity capacity;
     private final MeterRegistry metrics;
 
-    GitRoutes(Catalog catalog, Reads reads, Pushes pushes, Capacity capacity, MeterRegistry metrics) {
+    GitRoutes(Vertx vertx, Catalog catalog, Reads reads, Pushes pushes, Capacity capacity, MeterRegistry metrics) {
+        this.vertx = vertx;
         this.catalog = catalog;
         this.reads = reads;
         this.pushes = pushes;
@@ -81,6 +85,9 @@ class GitRoutes {
     private Uni<Buffer> serve(RoutingContext context) {
         Matcher route = ROUTE.matcher(context.normalizedPath());
         if (!route.matches()) {
+            if (LFS.matcher(context.normalizedPath()).matches()) {
+                return Uni.createFrom().item(refuseLfs(context));
+            }
             throw ErrorCode.NOT_FOUND.because(
                     "This is a clone URL at most. Give it to git, which must speak smart HTTP.");
         }
@@ -95,6 +102,18 @@ class GitRoutes {
                 .invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
+    }
+
+    /** Git LFS shows a message only if it comes in its own format. */
+    private static Buffer refuseLfs(RoutingContext context) {
+        context.request().resume();
+        context.response()
+                .setStatusCode(ErrorCode.NOT_FOUND.status())
+                .putHeader("Content-Type", "application/vnd.git-lfs+json");
+        return JsonObject.of(
+                        "message",
+                        "Holdfast does not serve Git LFS. Set lfs.url to an LFS server, or commit the files themselves.")
+                .toBuffer();
     }
 
     private Exchange exchange(HttpServerRequest request, String action) {
@@ -128,21 +147,37 @@ class GitRoutes {
             head(exchange);
             return Uni.createFrom().item(Version2.capabilities());
         }
-        if (push && !exchange.advertisement()) {
-            return pushes.receive(placement, exchange.body(), exchange.gzip(), caller)
-                    .invoke(() -> head(exchange));
+        if (exchange.advertisement()) {
+            return reads.output(placement, new Advertising.Advertise(target, push))
+                    .chain(output -> stream(exchange, output));
         }
-        Storage.Transfer transfer = exchange.advertisement()
-                ? new Advertising.Advertise(target, push)
-                : new Uploading.Upload(target, exchange.version2(), exchange.gzip());
-        return reads.open(placement, transfer, exchange.body())
-                .chain(opened -> Streams.write(
-                        opened.output().invoke(chunk -> countBytes("out", chunk)),
-                        head(exchange).setChunked(true)))
+        HttpServerResponse response = exchange.request().response();
+        KeepAlive keepAlive = new KeepAlive(response, () -> head(exchange).setChunked(true));
+        if (push) {
+            return keepAlive
+                    .during(vertx, pushes.receive(placement, exchange.body(), exchange.gzip(), caller, keepAlive))
+                    .invoke(() -> {
+                        if (!response.headWritten()) {
+                            head(exchange);
+                        }
+                    });
+        }
+        return reads.open(
+                        placement, new Uploading.Upload(target, exchange.version2(), exchange.gzip()), exchange.body())
+                .chain(opened -> keepAlive.during(vertx, stream(exchange, keepAlive.between(opened.output()))));
+    }
+
+    private Uni<Buffer> stream(Exchange exchange, Multi<Buffer> output) {
+        return Streams.write(
+                        output.invoke(chunk -> countBytes("out", chunk)),
+                        head(exchange).setChunked(true))
                 .replaceWith(Buffer::buffer);
     }
 
-    /** The head goes out with the first bytes, so a failure before them still gets its status. */
+    /**
+     * The head goes out with the first bytes, so a failure before them still gets its status. It tells nginx not to buffer,
+     * which would hold back keep-alives and progress.
+     */
     private static HttpServerResponse head(Exchange exchange) {
         return exchange.request()
                 .response()
@@ -150,7 +185,8 @@ class GitRoutes {
                         "Content-Type",
                         "application/x-" + exchange.service()
                                 + (exchange.advertisement() ? "-advertisement" : "-result"))
-                .putHeader("Cache-Control", "no-store");
+                .putHeader("Cache-Control", "no-store")
+                .putHeader("X-Accel-Buffering", "no");
     }
 
     private void count(Exchange exchange, @Nullable Throwable failure) {

@@ -14,8 +14,13 @@ import java.util.Optional;
 /** Git's pkt-line framing. Text is ISO 8859-1 here, one char for each byte, so that a name which is not UTF-8 survives. */
 final class Packets {
     static final String AGENT = "agent=holdfast";
+    static final int HEADER = 4;
 
-    private static final int HEADER = 4;
+    // The channels of the side band.
+    static final int DATA = 1;
+    static final int MESSAGES = 2;
+    static final int ERRORS = 3;
+
     private static final int MAX_DATA = 65515;
 
     private Packets() {}
@@ -42,13 +47,24 @@ final class Packets {
 
     /** What does not fit in a packet is cut off. Only a message that quotes the client can be so long. */
     static Buffer line(String wireText) {
-        String fitting = wireText.substring(0, Math.min(wireText.length(), MAX_DATA));
-        return Buffer.buffer(header(fitting.length() + 1))
-                .appendString(fitting + "\n", StandardCharsets.ISO_8859_1.name());
+        return packet(wireText.substring(0, Math.min(wireText.length(), MAX_DATA)) + "\n");
+    }
+
+    static Buffer packet(String wireText) {
+        return Buffer.buffer(header(wireText.length())).appendString(wireText, StandardCharsets.ISO_8859_1.name());
     }
 
     static Buffer flush() {
         return Buffer.buffer("0000");
+    }
+
+    static Buffer delimiter() {
+        return Buffer.buffer("0001");
+    }
+
+    /** A packet of the side band that says nothing. */
+    static Buffer empty(int channel) {
+        return Buffer.buffer(header(1)).appendByte((byte) channel);
     }
 
     /** Wraps bytes for one channel of the side band. */

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client is told of its push: a status for each ref, and messages on the side band. */
 final class PushReport {
-    private static final int DATA = 1;
-    private static final int MESSAGES = 2;
-
     private final PushRequest request;
     private final int objects;
     /** By wire name. */
@@ -78,11 +75,11 @@ final class PushReport {
             }
             status.appendBuffer(Packets.flush());
         }
-        if (!request.capabilities().contains("side-band-64k")) {
+        if (!request.hasSideBand()) {
             return status;
         }
-        return Packets.band(MESSAGES, Buffer.buffer(message == null ? "" : message + "\n"))
-                .appendBuffer(Packets.band(DATA, status))
+        return Packets.band(Packets.MESSAGES, Buffer.buffer(message == null ? "" : message + "\n"))
+                .appendBuffer(Packets.band(Packets.DATA, status))
                 .appendBuffer(Packets.flush());
     }
 

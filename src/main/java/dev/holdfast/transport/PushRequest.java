@@ -68,6 +68,10 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
         return new PushRequest(commands, capabilities);
     }
 
+    boolean hasSideBand() {
+        return capabilities.contains("side-band-64k");
+    }
+
     /** The objects that refs are to point at. If there are any, a pack follows. */
     List<Sha> tips() {
         return commands.stream()

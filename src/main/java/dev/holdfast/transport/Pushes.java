@@ -18,11 +18,13 @@ import dev.holdfast.storage.Storages;
 import dev.holdfast.transport.Receiving.Received;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Leads a push: its pack goes to one replica and from there to a majority, and then its ref changes go through the write path. */
 @Singleton
@@ -56,15 +58,31 @@ class Pushes {
         this.membership = membership;
     }
 
-    /** Gives the report for the client. */
-    Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller) {
+    /**
+     * Gives the report for the client. Keep-alives start once the client is known to read them and has sent everything: a proxy
+     * stops passing on a request when its answer begins.
+     */
+    Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
         UUID push = UUID.randomUUID();
-        return reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), body)
-                .chain(opened -> protocol.result(opened.output(), Received.class)
+        Promise<Void> sent = Promise.promise();
+        Multi<Buffer> watched = body.onCompletion().invoke(() -> sent.tryComplete());
+        return reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), watched)
+                .chain(opened -> protocol.result(
+                                onSideBand(opened.output(), () -> sent.future().onSuccess(all -> keepAlive.start())),
+                                Received.class)
                         .chain(received -> write(placement, opened.node(), received, caller))
                         .eventually(() -> quiet.start(
                                 "Ending a push",
                                 storages.of(opened.node()).call(new Unholding.Unhold(placement.target(), push)))));
+    }
+
+    private static Multi<Buffer> onSideBand(Multi<Buffer> output, Runnable action) {
+        AtomicBoolean first = new AtomicBoolean(true);
+        return output.invoke(chunk -> {
+            if (chunk.length() > 0 && first.getAndSet(false) && chunk.getByte(0) == Receiving.SIDE_BAND) {
+                action.run();
+            }
+        });
     }
 
     private Uni<Buffer> write(Placement placement, String holder, Received received, Caller caller) {

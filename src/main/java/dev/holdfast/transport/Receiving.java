@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** A replica's part in a push: it reads the request, and takes the pack through quarantine. No ref changes here, and nothing is locked meanwhile. */
 @Singleton
 public class Receiving implements Storage.TransferHandler<Receiving.Receive> {
+    /** The output begins with this as soon as the client is known to read the side band. To JSON it is white space. */
+    static final byte SIDE_BAND = ' ';
+
     private final Serving serving;
     private final Quarantine quarantine;
     private final PeerProtocol protocol;
@@ -54,7 +57,12 @@ public class Receiving implements Storage.TransferHandler<Receiving.Receive> {
         return serving.stream(transfer.target(), input, (replica, body, out) -> {
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
-                Received received = receive(replica, transfer.push(), PushRequest.read(in), in);
+                PushRequest request = PushRequest.read(in);
+                if (request.hasSideBand()) {
+                    out.write(SIDE_BAND);
+                    out.flush();
+                }
+                Received received = receive(replica, transfer.push(), request, in);
                 drain(body);
                 out.write(protocol.encode(received).getBytes());
             } catch (ZipException | EOFException e) {

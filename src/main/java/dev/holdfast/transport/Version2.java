@@ -13,10 +13,8 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 
-/** The parts of protocol 2 that JGit's server lacks an unborn HEAD in: the capabilities, and {@code ls-refs}. */
+/** What comes before a fetch in protocol 2: the capabilities, and {@code ls-refs}. */
 final class Version2 {
-    static final String LS_REFS = "command=ls-refs";
-
     private static final String PREFIX = "ref-prefix ";
 
     private Version2() {}
@@ -27,14 +25,14 @@ final class Version2 {
                         "version 2",
                         Packets.AGENT,
                         "ls-refs=unborn",
-                        "fetch=shallow wait-for-done filter",
+                        "fetch=shallow wait-for-done filter sideband-all",
                         "server-option",
                         "object-format=sha1")
                 .forEach(capability -> out.appendBuffer(Packets.line(capability)));
         return out.appendBuffer(Packets.flush());
     }
 
-    /** Answers the request that follows its command line. */
+    /** Lines of the request that are not its arguments are passed over. */
     static void listRefs(VisibleRefs visible, InputStream request, OutputStream out) throws IOException {
         Set<String> arguments = new HashSet<>();
         while (request.available() > 0) {

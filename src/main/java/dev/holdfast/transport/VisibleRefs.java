@@ -4,11 +4,14 @@ import dev.holdfast.storage.LocalReplica;
 import dev.holdfast.storage.Target;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
 
@@ -28,6 +31,24 @@ record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
         head().ifPresent(head -> all.put(Constants.HEAD, head));
         all.putAll(refs);
         return all;
+    }
+
+    /** What a full SHA or a ref stands for. A ref's name may be as short as Git allows, such as {@code v1} or {@code heads/main}. */
+    ObjectId resolve(String name) throws RefusedFetch {
+        if (ObjectId.isId(name)) {
+            return ObjectId.fromString(name);
+        }
+        List<Ref> matches = Stream.of(
+                        "%s", "refs/%s", "refs/tags/%s", "refs/heads/%s", "refs/remotes/%s", "refs/remotes/%s/HEAD")
+                .map(rule -> rule.formatted(name))
+                .map(full -> refs.get(full.equals(Constants.HEAD) ? defaultBranch : full))
+                .filter(Objects::nonNull)
+                .toList();
+        if (matches.size() != 1) {
+            throw new RefusedFetch(
+                    "'" + name + (matches.isEmpty() ? "' is not a ref" : "' is ambiguous: give the ref's full name"));
+        }
+        return matches.get(0).getObjectId();
     }
 
     Stream<Ref> startingWith(String prefix) {

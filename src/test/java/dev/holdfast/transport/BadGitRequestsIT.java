@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
@@ -199,6 +200,13 @@ class BadGitRequestsIT {
                                                 "deepen-since x",
                                                 "filter tree:0",
                                                 "filter x",
+                                                "filter combine:%zz+",
+                                                "filter combine:tree:1+object:type=blob",
+                                                "filter sparse:oid=main:file.txt",
+                                                "filter sparse:oid=" + "1".repeat(40),
+                                                "deepen 2147483647",
+                                                "sideband-all",
+                                                "wait-for-done",
                                                 "want-ref HEAD",
                                                 "include-tag",
                                                 "command=fetch",
@@ -227,6 +235,29 @@ class BadGitRequestsIT {
                         .stores()
                         .value(String.class, "SELECT state FROM replicas WHERE repository_id = ?", repo.id()))
                 .isEqualTo("sound");
+    }
+
+    @Test
+    void aTreeWithBillionsOfPathsIsRefusedUnderASparseFilterAndServedUnderOthers() {
+        String patterns = git.pipe("[malformed\n/f\n".getBytes(UTF_8), "hash-object", "-w", "--stdin");
+        String entry = "100644 blob " + patterns;
+        for (int level = 0; level < 10; level++) {
+            String below = entry;
+            String entries = IntStream.range(0, 10)
+                    .mapToObj(name -> below + "\t" + name + "\n")
+                    .collect(Collectors.joining());
+            entry = "040000 tree " + git.pipe(entries.getBytes(UTF_8), "mktree");
+        }
+        String commit = git.run("commit-tree", "-m", "Many paths", entry.substring("040000 tree ".length()));
+        git.run("push", repo.url(), commit + ":refs/heads/main");
+
+        assertThat(Git.empty(Node.ADMIN_TOKEN)
+                        .attempt("clone", "--bare", "--filter=sparse:oid=" + patterns, repo.url())
+                        .err())
+                .contains("too_large", "too many paths");
+        assertThat(Git.cloneOf(repo.url(), Node.ADMIN_TOKEN, "--bare", "--filter=tree:20")
+                        .run("count-objects", "-v"))
+                .contains("in-pack: 12");
     }
 
     @Test

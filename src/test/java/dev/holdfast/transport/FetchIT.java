@@ -1,5 +1,6 @@
 package dev.holdfast.transport;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
@@ -7,6 +8,9 @@ import static org.hamcrest.Matchers.equalTo;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -174,6 +178,9 @@ class FetchIT {
         assertThat(clone.run("ls-remote", "origin")).doesNotContain("keep-around", sha);
         assertThat(clone.attempt("fetch", "origin", "refs/keep-around/" + sha).err())
                 .contains("couldn't find remote ref");
+        assertThat(clone.attempt("fetch", "--shallow-exclude=refs/keep-around/" + sha)
+                        .err())
+                .contains("is not a ref");
         clone.run("fetch", "origin", sha);
         assertThat(clone.run("rev-list", "--count", sha)).isEqualTo("3");
     }
@@ -207,6 +214,58 @@ class FetchIT {
         assertThat(cloned(own, protocol).run("branch", "--show-current")).isEqualTo("main");
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void datesAfter2038And2106CountAsTheyAre(int protocol) {
+        Repo own = Repo.create(Node.shared());
+        Git author = Git.init(Node.ADMIN_TOKEN);
+        String history = Stream.of(FIRST_DAY, 2_400_000_000L, 2_400_000_001L, 4_400_000_000L, 4_400_000_001L)
+                .map(date -> "commit refs/heads/main\ncommitter T <t@example.invalid> " + date + " +0000\ndata 0\n\n")
+                .collect(Collectors.joining());
+        author.pipe(history.getBytes(UTF_8), "fast-import", "--quiet");
+        author.run("push", "--quiet", own.url(), "main");
+
+        Git clone = cloned(own, protocol, "--shallow-since=@4400000001 +0000");
+        assertThat(length(clone)).isEqualTo(1);
+        clone.run("fetch", "--shallow-since=@2400000001 +0000");
+        assertThat(length(clone)).isEqualTo(3);
+        clone.run("fetch", "--depth=4");
+        assertThat(length(clone)).isEqualTo(4);
+        clone.run("fetch", "--unshallow");
+        assertThat(length(clone)).isEqualTo(5);
+    }
+
+    @Test
+    void aCloneCopiesTheBaseAsItLiesAndStillGetsItsTags() throws IOException {
+        Repo own = Repo.create(Node.shared());
+        source.run("push", "--quiet", "--mirror", own.url());
+        own.prune(3600);
+
+        Git clone = cloned(own, 2, "--single-branch");
+
+        assertThat(clone.run("tag")).isEqualTo(source.run("tag"));
+        String base = pack(own.directory(), ".bitmap");
+        int header = 12;
+        int checksum = 20;
+        assertThat(pack(clone.directory().resolve(".git"), ".idx"))
+                .contains(base.substring(header, base.length() - checksum));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--filter=sparse:oid=main:nothing, does not exist",
+        "--filter=sparse:oid=main:dir, is not a file",
+        "--filter=sparse:oid=main:/, is not a file",
+        "--filter=sparse:oid=:/version, must be a SHA or <ref>:<path>",
+        "--shallow-since=2030-01-01, no commits selected"
+    })
+    void aCloneThatCannotBeMadeIsToldWhy(String option, String reason) {
+        assertThat(Git.empty(Node.ADMIN_TOKEN)
+                        .attempt("clone", option, repo.url())
+                        .err())
+                .contains(reason);
+    }
+
     @Test
     void aCloneOfAnEmptyRepositoryIsOnItsDefaultBranch() {
         Repo own = Repo.create(
@@ -230,6 +289,17 @@ class FetchIT {
                 Node.ADMIN_TOKEN,
                 Stream.concat(Stream.of("--config=protocol.version=" + protocol), Stream.of(options))
                         .toArray(String[]::new));
+    }
+
+    /** The pack that has such a file beside it, with one char for each byte. */
+    private static String pack(Path repository, String ending) throws IOException {
+        try (Stream<Path> files = Files.list(repository.resolve("objects/pack"))) {
+            String beside = files.map(Path::toString)
+                    .filter(file -> file.endsWith(ending))
+                    .findFirst()
+                    .orElseThrow();
+            return Files.readString(Path.of(beside.replace(ending, ".pack")), ISO_8859_1);
+        }
     }
 
     private static int length(Git clone) {
