@@ -26,11 +26,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       responses:
         "200":
           description: OK
@@ -194,11 +196,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - description: Only this repository's events.
         name: repository_id
         in: query
@@ -224,11 +228,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: reason
         in: query
         schema:
@@ -521,6 +527,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/Plan"
         "201":
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
           description: The migration is queued.
           content:
             application/json:
@@ -572,11 +581,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: state
         in: query
         schema:
@@ -711,11 +722,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: state
         in: query
         schema:
@@ -1036,11 +1049,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       responses:
         "200":
           description: OK
@@ -1176,11 +1191,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       responses:
         "200":
           description: OK
@@ -1232,6 +1249,9 @@ paths:
         required: true
       responses:
         "201":
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
           description: "The note is stored, and its commits are protected."
           content:
             application/json:
@@ -1277,11 +1297,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: noteable_id
         in: query
         schema:
@@ -1324,18 +1346,33 @@ paths:
       description: Needs the scope `read`.
   /api/v1/notes/import:
     post:
-      summary: "Import a stream of notes, skipping those imported before"
-      operationId: importNotes
-      tags:
-      - Notes
       requestBody:
-        description: "A note a line, in UTF-8, of any length."
         content:
+          application/json:
+            example:
+            - noteable:
+                type: pull_request
+                id: 42
+              project_id: 7
+              author: reviewer
+              body: Is this needed?
+              external_id: 1001
+              created_at: 2019-03-04T05:06:07Z
+            schema:
+              type: array
+              items:
+                $ref: "#/components/schemas/ImportedNote"
           application/x-ndjson:
             schema:
               type: string
               format: binary
+        description: "Notes in UTF-8, of any number: one a line, or a JSON array.\
+          \ Which it is goes by the content."
         required: true
+      summary: "Import a stream of notes, skipping those imported before"
+      operationId: importNotes
+      tags:
+      - Notes
       responses:
         "200":
           description: OK
@@ -1568,11 +1605,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: prefix
         in: query
         schema:
@@ -1622,6 +1661,11 @@ paths:
         required: true
       responses:
         "201":
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+            ETag:
+              $ref: "#/components/headers/ETag"
           description: "The new repository, and what was done to its directory."
           content:
             application/json:
@@ -1716,6 +1760,9 @@ paths:
         required: true
       responses:
         "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
           description: OK
           content:
             application/json:
@@ -1750,6 +1797,11 @@ paths:
     post:
       responses:
         "201":
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+            ETag:
+              $ref: "#/components/headers/ETag"
           description: The new repository.
           content:
             application/json:
@@ -2096,17 +2148,21 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
           headers:
             ETag:
               $ref: "#/components/headers/ETag"
+            Holdfast-Entry-Type:
+              $ref: "#/components/headers/Holdfast-Entry-Type"
             Link:
               $ref: "#/components/headers/Link"
           description: OK
@@ -2166,6 +2222,7 @@ paths:
         schema:
           type: string
         example: docs/README.md
+        x-multi-segment: true
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
           \ page before."
         name: cursor
@@ -2173,11 +2230,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
@@ -2185,9 +2244,7 @@ paths:
             ETag:
               $ref: "#/components/headers/ETag"
             Holdfast-Entry-Type:
-              description: What is at the path.
-              schema:
-                $ref: "#/components/schemas/EntryType"
+              $ref: "#/components/headers/Holdfast-Entry-Type"
             Link:
               $ref: "#/components/headers/Link"
           content:
@@ -2225,6 +2282,55 @@ paths:
       operationId: getFile
       tags:
       - Reading
+  /api/v1/repositories/{id}/commits/{sha}/raw:
+    get:
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Read a commit's bytes, as `git cat-file commit` prints them"
+      operationId: getRawCommit
+      tags:
+      - Reading
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/commits/{sha}/retained-by:
     get:
       responses:
@@ -2234,6 +2340,9 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Retainers"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -2276,6 +2385,12 @@ paths:
       - name: sha
         in: path
         required: true
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
         schema:
           type: string
       - description: "Items in each of the three lists: 1,000 by default, at most\
@@ -2478,10 +2593,6 @@ paths:
         in: query
         schema:
           type: string
-      summary: "Release an owner's pins: all, or one"
-      operationId: releasePins
-      tags:
-      - Keep-around
       responses:
         "204":
           description: No Content
@@ -2493,6 +2604,17 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          description: "`invalid_state`: The owner is a note, whose pins go with it."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
         "429":
           $ref: "#/components/responses/Status429"
         "500":
@@ -2501,6 +2623,10 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
+      summary: "Release an owner's pins: all, or one"
+      operationId: releasePins
+      tags:
+      - Keep-around
     get:
       summary: "List a repository's pins, by SHA"
       operationId: listPins
@@ -2520,11 +2646,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - name: owner
         in: query
         schema:
@@ -2600,6 +2728,67 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/pins/{sha}/owners:
+    get:
+      summary: "List all of a pin's owners, by name"
+      operationId: listPinOwners
+      tags:
+      - Keep-around
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Ownership"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/ref-changes:
     get:
       summary: "Read the history of refs, newest first"
@@ -2620,11 +2809,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - description: "A full ref name. Without it, all refs but the keep-around ones."
         name: ref
         in: query
@@ -2743,11 +2934,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       - description: Such as `refs/heads/`. Keep-around refs are listed only if it
           begins with `refs/keep-around/`.
         name: prefix
@@ -2981,11 +3174,13 @@ paths:
         schema:
           type: string
       - description: "Items per page: 100 by default, at most 1,000."
-        name: limit
-        in: query
         schema:
           type: integer
           format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
       responses:
         "200":
           description: OK
@@ -3087,6 +3282,10 @@ components:
       description: This version's tag.
       schema:
         type: string
+    Holdfast-Entry-Type:
+      description: What is at the path.
+      schema:
+        $ref: "#/components/schemas/EntryType"
     Link:
       description: "The next page, as `<url>; rel=\"next\"`. The last page has none."
       schema:
@@ -3270,6 +3469,45 @@ components:
       - lease_held
       - lease_unavailable
       - timeout
+    KeepAroundRequest:
+      type: object
+      required:
+      - repositories
+      - shas
+      properties:
+        shas:
+          type: array
+          items:
+            type:
+            - string
+            - "null"
+          description: "Null, empty and all-zero SHAs are skipped."
+        repositories:
+          type: array
+          items:
+            $ref: "#/components/schemas/RepositoryRef"
+        source:
+          type:
+          - string
+          - "null"
+          examples:
+          - merge_request
+        owner:
+          type:
+          - string
+          - "null"
+          examples:
+          - merge_request/42
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        from_repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
     Problem:
       type: object
       required:
@@ -3310,6 +3548,22 @@ components:
           items:
             $ref: "#/components/schemas/Dependent"
           description: "With `dependents_found`: what to acknowledge."
+        imported:
+          type: integer
+          format: int64
+          description: "From an import of notes: how many were stored before it failed."
+        repository_ids:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: "From forgetting a node: up to 100 repositories whose last\
+            \ current copy it has."
+        reason:
+          type: string
+          enum:
+          - paused
+          description: "With `unavailable`: keep-around is paused."
     AcceptDatalossRequest:
       type: object
       required:
@@ -3657,6 +3911,7 @@ components:
       - author
       - committer
       - message
+      - truncated
       properties:
         sha:
           type: string
@@ -3679,6 +3934,10 @@ components:
           $ref: "#/components/schemas/Signature"
         message:
           type: string
+        truncated:
+          type: boolean
+          description: "Whether the parents, the message, a name or an address was\
+            \ cut. `GET …/commits/{sha}/raw` has all of it."
     Count:
       type: object
       required:
@@ -3816,7 +4075,10 @@ components:
       - pins_released
       - job_dead
     ForeignId:
-      type: string
+      oneOf:
+      - type: string
+      - type: integer
+        format: int64
       description: Text of up to 255 bytes. A whole number is taken as its digits.
     Hold:
       type: object
@@ -3846,6 +4108,12 @@ components:
         line:
           type: integer
           format: int64
+          description: "Where the note begins, counted from 1."
+        item:
+          type: integer
+          format: int64
+          description: "Which note it is, counted from 1, unless the file has one\
+            \ a line."
         detail:
           type: string
     ImportReport:
@@ -3869,6 +4137,61 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/ImportError"
+    ImportedNote:
+      type: object
+      required:
+      - noteable
+      - author
+      - body
+      properties:
+        noteable:
+          $ref: "#/components/schemas/NewNoteable"
+        project_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        namespace_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        organization_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+        author:
+          type: string
+        body:
+          type: string
+        discussion_id:
+          anyOf:
+          - $ref: "#/components/schemas/ForeignId"
+          - type: "null"
+        position:
+          anyOf:
+          - $ref: "#/components/schemas/NewPosition"
+          - type: "null"
+        external_id:
+          anyOf:
+          - $ref: "#/components/schemas/ForeignId"
+          - type: "null"
+        created_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        updated_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        resolved_at:
+          type:
+          - string
+          - "null"
+          format: date-time
     InstallationSettings:
       type: object
       properties:
@@ -4017,43 +4340,6 @@ components:
           items:
             type: string
             pattern: "^[0-9a-f]{40}$"
-    KeepAroundRequest:
-      type: object
-      required:
-      - repositories
-      - shas
-      properties:
-        repositories:
-          type: array
-          items:
-            $ref: "#/components/schemas/RepositoryRef"
-        shas:
-          type: array
-          items:
-            type: string
-          description: "Null, empty and all-zero SHAs are skipped."
-        source:
-          type:
-          - string
-          - "null"
-          examples:
-          - merge_request
-        owner:
-          type:
-          - string
-          - "null"
-          examples:
-          - merge_request/42
-        expires_at:
-          type:
-          - string
-          - "null"
-          format: date-time
-        from_repository_id:
-          type:
-          - integer
-          - "null"
-          format: int64
     KeepAroundResult:
       type: object
       required:
@@ -4220,7 +4506,7 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Hold"
-          description: The signals that the role lacks the rights to read.
+          description: "The signals that cannot be read, and why."
         last_error:
           type:
           - string
@@ -4560,6 +4846,7 @@ components:
       type: string
       enum:
       - merge_request
+      - pull_request
       - issue
       - commit
       - project_snippet
@@ -4583,6 +4870,7 @@ components:
       - sha
       - state
       - owners
+      - owners_truncated
       properties:
         sha:
           type: string
@@ -4595,6 +4883,10 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Ownership"
+        owners_truncated:
+          type: boolean
+          description: "Whether it has more owners than these. `GET …/pins/{sha}/owners`\
+            \ lists them all."
     Ownership:
       type: object
       required:
@@ -4618,9 +4910,11 @@ components:
       type: object
       required:
       - statements
+      - statements_omitted
       - estimated_rows
       - estimated_rows_by_column
       - dependents
+      - dependents_total
       - unacknowledged
       - warnings
       properties:
@@ -4628,6 +4922,9 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/PlannedStatement"
+        statements_omitted:
+          type: integer
+          format: int32
         estimated_rows:
           type: integer
           format: int64
@@ -4640,6 +4937,9 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Dependent"
+        dependents_total:
+          type: integer
+          format: int64
         unacknowledged:
           type: array
           items:
@@ -4807,6 +5107,7 @@ components:
       type: object
       required:
       - name
+      - new_sha
       properties:
         name:
           type: string
@@ -5037,7 +5338,8 @@ components:
           description: Changes within the grace period whose `old_sha` keeps it.
         truncated:
           type: boolean
-          description: Whether a list was cut at `limit`.
+          description: Whether a list was cut at `limit`. The `Link` header then leads
+            on.
     RetainingPin:
       type: object
       required:
@@ -5045,6 +5347,7 @@ components:
       - sha
       - state
       - owners
+      - owners_truncated
       properties:
         repository_id:
           type: integer
@@ -5065,6 +5368,10 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Ownership"
+        owners_truncated:
+          type: boolean
+          description: "Whether it has more owners than these. `GET …/pins/{sha}/owners`\
+            \ lists them all."
     Retried:
       type: object
       required:
@@ -5187,6 +5494,7 @@ components:
     Step:
       type: string
       enum:
+      - check_values
       - add_guard
       - build_index
       - run_batches
