@@ -287,11 +287,10 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dholdfast.fork=${surefire.forkNumber}</argLine>
           <excludedGroups>${it.excludedTags}</excludedGroups>
           <forkCount>${it.forks}</forkCount>
           <systemPropertyVariables>
-            <holdfast.fork>${surefire.forkNumber}</holdfast.fork>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <!-- ReleaseIT builds earlier releases with the same Maven. -->
             <maven.home>${maven.home}</maven.home>

@@ -542,8 +542,8 @@ paths:
         "403":
           $ref: "#/components/responses/Status403"
         "409":
-          description: "`dependents_found`: Functions or views read a column that\
-            \ would be cleared. `invalid_state`: The table has another migration."
+          description: "`dependents_found`: Objects of the database depend on a column\
+            \ that would change. `already_exists`: The table has another migration."
           content:
             application/problem+json:
               schema:
@@ -3547,7 +3547,7 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Dependent"
-          description: "With `dependents_found`: what to acknowledge."
+          description: "With `dependents_found`: what to acknowledge, at most 100."
         imported:
           type: integer
           format: int64

@@ -215,7 +215,7 @@ paths:
             example: {database: forge, table: notes, kind: single_sharding_key, arguments: {keys: [project_id, namespace_id]}, dry_run: true}
       responses:
         "201": {headers: {Location: {$ref: "#/components/headers/Location"}}}
-        "409": {description: "`dependents_found`: Functions or views read a column that would be cleared. `invalid_state`: The table has another migration."}
+        "409": {description: "`dependents_found`: Objects of the database depend on a column that would change. `already_exists`: The table has another migration."}
   /api/v1/migrations/{id}:
     patch:
       requestBody: {content: {application/json: {example: {pause_ms: 200}}}}
@@ -273,7 +273,7 @@ components:
         ref: {type: string, description: The ref that a transaction could not change.}
         actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref."}
         resume_after: {type: integer, format: int64, description: Where the event feed can be taken up again.}
-        dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge."}
+        dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge, at most 100."}
         imported: {type: integer, format: int64, description: "From an import of notes: how many were stored before it failed."}
         repository_ids: {type: array, items: {type: integer, format: int64}, description: "From forgetting a node: up to 100 repositories whose last current copy it has."}
         reason: {type: string, enum: [paused], description: "With `unavailable`: keep-around is paused."}

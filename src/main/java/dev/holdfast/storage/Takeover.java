@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * Makes a replica of a bare repository, where it lies. Every method blocks, and nobody else may use the directory meanwhile.
  *
  * <ol>
- *   <li>Read everything, check it as a push is checked, and refuse what cannot be adopted.
+ *   <li>Read everything, check its hashes and its form, and refuse what cannot be adopted.
  *   <li>Write one pack, elsewhere, of the whole objects that are loose, borrowed, or share a pack with incomplete ones. Hash
  *       every object in that pack and in those that stay.
  *   <li>Only now change the directory: install that pack, and set aside all that is not a closed store of packs.
@@ -181,8 +181,7 @@ public final class Takeover {
         try {
             Links.extend(reachable, reader, List.of(tip), id -> false);
         } catch (CorruptObjectException e) {
-            throw FoundRefs.unstorable(
-                    name, "reaches an object that is damaged, or that a push could not bring (" + e.getMessage() + ")");
+            throw FoundRefs.unstorable(name, "reaches an object that is damaged or malformed (" + e.getMessage() + ")");
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw FoundRefs.unstorable(name, "has incomplete history (" + e.getMessage() + ")");
         }
