@@ -2545,6 +2545,12 @@ paths:
         schema:
           type: integer
           format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
       responses:
         "200":
           description: OK
@@ -2554,6 +2560,9 @@ paths:
                 type: array
                 items:
                   $ref: "#/components/schemas/Loss"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -4385,7 +4394,8 @@ components:
       - ref_count
       - pins
       - pin_count
-      description: "Each list holds its first 10,000 entries. The counts are complete."
+      description: "A page holds up to 10,000 entries of each list. The counts are\
+        \ complete."
       properties:
         node:
           type: string

@@ -35,12 +35,13 @@ public class Losses {
         return sql.execute("DELETE FROM losses WHERE repository_id = $1 AND node = $2", id.value(), node);
     }
 
-    /** By node. */
-    public Uni<List<Loss>> list(Sql sql, RepositoryId id) {
+    /** By node. Each list holds {@code limit} of its entries, after the first {@code skip}. */
+    public Uni<List<Loss>> list(Sql sql, RepositoryId id, int skip, int limit) {
         return sql.list("""
-                SELECT node, objects, object_count, refs, ref_count, pins, pin_count
+                SELECT node, objects[$2::int:$3::int] AS objects, object_count, refs[$2::int:$3::int] AS refs, ref_count,
+                       pins[$2::int:$3::int] AS pins, pin_count
                 FROM losses JOIN replicas USING (repository_id, node)
-                WHERE repository_id = $1 AND state = 'corrupt' ORDER BY node""", Losses::loss, id.value());
+                WHERE repository_id = $1 AND state = 'corrupt' ORDER BY node""", Losses::loss, id.value(), skip + 1, skip + limit);
     }
 
     private static Loss loss(Row row) {

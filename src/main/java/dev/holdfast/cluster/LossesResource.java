@@ -7,19 +7,28 @@ import dev.holdfast.catalog.Catalog;
 import dev.holdfast.catalog.Losses;
 import dev.holdfast.catalog.Repository;
 import dev.holdfast.db.Database;
+import dev.holdfast.problem.Cursors;
+import dev.holdfast.problem.Page;
 import dev.holdfast.storage.Loss;
 import io.smallrye.mutiny.Uni;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
 
 @Path("/repositories/{id}/losses")
 @Tag(name = "Cluster")
 public class LossesResource {
+    private static final int ENTRIES_PER_PAGE = 10_000;
+
     private final Database database;
     private final Catalog catalog;
     private final Losses losses;
@@ -33,8 +42,25 @@ public class LossesResource {
     @GET
     @Needs(Scope.READ)
     @Operation(operationId = "listLosses", summary = "List what each damaged replica that cannot be replaced has lost")
-    public Uni<List<Loss>> list(@Context Caller caller, @RestPath long id) {
+    public Uni<RestResponse<List<Loss>>> list(
+            @Context Caller caller,
+            @RestPath long id,
+            @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor,
+            @Context RoutingContext context) {
+        int skip = entriesBefore(cursor);
+        int end = skip + ENTRIES_PER_PAGE;
         return catalog.get(Repository.visibleTo(caller, id))
-                .chain(repository -> losses.list(database, repository.id()));
+                .chain(repository -> losses.list(database, repository.id(), skip, ENTRIES_PER_PAGE))
+                .map(page -> page.stream().anyMatch(loss -> loss.exceeds(end))
+                        ? Cursors.continued(context.request(), page, Integer.toString(end))
+                        : RestResponse.ok(page));
+    }
+
+    private static int entriesBefore(@Nullable String cursor) {
+        String key = Cursors.key(cursor);
+        if (!key.matches("\\d{0,9}")) {
+            throw Page.badCursor();
+        }
+        return key.isEmpty() ? 0 : Integer.parseInt(key);
     }
 }

@@ -6,7 +6,7 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 
 /** What a damaged replica has lost, and that no other could give it. */
-@Schema(description = "Each list holds its first 10,000 entries. The counts are complete.")
+@Schema(description = "A page holds up to 10,000 entries of each list. The counts are complete.")
 public record Loss(
         String node,
 
@@ -26,17 +26,21 @@ public record Loss(
         List<Sha> pins,
 
         int pinCount) {
-    private static final int MAX_LISTED = 10_000;
 
     static Loss of(String node, Collection<ObjectId> objects, List<RefName> refs, Collection<Sha> pins) {
         return new Loss(
                 node,
-                objects.stream().limit(MAX_LISTED).map(Sha::of).toList(),
+                objects.stream().map(Sha::of).toList(),
                 objects.size(),
-                refs.stream().limit(MAX_LISTED).toList(),
+                refs,
                 refs.size(),
-                pins.stream().limit(MAX_LISTED).toList(),
+                List.copyOf(pins),
                 pins.size());
+    }
+
+    /** Whether any of the complete lists is longer than this. */
+    public boolean exceeds(long entries) {
+        return Math.max(objectCount, Math.max(refCount, pinCount)) > entries;
     }
 
     /** For a job's error and the log. */

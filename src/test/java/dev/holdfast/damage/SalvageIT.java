@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +69,25 @@ class SalvageIT {
         Git.cloneOf(repo.url(), node.token()).run("fsck");
         repo.pushCommits("after", 1);
         repo.prune(0);
+    }
+
+    @Test
+    void aLongListOfLossesIsPaged() {
+        List<Map<String, String>> updates = IntStream.range(0, 10_000)
+                .mapToObj(i -> Map.of("name", "refs/tags/" + i, "new_sha", spoiled))
+                .toList();
+        for (int start = 0; start < updates.size(); start += 1000) {
+            repo.post("/ref-transactions", Map.of("updates", updates.subList(start, start + 1000)))
+                    .statusCode(200);
+        }
+        BitRot.flipMiddle(PackDirectory.of(repo).only(".pack"));
+
+        Api.problem(repo.get("/commits/{}/files/noise", spoiled), 500, "corrupt");
+
+        await().untilAsserted(() -> repo.get("/losses").body("ref_count", equalTo(List.of(10_001))));
+        assertThat(node.api().list(repo.path("/losses")))
+                .extracting(page -> ((List<?>) page.get("refs")).size())
+                .containsExactly(10_000, 1);
     }
 
     @Test

@@ -38,7 +38,7 @@ class ConformanceIT {
             Caller.repository_ids Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
-            countJobs listLosses listReplicas""";
+            countJobs listReplicas""";
 
     private static final ObjectMapper JSON = new ObjectMapper();
 
