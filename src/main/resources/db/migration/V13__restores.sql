@@ -2,12 +2,13 @@
 
 CREATE TABLE id_epoch (
   only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-  -- Raised with each new seal. It is 0 until a node has first checked.
+  -- Raised with each new seal. It is 0 in a new database.
   epoch      bigint NOT NULL,
   -- When a node last found that the database had lost nothing.
   checked_at timestamptz NOT NULL
 );
-INSERT INTO id_epoch (epoch, checked_at) SELECT 0, coalesce(max(heartbeat_at), now()) FROM nodes;
+-- A database that was in use has no seal, and may be a backup. So it counts as checked before, and its IDs skip once.
+INSERT INTO id_epoch (epoch, checked_at) SELECT least(count(*), 1), coalesce(max(heartbeat_at), now()) FROM nodes;
 
 -- Unlogged, so that a crash, a failover and the recovery of any backup empty it.
 CREATE UNLOGGED TABLE id_seal (

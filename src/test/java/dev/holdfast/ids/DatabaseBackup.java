@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.harness.Tool;
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,22 @@ interface DatabaseBackup {
         String backup = copyOfDatabase(stores);
         return () -> administer(
                 stores, "DROP DATABASE " + live + " WITH (FORCE)", "CREATE DATABASE " + live + " TEMPLATE " + backup);
+    }
+
+    /** A real dump. It is loaded into a new database, which then takes the name of the first. */
+    static DatabaseBackup ofDump(Stores stores) {
+        String live = stores.databaseName();
+        String dump = Leftovers.directory("backup").resolve("dump").toString();
+        run(new Tool("pg_dump-17").require(), "--format=custom", "--file=" + dump, stores.databaseUrl());
+        return () -> {
+            administer(stores, "CREATE DATABASE loaded");
+            run(
+                    new Tool("pg_restore-17").require(),
+                    "--exit-on-error",
+                    "--dbname=" + stores.databaseUrl().replace(live, "loaded"),
+                    dump);
+            administer(stores, "DROP DATABASE " + live + " WITH (FORCE)", "ALTER DATABASE loaded RENAME TO " + live);
+        };
     }
 
     /** Gives the copy's name. */

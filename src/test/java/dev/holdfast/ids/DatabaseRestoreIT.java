@@ -91,7 +91,7 @@ class DatabaseRestoreIT {
 
     static Stream<Named<Function<Stores, DatabaseBackup>>> backups() {
         return Stream.of(
-                Named.of("a copy of the database", DatabaseBackup::ofDatabase),
+                Named.of("a dump", DatabaseBackup::ofDump),
                 Named.of("a snapshot of the running server", DatabaseBackup::ofRunningServer),
                 Named.of("a copy of the stopped server", DatabaseBackup::ofStoppedServer));
     }
