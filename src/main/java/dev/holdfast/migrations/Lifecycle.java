@@ -115,12 +115,16 @@ record Lifecycle(State state, List<Step> steps, boolean guarded, Tightening tigh
 
     /**
      * The first step has no attempts left. Removals are never given up, since they leave something behind. A finished
-     * migration, whose guard or index an upgrade renews, stays finished: its table may have another by now.
+     * migration, whose guard or index an upgrade renews, gives up the whole renewal and stays finished: its table may have another by now.
      */
     Lifecycle gaveUp() {
         return switch (steps.get(0)) {
             case CHECK_VALUES, ADD_GUARD, BUILD_INDEX, RUN_BATCHES, PROVE ->
-                state == State.FINISHED ? to(state, steps.subList(1, steps.size())) : to(State.FAILED, steps);
+                state == State.FINISHED
+                        ? to(
+                                state,
+                                steps.stream().filter(Step.DROP_GUARD::equals).toList())
+                        : to(State.FAILED, steps);
             case ADD_CONSTRAINT, VALIDATE_CONSTRAINT ->
                 to(
                         state,

@@ -78,6 +78,19 @@ class LifecycleTest {
     }
 
     @Test
+    void aFinishedMigrationWhoseValuesDoNotFitKeepsItsOldGuard() {
+        Lifecycle renewing = new Lifecycle(
+                State.FINISHED,
+                List.of(Step.CHECK_VALUES, Step.ADD_GUARD, Step.DROP_INDEX, Step.BUILD_INDEX),
+                true,
+                Tightening.NOT_STARTED,
+                1);
+
+        assertThat(renewing.gaveUp().state()).isEqualTo(State.FINISHED);
+        assertThat(renewing.gaveUp().steps()).isEmpty();
+    }
+
+    @Test
     void aPausedFinalizeResumesAsOne() {
         assertThat(Lifecycle.NEW.finalizing().pause().resume().state()).isEqualTo(State.FINALIZING);
         assertThat(Lifecycle.NEW.pause().resume().state()).isEqualTo(State.ACTIVE);

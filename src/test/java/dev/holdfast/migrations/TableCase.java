@@ -154,6 +154,10 @@ record TableCase(String table, KeyType key, String keyColumns, Columns columns, 
                             new Values("bigint", "9007199254740992|9007199254740993"),
                             NUMBERS)
                     .refused("no equality"),
+            fill(new Values("int", "16777216|16777217"), new Values("real", "16777216"), NUMBERS)
+                    .refused("no equality"),
+            fill(new Values("real", "16777216"), new Values("int", "16777216|16777217"), NUMBERS)
+                    .refused("no equality"),
             fill(new Values("date", "2020-01-01"), new Values("timestamptz", "2020-01-01"), NUMBERS)
                     .refused("no equality"));
 

@@ -63,7 +63,8 @@ public final class Types {
             SELECT operator, provolatile = 'i' AS immutable,
                    EXISTS (SELECT FROM implicit WHERE source = $1 AND target = $3
                            AND target::oid IN ('pg_catalog.text'::regtype, 'pg_catalog.numeric'::regtype)) AS parent_widens,
-                   EXISTS (SELECT FROM implicit WHERE source = $3 AND target = $1) AS child_converts
+                   EXISTS (SELECT FROM implicit WHERE source = $3 AND target = $1
+                             AND target::oid NOT IN ('pg_catalog.float4'::regtype, 'pg_catalog.float8'::regtype)) AS child_converts
             FROM (SELECT) always LEFT JOIN (
               SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS operator, provolatile
               FROM pg_amop JOIN pg_operator o ON o.oid = amopopr JOIN pg_proc p ON p.oid = oprcode
