@@ -65,7 +65,7 @@ class Connections {
                 .setPreparedStatementCacheSqlLimit(8192)
                 .addProperty("application_name", "holdfast " + settings.node().name());
         options.setTcpKeepAlive(true).setConnectTimeout((int) CONNECT_DEADLINE.toMillis());
-        options.setIdleTimeout(SILENCE_SECONDS);
+        options.setReadIdleTimeout(SILENCE_SECONDS);
         return options;
     }
 

@@ -21,7 +21,9 @@ import java.util.function.Function;
 /** Holdfast's own PostgreSQL database. */
 @Singleton
 public class Database extends Sql {
-    private static final int CONNECTIONS = 16;
+    /** With the other pools and the {@link FailoverWatch}, a node opens 20, which is what PgBouncer allows by default. */
+    private static final int CONNECTIONS = 12;
+
     private static final int LOOKUP_CONNECTIONS = 2;
     private static final int BRIEF_CONNECTIONS = 4;
     private static final Duration BRIEF_DEADLINE = Duration.ofSeconds(3);

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 
+import dev.holdfast.harness.PgBouncer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,20 +77,14 @@ class MigrationSessionsIT {
     @Test
     void pgBouncerWorksInSessionModeAndIsRefusedInTransactionMode() throws IOException {
         WORK.dualKeyTable("pooled", 10);
-        try (TargetPooler pooler = Rig.POOLER.start()) {
+        try (PgBouncer pooler = Rig.POOLER.start()) {
             invalid(
                             NODE.api()
-                                    .post(
-                                            "/migrations",
-                                            Job.clearing(
-                                                    "pooled",
-                                                    "database",
-                                                    pooler.byTransaction().name())),
+                                    .post("/migrations", Job.clearing("pooled", "database", Rig.BY_TRANSACTION.name())),
                             "database")
                     .body("detail", containsString("session mode"));
 
-            Job job = Rig.start(
-                    Job.clearing("pooled", "database", pooler.bySession().name()));
+            Job job = Rig.start(Job.clearing("pooled", "database", Rig.BY_SESSION.name()));
             job.finalizeRows();
 
             assertThat(job.tighten()).containsEntry("tightening", "done").containsEntry("last_error", null);

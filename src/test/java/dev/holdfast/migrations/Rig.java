@@ -1,6 +1,7 @@
 package dev.holdfast.migrations;
 
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.PgBouncer;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Stores;
 import java.util.Map;
@@ -30,7 +31,9 @@ final class Rig {
     /** {@link #WORK}, through a superuser whose default settings a test may change. */
     static final Db UNUSUAL = new Db("unusual", WORK.url().replaceFirst("//.*@", "//unusual:secret-of-unusual@"));
 
-    static final TargetPooler POOLER = new TargetPooler(WORK);
+    static final PgBouncer POOLER = new PgBouncer(WORK.url());
+    static final Db BY_SESSION = new Db("sessions", POOLER.url("session"));
+    static final Db BY_TRANSACTION = new Db("transactions", POOLER.url("transaction"));
     static final Proxy PROXY = Proxy.to(WORK.url());
     static final Db PROXIED = new Db("proxied", PROXY.url());
 
@@ -39,8 +42,8 @@ final class Rig {
             .env(FORGE.setting())
             .env(PLAIN.setting())
             .env(UNUSUAL.setting())
-            .env(POOLER.bySession().setting())
-            .env(POOLER.byTransaction().setting())
+            .env(BY_SESSION.setting())
+            .env(BY_TRANSACTION.setting())
             .env(PROXIED.setting())
             .start();
 
