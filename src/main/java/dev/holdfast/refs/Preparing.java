@@ -1,7 +1,6 @@
 package dev.holdfast.refs;
 
 import dev.holdfast.replicas.Serving;
-import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.ObjectType;
 import dev.holdfast.storage.Sha;
 import dev.holdfast.storage.Storage;
@@ -16,11 +15,9 @@ import java.util.Map;
 @Singleton
 public class Preparing implements Storage.CallHandler<Preparing.Prepare, Preparing.Holdings> {
     private final Serving serving;
-    private final Disk disk;
 
-    Preparing(Serving serving, Disk disk) {
+    Preparing(Serving serving) {
         this.serving = serving;
-        this.disk = disk;
     }
 
     /**
@@ -53,8 +50,7 @@ public class Preparing implements Storage.CallHandler<Preparing.Prepare, Prepari
         return serving.call(call.target(), replica -> {
             Map<Sha, ObjectType> found = replica.objects().findWhole(call.wants());
             if (call.needsRoom() && !found.isEmpty()) {
-                disk.requireRoom();
-                replica.refs().requireRoomToWrite();
+                replica.refs().requireRoomFor(found.size());
             }
             return new Holdings(found);
         });

@@ -194,7 +194,7 @@ public class Disk {
                 || failure instanceof PackMismatchException;
     }
 
-    NodeFailure full() {
+    private NodeFailure full() {
         return new NodeFailure(Cause.RESOURCE_EXHAUSTED
                 .because("The disk of the node " + node + " is full. Free some space, or make it larger.")
                 .retryAfter(RETRY_WHEN_FULL));

@@ -158,19 +158,21 @@ public final class RefStore {
             if (reftable()) {
                 writeTable(values, peeler);
             } else {
-                requireRoomToWrite();
                 RefFiles.write(git(), values, this::removeStaleLocks);
             }
             return true;
         });
     }
 
-    /** In the files format, a write may copy all of {@code packed-refs}. */
-    public void requireRoomToWrite() {
-        if (!reftable()) {
-            disk.requireRoomForFile(
-                    directory.resolve(Constants.PACKED_REFS).toFile().length());
-        }
+    /**
+     * Fails unless so many new refs leave the disk's reserve free. It is asked before Commit, since a committed write must be applied,
+     * or the replica could not serve. In the files format, a write may copy all of {@code packed-refs}.
+     */
+    public void requireRoomFor(int refs) {
+        disk.requireRoom((long) Reftables.BYTES_PER_REF * refs
+                + (reftable()
+                        ? 0
+                        : directory.resolve(Constants.PACKED_REFS).toFile().length()));
     }
 
     public void pointHeadAt(String branch) throws IOException {
@@ -201,7 +203,7 @@ public final class RefStore {
             if (reftable()) {
                 Reftables.sweep(directory.resolve(Constants.REFTABLE));
             } else {
-                requireRoomToWrite();
+                requireRoomFor(0);
                 database().packRefs(NullProgressMonitor.INSTANCE, new PackRefsCommand(git()).setAll(true));
             }
             return true;
@@ -264,9 +266,7 @@ public final class RefStore {
         }
         if (!changes.isEmpty()) {
             unread = true;
-            if (!Reftables.write(directory.resolve(Constants.REFTABLE), changes, disk::hasRoomForFile)) {
-                throw disk.full();
-            }
+            Reftables.write(directory.resolve(Constants.REFTABLE), changes, disk::hasRoomForFile);
         }
     }
 

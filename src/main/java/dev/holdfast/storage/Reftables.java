@@ -40,17 +40,16 @@ import org.eclipse.jgit.lib.Ref;
 final class Reftables {
     private static final Comparator<String> BY_UTF_8 =
             Comparator.comparing(name -> name.getBytes(UTF_8), Arrays::compareUnsigned);
-    private static final int BYTES_PER_REF = 64;
+    static final int BYTES_PER_REF = 64;
 
     private Reftables() {}
 
     /**
      * A ref without an object is a deletion. The caller holds the replica's lock. A merge that has no room is left for later.
      *
-     * @param hasRoom tells whether a table of so many bytes may be written
-     * @return false if not even the smallest table that would do has room. Nothing has then changed
+     * @param hasRoom tells whether a table of so many bytes may be written. What PostgreSQL has committed is written in any case
      */
-    static boolean write(Path directory, List<Ref> changes, LongPredicate hasRoom) throws IOException {
+    static void write(Path directory, List<Ref> changes, LongPredicate hasRoom) throws IOException {
         List<String> stack = stack(directory);
         boolean wide = changes.stream()
                 .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
@@ -63,16 +62,13 @@ final class Reftables {
             }
             bytes += below;
         }
-        if (!hasRoom.test(bytes)) {
-            return false;
-        }
+
         List<String> next = new ArrayList<>(stack.subList(0, kept));
         next.add(merge(directory, stack, kept, changes));
         overwrite(directory.resolve(Constants.TABLES_LIST), String.join("\n", next) + "\n");
         for (String merged : stack.subList(kept, stack.size())) {
             Files.delete(directory.resolve(merged));
         }
-        return true;
     }
 
     /** Removes the tables that a crash left outside the list. */

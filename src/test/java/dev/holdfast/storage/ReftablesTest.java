@@ -50,15 +50,12 @@ class ReftablesTest {
     }
 
     @Test
-    void withLittleRoomLargeMergesWaitAndLargeBatchesAreRefused(@TempDir Path directory) throws IOException {
+    void withLittleRoomLargeMergesWait(@TempDir Path directory) throws IOException {
         JGitSetup.install();
         LongPredicate hasRoom = bytes -> bytes <= 10_000;
         for (int batch = 0; batch < 20; batch++) {
-            assertThat(Reftables.write(directory, branches(batch, 100), hasRoom))
-                    .isTrue();
+            Reftables.write(directory, branches(batch, 100), hasRoom);
         }
-
-        assertThat(Reftables.write(directory, branches(20, 1000), hasRoom)).isFalse();
 
         assertThat(read(directory)).hasSize(2000);
         assertThat(DurableFiles.list(directory))
