@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
@@ -81,19 +82,26 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
      * It would otherwise become current without commits that are in their grace period, and call them absent.
      */
     Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
+        if (wants.isEmpty()) {
+            return Uni.createFrom().voidItem();
+        }
         Target target = placement.target();
-        List<String> unasked = new CopyOnWriteArrayList<>();
-        return Loops.each(
-                        wants.isEmpty()
-                                ? List.<String>of()
-                                : peers(placement, replica -> replica.state() != ReplicaState.CORRUPT),
-                        peer -> quiet.survive(
-                                "Fetching from a replica",
-                                from(peer, target, target, wants).onFailure().invoke(() -> unasked.add(peer))))
-                .call(() -> isBehind(placement)
-                                && !placement.isMajority(placement.nodes(replica -> !unasked.contains(replica.node())))
-                        ? requireHeld(target, wants)
-                        : Uni.createFrom().voidItem());
+        List<String> silent = new CopyOnWriteArrayList<>();
+        Function<String, Uni<Void>> ask = peer -> quiet.survive(
+                "Fetching from a replica",
+                from(peer, target, target, wants)
+                        .onFailure(failure -> !(failure instanceof CorruptSource))
+                        .invoke(() -> silent.add(peer)));
+        Uni<Void> asked = Loops.each(peers(placement, replica -> replica.state() != ReplicaState.CORRUPT), ask::apply);
+        if (!isBehind(placement)) {
+            return asked;
+        }
+        // A corrupt replica may still have the only reachable copy.
+        return asked.call(() ->
+                        Loops.each(peers(placement, replica -> replica.state() == ReplicaState.CORRUPT), ask::apply))
+                .call(() -> placement.isMajority(placement.nodes(replica -> !silent.contains(replica.node())))
+                        ? Uni.createFrom().voidItem()
+                        : requireHeld(target, wants));
     }
 
     /** A corrupt replica takes in no objects, and is repaired instead. */
