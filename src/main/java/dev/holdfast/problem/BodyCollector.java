@@ -12,7 +12,9 @@ final class BodyCollector {
     static final int MAX_BYTES = 4 << 20;
 
     private static final int SMALL_BYTES = 16 << 10;
-    /** A body as it is parsed and worked on. Until it has arrived it counts only once, so that a stalled client holds little. */
+    /** The buffer grows by doubling. A body counts no more than that until it has arrived, so that a stalled client holds little. */
+    private static final int ARRIVING_COPIES = 2;
+    /** A body as it is parsed and worked on. */
     private static final int PARSED_COPIES = 8;
 
     private static final Duration DEADLINE = Duration.ofMinutes(1);
@@ -60,7 +62,7 @@ final class BodyCollector {
     }
 
     private void finish() {
-        if (large && !memory.tryTake((long) (PARSED_COPIES - 1) * body.length())) {
+        if (large && !memory.tryTake((long) (PARSED_COPIES - ARRIVING_COPIES) * body.length())) {
             emitter.fail(crowdedOut());
         } else {
             emitter.complete(body);
@@ -79,7 +81,7 @@ final class BodyCollector {
                 memory.close();
             });
         }
-        return memory.tryTake(bytes);
+        return memory.tryTake((long) ARRIVING_COPIES * bytes);
     }
 
     private static Problem crowdedOut() {

@@ -7,6 +7,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.inject.Provider;
 import jakarta.inject.Singleton;
 import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ContainerRequestContext;
@@ -34,9 +35,10 @@ class JsonBodies {
 
     private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
     private final ObjectMapper json;
-    private final MemoryBudget memory;
+    /** Not yet made, since the native build makes filters before the heap's size is known. */
+    private final Provider<MemoryBudget> memory;
 
-    JsonBodies(ObjectMapper json, MemoryBudget memory) {
+    JsonBodies(ObjectMapper json, Provider<MemoryBudget> memory) {
         this.json = json;
         this.memory = memory;
     }
@@ -58,7 +60,7 @@ class JsonBodies {
         if (length(request) > BodyCollector.MAX_BYTES) {
             return BodyCollector.tooLarge().uni();
         }
-        return BodyCollector.collect(context, memory)
+        return BodyCollector.collect(context, memory.get())
                 .map(body ->
                         body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
                 .invoke(body -> {

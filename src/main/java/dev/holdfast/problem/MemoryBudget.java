@@ -2,8 +2,8 @@ package dev.holdfast.problem;
 
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -13,8 +13,7 @@ import java.util.concurrent.TimeUnit;
  * if the budget is spent. The budget is three quarters of the heap. The rest is for the program itself, for claims too small to
  * count, and for JGit's caches, which the garbage collector empties when it has to. Thread-safe.
  */
-// Made on first use, as the native build makes filters before the heap's size is known.
-@ApplicationScoped
+@Singleton
 public class MemoryBudget {
     private final List<Runnable> caches = new CopyOnWriteArrayList<>();
     private final long capacity;

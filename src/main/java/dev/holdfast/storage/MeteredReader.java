@@ -31,8 +31,8 @@ final class MeteredReader extends ReplicaReader {
 
     @Override
     public ObjectLoader open(AnyObjectId id, int type) throws IOException {
-        if (type == Constants.OBJ_BLOB) {
-            claimFile(id);
+        if (type == Constants.OBJ_BLOB || type == OBJ_ANY) {
+            claimFile(id, type);
         }
         ObjectLoader object = super.open(id, type);
         if (object.getType() == Constants.OBJ_COMMIT) {
@@ -60,12 +60,12 @@ final class MeteredReader extends ReplicaReader {
         held += bytes;
     }
 
-    /** Files are read one after another, so this one takes the place of the one before. */
-    private void claimFile(AnyObjectId id) throws IOException {
+    /** Files are read one after another, so this one takes the place of the one before. An object of unknown type may be a file. */
+    private void claimFile(AnyObjectId id, int type) throws IOException {
         memory.giveBack(heldForFile);
         heldForFile = 0;
-        if (!isNotLargerThan(id, Constants.OBJ_BLOB, SMALL_FILE)) {
-            long size = getObjectSize(id, Constants.OBJ_BLOB);
+        if (!isNotLargerThan(id, type, SMALL_FILE)) {
+            long size = getObjectSize(id, type);
             long needed =
                     isStoredAsDelta(id) ? PackLimits.DELTA_COPIES * size : size < JGitSetup.STREAMED_FROM ? size : 0;
             memory.take(needed);

@@ -10,6 +10,7 @@ import dev.holdfast.harness.Repo;
 import dev.holdfast.migrations.Job;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
@@ -129,15 +130,18 @@ class ConsoleOperationsIT extends InBrowser {
         Installation.table(table, 1);
         SHOP.run("""
                 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
-                  AS $$ BEGIN RAISE EXCEPTION '<script>alert(1)</script>'; END $$;
-                CREATE TRIGGER refuse BEFORE UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION refuse()""", table);
+                  AS $$ BEGIN RAISE EXCEPTION '<script>alert(1)</script>'; END $$""");
         Job job;
-        try (Connection writer = SHOP.holding("LOCK " + table + " IN ROW EXCLUSIVE MODE")) {
+        try (Connection writer = SHOP.holding("LOCK " + table + " IN ROW EXCLUSIVE MODE");
+                Statement statement = writer.createStatement()) {
             job = Installation.migrate(table);
             open("/");
             link("Migration of shop.<i>carts is held").click();
             assertThat(region("Migration " + job.id())).containsText("Held: lock.");
-            writer.rollback();
+            // Any earlier, and the trial would refuse the migration.
+            statement.execute(
+                    "CREATE TRIGGER refuse BEFORE UPDATE ON " + table + " FOR EACH ROW EXECUTE FUNCTION refuse()");
+            writer.commit();
         }
         assertThat(button("Retry")).isVisible();
         assertThat(region("Migration " + job.id())).containsText("<script>alert(1)</script>");

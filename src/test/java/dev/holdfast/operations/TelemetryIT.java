@@ -218,7 +218,8 @@ class TelemetryIT {
                         .map(span -> span.node() + " " + span.name()))
                 .contains("a POST /keep-around")
                 .anyMatch(span -> span.startsWith("b POST /peer/"))
-                .anyMatch(span -> span.contains("SELECT")));
+                .anyMatch(span -> span.contains("SELECT"))
+                .anyMatch(span -> span.matches("(?i). set")));
         assertThat(spans())
                 .filteredOn(Otlp.Span::root)
                 .allMatch(span -> span.name().matches("(GET|POST|PATCH).*"));

@@ -35,7 +35,7 @@ class OldNodesIT {
             assertThat(cluster.stores().sql("SELECT name FROM nodes")).containsExactly(Map.of("name", "a"));
             repo.pushCommits("main", 1);
 
-            old.freeze();
+            old.allowInLog("cached plan must not change result type").freeze();
             upgraded.start();
             old.resume();
 

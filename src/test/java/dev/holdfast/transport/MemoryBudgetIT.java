@@ -60,6 +60,9 @@ class MemoryBudgetIT {
                     "many pins",
                             () -> served(
                                     repo.pin("review", history.subList(0, 1000).toArray(String[]::new))));
+            assertThat(claimedDuringADownload(repo, List.of(tip, git.run("rev-parse", "main~"))))
+                    .as("for the version that is stored as a delta")
+                    .isGreaterThanOrEqualTo(3.0 * FILE_BYTES - (1 << 20));
             atOnce(kinds.values());
 
             assertThat(refused).as("requests that were refused").hasPositiveValue();
@@ -67,6 +70,17 @@ class MemoryBudgetIT {
             await("all to be given back but the cached clones").until(() -> node.metric(CLAIMED) <= 16 << 20);
             assertThat(node.isRunning()).isTrue();
         }
+    }
+
+    /** The most that is claimed while a client has begun to read one version of the large file, and takes no more. */
+    private double claimedDuringADownload(Repo repo, List<String> commits) {
+        double most = 0;
+        for (String commit : commits) {
+            try (SlowDownload download = SlowDownload.file(repo, commit, "large")) {
+                most = Math.max(most, node.metric(CLAIMED));
+            }
+        }
+        return most;
     }
 
     private void atOnce(Collection<Supplier<Boolean>> kinds) throws Exception {

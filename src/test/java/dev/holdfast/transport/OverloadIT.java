@@ -130,14 +130,24 @@ class OverloadIT {
     @Test
     void largeBodiesThatStallHoldBoundedMemoryAndNoPlace() throws IOException {
         String large = "{\"relative_path\": \"large\"}" + " ".repeat(3 << 20);
-        try (Socket stalled = new Socket(InetAddress.getLoopbackAddress(), node.port())) {
-            stalled.getOutputStream()
-                    .write(("POST /api/v1/repositories HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer "
-                                    + node.token() + "\r\nContent-Length: " + (4 << 20) + "\r\n\r\n" + large)
-                            .getBytes(UTF_8));
+        List<Socket> stalled = new ArrayList<>();
+        try {
+            // Together they leave less of the budget than one more needs to be parsed.
+            for (int i = 0; i < 13; i++) {
+                stalled.add(new Socket(InetAddress.getLoopbackAddress(), node.port()));
+                stalled.get(i)
+                        .getOutputStream()
+                        .write(("POST /api/v1/repositories HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer "
+                                        + node.token() + "\r\nContent-Length: " + (4 << 20) + "\r\n\r\n" + large)
+                                .getBytes(UTF_8));
+            }
 
             await().untilAsserted(() -> Api.problem(node.api().post("/keep-around", large), 429, "resource_exhausted"));
             repo.patch(Map.of("default_branch", "small")).statusCode(200);
+        } finally {
+            for (Socket client : stalled) {
+                client.close();
+            }
         }
         await().untilAsserted(() -> node.api().post("/repositories", large).statusCode(201));
     }

@@ -43,6 +43,10 @@ public final class SlowDownload implements AutoCloseable {
         return new SlowDownload(repo, "GET /api/v1" + repo.path("/backup"), "", "");
     }
 
+    public static SlowDownload file(Repo repo, String commit, String path) {
+        return new SlowDownload(repo, "GET /api/v1" + repo.path("/commits/" + commit + "/files/" + path), "", "");
+    }
+
     /** Its answer is a {@code NAK} line, and then the pack. */
     public static SlowDownload clone(Repo repo, String sha) {
         String body = GitExchange.line("want " + sha) + "0000" + GitExchange.line("done");
