@@ -1,4 +1,4 @@
-# What the resources cannot say of themselves. It is merged with them, and dev.holdfast.openapi.Completion does the rest.
+# What the resources cannot say of themselves. It is merged with them, and dev.holdfast.app.openapi.DocumentFilter does the rest.
 # A 201 or 202 without content takes the place of the method's 200, and an error's description begins with its code.
 openapi: 3.1.0
 info:

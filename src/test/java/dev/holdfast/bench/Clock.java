@@ -1,7 +1,6 @@
 package dev.holdfast.bench;
 
 import static org.awaitility.Awaitility.await;
-
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;

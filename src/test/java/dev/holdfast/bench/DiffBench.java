@@ -1,9 +1,8 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.holdfast.browse.DiffComparison;
-import dev.holdfast.browse.DiffComparison.Outcome;
+import dev.holdfast.feature.history.diff.DiffComparison;
+import dev.holdfast.feature.history.diff.DiffComparison.Outcome;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

@@ -1,12 +1,11 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
+import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
-import dev.holdfast.transport.GitExchange;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;

@@ -1,7 +1,6 @@
 package dev.holdfast.bench;
 
 import static org.awaitility.Awaitility.await;
-
 import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;

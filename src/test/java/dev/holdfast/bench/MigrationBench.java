@@ -2,12 +2,11 @@ package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-
+import dev.holdfast.feature.migrations.Db;
+import dev.holdfast.feature.migrations.ForgeApplication;
+import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Stores;
-import dev.holdfast.migrations.Db;
-import dev.holdfast.migrations.ForgeApplication;
-import dev.holdfast.migrations.Job;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;

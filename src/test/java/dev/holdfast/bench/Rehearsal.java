@@ -1,14 +1,13 @@
 package dev.holdfast.bench;
 
-import static dev.holdfast.transport.GitExchange.line;
+import static dev.holdfast.feature.git.GitExchange.line;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-
+import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.TinyPush;
 import dev.holdfast.harness.Wire;
-import dev.holdfast.transport.GitExchange;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;

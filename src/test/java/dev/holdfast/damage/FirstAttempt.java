@@ -1,7 +1,6 @@
 package dev.holdfast.damage;
 
 import static org.awaitility.Awaitility.await;
-
 import dev.holdfast.harness.Repo;
 import java.time.Duration;
 import java.util.Map;

@@ -3,12 +3,11 @@ package dev.holdfast.damage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
-
+import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.transport.GitExchange;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.holdfast.config.Secret;
-import dev.holdfast.nodes.ClusterKey;
+import dev.holdfast.peer.tls.ClusterKey;
+import dev.holdfast.platform.config.Secret;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;

@@ -1,10 +1,9 @@
 package dev.holdfast.harness;
 
 import static org.awaitility.Awaitility.await;
-
-import dev.holdfast.standalone.EmbeddedPostgres;
-import dev.holdfast.standalone.EmbeddedRedis;
-import dev.holdfast.standalone.EmbeddedStore;
+import dev.holdfast.app.embedded.EmbeddedPostgres;
+import dev.holdfast.app.embedded.EmbeddedRedis;
+import dev.holdfast.app.embedded.EmbeddedStore;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;

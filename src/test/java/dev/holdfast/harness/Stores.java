@@ -1,7 +1,7 @@
 package dev.holdfast.harness;
 
-import dev.holdfast.config.Secret;
-import dev.holdfast.db.PostgresUrl;
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.db.PostgresUrl;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;

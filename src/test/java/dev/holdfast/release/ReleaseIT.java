@@ -6,7 +6,8 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.greaterThan;
 import static org.hamcrest.Matchers.hasSize;
-
+import dev.holdfast.feature.migrations.Db;
+import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Faults;
@@ -14,8 +15,6 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
-import dev.holdfast.migrations.Db;
-import dev.holdfast.migrations.Job;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,9 @@
 package dev.holdfast.release;
 
 import static org.awaitility.Awaitility.await;
-
+import dev.holdfast.feature.migrations.Db;
+import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Node;
-import dev.holdfast.migrations.Db;
-import dev.holdfast.migrations.Job;
 import java.util.List;
 import java.util.Map;
 

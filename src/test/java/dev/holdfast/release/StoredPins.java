@@ -1,7 +1,6 @@
 package dev.holdfast.release;
 
 import static org.hamcrest.Matchers.contains;
-
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

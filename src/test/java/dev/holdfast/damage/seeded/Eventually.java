@@ -1,7 +1,6 @@
 package dev.holdfast.damage.seeded;
 
 import static org.awaitility.Awaitility.await;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;

@@ -1,7 +1,6 @@
 package dev.holdfast.damage.seeded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayDeque;

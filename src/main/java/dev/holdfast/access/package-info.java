@@ -1,5 +1,0 @@
-/** Who is calling, what they may do, and whether there is room. Tokens name repositories by plain numeric IDs, so nothing here knows the catalog. */
-@NullMarked
-package dev.holdfast.access;
-
-import org.jspecify.annotations.NullMarked;

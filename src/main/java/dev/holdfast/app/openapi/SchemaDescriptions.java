@@ -1,0 +1,155 @@
+package dev.holdfast.app.openapi;
+
+import static java.util.Objects.requireNonNull;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.holdfast.platform.errors.ErrorCode;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.OASFactory;
+import org.eclipse.microprofile.openapi.models.Components;
+import org.eclipse.microprofile.openapi.models.OpenAPI;
+import org.eclipse.microprofile.openapi.models.media.Schema;
+import org.eclipse.microprofile.openapi.models.media.Schema.SchemaType;
+import org.jboss.jandex.AnnotationInstance;
+import org.jboss.jandex.ClassInfo;
+import org.jboss.jandex.DotName;
+import org.jboss.jandex.IndexView;
+import org.jboss.jandex.RecordComponentInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the schemas say what the JSON is: value types are scalars, and JSpecify's annotations tell what may be null. */
+final class SchemaDescriptions {
+    private static final String EXAMPLES = "x-field-examples";
+    private static final Map<String, Consumer<Schema>> SCALARS = Map.of(
+            "Sha", schema -> type(schema, SchemaType.STRING).pattern("^[0-9a-f]{40}$"),
+            "RefName", schema -> type(schema, SchemaType.STRING),
+            "RepositoryId", schema -> type(schema, SchemaType.INTEGER).format("int64"),
+            "Instant", schema -> type(schema, SchemaType.STRING).format("date-time"),
+            "OffsetDateTime", schema -> type(schema, SchemaType.STRING).format("date-time"));
+
+    private final Components components;
+    private final IndexView classes;
+    private final Map<?, ?> examples;
+
+    SchemaDescriptions(OpenAPI document, IndexView classes) {
+        this.components = document.getComponents();
+        this.classes = classes;
+        this.examples = (Map<?, ?>) document.getExtension(EXAMPLES);
+        document.removeExtension(EXAMPLES);
+    }
+
+    void complete() {
+        SCALARS.keySet().forEach(components::removeSchema);
+        components.getSchemas().forEach((name, schema) -> {
+            if (schema.getProperties() != null) {
+                schema.getProperties().forEach(this::completeField);
+                recordOf(name, schema)
+                        .ifPresent(type -> type.recordComponentsInDeclarationOrder()
+                                .forEach(component -> markNulls(schema, component)));
+            }
+        });
+        // The scanner takes ForeignId for a record, and so describes the tree that it holds.
+        List.of("JsonNode", "JsonNodeType").forEach(components::removeSchema);
+        components.addSchema(
+                "ForeignId",
+                OASFactory.createSchema()
+                        .description("Text of up to 255 bytes. A whole number is taken as its digits.")
+                        .addOneOf(type(OASFactory.createSchema(), SchemaType.STRING))
+                        .addOneOf(type(OASFactory.createSchema(), SchemaType.INTEGER)
+                                .format("int64")));
+        requireNonNull(components.getSchemas().get("ErrorCode"))
+                .setEnumeration(Stream.of(ErrorCode.values())
+                        .<Object>map(ErrorCode::label)
+                        .toList());
+    }
+
+    private void completeField(String name, Schema field) {
+        resolve(field);
+        if (field.getItems() != null) {
+            resolve(field.getItems());
+        }
+        Object example = examples.get(name);
+        SchemaType type = example instanceof Number ? SchemaType.INTEGER : SchemaType.STRING;
+        if (example != null && field.getType() != null && field.getType().contains(type)) {
+            field.setExamples(List.of(example));
+        }
+    }
+
+    private static void resolve(Schema field) {
+        String ref = field.getRef();
+        if (ref == null) {
+            return;
+        }
+        field.setType((List<SchemaType>) null);
+        Consumer<Schema> scalar = SCALARS.get(ref.substring(ref.lastIndexOf('/') + 1));
+        if (scalar != null) {
+            field.setRef(null);
+            scalar.accept(field);
+        }
+    }
+
+    /** A required field of a request is {@code @Nullable} only so that its absence can be refused by name. */
+    private void markNulls(Schema schema, RecordComponentInfo component) {
+        if (component.field().hasAnnotation(JsonUnwrapped.class)) {
+            classes.getClassByName(component.type().name())
+                    .recordComponents()
+                    .forEach(inner -> markNulls(schema, inner));
+        }
+        String name = jsonName(component);
+        Schema field = schema.getProperties().get(name);
+        if (field == null
+                || (schema.getRequired() != null && schema.getRequired().contains(name))) {
+            return;
+        }
+        if (!component.field().type().hasAnnotation(DotName.createSimple(Nullable.class))) {
+            schema.addRequired(name);
+        } else if (!component.field().hasAnnotation(JsonInclude.class)
+                && !component.declaringClass().hasDeclaredAnnotation(JsonInclude.class)) {
+            allowNull(field);
+        }
+    }
+
+    private static void allowNull(Schema field) {
+        if (field.getRef() != null) {
+            field.setAnyOf(List.of(
+                    OASFactory.createSchema().ref(field.getRef()), type(OASFactory.createSchema(), SchemaType.NULL)));
+            field.setRef(null);
+        } else if (field.getType() != null && !field.getType().contains(SchemaType.NULL)) {
+            field.addType(SchemaType.NULL);
+        }
+    }
+
+    /** Records in different packages share names, so the one that has most of the schema's fields is taken. */
+    private Optional<ClassInfo> recordOf(String name, Schema schema) {
+        return classes.getKnownClasses().stream()
+                .filter(type -> type.isRecord()
+                        && type.name().toString().startsWith("dev.holdfast.")
+                        && schemaName(type).equals(name))
+                .max(Comparator.comparingLong(type -> type.recordComponents().stream()
+                        .map(SchemaDescriptions::jsonName)
+                        .filter(schema.getProperties()::containsKey)
+                        .count()));
+    }
+
+    private static String schemaName(ClassInfo type) {
+        AnnotationInstance schema =
+                type.declaredAnnotation(org.eclipse.microprofile.openapi.annotations.media.Schema.class);
+        return schema == null || schema.value("name") == null
+                ? type.simpleName()
+                : schema.value("name").asString();
+    }
+
+    private static String jsonName(RecordComponentInfo component) {
+        return PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.name());
+    }
+
+    private static Schema type(Schema schema, SchemaType type) {
+        return schema.type(List.of(type));
+    }
+}

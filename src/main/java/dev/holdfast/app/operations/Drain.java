@@ -1,0 +1,136 @@
+package dev.holdfast.app.operations;
+
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.store.jobs.JobRunner;
+import dev.holdfast.store.lease.Leases;
+import dev.holdfast.store.nodes.Node;
+import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
+import io.quarkus.scheduler.Scheduler;
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jboss.logging.Logger;
+
+/**
+ * Stops the node without failing a request. It runs on the shutdown thread, while all of Quarkus still works:
+ *
+ * <ol>
+ *   <li>Turn unready, claim no more jobs, and tell the peers, which choose other primaries.
+ *   <li>Go on serving until they, and load balancers, have heard.
+ *   <li>Refuse new clients. Finish the requests in flight, and the pushes whose packs peers have yet to fetch from here.
+ *   <li>Refuse peers too, in a way that tells them that nothing was changed, and finish their calls.
+ *   <li>Give back job claims, release leases, and sync the replicas.
+ * </ol>
+ *
+ * Every wait is bounded. What is cut off at the deadline is as safe as in a crash.
+ */
+@Singleton
+class Drain {
+    private static final Logger LOG = Logger.getLogger(Drain.class);
+    private static final Duration STORE_DEADLINE = Duration.ofSeconds(5);
+
+    /** A job can run again elsewhere, so only a short one is waited for. */
+    private static final Duration JOBS_DEADLINE = Duration.ofSeconds(2);
+
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    private final RateLimitedLog quiet = new RateLimitedLog(Drain.class);
+    private final RequestAdmission admission;
+    private final Membership membership;
+    private final JobRunner runner;
+    private final Leases leases;
+    private final ReplicaCache replicas;
+    private final Settings.Stop limits;
+
+    Drain(
+            RequestAdmission admission,
+            Membership membership,
+            JobRunner runner,
+            Leases leases,
+            ReplicaCache replicas,
+            Settings settings) {
+        this.admission = admission;
+        this.membership = membership;
+        this.runner = runner;
+        this.leases = leases;
+        this.replicas = replicas;
+        this.limits = settings.stop();
+    }
+
+    void run(@Observes ShutdownDelayInitiatedEvent event, Scheduler scheduler) {
+        admission.moveTo(RequestAdmission.State.LEAVING);
+        LOG.info("Stopping: this node is no longer ready");
+        runner.claimNoMore();
+        giveNotice();
+        finishRequests();
+        scheduler.pause();
+        await(after(JOBS_DEADLINE), runner::idle);
+        attempt("Giving back job claims", runner.stop());
+        attempt("Releasing leases", leases.close());
+        replicas.closeAll();
+    }
+
+    /** A node whose notice was not recorded has lost its database or its name, and is of no more use to anyone. */
+    private void giveNotice() {
+        long delayEnds = after(limits.delay());
+        attempt("Leaving", membership.leave());
+        long left = System.nanoTime();
+        if (membership.stopping(membership.self())) {
+            await(after(STORE_DEADLINE), () -> peersHaveHeard(left));
+            await(delayEnds, () -> false);
+        }
+    }
+
+    /** A node reads the others' state with each of its heartbeats. */
+    private boolean peersHaveHeard(long left) {
+        Duration sinceLeaving = Duration.ofNanos(System.nanoTime() - left);
+        attempt("Looking at the peers", membership.refresh());
+        return membership.members().stream()
+                .filter(Node::healthy)
+                .allMatch(peer -> peer.silentFor().compareTo(sinceLeaving) < 0);
+    }
+
+    private void finishRequests() {
+        long deadline = after(limits.timeout());
+        admission.moveTo(RequestAdmission.State.PEERS_ONLY);
+        boolean finished = await(deadline, () -> admission.requests() == 0 && !replicas.holdsPushes());
+        admission.moveTo(RequestAdmission.State.CLOSED);
+        if (!finished || !await(deadline, () -> admission.requests() + admission.latePeerCalls() == 0)) {
+            LOG.warnf(
+                    "HOLDFAST_STOP_TIMEOUT is over. Cutting off the requests still in flight: %d",
+                    admission.requests() + admission.latePeerCalls());
+        }
+    }
+
+    private void attempt(String step, Uni<?> work) {
+        quiet.survive(
+                        step,
+                        work.ifNoItem()
+                                .after(STORE_DEADLINE)
+                                .failWith(() -> Cause.TIMEOUT.because("The store did not answer in time.")))
+                .await()
+                .indefinitely();
+    }
+
+    private static long after(Duration duration) {
+        return System.nanoTime() + duration.toNanos();
+    }
+
+    private static boolean await(long deadline, BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            if (deadline - System.nanoTime() <= 0) {
+                return false;
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return true;
+    }
+}

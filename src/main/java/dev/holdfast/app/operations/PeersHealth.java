@@ -1,0 +1,48 @@
+package dev.holdfast.app.operations;
+
+import dev.holdfast.peer.CircuitState;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.store.nodes.Node;
+import io.smallrye.health.api.AsyncHealthCheck;
+import io.smallrye.health.api.Wellness;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
+
+/** This node's circuit to each member, itself included, and whether the member's heartbeat goes on. */
+@Wellness
+@Singleton
+class PeersHealth implements AsyncHealthCheck {
+    private final Membership membership;
+    private final ClusterStorage storages;
+
+    PeersHealth(Membership membership, ClusterStorage storages) {
+        this.membership = membership;
+        this.storages = storages;
+    }
+
+    @Override
+    public Uni<HealthCheckResponse> call() {
+        HealthCheckResponseBuilder response = HealthCheckResponse.named("peers").up();
+        for (Node peer : membership.members()) {
+
+            CircuitState circuit = storages.circuit(peer.name());
+            response.withData(peer.name(), "circuit " + circuit.label() + absence(peer));
+            if (circuit != CircuitState.CLOSED || !peer.healthy()) {
+                response.down();
+            }
+        }
+        return Uni.createFrom().item(response.build());
+    }
+
+    private static String absence(Node peer) {
+        if (peer.healthy()) {
+            return "";
+        }
+        return peer.stopping()
+                ? ", stopped"
+                : ", silent for " + peer.silentFor().toSeconds() + " s";
+    }
+}

@@ -1,0 +1,37 @@
+package dev.holdfast.app.operations;
+
+import dev.holdfast.platform.config.Settings;
+import io.opentelemetry.api.common.Attributes;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.SpanKind;
+import io.opentelemetry.context.Context;
+import io.opentelemetry.sdk.trace.data.LinkData;
+import io.opentelemetry.sdk.trace.samplers.Sampler;
+import io.opentelemetry.sdk.trace.samplers.SamplingResult;
+import jakarta.inject.Singleton;
+import java.util.List;
+
+/** Lets only a request begin a trace. Heartbeats and polls would each begin one, several times a second. */
+@Singleton
+class RequestSampler implements Sampler {
+    private final Sampler requests;
+
+    RequestSampler(Settings settings) {
+        this.requests = Sampler.parentBased(
+                Sampler.traceIdRatioBased(settings.telemetry().tracedPercent() / 100.0));
+    }
+
+    @Override
+    public SamplingResult shouldSample(
+            Context parent, String traceId, String name, SpanKind kind, Attributes attributes, List<LinkData> links) {
+        return kind == SpanKind.SERVER
+                        || Span.fromContext(parent).getSpanContext().isValid()
+                ? requests.shouldSample(parent, traceId, name, kind, attributes, links)
+                : SamplingResult.drop();
+    }
+
+    @Override
+    public String getDescription() {
+        return "requests only: " + requests.getDescription();
+    }
+}

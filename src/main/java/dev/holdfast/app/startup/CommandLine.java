@@ -1,0 +1,68 @@
+package dev.holdfast.app.startup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+
+/** The program's arguments. They are read before anything is started or written. */
+final class CommandLine {
+    private static final int EXIT_BAD_USAGE = 2;
+    private static final List<String> KNOWN = List.of("stores", "-h", "--help", "--version");
+    private static final String USAGE = """
+            Usage: holdfast [stores | --help | --version]
+
+            Runs one node of Holdfast, a replicated Git repository store, in the foreground.
+
+              stores       run only the embedded PostgreSQL and Redis, for several nodes to share
+              -h, --help   print this text
+              --version    print the version
+
+            Settings are environment variables. docs/settings.md has them all.
+
+              HOLDFAST_DATA_DIR       where repositories are kept (./data)
+              HOLDFAST_DATABASE_URL   PostgreSQL; without it, the JVM package runs its own
+              HOLDFAST_REDIS_URL      Redis; likewise
+              QUARKUS_HTTP_HOST       the address of the API, Git and the console (127.0.0.1)
+              QUARKUS_HTTP_PORT       their port (8080)
+            """;
+
+    private CommandLine() {}
+
+    /** Returns only if the arguments ask for a node or for the stores to run. Any others are answered here, and end the process. */
+    static void exitUnlessStarting(List<String> arguments) {
+        for (String argument : arguments) {
+            if (!KNOWN.contains(argument)) {
+                // Only its name is repeated, as its value may be a secret.
+                refuse("does not know the argument " + argument.replaceFirst("(?s)[^a-zA-Z-].*", "..."));
+            }
+        }
+        if (arguments.contains("--help") || arguments.contains("-h")) {
+            System.out.print(USAGE);
+            System.exit(0);
+        }
+        if (arguments.contains("--version")) {
+            System.out.println("holdfast " + version());
+            System.exit(0);
+        }
+        if (arguments.size() > 1) {
+            refuse("takes at most one argument");
+        }
+    }
+
+    private static void refuse(String complaint) {
+        System.err.print("Holdfast " + complaint + "\n\n" + USAGE);
+        System.exit(EXIT_BAD_USAGE);
+    }
+
+    /** Maven writes it into this file. Quarkus knows it too, but only once it has started. */
+    private static String version() {
+        try (InputStream file = requireNonNull(CommandLine.class.getResourceAsStream("/holdfast-version.txt"))) {
+            return new String(file.readAllBytes(), UTF_8).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

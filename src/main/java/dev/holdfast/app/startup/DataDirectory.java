@@ -1,0 +1,94 @@
+package dev.holdfast.app.startup;
+
+import dev.holdfast.app.embedded.PrivateFiles;
+import dev.holdfast.platform.config.BadSetting;
+import dev.holdfast.platform.config.OperatorSettings;
+import dev.holdfast.platform.config.Secret;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The data directory, which one process holds at a time. The system drops the lock however that process ends. */
+final class DataDirectory implements AutoCloseable {
+    private final Path path;
+    private final FileChannel lock;
+
+    private DataDirectory(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    static DataDirectory lock(Path path) {
+        try {
+            if (!Files.isDirectory(path)) {
+                Files.createDirectories(path.resolve("..").normalize());
+                PrivateFiles.createDirectory(path);
+            }
+            FileChannel lock =
+                    FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            if (lock.tryLock() == null) {
+                lock.close();
+                throw new BadSetting(
+                        OperatorSettings.DATA_DIR,
+                        "is " + path
+                                + ", which is in use by another node. Stop that node, or give this one its own directory.");
+            }
+            return new DataDirectory(path, lock);
+        } catch (IOException e) {
+            throw unwritable(path, e);
+        }
+    }
+
+    Path stores() {
+        return path.resolve("stores");
+    }
+
+    Path adminTokenFile() {
+        return path.resolve("admin-token");
+    }
+
+    Secret adminToken() {
+        try {
+            return PrivateFiles.secret(adminTokenFile());
+        } catch (IOException e) {
+            throw unwritable(path, e);
+        }
+    }
+
+    /** Writes the embedded stores' URLs as the settings that would name them, in a file that a shell can source. */
+    void publish(Map<String, Secret> urls) {
+        if (urls.isEmpty()) {
+            return;
+        }
+        try {
+            PrivateFiles.write(
+                    path.resolve("stores.env"),
+                    urls.entrySet().stream()
+                            .map(url -> url.getKey() + "='" + url.getValue().reveal() + "'\n")
+                            .collect(Collectors.joining()));
+        } catch (IOException e) {
+            throw unwritable(path, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static BadSetting unwritable(Path path, IOException cause) {
+        return new BadSetting(
+                OperatorSettings.DATA_DIR,
+                "is " + path + ", which cannot be written (" + cause
+                        + "). Name a directory that this user may write to.");
+    }
+}

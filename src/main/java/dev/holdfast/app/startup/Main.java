@@ -1,0 +1,90 @@
+package dev.holdfast.app.startup;
+
+import dev.holdfast.platform.config.BadSetting;
+import dev.holdfast.platform.config.Environment;
+import dev.holdfast.platform.config.Settings;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.annotations.QuarkusMain;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Prepares what Quarkus needs, runs it, and stops the embedded stores once it has stopped. */
+@QuarkusMain
+public final class Main {
+    private static final int EXIT_BAD_SETTING = 2;
+
+    /** What a stop may take beyond the drain's own limits. */
+    private static final Duration SHUTDOWN_MARGIN = Duration.ofMinutes(1);
+
+    private final Startup startup = new Startup();
+    private final CountDownLatch quarkusStopped = new CountDownLatch(1);
+
+    /** Zero until Quarkus is started. */
+    private volatile Duration stopDeadline = Duration.ZERO;
+
+    private Main() {}
+
+    public static void main(String... args) {
+        CommandLine.exitUnlessStarting(List.of(args));
+        new Main().run(args);
+    }
+
+    private void run(String... args) {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "stop-stores"));
+        try {
+            Environment env = new Environment(System.getenv());
+            if (List.of(args).equals(List.of("stores"))) {
+                runOnlyStores(env);
+            }
+            StartupResult prepared = startup.prepare(env);
+            QuarkusSetup.use(prepared);
+            Settings.Stop stop = prepared.settings().stop();
+            stopDeadline = SHUTDOWN_MARGIN.plus(stop.delay()).plus(stop.timeout());
+        } catch (BadSetting bad) {
+            System.exit(report(bad));
+        }
+        // Quarkus would refuse a malformed URL with an empty 400. Urls does it with the reason.
+        System.setProperty("vertx.disableURIValidation", "true");
+        Quarkus.run(
+                null,
+                (status, failure) -> {
+                    quarkusStopped.countDown();
+                    System.exit(failure == null ? status : report(failure));
+                },
+                args);
+    }
+
+    /** Never returns: a signal ends the process, and its shutdown hook the stores. */
+    private void runOnlyStores(Environment env) {
+        System.out.println("PostgreSQL and Redis run. Their URLs are in stores.env in " + startup.prepareStores(env));
+        new Semaphore(0).acquireUninterruptibly();
+    }
+
+    /** Says why the start failed, which Quarkus leaves to its exit handler, and gives the exit status. */
+    private static int report(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof BadSetting) {
+                System.err.println("Holdfast cannot start: " + cause.getMessage());
+                return EXIT_BAD_SETTING;
+            }
+        }
+        System.err.print("Holdfast cannot start: ");
+        failure.printStackTrace(System.err);
+        return 1;
+    }
+
+    /** Shutdown hooks run side by side, and Quarkus needs the stores until its own hook is done. */
+    private void stop() {
+        try {
+            if (!stopDeadline.isZero() && !quarkusStopped.await(stopDeadline.toSeconds(), TimeUnit.SECONDS)) {
+                System.err.println("Holdfast did not stop in time. Stopping its stores regardless.");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        startup.close();
+    }
+}

@@ -1,0 +1,78 @@
+package dev.holdfast.app.startup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.config.StoreUrl;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.redis.client.RedisClientType;
+import io.vertx.redis.client.RedisOptions;
+import io.vertx.redis.client.RedisRole;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Reads {@code redis://user:password@host:port/db}, or {@code redis-sentinel://:password@host,host/db?master=name}.
+ * With {@code rediss} in place of {@code redis} it uses TLS, and {@code cacert} may name the certificates to trust.
+ */
+final class RedisUrl {
+    private final StoreUrl url;
+    private final boolean sentinel;
+    private final boolean tls;
+    private final Optional<Path> trusted;
+
+    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of it. */
+    RedisUrl(Secret text) {
+        sentinel = text.reveal().matches("(?i)rediss?-sentinel:.*");
+        url = StoreUrl.parse(text, sentinel ? 26_379 : 6379);
+        tls = url.scheme().startsWith("rediss");
+        url.allowOnly("master", "cacert");
+        trusted = url.file("cacert");
+        if (!url.scheme().matches("rediss?(-sentinel)?")) {
+            throw new IllegalArgumentException(
+                    "has a scheme other than redis, rediss, redis-sentinel and rediss-sentinel");
+        }
+        if (!url.path().matches("\\d{0,5}")) {
+            throw new IllegalArgumentException("has a database that is not a number");
+        }
+        if (sentinel && url.parameters().getOrDefault("master", "").isEmpty()) {
+            throw new IllegalArgumentException("needs ?master=<name> for Sentinel");
+        }
+        if (!sentinel && (url.addresses().size() > 1 || url.parameters().containsKey("master"))) {
+            throw new IllegalArgumentException("has several hosts or a master, which needs redis-sentinel://");
+        }
+        if (!tls && trusted.isPresent()) {
+            throw new IllegalArgumentException("has a cacert, which needs rediss://");
+        }
+    }
+
+    /** Without the password, as the client quotes them in its errors. */
+    private List<String> endpoints() {
+        String database = url.path().isEmpty() ? "" : "/" + url.path();
+        String user = url.user().isEmpty() ? "" : "?user=" + URLEncoder.encode(url.user(), UTF_8);
+        return url.addresses().stream()
+                .map(address -> (tls ? "rediss://" : "redis://") + address + database + user)
+                .toList();
+    }
+
+    RedisOptions options() {
+        RedisOptions options = new RedisOptions().setEndpoints(new ArrayList<>(endpoints()));
+        if (!url.password().reveal().isEmpty()) {
+            options.setPassword(url.password().reveal());
+        }
+        if (sentinel) {
+            options.setType(RedisClientType.SENTINEL)
+                    .setMasterName(url.parameters().get("master"))
+                    .setRole(RedisRole.MASTER)
+                    .setAutoFailover(true);
+        }
+        if (tls) {
+            options.getNetClientOptions().setSsl(true).setTrustAll(false).setHostnameVerificationAlgorithm("HTTPS");
+            trusted.ifPresent(file ->
+                    options.getNetClientOptions().setTrustOptions(new PemTrustOptions().addCertPath(file.toString())));
+        }
+        return options;
+    }
+}

@@ -1,0 +1,135 @@
+package dev.holdfast.app.startup;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.app.embedded.EmbeddedPostgres;
+import dev.holdfast.app.embedded.EmbeddedRedis;
+import dev.holdfast.app.embedded.EmbeddedStore;
+import dev.holdfast.platform.config.BadSetting;
+import dev.holdfast.platform.config.Environment;
+import dev.holdfast.platform.config.OperatorSettings;
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.db.PostgresUrl;
+import io.quarkus.runtime.ImageMode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Everything before Quarkus boots. All that can be checked without touching the disk is checked first. */
+final class Startup implements AutoCloseable {
+    /** A constant to the image builder, which therefore leaves the embedded stores out. */
+    private static final boolean NATIVE = ImageMode.current().isNativeImage();
+
+    private final List<EmbeddedStore> stores = new ArrayList<>();
+    private @Nullable DataDirectory directory;
+
+    /** @throws BadSetting with what the operator must change */
+    synchronized StartupResult prepare(Environment env) {
+        OperatorSettings requested = OperatorSettings.from(env);
+        if (NATIVE) {
+            requested.requireStores("for the native binary, which has no embedded stores");
+        }
+        checkUrls(requested);
+        ListenAddress api = ListenAddress.of(env, "http", 8080);
+        ListenAddress management = ListenAddress.of(env, "management", 9000);
+
+        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        directory = data;
+        ListenAddress.checkFree(List.of(api, management));
+        List<String> warnings = warnings(env, requested);
+        requested.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);
+        Secret token = requested.adminToken().orElseGet(data::adminToken);
+
+        Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(requested, data.stores());
+        data.publish(embedded);
+        Secret database = requested.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
+        Secret redis = requested.redisUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.REDIS_URL)));
+        return new StartupResult(
+                requested.complete(database, token),
+                new RedisUrl(redis),
+                api,
+                management,
+                requested.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
+                warnings);
+    }
+
+    /** Starts the embedded stores for other processes to use, and gives the directory that has their URLs. */
+    synchronized Path prepareStores(Environment env) {
+        OperatorSettings requested = OperatorSettings.from(env);
+        if (NATIVE) {
+            throw new BadSetting("stores", "needs the JVM package. The native binary has no embedded stores.");
+        }
+        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        directory = data;
+        data.publish(startStores(requested, data.stores()));
+        return requested.dataDir();
+    }
+
+    /** Waits for a start that is under way, so that a signal during it leaves no store behind. */
+    @Override
+    public synchronized void close() {
+        stores.forEach(EmbeddedStore::stop);
+        if (directory != null) {
+            directory.close();
+        }
+    }
+
+    private Map<String, Secret> startStores(OperatorSettings requested, Path home) {
+        Map<String, Secret> urls = new TreeMap<>();
+        Path programs = home.resolve("programs");
+        if (requested.databaseUrl().isEmpty()) {
+            start(OperatorSettings.DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
+        }
+        if (requested.redisUrl().isEmpty()) {
+            start(OperatorSettings.REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
+        }
+        return urls;
+    }
+
+    private void start(String setting, EmbeddedStore store, Map<String, Secret> urls) {
+        stores.add(store);
+        try {
+            urls.put(setting, store.start());
+        } catch (IOException e) {
+            throw new BadSetting(
+                    setting,
+                    "is unset, and the embedded store did not start (" + e.getMessage()
+                            + "). Mend that, or set it to a server of your own.");
+        }
+    }
+
+    private static void checkUrls(OperatorSettings requested) {
+        String postgres = "postgresql://user:password@host:port/db";
+        requested.databaseUrl().ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
+        requested
+                .redisUrl()
+                .ifPresent(url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
+        requested
+                .migrationDatabases()
+                .forEach((key, url) ->
+                        checkUrl(OperatorSettings.migrationDatabaseSetting(key), postgres, url, PostgresUrl::parse));
+    }
+
+    private static void checkUrl(String setting, String form, Secret url, Consumer<Secret> parser) {
+        try {
+            parser.accept(url);
+        } catch (IllegalArgumentException e) {
+            throw new BadSetting(setting, "must look like " + form + ", but it " + e.getMessage() + ".");
+        }
+    }
+
+    private static List<String> warnings(Environment env, OperatorSettings requested) {
+        List<String> warnings = new ArrayList<>();
+        env.unknown().forEach(name -> warnings.add(name + " is not a setting and has no effect. Check its spelling."));
+        if (requested.node().cluster() != null && requested.adminToken().isEmpty()) {
+            warnings.add(OperatorSettings.ADMIN_TOKEN
+                    + " is unset, so only this node accepts its admin token. Set it on every node.");
+        }
+        return warnings;
+    }
+}

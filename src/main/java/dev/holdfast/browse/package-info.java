@@ -1,5 +1,0 @@
-/** Reading what a repository holds over REST. Each read goes to a replica that has applied the newest generation. */
-@NullMarked
-package dev.holdfast.browse;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The tables that say which repositories there are, what they are called, and where their replicas lie. */
-@NullMarked
-package dev.holdfast.catalog;
-
-import org.jspecify.annotations.NullMarked;

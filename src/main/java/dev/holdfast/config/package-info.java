@@ -1,5 +1,0 @@
-/** Typed settings, and the checks that stop a start with the setting's name and the remedy. */
-@NullMarked
-package dev.holdfast.config;
-
-import org.jspecify.annotations.NullMarked;

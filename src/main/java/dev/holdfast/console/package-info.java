@@ -1,8 +1,0 @@
-/**
- * Serves the operator's pages. They lie in {@code src/main/resources/console}, and are a client of the REST API like
- * any other.
- */
-@NullMarked
-package dev.holdfast.console;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The connection pool and a thin layer for running SQL on it. The SQL itself lives in the class that owns each table. */
-@NullMarked
-package dev.holdfast.db;
-
-import org.jspecify.annotations.NullMarked;

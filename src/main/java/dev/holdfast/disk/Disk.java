@@ -1,0 +1,204 @@
+package dev.holdfast.disk;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.UUID;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.LargeObjectException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.errors.PackInvalidException;
+import org.eclipse.jgit.errors.PackMismatchException;
+
+/** This node's {@code repositories} directory. It has an identity, so that a wiped or unmounted disk is noticed. */
+@Singleton
+public class Disk {
+    /** Holdfast's own directory below the root. */
+    public static final String OWN = ".holdfast";
+
+    private static final Duration RETRY_WHEN_FULL = Duration.ofSeconds(5);
+    private static final long CHECK_ROOM_EVERY = 1 << 20;
+
+    private final Path root;
+    private final Path identityFile;
+    private final Path scratch;
+    private final long minFreeBytes;
+    private final String node;
+    private final UUID identity;
+
+    Disk(Settings settings, MeterRegistry metrics) throws IOException {
+        this.root = settings.repositoriesDir().toAbsolutePath().normalize();
+        this.identityFile = root.resolve(OWN).resolve("disk-id");
+        this.scratch = root.resolve(OWN).resolve("tmp");
+        this.minFreeBytes = settings.storage().minFreeBytes();
+        this.node = settings.node().name();
+        DurableFiles.createDirectories(root.resolve(OWN));
+        if (Files.notExists(identityFile)) {
+            DurableFiles.replace(identityFile, out -> out.write((UUID.randomUUID() + "\n").getBytes(UTF_8)));
+        }
+        this.identity = UUID.fromString(Files.readString(identityFile).strip());
+        DurableFiles.deleteTree(scratch);
+        JGitSetup.install();
+        Gauge.builder("holdfast.disk.free.bytes", root.toFile()::getUsableSpace).register(metrics);
+        Gauge.builder("holdfast.disk.size.bytes", root.toFile()::getTotalSpace).register(metrics);
+    }
+
+    public UUID identity() {
+        return identity;
+    }
+
+    public Path root() {
+        return root;
+    }
+
+    public Path directory(String replicaPath) {
+        Path directory = root.resolve(replicaPath).normalize();
+        if (!directory.startsWith(root) || directory.equals(root)) {
+            throw Input.invalid("replica_path", "must lie below the repositories directory");
+        }
+        return directory;
+    }
+
+    public ScratchDirectory scratch() throws IOException {
+        requirePresent();
+        return ScratchDirectory.below(scratch);
+    }
+
+    public void requirePresent() {
+        if (!Files.exists(identityFile)) {
+            throw new NodeFailure(Cause.UNAVAILABLE.because("The disk of the node " + node
+                    + " is gone. Mount it again, or restart the node to go on with an empty one."));
+        }
+    }
+
+    /** The free space above the reserve, which is negative if some of that is used. */
+    long spareBytes() {
+        return root.toFile().getUsableSpace() - minFreeBytes;
+    }
+
+    public void requireRoom() {
+        requireRoom(0);
+    }
+
+    /** Fails unless so many bytes more would leave the reserve free. */
+    public void requireRoom(long bytes) {
+        if (spareBytes() < bytes) {
+            requirePresent();
+            throw full();
+        }
+    }
+
+    /** A file under a MiB may always be written, so that a full disk still takes deletions. */
+    boolean hasRoomForFile(long bytes) {
+        return bytes <= CHECK_ROOM_EVERY || bytes <= spareBytes();
+    }
+
+    void requireRoomForFile(long bytes) {
+        if (!hasRoomForFile(bytes)) {
+            requirePresent();
+            throw full();
+        }
+    }
+
+    /** Makes a writer fail before it uses the reserve. It looks after each MiB, so a smaller file always passes. */
+    public OutputStream sparingReserve(OutputStream file) {
+        return new FilterOutputStream(file) {
+            private long unchecked;
+
+            @Override
+            public void write(int one) throws IOException {
+                write(new byte[] {(byte) one}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                unchecked += length;
+                if (unchecked >= CHECK_ROOM_EVERY) {
+                    requireRoom(CHECK_ROOM_EVERY + length);
+                    unchecked = 0;
+                }
+                out.write(bytes, offset, length);
+            }
+        };
+    }
+
+    /** Writes and syncs a file that nobody reads yet, {@linkplain #sparingReserve sparing the reserve}. */
+    public void write(Path file, DurableFiles.Content content) throws IOException {
+        DurableFiles.write(sparingReserve(Files.newOutputStream(file)), content);
+        DurableFiles.sync(file);
+    }
+
+    /** The one place that names what JGit or the file system threw while working on a replica. */
+    public Problem explain(RepositoryId id, Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof Problem problem) {
+                return problem;
+            }
+        }
+        if (failure instanceof OutOfMemoryError || failure instanceof LargeObjectException) {
+            return Cause.RESOURCE_EXHAUSTED.because(
+                    "The node " + node + " has too little memory for this. Try again, or give it more.");
+        }
+        Throwable cause = failure instanceof IOException ? failure : failure.getCause();
+        if (!(cause instanceof IOException)) {
+            return Problem.of(failure);
+        }
+        requirePresent();
+        String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName())
+                .replace(root.toString(), "");
+        if (saysFull(cause)) {
+            return full();
+        }
+        if (isDamage(cause)) {
+            return new Damage(ReplicaState.CORRUPT, id, message);
+        }
+        return Cause.UNAVAILABLE.because(
+                "The node " + node + " cannot work on repository " + id + " (" + message + ").");
+    }
+
+    /** For a failure that would otherwise be blamed on what was being stored. */
+    void rethrowIfFull(Throwable failure) {
+        if (saysFull(failure)) {
+            throw full();
+        }
+    }
+
+    static boolean saysFull(Throwable failure) {
+        String message = Objects.toString(failure.getMessage(), "");
+        Throwable cause = failure.getCause();
+        return message.contains("No space left on device")
+                || message.contains("Disk quota exceeded")
+                || (cause != null && saysFull(cause));
+    }
+
+    /** Whatever an object in the store refers to is in the store, so one that is missing was lost. */
+    private static boolean isDamage(Throwable failure) {
+        return failure instanceof MissingObjectException
+                || failure instanceof CorruptObjectException
+                || failure instanceof IncorrectObjectTypeException
+                || failure instanceof PackInvalidException
+                || failure instanceof PackMismatchException;
+    }
+
+    private NodeFailure full() {
+        return new NodeFailure(Cause.RESOURCE_EXHAUSTED
+                .because("The disk of the node " + node + " is full. Free some space, or make it larger.")
+                .retryAfter(RETRY_WHEN_FULL));
+    }
+}

@@ -1,0 +1,166 @@
+package dev.holdfast.disk;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.limits.RepositoryShares;
+import dev.holdfast.platform.logging.RequestId;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * The only threads that touch the disk. Short calls and long transfers have separate, bounded pools, so that slow
+ * clients cannot starve writes. Results come back on the caller's event loop.
+ */
+@Singleton
+public class DiskWorkers {
+    private static final int CALL_THREADS = 32;
+    private static final int CALLS_WAITING = 2048;
+
+    private final int processors = Runtime.getRuntime().availableProcessors();
+    private final Vertx vertx;
+    private final ThreadPoolExecutor calls;
+    private final ThreadPoolExecutor transfers;
+    private final RepositoryShares pipes;
+
+    DiskWorkers(Vertx vertx, Settings settings, MeterRegistry metrics) {
+        this.vertx = vertx;
+        this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
+        this.transfers = pool("storage-transfer", settings.storage().maxTransfers(), new SynchronousQueue<>());
+        this.pipes = new RepositoryShares(
+                settings.storage().maxTransfers() - settings.storage().maxTransfers() / 4);
+        metrics.gauge("holdfast.storage.transfers", transfers, ThreadPoolExecutor::getActiveCount);
+    }
+
+    /** Blocking work between two streams. */
+    @FunctionalInterface
+    public interface Piping {
+        void run(InputStream in, OutputStream out) throws IOException;
+    }
+
+    /** Runs something short. Work whose caller has given up by the time that a thread is free is skipped. */
+    public <T> Uni<T> call(Callable<T> work) {
+        return on(calls, work);
+    }
+
+    /** Runs something long. */
+    public <T> Uni<T> transfer(Callable<T> work) {
+        return on(transfers, work);
+    }
+
+    /** As {@link #pipe(Multi, Piping)}, for a client: within the repository's share, and giving way if the client stalls. */
+    public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
+        pipes.requireFree(id.value());
+        return pipe(input, new TransferPatience(Streams.STALL, () -> full() || pipes.isSpent(id.value())), (in, out) -> {
+            Runnable giveBack = pipes.take(id.value());
+            try {
+                work.run(in, out);
+            } finally {
+                giveBack.run();
+            }
+        });
+    }
+
+    /**
+     * Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled.
+     * It refuses at once, while another node can still be tried, if no transfer could start now.
+     */
+    public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
+        return pipe(input, TransferPatience.of(Streams.STALL), work);
+    }
+
+    private Multi<Buffer> pipe(Multi<Buffer> input, TransferPatience patience, Piping work) {
+        if (full()) {
+            throw overloaded();
+        }
+        return Multi.createFrom().emitter(emitter -> {
+            EmittingOutputStream out = new EmittingOutputStream(emitter, patience);
+            transfer(() -> {
+                        try (InputStream in = new SubscribingInputStream(input, patience)) {
+                            work.run(in, out);
+                            out.flush();
+                            return true;
+                        }
+                    })
+                    .subscribe()
+                    .with(done -> emitter.complete(), out::fail);
+        });
+    }
+
+    /** Whether this node's cores have enough to stream, so that another had better take a read. */
+    public boolean busy() {
+        return transfers.getActiveCount() >= 4 * processors;
+    }
+
+    private boolean full() {
+        return transfers.getActiveCount() >= transfers.getMaximumPoolSize();
+    }
+
+    private <T> Uni<T> on(Executor pool, Callable<T> work) {
+        return Uni.createFrom().emitter(emitter -> {
+            Context context = vertx.getOrCreateContext();
+            String requestId = RequestId.current();
+            AtomicBoolean wanted = new AtomicBoolean(true);
+            emitter.onTermination(() -> wanted.set(false));
+            try {
+                pool.execute(() -> {
+                    if (wanted.get()) {
+                        RequestId.set(requestId);
+                        Runnable answer = attempt(work, emitter);
+                        context.runOnContext(unused -> answer.run());
+                    }
+                });
+            } catch (RejectedExecutionException full) {
+                // Busy transfers say nothing of the calls that writes need, so they leave the breaker alone.
+                emitter.fail(pool == calls ? new NodeFailure(overloaded()) : overloaded());
+            }
+        });
+    }
+
+    private static <T> Runnable attempt(Callable<T> work, UniEmitter<? super T> emitter) {
+        try {
+            T result = work.call();
+            return () -> emitter.complete(result);
+        } catch (Exception | Error failure) {
+            return () -> emitter.fail(failure);
+        }
+    }
+
+    private static Problem overloaded() {
+        return Cause.RESOURCE_EXHAUSTED.because("A storage is as busy as it may be. Try again shortly.");
+    }
+
+    private static ThreadPoolExecutor pool(String name, int threads, BlockingQueue<Runnable> queue) {
+        AtomicInteger count = new AtomicInteger();
+        int core = queue instanceof SynchronousQueue ? 0 : threads;
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, threads, 1, TimeUnit.MINUTES, queue, task -> {
+            Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            return thread;
+        });
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+}

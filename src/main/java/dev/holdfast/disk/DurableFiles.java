@@ -1,0 +1,96 @@
+package dev.holdfast.disk;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.async.Streams;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.eclipse.jgit.util.FileUtils;
+
+/** File operations that survive a power loss. JGit syncs no directory and few files, so these do. */
+public final class DurableFiles {
+    private DurableFiles() {}
+
+    /** Produces a file's content. */
+    @FunctionalInterface
+    public interface Content {
+        void writeTo(OutputStream out) throws IOException;
+    }
+
+    /** Syncs a file or a directory. */
+    public static void sync(Path path) throws IOException {
+        try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
+            channel.force(true);
+        }
+    }
+
+    /** Writes and syncs a file that nobody reads yet. */
+    public static void write(Path file, Content content) throws IOException {
+        write(Files.newOutputStream(file), content);
+        sync(file);
+    }
+
+    /** Writes through a buffer, and closes the stream. */
+    static void write(OutputStream file, Content content) throws IOException {
+        try (file;
+                OutputStream out = new BufferedOutputStream(file, Streams.CHUNK)) {
+            content.writeTo(out);
+        }
+    }
+
+    /** Replaces a file as a whole: temporary file, sync, rename, sync the directory. */
+    public static void replace(Path file, Content content) throws IOException {
+        Path temporary = file.resolveSibling(file.getFileName() + ".new");
+        write(temporary, content);
+        move(temporary, file);
+    }
+
+    /** Renames, creating the directories that lead to {@code to}, and syncs them. */
+    public static void move(Path from, Path to) throws IOException {
+        Path parent = requireNonNull(to.getParent());
+        createDirectories(parent);
+        Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+        sync(parent);
+    }
+
+    public static void createDirectories(Path directory) throws IOException {
+        if (!Files.isDirectory(directory)) {
+            Path parent = requireNonNull(directory.getParent());
+            createDirectories(parent);
+            Files.createDirectories(directory);
+            sync(parent);
+        }
+    }
+
+    /** Opens a file for reading, unless it does not exist. */
+    static Optional<FileChannel> openIfThere(Path file) throws IOException {
+        try {
+            return Optional.of(FileChannel.open(file));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
+    }
+
+    /** The directory's entries, or none if it does not exist. */
+    public static List<Path> list(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.toList();
+        } catch (NoSuchFileException absent) {
+            return List.of();
+        }
+    }
+
+    /** Deletes a tree if it exists, without following links. */
+    public static void deleteTree(Path root) throws IOException {
+        FileUtils.delete(root.toFile(), FileUtils.RECURSIVE | FileUtils.SKIP_MISSING);
+    }
+}

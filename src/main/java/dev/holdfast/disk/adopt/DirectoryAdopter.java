@@ -1,0 +1,275 @@
+package dev.holdfast.disk.adopt;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.pack.IncompleteObjects;
+import dev.holdfast.disk.pack.NewPack;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.PackList;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.PackScan;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.disk.refs.RefDigest;
+import dev.holdfast.disk.refs.TagPeeler;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.errors.Problem;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.StreamSupport;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.internal.storage.file.PackIndex;
+import org.eclipse.jgit.lib.Config;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.transport.PackedObjectInfo;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a replica of a bare repository, where it lies. Every method blocks, and nobody else may use the directory meanwhile.
+ *
+ * <ol>
+ *   <li>Read everything, check its hashes and its form, and refuse what cannot be adopted.
+ *   <li>Write one pack, elsewhere, of the whole objects that are loose, borrowed, or share a pack with incomplete ones. Hash
+ *       every object in that pack and in those that stay.
+ *   <li>Only now change the directory: install that pack, and set aside all that is not a closed store of packs.
+ *   <li>Write the refs and the config anew.
+ * </ol>
+ *
+ * After a crash at any point it is a repository with the same history, which can be adopted again.
+ */
+public final class DirectoryAdopter {
+    private static final int MAX_LISTED = 100;
+    private static final long BYTES_PER_REF = 100;
+
+    private final BareRepository repository;
+    private final FoundRefs refs;
+    private final FoundObjects files;
+    private final ObjectReader reader;
+    private final PackResources resources;
+
+    /**
+     * What adoption found and did. Each list holds its first 100 entries.
+     *
+     * @param unreachableObjects they stay for the whole grace period
+     * @param incompleteObjects unreachable ones without their whole history, which were set aside
+     * @param setAsideIn a directory inside the replica
+     */
+    public record AdoptionReport(
+            int refs,
+            int pins,
+            int unreachableObjects,
+            int incompleteObjects,
+            String setAsideIn,
+            List<String> setAside,
+            List<String> remarks) {}
+
+    /** The refs that the directory now has, and their {@link RefDigest}. */
+    public record Taken(FoundRefs refs, long digest, AdoptionReport report) {}
+
+    private DirectoryAdopter(
+            BareRepository repository,
+            FoundRefs refs,
+            FoundObjects files,
+            ObjectReader reader,
+            PackResources resources) {
+        this.repository = repository;
+        this.refs = refs;
+        this.files = files;
+        this.reader = reader;
+        this.resources = resources;
+    }
+
+    /**
+     * The caller stamps the directory afterwards.
+     *
+     * @param former the stamp of a former replica whose refs can be trusted to match it
+     */
+    public static Taken run(Path directory, RepositoryId id, Optional<Stamp> former, PackResources resources)
+            throws IOException {
+        Disk disk = resources.disk();
+        BareRepository repository = BareRepository.examine(directory);
+        disk.requireRoom();
+        if (Stamp.read(directory).isPresent()) {
+            // It was a replica before, and may have been left in the middle of pruning.
+            new PackFiles(directory).putBack();
+        }
+        FoundRefs refs = FoundRefs.read(repository);
+        Path objects = directory.resolve("objects");
+        FoundObjects files = FoundObjects.read(objects);
+        try (ObjectDirectory withAlternates = JGitSetup.objectDirectory(objects);
+                ObjectReader reader = new FormCheckingReader(withAlternates);
+                ScratchDirectory work = disk.scratch()) {
+            return new DirectoryAdopter(repository, refs, files, reader, resources)
+                    .run(former, work, new SetAsideDirectory(directory, id));
+        }
+    }
+
+    private Taken run(Optional<Stamp> former, ScratchDirectory work, SetAsideDirectory aside) throws IOException {
+        TypedObjectSet reachable = reachable();
+        RefRewrite rewrite = new RefRewrite(refs, new TagPeeler(reader));
+        long digest = rewrite.digest();
+        if (former.isPresent() && former.get().digest() != digest) {
+            throw BareRepository.refused(
+                    "is a replica whose refs are damaged, or were changed by hand. Adopt another node's copy, or delete its "
+                            + Stamp.FILE + " file to take the refs as they are");
+        }
+        Set<ObjectId> unreachable = new HashSet<>();
+        files.forEach(object -> {
+            if (!reachable.contains(object)) {
+                unreachable.add(object);
+            }
+        });
+        IncompleteObjects search = new IncompleteObjects(reader, reachable, true);
+        Set<ObjectId> incomplete =
+                unreachable.stream().filter(search::isIncomplete).collect(Collectors.toSet());
+        unreachable.removeAll(incomplete);
+        TypedObjectSet waiting = TypedObjectSet.closure(reader, unreachable, reachable);
+        refs.pinMisnamed(object -> (reachable.contains(object) || waiting.contains(object)) && isCommit(object));
+        List<TypedObjectSet> needed = List.of(reachable, waiting);
+        Map<Path, PackIndex> staying = files.packsWithout(incomplete);
+        for (Path stays : staying.keySet()) {
+            requireTrueToIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
+        }
+        Optional<Path> pack = packTheRest(needed, staying.values(), work);
+
+        resources
+                .disk()
+                .requireRoom(
+                        BYTES_PER_REF * (refs.ordinary().size() + refs.kept().size()));
+
+        Path directory = repository.directory();
+        DurableFiles.createDirectories(directory.resolve("objects/pack"));
+        if (pack.isPresent()) {
+            new PackFiles(directory).install(pack.get());
+        }
+        rewrite.write(repository, aside);
+        files.clear(incomplete, aside);
+        configure(aside);
+        return new Taken(
+                refs,
+                digest,
+                new AdoptionReport(
+                        refs.ordinary().size(),
+                        refs.kept().size(),
+                        unreachable.size(),
+                        incomplete.size(),
+                        aside.place(),
+                        aside.contents().stream().sorted().limit(MAX_LISTED).toList(),
+                        refs.remarks().stream().limit(MAX_LISTED).toList()));
+    }
+
+    private TypedObjectSet reachable() throws IOException {
+        TypedObjectSet reachable = new TypedObjectSet();
+        for (Map.Entry<String, ObjectId> ref : refs.ordinary().entrySet()) {
+            walk(ref.getKey(), ref.getValue(), ref.getKey().startsWith(Constants.R_HEADS), reachable);
+        }
+        for (Map.Entry<String, ObjectId> ref : refs.misnamed().entrySet()) {
+            walk(ref.getKey(), ref.getValue(), true, reachable);
+        }
+        for (ObjectId commit : refs.kept()) {
+            walk(RefName.KEEP_AROUND + commit.name(), commit, true, reachable);
+        }
+        return reachable;
+    }
+
+    private void walk(String name, ObjectId tip, boolean mustBeCommit, TypedObjectSet reachable) {
+        try {
+            TypedObjectSet.extend(reachable, reader, List.of(tip), id -> false);
+        } catch (CorruptObjectException e) {
+            throw FoundRefs.unstorable(name, "reaches an object that is damaged or malformed (" + e.getMessage() + ")");
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw FoundRefs.unstorable(name, "has incomplete history (" + e.getMessage() + ")");
+        }
+        if (mustBeCommit && !reachable.has(tip, Constants.OBJ_COMMIT)) {
+            throw FoundRefs.unstorable(name, "does not point at a commit");
+        }
+    }
+
+    private boolean isCommit(ObjectId object) {
+        try {
+            return reader.open(object).getType() == Constants.OBJ_COMMIT;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Optional<Path> packTheRest(List<TypedObjectSet> needed, Collection<PackIndex> staying, ScratchDirectory work)
+            throws IOException {
+        Iterable<TypedObjectSet.Link> rest = () -> needed.stream()
+                .flatMap(objects -> StreamSupport.stream(objects.spliterator(), false))
+                .filter(object -> staying.stream().noneMatch(index -> index.hasObject(object)))
+                .iterator();
+        try (NewPack writer = NewPack.of(PackKind.INCOMING, reader, rest)) {
+            Optional<Path> pack = writer.write(work, resources.disk());
+            if (pack.isPresent()) {
+                requireTrueToIndex(
+                        pack.get(), needed, () -> unreadable("a pack holds another object than its index says"));
+            }
+            return pack;
+        } catch (CorruptObjectException | MissingObjectException | IncorrectObjectTypeException e) {
+            throw unreadable(e.getMessage());
+        }
+    }
+
+    /** Hashes every object of a pack. Each must be what its index says, and of the type that others refer to it as. */
+    private void requireTrueToIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise) throws IOException {
+        PackScan scan;
+        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
+            scan = PackScan.of(file, new TypedObjectSet(), resources);
+        } catch (CorruptObjectException e) {
+            throw otherwise.get();
+        }
+        if (!scan.matches(PackFiles.part(pack, PackFiles.INDEX))) {
+            throw otherwise.get();
+        }
+        for (PackedObjectInfo object : scan.entries()) {
+            if (needed.stream().anyMatch(links -> links.contains(object) && !links.has(object, object.getType()))) {
+                throw unreadable(object.name() + " is referred to as another type than it has");
+            }
+        }
+    }
+
+    private static Problem unreadable(@Nullable String why) {
+        return BareRepository.refused("has an object that cannot be read (" + why + "). Check it with git fsck");
+    }
+
+    /** Its own config could hide refs or name files elsewhere, and its hooks would never run. */
+    private void configure(SetAsideDirectory aside) throws IOException {
+        Path directory = repository.directory();
+        Config config = new Config();
+        config.setInt("core", null, "repositoryformatversion", repository.reftable() ? 1 : 0);
+        config.setBoolean("core", null, "bare", true);
+        config.setBoolean("core", null, "logallrefupdates", false);
+        config.setInt("gc", null, "auto", 0);
+        if (repository.reftable()) {
+            config.setString("extensions", null, "refStorage", "reftable");
+        }
+        aside.copy(directory.resolve("config"));
+        DurableFiles.replace(
+                directory.resolve("config"), out -> out.write(config.toText().getBytes(UTF_8)));
+        aside.move(directory.resolve("hooks"));
+        aside.move(directory.resolve("custom_hooks"));
+        Files.deleteIfExists(directory.resolve(PackList.FILE));
+    }
+}

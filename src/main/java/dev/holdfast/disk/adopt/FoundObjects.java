@@ -1,0 +1,150 @@
+package dev.holdfast.disk.adopt;
+
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.platform.errors.Problem;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.eclipse.jgit.internal.storage.file.PackIndex;
+import org.eclipse.jgit.lib.ObjectId;
+
+/** The files below {@code objects} in a repository that is to be adopted, sorted by what becomes of them. */
+final class FoundObjects {
+    /** The name of a directory of loose objects. */
+    private static final Pattern FAN_OUT = Pattern.compile("[0-9a-f]{2}");
+
+    private final Path directory;
+    private final Map<Path, PackIndex> packs = new HashMap<>();
+    private final Map<ObjectId, Path> loose = new HashMap<>();
+    /**
+     * Halves of packs, temporary files, alternates, and indexes over objects that pruning would make wrong. Bitmaps too:
+     * fetches rest on them, and nothing here could prove them right.
+     */
+    private final List<Path> strays = new ArrayList<>();
+
+    private FoundObjects(Path directory) {
+        this.directory = directory;
+    }
+
+    /** Reads every pack and index to its end, and refuses one with a wrong checksum. */
+    static FoundObjects read(Path directory) throws IOException {
+        FoundObjects found = new FoundObjects(directory);
+        for (Path entry : DurableFiles.list(directory)) {
+            String name = entry.getFileName().toString();
+            if (!Files.isDirectory(entry)) {
+                found.strays.add(entry);
+            } else if (name.equals("pack")) {
+                found.readPacks(entry);
+            } else if (FAN_OUT.matcher(name).matches()) {
+                found.readLoose(entry);
+            } else {
+                found.strays.addAll(name.equals("info") ? DurableFiles.list(entry) : List.of(entry));
+            }
+        }
+        return found;
+    }
+
+    /** Every object that the repository holds itself. One may come twice. */
+    void forEach(Consumer<ObjectId> action) {
+        loose.keySet().forEach(action);
+        packs.values().forEach(index -> index.forEach(entry -> action.accept(entry.toObjectId())));
+    }
+
+    /** The packs that stay as they are: those with a name that housekeeping knows, and none of these objects. */
+    Map<Path, PackIndex> packsWithout(Set<ObjectId> objects) {
+        Map<Path, PackIndex> staying = new HashMap<>(packs);
+        staying.entrySet()
+                .removeIf(pack -> !pack.getKey().getFileName().toString().startsWith("pack-")
+                        || objects.stream().anyMatch(pack.getValue()::hasObject));
+        return staying;
+    }
+
+    /** Leaves only the packs that stay. All else that is whole must be in a new pack by now. */
+    void clear(Set<ObjectId> incomplete, SetAsideDirectory aside) throws IOException {
+        Set<Path> staying = packsWithout(incomplete).keySet();
+        for (Path pack : packs.keySet()) {
+            for (Path file : parts(pack)) {
+                if (staying.contains(pack)) {
+                    DurableFiles.sync(file);
+                } else {
+                    aside.move(file);
+                }
+            }
+        }
+        for (Map.Entry<ObjectId, Path> object : loose.entrySet()) {
+            if (incomplete.contains(object.getKey())) {
+                aside.move(object.getValue());
+            } else {
+                Files.delete(object.getValue());
+            }
+        }
+        for (Path stray : strays) {
+            aside.move(stray);
+        }
+        for (Path below : DurableFiles.list(directory)) {
+            DurableFiles.sync(below);
+        }
+        DurableFiles.sync(directory);
+    }
+
+    private void readLoose(Path fanOut) throws IOException {
+        for (Path file : DurableFiles.list(fanOut)) {
+            String name = fanOut.getFileName().toString() + file.getFileName();
+            if (ObjectId.isId(name)) {
+                loose.put(ObjectId.fromString(name), file);
+            } else {
+                strays.add(file);
+            }
+        }
+    }
+
+    private void readPacks(Path packDirectory) throws IOException {
+        Set<Path> others = new HashSet<>(DurableFiles.list(packDirectory));
+        for (Path file : List.copyOf(others)) {
+            String name = file.getFileName().toString();
+            Path pack = file.resolveSibling(name.substring(0, Math.max(0, name.lastIndexOf('.'))));
+            if (name.endsWith(PackFiles.PACK) && Files.isRegularFile(PackFiles.part(pack, PackFiles.INDEX))) {
+                for (Path part : parts(pack)) {
+                    requireIntact(part);
+                    others.remove(part);
+                }
+                packs.put(
+                        pack,
+                        PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile()));
+            }
+        }
+        strays.addAll(others);
+    }
+
+    /** The index first, so that a pack which is half moved is not seen. */
+    private static List<Path> parts(Path pack) {
+        return Stream.of(PackFiles.INDEX, PackFiles.PACK)
+                .map(extension -> PackFiles.part(pack, extension))
+                .toList();
+    }
+
+    private static void requireIntact(Path file) throws IOException {
+        try (FileChannel opened = FileChannel.open(file)) {
+            if (!Checksums.intact(opened)) {
+                throw damaged(file);
+            }
+        }
+    }
+
+    static Problem damaged(Path file) {
+        return BareRepository.refused("has the damaged file objects/pack/" + file.getFileName()
+                + ". Repair the repository, or move that file out");
+    }
+}

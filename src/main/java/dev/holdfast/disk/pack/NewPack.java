@@ -1,0 +1,169 @@
+package dev.holdfast.disk.pack;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ScratchDirectory;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.internal.storage.pack.StoredObjectRepresentation;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.ObjectWalk;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevFlag;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.revwalk.filter.ObjectFilter;
+import org.eclipse.jgit.revwalk.filter.RevFilter;
+import org.eclipse.jgit.storage.pack.PackConfig;
+
+/** A pack whose objects have been chosen, and that JGit's {@link PackWriter} is to write. Not thread-safe. */
+final class NewPack implements ObjectIdSet, AutoCloseable {
+    private final PackKind kind;
+    private final PackWriter writer;
+
+    private NewPack(PackKind kind, ObjectReader reader) {
+        this.kind = kind;
+        this.writer =
+                kind == PackKind.INCOMING ? new PackWriter(JGitSetup.packing(), reader) : new SearchingWriter(reader);
+    }
+
+    /** Of all that the roots reach, short of what is {@code known}. All that a known object reaches must be known too. */
+    static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
+            throws IOException {
+        NewPack pack = new NewPack(kind, reader);
+        try (ObjectWalk walk = new ObjectWalk(reader)) {
+            walk.setRevFilter(new StopAt(known));
+            walk.setObjectFilter(new ObjectFilter() {
+                @Override
+                public boolean include(ObjectWalk walker, AnyObjectId id) {
+                    return !known.contains(id);
+                }
+            });
+            pack.writer.excludeObjects(known);
+            Set<ObjectId> wanted =
+                    roots.stream().filter(root -> !known.contains(root)).collect(Collectors.toSet());
+            pack.writer.preparePack(NullProgressMonitor.INSTANCE, walk, wanted, PackWriter.NONE, PackWriter.NONE);
+            return pack;
+        } catch (IOException | RuntimeException e) {
+            pack.close();
+            throw e;
+        }
+    }
+
+    /** Of exactly these objects. */
+    static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects) throws IOException {
+        NewPack pack = new NewPack(kind, reader);
+        try (RevWalk walk = new RevWalk(reader)) {
+            for (TypedObjectSet.Link object : objects) {
+                pack.writer.addObject(walk.lookupAny(object, object.type()));
+            }
+        }
+        return pack;
+    }
+
+    @Override
+    public boolean contains(AnyObjectId id) {
+        return writer.get(id) != null;
+    }
+
+    /** Writes the pack and its index, synced, below {@code work}. Gives its name, or empty if it has no objects. */
+    Optional<Path> write(ScratchDirectory work, Disk disk) throws IOException {
+        if (writer.getObjectCount() == 0) {
+            return Optional.empty();
+        }
+        Path pack = kind.newName(Files.createDirectories(work.directory().resolve("pack")));
+        disk.write(
+                PackFiles.part(pack, PackFiles.PACK),
+                out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
+        disk.write(PackFiles.part(pack, PackFiles.INDEX), writer::writeIndex);
+        if (kind == PackKind.WAITING) {
+            Files.createFile(PackFiles.part(pack, PackFiles.KEEP));
+        }
+        return Optional.of(pack);
+    }
+
+    /** Reads a written pack back, and fails unless it holds each of the objects intact. */
+    static void requireHolds(Path pack, TypedObjectSet objects) throws IOException {
+        try (PackEntries entries = PackEntries.ofNew(pack)) {
+            boolean listed = StreamSupport.stream(objects.spliterator(), false).allMatch(entries.index()::contains);
+            if (!listed || !entries.copyAll(OutputStream.nullOutputStream())) {
+                throw new IOException("a new pack does not hold what was written to it");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+    }
+
+    /**
+     * Keeps stored deltas, and searches for one for each object that is stored whole. JGit alone assumes that whoever stored
+     * an object whole has searched already, which a client that sends no deltas has not.
+     */
+    private static final class SearchingWriter extends PackWriter {
+        /** A writer that reuses no deltas makes no such assumption. It writes nothing. */
+        private final PackWriter unassuming;
+
+        SearchingWriter(ObjectReader reader) {
+            super(JGitSetup.searchingForDeltas(), reader);
+            PackConfig config = JGitSetup.packing();
+            config.setReuseDeltas(false);
+            this.unassuming = new PackWriter(config, reader);
+        }
+
+        @Override
+        public boolean select(ObjectToPack object, StoredObjectRepresentation stored) {
+            return stored.getFormat() == StoredObjectRepresentation.PACK_WHOLE
+                    ? unassuming.select(object, stored)
+                    : super.select(object, stored);
+        }
+
+        @Override
+        public void close() {
+            unassuming.close();
+            super.close();
+        }
+    }
+
+    /** Ends a walk at the known commits. Marking them uninteresting instead would walk on through them, and trust their dates. */
+    private static final class StopAt extends RevFilter {
+        private final ObjectIdSet known;
+
+        StopAt(ObjectIdSet known) {
+            this.known = known;
+        }
+
+        @Override
+        public boolean include(RevWalk walk, RevCommit commit) {
+            boolean unknown = !known.contains(commit);
+            if (!unknown) {
+                Stream.of(commit.getParents()).forEach(parent -> parent.add(RevFlag.SEEN));
+            }
+            return unknown;
+        }
+
+        @Override
+        public boolean requiresCommitBody() {
+            return false;
+        }
+
+        @Override
+        public RevFilter clone() {
+            return this;
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package dev.holdfast.disk.pack;
+
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.salvage.DoubtfulPacks;
+import dev.holdfast.disk.salvage.Salvage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
+ * extension. Callers hold the replica's lock for each move.
+ */
+final class PackFiles {
+    static final String PACK = ".pack";
+    static final String INDEX = ".idx";
+    static final String BITMAP = ".bitmap";
+    /** Marks the pack of objects that wait for their grace period to end. */
+    static final String KEEP = ".keep";
+    /** Where damaged packs are kept. */
+    static final String DAMAGED = "holdfast-damaged";
+
+    /** The index is last, as it makes a pack visible. */
+    private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", KEEP, ".mtimes", ".promisor", INDEX);
+
+    private final Path replica;
+    private final Path packs;
+    private final Path aside;
+    private final Path scratch;
+
+    /** Finishes or undoes what a crash interrupted. */
+    PackFiles(Path replica) throws IOException {
+        this.replica = replica;
+        this.packs = replica.resolve("objects/pack");
+        this.aside = replica.resolve("holdfast-aside");
+        this.scratch = replica.resolve("holdfast-tmp");
+        putBack();
+        finishInstalling(scratch);
+        for (Path work : DurableFiles.list(scratch)) {
+            if (Files.isDirectory(work)) {
+                finishInstalling(work.resolve("pack"));
+            }
+            DurableFiles.deleteTree(work);
+        }
+    }
+
+    /** The name of a pack that is being received. Closing it deletes what has not been {@linkplain #install installed}. */
+    record Arrival(Path pack) implements Closeable {
+        @Override
+        public void close() throws IOException {
+            Files.deleteIfExists(part(pack, PACK));
+            Files.deleteIfExists(part(pack, INDEX));
+        }
+    }
+
+    static Path part(Path pack, String extension) {
+        return pack.resolveSibling(pack.getFileName() + extension);
+    }
+
+    /** The packs in a directory, whole or not. */
+    static List<Path> in(Path directory) throws IOException {
+        return DurableFiles.list(directory).stream()
+                .map(file -> file.getFileName().toString())
+                .filter(name -> name.startsWith("pack-") && (name.endsWith(PACK) || name.endsWith(INDEX)))
+                .map(name -> directory.resolve(name.substring(0, name.lastIndexOf('.'))))
+                .distinct()
+                .toList();
+    }
+
+    Path directory() {
+        return packs;
+    }
+
+    Path replica() {
+        return replica;
+    }
+
+    /** The object directory of the {@link DoubtfulPacks}. */
+    Path doubtful() {
+        return replica.resolve("holdfast-doubtful");
+    }
+
+    List<Path> all() throws IOException {
+        return in(packs);
+    }
+
+    /** An object directory of its own, whose packs can be {@linkplain #install installed}. */
+    ScratchDirectory scratch() throws IOException {
+        requireDirectory();
+        ScratchDirectory work = ScratchDirectory.below(scratch);
+        Files.createDirectory(work.directory().resolve("pack"));
+        return work;
+    }
+
+    /** It has no directory of its own, as making and removing that would cost a small push more than checking it. */
+    Arrival arrival() throws IOException {
+        requireDirectory();
+        DurableFiles.createDirectories(scratch);
+        return new Arrival(PackKind.INCOMING.newName(scratch));
+    }
+
+    /** Moves in a pack whose files are synced, and syncs the directory. */
+    Path install(Path pack) throws IOException {
+        Path installed = packs.resolve(pack.getFileName());
+        rename(pack, installed);
+        DurableFiles.sync(packs);
+        return installed;
+    }
+
+    /** Gives the object directory that the packs now form. Until {@link #discardAside}, opening the replica puts them back. */
+    Path moveAside(Collection<Path> doomed) throws IOException {
+        DurableFiles.createDirectories(aside.resolve("pack"));
+        for (Path pack : doomed) {
+            rename(pack, aside.resolve("pack").resolve(pack.getFileName()));
+        }
+        return aside;
+    }
+
+    void putBack() throws IOException {
+        if (Files.exists(aside)) {
+            for (Path pack : in(aside.resolve("pack"))) {
+                install(pack);
+            }
+            DurableFiles.deleteTree(aside);
+        }
+    }
+
+    /** Gives the object directory that the packs then form. One rename decides, so a crash never puts back some packs without those that they depend on. */
+    Path discardAside(ScratchDirectory work) throws IOException {
+        Path discarded = work.directory().resolve("discarded");
+        DurableFiles.sync(packs);
+        Files.move(aside, discarded, StandardCopyOption.ATOMIC_MOVE);
+        DurableFiles.sync(replica);
+        return discarded;
+    }
+
+    /**
+     * Moves a pack out of the store if it and its index are both intact, but do not belong together. Without a line in the
+     * {@link PackList}, nothing says which of the two is the stranger. So the pack that the index describes counts as gone, and a
+     * {@link Salvage} takes from the {@link DoubtfulPacks} only what refs and pins need.
+     */
+    void separateIfMismatched(Path pack) throws IOException {
+        Path index = part(pack, INDEX);
+        if (!Files.exists(index) || !Files.exists(part(pack, PACK))) {
+            return;
+        }
+        try (FileChannel packFile = FileChannel.open(part(pack, PACK));
+                FileChannel indexFile = FileChannel.open(index)) {
+            if (!Checksums.packChecksumIn(indexFile).equals(Checksums.trailer(packFile))
+                    && Checksums.intact(indexFile)
+                    && Checksums.intact(packFile)) {
+                DurableFiles.move(
+                        part(pack, PACK),
+                        part(PackKind.INCOMING.newName(doubtful().resolve("pack")), PACK));
+            }
+        }
+    }
+
+    /** Each pack gets a directory of its own, since one that an operator puts back may be damaged again. */
+    void setAsideAsDamaged(Path pack) throws IOException {
+        Path kept = replica.resolve(DAMAGED)
+                .resolve(UUID.randomUUID().toString().substring(0, 8))
+                .resolve(pack.getFileName());
+        for (String extension : PARTS) {
+            if (Files.exists(part(pack, extension))) {
+                DurableFiles.move(part(pack, extension), part(kept, extension));
+            }
+        }
+        DurableFiles.sync(packs);
+    }
+
+    /** The intact indexes of the packs that were set aside as damaged. They tell what the replica once had. */
+    List<CheckedIndex> damagedIndexes() throws IOException {
+        List<CheckedIndex> indexes = new ArrayList<>();
+        for (Path kept : DurableFiles.list(replica.resolve(DAMAGED))) {
+            for (Path pack : in(kept)) {
+                CheckedIndex.read(part(pack, INDEX)).ifPresent(indexes::add);
+            }
+        }
+        return indexes;
+    }
+
+    static void rename(Path from, Path to) throws IOException {
+        for (String extension : PARTS) {
+            if (Files.exists(part(from, extension))) {
+                Files.move(part(from, extension), part(to, extension), StandardCopyOption.ATOMIC_MOVE);
+            }
+        }
+    }
+
+    private void requireDirectory() throws NoSuchFileException {
+        if (!Files.isDirectory(packs)) {
+            throw new NoSuchFileException(packs.toString());
+        }
+    }
+
+    private void finishInstalling(Path directory) throws IOException {
+        for (Path pack : in(directory)) {
+            if (PARTS.stream().anyMatch(part -> Files.exists(part(packs.resolve(pack.getFileName()), part)))) {
+                install(pack);
+            }
+        }
+    }
+}

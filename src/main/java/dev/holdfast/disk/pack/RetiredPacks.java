@@ -1,0 +1,79 @@
+package dev.holdfast.disk.pack;
+
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ScratchDirectory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.jboss.logging.Logger;
+
+/**
+ * The packs that housekeeping has removed from a replica. Their files stay until the reads that began before the removal have
+ * ended, and only those reads see them. So housekeeping never waits for a slow client, and never breaks its clone. Thread-safe.
+ */
+final class RetiredPacks {
+    private static final Logger LOG = Logger.getLogger(RetiredPacks.class);
+
+    private final Set<View> views = new HashSet<>();
+    private final List<Batch> batches = new ArrayList<>();
+    private long retirements;
+
+    /** The packs that one run removed, and the directory that goes with them. */
+    record Batch(long number, List<StoredPack> packs, ObjectDirectory database, ScratchDirectory files) {}
+
+    /** What one read sees. Until it is closed, no pack that is retired after it was opened is deleted. */
+    final class View implements AutoCloseable {
+        private final long since = retirements;
+
+        List<Batch> batches() {
+            synchronized (RetiredPacks.this) {
+                return batches.stream().filter(batch -> batch.number() > since).toList();
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (RetiredPacks.this) {
+                views.remove(this);
+            }
+            deleteUnread();
+        }
+    }
+
+    synchronized View open() {
+        View view = new View();
+        views.add(view);
+        return view;
+    }
+
+    /** The caller has a view open. Closing that deletes the packs, unless an older read still goes on. */
+    synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files) throws IOException {
+        batches.add(new Batch(++retirements, packs, JGitSetup.objectDirectory(objectDirectory), files));
+    }
+
+    private void deleteUnread() {
+        for (Batch batch : takeUnread()) {
+            batch.database().close();
+            try {
+                batch.files().close();
+            } catch (IOException e) {
+                LOG.warnf("Pruned packs stay on disk until their replica is next opened: %s", e.getMessage());
+            }
+        }
+    }
+
+    private synchronized List<Batch> takeUnread() {
+        if (batches.isEmpty()) {
+            return List.of();
+        }
+        long oldest = views.stream().mapToLong(view -> view.since).min().orElse(retirements);
+        List<Batch> unread =
+                batches.stream().filter(batch -> batch.number() <= oldest).toList();
+        batches.removeAll(unread);
+        return unread;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.holdfast.disk.pack;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdOwnerMap;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+
+/** A set of objects with the type that each must have, gathered from what other objects refer to. It keeps their order. */
+final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet {
+    private final ObjectIdOwnerMap<Link> links = new ObjectIdOwnerMap<>();
+    private final List<Link> inOrder = new ArrayList<>();
+
+    /** An object and its type. */
+    static final class Link extends ObjectIdOwnerMap.Entry {
+        private final int type;
+
+        Link(AnyObjectId id, int type) {
+            super(id);
+            this.type = type;
+        }
+
+        int type() {
+            return type;
+        }
+    }
+
+    /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
+    static TypedObjectSet closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+            throws IOException {
+        TypedObjectSet found = new TypedObjectSet();
+        extend(found, reader, roots, known);
+        return found;
+    }
+
+    /** As {@link #closure}, adding to an earlier one. */
+    static void extend(TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+            throws IOException {
+        Deque<Link> unread = new ArrayDeque<>();
+        ObjectLinks.Visitor discover = (id, type) -> {
+            if (!found.contains(id) && !known.contains(id)) {
+                unread.push(found.add(id, type));
+            }
+        };
+        for (AnyObjectId root : roots) {
+            if (!found.contains(root) && !known.contains(root)) {
+                discover.visit(root, reader.open(root).getType());
+            }
+            while (!unread.isEmpty()) {
+                Link link = unread.pop();
+                if (link.type != Constants.OBJ_BLOB) {
+                    ObjectLinks.visit(
+                            link.type, reader.open(link, link.type).getCachedBytes(Integer.MAX_VALUE), discover);
+                } else if (!reader.has(link)) {
+                    throw new MissingObjectException(link, Constants.OBJ_BLOB);
+                }
+            }
+        }
+    }
+
+    /** The objects in these packs, but for the {@code except}ed. */
+    static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except) throws IOException {
+        TypedObjectSet objects = new TypedObjectSet();
+        for (StoredPack pack : packs) {
+            for (ObjectId id : pack.requireIndex().objects()) {
+                if (!objects.contains(id) && !except.contains(id)) {
+                    objects.add(id, reader.open(id).getType());
+                }
+            }
+        }
+        return objects;
+    }
+
+    /** Fails if the object is already here with another type. */
+    Link add(AnyObjectId id, int type) throws IncorrectObjectTypeException {
+        Link link = links.get(id);
+        if (link == null) {
+            link = new Link(id, type);
+            links.add(link);
+            inOrder.add(link);
+        } else if (link.type != type) {
+            throw new IncorrectObjectTypeException(link, type);
+        }
+        return link;
+    }
+
+    Link get(AnyObjectId id) {
+        return Objects.requireNonNull(links.get(id));
+    }
+
+    @Override
+    public boolean contains(AnyObjectId id) {
+        return links.contains(id);
+    }
+
+    @Override
+    public Iterator<Link> iterator() {
+        return inOrder.iterator();
+    }
+
+    boolean has(AnyObjectId id, int type) {
+        Link link = links.get(id);
+        return link != null && link.type == type;
+    }
+
+    boolean isEmpty() {
+        return links.isEmpty();
+    }
+
+    int size() {
+        return links.size();
+    }
+}

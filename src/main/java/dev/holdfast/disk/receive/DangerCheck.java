@@ -1,0 +1,174 @@
+package dev.holdfast.disk.receive;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.pack.HashingReader;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackLimits;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.disk.replica.ObjectStore;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.treewalk.CanonicalTreeParser;
+
+/**
+ * Finds in a pushed pack what {@code git fsck} refuses as a danger to a checkout. Not thread-safe.
+ *
+ * <ol>
+ *   <li>While the pack is parsed, note each {@link SuspectEntry} of its trees.
+ *   <li>Once the pack is indexed, judge each. Its file may be anywhere in the pack, or may have been pushed earlier.
+ *   <li>Excuse a danger that the push only inherits from stored history. The repository serves that entry already, and refusing
+ *       it would stop every push on top of that history.
+ * </ol>
+ *
+ * Restore, adoption and copies between replicas do not make this check, since they bring history that was accepted before.
+ */
+final class DangerCheck {
+    private static final int MAX_NAME_BYTES = 4096;
+
+    /** A tree has each usual name once at most, so only the other spellings need a limit to keep the memory bounded. */
+    private static final int MAX_UNUSUAL_NAMES = 1000;
+
+    /** The search for an inherited danger gives up after so many stored trees. */
+    private static final int MAX_SEARCHED_TREES = 100_000;
+
+    private static final int MAX_QUOTED_CHARS = 100;
+
+    private final ObjectStore store;
+    private final PackLimits limits;
+
+    /** With the first tree that has it. */
+    private final Map<SuspectEntry, AnyObjectId> suspects = new LinkedHashMap<>();
+
+    private int unusualNames;
+
+    DangerCheck(ObjectStore store, PackLimits limits) {
+        this.store = store;
+        this.limits = limits;
+    }
+
+    /** Takes a well-formed tree. Past a limit it fails with an {@link IllegalArgumentException}, as the parser does. */
+    void note(AnyObjectId tree, byte[] raw) {
+        CanonicalTreeParser entries = new CanonicalTreeParser();
+        for (entries.reset(raw); !entries.eof(); entries.next(1)) {
+            if (entries.getNameLength() > MAX_NAME_BYTES) {
+                throw new IllegalArgumentException(
+                        "the tree " + tree.name() + " has a name of over " + MAX_NAME_BYTES + " bytes (largePathname)");
+            }
+            for (SuspectEntry suspect : SuspectEntry.of(entries)) {
+                boolean isNew = suspects.putIfAbsent(suspect, tree) == null;
+                if (isNew && !suspect.hasUsualName() && ++unusualNames > MAX_UNUSUAL_NAMES) {
+                    throw new IllegalArgumentException("it has over " + MAX_UNUSUAL_NAMES
+                            + " entries that are other spellings of .git, .gitmodules or .gitattributes");
+                }
+            }
+        }
+    }
+
+    /**
+     * Says why the pack must be refused, if it must.
+     *
+     * @param pack sealed and indexed
+     * @param external the stored objects that the pack refers to
+     */
+    Optional<String> find(Path pack, List<TypedObjectSet.Link> external) throws IOException {
+        if (suspects.isEmpty()) {
+            return Optional.empty();
+        }
+        try (ObjectReader stored = store.unmeteredReader()) {
+            Map<SuspectEntry, String> dangers = new LinkedHashMap<>();
+            Set<SuspectEntry> inPack = new HashSet<>();
+            for (Map.Entry<SuspectEntry, AnyObjectId> noted : suspects.entrySet()) {
+                SuspectEntry suspect = noted.getKey();
+                if (suspect.isJudgedByContent() && !stored.has(suspect.id())) {
+                    inPack.add(suspect);
+                } else if (!stored.has(noted.getValue())) {
+                    suspect.danger(stored, limits).ifPresent(danger -> dangers.put(suspect, danger));
+                }
+            }
+            removeInherited(dangers.keySet(), stored, external);
+            return dangers.isEmpty()
+                    ? firstInPack(pack, inPack)
+                    : dangers.entrySet().stream().findFirst().map(first -> explain(first.getKey(), first.getValue()));
+        }
+    }
+
+    /** Searches the trees of the stored commits that the push builds on, the outermost first. */
+    private static void removeInherited(Set<SuspectEntry> dangerous, ObjectReader stored, List<TypedObjectSet.Link> external)
+            throws IOException {
+        Set<ObjectId> seen = new HashSet<>();
+        Deque<ObjectId> trees = new ArrayDeque<>();
+        for (TypedObjectSet.Link link : external) {
+            if (!dangerous.isEmpty() && link.type() == Constants.OBJ_COMMIT) {
+                trees.add(RevCommit.parse(read(stored, link)).getTree());
+            }
+        }
+        CanonicalTreeParser entries = new CanonicalTreeParser();
+        while (!dangerous.isEmpty() && !trees.isEmpty()) {
+            for (entries.reset(read(stored, trees.remove())); !entries.eof(); entries.next(1)) {
+                SuspectEntry.of(entries).forEach(dangerous::remove);
+                if (FileMode.TREE.equals(entries.getEntryRawMode())
+                        && seen.size() < MAX_SEARCHED_TREES
+                        && seen.add(entries.getEntryObjectId())) {
+                    trees.add(entries.getEntryObjectId());
+                }
+            }
+        }
+    }
+
+    /** JGit reads a pack only in an object directory, so the pack moves to one of its own for a moment. */
+    private Optional<String> firstInPack(Path pack, Set<SuspectEntry> files) throws IOException {
+        if (files.isEmpty()) {
+            return Optional.empty();
+        }
+        try (ScratchDirectory work = store.packs().files().scratch()) {
+            Path moved = work.directory().resolve("pack").resolve(pack.getFileName());
+            move(pack, moved);
+            try (ObjectDirectory objects = JGitSetup.objectDirectory(work.directory());
+                    ObjectReader reader = new HashingReader(objects)) {
+                for (SuspectEntry file : files) {
+                    Optional<String> danger = file.danger(reader, limits);
+                    if (danger.isPresent()) {
+                        return Optional.of(explain(file, danger.get()));
+                    }
+                }
+            }
+            move(moved, pack);
+        }
+        return Optional.empty();
+    }
+
+    private String explain(SuspectEntry entry, String danger) {
+        String name = entry.name().substring(0, Math.min(entry.name().length(), MAX_QUOTED_CHARS));
+        return "'" + name + "' in the tree "
+                + requireNonNull(suspects.get(entry)).name() + " " + danger
+                + ", which is a danger to whoever checks it out. Rewrite the commits that have it.";
+    }
+
+    private static byte[] read(ObjectReader reader, AnyObjectId id) throws IOException {
+        return reader.open(id).getCachedBytes(Integer.MAX_VALUE);
+    }
+
+    private static void move(Path from, Path to) throws IOException {
+        for (String part : List.of(PackFiles.PACK, PackFiles.INDEX)) {
+            Files.move(PackFiles.part(from, part), PackFiles.part(to, part));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.holdfast.disk.receive;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.pack.IncomingPack;
+import dev.holdfast.disk.pack.LinkCollector;
+import dev.holdfast.disk.pack.PackBuffer;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackLimits;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import jakarta.inject.Singleton;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.eclipse.jgit.errors.LargeObjectException;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+
+/**
+ * The only way for objects from outside to enter a replica. A pack is indexed outside the store, and moved in
+ * only if everything that it refers to is in it or already in the store. A refused pack leaves nothing behind.
+ */
+@Singleton
+public class Quarantine {
+
+    /** A type follows from the ID, so this is never stale. It saves inflating each file of a large directory on each push. */
+    private final Cache<ObjectId, Integer> types =
+            Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
+
+    private final PackResources resources;
+    private final Disk disk;
+    private final long maxPackBytes;
+
+    Quarantine(PackResources resources, Disk disk, Settings settings) {
+        this.resources = resources;
+        this.disk = disk;
+        this.maxPackBytes = settings.storage().maxPackBytes();
+    }
+
+    /** Where a pack comes from. */
+    public enum Origin {
+        /** Its size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
+        CLIENT,
+        /** Each object must be well-formed, but the pack may be as large as a whole repository. */
+        BACKUP,
+        /** What one replica holds, the others must take, however it came to be there. */
+        REPLICA
+    }
+
+    /** Blocks until the pack is synced, and gives the number of its objects. A bad one is an {@code invalid_argument}. */
+    public int admit(OpenReplica replica, InputStream pack, Origin origin) throws IOException {
+        disk.requireRoom();
+        ObjectStore store = replica.objects();
+
+        store.packs().requireWhole();
+        try (PackFiles.Arrival arrival = store.packs().files().arrival();
+                PackLimits limits = resources.limits(origin)) {
+            Path name = arrival.pack();
+            InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+            PackBuffer file = PackBuffer.create(PackFiles.part(name, PackFiles.PACK), disk::sparingReserve);
+            try (IncomingPack incoming = new IncomingPack(store::unmeteredReader, metered, file, limits)) {
+                DangerCheck dangers = new DangerCheck(store, limits);
+                if (origin == Origin.CLIENT) {
+                    incoming.onTree(dangers::note);
+                }
+                List<TypedObjectSet.Link> external = parse(incoming, origin);
+                if (incoming.getObjectCount() > 0) {
+                    incoming.seal();
+                    disk.write(PackFiles.part(name, PackFiles.INDEX), incoming.scan()::writeIndex);
+                    // Learning a type can mean building a large file, so that is done before the lock is taken.
+                    requirePresent(store, external);
+                    requireTypes(store, external);
+                    dangers.find(name, external).ifPresent(danger -> {
+                        throw refused(danger);
+                    });
+                    replica.lock().runPatiently(() -> {
+                        requirePresent(store, external);
+                        store.install(name, external);
+                    });
+                    resources.noteChanged(store.id());
+                }
+                return incoming.getObjectCount();
+            }
+        } catch (IOException e) {
+            disk.rethrowIfFull(e);
+            throw e;
+        }
+    }
+
+    /** Gives what the pack refers to and does not hold. */
+    private List<TypedObjectSet.Link> parse(IncomingPack parser, Origin origin) {
+        TypedObjectSet links = new TypedObjectSet();
+        parser.setObjectChecker(new LinkCollector(links, origin != Origin.REPLICA));
+        try {
+            parser.read();
+            TypedObjectSet held = new TypedObjectSet();
+            for (int i = 0; i < parser.getObjectCount(); i++) {
+                held.add(parser.getObject(i), parser.getObject(i).getType());
+            }
+            List<TypedObjectSet.Link> external = new ArrayList<>();
+            for (TypedObjectSet.Link link : links) {
+                if (held.contains(link)) {
+                    held.add(link, link.type());
+                } else {
+                    external.add(link);
+                }
+            }
+            // The bases of a thin pack are copied into it unread. What they refer to stays only as long as they do.
+            for (ObjectId base : parser.getBaseObjectIds()) {
+                external.add(held.get(base));
+            }
+            return external;
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
+            disk.requireRoom();
+            disk.rethrowIfFull(e);
+            throw refused(Objects.toString(e.getMessage(), "it ends early"));
+        } catch (OutOfMemoryError | LargeObjectException e) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "The pack needs more memory than this node has free. Try again, or push the history in parts.");
+        }
+    }
+
+    private static void requirePresent(ObjectStore store, List<TypedObjectSet.Link> external) throws IOException {
+        for (TypedObjectSet.Link link : external) {
+            if (!store.packs().holds(link)
+                    && !store.absent(List.of(Sha.of(link))).isEmpty()) {
+                throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " " + link.name()
+                        + " is missing");
+            }
+        }
+    }
+
+    private void requireTypes(ObjectStore store, List<TypedObjectSet.Link> external) throws IOException {
+        try (ObjectReader reader = store.unmeteredReader()) {
+            for (TypedObjectSet.Link link : external) {
+                Integer known = types.getIfPresent(link);
+                int type = known != null ? known : reader.open(link).getType();
+                types.put(link.copy(), type);
+                if (type != link.type()) {
+                    throw refused(link.name() + " is not a " + Constants.typeString(link.type()));
+                }
+            }
+        }
+    }
+
+    private static Problem refused(String why) {
+        return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
+    }
+
+    /** Stops a pack that is too large as it arrives. */
+    private static final class Metered extends FilterInputStream {
+        private final long limit;
+        private long count;
+
+        Metered(InputStream in, long limit) {
+            super(in);
+            this.limit = limit;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            int read = super.read(bytes, offset, length);
+
+            count += Math.max(read, 0);
+            if (count > limit) {
+                throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
+                        + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+            }
+
+            return read;
+        }
+    }
+}

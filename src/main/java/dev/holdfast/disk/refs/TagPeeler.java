@@ -1,0 +1,52 @@
+package dev.holdfast.disk.refs;
+
+import dev.holdfast.disk.pack.ObjectLinks;
+import dev.holdfast.model.RefName;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdRef;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Ref;
+
+/** Finds what an annotated tag finally points at. It remembers each tag, so a long chain of them is read once. Not thread-safe. */
+final class TagPeeler {
+    private final Map<ObjectId, ObjectId> peeled = new HashMap<>();
+    private final ObjectReader reader;
+
+    TagPeeler(ObjectReader reader) {
+        this.reader = reader;
+    }
+
+    /** The ref as it is stored. Branches and pins point at commits, so those are not read. */
+    Ref ref(RefName name, ObjectId value) throws IOException {
+        ObjectId target = name.branch() || name.reserved() ? value : peel(value);
+        return target.equals(value)
+                ? new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name.value(), value)
+                : new ObjectIdRef.PeeledTag(Ref.Storage.PACKED, name.value(), value, target);
+    }
+
+    private ObjectId peel(ObjectId start) throws IOException {
+        List<ObjectId> chain = new ArrayList<>(List.of(start));
+        ObjectId last = start;
+        while (!peeled.containsKey(last)) {
+            ObjectLoader object = reader.open(last);
+            if (object.getType() != Constants.OBJ_TAG) {
+                break;
+            }
+            ObjectLinks.visit(
+                    Constants.OBJ_TAG,
+                    object.getCachedBytes(Integer.MAX_VALUE),
+                    (id, type) -> chain.add(id.toObjectId()));
+            last = chain.get(chain.size() - 1);
+        }
+        ObjectId target = peeled.getOrDefault(last, last);
+        chain.forEach(link -> peeled.put(link, target));
+        return target;
+    }
+}

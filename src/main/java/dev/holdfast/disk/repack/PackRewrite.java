@@ -1,0 +1,253 @@
+package dev.holdfast.disk.repack;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.pack.CheckedIndex;
+import dev.holdfast.disk.pack.HashingReader;
+import dev.holdfast.disk.pack.NewPack;
+import dev.holdfast.disk.pack.PackEntries;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.disk.replica.BasePack;
+import dev.holdfast.disk.replica.Bitmaps;
+import dev.holdfast.disk.replica.CommitGraphFile;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.Retention;
+import dev.holdfast.platform.errors.Cause;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.BitmapIndex;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a {@link Repack} that only adds. It writes what is retained into a base and a rest, and what is in its grace
+ * period into a waiting pack. It proves from the new packs that they hold the whole history of all that, and only then installs
+ * them. A failure before that leaves nothing behind.
+ */
+final class PackRewrite {
+    /** The index, the bitmaps and the commit graph. */
+    private static final int OVERHEAD_PER_OBJECT = 100;
+
+    private static final Duration WAIT_FOR_GRAPH = Duration.ofDays(1);
+
+    private final OpenReplica replica;
+    private final ObjectStore store;
+    private final PackResources resources;
+    private final RetainedRoots roots;
+    private final Optional<StoredPack> stayingBase;
+    private final List<StoredPack> going;
+
+    /** The objects of the old packs that no new pack gets. */
+    private final Set<ObjectId> unneeded = new LinkedHashSet<>();
+
+    /** When each object of the waiting pack was first seen unreachable. */
+    private final Map<ObjectId, Instant> waiting = new HashMap<>();
+
+    /**
+     * What the new packs leave to be done.
+     *
+     * @param going the old packs that they replace
+     * @param unneeded the objects that only those hold
+     * @param waiting how many objects wait for their grace period to end
+     */
+    record Result(List<StoredPack> going, Set<ObjectId> unneeded, int waiting) {}
+
+    private record Written(Optional<Path> base, List<Path> others) {}
+
+    private PackRewrite(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
+        this.replica = replica;
+        this.store = replica.objects();
+        this.resources = store.resources();
+        this.roots = roots;
+        this.stayingBase = BasePack.staying(store, roots.defaultTip());
+        this.going = besidesStayingBase(old);
+    }
+
+    static Result run(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
+        return new PackRewrite(replica, old, roots).run();
+    }
+
+    private Result run() throws IOException {
+        Optional<ObjectId> newTip = roots.defaultTip().filter(tip -> stayingBase.isEmpty());
+        try (Closeable turn = resources.reserveForRepack(store.id(), countObjects());
+                ScratchDirectory work = store.packs().files().scratch();
+                ObjectReader reader = store.unmeteredReader()) {
+            // It takes as long as all the other steps, and needs none of them.
+            Optional<Future<byte[]>> graph = newTip.map(tip -> resources.inBackground(() -> buildGraph(reader, tip)));
+            try {
+                Written written = write(newTip, reader, work);
+                prove(written, work);
+                if (graph.isPresent()) {
+                    store.installBase(written.base().orElseThrow(), saveGraph(graph.get(), work));
+                }
+                for (Path pack : written.others()) {
+                    store.install(pack, List.of());
+                }
+            } finally {
+                graph.ifPresent(building -> building.cancel(true));
+            }
+        }
+        if (roots.defaultTip().isEmpty()) {
+            Files.deleteIfExists(store.history().graphPath());
+        }
+        UnreachableSince.write(replica.directory(), replica.stamp().origin(), waiting, resources.disk());
+        return new Result(going, unneeded, waiting.size());
+    }
+
+    private Written write(Optional<ObjectId> newTip, ObjectReader reader, ScratchDirectory work) throws IOException {
+        try (NewPack base =
+                NewPack.reaching(PackKind.BASE, reader, newTip.stream().toList(), id -> false)) {
+            ObjectIdSet inBase = stayingBase.isPresent() ? stayingBase.get().requireIndex() : base;
+            try (NewPack rest = NewPack.reaching(PackKind.REST, reader, roots.all(), inBase);
+                    NewPack grace = NewPack.of(
+                            PackKind.WAITING,
+                            reader,
+                            chooseWaiting(reader, id -> inBase.contains(id) || rest.contains(id)))) {
+                requireIntactInStayingBase();
+                requireRoom(id -> base.contains(id) || rest.contains(id) || grace.contains(id));
+                Disk disk = resources.disk();
+                return new Written(
+                        base.write(work, disk),
+                        Stream.concat(rest.write(work, disk).stream(), grace.write(work, disk).stream())
+                                .toList());
+            }
+        }
+    }
+
+    /** The unreachable objects that are still in their grace period, and all that they need. */
+    private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet live) throws IOException {
+        for (StoredPack pack : going) {
+            for (ObjectId id : pack.requireIndex().objects()) {
+                if (!live.contains(id)) {
+                    unneeded.add(id);
+                }
+            }
+        }
+        Retention retention = roots.retention();
+        TypedObjectSet expired = TypedObjectSet.closure(reader, store.present(retention.expired()), live);
+        Map<ObjectId, Instant> before =
+                UnreachableSince.read(replica.directory(), replica.stamp().origin());
+        Function<ObjectId, Instant> firstSeen = id -> before.getOrDefault(id, retention.now());
+        List<ObjectId> young = unneeded.stream()
+                .filter(id -> !expired.contains(id) && firstSeen.apply(id).isAfter(retention.cutoff()))
+                .toList();
+        TypedObjectSet chosen = TypedObjectSet.closure(reader, young, live);
+        chosen.forEach(id -> waiting.put(id, firstSeen.apply(id)));
+        unneeded.removeIf(chosen::contains);
+        return chosen;
+    }
+
+    /** The old packs' copies of objects in the base are dropped, so the base's own must be good. */
+    private void requireIntactInStayingBase() throws IOException {
+        if (stayingBase.isEmpty()) {
+            return;
+        }
+        try (PackEntries base = stayingBase.get().entries()) {
+            for (StoredPack pack : going) {
+                for (ObjectId id : pack.requireIndex().objects()) {
+                    if (base.index().contains(id)
+                            && !base.intactWithBases(base.index().placeOf(id))) {
+                        throw stayingBase.get().damagedAt(id);
+                    }
+                }
+            }
+        }
+    }
+
+    private void requireRoom(ObjectIdSet written) throws IOException {
+        List<StoredPack> sources = besidesStayingBase(store.packs().all());
+        long overhead = OVERHEAD_PER_OBJECT * countObjects();
+        long spare = resources.disk().spareBytes();
+        if (overhead + sources.stream().mapToLong(StoredPack::bytes).sum() <= spare) {
+            return;
+        }
+        long needed = overhead + BasePack.storedBytes(sources, written);
+        if (needed > spare) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    ("Housekeeping of repository %s needs %d MiB of free space above the reserve, and the "
+                                    + "disk has %d MiB. Nothing was removed. Free some space, or make the disk larger.")
+                            .formatted(store.id(), 1 + (needed >> 20), Math.max(0, spare) >> 20));
+        }
+    }
+
+    /**
+     * Walks all that is retained, reading only the new packs. The old base had its proof when it was written, so the walk ends at it if it
+     * stays. Otherwise its bitmaps say what its commits reach, all of which must then be in the new base.
+     */
+    private void prove(Written written, ScratchDirectory work) throws IOException {
+        Optional<Bitmaps> proven =
+                store.history().bitmaps().filter(bitmaps -> bitmaps.pack().kind() == PackKind.BASE);
+        try (ObjectDirectory fresh = JGitSetup.objectDirectory(work.directory());
+                ObjectReader reader = new HashingReader(fresh) {
+                    @Override
+                    public @Nullable BitmapIndex getBitmapIndex() {
+                        return proven.map(Bitmaps::newIndex).orElse(null);
+                    }
+                }) {
+            ObjectIdSet inBase = stayingBase.isPresent() ? stayingBase.get().requireIndex() : id -> false;
+            if (written.base().isPresent()) {
+                inBase = proveBase(written.base().get(), reader);
+            }
+            TypedObjectSet.extend(TypedObjectSet.closure(reader, roots.all(), inBase), reader, waiting.keySet(), inBase);
+        }
+    }
+
+    private CheckedIndex proveBase(Path pack, ObjectReader reader) throws IOException {
+        try (PackEntries entries = PackEntries.ofNew(pack)) {
+            Bitmaps.write(entries, reader, PackFiles.part(pack, PackFiles.BITMAP), resources.disk());
+            return entries.index();
+        }
+    }
+
+    private byte[] buildGraph(ObjectReader otherThreads, ObjectId tip) throws IOException {
+        try (ObjectReader reader = otherThreads.newReader()) {
+            return CommitGraphFile.build(reader, tip, store.history().graph());
+        }
+    }
+
+    private Path saveGraph(Future<byte[]> building, ScratchDirectory work) throws IOException {
+        try {
+            byte[] graph = PackResources.result(building, WAIT_FOR_GRAPH);
+            Path file = work.directory().resolve(CommitGraphFile.NAME);
+            resources.disk().write(file, out -> out.write(graph));
+            return file;
+        } catch (TimeoutException e) {
+            throw new IOException("its commit graph took too long", e);
+        }
+    }
+
+    /** A root may lie in a pack that arrived after the run began, so those packs count too. */
+    private long countObjects() throws IOException {
+        return PackSet.countObjects(besidesStayingBase(store.packs().all()));
+    }
+
+    private List<StoredPack> besidesStayingBase(List<StoredPack> packs) {
+        return packs.stream()
+                .filter(pack -> !stayingBase.equals(Optional.of(pack)))
+                .toList();
+    }
+}

@@ -1,0 +1,56 @@
+package dev.holdfast.disk.repack;
+
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.Retention;
+import dev.holdfast.model.ReplicaState;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.Ref;
+
+/**
+ * The objects whose history a housekeeping run retains.
+ *
+ * @param defaultTip empty while the default branch does not exist
+ */
+record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention retention) {
+    /** Fails with {@link Damage} if the replica lacks an object that a ref or a written pin had at its generation. */
+    static RetainedRoots read(OpenReplica replica, long generation, String defaultBranch, Retention.Source source)
+            throws IOException {
+        ObjectStore store = replica.objects();
+        // PostgreSQL's refs, not only the disk's: a replica that has silently lost some must not lose their commits
+        // too.
+        Set<ObjectId> all = new HashSet<>();
+        source.forEachRef((name, sha) -> all.add(sha.objectId()));
+        Set<ObjectId> lacking = new HashSet<>();
+        for (ObjectId root : all) {
+            if (!store.packs().holds(root)) {
+                lacking.add(root);
+            }
+        }
+        all.removeAll(lacking);
+        source.writtenAfter(generation).forEach(sha -> lacking.remove(sha.objectId()));
+        if (!lacking.isEmpty()) {
+            throw new Damage(
+                    ReplicaState.CORRUPT,
+                    store.id(),
+                    "it lacks " + lacking.iterator().next().name() + ", which a ref or a pin points at");
+        }
+
+        Retention retention = source.read(generation);
+        all.addAll(store.present(retention.retained()));
+        all.addAll(store.present(replica.holds().tips()));
+        Map<String, Ref> refs = replica.refs().visible();
+        refs.values().forEach(ref -> all.add(ref.getObjectId()));
+        return new RetainedRoots(
+                all,
+                Optional.ofNullable(refs.get(Constants.R_HEADS + defaultBranch)).map(Ref::getObjectId),
+                retention);
+    }
+}

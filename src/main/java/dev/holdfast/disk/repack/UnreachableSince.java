@@ -1,0 +1,62 @@
+package dev.holdfast.disk.repack;
+
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DurableFiles;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+
+/**
+ * When each unreachable object was first seen to be so, in the file {@code holdfast-unreachable}: the repository's origin, then 20
+ * bytes of ID and 8 of epoch milliseconds for each object, and a SHA-1 of all that. A wrong time would cut a grace period short, so
+ * a file that is damaged or another repository's counts as lost. That only starts the grace periods again.
+ */
+final class UnreachableSince {
+    private static final String FILE = "holdfast-unreachable";
+
+    private static final int ENTRY_BYTES = Constants.OBJECT_ID_LENGTH + Long.BYTES;
+
+    private UnreachableSince() {}
+
+    static Map<ObjectId, Instant> read(Path replica, long origin) throws IOException {
+        Map<ObjectId, Instant> times = new HashMap<>();
+        try {
+            ByteBuffer content = ByteBuffer.wrap(Files.readAllBytes(replica.resolve(FILE)));
+            if (Checksums.intact(content.array()) && content.getLong() == origin) {
+                byte[] id = new byte[Constants.OBJECT_ID_LENGTH];
+                while (content.remaining() > Checksums.LENGTH) {
+                    content.get(id);
+                    times.put(ObjectId.fromRaw(id), Instant.ofEpochMilli(content.getLong()));
+                }
+            }
+            return times;
+        } catch (NoSuchFileException none) {
+            return times;
+        }
+    }
+
+    static void write(Path replica, long origin, Map<ObjectId, Instant> times, Disk disk) throws IOException {
+        disk.requireRoomForFile((long) ENTRY_BYTES * times.size());
+        DurableFiles.replace(replica.resolve(FILE), file -> {
+            DigestOutputStream hashed = new DigestOutputStream(file, Constants.newMessageDigest());
+            DataOutputStream out = new DataOutputStream(hashed);
+            out.writeLong(origin);
+            for (Map.Entry<ObjectId, Instant> entry : times.entrySet()) {
+                entry.getKey().copyRawTo((OutputStream) out);
+                out.writeLong(entry.getValue().toEpochMilli());
+            }
+            file.write(hashed.getMessageDigest().digest());
+        });
+    }
+}

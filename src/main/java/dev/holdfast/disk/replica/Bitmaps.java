@@ -1,0 +1,146 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.pack.CheckedIndex;
+import dev.holdfast.disk.pack.PackEntries;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.StoredPack;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.jgit.internal.storage.file.BitmapIndexImpl;
+import org.eclipse.jgit.internal.storage.file.PackBitmapIndex;
+import org.eclipse.jgit.internal.storage.file.PackBitmapIndexBuilder;
+import org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1;
+import org.eclipse.jgit.internal.storage.file.PackReverseIndexFactory;
+import org.eclipse.jgit.internal.storage.pack.CachedPack;
+import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
+import org.eclipse.jgit.internal.storage.pack.PackBitmapCalculator;
+import org.eclipse.jgit.internal.storage.pack.StoredObjectRepresentation;
+import org.eclipse.jgit.lib.BitmapIndex;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+
+/**
+ * A pack's reachability bitmaps, parsed from bytes whose checksum was right. To a {@link PackWriter} they also stand for
+ * the whole pack, when a client needs all of it. Thread-safe.
+ */
+final class Bitmaps extends CachedPack {
+    private final StoredPack pack;
+    private final CheckedIndex index;
+    private final PackBitmapIndex bitmaps;
+
+    private Bitmaps(StoredPack pack, CheckedIndex index, PackBitmapIndex bitmaps) {
+        this.pack = pack;
+        this.index = index;
+        this.bitmaps = bitmaps;
+    }
+
+    /** Empty if the file is damaged, gone, or another pack's. */
+    static Optional<Bitmaps> read(StoredPack pack, CheckedIndex index) throws IOException {
+        Optional<FileChannel> opened = pack.open(PackFiles.BITMAP);
+        if (opened.isEmpty()) {
+            return Optional.empty();
+        }
+        try (FileChannel file = opened.get()) {
+            return parse(file, index).map(bitmaps -> new Bitmaps(pack, index, bitmaps));
+        }
+    }
+
+    /**
+     * Writes the bitmaps of a base. That walks all the history of its tip through {@code reader}, and so proves that the pack
+     * holds that history and nothing else.
+     */
+    static void write(PackEntries base, ObjectReader reader, Path file, Disk disk) throws IOException {
+        CheckedIndex index = base.index();
+        ObjectId tip = BasePack.tip(index);
+        List<ObjectToPack> objects = typedObjects(base);
+        int commits = (int) objects.stream()
+                .filter(object -> object.getType() == Constants.OBJ_COMMIT)
+                .count();
+        PackBitmapIndexBuilder builder = new PackBitmapIndexBuilder(objects);
+        new PackBitmapCalculator(JGitSetup.packing())
+                .calculate(reader, NullProgressMonitor.INSTANCE, commits, Set.of(tip), Set.of(), builder);
+        disk.write(
+                file,
+                out -> new PackBitmapIndexWriterV1(out)
+                        .write(builder, index.forJGit().getChecksum()));
+
+        try (FileChannel written = FileChannel.open(file)) {
+            if (parse(written, index)
+                    .filter(bitmaps -> reachesExactlyAll(tip, bitmaps))
+                    .isEmpty()) {
+                throw new IOException("a base pack is not exactly the history of " + tip.name());
+            }
+        }
+    }
+
+    StoredPack pack() {
+        return pack;
+    }
+
+    /** For one walk. */
+    BitmapIndex newIndex() {
+        return new BitmapIndexImpl(bitmaps);
+    }
+
+    /** Takes the pack's objects out of {@code needed} if all of them are in it, and tells whether they were. */
+    boolean removeWholePack(BitmapIndex.BitmapBuilder needed) {
+        return needed.removeAllOrNone(bitmaps);
+    }
+
+    @Override
+    public long getObjectCount() {
+        return index.size();
+    }
+
+    @Override
+    public boolean hasObject(ObjectToPack object, StoredObjectRepresentation stored) {
+        return index.contains(object);
+    }
+
+    private static Optional<PackBitmapIndex> parse(FileChannel file, CheckedIndex index) throws IOException {
+        // The pack's checksum follows the signature, the version, the options and a count.
+        int packChecksumAt = 12;
+        Optional<byte[]> content = Checksums.read(file)
+                .filter(bytes -> bytes.length > packChecksumAt + Checksums.LENGTH)
+                .filter(bytes -> index.packChecksum().compareTo(bytes, packChecksumAt) == 0);
+        if (content.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of(PackBitmapIndex.read(
+                new ByteArrayInputStream(content.get()),
+                index.forJGit(),
+                PackReverseIndexFactory.computeFromIndex(index.forJGit())));
+    }
+
+    private static boolean reachesExactlyAll(ObjectId tip, PackBitmapIndex bitmaps) {
+        BitmapIndex all = new BitmapIndexImpl(bitmaps);
+        BitmapIndex.BitmapBuilder reached = all.newBitmapBuilder().or(all.getBitmap(tip));
+        return reached.removeAllOrNone(bitmaps) && reached.cardinality() == 0;
+    }
+
+    /** In the order of their IDs. JGit writes a delta after its base, whose type it has. */
+    private static List<ObjectToPack> typedObjects(PackEntries base) throws IOException {
+        CheckedIndex index = base.index();
+        List<ObjectToPack> objects = new ArrayList<>(index.size());
+        for (int place = 0; place < index.size(); place++) {
+            PackEntries.Header header = base.header(place);
+            int type = header.isDelta() ? objects.get(header.base()).getType() : header.type();
+            ObjectToPack object = new ObjectToPack(index.objectAt(place), type);
+            object.setOffset(index.offset(place));
+            objects.add(object);
+        }
+        objects.sort(null);
+        return objects;
+    }
+}

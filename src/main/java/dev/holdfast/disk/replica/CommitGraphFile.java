@@ -1,0 +1,90 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.pack.CheckedIndex;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.stream.IntStream;
+import org.eclipse.jgit.internal.storage.commitgraph.CommitGraph;
+import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphFormatException;
+import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphLoader;
+import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphWriter;
+import org.eclipse.jgit.internal.storage.commitgraph.GraphCommits;
+import org.eclipse.jgit.lib.EmptyProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.ProgressMonitor;
+import org.eclipse.jgit.revwalk.RevWalk;
+
+/** The file {@code objects/info/commit-graph}: the commits of the base, each with a filter of the paths that it changes. */
+final class CommitGraphFile {
+    static final String NAME = "commit-graph";
+
+    private final Path file;
+
+    CommitGraphFile(Path replica) {
+        this.file = replica.resolve("objects/info").resolve(NAME);
+    }
+
+    Path path() {
+        return file;
+    }
+
+    /** Empty if the file is damaged, gone, or not the graph of this base. */
+    Optional<CommitGraph> read(CheckedIndex base) throws IOException {
+        try (FileChannel opened = FileChannel.open(file)) {
+            Optional<byte[]> content = Checksums.read(opened);
+            return content.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(CommitGraphLoader.read(new ByteArrayInputStream(content.get()), true))
+                            .filter(graph -> covers(graph, base));
+        } catch (NoSuchFileException | CommitGraphFormatException | EOFException unusable) {
+            return Optional.empty();
+        }
+    }
+
+    /** Builds the graph of a commit's history. The filters are the costly part, so those of an {@code earlier} graph are taken over. */
+    static byte[] build(ObjectReader objects, ObjectId tip, Optional<CommitGraph> earlier) throws IOException {
+        ObjectReader reader = new ObjectReader.Filter() {
+            @Override
+            protected ObjectReader delegate() {
+                return objects;
+            }
+
+            @Override
+            public Optional<CommitGraph> getCommitGraph() {
+                return earlier;
+            }
+        };
+        ProgressMonitor interruptible = new EmptyProgressMonitor() {
+            @Override
+            public void update(int completed) {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new CancellationException();
+                }
+            }
+        };
+        try (RevWalk walk = new RevWalk(reader)) {
+            ByteArrayOutputStream graph = new ByteArrayOutputStream();
+            new CommitGraphWriter(GraphCommits.fromWalk(interruptible, Set.of(tip), walk), true)
+                    .write(interruptible, graph);
+            return graph.toByteArray();
+        }
+    }
+
+    /** A graph holds all ancestors of its commits, so one that has the base's tip has all of the base's commits. */
+    private static boolean covers(CommitGraph graph, CheckedIndex base) {
+        return graph.findGraphPosition(BasePack.tip(base)) >= 0
+                && IntStream.range(0, (int) graph.getCommitCnt())
+                        .mapToObj(graph::getObjectId)
+                        .allMatch(base::contains);
+    }
+}

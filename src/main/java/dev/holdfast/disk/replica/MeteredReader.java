@@ -1,0 +1,78 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.pack.PackLimits;
+import dev.holdfast.disk.pack.RetiredPacks;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectLoader;
+
+/**
+ * A {@link ReplicaReader} that claims the memory which its user is about to hold: for each commit that a walk reads, for each object
+ * that goes into a pack, and for the file that is being read. So every walk and every fetch is within the node's budget without
+ * knowing of it. Closing the reader gives the memory back. Not thread-safe.
+ */
+final class MeteredReader extends ReplicaReader {
+    /** A parsed commit with its parents, its tree and their slots in the walk's table. */
+    private static final int BYTES_PER_COMMIT = 200;
+    /** An object as the walk and the pack's writer each record it. */
+    private static final int BYTES_PER_PACKED_OBJECT = 200;
+    /** A file up to this size is not worth the look at how it is stored. */
+    private static final int SMALL_FILE = 256 << 10;
+
+    private final MemoryClaim memory;
+    private long held;
+    private long heldForFile;
+
+    MeteredReader(ObjectStore store, RetiredPacks.View retired, MemoryClaim memory) {
+        super(store, retired);
+        this.memory = memory;
+    }
+
+    @Override
+    public ObjectLoader open(AnyObjectId id, int type) throws IOException {
+        if (type == Constants.OBJ_BLOB || type == OBJ_ANY) {
+            claimFile(id, type);
+        }
+        ObjectLoader object = super.open(id, type);
+        if (object.getType() == Constants.OBJ_COMMIT) {
+            claim(BYTES_PER_COMMIT + (object.isLarge() ? object.getSize() : 0));
+        }
+        return object;
+    }
+
+    @Override
+    public ObjectToPack newObjectToPack(AnyObjectId id, int type) {
+        claim(BYTES_PER_PACKED_OBJECT);
+        return super.newObjectToPack(id, type);
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        memory.giveBack(held + heldForFile);
+        held = 0;
+        heldForFile = 0;
+    }
+
+    private void claim(long bytes) {
+        memory.take(bytes);
+        held += bytes;
+    }
+
+    /** Files are read one after another, so this one takes the place of the one before. An object of unknown type may be a file. */
+    private void claimFile(AnyObjectId id, int type) throws IOException {
+        memory.giveBack(heldForFile);
+        heldForFile = 0;
+        if (!isNotLargerThan(id, type, SMALL_FILE)) {
+            long size = getObjectSize(id, type);
+            long needed =
+                    isStoredAsDelta(id) ? PackLimits.DELTA_COPIES * size : size < JGitSetup.STREAMED_FROM ? size : 0;
+            memory.take(needed);
+            heldForFile = needed;
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.ReplicaLock;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.refs.RefDigest;
+import dev.holdfast.disk.refs.RefStore;
+import dev.holdfast.disk.refs.TagPeeler;
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import dev.holdfast.model.Version;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One open replica on this node's disk: a bare repository and its {@link Stamp}. Every method may block. Thread-safe.
+ *
+ * <p>Refs are written without syncing, before the stamp that names their generation. A crash between the two leaves
+ * refs that applying the same changes again puts right. The stamp says {@code unsynced} from the first write until the
+ * replica is closed, so after any unclean stop its refs are compared with PostgreSQL's.
+ */
+public final class OpenReplica {
+    private final Path directory;
+    private final ReplicaLock lock;
+    private final FileChannel stampFile;
+    private final @Nullable Object stampKey;
+    private final PushHolds holds = new PushHolds();
+    private final ObjectStore objects;
+    private final RefStore refs;
+    private volatile Stamp stamp;
+
+    OpenReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources) throws IOException {
+        this.directory = directory;
+        this.lock = lock;
+        this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(Stamp.Refs.UNCHECKED) : found;
+        this.refs = new RefStore(
+                directory,
+                resources.disk(),
+                lock,
+                this::stamp,
+                () -> objects().reader(),
+                () -> restamp(Stamp.Refs.UNCHECKED));
+        this.objects = new ObjectStore(
+                found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
+        this.stampKey = stampKey();
+        this.stampFile = FileChannel.open(directory.resolve(Stamp.FILE), StandardOpenOption.WRITE);
+    }
+
+    public Path directory() {
+        return directory;
+    }
+
+    public Stamp stamp() {
+        return stamp;
+    }
+
+    /** For JGit to read objects through, each checked as by {@link ObjectStore#reader}. Refs are read through {@link #refs}, which sees a transaction whole or not at all. */
+    public FileRepository git() throws IOException {
+        return refs.git();
+    }
+
+    public ObjectStore objects() {
+        return objects;
+    }
+
+    public RefStore refs() {
+        return refs;
+    }
+
+    public PushHolds holds() {
+        return holds;
+    }
+
+    public ReplicaLock lock() {
+        return lock;
+    }
+
+    /** Whether its refs are known to be exactly those of {@code version}. */
+    public boolean isAt(Version version) {
+        Stamp now = stamp;
+        return now.refs() != Stamp.Refs.UNCHECKED && now.version().equals(version);
+    }
+
+    /**
+     * Goes from exactly one version to a later one, in one ref transaction. It does nothing, and says so, if it is at
+     * another version or lacks an object that a ref needs.
+     */
+    public boolean advance(Version from, Version to, List<RefChange> changes) throws IOException {
+        return lock.hold(() ->
+                isAt(from) && write(to, changes, peeler -> RefDigest.after(stamp.digest(), changes, peeler)));
+    }
+
+    /** Stops it from serving until {@link #finishRebuild}, and clears away refs that cannot be read. */
+    public void beginRebuild() throws IOException {
+        lock.run(() -> {
+            restamp(Stamp.Refs.UNCHECKED);
+            if (refs.damaged()) {
+                restamp(stamp.withoutRefs());
+                refs.resetIfDamaged();
+            }
+        });
+    }
+
+    /** Applies the changes made since the rebuild began, and serves again. False if it lacks an object. */
+    public boolean finishRebuild(Version version, List<RefChange> changes) throws IOException {
+        return lock.hold(() -> write(
+                version, changes, peeler -> RefDigest.ofCompared(refs.asFound().values(), peeler)));
+    }
+
+    boolean stillThere() throws IOException {
+        try {
+            return Objects.equals(stampKey, stampKey());
+        } catch (NoSuchFileException gone) {
+            return false;
+        }
+    }
+
+    void close() throws IOException {
+        try {
+            if (stamp.refs() == Stamp.Refs.UNSYNCED && stillThere()) {
+                refs.sync();
+                restamp(Stamp.Refs.SYNCED);
+            }
+        } finally {
+            abandon();
+        }
+    }
+
+    /** Lets go of its files. Whoever still uses it can no longer change it. */
+    void abandon() throws IOException {
+        objects.close();
+        refs.close();
+        stampFile.close();
+    }
+
+    private interface NewDigest {
+        long compute(TagPeeler peeler) throws IOException;
+    }
+
+    private boolean write(Version version, List<RefChange> changes, NewDigest digest) throws IOException {
+        Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
+        if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList())
+                .isEmpty()) {
+            return false;
+        }
+        if (stamp.refs() == Stamp.Refs.SYNCED) {
+            restamp(Stamp.Refs.UNSYNCED);
+        }
+        try (ObjectReader reader = objects.unmeteredReader()) {
+            TagPeeler peeler = new TagPeeler(reader);
+            refs.set(values, peeler);
+            if (stamp.partial()) {
+                refs.sync();
+            }
+            restamp(stamp.at(version, digest.compute(peeler)));
+        }
+        return true;
+    }
+
+    private void restamp(Stamp.Refs trust) throws IOException {
+        restamp(stamp.with(trust));
+    }
+
+    private void restamp(Stamp next) throws IOException {
+        Stamp before = stamp;
+        stampFile.write(ByteBuffer.wrap(next.bytes()), 0);
+        stamp = next;
+        if (before.refs() == Stamp.Refs.SYNCED || before.partial() != next.partial()) {
+            stampFile.force(false);
+        }
+    }
+
+    private @Nullable Object stampKey() throws IOException {
+        return Files.readAttributes(directory.resolve(Stamp.FILE), BasicFileAttributes.class)
+                .fileKey();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.model.Sha;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The tips of pushes in flight, which no ref reaches yet. A hold that is never released runs out. Thread-safe. */
+public final class PushHolds {
+    private static final Duration TERM = Duration.ofHours(1);
+
+    private record Hold(Collection<Sha> tips, long until) {}
+
+    private final Map<UUID, Hold> holds = new ConcurrentHashMap<>();
+
+    public void hold(UUID push, Collection<Sha> tips) {
+        holds.put(push, new Hold(tips, System.nanoTime() + TERM.toNanos()));
+    }
+
+    public void release(UUID push) {
+        holds.remove(push);
+    }
+
+    List<Sha> tips() {
+        holds.values().removeIf(hold -> hold.until() - System.nanoTime() < 0);
+        return holds.values().stream().flatMap(hold -> hold.tips().stream()).toList();
+    }
+}

@@ -1,0 +1,241 @@
+package dev.holdfast.disk.replica;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.ReplicaLock;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Problem;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The replicas that this node has open, of which there is one instance each. The least recently used are closed. */
+@Singleton
+public class ReplicaCache {
+    static final int MAX_OPEN = 1024;
+
+    private static final Logger LOG = Logger.getLogger(ReplicaCache.class);
+    private static final Duration IDLE = Duration.ofMinutes(2);
+
+    private final Map<String, Slot> slots = new LinkedHashMap<>(16, 0.75f, true);
+    private final Disk disk;
+    private final DiskWorkers workers;
+    private final PackResources resources;
+    private final Duration lockWait;
+
+    ReplicaCache(Disk disk, DiskWorkers workers, PackResources resources, Settings settings, MeterRegistry metrics) {
+        this.resources = resources;
+        this.disk = disk;
+        this.workers = workers;
+        // Less than a call's deadline, so that waiting behind one stuck replica does not count against the node.
+        this.lockWait = settings.storage().timeout().dividedBy(2);
+        metrics.gauge("holdfast.replicas.open", slots, Map::size);
+    }
+
+    /** Blocking work on an open replica. */
+    @FunctionalInterface
+    public interface Work<T> {
+        T run(OpenReplica replica) throws IOException;
+    }
+
+    /** Blocks. Fails only with a {@link Problem}, which is a {@link Damage} if the replica is not sound. */
+    public <T> T use(ReplicaTarget target, Work<T> work) {
+        return occupy(target.id(), target.replicaPath(), slot -> {
+            OpenReplica replica = slot.open(target);
+            return replica.objects().work(replica, work);
+        });
+    }
+
+    /** Blocks. Runs {@code work}, which moves or removes the directory, while nobody can open it. */
+    public <T> T whileClosed(RepositoryId id, String replicaPath, Callable<T> work) {
+        return occupy(
+                id,
+                replicaPath,
+                slot -> slot.lock.hold(() -> {
+                    slot.abandon();
+                    return work.call();
+                }));
+    }
+
+    /** As {@link #whileClosed}, but it does nothing, and gives nothing, while the replica is in use or holds a push's objects. */
+    public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
+        return occupy(
+                id,
+                replicaPath,
+                slot -> slot.lock.hold(() -> {
+                    synchronized (this) {
+                        if (slot.users > 1 || slot.holding()) {
+                            return Optional.empty();
+                        }
+                        slot.abandon();
+                    }
+                    return Optional.of(work.call());
+                }));
+    }
+
+    @Scheduled(every = "30s", concurrentExecution = SKIP)
+    Uni<Void> closeIdle() {
+        return workers.call(() -> close(idle(IDLE, MAX_OPEN)))
+                .replaceWithVoid()
+                .onFailure()
+                .recoverWithNull();
+    }
+
+    /** Syncs the refs of every replica, so that the next start need not check them. */
+    public void closeAll() {
+        close(idle(Duration.ZERO, MAX_OPEN));
+    }
+
+    /** The stamp of the replica at this path, if it is open. Unlike the file, it tells whether unsynced refs are this process's. */
+    public synchronized Optional<Stamp> stampIfOpen(String replicaPath) {
+        return Optional.ofNullable(slots.get(replicaPath))
+                .map(slot -> slot.replica)
+                .map(OpenReplica::stamp);
+    }
+
+    /** Whether a push has left objects here that no ref reaches yet. */
+    public synchronized boolean holdsPushes() {
+        return slots.values().stream().anyMatch(Slot::holding);
+    }
+
+    private <T> T occupy(RepositoryId id, String replicaPath, SlotWork<T> work) {
+        Slot slot = enter(replicaPath);
+        try {
+            return work.run(slot);
+        } catch (Exception | OutOfMemoryError failure) {
+            throw disk.explain(id, failure);
+        } finally {
+            leave(slot);
+            close(surplus());
+        }
+    }
+
+    private synchronized Slot enter(String replicaPath) {
+        Slot slot = slots.computeIfAbsent(replicaPath, Slot::new);
+        slot.users++;
+        slot.usedAt = System.nanoTime();
+        return slot;
+    }
+
+    private synchronized void leave(Slot slot) {
+        if (--slot.users == 0 && slot.replica == null) {
+            slots.remove(slot.replicaPath);
+        }
+    }
+
+    private synchronized List<Slot> surplus() {
+        return slots.size() > MAX_OPEN ? idle(Duration.ZERO, 1) : List.of();
+    }
+
+    /** Enters the slots that it gives. */
+    private synchronized List<Slot> idle(Duration atLeast, int limit) {
+        long now = System.nanoTime();
+        List<Slot> idle = slots.values().stream()
+                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holding())
+                .limit(limit)
+                .toList();
+        idle.forEach(slot -> slot.users++);
+        return idle;
+    }
+
+    private int close(List<Slot> entered) {
+        for (Slot slot : entered) {
+            try {
+                slot.lock.run(slot::closeIfAlone);
+            } catch (IOException | Problem e) {
+                LOG.debugf(e, "%s was not closed cleanly, so its refs will be checked", slot.replicaPath);
+            } finally {
+                leave(slot);
+            }
+        }
+        return entered.size();
+    }
+
+    private interface SlotWork<T> {
+        T run(Slot slot) throws IOException;
+    }
+
+    private final class Slot {
+        final String replicaPath;
+        final Path directory;
+        final ReplicaLock lock = new ReplicaLock(lockWait);
+        volatile @Nullable OpenReplica replica;
+        int users;
+        long usedAt;
+
+        Slot(String replicaPath) {
+            this.replicaPath = replicaPath;
+            this.directory = disk.directory(replicaPath);
+        }
+
+        OpenReplica open(ReplicaTarget target) throws IOException {
+            OpenReplica current = replica;
+            OpenReplica open = current != null && current.stillThere() ? current : lock.hold(() -> reopen(target));
+            if (!open.stamp().belongsTo(target.id(), target.origin())) {
+                throw new Damage(ReplicaState.AHEAD, target.id(), "its directory holds another repository");
+            }
+            return open;
+        }
+
+        boolean holding() {
+            OpenReplica current = replica;
+            return current != null && !current.holds().tips().isEmpty();
+        }
+
+        void abandon() throws IOException {
+            OpenReplica current = replica;
+            replica = null;
+            if (current != null) {
+                current.abandon();
+            }
+        }
+
+        void closeIfAlone() throws IOException {
+            OpenReplica current = replica;
+            synchronized (ReplicaCache.this) {
+                if (users > 1 || current == null) {
+                    return;
+                }
+                replica = null;
+            }
+            current.close();
+        }
+
+        private OpenReplica reopen(ReplicaTarget target) throws IOException {
+            OpenReplica current = replica;
+            if (current != null && current.stillThere()) {
+                return current;
+            }
+            abandon();
+            disk.requirePresent();
+            Optional<Stamp> stamp = Stamp.read(directory);
+            if (stamp.isEmpty()) {
+                throw DurableFiles.list(directory).isEmpty()
+                        ? new Damage(ReplicaState.MISSING, target.id(), "its directory is gone")
+                        : new Damage(ReplicaState.CORRUPT, target.id(), "its " + Stamp.FILE + " file cannot be read");
+            }
+            OpenReplica opened = new OpenReplica(directory, stamp.get(), lock, resources);
+            replica = opened;
+            return opened;
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.pack.HashingReader;
+import dev.holdfast.disk.pack.PackEntries;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.RetiredPacks;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.LargeObjectException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.internal.storage.pack.CachedPack;
+import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
+import org.eclipse.jgit.internal.storage.pack.PackOutputStream;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.BitmapIndex;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.ProgressMonitor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an open replica. JGit calls an object missing whatever kept it from loading, so this reader asks the checked indexes
+ * and CRCs why. It fails with a {@link MissingObjectException} only if no pack lists the object, and with {@link Damage}
+ * only if a pack is damaged. It also still reads the packs that housekeeping has removed since its read began. Not thread-safe.
+ */
+class ReplicaReader extends HashingReader {
+    private final ObjectStore store;
+    private final PackSet packs;
+    private final RetiredPacks.View retired;
+    private final Map<RetiredPacks.Batch, HashingReader> retiredReaders = new HashMap<>();
+    private @Nullable Bitmaps bitmaps;
+    private boolean indexesChecked;
+
+    ReplicaReader(ObjectStore store, RetiredPacks.View retired) {
+        super(store.packs().database());
+        this.store = store;
+        this.packs = store.packs();
+        this.retired = retired;
+    }
+
+    @Override
+    public ObjectReader newReader() {
+        return new ReplicaReader(store, retired);
+    }
+
+    @Override
+    public boolean has(AnyObjectId id) throws IOException {
+        return packs.holds(id) || !holders(id).isEmpty();
+    }
+
+    @Override
+    ObjectLoader load(AnyObjectId id) throws IOException {
+        checkIndexes();
+        try {
+            ObjectLoader object = super.load(id);
+            // A large object is hashed only as it streams, and its type and size may be used without that.
+            if (object.isLarge() && object.getSize() != getObjectSize(id, OBJ_ANY)) {
+                throw new CorruptObjectException(id, "its size is wrong");
+            }
+            return object;
+        } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+            requireIntact(id, requireHolders(id));
+            if (failure instanceof OutOfMemoryError || failure instanceof LargeObjectException) {
+                throw failure;
+            }
+            return loadAgain(id);
+        }
+    }
+
+    @Override
+    public long getObjectSize(AnyObjectId id, int type) throws IOException {
+        return requireHolders(id).get(0).sizeOf(id);
+    }
+
+    /** JGit's answer is quicker, but it fails when housekeeping has moved the pack that it looked in last. */
+    @Override
+    public boolean isNotLargerThan(AnyObjectId id, int type, long size) throws IOException {
+        checkIndexes();
+        try {
+            return super.isNotLargerThan(id, type, size);
+        } catch (IOException | RuntimeException e) {
+            return getObjectSize(id, type) <= size;
+        }
+    }
+
+    /** JGit's own stream would break when housekeeping moves the pack. */
+    @Override
+    InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
+        for (StoredPack pack : requireHolders(id)) {
+            PackEntries entries = pack.entries();
+            int place = entries.index().placeOf(id);
+            if (!entries.header(place).isDelta()) {
+                return entries.inflate(place);
+            }
+            entries.close();
+        }
+        return loadAgain(id).openStream();
+    }
+
+    /** JGit reads the header of each entry here, and fails in many ways on a damaged one. */
+    @Override
+    public void selectObjectRepresentation(PackWriter writer, ProgressMonitor monitor, Iterable<ObjectToPack> objects)
+            throws IOException {
+        // JGit looks for stored copies only among the packs that it has found already.
+        packs.database().getPacks();
+        for (ObjectToPack object : objects) {
+            try {
+                super.selectObjectRepresentation(writer, monitor, List.of(object));
+            } catch (Problem notOfThePack) {
+                throw notOfThePack;
+            } catch (IOException | RuntimeException failure) {
+                beforeLastCopy(object);
+                super.selectObjectRepresentation(writer, monitor, List.of(object));
+            }
+        }
+    }
+
+    @Override
+    void beforeLastCopy(AnyObjectId id) throws IOException {
+        requireIntact(id, requireHolders(id));
+        restartJGit();
+    }
+
+    @Override
+    public @Nullable BitmapIndex getBitmapIndex() throws IOException {
+        bitmaps = store.history().bitmaps().orElse(null);
+        return bitmaps == null ? null : bitmaps.newIndex();
+    }
+
+    /** A clone begins with the base as it lies. */
+    @Override
+    public Collection<CachedPack> getCachedPacksAndUpdate(BitmapIndex.BitmapBuilder needed) {
+        return bitmaps != null && bitmaps.removeWholePack(needed) ? List.of(bitmaps) : List.of();
+    }
+
+    @Override
+    public void copyPackAsIs(PackOutputStream out, CachedPack pack) throws IOException {
+        StoredPack whole = ((Bitmaps) pack).pack();
+        try (PackEntries entries = whole.entries()) {
+            if (!entries.copyAll(out)) {
+                throw whole.damaged("has a damaged entry");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        retiredReaders.values().forEach(HashingReader::close);
+    }
+
+    /** Whether the object has to be built in memory, however large it is. */
+    final boolean isStoredAsDelta(AnyObjectId id) throws IOException {
+        for (StoredPack pack : requireHolders(id)) {
+            try (PackEntries entries = pack.entries()) {
+                if (entries.header(entries.index().placeOf(id)).isDelta()) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** JGit must not meet an index before it has been checked. */
+    private void checkIndexes() throws IOException {
+        if (!indexesChecked) {
+            packs.loadIndexes();
+            indexesChecked = true;
+        }
+    }
+
+    /** For an object whose copies are all intact. */
+    private ObjectLoader loadAgain(AnyObjectId id) throws IOException {
+        try {
+            for (RetiredPacks.Batch batch : packs.holds(id) ? List.<RetiredPacks.Batch>of() : retired.batches()) {
+                if (!listing(batch.packs(), id).isEmpty()) {
+                    return retiredReaders
+                            .computeIfAbsent(batch, unused -> new HashingReader(batch.database()))
+                            .load(id);
+                }
+            }
+            restartJGit();
+            return super.load(id);
+        } catch (CorruptObjectException wrongHash) {
+            // The entry was wrong already when it got its CRC.
+            throw requireHolders(id).get(0).damagedAt(id);
+        } catch (IOException e) {
+            requireHolders(id);
+            throw Cause.UNAVAILABLE.because("Repository " + store.id() + " could not load " + id.name()
+                    + ", whose pack is sound. The node may lack memory or open files. Try again shortly.");
+        }
+    }
+
+    /** JGit may have loaded an index that was damaged after it was checked, or dropped a pack for another object's sake. */
+    private void restartJGit() throws IOException {
+        for (StoredPack pack : packs.all()) {
+            pack.recheck();
+        }
+        packs.loadIndexes();
+        packs.database().close();
+        packs.database().getPacks();
+    }
+
+    private static void requireIntact(AnyObjectId id, List<StoredPack> holders) throws IOException {
+        for (StoredPack pack : holders) {
+            pack.requireIntact(id);
+        }
+    }
+
+    private List<StoredPack> requireHolders(AnyObjectId id) throws IOException {
+        List<StoredPack> holders = holders(id);
+        if (holders.isEmpty()) {
+            throw new MissingObjectException(id.copy(), "object");
+        }
+        return holders;
+    }
+
+    private List<StoredPack> holders(AnyObjectId id) throws IOException {
+        List<StoredPack> holders = listing(packs.all(), id);
+        if (holders.isEmpty()) {
+            store.awaitFateOf(id);
+            holders = listing(packs.all(), id);
+            for (RetiredPacks.Batch batch : retired.batches()) {
+                holders.addAll(listing(batch.packs(), id));
+            }
+        }
+        return holders;
+    }
+
+    private static List<StoredPack> listing(List<StoredPack> among, AnyObjectId id) throws IOException {
+        List<StoredPack> listing = new ArrayList<>(1);
+        for (StoredPack pack : among) {
+            if (PackSet.lists(pack, id)) {
+                listing.add(pack);
+            }
+        }
+        return listing;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.holdfast.disk.salvage;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.disk.refs.RefShards;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Ref;
+
+/** Reads all of a replica to see whether it is sound. */
+public final class ReplicaInspection {
+    private ReplicaInspection() {}
+
+    /**
+     * Blocks. Hashes every object, and fails with {@link Damage} unless all that objects and refs refer to is there. A wrong
+     * index is put right. It looks at every pack before it fails, so that a {@link Salvage} knows all the damaged ones.
+     */
+    public static void run(OpenReplica replica) throws IOException {
+        ObjectStore store = replica.objects();
+        PackSet packs = store.packs();
+        List<StoredPack> all = new ArrayList<>();
+        replica.lock().runPatiently(() -> {
+            store.requireOpen();
+            packs.discover();
+            all.addAll(packs.all());
+        });
+        TypedObjectSet referredTo = new TypedObjectSet();
+        for (StoredPack pack : all) {
+            pack.verify(referredTo);
+        }
+        // JGit may have given up on packs that an operator has put right.
+        packs.database().close();
+        packs.requireWhole();
+
+        try (ObjectReader reader = store.unmeteredReader()) {
+            for (ObjectId object : referredTo) {
+                requirePresent(reader, object);
+            }
+            for (Ref ref : replica.refs().asFound().values()) {
+                requirePresent(reader, requireNonNull(ref.getObjectId()));
+            }
+            for (String shard : RefShards.KEEP_AROUND) {
+                for (Sha pinned :
+                        replica.refs().withPrefix(RefName.KEEP_AROUND + shard).values()) {
+                    requirePresent(reader, pinned.objectId());
+                }
+            }
+        }
+        store.history().recheck();
+    }
+
+    private static void requirePresent(ObjectReader reader, ObjectId object) throws IOException {
+        if (!reader.has(object)) {
+            throw new MissingObjectException(object, "object");
+        }
+    }
+}

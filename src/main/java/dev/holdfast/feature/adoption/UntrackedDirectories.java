@@ -1,0 +1,176 @@
+package dev.holdfast.feature.adoption;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.adopt.BareRepository;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.store.catalog.ExpectedDirectories;
+import dev.holdfast.store.catalog.ExpectedDirectories.Expected;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Walks this node's disk for what neither a replica nor a tombstone accounts for, and changes nothing. It goes in the order of
+ * the paths' segments, follows no link, and does not look inside a repository.
+ */
+@Singleton
+public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDirectories.ListUntracked> {
+    private static final int BATCH = 500;
+
+    private final Database database;
+    private final ExpectedDirectories directories;
+    private final DiskWorkers workers;
+    private final Disk disk;
+    private final PeerProtocol protocol;
+    private final Settings.Node self;
+
+    UntrackedDirectories(
+            Database database,
+            ExpectedDirectories directories,
+            DiskWorkers workers,
+            Disk disk,
+            PeerProtocol protocol,
+            Settings settings) {
+        this.database = database;
+        this.directories = directories;
+        this.workers = workers;
+        this.disk = disk;
+        this.protocol = protocol;
+        this.self = settings.node();
+    }
+
+    /** Its output is a {@link Found}. */
+    @Storage.WireName("ListUntracked")
+    public record ListUntracked(String after, int limit) implements Storage.Transfer {}
+
+    /** One page. */
+    public record Found(List<Untracked> directories) {}
+
+    /** A directory that the catalog does not know. */
+    public record Untracked(
+            String replicaPath,
+
+            @Schema(description = "The ID that it had, if it was a replica.") @Nullable
+            Long formerId,
+
+            @Schema(description = "The generation that it had reached then.") @Nullable
+            Long generation) {}
+
+    @Override
+    public Class<ListUntracked> type() {
+        return ListUntracked.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(ListUntracked page, Multi<Buffer> input) {
+        return Uni.createFrom()
+                .item(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
+    }
+
+    private Found list(ListUntracked page) throws IOException {
+        disk.requirePresent();
+        List<String> after = List.of(page.after().split("/", -1));
+        Deque<Path> unvisited = new ArrayDeque<>(subdirectories(disk.root()));
+        unvisited.remove(disk.root().resolve(Disk.OWN));
+        List<Untracked> found = new ArrayList<>();
+        while (found.size() < page.limit() && !unvisited.isEmpty()) {
+            found.addAll(unaccounted(nextCandidates(unvisited, after)));
+        }
+        return new Found(found.stream().limit(page.limit()).toList());
+    }
+
+    /** Repositories, and other directories at the end of a branch that are not empty. */
+    private List<Path> nextCandidates(Deque<Path> unvisited, List<String> after) {
+        List<Path> candidates = new ArrayList<>();
+        while (candidates.size() < BATCH && !unvisited.isEmpty()) {
+            Path directory = unvisited.pop();
+            String[] segments = replicaPath(directory).split("/", -1);
+            int order = Arrays.compare(
+                    segments, after.stream().limit(segments.length).toArray(String[]::new));
+            if (order < 0) {
+                continue;
+            }
+            List<Path> below = BareRepository.resembles(directory) ? List.of() : subdirectories(directory);
+            for (int i = below.size() - 1; i >= 0; i--) {
+                unvisited.push(below.get(i));
+            }
+            if (order > 0 && below.isEmpty() && !entries(directory).isEmpty()) {
+                candidates.add(directory);
+            }
+        }
+        return candidates;
+    }
+
+    /** The catalog is asked after the disk was read: a row comes before its directory, so a new replica is never reported. */
+    private List<Untracked> unaccounted(List<Path> candidates) throws IOException {
+        List<String> paths = candidates.stream().map(this::replicaPath).toList();
+        Map<String, Repository> tracked =
+                directories.at(database, self.name(), self.virtualStorage(), paths).await().indefinitely().stream()
+                        .map(Expected::repository)
+                        .collect(Collectors.toMap(Repository::replicaPath, repository -> repository));
+        List<Tombstone> tombstones =
+                directories.tombstonesAt(database, self.name(), paths).await().indefinitely();
+        List<Untracked> untracked = new ArrayList<>();
+        for (Path directory : candidates) {
+            String path = replicaPath(directory);
+            Repository repository = tracked.get(path);
+            Stamp stamp = Files.isReadable(directory.resolve(Stamp.FILE))
+                    ? Stamp.read(directory).orElse(null)
+                    : null;
+            if (stamp == null) {
+                if (repository == null && Files.exists(directory)) {
+                    untracked.add(new Untracked(path, null, null));
+                }
+            } else if ((repository == null || !stamp.belongsTo(repository.id(), repository.origin()))
+                    && tombstones.stream()
+                            .noneMatch(tombstone -> tombstone.replicaPath().equals(path) && tombstone.proves(stamp))) {
+                untracked.add(
+                        new Untracked(path, stamp.id().value(), stamp.version().generation()));
+            }
+        }
+        return untracked;
+    }
+
+    private String replicaPath(Path directory) {
+        return disk.root().relativize(directory).toString();
+    }
+
+    private static List<Path> subdirectories(Path directory) {
+        return entries(directory).stream()
+                .filter(entry -> Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS))
+                .sorted(Comparator.comparing(entry -> entry.getFileName().toString()))
+                .toList();
+    }
+
+    /** A directory that may not be read, such as {@code lost+found}, must not hide the others. */
+    private static List<Path> entries(Path directory) {
+        try {
+            return DurableFiles.list(directory);
+        } catch (IOException unreadable) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.holdfast.feature.backup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.Problem;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A backup is a plain Git bundle. The first entry in its list of refs is {@code HOLDFAST_BACKUP}, which names the
+ * {@link BackupManifest}; Git lists it and, as it is not below {@code refs/}, clones all else. Every byte is checked: the
+ * pack by its own checksum, the manifest by its ID, and the rest of the list by the manifest.
+ */
+final class BackupFile {
+    private static final String SIGNATURE = "# v2 git bundle";
+    private static final String MANIFEST = " HOLDFAST_BACKUP";
+    private static final Pattern MANIFEST_ENTRY = Pattern.compile("[0-9a-f]{40}" + MANIFEST);
+    private static final int MAX_LINE_BYTES = 4096;
+
+    private BackupFile() {}
+
+    /** What comes before the pack. */
+    record Header(ObjectId manifest, String listingDigest) {}
+
+    static void writeHeader(Path manifest, Path listing, OutputStream out) throws IOException {
+        try (InputStream in = Files.newInputStream(manifest);
+                ObjectInserter.Formatter ids = new ObjectInserter.Formatter()) {
+            ObjectId id = ids.idFor(Constants.OBJ_BLOB, Files.size(manifest), in);
+            out.write((SIGNATURE + "\n" + id.name() + MANIFEST + "\n").getBytes(UTF_8));
+        }
+        Files.copy(listing, out);
+        out.write('\n');
+    }
+
+    /** Leaves the stream at the first byte of the pack. */
+    static Header readHeader(InputStream in) throws IOException {
+        if (!Arrays.equals(in.readNBytes(SIGNATURE.length() + 1), (SIGNATURE + "\n").getBytes(UTF_8))) {
+            throw refused("it does not begin as a Git bundle does. Send the file as it is, with curl --data-binary");
+        }
+        String first = requireLine(in);
+        if (!MANIFEST_ENTRY.matcher(first).matches()) {
+            throw refused("it has no manifest. To bring in a bundle that Git made, clone it and push with --mirror");
+        }
+        MessageDigest digest = newDigest();
+        for (String line = requireLine(in); !line.isEmpty(); line = requireLine(in)) {
+            digest.update((line + "\n").getBytes(UTF_8));
+        }
+        return new Header(ObjectId.fromString(first.substring(0, Constants.OBJECT_ID_STRING_LENGTH)), hex(digest));
+    }
+
+    /** Null at the end of the stream. */
+    static @Nullable String readLine(InputStream in) throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        for (int next = in.read(); next != '\n'; next = in.read()) {
+            if (next < 0 && line.size() == 0) {
+                return null;
+            }
+            if (next < 0 || line.size() == MAX_LINE_BYTES) {
+                throw refused(next < 0 ? "it ends early" : "it has a line that is too long");
+            }
+            line.write(next);
+        }
+        return line.toString(UTF_8);
+    }
+
+    static MessageDigest newDigest() {
+        return DigestUtils.getSha256Digest();
+    }
+
+    static String hex(MessageDigest digest) {
+        return HexFormat.of().formatHex(digest.digest());
+    }
+
+    static Problem refused(String why) {
+        return Input.invalid("body", "is not a whole Holdfast backup: " + why);
+    }
+
+    private static String requireLine(InputStream in) throws IOException {
+        String line = readLine(in);
+        if (line == null) {
+            throw refused("it ends early");
+        }
+        return line;
+    }
+}

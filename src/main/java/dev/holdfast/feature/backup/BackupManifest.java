@@ -1,0 +1,126 @@
+package dev.holdfast.feature.backup;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.http.ApiTimes;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.pins.Ownership;
+import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinState;
+import dev.holdfast.store.refs.RefsTable;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import org.eclipse.jgit.lib.Constants;
+
+/**
+ * The blob in a backup that says what a bundle cannot: lines of tab-separated text, in which no field has a control character.
+ * docs/backup.md describes them. It is written and read a line at a time, as it may list a million pins.
+ */
+final class BackupManifest {
+    static final String FORMAT = "holdfast-backup\t1";
+
+    private static final int MAX_OWNER_BYTES = 255;
+
+    private BackupManifest() {}
+
+    /** Takes the lines of a manifest. */
+    interface Visitor {
+        default void head(String branch, boolean chosen) throws IOException {}
+
+        default void ref(RefsTable.Ref ref) throws IOException {}
+
+        default void pin(Holding pin) throws IOException {}
+
+        /** The SHA-256 of the bundle's list of refs, which no checksum of Git's covers. */
+        default void listing(String digest) {}
+    }
+
+    static String head(Repository repository) {
+        return FORMAT + "\n"
+                + line("head", repository.defaultBranch(), repository.defaultBranchChosen() ? "chosen" : "assumed");
+    }
+
+    static String ref(RefsTable.Ref ref) {
+        return line("ref", ref.sha().hex(), ref.name().value());
+    }
+
+    static String pin(Holding pin) {
+        Ownership held = pin.ownership();
+        Instant expiry = held.expiresAt();
+        return line(
+                "pin",
+                pin.sha().hex(),
+                EnumLabels.of(pin.state()),
+                held.owner(),
+                held.source(),
+                expiry == null ? "never" : ApiTimes.inRange(expiry).toString());
+    }
+
+    static String listing(String digest) {
+        return line("listing", digest);
+    }
+
+    /** Reads the first line. */
+    static void requireFormat(InputStream in) throws IOException {
+        if (!FORMAT.equals(BackupFile.readLine(in))) {
+            throw BackupFile.refused(
+                    "its format is not the version 1 that this node reads. A newer Holdfast may have written it");
+        }
+    }
+
+    /** Reads one more line, and tells whether there was one. */
+    static boolean visitNext(InputStream in, Visitor visitor) throws IOException {
+        String line = BackupFile.readLine(in);
+        if (line == null) {
+            return false;
+        }
+        String[] fields = line.split("\t", -1);
+        switch (fields[0] + "/" + fields.length) {
+            case "head/3" ->
+                visitor.head(
+                        RefName.parse("head", Constants.R_HEADS + fields[1])
+                                .value()
+                                .substring(Constants.R_HEADS.length()),
+                        fields[2].equals("chosen"));
+            case "ref/3" -> visitor.ref(new RefsTable.Ref(RefName.parse("ref", fields[2]), Sha.parse("ref", fields[1])));
+            case "pin/6" -> visitor.pin(holding(fields));
+            case "listing/2" -> visitor.listing(fields[1]);
+            default -> throw BackupFile.refused("its manifest has a line that cannot be read");
+        }
+        return true;
+    }
+
+    static void visit(Path file, Visitor visitor) throws IOException {
+        try (InputStream in = new BufferedInputStream(Files.newInputStream(file))) {
+            requireFormat(in);
+            boolean more = true;
+            while (more) {
+                more = visitNext(in, visitor);
+            }
+        }
+    }
+
+    private static Holding holding(String[] fields) {
+        PinState state = EnumLabels.parse("pin", fields[2], PinState.class);
+        if (state == PinState.RELEASED) {
+            throw BackupFile.refused("its manifest gives an owner to a released pin");
+        }
+        return new Holding(
+                Sha.parse("pin", fields[1]),
+                state,
+                new Ownership(
+                        Input.line("owner", fields[3], MAX_OWNER_BYTES),
+                        Input.line("source", fields[4], MAX_OWNER_BYTES),
+                        fields[5].equals("never") ? null : ApiTimes.parse("expires_at", fields[5])));
+    }
+
+    private static String line(String... fields) {
+        return String.join("\t", fields) + "\n";
+    }
+}

@@ -1,0 +1,113 @@
+package dev.holdfast.feature.backup;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.ObjectType;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinState;
+import dev.holdfast.store.refs.RefsTable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a backup into a replica that nobody knows of yet, and checks all of it. Every method blocks. */
+final class BackupUnpacker implements BackupManifest.Visitor {
+    private final NavigableMap<String, Sha> refs = new TreeMap<>();
+    private final OpenReplica replica;
+    private String branch = "";
+    private boolean chosen;
+    private String listingDigest = "";
+
+    /** The default branch, and whether it was chosen or is still only assumed. */
+    record Head(String branch, boolean chosen) {}
+
+    private BackupUnpacker(OpenReplica replica) {
+        this.replica = replica;
+    }
+
+    /** Leaves the objects in the replica, and the manifest in a file. */
+    static Head run(InputStream backup, Quarantine quarantine, OpenReplica replica, Path manifest, Disk disk)
+            throws IOException {
+        try {
+            BackupFile.Header header = BackupFile.readHeader(backup);
+            quarantine.admit(replica, backup, Quarantine.Origin.BACKUP);
+            if (backup.read() >= 0) {
+                throw BackupFile.refused("it goes on after its end");
+            }
+            BackupUnpacker check = new BackupUnpacker(replica);
+            check.extract(header.manifest(), manifest, disk);
+            BackupManifest.visit(manifest, check);
+            if (check.branch.isEmpty() || !check.listingDigest.equals(header.listingDigest())) {
+                throw BackupFile.refused("its list of refs is not the one that its manifest describes");
+            }
+            check.requireNoClash();
+            return new Head(check.branch, check.chosen);
+        } catch (Problem problem) {
+            boolean aboutAPart = problem.code() == ErrorCode.INVALID_ARGUMENT
+                    && !"body".equals(problem.fields().get("field"));
+            throw aboutAPart
+                    ? BackupFile.refused(
+                            "it is cut short, damaged, or holds a malformed object (" + problem.detail() + ")")
+                    : problem;
+        }
+    }
+
+    @Override
+    public void head(String name, boolean wasChosen) {
+        branch = name;
+        chosen = wasChosen;
+    }
+
+    @Override
+    public void ref(RefsTable.Ref ref) throws IOException {
+        if (ref.name().reserved() || refs.put(ref.name().value(), ref.sha()) != null || type(ref.sha()) == null) {
+            throw BackupFile.refused("its ref " + ref.name() + " is reserved, comes twice, or lacks its object");
+        }
+    }
+
+    @Override
+    public void pin(Holding pin) throws IOException {
+        if (pin.state() == PinState.KEPT && type(pin.sha()) != ObjectType.COMMIT) {
+            throw BackupFile.refused("it lacks the pinned commit " + pin.sha());
+        }
+    }
+
+    @Override
+    public void listing(String digest) {
+        listingDigest = digest;
+    }
+
+    private void extract(ObjectId blob, Path file, Disk disk) throws IOException {
+        if (type(Sha.of(blob)) != ObjectType.BLOB) {
+            throw BackupFile.refused("it lacks its manifest");
+        }
+        try (ObjectReader reader = replica.objects().unmeteredReader();
+                OutputStream out = disk.sparingReserve(Files.newOutputStream(file))) {
+            reader.open(blob).copyTo(out);
+        }
+    }
+
+    private void requireNoClash() {
+        for (String name : refs.keySet()) {
+            if (RefsTable.ancestors(name).stream().anyMatch(refs::containsKey)) {
+                throw BackupFile.refused("its ref " + name + " lies below another");
+            }
+        }
+    }
+
+    private @Nullable ObjectType type(Sha sha) throws IOException {
+        return replica.objects().find(List.of(sha)).get(sha);
+    }
+}

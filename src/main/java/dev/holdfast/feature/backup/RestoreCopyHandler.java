@@ -1,0 +1,48 @@
+package dev.holdfast.feature.backup;
+
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.ReplicaSeeder;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+
+/** A node's part in a restore that another node has unpacked: it copies the objects, before the catalog knows the repository. */
+@Singleton
+public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHandler.SeedRestored> {
+    private final ReplicaSeeder seeder;
+    private final ReplicaCache replicas;
+    private final DiskWorkers workers;
+    private final PeerProtocol protocol;
+
+    RestoreCopyHandler(ReplicaSeeder seeder, ReplicaCache replicas, DiskWorkers workers, PeerProtocol protocol) {
+        this.seeder = seeder;
+        this.replicas = replicas;
+        this.workers = workers;
+        this.protocol = protocol;
+    }
+
+    /** Its output is the {@link Stamp} of the copy. */
+    @Storage.WireName("SeedRestored")
+    public record SeedRestored(ReplicaTarget target, String source) implements Storage.Transfer {}
+
+    @Override
+    public Class<SeedRestored> type() {
+        return SeedRestored.class;
+    }
+
+    /** Opening the copy shows that it is in its place, and not somebody else's directory. */
+    @Override
+    public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
+        Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), Occupant.STAYS)
+                .chain(() -> workers.call(() -> replicas.use(seed.target(), OpenReplica::stamp)));
+        return Uni.createFrom().item(copied.map(protocol::encode).toMulti());
+    }
+}

@@ -1,0 +1,145 @@
+package dev.holdfast.feature.backup;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.disk.replica.ReplicaFactory;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.create.HistoryLoader;
+import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.refs.RefsTable;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+
+/**
+ * The part in a restore of the node that reads the file. It unpacks it into a replica in its scratch directory, so a file that
+ * is refused leaves nothing behind, and neither does a crash.
+ */
+@Singleton
+public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Restore> {
+    private final RestoreRegistrar registering;
+    private final ReplicaFactory factory;
+    private final ReplicaCache replicas;
+    private final Quarantine quarantine;
+    private final DiskWorkers workers;
+    private final Disk disk;
+    private final PeerProtocol protocol;
+
+    RestoreHandler(
+            RestoreRegistrar registering,
+            ReplicaFactory factory,
+            ReplicaCache replicas,
+            Quarantine quarantine,
+            DiskWorkers workers,
+            Disk disk,
+            PeerProtocol protocol) {
+        this.registering = registering;
+        this.factory = factory;
+        this.replicas = replicas;
+        this.quarantine = quarantine;
+        this.workers = workers;
+        this.disk = disk;
+        this.protocol = protocol;
+    }
+
+    /** For one of the site's nodes. Its input is a {@link BackupFile}, and its output a {@link Storage.Done}. */
+    @Storage.WireName("Restore")
+    public record Restore(RepositoryName name, int replicationFactor, Site site) implements Storage.Transfer {}
+
+    @Override
+    public Class<Restore> type() {
+        return Restore.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
+
+        return Uni.createFrom().item(workers.pipe(restore.site().target().id(), input, (in, out) -> {
+            try (ScratchDirectory work = disk.scratch()) {
+                restore(restore, new BufferedInputStream(in), work.directory());
+            } catch (IOException e) {
+                throw disk.explain(restore.site().target().id(), e);
+            }
+            out.write(protocol.encode(new Storage.Done()).getBytes());
+        }));
+    }
+
+    private void restore(Restore restore, InputStream backup, Path work) throws IOException {
+        ReplicaTarget unused = restore.site().target();
+        Path manifest = work.resolve("manifest");
+        Path unpacked = work.resolve("replica");
+        BackupUnpacker.Head head = unpack(backup, unused, unpacked, manifest);
+        ReplicaTarget target = new ReplicaTarget(unused.id(), unused.origin(), unused.replicaPath(), unused.version(), head.branch());
+        NewRepository wanted =
+                new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor());
+        try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {
+            BackupManifest.requireFormat(lines);
+            registering
+                    .run(
+                            wanted,
+                            new Site(target, restore.site().nodes()),
+                            workers.call(() -> moveIn(unpacked, target)),
+                            () -> nextChunk(lines))
+                    .await()
+                    .indefinitely();
+        }
+    }
+
+    private BackupUnpacker.Head unpack(InputStream backup, ReplicaTarget target, Path directory, Path manifest) {
+        ReplicaTarget staged = new ReplicaTarget(
+                target.id(),
+                target.origin(),
+                disk.root().relativize(directory).toString(),
+                target.version(),
+                target.defaultBranch());
+        factory.createEmpty(staged);
+        try {
+            return replicas.use(staged, replica -> BackupUnpacker.run(backup, quarantine, replica, manifest, disk));
+        } finally {
+            replicas.whileClosed(staged.id(), staged.replicaPath(), () -> true);
+        }
+    }
+
+    private boolean moveIn(Path unpacked, ReplicaTarget target) {
+        return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
+            DurableFiles.move(unpacked, disk.directory(target.replicaPath()));
+            return true;
+        });
+    }
+
+    private static HistoryLoader.Chunk nextChunk(InputStream manifest) throws IOException {
+        HistoryLoader.Chunk chunk = new HistoryLoader.Chunk(new ArrayList<>(), new ArrayList<>());
+        BackupManifest.Visitor collect = new BackupManifest.Visitor() {
+            @Override
+            public void ref(RefsTable.Ref ref) {
+                chunk.refs().add(ref);
+            }
+
+            @Override
+            public void pin(Holding pin) {
+                chunk.pins().add(pin);
+            }
+        };
+        boolean more = true;
+        while (more && chunk.refs().size() + chunk.pins().size() < HistoryLoader.CHUNK) {
+            more = BackupManifest.visitNext(manifest, collect);
+        }
+        return chunk;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.holdfast.feature.backup;
+
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.http.RequestOrigin;
+import dev.holdfast.replication.create.HistoryLoader;
+import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryView;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.RepositoryName;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import java.util.Collections;
+import java.util.Comparator;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
+import org.eclipse.microprofile.openapi.annotations.parameters.RequestBody;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/repositories/restore")
+@Tag(name = "Upkeep")
+public class RestoreResource {
+    private final Catalog catalog;
+    private final HistoryLoader loader;
+    private final ClusterStorage storages;
+    private final PeerProtocol protocol;
+    private final Membership membership;
+    private final int defaultFactor;
+
+    RestoreResource(
+            Catalog catalog,
+            HistoryLoader loader,
+            ClusterStorage storages,
+            PeerProtocol protocol,
+            Membership membership,
+            Settings settings) {
+        this.catalog = catalog;
+        this.loader = loader;
+        this.storages = storages;
+        this.protocol = protocol;
+        this.membership = membership;
+        this.defaultFactor = settings.node().replicationFactor();
+    }
+
+    @POST
+    @Operation(operationId = "restoreRepository", summary = "Make a new repository from a backup")
+    @RequestBody(
+            required = true,
+            description = "The file, as it was downloaded.",
+            content =
+                    @Content(
+                            mediaType = BackupResource.TYPE,
+                            schema = @Schema(type = SchemaType.STRING, format = "binary")))
+    @APIResponse(
+            responseCode = "201",
+            description = "The new repository.",
+            content = @Content(mediaType = "application/json", schema = @Schema(implementation = RepositoryView.class)))
+    public Uni<RestResponse<RepositoryView>> restore(
+            @RestQuery("relative_path") @Parameter(required = true) @Nullable String relativePath,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @RestQuery("replication_factor") @Nullable Long replicationFactor,
+            @Context RoutingContext context,
+            @Context RequestOrigin origin) {
+        RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
+        int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
+        Multi<Buffer> backup = Streams.body(context.request());
+        return loader.site(new NewRepository(name, null, factor))
+                .call(site -> storages.of(reader(site))
+                        .open(new RestoreHandler.Restore(name, factor, site), backup)
+                        .chain(output -> protocol.result(output, Storage.Done.class)))
+                .chain(site -> catalog.get(site.target().id()))
+                .map(repository -> RepositoryView.created(repository, origin));
+    }
+
+    /** This node if it is to have a replica, so that the file crosses the network once less. */
+    private String reader(Site site) {
+        return Collections.min(
+                site.nodes(),
+                Comparator.comparing((String node) -> !membership.healthy(node))
+                        .thenComparing(node -> !node.equals(membership.self())));
+    }
+}

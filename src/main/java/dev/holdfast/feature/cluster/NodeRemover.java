@@ -1,0 +1,124 @@
+package dev.holdfast.feature.cluster;
+
+import dev.holdfast.feature.recovery.VerificationJob;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.nodes.Node;
+import dev.holdfast.store.nodes.NodesTable;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Set;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so
+ * that writes are held up only briefly. Its disk is never touched.
+ *
+ * <p>It cannot wait for the remaining replicas to be verified: it is how a repository that has lost its majority takes writes
+ * again. It has them verified next, so that an operator learns of damage while the disk is still there.
+ */
+@Singleton
+class NodeRemover {
+    private static final Logger LOG = Logger.getLogger(NodeRemover.class);
+    private static final int BATCH = 500;
+
+    private final Database database;
+    private final NodesTable nodes;
+    private final JobQueue jobs;
+    private final Membership membership;
+    private final VerificationJob verification;
+
+    NodeRemover(Database database, NodesTable nodes, JobQueue jobs, Membership membership, VerificationJob verification) {
+        this.database = database;
+        this.nodes = nodes;
+        this.jobs = jobs;
+        this.membership = membership;
+        this.verification = verification;
+    }
+
+    Uni<Void> forget(Node node) {
+        String name = node.name();
+        if (node.healthy()) {
+            throw ErrorCode.INVALID_STATE.because("The node " + name + " is running. Drain it and stop it first.");
+        }
+        return refuseLastCopies(database, name, null)
+                // So that no new repository is placed on it meanwhile.
+                .call(() -> nodes.setDraining(database, name, true))
+                .call(() -> Multi.createBy()
+                        .repeating()
+                        .uni(() -> step(name))
+                        .until(gone -> gone)
+                        .onItem()
+                        .ignoreAsUni())
+                .invoke(() -> LOG.infof("The node %s is forgotten", name))
+                // Housekeeping and verification wait for every replica, and need wait no longer.
+                .call(() ->
+                        jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN), null, null))
+                .call(membership::refresh);
+    }
+
+    /** Tells whether the node is gone. Its own row is locked alone and last, since every job of its refers to that. */
+    private Uni<Boolean> step(String name) {
+        return database.transaction(transaction -> lockAndFence(transaction, name)
+                .chain(ids -> ids.length == 0
+                        ? nodes.forget(transaction, name)
+                        : refuseLastCopies(transaction, name, ids)
+                                .call(() -> dropReplicas(transaction, name, ids))
+                                .replaceWith(false)));
+    }
+
+    private Uni<Void> dropReplicas(Sql transaction, String name, Long[] ids) {
+        return transaction
+                .list(
+                        "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2) RETURNING repository_id",
+                        row -> new JobKey(verification.kind(), row.getLong(0), null),
+                        name,
+                        ids)
+                .chain(keys -> Loops.pipelined(keys.stream()
+                        .<Uni<?>>map(key -> jobs.enqueue(transaction, key, Duration.ZERO))
+                        .toList()));
+    }
+
+    private static Uni<Long[]> lockAndFence(Sql transaction, String name) {
+        return transaction.list("""
+                UPDATE repositories SET fence = fence + 1
+                WHERE id = ANY(ARRAY(
+                  SELECT id FROM repositories
+                  WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1 ORDER BY repository_id LIMIT $2)
+                  ORDER BY id FOR NO KEY UPDATE))
+                RETURNING id""", row -> row.getLong(0), name, BATCH).map(ids -> ids.toArray(Long[]::new));
+    }
+
+    /** Looks at these repositories, or with null at all. */
+    private static Uni<Void> refuseLastCopies(Sql sql, String name, Long @Nullable [] among) {
+        return sql.list(
+                        """
+                SELECT id FROM repositories JOIN replicas own ON repository_id = id
+                WHERE node = $1 AND %s AND (own.generation = repositories.generation OR state = 'ahead')
+                  AND NOT EXISTS (
+                    SELECT FROM replicas other
+                    WHERE other.repository_id = id AND other.node <> $1
+                      AND other.state = 'sound' AND other.generation = repositories.generation)
+                ORDER BY id LIMIT 100""".formatted(among == null ? "$2::bigint[] IS NULL" : "id = ANY($2)"),
+                        row -> row.getLong(0),
+                        name,
+                        among)
+                .chain(ids -> ids.isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : ErrorCode.INVALID_STATE
+                                .because(
+                                        "The node " + name + " has the last current copy of repository " + ids.get(0)
+                                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
+                                .with("repository_ids", ids)
+                                .uni());
+    }
+}

@@ -1,0 +1,136 @@
+package dev.holdfast.feature.cluster;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.PullHandler;
+import dev.holdfast.replication.RetainedSet;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.catalog.ReplicasTable;
+import dev.holdfast.store.catalog.SurplusMarks;
+import dev.holdfast.store.catalog.TombstonesTable;
+import dev.holdfast.store.pins.PinQueries;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Removes a surplus replica. Every keeper must first answer from its disk, since the catalog may not have heard of a loss.
+ *
+ * <p>The commit of an unwritten pin may exist only on the surplus replica, so the keepers fetch from it what
+ * is retained beyond the refs. It then goes under the row lock, if it is still surplus, no pin has begun to wait since,
+ * and the keepers are the ones that were verified.
+ * One that cannot be reached goes only if the keepers lack nothing; until then it stays in the catalog, without a vote.
+ */
+@Singleton
+class SurplusRemover {
+    /** A request that chose the replica just before it left the catalog still finds its directory. */
+    private static final Duration LINGER = Duration.ofSeconds(2);
+
+    private final Database database;
+    private final Catalog catalog;
+    private final ReplicasTable replicas;
+    private final TombstonesTable tombstones;
+    private final PinQueries pins;
+    private final RetainedSet retained;
+    private final ClusterStorage storages;
+    private final RosterLoader rosters;
+    private final SurplusMarks marks;
+
+    SurplusRemover(
+            Database database,
+            Catalog catalog,
+            ReplicasTable replicas,
+            TombstonesTable tombstones,
+            PinQueries pins,
+            RetainedSet retained,
+            ClusterStorage storages,
+            RosterLoader rosters,
+            SurplusMarks marks) {
+        this.database = database;
+        this.catalog = catalog;
+        this.replicas = replicas;
+        this.tombstones = tombstones;
+        this.pins = pins;
+        this.retained = retained;
+        this.storages = storages;
+        this.rosters = rosters;
+        this.marks = marks;
+    }
+
+    Uni<Void> run(RepositoryId id, String node) {
+        return rosters.fresh()
+                .chain(roster -> catalog.placement(id).chain(placement -> {
+                    List<Replica> keepers = Assignment.of(placement, roster).keepers();
+                    ConvergeHandler.Ready ready = new ConvergeHandler.Ready(placement.target());
+                    return Loops.each(
+                                    keepers,
+                                    keeper -> storages.of(keeper.node()).call(ready))
+                            .chain(() -> owed(id, roster.healthy().contains(node)))
+                            .call(shas -> fetch(placement, keepers, shas, node))
+                            .chain(shas -> database.transaction(
+                                    transaction -> remove(transaction, id, node, keepers, Set.copyOf(shas))));
+                }));
+    }
+
+    /** What refs let go of was on a majority once, so it is no reason to wait for a node that is away. */
+    private Uni<List<Sha>> owed(RepositoryId id, boolean reachable) {
+        return reachable ? retained.beyondRefs(id) : pins.promised(database, id);
+    }
+
+    private Uni<Void> fetch(Placement placement, List<Replica> keepers, List<Sha> shas, String node) {
+        if (shas.isEmpty() || placement.on(node).filter(Replica::seeded).isEmpty()) {
+            return Uni.createFrom().voidItem();
+        }
+        PullHandler.Fetch fetch = new PullHandler.Fetch(placement.target(), shas, placement.target(), node);
+        return Loops.each(keepers, keeper -> storages.run(keeper.node(), fetch, Storage.Done.class));
+    }
+
+    /** If a keeper has fallen behind, the end of its replication job brings this up again. */
+    private Uni<Void> remove(Sql transaction, RepositoryId id, String node, List<Replica> served, Set<Sha> handed) {
+        return catalog.lock(transaction, id)
+                .chain(() -> catalog.placement(transaction, id))
+                .chain(placement -> {
+                    Assignment now = Assignment.of(placement, rosters.recent());
+                    if (!nodes(now.surplus()).contains(node)) {
+                        return Uni.createFrom().voidItem();
+                    }
+                    return pins.promised(transaction, id)
+                            .invoke(promised -> requireSame(handed.containsAll(promised)
+                                    && nodes(served).containsAll(nodes(now.keepers()))))
+                            .chain(() -> marks.decidedAt(transaction, id))
+                            .invoke(decided -> requireSame(mayGo(now, node, decided)))
+                            .call(() -> Loops.pipelined(List.of(
+                                    catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
+                            .chain(decided -> tombstones.leaveSurplus(
+                                    transaction, placement.target(), node, LINGER, decided.orElse(null)));
+                });
+    }
+
+    private static boolean mayGo(Assignment now, String node, Optional<Instant> decided) {
+        return !now.surplusCopies().contains(node)
+                || decided.filter(since -> now.unverifiedSince(since).isEmpty()).isPresent();
+    }
+
+    private static void requireSame(boolean same) {
+        if (!same) {
+            throw Cause.LEASE_HELD.because("Pins or replicas changed during a handover, which therefore runs again.");
+        }
+    }
+
+    private static List<String> nodes(List<Replica> replicas) {
+        return replicas.stream().map(Replica::node).toList();
+    }
+}

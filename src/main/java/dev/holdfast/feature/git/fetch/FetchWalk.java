@@ -1,0 +1,102 @@
+package dev.holdfast.feature.git.fetch;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.ObjectWalk;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.util.RawParseUtils;
+
+/**
+ * The objects that one request has parsed, with commit dates as Git reads them. JGit keeps a date in an {@code int}, which ends
+ * in 2038, so nothing that a fetch decides may rest on JGit's order of commits. Not thread-safe.
+ */
+final class FetchWalk extends ObjectWalk {
+    private static final Pattern SECONDS = Pattern.compile("\\s*(-?)(\\d+)");
+
+    private final MemoryClaim memory;
+
+    FetchWalk(ObjectReader reader, MemoryClaim memory) {
+        super(reader);
+        this.memory = memory;
+    }
+
+    /** For what a request keeps besides commits and the pack's objects, which the reader claims. */
+    MemoryClaim memory() {
+        return memory;
+    }
+
+    private static final class DatedCommit extends RevCommit {
+        private static final long serialVersionUID = 1;
+
+        private boolean dated;
+        private long date;
+
+        DatedCommit(AnyObjectId id) {
+            super(id);
+        }
+    }
+
+    @Override
+    protected RevCommit createCommit(AnyObjectId id) {
+        return new DatedCommit(id);
+    }
+
+    /** The commits that these objects are, or are tags of. */
+    List<RevCommit> commitsOf(Collection<? extends AnyObjectId> objects) throws IOException {
+        List<RevCommit> commits = new ArrayList<>();
+        for (AnyObjectId object : objects) {
+            if (peel(parseAny(object)) instanceof RevCommit commit) {
+                commits.add(commit);
+            }
+        }
+        return commits;
+    }
+
+    List<RevCommit> parents(RevCommit commit) throws IOException {
+        parseHeaders(commit);
+        return List.of(commit.getParents());
+    }
+
+    /** Parses the commit, and gives its committer's date in seconds. It is unsigned: to Git, 1969 is later than any other year. */
+    long date(RevCommit commit) throws IOException {
+        DatedCommit known = (DatedCommit) commit;
+        if (!known.dated) {
+            parseBody(commit);
+            known.date = parseDate(commit.getRawBuffer());
+            known.dated = true;
+            commit.disposeBody();
+        }
+        return known.date;
+    }
+
+    boolean isOlder(RevCommit commit, long date) throws IOException {
+        return Long.compareUnsigned(date(commit), date) < 0;
+    }
+
+    /** As in Git, a date that cannot be read is 0, and one that is too large is the largest. */
+    private static long parseDate(byte[] commit) {
+        int start = RawParseUtils.committer(commit, 0);
+        if (start < 0) {
+            return 0;
+        }
+        String line = new String(commit, start, RawParseUtils.nextLF(commit, start) - start, ISO_8859_1);
+        Matcher seconds = SECONDS.matcher(line).region(line.lastIndexOf('>') + 1, line.length());
+        if (!seconds.lookingAt()) {
+            return 0;
+        }
+        try {
+            long magnitude = Long.parseUnsignedLong(seconds.group(2));
+            return seconds.group(1).isEmpty() ? magnitude : -magnitude;
+        } catch (NumberFormatException tooLarge) {
+            return -1;
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package dev.holdfast.feature.git.fetch;
+
+import dev.holdfast.platform.errors.ErrorCode;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.eclipse.jgit.internal.JGitText;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ProgressMonitor;
+import org.eclipse.jgit.revwalk.RevBlob;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevFlag;
+import org.eclipse.jgit.revwalk.RevObject;
+import org.eclipse.jgit.revwalk.RevTree;
+import org.eclipse.jgit.treewalk.CanonicalTreeParser;
+
+/**
+ * Fills a pack under a filter that JGit lacks. An object may lie at several paths, and is sent if the filter lets it pass at any. So
+ * a tree is read again wherever the filter might judge its entries differently.
+ */
+final class FilteredObjects {
+    /** A few trees that hold each other many times over have billions of paths. */
+    private static final int MAX_REREADS = 500_000;
+
+    private static final int BYTES_PER_VISIT = 128;
+
+    private final PartialCloneFilter filter;
+    private final List<SparsePatterns> sparse;
+    private final FetchWalk walk;
+    private final PackWriter pack;
+    private final ProgressMonitor progress;
+    private final RevFlag read;
+    private final Set<Visit> visits = new HashSet<>();
+    private final Deque<Visit> unread = new ArrayDeque<>();
+    private long rereads;
+
+    /**
+     * A tree, and as much of its place as the filter looks at.
+     *
+     * @param depth that of its entries
+     * @param selected a bit for each list of patterns that selects the entries which it does not mention
+     */
+    private record Visit(RevTree tree, long depth, String prefix, int selected) {}
+
+    FilteredObjects(
+            PartialCloneFilter filter,
+            List<SparsePatterns> sparse,
+            FetchWalk walk,
+            PackWriter pack,
+            ProgressMonitor progress) {
+        this.filter = filter;
+        this.sparse = sparse;
+        this.walk = walk;
+        this.pack = pack;
+        this.progress = progress;
+        this.read = walk.newFlag("read");
+    }
+
+    /** It passes over the trees and files that the walk has marked as uninteresting. */
+    void add(Set<RevObject> named, List<RevCommit> commits) throws IOException {
+        progress.beginTask(JGitText.get().countingObjects, ProgressMonitor.UNKNOWN);
+        for (RevCommit commit : commits) {
+            if (filter.types().contains(Constants.TYPE_COMMIT) || named.contains(commit)) {
+                send(commit);
+            }
+            if (filter.treeDepth() > 0) {
+                meetTree(commit.getTree(), 0, "", 0);
+            }
+        }
+        for (RevObject object : named) {
+            if (!(object instanceof RevCommit)) {
+                send(object);
+            }
+            if (object instanceof RevTree tree) {
+                // Git counts the depth from the entries of a tree that is asked for.
+                visit(new Visit(tree, 0, "", 0));
+            }
+        }
+        while (!unread.isEmpty()) {
+            readEntries(unread.remove());
+        }
+        progress.endTask();
+    }
+
+    private void readEntries(Visit visit) throws IOException {
+        CanonicalTreeParser entry = new CanonicalTreeParser(null, walk.getObjectReader(), visit.tree());
+        for (; !entry.eof(); entry.next(1)) {
+            String path = sparse.isEmpty() ? "" : visit.prefix() + entry.getEntryPathString();
+            if (FileMode.TREE.equals(entry.getEntryRawMode())) {
+                meetTree(
+                        walk.lookupTree(entry.getEntryObjectId()),
+                        visit.depth(),
+                        sparse.isEmpty() ? "" : path + "/",
+                        selected(path, true, visit));
+            } else if (!FileMode.GITLINK.equals(entry.getEntryRawMode()) && sendsFiles()) {
+                meetFile(walk.lookupBlob(entry.getEntryObjectId()), path, visit);
+            }
+        }
+    }
+
+    private void meetTree(RevTree tree, long depth, String prefix, int selected) throws IOException {
+        if (!tree.has(RevFlag.UNINTERESTING)) {
+            if (filter.types().contains(Constants.TYPE_TREE)) {
+                send(tree);
+            }
+            visit(new Visit(
+                    tree, filter.treeDepth() == PartialCloneFilter.UNLIMITED ? 0 : depth + 1, prefix, selected));
+        }
+    }
+
+    private void meetFile(RevBlob file, String path, Visit parent) throws IOException {
+        if (!file.has(RevFlag.UNINTERESTING)
+                && !pack.willInclude(file)
+                && Integer.bitCount(selected(path, false, parent)) == sparse.size()
+                && (filter.blobLimit() == PartialCloneFilter.UNLIMITED
+                        || walk.getObjectReader().isNotLargerThan(file, Constants.OBJ_BLOB, filter.blobLimit() - 1))) {
+            send(file);
+        }
+    }
+
+    private void visit(Visit visit) {
+        boolean mayHoldAny = visit.depth() < filter.treeDepth()
+                && (sendsFiles() || filter.types().contains(Constants.TYPE_TREE));
+        if (mayHoldAny && visits.add(visit)) {
+            walk.memory().take(BYTES_PER_VISIT + visit.prefix().length());
+            rereads += visit.tree().has(read) ? 1 : 0;
+            if (rereads > MAX_REREADS) {
+                throw ErrorCode.TOO_LARGE.because(
+                        "The trees of this history lie at too many paths for this filter. Use blob:none.");
+            }
+            visit.tree().add(read);
+            unread.add(visit);
+        }
+    }
+
+    private int selected(String path, boolean directory, Visit parent) {
+        int selected = 0;
+        for (int list = 0; list < sparse.size(); list++) {
+            int bit = 1 << list;
+            selected |= sparse.get(list).selects(path, directory, (parent.selected() & bit) != 0) ? bit : 0;
+        }
+        return selected;
+    }
+
+    private boolean sendsFiles() {
+        return filter.blobLimit() > 0 && filter.types().contains(Constants.TYPE_BLOB);
+    }
+
+    private void send(RevObject object) throws IOException {
+        if (!pack.willInclude(object)) {
+            pack.addObject(object);
+            progress.update(1);
+        }
+    }
+}

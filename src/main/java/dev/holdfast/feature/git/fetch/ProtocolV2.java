@@ -1,0 +1,82 @@
+package dev.holdfast.feature.git.fetch;
+
+import dev.holdfast.feature.git.protocol.Packets;
+import dev.holdfast.feature.git.protocol.VisibleRefs;
+import io.vertx.core.buffer.Buffer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.Ref;
+
+/** What comes before a fetch in protocol 2: the capabilities, and {@code ls-refs}. */
+final class ProtocolV2 {
+    private static final String PREFIX = "ref-prefix ";
+
+    private ProtocolV2() {}
+
+    static Buffer capabilities() {
+        Buffer out = Buffer.buffer();
+        Stream.of(
+                        "version 2",
+                        Packets.AGENT,
+                        "ls-refs=unborn",
+                        "fetch=shallow wait-for-done filter sideband-all",
+                        "server-option",
+                        "object-format=sha1")
+                .forEach(capability -> out.appendBuffer(Packets.line(capability)));
+        return out.appendBuffer(Packets.flush());
+    }
+
+    /** Lines of the request that are not its arguments are passed over. */
+    static void listRefs(VisibleRefs visible, InputStream request, OutputStream out) throws IOException {
+        Set<String> arguments = new HashSet<>();
+        while (request.available() > 0) {
+            Packets.read(request).map(Packets::fromWire).ifPresent(arguments::add);
+        }
+        List<String> given = arguments.stream()
+                .filter(line -> line.startsWith(PREFIX))
+                .map(line -> line.substring(PREFIX.length()))
+                .sorted()
+                .toList();
+        List<String> prefixes = given.isEmpty() ? List.of("") : given;
+        if (prefixes.stream().anyMatch(Constants.HEAD::startsWith)) {
+            writeHead(visible, arguments, out);
+        }
+        String listed = null;
+        for (String prefix : prefixes) {
+            // They are sorted, so one that another covers comes right after it.
+            if (listed == null || !prefix.startsWith(listed)) {
+                listed = prefix;
+                for (Ref ref : (Iterable<Ref>) visible.startingWith(prefix)::iterator) {
+                    ObjectId peeled = arguments.contains("peel") ? ref.getPeeledObjectId() : null;
+                    write(
+                            ObjectId.toString(ref.getObjectId()) + " " + ref.getName()
+                                    + (peeled == null ? "" : " peeled:" + peeled.name()),
+                            out);
+                }
+            }
+        }
+        out.write(Packets.flush().getBytes());
+    }
+
+    private static void writeHead(VisibleRefs visible, Set<String> arguments, OutputStream out) throws IOException {
+        String target = arguments.contains("symrefs") ? " symref-target:" + visible.defaultBranch() : "";
+        Optional<String> value = visible.head()
+                .map(head -> ObjectId.toString(head.getObjectId()))
+                .or(() -> Optional.of("unborn").filter(arguments::contains));
+        if (value.isPresent()) {
+            write(value.get() + " HEAD" + target, out);
+        }
+    }
+
+    private static void write(String line, OutputStream out) throws IOException {
+        out.write(Packets.line(Packets.toWire(line)).getBytes());
+    }
+}

@@ -1,0 +1,79 @@
+package dev.holdfast.feature.git.fetch;
+
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.feature.git.protocol.Packets;
+import dev.holdfast.feature.git.protocol.RefusedFetch;
+import dev.holdfast.feature.git.protocol.VisibleRefs;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.FreshReplicas;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Optional;
+
+/** Serves one request of a fetch. Any object can be asked for by its SHA: the store is closed, so its history is there. */
+@Singleton
+public class UploadPackHandler implements Storage.TransferHandler<UploadPackHandler.Upload> {
+
+    private final FreshReplicas freshReplicas;
+    private final CloneCache clones;
+
+    UploadPackHandler(FreshReplicas freshReplicas, CloneCache clones) {
+        this.freshReplicas = freshReplicas;
+        this.clones = clones;
+    }
+
+    /** Its input is the request's body. */
+    @Storage.WireName("Upload")
+    public record Upload(ReplicaTarget target, boolean version2, boolean gzip) implements Storage.Transfer {}
+
+    @Override
+    public Class<Upload> type() {
+        return Upload.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
+        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> {
+            try {
+                FetchRequest request = FetchRequest.read(
+                        in,
+                        transfer.gzip(),
+                        transfer.version2(),
+                        replica.objects().memory());
+                if (request.listsRefs()) {
+                    ProtocolV2.listRefs(VisibleRefs.of(replica, transfer.target()), request.stream(), out);
+                } else {
+                    fetch(replica, transfer, request, out);
+                }
+            } catch (RefusedFetch refused) {
+                out.write(Packets.line(Packets.toWire("ERR " + refused.getMessage()))
+                        .getBytes());
+            }
+        });
+    }
+
+    private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
+            throws IOException {
+        Optional<Sha> absent =
+                replica.objects().absent(request.named()).stream().findFirst();
+        if (absent.isPresent()) {
+            throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
+        }
+        DurableFiles.Content answer =
+                to -> Fetch.answer(request, replica, VisibleRefs.of(replica, transfer.target()), to);
+        if (request.isClone()) {
+            CloneCache.Key key = new CloneCache.Key(
+                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.version2(), request.digest());
+            clones.answer(key, out, answer);
+        } else {
+            answer.writeTo(out);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package dev.holdfast.feature.git.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.ProblemResponses;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import java.time.Duration;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends an empty packet on the side band while a push or a fetch has nothing else to say, so that no proxy takes it for dead. It
+ * runs on the client's node, so it goes on whichever thread, disk or peer the work waits for. Thread-safe.
+ */
+final class KeepAlive {
+    /** Git's server allows 5 s. The rest is left for the timer and the network. */
+    private static final Duration SILENCE = Duration.ofSeconds(2);
+
+    private static final Duration CHECK_EVERY = Duration.ofMillis(500);
+
+    private final HttpServerResponse response;
+    private final Runnable setHeaders;
+    /** Null while the client would not understand it. */
+    private @Nullable Buffer packet;
+
+    private Buffer unfinished = Buffer.buffer();
+    private boolean unframed;
+    private long bytesPassed;
+    private long lastPassed = System.nanoTime();
+
+    KeepAlive(HttpServerResponse response, Runnable setHeaders) {
+        this.response = response;
+        this.setHeaders = setHeaders;
+    }
+
+    /** A failure that comes too late for an HTTP status is told on the side band. */
+    <T> Uni<T> during(Vertx vertx, Uni<T> work) {
+        return Uni.createFrom().deferred(() -> {
+            long timer = vertx.setPeriodic(CHECK_EVERY.toMillis(), tick -> sendIfSilent());
+            return work.onFailure()
+                    .transform(failure -> tell(Problem.of(failure)))
+                    .onTermination()
+                    .invoke(() -> {
+                        vertx.cancelTimer(timer);
+                        stop();
+                    });
+        });
+    }
+
+    /** For a push, whose report is all that follows. */
+    synchronized void start() {
+        packet = Packets.empty(Packets.DATA);
+    }
+
+    /**
+     * For the answer to a fetch, which opens its side band with an empty packet and closes it with a flush. Only whole packets are
+     * passed on, so that there is room for another wherever the answer pauses.
+     */
+    Multi<Buffer> between(Multi<Buffer> answer) {
+        return answer.map(this::wholePackets).filter(chunk -> chunk.length() > 0);
+    }
+
+    private synchronized Buffer wholePackets(Buffer chunk) {
+        Buffer bytes = unfinished.length() == 0 ? chunk : unfinished.appendBuffer(chunk);
+        int end = 0;
+        while (!unframed && bytes.length() - end >= Packets.HEADER) {
+            String header = bytes.getString(end, end + Packets.HEADER, ISO_8859_1.name());
+            // Without a side band, the pack follows the lines as it is.
+            unframed = header.equals("PACK");
+            int length = unframed ? 0 : Math.max(Packets.HEADER, HexFormat.fromHexDigits(header));
+            if (end + length > bytes.length()) {
+                break;
+            }
+            if (header.equals("0005")) {
+                packet = bytes.getBuffer(end, end + length);
+            } else if (header.equals("0000")) {
+                packet = null;
+            }
+            end += length;
+        }
+        end = unframed ? bytes.length() : end;
+        if (end > 0 || unfinished.length() == 0) {
+            unfinished = bytes.getBuffer(end, bytes.length());
+        }
+        if (end > 0) {
+            passed(end);
+        }
+        return bytes.slice(0, end);
+    }
+
+    private synchronized void sendIfSilent() {
+        if (packet != null && System.nanoTime() - lastPassed >= SILENCE.toNanos()) {
+            send(packet);
+        }
+    }
+
+    private synchronized Problem tell(Problem problem) {
+        if (packet != null && response.headWritten()) {
+            send(Packets.band(
+                    Packets.ERRORS,
+                    Buffer.buffer(problem.code().label() + ": " + ProblemResponses.inBand("transfer", problem) + "\n")));
+        }
+        return problem;
+    }
+
+    private synchronized void stop() {
+        packet = null;
+    }
+
+    /** Not while another thread is still writing what has been passed on, nor to a client that does not read. */
+    private void send(Buffer bytes) {
+        if (!response.closed()
+                && !response.ended()
+                && response.bytesWritten() == bytesPassed
+                && !response.writeQueueFull()) {
+            if (!response.headWritten()) {
+                setHeaders.run();
+            }
+            response.write(bytes.copy());
+            passed(bytes.length());
+        }
+    }
+
+    private void passed(int bytes) {
+        bytesPassed += bytes;
+        lastPassed = System.nanoTime();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.Cause;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevFlag;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells which objects have one commit in their history. Each commit's answer is remembered, so any number of questions
+ * together cost one walk. Commit times prove nothing, as clocks are skewed, so the walk never stops by date. It blocks.
+ */
+final class Ancestry implements AutoCloseable {
+    private static final Duration TIME = Duration.ofSeconds(50);
+
+    private final ObjectStore objects;
+    private final RevWalk walk;
+    private final RevFlag decided;
+    private final RevFlag reaches;
+
+    private final long deadline = System.nanoTime() + TIME.toNanos();
+
+    Ancestry(OpenReplica replica, Sha commit) throws IOException {
+        this.objects = replica.objects();
+        this.walk = new RevWalk(replica.git());
+        this.decided = walk.newFlag("decided");
+        this.reaches = walk.newFlag("reaches");
+
+        walk.setRetainBody(false);
+        try (RevWalk check = new RevWalk(replica.git())) {
+            RevCommit target = walk.lookupCommit(CommitHandler.parse(replica, check, commit));
+            target.add(decided);
+            target.add(reaches);
+        }
+    }
+
+    /** The root may be a tag, and may be absent, as an unwritten pin's commit can be. */
+    boolean isKeptBy(Sha root) throws IOException {
+        requireTime();
+        if (!objects.absent(List.of(root)).isEmpty()
+                || !(walk.peel(walk.parseAny(root.objectId())) instanceof RevCommit tip)) {
+            return false;
+        }
+        Deque<RevCommit> path = new ArrayDeque<>(List.of(tip));
+        while (!path.isEmpty()) {
+            RevCommit undecided = decide(path.element());
+            if (undecided == null) {
+                path.pop();
+            } else {
+                path.push(undecided);
+            }
+        }
+        return tip.has(reaches);
+    }
+
+    /** Decides the commit from its parents, or gives a parent that must be decided first. */
+    private @Nullable RevCommit decide(RevCommit commit) throws IOException {
+        if (commit.has(decided)) {
+            return null;
+        }
+        requireTime();
+        if (!commit.has(RevFlag.SEEN)) {
+            walk.parseHeaders(commit);
+            commit.add(RevFlag.SEEN);
+        }
+        for (RevCommit parent : commit.getParents()) {
+            if (!parent.has(decided)) {
+                return parent;
+            }
+            if (parent.has(reaches)) {
+                commit.add(reaches);
+                break;
+            }
+        }
+        commit.add(decided);
+        return null;
+    }
+
+    private void requireTime() {
+        if (System.nanoTime() - deadline > 0) {
+            throw Cause.TIMEOUT.because("The history could not be walked within " + TIME.toSeconds()
+                    + " s. Run housekeeping, and try again.");
+        }
+    }
+
+    @Override
+    public void close() {
+
+        walk.close();
+    }
+}

@@ -1,0 +1,86 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.http.ApiTimes;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.eclipse.jgit.lib.PersonIdent;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A commit as the API shows it. Git sets no limit on any of its parts, so each is cut at one. */
+@Schema(name = "Commit")
+public record CommitView(
+        Sha sha,
+        List<Sha> parents,
+        Sha tree,
+        Signature author,
+        Signature committer,
+        String message,
+
+        @Schema(
+                description =
+                        "Whether the parents, the message, a name or an address was cut. `GET …/commits/{sha}/raw` has all of it.")
+        boolean truncated) {
+    private static final int MAX_PARENTS = 1000;
+    private static final int MAX_MESSAGE = 256 << 10;
+    private static final int MAX_NAME = 1024;
+    private static final int LAST_YEAR = 9999;
+
+    /** Who and when. Old history has lines that cannot be read, and those give empty text and the epoch. */
+    public record Signature(String name, String email, OffsetDateTime date) {
+        private static final Signature UNREADABLE = new Signature("", "", Instant.EPOCH.atOffset(ZoneOffset.UTC));
+
+        static Signature of(Supplier<@Nullable PersonIdent> line) {
+            try {
+                PersonIdent person = line.get();
+                return person == null
+                        ? UNREADABLE
+                        : new Signature(person.getName(), person.getEmailAddress(), dateOf(person));
+            } catch (DateTimeException beyondAnyCalendar) {
+                return UNREADABLE;
+            }
+        }
+
+        /** A date that RFC 3339 cannot write becomes the nearest that it can. */
+        private static OffsetDateTime dateOf(PersonIdent person) {
+            Instant time = ApiTimes.inRange(person.getWhenAsInstant());
+            OffsetDateTime local = time.atZone(person.getZoneId()).toOffsetDateTime();
+            return local.getYear() > LAST_YEAR ? time.atOffset(ZoneOffset.UTC) : local;
+        }
+
+        private Signature cut() {
+            return new Signature(first(name, MAX_NAME), first(email, MAX_NAME), date);
+        }
+    }
+
+    static CommitView of(RevCommit commit) {
+        Signature author = Signature.of(commit::getAuthorIdent);
+        Signature committer = Signature.of(commit::getCommitterIdent);
+        String message = commit.getFullMessage();
+        String shown = first(message, MAX_MESSAGE);
+        return new CommitView(
+                Sha.of(commit),
+                Stream.of(commit.getParents()).limit(MAX_PARENTS).map(Sha::of).toList(),
+                Sha.of(commit.getTree()),
+                author.cut(),
+                committer.cut(),
+                shown,
+                commit.getParentCount() > MAX_PARENTS
+                        || shown.length() < message.length()
+                        || !author.cut().equals(author)
+                        || !committer.cut().equals(committer));
+    }
+
+    private static String first(String text, int codePoints) {
+        return text.codePointCount(0, text.length()) <= codePoints
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, codePoints));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.platform.async.Streams;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** How what a repository holds goes out over HTTP. Anyone who can push chooses these bytes, so no browser may run them. */
+final class ContentResponses {
+    private static final Map<String, String> HEADERS = Map.of(
+            // What a SHA names never changes, but it can be pruned, and a token revoked. So each use asks again.
+            "Cache-Control", "private, no-cache",
+            "Vary", "Authorization",
+            "X-Content-Type-Options", "nosniff",
+            "Content-Security-Policy", "default-src 'none'; sandbox");
+
+    private ContentResponses() {}
+
+    /** Whether the client has this version already. */
+    static boolean isCached(RoutingContext context, String etag) {
+        return context.request().headers().getAll("If-None-Match").stream()
+                .flatMap(header -> Stream.of(header.split(",", -1)))
+                .map(String::strip)
+                .anyMatch(held -> held.equals("*") || held.replace("W/", "").equals(etag.replace("W/", "")));
+    }
+
+    /** The answer with its cache headers, or 304. Whoever calls this has seen that the content is still there. */
+    static <T> Uni<RestResponse<T>> unlessCached(
+            RoutingContext context, String etag, Supplier<Uni<RestResponse<T>>> answer) {
+        HEADERS.forEach(context.response()::putHeader);
+        context.response().putHeader("ETag", etag);
+        return isCached(context, etag) ? Uni.createFrom().item(RestResponse.notModified()) : answer.get();
+    }
+
+    /** The head goes out with the first bytes, so a failure before them still gets its status. */
+    static <T> Uni<RestResponse<T>> stream(
+            RoutingContext context, String type, @Nullable Long length, Uni<Multi<Buffer>> opening) {
+        HttpServerResponse response = context.response().putHeader("Content-Type", type);
+        if (length == null) {
+            response.setChunked(true);
+        } else {
+            response.putHeader("Content-Length", length.toString());
+        }
+        Uni<Void> sending = context.request().method().equals(HttpMethod.HEAD)
+                ? opening.chain(output -> output.toUni()).replaceWithVoid()
+                : opening.chain(output -> Streams.write(output, response));
+        return Streams.respond(context, sending);
+    }
+}

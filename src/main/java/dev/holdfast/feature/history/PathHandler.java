@@ -1,0 +1,105 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.replication.FreshReplicas;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.treewalk.CanonicalTreeParser;
+
+/** Finds what a commit has at a path, on a replica. Symbolic links are never followed. */
+@Singleton
+public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, PathHandler.Found> {
+    /** A page ends with the entry that takes its percent-encoded names past this. Git sets no limit on a name. */
+    private static final int PAGE_BYTES = 1 << 20;
+
+    private final FreshReplicas freshReplicas;
+
+    PathHandler(FreshReplicas freshReplicas) {
+        this.freshReplicas = freshReplicas;
+    }
+
+    /** Of a directory it also lists {@code limit} entries, after the first {@code skip}. */
+    @Storage.WireName("ReadPath")
+    public record ReadPath(ReplicaTarget target, Sha commit, TreePath path, long skip, int limit)
+            implements Storage.Call<Found> {
+        @Override
+        public Class<Found> answerType() {
+            return Found.class;
+        }
+    }
+
+    /** {@code cutShort} tells that more children follow, which were left out for the size of their names. */
+    public record Found(TreeEntry entry, List<TreeEntry> children, boolean cutShort) {}
+
+    @Override
+    public Class<ReadPath> type() {
+        return ReadPath.class;
+    }
+
+    @Override
+    public Uni<Found> handle(ReadPath call) {
+        return freshReplicas.call(call.target(), replica -> {
+            try (RevWalk walk = new RevWalk(replica.git())) {
+                ObjectReader reader = walk.getObjectReader();
+                TreeEntry entry = descend(reader, CommitHandler.parse(replica, walk, call.commit()), call.path())
+                        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("Commit " + call.commit() + " has nothing at "
+                                + call.path().text() + "."));
+                return entry.type() == TreeEntry.EntryType.DIRECTORY
+                        ? list(reader, entry, call)
+                        : new Found(entry, List.of(), false);
+            }
+        });
+    }
+
+    private static Optional<TreeEntry> descend(ObjectReader reader, RevCommit commit, TreePath path)
+            throws IOException {
+        TreeEntry entry = TreeEntry.of(reader, new byte[0], FileMode.TREE, commit.getTree());
+        for (byte[] name : path.names()) {
+            if (entry.type() != TreeEntry.EntryType.DIRECTORY) {
+                return Optional.empty();
+            }
+            CanonicalTreeParser entries = Trees.open(reader, entry.sha().objectId());
+            while (!entries.eof() && !Arrays.equals(Trees.name(entries), name)) {
+                entries.next(1);
+            }
+            if (entries.eof()) {
+                return Optional.empty();
+            }
+            entry = current(reader, entries);
+        }
+        return Optional.of(entry);
+    }
+
+    private static Found list(ObjectReader reader, TreeEntry directory, ReadPath call) throws IOException {
+        List<TreeEntry> children = new ArrayList<>();
+        CanonicalTreeParser entries = Trees.open(reader, directory.sha().objectId());
+        long bytes = 0;
+        for (long place = 0; !entries.eof() && children.size() < call.limit(); place++, entries.next(1)) {
+            if (bytes >= PAGE_BYTES) {
+                return new Found(directory, children, true);
+            }
+            if (place >= call.skip()) {
+                TreeEntry child = current(reader, entries);
+                children.add(child);
+                bytes += child.encodedName().length();
+            }
+        }
+        return new Found(directory, children, false);
+    }
+
+    private static TreeEntry current(ObjectReader reader, CanonicalTreeParser entries) throws IOException {
+        return TreeEntry.of(reader, Trees.name(entries), entries.getEntryFileMode(), entries.getEntryObjectId());
+    }
+}

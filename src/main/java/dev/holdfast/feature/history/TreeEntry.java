@@ -1,0 +1,60 @@
+package dev.holdfast.feature.history;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.Sha;
+import java.io.IOException;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** What a directory holds under one name. */
+public record TreeEntry(
+        @Schema(description = "Bytes that are not UTF-8 show as U+FFFD.")
+        String name,
+
+        @Schema(description = "The name's exact bytes, percent-encoded, to append to the directory's URL.")
+        String encodedName,
+
+        EntryType type,
+        @Schema(description = "Git's mode, in octal.") String mode,
+
+        @Schema(description = "Of the blob, the tree, or the submodule's commit.")
+        Sha sha,
+
+        @Schema(description = "In bytes, for a file or a symbolic link.") @Nullable
+        Long size) {
+
+    public enum EntryType {
+        FILE,
+        DIRECTORY,
+        SYMLINK,
+        SUBMODULE;
+
+        @JsonValue
+        public String label() {
+            return EnumLabels.of(this);
+        }
+    }
+
+    static TreeEntry of(ObjectReader reader, byte[] name, FileMode mode, ObjectId id) throws IOException {
+        EntryType type = switch (mode.getBits() & FileMode.TYPE_MASK) {
+            case FileMode.TYPE_TREE -> EntryType.DIRECTORY;
+            case FileMode.TYPE_SYMLINK -> EntryType.SYMLINK;
+            case FileMode.TYPE_GITLINK -> EntryType.SUBMODULE;
+            default -> EntryType.FILE;
+        };
+        Long size = mode.getObjectType() == Constants.OBJ_BLOB ? reader.getObjectSize(id, Constants.OBJ_BLOB) : null;
+        TreePath path = TreePath.of(name);
+        return new TreeEntry(path.text(), path.encoded(), type, "%06o".formatted(mode.getBits()), Sha.of(id), size);
+    }
+
+    /** A submodule's content is in another repository. This line stands for it, as in Git's diffs. */
+    static byte[] submoduleText(String commit) {
+        return ("Subproject commit " + commit + "\n").getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,88 @@
+package dev.holdfast.feature.history.diff;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.feature.history.CommitHandler;
+import dev.holdfast.feature.history.ContentResponses;
+import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.replication.ReadRouter;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Repository;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/repositories/{id}/diff")
+@Tag(name = "Reading")
+public class DiffResource {
+    private static final int MAX_CONTEXT = 1_000_000;
+    private static final int MAX_PATH_BYTES = 4096;
+
+    private final Catalog catalog;
+    private final ReadRouter reads;
+
+    DiffResource(Catalog catalog, ReadRouter reads) {
+        this.catalog = catalog;
+        this.reads = reads;
+    }
+
+    @GET
+    @Needs(Scope.READ)
+    @Operation(operationId = "getDiff", summary = "Read the unified diff between two commits")
+    public Uni<RestResponse<String>> diff(
+            @Context Caller caller,
+            @RestPath long id,
+            @Parameter(required = true, description = "The old commit. All zeros stand for an empty tree.")
+                    @RestQuery
+                    @Nullable
+                    String from,
+            @Parameter(required = true, description = "The new commit.") @RestQuery @Nullable String to,
+            @Parameter(description = "Only this file or directory.") @RestQuery @Nullable String path,
+            @Parameter(description = "Lines of context: 3 by default.") @RestQuery @Nullable Long context,
+            @Context RoutingContext request) {
+        RepositoryId repository = Repository.visibleTo(caller, id);
+        DiffHandler.Options options = new DiffHandler.Options(
+                Sha.parseOptional("from", Input.required("from", from)),
+                Sha.parse("to", to),
+                TreePath.of((path == null ? "" : Input.line("path", path, MAX_PATH_BYTES)).getBytes(UTF_8)),
+                context == null ? 3 : (int) Input.between("context", context, 0, MAX_CONTEXT));
+        // Weak, since the same change is told less briefly by a node that runs out of time.
+        String etag = "W/\"" + Objects.toString(options.from(), "") + ".." + options.to() + "\"";
+        return catalog.placement(repository)
+                .call(placement -> ContentResponses.isCached(request, etag)
+                        ? requireCommits(placement, options)
+                        : Uni.createFrom().voidItem())
+                .chain(placement -> ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
+    }
+
+    private Uni<Void> requireCommits(Placement placement, DiffHandler.Options options) {
+        return Loops.each(
+                Stream.of(options.from(), options.to()).filter(Objects::nonNull).toList(),
+                commit -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)));
+    }
+
+    private Uni<RestResponse<String>> send(Placement placement, DiffHandler.Options options, RoutingContext request) {
+        Uni<Multi<Buffer>> opening = reads.output(placement, new DiffHandler.Diff(placement.target(), options));
+        return ContentResponses.stream(request, "text/plain; charset=utf-8", null, opening);
+    }
+}

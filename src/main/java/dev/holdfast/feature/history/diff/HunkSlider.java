@@ -1,0 +1,103 @@
+package dev.holdfast.feature.history.diff;
+
+import java.util.BitSet;
+import org.eclipse.jgit.diff.RawText;
+
+/**
+ * Moves each run of changed lines in one version to where Git puts it. A run can move down by a line if its first line equals the
+ * line after it, and up likewise, and the diff stays correct. Runs that meet are joined. Of the places that a run can then take, it
+ * gets the lowest one that faces a change in the other version, or else the one that the {@link IndentHeuristic} prefers.
+ */
+final class HunkSlider {
+    private static final int MAX_PLACES_SCORED = 100;
+
+    private final RawText text;
+    private final BitSet changed;
+    private final TimedComparator lines;
+
+    /** Has the bit n if the other version has changed lines right after its n-th unchanged one. */
+    private final BitSet otherChanges = new BitSet();
+
+    /** The run that is being moved, and the number of unchanged lines above it. */
+    private int start;
+
+    private int end;
+    private int unchangedAbove;
+
+    private HunkSlider(RawText text, BitSet changed, BitSet changedInOther, TimedComparator lines) {
+        this.text = text;
+        this.changed = changed;
+        this.lines = lines;
+        int changedAbove = 0;
+        for (int line = changedInOther.nextSetBit(0); line >= 0; line = changedInOther.nextSetBit(line + 1)) {
+            otherChanges.set(line - changedAbove++);
+        }
+    }
+
+    /** Updates {@code changed}. */
+    static void slide(RawText text, BitSet changed, BitSet changedInOther, TimedComparator lines) {
+        HunkSlider slider = new HunkSlider(text, changed, changedInOther, lines);
+        while (slider.nextRun()) {
+            slider.place();
+        }
+    }
+
+    private boolean nextRun() {
+        start = changed.nextSetBit(end);
+        if (start < 0) {
+            return false;
+        }
+        unchangedAbove += start - end;
+        end = changed.nextClearBit(start);
+        return true;
+    }
+
+    private void place() {
+        int length;
+        int highestEnd;
+        int facingEnd;
+        // The run is moved all the way up and all the way down, until that joins it with no other.
+        do {
+            length = end - start;
+            while (canMoveUp()) {
+                moveUp();
+            }
+            highestEnd = end;
+            facingEnd = otherChanges.get(unchangedAbove) ? end : -1;
+            while (canMoveDown()) {
+                moveDown();
+                facingEnd = otherChanges.get(unchangedAbove) ? end : facingEnd;
+            }
+        } while (length != end - start);
+
+        int bestEnd = facingEnd >= 0 || highestEnd == end
+                ? Math.max(facingEnd, highestEnd)
+                : IndentHeuristic.bestEnd(
+                        text, length, Math.max(highestEnd, end - Math.min(length + 1, MAX_PLACES_SCORED)), end);
+        while (end > bestEnd) {
+            moveUp();
+        }
+    }
+
+    private boolean canMoveUp() {
+        return start > 0 && lines.equals(text, start - 1, text, end - 1);
+    }
+
+    private boolean canMoveDown() {
+        return end < text.size() && lines.equals(text, start, text, end);
+    }
+
+    private void moveUp() {
+        changed.set(--start);
+        changed.clear(--end);
+        start = changed.previousClearBit(start) + 1;
+        unchangedAbove--;
+    }
+
+    private void moveDown() {
+        changed.set(end);
+        changed.clear(start++);
+        end = changed.nextClearBit(end);
+        unchangedAbove++;
+    }
+}

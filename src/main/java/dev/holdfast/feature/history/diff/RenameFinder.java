@@ -1,0 +1,155 @@
+package dev.holdfast.feature.history.diff;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+
+/**
+ * Pairs deleted files with added ones, in Git's three rounds. A pair that is not found within the limits stays a deletion and an
+ * addition. JGit's detector gives one deleted file to several added ones, as copies, and lets the names count toward the similarity.
+ *
+ * <ol>
+ *   <li>Files with the same content.
+ *   <li>Files that are the only ones of their name on each side, if they are 75% alike.
+ *   <li>Any files that are 50% alike, the most alike first.
+ * </ol>
+ */
+final class RenameFinder {
+    private static final int ALIKE_WITH_SAME_NAME = Fingerprint.SAME * 3 / 4;
+    private static final int ALIKE = Fingerprint.SAME / 2;
+
+    /** The last round measures every deleted file against every added one. */
+    private static final int MAX_CANDIDATES = 400;
+
+    /** An added file is paired only with one of the deleted files that are most like it. */
+    private static final int BEST_CANDIDATES = 4;
+
+    /** So many deleted files with the content of an added one are searched for its name. */
+    private static final int MAX_IDENTICAL = 100;
+
+    private static final Comparator<Match> BEST_FIRST = Comparator.comparingInt(Match::similarity)
+            .thenComparing(Match::sameName)
+            .reversed();
+
+    private final Set<FileVersion> deleted = new LinkedHashSet<>();
+    private final Set<FileVersion> added = new LinkedHashSet<>();
+    private final List<FileChange> changes = new ArrayList<>();
+    private final SimilarityMeter similarities;
+
+    private record Match(FileVersion from, FileVersion to, int similarity) {
+        boolean sameName() {
+            return from.baseName().equals(to.baseName());
+        }
+    }
+
+    private record Content(ObjectId id, int type) {
+        static Content of(FileVersion file) {
+            return new Content(file.id(), file.type());
+        }
+    }
+
+    private RenameFinder(ObjectReader reader) {
+        this.similarities = new SimilarityMeter(reader);
+    }
+
+    /** In the order of their paths. */
+    static List<FileChange> find(ObjectReader reader, List<FileChange> changes) throws IOException {
+        RenameFinder renames = new RenameFinder(reader);
+        inOrder(changes).forEach(renames::take);
+        renames.pairIdentical();
+        renames.pairByName();
+        renames.pairMostAlike();
+        renames.deleted.forEach(file -> renames.changes.add(new FileChange(file, FileVersion.ABSENT)));
+        renames.added.forEach(file -> renames.changes.add(new FileChange(FileVersion.ABSENT, file)));
+        return inOrder(renames.changes);
+    }
+
+    private void take(FileChange change) {
+        if (!change.after().exists()) {
+            deleted.add(change.before());
+        } else if (!change.before().exists()) {
+            added.add(change.after());
+        } else {
+            changes.add(change);
+        }
+    }
+
+    private void pairIdentical() {
+        Map<Content, List<FileVersion>> byContent =
+                deleted.stream().collect(Collectors.groupingBy(Content::of, Collectors.toCollection(ArrayList::new)));
+        for (FileVersion to : List.copyOf(added)) {
+            List<FileVersion> identical = byContent.get(Content.of(to));
+            if (identical != null && !identical.isEmpty()) {
+                FileVersion from = identical.stream()
+                        .limit(MAX_IDENTICAL)
+                        .filter(file -> file.baseName().equals(to.baseName()))
+                        .findFirst()
+                        .orElse(identical.get(0));
+                identical.remove(from);
+                pair(new Match(from, to, Fingerprint.SAME));
+            }
+        }
+    }
+
+    private void pairByName() throws IOException {
+        Map<String, List<FileVersion>> deletedByName = byName(deleted);
+        for (Map.Entry<String, List<FileVersion>> named : byName(added).entrySet()) {
+            List<FileVersion> sources = deletedByName.getOrDefault(named.getKey(), List.of());
+            if (sources.size() == 1 && named.getValue().size() == 1) {
+                Match match = measure(sources.get(0), named.getValue().get(0));
+                if (match.similarity() >= ALIKE_WITH_SAME_NAME) {
+                    pair(match);
+                }
+            }
+        }
+    }
+
+    private void pairMostAlike() throws IOException {
+        if (Math.max(deleted.size(), added.size()) > MAX_CANDIDATES) {
+            return;
+        }
+        List<Match> matches = new ArrayList<>();
+        for (FileVersion to : added) {
+            List<Match> candidates = new ArrayList<>();
+            for (FileVersion from : deleted) {
+                candidates.add(measure(from, to));
+            }
+            candidates.stream()
+                    .filter(match -> match.similarity() >= ALIKE)
+                    .sorted(BEST_FIRST)
+                    .limit(BEST_CANDIDATES)
+                    .forEach(matches::add);
+        }
+        matches.sort(BEST_FIRST);
+        for (Match match : matches) {
+            if (deleted.contains(match.from()) && added.contains(match.to())) {
+                pair(match);
+            }
+        }
+    }
+
+    private Match measure(FileVersion from, FileVersion to) throws IOException {
+        return new Match(from, to, similarities.between(from, to));
+    }
+
+    private void pair(Match match) {
+        deleted.remove(match.from());
+        added.remove(match.to());
+        changes.add(new FileChange(match.from(), match.to(), match.similarity() * 100 / Fingerprint.SAME));
+    }
+
+    private static Map<String, List<FileVersion>> byName(Set<FileVersion> files) {
+        return files.stream().collect(Collectors.groupingBy(FileVersion::baseName));
+    }
+
+    private static List<FileChange> inOrder(List<FileChange> changes) {
+        return changes.stream().sorted(Comparator.comparing(FileChange::path)).toList();
+    }
+}

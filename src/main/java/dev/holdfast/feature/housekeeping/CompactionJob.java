@@ -1,0 +1,134 @@
+package dev.holdfast.feature.housekeeping;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.repack.PackCensus;
+import dev.holdfast.disk.repack.Repack;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * The jobs by which a node keeps one replica quick between housekeeping runs. One merges small packs, and rebuilds damaged bitmaps
+ * and commit graphs. The other repacks: that can wait long for memory or disk space, and must not hold up the first.
+ */
+@Singleton
+class CompactionJob implements JobHandler {
+    private static final String KIND = "compaction";
+    private static final Map<String, Object> REPACK = Map.of("repack", true);
+    /** A repack is costly, and more may be about to arrive, as when a history is pushed in parts. */
+    private static final Duration REPACK_DELAY = Duration.ofSeconds(10);
+
+    private final RateLimitedLog quiet = new RateLimitedLog(CompactionJob.class);
+    private final Database database;
+    private final Catalog catalog;
+    private final PackResources resources;
+    private final LocalReplicas localReplicas;
+    private final ClusterStorage storages;
+    private final JobQueue jobs;
+    private final String self;
+    private final Duration grace;
+
+    CompactionJob(
+            Database database,
+            Catalog catalog,
+            PackResources resources,
+            LocalReplicas localReplicas,
+            ClusterStorage storages,
+            JobQueue jobs,
+            Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.resources = resources;
+        this.localReplicas = localReplicas;
+        this.storages = storages;
+        this.jobs = jobs;
+        this.self = settings.node().name();
+        this.grace = settings.upkeep().grace();
+    }
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public int concurrency() {
+        return 2;
+    }
+
+    @Override
+    public Uni<Void> run(Job job) {
+        return catalog.placement(new RepositoryId(job.repositoryId())).chain(placement -> {
+            ReplicaTarget target = placement.target();
+            if (placement
+                    .on(self)
+                    .filter(own -> own.state() == ReplicaState.SOUND)
+                    .isEmpty()) {
+                return Uni.createFrom().voidItem();
+            }
+            return (job.arguments().equals(REPACK) ? repack(target) : tidy(target)).replaceWithVoid();
+        });
+    }
+
+    @Scheduled(every = "1s", concurrentExecution = SKIP)
+    Uni<Void> lookAtChangedReplicas() {
+        return Loops.each(resources.takeChanged(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id)));
+    }
+
+    private Uni<?> enqueueIfNeeded(RepositoryId id) {
+        return catalog.get(id)
+                .chain(repository -> census(repository.target()))
+                .call(census -> census.needsRepack()
+                        ? jobs.cover(database, new JobKey(KIND, id.value(), self, REPACK), REPACK_DELAY)
+                        : Uni.createFrom().voidItem())
+                .call(census -> census.needsMerge() || census.damagedHistoryIndexes()
+                        ? jobs.cover(database, new JobKey(KIND, id.value(), self), Duration.ZERO)
+                        : Uni.createFrom().voidItem())
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+    }
+
+    private Uni<PackCensus> census(ReplicaTarget target) {
+        return localReplicas.call(target, PackCensus::of);
+    }
+
+    private Uni<?> tidy(ReplicaTarget target) {
+        return localReplicas.transfer(target, replica -> {
+            if (PackCensus.of(replica).needsMerge()) {
+                Repack.merge(replica);
+            }
+            if (PackCensus.of(replica).damagedHistoryIndexes()) {
+                Repack.rebuildHistoryIndexes(replica);
+            }
+            return true;
+        });
+    }
+
+    private Uni<?> repack(ReplicaTarget target) {
+        return census(target)
+                .chain(census -> census.needsRepack()
+                        ? storages.run(
+                                self, new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()), Repack.Outcome.class)
+                        : Uni.createFrom().voidItem());
+    }
+}

@@ -1,0 +1,146 @@
+package dev.holdfast.feature.housekeeping;
+
+import dev.holdfast.disk.repack.Repack;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.FanOut;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.OperatorJobs;
+import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.refs.GenerationsTable;
+import dev.holdfast.store.refs.RefLog;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The job that repacks and prunes every replica of a repository, and then trims its log. It is done only when all have run it. */
+@Singleton
+class HousekeepingJob implements JobHandler {
+    private static final String KIND = "housekeeping";
+    private static final String GRACE = "grace_seconds";
+
+    private final Database database;
+    private final Catalog catalog;
+    private final RefLog log;
+    private final GenerationsTable generations;
+    private final ClusterStorage storages;
+    private final JobQueue jobs;
+    private final OperatorJobs requests;
+    private final Settings.Upkeep settings;
+
+    HousekeepingJob(
+            Database database,
+            Catalog catalog,
+            RefLog log,
+            GenerationsTable generations,
+            ClusterStorage storages,
+            JobQueue jobs,
+            OperatorJobs requests,
+            Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.log = log;
+        this.generations = generations;
+        this.storages = storages;
+        this.jobs = jobs;
+        this.requests = requests;
+        this.settings = settings.upkeep();
+    }
+
+    static JobKey job(RepositoryId id, @Nullable Long graceSeconds) {
+        return new JobKey(KIND, id.value(), null, graceSeconds == null ? Map.of() : Map.of(GRACE, graceSeconds));
+    }
+
+    Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
+        return requests.start(job(id, graceSeconds));
+    }
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public int concurrency() {
+        return 2;
+    }
+
+    /** Every replica is asked first, so that one that is away does not have the others repack again at each retry. */
+    @Override
+    public Uni<Void> run(Job job) {
+        RepositoryId id = new RepositoryId(job.repositoryId());
+        long grace = job.arguments().get(GRACE) instanceof Number seconds
+                ? seconds.longValue()
+                : settings.grace().toSeconds();
+        return catalog.placement(id)
+                .chain(placement -> everywhere(
+                                placement, node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())))
+                        .chain(() -> jobs.enqueuedAt(database, job))
+                        .map(requestedAt -> new RepackHandler.Prune(placement.target(), grace, requestedAt))
+                        .chain(prune -> everywhere(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
+                        .call(() -> requireNoNewReplica(placement))
+                        .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
+    }
+
+    private static <T> Uni<Collection<T>> everywhere(Placement placement, Function<String, Uni<T>> call) {
+        return FanOut.ask(placement.nodes(HousekeepingJob::isOurs), call).all().map(tally -> {
+            if (!tally.failures().isEmpty()) {
+                throw ReplicaFailures.mostTelling(placement.id(), tally.failures().values());
+            }
+            return tally.answers().values();
+        });
+    }
+
+    /** One that is ahead and was never copied is somebody else's directory. */
+    private static boolean isOurs(Replica replica) {
+        return replica.seeded() || replica.state() != ReplicaState.AHEAD;
+    }
+
+    /** A replica that was copied meanwhile may hold what the others have pruned. */
+    private Uni<?> requireNoNewReplica(Placement before) {
+        return catalog.placement(before.id()).invoke(after -> {
+            if (!before.nodes(Replica::seeded).containsAll(after.nodes(HousekeepingJob::isOurs))) {
+                throw Cause.LEASE_HELD.because("A replica was added during housekeeping, which therefore runs again.");
+            }
+        });
+    }
+
+    /** What the log or the grace period still holds on to will need another run, even if nothing is ever written again. */
+    private Uni<Void> trim(RepositoryId id, boolean objectsWait) {
+        return database.transaction(transaction -> catalog.lock(transaction, id)
+                .chain(() -> log.trim(transaction, id, settings.history()))
+                .call(entriesWait -> entriesWait || objectsWait
+                        ? catalog.housekeepWithin(transaction, id, nextRun())
+                        : Uni.createFrom().voidItem())
+                .chain(() -> catalog.placement(transaction, id))
+                .chain(placement -> generations.forgetBefore(transaction, id, oldestOfUse(placement))));
+    }
+
+    private Duration nextRun() {
+        return Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
+    }
+
+    /** A replica that is ahead of a restored database can be told from an old one only by the generations since its last known. */
+    private static long oldestOfUse(Placement placement) {
+        return placement.replicas().stream()
+                .mapToLong(Replica::generation)
+                .reduce(placement.repository().logFloor(), Math::min);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.holdfast.feature.housekeeping;
+
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.replication.repair.SoundCopyCheck;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.ExpectedDirectories;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.catalog.TombstonesTable;
+import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * Looks for a verified copy that stays, before a directory is removed. A tombstone may be old, and its directory the last good
+ * copy by now. So the verification that allowed the tombstone counts only for an hour, and not if this node has started since.
+ */
+@Singleton
+class RemainingCopies {
+    private static final Duration TRUSTED_FOR = Duration.ofHours(1);
+
+    private final long startedAt = System.nanoTime();
+    private final Database database;
+    private final Catalog catalog;
+    private final ExpectedDirectories directories;
+    private final TombstonesTable tombstones;
+    private final SoundCopyCheck checks;
+    private final Membership membership;
+    private final String virtualStorage;
+
+    RemainingCopies(
+            Database database,
+            Catalog catalog,
+            ExpectedDirectories directories,
+            TombstonesTable tombstones,
+            SoundCopyCheck checks,
+            Membership membership,
+            Settings settings) {
+        this.database = database;
+        this.catalog = catalog;
+        this.directories = directories;
+        this.tombstones = tombstones;
+        this.checks = checks;
+        this.membership = membership;
+        this.virtualStorage = settings.node().virtualStorage();
+    }
+
+    /** The repository that the directory is a copy of: its own, or the one that another of its copies was adopted as. */
+    Uni<Optional<Placement>> repository(Tombstone tombstone) {
+        return directories
+                .owner(database, virtualStorage, tombstone.replicaPath())
+                .chain(owner -> owner.isEmpty()
+                        ? Uni.createFrom().item(Optional.<Placement>empty())
+                        : catalog.placement(owner.get().id()).map(Optional::of))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithItem(Optional.empty());
+    }
+
+    /** One is enough. To wait for more would keep this node from taking the place of one that is lost. */
+    Uni<Void> requireOneVerified(Placement placement, Tombstone tombstone) {
+        Duration running = Duration.ofNanos(System.nanoTime() - startedAt);
+        return tombstones
+                .decidedAt(database, tombstone, Collections.min(List.of(running, TRUSTED_FOR)))
+                .chain(since -> verifyAny(placement, since))
+                .onFailure()
+                .transform(failure -> Cause.UNAVAILABLE.because("No current replica of repository " + placement.id()
+                        + " answers and passes verification, so the node " + tombstone.node() + " keeps its old copy. "
+                        + Problem.of(failure).detail()));
+    }
+
+    private Uni<Void> verifyAny(Placement placement, Instant since) {
+        Uni<Void> verified = ReplicaFailures.mostTelling(placement.id(), List.of()).uni();
+        for (String node : candidates(placement)) {
+            verified = verified.onFailure().recoverWithUni(() -> checks.require(node, placement.id(), since));
+        }
+        return verified;
+    }
+
+    /** The one that was verified last may need no verification now. */
+    private List<String> candidates(Placement placement) {
+        return placement.replicas().stream()
+                .filter(replica ->
+                        placement.isCurrent(replica) && !replica.node().equals(membership.self()))
+                .sorted(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
+                        .thenComparing(replica -> !replica.assigned())
+                        .thenComparing(
+                                replica -> Objects.requireNonNullElse(replica.verifiedAt(), Instant.MIN),
+                                Comparator.reverseOrder()))
+                .map(Replica::node)
+                .toList();
+    }
+}

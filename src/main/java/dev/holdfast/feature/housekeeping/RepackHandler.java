@@ -1,0 +1,53 @@
+package dev.holdfast.feature.housekeeping;
+
+import dev.holdfast.disk.repack.Repack;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.replication.RetainedSet;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+
+/** A replica's part in housekeeping: one {@link Repack}. */
+@Singleton
+public class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
+    private final FreshReplicas freshReplicas;
+    private final RetainedSet retained;
+    private final PeerProtocol protocol;
+    private final MeterRegistry metrics;
+
+    RepackHandler(FreshReplicas freshReplicas, RetainedSet retained, PeerProtocol protocol, MeterRegistry metrics) {
+        this.freshReplicas = freshReplicas;
+        this.retained = retained;
+        this.protocol = protocol;
+        this.metrics = metrics;
+    }
+
+    /** Its output is a {@link Repack.Outcome}. */
+    @Storage.WireName("Prune")
+    public record Prune(ReplicaTarget target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
+
+    @Override
+    public Class<Prune> type() {
+        return Prune.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
+        return freshReplicas.stream(prune.target(), input, (replica, in, out) -> {
+            Repack.Outcome outcome = Repack.prune(
+                    replica,
+                    prune.target().defaultBranch(),
+                    retained.source(
+                            prune.target().id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt()));
+            metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
+            out.write(protocol.encode(outcome).getBytes());
+        });
+    }
+}

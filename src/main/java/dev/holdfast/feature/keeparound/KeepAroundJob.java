@@ -1,0 +1,143 @@
+package dev.holdfast.feature.keeparound;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.KeepAroundMode;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.pins.Pin;
+import dev.holdfast.store.pins.PinQueries;
+import dev.holdfast.store.pins.PinState;
+import dev.holdfast.store.pins.PinsTable;
+import dev.holdfast.write.RefUpdates;
+import dev.holdfast.write.prepare.ForkCopies;
+import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.WriteResult;
+import dev.holdfast.write.request.WriteResult.PinResult;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Converges a repository's keep-around refs on its pins. It changes no ownership, so it cannot bring back a released pin. */
+@Singleton
+class KeepAroundJob implements JobHandler {
+    static final int PAGE = 5000;
+
+    private final Database database;
+    private final Catalog catalog;
+    private final PinsTable pins;
+    private final PinQueries queries;
+    private final ForkCopies forkCopies;
+    private final RefUpdates writes;
+    private final KeepAroundReport report;
+
+    KeepAroundJob(
+            Database database,
+            Catalog catalog,
+            PinsTable pins,
+            PinQueries queries,
+            ForkCopies forkCopies,
+            RefUpdates writes,
+            KeepAroundReport report) {
+        this.database = database;
+        this.catalog = catalog;
+        this.pins = pins;
+        this.queries = queries;
+        this.forkCopies = forkCopies;
+        this.writes = writes;
+        this.report = report;
+    }
+
+    @Override
+    public String kind() {
+        return PinsTable.JOB;
+    }
+
+    @Override
+    public int concurrency() {
+        return 16;
+    }
+
+    /** A fork that cannot be read holds up only the pins that need it: the job fails at the end, when the others are written. */
+    @Override
+    public Uni<Void> run(Job job) {
+        RepositoryId id = new RepositoryId(job.repositoryId());
+        List<Throwable> forkFailures = new CopyOnWriteArrayList<>();
+        return each(id, PinState.PENDING, page -> keep(id, page, forkFailures))
+                .call(() -> each(id, PinState.RELEASED, page -> submit(id, Write.releasing(shas(page)))))
+                .chain(() -> forkFailures.isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : Uni.createFrom().failure(forkFailures.get(0)));
+    }
+
+    @Override
+    public Uni<Boolean> retries(Job job) {
+        return catalog.withMode(new RepositoryId(job.repositoryId())).map(found -> found.mode() != KeepAroundMode.ONCE);
+    }
+
+    private Uni<Void> each(RepositoryId id, PinState state, Function<List<Pin>, Uni<?>> step) {
+        return Loops.pages(after -> queries.unsettled(database, id, state, after, PAGE), Pin::sha, step);
+    }
+
+    /** One write for the pins that name no fork, and one for each fork. */
+    private Uni<Void> keep(RepositoryId id, List<Pin> page, List<Throwable> forkFailures) {
+        List<Sha> own = shas(page.stream().filter(pin -> pin.forks().isEmpty()).toList());
+        Map<RepositoryId, List<Sha>> byFork = new HashMap<>();
+        page.forEach(pin -> pin.forks()
+                .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
+                        .add(pin.sha())));
+        Uni<?> ownWritten = own.isEmpty() ? Uni.createFrom().voidItem() : write(id, own, null);
+        return ownWritten.chain(() -> Loops.each(
+                byFork.entrySet(),
+                fork -> write(id, fork.getValue(), fork.getKey())
+                        .chain(result -> ruleOut(id, with(PinResult.COMMIT_MISSING, result), fork.getKey()))
+                        .onFailure(forkFailures::add)
+                        .recoverWithNull()));
+    }
+
+    private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {
+        return submit(id, Write.keeping(shas, fork))
+                .invoke(result -> report.notFoundOnRetry(id, with(PinResult.COMMIT_MISSING, result), fork))
+                .call(result -> queries.sources(database, id, with(PinResult.WRITTEN, result))
+                        .invoke(sources -> sources.forEach(source -> report.created(source, 1))));
+    }
+
+    private Uni<Void> ruleOut(RepositoryId id, List<Sha> shas, RepositoryId fork) {
+        return shas.isEmpty()
+                ? Uni.createFrom().voidItem()
+                : database.transaction(transaction ->
+                        catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork)));
+    }
+
+    private Uni<WriteResult> submit(RepositoryId id, Write write) {
+        return catalog.withMode(id)
+                .chain(found -> found.mode() == KeepAroundMode.PAUSED
+                        ? KeepAroundMode.pausedProblem().uni()
+                        : forkCopies
+                                .before(id, write)
+                                // The write still keeps the pins whose commits are here, and meets the cause again for
+                                // the rest.
+                                .onFailure()
+                                .recoverWithNull()
+                                .chain(() -> writes.submit(id, write)));
+    }
+
+    private static List<Sha> with(PinResult wanted, WriteResult result) {
+        return result.pins().keySet().stream()
+                .filter(sha -> result.pins().get(sha) == wanted)
+                .toList();
+    }
+
+    private static List<Sha> shas(List<Pin> pins) {
+        return pins.stream().map(Pin::sha).toList();
+    }
+}

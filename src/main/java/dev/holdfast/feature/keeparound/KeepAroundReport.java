@@ -1,0 +1,155 @@
+package dev.holdfast.feature.keeparound;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.pins.PinQueries;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.Json;
+import jakarta.inject.Singleton;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Keep-around's log lines and metrics. Each cause has its own, so that contention is never mistaken for failure. */
+@Singleton
+class KeepAroundReport {
+    private static final int MAX_SOURCES = 50;
+    private static final int SHAS_PER_LINE = 5;
+
+    private final RateLimitedLog quiet = new RateLimitedLog(KeepAroundReport.class);
+    private final Set<String> sources = new HashSet<>();
+    private final AtomicLong oldestPendingMillis = new AtomicLong();
+    private final MeterRegistry metrics;
+    private final Database database;
+    private final PinQueries pins;
+
+    KeepAroundReport(MeterRegistry metrics, Database database, PinQueries pins) {
+        this.metrics = metrics;
+        this.database = database;
+        this.pins = pins;
+        metrics.gauge(
+                "holdfast.keep.around.oldest.pending.seconds", oldestPendingMillis, millis -> millis.get() / 1000.0);
+        Stream.of(Cause.values())
+                .forEach(cause -> metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label()));
+        Stream.of(Outcome.values())
+                .forEach(outcome -> metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label()));
+    }
+
+    /** Counts what one repository's part of a request came to. {@code repository} is how the request named it. */
+    void answered(String repository, String source, Map<Sha, PinOutcome> fates) {
+        metrics.counter("holdfast.keep.around.requested", "source", label(source))
+                .increment(fates.size());
+        Map<Outcome, List<Sha>> outcomes = fates.keySet().stream()
+                .collect(Collectors.groupingBy(
+                        sha -> requireNonNull(fates.get(sha)).outcome()));
+        created(source, outcomes.getOrDefault(Outcome.WRITTEN, List.of()).size());
+        outcomes.forEach((outcome, shas) -> {
+            metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label())
+                    .increment(shas.size());
+            if (outcome == Outcome.COMMIT_MISSING || outcome == Outcome.REPOSITORY_MISSING) {
+                String what = outcome == Outcome.COMMIT_MISSING ? "commit" : "repository";
+                quiet.log(
+                        Logger.Level.INFO,
+                        outcome.label(),
+                        () -> line("Keep-around found no such " + what, outcome.label(), repository, source, shas));
+            }
+        });
+    }
+
+    /** Nobody is waiting for this answer, and the pins' owners were told that they would be written. */
+    void notFoundOnRetry(RepositoryId id, Collection<Sha> shas, @Nullable RepositoryId fork) {
+        if (!shas.isEmpty()) {
+            quiet.warn(
+                    "retry",
+                    () -> "A keep-around retry found no such commit: reason=commit_missing %s%s shas=%s"
+                            .formatted(named(id), fork == null ? "" : " from_repository_id=" + fork, abridge(shas)));
+        }
+    }
+
+    void created(String source, long count) {
+        metrics.counter("holdfast.keep.around.created", "source", label(source)).increment((double) count);
+    }
+
+    void unwritten(RepositoryId id, Collection<Sha> shas, String source, Problem problem) {
+        if (shas.isEmpty()) {
+            return;
+        }
+        Cause cause = Cause.of(problem);
+        metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label())
+                .increment(shas.size());
+        quiet.log(
+                level(cause),
+                cause.label(),
+                () -> line(headline(cause), cause.label(), named(id), source, shas) + ": " + problem.detail());
+    }
+
+    static String named(RepositoryId id) {
+        return "repository_id=" + id;
+    }
+
+    static String named(RepositoryName name) {
+        return "relative_path=" + Json.encode(name.relativePath());
+    }
+
+    @Scheduled(every = "2s", concurrentExecution = SKIP)
+    Uni<Void> measure() {
+        return quiet.survive(
+                "Measuring pending pins",
+                pins.oldestPending(database).invoke(age -> oldestPendingMillis.set(age.toMillis())));
+    }
+
+    private static String line(String headline, String reason, String repository, String source, Collection<Sha> shas) {
+        return "%s: reason=%s %s source=%s shas=%s"
+                .formatted(headline, reason, repository, Json.encode(source), abridge(shas));
+    }
+
+    private static String headline(Cause cause) {
+        return switch (cause) {
+            case UNAVAILABLE -> "Keep-around waits for a storage that is unavailable";
+            case TIMEOUT -> "Keep-around timed out, and its outcome is unknown";
+            case RESOURCE_EXHAUSTED -> "Keep-around waits for a storage that is overloaded or full";
+            case CIRCUIT_OPEN -> "Keep-around was held back by an open circuit";
+            case LEASE_HELD -> "Keep-around was not tried, as another writer has the lease";
+            case LEASE_UNAVAILABLE -> "Keep-around waits for Redis";
+            case PAUSED -> "Keep-around is paused";
+            case CORRUPT -> "Keep-around failed on a corrupt repository";
+        };
+    }
+
+    private static Logger.Level level(Cause cause) {
+        return switch (cause) {
+            case LEASE_HELD, PAUSED -> Logger.Level.INFO;
+            case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CIRCUIT_OPEN, LEASE_UNAVAILABLE -> Logger.Level.WARN;
+            case CORRUPT -> Logger.Level.ERROR;
+        };
+    }
+
+    private static String abridge(Collection<Sha> shas) {
+        String some = shas.stream().limit(SHAS_PER_LINE).map(Sha::hex).collect(Collectors.joining(","));
+        return shas.size() > SHAS_PER_LINE ? some + " and " + (shas.size() - SHAS_PER_LINE) + " more" : some;
+    }
+
+    /** Callers choose their sources, and a metric must not grow with them. */
+    private synchronized String label(String source) {
+        if (sources.size() < MAX_SOURCES) {
+            sources.add(source);
+        }
+        return sources.contains(source) ? source : "other";
+    }
+}

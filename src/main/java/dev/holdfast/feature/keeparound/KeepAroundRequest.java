@@ -1,0 +1,90 @@
+package dev.holdfast.feature.keeparound;
+
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.pins.Ownership;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The body of {@code POST /keep-around}. */
+public record KeepAroundRequest(
+        @Schema(required = true) @Nullable List<@Nullable RepositoryRef> repositories,
+
+        @Schema(required = true, description = "Null, empty and all-zero SHAs are skipped.") @Nullable
+        List<@Nullable String> shas,
+
+        @Nullable String source,
+        @Nullable String owner,
+        @Nullable Instant expiresAt,
+        @Nullable Long fromRepositoryId) {
+    static final int MAX_OWNER_BYTES = 255;
+    private static final int MAX_PAIRS = 10_000;
+    private static final int MAX_SOURCE_BYTES = 64;
+
+    /** A repository, by its ID or by its name. */
+    public record RepositoryRef(
+            @Nullable Long id,
+            @Nullable String relativePath,
+            @Nullable String virtualStorage) {}
+
+    /** A checked {@link RepositoryRef}: exactly one of the two is set. */
+    record Named(@Nullable Long id, @Nullable RepositoryName name) {}
+
+    record Checked(List<Named> repositories, List<Sha> shas, Ownership ownership) {}
+
+    Checked check() {
+        List<Named> named = named(Input.required("repositories", repositories));
+        List<Sha> commits = commits(Input.required("shas", shas));
+        if ((long) named.size() * commits.size() > MAX_PAIRS) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "repositories and shas make more than " + MAX_PAIRS + " pairs. Send them in several requests.");
+        }
+        if (expiresAt != null && owner != null && Ownership.namesANote(owner)) {
+            throw Input.invalid(
+                    "expires_at",
+                    "cannot be set for an owner that is named like a note, whose pins go with it. Use another owner");
+        }
+        return new Checked(
+                named,
+                commits,
+                new Ownership(
+                        owner == null ? "default" : Input.line("owner", owner, MAX_OWNER_BYTES),
+                        source == null ? "unknown" : Input.line("source", source, MAX_SOURCE_BYTES),
+                        expiresAt));
+    }
+
+    private static List<Named> named(List<@Nullable RepositoryRef> refs) {
+        if (refs.isEmpty()) {
+            throw Input.invalid("repositories", "must name at least one repository");
+        }
+        return IntStream.range(0, refs.size())
+                .mapToObj(i -> named("repositories[" + i + "]", refs.get(i)))
+                .distinct()
+                .toList();
+    }
+
+    private static Named named(String field, @Nullable RepositoryRef given) {
+        RepositoryRef ref = Input.required(field, given);
+        if ((ref.id() == null) == (ref.relativePath() == null)) {
+            throw Input.invalid(field, "must have either id or relative_path");
+        }
+        return ref.id() != null
+                ? new Named(ref.id(), null)
+                : new Named(
+                        null, RepositoryName.parse(ref.virtualStorage(), field + ".relative_path", ref.relativePath()));
+    }
+
+    private static List<Sha> commits(List<@Nullable String> texts) {
+        return IntStream.range(0, texts.size())
+                .mapToObj(i -> Optional.ofNullable(Sha.parseOptional("shas[" + i + "]", texts.get(i))))
+                .flatMap(Optional::stream)
+                .distinct()
+                .toList();
+    }
+}

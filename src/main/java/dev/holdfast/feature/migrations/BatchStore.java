@@ -1,0 +1,121 @@
+package dev.holdfast.feature.migrations;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.feature.migrations.rules.Keyset;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code migration_batches} table. A worker writes to it only under its {@link Claim}. */
+@Singleton
+class BatchStore {
+    /** A batch that is not done, and whether it may run now. */
+    record Open(Batch batch, boolean due) {}
+
+    private static final String COLUMNS = """
+            id, pass, state, after_key, through_key, done_through, rows_total, rows_done, rows_changed, attempts,
+            last_error, split_from, finished_at""";
+
+    private final Database database;
+
+    BatchStore(Database database) {
+        this.database = database;
+    }
+
+    Uni<List<Batch>> list(long migrationId, Batch.@Nullable BatchState state, long afterId, int limit) {
+        return database.list(
+                """
+                SELECT %s FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
+                ORDER BY id LIMIT $4
+                """.formatted(COLUMNS),
+                BatchStore::read,
+                migrationId,
+                afterId,
+                state == null ? null : state.label(),
+                (long) limit);
+    }
+
+    Uni<List<Open>> open(long migrationId) {
+        return database.list("""
+                SELECT %s, state = 'pending' AND run_at <= now() AS due FROM migration_batches
+                WHERE migration_id = $1 AND state <> 'done' ORDER BY id
+                """.formatted(COLUMNS), row -> new Open(read(row), row.getBoolean("due")), migrationId);
+    }
+
+    static Uni<Void> add(Sql sql, long migrationId, int pass, Keyset.Range range, long rows) {
+        return sql.execute(
+                "INSERT INTO migration_batches (migration_id, pass, after_key, through_key, rows_total) VALUES ($1, $2, $3, $4, $5)",
+                migrationId,
+                pass,
+                MigrationRows.bind(range.after()),
+                MigrationRows.bind(range.through()),
+                rows);
+    }
+
+    static Uni<Batch> advance(Sql sql, long id, Keyset.Slice work, boolean done) {
+        return sql.one(
+                """
+                UPDATE migration_batches SET done_through = coalesce($2, done_through), rows_done = rows_done + $3,
+                  rows_changed = rows_changed + $4, state = CASE WHEN $5 THEN 'done' ELSE state END,
+                  finished_at = CASE WHEN $5 THEN now() END
+                WHERE id = $1 RETURNING %s
+                """.formatted(COLUMNS),
+                BatchStore::read,
+                id,
+                MigrationRows.bind(work.last()),
+                work.rows(),
+                work.changed(),
+                done);
+    }
+
+    /** Records a failed attempt. Without {@code retryIn}, it was the last. */
+    static Uni<Void> setBack(Sql sql, long id, String error, @Nullable Duration retryIn) {
+        return sql.execute("""
+                UPDATE migration_batches SET attempts = attempts + 1, last_error = $2,
+                  state = CASE WHEN $3::float8 IS NULL THEN 'failed' ELSE state END,
+                  run_at = now() + coalesce($3, 0) * interval '1 second'
+                WHERE id = $1
+                """, id, error, retryIn == null ? null : Sql.seconds(retryIn));
+    }
+
+    /** The batch keeps what it has done and the {@code front} of the rest, and a new one takes over what follows. */
+    static Uni<Void> split(Sql sql, long id, Keyset.Slice front) {
+        return sql.execute("""
+                WITH upper_part AS (
+                  INSERT INTO migration_batches (migration_id, pass, after_key, through_key, rows_total, split_from)
+                  SELECT migration_id, pass, $2, through_key, greatest(rows_total - rows_done - $3, 0), id
+                  FROM migration_batches WHERE id = $1)
+                UPDATE migration_batches SET through_key = $2, rows_total = rows_done + $3, attempts = 0 WHERE id = $1
+                """, id, MigrationRows.bind(front.last()), front.rows());
+    }
+
+    static Uni<Void> revive(Sql sql, long migrationId) {
+        return sql.execute("""
+                UPDATE migration_batches SET state = 'pending', attempts = 0, run_at = now()
+                WHERE migration_id = $1 AND state <> 'done'
+                """, migrationId);
+    }
+
+    private static Batch read(Row row) {
+        return new Batch(
+                row.getLong("id"),
+                row.getInteger("pass"),
+                EnumLabels.parse("state", row.getString("state"), Batch.BatchState.class),
+                MigrationRows.key(row, "after_key"),
+                requireNonNull(MigrationRows.key(row, "through_key")),
+                MigrationRows.key(row, "done_through"),
+                row.getLong("rows_total"),
+                row.getLong("rows_done"),
+                row.getLong("rows_changed"),
+                row.getInteger("attempts"),
+                row.getString("last_error"),
+                row.getLong("split_from"),
+                Sql.instant(row, "finished_at"));
+    }
+}

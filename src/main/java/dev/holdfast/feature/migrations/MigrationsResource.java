@@ -1,0 +1,155 @@
+package dev.holdfast.feature.migrations;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.http.Page;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PATCH;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.MediaType;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.ResponseStatus;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** The API of migrations. */
+@Path("/migrations")
+@Produces(MediaType.APPLICATION_JSON)
+@Tag(name = "Migrations", description = "Batched background migrations of other PostgreSQL databases.")
+public class MigrationsResource {
+    private final Migrations migrations;
+    private final MigrationStore store;
+    private final BatchStore batches;
+
+    MigrationsResource(Migrations migrations, MigrationStore store, BatchStore batches) {
+        this.migrations = migrations;
+        this.store = store;
+        this.batches = batches;
+    }
+
+    @POST
+    @Operation(operationId = "createMigration", summary = "Start a migration, or show its plan")
+    @APIResponse(
+            responseCode = "201",
+            description = "The migration is queued.",
+            content = @Content(schema = @Schema(implementation = MigrationView.class)))
+    @APIResponse(
+            responseCode = "200",
+            description = "The plan of a dry run.",
+            content = @Content(schema = @Schema(implementation = Plan.class)))
+    public Uni<RestResponse<Object>> create(@Nullable NewMigration body) {
+        NewMigration request = Input.required("body", body);
+        if (Boolean.TRUE.equals(request.dryRun())) {
+            return migrations.plan(request).map(RestResponse::ok);
+        }
+        return migrations
+                .start(request)
+                .map(migration -> RestResponse.ResponseBuilder.<Object>create(
+                                RestResponse.Status.CREATED, MigrationView.of(migration))
+                        .header("Location", "/api/v1/migrations/" + migration.id())
+                        .build());
+    }
+
+    @GET
+    @Operation(operationId = "listMigrations", summary = "List migrations, oldest first")
+    public Uni<RestResponse<List<MigrationView>>> list(@RestQuery @Nullable String state, @BeanParam Page page) {
+        return store.list(
+                        state == null ? null : EnumLabels.parse("state", state, State.class),
+                        page.afterNumber(0),
+                        page.fetch())
+                .map(found -> page.of(found.stream().map(MigrationView::of).toList(), MigrationView::id));
+    }
+
+    @GET
+    @Path("/{id}")
+    @Operation(operationId = "getMigration", summary = "Read a migration's state and progress")
+    public Uni<MigrationView> get(@RestPath long id) {
+        return store.get(id).map(MigrationView::of);
+    }
+
+    @GET
+    @Path("/{id}/batches")
+    @Operation(operationId = "listMigrationBatches", summary = "List a migration's batches, oldest first")
+    public Uni<RestResponse<List<Batch>>> batches(
+            @RestPath long id, @RestQuery @Nullable String state, @BeanParam Page page) {
+        Batch.BatchState wanted = state == null ? null : EnumLabels.parse("state", state, Batch.BatchState.class);
+        long after = page.afterNumber(0);
+        int limit = page.fetch();
+        return store.get(id)
+                .chain(() -> batches.list(id, wanted, after, limit))
+                .map(found -> page.of(found, Batch::id));
+    }
+
+    @PATCH
+    @Path("/{id}")
+    @Operation(operationId = "retuneMigration", summary = "Change a migration's sizes, pause or limits while it runs")
+    public Uni<MigrationView> retune(@RestPath long id, Tuning.@Nullable Retuning body) {
+        return store.retune(id, Input.required("body", body)).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/pause")
+    @Operation(operationId = "pauseMigration", summary = "Pause a migration")
+    public Uni<MigrationView> pause(@RestPath long id) {
+        return migrations.pause(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/resume")
+    @Operation(operationId = "resumeMigration", summary = "Resume a paused migration")
+    public Uni<MigrationView> resume(@RestPath long id) {
+        return migrations.resume(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/retry")
+    @Operation(operationId = "retryMigration", summary = "Retry a failed migration from where it failed")
+    public Uni<MigrationView> retry(@RestPath long id) {
+        return migrations.retry(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/cancel")
+    @Operation(operationId = "cancelMigration", summary = "Stop a migration, and drop its index and guard trigger")
+    public Uni<MigrationView> cancel(@RestPath long id) {
+        return migrations.cancel(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/finalize")
+    @ResponseStatus(202)
+    @Operation(
+            operationId = "finalizeMigration",
+            summary = "Run what is left without pauses, and prove that no row remains")
+    public Uni<MigrationView> finalizeRows(@RestPath long id) {
+        return migrations.finalizeRows(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/tighten")
+    @ResponseStatus(202)
+    @Operation(
+            operationId = "tightenMigration",
+            summary = "Add and validate the constraint that exactly one key is set")
+    public Uni<MigrationView> tighten(@RestPath long id) {
+        return migrations.tighten(id).map(MigrationView::of);
+    }
+
+    @POST
+    @Path("/{id}/drop-guard")
+    @Operation(operationId = "dropMigrationGuard", summary = "Drop a migration's guard trigger")
+    public Uni<MigrationView> dropGuard(@RestPath long id) {
+        return migrations.dropGuard(id).map(MigrationView::of);
+    }
+}

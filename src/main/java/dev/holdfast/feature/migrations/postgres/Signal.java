@@ -1,0 +1,42 @@
+package dev.holdfast.feature.migrations.postgres;
+
+import dev.holdfast.model.EnumLabels;
+import java.util.Optional;
+
+/** A measure of a database's health. A migration holds while one is above its limit. */
+public enum Signal {
+    REPLICATION_LAG(10, "seconds of replication lag"),
+    WAL_RATE(128L << 20, "bytes of WAL a second"),
+    ARCHIVE_BACKLOG(32, "WAL segments waiting to be archived"),
+    AUTOVACUUM(0, "vacuums running on the table");
+
+    private final long defaultLimit;
+    private final String unit;
+
+    Signal(long defaultLimit, String unit) {
+        this.defaultLimit = defaultLimit;
+        this.unit = unit;
+    }
+
+    public long defaultLimit() {
+        return defaultLimit;
+    }
+
+    Optional<Hold> judge(double value, long limit) {
+        String detail = "%s: %d, and the limit is %d.".formatted(unit, (long) Math.ceil(value), limit);
+        return value > limit
+                ? Optional.of(new Hold(EnumLabels.of(this), "The database reports " + detail))
+                : Optional.empty();
+    }
+
+    Hold failed(String cause) {
+        return new Hold(EnumLabels.of(this), "This signal cannot be read, so it holds nothing. " + cause);
+    }
+
+    Hold denied() {
+        return new Hold(
+                EnumLabels.of(this),
+                "The role lacks the rights to read this signal. Grant it pg_monitor, or set limits.%s to null."
+                        .formatted(EnumLabels.of(this)));
+    }
+}

@@ -1,0 +1,60 @@
+package dev.holdfast.feature.migrations.postgres;
+
+import dev.holdfast.platform.errors.Input;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table, as the catalog has it.
+ *
+ * @param root the quoted name of the top of its partition tree, or its own
+ * @param key the columns of its primary key, in order
+ * @param leaves where its rows lie: its partitions, or the table itself
+ */
+public record Table(
+        long id, String schema, String name, String root, List<Column> columns, List<Column> key, List<Leaf> leaves) {
+
+    /** A table that holds rows, with its quoted name. */
+    public record Leaf(long id, String schema, String sql) {}
+
+    public String sql() {
+        return Quote.name(schema, name);
+    }
+
+    public Long[] leafIds() {
+        return leaves.stream().map(Leaf::id).toArray(Long[]::new);
+    }
+
+    /** The column that {@code field} names: exactly, or else in another letter case if only one fits. */
+    public Column column(String field, @Nullable String given) {
+        String wanted = Input.line(field, given, 255);
+        List<Column> alike = columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(wanted.strip())
+                        || column.name().equals(wanted)
+                        || column.of("").equals(wanted))
+                .toList();
+        return alike.stream()
+                .filter(column -> alike.size() == 1 || column.name().equals(wanted))
+                .findFirst()
+                .orElseThrow(() -> Input.invalid(field, "names " + wanted + ", which is not a column of " + name));
+    }
+
+    /** A column that a guard trigger can read. */
+    public Column source(String field, @Nullable String given) {
+        Column column = column(field, given);
+        if (column.generated()) {
+            throw Input.invalid(field, "names " + column.name() + ", a generated column, which a trigger cannot use");
+        }
+        return column;
+    }
+
+    /** A column that can change without its row moving under the cursor. */
+    public Column destination(String field, @Nullable String given) {
+        Column column = source(field, given);
+        if (key.contains(column) || column.partitioning()) {
+            throw Input.invalid(
+                    field, "names " + column.name() + ", which is in the primary or partition key and cannot change");
+        }
+        return column;
+    }
+}

@@ -1,0 +1,109 @@
+package dev.holdfast.feature.migrations.postgres;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.PostgresUrl;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.pgclient.PgConnection;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The databases that the settings open to migrations. */
+@Singleton
+public class Targets {
+    private static final int OLDEST_VERSION = 14;
+
+    private final Vertx vertx;
+    private final Map<String, Secret> urls;
+
+    Targets(Vertx vertx, Settings settings) {
+        this.vertx = vertx;
+        this.urls = settings.migrationDatabases();
+    }
+
+    public Set<String> names() {
+        return urls.keySet();
+    }
+
+    /** The name under which the settings know {@code database}. */
+    public String resolve(@Nullable String database) {
+        String name = Input.line("database", database, 255).strip().toLowerCase(Locale.ROOT);
+        if (!urls.containsKey(name)) {
+            throw Input.invalid(
+                    "database",
+                    "%s is unknown to this node. Set HOLDFAST_MIGRATIONS_DATABASES_%s_URL"
+                            .formatted(name, name.toUpperCase(Locale.ROOT)));
+        }
+        return name;
+    }
+
+    /**
+     * Runs {@code work} on a connection of its own. There is no pool: work is long, and a retry must not inherit a
+     * connection that was opened read-only or to a former primary.
+     */
+    public <T> Uni<T> withSession(String database, Function<Session, Uni<T>> work) {
+        return connected(
+                database,
+                session -> session.backend()
+                        .call(backend -> requireUsable(database, session, backend))
+                        .chain(() -> session.configure())
+                        .chain(() -> work.apply(session)));
+    }
+
+    private Uni<?> requireUsable(String database, Session session, Session.Backend backend) {
+        if (backend.version() < OLDEST_VERSION * 10_000) {
+            throw Input.invalid(
+                    "database",
+                    "%s runs PostgreSQL %d, and migrations need %d or later"
+                            .formatted(database, backend.version() / 10_000, OLDEST_VERSION));
+        }
+        if (backend.standby()) {
+            throw TargetFailure.standby(database);
+        }
+        return backend.pooled()
+                ? requireOwnBackend(database, session, backend)
+                : Uni.createFrom().voidItem();
+    }
+
+    /** A pooler that pools transactions gives this connection's process to the next client, or another to this one. */
+    private Uni<?> requireOwnBackend(String database, Session session, Session.Backend first) {
+        return connected(database, Session::backend)
+                .chain(other ->
+                        session.backend().map(again -> other.pid() != first.pid() && again.pid() == first.pid()))
+                .invoke(own -> {
+                    if (!own) {
+                        throw Input.invalid(
+                                "database",
+                                database
+                                        + " is reached through a pooler in transaction or statement mode, which loses a"
+                                        + " migration's settings and its lock. Connect directly, or in session mode");
+                    }
+                });
+    }
+
+    private <T> Uni<T> connected(String database, Function<Session, Uni<T>> work) {
+        PgConnectOptions options = PostgresUrl.parse(requireNonNull(urls.get(database)))
+                .addProperty("application_name", "holdfast migration");
+        // PgBouncer refuses this among the client's default startup parameters. The session sets it.
+        options.getProperties().remove("extra_float_digits");
+        options.setTcpKeepAlive(true).setConnectTimeout(5000);
+        return Futures.uni(() -> PgConnection.connect(vertx, options))
+                .ifNoItem()
+                .after(Duration.ofSeconds(10))
+                .fail()
+                .onFailure()
+                .transform(failure -> TargetFailure.from(database, failure))
+                .map(connection -> new Session(database, connection))
+                .chain(session -> work.apply(session).onTermination().invoke(session::close));
+    }
+}

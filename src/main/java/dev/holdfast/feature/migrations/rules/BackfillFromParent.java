@@ -1,0 +1,71 @@
+package dev.holdfast.feature.migrations.rules;
+
+import dev.holdfast.feature.migrations.postgres.Column;
+import dev.holdfast.feature.migrations.postgres.Table;
+import dev.holdfast.feature.migrations.postgres.Tables;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Uni;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Fills a null column from the matching row of another table. Nulls are tested with {@code IS DISTINCT FROM}, because
+ * {@code IS NULL} looks at the fields of a composite value.
+ *
+ * @param fill from the parent's column to the row's
+ */
+record BackfillFromParent(Conversion fill, ParentJoin join) implements Rule {
+    private static final String COLUMN = "arguments.column";
+
+    static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
+        arguments.allowOnly("column", "parent_table", "parent_column", "on");
+        Column column = table.destination(COLUMN, arguments.column());
+        return tables.readable("arguments.parent_table", arguments.parentTable())
+                .chain(parent -> {
+                    Column source = parent.column("arguments.parent_column", arguments.parentColumn());
+                    return ParentJoin.of(tables, table, parent, arguments.on())
+                            .chain(join -> Conversion.of(tables.types(), COLUMN, source, column)
+                                    .map(fill -> new BackfillFromParent(fill, join)));
+                })
+                .map(rule -> rule.requireIndependentOfItsResult(table));
+    }
+
+    @Override
+    public String candidate(String row) {
+        return fill.to().of(row) + " IS NOT DISTINCT FROM NULL";
+    }
+
+    @Override
+    public List<Change> changes(String row) {
+        return List.of(new Change(fill.to(), join.lookUp(fill.from(), row), matched(row)));
+    }
+
+    @Override
+    public String matched(String row) {
+        return join.lookUp(fill.from(), row) + " IS DISTINCT FROM NULL";
+    }
+
+    @Override
+    public boolean readsOtherTables() {
+        return true;
+    }
+
+    @Override
+    public Optional<Conversion> conversion() {
+        return Optional.of(fill);
+    }
+
+    /** Else the result would depend on the order in which rows are filled. */
+    private Rule requireIndependentOfItsResult(Table table) {
+        boolean ownParent = !Collections.disjoint(table.leaves(), join.parent().leaves());
+        String name = fill.to().name();
+        boolean readInParent = fill.from().name().equals(name)
+                || join.pairs().stream().anyMatch(pair -> pair.theirs().name().equals(name));
+        if ((ownParent && readInParent)
+                || join.pairs().stream().anyMatch(pair -> pair.own().equals(fill.to()))) {
+            throw Input.invalid(COLUMN, "names " + name + ", which the search for its value reads as well");
+        }
+        return this;
+    }
+}

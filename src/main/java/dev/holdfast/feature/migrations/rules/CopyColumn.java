@@ -1,0 +1,51 @@
+package dev.holdfast.feature.migrations.rules;
+
+import dev.holdfast.feature.migrations.postgres.Column;
+import dev.holdfast.feature.migrations.postgres.Table;
+import dev.holdfast.feature.migrations.postgres.Tables;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Optional;
+
+/** Gives one column the value of another, converting as an assignment does. */
+record CopyColumn(Conversion copy) implements Rule {
+    private static final String TO = "arguments.to";
+
+    static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
+        arguments.allowOnly("from", "to");
+        Column from = table.source("arguments.from", arguments.from());
+        Column to = table.destination(TO, arguments.to());
+        if (from.equals(to)) {
+            throw Input.invalid(TO, "must differ from arguments.from");
+        }
+        if (to.notNull() && !from.notNull()) {
+            throw Input.invalid(TO, "names " + to.name() + ", which is NOT NULL while " + from.name() + " is not");
+        }
+        return Conversion.of(tables.types(), TO, from, to).map(CopyColumn::new);
+    }
+
+    /**
+     * Compares the stored bytes. A type's {@code =} may be missing, as for json, or hold between values that differ: 1.0
+     * and 1.00, a day and 24 hours, two boxes of one area. A value that is too long is a candidate, so that its write fails.
+     */
+    @Override
+    public String candidate(String row) {
+        String value = copy.from().of(row);
+        return "(NOT pg_catalog.record_image_eq(ROW(%s), ROW(%s))%s)"
+                .formatted(
+                        copy.to().of(row),
+                        copy.result(value),
+                        copy.wrongLength(value).map(wrong -> " OR " + wrong).orElse(""));
+    }
+
+    @Override
+    public List<Change> changes(String row) {
+        return List.of(new Change(copy.to(), copy.from().of(row), "true"));
+    }
+
+    @Override
+    public Optional<Conversion> conversion() {
+        return Optional.of(copy);
+    }
+}

@@ -1,0 +1,82 @@
+package dev.holdfast.feature.migrations.rules;
+
+import dev.holdfast.feature.migrations.postgres.Column;
+import dev.holdfast.feature.migrations.postgres.Equality;
+import dev.holdfast.feature.migrations.postgres.Table;
+import dev.holdfast.feature.migrations.postgres.Tables;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** How a row finds its parent, of which it has at most one. The parent's collation decides, as in its unique index. */
+record ParentJoin(Table parent, List<Pair> pairs) {
+    private static final String ON = "arguments.on";
+    private static final int MAX_PAIRS = 32;
+
+    /** A column of the row, and the parent's column that equals it. */
+    record Pair(Column own, Column theirs, Equality equality) {
+        String condition(String row) {
+            Column.Collation collation = theirs.collation();
+            return equality.between(theirs.of("parent."), own.of(row))
+                    + (collation == null ? "" : " COLLATE " + collation.sql());
+        }
+    }
+
+    static Uni<ParentJoin> of(Tables tables, Table table, Table parent, @Nullable Map<String, String> given) {
+        Map<String, String> names = Input.required(ON, given);
+        if (names.isEmpty() || names.size() > MAX_PAIRS) {
+            throw Input.invalid(ON, "must pair between 1 and " + MAX_PAIRS + " columns with the parent's");
+        }
+        Map<Column, Column> on = new TreeMap<>(Comparator.comparingInt(Column::number));
+        names.forEach((own, theirs) -> on.put(table.source(ON, own), parent.column(ON, theirs)));
+        if (on.size() < names.size()) {
+            throw Input.invalid(ON, "must not name a column twice");
+        }
+        return Multi.createFrom()
+                .iterable(on.entrySet())
+                .onItem()
+                .transformToUniAndConcatenate(columns -> pair(tables, columns.getKey(), columns.getValue()))
+                .collect()
+                .asList()
+                .call(() -> tables.isUnique(parent, on.values()).invoke(unique -> requireUnique(parent, unique)))
+                .map(pairs -> new ParentJoin(parent, pairs));
+    }
+
+    /** The value of the parent's column, or null without a parent. */
+    String lookUp(Column column, String row) {
+        String match = pairs.stream().map(pair -> pair.condition(row)).collect(Collectors.joining(" AND "));
+        return "(SELECT %s FROM %s parent WHERE %s)".formatted(column.of("parent."), parent.sql(), match);
+    }
+
+    private static Uni<Pair> pair(Tables tables, Column own, Column theirs) {
+        String pairs = "pairs %s (%s) with %s (%s)".formatted(own.name(), own.type(), theirs.name(), theirs.type());
+        Column.Collation collation = own.collation();
+        if (collation != null && !collation.deterministic() && !collation.equals(theirs.collation())) {
+            throw Input.invalid(
+                    ON, pairs + ", but only the first has the nondeterministic collation " + collation.sql());
+        }
+        return tables.types()
+                .equality(theirs.base(), own.base())
+                .map(found -> new Pair(
+                        own,
+                        theirs,
+                        found.orElseThrow(() -> Input.invalid(
+                                ON, pairs + ", which have no equality that is exact and the same in every session"))));
+    }
+
+    private static void requireUnique(Table parent, boolean unique) {
+        if (!unique) {
+            throw Input.invalid(
+                    ON,
+                    "must cover a unique index of " + parent.name() + ", or a row could have two parents. An index does"
+                            + " not count if it is partial or deferrable, if it compares differently from its columns,"
+                            + " or if the table has children by inheritance");
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package dev.holdfast.feature.notes;
+
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.store.catalog.Repository;
+import java.util.UUID;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The body of {@code POST /notes}. */
+public record NewNote(
+        @Schema(required = true) @Nullable NewNoteable noteable,
+        @Nullable Long projectId,
+        @Nullable Long namespaceId,
+        @Nullable Long organizationId,
+        @Schema(required = true) @Nullable String author,
+        @Schema(required = true) @Nullable String body,
+
+        @Schema(description = "The discussion to join. Without it, the note begins a new one.") @Nullable
+        ForeignId discussionId,
+
+        @Nullable NewPosition position) {
+    private static final int MAX_AUTHOR_BYTES = 255;
+    private static final int MAX_BODY_BYTES = 1 << 20;
+    private static final int MAX_PATH_BYTES = 4096;
+
+    public record NewNoteable(
+            @Schema(required = true) @Nullable NoteableType type,
+            @Schema(required = true) @Nullable ForeignId id) {
+        Noteable check() {
+            return Noteable.of(
+                    Input.required("noteable.type", type),
+                    "noteable.id",
+                    Input.required("noteable.id", id).text("noteable.id"));
+        }
+    }
+
+    public record NewPosition(
+            @Schema(required = true) @Nullable Long repositoryId,
+            @Nullable String baseSha,
+            @Nullable String startSha,
+            @Schema(required = true) @Nullable String headSha,
+            @Nullable String path,
+            @Nullable Integer line,
+            @Nullable String oldPath,
+            @Nullable Integer oldLine) {
+        Position check(Caller caller) {
+            if (path == null && oldPath == null && (line != null || oldLine != null)) {
+                throw Input.invalid("position.path", "is required with a line");
+            }
+            return new Position(
+                    Repository.visibleTo(caller, Input.required("position.repository_id", repositoryId))
+                            .value(),
+                    Sha.parseOptional("position.base_sha", baseSha),
+                    Sha.parseOptional("position.start_sha", startSha),
+                    Sha.parse("position.head_sha", headSha),
+                    path == null ? null : Input.text("position.path", path, MAX_PATH_BYTES),
+                    lineNumber("position.line", line),
+                    oldPath == null ? null : Input.text("position.old_path", oldPath, MAX_PATH_BYTES),
+                    lineNumber("position.old_line", oldLine));
+        }
+
+        private static @Nullable Integer lineNumber(String field, @Nullable Integer number) {
+            return number == null ? null : (int) Input.between(field, number, 1, Integer.MAX_VALUE);
+        }
+    }
+
+    NoteDraft check(Caller caller) {
+        Noteable on = Input.required("noteable", noteable).check();
+        Long key = on.type().pickKey(projectId, namespaceId, organizationId);
+        if (key == null) {
+            throw Input.invalid(
+                    on.type().keyName(),
+                    "is required when noteable.type is " + on.type().label());
+        }
+        if (position == null && caller.repositoryIds() != null) {
+            throw ErrorCode.FORBIDDEN.because(
+                    "A token that is limited to some repositories can only write notes with a position in one of them.");
+        }
+        return new NoteDraft(
+                on,
+                key,
+                Input.line("author", author, MAX_AUTHOR_BYTES),
+                checkBody(body),
+                discussionId == null ? UUID.randomUUID().toString() : discussionId.text("discussion_id"),
+                position == null ? null : position.check(caller),
+                NoteDraft.History.resolvedAt(null));
+    }
+
+    static String checkBody(@Nullable String body) {
+        return Input.text("body", body, MAX_BODY_BYTES);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.holdfast.feature.notes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
+@Singleton
+class NotesTable {
+    /** A list ends with the note that takes its bodies past this. */
+    private static final int PAGE_BYTES = 4 << 20;
+
+    private static final String VISIBLE = "($1::bigint[] IS NULL OR repository_id = ANY($1))";
+
+    /** Each null matches everything. */
+    record Filter(
+            @Nullable NoteableType type,
+            @Nullable String noteableId,
+            @Nullable String discussionId,
+            @Nullable Long projectId) {}
+
+    /** Inserts in order, and gives the new notes. One whose external ID is taken is left out. */
+    Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
+        return transaction.list(
+                """
+                INSERT INTO notes (noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+                                   repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
+                                   external_id, resolved_at, created_at, updated_at)
+                SELECT noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+                       repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
+                       external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
+                FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
+                ON CONFLICT DO NOTHING RETURNING\s""" + Note.COLUMNS,
+                Note::from,
+                new JsonArray(drafts.stream().map(NotesTable::columns).toList()));
+    }
+
+    /** When the draft's discussion was resolved, going by the first of its notes that the caller sees. */
+    Uni<Optional<Instant>> resolvedAt(Sql sql, Caller caller, NoteDraft draft) {
+        return sql.first(
+                        """
+                        SELECT resolved_at FROM notes
+                        WHERE %s AND discussion_id = $2 AND noteable_type = $3 AND noteable_id = $4
+                        ORDER BY id LIMIT 1""".formatted(VISIBLE),
+                        row -> Optional.ofNullable(Sql.instant(row, "resolved_at")),
+                        caller.visibleIds(),
+                        draft.discussionId(),
+                        draft.noteable().type().label(),
+                        draft.noteable().id())
+                .map(first -> first.flatMap(time -> time));
+    }
+
+    Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
+        return sql.first(
+                "SELECT " + Note.COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2",
+                Note::from,
+                caller.visibleIds(),
+                id);
+    }
+
+    /** Whether a list may have ended for its size and not its length. */
+    static boolean fillAPage(List<Note> notes) {
+        return notes.stream()
+                        .mapToLong(note -> note.body().getBytes(UTF_8).length)
+                        .sum()
+                >= PAGE_BYTES;
+    }
+
+    Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
+        NoteableType type = filter.type();
+        return sql.list(
+                "SELECT " + Note.COLUMNS + """
+                FROM (
+                  SELECT *, sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) AS bytes_before FROM notes
+                  WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
+                    AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
+                  ORDER BY id LIMIT $7) page
+                WHERE bytes_before < %d ORDER BY id""".formatted(VISIBLE, PAGE_BYTES),
+                Note::from,
+                caller.visibleIds(),
+                type == null ? null : type.label(),
+                filter.noteableId(),
+                filter.discussionId(),
+                filter.projectId(),
+                afterId,
+                limit);
+    }
+
+    /** A null leaves that value as it is. */
+    Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
+        return sql.first(
+                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s"
+                        .formatted(note.noteable().type().keyName(), Note.COLUMNS),
+                Note::from,
+                note.id(),
+                body,
+                key);
+    }
+
+    Uni<Void> delete(Sql transaction, long id) {
+        return transaction.execute("DELETE FROM notes WHERE id = $1", id);
+    }
+
+    /** The latest time at which one of a discussion's notes was resolved, or null if they are unresolved. */
+    record Resolved(@Nullable Instant at) {}
+
+    /** Empty if there is no such discussion. A note that is resolved already keeps its time. Rows are locked in order, against deadlock. */
+    Uni<Optional<Resolved>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
+        return sql.first(
+                """
+                WITH changed AS (
+                  UPDATE notes SET resolved_at = CASE WHEN $3 THEN coalesce(resolved_at, now()) END
+                  WHERE id = ANY(ARRAY(SELECT id FROM notes WHERE %s AND discussion_id = $2 ORDER BY id FOR UPDATE))
+                  RETURNING resolved_at)
+                SELECT max(resolved_at) AS resolved_at FROM changed HAVING count(*) > 0""".formatted(VISIBLE),
+                row -> new Resolved(Sql.instant(row, "resolved_at")),
+                caller.visibleIds(),
+                discussionId,
+                resolved);
+    }
+
+    static Noteable noteable(Row row) {
+        return new Noteable(
+                EnumLabels.parse("noteable_type", row.getString("noteable_type"), NoteableType.class),
+                row.getString("noteable_id"));
+    }
+
+    private static JsonObject columns(NoteDraft draft) {
+        JsonObject columns = new JsonObject()
+                .put("noteable_type", draft.noteable().type().label())
+                .put("noteable_id", draft.noteable().id())
+                .put(draft.noteable().type().keyName(), draft.key())
+                .put("author", draft.author())
+                .put("body", draft.body())
+                .put("discussion_id", draft.discussionId())
+                .put("external_id", draft.history().externalId())
+                .put("created_at", Objects.toString(draft.history().createdAt(), null))
+                .put("updated_at", Objects.toString(draft.history().updatedAt(), null))
+                .put("resolved_at", Objects.toString(draft.history().resolvedAt(), null));
+        Position position = draft.position();
+        return position == null
+                ? columns
+                : columns.put("repository_id", position.repositoryId())
+                        .put("base_sha", Objects.toString(position.baseSha(), null))
+                        .put("start_sha", Objects.toString(position.startSha(), null))
+                        .put("head_sha", position.headSha().hex())
+                        .put("path", position.path())
+                        .put("line", position.line())
+                        .put("old_path", position.oldPath())
+                        .put("old_line", position.oldLine());
+    }
+}

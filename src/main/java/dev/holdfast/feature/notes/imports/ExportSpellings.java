@@ -1,0 +1,62 @@
+package dev.holdfast.feature.notes.imports;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Rewrites values as the API takes them, where an export has spelled them otherwise. CSV converters give {@code "7"}, and an empty
+ * string for null. Data frames give {@code 7.0} in any column that has a null. What may have lost digits on its way, such as
+ * {@code 1.23457E+11}, is left to be refused.
+ */
+final class ExportSpellings {
+    private static final List<String> NUMBERS = List.of(
+            "/project_id",
+            "/namespace_id",
+            "/organization_id",
+            "/position/repository_id",
+            "/position/line",
+            "/position/old_line");
+
+    /** These may be text, which stays as it is. */
+    private static final List<String> IDS = List.of("/noteable/id", "/discussion_id", "/external_id");
+
+    private static final List<String> TIMES = List.of("/created_at", "/updated_at", "/resolved_at");
+
+    /** A double holds 15 digits. Three zeros after the point might be a thousand. */
+    private static final Pattern WHOLE = Pattern.compile("(-?\\d{1,30})|(-?\\d{1,15})\\.00?");
+
+    private ExportSpellings() {}
+
+    static void normalize(ObjectNode note) {
+        NUMBERS.forEach(path -> blankToNull(note, path));
+        TIMES.forEach(path -> blankToNull(note, path));
+        NUMBERS.forEach(path -> toInteger(note, path));
+        IDS.stream().filter(path -> note.at(path).isNumber()).forEach(path -> toInteger(note, path));
+    }
+
+    private static void blankToNull(ObjectNode note, String path) {
+        JsonNode value = note.at(path);
+        if (value.isTextual() && value.textValue().isBlank()) {
+            parent(note, path).putNull(name(path));
+        }
+    }
+
+    private static void toInteger(ObjectNode note, String path) {
+        Matcher whole = WHOLE.matcher(note.at(path).asText().strip());
+        if (whole.matches()) {
+            parent(note, path).put(name(path), new BigInteger(whole.group(whole.group(1) == null ? 2 : 1)));
+        }
+    }
+
+    private static ObjectNode parent(ObjectNode note, String path) {
+        return (ObjectNode) note.at(path.substring(0, path.lastIndexOf('/')));
+    }
+
+    private static String name(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+}

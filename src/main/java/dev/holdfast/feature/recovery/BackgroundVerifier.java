@@ -1,0 +1,73 @@
+package dev.holdfast.feature.recovery;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.repair.ReplicaRepair;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Background verification. It goes round this node's replicas by ID, and verifies those that are due, at most one a second. */
+@Singleton
+class BackgroundVerifier {
+    private static final int LOOK_AHEAD = 200;
+
+    private final RateLimitedLog quiet = new RateLimitedLog(BackgroundVerifier.class);
+    private final Database database;
+    private final ReplicaRepair repair;
+    private final DiskWorkers workers;
+    private final String self;
+    private final Duration every;
+    private volatile long position;
+
+    BackgroundVerifier(Database database, ReplicaRepair repair, DiskWorkers workers, Settings settings) {
+        this.database = database;
+        this.repair = repair;
+        this.workers = workers;
+        this.self = settings.node().name();
+        this.every = settings.upkeep().verifyEvery();
+    }
+
+    private record Stop(RepositoryId id, boolean due) {}
+
+    @Scheduled(every = "1s", concurrentExecution = SKIP)
+    Uni<Void> step() {
+        return workers.busy() ? Uni.createFrom().voidItem() : quiet.survive("Verifying", ahead().chain(this::visit));
+    }
+
+    /** A replica that is known to be damaged has a job already. */
+    private Uni<List<Stop>> ahead() {
+        return database.list(
+                """
+                SELECT id, state = 'sound' AND coalesce(verified_at, created_at) < now() - $3::float8 * interval '1 second' AS due
+                FROM (SELECT * FROM replicas WHERE node = $1 AND repository_id > $2 ORDER BY repository_id LIMIT $4) next
+                JOIN repositories ON id = repository_id ORDER BY id""",
+                row -> new Stop(new RepositoryId(row.getLong("id")), row.getBoolean("due")),
+                self,
+                position,
+                Sql.seconds(every),
+                LOOK_AHEAD);
+    }
+
+    private Uni<Void> visit(List<Stop> stops) {
+        Optional<RepositoryId> due =
+                stops.stream().filter(Stop::due).map(Stop::id).findFirst();
+        long passed =
+                stops.size() < LOOK_AHEAD ? 0 : stops.get(LOOK_AHEAD - 1).id().value();
+        position = due.map(RepositoryId::value).orElse(passed);
+        return due.map(repair::verify)
+                .orElse(Uni.createFrom().voidItem())
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+    }
+}

@@ -1,0 +1,182 @@
+package dev.holdfast.feature.recovery;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.DamageReports;
+import dev.holdfast.replication.StampRepair;
+import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.store.catalog.ExpectedDirectories;
+import dev.holdfast.store.catalog.ExpectedDirectories.Expected;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.refs.GenerationsTable;
+import dev.holdfast.store.refs.GenerationsTable.Standing;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Compares this node's disk with the catalog, a few replicas at a time, so that one which is gone, behind or ahead is repaired
+ * or reported before a request meets it. It reads only stamps. Each round also has overdue directories removed.
+ */
+@Singleton
+class DiskCrawler {
+    private static final int BATCH = 500;
+    private static final Duration REST = Duration.ofSeconds(10);
+
+    private final RateLimitedLog quiet = new RateLimitedLog(DiskCrawler.class);
+    private final Database database;
+    private final ExpectedDirectories directories;
+    private final GenerationsTable generations;
+    private final DamageReports reports;
+    private final StampRepair stamps;
+    private final JobQueue jobs;
+    private final DiskWorkers workers;
+    private final Disk disk;
+    private final String self;
+    private volatile long afterId;
+    private volatile long restUntil = System.nanoTime();
+
+    DiskCrawler(
+            Database database,
+            ExpectedDirectories directories,
+            GenerationsTable generations,
+            DamageReports reports,
+            StampRepair stamps,
+            JobQueue jobs,
+            DiskWorkers workers,
+            Disk disk,
+            Membership membership) {
+        this.database = database;
+        this.directories = directories;
+        this.generations = generations;
+        this.reports = reports;
+        this.stamps = stamps;
+        this.jobs = jobs;
+        this.workers = workers;
+        this.disk = disk;
+        this.self = membership.self();
+    }
+
+    /** What is in a replica's place. */
+    private record Sighting(Optional<Stamp> stamp, boolean gone) {}
+
+    @Scheduled(every = "2s", concurrentExecution = SKIP)
+    Uni<Void> step() {
+        if (System.nanoTime() - restUntil < 0) {
+            return Uni.createFrom().voidItem();
+        }
+        return quiet.survive(
+                "Crawling the disk",
+                directories
+                        .on(database, self, afterId, BATCH)
+                        .call(batch ->
+                                Loops.each(batch, expected -> quiet.survive("Looking at a replica", check(expected))))
+                        .chain(this::moveOn));
+    }
+
+    private Uni<Void> moveOn(List<Expected> batch) {
+        if (batch.size() == BATCH) {
+            afterId = batch.get(BATCH - 1).repository().id().value();
+            return Uni.createFrom().voidItem();
+        }
+        afterId = 0;
+        restUntil = System.nanoTime() + REST.toNanos();
+        return directories
+                .overdue(database, self, BATCH)
+                .chain(ids ->
+                        Loops.each(ids, id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO)));
+    }
+
+    /** A corrupt replica has its job already. The others are watched, as an operator may move their directories away or back. */
+    private Uni<Void> check(Expected expected) {
+        Repository repository = expected.repository();
+        ReplicaState state = expected.replica().state();
+        if (state == ReplicaState.CORRUPT) {
+            return Uni.createFrom().voidItem();
+        }
+        return workers.call(() -> look(repository.replicaPath())).chain(sighting -> {
+            if (sighting.stamp().isPresent()) {
+                return compare(expected, sighting.stamp().get());
+            }
+            if (state == ReplicaState.MISSING) {
+                return Uni.createFrom().voidItem();
+            }
+            if (!sighting.gone()) {
+                return restampOrReport(expected, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
+            }
+            // A new repository's row comes before its directories, and an empty one is made whenever it is needed.
+            return repository.generation() == 0 && state == ReplicaState.SOUND
+                    ? Uni.createFrom().voidItem()
+                    : report(repository, ReplicaState.MISSING, "its directory is gone");
+        });
+    }
+
+    private Sighting look(String replicaPath) throws IOException {
+        Path directory = disk.directory(replicaPath);
+        boolean gone = !Files.exists(directory.resolve(Stamp.FILE))
+                && DurableFiles.list(directory).isEmpty();
+        Optional<Stamp> stamp = Stamp.read(directory);
+        disk.requirePresent();
+        return new Sighting(stamp, gone);
+    }
+
+    private Uni<Void> compare(Expected expected, Stamp stamp) {
+        Repository repository = expected.repository();
+        if (!stamp.belongsTo(repository.id(), repository.origin())) {
+            return restampOrReport(expected, ReplicaState.AHEAD, "its directory holds another repository");
+        }
+        Uni<Standing> standing = stamp.version().equals(repository.version())
+                ? Uni.createFrom().item(Standing.ISSUED)
+                : generations.standing(database, repository.id(), stamp.version());
+        return standing.chain(known -> {
+            if (known == Standing.NEVER_ISSUED) {
+                return report(
+                        repository,
+                        ReplicaState.AHEAD,
+                        "it holds a generation " + stamp.version().generation()
+                                + " that the database never issued, as after a restore");
+            }
+            boolean asRecorded = expected.replica().state() == ReplicaState.SOUND
+                    && stamp.version().generation() >= expected.replica().generation();
+            return asRecorded ? Uni.createFrom().voidItem() : converge(repository, stamp);
+        });
+    }
+
+    /** A job that backs off is hurried only if it cannot fail again. */
+    private Uni<Void> converge(Repository repository, Stamp stamp) {
+        JobKey job = ReplicationJob.job(repository.id(), self);
+        return stamp.version().equals(repository.version())
+                ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
+                : jobs.cover(database, job, Duration.ZERO);
+    }
+
+    private Uni<Void> restampOrReport(Expected expected, ReplicaState state, String finding) {
+        Repository repository = expected.repository();
+        return stamps.attempt(repository.target(), expected.replica())
+                .chain(stamped -> stamped
+                        ? jobs.enqueue(database, ReplicationJob.job(repository.id(), self), Duration.ZERO)
+                                .replaceWithVoid()
+                        : report(repository, state, finding));
+    }
+
+    private Uni<Void> report(Repository repository, ReplicaState state, String finding) {
+        return reports.report(repository.id(), new Damage(state, repository.id(), finding));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.holdfast.feature.recovery;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.FanOut;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.OperatorJobs;
+import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.jobs.JobKey;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/** The job that has every replica of a repository {@linkplain Repair#verify verified}. It is done when all are sound. */
+@Singleton
+class VerificationJob implements JobHandler {
+    private static final String KIND = "verification";
+
+    private final Catalog catalog;
+    private final ClusterStorage storages;
+    private final OperatorJobs requests;
+
+    VerificationJob(Catalog catalog, ClusterStorage storages, OperatorJobs requests) {
+        this.catalog = catalog;
+        this.storages = storages;
+        this.requests = requests;
+    }
+
+    Uni<Job> request(RepositoryId id) {
+        return requests.start(new JobKey(KIND, id.value(), null));
+    }
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public int concurrency() {
+        return 2;
+    }
+
+    @Override
+    public Uni<Void> run(Job job) {
+        RepositoryId id = new RepositoryId(job.repositoryId());
+        return catalog.placement(id)
+                .chain(placement -> FanOut.ask(
+                                placement.nodes(replica -> true),
+                                node -> storages.run(node, new VerifyHandler.Verify(id), Storage.Done.class))
+                        .all())
+                .chain(tally -> tally.failures().isEmpty() && !tally.answers().isEmpty()
+                        ? Uni.createFrom().voidItem()
+                        : ReplicaFailures.mostTelling(id, tally.failures().values()).uni());
+    }
+}

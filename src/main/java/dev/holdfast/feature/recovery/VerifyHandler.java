@@ -1,0 +1,39 @@
+package dev.holdfast.feature.recovery;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.repair.ReplicaRepair;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+
+/** A replica's part in a {@link VerificationJob}. */
+@Singleton
+public class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Verify> {
+    private final ReplicaRepair repair;
+    private final PeerProtocol protocol;
+
+    VerifyHandler(ReplicaRepair repair, PeerProtocol protocol) {
+        this.repair = repair;
+        this.protocol = protocol;
+    }
+
+    /** Its output is a {@link Storage.Done}. */
+    @Storage.WireName("Verify")
+    public record Verify(RepositoryId id) implements Storage.Transfer {}
+
+    @Override
+    public Class<Verify> type() {
+        return Verify.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Verify verify, Multi<Buffer> input) {
+        return Uni.createFrom()
+                .item(repair.verify(verify.id())
+                        .map(sound -> protocol.encode(new Storage.Done()))
+                        .toMulti());
+    }
+}

@@ -1,0 +1,191 @@
+package dev.holdfast.feature.repositories;
+
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.http.Page;
+import dev.holdfast.platform.http.RequestOrigin;
+import dev.holdfast.replication.create.RepositoryCreator;
+import dev.holdfast.replication.create.RepositoryView;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryName;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PATCH;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestHeader;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/repositories")
+@Tag(name = "Repositories")
+public class RepositoriesResource {
+    private final Catalog catalog;
+    private final RepositoryCreator creator;
+    private final RepositoryService repositories;
+    private final int defaultFactor;
+
+    RepositoriesResource(Catalog catalog, RepositoryCreator creator, RepositoryService repositories, Settings settings) {
+        this.catalog = catalog;
+        this.creator = creator;
+        this.repositories = repositories;
+        this.defaultFactor = settings.node().replicationFactor();
+    }
+
+    public record CreateRepository(
+            @Schema(required = true) @Nullable String relativePath,
+            @Nullable String virtualStorage,
+
+            @Schema(description = "If left out, the first branch that is pushed.") @Nullable
+            String defaultBranch,
+
+            @Nullable Long replicationFactor) {}
+
+    public record RenameRepository(
+            @Schema(required = true) @Nullable String from,
+            @Schema(required = true) @Nullable String to,
+            @Nullable String virtualStorage) {}
+
+    @POST
+    @Operation(operationId = "createRepository", summary = "Create an empty repository")
+    public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context RequestOrigin origin) {
+        NewRepository wanted = new NewRepository(
+                RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
+                body.defaultBranch() == null ? null : NewRepository.parseBranch(body.defaultBranch()),
+                body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()));
+        return creator.create(wanted).map(repository -> RepositoryView.created(repository, origin));
+    }
+
+    @GET
+    @Needs(Scope.READ)
+    @Operation(operationId = "listRepositories", summary = "List repositories, by name")
+    public Uni<RestResponse<List<RepositoryView>>> list(
+            @Context Caller caller,
+            @RestQuery @Nullable String prefix,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @BeanParam Page page,
+            @Context RequestOrigin origin) {
+        String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RepositoryName.MAX_BYTES);
+        return catalog.list(
+                        caller, RepositoryName.parseVirtualStorage(virtualStorage), start, page.after(), page.fetch())
+                .map(found -> page.of(
+                        found.stream()
+                                .map(repository -> RepositoryView.of(repository, origin))
+                                .toList(),
+                        RepositoryView::relativePath));
+    }
+
+    @GET
+    @Path("/lookup")
+    @Needs(Scope.READ)
+    @Operation(operationId = "lookUpRepository", summary = "Find a repository by its name")
+    public Uni<RestResponse<RepositoryView>> lookUp(
+            @Context Caller caller,
+            @RestQuery("relative_path") @Nullable String relativePath,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @Context RequestOrigin origin) {
+        return catalog.find(caller, RepositoryName.parse(virtualStorage, "relative_path", relativePath))
+                .map(repository -> RepositoryView.ok(repository, origin));
+    }
+
+    @GET
+    @Path("/{id}")
+    @Needs(Scope.READ)
+    @Operation(operationId = "getRepository", summary = "Read a repository")
+    public Uni<RestResponse<RepositoryView>> get(@Context Caller caller, @RestPath long id, @Context RequestOrigin origin) {
+        return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, origin));
+    }
+
+    @PATCH
+    @Path("/{id}")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "updateRepository", summary = "Rename a repository, or change its settings")
+    public Uni<RestResponse<RepositoryView>> update(
+            @Context Caller caller,
+            @RestPath long id,
+            @RestHeader("If-Match") @Nullable String ifMatch,
+            RepositoryChange change,
+            @Context RequestOrigin origin) {
+        return repositories
+                .update(
+                        Repository.visibleTo(caller, id),
+                        change,
+                        mayRename(caller, change).andThen(matches(ifMatch)))
+                .map(repository -> RepositoryView.ok(repository, origin));
+    }
+
+    @POST
+    @Path("/rename")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "renameRepository", summary = "Rename a repository that is known by its name")
+    public Uni<RestResponse<RepositoryView>> rename(
+            @Context Caller caller, RenameRepository body, @Context RequestOrigin origin) {
+        RepositoryName from = RepositoryName.parse(body.virtualStorage(), "from", body.from());
+        RepositoryName to = RepositoryName.parse(body.virtualStorage(), "to", body.to());
+        RepositoryChange change = RepositoryChange.rename(to.relativePath());
+        return catalog.find(caller, from)
+                .chain(found -> repositories.update(
+                        found.id(), change, RepositoryService.stillCalled(from).andThen(mayRename(caller, change))))
+                .map(repository -> RepositoryView.ok(repository, origin));
+    }
+
+    @DELETE
+    @Path("/{id}")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "deleteRepository", summary = "Delete a repository")
+    public Uni<Void> delete(
+            @Context Caller caller, @RestPath long id, @RestHeader("If-Match") @Nullable String ifMatch) {
+        return repositories.delete(Repository.visibleTo(caller, id), matches(ifMatch));
+    }
+
+    @DELETE
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "deleteRepositoryByName", summary = "Delete a repository that is known by its name")
+    public Uni<Void> deleteByName(
+            @Context Caller caller,
+            @RestQuery("relative_path") @Nullable String relativePath,
+            @RestQuery("virtual_storage") @Nullable String virtualStorage) {
+        RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
+        return catalog.find(caller, name)
+                .chain(found -> repositories.delete(found.id(), RepositoryService.stillCalled(name)));
+    }
+
+    /** Names belong to the whole installation: that one is taken would tell of a repository that the caller cannot see. */
+    private static Consumer<Repository> mayRename(Caller caller, RepositoryChange change) {
+        return repository -> {
+            if (!change.applyTo(repository).name().equals(repository.name())) {
+                caller.requireUnlimitedAdmin();
+            }
+        };
+    }
+
+    private static Consumer<Repository> matches(@Nullable String ifMatch) {
+        return repository -> {
+            String etag = RepositoryView.etag(repository);
+            if (ifMatch != null
+                    && Stream.of(ifMatch.split(",", -1))
+                            .map(String::strip)
+                            .noneMatch(tag -> tag.equals("*") || tag.equals(etag))) {
+                throw ErrorCode.PRECONDITION_FAILED.because(
+                        "If-Match is not the repository's ETag, which is now " + etag + ". Read it again.");
+            }
+        };
+    }
+}

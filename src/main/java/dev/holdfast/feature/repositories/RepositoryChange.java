@@ -1,0 +1,45 @@
+package dev.holdfast.feature.repositories;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.store.catalog.KeepAroundMode;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryName;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of {@code PATCH /repositories/{id}}. What is left out stays as it is.
+ *
+ * @param keepAroundMode a JSON null, unlike leaving it out, makes the repository follow the installation's mode
+ */
+public record RepositoryChange(
+        @Nullable String relativePath,
+        @Nullable String defaultBranch,
+        @Nullable Long replicationFactor,
+
+        @Schema(ref = "KeepAroundMode") @Nullable JsonNode keepAroundMode) {
+
+    static RepositoryChange rename(String to) {
+        return new RepositoryChange(to, null, null, null);
+    }
+
+    NewRepository applyTo(Repository repository) {
+        return new NewRepository(
+                relativePath == null
+                        ? repository.name()
+                        : RepositoryName.parse(repository.name().virtualStorage(), "relative_path", relativePath),
+                defaultBranch == null ? null : NewRepository.parseBranch(defaultBranch),
+                replicationFactor == null
+                        ? repository.replicationFactor()
+                        : NewRepository.parseFactor(replicationFactor));
+    }
+
+    @Nullable
+    KeepAroundMode modeFor(Repository repository) {
+        if (keepAroundMode == null) {
+            return repository.keepAroundMode();
+        }
+        return keepAroundMode.isNull() ? null : KeepAroundMode.parse(keepAroundMode.asText());
+    }
+}

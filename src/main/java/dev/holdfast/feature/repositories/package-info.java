@@ -1,0 +1,5 @@
+/** Repositories by ID and by name: create, look up, list, rename and delete. Names live only in the catalog, so none of this moves a file. */
+@NullMarked
+package dev.holdfast.feature.repositories;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Write leases in Redis, one for each repository. They keep writers out of each other's way; safety rests on PostgreSQL. */
-@NullMarked
-package dev.holdfast.lease;
-
-import org.jspecify.annotations.NullMarked;

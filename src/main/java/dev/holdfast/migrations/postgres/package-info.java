@@ -1,5 +1,0 @@
-/** The database that a migration works on: connections to it, what its catalog says, and how healthy it is. */
-@NullMarked
-package dev.holdfast.migrations.postgres;
-
-import org.jspecify.annotations.NullMarked;

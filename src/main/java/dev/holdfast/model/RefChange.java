@@ -1,0 +1,18 @@
+package dev.holdfast.model;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One ref going from one value to another. Null is "no such ref". */
+public record RefChange(
+        RefName name, @Nullable Sha oldSha, @Nullable Sha newSha) {
+    /** The value that each ref has after these changes, made in order. */
+    public static Map<RefName, Optional<Sha>> finalValues(List<RefChange> changes) {
+        Map<RefName, Optional<Sha>> values = new LinkedHashMap<>();
+        changes.forEach(change -> values.put(change.name(), Optional.ofNullable(change.newSha())));
+        return values;
+    }
+}

@@ -1,0 +1,50 @@
+package dev.holdfast.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.platform.errors.Input;
+import java.util.stream.Stream;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.Repository;
+import org.jspecify.annotations.Nullable;
+
+/** A full ref name, such as {@code refs/heads/main}. */
+public record RefName(@JsonValue String value) {
+    public static final String KEEP_AROUND = "refs/keep-around/";
+    public static final int MAX_BYTES = 1024;
+    /** A client stores each part as a file name, with room for ".lock". */
+    private static final int MAX_PART_BYTES = 250;
+
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public RefName {}
+
+    public static RefName parse(String field, @Nullable String text) {
+        String name = Input.line(field, text, MAX_BYTES);
+        if (!name.startsWith(Constants.R_REFS) || !Repository.isValidRefName(name) || name.contains(".lock/")) {
+            throw Input.invalid(field, "must be a valid ref name below refs/, as git check-ref-format defines it");
+        }
+        if (Stream.of(name.split("/")).anyMatch(part -> part.getBytes(UTF_8).length > MAX_PART_BYTES)) {
+            throw Input.invalid(field, "must have at most " + MAX_PART_BYTES + " bytes between slashes");
+        }
+        return new RefName(name);
+    }
+
+    public static RefName keepAround(Sha sha) {
+        return new RefName(KEEP_AROUND + sha);
+    }
+
+    /** Whether this is a keep-around ref, or would stand in their way. */
+    public boolean reserved() {
+        return (value + "/").startsWith(KEEP_AROUND);
+    }
+
+    public boolean branch() {
+        return value.startsWith(Constants.R_HEADS);
+    }
+
+    @Override
+    public String toString() {
+        return value;
+    }
+}

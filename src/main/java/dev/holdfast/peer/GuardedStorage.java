@@ -1,0 +1,167 @@
+package dev.holdfast.peer;
+
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.errors.Unchanged;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.smallrye.faulttolerance.api.CircuitBreakerMaintenance;
+import io.smallrye.faulttolerance.api.CircuitBreakerState;
+import io.smallrye.faulttolerance.api.Guard;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.enterprise.util.TypeLiteral;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.UUID;
+import org.eclipse.microprofile.faulttolerance.exceptions.CircuitBreakerOpenException;
+import org.jboss.logging.Logger;
+
+/**
+ * One node's storage behind its guard: bounded concurrency, then the circuit breaker, then a deadline.
+ *
+ * <p>The permits are counted here, outside the breaker, so that our own overload neither opens nor closes a node's
+ * circuit; SmallRye's queued bulkhead can also strand tasks. The deadline is inside the action because SmallRye's does
+ * not cancel a {@code Uni}. For a transfer, the guard covers its opening.
+ */
+final class GuardedStorage implements Storage {
+    private static final Logger LOG = Logger.getLogger(GuardedStorage.class);
+    private static final int WINDOW = 8;
+    private static final TypeLiteral<Uni<Object>> ASYNC = new TypeLiteral<>() {};
+
+    /** Not the node's name: that can come back, and a breaker's name cannot be unregistered. */
+    private final String breakerName = UUID.randomUUID().toString();
+
+    private final String node;
+    private final Storage storage;
+    private final Settings.Storage limits;
+    private final MeterRegistry metrics;
+    private final Permits permits;
+    private final Guard guard;
+    private volatile CircuitState circuit = CircuitState.CLOSED;
+    private volatile boolean failing;
+
+    GuardedStorage(String node, Storage storage, Settings.Storage limits, MeterRegistry metrics) {
+        this.node = node;
+        this.storage = storage;
+        this.limits = limits;
+        this.metrics = metrics;
+        this.permits = new Permits(limits.maxCalls());
+        this.guard = Guard.create()
+                .withCircuitBreaker()
+                .name(breakerName)
+                .when(NodeFailure.class::isInstance)
+                .requestVolumeThreshold(WINDOW)
+                .failureRatio(0.5)
+                .delay(limits.circuitOpenFor().toMillis(), ChronoUnit.MILLIS)
+                .onStateChange(this::changed)
+                .done()
+                .build();
+        for (CircuitState state : CircuitState.values()) {
+            metrics.gauge(
+                    "holdfast.storage.circuit",
+                    Tags.of("node", node, "state", state.label()),
+                    this,
+                    self -> self.circuit == state ? 1 : 0);
+        }
+    }
+
+    @Override
+    public <T> Uni<T> call(Call<T> call) {
+        return guarded(storage.call(call), call.deadline(limits.timeout()));
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+        return guarded(storage.open(transfer, input), limits.timeout());
+    }
+
+    CircuitState circuit() {
+        return circuit;
+    }
+
+    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is yet to close. */
+    boolean failing() {
+        return failing || circuit != CircuitState.CLOSED;
+    }
+
+    /**
+     * Succeeds if the node takes writes again. It asks past the breaker first, so that probing a full disk does not keep
+     * the circuit open for reads, and then through it, which is the trial call that closes it. A node
+     * that is back from a planned stop was never broken, so its circuit closes at once: the next node may be about to stop.
+     */
+    Uni<Void> probe(boolean afterPlannedStop) {
+        return within(storage.call(new PingHandler.Check()), limits.timeout())
+                .invoke(() -> {
+                    if (afterPlannedStop && circuit != CircuitState.CLOSED) {
+                        CircuitBreakerMaintenance.get().reset(breakerName);
+                        // A reset tells no listener.
+                        changed(CircuitBreakerState.CLOSED);
+                    }
+                })
+                .chain(() -> call(new PingHandler.Check()))
+                .invoke(() -> failing = false)
+                .replaceWithVoid();
+    }
+
+    private <T> Uni<T> guarded(Uni<T> action, Duration deadline) {
+        return permits.run(
+                () -> breaker(within(action, deadline)).onFailure().invoke(this::count),
+                () -> this.<T>overloaded().onFailure().invoke(this::count));
+    }
+
+    @SuppressWarnings("unchecked") // The guard hands back the action's own item.
+    private <T> Uni<T> breaker(Uni<T> action) {
+        return (Uni<T>) guard.get(() -> (Uni<Object>) action, ASYNC)
+                .onFailure(CircuitBreakerOpenException.class)
+                .transform(open -> Unchanged.after(Cause.CIRCUIT_OPEN
+                        .because("The node " + node
+                                + " has been failing, so calls to it are held back. Try again shortly.")
+                        .retryAfter(limits.circuitOpenFor())));
+    }
+
+    private <T> Uni<T> within(Uni<T> action, Duration deadline) {
+        return action.ifNoItem()
+                .after(deadline)
+                .failWith(() -> new NodeFailure(Cause.TIMEOUT.because("The node " + node + " did not answer within "
+                        + deadline.toMillis() + " ms, so the outcome is unknown.")));
+    }
+
+    private <T> Uni<T> overloaded() {
+        return Unchanged.after(Cause.RESOURCE_EXHAUSTED.because(
+                        "Too many calls to the node " + node + " are in flight. Try again shortly."))
+                .uni();
+    }
+
+    private void count(Throwable failure) {
+        if (failure instanceof NodeFailure) {
+            failing = true;
+        }
+        if (failure instanceof Problem problem && problem.code().status() >= 429) {
+            metrics.counter(
+                            "holdfast.storage.failures",
+                            "node",
+                            node,
+                            "cause",
+                            Cause.of(problem).label())
+                    .increment();
+        }
+    }
+
+    private void changed(CircuitBreakerState state) {
+        CircuitState before = circuit;
+        circuit = CircuitState.valueOf(state.name());
+        metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
+                .increment();
+        // During an outage it goes between open and half-open every few seconds.
+        boolean news = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
+        LOG.logf(
+                news ? Logger.Level.WARN : Logger.Level.DEBUG,
+                "The circuit to the node %s is %s",
+                node,
+                circuit.label());
+    }
+}

@@ -1,0 +1,79 @@
+package dev.holdfast.peer;
+
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.errors.Unchanged;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** This node's storage, unguarded: it hands each request to its handler. */
+@Singleton
+public class LocalStorage implements Storage {
+    private final Instance<CallHandler<?, ?>> callBeans;
+    private final Instance<TransferHandler<?>> transferBeans;
+    private final Map<String, CallHandler<?, ?>> calls = new ConcurrentHashMap<>();
+    private final Map<String, TransferHandler<?>> transfers = new ConcurrentHashMap<>();
+
+    LocalStorage(Instance<CallHandler<?, ?>> callBeans, Instance<TransferHandler<?>> transferBeans) {
+        this.callBeans = callBeans;
+        this.transferBeans = transferBeans;
+    }
+
+    /** Handlers make storage calls themselves, so they cannot be built before this is. */
+    void findHandlers(@Observes @Priority(0) StartupEvent start) {
+        calls.putAll(WireNames.index(callBeans, CallHandler::type));
+        transfers.putAll(WireNames.index(transferBeans, TransferHandler::type));
+    }
+
+    public Class<? extends Call<?>> callType(String name) {
+        return known(calls, name).type();
+    }
+
+    public Class<? extends Transfer> transferType(String name) {
+        return known(transfers, name).type();
+    }
+
+    @Override
+    public <T> Uni<T> call(Call<T> call) {
+        return Uni.createFrom()
+                .deferred(() -> handle(known(calls, WireNames.of(call.getClass())), call))
+                .map(call.answerType()::cast)
+                .onFailure()
+                .transform(Problem::of);
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+        return Uni.createFrom()
+                .deferred(() -> open(known(transfers, WireNames.of(transfer.getClass())), transfer, input))
+                .onFailure()
+                .transform(Problem::of);
+    }
+
+    private static <C extends Call<T>, T> Uni<T> handle(CallHandler<C, T> handler, Call<?> call) {
+        return handler.handle(handler.type().cast(call));
+    }
+
+    private static <X extends Transfer> Uni<Multi<Buffer>> open(
+            TransferHandler<X> handler, Transfer transfer, Multi<Buffer> input) {
+        return handler.open(handler.type().cast(transfer), input);
+    }
+
+    private static <H> H known(Map<String, H> handlers, String name) {
+        H handler = handlers.get(name);
+        if (handler == null) {
+            throw Unchanged.after(
+                    Cause.UNAVAILABLE.because(
+                            "A node does not know this request, so it may run an older version. Try again when all nodes are upgraded."));
+        }
+        return handler;
+    }
+}

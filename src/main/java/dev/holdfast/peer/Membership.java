@@ -1,0 +1,190 @@
+package dev.holdfast.peer;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.peer.tls.PeerTls;
+import dev.holdfast.platform.config.BadSetting;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.store.nodes.JoinCheck;
+import dev.holdfast.store.nodes.Node;
+import dev.holdfast.store.nodes.NodesTable;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** This node's heartbeat, and its view of the others. The view is up to a second old: it guides routing, never safety. */
+@Singleton
+public class Membership {
+    private static final Logger LOG = Logger.getLogger(Membership.class);
+
+    private static final Duration GLANCE = Duration.ofMillis(250);
+
+    private final RateLimitedLog quiet = new RateLimitedLog(Membership.class);
+    private final UUID processId = UUID.randomUUID();
+    private final Database database;
+    private final NodesTable nodes;
+    private final PeerTls tls;
+    private final Settings.Node self;
+    private volatile Map<String, Node> view = Map.of();
+    private volatile boolean stopping;
+    private volatile long refreshedAt = System.nanoTime();
+    private volatile long watchingSince = System.nanoTime();
+
+    Membership(Database database, NodesTable nodes, PeerTls tls, Settings settings) {
+        this.database = database;
+        this.nodes = nodes;
+        this.tls = tls;
+        this.self = settings.node();
+    }
+
+    public String self() {
+        return self.name();
+    }
+
+    public boolean clustered() {
+        return self.cluster() != null;
+    }
+
+    public Collection<Node> members() {
+        return view.values();
+    }
+
+    public boolean healthy(String name) {
+        Node node = view.get(name);
+        return name.equals(self()) ? !stopping : node != null && node.healthy();
+    }
+
+    /** Whether the node has said that it stops, and has not started since. */
+    public boolean stopping(String name) {
+        Node node = view.get(name);
+        return node != null && node.stopping();
+    }
+
+    /** The node, looked up afresh if it joined after the view was taken. */
+    public Uni<Optional<Node>> find(String name) {
+        Uni<?> known = view.containsKey(name) ? Uni.createFrom().voidItem() : refresh();
+        return known.map(unused -> Optional.ofNullable(view.get(name)));
+    }
+
+    /** The node that the field {@code node} of a request names. */
+    public Uni<Node> named(@Nullable String name) {
+        return find(Input.required("node", name))
+                .map(found ->
+                        found.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
+    }
+
+    public Uni<List<Node>> refresh() {
+        return nodes.all(database.brief()).invoke(this::see);
+    }
+
+    /** How long this process has seen the heartbeats without a break. A silence from before may have been everyone's. */
+    public Duration watchedFor() {
+        return Duration.ofNanos(System.nanoTime() - watchingSince);
+    }
+
+    /** Completes once the node's heartbeats have ceased, which may be never. */
+    public Uni<Void> whenSilent(String name) {
+        return Multi.createFrom()
+                .ticks()
+                .startingAfter(GLANCE)
+                .every(GLANCE)
+                .onOverflow()
+                .drop()
+                .filter(tick ->
+                        Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false))
+                .toUni()
+                .replaceWithVoid();
+    }
+
+    /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
+    public Uni<Void> join(UUID diskId, Function<Sql, Uni<Void>> onNewDisk) {
+        return database.transaction(transaction -> nodes.lock(transaction)
+                        .chain(() -> admission(transaction, diskId))
+                        .chain(admission -> admit(transaction, admission, onNewDisk))
+                        .chain(() -> nodes.register(transaction, self, diskId, processId, tls.fingerprint())))
+                .onFailure(StillTaken.class)
+                .retry()
+                .withBackOff(Duration.ofMillis(250), Duration.ofMillis(250))
+                .withJitter(0)
+                .atMost(Node.UNHEALTHY_AFTER.toSeconds() * 4 + 4)
+                .onFailure(StillTaken.class)
+                .transform(taken -> requireNonNull(taken.getCause()))
+                .call(this::refresh);
+    }
+
+    /** Tells the others to route around this node. */
+    public Uni<Void> leave() {
+        stopping = true;
+        return heartbeat();
+    }
+
+    @Scheduled(every = "1s", concurrentExecution = SKIP)
+    Uni<Void> heartbeat() {
+        return quiet.survive(
+                "The heartbeat",
+                nodes.beat(database.brief(), self(), processId, stopping)
+                        .chain(ours -> ours ? refresh() : displaced()));
+    }
+
+    private void see(List<Node> all) {
+        long now = System.nanoTime();
+        if (now - refreshedAt > Node.UNHEALTHY_AFTER.toNanos()) {
+            watchingSince = now;
+        }
+        refreshedAt = now;
+        view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node));
+    }
+
+    private Uni<JoinCheck> admission(Sql transaction, UUID diskId) {
+        return nodes.all(transaction)
+                .chain(members -> nodes.withAnotherKey(transaction, tls.fingerprint())
+                        .map(withAnotherKey -> JoinCheck.of(self, diskId, members, withAnotherKey)));
+    }
+
+    private Uni<Void> admit(Sql transaction, JoinCheck admission, Function<Sql, Uni<Void>> onNewDisk) {
+        if (admission instanceof JoinCheck.Wait wait) {
+            throw new StillTaken(wait.refusal());
+        }
+        if (admission instanceof JoinCheck.Rename rename) {
+            LOG.infof("This disk belonged to the node %s, which is now called %s", rename.from(), self());
+            return nodes.rename(transaction, rename.from(), self());
+        }
+        if (admission instanceof JoinCheck.NewDisk) {
+            LOG.warnf("The node %s has a new, empty disk. Its replicas will be copied again", self());
+            return onNewDisk.apply(transaction);
+        }
+        return Uni.createFrom().voidItem();
+    }
+
+    /** Exits rather than registering again: a new start goes through admission, and checks each replica afresh. */
+    private Uni<List<Node>> displaced() {
+        LOG.errorf(
+                "The database no longer lists this process as the node %s: another took the name, the node was forgotten, "
+                        + "or the database was restored. Stopping",
+                self());
+        Quarkus.asyncExit(1);
+        return Uni.createFrom().item(List.of());
+    }
+
+    private static final class StillTaken extends RuntimeException {
+        StillTaken(BadSetting refusal) {
+            super(refusal);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package dev.holdfast.peer;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.errors.Unchanged;
+import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.logging.RequestId;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Objects;
+
+/** The other end of {@link PeerProtocol}. Only a connection with the peers' TLS gets here, and a node that runs alone has no such routes. */
+@Singleton
+class PeerRoutes {
+    private final LocalStorage storage;
+    private final PeerProtocol protocol;
+    private final RequestAdmission admission;
+    private final Settings.Node self;
+    private final RelayedReaders readers;
+
+    PeerRoutes(
+            LocalStorage storage, PeerProtocol protocol, RequestAdmission admission, Settings settings, RelayedReaders readers) {
+        this.admission = admission;
+        this.storage = storage;
+        this.protocol = protocol;
+        this.self = settings.node();
+        this.readers = readers;
+    }
+
+    void register(@Observes Router router) {
+        if (self.cluster() != null) {
+            router.route("/peer/*").handler(this::admit);
+            router.post(PeerProtocol.CALLS + ":name").handler(this::call);
+            router.post(PeerProtocol.TRANSFERS + ":name").handler(this::transfer);
+        }
+    }
+
+    private void admit(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
+            refuse(
+                    context,
+                    new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because("The node " + self.name()
+                            + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
+        } else if (!admission.admit(context, true)) {
+            refuse(context, new NodeFailure(Unchanged.after(RequestAdmission.refusal())));
+        } else {
+            RequestId.set(request.getHeader(PeerProtocol.REQUEST_ID));
+            context.next();
+        }
+    }
+
+    private void call(RoutingContext context) {
+        Futures.uni(context.request().resume()::body)
+                .chain(json ->
+                        storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(name(context)))))
+                .subscribe()
+                .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
+    }
+
+    private void transfer(RoutingContext context) {
+        HttpServerResponse response = context.response();
+        String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
+        description(context.request())
+                .chain(json -> storage.open(
+                        protocol.decodeRequest(json, storage.transferType(name(context))),
+                        Streams.body(context.request())))
+                .subscribe()
+                .with(output -> send(output, response, id), failure -> refuse(context, failure));
+    }
+
+    /** The peer sends nothing after it until it has the response's head. */
+    private static Uni<Buffer> description(HttpServerRequest request) {
+        return Uni.createFrom().emitter(emitter -> {
+            long length = Input.number(PeerProtocol.REQUEST_LENGTH, request.getHeader(PeerProtocol.REQUEST_LENGTH));
+            Buffer json = Buffer.buffer();
+            request.exceptionHandler(closed -> emitter.fail(Cause.UNAVAILABLE.because("The peer went away.")));
+            request.handler(chunk -> {
+                if (json.appendBuffer(chunk).length() >= length) {
+                    request.pause();
+                    emitter.complete(json);
+                }
+            });
+            request.resume();
+        });
+    }
+
+    private void send(Multi<Buffer> output, HttpServerResponse response, String id) {
+        response.setChunked(true).write(Buffer.buffer());
+        readers.follow(id, progress -> Streams.write(output, response, progress))
+                .onFailure()
+                .invoke(failure ->
+                        response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
+                .subscribe()
+                .with(done -> response.end(), failure -> response.end());
+    }
+
+    private void refuse(RoutingContext context, Throwable failure) {
+        Problem problem =
+                context.response().closed() ? Cause.UNAVAILABLE.because("The peer went away.") : Problem.of(failure);
+        context.response()
+                .setStatusCode(problem.code().status())
+                .putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(problem))
+                .end();
+    }
+
+    private static String name(RoutingContext context) {
+        return requireNonNull(context.pathParam("name"));
+    }
+}

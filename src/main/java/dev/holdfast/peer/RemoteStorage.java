@@ -1,0 +1,217 @@
+package dev.holdfast.peer;
+
+import dev.holdfast.peer.tls.PeerTls;
+import dev.holdfast.peer.tls.TlsUpgrade;
+import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.ReadProgress;
+import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.errors.Unchanged;
+import dev.holdfast.platform.logging.RequestId;
+import dev.holdfast.store.nodes.Node;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.RequestOptions;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Another node's storage, over HTTP within the peers' TLS, and unguarded. */
+final class RemoteStorage implements Storage {
+    private static final long CONNECT_MILLIS = 2000;
+    private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
+    private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
+
+    private final Set<HttpClientRequest> transfers = ConcurrentHashMap.newKeySet();
+    private final String node;
+    private final HttpClient client;
+    private final Membership membership;
+    private final PeerProtocol protocol;
+    private final PeerTls tls;
+    private final Vertx vertx;
+
+    RemoteStorage(
+            String node, HttpClient client, Membership membership, PeerProtocol protocol, PeerTls tls, Vertx vertx) {
+        this.node = node;
+        this.client = client;
+        this.membership = membership;
+        this.protocol = protocol;
+        this.tls = tls;
+        this.vertx = vertx;
+    }
+
+    @Override
+    public <T> Uni<T> call(Call<T> call) {
+        return connect(PeerProtocol.CALLS, call)
+                .chain(request -> Futures.uni(() -> request.send(protocol.encode(call))
+                                .map(this::accepted)
+                                .compose(HttpClientResponse::body))
+                        .onCancellation()
+                        .invoke(request::reset))
+                .map(body -> protocol.decode(body, call.answerType()))
+                .onFailure()
+                .transform(this::name);
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+        String id = UUID.randomUUID().toString();
+        return connect(PeerProtocol.TRANSFERS, transfer)
+                .chain(request -> offer(request.putHeader(PeerProtocol.TRANSFER_ID, id), protocol.encode(transfer))
+                        .map(response -> closedIfUnused(request, reportingProgress(id, run(request, response, input)))))
+                .onFailure()
+                .transform(this::name);
+    }
+
+    boolean transferring() {
+        return !transfers.isEmpty();
+    }
+
+    /** A transfer may be silent for long, so one to a node that is frozen or cut off has to be ended from outside. */
+    void abortTransfers() {
+        transfers.forEach(HttpClientRequest::reset);
+    }
+
+    /** Nothing of the request has left this node yet, so a failure here has changed nothing. */
+    private Uni<HttpClientRequest> connect(String path, Object request) {
+        return membership
+                .find(node)
+                .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")))
+                .chain(url -> request(
+                        url.getAuthority(),
+                        new RequestOptions()
+                                .setMethod(HttpMethod.POST)
+                                .setAbsoluteURI(url.resolve(path + WireNames.of(request.getClass()))
+                                        .toString())
+                                .setConnectTimeout(CONNECT_MILLIS)
+                                .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
+                                .putHeader(PeerProtocol.RECIPIENT, node)))
+                .onFailure()
+                .transform(failure -> new NodeFailure(Unchanged.after(name(failure))));
+    }
+
+    /** A connection that arrives after its caller has given up is handed back. */
+    private Uni<HttpClientRequest> request(String host, RequestOptions options) {
+        return Uni.createFrom().emitter(emitter -> {
+            AtomicBoolean wanted = new AtomicBoolean(true);
+            emitter.onTermination(() -> wanted.set(false));
+            client.request(options)
+                    .compose(request -> {
+                        request.exceptionHandler(reportedByItsResponse -> {});
+                        return TlsUpgrade.secure(request, host, tls).map(request);
+                    })
+                    .onFailure(emitter::fail)
+                    .onSuccess(request -> {
+                        if (wanted.get()) {
+                            emitter.complete(request);
+                        } else {
+                            request.reset();
+                        }
+                    });
+        });
+    }
+
+    private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
+        return Futures.uni(() -> {
+                    request.setChunked(true)
+                            .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
+                            .write(json);
+                    return request.response().map(response -> accepted(response).pause());
+                })
+                .onFailure()
+                .invoke(() -> request.connection().close())
+                .onCancellation()
+                .invoke(request::reset);
+    }
+
+    private Multi<Buffer> run(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
+        Uni<Void> sending = Streams.write(input, request).chain(() -> Futures.uni(request::end));
+        AtomicBoolean sent = new AtomicBoolean();
+        return Streams.read(response)
+                .onSubscription()
+                .invoke(() -> {
+                    transfers.add(request);
+                    sending.subscribe().with(done -> sent.set(true), failure -> request.reset());
+                })
+                .onCompletion()
+                .invoke(() -> throwIfFailed(response.getTrailer(PeerProtocol.FAILURE)))
+                .onTermination()
+                .invoke((failure, cancelled) -> {
+                    transfers.remove(request);
+                    if (cancelled || failure != null || !sent.get()) {
+                        request.connection().close();
+                    }
+                })
+                .onFailure()
+                .transform(this::name);
+    }
+
+    /** Only the end of a subscription frees the connection, and whoever opened the transfer may fail before subscribing. */
+    private Multi<Buffer> closedIfUnused(HttpClientRequest request, Multi<Buffer> output) {
+        long timer = vertx.setTimer(
+                SUBSCRIBE_WITHIN.toMillis(), late -> request.connection().close());
+        return Multi.createFrom()
+                .deferred(() -> vertx.cancelTimer(timer)
+                        ? output
+                        : Multi.createFrom()
+                                .failure(Cause.UNAVAILABLE.because(
+                                        "A transfer from the node " + node + " was not begun in time. Try again.")));
+    }
+
+    /** While this node's client takes the output, the other node hears of it. A report that is lost is made up for by the next. */
+    private Multi<Buffer> reportingProgress(String id, Multi<Buffer> output) {
+        return output.withContext((chunks, subscription) -> ReadProgress.of(subscription)
+                .map(reader -> {
+                    long timer = vertx.setPeriodic(REPORT_EVERY.toMillis(), tick -> report(id, reader));
+                    return chunks.onTermination().invoke(() -> vertx.cancelTimer(timer));
+                })
+                .orElse(chunks));
+    }
+
+    private void report(String id, ReadProgress reader) {
+        if (reader.movedWithin(REPORT_EVERY.multipliedBy(2))) {
+            call(new RelayedReaders.StillReading(id))
+                    .ifNoItem()
+                    .after(REPORT_EVERY.multipliedBy(5))
+                    .fail()
+                    .subscribe()
+                    .with(heard -> {}, lost -> {});
+        }
+    }
+
+    /** Only the other node's own failure can say that nothing was changed. A bare status may come after the work was done. */
+    private HttpClientResponse accepted(HttpClientResponse response) {
+        response.exceptionHandler(reportedByItsBody -> {});
+        throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
+        if (response.statusCode() != 200) {
+            throw new NodeFailure(unavailable("it answered " + response.statusCode()));
+        }
+        return response;
+    }
+
+    private void throwIfFailed(@Nullable String failure) {
+        if (failure != null) {
+            throw protocol.decodeFailure(failure);
+        }
+    }
+
+    private Problem name(Throwable failure) {
+        return failure instanceof Problem problem ? problem : new NodeFailure(unavailable(failure.getMessage()));
+    }
+
+    private Problem unavailable(@Nullable String why) {
+        return Cause.UNAVAILABLE.because("The node " + node + " cannot be reached (" + why + "). Try again shortly.");
+    }
+}

@@ -1,0 +1,76 @@
+package dev.holdfast.platform.access;
+
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.http.HttpEdge;
+import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.limits.MemoryBudget;
+import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.platform.limits.RepositoryShares;
+import io.smallrye.mutiny.Uni;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.context.ApplicationScoped;
+import jakarta.ws.rs.Priorities;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+
+/**
+ * Bounds the work that a node takes on. What is beyond it is refused at once with a 429, so queues stay short and an
+ * overload ends when its cause does. A call counts from when its body has arrived, so a client that stalls holds nothing.
+ */
+// Made on first use, as the native build makes filters before there are settings.
+@ApplicationScoped
+public class Capacity {
+    private static final Pattern OF_REPOSITORY = Pattern.compile(HttpEdge.API + "/repositories/(\\d{1,18})(?!\\d)");
+
+    /** A pin in flight, in all the forms that it takes on its way. */
+    private static final int BYTES_PER_PIN = 1024;
+
+    private final Semaphore requests;
+    private final RepositoryShares repositories;
+    private final MemoryBudget memory;
+
+    Capacity(Settings settings, MemoryBudget memory) {
+        this.memory = memory;
+        this.requests = new Semaphore(settings.node().maxRequests());
+        this.repositories = new RepositoryShares(settings.node().maxRequests() / 2);
+    }
+
+    @ServerRequestFilter(priority = Priorities.ENTITY_CODER + 1, nonBlocking = true)
+    void admitCall(RoutingContext request) {
+        admit(request);
+        Matcher repository = OF_REPOSITORY.matcher(request.normalizedPath());
+        if (repository.lookingAt()) {
+            RequestAdmission.whenOver(request, repositories.take(Long.parseLong(repository.group(1))));
+        }
+    }
+
+    /** Counts the request until it is over. */
+    public void admit(RoutingContext request) {
+        if (!requests.tryAcquire()) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "This node has as many requests in flight as it may. Try again shortly.");
+        }
+        RequestAdmission.whenOver(request, requests::release);
+    }
+
+    /** For work on a repository that the request's path does not name by its ID. */
+    public <T> Uni<T> inRepository(long repositoryId, Supplier<Uni<T>> work) {
+        return Uni.createFrom().deferred(() -> holding(repositories.take(repositoryId), work));
+    }
+
+    public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
+        return Uni.createFrom().deferred(() -> {
+            MemoryClaim claim = memory.claim();
+            claim.take((long) count * BYTES_PER_PIN);
+            return holding(claim::close, work);
+        });
+    }
+
+    private static <T> Uni<T> holding(Runnable giveBack, Supplier<Uni<T>> work) {
+        return Uni.createFrom().<T>deferred(work::get).onTermination().invoke(giveBack);
+    }
+}

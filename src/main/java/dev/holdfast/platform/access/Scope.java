@@ -1,0 +1,16 @@
+package dev.holdfast.platform.access;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.model.EnumLabels;
+
+/** What a token may do. Each scope includes those before it. */
+public enum Scope {
+    READ,
+    WRITE,
+    ADMIN;
+
+    @JsonValue
+    public String label() {
+        return EnumLabels.of(this);
+    }
+}

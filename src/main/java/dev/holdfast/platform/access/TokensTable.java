@@ -1,0 +1,127 @@
+package dev.holdfast.platform.access;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code tokens} table, which holds hashes alone. */
+@Singleton
+class TokensTable {
+    private static final String PREFIX = "hf_";
+    private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
+    private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
+
+    /** A list ends with the token that takes its repository IDs to this many. */
+    private static final int IDS_PER_PAGE = 20_000;
+
+    private final Database database;
+
+    TokensTable(Database database) {
+        this.database = database;
+    }
+
+    /** The prefix lets a secret scanner recognise one. */
+    static Secret generate() {
+        return new Secret(PREFIX + Secret.random().reveal());
+    }
+
+    static boolean isWellFormed(String token) {
+        return FORM.matcher(token).matches();
+    }
+
+    static String hash(String token) {
+        return DigestUtils.sha256Hex(token);
+    }
+
+    Uni<Token> create(
+            Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
+        return requireRepositories(repositoryIds)
+                .chain(() -> database.one(
+                        """
+                        INSERT INTO tokens (hash, name, scope, repository_ids, expires_at)
+                        VALUES (decode($1, 'hex'), $2, $3, $4, $5)
+                        RETURNING
+                        """ + COLUMNS,
+                        TokensTable::read,
+                        hash(token.reveal()),
+                        name,
+                        scope.label(),
+                        repositoryIds,
+                        expiresAt));
+    }
+
+    Uni<Optional<Token>> byHash(String hash) {
+        return database.first("SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", TokensTable::read, hash);
+    }
+
+    /** Steps from token to token, so that it reads none beyond the one that fills the page. */
+    Uni<List<Token>> list(long afterId, int limit) {
+        return database.list("""
+                WITH RECURSIVE page (id, place, size) AS (
+                  SELECT $1::bigint, 0, 0
+                  UNION ALL
+                  SELECT next.id, place + 1, size + coalesce(cardinality(repository_ids), 0)
+                  FROM page, LATERAL (SELECT id, repository_ids FROM tokens WHERE id > page.id ORDER BY id LIMIT 1) next
+                  WHERE place < $2 AND size < $3)
+                SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), TokensTable::read, afterId, limit, IDS_PER_PAGE);
+    }
+
+    /** Whether a list may have ended for its size and not its length. */
+    static boolean fillAPage(List<Token> tokens) {
+        return tokens.stream()
+                        .map(Token::repositoryIds)
+                        .filter(Objects::nonNull)
+                        .mapToInt(List::size)
+                        .sum()
+                >= IDS_PER_PAGE;
+    }
+
+    Uni<Void> delete(long id) {
+        return database.update("DELETE FROM tokens WHERE id = $1", id)
+                .chain(deleted -> deleted == 0
+                        ? ErrorCode.NOT_FOUND
+                                .because("There is no token " + id + ". GET /tokens lists them.")
+                                .uni()
+                        : Uni.createFrom().voidItem());
+    }
+
+    /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
+    private Uni<Void> requireRepositories(Long @Nullable [] ids) {
+        if (ids == null) {
+            return Uni.createFrom().voidItem();
+        }
+        return database.first("""
+                        SELECT wanted FROM unnest($1::bigint[]) wanted
+                        WHERE NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
+                        LIMIT 1
+                        """, row -> row.getLong(0), (Object) ids)
+                .chain(missing -> missing.isPresent()
+                        ? Input.invalid("repository_ids", "has " + missing.get() + ", which is no repository's ID")
+                                .uni()
+                        : Uni.createFrom().voidItem());
+    }
+
+    private static Token read(Row row) {
+        Long[] ids = row.getArrayOfLongs("repository_ids");
+        return new Token(
+                row.getLong("id"),
+                row.getString("name"),
+                EnumLabels.parse("scope", row.getString("scope"), Scope.class),
+                ids == null ? null : List.of(ids),
+                row.getOffsetDateTime("created_at").toInstant(),
+                Sql.instant(row, "expires_at"));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.holdfast.platform.async;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.logging.RequestId;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Group commit. For each key one batch runs at a time, and the next takes everything that arrived meanwhile. An item
+ * whose subscriber has cancelled before its batch starts is dropped. Thread-safe.
+ */
+public final class Batcher<K, I, O> {
+    private static final int MAX_WAITING = 4096;
+    private static final long MAX_BATCH_WEIGHT = 20_000;
+
+    /** Runs one batch, and gives each item's result, in order. A result may complete after the next batch has begun. */
+    @FunctionalInterface
+    public interface Work<K, I, O> {
+        Uni<List<Uni<O>>> run(K key, List<I> items);
+    }
+
+    private final Work<K, I, O> work;
+    private final ToLongFunction<I> weight;
+    /** A key is present while one of its batches runs. */
+    private final Map<K, Deque<Waiter<I, O>>> queues = new HashMap<>();
+
+    public Batcher(Work<K, I, O> work, ToLongFunction<I> weight) {
+        this.work = work;
+        this.weight = weight;
+    }
+
+    public Uni<O> submit(K key, I item) {
+        return Uni.createFrom().emitter(emitter -> {
+            Waiter<I, O> waiter = new Waiter<>(item, emitter, Vertx.currentContext(), new AtomicBoolean());
+            emitter.onTermination(() -> waiter.gone().set(true));
+            if (enqueue(key, waiter)) {
+                runNext(key);
+            }
+        });
+    }
+
+    /** Whether another batch will follow the one that runs, unless all who wait for it give up. */
+    public synchronized boolean hasMore(K key) {
+        Deque<Waiter<I, O>> queue = queues.get(key);
+        return queue != null && !queue.isEmpty();
+    }
+
+    /** Tells whether the key was idle. */
+    private synchronized boolean enqueue(K key, Waiter<I, O> waiter) {
+        boolean idle = !queues.containsKey(key);
+        Deque<Waiter<I, O>> queue = queues.computeIfAbsent(key, unused -> new ArrayDeque<>());
+        if (queue.size() >= MAX_WAITING) {
+            throw Cause.RESOURCE_EXHAUSTED.because("Too many writes wait for this repository. Try again shortly.");
+        }
+        queue.add(waiter);
+        return idle;
+    }
+
+    private synchronized List<Waiter<I, O>> take(K key) {
+        Deque<Waiter<I, O>> queue = requireNonNull(queues.get(key));
+        List<Waiter<I, O>> batch = new ArrayList<>();
+        for (long total = 0; total < MAX_BATCH_WEIGHT && !queue.isEmpty(); ) {
+            Waiter<I, O> waiter = queue.remove();
+            if (!waiter.gone().get()) {
+                batch.add(waiter);
+                total += weight.applyAsLong(waiter.item());
+            }
+        }
+        if (batch.isEmpty()) {
+            queues.remove(key);
+        }
+        return batch;
+    }
+
+    private void runNext(K key) {
+        List<Waiter<I, O>> batch = take(key);
+        if (!batch.isEmpty()) {
+            RequestId.runFor(
+                    batch.stream().map(Waiter::context).filter(Objects::nonNull).toList(), () -> run(key, batch));
+        }
+    }
+
+    private void run(K key, List<Waiter<I, O>> batch) {
+        Uni.createFrom()
+                .deferred(() -> work.run(key, batch.stream().map(Waiter::item).toList()))
+                .onFailure()
+                .recoverWithItem(failure ->
+                        Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
+                .subscribe()
+                .with(results -> {
+                    // First, so that the next batch is under way while these are answered.
+                    runNext(key);
+                    for (int i = 0; i < batch.size(); i++) {
+                        batch.get(i).answer(results.get(i));
+                    }
+                });
+    }
+
+    private record Waiter<I, O>(
+            I item, UniEmitter<? super O> emitter, @Nullable Context context, AtomicBoolean gone) {
+        /** Each request goes on in its own context, and not in the batch's. */
+        void answer(Uni<O> result) {
+            result.subscribe()
+                    .with(
+                            value -> resume(() -> emitter.complete(value)),
+                            failure -> resume(() -> emitter.fail(failure)));
+        }
+
+        private void resume(Runnable step) {
+            if (context == null) {
+                step.run();
+            } else {
+                RequestId.runOn(context, step);
+            }
+        }
+    }
+}

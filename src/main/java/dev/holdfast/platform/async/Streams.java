@@ -1,0 +1,98 @@
+package dev.holdfast.platform.async;
+
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.ProblemResponses;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.smallrye.mutiny.vertx.MultiHelper;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.streams.ReadStream;
+import io.vertx.core.streams.WriteStream;
+import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jboss.resteasy.reactive.RestResponse;
+
+/** Between Vert.x's streams and {@code Multi}, with back-pressure. */
+public final class Streams {
+    static final int CHUNK = 64 * 1024;
+    /** How long the other end may neither send nor take a byte. */
+    static final Duration STALL = Duration.ofSeconds(60);
+
+    /** A reader's progress shows each time that it has taken so much. */
+    private static final int SLICE = CHUNK / 2;
+
+    private Streams() {}
+
+    public static Multi<Buffer> read(ReadStream<Buffer> paused) {
+        return MultiHelper.toMulti(paused);
+    }
+
+    /** The request's body, which waits in the socket until it is subscribed to. */
+    public static Multi<Buffer> body(HttpServerRequest request) {
+        request.pause();
+        // A request that is closed before anyone listens would never say so.
+        Multi<Buffer> chunks = Multi.createFrom()
+                .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : read(request));
+        return chunks.onSubscription().invoke(() -> {
+            if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
+                request.response().writeContinue();
+            }
+        });
+    }
+
+    /** Writes each chunk when the one before has left. It does not end the stream. */
+    public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream) {
+        return write(chunks, stream, new ReadProgress());
+    }
+
+    /** As {@link #write(Multi, WriteStream)}, for a reader whose progress is also learned in another way. */
+    public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream, ReadProgress progress) {
+        Uni<Void> writing = chunks.call(chunk -> Futures.uni(
+                                () -> unlessStalled(writeSlices(chunk, stream, progress), progress))
+                        .onFailure()
+                        .transform(failure -> broken()))
+                .onItem()
+                .ignoreAsUni();
+        return Uni.createFrom().emitter(emitter -> {
+            Cancellable running = writing.subscribe().with(progress.asContext(), emitter::complete, emitter::fail);
+            emitter.onTermination(running::cancel);
+        });
+    }
+
+    private static Future<Void> writeSlices(Buffer chunk, WriteStream<Buffer> stream, ReadProgress progress) {
+        progress.moved();
+        int from = 0;
+        for (; chunk.length() - from >= 2 * SLICE; from += SLICE) {
+            stream.write(chunk.slice(from, from + SLICE)).onSuccess(left -> progress.moved());
+        }
+        return stream.write(chunk.slice(from, chunk.length()));
+    }
+
+    private static Future<Void> unlessStalled(Future<Void> written, ReadProgress progress) {
+        return written.timeout(Math.max(1, STALL.minus(progress.silence()).toMillis()), TimeUnit.MILLISECONDS)
+                .recover(failure -> !written.failed() && progress.movedWithin(STALL)
+                        ? unlessStalled(written, progress)
+                        : Future.failedFuture(failure));
+    }
+
+    /**
+     * Answers with what {@code sending} writes to the response. That goes past Jakarta REST, which would end a stream
+     * that fails midway as if it were whole. The item comes when all is over.
+     */
+    public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
+        return Uni.createFrom().emitter(over -> {
+            context.addEndHandler(ended -> over.complete(RestResponse.ok()));
+            sending.subscribe().with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
+        });
+    }
+
+    /** The other end's failure. It says nothing about the replica that was being read or written. */
+    static Problem broken() {
+        return Cause.UNAVAILABLE.because("The other end of a transfer went away, or stalled.");
+    }
+}

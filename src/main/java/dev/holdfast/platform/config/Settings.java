@@ -1,0 +1,96 @@
+package dev.holdfast.platform.config;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that an operator can set, checked and complete: the URLs of embedded stores and a generated admin token
+ * are already filled in. docs/settings.md describes each.
+ */
+public record Settings(
+        Path dataDir,
+        Secret databaseUrl,
+        Secret adminToken,
+        Node node,
+        Storage storage,
+        Upkeep upkeep,
+        Retries retries,
+        Stop stop,
+        Telemetry telemetry,
+        Map<String, Secret> migrationDatabases) {
+
+    /**
+     * Who this node is. Without a {@code cluster} it is the only one.
+     *
+     * @param maxRequests clients' requests in flight
+     */
+    public record Node(
+            String name,
+            String virtualStorage,
+            int replicationFactor,
+            int maxRequests,
+            @Nullable Cluster cluster) {}
+
+    /**
+     * How this node takes part in a cluster.
+     *
+     * @param url where peers reach this node
+     * @param trustedCertificates a PEM file to check the certificates of {@code https} URLs against, in place of the system's
+     * @param replaceAfter how long a node may stay away before its replicas are replaced
+     */
+    public record Cluster(URI url, Secret secret, @Nullable Path trustedCertificates, Duration replaceAfter) {}
+
+    /**
+     * Limits on calls to a node's storage.
+     *
+     * @param timeout the deadline of one storage call
+     * @param maxCalls calls in flight to one node
+     * @param maxTransfers clones, pushes and other streams that this node serves at once
+     * @param circuitOpenFor how long a breaker stays open before it lets a trial call through
+     * @param minFreeBytes below this much free disk space, writes are refused
+     */
+    public record Storage(
+            Duration timeout,
+            int maxCalls,
+            int maxTransfers,
+            Duration circuitOpenFor,
+            long minFreeBytes,
+            long maxPackBytes) {}
+
+    /**
+     * How long things are kept.
+     *
+     * @param grace how long an unreachable object stays
+     * @param removeAfter how long the files of a deleted repository stay
+     * @param history how long the ref log and the event feed reach back
+     * @param verifyEvery how often each replica is verified in the background
+     */
+    public record Upkeep(Duration grace, Duration removeAfter, Duration history, Duration verifyEvery) {}
+
+    /** A job is retried {@code limit} times, after {@code firstDelay} and then twice as long each time. */
+    public record Retries(int limit, Duration firstDelay) {}
+
+    /**
+     * How a node drains.
+     *
+     * @param delay how long it goes on serving after it has turned unready
+     * @param timeout how long requests in flight then have to finish
+     */
+    public record Stop(Duration delay, Duration timeout) {}
+
+    /**
+     * What the node tells about itself.
+     *
+     * @param tracesUrl an OTLP collector; without one nothing is traced
+     * @param tracedPercent the share of requests that begin a trace
+     */
+    public record Telemetry(boolean jsonLogs, @Nullable URI tracesUrl, int tracedPercent) {}
+
+    /** Where replicas lie. */
+    public Path repositoriesDir() {
+        return dataDir.resolve("repositories");
+    }
+}

@@ -1,0 +1,107 @@
+package dev.holdfast.platform.db;
+
+import dev.holdfast.platform.async.Futures;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Pool;
+import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.RowSet;
+import io.vertx.sqlclient.SqlClient;
+import io.vertx.sqlclient.Tuple;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs statements, either each by itself or within one transaction. Instants and arrays are bound as they are.
+ *
+ * <p>A statement must name the columns that it gives. Statements stay prepared, and PostgreSQL fails one whose star has
+ * come to mean more columns, as when a newer node has migrated the schema.
+ */
+public class Sql {
+    private static final Duration DEADLINE = Duration.ofSeconds(30);
+    private static final Pattern WRITING =
+            Pattern.compile("\\b(INSERT|(?<!FOR |KEY )UPDATE|DELETE|MERGE|TRUNCATE|setval)\\b");
+
+    private final SqlClient client;
+    private final Duration deadline;
+
+    Sql(SqlClient client) {
+        this(client, DEADLINE);
+    }
+
+    Sql(SqlClient client, Duration deadline) {
+        this.client = client;
+        this.deadline = deadline;
+    }
+
+    /** Gives the number of rows changed. */
+    public Uni<Integer> update(String sql, @Nullable Object... arguments) {
+        return run(sql, arguments).map(RowSet::rowCount);
+    }
+
+    public Uni<Void> execute(String sql, @Nullable Object... arguments) {
+        return run(sql, arguments).replaceWithVoid();
+    }
+
+    public <T> Uni<List<T>> list(String sql, Function<Row, T> mapper, @Nullable Object... arguments) {
+        return run(sql, arguments).map(rows -> {
+            List<T> items = new ArrayList<>(rows.size());
+            rows.forEach(row -> items.add(mapper.apply(row)));
+            return items;
+        });
+    }
+
+    public <T> Uni<Optional<T>> first(String sql, Function<Row, T> mapper, @Nullable Object... arguments) {
+        return list(sql, mapper, arguments).map(items -> items.stream().findFirst());
+    }
+
+    /** For a statement that always gives a row. */
+    public <T> Uni<T> one(String sql, Function<Row, T> mapper, @Nullable Object... arguments) {
+        return first(sql, mapper, arguments).map(Optional::orElseThrow);
+    }
+
+    /** One column of {@code items}, to bind as a {@code text[]}. */
+    public static <T> String[] texts(Collection<T> items, Function<? super T, ? extends @Nullable Object> column) {
+        return items.stream()
+                .map(item -> Objects.toString(column.apply(item), null))
+                .toArray(String[]::new);
+    }
+
+    public static @Nullable Instant instant(Row row, String column) {
+        OffsetDateTime time = row.getOffsetDateTime(column);
+        return time == null ? null : time.toInstant();
+    }
+
+    /** To bind as a {@code float8}, and multiply by {@code interval '1 second'}. */
+    public static double seconds(Duration duration) {
+        return duration.toMillis() / 1000.0;
+    }
+
+    private Uni<RowSet<Row>> run(String sql, @Nullable Object[] arguments) {
+        Tuple tuple = Tuple.tuple();
+        for (Object argument : arguments) {
+            tuple.addValue(argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument);
+        }
+        return Futures.uni(
+                        () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
+                .onFailure()
+                .transform(failure -> commitsItself(sql)
+                        ? DatabaseFailures.nameOfLoneWrite(failure)
+                        : DatabaseFailures.name(failure));
+    }
+
+    /** A connection of its own is always a transaction's. */
+    private boolean commitsItself(String sql) {
+        return client instanceof Pool && WRITING.matcher(sql).find();
+    }
+}

@@ -1,0 +1,62 @@
+package dev.holdfast.platform.http;
+
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.Problem;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The times that the API takes and gives: those that RFC 3339 can write in UTC, to the microsecond that PostgreSQL keeps. */
+public final class ApiTimes {
+    static final String EXPECTED =
+            "an RFC 3339 time with its offset, such as 2030-01-31T12:00:00Z, in the years 1 to 9999 of UTC";
+
+    private static final Instant FIRST = Instant.parse("0001-01-01T00:00:00Z");
+    private static final Instant LAST = Instant.parse("9999-12-31T23:59:59.999999Z");
+
+    /** Also as Git, PostgreSQL and Rails print a time: with spaces, and an offset such as +0100, +01 or UTC. */
+    private static final Pattern FORM = Pattern.compile(
+            "(?<date>\\d{4}-\\d\\d-\\d\\d)[T ](?<minute>\\d\\d:\\d\\d)(?::(?<second>\\d\\d)(?:(?<fraction>\\.\\d{1,6})\\d*)?)?"
+                    + " ?(?<offset>Z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)");
+
+    private ApiTimes() {}
+
+    /** Digits beyond the microsecond are dropped. PostgreSQL would round them, perhaps into the year 10000. */
+    public static Instant parse(String field, String text) {
+        Matcher parts = FORM.matcher(text.strip().toUpperCase(Locale.ROOT));
+        if (!parts.matches()) {
+            throw notATime(field);
+        }
+        // Java has no leap seconds.
+        String second = Objects.toString(parts.group("second"), "00").replace("60", "59");
+        try {
+            Instant time = LocalDateTime.parse(parts.group("date") + "T" + parts.group("minute") + ":" + second
+                            + Objects.toString(parts.group("fraction"), ""))
+                    .atZone(ZoneId.of(parts.group("offset")))
+                    .toInstant();
+            if (!time.equals(inRange(time))) {
+                throw notATime(field);
+            }
+            return time;
+        } catch (DateTimeException e) {
+            throw notATime(field);
+        }
+    }
+
+    /** The nearest time that can be written. Stored data may hold one that cannot. */
+    public static Instant inRange(Instant time) {
+        if (time.isBefore(FIRST)) {
+            return FIRST;
+        }
+        return time.isAfter(LAST) ? LAST : time;
+    }
+
+    private static Problem notATime(String field) {
+        return Input.invalid(field, "must be " + EXPECTED);
+    }
+}

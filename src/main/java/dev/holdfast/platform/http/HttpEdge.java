@@ -1,0 +1,95 @@
+package dev.holdfast.platform.http;
+
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RequestId;
+import io.quarkus.arc.Unremovable;
+import io.vertx.core.json.Json;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.context.Dependent;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.util.Objects;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
+
+/**
+ * What every request on the API port passes, and where every failure ends. A request gets its ID and is
+ * admitted, its URL is checked, then its token, and then that the API has such a call. Routes of order 0 and above come after all that.
+ */
+@Singleton
+public class HttpEdge {
+    public static final String API = "/api/v1";
+    public static final int AUTHENTICATION_ORDER = -200;
+    public static final int CONTRACT_ORDER = -150;
+
+    private static final int ENTRANCE_ORDER = -400;
+    private static final int URL_ORDER = -300;
+    private static final int BODY_ORDER = -100;
+
+    private final RequestAdmission admission;
+
+    HttpEdge(RequestAdmission admission) {
+        this.admission = admission;
+    }
+
+    void register(@Observes Router router) {
+        router.route().order(ENTRANCE_ORDER).handler(this::enter);
+        router.route().order(URL_ORDER).handler(HttpEdge::checkUrl).failureHandler(HttpEdge::fail);
+        router.route().order(BODY_ORDER).handler(JsonBodies::label);
+        router.route().last().handler(context -> ProblemResponses.send(context, ProblemResponses.ofStatus(404)));
+    }
+
+    @ServerExceptionMapper
+    RestResponse<byte[]> answer(Throwable failure, RoutingContext context) {
+        ProblemResponses.discardBody(context);
+        Problem problem = ProblemResponses.name(failure);
+        ProblemResponses.log(context, problem);
+        RestResponse.ResponseBuilder<byte[]> response = RestResponse.ResponseBuilder.create(problem.status());
+        problem.headers().forEach(response::header);
+        return response.entity(Json.encodeToBuffer(problem.document()).getBytes())
+                .build();
+    }
+
+    /** A resource method takes it as a {@code @Context} parameter. */
+    @Produces
+    @Dependent
+    @Unremovable
+    RequestOrigin origin(RoutingContext context) {
+        return RequestOrigin.of(context.request());
+    }
+
+    /** Peers' calls are admitted by their own routes, which refuse in their own protocol. */
+    private void enter(RoutingContext context) {
+        String id = RequestId.orNew(context.request().getHeader(RequestId.HEADER));
+        RequestId.set(id);
+        context.response().putHeader(RequestId.HEADER, id);
+        if (Objects.toString(context.request().path(), "").startsWith("/peer/") || admission.admit(context, false)) {
+            context.next();
+        } else {
+            ProblemResponses.send(context, RequestAdmission.refusal());
+        }
+    }
+
+    /** Answers by itself: to find a failure handler, the router would read the bad path again. */
+    private static void checkUrl(RoutingContext context) {
+        try {
+            UrlChecks.check(context.request());
+        } catch (Problem bad) {
+            ProblemResponses.send(context, bad);
+            return;
+        }
+        context.next();
+    }
+
+    private static void fail(RoutingContext context) {
+        Throwable failure = context.failure();
+        // The router refuses such a request by itself, before any handler has run.
+        if (context.statusCode() == 400 && context.request().authority() == null) {
+            failure = Input.invalid("Host", "must be a host's name or address, perhaps with a port");
+        }
+        ProblemResponses.send(context, failure == null ? ProblemResponses.ofStatus(context.statusCode()) : failure);
+    }
+}

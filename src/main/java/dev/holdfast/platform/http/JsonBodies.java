@@ -1,0 +1,121 @@
+package dev.holdfast.platform.http;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.limits.MemoryBudget;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.inject.Provider;
+import jakarta.inject.Singleton;
+import jakarta.ws.rs.Priorities;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.container.ResourceInfo;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+
+/**
+ * Reads the body of an API call into memory, up to a limit. It is JSON whatever its {@code Content-Type} says, so that
+ * a plain {@code curl -d} works. A POST without a body is read as {@code {}}: its required fields are then refused by
+ * name, and a call that has none needs no body. Such a call refuses any field, which its sender would expect to count.
+ */
+@Singleton
+class JsonBodies {
+
+    private static final Pattern STREAMED = Pattern.compile(HttpEdge.API + "/(repositories/restore|notes/import)/?");
+    private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
+
+    private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
+    private final ObjectMapper json;
+    /** Not yet made, since the native build makes filters before the heap's size is known. */
+    private final Provider<MemoryBudget> memory;
+
+    JsonBodies(ObjectMapper json, Provider<MemoryBudget> memory) {
+        this.json = json;
+        this.memory = memory;
+    }
+
+    /** Runs before a resource method is chosen, which goes by this header. */
+    static void label(RoutingContext context) {
+        if (isJson(context)) {
+            context.request().headers().set("Content-Type", "application/json");
+        }
+        context.next();
+    }
+
+    @ServerRequestFilter(priority = Priorities.ENTITY_CODER, nonBlocking = true)
+    Uni<Void> read(ContainerRequestContext call, ResourceInfo resource, RoutingContext context) {
+        if (!isJson(context)) {
+            return Uni.createFrom().voidItem();
+        }
+        HttpServerRequest request = context.request();
+        if (length(request) > BodyCollector.MAX_BYTES) {
+            return BodyCollector.tooLarge().uni();
+        }
+        return BodyCollector.collect(context, memory.get())
+                .map(body ->
+                        body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
+                .invoke(body -> {
+                    if (request.method().equals(HttpMethod.POST)
+                            && !takeBodies.computeIfAbsent(resource.getResourceMethod(), JsonBodies::takesBody)) {
+                        refuseFields(body);
+                    }
+                })
+                .invoke(body -> call.setEntityStream(new ByteArrayInputStream(body.getBytes())))
+                .replaceWithVoid();
+    }
+
+    /** Whether an HTTP/1 request says that it has a body. */
+    static boolean isAnnounced(HttpServerRequest request) {
+        return request.headers().contains("Transfer-Encoding") || length(request) > 0;
+    }
+
+    /** The body goes to the parameter that no annotation binds to something else. */
+    private static boolean takesBody(Method resource) {
+        return !Stream.of(resource.getParameters()).allMatch(JsonBodies::isBound);
+    }
+
+    private static boolean isBound(Parameter parameter) {
+        return Stream.of(parameter.getAnnotations())
+                .map(annotation -> annotation.annotationType().getPackageName())
+                .anyMatch(BINDINGS.asMatchPredicate());
+    }
+
+    private void refuseFields(Buffer body) {
+        try {
+            JsonNode given = json.readTree(body.getBytes());
+            if (!given.isObject() && !given.isMissingNode()) {
+                throw Input.invalid("body", "must be a JSON object");
+            }
+            if (!given.isEmpty()) {
+                throw Input.invalid(given.fieldNames().next(), "is not a known field. This call takes none");
+            }
+        } catch (IOException e) {
+            throw JsonFailures.name(e);
+        }
+    }
+
+    private static boolean isJson(RoutingContext context) {
+        HttpMethod method = context.request().method();
+        String path = context.normalizedPath();
+        return path.startsWith(HttpEdge.API)
+                && !method.equals(HttpMethod.GET)
+                && !method.equals(HttpMethod.HEAD)
+                && !(method.equals(HttpMethod.POST) && STREAMED.matcher(path).matches());
+    }
+
+    private static long length(HttpServerRequest request) {
+        String length = request.getHeader("Content-Length");
+        return length == null ? 0 : Input.number("Content-Length", length);
+    }
+}

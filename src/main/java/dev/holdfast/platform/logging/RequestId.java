@@ -1,0 +1,95 @@
+package dev.holdfast.platform.logging;
+
+import io.quarkus.opentelemetry.runtime.QuarkusContextStorage;
+import io.quarkus.vertx.core.runtime.VertxMDC;
+import io.quarkus.vertx.core.runtime.context.VertxContextSafetyToggle;
+import io.smallrye.common.vertx.VertxContext;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.impl.ContextInternal;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Names the request that the running code works for, in every log line. The ID lives in the request's own Vert.x
+ * context, on which the clients of PostgreSQL, Redis and peers answer. So it has to be handed on only where work leaves
+ * that context: to a worker thread, a batch, a peer or a job.
+ */
+public final class RequestId {
+    public static final String HEADER = "X-Request-Id";
+
+    private static final String LOG_FIELD = "request_id";
+    private static final Pattern SANE = Pattern.compile("[\\w.:=+/-]{1,128}");
+    private static final int MAX_JOINED_LENGTH = 1024;
+
+    private RequestId() {}
+
+    /** The client's own ID if it is fit for a log, and else a new one. */
+    static String orNew(@Nullable String offered) {
+        return offered != null && SANE.matcher(offered).matches()
+                ? offered
+                : HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    }
+
+    /** Null in work that no request caused. */
+    public static @Nullable String current() {
+        return VertxMDC.INSTANCE.get(LOG_FIELD);
+    }
+
+    /** Names the current context, or a thread that has none. Null or empty takes the name away. */
+    public static void set(@Nullable String id) {
+        if (id == null || id.isEmpty()) {
+            VertxMDC.INSTANCE.remove(LOG_FIELD);
+        } else {
+            VertxMDC.INSTANCE.put(LOG_FIELD, id);
+        }
+    }
+
+    /** Starts background work in a context of its own. */
+    public static void runAs(Vertx vertx, String id, Runnable work) {
+        Context own = fork(vertx.getOrCreateContext());
+        VertxMDC.INSTANCE.put(LOG_FIELD, id, own);
+        runOn(own, work);
+    }
+
+    /** Starts work that several requests share. It bears their IDs, joined by commas, and belongs to the first one's trace. */
+    public static void runFor(List<Context> requests, Runnable work) {
+        if (requests.isEmpty()) {
+            work.run();
+            return;
+        }
+        Context first = requests.get(0);
+        if (requests.size() == 1) {
+            runOn(first, work);
+            return;
+        }
+        StringBuilder ids = new StringBuilder();
+        for (Context request : requests) {
+            String id = VertxMDC.INSTANCE.get(LOG_FIELD, request);
+            if (id != null && ids.length() + id.length() < MAX_JOINED_LENGTH) {
+                ids.append(ids.isEmpty() ? "" : ",").append(id);
+            }
+        }
+        Context shared = fork(first);
+        // The scope ends with the context.
+        var unused = QuarkusContextStorage.INSTANCE.attach(shared, QuarkusContextStorage.getOtelContext(first));
+        if (!ids.isEmpty()) {
+            VertxMDC.INSTANCE.put(LOG_FIELD, ids.toString(), shared);
+        }
+        runOn(shared, work);
+    }
+
+    /** Goes back to a request's context: at once on its own event loop, and else by a task. */
+    public static void runOn(Context request, Runnable work) {
+        ((ContextInternal) request).emit(unused -> work.run());
+    }
+
+    private static Context fork(Context context) {
+        Context fork = VertxContext.createNewDuplicatedContext(VertxContext.getRootContext(context));
+        VertxContextSafetyToggle.setContextSafe(fork, true);
+        return fork;
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * Replicas as a set: founding them, converging this node's on what PostgreSQL says, choosing one to read from, and what all of them must
- * retain. The routes by which peers reach this node's storage are here too.
- */
-@NullMarked
-package dev.holdfast.replicas;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,34 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.Storage;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/** Has a replica converge on a version, and answers when it has. */
+@Singleton
+public class ConvergeHandler implements Storage.CallHandler<ConvergeHandler.Ready, Storage.Done> {
+    private final FreshReplicas freshReplicas;
+
+    ConvergeHandler(FreshReplicas freshReplicas) {
+        this.freshReplicas = freshReplicas;
+    }
+
+    @Storage.WireName("Ready")
+    public record Ready(ReplicaTarget target) implements Storage.Call<Storage.Done> {
+        @Override
+        public Class<Storage.Done> answerType() {
+            return Storage.Done.class;
+        }
+    }
+
+    @Override
+    public Class<Ready> type() {
+        return Ready.class;
+    }
+
+    @Override
+    public Uni<Storage.Done> handle(Ready call) {
+        return freshReplicas.call(call.target(), replica -> new Storage.Done());
+    }
+}

@@ -1,0 +1,84 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.NodeFailure;
+import dev.holdfast.platform.errors.Problem;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Work on this node's replicas that must see a version. A replica that has not applied it converges first: that is Fresh. */
+@Singleton
+public class FreshReplicas {
+    private final DiskWorkers workers;
+    private final ReplicaCache replicas;
+    private final LocalReplicas localReplicas;
+    private final Converger converger;
+    private final DamageReports reports;
+    private final Duration patience;
+
+    FreshReplicas(
+            DiskWorkers workers,
+            ReplicaCache replicas,
+            LocalReplicas localReplicas,
+            Converger converger,
+            DamageReports reports,
+            Settings settings) {
+        this.reports = reports;
+        this.workers = workers;
+        this.replicas = replicas;
+        this.localReplicas = localReplicas;
+        this.converger = converger;
+        // Less than a call's deadline, so that one replica's long copy does not count against the node.
+        this.patience = settings.storage().timeout().multipliedBy(3).dividedBy(4);
+    }
+
+    /** Runs something short, which gives no null. */
+    public <T> Uni<T> call(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        ReplicaCache.Work<T> withHead = replica -> {
+            replica.refs().pointHeadAt(target.defaultBranch());
+            return work.run(replica);
+        };
+        AtomicBoolean begun = new AtomicBoolean();
+        return workers.call(() -> replicas.use(target, replica -> {
+                    begun.set(replica.isAt(target.version()));
+                    return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
+                }))
+                // Converging mends a missing directory, a bad stamp and unreadable refs. What it cannot, the second try
+                // reports.
+                .onFailure(failure -> failure instanceof Damage ? !begun.get() : isOwnIoError(failure))
+                .recoverWithItem(Optional.empty())
+                .onFailure()
+                .call(failure -> reports.report(target.id(), failure))
+                .chain(done -> done.map(Uni.createFrom()::item)
+                        .orElseGet(() -> converge(target).chain(() -> localReplicas.call(target, withHead))));
+    }
+
+    /** Opens a transfer whose output {@code work} writes. */
+    public Uni<Multi<Buffer>> stream(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
+        return call(target, replica -> replica.refs().visible()).map(ready -> localReplicas.stream(target, input, work));
+    }
+
+    private static boolean isOwnIoError(Throwable failure) {
+        return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !(failure instanceof NodeFailure);
+    }
+
+    private Uni<Void> converge(ReplicaTarget target) {
+        return converger
+                .reach(target)
+                .ifNoItem()
+                .after(patience)
+                .failWith(() -> Cause.UNAVAILABLE.because(
+                        "A replica of repository " + target.id() + " is still catching up. Try again shortly."));
+    }
+}

@@ -1,0 +1,44 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.jobs.JobRunner;
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Set;
+
+/** When a storage or a replica is back, runs at once the jobs that waited or died on it. */
+@Singleton
+class JobWaker {
+    private static final Set<Cause> OF_A_NODE =
+            Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED, Cause.CIRCUIT_OPEN);
+
+    private final RateLimitedLog quiet = new RateLimitedLog(JobWaker.class);
+    private final Database database;
+    private final JobQueue jobs;
+    private final JobRunner runner;
+
+    JobWaker(Database database, JobQueue jobs, JobRunner runner) {
+        this.database = database;
+        this.jobs = jobs;
+        this.runner = runner;
+    }
+
+    void onRecovered(@Observes ClusterStorage.Recovered recovered) {
+        quiet.start("Waking jobs", nodeBack(recovered.node()));
+    }
+
+    Uni<Void> nodeBack(String node) {
+        return jobs.wake(database, OF_A_NODE, null, node).invoke(runner::poll);
+    }
+
+    Uni<Void> replicaMended(RepositoryId id) {
+        return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id.value(), null)
+                .invoke(runner::poll);
+    }
+}

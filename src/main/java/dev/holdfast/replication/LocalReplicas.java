@@ -1,0 +1,90 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+
+/** Work on this node's replicas as they are, off the event loop. Damage that it meets is reported. */
+@Singleton
+public class LocalReplicas {
+    private final RateLimitedLog quiet = new RateLimitedLog(LocalReplicas.class);
+    private final DiskWorkers workers;
+    private final ReplicaCache replicas;
+    private final DamageReports reports;
+
+    LocalReplicas(DiskWorkers workers, ReplicaCache replicas, DamageReports reports) {
+        this.workers = workers;
+        this.replicas = replicas;
+        this.reports = reports;
+    }
+
+    /** Blocking work on a replica, between two streams. */
+    @FunctionalInterface
+    public interface Streaming {
+        void run(OpenReplica replica, InputStream in, OutputStream out) throws IOException;
+    }
+
+    /** For something short. */
+    public <T> Uni<T> call(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        return reporting(target, workers.call(() -> use(target, work)));
+    }
+
+    /** For something long. */
+    public <T> Uni<T> transfer(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        return reporting(target, workers.transfer(() -> usePatiently(target, work)));
+    }
+
+    /** For the output of a client's transfer. Refuses at once if that could not start now. */
+    public Multi<Buffer> stream(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
+        return reporting(target, workers.pipe(target.id(), input, piping(target, work)));
+    }
+
+    /** For a copy to another replica, which clients must not crowd out. */
+    Multi<Buffer> copy(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
+        return reporting(target, workers.pipe(input, piping(target, work)));
+    }
+
+    private DiskWorkers.Piping piping(ReplicaTarget target, Streaming work) {
+        return (in, out) -> usePatiently(target, replica -> {
+            work.run(replica, in, out);
+            return true;
+        });
+    }
+
+    /** Long work can wait for a damaged index to be rebuilt. */
+    private <T> T usePatiently(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        return use(target, replica -> {
+            replica.objects().awaitIndexes();
+            return work.run(replica);
+        });
+    }
+
+    /** Damage is reported from here too, since the caller may have left, and would then never hear of the failure. */
+    private <T> T use(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        try {
+            return replicas.use(target, work);
+        } catch (Damage damage) {
+            quiet.start("Reporting damage", reports.report(target.id(), damage));
+            throw damage;
+        }
+    }
+
+    /** The report is stored before the failure is passed on, so that the client's next try goes to another replica. */
+    private Multi<Buffer> reporting(ReplicaTarget target, Multi<Buffer> output) {
+        return output.onFailure().call(failure -> reports.report(target.id(), failure));
+    }
+
+    private <T> Uni<T> reporting(ReplicaTarget target, Uni<T> work) {
+        return work.onFailure().call(failure -> reports.report(target.id(), failure));
+    }
+}

@@ -1,0 +1,43 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.List;
+
+/** Has a replica fetch objects from another. It goes on even if whoever asked gives up, so a retry finds them there. */
+@Singleton
+public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
+    private final FreshReplicas freshReplicas;
+    private final ObjectPuller puller;
+    private final PeerProtocol protocol;
+
+    PullHandler(FreshReplicas freshReplicas, ObjectPuller puller, PeerProtocol protocol) {
+        this.freshReplicas = freshReplicas;
+        this.puller = puller;
+        this.protocol = protocol;
+    }
+
+    /** The replica of {@code target} is to get {@code wants} from the replica of {@code source} on {@code node}. Its output is a {@link Storage.Done}. */
+    @Storage.WireName("Fetch")
+    public record Fetch(ReplicaTarget target, List<Sha> wants, ReplicaTarget source, String node) implements Storage.Transfer {}
+
+    @Override
+    public Class<Fetch> type() {
+        return Fetch.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(Fetch fetch, Multi<Buffer> input) {
+        return freshReplicas.call(fetch.target(), OpenReplica::stamp)
+                .map(ready -> puller.from(fetch.node(), fetch.source(), fetch.target(), fetch.wants())
+                        .map(done -> protocol.encode(new Storage.Done()))
+                        .toMulti());
+    }
+}

@@ -1,0 +1,63 @@
+package dev.holdfast.replication;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Says in one problem why several replicas could not do something. */
+public final class ReplicaFailures {
+    /** A cause that the caller can act on comes first. {@code corrupt} stops retries, so it is given only if there is no other. */
+    private static final List<Cause> MOST_TELLING_FIRST =
+            List.of(Cause.RESOURCE_EXHAUSTED, Cause.TIMEOUT, Cause.UNAVAILABLE, Cause.CIRCUIT_OPEN, Cause.CORRUPT);
+
+    /** Marks a problem whose detail tells of the whole majority, and so says more than one that tells of a single node. */
+    private static final String NO_MAJORITY = "no_majority";
+
+    private ReplicaFailures() {}
+
+    /** For a request that too few replicas answered. {@code failures} are by node. */
+    public static Problem noMajority(Placement placement, Map<String, Problem> failures) {
+        Problem cause = mostTelling(placement.id(), failures.values());
+        int voters = placement.nodes(Replica::voting).size();
+        if (voters < 2 || failures.isEmpty()) {
+            return cause;
+        }
+        String failed = new TreeMap<>(failures)
+                .entrySet().stream()
+                        .map(node ->
+                                node.getKey() + " (" + Cause.of(node.getValue()).label() + ")")
+                        .collect(Collectors.joining(", "));
+        return cause.withDetail(
+                        "Repository %s has lost its majority: it needs %d of its %d replicas, and these failed: %s. %s"
+                                .formatted(placement.id(), voters / 2 + 1, voters, failed, cause.detail()))
+                .with(NO_MAJORITY, true);
+    }
+
+    /** It is a plain problem, as it is no failure of the node that passes it on. */
+    public static Problem mostTelling(RepositoryId id, Collection<Problem> failures) {
+        return failures.stream()
+                .min(Comparator.comparingInt(problem -> MOST_TELLING_FIRST.indexOf(Cause.of(problem))))
+                .map(problem -> problem.withDetail(failures.stream()
+                        .filter(other -> other.fields().containsKey(NO_MAJORITY))
+                        .findFirst()
+                        .orElse(problem)
+                        .detail()))
+                .orElseGet(() -> Cause.UNAVAILABLE.because(
+                        "Too few replicas of repository " + id + " can be used. See GET /api/v1/dataloss."));
+    }
+
+    /** Whether another replica might do better. */
+    public static boolean isOfReplica(Throwable failure) {
+        return failure instanceof Problem problem
+                && (problem.code().retryable() || problem.code() == ErrorCode.CORRUPT);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.holdfast.replication.create;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Version;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.FanOut;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.ReplicasTable;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.events.EventType;
+import dev.holdfast.store.events.EventsTable;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.nodes.Node;
+import dev.holdfast.store.refs.GenerationsTable;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Brings repositories into the catalog: new ones, and those that adoption and restore bring with their history. */
+@Singleton
+public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.IsOccupied, Boolean> {
+    private static final String DEFAULT_BRANCH = "main";
+
+    private final Database database;
+    private final Catalog catalog;
+    private final ReplicasTable replicas;
+    private final GenerationsTable generations;
+    private final EventsTable events;
+    private final Membership membership;
+    private final NodeLoads loads;
+    private final ClusterStorage storages;
+    private final DiskWorkers workers;
+    private final Disk disk;
+    private final JobQueue jobs;
+
+    RepositoryCreator(
+            Database database,
+            Catalog catalog,
+            ReplicasTable replicas,
+            GenerationsTable generations,
+            EventsTable events,
+            Membership membership,
+            NodeLoads loads,
+            ClusterStorage storages,
+            DiskWorkers workers,
+            Disk disk,
+            JobQueue jobs) {
+        this.database = database;
+        this.catalog = catalog;
+        this.replicas = replicas;
+        this.generations = generations;
+        this.events = events;
+        this.membership = membership;
+        this.loads = loads;
+        this.storages = storages;
+        this.workers = workers;
+        this.disk = disk;
+        this.jobs = jobs;
+    }
+
+    /** Asks whether a node has anything at a path. */
+    @Storage.WireName("IsOccupied")
+    public record IsOccupied(String replicaPath) implements Storage.Call<Boolean> {
+        @Override
+        public Class<Boolean> answerType() {
+            return Boolean.class;
+        }
+    }
+
+    /** An unused ID at generation 0, and the nodes for its replicas, of which a majority has just answered. */
+    public record Site(ReplicaTarget target, List<String> nodes) {}
+
+    @Override
+    public Class<IsOccupied> type() {
+        return IsOccupied.class;
+    }
+
+    @Override
+    public Uni<Boolean> handle(IsOccupied call) {
+        return workers.call(() -> {
+            disk.requirePresent();
+            return Files.exists(disk.directory(call.replicaPath()), LinkOption.NOFOLLOW_LINKS);
+        });
+    }
+
+    /** Creates an empty repository. The row comes before the directories, so the loser of a race for the name leaves none. */
+    public Uni<Repository> create(NewRepository wanted) {
+        return site(wanted)
+                .chain(site -> database.transaction(transaction -> register(transaction, wanted, site))
+                        .call(repository -> FanOut.ask(
+                                        site.nodes(),
+                                        node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
+                                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))));
+    }
+
+    public Uni<Site> site(NewRepository wanted) {
+        return members(wanted.name().virtualStorage()).chain(members -> {
+            List<String> open = members.stream()
+                    .filter(node -> !node.draining())
+                    .map(Node::name)
+                    .toList();
+            if (open.isEmpty()) {
+                throw Cause.UNAVAILABLE.because(
+                        "Every node of this virtual storage is draining. Add a node, or stop draining one.");
+            }
+            List<String> healthy =
+                    members.stream().map(Node::name).filter(membership::healthy).toList();
+            return loads.choose(open, wanted.replicationFactor())
+                    .chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(origin(id, wanted), nodes)));
+        });
+    }
+
+    /** Writes the repository into the catalog at the site's version, which the site's nodes are taken to hold. */
+    public Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
+        ReplicaTarget target = site.target();
+        return catalog.insert(transaction, wanted, target)
+                .call(() -> Loops.pipelined(List.of(
+                        generations.issue(transaction, target.id(), target.version()),
+                        replicas.assign(
+                                transaction,
+                                target.id(),
+                                site.nodes(),
+                                target.version().generation()),
+                        events.record(
+                                transaction,
+                                EventType.REPOSITORY_CREATED,
+                                target.id().value(),
+                                wanted.name().toJson()))))
+                .call(() -> membership.clustered() && site.nodes().size() < wanted.replicationFactor()
+                        ? jobs.cover(transaction, ReplicationJob.assignmentJob(target.id()), Duration.ZERO)
+                        : Uni.createFrom().voidItem());
+    }
+
+    private Uni<List<Node>> members(String virtualStorage) {
+        Uni<? extends Collection<Node>> all =
+                membership.clustered() ? membership.refresh() : Uni.createFrom().item(membership.members());
+        return all.map(nodes -> nodes.stream()
+                        .filter(node -> node.virtualStorage().equals(virtualStorage))
+                        .toList())
+                .invoke(members -> {
+                    if (members.isEmpty()) {
+                        throw Input.invalid(
+                                "virtual_storage",
+                                "must be that of a node, and no node belongs to \"" + virtualStorage + "\"");
+                    }
+                });
+    }
+
+    /** Skips IDs whose directories exist, as on a disk that comes from another installation. */
+    private Uni<RepositoryId> unusedId(List<String> chosen, List<String> healthy) {
+        return Multi.createBy()
+                .repeating()
+                .uni(() -> catalog.nextId()
+                        .chain(id -> occupied(id, chosen, healthy)
+                                .map(occupied -> Optional.of(id).filter(unused -> !occupied))))
+                .whilst(Optional::isEmpty)
+                .collect()
+                .last()
+                .map(Optional::orElseThrow);
+    }
+
+    private Uni<Boolean> occupied(RepositoryId id, List<String> chosen, List<String> healthy) {
+        IsOccupied question = new IsOccupied(Repository.replicaPath(id));
+        return FanOut.ask(healthy, node -> storages.of(node).call(question))
+                .all()
+                .map(tally -> {
+                    if (chosen.stream().filter(tally.answers()::containsKey).count() <= chosen.size() / 2) {
+                        throw tally.failures().isEmpty()
+                                ? Cause.UNAVAILABLE.because(
+                                        "Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
+                                : ReplicaFailures.mostTelling(id, tally.failures().values());
+                    }
+                    return tally.answers().containsValue(true);
+                });
+    }
+
+    private static ReplicaTarget origin(RepositoryId id, NewRepository wanted) {
+        long origin = Version.newNonce();
+        return new ReplicaTarget(
+                id,
+                origin,
+                Repository.replicaPath(id),
+                new Version(0, origin),
+                Objects.requireNonNullElse(wanted.defaultBranch(), DEFAULT_BRANCH));
+    }
+}

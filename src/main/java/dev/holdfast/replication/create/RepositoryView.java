@@ -1,0 +1,64 @@
+package dev.holdfast.replication.create;
+
+import dev.holdfast.platform.http.HttpEdge;
+import dev.holdfast.platform.http.RequestOrigin;
+import dev.holdfast.store.catalog.GitPath;
+import dev.holdfast.store.catalog.KeepAroundMode;
+import dev.holdfast.store.catalog.Repository;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A repository as the API shows it, whether it was created, adopted or restored.
+ *
+ * @param keepAroundMode null if it follows the installation's
+ * @param cloneUrl follows the name
+ * @param stableCloneUrl follows the ID
+ */
+@Schema(name = "Repository")
+public record RepositoryView(
+        long id,
+        String virtualStorage,
+        String relativePath,
+        String replicaPath,
+        long generation,
+        String defaultBranch,
+        int replicationFactor,
+        @Nullable KeepAroundMode keepAroundMode,
+        String cloneUrl,
+        String stableCloneUrl) {
+
+    /** The URLs are on the host that the request came to. */
+    public static RepositoryView of(Repository repository, RequestOrigin origin) {
+        return new RepositoryView(
+                repository.id().value(),
+                repository.name().virtualStorage(),
+                repository.name().relativePath(),
+                repository.replicaPath(),
+                repository.generation(),
+                repository.defaultBranch(),
+                repository.replicationFactor(),
+                repository.keepAroundMode(),
+                origin.url() + GitPath.of(repository.name()),
+                origin.url() + GitPath.of(repository.id()));
+    }
+
+    /** It changes with the name and the settings, and not with writes, so a push does not fail an {@code If-Match}. */
+    public static String etag(Repository repository) {
+        return "\"" + repository.id() + "-" + repository.revision() + "\"";
+    }
+
+    public static RestResponse<RepositoryView> ok(Repository repository, RequestOrigin origin) {
+        return RestResponse.ResponseBuilder.ok(of(repository, origin))
+                .header("ETag", etag(repository))
+                .build();
+    }
+
+    public static RestResponse<RepositoryView> created(Repository repository, RequestOrigin origin) {
+        return RestResponse.ResponseBuilder.create(RestResponse.Status.CREATED, of(repository, origin))
+                .header("Location", HttpEdge.API + "/repositories/" + repository.id())
+                .header("ETag", etag(repository))
+                .build();
+    }
+}

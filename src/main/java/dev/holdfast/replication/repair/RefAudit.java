@@ -1,0 +1,57 @@
+package dev.holdfast.replication.repair;
+
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.replication.Converger;
+import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.replication.RefComparison;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import org.jboss.logging.Logger;
+
+/**
+ * Compares a replica's ref files with PostgreSQL while it goes on serving. A ref that was written meanwhile may differ.
+ * If any other does, the replica stops serving until its refs are rebuilt.
+ */
+@Singleton
+class RefAudit {
+    private static final Logger LOG = Logger.getLogger(RefAudit.class);
+
+    private final RefComparison comparison;
+    private final Converger converger;
+    private final LocalReplicas localReplicas;
+    private final ReplicaCache open;
+    private final DiskWorkers workers;
+
+    RefAudit(RefComparison comparison, Converger converger, LocalReplicas localReplicas, ReplicaCache open, DiskWorkers workers) {
+        this.comparison = comparison;
+        this.converger = converger;
+        this.localReplicas = localReplicas;
+        this.open = open;
+        this.workers = workers;
+    }
+
+    /** The replica must have reached the target's version. */
+    Uni<Void> run(ReplicaTarget target) {
+        return comparison
+                .agrees(
+                        target.id(),
+                        target.version().generation(),
+                        slice -> localReplicas.call(
+                                target,
+                                replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
+                .chain(same -> same
+                        ? localReplicas.call(target, replica -> replica.refs().recheck())
+                        : Uni.createFrom().item(false))
+                .chain(right -> right ? Uni.createFrom().voidItem() : rebuild(target));
+    }
+
+    private Uni<Void> rebuild(ReplicaTarget target) {
+        LOG.warnf(
+                "The refs of repository %s on this disk are not those of the database, and are written anew",
+                target.id());
+        return workers.call(() -> open.whileClosed(target.id(), target.replicaPath(), () -> true))
+                .chain(() -> converger.recheck(target));
+    }
+}

@@ -1,0 +1,87 @@
+package dev.holdfast.replication.repair;
+
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.Converger;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+
+/** The job by which a node converges its replica of one repository, and repairs it if it is corrupt. */
+@Singleton
+public class ReplicationJob implements JobHandler {
+    public static final String KIND = "replication";
+
+    /** The kind of job that decides which nodes have a repository's replicas. */
+    public static final String ASSIGNMENT = "assignment";
+
+    private final Database database;
+    private final JobQueue jobs;
+    private final Catalog catalog;
+    private final Converger converger;
+    private final ReplicaRepair repair;
+    private final Membership membership;
+
+    ReplicationJob(
+            Database database, JobQueue jobs, Catalog catalog, Converger converger, ReplicaRepair repair, Membership membership) {
+        this.database = database;
+        this.jobs = jobs;
+        this.catalog = catalog;
+        this.converger = converger;
+        this.repair = repair;
+        this.membership = membership;
+    }
+
+    public static JobKey job(RepositoryId id, String node) {
+        return new JobKey(KIND, id.value(), node);
+    }
+
+    public static JobKey assignmentJob(RepositoryId id) {
+        return new JobKey(ASSIGNMENT, id.value(), null);
+    }
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public int concurrency() {
+        return 8;
+    }
+
+    @Override
+    public Uni<Void> run(Job job) {
+        RepositoryId id = new RepositoryId(job.repositoryId());
+        return catalog.placement(id)
+                .chain(placement -> placement
+                        .on(membership.self())
+                        .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
+                        .orElse(Uni.createFrom().voidItem())
+                        .call(() -> releaseSurplus(placement)));
+    }
+
+    /** A surplus replica may have been waiting for this one to be current. */
+    private Uni<?> releaseSurplus(Placement placement) {
+        return placement.replicas().size() > placement.repository().replicationFactor()
+                ? jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO)
+                : Uni.createFrom().voidItem();
+    }
+
+    private Uni<Void> converge(Placement placement) {
+        return converger
+                .reach(placement.target())
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithUni(() -> repair.verify(placement.id()));
+    }
+}

@@ -1,0 +1,91 @@
+package dev.holdfast.replication.repair;
+
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+
+/** Makes sure that a replica is sound before another copy is given up. One verification serves all who ask about the time before it. */
+@Singleton
+public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.CheckKeeper> {
+    private final Catalog catalog;
+    private final ReplicaRepair repair;
+    private final FreshReplicas freshReplicas;
+    private final ClusterStorage storages;
+    private final PeerProtocol protocol;
+    private final String self;
+
+    SoundCopyCheck(
+            Catalog catalog,
+            ReplicaRepair repair,
+            FreshReplicas freshReplicas,
+            ClusterStorage storages,
+            PeerProtocol protocol,
+            Membership membership) {
+        this.catalog = catalog;
+        this.repair = repair;
+        this.freshReplicas = freshReplicas;
+        this.storages = storages;
+        this.protocol = protocol;
+        this.self = membership.self();
+    }
+
+    /** Its output is a {@link Storage.Done}. The time is by PostgreSQL's clock. */
+    @Storage.WireName("CheckKeeper")
+    public record CheckKeeper(RepositoryId id, Instant since) implements Storage.Transfer {}
+
+    public static boolean verifiedSince(Replica replica, Instant since) {
+        Instant verifiedAt = replica.verifiedAt();
+        return replica.state() == ReplicaState.SOUND && verifiedAt != null && verifiedAt.isAfter(since);
+    }
+
+    /**
+     * Succeeds when the node's replica has been verified since that time, and answers from its disk. It never fails as
+     * {@code corrupt}, which would end the caller's job while another replica could be kept instead.
+     */
+    public Uni<Void> require(String node, RepositoryId id, Instant since) {
+        return storages.run(node, new CheckKeeper(id, since), Storage.Done.class)
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .transform(damage -> Cause.UNAVAILABLE.because(
+                        "The replica on the node " + node + " failed verification. " + damage.getMessage()))
+                .replaceWithVoid();
+    }
+
+    @Override
+    public Class<CheckKeeper> type() {
+        return CheckKeeper.class;
+    }
+
+    @Override
+    public Uni<Multi<Buffer>> open(CheckKeeper check, Multi<Buffer> input) {
+        // The first may join a verification that was under way already.
+        Uni<Storage.Done> checked = verifyIfDue(check)
+                .chain(() -> verifyIfDue(check))
+                .chain(placement -> freshReplicas.call(placement.target(), replica -> new Storage.Done()));
+        return Uni.createFrom().item(checked.map(protocol::encode).toMulti());
+    }
+
+    private Uni<Placement> verifyIfDue(CheckKeeper check) {
+        return catalog.placement(check.id())
+                .call(placement -> placement
+                                .on(self)
+                                .filter(own -> verifiedSince(own, check.since()))
+                                .isPresent()
+                        ? Uni.createFrom().voidItem()
+                        : repair.verify(check.id()));
+    }
+}

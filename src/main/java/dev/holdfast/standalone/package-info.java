@@ -1,8 +1,0 @@
-/**
- * How a node starts and stops: its settings are checked and its data directory is locked before Quarkus boots. A node
- * that is given no PostgreSQL or Redis runs its own.
- */
-@NullMarked
-package dev.holdfast.standalone;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,241 @@
+package dev.holdfast.store.catalog;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Version;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.async.Batcher;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.DatabaseFailures;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code repositories} table. A method that is given an ID fails with {@code repository_not_found} if there is none such. */
+@Singleton
+public class Catalog {
+    private static final String SELECT = "SELECT " + Repository.COLUMNS;
+    private static final String RETURNING = "RETURNING " + Repository.COLUMNS;
+    private static final String BY_ID = SELECT + " FROM repositories WHERE id = $1";
+    private static final String WITH_REPLICAS = SELECT + ", " + Replica.COLUMNS
+            + " FROM repositories LEFT JOIN replicas ON repository_id = id WHERE id = $1 ORDER BY rank, node";
+    private static final String BY_NAMES = """
+            %1$s FROM unnest($1::text[], $2::text[]) AS named (storage, path),
+              LATERAL (%1$s FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) repositories""".formatted(SELECT);
+    private static final String WITH_MODE =
+            SELECT + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1";
+
+    /** The look-ups that reach one event loop together share a query. It begins after all of them did, so none is stale. */
+    private final Batcher<Thread, RepositoryName, Optional<Repository>> lookUps =
+            new Batcher<>((loop, names) -> findAll(names), name -> 1);
+
+    private final Database database;
+
+    Catalog(Database database) {
+        this.database = database;
+    }
+
+    /** A repository, with the keep-around mode that holds for it. */
+    public record Moded(Repository repository, KeepAroundMode mode) {}
+
+    public Uni<Repository> get(RepositoryId id) {
+        return existing(id, database.lookups().first(BY_ID, Repository::from, id.value()));
+    }
+
+    /** Fails as if there were none when the caller may not see it. */
+    public Uni<Repository> find(Caller caller, RepositoryName name) {
+        return lookUps.submit(Thread.currentThread(), name)
+                .map(found -> found.filter(
+                                repository -> caller.sees(repository.id().value()))
+                        .orElseThrow(name::notFound));
+    }
+
+    /** By name. The upper bound makes the prefix a range of the index. */
+    public Uni<List<Repository>> list(
+            Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
+        String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
+        return database.list(
+                """
+                %s FROM repositories
+                WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
+                  AND relative_path > $3 AND %s
+                ORDER BY relative_path LIMIT $4""".formatted(SELECT, visible),
+                Repository::from,
+                virtualStorage,
+                prefix,
+                afterPath,
+                limit,
+                caller.visibleIds());
+    }
+
+    public Uni<Placement> placement(RepositoryId id) {
+        return placement(database.lookups(), id);
+    }
+
+    public Uni<Placement> placement(Sql sql, RepositoryId id) {
+        return sql.list(WITH_REPLICAS, row -> row, id.value())
+                .map(rows -> new Placement(
+                        Repository.from(rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id))),
+                        rows.stream()
+                                .filter(row -> row.getString("node") != null)
+                                .map(Replica::from)
+                                .toList()));
+    }
+
+    public Uni<Moded> withMode(RepositoryId id) {
+        return moded(database.lookups(), id, "");
+    }
+
+    /** Takes the row lock, under which refs, pins and assignments change. It comes before any other lock in a transaction. */
+    public Uni<Moded> lock(Sql transaction, RepositoryId id) {
+        return moded(transaction, id, " FOR NO KEY UPDATE OF repositories");
+    }
+
+    /** Gives those of the repositories that exist. Their deletion waits for the transaction, and their writes do not. */
+    public Uni<List<RepositoryId>> holdExisting(Sql transaction, List<RepositoryId> ids) {
+        return ids.isEmpty()
+                ? Uni.createFrom().item(ids)
+                : transaction.list(
+                        "SELECT id FROM repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE",
+                        row -> new RepositoryId(row.getLong(0)),
+                        (Object) ids.stream().map(RepositoryId::value).toArray(Long[]::new));
+    }
+
+    public Uni<RepositoryId> nextId() {
+        return database.one("SELECT next_id('repository_ids')", row -> new RepositoryId(row.getLong(0)));
+    }
+
+    /** Inserts the repository at the target's version, with no ref log before that. */
+    public Uni<Repository> insert(Sql transaction, NewRepository wanted, ReplicaTarget target) {
+        return naming(
+                wanted.name(),
+                transaction.one(
+                        """
+                INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, generation, nonce, log_floor,
+                                          default_branch, default_branch_chosen, replication_factor)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10)
+                """ + RETURNING,
+                        Repository::from,
+                        target.id().value(),
+                        wanted.name().virtualStorage(),
+                        wanted.name().relativePath(),
+                        target.replicaPath(),
+                        target.origin(),
+                        target.version().generation(),
+                        target.version().nonce(),
+                        target.defaultBranch(),
+                        wanted.defaultBranch() != null,
+                        wanted.replicationFactor()));
+    }
+
+    /** Sets the name and settings of a locked repository. A null {@code defaultBranch} leaves that as it is. */
+    public Uni<Repository> update(
+            Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
+        return naming(
+                values.name(),
+                transaction.one(
+                        """
+                UPDATE repositories
+                SET relative_path = $2, default_branch = coalesce($3, default_branch),
+                    default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
+                    replication_factor = $4, keep_around_mode = $5, revision = next_id('repository_revisions')
+                WHERE id = $1
+                """ + RETURNING,
+                        Repository::from,
+                        id.value(),
+                        values.name().relativePath(),
+                        values.defaultBranch(),
+                        values.replicationFactor(),
+                        mode == null ? null : mode.label()));
+    }
+
+    /** Gives a locked repository its next version, and a default branch if one is named. Housekeeping is due within a day. */
+    public Uni<Void> advance(Sql transaction, RepositoryId id, Version next, @Nullable String defaultBranch) {
+        return transaction.execute("""
+                UPDATE repositories
+                SET generation = $2, nonce = $3, housekeep_at = least(housekeep_at, now() + interval '1 day'),
+                    default_branch = coalesce($4, default_branch), default_branch_chosen = default_branch_chosen OR $4 IS NOT NULL,
+                    revision = CASE WHEN $4 IS NULL THEN revision ELSE next_id('repository_revisions') END
+                WHERE id = $1""", id.value(), next.generation(), next.nonce(), defaultBranch);
+    }
+
+    /** Makes every write that has been prepared but not committed start again. */
+    public Uni<Void> raiseFence(Sql sql, RepositoryId id) {
+        return existing(
+                        id,
+                        sql.first(
+                                "UPDATE repositories SET fence = fence + 1 WHERE id = $1 RETURNING id",
+                                row -> id,
+                                id.value()))
+                .replaceWithVoid();
+    }
+
+    public Uni<Void> raiseFencesOf(Sql transaction, String node) {
+        return transaction.execute(
+                "UPDATE repositories SET fence = fence + 1 WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1)",
+                node);
+    }
+
+    public Uni<Void> delete(Sql transaction, RepositoryId id) {
+        return transaction.execute("DELETE FROM repositories WHERE id = $1", id.value());
+    }
+
+    /** Gives repositories whose time for housekeeping has come, and clears that time. */
+    public Uni<List<RepositoryId>> takeDueForHousekeeping(Sql transaction, int limit) {
+        return transaction.list("""
+                UPDATE repositories SET housekeep_at = NULL
+                WHERE id = ANY(ARRAY(SELECT id FROM repositories WHERE housekeep_at <= now()
+                                     ORDER BY housekeep_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED))
+                RETURNING id""", row -> new RepositoryId(row.getLong("id")), limit);
+    }
+
+    public Uni<Void> housekeepWithin(Sql sql, RepositoryId id, Duration delay) {
+        return sql.execute(
+                "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
+                id.value(),
+                Sql.seconds(delay));
+    }
+
+    private Uni<List<Uni<Optional<Repository>>>> findAll(List<RepositoryName> names) {
+        return database.lookups()
+                .list(
+                        BY_NAMES,
+                        Repository::from,
+                        Sql.texts(names, RepositoryName::virtualStorage),
+                        Sql.texts(names, RepositoryName::relativePath))
+                .map(found -> {
+                    Map<RepositoryName, Repository> byName = new HashMap<>();
+                    found.forEach(repository -> byName.put(repository.name(), repository));
+                    return names.stream()
+                            .map(name -> Uni.createFrom().item(Optional.ofNullable(byName.get(name))))
+                            .toList();
+                });
+    }
+
+    private static Uni<Moded> moded(Sql sql, RepositoryId id, String locking) {
+        return existing(
+                id,
+                sql.first(
+                        WITH_MODE + locking,
+                        row -> {
+                            Repository repository = Repository.from(row);
+                            KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
+                            return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
+                        },
+                        id.value()));
+    }
+
+    private static <T> Uni<T> existing(RepositoryId id, Uni<Optional<T>> found) {
+        return found.map(row -> row.orElseThrow(() -> Repository.notFound(id)));
+    }
+
+    private static Uni<Repository> naming(RepositoryName name, Uni<Repository> statement) {
+        return statement.onFailure(DatabaseFailures::isUniqueViolation).transform(violation -> name.taken());
+    }
+}

@@ -1,0 +1,103 @@
+package dev.holdfast.store.catalog;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Version;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** What the catalog expects on a disk: the {@code replicas} and {@code tombstones} tables, seen by node and path. */
+@Singleton
+public class ExpectedDirectories {
+    private static final String ON_NODE = "SELECT " + Repository.COLUMNS + ", " + Replica.COLUMNS
+            + " FROM repositories JOIN replicas ON repository_id = id AND node = $1 ";
+
+    private final JobQueue jobs;
+
+    ExpectedDirectories(JobQueue jobs) {
+        this.jobs = jobs;
+    }
+
+    /** A repository, and its replica on one node. */
+    public record Expected(Repository repository, Replica replica) {}
+
+    public Uni<List<Expected>> on(Sql sql, String node, long afterId, int limit) {
+        return sql.list(
+                ON_NODE + "WHERE repository_id > $2 AND id > $2 ORDER BY repository_id LIMIT $3",
+                ExpectedDirectories::expected,
+                node,
+                afterId,
+                limit);
+    }
+
+    public Uni<List<Expected>> at(Sql sql, String node, String virtualStorage, List<String> replicaPaths) {
+        return sql.list(
+                ON_NODE + "WHERE virtual_storage = $2 AND replica_path = ANY($3)",
+                ExpectedDirectories::expected,
+                node,
+                virtualStorage,
+                replicaPaths.toArray(String[]::new));
+    }
+
+    /** The repository whose replicas lie at this path, on whichever nodes. */
+    public Uni<Optional<Repository>> owner(Sql sql, String virtualStorage, String replicaPath) {
+        return sql.first(
+                "SELECT " + Repository.COLUMNS + " FROM repositories WHERE virtual_storage = $1 AND replica_path = $2",
+                Repository::from,
+                virtualStorage,
+                replicaPath);
+    }
+
+    public Uni<List<Tombstone>> tombstonesAt(Sql sql, String node, List<String> replicaPaths) {
+        return sql.list(
+                "SELECT " + TombstonesTable.COLUMNS
+                        + ", 0::bigint AS seconds_left FROM tombstones WHERE node = $1 AND replica_path = ANY($2)",
+                TombstonesTable::from,
+                node,
+                replicaPaths.toArray(String[]::new));
+    }
+
+    /** Repositories whose directories the node should have removed, and that no job is going to. */
+    public Uni<List<RepositoryId>> overdue(Sql sql, String node, int limit) {
+        return sql.list("""
+                SELECT repository_id FROM tombstones WHERE node = $1 AND remove_at <= now() AND NOT EXISTS (
+                  SELECT FROM jobs WHERE repository_id = tombstones.repository_id AND kind = $2 AND node = $1
+                                     AND state <> 'done' AND state <> 'dead')
+                LIMIT $3""", row -> new RepositoryId(row.getLong(0)), node, TombstonesTable.REMOVAL, limit);
+    }
+
+    /** Has the directories that a repository left, and that hold nothing beyond {@code version}, removed now. */
+    public Uni<Void> removeNow(Sql transaction, RepositoryId id, Version version) {
+        return transaction
+                .list("""
+                UPDATE tombstones SET remove_at = now() - interval '1 second'
+                WHERE repository_id = $1 AND generation = $2 AND nonce = $3 RETURNING node""", row -> row.getString(0), id.value(), version.generation(), version.nonce())
+                .chain(nodes -> Loops.each(nodes, node -> jobs.enqueue(transaction, removal(id, node), Duration.ZERO)));
+    }
+
+    /** Takes back a repository's tombstones, unless their time is near. Gives the nodes whose directories are thus safe. */
+    public Uni<List<String>> reprieve(Sql transaction, RepositoryId id) {
+        return transaction
+                .list(
+                        "DELETE FROM tombstones WHERE repository_id = $1 AND remove_at > clock_timestamp() + interval '1 minute' RETURNING node",
+                        row -> row.getString(0),
+                        id.value())
+                .call(nodes -> Loops.each(nodes, node -> jobs.withdraw(transaction, removal(id, node))));
+    }
+
+    public static JobKey removal(RepositoryId id, String node) {
+        return new JobKey(TombstonesTable.REMOVAL, id.value(), node);
+    }
+
+    private static Expected expected(Row row) {
+        return new Expected(Repository.from(row), Replica.from(row));
+    }
+}

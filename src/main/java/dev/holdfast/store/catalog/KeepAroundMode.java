@@ -1,0 +1,34 @@
+package dev.holdfast.store.catalog;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import org.jspecify.annotations.Nullable;
+
+/** What becomes of a pin that cannot be written at once. */
+public enum KeepAroundMode {
+    RETRY,
+    /** One attempt, then its job is dead. */
+    ONCE,
+    /** Nothing is written, and nothing is forgotten. */
+    PAUSED;
+
+    /** The mode that holds for a repository: its own if it has one, unless the whole installation is paused. */
+    static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
+        return own == null || global == PAUSED ? global : own;
+    }
+
+    public static Problem pausedProblem() {
+        return Cause.PAUSED.because("Keep-around is paused. Set keep_around_mode to retry to resume.");
+    }
+
+    public static KeepAroundMode parse(String label) {
+        return EnumLabels.parse("keep_around_mode", label, KeepAroundMode.class);
+    }
+
+    @JsonValue
+    public String label() {
+        return EnumLabels.of(this);
+    }
+}

@@ -1,0 +1,123 @@
+package dev.holdfast.store.catalog;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The {@code replicas} table. */
+@Singleton
+public class ReplicasTable {
+    /** Assigns replicas, after those that there are. One that holds a generation votes from the start. */
+    public Uni<Void> assign(Sql transaction, RepositoryId id, List<String> nodes, long generation) {
+        return transaction.execute("""
+                INSERT INTO replicas (repository_id, node, rank, generation, voting, state)
+                SELECT $1, node, place + (SELECT coalesce(max(rank), 0) FROM replicas WHERE repository_id = $1),
+                       $3::bigint, $3 >= 0, CASE WHEN $3 >= 0 THEN 'sound' ELSE 'missing' END
+                FROM unnest($2::text[]) WITH ORDINALITY AS new (node, place)""", id.value(), nodes.toArray(String[]::new), generation);
+    }
+
+    /** Records, as a write commits, the replicas that prepared it. */
+    public Uni<Void> prepared(Sql transaction, RepositoryId id, Collection<String> nodes, long generation) {
+        return transaction.execute("""
+                UPDATE replicas SET generation = $3, voting = voting OR assigned,
+                                    state = CASE state WHEN 'missing' THEN 'sound' ELSE state END
+                WHERE repository_id = $1 AND node = ANY($2)""", id.value(), nodes.toArray(String[]::new), generation);
+    }
+
+    /** Records that a replica has converged on a generation. That does not make a corrupt one sound. */
+    public Uni<Void> converged(Sql sql, RepositoryId id, String node, long generation) {
+        return sql.execute("""
+                UPDATE replicas SET generation = CASE state WHEN 'sound' THEN greatest(generation, $3) ELSE $3 END,
+                                    state = CASE state WHEN 'corrupt' THEN state ELSE 'sound' END
+                WHERE repository_id = $1 AND node = $2""", id.value(), node, generation);
+    }
+
+    /** Lets a replica vote if it is current. The caller holds the repository's lock. Tells whether that changed anything. */
+    public Uni<Boolean> enfranchise(Sql transaction, RepositoryId id, String node) {
+        return transaction.update("""
+                        UPDATE replicas SET voting = true
+                        WHERE repository_id = $1 AND node = $2 AND assigned AND NOT voting AND state = 'sound'
+                          AND generation = (SELECT generation FROM repositories WHERE id = $1)""", id.value(), node).map(rows -> rows > 0);
+    }
+
+    /**
+     * Makes one replica the only current one. Those that were ahead are now merely old, and those that are not {@code present}
+     * lose their votes until they are current again.
+     */
+    public Uni<Void> follow(
+            Sql transaction, RepositoryId id, String leader, long generation, Collection<String> present) {
+        return transaction.execute("""
+                UPDATE replicas
+                SET generation = CASE WHEN node = $2 THEN $3 ELSE generation END,
+                    assigned = assigned OR node = $2,
+                    voting = node = $2 OR (voting AND node = ANY($4) AND generation >= 0 AND state <> 'corrupt'),
+                    state = CASE WHEN node = $2 THEN 'sound' WHEN state = 'ahead' THEN 'missing' ELSE state END
+                WHERE repository_id = $1""", id.value(), leader, generation, present.toArray(String[]::new));
+    }
+
+    /** Records a fresh copy of the objects, whose refs are still to be written. */
+    public Uni<Void> seeded(Sql sql, RepositoryId id, String node) {
+        return sql.execute(
+                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2",
+                id.value(),
+                node);
+    }
+
+    /**
+     * Gives the state that it now has, if that is news. What looks corrupt where this node never put a copy is somebody
+     * else's directory, and is left alone like one that is ahead.
+     */
+    public Uni<Optional<ReplicaState>> damaged(Sql sql, RepositoryId id, String node, ReplicaState state) {
+        return sql.first(
+                """
+                UPDATE replicas SET state = CASE WHEN $3 = 'corrupt' AND generation < 0 THEN 'ahead' ELSE $3 END
+                WHERE repository_id = $1 AND node = $2 AND state <> $3 AND (state <> 'ahead' OR $3 = 'missing')
+                RETURNING state""",
+                row -> EnumLabels.parse("state", row.getString(0), ReplicaState.class),
+                id.value(),
+                node,
+                state.label());
+    }
+
+    /** Records a verification by the time when it began, since it says nothing of damage that came later. */
+    public Uni<Void> verified(Sql sql, RepositoryId id, String node, Instant begunAt) {
+        return sql.execute("""
+                UPDATE replicas SET verified_at = $3, state = CASE state WHEN 'corrupt' THEN 'sound' ELSE state END
+                WHERE repository_id = $1 AND node = $2""", id.value(), node, begunAt);
+    }
+
+    /** Records that a node has a new disk. Its replicas keep their votes, so that the others' majority is not weakened. */
+    public Uni<Void> lostWithDisk(Sql transaction, String node) {
+        return transaction.execute(
+                "UPDATE replicas SET generation = -1, state = 'missing', verified_at = NULL WHERE node = $1", node);
+    }
+
+    /** Marks replicas as wanted again, or as to be given up. Neither votes, until a wanted one is current. */
+    public Uni<Void> reassign(Sql transaction, RepositoryId id, List<String> nodes, boolean assigned) {
+        return transaction.execute(
+                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)",
+                id.value(),
+                nodes.toArray(String[]::new),
+                assigned);
+    }
+
+    public Uni<Void> remove(Sql transaction, RepositoryId id, String node) {
+        return transaction.execute("DELETE FROM replicas WHERE repository_id = $1 AND node = $2", id.value(), node);
+    }
+
+    public Uni<Map<String, Long>> countByNode(Sql sql) {
+        return sql.list(
+                        "SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node",
+                        row -> Map.entry(row.getString(0), row.getLong(1)))
+                .map(counts -> counts.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+}

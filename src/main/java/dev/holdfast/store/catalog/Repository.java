@@ -1,0 +1,104 @@
+package dev.holdfast.store.catalog;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Version;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import io.vertx.sqlclient.Row;
+import java.util.HexFormat;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of the catalog.
+ *
+ * @param origin the nonce of generation 0
+ * @param fence raised by whatever makes a Prepare in flight worthless
+ * @param releases raised whenever a pin loses its last owner
+ * @param logFloor the ref log is complete above this generation
+ * @param defaultBranchChosen if not, the first branch that is pushed becomes the default
+ * @param keepAroundMode null to follow the installation's
+ * @param revision rises with each change of name or settings
+ */
+public record Repository(
+        RepositoryId id,
+        RepositoryName name,
+        String replicaPath,
+        long origin,
+        Version version,
+        long fence,
+        long releases,
+        long logFloor,
+        String defaultBranch,
+        boolean defaultBranchChosen,
+        int replicationFactor,
+        @Nullable KeepAroundMode keepAroundMode,
+        long revision) {
+
+    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    static final String COLUMNS = """
+            id, virtual_storage, relative_path, replica_path, origin, repositories.generation, nonce, fence, releases, log_floor,
+            default_branch, default_branch_chosen, replication_factor, repositories.keep_around_mode, revision""";
+
+    /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
+    public static String replicaPath(RepositoryId id) {
+        return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(DigestUtils.sha256(id.toString()), 0, 2) + "/" + id;
+    }
+
+    public static Problem notFound(RepositoryId id) {
+        return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + id + ".");
+    }
+
+    /** The ID, if the caller may know of such a repository. To one who may not, it does not exist. */
+    public static RepositoryId visibleTo(Caller caller, long id) {
+        if (!caller.sees(id)) {
+            throw notFound(new RepositoryId(id));
+        }
+        return new RepositoryId(id);
+    }
+
+    public long generation() {
+        return version.generation();
+    }
+
+    public ReplicaTarget target() {
+        return new ReplicaTarget(id, origin, replicaPath, version, defaultBranch);
+    }
+
+    Repository at(Version next) {
+        return new Repository(
+                id,
+                name,
+                replicaPath,
+                origin,
+                next,
+                fence,
+                releases,
+                logFloor,
+                defaultBranch,
+                defaultBranchChosen,
+                replicationFactor,
+                keepAroundMode,
+                revision);
+    }
+
+    static Repository from(Row row) {
+        String mode = row.getString("keep_around_mode");
+        return new Repository(
+                new RepositoryId(row.getLong("id")),
+                new RepositoryName(row.getString("virtual_storage"), row.getString("relative_path")),
+                row.getString("replica_path"),
+                row.getLong("origin"),
+                new Version(row.getLong("generation"), row.getLong("nonce")),
+                row.getLong("fence"),
+                row.getLong("releases"),
+                row.getLong("log_floor"),
+                row.getString("default_branch"),
+                row.getBoolean("default_branch_chosen"),
+                row.getInteger("replication_factor"),
+                mode == null ? null : KeepAroundMode.parse(mode),
+                row.getLong("revision"));
+    }
+}

@@ -1,0 +1,5 @@
+/** The tables that say which repositories there are, what they are called, and where their replicas lie. */
+@NullMarked
+package dev.holdfast.store.catalog;
+
+import org.jspecify.annotations.NullMarked;

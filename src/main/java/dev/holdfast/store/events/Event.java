@@ -1,0 +1,83 @@
+package dev.holdfast.store.events;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.holdfast.model.EnumLabels;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import io.vertx.sqlclient.Row;
+import java.time.Instant;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Something that was committed. Which of the fields after {@code at} it has depends on its type. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record Event(
+        long id,
+        EventType type,
+        long repositoryId,
+        Instant at,
+
+        @Schema(description = "For the `repository_` types.") @Nullable
+        String virtualStorage,
+
+        @Schema(description = "For the `repository_` types. After a rename, the new path.") @Nullable
+        String relativePath,
+
+        @Schema(description = "For `repository_renamed`: the old path.") @Nullable
+        String from,
+
+        @Schema(description = "For `refs_changed` and the `pins_` types.") @Nullable
+        Long generation,
+
+        @Schema(description = "For `refs_changed`.") @Nullable
+        List<ChangedRef> changes,
+
+        @Schema(description = "For the `pins_` types.") @Nullable
+        List<String> shas,
+
+        @Schema(description = "For `job_dead`.") @Nullable Long jobId,
+
+        @Schema(description = "For `job_dead`: the job's kind.") @Nullable
+        String kind,
+
+        @Schema(description = "For `job_dead`: the cause of its last failure.") @Nullable
+        String reason) {
+
+    /** Null is "no such ref". */
+    public record ChangedRef(
+            String name, @Nullable String oldSha, @Nullable String newSha, String actor) {
+        private static ChangedRef of(JsonObject json) {
+            return new ChangedRef(
+                    json.getString("name"),
+                    json.getString("old_sha"),
+                    json.getString("new_sha"),
+                    json.getString("actor"));
+        }
+    }
+
+    static Event of(Row row) {
+        JsonObject details = row.getJsonObject("details");
+        JsonArray changes = details.getJsonArray("changes");
+        JsonArray shas = details.getJsonArray("shas");
+        return new Event(
+                row.getLong("id"),
+                EnumLabels.parse("type", row.getString("type"), EventType.class),
+                row.getLong("repository_id"),
+                row.getOffsetDateTime("at").toInstant(),
+                details.getString("virtual_storage"),
+                details.getString("relative_path"),
+                details.getString("from"),
+                details.getLong("generation"),
+                changes == null
+                        ? null
+                        : changes.stream()
+                                .map(JsonObject.class::cast)
+                                .map(ChangedRef::of)
+                                .toList(),
+                shas == null ? null : shas.stream().map(String.class::cast).toList(),
+                details.getLong("job_id"),
+                details.getString("kind"),
+                details.getString("reason"));
+    }
+}

@@ -1,0 +1,20 @@
+package dev.holdfast.store.events;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.model.EnumLabels;
+
+/** What the feed can tell of. */
+public enum EventType {
+    REPOSITORY_CREATED,
+    REPOSITORY_RENAMED,
+    REPOSITORY_DELETED,
+    REFS_CHANGED,
+    PINS_KEPT,
+    PINS_RELEASED,
+    JOB_DEAD;
+
+    @JsonValue
+    public String label() {
+        return EnumLabels.of(this);
+    }
+}

@@ -1,0 +1,126 @@
+package dev.holdfast.store.events;
+
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code events} and {@code event_feed} tables. */
+@Singleton
+public class EventsTable {
+    /** A page ends once it holds this many ref changes and SHAs, as one event may have a thousand. */
+    private static final int MAX_ITEMS_PER_PAGE = 20_000;
+
+    /** Steps from event to event, so that it reads the details of none beyond the one that fills the page. */
+    private static final String PAGE = """
+            WITH RECURSIVE page (place, id, items) AS (
+              SELECT 0, NULL::bigint, 0
+              UNION ALL
+              SELECT place + 1, next.id, items + coalesce(jsonb_array_length(coalesce(details -> 'changes', details -> 'shas')), 0)
+              FROM page, LATERAL (SELECT id, details FROM events WHERE id = (ARRAY(%s))[place + 1] LIMIT 1) next
+              WHERE items < $4)
+            SELECT id, type, repository_id, at, details FROM events WHERE id = ANY(ARRAY(SELECT id FROM page)) ORDER BY id""";
+
+    /** The feed holds events up to {@code newest}, and perhaps some that have no ID yet. */
+    record Extent(long newest, boolean unnumbered) {}
+
+    /** Where a reader's cursor lies, and the feed's newest ID at that moment. */
+    record Place(boolean trimmed, boolean known, long newest) {}
+
+    /** An event that is yet to be recorded. */
+    public record NewEvent(EventType type, JsonObject details) {}
+
+    /** The event has no ID until {@link #number} finds it committed. */
+    public Uni<Void> record(Sql transaction, EventType type, long repositoryId, JsonObject details) {
+        return transaction.execute(
+                "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
+                type.label(),
+                repositoryId,
+                details);
+    }
+
+    /** As {@link #record}, for several events, which keep their order. */
+    public Uni<Void> recordAll(Sql transaction, long repositoryId, List<NewEvent> events) {
+        return transaction.execute(
+                """
+                INSERT INTO events (type, repository_id, details)
+                SELECT type, $1, details::jsonb
+                FROM unnest($2::text[], $3::text[]) WITH ORDINALITY AS event (type, details, place) ORDER BY place""",
+                repositoryId,
+                Sql.texts(events, event -> event.type().label()),
+                Sql.texts(events, event -> event.details().encode()));
+    }
+
+    /** Every cursor is an event's ID, or the 0 of an empty feed. No ID is given twice, so one that a restore lost stays unknown. */
+    Uni<Place> locate(Sql sql, long cursor) {
+        return sql.one(
+                "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed",
+                row -> new Place(row.getBoolean(0), row.getBoolean(1), row.getLong(2)),
+                cursor);
+    }
+
+    Uni<Extent> extent(Sql sql) {
+        return sql.one(
+                "SELECT newest_id, (SELECT min(arrival) FROM events WHERE id IS NULL) IS NOT NULL FROM event_feed",
+                row -> new Extent(row.getLong(0), row.getBoolean(1)));
+    }
+
+    /** Gives up to {@code limit} committed events the next IDs, and tells how many. The lock is a statement of its own, so the next one sees what its last holder did. */
+    Uni<Integer> number(Sql transaction, int limit) {
+        return transaction
+                .execute("SELECT await_id_check(), pg_advisory_xact_lock('event_feed'::regclass::oid::bigint)")
+                .chain(() -> transaction.one("""
+                        WITH next AS (SELECT arrival, nextval('event_ids') AS id
+                                      FROM (SELECT arrival FROM events WHERE id IS NULL ORDER BY arrival LIMIT $1) oldest),
+                             numbered AS (UPDATE events SET id = next.id
+                                          FROM next WHERE events.arrival = next.arrival AND events.id IS NULL)
+                        UPDATE event_feed SET newest_id = greatest(newest_id, (SELECT max(id) FROM next))
+                        RETURNING (SELECT count(*) FROM next)""", row -> row.getInteger(0), limit));
+    }
+
+    /** The first events of a range of IDs, of these repositories or of all. It may give fewer than it could, but never none. */
+    Uni<List<Event>> between(Sql sql, long after, long upTo, Long @Nullable [] repositoryIds, int limit) {
+        if (repositoryIds == null) {
+            return sql.list(
+                    PAGE.formatted("SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3"),
+                    Event::of,
+                    after,
+                    upTo,
+                    limit,
+                    MAX_ITEMS_PER_PAGE);
+        }
+        return sql.list(PAGE.formatted("""
+                SELECT own.id FROM unnest($5::bigint[]) AS visible (repository_id),
+                  LATERAL (SELECT id FROM events WHERE repository_id = visible.repository_id AND id > $1 AND id <= $2
+                           ORDER BY id LIMIT $3) own
+                ORDER BY own.id LIMIT $3"""), Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, repositoryIds);
+    }
+
+    static boolean fillPage(List<Event> events) {
+        return events.stream()
+                        .mapToInt(event -> Objects.requireNonNullElse(event.changes(), List.of())
+                                        .size()
+                                + Objects.requireNonNullElse(event.shas(), List.of())
+                                        .size())
+                        .sum()
+                >= MAX_ITEMS_PER_PAGE;
+    }
+
+    /** Drops up to {@code limit} of the first events, stopping at one that is within {@code history}. Tells how many. */
+    Uni<Integer> trim(Sql sql, Duration history, int limit) {
+        return sql.first("""
+                WITH oldest AS NOT MATERIALIZED (SELECT id, at FROM events WHERE id IS NOT NULL ORDER BY id LIMIT $2),
+                     young AS (SELECT id FROM oldest WHERE at > now() - $1::float8 * interval '1 second' ORDER BY id LIMIT 1),
+                     gone AS (DELETE FROM events
+                              WHERE id > (SELECT trimmed_id FROM event_feed)
+                                AND id <= coalesce((SELECT id - 1 FROM young), (SELECT max(id) FROM oldest))
+                              RETURNING id)
+                UPDATE event_feed SET trimmed_id = greatest(trimmed_id, (SELECT max(id) FROM gone)) WHERE EXISTS (SELECT FROM gone)
+                RETURNING (SELECT count(*) FROM gone)""", row -> row.getInteger(0), Sql.seconds(history), limit)
+                .map(count -> count.orElse(0));
+    }
+}

@@ -1,0 +1,54 @@
+package dev.holdfast.store.jobs;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.errors.Cause;
+import io.vertx.sqlclient.Row;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job as the API shows it.
+ *
+ * @param attempts the failed runs that counted toward its limit
+ * @param reason why the last run failed
+ * @param requestId the request that asked for it, or several joined by commas
+ */
+public record Job(
+        long id,
+        String kind,
+        long repositoryId,
+        @Nullable String node,
+        Map<String, Object> arguments,
+        JobState state,
+        int attempts,
+        @Nullable Cause reason,
+        @Nullable String lastError,
+        Instant runAt,
+        Instant createdAt,
+        @Nullable String requestId) {
+
+    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    static final String COLUMNS =
+            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, run_at, created_at, request_id";
+
+    static final String SELECT = "SELECT " + COLUMNS + " FROM jobs ";
+    static final String RETURNING = "RETURNING " + COLUMNS;
+
+    static Job from(Row row) {
+        String reason = row.getString("reason");
+        return new Job(
+                row.getLong("id"),
+                row.getString("kind"),
+                row.getLong("repository_id"),
+                row.getString("node"),
+                row.getJsonObject("arguments").getMap(),
+                EnumLabels.parse("state", row.getString("state"), JobState.class),
+                row.getInteger("attempts"),
+                reason == null ? null : EnumLabels.parse("reason", reason, Cause.class),
+                row.getString("last_error"),
+                row.getOffsetDateTime("run_at").toInstant(),
+                row.getOffsetDateTime("created_at").toInstant(),
+                row.getString("request_id"));
+    }
+}

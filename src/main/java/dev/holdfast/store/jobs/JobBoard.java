@@ -1,0 +1,104 @@
+package dev.holdfast.store.jobs;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The queue as an operator sees it: lists, counts, retries of dead jobs, and the trimming of finished ones. */
+@Singleton
+public class JobBoard {
+    private static final Duration KEEP_DONE = Duration.ofDays(1);
+    private static final String MATCHES = """
+            ($1::text IS NULL OR state = $1) AND ($2::text IS NULL OR kind = $2) AND ($3::text IS NULL OR reason = $3)
+            AND ($4::bigint IS NULL OR repository_id = $4) AND ($5::bigint[] IS NULL OR repository_id = ANY($5))""";
+    private static final String REVIVE =
+            "UPDATE jobs SET state = 'pending', attempts = 0, run_at = now(), enqueued_at = now() WHERE state = 'dead' AND ";
+
+    private final Database database;
+    private final JobRunner runner;
+
+    JobBoard(Database database, JobRunner runner) {
+        this.database = database;
+        this.runner = runner;
+    }
+
+    /** Each null matches everything. */
+    record Filter(
+            @Nullable JobState state,
+            @Nullable String kind,
+            @Nullable Cause reason,
+            @Nullable Long repositoryId) {
+        private @Nullable Object[] arguments(Caller caller, Object... more) {
+            Stream<Object> own = Stream.of(
+                    state == null ? null : state.label(),
+                    kind,
+                    reason == null ? null : reason.label(),
+                    repositoryId,
+                    caller.visibleIds());
+            return Stream.concat(own, Stream.of(more)).toArray();
+        }
+    }
+
+    /** How many unfinished jobs of one kind are in one state for one reason. */
+    public record Count(
+            String kind, JobState state, @Nullable Cause reason, long count) {}
+
+    Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
+        return database.list(
+                Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
+                Job::from,
+                filter.arguments(caller, afterId, limit));
+    }
+
+    Uni<Job> get(Caller caller, long id) {
+        return database.first(Job.SELECT + "WHERE id = $1", Job::from, id)
+                .map(found -> found.filter(job -> caller.sees(job.repositoryId()))
+                        .orElseThrow(() -> ErrorCode.NOT_FOUND.because(
+                                "There is no job " + id + ". Finished jobs are kept for a day.")));
+    }
+
+    Uni<Job> retry(Caller caller, long id) {
+        return get(caller, id)
+                .chain(job -> database.first(REVIVE + "id = $1 " + Job.RETURNING, Job::from, id)
+                        .map(revived -> revived.orElseThrow(() -> ErrorCode.INVALID_STATE.because(
+                                "Job " + id + " is " + job.state().label() + ". Only a dead job can be retried."))))
+                .invoke(runner::poll);
+    }
+
+    Uni<Integer> retryAll(Caller caller, Filter filter) {
+        return database.update(REVIVE + MATCHES, filter.arguments(caller)).invoke(runner::poll);
+    }
+
+    public Uni<List<Count>> counts(Caller caller) {
+        return database.list("""
+                SELECT kind, state, reason, count(*) FROM jobs
+                WHERE state <> 'done' AND ($1::bigint[] IS NULL OR repository_id = ANY($1))
+                GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""", JobBoard::count, (Object) caller.visibleIds());
+    }
+
+    public Uni<Void> trim() {
+        return database.execute("""
+                DELETE FROM jobs WHERE id IN (
+                  SELECT id FROM jobs WHERE state = 'done' AND run_at < now() - $1::float8 * interval '1 second'
+                  LIMIT 100000 FOR UPDATE SKIP LOCKED)""", Sql.seconds(KEEP_DONE));
+    }
+
+    private static Count count(Row row) {
+        String reason = row.getString("reason");
+        return new Count(
+                row.getString("kind"),
+                EnumLabels.parse("state", row.getString("state"), JobState.class),
+                reason == null ? null : EnumLabels.parse("reason", reason, Cause.class),
+                row.getLong("count"));
+    }
+}

@@ -1,0 +1,16 @@
+package dev.holdfast.store.jobs;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a job is to converge. At most one unfinished job has a given key.
+ *
+ * @param node the only node that may run it, or null for any
+ */
+public record JobKey(
+        String kind, long repositoryId, @Nullable String node, Map<String, Object> arguments) {
+    public JobKey(String kind, long repositoryId, @Nullable String node) {
+        this(kind, repositoryId, node, Map.of());
+    }
+}

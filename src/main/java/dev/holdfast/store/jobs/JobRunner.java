@@ -1,0 +1,151 @@
+package dev.holdfast.store.jobs;
+
+import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.platform.logging.RequestId;
+import dev.holdfast.store.jobs.JobClaims.Claim;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+
+/** Claims this node's share of the queue, and hands each job to its handler. */
+@Singleton
+public class JobRunner {
+    private final RateLimitedLog quiet = new RateLimitedLog(JobRunner.class);
+    private final Set<Claim> running = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger pollsWanted = new AtomicInteger();
+    private final Instance<JobHandler> beans;
+    private final JobClaims claims;
+    private final RetryPolicy retryPolicy;
+    private final MeterRegistry metrics;
+    private final Vertx vertx;
+    private volatile Map<String, JobHandler> handlers = Map.of();
+
+    JobRunner(Instance<JobHandler> beans, JobClaims claims, RetryPolicy retryPolicy, MeterRegistry metrics, Vertx vertx) {
+        this.vertx = vertx;
+        this.beans = beans;
+        this.claims = claims;
+        this.retryPolicy = retryPolicy;
+        this.metrics = metrics;
+    }
+
+    /** Begins to claim jobs, once this node has joined. */
+    public Uni<Void> start() {
+        Map<String, JobHandler> found = beans.stream().collect(Collectors.toMap(JobHandler::kind, handler -> handler));
+        return claims.giveBack().invoke(() -> handlers = found);
+    }
+
+    public void claimNoMore() {
+        handlers = Map.of();
+    }
+
+    public boolean idle() {
+        return running.isEmpty() && pollsWanted.get() == 0;
+    }
+
+    /** Leaves what is still running to other nodes or the next start. */
+    public Uni<Void> stop() {
+        return claims.giveBack();
+    }
+
+    Set<String> kinds() {
+        return handlers.keySet();
+    }
+
+    /** Looks for due jobs now. One poll runs at a time, and a call during it causes one more. */
+    public void poll() {
+        if (pollsWanted.getAndIncrement() == 0) {
+            pollOnce();
+        }
+    }
+
+    @Scheduled(every = "1s")
+    Uni<Void> tick() {
+        return Uni.createFrom().voidItem().invoke(this::poll);
+    }
+
+    @Scheduled(every = "4s", concurrentExecution = SKIP)
+    Uni<Void> renew() {
+        return running.isEmpty()
+                ? Uni.createFrom().voidItem()
+                : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
+    }
+
+    private void pollOnce() {
+        pollsWanted.set(1);
+        Map<String, JobHandler> known = handlers;
+        Map<String, Integer> slots = new HashMap<>();
+        known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
+        running.forEach(
+                claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
+        quiet.start(
+                "Claiming jobs",
+                claims.take(slots)
+                        .invoke(taken -> taken.forEach(claim -> begin(
+                                claim, requireNonNull(known.get(claim.job().kind())))))
+                        .eventually(() -> {
+                            if (pollsWanted.decrementAndGet() > 0) {
+                                pollOnce();
+                            }
+                        }));
+    }
+
+    private void begin(Claim claim, JobHandler handler) {
+        running.add(claim);
+        Job job = claim.job();
+        RequestId.runAs(
+                vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
+    }
+
+    private void run(Claim claim, JobHandler handler) {
+        Uni<Void> outcome = Uni.createFrom()
+                .deferred(() -> handler.run(claim.job()))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull()
+                .onItemOrFailure()
+                .transformToUni((done, failure) ->
+                        failure == null ? succeed(claim) : fail(claim, handler, Problem.of(failure)));
+        quiet.start("Recording a job's outcome", outcome.eventually(() -> {
+            running.remove(claim);
+            poll();
+        }));
+    }
+
+    private Uni<Void> succeed(Claim claim) {
+        count(claim, "done");
+        return claims.succeed(claim);
+    }
+
+    private Uni<Void> fail(Claim claim, JobHandler handler, Problem problem) {
+        Job job = claim.job();
+        count(claim, Cause.of(problem).label());
+        if (RetryDecision.usesAttempt(Cause.of(problem))) {
+            quiet.warn(
+                    job.kind(),
+                    () -> "The %s job %d of repository %d failed: %s"
+                            .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
+        }
+        return handler.retries(job)
+                .chain(mayRetry -> claims.fail(claim, retryPolicy.after(problem, job.attempts(), mayRetry)));
+    }
+
+    private void count(Claim claim, String outcome) {
+        metrics.counter("holdfast.job.runs", "kind", claim.job().kind(), "outcome", outcome)
+                .increment();
+    }
+}

@@ -1,0 +1,58 @@
+package dev.holdfast.store.jobs;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.store.events.EventType;
+import dev.holdfast.store.events.EventsTable;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
+import jakarta.inject.Singleton;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jboss.logging.Logger;
+
+/** Turns a failure into a {@link RetryDecision} by this node's settings, and announces the deaths that follow. */
+@Singleton
+class RetryPolicy {
+    private final RateLimitedLog quiet = new RateLimitedLog(RetryPolicy.class);
+    private final Settings.Retries retries;
+    private final EventsTable events;
+
+    RetryPolicy(Settings settings, EventsTable events) {
+        this.retries = settings.retries();
+        this.events = events;
+    }
+
+    RetryDecision after(Problem problem, int attempts, boolean mayRetry) {
+        Settings.Retries allowed = mayRetry ? retries : new Settings.Retries(0, retries.firstDelay());
+        return RetryDecision.of(
+                problem, attempts, allowed, ThreadLocalRandom.current().nextDouble());
+    }
+
+    /** Whether {@link JobQueue#wake} would run a job that this has befallen. */
+    boolean wakeable(RetryDecision decision) {
+        return !decision.dead() || decision.attempts() > retries.limit() || decision.cause() == Cause.CORRUPT;
+    }
+
+    Uni<Void> announceIfDead(Sql transaction, Job job) {
+        if (job.state() != JobState.DEAD) {
+            return Uni.createFrom().voidItem();
+        }
+        quiet.log(
+                Logger.Level.ERROR,
+                "dead",
+                () -> "The %s job %d of repository %d is dead: %s"
+                        .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError()));
+        JsonObject details = JsonObject.of(
+                "job_id",
+                job.id(),
+                "kind",
+                job.kind(),
+                "reason",
+                requireNonNull(job.reason()).label());
+        return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), details);
+    }
+}

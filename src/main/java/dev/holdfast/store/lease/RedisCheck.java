@@ -1,0 +1,37 @@
+package dev.holdfast.store.lease;
+
+import dev.holdfast.platform.config.BadSetting;
+import dev.holdfast.platform.config.OperatorSettings;
+import io.quarkus.runtime.StartupEvent;
+import io.vertx.redis.client.Command;
+import io.vertx.redis.client.Request;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+
+/**
+ * Stops the start, before the node joins, if Redis can never grant a lease with these settings. A Redis that is away, full
+ * or a replica does not stop it: reads need none, and the node follows it when it is back.
+ */
+@Singleton
+class RedisCheck {
+    /** One server of a Redis Cluster takes some keys and refuses others. */
+    private static final int KEYS_TRIED = 12;
+
+    void run(@Observes @Priority(5) StartupEvent start, Leases leases, RedisClient redis) {
+        try {
+            redis.send(Request.cmd(Command.PING)).await().indefinitely();
+            for (int i = 0; i < KEYS_TRIED; i++) {
+                leases.rehearse().await().indefinitely();
+            }
+        } catch (RedisFailure failure) {
+            if (failure.remedy().isPresent()) {
+                throw new BadSetting(
+                        OperatorSettings.REDIS_URL,
+                        "gives no leases. " + failure.getMessage() + " "
+                                + failure.remedy().get());
+            }
+            redis.log(failure);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.holdfast.store.lease;
+
+import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.redis.client.Command;
+import io.vertx.redis.client.Redis;
+import io.vertx.redis.client.RedisOptions;
+import io.vertx.redis.client.Request;
+import io.vertx.redis.client.Response;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Sends commands to Redis, and follows its address when that moves. Vert.x's pool keeps a connection for good, even to a
+ * server that is frozen or has become a replica, and cannot be told to drop one. So after any failure the whole pool is
+ * replaced. Thread-safe.
+ */
+@Singleton
+class RedisClient {
+    private static final Duration DEADLINE = Duration.ofSeconds(2);
+
+    /** An outage must not cost a new pool for every command. */
+    private static final Duration SHORTEST_LIFE = Duration.ofMillis(500);
+
+    /** The default pool of 6 connections and 24 waiters fails requests under modest load. */
+    private static final int CONNECTIONS = 16;
+
+    private static final int MAX_WAITING = 4096;
+
+    private final RateLimitedLog quiet = new RateLimitedLog(RedisClient.class);
+    private final Vertx vertx;
+    private final RedisOptions options;
+    private volatile Pool pool;
+
+    private record Pool(Redis redis, int number, long createdAt) {}
+
+    RedisClient(Vertx vertx, RedisOptions options) {
+        this.vertx = vertx;
+        this.options = options;
+        this.pool = create(0);
+    }
+
+    /**
+     * Fails with a {@link RedisFailure}. A command that Redis refused has had no effect, so it is sent once more if the
+     * pool has been replaced: the address may lead to a new master by now.
+     */
+    Uni<Response> send(Request request) {
+        return Futures.uni(() -> {
+                    Pool first = pool;
+                    return send(first, request)
+                            .recover(failure -> failure instanceof Response && !first.equals(pool)
+                                    ? send(pool, request)
+                                    : Future.failedFuture(failure));
+                })
+                .onFailure()
+                .transform(RedisFailure::new);
+    }
+
+    void log(Throwable failure) {
+        quiet.warn("failure", () -> String.valueOf(failure.getMessage()));
+    }
+
+    /** Finds dead connections before a write has to. */
+    @Scheduled(every = "1s")
+    Uni<Void> ping() {
+        return send(Request.cmd(Command.PING))
+                .onFailure()
+                .invoke(this::log)
+                .onFailure()
+                .recoverWithNull()
+                .replaceWithVoid();
+    }
+
+    private Future<Response> send(Pool through, Request request) {
+        return through.redis()
+                .send(request)
+                .timeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
+                .andThen(result -> {
+                    if (result.failed()) {
+                        replace(through);
+                    }
+                });
+    }
+
+    /** Commands that are under way on the old pool still get their time. */
+    private synchronized void replace(Pool failed) {
+        if (failed.equals(pool) && System.nanoTime() - failed.createdAt() > SHORTEST_LIFE.toNanos()) {
+            pool = create(failed.number() + 1);
+            vertx.setTimer(DEADLINE.toMillis(), timer -> failed.redis().close());
+        }
+    }
+
+    /** Each pool asks another sentinel first, since the client would wait for a frozen one without end. */
+    private Pool create(int number) {
+        List<String> endpoints = new ArrayList<>(options.getEndpoints());
+        Collections.rotate(endpoints, -number);
+        RedisOptions own = new RedisOptions(options)
+                .setEndpoints(endpoints)
+                .setPoolName("leases")
+                .setMaxPoolSize(CONNECTIONS)
+                .setMaxPoolWaiting(MAX_WAITING);
+        return new Pool(Redis.createClient(vertx, own), number, System.nanoTime());
+    }
+}

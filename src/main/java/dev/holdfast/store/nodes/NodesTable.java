@@ -1,0 +1,96 @@
+package dev.holdfast.store.nodes;
+
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code nodes} table. */
+@Singleton
+public class NodesTable {
+    public Uni<List<Node>> all(Sql sql) {
+        return sql.list("""
+                SELECT name, virtual_storage, url, disk_id, stopping, draining,
+                       (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
+                FROM nodes ORDER BY name""", NodesTable::node);
+    }
+
+    public Uni<Long> replicaCount(Sql sql, String name) {
+        return sql.one("SELECT count(*) FROM replicas WHERE node = $1", row -> row.getLong(0), name);
+    }
+
+    public Uni<Void> setDraining(Sql sql, String name, boolean draining) {
+        return sql.execute("UPDATE nodes SET draining = $2 WHERE name = $1", name, draining);
+    }
+
+    /** Its jobs and tombstones go with it. Tells whether it went, which it does only if it has no replica. */
+    public Uni<Boolean> forget(Sql transaction, String name) {
+        // The lock waits for whoever is assigning it a replica, so that the next statement sees that one.
+        return transaction
+                .execute("SELECT FROM nodes WHERE name = $1 FOR UPDATE", name)
+                .chain(() -> transaction.one("""
+                        WITH held AS (SELECT FROM replicas WHERE node = $1 LIMIT 1),
+                             forgotten AS (DELETE FROM nodes WHERE name = $1 AND NOT EXISTS (SELECT FROM held))
+                        SELECT NOT EXISTS (SELECT FROM held)""", row -> row.getBoolean(0), name));
+    }
+
+    /** Makes nodes that start at once take turns. */
+    Uni<Void> lock(Sql transaction) {
+        return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");
+    }
+
+    /** The names of the cluster's nodes that last started with another secret. */
+    Uni<List<String>> withAnotherKey(Sql transaction, @Nullable Integer keyFingerprint) {
+        return transaction.list(
+                "SELECT name FROM nodes WHERE key_fingerprint <> $1", row -> row.getString(0), keyFingerprint);
+    }
+
+    Uni<Void> rename(Sql transaction, String from, String to) {
+        return transaction.execute("UPDATE nodes SET name = $2 WHERE name = $1", from, to);
+    }
+
+    Uni<Void> register(
+            Sql transaction, Settings.Node self, UUID diskId, UUID processId, @Nullable Integer keyFingerprint) {
+        Settings.Cluster cluster = self.cluster();
+        return transaction.execute(
+                """
+                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at)
+                VALUES ($1, $2, $3, $4, $5, $6, now())
+                ON CONFLICT (name) DO UPDATE
+                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false""",
+                self.name(),
+                self.virtualStorage(),
+                cluster == null ? null : cluster.url().toString(),
+                diskId,
+                processId,
+                keyFingerprint);
+    }
+
+    /** Tells whether the name is still this process's. */
+    Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
+        return sql.update(
+                        "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
+                        name,
+                        processId,
+                        stopping)
+                .map(rows -> rows == 1);
+    }
+
+    private static Node node(Row row) {
+        String url = row.getString("url");
+        return new Node(
+                row.getString("name"),
+                row.getString("virtual_storage"),
+                url == null ? null : URI.create(url),
+                row.getUUID("disk_id"),
+                Duration.ofMillis(row.getLong("silent_ms")),
+                row.getBoolean("stopping"),
+                row.getBoolean("draining"));
+    }
+}

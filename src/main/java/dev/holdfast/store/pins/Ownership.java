@@ -1,0 +1,34 @@
+package dev.holdfast.store.pins;
+
+import dev.holdfast.platform.db.Sql;
+import io.vertx.sqlclient.Row;
+import java.time.Instant;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who wants a commit kept, why, and until when.
+ *
+ * @param source the kind of thing that asked, for logs and metrics
+ */
+public record Ownership(
+        String owner, String source, @Nullable Instant expiresAt) {
+    /** Of the keep-around refs that are pushed or adopted. */
+    public static final Ownership IMPORTED = new Ownership("imported", "import", null);
+
+    private static final String NOTE = "note/";
+    private static final Pattern NOTE_OWNER = Pattern.compile(NOTE + "\\d+");
+
+    public static Ownership ofNote(long id) {
+        return new Ownership(NOTE + id, "note", null);
+    }
+
+    /** Whether a note could have this name. */
+    public static boolean namesANote(String owner) {
+        return NOTE_OWNER.matcher(owner).matches();
+    }
+
+    static Ownership from(Row row) {
+        return new Ownership(row.getString("owner"), row.getString("source"), Sql.instant(row, "expires_at"));
+    }
+}

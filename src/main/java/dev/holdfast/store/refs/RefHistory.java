@@ -1,0 +1,106 @@
+package dev.holdfast.store.refs;
+
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.http.Page;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The ref log as people read it: newest first, a page at a time. */
+@Singleton
+public class RefHistory {
+    private static final String PAGE = """
+            SELECT generation, step, name, old_sha, new_sha, actor, at FROM ref_log
+            WHERE repository_id = $1 AND (generation, step) < ($2, $3) AND %s
+            ORDER BY generation DESC, step DESC LIMIT $4""";
+    private static final Pattern KEY = Pattern.compile("\\d{1,18}\\.\\d{1,9}(@\\d{1,18})?");
+
+    /**
+     * One entry. Null is "no such ref".
+     *
+     * @param step its place within its generation
+     */
+    @Schema(name = "RefLogEntry")
+    public record Change(
+            long generation,
+            int step,
+            RefName name,
+            @Nullable Sha oldSha,
+            @Nullable Sha newSha,
+            String actor,
+            Instant at) {
+        /** To page on from this entry. The time tells it from one that has the same place after a database restore. */
+        public String key() {
+            return generation + "." + step + "@" + at.toEpochMilli();
+        }
+    }
+
+    /** The changes of one ref, or with null those of all but the keep-around refs. */
+    public Uni<List<Change>> list(Sql sql, RepositoryId id, @Nullable RefName name, String afterKey, int limit) {
+        return name == null
+                ? page(sql, id, afterKey, limit, "NOT starts_with(name, 'refs/keep-around/')")
+                : page(sql, id, afterKey, limit, "name = $5", name.value());
+    }
+
+    /** The changes that moved a ref off something within {@code grace}. */
+    public Uni<List<Change>> lettingGo(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
+        return page(
+                sql,
+                id,
+                afterKey,
+                limit,
+                "old_sha IS NOT NULL AND at > now() - $5::float8 * interval '1 second'",
+                Sql.seconds(grace));
+    }
+
+    private static Uni<List<Change>> page(
+            Sql sql, RepositoryId id, String afterKey, int limit, String condition, Object... its) {
+        if (!afterKey.isEmpty() && !KEY.matcher(afterKey).matches()) {
+            throw Page.badCursor();
+        }
+        String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("[.@]", 3);
+        Stream<Object> common = Stream.of(id.value(), Long.parseLong(key[0]), Integer.parseInt(key[1]), limit);
+        return sql.list(
+                        PAGE.formatted(condition),
+                        RefHistory::change,
+                        Stream.concat(common, Stream.of(its)).toArray())
+                .call(() -> key.length == 3
+                        ? requireEntry(sql, id, Long.parseLong(key[0]), Integer.parseInt(key[1]), afterKey)
+                        : Uni.createFrom().voidItem());
+    }
+
+    /** Trimming takes the oldest entries first. So if a cursor's entry is gone and an older one is not, it was lost. */
+    private static Uni<?> requireEntry(Sql sql, RepositoryId id, long generation, int step, String key) {
+        return sql.first(PAGE.formatted("true"), RefHistory::change, id.value(), generation, step + 1, 1)
+                .invoke(nearest -> {
+                    if (nearest.isPresent() && !nearest.get().key().equals(key)) {
+                        throw ErrorCode.INVALID_STATE
+                                .because(
+                                        "cursor is of a change that the database lost in a restore or a failover. Start again without it.")
+                                .with("field", "cursor");
+                    }
+                });
+    }
+
+    private static Change change(Row row) {
+        return new Change(
+                row.getLong("generation"),
+                row.getInteger("step"),
+                new RefName(row.getString("name")),
+                Sha.ofNullable(row.getString("old_sha")),
+                Sha.ofNullable(row.getString("new_sha")),
+                row.getString("actor"),
+                row.getOffsetDateTime("at").toInstant());
+    }
+}

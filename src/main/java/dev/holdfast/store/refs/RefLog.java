@@ -1,0 +1,136 @@
+package dev.holdfast.store.refs;
+
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** The {@code ref_log} table: every change of a ref, keep-around refs included. Replicas catch up from it, and grace counts from it. */
+@Singleton
+public class RefLog {
+    /** A change, and the token that made it. */
+    public record Entry(RefChange change, String actor) {}
+
+    /** A value that a ref was moved off, and when. */
+    public record LetGo(long generation, int step, Sha sha, Instant at) {}
+
+    /** The time by the database's clock, and since when the log is complete. */
+    public record Span(Instant completeSince, Instant now) {}
+
+    public Uni<Void> append(Sql transaction, RepositoryId id, long generation, List<Entry> entries) {
+        return transaction.execute(
+                """
+                INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor)
+                SELECT $1, $2, step, name, old_sha, new_sha, actor
+                FROM unnest($3::text[], $4::text[], $5::text[], $6::text[]) WITH ORDINALITY AS entry (name, old_sha, new_sha, actor, step)""",
+                id.value(),
+                generation,
+                Sql.texts(entries, entry -> entry.change().name()),
+                Sql.texts(entries, entry -> entry.change().oldSha()),
+                Sql.texts(entries, entry -> entry.change().newSha()),
+                Sql.texts(entries, Entry::actor));
+    }
+
+    /** The changes after one generation and up to another, in order; empty if there are over {@code limit} or some are trimmed. */
+    public Uni<Optional<List<RefChange>>> between(Sql sql, RepositoryId id, long after, long upTo, int limit) {
+        return sql.list("""
+                        SELECT name, old_sha, new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND generation <= $3
+                        ORDER BY generation, step LIMIT $4""", RefLog::change, id.value(), after, upTo, limit + 1)
+                .chain(changes -> reaches(sql, id, after)
+                        .map(whole -> Optional.of(changes).filter(all -> whole && all.size() <= limit)));
+    }
+
+    /** Whether the log holds every change after this generation. Ask after reading them, as it may be trimmed meanwhile. */
+    public Uni<Boolean> reaches(Sql sql, RepositoryId id, long generation) {
+        return sql.one(
+                "SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)",
+                row -> row.getBoolean(0),
+                id.value(),
+                generation);
+    }
+
+    /** Has no replica catch up through the log from before this generation. The entries stay, as history. */
+    public Uni<Void> breakAt(Sql transaction, RepositoryId id, long generation) {
+        return transaction.execute("UPDATE repositories SET log_floor = $2 WHERE id = $1", id.value(), generation);
+    }
+
+    /** The values, old and new, of the refs that changed after a generation. */
+    public Uni<List<Sha>> touchedAfter(Sql sql, RepositoryId id, long generation) {
+        return sql.list("""
+                SELECT DISTINCT sha FROM ref_log, LATERAL (VALUES (old_sha), (new_sha)) AS value (sha)
+                WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id.value(), generation);
+    }
+
+    /** The values that refs were given after a generation. */
+    public Uni<List<Sha>> writtenAfter(Sql sql, RepositoryId id, long generation) {
+        return sql.list(
+                "SELECT DISTINCT new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND new_sha IS NOT NULL",
+                row -> new Sha(row.getString(0)),
+                id.value(),
+                generation);
+    }
+
+    /** Goes through all that refs have let go of, a page at a time. */
+    public Uni<Void> forEachLetGo(Sql sql, RepositoryId id, Consumer<LetGo> action) {
+        return Loops.pages(
+                after -> sql.list("""
+                        SELECT generation, step, old_sha, at FROM ref_log
+                        WHERE repository_id = $1 AND old_sha IS NOT NULL
+                          AND (generation, step) > (split_part($2, '/', 1)::bigint, split_part($2, '/', 2)::int)
+                        ORDER BY generation, step LIMIT 20000""", RefLog::letGo, id.value(), after.isEmpty() ? "0/0" : after),
+                last -> last.generation() + "/" + last.step(),
+                page -> Uni.createFrom().voidItem().invoke(() -> page.forEach(action)));
+    }
+
+    public Uni<Span> span(Sql sql, RepositoryId id) {
+        return sql.one(
+                "SELECT greatest((SELECT log_floor_at FROM repositories WHERE id = $1), 'epoch'), now()",
+                row -> new Span(
+                        row.getOffsetDateTime(0).toInstant(),
+                        row.getOffsetDateTime(1).toInstant()),
+                id.value());
+    }
+
+    /** Drops the generations that are wholly older than {@code history}, under the repository's lock. Tells whether any entry is left. */
+    public Uni<Boolean> trim(Sql transaction, RepositoryId id, Duration history) {
+        return transaction
+                .execute("""
+                        WITH first_kept AS (SELECT generation FROM ref_log
+                                            WHERE repository_id = $1 AND at > now() - $2::float8 * interval '1 second'
+                                            ORDER BY generation LIMIT 1),
+                             gone AS (DELETE FROM ref_log WHERE repository_id = $1 AND generation < ALL (SELECT generation FROM first_kept)
+                                      RETURNING generation, at)
+                        UPDATE repositories SET log_floor = greatest(log_floor, (SELECT max(generation) FROM gone)),
+                                                log_floor_at = greatest(log_floor_at, (SELECT max(at) FROM gone))
+                        WHERE id = $1""", id.value(), Sql.seconds(history))
+                .chain(() -> transaction.one(
+                        "SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)",
+                        row -> row.getBoolean(0),
+                        id.value()));
+    }
+
+    private static LetGo letGo(Row row) {
+        return new LetGo(
+                row.getLong("generation"),
+                row.getInteger("step"),
+                new Sha(row.getString("old_sha")),
+                row.getOffsetDateTime("at").toInstant());
+    }
+
+    private static RefChange change(Row row) {
+        return new RefChange(
+                new RefName(row.getString("name")),
+                Sha.ofNullable(row.getString("old_sha")),
+                Sha.ofNullable(row.getString("new_sha")));
+    }
+}

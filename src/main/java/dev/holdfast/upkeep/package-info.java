@@ -1,5 +1,0 @@
-/** Keeping repositories small and quick: housekeeping, the removal of deleted ones' files, backups and restores. */
-@NullMarked
-package dev.holdfast.upkeep;
-
-import org.jspecify.annotations.NullMarked;

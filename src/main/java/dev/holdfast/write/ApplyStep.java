@@ -1,0 +1,79 @@
+package dev.holdfast.write;
+
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Version;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.FanOut;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.write.commit.CommitStep;
+import dev.holdfast.write.prepare.ObjectSurveyor;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+
+/** Apply: replicas write a committed batch's refs to disk. One that cannot do so directly converges instead. */
+@Singleton
+public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.Done> {
+    private final ClusterStorage storages;
+    private final LocalReplicas localReplicas;
+    private final FreshReplicas freshReplicas;
+
+    ApplyStep(ClusterStorage storages, LocalReplicas localReplicas, FreshReplicas freshReplicas) {
+        this.storages = storages;
+        this.localReplicas = localReplicas;
+        this.freshReplicas = freshReplicas;
+    }
+
+    /** The changes that lead from one version to the target's. */
+    @Storage.WireName("Apply")
+    public record Apply(ReplicaTarget target, Version from, List<RefChange> changes) implements Storage.Call<Storage.Done> {
+        @Override
+        public Class<Storage.Done> answerType() {
+            return Storage.Done.class;
+        }
+
+        @Override
+        public Duration deadline(Duration ordinary) {
+            return ordinary.plusMillis(changes.size() / 5);
+        }
+    }
+
+    @Override
+    public Class<Apply> type() {
+        return Apply.class;
+    }
+
+    @Override
+    public Uni<Storage.Done> handle(Apply call) {
+        ReplicaTarget target = call.target();
+        return localReplicas.call(target, replica -> {
+                    boolean advanced = replica.advance(call.from(), target.version(), call.changes());
+                    if (advanced) {
+                        replica.refs().pointHeadAt(target.defaultBranch());
+                    }
+                    return advanced;
+                })
+                .chain(advanced -> advanced
+                        ? Uni.createFrom().item(new Storage.Done())
+                        : freshReplicas.call(target, replica -> new Storage.Done()));
+    }
+
+    /** Waits for a majority, and never fails: the write is durable already, and no replica serves a read before it has applied it. */
+    Uni<Void> everywhere(CommitStep.Committed committed) {
+        if (committed.changes().isEmpty()) {
+            return Uni.createFrom().voidItem();
+        }
+        Placement placement = committed.prepared().placement();
+        Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());
+        return FanOut.ask(
+                        ObjectSurveyor.participants(placement),
+                        node -> storages.of(node).call(apply))
+                .until(tally -> tally.decided(placement))
+                .replaceWithVoid();
+    }
+}

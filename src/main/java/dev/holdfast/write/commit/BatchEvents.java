@@ -1,0 +1,74 @@
+package dev.holdfast.write.commit;
+
+import static java.util.Objects.requireNonNull;
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.events.EventType;
+import dev.holdfast.store.events.EventsTable;
+import dev.holdfast.store.events.EventsTable.NewEvent;
+import dev.holdfast.store.refs.RefLog;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * The events of a batch, which tell its ref log in order. Neighbouring entries of one type share an event, up to a limit, so
+ * that no event is large and none leaves anything out.
+ */
+@Singleton
+public class BatchEvents {
+    private static final int ITEMS_PER_EVENT = 1000;
+
+    private final EventsTable events;
+
+    BatchEvents(EventsTable events) {
+        this.events = events;
+    }
+
+    public Uni<Void> record(Sql transaction, RepositoryId id, long generation, List<RefLog.Entry> log) {
+        return events.recordAll(transaction, id.value(), of(generation, log));
+    }
+
+    static List<NewEvent> of(long generation, List<RefLog.Entry> log) {
+        List<NewEvent> told = new ArrayList<>();
+        EventType current = null;
+        JsonArray items = new JsonArray();
+        for (RefLog.Entry entry : log) {
+            EventType type = type(entry.change());
+            if (type != current || items.size() == ITEMS_PER_EVENT) {
+                current = type;
+                items = new JsonArray();
+                String field = type == EventType.REFS_CHANGED ? "changes" : "shas";
+                told.add(new NewEvent(type, JsonObject.of("generation", generation, field, items)));
+            }
+            items.add(type == EventType.REFS_CHANGED ? change(entry) : pinned(entry.change()));
+        }
+        return told;
+    }
+
+    private static EventType type(RefChange change) {
+        if (!change.name().reserved()) {
+            return EventType.REFS_CHANGED;
+        }
+        return change.newSha() == null ? EventType.PINS_RELEASED : EventType.PINS_KEPT;
+    }
+
+    private static String pinned(RefChange change) {
+        return requireNonNull(change.newSha() == null ? change.oldSha() : change.newSha())
+                .hex();
+    }
+
+    private static JsonObject change(RefLog.Entry entry) {
+        RefChange change = entry.change();
+        return JsonObject.of(
+                "name", change.name().value(),
+                "old_sha", Objects.toString(change.oldSha(), null),
+                "new_sha", Objects.toString(change.newSha(), null),
+                "actor", entry.actor());
+    }
+}

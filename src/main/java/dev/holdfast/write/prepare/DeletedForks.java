@@ -1,0 +1,165 @@
+package dev.holdfast.write.prepare;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.StampRepair;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.ExpectedDirectories;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.catalog.TombstonesTable;
+import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
+import dev.holdfast.store.pins.PinQueries;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+
+/**
+ * Brings the commits that pins wait for out of the directories of a deleted fork.
+ *
+ * <p>The delete marks the fork's tombstones as awaited, and no pin can name the fork after it. Each node then hands over what
+ * its directory has, to a majority of each waiting repository, where the pin retains it. That writes no ref, so it does not wait
+ * for keep-around to be resumed. Until then the directory is neither removed nor adopted, and a write or a backup copies from it.
+ * Only the commits of pins that name the fork are ever asked for.
+ */
+@Singleton
+public class DeletedForks {
+    private static final int PAGE = 5000;
+
+    private final Database database;
+    private final Catalog catalog;
+    private final TombstonesTable tombstones;
+    private final ExpectedDirectories directories;
+    private final PinQueries pins;
+    private final ObjectSpreader spreader;
+    private final StampRepair stamps;
+    private final Membership membership;
+    private final DiskWorkers workers;
+    private final Disk disk;
+
+    DeletedForks(
+            Database database,
+            Catalog catalog,
+            TombstonesTable tombstones,
+            ExpectedDirectories directories,
+            PinQueries pins,
+            ObjectSpreader spreader,
+            StampRepair stamps,
+            Membership membership,
+            DiskWorkers workers,
+            Disk disk) {
+        this.database = database;
+        this.catalog = catalog;
+        this.tombstones = tombstones;
+        this.directories = directories;
+        this.pins = pins;
+        this.spreader = spreader;
+        this.stamps = stamps;
+        this.membership = membership;
+        this.workers = workers;
+        this.disk = disk;
+    }
+
+    /** Hands over from this node's directory, if pins wait for it. It fails while they wait for one that cannot be opened. */
+    public Uni<Void> handOver(Tombstone tombstone) {
+        if (!tombstone.awaited()) {
+            return Uni.createFrom().voidItem();
+        }
+        return stamps.attempt(tombstone)
+                .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
+                .chain(may -> may ? giveToAll(tombstone) : Uni.createFrom().voidItem());
+    }
+
+    /** A directory that is gone or empty, or has become another repository's, has nothing to give. */
+    private boolean mayHoldCommits(Tombstone tombstone) throws IOException {
+        Path directory = disk.directory(tombstone.replicaPath());
+        disk.requirePresent();
+        return !DurableFiles.list(directory).isEmpty()
+                && Stamp.read(directory)
+                        .map(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
+                        .orElse(true);
+    }
+
+    /** As {@link #handOver}, for whichever deleted fork lies at this path. */
+    public Uni<Void> handOverAt(String replicaPath) {
+        return directories
+                .tombstonesAt(database, membership.self(), List.of(replicaPath))
+                .chain(found -> Loops.each(found, this::handOver));
+    }
+
+    /**
+     * Runs {@code copy} for each directory that has yet to hand over. If one fails, so does this, but only when the others
+     * have been tried. A copy must succeed at once if nothing is lacking.
+     */
+    public Uni<Void> fromEach(RepositoryId fork, Function<Tombstone, Uni<Void>> copy) {
+        return tombstones.awaited(database, fork).chain(awaited -> {
+            List<Tombstone> failed = new CopyOnWriteArrayList<>();
+            return Loops.each(
+                            healthyFirst(awaited),
+                            tombstone -> copy.apply(tombstone)
+                                    .onFailure()
+                                    .invoke(() -> failed.add(tombstone))
+                                    .onFailure()
+                                    .recoverWithNull())
+                    // Another directory may have had all that this one could not give.
+                    .chain(() -> Loops.each(failed, copy::apply));
+        });
+    }
+
+    Uni<Void> copyToMajority(Placement into, RepositoryId fork) {
+        return fromEach(fork, tombstone -> give(tombstone, into));
+    }
+
+    private Uni<Void> giveToAll(Tombstone tombstone) {
+        return pins.copyingFrom(database, tombstone.id())
+                .chain(waiting -> Loops.each(
+                        waiting,
+                        id -> catalog.placement(id)
+                                .chain(into -> give(tombstone, into).call(() -> requireSameReplicas(into)))
+                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                                .recoverWithNull()))
+                .onFailure()
+                // The waiting repository's damage must not end the job that hands over.
+                .transform(failure -> Cause.UNAVAILABLE.because("The deleted repository " + tombstone.id()
+                        + " has commits that pins wait for, and they cannot be copied yet ("
+                        + Cause.of(Problem.of(failure)).label() + ")."))
+                .chain(() -> tombstones.handedOver(database, tombstone));
+    }
+
+    private Uni<Void> give(Tombstone tombstone, Placement into) {
+        return Loops.pages(
+                after -> pins.awaitedBy(database, into.id(), tombstone.id(), after, PAGE),
+                Sha::hex,
+                shas -> spreader.toMajority(into, shas, tombstone.source(), tombstone.node()));
+    }
+
+    /** A replica that was given up during the copy has not passed the commits on. */
+    private Uni<Placement> requireSameReplicas(Placement before) {
+        return catalog.placement(before.id()).invoke(now -> {
+            if (!now.nodes(Replica::voting).equals(before.nodes(Replica::voting))) {
+                throw Cause.UNAVAILABLE.because("The replicas of repository " + before.id() + " have changed.");
+            }
+        });
+    }
+
+    private List<Tombstone> healthyFirst(List<Tombstone> awaited) {
+        return awaited.stream()
+                .sorted(Comparator.comparing(tombstone -> !membership.healthy(tombstone.node())))
+                .toList();
+    }
+}

@@ -1,0 +1,58 @@
+package dev.holdfast.write.prepare;
+
+import dev.holdfast.model.ObjectType;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.FreshReplicas;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** A replica's part in Prepare: it catches up, and says which of the objects it holds. Those are synced, with all their history. */
+@Singleton
+public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepare, PrepareHandler.Holdings> {
+    private final FreshReplicas freshReplicas;
+
+    PrepareHandler(FreshReplicas freshReplicas) {
+        this.freshReplicas = freshReplicas;
+    }
+
+    /**
+     * Asks a replica for its {@link Holdings}.
+     *
+     * @param needsRoom whether refs are to be written for them. A full disk still lets refs be deleted, and objects be looked for
+     */
+    @Storage.WireName("Prepare")
+    public record Prepare(ReplicaTarget target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {
+        @Override
+        public Class<Holdings> answerType() {
+            return Holdings.class;
+        }
+
+        @Override
+        public Duration deadline(Duration ordinary) {
+            return ordinary.plusMillis(wants.size() / 5);
+        }
+    }
+
+    public record Holdings(Map<Sha, ObjectType> objects) {}
+
+    @Override
+    public Class<Prepare> type() {
+        return Prepare.class;
+    }
+
+    @Override
+    public Uni<Holdings> handle(Prepare call) {
+        return freshReplicas.call(call.target(), replica -> {
+            Map<Sha, ObjectType> found = replica.objects().findWhole(call.wants());
+            if (call.needsRoom() && !found.isEmpty()) {
+                replica.refs().requireRoomFor(found.size());
+            }
+            return new Holdings(found);
+        });
+    }
+}

@@ -1,0 +1,42 @@
+package dev.holdfast.disk.pack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Opening a replica after a crash that came while a pack was in quarantine. */
+class PackFilesTest {
+    @TempDir
+    Path replica;
+
+    private Path arrived;
+    private Path installed;
+
+    @BeforeEach
+    void receiveAPack() throws IOException {
+        Path packs = Files.createDirectories(replica.resolve("objects/pack"));
+        arrived = new PackFiles(replica).arrival().pack();
+        installed = packs.resolve(arrived.getFileName());
+        Files.writeString(PackFiles.part(arrived, PackFiles.PACK), "pack");
+        Files.writeString(PackFiles.part(arrived, PackFiles.INDEX), "index");
+    }
+
+    @Test
+    void oneThatWasNotAdmittedIsDeleted() throws IOException {
+        assertThat(new PackFiles(replica).all()).isEmpty();
+        assertThat(arrived.getParent()).isEmptyDirectory();
+    }
+
+    @Test
+    void oneThatWasHalfMovedInIsFinished() throws IOException {
+        Files.move(PackFiles.part(arrived, PackFiles.PACK), PackFiles.part(installed, PackFiles.PACK));
+
+        assertThat(new PackFiles(replica).all()).containsExactly(installed);
+        assertThat(PackFiles.part(installed, PackFiles.INDEX)).hasContent("index");
+        assertThat(arrived.getParent()).isEmptyDirectory();
+    }
+}
