@@ -18,27 +18,27 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
 /** Checks the files that end in the SHA-1 of all that precedes it: packs, indexes, bitmaps and commit graphs. */
-final class Checksums {
-    static final int LENGTH = Constants.OBJECT_ID_LENGTH;
+public final class Checksums {
+    public static final int LENGTH = Constants.OBJECT_ID_LENGTH;
 
     private Checksums() {}
 
     /** The whole content with its checksum, or empty if that is wrong. */
-    static Optional<byte[]> read(FileChannel file) throws IOException {
+    public static Optional<byte[]> read(FileChannel file) throws IOException {
         byte[] content = Channels.newInputStream(file.position(0)).readAllBytes();
         return intact(content) ? Optional.of(content) : Optional.empty();
     }
 
-    static boolean intact(byte[] content) throws IOException {
+    public static boolean intact(byte[] content) throws IOException {
         return copy(new ByteArrayInputStream(content), content.length, OutputStream.nullOutputStream());
     }
 
-    static boolean intact(FileChannel file) throws IOException {
+    public static boolean intact(FileChannel file) throws IOException {
         return copy(Channels.newInputStream(file.position(0)), file.size(), OutputStream.nullOutputStream());
     }
 
     /** The checksum of a file that is there and intact. */
-    static Optional<ObjectId> of(Optional<FileChannel> opened) throws IOException {
+    public static Optional<ObjectId> of(Optional<FileChannel> opened) throws IOException {
         if (opened.isEmpty()) {
             return Optional.empty();
         }
@@ -48,12 +48,12 @@ final class Checksums {
     }
 
     /** The checksum that the file claims to have. */
-    static ObjectId trailer(FileChannel file) throws IOException {
+    public static ObjectId trailer(FileChannel file) throws IOException {
         return checksumAt(file, file.size() - LENGTH);
     }
 
     /** The checksum that an index claims its pack to have. */
-    static ObjectId packChecksumIn(FileChannel index) throws IOException {
+    public static ObjectId packChecksumIn(FileChannel index) throws IOException {
         return checksumAt(index, index.size() - 2 * LENGTH);
     }
 
@@ -64,14 +64,14 @@ final class Checksums {
     }
 
     /** The checksum for a line of text, in eight hex digits. */
-    static String crc(String line) {
+    public static String crc(String line) {
         CRC32 crc = new CRC32();
         crc.update(line.getBytes(UTF_8));
         return HexFormat.of().toHexDigits((int) crc.getValue());
     }
 
     /** Copies a file of this length, and tells whether its checksum is right. A wrong checksum is not passed on. */
-    static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
+    public static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
         MessageDigest digest = Constants.newMessageDigest();
         byte[] buffer = new byte[(int) Math.min(Streams.CHUNK, length)];
         for (long left = length - LENGTH; left > 0; ) {

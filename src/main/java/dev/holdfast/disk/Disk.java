@@ -88,7 +88,7 @@ public class Disk {
     }
 
     /** The free space above the reserve, which is negative if some of that is used. */
-    long spareBytes() {
+    public long spareBytes() {
         return root.toFile().getUsableSpace() - minFreeBytes;
     }
 
@@ -105,11 +105,11 @@ public class Disk {
     }
 
     /** A file under a MiB may always be written, so that a full disk still takes deletions. */
-    boolean hasRoomForFile(long bytes) {
+    public boolean hasRoomForFile(long bytes) {
         return bytes <= CHECK_ROOM_EVERY || bytes <= spareBytes();
     }
 
-    void requireRoomForFile(long bytes) {
+    public void requireRoomForFile(long bytes) {
         if (!hasRoomForFile(bytes)) {
             requirePresent();
             throw full();
@@ -173,13 +173,13 @@ public class Disk {
     }
 
     /** For a failure that would otherwise be blamed on what was being stored. */
-    void rethrowIfFull(Throwable failure) {
+    public void rethrowIfFull(Throwable failure) {
         if (saysFull(failure)) {
             throw full();
         }
     }
 
-    static boolean saysFull(Throwable failure) {
+    public static boolean saysFull(Throwable failure) {
         String message = Objects.toString(failure.getMessage(), "");
         Throwable cause = failure.getCause();
         return message.contains("No space left on device")

@@ -72,7 +72,7 @@ public final class DurableFiles {
     }
 
     /** Opens a file for reading, unless it does not exist. */
-    static Optional<FileChannel> openIfThere(Path file) throws IOException {
+    public static Optional<FileChannel> openIfThere(Path file) throws IOException {
         try {
             return Optional.of(FileChannel.open(file));
         } catch (NoSuchFileException absent) {

@@ -22,11 +22,11 @@ public final class JGitSetup {
     private static final int MIB = 1 << 20;
 
     /** An object of this size or more streams, unless it is stored as a delta. */
-    static final int STREAMED_FROM = 4 * MIB;
+    public static final int STREAMED_FROM = 4 * MIB;
 
     private JGitSetup() {}
 
-    static void install() {
+    public static void install() {
         SystemReader.setInstance(new Isolated(SystemReader.getInstance()));
         FS.FileStoreAttributes.configureAttributesPathCache(4 * ReplicaCache.MAX_OPEN, 0.2f);
         WindowCacheConfig cache = new WindowCacheConfig();
@@ -49,7 +49,7 @@ public final class JGitSetup {
     }
 
     /** For housekeeping. Its search for deltas takes an eighth of the heap at most, and passes over files that would not fit. */
-    static PackConfig searchingForDeltas() {
+    public static PackConfig searchingForDeltas() {
         long heap = Runtime.getRuntime().maxMemory();
         PackConfig config = packing();
         config.setDeltaCompress(true);
@@ -63,7 +63,7 @@ public final class JGitSetup {
     }
 
     /** Reads the packs and loose objects below a directory, and those that its alternates name. */
-    static ObjectDirectory objectDirectory(Path objects) throws IOException {
+    public static ObjectDirectory objectDirectory(Path objects) throws IOException {
         return new ObjectDirectory(new Config(), objects.toFile(), null, FS.DETECTED, null);
     }
 

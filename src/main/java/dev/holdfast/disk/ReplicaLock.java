@@ -25,7 +25,7 @@ public final class ReplicaLock {
     private final Duration wait;
     private volatile long takenAt;
 
-    ReplicaLock(Duration wait) {
+    public ReplicaLock(Duration wait) {
         this.wait = wait;
     }
 
@@ -36,7 +36,7 @@ public final class ReplicaLock {
     }
 
     /** How long short work waits. */
-    Duration patience() {
+    public Duration patience() {
         return wait;
     }
 
@@ -49,7 +49,7 @@ public final class ReplicaLock {
     }
 
     /** For the end of long work, which is worth a longer wait. */
-    void runPatiently(Step step) throws IOException {
+    public void runPatiently(Step step) throws IOException {
         run(true, step);
     }
 

@@ -8,7 +8,7 @@ import java.util.UUID;
 
 /** A directory for work in progress, which goes when it is closed. What a crash leaves is swept when its parent is next opened. */
 public record ScratchDirectory(Path directory) implements Closeable {
-    static ScratchDirectory below(Path parent) throws IOException {
+    public static ScratchDirectory below(Path parent) throws IOException {
         return new ScratchDirectory(
                 Files.createDirectories(parent.resolve(UUID.randomUUID().toString())));
     }

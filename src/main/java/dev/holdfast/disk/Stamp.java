@@ -83,20 +83,20 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
         return id.equals(repository) && origin == repositoryOrigin;
     }
 
-    Stamp with(Refs trust) {
+    public Stamp with(Refs trust) {
         return new Stamp(id, origin, version, trust, digest, partial && trust == Refs.UNCHECKED);
     }
 
     /** After refs have been written, and not synced. */
-    Stamp at(Version newVersion, long newDigest) {
+    public Stamp at(Version newVersion, long newDigest) {
         return new Stamp(id, origin, newVersion, Refs.UNSYNCED, newDigest, false);
     }
 
-    Stamp withoutRefs() {
+    public Stamp withoutRefs() {
         return new Stamp(id, origin, version, Refs.UNCHECKED, digest, true);
     }
 
-    byte[] bytes() {
+    public byte[] bytes() {
         String fields = "2 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " "
                 + (partial ? PARTIAL : EnumLabels.of(refs)) + " " + HexFormat.of().toHexDigits(digest);
         String line = fields + " " + Checksums.crc(fields);

@@ -27,7 +27,7 @@ public record Loss(
 
         int pinCount) {
 
-    static Loss of(String node, Collection<ObjectId> objects, List<RefName> refs, Collection<Sha> pins) {
+    public static Loss of(String node, Collection<ObjectId> objects, List<RefName> refs, Collection<Sha> pins) {
         return new Loss(
                 node,
                 objects.stream().map(Sha::of).toList(),

@@ -9,7 +9,7 @@ public enum ObjectType {
     BLOB,
     TAG;
 
-    static ObjectType of(int jgitType) {
+    public static ObjectType of(int jgitType) {
         return values()[jgitType - Constants.OBJ_COMMIT];
     }
 }

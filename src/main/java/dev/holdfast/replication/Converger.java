@@ -74,7 +74,7 @@ public class Converger {
     }
 
     /** Converges, after comparing every ref on disk with PostgreSQL's whether or not they seem trustworthy. */
-    Uni<Void> recheck(ReplicaTarget target) {
+    public Uni<Void> recheck(ReplicaTarget target) {
         return reach(target)
                 .call(() -> localReplicas.call(target, replica -> {
                     replica.beginRebuild();

@@ -14,7 +14,7 @@ import java.util.Set;
 
 /** When a storage or a replica is back, runs at once the jobs that waited or died on it. */
 @Singleton
-class JobWaker {
+public class JobWaker {
     private static final Set<Cause> OF_A_NODE =
             Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED, Cause.CIRCUIT_OPEN);
 
@@ -37,7 +37,7 @@ class JobWaker {
         return jobs.wake(database, OF_A_NODE, null, node).invoke(runner::poll);
     }
 
-    Uni<Void> replicaMended(RepositoryId id) {
+    public Uni<Void> replicaMended(RepositoryId id) {
         return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id.value(), null)
                 .invoke(runner::poll);
     }

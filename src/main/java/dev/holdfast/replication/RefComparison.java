@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares the ref files in a replica's directory with PostgreSQL, while writes go on. */
 @Singleton
-class RefComparison {
+public class RefComparison {
     private final Database database;
     private final Catalog catalog;
     private final RefLog log;
@@ -47,7 +47,7 @@ class RefComparison {
      *
      * @param reading calls {@link #read} on a worker thread
      */
-    Uni<Boolean> agrees(RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
+    public Uni<Boolean> agrees(RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
         Set<Value> differing = ConcurrentHashMap.newKeySet();
         return slices.each(
                         id,

@@ -39,7 +39,7 @@ class RefSlices {
     }
 
     /** The keep-around refs that begin with {@code prefix}, or with null all other refs. */
-    record Slice(@Nullable String prefix, Map<RefName, Sha> wanted) {
+    public record Slice(@Nullable String prefix, Map<RefName, Sha> wanted) {
         Map<RefName, Sha> in(RefStore store) throws IOException {
             return prefix == null ? RefStore.values(store.asFound().values()) : store.withPrefix(prefix);
         }

@@ -121,7 +121,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     }
 
     /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
-    Uni<Void> copy(Placement placement, Occupant occupant, Problem otherwise) {
+    public Uni<Void> copy(Placement placement, Occupant occupant, Problem otherwise) {
         List<String> sources = new ArrayList<>(placement.nodes(
                 replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
         Collections.shuffle(sources);

@@ -10,25 +10,25 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /** Files that only their owner can read, and that a crash leaves either whole or absent. */
-final class PrivateFiles {
+public final class PrivateFiles {
     private PrivateFiles() {}
 
     /** The secret in {@code file}, which is generated if there is none yet. */
-    static Secret secret(Path file) throws IOException {
+    public static Secret secret(Path file) throws IOException {
         if (!Files.exists(file) || Files.readString(file).isBlank()) {
             write(file, Secret.random().reveal() + "\n");
         }
         return new Secret(Files.readString(file).replace("\uFEFF", "").strip());
     }
 
-    static void write(Path file, String text) throws IOException {
+    public static void write(Path file, String text) throws IOException {
         // A temporary file is created with mode 0600.
         Path draft = Files.createTempFile(file.resolveSibling("."), ".draft", "");
         Files.writeString(draft, text, StandardOpenOption.SYNC);
         moveIntoPlace(draft, file);
     }
 
-    static void createDirectory(Path directory) throws IOException {
+    public static void createDirectory(Path directory) throws IOException {
         Files.createDirectories(
                 directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }

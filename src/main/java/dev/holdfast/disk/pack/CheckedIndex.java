@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * A pack's index, parsed from bytes whose checksum was right. JGit checks no index, so only this one may say whether an
  * object is there. An entry's <i>place</i> is its number in the order of the pack. Thread-safe.
  */
-final class CheckedIndex implements ObjectIdSet {
+public final class CheckedIndex implements ObjectIdSet {
     /** The signature, the version and 256 counts come before the names. */
     private static final int NAMES_AT = 8 + 256 * Integer.BYTES;
 
@@ -49,7 +49,7 @@ final class CheckedIndex implements ObjectIdSet {
     }
 
     /** Empty if the file is damaged, or is of version 1, which has no CRCs to check entries by. */
-    static Optional<CheckedIndex> read(FileChannel file) throws IOException {
+    public static Optional<CheckedIndex> read(FileChannel file) throws IOException {
         Optional<byte[]> content = Checksums.read(file);
         if (content.isEmpty()) {
             return Optional.empty();
@@ -63,7 +63,7 @@ final class CheckedIndex implements ObjectIdSet {
     }
 
     /** Empty if the file is gone, too. */
-    static Optional<CheckedIndex> read(Path file) throws IOException {
+    public static Optional<CheckedIndex> read(Path file) throws IOException {
         try (FileChannel opened = FileChannel.open(file)) {
             return read(opened);
         } catch (NoSuchFileException gone) {
@@ -76,7 +76,7 @@ final class CheckedIndex implements ObjectIdSet {
         return index.hasObject(id);
     }
 
-    int size() {
+    public int size() {
         return crcs.length;
     }
 
@@ -85,21 +85,21 @@ final class CheckedIndex implements ObjectIdSet {
         return checksum;
     }
 
-    ObjectId packChecksum() {
+    public ObjectId packChecksum() {
         return ObjectId.fromRaw(index.getChecksum());
     }
 
-    PackIndex forJGit() {
+    public PackIndex forJGit() {
         return index;
     }
 
     /** The objects in the order of the pack, which keeps history together. */
-    Iterable<ObjectId> objects() {
+    public Iterable<ObjectId> objects() {
         return () -> IntStream.range(0, size()).mapToObj(this::objectAt).iterator();
     }
 
     /** Negative if the pack has no such object. */
-    int placeOf(AnyObjectId id) {
+    public int placeOf(AnyObjectId id) {
         long offset = index.findOffset(id);
         return offset < 0 ? -1 : placeAt(offset);
     }
@@ -109,16 +109,16 @@ final class CheckedIndex implements ObjectIdSet {
         return Arrays.binarySearch(order().offsets, offset);
     }
 
-    ObjectId objectAt(int place) {
+    public ObjectId objectAt(int place) {
         return index.getObjectId(order().names[place]);
     }
 
-    long offset(int place) {
+    public long offset(int place) {
         return order().offsets[place];
     }
 
     /** How many bytes the entry takes, in a pack file of this size. */
-    long length(int place, long packBytes) {
+    public long length(int place, long packBytes) {
         return (place + 1 < size() ? offset(place + 1) : packBytes - Checksums.LENGTH) - offset(place);
     }
 

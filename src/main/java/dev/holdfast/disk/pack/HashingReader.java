@@ -27,7 +27,7 @@ import org.eclipse.jgit.lib.ProgressMonitor;
  * Reads objects through JGit, and gives out no byte unchecked. An object that is opened is hashed and compared with its ID. One that
  * a {@link PackWriter} copies as it lies is compared with its CRC, even if the writer does not ask for that. Not thread-safe.
  */
-class HashingReader extends ObjectReader implements ObjectReuseAsIs {
+public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     /** JGit looks for another copy of an object that it cannot copy, finds the same one, and would go on for ever. */
     private static final int COPY_TRIES = 3;
 
@@ -38,7 +38,7 @@ class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     private AnyObjectId failing = ObjectId.zeroId();
     private int failures;
 
-    HashingReader(ObjectDirectory database) {
+    public HashingReader(ObjectDirectory database) {
         this.database = database;
         this.unchecked = database.newReader();
         this.stored = (ObjectReuseAsIs) unchecked;
@@ -59,7 +59,7 @@ class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     }
 
     /** A large object is hashed as it streams. */
-    ObjectLoader load(AnyObjectId id) throws IOException {
+    protected ObjectLoader load(AnyObjectId id) throws IOException {
         ObjectLoader object = unchecked.open(id);
         if (object.isLarge()) {
             ObjectId large = id.copy();
@@ -71,12 +71,12 @@ class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     }
 
     /** The unchecked content of a large object. */
-    InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
+    protected InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
         return large.openStream();
     }
 
     /** Called before the last try at copying an object. */
-    void beforeLastCopy(AnyObjectId id) throws IOException {}
+    protected void beforeLastCopy(AnyObjectId id) throws IOException {}
 
     @Override
     public boolean has(AnyObjectId id) throws IOException {

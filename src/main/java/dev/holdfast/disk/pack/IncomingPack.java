@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * Stores and indexes a pack as JGit parses it, or only indexes one that is stored already, within {@link PackLimits}. JGit's own writer knows no such limits, and makes
  * three system calls for each object.
  */
-final class IncomingPack extends PackParser implements Closeable {
+public final class IncomingPack extends PackParser implements Closeable {
     /** Enough for most deltas. The parser reads on if it needs more. */
     private static final int FIRST_READ = 256;
 
@@ -76,7 +76,7 @@ final class IncomingPack extends PackParser implements Closeable {
     }
 
     /** The bases of a thin pack are taken from {@code store}, whose objects must equal any of the same ID. */
-    IncomingPack(Supplier<ObjectReader> store, InputStream in, PackBuffer file, PackLimits limits) {
+    public IncomingPack(Supplier<ObjectReader> store, InputStream in, PackBuffer file, PackLimits limits) {
         super(new ThinPackBases(store, limits), in);
         this.file = file;
         this.limits = limits;
@@ -97,12 +97,12 @@ final class IncomingPack extends PackParser implements Closeable {
     }
 
     /** The listener gets each tree of the pack, once that has passed the object checker. */
-    void onTree(BiConsumer<AnyObjectId, byte[]> listener) {
+    public void onTree(BiConsumer<AnyObjectId, byte[]> listener) {
         treeListener = listener;
     }
 
     /** Reads the stream to the pack's end, and checks each object. */
-    void read() throws IOException {
+    public void read() throws IOException {
         try {
             parse(NullProgressMonitor.INSTANCE, new EmptyProgressMonitor() {
                 @Override
@@ -124,12 +124,12 @@ final class IncomingPack extends PackParser implements Closeable {
         }
     }
 
-    PackScan scan() {
+    public PackScan scan() {
         return new PackScan(sorted, ObjectId.fromRaw(checksum));
     }
 
     /** Ends the pack file, and syncs it. */
-    void seal() throws IOException {
+    public void seal() throws IOException {
         file.seal(checksum);
     }
 

@@ -15,7 +15,7 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /** Finds the objects whose history is not all there, by one depth-first walk that reads each object once. Not thread-safe. */
-final class IncompleteObjects {
+public final class IncompleteObjects {
     private final ObjectIdOwnerMap<Node> nodes = new ObjectIdOwnerMap<>();
     private final SortedSet<ObjectId> unreadable = new TreeSet<>();
     private final ObjectReader reader;
@@ -40,14 +40,14 @@ final class IncompleteObjects {
      *
      * @param readFiles false if a file that the reader has is known to be readable
      */
-    IncompleteObjects(ObjectReader reader, ObjectIdSet whole, boolean readFiles) {
+    public IncompleteObjects(ObjectReader reader, ObjectIdSet whole, boolean readFiles) {
         this.reader = reader;
         this.whole = whole;
         this.readFiles = readFiles;
     }
 
     /** Whether the object cannot be read, or reaches one that cannot. */
-    boolean isIncomplete(AnyObjectId root) {
+    public boolean isIncomplete(AnyObjectId root) {
         if (whole.contains(root)) {
             return false;
         }
@@ -71,7 +71,7 @@ final class IncompleteObjects {
     }
 
     /** The objects that the walks so far have found missing or damaged. */
-    SortedSet<ObjectId> unreadable() {
+    public SortedSet<ObjectId> unreadable() {
         return unreadable;
     }
 

@@ -7,18 +7,18 @@ import org.eclipse.jgit.lib.ObjectChecker;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers what the objects of a pack refer to, as JGit parses it. */
-final class LinkCollector extends ObjectChecker {
+public final class LinkCollector extends ObjectChecker {
     private final TypedObjectSet links;
     private final @Nullable ObjectChecker form;
 
     /** With {@code checkForm}, a malformed object fails the parsing. */
-    LinkCollector(TypedObjectSet links, boolean checkForm) {
+    public LinkCollector(TypedObjectSet links, boolean checkForm) {
         this.links = links;
         this.form = checkForm ? formChecker() : null;
     }
 
     /** The rules for the objects that come from outside: by a push, a restore or adoption. Not thread-safe. */
-    static ObjectChecker formChecker() {
+    public static ObjectChecker formChecker() {
         // Old tools wrote these, and real projects' histories have them.
         return new ObjectChecker()
                 .setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true)

@@ -30,7 +30,7 @@ import org.eclipse.jgit.revwalk.filter.RevFilter;
 import org.eclipse.jgit.storage.pack.PackConfig;
 
 /** A pack whose objects have been chosen, and that JGit's {@link PackWriter} is to write. Not thread-safe. */
-final class NewPack implements ObjectIdSet, AutoCloseable {
+public final class NewPack implements ObjectIdSet, AutoCloseable {
     private final PackKind kind;
     private final PackWriter writer;
 
@@ -41,7 +41,7 @@ final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Of all that the roots reach, short of what is {@code known}. All that a known object reaches must be known too. */
-    static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
+    public static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
             throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {
@@ -64,7 +64,7 @@ final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Of exactly these objects. */
-    static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects) throws IOException {
+    public static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects) throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (RevWalk walk = new RevWalk(reader)) {
             for (TypedObjectSet.Link object : objects) {
@@ -80,7 +80,7 @@ final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Writes the pack and its index, synced, below {@code work}. Gives its name, or empty if it has no objects. */
-    Optional<Path> write(ScratchDirectory work, Disk disk) throws IOException {
+    public Optional<Path> write(ScratchDirectory work, Disk disk) throws IOException {
         if (writer.getObjectCount() == 0) {
             return Optional.empty();
         }
@@ -96,7 +96,7 @@ final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Reads a written pack back, and fails unless it holds each of the objects intact. */
-    static void requireHolds(Path pack, TypedObjectSet objects) throws IOException {
+    public static void requireHolds(Path pack, TypedObjectSet objects) throws IOException {
         try (PackEntries entries = PackEntries.ofNew(pack)) {
             boolean listed = StreamSupport.stream(objects.spliterator(), false).allMatch(entries.index()::contains);
             if (!listed || !entries.copyAll(OutputStream.nullOutputStream())) {

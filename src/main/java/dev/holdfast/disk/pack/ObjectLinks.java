@@ -10,7 +10,7 @@ import org.eclipse.jgit.util.MutableInteger;
 import org.eclipse.jgit.util.RawParseUtils;
 
 /** Reads the IDs in a commit, a tag or a tree. */
-final class ObjectLinks {
+public final class ObjectLinks {
     private static final byte[] PARENT = Constants.encodeASCII("parent ");
     private static final int HEX = Constants.OBJECT_ID_STRING_LENGTH;
 
@@ -18,12 +18,12 @@ final class ObjectLinks {
 
     /** Takes each object that another refers to. */
     @FunctionalInterface
-    interface Visitor {
+    public interface Visitor {
         void visit(AnyObjectId id, int type) throws IOException;
     }
 
     /** Visits what an object refers to. A submodule's commit belongs to another repository, and is left out. */
-    static void visit(int type, byte[] raw, Visitor visitor) throws IOException {
+    public static void visit(int type, byte[] raw, Visitor visitor) throws IOException {
         MutableObjectId id = new MutableObjectId();
         if (type == Constants.OBJ_COMMIT) {
             id.fromString(raw, "tree ".length());

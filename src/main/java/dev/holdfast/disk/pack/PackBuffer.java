@@ -17,7 +17,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
-final class PackBuffer implements Closeable {
+public final class PackBuffer implements Closeable {
     private static final int WINDOW = 4 * 1024;
 
     private final int slots = (int) Math.min(1024, Runtime.getRuntime().maxMemory() / 512 / WINDOW);
@@ -33,7 +33,7 @@ final class PackBuffer implements Closeable {
     }
 
     /** A new file, whose writes pass through {@code guard}. */
-    static PackBuffer create(Path path, UnaryOperator<OutputStream> guard) throws IOException {
+    public static PackBuffer create(Path path, UnaryOperator<OutputStream> guard) throws IOException {
         FileChannel file = FileChannel.open(
                 path, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE);
         return new PackBuffer(

@@ -26,7 +26,7 @@ import org.eclipse.jgit.lib.ObjectId;
  * and tells which entries of a damaged pack are still good. Entries are named by their {@linkplain CheckedIndex place}.
  * Not thread-safe.
  */
-final class PackEntries implements Closeable {
+public final class PackEntries implements Closeable {
     private static final int BUFFER = 512 * 1024;
 
     /** A type and a size in up to ten bytes, and then the base's offset or ID. */
@@ -46,8 +46,8 @@ final class PackEntries implements Closeable {
      * @param size of the data that follows, once inflated
      * @param base the place of a delta's base
      */
-    record Header(int type, long size, int length, int base) {
-        boolean isDelta() {
+    public record Header(int type, long size, int length, int base) {
+        public boolean isDelta() {
             return type == Constants.OBJ_OFS_DELTA || type == Constants.OBJ_REF_DELTA;
         }
     }
@@ -60,13 +60,13 @@ final class PackEntries implements Closeable {
     }
 
     /** Opens a pack that has just been written, and is not yet installed. */
-    static PackEntries ofNew(Path pack) throws IOException {
+    public static PackEntries ofNew(Path pack) throws IOException {
         CheckedIndex index = CheckedIndex.read(PackFiles.part(pack, PackFiles.INDEX))
                 .orElseThrow(() -> new IOException("a new index cannot be read back"));
         return new PackEntries(FileChannel.open(PackFiles.part(pack, PackFiles.PACK)), index);
     }
 
-    CheckedIndex index() {
+    public CheckedIndex index() {
         return index;
     }
 
@@ -81,7 +81,7 @@ final class PackEntries implements Closeable {
     }
 
     /** Whether the object can be built: its entry is intact, and so is each that it is a delta on. */
-    boolean intactWithBases(int place) throws IOException {
+    public boolean intactWithBases(int place) throws IOException {
         List<Integer> chain = new ArrayList<>();
         for (int next = place; next < 0 || !buildable.get(next); ) {
             // No chain is longer than the pack, unless it is a circle.
@@ -99,7 +99,7 @@ final class PackEntries implements Closeable {
         return true;
     }
 
-    Header header(int place) throws IOException {
+    public Header header(int place) throws IOException {
         ByteBuffer raw = read(index.offset(place), MAX_HEADER);
         int next = raw.get();
         int type = (next >> 4) & 7;
@@ -136,13 +136,13 @@ final class PackEntries implements Closeable {
     }
 
     /** The entry's data, unchecked. Closing the stream closes this pack file. */
-    InputStream inflate(int place) throws IOException {
+    public InputStream inflate(int place) throws IOException {
         file.position(index.offset(place) + header(place).length());
         return new InflaterInputStream(new BufferedInputStream(Channels.newInputStream(file)));
     }
 
     /** Copies an intact entry's compressed data, without its header. */
-    void copyData(int place, OutputStream out) throws IOException {
+    public void copyData(int place, OutputStream out) throws IOException {
         int skipped = header(place).length();
         copy(index.offset(place) + skipped, intactLength(place) - skipped, out);
     }
@@ -151,7 +151,7 @@ final class PackEntries implements Closeable {
      * Copies all entries as they lie, and tells whether all were intact. It stops before a damaged one: a client that received
      * it would hang up, and the damage would go unreported.
      */
-    boolean copyAll(OutputStream out) throws IOException {
+    public boolean copyAll(OutputStream out) throws IOException {
         byte[] buffer = new byte[(int) Math.min(BUFFER, bytes)];
         for (int place = 0; place < index.size(); ) {
             int copied = index.length(place, bytes) > BUFFER ? copyLarge(place, out) : copySmall(place, buffer, out);

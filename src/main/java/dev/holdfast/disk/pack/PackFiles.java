@@ -21,14 +21,14 @@ import java.util.UUID;
  * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
  * extension. Callers hold the replica's lock for each move.
  */
-final class PackFiles {
-    static final String PACK = ".pack";
-    static final String INDEX = ".idx";
-    static final String BITMAP = ".bitmap";
+public final class PackFiles {
+    public static final String PACK = ".pack";
+    public static final String INDEX = ".idx";
+    public static final String BITMAP = ".bitmap";
     /** Marks the pack of objects that wait for their grace period to end. */
     static final String KEEP = ".keep";
     /** Where damaged packs are kept. */
-    static final String DAMAGED = "holdfast-damaged";
+    public static final String DAMAGED = "holdfast-damaged";
 
     /** The index is last, as it makes a pack visible. */
     private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", KEEP, ".mtimes", ".promisor", INDEX);
@@ -39,7 +39,7 @@ final class PackFiles {
     private final Path scratch;
 
     /** Finishes or undoes what a crash interrupted. */
-    PackFiles(Path replica) throws IOException {
+    public PackFiles(Path replica) throws IOException {
         this.replica = replica;
         this.packs = replica.resolve("objects/pack");
         this.aside = replica.resolve("holdfast-aside");
@@ -55,7 +55,7 @@ final class PackFiles {
     }
 
     /** The name of a pack that is being received. Closing it deletes what has not been {@linkplain #install installed}. */
-    record Arrival(Path pack) implements Closeable {
+    public record Arrival(Path pack) implements Closeable {
         @Override
         public void close() throws IOException {
             Files.deleteIfExists(part(pack, PACK));
@@ -63,12 +63,12 @@ final class PackFiles {
         }
     }
 
-    static Path part(Path pack, String extension) {
+    public static Path part(Path pack, String extension) {
         return pack.resolveSibling(pack.getFileName() + extension);
     }
 
     /** The packs in a directory, whole or not. */
-    static List<Path> in(Path directory) throws IOException {
+    public static List<Path> in(Path directory) throws IOException {
         return DurableFiles.list(directory).stream()
                 .map(file -> file.getFileName().toString())
                 .filter(name -> name.startsWith("pack-") && (name.endsWith(PACK) || name.endsWith(INDEX)))
@@ -81,12 +81,12 @@ final class PackFiles {
         return packs;
     }
 
-    Path replica() {
+    public Path replica() {
         return replica;
     }
 
     /** The object directory of the {@link DoubtfulPacks}. */
-    Path doubtful() {
+    public Path doubtful() {
         return replica.resolve("holdfast-doubtful");
     }
 
@@ -95,7 +95,7 @@ final class PackFiles {
     }
 
     /** An object directory of its own, whose packs can be {@linkplain #install installed}. */
-    ScratchDirectory scratch() throws IOException {
+    public ScratchDirectory scratch() throws IOException {
         requireDirectory();
         ScratchDirectory work = ScratchDirectory.below(scratch);
         Files.createDirectory(work.directory().resolve("pack"));
@@ -103,14 +103,14 @@ final class PackFiles {
     }
 
     /** It has no directory of its own, as making and removing that would cost a small push more than checking it. */
-    Arrival arrival() throws IOException {
+    public Arrival arrival() throws IOException {
         requireDirectory();
         DurableFiles.createDirectories(scratch);
         return new Arrival(PackKind.INCOMING.newName(scratch));
     }
 
     /** Moves in a pack whose files are synced, and syncs the directory. */
-    Path install(Path pack) throws IOException {
+    public Path install(Path pack) throws IOException {
         Path installed = packs.resolve(pack.getFileName());
         rename(pack, installed);
         DurableFiles.sync(packs);
@@ -126,7 +126,7 @@ final class PackFiles {
         return aside;
     }
 
-    void putBack() throws IOException {
+    public void putBack() throws IOException {
         if (Files.exists(aside)) {
             for (Path pack : in(aside.resolve("pack"))) {
                 install(pack);
@@ -167,7 +167,7 @@ final class PackFiles {
     }
 
     /** Each pack gets a directory of its own, since one that an operator puts back may be damaged again. */
-    void setAsideAsDamaged(Path pack) throws IOException {
+    public void setAsideAsDamaged(Path pack) throws IOException {
         Path kept = replica.resolve(DAMAGED)
                 .resolve(UUID.randomUUID().toString().substring(0, 8))
                 .resolve(pack.getFileName());
@@ -180,7 +180,7 @@ final class PackFiles {
     }
 
     /** The intact indexes of the packs that were set aside as damaged. They tell what the replica once had. */
-    List<CheckedIndex> damagedIndexes() throws IOException {
+    public List<CheckedIndex> damagedIndexes() throws IOException {
         List<CheckedIndex> indexes = new ArrayList<>();
         for (Path kept : DurableFiles.list(replica.resolve(DAMAGED))) {
             for (Path pack : in(kept)) {

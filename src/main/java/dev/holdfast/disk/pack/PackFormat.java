@@ -24,7 +24,7 @@ public final class PackFormat {
         }
     }
 
-    static void writeHeader(int entries, OutputStream out) throws IOException {
+    public static void writeHeader(int entries, OutputStream out) throws IOException {
         out.write(ByteBuffer.allocate(HEADER_BYTES)
                 .put(Constants.PACK_SIGNATURE)
                 .putInt(VERSION)
@@ -39,7 +39,7 @@ public final class PackFormat {
                 && bytes.getInt(8) == entries;
     }
 
-    static void writeTypeAndSize(int type, long size, OutputStream out) throws IOException {
+    public static void writeTypeAndSize(int type, long size, OutputStream out) throws IOException {
         int next = (type << 4) | (int) (size & 15);
         for (long rest = size >>> 4; rest != 0; rest >>>= 7) {
             out.write(next | 128);

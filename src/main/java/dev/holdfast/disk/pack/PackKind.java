@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.UUID;
 
 /** What a pack is for. Its files show that. */
-enum PackKind {
+public enum PackKind {
     /** The default branch's history up to one commit. It is self-contained, and has bitmaps and the commit graph. */
     BASE("pack-base-000"),
     /** All else that was retained at the last housekeeping run. */
@@ -34,7 +34,7 @@ enum PackKind {
     }
 
     /** A name of its own. Two packs of the same objects may differ in their bytes, and must never replace each other. */
-    Path newName(Path directory) {
+    public Path newName(Path directory) {
         return directory.resolve(prefix + UUID.randomUUID().toString().replace("-", ""));
     }
 }

@@ -9,13 +9,13 @@ import dev.holdfast.platform.limits.MemoryClaim;
  * What one pack may ask of a node's memory, and its part of what all may take together. Each limit is checked before the
  * memory is taken. Not thread-safe.
  */
-final class PackLimits implements AutoCloseable {
+public final class PackLimits implements AutoCloseable {
 
     /** Its entry in the index, its delta and its links, while the pack is checked. */
     private static final int BYTES_PER_OBJECT = 192;
 
     /** A base, a delta and its result. */
-    static final int DELTA_COPIES = 3;
+    public static final int DELTA_COPIES = 3;
 
     /** The deepest that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
@@ -53,7 +53,7 @@ final class PackLimits implements AutoCloseable {
     }
 
     /** For each commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
-    void checkInMemory(long bytes) {
+    public void checkInMemory(long bytes) {
         if (Long.compareUnsigned(bytes, maxInMemory) > 0) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack has an object that must be rebuilt in memory, and this node's memory allows "

@@ -23,13 +23,13 @@ import org.eclipse.jgit.lib.ObjectId;
  * a line that is not yet synced, loses nothing else.
  */
 public final class PackList {
-    static final String FILE = "holdfast-packs";
+    public static final String FILE = "holdfast-packs";
 
     private final Path file;
     private final long origin;
 
     /** The repository's {@code origin} goes into each CRC, so that another repository's list counts for nothing. */
-    PackList(Path replica, long origin) {
+    public PackList(Path replica, long origin) {
         this.file = replica.resolve(FILE);
         this.origin = origin;
     }
@@ -54,7 +54,7 @@ public final class PackList {
     }
 
     /** Lists a pack that has just been written or checked, and gives its checksum. */
-    ObjectId add(Path pack) throws IOException {
+    public ObjectId add(Path pack) throws IOException {
         try (FileChannel opened = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
             ObjectId checksum = Checksums.trailer(opened);
             add(pack.getFileName().toString(), checksum);
@@ -63,7 +63,7 @@ public final class PackList {
     }
 
     /** The line end comes first, so that a line which was cut short does not spoil the next. */
-    synchronized void add(String name, ObjectId checksum) throws IOException {
+    public synchronized void add(String name, ObjectId checksum) throws IOException {
         Files.writeString(
                 file, "\n" + line(name, checksum.name()), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
     }

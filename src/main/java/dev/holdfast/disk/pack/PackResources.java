@@ -72,34 +72,34 @@ public class PackResources {
         return taken;
     }
 
-    void noteChanged(RepositoryId id) {
+    public void noteChanged(RepositoryId id) {
         changed.add(id);
     }
 
     /** Reports an index, a bitmap file or a commit graph that cannot be used, and is made again from its pack. */
-    void reportRebuild(RepositoryId id, String kind, String file) {
+    public void reportRebuild(RepositoryId id, String kind, String file) {
         LOG.warnf("The %s %s of repository %s is damaged or gone, and is rebuilt from its pack", kind, file, id);
         metrics.counter("holdfast.replica.rebuilt.files", "kind", kind).increment();
     }
 
-    Disk disk() {
+    public Disk disk() {
         return disk;
     }
 
-    PackLimits limits(Quarantine.Origin origin) {
+    public PackLimits limits(Quarantine.Origin origin) {
         return new PackLimits(origin, memory);
     }
 
-    MemoryClaim claimMemory() {
+    public MemoryClaim claimMemory() {
         return memory.claim();
     }
 
-    <T> Future<T> inBackground(Callable<T> work) {
+    public <T> Future<T> inBackground(Callable<T> work) {
         return threads.submit(work);
     }
 
     /** Waits for work that {@link #inBackground} began, and fails as that did. */
-    static <T> T result(Future<T> work, Duration patience) throws IOException, TimeoutException {
+    public static <T> T result(Future<T> work, Duration patience) throws IOException, TimeoutException {
         try {
             return work.get(patience.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
@@ -117,19 +117,19 @@ public class PackResources {
     }
 
     /** Waits for a turn, and then as {@link #reserveMemory} does. */
-    Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
+    public Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
         return acquire(List.of(new Share(repacks, 1), new Share(repackMemory, kib)), kib);
     }
 
     /** Waits for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
-    Closeable reserveMemory(RepositoryId id, long objects) throws InterruptedIOException {
+    public Closeable reserveMemory(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
         return acquire(List.of(new Share(repackMemory, kib)), kib);
     }
 
     /** Whether the heap is large enough to pack so many objects. */
-    boolean canPack(long objects) {
+    public boolean canPack(long objects) {
         return objects * REPACK_BYTES_PER_OBJECT / 1024 <= maxRepackKib;
     }
 

@@ -23,14 +23,14 @@ import org.eclipse.jgit.transport.PackedObjectInfo;
  *
  * @param entries in the order of their IDs
  */
-record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checksum) {
+public record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checksum) {
     private static final int INDEX_VERSION = 2;
 
     /**
      * Adds to {@code links} what the objects refer to. Fails with a {@link CorruptObjectException} if the pack is damaged, and with a
      * {@link Problem} if memory is short.
      */
-    static PackScan of(FileChannel file, TypedObjectSet links, PackResources resources) throws IOException {
+    public static PackScan of(FileChannel file, TypedObjectSet links, PackResources resources) throws IOException {
         // A damaged size would otherwise pass for a lack of memory.
         if (!Checksums.intact(file)) {
             throw new CorruptObjectException("its checksum is wrong");
@@ -50,14 +50,14 @@ record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checksum) {
         }
     }
 
-    void writeIndex(OutputStream out) throws IOException {
+    public void writeIndex(OutputStream out) throws IOException {
         byte[] raw = new byte[Checksums.LENGTH];
         checksum.copyRawTo(raw, 0);
         BasePackIndexWriter.createVersion(out, INDEX_VERSION).write(entries, raw);
     }
 
     /** As the other, for an intact file. One of version 1 is replaced when it is first loaded, so only its names count. */
-    boolean matches(Path indexFile) throws IOException {
+    public boolean matches(Path indexFile) throws IOException {
         Optional<CheckedIndex> current = CheckedIndex.read(indexFile);
         if (current.isPresent()) {
             return matches(current.get());
@@ -67,7 +67,7 @@ record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checksum) {
     }
 
     /** Whether the index lists exactly these objects, each at its offset and with its CRC. */
-    boolean matches(CheckedIndex index) {
+    public boolean matches(CheckedIndex index) {
         return index.packChecksum().equals(checksum)
                 && index.size() == entries.size()
                 && entries.stream().allMatch(entry -> {

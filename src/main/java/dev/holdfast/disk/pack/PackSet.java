@@ -24,7 +24,7 @@ import org.eclipse.jgit.lib.ObjectId;
  * the replica has is answered from their checked indexes, without a lock. Thread-safe. Callers hold the replica's lock
  * for each change.
  */
-final class PackSet {
+public final class PackSet {
     /** How long a transfer or a job waits for a damaged index to be rebuilt. */
     private static final Duration LONG_PATIENCE = Duration.ofMinutes(30);
 
@@ -33,7 +33,7 @@ final class PackSet {
     private final ObjectDirectory database;
     private volatile List<StoredPack> packs = List.of();
 
-    PackSet(Stamp stamp, Path replica, PackResources resources, Duration patience) throws IOException {
+    public PackSet(Stamp stamp, Path replica, PackResources resources, Duration patience) throws IOException {
         this.files = new PackFiles(replica);
         this.database = JGitSetup.objectDirectory(replica.resolve("objects"));
         this.home = new StoredPack.Home(
@@ -45,25 +45,25 @@ final class PackSet {
         discover();
     }
 
-    PackFiles files() {
+    public PackFiles files() {
         return files;
     }
 
     /** JGit's view of the same files. It checks nothing, so it is read only through a {@link ReplicaReader}. */
-    ObjectDirectory database() {
+    public ObjectDirectory database() {
         return database;
     }
 
-    List<StoredPack> all() {
+    public List<StoredPack> all() {
         return packs;
     }
 
     /** The newest base. There are two while housekeeping replaces it, or if a crash interrupted that. */
-    Optional<StoredPack> base() {
+    public Optional<StoredPack> base() {
         return packs.stream().filter(pack -> pack.kind() == PackKind.BASE).reduce((older, newer) -> newer);
     }
 
-    boolean holds(AnyObjectId id) throws IOException {
+    public boolean holds(AnyObjectId id) throws IOException {
         for (StoredPack pack : packs) {
             if (lists(pack, id)) {
                 return true;
@@ -72,7 +72,7 @@ final class PackSet {
         return false;
     }
 
-    static long countObjects(List<StoredPack> packs) throws IOException {
+    public static long countObjects(List<StoredPack> packs) throws IOException {
         long objects = 0;
         for (StoredPack pack : packs) {
             objects += pack.requireIndex().size();
@@ -80,27 +80,27 @@ final class PackSet {
         return objects;
     }
 
-    static boolean lists(StoredPack pack, AnyObjectId id) throws IOException {
+    public static boolean lists(StoredPack pack, AnyObjectId id) throws IOException {
         Optional<CheckedIndex> index = pack.index();
         return index.isPresent() && index.get().contains(id);
     }
 
     /** Checks each index that has not been, and waits briefly for one that is being rebuilt. */
-    void loadIndexes() throws IOException {
+    public void loadIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.index();
         }
     }
 
     /** As {@link #loadIndexes}, for long work. */
-    void awaitIndexes() throws IOException {
+    public void awaitIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.index(LONG_PATIENCE);
         }
     }
 
     /** Fails if a pack is known to be damaged or gone. The store may then not be closed, and nothing may be called absent. */
-    void requireWhole() throws IOException {
+    public void requireWhole() throws IOException {
         loadIndexes();
         for (StoredPack pack : packs) {
             Optional<Damage> damage = pack.damage();
@@ -111,14 +111,14 @@ final class PackSet {
     }
 
     /** Fails if a pack has no index, so that nobody can tell what it held. */
-    void requireIndexes() throws IOException {
+    public void requireIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.requireIndex();
         }
     }
 
     /** As {@link #requireWhole}, after a new look at every index and at both ends of every pack. */
-    void requireWholeOnDisk() throws IOException {
+    public void requireWholeOnDisk() throws IOException {
         for (StoredPack pack : packs) {
             pack.recheck();
         }
@@ -127,7 +127,7 @@ final class PackSet {
     }
 
     /** Takes in the packs on disk that are not yet known: those that a crash kept off the list, or that an operator put there. */
-    void discover() throws IOException {
+    public void discover() throws IOException {
         for (Path pack : unknown()) {
             files.separateIfMismatched(pack);
         }
@@ -143,7 +143,7 @@ final class PackSet {
     }
 
     /** Moves in a pack whose files are synced. */
-    void install(Path pack) throws IOException {
+    public void install(Path pack) throws IOException {
         try {
             Path installed = files.install(pack);
             StoredPack added = new StoredPack(home, installed, home.list().add(installed));
@@ -157,7 +157,7 @@ final class PackSet {
     }
 
     /** Takes packs out of the set. Until {@link #discardAside}, {@link #putBack} or a crash brings them back. */
-    Path moveAside(List<StoredPack> going) throws IOException {
+    public Path moveAside(List<StoredPack> going) throws IOException {
         packs = without(going);
         synchronized (files) {
             Path aside = files.moveAside(going.stream().map(StoredPack::path).toList());
@@ -167,7 +167,7 @@ final class PackSet {
     }
 
     /** Gives the object directory, inside {@code work}, in which the packs now are. */
-    Path discardAside(List<StoredPack> going, ScratchDirectory work) throws IOException {
+    public Path discardAside(List<StoredPack> going, ScratchDirectory work) throws IOException {
         writeList();
         synchronized (files) {
             Path discarded = files.discardAside(work);
@@ -176,7 +176,7 @@ final class PackSet {
         }
     }
 
-    void putBack(List<StoredPack> going) throws IOException {
+    public void putBack(List<StoredPack> going) throws IOException {
 
         packs = Stream.concat(going.stream(), without(going).stream()).toList();
         synchronized (files) {
@@ -187,7 +187,7 @@ final class PackSet {
     }
 
     /** Moves a pack's files to {@code holdfast-damaged}. It stays in the set as a pack that is gone, until {@link #forgetDamaged}. */
-    void setAsideAsDamaged(StoredPack pack) throws IOException {
+    public void setAsideAsDamaged(StoredPack pack) throws IOException {
         writeList();
         synchronized (files) {
             files.setAsideAsDamaged(pack.path());
@@ -197,7 +197,7 @@ final class PackSet {
     }
 
     /** Keeps the store from passing for whole. If no pack is known to be damaged, the list gets a line for one that is gone. */
-    void noteLoss() throws IOException {
+    public void noteLoss() throws IOException {
         if (damaged().isEmpty()) {
             StoredPack unknown = new StoredPack(home, PackKind.INCOMING.newName(files.directory()), ObjectId.zeroId());
             unknown.damaged("is gone");
@@ -206,18 +206,18 @@ final class PackSet {
         writeList();
     }
 
-    List<StoredPack> damaged() {
+    public List<StoredPack> damaged() {
         return packs.stream().filter(pack -> pack.damage().isPresent()).toList();
     }
 
     /** For when the other packs are known to be a closed store. */
-    void forgetDamaged() throws IOException {
+    public void forgetDamaged() throws IOException {
         packs = without(damaged());
         writeList();
     }
 
     /** JGit notices changes by the directory's time, which may not have ticked. Starting afresh costs it every index. */
-    void tellJGit() {
+    public void tellJGit() {
         Set<String> open = database.getPacks().stream()
                 .map(pack -> "pack-" + pack.getPackName())
                 .collect(Collectors.toSet());

@@ -15,7 +15,7 @@ import org.jboss.logging.Logger;
  * The packs that housekeeping has removed from a replica. Their files stay until the reads that began before the removal have
  * ended, and only those reads see them. So housekeeping never waits for a slow client, and never breaks its clone. Thread-safe.
  */
-final class RetiredPacks {
+public final class RetiredPacks {
     private static final Logger LOG = Logger.getLogger(RetiredPacks.class);
 
     private final Set<View> views = new HashSet<>();
@@ -23,10 +23,10 @@ final class RetiredPacks {
     private long retirements;
 
     /** The packs that one run removed, and the directory that goes with them. */
-    record Batch(long number, List<StoredPack> packs, ObjectDirectory database, ScratchDirectory files) {}
+    public record Batch(long number, List<StoredPack> packs, ObjectDirectory database, ScratchDirectory files) {}
 
     /** What one read sees. Until it is closed, no pack that is retired after it was opened is deleted. */
-    final class View implements AutoCloseable {
+    public final class View implements AutoCloseable {
         private final long since = retirements;
 
         List<Batch> batches() {
@@ -44,14 +44,14 @@ final class RetiredPacks {
         }
     }
 
-    synchronized View open() {
+    public synchronized View open() {
         View view = new View();
         views.add(view);
         return view;
     }
 
     /** The caller has a view open. Closing that deletes the packs, unless an older read still goes on. */
-    synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files) throws IOException {
+    public synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files) throws IOException {
         batches.add(new Batch(++retirements, packs, JGitSetup.objectDirectory(objectDirectory), files));
     }
 

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * One pack of an open replica. Its index is checked when it is loaded, and is rebuilt from the pack if it is damaged, gone
  * or another pack's. Damage to the pack itself is remembered here, until the pack passes verification. Thread-safe.
  */
-final class StoredPack {
+public final class StoredPack {
     /** The sizes of larger entries are remembered, since checking one means reading all of it. */
     private static final long LARGE_ENTRY = 1 << 20;
 
@@ -78,16 +78,16 @@ final class StoredPack {
         this.checksum = checksum;
     }
 
-    String name() {
+    public String name() {
         return name;
     }
 
-    PackKind kind() {
+    public PackKind kind() {
         return kind;
     }
 
     /** The base should have bitmaps, and so may the one pack of a replica that has no base yet. */
-    boolean hasBitmaps() {
+    public boolean hasBitmaps() {
         return hasBitmaps;
     }
 
@@ -107,13 +107,13 @@ final class StoredPack {
         directory = newDirectory;
     }
 
-    long bytes() {
+    public long bytes() {
         synchronized (home.files()) {
             return PackFiles.part(path(), PackFiles.PACK).toFile().length();
         }
     }
 
-    boolean hasFiles() {
+    public boolean hasFiles() {
         synchronized (home.files()) {
             return Stream.of(PackFiles.PACK, PackFiles.INDEX)
                     .anyMatch(extension -> Files.exists(PackFiles.part(path(), extension)));
@@ -121,25 +121,25 @@ final class StoredPack {
     }
 
     /** Empty if the pack has no such file. An open file can be read even after housekeeping has removed it. */
-    Optional<FileChannel> open(String extension) throws IOException {
+    public Optional<FileChannel> open(String extension) throws IOException {
         synchronized (home.files()) {
             return DurableFiles.openIfThere(PackFiles.part(path(), extension));
         }
     }
 
     /** Puts a synced file in the place of the pack's index or bitmaps. */
-    void replace(String extension, Path file) throws IOException {
+    public void replace(String extension, Path file) throws IOException {
         synchronized (home.files()) {
             DurableFiles.move(file, PackFiles.part(path(), extension));
         }
     }
 
     /** Empty if there is no index and the pack is too damaged to give one. While a rebuild lasts, it fails as {@code unavailable}. */
-    Optional<CheckedIndex> index() throws IOException {
+    public Optional<CheckedIndex> index() throws IOException {
         return index(home.patience());
     }
 
-    Optional<CheckedIndex> index(Duration patience) throws IOException {
+    public Optional<CheckedIndex> index(Duration patience) throws IOException {
         CheckedIndex index = loaded.get();
         while (index == null) {
             Rebuild running;
@@ -154,18 +154,18 @@ final class StoredPack {
         return Optional.of(index);
     }
 
-    CheckedIndex requireIndex() throws IOException {
+    public CheckedIndex requireIndex() throws IOException {
         return index().orElseThrow(() -> damaged("cannot be indexed"));
     }
 
     /** The caller closes them. */
-    PackEntries entries() throws IOException {
+    public PackEntries entries() throws IOException {
         CheckedIndex index = requireIndex();
         return new PackEntries(open(PackFiles.PACK).orElseThrow(() -> damaged("is gone")), index);
     }
 
     /** Fails unless the pack's copy of the object can be read. */
-    void requireIntact(AnyObjectId id) throws IOException {
+    public void requireIntact(AnyObjectId id) throws IOException {
         try (PackEntries entries = entries()) {
             if (!entries.hasRightEnds()
                     || !entries.intactWithBases(entries.index().placeOf(id))) {
@@ -175,7 +175,7 @@ final class StoredPack {
     }
 
     /** The size of an object that the pack holds. No checksum of the object's own covers that, unless all of it is built. */
-    long sizeOf(AnyObjectId id) throws IOException {
+    public long sizeOf(AnyObjectId id) throws IOException {
         Long known = largeSizes.get(id);
         if (known != null) {
             return known;
@@ -194,23 +194,23 @@ final class StoredPack {
     }
 
     /** What is known to be wrong with the pack. */
-    Optional<Damage> damage() {
+    public Optional<Damage> damage() {
         return Optional.ofNullable(damage)
                 .map(finding -> new Damage(ReplicaState.CORRUPT, home.id(), name + PackFiles.PACK + " " + finding));
     }
 
     /** Remembers a finding, such as "is gone", and gives the failure to throw. */
-    Damage damaged(String finding) {
+    public Damage damaged(String finding) {
         damage = Objects.requireNonNullElse(damage, finding);
         return damage().orElseThrow();
     }
 
-    Damage damagedAt(AnyObjectId id) {
+    public Damage damagedAt(AnyObjectId id) {
         return damaged("has a damaged copy of " + id.name());
     }
 
     /** Looks at the files again, which may have been damaged since they were loaded. */
-    synchronized void recheck() throws IOException {
+    public synchronized void recheck() throws IOException {
         CheckedIndex index = loaded.get();
         if (index != null && !Checksums.of(open(PackFiles.INDEX)).equals(Optional.of(index.checksum()))) {
             loaded = new SoftReference<>(null);
@@ -223,7 +223,7 @@ final class StoredPack {
      * Hashes every object, adds what they refer to to {@code links}, and puts a wrong index right. What it finds replaces what was
      * known of damage, since an operator may have put good files back.
      */
-    void verify(TypedObjectSet links) throws IOException {
+    public void verify(TypedObjectSet links) throws IOException {
         Optional<PackScan> scan = scan(links);
         if (scan.isPresent()) {
             if (readIndex().filter(scan.get()::matches).isEmpty()) {

@@ -17,12 +17,12 @@ import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /** A set of objects with the type that each must have, gathered from what other objects refer to. It keeps their order. */
-final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet {
+public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet {
     private final ObjectIdOwnerMap<Link> links = new ObjectIdOwnerMap<>();
     private final List<Link> inOrder = new ArrayList<>();
 
     /** An object and its type. */
-    static final class Link extends ObjectIdOwnerMap.Entry {
+    public static final class Link extends ObjectIdOwnerMap.Entry {
         private final int type;
 
         Link(AnyObjectId id, int type) {
@@ -30,13 +30,13 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
             this.type = type;
         }
 
-        int type() {
+        public int type() {
             return type;
         }
     }
 
     /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
-    static TypedObjectSet closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+    public static TypedObjectSet closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         TypedObjectSet found = new TypedObjectSet();
         extend(found, reader, roots, known);
@@ -44,7 +44,7 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
     }
 
     /** As {@link #closure}, adding to an earlier one. */
-    static void extend(TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+    public static void extend(TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
         ObjectLinks.Visitor discover = (id, type) -> {
@@ -69,7 +69,7 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
     }
 
     /** The objects in these packs, but for the {@code except}ed. */
-    static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except) throws IOException {
+    public static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except) throws IOException {
         TypedObjectSet objects = new TypedObjectSet();
         for (StoredPack pack : packs) {
             for (ObjectId id : pack.requireIndex().objects()) {
@@ -82,7 +82,7 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
     }
 
     /** Fails if the object is already here with another type. */
-    Link add(AnyObjectId id, int type) throws IncorrectObjectTypeException {
+    public Link add(AnyObjectId id, int type) throws IncorrectObjectTypeException {
         Link link = links.get(id);
         if (link == null) {
             link = new Link(id, type);
@@ -94,7 +94,7 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
         return link;
     }
 
-    Link get(AnyObjectId id) {
+    public Link get(AnyObjectId id) {
         return Objects.requireNonNull(links.get(id));
     }
 
@@ -108,16 +108,16 @@ final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet
         return inOrder.iterator();
     }
 
-    boolean has(AnyObjectId id, int type) {
+    public boolean has(AnyObjectId id, int type) {
         Link link = links.get(id);
         return link != null && link.type == type;
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return links.isEmpty();
     }
 
-    int size() {
+    public int size() {
         return links.size();
     }
 }

@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  * A checksum of the refs that clients are shown, which the {@link Stamp} holds: neither ref format has one of its own. It is the
  * sum of a hash for each ref, so a write updates it from its changes alone, and never from what the disk says.
  */
-final class RefDigest {
+public final class RefDigest {
     private RefDigest() {}
 
     /** The term for one peeled ref. Keep-around refs have none: they are never served, and PostgreSQL decides what is pinned. */
-    static long of(Ref ref) {
+    public static long of(Ref ref) {
         if (new RefName(ref.getName()).reserved()) {
             return 0;
         }
@@ -34,12 +34,12 @@ final class RefDigest {
         return MurmurHash3.hash128x64(line.getBytes(UTF_8))[0];
     }
 
-    static long of(Collection<Ref> refs) {
+    public static long of(Collection<Ref> refs) {
         return refs.stream().mapToLong(RefDigest::of).sum();
     }
 
     /** The digest after these changes, made in order. Only the first and the last value of each ref are read. */
-    static long after(long before, List<RefChange> changes, TagPeeler peeler) throws IOException {
+    public static long after(long before, List<RefChange> changes, TagPeeler peeler) throws IOException {
         Map<RefName, RefChange> net = new HashMap<>();
         changes.stream()
                 .filter(change -> !change.name().reserved())
@@ -55,7 +55,7 @@ final class RefDigest {
     }
 
     /** For refs that have just been compared with PostgreSQL's. That knows no peeled values, so they are taken from the tags. */
-    static long ofCompared(Collection<Ref> refs, TagPeeler peeler) throws IOException {
+    public static long ofCompared(Collection<Ref> refs, TagPeeler peeler) throws IOException {
         long digest = 0;
         for (Ref ref : refs) {
             try {

@@ -66,7 +66,7 @@ public final class RefStore {
     /** Whether there are tables that JGit has yet to be told of. A run of pins never needs it to read them. */
     private boolean unread;
 
-    RefStore(
+    public RefStore(
             Path directory,
             Disk disk,
             ReplicaLock lock,
@@ -119,12 +119,12 @@ public final class RefStore {
         });
     }
 
-    boolean trusted() {
+    public boolean trusted() {
         return stamp.get().refs() != Stamp.Refs.UNCHECKED;
     }
 
     /** Whether a ref or a pin points at one of these objects. */
-    boolean pointsAtAny(Collection<Sha> shas) throws IOException {
+    public boolean pointsAtAny(Collection<Sha> shas) throws IOException {
         Set<ObjectId> objects = shas.stream().map(Sha::objectId).collect(Collectors.toSet());
         String[] pins =
                 shas.stream().map(sha -> RefName.keepAround(sha).value()).toArray(String[]::new);
@@ -155,7 +155,7 @@ public final class RefStore {
         }
     }
 
-    void set(Map<RefName, Optional<Sha>> values, TagPeeler peeler) throws IOException {
+    public void set(Map<RefName, Optional<Sha>> values, TagPeeler peeler) throws IOException {
         guarded(() -> {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
                 forgetVisible();
@@ -203,7 +203,7 @@ public final class RefStore {
     }
 
     /** Reftables are merged as they are written, and need only what a crash left swept away. Loose refs are packed. */
-    void compact() throws IOException {
+    public void compact() throws IOException {
         guarded(() -> {
             if (reftable()) {
                 ReftableStack.sweep(directory.resolve(Constants.REFTABLE));
@@ -215,12 +215,12 @@ public final class RefStore {
         });
     }
 
-    FileRepository git() throws IOException {
+    public FileRepository git() throws IOException {
         FileRepository open = git;
         return open != null ? open : guarded(this::open);
     }
 
-    void resetIfDamaged() throws IOException {
+    public void resetIfDamaged() throws IOException {
         if (damaged) {
             forget();
             Path refs = directory.resolve(reftable() ? Constants.REFTABLE : "refs");
@@ -231,14 +231,14 @@ public final class RefStore {
         }
     }
 
-    void sync() throws IOException {
+    public void sync() throws IOException {
         for (Path file : files()) {
             DurableFiles.sync(file);
         }
         DurableFiles.sync(directory);
     }
 
-    void close() {
+    public void close() {
         closed = true;
         forget();
     }

@@ -15,16 +15,16 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
 
 /** Finds what an annotated tag finally points at. It remembers each tag, so a long chain of them is read once. Not thread-safe. */
-final class TagPeeler {
+public final class TagPeeler {
     private final Map<ObjectId, ObjectId> peeled = new HashMap<>();
     private final ObjectReader reader;
 
-    TagPeeler(ObjectReader reader) {
+    public TagPeeler(ObjectReader reader) {
         this.reader = reader;
     }
 
     /** The ref as it is stored. Branches and pins point at commits, so those are not read. */
-    Ref ref(RefName name, ObjectId value) throws IOException {
+    public Ref ref(RefName name, ObjectId value) throws IOException {
         ObjectId target = name.branch() || name.reserved() ? value : peel(value);
         return target.equals(value)
                 ? new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name.value(), value)

@@ -15,7 +15,7 @@ import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /** Decides whether a housekeeping run leaves the {@linkplain PackKind#BASE base} as it is. */
-final class BasePack {
+public final class BasePack {
     /**
      * The base is written anew once the default branch has grown by more than one part in so many, in objects or in bytes. An
      * object outside the base cannot be a delta on one inside, so this also bounds the space that the split wastes.
@@ -30,7 +30,7 @@ final class BasePack {
     }
 
     /** The base, if its tip is still in the default branch's history and that has grown little since. */
-    static Optional<StoredPack> staying(ObjectStore store, Optional<ObjectId> defaultTip) throws IOException {
+    public static Optional<StoredPack> staying(ObjectStore store, Optional<ObjectId> defaultTip) throws IOException {
         Optional<StoredPack> base = store.packs().base();
         // Only its bitmaps prove that a base is self-contained.
         if (base.isEmpty() || defaultTip.isEmpty() || !store.history().recheck()) {
@@ -60,7 +60,7 @@ final class BasePack {
     }
 
     /** The space that some objects take in these packs, each by its smallest copy. */
-    static long storedBytes(List<StoredPack> packs, ObjectIdSet objects) throws IOException {
+    public static long storedBytes(List<StoredPack> packs, ObjectIdSet objects) throws IOException {
         Map<ObjectId, Long> smallest = new HashMap<>();
         for (StoredPack pack : packs) {
             CheckedIndex index = pack.requireIndex();

@@ -34,7 +34,7 @@ import org.eclipse.jgit.lib.ObjectReader;
  * A pack's reachability bitmaps, parsed from bytes whose checksum was right. To a {@link PackWriter} they also stand for
  * the whole pack, when a client needs all of it. Thread-safe.
  */
-final class Bitmaps extends CachedPack {
+public final class Bitmaps extends CachedPack {
     private final StoredPack pack;
     private final CheckedIndex index;
     private final PackBitmapIndex bitmaps;
@@ -60,7 +60,7 @@ final class Bitmaps extends CachedPack {
      * Writes the bitmaps of a base. That walks all the history of its tip through {@code reader}, and so proves that the pack
      * holds that history and nothing else.
      */
-    static void write(PackEntries base, ObjectReader reader, Path file, Disk disk) throws IOException {
+    public static void write(PackEntries base, ObjectReader reader, Path file, Disk disk) throws IOException {
         CheckedIndex index = base.index();
         ObjectId tip = BasePack.tip(index);
         List<ObjectToPack> objects = typedObjects(base);
@@ -84,12 +84,12 @@ final class Bitmaps extends CachedPack {
         }
     }
 
-    StoredPack pack() {
+    public StoredPack pack() {
         return pack;
     }
 
     /** For one walk. */
-    BitmapIndex newIndex() {
+    public BitmapIndex newIndex() {
         return new BitmapIndexImpl(bitmaps);
     }
 

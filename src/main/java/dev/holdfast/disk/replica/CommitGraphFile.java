@@ -25,8 +25,8 @@ import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.revwalk.RevWalk;
 
 /** The file {@code objects/info/commit-graph}: the commits of the base, each with a filter of the paths that it changes. */
-final class CommitGraphFile {
-    static final String NAME = "commit-graph";
+public final class CommitGraphFile {
+    public static final String NAME = "commit-graph";
 
     private final Path file;
 
@@ -52,7 +52,7 @@ final class CommitGraphFile {
     }
 
     /** Builds the graph of a commit's history. The filters are the costly part, so those of an {@code earlier} graph are taken over. */
-    static byte[] build(ObjectReader objects, ObjectId tip, Optional<CommitGraph> earlier) throws IOException {
+    public static byte[] build(ObjectReader objects, ObjectId tip, Optional<CommitGraph> earlier) throws IOException {
         ObjectReader reader = new ObjectReader.Filter() {
             @Override
             protected ObjectReader delegate() {

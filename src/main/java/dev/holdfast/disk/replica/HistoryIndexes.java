@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The two indexes over the base's history: its bitmaps, which fetches use, and the commit graph. Both are checked when the
  * bitmaps are loaded. Reads go on without a damaged one, and compaction writes it again from the base. Thread-safe.
  */
-final class HistoryIndexes {
+public final class HistoryIndexes {
     private final RepositoryId id;
     private final PackSet packs;
     private final PackResources resources;
@@ -54,7 +54,7 @@ final class HistoryIndexes {
         this.graphFile = new CommitGraphFile(packs.files().replica());
     }
 
-    synchronized Optional<Bitmaps> bitmaps() throws IOException {
+    public synchronized Optional<Bitmaps> bitmaps() throws IOException {
         Optional<StoredPack> pack = packs.base()
                 .or(() -> packs.all().stream().filter(StoredPack::hasBitmaps).findFirst())
                 .filter(candidate -> candidate.damage().isEmpty());
@@ -71,17 +71,17 @@ final class HistoryIndexes {
         return load(pack.get());
     }
 
-    Optional<CommitGraph> graph() throws IOException {
+    public Optional<CommitGraph> graph() throws IOException {
         Optional<StoredPack> base = packs.base();
         return base.isEmpty() ? Optional.empty() : graphFile.read(base.get().requireIndex());
     }
 
-    Path graphPath() {
+    public Path graphPath() {
         return graphFile.path();
     }
 
     /** Looks at the files again, and tells whether there is a base and both are good. */
-    synchronized boolean recheck() throws IOException {
+    public synchronized boolean recheck() throws IOException {
         Optional<StoredPack> base = packs.base();
         Loaded known = loaded;
         if (base.isPresent()
@@ -96,13 +96,13 @@ final class HistoryIndexes {
         return base.isPresent() && !needRebuilding();
     }
 
-    boolean needRebuilding() {
+    public boolean needRebuilding() {
         Loaded known = loaded;
         return known != null && !known.whole() && packs.base().equals(Optional.of(known.pack()));
     }
 
     /** Writes again what is damaged. No repack may run meanwhile. */
-    void rebuild(ObjectReader reader) throws IOException {
+    public void rebuild(ObjectReader reader) throws IOException {
         Loaded known = loaded;
         if (known == null || !needRebuilding()) {
             return;

@@ -83,7 +83,7 @@ public final class ObjectStore {
     private record WorkContext(RetiredPacks.View view, MemoryClaim memory) {}
 
     /** The last look at packs that are about to go, given the object directory in which they now are. */
-    interface LastCheck {
+    public interface LastCheck {
         void run(Path aside) throws IOException;
     }
 
@@ -192,23 +192,23 @@ public final class ObjectStore {
         }
     }
 
-    RepositoryId id() {
+    public RepositoryId id() {
         return id;
     }
 
-    PackSet packs() {
+    public PackSet packs() {
         return packs;
     }
 
-    HistoryIndexes history() {
+    public HistoryIndexes history() {
         return history;
     }
 
-    PackResources resources() {
+    public PackResources resources() {
         return resources;
     }
 
-    Set<ObjectId> present(Collection<Sha> shas) throws IOException {
+    public Set<ObjectId> present(Collection<Sha> shas) throws IOException {
         Set<ObjectId> present = new HashSet<>();
         for (Sha sha : shas) {
             if (packs.holds(sha.objectId())) {
@@ -219,7 +219,7 @@ public final class ObjectStore {
     }
 
     /** Adds a synced pack. The caller has checked, under the lock, that {@code dependsOn} is all that it needs and is here. */
-    void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
+    public void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
         lock.runPatiently(() -> {
             requireOpen();
             // First, since the pack may be in place even if its installation fails.
@@ -231,12 +231,12 @@ public final class ObjectStore {
         });
     }
 
-    void installBase(Path pack, Path commitGraph) throws IOException {
+    public void installBase(Path pack, Path commitGraph) throws IOException {
         lock.runPatiently(() -> history.installWith(() -> install(pack, List.of()), commitGraph));
     }
 
     /** Installs a pack of exactly these objects, unless there are none. All else that they need must be here. */
-    void add(ObjectReader from, TypedObjectSet objects) throws IOException {
+    public void add(ObjectReader from, TypedObjectSet objects) throws IOException {
         if (!objects.isEmpty()) {
             try (ScratchDirectory work = packs.files().scratch();
                     NewPack pack = NewPack.of(PackKind.INCOMING, from, objects)) {
@@ -248,7 +248,7 @@ public final class ObjectStore {
     }
 
     /** Gives the list that fills until {@link #endRepack}. The caller holds the lock. */
-    List<ObjectId> beginRepack() throws IOException {
+    public List<ObjectId> beginRepack() throws IOException {
         requireOpen();
         if (lateLinks != null) {
             throw Cause.LEASE_HELD.because("Housekeeping is already running on a replica of repository " + id + ".");
@@ -258,12 +258,12 @@ public final class ObjectStore {
         return links;
     }
 
-    void endRepack() {
+    public void endRepack() {
         lateLinks = null;
     }
 
     /** Takes packs away, unless the last check fails. The caller holds the lock. */
-    void retire(List<StoredPack> going, LastCheck lastCheck) throws IOException {
+    public void retire(List<StoredPack> going, LastCheck lastCheck) throws IOException {
         requireOpen();
         packs.requireWhole();
         aside = going;
@@ -295,7 +295,7 @@ public final class ObjectStore {
         }
     }
 
-    void requireOpen() throws IOException {
+    public void requireOpen() throws IOException {
         if (closed) {
             throw new IOException("its replica was replaced meanwhile");
         }

@@ -24,7 +24,7 @@ public final class PushHolds {
         holds.remove(push);
     }
 
-    List<Sha> tips() {
+    public List<Sha> tips() {
         holds.values().removeIf(hold -> hold.until() - System.nanoTime() < 0);
         return holds.values().stream().flatMap(hold -> hold.tips().stream()).toList();
     }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** The replicas that this node has open, of which there is one instance each. The least recently used are closed. */
 @Singleton
 public class ReplicaCache {
-    static final int MAX_OPEN = 1024;
+    public static final int MAX_OPEN = 1024;
 
     private static final Logger LOG = Logger.getLogger(ReplicaCache.class);
     private static final Duration IDLE = Duration.ofMinutes(2);

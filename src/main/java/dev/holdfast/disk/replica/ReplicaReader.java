@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * and CRCs why. It fails with a {@link MissingObjectException} only if no pack lists the object, and with {@link Damage}
  * only if a pack is damaged. It also still reads the packs that housekeeping has removed since its read began. Not thread-safe.
  */
-class ReplicaReader extends HashingReader {
+public class ReplicaReader extends HashingReader {
     private final ObjectStore store;
     private final PackSet packs;
     private final RetiredPacks.View retired;
@@ -61,7 +61,7 @@ class ReplicaReader extends HashingReader {
     }
 
     @Override
-    ObjectLoader load(AnyObjectId id) throws IOException {
+    protected ObjectLoader load(AnyObjectId id) throws IOException {
         checkIndexes();
         try {
             ObjectLoader object = super.load(id);
@@ -97,7 +97,7 @@ class ReplicaReader extends HashingReader {
 
     /** JGit's own stream would break when housekeeping moves the pack. */
     @Override
-    InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
+    protected InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
         for (StoredPack pack : requireHolders(id)) {
             PackEntries entries = pack.entries();
             int place = entries.index().placeOf(id);
@@ -128,7 +128,7 @@ class ReplicaReader extends HashingReader {
     }
 
     @Override
-    void beforeLastCopy(AnyObjectId id) throws IOException {
+    protected void beforeLastCopy(AnyObjectId id) throws IOException {
         requireIntact(id, requireHolders(id));
         restartJGit();
     }

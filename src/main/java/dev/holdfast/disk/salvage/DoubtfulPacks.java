@@ -30,7 +30,7 @@ import org.eclipse.jgit.lib.ObjectReader;
  * Intact packs that were found in a replica under another pack's index, and so may be another repository's. They are never served.
  * What the repository's own refs, pins and ref log reach is its own in any case, so a {@link Salvage} copies that much out of them.
  */
-final class DoubtfulPacks {
+public final class DoubtfulPacks {
     private DoubtfulPacks() {}
 
     /** Blocks. Copies what is retained into the store, and moves the packs to {@code holdfast-damaged}. */

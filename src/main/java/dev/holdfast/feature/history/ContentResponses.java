@@ -14,7 +14,7 @@ import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** How what a repository holds goes out over HTTP. Anyone who can push chooses these bytes, so no browser may run them. */
-final class ContentResponses {
+public final class ContentResponses {
     private static final Map<String, String> HEADERS = Map.of(
             // What a SHA names never changes, but it can be pruned, and a token revoked. So each use asks again.
             "Cache-Control", "private, no-cache",
@@ -25,7 +25,7 @@ final class ContentResponses {
     private ContentResponses() {}
 
     /** Whether the client has this version already. */
-    static boolean isCached(RoutingContext context, String etag) {
+    public static boolean isCached(RoutingContext context, String etag) {
         return context.request().headers().getAll("If-None-Match").stream()
                 .flatMap(header -> Stream.of(header.split(",", -1)))
                 .map(String::strip)
@@ -33,7 +33,7 @@ final class ContentResponses {
     }
 
     /** The answer with its cache headers, or 304. Whoever calls this has seen that the content is still there. */
-    static <T> Uni<RestResponse<T>> unlessCached(
+    public static <T> Uni<RestResponse<T>> unlessCached(
             RoutingContext context, String etag, Supplier<Uni<RestResponse<T>>> answer) {
         HEADERS.forEach(context.response()::putHeader);
         context.response().putHeader("ETag", etag);
@@ -41,7 +41,7 @@ final class ContentResponses {
     }
 
     /** The head goes out with the first bytes, so a failure before them still gets its status. */
-    static <T> Uni<RestResponse<T>> stream(
+    public static <T> Uni<RestResponse<T>> stream(
             RoutingContext context, String type, @Nullable Long length, Uni<Multi<Buffer>> opening) {
         HttpServerResponse response = context.response().putHeader("Content-Type", type);
         if (length == null) {

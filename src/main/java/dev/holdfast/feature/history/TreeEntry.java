@@ -54,7 +54,7 @@ public record TreeEntry(
     }
 
     /** A submodule's content is in another repository. This line stands for it, as in Git's diffs. */
-    static byte[] submoduleText(String commit) {
+    public static byte[] submoduleText(String commit) {
         return ("Subproject commit " + commit + "\n").getBytes(UTF_8);
     }
 }

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * each byte, and loses none.
  */
 public record TreePath(String octets) {
-    static TreePath of(byte[] bytes) {
+    public static TreePath of(byte[] bytes) {
         return new TreePath(new String(bytes, ISO_8859_1));
     }
 
@@ -22,7 +22,7 @@ public record TreePath(String octets) {
     }
 
     /** Slashes at either end, and doubled ones, count for nothing. */
-    List<byte[]> names() {
+    public List<byte[]> names() {
         return Stream.of(octets.split("/", -1))
                 .filter(name -> !name.isEmpty())
                 .map(name -> name.getBytes(ISO_8859_1))

@@ -9,13 +9,13 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
 /** Opens the trees that reads go through. */
-final class Trees {
+public final class Trees {
     /** Some 300,000 entries. A tree is parsed in memory. */
     private static final int MAX_BYTES = 16 << 20;
 
     private Trees() {}
 
-    static CanonicalTreeParser open(ObjectReader reader, ObjectId tree) throws IOException {
+    public static CanonicalTreeParser open(ObjectReader reader, ObjectId tree) throws IOException {
         CanonicalTreeParser entries = new CanonicalTreeParser();
         try {
             entries.reset(reader.open(tree, Constants.OBJ_TREE).getCachedBytes(MAX_BYTES));
@@ -26,7 +26,7 @@ final class Trees {
         return entries;
     }
 
-    static byte[] name(CanonicalTreeParser entry) {
+    public static byte[] name(CanonicalTreeParser entry) {
         byte[] name = new byte[entry.getNameLength()];
         entry.getName(name, 0);
         return name;

@@ -15,7 +15,7 @@ public record ForeignId(JsonNode json) {
         return Input.line(field, text, MAX_BYTES);
     }
 
-    String text(String field) {
+    public String text(String field) {
         if (!json.isTextual() && !json.isIntegralNumber()) {
             throw Input.invalid(field, "must be a string or a whole number");
         }

@@ -29,7 +29,7 @@ public record NewNote(
     public record NewNoteable(
             @Schema(required = true) @Nullable NoteableType type,
             @Schema(required = true) @Nullable ForeignId id) {
-        Noteable check() {
+        public Noteable check() {
             return Noteable.of(
                     Input.required("noteable.type", type),
                     "noteable.id",
@@ -46,7 +46,7 @@ public record NewNote(
             @Nullable Integer line,
             @Nullable String oldPath,
             @Nullable Integer oldLine) {
-        Position check(Caller caller) {
+        public Position check(Caller caller) {
             if (path == null && oldPath == null && (line != null || oldLine != null)) {
                 throw Input.invalid("position.path", "is required with a line");
             }
@@ -67,7 +67,7 @@ public record NewNote(
         }
     }
 
-    NoteDraft check(Caller caller) {
+    public NoteDraft check(Caller caller) {
         Noteable on = Input.required("noteable", noteable).check();
         Long key = on.type().pickKey(projectId, namespaceId, organizationId);
         if (key == null) {

@@ -4,7 +4,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** A checked note that is yet to be stored. {@code key} is the value of its noteable's sharding key. */
-record NoteDraft(
+public record NoteDraft(
         Noteable noteable,
         long key,
         String author,
@@ -13,7 +13,7 @@ record NoteDraft(
         @Nullable Position position,
         History history) {
     /** What a note brings along from the system that it is imported from. */
-    record History(
+    public record History(
             @Nullable String externalId,
             @Nullable Instant createdAt,
             @Nullable Instant updatedAt,
@@ -23,7 +23,7 @@ record NoteDraft(
         }
     }
 
-    NoteDraft with(History other) {
+    public NoteDraft with(History other) {
         return new NoteDraft(noteable, key, author, body, discussionId, position, other);
     }
 }

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The pins that notes own: checked before a note is stored, promised with it, and written or removed afterwards. */
 @Singleton
-class NotePins {
+public class NotePins {
     private static final int REPOSITORIES_AT_ONCE = 16;
 
     private final Catalog catalog;
@@ -64,7 +64,7 @@ class NotePins {
     }
 
     /** Locks the drafts' repositories, in the order of their IDs against deadlock. Gives those that do not exist. */
-    Uni<Set<RepositoryId>> lockRepositories(Sql transaction, List<NoteDraft> drafts) {
+    public Uni<Set<RepositoryId>> lockRepositories(Sql transaction, List<NoteDraft> drafts) {
         List<RepositoryId> ids = drafts.stream()
                 .map(NoteDraft::position)
                 .filter(Objects::nonNull)
@@ -84,7 +84,7 @@ class NotePins {
     }
 
     /** Stores the notes' intents, for {@link #fulfil} to write once the transaction has committed. */
-    Uni<List<Promise>> promise(Sql transaction, List<Note> notes) {
+    public Uni<List<Promise>> promise(Sql transaction, List<Note> notes) {
         Map<RepositoryId, List<PinIntent>> intents = new HashMap<>();
         for (Note note : notes) {
             Position position = note.position();
@@ -102,7 +102,7 @@ class NotePins {
     }
 
     /** Never fails. */
-    Uni<List<KeepAroundResult>> fulfil(List<Promise> promises, long deadline) {
+    public Uni<List<KeepAroundResult>> fulfil(List<Promise> promises, long deadline) {
         return Multi.createFrom()
                 .iterable(promises)
                 .onItem()

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
 @Singleton
-class NotesTable {
+public class NotesTable {
     /** A list ends with the note that takes its bodies past this. */
     private static final int PAGE_BYTES = 4 << 20;
 
@@ -31,7 +31,7 @@ class NotesTable {
             @Nullable Long projectId) {}
 
     /** Inserts in order, and gives the new notes. One whose external ID is taken is left out. */
-    Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
+    public Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
         return transaction.list(
                 """
                 INSERT INTO notes (noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,

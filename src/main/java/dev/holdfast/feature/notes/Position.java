@@ -17,7 +17,7 @@ public record Position(
         @Nullable Integer line,
         @Nullable String oldPath,
         @Nullable Integer oldLine) {
-    RepositoryId repository() {
+    public RepositoryId repository() {
         return new RepositoryId(repositoryId);
     }
 

@@ -15,7 +15,7 @@ import jakarta.inject.Singleton;
 
 /** The job that has every replica of a repository {@linkplain Repair#verify verified}. It is done when all are sound. */
 @Singleton
-class VerificationJob implements JobHandler {
+public class VerificationJob implements JobHandler {
     private static final String KIND = "verification";
 
     private final Catalog catalog;

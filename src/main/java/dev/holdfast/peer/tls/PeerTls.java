@@ -57,7 +57,7 @@ public class PeerTls {
 
     /** Null on a node that runs alone. */
     @Nullable
-    Integer fingerprint() {
+    public Integer fingerprint() {
         ClusterKey derived = key;
         return derived == null ? null : derived.fingerprint();
     }

@@ -19,7 +19,7 @@ import java.util.Set;
  * long another node honours a revoked one. Nothing else is remembered, so a new token works everywhere at once.
  */
 @Singleton
-class TokenVerifier {
+public class TokenVerifier {
     private static final Duration REMEMBER_FOR = Duration.ofSeconds(2);
     private static final int MAX_REMEMBERED = 10_000;
 
@@ -58,7 +58,7 @@ class TokenVerifier {
         return (remembered == null ? lookUp(hash) : Uni.createFrom().item(remembered)).map(TokenVerifier::unlessExpired);
     }
 
-    Uni<Void> revoke(long tokenId) {
+    public Uni<Void> revoke(long tokenId) {
         return tokens.delete(tokenId).eventually(() -> {
             grants.asMap().values().removeIf(grant -> grant.tokenId == tokenId);
         });

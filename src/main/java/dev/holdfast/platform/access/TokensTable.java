@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code tokens} table, which holds hashes alone. */
 @Singleton
-class TokensTable {
+public class TokensTable {
     private static final String PREFIX = "hf_";
     private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
     private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
@@ -34,7 +34,7 @@ class TokensTable {
     }
 
     /** The prefix lets a secret scanner recognise one. */
-    static Secret generate() {
+    public static Secret generate() {
         return new Secret(PREFIX + Secret.random().reveal());
     }
 
@@ -46,7 +46,7 @@ class TokensTable {
         return DigestUtils.sha256Hex(token);
     }
 
-    Uni<Token> create(
+    public Uni<Token> create(
             Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
         return requireRepositories(repositoryIds)
                 .chain(() -> database.one(
@@ -68,7 +68,7 @@ class TokensTable {
     }
 
     /** Steps from token to token, so that it reads none beyond the one that fills the page. */
-    Uni<List<Token>> list(long afterId, int limit) {
+    public Uni<List<Token>> list(long afterId, int limit) {
         return database.list("""
                 WITH RECURSIVE page (id, place, size) AS (
                   SELECT $1::bigint, 0, 0
@@ -80,7 +80,7 @@ class TokensTable {
     }
 
     /** Whether a list may have ended for its size and not its length. */
-    static boolean fillAPage(List<Token> tokens) {
+    public static boolean fillAPage(List<Token> tokens) {
         return tokens.stream()
                         .map(Token::repositoryIds)
                         .filter(Objects::nonNull)

@@ -14,7 +14,7 @@ public final class ReadProgress {
 
     private volatile long movedAt = System.nanoTime();
 
-    static Optional<ReadProgress> of(Context subscription) {
+    public static Optional<ReadProgress> of(Context subscription) {
         return subscription.contains(KEY) ? Optional.of(subscription.get(KEY)) : Optional.empty();
     }
 
@@ -22,7 +22,7 @@ public final class ReadProgress {
         return Context.of(KEY, this);
     }
 
-    void moved() {
+    public void moved() {
         movedAt = System.nanoTime();
     }
 
@@ -30,7 +30,7 @@ public final class ReadProgress {
         return Duration.ofNanos(System.nanoTime() - movedAt);
     }
 
-    boolean movedWithin(Duration time) {
+    public boolean movedWithin(Duration time) {
         return silence().compareTo(time) < 0;
     }
 }

@@ -10,10 +10,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** Runs one piece of work for a key at a time. Later callers share its result, and it goes on when they give up. */
-final class SingleFlight<K, T> {
+public final class SingleFlight<K, T> {
     private final Map<K, CompletableFuture<T>> running = new ConcurrentHashMap<>();
 
-    Uni<T> join(K key, Supplier<Uni<T>> work) {
+    public Uni<T> join(K key, Supplier<Uni<T>> work) {
         return Uni.createFrom().completionStage(() -> {
             CompletableFuture<T> mine = new CompletableFuture<>();
             CompletableFuture<T> earlier = running.putIfAbsent(key, mine);

@@ -19,9 +19,9 @@ import org.jboss.resteasy.reactive.RestResponse;
 
 /** Between Vert.x's streams and {@code Multi}, with back-pressure. */
 public final class Streams {
-    static final int CHUNK = 64 * 1024;
+    public static final int CHUNK = 64 * 1024;
     /** How long the other end may neither send nor take a byte. */
-    static final Duration STALL = Duration.ofSeconds(60);
+    public static final Duration STALL = Duration.ofSeconds(60);
 
     /** A reader's progress shows each time that it has taken so much. */
     private static final int SLICE = CHUNK / 2;
@@ -92,7 +92,7 @@ public final class Streams {
     }
 
     /** The other end's failure. It says nothing about the replica that was being read or written. */
-    static Problem broken() {
+    public static Problem broken() {
         return Cause.UNAVAILABLE.because("The other end of a transfer went away, or stalled.");
     }
 }

@@ -13,11 +13,11 @@ import org.jboss.logging.Logger;
 /** A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. */
 public class Problem extends RuntimeException {
     /** The fields that clients are told, as the OpenAPI document describes them. Any other is for nodes alone. */
-    static final List<String> PUBLIC_FIELDS =
+    public static final List<String> PUBLIC_FIELDS =
             List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
 
     /** Marks a wrong method, which has no code of its own, and holds the right ones. */
-    static final String ALLOW = "allow";
+    public static final String ALLOW = "allow";
 
     private static final int METHOD_NOT_ALLOWED = 405;
     private static final int MAX_DETAIL = 4000;
@@ -59,7 +59,7 @@ public class Problem extends RuntimeException {
         return code;
     }
 
-    int status() {
+    public int status() {
         return fields.containsKey(ALLOW) ? METHOD_NOT_ALLOWED : code.status();
     }
 

@@ -28,7 +28,7 @@ public final class RequestId {
     private RequestId() {}
 
     /** The client's own ID if it is fit for a log, and else a new one. */
-    static String orNew(@Nullable String offered) {
+    public static String orNew(@Nullable String offered) {
         return offered != null && SANE.matcher(offered).matches()
                 ? offered
                 : HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * whoever can see an ID can see every lower one.
  */
 @Singleton
-class EventFeed {
+public class EventFeed {
     private static final int BATCH = 5000;
 
     private final RateLimitedLog quiet = new RateLimitedLog(EventFeed.class);
@@ -40,7 +40,7 @@ class EventFeed {
      * @param position where to go on. Beyond the last event if the rest are of other repositories
      * @param more whether it stopped short of the end
      */
-    record Stretch(List<Event> events, long position, boolean more) {}
+    public record Stretch(List<Event> events, long position, boolean more) {}
 
     EventFeed(Database database, EventsTable events, Settings settings) {
         this.database = database;
@@ -54,7 +54,7 @@ class EventFeed {
     }
 
     /** What follows an ID, or with null the oldest that is kept. It includes every write acknowledged before. */
-    Uni<Stretch> read(@Nullable Long after, Long @Nullable [] repositoryIds, int limit) {
+    public Uni<Stretch> read(@Nullable Long after, Long @Nullable [] repositoryIds, int limit) {
         return catchUp()
                 .chain(extent -> events.between(
                                 database, after == null ? 0 : after, extent.newest(), repositoryIds, limit + 1)

@@ -53,21 +53,21 @@ public class JobBoard {
     public record Count(
             String kind, JobState state, @Nullable Cause reason, long count) {}
 
-    Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
+    public Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
         return database.list(
                 Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
                 Job::from,
                 filter.arguments(caller, afterId, limit));
     }
 
-    Uni<Job> get(Caller caller, long id) {
+    public Uni<Job> get(Caller caller, long id) {
         return database.first(Job.SELECT + "WHERE id = $1", Job::from, id)
                 .map(found -> found.filter(job -> caller.sees(job.repositoryId()))
                         .orElseThrow(() -> ErrorCode.NOT_FOUND.because(
                                 "There is no job " + id + ". Finished jobs are kept for a day.")));
     }
 
-    Uni<Job> retry(Caller caller, long id) {
+    public Uni<Job> retry(Caller caller, long id) {
         return get(caller, id)
                 .chain(job -> database.first(REVIVE + "id = $1 " + Job.RETURNING, Job::from, id)
                         .map(revived -> revived.orElseThrow(() -> ErrorCode.INVALID_STATE.because(
@@ -75,7 +75,7 @@ public class JobBoard {
                 .invoke(runner::poll);
     }
 
-    Uni<Integer> retryAll(Caller caller, Filter filter) {
+    public Uni<Integer> retryAll(Caller caller, Filter filter) {
         return database.update(REVIVE + MATCHES, filter.arguments(caller)).invoke(runner::poll);
     }
 

@@ -13,7 +13,7 @@ public record JobFilter(
         @Nullable String reason,
         @Nullable Long repositoryId) {
 
-    JobFilter and(JobFilter body) {
+    public JobFilter and(JobFilter body) {
         return new JobFilter(
                 either("state", state, body.state),
                 either("kind", kind, body.kind),
@@ -21,7 +21,7 @@ public record JobFilter(
                 either("repository_id", repositoryId, body.repositoryId));
     }
 
-    JobBoard.Filter check() {
+    public JobBoard.Filter check() {
         return new JobBoard.Filter(
                 state == null ? null : EnumLabels.parse("state", state, JobState.class),
                 kind == null ? null : Input.line("kind", kind, 64).toLowerCase(Locale.ROOT),

@@ -63,7 +63,7 @@ public class JobRunner {
         return claims.giveBack();
     }
 
-    Set<String> kinds() {
+    public Set<String> kinds() {
         return handlers.keySet();
     }
 

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** Whether a starting process may join, decided from the members that there are. */
-sealed interface JoinCheck {
+public sealed interface JoinCheck {
     /** It may, as a new member or as itself. */
     record Join() implements JoinCheck {}
 

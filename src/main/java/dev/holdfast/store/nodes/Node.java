@@ -21,7 +21,7 @@ public record Node(
         Duration silentFor,
         boolean stopping,
         boolean draining) {
-    static final Duration UNHEALTHY_AFTER = Duration.ofSeconds(5);
+    public static final Duration UNHEALTHY_AFTER = Duration.ofSeconds(5);
 
     public boolean healthy() {
         return !stopping && !silent();

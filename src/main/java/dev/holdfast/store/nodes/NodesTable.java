@@ -41,21 +41,21 @@ public class NodesTable {
     }
 
     /** Makes nodes that start at once take turns. */
-    Uni<Void> lock(Sql transaction) {
+    public Uni<Void> lock(Sql transaction) {
         return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");
     }
 
     /** The names of the cluster's nodes that last started with another secret. */
-    Uni<List<String>> withAnotherKey(Sql transaction, @Nullable Integer keyFingerprint) {
+    public Uni<List<String>> withAnotherKey(Sql transaction, @Nullable Integer keyFingerprint) {
         return transaction.list(
                 "SELECT name FROM nodes WHERE key_fingerprint <> $1", row -> row.getString(0), keyFingerprint);
     }
 
-    Uni<Void> rename(Sql transaction, String from, String to) {
+    public Uni<Void> rename(Sql transaction, String from, String to) {
         return transaction.execute("UPDATE nodes SET name = $2 WHERE name = $1", from, to);
     }
 
-    Uni<Void> register(
+    public Uni<Void> register(
             Sql transaction, Settings.Node self, UUID diskId, UUID processId, @Nullable Integer keyFingerprint) {
         Settings.Cluster cluster = self.cluster();
         return transaction.execute(
@@ -73,7 +73,7 @@ public class NodesTable {
     }
 
     /** Tells whether the name is still this process's. */
-    Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
+    public Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
         return sql.update(
                         "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
                         name,

@@ -45,7 +45,7 @@ import java.util.stream.Stream;
  * fence are what they were before Prepare: that is Fenced, whatever became of the lease.
  */
 @Singleton
-class CommitStep {
+public class CommitStep {
     /** A replica that missed Prepare usually converges on Apply. Its job records that, or does the work. */
     private static final Duration STRAGGLER_DELAY = Duration.ofMillis(500);
 
@@ -88,9 +88,9 @@ class CommitStep {
      *
      * @param after the repository afterwards. With no changes, its version is the same
      */
-    record Committed(PreparedBatch prepared, ReplicaTarget after, List<RefChange> changes, List<Uni<WriteResult>> results) {
+    public record Committed(PreparedBatch prepared, ReplicaTarget after, List<RefChange> changes, List<Uni<WriteResult>> results) {
         /** Empty unless the batch has changed nothing of the placement but its generations. */
-        Optional<Placement> placementAfter() {
+        public Optional<Placement> placementAfter() {
             Placement before = prepared.placement();
             return prepared.everywhere() && after.equals(before.target().at(after.version()))
                     ? Optional.of(before.at(after.version()))
@@ -99,7 +99,7 @@ class CommitStep {
     }
 
     /** Empty if the repository has moved on since Prepare. */
-    Uni<Optional<Committed>> run(PreparedBatch prepared, List<Write> writes) {
+    public Uni<Optional<Committed>> run(PreparedBatch prepared, List<Write> writes) {
         return GroupCommit.suits(prepared, writes) ? inGroup(prepared, writes) : alone(prepared, writes);
     }
 

@@ -61,7 +61,7 @@ public class ObjectSurveyor {
 
     /** The replicas that take part in writes. A missing one does, since its directory may be back, and so does one
      * that is being given up, since it may have the only copy of an object. */
-    static List<String> participants(Placement placement) {
+    public static List<String> participants(Placement placement) {
         return placement.nodes(replica ->
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }

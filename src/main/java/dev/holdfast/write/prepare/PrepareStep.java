@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 
 /** The primary's part in Prepare: it brings each object that a batch needs to a majority, or learns that there is none such. */
 @Singleton
-class PrepareStep {
+public class PrepareStep {
     private final Catalog catalog;
     private final ObjectSurveyor surveyor;
     private final ObjectSpreader spreader;
@@ -42,7 +42,7 @@ class PrepareStep {
         this.deletedForks = deletedForks;
     }
 
-    Uni<PreparedBatch> run(Placement placement, List<Write> writes) {
+    public Uni<PreparedBatch> run(Placement placement, List<Write> writes) {
         List<Sha> wants = writes.stream()
                 .flatMap(write -> write.wants().stream())
                 .distinct()

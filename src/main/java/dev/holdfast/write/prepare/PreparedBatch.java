@@ -15,9 +15,9 @@ import java.util.Map;
  * @param durable the objects that a majority holds
  * @param doubtful objects that exist, or may, but could not be brought to a majority, and why
  */
-record PreparedBatch(Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {
+public record PreparedBatch(Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {
     /** Whether every replica is sound, votes, and has prepared. */
-    boolean everywhere() {
+    public boolean everywhere() {
         return placement.replicas().stream()
                 .allMatch(replica ->
                         replica.voting() && replica.state() == ReplicaState.SOUND && nodes.contains(replica.node()));

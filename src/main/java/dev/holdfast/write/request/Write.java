@@ -34,7 +34,7 @@ public record Write(
         String actor) {
 
     /** Pins are written for all their owners at once, so the ref log names no token for them. */
-    static final String PINS = "keep-around";
+    public static final String PINS = "keep-around";
 
     /**
      * Intents for commits that had no pin. They count only while that is still so and no pin has been released, so a write
@@ -85,11 +85,11 @@ public record Write(
     }
 
     /** Whether it only converges pins, which is harmless to do twice and is retried by a job. */
-    boolean onlyPins() {
+    public boolean onlyPins() {
         return updates.isEmpty();
     }
 
-    int size() {
+    public int size() {
         return updates.size() + keep.size() + release.size();
     }
 }

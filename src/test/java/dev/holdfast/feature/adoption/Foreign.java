@@ -19,12 +19,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A bare repository that stock Git made on a node's disk, and a clone to fill it from. */
-record Foreign(Node node, String replicaPath, Git work) {
-    static Foreign create(Node node, String... initOptions) {
+public record Foreign(Node node, String replicaPath, Git work) {
+    public static Foreign create(Node node, String... initOptions) {
         return at(node, "@hashed/" + UUID.randomUUID() + "/app.git", initOptions);
     }
 
-    static Foreign at(Node node, String replicaPath, String... initOptions) {
+    public static Foreign at(Node node, String replicaPath, String... initOptions) {
         Foreign foreign = new Foreign(node, replicaPath, Git.init(node.token(), initOptions));
         foreign.work.run(Stream.concat(
                         Stream.of(
@@ -43,7 +43,7 @@ record Foreign(Node node, String replicaPath, Git work) {
     }
 
     /** Makes a commit on top of the last, and pushes it to a ref. */
-    String push(String ref) {
+    public String push(String ref) {
         String sha = work.commit("to " + ref);
         work.run("push", "--quiet", directory().toString(), "HEAD:" + ref);
         return sha;
@@ -72,15 +72,15 @@ record Foreign(Node node, String replicaPath, Git work) {
         return directory().resolve("objects").resolve(sha.substring(0, 2)).resolve(sha.substring(2));
     }
 
-    ValidatableResponse offer() {
+    public ValidatableResponse offer() {
         return offer(node, node, replicaPath);
     }
 
-    Repo adopt() {
+    public Repo adopt() {
         return adopted(node, offer());
     }
 
-    static ValidatableResponse offer(Node via, Node holder, String replicaPath) {
+    public static ValidatableResponse offer(Node via, Node holder, String replicaPath) {
         return via.api()
                 .post(
                         "/repositories/adopt",
@@ -93,18 +93,18 @@ record Foreign(Node node, String replicaPath, Git work) {
                                 "adopted/" + UUID.randomUUID()));
     }
 
-    static Repo adopted(Node node, ValidatableResponse answer) {
+    public static Repo adopted(Node node, ValidatableResponse answer) {
         return new Repo(node, answer.statusCode(201).extract().jsonPath().getLong("id"));
     }
 
-    static List<Object> untracked(Node via, Node holder) {
+    public static List<Object> untracked(Node via, Node holder) {
         return via.api().list("/nodes/{}/untracked", holder.name()).stream()
                 .map(item -> item.get("replica_path"))
                 .toList();
     }
 
     /** Replaces a replica's stamp, and gives the line that it had. */
-    static String restamp(Path directory, UnaryOperator<String> change) {
+    public static String restamp(Path directory, UnaryOperator<String> change) {
         return Unchecked.get(() -> {
             Path stamp = directory.resolve("holdfast-replica");
             String line = Files.readString(stamp);
@@ -116,12 +116,12 @@ record Foreign(Node node, String replicaPath, Git work) {
         });
     }
 
-    static void delete(Path directory) {
+    public static void delete(Path directory) {
         Unchecked.run(() -> Files.move(directory, Leftovers.directory("lost").resolve("replica")));
     }
 
     /** Every file and directory below one, with a hash of each file's bytes. */
-    static Map<Path, Integer> contents(Path directory) {
+    public static Map<Path, Integer> contents(Path directory) {
         return Unchecked.get(() -> {
             try (Stream<Path> all = Files.walk(directory)) {
                 return all.collect(Collectors.toMap(

@@ -12,30 +12,30 @@ import java.util.Map;
 import java.util.UUID;
 
 /** What the cluster's tests look at, and wait for. */
-final class Watch {
+public final class Watch {
     static final Duration PATIENCE = Duration.ofSeconds(90);
 
     private Watch() {}
 
-    static void until(Runnable assertion) {
+    public static void until(Runnable assertion) {
         await().atMost(PATIENCE).pollInterval(Duration.ofMillis(100)).untilAsserted(assertion::run);
     }
 
-    static Repo create(Node node, int factor) {
+    public static Repo create(Node node, int factor) {
         return Repo.create(node, Map.of("relative_path", UUID.randomUUID() + ".git", "replication_factor", factor));
     }
 
     /** The nodes of the replicas for which a condition such as {@code it.primary} holds. */
-    static List<String> replicas(Repo repo, String condition) {
+    public static List<String> replicas(Repo repo, String condition) {
         return repo.get("/replicas").statusCode(200).extract().path("findAll { " + condition + " }.node");
     }
 
-    static List<String> replicas(Repo repo) {
+    public static List<String> replicas(Repo repo) {
         return replicas(repo, "true");
     }
 
     /** Waits until there are exactly so many replicas, all current and voting. */
-    static void settled(Repo repo, int count) {
+    public static void settled(Repo repo, int count) {
         until(() -> repo.get("/replicas")
                 .body("$", hasSize(count))
                 .body("every { it.current && it.voting }", equalTo(true)));
@@ -48,12 +48,12 @@ final class Watch {
     }
 
     /** Waits until every node finds every other healthy, and its circuit closed. */
-    static void wholeness(List<Node> nodes) {
+    public static void wholeness(List<Node> nodes) {
         until(() -> nodes.forEach(node ->
                 node.api().get("/nodes").body("every { it.healthy && it.circuit == 'closed' }", equalTo(true))));
     }
 
-    static List<Node> except(List<Node> nodes, Node node) {
+    public static List<Node> except(List<Node> nodes, Node node) {
         return nodes.stream().filter(other -> other != node).toList();
     }
 

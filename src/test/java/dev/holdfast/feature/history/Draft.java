@@ -8,25 +8,25 @@ import java.io.ByteArrayOutputStream;
 import java.util.UUID;
 
 /** A commit's whole tree, made with {@code git fast-import}, which takes any name. Paths are written as Git quotes them, such as {@code caf\351}. */
-final class Draft {
+public final class Draft {
     private final ByteArrayOutputStream commands = new ByteArrayOutputStream();
 
-    Draft file(String path, String content) {
+    public Draft file(String path, String content) {
         return entry("100644", path, content.getBytes(UTF_8));
     }
 
-    Draft entry(String mode, String path, byte[] content) {
+    public Draft entry(String mode, String path, byte[] content) {
         write("M " + mode + " inline \"" + path + "\"\ndata " + content.length + "\n");
         commands.writeBytes(content);
         return write("\n");
     }
 
-    Draft submodule(String path, String commit) {
+    public Draft submodule(String path, String commit) {
         return write("M 160000 " + commit + " \"" + path + "\"\n");
     }
 
     /** Commits it on a branch of its own, pushes that, and gives the SHA. */
-    String push(Git git, Repo repo) {
+    public String push(Git git, Repo repo) {
         String branch = "refs/heads/" + UUID.randomUUID();
         String commit = "commit " + branch + "\ncommitter Test <test@example.invalid> now\ndata 6\nDraft\n";
         git.pipe(

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Request bodies for the tests. A note is a map, so that a test can change any field of it. */
-final class Examples {
+public final class Examples {
     private Examples() {}
 
     /** A valid note on a merge request, with the given fields and values laid over it. */
-    static Map<String, Object> note(String noteableId, Object... fields) {
+    public static Map<String, Object> note(String noteableId, Object... fields) {
         return with(
                 Map.of(
                         "noteable",
@@ -25,11 +25,11 @@ final class Examples {
                 fields);
     }
 
-    static Map<String, Object> position(Repo repo, String head, Object... fields) {
+    public static Map<String, Object> position(Repo repo, String head, Object... fields) {
         return with(Map.of("repository_id", repo.id(), "head_sha", head, "path", "a.txt", "line", 3), fields);
     }
 
-    static Api limitedTo(Repo repo) {
+    public static Api limitedTo(Repo repo) {
         Api admin = repo.node().api();
         return admin.as(
                 admin.post("/tokens", Map.of("name", "limited", "scope", "write", "repository_ids", List.of(repo.id())))
@@ -37,7 +37,7 @@ final class Examples {
                         .path("token"));
     }
 
-    static List<Map<String, Object>> notesOn(Api api, String noteableId) {
+    public static List<Map<String, Object>> notesOn(Api api, String noteableId) {
         return api.list("/notes?noteable_type=merge_request&noteable_id={}", noteableId);
     }
 

@@ -16,12 +16,12 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 
 /** What comes before a fetch in protocol 2: the capabilities, and {@code ls-refs}. */
-final class ProtocolV2 {
+public final class ProtocolV2 {
     private static final String PREFIX = "ref-prefix ";
 
     private ProtocolV2() {}
 
-    static Buffer capabilities() {
+    public static Buffer capabilities() {
         Buffer out = Buffer.buffer();
         Stream.of(
                         "version 2",

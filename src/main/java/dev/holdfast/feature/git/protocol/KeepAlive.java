@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Sends an empty packet on the side band while a push or a fetch has nothing else to say, so that no proxy takes it for dead. It
  * runs on the client's node, so it goes on whichever thread, disk or peer the work waits for. Thread-safe.
  */
-final class KeepAlive {
+public final class KeepAlive {
     /** Git's server allows 5 s. The rest is left for the timer and the network. */
     private static final Duration SILENCE = Duration.ofSeconds(2);
 
@@ -32,13 +32,13 @@ final class KeepAlive {
     private long bytesPassed;
     private long lastPassed = System.nanoTime();
 
-    KeepAlive(HttpServerResponse response, Runnable setHeaders) {
+    public KeepAlive(HttpServerResponse response, Runnable setHeaders) {
         this.response = response;
         this.setHeaders = setHeaders;
     }
 
     /** A failure that comes too late for an HTTP status is told on the side band. */
-    <T> Uni<T> during(Vertx vertx, Uni<T> work) {
+    public <T> Uni<T> during(Vertx vertx, Uni<T> work) {
         return Uni.createFrom().deferred(() -> {
             long timer = vertx.setPeriodic(CHECK_EVERY.toMillis(), tick -> sendIfSilent());
             return work.onFailure()
@@ -52,7 +52,7 @@ final class KeepAlive {
     }
 
     /** For a push, whose report is all that follows. */
-    synchronized void start() {
+    public synchronized void start() {
         packet = Packets.empty(Packets.DATA);
     }
 
@@ -60,7 +60,7 @@ final class KeepAlive {
      * For the answer to a fetch, which opens its side band with an empty packet and closes it with a flush. Only whole packets are
      * passed on, so that there is room for another wherever the answer pauses.
      */
-    Multi<Buffer> between(Multi<Buffer> answer) {
+    public Multi<Buffer> between(Multi<Buffer> answer) {
         return answer.map(this::wholePackets).filter(chunk -> chunk.length() > 0);
     }
 

@@ -11,13 +11,13 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /** Git's pkt-line framing. Text is ISO 8859-1 here, one char for each byte, so that a name which is not UTF-8 survives. */
-final class Packets {
-    static final String AGENT = "agent=holdfast";
+public final class Packets {
+    public static final String AGENT = "agent=holdfast";
     static final int HEADER = 4;
 
     // The channels of the side band.
-    static final int DATA = 1;
-    static final int MESSAGES = 2;
+    public static final int DATA = 1;
+    public static final int MESSAGES = 2;
     static final int ERRORS = 3;
 
     private static final int MAX_DATA = 65515;
@@ -25,7 +25,7 @@ final class Packets {
     private Packets() {}
 
     /** The next line without its newline; empty for a flush or a delimiter. */
-    static Optional<String> read(InputStream in) throws IOException {
+    public static Optional<String> read(InputStream in) throws IOException {
         String header = new String(in.readNBytes(HEADER), StandardCharsets.ISO_8859_1);
         if (header.length() < HEADER || !header.chars().allMatch(HexFormat::isHexDigit)) {
             throw malformed();
@@ -45,29 +45,29 @@ final class Packets {
     }
 
     /** What does not fit in a packet is cut off. Only a message that quotes the client can be so long. */
-    static Buffer line(String wireText) {
+    public static Buffer line(String wireText) {
         return packet(wireText.substring(0, Math.min(wireText.length(), MAX_DATA)) + "\n");
     }
 
-    static Buffer packet(String wireText) {
+    public static Buffer packet(String wireText) {
         return Buffer.buffer(header(wireText.length())).appendString(wireText, StandardCharsets.ISO_8859_1.name());
     }
 
-    static Buffer flush() {
+    public static Buffer flush() {
         return Buffer.buffer("0000");
     }
 
-    static Buffer delimiter() {
+    public static Buffer delimiter() {
         return Buffer.buffer("0001");
     }
 
     /** A packet of the side band that says nothing. */
-    static Buffer empty(int channel) {
+    public static Buffer empty(int channel) {
         return Buffer.buffer(header(1)).appendByte((byte) channel);
     }
 
     /** Wraps bytes for one channel of the side band. */
-    static Buffer band(int channel, Buffer data) {
+    public static Buffer band(int channel, Buffer data) {
         Buffer packets = Buffer.buffer();
         for (int start = 0; start < data.length(); start += MAX_DATA) {
             int length = Math.min(MAX_DATA, data.length() - start);
@@ -76,16 +76,16 @@ final class Packets {
         return packets;
     }
 
-    static String toWire(String text) {
+    public static String toWire(String text) {
         return new String(text.getBytes(UTF_8), StandardCharsets.ISO_8859_1);
     }
 
     /** Bytes that are not UTF-8 become U+FFFD, which {@link #toWire} does not turn back. */
-    static String fromWire(String wireText) {
+    public static String fromWire(String wireText) {
         return new String(wireText.getBytes(StandardCharsets.ISO_8859_1), UTF_8);
     }
 
-    static Problem malformed() {
+    public static Problem malformed() {
         return Input.invalid("body", "is not a request of Git's protocol");
     }
 

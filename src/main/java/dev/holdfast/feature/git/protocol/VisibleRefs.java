@@ -16,13 +16,13 @@ import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
 
 /** The refs that clients are shown. HEAD follows the catalog, and keep-around refs are never among them. */
-record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
-    static VisibleRefs of(OpenReplica replica, ReplicaTarget target) throws IOException {
+public record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
+    public static VisibleRefs of(OpenReplica replica, ReplicaTarget target) throws IOException {
         return new VisibleRefs(replica.refs().visible(), Constants.R_HEADS + target.defaultBranch());
     }
 
     /** Empty while the default branch does not exist. */
-    Optional<Ref> head() {
+    public Optional<Ref> head() {
         return Optional.ofNullable(refs.get(defaultBranch)).map(branch -> new SymbolicRef(Constants.HEAD, branch));
     }
 
@@ -34,7 +34,7 @@ record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
     }
 
     /** What a full SHA or a ref stands for. A ref's name may be as short as Git allows, such as {@code v1} or {@code heads/main}. */
-    ObjectId resolve(String name) throws RefusedFetch {
+    public ObjectId resolve(String name) throws RefusedFetch {
         if (ObjectId.isId(name)) {
             return ObjectId.fromString(name);
         }
@@ -51,7 +51,7 @@ record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
         return matches.get(0).getObjectId();
     }
 
-    Stream<Ref> startingWith(String prefix) {
+    public Stream<Ref> startingWith(String prefix) {
         return refs.tailMap(prefix, true).values().stream()
                 .takeWhile(ref -> ref.getName().startsWith(prefix));
     }

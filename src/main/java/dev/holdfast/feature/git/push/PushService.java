@@ -31,7 +31,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Leads a push: its pack goes to one replica and from there to a majority, and then its ref changes go through the write path. */
 @Singleton
-class PushService {
+public class PushService {
     private final RateLimitedLog quiet = new RateLimitedLog(PushService.class);
     private final Database database;
     private final Catalog catalog;
@@ -68,7 +68,7 @@ class PushService {
      * Gives the report for the client. Keep-alives start once the client is known to read them and has sent everything: a proxy
      * stops passing on a request when its answer begins.
      */
-    Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
+    public Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
         UUID push = UUID.randomUUID();
         MemoryClaim commands = memory.claim();
         Promise<Void> sent = Promise.promise();

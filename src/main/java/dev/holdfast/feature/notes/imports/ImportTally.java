@@ -10,7 +10,7 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** What an import has come to so far. Of the bad entries it counts all, and keeps the first. */
-final class ImportTally {
+public final class ImportTally {
     private static final int MAX_ERRORS = 1000;
     private static final int MAX_DETAIL = 500;
 

@@ -33,7 +33,7 @@ import java.util.Set;
  * batch is stored, so an import holds one batch and one entry whatever its size. A failure keeps the batches before it.
  */
 @Singleton
-class NoteImporter {
+public class NoteImporter {
     private static final int BATCH_NOTES = 500;
     private static final int BATCH_BYTES = 1 << 20;
 
@@ -56,7 +56,7 @@ class NoteImporter {
         this.reader = reader;
     }
 
-    Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
+    public Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
         return Uni.createFrom().deferred(() -> {
             MemoryClaim memory = budget.claim();
             return run(new Run(caller, memory), body).eventually(memory::close);
