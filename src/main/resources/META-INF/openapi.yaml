@@ -276,7 +276,7 @@ components:
         dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge, at most 100."}
         imported: {type: integer, format: int64, description: "From an import of notes: how many were stored before it failed."}
         repository_ids: {type: array, items: {type: integer, format: int64}, description: "From forgetting a node: up to 100 repositories whose last current copy it has."}
-        reason: {type: string, enum: [paused], description: "With `unavailable`: keep-around is paused."}
+        reason: {type: string, enum: [paused, contended], description: "With `unavailable`: keep-around is paused, or other work on the repository got in the way."}
 
 # The example of every field with that name.
 x-field-examples:

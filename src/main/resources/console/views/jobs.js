@@ -15,6 +15,7 @@ export const CAUSES = {
   circuit_open: 'A node’s circuit is open after repeated failures.',
   lease_held: 'Another writer had the repository’s lease.',
   lease_unavailable: 'Redis could not be reached.',
+  contended: 'Other work on the repository got in the way.',
   paused: 'Keep-around is paused for the repository, or everywhere.',
   corrupt: 'A replica is damaged, and needs repair.',
 };

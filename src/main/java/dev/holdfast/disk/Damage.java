@@ -4,8 +4,6 @@ import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import java.time.Duration;
-import java.util.Map;
 
 /** A replica on this node was found not to be sound. */
 public final class Damage extends Problem {
@@ -14,9 +12,7 @@ public final class Damage extends Problem {
     public Damage(ReplicaState state, RepositoryId id, String finding) {
         super(
                 state == ReplicaState.CORRUPT ? ErrorCode.CORRUPT : ErrorCode.UNAVAILABLE,
-                "A replica of repository " + id + " is " + state.label() + ": " + finding + ". See docs/recovery.md.",
-                Map.of(),
-                Duration.ofSeconds(1));
+                "A replica of repository " + id + " is " + state.label() + ": " + finding + ". See docs/recovery.md.");
         this.state = state;
     }
 

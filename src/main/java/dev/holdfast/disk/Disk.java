@@ -1,12 +1,13 @@
 package dev.holdfast.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -82,8 +83,10 @@ public class Disk {
 
     public void requirePresent() {
         if (!Files.exists(identityFile)) {
-            throw new NodeFailure(Cause.UNAVAILABLE.because("The disk of the node " + node
-                    + " is gone. Mount it again, or restart the node to go on with an empty one."));
+            throw Cause.UNAVAILABLE
+                    .because("The disk of the node " + node
+                            + " is gone. Mount it again, or restart the node to go on with an empty one.")
+                    .blaming(Blame.NODE);
         }
     }
 
@@ -196,9 +199,10 @@ public class Disk {
                 || failure instanceof PackMismatchException;
     }
 
-    private NodeFailure full() {
-        return new NodeFailure(Cause.RESOURCE_EXHAUSTED
+    private Problem full() {
+        return Cause.RESOURCE_EXHAUSTED
                 .because("The disk of the node " + node + " is full. Free some space, or make it larger.")
-                .retryAfter(RETRY_WHEN_FULL));
+                .retryAfter(RETRY_WHEN_FULL)
+                .blaming(Blame.NODE);
     }
 }

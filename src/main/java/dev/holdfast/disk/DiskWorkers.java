@@ -3,8 +3,8 @@ package dev.holdfast.disk;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.RepositoryShares;
 import dev.holdfast.platform.logging.RequestId;
@@ -72,9 +72,9 @@ public class DiskWorkers {
 
     /** As {@link #pipe(Multi, Piping)}, for a client: within the repository's share, and giving way if the client stalls. */
     public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
-        pipes.requireFree(id.value());
-        return pipe(input, new TransferPatience(Streams.STALL, () -> full() || pipes.isSpent(id.value())), (in, out) -> {
-            Runnable giveBack = pipes.take(id.value());
+        pipes.requireFree(id);
+        return pipe(input, new TransferPatience(Streams.STALL, () -> full() || pipes.isSpent(id)), (in, out) -> {
+            Runnable giveBack = pipes.take(id);
             try {
                 work.run(in, out);
             } finally {
@@ -134,7 +134,7 @@ public class DiskWorkers {
                 });
             } catch (RejectedExecutionException full) {
                 // Busy transfers say nothing of the calls that writes need, so they leave the breaker alone.
-                emitter.fail(pool == calls ? new NodeFailure(overloaded()) : overloaded());
+                emitter.fail(pool == calls ? overloaded().blaming(Blame.NODE) : overloaded());
             }
         });
     }

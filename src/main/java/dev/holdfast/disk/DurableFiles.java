@@ -1,6 +1,7 @@
 package dev.holdfast.disk;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.async.Streams;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

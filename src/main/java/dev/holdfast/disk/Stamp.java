@@ -1,10 +1,12 @@
 package dev.holdfast.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
+import dev.holdfast.platform.errors.Input;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -52,7 +54,7 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
             if (current.matches()) {
                 Refs refs = current.group(5).equals(PARTIAL)
                         ? Refs.UNCHECKED
-                        : EnumLabels.parse("refs", current.group(5), Refs.class);
+                        : Input.constant("refs", current.group(5), Refs.class);
                 // Writing it again gives the CRC that it should have.
                 return Optional.of(of(current, refs, HexFormat.fromHexDigitsToLong(current.group(6))))
                         .filter(stamp -> Arrays.equals(stamp.bytes(), content));
@@ -98,7 +100,8 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
 
     public byte[] bytes() {
         String fields = "2 " + id + " " + origin + " " + version.generation() + " " + version.nonce() + " "
-                + (partial ? PARTIAL : EnumLabels.of(refs)) + " " + HexFormat.of().toHexDigits(digest);
+                + (partial ? PARTIAL : EnumLabels.of(refs)) + " "
+                + HexFormat.of().toHexDigits(digest);
         String line = fields + " " + Checksums.crc(fields);
         return (line + " ".repeat(LENGTH - 1 - line.length()) + "\n").getBytes(UTF_8);
     }

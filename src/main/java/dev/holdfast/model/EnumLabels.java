@@ -1,9 +1,8 @@
 package dev.holdfast.model;
 
-import dev.holdfast.platform.errors.Input;
-import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** How an enum constant is spelled outside Java: in JSON, in SQL and in metric labels. */
 public final class EnumLabels {
@@ -13,14 +12,10 @@ public final class EnumLabels {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 
-    /** The constant that {@code field} names, in any letter case. */
-    public static <E extends Enum<E>> E parse(String field, String label, Class<E> type) {
-        List<E> constants = List.of(type.getEnumConstants());
-        return constants.stream()
-                .filter(constant -> constant.name().equalsIgnoreCase(label.strip()))
-                .findFirst()
-                .orElseThrow(() -> Input.invalid(
-                        field,
-                        "must be one of " + constants.stream().map(EnumLabels::of).collect(Collectors.joining(", "))));
+    /** The constant that has this label, in any letter case. */
+    public static <E extends Enum<E>> Optional<E> find(String label, Class<E> type) {
+        return Stream.of(type.getEnumConstants())
+                .filter(constant -> constant.name().equalsIgnoreCase(label))
+                .findFirst();
     }
 }

@@ -1,13 +1,13 @@
 package dev.holdfast.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.holdfast.platform.errors.Input;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.Repository;
-import org.jspecify.annotations.Nullable;
 
 /** A full ref name, such as {@code refs/heads/main}. */
 public record RefName(@JsonValue String value) {
@@ -19,15 +19,14 @@ public record RefName(@JsonValue String value) {
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     public RefName {}
 
-    public static RefName parse(String field, @Nullable String text) {
-        String name = Input.line(field, text, MAX_BYTES);
+    /** Says which rule the name breaks, in words that follow "the name". Empty if the name is valid. */
+    public static Optional<String> brokenRule(String name) {
         if (!name.startsWith(Constants.R_REFS) || !Repository.isValidRefName(name) || name.contains(".lock/")) {
-            throw Input.invalid(field, "must be a valid ref name below refs/, as git check-ref-format defines it");
+            return Optional.of("must be a valid ref name below refs/, as git check-ref-format defines it");
         }
-        if (Stream.of(name.split("/")).anyMatch(part -> part.getBytes(UTF_8).length > MAX_PART_BYTES)) {
-            throw Input.invalid(field, "must have at most " + MAX_PART_BYTES + " bytes between slashes");
-        }
-        return new RefName(name);
+        return Stream.of(name.split("/")).anyMatch(part -> part.getBytes(UTF_8).length > MAX_PART_BYTES)
+                ? Optional.of("must have at most " + MAX_PART_BYTES + " bytes between slashes")
+                : Optional.empty();
     }
 
     public static RefName keepAround(Sha sha) {

@@ -1,10 +1,9 @@
 package dev.holdfast.peer;
 
 import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.smallrye.faulttolerance.api.CircuitBreakerMaintenance;
@@ -53,7 +52,7 @@ final class GuardedStorage implements Storage {
         this.guard = Guard.create()
                 .withCircuitBreaker()
                 .name(breakerName)
-                .when(NodeFailure.class::isInstance)
+                .when(Problem::blamesNode)
                 .requestVolumeThreshold(WINDOW)
                 .failureRatio(0.5)
                 .delay(limits.circuitOpenFor().toMillis(), ChronoUnit.MILLIS)
@@ -117,27 +116,31 @@ final class GuardedStorage implements Storage {
     private <T> Uni<T> breaker(Uni<T> action) {
         return (Uni<T>) guard.get(() -> (Uni<Object>) action, ASYNC)
                 .onFailure(CircuitBreakerOpenException.class)
-                .transform(open -> Unchanged.after(Cause.CIRCUIT_OPEN
+                .transform(open -> Cause.CIRCUIT_OPEN
                         .because("The node " + node
                                 + " has been failing, so calls to it are held back. Try again shortly.")
-                        .retryAfter(limits.circuitOpenFor())));
+                        .retryAfter(limits.circuitOpenFor())
+                        .nothingChanged());
     }
 
     private <T> Uni<T> within(Uni<T> action, Duration deadline) {
         return action.ifNoItem()
                 .after(deadline)
-                .failWith(() -> new NodeFailure(Cause.TIMEOUT.because("The node " + node + " did not answer within "
-                        + deadline.toMillis() + " ms, so the outcome is unknown.")));
+                .failWith(() -> Cause.TIMEOUT
+                        .because("The node " + node + " did not answer within " + deadline.toMillis()
+                                + " ms, so the outcome is unknown.")
+                        .blaming(Blame.NODE));
     }
 
     private <T> Uni<T> overloaded() {
-        return Unchanged.after(Cause.RESOURCE_EXHAUSTED.because(
-                        "Too many calls to the node " + node + " are in flight. Try again shortly."))
+        return Cause.RESOURCE_EXHAUSTED
+                .because("Too many calls to the node " + node + " are in flight. Try again shortly.")
+                .nothingChanged()
                 .uni();
     }
 
     private void count(Throwable failure) {
-        if (failure instanceof NodeFailure) {
+        if (Problem.blamesNode(failure)) {
             failing = true;
         }
         if (failure instanceof Problem problem && problem.code().status() >= 429) {

@@ -2,7 +2,6 @@ package dev.holdfast.peer;
 
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -70,9 +69,10 @@ public class LocalStorage implements Storage {
     private static <H> H known(Map<String, H> handlers, String name) {
         H handler = handlers.get(name);
         if (handler == null) {
-            throw Unchanged.after(
-                    Cause.UNAVAILABLE.because(
-                            "A node does not know this request, so it may run an older version. Try again when all nodes are upgraded."));
+            throw Cause.UNAVAILABLE
+                    .because(
+                            "A node does not know this request, so it may run an older version. Try again when all nodes are upgraded.")
+                    .nothingChanged();
         }
         return handler;
     }

@@ -2,6 +2,7 @@ package dev.holdfast.peer;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.peer.tls.PeerTls;
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.Settings;

@@ -3,11 +3,12 @@ package dev.holdfast.peer;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -17,7 +18,6 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * How storage requests look on the wire. A call is a POST of its JSON. A transfer sends its JSON, whose length is in a
@@ -41,6 +41,9 @@ public class PeerProtocol {
 
     public static final String FAILURE = "Holdfast-Failure";
 
+    /** How {@link Effect#NOTHING} is spelled among a failure's fields on the wire. */
+    private static final String NOTHING_CHANGED = "unchanged";
+
     private final ObjectMapper json;
 
     PeerProtocol(ObjectMapper json) {
@@ -63,8 +66,9 @@ public class PeerProtocol {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
-            throw new NodeFailure(
-                    Cause.UNAVAILABLE.because("A peer sent something that is not a " + type.getSimpleName() + "."));
+            throw Cause.UNAVAILABLE
+                    .because("A peer sent something that is not a " + type.getSimpleName() + ".")
+                    .blaming(Blame.NODE);
         }
     }
 
@@ -73,8 +77,10 @@ public class PeerProtocol {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
-            throw Unchanged.after(Cause.UNAVAILABLE.because("A node cannot read the request " + WireNames.of(type)
-                    + ", so it may run an older version. Try again when all nodes are upgraded."));
+            throw Cause.UNAVAILABLE
+                    .because("A node cannot read the request " + WireNames.of(type)
+                            + ", so it may run an older version. Try again when all nodes are upgraded.")
+                    .nothingChanged();
         }
     }
 
@@ -84,23 +90,27 @@ public class PeerProtocol {
     }
 
     public String encodeFailure(Problem problem) {
+        Problem sent = problem.effect() == Effect.NOTHING ? problem.with(NOTHING_CHANGED, true) : problem;
         WireFailure failure = new WireFailure(
-                problem.code().label(),
-                problem.detail(),
-                problem.fields(),
-                problem.retryAfter().toMillis(),
-                problem instanceof NodeFailure);
+                sent.code().label(),
+                sent.detail(),
+                sent.fields(),
+                sent.retryAfter().toMillis(),
+                sent.blame() == Blame.NODE);
         return Base64.getEncoder().encodeToString(encode(failure).getBytes());
     }
 
     Problem decodeFailure(String encoded) {
         WireFailure failure = decode(Buffer.buffer(Base64.getDecoder().decode(encoded)), WireFailure.class);
-        ErrorCode code = Stream.of(ErrorCode.values())
-                .filter(known -> known.label().equals(failure.code()))
-                .findFirst()
-                .orElse(ErrorCode.UNAVAILABLE);
-        Problem problem =
-                new Problem(code, failure.detail(), failure.fields(), Duration.ofMillis(failure.retryAfterMillis()));
-        return failure.ofNode() ? new NodeFailure(problem) : problem;
+        Problem problem = EnumLabels.find(failure.code(), ErrorCode.class)
+                .orElse(ErrorCode.UNAVAILABLE)
+                .because(failure.detail())
+                .retryAfter(Duration.ofMillis(failure.retryAfterMillis()));
+        for (Map.Entry<String, Object> field : failure.fields().entrySet()) {
+            problem = field.getKey().equals(NOTHING_CHANGED)
+                    ? problem.nothingChanged()
+                    : problem.with(field.getKey(), field.getValue());
+        }
+        return failure.ofNode() ? problem.blaming(Blame.NODE) : problem;
     }
 }

@@ -1,14 +1,14 @@
 package dev.holdfast.peer;
 
 import static java.util.Objects.requireNonNull;
-import dev.holdfast.platform.async.Futures;
+
 import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import dev.holdfast.platform.http.RequestAdmission;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
@@ -32,7 +32,11 @@ class PeerRoutes {
     private final RelayedReaders readers;
 
     PeerRoutes(
-            LocalStorage storage, PeerProtocol protocol, RequestAdmission admission, Settings settings, RelayedReaders readers) {
+            LocalStorage storage,
+            PeerProtocol protocol,
+            RequestAdmission admission,
+            Settings settings,
+            RelayedReaders readers) {
         this.admission = admission;
         this.storage = storage;
         this.protocol = protocol;
@@ -53,10 +57,13 @@ class PeerRoutes {
         if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
             refuse(
                     context,
-                    new NodeFailure(Unchanged.after(Cause.UNAVAILABLE.because("The node " + self.name()
-                            + " answers at another node's address. Check HOLDFAST_NODE_URL."))));
+                    Cause.UNAVAILABLE
+                            .because("The node " + self.name()
+                                    + " answers at another node's address. Check HOLDFAST_NODE_URL.")
+                            .nothingChanged()
+                            .blaming(Blame.NODE));
         } else if (!admission.admit(context, true)) {
-            refuse(context, new NodeFailure(Unchanged.after(RequestAdmission.refusal())));
+            refuse(context, RequestAdmission.refusal().nothingChanged().blaming(Blame.NODE));
         } else {
             RequestId.set(request.getHeader(PeerProtocol.REQUEST_ID));
             context.next();
@@ -64,7 +71,7 @@ class PeerRoutes {
     }
 
     private void call(RoutingContext context) {
-        Futures.uni(context.request().resume()::body)
+        Unis.fromFuture(context.request().resume()::body)
                 .chain(json ->
                         storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(name(context)))))
                 .subscribe()

@@ -2,13 +2,12 @@ package dev.holdfast.peer;
 
 import dev.holdfast.peer.tls.PeerTls;
 import dev.holdfast.peer.tls.TlsUpgrade;
-import dev.holdfast.platform.async.Futures;
 import dev.holdfast.platform.async.ReadProgress;
 import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.async.Unis;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import dev.holdfast.platform.logging.RequestId;
 import dev.holdfast.store.nodes.Node;
 import io.smallrye.mutiny.Multi;
@@ -55,7 +54,7 @@ final class RemoteStorage implements Storage {
     @Override
     public <T> Uni<T> call(Call<T> call) {
         return connect(PeerProtocol.CALLS, call)
-                .chain(request -> Futures.uni(() -> request.send(protocol.encode(call))
+                .chain(request -> Unis.fromFuture(() -> request.send(protocol.encode(call))
                                 .map(this::accepted)
                                 .compose(HttpClientResponse::body))
                         .onCancellation()
@@ -99,7 +98,7 @@ final class RemoteStorage implements Storage {
                                 .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
                                 .putHeader(PeerProtocol.RECIPIENT, node)))
                 .onFailure()
-                .transform(failure -> new NodeFailure(Unchanged.after(name(failure))));
+                .transform(failure -> name(failure).nothingChanged().blaming(Blame.NODE));
     }
 
     /** A connection that arrives after its caller has given up is handed back. */
@@ -124,7 +123,7 @@ final class RemoteStorage implements Storage {
     }
 
     private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
-        return Futures.uni(() -> {
+        return Unis.fromFuture(() -> {
                     request.setChunked(true)
                             .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
                             .write(json);
@@ -137,7 +136,7 @@ final class RemoteStorage implements Storage {
     }
 
     private Multi<Buffer> run(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
-        Uni<Void> sending = Streams.write(input, request).chain(() -> Futures.uni(request::end));
+        Uni<Void> sending = Streams.write(input, request).chain(() -> Unis.fromFuture(request::end));
         AtomicBoolean sent = new AtomicBoolean();
         return Streams.read(response)
                 .onSubscription()
@@ -196,7 +195,7 @@ final class RemoteStorage implements Storage {
         response.exceptionHandler(reportedByItsBody -> {});
         throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
         if (response.statusCode() != 200) {
-            throw new NodeFailure(unavailable("it answered " + response.statusCode()));
+            throw unavailable("it answered " + response.statusCode()).blaming(Blame.NODE);
         }
         return response;
     }
@@ -208,7 +207,9 @@ final class RemoteStorage implements Storage {
     }
 
     private Problem name(Throwable failure) {
-        return failure instanceof Problem problem ? problem : new NodeFailure(unavailable(failure.getMessage()));
+        return failure instanceof Problem problem
+                ? problem
+                : unavailable(failure.getMessage()).blaming(Blame.NODE);
     }
 
     private Problem unavailable(@Nullable String why) {

@@ -7,7 +7,6 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -66,11 +65,12 @@ public class FreshReplicas {
 
     /** Opens a transfer whose output {@code work} writes. */
     public Uni<Multi<Buffer>> stream(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
-        return call(target, replica -> replica.refs().visible()).map(ready -> localReplicas.stream(target, input, work));
+        return call(target, replica -> replica.refs().visible())
+                .map(ready -> localReplicas.stream(target, input, work));
     }
 
     private static boolean isOwnIoError(Throwable failure) {
-        return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !(failure instanceof NodeFailure);
+        return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !Problem.blamesNode(failure);
     }
 
     private Uni<Void> converge(ReplicaTarget target) {

@@ -38,7 +38,7 @@ public class JobWaker {
     }
 
     public Uni<Void> replicaMended(RepositoryId id) {
-        return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id.value(), null)
+        return jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CORRUPT), id, null)
                 .invoke(runner::poll);
     }
 }

@@ -28,7 +28,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -69,7 +68,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        return localReplicas.call(transfer.target(), OpenReplica::stamp)
+        return localReplicas
+                .call(transfer.target(), OpenReplica::stamp)
                 .map(there -> localReplicas.copy(
                         transfer.target(),
                         input,
@@ -115,12 +115,14 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private Uni<?> requireHeld(ReplicaTarget target, Collection<Sha> wants) {
-        return localReplicas.call(target, replica -> replica.objects().lacking(wants)).invoke(lacking -> {
-            if (!lacking.isEmpty()) {
-                throw Cause.UNAVAILABLE.because(
-                        "No reachable replica of repository " + target.id() + " has its newest objects.");
-            }
-        });
+        return localReplicas
+                .call(target, replica -> replica.objects().lacking(wants))
+                .invoke(lacking -> {
+                    if (!lacking.isEmpty()) {
+                        throw Cause.UNAVAILABLE.because(
+                                "No reachable replica of repository " + target.id() + " has its newest objects.");
+                    }
+                });
     }
 
     /** As {@link #fromPeers}, but fails if something is still lacking that a healthy node might have had, and could not give. */
@@ -134,7 +136,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                                 .invoke(failure -> failures.add(failure))
                                 .onFailure()
                                 .recoverWithNull())
-                .chain(() -> localReplicas.call(target, replica -> replica.objects().lacking(wants)))
+                .chain(() ->
+                        localReplicas.call(target, replica -> replica.objects().lacking(wants)))
                 .chain(lacking -> lacking.isEmpty() || failures.isEmpty()
                         ? Uni.createFrom().voidItem()
                         : Uni.createFrom().failure(failures.get(0)));
@@ -152,7 +155,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     /** Gets those of {@code wants} that this replica lacks and the node's replica of {@code source} has. */
     public Uni<Void> from(String node, ReplicaTarget source, ReplicaTarget into, Collection<Sha> wants) {
-        return localReplicas.call(into, replica -> replica.objects().lacking(wants))
+        return localReplicas
+                .call(into, replica -> replica.objects().lacking(wants))
                 .chain(lacking -> Loops.each(
                         Loops.chunks(lacking, WANTS_PER_PACK),
                         some -> flights.join(
@@ -161,7 +165,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private Uni<Integer> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
-        return localReplicas.call(into, replica -> replica.objects().haves())
+        return localReplicas
+                .call(into, replica -> replica.objects().haves())
                 .chain(haves -> pull(node, source, into, wants, haves)
                         // A damaged source may be unable to walk what this replica has, and yet have all that it wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
@@ -172,7 +177,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves))
                 .onFailure()
                 .transform(failure -> ofSource(node, failure));
-        return localReplicas.transfer(into, replica -> {
+        return localReplicas
+                .transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
                         int objects = quarantine.admit(replica, in, Quarantine.Origin.REPLICA);
                         in.transferTo(OutputStream.nullOutputStream());
@@ -192,7 +198,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     private static final class CorruptSource extends Problem {
         CorruptSource(String detail) {
-            super(ErrorCode.UNAVAILABLE, detail, Map.of(), Duration.ofSeconds(1));
+            super(ErrorCode.UNAVAILABLE, detail);
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.holdfast.replication;
 
-import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.jobs.Job;
@@ -28,7 +27,7 @@ public class OperatorJobs {
 
     /** Enqueues under the row lock, so a repository that is being deleted gets no new job. */
     public Uni<Job> start(JobKey job) {
-        return database.transaction(transaction -> catalog.lock(transaction, new RepositoryId(job.repositoryId()))
+        return database.transaction(transaction -> catalog.lock(transaction, job.repositoryId())
                         .chain(() -> jobs.enqueue(transaction, job, Duration.ZERO)))
                 .invoke(runner::poll);
     }

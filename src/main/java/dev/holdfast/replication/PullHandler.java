@@ -26,7 +26,8 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
 
     /** The replica of {@code target} is to get {@code wants} from the replica of {@code source} on {@code node}. Its output is a {@link Storage.Done}. */
     @Storage.WireName("Fetch")
-    public record Fetch(ReplicaTarget target, List<Sha> wants, ReplicaTarget source, String node) implements Storage.Transfer {}
+    public record Fetch(ReplicaTarget target, List<Sha> wants, ReplicaTarget source, String node)
+            implements Storage.Transfer {}
 
     @Override
     public Class<Fetch> type() {
@@ -35,7 +36,8 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
 
     @Override
     public Uni<Multi<Buffer>> open(Fetch fetch, Multi<Buffer> input) {
-        return freshReplicas.call(fetch.target(), OpenReplica::stamp)
+        return freshReplicas
+                .call(fetch.target(), OpenReplica::stamp)
                 .map(ready -> puller.from(fetch.node(), fetch.source(), fetch.target(), fetch.wants())
                         .map(done -> protocol.encode(new Storage.Done()))
                         .toMulti());

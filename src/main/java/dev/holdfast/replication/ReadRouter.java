@@ -60,7 +60,7 @@ public class ReadRouter {
         if (!nodes.hasNext()) {
             return ReplicaFailures.mostTelling(id, failures).uni();
         }
-        return attempt.apply(nodes.next()).onFailure(ReplicaFailures::isOfReplica).recoverWithUni(failure -> {
+        return attempt.apply(nodes.next()).onFailure(Problem::blamesStorage).recoverWithUni(failure -> {
             failures.add(Problem.of(failure));
             return next(id, nodes, failures, attempt);
         });

@@ -12,7 +12,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -47,7 +46,8 @@ public class RefComparison {
      *
      * @param reading calls {@link #read} on a worker thread
      */
-    public Uni<Boolean> agrees(RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
+    public Uni<Boolean> agrees(
+            RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
         Set<Value> differing = ConcurrentHashMap.newKeySet();
         return slices.each(
                         id,
@@ -63,7 +63,7 @@ public class RefComparison {
     }
 
     /** Blocks. An open replica would answer from memory, and from files that it opened long ago. */
-    static Map<RefName, Sha> read(Path directory, RefSlices.Slice slice) {
+    public static Map<RefName, Sha> read(Path directory, RefSlices.Slice slice) {
         try (Repository files = new FileRepositoryBuilder()
                 .setGitDir(directory.toFile())
                 .setBare()
@@ -85,7 +85,7 @@ public class RefComparison {
 
     private static final class Unreadable extends Problem {
         Unreadable(Throwable cause) {
-            super(ErrorCode.UNAVAILABLE, "The refs cannot be read: " + cause, Map.of(), Duration.ZERO);
+            super(ErrorCode.UNAVAILABLE, "The refs cannot be read: " + cause);
         }
     }
 }

@@ -36,7 +36,8 @@ class RefLogReplay {
         return changes(placement, from)
                 .chain(changes -> changes.isEmpty()
                         ? ifTooFarBehind.get()
-                        : localReplicas.call(
+                        : localReplicas
+                                .call(
                                         placement.target(),
                                         replica -> replica.lock().hold(() -> {
                                             replica.advance(from, to, changes.get());

@@ -11,9 +11,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jboss.logging.Logger;
 
@@ -32,7 +30,13 @@ class RefRebuild {
     private final ObjectPuller puller;
     private final LocalReplicas localReplicas;
 
-    RefRebuild(Catalog catalog, RefSlices slices, RetainedSet retained, RefLogReplay replay, ObjectPuller puller, LocalReplicas localReplicas) {
+    RefRebuild(
+            Catalog catalog,
+            RefSlices slices,
+            RetainedSet retained,
+            RefLogReplay replay,
+            ObjectPuller puller,
+            LocalReplicas localReplicas) {
 
         this.catalog = catalog;
         this.slices = slices;
@@ -45,7 +49,8 @@ class RefRebuild {
     /** Gives the version reached, or empty if it must be tried again. */
     Uni<Optional<Version>> run(Placement start) {
         LOG.debugf("Checking the refs of repository %s", start.id());
-        return localReplicas.call(start.target(), replica -> {
+        return localReplicas
+                .call(start.target(), replica -> {
                     replica.beginRebuild();
                     return true;
                 })
@@ -99,7 +104,7 @@ class RefRebuild {
 
     private static final class TryAgain extends Problem {
         TryAgain() {
-            super(ErrorCode.UNAVAILABLE, "The rebuild must start again.", Map.of(), Duration.ZERO);
+            super(ErrorCode.UNAVAILABLE, "The rebuild must start again.");
         }
     }
 }

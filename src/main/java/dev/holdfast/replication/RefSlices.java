@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A repository's refs as PostgreSQL has them, in slices small enough to compare with a replica's in memory. */
 @Singleton
-class RefSlices {
+public class RefSlices {
     private static final int ONE_SLICE = 20_000;
 
     private final Database database;
@@ -69,7 +69,8 @@ class RefSlices {
     /** Each slice is read just before its step, so slices may be of different generations. */
     Uni<Void> each(RepositoryId id, Function<Slice, Uni<Void>> step) {
         return refs.list(database, id, "", "", Integer.MAX_VALUE)
-                .map(all -> new Slice(null, all.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha))))
+                .map(all -> new Slice(
+                        null, all.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha))))
                 .call(step::apply)
                 .chain(() -> pins.written(database, id, "", "", ONE_SLICE))
                 .chain(first -> first.size() < ONE_SLICE

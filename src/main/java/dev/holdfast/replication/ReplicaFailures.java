@@ -1,8 +1,8 @@
 package dev.holdfast.replication;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -42,7 +42,7 @@ public final class ReplicaFailures {
                 .with(NO_MAJORITY, true);
     }
 
-    /** It is a plain problem, as it is no failure of the node that passes it on. */
+    /** The failure to report for several replicas. It never blames a node, since the node that passes it on has not failed. */
     public static Problem mostTelling(RepositoryId id, Collection<Problem> failures) {
         return failures.stream()
                 .min(Comparator.comparingInt(problem -> MOST_TELLING_FIRST.indexOf(Cause.of(problem))))
@@ -51,13 +51,8 @@ public final class ReplicaFailures {
                         .findFirst()
                         .orElse(problem)
                         .detail()))
+                .map(problem -> problem.blame() == Blame.NODE ? problem.blaming(Blame.REPLICA) : problem)
                 .orElseGet(() -> Cause.UNAVAILABLE.because(
                         "Too few replicas of repository " + id + " can be used. See GET /api/v1/dataloss."));
-    }
-
-    /** Whether another replica might do better. */
-    public static boolean isOfReplica(Throwable failure) {
-        return failure instanceof Problem problem
-                && (problem.code().retryable() || problem.code() == ErrorCode.CORRUPT);
     }
 }

@@ -16,7 +16,6 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -79,8 +78,10 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
 
     @Override
     public Uni<Multi<Buffer>> open(CopyFiles transfer, Multi<Buffer> input) {
-        return localReplicas.call(transfer.target(), OpenReplica::stamp)
-                .map(there -> localReplicas.copy(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
+        return localReplicas
+                .call(transfer.target(), OpenReplica::stamp)
+                .map(there -> localReplicas.copy(
+                        transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
     }
 
     /** Creates the directory if it is missing. With nothing to copy from, it is left missing: it may only have been moved away. */
@@ -128,11 +129,11 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
         sources.sort(Comparator.comparing(node -> !membership.healthy(node)));
         Uni<Void> copied = otherwise.uni();
         for (String source : sources) {
-            copied = copied.onFailure(ReplicaFailures::isOfReplica)
+            copied = copied.onFailure(Problem::blamesStorage)
                     .recoverWithUni(() -> copyFrom(source, placement.target(), occupant));
         }
-        return copied.onFailure(failure ->
-                        failure instanceof NodeFailure || (failure instanceof Damage && failure != otherwise))
+        return copied.onFailure(
+                        failure -> Problem.blamesNode(failure) || (failure instanceof Damage && failure != otherwise))
                 .transform(failure -> (Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure)
                                 ? Cause.RESOURCE_EXHAUSTED
                                 : Cause.UNAVAILABLE)

@@ -9,14 +9,17 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.write.commit.CommitStep;
+import dev.holdfast.write.commit.CommitOutcome;
 import dev.holdfast.write.prepare.ObjectSurveyor;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 
-/** Apply: replicas write a committed batch's refs to disk. One that cannot do so directly converges instead. */
+/**
+ * The Apply step: replicas write the refs of a committed batch to disk. A replica that is not at the version before the batch
+ * converges instead. This class has both the primary's part and the replica's.
+ */
 @Singleton
 public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.Done> {
     private final ClusterStorage storages;
@@ -29,9 +32,10 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
         this.freshReplicas = freshReplicas;
     }
 
-    /** The changes that lead from one version to the target's. */
+    /** Asks a replica to make the changes that lead from the version {@code from} to the version of {@code target}. */
     @Storage.WireName("Apply")
-    public record Apply(ReplicaTarget target, Version from, List<RefChange> changes) implements Storage.Call<Storage.Done> {
+    public record Apply(ReplicaTarget target, Version from, List<RefChange> changes)
+            implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {
             return Storage.Done.class;
@@ -51,7 +55,8 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
     @Override
     public Uni<Storage.Done> handle(Apply call) {
         ReplicaTarget target = call.target();
-        return localReplicas.call(target, replica -> {
+        return localReplicas
+                .call(target, replica -> {
                     boolean advanced = replica.advance(call.from(), target.version(), call.changes());
                     if (advanced) {
                         replica.refs().pointHeadAt(target.defaultBranch());
@@ -63,8 +68,11 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
                         : freshReplicas.call(target, replica -> new Storage.Done()));
     }
 
-    /** Waits for a majority, and never fails: the write is durable already, and no replica serves a read before it has applied it. */
-    Uni<Void> everywhere(CommitStep.Committed committed) {
+    /**
+     * Waits for a majority, and never fails. The write is already durable, and a replica that misses this step converges before it
+     * serves a read.
+     */
+    Uni<Void> run(CommitOutcome.Committed committed) {
         if (committed.changes().isEmpty()) {
             return Uni.createFrom().voidItem();
         }

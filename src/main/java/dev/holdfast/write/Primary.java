@@ -1,13 +1,19 @@
 package dev.holdfast.write;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Batcher;
+import dev.holdfast.platform.async.Batcher.Answers;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.lease.Leases;
+import dev.holdfast.store.lease.Leases.Lease;
+import dev.holdfast.write.commit.CommitOutcome.Committed;
 import dev.holdfast.write.commit.CommitStep;
 import dev.holdfast.write.prepare.PrepareStep;
 import dev.holdfast.write.request.Write;
@@ -22,31 +28,32 @@ import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
- * Takes a repository's writes through the write path, all that wait as one batch:
+ * Makes the writes of a repository. All writes that are waiting form one batch, which takes these steps:
  *
  * <ol>
- *   <li>Take the lease, or inherit it from the batch before.
- *   <li><b>Prepare:</b> a majority of replicas catches up to generation g, and holds the objects, synced.
- *   <li><b>Commit:</b> one transaction raises the generation from exactly g, if the fence is as it was.
- *   <li><b>Apply:</b> replicas write the refs. The answers go out when a majority has.
+ *   <li><b>Lease.</b> Take the repository's lease in Redis, or inherit it from the batch before.
+ *   <li><b>Prepare.</b> A majority of the replicas catches up to the current generation, and holds the batch's objects on disk.
+ *   <li><b>Commit.</b> One transaction decides the writes and raises the generation, unless the repository has changed since Prepare.
+ *   <li><b>Apply.</b> The replicas write the refs to disk. The answers go out when a majority has.
+ *   <li><b>Release</b> the lease, or hand it on to the next batch.
  * </ol>
  *
- * A crash before Commit leaves only unreferenced objects. After it, any replica finishes from the log.
+ * A crash before Commit leaves only objects that nothing refers to. After Commit, any replica can finish from the ref log.
  */
 @Singleton
 public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult> {
     private static final Duration BATCH_DEADLINE = Duration.ofSeconds(30);
     private static final int TRIES = 5;
 
-    private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::run, Write::size);
+    private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::writeBatch, Write::size);
 
-    /** What the batch that inherits a lease need not read again. Commit checks it, as it does any placement. */
-    private final Map<Leases.Lease, Placement> bequests = Collections.synchronizedMap(new WeakHashMap<>());
+    /** Spares the batch that inherits a lease from reading the placement again. Commit checks it like one that was just read. */
+    private final Map<Lease, Placement> inheritedPlacements = Collections.synchronizedMap(new WeakHashMap<>());
 
     private final Leases leases;
     private final Catalog catalog;
     private final PrepareStep prepareStep;
-    private final CommitStep commit;
+    private final CommitStep commitStep;
     private final ApplyStep applyStep;
     private final MeterRegistry metrics;
 
@@ -54,26 +61,26 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
             Leases leases,
             Catalog catalog,
             PrepareStep prepareStep,
-            CommitStep commit,
+            CommitStep commitStep,
             ApplyStep applyStep,
             MeterRegistry metrics) {
         this.leases = leases;
         this.catalog = catalog;
         this.prepareStep = prepareStep;
-        this.commit = commit;
+        this.commitStep = commitStep;
         this.applyStep = applyStep;
         this.metrics = metrics;
     }
 
-    /** Hands a write to a node as the repository's primary. */
-    @Storage.WireName("Submit")
+    /** Asks a node to make a write, as the repository's primary. */
+    @Storage.WireName("SubmitWrite")
     public record Submit(RepositoryId id, Write write) implements Storage.Call<WriteResult> {
         @Override
         public Class<WriteResult> answerType() {
             return WriteResult.class;
         }
 
-        /** Long enough for the primary to say that its own calls timed out, and for a large write to be made. */
+        /** Long enough for the primary to report that its own calls timed out, and for a large write to be made. */
         @Override
         public Duration deadline(Duration ordinary) {
             return ordinary.multipliedBy(2).plusMillis(write.size() / 2);
@@ -90,50 +97,56 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
         return batcher.submit(submit.id(), submit.write());
     }
 
-    private Uni<List<Uni<WriteResult>>> run(RepositoryId id, List<Write> writes) {
+    private Uni<Answers<WriteResult>> writeBatch(RepositoryId id, List<Write> writes) {
         metrics.summary("holdfast.write.batch.requests").record(writes.size());
-        return leases.take(id.value(), BATCH_DEADLINE)
-                .chain(lease -> attempt(id, writes, lease, TRIES)
+        return leases.take(id, BATCH_DEADLINE)
+                .chain(lease -> prepareAndCommit(id, writes, lease, TRIES)
+                        // Apply only ever moves a replica forward, so the lease can go while it runs.
+                        .call(committed -> Unis.together(applyStep.run(committed), releaseOrHandOn(lease, committed)))
                         .onFailure()
-                        .call(lease::release)
-                        .chain(committed ->
-                                apply(committed, batcher.hasMore(id) ? handOn(lease, committed) : lease.release())));
+                        .call(lease::release))
+                .map(Committed::answers);
     }
 
-    /** Apply only ever goes forward, so it needs no lease. */
-    private Uni<List<Uni<WriteResult>>> apply(CommitStep.Committed committed, Uni<Void> lettingGo) {
-        return Uni.combine()
-                .all()
-                .unis(lettingGo, applyStep.everywhere(committed))
-                .discardItems()
-                .replaceWith(committed.results());
+    private Uni<Committed> prepareAndCommit(RepositoryId id, List<Write> writes, Lease lease, int triesLeft) {
+        return placement(id, lease)
+                .chain(placement -> prepareStep.run(placement, writes))
+                .invoke(() -> requireHeld(lease))
+                .chain(prepared -> commitStep.run(prepared, writes))
+                .chain(outcome -> outcome instanceof Committed committed
+                        ? just(committed)
+                        : startOver(id, writes, lease, triesLeft - 1));
     }
 
-    private Uni<Void> handOn(Leases.Lease lease, CommitStep.Committed committed) {
-        committed.placementAfter().ifPresent(placement -> bequests.put(lease, placement));
+    private Uni<Committed> startOver(RepositoryId id, List<Write> writes, Lease lease, int triesLeft) {
+        metrics.counter("holdfast.write.fenced").increment();
+        return triesLeft > 0
+                ? prepareAndCommit(id, writes, lease, triesLeft)
+                : contended("was overtaken again and again").uni();
+    }
+
+    private Uni<Placement> placement(RepositoryId id, Lease lease) {
+        Placement inherited = inheritedPlacements.remove(lease);
+        return inherited == null ? catalog.placement(id) : just(inherited);
+    }
+
+    private Uni<Void> releaseOrHandOn(Lease lease, Committed committed) {
+        if (!batcher.hasMore(committed.after().id())) {
+            return lease.release();
+        }
+        committed.placementAfter().ifPresent(placement -> inheritedPlacements.put(lease, placement));
         return lease.handOn();
     }
 
-    private Uni<CommitStep.Committed> attempt(RepositoryId id, List<Write> writes, Leases.Lease lease, int tries) {
-        Placement inherited = bequests.remove(lease);
-        return (inherited == null ? catalog.placement(id) : Uni.createFrom().item(inherited))
-                .chain(placement -> prepareStep.run(placement, writes))
-                .chain(prepared -> lease.held()
-                        ? commit.run(prepared, writes)
-                        : contended("lost its lease").uni())
-                .chain(committed -> {
-                    if (committed.isPresent()) {
-                        return Uni.createFrom().item(committed.get());
-                    }
-                    metrics.counter("holdfast.write.fenced").increment();
-                    return tries > 1
-                            ? attempt(id, writes, lease, tries - 1)
-                            : contended("was overtaken again and again").uni();
-                });
+    private static void requireHeld(Lease lease) {
+        if (!lease.held()) {
+            throw contended("lost its lease");
+        }
     }
 
     private static Problem contended(String what) {
-        return Cause.LEASE_HELD.because(
-                "The write " + what + " before it could commit. Nothing was changed; try again.");
+        return Cause.CONTENDED
+                .because("The write " + what + " before it could commit. Nothing was changed; try again.")
+                .nothingChanged();
     }
 }

@@ -1,7 +1,4 @@
-/**
- * The one write path. A push, a ref transaction, a pin and a release are each a {@link dev.holdfast.refs.Write}, which the
- * repository's primary batches with others and takes through Prepare, Commit and Apply.
- */
+/** The write path: the only way to change refs and pins. {@link dev.holdfast.write.RefUpdates} is its entrance, and {@link dev.holdfast.write.Primary} runs its steps. */
 @NullMarked
 package dev.holdfast.write;
 

@@ -3,6 +3,7 @@ package dev.holdfast.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;

@@ -1,6 +1,7 @@
 package dev.holdfast.bench;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;

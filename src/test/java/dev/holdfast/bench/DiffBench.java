@@ -1,6 +1,7 @@
 package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.feature.history.diff.DiffComparison;
 import dev.holdfast.feature.history.diff.DiffComparison.Outcome;
 import dev.holdfast.harness.Git;

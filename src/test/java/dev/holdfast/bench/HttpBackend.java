@@ -1,6 +1,7 @@
 package dev.holdfast.bench;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;

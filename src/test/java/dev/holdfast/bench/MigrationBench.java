@@ -2,6 +2,7 @@ package dev.holdfast.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.migrations.Db;
 import dev.holdfast.feature.migrations.ForgeApplication;
 import dev.holdfast.feature.migrations.Job;

@@ -3,6 +3,7 @@ package dev.holdfast.bench;
 import static dev.holdfast.feature.git.GitExchange.line;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

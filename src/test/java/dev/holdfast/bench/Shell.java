@@ -1,6 +1,7 @@
 package dev.holdfast.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Path;

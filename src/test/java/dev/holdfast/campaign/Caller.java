@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.campaign.Call.Kind;
 import dev.holdfast.campaign.Call.Result;

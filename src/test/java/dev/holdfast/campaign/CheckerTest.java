@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.campaign.Call.Kind;
 import dev.holdfast.campaign.Call.Result;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Tool;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

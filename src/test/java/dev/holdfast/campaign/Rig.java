@@ -3,6 +3,7 @@ package dev.holdfast.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.is;
+
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;

@@ -2,6 +2,7 @@ package dev.holdfast.campaign;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;

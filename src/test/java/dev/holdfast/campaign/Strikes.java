@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;

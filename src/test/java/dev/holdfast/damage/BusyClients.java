@@ -1,6 +1,7 @@
 package dev.holdfast.damage;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Wire;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

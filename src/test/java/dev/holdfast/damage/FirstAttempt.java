@@ -1,8 +1,10 @@
 package dev.holdfast.damage;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Repo;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 
@@ -34,6 +36,7 @@ final class FirstAttempt {
 
     private static boolean hasAnOutcome(Map<String, Object> job) {
         return "done".equals(job.get("state"))
-                || (job.get("reason") instanceof String why && !why.equals("lease_held"));
+                || (job.get("reason") instanceof String why
+                        && !List.of("lease_held", "contended").contains(why));
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.damage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

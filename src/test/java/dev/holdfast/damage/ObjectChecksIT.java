@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;

@@ -1,6 +1,7 @@
 package dev.holdfast.damage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;

@@ -3,6 +3,7 @@ package dev.holdfast.damage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;

@@ -1,6 +1,7 @@
 package dev.holdfast.damage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.damage.seeded.DamageCase;
 import dev.holdfast.damage.seeded.Rounds;
 import dev.holdfast.damage.seeded.Scoreboard;

@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

@@ -2,6 +2,7 @@ package dev.holdfast.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import io.restassured.response.ExtractableResponse;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;

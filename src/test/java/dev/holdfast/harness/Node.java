@@ -2,6 +2,7 @@ package dev.holdfast.harness;
 
 import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

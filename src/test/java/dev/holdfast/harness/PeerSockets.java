@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.peer.tls.ClusterKey;
 import dev.holdfast.platform.config.Secret;
 import java.io.DataInputStream;

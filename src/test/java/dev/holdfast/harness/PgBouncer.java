@@ -2,6 +2,7 @@ package dev.holdfast.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.net.URI;

@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.app.embedded.EmbeddedPostgres;
 import dev.holdfast.app.embedded.EmbeddedRedis;
 import dev.holdfast.app.embedded.EmbeddedStore;

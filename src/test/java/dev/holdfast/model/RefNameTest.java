@@ -1,7 +1,9 @@
 package dev.holdfast.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Git;
+import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import java.util.List;
 import java.util.Random;
@@ -52,7 +54,7 @@ class RefNameTest {
 
     private static boolean accepts(String name) {
         try {
-            return RefName.parse("name", name).value().equals(name);
+            return Input.refName("name", name).value().equals(name);
         } catch (Problem refused) {
             return false;
         }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Cluster;

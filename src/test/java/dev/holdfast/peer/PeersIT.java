@@ -8,6 +8,7 @@ import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.not;
 import static org.hamcrest.Matchers.notNullValue;
 import static org.hamcrest.Matchers.oneOf;
+
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Certificate;

@@ -2,6 +2,7 @@ package dev.holdfast.peer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.smallrye.mutiny.Uni;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

@@ -2,6 +2,7 @@ package dev.holdfast.peer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.feature.git.SlowDownload;

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -14,15 +16,26 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.Blame;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
+import dev.holdfast.store.pins.Ownership;
+import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.write.Primary;
+import dev.holdfast.write.request.ObjectSource;
+import dev.holdfast.write.request.Write;
 import io.vertx.core.buffer.Buffer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -90,15 +103,56 @@ class WireFormatTest {
 
         assertThat(problem.code()).isEqualTo(ErrorCode.UNAVAILABLE);
         assertThat(problem.detail()).isEqualTo("Why.");
-        assertThat(Unchanged.isCertain(problem)).isFalse();
+        assertThat(problem.effect()).isEqualTo(Effect.UNKNOWN);
+    }
+
+    @Test
+    void aFailureKeepsItsEffectAndBlameOnTheWireAndWhenItIsRefined() {
+        PeerProtocol protocol = new PeerProtocol(JSON);
+        Problem sent = Cause.CONTENDED
+                .because("Why.")
+                .nothingChanged()
+                .blaming(Blame.NODE)
+                .with("ref", "refs/heads/main");
+
+        assertThat(protocol.decodeFailure(protocol.encodeFailure(sent)).withDetail("In other words."))
+                .returns(Effect.NOTHING, Problem::effect)
+                .returns(Blame.NODE, Problem::blame)
+                .returns(Cause.CONTENDED, Cause::of)
+                .returns(sent.fields(), Problem::fields);
+    }
+
+    @Test
+    void everyKindOfWriteArrivesAsItWasSent() {
+        PeerProtocol protocol = new PeerProtocol(JSON.copy().findAndRegisterModules());
+        Sha sha = new Sha("1".repeat(40));
+        RepositoryId id = new RepositoryId(7);
+        List<Write> writes = List.of(
+                new Write.ChangeRefs(
+                        List.of(new RefChange(new RefName("refs/heads/main"), null, sha)),
+                        true,
+                        ObjectSource.receivedBy("a"),
+                        "ci"),
+                new Write.KeepNewPins(
+                        List.of(new PinIntent(List.of(sha), new Ownership("review", "test", null), null)), 3),
+                new Write.KeepStoredPins(List.of(sha), ObjectSource.inFork(id), Instant.EPOCH),
+                new Write.ReleasePins(List.of(sha)));
+
+        for (Write write : writes) {
+            Primary.Submit sent = new Primary.Submit(id, write);
+            assertThat(protocol.<Primary.Submit>decode(protocol.encode(sent), Primary.Submit.class))
+                    .isEqualTo(sent);
+        }
     }
 
     @Test
     void anAnswerThatCannotBeReadLeavesTheOutcomeUnknown() {
         assertThatThrownBy(() -> new PeerProtocol(JSON).decode(Buffer.buffer("<html>"), Storage.Done.class))
                 .isInstanceOfSatisfying(
-                        NodeFailure.class,
-                        failure -> assertThat(Unchanged.isCertain(failure)).isFalse());
+                        Problem.class,
+                        failure -> assertThat(failure)
+                                .returns(Effect.UNKNOWN, Problem::effect)
+                                .returns(Blame.NODE, Problem::blame));
     }
 
     private static Stream<Class<?>> implementations(JavaClasses classes, Class<?> kind) {
@@ -147,6 +201,13 @@ class WireFormatTest {
                     + type.getBindings().getTypeParameters().stream()
                             .map(parameter -> "<" + shape(parameter) + ">")
                             .collect(joining());
+        }
+        JsonSubTypes kinds = type.getRawClass().getDeclaredAnnotation(JsonSubTypes.class);
+        if (kinds != null) {
+            return Stream.of(kinds.value())
+                    .map(kind -> kind.name() + " " + shape(kind.value()))
+                    .sorted()
+                    .collect(joining(" | ", "(", ")"));
         }
         BeanDescription bean = JSON.getSerializationConfig().introspect(type);
         if (bean.findJsonValueAccessor() != null) {

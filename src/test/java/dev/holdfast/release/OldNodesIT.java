@@ -1,6 +1,7 @@
 package dev.holdfast.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

@@ -1,6 +1,7 @@
 package dev.holdfast.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.harness.Api;
 import java.util.LinkedHashMap;

@@ -6,6 +6,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.greaterThan;
 import static org.hamcrest.Matchers.hasSize;
+
 import dev.holdfast.feature.migrations.Db;
 import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Api;

@@ -3,6 +3,7 @@ package dev.holdfast.release;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.hasSize;
+
 import dev.holdfast.harness.Repo;
 import java.util.Map;
 

@@ -2,6 +2,7 @@ package dev.holdfast.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.migrations.Db;
 import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Node;

@@ -1,6 +1,7 @@
 package dev.holdfast.release;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.migrations.Db;
 import dev.holdfast.feature.migrations.Job;
 import dev.holdfast.harness.Node;

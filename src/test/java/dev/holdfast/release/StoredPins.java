@@ -1,6 +1,7 @@
 package dev.holdfast.release;
 
 import static org.hamcrest.Matchers.contains;
+
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

@@ -2,6 +2,7 @@ package dev.holdfast.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
+
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Cluster;

@@ -2,6 +2,7 @@ package dev.holdfast.app.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
 import com.sun.security.auth.module.UnixSystem;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.platform.config.Secret;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.embedded;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.Secret;
 import java.io.IOException;
 import java.io.InputStream;

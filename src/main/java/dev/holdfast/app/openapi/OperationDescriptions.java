@@ -1,6 +1,7 @@
 package dev.holdfast.app.openapi;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.ErrorCode;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.startup;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.OperatorSettings;
 import dev.holdfast.platform.config.Secret;

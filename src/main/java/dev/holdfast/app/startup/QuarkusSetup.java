@@ -1,6 +1,7 @@
 package dev.holdfast.app.startup;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.PostgresUrl;
 import dev.holdfast.platform.db.SessionSetup;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.startup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.StoreUrl;
 import io.vertx.core.net.PemTrustOptions;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.startup;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.app.embedded.EmbeddedPostgres;
 import dev.holdfast.app.embedded.EmbeddedRedis;
 import dev.holdfast.app.embedded.EmbeddedStore;
@@ -47,7 +48,8 @@ final class Startup implements AutoCloseable {
 
         Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(requested, data.stores());
         data.publish(embedded);
-        Secret database = requested.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
+        Secret database =
+                requested.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
         Secret redis = requested.redisUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.REDIS_URL)));
         return new StartupResult(
                 requested.complete(database, token),
@@ -105,10 +107,13 @@ final class Startup implements AutoCloseable {
 
     private static void checkUrls(OperatorSettings requested) {
         String postgres = "postgresql://user:password@host:port/db";
-        requested.databaseUrl().ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
+        requested
+                .databaseUrl()
+                .ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
         requested
                 .redisUrl()
-                .ifPresent(url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
+                .ifPresent(
+                        url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
         requested
                 .migrationDatabases()
                 .forEach((key, url) ->

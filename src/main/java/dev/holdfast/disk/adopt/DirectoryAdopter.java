@@ -1,6 +1,7 @@
 package dev.holdfast.disk.adopt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
@@ -214,8 +215,8 @@ public final class DirectoryAdopter {
         }
     }
 
-    private Optional<Path> packTheRest(List<TypedObjectSet> needed, Collection<PackIndex> staying, ScratchDirectory work)
-            throws IOException {
+    private Optional<Path> packTheRest(
+            List<TypedObjectSet> needed, Collection<PackIndex> staying, ScratchDirectory work) throws IOException {
         Iterable<TypedObjectSet.Link> rest = () -> needed.stream()
                 .flatMap(objects -> StreamSupport.stream(objects.spliterator(), false))
                 .filter(object -> staying.stream().noneMatch(index -> index.hasObject(object)))
@@ -233,7 +234,8 @@ public final class DirectoryAdopter {
     }
 
     /** Hashes every object of a pack. Each must be what its index says, and of the type that others refer to it as. */
-    private void requireTrueToIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise) throws IOException {
+    private void requireTrueToIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise)
+            throws IOException {
         PackScan scan;
         try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
             scan = PackScan.of(file, new TypedObjectSet(), resources);

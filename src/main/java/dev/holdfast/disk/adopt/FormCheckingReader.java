@@ -18,7 +18,7 @@ final class FormCheckingReader extends HashingReader {
     }
 
     @Override
-    protected ObjectLoader load(AnyObjectId id) throws IOException {
+    public ObjectLoader load(AnyObjectId id) throws IOException {
         ObjectLoader object = super.load(id);
         if (object.getType() != Constants.OBJ_BLOB) {
             form.check(id, object.getType(), object.getCachedBytes(Integer.MAX_VALUE));

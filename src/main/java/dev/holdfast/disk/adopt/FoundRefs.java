@@ -1,7 +1,9 @@
 package dev.holdfast.disk.adopt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.model.RefName;
+import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -205,7 +207,7 @@ public final class FoundRefs {
 
     private static Optional<String> complaint(String name) {
         try {
-            RefName.parse("its name", name);
+            Input.refName("its name", name);
             return name.contains("\uFFFD") ? Optional.of("is not UTF-8") : Optional.empty();
         } catch (Problem invalid) {
             return Optional.of("is not valid: " + invalid.detail().replaceFirst("\\.$", ""));

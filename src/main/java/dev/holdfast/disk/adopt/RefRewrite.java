@@ -1,6 +1,7 @@
 package dev.holdfast.disk.adopt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.disk.refs.TagPeeler;

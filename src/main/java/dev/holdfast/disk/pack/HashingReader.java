@@ -59,7 +59,7 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     }
 
     /** A large object is hashed as it streams. */
-    protected ObjectLoader load(AnyObjectId id) throws IOException {
+    public ObjectLoader load(AnyObjectId id) throws IOException {
         ObjectLoader object = unchecked.open(id);
         if (object.isLarge()) {
             ObjectId large = id.copy();

@@ -64,7 +64,8 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Of exactly these objects. */
-    public static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects) throws IOException {
+    public static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects)
+            throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (RevWalk walk = new RevWalk(reader)) {
             for (TypedObjectSet.Link object : objects) {

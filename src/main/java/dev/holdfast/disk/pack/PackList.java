@@ -1,6 +1,7 @@
 package dev.holdfast.disk.pack;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.pack;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.TransferPatience;
 import dev.holdfast.disk.receive.Quarantine;

@@ -29,7 +29,7 @@ public final class RetiredPacks {
     public final class View implements AutoCloseable {
         private final long since = retirements;
 
-        List<Batch> batches() {
+        public List<Batch> batches() {
             synchronized (RetiredPacks.this) {
                 return batches.stream().filter(batch -> batch.number() > since).toList();
             }
@@ -51,7 +51,8 @@ public final class RetiredPacks {
     }
 
     /** The caller has a view open. Closing that deletes the packs, unless an older read still goes on. */
-    public synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files) throws IOException {
+    public synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files)
+            throws IOException {
         batches.add(new Batch(++retirements, packs, JGitSetup.objectDirectory(objectDirectory), files));
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.pack;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.DurableFiles;

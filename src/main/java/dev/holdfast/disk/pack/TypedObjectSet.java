@@ -44,7 +44,8 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
     }
 
     /** As {@link #closure}, adding to an earlier one. */
-    public static void extend(TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+    public static void extend(
+            TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
         ObjectLinks.Visitor discover = (id, type) -> {
@@ -69,7 +70,8 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
     }
 
     /** The objects in these packs, but for the {@code except}ed. */
-    public static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except) throws IOException {
+    public static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except)
+            throws IOException {
         TypedObjectSet objects = new TypedObjectSet();
         for (StoredPack pack : packs) {
             for (ObjectId id : pack.requireIndex().objects()) {

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.receive;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.HashingReader;
@@ -111,8 +112,8 @@ final class DangerCheck {
     }
 
     /** Searches the trees of the stored commits that the push builds on, the outermost first. */
-    private static void removeInherited(Set<SuspectEntry> dangerous, ObjectReader stored, List<TypedObjectSet.Link> external)
-            throws IOException {
+    private static void removeInherited(
+            Set<SuspectEntry> dangerous, ObjectReader stored, List<TypedObjectSet.Link> external) throws IOException {
         Set<ObjectId> seen = new HashSet<>();
         Deque<ObjectId> trees = new ArrayDeque<>();
         for (TypedObjectSet.Link link : external) {

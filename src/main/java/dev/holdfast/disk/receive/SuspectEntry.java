@@ -1,6 +1,7 @@
 package dev.holdfast.disk.receive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.pack.PackLimits;
 import java.io.IOException;
 import java.io.InputStream;

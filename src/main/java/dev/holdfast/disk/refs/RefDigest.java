@@ -2,6 +2,7 @@ package dev.holdfast.disk.refs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.refs;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ReplicaLock;

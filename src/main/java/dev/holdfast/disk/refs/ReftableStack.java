@@ -1,6 +1,7 @@
 package dev.holdfast.disk.refs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.DurableFiles;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

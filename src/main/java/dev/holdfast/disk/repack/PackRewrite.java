@@ -212,7 +212,8 @@ final class PackRewrite {
             if (written.base().isPresent()) {
                 inBase = proveBase(written.base().get(), reader);
             }
-            TypedObjectSet.extend(TypedObjectSet.closure(reader, roots.all(), inBase), reader, waiting.keySet(), inBase);
+            TypedObjectSet.extend(
+                    TypedObjectSet.closure(reader, roots.all(), inBase), reader, waiting.keySet(), inBase);
         }
     }
 

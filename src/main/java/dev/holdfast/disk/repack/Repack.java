@@ -54,8 +54,7 @@ public final class Repack implements Closeable {
         this.lateLinks = store.beginRepack();
     }
 
-    public static Outcome prune(OpenReplica replica, String defaultBranch, Retention.Source source)
-            throws IOException {
+    public static Outcome prune(OpenReplica replica, String defaultBranch, Retention.Source source) throws IOException {
         try (Repack repack = begin(replica)) {
             return repack.prune(defaultBranch, source);
         }
@@ -88,7 +87,8 @@ public final class Repack implements Closeable {
 
     private Outcome prune(String defaultBranch, Retention.Source source) throws IOException {
         replica.refs().compact();
-        PackRewrite.Result rewritten = PackRewrite.run(replica, old, RetainedRoots.read(replica, generation, defaultBranch, source));
+        PackRewrite.Result rewritten =
+                PackRewrite.run(replica, old, RetainedRoots.read(replica, generation, defaultBranch, source));
         Set<ObjectId> doomed = rewritten.unneeded();
         replica.lock().runPatiently(() -> {
             try (ObjectReader reader = store.unmeteredReader()) {

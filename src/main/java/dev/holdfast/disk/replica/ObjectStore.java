@@ -1,6 +1,7 @@
 package dev.holdfast.disk.replica;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ReplicaLock;
@@ -251,7 +252,7 @@ public final class ObjectStore {
     public List<ObjectId> beginRepack() throws IOException {
         requireOpen();
         if (lateLinks != null) {
-            throw Cause.LEASE_HELD.because("Housekeeping is already running on a replica of repository " + id + ".");
+            throw Cause.CONTENDED.because("Housekeeping is already running on a replica of repository " + id + ".");
         }
         List<ObjectId> links = new ArrayList<>();
         lateLinks = links;

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.replica;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;

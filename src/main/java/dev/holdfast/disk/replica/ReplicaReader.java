@@ -61,7 +61,7 @@ public class ReplicaReader extends HashingReader {
     }
 
     @Override
-    protected ObjectLoader load(AnyObjectId id) throws IOException {
+    public ObjectLoader load(AnyObjectId id) throws IOException {
         checkIndexes();
         try {
             ObjectLoader object = super.load(id);

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.salvage;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.PackSet;
 import dev.holdfast.disk.pack.StoredPack;

@@ -146,7 +146,8 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
                 }
             } else if ((repository == null || !stamp.belongsTo(repository.id(), repository.origin()))
                     && tombstones.stream()
-                            .noneMatch(tombstone -> tombstone.replicaPath().equals(path) && tombstone.proves(stamp))) {
+                            .noneMatch(tombstone -> tombstone.replicaPath().equals(path)
+                                    && tombstone.proves(stamp.id(), stamp.origin(), stamp.version()))) {
                 untracked.add(
                         new Untracked(path, stamp.id().value(), stamp.version().generation()));
             }

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.backup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.replica.OpenReplica;

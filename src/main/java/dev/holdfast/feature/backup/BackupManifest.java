@@ -1,8 +1,6 @@
 package dev.holdfast.feature.backup;
 
 import dev.holdfast.model.EnumLabels;
-import dev.holdfast.model.RefName;
-import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.ApiTimes;
 import dev.holdfast.store.catalog.Repository;
@@ -84,11 +82,12 @@ final class BackupManifest {
         switch (fields[0] + "/" + fields.length) {
             case "head/3" ->
                 visitor.head(
-                        RefName.parse("head", Constants.R_HEADS + fields[1])
+                        Input.refName("head", Constants.R_HEADS + fields[1])
                                 .value()
                                 .substring(Constants.R_HEADS.length()),
                         fields[2].equals("chosen"));
-            case "ref/3" -> visitor.ref(new RefsTable.Ref(RefName.parse("ref", fields[2]), Sha.parse("ref", fields[1])));
+            case "ref/3" ->
+                visitor.ref(new RefsTable.Ref(Input.refName("ref", fields[2]), Input.sha("ref", fields[1])));
             case "pin/6" -> visitor.pin(holding(fields));
             case "listing/2" -> visitor.listing(fields[1]);
             default -> throw BackupFile.refused("its manifest has a line that cannot be read");
@@ -107,12 +106,12 @@ final class BackupManifest {
     }
 
     private static Holding holding(String[] fields) {
-        PinState state = EnumLabels.parse("pin", fields[2], PinState.class);
+        PinState state = Input.constant("pin", fields[2], PinState.class);
         if (state == PinState.RELEASED) {
             throw BackupFile.refused("its manifest gives an owner to a released pin");
         }
         return new Holding(
-                Sha.parse("pin", fields[1]),
+                Input.sha("pin", fields[1]),
                 state,
                 new Ownership(
                         Input.line("owner", fields[3], MAX_OWNER_BYTES),

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.backup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
@@ -34,7 +35,8 @@ class BackupSnapshot {
     private final DiskWorkers workers;
     private final Disk disk;
 
-    BackupSnapshot(Database database, Catalog catalog, RefsTable refs, PinRecords pins, DiskWorkers workers, Disk disk) {
+    BackupSnapshot(
+            Database database, Catalog catalog, RefsTable refs, PinRecords pins, DiskWorkers workers, Disk disk) {
         this.database = database;
         this.catalog = catalog;
         this.refs = refs;

@@ -85,7 +85,8 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
         Path manifest = work.resolve("manifest");
         Path unpacked = work.resolve("replica");
         BackupUnpacker.Head head = unpack(backup, unused, unpacked, manifest);
-        ReplicaTarget target = new ReplicaTarget(unused.id(), unused.origin(), unused.replicaPath(), unused.version(), head.branch());
+        ReplicaTarget target =
+                new ReplicaTarget(unused.id(), unused.origin(), unused.replicaPath(), unused.version(), head.branch());
         NewRepository wanted =
                 new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor());
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {

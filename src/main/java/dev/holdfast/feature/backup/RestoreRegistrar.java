@@ -80,7 +80,8 @@ class RestoreRegistrar {
                         database.transaction(
                                 transaction -> directories.removeNow(transaction, target.id(), target.version()))))
                 .call(repository -> FanOut.ask(
-                                site.nodes(), node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
+                                site.nodes(),
+                                node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
                         .until(tally -> tally.waiting().stream().noneMatch(membership::healthy)));
     }
 
@@ -92,7 +93,8 @@ class RestoreRegistrar {
                 .toList();
         return FanOut.ask(
                         others,
-                        node -> storages.run(node, new RestoreCopyHandler.SeedRestored(site.target(), self), Stamp.class))
+                        node -> storages.run(
+                                node, new RestoreCopyHandler.SeedRestored(site.target(), self), Stamp.class))
                 .all()
                 .map(tally -> {
                     List<String> holders = site.nodes().stream()

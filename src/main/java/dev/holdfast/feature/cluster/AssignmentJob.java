@@ -90,7 +90,7 @@ class AssignmentJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
+        RepositoryId id = job.repositoryId();
         return decide(id)
                 .chain(step -> step.unverified().isEmpty()
                         ? Uni.createFrom().item(step)
@@ -128,7 +128,8 @@ class AssignmentJob implements JobHandler {
                 .all()
                 .chain(tally -> tally.failures().isEmpty()
                         ? Uni.createFrom().voidItem()
-                        : ReplicaFailures.mostTelling(id, tally.failures().values()).uni());
+                        : ReplicaFailures.mostTelling(id, tally.failures().values())
+                                .uni());
     }
 
     /** A node that has yet to remove its earlier replica would remove the new one, so it is looked at again later. */
@@ -155,7 +156,8 @@ class AssignmentJob implements JobHandler {
             statements.add(replicas.assign(transaction, id, added, NO_COPY));
             statements.add(replicas.reassign(transaction, id, assignment.reinstated(), true));
             statements.add(replicas.reassign(transaction, id, retired, false));
-            wanted.forEach(node -> statements.add(jobs.enqueue(transaction, ReplicationJob.job(id, node), Duration.ZERO)));
+            wanted.forEach(
+                    node -> statements.add(jobs.enqueue(transaction, ReplicationJob.job(id, node), Duration.ZERO)));
         }
         if (added.size() < assignment.vacancies()) {
             statements.add(jobs.cover(transaction, ReplicationJob.assignmentJob(id), WAIT_FOR_REMOVAL));

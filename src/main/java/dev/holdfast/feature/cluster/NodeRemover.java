@@ -1,6 +1,7 @@
 package dev.holdfast.feature.cluster;
 
 import dev.holdfast.feature.recovery.VerificationJob;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
@@ -37,7 +38,8 @@ class NodeRemover {
     private final Membership membership;
     private final VerificationJob verification;
 
-    NodeRemover(Database database, NodesTable nodes, JobQueue jobs, Membership membership, VerificationJob verification) {
+    NodeRemover(
+            Database database, NodesTable nodes, JobQueue jobs, Membership membership, VerificationJob verification) {
         this.database = database;
         this.nodes = nodes;
         this.jobs = jobs;
@@ -80,7 +82,7 @@ class NodeRemover {
         return transaction
                 .list(
                         "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2) RETURNING repository_id",
-                        row -> new JobKey(verification.kind(), row.getLong(0), null),
+                        row -> new JobKey(verification.kind(), new RepositoryId(row.getLong(0)), null),
                         name,
                         ids)
                 .chain(keys -> Loops.pipelined(keys.stream()

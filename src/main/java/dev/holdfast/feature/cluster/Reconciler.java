@@ -1,6 +1,7 @@
 package dev.holdfast.feature.cluster;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;

@@ -38,8 +38,8 @@ class ReplicaCensus {
     }
 
     Uni<Counts> count(NodeRoster roster) {
-        return database.scan(sql ->
-                sql.one("""
+        return database.scan(sql -> sql.one(
+                """
                 WITH judged AS (
                   SELECT replication_factor,
                          count(*) FILTER (WHERE %1$s AND node = ANY($1)) AS serving,

@@ -126,7 +126,7 @@ class SurplusRemover {
 
     private static void requireSame(boolean same) {
         if (!same) {
-            throw Cause.LEASE_HELD.because("Pins or replicas changed during a handover, which therefore runs again.");
+            throw Cause.CONTENDED.because("Pins or replicas changed during a handover, which therefore runs again.");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.events;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -50,7 +51,9 @@ public class EventsResource {
         }
         Long[] only = repositoryId == null
                 ? caller.visibleIds()
-                : Stream.of(repositoryId).filter(caller::sees).toArray(Long[]::new);
+                : Stream.of(repositoryId)
+                        .filter(id -> caller.sees(new RepositoryId(id)))
+                        .toArray(Long[]::new);
         return feed.read(start, only, page.fetch() - 1).map(stretch -> answer(stretch, page));
     }
 

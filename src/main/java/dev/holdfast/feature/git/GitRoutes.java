@@ -55,7 +55,13 @@ class GitRoutes {
     private final Capacity capacity;
     private final MeterRegistry metrics;
 
-    GitRoutes(Vertx vertx, Catalog catalog, ReadRouter reads, PushService pushes, Capacity capacity, MeterRegistry metrics) {
+    GitRoutes(
+            Vertx vertx,
+            Catalog catalog,
+            ReadRouter reads,
+            PushService pushes,
+            Capacity capacity,
+            MeterRegistry metrics) {
         this.vertx = vertx;
         this.catalog = catalog;
         this.reads = reads;
@@ -83,7 +89,9 @@ class GitRoutes {
                 .handler(context -> Uni.createFrom()
                         .deferred(() -> serve(context))
                         .subscribe()
-                        .with(last -> context.response().end(last), failure -> ProblemResponses.send(context, failure)));
+                        .with(
+                                last -> context.response().end(last),
+                                failure -> ProblemResponses.send(context, failure)));
     }
 
     /** Gives the bytes that end the answer. A short one is all in these, and so leaves in one piece. */
@@ -102,8 +110,7 @@ class GitRoutes {
         return GitPath.resolve(catalog, caller, route.group(1))
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
                 .chain(id -> capacity.inRepository(
-                        id.value(),
-                        () -> catalog.placement(id).chain(placement -> answer(exchange, placement, caller))))
+                        id, () -> catalog.placement(id).chain(placement -> answer(exchange, placement, caller))))
                 .invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
@@ -168,7 +175,9 @@ class GitRoutes {
                     });
         }
         return reads.open(
-                        placement, new UploadPackHandler.Upload(target, exchange.version2(), exchange.gzip()), exchange.body())
+                        placement,
+                        new UploadPackHandler.Upload(target, exchange.version2(), exchange.gzip()),
+                        exchange.body())
                 .chain(opened -> keepAlive.during(vertx, stream(exchange, keepAlive.between(opened.output()))));
     }
 

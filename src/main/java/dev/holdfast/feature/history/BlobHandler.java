@@ -34,7 +34,8 @@ public class BlobHandler implements Storage.TransferHandler<BlobHandler.ReadBlob
 
     @Override
     public Uni<Multi<Buffer>> open(ReadBlob transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> copy(replica, transfer.blob(), out));
+        return freshReplicas.stream(
+                transfer.target(), input, (replica, in, out) -> copy(replica, transfer.blob(), out));
     }
 
     /** The blob was found by an earlier call, perhaps on another replica. That it has been pruned since is no damage. */

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.PeerProtocol;
@@ -54,7 +55,7 @@ public class CommitsResource {
     @Operation(operationId = "getCommit", summary = "Read a commit")
     public Uni<RestResponse<CommitView>> get(
             @Context Caller caller, @RestPath long id, @RestPath String sha, @Context RoutingContext context) {
-        Sha commit = Sha.parse("sha", sha);
+        Sha commit = Input.sha("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)))
                 .chain(view -> ContentResponses.unlessCached(
@@ -67,7 +68,7 @@ public class CommitsResource {
     @Operation(operationId = "getRawCommit", summary = "Read a commit's bytes, as `git cat-file commit` prints them")
     public Uni<RestResponse<byte[]>> raw(
             @Context Caller caller, @RestPath long id, @RestPath String sha, @Context RoutingContext context) {
-        Sha commit = Sha.parse("sha", sha);
+        Sha commit = Input.sha("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
                 .call(placement -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)))
                 .chain(placement -> ContentResponses.unlessCached(
@@ -96,7 +97,7 @@ public class CommitsResource {
                     Long limit,
             @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor,
             @Context RoutingContext context) {
-        Sha commit = Sha.parse("sha", sha);
+        Sha commit = Input.sha("sha", sha);
         int each = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
         RetainerCursor from = RetainerCursor.parse(Cursors.key(cursor));
         return catalog.placement(Repository.visibleTo(caller, id))
@@ -121,7 +122,7 @@ public class CommitsResource {
             @RestPath String sha,
             @BeanParam Page page,
             @Context RoutingContext context) {
-        return read(Repository.visibleTo(caller, id), Sha.parse("sha", sha), new TreePath(""), page, context);
+        return read(Repository.visibleTo(caller, id), Input.sha("sha", sha), new TreePath(""), page, context);
     }
 
     /** The path is taken from the URL as it was sent: Jakarta REST would mangle what is not UTF-8, and cut it at a semicolon. */
@@ -137,7 +138,7 @@ public class CommitsResource {
             @Context RoutingContext context) {
         String[] parts = context.normalizedPath().split("/", SLASHES_BEFORE_PATH + 1);
         TreePath path = TreePath.decode(parts[SLASHES_BEFORE_PATH]);
-        return read(Repository.visibleTo(caller, id), Sha.parse("sha", sha), path, page, context);
+        return read(Repository.visibleTo(caller, id), Input.sha("sha", sha), path, page, context);
     }
 
     private Uni<RestResponse<List<TreeEntry>>> read(

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.history.RetainerCursor.PinPlace;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -72,7 +73,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
      */
     @Storage.WireName("FindRetainers")
     public record FindRetainers(
-            ReplicaTarget target, Sha commit, @Nullable Set<Long> visible, RetainerCursor from, int limit)
+            ReplicaTarget target, Sha commit, @Nullable Set<RepositoryId> visible, RetainerCursor from, int limit)
             implements Storage.Transfer {}
 
     record RetainerPage(Retainers retainers, RetainerCursor next) {}
@@ -148,7 +149,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
         }
 
         private List<RepositoryId> waitingRepositories() {
-            Set<Long> visible = request.visible();
+            Set<RepositoryId> visible = request.visible();
             return Stream.concat(Stream.of(id), block(pins.copyingFrom(database, id)).stream())
                     .distinct()
                     .filter(other -> visible == null || visible.contains(other.value()))

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.Sha;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.repack.PackCensus;
 import dev.holdfast.disk.repack.Repack;
@@ -78,7 +79,7 @@ class CompactionJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        return catalog.placement(new RepositoryId(job.repositoryId())).chain(placement -> {
+        return catalog.placement(job.repositoryId()).chain(placement -> {
             ReplicaTarget target = placement.target();
             if (placement
                     .on(self)
@@ -99,10 +100,10 @@ class CompactionJob implements JobHandler {
         return catalog.get(id)
                 .chain(repository -> census(repository.target()))
                 .call(census -> census.needsRepack()
-                        ? jobs.cover(database, new JobKey(KIND, id.value(), self, REPACK), REPACK_DELAY)
+                        ? jobs.cover(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)
                         : Uni.createFrom().voidItem())
                 .call(census -> census.needsMerge() || census.damagedHistoryIndexes()
-                        ? jobs.cover(database, new JobKey(KIND, id.value(), self), Duration.ZERO)
+                        ? jobs.cover(database, new JobKey(KIND, id, self), Duration.ZERO)
                         : Uni.createFrom().voidItem())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
@@ -128,7 +129,9 @@ class CompactionJob implements JobHandler {
         return census(target)
                 .chain(census -> census.needsRepack()
                         ? storages.run(
-                                self, new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()), Repack.Outcome.class)
+                                self,
+                                new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()),
+                                Repack.Outcome.class)
                         : Uni.createFrom().voidItem());
     }
 }

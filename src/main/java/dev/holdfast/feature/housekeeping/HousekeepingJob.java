@@ -65,7 +65,7 @@ class HousekeepingJob implements JobHandler {
     }
 
     static JobKey job(RepositoryId id, @Nullable Long graceSeconds) {
-        return new JobKey(KIND, id.value(), null, graceSeconds == null ? Map.of() : Map.of(GRACE, graceSeconds));
+        return new JobKey(KIND, id, null, graceSeconds == null ? Map.of() : Map.of(GRACE, graceSeconds));
     }
 
     Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
@@ -85,13 +85,14 @@ class HousekeepingJob implements JobHandler {
     /** Every replica is asked first, so that one that is away does not have the others repack again at each retry. */
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
+        RepositoryId id = job.repositoryId();
         long grace = job.arguments().get(GRACE) instanceof Number seconds
                 ? seconds.longValue()
                 : settings.grace().toSeconds();
         return catalog.placement(id)
                 .chain(placement -> everywhere(
-                                placement, node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())))
+                                placement,
+                                node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())))
                         .chain(() -> jobs.enqueuedAt(database, job))
                         .map(requestedAt -> new RepackHandler.Prune(placement.target(), grace, requestedAt))
                         .chain(prune -> everywhere(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
@@ -102,7 +103,8 @@ class HousekeepingJob implements JobHandler {
     private static <T> Uni<Collection<T>> everywhere(Placement placement, Function<String, Uni<T>> call) {
         return FanOut.ask(placement.nodes(HousekeepingJob::isOurs), call).all().map(tally -> {
             if (!tally.failures().isEmpty()) {
-                throw ReplicaFailures.mostTelling(placement.id(), tally.failures().values());
+                throw ReplicaFailures.mostTelling(
+                        placement.id(), tally.failures().values());
             }
             return tally.answers().values();
         });
@@ -117,7 +119,7 @@ class HousekeepingJob implements JobHandler {
     private Uni<?> requireNoNewReplica(Placement before) {
         return catalog.placement(before.id()).invoke(after -> {
             if (!before.nodes(Replica::seeded).containsAll(after.nodes(HousekeepingJob::isOurs))) {
-                throw Cause.LEASE_HELD.because("A replica was added during housekeeping, which therefore runs again.");
+                throw Cause.CONTENDED.because("A replica was added during housekeeping, which therefore runs again.");
             }
         });
     }

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.logging.RateLimitedLog;
@@ -33,8 +34,8 @@ class HousekeepingSchedule {
     @Scheduled(every = "5s", concurrentExecution = SKIP)
     Uni<Void> pass() {
         Uni<Void> due = database.transaction(transaction -> catalog.takeDueForHousekeeping(transaction, PER_PASS)
-                .chain(ids ->
-                        Loops.each(ids, id -> jobs.enqueue(transaction, HousekeepingJob.job(id, null), Duration.ZERO))));
+                .chain(ids -> Loops.each(
+                        ids, id -> jobs.enqueue(transaction, HousekeepingJob.job(id, null), Duration.ZERO))));
         return quiet.survive("Scheduling housekeeping", due.call(board::trim));
     }
 }

@@ -82,7 +82,8 @@ class RemainingCopies {
     }
 
     private Uni<Void> verifyAny(Placement placement, Instant since) {
-        Uni<Void> verified = ReplicaFailures.mostTelling(placement.id(), List.of()).uni();
+        Uni<Void> verified =
+                ReplicaFailures.mostTelling(placement.id(), List.of()).uni();
         for (String node : candidates(placement)) {
             verified = verified.onFailure().recoverWithUni(() -> checks.require(node, placement.id(), since));
         }

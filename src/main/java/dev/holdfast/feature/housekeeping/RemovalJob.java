@@ -6,7 +6,6 @@ import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.ReplicaCache;
-import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.TombstonesTable;
@@ -87,7 +86,7 @@ class RemovalJob implements JobHandler {
     @Override
     public Uni<Void> run(Job job) {
         return tombstones
-                .find(database, new RepositoryId(job.repositoryId()), self)
+                .find(database, job.repositoryId(), self)
                 .chain(found -> found.map(this::settle).orElse(Uni.createFrom().voidItem()));
     }
 
@@ -103,13 +102,13 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {
-        return jobs.cover(database, new JobKey(kind(), tombstone.id().value(), self), delay);
+        return jobs.cover(database, new JobKey(kind(), tombstone.id(), self), delay);
     }
 
     /** The directory's stamp, if it may go. */
     private Uni<Optional<Stamp>> obsolete(Tombstone tombstone) {
-        return workers.call(() ->
-                        Stamp.read(disk.directory(tombstone.replicaPath())).filter(tombstone::proves))
+        return workers.call(() -> Stamp.read(disk.directory(tombstone.replicaPath()))
+                        .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version())))
                 .chain(proven -> proven.isEmpty()
                         ? Uni.createFrom().item(proven)
                         : generations
@@ -152,7 +151,8 @@ class RemovalJob implements JobHandler {
     private boolean moveOut(Tombstone tombstone, Stamp obsolete, ScratchDirectory bin) throws IOException {
         Path directory = disk.directory(tombstone.replicaPath());
         boolean unchanged = Stamp.read(directory)
-                .filter(stamp -> tombstone.proves(stamp) && stamp.version().equals(obsolete.version()))
+                .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version())
+                        && stamp.version().equals(obsolete.version()))
                 .isPresent();
         if (unchanged) {
             DurableFiles.move(directory, bin.directory().resolve("removed"));

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.jobs;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.jobs.JobBoard;

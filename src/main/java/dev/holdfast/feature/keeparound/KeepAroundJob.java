@@ -13,7 +13,7 @@ import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.write.RefUpdates;
-import dev.holdfast.write.prepare.ForkCopies;
+import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult;
 import dev.holdfast.write.request.WriteResult.PinResult;
@@ -36,8 +36,7 @@ class KeepAroundJob implements JobHandler {
     private final Catalog catalog;
     private final PinsTable pins;
     private final PinQueries queries;
-    private final ForkCopies forkCopies;
-    private final RefUpdates writes;
+    private final RefUpdates refUpdates;
     private final KeepAroundReport report;
 
     KeepAroundJob(
@@ -45,15 +44,13 @@ class KeepAroundJob implements JobHandler {
             Catalog catalog,
             PinsTable pins,
             PinQueries queries,
-            ForkCopies forkCopies,
-            RefUpdates writes,
+            RefUpdates refUpdates,
             KeepAroundReport report) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
         this.queries = queries;
-        this.forkCopies = forkCopies;
-        this.writes = writes;
+        this.refUpdates = refUpdates;
         this.report = report;
     }
 
@@ -70,10 +67,10 @@ class KeepAroundJob implements JobHandler {
     /** A fork that cannot be read holds up only the pins that need it: the job fails at the end, when the others are written. */
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
+        RepositoryId id = job.repositoryId();
         List<Throwable> forkFailures = new CopyOnWriteArrayList<>();
         return each(id, PinState.PENDING, page -> keep(id, page, forkFailures))
-                .call(() -> each(id, PinState.RELEASED, page -> submit(id, Write.releasing(shas(page)))))
+                .call(() -> each(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page)))))
                 .chain(() -> forkFailures.isEmpty()
                         ? Uni.createFrom().voidItem()
                         : Uni.createFrom().failure(forkFailures.get(0)));
@@ -81,7 +78,7 @@ class KeepAroundJob implements JobHandler {
 
     @Override
     public Uni<Boolean> retries(Job job) {
-        return catalog.withMode(new RepositoryId(job.repositoryId())).map(found -> found.mode() != KeepAroundMode.ONCE);
+        return catalog.withMode(job.repositoryId()).map(found -> found.mode() != KeepAroundMode.ONCE);
     }
 
     private Uni<Void> each(RepositoryId id, PinState state, Function<List<Pin>, Uni<?>> step) {
@@ -99,15 +96,15 @@ class KeepAroundJob implements JobHandler {
         return ownWritten.chain(() -> Loops.each(
                 byFork.entrySet(),
                 fork -> write(id, fork.getValue(), fork.getKey())
-                        .chain(result -> ruleOut(id, with(PinResult.COMMIT_MISSING, result), fork.getKey()))
+                        .chain(result -> ruleOut(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork.getKey()))
                         .onFailure(forkFailures::add)
                         .recoverWithNull()));
     }
 
     private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {
-        return submit(id, Write.keeping(shas, fork))
-                .invoke(result -> report.notFoundOnRetry(id, with(PinResult.COMMIT_MISSING, result), fork))
-                .call(result -> queries.sources(database, id, with(PinResult.WRITTEN, result))
+        return submit(id, new Write.KeepStoredPins(shas, ObjectSource.inFork(fork), null))
+                .invoke(result -> report.notFoundOnRetry(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork))
+                .call(result -> queries.sources(database, id, result.pinsThatAre(PinResult.WRITTEN))
                         .invoke(sources -> sources.forEach(source -> report.created(source, 1))));
     }
 
@@ -118,23 +115,11 @@ class KeepAroundJob implements JobHandler {
                         catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork)));
     }
 
-    private Uni<WriteResult> submit(RepositoryId id, Write write) {
+    private Uni<WriteResult> submit(RepositoryId id, Write.OfPins write) {
         return catalog.withMode(id)
                 .chain(found -> found.mode() == KeepAroundMode.PAUSED
                         ? KeepAroundMode.pausedProblem().uni()
-                        : forkCopies
-                                .before(id, write)
-                                // The write still keeps the pins whose commits are here, and meets the cause again for
-                                // the rest.
-                                .onFailure()
-                                .recoverWithNull()
-                                .chain(() -> writes.submit(id, write)));
-    }
-
-    private static List<Sha> with(PinResult wanted, WriteResult result) {
-        return result.pins().keySet().stream()
-                .filter(sha -> result.pins().get(sha) == wanted)
-                .toList();
+                        : refUpdates.copyAndSubmitPins(id, write));
     }
 
     private static List<Sha> shas(List<Pin> pins) {

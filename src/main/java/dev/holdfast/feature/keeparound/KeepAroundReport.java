@@ -2,6 +2,7 @@ package dev.holdfast.feature.keeparound;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
@@ -127,6 +128,7 @@ class KeepAroundReport {
             case CIRCUIT_OPEN -> "Keep-around was held back by an open circuit";
             case LEASE_HELD -> "Keep-around was not tried, as another writer has the lease";
             case LEASE_UNAVAILABLE -> "Keep-around waits for Redis";
+            case CONTENDED -> "Keep-around was overtaken by other work on the repository";
             case PAUSED -> "Keep-around is paused";
             case CORRUPT -> "Keep-around failed on a corrupt repository";
         };
@@ -134,7 +136,7 @@ class KeepAroundReport {
 
     private static Logger.Level level(Cause cause) {
         return switch (cause) {
-            case LEASE_HELD, PAUSED -> Logger.Level.INFO;
+            case LEASE_HELD, CONTENDED, PAUSED -> Logger.Level.INFO;
             case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CIRCUIT_OPEN, LEASE_UNAVAILABLE -> Logger.Level.WARN;
             case CORRUPT -> Logger.Level.ERROR;
         };

@@ -82,7 +82,7 @@ public record KeepAroundRequest(
 
     private static List<Sha> commits(List<@Nullable String> texts) {
         return IntStream.range(0, texts.size())
-                .mapToObj(i -> Optional.ofNullable(Sha.parseOptional("shas[" + i + "]", texts.get(i))))
+                .mapToObj(i -> Optional.ofNullable(Input.optionalSha("shas[" + i + "]", texts.get(i))))
                 .flatMap(Optional::stream)
                 .distinct()
                 .toList();

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
 import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Cause;
@@ -25,10 +26,13 @@ public record KeepAroundResult(
 
     /** In the order of {@code shas}. */
     public static List<KeepAroundResult> of(
-            @Nullable Long repositoryId, @Nullable String relativePath, Collection<Sha> shas, Map<Sha, PinOutcome> fates) {
+            @Nullable Long repositoryId,
+            @Nullable String relativePath,
+            Collection<Sha> shas,
+            Map<Sha, PinOutcome> outcomes) {
         return shas.stream()
                 .map(sha -> {
-                    PinOutcome fate = requireNonNull(fates.get(sha));
+                    PinOutcome fate = requireNonNull(outcomes.get(sha));
                     return new KeepAroundResult(
                             repositoryId, relativePath, sha, fate.outcome(), fate.reason(), fate.jobId());
                 })

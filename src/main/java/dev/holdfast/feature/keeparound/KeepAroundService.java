@@ -1,6 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.keeparound.KeepAroundRequest.Named;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -73,27 +74,29 @@ public class KeepAroundService {
     }
 
     /** Only a request for one repository counts against its share: a busy one must not cost the others their results. */
-    private Uni<List<KeepAroundResult>> keepIn(Caller caller, Named named, PinIntent intent, long deadline, boolean only) {
+    private Uni<List<KeepAroundResult>> keepIn(
+            Caller caller, Named named, PinIntent intent, long deadline, boolean only) {
         RepositoryName name = named.name();
         String path = name == null ? null : name.relativePath();
         String source = intent.ownership().source();
         return resolve(caller, named)
                 .chain(id -> (only
-                                ? capacity.inRepository(id.value(), () -> pinner.keep(id, intent, deadline))
+                                ? capacity.inRepository(id, () -> pinner.keep(id, intent, deadline))
                                 : pinner.keep(id, intent, deadline))
-                        .invoke(fates -> report.answered(KeepAroundReport.named(id), source, fates))
-                        .map(fates -> KeepAroundResult.of(id.value(), path, intent.shas(), fates)))
+                        .invoke(outcomes -> report.answered(KeepAroundReport.named(id), source, outcomes))
+                        .map(outcomes -> KeepAroundResult.of(id.value(), path, intent.shas(), outcomes)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 // It may be the fork that is gone, which fails the request as it would have a moment later.
                 .recoverWithUni(() -> requireFork(intent).map(there -> {
-                    Map<Sha, PinOutcome> fates = PinOutcome.all(intent.shas(), PinOutcome.of(Outcome.REPOSITORY_MISSING));
+                    Map<Sha, PinOutcome> outcomes =
+                            PinOutcome.all(intent.shas(), PinOutcome.of(Outcome.REPOSITORY_MISSING));
                     report.answered(
                             name == null
                                     ? KeepAroundReport.named(new RepositoryId(requireNonNull(named.id())))
                                     : KeepAroundReport.named(name),
                             source,
-                            fates);
-                    return KeepAroundResult.of(named.id(), path, intent.shas(), fates);
+                            outcomes);
+                    return KeepAroundResult.of(named.id(), path, intent.shas(), outcomes);
                 }));
     }
 

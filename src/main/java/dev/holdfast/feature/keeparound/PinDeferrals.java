@@ -18,7 +18,6 @@ import jakarta.inject.Singleton;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Hands pins whose write failed to the repository's job. */
@@ -54,31 +53,40 @@ class PinDeferrals {
     private Uni<Map<Sha, PinOutcome>> defer(
             RepositoryId id, List<PinIntent> intents, Problem problem, Function<Sql, Uni<List<Pin>>> rows) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
-                        .chain(locked ->
-                                rows.apply(transaction).chain(stored -> fates(transaction, locked, stored, problem))))
-                .invoke(fates -> intents.forEach(intent -> report.unwritten(
+                        .chain(locked -> rows.apply(transaction)
+                                .chain(stored -> outcomes(transaction, locked, stored, problem))))
+                .invoke(outcomes -> intents.forEach(intent -> report.unwritten(
                         id,
-                        intent.only(sha -> fates.containsKey(sha)
-                                        && fates.get(sha).outcome().unwritten())
+                        intent.only(sha -> outcomes.containsKey(sha)
+                                        && outcomes.get(sha).outcome().unwritten())
                                 .shas(),
                         intent.ownership().source(),
                         problem)));
     }
 
-    private Uni<Map<Sha, PinOutcome>> fates(Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
-        Map<Sha, PinOutcome> fates = new HashMap<>();
+    private Uni<Map<Sha, PinOutcome>> outcomes(
+            Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
+        Map<Sha, PinOutcome> outcomes = new HashMap<>();
         for (Pin pin : stored) {
             if (pin.state() == PinState.KEPT || pin.state() == PinState.MISSING) {
-                fates.put(pin.sha(), PinOutcome.of(pin.state() == PinState.KEPT ? Outcome.WRITTEN : Outcome.COMMIT_MISSING));
+                outcomes.put(
+                        pin.sha(),
+                        PinOutcome.of(pin.state() == PinState.KEPT ? Outcome.WRITTEN : Outcome.COMMIT_MISSING));
             }
         }
-        Set<Sha> pending = Pinner.pending(stored);
+        List<Sha> pending = stored.stream()
+                .filter(pin -> pin.state() == PinState.PENDING)
+                .map(Pin::sha)
+                .toList();
         if (pending.isEmpty()) {
-            return Uni.createFrom().item(fates);
+            return Uni.createFrom().item(outcomes);
         }
         return jobs.defer(
-                        transaction, PinsTable.job(locked.repository().id()), problem, locked.mode() != KeepAroundMode.ONCE)
-                .invoke(job -> pending.forEach(sha -> fates.put(sha, PinOutcome.deferred(Cause.of(problem), job))))
-                .replaceWith(fates);
+                        transaction,
+                        PinsTable.job(locked.repository().id()),
+                        problem,
+                        locked.mode() != KeepAroundMode.ONCE)
+                .invoke(job -> pending.forEach(sha -> outcomes.put(sha, PinOutcome.deferred(Cause.of(problem), job))))
+                .replaceWith(outcomes);
     }
 }

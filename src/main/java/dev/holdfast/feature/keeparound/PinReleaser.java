@@ -1,6 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
@@ -39,15 +40,21 @@ public class PinReleaser {
     private final PinsTable pins;
     private final PinQueries queries;
     private final JobQueue jobs;
-    private final RefUpdates writes;
+    private final RefUpdates refUpdates;
 
-    PinReleaser(Database database, Catalog catalog, PinsTable pins, PinQueries queries, JobQueue jobs, RefUpdates writes) {
+    PinReleaser(
+            Database database,
+            Catalog catalog,
+            PinsTable pins,
+            PinQueries queries,
+            JobQueue jobs,
+            RefUpdates refUpdates) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
         this.queries = queries;
         this.jobs = jobs;
-        this.writes = writes;
+        this.refUpdates = refUpdates;
     }
 
     /**
@@ -75,7 +82,8 @@ public class PinReleaser {
         if (released.ownerless().isEmpty()) {
             return Uni.createFrom().item(true);
         }
-        return writes.submit(released.id(), Write.releasing(released.ownerless()))
+        return refUpdates
+                .submitPins(released.id(), new Write.ReleasePins(released.ownerless()))
                 .replaceWith(true)
                 .onFailure()
                 .recoverWithUni(
@@ -135,12 +143,13 @@ public class PinReleaser {
                 .chain(disowned -> pins.dropOwnerless(transaction, id, disowned)
                         .call(ownerless -> ownerless.isEmpty()
                                 ? pins.withdrawIdleJob(transaction, id)
-                                : jobs.cover(transaction, PinsTable.job(id), Pinner.FALLBACK_DELAY))
+                                : jobs.cover(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
                         .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK)));
     }
 
     private Uni<?> defer(RepositoryId id, Problem problem) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
-                .chain(locked -> jobs.defer(transaction, PinsTable.job(id), problem, locked.mode() != KeepAroundMode.ONCE)));
+                .chain(locked ->
+                        jobs.defer(transaction, PinsTable.job(id), problem, locked.mode() != KeepAroundMode.ONCE)));
     }
 }

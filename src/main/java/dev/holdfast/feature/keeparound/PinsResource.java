@@ -59,7 +59,7 @@ public class PinsResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getPin", summary = "Read one pin, with its owners")
     public Uni<OwnedPin> get(@Context Caller caller, @RestPath long id, @RestPath String sha) {
-        Sha commit = Sha.parse("sha", sha);
+        Sha commit = Input.sha("sha", sha);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(repository -> pins.describe(database, repository.id(), List.of(commit)))
                 .map(found -> found.stream().findFirst().orElseThrow(() -> notPinned(id, commit)));
@@ -71,7 +71,7 @@ public class PinsResource {
     @Operation(operationId = "listPinOwners", summary = "List all of a pin's owners, by name")
     public Uni<RestResponse<List<Ownership>>> owners(
             @Context Caller caller, @RestPath long id, @RestPath String sha, @BeanParam Page page) {
-        Sha commit = Sha.parse("sha", sha);
+        Sha commit = Input.sha("sha", sha);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(repository -> pins.owners(database, repository.id(), commit, page.after(), page.fetch()))
                 .map(found -> {
@@ -93,7 +93,7 @@ public class PinsResource {
         return releaser.release(
                 Repository.visibleTo(caller, id),
                 Input.line("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES),
-                sha == null ? null : Sha.parse("sha", sha));
+                sha == null ? null : Input.sha("sha", sha));
     }
 
     private static Problem notPinned(long id, Sha commit) {

@@ -1,10 +1,11 @@
 package dev.holdfast.feature.migrations;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.migrations.rules.Keyset;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -106,7 +107,7 @@ class BatchStore {
         return new Batch(
                 row.getLong("id"),
                 row.getInteger("pass"),
-                EnumLabels.parse("state", row.getString("state"), Batch.BatchState.class),
+                Input.constant("state", row.getString("state"), Batch.BatchState.class),
                 MigrationRows.key(row, "after_key"),
                 requireNonNull(MigrationRows.key(row, "through_key")),
                 MigrationRows.key(row, "done_through"),

@@ -1,12 +1,13 @@
 package dev.holdfast.feature.migrations;
 
 import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.holdfast.feature.migrations.postgres.Hold;
 import dev.holdfast.feature.migrations.rules.Arguments;
 import dev.holdfast.feature.migrations.rules.Kind;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.core.json.JsonObject;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -73,7 +74,7 @@ class MigrationRows {
         return new Lifecycle(
                 label(row, "state", State.class),
                 Stream.of(row.getArrayOfStrings("steps"))
-                        .map(step -> EnumLabels.parse("steps", step, Step.class))
+                        .map(step -> Input.constant("steps", step, Step.class))
                         .toList(),
                 row.getBoolean("guarded"),
                 label(row, "tightening", Tightening.class),
@@ -98,6 +99,6 @@ class MigrationRows {
     }
 
     private static <E extends Enum<E>> E label(Row row, String column, Class<E> type) {
-        return EnumLabels.parse(column, row.getString(column), type);
+        return Input.constant(column, row.getString(column), type);
     }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.feature.migrations;
 import dev.holdfast.feature.migrations.postgres.Targets;
 import dev.holdfast.feature.migrations.rules.Arguments;
 import dev.holdfast.feature.migrations.rules.Kind;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -93,7 +92,7 @@ class Migrations {
 
     private <T> Uni<T> inspect(NewMigration request, BiFunction<Planner, Migration.Subject, Uni<T>> work) {
         String database = targets.resolve(request.database());
-        Kind kind = EnumLabels.parse("kind", Input.required("kind", request.kind()), Kind.class);
+        Kind kind = Input.constant("kind", Input.required("kind", request.kind()), Kind.class);
         Arguments arguments = Input.required("arguments", request.arguments());
         List<String> acknowledged = request.acknowledged();
         return targets.withSession(

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.migrations;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
@@ -65,7 +64,7 @@ public class MigrationsResource {
     @Operation(operationId = "listMigrations", summary = "List migrations, oldest first")
     public Uni<RestResponse<List<MigrationView>>> list(@RestQuery @Nullable String state, @BeanParam Page page) {
         return store.list(
-                        state == null ? null : EnumLabels.parse("state", state, State.class),
+                        state == null ? null : Input.constant("state", state, State.class),
                         page.afterNumber(0),
                         page.fetch())
                 .map(found -> page.of(found.stream().map(MigrationView::of).toList(), MigrationView::id));
@@ -83,7 +82,7 @@ public class MigrationsResource {
     @Operation(operationId = "listMigrationBatches", summary = "List a migration's batches, oldest first")
     public Uni<RestResponse<List<Batch>>> batches(
             @RestPath long id, @RestQuery @Nullable String state, @BeanParam Page page) {
-        Batch.BatchState wanted = state == null ? null : EnumLabels.parse("state", state, Batch.BatchState.class);
+        Batch.BatchState wanted = state == null ? null : Input.constant("state", state, Batch.BatchState.class);
         long after = page.afterNumber(0);
         int limit = page.fetch();
         return store.get(id)

@@ -64,7 +64,7 @@ public record Tuning(
 
     Map<Signal, Long> watched() {
         Map<Signal, Long> watched = new EnumMap<>(Signal.class);
-        limits.forEach((label, limit) -> watched.put(EnumLabels.parse("limits", label, Signal.class), limit));
+        limits.forEach((label, limit) -> watched.put(Input.constant("limits", label, Signal.class), limit));
         return watched;
     }
 
@@ -72,7 +72,7 @@ public record Tuning(
         Map<String, Long> merged = new TreeMap<>(limits);
         if (changes != null) {
             changes.forEach((name, limit) -> {
-                String label = EnumLabels.of(EnumLabels.parse("limits", name, Signal.class));
+                String label = EnumLabels.of(Input.constant("limits", name, Signal.class));
                 if (limit == null) {
                     merged.remove(label);
                 } else {

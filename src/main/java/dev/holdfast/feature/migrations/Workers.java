@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.feature.migrations.postgres.Hold;
 import dev.holdfast.feature.migrations.postgres.Targets;
 import dev.holdfast.platform.config.Settings;

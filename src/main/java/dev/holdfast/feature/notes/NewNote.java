@@ -1,6 +1,5 @@
 package dev.holdfast.feature.notes;
 
-import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
@@ -53,9 +52,9 @@ public record NewNote(
             return new Position(
                     Repository.visibleTo(caller, Input.required("position.repository_id", repositoryId))
                             .value(),
-                    Sha.parseOptional("position.base_sha", baseSha),
-                    Sha.parseOptional("position.start_sha", startSha),
-                    Sha.parse("position.head_sha", headSha),
+                    Input.optionalSha("position.base_sha", baseSha),
+                    Input.optionalSha("position.start_sha", startSha),
+                    Input.sha("position.head_sha", headSha),
                     path == null ? null : Input.text("position.path", path, MAX_PATH_BYTES),
                     lineNumber("position.line", line),
                     oldPath == null ? null : Input.text("position.old_path", oldPath, MAX_PATH_BYTES),

@@ -4,7 +4,7 @@ import dev.holdfast.feature.keeparound.KeepAroundResult;
 import dev.holdfast.feature.keeparound.PinReleaser;
 import dev.holdfast.feature.keeparound.PinReleaser.Released;
 import dev.holdfast.feature.keeparound.RecordPins;
-import dev.holdfast.feature.keeparound.RecordPins.Promise;
+import dev.holdfast.feature.keeparound.StoredIntents;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
@@ -12,7 +12,6 @@ import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinIntent;
@@ -59,7 +58,7 @@ public class NotePins {
                                 placement, List.copyOf(position.commits().keySet()))
                         .invoke(survey -> requireCommits(position, survey))
                         .replaceWithVoid()
-                        .onFailure(ReplicaFailures::isOfReplica)
+                        .onFailure(Problem::blamesStorage)
                         .recoverWithNull());
     }
 
@@ -84,7 +83,7 @@ public class NotePins {
     }
 
     /** Stores the notes' intents, for {@link #fulfil} to write once the transaction has committed. */
-    public Uni<List<Promise>> promise(Sql transaction, List<Note> notes) {
+    public Uni<List<StoredIntents>> promise(Sql transaction, List<Note> notes) {
         Map<RepositoryId, List<PinIntent>> intents = new HashMap<>();
         for (Note note : notes) {
             Position position = note.position();
@@ -96,17 +95,17 @@ public class NotePins {
         return Multi.createFrom()
                 .iterable(intents.entrySet())
                 .onItem()
-                .transformToUniAndConcatenate(entry -> recordPins.promise(transaction, entry.getKey(), entry.getValue()))
+                .transformToUniAndConcatenate(entry -> recordPins.store(transaction, entry.getKey(), entry.getValue()))
                 .collect()
                 .asList();
     }
 
     /** Never fails. */
-    public Uni<List<KeepAroundResult>> fulfil(List<Promise> promises, long deadline) {
+    public Uni<List<KeepAroundResult>> fulfil(List<StoredIntents> promises, long deadline) {
         return Multi.createFrom()
                 .iterable(promises)
                 .onItem()
-                .transformToUni(promise -> recordPins.fulfil(promise, deadline))
+                .transformToUni(promise -> recordPins.writeRefs(promise, deadline))
                 .merge(REPOSITORIES_AT_ONCE)
                 .onItem()
                 .transformToIterable(results -> results)
@@ -120,8 +119,7 @@ public class NotePins {
         if (position == null) {
             return Uni.createFrom().item(Optional.empty());
         }
-        return releaser
-                .disownBound(
+        return releaser.disownBound(
                         transaction,
                         position.repository(),
                         Ownership.ofNote(note.id()).owner())

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.notes;
 
 import dev.holdfast.feature.keeparound.KeepAroundService;
-import dev.holdfast.feature.keeparound.RecordPins.Promise;
+import dev.holdfast.feature.keeparound.StoredIntents;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -26,7 +26,7 @@ class NoteService {
         this.pins = pins;
     }
 
-    private record Stored(Note note, List<Promise> promises) {}
+    private record Stored(Note note, List<StoredIntents> promises) {}
 
     Uni<Note> create(Caller caller, NoteDraft draft) {
         long deadline = KeepAroundService.deadline();

@@ -3,7 +3,6 @@ package dev.holdfast.feature.notes;
 import dev.holdfast.feature.notes.imports.ImportTally.ImportReport;
 import dev.holdfast.feature.notes.imports.ImportedNote;
 import dev.holdfast.feature.notes.imports.NoteImporter;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -63,7 +62,7 @@ public class NotesResource {
 
         NotesTable.Filter filter() {
             NoteableType type =
-                    noteableType == null ? null : EnumLabels.parse("noteable_type", noteableType, NoteableType.class);
+                    noteableType == null ? null : Input.constant("noteable_type", noteableType, NoteableType.class);
             return new NotesTable.Filter(
                     type,
                     noteableId == null

@@ -1,9 +1,10 @@
 package dev.holdfast.feature.notes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.holdfast.model.EnumLabels;
+
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
@@ -132,7 +133,7 @@ public class NotesTable {
 
     static Noteable noteable(Row row) {
         return new Noteable(
-                EnumLabels.parse("noteable_type", row.getString("noteable_type"), NoteableType.class),
+                Input.constant("noteable_type", row.getString("noteable_type"), NoteableType.class),
                 row.getString("noteable_id"));
     }
 

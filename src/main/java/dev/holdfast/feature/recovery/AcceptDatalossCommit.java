@@ -17,15 +17,12 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.jobs.JobQueue;
-import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.Pin;
-import dev.holdfast.store.pins.PinIntent;
-import dev.holdfast.store.pins.PinRecords;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.RefLog;
-import dev.holdfast.store.refs.RefsTable;
-import dev.holdfast.write.commit.BatchEvents;
+import dev.holdfast.write.commit.ChangeSet;
+import dev.holdfast.write.commit.ChangeSetStore;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -36,25 +33,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The one transaction that makes a copy the truth. The repository gets a generation above every known one, and all earlier
- * ones are forgotten together with the way from them through the log. Every replica is then merely old, this one too, and
- * rebuilds its refs from PostgreSQL as any old replica does.
+ * The one transaction that makes a copy the truth.
+ *
+ * <p>The repository gets a generation above every known one. All earlier generations are forgotten, and no replica may catch up
+ * from them through the ref log. Every replica, the accepted one included, then counts as merely old, and rebuilds its refs from
+ * PostgreSQL as any old replica does.
  */
 @Singleton
 class AcceptDatalossCommit {
-    private static final int CHUNK = 1000;
-
     private final Database database;
     private final Catalog catalog;
     private final ReplicasTable replicas;
     private final TombstonesTable tombstones;
     private final GenerationsTable generations;
-    private final RefsTable refs;
     private final RefLog log;
     private final PinsTable pins;
-    private final PinRecords pinRecords;
     private final JobQueue jobs;
-    private final BatchEvents announcements;
+    private final ChangeSetStore store;
     private final String self;
 
     AcceptDatalossCommit(
@@ -63,28 +58,29 @@ class AcceptDatalossCommit {
             ReplicasTable replicas,
             TombstonesTable tombstones,
             GenerationsTable generations,
-            RefsTable refs,
             RefLog log,
             PinsTable pins,
-            PinRecords pinRecords,
             JobQueue jobs,
-            BatchEvents announcements,
+            ChangeSetStore store,
             Membership membership) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
         this.tombstones = tombstones;
         this.generations = generations;
-        this.refs = refs;
         this.log = log;
         this.pins = pins;
-        this.pinRecords = pinRecords;
         this.jobs = jobs;
-        this.announcements = announcements;
+        this.store = store;
         this.self = membership.self();
     }
 
-    /** {@code copies} has the generation on each node that answered with a copy. Gives the repository's new version. */
+    /**
+     * Gives the repository's new version.
+     *
+     * @param compared the repository as it was when the plan was made
+     * @param copies the generation of the copy on each node that has one
+     */
     Uni<Version> run(Repository compared, AcceptDatalossPlan plan, Map<String, Long> copies, String actor) {
         RepositoryId id = compared.id();
         long newest = copies.values().stream()
@@ -93,30 +89,28 @@ class AcceptDatalossCommit {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .map(Catalog.Moded::repository)
                 .invoke(locked -> requireUnchanged(compared, locked))
-                .call(locked ->
-                        catalog.advance(transaction, id, next, locked.defaultBranchChosen() ? null : plan.head()))
+                .call(locked -> pins.get(transaction, id, plan.foundPins())
+                        .chain(known -> store.store(transaction, changeSet(locked, next, plan, known, actor))))
                 .call(() -> catalog.raiseFence(transaction, id))
-                .call(() -> generations.issue(transaction, id, next))
                 .call(() -> generations.forgetBefore(transaction, id, next.generation()))
                 .call(() -> log.breakAt(transaction, id, next.generation()))
-                .call(() -> changeRefs(transaction, id, next, plan, actor))
-                .call(() -> Loops.each(
-                        Loops.chunks(plan.lostPins(), CHUNK), some -> pinRecords.lose(transaction, id, some)))
-                .call(() -> Loops.each(Loops.chunks(plan.foundPins(), CHUNK), some -> keep(transaction, id, some)))
-                .call(() -> reseat(transaction, id, next, copies.keySet()))
+                .call(() -> reassignReplicas(transaction, id, next, copies.keySet()))
                 .replaceWith(next));
     }
 
     private static void requireUnchanged(Repository compared, Repository locked) {
-        if (!locked.version().equals(compared.version()) || locked.fence() != compared.fence()) {
+        if (!locked.unchangedSince(compared)) {
             throw Cause.UNAVAILABLE.because("Repository " + locked.id()
                     + " changed while its copy was compared, so nothing was accepted. Look again.");
         }
     }
 
-    /** What refs are moved off is logged, so it has its grace wherever it still exists. */
-    private Uni<Void> changeRefs(
-            Sql transaction, RepositoryId id, Version next, AcceptDatalossPlan plan, String actor) {
+    /**
+     * Every change is logged, so the old value of a ref gets its grace period wherever it still exists. A found pin that the database
+     * knows as pending keeps its owners. The owners of the other found pins are lost, so those pins count as imported.
+     */
+    private static ChangeSet changeSet(
+            Repository before, Version next, AcceptDatalossPlan plan, List<Pin> knownPins, String actor) {
         List<RefLog.Entry> entries = Stream.of(
                         plan.refs().stream(),
                         plan.lostPins().stream().map(sha -> new RefChange(RefName.keepAround(sha), sha, null)),
@@ -124,29 +118,24 @@ class AcceptDatalossCommit {
                 .flatMap(changes -> changes)
                 .map(change -> new RefLog.Entry(change, actor))
                 .toList();
-        return log.append(transaction, id, next.generation(), entries)
-                .call(() -> Loops.each(
-                        Loops.chunks(plan.refs(), CHUNK),
-                        some -> refs.set(transaction, id, RefChange.finalValues(some))))
-                .call(() -> announcements.record(transaction, id, next.generation(), entries));
+        Set<Sha> known = knownPins.stream().map(Pin::sha).collect(Collectors.toSet());
+        List<Sha> imported =
+                plan.foundPins().stream().filter(sha -> !known.contains(sha)).toList();
+        return new ChangeSet(
+                before,
+                next,
+                entries,
+                new ChangeSet.PinChanges(List.of(), imported, plan.foundPins(), List.of(), List.of(), plan.lostPins()),
+                before.defaultBranchChosen() ? null : plan.head(),
+                List.of());
     }
 
-    /** A pin that was waiting when the database was backed up keeps its owners. Who owned the others is lost. */
-    private Uni<Void> keep(Sql transaction, RepositoryId id, List<Sha> shas) {
-        PinIntent imported = new PinIntent(shas, Ownership.IMPORTED, null);
-        return pins.get(transaction, id, shas)
-                .map(waiting -> waiting.stream().map(Pin::sha).collect(Collectors.toSet()))
-                .call(waiting ->
-                        pins.intend(transaction, id, List.of(imported.only(sha -> !waiting.contains(sha))), true))
-                .chain(() -> pins.markKept(transaction, id, shas));
-    }
-
-    /** A copy may lie on a node that a restored database does not list, or had told to remove it. */
-    private Uni<Void> reseat(Sql transaction, RepositoryId id, Version next, Set<String> present) {
+    /** The accepted copy may lie on a node that a restored database does not list, or has told to remove the copy. */
+    private Uni<Void> reassignReplicas(Sql transaction, RepositoryId id, Version next, Set<String> nodesWithCopies) {
         return catalog.placement(transaction, id)
                 .call(placement -> replicas.assign(
                         transaction, id, placement.on(self).isPresent() ? List.of() : List.of(self), next.generation()))
-                .call(() -> replicas.follow(transaction, id, self, next.generation(), present))
+                .call(() -> replicas.follow(transaction, id, self, next.generation(), nodesWithCopies))
                 .call(() -> tombstones.confirm(transaction, id, self))
                 .call(placement -> Loops.each(
                         placement.nodes(Replica::assigned),
@@ -154,7 +143,7 @@ class AcceptDatalossCommit {
                 .chain(() -> jobs.wake(
                         transaction,
                         Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN, Cause.CORRUPT),
-                        id.value(),
+                        id,
                         null));
     }
 }

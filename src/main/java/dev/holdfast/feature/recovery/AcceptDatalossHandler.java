@@ -16,7 +16,6 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.Converger;
 import dev.holdfast.replication.LocalReplicas;
-import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.pins.PinQueries;
@@ -119,7 +118,8 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
     }
 
     private Uni<AcceptDatalossPlan> plan(Repository repository) {
-        return localReplicas.transfer(repository.target(), replica -> {
+        return localReplicas
+                .transfer(repository.target(), replica -> {
                     requireAllRefs(replica);
                     ReplicaInspection.run(replica);
                     AcceptDatalossPlan plan = planner.compare(replica);
@@ -171,7 +171,7 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
 
     /** Before, that it fails is the reason for being here. Afterwards, the replica's job tries again. */
     private Uni<Void> converge(ReplicaTarget target) {
-        return converger.reach(target).onFailure(ReplicaFailures::isOfReplica).recoverWithNull();
+        return converger.reach(target).onFailure(Problem::blamesStorage).recoverWithNull();
     }
 
     private Problem unfit(String why) {

@@ -86,7 +86,8 @@ record AcceptDatalossPlan(
         }
 
         private static List<RefChange> difference(List<RefsTable.Ref> recorded, Map<RefName, Sha> onDisk) {
-            Map<RefName, Sha> before = recorded.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha));
+            Map<RefName, Sha> before =
+                    recorded.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha));
             return Stream.concat(before.keySet().stream(), onDisk.keySet().stream())
                     .distinct()
                     .filter(name -> !Objects.equals(before.get(name), onDisk.get(name)))

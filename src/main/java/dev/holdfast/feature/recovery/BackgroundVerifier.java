@@ -1,6 +1,7 @@
 package dev.holdfast.feature.recovery;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.recovery;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
@@ -100,8 +101,8 @@ class DiskCrawler {
         restUntil = System.nanoTime() + REST.toNanos();
         return directories
                 .overdue(database, self, BATCH)
-                .chain(ids ->
-                        Loops.each(ids, id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO)));
+                .chain(ids -> Loops.each(
+                        ids, id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO)));
     }
 
     /** A corrupt replica has its job already. The others are watched, as an operator may move their directories away or back. */

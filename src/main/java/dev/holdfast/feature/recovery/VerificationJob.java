@@ -29,7 +29,7 @@ public class VerificationJob implements JobHandler {
     }
 
     Uni<Job> request(RepositoryId id) {
-        return requests.start(new JobKey(KIND, id.value(), null));
+        return requests.start(new JobKey(KIND, id, null));
     }
 
     @Override
@@ -44,7 +44,7 @@ public class VerificationJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
+        RepositoryId id = job.repositoryId();
         return catalog.placement(id)
                 .chain(placement -> FanOut.ask(
                                 placement.nodes(replica -> true),
@@ -52,6 +52,7 @@ public class VerificationJob implements JobHandler {
                         .all())
                 .chain(tally -> tally.failures().isEmpty() && !tally.answers().isEmpty()
                         ? Uni.createFrom().voidItem()
-                        : ReplicaFailures.mostTelling(id, tally.failures().values()).uni());
+                        : ReplicaFailures.mostTelling(id, tally.failures().values())
+                                .uni());
     }
 }

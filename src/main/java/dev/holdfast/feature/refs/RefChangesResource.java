@@ -5,6 +5,7 @@ import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
@@ -47,7 +48,7 @@ public class RefChangesResource {
                     @Nullable
                     String ref,
             @BeanParam Page page) {
-        RefName name = ref == null ? null : RefName.parse("ref", ref);
+        RefName name = ref == null ? null : Input.refName("ref", ref);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(repository -> history.list(database, repository.id(), name, page.after(), page.fetch()))
                 .map(found -> page.of(found, RefHistory.Change::key));

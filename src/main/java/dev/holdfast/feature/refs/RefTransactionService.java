@@ -5,18 +5,19 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.write.RefUpdates;
-import dev.holdfast.write.prepare.ForkCopies;
-import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,21 +25,17 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 class RefTransactionService {
     private final Catalog catalog;
-    private final ForkCopies forkCopies;
-    private final RefUpdates writes;
+    private final RefUpdates refUpdates;
 
-    RefTransactionService(Catalog catalog, ForkCopies forkCopies, RefUpdates writes) {
+    RefTransactionService(Catalog catalog, RefUpdates refUpdates) {
         this.catalog = catalog;
-        this.forkCopies = forkCopies;
-        this.writes = writes;
+        this.refUpdates = refUpdates;
     }
 
     /** Gives the generation that has the changes. */
     Uni<Long> run(Caller caller, RepositoryId id, List<RefChange> changes, @Nullable RepositoryId from) {
-        Uni<?> source = from == null ? Uni.createFrom().voidItem() : catalog.get(from);
-        Write write = Write.of(changes, true, from, caller.name());
-        return source.chain(() -> forkCopies.before(id, write))
-                .chain(() -> writes.submit(id, write))
+        return Unis.whenPresent(Optional.ofNullable(from), catalog::get)
+                .chain(() -> refUpdates.submit(caller, id, changes, true, ObjectSource.inFork(from)))
                 .invoke(result -> requireAll(changes, result.refusals()))
                 .map(WriteResult::generation);
     }

@@ -59,7 +59,7 @@ public record RefTransactionsRequest(
     }
 
     private static RefChange change(String field, RefUpdate update) {
-        RefName name = RefName.parse(field + ".name", update.name());
+        RefName name = Input.refName(field + ".name", update.name());
         if (name.reserved()) {
             throw Input.invalid(
                     field + ".name",
@@ -85,6 +85,6 @@ public record RefTransactionsRequest(
         if (text != null && text.isBlank()) {
             throw Input.invalid(field, "must not be blank. Send null for a ref that does not exist");
         }
-        return Sha.parseOptional(field, text);
+        return Input.optionalSha(field, text);
     }
 }

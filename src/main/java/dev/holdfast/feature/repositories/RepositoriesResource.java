@@ -42,7 +42,8 @@ public class RepositoriesResource {
     private final RepositoryService repositories;
     private final int defaultFactor;
 
-    RepositoriesResource(Catalog catalog, RepositoryCreator creator, RepositoryService repositories, Settings settings) {
+    RepositoriesResource(
+            Catalog catalog, RepositoryCreator creator, RepositoryService repositories, Settings settings) {
         this.catalog = catalog;
         this.creator = creator;
         this.repositories = repositories;
@@ -109,7 +110,8 @@ public class RepositoriesResource {
     @Path("/{id}")
     @Needs(Scope.READ)
     @Operation(operationId = "getRepository", summary = "Read a repository")
-    public Uni<RestResponse<RepositoryView>> get(@Context Caller caller, @RestPath long id, @Context RequestOrigin origin) {
+    public Uni<RestResponse<RepositoryView>> get(
+            @Context Caller caller, @RestPath long id, @Context RequestOrigin origin) {
         return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, origin));
     }
 

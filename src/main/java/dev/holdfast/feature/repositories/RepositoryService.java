@@ -76,7 +76,7 @@ class RepositoryService {
                                 : jobs.enqueue(transaction, ReplicationJob.assignmentJob(id), Duration.ZERO))
                         .call(after -> after.keepAroundMode() == before.keepAroundMode()
                                 ? Uni.createFrom().voidItem()
-                                : jobs.wake(transaction, Set.of(Cause.PAUSED), id.value(), null)));
+                                : jobs.wake(transaction, Set.of(Cause.PAUSED), id, null)));
     }
 
     /**
@@ -115,12 +115,12 @@ class RepositoryService {
                 (transaction, repository) -> catalog.placement(transaction, id)
                         // Replicas are locked before jobs here, as they are wherever damage is reported.
                         .call(() -> catalog.delete(transaction, id))
-                        .call(() -> jobs.abandon(transaction, id.value(), TombstonesTable.REMOVAL))
+                        .call(() -> jobs.abandon(transaction, id, TombstonesTable.REMOVAL))
                         .call(placement -> leaveTombstones(transaction, placement))
                         .chain(() -> events.record(
                                 transaction,
                                 EventType.REPOSITORY_DELETED,
-                                id.value(),
+                                id,
                                 repository.name().toJson())));
     }
 
@@ -155,7 +155,7 @@ class RepositoryService {
         return events.record(
                 transaction,
                 EventType.REPOSITORY_RENAMED,
-                after.id().value(),
+                after.id(),
                 after.name().toJson().put("from", before.name().relativePath()));
     }
 }

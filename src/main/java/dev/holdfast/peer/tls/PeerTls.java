@@ -1,6 +1,7 @@
 package dev.holdfast.peer.tls;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import io.netty.channel.Channel;

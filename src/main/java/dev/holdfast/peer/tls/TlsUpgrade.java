@@ -1,6 +1,7 @@
 package dev.holdfast.peer.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;

@@ -1,6 +1,7 @@
 package dev.holdfast.peer.tls;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.ProblemResponses;
@@ -52,7 +53,8 @@ class Authentication {
         if (path.equals(context.request().path())) {
             context.next();
         } else {
-            ProblemResponses.send(context, ErrorCode.NOT_FOUND.because("There is nothing at this spelling of the path."));
+            ProblemResponses.send(
+                    context, ErrorCode.NOT_FOUND.because("There is nothing at this spelling of the path."));
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.holdfast.platform.access;
 
 import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.ErrorCode;
 import io.vertx.ext.web.RoutingContext;
 import java.util.Set;
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the token's name, which the ref log records as the actor
  * @param repositoryIds the only repositories that exist for this caller, or null for all
  */
-public record Caller(String name, Scope scope, @Nullable Set<Long> repositoryIds) {
+public record Caller(String name, Scope scope, @Nullable Set<RepositoryId> repositoryIds) {
     public static final Caller ADMIN = new Caller("admin", Scope.ADMIN, null);
 
     /** The caller of a request that has passed authentication. */
@@ -24,13 +26,15 @@ public record Caller(String name, Scope scope, @Nullable Set<Long> repositoryIds
         request.put(Caller.class.getName(), this);
     }
 
-    public boolean sees(long repositoryId) {
+    public boolean sees(RepositoryId repositoryId) {
         return repositoryIds == null || repositoryIds.contains(repositoryId);
     }
 
     /** To bind in {@code ($1::bigint[] IS NULL OR repository_id = ANY($1))}. */
     public Long @Nullable [] visibleIds() {
-        return repositoryIds == null ? null : repositoryIds.toArray(Long[]::new);
+        return repositoryIds == null
+                ? null
+                : repositoryIds.stream().map(RepositoryId::value).toArray(Long[]::new);
     }
 
     public void require(Scope needed) {

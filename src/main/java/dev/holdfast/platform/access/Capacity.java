@@ -1,5 +1,6 @@
 package dev.holdfast.platform.access;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.http.HttpEdge;
@@ -44,7 +45,8 @@ public class Capacity {
         admit(request);
         Matcher repository = OF_REPOSITORY.matcher(request.normalizedPath());
         if (repository.lookingAt()) {
-            RequestAdmission.whenOver(request, repositories.take(Long.parseLong(repository.group(1))));
+            RequestAdmission.whenOver(
+                    request, repositories.take(new RepositoryId(Long.parseLong(repository.group(1)))));
         }
     }
 
@@ -58,7 +60,7 @@ public class Capacity {
     }
 
     /** For work on a repository that the request's path does not name by its ID. */
-    public <T> Uni<T> inRepository(long repositoryId, Supplier<Uni<T>> work) {
+    public <T> Uni<T> inRepository(RepositoryId repositoryId, Supplier<Uni<T>> work) {
         return Uni.createFrom().deferred(() -> holding(repositories.take(repositoryId), work));
     }
 

@@ -2,6 +2,7 @@ package dev.holdfast.platform.access;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -12,7 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Finds out whose a token is. Valid tokens are remembered briefly, which spares most requests a query and bounds how
@@ -35,7 +36,12 @@ public class TokenVerifier {
             List<Long> ids = token.repositoryIds();
             return new Grant(
                     token.id(),
-                    new Caller(token.name(), token.scope(), ids == null ? null : Set.copyOf(ids)),
+                    new Caller(
+                            token.name(),
+                            token.scope(),
+                            ids == null
+                                    ? null
+                                    : ids.stream().map(RepositoryId::new).collect(Collectors.toUnmodifiableSet())),
                     Objects.requireNonNullElse(token.expiresAt(), Instant.MAX));
         }
     }
@@ -55,7 +61,8 @@ public class TokenVerifier {
         }
         String hash = TokensTable.hash(token);
         Grant remembered = grants.getIfPresent(hash);
-        return (remembered == null ? lookUp(hash) : Uni.createFrom().item(remembered)).map(TokenVerifier::unlessExpired);
+        return (remembered == null ? lookUp(hash) : Uni.createFrom().item(remembered))
+                .map(TokenVerifier::unlessExpired);
     }
 
     public Uni<Void> revoke(long tokenId) {

@@ -1,6 +1,5 @@
 package dev.holdfast.platform.access;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -64,7 +63,8 @@ public class TokensTable {
     }
 
     Uni<Optional<Token>> byHash(String hash) {
-        return database.first("SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", TokensTable::read, hash);
+        return database.first(
+                "SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", TokensTable::read, hash);
     }
 
     /** Steps from token to token, so that it reads none beyond the one that fills the page. */
@@ -119,7 +119,7 @@ public class TokensTable {
         return new Token(
                 row.getLong("id"),
                 row.getString("name"),
-                EnumLabels.parse("scope", row.getString("scope"), Scope.class),
+                Input.constant("scope", row.getString("scope"), Scope.class),
                 ids == null ? null : List.of(ids),
                 row.getOffsetDateTime("created_at").toInstant(),
                 Sql.instant(row, "expires_at"));

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.async;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Uni;
@@ -20,17 +21,25 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Group commit. For each key one batch runs at a time, and the next takes everything that arrived meanwhile. An item
- * whose subscriber has cancelled before its batch starts is dropped. Thread-safe.
+ * Gathers items into batches. For each key one batch runs at a time, and the next batch takes all items that arrived meanwhile.
+ * An item whose subscriber has cancelled before its batch starts is dropped. Thread-safe.
  */
 public final class Batcher<K, I, O> {
     private static final int MAX_WAITING = 4096;
     private static final long MAX_BATCH_WEIGHT = 20_000;
 
-    /** Runs one batch, and gives each item's result, in order. A result may complete after the next batch has begun. */
+    /** Runs one batch. The next batch starts as soon as the returned {@code Uni} completes. */
     @FunctionalInterface
     public interface Work<K, I, O> {
-        Uni<List<Uni<O>>> run(K key, List<I> items);
+        Uni<Answers<O>> run(K key, List<I> items);
+    }
+
+    /** One answer for each item of a batch, in the order of the items. An answer may complete after the next batch has begun. */
+    public record Answers<O>(List<Uni<O>> inOrder) {
+        /** Answers that are all known already. */
+        public static <O> Answers<O> of(List<O> results) {
+            return new Answers<>(results.stream().map(Unis::just).toList());
+        }
     }
 
     private final Work<K, I, O> work;
@@ -95,17 +104,17 @@ public final class Batcher<K, I, O> {
     }
 
     private void run(K key, List<Waiter<I, O>> batch) {
-        Uni.createFrom()
-                .deferred(() -> work.run(key, batch.stream().map(Waiter::item).toList()))
+        Unis.<Answers<O>>deferred(
+                        () -> work.run(key, batch.stream().map(Waiter::item).toList()))
                 .onFailure()
-                .recoverWithItem(failure ->
-                        Collections.nCopies(batch.size(), Uni.createFrom().failure(failure)))
+                .recoverWithItem(failure -> new Answers<>(
+                        Collections.nCopies(batch.size(), Uni.createFrom().<O>failure(failure))))
                 .subscribe()
-                .with(results -> {
+                .with(answers -> {
                     // First, so that the next batch is under way while these are answered.
                     runNext(key);
                     for (int i = 0; i < batch.size(); i++) {
-                        batch.get(i).answer(results.get(i));
+                        batch.get(i).answer(answers.inOrder().get(i));
                     }
                 });
     }

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.async;
 
 import static java.util.Objects.requireNonNull;
+
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.List;

@@ -52,7 +52,7 @@ public final class Streams {
 
     /** As {@link #write(Multi, WriteStream)}, for a reader whose progress is also learned in another way. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream, ReadProgress progress) {
-        Uni<Void> writing = chunks.call(chunk -> Futures.uni(
+        Uni<Void> writing = chunks.call(chunk -> Unis.fromFuture(
                                 () -> unlessStalled(writeSlices(chunk, stream, progress), progress))
                         .onFailure()
                         .transform(failure -> broken()))
@@ -87,7 +87,8 @@ public final class Streams {
     public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
         return Uni.createFrom().emitter(over -> {
             context.addEndHandler(ended -> over.complete(RestResponse.ok()));
-            sending.subscribe().with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
+            sending.subscribe()
+                    .with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
         });
     }
 

@@ -42,6 +42,11 @@ public final class Unis {
         return when(condition, () -> Uni.createFrom().failure(failure.get()));
     }
 
+    /** Runs both steps at once, and waits for both. */
+    public static Uni<Void> together(Uni<?> one, Uni<?> other) {
+        return Uni.combine().all().unis(one, other).discardItems();
+    }
+
     /** Waits for the step, and succeeds whether or not the step did. */
     public static Uni<Void> ignoringFailure(Uni<?> step) {
         return step.replaceWithVoid().onFailure().recoverWithNull();

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.holdfast.platform.db;
 
-import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.Unis;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -83,7 +83,7 @@ public class Database extends Sql {
      * commit whose answer is lost fails as {@code timeout}, since it may have happened.
      */
     public <T> Uni<T> transaction(Function<Sql, Uni<T>> work) {
-        Uni<T> whole = Futures.uni(pool::getConnection)
+        Uni<T> whole = Unis.fromFuture(pool::getConnection)
                 .onFailure()
                 .transform(DatabaseFailures::name)
                 .chain(connection -> transact(connection, work).eventually(() -> {
@@ -137,7 +137,7 @@ public class Database extends Sql {
     }
 
     private static Uni<Void> end(Future<Transaction> begun, Function<Transaction, Future<Void>> ending) {
-        return Futures.uni(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
+        return Unis.fromFuture(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(DatabaseFailures::nameOfCommit);
     }

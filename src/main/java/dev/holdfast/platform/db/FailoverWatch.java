@@ -1,6 +1,6 @@
 package dev.holdfast.platform.db;
 
-import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.Unis;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.common.vertx.VertxContext;
 import io.smallrye.mutiny.Uni;
@@ -41,8 +41,9 @@ class FailoverWatch {
     /** Rounds may overlap, so that one which hangs on a frozen server does not delay the next. Health reports failures. */
     @Scheduled(every = "2s")
     Uni<Void> look() {
-        return Futures.uni(() -> {
-            AbortableConnection link = connections.link(VertxContext.getRootContext(vertx.getOrCreateContext()), options, "");
+        return Unis.fromFuture(() -> {
+            AbortableConnection link =
+                    connections.link(VertxContext.getRootContext(vertx.getOrCreateContext()), options, "");
             return link.ready()
                     .compose(fresh -> compare(latest.getAndSet(fresh), link))
                     .otherwiseEmpty();

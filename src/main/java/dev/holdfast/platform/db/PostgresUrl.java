@@ -1,6 +1,7 @@
 package dev.holdfast.platform.db;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.StoreUrl;
 import io.vertx.core.net.PemTrustOptions;

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.db;
 
-import dev.holdfast.platform.async.Futures;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.async.Unis;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.Row;
@@ -22,7 +23,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs statements, either each by itself or within one transaction. Instants and arrays are bound as they are.
+ * Runs statements, either each by itself or within one transaction. Repository IDs, instants and arrays are bound as they are.
  *
  * <p>A statement must name the columns that it gives. Statements stay prepared, and PostgreSQL fails one whose star has
  * come to mean more columns, as when a newer node has migrated the schema.
@@ -90,14 +91,21 @@ public class Sql {
     private Uni<RowSet<Row>> run(String sql, @Nullable Object[] arguments) {
         Tuple tuple = Tuple.tuple();
         for (Object argument : arguments) {
-            tuple.addValue(argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument);
+            tuple.addValue(bindable(argument));
         }
-        return Futures.uni(
+        return Unis.fromFuture(
                         () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(failure -> commitsItself(sql)
                         ? DatabaseFailures.nameOfLoneWrite(failure)
                         : DatabaseFailures.name(failure));
+    }
+
+    private static @Nullable Object bindable(@Nullable Object argument) {
+        if (argument instanceof RepositoryId id) {
+            return id.value();
+        }
+        return argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument;
     }
 
     /** A connection of its own is always a transaction's. */

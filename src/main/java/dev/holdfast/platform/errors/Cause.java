@@ -2,7 +2,6 @@ package dev.holdfast.platform.errors;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
-import java.util.stream.Stream;
 
 /** Why a write or a job did not happen. The set is closed: what follows from a failure is decided by a switch over it. */
 public enum Cause {
@@ -14,6 +13,8 @@ public enum Cause {
     /** Another writer has the lease, so nothing was tried. */
     LEASE_HELD(ErrorCode.LEASE_HELD),
     LEASE_UNAVAILABLE(ErrorCode.LEASE_UNAVAILABLE),
+    /** Other work on the repository got in the way, so this work has to start over. Nothing is broken. */
+    CONTENDED(ErrorCode.UNAVAILABLE),
     PAUSED(ErrorCode.UNAVAILABLE),
     CORRUPT(ErrorCode.CORRUPT);
 
@@ -27,17 +28,14 @@ public enum Cause {
 
     /** A failure that is none of the others, a bug included, is {@code unavailable}: retried, and never taken for absence. */
     public static Cause of(Problem problem) {
-        if (PAUSED.label().equals(problem.fields().get(REASON))) {
-            return PAUSED;
-        }
-        return Stream.of(values())
-                .filter(cause -> cause.code == problem.code())
-                .findFirst()
-                .orElse(UNAVAILABLE);
+        Object label = problem.fields().getOrDefault(REASON, problem.code().label());
+        return EnumLabels.find(label.toString(), Cause.class).orElse(UNAVAILABLE);
     }
 
+    /** A problem with this cause. A cause that has no error code of its own is named in the field {@code reason}. */
     public Problem because(String detail) {
-        return this == PAUSED ? code.because(detail).with(REASON, label()) : code.because(detail);
+        Problem problem = code.because(detail);
+        return code.name().equals(name()) ? problem : problem.with(REASON, label());
     }
 
     @JsonValue

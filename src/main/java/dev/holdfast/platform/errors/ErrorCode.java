@@ -2,8 +2,6 @@ package dev.holdfast.platform.errors;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
-import java.time.Duration;
-import java.util.Map;
 
 /** Every error that the API can answer with: its code, its status, and whether the same request may succeed later. */
 public enum ErrorCode {
@@ -50,6 +48,6 @@ public enum ErrorCode {
 
     /** A problem with this code. The detail names the cause and the remedy. */
     public Problem because(String detail) {
-        return new Problem(this, detail, Map.of(), Duration.ofSeconds(1));
+        return new Problem(this, detail);
     }
 }

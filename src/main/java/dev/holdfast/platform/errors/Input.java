@@ -1,6 +1,12 @@
 package dev.holdfast.platform.errors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
@@ -47,6 +53,36 @@ public final class Input {
 
     public static @Nullable String optionalLine(String field, @Nullable String value, int maxBytes) {
         return value == null ? null : line(field, value, maxBytes);
+    }
+
+    /** A SHA, in either letter case. It may end with the newline of the command that printed it. */
+    public static Sha sha(String field, @Nullable String text) {
+        return Sha.parse(required(field, text).strip())
+                .orElseThrow(() -> invalid(field, "must be a full SHA-1 of 40 hex digits"));
+    }
+
+    /** As {@link #sha}, but null, a blank and all zeros mean "no object". */
+    public static @Nullable Sha optionalSha(String field, @Nullable String text) {
+        return text == null || text.isBlank() || text.strip().equals(Sha.ZERO) ? null : sha(field, text);
+    }
+
+    public static RefName refName(String field, @Nullable String text) {
+        String name = line(field, text, RefName.MAX_BYTES);
+        RefName.brokenRule(name).ifPresent(rule -> {
+            throw invalid(field, rule);
+        });
+        return new RefName(name);
+    }
+
+    /** The enum constant that has this label, in any letter case. */
+    public static <E extends Enum<E>> E constant(String field, String label, Class<E> type) {
+        return EnumLabels.find(label.strip(), type)
+                .orElseThrow(() -> invalid(
+                        field,
+                        "must be one of "
+                                + Stream.of(type.getEnumConstants())
+                                        .map(EnumLabels::of)
+                                        .collect(Collectors.joining(", "))));
     }
 
     public static long between(String field, long value, long min, long max) {

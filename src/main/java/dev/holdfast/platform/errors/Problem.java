@@ -1,6 +1,7 @@
 package dev.holdfast.platform.errors;
 
 import static java.util.Objects.requireNonNull;
+
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -10,7 +11,10 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 
-/** A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. */
+/**
+ * A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. It is immutable: the methods
+ * that refine it return a copy, which keeps everything else that the problem says.
+ */
 public class Problem extends RuntimeException {
     /** The fields that clients are told, as the OpenAPI document describes them. Any other is for nodes alone. */
     public static final List<String> PUBLIC_FIELDS =
@@ -25,12 +29,33 @@ public class Problem extends RuntimeException {
     private final ErrorCode code;
     private final Map<String, Object> fields;
     private final Duration retryAfter;
+    private final Effect effect;
+    private final Blame blame;
 
-    public Problem(ErrorCode code, String detail, Map<String, Object> fields, Duration retryAfter) {
+    /** A problem of unknown effect. It blames a replica if a retry or another replica may do better, and otherwise the request. */
+    protected Problem(ErrorCode code, String detail) {
+        this(
+                code,
+                detail,
+                Map.of(),
+                Duration.ofSeconds(1),
+                Effect.UNKNOWN,
+                code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST);
+    }
+
+    private Problem(
+            ErrorCode code,
+            String detail,
+            Map<String, Object> fields,
+            Duration retryAfter,
+            Effect effect,
+            Blame blame) {
         super(Excerpt.of(detail, MAX_DETAIL), null, false, false);
         this.code = code;
         this.fields = fields;
         this.retryAfter = retryAfter;
+        this.effect = effect;
+        this.blame = blame;
     }
 
     /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
@@ -53,6 +78,24 @@ public class Problem extends RuntimeException {
     /** Tests for a problem with this code, as {@code onFailure} takes it. */
     public static Predicate<Throwable> is(ErrorCode code) {
         return failure -> failure instanceof Problem problem && problem.code == code;
+    }
+
+    /** Whether the failure is that of a whole node. */
+    public static boolean blamesNode(Throwable failure) {
+        return failure instanceof Problem problem && problem.blame == Blame.NODE;
+    }
+
+    /** Whether the failure is that of a replica or of its node, so that another replica may do better. */
+    public static boolean blamesStorage(Throwable failure) {
+        return failure instanceof Problem problem && problem.blame != Blame.REQUEST;
+    }
+
+    public Effect effect() {
+        return effect;
+    }
+
+    public Blame blame() {
+        return blame;
     }
 
     public ErrorCode code() {
@@ -79,15 +122,24 @@ public class Problem extends RuntimeException {
     public Problem with(String field, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(fields);
         more.put(field, value);
-        return new Problem(code, detail(), more, retryAfter);
+        return new Problem(code, detail(), more, retryAfter, effect, blame);
     }
 
     public Problem withDetail(String other) {
-        return new Problem(code, other, fields, retryAfter);
+        return new Problem(code, other, fields, retryAfter, effect, blame);
     }
 
     public Problem retryAfter(Duration wait) {
-        return new Problem(code, detail(), fields, wait);
+        return new Problem(code, detail(), fields, wait, effect, blame);
+    }
+
+    /** This problem, with the assurance that the work changed nothing. */
+    public Problem nothingChanged() {
+        return new Problem(code, detail(), fields, retryAfter, Effect.NOTHING, blame);
+    }
+
+    public Problem blaming(Blame culprit) {
+        return new Problem(code, detail(), fields, retryAfter, effect, culprit);
     }
 
     public <T> Uni<T> uni() {

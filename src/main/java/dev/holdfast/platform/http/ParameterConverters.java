@@ -1,7 +1,7 @@
 package dev.holdfast.platform.http;
 
 import static java.util.Objects.requireNonNull;
-import dev.holdfast.model.EnumLabels;
+
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import jakarta.ws.rs.QueryParam;
@@ -45,7 +45,7 @@ class ParameterConverters implements ParamConverterProvider {
 
     @SuppressWarnings("unchecked") // The type is an enum's, which its caller cannot tell the compiler.
     private static Object constant(String name, String text, Class<?> type) {
-        return EnumLabels.parse(name, text, type.asSubclass(Enum.class));
+        return Input.constant(name, text, type.asSubclass(Enum.class));
     }
 
     private static boolean truth(String name, String text) {

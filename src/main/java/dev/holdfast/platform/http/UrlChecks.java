@@ -1,6 +1,7 @@
 package dev.holdfast.platform.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.platform.errors.Input;
 import io.vertx.core.http.HttpServerRequest;
 import java.net.URLDecoder;

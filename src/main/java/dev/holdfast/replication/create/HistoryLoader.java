@@ -46,7 +46,13 @@ public class HistoryLoader {
     private final JobQueue jobs;
     private final DiskWorkers workers;
 
-    HistoryLoader(Catalog catalog, RepositoryCreator creator, RefsTable refs, PinRecords pins, JobQueue jobs, DiskWorkers workers) {
+    HistoryLoader(
+            Catalog catalog,
+            RepositoryCreator creator,
+            RefsTable refs,
+            PinRecords pins,
+            JobQueue jobs,
+            DiskWorkers workers) {
         this.catalog = catalog;
         this.creator = creator;
         this.refs = refs;

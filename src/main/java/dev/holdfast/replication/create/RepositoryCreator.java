@@ -145,7 +145,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                         events.record(
                                 transaction,
                                 EventType.REPOSITORY_CREATED,
-                                target.id().value(),
+                                target.id(),
                                 wanted.name().toJson()))))
                 .call(() -> membership.clustered() && site.nodes().size() < wanted.replicationFactor()
                         ? jobs.cover(transaction, ReplicationJob.assignmentJob(target.id()), Duration.ZERO)
@@ -189,7 +189,8 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                         throw tally.failures().isEmpty()
                                 ? Cause.UNAVAILABLE.because(
                                         "Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
-                                : ReplicaFailures.mostTelling(id, tally.failures().values());
+                                : ReplicaFailures.mostTelling(
+                                        id, tally.failures().values());
                     }
                     return tally.answers().containsValue(true);
                 });

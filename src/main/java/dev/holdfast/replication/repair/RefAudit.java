@@ -24,7 +24,12 @@ class RefAudit {
     private final ReplicaCache open;
     private final DiskWorkers workers;
 
-    RefAudit(RefComparison comparison, Converger converger, LocalReplicas localReplicas, ReplicaCache open, DiskWorkers workers) {
+    RefAudit(
+            RefComparison comparison,
+            Converger converger,
+            LocalReplicas localReplicas,
+            ReplicaCache open,
+            DiskWorkers workers) {
         this.comparison = comparison;
         this.converger = converger;
         this.localReplicas = localReplicas;

@@ -25,7 +25,12 @@ class ReplicaSalvager {
     private final LocalReplicas localReplicas;
     private final String self;
 
-    ReplicaSalvager(Database database, LossesTable losses, RetainedSet retained, LocalReplicas localReplicas, Membership membership) {
+    ReplicaSalvager(
+            Database database,
+            LossesTable losses,
+            RetainedSet retained,
+            LocalReplicas localReplicas,
+            Membership membership) {
         this.database = database;
         this.losses = losses;
         this.retained = retained;
@@ -36,7 +41,8 @@ class ReplicaSalvager {
     /** Succeeds if the replica is whole again. Otherwise it fails with {@code noGoodCopy}, and says what is lost. */
     Uni<Void> run(ReplicaTarget target, Problem noGoodCopy) {
         RepositoryId id = target.id();
-        return localReplicas.transfer(
+        return localReplicas
+                .transfer(
                         target, replica -> Salvage.run(replica, self, retained.source(id, Duration.ZERO, Instant.MAX)))
                 .onFailure(Damage.class)
                 .transform(cannotBeOpened -> noGoodCopy)

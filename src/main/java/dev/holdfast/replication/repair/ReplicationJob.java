@@ -33,7 +33,12 @@ public class ReplicationJob implements JobHandler {
     private final Membership membership;
 
     ReplicationJob(
-            Database database, JobQueue jobs, Catalog catalog, Converger converger, ReplicaRepair repair, Membership membership) {
+            Database database,
+            JobQueue jobs,
+            Catalog catalog,
+            Converger converger,
+            ReplicaRepair repair,
+            Membership membership) {
         this.database = database;
         this.jobs = jobs;
         this.catalog = catalog;
@@ -43,11 +48,11 @@ public class ReplicationJob implements JobHandler {
     }
 
     public static JobKey job(RepositoryId id, String node) {
-        return new JobKey(KIND, id.value(), node);
+        return new JobKey(KIND, id, node);
     }
 
     public static JobKey assignmentJob(RepositoryId id) {
-        return new JobKey(ASSIGNMENT, id.value(), null);
+        return new JobKey(ASSIGNMENT, id, null);
     }
 
     @Override
@@ -62,7 +67,7 @@ public class ReplicationJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = new RepositoryId(job.repositoryId());
+        RepositoryId id = job.repositoryId();
         return catalog.placement(id)
                 .chain(placement -> placement
                         .on(membership.self())

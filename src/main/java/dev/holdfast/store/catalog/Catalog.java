@@ -2,7 +2,6 @@ package dev.holdfast.store.catalog;
 
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.model.Version;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.db.Database;
@@ -51,9 +50,8 @@ public class Catalog {
     /** Fails as if there were none when the caller may not see it. */
     public Uni<Repository> find(Caller caller, RepositoryName name) {
         return lookUps.submit(Thread.currentThread(), name)
-                .map(found -> found.filter(
-                                repository -> caller.sees(repository.id().value()))
-                        .orElseThrow(name::notFound));
+                .map(found ->
+                        found.filter(repository -> caller.sees(repository.id())).orElseThrow(name::notFound));
     }
 
     /** By name. The upper bound makes the prefix a range of the index. */
@@ -155,16 +153,6 @@ public class Catalog {
                         mode == null ? null : mode.label()));
     }
 
-    /** Gives a locked repository its next version, and a default branch if one is named. Housekeeping is due within a day. */
-    public Uni<Void> advance(Sql transaction, RepositoryId id, Version next, @Nullable String defaultBranch) {
-        return transaction.execute("""
-                UPDATE repositories
-                SET generation = $2, nonce = $3, housekeep_at = least(housekeep_at, now() + interval '1 day'),
-                    default_branch = coalesce($4, default_branch), default_branch_chosen = default_branch_chosen OR $4 IS NOT NULL,
-                    revision = CASE WHEN $4 IS NULL THEN revision ELSE next_id('repository_revisions') END
-                WHERE id = $1""", id.value(), next.generation(), next.nonce(), defaultBranch);
-    }
-
     /** Makes every write that has been prepared but not committed start again. */
     public Uni<Void> raiseFence(Sql sql, RepositoryId id) {
         return existing(
@@ -202,7 +190,7 @@ public class Catalog {
                 Sql.seconds(delay));
     }
 
-    private Uni<List<Uni<Optional<Repository>>>> findAll(List<RepositoryName> names) {
+    private Uni<Batcher.Answers<Optional<Repository>>> findAll(List<RepositoryName> names) {
         return database.lookups()
                 .list(
                         BY_NAMES,
@@ -212,9 +200,9 @@ public class Catalog {
                 .map(found -> {
                     Map<RepositoryName, Repository> byName = new HashMap<>();
                     found.forEach(repository -> byName.put(repository.name(), repository));
-                    return names.stream()
-                            .map(name -> Uni.createFrom().item(Optional.ofNullable(byName.get(name))))
-                            .toList();
+                    return Batcher.Answers.of(names.stream()
+                            .map(name -> Optional.ofNullable(byName.get(name)))
+                            .toList());
                 });
     }
 

@@ -94,7 +94,7 @@ public class ExpectedDirectories {
     }
 
     public static JobKey removal(RepositoryId id, String node) {
-        return new JobKey(TombstonesTable.REMOVAL, id.value(), node);
+        return new JobKey(TombstonesTable.REMOVAL, id, node);
     }
 
     private static Expected expected(Row row) {

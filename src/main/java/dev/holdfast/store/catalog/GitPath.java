@@ -1,6 +1,7 @@
 package dev.holdfast.store.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.errors.ErrorCode;

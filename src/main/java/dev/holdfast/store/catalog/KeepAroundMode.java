@@ -3,6 +3,7 @@ package dev.holdfast.store.catalog;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,7 @@ public enum KeepAroundMode {
     }
 
     public static KeepAroundMode parse(String label) {
-        return EnumLabels.parse("keep_around_mode", label, KeepAroundMode.class);
+        return Input.constant("keep_around_mode", label, KeepAroundMode.class);
     }
 
     @JsonValue

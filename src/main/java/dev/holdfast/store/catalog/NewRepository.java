@@ -1,6 +1,5 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.model.RefName;
 import dev.holdfast.platform.errors.Input;
 import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ public record NewRepository(RepositoryName name, @Nullable String defaultBranch,
     /** Takes {@code main} and {@code refs/heads/main} alike, and gives the former. */
     public static String parseBranch(String text) {
         String name = text.startsWith(Constants.R_HEADS) ? text : Constants.R_HEADS + text;
-        String branch = RefName.parse("default_branch", name).value().substring(Constants.R_HEADS.length());
+        String branch = Input.refName("default_branch", name).value().substring(Constants.R_HEADS.length());
         if (branch.equals(Constants.HEAD) || branch.startsWith("-")) {
             throw Input.invalid("default_branch", "must be a name that git branch accepts");
         }

@@ -1,8 +1,8 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ public record Replica(
                 row.getLong("replica_generation"),
                 row.getBoolean("assigned"),
                 row.getBoolean("voting"),
-                EnumLabels.parse("state", row.getString("state"), ReplicaState.class),
+                Input.constant("state", row.getString("state"), ReplicaState.class),
                 Sql.instant(row, "verified_at"));
     }
 }

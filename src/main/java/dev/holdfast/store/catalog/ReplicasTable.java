@@ -1,9 +1,9 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Instant;
@@ -23,14 +23,6 @@ public class ReplicasTable {
                 SELECT $1, node, place + (SELECT coalesce(max(rank), 0) FROM replicas WHERE repository_id = $1),
                        $3::bigint, $3 >= 0, CASE WHEN $3 >= 0 THEN 'sound' ELSE 'missing' END
                 FROM unnest($2::text[]) WITH ORDINALITY AS new (node, place)""", id.value(), nodes.toArray(String[]::new), generation);
-    }
-
-    /** Records, as a write commits, the replicas that prepared it. */
-    public Uni<Void> prepared(Sql transaction, RepositoryId id, Collection<String> nodes, long generation) {
-        return transaction.execute("""
-                UPDATE replicas SET generation = $3, voting = voting OR assigned,
-                                    state = CASE state WHEN 'missing' THEN 'sound' ELSE state END
-                WHERE repository_id = $1 AND node = ANY($2)""", id.value(), nodes.toArray(String[]::new), generation);
     }
 
     /** Records that a replica has converged on a generation. That does not make a corrupt one sound. */
@@ -82,7 +74,7 @@ public class ReplicasTable {
                 UPDATE replicas SET state = CASE WHEN $3 = 'corrupt' AND generation < 0 THEN 'ahead' ELSE $3 END
                 WHERE repository_id = $1 AND node = $2 AND state <> $3 AND (state <> 'ahead' OR $3 = 'missing')
                 RETURNING state""",
-                row -> EnumLabels.parse("state", row.getString(0), ReplicaState.class),
+                row -> Input.constant("state", row.getString(0), ReplicaState.class),
                 id.value(),
                 node,
                 state.label());

@@ -53,14 +53,20 @@ public record Repository(
 
     /** The ID, if the caller may know of such a repository. To one who may not, it does not exist. */
     public static RepositoryId visibleTo(Caller caller, long id) {
-        if (!caller.sees(id)) {
-            throw notFound(new RepositoryId(id));
+        RepositoryId repository = new RepositoryId(id);
+        if (!caller.sees(repository)) {
+            throw notFound(repository);
         }
-        return new RepositoryId(id);
+        return repository;
     }
 
     public long generation() {
         return version.generation();
+    }
+
+    /** Whether no write has committed, and the fence has not been raised, since the earlier row was read. */
+    public boolean unchangedSince(Repository earlier) {
+        return version.equals(earlier.version) && fence == earlier.fence;
     }
 
     public ReplicaTarget target() {

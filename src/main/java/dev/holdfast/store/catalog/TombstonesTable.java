@@ -1,6 +1,5 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
@@ -49,11 +48,11 @@ public class TombstonesTable {
             return new ReplicaTarget(id, origin, replicaPath, version, "");
         }
 
-        /** Whether a directory with this stamp is the one that was let go of, and is at no later generation. */
-        public boolean proves(Stamp stamp) {
-            return stamp.belongsTo(id, origin)
-                    && (stamp.version().generation() < version.generation()
-                            || stamp.version().equals(version));
+        /** Whether a directory that holds this version of this repository is the one that was given up, with no later write in it. */
+        public boolean proves(RepositoryId foundId, long foundOrigin, Version found) {
+            return id.equals(foundId)
+                    && origin == foundOrigin
+                    && (found.generation() < version.generation() || found.equals(version));
         }
     }
 
@@ -96,9 +95,7 @@ public class TombstonesTable {
                         decidedAt == null ? null : decidedAt.toString(),
                         awaited)
                 .call(() -> jobs.enqueue(
-                        transaction,
-                        new JobKey(REMOVAL, repository.id().value(), node),
-                        awaited ? Duration.ZERO : delay));
+                        transaction, new JobKey(REMOVAL, repository.id(), node), awaited ? Duration.ZERO : delay));
     }
 
     /** The directories of a deleted fork that may hold what pins wait for. */

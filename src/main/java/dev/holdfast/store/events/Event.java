@@ -1,7 +1,8 @@
 package dev.holdfast.store.events;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import io.vertx.sqlclient.Row;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record Event(
         long id,
         EventType type,
-        long repositoryId,
+        RepositoryId repositoryId,
         Instant at,
 
         @Schema(description = "For the `repository_` types.") @Nullable
@@ -62,8 +63,8 @@ public record Event(
         JsonArray shas = details.getJsonArray("shas");
         return new Event(
                 row.getLong("id"),
-                EnumLabels.parse("type", row.getString("type"), EventType.class),
-                row.getLong("repository_id"),
+                Input.constant("type", row.getString("type"), EventType.class),
+                new RepositoryId(row.getLong("repository_id")),
                 row.getOffsetDateTime("at").toInstant(),
                 details.getString("virtual_storage"),
                 details.getString("relative_path"),

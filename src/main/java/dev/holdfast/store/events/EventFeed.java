@@ -1,6 +1,7 @@
 package dev.holdfast.store.events;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
@@ -47,9 +48,8 @@ public class EventFeed {
         this.events = events;
         this.history = settings.upkeep().history();
         this.catchUps = new Batcher<>(
-                (key, readers) -> numberAll()
-                        .map(extent -> Collections.nCopies(
-                                readers.size(), Uni.createFrom().item(extent))),
+                (key, readers) ->
+                        numberAll().map(extent -> Batcher.Answers.of(Collections.nCopies(readers.size(), extent))),
                 reader -> 1);
     }
 

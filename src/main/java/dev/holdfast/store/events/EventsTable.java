@@ -1,5 +1,6 @@
 package dev.holdfast.store.events;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
@@ -35,24 +36,12 @@ public class EventsTable {
     public record NewEvent(EventType type, JsonObject details) {}
 
     /** The event has no ID until {@link #number} finds it committed. */
-    public Uni<Void> record(Sql transaction, EventType type, long repositoryId, JsonObject details) {
+    public Uni<Void> record(Sql transaction, EventType type, RepositoryId repositoryId, JsonObject details) {
         return transaction.execute(
                 "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
                 type.label(),
                 repositoryId,
                 details);
-    }
-
-    /** As {@link #record}, for several events, which keep their order. */
-    public Uni<Void> recordAll(Sql transaction, long repositoryId, List<NewEvent> events) {
-        return transaction.execute(
-                """
-                INSERT INTO events (type, repository_id, details)
-                SELECT type, $1, details::jsonb
-                FROM unnest($2::text[], $3::text[]) WITH ORDINALITY AS event (type, details, place) ORDER BY place""",
-                repositoryId,
-                Sql.texts(events, event -> event.type().label()),
-                Sql.texts(events, event -> event.details().encode()));
     }
 
     /** Every cursor is an event's ID, or the 0 of an empty feed. No ID is given twice, so one that a restore lost stays unknown. */

@@ -1,7 +1,8 @@
 package dev.holdfast.store.jobs;
 
-import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import java.util.Map;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record Job(
         long id,
         String kind,
-        long repositoryId,
+        RepositoryId repositoryId,
         @Nullable String node,
         Map<String, Object> arguments,
         JobState state,
@@ -40,12 +41,12 @@ public record Job(
         return new Job(
                 row.getLong("id"),
                 row.getString("kind"),
-                row.getLong("repository_id"),
+                new RepositoryId(row.getLong("repository_id")),
                 row.getString("node"),
                 row.getJsonObject("arguments").getMap(),
-                EnumLabels.parse("state", row.getString("state"), JobState.class),
+                Input.constant("state", row.getString("state"), JobState.class),
                 row.getInteger("attempts"),
-                reason == null ? null : EnumLabels.parse("reason", reason, Cause.class),
+                reason == null ? null : Input.constant("reason", reason, Cause.class),
                 row.getString("last_error"),
                 row.getOffsetDateTime("run_at").toInstant(),
                 row.getOffsetDateTime("created_at").toInstant(),

@@ -1,11 +1,11 @@
 package dev.holdfast.store.jobs;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -97,8 +97,8 @@ public class JobBoard {
         String reason = row.getString("reason");
         return new Count(
                 row.getString("kind"),
-                EnumLabels.parse("state", row.getString("state"), JobState.class),
-                reason == null ? null : EnumLabels.parse("reason", reason, Cause.class),
+                Input.constant("state", row.getString("state"), JobState.class),
+                reason == null ? null : Input.constant("reason", reason, Cause.class),
                 row.getLong("count"));
     }
 }

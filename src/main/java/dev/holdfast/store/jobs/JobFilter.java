@@ -1,6 +1,5 @@
 package dev.holdfast.store.jobs;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import java.util.Locale;
@@ -23,9 +22,9 @@ public record JobFilter(
 
     public JobBoard.Filter check() {
         return new JobBoard.Filter(
-                state == null ? null : EnumLabels.parse("state", state, JobState.class),
+                state == null ? null : Input.constant("state", state, JobState.class),
                 kind == null ? null : Input.line("kind", kind, 64).toLowerCase(Locale.ROOT),
-                reason == null ? null : EnumLabels.parse("reason", reason, Cause.class),
+                reason == null ? null : Input.constant("reason", reason, Cause.class),
                 repositoryId);
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.store.jobs;
 
+import dev.holdfast.model.RepositoryId;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param node the only node that may run it, or null for any
  */
 public record JobKey(
-        String kind, long repositoryId, @Nullable String node, Map<String, Object> arguments) {
-    public JobKey(String kind, long repositoryId, @Nullable String node) {
+        String kind, RepositoryId repositoryId, @Nullable String node, Map<String, Object> arguments) {
+    public JobKey(String kind, RepositoryId repositoryId, @Nullable String node) {
         this(kind, repositoryId, node, Map.of());
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.store.jobs;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
@@ -87,7 +88,7 @@ public class JobQueue {
     }
 
     /** Ends the unfinished jobs of a repository that is being deleted, but for one kind. */
-    public Uni<Void> abandon(Sql transaction, long repositoryId, String exceptKind) {
+    public Uni<Void> abandon(Sql transaction, RepositoryId repositoryId, String exceptKind) {
         return transaction.execute("""
                 UPDATE jobs SET state = 'done', run_at = now(), claim = NULL, last_error = 'The repository was deleted.'
                 WHERE repository_id = $1 AND state <> 'done' AND kind <> $2""", repositoryId, exceptKind);
@@ -100,7 +101,7 @@ public class JobQueue {
      * @param repositoryId only this repository's, or null
      * @param node only those of repositories with a replica on this node, or null
      */
-    public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable Long repositoryId, @Nullable String node) {
+    public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable RepositoryId repositoryId, @Nullable String node) {
         return sql.execute("""
                 UPDATE jobs SET state     = CASE state WHEN 'running' THEN state ELSE 'pending' END,
                                 run_at    = CASE state WHEN 'running' THEN run_at ELSE now() END,

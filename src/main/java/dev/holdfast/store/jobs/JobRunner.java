@@ -2,6 +2,7 @@ package dev.holdfast.store.jobs;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
@@ -36,7 +37,8 @@ public class JobRunner {
     private final Vertx vertx;
     private volatile Map<String, JobHandler> handlers = Map.of();
 
-    JobRunner(Instance<JobHandler> beans, JobClaims claims, RetryPolicy retryPolicy, MeterRegistry metrics, Vertx vertx) {
+    JobRunner(
+            Instance<JobHandler> beans, JobClaims claims, RetryPolicy retryPolicy, MeterRegistry metrics, Vertx vertx) {
         this.vertx = vertx;
         this.beans = beans;
         this.claims = claims;

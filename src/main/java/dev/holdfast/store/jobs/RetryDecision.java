@@ -24,7 +24,7 @@ record RetryDecision(Cause cause, String error, int attempts, boolean dead, Dura
             case UNAVAILABLE, TIMEOUT, CORRUPT -> backoff;
             case RESOURCE_EXHAUSTED -> Collections.max(List.of(backoff, problem.retryAfter()));
             case CIRCUIT_OPEN -> problem.retryAfter();
-            case LEASE_HELD -> Duration.ofMillis(500);
+            case LEASE_HELD, CONTENDED -> Duration.ofMillis(500);
             case LEASE_UNAVAILABLE -> Duration.ofSeconds(2);
             // Resuming wakes the job. This is for a resume that raced with the run.
             case PAUSED -> Duration.ofSeconds(30);
@@ -38,7 +38,7 @@ record RetryDecision(Cause cause, String error, int attempts, boolean dead, Dura
     static boolean usesAttempt(Cause cause) {
         return switch (cause) {
             case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CORRUPT -> true;
-            case CIRCUIT_OPEN, LEASE_HELD, LEASE_UNAVAILABLE, PAUSED -> false;
+            case CIRCUIT_OPEN, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED -> false;
         };
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.store.jobs;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;

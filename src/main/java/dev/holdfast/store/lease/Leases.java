@@ -1,8 +1,8 @@
 package dev.holdfast.store.lease;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -25,15 +25,13 @@ public class Leases {
     /** How long batches that follow each other share one holding. */
     private static final Duration TENURE = Duration.ofMillis(250);
 
-    private static final String BATCH_TOKEN = "batch:";
-    private static final String HELD_BY_BATCH = "held_by_batch";
     private static final String RENEW =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('pexpire', KEYS[1], ARGV[2]) or 0";
     private static final String RELEASE =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
 
     private final Set<Lease> outstanding = ConcurrentHashMap.newKeySet();
-    private final Map<Long, Lease> handedOn = new ConcurrentHashMap<>();
+    private final Map<RepositoryId, Lease> handedOn = new ConcurrentHashMap<>();
     private final RedisClient redis;
     private final Vertx vertx;
     private final MeterRegistry metrics;
@@ -46,7 +44,7 @@ public class Leases {
     }
 
     /** Tries once. The lease is renewed until it is released, and for no longer than {@code limit}. */
-    public Uni<Lease> take(long repositoryId, Duration limit) {
+    public Uni<Lease> take(RepositoryId repositoryId, Duration limit) {
         return Uni.createFrom().deferred(() -> {
             if (closed) {
                 return Cause.LEASE_UNAVAILABLE
@@ -60,15 +58,11 @@ public class Leases {
         });
     }
 
-    /** Whether the lease was refused for another node's batch, which soon ends, as when the primary changes. */
-    public static boolean heldByBatch(Problem refusal) {
-        return refusal.fields().containsKey(HELD_BY_BATCH);
-    }
-
     /** Takes, renews and releases a lease of no repository. It fails as a {@link RedisFailure} if a real one would. */
     public Uni<Void> rehearse() {
         return Uni.createFrom().deferred(() -> {
-            Lease lease = new Lease(-1 - ThreadLocalRandom.current().nextLong(Long.MAX_VALUE));
+            Lease lease =
+                    new Lease(new RepositoryId(-1 - ThreadLocalRandom.current().nextLong(Long.MAX_VALUE)));
             return Loops.each(List.of(lease.taking(), lease.renewing(), lease.script(RELEASE)), redis::send);
         });
     }
@@ -89,14 +83,14 @@ public class Leases {
 
     /** One holding of a repository's lease. */
     public final class Lease {
-        private final long repositoryId;
+        private final RepositoryId repositoryId;
         private final long takenAt = System.nanoTime();
         private final String key;
-        private final String token = BATCH_TOKEN + UUID.randomUUID();
+        private final String token = UUID.randomUUID().toString();
         private volatile long heldUntil;
         private volatile long renewal;
 
-        private Lease(long repositoryId) {
+        private Lease(RepositoryId repositoryId) {
             this.repositoryId = repositoryId;
             this.key = "holdfast:lease:repository:" + repositoryId;
         }
@@ -137,23 +131,16 @@ public class Leases {
                     .chain(granted -> {
                         count(granted == null ? "held" : "taken");
                         if (granted == null) {
-                            return refuse();
+                            return Cause.LEASE_HELD
+                                    .because("Another writer holds this repository's lease. Try again shortly.")
+                                    .nothingChanged()
+                                    .uni();
                         }
                         heldUntil = start + TERM.toNanos();
                         renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
                         outstanding.add(this);
                         return Uni.createFrom().item(this);
                     });
-        }
-
-        /** A lease that is gone by the time that its holder is asked for was a batch's too. */
-        private Uni<Lease> refuse() {
-            Problem held = Cause.LEASE_HELD.because("Another writer holds this repository's lease. Try again shortly.");
-            return send(Request.cmd(Command.GET).arg(key))
-                    .map(holder -> holder == null || holder.toString().startsWith(BATCH_TOKEN))
-                    .onFailure()
-                    .recoverWithItem(false)
-                    .chain(ofBatch -> (ofBatch ? held.with(HELD_BY_BATCH, true) : held).uni());
         }
 
         private void renew(long deadline) {

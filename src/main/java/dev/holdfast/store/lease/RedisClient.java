@@ -1,6 +1,6 @@
 package dev.holdfast.store.lease;
 
-import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
@@ -53,7 +53,7 @@ class RedisClient {
      * pool has been replaced: the address may lead to a new master by now.
      */
     Uni<Response> send(Request request) {
-        return Futures.uni(() -> {
+        return Unis.fromFuture(() -> {
                     Pool first = pool;
                     return send(first, request)
                             .recover(failure -> failure instanceof Response && !first.equals(pool)

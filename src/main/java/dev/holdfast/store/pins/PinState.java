@@ -1,6 +1,6 @@
 package dev.holdfast.store.pins;
 
-import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.sqlclient.Row;
 
 /** How a pin's row stands to its ref. */
@@ -14,6 +14,6 @@ public enum PinState {
     MISSING;
 
     static PinState from(Row row) {
-        return EnumLabels.parse("state", row.getString("state"), PinState.class);
+        return Input.constant("state", row.getString("state"), PinState.class);
     }
 }

@@ -26,7 +26,7 @@ public class PinsTable {
     }
 
     public static JobKey job(RepositoryId id) {
-        return new JobKey(JOB, id.value(), null);
+        return new JobKey(JOB, id, null);
     }
 
     /**

@@ -27,20 +27,6 @@ public class RefLog {
     /** The time by the database's clock, and since when the log is complete. */
     public record Span(Instant completeSince, Instant now) {}
 
-    public Uni<Void> append(Sql transaction, RepositoryId id, long generation, List<Entry> entries) {
-        return transaction.execute(
-                """
-                INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor)
-                SELECT $1, $2, step, name, old_sha, new_sha, actor
-                FROM unnest($3::text[], $4::text[], $5::text[], $6::text[]) WITH ORDINALITY AS entry (name, old_sha, new_sha, actor, step)""",
-                id.value(),
-                generation,
-                Sql.texts(entries, entry -> entry.change().name()),
-                Sql.texts(entries, entry -> entry.change().oldSha()),
-                Sql.texts(entries, entry -> entry.change().newSha()),
-                Sql.texts(entries, Entry::actor));
-    }
-
     /** The changes after one generation and up to another, in order; empty if there are over {@code limit} or some are trimmed. */
     public Uni<Optional<List<RefChange>>> between(Sql sql, RepositoryId id, long after, long upTo, int limit) {
         return sql.list("""

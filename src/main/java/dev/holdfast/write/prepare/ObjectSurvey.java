@@ -5,22 +5,25 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Placement;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which replicas of a repository, all at its generation, hold which objects. A majority has answered.
+ * Which replicas of a repository hold which objects. A majority of the replicas has answered, each at the repository's generation.
  *
- * @param doubt why a replica that could be reached did not look, in which case nothing may be called missing
+ * @param holdings the objects that each replica holds, by node
+ * @param doubt why a replica that could be reached did not look. If there is a doubt, no object may be called missing
  */
 public record ObjectSurvey(
         Placement placement,
         Map<String, Map<Sha, ObjectType>> holdings,
         @Nullable Problem doubt) {
-    /** Empty if no replica that looked has it. */
+    /** The object's type, or empty if no replica that looked has the object. */
     public Optional<ObjectType> type(Sha sha) {
         return holdings.values().stream()
                 .map(objects -> objects.get(sha))
@@ -35,6 +38,22 @@ public record ObjectSurvey(
                 .toList();
     }
 
+    /** Those of the objects that some replica holds. */
+    List<Sha> found(List<Sha> objects) {
+        return objects.stream().filter(sha -> type(sha).isPresent()).toList();
+    }
+
+    /** Those of the objects that no replica holds. */
+    List<Sha> absent(List<Sha> objects) {
+        return objects.stream().filter(sha -> type(sha).isEmpty()).toList();
+    }
+
+    /** Picks one node to copy each object from, and groups the objects by that node. Absent objects are left out. */
+    Map<String, List<Sha>> byHolder(List<Sha> objects) {
+        return found(objects).stream().collect(Collectors.groupingBy(sha -> Collections.min(holders(sha))));
+    }
+
+    /** Whether a majority of the replicas holds the object. */
     boolean durable(Sha sha) {
         return placement.isMajority(holders(sha));
     }

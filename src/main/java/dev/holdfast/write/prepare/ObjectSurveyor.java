@@ -8,9 +8,7 @@ import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.FanOut.Tally;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.platform.errors.NodeFailure;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -70,8 +68,7 @@ public class ObjectSurveyor {
         return Uni.createFrom().deferred(() -> {
             FanOut<Holdings> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
-            return fanOut
-                    .until(tally -> enough(tally, placement, prepare.wants()))
+            return fanOut.until(tally -> enough(tally, placement, prepare.wants()))
                     .invoke(tally -> requireMajority(tally, placement))
                     .chain(tally -> linger(fanOut, tally))
                     .map(tally -> survey(placement, tally));
@@ -95,8 +92,7 @@ public class ObjectSurveyor {
             return Uni.createFrom().item(atMajority);
         }
         // Everyone is timed, so that a laggard that has become quick again is waited for next time.
-        Uni<Tally<Holdings>> timed = fanOut
-                .all()
+        Uni<Tally<Holdings>> timed = fanOut.all()
                 .ifNoItem()
                 .after(LINGER)
                 .recoverWithItem(fanOut::tally)
@@ -124,7 +120,7 @@ public class ObjectSurveyor {
             }
         }
         if (!placement.isMajority(tally.answers().keySet())) {
-            throw Unchanged.after(ReplicaFailures.noMajority(placement, failures));
+            throw ReplicaFailures.noMajority(placement, failures).nothingChanged();
         }
     }
 
@@ -146,8 +142,8 @@ public class ObjectSurveyor {
     private static boolean wasReachable(Problem failure) {
         return switch (Cause.of(failure)) {
             case RESOURCE_EXHAUSTED -> true;
-            case TIMEOUT, UNAVAILABLE -> !(failure instanceof NodeFailure);
-            case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, PAUSED -> false;
+            case TIMEOUT, UNAVAILABLE -> !Problem.blamesNode(failure);
+            case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED -> false;
         };
     }
 }

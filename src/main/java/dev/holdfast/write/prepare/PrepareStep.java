@@ -1,6 +1,10 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.ObjectType;
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
@@ -8,177 +12,71 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.Unchanged;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Write;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 
-/** The primary's part in Prepare: it brings each object that a batch needs to a majority, or learns that there is none such. */
+/**
+ * The primary's part in Prepare. It asks the replicas which of a batch's objects they hold, and has those copied that a majority
+ * lacks. Each object ends as durable, as missing, or in doubt; see {@link PreparedBatch}.
+ */
 @Singleton
 public class PrepareStep {
     private final Catalog catalog;
     private final ObjectSurveyor surveyor;
     private final ObjectSpreader spreader;
-    private final Duration copyWait;
     private final DeletedForks deletedForks;
 
-    PrepareStep(Catalog catalog, ObjectSurveyor surveyor, ObjectSpreader spreader, Settings settings, DeletedForks deletedForks) {
+    /** The primary holds the lease while it waits for a copy, so it waits only this long. The copy itself goes on. */
+    private final Duration copyWait;
+
+    PrepareStep(
+            Catalog catalog,
+            ObjectSurveyor surveyor,
+            ObjectSpreader spreader,
+            Settings settings,
+            DeletedForks deletedForks) {
         this.catalog = catalog;
         this.surveyor = surveyor;
         this.spreader = spreader;
-        this.copyWait = settings.storage().timeout();
         this.deletedForks = deletedForks;
+        this.copyWait = settings.storage().timeout();
     }
 
     public Uni<PreparedBatch> run(Placement placement, List<Write> writes) {
-        List<Sha> wants = writes.stream()
-                .flatMap(write -> write.wants().stream())
+        List<Sha> needed = writes.stream()
+                .flatMap(write -> write.neededObjects().stream())
                 .distinct()
                 .toList();
-        Map<Sha, Problem> doubtful = new ConcurrentHashMap<>();
-        return surveyor.prepare(placement, wants)
+        Copies copies = new Copies(placement);
+        return surveyor.prepare(placement, needed)
                 .chain(survey -> {
-                    List<Uni<?>> copies = new ArrayList<>(copiesWithin(survey, wants, doubtful));
-                    copies.addAll(copiesFromForks(survey, writes, doubtful));
-                    copies.addAll(copiesFromHolders(survey, writes, doubtful));
-                    return copies.isEmpty()
-                            ? Uni.createFrom().item(survey)
-                            : Uni.combine()
-                                    .all()
-                                    .unis(copies)
-                                    .discardItems()
-                                    .chain(() -> surveyor.prepare(placement, wants));
+                    List<Uni<?>> started = new ArrayList<>(copies.betweenReplicas(survey, needed));
+                    started.addAll(copies.fromSources(survey, writes));
+                    return started.isEmpty()
+                            ? just(survey)
+                            : Loops.pipelined(started).chain(() -> surveyor.prepare(placement, needed));
                 })
-                .map(survey -> conclude(survey, wants, doubtful));
+                .map(survey -> conclude(survey, needed, copies.doubtful));
     }
 
-    /** If the replicas that hold everything are not yet a majority, those that lack something fetch it. */
-    private List<Uni<?>> copiesWithin(ObjectSurvey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
-        List<Sha> found =
-                wants.stream().filter(sha -> survey.type(sha).isPresent()).toList();
-        if (survey.placement().isMajority(survey.holdersOfAll(found))) {
-            return List.of();
-        }
-        List<Sha> uneven = found.stream()
-                .filter(sha -> survey.holders(sha).size() < survey.holdings().size())
-                .toList();
-        return copies(survey.placement(), survey, uneven, doubtful);
-    }
-
-    /** The replicas that a push's objects were copied to may all have been given up since. Its holder still has them. */
-    private List<Uni<?>> copiesFromHolders(ObjectSurvey survey, List<Write> writes, Map<Sha, Problem> doubtful) {
-        Placement into = survey.placement();
-        List<Uni<?>> copies = new ArrayList<>();
-        for (Write write : writes) {
-            String holder = write.holder();
-            if (holder == null || survey.holdings().containsKey(holder)) {
-                continue;
-            }
-            List<Sha> absent = write.wants().stream()
-                    .filter(sha -> survey.type(sha).isEmpty())
-                    .toList();
-            if (!absent.isEmpty()) {
-                copies.add(inTime(into, spreader.toMajority(into, absent, into.target(), holder))
-                        .onFailure()
-                        .recoverWithUni(failure -> doubt(absent, Problem.of(failure), doubtful)));
-            }
-        }
-        return copies;
-    }
-
-    private List<Uni<?>> copiesFromForks(ObjectSurvey survey, List<Write> writes, Map<Sha, Problem> doubtful) {
-        Map<RepositoryId, Set<Sha>> absent = new HashMap<>();
-        for (Write write : writes) {
-            RepositoryId fork = write.from();
-            if (fork != null) {
-                write.wants().stream()
-                        .filter(sha -> survey.type(sha).isEmpty())
-                        .forEach(sha -> absent.computeIfAbsent(fork, id -> new HashSet<>())
-                                .add(sha));
-            }
-        }
-        return absent.entrySet().stream()
-                .<Uni<?>>map(
-                        fork -> copyFromFork(survey.placement(), fork.getKey(), List.copyOf(fork.getValue()), doubtful))
-                .toList();
-    }
-
-    /** A fork that has been deleted gives only what pins wait for. One that cannot be asked leaves the objects in doubt. */
-    private Uni<Void> copyFromFork(Placement into, RepositoryId fork, List<Sha> shas, Map<Sha, Problem> doubtful) {
-        return catalog.placement(fork)
-                .chain(placement -> surveyor.look(placement, shas))
-                .chain(survey -> Loops.each(
-                        copies(
-                                into,
-                                survey,
-                                shas.stream()
-                                        .filter(sha -> survey.type(sha).isPresent())
-                                        .toList(),
-                                doubtful),
-                        copy -> copy))
-                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithUni(() -> inTime(into, deletedForks.copyToMajority(into, fork)))
-                .onFailure()
-                .recoverWithUni(failure -> doubt(
-                        shas,
-                        // Its job shows this to callers who may not know of the fork.
-                        Cause.UNAVAILABLE.because("A repository to copy from cannot be read ("
-                                + Cause.of(Problem.of(failure)).label() + ")."),
-                        doubtful));
-    }
-
-    /** One copy for each replica that is a source. The objects are known to exist, so they are in doubt until a majority has them. */
-    private List<Uni<?>> copies(Placement into, ObjectSurvey source, List<Sha> shas, Map<Sha, Problem> doubtful) {
-        Problem unfinished = unfinished(into);
-        shas.forEach(sha -> doubtful.put(sha, unfinished));
-        return shas.stream()
-                .collect(Collectors.groupingBy(sha -> Collections.min(source.holders(sha))))
-                .entrySet()
-                .stream()
-                .<Uni<?>>map(from -> inTime(
-                                into,
-                                spreader.toMajority(
-                                        into,
-                                        from.getValue(),
-                                        source.placement().target(),
-                                        from.getKey()))
-                        .onFailure()
-                        .recoverWithUni(failure -> doubt(from.getValue(), Problem.of(failure), doubtful)))
-                .toList();
-    }
-
-    private Uni<Void> inTime(Placement into, Uni<Void> copy) {
-        return copy.ifNoItem().after(copyWait).failWith(() -> unfinished(into));
-    }
-
-    private static Problem unfinished(Placement into) {
-        return Cause.TIMEOUT.because(
-                "Objects are still being copied to the replicas of repository " + into.id() + ". Try again shortly.");
-    }
-
-    private static Uni<Void> doubt(List<Sha> shas, Problem why, Map<Sha, Problem> doubtful) {
-        shas.forEach(sha -> doubtful.put(sha, why));
-        return Uni.createFrom().voidItem();
-    }
-
-    private static PreparedBatch conclude(ObjectSurvey survey, List<Sha> wants, Map<Sha, Problem> doubtful) {
+    private static PreparedBatch conclude(ObjectSurvey survey, List<Sha> needed, Map<Sha, Problem> doubtful) {
         Placement placement = survey.placement();
         Problem tooFew = Cause.UNAVAILABLE.because(
                 "Too few replicas of repository " + placement.id() + " hold the objects. Try again shortly.");
         Map<Sha, ObjectType> durable = new HashMap<>();
-        for (Sha sha : wants) {
+        for (Sha sha : needed) {
             if (survey.durable(sha)) {
                 durable.put(sha, survey.type(sha).orElseThrow());
                 doubtful.remove(sha);
@@ -190,8 +88,99 @@ public class PrepareStep {
         }
         List<String> nodes = survey.holdersOfAll(durable.keySet());
         if (!placement.isMajority(nodes)) {
-            throw Unchanged.after(tooFew);
+            throw tooFew.nothingChanged();
         }
         return new PreparedBatch(placement, nodes, durable, doubtful);
+    }
+
+    /** The copies that one batch needs. A copy that fails leaves its objects in doubt, and fails nothing else. */
+    private final class Copies {
+        private final Placement into;
+        private final Map<Sha, Problem> doubtful = new ConcurrentHashMap<>();
+
+        Copies(Placement into) {
+            this.into = into;
+        }
+
+        /** If the replicas that hold everything are not yet a majority, those that lack something fetch it from the others. */
+        List<Uni<?>> betweenReplicas(ObjectSurvey survey, List<Sha> needed) {
+            List<Sha> found = survey.found(needed);
+            if (into.isMajority(survey.holdersOfAll(found))) {
+                return List.of();
+            }
+            return fromHolders(
+                    survey,
+                    found.stream()
+                            .filter(sha -> survey.holders(sha).size()
+                                    < survey.holdings().size())
+                            .toList());
+        }
+
+        /** Objects that no replica holds are fetched from where their write says that they are. */
+        List<Uni<?>> fromSources(ObjectSurvey survey, List<Write> writes) {
+            Map<ObjectSource, Set<Sha>> absent = new HashMap<>();
+            for (Write write : writes) {
+                survey.absent(write.neededObjects())
+                        .forEach(sha -> absent.computeIfAbsent(write.source(), source -> new HashSet<>())
+                                .add(sha));
+            }
+            List<Uni<?>> copies = new ArrayList<>();
+            absent.forEach((source, objects) -> {
+                RepositoryId fork = source.fork();
+                String receiver = source.receiver();
+                if (fork != null) {
+                    copies.add(fromFork(fork, List.copyOf(objects)));
+                } else if (receiver != null && !survey.holdings().containsKey(receiver)) {
+                    // All replicas that a push's objects were copied to may have been given up since.
+                    copies.add(fromNode(receiver, into.target(), List.copyOf(objects)));
+                }
+            });
+            return copies;
+        }
+
+        /** A deleted fork gives only the commits that pins wait for. A fork that cannot be asked leaves the objects in doubt. */
+        private Uni<Void> fromFork(RepositoryId fork, List<Sha> objects) {
+            Uni<Void> copy = catalog.placement(fork)
+                    .chain(placement -> surveyor.look(placement, objects))
+                    .chain(survey -> Loops.each(fromHolders(survey, survey.found(objects)), each -> each))
+                    .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                    .recoverWithUni(() -> inTime(deletedForks.copyToMajority(into, fork)));
+            // The pin's job shows this problem to callers who may not know of the fork, so it does not name the fork.
+            return doubtingOnFailure(
+                    objects,
+                    copy.onFailure()
+                            .transform(failure -> Cause.UNAVAILABLE.because("A repository to copy from cannot be read ("
+                                    + Cause.of(Problem.of(failure)).label() + ").")));
+        }
+
+        /** These objects are known to exist, so they are in doubt, and never missing, until a majority holds them. */
+        private List<Uni<?>> fromHolders(ObjectSurvey source, List<Sha> objects) {
+            doubt(objects, unfinished());
+            return source.byHolder(objects).entrySet().stream()
+                    .<Uni<?>>map(holder ->
+                            fromNode(holder.getKey(), source.placement().target(), holder.getValue()))
+                    .toList();
+        }
+
+        private Uni<Void> fromNode(String node, ReplicaTarget source, List<Sha> objects) {
+            return doubtingOnFailure(objects, inTime(spreader.toMajority(into, objects, source, node)));
+        }
+
+        private Uni<Void> inTime(Uni<Void> copy) {
+            return copy.ifNoItem().after(copyWait).failWith(this::unfinished);
+        }
+
+        private Uni<Void> doubtingOnFailure(List<Sha> objects, Uni<Void> copy) {
+            return ignoringFailure(copy.onFailure().invoke(failure -> doubt(objects, Problem.of(failure))));
+        }
+
+        private void doubt(List<Sha> objects, Problem why) {
+            objects.forEach(sha -> doubtful.put(sha, why));
+        }
+
+        private Problem unfinished() {
+            return Cause.TIMEOUT.because("Objects are still being copied to the replicas of repository " + into.id()
+                    + ". Try again shortly.");
+        }
     }
 }

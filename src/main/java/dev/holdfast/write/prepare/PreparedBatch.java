@@ -9,13 +9,26 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What Prepare found. An object that is neither durable nor doubtful is missing.
+ * What Prepare found out about a batch's objects. An object that is neither durable nor doubtful is missing.
  *
- * @param nodes the replicas that hold every durable object. They are a majority
- * @param durable the objects that a majority holds
- * @param doubtful objects that exist, or may, but could not be brought to a majority, and why
+ * @param nodes the nodes whose replicas hold every durable object. They are a majority
+ * @param durable the objects that a majority of the replicas holds
+ * @param doubtful the objects that exist, or may exist, but could not be brought to a majority; each with the reason
  */
-public record PreparedBatch(Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {
+public record PreparedBatch(
+        Placement placement, List<String> nodes, Map<Sha, ObjectType> durable, Map<Sha, Problem> doubtful) {
+    /** The nodes whose replicas should have prepared, and did not. */
+    public List<String> stragglers() {
+        return placement.nodes(replica ->
+                replica.assigned() && replica.state() != ReplicaState.AHEAD && !nodes.contains(replica.node()));
+    }
+
+    /** Whether a replica that the catalog has as missing has prepared, which shows that its directory is back. */
+    public boolean foundMissingReplica() {
+        return placement.nodes(replica -> replica.state() == ReplicaState.MISSING).stream()
+                .anyMatch(nodes::contains);
+    }
+
     /** Whether every replica is sound, votes, and has prepared. */
     public boolean everywhere() {
         return placement.replicas().stream()

@@ -1,95 +1,100 @@
 package dev.holdfast.write.request;
 
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.store.pins.PinIntent;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One request's ref changes.
- *
- * @param updates compare-and-set changes. Creating {@code refs/keep-around/<sha>} makes a pin owned by {@code imported}
- * @param atomic whether one update's refusal refuses all
- * @param keep pins to write, if they are still pending
- * @param intended when the intents behind {@code keep} were stored, if their owners wait to hear that they hold the pins
- * @param unstored the intents behind {@code keep}, if Commit is to store them
- * @param release pins whose refs to remove, if they still have no owner
- * @param from a repository to copy the objects from that this one lacks
- * @param holder the node that received the objects, and holds them even if its replica has been given up since
- */
-public record Write(
-        List<RefChange> updates,
-        boolean atomic,
-        List<Sha> keep,
-        @Nullable Instant intended,
-        @Nullable Unstored unstored,
-        List<Sha> release,
-        @Nullable RepositoryId from,
-        @Nullable String holder,
-        String actor) {
+/** What one request wants changed in one repository. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+@JsonSubTypes({
+    @JsonSubTypes.Type(name = "change_refs", value = Write.ChangeRefs.class),
+    @JsonSubTypes.Type(name = "keep_new_pins", value = Write.KeepNewPins.class),
+    @JsonSubTypes.Type(name = "keep_stored_pins", value = Write.KeepStoredPins.class),
+    @JsonSubTypes.Type(name = "release_pins", value = Write.ReleasePins.class)
+})
+public sealed interface Write {
+    /** The objects that a majority of the replicas must hold before the write can commit. */
+    List<Sha> neededObjects();
 
-    /** Pins are written for all their owners at once, so the ref log names no token for them. */
-    public static final String PINS = "keep-around";
+    /** How many refs the write names. */
+    int size();
+
+    default ObjectSource source() {
+        return ObjectSource.NONE;
+    }
 
     /**
-     * Intents for commits that had no pin. They count only while that is still so and no pin has been released, so a write
-     * that arrives late or twice cannot bring back what its owner has let go of.
+     * Changes refs by compare-and-set. Creating {@code refs/keep-around/<sha>} makes a pin whose owner is {@code imported}.
      *
-     * @param releases the repository's count of them, when the commits were seen to have no pin
+     * @param atomic whether the refusal of one change refuses all
+     * @param actor the name of the caller's token, for the ref log
      */
-    public record Unstored(List<PinIntent> intents, long releases) {}
+    record ChangeRefs(List<RefChange> changes, boolean atomic, ObjectSource source, String actor) implements Write {
+        @Override
+        public List<Sha> neededObjects() {
+            return changes.stream()
+                    .map(RefChange::newSha)
+                    .filter(Objects::nonNull)
+                    .distinct()
+                    .toList();
+        }
 
-    public static Write of(List<RefChange> updates, boolean atomic, @Nullable RepositoryId from, String actor) {
-        return new Write(updates, atomic, List.of(), null, null, List.of(), from, null, actor);
+        @Override
+        public int size() {
+            return changes.size();
+        }
     }
 
-    public static Write pushed(List<RefChange> updates, boolean atomic, String holder, String actor) {
-        return new Write(updates, atomic, List.of(), null, null, List.of(), null, holder, actor);
+    /** A write that only brings keep-around refs in line with the pins. Making it twice does no harm. */
+    sealed interface OfPins extends Write {
+        List<Sha> shas();
+
+        @Override
+        default List<Sha> neededObjects() {
+            return shas();
+        }
+
+        @Override
+        default int size() {
+            return shas().size();
+        }
     }
 
-    public static Write keeping(List<Sha> shas, @Nullable RepositoryId from) {
-        return keeping(shas, from, null);
+    /**
+     * Pins commits that had no pin, and stores the pins' owners in the same Commit.
+     *
+     * <p>A delayed or repeated write must not restore a pin that was released meanwhile. So Commit compares the repository's
+     * release counter with the value that the request saw, and pins nothing if it has changed.
+     *
+     * @param releases the repository's release counter when the request saw that the commits had no pin
+     */
+    record KeepNewPins(List<PinIntent> intents, long releases) implements OfPins {
+        @Override
+        public List<Sha> shas() {
+            return PinIntent.shasOf(intents);
+        }
     }
 
-    public static Write keeping(List<Sha> shas, @Nullable RepositoryId from, @Nullable Instant intended) {
-        return new Write(List.of(), false, shas, intended, null, List.of(), from, null, PINS);
-    }
+    /**
+     * Writes the refs of pins that are already stored, if they are still pending.
+     *
+     * @param storedAt when the request stored its intents. A pin that is younger than that may be somebody else's alone. Null if
+     *     no owner is waiting to hear that it holds the pins
+     */
+    record KeepStoredPins(
+            List<Sha> shas, ObjectSource source, @Nullable Instant storedAt) implements OfPins {}
 
-    public static Write keepingNew(List<PinIntent> intents, long releases) {
-        return new Write(
-                List.of(),
-                false,
-                PinIntent.shasOf(intents),
-                null,
-                new Unstored(intents, releases),
-                List.of(),
-                null,
-                null,
-                PINS);
-    }
-
-    public static Write releasing(List<Sha> shas) {
-        return new Write(List.of(), false, List.of(), null, null, shas, null, null, PINS);
-    }
-
-    /** The objects that replicas must hold for it. */
-    public List<Sha> wants() {
-        return Stream.concat(updates.stream().map(RefChange::newSha).filter(Objects::nonNull), keep.stream())
-                .distinct()
-                .toList();
-    }
-
-    /** Whether it only converges pins, which is harmless to do twice and is retried by a job. */
-    public boolean onlyPins() {
-        return updates.isEmpty();
-    }
-
-    public int size() {
-        return updates.size() + keep.size() + release.size();
+    /** Removes the refs of released pins, if they still have no owner. */
+    record ReleasePins(List<Sha> shas) implements OfPins {
+        @Override
+        public List<Sha> neededObjects() {
+            return List.of();
+        }
     }
 }

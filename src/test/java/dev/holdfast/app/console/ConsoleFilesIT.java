@@ -6,6 +6,7 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.not;
 import static org.hamcrest.Matchers.nullValue;
 import static org.hamcrest.Matchers.startsWith;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.RawHttp;

@@ -3,6 +3,7 @@ package dev.holdfast.app.embedded;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Stores;
 import java.io.IOException;

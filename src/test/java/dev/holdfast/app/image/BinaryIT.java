@@ -3,6 +3,7 @@ package dev.holdfast.app.image;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
+
 import com.sun.security.auth.module.UnixSystem;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

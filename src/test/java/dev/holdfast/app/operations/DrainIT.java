@@ -3,6 +3,7 @@ package dev.holdfast.app.operations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.endsWith;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
@@ -81,7 +82,7 @@ class DrainIT {
         await().until(() -> cluster.stores()
                         .redis(redis -> redis.set(
                                 "holdfast:lease:repository:" + repo.id(),
-                                "batch:earlier",
+                                "an earlier primary",
                                 SetParams.setParams().nx().px(1000)))
                 != null);
         repo.pin("review/1", sha).statusCode(200);

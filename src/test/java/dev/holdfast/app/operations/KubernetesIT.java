@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.hasItem;
+
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.operations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -2,6 +2,7 @@ package dev.holdfast.app.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.NewerPeer;
 import dev.holdfast.harness.Node;

@@ -1,6 +1,7 @@
 package dev.holdfast.app.operations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.holdfast.app.embedded.Ports;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;

@@ -2,6 +2,7 @@ package dev.holdfast.app.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.harness.BranchWriter;
 import dev.holdfast.harness.Health;
 import dev.holdfast.harness.Node;

@@ -2,6 +2,7 @@ package dev.holdfast.app.startup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Stores;

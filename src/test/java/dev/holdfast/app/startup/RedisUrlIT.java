@@ -3,6 +3,7 @@ package dev.holdfast.app.startup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Fork;
 import dev.holdfast.harness.Server;

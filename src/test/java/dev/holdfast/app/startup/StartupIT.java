@@ -2,6 +2,7 @@ package dev.holdfast.app.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;

@@ -1,6 +1,7 @@
 package dev.holdfast.damage.seeded;
 
 import static org.awaitility.Awaitility.await;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;

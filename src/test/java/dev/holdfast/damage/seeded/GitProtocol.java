@@ -2,6 +2,7 @@ package dev.holdfast.damage.seeded;
 
 import static dev.holdfast.feature.git.GitExchange.line;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.damage.seeded.KnownHistory.Push;
 import dev.holdfast.damage.seeded.KnownHistory.Update;
 import java.io.ByteArrayInputStream;

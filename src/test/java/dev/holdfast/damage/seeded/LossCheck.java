@@ -2,6 +2,7 @@ package dev.holdfast.damage.seeded;
 
 import static dev.holdfast.damage.seeded.BrokenRule.unlessEqual;
 import static dev.holdfast.damage.seeded.KnownAnswers.without;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.damage.seeded.DamageCase.Operation;
 import dev.holdfast.damage.seeded.KnownHistory.Revision;

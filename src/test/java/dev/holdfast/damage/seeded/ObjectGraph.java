@@ -1,6 +1,7 @@
 package dev.holdfast.damage.seeded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayDeque;

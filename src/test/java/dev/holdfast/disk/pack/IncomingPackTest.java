@@ -2,6 +2,7 @@ package dev.holdfast.disk.pack;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.harness.HandmadePack;

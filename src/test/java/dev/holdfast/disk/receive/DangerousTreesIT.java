@@ -3,6 +3,7 @@ package dev.holdfast.disk.receive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;

@@ -2,6 +2,7 @@ package dev.holdfast.disk.receive;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Locale;
 import java.util.Random;
 

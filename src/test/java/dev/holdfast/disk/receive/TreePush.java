@@ -1,6 +1,7 @@
 package dev.holdfast.disk.receive;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.HandmadePack;

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.refs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.adoption;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;

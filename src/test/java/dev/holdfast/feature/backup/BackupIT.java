@@ -6,6 +6,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;

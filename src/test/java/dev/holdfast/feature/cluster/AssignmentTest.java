@@ -1,6 +1,7 @@
 package dev.holdfast.feature.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;

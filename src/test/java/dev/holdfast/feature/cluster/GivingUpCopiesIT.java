@@ -7,6 +7,7 @@ import static org.hamcrest.Matchers.containsInAnyOrder;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.notNullValue;
+
 import dev.holdfast.feature.adoption.Foreign;
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.feature.git.SlowDownload;

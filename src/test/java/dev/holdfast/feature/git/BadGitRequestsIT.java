@@ -5,6 +5,7 @@ import static dev.holdfast.feature.git.GitExchange.pack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.HandmadePack;

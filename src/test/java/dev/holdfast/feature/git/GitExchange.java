@@ -3,6 +3,7 @@ package dev.holdfast.feature.git;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;

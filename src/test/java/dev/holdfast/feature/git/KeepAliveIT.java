@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;

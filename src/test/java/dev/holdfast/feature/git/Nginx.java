@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.app.embedded.Ports;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Repo;

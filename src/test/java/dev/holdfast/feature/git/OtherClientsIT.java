@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

@@ -3,6 +3,7 @@ package dev.holdfast.feature.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

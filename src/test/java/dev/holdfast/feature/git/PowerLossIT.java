@@ -3,6 +3,7 @@ package dev.holdfast.feature.git;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

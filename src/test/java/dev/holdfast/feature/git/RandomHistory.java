@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Unchecked;
 import java.io.OutputStream;

@@ -2,6 +2,7 @@ package dev.holdfast.feature.history;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Repo;
 import java.io.ByteArrayOutputStream;

@@ -2,6 +2,7 @@ package dev.holdfast.feature.housekeeping;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.harness.Git;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -21,6 +21,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.notNullValue;
+
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
@@ -118,7 +119,7 @@ class CausesIT {
     }
 
     @Test
-    void aHeldLeaseIsTriedOnceAndUsesNoAttempt() {
+    void aHeldLeaseIsWaitedForBrieflyAndUsesNoAttempt() {
         long job;
         try (Faults.Fault lease = Faults.leaseTaken(repo)) {
             double failures = node.metric("holdfast_storage_failures_total");

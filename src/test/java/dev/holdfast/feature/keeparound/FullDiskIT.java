@@ -1,6 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Health;

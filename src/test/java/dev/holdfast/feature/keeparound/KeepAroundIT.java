@@ -13,6 +13,7 @@ import static org.hamcrest.Matchers.containsInAnyOrder;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;

@@ -13,6 +13,7 @@ import static dev.holdfast.feature.keeparound.Calls.reported;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
+
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

@@ -20,6 +20,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;

@@ -14,6 +14,7 @@ import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.notNullValue;
 import static org.hamcrest.Matchers.nullValue;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;

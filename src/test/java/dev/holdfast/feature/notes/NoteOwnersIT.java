@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Node;

@@ -12,6 +12,7 @@ import static org.hamcrest.Matchers.endsWith;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.not;
 import static org.hamcrest.Matchers.nullValue;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import io.restassured.response.ValidatableResponse;

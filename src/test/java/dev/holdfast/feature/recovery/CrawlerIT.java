@@ -2,6 +2,7 @@ package dev.holdfast.feature.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.feature.adoption.Foreign;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;

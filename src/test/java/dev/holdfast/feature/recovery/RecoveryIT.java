@@ -6,6 +6,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.adoption.Foreign;
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;

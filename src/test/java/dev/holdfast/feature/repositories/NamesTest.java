@@ -3,6 +3,7 @@ package dev.holdfast.feature.repositories;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.GitPath;

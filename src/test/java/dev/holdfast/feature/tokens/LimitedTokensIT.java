@@ -3,6 +3,7 @@ package dev.holdfast.feature.tokens;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import java.util.List;

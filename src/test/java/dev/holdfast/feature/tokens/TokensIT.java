@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.notNullValue;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;

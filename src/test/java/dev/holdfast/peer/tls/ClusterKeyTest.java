@@ -1,6 +1,7 @@
 package dev.holdfast.peer.tls;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.platform.config.Secret;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;

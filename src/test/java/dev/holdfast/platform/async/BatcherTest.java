@@ -1,6 +1,7 @@
 package dev.holdfast.platform.async;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
@@ -13,10 +14,10 @@ import org.junit.jupiter.api.Test;
 
 class BatcherTest {
     /** A batch that runs until the test ends it. */
-    private record Batch(List<Integer> items, UniEmitter<? super List<Uni<Integer>>> emitter) {
+    private record Batch(List<Integer> items, UniEmitter<? super Batcher.Answers<Integer>> emitter) {
         void negateEach() {
             emitter.complete(
-                    items.stream().map(item -> Uni.createFrom().item(-item)).toList());
+                    Batcher.Answers.of(items.stream().map(item -> -item).toList()));
         }
     }
 
@@ -65,7 +66,9 @@ class BatcherTest {
         var first = submit("a", 1);
         submit("a", 2);
 
-        batches.get(0).emitter().complete(List.of(Uni.createFrom().nothing()));
+        batches.get(0)
+                .emitter()
+                .complete(new Batcher.Answers<>(List.of(Uni.createFrom().nothing())));
 
         first.assertNotTerminated();
         assertThat(batches).hasSize(2);

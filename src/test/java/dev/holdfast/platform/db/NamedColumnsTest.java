@@ -1,6 +1,7 @@
 package dev.holdfast.platform.db;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;

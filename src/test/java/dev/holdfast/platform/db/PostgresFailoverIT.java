@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.BranchWriter;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Faults;

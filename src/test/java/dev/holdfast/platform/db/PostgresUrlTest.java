@@ -2,6 +2,7 @@ package dev.holdfast.platform.db;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.platform.config.Secret;
 import io.vertx.pgclient.PgConnectOptions;
 import org.junit.jupiter.api.Test;

@@ -4,6 +4,7 @@ import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.oneOf;
+
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.BranchWriter;
 import dev.holdfast.harness.Health;

@@ -4,6 +4,7 @@ import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.ApiDocument;
 import dev.holdfast.harness.ApiDocument.Operation;

@@ -2,6 +2,7 @@ package dev.holdfast.platform.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;

@@ -3,6 +3,7 @@ package dev.holdfast.platform.http;
 import static dev.holdfast.harness.Api.invalid;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.startsWith;
+
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;

@@ -5,6 +5,7 @@ import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.RawHttp;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.hasItem;
 import static org.hamcrest.Matchers.not;
+
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

@@ -1,6 +1,7 @@
 package dev.holdfast.store.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -22,21 +23,27 @@ class RetryDecisionTest {
 
     @Test
     void jitterAddsUpToAQuarter() {
-        assertThat(RetryDecision.of(Cause.TIMEOUT.because("late"), 2, DEFAULTS, 1).delay())
+        assertThat(RetryDecision.of(Cause.TIMEOUT.because("late"), 2, DEFAULTS, 1)
+                        .delay())
                 .hasSeconds(5);
     }
 
     @Test
     void aJobDiesWhenItsTwentiethRetryFails() {
         for (Cause cause : List.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED)) {
-            assertThat(after(cause, 19)).returns(20, RetryDecision::attempts).returns(JobState.PENDING, RetryDecision::state);
-            assertThat(after(cause, 20)).returns(cause, RetryDecision::cause).returns(JobState.DEAD, RetryDecision::state);
+            assertThat(after(cause, 19))
+                    .returns(20, RetryDecision::attempts)
+                    .returns(JobState.PENDING, RetryDecision::state);
+            assertThat(after(cause, 20))
+                    .returns(cause, RetryDecision::cause)
+                    .returns(JobState.DEAD, RetryDecision::state);
         }
     }
 
     @Test
     void whatWasNotTriedUsesNoAttemptAndDoesNotBackOff() {
-        for (Cause cause : List.of(Cause.CIRCUIT_OPEN, Cause.LEASE_HELD, Cause.LEASE_UNAVAILABLE, Cause.PAUSED)) {
+        for (Cause cause :
+                List.of(Cause.CIRCUIT_OPEN, Cause.LEASE_HELD, Cause.LEASE_UNAVAILABLE, Cause.CONTENDED, Cause.PAUSED)) {
             assertThat(after(cause, 20))
                     .returns(cause, RetryDecision::cause)
                     .returns(20, RetryDecision::attempts)

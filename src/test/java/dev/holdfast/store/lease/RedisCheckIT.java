@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.app.embedded.Ports;
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Fork;

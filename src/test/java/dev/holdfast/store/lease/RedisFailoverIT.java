@@ -2,6 +2,7 @@ package dev.holdfast.store.lease;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.BranchWriter;
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Health;

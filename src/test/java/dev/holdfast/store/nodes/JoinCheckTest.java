@@ -2,6 +2,7 @@ package dev.holdfast.store.nodes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import java.net.URI;

@@ -1,26 +1,36 @@
 package dev.holdfast.write.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
+import dev.holdfast.model.Version;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.pins.PinState;
-import dev.holdfast.store.refs.RefLog;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.write.commit.BatchDecision.Verdict;
+import dev.holdfast.write.prepare.PreparedBatch;
+import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult.PinResult;
 import dev.holdfast.write.request.WriteResult.Refusal;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.Test;
 
+/** The repository has one branch, {@code main}, at {@link #ONE}. */
 class BatchDecisionTest {
     private static final Sha ONE = new Sha("1".repeat(40));
     private static final Sha TWO = new Sha("2".repeat(40));
@@ -28,145 +38,181 @@ class BatchDecisionTest {
     private static final Sha ABSENT = new Sha("4".repeat(40));
     private static final Sha IN_DOUBT = new Sha("5".repeat(40));
 
+    private List<Pin> pins = List.of();
+    private boolean paused;
+    private boolean defaultBranchChosen = true;
+
     @Test
     void ofTwoWritesFromOneValueTheFirstWinsAndTheSecondLearnsTheNewValue() {
-        BatchDecision decision = decision(false);
+        BatchDecision decision = decide(each(branch("main", ONE, TWO)), each(branch("main", ONE, null)));
 
-        assertThat(update(decision, false, branch("main", ONE, TWO))).isEmpty();
-        assertThat(update(decision, false, branch("main", ONE, null)))
+        assertThat(refusals(decision, 0)).isEmpty();
+        assertThat(refusals(decision, 1))
                 .singleElement()
                 .returns(ErrorCode.REF_CONFLICT, Refusal::code)
                 .returns(TWO, Refusal::actualSha);
-        assertThat(changes(decision)).containsExactly(branch("main", ONE, TWO));
+        assertThat(decision.changes().refChanges()).containsExactly(branch("main", ONE, TWO));
+        assertThat(decision.changes().after().generation()).isEqualTo(2);
+    }
+
+    @Test
+    void aBatchThatChangesNoRefLeavesTheGeneration() {
+        BatchDecision decision = decide(each(branch("main", ONE, ONE)), each(branch("main", TWO, ONE)));
+
+        assertThat(decision.changes().raisesGeneration()).isFalse();
     }
 
     @Test
     void aRefusedAtomicWriteLeavesNoTraceForTheNext() {
-        BatchDecision decision = decision(false);
+        BatchDecision decision = decide(
+                atomic(branch("main", ONE, TWO), branch("new", null, ABSENT)),
+                each(branch("main", ONE, null), branch("blob", null, BLOB)));
 
-        assertThat(update(decision, true, branch("main", ONE, TWO), branch("new", null, ABSENT)))
-                .hasSize(1);
-        assertThat(update(decision, false, branch("main", ONE, null), branch("blob", null, BLOB)))
-                .hasSize(1);
-        assertThat(changes(decision)).containsExactly(branch("main", ONE, null));
+        assertThat(refusals(decision, 0)).hasSize(1);
+        assertThat(refusals(decision, 1)).hasSize(1);
+        assertThat(decision.changes().refChanges()).containsExactly(branch("main", ONE, null));
     }
 
     @Test
     void aRefCanGoBelowAnotherOnlyIfThatIsDeleted() {
-        BatchDecision decision = decision(false);
+        BatchDecision decision = decide(
+                atomic(branch("main/x", null, ONE)),
+                atomic(branch("main/x", null, ONE), branch("main", ONE, null)),
+                atomic(branch("main", null, ONE)));
 
-        assertThat(update(decision, true, branch("main/x", null, ONE))).hasSize(1);
-        assertThat(update(decision, true, branch("main/x", null, ONE), branch("main", ONE, null)))
-                .isEmpty();
-        assertThat(update(decision, true, branch("main", null, ONE))).hasSize(1);
+        assertThat(decision.verdicts())
+                .map(verdict -> verdict.refusals().size())
+                .containsExactly(1, 0, 1);
     }
 
     @Test
     void aBranchThatBecomesTheDefaultCannotBeDeletedLaterInTheSameBatch() {
-        BatchDecision decision = decision(new DefaultBranch("develop", false), false);
+        defaultBranchChosen = false;
+        BatchDecision decision = decide(
+                atomic(branch("refused", null, ONE), branch("blob", null, BLOB)),
+                atomic(branch("first", null, ONE)),
+                atomic(branch("first", ONE, null)));
 
-        assertThat(update(decision, true, branch("refused", null, ONE), branch("blob", null, BLOB)))
-                .hasSize(1);
-        assertThat(update(decision, true, branch("first", null, ONE))).isEmpty();
-        assertThat(update(decision, true, branch("first", ONE, null)))
-                .singleElement()
-                .returns(ErrorCode.INVALID_STATE, Refusal::code);
-
-        assertThat(decision.defaultBranch()).isEqualTo(new DefaultBranch("first", true));
+        assertThat(refusals(decision, 0)).hasSize(1);
+        assertThat(refusals(decision, 1)).isEmpty();
+        assertThat(refusals(decision, 2)).singleElement().returns(ErrorCode.INVALID_STATE, Refusal::code);
+        assertThat(decision.changes().firstDefaultBranch()).isEqualTo("first");
     }
 
     @Test
     void aPinIsWrittenOnceAndNotAtAllIfItWasReleasedMeanwhile() {
-        BatchDecision decision = decision(false, pending(ONE), pending(ABSENT));
-        Write write = Write.keeping(List.of(ONE, TWO, ABSENT), null);
+        pins = List.of(pending(ONE), pending(ABSENT));
+        BatchDecision decision = decide(keep(null, ONE, TWO, ABSENT), keep(null, ONE, TWO, ABSENT));
 
-        assertThat(decision.decide(write).pins())
+        assertThat(results(decision, 0))
                 .isEqualTo(Map.of(ONE, PinResult.WRITTEN, TWO, PinResult.NOT_WANTED, ABSENT, PinResult.COMMIT_MISSING));
-        assertThat(decision.decide(write).pins()).containsEntry(ONE, PinResult.ALREADY_KEPT);
-        assertThat(changes(decision)).containsExactly(new RefChange(RefName.keepAround(ONE), null, ONE));
+        assertThat(results(decision, 1)).containsEntry(ONE, PinResult.ALREADY_KEPT);
+        assertThat(decision.changes().refChanges()).containsExactly(new RefChange(RefName.keepAround(ONE), null, ONE));
+        assertThat(decision.changes().pins().kept()).containsExactly(ONE);
+        assertThat(decision.changes().pins().missing()).containsExactly(ABSENT);
     }
 
     @Test
     void aPinThatWasMadeAgainSinceTheIntentIsNotTakenForThatOwners() {
         Instant later = Instant.EPOCH.plusSeconds(1);
-        BatchDecision decision = decision(
-                false, new Pin(ONE, PinState.KEPT, List.of(), later), new Pin(TWO, PinState.PENDING, List.of(), later));
+        pins = List.of(new Pin(ONE, PinState.KEPT, List.of(), later), new Pin(TWO, PinState.PENDING, List.of(), later));
+        BatchDecision decision = decide(keep(Instant.EPOCH, ONE, TWO), keep(later, ONE, TWO));
 
-        assertThat(decision.decide(Write.keeping(List.of(ONE, TWO), null, Instant.EPOCH))
-                        .pins())
-                .isEqualTo(Map.of(ONE, PinResult.NOT_WANTED, TWO, PinResult.NOT_WANTED));
-        assertThat(decision.decide(Write.keeping(List.of(ONE, TWO), null, later))
-                        .pins())
-                .isEqualTo(Map.of(ONE, PinResult.ALREADY_KEPT, TWO, PinResult.WRITTEN));
+        assertThat(results(decision, 0)).isEqualTo(Map.of(ONE, PinResult.NOT_WANTED, TWO, PinResult.NOT_WANTED));
+        assertThat(results(decision, 1)).isEqualTo(Map.of(ONE, PinResult.ALREADY_KEPT, TWO, PinResult.WRITTEN));
     }
 
     @Test
     void anObjectInDoubtIsAFailureAndNeverMissing() {
-        BatchDecision decision = decision(false, pending(ONE), pending(IN_DOUBT));
+        pins = List.of(pending(ONE), pending(IN_DOUBT));
+        BatchDecision decision = decide(keep(null, ONE, IN_DOUBT));
 
-        BatchDecision.Verdict verdict = decision.decide(Write.keeping(List.of(ONE, IN_DOUBT), null));
-
-        assertThat(verdict.failure()).isNotNull();
-        assertThat(verdict.pins()).isEqualTo(Map.of(ONE, PinResult.WRITTEN));
-        assertThat(decision.missing).isEmpty();
+        assertThat(decision.verdicts().get(0).failure()).isNotNull();
+        assertThat(results(decision, 0)).isEqualTo(Map.of(ONE, PinResult.WRITTEN));
+        assertThat(decision.changes().pins().missing()).isEmpty();
     }
 
     @Test
     void onlyAPinWithNoOwnerLosesItsRef() {
-        BatchDecision decision = decision(
-                false,
+        pins = List.of(
                 new Pin(ONE, PinState.KEPT, List.of(), Instant.EPOCH),
                 new Pin(TWO, PinState.RELEASED, List.of(), Instant.EPOCH));
+        BatchDecision decision = decide(new Write.ReleasePins(List.of(ONE, TWO)));
 
-        decision.decide(Write.releasing(List.of(ONE, TWO)));
-
-        assertThat(update(decision, false, new RefChange(RefName.keepAround(ONE), ONE, null)))
-                .hasSize(1);
-        assertThat(changes(decision)).containsExactly(new RefChange(RefName.keepAround(TWO), TWO, null));
+        assertThat(decision.changes().refChanges()).containsExactly(new RefChange(RefName.keepAround(TWO), TWO, null));
     }
 
     @Test
     void aPauseStopsPinsAndNotBranches() {
-        BatchDecision decision = decision(true, pending(ONE));
+        pins = List.of(pending(ONE));
+        paused = true;
+        BatchDecision decision = decide(keep(null, ONE), each(branch("main", ONE, TWO)));
 
-        assertThat(decision.decide(Write.keeping(List.of(ONE), null)).failure()).isNotNull();
-        assertThat(update(decision, false, branch("main", ONE, TWO))).isEmpty();
-        assertThat(changes(decision)).containsExactly(branch("main", ONE, TWO));
+        assertThat(decision.verdicts())
+                .map(Verdict::failure)
+                .map(Objects::nonNull)
+                .containsExactly(true, false);
+        assertThat(refusals(decision, 1)).isEmpty();
+        assertThat(decision.changes().refChanges()).containsExactly(branch("main", ONE, TWO));
     }
 
     @Test
     void intentsThatComeWithTheirWriteCountOnlyForNewPinsAndBeforeAnyRelease() {
-        BatchDecision decision = decision(false, pending(TWO));
+        pins = List.of(pending(TWO));
         PinIntent intent = new PinIntent(List.of(ONE, TWO, ABSENT), new Ownership("review", "test", null), null);
+        BatchDecision decision =
+                decide(new Write.KeepNewPins(List.of(intent), 1), new Write.KeepNewPins(List.of(intent), 0));
 
-        assertThat(decision.decide(Write.keepingNew(List.of(intent), 1)).pins().values())
-                .containsOnly(PinResult.NOT_WANTED);
-        assertThat(decision.decide(Write.keepingNew(List.of(intent), 0)).pins())
+        assertThat(results(decision, 0).values()).containsOnly(PinResult.NOT_WANTED);
+        assertThat(results(decision, 1))
                 .isEqualTo(Map.of(ONE, PinResult.WRITTEN, TWO, PinResult.NOT_WANTED, ABSENT, PinResult.COMMIT_MISSING));
-        assertThat(decision.intents).containsExactly(intent.only(ONE::equals));
+        assertThat(decision.changes().pins().created()).containsExactly(intent.only(ONE::equals));
     }
 
-    private static BatchDecision decision(boolean paused, Pin... pins) {
-        return decision(new DefaultBranch("develop", true), paused, pins);
-    }
-
-    private static BatchDecision decision(DefaultBranch defaultBranch, boolean paused, Pin... pins) {
-        return new BatchDecision(
-                List.of(new RefsTable.Ref(new RefName("refs/heads/main"), ONE)),
-                List.of(pins),
-                Map.of(ONE, ObjectType.COMMIT, TWO, ObjectType.COMMIT, BLOB, ObjectType.BLOB),
-                Map.of(IN_DOUBT, Cause.TIMEOUT.because("It is still being copied.")),
-                paused,
+    private BatchDecision decide(Write... writes) {
+        Repository repository = new Repository(
+                new RepositoryId(1),
+                new RepositoryName("default", "a.git"),
+                "a",
                 0,
-                defaultBranch);
+                new Version(1, 1),
+                0,
+                0,
+                0,
+                "develop",
+                defaultBranchChosen,
+                1,
+                null,
+                1);
+        return BatchDecision.of(
+                new BatchDecision.Facts(
+                        repository, paused, List.of(new RefsTable.Ref(new RefName("refs/heads/main"), ONE)), pins),
+                new PreparedBatch(
+                        new Placement(repository, List.of()),
+                        List.of("a"),
+                        Map.of(ONE, ObjectType.COMMIT, TWO, ObjectType.COMMIT, BLOB, ObjectType.BLOB),
+                        Map.of(IN_DOUBT, Cause.TIMEOUT.because("It is still being copied."))),
+                List.of(writes));
     }
 
-    private static List<Refusal> update(BatchDecision decision, boolean atomic, RefChange... changes) {
-        return decision.decide(Write.of(List.of(changes), atomic, null, "test")).refusals();
+    private static Write each(RefChange... changes) {
+        return new Write.ChangeRefs(List.of(changes), false, ObjectSource.NONE, "test");
     }
 
-    private static List<RefChange> changes(BatchDecision decision) {
-        return decision.log.stream().map(RefLog.Entry::change).toList();
+    private static Write atomic(RefChange... changes) {
+        return new Write.ChangeRefs(List.of(changes), true, ObjectSource.NONE, "test");
+    }
+
+    private static Write keep(Instant storedAt, Sha... shas) {
+        return new Write.KeepStoredPins(List.of(shas), ObjectSource.NONE, storedAt);
+    }
+
+    private static List<Refusal> refusals(BatchDecision decision, int write) {
+        return decision.verdicts().get(write).refusals();
+    }
+
+    private static Map<Sha, PinResult> results(BatchDecision decision, int write) {
+        return decision.verdicts().get(write).pins();
     }
 
     private static RefChange branch(String name, Sha from, Sha to) {

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.disk.DurableFiles;

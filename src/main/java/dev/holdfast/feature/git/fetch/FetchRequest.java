@@ -4,6 +4,7 @@ import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
@@ -195,7 +196,7 @@ final class FetchRequest {
     /** False if it is another kind of line. */
     private boolean noteHave(String line) {
         if (line.startsWith("have ")) {
-            haves.add(Sha.parse("have", line.substring("have ".length())).objectId());
+            haves.add(Input.sha("have", line.substring("have ".length())).objectId());
             return true;
         }
         done |= line.equals("done");
@@ -206,8 +207,8 @@ final class FetchRequest {
         String[] words = line.split(" ", 2);
         String value = words.length > 1 ? words[1] : "";
         switch (words[0]) {
-            case "want" -> wants.add(Sha.parse("want", value.split(" ", 2)[0]).objectId());
-            case "shallow" -> shallows.add(Sha.parse("shallow", value).objectId());
+            case "want" -> wants.add(Input.sha("want", value.split(" ", 2)[0]).objectId());
+            case "shallow" -> shallows.add(Input.sha("shallow", value).objectId());
             case "deepen" -> depth = parseDepth(value);
             case "deepen-since" -> since = OptionalLong.of(parseNumber(words[0], value));
             case "deepen-not" -> excluded.add(Packets.fromWire(value));

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.protocol.Packets;
 import io.vertx.core.buffer.Buffer;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.feature.git.protocol.RefusedFetch;
 import java.net.URLDecoder;
 import java.util.List;

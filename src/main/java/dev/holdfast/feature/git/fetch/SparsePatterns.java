@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
 import dev.holdfast.feature.git.protocol.VisibleRefs;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.ProblemResponses;
 import io.smallrye.mutiny.Multi;
@@ -102,7 +103,8 @@ public final class KeepAlive {
         if (packet != null && response.headWritten()) {
             send(Packets.band(
                     Packets.ERRORS,
-                    Buffer.buffer(problem.code().label() + ": " + ProblemResponses.inBand("transfer", problem) + "\n")));
+                    Buffer.buffer(
+                            problem.code().label() + ": " + ProblemResponses.inBand("transfer", problem) + "\n")));
         }
         return problem;
     }

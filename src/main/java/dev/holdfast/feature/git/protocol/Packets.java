@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.core.buffer.Buffer;

@@ -2,7 +2,6 @@ package dev.holdfast.feature.git.push;
 
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
@@ -42,7 +41,7 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
             if (!Packets.toWire(name).equals(wireName)) {
                 throw Input.invalid("the name", "must be UTF-8");
             }
-            return new RefChange(RefName.parse("the name", name), oldSha, newSha);
+            return new RefChange(Input.refName("the name", name), oldSha, newSha);
         }
     }
 
@@ -61,8 +60,8 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
             if (command.matches()) {
                 commands.add(new Command(
                         command.group(3),
-                        Sha.parseOptional("old", command.group(1)),
-                        Sha.parseOptional("new", command.group(2))));
+                        Input.optionalSha("old", command.group(1)),
+                        Input.optionalSha("new", command.group(2))));
                 capabilities.addAll(
                         List.of(Objects.toString(command.group(4), "").split(" ", -1)));
             } else if (!line.get().startsWith("shallow ")) {

@@ -3,9 +3,7 @@ package dev.holdfast.feature.git.push;
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.push.ReceivePackHandler.Received;
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Database;
@@ -17,8 +15,7 @@ import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.RefUpdates;
-import dev.holdfast.write.prepare.ObjectSpreader;
-import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.ObjectSource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Promise;
@@ -38,9 +35,7 @@ public class PushService {
     private final ReadRouter reads;
     private final ClusterStorage storages;
     private final PeerProtocol protocol;
-    private final ObjectSpreader spreader;
-    private final RefUpdates writes;
-    private final Membership membership;
+    private final RefUpdates refUpdates;
     private final MemoryBudget memory;
 
     PushService(
@@ -49,9 +44,7 @@ public class PushService {
             ReadRouter reads,
             ClusterStorage storages,
             PeerProtocol protocol,
-            ObjectSpreader spreader,
-            RefUpdates writes,
-            Membership membership,
+            RefUpdates refUpdates,
             MemoryBudget memory) {
         this.memory = memory;
         this.database = database;
@@ -59,16 +52,15 @@ public class PushService {
         this.reads = reads;
         this.storages = storages;
         this.protocol = protocol;
-        this.spreader = spreader;
-        this.writes = writes;
-        this.membership = membership;
+        this.refUpdates = refUpdates;
     }
 
     /**
      * Gives the report for the client. Keep-alives start once the client is known to read them and has sent everything: a proxy
      * stops passing on a request when its answer begins.
      */
-    public Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
+    public Uni<Buffer> receive(
+            Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
         UUID push = UUID.randomUUID();
         MemoryClaim commands = memory.claim();
         Promise<Void> sent = Promise.promise();
@@ -82,7 +74,8 @@ public class PushService {
                         .chain(received -> write(placement, opened.node(), received, caller))
                         .eventually(() -> quiet.start(
                                 "Ending a push",
-                                storages.of(opened.node()).call(new ReleaseHoldHandler.Unhold(placement.target(), push)))))
+                                storages.of(opened.node())
+                                        .call(new ReleaseHoldHandler.Unhold(placement.target(), push)))))
                 .eventually(commands::close);
     }
 
@@ -110,9 +103,8 @@ public class PushService {
             noteLeftovers(placement, received);
             return Uni.createFrom().item(report.finish(List.of()));
         }
-        Write write = Write.pushed(changes, report.atomic(), holder, caller.name());
-        return spread(placement, holder, write.wants())
-                .chain(() -> writes.submit(placement.id(), write))
+        return refUpdates
+                .submit(caller, placement.id(), changes, report.atomic(), ObjectSource.receivedBy(holder))
                 .onItemOrFailure()
                 .invoke((result, failure) -> {
                     if (failure != null || !result.refusals().isEmpty()) {
@@ -130,12 +122,5 @@ public class PushService {
             quiet.start(
                     "Scheduling housekeeping", catalog.housekeepWithin(database, placement.id(), Duration.ofDays(1)));
         }
-    }
-
-    /** A long upload may have outlasted the placement. */
-    private Uni<Void> spread(Placement placement, String holder, List<Sha> tips) {
-        return tips.isEmpty() || !membership.clustered()
-                ? Uni.createFrom().voidItem()
-                : catalog.placement(placement.id()).chain(now -> spreader.toMajority(now, tips, now.target(), holder));
     }
 }

@@ -74,8 +74,7 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         });
     }
 
-    private Received receive(OpenReplica replica, UUID push, PushRequest request, InputStream pack)
-            throws IOException {
+    private Received receive(OpenReplica replica, UUID push, PushRequest request, InputStream pack) throws IOException {
         if (request.tips().isEmpty()) {
             return new Received(request, 0, null);
         }

@@ -45,7 +45,8 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
 
     @Override
     public Uni<Multi<Buffer>> open(Diff transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> write(replica, transfer.options(), out));
+        return freshReplicas.stream(
+                transfer.target(), input, (replica, in, out) -> write(replica, transfer.options(), out));
     }
 
     private static void write(OpenReplica replica, Options options, OutputStream out) throws IOException {
@@ -55,7 +56,8 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
                     ? null
                     : CommitHandler.parse(replica, walk, options.from()).getTree();
             ObjectId to = CommitHandler.parse(replica, walk, options.to()).getTree();
-            List<FileChange> changes = RenameFinder.find(reader, ChangedFiles.between(reader, from, to, options.path()));
+            List<FileChange> changes =
+                    RenameFinder.find(reader, ChangedFiles.between(reader, from, to, options.path()));
             new PatchWriter(reader, replica.objects().memory(), options.context(), out).write(changes);
         }
     }

@@ -1,11 +1,11 @@
 package dev.holdfast.feature.history.diff;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.feature.history.CommitHandler;
 import dev.holdfast.feature.history.ContentResponses;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -62,8 +62,8 @@ public class DiffResource {
             @Context RoutingContext request) {
         RepositoryId repository = Repository.visibleTo(caller, id);
         DiffHandler.Options options = new DiffHandler.Options(
-                Sha.parseOptional("from", Input.required("from", from)),
-                Sha.parse("to", to),
+                Input.optionalSha("from", Input.required("from", from)),
+                Input.sha("to", to),
                 TreePath.of((path == null ? "" : Input.line("path", path, MAX_PATH_BYTES)).getBytes(UTF_8)),
                 context == null ? 3 : (int) Input.between("context", context, 0, MAX_CONTEXT));
         // Weak, since the same change is told less briefly by a node that runs out of time.
@@ -72,7 +72,8 @@ public class DiffResource {
                 .call(placement -> ContentResponses.isCached(request, etag)
                         ? requireCommits(placement, options)
                         : Uni.createFrom().voidItem())
-                .chain(placement -> ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
+                .chain(placement ->
+                        ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
     }
 
     private Uni<Void> requireCommits(Placement placement, DiffHandler.Options options) {

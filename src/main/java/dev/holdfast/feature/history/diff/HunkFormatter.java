@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history.diff;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.migrations.postgres;
 
-import dev.holdfast.platform.async.Futures;
+import dev.holdfast.platform.async.Unis;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.pgclient.PgConnection;
@@ -139,7 +139,7 @@ public final class Session {
     }
 
     private Uni<List<Row>> send(Duration timeout, Supplier<Future<RowSet<Row>>> request) {
-        Uni<RowSet<Row>> answer = Futures.uni(() -> {
+        Uni<RowSet<Row>> answer = Unis.fromFuture(() -> {
             busy = true;
             return request.get().andThen(result -> busy = false);
         });

@@ -3,8 +3,6 @@ package dev.holdfast.feature.migrations.postgres;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.pgclient.PgException;
-import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
 
 /** A failure of a migration's database. It leaves out PostgreSQL's detail, which quotes the contents of rows. */
@@ -16,9 +14,7 @@ public final class TargetFailure extends Problem {
     private TargetFailure(Fault fault, String detail) {
         super(
                 fault == Fault.ERROR || fault == Fault.DENIED ? ErrorCode.INVALID_ARGUMENT : ErrorCode.UNAVAILABLE,
-                detail,
-                Map.of(),
-                Duration.ofSeconds(1));
+                detail);
         this.fault = fault;
     }
 

@@ -1,7 +1,8 @@
 package dev.holdfast.feature.migrations.postgres;
 
 import static java.util.Objects.requireNonNull;
-import dev.holdfast.platform.async.Futures;
+
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.PostgresUrl;
@@ -97,7 +98,7 @@ public class Targets {
         // PgBouncer refuses this among the client's default startup parameters. The session sets it.
         options.getProperties().remove("extra_float_digits");
         options.setTcpKeepAlive(true).setConnectTimeout(5000);
-        return Futures.uni(() -> PgConnection.connect(vertx, options))
+        return Unis.fromFuture(() -> PgConnection.connect(vertx, options))
                 .ifNoItem()
                 .after(Duration.ofSeconds(10))
                 .fail()

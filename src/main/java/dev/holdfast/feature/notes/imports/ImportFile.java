@@ -1,6 +1,7 @@
 package dev.holdfast.feature.notes.imports;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.core.buffer.Buffer;
 import java.util.ArrayList;

@@ -1,8 +1,9 @@
 package dev.holdfast.feature.notes.imports;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.keeparound.KeepAroundService;
-import dev.holdfast.feature.keeparound.RecordPins.Promise;
+import dev.holdfast.feature.keeparound.StoredIntents;
 import dev.holdfast.feature.notes.NoteDraft;
 import dev.holdfast.feature.notes.NotePins;
 import dev.holdfast.feature.notes.NotesTable;
@@ -77,7 +78,7 @@ public class NoteImporter {
                 .transform(run::interrupted);
     }
 
-    private record Stored(int offered, int inserted, List<Promise> promises) {}
+    private record Stored(int offered, int inserted, List<StoredIntents> promises) {}
 
     /** One import. Its steps follow each other, and never overlap. */
     private final class Run {

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.recovery.ids;
 
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -89,6 +89,6 @@ class Epochs {
         Map<String, Long> last = IntStream.range(0, values.length)
                 .boxed()
                 .collect(Collectors.toMap(index -> IdSequence.ALL.get(index).name(), index -> values[index]));
-        return new Reading(EnumLabels.parse("state", row.getString(0), Seal.class), new IdMarks(row.getLong(1), last));
+        return new Reading(Input.constant("state", row.getString(0), Seal.class), new IdMarks(row.getLong(1), last));
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.recovery.ids;
 
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.peer.Membership;

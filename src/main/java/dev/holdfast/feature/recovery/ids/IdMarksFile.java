@@ -1,6 +1,7 @@
 package dev.holdfast.feature.recovery.ids;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.disk.DurableFiles;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;

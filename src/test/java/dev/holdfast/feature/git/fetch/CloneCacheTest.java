@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.harness.Unchecked;
 import dev.holdfast.platform.limits.MemoryBudget;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.emptyString;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.feature.history.Draft;
 import dev.holdfast.feature.history.diff.DiffComparison.Outcome;
 import dev.holdfast.harness.Git;

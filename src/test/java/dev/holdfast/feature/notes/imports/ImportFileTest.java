@@ -1,6 +1,7 @@
 package dev.holdfast.feature.notes.imports;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;

@@ -16,6 +16,7 @@ import static org.hamcrest.Matchers.hasKey;
 import static org.hamcrest.Matchers.hasSize;
 import static org.hamcrest.Matchers.not;
 import static org.hamcrest.Matchers.startsWith;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;

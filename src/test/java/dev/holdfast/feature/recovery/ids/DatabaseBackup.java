@@ -2,6 +2,7 @@ package dev.holdfast.feature.recovery.ids;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Tool;

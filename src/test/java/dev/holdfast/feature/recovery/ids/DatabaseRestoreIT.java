@@ -8,6 +8,7 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.hasItem;
+
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;

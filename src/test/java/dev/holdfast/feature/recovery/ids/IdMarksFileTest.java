@@ -1,6 +1,7 @@
 package dev.holdfast.feature.recovery.ids;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,38 +1,25 @@
 package dev.holdfast.write.commit;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.db.Sql;
 import dev.holdfast.store.events.EventType;
-import dev.holdfast.store.events.EventsTable;
 import dev.holdfast.store.events.EventsTable.NewEvent;
 import dev.holdfast.store.refs.RefLog;
-import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
-import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
 /**
- * The events of a batch, which tell its ref log in order. Neighbouring entries of one type share an event, up to a limit, so
- * that no event is large and none leaves anything out.
+ * Turns the ref log entries of one generation into events, in order. Neighbouring entries of one type share an event, up to a
+ * limit, so that no event is large and none leaves anything out.
  */
-@Singleton
-public class BatchEvents {
+final class RefLogEvents {
     private static final int ITEMS_PER_EVENT = 1000;
 
-    private final EventsTable events;
-
-    BatchEvents(EventsTable events) {
-        this.events = events;
-    }
-
-    public Uni<Void> record(Sql transaction, RepositoryId id, long generation, List<RefLog.Entry> log) {
-        return events.recordAll(transaction, id.value(), of(generation, log));
-    }
+    private RefLogEvents() {}
 
     static List<NewEvent> of(long generation, List<RefLog.Entry> log) {
         List<NewEvent> told = new ArrayList<>();

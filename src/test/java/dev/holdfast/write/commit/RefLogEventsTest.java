@@ -1,6 +1,7 @@
 package dev.holdfast.write.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
@@ -15,7 +16,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class BatchEventsTest {
+class RefLogEventsTest {
     private static final Sha ONE = new Sha("1".repeat(40));
     private static final Sha TWO = new Sha("2".repeat(40));
 
@@ -48,13 +49,13 @@ class BatchEventsTest {
                     .mapToObj(kinds::get)
                     .toList();
 
-            assertThat(announce(log).stream().flatMap(BatchEventsTest::changes))
+            assertThat(announce(log).stream().flatMap(RefLogEventsTest::changes))
                     .containsExactlyElementsOf(log);
         }
     }
 
     private static List<NewEvent> announce(List<RefChange> log) {
-        return BatchEvents.of(
+        return RefLogEvents.of(
                 7, log.stream().map(change -> new RefLog.Entry(change, "ada")).toList());
     }
 

@@ -1,0 +1,199 @@
+package dev.holdfast.write.commit;
+
+import static dev.holdfast.platform.async.Unis.failIf;
+
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.catalog.KeepAroundMode;
+import dev.holdfast.store.events.EventsTable.NewEvent;
+import dev.holdfast.store.pins.Ownership;
+import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.store.pins.PinRecords;
+import dev.holdfast.store.pins.PinsTable;
+import dev.holdfast.store.refs.RefLog;
+import dev.holdfast.store.refs.RefsTable;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The one class that stores {@link ChangeSet}s: those of pins, of pushes and of accepted copies alike.
+ *
+ * <p>One statement raises the generation and writes all that belongs to the new one. It spans several tables, so it stands here
+ * and not in the class of any of them. It takes the change sets of many repositories, so that small ones can share a transaction.
+ */
+@Singleton
+public class ChangeSetStore {
+    /** With {@link #STATEMENTS_AT_ONCE}, this keeps the statements of a huge change set within their deadline. */
+    private static final int PINS_PER_STATEMENT = 10_000;
+
+    private static final int STATEMENTS_AT_ONCE = 8;
+
+    /**
+     * A change set is left out if its repository is locked by another transaction, or has changed since the decision. The nonce
+     * stands for the generation that it was issued with. A change set that creates pins is also left out if one of them exists by
+     * now, or if keep-around is paused. The lookups are {@code LATERAL} so that a cached plan always goes by index.
+     */
+    private static final String RAISE_GENERATIONS = """
+            WITH change_set AS (SELECT id, nonce, fence, releases, next_generation, next_nonce, first_branch, id = ANY($8) AS creates_pins
+                                FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::text[])
+                                     AS given (id, nonce, fence, releases, next_generation, next_nonce, first_branch)),
+                 new_owner AS (SELECT id, sha, owner, source, expires_at, place
+                               FROM unnest($8::bigint[], $9::text[], $10::text[], $11::text[], $12::text[])
+                                    WITH ORDINALITY AS given (id, sha, owner, source, expires_at, place)),
+                 pinned_meanwhile AS (SELECT id FROM new_owner,
+                                        LATERAL (SELECT FROM pins WHERE repository_id = new_owner.id AND sha = new_owner.sha LIMIT 1) pin),
+                 locked AS (SELECT change_set.id, next_generation, next_nonce, first_branch FROM change_set,
+                              LATERAL (SELECT FROM repositories
+                                       WHERE id = change_set.id AND nonce = change_set.nonce AND fence = change_set.fence
+                                         AND releases = change_set.releases
+                                         AND (NOT creates_pins OR keep_around_mode IS DISTINCT FROM 'paused')
+                                       FOR NO KEY UPDATE SKIP LOCKED) repository
+                            WHERE change_set.id NOT IN (SELECT id FROM pinned_meanwhile)
+                              AND (NOT creates_pins OR (SELECT keep_around_mode FROM settings) <> 'paused')),
+                 raised AS (UPDATE repositories
+                            SET (generation, nonce, default_branch, default_branch_chosen, revision) = (
+                                  SELECT next_generation, next_nonce, coalesce(first_branch, default_branch),
+                                         default_branch_chosen OR first_branch IS NOT NULL,
+                                         CASE WHEN first_branch IS NULL THEN revision ELSE next_id('repository_revisions') END
+                                  FROM locked WHERE locked.id = repositories.id),
+                                housekeep_at = least(housekeep_at, now() + interval '1 day')
+                            WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id, generation, nonce),
+                 issued AS (INSERT INTO generations (repository_id, generation, nonce) SELECT id, generation, nonce FROM raised),
+                 prepared AS (UPDATE replicas
+                              SET generation = (SELECT generation FROM raised WHERE id = repository_id),
+                                  voting = voting OR assigned, state = CASE state WHEN 'missing' THEN 'sound' ELSE state END
+                              WHERE repository_id = ANY(ARRAY(SELECT id FROM raised))
+                                AND (repository_id, node) IN (SELECT id, node FROM unnest($13::bigint[], $14::text[]) AS given (id, node))),
+                 owned AS (INSERT INTO pin_owners (repository_id, sha, owner, source, expires_at, promised)
+                           SELECT DISTINCT ON (id, sha, owner) id, sha, owner, source, expires_at::timestamptz, false
+                           FROM new_owner JOIN raised USING (id) ORDER BY id, sha, owner, place DESC),
+                 created AS (INSERT INTO pins (repository_id, sha, state)
+                             SELECT DISTINCT id, sha, 'kept' FROM new_owner JOIN raised USING (id)),
+                 logged AS (INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor)
+                            SELECT id, generation, step, name, old_sha, new_sha, actor
+                            FROM unnest($15::bigint[], $16::text[], $17::text[], $18::text[], $19::text[])
+                                 WITH ORDINALITY AS given (id, name, old_sha, new_sha, actor, step) JOIN raised USING (id)),
+                 announced AS (INSERT INTO events (type, repository_id, details)
+                               SELECT type, id, details::jsonb
+                               FROM unnest($20::bigint[], $21::text[], $22::text[])
+                                    WITH ORDINALITY AS given (id, type, details, place) JOIN raised USING (id) ORDER BY place)
+            SELECT id FROM raised""";
+
+    private final RefsTable refs;
+    private final PinsTable pins;
+    private final PinRecords pinRecords;
+
+    ChangeSetStore(RefsTable refs, PinsTable pins, PinRecords pinRecords) {
+        this.refs = refs;
+        this.pins = pins;
+        this.pinRecords = pinRecords;
+    }
+
+    /**
+     * Stores any change set. The transaction must hold the repository's row lock, and have held it when the changes were decided.
+     * The order of the statements matters, since one change set may release a pin, create it again and then import it.
+     */
+    public Uni<Void> store(Sql transaction, ChangeSet changes) {
+        RepositoryId id = changes.id();
+        ChangeSet.PinChanges pinned = changes.pins();
+        List<Uni<?>> statements =
+                new ArrayList<>(inChunks(pinned.released(), some -> pins.forget(transaction, id, some)));
+        if (changes.raisesGeneration()) {
+            statements.add(raiseGenerations(transaction, List.of(changes))
+                    // Under the lock, only a pause of the whole installation can leave the change set out.
+                    .call(raised -> failIf(raised.isEmpty(), KeepAroundMode::pausedProblem)));
+        }
+        Map<RefName, Optional<Sha>> refValues = RefChange.finalValues(changes.refChanges());
+        refValues.keySet().removeIf(RefName::reserved);
+        if (!refValues.isEmpty()) {
+            statements.add(refs.set(transaction, id, refValues));
+        }
+        statements.addAll(inChunks(
+                pinned.imported(),
+                some -> pins.intend(transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)), true)));
+        statements.addAll(inChunks(pinned.kept(), some -> pins.markKept(transaction, id, some)));
+        statements.addAll(inChunks(pinned.missing(), some -> pins.markMissing(transaction, id, some)));
+        statements.addAll(inChunks(pinned.lost(), some -> pinRecords.lose(transaction, id, some)));
+        if (Stream.of(pinned.released(), pinned.imported(), pinned.kept(), pinned.missing())
+                .anyMatch(some -> !some.isEmpty())) {
+            statements.add(pins.withdrawIdleJob(transaction, id));
+        }
+        return Loops.each(Loops.chunks(statements, STATEMENTS_AT_ONCE), Loops::pipelined);
+    }
+
+    /**
+     * Stores change sets that do nothing but create pins. It needs no lock, and waits for none.
+     *
+     * @return the repositories whose change sets were stored
+     */
+    Uni<List<RepositoryId>> raiseGenerations(Sql sql, List<ChangeSet> sets) {
+        List<Part<NewOwner>> owners = parts(sets, ChangeSetStore::newOwners);
+        List<Part<String>> nodes = parts(sets, ChangeSet::preparedNodes);
+        List<Part<RefLog.Entry>> log = parts(sets, ChangeSet::log);
+        List<Part<NewEvent>> events =
+                parts(sets, set -> RefLogEvents.of(set.after().generation(), set.log()));
+        return sql.list(
+                RAISE_GENERATIONS,
+                row -> new RepositoryId(row.getLong(0)),
+                numbers(sets, set -> set.id().value()),
+                numbers(sets, set -> set.before().version().nonce()),
+                numbers(sets, set -> set.before().fence()),
+                numbers(sets, set -> set.before().releases()),
+                numbers(sets, set -> set.after().generation()),
+                numbers(sets, set -> set.after().nonce()),
+                Sql.texts(sets, ChangeSet::firstDefaultBranch),
+                numbers(owners, Part::id),
+                Sql.texts(owners, owner -> owner.value().sha()),
+                Sql.texts(owners, owner -> owner.value().ownership().owner()),
+                Sql.texts(owners, owner -> owner.value().ownership().source()),
+                Sql.texts(owners, owner -> owner.value().ownership().expiresAt()),
+                numbers(nodes, Part::id),
+                Sql.texts(nodes, Part::value),
+                numbers(log, Part::id),
+                Sql.texts(log, entry -> entry.value().change().name()),
+                Sql.texts(log, entry -> entry.value().change().oldSha()),
+                Sql.texts(log, entry -> entry.value().change().newSha()),
+                Sql.texts(log, entry -> entry.value().actor()),
+                numbers(events, Part::id),
+                Sql.texts(events, event -> event.value().type().label()),
+                Sql.texts(events, event -> event.value().details().encode()));
+    }
+
+    /** One item of a change set, with its repository's ID as the statement takes it. */
+    private record Part<T>(Long id, T value) {}
+
+    private record NewOwner(Sha sha, Ownership ownership) {}
+
+    private static <T> List<Part<T>> parts(List<ChangeSet> sets, Function<ChangeSet, List<T>> items) {
+        return sets.stream()
+                .flatMap(set -> items.apply(set).stream()
+                        .map(item -> new Part<>(set.id().value(), item)))
+                .toList();
+    }
+
+    private static List<NewOwner> newOwners(ChangeSet set) {
+        return set.pins().created().stream()
+                .flatMap(intent -> intent.shas().stream().map(sha -> new NewOwner(sha, intent.ownership())))
+                .toList();
+    }
+
+    private static <T> Long[] numbers(List<T> items, Function<T, Long> column) {
+        return items.stream().map(column).toArray(Long[]::new);
+    }
+
+    private static List<Uni<?>> inChunks(List<Sha> shas, Function<List<Sha>, Uni<?>> statement) {
+        return Loops.chunks(shas, PINS_PER_STATEMENT).stream()
+                .<Uni<?>>map(statement)
+                .toList();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.holdfast.write.commit;
+
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.platform.async.Batcher.Answers;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.write.prepare.PreparedBatch;
+import dev.holdfast.write.request.WriteResult;
+import java.util.List;
+import java.util.Optional;
+
+/** How the Commit step ended. */
+public sealed interface CommitOutcome {
+    /** The repository changed after Prepare, so nothing was stored. The batch has to be prepared again. */
+    record Overtaken() implements CommitOutcome {}
+
+    /**
+     * The batch has been decided and stored.
+     *
+     * @param after the repository afterwards. If no ref changed, its version is the same as before
+     * @param answers what to tell each write of the batch
+     */
+    record Committed(PreparedBatch prepared, ReplicaTarget after, List<RefChange> changes, Answers<WriteResult> answers)
+            implements CommitOutcome {
+        /** The placement afterwards, if it is known without a query: the batch has changed nothing in it but the generations. */
+        public Optional<Placement> placementAfter() {
+            Placement before = prepared.placement();
+            return prepared.everywhere() && after.equals(before.target().at(after.version()))
+                    ? Optional.of(before.at(after.version()))
+                    : Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.holdfast.write.commit;
+
+import dev.holdfast.model.ObjectType;
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import dev.holdfast.store.pins.Pin;
+import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.store.pins.PinState;
+import dev.holdfast.store.refs.RefLog;
+import dev.holdfast.write.prepare.PreparedBatch;
+import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.WriteResult.PinResult;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** The part of a {@link BatchDecision} that concerns pins. It follows the state of each pin from one write to the next. */
+final class PinDecider {
+    /** A pin's ref is written for all its owners at once, so the ref log names no token for it. */
+    private static final String ACTOR = "keep-around";
+
+    private final Map<Sha, Pin> pins = new HashMap<>();
+    private final long releases;
+    private final PreparedBatch prepared;
+    private final List<RefLog.Entry> log;
+
+    private final List<PinIntent> created = new ArrayList<>();
+    private final Set<Sha> imported = new LinkedHashSet<>();
+    private final Set<Sha> kept = new LinkedHashSet<>();
+    private final Set<Sha> released = new LinkedHashSet<>();
+    private final Set<Sha> missing = new LinkedHashSet<>();
+
+    /** Changes of keep-around refs are appended to {@code log}. */
+    PinDecider(BatchDecision.Facts facts, PreparedBatch prepared, List<RefLog.Entry> log) {
+        facts.pins().forEach(pin -> pins.put(pin.sha(), pin));
+        this.releases = facts.repository().releases();
+        this.prepared = prepared;
+        this.log = log;
+    }
+
+    /** Gives the result for each commit that is to be kept. A commit that is in doubt has none. */
+    Map<Sha, PinResult> decide(Write.OfPins write) {
+        if (write instanceof Write.KeepNewPins fresh) {
+            Map<Sha, PinResult> results = decideEach(fresh, sha -> keepNew(sha, fresh));
+            if (results.containsValue(PinResult.WRITTEN)) {
+                fresh.intents()
+                        .forEach(intent -> created.add(intent.only(sha -> results.get(sha) == PinResult.WRITTEN)));
+            }
+            return results;
+        }
+        if (write instanceof Write.KeepStoredPins stored) {
+            return decideEach(stored, sha -> keepStored(sha, stored));
+        }
+        write.shas().forEach(this::release);
+        return Map.of();
+    }
+
+    /** A client has created the commit's keep-around ref. If that ref exists already, the pin only gets another owner. */
+    void importPin(Sha sha, String actor) {
+        Pin pin = pins.get(sha);
+        imported.add(sha);
+        if (pin == null || pin.state() == PinState.PENDING || pin.state() == PinState.MISSING) {
+            kept.add(sha);
+            logCreation(sha, actor);
+        }
+        markKept(sha);
+    }
+
+    ChangeSet.PinChanges changes() {
+        return new ChangeSet.PinChanges(
+                List.copyOf(created),
+                List.copyOf(imported),
+                List.copyOf(kept),
+                List.copyOf(released),
+                List.copyOf(missing),
+                List.of());
+    }
+
+    private Map<Sha, PinResult> decideEach(Write.OfPins write, Function<Sha, PinResult> decide) {
+        Map<Sha, PinResult> results = new HashMap<>();
+        for (Sha sha : write.shas()) {
+            if (!prepared.doubtful().containsKey(sha)) {
+                results.put(sha, decide.apply(sha));
+            }
+        }
+        return results;
+    }
+
+    private PinResult keepNew(Sha sha, Write.KeepNewPins write) {
+        if (pins.containsKey(sha) || write.releases() != releases) {
+            return PinResult.NOT_WANTED;
+        }
+        return isCommit(sha) ? writeRef(sha) : PinResult.COMMIT_MISSING;
+    }
+
+    private PinResult keepStored(Sha sha, Write.KeepStoredPins write) {
+        Pin pin = pins.get(sha);
+        PinState state = pin == null ? null : pin.state();
+        // A pin that has been without owners since the request stored it, if only for a moment, may now be somebody
+        // else's alone.
+        boolean stillTheRequests =
+                pin != null && (write.storedAt() == null || !pin.since().isAfter(write.storedAt()));
+        if (state == PinState.KEPT) {
+            return stillTheRequests ? PinResult.ALREADY_KEPT : PinResult.NOT_WANTED;
+        }
+        if (!isCommit(sha)) {
+            // A pin that waits for a copy from forks is missing only when no other fork is left to ask.
+            if (pin != null
+                    && state == PinState.PENDING
+                    && pin.forks().stream()
+                            .allMatch(fork -> fork.equals(write.source().fork()))) {
+                missing.add(sha);
+            }
+            return PinResult.COMMIT_MISSING;
+        }
+        if (!stillTheRequests || state == PinState.RELEASED) {
+            return PinResult.NOT_WANTED;
+        }
+        kept.add(sha);
+        return writeRef(sha);
+    }
+
+    private void release(Sha sha) {
+        Pin pin = pins.get(sha);
+        if (pin != null && pin.state() == PinState.RELEASED) {
+            pins.remove(sha);
+            released.add(sha);
+            log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), sha, null), ACTOR));
+        }
+    }
+
+    private boolean isCommit(Sha sha) {
+        return prepared.durable().get(sha) == ObjectType.COMMIT;
+    }
+
+    private PinResult writeRef(Sha sha) {
+        markKept(sha);
+        logCreation(sha, ACTOR);
+        return PinResult.WRITTEN;
+    }
+
+    private void logCreation(Sha sha, String actor) {
+        log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), null, sha), actor));
+    }
+
+    /** A pin that this batch makes is younger than any request that stored its intent before. */
+    private void markKept(Sha sha) {
+        pins.compute(
+                sha, (unused, pin) -> new Pin(sha, PinState.KEPT, List.of(), pin == null ? Instant.MAX : pin.since()));
+    }
+}

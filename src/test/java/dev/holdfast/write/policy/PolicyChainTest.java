@@ -1,0 +1,62 @@
+package dev.holdfast.write.policy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.write.policy.PolicyChain.Judgement;
+import dev.holdfast.write.request.WriteResult.Refusal;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class PolicyChainTest {
+    private static final RepositoryId ID = new RepositoryId(1);
+    private static final Sha ONE = new Sha("1".repeat(40));
+    private static final Sha TWO = new Sha("2".repeat(40));
+    private static final RefChange BRANCH = new RefChange(new RefName("refs/heads/main"), ONE, TWO);
+    private static final RefChange PIN_IMPORT = new RefChange(RefName.keepAround(ONE), null, ONE);
+
+    private final PolicyChain policies = new PolicyChain(List.of(new ScopePolicy(), new KeepAroundRefPolicy()));
+
+    @Test
+    void aKeepAroundRefCanOnlyBeCreatedAtTheCommitThatItNames() {
+        for (RefChange forbidden : List.of(
+                new RefChange(RefName.keepAround(TWO), TWO, null),
+                new RefChange(RefName.keepAround(TWO), TWO, ONE),
+                new RefChange(RefName.keepAround(TWO), null, ONE),
+                new RefChange(new RefName("refs/keep-around"), null, ONE))) {
+            Judgement judgement = judge(Caller.ADMIN, false, BRANCH, forbidden, PIN_IMPORT);
+
+            assertThat(judgement.allowed()).containsExactly(BRANCH, PIN_IMPORT);
+            assertThat(judgement.refusals()).map(Refusal::name).containsExactly(forbidden.name());
+        }
+    }
+
+    @Test
+    void oneRefusalLeavesNothingOfAnAtomicWrite() {
+        assertThat(judge(Caller.ADMIN, true, BRANCH, PIN_IMPORT).allowed()).hasSize(2);
+        assertThat(judge(Caller.ADMIN, true, BRANCH, new RefChange(RefName.keepAround(ONE), ONE, null))
+                        .allowed())
+                .isEmpty();
+    }
+
+    @Test
+    void aTokenThatMayNotWriteToTheRepositoryChangesNothing() {
+        assertThatThrownBy(() -> judge(new Caller("reader", Scope.READ, null), false, BRANCH))
+                .matches(Problem.is(ErrorCode.FORBIDDEN));
+        assertThatThrownBy(() -> judge(new Caller("other", Scope.WRITE, Set.of(new RepositoryId(2))), false, BRANCH))
+                .matches(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND));
+    }
+
+    private Judgement judge(Caller caller, boolean atomic, RefChange... changes) {
+        return policies.judge(caller, ID, List.of(changes), atomic).await().indefinitely();
+    }
+}
