@@ -20,16 +20,24 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Types the README's walkthrough into one shell, against a node that is given no settings but its ports and directory. */
+/**
+ * Types the README's walkthrough into one shell, against a node that is given no settings but its ports and directory. Also checks the
+ * manual's links.
+ */
 class ReadmeIT {
     private static final Pattern BLOCK = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
+    private static final Pattern LINK = Pattern.compile("]\\((?!\\w+:)([^)#]*)(?:#([^)]+))?\\)");
+    private static final Pattern HEADING = Pattern.compile("^#+ (.+)$", Pattern.MULTILINE);
+    private static final Tool JQ = new Tool("jq");
     private static final String DONE = "end of block";
     private static final String INIT = "git init -q -b main";
     private static final String COUNT_COMMITS = "git rev-list --count $REVIEWED\n";
@@ -87,22 +95,62 @@ class ReadmeIT {
     }
 
     @Test
-    void everyLinkBetweenThePagesLeadsSomewhere() throws IOException {
-        Pattern link = Pattern.compile("]\\((?!\\w+:|#)([^)#]+)");
-        try (Stream<Path> docs = Files.list(Path.of("docs"))) {
-            assertThat(Stream.concat(Stream.of(Path.of("README.md")), docs)
-                            .filter(page -> page.toString().endsWith(".md"))
-                            .flatMap(page -> link.matcher(Unchecked.get(() -> Files.readString(page)))
-                                    .results()
-                                    .map(target -> page.resolveSibling(target.group(1)))))
-                    .isNotEmpty()
-                    .allMatch(Files::exists);
+    void everyLinkOfTheManualLeadsToAFileAndToTheHeadingThatItNames() throws IOException {
+        List<Path> pages = new ArrayList<>(pagesIn(Path.of(".")));
+        pages.addAll(pagesIn(Path.of("docs")));
+        List<String> broken = new ArrayList<>();
+        for (Path page : pages) {
+            LINK.matcher(read(page))
+                    .results()
+                    .filter(link -> !leadsSomewhere(page, link))
+                    .forEach(link -> broken.add(page + ": " + link.group()));
         }
+
+        assertThat(LINK.matcher(read(Path.of("README.md"))).results()).isNotEmpty();
+        assertThat(broken).isEmpty();
+    }
+
+    @Test
+    void theIndexListsEveryPageOfTheManual() throws IOException {
+        Path index = Path.of("docs/README.md");
+
+        assertThat(LINK.matcher(read(index)).results().map(link -> index.resolveSibling(link.group(1))))
+                .containsAll(pagesIn(Path.of("docs")).stream()
+                        .filter(page -> !page.equals(index))
+                        .toList());
+    }
+
+    private static List<Path> pagesIn(Path directory) throws IOException {
+        try (Stream<Path> files = Files.list(directory)) {
+            return files.filter(file -> file.toString().endsWith(".md")).toList();
+        }
+    }
+
+    private static boolean leadsSomewhere(Path page, MatchResult link) {
+        Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+        String anchor = link.group(2);
+        return Files.exists(target) && (anchor == null || anchors(target).contains(anchor));
+    }
+
+    /** The anchors that GitHub gives a page's headings: in lower case, without punctuation, and with hyphens for spaces. */
+    private static List<String> anchors(Path page) {
+        return HEADING.matcher(read(page))
+                .results()
+                .map(heading -> heading.group(1)
+                        .toLowerCase(Locale.ROOT)
+                        .replaceAll("[^\\w -]", "")
+                        .replace(' ', '-'))
+                .toList();
+    }
+
+    private static String read(Path page) {
+        return Unchecked.get(() -> Files.readString(page));
     }
 
     private Node startNode() {
         assumeFalse(Node.isNative(), "The native binary has no embedded stores");
         Tool.CURL.require();
+        JQ.require();
         // A large project's history needs more than the harness's usual heap.
         return Node.standalone()
                 .jvm("-Xmx1g")
