@@ -22,7 +22,7 @@ public final class Ports {
                 .orElseThrow();
     }
 
-    static boolean isFree(int port) {
+    public static boolean isFree(int port) {
         try {
             new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
             return true;
