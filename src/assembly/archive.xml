@@ -11,6 +11,11 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
+    <file>
+      <source>bin/holdfast-cluster</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>
