@@ -1,5 +1,8 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.peer.tls.PeerTls;
 import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
@@ -88,8 +91,7 @@ public class ClusterStorage {
      */
     public Multi<Buffer> output(String node, Storage.Transfer transfer) {
         Context caller = vertx.getOrCreateContext();
-        return Uni.createFrom()
-                .deferred(() -> of(node).open(transfer, Multi.createFrom().empty()))
+        return deferred(() -> of(node).open(transfer, Multi.createFrom().empty()))
                 .runSubscriptionOn(step -> RequestId.runOn(caller, step))
                 .onItem()
                 .transformToMulti(output -> output);
@@ -97,10 +99,7 @@ public class ClusterStorage {
 
     @Scheduled(every = "1s")
     Uni<Void> watch() {
-        return Uni.createFrom()
-                .voidItem()
-                .invoke(this::dropForgotten)
-                .invoke(() -> storages.values().forEach(Watched::probe));
+        return done().invoke(this::dropForgotten).invoke(() -> storages.values().forEach(Watched::probe));
     }
 
     private void dropForgotten() {

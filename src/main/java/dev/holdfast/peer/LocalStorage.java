@@ -1,5 +1,7 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import io.quarkus.runtime.StartupEvent;
@@ -42,8 +44,7 @@ public class LocalStorage implements Storage {
 
     @Override
     public <T> Uni<T> call(Call<T> call) {
-        return Uni.createFrom()
-                .deferred(() -> handle(known(calls, WireNames.of(call.getClass())), call))
+        return deferred(() -> handle(known(calls, WireNames.of(call.getClass())), call))
                 .map(call.answerType()::cast)
                 .onFailure()
                 .transform(Problem::of);
@@ -51,8 +52,7 @@ public class LocalStorage implements Storage {
 
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
-        return Uni.createFrom()
-                .deferred(() -> open(known(transfers, WireNames.of(transfer.getClass())), transfer, input))
+        return deferred(() -> open(known(transfers, WireNames.of(transfer.getClass())), transfer, input))
                 .onFailure()
                 .transform(Problem::of);
     }

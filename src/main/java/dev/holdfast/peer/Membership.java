@@ -1,5 +1,7 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
 
@@ -79,7 +81,7 @@ public class Membership {
 
     /** The node, looked up afresh if it joined after the view was taken. */
     public Uni<Optional<Node>> find(String name) {
-        Uni<?> known = view.containsKey(name) ? Uni.createFrom().voidItem() : refresh();
+        Uni<?> known = view.containsKey(name) ? done() : refresh();
         return known.map(unused -> Optional.ofNullable(view.get(name)));
     }
 
@@ -170,7 +172,7 @@ public class Membership {
             LOG.warnf("The node %s has a new, empty disk. Its replicas will be copied again", self());
             return onNewDisk.apply(transaction);
         }
-        return Uni.createFrom().voidItem();
+        return done();
     }
 
     /** Exits rather than registering again: a new start goes through admission, and checks each replica afresh. */
@@ -180,7 +182,7 @@ public class Membership {
                         + "or the database was restored. Stopping",
                 self());
         Quarkus.asyncExit(1);
-        return Uni.createFrom().item(List.of());
+        return just(List.of());
     }
 
     private static final class StillTaken extends RuntimeException {

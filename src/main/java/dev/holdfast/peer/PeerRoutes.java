@@ -1,9 +1,10 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.async.Streams;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
@@ -71,7 +72,7 @@ class PeerRoutes {
     }
 
     private void call(RoutingContext context) {
-        Unis.fromFuture(context.request().resume()::body)
+        fromFuture(context.request().resume()::body)
                 .chain(json ->
                         storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(name(context)))))
                 .subscribe()

@@ -1,5 +1,7 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+
 import io.smallrye.mutiny.Uni;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -20,7 +22,7 @@ final class Permits {
         return Uni.createFrom().emitter(caller -> {
             Uni<T> outcome = free.tryAcquire()
                     ? Uni.createFrom().<T>deferred(call).eventually(() -> free.release())
-                    : Uni.createFrom().deferred(refusal);
+                    : deferred(refusal);
             outcome.subscribe().with(caller::complete, caller::fail);
         });
     }

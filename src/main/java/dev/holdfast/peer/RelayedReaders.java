@@ -1,5 +1,7 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.async.ReadProgress;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -35,7 +37,7 @@ public class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillR
         if (progress != null) {
             progress.moved();
         }
-        return Uni.createFrom().item(new Storage.Done());
+        return just(new Storage.Done());
     }
 
     /** Takes reports on the transfer for as long as {@code sending} lasts. */

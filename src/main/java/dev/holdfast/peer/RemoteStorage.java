@@ -1,10 +1,11 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import dev.holdfast.peer.tls.PeerTls;
 import dev.holdfast.peer.tls.TlsUpgrade;
 import dev.holdfast.platform.async.ReadProgress;
 import dev.holdfast.platform.async.Streams;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
@@ -54,7 +55,7 @@ final class RemoteStorage implements Storage {
     @Override
     public <T> Uni<T> call(Call<T> call) {
         return connect(PeerProtocol.CALLS, call)
-                .chain(request -> Unis.fromFuture(() -> request.send(protocol.encode(call))
+                .chain(request -> fromFuture(() -> request.send(protocol.encode(call))
                                 .map(this::accepted)
                                 .compose(HttpClientResponse::body))
                         .onCancellation()
@@ -123,7 +124,7 @@ final class RemoteStorage implements Storage {
     }
 
     private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
-        return Unis.fromFuture(() -> {
+        return fromFuture(() -> {
                     request.setChunked(true)
                             .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
                             .write(json);
@@ -136,7 +137,7 @@ final class RemoteStorage implements Storage {
     }
 
     private Multi<Buffer> run(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
-        Uni<Void> sending = Streams.write(input, request).chain(() -> Unis.fromFuture(request::end));
+        Uni<Void> sending = Streams.write(input, request).chain(() -> fromFuture(request::end));
         AtomicBoolean sent = new AtomicBoolean();
         return Streams.read(response)
                 .onSubscription()

@@ -33,7 +33,7 @@ public class JobWaker {
         quiet.start("Waking jobs", nodeBack(recovered.node()));
     }
 
-    Uni<Void> nodeBack(String node) {
+    public Uni<Void> nodeBack(String node) {
         return jobs.wake(database, OF_A_NODE, null, node).invoke(runner::poll);
     }
 

@@ -1,5 +1,8 @@
 package dev.holdfast.write;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Version;
@@ -64,7 +67,7 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
                     return advanced;
                 })
                 .chain(advanced -> advanced
-                        ? Uni.createFrom().item(new Storage.Done())
+                        ? just(new Storage.Done())
                         : freshReplicas.call(target, replica -> new Storage.Done()));
     }
 
@@ -74,7 +77,7 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
      */
     Uni<Void> run(CommitOutcome.Committed committed) {
         if (committed.changes().isEmpty()) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         Placement placement = committed.prepared().placement();
         Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());

@@ -1,12 +1,12 @@
 package dev.holdfast.write;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.together;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.async.Batcher.Answers;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
@@ -102,7 +102,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
         return leases.take(id, BATCH_DEADLINE)
                 .chain(lease -> prepareAndCommit(id, writes, lease, TRIES)
                         // Apply only ever moves a replica forward, so the lease can go while it runs.
-                        .call(committed -> Unis.together(applyStep.run(committed), releaseOrHandOn(lease, committed)))
+                        .call(committed -> together(applyStep.run(committed), releaseOrHandOn(lease, committed)))
                         .onFailure()
                         .call(lease::release))
                 .map(Committed::answers);

@@ -1,5 +1,7 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.nodes.Node;
@@ -46,7 +48,7 @@ class CatchUpCheck implements AsyncHealthCheck {
     @Override
     public Uni<HealthCheckResponse> call() {
         if (caughtUp || givesUpAt - System.nanoTime() < 0) {
-            return Uni.createFrom().item(HealthCheckResponse.up(NAME));
+            return just(HealthCheckResponse.up(NAME));
         }
         return replicasBehind()
                 .invoke(behind -> {

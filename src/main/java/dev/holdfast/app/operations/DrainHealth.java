@@ -1,5 +1,7 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.http.RequestAdmission;
 import io.smallrye.health.api.AsyncHealthCheck;
 import io.smallrye.mutiny.Uni;
@@ -19,9 +21,8 @@ class DrainHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return Uni.createFrom()
-                .item(HealthCheckResponse.named("accepting")
-                        .status(admission.state() == RequestAdmission.State.OPEN)
-                        .build());
+        return just(HealthCheckResponse.named("accepting")
+                .status(admission.state() == RequestAdmission.State.OPEN)
+                .build());
     }
 }

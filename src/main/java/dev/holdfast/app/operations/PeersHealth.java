@@ -1,5 +1,7 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.peer.CircuitState;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
@@ -34,7 +36,7 @@ class PeersHealth implements AsyncHealthCheck {
                 response.down();
             }
         }
-        return Uni.createFrom().item(response.build());
+        return just(response.build());
     }
 
     private static String absence(Node peer) {

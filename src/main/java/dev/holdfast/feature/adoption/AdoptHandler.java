@@ -1,5 +1,8 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
@@ -110,7 +113,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                             adopt.replicaPath(),
                             () -> adopt(adopt, directory, site.target(), open));
                 }));
-        return Uni.createFrom().item(adopted.map(protocol::encode).toMulti());
+        return just(adopted.map(protocol::encode).toMulti());
     }
 
     private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget unused, Optional<Stamp> open) throws IOException {
@@ -145,7 +148,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     /** A deleted repository's other copies lie where the new replicas must go. If this one is as new as they, and its refs can be trusted, they need not wait. */
     private Uni<Void> makeWay(Sql transaction, Optional<Stamp> former) {
         return former.map(stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()))
-                .orElse(Uni.createFrom().voidItem());
+                .orElse(done());
     }
 
     private Uni<?> requireUntracked(Adopt adopt) {

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -86,8 +88,7 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
 
     @Override
     public Uni<Multi<Buffer>> open(ListUntracked page, Multi<Buffer> input) {
-        return Uni.createFrom()
-                .item(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
+        return just(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
     }
 
     private Found list(ListUntracked page) throws IOException {

@@ -1,5 +1,8 @@
 package dev.holdfast.feature.cluster;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.FanOut;
 import dev.holdfast.platform.async.Loops;
@@ -93,7 +96,7 @@ class AssignmentJob implements JobHandler {
         RepositoryId id = job.repositoryId();
         return decide(id)
                 .chain(step -> step.unverified().isEmpty()
-                        ? Uni.createFrom().item(step)
+                        ? just(step)
                         : verify(id, step).chain(() -> decide(id)))
                 .chain(step -> step.unverified().isEmpty()
                         ? Loops.each(step.assignment().surplus(), replica -> surplusRemover.run(id, replica.node()))
@@ -115,7 +118,7 @@ class AssignmentJob implements JobHandler {
         boolean postponed =
                 assignment.surplus().isEmpty() && !assignment.keepers().containsAll(placement.replicas());
         return postponed
-                ? Uni.createFrom().item(new Step(assignment, Optional.empty()))
+                ? just(new Step(assignment, Optional.empty()))
                 : marks.set(transaction, placement.id(), assignment.surplusCopies())
                         .map(decided -> new Step(assignment, decided));
     }
@@ -127,7 +130,7 @@ class AssignmentJob implements JobHandler {
                         node -> checks.require(node, id, since).replaceWith(true))
                 .all()
                 .chain(tally -> tally.failures().isEmpty()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : ReplicaFailures.mostTelling(id, tally.failures().values())
                                 .uni());
     }
@@ -135,7 +138,7 @@ class AssignmentJob implements JobHandler {
     /** A node that has yet to remove its earlier replica would remove the new one, so it is looked at again later. */
     private Uni<List<String>> choose(Sql transaction, RepositoryId id, Assignment assignment) {
         if (assignment.vacancies() == 0) {
-            return Uni.createFrom().item(List.of());
+            return just(List.of());
         }
         return tombstones
                 .nodes(transaction, id)

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.cluster;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.feature.recovery.VerificationJob;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
@@ -115,7 +117,7 @@ class NodeRemover {
                         name,
                         among)
                 .chain(ids -> ids.isEmpty()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : ErrorCode.INVALID_STATE
                                 .because(
                                         "The node " + name + " has the last current copy of repository " + ids.get(0)

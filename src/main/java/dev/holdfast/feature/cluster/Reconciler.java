@@ -1,5 +1,7 @@
 package dev.holdfast.feature.cluster;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.peer.Membership;
@@ -81,7 +83,7 @@ class Reconciler {
         boolean changed = !roster.equals(reconciled);
         long start = System.nanoTime();
         if (!changed && start - dueAt < 0) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         // A dead job gets a new life when what killed it may have changed, and otherwise now and then.
         boolean revive = changed || start - reviveAt >= 0;
@@ -91,7 +93,7 @@ class Reconciler {
                         .invoke(latest -> counts = latest)
                         .chain(latest -> latest.unsettled() > 0 && roster.leads(self)
                                 ? findWork(roster, revive)
-                                : Uni.createFrom().item(List.<JobKey>of()))
+                                : just(List.<JobKey>of()))
                         .invoke(() -> rest(start))
                         .call(work -> Loops.each(work, key -> jobs.enqueue(database, key, Duration.ZERO)))
                         .invoke(work -> finish(roster, revive, work.size())));

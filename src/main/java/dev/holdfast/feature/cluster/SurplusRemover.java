@@ -1,5 +1,7 @@
 package dev.holdfast.feature.cluster;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
@@ -92,7 +94,7 @@ class SurplusRemover {
 
     private Uni<Void> fetch(Placement placement, List<Replica> keepers, List<Sha> shas, String node) {
         if (shas.isEmpty() || placement.on(node).filter(Replica::seeded).isEmpty()) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         PullHandler.Fetch fetch = new PullHandler.Fetch(placement.target(), shas, placement.target(), node);
         return Loops.each(keepers, keeper -> storages.run(keeper.node(), fetch, Storage.Done.class));
@@ -105,7 +107,7 @@ class SurplusRemover {
                 .chain(placement -> {
                     Assignment now = Assignment.of(placement, rosters.recent());
                     if (!nodes(now.surplus()).contains(node)) {
-                        return Uni.createFrom().voidItem();
+                        return done();
                     }
                     return pins.promised(transaction, id)
                             .invoke(promised -> requireSame(handed.containsAll(promised)

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history;
 
+import static dev.holdfast.platform.async.Unis.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.model.RepositoryId;
@@ -58,8 +59,7 @@ public class CommitsResource {
         Sha commit = Input.sha("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)))
-                .chain(view -> ContentResponses.unlessCached(
-                        context, etag(commit), () -> Uni.createFrom().item(RestResponse.ok(view))));
+                .chain(view -> ContentResponses.unlessCached(context, etag(commit), () -> just(RestResponse.ok(view))));
     }
 
     @GET
@@ -163,13 +163,11 @@ public class CommitsResource {
             // A tree never changes, so an entry's place in it is a stable key.
             List<TreeEntry> children = found.children();
             long next = page.afterNumber(0) + Math.min(children.size(), page.fetch() - 1);
-            return Uni.createFrom().item(page.of(children, last -> next, found.cutShort()));
+            return just(page.of(children, last -> next, found.cutShort()));
         }
         Uni<Multi<Buffer>> bytes = entry.type() == TreeEntry.EntryType.SUBMODULE
-                ? Uni.createFrom()
-                        .item(Multi.createFrom()
-                                .item(Buffer.buffer(
-                                        TreeEntry.submoduleText(entry.sha().hex()))))
+                ? just(Multi.createFrom()
+                        .item(Buffer.buffer(TreeEntry.submoduleText(entry.sha().hex()))))
                 : reads.output(placement, new BlobHandler.ReadBlob(placement.target(), entry.sha()));
         context.response()
                 .putHeader(

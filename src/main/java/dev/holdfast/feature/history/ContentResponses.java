@@ -1,5 +1,7 @@
 package dev.holdfast.feature.history;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.async.Streams;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -37,7 +39,7 @@ public final class ContentResponses {
             RoutingContext context, String etag, Supplier<Uni<RestResponse<T>>> answer) {
         HEADERS.forEach(context.response()::putHeader);
         context.response().putHeader("ETag", etag);
-        return isCached(context, etag) ? Uni.createFrom().item(RestResponse.notModified()) : answer.get();
+        return isCached(context, etag) ? just(RestResponse.notModified()) : answer.get();
     }
 
     /** The head goes out with the first bytes, so a failure before them still gets its status. */

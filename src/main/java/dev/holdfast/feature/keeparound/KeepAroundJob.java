@@ -1,5 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
@@ -71,9 +73,7 @@ class KeepAroundJob implements JobHandler {
         List<Throwable> forkFailures = new CopyOnWriteArrayList<>();
         return each(id, PinState.PENDING, page -> keep(id, page, forkFailures))
                 .call(() -> each(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page)))))
-                .chain(() -> forkFailures.isEmpty()
-                        ? Uni.createFrom().voidItem()
-                        : Uni.createFrom().failure(forkFailures.get(0)));
+                .chain(() -> forkFailures.isEmpty() ? done() : Uni.createFrom().failure(forkFailures.get(0)));
     }
 
     @Override
@@ -92,7 +92,7 @@ class KeepAroundJob implements JobHandler {
         page.forEach(pin -> pin.forks()
                 .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
                         .add(pin.sha())));
-        Uni<?> ownWritten = own.isEmpty() ? Uni.createFrom().voidItem() : write(id, own, null);
+        Uni<?> ownWritten = own.isEmpty() ? done() : write(id, own, null);
         return ownWritten.chain(() -> Loops.each(
                 byFork.entrySet(),
                 fork -> write(id, fork.getValue(), fork.getKey())
@@ -110,7 +110,7 @@ class KeepAroundJob implements JobHandler {
 
     private Uni<Void> ruleOut(RepositoryId id, List<Sha> shas, RepositoryId fork) {
         return shas.isEmpty()
-                ? Uni.createFrom().voidItem()
+                ? done()
                 : database.transaction(transaction ->
                         catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork)));
     }

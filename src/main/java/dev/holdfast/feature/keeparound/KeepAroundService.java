@@ -1,5 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.feature.keeparound.KeepAroundRequest.Named;
@@ -49,7 +51,7 @@ public class KeepAroundService {
         PinIntent intent = new PinIntent(
                 checked.shas(), checked.ownership(), from == null ? null : Repository.visibleTo(caller, from));
         if (checked.shas().isEmpty()) {
-            return Uni.createFrom().item(List.of());
+            return just(List.of());
         }
         long deadline = deadline();
 
@@ -102,7 +104,7 @@ public class KeepAroundService {
 
     private Uni<Void> requireFork(PinIntent intent) {
         RepositoryId fork = intent.from();
-        return fork == null ? Uni.createFrom().voidItem() : catalog.get(fork).replaceWithVoid();
+        return fork == null ? done() : catalog.get(fork).replaceWithVoid();
     }
 
     private Uni<RepositoryId> resolve(Caller caller, Named named) {

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
@@ -79,7 +81,7 @@ class PinDeferrals {
                 .map(Pin::sha)
                 .toList();
         if (pending.isEmpty()) {
-            return Uni.createFrom().item(outcomes);
+            return just(outcomes);
         }
         return jobs.defer(
                         transaction,

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.model.RepositoryId;
@@ -80,7 +82,7 @@ public class PinReleaser {
     /** Never fails. Tells whether the refs are gone. */
     public Uni<Boolean> removeRefs(Released released) {
         if (released.ownerless().isEmpty()) {
-            return Uni.createFrom().item(true);
+            return just(true);
         }
         return refUpdates
                 .submitPins(released.id(), new Write.ReleasePins(released.ownerless()))
@@ -111,7 +113,7 @@ public class PinReleaser {
     /** This only tells the caller. A note that is stored just after it is safe too, as no release takes a bound hold. */
     private Uni<Void> refuseBound(RepositoryId id, String owner, @Nullable Sha sha) {
         if (!Ownership.namesANote(owner)) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return pins.anyBound(database, id, owner, sha)
                 .chain(bound -> bound
@@ -121,7 +123,7 @@ public class PinReleaser {
                                                 + " is a note, whose pins go with it. Nothing was released: delete the note instead.")
                                 .with("field", "owner")
                                 .uni()
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {
@@ -129,9 +131,7 @@ public class PinReleaser {
         return Multi.createBy()
                 .repeating()
                 .uni(() -> database.transaction(chunk)
-                        .call(released -> writable.get()
-                                ? removeRefs(released).invoke(writable::set)
-                                : Uni.createFrom().voidItem()))
+                        .call(released -> writable.get() ? removeRefs(released).invoke(writable::set) : done()))
                 .whilst(Released::more)
                 .onItem()
                 .ignoreAsUni();

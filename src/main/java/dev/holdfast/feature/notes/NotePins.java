@@ -1,5 +1,8 @@
 package dev.holdfast.feature.notes;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.keeparound.KeepAroundResult;
 import dev.holdfast.feature.keeparound.PinReleaser;
 import dev.holdfast.feature.keeparound.PinReleaser.Released;
@@ -51,7 +54,7 @@ public class NotePins {
     /** Refuses a position whose commit is known to be missing. A storage that cannot be asked proves nothing. */
     Uni<Void> requireCommits(@Nullable Position position) {
         if (position == null) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return catalog.placement(position.repository())
                 .chain(placement -> surveyor.look(
@@ -117,7 +120,7 @@ public class NotePins {
     Uni<Optional<Released>> disown(Sql transaction, Note note) {
         Position position = note.position();
         if (position == null) {
-            return Uni.createFrom().item(Optional.empty());
+            return just(Optional.empty());
         }
         return releaser.disownBound(
                         transaction,
@@ -130,8 +133,7 @@ public class NotePins {
 
     /** Never fails. */
     Uni<Void> removeRefs(Optional<Released> released) {
-        return released.map(some -> releaser.removeRefs(some).replaceWithVoid())
-                .orElse(Uni.createFrom().voidItem());
+        return released.map(some -> releaser.removeRefs(some).replaceWithVoid()).orElse(done());
     }
 
     private static void requireCommits(Position position, ObjectSurvey survey) {

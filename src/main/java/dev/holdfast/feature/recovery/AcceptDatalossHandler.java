@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.salvage.ReplicaInspection;
@@ -114,7 +116,7 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
                 .chain(() -> catalog.get(accept.id()))
                 .chain(repository -> plan(repository)
                         .chain(plan -> copies.of(repository).chain(seen -> carryOut(accept, repository, plan, seen))));
-        return Uni.createFrom().item(accepted.map(protocol::encode).toMulti());
+        return just(accepted.map(protocol::encode).toMulti());
     }
 
     private Uni<AcceptDatalossPlan> plan(Repository repository) {
@@ -140,9 +142,8 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
     private Uni<Acceptance> carryOut(
             Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> seen) {
         return pins.describe(database, repository.id(), first(plan.lostPins())).chain(lost -> {
-            Uni<Version> version = accept.dryRun()
-                    ? Uni.createFrom().item(repository.version())
-                    : makeTruth(accept, repository, plan, seen);
+            Uni<Version> version =
+                    accept.dryRun() ? just(repository.version()) : makeTruth(accept, repository, plan, seen);
             return version.map(after -> new Acceptance(
                     accept.dryRun(),
                     after.generation(),

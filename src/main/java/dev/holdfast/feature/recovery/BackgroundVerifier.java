@@ -1,5 +1,6 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.DiskWorkers;
@@ -43,7 +44,7 @@ class BackgroundVerifier {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> step() {
-        return workers.busy() ? Uni.createFrom().voidItem() : quiet.survive("Verifying", ahead().chain(this::visit));
+        return workers.busy() ? done() : quiet.survive("Verifying", ahead().chain(this::visit));
     }
 
     /** A replica that is known to be damaged has a job already. */
@@ -67,7 +68,7 @@ class BackgroundVerifier {
                 stops.size() < LOOK_AHEAD ? 0 : stops.get(LOOK_AHEAD - 1).id().value();
         position = due.map(RepositoryId::value).orElse(passed);
         return due.map(repair::verify)
-                .orElse(Uni.createFrom().voidItem())
+                .orElse(done())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }

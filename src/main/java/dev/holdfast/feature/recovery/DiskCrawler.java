@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Damage;
@@ -81,7 +83,7 @@ class DiskCrawler {
     @Scheduled(every = "2s", concurrentExecution = SKIP)
     Uni<Void> step() {
         if (System.nanoTime() - restUntil < 0) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return quiet.survive(
                 "Crawling the disk",
@@ -95,7 +97,7 @@ class DiskCrawler {
     private Uni<Void> moveOn(List<Expected> batch) {
         if (batch.size() == BATCH) {
             afterId = batch.get(BATCH - 1).repository().id().value();
-            return Uni.createFrom().voidItem();
+            return done();
         }
         afterId = 0;
         restUntil = System.nanoTime() + REST.toNanos();
@@ -110,21 +112,21 @@ class DiskCrawler {
         Repository repository = expected.repository();
         ReplicaState state = expected.replica().state();
         if (state == ReplicaState.CORRUPT) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return workers.call(() -> look(repository.replicaPath())).chain(sighting -> {
             if (sighting.stamp().isPresent()) {
                 return compare(expected, sighting.stamp().get());
             }
             if (state == ReplicaState.MISSING) {
-                return Uni.createFrom().voidItem();
+                return done();
             }
             if (!sighting.gone()) {
                 return restampOrReport(expected, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
             }
             // A new repository's row comes before its directories, and an empty one is made whenever it is needed.
             return repository.generation() == 0 && state == ReplicaState.SOUND
-                    ? Uni.createFrom().voidItem()
+                    ? done()
                     : report(repository, ReplicaState.MISSING, "its directory is gone");
         });
     }
@@ -144,7 +146,7 @@ class DiskCrawler {
             return restampOrReport(expected, ReplicaState.AHEAD, "its directory holds another repository");
         }
         Uni<Standing> standing = stamp.version().equals(repository.version())
-                ? Uni.createFrom().item(Standing.ISSUED)
+                ? just(Standing.ISSUED)
                 : generations.standing(database, repository.id(), stamp.version());
         return standing.chain(known -> {
             if (known == Standing.NEVER_ISSUED) {
@@ -156,7 +158,7 @@ class DiskCrawler {
             }
             boolean asRecorded = expected.replica().state() == ReplicaState.SOUND
                     && stamp.version().generation() >= expected.replica().generation();
-            return asRecorded ? Uni.createFrom().voidItem() : converge(repository, stamp);
+            return asRecorded ? done() : converge(repository, stamp);
         });
     }
 

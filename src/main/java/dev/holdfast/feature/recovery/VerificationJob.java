@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
@@ -51,7 +53,7 @@ public class VerificationJob implements JobHandler {
                                 node -> storages.run(node, new VerifyHandler.Verify(id), Storage.Done.class))
                         .all())
                 .chain(tally -> tally.failures().isEmpty() && !tally.answers().isEmpty()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : ReplicaFailures.mostTelling(id, tally.failures().values())
                                 .uni());
     }

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
@@ -31,9 +33,8 @@ public class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Veri
 
     @Override
     public Uni<Multi<Buffer>> open(Verify verify, Multi<Buffer> input) {
-        return Uni.createFrom()
-                .item(repair.verify(verify.id())
-                        .map(sound -> protocol.encode(new Storage.Done()))
-                        .toMulti());
+        return just(repair.verify(verify.id())
+                .map(sound -> protocol.encode(new Storage.Done()))
+                .toMulti());
     }
 }

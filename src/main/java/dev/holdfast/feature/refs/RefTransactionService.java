@@ -1,11 +1,12 @@
 package dev.holdfast.feature.refs;
 
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
@@ -34,7 +35,7 @@ class RefTransactionService {
 
     /** Gives the generation that has the changes. */
     Uni<Long> run(Caller caller, RepositoryId id, List<RefChange> changes, @Nullable RepositoryId from) {
-        return Unis.whenPresent(Optional.ofNullable(from), catalog::get)
+        return whenPresent(Optional.ofNullable(from), catalog::get)
                 .chain(() -> refUpdates.submit(caller, id, changes, true, ObjectSource.inFork(from)))
                 .invoke(result -> requireAll(changes, result.refusals()))
                 .map(WriteResult::generation);

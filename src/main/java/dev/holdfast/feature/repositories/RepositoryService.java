@@ -1,5 +1,7 @@
 package dev.holdfast.feature.repositories;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.config.Settings;
@@ -66,16 +68,16 @@ class RepositoryService {
                 precondition,
                 (transaction, before) -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
                         .call(after -> after.defaultBranch().equals(before.defaultBranch())
-                                ? Uni.createFrom().voidItem()
+                                ? done()
                                 : requireDefaultBranch(transaction, after))
                         .call(after -> after.name().equals(before.name())
-                                ? Uni.createFrom().voidItem()
+                                ? done()
                                 : announceRename(transaction, before, after))
                         .call(after -> after.replicationFactor() == before.replicationFactor()
-                                ? Uni.createFrom().voidItem()
+                                ? done()
                                 : jobs.enqueue(transaction, ReplicationJob.assignmentJob(id), Duration.ZERO))
                         .call(after -> after.keepAroundMode() == before.keepAroundMode()
-                                ? Uni.createFrom().voidItem()
+                                ? done()
                                 : jobs.wake(transaction, Set.of(Cause.PAUSED), id, null)));
     }
 
@@ -87,10 +89,10 @@ class RepositoryService {
         String name = Constants.R_HEADS + repository.defaultBranch();
         return firstRef(transaction, repository, name)
                 .chain(first -> first.equals(Optional.of(name))
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : firstRef(transaction, repository, Constants.R_HEADS)
                                 .chain(other -> other.isEmpty()
-                                        ? Uni.createFrom().voidItem()
+                                        ? done()
                                         : noSuchBranch(name, other.get()).uni()));
     }
 

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.tokens;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -97,7 +99,7 @@ public class TokensResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getCurrentToken", summary = "Tell what the token of this request may do")
     public Uni<Caller> current(@Context Caller caller) {
-        return Uni.createFrom().item(caller);
+        return just(caller);
     }
 
     @DELETE

@@ -1,5 +1,7 @@
 package dev.holdfast.platform.access;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
@@ -61,11 +63,11 @@ public class Capacity {
 
     /** For work on a repository that the request's path does not name by its ID. */
     public <T> Uni<T> inRepository(RepositoryId repositoryId, Supplier<Uni<T>> work) {
-        return Uni.createFrom().deferred(() -> holding(repositories.take(repositoryId), work));
+        return deferred(() -> holding(repositories.take(repositoryId), work));
     }
 
     public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             MemoryClaim claim = memory.claim();
             claim.take((long) count * BYTES_PER_PIN);
             return holding(claim::close, work);

@@ -1,5 +1,7 @@
 package dev.holdfast.platform.access;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.model.RepositoryId;
@@ -54,15 +56,14 @@ public class TokenVerifier {
     /** Fails as {@code unauthenticated} only if the token is known not to be valid. */
     Uni<Caller> identify(String token) {
         if (adminToken.matches(token)) {
-            return Uni.createFrom().item(Caller.ADMIN);
+            return just(Caller.ADMIN);
         }
         if (!TokensTable.isWellFormed(token)) {
             return unknown().uni();
         }
         String hash = TokensTable.hash(token);
         Grant remembered = grants.getIfPresent(hash);
-        return (remembered == null ? lookUp(hash) : Uni.createFrom().item(remembered))
-                .map(TokenVerifier::unlessExpired);
+        return (remembered == null ? lookUp(hash) : just(remembered)).map(TokenVerifier::unlessExpired);
     }
 
     public Uni<Void> revoke(long tokenId) {

@@ -1,5 +1,7 @@
 package dev.holdfast.platform.access;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -95,13 +97,13 @@ public class TokensTable {
                         ? ErrorCode.NOT_FOUND
                                 .because("There is no token " + id + ". GET /tokens lists them.")
                                 .uni()
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
     private Uni<Void> requireRepositories(Long @Nullable [] ids) {
         if (ids == null) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return database.first("""
                         SELECT wanted FROM unnest($1::bigint[]) wanted
@@ -111,7 +113,7 @@ public class TokensTable {
                 .chain(missing -> missing.isPresent()
                         ? Input.invalid("repository_ids", "has " + missing.get() + ", which is no repository's ID")
                                 .uni()
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     private static Token read(Row row) {

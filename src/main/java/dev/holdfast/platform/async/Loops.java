@@ -1,5 +1,6 @@
 package dev.holdfast.platform.async;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static java.util.Objects.requireNonNull;
 
 import io.smallrye.mutiny.Multi;
@@ -33,7 +34,7 @@ public final class Loops {
                         () -> new AtomicReference<>(""),
                         after -> fetchAfter.apply(requireNonNull(after.get())).call(page -> {
                             if (page.isEmpty()) {
-                                return Uni.createFrom().voidItem();
+                                return done();
                             }
                             after.set(key.apply(page.get(page.size() - 1)).toString());
                             return step.apply(page);
@@ -46,7 +47,7 @@ public final class Loops {
     /** Runs statements on one connection without waiting for each other's answers. They run in order. */
     public static Uni<Void> pipelined(List<Uni<?>> statements) {
         return statements.isEmpty()
-                ? Uni.createFrom().voidItem()
+                ? done()
                 : Uni.combine().all().unis(statements).discardItems();
     }
 

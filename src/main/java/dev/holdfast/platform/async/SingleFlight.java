@@ -1,5 +1,7 @@
 package dev.holdfast.platform.async;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -24,8 +26,7 @@ public final class SingleFlight<K, T> {
                         ? earlier.copy()
                         : earlier.whenCompleteAsync((value, failure) -> {}, step -> RequestId.runOn(own, step));
             }
-            Uni.createFrom()
-                    .deferred(work::get)
+            deferred(work::get)
                     .eventually(() -> {
                         running.remove(key);
                     })

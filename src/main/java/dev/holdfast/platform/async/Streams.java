@@ -1,5 +1,7 @@
 package dev.holdfast.platform.async;
 
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.ProblemResponses;
@@ -52,7 +54,7 @@ public final class Streams {
 
     /** As {@link #write(Multi, WriteStream)}, for a reader whose progress is also learned in another way. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream, ReadProgress progress) {
-        Uni<Void> writing = chunks.call(chunk -> Unis.fromFuture(
+        Uni<Void> writing = chunks.call(chunk -> fromFuture(
                                 () -> unlessStalled(writeSlices(chunk, stream, progress), progress))
                         .onFailure()
                         .transform(failure -> broken()))

@@ -1,6 +1,8 @@
 package dev.holdfast.platform.db;
 
-import dev.holdfast.platform.async.Unis;
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -83,7 +85,7 @@ public class Database extends Sql {
      * commit whose answer is lost fails as {@code timeout}, since it may have happened.
      */
     public <T> Uni<T> transaction(Function<Sql, Uni<T>> work) {
-        Uni<T> whole = Unis.fromFuture(pool::getConnection)
+        Uni<T> whole = fromFuture(pool::getConnection)
                 .onFailure()
                 .transform(DatabaseFailures::name)
                 .chain(connection -> transact(connection, work).eventually(() -> {
@@ -129,15 +131,14 @@ public class Database extends Sql {
     /** The first statements follow BEGIN without waiting for its answer. It fails only with the connection, and they with it. */
     private static <T> Uni<T> transact(SqlConnection connection, Function<Sql, Uni<T>> work) {
         Future<Transaction> begun = connection.begin();
-        return Uni.createFrom()
-                .deferred(() -> work.apply(new Sql(connection)))
+        return deferred(() -> work.apply(new Sql(connection)))
                 .onFailure()
                 .call(() -> end(begun, Transaction::rollback).onFailure().recoverWithNull())
                 .call(() -> end(begun, Transaction::commit));
     }
 
     private static Uni<Void> end(Future<Transaction> begun, Function<Transaction, Future<Void>> ending) {
-        return Unis.fromFuture(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
+        return fromFuture(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(DatabaseFailures::nameOfCommit);
     }

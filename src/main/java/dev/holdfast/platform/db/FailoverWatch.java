@@ -1,6 +1,7 @@
 package dev.holdfast.platform.db;
 
-import dev.holdfast.platform.async.Unis;
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.common.vertx.VertxContext;
 import io.smallrye.mutiny.Uni;
@@ -41,7 +42,7 @@ class FailoverWatch {
     /** Rounds may overlap, so that one which hangs on a frozen server does not delay the next. Health reports failures. */
     @Scheduled(every = "2s")
     Uni<Void> look() {
-        return Unis.fromFuture(() -> {
+        return fromFuture(() -> {
             AbortableConnection link =
                     connections.link(VertxContext.getRootContext(vertx.getOrCreateContext()), options, "");
             return link.ready()

@@ -1,7 +1,8 @@
 package dev.holdfast.platform.db;
 
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.async.Unis;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.Row;
@@ -93,7 +94,7 @@ public class Sql {
         for (Object argument : arguments) {
             tuple.addValue(bindable(argument));
         }
-        return Unis.fromFuture(
+        return fromFuture(
                         () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
                 .transform(failure -> commitsItself(sql)

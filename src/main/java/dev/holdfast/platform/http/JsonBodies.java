@@ -1,5 +1,7 @@
 package dev.holdfast.platform.http;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.holdfast.platform.errors.Input;
@@ -56,7 +58,7 @@ class JsonBodies {
     @ServerRequestFilter(priority = Priorities.ENTITY_CODER, nonBlocking = true)
     Uni<Void> read(ContainerRequestContext call, ResourceInfo resource, RoutingContext context) {
         if (!isJson(context)) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         HttpServerRequest request = context.request();
         if (length(request) > BodyCollector.MAX_BYTES) {

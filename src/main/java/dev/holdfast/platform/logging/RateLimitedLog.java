@@ -1,5 +1,7 @@
 package dev.holdfast.platform.logging;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -43,7 +45,7 @@ public final class RateLimitedLog {
     public Uni<Void> survive(String duty, Uni<?> work) {
         return work.replaceWithVoid().onFailure().recoverWithUni(failure -> {
             warn(duty, () -> duty + " failed: " + Problem.of(failure).detail());
-            return Uni.createFrom().voidItem();
+            return done();
         });
     }
 

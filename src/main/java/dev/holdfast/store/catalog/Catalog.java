@@ -1,5 +1,7 @@
 package dev.holdfast.store.catalog;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
@@ -98,7 +100,7 @@ public class Catalog {
     /** Gives those of the repositories that exist. Their deletion waits for the transaction, and their writes do not. */
     public Uni<List<RepositoryId>> holdExisting(Sql transaction, List<RepositoryId> ids) {
         return ids.isEmpty()
-                ? Uni.createFrom().item(ids)
+                ? just(ids)
                 : transaction.list(
                         "SELECT id FROM repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE",
                         row -> new RepositoryId(row.getLong(0)),

@@ -1,5 +1,6 @@
 package dev.holdfast.store.catalog;
 
+import static dev.holdfast.platform.async.Unis.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.model.RepositoryId;
@@ -34,7 +35,7 @@ public final class GitPath {
     public static Uni<RepositoryId> resolve(Catalog catalog, Caller caller, String encoded) {
         Matcher byId = BY_ID.matcher(encoded);
         if (byId.matches()) {
-            return Uni.createFrom().item(Repository.visibleTo(caller, Long.parseLong(byId.group(1))));
+            return just(Repository.visibleTo(caller, Long.parseLong(byId.group(1))));
         }
         String[] parts = URLDecoder.decode(encoded.replace("+", "%2B"), UTF_8).split("/", 2);
         if (parts.length < 2) {

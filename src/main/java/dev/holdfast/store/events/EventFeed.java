@@ -1,5 +1,7 @@
 package dev.holdfast.store.events;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.platform.async.Batcher;
@@ -59,7 +61,7 @@ public class EventFeed {
                 .chain(extent -> events.between(
                                 database, after == null ? 0 : after, extent.newest(), repositoryIds, limit + 1)
                         // Checked afterwards, as the feed may be trimmed meanwhile.
-                        .call(() -> after == null ? Uni.createFrom().voidItem() : requireWithin(after))
+                        .call(() -> after == null ? done() : requireWithin(after))
                         .map(found -> stretch(found, limit, extent.newest())));
     }
 
@@ -79,7 +81,7 @@ public class EventFeed {
                 .chain(extent -> extent.unnumbered()
                         ? whileFull(() -> database.transaction(transaction -> events.number(transaction, BATCH)))
                                 .chain(() -> events.extent(database))
-                        : Uni.createFrom().item(extent));
+                        : just(extent));
     }
 
     private static Uni<Void> whileFull(Supplier<Uni<? extends Integer>> batch) {

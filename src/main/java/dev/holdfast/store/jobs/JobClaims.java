@@ -1,5 +1,7 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -98,6 +100,6 @@ class JobClaims {
                         Sql.seconds(decision.delay()),
                         retryPolicy.wakeable(decision))
                 .chain(job -> job.map(ours -> retryPolicy.announceIfDead(transaction, ours))
-                        .orElse(Uni.createFrom().voidItem())));
+                        .orElse(done())));
     }
 }

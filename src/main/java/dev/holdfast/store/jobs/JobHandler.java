@@ -1,5 +1,7 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import io.smallrye.mutiny.Uni;
 
 /** Runs the jobs of one kind. Handlers are found by CDI, and a node claims only the kinds that it has one for. */
@@ -14,6 +16,6 @@ public interface JobHandler {
 
     /** Whether a failure that uses an attempt may be followed by another run. */
     default Uni<Boolean> retries(Job job) {
-        return Uni.createFrom().item(true);
+        return just(true);
     }
 }

@@ -1,5 +1,8 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Sql;
@@ -128,7 +131,7 @@ public class JobQueue {
      */
     private Uni<Job> hurry(Sql transaction, Job job, RetryDecision decision) {
         if (RetryDecision.usesAttempt(decision.cause()) || decision.cause() == Cause.CIRCUIT_OPEN) {
-            return Uni.createFrom().item(job);
+            return just(job);
         }
         if (job.state() == JobState.RUNNING) {
             return transaction
@@ -140,7 +143,7 @@ public class JobQueue {
         }
         Cause reason = job.reason();
         if (reason == null || !RetryDecision.usesAttempt(reason)) {
-            return Uni.createFrom().item(job);
+            return just(job);
         }
         return setBack(
                 transaction,
@@ -164,9 +167,7 @@ public class JobQueue {
                         decision.cause().label(),
                         decision.error(),
                         Sql.seconds(decision.delay()))
-                .call(now -> job.state() == JobState.DEAD
-                        ? Uni.createFrom().voidItem()
-                        : retryPolicy.announceIfDead(transaction, now));
+                .call(now -> job.state() == JobState.DEAD ? done() : retryPolicy.announceIfDead(transaction, now));
     }
 
     private static @Nullable Object[] arguments(JobKey key, @Nullable Object... more) {

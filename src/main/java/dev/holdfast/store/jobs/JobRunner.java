@@ -1,5 +1,7 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.done;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
 
@@ -78,14 +80,12 @@ public class JobRunner {
 
     @Scheduled(every = "1s")
     Uni<Void> tick() {
-        return Uni.createFrom().voidItem().invoke(this::poll);
+        return done().invoke(this::poll);
     }
 
     @Scheduled(every = "4s", concurrentExecution = SKIP)
     Uni<Void> renew() {
-        return running.isEmpty()
-                ? Uni.createFrom().voidItem()
-                : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
+        return running.isEmpty() ? done() : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
     }
 
     private void pollOnce() {
@@ -115,8 +115,7 @@ public class JobRunner {
     }
 
     private void run(Claim claim, JobHandler handler) {
-        Uni<Void> outcome = Uni.createFrom()
-                .deferred(() -> handler.run(claim.job()))
+        Uni<Void> outcome = deferred(() -> handler.run(claim.job()))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull()
                 .onItemOrFailure()

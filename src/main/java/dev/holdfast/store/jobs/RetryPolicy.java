@@ -1,5 +1,6 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.config.Settings;
@@ -40,7 +41,7 @@ class RetryPolicy {
 
     Uni<Void> announceIfDead(Sql transaction, Job job) {
         if (job.state() != JobState.DEAD) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         quiet.log(
                 Logger.Level.ERROR,

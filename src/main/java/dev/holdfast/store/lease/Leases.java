@@ -1,5 +1,9 @@
 package dev.holdfast.store.lease;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Cause;
@@ -45,22 +49,20 @@ public class Leases {
 
     /** Tries once. The lease is renewed until it is released, and for no longer than {@code limit}. */
     public Uni<Lease> take(RepositoryId repositoryId, Duration limit) {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             if (closed) {
                 return Cause.LEASE_UNAVAILABLE
                         .because("This node is stopping, and takes no more leases.")
                         .uni();
             }
             Lease inherited = handedOn.remove(repositoryId);
-            return inherited != null && inherited.held()
-                    ? Uni.createFrom().item(inherited)
-                    : new Lease(repositoryId).take(limit);
+            return inherited != null && inherited.held() ? just(inherited) : new Lease(repositoryId).take(limit);
         });
     }
 
     /** Takes, renews and releases a lease of no repository. It fails as a {@link RedisFailure} if a real one would. */
     public Uni<Void> rehearse() {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             Lease lease =
                     new Lease(new RepositoryId(-1 - ThreadLocalRandom.current().nextLong(Long.MAX_VALUE)));
             return Loops.each(List.of(lease.taking(), lease.renewing(), lease.script(RELEASE)), redis::send);
@@ -106,7 +108,7 @@ public class Leases {
                 return release();
             }
             handedOn.put(repositoryId, this);
-            return Uni.createFrom().voidItem();
+            return done();
         }
 
         /** Never fails: a lease that cannot be released runs out. */
@@ -114,7 +116,7 @@ public class Leases {
             outstanding.remove(this);
             heldUntil = System.nanoTime();
             if (!vertx.cancelTimer(renewal)) {
-                return Uni.createFrom().voidItem();
+                return done();
             }
             return send(script(RELEASE)).replaceWithVoid().onFailure().recoverWithNull();
         }
@@ -139,7 +141,7 @@ public class Leases {
                         heldUntil = start + TERM.toNanos();
                         renewal = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
                         outstanding.add(this);
-                        return Uni.createFrom().item(this);
+                        return just(this);
                     });
         }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.store.lease;
 
-import dev.holdfast.platform.async.Unis;
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import dev.holdfast.platform.logging.RateLimitedLog;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
@@ -53,7 +54,7 @@ class RedisClient {
      * pool has been replaced: the address may lead to a new master by now.
      */
     Uni<Response> send(Request request) {
-        return Unis.fromFuture(() -> {
+        return fromFuture(() -> {
                     Pool first = pool;
                     return send(first, request)
                             .recover(failure -> failure instanceof Response && !first.equals(pool)

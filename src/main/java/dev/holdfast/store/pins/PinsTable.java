@@ -1,5 +1,7 @@
 package dev.holdfast.store.pins;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Sql;
@@ -171,7 +173,7 @@ public class PinsTable {
                         "SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))",
                         row -> row.getBoolean(0),
                         id.value())
-                .chain(work -> work ? Uni.createFrom().voidItem() : jobs.withdraw(transaction, job(id)));
+                .chain(work -> work ? done() : jobs.withdraw(transaction, job(id)));
     }
 
     static Sha sha(Row row) {

@@ -1,5 +1,7 @@
 package dev.holdfast.store.refs;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -77,7 +79,7 @@ public class RefHistory {
                         Stream.concat(common, Stream.of(its)).toArray())
                 .call(() -> key.length == 3
                         ? requireEntry(sql, id, Long.parseLong(key[0]), Integer.parseInt(key[1]), afterKey)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     /** Trimming takes the oldest entries first. So if a cursor's entry is gone and an older one is not, it was lost. */

@@ -1,5 +1,7 @@
 package dev.holdfast.store.refs;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
@@ -75,7 +77,7 @@ public class RefLog {
                           AND (generation, step) > (split_part($2, '/', 1)::bigint, split_part($2, '/', 2)::int)
                         ORDER BY generation, step LIMIT 20000""", RefLog::letGo, id.value(), after.isEmpty() ? "0/0" : after),
                 last -> last.generation() + "/" + last.step(),
-                page -> Uni.createFrom().voidItem().invoke(() -> page.forEach(action)));
+                page -> done().invoke(() -> page.forEach(action)));
     }
 
     public Uni<Span> span(Sql sql, RepositoryId id) {

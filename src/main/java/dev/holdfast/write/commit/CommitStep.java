@@ -1,6 +1,8 @@
 package dev.holdfast.write.commit;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.together;
+import static dev.holdfast.platform.async.Unis.when;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.model.RefChange;
@@ -8,7 +10,6 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Batcher.Answers;
 import dev.holdfast.platform.async.Loops;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
@@ -92,9 +93,9 @@ public class CommitStep {
                         return just(new CommitOutcome.Overtaken());
                     }
                     BatchDecision decision = BatchDecision.of(facts, prepared, writes);
-                    return Unis.together(
+                    return together(
                                     store.store(transaction, decision.changes()),
-                                    Unis.when(
+                                    when(
                                             decision.changes().raisesGeneration(),
                                             () -> scheduleFollowUps(transaction, prepared)))
                             .replaceWith(committed(prepared, decision));

@@ -1,5 +1,7 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -78,11 +80,11 @@ public class DeletedForks {
     /** Hands over from this node's directory, if pins wait for it. It fails while they wait for one that cannot be opened. */
     public Uni<Void> handOver(Tombstone tombstone) {
         if (!tombstone.awaited()) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         return stamps.attempt(tombstone)
                 .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
-                .chain(may -> may ? giveToAll(tombstone) : Uni.createFrom().voidItem());
+                .chain(may -> may ? giveToAll(tombstone) : done());
     }
 
     /** A directory that is gone or empty, or has become another repository's, has nothing to give. */

@@ -1,9 +1,11 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Uni;
@@ -45,13 +47,13 @@ public class ForkCopier {
                 .chain(survey -> plan(survey, fork, objects))
                 .onFailure()
                 .recoverWithItem(Optional.empty())
-                .chain(plan -> Unis.whenPresent(plan, this::carryOut));
+                .chain(plan -> whenPresent(plan, this::carryOut));
     }
 
     private Uni<Optional<Plan>> plan(ObjectSurvey into, RepositoryId fork, List<Sha> wants) {
         List<Sha> lacking = wants.stream().filter(sha -> !into.durable(sha)).toList();
         return lacking.isEmpty()
-                ? Uni.createFrom().item(Optional.empty())
+                ? just(Optional.empty())
                 : look(fork, lacking).map(found -> Optional.of(new Plan(into, found, found.byHolder(lacking))));
     }
 

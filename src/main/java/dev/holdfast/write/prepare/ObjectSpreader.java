@@ -1,5 +1,8 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
@@ -23,11 +26,10 @@ public class ObjectSpreader {
     /** Succeeds when a majority holds what the node's replica of {@code source} has of {@code wants}. The rest go on copying. */
     public Uni<Void> toMajority(Placement placement, List<Sha> wants, ReplicaTarget source, String node) {
         PullHandler.Fetch fetch = new PullHandler.Fetch(placement.target(), wants, source, node);
-        return Uni.createFrom()
-                .deferred(() -> FanOut.ask(
+        return deferred(() -> FanOut.ask(
                                 ObjectSurveyor.participants(placement),
                                 other -> other.equals(node) && source.id().equals(placement.id())
-                                        ? Uni.createFrom().item(new Storage.Done())
+                                        ? just(new Storage.Done())
                                         : storages.run(other, fetch, Storage.Done.class))
                         .until(tally -> tally.decided(placement)))
                 .invoke(tally -> ObjectSurveyor.requireMajority(tally, placement))

@@ -1,5 +1,8 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.Sha;
@@ -65,7 +68,7 @@ public class ObjectSurveyor {
     }
 
     private Uni<ObjectSurvey> ask(Placement placement, PrepareHandler.Prepare prepare) {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             FanOut<Holdings> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
             return fanOut.until(tally -> enough(tally, placement, prepare.wants()))
@@ -89,7 +92,7 @@ public class ObjectSurveyor {
     private Uni<Tally<Holdings>> linger(FanOut<Holdings> fanOut, Tally<Holdings> atMajority) {
         laggards.removeAll(atMajority.answers().keySet());
         if (atMajority.waiting().isEmpty()) {
-            return Uni.createFrom().item(atMajority);
+            return just(atMajority);
         }
         // Everyone is timed, so that a laggard that has become quick again is waited for next time.
         Uni<Tally<Holdings>> timed = fanOut.all()
@@ -102,7 +105,7 @@ public class ObjectSurveyor {
                 });
         if (laggards.containsAll(atMajority.waiting())) {
             timed.subscribe().with(tally -> {});
-            return Uni.createFrom().item(atMajority);
+            return just(atMajority);
         }
         return timed;
     }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.holdfast.app.embedded.Ports;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;

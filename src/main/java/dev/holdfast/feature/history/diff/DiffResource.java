@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.diff;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.feature.history.CommitHandler;
@@ -69,9 +70,8 @@ public class DiffResource {
         // Weak, since the same change is told less briefly by a node that runs out of time.
         String etag = "W/\"" + Objects.toString(options.from(), "") + ".." + options.to() + "\"";
         return catalog.placement(repository)
-                .call(placement -> ContentResponses.isCached(request, etag)
-                        ? requireCommits(placement, options)
-                        : Uni.createFrom().voidItem())
+                .call(placement ->
+                        ContentResponses.isCached(request, etag) ? requireCommits(placement, options) : done())
                 .chain(placement ->
                         ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
     }

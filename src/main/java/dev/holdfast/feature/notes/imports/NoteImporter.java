@@ -1,5 +1,8 @@
 package dev.holdfast.feature.notes.imports;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.feature.keeparound.KeepAroundService;
@@ -58,7 +61,7 @@ public class NoteImporter {
     }
 
     public Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             MemoryClaim memory = budget.claim();
             return run(new Run(caller, memory), body).eventually(memory::close);
         });
@@ -98,16 +101,13 @@ public class NoteImporter {
         Uni<Void> take(Buffer chunk) {
             claim(chunk.length());
             file.feed(chunk).forEach(this::add);
-            return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES
-                    ? flush()
-                    : Uni.createFrom().voidItem();
+            return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES ? flush() : done();
         }
 
         Uni<ImportReport> finish() {
             file.end().forEach(this::add);
-            return flush().chain(() -> file.unfinished()
-                    .map(Problem::<ImportReport>uni)
-                    .orElseGet(() -> Uni.createFrom().item(tally.report())));
+            return flush().chain(() ->
+                    file.unfinished().map(Problem::<ImportReport>uni).orElseGet(() -> just(tally.report())));
         }
 
         Problem interrupted(Throwable failure) {
@@ -134,7 +134,7 @@ public class NoteImporter {
 
         private Uni<Void> flush() {
             if (batch.isEmpty()) {
-                return Uni.createFrom().voidItem();
+                return done();
             }
             return database.transaction(this::store)
                     .invoke(stored -> {
