@@ -16,7 +16,7 @@ import org.eclipse.jgit.util.FileUtils;
  * The commits whose stored data today's build must open, one for each format version. To hold a later version, add its
  * commit here. If it stores a new kind of thing, have {@link ReleaseIT} store that from this constant on.
  */
-enum Release {
+public enum Release {
     FORMAT_1("84da48abab64c124c1f5e90912c953dad28ca49b");
 
     private final String commit;
@@ -26,7 +26,7 @@ enum Release {
     }
 
     /** Builds it from this checkout's history, unless an earlier run has left it in {@code target/releases}. */
-    Path jar() throws IOException, InterruptedException {
+    public Path jar() throws IOException, InterruptedException {
         Path directory = Path.of("target", "releases", commit).toAbsolutePath();
         Path finished = directory.resolve("built");
         Path lock = Files.createDirectories(directory.getParent()).resolve(commit + ".lock");
