@@ -4,7 +4,6 @@ import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.db.Database;
 import dev.holdfast.db.Sql;
-import dev.holdfast.nodes.Membership;
 import dev.holdfast.problem.QuietLog;
 import dev.holdfast.storage.Disk;
 import dev.holdfast.storage.Workers;
@@ -13,6 +12,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jboss.logging.Logger;
 
 /**
  * Compares the database with what this node has seen of it, at the start and then every second.
@@ -20,37 +20,41 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * <ol>
  *   <li>A restart, crash, failover or restore of PostgreSQL disturbs its {@link Seal}. From that instant the database itself
  *       holds back every statement that draws an ID, so there is no race with nodes that kept running.
- *   <li>The first node to notice decides whether anything may have been lost. If so, it makes the sequences skip.
- *   <li>It writes a new seal, and the statements go on.
+ *   <li>The first node to notice makes the sequences skip, and writes a new seal. The statements go on.
  * </ol>
  *
- * The skip is sized by the time that may be lost, so it needs no other node. What the node has seen, which it keeps on its
- * disk, tells a clean restart from a copy of the stopped server's files. It also covers earlier skips that the database forgot.
+ * A snapshot that is resumed with its memory keeps its seal, and looks like a pause between two checks. So the database skips for
+ * every pause of more than a few seconds, by its own clock or a node's, at the next check or draw.
+ *
+ * <p>A skip is sized by the time that may be lost, so it needs no other node. What the node has seen, which it keeps on its disk,
+ * is a second witness, for when clocks are wrong.
  */
 @Singleton
 public class IdGuard {
+    private static final Logger LOG = Logger.getLogger(IdGuard.class);
+
     private final QuietLog quiet = new QuietLog(IdGuard.class);
     private final AtomicBoolean saving = new AtomicBoolean();
     private final Database database;
     private final Epochs epochs;
     private final Workers workers;
     private final IdMarksFile file;
-    private final boolean clustered;
     private volatile IdMarks seen = IdMarks.NONE;
     private volatile IdMarks saved = IdMarks.NONE;
-    private volatile boolean witness;
 
-    IdGuard(Database database, Epochs epochs, Workers workers, Disk disk, Membership membership) {
+    IdGuard(Database database, Epochs epochs, Workers workers, Disk disk) {
         this.database = database;
         this.epochs = epochs;
         this.workers = workers;
         this.file = new IdMarksFile(disk.root().resolve(Disk.OWN));
-        this.clustered = membership.clustered();
     }
 
     /** Comes before all else that a starting node asks of the database. */
     public Uni<Void> start() {
-        return workers.call(this::load).chain(() -> check(database)).call(this::save);
+        return workers.call(file::read)
+                .invoke(marks -> seen = marks)
+                .chain(() -> check(database))
+                .call(this::save);
     }
 
     /** Statements that wait for the check may hold every connection of the main pool. A slow disk must not delay it either. */
@@ -61,42 +65,46 @@ public class IdGuard {
     }
 
     private Uni<Void> check(Sql sql) {
-        return epochs.read(sql).chain(reading -> {
-            Continuity continuity = judge(reading);
-            if (continuity instanceof Continuity.Unbroken) {
-                remember(reading);
-                return epochs.confirm(sql, reading.marks().epoch());
-            }
-            Uni<Void> sealed = continuity instanceof Continuity.Doubtful doubt
-                    ? epochs.skip(sql, seen).invoke(() -> warnOfSkip(doubt))
-                    : epochs.resume(sql, reading.marks().epoch());
-            return sealed.chain(() -> epochs.read(sql)).invoke(this::remember).replaceWithVoid();
-        });
+        return epochs.read(sql)
+                .chain(reading -> isComplete(reading)
+                        ? Uni.createFrom().item(reading)
+                        : seal(sql, reading).chain(() -> epochs.read(sql)))
+                .chain(reading -> isComplete(reading)
+                        ? confirm(sql, reading.marks())
+                        : Uni.createFrom().voidItem());
     }
 
-    private Continuity judge(Epochs.Reading reading) {
-        return Continuity.of(reading.seal(), reading.marks(), seen, witness);
+    private boolean isComplete(Epochs.Reading reading) {
+        return reading.seal() == Seal.INTACT && !seen.exceed(reading.marks());
     }
 
-    private void remember(Epochs.Reading reading) {
-        if (judge(reading) instanceof Continuity.Unbroken) {
-            seen = reading.marks();
-            witness = true;
+    private Uni<Void> confirm(Sql sql, IdMarks marks) {
+        seen = marks;
+        return epochs.confirm(sql, marks.epoch());
+    }
+
+    private Uni<Void> seal(Sql sql, Epochs.Reading reading) {
+        long epoch = reading.marks().epoch();
+        return epoch == 0 && !seen.exceed(reading.marks())
+                ? epochs.begin(sql)
+                : epochs.skip(sql, epoch, seen).invoke(() -> logSkip(reading));
+    }
+
+    private void logSkip(Epochs.Reading reading) {
+        if (seen.exceed(reading.marks())) {
+            warnOfSkip("this node has seen a later state of the database");
+        } else if (reading.seal() == Seal.BROKEN) {
+            warnOfSkip("it has crashed, failed over or been restored");
+        } else {
+            LOG.info("PostgreSQL was restarted. New IDs skip ahead, as after every restart");
         }
     }
 
-    private void warnOfSkip(Continuity.Doubtful doubt) {
+    private void warnOfSkip(String reason) {
         quiet.warn(
                 "skip",
-                () -> "PostgreSQL may have lost transactions: " + doubt.reason()
+                () -> "PostgreSQL may have lost transactions: " + reason
                         + ". New IDs skip ahead, so that none is given twice");
-    }
-
-    /** In a cluster, others may have used the database while this node was stopped. */
-    private IdMarks load() throws IOException {
-        seen = file.read();
-        witness = !clustered && !seen.equals(IdMarks.NONE) && file.isOriginal();
-        return seen;
     }
 
     private Uni<Void> save() {

@@ -1,6 +1,8 @@
 package dev.holdfast.ids;
 
+import io.vertx.core.json.JsonObject;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * How far a database had come. No number in it ever falls, unless the database forgets.
@@ -11,12 +13,17 @@ import java.util.Map;
 record IdMarks(long epoch, Map<String, Long> last) {
     static final IdMarks NONE = new IdMarks(0, Map.of());
 
-    long last(IdSequence sequence) {
-        return last.getOrDefault(sequence.name(), 0L);
+    static IdMarks of(long epoch, JsonObject last) {
+        return new IdMarks(epoch, last.fieldNames().stream().collect(Collectors.toMap(name -> name, last::getLong)));
+    }
+
+    JsonObject lastAsJson() {
+        return new JsonObject(Map.<String, Object>copyOf(last));
     }
 
     boolean exceed(IdMarks other) {
         return epoch > other.epoch
-                || IdSequence.ALL.stream().anyMatch(sequence -> last(sequence) > other.last(sequence));
+                || other.last.entrySet().stream()
+                        .anyMatch(theirs -> last.getOrDefault(theirs.getKey(), 0L) > theirs.getValue());
     }
 }

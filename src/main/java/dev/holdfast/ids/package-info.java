@@ -1,6 +1,6 @@
 /**
  * Keeps an ID from being given twice when PostgreSQL forgets what it had committed, as in a restore. IDs come from plain sequences,
- * which skip ahead whenever the database cannot be shown to be complete.
+ * which skip ahead after each restart of PostgreSQL and each pause in which no node checked it.
  */
 @NullMarked
 package dev.holdfast.ids;
