@@ -40,6 +40,19 @@ public class Database extends Sql {
     /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
     private static final String PLANNED_ONCE = "SET plan_cache_mode = force_generic_plan;";
 
+    /**
+     * A snapshot of PostgreSQL's machine may resume with its old time, but not with its connections. So each new one brings this
+     * node's time, and IDs skip before it draws any. The skip survives the rollback, which spares it the wait for a standby.
+     */
+    private static final String TELL_TIME = """
+            BEGIN; COMMIT; BEGIN;
+            DO $$ BEGIN
+              IF to_regproc('skip_id_pause') IS NOT NULL AND current_setting('transaction_read_only') = 'off' THEN
+                PERFORM skip_id_pause(%1$s) WHERE id_pause('id_node_clock', %1$s) IS NOT NULL;
+              END IF;
+            END $$;
+            ROLLBACK;""";
+
     private final Pool pool;
     private final Sql lookups;
     private final Sql brief;
@@ -113,7 +126,10 @@ public class Database extends Sql {
         PgConnectOptions options = connections.options();
         options.setMetricsName("postgresql|" + name);
         Pool pool = (Pool) builder.with(sized(size)).connectingTo(options).build();
-        pool.connectionProvider(context -> connections.open(context, options, BOUNDED_IDLING + BY_INDEX + ownSettings));
+        pool.connectionProvider(context -> connections.open(
+                context,
+                options,
+                BOUNDED_IDLING + BY_INDEX + ownSettings + TELL_TIME.formatted(System.currentTimeMillis())));
         return pool;
     }
 
