@@ -14,8 +14,11 @@ import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.release.Release;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashMap;
@@ -32,8 +35,11 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever the database forgets, no ID comes again and no reader of the feed misses an event unawares. */
 @Tag("slow")
@@ -62,20 +68,90 @@ class DatabaseRestoreIT {
 
     @Test
     @Order(1)
-    void idsBeginAtOneAndACleanRestartOfPostgresLeavesNoGap() {
-        assertThat(draw(lone)).containsEntry("repository", 1L).containsEntry("note", 1L);
-        long cursor = newestEvent(lone);
+    void idsBeginAtOneAndACleanRestartOfPostgresSkipsWithoutDisturbingClients() {
+        Map<String, Long> before = draw(lone);
+        assertThat(before).containsEntry("repository", 1L).containsEntry("note", 1L);
+        Client client = Client.of(lone);
 
         stores.postgres().stop();
         stores.postgres().start();
 
-        assertThat(draw(lone))
-                .containsEntry("repository", 2L)
-                .containsEntry("token", 2L)
-                .containsEntry("note", 2L)
-                .containsEntry("migration", 2L);
-        lone.api().get("/events?after=" + cursor).statusCode(200).body("[0].id", equalTo((int) cursor + 1));
-        assertThat(lone.log()).doesNotContain("skip ahead");
+        long next = draw(lone).get("repository");
+        assertThat(next).isGreaterThan(client.repo().id() + 1000);
+        client.assertGoesOnWith(next);
+        assertThat(lone.log()).doesNotContain("may have lost");
+    }
+
+    @Test
+    @Order(2)
+    void aPausedNodeSkipsWithoutDisturbingClients() {
+        awaitServing(lone);
+        Client client = Client.of(lone);
+        int logged = lone.log().length();
+
+        lone.freeze();
+        try {
+            awaitPause();
+        } finally {
+            lone.resume();
+        }
+
+        long next = create(lone).id();
+        assertThat(next).isGreaterThan(client.repo().id() + 5000);
+        client.assertGoesOnWith(next);
+        assertThat(lone.log().substring(logged)).doesNotContain("may have lost");
+    }
+
+    @Test
+    @Order(2)
+    void aPauseIsSkippedOnceByTheFirstDrawWhoseTransactionHoldsNobodyUp() throws SQLException {
+        awaitServing(lone);
+        try (Connection noChecks = withoutChecks();
+                Connection first = stores.connect();
+                Statement statement = first.createStatement()) {
+            long before = create(lone).id();
+            awaitPause();
+            first.setAutoCommit(false);
+            statement.execute("SELECT next_id('repository_ids')");
+            long drawn = stores.value(Long.class, "SELECT last_value FROM repository_ids");
+            assertThat(drawn).isGreaterThan(before + 5000);
+            assertThat(
+                            stores.value(
+                                    Long.class,
+                                    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = 'id_epoch'::regclass"))
+                    .isZero();
+
+            first.rollback();
+
+            assertThat(stores.value(Long.class, "SELECT next_id('repository_ids')"))
+                    .isEqualTo(drawn + 1);
+            noChecks.rollback();
+        }
+    }
+
+    /** The server runs on with its seal intact, the sequences are as they were, and the node has seen nothing in between. */
+    @ParameterizedTest(name = "with the server''s clock set back too: {0}")
+    @ValueSource(booleans = {false, true})
+    @Order(2)
+    void aServerThatResumesFromAnEarlierMomentGivesNoIdAgain(boolean clockSetBack) throws SQLException {
+        draw(lone);
+        try (Connection noChecks = withoutChecks()) {
+            String snapshot = stores.value(String.class, """
+                    SELECT 'SELECT ' || string_agg(format('setval(%L, %s)', sequencename, last_value), ', ') FROM pg_sequences
+                    WHERE sequencename IN (SELECT name FROM id_sequences) OR sequencename IN ('id_server_clock', 'id_node_clock')""");
+            Map<String, Long> forgotten = draw(lone);
+            awaitPause();
+
+            stores.sql(snapshot);
+            if (clockSetBack) {
+                stores.sql("SELECT setval('id_server_clock', id_server_time() + 60000)");
+                stores.sql(
+                        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name LIKE 'holdfast %'");
+            }
+
+            assertAllAbove(draw(lone), forgotten);
+            noChecks.rollback();
+        }
     }
 
     @Test
@@ -141,7 +217,7 @@ class DatabaseRestoreIT {
 
     @Test
     @Order(4)
-    void aCopyOfAWholeStoppedInstallationIsToldFromTheOriginal() {
+    void aStoppedInstallationThatIsRolledBackWithItsDiskGivesNoIdAgain() {
         awaitServing(lone);
         Repo repo = Repo.create(lone);
         repo.pushCommits("one", 1);
@@ -150,8 +226,15 @@ class DatabaseRestoreIT {
         lone.stop();
         DatabaseBackup backup = DatabaseBackup.ofStoppedServer(stores);
         Runnable putDiskBack = DatabaseBackup.copy(lone.dataDir());
-        Map<String, Long> forgotten = draw(lone.start());
-        assertThat(forgotten).containsEntry("repository", repo.id() + 1);
+        // Nothing tells this start from one after a rollback of the block device, so it must skip too.
+        assertThat(draw(lone.start()).get("repository")).isGreaterThan(repo.id() + 1000);
+        // The last skip must cover these too, although neither the database nor the disk will know of them.
+        for (int restart = 0; restart < 3; restart++) {
+            stores.postgres().stop();
+            stores.postgres().start();
+            draw(lone);
+        }
+        Map<String, Long> forgotten = draw(lone);
         repo.pushCommits("forgotten", 1);
         String late = nextChanges(repo);
         lone.kill();
@@ -190,6 +273,67 @@ class DatabaseRestoreIT {
             Repo adopted = new Repo(second, id(second.start().api().post("/repositories/adopt", offer)));
             assertThat(adopted.refs()).containsEntry("refs/heads/main", main);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @Order(6)
+    @DisabledIfSystemProperty(
+            named = "holdfast.binary",
+            matches = ".+",
+            disabledReason = "Releases are built for the JVM")
+    void aRestoredBackupOfAnEarlierReleaseGivesNoIdAgain(Release release) throws IOException, InterruptedException {
+        Stores own = Stores.fresh();
+        try (Node node = Node.on(own).jar(release.jar())) {
+            allowMigrations(node);
+            create(node.start());
+            DatabaseBackup backup = DatabaseBackup.ofDatabase(own);
+            Map<String, Long> forgotten = draw(node);
+            long late = newestEvent(node);
+            node.kill();
+
+            backup.restore();
+
+            assertAllAbove(draw(node.jar(Node.JAR).start()), forgotten);
+            problem(node.api().get("/events?after=" + late), 409, "invalid_state");
+        }
+    }
+
+    /** What a client keeps between its requests. */
+    private record Client(Repo repo, String etag, long eventCursor, String nextChanges) {
+        static Client of(Node node) {
+            Repo repo = create(node);
+            repo.pushCommits("one", 1);
+            repo.pushCommits("two", 1);
+            return new Client(
+                    repo,
+                    repo.get("").extract().header("ETag"),
+                    newestEvent(node),
+                    DatabaseRestoreIT.nextChanges(repo));
+        }
+
+        void assertGoesOnWith(long nextRepository) {
+            repo.get("").header("ETag", etag);
+            lone.api().get(nextChanges).statusCode(200).body("name", contains("refs/heads/one"));
+            lone.api().get("/events?after=" + eventCursor).statusCode(200).body("repository_id", hasItem((int)
+                    nextRepository));
+        }
+    }
+
+    /** Until its transaction ends, the node's checks fail, as if it had no processor time for them. */
+    private static Connection withoutChecks() throws SQLException {
+        Connection connection = stores.connect();
+        connection.setAutoCommit(false);
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("LOCK TABLE id_epoch");
+        }
+        return connection;
+    }
+
+    private static void awaitPause() {
+        await().atMost(PATIENCE)
+                .until(() -> stores.value(
+                        Boolean.class, "SELECT id_pause('id_server_clock', id_server_time() - 200) IS NOT NULL"));
     }
 
     private static void assertHeldBack(String database, String sql) {

@@ -19,12 +19,10 @@ class IdMarksFileTest {
     void itGivesWhatWasWrittenAndNoneBefore() throws IOException {
         IdMarksFile file = new IdMarksFile(directory);
         assertThat(file.read()).isEqualTo(IdMarks.NONE);
-        assertThat(file.isOriginal()).isFalse();
 
         file.write(MARKS);
 
         assertThat(file.read()).isEqualTo(MARKS);
-        assertThat(file.isOriginal()).isTrue();
     }
 
     @Test
