@@ -68,6 +68,22 @@ class StrangersFilesIT {
     }
 
     @Test
+    void aCommitThatIsLostWithItsPackDoesNotPassForAbsent() throws IOException {
+        String lost = repo.pushCommits("topic", 3).get(2);
+        repo.deleteBranch("topic");
+        Repo other = Repo.create(node);
+        other.pushCommits("main", 3);
+        Files.copy(
+                PackDirectory.of(other).only(".pack"),
+                PackDirectory.of(repo).only(".pack"),
+                StandardCopyOption.REPLACE_EXISTING);
+        Files.delete(repo.directory().resolve("holdfast-packs"));
+        BitRot.dropCaches(repo);
+
+        Api.problem(repo.get("/commits/{}", lost), 500, "corrupt");
+    }
+
+    @Test
     void anotherPackIsNeverServedEvenWithoutTheListOfPacks() throws IOException {
         repo.pushCommits("topic", 3);
         repo.deleteBranch("topic");
