@@ -138,7 +138,8 @@ class DatabaseRestoreIT {
         try (Connection noChecks = withoutChecks()) {
             String snapshot = stores.value(String.class, """
                     SELECT 'SELECT ' || string_agg(format('setval(%L, %s)', sequencename, last_value), ', ') FROM pg_sequences
-                    WHERE sequencename IN (SELECT name FROM id_sequences) OR sequencename IN ('id_server_clock', 'id_node_clock')""");
+                    WHERE last_value IS NOT NULL
+                      AND (sequencename IN (SELECT name FROM id_sequences) OR sequencename IN ('id_server_clock', 'id_node_clock'))""");
             Map<String, Long> forgotten = draw(lone);
             awaitPause();
 
