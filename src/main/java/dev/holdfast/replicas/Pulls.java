@@ -78,20 +78,17 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
     /**
      * Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks.
      *
-     * <p>What a write stored is on a majority. So a replica that is behind fails unless it has everything or a majority has looked.
-     * It would otherwise become current without commits that are in their grace period, and call them absent.
+     * <p>A replica that is behind fails unless it has everything, or the answers {@linkplain #proveAbsence prove} that the rest is
+     * gone. It would otherwise become current without commits that are in their grace period, and call them absent.
      */
     Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
         if (wants.isEmpty()) {
             return Uni.createFrom().voidItem();
         }
         Target target = placement.target();
-        List<String> silent = new CopyOnWriteArrayList<>();
+        List<String> answered = new CopyOnWriteArrayList<>();
         Function<String, Uni<Void>> ask = peer -> quiet.survive(
-                "Fetching from a replica",
-                from(peer, target, target, wants)
-                        .onFailure(failure -> !(failure instanceof CorruptSource))
-                        .invoke(() -> silent.add(peer)));
+                "Fetching from a replica", from(peer, target, target, wants).invoke(() -> answered.add(peer)));
         Uni<Void> asked = Loops.each(peers(placement, replica -> replica.state() != ReplicaState.CORRUPT), ask::apply);
         if (!isBehind(placement)) {
             return asked;
@@ -99,9 +96,24 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
         // A corrupt replica may still have the only reachable copy.
         return asked.call(() ->
                         Loops.each(peers(placement, replica -> replica.state() == ReplicaState.CORRUPT), ask::apply))
-                .call(() -> placement.isMajority(placement.nodes(replica -> !silent.contains(replica.node())))
+                .call(() -> proveAbsence(placement, membership.self(), answered)
                         ? Uni.createFrom().voidItem()
                         : requireHeld(target, wants));
+    }
+
+    /**
+     * Whether an object is gone for good if neither this node nor the peers that answered have it.
+     *
+     * <p>A current replica has all that is retained. So has any majority, since a write stores its objects on one. A wiped or
+     * corrupt replica keeps its vote, but may have lost its part of a write, so it does not count toward that majority. And once
+     * every copy that is left has answered, there is nothing to wait for.
+     */
+    static boolean proveAbsence(Placement placement, String self, Collection<String> answered) {
+        Predicate<Replica> looked = replica -> replica.node().equals(self) || answered.contains(replica.node());
+        List<String> intact = placement.nodes(looked.and(replica -> replica.state() != ReplicaState.CORRUPT));
+        return placement.nodes(placement::isCurrent).stream().anyMatch(answered::contains)
+                || placement.isMajority(intact)
+                || placement.replicas().stream().filter(Replica::seeded).allMatch(looked);
     }
 
     /** A corrupt replica takes in no objects, and is repaired instead. */
@@ -174,6 +186,7 @@ public class Pulls implements Storage.TransferHandler<Pulls.SendPack> {
         return disks.transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
                         int objects = quarantine.admit(replica, in, Quarantine.Origin.REPLICA);
+                        // A source can fail after it has sent a whole pack.
                         in.transferTo(OutputStream.nullOutputStream());
                         return objects;
                     }

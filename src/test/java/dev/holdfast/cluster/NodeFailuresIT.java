@@ -7,21 +7,27 @@ import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.hasSize;
 
 import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.storage.PackFormat;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -214,6 +220,56 @@ class NodeFailuresIT {
             assertThat(created.via(node).canFetch(old)).isFalse();
         }
         created.get("/pins").body("$", hasSize(0));
+    }
+
+    @Test
+    void aReturningNodeDoesNotTakeAWipedPeersWordThatACommitIsGone() throws IOException {
+        String inGrace = commitThatComesAndGoesWithoutSecond();
+        proxies.get(primary.name()).cut();
+        third.kill();
+        FileUtils.delete(third.dataDir().toFile(), FileUtils.RECURSIVE);
+        third.start();
+
+        assertSecondWaitsForPrimary(inGrace);
+    }
+
+    @Test
+    void aReturningNodeDoesNotTakeACorruptPeersWordThatACommitIsGone() {
+        String inGrace = commitThatComesAndGoesWithoutSecond();
+        proxies.get(primary.name()).cut();
+        Faults.damagedPacks(repo.via(third), pack -> {
+            Arrays.fill(pack, PackFormat.HEADER_BYTES, pack.length - Constants.OBJECT_ID_LENGTH, (byte) 0);
+            return pack;
+        });
+        Watch.until(() -> {
+            repo.via(third).get("/commits/" + inGrace);
+            assertThat(Watch.replicas(repo, "it.state == 'corrupt'")).containsExactly(third.name());
+        });
+
+        assertSecondWaitsForPrimary(inGrace);
+    }
+
+    /** Leaves the second node dead, with refs that are right all the same. */
+    private String commitThatComesAndGoesWithoutSecond() {
+        repo.pushCommits("main", 1);
+        Watch.settled(repo, 3);
+        second.kill();
+        Watch.health(third, second, false);
+        Watch.health(primary, second, false);
+        String sha = repo.pushCommits("topic", 1).get(0);
+        repo.deleteBranch("topic");
+        return sha;
+    }
+
+    private void assertSecondWaitsForPrimary(String inGrace) {
+        second.start();
+        repo.via(second).get("/commits/" + inGrace).statusCode(503);
+
+        proxies.get(primary.name()).restore();
+        Watch.settled(repo, 3);
+        for (Node node : cluster.nodes()) {
+            repo.via(node).get("/commits/" + inGrace).statusCode(200);
+        }
     }
 
     @Test
