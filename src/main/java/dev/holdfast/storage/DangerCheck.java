@@ -58,7 +58,7 @@ final class DangerCheck {
         this.limits = limits;
     }
 
-    /** Takes a well-formed tree. Past a limit it fails with an {@link IllegalArgumentException}, as the parser does. */
+    /** Takes a tree whose form has been checked. Past a limit it fails with an {@link IllegalArgumentException}, as the parser does. */
     void note(AnyObjectId tree, byte[] raw) {
         CanonicalTreeParser entries = new CanonicalTreeParser();
         for (entries.reset(raw); !entries.eof(); entries.next(1)) {

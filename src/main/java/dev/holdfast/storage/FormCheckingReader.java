@@ -7,9 +7,9 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectChecker;
 import org.eclipse.jgit.lib.ObjectLoader;
 
-/** Reads a repository that is to be adopted, and fails on a malformed object. Not thread-safe. */
+/** Reads a repository that is to be adopted, and fails on an object that cannot be parsed. Not thread-safe. */
 final class FormCheckingReader extends HashingReader {
-    private final ObjectChecker form = LinkCollector.formChecker();
+    private final ObjectChecker form = ObjectForms.parseable();
 
     FormCheckingReader(ObjectDirectory database) {
         super(database);

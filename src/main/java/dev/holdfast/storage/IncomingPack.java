@@ -56,6 +56,7 @@ final class IncomingPack extends PackParser implements Closeable {
     private long readPosition;
     private int headerLength;
     private boolean resolving;
+    private boolean stored;
 
     private static final class Entry extends PackedObjectInfo {
         private final int depth;
@@ -93,6 +94,15 @@ final class IncomingPack extends PackParser implements Closeable {
                 new IncomingPack(none, Channels.newInputStream(file.position(0)), PackBuffer.stored(file), limits);
         pack.setAllowThin(false);
         pack.setCheckObjectCollisions(false);
+        pack.stored = true;
+        return pack;
+    }
+
+    /** For a self-contained pack that has arrived whole in a file, where it stays. It is checked as one that is arriving. */
+    static IncomingPack spooled(Supplier<ObjectReader> store, FileChannel file, PackLimits limits) {
+        IncomingPack pack = new IncomingPack(store, Channels.newInputStream(file), PackBuffer.stored(file), limits);
+        pack.setAllowThin(false);
+        pack.setCheckEofAfterPackFooter(true);
         return pack;
     }
 
@@ -119,7 +129,7 @@ final class IncomingPack extends PackParser implements Closeable {
         }
         sorted = sort();
         // A stored pack may hold an object twice, as a base that was appended to it when it was thin.
-        if (isAllowThin()) {
+        if (!stored) {
             requireNoDeltaTwice();
         }
     }

@@ -11,18 +11,10 @@ final class LinkCollector extends ObjectChecker {
     private final Links links;
     private final @Nullable ObjectChecker form;
 
-    /** With {@code checkForm}, a malformed object fails the parsing. */
-    LinkCollector(Links links, boolean checkForm) {
+    /** An object that {@code form} refuses fails the parsing. Objects that are in a replica already need none. */
+    LinkCollector(Links links, @Nullable ObjectChecker form) {
         this.links = links;
-        this.form = checkForm ? formChecker() : null;
-    }
-
-    /** The rules for the objects that come from outside: by a push, a restore or adoption. Not thread-safe. */
-    static ObjectChecker formChecker() {
-        // Old tools wrote these, and real projects' histories have them.
-        return new ObjectChecker()
-                .setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true)
-                .setAllowInvalidPersonIdent(true);
+        this.form = form;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.holdfast.storage;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.MemoryBudget;
 import dev.holdfast.problem.MemoryClaim;
+import java.time.Duration;
 
 /**
  * What one pack may ask of a node's memory, and its part of what all may take together. Each limit is checked before the
@@ -19,6 +20,8 @@ final class PackLimits implements AutoCloseable {
     /** The deepest that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
 
+    private static final Duration MEMORY_WAIT = Duration.ofSeconds(30);
+
     private final MemoryClaim memory;
     private final long capacity;
     private final long maxObjects;
@@ -29,6 +32,7 @@ final class PackLimits implements AutoCloseable {
     private long peak;
     private long waiting;
     private long claimed;
+    private boolean waits;
 
     /** A replica's or a backup's pack is refused only if it cannot fit, as its history has been accepted once. */
     PackLimits(Quarantine.Origin origin, MemoryBudget budget) {
@@ -40,6 +44,11 @@ final class PackLimits implements AutoCloseable {
         this.maxInMemory = heap / (client ? 5 : 2);
         this.maxTogether = client ? capacity : Long.MAX_VALUE;
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
+    }
+
+    /** For a pack that would have to be sent again: its first claim waits a while if other work has the memory. */
+    void waitForMemory() {
+        waits = true;
     }
 
     void checkObjects(long count) {
@@ -90,7 +99,19 @@ final class PackLimits implements AutoCloseable {
                             + " bytes that this node's memory allows. Push the history in parts, or run git repack -adf --depth=1 first.");
         }
         long needed = Math.min(capacity, bytes);
-        memory.take(needed - claimed);
+        // Only a pack that holds nothing waits, or two could wait for each other.
+        if (!(waits && claimed == 0 && takeWhenFree(needed))) {
+            memory.take(needed - claimed);
+        }
         claimed = needed;
+    }
+
+    private boolean takeWhenFree(long bytes) {
+        try {
+            return memory.tryTakeWithin(bytes, MEMORY_WAIT.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 }

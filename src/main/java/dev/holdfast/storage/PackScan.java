@@ -35,7 +35,7 @@ record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checksum) {
         }
         try (PackLimits limits = resources.limits(Quarantine.Origin.REPLICA);
                 IncomingPack parser = IncomingPack.stored(file, limits)) {
-            parser.setObjectChecker(new LinkCollector(links, false));
+            parser.setObjectChecker(new LinkCollector(links, null));
             parser.read();
             return parser.scan();
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {

@@ -6,10 +6,15 @@ import dev.holdfast.config.Settings;
 import dev.holdfast.problem.ErrorCode;
 import dev.holdfast.problem.Problem;
 import jakarta.inject.Singleton;
+import java.io.BufferedOutputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -43,7 +48,7 @@ public class Quarantine {
     public enum Origin {
         /** Its size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
         CLIENT,
-        /** Each object must be well-formed, but the pack may be as large as a whole repository. */
+        /** Each object must be {@linkplain ObjectForms parseable}, and the pack may be as large as a whole repository. */
         BACKUP,
         /** What one replica holds, the others must take, however it came to be there. */
         REPLICA
@@ -58,9 +63,7 @@ public class Quarantine {
         try (PackFiles.Arrival arrival = store.packs().files().arrival();
                 PackLimits limits = resources.limits(origin)) {
             Path name = arrival.pack();
-            InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
-            PackBuffer file = PackBuffer.create(PackFiles.part(name, PackFiles.PACK), disk::sparingReserve);
-            try (IncomingPack incoming = new IncomingPack(store::unmeteredReader, metered, file, limits)) {
+            try (IncomingPack incoming = receive(store, pack, PackFiles.part(name, PackFiles.PACK), origin, limits)) {
                 DangerCheck dangers = new DangerCheck(store, limits);
                 if (origin == Origin.CLIENT) {
                     incoming.onTree(dangers::note);
@@ -89,10 +92,49 @@ public class Quarantine {
         }
     }
 
+    /**
+     * A replica's pack is spooled to its end before any memory is claimed for it. Its sender holds as much until then, and may be
+     * this very node, or one that copies from this node at the same time.
+     */
+    private IncomingPack receive(ObjectStore store, InputStream pack, Path file, Origin origin, PackLimits limits)
+            throws IOException {
+        if (origin != Origin.REPLICA) {
+            InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+            return new IncomingPack(
+                    store::unmeteredReader, metered, PackBuffer.create(file, disk::sparingReserve), limits);
+        }
+        spool(pack, file);
+        limits.waitForMemory();
+        return IncomingPack.spooled(
+                store::unmeteredReader,
+                FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE),
+                limits);
+    }
+
+    /** A whole pack is of use even if its stream then fails. The caller meets that failure when it reads on. */
+    private void spool(InputStream pack, Path file) throws IOException {
+        try (OutputStream out =
+                new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK)) {
+            pack.transferTo(out);
+        } catch (Problem failure) {
+            try (FileChannel arrived = FileChannel.open(file)) {
+                if (!Checksums.intact(arrived)) {
+                    throw failure;
+                }
+            }
+        }
+    }
+
     /** Gives what the pack refers to and does not hold. */
     private List<Links.Link> parse(IncomingPack parser, Origin origin) {
         Links links = new Links();
-        parser.setObjectChecker(new LinkCollector(links, origin != Origin.REPLICA));
+        parser.setObjectChecker(new LinkCollector(
+                links,
+                switch (origin) {
+                    case CLIENT -> ObjectForms.wellFormed();
+                    case BACKUP -> ObjectForms.parseable();
+                    case REPLICA -> null;
+                }));
         try {
             parser.read();
             Links held = new Links();

@@ -181,7 +181,8 @@ public final class Takeover {
         try {
             Links.extend(reachable, reader, List.of(tip), id -> false);
         } catch (CorruptObjectException e) {
-            throw FoundRefs.unstorable(name, "reaches an object that is damaged or malformed (" + e.getMessage() + ")");
+            throw FoundRefs.unstorable(
+                    name, "reaches an object that is damaged or cannot be parsed (" + e.getMessage() + ")");
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw FoundRefs.unstorable(name, "has incomplete history (" + e.getMessage() + ")");
         }

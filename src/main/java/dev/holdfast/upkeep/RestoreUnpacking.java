@@ -58,8 +58,8 @@ final class RestoreUnpacking implements BackupManifest.Visitor {
             boolean aboutAPart = problem.code() == ErrorCode.INVALID_ARGUMENT
                     && !"body".equals(problem.fields().get("field"));
             throw aboutAPart
-                    ? BackupFile.refused(
-                            "it is cut short, damaged, or holds a malformed object (" + problem.detail() + ")")
+                    ? BackupFile.refused("it is cut short, damaged, or holds an object that cannot be parsed ("
+                            + problem.detail() + ")")
                     : problem;
         }
     }

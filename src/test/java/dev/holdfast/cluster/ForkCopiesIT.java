@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -45,9 +44,9 @@ class ForkCopiesIT {
 
     @Test
     void aRefTransactionAndAPinCompleteAndHoldUpNoOtherWrite() {
-        Repo fork = createOn(cluster.node(0));
-        Repo moved = createOn(cluster.node(1));
-        Repo pinned = createOn(cluster.node(1));
+        Repo fork = Watch.createOn(cluster.node(0));
+        Repo moved = Watch.createOn(cluster.node(1));
+        Repo pinned = Watch.createOn(cluster.node(1));
         Git git = Git.init(fork.node().token());
         String sha = git.commit("large", "noise", GitExchange.noise(5 << 20));
         git.run("push", fork.url(), "main");
@@ -81,7 +80,7 @@ class ForkCopiesIT {
     @Test
     @EnabledIfSystemProperty(named = "history", matches = ".+")
     void allRefsOfARealProjectAreCopiedInOneTransaction() {
-        Repo fork = createOn(cluster.node(0));
+        Repo fork = Watch.createOn(cluster.node(0));
         Repo copy = Watch.create(cluster.node(1), 2);
         Git.cloneOf(System.getProperty("history"), Node.ADMIN_TOKEN, "--mirror", "--shared")
                 .run("push", "--quiet", "--mirror", fork.url());
@@ -98,14 +97,6 @@ class ForkCopiesIT {
                 .toList();
         into.post("/ref-transactions", Map.of("updates", updates, "from_repository_id", fork.id()))
                 .statusCode(200);
-    }
-
-    /** A repository whose only replica is on this node. */
-    private static Repo createOn(Node node) {
-        return Stream.generate(() -> Watch.create(node, 1))
-                .filter(repo -> Watch.replicas(repo).contains(node.name()))
-                .findFirst()
-                .orElseThrow();
     }
 
     private static CompletableFuture<Void> inBackground(Runnable call) {

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** What the cluster's tests look at, and wait for. */
 final class Watch {
@@ -24,6 +25,14 @@ final class Watch {
 
     static Repo create(Node node, int factor) {
         return Repo.create(node, Map.of("relative_path", UUID.randomUUID() + ".git", "replication_factor", factor));
+    }
+
+    /** A repository whose only replica is on this node. */
+    static Repo createOn(Node node) {
+        return Stream.generate(() -> create(node, 1))
+                .filter(repo -> replicas(repo).contains(node.name()))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** The nodes of the replicas for which a condition such as {@code it.primary} holds. */

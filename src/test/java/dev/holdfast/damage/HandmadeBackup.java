@@ -3,27 +3,39 @@ package dev.holdfast.damage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.HandmadePack;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.file.Files;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.Repository;
 
 /** A backup file as docs/backup.md describes it, of a history that no node would have accepted. */
 final class HandmadeBackup {
     private HandmadeBackup() {}
 
-    /** It has the one branch {@code main}, and every checksum in it is right. */
+    /** It has the one branch {@code main}, and all the objects that Git has, unparsed. Every checksum in it is right. */
     static byte[] of(Git git) throws IOException {
         String tip = git.run("rev-parse", "main");
         String listing = tip + " refs/heads/main\n";
         String manifest = "holdfast-backup\t1\nhead\tmain\tchosen\nref\t%s\trefs/heads/main\nlisting\t%s\n"
                 .formatted(tip, DigestUtils.sha256Hex(listing));
         String manifestId = git.pipe(manifest.getBytes(UTF_8), "hash-object", "-w", "--stdin");
-        String pack = git.pipe((tip + "\n" + manifestId + "\n").getBytes(UTF_8), "pack-objects", "--revs", "backup");
+        HandmadePack pack = new HandmadePack();
+        try (Repository repository =
+                new FileRepository(git.directory().resolve(".git").toFile())) {
+            for (String id : git.run("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+                    .split("\n")) {
+                ObjectLoader object = repository.open(ObjectId.fromString(id));
+                pack.whole(object.getType(), object.getSize(), object.getBytes());
+            }
+        }
 
         ByteArrayOutputStream file = new ByteArrayOutputStream();
         file.write(("# v2 git bundle\n" + manifestId + " HOLDFAST_BACKUP\n" + listing + "\n").getBytes(UTF_8));
-        Files.copy(git.directory().resolve("backup-" + pack + ".pack"), file);
+        file.write(pack.bytes());
         return file.toByteArray();
     }
 }

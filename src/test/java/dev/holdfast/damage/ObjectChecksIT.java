@@ -12,16 +12,24 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.harness.Unchecked;
 import io.restassured.response.ValidatableResponse;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Objects that are wrong although every file's checksum is right. Only hashing and parsing each one finds them. */
 class ObjectChecksIT {
@@ -47,26 +55,44 @@ class ObjectChecksIT {
         Api.invalid(offerForAdoption(), "replica_path").body("detail", containsString(blob));
     }
 
-    @Test
-    void adoptionRefusesATreeThatAPushWouldRefuse() {
-        commitTreeWithEntry(".git");
-        assertThat(git.attempt("push", Repo.create(node).url(), "main").succeeded())
-                .isFalse();
+    @ParameterizedTest
+    @ValueSource(strings = {".git", "..", "a/b", "twice twice", "z unsorted"})
+    void aTreeThatAPushWouldRefuseIsAdoptedBackedUpRestoredAndCopied(String names) {
+        String commit = commitTreeWithEntries("100644", names.split(" "));
 
-        Api.invalid(offerForAdoption(), "replica_path");
-
-        commitTreeWithEntry("harmless");
-        offerForAdoption().statusCode(201);
+        assertOnlyAPushRefuses(commit);
     }
 
     @Test
-    void restoreRefusesATreeThatAPushWouldRefuse() throws IOException {
-        commitTreeWithEntry("harmless");
+    void aCommitWithoutAnAuthorIsAdoptedBackedUpRestoredAndCopied() {
+        assertOnlyAPushRefuses(setMain("tree " + git.pipe(new byte[0], "mktree") + "\n\nBy nobody\n"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100644, ''", "170000, unknown-mode", "10064x, no-mode"})
+    void aTreeThatCannotBeParsedIsNeitherAdoptedNorRestored(String mode, String name) throws IOException {
+        commitTreeWithEntries("100644", "harmless");
         Backups.offer(node, HandmadeBackup.of(git), "").statusCode(201);
 
-        commitTreeWithEntry(".git");
+        commitTreeWithEntries(mode, name);
 
-        Api.invalid(Backups.offer(node, HandmadeBackup.of(git), ""), "body");
+        assertNeitherAdoptedNorRestored();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"bush %s\n\nText\n", "tree %s \n\nText\n", "tree %s\n", "tree %s\nparrot\n\nText\n"})
+    void aCommitThatCannotBeParsedIsNeitherAdoptedNorRestored(String text) throws IOException {
+        setMain(text.formatted(git.pipe(new byte[0], "mktree")));
+
+        assertNeitherAdoptedNorRestored();
+    }
+
+    @Test
+    void anIncompleteHistoryIsNeitherAdoptedNorRestored() throws IOException {
+        commitTreeWithEntries("100644", ".git");
+        Files.delete(looseFile(git.run("rev-parse", "main:.git")));
+
+        assertNeitherAdoptedNorRestored();
     }
 
     @Test
@@ -107,20 +133,68 @@ class ObjectChecksIT {
         return git.directory().resolve(".git/objects/" + sha.substring(0, 2) + "/" + sha.substring(2));
     }
 
-    /** Makes {@code main} a single commit with one file of this name. What it was before becomes unreachable, and goes. */
-    private void commitTreeWithEntry(String name) {
-        String blob = git.pipe("text\n".getBytes(UTF_8), "hash-object", "-w", "--stdin");
-        String tree = git.pipe(("100644 blob " + blob + "\t" + name + "\n").getBytes(UTF_8), "mktree");
-        git.run("update-ref", "refs/heads/main", git.run("commit-tree", "-m", name, tree));
-        git.run("reflog", "expire", "--expire=all", "--all");
-        git.run("prune");
+    private void assertOnlyAPushRefuses(String commit) {
+        assertThat(git.attempt("push", Repo.create(node).url(), "main").err()).contains("The pack is refused");
+
+        Repo adopted = new Repo(
+                node, offerForAdoption().statusCode(201).extract().jsonPath().getLong("id"));
+        Repo restored = Backups.restore(node, Backups.take(adopted));
+        Repo fork = Repo.create(node);
+        Map<String, String> update = Map.of("name", "refs/heads/main", "new_sha", commit);
+        fork.post("/ref-transactions", Map.of("updates", List.of(update), "from_repository_id", restored.id()))
+                .statusCode(200);
+
+        fork.prune(0);
+        fork.verify();
+        assertThat(fork.canFetch(commit)).isTrue();
     }
 
-    /** A clone from a path copies the object files as they are. */
+    private void assertNeitherAdoptedNorRestored() throws IOException {
+        Api.invalid(Backups.offer(node, HandmadeBackup.of(git), ""), "body")
+                .body("detail", containsString("pack is refused"));
+        Api.invalid(offerForAdoption(), "replica_path").body("detail", containsString("refs/heads/main"));
+    }
+
+    /** Makes {@code main} a single commit whose tree has these entries, in this order. */
+    private String commitTreeWithEntries(String mode, String... names) {
+        String blob = git.pipe("text\n".getBytes(UTF_8), "hash-object", "-w", "--stdin");
+        ByteArrayOutputStream tree = new ByteArrayOutputStream();
+        for (String name : names) {
+            tree.writeBytes((mode + " " + name + "\0").getBytes(UTF_8));
+            tree.writeBytes(HexFormat.of().parseHex(blob));
+        }
+        String person = "Test <test@example.invalid> 1700000000 +0000";
+        return setMain("tree %s\nauthor %s\ncommitter %s\n\nText\n"
+                .formatted(store("tree", tree.toByteArray()), person, person));
+    }
+
+    /** Git itself would not point a branch at a commit that it cannot parse. */
+    private String setMain(String commit) {
+        String sha = store("commit", commit.getBytes(UTF_8));
+        Unchecked.run(() -> Files.writeString(git.directory().resolve(".git/refs/heads/main"), sha + "\n"));
+        return sha;
+    }
+
+    private String store(String type, byte[] content) {
+        return git.pipe(content, "hash-object", "-w", "--literally", "-t", type, "--stdin");
+    }
+
+    /** Offers a copy of the files as they are, since a clone would parse the commit. */
     private ValidatableResponse offerForAdoption() {
         String name = UUID.randomUUID() + ".git";
         Path directory = node.dataDir().resolve("repositories").resolve(name);
-        git.run("clone", "--quiet", "--bare", "--template=", "--no-hardlinks", ".", directory.toString());
+        git.run("init", "--quiet", "--bare", "--template=", directory.toString());
+        Path source = git.directory().resolve(".git");
+        Unchecked.run(() -> {
+            try (Stream<Path> files =
+                    Stream.concat(Files.walk(source.resolve("objects")), Files.walk(source.resolve("refs")))) {
+                for (Path file : files.filter(Files::isRegularFile).toList()) {
+                    Path copy = directory.resolve(source.relativize(file));
+                    Files.createDirectories(copy.getParent());
+                    Files.copy(file, copy);
+                }
+            }
+        });
         return node.api()
                 .post("/repositories/adopt", Map.of("node", node.name(), "replica_path", name, "relative_path", name));
     }
