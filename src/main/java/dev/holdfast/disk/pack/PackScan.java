@@ -37,7 +37,7 @@ public record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checks
         }
         try (PackLimits limits = resources.limits(Quarantine.Origin.REPLICA);
                 IncomingPack parser = IncomingPack.stored(file, limits)) {
-            parser.setObjectChecker(new LinkCollector(links, false));
+            parser.setObjectChecker(new LinkCollector(links, null));
             parser.read();
             return parser.scan();
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
