@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaState;
@@ -52,13 +53,13 @@ class ConvergenceReports {
         boolean mended = own.state() == ReplicaState.MISSING || own.state() == ReplicaState.AHEAD;
         Uni<Void> recorded = mended || own.generation() < version.generation()
                 ? replicas.converged(database, placement.id(), self, version.generation())
-                : Uni.createFrom().voidItem();
+                : done();
         return recorded.call(() -> own.assigned() && !own.voting()
                         ? enfranchise(placement.id())
-                        : Uni.createFrom().voidItem())
+                        : done())
                 .call(() -> mended
                         ? jobWaker.replicaMended(placement.id())
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     <T> Uni<T> ahead(Placement placement, Stamp stamp) {
@@ -100,6 +101,6 @@ class ConvergenceReports {
                 .chain(() -> replicas.enfranchise(transaction, id, self))
                 .chain(changed -> changed
                         ? catalog.raiseFence(transaction, id)
-                        : Uni.createFrom().voidItem()));
+                        : done()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -68,7 +69,7 @@ public class Converger {
     public Uni<Void> reach(ReplicaTarget target) {
         return converge(target.id())
                 .chain(reached -> reached.generation() >= target.version().generation()
-                        ? Uni.createFrom().item(reached)
+                        ? just(reached)
                         : converge(target.id()))
                 .replaceWithVoid();
     }
@@ -113,7 +114,7 @@ public class Converger {
      */
     private Uni<Boolean> requireRoomIfBehind(Placement placement) {
         return placement.isCurrent(progress.own(placement))
-                ? Uni.createFrom().item(true)
+                ? just(true)
                 : localReplicas.call(placement.target(), replica -> {
                     disk.requireRoom();
                     return true;
@@ -128,7 +129,7 @@ public class Converger {
                 return progress.ahead(placement, stamp);
             }
             if (stamp.version().generation() >= placement.repository().generation() && trusted) {
-                return Uni.createFrom().item(Optional.of(stamp.version()));
+                return just(Optional.of(stamp.version()));
             }
             return requireRoomIfBehind(placement)
                     .chain(() -> trusted && standing == Standing.ISSUED

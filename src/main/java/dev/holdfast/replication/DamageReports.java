@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
@@ -47,7 +48,7 @@ public class DamageReports {
     /** Records the failure if it is {@link Damage}. Never fails. */
     public Uni<Void> report(RepositoryId id, Throwable failure) {
         if (!(failure instanceof Damage damage)) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         Uni<Optional<ReplicaState>> recorded =
                 database.transaction(transaction -> damage.state() == ReplicaState.CORRUPT
@@ -68,13 +69,13 @@ public class DamageReports {
                 .chain(() -> record(transaction, id, ReplicaState.CORRUPT))
                 .call(news -> news.isPresent()
                         ? catalog.raiseFence(transaction, id)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     private Uni<Optional<ReplicaState>> record(Sql transaction, RepositoryId id, ReplicaState found) {
         return replicas.damaged(transaction, id, membership.self(), found)
                 .call(news -> news.filter(state -> state != ReplicaState.AHEAD).isPresent()
                         ? jobs.enqueue(transaction, ReplicationJob.job(id, membership.self()), Duration.ZERO)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -84,7 +85,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
      */
     Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
         if (wants.isEmpty()) {
-            return Uni.createFrom().voidItem();
+            return done();
         }
         ReplicaTarget target = placement.target();
         List<String> answered = new CopyOnWriteArrayList<>();
@@ -98,7 +99,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         return asked.call(() ->
                         Loops.each(peers(placement, replica -> replica.state() == ReplicaState.CORRUPT), ask::apply))
                 .call(() -> proveAbsence(placement, membership.self(), answered)
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : requireHeld(target, wants));
     }
 
@@ -151,7 +152,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                 .chain(() ->
                         localReplicas.call(target, replica -> replica.objects().lacking(wants)))
                 .chain(lacking -> lacking.isEmpty() || failures.isEmpty()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : Uni.createFrom().failure(failures.get(0)));
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.Version;
@@ -50,10 +51,10 @@ class RefLogReplay {
     private Uni<Optional<Version>> goOn(
             Placement placement, Version from, Stamp now, Supplier<Uni<Optional<Version>>> ifTooFarBehind) {
         if (now.refs() == Stamp.Refs.UNCHECKED || now.version().equals(from)) {
-            return Uni.createFrom().item(Optional.empty());
+            return just(Optional.empty());
         }
         return now.version().generation() >= placement.repository().generation()
-                ? Uni.createFrom().item(Optional.of(now.version()))
+                ? just(Optional.of(now.version()))
                 : run(placement, now.version(), ifTooFarBehind);
     }
 

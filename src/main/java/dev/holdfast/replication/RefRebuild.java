@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
@@ -56,7 +57,7 @@ class RefRebuild {
                 })
                 .call(() -> slices.each(start.id(), slice -> equalize(start, slice)))
                 .call(() -> start.replicas().size() == 1
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : retained.beyondRefs(start.id()).call(shas -> puller.fromPeers(start, shas)))
                 .chain(() -> catalog.placement(start.id()))
                 .chain(end -> finish(start, end))
@@ -71,7 +72,7 @@ class RefRebuild {
                             .flatMap(Optional::stream)
                             .toList();
                     return difference.isEmpty()
-                            ? Uni.createFrom().voidItem()
+                            ? done()
                             : puller.fromPeers(placement, needed)
                                     .call(() -> step(placement, replica -> {
                                         if (!replica.objects().lacking(needed).isEmpty()) {

@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.SubscribingInputStream;
@@ -117,7 +118,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     private Uni<Void> restamp(Placement placement, Replica own, Damage otherwise) {
         return stamps.attempt(placement.target(), own)
                 .chain(stamped -> stamped
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : reports.report(placement.id(), otherwise).chain(otherwise::uni));
     }
 

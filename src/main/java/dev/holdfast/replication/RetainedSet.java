@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.replica.Retention;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
@@ -135,7 +136,7 @@ public class RetainedSet {
     }
 
     private static <T> Uni<Void> visit(List<T> page, Consumer<T> action) {
-        return Uni.createFrom().voidItem().invoke(() -> page.forEach(action));
+        return done().invoke(() -> page.forEach(action));
     }
 
     /** Each statement has its own deadline. */

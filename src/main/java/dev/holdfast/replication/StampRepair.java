@@ -1,5 +1,7 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
@@ -44,10 +46,10 @@ public class StampRepair {
         // Where this node never put a copy, the directory is somebody else's.
         return workers.call(() -> own.seeded() && mayBeOurs(target))
                 .chain(candidate ->
-                        candidate ? refsAreOurs(target) : Uni.createFrom().item(false))
+                        candidate ? refsAreOurs(target) : just(false))
                 .call(ours -> ours
                         ? workers.call(() -> stamp(target))
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     /**

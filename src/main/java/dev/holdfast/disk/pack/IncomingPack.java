@@ -99,7 +99,7 @@ public final class IncomingPack extends PackParser implements Closeable {
     }
 
     /** For a self-contained pack that has arrived whole in a file, where it stays. It is checked as one that is arriving. */
-    static IncomingPack spooled(Supplier<ObjectReader> store, FileChannel file, PackLimits limits) {
+    public static IncomingPack spooled(Supplier<ObjectReader> store, FileChannel file, PackLimits limits) {
         IncomingPack pack = new IncomingPack(store, Channels.newInputStream(file), PackBuffer.stored(file), limits);
         pack.setAllowThin(false);
         pack.setCheckEofAfterPackFooter(true);

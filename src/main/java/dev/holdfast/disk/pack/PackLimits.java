@@ -48,7 +48,7 @@ public final class PackLimits implements AutoCloseable {
     }
 
     /** For a pack that would have to be sent again: its first claim waits a while if other work has the memory. */
-    void waitForMemory() {
+    public void waitForMemory() {
         waits = true;
     }
 

@@ -11,7 +11,7 @@ import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.TypedObjectSet;
-import dev.holdfast.disk.replica.ObjectForms;
+import dev.holdfast.disk.pack.ObjectForms;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.Sha;

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.Disk;
@@ -158,7 +159,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
                 .recoverWithUni(failure -> catalog.placement(placement.id())
                         .chain(now -> now.on(membership.self()).isPresent()
                                 ? Uni.createFrom().failure(failure)
-                                : Uni.createFrom().voidItem()));
+                                : done()));
     }
 
     private Uni<Void> copy(RepositoryId fork, List<Sha> shas, Placement into) {

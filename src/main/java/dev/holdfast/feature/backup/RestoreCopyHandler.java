@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -43,6 +44,6 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
         Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), Occupant.STAYS)
                 .chain(() -> workers.call(() -> replicas.use(seed.target(), OpenReplica::stamp)));
-        return Uni.createFrom().item(copied.map(protocol::encode).toMulti());
+        return just(copied.map(protocol::encode).toMulti());
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -70,7 +71,7 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
 
-        return Uni.createFrom().item(workers.pipe(restore.site().target().id(), input, (in, out) -> {
+        return just(workers.pipe(restore.site().target().id(), input, (in, out) -> {
             try (ScratchDirectory work = disk.scratch()) {
                 restore(restore, new BufferedInputStream(in), work.directory());
             } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.housekeeping;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.pack.PackResources;
@@ -85,7 +86,7 @@ class CompactionJob implements JobHandler {
                     .on(self)
                     .filter(own -> own.state() == ReplicaState.SOUND)
                     .isEmpty()) {
-                return Uni.createFrom().voidItem();
+                return done();
             }
             return (job.arguments().equals(REPACK) ? repack(target) : tidy(target)).replaceWithVoid();
         });
@@ -101,10 +102,10 @@ class CompactionJob implements JobHandler {
                 .chain(repository -> census(repository.target()))
                 .call(census -> census.needsRepack()
                         ? jobs.cover(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)
-                        : Uni.createFrom().voidItem())
+                        : done())
                 .call(census -> census.needsMerge() || census.damagedHistoryIndexes()
                         ? jobs.cover(database, new JobKey(KIND, id, self), Duration.ZERO)
-                        : Uni.createFrom().voidItem())
+                        : done())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }
@@ -132,6 +133,6 @@ class CompactionJob implements JobHandler {
                                 self,
                                 new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()),
                                 Repack.Outcome.class)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 }

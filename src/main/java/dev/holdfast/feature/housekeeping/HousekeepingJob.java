@@ -1,5 +1,6 @@
 package dev.holdfast.feature.housekeeping;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.repack.Repack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
@@ -130,7 +131,7 @@ class HousekeepingJob implements JobHandler {
                 .chain(() -> log.trim(transaction, id, settings.history()))
                 .call(entriesWait -> entriesWait || objectsWait
                         ? catalog.housekeepWithin(transaction, id, nextRun())
-                        : Uni.createFrom().voidItem())
+                        : done())
                 .chain(() -> catalog.placement(transaction, id))
                 .chain(placement -> generations.forgetBefore(transaction, id, oldestOfUse(placement))));
     }

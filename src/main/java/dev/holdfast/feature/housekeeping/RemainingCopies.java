@@ -1,5 +1,6 @@
 package dev.holdfast.feature.housekeeping;
 
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
@@ -63,7 +64,7 @@ class RemainingCopies {
         return directories
                 .owner(database, virtualStorage, tombstone.replicaPath())
                 .chain(owner -> owner.isEmpty()
-                        ? Uni.createFrom().item(Optional.<Placement>empty())
+                        ? just(Optional.<Placement>empty())
                         : catalog.placement(owner.get().id()).map(Optional::of))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithItem(Optional.empty());

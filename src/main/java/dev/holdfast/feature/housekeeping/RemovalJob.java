@@ -1,5 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -87,7 +89,7 @@ class RemovalJob implements JobHandler {
     public Uni<Void> run(Job job) {
         return tombstones
                 .find(database, job.repositoryId(), self)
-                .chain(found -> found.map(this::settle).orElse(Uni.createFrom().voidItem()));
+                .chain(found -> found.map(this::settle).orElse(done()));
     }
 
     private Uni<Void> settle(Tombstone tombstone) {
@@ -110,7 +112,7 @@ class RemovalJob implements JobHandler {
         return workers.call(() -> Stamp.read(disk.directory(tombstone.replicaPath()))
                         .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version())))
                 .chain(proven -> proven.isEmpty()
-                        ? Uni.createFrom().item(proven)
+                        ? just(proven)
                         : generations
                                 .standing(database, tombstone.id(), proven.get().version())
                                 .map(standing -> proven.filter(stamp -> standing != Standing.NEVER_ISSUED)));
@@ -131,7 +133,7 @@ class RemovalJob implements JobHandler {
                 .repository(tombstone)
                 .call(repository -> repository
                         .map(placement -> remaining.requireOneVerified(placement, tombstone))
-                        .orElse(Uni.createFrom().voidItem()))
+                        .orElse(done()))
                 .chain(repository -> workers.transfer(() -> discard(tombstone, obsolete, repository.isPresent())));
     }
 

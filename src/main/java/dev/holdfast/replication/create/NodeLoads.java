@@ -1,5 +1,7 @@
 package dev.holdfast.replication.create;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.SingleFlight;
 import dev.holdfast.platform.db.Database;
@@ -39,7 +41,7 @@ public class NodeLoads {
     /** Up to {@code count} of the candidates: the healthy ones first, and among those the least loaded. */
     public Uni<List<String>> choose(List<String> candidates, int count) {
         if (candidates.size() <= 1) {
-            return Uni.createFrom().item(candidates.stream().limit(count).toList());
+            return just(candidates.stream().limit(count).toList());
         }
         return counted().map(unused -> {
             List<String> chosen = leastLoaded(candidates, count, membership::healthy, Map.copyOf(loads));
@@ -73,6 +75,6 @@ public class NodeLoads {
         if (last != null && System.nanoTime() - last > RECOUNT.toNanos()) {
             quiet.start("Counting replicas", count);
         }
-        return last == null ? count : Uni.createFrom().voidItem();
+        return last == null ? count : done();
     }
 }

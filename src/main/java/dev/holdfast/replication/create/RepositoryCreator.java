@@ -1,5 +1,7 @@
 package dev.holdfast.replication.create;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.ReplicaTarget;
@@ -149,12 +151,12 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                                 wanted.name().toJson()))))
                 .call(() -> membership.clustered() && site.nodes().size() < wanted.replicationFactor()
                         ? jobs.cover(transaction, ReplicationJob.assignmentJob(target.id()), Duration.ZERO)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     private Uni<List<Node>> members(String virtualStorage) {
         Uni<? extends Collection<Node>> all =
-                membership.clustered() ? membership.refresh() : Uni.createFrom().item(membership.members());
+                membership.clustered() ? membership.refresh() : just(membership.members());
         return all.map(nodes -> nodes.stream()
                         .filter(node -> node.virtualStorage().equals(virtualStorage))
                         .toList())

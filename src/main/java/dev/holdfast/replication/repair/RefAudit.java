@@ -1,5 +1,7 @@
 package dev.holdfast.replication.repair;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.ReplicaTarget;
@@ -48,8 +50,8 @@ class RefAudit {
                                 replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
                 .chain(same -> same
                         ? localReplicas.call(target, replica -> replica.refs().recheck())
-                        : Uni.createFrom().item(false))
-                .chain(right -> right ? Uni.createFrom().voidItem() : rebuild(target));
+                        : just(false))
+                .chain(right -> right ? done() : rebuild(target));
     }
 
     private Uni<Void> rebuild(ReplicaTarget target) {

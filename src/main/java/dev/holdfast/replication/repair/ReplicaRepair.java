@@ -1,5 +1,7 @@
 package dev.holdfast.replication.repair;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.deferred;
 import dev.holdfast.disk.replica.ReplicaFactory;
 import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
 import dev.holdfast.disk.salvage.ReplicaInspection;
@@ -91,13 +93,12 @@ public class ReplicaRepair {
                 .call(() -> replicas.verified(database, id, self, begunAt))
                 .chain(wasCorrupt -> wasCorrupt
                         ? jobWaker.replicaMended(id)
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     /** The objects are read even if the refs already show damage, since a salvage must know every damaged pack. */
     private Uni<Void> inspect(ReplicaTarget target) {
-        Uni<Boolean> objects = Uni.createFrom()
-                .deferred(() -> localReplicas.transfer(target, replica -> {
+        Uni<Boolean> objects = deferred(() -> localReplicas.transfer(target, replica -> {
                     ReplicaInspection.run(replica);
                     return true;
                 }));

@@ -1,5 +1,6 @@
 package dev.holdfast.replication.repair;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.salvage.Salvage;
 import dev.holdfast.model.ReplicaTarget;
@@ -47,7 +48,7 @@ class ReplicaSalvager {
                 .onFailure(Damage.class)
                 .transform(cannotBeOpened -> noGoodCopy)
                 .chain(loss -> loss.isEmpty()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : losses.record(database, id, loss.get())
                                 .chain(() -> Cause.UNAVAILABLE
                                         .because(noGoodCopy.detail() + " "

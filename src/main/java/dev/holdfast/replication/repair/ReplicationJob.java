@@ -1,5 +1,6 @@
 package dev.holdfast.replication.repair;
 
+import static dev.holdfast.platform.async.Unis.done;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
@@ -72,7 +73,7 @@ public class ReplicationJob implements JobHandler {
                 .chain(placement -> placement
                         .on(membership.self())
                         .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
-                        .orElse(Uni.createFrom().voidItem())
+                        .orElse(done())
                         .call(() -> releaseSurplus(placement)));
     }
 
@@ -80,7 +81,7 @@ public class ReplicationJob implements JobHandler {
     private Uni<?> releaseSurplus(Placement placement) {
         return placement.replicas().size() > placement.repository().replicationFactor()
                 ? jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO)
-                : Uni.createFrom().voidItem();
+                : done();
     }
 
     private Uni<Void> converge(Placement placement) {

@@ -1,5 +1,7 @@
 package dev.holdfast.replication.repair;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
@@ -76,7 +78,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
         Uni<Storage.Done> checked = verifyIfDue(check)
                 .chain(() -> verifyIfDue(check))
                 .chain(placement -> freshReplicas.call(placement.target(), replica -> new Storage.Done()));
-        return Uni.createFrom().item(checked.map(protocol::encode).toMulti());
+        return just(checked.map(protocol::encode).toMulti());
     }
 
     private Uni<Placement> verifyIfDue(CheckKeeper check) {
@@ -85,7 +87,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
                                 .on(self)
                                 .filter(own -> verifiedSince(own, check.since()))
                                 .isPresent()
-                        ? Uni.createFrom().voidItem()
+                        ? done()
                         : repair.verify(check.id()));
     }
 }

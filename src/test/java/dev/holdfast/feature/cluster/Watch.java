@@ -28,7 +28,7 @@ public final class Watch {
     }
 
     /** A repository whose only replica is on this node. */
-    static Repo createOn(Node node) {
+    public static Repo createOn(Node node) {
         return Stream.generate(() -> create(node, 1))
                 .filter(repo -> replicas(repo).contains(node.name()))
                 .findFirst()

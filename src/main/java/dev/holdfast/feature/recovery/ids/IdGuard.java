@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery.ids;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Disk;
@@ -67,11 +69,11 @@ public class IdGuard {
     private Uni<Void> check(Sql sql) {
         return epochs.read(sql)
                 .chain(reading -> isComplete(reading)
-                        ? Uni.createFrom().item(reading)
+                        ? just(reading)
                         : seal(sql, reading).chain(() -> epochs.read(sql)))
                 .chain(reading -> isComplete(reading)
                         ? confirm(sql, reading.marks())
-                        : Uni.createFrom().voidItem());
+                        : done());
     }
 
     private boolean isComplete(Epochs.Reading reading) {
@@ -109,7 +111,7 @@ public class IdGuard {
 
     private Uni<Void> save() {
         return seen.equals(saved) || !saving.compareAndSet(false, true)
-                ? Uni.createFrom().voidItem()
+                ? done()
                 : workers.call(this::write).eventually(() -> saving.set(false)).replaceWithVoid();
     }
 

@@ -1,4 +1,4 @@
-package dev.holdfast.disk.replica;
+package dev.holdfast.disk.pack;
 
 import java.util.EnumSet;
 import org.eclipse.jgit.errors.CorruptObjectException;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * an administrator's, and brings history that was accepted before and cannot be changed, so that need only be parseable. The
  * checkers are not thread-safe.
  */
-final class ObjectForms {
+public final class ObjectForms {
     /** Git cannot read an object with one of these. JGit always refuses a tree that is cut short or has an unknown mode. */
     private static final EnumSet<ErrorType> UNPARSEABLE = EnumSet.of(
             ErrorType.UNKNOWN_TYPE,
@@ -28,14 +28,14 @@ final class ObjectForms {
 
     private ObjectForms() {}
 
-    static ObjectChecker wellFormed() {
+    public static ObjectChecker wellFormed() {
         // Old tools wrote these, and real projects' histories have them.
         return new ObjectChecker()
                 .setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true)
                 .setAllowInvalidPersonIdent(true);
     }
 
-    static ObjectChecker parseable() {
+    public static ObjectChecker parseable() {
         ObjectChecker checker = new ObjectChecker() {
             @Override
             public void checkCommit(@Nullable AnyObjectId id, byte[] raw) throws CorruptObjectException {
