@@ -69,6 +69,18 @@ public class Serving {
         return call(target, replica -> replica.refs().visible()).map(ready -> disks.stream(target, input, work));
     }
 
+    /**
+     * As {@link #stream}, for a client that must not be left in silence. Instead of waiting long for a damaged index to be rebuilt, it
+     * refuses while another replica can still be tried.
+     */
+    public Uni<Multi<Buffer>> streamPromptly(Target target, Multi<Buffer> input, Disks.Streaming work) {
+        return call(target, replica -> {
+                    replica.objects().loadIndexes();
+                    return replica.refs().visible();
+                })
+                .map(ready -> disks.stream(target, input, work));
+    }
+
     private static boolean isOwnIoError(Throwable failure) {
         return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !(failure instanceof NodeFailure);
     }

@@ -141,6 +141,11 @@ public final class ObjectStore {
         }
     }
 
+    /** Waits briefly for a damaged index that is being rebuilt, and then fails with {@code unavailable}. */
+    public void loadIndexes() throws IOException {
+        packs.loadIndexes();
+    }
+
     /** For long work, which would otherwise fail while a damaged index is being rebuilt. */
     public void awaitIndexes() throws IOException {
         packs.awaitIndexes();
