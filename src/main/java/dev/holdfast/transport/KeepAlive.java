@@ -1,7 +1,5 @@
 package dev.holdfast.transport;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.holdfast.problem.Problem;
 import dev.holdfast.problem.Problems;
 import io.smallrye.mutiny.Multi;
@@ -10,7 +8,6 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.time.Duration;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,11 +22,10 @@ final class KeepAlive {
 
     private final HttpServerResponse response;
     private final Runnable setHeaders;
+    private final WholePackets packets = new WholePackets();
     /** Null while the client would not understand it. */
     private @Nullable Buffer packet;
 
-    private Buffer unfinished = Buffer.buffer();
-    private boolean unframed;
     private long bytesPassed;
     private long lastPassed = System.nanoTime();
 
@@ -66,31 +62,12 @@ final class KeepAlive {
     }
 
     private synchronized Buffer wholePackets(Buffer chunk) {
-        Buffer bytes = unfinished.length() == 0 ? chunk : unfinished.appendBuffer(chunk);
-        int end = 0;
-        while (!unframed && bytes.length() - end >= Packets.HEADER) {
-            String header = bytes.getString(end, end + Packets.HEADER, ISO_8859_1.name());
-            // Without a side band, the pack follows the lines as it is.
-            unframed = header.equals("PACK");
-            int length = unframed ? 0 : Math.max(Packets.HEADER, HexFormat.fromHexDigits(header));
-            if (end + length > bytes.length()) {
-                break;
-            }
-            if (header.equals("0005")) {
-                packet = bytes.getBuffer(end, end + length);
-            } else if (header.equals("0000")) {
-                packet = null;
-            }
-            end += length;
+        Buffer whole = packets.add(chunk);
+        packet = packets.filler();
+        if (whole.length() > 0) {
+            passed(whole.length());
         }
-        end = unframed ? bytes.length() : end;
-        if (end > 0 || unfinished.length() == 0) {
-            unfinished = bytes.getBuffer(end, bytes.length());
-        }
-        if (end > 0) {
-            passed(end);
-        }
-        return bytes.slice(0, end);
+        return whole;
     }
 
     private synchronized void sendIfSilent() {
