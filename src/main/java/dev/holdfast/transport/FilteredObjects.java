@@ -64,7 +64,9 @@ final class FilteredObjects {
     /** It passes over the trees and files that the walk has marked as uninteresting. */
     void add(Set<RevObject> named, List<RevCommit> commits) throws IOException {
         progress.beginTask(JGitText.get().countingObjects, ProgressMonitor.UNKNOWN);
+        RevFlag root = walk.newFlag("root");
         for (RevCommit commit : commits) {
+            commit.getTree().add(root);
             if (filter.types().contains(Constants.TYPE_COMMIT) || named.contains(commit)) {
                 send(commit);
             }
@@ -76,8 +78,9 @@ final class FilteredObjects {
             if (!(object instanceof RevCommit)) {
                 send(object);
             }
-            if (object instanceof RevTree tree) {
-                // Git counts the depth from the entries of a tree that is asked for.
+            // Git counts the depth from the entries of a tree that is asked for, unless it is also the tree of a commit
+            // that is sent.
+            if (object instanceof RevTree tree && !tree.has(root)) {
                 visit(new Visit(tree, 0, "", 0));
             }
         }

@@ -117,6 +117,18 @@ class FetchEqualsGitIT {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"tree:1", "tree:2"})
+    void aTagOfACommitsTreeBringsNoDeeperObjectsThanWithGit(String filter) {
+        random = new Random(ORDINARY_HISTORY);
+        generate(30);
+        source.run("tag", "of-a-tree", "main^{tree}");
+        grow(0);
+        try (StockGitServer stock = new StockGitServer(source)) {
+            cloned(stock, 2, List.of("--filter=" + filter)).checkAlike();
+        }
+    }
+
     private TwinClones cloned(StockGitServer stock, int protocol, List<String> options) {
         TwinClones twins = new TwinClones(source, repo.url(), stock.url(), story);
         assertThat(count(twins.cloneWith(protocol, options))).as("%s", twins).isTrue();

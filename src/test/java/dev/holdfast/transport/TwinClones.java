@@ -65,7 +65,9 @@ final class TwinClones {
     boolean fetchWith(int protocol, List<String> options) {
         fetched = true;
         tags |= options.contains("--tags");
-        return run(protocol, List.of("--git-dir=git", "fetch", "--force"), options);
+        // Git unpacks a small pack, and fsck has one exit code for a flaw in a pack and another for the same flaw
+        // outside.
+        return run(protocol, List.of("-c", "fetch.unpackLimit=1", "--git-dir=git", "fetch", "--force"), options);
     }
 
     /** Whether Git has failed by its own fault, so that the clients can be compared no further. */
@@ -77,7 +79,7 @@ final class TwinClones {
         return shallow(theirs);
     }
 
-    /** Git's fsck finds fault with dates before 1970, so its findings are compared too. */
+    /** Git's fsck finds fault with dates before 1970, so its exit code and its findings are compared. */
     void checkAlike() {
         if (!parted) {
             assertThat(fsck(ours)).as("fsck after %s", this).isEqualTo(fsck(theirs));
@@ -109,6 +111,8 @@ final class TwinClones {
         assertThat(actual.shallow).as("the shallow file after %s", what).isEqualTo(expected.shallow);
         if (!actual.refs.equals(expected.refs) || !actual.objects.equals(expected.objects)) {
             Set<String> open = leftOpen();
+            open.retainAll(differing(actual.objects, expected.objects));
+            open.addAll(tagsOf(open));
             assertThat(refsWithout(actual.refs, open))
                     .as("refs after %s", what)
                     .isEqualTo(refsWithout(expected.refs, open));
@@ -151,37 +155,53 @@ final class TwinClones {
     private List<String> fsck(Git client) {
         Git.Result result = client.attempt("--git-dir=git", "fsck", "--no-dangling");
         return Stream.concat(
-                        Stream.of("succeeded: " + result.succeeded()),
+                        Stream.of("exit code " + result.status()),
                         (result.out() + result.err()).lines().sorted().distinct())
                 .toList();
     }
 
     /**
-     * The trees and files that a partial clone may have or lack, because Git filters them by the way on which it meets them first:
-     * those of the history that a tag leads to as well, and, after more than one filter or fetch, those at several paths.
-     * A client follows the tags of what it has, so their tags are open too.
+     * The trees and files that a partial clone may have or lack, because Git judges an object by the way on which it meets it first.
+     * A clone under one filter by depth or path has none. Otherwise they are:
+     *
+     * <ul>
+     *   <li>those of the history that a tag leads to as well. Git may filter out the tag's own target, which its client then fetches
+     *       under another filter, while Holdfast always sends it;
+     *   <li>those at several paths, under a filter by depth or path. Holdfast sends one that passes at any path.
+     * </ul>
      */
     private Set<String> leftOpen() {
         Set<String> open = new HashSet<>();
-        if (filters == 0) {
+        if (filters == 0 || (filters == 1 && filtersByPath && !fetched)) {
             return open;
         }
         Map<String, Set<String>> paths = pathsInHistory();
         if (tags) {
             open.addAll(tagged(paths.keySet()));
         }
-        if (filtersByPath && (filters > 1 || fetched)) {
+        if (filtersByPath) {
             paths.keySet().stream()
                     .filter(object -> paths.get(object).size() > 1)
                     .forEach(open::add);
         }
+        return open;
+    }
+
+    /** A client follows the tags of what it has. So where only one of the two has an object, only that one gets its tags. */
+    private List<String> tagsOf(Set<String> objects) {
         String allTags = stored("tag").map(tag -> tag + "^{} " + tag + "\n").collect(Collectors.joining());
-        source.pipe(allTags.getBytes(UTF_8), "cat-file", "--batch-check=%(objectname) %(rest)")
+        return source.pipe(allTags.getBytes(UTF_8), "cat-file", "--batch-check=%(objectname) %(rest)")
                 .lines()
                 .map(line -> line.split(" ", 2))
-                .filter(targetAndTag -> open.contains(targetAndTag[0]))
-                .forEach(targetAndTag -> open.add(targetAndTag[1]));
-        return open;
+                .filter(targetAndTag -> objects.contains(targetAndTag[0]))
+                .map(targetAndTag -> targetAndTag[1])
+                .toList();
+    }
+
+    private static Set<String> differing(Set<String> some, Set<String> others) {
+        Set<String> differing = without(some, others, Set.of());
+        differing.addAll(without(others, some, Set.of()));
+        return differing;
     }
 
     /** Those of the objects that a tag leads to, with all that they hold. */
