@@ -61,7 +61,7 @@ public class Advertising implements Storage.TransferHandler<Advertising.Advertis
 
     @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {
-        return serving.stream(transfer.target(), input, (replica, in, out) -> {
+        return serving.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             PacketLineOut packets = new PacketLineOut(out);
             packets.setFlushOnEnd(false);
             packets.writeString("# service=git-" + (transfer.push() ? "receive" : "upload") + "-pack\n");

@@ -59,7 +59,8 @@ class GitRoutes {
         this.metrics = metrics;
     }
 
-    private record Exchange(HttpServerRequest request, String service, boolean advertisement, Multi<Buffer> body) {
+    private record Exchange(
+            HttpServerRequest request, String service, boolean advertisement, Multi<Buffer> body, StartDeadline start) {
         boolean version2() {
             return List.of(Objects.toString(request.getHeader("Git-Protocol"), "")
                             .split(":", -1))
@@ -94,11 +95,14 @@ class GitRoutes {
         Exchange exchange = exchange(context.request(), route.group(2));
         Caller caller = Caller.of(context);
         capacity.admit(context);
-        return GitPath.resolve(catalog, caller, route.group(1))
+        return exchange.start()
+                .bound(GitPath.resolve(catalog, caller, route.group(1)))
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
                 .chain(id -> capacity.inRepository(
                         id.value(),
-                        () -> catalog.placement(id).chain(placement -> answer(exchange, placement, caller))))
+                        () -> exchange.start()
+                                .bound(catalog.placement(id))
+                                .chain(placement -> answer(exchange, placement, caller))))
                 .invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
@@ -137,7 +141,7 @@ class GitRoutes {
         Multi<Buffer> body = advertisement
                 ? Multi.createFrom().empty()
                 : Streams.body(request).invoke(chunk -> countBytes("in", chunk));
-        return new Exchange(request, service, advertisement, body);
+        return new Exchange(request, service, advertisement, body, new StartDeadline());
     }
 
     private Uni<Buffer> answer(Exchange exchange, Placement placement, Caller caller) {
@@ -148,22 +152,27 @@ class GitRoutes {
             return Uni.createFrom().item(Version2.capabilities());
         }
         if (exchange.advertisement()) {
-            return reads.output(placement, new Advertising.Advertise(target, push))
+            return exchange.start()
+                    .bound(reads.output(placement, new Advertising.Advertise(target, push)))
                     .chain(output -> stream(exchange, output));
         }
         HttpServerResponse response = exchange.request().response();
         KeepAlive keepAlive = new KeepAlive(response, () -> head(exchange).setChunked(true));
         if (push) {
             return keepAlive
-                    .during(vertx, pushes.receive(placement, exchange.body(), exchange.gzip(), caller, keepAlive))
+                    .during(
+                            vertx,
+                            pushes.receive(
+                                    placement, exchange.body(), exchange.gzip(), caller, exchange.start(), keepAlive))
                     .invoke(() -> {
                         if (!response.headWritten()) {
                             head(exchange);
                         }
                     });
         }
-        return reads.open(
-                        placement, new Uploading.Upload(target, exchange.version2(), exchange.gzip()), exchange.body())
+        Uploading.Upload upload = new Uploading.Upload(target, exchange.version2(), exchange.gzip());
+        return exchange.start()
+                .bound(reads.open(placement, upload, exchange.body()))
                 .chain(opened -> keepAlive.during(vertx, stream(exchange, keepAlive.between(opened.output()))));
     }
 

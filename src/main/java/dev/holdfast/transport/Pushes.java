@@ -67,12 +67,18 @@ class Pushes {
      * Gives the report for the client. Keep-alives start once the client is known to read them and has sent everything: a proxy
      * stops passing on a request when its answer begins.
      */
-    Uni<Buffer> receive(Placement placement, Multi<Buffer> body, boolean gzip, Caller caller, KeepAlive keepAlive) {
+    Uni<Buffer> receive(
+            Placement placement,
+            Multi<Buffer> body,
+            boolean gzip,
+            Caller caller,
+            StartDeadline start,
+            KeepAlive keepAlive) {
         UUID push = UUID.randomUUID();
         MemoryClaim commands = memory.claim();
         Promise<Void> sent = Promise.promise();
         Multi<Buffer> watched = body.onCompletion().invoke(() -> sent.tryComplete());
-        return reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), watched)
+        return start.bound(reads.open(placement, new Receiving.Receive(placement.target(), push, gzip), watched))
                 .chain(opened -> protocol.result(
                                 onSideBand(
                                         metered(opened.output(), commands),

@@ -55,7 +55,7 @@ public class Receiving implements Storage.TransferHandler<Receiving.Receive> {
 
     @Override
     public Uni<Multi<Buffer>> open(Receive transfer, Multi<Buffer> input) {
-        return serving.stream(transfer.target(), input, (replica, body, out) -> {
+        return serving.streamPromptly(transfer.target(), input, (replica, body, out) -> {
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
                 PushRequest request =

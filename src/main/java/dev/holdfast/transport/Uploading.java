@@ -37,7 +37,7 @@ public class Uploading implements Storage.TransferHandler<Uploading.Upload> {
 
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
-        return serving.stream(transfer.target(), input, (replica, in, out) -> {
+        return serving.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             try {
                 FetchRequest request = FetchRequest.read(
                         in,
