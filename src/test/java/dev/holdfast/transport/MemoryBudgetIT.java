@@ -69,9 +69,7 @@ class MemoryBudgetIT {
                     entry("a walk", () -> served(repo.get("/commits/{}/retained-by", history.get(0)))),
                     entry("one version of a large file", () -> served(repo.get("/commits/{}/files/large", tip))),
                     entry("the other version", () -> served(repo.get("/commits/{}/files/large", whole))),
-                    entry(
-                            "many pins",
-                            () -> pin(repo, history.subList(0, 1000))),
+                    entry("many pins", () -> pin(repo, history.subList(0, 1000))),
                     entry("an import of notes", this::importNotes),
                     entry("a diff", () -> diff(repo, before, after)),
                     entry("a large JSON body", this::postLargeNote),
