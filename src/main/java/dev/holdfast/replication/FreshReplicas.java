@@ -69,6 +69,18 @@ public class FreshReplicas {
         return call(target, replica -> replica.refs().visible()).map(ready -> localReplicas.stream(target, input, work));
     }
 
+    /**
+     * As {@link #stream}, for a client that must not be left in silence. Instead of waiting long for a damaged index to be rebuilt, it
+     * refuses while another replica can still be tried.
+     */
+    public Uni<Multi<Buffer>> streamPromptly(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
+        return call(target, replica -> {
+                    replica.objects().loadIndexes();
+                    return replica.refs().visible();
+                })
+                .map(ready -> localReplicas.stream(target, input, work));
+    }
+
     private static boolean isOwnIoError(Throwable failure) {
         return Problem.is(ErrorCode.UNAVAILABLE).test(failure) && !(failure instanceof NodeFailure);
     }

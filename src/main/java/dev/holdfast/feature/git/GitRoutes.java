@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git;
 
 import dev.holdfast.feature.git.fetch.ProtocolV2;
+import dev.holdfast.feature.git.fetch.StartDeadline;
 import dev.holdfast.feature.git.fetch.UploadPackHandler;
 import dev.holdfast.feature.git.protocol.AdvertisementHandler;
 import dev.holdfast.feature.git.protocol.KeepAlive;
@@ -64,7 +65,8 @@ class GitRoutes {
         this.metrics = metrics;
     }
 
-    private record Exchange(HttpServerRequest request, String service, boolean advertisement, Multi<Buffer> body) {
+    private record Exchange(
+            HttpServerRequest request, String service, boolean advertisement, Multi<Buffer> body, StartDeadline start) {
         boolean version2() {
             return List.of(Objects.toString(request.getHeader("Git-Protocol"), "")
                             .split(":", -1))
@@ -99,11 +101,14 @@ class GitRoutes {
         Exchange exchange = exchange(context.request(), route.group(2));
         Caller caller = Caller.of(context);
         capacity.admit(context);
-        return GitPath.resolve(catalog, caller, route.group(1))
+        return exchange.start()
+                .bound(GitPath.resolve(catalog, caller, route.group(1)))
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
                 .chain(id -> capacity.inRepository(
                         id.value(),
-                        () -> catalog.placement(id).chain(placement -> answer(exchange, placement, caller))))
+                        () -> exchange.start()
+                                .bound(catalog.placement(id))
+                                .chain(placement -> answer(exchange, placement, caller))))
                 .invoke(last -> countBytes("out", last))
                 .onItemOrFailure()
                 .invoke((done, failure) -> count(exchange, failure));
@@ -142,7 +147,7 @@ class GitRoutes {
         Multi<Buffer> body = advertisement
                 ? Multi.createFrom().empty()
                 : Streams.body(request).invoke(chunk -> countBytes("in", chunk));
-        return new Exchange(request, service, advertisement, body);
+        return new Exchange(request, service, advertisement, body, new StartDeadline());
     }
 
     private Uni<Buffer> answer(Exchange exchange, Placement placement, Caller caller) {
@@ -153,22 +158,27 @@ class GitRoutes {
             return Uni.createFrom().item(ProtocolV2.capabilities());
         }
         if (exchange.advertisement()) {
-            return reads.output(placement, new AdvertisementHandler.Advertise(target, push))
+            return exchange.start()
+                    .bound(reads.output(placement, new AdvertisementHandler.Advertise(target, push)))
                     .chain(output -> stream(exchange, output));
         }
         HttpServerResponse response = exchange.request().response();
         KeepAlive keepAlive = new KeepAlive(response, () -> head(exchange).setChunked(true));
         if (push) {
             return keepAlive
-                    .during(vertx, pushes.receive(placement, exchange.body(), exchange.gzip(), caller, keepAlive))
+                    .during(
+                            vertx,
+                            pushes.receive(
+                                    placement, exchange.body(), exchange.gzip(), caller, exchange.start(), keepAlive))
                     .invoke(() -> {
                         if (!response.headWritten()) {
                             head(exchange);
                         }
                     });
         }
-        return reads.open(
-                        placement, new UploadPackHandler.Upload(target, exchange.version2(), exchange.gzip()), exchange.body())
+        UploadPackHandler.Upload upload = new UploadPackHandler.Upload(target, exchange.version2(), exchange.gzip());
+        return exchange.start()
+                .bound(reads.open(placement, upload, exchange.body()))
                 .chain(opened -> keepAlive.during(vertx, stream(exchange, keepAlive.between(opened.output()))));
     }
 
