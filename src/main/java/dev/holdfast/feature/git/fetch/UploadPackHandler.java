@@ -40,7 +40,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
 
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> {
+        return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             try {
                 FetchRequest request = FetchRequest.read(
                         in,

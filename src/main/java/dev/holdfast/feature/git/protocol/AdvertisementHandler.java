@@ -61,7 +61,7 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
 
     @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> {
+        return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             PacketLineOut packets = new PacketLineOut(out);
             packets.setFlushOnEnd(false);
             packets.writeString("# service=git-" + (transfer.push() ? "receive" : "upload") + "-pack\n");

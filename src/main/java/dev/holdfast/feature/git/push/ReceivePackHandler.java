@@ -56,7 +56,7 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
 
     @Override
     public Uni<Multi<Buffer>> open(Receive transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(transfer.target(), input, (replica, body, out) -> {
+        return freshReplicas.streamPromptly(transfer.target(), input, (replica, body, out) -> {
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
                 PushRequest request =
