@@ -1,7 +1,9 @@
 package dev.holdfast.feature.git;
 
+import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.deferred;
 import dev.holdfast.feature.git.fetch.ProtocolV2;
-import dev.holdfast.feature.git.fetch.StartDeadline;
+import dev.holdfast.feature.git.protocol.StartDeadline;
 import dev.holdfast.feature.git.fetch.UploadPackHandler;
 import dev.holdfast.feature.git.protocol.AdvertisementHandler;
 import dev.holdfast.feature.git.protocol.KeepAlive;
@@ -88,8 +90,7 @@ class GitRoutes {
 
     void register(@Observes Router router) {
         router.route(GitPath.ROOT + "*")
-                .handler(context -> Uni.createFrom()
-                        .deferred(() -> serve(context))
+                .handler(context -> deferred(() -> serve(context))
                         .subscribe()
                         .with(
                                 last -> context.response().end(last),
@@ -101,7 +102,7 @@ class GitRoutes {
         Matcher route = ROUTE.matcher(context.normalizedPath());
         if (!route.matches()) {
             if (LFS.matcher(context.normalizedPath()).matches()) {
-                return Uni.createFrom().item(refuseLfs(context));
+                return just(refuseLfs(context));
             }
             throw ErrorCode.NOT_FOUND.because(
                     "This is a clone URL at most. Give it to git, which must speak smart HTTP.");
@@ -113,7 +114,7 @@ class GitRoutes {
                 .bound(GitPath.resolve(catalog, caller, route.group(1)))
                 .invoke(() -> caller.require(exchange.service().equals(RECEIVE_PACK) ? Scope.WRITE : Scope.READ))
                 .chain(id -> capacity.inRepository(
-                        id.value(),
+                        id,
                         () -> exchange.start()
                                 .bound(catalog.placement(id))
                                 .chain(placement -> answer(exchange, placement, caller))))
@@ -163,7 +164,7 @@ class GitRoutes {
         boolean push = exchange.service().equals(RECEIVE_PACK);
         if (exchange.advertisement() && !push && exchange.version2()) {
             head(exchange);
-            return Uni.createFrom().item(ProtocolV2.capabilities());
+            return just(ProtocolV2.capabilities());
         }
         if (exchange.advertisement()) {
             return exchange.start()

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.protocol;
 
-import dev.holdfast.feature.git.fetch.WholePackets;
+import static dev.holdfast.platform.async.Unis.deferred;
+import dev.holdfast.feature.git.protocol.WholePackets;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.ProblemResponses;
 import io.smallrye.mutiny.Multi;
@@ -37,7 +38,7 @@ public final class KeepAlive {
 
     /** A failure that comes too late for an HTTP status is told on the side band. */
     public <T> Uni<T> during(Vertx vertx, Uni<T> work) {
-        return Uni.createFrom().deferred(() -> {
+        return deferred(() -> {
             long timer = vertx.setPeriodic(CHECK_EVERY.toMillis(), tick -> sendIfSilent());
             return work.onFailure()
                     .transform(failure -> tell(Problem.of(failure)))

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.push;
 
-import dev.holdfast.feature.git.fetch.StartDeadline;
+import static dev.holdfast.platform.async.Unis.just;
+import dev.holdfast.feature.git.protocol.StartDeadline;
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.push.ReceivePackHandler.Received;
 import dev.holdfast.model.RefChange;
@@ -60,7 +61,7 @@ public class PushService {
      * Gives the report for the client. Keep-alives start once the client is known to read them and has sent everything: a proxy
      * stops passing on a request when its answer begins.
      */
-    Uni<Buffer> receive(
+    public Uni<Buffer> receive(
             Placement placement,
             Multi<Buffer> body,
             boolean gzip,
@@ -102,12 +103,12 @@ public class PushService {
     private Uni<Buffer> write(Placement placement, String holder, Received received, Caller caller) {
         PushReport report = new PushReport(received.request(), received.objects());
         if (received.refusal() != null) {
-            return Uni.createFrom().item(report.packRefused(received.refusal()));
+            return just(report.packRefused(received.refusal()));
         }
         List<RefChange> changes = report.validChanges();
         if (changes.isEmpty()) {
             noteLeftovers(placement, received);
-            return Uni.createFrom().item(report.finish(List.of()));
+            return just(report.finish(List.of()));
         }
         return refUpdates
                 .submit(caller, placement.id(), changes, report.atomic(), ObjectSource.receivedBy(holder))

@@ -1,4 +1,4 @@
-package dev.holdfast.feature.git.fetch;
+package dev.holdfast.feature.git.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.holdfast.feature.git.protocol.Packets;
