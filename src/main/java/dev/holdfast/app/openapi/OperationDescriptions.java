@@ -19,6 +19,7 @@ import org.eclipse.microprofile.openapi.models.parameters.Parameter;
 import org.eclipse.microprofile.openapi.models.responses.APIResponse;
 import org.eclipse.microprofile.openapi.models.responses.APIResponses;
 import org.jboss.jandex.AnnotationInstance;
+import org.jboss.jandex.AnnotationValue;
 import org.jboss.jandex.IndexView;
 import org.jboss.jandex.MethodInfo;
 
@@ -42,20 +43,20 @@ final class OperationDescriptions {
         document.getPaths().setPathItems(new TreeMap<>(document.getPaths().getPathItems()));
         document.getPaths()
                 .getPathItems()
-                .forEach((path, item) -> item.getOperations().values().forEach(operation -> {
-                    Optional.ofNullable(methods.get(operation.getOperationId()))
-                            .ifPresent(method -> describeScope(operation, method));
-                    settleStatus(operation.getResponses());
-                    orderParameters(path, operation);
-                    if (takes(operation, "cursor")) {
-                        addHeader(operation.getResponses().getAPIResponse("200"), "Link");
-                    }
-                    addErrors(path, operation);
-                    operation
-                            .getResponses()
-                            .setAPIResponses(
-                                    new TreeMap<>(operation.getResponses().getAPIResponses()));
-                }));
+                .forEach((path, item) -> item.getOperations().values().forEach(operation -> complete(path, operation)));
+    }
+
+    private void complete(String path, Operation operation) {
+        APIResponses responses = operation.getResponses();
+        Optional.ofNullable(methods.get(operation.getOperationId()))
+                .ifPresent(method -> describeScope(operation, method));
+        useDeclaredStatus(responses);
+        orderParameters(path, operation);
+        if (takes(operation, "cursor")) {
+            addHeader(responses.getAPIResponse("200"), "Link");
+        }
+        addErrors(path, operation);
+        responses.setAPIResponses(new TreeMap<>(responses.getAPIResponses()));
     }
 
     /** Generated clients take them in this order: as in the path, then the required ones, then the rest. */
@@ -72,8 +73,10 @@ final class OperationDescriptions {
     }
 
     private static void describeScope(Operation operation, MethodInfo method) {
-        AnnotationInstance needs = method.annotation(Needs.class);
-        String scope = needs == null
+        AnnotationInstance needs =
+                requireNonNull(method.annotation(Needs.class), () -> operation.getOperationId() + " lacks @Needs");
+        AnnotationValue unlimited = needs.value("unlimited");
+        String scope = unlimited != null && unlimited.asBoolean()
                 ? "Needs an `admin` token that is not limited to some repositories."
                 : "Needs the scope `" + Scope.valueOf(needs.value().asEnum()).label() + "`.";
         operation.setDescription(
@@ -83,7 +86,7 @@ final class OperationDescriptions {
     }
 
     /** The scanner takes every answer for a 200. A 201 or 202 that is declared without content takes its place. */
-    private static void settleStatus(APIResponses responses) {
+    private static void useDeclaredStatus(APIResponses responses) {
         for (String status : List.of("201", "202")) {
             APIResponse declared = responses.getAPIResponse(status);
             APIResponse scanned = responses.getAPIResponse("200");

@@ -44,7 +44,9 @@ class RequestValidator {
         if (path.startsWith(HttpEdge.API)) {
             HttpServerRequest request = context.request();
             try {
-                find(path).check(request.method().name(), request.uri());
+                DescribedOperation operation = find(path).operation(request.method().name());
+                operation.checkQuery(request.uri());
+                operation.input().attachTo(context);
             } catch (Problem refusal) {
                 ProblemResponses.send(context, refusal);
                 return;

@@ -16,9 +16,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Lets no request reach the API or Git without a valid token. */
+/**
+ * The token check that every request on the API port passes. It denies by default: a path needs a valid token unless it is one of
+ * the {@link #PUBLIC_PATHS}, so a new route is closed until someone lists it here.
+ */
 @Singleton
 class Authentication {
+    private static final Pattern PUBLIC_PATHS = Pattern.compile(String.join(
+            "|",
+            // The console's page and files, which hold no data.
+            "/",
+            "/console/[a-z/-]+\\.(js|css|svg)",
+            // The OpenAPI document, and the page that shows it.
+            "/q/openapi(\\.json|\\.ya?ml)?/?",
+            "/q/swagger-ui(/.*)?",
+            // Peers prove who they are by TLS, and no token opens their routes.
+            "/peer/.*"));
+
     private static final Pattern CREDENTIALS = Pattern.compile("(?i)(bearer|basic) +(\\S+) *");
 
     private final TokenVerifier verifier;
@@ -35,8 +49,8 @@ class Authentication {
     private void authenticate(RoutingContext context) {
         // Routes are matched on this same path, with its escapes, dots and double slashes resolved.
         String path = context.normalizedPath();
-        if (!path.startsWith(HttpEdge.API) && !path.startsWith("/git/")) {
-            openToAll(context, path);
+        if (PUBLIC_PATHS.matcher(path).matches()) {
+            admitWithoutToken(context, path);
             return;
         }
         token(context.request().getHeader("Authorization"))
@@ -48,8 +62,8 @@ class Authentication {
                 .with(caller -> admit(context, caller), failure -> ProblemResponses.send(context, failure));
     }
 
-    /** Such a path becomes a metric label as it was sent, so it has only one spelling. */
-    private static void openToAll(RoutingContext context, String path) {
+    /** A public path becomes a metric label just as it was sent. So only its normal spelling is served, or anyone could add labels. */
+    private static void admitWithoutToken(RoutingContext context, String path) {
         if (path.equals(context.request().path())) {
             context.next();
         } else {

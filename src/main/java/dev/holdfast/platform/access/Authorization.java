@@ -16,6 +16,9 @@ class Authorization {
     void enforce(ResourceInfo resource, RoutingContext request) {
         Needs needs = resource.getResourceMethod().getAnnotation(Needs.class);
         if (needs == null) {
+            throw new IllegalStateException(resource.getResourceMethod() + " lacks @Needs, so nobody may call it");
+        }
+        if (needs.unlimited()) {
             Caller.of(request).requireUnlimitedAdmin();
         } else {
             Caller.of(request).require(needs.value());

@@ -1,5 +1,6 @@
 package dev.holdfast.platform.access;
 
+import dev.holdfast.model.RepositoryId;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,6 @@ public record Token(
         long id,
         String name,
         Scope scope,
-        @Nullable List<Long> repositoryIds,
+        @Nullable List<RepositoryId> repositoryIds,
         Instant createdAt,
         @Nullable Instant expiresAt) {}

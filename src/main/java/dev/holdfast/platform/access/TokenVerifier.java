@@ -15,7 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.Set;
 
 /**
  * Finds out whose a token is. Valid tokens are remembered briefly, which spares most requests a query and bounds how
@@ -35,16 +35,9 @@ public class TokenVerifier {
 
     private record Grant(long tokenId, Caller caller, Instant expiresAt) {
         static Grant of(Token token) {
-            List<Long> ids = token.repositoryIds();
-            return new Grant(
-                    token.id(),
-                    new Caller(
-                            token.name(),
-                            token.scope(),
-                            ids == null
-                                    ? null
-                                    : ids.stream().map(RepositoryId::new).collect(Collectors.toUnmodifiableSet())),
-                    Objects.requireNonNullElse(token.expiresAt(), Instant.MAX));
+            List<RepositoryId> ids = token.repositoryIds();
+            Caller caller = new Caller(token.name(), token.scope(), ids == null ? null : Set.copyOf(ids));
+            return new Grant(token.id(), caller, Objects.requireNonNullElse(token.expiresAt(), Instant.MAX));
         }
     }
 

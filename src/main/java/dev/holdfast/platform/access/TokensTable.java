@@ -1,7 +1,9 @@
 package dev.holdfast.platform.access;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -93,11 +96,9 @@ public class TokensTable {
 
     Uni<Void> delete(long id) {
         return database.update("DELETE FROM tokens WHERE id = $1", id)
-                .chain(deleted -> deleted == 0
-                        ? ErrorCode.NOT_FOUND
-                                .because("There is no token " + id + ". GET /tokens lists them.")
-                                .uni()
-                        : done());
+                .chain(deleted -> failIf(
+                        deleted == 0,
+                        () -> ErrorCode.NOT_FOUND.because("There is no token " + id + ". GET /tokens lists them.")));
     }
 
     /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
@@ -110,10 +111,10 @@ public class TokensTable {
                         WHERE NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
                         LIMIT 1
                         """, row -> row.getLong(0), (Object) ids)
-                .chain(missing -> missing.isPresent()
-                        ? Input.invalid("repository_ids", "has " + missing.get() + ", which is no repository's ID")
-                                .uni()
-                        : done());
+                .chain(missing -> failIf(
+                        missing.isPresent(),
+                        () -> Input.invalid(
+                                "repository_ids", "has " + missing.orElseThrow() + ", which is no repository's ID")));
     }
 
     private static Token read(Row row) {
@@ -122,7 +123,7 @@ public class TokensTable {
                 row.getLong("id"),
                 row.getString("name"),
                 Input.constant("scope", row.getString("scope"), Scope.class),
-                ids == null ? null : List.of(ids),
+                ids == null ? null : Stream.of(ids).map(RepositoryId::new).toList(),
                 row.getOffsetDateTime("created_at").toInstant(),
                 Sql.instant(row, "expires_at"));
     }

@@ -20,9 +20,6 @@ public class Problem extends RuntimeException {
     public static final List<String> PUBLIC_FIELDS =
             List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
 
-    /** Marks a wrong method, which has no code of its own, and holds the right ones. */
-    public static final String ALLOW = "allow";
-
     private static final int METHOD_NOT_ALLOWED = 405;
     private static final int MAX_DETAIL = 4000;
 
@@ -31,6 +28,7 @@ public class Problem extends RuntimeException {
     private final Duration retryAfter;
     private final Effect effect;
     private final Blame blame;
+    private final List<String> allowedMethods;
 
     /** A problem of unknown effect. It blames a replica if a retry or another replica may do better, and otherwise the request. */
     protected Problem(ErrorCode code, String detail) {
@@ -40,7 +38,8 @@ public class Problem extends RuntimeException {
                 Map.of(),
                 Duration.ofSeconds(1),
                 Effect.UNKNOWN,
-                code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST);
+                code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST,
+                List.of());
     }
 
     private Problem(
@@ -49,13 +48,15 @@ public class Problem extends RuntimeException {
             Map<String, Object> fields,
             Duration retryAfter,
             Effect effect,
-            Blame blame) {
+            Blame blame,
+            List<String> allowedMethods) {
         super(Excerpt.of(detail, MAX_DETAIL), null, false, false);
         this.code = code;
         this.fields = fields;
         this.retryAfter = retryAfter;
         this.effect = effect;
         this.blame = blame;
+        this.allowedMethods = allowedMethods;
     }
 
     /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
@@ -103,7 +104,7 @@ public class Problem extends RuntimeException {
     }
 
     public int status() {
-        return fields.containsKey(ALLOW) ? METHOD_NOT_ALLOWED : code.status();
+        return allowedMethods.isEmpty() ? code.status() : METHOD_NOT_ALLOWED;
     }
 
     public String detail() {
@@ -122,24 +123,29 @@ public class Problem extends RuntimeException {
     public Problem with(String field, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(fields);
         more.put(field, value);
-        return new Problem(code, detail(), more, retryAfter, effect, blame);
+        return new Problem(code, detail(), more, retryAfter, effect, blame, allowedMethods);
     }
 
     public Problem withDetail(String other) {
-        return new Problem(code, other, fields, retryAfter, effect, blame);
+        return new Problem(code, other, fields, retryAfter, effect, blame, allowedMethods);
     }
 
     public Problem retryAfter(Duration wait) {
-        return new Problem(code, detail(), fields, wait, effect, blame);
+        return new Problem(code, detail(), fields, wait, effect, blame, allowedMethods);
     }
 
     /** This problem, with the assurance that the work changed nothing. */
     public Problem nothingChanged() {
-        return new Problem(code, detail(), fields, retryAfter, Effect.NOTHING, blame);
+        return new Problem(code, detail(), fields, retryAfter, Effect.NOTHING, blame, allowedMethods);
     }
 
     public Problem blaming(Blame culprit) {
-        return new Problem(code, detail(), fields, retryAfter, effect, culprit);
+        return new Problem(code, detail(), fields, retryAfter, effect, culprit, allowedMethods);
+    }
+
+    /** This problem as the refusal of an HTTP method, which has no error code of its own: a 405 with an {@code Allow} header. */
+    public Problem allowingOnly(List<String> methods) {
+        return new Problem(code, detail(), fields, retryAfter, effect, blame, methods);
     }
 
     public <T> Uni<T> uni() {
@@ -169,8 +175,8 @@ public class Problem extends RuntimeException {
         if (code == ErrorCode.UNAUTHENTICATED) {
             headers.put("WWW-Authenticate", "Bearer realm=\"Holdfast\"");
         }
-        if (fields.get(ALLOW) instanceof String methods) {
-            headers.put("Allow", methods);
+        if (!allowedMethods.isEmpty()) {
+            headers.put("Allow", String.join(", ", allowedMethods));
         }
         return headers;
     }

@@ -38,7 +38,7 @@ public class HttpEdge {
     void register(@Observes Router router) {
         router.route().order(ENTRANCE_ORDER).handler(this::enter);
         router.route().order(URL_ORDER).handler(HttpEdge::checkUrl).failureHandler(HttpEdge::fail);
-        router.route().order(BODY_ORDER).handler(JsonBodies::label);
+        router.route().order(BODY_ORDER).handler(JsonBodies::setContentType);
         router.route().last().handler(context -> ProblemResponses.send(context, ProblemResponses.ofStatus(404)));
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.platform.http;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -15,15 +16,8 @@ import jakarta.inject.Provider;
 import jakarta.inject.Singleton;
 import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ContainerRequestContext;
-import jakarta.ws.rs.container.ResourceInfo;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Parameter;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
@@ -33,11 +27,6 @@ import org.jboss.resteasy.reactive.server.ServerRequestFilter;
  */
 @Singleton
 class JsonBodies {
-
-    private static final Pattern STREAMED = Pattern.compile(HttpEdge.API + "/(repositories/restore|notes/import)/?");
-    private static final Pattern BINDINGS = Pattern.compile("jakarta\\.ws\\.rs.*|org\\.jboss\\.resteasy\\.reactive");
-
-    private final Map<Method, Boolean> takeBodies = new ConcurrentHashMap<>();
     private final ObjectMapper json;
     /** Not yet made, since the native build makes filters before the heap's size is known. */
     private final Provider<MemoryBudget> memory;
@@ -48,7 +37,7 @@ class JsonBodies {
     }
 
     /** Runs before a resource method is chosen, which goes by this header. */
-    static void label(RoutingContext context) {
+    static void setContentType(RoutingContext context) {
         if (isJson(context)) {
             context.request().headers().set("Content-Type", "application/json");
         }
@@ -56,7 +45,7 @@ class JsonBodies {
     }
 
     @ServerRequestFilter(priority = Priorities.ENTITY_CODER, nonBlocking = true)
-    Uni<Void> read(ContainerRequestContext call, ResourceInfo resource, RoutingContext context) {
+    Uni<Void> read(ContainerRequestContext call, RoutingContext context) {
         if (!isJson(context)) {
             return done();
         }
@@ -65,14 +54,7 @@ class JsonBodies {
             return BodyCollector.tooLarge().uni();
         }
         return BodyCollector.collect(context, memory.get())
-                .map(body ->
-                        body.length() == 0 && request.method().equals(HttpMethod.POST) ? Buffer.buffer("{}") : body)
-                .invoke(body -> {
-                    if (request.method().equals(HttpMethod.POST)
-                            && !takeBodies.computeIfAbsent(resource.getResourceMethod(), JsonBodies::takesBody)) {
-                        refuseFields(body);
-                    }
-                })
+                .map(body -> request.method().equals(HttpMethod.POST) ? bodyOfPost(context, body) : body)
                 .invoke(body -> call.setEntityStream(new ByteArrayInputStream(body.getBytes())))
                 .replaceWithVoid();
     }
@@ -82,15 +64,12 @@ class JsonBodies {
         return request.headers().contains("Transfer-Encoding") || length(request) > 0;
     }
 
-    /** The body goes to the parameter that no annotation binds to something else. */
-    private static boolean takesBody(Method resource) {
-        return !Stream.of(resource.getParameters()).allMatch(JsonBodies::isBound);
-    }
-
-    private static boolean isBound(Parameter parameter) {
-        return Stream.of(parameter.getAnnotations())
-                .map(annotation -> annotation.annotationType().getPackageName())
-                .anyMatch(BINDINGS.asMatchPredicate());
+    private Buffer bodyOfPost(RoutingContext context, Buffer sent) {
+        Buffer body = sent.length() == 0 ? Buffer.buffer("{}") : sent;
+        if (requireNonNull(ExpectedInput.of(context)).body() == ExpectedInput.Body.NONE) {
+            refuseFields(body);
+        }
+        return body;
     }
 
     private void refuseFields(Buffer body) {
@@ -109,11 +88,11 @@ class JsonBodies {
 
     private static boolean isJson(RoutingContext context) {
         HttpMethod method = context.request().method();
-        String path = context.normalizedPath();
-        return path.startsWith(HttpEdge.API)
+        ExpectedInput expected = ExpectedInput.of(context);
+        return expected != null
+                && expected.body() != ExpectedInput.Body.STREAM
                 && !method.equals(HttpMethod.GET)
-                && !method.equals(HttpMethod.HEAD)
-                && !(method.equals(HttpMethod.POST) && STREAMED.matcher(path).matches());
+                && !method.equals(HttpMethod.HEAD);
     }
 
     private static long length(HttpServerRequest request) {

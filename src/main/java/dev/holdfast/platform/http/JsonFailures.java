@@ -16,10 +16,11 @@ import jakarta.ws.rs.ext.Provider;
 import jakarta.ws.rs.ext.ReaderInterceptor;
 import jakarta.ws.rs.ext.ReaderInterceptorContext;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,18 @@ import org.jspecify.annotations.Nullable;
 @Provider
 public class JsonFailures implements ReaderInterceptor {
     private static final String BODY = "body";
+    private static final String WHOLE_NUMBER = "a whole number";
+    private static final Map<Class<?>, String> SCALARS = Map.of(
+            String.class, "a string",
+            Instant.class, ApiTimes.EXPECTED,
+            boolean.class, "true or false",
+            Boolean.class, "true or false",
+            int.class, WHOLE_NUMBER,
+            Integer.class, WHOLE_NUMBER,
+            long.class, WHOLE_NUMBER,
+            Long.class, WHOLE_NUMBER,
+            double.class, "a number",
+            Double.class, "a number");
 
     @Override
     public Object aroundReadFrom(ReaderInterceptorContext context) {
@@ -104,14 +117,7 @@ public class JsonFailures implements ReaderInterceptor {
         if (type.isArray() || Collection.class.isAssignableFrom(type)) {
             return "an array";
         }
-        return switch (type.getSimpleName().toLowerCase(Locale.ROOT)) {
-            case "string" -> "a string";
-            case "boolean" -> "true or false";
-            case "int", "integer", "long" -> "a whole number";
-            case "double", "float" -> "a number";
-            case "instant" -> ApiTimes.EXPECTED;
-            default -> "a JSON object";
-        };
+        return SCALARS.getOrDefault(type, "a JSON object");
     }
 
     private static String sorted(Collection<?> names) {

@@ -67,10 +67,9 @@ public final class ProblemResponses {
 
     /** The refusal of a method, where the path takes these. */
     public static Problem wrongMethod(Collection<String> allowed) {
-        String methods = String.join(", ", allowed);
         return ErrorCode.INVALID_ARGUMENT
-                .because("This path does not take this method, but " + methods + ".")
-                .with(Problem.ALLOW, methods);
+                .because("This path does not take this method, but " + String.join(", ", allowed) + ".")
+                .allowingOnly(List.copyOf(allowed));
     }
 
     static void log(RoutingContext context, Problem problem) {

@@ -1,7 +1,5 @@
 package dev.holdfast.platform.logging;
 
-import static dev.holdfast.platform.async.Unis.done;
-
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -43,10 +41,11 @@ public final class RateLimitedLog {
 
     /** For work that is tried again anyway, such as a recurring duty: its failure is logged and goes no further. */
     public Uni<Void> survive(String duty, Uni<?> work) {
-        return work.replaceWithVoid().onFailure().recoverWithUni(failure -> {
-            warn(duty, () -> duty + " failed: " + Problem.of(failure).detail());
-            return done();
-        });
+        return work.replaceWithVoid()
+                .onFailure()
+                .invoke(failure -> warn(duty, () -> duty + " failed: " + Problem.of(failure).detail()))
+                .onFailure()
+                .recoverWithNull();
     }
 
     /** Starts work that nobody waits for, and {@linkplain #survive survives} it. */

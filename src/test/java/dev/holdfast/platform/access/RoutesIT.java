@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.Response;
 import io.restassured.specification.RequestSpecification;
@@ -24,6 +25,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Walks every route of the OpenAPI document, and Git's, with tokens that must not get through. */
 class RoutesIT {
@@ -136,6 +140,63 @@ class RoutesIT {
                 .allSatisfy(route -> assertThat(call(stranger.as(null), route, hidden))
                         .startsWith("401")
                         .contains("unauthenticated"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/a-new-route", "/api/v2/tokens", "/git", "/peer", "/console/data", "/q/metrics"})
+    void aPathThatIsNotListedAsPublicNeedsAToken(String path) {
+        for (String method : List.of("GET", "POST", "OPTIONS")) {
+            assertThat(RawHttp.send(node, method + " " + path)).as(method).startsWith("HTTP/1.1 401");
+        }
+    }
+
+    @Test
+    void anUnknownPathIsNotFoundOnlyWithATokenAndBecomesNoLabel() {
+        problem(stranger.as(null).get(node.url() + "/never-routed"), 401, "unauthenticated");
+        problem(stranger.get(node.url() + "/never-routed"), 404, "not_found");
+        assertThat(node.management().get("/q/metrics").extract().asString()).doesNotContain("never-routed");
+    }
+
+    /** A single node has no routes for peers, so a request that gets past authentication finds nothing there. */
+    @ParameterizedTest
+    @CsvSource({
+        "/, 200",
+        "/console/main.js, 200",
+        "/console/views/sign-in.js, 200",
+        "/console/console.css, 200",
+        "/console/logo.svg, 200",
+        "/q/openapi, 200",
+        "/q/openapi.json, 200",
+        "/q/openapi.yaml, 200",
+        "/q/swagger-ui, 302",
+        "/q/swagger-ui/, 200",
+        "/q/swagger-ui/swagger-ui.css, 200",
+        "/peer/tls, 404"
+    })
+    void aPublicPathNeedsNoToken(String path, int status) {
+        assertThat(RawHttp.send(node, "GET " + path)).startsWith("HTTP/1.1 " + status);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "/console/../api/v1/tokens",
+                "/console/%2e%2e/api/v1/tokens",
+                "/console/..%2fapi/v1/tokens",
+                "/console/main.js/../../api/v1/tokens",
+                "/q/swagger-ui/../../api/v1/tokens",
+                "/q/openapi;/../../api/v1/tokens",
+                "/peer/../git/default/a.git/info/refs",
+                "/api/v1/tokens?/console/main.js",
+                "/api/v1/console/main.js",
+                "/q/openapi-and-more",
+                "/API/v1/tokens",
+                "/Git/default/a.git/info/refs",
+                "/Console/main.js",
+                "/PEER/tls"
+            })
+    void aPathThatOnlyLooksPublicNeedsAToken(String path) {
+        assertThat(RawHttp.send(node, "GET " + path)).startsWith("HTTP/1.1 401");
     }
 
     @Test

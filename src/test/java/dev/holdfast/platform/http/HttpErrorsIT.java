@@ -142,6 +142,11 @@ class HttpErrorsIT {
             DELETE /api/v1/tokens/99999999999999999999 | id
             DELETE /api/v1/tokens/%zz                  | path
             GET /api/v1/tokens?cursor=MQ&limit=ten     | limit
+            GET /api/v1/events?after=1&limit=x         | limit
+            GET /api/v1/events?after=x&limit=1         | after
+            GET /api/v1/repositories/1/diff?context=x  | context
+            GET /api/v1/repositories/x/refs?prefix=x   | id
+            GET /api/v1/jobs?repository_id=x&kind=x    | repository_id
             GET /api/v1/tokens?limit=0                 | limit
             GET /api/v1/tokens?limit=1001              | limit
             GET /api/v1/tokens?cursor=!                | cursor
@@ -156,6 +161,20 @@ class HttpErrorsIT {
         assertThat(RawHttp.send(node, line, "Authorization: Bearer " + node.token()))
                 .startsWith("HTTP/1.1 400")
                 .contains("application/problem+json", "\"field\":\"" + field + "\"");
+    }
+
+    @Test
+    void aNumberMayHaveWhiteSpaceAroundItAndAnEmptyOneCountsAsNone() {
+        api.get("/tokens?limit=+1%0A").statusCode(200);
+        api.get("/tokens?limit=").statusCode(200);
+        problem(api.delete("/tokens/999999999%20"), 404, "not_found");
+    }
+
+    @Test
+    void aCallWithoutABodyRefusesAnyField() {
+        invalid(api.post("/migrations/999999999/pause", "{\"force\": true}"), "force");
+        invalid(api.post("/migrations/999999999/pause", "[]"), "body");
+        problem(api.post("/migrations/999999999/pause", "{}"), 404, "not_found");
     }
 
     @Test
