@@ -5,7 +5,7 @@ import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 
-/** What a damaged replica has lost, and that no other could give it. */
+/** What a damaged replica has lost and no other replica could supply. */
 @Schema(description = "A page holds up to 10,000 entries of each list. The counts are complete.")
 public record Loss(
         String node,
@@ -43,7 +43,7 @@ public record Loss(
         return Math.max(objectCount, Math.max(refCount, pinCount)) > entries;
     }
 
-    /** For a job's error and the log. */
+    /** One line about the loss, for a job's error and the log. */
     public String summary(RepositoryId id) {
         return "It has lost %d objects, which leaves %d refs and %d pins incomplete. GET /api/v1/repositories/%s/losses lists them."
                 .formatted(objectCount, refCount, pinCount, id);

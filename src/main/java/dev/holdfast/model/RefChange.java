@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One ref going from one value to another. Null is "no such ref". */
+/** A change of one ref from one value to another. A null value means that the ref does not exist. */
 public record RefChange(
         RefName name, @Nullable Sha oldSha, @Nullable Sha newSha) {
     /** The value that each ref has after these changes, made in order. */

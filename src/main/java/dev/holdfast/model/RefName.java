@@ -13,7 +13,7 @@ import org.eclipse.jgit.lib.Repository;
 public record RefName(@JsonValue String value) {
     public static final String KEEP_AROUND = "refs/keep-around/";
     public static final int MAX_BYTES = 1024;
-    /** A client stores each part as a file name, with room for ".lock". */
+    /** A Git client stores each part of a name as a file name, and needs room to append ".lock". */
     private static final int MAX_PART_BYTES = 250;
 
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
@@ -33,7 +33,7 @@ public record RefName(@JsonValue String value) {
         return new RefName(KEEP_AROUND + sha);
     }
 
-    /** Whether this is a keep-around ref, or would stand in their way. */
+    /** Whether this is a keep-around ref, or {@code refs/keep-around} itself, which would block all keep-around refs. */
     public boolean reserved() {
         return (value + "/").startsWith(KEEP_AROUND);
     }

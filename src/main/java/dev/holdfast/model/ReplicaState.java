@@ -8,7 +8,7 @@ public enum ReplicaState {
     /** The directory is gone, or is being filled again. */
     MISSING,
     CORRUPT,
-    /** It holds what the database never issued, as after a restore. It is neither served nor changed. */
+    /** The replica holds writes that the database has no record of, as after a restore. It is neither served nor changed. */
     AHEAD;
 
     @JsonValue

@@ -1,10 +1,10 @@
 package dev.holdfast.model;
 
 /**
- * Which replica a storage call is about, and what the catalog said of its repository just before.
+ * The replica that a storage call is about, with what the catalog said of its repository just before the call.
  *
- * @param origin the nonce of generation 0
- * @param version the least that the replica must have applied before it answers
+ * @param origin the nonce of the repository's first {@link Version}, that of generation 0
+ * @param version the version that the replica must have reached before it answers
  */
 public record ReplicaTarget(RepositoryId id, long origin, String replicaPath, Version version, String defaultBranch) {
     public ReplicaTarget at(Version other) {

@@ -1,6 +1,7 @@
 package dev.holdfast.app.openapi;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.platform.http.DescribedOperation;
 import dev.holdfast.platform.http.ProblemResponses;
 import java.util.List;
 import java.util.Locale;
@@ -17,7 +18,7 @@ record DescribedPath(List<String> segments, boolean openEnded, Map<String, Descr
     static DescribedPath of(String template, JsonNode item) {
         Map<String, DescribedOperation> operations = new TreeMap<>();
         item.forEachEntry((method, operation) ->
-                operations.put(method.toUpperCase(Locale.ROOT), DescribedOperation.of(method, operation)));
+                operations.put(method.toUpperCase(Locale.ROOT), DescribedOperation.parse(method, operation)));
         if (operations.containsKey("GET")) {
             operations.put("HEAD", operations.get("GET"));
         }

@@ -6,8 +6,8 @@ import org.eclipse.microprofile.openapi.models.OpenAPI;
 import org.jboss.jandex.IndexView;
 
 /**
- * The document has three sources. The resources give routes and types, {@code META-INF/openapi.yaml} gives what is
- * particular to one call, and this filter adds what follows from the API's conventions.
+ * The last step in building the OpenAPI document, which has three sources. The resources give routes and types, {@code
+ * META-INF/openapi.yaml} gives what is particular to one call, and this filter adds what follows from the API's conventions.
  */
 @OpenApiFilter(stages = OpenApiFilter.RunStage.BUILD)
 public class DocumentFilter implements OASFilter {

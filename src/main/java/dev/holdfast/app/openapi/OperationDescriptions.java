@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.OASFactory;
 import org.eclipse.microprofile.openapi.models.OpenAPI;
 import org.eclipse.microprofile.openapi.models.Operation;
+import org.eclipse.microprofile.openapi.models.media.MediaType;
 import org.eclipse.microprofile.openapi.models.parameters.Parameter;
 import org.eclipse.microprofile.openapi.models.responses.APIResponse;
 import org.eclipse.microprofile.openapi.models.responses.APIResponses;
@@ -23,9 +24,9 @@ import org.jboss.jandex.AnnotationValue;
 import org.jboss.jandex.IndexView;
 import org.jboss.jandex.MethodInfo;
 
-/** Gives each operation its scope, its status, its paging header and the errors that its shape implies. */
+/** The part of {@link DocumentFilter} that gives each operation its scope, its status, its paging header and its errors. */
 final class OperationDescriptions {
-    private static final List<Integer> ERRORS_OF_ALL = List.of(400, 401, 403, 429, 500, 503, 504);
+    private static final List<String> COMMON_ERRORS = List.of("400", "401", "403", "429", "500", "503", "504");
 
     private final OpenAPI document;
     private final Map<String, MethodInfo> methods = new HashMap<>();
@@ -59,7 +60,7 @@ final class OperationDescriptions {
         responses.setAPIResponses(new TreeMap<>(responses.getAPIResponses()));
     }
 
-    /** Generated clients take them in this order: as in the path, then the required ones, then the rest. */
+    /** Generated clients take parameters in the document's order: those of the path, then the required ones, then the rest. */
     private static void orderParameters(String path, Operation operation) {
         if (operation.getParameters() != null) {
             operation.setParameters(operation.getParameters().stream()
@@ -79,13 +80,11 @@ final class OperationDescriptions {
         String scope = unlimited != null && unlimited.asBoolean()
                 ? "Needs an `admin` token that is not limited to some repositories."
                 : "Needs the scope `" + Scope.valueOf(needs.value().asEnum()).label() + "`.";
-        operation.setDescription(
-                operation.getDescription() == null
-                        ? scope
-                        : operation.getDescription().strip() + "\n\n" + scope);
+        String own = operation.getDescription();
+        operation.setDescription(own == null ? scope : own.strip() + "\n\n" + scope);
     }
 
-    /** The scanner takes every answer for a 200. A 201 or 202 that is declared without content takes its place. */
+    /** SmallRye's annotation scanner describes every answer as a 200. A 201 or 202 that is declared without content replaces that 200. */
     private static void useDeclaredStatus(APIResponses responses) {
         for (String status : List.of("201", "202")) {
             APIResponse declared = responses.getAPIResponse(status);
@@ -98,54 +97,48 @@ final class OperationDescriptions {
     }
 
     private void addErrors(String path, Operation operation) {
-        ERRORS_OF_ALL.forEach(status -> addError(operation, status));
+        APIResponses responses = operation.getResponses();
+        COMMON_ERRORS.forEach(status -> addError(responses, status));
         if (path.contains("{")) {
-            addError(operation, 404);
+            addError(responses, "404");
         }
         if (takes(operation, "If-Match")) {
-            addError(operation, 412);
+            addError(responses, "412");
         }
         if (operation.getRequestBody() != null) {
-            addError(operation, 413);
+            addError(responses, "413");
         }
-        operation.getResponses().getAPIResponses().forEach((status, response) -> {
+        responses.getAPIResponses().forEach((status, response) -> {
             if (status.matches("[45]\\d\\d")) {
-                describeProblem(
-                        Integer.parseInt(status), response.getRef() == null ? response : shared(response.getRef()));
+                describeProblem(Integer.parseInt(status), resolve(response));
             }
         });
     }
 
-    /** The scanner's own 400 says nothing. Any other error that is declared says more than the shared one. */
-    private static void addError(Operation operation, int status) {
-        if (status == 400 || !operation.getResponses().hasAPIResponse(Integer.toString(status))) {
-            operation
-                    .getResponses()
-                    .addAPIResponse(
-                            Integer.toString(status),
-                            OASFactory.createAPIResponse().ref("Status" + status));
+    /** Adds the shared description of an error, unless the operation declares its own. The scanner's empty 400 is always replaced. */
+    private static void addError(APIResponses responses, String status) {
+        if (status.equals("400") || !responses.hasAPIResponse(status)) {
+            responses.addAPIResponse(status, OASFactory.createAPIResponse().ref("Status" + status));
         }
     }
 
-    private APIResponse shared(String ref) {
-        return requireNonNull(
-                document.getComponents().getResponses().get(ref.substring(ref.lastIndexOf('/') + 1)), ref);
+    private APIResponse resolve(APIResponse response) {
+        String ref = response.getRef();
+        Map<String, APIResponse> shared = document.getComponents().getResponses();
+        return ref == null ? response : requireNonNull(shared.get(ref.substring(ref.lastIndexOf('/') + 1)), ref);
     }
 
-    /** The example has the code that the description begins with, or else the first of its status. */
+    /** The example uses the error code that the description begins with, or else the first code that has this status. */
     private static void describeProblem(int status, APIResponse response) {
         String description = String.valueOf(response.getDescription());
         ErrorCode code = Stream.of(ErrorCode.values())
                 .filter(each -> each.status() == status)
                 .max(Comparator.comparing(each -> description.startsWith("`" + each.label())))
                 .orElse(ErrorCode.INVALID_ARGUMENT);
-        response.setContent(OASFactory.createContent()
-                .addMediaType(
-                        "application/problem+json",
-                        OASFactory.createMediaType()
-                                .schema(OASFactory.createSchema().ref("Problem"))
-                                .example(code.because("The cause, and the remedy.")
-                                        .document())));
+        MediaType problem = OASFactory.createMediaType()
+                .schema(OASFactory.createSchema().ref("Problem"))
+                .example(code.because("The cause, and the remedy.").document());
+        response.setContent(OASFactory.createContent().addMediaType("application/problem+json", problem));
         if (code.retryable()) {
             addHeader(response, "Retry-After");
         }

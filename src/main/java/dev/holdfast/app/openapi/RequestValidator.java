@@ -2,7 +2,7 @@ package dev.holdfast.app.openapi;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.DescribedOperation;
 import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.ProblemResponses;
 import io.quarkus.smallrye.openapi.runtime.OpenApiConstants;
@@ -18,13 +18,13 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Lets a request reach a resource only if the OpenAPI document has its path, its method and each of its query parameters. The
- * document is made from the resources, so a new call or parameter needs no entry here. Jakarta REST alone would ignore an unknown
- * parameter, and would not say which methods a path takes.
+ * The check of API requests against the OpenAPI document. A request reaches a resource only if the document has its path, its method and
+ * each of its query parameters. Jakarta REST alone would ignore an unknown parameter, and would not say which methods a path takes. The
+ * document is made from the resources, so a new call or parameter needs no entry here.
  */
 @Singleton
 class RequestValidator {
-    /** Those with fewer variables come first, so that {@code /notes/import} is not taken for {@code /notes/{id}}. */
+    /** Paths with fewer variables come first, so that {@code /notes/import} is not taken for {@code /notes/{id}}. */
     private final List<DescribedPath> paths;
 
     RequestValidator(OpenApiDocumentService documents, ObjectMapper json) throws IOException {
@@ -36,23 +36,17 @@ class RequestValidator {
     }
 
     void register(@Observes Router router) {
-        router.route().order(HttpEdge.CONTRACT_ORDER).handler(this::enforce);
+        router.route().order(HttpEdge.VALIDATION_ORDER).handler(HttpEdge.check(this::validate));
     }
 
-    private void enforce(RoutingContext context) {
+    private void validate(RoutingContext context) {
         String path = context.normalizedPath();
         if (path.startsWith(HttpEdge.API)) {
             HttpServerRequest request = context.request();
-            try {
-                DescribedOperation operation = find(path).operation(request.method().name());
-                operation.checkQuery(request.uri());
-                operation.input().attachTo(context);
-            } catch (Problem refusal) {
-                ProblemResponses.send(context, refusal);
-                return;
-            }
+            DescribedOperation operation = find(path).operation(request.method().name());
+            operation.checkQuery(request.uri());
+            operation.attachTo(context);
         }
-        context.next();
     }
 
     private DescribedPath find(String path) {

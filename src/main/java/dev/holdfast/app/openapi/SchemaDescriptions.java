@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.ErrorCode;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.OASFactory;
 import org.eclipse.microprofile.openapi.models.Components;
 import org.eclipse.microprofile.openapi.models.OpenAPI;
@@ -24,7 +24,10 @@ import org.jboss.jandex.IndexView;
 import org.jboss.jandex.RecordComponentInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the schemas say what the JSON is: value types are scalars, and JSpecify's annotations tell what may be null. */
+/**
+ * The part of {@link DocumentFilter} that makes the schemas match the real JSON. Value types become scalars, and JSpecify's annotations
+ * tell which fields may be null.
+ */
 final class SchemaDescriptions {
     private static final String EXAMPLES = "x-field-examples";
     private static final Map<String, Consumer<Schema>> SCALARS = Map.of(
@@ -55,7 +58,7 @@ final class SchemaDescriptions {
                                 .forEach(component -> markNulls(schema, component)));
             }
         });
-        // The scanner takes ForeignId for a record, and so describes the tree that it holds.
+        // ForeignId is a string or a number in JSON, but the scanner describes the JsonNode that the record holds.
         List.of("JsonNode", "JsonNodeType").forEach(components::removeSchema);
         components.addSchema(
                 "ForeignId",
@@ -65,15 +68,13 @@ final class SchemaDescriptions {
                         .addOneOf(type(OASFactory.createSchema(), SchemaType.INTEGER)
                                 .format("int64")));
         requireNonNull(components.getSchemas().get("ErrorCode"))
-                .setEnumeration(Stream.of(ErrorCode.values())
-                        .<Object>map(ErrorCode::label)
-                        .toList());
+                .setEnumeration(List.<Object>copyOf(EnumLabels.all(ErrorCode.class)));
     }
 
     private void completeField(String name, Schema field) {
-        resolve(field);
+        inlineScalar(field);
         if (field.getItems() != null) {
-            resolve(field.getItems());
+            inlineScalar(field.getItems());
         }
         Object example = examples.get(name);
         SchemaType type = example instanceof Number ? SchemaType.INTEGER : SchemaType.STRING;
@@ -82,7 +83,7 @@ final class SchemaDescriptions {
         }
     }
 
-    private static void resolve(Schema field) {
+    private static void inlineScalar(Schema field) {
         String ref = field.getRef();
         if (ref == null) {
             return;
@@ -95,7 +96,9 @@ final class SchemaDescriptions {
         }
     }
 
-    /** A required field of a request is {@code @Nullable} only so that its absence can be refused by name. */
+    /**
+     * A field that is declared as required stays so. In a request it is {@code @Nullable} only so that its absence can be refused by name.
+     */
     private void markNulls(Schema schema, RecordComponentInfo component) {
         if (component.field().hasAnnotation(JsonUnwrapped.class)) {
             classes.getClassByName(component.type().name())
@@ -126,7 +129,7 @@ final class SchemaDescriptions {
         }
     }
 
-    /** Records in different packages share names, so the one that has most of the schema's fields is taken. */
+    /** The record behind a schema. If several records have the schema's name, the one with most of its fields is taken. */
     private Optional<ClassInfo> recordOf(String name, Schema schema) {
         return classes.getKnownClasses().stream()
                 .filter(type -> type.isRecord()

@@ -1,4 +1,4 @@
-/** Completes the OpenAPI document while the service is built. In a node, {@code Contract} refuses the requests that it does not describe. */
+/** The OpenAPI document. {@link DocumentFilter} completes it during the build, and {@link RequestValidator} holds requests to it. */
 @NullMarked
 package dev.holdfast.app.openapi;
 

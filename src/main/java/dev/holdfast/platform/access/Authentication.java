@@ -47,7 +47,7 @@ class Authentication {
 
     /** Quarkus holds a request paused until a handler asks for its body, so no byte is lost during the look-up. */
     private void authenticate(RoutingContext context) {
-        // Routes are matched on this same path, with its escapes, dots and double slashes resolved.
+        // The router matches this same path, with its escapes, dots and double slashes resolved.
         String path = context.normalizedPath();
         if (PUBLIC_PATHS.matcher(path).matches()) {
             admitWithoutToken(context, path);

@@ -9,7 +9,7 @@ import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ResourceInfo;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
-/** Enforces {@link Needs} before a body is read, and gives resource methods their {@link Caller}. */
+/** The filter that enforces {@link Needs} before a body is read. It also gives resource methods their {@link Caller}. */
 @Singleton
 class Authorization {
     @ServerRequestFilter(priority = Priorities.AUTHORIZATION, nonBlocking = true)

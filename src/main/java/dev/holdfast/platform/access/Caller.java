@@ -30,7 +30,7 @@ public record Caller(String name, Scope scope, @Nullable Set<RepositoryId> repos
         return repositoryIds == null || repositoryIds.contains(repositoryId);
     }
 
-    /** To bind in {@code ($1::bigint[] IS NULL OR repository_id = ANY($1))}. */
+    /** The visible repositories, or null for all, to bind in {@code ($1::bigint[] IS NULL OR repository_id = ANY($1))}. */
     public Long @Nullable [] visibleIds() {
         return repositoryIds == null
                 ? null
@@ -44,7 +44,7 @@ public record Caller(String name, Scope scope, @Nullable Set<RepositoryId> repos
         }
     }
 
-    /** For what concerns the whole installation. */
+    /** Guards what concerns the whole installation. */
     public void requireUnlimitedAdmin() {
         require(Scope.ADMIN);
         if (repositoryIds != null) {

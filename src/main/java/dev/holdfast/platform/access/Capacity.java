@@ -21,15 +21,15 @@ import java.util.regex.Pattern;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
- * Bounds the work that a node takes on. What is beyond it is refused at once with a 429, so queues stay short and an
- * overload ends when its cause does. A call counts from when its body has arrived, so a client that stalls holds nothing.
+ * The limit on the work that a node takes on. Work beyond the limit is refused at once with a 429, so queues stay short and an overload
+ * ends when its cause does. An API call counts only once its body has arrived, so a client that stalls holds no place.
  */
-// Made on first use, as the native build makes filters before there are settings.
+// This scope creates the bean on first use. The native build creates filters before there are any settings.
 @ApplicationScoped
 public class Capacity {
-    private static final Pattern OF_REPOSITORY = Pattern.compile(HttpEdge.API + "/repositories/(\\d{1,18})(?!\\d)");
+    private static final Pattern REPOSITORY_PATH = Pattern.compile(HttpEdge.API + "/repositories/(\\d{1,18})(?!\\d)");
 
-    /** A pin in flight, in all the forms that it takes on its way. */
+    /** The memory that one pin needs during a request, counting every copy of it. */
     private static final int BYTES_PER_PIN = 1024;
 
     private final Semaphore requests;
@@ -45,7 +45,7 @@ public class Capacity {
     @ServerRequestFilter(priority = Priorities.ENTITY_CODER + 1, nonBlocking = true)
     void admitCall(RoutingContext request) {
         admit(request);
-        Matcher repository = OF_REPOSITORY.matcher(request.normalizedPath());
+        Matcher repository = REPOSITORY_PATH.matcher(request.normalizedPath());
         if (repository.lookingAt()) {
             RequestAdmission.whenOver(
                     request, repositories.take(new RepositoryId(Long.parseLong(repository.group(1)))));
@@ -61,11 +61,12 @@ public class Capacity {
         RequestAdmission.whenOver(request, requests::release);
     }
 
-    /** For work on a repository that the request's path does not name by its ID. */
+    /** Runs the work within the repository's share. This is for requests whose path does not hold the repository's ID. */
     public <T> Uni<T> inRepository(RepositoryId repositoryId, Supplier<Uni<T>> work) {
         return deferred(() -> holding(repositories.take(repositoryId), work));
     }
 
+    /** Runs the work with a claim on the memory for that many pins. */
     public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
         return deferred(() -> {
             MemoryClaim claim = memory.claim();
@@ -75,6 +76,6 @@ public class Capacity {
     }
 
     private static <T> Uni<T> holding(Runnable giveBack, Supplier<Uni<T>> work) {
-        return Uni.createFrom().<T>deferred(work::get).onTermination().invoke(giveBack);
+        return deferred(work::get).onTermination().invoke(giveBack);
     }
 }

@@ -6,9 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of a token. The token itself is not.
+ * A token's stored properties. Its secret is not among them.
  *
- * @param repositoryIds the only repositories that exist for it, or null for all
+ * @param repositoryIds the only repositories that the token sees, or null for all
  */
 public record Token(
         long id,

@@ -18,19 +18,19 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * Finds out whose a token is. Valid tokens are remembered briefly, which spares most requests a query and bounds how
- * long another node honours a revoked one. Nothing else is remembered, so a new token works everywhere at once.
+ * The look-up from a token to its {@link Caller}. A valid token is cached for two seconds. That spares most requests a query, and bounds
+ * how long another node honours a revoked token. Unknown tokens are not cached, so a new token works on every node at once.
  */
 @Singleton
 public class TokenVerifier {
-    private static final Duration REMEMBER_FOR = Duration.ofSeconds(2);
-    private static final int MAX_REMEMBERED = 10_000;
+    private static final Duration CACHE_FOR = Duration.ofSeconds(2);
+    private static final int MAX_CACHED = 10_000;
 
     private final Secret adminToken;
     private final TokensTable tokens;
     private final Cache<String, Grant> grants = Caffeine.newBuilder()
-            .expireAfterWrite(REMEMBER_FOR)
-            .maximumSize(MAX_REMEMBERED)
+            .expireAfterWrite(CACHE_FOR)
+            .maximumSize(MAX_CACHED)
             .build();
 
     private record Grant(long tokenId, Caller caller, Instant expiresAt) {
@@ -55,8 +55,8 @@ public class TokenVerifier {
             return unknown().uni();
         }
         String hash = TokensTable.hash(token);
-        Grant remembered = grants.getIfPresent(hash);
-        return (remembered == null ? lookUp(hash) : just(remembered)).map(TokenVerifier::unlessExpired);
+        Grant cached = grants.getIfPresent(hash);
+        return (cached == null ? lookUp(hash) : just(cached)).map(TokenVerifier::unlessExpired);
     }
 
     public Uni<Void> revoke(long tokenId) {

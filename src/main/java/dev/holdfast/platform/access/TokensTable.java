@@ -21,14 +21,14 @@ import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code tokens} table, which holds hashes alone. */
+/** The {@code tokens} table. It holds the hash of each token, and never the token itself. */
 @Singleton
 public class TokensTable {
     private static final String PREFIX = "hf_";
     private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
     private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
 
-    /** A list ends with the token that takes its repository IDs to this many. */
+    /** A page ends early once its tokens name this many repositories in total. */
     private static final int IDS_PER_PAGE = 20_000;
 
     private final Database database;
@@ -37,7 +37,7 @@ public class TokensTable {
         this.database = database;
     }
 
-    /** The prefix lets a secret scanner recognise one. */
+    /** Makes a new token. Its prefix lets secret scanners recognise it. */
     public static Secret generate() {
         return new Secret(PREFIX + Secret.random().reveal());
     }
@@ -72,7 +72,7 @@ public class TokensTable {
                 "SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", TokensTable::read, hash);
     }
 
-    /** Steps from token to token, so that it reads none beyond the one that fills the page. */
+    /** The query steps from token to token, so that it reads none beyond the token that fills the page. */
     public Uni<List<Token>> list(long afterId, int limit) {
         return database.list("""
                 WITH RECURSIVE page (id, place, size) AS (
@@ -84,7 +84,7 @@ public class TokensTable {
                 SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), TokensTable::read, afterId, limit, IDS_PER_PAGE);
     }
 
-    /** Whether a list may have ended for its size and not its length. */
+    /** Whether {@link #list} may have ended early, at {@link #IDS_PER_PAGE}. */
     public static boolean fillAPage(List<Token> tokens) {
         return tokens.stream()
                         .map(Token::repositoryIds)
@@ -101,7 +101,7 @@ public class TokensTable {
                         () -> ErrorCode.NOT_FOUND.because("There is no token " + id + ". GET /tokens lists them.")));
     }
 
-    /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
+    /** Refuses an ID that no repository has. A later repository could get that ID, and the token would see it by accident. */
     private Uni<Void> requireRepositories(Long @Nullable [] ids) {
         if (ids == null) {
             return done();

@@ -1,4 +1,7 @@
-/** Who is calling, what they may do, and whether there is room. Tokens name repositories by plain numeric IDs, so nothing here knows the catalog. */
+/**
+ * Who is calling, what the caller may do, and whether the node has room for the request. Tokens name repositories by ID, so nothing here
+ * depends on the catalog.
+ */
 @NullMarked
 package dev.holdfast.platform.access;
 

@@ -21,8 +21,8 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers items into batches. For each key one batch runs at a time, and the next batch takes all items that arrived meanwhile.
- * An item whose subscriber has cancelled before its batch starts is dropped. Thread-safe.
+ * A queue that gathers items into batches. For each key one batch runs at a time, and the next batch takes the items that arrived
+ * meanwhile, up to a total weight. An item is dropped if its subscriber cancels before its batch starts. Thread-safe.
  */
 public final class Batcher<K, I, O> {
     private static final int MAX_WAITING = 4096;
@@ -55,20 +55,20 @@ public final class Batcher<K, I, O> {
     public Uni<O> submit(K key, I item) {
         return Uni.createFrom().emitter(emitter -> {
             Waiter<I, O> waiter = new Waiter<>(item, emitter, Vertx.currentContext(), new AtomicBoolean());
-            emitter.onTermination(() -> waiter.gone().set(true));
+            emitter.onTermination(() -> waiter.cancelled().set(true));
             if (enqueue(key, waiter)) {
                 runNext(key);
             }
         });
     }
 
-    /** Whether another batch will follow the one that runs, unless all who wait for it give up. */
+    /** Whether items are waiting for the key's next batch. */
     public synchronized boolean hasMore(K key) {
         Deque<Waiter<I, O>> queue = queues.get(key);
         return queue != null && !queue.isEmpty();
     }
 
-    /** Tells whether the key was idle. */
+    /** Returns true if no batch was running for the key, in which case the caller must start one. */
     private synchronized boolean enqueue(K key, Waiter<I, O> waiter) {
         boolean idle = !queues.containsKey(key);
         Deque<Waiter<I, O>> queue = queues.computeIfAbsent(key, unused -> new ArrayDeque<>());
@@ -84,7 +84,7 @@ public final class Batcher<K, I, O> {
         List<Waiter<I, O>> batch = new ArrayList<>();
         for (long total = 0; total < MAX_BATCH_WEIGHT && !queue.isEmpty(); ) {
             Waiter<I, O> waiter = queue.remove();
-            if (!waiter.gone().get()) {
+            if (!waiter.cancelled().get()) {
                 batch.add(waiter);
                 total += weight.applyAsLong(waiter.item());
             }
@@ -111,7 +111,7 @@ public final class Batcher<K, I, O> {
                         Collections.nCopies(batch.size(), Uni.createFrom().<O>failure(failure))))
                 .subscribe()
                 .with(answers -> {
-                    // First, so that the next batch is under way while these are answered.
+                    // The next batch starts first, so that it runs while this one is answered.
                     runNext(key);
                     for (int i = 0; i < batch.size(); i++) {
                         batch.get(i).answer(answers.inOrder().get(i));
@@ -120,8 +120,8 @@ public final class Batcher<K, I, O> {
     }
 
     private record Waiter<I, O>(
-            I item, UniEmitter<? super O> emitter, @Nullable Context context, AtomicBoolean gone) {
-        /** Each request goes on in its own context, and not in the batch's. */
+            I item, UniEmitter<? super O> emitter, @Nullable Context context, AtomicBoolean cancelled) {
+        /** Each request continues in its own Vert.x context, and not in the batch's. */
         void answer(Uni<O> result) {
             result.subscribe()
                     .with(

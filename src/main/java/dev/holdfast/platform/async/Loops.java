@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Loops over asynchronous steps, one at a time. */
+/** Loops over asynchronous steps. All but {@link #pipelined} run one step at a time. */
 public final class Loops {
     private Loops() {}
 
@@ -25,7 +25,7 @@ public final class Loops {
         return Unis.<T>deferred(step).repeat().whilst(again).onItem().ignoreAsUni();
     }
 
-    /** Pages through a keyset: fetches what follows a key, starting at the empty string, until a page is empty. */
+    /** Runs the step on each page of a list that is ordered by key. The first page follows the key "", and an empty page ends the loop. */
     public static <T> Uni<Void> pages(
             Function<String, Uni<List<T>>> fetchAfter, Function<T, Object> key, Function<List<T>, Uni<?>> step) {
         return Multi.createBy()
@@ -44,11 +44,12 @@ public final class Loops {
                 .ignoreAsUni();
     }
 
-    /** Runs statements on one connection without waiting for each other's answers. They run in order. */
-    public static Uni<Void> pipelined(List<Uni<?>> statements) {
-        return statements.isEmpty()
-                ? done()
-                : Uni.combine().all().unis(statements).discardItems();
+    /**
+     * Starts all the steps at once, in list order, and waits for all of them. The first failure fails the whole. Steps that are each one
+     * statement on the same connection are thereby pipelined, and PostgreSQL runs them in order.
+     */
+    public static Uni<Void> pipelined(List<Uni<?>> steps) {
+        return steps.isEmpty() ? done() : Uni.combine().all().unis(steps).discardItems();
     }
 
     public static <T> List<List<T>> chunks(List<T> items, int size) {

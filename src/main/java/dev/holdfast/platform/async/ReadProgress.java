@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * When the reader of a transfer's output last took some of it. Whoever writes the output to a socket passes this to its source,
- * in the subscription's context, because demand for whole chunks comes too seldom to tell a slow reader from a stalled one.
- * Thread-safe.
+ * The time at which the reader of a transfer last took some bytes. The code that writes to the socket passes this to the transfer's source,
+ * in the subscription's context. The source needs it because demand for whole chunks comes too seldom to tell a slow reader from a stalled
+ * one. Thread-safe.
  */
 public final class ReadProgress {
     private static final String KEY = ReadProgress.class.getName();
@@ -26,11 +26,11 @@ public final class ReadProgress {
         movedAt = System.nanoTime();
     }
 
-    Duration silence() {
+    Duration idleTime() {
         return Duration.ofNanos(System.nanoTime() - movedAt);
     }
 
     public boolean movedWithin(Duration time) {
-        return silence().compareTo(time) < 0;
+        return idleTime().compareTo(time) < 0;
     }
 }

@@ -11,7 +11,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** Runs one piece of work for a key at a time. Later callers share its result, and it goes on when they give up. */
+/**
+ * A way for concurrent callers to share work. While work for a key runs, later callers wait for its result instead of starting their own.
+ * The work goes on even if its callers cancel.
+ */
 public final class SingleFlight<K, T> {
     private final Map<K, CompletableFuture<T>> running = new ConcurrentHashMap<>();
 
@@ -20,7 +23,7 @@ public final class SingleFlight<K, T> {
             CompletableFuture<T> mine = new CompletableFuture<>();
             CompletableFuture<T> earlier = running.putIfAbsent(key, mine);
             if (earlier != null) {
-                // A later caller goes on in its own context, and not in the first one's.
+                // A later caller continues in its own Vert.x context, and not in the first caller's.
                 Context own = Vertx.currentContext();
                 return own == null
                         ? earlier.copy()

@@ -19,13 +19,13 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jboss.resteasy.reactive.RestResponse;
 
-/** Between Vert.x's streams and {@code Multi}, with back-pressure. */
+/** Adapters between Vert.x streams and {@code Multi}, with back-pressure. */
 public final class Streams {
     public static final int CHUNK = 64 * 1024;
-    /** How long the other end may neither send nor take a byte. */
+    /** How long the other end may go without sending or taking a byte. */
     public static final Duration STALL = Duration.ofSeconds(60);
 
-    /** A reader's progress shows each time that it has taken so much. */
+    /** Chunks are written in slices of this size, and each written slice counts as {@link ReadProgress}. */
     private static final int SLICE = CHUNK / 2;
 
     private Streams() {}
@@ -37,7 +37,7 @@ public final class Streams {
     /** The request's body, which waits in the socket until it is subscribed to. */
     public static Multi<Buffer> body(HttpServerRequest request) {
         request.pause();
-        // A request that is closed before anyone listens would never say so.
+        // A request that closed before it had a subscriber would never report an end or a failure.
         Multi<Buffer> chunks = Multi.createFrom()
                 .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : read(request));
         return chunks.onSubscription().invoke(() -> {
@@ -47,7 +47,7 @@ public final class Streams {
         });
     }
 
-    /** Writes each chunk when the one before has left. It does not end the stream. */
+    /** Writes each chunk once the chunk before it has been sent. This does not end the stream. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream) {
         return write(chunks, stream, new ReadProgress());
     }
@@ -76,15 +76,15 @@ public final class Streams {
     }
 
     private static Future<Void> unlessStalled(Future<Void> written, ReadProgress progress) {
-        return written.timeout(Math.max(1, STALL.minus(progress.silence()).toMillis()), TimeUnit.MILLISECONDS)
+        return written.timeout(Math.max(1, STALL.minus(progress.idleTime()).toMillis()), TimeUnit.MILLISECONDS)
                 .recover(failure -> !written.failed() && progress.movedWithin(STALL)
                         ? unlessStalled(written, progress)
                         : Future.failedFuture(failure));
     }
 
     /**
-     * Answers with what {@code sending} writes to the response. That goes past Jakarta REST, which would end a stream
-     * that fails midway as if it were whole. The item comes when all is over.
+     * Answers with what {@code sending} writes to the response. This bypasses Jakarta REST, which would end a failed stream as if it were
+     * complete. The returned {@code Uni} completes when the response has ended.
      */
     public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
         return Uni.createFrom().emitter(over -> {
@@ -94,7 +94,7 @@ public final class Streams {
         });
     }
 
-    /** The other end's failure. It says nothing about the replica that was being read or written. */
+    /** A failure of the other end of a transfer. It says nothing about the replica that was being read or written. */
     public static Problem broken() {
         return Cause.UNAVAILABLE.because("The other end of a transfer went away, or stalled.");
     }

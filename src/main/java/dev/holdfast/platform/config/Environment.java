@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads typed values from environment variables. A blank variable counts as unset. */
+/** A reader of typed values from environment variables. A blank variable counts as unset. */
 public final class Environment {
     private static final Pattern QUANTITY = Pattern.compile("(\\d{1,18}) *([a-z]*)");
     private static final Map<String, Long> MILLISECONDS =
@@ -102,15 +102,11 @@ public final class Environment {
                 return 0L;
             }
             Matcher parts = QUANTITY.matcher(text.toLowerCase(Locale.ROOT));
-            if (!parts.matches()) {
+            Long unit = parts.matches() ? units.get(parts.group(2)) : null;
+            if (unit == null || Long.parseLong(parts.group(1)) > Long.MAX_VALUE / unit) {
                 throw new BadSetting(name, remedy);
             }
-            Long unit = units.get(parts.group(2));
-            long count = Long.parseLong(parts.group(1));
-            if (unit == null || count > Long.MAX_VALUE / unit) {
-                throw new BadSetting(name, remedy);
-            }
-            return count * unit;
+            return Long.parseLong(parts.group(1)) * unit;
         });
     }
 }

@@ -15,7 +15,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The settings as the operator gave them, each checked. What is empty here, the node provides for itself. */
+/**
+ * The settings as the operator gave them, each checked. The node provides a store or an admin token that is left out, and {@link #complete}
+ * then makes the {@link Settings}.
+ */
 public record OperatorSettings(
         Path dataDir,
         Optional<Secret> databaseUrl,
@@ -42,7 +45,7 @@ public record OperatorSettings(
 
     /** Throws {@link BadSetting} for the first setting that is wrong. */
     public static OperatorSettings from(Environment env) {
-        OperatorSettings requested = new OperatorSettings(
+        OperatorSettings settings = new OperatorSettings(
                 env.path(DATA_DIR).orElse(Path.of("data").toAbsolutePath()),
                 env.text(DATABASE_URL).map(Secret::new),
                 env.text(REDIS_URL).map(Secret::new),
@@ -56,17 +59,17 @@ public record OperatorSettings(
                 stop(env),
                 telemetry(env),
                 migrationDatabases(env));
-        Settings.Cluster cluster = requested.node.cluster();
+        Settings.Cluster cluster = settings.node.cluster();
         if (cluster != null) {
-            requested.requireStores("in a cluster, whose nodes share one PostgreSQL and one Redis");
-            if (requested.adminToken.equals(Optional.of(cluster.secret()))) {
+            settings.requireStores("in a cluster, whose nodes share one PostgreSQL and one Redis");
+            if (settings.adminToken.equals(Optional.of(cluster.secret()))) {
                 throw new BadSetting(CLUSTER_SECRET, "must differ from " + ADMIN_TOKEN + ".");
             }
         }
-        return requested;
+        return settings;
     }
 
-    /** Refuses to go on with embedded stores. */
+    /** Stops the start unless both stores have a URL. {@code where} ends the message, and says why embedded stores will not do. */
     public void requireStores(String where) {
         if (databaseUrl.isEmpty() && redisUrl.isEmpty()) {
             throw new BadSetting(DATABASE_URL, "and " + REDIS_URL + " must be set " + where + ".");
@@ -128,7 +131,7 @@ public record OperatorSettings(
                 new BadSetting(NODE_URL, "must be http://host:port or https://host:port, as peers reach this node."));
     }
 
-    /** The exporter adds the path that is particular to traces. */
+    /** Removes {@code /v1/traces} from the end, because the exporter appends it. */
     private static URI collectorUrl(String text) {
         return httpUrl(
                 text.replaceFirst("/v1/traces/?$", ""),

@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** Text that must not reach a log or an error: printing it shows nothing. */
+/** Text that must not reach a log or an error. {@link #toString} hides it. */
 public record Secret(String reveal) {
     /** 256 random bits, as hex digits. */
     public static Secret random() {

@@ -25,7 +25,7 @@ public record Settings(
     /**
      * Who this node is. Without a {@code cluster} it is the only one.
      *
-     * @param maxRequests clients' requests in flight
+     * @param maxRequests the limit on clients' requests in flight
      */
     public record Node(
             String name,
@@ -47,8 +47,8 @@ public record Settings(
      * Limits on calls to a node's storage.
      *
      * @param timeout the deadline of one storage call
-     * @param maxCalls calls in flight to one node
-     * @param maxTransfers clones, pushes and other streams that this node serves at once
+     * @param maxCalls the limit on calls in flight to one node
+     * @param maxTransfers the limit on transfers that this node serves at once
      * @param circuitOpenFor how long a breaker stays open before it lets a trial call through
      * @param minFreeBytes below this much free disk space, writes are refused
      */
@@ -76,7 +76,7 @@ public record Settings(
     /**
      * How a node drains.
      *
-     * @param delay how long it goes on serving after it has turned unready
+     * @param delay how long the node goes on serving after it has begun to report that it is not ready
      * @param timeout how long requests in flight then have to finish
      */
     public record Stop(Duration delay, Duration timeout) {}
@@ -89,7 +89,7 @@ public record Settings(
      */
     public record Telemetry(boolean jsonLogs, @Nullable URI tracesUrl, int tracedPercent) {}
 
-    /** Where replicas lie. */
+    /** The node's disk: the directory that holds its replicas. */
     public Path repositoriesDir() {
         return dataDir.resolve("repositories");
     }

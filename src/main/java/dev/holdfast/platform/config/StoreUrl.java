@@ -2,7 +2,6 @@ package dev.holdfast.platform.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The parts of a PostgreSQL or Redis URL. {@link URI} will not do: it knows no list of hosts and no host with an
+ * The parts of a PostgreSQL or Redis URL. {@code java.net.URI} will not do: it knows no list of hosts and no host with an
  * underscore, and it quotes the whole URL, password included, in its errors.
  *
  * @param path what follows the first slash: a database's name or number
@@ -42,7 +41,7 @@ public record StoreUrl(
         }
     }
 
-    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of it. */
+    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of the URL. */
     public static StoreUrl parse(Secret url, int defaultPort) {
         Matcher parts = URL.matcher(url.reveal());
         if (!parts.matches()) {
@@ -68,7 +67,7 @@ public record StoreUrl(
         return file;
     }
 
-    /** Refuses a parameter that would be ignored: it may be the one that asks for TLS. */
+    /** Refuses an unknown parameter. Ignoring it would be unsafe, because it might be the one that asks for TLS. */
     public void allowOnly(String... known) {
         if (!List.of(known).containsAll(parameters.keySet())) {
             throw new IllegalArgumentException("has a parameter other than " + String.join(", ", known));
@@ -99,7 +98,7 @@ public record StoreUrl(
 
     private static String decode(@Nullable String text) {
         try {
-            // A plus is a space only in forms. Generated passwords are full of them.
+            // URLDecoder reads a plus as a space, but generated passwords often contain real ones.
             return text == null ? "" : URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("has a % that starts no escape; write it as %25");

@@ -1,4 +1,4 @@
-/** Typed settings, and the checks that stop a start with the setting's name and the remedy. */
+/** The node's settings, read from environment variables. A bad setting stops the start with its name and the remedy. */
 @NullMarked
 package dev.holdfast.platform.config;
 

@@ -11,9 +11,8 @@ import io.vertx.sqlclient.impl.SqlConnectionInternal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to PostgreSQL, which can be cut at any moment from the attempt to open it on. The client's own
- * {@code close} will not do: it returns a connection to its pool, or waits for a server that may never answer.
- * Thread-safe.
+ * A connection to PostgreSQL that can be aborted at any moment, even while it is being opened. The client's own {@code close} will not do:
+ * it returns a connection to its pool, or waits for a server that may never answer. Thread-safe.
  */
 final class AbortableConnection {
     private final long begunAt = System.nanoTime();
@@ -24,7 +23,7 @@ final class AbortableConnection {
         ready = ((ContextInternal) context).promise();
     }
 
-    /** Gives the connection once it may be used. */
+    /** Completes once the connection is open and checked. */
     Future<SqlConnection> ready() {
         return ready.future();
     }
@@ -33,9 +32,9 @@ final class AbortableConnection {
         return begunAt - other.begunAt < 0;
     }
 
-    /** Takes the connection that the attempt has led to, however late. */
+    /** Takes charge of the newly opened connection, and closes it if the attempt was aborted meanwhile. */
     void attach(SqlConnection connection, Runnable whenClosed) {
-        // Without a handler, the client prints the server's farewell.
+        // Without a handler, the client logs the error with which the server ends a session.
         connection.exceptionHandler(failure -> {});
         Channel own = ((SocketConnectionBase) ((SqlConnectionInternal) connection).unwrap())
                 .socket()
@@ -48,17 +47,17 @@ final class AbortableConnection {
         }
     }
 
-    void release(SqlConnection connection) {
+    void markReady(SqlConnection connection) {
         ready.tryComplete(connection);
     }
 
-    /** Fails the attempt with this cause, or else the statements under way. A pool then forgets the connection. */
-    void cut(Throwable cause) {
+    /** Fails the attempt to connect with this cause, or else fails the running statements. A pool then drops the connection. */
+    void abort(Throwable cause) {
         ready.tryFail(cause);
         closeSocket();
     }
 
-    /** From the front of the pipeline, since the handlers behind it would first wait for their bytes to be sent. */
+    /** Closes at the front of Netty's pipeline, because the later handlers would first wait for their bytes to be sent. */
     private void closeSocket() {
         Channel own = channel;
         if (own != null) {

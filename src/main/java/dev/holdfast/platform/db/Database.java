@@ -2,6 +2,7 @@ package dev.holdfast.platform.db;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.fromFuture;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
 
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
@@ -24,7 +25,7 @@ import java.util.function.Function;
 /** Holdfast's own PostgreSQL database. */
 @Singleton
 public class Database extends Sql {
-    /** With the other pools and the {@link FailoverWatch}, a node opens 20, which is what PgBouncer allows by default. */
+    /** With the other pools and the {@link FailoverWatch}, a node opens 20 connections, which is PgBouncer's default limit. */
     private static final int CONNECTIONS = 12;
 
     private static final int LOOKUP_CONNECTIONS = 2;
@@ -32,13 +33,13 @@ public class Database extends Sql {
     private static final Duration BRIEF_DEADLINE = Duration.ofSeconds(3);
     private static final int MAX_WAITING = 4096;
     private static final Duration COMMIT_DEADLINE = Duration.ofSeconds(30);
-    private static final int UNUSED_SECONDS = 30;
+    private static final int IDLE_SECONDS = 30;
 
-    /** A frozen node must not keep a repository's row lock from the others. */
-    private static final String BOUNDED_IDLING = "SET idle_in_transaction_session_timeout = '5s';";
+    /** A frozen node must not hold a repository's row lock while other nodes wait for it. */
+    private static final String IDLE_TRANSACTION_LIMIT = "SET idle_in_transaction_session_timeout = '5s';";
 
-    /** A plan is kept. One made while a table was small would go on scanning it, for each key, as it grows. */
-    private static final String BY_INDEX = "SET enable_seqscan = off; SET jit = off;";
+    /** PostgreSQL keeps a prepared statement's plan. A plan made while a table was small would go on scanning it as it grows. */
+    private static final String PREFER_INDEXES = "SET enable_seqscan = off; SET jit = off;";
 
     /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
     private static final String PLANNED_ONCE = "SET plan_cache_mode = force_generic_plan;";
@@ -68,8 +69,8 @@ public class Database extends Sql {
     }
 
     /**
-     * For reads of a few rows by key, and nothing that can wait for a lock: they are pipelined over a few connections,
-     * which spares both ends a wake-up for each, and they never queue behind transactions.
+     * For reads of a few rows by key, which must never wait for a lock. These reads are pipelined over a few connections. That spares both
+     * ends a wake-up for each read, and keeps the reads from queueing behind transactions.
      */
     public Sql lookups() {
         return lookups;
@@ -81,13 +82,13 @@ public class Database extends Sql {
     }
 
     /**
-     * Commits if {@code work} succeeds, and else rolls back. It runs to its end even if the subscriber cancels. A
-     * commit whose answer is lost fails as {@code timeout}, since it may have happened.
+     * Commits if {@code work} succeeds, and otherwise rolls back. The transaction runs to its end even if the subscriber cancels. If the
+     * answer to COMMIT is lost, the failure is {@code timeout}, because the commit may have happened.
      */
     public <T> Uni<T> transaction(Function<Sql, Uni<T>> work) {
         Uni<T> whole = fromFuture(pool::getConnection)
                 .onFailure()
-                .transform(DatabaseFailures::name)
+                .transform(DatabaseFailures::ofStatement)
                 .chain(connection -> transact(connection, work).eventually(() -> {
                     connection.close();
                 }));
@@ -99,13 +100,13 @@ public class Database extends Sql {
         return one("SELECT clock_timestamp()", row -> row.getOffsetDateTime(0).toInstant());
     }
 
-    /** For a query that is meant to read whole tables. */
+    /** Runs a query that is meant to read whole tables. Sequential scans are otherwise turned off. */
     public <T> Uni<T> scan(Function<Sql, Uni<T>> query) {
         return transaction(transaction ->
                 transaction.execute("SET LOCAL enable_seqscan = on").chain(() -> query.apply(transaction)));
     }
 
-    /** The connect handler, which is meant to replace the provider, can neither refuse a connection nor close one. */
+    /** Uses the deprecated connection provider. Its replacement, the connect handler, can neither refuse a connection nor close one. */
     @SuppressWarnings("deprecation")
     private static Pool pool(
             ClientBuilder<? extends SqlClient> builder,
@@ -116,30 +117,34 @@ public class Database extends Sql {
         PgConnectOptions options = connections.options();
         options.setMetricsName("postgresql|" + name);
         Pool pool = (Pool) builder.with(sized(size)).connectingTo(options).build();
-        pool.connectionProvider(context -> connections.open(context, options, BOUNDED_IDLING + BY_INDEX + ownSettings));
+        String settings = IDLE_TRANSACTION_LIMIT + PREFER_INDEXES + ownSettings;
+        pool.connectionProvider(context -> connections.open(context, options, settings));
         return pool;
     }
 
     private static PoolOptions sized(int connections) {
         return new PoolOptions()
                 .setMaxSize(connections)
-                .setIdleTimeout(UNUSED_SECONDS)
+                .setIdleTimeout(IDLE_SECONDS)
                 .setMaxWaitQueueSize(MAX_WAITING)
                 .setConnectionTimeout(10);
     }
 
-    /** The first statements follow BEGIN without waiting for its answer. It fails only with the connection, and they with it. */
+    /**
+     * The first statements are sent without waiting for the answer to BEGIN. That is safe: BEGIN fails only if the connection does, and
+     * then the statements fail too.
+     */
     private static <T> Uni<T> transact(SqlConnection connection, Function<Sql, Uni<T>> work) {
         Future<Transaction> begun = connection.begin();
         return deferred(() -> work.apply(new Sql(connection)))
                 .onFailure()
-                .call(() -> end(begun, Transaction::rollback).onFailure().recoverWithNull())
+                .call(() -> ignoringFailure(end(begun, Transaction::rollback)))
                 .call(() -> end(begun, Transaction::commit));
     }
 
     private static Uni<Void> end(Future<Transaction> begun, Function<Transaction, Future<Void>> ending) {
         return fromFuture(() -> begun.compose(ending).timeout(COMMIT_DEADLINE.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
-                .transform(DatabaseFailures::nameOfCommit);
+                .transform(DatabaseFailures::ofCommit);
     }
 }

@@ -25,13 +25,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens every connection to Holdfast's own database, and keeps them all on one primary. A new connection is set up and
- * checked before anyone uses it, and shows where the address leads now:
+ * The source of every connection to Holdfast's own database. It keeps them all on one PostgreSQL primary. A new connection is set up
+ * and checked before anyone uses it, and shows where the database's address leads now:
  *
  * <ul>
  *   <li>To the same server as before: nothing happens.
- *   <li>To another primary: all other connections are cut. Their server may be frozen, or may answer with stale data.
- *   <li>To a standby, a read-only database or a former primary: it is refused, and the others are cut too.
+ *   <li>To another primary: all other connections are aborted. Their server may be frozen, or may answer with stale data.
+ *   <li>To a standby, a read-only database or a former primary: the new connection is refused, and the others are aborted too.
  * </ul>
  *
  * Thread-safe.
@@ -40,12 +40,12 @@ import org.jspecify.annotations.Nullable;
 class DatabaseConnections {
     private static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
-    /** The pools let go of an unused connection earlier, so only one that owes an answer is closed for its silence. */
-    private static final int SILENCE_SECONDS = 40;
+    /** The pools close an idle connection sooner than this. So this limit closes only a connection that owes an answer. */
+    private static final int READ_IDLE_SECONDS = 40;
 
-    private final RateLimitedLog quiet = new RateLimitedLog(DatabaseConnections.class);
-    private final Set<AbortableConnection> links = ConcurrentHashMap.newKeySet();
-    private final Problem superseded =
+    private final RateLimitedLog log = new RateLimitedLog(DatabaseConnections.class);
+    private final Set<AbortableConnection> tracked = ConcurrentHashMap.newKeySet();
+    private final Problem addressMoved =
             ErrorCode.UNAVAILABLE.because("PostgreSQL's address has moved. Try again shortly.");
     private final Settings settings;
     private final ConnectionFactory factory;
@@ -65,97 +65,99 @@ class DatabaseConnections {
                 .setPreparedStatementCacheSqlLimit(8192)
                 .addProperty("application_name", "holdfast " + settings.node().name());
         options.setTcpKeepAlive(true).setConnectTimeout((int) CONNECT_DEADLINE.toMillis());
-        options.setReadIdleTimeout(SILENCE_SECONDS);
+        options.setReadIdleTimeout(READ_IDLE_SECONDS);
         return options;
     }
 
-    /** For a pool. An attempt that a failover overtakes is made again, so that the request behind it need not fail. */
+    /** Opens a connection for a pool. An attempt that a failover aborts is repeated once, so that the waiting request need not fail. */
     Future<SqlConnection> open(Context context, PgConnectOptions options, String ownSettings) {
-        return link(context, options, ownSettings)
+        return connect(context, options, ownSettings)
                 .ready()
-                .recover(failure -> superseded.equals(failure)
-                        ? link(context, options, ownSettings).ready()
+                .recover(failure -> addressMoved.equals(failure)
+                        ? connect(context, options, ownSettings).ready()
                         : Future.failedFuture(failure));
     }
 
-    /** Begins a connection that also runs {@code ownSettings}. Each of its failures is {@code unavailable}. */
-    AbortableConnection link(Context context, PgConnectOptions options, String ownSettings) {
-        AbortableConnection link = new AbortableConnection(context);
-        links.add(link);
+    /** Begins to open a connection, which also runs the SQL in {@code ownSettings}. Every failure is {@code unavailable}. */
+    AbortableConnection connect(Context context, PgConnectOptions options, String ownSettings) {
+        AbortableConnection attempt = new AbortableConnection(context);
+        tracked.add(attempt);
         factory.connect(context, options)
-                .onSuccess(connection -> link.attach(connection, () -> links.remove(link)))
+                .onSuccess(connection -> attempt.attach(connection, () -> tracked.remove(attempt)))
                 .compose(connection -> setUp(connection, ownSettings)
-                        .compose(state -> check(link, connection, state))
+                        .compose(state -> check(attempt, connection, state))
                         .map(connection))
                 .timeout(CONNECT_DEADLINE.toSeconds(), TimeUnit.SECONDS)
-                .onComplete(link::release, failure -> {
-                    links.remove(link);
-                    link.cut(DatabaseFailures.nameOfConnect(failure));
+                .onComplete(attempt::markReady, failure -> {
+                    tracked.remove(attempt);
+                    attempt.abort(DatabaseFailures.ofConnect(failure));
                 });
-        return link;
+        return attempt;
     }
 
-    /** Cuts the chosen connections, and logs why if there were any. */
-    void cut(Predicate<AbortableConnection> which, String why) {
-        List<AbortableConnection> chosen = links.stream().filter(which).toList();
+    /** Aborts the chosen connections, and logs why if there were any. */
+    void abort(Predicate<AbortableConnection> which, String why) {
+        List<AbortableConnection> chosen = tracked.stream().filter(which).toList();
         if (!chosen.isEmpty()) {
-            quiet.warn("cut", () -> why + ". Closing " + chosen.size() + " connections");
-            chosen.forEach(links::remove);
-            chosen.forEach(link -> link.cut(superseded));
+            log.warn("abort", () -> why + ". Closing " + chosen.size() + " connections");
+            chosen.forEach(tracked::remove);
+            chosen.forEach(connection -> connection.abort(addressMoved));
         }
     }
 
-    /** The schema stays the one that the first connection found, whatever becomes of the default search path. */
+    /** Every connection uses the schema that the first connection found, even if the default search path changes. */
     private Future<ServerState> setUp(SqlConnection connection, String ownSettings) {
         Primary known = primary;
-        String schema =
-                known == null ? "" : "SET search_path = " + known.state().schema() + ";";
+        String schema = known == null ? "" : "SET search_path = " + known.state().schema() + ";";
         return connection
                 .query(schema + SessionSetup.SCRIPT + ownSettings + ServerState.QUERY)
                 .execute()
                 .map(results -> ServerState.of(lastRow(results)::getString));
     }
 
-    private Future<?> check(AbortableConnection link, SqlConnection connection, ServerState state) {
+    private Future<?> check(AbortableConnection attempt, SqlConnection connection, ServerState state) {
         Optional<String> objection = state.objection();
         if (objection.isPresent()) {
-            return refuse(link, objection.get());
+            return refuse(attempt, objection.get());
         }
-        return isPrimary(state)
+        return isKnownPrimary(state)
                 ? Future.succeededFuture()
-                : Timeline.of(connection).compose(timeline -> follow(link, new Primary(state, timeline)));
+                : Timeline.of(connection).compose(timeline -> switchTo(attempt, new Primary(state, timeline)));
     }
 
-    private boolean isPrimary(ServerState state) {
+    private boolean isKnownPrimary(ServerState state) {
         Primary known = primary;
         return known != null && known.state().startedAt().equals(state.startedAt());
     }
 
-    /** Attempts that are under way are cut too, since they may yet be answered by the server of before. */
-    private synchronized Future<?> follow(AbortableConnection link, Primary found) {
-        if (!links.contains(link)) {
-            return Future.failedFuture(superseded);
+    /**
+     * Records the primary that was found. If it is a new one, all other connections are aborted. That includes connections still being
+     * opened, because the old server may yet answer them.
+     */
+    private synchronized Future<?> switchTo(AbortableConnection attempt, Primary found) {
+        if (!tracked.contains(attempt)) {
+            return Future.failedFuture(addressMoved);
         }
         Primary known = primary;
         if (known != null && found.timeline().precedes(known.timeline())) {
             return refuse(
-                    link,
+                    attempt,
                     "a former primary, which lacks the writes since its standby was promoted. Point the address at the"
                             + " current one. To go back on purpose, restart the nodes.");
         }
-        boolean changed = known != null && !isPrimary(found.state());
+        boolean changed = known != null && !isKnownPrimary(found.state());
         primary = found;
         if (changed) {
-            cut(other -> !other.equals(link), "PostgreSQL has restarted or failed over");
+            abort(other -> !other.equals(attempt), "PostgreSQL has restarted or failed over");
         }
         return Future.succeededFuture();
     }
 
-    private Future<?> refuse(AbortableConnection link, String objection) {
+    private Future<?> refuse(AbortableConnection attempt, String objection) {
         String detail = OperatorSettings.DATABASE_URL + " leads to " + objection;
-        quiet.warn("refusal", () -> detail);
-        if (links.contains(link)) {
-            cut(other -> other.ready().succeeded(), "PostgreSQL's address no longer leads to a usable primary");
+        log.warn("refusal", () -> detail);
+        if (tracked.contains(attempt)) {
+            abort(other -> other.ready().succeeded(), "PostgreSQL's address no longer leads to a usable primary");
         }
         return Future.failedFuture(ErrorCode.UNAVAILABLE.because(detail));
     }

@@ -9,7 +9,7 @@ import java.time.Duration;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
-/** A node is ready only while PostgreSQL answers on the pool that requests use. */
+/** The readiness check for PostgreSQL. A node is ready only while PostgreSQL answers on the pool that requests use. */
 @Readiness
 @Singleton
 class DatabaseHealth implements AsyncHealthCheck {

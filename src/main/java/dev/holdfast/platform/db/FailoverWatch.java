@@ -17,16 +17,16 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Only a new connection shows that PostgreSQL's address has moved, and busy pools open none. So this opens one every two
- * seconds, for {@link DatabaseConnections} to judge.
+ * A background check for a failover of PostgreSQL. Only a new connection shows that the database's address has moved, and busy pools open
+ * none. So this class opens one every two seconds, and {@link DatabaseConnections} checks where it leads.
  *
- * <p>The server may also stay the same while the way to it dies, as when a load balancer fails over. The sign of that is
- * that the connection before is silent although the new one works. A server that is merely slow gives no such sign, and
+ * <p>The server may also stay the same while the network path to it dies, as when a load balancer fails over. Then the previous connection
+ * is silent although the new one works, and all older connections are aborted. A server that is merely slow does not show this sign, and
  * keeps its connections.
  */
 @Singleton
 class FailoverWatch {
-    private static final Duration PATIENCE = Duration.ofMillis(1500);
+    private static final Duration ANSWER_DEADLINE = Duration.ofMillis(1500);
 
     private final AtomicReference<@Nullable SqlConnection> latest = new AtomicReference<>();
     private final Vertx vertx;
@@ -39,30 +39,33 @@ class FailoverWatch {
         this.options = connections.options();
     }
 
-    /** Rounds may overlap, so that one which hangs on a frozen server does not delay the next. Health reports failures. */
+    /**
+     * Rounds may overlap, so that a round which hangs on a frozen server does not delay the next. Failures are dropped here, because {@link
+     * DatabaseHealth} reports them.
+     */
     @Scheduled(every = "2s")
-    Uni<Void> look() {
+    Uni<Void> probe() {
         return fromFuture(() -> {
-            AbortableConnection link =
-                    connections.link(VertxContext.getRootContext(vertx.getOrCreateContext()), options, "");
-            return link.ready()
-                    .compose(fresh -> compare(latest.getAndSet(fresh), link))
+            AbortableConnection attempt =
+                    connections.connect(VertxContext.getRootContext(vertx.getOrCreateContext()), options, "");
+            return attempt.ready()
+                    .compose(fresh -> checkPrevious(latest.getAndSet(fresh), attempt))
                     .otherwiseEmpty();
         });
     }
 
-    private Future<Void> compare(@Nullable SqlConnection before, AbortableConnection fresh) {
-        if (before == null) {
+    private Future<Void> checkPrevious(@Nullable SqlConnection previous, AbortableConnection fresh) {
+        if (previous == null) {
             return Future.succeededFuture();
         }
-        return before.query("SELECT")
+        return previous.query("SELECT")
                 .execute()
-                .timeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .timeout(ANSWER_DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
                 .andThen(answer -> {
                     if (answer.cause() instanceof TimeoutException) {
-                        connections.cut(link -> link.isOlderThan(fresh), "PostgreSQL answers on new connections only");
+                        connections.abort(old -> old.isOlderThan(fresh), "PostgreSQL answers on new connections only");
                     }
-                    before.close();
+                    previous.close();
                 })
                 .mapEmpty();
     }

@@ -6,8 +6,8 @@ import java.util.logging.LogRecord;
 import java.util.stream.Stream;
 
 /**
- * When Vert.x's pool cannot connect it fails the query, but leaves the query's timer running, which then throws. The
- * caller has had its answer by then, and an outage would log one such stack trace for each query.
+ * A log filter for a harmless bug in Vert.x. When its pool cannot connect, it fails the query but leaves the query's timer running, and the
+ * timer later throws. The caller has had its answer by then, and an outage would log one stack trace for each query.
  */
 @LoggingFilter(name = "pool-timer")
 public final class PoolTimerFilter implements Filter {

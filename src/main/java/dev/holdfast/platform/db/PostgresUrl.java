@@ -14,8 +14,8 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * Reads a {@code postgresql://user:password@host:port/db} URL for both clients, the reactive one and JDBC, so that they
- * agree on it. {@code sslmode} and {@code sslrootcert} mean what they mean to {@code psql}.
+ * A {@code postgresql://user:password@host:port/db} URL. Both the reactive client and JDBC are set up from it, so they read it the same
+ * way. {@code sslmode} and {@code sslrootcert} mean what they mean to {@code psql}.
  */
 public final class PostgresUrl {
     private static final List<String> SSL_MODES =
@@ -25,7 +25,7 @@ public final class PostgresUrl {
     private final SslMode sslMode;
     private final Optional<Path> rootCertificates;
 
-    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of it. */
+    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of the URL. */
     public PostgresUrl(Secret text) {
         url = StoreUrl.parse(text, 5432);
         if (!url.scheme().matches("postgres(ql)?")) {
@@ -64,7 +64,7 @@ public final class PostgresUrl {
                 .setSslMode(sslMode)
                 .setTrustAll(!verifies())
                 .setHostnameVerificationAlgorithm(sslMode == SslMode.VERIFY_FULL ? "HTTPS" : "");
-        // PgBouncer refuses this default of the client's. Each session sets it instead.
+        // The client sends this start-up parameter by default, and PgBouncer refuses it. SessionSetup sets it instead.
         options.getProperties().remove("extra_float_digits");
         if (verifies()) {
             options.setTrustOptions(new PemTrustOptions()
@@ -74,7 +74,7 @@ public final class PostgresUrl {
         return options;
     }
 
-    /** Without the user and the password, so that it may be logged. */
+    /** The JDBC URL. It has neither the user nor the password, so it may be logged. */
     public String jdbc() {
         return "jdbc:postgresql://" + address() + "/" + encode(database()) + "?loginTimeout=15&sslmode=" + sslMode.value
                 + rootCertificates

@@ -4,9 +4,9 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * What a session finds and cannot set.
+ * The facts about a PostgreSQL server that decide whether Holdfast can use it.
  *
- * @param startedAt tells one run of one server from every other. A primary must restart to become a standby
+ * @param startedAt identifies one run of one server. It changes when a primary becomes a standby, which takes a restart
  * @param version such as 170005 for 17.5
  * @param schema quoted for SQL, and empty if the search path has none
  * @param installable whether Holdfast's tables exist, or the user may create them
@@ -50,7 +50,7 @@ public record ServerState(
                 column.apply("installable").equals("true"));
     }
 
-    /** What the URL leads to and the remedy, if Holdfast cannot work with it. */
+    /** Empty if Holdfast can use the server. Otherwise the fault and its remedy, in words that follow "the URL leads to". */
     public Optional<String> objection() {
         int major = version / 10_000;
         if (major < OLDEST_MAJOR) {
@@ -63,7 +63,7 @@ public record ServerState(
         if (standby) {
             return Optional.of("a standby, whose data may be stale. Point the address at the primary.");
         }
-        // Not overridden, as this is how an operator or a provider fences a server.
+        // Holdfast does not override this setting, because operators and providers use it to stop writes to a server.
         if (readOnly) {
             return Optional.of(
                     "a read-only database. Turn default_transaction_read_only off, or point the address at the primary.");

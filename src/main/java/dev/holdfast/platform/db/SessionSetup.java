@@ -1,8 +1,8 @@
 package dev.holdfast.platform.db;
 
 /**
- * What a session sets before it is used, whatever defaults the server, the database or the role has. These are
- * statements and not start-up parameters, which a pooler would refuse.
+ * The SQL that every session runs before it is used, to override the defaults of the server, the database and the role. It uses statements,
+ * because a pooler would refuse start-up parameters.
  */
 public final class SessionSetup {
     /**
@@ -29,8 +29,8 @@ public final class SessionSetup {
             """;
 
     /**
-     * Narrows the search path to the schema that has Holdfast's tables, or else to the one that will get them. A schema
-     * that is later put before it would otherwise receive a second, empty installation.
+     * Narrows the search path to the schema that has Holdfast's tables, or else to the schema that will get them. Otherwise, a schema that
+     * is later put first in the path would receive a second, empty installation.
      */
     private static final String OWN_SCHEMA = """
             SELECT set_config('search_path',

@@ -24,10 +24,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs statements, either each by itself or within one transaction. Repository IDs, instants and arrays are bound as they are.
+ * A runner of SQL statements, either each by itself or all within one transaction. Repository IDs, instants and arrays can be bound as they
+ * are.
  *
- * <p>A statement must name the columns that it gives. Statements stay prepared, and PostgreSQL fails one whose star has
- * come to mean more columns, as when a newer node has migrated the schema.
+ * <p>A statement must name its result columns, and never use {@code *}. Statements stay prepared, and PostgreSQL fails a prepared statement
+ * whose {@code *} has come to mean more columns, as when a newer node has migrated the schema.
  */
 public class Sql {
     private static final Duration DEADLINE = Duration.ofSeconds(30);
@@ -97,9 +98,9 @@ public class Sql {
         return fromFuture(
                         () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
                 .onFailure()
-                .transform(failure -> commitsItself(sql)
-                        ? DatabaseFailures.nameOfLoneWrite(failure)
-                        : DatabaseFailures.name(failure));
+                .transform(failure -> isAutocommitWrite(sql)
+                        ? DatabaseFailures.ofAutocommitWrite(failure)
+                        : DatabaseFailures.ofStatement(failure));
     }
 
     private static @Nullable Object bindable(@Nullable Object argument) {
@@ -109,8 +110,8 @@ public class Sql {
         return argument instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : argument;
     }
 
-    /** A connection of its own is always a transaction's. */
-    private boolean commitsItself(String sql) {
+    /** Statements on a pool commit themselves. A single connection is only ever used for a transaction. */
+    private boolean isAutocommitWrite(String sql) {
         return client instanceof Pool && WRITING.matcher(sql).find();
     }
 }

@@ -6,7 +6,7 @@ import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.SqlConnection;
 
 /**
- * Where a primary stands in the succession of its cluster. Each promotion raises the number.
+ * A PostgreSQL primary's timeline. Each promotion of a standby raises the number, so a former primary has a lower one.
  *
  * @param cluster the system identifier, which a primary shares with its standbys
  */

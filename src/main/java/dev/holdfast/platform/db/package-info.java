@@ -1,4 +1,6 @@
-/** The connection pool and a thin layer for running SQL on it. The SQL itself lives in the class that owns each table. */
+/**
+ * The connections to Holdfast's own PostgreSQL, and a thin layer that runs SQL on them. The SQL lives in the class that owns each table.
+ */
 @NullMarked
 package dev.holdfast.platform.db;
 

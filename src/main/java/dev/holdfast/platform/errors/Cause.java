@@ -3,7 +3,7 @@ package dev.holdfast.platform.errors;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
 
-/** Why a write or a job did not happen. The set is closed: what follows from a failure is decided by a switch over it. */
+/** The reason why a write or a job did not happen. Callers switch over it, so a new cause cannot go unhandled. */
 public enum Cause {
     UNAVAILABLE(ErrorCode.UNAVAILABLE),
     /** The outcome is unknown. */
@@ -26,7 +26,9 @@ public enum Cause {
         this.code = code;
     }
 
-    /** A failure that is none of the others, a bug included, is {@code unavailable}: retried, and never taken for absence. */
+    /**
+     * Any failure without a cause of its own, even a bug, counts as {@code unavailable}. So it is retried, and never read as "not found".
+     */
     public static Cause of(Problem problem) {
         Object label = problem.fields().getOrDefault(REASON, problem.code().label());
         return EnumLabels.find(label.toString(), Cause.class).orElse(UNAVAILABLE);

@@ -5,13 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
 public final class Input {
-    /** The name of an unknown field is the client's own text. */
+    /** The name of an unknown field comes from the client, and may have any length. */
     private static final int MAX_FIELD_NAME = 200;
 
     private Input() {}
@@ -77,12 +75,7 @@ public final class Input {
     /** The enum constant that has this label, in any letter case. */
     public static <E extends Enum<E>> E constant(String field, String label, Class<E> type) {
         return EnumLabels.find(label.strip(), type)
-                .orElseThrow(() -> invalid(
-                        field,
-                        "must be one of "
-                                + Stream.of(type.getEnumConstants())
-                                        .map(EnumLabels::of)
-                                        .collect(Collectors.joining(", "))));
+                .orElseThrow(() -> invalid(field, "must be one of " + String.join(", ", EnumLabels.all(type))));
     }
 
     public static long between(String field, long value, long min, long max) {

@@ -12,11 +12,11 @@ import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 
 /**
- * A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. It is immutable: the methods
- * that refine it return a copy, which keeps everything else that the problem says.
+ * A failure with an {@link ErrorCode}. Every failure that reaches a client, a peer or a job's record is a problem. A problem is immutable:
+ * each method that refines it returns a copy with that one change.
  */
 public class Problem extends RuntimeException {
-    /** The fields that clients are told, as the OpenAPI document describes them. Any other is for nodes alone. */
+    /** The fields that clients are told, as the OpenAPI document describes them. Other fields pass only between nodes. */
     public static final List<String> PUBLIC_FIELDS =
             List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
 
@@ -32,14 +32,7 @@ public class Problem extends RuntimeException {
 
     /** A problem of unknown effect. It blames a replica if a retry or another replica may do better, and otherwise the request. */
     protected Problem(ErrorCode code, String detail) {
-        this(
-                code,
-                detail,
-                Map.of(),
-                Duration.ofSeconds(1),
-                Effect.UNKNOWN,
-                code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST,
-                List.of());
+        this(code, detail, Map.of(), Duration.ofSeconds(1), Effect.UNKNOWN, usualBlame(code), List.of());
     }
 
     private Problem(
@@ -59,7 +52,11 @@ public class Problem extends RuntimeException {
         this.allowedMethods = allowedMethods;
     }
 
-    /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
+    private static Blame usualBlame(ErrorCode code) {
+        return code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST;
+    }
+
+    /** The problem among the failure and its causes. A failure without one is a bug, which is logged here and becomes {@code internal}. */
     public static Problem of(Throwable failure) {
         return find(failure).orElseGet(() -> {
             Logger.getLogger(Problem.class).error("Unexpected failure", failure);
@@ -111,7 +108,7 @@ public class Problem extends RuntimeException {
         return requireNonNull(getMessage());
     }
 
-    /** What it says beyond its code and its detail. Peers get all of it, and clients the {@link #PUBLIC_FIELDS}. */
+    /** What the problem says beyond its code and its detail. Peers get all fields, and clients get the {@link #PUBLIC_FIELDS}. */
     public Map<String, Object> fields() {
         return fields;
     }

@@ -19,7 +19,7 @@ public final class ApiTimes {
     private static final Instant FIRST = Instant.parse("0001-01-01T00:00:00Z");
     private static final Instant LAST = Instant.parse("9999-12-31T23:59:59.999999Z");
 
-    /** Also as Git, PostgreSQL and Rails print a time: with spaces, and an offset such as +0100, +01 or UTC. */
+    /** RFC 3339, and also the forms that Git, PostgreSQL and Rails print: with spaces, and an offset such as +0100, +01 or UTC. */
     private static final Pattern FORM = Pattern.compile(
             "(?<date>\\d{4}-\\d\\d-\\d\\d)[T ](?<minute>\\d\\d:\\d\\d)(?::(?<second>\\d\\d)(?:(?<fraction>\\.\\d{1,6})\\d*)?)?"
                     + " ?(?<offset>Z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)");
@@ -48,7 +48,7 @@ public final class ApiTimes {
         }
     }
 
-    /** The nearest time that can be written. Stored data may hold one that cannot. */
+    /** The nearest time in the years 1 to 9999. Stored data may hold a time outside them. */
     public static Instant inRange(Instant time) {
         if (time.isBefore(FIRST)) {
             return FIRST;

@@ -13,14 +13,14 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 
-/** Gathers one body in memory. Those that are not small count against the memory budget, and have a minute to arrive. */
+/** The collector of one request's body in memory. A large body counts against the memory budget, and has a minute to arrive. */
 final class BodyCollector {
     static final int MAX_BYTES = 4 << 20;
 
     private static final int SMALL_BYTES = 16 << 10;
-    /** The buffer grows by doubling. A body counts no more than that until it has arrived, so that a stalled client holds little. */
+    /** An arriving body claims twice its size, because the buffer grows by doubling. So a stalled client holds little memory. */
     private static final int ARRIVING_COPIES = 2;
-    /** A body as it is parsed and worked on. */
+    /** A complete body claims this multiple of its size, for parsing it and working on it. */
     private static final int PARSED_COPIES = 8;
 
     private static final Duration DEADLINE = Duration.ofMinutes(1);
@@ -60,8 +60,8 @@ final class BodyCollector {
         int length = body.length() + chunk.length();
         if (length > MAX_BYTES) {
             refuse(tooLarge());
-        } else if (length > SMALL_BYTES && !charge(chunk.length())) {
-            refuse(crowdedOut());
+        } else if (length > SMALL_BYTES && !claimMemory(chunk.length())) {
+            refuse(noMemory());
         } else {
             body.appendBuffer(chunk);
         }
@@ -69,19 +69,19 @@ final class BodyCollector {
 
     private void finish() {
         if (large && !memory.tryTake((long) (PARSED_COPIES - ARRIVING_COPIES) * body.length())) {
-            emitter.fail(crowdedOut());
+            emitter.fail(noMemory());
         } else {
             emitter.complete(body);
         }
     }
 
-    private boolean charge(int bytes) {
+    private boolean claimMemory(int bytes) {
         if (context.response().closed()) {
             return false;
         }
         if (!large) {
             large = true;
-            long timer = context.vertx().setTimer(DEADLINE.toMillis(), late -> giveUp());
+            long timer = context.vertx().setTimer(DEADLINE.toMillis(), late -> refuseIfIncomplete());
             RequestAdmission.whenOver(context, () -> {
                 context.vertx().cancelTimer(timer);
                 memory.close();
@@ -90,11 +90,11 @@ final class BodyCollector {
         return memory.tryTake((long) ARRIVING_COPIES * bytes);
     }
 
-    private static Problem crowdedOut() {
+    private static Problem noMemory() {
         return Cause.RESOURCE_EXHAUSTED.because("Other work has the memory that this body needs. Try again shortly.");
     }
 
-    private void giveUp() {
+    private void refuseIfIncomplete() {
         if (!context.request().isEnded()) {
             refuse(Input.invalid("body", "must arrive within a minute"));
         }

@@ -12,7 +12,10 @@ import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** A cursor is the key at which an answer ended. It goes out in a {@code Link} header, and comes back as a parameter. */
+/**
+ * The encoding of cursors. A cursor holds the key at which a page ended. It goes out in a {@code Link} header, and comes back as a query
+ * parameter.
+ */
 public final class Cursors {
     public static final String DESCRIPTION = "Where to go on, from the `Link: rel=\"next\"` header of the page before.";
 
@@ -20,7 +23,7 @@ public final class Cursors {
 
     private Cursors() {}
 
-    /** The empty string for the first page, which has no cursor. */
+    /** The key that the cursor holds, or the empty string for the first page, which has no cursor. */
     public static String key(@Nullable String cursor) {
         try {
             return cursor == null
@@ -31,7 +34,7 @@ public final class Cursors {
         }
     }
 
-    /** An answer that links to what follows the key. The other parameters stay exactly as they were sent, so they are read the same way again. */
+    /** An answer with a link to what follows the key. The link keeps the other parameters exactly as sent, so that they mean the same. */
     public static <T> RestResponse<T> continued(HttpServerRequest request, T answer, String key) {
         Stream<String> others = Stream.of(Objects.toString(request.query(), "").split("&"))
                 .filter(pair -> !pair.isEmpty() && !pair.matches("cursor(=.*)?"));

@@ -4,6 +4,7 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
 import io.quarkus.arc.Unremovable;
+import io.vertx.core.Handler;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -16,14 +17,21 @@ import org.jboss.resteasy.reactive.RestResponse;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
 /**
- * What every request on the API port passes, and where every failure ends. A request gets its ID and is
- * admitted, its URL is checked, then its token, and then that the API has such a call. Routes of order 0 and above come after all that.
+ * The steps that every request on the API port passes, and the place where every failure ends. The steps, in order:
+ *
+ * <ol>
+ *   <li>The request gets its ID, and {@link RequestAdmission} counts it.
+ *   <li>{@link UrlChecks} checks its URL.
+ *   <li>{@code Authentication} checks its token.
+ *   <li>{@code RequestValidator} checks an API call against the OpenAPI document.
+ *   <li>The request reaches its route, which has an order of 0 or above.
+ * </ol>
  */
 @Singleton
 public class HttpEdge {
     public static final String API = "/api/v1";
     public static final int AUTHENTICATION_ORDER = -200;
-    public static final int CONTRACT_ORDER = -150;
+    public static final int VALIDATION_ORDER = -150;
 
     private static final int ENTRANCE_ORDER = -400;
     private static final int URL_ORDER = -300;
@@ -37,7 +45,7 @@ public class HttpEdge {
 
     void register(@Observes Router router) {
         router.route().order(ENTRANCE_ORDER).handler(this::enter);
-        router.route().order(URL_ORDER).handler(HttpEdge::checkUrl).failureHandler(HttpEdge::fail);
+        router.route().order(URL_ORDER).handler(check(UrlChecks::check)).failureHandler(HttpEdge::fail);
         router.route().order(BODY_ORDER).handler(JsonBodies::setContentType);
         router.route().last().handler(context -> ProblemResponses.send(context, ProblemResponses.ofStatus(404)));
     }
@@ -45,7 +53,7 @@ public class HttpEdge {
     @ServerExceptionMapper
     RestResponse<byte[]> answer(Throwable failure, RoutingContext context) {
         ProblemResponses.discardBody(context);
-        Problem problem = ProblemResponses.name(failure);
+        Problem problem = ProblemResponses.problemOf(failure);
         ProblemResponses.log(context, problem);
         RestResponse.ResponseBuilder<byte[]> response = RestResponse.ResponseBuilder.create(problem.status());
         problem.headers().forEach(response::header);
@@ -53,7 +61,7 @@ public class HttpEdge {
                 .build();
     }
 
-    /** A resource method takes it as a {@code @Context} parameter. */
+    /** Lets a resource method take the origin as a {@code @Context} parameter. */
     @Produces
     @Dependent
     @Unremovable
@@ -73,20 +81,25 @@ public class HttpEdge {
         }
     }
 
-    /** Answers by itself: to find a failure handler, the router would read the bad path again. */
-    private static void checkUrl(RoutingContext context) {
-        try {
-            UrlChecks.check(context.request());
-        } catch (Problem bad) {
-            ProblemResponses.send(context, bad);
-            return;
-        }
-        context.next();
+    /**
+     * A handler that passes the request on unless the check throws a problem. It sends the refusal directly, because the router
+     * would have to parse a bad path again to find a failure handler.
+     */
+    public static Handler<RoutingContext> check(Handler<RoutingContext> check) {
+        return context -> {
+            try {
+                check.handle(context);
+            } catch (Problem refusal) {
+                ProblemResponses.send(context, refusal);
+                return;
+            }
+            context.next();
+        };
     }
 
     private static void fail(RoutingContext context) {
         Throwable failure = context.failure();
-        // The router refuses such a request by itself, before any handler has run.
+        // The router itself refuses a request with a bad Host header, before any handler has run.
         if (context.statusCode() == 400 && context.request().authority() == null) {
             failure = Input.invalid("Host", "must be a host's name or address, perhaps with a port");
         }

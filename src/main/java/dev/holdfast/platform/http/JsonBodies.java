@@ -21,14 +21,16 @@ import java.io.IOException;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /**
- * Reads the body of an API call into memory, up to a limit. It is JSON whatever its {@code Content-Type} says, so that
- * a plain {@code curl -d} works. A POST without a body is read as {@code {}}: its required fields are then refused by
- * name, and a call that has none needs no body. Such a call refuses any field, which its sender would expect to count.
+ * The filter that reads the body of an API call into memory, up to a limit. The body is taken as JSON whatever its {@code Content-Type}
+ * says, so that a plain {@code curl -d} works.
+ *
+ * <p>A POST without a body is read as {@code {}}, so a missing field is refused by name. A POST that takes no body refuses any field,
+ * because the sender would expect the field to have an effect.
  */
 @Singleton
 class JsonBodies {
     private final ObjectMapper json;
-    /** Not yet made, since the native build makes filters before the heap's size is known. */
+    /** Looked up on first use, because the native build creates filters before the heap's size is known. */
     private final Provider<MemoryBudget> memory;
 
     JsonBodies(ObjectMapper json, Provider<MemoryBudget> memory) {
@@ -36,7 +38,7 @@ class JsonBodies {
         this.memory = memory;
     }
 
-    /** Runs before a resource method is chosen, which goes by this header. */
+    /** Runs before Jakarta REST chooses a resource method, which it does by this header. */
     static void setContentType(RoutingContext context) {
         if (isJson(context)) {
             context.request().headers().set("Content-Type", "application/json");
@@ -66,7 +68,7 @@ class JsonBodies {
 
     private Buffer bodyOfPost(RoutingContext context, Buffer sent) {
         Buffer body = sent.length() == 0 ? Buffer.buffer("{}") : sent;
-        if (requireNonNull(ExpectedInput.of(context)).body() == ExpectedInput.Body.NONE) {
+        if (requireNonNull(DescribedOperation.of(context)).body() == DescribedOperation.Body.NONE) {
             refuseFields(body);
         }
         return body;
@@ -87,12 +89,8 @@ class JsonBodies {
     }
 
     private static boolean isJson(RoutingContext context) {
-        HttpMethod method = context.request().method();
-        ExpectedInput expected = ExpectedInput.of(context);
-        return expected != null
-                && expected.body() != ExpectedInput.Body.STREAM
-                && !method.equals(HttpMethod.GET)
-                && !method.equals(HttpMethod.HEAD);
+        DescribedOperation operation = DescribedOperation.of(context);
+        return operation != null && !operation.isGet() && operation.body() != DescribedOperation.Body.STREAM;
     }
 
     private static long length(HttpServerRequest request) {

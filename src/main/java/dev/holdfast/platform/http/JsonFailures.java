@@ -17,7 +17,6 @@ import jakarta.ws.rs.ext.ReaderInterceptor;
 import jakarta.ws.rs.ext.ReaderInterceptorContext;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Turns JSON that cannot be read into a 400 that names the field, in the client's terms and not in Java's. */
+/** The translation of Jackson's failures. JSON that cannot be read becomes a 400 that names the field, in the client's terms. */
 @Provider
 public class JsonFailures implements ReaderInterceptor {
     private static final String BODY = "body";
@@ -66,10 +65,8 @@ public class JsonFailures implements ReaderInterceptor {
         String field = failure instanceof JsonMappingException mapping ? field(mapping) : BODY;
         Throwable cause = failure.getCause() instanceof IOException inner ? inner : failure;
         if (cause instanceof UnrecognizedPropertyException unknown) {
-            return Input.invalid(
-                    field,
-                    "is not a known field. Known here: "
-                            + sorted(Objects.requireNonNullElse(unknown.getKnownPropertyIds(), List.of())));
+            String known = sorted(Objects.requireNonNullElse(unknown.getKnownPropertyIds(), List.of()));
+            return Input.invalid(field, "is not a known field. Known here: " + known);
         }
         if (cause instanceof MismatchedInputException mismatch) {
             return mismatch.getOriginalMessage().startsWith("Trailing token")
@@ -96,7 +93,7 @@ public class JsonFailures implements ReaderInterceptor {
         return Input.invalid(BODY, "is not valid JSON at line " + at.getLineNr() + ", column " + at.getColumnNr());
     }
 
-    /** Such as {@code repositories[0].id}. */
+    /** The path of the field, such as {@code repositories[0].id}. */
     private static String field(JsonMappingException failure) {
         String path = failure.getPath().stream()
                 .map(step -> step.getFieldName() == null ? "[" + step.getIndex() + "]" : "." + step.getFieldName())
@@ -109,10 +106,7 @@ public class JsonFailures implements ReaderInterceptor {
             return "of another type";
         }
         if (type.isEnum()) {
-            return "one of "
-                    + sorted(Arrays.stream(type.getEnumConstants())
-                            .map(constant -> EnumLabels.of((Enum<?>) constant))
-                            .toList());
+            return "one of " + sorted(EnumLabels.all(type));
         }
         if (type.isArray() || Collection.class.isAssignableFrom(type)) {
             return "an array";

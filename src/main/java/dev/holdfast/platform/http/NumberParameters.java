@@ -24,9 +24,9 @@ class NumberParameters implements ParamConverterProvider {
     /** A converter is not told its parameter's name, so the numbers are checked here first, by the names in the OpenAPI document. */
     @ServerRequestFilter(nonBlocking = true)
     void check(RoutingContext request, UriInfo uri) {
-        ExpectedInput expected = requireNonNull(ExpectedInput.of(request));
-        expected.pathNumbers().forEach(name -> checkNumber(name, uri.getPathParameters().getFirst(name)));
-        expected.queryNumbers().forEach(name -> checkNumber(name, request.request().getParam(name)));
+        DescribedOperation operation = requireNonNull(DescribedOperation.of(request));
+        operation.pathNumbers().forEach(name -> checkNumber(name, uri.getPathParameters().getFirst(name)));
+        operation.queryNumbers().forEach(name -> checkNumber(name, request.request().getParam(name)));
     }
 
     private static void checkNumber(String name, @Nullable String text) {

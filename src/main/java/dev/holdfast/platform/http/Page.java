@@ -32,9 +32,10 @@ public class Page {
     @Nullable
     String cursor;
 
-    /** Taken now: the rows may arrive on a thread that knows no current request. */
+    /** Looked up now, because the rows may arrive on a thread that has no current request. */
     private final HttpServerRequest request = CurrentRequestManager.get().unwrap(HttpServerRequest.class);
 
+    /** How many rows to fetch: one more than the page holds. */
     public int fetch() {
         return 1 + (limit == null ? DEFAULT_LIMIT : (int) Input.between("limit", limit, 1, MAX_LIMIT));
     }
@@ -65,7 +66,7 @@ public class Page {
         return withNext(fetched.subList(0, fetch() - 1), key);
     }
 
-    /** As {@link #of}, for a query that also stops once its rows are large enough. {@code full} tells whether they are. */
+    /** As {@link #of}, for a query that may stop early because its rows are large. {@code full} tells whether it may have done so. */
     public <T> RestResponse<List<T>> of(List<T> fetched, Function<T, Object> key, boolean full) {
         return full && fetched.size() < fetch() ? withNext(fetched, key) : of(fetched, key);
     }

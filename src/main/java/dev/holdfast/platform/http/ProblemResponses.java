@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jboss.logging.Logger;
 
-/** Sends a failure as the answer to a request. */
+/** The HTTP answers for failures, and the log lines that go with them. */
 public final class ProblemResponses {
     private static final Logger LOG = Logger.getLogger(ProblemResponses.class);
     private static final int MAX_LOGGED_PATH = 300;
@@ -27,11 +27,11 @@ public final class ProblemResponses {
     private ProblemResponses() {}
 
     /**
-     * Answers with the problem document, or under {@code /git/} with its detail as text, which Git shows. Once the head
-     * is written, the only honest way to fail is to reset the connection.
+     * Answers with the problem document. Under {@code /git/} the answer is the detail as plain text, which Git shows. If the response's
+     * head is already written, the connection is reset, so that the client cannot take the answer for complete.
      */
     public static void send(RoutingContext context, Throwable failure) {
-        Problem problem = name(failure);
+        Problem problem = problemOf(failure);
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {
             return;
@@ -41,7 +41,7 @@ public final class ProblemResponses {
             response.reset();
             return;
         }
-        // They describe the answer that was planned.
+        // These headers were set for the answer that has now failed.
         List.of("Content-Length", "Content-Encoding", "Content-Disposition", "ETag")
                 .forEach(response.headers()::remove);
         response.setChunked(false).setStatusCode(problem.status()).putHeader("Cache-Control", "no-store");
@@ -58,14 +58,14 @@ public final class ProblemResponses {
         }
     }
 
-    /** For a failure that Git is told inside an answer of 200, such as a push's report. Logs it, and gives the text to show. */
+    /** Logs a failure that Git is told inside an answer of 200, as in a push's report. Returns the text for Git to show. */
     public static String inBand(String operation, Problem problem) {
         String id = Objects.toString(RequestId.current(), "");
         log(id, operation, problem);
         return forGit(problem, id);
     }
 
-    /** The refusal of a method, where the path takes these. */
+    /** The 405 for a path that takes only these methods. */
     public static Problem wrongMethod(Collection<String> allowed) {
         return ErrorCode.INVALID_ARGUMENT
                 .because("This path does not take this method, but " + String.join(", ", allowed) + ".")
@@ -82,8 +82,8 @@ public final class ProblemResponses {
     }
 
     /**
-     * Every 5xx gets its line, so that a client's request ID leads to the cause. It is no warning: whatever failed has given one,
-     * and an outage would repeat it for each request.
+     * Logs every 5xx, so that a client's request ID leads to the cause. The level is INFO, because the part that failed has logged a
+     * warning already, and an outage would repeat that warning for each request.
      */
     private static void log(String requestId, String operation, Problem problem) {
         if (problem.status() >= 500) {
@@ -103,7 +103,7 @@ public final class ProblemResponses {
     }
 
     /** As {@link Problem#of}, but also knows the refusals of the router and of Jakarta REST. */
-    static Problem name(Throwable failure) {
+    static Problem problemOf(Throwable failure) {
         if (Problem.find(failure).isEmpty()) {
             if (failure instanceof WebApplicationException web
                     && web.getResponse().getStatus() < 500) {
@@ -126,7 +126,10 @@ public final class ProblemResponses {
         };
     }
 
-    /** Closing on a client that still sends would lose it the answer, so the rest is read and dropped, for a while. */
+    /**
+     * Reads and drops the rest of the body, for a limited time. A client that is still sending would lose the answer if the connection
+     * closed at once.
+     */
     static void discardBody(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (request.isEnded() || context.response().headWritten()) {

@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Counts the requests in flight, and turns new ones away in steps as the node stops. Peers are admitted for longer than
- * clients, since a request in flight may need a peer to call back.
+ * The count of requests in flight, which also turns new requests away as the node stops. Peers are admitted for longer than clients,
+ * because a request in flight may need a peer to call back.
  */
 @Singleton
 public class RequestAdmission {
@@ -18,10 +18,10 @@ public class RequestAdmission {
     private final AtomicInteger latePeerCalls = new AtomicInteger();
     private volatile State state = State.OPEN;
 
-    /** In the order in which they follow each other. */
+    /** The stages of stopping, in order. */
     public enum State {
         OPEN,
-        /** Unready, but serving whoever has not heard yet. */
+        /** The node reports that it is not ready, but still serves the clients that have not noticed. */
         LEAVING,
         PEERS_ONLY,
         CLOSED
@@ -40,6 +40,7 @@ public class RequestAdmission {
         return requests.get();
     }
 
+    /** The peers' calls in flight that came after clients were no longer admitted. */
     public int latePeerCalls() {
         return latePeerCalls.get();
     }
@@ -47,7 +48,8 @@ public class RequestAdmission {
     /** Tells whether the request may go on. If so, it is counted until its answer ends or its connection does. */
     public boolean admit(RoutingContext context, boolean peer) {
         AtomicInteger count = peer && state.compareTo(State.PEERS_ONLY) >= 0 ? latePeerCalls : requests;
-        // Counted before the state is read, so that whoever closes and then finds none in flight has missed none.
+        // Count first, then read the state. A stopping node sets the state first and then reads the count, so it misses
+        // no request.
         count.incrementAndGet();
         State now = state;
         if (now != State.OPEN && context.request().version() != HttpVersion.HTTP_2) {

@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * Where a client reached this node, such as {@code https://git.example.com}. Every link and clone URL begins with it, and the client
- * sends its token there.
+ * The address at which a client reached this node, such as {@code https://git.example.com}. Every link and clone URL begins with it, so the
+ * client will send its token there.
  *
- * <p>Anyone can write a forwarding header, and a proxy may pass it on. So such a header can do only one thing, which is harmless:
- * raise the scheme to {@code https}. The host is always the one that the request itself names. Quarkus's own handling of these headers
- * would let them lower the scheme and change the port.
+ * <p>Anyone can write a forwarding header, and a proxy may pass it on. So a forwarding header may do only one harmless thing: raise the
+ * scheme to {@code https}. The host is always the one that the request itself names. Quarkus's own handling of these headers would let them
+ * lower the scheme and change the port.
  */
 public record RequestOrigin(String url) {
     /** Each proxy may add its own value to a list. */

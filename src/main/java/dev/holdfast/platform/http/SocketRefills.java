@@ -13,9 +13,9 @@ import jakarta.inject.Singleton;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps the send buffers of slow readers full, so that writes complete at the reader's pace. The kernel calls a full socket
- * writable only when a third of its buffer is free, which takes a slow reader minutes. But it accepts a write as soon as there
- * is any room, so a connection with bytes waiting is offered them twice a second.
+ * A handler that keeps the send buffers of slow readers full, so that writes complete at the reader's pace. The kernel reports a full
+ * socket as writable only when a third of its buffer is free, which takes a slow reader minutes. But the kernel accepts a write as soon as
+ * there is any room. So a connection with bytes waiting is flushed twice a second.
  */
 @Singleton
 class SocketRefills {
@@ -33,7 +33,7 @@ class SocketRefills {
         context.next();
     }
 
-    /** It runs on its connection's event loop. */
+    /** One connection's handler. It runs only on that connection's event loop. */
     private static final class Refill extends ChannelOutboundHandlerAdapter {
         private boolean scheduled;
 

@@ -21,8 +21,8 @@ import java.io.IOException;
 import java.time.Instant;
 
 /**
- * Makes Jackson refuse what it would otherwise guess at. A field that is to take either a number or a string asks for
- * that with a delegating {@code @JsonCreator}.
+ * The settings that make Jackson refuse what it would otherwise guess at. A field that should take either a number or a string needs a
+ * delegating {@code @JsonCreator}.
  */
 @Singleton
 class StrictJson implements ObjectMapperCustomizer {
@@ -57,7 +57,7 @@ class StrictJson implements ObjectMapperCustomizer {
                 CoercionInputShape.EmptyString);
     }
 
-    /** Last, so that its handling of times replaces Jackson's own. */
+    /** This customizer runs last, so that its handling of times replaces Jackson's own. */
     @Override
     public int priority() {
         return MINIMUM_PRIORITY;
@@ -69,7 +69,7 @@ class StrictJson implements ObjectMapperCustomizer {
         }
     }
 
-    /** RFC 3339 alone: Jackson would take a number as seconds, and years that PostgreSQL cannot store. */
+    /** Reads only what {@link ApiTimes} allows. Jackson would take a number as seconds, and years that PostgreSQL cannot store. */
     private static final class TimeReader extends JsonDeserializer<Instant> {
         @Override
         public Instant deserialize(JsonParser parser, DeserializationContext context) throws IOException {

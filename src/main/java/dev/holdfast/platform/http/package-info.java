@@ -1,4 +1,6 @@
-/** The error table, and how a failure or a page of results becomes an HTTP answer. Input is checked here, once, at the edge. */
+/**
+ * The HTTP plumbing that all routes share, starting at {@link HttpEdge}. It reads URLs, bodies and streams, and sends pages and failures.
+ */
 @NullMarked
 package dev.holdfast.platform.http;
 

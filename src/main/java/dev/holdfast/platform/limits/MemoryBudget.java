@@ -43,12 +43,12 @@ public class MemoryBudget {
         return claimed;
     }
 
-    /** Registers a cache, which {@code empty} makes give back its claims before any work is refused. */
+    /** Registers a cache. Before any work is refused, {@code empty} is run to make the cache give back its memory. */
     public void whenShort(Runnable empty) {
         caches.add(empty);
     }
 
-    /** Waits at most so long until that much is free. */
+    /** Blocks until {@code bytes} are free, or {@code millis} have passed. */
     synchronized void awaitFree(long bytes, long millis) throws InterruptedException {
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
         while (claimed + bytes > capacity && deadline - System.nanoTime() > 0) {

@@ -6,11 +6,11 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The part of the {@link MemoryBudget} that one piece of work holds. Closing it gives all of that back. Thread-safe. */
+/** The part of the {@link MemoryBudget} that one piece of work holds. Closing the claim gives all its memory back. Thread-safe. */
 public final class MemoryClaim implements AutoCloseable {
     /**
-     * A claim counts in whole steps, rounded down. So a small request is never refused for a large one's sake, and the limit on
-     * requests in flight bounds what goes uncounted.
+     * A claim is counted in whole steps, rounded down. So a small request is never refused because of a large one. The limit on requests in
+     * flight bounds the memory that goes uncounted.
      */
     private static final long STEP = 64 << 10;
 
@@ -33,7 +33,7 @@ public final class MemoryClaim implements AutoCloseable {
                         + " MiB that this node has for all its work. Ask for less at a time, or give the node more.");
     }
 
-    /** Takes the memory if it is free, or if caches have it. */
+    /** Takes the memory if it is free, or if emptying the caches frees it. */
     public boolean tryTake(long more) {
         if (takeIfFree(more)) {
             return true;
@@ -45,7 +45,7 @@ public final class MemoryClaim implements AutoCloseable {
         return takeIfFree(more);
     }
 
-    /** As {@link #tryTake}, but it blocks for at most so long while other work has the memory. */
+    /** As {@link #tryTake}, but blocks for up to {@code millis} while other work has the memory. */
     public boolean tryTakeWithin(long more, long millis) throws InterruptedException {
         if (tryTake(more)) {
             return true;
@@ -54,11 +54,11 @@ public final class MemoryClaim implements AutoCloseable {
         return tryTake(more);
     }
 
-    /** For a cache, which displaces nothing. */
+    /** Takes the memory only if it is free. A cache uses this, so that it empties no other cache. */
     public synchronized boolean takeIfFree(long more) {
         long counted = ((bytes + more) / STEP - bytes / STEP) * STEP;
         if (closed) {
-            // The work has been given up, and nobody would give this back.
+            // The work has ended, so nothing is counted: nobody would give the memory back.
             return true;
         }
         if (counted != 0 && !budget.add(counted)) {
@@ -72,7 +72,7 @@ public final class MemoryClaim implements AutoCloseable {
         takeIfFree(-Math.min(fewer, bytes));
     }
 
-    /** A stream that takes {@code factor} bytes for each that is read, for a reader that keeps what it parses. */
+    /** A stream that claims {@code factor} bytes for each byte read. It is for a reader that keeps what it parses. */
     public InputStream metering(InputStream in, int factor) {
         return new FilterInputStream(in) {
             @Override

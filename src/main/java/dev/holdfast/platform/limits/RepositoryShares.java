@@ -5,17 +5,17 @@ import dev.holdfast.platform.errors.Cause;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Counts what each repository has in flight, so that one of them cannot take all there is. Thread-safe. */
+/** A limit on the work that each repository has in flight, so that one repository cannot take the whole node. Thread-safe. */
 public final class RepositoryShares {
     private final Map<RepositoryId, Integer> held = new HashMap<>();
-    private final int each;
+    private final int limit;
 
-    public RepositoryShares(int each) {
-        this.each = Math.max(1, each);
+    public RepositoryShares(int limit) {
+        this.limit = Math.max(1, limit);
     }
 
     public synchronized boolean isSpent(RepositoryId repositoryId) {
-        return held.getOrDefault(repositoryId, 0) >= each;
+        return held.getOrDefault(repositoryId, 0) >= limit;
     }
 
     /** Fails with {@code resource_exhausted} if the repository has no share left. */
@@ -26,7 +26,7 @@ public final class RepositoryShares {
         }
     }
 
-    /** Gives what hands the share back. */
+    /** Takes one of the repository's shares. Run the result to give the share back. */
     public synchronized Runnable take(RepositoryId repositoryId) {
         requireFree(repositoryId);
         held.merge(repositoryId, 1, Integer::sum);

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
-/** Warnings that an outage would repeat without end. Each topic gets a few lines a minute, and a count of the rest. */
+/** A log for warnings that an outage would repeat without end. Each topic gets a few lines a minute, and a count of the rest. */
 public final class RateLimitedLog {
     private static final int LINES_PER_WINDOW = 10;
     private static final Duration WINDOW = Duration.ofMinutes(1);
@@ -20,7 +20,7 @@ public final class RateLimitedLog {
         this.log = Logger.getLogger(owner);
     }
 
-    /** Logs unless the topic, which is one of a small and fixed set, has had its lines. */
+    /** Logs unless the topic has used up this minute's lines. Topics must come from a small, fixed set, because each is remembered. */
     public synchronized void log(Logger.Level level, String topic, Supplier<String> message) {
         long now = System.nanoTime();
         Window window = windows.getOrDefault(topic, new Window(now, 0));
@@ -39,7 +39,7 @@ public final class RateLimitedLog {
         log(Logger.Level.WARN, topic, message);
     }
 
-    /** For work that is tried again anyway, such as a recurring duty: its failure is logged and goes no further. */
+    /** Logs the work's failure, and succeeds either way. This is for work that is tried again anyway, such as a recurring task. */
     public Uni<Void> survive(String duty, Uni<?> work) {
         return work.replaceWithVoid()
                 .onFailure()
@@ -48,7 +48,7 @@ public final class RateLimitedLog {
                 .recoverWithNull();
     }
 
-    /** Starts work that nobody waits for, and {@linkplain #survive survives} it. */
+    /** Starts work that nobody waits for, and logs its failure. */
     public void start(String duty, Uni<?> work) {
         survive(duty, work).subscribe().with(done -> {});
     }

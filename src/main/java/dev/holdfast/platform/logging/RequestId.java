@@ -14,22 +14,22 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names the request that the running code works for, in every log line. The ID lives in the request's own Vert.x
- * context, on which the clients of PostgreSQL, Redis and peers answer. So it has to be handed on only where work leaves
- * that context: to a worker thread, a batch, a peer or a job.
+ * The ID of the request that the running code works for, which every log line shows. The ID lives in the request's own Vert.x context, and
+ * the clients of PostgreSQL, Redis and peers answer on that context. So the ID has to be handed on only where work leaves the context: to a
+ * worker thread, a batch, a peer or a job.
  */
 public final class RequestId {
     public static final String HEADER = "X-Request-Id";
 
     private static final String LOG_FIELD = "request_id";
-    private static final Pattern SANE = Pattern.compile("[\\w.:=+/-]{1,128}");
+    private static final Pattern FIT_FOR_LOG = Pattern.compile("[\\w.:=+/-]{1,128}");
     private static final int MAX_JOINED_LENGTH = 1024;
 
     private RequestId() {}
 
     /** The client's own ID if it is fit for a log, and else a new one. */
     public static String orNew(@Nullable String offered) {
-        return offered != null && SANE.matcher(offered).matches()
+        return offered != null && FIT_FOR_LOG.matcher(offered).matches()
                 ? offered
                 : HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     }
@@ -39,7 +39,7 @@ public final class RequestId {
         return VertxMDC.INSTANCE.get(LOG_FIELD);
     }
 
-    /** Names the current context, or a thread that has none. Null or empty takes the name away. */
+    /** Sets the ID of the current context, or of the thread if it has no context. Null or empty removes the ID. */
     public static void set(@Nullable String id) {
         if (id == null || id.isEmpty()) {
             VertxMDC.INSTANCE.remove(LOG_FIELD);
@@ -55,7 +55,7 @@ public final class RequestId {
         runOn(own, work);
     }
 
-    /** Starts work that several requests share. It bears their IDs, joined by commas, and belongs to the first one's trace. */
+    /** Starts work that several requests share. Its ID is their IDs joined by commas, and it belongs to the first request's trace. */
     public static void runFor(List<Context> requests, Runnable work) {
         if (requests.isEmpty()) {
             work.run();
@@ -74,7 +74,7 @@ public final class RequestId {
             }
         }
         Context shared = fork(first);
-        // The scope ends with the context.
+        // The tracing scope needs no closing, because it ends with the context.
         var unused = QuarkusContextStorage.INSTANCE.attach(shared, QuarkusContextStorage.getOtelContext(first));
         if (!ids.isEmpty()) {
             VertxMDC.INSTANCE.put(LOG_FIELD, ids.toString(), shared);
@@ -82,7 +82,7 @@ public final class RequestId {
         runOn(shared, work);
     }
 
-    /** Goes back to a request's context: at once on its own event loop, and else by a task. */
+    /** Runs the work in a request's context: at once if this is that context's event loop, and otherwise as a task. */
     public static void runOn(Context request, Runnable work) {
         ((ContextInternal) request).emit(unused -> work.run());
     }

@@ -1,26 +1,49 @@
-package dev.holdfast.app.openapi;
+package dev.holdfast.platform.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.platform.http.ExpectedInput;
-import dev.holdfast.platform.http.ExpectedInput.Body;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.vertx.ext.web.RoutingContext;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** One method of one path in the OpenAPI document. */
-record DescribedOperation(boolean onlyReads, List<String> queryParameters, ExpectedInput input) {
-    static DescribedOperation of(String method, JsonNode operation) {
-        Predicate<JsonNode> isNumber = parameter -> parameter.at("/schema/type").asText().equals("integer");
+/**
+ * What one API call takes, according to the OpenAPI document. {@code RequestValidator} attaches it to each request for that call.
+ *
+ * @param pathNumbers the names of the path parameters that are whole numbers
+ * @param queryNumbers the names of the query parameters that are whole numbers
+ */
+public record DescribedOperation(
+        boolean isGet, Body body, List<String> queryParameters, List<String> pathNumbers, List<String> queryNumbers) {
+    public enum Body {
+        NONE,
+        /** One JSON object, which {@link JsonBodies} reads into memory. */
+        JSON,
+        /** A stream of any size, which the resource method reads by itself. */
+        STREAM
+    }
+
+    public static DescribedOperation parse(String method, JsonNode operation) {
         return new DescribedOperation(
                 method.equals("get"),
+                body(operation),
                 names(operation, "query", parameter -> true),
-                new ExpectedInput(
-                        body(operation), names(operation, "path", isNumber), names(operation, "query", isNumber)));
+                names(operation, "path", DescribedOperation::isNumber),
+                names(operation, "query", DescribedOperation::isNumber));
+    }
+
+    /** Null if the request is no API call, such as a request of Git's. */
+    static @Nullable DescribedOperation of(RoutingContext request) {
+        return request.get(DescribedOperation.class.getName());
+    }
+
+    public void attachTo(RoutingContext request) {
+        request.put(DescribedOperation.class.getName(), this);
     }
 
     /** Refuses a query parameter that is unknown, repeated, or empty in a call that changes something. */
-    void checkQuery(String uri) {
+    public void checkQuery(String uri) {
         new QueryStringDecoder(uri).parameters().forEach((name, values) -> {
             if (!queryParameters.contains(name)) {
                 String known = queryParameters.isEmpty() ? "none" : String.join(", ", queryParameters);
@@ -30,7 +53,7 @@ record DescribedOperation(boolean onlyReads, List<String> queryParameters, Expec
                 throw Input.invalid(name, "is given more than once");
             }
             // An empty filter counts as no filter, so a script's unset variable would release or retry everything.
-            if (values.get(0).isEmpty() && !onlyReads) {
+            if (values.get(0).isEmpty() && !isGet) {
                 throw Input.invalid(name, "must not be empty. Give it a value, or leave it out");
             }
         });
@@ -43,6 +66,10 @@ record DescribedOperation(boolean onlyReads, List<String> queryParameters, Expec
             return Body.NONE;
         }
         return mediaTypes.size() == 1 && mediaTypes.has("application/json") ? Body.JSON : Body.STREAM;
+    }
+
+    private static boolean isNumber(JsonNode parameter) {
+        return parameter.at("/schema/type").asText().equals("integer");
     }
 
     private static List<String> names(JsonNode operation, String place, Predicate<JsonNode> wanted) {
