@@ -1,7 +1,9 @@
 package dev.holdfast.platform.access;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -15,17 +17,18 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code tokens} table, which holds hashes alone. */
+/** The {@code tokens} table. It holds the hash of each token, and never the token itself. */
 @Singleton
 public class TokensTable {
     private static final String PREFIX = "hf_";
     private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
     private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
 
-    /** A list ends with the token that takes its repository IDs to this many. */
+    /** A page ends early once its tokens name this many repositories in total. */
     private static final int IDS_PER_PAGE = 20_000;
 
     private final Database database;
@@ -34,7 +37,7 @@ public class TokensTable {
         this.database = database;
     }
 
-    /** The prefix lets a secret scanner recognise one. */
+    /** Makes a new token. Its prefix lets secret scanners recognise it. */
     public static Secret generate() {
         return new Secret(PREFIX + Secret.random().reveal());
     }
@@ -69,7 +72,7 @@ public class TokensTable {
                 "SELECT " + COLUMNS + " FROM tokens WHERE hash = decode($1, 'hex')", TokensTable::read, hash);
     }
 
-    /** Steps from token to token, so that it reads none beyond the one that fills the page. */
+    /** The query steps from token to token, so that it reads none beyond the token that fills the page. */
     public Uni<List<Token>> list(long afterId, int limit) {
         return database.list("""
                 WITH RECURSIVE page (id, place, size) AS (
@@ -81,7 +84,7 @@ public class TokensTable {
                 SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), TokensTable::read, afterId, limit, IDS_PER_PAGE);
     }
 
-    /** Whether a list may have ended for its size and not its length. */
+    /** Whether {@link #list} may have ended early, at {@link #IDS_PER_PAGE}. */
     public static boolean fillAPage(List<Token> tokens) {
         return tokens.stream()
                         .map(Token::repositoryIds)
@@ -93,14 +96,12 @@ public class TokensTable {
 
     Uni<Void> delete(long id) {
         return database.update("DELETE FROM tokens WHERE id = $1", id)
-                .chain(deleted -> deleted == 0
-                        ? ErrorCode.NOT_FOUND
-                                .because("There is no token " + id + ". GET /tokens lists them.")
-                                .uni()
-                        : done());
+                .chain(deleted -> failIf(
+                        deleted == 0,
+                        () -> ErrorCode.NOT_FOUND.because("There is no token " + id + ". GET /tokens lists them.")));
     }
 
-    /** An ID that is not issued yet would one day give the token a repository that nobody chose for it. */
+    /** Refuses an ID that no repository has. A later repository could get that ID, and the token would see it by accident. */
     private Uni<Void> requireRepositories(Long @Nullable [] ids) {
         if (ids == null) {
             return done();
@@ -110,10 +111,10 @@ public class TokensTable {
                         WHERE NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
                         LIMIT 1
                         """, row -> row.getLong(0), (Object) ids)
-                .chain(missing -> missing.isPresent()
-                        ? Input.invalid("repository_ids", "has " + missing.get() + ", which is no repository's ID")
-                                .uni()
-                        : done());
+                .chain(missing -> failIf(
+                        missing.isPresent(),
+                        () -> Input.invalid(
+                                "repository_ids", "has " + missing.orElseThrow() + ", which is no repository's ID")));
     }
 
     private static Token read(Row row) {
@@ -122,7 +123,7 @@ public class TokensTable {
                 row.getLong("id"),
                 row.getString("name"),
                 Input.constant("scope", row.getString("scope"), Scope.class),
-                ids == null ? null : List.of(ids),
+                ids == null ? null : Stream.of(ids).map(RepositoryId::new).toList(),
                 row.getOffsetDateTime("created_at").toInstant(),
                 Sql.instant(row, "expires_at"));
     }

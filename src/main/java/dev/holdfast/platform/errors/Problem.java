@@ -12,16 +12,13 @@ import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 
 /**
- * A failure that has a name. Whatever reaches a client, a peer or a job's record is one of these. It is immutable: the methods
- * that refine it return a copy, which keeps everything else that the problem says.
+ * A failure with an {@link ErrorCode}. Every failure that reaches a client, a peer or a job's record is a problem. A problem is immutable:
+ * each method that refines it returns a copy with that one change.
  */
 public class Problem extends RuntimeException {
-    /** The fields that clients are told, as the OpenAPI document describes them. Any other is for nodes alone. */
+    /** The fields that clients are told, as the OpenAPI document describes them. Other fields pass only between nodes. */
     public static final List<String> PUBLIC_FIELDS =
             List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
-
-    /** Marks a wrong method, which has no code of its own, and holds the right ones. */
-    public static final String ALLOW = "allow";
 
     private static final int METHOD_NOT_ALLOWED = 405;
     private static final int MAX_DETAIL = 4000;
@@ -31,16 +28,11 @@ public class Problem extends RuntimeException {
     private final Duration retryAfter;
     private final Effect effect;
     private final Blame blame;
+    private final List<String> allowedMethods;
 
     /** A problem of unknown effect. It blames a replica if a retry or another replica may do better, and otherwise the request. */
     protected Problem(ErrorCode code, String detail) {
-        this(
-                code,
-                detail,
-                Map.of(),
-                Duration.ofSeconds(1),
-                Effect.UNKNOWN,
-                code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST);
+        this(code, detail, Map.of(), Duration.ofSeconds(1), Effect.UNKNOWN, usualBlame(code), List.of());
     }
 
     private Problem(
@@ -49,16 +41,22 @@ public class Problem extends RuntimeException {
             Map<String, Object> fields,
             Duration retryAfter,
             Effect effect,
-            Blame blame) {
+            Blame blame,
+            List<String> allowedMethods) {
         super(Excerpt.of(detail, MAX_DETAIL), null, false, false);
         this.code = code;
         this.fields = fields;
         this.retryAfter = retryAfter;
         this.effect = effect;
         this.blame = blame;
+        this.allowedMethods = allowedMethods;
     }
 
-    /** The failure itself if it has a name. Any other is a bug, which is logged here and named {@code internal}. */
+    private static Blame usualBlame(ErrorCode code) {
+        return code.retryable() || code == ErrorCode.CORRUPT ? Blame.REPLICA : Blame.REQUEST;
+    }
+
+    /** The problem among the failure and its causes. A failure without one is a bug, which is logged here and becomes {@code internal}. */
     public static Problem of(Throwable failure) {
         return find(failure).orElseGet(() -> {
             Logger.getLogger(Problem.class).error("Unexpected failure", failure);
@@ -103,14 +101,14 @@ public class Problem extends RuntimeException {
     }
 
     public int status() {
-        return fields.containsKey(ALLOW) ? METHOD_NOT_ALLOWED : code.status();
+        return allowedMethods.isEmpty() ? code.status() : METHOD_NOT_ALLOWED;
     }
 
     public String detail() {
         return requireNonNull(getMessage());
     }
 
-    /** What it says beyond its code and its detail. Peers get all of it, and clients the {@link #PUBLIC_FIELDS}. */
+    /** What the problem says beyond its code and its detail. Peers get all fields, and clients get the {@link #PUBLIC_FIELDS}. */
     public Map<String, Object> fields() {
         return fields;
     }
@@ -122,24 +120,29 @@ public class Problem extends RuntimeException {
     public Problem with(String field, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(fields);
         more.put(field, value);
-        return new Problem(code, detail(), more, retryAfter, effect, blame);
+        return new Problem(code, detail(), more, retryAfter, effect, blame, allowedMethods);
     }
 
     public Problem withDetail(String other) {
-        return new Problem(code, other, fields, retryAfter, effect, blame);
+        return new Problem(code, other, fields, retryAfter, effect, blame, allowedMethods);
     }
 
     public Problem retryAfter(Duration wait) {
-        return new Problem(code, detail(), fields, wait, effect, blame);
+        return new Problem(code, detail(), fields, wait, effect, blame, allowedMethods);
     }
 
     /** This problem, with the assurance that the work changed nothing. */
     public Problem nothingChanged() {
-        return new Problem(code, detail(), fields, retryAfter, Effect.NOTHING, blame);
+        return new Problem(code, detail(), fields, retryAfter, Effect.NOTHING, blame, allowedMethods);
     }
 
     public Problem blaming(Blame culprit) {
-        return new Problem(code, detail(), fields, retryAfter, effect, culprit);
+        return new Problem(code, detail(), fields, retryAfter, effect, culprit, allowedMethods);
+    }
+
+    /** This problem as the refusal of an HTTP method, which has no error code of its own: a 405 with an {@code Allow} header. */
+    public Problem allowingOnly(List<String> methods) {
+        return new Problem(code, detail(), fields, retryAfter, effect, blame, methods);
     }
 
     public <T> Uni<T> uni() {
@@ -169,8 +172,8 @@ public class Problem extends RuntimeException {
         if (code == ErrorCode.UNAUTHENTICATED) {
             headers.put("WWW-Authenticate", "Bearer realm=\"Holdfast\"");
         }
-        if (fields.get(ALLOW) instanceof String methods) {
-            headers.put("Allow", methods);
+        if (!allowedMethods.isEmpty()) {
+            headers.put("Allow", String.join(", ", allowedMethods));
         }
         return headers;
     }
