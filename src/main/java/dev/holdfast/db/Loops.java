@@ -7,6 +7,8 @@ import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Loops over asynchronous steps, one at a time. */
@@ -15,6 +17,11 @@ public final class Loops {
 
     public static <T> Uni<Void> each(Iterable<T> items, Function<T, Uni<?>> step) {
         return Multi.createFrom().iterable(items).call(step).onItem().ignoreAsUni();
+    }
+
+    /** Runs the step, and runs it again for as long as its result passes the test. */
+    public static <T> Uni<Void> repeatWhile(Supplier<Uni<? extends T>> step, Predicate<T> again) {
+        return Unis.<T>deferred(step).repeat().whilst(again).onItem().ignoreAsUni();
     }
 
     /** Pages through a keyset: fetches what follows a key, starting at the empty string, until a page is empty. */
