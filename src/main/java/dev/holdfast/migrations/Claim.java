@@ -96,6 +96,11 @@ final class Claim {
                 database, "bound = $3, cut_through = NULL, rows_unmatched = 0", (Object) MigrationRows.bind(bound));
     }
 
+    /** Stores how far the {@link RowCheck} has come. No batch has been cut yet, so it borrows their position. */
+    Uni<Migration> checkedThrough(@Nullable List<String> key) {
+        return update(database, "cut_through = $3, attempts = 0, failures = 0", (Object) MigrationRows.bind(key));
+    }
+
     Uni<Migration> expect(long candidates) {
         return update(database, "rows_total = coalesce(rows_total, $3)", candidates);
     }

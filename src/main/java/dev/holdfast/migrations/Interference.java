@@ -1,12 +1,20 @@
 package dev.holdfast.migrations;
 
+import static dev.holdfast.db.Unis.failIf;
+import static dev.holdfast.db.Unis.when;
+
+import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Session;
 import dev.holdfast.migrations.postgres.Table;
+import dev.holdfast.migrations.postgres.Tables;
+import dev.holdfast.migrations.postgres.UpdateHazards;
 import dev.holdfast.migrations.rules.Ddl;
 import dev.holdfast.migrations.rules.Keyset;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +37,13 @@ final class Interference {
     /** A trigger that fires about when the guard does. It has a {@code guardBody} if it is another migration's. */
     private record Trigger(String name, @Nullable String guardBody) {}
 
+    private final Keyset keyset;
     private final Table table;
     private final String guard;
     private final String body;
 
     Interference(Keyset keyset, Ddl ddl) {
+        this.keyset = keyset;
         this.table = keyset.table();
         this.body = Ddl.guardBody(keyset.rule());
         this.guard = ddl.guardTrigger();
@@ -48,6 +58,32 @@ final class Interference {
                         table.leafIds(),
                         table.id()))
                 .invoke(triggers -> triggers.forEach(this::check));
+    }
+
+    /**
+     * The {@link RowCheck} rolls each sub-batch back, so it cannot see two changed rows of different sub-batches collide.
+     * A unique index is therefore accepted only if the table's other indexes prove that they cannot.
+     */
+    Uni<Void> refuseCollisions(Session session) {
+        Tables tables = new Tables(session);
+        return keyset.hazards(session)
+                .uniqueIndexes()
+                .chain(indexes -> Loops.each(indexes, index -> requireNoCollision(tables, index)));
+    }
+
+    private Uni<Void> requireNoCollision(Tables tables, UpdateHazards.UniqueIndex index) {
+        Set<Column> equal = new HashSet<>(index.columns());
+        boolean comparesNewValue = equal.removeAll(keyset.rule().changedColumns());
+        return when(
+                        comparesNewValue,
+                        () -> keyset.rule().equalWithNewValue(tables).invoke(equal::addAll))
+                .chain(() -> tables.isUnique(table, equal))
+                .chain(unique -> failIf(
+                        !unique,
+                        () -> Input.invalid(
+                                "table",
+                                "%s has the unique index or exclusion constraint %s, in which two changed rows could collide. Drop it, and create it again after the migration"
+                                        .formatted(table.name(), index.name()))));
     }
 
     private void refuseRule(String rule) {

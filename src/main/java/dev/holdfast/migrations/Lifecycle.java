@@ -22,7 +22,7 @@ record Lifecycle(State state, List<Step> steps, boolean guarded, Tightening tigh
             Tightening.NOT_STARTED,
             1);
 
-    /** The start of a migration that converts values, of which some may not fit. */
+    /** The start of a migration in which a value may not fit, or a trigger or constraint may refuse a row. */
     static final Lifecycle NEW_WITH_CHECK = NEW.to(
             State.ACTIVE,
             Stream.concat(Stream.of(Step.CHECK_VALUES), NEW.steps.stream()).toList());

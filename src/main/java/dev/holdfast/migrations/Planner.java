@@ -1,6 +1,7 @@
 package dev.holdfast.migrations;
 
-import dev.holdfast.migrations.postgres.Column;
+import static dev.holdfast.db.Unis.when;
+
 import dev.holdfast.migrations.postgres.Dependent;
 import dev.holdfast.migrations.postgres.Dependents;
 import dev.holdfast.migrations.postgres.Health;
@@ -35,8 +36,10 @@ final class Planner {
     private final Session session;
     private final Keyset keyset;
     private final Dependents dependents;
+    private final boolean hazards;
 
-    private Planner(Session session, Keyset keyset, Dependents dependents) {
+    private Planner(Session session, Keyset keyset, Dependents dependents, boolean hazards) {
+        this.hazards = hazards;
         this.session = session;
         this.keyset = keyset;
         this.dependents = dependents;
@@ -51,13 +54,16 @@ final class Planner {
 
     static Uni<Planner> inspect(
             Session session, @Nullable String tableName, Kind kind, Arguments arguments, List<String> acknowledged) {
-        return resolve(session, tableName, kind, arguments).chain(keyset -> {
-            List<Column> changed =
-                    keyset.rule().changes("").stream().map(Rule.Change::column).toList();
-            return Dependents.find(
-                            session, keyset.table(), changed, keyset.rule().exclusive(), acknowledged)
-                    .map(dependents -> new Planner(session, keyset, dependents));
-        });
+        return resolve(session, tableName, kind, arguments)
+                .chain(keyset -> Dependents.find(
+                                session,
+                                keyset.table(),
+                                keyset.rule().changedColumns(),
+                                keyset.rule().exclusive(),
+                                acknowledged)
+                        .chain(dependents -> keyset.hazards(session)
+                                .exist("")
+                                .map(hazards -> new Planner(session, keyset, dependents, hazards))));
     }
 
     Table table() {
@@ -66,9 +72,11 @@ final class Planner {
 
     /** Rows are tried only once each dependent is acknowledged. Before, one could fail the trial and hide the others. */
     Uni<?> tryOut(long migrationId) {
-        return new Interference(keyset, ddl(migrationId))
+        Interference interference = new Interference(keyset, ddl(migrationId));
+        return interference
                 .refuse(session)
-                .chain(() -> new Trial(session, keyset).run(dependents.open() == 0));
+                .chain(() -> new Trial(session, keyset).run(dependents.open() == 0))
+                .chain(() -> when(dependents.open() == 0, () -> interference.refuseCollisions(session)));
     }
 
     void requireAcknowledged() {
@@ -87,7 +95,7 @@ final class Planner {
     }
 
     Lifecycle start() {
-        return keyset.misfits(Keyset.ALL_ROWS).isPresent() ? Lifecycle.NEW_WITH_CHECK : Lifecycle.NEW;
+        return hazards || keyset.misfits(Keyset.ALL_ROWS).isPresent() ? Lifecycle.NEW_WITH_CHECK : Lifecycle.NEW;
     }
 
     Uni<Plan> plan(long migrationId, Tuning tuning) {
@@ -127,6 +135,11 @@ final class Planner {
         BiConsumer<Step, String> add = (step, sql) -> all.add(new Plan.PlannedStatement(step, sql));
         Keyset.Range range = new Keyset.Range(placeholder("after"), placeholder("through"));
         keyset.misfits(Keyset.ALL_ROWS).ifPresent(sql -> add.accept(Step.CHECK_VALUES, sql));
+        if (hazards) {
+            add.accept(
+                    Step.CHECK_VALUES,
+                    "BEGIN;\n" + keyset.changeWithoutIndex(range, tuning.subBatchSize()) + ";\nROLLBACK");
+        }
         add.accept(Step.ADD_GUARD, ddl.lock());
         ddl.addGuard(keyset.rule()).forEach(sql -> add.accept(Step.ADD_GUARD, sql));
         add.accept(Step.ADD_GUARD, keyset.highest());

@@ -60,48 +60,47 @@ final class Trial {
                 keyset.remaining(nowhere.after(), 0),
                 keyset.highest()));
         keyset.rule().cleared().forEach(column -> all.add("SELECT " + Quote.cast("NULL", column.type())));
-        return session.rehearse(TIMEOUT, LOCK_TIMEOUT, Keyset.PLANNER + String.join(";\n", all));
+        return session.rehearse(
+                Session.Isolation.REPEATABLE_READ, TIMEOUT, LOCK_TIMEOUT, Keyset.PLANNER + String.join(";\n", all));
     }
 
-    /** There is no index of the candidates yet, so they are sought only among the first keys. */
     private Uni<?> batch(long rows) {
-        return slice(keyset.findAmongFirst(10 * rows, rows)).chain(found -> {
-            List<String> last = found.last();
-            return last == null
-                    ? Uni.createFrom().item(found)
-                    : slice(keyset.change(new Keyset.Range(null, last), found.rows()))
-                            .invoke(this::requireNoneSkipped);
-        });
+        return slice(keyset.changeFirstRows(rows)).invoke(slice -> requireNoneSkipped(keyset, slice));
     }
 
     private Uni<Keyset.Slice> slice(String statement) {
-        return session.rehearse(BATCH_TIMEOUT, Work.ROW_LOCK_TIMEOUT, Keyset.PLANNER + statement)
+        return session.rehearse(
+                        Session.Isolation.REPEATABLE_READ,
+                        BATCH_TIMEOUT,
+                        Work.ROW_LOCK_TIMEOUT,
+                        Keyset.PLANNER + statement)
                 .map(Keyset.Slice::of);
     }
 
-    private void requireNoneSkipped(Keyset.Slice slice) {
-        long due = slice.rows() - slice.unmatched();
-        if (slice.changed() < due) {
+    static void requireNoneSkipped(Keyset keyset, Keyset.Slice slice) {
+        if (slice.skipped() > 0) {
             throw Input.invalid(
                     "table",
                     "%s has a trigger that skips updates: in a trial, only %d of %d rows changed"
-                            .formatted(keyset.table().name(), slice.changed(), due));
+                            .formatted(keyset.table().name(), slice.changed(), slice.changed() + slice.skipped()));
         }
     }
 
     private Uni<?> guard(long rows) {
-        return session.rehearse(TIMEOUT, LOCK_TIMEOUT, standIn.script(rows)).invoke(result -> {
-            if (count(result) > 0) {
-                throw Input.invalid(
-                        "arguments",
-                        "do not fit the table: in a trial, rows still needed the change after it was made");
-            }
-        });
+        return session.rehearse(Session.Isolation.REPEATABLE_READ, TIMEOUT, LOCK_TIMEOUT, standIn.script(rows))
+                .invoke(result -> {
+                    if (count(result) > 0) {
+                        throw Input.invalid(
+                                "arguments",
+                                "do not fit the table: in a trial, rows still needed the change after it was made");
+                    }
+                });
     }
 
     private Uni<?> values(long rows) {
         return keyset.misfits(rows)
-                .<Uni<?>>map(statement -> session.rehearse(TIMEOUT, LOCK_TIMEOUT, statement)
+                .<Uni<?>>map(statement -> session.rehearse(
+                                Session.Isolation.REPEATABLE_READ, TIMEOUT, LOCK_TIMEOUT, statement)
                         .invoke(result -> requireNoMisfits(keyset, result)))
                 .orElse(Uni.createFrom().voidItem());
     }

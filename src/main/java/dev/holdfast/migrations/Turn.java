@@ -1,5 +1,8 @@
 package dev.holdfast.migrations;
 
+import static dev.holdfast.db.Unis.when;
+import static dev.holdfast.db.Unis.whenPresent;
+
 import dev.holdfast.migrations.postgres.Fault;
 import dev.holdfast.migrations.postgres.Health;
 import dev.holdfast.migrations.postgres.Hold;
@@ -74,7 +77,7 @@ final class Turn {
         Uni<Work> work = Uni.createFrom().deferred(() -> prepare(session));
         Uni<Work> whenHealthy = work.call(ready -> ready.gate().pass());
         return switch (claim.step()) {
-            case CHECK_VALUES -> whenHealthy.chain(Turn::checkValues);
+            case CHECK_VALUES -> whenHealthy.chain(Turn::check);
             case ADD_GUARD ->
                 done(whenHealthy
                         .call(ready -> schema.addGuard(ready.keyset().rule()))
@@ -109,14 +112,17 @@ final class Turn {
         return work.run(work.keyset().highest(), Session.UNLIMITED).chain(highest -> claim.startPass(highest.last()));
     }
 
-    /** A value that does not fit would stop the batches halfway, and the guard would fail each update of its row. */
-    private static Uni<Outcome> checkValues(Work work) {
-        return work.keyset()
-                .misfits(Keyset.ALL_ROWS)
-                .map(statement -> done(work.session()
-                        .transact(Session.UNLIMITED, Work.ROW_LOCK_TIMEOUT, statement)
-                        .invoke(result -> Trial.requireNoMisfits(work.keyset(), result))))
-                .orElse(Uni.createFrom().item(COMPLETED))
+    /** A row that is refused would stop the batches halfway, and the guard would fail each update of that row. */
+    private static Uni<Outcome> check(Work work) {
+        return done(whenPresent(
+                                work.keyset().misfits(Keyset.ALL_ROWS),
+                                statement -> work.session()
+                                        .transact(Session.UNLIMITED, Work.ROW_LOCK_TIMEOUT, statement)
+                                        .invoke(result -> Trial.requireNoMisfits(work.keyset(), result)))
+                        .chain(() -> work.keyset()
+                                .hazards(work.session())
+                                .exist(work.claim().migration().ddl().guardTrigger()))
+                        .chain(hazards -> when(hazards, new RowCheck(work)::run)))
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .recoverWithItem(failure -> new Outcome.Failed("Nothing was changed. " + failure.getMessage(), true));
     }

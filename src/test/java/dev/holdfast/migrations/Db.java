@@ -77,7 +77,25 @@ public record Db(String name, String url) {
         run(Files.readString(Path.of("examples/forge-fix-trigger.sql")));
     }
 
-    /** A table whose rows all have both keys, {@code a} and {@code b}. Each update is noted in {@code <table>_log}. */
+    /**
+     * Makes the arrival of a migration's guard enable the other triggers of its table. Tests of the batches need
+     * triggers that the check before the guard has not seen. This takes a superuser.
+     */
+    void enableTriggersWithGuards() {
+        run("""
+                CREATE FUNCTION enable_triggers() RETURNS event_trigger LANGUAGE plpgsql AS $$ DECLARE guarded text; BEGIN
+                  SELECT tgrelid::regclass INTO guarded FROM pg_event_trigger_ddl_commands() JOIN pg_trigger ON oid = objid
+                  WHERE starts_with(tgname, 'zz_holdfast_') AND tgrelid IN (SELECT tgrelid FROM pg_trigger WHERE tgenabled = 'D');
+                  IF FOUND THEN EXECUTE 'ALTER TABLE ' || guarded || ' ENABLE TRIGGER USER'; END IF;
+                END $$;
+                CREATE EVENT TRIGGER enable_triggers ON ddl_command_end WHEN TAG IN ('CREATE TRIGGER')
+                  EXECUTE FUNCTION enable_triggers()""");
+    }
+
+    /**
+     * A table whose rows all have both keys, {@code a} and {@code b}. Once it has a guard, each update is noted in
+     * {@code <table>_log}.
+     */
     void dualKeyTable(String table, int rows) {
         run("""
                 CREATE TABLE %1$s (id bigint PRIMARY KEY, a int, b int, CHECK (num_nonnulls(a, b) >= 1))
@@ -86,7 +104,8 @@ public record Db(String name, String url) {
                 CREATE TABLE %1$s_log (id bigint);
                 CREATE FUNCTION %1$s_log() RETURNS trigger LANGUAGE plpgsql
                   AS 'BEGIN INSERT INTO %1$s_log VALUES (NEW.id); RETURN NULL; END';
-                CREATE TRIGGER log AFTER UPDATE ON %1$s FOR EACH ROW EXECUTE FUNCTION %1$s_log()
+                CREATE TRIGGER log AFTER UPDATE ON %1$s FOR EACH ROW EXECUTE FUNCTION %1$s_log();
+                ALTER TABLE %1$s DISABLE TRIGGER log
                 """, table, rows);
     }
 
@@ -96,6 +115,12 @@ public record Db(String name, String url) {
                 CREATE OR REPLACE FUNCTION %1$s_hook() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %2$s; RETURN NEW; END $$;
                 CREATE OR REPLACE TRIGGER hook BEFORE UPDATE ON %1$s FOR EACH ROW EXECUTE FUNCTION %1$s_hook()
                 """, table, code);
+    }
+
+    /** As {@link #onUpdate}, but only from when the table has a guard. */
+    void onUpdateOnceGuarded(String table, String code) {
+        onUpdate(table, code);
+        run("ALTER TABLE %s DISABLE TRIGGER hook", table);
     }
 
     long dualKeyRows(String table) {

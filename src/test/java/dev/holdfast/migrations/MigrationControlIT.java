@@ -49,7 +49,7 @@ class MigrationControlIT {
     @Test
     void theSubBatchShrinksWhenRowsAreSlowAndGrowsWhenTheyAreFast() {
         WORK.dualKeyTable("tuned", 3000);
-        WORK.onUpdate("tuned", "IF NEW.id <= 100 THEN PERFORM pg_sleep(0.005); END IF");
+        WORK.onUpdateOnceGuarded("tuned", "IF NEW.id <= 100 THEN PERFORM pg_sleep(0.005); END IF");
 
         Job job = Rig.start(Job.clearing("tuned", "sub_batch_size", 50, "pause_ms", 10));
 
@@ -101,7 +101,7 @@ class MigrationControlIT {
     @Test
     void theGuardRepairsAnOldRowThatIsSavedAndCancelRemovesIt() {
         WORK.dualKeyTable("cancelled", 5000);
-        WORK.onUpdate("cancelled", "NEW.b := 9");
+        WORK.onUpdateOnceGuarded("cancelled", "NEW.b := 9");
         Job job = Rig.start(Job.slowlyClearing("cancelled", "acknowledge", List.of("cancelled_hook")));
         job.awaitProgress();
         assertThat(WORK.column("UPDATE cancelled SET a = 5 WHERE id = 5000 RETURNING b"))
@@ -156,7 +156,7 @@ class MigrationControlIT {
     @Test
     void rowsThatKeepComingBackFailTheMigrationVisibly() {
         WORK.dualKeyTable("stubborn", 200);
-        WORK.onUpdate("stubborn", "IF NEW.id = 144 THEN RETURN NULL; END IF");
+        WORK.onUpdateOnceGuarded("stubborn", "IF NEW.id = 144 THEN RETURN NULL; END IF");
 
         Job job = Rig.start(Job.clearing("stubborn"));
 

@@ -22,6 +22,7 @@ class MigrationCrashIT {
     @BeforeAll
     static void start() {
         db = new Db("work", Stores.fresh().databaseUrl());
+        db.enableTriggersWithGuards();
         cluster = Cluster.start(2, node -> node.env(db.setting()));
     }
 

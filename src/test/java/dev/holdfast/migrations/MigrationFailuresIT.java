@@ -37,7 +37,7 @@ class MigrationFailuresIT {
     @Test
     void aBatchThatKeepsTimingOutIsSplitUntilItsStatementsFit() {
         WORK.dualKeyTable("slow", 300);
-        WORK.onUpdate("slow", "IF NEW.id <= 20 THEN PERFORM pg_sleep(0.02); END IF");
+        WORK.onUpdateOnceGuarded("slow", "IF NEW.id <= 20 THEN PERFORM pg_sleep(0.02); END IF");
 
         Job job = Rig.start(Job.clearing("slow", "batch_size", 100, "statement_timeout_ms", 200));
 
@@ -50,7 +50,7 @@ class MigrationFailuresIT {
     @Test
     void aFailingRowFailsTheMigrationVisiblyAndRetryGoesOnFromThere() {
         WORK.dualKeyTable("poisoned", 300);
-        WORK.onUpdate("poisoned", "IF NEW.id = 150 THEN RAISE 'row is poisoned'; END IF");
+        WORK.onUpdateOnceGuarded("poisoned", "IF NEW.id = 150 THEN RAISE 'row is poisoned'; END IF");
         Job job = Rig.start(Job.clearing("poisoned", "batch_size", 100));
 
         Map<String, Object> failed = job.awaitState("failed");

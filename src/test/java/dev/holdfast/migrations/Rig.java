@@ -54,6 +54,7 @@ final class Rig {
         db.run("CREATE ROLE plain LOGIN PASSWORD 'secret-of-plain'; GRANT CREATE ON SCHEMA public TO plain");
         db.run("CREATE ROLE unusual SUPERUSER LOGIN PASSWORD 'secret-of-unusual'");
         db.run(TYPES);
+        db.enableTriggersWithGuards();
         db.run("ALTER SYSTEM SET archive_mode = on");
         db.run("ALTER SYSTEM SET archive_command = 'true'");
         SERVERS.postgres().stop();

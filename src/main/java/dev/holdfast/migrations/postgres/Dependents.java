@@ -3,7 +3,6 @@ package dev.holdfast.migrations.postgres;
 import dev.holdfast.db.Sql;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * What depends on the columns that a migration would change.
@@ -135,12 +134,11 @@ public record Dependents(List<Dependent> first, long total, long open) {
      */
     public static Uni<Dependents> find(
             Session session, Table table, List<Column> changed, List<Column> keys, List<String> acknowledged) {
-        Long[] relations =
-                Stream.concat(Stream.of(table.id()), Stream.of(table.leafIds())).toArray(Long[]::new);
+
         return session.list(
                         FIND,
                         row -> row,
-                        relations,
+                        table.ownAndLeafIds(),
                         Sql.texts(changed, Column::name),
                         Sql.texts(keys, Column::name),
                         !keys.isEmpty(),

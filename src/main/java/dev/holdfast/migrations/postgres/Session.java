@@ -90,13 +90,19 @@ public final class Session {
         return send(statementTimeout, () -> connection.query(script).execute());
     }
 
-    /**
-     * As {@link #transact}, but checks deferred constraints and then rolls back. Meeting a row that another transaction
-     * has changed meanwhile is a {@link Fault#LOCK}, so the application's writes cannot distort the result.
-     */
-    public Uni<List<Row>> rehearse(Duration statementTimeout, Duration lockTimeout, String statements) {
-        String script = "BEGIN ISOLATION LEVEL REPEATABLE READ; %s%s;\nSET CONSTRAINTS ALL IMMEDIATE; ROLLBACK"
-                .formatted(limits(statementTimeout, lockTimeout), statements);
+    /** How a rehearsal treats a row that another transaction changes meanwhile. */
+    public enum Isolation {
+        /** The statement works on the new version of the row, as a real batch does. */
+        READ_COMMITTED,
+        /** The statement fails with {@link Fault#LOCK}, so the application's writes cannot distort its result. */
+        REPEATABLE_READ
+    }
+
+    /** As {@link #transact}, but checks deferred constraints and then rolls back. */
+    public Uni<List<Row>> rehearse(
+            Isolation isolation, Duration statementTimeout, Duration lockTimeout, String statements) {
+        String script = "BEGIN ISOLATION LEVEL %s; %s%s;\nSET CONSTRAINTS ALL IMMEDIATE; ROLLBACK"
+                .formatted(isolation.name().replace('_', ' '), limits(statementTimeout, lockTimeout), statements);
         return send(statementTimeout, () -> connection.query(script).execute())
                 .onFailure(failure -> !Fault.UNAVAILABLE.caused(failure))
                 .call(() ->

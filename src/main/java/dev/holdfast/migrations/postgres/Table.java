@@ -2,6 +2,7 @@ package dev.holdfast.migrations.postgres;
 
 import dev.holdfast.problem.Input;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,10 @@ public record Table(
 
     public Long[] leafIds() {
         return leaves.stream().map(Leaf::id).toArray(Long[]::new);
+    }
+
+    public Long[] ownAndLeafIds() {
+        return Stream.concat(Stream.of(id), Stream.of(leafIds())).toArray(Long[]::new);
     }
 
     /** The column that {@code field} names: exactly, or else in another letter case if only one fits. */

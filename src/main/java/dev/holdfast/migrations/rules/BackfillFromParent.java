@@ -51,6 +51,13 @@ record BackfillFromParent(Conversion fill, ParentJoin join) implements Rule {
         return true;
     }
 
+    /** If no two parents have the same value, then rows that get the same value have the same parent. */
+    @Override
+    public Uni<List<Column>> equalWithNewValue(Tables tables) {
+        return tables.isUnique(join.parent(), List.of(fill.from()))
+                .map(unique -> unique && !fill.canFail() ? join.equalInSiblings() : List.of());
+    }
+
     @Override
     public Optional<Conversion> conversion() {
         return Optional.of(fill);

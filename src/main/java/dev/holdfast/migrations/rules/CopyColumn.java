@@ -1,5 +1,7 @@
 package dev.holdfast.migrations.rules;
 
+import static dev.holdfast.db.Unis.just;
+
 import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Table;
 import dev.holdfast.migrations.postgres.Tables;
@@ -42,6 +44,11 @@ record CopyColumn(Conversion copy) implements Rule {
     @Override
     public List<Change> changes(String row) {
         return List.of(new Change(copy.to(), copy.from().of(row), "true"));
+    }
+
+    @Override
+    public Uni<List<Column>> equalWithNewValue(Tables tables) {
+        return just(copy.canFail() ? List.of() : List.of(copy.from()));
     }
 
     @Override

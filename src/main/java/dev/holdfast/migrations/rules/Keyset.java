@@ -2,7 +2,9 @@ package dev.holdfast.migrations.rules;
 
 import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Quote;
+import dev.holdfast.migrations.postgres.Session;
 import dev.holdfast.migrations.postgres.Table;
+import dev.holdfast.migrations.postgres.UpdateHazards;
 import io.vertx.core.json.JsonArray;
 import io.vertx.sqlclient.Row;
 import java.util.List;
@@ -27,6 +29,7 @@ public record Keyset(Table table, Rule rule) {
 
     public static final long ALL_ROWS = Long.MAX_VALUE;
 
+    private static final int ROWS_READ_PER_CHANGE = 10;
     private static final String UNMATCHED = "count(*) FILTER (WHERE NOT matched)";
 
     /** The keys above {@code after}, or from the start, up to and including {@code through}. */
@@ -51,6 +54,11 @@ public record Keyset(Table table, Rule rule) {
                                     .stream().map(String.class::cast).toList());
         }
 
+        /** How many rows the statement should have changed and did not. */
+        public long skipped() {
+            return rows - unmatched - changed;
+        }
+
         public Slice followedBy(Slice next) {
             return new Slice(
                     rows + next.rows,
@@ -58,6 +66,11 @@ public record Keyset(Table table, Rule rule) {
                     unmatched + next.unmatched,
                     next.last == null ? last : next.last);
         }
+    }
+
+    /** What in the table could refuse the change of single rows. */
+    public UpdateHazards hazards(Session session) {
+        return new UpdateHazards(session, table, rule.changedColumns(), rule.exclusive());
     }
 
     /** Finds the table's highest key. */
@@ -71,33 +84,46 @@ public record Keyset(Table table, Rule rule) {
         return "WITH %s\n%s".formatted(slice(range, limit, "true"), summary("0", "0"));
     }
 
-    /** Finds the first {@code limit} candidates among the table's first {@code rows}, for when there is no index yet. */
-    public String findAmongFirst(long rows, long limit) {
-        return "WITH slice (%s) AS (SELECT %s FROM (SELECT * FROM %s t ORDER BY %s LIMIT %d) t WHERE %s ORDER BY %s LIMIT %d)\n%s"
-                .formatted(
-                        aliases(""),
-                        key(""),
-                        table.sql(),
-                        key(""),
-                        rows,
-                        rule.candidate("t."),
-                        key(""),
-                        limit,
-                        summary("0", "0"));
+    /** Changes the first {@code limit} candidates of a range. */
+    public String change(Range range, long limit) {
+        return "WITH %s,\n%s".formatted(slice(range, limit, rule.matched("t.")), update());
     }
 
     /**
-     * Changes the first {@code limit} candidates of a range. The condition is checked again on a row that was written
-     * meanwhile. The CASE hides it from the planner, which might else scan the whole temporary index for the update.
+     * As {@link #change}, for when the temporary index does not exist yet. It reads a bounded number of rows by the
+     * primary key, so it may change fewer than {@code limit} in the middle of a range. The result's {@code last} is the
+     * last key that it has dealt with, and {@code unmatched} includes the rows that are no candidates.
      */
-    public String change(Range range, long limit) {
+    public String changeWithoutIndex(Range range, long limit) {
+        return changeWithoutIndex(range.after(), notBeyond(range), limit);
+    }
+
+    /** As {@link #changeWithoutIndex}, from the table's first key and with no upper end. */
+    public String changeFirstRows(long limit) {
+        return changeWithoutIndex(null, "true", limit);
+    }
+
+    private String changeWithoutIndex(@Nullable List<String> after, String inRange, long limit) {
+        String due = "CASE WHEN %s THEN %s ELSE false END".formatted(rule.candidate("t."), rule.matched("t."));
         return """
-                WITH %s,
+                WITH slice AS MATERIALIZED (
+                  SELECT * FROM (
+                    SELECT *, count(*) FILTER (WHERE matched) OVER (ORDER BY %s) AS place FROM (%s) ahead WHERE %s) counted
+                  WHERE place <= %d),
+                %s""".formatted(
+                        aliases(""), ahead(after, ROWS_READ_PER_CHANGE * limit, "true", due), inRange, limit, update());
+    }
+
+    /**
+     * The condition is checked again on a row that was written meanwhile. The CASE hides it from the planner, which
+     * might else scan the whole temporary index for the update.
+     */
+    private String update() {
+        return """
                 changed AS (
                   UPDATE %s t SET %s
                   FROM slice WHERE %s AND slice.matched AND CASE WHEN %s THEN true END RETURNING 1)
                 %s""".formatted(
-                        slice(range, limit, rule.matched("t.")),
                         table.sql(),
                         assignments(),
                         primaryKey().equal(inTable(), inSlice("slice.")),
@@ -135,7 +161,9 @@ public record Keyset(Table table, Rule rule) {
      */
     public String remaining(@Nullable List<String> after, long limit) {
         return "WITH slice AS MATERIALIZED (%s)\n%s"
-                .formatted(ahead(after, limit, rule.matched("t.")), summary("0", UNMATCHED, "matched DESC, "));
+                .formatted(
+                        ahead(after, limit, rule.candidate("t."), rule.matched("t.")),
+                        summary("0", UNMATCHED, "matched DESC, "));
     }
 
     /** Counts, in a sample of the table's pages, the rows that would change: in all, and then for each column. */
@@ -154,21 +182,26 @@ public record Keyset(Table table, Rule rule) {
      * only on their first column, which may be the same throughout the table.
      */
     private String slice(Range range, long limit, String matched) {
-        List<String> beyond = primaryKey().greater(inSlice(""), primaryKey().of(range.through()));
         return """
                 slice AS MATERIALIZED (
                   SELECT * FROM (%s) ahead
-                  WHERE NOT (%s))""".formatted(ahead(range.after(), limit, matched), String.join(" OR ", beyond));
+                  WHERE %s)""".formatted(ahead(range.after(), limit, rule.candidate("t."), matched), notBeyond(range));
+    }
+
+    private String notBeyond(Range range) {
+        return "NOT (%s)"
+                .formatted(String.join(
+                        " OR ", primaryKey().greater(inSlice(""), primaryKey().of(range.through()))));
     }
 
     /** Scans each range of the index that lies above {@code after}. Most keys have only one. */
-    private String ahead(@Nullable List<String> after, long limit, String matched) {
+    private String ahead(@Nullable List<String> after, long limit, String filter, String matched) {
         List<String> ranges = after == null
                 ? List.of("true")
                 : primaryKey().greater(inTable(), primaryKey().of(after));
         String scans = ranges.stream()
                 .map(range -> "(SELECT %s, %s FROM %s t WHERE %s AND %s ORDER BY %s LIMIT %d)"
-                        .formatted(key(""), matched, table.sql(), rule.candidate("t."), range, key(""), limit))
+                        .formatted(key(""), matched, table.sql(), filter, range, key(""), limit))
                 .collect(Collectors.joining(" UNION ALL "));
         return "SELECT * FROM (%s) scans (%s, matched)%s"
                 .formatted(

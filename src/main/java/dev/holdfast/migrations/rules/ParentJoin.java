@@ -10,6 +10,7 @@ import io.smallrye.mutiny.Uni;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,16 @@ record ParentJoin(Table parent, List<Pair> pairs) {
     String lookUp(Column column, String row) {
         String match = pairs.stream().map(pair -> pair.condition(row)).collect(Collectors.joining(" AND "));
         return "(SELECT %s FROM %s parent WHERE %s)".formatted(column.of("parent."), parent.sql(), match);
+    }
+
+    /** The columns in which two rows with the same parent are equal: those that compare as the parent's do. */
+    List<Column> equalInSiblings() {
+        return pairs.stream()
+                .filter(pair -> pair.own().base().equals(pair.theirs().base()))
+                .filter(pair ->
+                        Objects.equals(pair.own().collation(), pair.theirs().collation()))
+                .map(Pair::own)
+                .toList();
     }
 
     private static Uni<Pair> pair(Tables tables, Column own, Column theirs) {

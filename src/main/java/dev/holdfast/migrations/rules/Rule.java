@@ -1,6 +1,10 @@
 package dev.holdfast.migrations.rules;
 
+import static dev.holdfast.db.Unis.just;
+
 import dev.holdfast.migrations.postgres.Column;
+import dev.holdfast.migrations.postgres.Tables;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,6 +21,15 @@ public interface Rule {
     String candidate(String row);
 
     List<Change> changes(String row);
+
+    default List<Column> changedColumns() {
+        return changes("").stream().map(Change::column).toList();
+    }
+
+    /** Columns in which two rows are sure to be equal if they get equal new values. Empty if none are known. */
+    default Uni<List<Column>> equalWithNewValue(Tables tables) {
+        return just(List.of());
+    }
 
     /** True for candidates that can be changed. The others are unmatched. */
     default String matched(String row) {
