@@ -1,8 +1,16 @@
 package dev.holdfast.migrations;
 
-import dev.holdfast.migrations.postgres.Hold;
-import dev.holdfast.migrations.rules.Arguments;
-import dev.holdfast.migrations.rules.Kind;
+import dev.holdfast.migrations.postgres.HoldReason;
+import dev.holdfast.migrations.rules.MigrationKind;
+import dev.holdfast.migrations.rules.RuleArguments;
+import dev.holdfast.migrations.state.ConstraintState;
+import dev.holdfast.migrations.state.Migration;
+import dev.holdfast.migrations.state.Migration.Definition;
+import dev.holdfast.migrations.state.Migration.Obstacles;
+import dev.holdfast.migrations.state.MigrationLifecycle;
+import dev.holdfast.migrations.state.MigrationState;
+import dev.holdfast.migrations.state.MigrationStep;
+import dev.holdfast.migrations.state.PaceSettings;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -16,15 +24,15 @@ public record MigrationView(
         String database,
         String schema,
         String table,
-        Kind kind,
-        Arguments arguments,
-        State state,
+        MigrationKind kind,
+        RuleArguments arguments,
+        MigrationState state,
 
         @Schema(description = "The step that is running or comes next.") @Nullable
-        Step step,
+        MigrationStep step,
 
         @Schema(description = "All steps that are left, in order.")
-        List<Step> steps,
+        List<MigrationStep> steps,
 
         @Schema(description = "The node that is working on it now.") @Nullable
         String node,
@@ -37,10 +45,10 @@ public record MigrationView(
         long rowsChanged,
         long rowsUnmatched,
         @Nullable Long etaSeconds,
-        @Nullable Hold hold,
+        @Nullable HoldReason hold,
 
         @Schema(description = "The signals that cannot be read, and why.")
-        List<Hold> warnings,
+        List<HoldReason> warnings,
 
         @Nullable String lastError,
         @Nullable Instant lastErrorAt,
@@ -48,7 +56,7 @@ public record MigrationView(
         @Schema(description = "Whether the guard trigger is in place.")
         boolean guarded,
 
-        Tightening tightening,
+        ConstraintState tightening,
         int batchSize,
         @Schema(description = "As it has tuned itself.") int subBatchSize,
         int maxSubBatchSize,
@@ -58,17 +66,17 @@ public record MigrationView(
         Instant createdAt) {
 
     static MigrationView of(Migration migration) {
-        Migration.Subject subject = migration.subject();
-        Lifecycle lifecycle = migration.lifecycle();
-        Migration.Trouble trouble = migration.trouble();
-        Tuning tuning = migration.tuning();
+        Definition definition = migration.definition();
+        MigrationLifecycle lifecycle = migration.lifecycle();
+        Obstacles obstacles = migration.obstacles();
+        PaceSettings pace = migration.pace();
         return new MigrationView(
                 migration.id(),
-                subject.database(),
-                subject.schema(),
-                subject.table(),
-                subject.kind(),
-                subject.arguments(),
+                definition.database(),
+                definition.schema(),
+                definition.table(),
+                definition.kind(),
+                definition.arguments(),
                 lifecycle.state(),
                 lifecycle.steps().isEmpty() ? null : lifecycle.steps().get(0),
                 lifecycle.steps(),
@@ -78,18 +86,18 @@ public record MigrationView(
                 migration.progress().changed(),
                 migration.progress().unmatched(),
                 migration.etaSeconds(),
-                trouble.hold(),
-                trouble.warnings(),
-                trouble.lastError(),
-                trouble.lastErrorAt(),
+                obstacles.health().hold(),
+                obstacles.health().warnings(),
+                obstacles.lastError(),
+                obstacles.lastErrorAt(),
                 lifecycle.guarded(),
-                lifecycle.tightening(),
-                tuning.batchSize(),
-                tuning.subBatchSize(),
-                tuning.maxSubBatchSize(),
-                tuning.pauseMs(),
-                tuning.statementTimeoutMs(),
-                tuning.limits(),
+                lifecycle.constraint(),
+                pace.batchSize(),
+                pace.subBatchSize(),
+                pace.maxSubBatchSize(),
+                pace.pauseMs(),
+                pace.statementTimeoutMs(),
+                pace.limits(),
                 migration.createdAt());
     }
 }

@@ -1,5 +1,11 @@
 package dev.holdfast.migrations;
 
+import dev.holdfast.migrations.state.BatchStore;
+import dev.holdfast.migrations.state.MigrationBatch;
+import dev.holdfast.migrations.state.MigrationBatch.BatchState;
+import dev.holdfast.migrations.state.MigrationState;
+import dev.holdfast.migrations.state.MigrationStore;
+import dev.holdfast.migrations.state.PaceSettings.PaceChange;
 import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Labels;
 import dev.holdfast.problem.Page;
@@ -23,16 +29,16 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** The API of migrations. */
+/** The HTTP API of migrations. */
 @Path("/migrations")
 @Produces(MediaType.APPLICATION_JSON)
 @Tag(name = "Migrations", description = "Batched background migrations of other PostgreSQL databases.")
 public class MigrationsResource {
-    private final Migrations migrations;
+    private final MigrationService migrations;
     private final MigrationStore store;
     private final BatchStore batches;
 
-    MigrationsResource(Migrations migrations, MigrationStore store, BatchStore batches) {
+    MigrationsResource(MigrationService migrations, MigrationStore store, BatchStore batches) {
         this.migrations = migrations;
         this.store = store;
         this.batches = batches;
@@ -47,7 +53,7 @@ public class MigrationsResource {
     @APIResponse(
             responseCode = "200",
             description = "The plan of a dry run.",
-            content = @Content(schema = @Schema(implementation = Plan.class)))
+            content = @Content(schema = @Schema(implementation = MigrationPlan.class)))
     public Uni<RestResponse<Object>> create(@Nullable NewMigration body) {
         NewMigration request = Input.required("body", body);
         if (Boolean.TRUE.equals(request.dryRun())) {
@@ -64,10 +70,8 @@ public class MigrationsResource {
     @GET
     @Operation(operationId = "listMigrations", summary = "List migrations, oldest first")
     public Uni<RestResponse<List<MigrationView>>> list(@RestQuery @Nullable String state, @BeanParam Page page) {
-        return store.list(
-                        state == null ? null : Labels.parse("state", state, State.class),
-                        page.afterNumber(0),
-                        page.fetch())
+        MigrationState wanted = state == null ? null : Labels.parse("state", state, MigrationState.class);
+        return store.list(wanted, page.afterNumber(0), page.fetch())
                 .map(found -> page.of(found.stream().map(MigrationView::of).toList(), MigrationView::id));
     }
 
@@ -81,21 +85,21 @@ public class MigrationsResource {
     @GET
     @Path("/{id}/batches")
     @Operation(operationId = "listMigrationBatches", summary = "List a migration's batches, oldest first")
-    public Uni<RestResponse<List<Batch>>> batches(
+    public Uni<RestResponse<List<MigrationBatch>>> batches(
             @RestPath long id, @RestQuery @Nullable String state, @BeanParam Page page) {
-        Batch.BatchState wanted = state == null ? null : Labels.parse("state", state, Batch.BatchState.class);
+        BatchState wanted = state == null ? null : Labels.parse("state", state, BatchState.class);
         long after = page.afterNumber(0);
         int limit = page.fetch();
         return store.get(id)
                 .chain(() -> batches.list(id, wanted, after, limit))
-                .map(found -> page.of(found, Batch::id));
+                .map(found -> page.of(found, MigrationBatch::id));
     }
 
     @PATCH
     @Path("/{id}")
     @Operation(operationId = "retuneMigration", summary = "Change a migration's sizes, pause or limits while it runs")
-    public Uni<MigrationView> retune(@RestPath long id, Tuning.@Nullable Retuning body) {
-        return store.retune(id, Input.required("body", body)).map(MigrationView::of);
+    public Uni<MigrationView> changePace(@RestPath long id, @Nullable PaceChange body) {
+        return store.changePace(id, Input.required("body", body)).map(MigrationView::of);
     }
 
     @POST

@@ -1,6 +1,8 @@
 package dev.holdfast.migrations;
 
-import dev.holdfast.migrations.rules.Arguments;
+import dev.holdfast.migrations.rules.RuleArguments;
+import dev.holdfast.migrations.state.PaceSettings;
+import dev.holdfast.migrations.state.PaceSettings.PaceChange;
 import dev.holdfast.problem.Input;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +18,7 @@ public record NewMigration(
         @Schema(required = true) @Nullable String database,
         @Schema(required = true) @Nullable String table,
         @Schema(required = true) @Nullable String kind,
-        @Nullable Arguments arguments,
+        @Nullable RuleArguments arguments,
         @Nullable List<String> acknowledge,
         @Nullable Boolean dryRun,
         @Nullable Long batchSize,
@@ -26,9 +28,9 @@ public record NewMigration(
         @Nullable Long statementTimeoutMs,
         @Nullable Map<String, @Nullable Long> limits) {
 
-    Tuning tuning() {
-        return Tuning.DEFAULT.with(
-                new Tuning.Retuning(batchSize, subBatchSize, maxSubBatchSize, pauseMs, statementTimeoutMs, limits));
+    PaceSettings pace() {
+        return PaceSettings.DEFAULT.with(
+                new PaceChange(batchSize, subBatchSize, maxSubBatchSize, pauseMs, statementTimeoutMs, limits));
     }
 
     List<String> acknowledged() {

@@ -1,6 +1,6 @@
 /**
- * Batched background migrations of other PostgreSQL databases. A migration is a row with a list of steps, and any node
- * may claim it and run the next; docs/migrations.md describes the sequence.
+ * Background migrations, which change every row of a large table in another PostgreSQL database while its application
+ * runs. This package holds the API and the checks that accept or refuse a request; docs/migrations.md defines the terms.
  */
 @NullMarked
 package dev.holdfast.migrations;

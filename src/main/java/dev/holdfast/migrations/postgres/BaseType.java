@@ -1,17 +1,18 @@
 package dev.holdfast.migrations.postgres;
 
 /**
- * A column's type without its domains, length or precision. Its names all have their schema.
+ * A column's type without its domains, length or precision. Every name in it is qualified with its schema.
  *
- * @param scalarId the type of an array's elements, likewise without domains, or else {@code id}
+ * @param scalarId for an array, the base type of its elements; otherwise the same as {@code id}
  */
 public record BaseType(long id, String sql, long scalarId, Operators operators) {
     /**
-     * How the type's indexes and {@code ORDER BY} compare it. A bare {@code =} would be looked up on the search path,
-     * and for an extension's type such as {@code citext} could silently be that of {@code text}.
+     * The operators with which indexes and {@code ORDER BY} compare the type. A bare {@code =} would be looked up on
+     * the search path. For an extension's type such as {@code citext}, that could silently find the operator of
+     * {@code text}.
      *
-     * @param family their operator family, or 0 for the built-in ones that serve all arrays, enums, ranges and rows
-     * @param operand the type that they take, such as {@code text} for {@code varchar}
+     * @param family the operator family, or 0 for the built-in families that serve all arrays, enums, ranges and rows
+     * @param operand the type that the operators take, such as {@code text} for {@code varchar}
      */
     public record Operators(long family, long operandId, String operand, String equal, String greater) {}
 
@@ -19,14 +20,17 @@ public record BaseType(long id, String sql, long scalarId, Operators operators) 
         return id != scalarId;
     }
 
-    /** The value as the operators take it. The cast changes no bytes, so an index on the value still serves. */
+    /**
+     * Casts a value to the type that the operators take. The cast changes no bytes, so an index on the value is still
+     * used.
+     */
     public String operand(String value) {
-        return Quote.cast(value, operators.operand());
+        return SqlText.cast(value, operators.operand());
     }
 
-    /** Reads what the type's output function has written. */
+    /** The expression that reads back a text which the type's output function has written. */
     public String parse(String literal) {
-        String value = Quote.cast(literal, sql);
+        String value = SqlText.cast(literal, sql);
         return id == operators.operandId() ? value : operand(value);
     }
 }

@@ -3,12 +3,12 @@ package dev.holdfast.migrations.postgres;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column, as the catalog has it.
+ * A column, as the catalog describes it.
  *
- * @param type as it is written in SQL, with its length or precision
- * @param collation null unless its type has one
- * @param notNull whether it is {@code NOT NULL}, be it only in one partition
- * @param partitioning whether it decides which partition a row lies in
+ * @param type the type as it is written in SQL, with its length or precision
+ * @param collation null unless the type has one
+ * @param notNull whether the column is {@code NOT NULL} in the table or in any of its partitions
+ * @param partitioning whether the column decides which partition a row lies in
  */
 public record Column(
         String name,
@@ -27,8 +27,8 @@ public record Column(
      */
     public record Collation(String sql, boolean deterministic) {}
 
-    /** Its quoted name after {@code row}, a qualifier such as {@code NEW.} or the empty string. */
+    /** The column's quoted name after {@code row}, which is a qualifier such as {@code NEW.} or the empty string. */
     public String of(String row) {
-        return row + Quote.name(name);
+        return row + SqlText.name(name);
     }
 }

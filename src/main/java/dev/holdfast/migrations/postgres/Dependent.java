@@ -1,8 +1,8 @@
 package dev.holdfast.migrations.postgres;
 
 /**
- * An object of the database that depends on a column which a migration would change.
+ * An object in the target database that depends on a column which a migration would change.
  *
- * @param name after its table if it belongs to one, and after its schema unless that is on the search path
+ * @param name qualified with the object's table if it has one, and with its schema unless that is on the search path
  */
 public record Dependent(String name, String kind) {}

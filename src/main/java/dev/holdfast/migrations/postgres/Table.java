@@ -6,11 +6,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table, as the catalog has it.
+ * A table, as the catalog describes it.
  *
- * @param root the quoted name of the top of its partition tree, or its own
- * @param key the columns of its primary key, in order
- * @param leaves where its rows lie: its partitions, or the table itself
+ * @param root the quoted name of the top of the table's partition tree, or the table's own name
+ * @param key the columns of the primary key, in order
+ * @param leaves the tables that hold the rows: the partitions, or the table itself
  */
 public record Table(
         long id, String schema, String name, String root, List<Column> columns, List<Column> key, List<Leaf> leaves) {
@@ -19,7 +19,7 @@ public record Table(
     public record Leaf(long id, String schema, String sql) {}
 
     public String sql() {
-        return Quote.name(schema, name);
+        return SqlText.name(schema, name);
     }
 
     public Long[] leafIds() {
@@ -30,7 +30,7 @@ public record Table(
         return Stream.concat(Stream.of(id), Stream.of(leafIds())).toArray(Long[]::new);
     }
 
-    /** The column that {@code field} names: exactly, or else in another letter case if only one fits. */
+    /** The column that the request's {@code field} names. The letter case may differ if only one column fits. */
     public Column column(String field, @Nullable String given) {
         String wanted = Input.line(field, given, 255);
         List<Column> alike = columns.stream()
@@ -44,7 +44,7 @@ public record Table(
                 .orElseThrow(() -> Input.invalid(field, "names " + wanted + ", which is not a column of " + name));
     }
 
-    /** A column that a guard trigger can read. */
+    /** Like {@link #column}, for a column that the guard trigger must be able to read. */
     public Column source(String field, @Nullable String given) {
         Column column = column(field, given);
         if (column.generated()) {
@@ -53,7 +53,9 @@ public record Table(
         return column;
     }
 
-    /** A column that can change without its row moving under the cursor. */
+    /**
+     * Like {@link #column}, for a column that will change. The change must not move a row to another key or partition.
+     */
     public Column destination(String field, @Nullable String given) {
         Column column = source(field, given);
         if (key.contains(column) || column.partitioning()) {

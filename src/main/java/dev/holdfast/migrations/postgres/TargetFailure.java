@@ -7,41 +7,46 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 
-/** A failure of a migration's database. It leaves out PostgreSQL's detail, which quotes the contents of rows. */
+/** A failure in a target database. It leaves out PostgreSQL's detail text, because that quotes the contents of rows. */
 public final class TargetFailure extends Problem {
     private static final int MAX_MESSAGE = 1000;
 
-    private final Fault fault;
+    private final SqlErrorKind kind;
 
-    private TargetFailure(Fault fault, String detail) {
+    private TargetFailure(SqlErrorKind kind, String detail) {
         super(
-                fault == Fault.ERROR || fault == Fault.DENIED ? ErrorCode.INVALID_ARGUMENT : ErrorCode.UNAVAILABLE,
+                kind == SqlErrorKind.ERROR || kind == SqlErrorKind.DENIED
+                        ? ErrorCode.INVALID_ARGUMENT
+                        : ErrorCode.UNAVAILABLE,
                 detail,
                 Map.of(),
                 Duration.ofSeconds(1));
-        this.fault = fault;
+        this.kind = kind;
     }
 
     static TargetFailure from(String database, Throwable failure) {
         if (failure instanceof PgException pg) {
             return new TargetFailure(
-                    Fault.of(pg.getSqlState()),
+                    SqlErrorKind.of(pg.getSqlState()),
                     "The database %s answered: %s (SQLSTATE %s)."
                             .formatted(database, shorten(pg.getErrorMessage()), pg.getSqlState()));
         }
         return new TargetFailure(
-                Fault.UNAVAILABLE,
+                SqlErrorKind.UNAVAILABLE,
                 "The database %s cannot be reached (%s)."
                         .formatted(database, Objects.toString(failure.getMessage(), "no answer in time")));
     }
 
-    /** The session ends with it, so that the next try follows the address if that has moved to the primary. */
+    /**
+     * This failure ends the session. The next attempt connects anew, and so follows an address that has moved to the
+     * primary.
+     */
     static TargetFailure standby(String database) {
-        return new TargetFailure(Fault.READ_ONLY, "The database " + database + " is a standby.");
+        return new TargetFailure(SqlErrorKind.READ_ONLY, "The database " + database + " is a standby.");
     }
 
-    public Fault fault() {
-        return fault;
+    public SqlErrorKind kind() {
+        return kind;
     }
 
     /** A trigger can raise a message of any length. */

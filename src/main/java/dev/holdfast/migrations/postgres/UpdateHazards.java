@@ -3,6 +3,7 @@ package dev.holdfast.migrations.postgres;
 import dev.holdfast.db.Sql;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads from the catalog what could refuse a migration's update of some rows and accept that of others: triggers,
@@ -11,7 +12,7 @@ import java.util.List;
  * @param changed the columns that the migration changes
  * @param keys the sharding keys if the migration clears the changed columns, and otherwise empty
  */
-public record UpdateHazards(Session session, Table table, List<Column> changed, List<Column> keys) {
+public record UpdateHazards(TargetSession session, Table table, List<Column> changed, List<Column> keys) {
     /**
      * A unique index or exclusion constraint that reads a changed column.
      *
@@ -43,7 +44,7 @@ public record UpdateHazards(Session session, Table table, List<Column> changed, 
             SELECT EXISTS (TABLE derived)
               OR EXISTS (
                 SELECT FROM pg_trigger JOIN affected ON tgrelid = relation
-                WHERE tgtype & 16 <> 0 AND tgenabled IN ('O', 'A') AND tgname::text <> $5
+                WHERE tgtype & 16 <> 0 AND tgenabled IN ('O', 'A') AND tgname::text IS DISTINCT FROM $5
                   AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = tgconstraint AND contype <> 't'))
               OR EXISTS (SELECT FROM pg_constraint JOIN affected ON confrelid = relation WHERE confkey && numbers)
               OR EXISTS (
@@ -65,7 +66,7 @@ public record UpdateHazards(Session session, Table table, List<Column> changed, 
 
     /**
      * A null in a key column collides with nothing. So a migration that clears columns need not mind an index which has
-     * each cleared column that it reads among its key columns. Like indexes of several partitions give one row.
+     * each cleared column that it reads among its key columns. Equal indexes of several partitions give one row.
      */
     private static final String UNIQUE_INDEXES = AFFECTED + """
             SELECT min(indexrelid::regclass::text), compared
@@ -85,7 +86,7 @@ public record UpdateHazards(Session session, Table table, List<Column> changed, 
             """;
 
     /** Whether the table has anything that could refuse single rows, apart from the migration's own guard trigger. */
-    public Uni<Boolean> exist(String guardTrigger) {
+    public Uni<Boolean> exist(@Nullable String guardTrigger) {
         return session.one(
                 ANY_HAZARD,
                 row -> row.getBoolean(0),
@@ -94,7 +95,7 @@ public record UpdateHazards(Session session, Table table, List<Column> changed, 
                 !keys.isEmpty(),
                 Sql.texts(keys, Column::name),
                 guardTrigger,
-                Tables.AT_LEAST_ONE);
+                TableInspector.AT_LEAST_ONE);
     }
 
     /** The indexes in which two changed rows might collide with each other. */

@@ -1,4 +1,7 @@
-/** The database that a migration works on: connections to it, what its catalog says, and how healthy it is. */
+/**
+ * Access to a target database, which is the PostgreSQL database that a migration works on. These classes connect to it,
+ * read its catalog and measure its health.
+ */
 @NullMarked
 package dev.holdfast.migrations.postgres;
 

@@ -2,7 +2,7 @@ package dev.holdfast.migrations.rules;
 
 import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Table;
-import dev.holdfast.migrations.postgres.Tables;
+import dev.holdfast.migrations.postgres.TableInspector;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
 import java.util.Collections;
@@ -10,25 +10,28 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Fills a null column from the matching row of another table. Nulls are tested with {@code IS DISTINCT FROM}, because
- * {@code IS NULL} looks at the fields of a composite value.
+ * The rule that fills a null column from the matching row of another table. It tests for null with {@code IS DISTINCT
+ * FROM}, because {@code IS NULL} would test the fields of a composite value.
  *
- * @param fill from the parent's column to the row's
+ * @param fill the conversion from the parent's column to the column that is filled
  */
-record BackfillFromParent(Conversion fill, ParentJoin join) implements Rule {
+record BackfillFromParent(ColumnConversion fill, ParentJoin join) implements RowRule {
     private static final String COLUMN = "arguments.column";
 
-    static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
+    static Uni<RowRule> of(TableInspector tables, Table table, RuleArguments arguments) {
         arguments.allowOnly("column", "parent_table", "parent_column", "on");
         Column column = table.destination(COLUMN, arguments.column());
         return tables.readable("arguments.parent_table", arguments.parentTable())
-                .chain(parent -> {
-                    Column source = parent.column("arguments.parent_column", arguments.parentColumn());
-                    return ParentJoin.of(tables, table, parent, arguments.on())
-                            .chain(join -> Conversion.of(tables.types(), COLUMN, source, column)
-                                    .map(fill -> new BackfillFromParent(fill, join)));
-                })
+                .chain(parent -> withParent(tables, table, column, parent, arguments))
                 .map(rule -> rule.requireIndependentOfItsResult(table));
+    }
+
+    private static Uni<BackfillFromParent> withParent(
+            TableInspector tables, Table table, Column column, Table parent, RuleArguments arguments) {
+        Column source = parent.column("arguments.parent_column", arguments.parentColumn());
+        return ParentJoin.of(tables, table, parent, arguments.on())
+                .chain(join -> ColumnConversion.of(tables.types(), COLUMN, source, column)
+                        .map(fill -> new BackfillFromParent(fill, join)));
     }
 
     @Override
@@ -53,18 +56,18 @@ record BackfillFromParent(Conversion fill, ParentJoin join) implements Rule {
 
     /** If no two parents have the same value, then rows that get the same value have the same parent. */
     @Override
-    public Uni<List<Column>> equalWithNewValue(Tables tables) {
+    public Uni<List<Column>> equalWithNewValue(TableInspector tables) {
         return tables.isUnique(join.parent(), List.of(fill.from()))
                 .map(unique -> unique && !fill.canFail() ? join.equalInSiblings() : List.of());
     }
 
     @Override
-    public Optional<Conversion> conversion() {
+    public Optional<ColumnConversion> conversion() {
         return Optional.of(fill);
     }
 
-    /** Else the result would depend on the order in which rows are filled. */
-    private Rule requireIndependentOfItsResult(Table table) {
+    /** If the lookup read the column that is filled, the result would depend on the order in which rows are filled. */
+    private RowRule requireIndependentOfItsResult(Table table) {
         boolean ownParent = !Collections.disjoint(table.leaves(), join.parent().leaves());
         String name = fill.to().name();
         boolean readInParent = fill.from().name().equals(name)

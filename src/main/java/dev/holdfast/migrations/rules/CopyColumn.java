@@ -4,17 +4,17 @@ import static dev.holdfast.db.Unis.just;
 
 import dev.holdfast.migrations.postgres.Column;
 import dev.holdfast.migrations.postgres.Table;
-import dev.holdfast.migrations.postgres.Tables;
+import dev.holdfast.migrations.postgres.TableInspector;
 import dev.holdfast.problem.Input;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
 
-/** Gives one column the value of another, converting as an assignment does. */
-record CopyColumn(Conversion copy) implements Rule {
+/** The rule that gives one column the value of another. It converts the value as an assignment does. */
+record CopyColumn(ColumnConversion copy) implements RowRule {
     private static final String TO = "arguments.to";
 
-    static Uni<Rule> of(Tables tables, Table table, Arguments arguments) {
+    static Uni<RowRule> of(TableInspector tables, Table table, RuleArguments arguments) {
         arguments.allowOnly("from", "to");
         Column from = table.source("arguments.from", arguments.from());
         Column to = table.destination(TO, arguments.to());
@@ -24,12 +24,13 @@ record CopyColumn(Conversion copy) implements Rule {
         if (to.notNull() && !from.notNull()) {
             throw Input.invalid(TO, "names " + to.name() + ", which is NOT NULL while " + from.name() + " is not");
         }
-        return Conversion.of(tables.types(), TO, from, to).map(CopyColumn::new);
+        return ColumnConversion.of(tables.types(), TO, from, to).map(CopyColumn::new);
     }
 
     /**
-     * Compares the stored bytes. A type's {@code =} may be missing, as for json, or hold between values that differ: 1.0
-     * and 1.00, a day and 24 hours, two boxes of one area. A value that is too long is a candidate, so that its write fails.
+     * Compares the stored bytes, and does not use {@code =}. A type may have no such operator, as json has none. Or the
+     * operator may hold between different values: 1.0 and 1.00, a day and 24 hours, two boxes of the same area. A row
+     * whose value is too long counts as a candidate, so that writing it fails.
      */
     @Override
     public String candidate(String row) {
@@ -47,12 +48,12 @@ record CopyColumn(Conversion copy) implements Rule {
     }
 
     @Override
-    public Uni<List<Column>> equalWithNewValue(Tables tables) {
+    public Uni<List<Column>> equalWithNewValue(TableInspector tables) {
         return just(copy.canFail() ? List.of() : List.of(copy.from()));
     }
 
     @Override
-    public Optional<Conversion> conversion() {
+    public Optional<ColumnConversion> conversion() {
         return Optional.of(copy);
     }
 }

@@ -1,12 +1,13 @@
 package dev.holdfast.migrations.rules;
 
+import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.Column;
-import dev.holdfast.migrations.postgres.Equality;
+import dev.holdfast.migrations.postgres.EqualityOperator;
 import dev.holdfast.migrations.postgres.Table;
-import dev.holdfast.migrations.postgres.Tables;
+import dev.holdfast.migrations.postgres.TableInspector;
 import dev.holdfast.problem.Input;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +16,16 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** How a row finds its parent, of which it has at most one. The parent's collation decides, as in its unique index. */
+/**
+ * How a row finds its parent, of which it has at most one. Text is compared in the parent's collation, as it is in the
+ * parent's unique index.
+ */
 record ParentJoin(Table parent, List<Pair> pairs) {
     private static final String ON = "arguments.on";
     private static final int MAX_PAIRS = 32;
 
     /** A column of the row, and the parent's column that equals it. */
-    record Pair(Column own, Column theirs, Equality equality) {
+    record Pair(Column own, Column theirs, EqualityOperator equality) {
         String condition(String row) {
             Column.Collation collation = theirs.collation();
             return equality.between(theirs.of("parent."), own.of(row))
@@ -29,7 +33,7 @@ record ParentJoin(Table parent, List<Pair> pairs) {
         }
     }
 
-    static Uni<ParentJoin> of(Tables tables, Table table, Table parent, @Nullable Map<String, String> given) {
+    static Uni<ParentJoin> of(TableInspector tables, Table table, Table parent, @Nullable Map<String, String> given) {
         Map<String, String> names = Input.required(ON, given);
         if (names.isEmpty() || names.size() > MAX_PAIRS) {
             throw Input.invalid(ON, "must pair between 1 and " + MAX_PAIRS + " columns with the parent's");
@@ -39,23 +43,26 @@ record ParentJoin(Table parent, List<Pair> pairs) {
         if (on.size() < names.size()) {
             throw Input.invalid(ON, "must not name a column twice");
         }
-        return Multi.createFrom()
-                .iterable(on.entrySet())
-                .onItem()
-                .transformToUniAndConcatenate(columns -> pair(tables, columns.getKey(), columns.getValue()))
-                .collect()
-                .asList()
-                .call(() -> tables.isUnique(parent, on.values()).invoke(unique -> requireUnique(parent, unique)))
-                .map(pairs -> new ParentJoin(parent, pairs));
+        List<Pair> pairs = new ArrayList<>();
+        return Loops.each(
+                        on.entrySet(),
+                        columns -> pair(tables, columns.getKey(), columns.getValue())
+                                .invoke(pairs::add))
+                .chain(() -> tables.isUnique(parent, on.values()))
+                .invoke(unique -> requireUnique(parent, unique))
+                .replaceWith(() -> new ParentJoin(parent, pairs));
     }
 
-    /** The value of the parent's column, or null without a parent. */
+    /** The expression for a column of the row's parent. It is null if there is no parent. */
     String lookUp(Column column, String row) {
         String match = pairs.stream().map(pair -> pair.condition(row)).collect(Collectors.joining(" AND "));
         return "(SELECT %s FROM %s parent WHERE %s)".formatted(column.of("parent."), parent.sql(), match);
     }
 
-    /** The columns in which two rows with the same parent are equal: those that compare as the parent's do. */
+    /**
+     * The columns in which two rows with the same parent are sure to be equal. Those have the type and collation of the
+     * parent's column.
+     */
     List<Column> equalInSiblings() {
         return pairs.stream()
                 .filter(pair -> pair.own().base().equals(pair.theirs().base()))
@@ -65,20 +72,17 @@ record ParentJoin(Table parent, List<Pair> pairs) {
                 .toList();
     }
 
-    private static Uni<Pair> pair(Tables tables, Column own, Column theirs) {
+    private static Uni<Pair> pair(TableInspector tables, Column own, Column theirs) {
         String pairs = "pairs %s (%s) with %s (%s)".formatted(own.name(), own.type(), theirs.name(), theirs.type());
         Column.Collation collation = own.collation();
         if (collation != null && !collation.deterministic() && !collation.equals(theirs.collation())) {
             throw Input.invalid(
                     ON, pairs + ", but only the first has the nondeterministic collation " + collation.sql());
         }
+        String inexact = pairs + ", which have no equality that is exact and the same in every session";
         return tables.types()
                 .equality(theirs.base(), own.base())
-                .map(found -> new Pair(
-                        own,
-                        theirs,
-                        found.orElseThrow(() -> Input.invalid(
-                                ON, pairs + ", which have no equality that is exact and the same in every session"))));
+                .map(found -> new Pair(own, theirs, found.orElseThrow(() -> Input.invalid(ON, inexact))));
     }
 
     private static void requireUnique(Table parent, boolean unique) {

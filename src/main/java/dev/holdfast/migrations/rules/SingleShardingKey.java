@@ -1,18 +1,18 @@
 package dev.holdfast.migrations.rules;
 
 import dev.holdfast.migrations.postgres.Column;
-import dev.holdfast.migrations.postgres.Quote;
+import dev.holdfast.migrations.postgres.SqlText;
 import dev.holdfast.migrations.postgres.Table;
 import dev.holdfast.problem.Input;
 import java.util.List;
 import java.util.Set;
 
-/** Keeps the first key that is set, and clears the rest. */
-record SingleShardingKey(List<Column> exclusive) implements Rule {
+/** The rule that keeps the first sharding key that is set, and clears the others. */
+record SingleShardingKey(List<Column> exclusive) implements RowRule {
     private static final String FIELD = "arguments.keys";
     private static final int MAX_KEYS = 32;
 
-    static Rule of(Table table, Arguments arguments) {
+    static RowRule of(Table table, RuleArguments arguments) {
         arguments.allowOnly("keys");
         List<String> names = Input.required(FIELD, arguments.keys());
         if (names.size() < 2 || names.size() > MAX_KEYS) {
@@ -32,7 +32,7 @@ record SingleShardingKey(List<Column> exclusive) implements Rule {
     }
 
     static String keysSet(List<Column> keys, String row) {
-        return "pg_catalog.num_nonnulls(" + Quote.list(keys, key -> key.of(row)) + ")";
+        return "pg_catalog.num_nonnulls(" + SqlText.list(keys, key -> key.of(row)) + ")";
     }
 
     @Override

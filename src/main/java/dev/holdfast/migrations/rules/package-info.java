@@ -1,4 +1,7 @@
-/** What each kind of migration does to a row, and the SQL that follows from it. Nothing here changes a database. */
+/**
+ * What each kind of migration does to a row, and the SQL that is generated from that rule. These classes read the
+ * catalog and build statements, but change no database.
+ */
 @NullMarked
 package dev.holdfast.migrations.rules;
 

@@ -1,0 +1,205 @@
+package dev.holdfast.migrations;
+
+import static dev.holdfast.db.Unis.when;
+import static dev.holdfast.migrations.state.MigrationStep.ADD_CONSTRAINT;
+import static dev.holdfast.migrations.state.MigrationStep.ADD_GUARD;
+import static dev.holdfast.migrations.state.MigrationStep.BUILD_INDEX;
+import static dev.holdfast.migrations.state.MigrationStep.CHECK_VALUES;
+import static dev.holdfast.migrations.state.MigrationStep.DROP_GUARD;
+import static dev.holdfast.migrations.state.MigrationStep.DROP_INDEX;
+import static dev.holdfast.migrations.state.MigrationStep.DROP_OLD_CONSTRAINT;
+import static dev.holdfast.migrations.state.MigrationStep.PROVE;
+import static dev.holdfast.migrations.state.MigrationStep.RUN_BATCHES;
+import static dev.holdfast.migrations.state.MigrationStep.VALIDATE_CONSTRAINT;
+
+import dev.holdfast.migrations.MigrationPlan.PlannedStatement;
+import dev.holdfast.migrations.postgres.Column;
+import dev.holdfast.migrations.postgres.Dependent;
+import dev.holdfast.migrations.postgres.DependentList;
+import dev.holdfast.migrations.postgres.SqlText;
+import dev.holdfast.migrations.postgres.Table;
+import dev.holdfast.migrations.postgres.TableInspector;
+import dev.holdfast.migrations.postgres.TargetHealth;
+import dev.holdfast.migrations.postgres.TargetSession;
+import dev.holdfast.migrations.rules.KeysetSql;
+import dev.holdfast.migrations.rules.KeysetSql.KeyRange;
+import dev.holdfast.migrations.rules.MigrationDdl;
+import dev.holdfast.migrations.rules.MigrationKind;
+import dev.holdfast.migrations.rules.RowRule;
+import dev.holdfast.migrations.rules.RuleArguments;
+import dev.holdfast.migrations.state.Migration.Definition;
+import dev.holdfast.migrations.state.MigrationLifecycle;
+import dev.holdfast.migrations.state.MigrationStep;
+import dev.holdfast.migrations.state.PaceSettings;
+import dev.holdfast.problem.ErrorCode;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+/**
+ * Checks one request against its target database, and says what the migration would do. It changes nothing.
+ *
+ * @param hasHazards whether a trigger, constraint or index might refuse single rows
+ */
+record MigrationPlanner(
+        TargetSession session, Definition definition, KeysetSql keyset, DependentList dependents, boolean hasHazards) {
+    private static final int SAMPLED_PAGES = 2000;
+    private static final int MAX_STATEMENTS_OF_STEP = 20;
+    private static final Duration TIMEOUT = Duration.ofSeconds(20);
+    private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(2);
+
+    /** Counts pages by the size on disk, because a table may never have been analyzed. */
+    private static final String PAGES = """
+            SELECT coalesce(sum(pg_relation_size(id::oid)), 0)::float8 / current_setting('block_size')::int
+            FROM unnest($1::bigint[]) id
+            """;
+
+    private record Estimate(long rows, Map<String, Long> byColumn) {}
+
+    static Uni<MigrationPlanner> inspect(
+            TargetSession session,
+            KeysetSql keyset,
+            MigrationKind kind,
+            RuleArguments arguments,
+            List<String> acknowledged) {
+        Table table = keyset.table();
+        RowRule rule = keyset.rule();
+        Definition definition = new Definition(session.database(), table.schema(), table.name(), kind, arguments);
+        return Uni.combine()
+                .all()
+                .unis(
+                        DependentList.find(session, table, rule.changedColumns(), rule.exclusive(), acknowledged),
+                        keyset.hazards(session).exist(null))
+                .with((dependents, hasHazards) ->
+                        new MigrationPlanner(session, definition, keyset, dependents, hasHazards));
+    }
+
+    Table table() {
+        return keyset.table();
+    }
+
+    /**
+     * Refuses a migration that cannot work. Rows are tried only once every dependent is acknowledged. Before that, one
+     * dependent could fail the trial, and the operator would not be told of the others.
+     */
+    Uni<?> tryOut(long migrationId) {
+        boolean acknowledged = dependents.unacknowledgedTotal() == 0;
+        ConflictCheck conflicts =
+                new ConflictCheck(session, keyset, ddl(migrationId).guardTrigger());
+        return conflicts
+                .refuseRulesAndTriggers()
+                .chain(() -> new MigrationTrial(session, keyset).run(acknowledged))
+                .chain(() -> when(acknowledged, conflicts::refuseCollisions));
+    }
+
+    void requireAcknowledged() {
+        List<Dependent> listed = dependents.unacknowledged();
+        long more = dependents.unacknowledgedTotal() - listed.size();
+        if (!listed.isEmpty()) {
+            String names = SqlText.list(listed, Dependent::name) + (more == 0 ? "" : ", and " + more + " more");
+            throw ErrorCode.DEPENDENTS_FOUND
+                    .because(
+                            "These depend on a column that the migration would change: " + names
+                                    + ". Make each work with the change, then"
+                                    + " name it in acknowledge. Acknowledging repairs nothing: it only lets the migration start.")
+                    .with("dependents", listed);
+        }
+    }
+
+    MigrationLifecycle firstState() {
+        boolean needsCheck =
+                hasHazards || keyset.checkConversion(KeysetSql.ALL_ROWS).isPresent();
+        return needsCheck ? MigrationLifecycle.NEW_WITH_CHECK : MigrationLifecycle.NEW;
+    }
+
+    Uni<MigrationPlan> plan(long migrationId, PaceSettings pace) {
+        return new TableInspector(session)
+                .atLeastOneConstraints(table(), keyset.rule().exclusive())
+                .map(oldConstraints -> statements(ddl(migrationId), pace, oldConstraints))
+                .chain(statements -> estimate().chain(estimate -> plan(statements, estimate, pace)));
+    }
+
+    private Uni<MigrationPlan> plan(List<PlannedStatement> statements, Estimate estimate, PaceSettings pace) {
+        List<PlannedStatement> listed = Stream.of(MigrationStep.values())
+                .flatMap(step -> statements.stream()
+                        .filter(statement -> statement.step() == step)
+                        .limit(MAX_STATEMENTS_OF_STEP))
+                .toList();
+        return new TargetHealth(session, table())
+                .check(pace.signalLimits())
+                .map(health -> new MigrationPlan(
+                        listed,
+                        statements.size() - listed.size(),
+                        estimate.rows(),
+                        estimate.byColumn(),
+                        dependents.listed(),
+                        dependents.total(),
+                        dependents.unacknowledged().stream()
+                                .map(Dependent::name)
+                                .toList(),
+                        health.hold(),
+                        health.warnings()));
+    }
+
+    private MigrationDdl ddl(long migrationId) {
+        return new MigrationDdl(migrationId, null, table().schema(), table().name());
+    }
+
+    private List<PlannedStatement> statements(MigrationDdl ddl, PaceSettings pace, List<String> oldConstraints) {
+        List<PlannedStatement> all = new ArrayList<>();
+        BiConsumer<MigrationStep, String> add = (step, sql) -> all.add(new PlannedStatement(step, sql));
+        KeyRange range = new KeyRange(placeholder("after"), placeholder("through"));
+        keyset.checkConversion(KeysetSql.ALL_ROWS).ifPresent(sql -> add.accept(CHECK_VALUES, sql));
+        if (hasHazards) {
+            String change = keyset.changeWithoutIndex(range, pace.subBatchSize());
+            add.accept(CHECK_VALUES, "BEGIN;\n" + change + ";\nROLLBACK");
+        }
+        add.accept(ADD_GUARD, ddl.lock());
+        ddl.addGuard(keyset.rule()).forEach(sql -> add.accept(ADD_GUARD, sql));
+        add.accept(ADD_GUARD, keyset.highestKey());
+        table().leaves().forEach(leaf -> add.accept(BUILD_INDEX, ddl.buildIndex(keyset, leaf)));
+        add.accept(RUN_BATCHES, keyset.find(range, pace.batchSize()));
+        add.accept(RUN_BATCHES, keyset.change(range, pace.subBatchSize()));
+        add.accept(PROVE, keyset.remaining(range.after(), pace.batchSize()));
+        if (definition.kind().addsConstraint()) {
+            add.accept(ADD_CONSTRAINT, ddl.lock());
+            add.accept(ADD_CONSTRAINT, ddl.addConstraint(keyset.rule()));
+            add.accept(VALIDATE_CONSTRAINT, ddl.validateConstraint());
+            for (String name : oldConstraints) {
+                add.accept(DROP_OLD_CONSTRAINT, ddl.lock());
+                add.accept(DROP_OLD_CONSTRAINT, ddl.dropConstraint(name));
+            }
+        }
+        table().leaves().forEach(leaf -> add.accept(DROP_INDEX, ddl.dropIndex(ddl.index(leaf))));
+        add.accept(DROP_GUARD, ddl.lock());
+        add.accept(DROP_GUARD, ddl.dropGuard());
+        return all;
+    }
+
+    private List<String> placeholder(String end) {
+        return table().key().stream()
+                .map(column -> "<" + end + " " + column.name() + ">")
+                .toList();
+    }
+
+    /** Estimates how many rows would change from a sample of pages. A small table is read whole, so its count is exact. */
+    private Uni<Estimate> estimate() {
+        return session.one(PAGES, row -> Math.min(1, SAMPLED_PAGES / row.getDouble(0)), (Object) table().leafIds())
+                .chain(share -> session.transact(TIMEOUT, LOCK_TIMEOUT, keyset.sample(share * 100))
+                        .map(rows -> scale(rows.get(0), share)));
+    }
+
+    private Estimate scale(Row sample, double share) {
+        Map<String, Long> byColumn = new LinkedHashMap<>();
+        for (Column column : keyset.rule().changedColumns()) {
+            byColumn.put(column.name(), Math.round(sample.getLong(1 + byColumn.size()) / share));
+        }
+        return new Estimate(Math.round(sample.getLong(0) / share), byColumn);
+    }
+}

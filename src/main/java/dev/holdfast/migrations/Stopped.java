@@ -1,8 +1,0 @@
-package dev.holdfast.migrations;
-
-/** Ends a step that is no longer wanted, or whose claim is lost. It is no failure of the migration. */
-final class Stopped extends RuntimeException {
-    Stopped() {
-        super(null, null, false, false);
-    }
-}

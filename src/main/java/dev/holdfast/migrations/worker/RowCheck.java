@@ -1,0 +1,113 @@
+package dev.holdfast.migrations.worker;
+
+import static dev.holdfast.db.Unis.done;
+import static dev.holdfast.db.Unis.just;
+import static dev.holdfast.db.Unis.when;
+import static dev.holdfast.db.Unis.whenPresent;
+
+import dev.holdfast.db.Loops;
+import dev.holdfast.migrations.postgres.SqlErrorKind;
+import dev.holdfast.migrations.postgres.TargetSession;
+import dev.holdfast.migrations.postgres.TargetSession.Isolation;
+import dev.holdfast.migrations.postgres.UpdateHazards;
+import dev.holdfast.migrations.rules.KeysetSql;
+import dev.holdfast.migrations.rules.KeysetSql.KeyRange;
+import dev.holdfast.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.migrations.state.StepResult;
+import dev.holdfast.problem.ErrorCode;
+import dev.holdfast.problem.Problem;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The step {@code check_values}, which finds a row that cannot be changed before the migration changes anything. Such a
+ * row would stop the batches halfway, and the guard would fail each of the application's updates of it.
+ *
+ * <p>If a value might not fit its new type, one read-only statement converts all values. If the table has
+ * {@link UpdateHazards}, the check then walks the primary key, makes the change in paced sub-batches, and rolls each one
+ * back. The position is stored after each sub-batch, so a pause, a crash or a locked row does not restart the walk.
+ */
+final class RowCheck {
+    private final StepContext context;
+    private final KeysetSql keyset;
+    private final SubBatchSizer sizer;
+
+    RowCheck(StepContext context) {
+        this.context = context;
+        this.keyset = context.keyset();
+        this.sizer = new SubBatchSizer(context.pace().subBatchSize());
+    }
+
+    Uni<StepResult> run() {
+        return whenPresent(keyset.checkConversion(KeysetSql.ALL_ROWS), this::convertAllValues)
+                .chain(() -> keyset.hazards(context.session())
+                        .exist(context.migration().ddl().guardTrigger()))
+                .chain(hasHazards -> when(hasHazards, () -> context.highestKey().chain(this::walkThrough)))
+                .replaceWith(StepResult.COMPLETED)
+                .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
+                .recoverWithItem(
+                        refusal -> new StepResult.Failed("Nothing was changed. " + refusal.getMessage(), true));
+    }
+
+    private Uni<?> convertAllValues(String statement) {
+        return context.session()
+                .transact(TargetSession.UNLIMITED, KeysetSql.ROW_LOCK_TIMEOUT, statement)
+                .invoke(keyset::requireValuesFit);
+    }
+
+    /** The walk stops at the key that was highest at its start, so that it ends however fast rows arrive. */
+    private Uni<Void> walkThrough(Slice highest) {
+        List<String> end = highest.last();
+        return end == null
+                ? done()
+                : Loops.repeatWhile(() -> context.throttle().await().chain(() -> trySubBatch(end)), more -> more);
+    }
+
+    /** Returns whether rows are left. */
+    private Uni<Boolean> trySubBatch(List<String> end) {
+        KeyRange rest = new KeyRange(context.migration().position(), end);
+        int size = Math.min(sizer.size(), context.pace().subBatchCeiling());
+        long start = System.nanoTime();
+        return tryChange(keyset.changeWithoutIndex(rest, size))
+                .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
+                .transform(refusal -> withPosition(refusal, rest, size))
+                .invoke(() -> sizer.observe(size, StepThrottle.since(start), context))
+                .chain(slice -> storePosition(slice.last(), end))
+                .onFailure(failure -> SqlErrorKind.TIMEOUT.caused(failure) && size > 1)
+                .recoverWithItem(() -> {
+                    context.countFailure(SqlErrorKind.TIMEOUT);
+                    sizer.shrinkAfterTimeout();
+                    return true;
+                });
+    }
+
+    private Uni<Boolean> storePosition(@Nullable List<String> last, List<String> end) {
+        return last == null
+                ? just(false)
+                : context.claim().storeCheckPosition(last).replaceWith(!last.equals(end));
+    }
+
+    /**
+     * A row may stay unchanged because a trigger skipped it, or because the application wrote it meanwhile. Only a second
+     * try under one snapshot tells which. The first try takes no such snapshot, since a busy row would always fail it.
+     */
+    private Uni<Slice> tryChange(String statement) {
+        Uni<Slice> confirm = rollBack(Isolation.REPEATABLE_READ, statement).invoke(keyset::requireNoneSkipped);
+        return rollBack(Isolation.READ_COMMITTED, statement)
+                .chain(slice -> slice.skipped() > 0 ? confirm : just(slice));
+    }
+
+    private Uni<Slice> rollBack(Isolation isolation, String statement) {
+        Duration timeout = context.pace().statementTimeout();
+        return context.session()
+                .tryAndRollBack(isolation, timeout, KeysetSql.ROW_LOCK_TIMEOUT, KeysetSql.PLANNER_SETTINGS + statement)
+                .map(Slice::of);
+    }
+
+    private static Problem withPosition(Throwable refusal, KeyRange rest, int size) {
+        return ErrorCode.INVALID_ARGUMENT.because("One of the first %d rows that need the change%s is refused: %s"
+                .formatted(size, rest.after() == null ? "" : " after the key " + rest.after(), refusal.getMessage()));
+    }
+}

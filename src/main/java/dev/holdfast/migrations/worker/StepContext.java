@@ -1,0 +1,63 @@
+package dev.holdfast.migrations.worker;
+
+import dev.holdfast.migrations.postgres.SqlErrorKind;
+import dev.holdfast.migrations.postgres.TargetHealth;
+import dev.holdfast.migrations.postgres.TargetSession;
+import dev.holdfast.migrations.rules.KeysetSql;
+import dev.holdfast.migrations.rules.KeysetSql.KeyRange;
+import dev.holdfast.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.migrations.state.Migration;
+import dev.holdfast.migrations.state.Migration.Definition;
+import dev.holdfast.migrations.state.PaceSettings;
+import dev.holdfast.migrations.state.StepClaim;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+
+/** What a step needs in order to read or change the rows of its table. */
+record StepContext(
+        StepClaim claim, TargetSession session, KeysetSql keyset, StepThrottle throttle, MigrationMetrics metrics) {
+    /** Reads the catalog anew for each attempt, because the table may have changed since the migration was accepted. */
+    static Uni<StepContext> prepare(StepClaim claim, TargetSession session, MigrationMetrics metrics) {
+        Definition definition = claim.migration().definition();
+        return KeysetSql.resolve(session, claim.migration().ddl().tableSql(), definition.kind(), definition.arguments())
+                .map(keyset -> new StepContext(
+                        claim,
+                        session,
+                        keyset,
+                        new StepThrottle(claim, new TargetHealth(session, keyset.table())),
+                        metrics));
+    }
+
+    /** Runs a statement of the {@link KeysetSql} as a transaction of its own. */
+    Uni<Slice> run(String statement, Duration timeout) {
+        return session.transact(timeout, KeysetSql.ROW_LOCK_TIMEOUT, KeysetSql.PLANNER_SETTINGS + statement)
+                .map(Slice::of);
+    }
+
+    Uni<Slice> highestKey() {
+        return run(keyset.highestKey(), TargetSession.UNLIMITED);
+    }
+
+    /** Runs {@link KeysetSql#find}. It asks for fewer rows after each timeout, and fails only if one row is too many. */
+    Uni<Slice> find(KeyRange range, long limit) {
+        return run(keyset.find(range, limit), pace().statementTimeout())
+                .onFailure(failure -> SqlErrorKind.TIMEOUT.caused(failure) && limit > 1)
+                .recoverWithUni(() -> {
+                    countFailure(SqlErrorKind.TIMEOUT);
+                    claim.requireWanted();
+                    return find(range, Math.max(1, limit / 4));
+                });
+    }
+
+    void countFailure(SqlErrorKind kind) {
+        metrics.countFailure(migration(), kind);
+    }
+
+    Migration migration() {
+        return claim.migration();
+    }
+
+    PaceSettings pace() {
+        return migration().pace();
+    }
+}
