@@ -75,7 +75,7 @@ record MigrationPlanner(
                 .all()
                 .unis(
                         DependentList.find(session, table, rule.changedColumns(), rule.exclusive(), acknowledged),
-                        keyset.hazards(session).exist(null))
+                        keyset.hazards(session).exist())
                 .with((dependents, hasHazards) ->
                         new MigrationPlanner(session, definition, keyset, dependents, hasHazards));
     }
@@ -155,10 +155,11 @@ record MigrationPlanner(
         List<PlannedStatement> all = new ArrayList<>();
         BiConsumer<MigrationStep, String> add = (step, sql) -> all.add(new PlannedStatement(step, sql));
         KeyRange range = new KeyRange(placeholder("after"), placeholder("through"));
-        keyset.checkConversion(KeysetSql.ALL_ROWS).ifPresent(sql -> add.accept(CHECK_VALUES, sql));
         if (hasHazards) {
             String change = keyset.changeWithoutIndex(range, pace.subBatchSize());
             add.accept(CHECK_VALUES, "BEGIN;\n" + change + ";\nROLLBACK");
+        } else {
+            keyset.checkConversion(KeysetSql.ALL_ROWS).ifPresent(sql -> add.accept(CHECK_VALUES, sql));
         }
         add.accept(ADD_GUARD, ddl.lock());
         ddl.addGuard(keyset.rule()).forEach(sql -> add.accept(ADD_GUARD, sql));

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class MigrationRowCheckIT {
     private static final AtomicInteger tables = new AtomicInteger();
 
-    /** In the rows of the trial, only the first 300 need the change. Of the rest, those from 10,101 on do. */
+    /** The first and the last 300 rows need the change. The last lie beyond the 10,000 rows of the trial. */
     private static final String TABLE = """
             CREATE TABLE @ (id int PRIMARY KEY, a int, b int, c int) WITH (autovacuum_enabled = false);
             INSERT INTO @ SELECT n, CASE WHEN n NOT BETWEEN 301 AND 10100 THEN n END, NULL, n FROM generate_series(1, 10400) n;
@@ -46,6 +46,7 @@ class MigrationRowCheckIT {
             clear | ALTER TABLE @ ADD CONSTRAINT once UNIQUE (b); CREATE TABLE @_child (b int CONSTRAINT late REFERENCES @ (b)); INSERT INTO @_child VALUES (-10333) | foreign key
             fill  | CREATE INDEX ON @ ((1 / (b - 10333)))                                                | division by zero
             copy  | ALTER TABLE @ ADD d int GENERATED ALWAYS AS (1 / (b - 10333)) STORED                 | division by zero
+            copy  | ALTER TABLE @ ADD CHECK (b > 0), ALTER b TYPE smallint; INSERT INTO @ SELECT n FROM generate_series(10401, 100400) n; INSERT INTO @ VALUES (100401, 99999) | out of range
             copy  | UPDATE @ SET b = 10333 WHERE id = 10399; CREATE UNIQUE INDEX ON @ (a); CREATE UNIQUE INDEX ON @ (b) | duplicate key
             """)
     void aRowThatWouldBeRefusedFailsTheMigrationWithNothingChanged(String rule, String obstacle, String cause) {

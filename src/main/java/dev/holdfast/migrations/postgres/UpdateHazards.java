@@ -44,7 +44,7 @@ public record UpdateHazards(TargetSession session, Table table, List<Column> cha
             SELECT EXISTS (TABLE derived)
               OR EXISTS (
                 SELECT FROM pg_trigger JOIN affected ON tgrelid = relation
-                WHERE tgtype & 16 <> 0 AND tgenabled IN ('O', 'A') AND tgname::text IS DISTINCT FROM $5
+                WHERE tgtype & 16 <> 0 AND tgenabled IN ('O', 'A')
                   AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = tgconstraint AND contype <> 't'))
               OR EXISTS (SELECT FROM pg_constraint JOIN affected ON confrelid = relation WHERE confkey && numbers)
               OR EXISTS (
@@ -52,7 +52,7 @@ public record UpdateHazards(TargetSession session, Table table, List<Column> cha
                 WHERE CASE
                   WHEN contype = 'f' THEN conkey && numbers AND (NOT $3 OR confmatchtype = 'f')
                   WHEN contype <> 'c' THEN NOT convalidated
-                  WHEN $3 AND pg_get_constraintdef(c.oid) ~ $6 AND $4::text[] <@ ARRAY(
+                  WHEN $3 AND pg_get_constraintdef(c.oid) ~ $5 AND $4::text[] <@ ARRAY(
                     SELECT attname::text FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey)) THEN false
                   ELSE NOT convalidated OR conbin::text ~ (pattern || '|SQLVALUEFUNCTION|COERCEVIAIO|COERCETODOMAIN') OR EXISTS (
                     SELECT FROM regexp_matches(conbin::text, 'funcid ([0-9]+)', 'g') called (ids)
@@ -85,8 +85,8 @@ public record UpdateHazards(TargetSession session, Table table, List<Column> cha
             GROUP BY compared ORDER BY 1
             """;
 
-    /** Whether the table has anything that could refuse single rows, apart from the migration's own guard trigger. */
-    public Uni<Boolean> exist(@Nullable String guardTrigger) {
+    /** Whether the table has anything that could refuse single rows. */
+    public Uni<Boolean> exist() {
         return session.one(
                 ANY_HAZARD,
                 row -> row.getBoolean(0),
@@ -94,7 +94,6 @@ public record UpdateHazards(TargetSession session, Table table, List<Column> cha
                 Sql.texts(changed, Column::name),
                 !keys.isEmpty(),
                 Sql.texts(keys, Column::name),
-                guardTrigger,
                 TableInspector.AT_LEAST_ONE);
     }
 

@@ -41,10 +41,12 @@ final class RowCheck {
     }
 
     Uni<StepResult> run() {
-        return whenPresent(keyset.checkConversion(KeysetSql.ALL_ROWS), this::convertAllValues)
-                .chain(() -> keyset.hazards(context.session())
-                        .exist(context.migration().ddl().guardTrigger()))
-                .chain(hasHazards -> when(hasHazards, () -> context.highestKey().chain(this::walkThrough)))
+        boolean renewal = context.migration().lifecycle().guarded();
+        return keyset.hazards(context.session())
+                .exist()
+                .chain(hasHazards -> hasHazards && !renewal
+                        ? context.highestKey().chain(this::walkThrough)
+                        : whenPresent(keyset.checkConversion(KeysetSql.ALL_ROWS), this::convertAllValues))
                 .replaceWith(StepResult.COMPLETED)
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .recoverWithItem(
