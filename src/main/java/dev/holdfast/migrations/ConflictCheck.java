@@ -1,11 +1,10 @@
 package dev.holdfast.migrations;
 
 import static dev.holdfast.db.Unis.failIf;
-import static dev.holdfast.db.Unis.when;
+import static dev.holdfast.db.Unis.just;
 
 import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.Column;
-import dev.holdfast.migrations.postgres.Table;
 import dev.holdfast.migrations.postgres.TableInspector;
 import dev.holdfast.migrations.postgres.TargetSession;
 import dev.holdfast.migrations.postgres.UpdateHazards.UniqueIndex;
@@ -15,6 +14,7 @@ import dev.holdfast.problem.Input;
 import dev.holdfast.problem.Problem;
 import io.smallrye.mutiny.Uni;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,21 +39,19 @@ record ConflictCheck(TargetSession session, KeysetSql keyset, String guard) {
             ORDER BY 1
             """;
 
-    /** A trigger whose name sorts among or after the guards. It has a {@code guardBody} if it is another migration's guard. */
+    /**
+     * A trigger whose name sorts among or after the guards. It has a {@code guardBody} if it is another migration's
+     * guard.
+     */
     private record LateTrigger(String name, @Nullable String guardBody) {}
 
     /** Refuses a rule that would redirect a batch, and a trigger that could undo the guard's work. */
     Uni<?> refuseRulesAndTriggers() {
-        Table table = keyset.table();
-        return session.list(UPDATE_RULE, row -> row.getString(0), table.id())
-                .chain(rules -> failIf(
-                        !rules.isEmpty(),
-                        () -> refusal(
-                                "has the rule %s, which would rewrite the updates of a batch. Disable it, or make it a trigger"
-                                        .formatted(rules.get(0)))))
-                .chain(() ->
-                        session.list(LATE_TRIGGERS, row -> new LateTrigger(row.getString(0), row.getString(1)), (Object)
-                                table.ownAndLeafIds()))
+        Object tableIds = keyset.table().ownAndLeafIds();
+        return session.list(UPDATE_RULE, row -> row.getString(0), keyset.table().id())
+                .invoke(rules -> rules.forEach(this::refuseRule))
+                .chain(() -> session.list(
+                        LATE_TRIGGERS, row -> new LateTrigger(row.getString(0), row.getString(1)), tableIds))
                 .invoke(triggers -> triggers.forEach(this::requireHarmless));
     }
 
@@ -70,15 +68,17 @@ record ConflictCheck(TargetSession session, KeysetSql keyset, String guard) {
         TableInspector tables = new TableInspector(session);
         Set<Column> equalInCollision = new HashSet<>(index.columns());
         boolean comparesNewValue = equalInCollision.removeAll(keyset.rule().changedColumns());
-        return when(
-                        comparesNewValue,
-                        () -> keyset.rule().equalWithNewValue(tables).invoke(equalInCollision::addAll))
+        String complaint = "has the unique index or exclusion constraint " + index.name()
+                + ", in which two changed rows could collide. Drop it, and create it again after the migration";
+        Uni<List<Column>> implied = comparesNewValue ? keyset.rule().equalWithNewValue(tables) : just(List.of());
+        return implied.invoke(equalInCollision::addAll)
                 .chain(() -> tables.isUnique(keyset.table(), equalInCollision))
-                .chain(unique -> failIf(
-                        !unique,
-                        () -> refusal(
-                                "has the unique index or exclusion constraint %s, in which two changed rows could collide. Drop it, and create it again after the migration"
-                                        .formatted(index.name()))));
+                .chain(unique -> failIf(!unique, () -> refusal(complaint)));
+    }
+
+    private void refuseRule(String rule) {
+        throw refusal("has the rule " + rule
+                + ", which would rewrite the updates of a batch. Disable it, or make it a trigger");
     }
 
     /** PostgreSQL fires triggers in the order of their names. */

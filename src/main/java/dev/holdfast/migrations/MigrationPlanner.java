@@ -71,13 +71,10 @@ record MigrationPlanner(
         Table table = keyset.table();
         RowRule rule = keyset.rule();
         Definition definition = new Definition(session.database(), table.schema(), table.name(), kind, arguments);
-        return Uni.combine()
-                .all()
-                .unis(
-                        DependentList.find(session, table, rule.changedColumns(), rule.exclusive(), acknowledged),
-                        keyset.hazards(session).exist())
-                .with((dependents, hasHazards) ->
-                        new MigrationPlanner(session, definition, keyset, dependents, hasHazards));
+        Uni<Boolean> hazardsExist = keyset.hazards(session).exist();
+        return DependentList.find(session, table, rule.changedColumns(), rule.exclusive(), acknowledged)
+                .chain(found ->
+                        hazardsExist.map(exist -> new MigrationPlanner(session, definition, keyset, found, exist)));
     }
 
     Table table() {
@@ -103,12 +100,10 @@ record MigrationPlanner(
         long more = dependents.unacknowledgedTotal() - listed.size();
         if (!listed.isEmpty()) {
             String names = SqlText.list(listed, Dependent::name) + (more == 0 ? "" : ", and " + more + " more");
-            throw ErrorCode.DEPENDENTS_FOUND
-                    .because(
-                            "These depend on a column that the migration would change: " + names
-                                    + ". Make each work with the change, then"
-                                    + " name it in acknowledge. Acknowledging repairs nothing: it only lets the migration start.")
-                    .with("dependents", listed);
+            String detail = "These depend on a column that the migration would change: " + names
+                    + ". Make each work with the change, then name it in acknowledge."
+                    + " Acknowledging repairs nothing: it only lets the migration start.";
+            throw ErrorCode.DEPENDENTS_FOUND.because(detail).with("dependents", listed);
         }
     }
 
@@ -189,7 +184,9 @@ record MigrationPlanner(
                 .toList();
     }
 
-    /** Estimates how many rows would change from a sample of pages. A small table is read whole, so its count is exact. */
+    /**
+     * Estimates how many rows would change from a sample of pages. A small table is read whole, so its count is exact.
+     */
     private Uni<Estimate> estimate() {
         return session.one(PAGES, row -> Math.min(1, SAMPLED_PAGES / row.getDouble(0)), (Object) table().leafIds())
                 .chain(share -> session.transact(TIMEOUT, LOCK_TIMEOUT, keyset.sample(share * 100))

@@ -7,6 +7,7 @@ import dev.holdfast.migrations.rules.KeysetSql;
 import dev.holdfast.migrations.rules.MigrationKind;
 import dev.holdfast.migrations.rules.RuleArguments;
 import dev.holdfast.migrations.state.Migration;
+import dev.holdfast.migrations.state.Migration.Definition;
 import dev.holdfast.migrations.state.MigrationLifecycle;
 import dev.holdfast.migrations.state.MigrationStore;
 import dev.holdfast.migrations.state.PaceSettings;
@@ -46,12 +47,15 @@ class MigrationService {
                 request, planner -> store.nextId().call(planner::tryOut).chain(id -> planner.plan(id, pace)));
     }
 
-    /** Returns the migration as it was queued. Its guard is in place by then, unless it is held or has many rows to check. */
+    /**
+     * Returns the migration as it was queued. Its guard is in place by then, unless it is held or has many rows to
+     * check.
+     */
     Uni<Migration> start(NewMigration request) {
         PaceSettings pace = request.pace();
         return withPlanner(request, planner -> queue(planner, pace))
                 .invoke(dispatcher::wake)
-                .call(queued -> await(queued, now -> !now.lifecycle().awaitsGuard() || now.isHeld()));
+                .call(queued -> await(queued, now -> !now.lifecycle().awaitsGuard() || now.hold() != null));
     }
 
     Uni<Migration> pause(long id) {
@@ -96,23 +100,22 @@ class MigrationService {
     }
 
     private Uni<Migration> queue(MigrationPlanner planner, PaceSettings pace) {
-        return store.requireFree(
-                        planner.definition().database(), planner.table().root())
+        Definition definition = planner.definition();
+        String root = planner.table().root();
+        return store.requireFree(definition.database(), root)
                 .chain(store::nextId)
                 .call(planner::tryOut)
                 .invoke(planner::requireAcknowledged)
-                .chain(() -> store.insert(planner.definition(), planner.table().root(), pace, planner.firstState()));
+                .chain(() -> store.insert(definition, root, pace, planner.firstState()));
     }
 
     private Uni<Migration> act(long id, BiFunction<MigrationLifecycle, MigrationKind, MigrationLifecycle> action) {
-        return store.applyAction(
-                        id,
-                        now -> action.apply(now.lifecycle(), now.definition().kind()))
+        return store.applyAction(id, now -> action.apply(now.lifecycle(), now.kind()))
                 .invoke(dispatcher::wake);
     }
 
     private Uni<Migration> awaitRemoval(Migration migration) {
-        return await(migration, now -> now.lifecycle().steps().isEmpty() || (now.isHeld() && now.node() == null));
+        return await(migration, now -> now.lifecycle().steps().isEmpty() || (now.hold() != null && now.node() == null));
     }
 
     /**

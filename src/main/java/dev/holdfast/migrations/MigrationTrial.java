@@ -5,6 +5,7 @@ import static dev.holdfast.db.Unis.whenPresent;
 
 import dev.holdfast.migrations.postgres.SqlErrorKind;
 import dev.holdfast.migrations.postgres.SqlText;
+import dev.holdfast.migrations.postgres.TargetFailure;
 import dev.holdfast.migrations.postgres.TargetSession;
 import dev.holdfast.migrations.postgres.TargetSession.Isolation;
 import dev.holdfast.migrations.rules.KeysetSql;
@@ -77,12 +78,9 @@ final class MigrationTrial {
     }
 
     private Uni<?> tryGuard(long rows) {
+        String complaint = "do not fit the table: in a trial, rows still needed the change after it was made";
         return rollBack(trialTable.script(rows))
-                .chain(result -> failIf(
-                        result.get(0).getLong(0) > 0,
-                        () -> Input.invalid(
-                                "arguments",
-                                "do not fit the table: in a trial, rows still needed the change after it was made")));
+                .chain(result -> failIf(result.get(0).getLong(0) > 0, () -> Input.invalid("arguments", complaint)));
     }
 
     private Uni<?> tryConversion(long rows) {
@@ -97,8 +95,9 @@ final class MigrationTrial {
     private Uni<Void> part(String what, long rows, LongFunction<Uni<?>> attempt) {
         return attempt.apply(rows)
                 .replaceWithVoid()
-                .onFailure(failure ->
-                        rows > 0 && (SqlErrorKind.TIMEOUT.caused(failure) || SqlErrorKind.LOCK.caused(failure)))
+                .onFailure(failure -> rows > 0
+                        && failure instanceof TargetFailure target
+                        && target.kind().isTimeout())
                 .recoverWithUni(() -> part(what, rows / 100, attempt))
                 .onFailure(SqlErrorKind.DENIED::caused)
                 .transform(failure -> refusal("table", "needs more rights", what, failure))

@@ -1,6 +1,7 @@
 /**
  * Background migrations, which change every row of a large table in another PostgreSQL database while its application
- * runs. This package holds the API and the checks that accept or refuse a request; docs/migrations.md defines the terms.
+ * runs. This package holds the API and the checks that accept or refuse a request; docs/migrations.md defines the
+ * terms.
  */
 @NullMarked
 package dev.holdfast.migrations;

@@ -38,6 +38,11 @@ public enum SqlErrorKind {
         return failure instanceof TargetFailure target && target.kind() == this;
     }
 
+    /** Whether the statement ran out of time, be it while it worked or while it waited for a lock. */
+    public boolean isTimeout() {
+        return this == TIMEOUT || this == LOCK;
+    }
+
     /** An outage is no fault of the work that met it, so it does not use up that work's attempts. */
     public boolean isOutage() {
         return this == READ_ONLY || this == UNAVAILABLE;

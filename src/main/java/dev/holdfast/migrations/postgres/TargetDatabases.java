@@ -38,7 +38,7 @@ public class TargetDatabases {
         return urls.keySet();
     }
 
-    /** The name under which the settings know {@code database}. */
+    /** Returns the name under which the settings know {@code database}, and refuses an unknown one. */
     public String resolve(@Nullable String database) {
         String name = Input.line("database", database, 255).strip().toLowerCase(Locale.ROOT);
         if (!urls.containsKey(name)) {

@@ -49,7 +49,7 @@ public final class TargetFailure extends Problem {
         return kind;
     }
 
-    /** A trigger can raise a message of any length. */
+    /** The message is shortened, because a trigger can raise one of any length. */
     private static String shorten(String message) {
         return message.codePointCount(0, message.length()) <= MAX_MESSAGE
                 ? message

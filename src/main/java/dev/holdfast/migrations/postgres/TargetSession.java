@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to a target database. Every failure on it is a {@link TargetFailure}.
@@ -58,8 +57,7 @@ public final class TargetSession {
     TargetSession(String database, PgConnection connection) {
         this.database = database;
         this.connection = connection;
-        // Without a handler, the client logs it when the server ends the connection. The next statement reports that
-        // anyway.
+        // Without a handler, the client would log a lost connection. The next statement reports the loss anyway.
         connection.exceptionHandler(failure -> {});
     }
 
@@ -84,13 +82,13 @@ public final class TargetSession {
     }
 
     /** Runs a quick query, such as one of the catalog. */
-    public <T> Uni<List<T>> list(String sql, Function<Row, T> mapper, @Nullable Object... arguments) {
+    public <T> Uni<List<T>> list(String sql, Function<Row, T> mapper, Object... arguments) {
         return send(CATALOG_TIMEOUT, () -> connection.preparedQuery(sql).execute(Tuple.from(arguments)))
                 .map(rows -> rows.stream().map(mapper).toList());
     }
 
     /** Like {@link #list}, for a query that always returns a row. */
-    public <T> Uni<T> one(String sql, Function<Row, T> mapper, @Nullable Object... arguments) {
+    public <T> Uni<T> one(String sql, Function<Row, T> mapper, Object... arguments) {
         return list(sql, mapper, arguments).map(items -> items.get(0));
     }
 
@@ -103,7 +101,9 @@ public final class TargetSession {
     public enum Isolation {
         /** The statement works on the new version of the row, as a real batch does. */
         READ_COMMITTED,
-        /** The statement fails with {@link SqlErrorKind#LOCK}, so the application's writes cannot distort its result. */
+        /**
+         * The statement fails with {@link SqlErrorKind#LOCK}, so the application's writes cannot distort its result.
+         */
         REPEATABLE_READ
     }
 

@@ -3,7 +3,6 @@ package dev.holdfast.migrations.postgres;
 import dev.holdfast.db.Sql;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads from the catalog what could refuse a migration's update of some rows and accept that of others: triggers,

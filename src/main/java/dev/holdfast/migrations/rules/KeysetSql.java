@@ -35,7 +35,10 @@ public record KeysetSql(Table table, RowRule rule) {
             SET LOCAL enable_indexscan = on; SET LOCAL enable_nestloop = on;
             """;
 
-    /** This is below PostgreSQL's deadlock timeout, so that in a deadlock the migration gives way and not the application. */
+    /**
+     * This is below PostgreSQL's deadlock timeout, so that in a deadlock the migration gives way and not the
+     * application.
+     */
     public static final Duration ROW_LOCK_TIMEOUT = Duration.ofMillis(200);
 
     public static final long ALL_ROWS = Long.MAX_VALUE;
@@ -86,7 +89,7 @@ public record KeysetSql(Table table, RowRule rule) {
                 .chain(table -> kind.rule(tables, table, arguments).map(rule -> new KeysetSql(table, rule)));
     }
 
-    /** What in the table could refuse the change of single rows. */
+    /** The objects of the table that might refuse the change of single rows. */
     public UpdateHazards hazards(TargetSession session) {
         return new UpdateHazards(session, table, rule.changedColumns(), rule.exclusive());
     }
@@ -137,16 +140,13 @@ public record KeysetSql(Table table, RowRule rule) {
      * from the planner, which might otherwise scan the whole temporary index.
      */
     private String update() {
+        String sameKey = primaryKey().equal(inTable(), inSlice("slice."));
+        String summary = summary("(SELECT count(*) FROM changed)", UNMATCHED);
         return """
                 changed AS (
                   UPDATE %s t SET %s
                   FROM slice WHERE %s AND slice.matched AND CASE WHEN %s THEN true END RETURNING 1)
-                %s""".formatted(
-                        table.sql(),
-                        assignments(),
-                        primaryKey().equal(inTable(), inSlice("slice.")),
-                        rule.candidate("t."),
-                        summary("(SELECT count(*) FROM changed)", UNMATCHED));
+                %s""".formatted(table.sql(), assignments(), sameKey, rule.candidate("t."), summary);
     }
 
     /**
@@ -156,15 +156,14 @@ public record KeysetSql(Table table, RowRule rule) {
      */
     public Optional<String> checkConversion(long rows) {
         String value = rule.changes("t.").get(0).value();
+        String source = rows == ALL_ROWS ? table.sql() : "(SELECT * FROM %s LIMIT %d)".formatted(table.sql(), rows);
         return rule.conversion()
                 .filter(ColumnConversion::canFail)
                 .map(conversion -> "SELECT count(*) FILTER (WHERE %s), count(%s) FROM %s t WHERE %s AND %s"
                         .formatted(
                                 conversion.wrongLength(value).orElse("false"),
                                 conversion.result(value),
-                                rows == ALL_ROWS
-                                        ? table.sql()
-                                        : "(SELECT * FROM %s LIMIT %d)".formatted(table.sql(), rows),
+                                source,
                                 rule.candidate("t."),
                                 rule.matched("t.")));
     }
@@ -233,9 +232,8 @@ public record KeysetSql(Table table, RowRule rule) {
     }
 
     private String notBeyond(KeyRange range) {
-        return "NOT (%s)"
-                .formatted(String.join(
-                        " OR ", primaryKey().greater(inSlice(""), primaryKey().of(range.through()))));
+        List<String> beyond = primaryKey().greater(inSlice(""), primaryKey().of(range.through()));
+        return "NOT (" + String.join(" OR ", beyond) + ")";
     }
 
     /** Scans each range of the index that lies above {@code after}. For most keys that is a single range. */
@@ -247,11 +245,8 @@ public record KeysetSql(Table table, RowRule rule) {
                 .map(range -> "(SELECT %s, %s FROM %s t WHERE %s AND %s ORDER BY %s LIMIT %d)"
                         .formatted(key(""), matched, table.sql(), filter, range, key(""), limit))
                 .collect(Collectors.joining(" UNION ALL "));
-        return "SELECT * FROM (%s) scans (%s, matched)%s"
-                .formatted(
-                        scans,
-                        aliases(""),
-                        ranges.size() == 1 ? "" : " ORDER BY %s LIMIT %d".formatted(aliases(""), limit));
+        String merge = ranges.size() == 1 ? "" : " ORDER BY %s LIMIT %d".formatted(aliases(""), limit);
+        return "SELECT * FROM (%s) scans (%s, matched)%s".formatted(scans, aliases(""), merge);
     }
 
     private String summary(String changed, String unmatched) {
@@ -259,14 +254,11 @@ public record KeysetSql(Table table, RowRule rule) {
     }
 
     private String summary(String changed, String unmatched, String firstBy) {
+        String texts = SqlText.list(table.key(), column -> "pg_catalog.concat(" + alias(column) + ")");
         return """
                 SELECT count(*) AS rows, %s AS changed, %s AS unmatched,
                   (SELECT to_json(ARRAY[%s])::text FROM (SELECT * FROM slice ORDER BY %s LIMIT 1) final) AS last
-                FROM slice""".formatted(
-                        changed,
-                        unmatched,
-                        SqlText.list(table.key(), column -> "pg_catalog.concat(" + alias(column) + ")"),
-                        firstBy + aliases(" DESC"));
+                FROM slice""".formatted(changed, unmatched, texts, firstBy + aliases(" DESC"));
     }
 
     private String assignments() {

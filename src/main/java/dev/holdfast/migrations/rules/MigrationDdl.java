@@ -96,7 +96,7 @@ public record MigrationDdl(long migrationId, @Nullable Instant createdAt, String
         return SqlText.name(leaf.schema(), indexPrefix() + leaf.id());
     }
 
-    /** A partitioned table cannot be indexed concurrently as a whole, so each leaf gets its own index. */
+    /** A partitioned table cannot be indexed concurrently as a whole, so each partition gets its own index. */
     public String buildIndex(KeysetSql keyset, Table.Leaf leaf) {
         return "CREATE INDEX CONCURRENTLY IF NOT EXISTS %s%d ON %s %s"
                 .formatted(indexPrefix(), leaf.id(), leaf.sql(), keyset.indexDefinition());

@@ -33,16 +33,12 @@ public class BatchStore {
     }
 
     public Uni<List<MigrationBatch>> list(long migrationId, @Nullable BatchState state, long afterId, int limit) {
-        return database.list(
-                """
+        String query = """
                 SELECT %s FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
                 ORDER BY id LIMIT $4
-                """.formatted(COLUMNS),
-                BatchStore::read,
-                migrationId,
-                afterId,
-                state == null ? null : state.label(),
-                (long) limit);
+                """.formatted(COLUMNS);
+        String label = state == null ? null : state.label();
+        return database.list(query, BatchStore::read, migrationId, afterId, label, (long) limit);
     }
 
     public Uni<List<UnfinishedBatch>> unfinished(long migrationId) {
@@ -54,13 +50,10 @@ public class BatchStore {
     }
 
     static Uni<Void> add(Sql sql, long migrationId, int pass, KeyRange range, long rows) {
-        return sql.execute(
-                "INSERT INTO migration_batches (migration_id, pass, after_key, through_key, rows_total) VALUES ($1, $2, $3, $4, $5)",
-                migrationId,
-                pass,
-                bindKey(range.after()),
-                bindKey(range.through()),
-                rows);
+        return sql.execute("""
+                INSERT INTO migration_batches (migration_id, pass, after_key, through_key, rows_total)
+                VALUES ($1, $2, $3, $4, $5)
+                """, migrationId, pass, bindKey(range.after()), bindKey(range.through()), rows);
     }
 
     static Uni<MigrationBatch> advance(Sql sql, long id, Slice work, boolean done) {

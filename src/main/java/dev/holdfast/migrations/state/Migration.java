@@ -1,5 +1,6 @@
 package dev.holdfast.migrations.state;
 
+import dev.holdfast.migrations.postgres.HoldReason;
 import dev.holdfast.migrations.postgres.TargetHealth.HealthReport;
 import dev.holdfast.migrations.rules.MigrationDdl;
 import dev.holdfast.migrations.rules.MigrationKind;
@@ -48,24 +49,35 @@ public record Migration(
         return new MigrationDdl(id, createdAt, definition.schema(), definition.table());
     }
 
-    public boolean isHeld() {
-        return obstacles.health().hold() != null;
+    public String database() {
+        return definition.database();
+    }
+
+    public MigrationKind kind() {
+        return definition.kind();
+    }
+
+    public MigrationState state() {
+        return lifecycle.state();
+    }
+
+    public @Nullable HoldReason hold() {
+        return obstacles.health().hold();
     }
 
     /** The pause between statements. A migration that is finalizing makes none. */
     public int pauseMs() {
-        return lifecycle.state() == MigrationState.FINALIZING ? 0 : pace.pauseMs();
+        return state() == MigrationState.FINALIZING ? 0 : pace.pauseMs();
     }
 
     public double fractionDone() {
-        return progress.fraction(lifecycle.state() != MigrationState.CANCELLED
-                && !lifecycle.steps().contains(MigrationStep.RUN_BATCHES));
+        return progress.fraction(
+                state() != MigrationState.CANCELLED && !lifecycle.steps().contains(MigrationStep.RUN_BATCHES));
     }
 
     /** The time that the batches still need. It is null unless they are running right now. */
-    @Nullable
-    public Long etaSeconds() {
-        return lifecycle.isDue(MigrationStep.RUN_BATCHES) && node != null && !isHeld()
+    public @Nullable Long etaSeconds() {
+        return lifecycle.isDue(MigrationStep.RUN_BATCHES) && node != null && hold() == null
                 ? progress.secondsLeft(pace.subBatchSize() * 1000.0 / pauseMs())
                 : null;
     }

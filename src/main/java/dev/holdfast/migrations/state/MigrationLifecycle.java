@@ -144,17 +144,13 @@ public record MigrationLifecycle(
      * another migration by now.
      */
     MigrationLifecycle gaveUp() {
+        boolean dropsGuard = steps.contains(DROP_GUARD);
+        List<MigrationStep> withdrawal =
+                dropsGuard ? List.of(WITHDRAW_CONSTRAINT, DROP_GUARD, DROP_INDEX) : List.of(WITHDRAW_CONSTRAINT);
         return switch (steps.get(0)) {
             case CHECK_VALUES, ADD_GUARD, BUILD_INDEX, RUN_BATCHES, PROVE ->
-                state == FINISHED
-                        ? to(state, steps.stream().filter(DROP_GUARD::equals).toList())
-                        : to(FAILED, steps);
-            case ADD_CONSTRAINT, VALIDATE_CONSTRAINT ->
-                to(
-                        state,
-                        steps.contains(DROP_GUARD)
-                                ? List.of(WITHDRAW_CONSTRAINT, DROP_GUARD, DROP_INDEX)
-                                : List.of(WITHDRAW_CONSTRAINT));
+                state == FINISHED ? to(state, dropsGuard ? List.of(DROP_GUARD) : List.of()) : to(FAILED, steps);
+            case ADD_CONSTRAINT, VALIDATE_CONSTRAINT -> to(state, withdrawal);
             case DROP_OLD_CONSTRAINT, WITHDRAW_CONSTRAINT, DROP_INDEX, DROP_GUARD -> this;
         };
     }
@@ -181,11 +177,9 @@ public record MigrationLifecycle(
 
     private void require(String verb, MigrationState... allowed) {
         if (!List.of(allowed).contains(state)) {
-            throw ErrorCode.INVALID_STATE.because("This migration is %s, and can be %s only when it is %s."
-                    .formatted(
-                            state.label(),
-                            verb,
-                            Stream.of(allowed).map(MigrationState::label).collect(Collectors.joining(" or "))));
+            String states = Stream.of(allowed).map(MigrationState::label).collect(Collectors.joining(" or "));
+            throw ErrorCode.INVALID_STATE.because(
+                    "This migration is %s, and can be %s only when it is %s.".formatted(state.label(), verb, states));
         }
     }
 }

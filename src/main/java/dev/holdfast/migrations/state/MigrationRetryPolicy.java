@@ -19,14 +19,10 @@ public final class MigrationRetryPolicy {
 
     /** How long a batch waits after that many attempts, or null if it has no attempts left. */
     public static @Nullable Duration batchDelay(SqlErrorKind kind, int attempts) {
-        return attempts >= (timedOut(kind) ? MAX_TIMEOUTS : MAX_ERRORS) ? null : delay(attempts);
+        return attempts >= (kind.isTimeout() ? MAX_TIMEOUTS : MAX_ERRORS) ? null : delay(attempts);
     }
 
     public static boolean splitsBatch(SqlErrorKind kind, int attempts) {
-        return timedOut(kind) && attempts >= SPLIT_AFTER;
-    }
-
-    private static boolean timedOut(SqlErrorKind kind) {
-        return kind == SqlErrorKind.TIMEOUT || kind == SqlErrorKind.LOCK;
+        return kind.isTimeout() && attempts >= SPLIT_AFTER;
     }
 }

@@ -80,12 +80,8 @@ public class MigrationStore {
     }
 
     public Uni<List<Migration>> list(@Nullable MigrationState state, long afterId, int limit) {
-        return database.list(
-                SELECT + "WHERE id > $1 AND ($2::text IS NULL OR state = $2) ORDER BY id LIMIT $3",
-                rows::read,
-                afterId,
-                state == null ? null : state.label(),
-                (long) limit);
+        String query = SELECT + "WHERE id > $1 AND ($2::text IS NULL OR state = $2) ORDER BY id LIMIT $3";
+        return database.list(query, rows::read, afterId, state == null ? null : state.label(), (long) limit);
     }
 
     /** The migrations that have steps left, the newest first. */
@@ -101,13 +97,11 @@ public class MigrationStore {
     }
 
     public Uni<Migration> changePace(long id, PaceChange change) {
+        String update = "UPDATE migrations SET tuning = $2::text::jsonb WHERE id = $1" + RETURNING;
         return locked(
                 id,
-                (sql, migration) -> sql.one(
-                        "UPDATE migrations SET tuning = $2::text::jsonb WHERE id = $1" + RETURNING,
-                        rows::read,
-                        id,
-                        rows.json(migration.pace().with(change))));
+                (sql, now) ->
+                        sql.one(update, rows::read, id, rows.json(now.pace().with(change))));
     }
 
     /**
@@ -120,7 +114,10 @@ public class MigrationStore {
                 .transform(failure -> tableBusy(ErrorCode.INVALID_STATE));
     }
 
-    /** Claims the steps that are due in these target databases. A step or kind that only a newer version knows is left to it. */
+    /**
+     * Claims the steps that are due in these target databases. A step or kind that only a newer version knows is left
+     * to it.
+     */
     public Uni<List<StepClaim>> claimDue(String node, Set<String> databases) {
         return database.list(
                 """
@@ -145,8 +142,7 @@ public class MigrationStore {
     }
 
     private Uni<Migration> transition(Sql sql, Migration migration, MigrationLifecycle next) {
-        boolean retries =
-                migration.lifecycle().state() == MigrationState.FAILED && next.state() != MigrationState.CANCELLED;
+        boolean retries = migration.state() == MigrationState.FAILED && next.state() != MigrationState.CANCELLED;
         return when(retries, () -> BatchStore.resetAttempts(sql, migration.id()))
                 .chain(() -> writeLifecycle(sql, migration.id(), next))
                 .chain(() -> sql.one("""

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One node's exclusive right to run one step of a migration. The claim expires unless it is renewed.
  *
- * <p>Every write through this class is conditional on the claim's token. So a node that has lost its claim stores nothing,
- * however long it was frozen, and gets a {@link StepStoppedException}. Every write also reads the migration's row back,
- * which is how a worker learns of an operator's actions.
+ * <p>Every write through this class is conditional on the claim's token. So a node that has lost its claim stores
+ * nothing, however long it was frozen, and gets a {@link StepStoppedException}. Every write also reads the migration's
+ * row back, which is how a worker learns of an operator's actions.
  */
 public final class StepClaim {
     static final String EXPIRY = "claimed_until = now() + interval '10 seconds'";
@@ -75,7 +75,9 @@ public final class StepClaim {
         return update(database, assignments, rows.json(health.hold()), rows.json(health.warnings()));
     }
 
-    /** Stores how far the check of all rows has come. No batch exists yet, so the check borrows the batches' position. */
+    /**
+     * Stores how far the check of all rows has come. No batch exists yet, so the check borrows the batches' position.
+     */
     public Uni<Migration> storeCheckPosition(List<String> key) {
         return update(database, "cut_through = $3, attempts = 0, failures = 0", bindKey(key));
     }
@@ -96,8 +98,9 @@ public final class StepClaim {
     }
 
     /**
-     * Stores the work of the sub-batches since the last checkpoint. The tuned size replaces only the size that it was tuned
-     * from, so that an operator's change wins. A finished batch counts in full, including rows that the guard changed.
+     * Stores the work of the sub-batches since the last checkpoint. The tuned size replaces only the size that it was
+     * tuned from, so that an operator's change wins. A finished batch counts in full, including rows that the guard
+     * changed.
      */
     public Uni<Checkpoint> checkpoint(MigrationBatch batch, Slice work, boolean batchDone, Measurement measured) {
         String assignments = """
@@ -132,7 +135,10 @@ public final class StepClaim {
         return database.transaction(sql -> update(sql, EXPIRY).chain(() -> BatchStore.split(sql, batch.id(), front)));
     }
 
-    /** Ends the claim, and stores what follows from the result. The result is ignored if an operator has stopped the step. */
+    /**
+     * Ends the claim, and stores what follows from the result. The result is ignored if an operator has stopped the
+     * step.
+     */
     public Uni<StepDecision> release(StepResult result) {
         return database.transaction(sql -> update(sql, EXPIRY)
                 .map(now -> StepDecision.after(now, now.lifecycle().isDue(step) ? result : new StepResult.Stopped()))
@@ -152,7 +158,10 @@ public final class StepClaim {
         return update(sql, assignments, decision.attempts(), decision.failures(), delay, hold, decision.error());
     }
 
-    /** Updates the migration's row if the claim still stands. The {@code assignments} number their values from {@code $3}. */
+    /**
+     * Updates the migration's row if the claim still stands. The {@code assignments} number their values from
+     * {@code $3}.
+     */
     private Uni<Migration> update(Sql sql, String assignments, @Nullable Object... values) {
         List<@Nullable Object> arguments = new ArrayList<>(List.of(migration.id(), token));
         arguments.addAll(Arrays.asList(values));

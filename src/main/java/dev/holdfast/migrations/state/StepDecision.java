@@ -22,32 +22,21 @@ public record StepDecision(
         MigrationLifecycle lifecycle = migration.lifecycle();
         int attempts = migration.obstacles().attempts() + 1;
         int failures = migration.obstacles().failures();
+        Duration delay = MigrationRetryPolicy.delay(attempts);
         if (result instanceof StepResult.Completed) {
-            return withNewAttempts(lifecycle.completed(migration.definition().kind()), null);
+            return withNewAttempts(lifecycle.completed(migration.kind()), null);
         }
         if (result instanceof StepResult.RowRemains remains) {
             return rowRemains(lifecycle.anotherPass(), remains.key());
         }
         if (result instanceof StepResult.Blocked blocked) {
-            return new StepDecision(
-                    lifecycle,
-                    attempts,
-                    failures,
-                    MigrationRetryPolicy.delay(attempts),
-                    blocked.hold(),
-                    blocked.error());
+            return new StepDecision(lifecycle, attempts, failures, delay, blocked.hold(), blocked.error());
         }
         if (result instanceof StepResult.Failed failed) {
             MigrationLifecycle next =
                     failed.permanent() || failures + 1 >= MAX_FAILURES ? lifecycle.gaveUp() : lifecycle;
             return next.equals(lifecycle)
-                    ? new StepDecision(
-                            lifecycle,
-                            attempts,
-                            failures + 1,
-                            MigrationRetryPolicy.delay(attempts),
-                            null,
-                            failed.error())
+                    ? new StepDecision(lifecycle, attempts, failures + 1, delay, null, failed.error())
                     : withNewAttempts(next, failed.error());
         }
         return withNewAttempts(lifecycle, null);

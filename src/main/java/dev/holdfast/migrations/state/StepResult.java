@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 public sealed interface StepResult {
     StepResult COMPLETED = new Completed();
 
+    static StepResult failedForGood(String error) {
+        return new Failed(error, true);
+    }
+
     /** The step did all of its work. */
     record Completed() implements StepResult {}
 

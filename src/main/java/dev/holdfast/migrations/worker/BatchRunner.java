@@ -18,8 +18,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The step {@code run_batches}, which changes the rows. It creates one batch at a time from the keys up to the bound, and
- * runs it. A batch that fails waits for its retry while later batches go on. The migration fails once only batches
+ * The step {@code run_batches}, which changes the rows. It creates one batch at a time from the keys up to the bound,
+ * and runs it. A batch that fails waits for its retry while later batches go on. The migration fails once only batches
  * without attempts are left.
  */
 final class BatchRunner {
@@ -30,7 +30,6 @@ final class BatchRunner {
 
     private final StepContext context;
     private final BatchStore store;
-    private final SubBatchSizer sizer;
     private final @Nullable List<String> bound;
     private @Nullable List<String> position;
     private boolean allCreated;
@@ -40,7 +39,6 @@ final class BatchRunner {
     BatchRunner(StepContext context, BatchStore store) {
         this.context = context;
         this.store = store;
-        this.sizer = new SubBatchSizer(context.pace().subBatchSize());
         this.bound = context.migration().bound();
         this.position = context.migration().position();
     }
@@ -57,7 +55,7 @@ final class BatchRunner {
         Optional<UnfinishedBatch> due =
                 unfinished.stream().filter(UnfinishedBatch::due).findFirst();
         if (due.isPresent()) {
-            return new SubBatchRunner(context, sizer, due.get().batch()).run().replaceWith(true);
+            return new SubBatchRunner(context, due.get().batch()).run().replaceWith(true);
         }
         if (bound != null && !allCreated && unfinished.size() < MAX_UNFINISHED) {
             return createBatch(new KeyRange(position, bound)).replaceWith(true);
@@ -67,9 +65,8 @@ final class BatchRunner {
         }
         if (!unfinished.isEmpty()) {
             MigrationBatch first = unfinished.get(0).batch();
-            result = new StepResult.Failed(
-                    "Batch %d failed after %d attempts. %s".formatted(first.id(), first.attempts(), first.lastError()),
-                    true);
+            result = StepResult.failedForGood(
+                    "Batch %d failed after %d attempts. %s".formatted(first.id(), first.attempts(), first.lastError()));
         }
         return just(false);
     }

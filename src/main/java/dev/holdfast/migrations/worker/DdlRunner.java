@@ -25,8 +25,8 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
     private static final Duration LOCK_TIMEOUT = Duration.ofMillis(200);
 
     /**
-     * The timeout for locks that block no reads or writes. It is longer, because autovacuum gives up its lock only after
-     * a request has waited for a second.
+     * The timeout for locks that block no reads or writes. It is longer, because autovacuum gives up its lock only
+     * after a request has waited for a second.
      */
     private static final Duration WEAK_LOCK_TIMEOUT = Duration.ofSeconds(2);
 
@@ -114,8 +114,8 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
     }
 
     /**
-     * A concurrent build waits for every older transaction. The wait blocks no reads or writes, and giving up throws the
-     * build away. So each attempt waits twice as long as the one before.
+     * A concurrent build waits for every older transaction. The wait blocks no reads or writes, and giving up throws
+     * the build away. So each attempt waits twice as long as the one before.
      */
     private Uni<?> concurrently(String statement) {
         return session.concurrently(WEAK_LOCK_TIMEOUT.multipliedBy(1L << Math.min(attempts, 9)), statement);

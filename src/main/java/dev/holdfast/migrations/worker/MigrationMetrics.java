@@ -88,7 +88,7 @@ class MigrationMetrics {
         for (Migration migration : migrations) {
             Tags tags = tags(migration).and("migration", Long.toString(migration.id()));
             Long seconds = migration.etaSeconds();
-            HoldReason hold = migration.obstacles().health().hold();
+            HoldReason hold = migration.hold();
             fractions.add(MultiGauge.Row.of(tags, migration.fractionDone()));
             if (seconds != null) {
                 etas.add(MultiGauge.Row.of(tags, seconds));
@@ -104,10 +104,7 @@ class MigrationMetrics {
 
     private static Tags tags(Migration migration) {
         return Tags.of(
-                "database",
-                migration.definition().database(),
-                "kind",
-                migration.definition().kind().label());
+                "database", migration.database(), "kind", migration.kind().label());
     }
 
     private static MultiGauge gauge(MeterRegistry registry, String name, String description) {

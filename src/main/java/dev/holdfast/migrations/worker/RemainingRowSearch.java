@@ -1,6 +1,5 @@
 package dev.holdfast.migrations.worker;
 
-import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.SqlErrorKind;
 import dev.holdfast.migrations.rules.KeysetSql.Slice;
 import io.smallrye.mutiny.Uni;
@@ -9,7 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Searches all of a table's candidates for one that could still be changed. Each statement reads a batch's worth of them. */
+/**
+ * Searches all of a table's candidates for one that could still be changed. Each statement reads a batch's worth of
+ * them.
+ */
 final class RemainingRowSearch {
     private final StepContext context;
     private long limit;
@@ -25,8 +27,7 @@ final class RemainingRowSearch {
 
     /** Returns the key of a remaining row, if there is one. */
     Uni<Optional<List<String>>> run() {
-        return Loops.repeatWhile(() -> context.throttle().await().chain(this::searchNextSlice), more -> more)
-                .replaceWith(() -> Optional.ofNullable(found));
+        return context.repeatPaced(this::searchNextSlice).replaceWith(() -> Optional.ofNullable(found));
     }
 
     /** Returns whether the search goes on. */

@@ -2,10 +2,8 @@ package dev.holdfast.migrations.worker;
 
 import static dev.holdfast.db.Unis.done;
 import static dev.holdfast.db.Unis.just;
-import static dev.holdfast.db.Unis.when;
 import static dev.holdfast.db.Unis.whenPresent;
 
-import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.SqlErrorKind;
 import dev.holdfast.migrations.postgres.TargetSession;
 import dev.holdfast.migrations.postgres.TargetSession.Isolation;
@@ -25,62 +23,52 @@ import org.jspecify.annotations.Nullable;
  * The step {@code check_values}, which finds a row that cannot be changed before the migration changes anything. Such a
  * row would stop the batches halfway, and the guard would fail each of the application's updates of it.
  *
- * <p>If a value might not fit its new type, one read-only statement converts all values. If the table has
- * {@link UpdateHazards}, the check then walks the primary key, makes the change in paced sub-batches, and rolls each one
- * back. The position is stored after each sub-batch, so a pause, a crash or a locked row does not restart the walk.
+ * <p>If the table has {@link UpdateHazards}, the check walks the primary key, makes the change in paced sub-batches,
+ * and rolls each one back. The position is stored after each sub-batch, so a pause, a crash or a locked row does not
+ * restart the walk. Otherwise only a value's conversion can fail, and one read-only statement converts all values.
  */
-final class RowCheck {
-    private final StepContext context;
-    private final KeysetSql keyset;
-    private final SubBatchSizer sizer;
-
-    RowCheck(StepContext context) {
-        this.context = context;
-        this.keyset = context.keyset();
-        this.sizer = new SubBatchSizer(context.pace().subBatchSize());
-    }
-
+record RowCheck(StepContext context) {
+    /** A migration that already has a guard is being renewed by an upgrade. It has changed rows, so it gets no walk. */
     Uni<StepResult> run() {
         boolean renewal = context.migration().lifecycle().guarded();
-        return keyset.hazards(context.session())
+        return context.keyset()
+                .hazards(context.session())
                 .exist()
-                .chain(hasHazards -> hasHazards && !renewal
-                        ? context.highestKey().chain(this::walkThrough)
-                        : whenPresent(keyset.checkConversion(KeysetSql.ALL_ROWS), this::convertAllValues))
+                .chain(hasHazards ->
+                        hasHazards && !renewal ? context.highestKey().chain(this::walkThrough) : convertAllValues())
                 .replaceWith(StepResult.COMPLETED)
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
-                .recoverWithItem(
-                        refusal -> new StepResult.Failed("Nothing was changed. " + refusal.getMessage(), true));
+                .recoverWithItem(refusal -> StepResult.failedForGood("Nothing was changed. " + refusal.getMessage()));
     }
 
-    private Uni<?> convertAllValues(String statement) {
-        return context.session()
-                .transact(TargetSession.UNLIMITED, KeysetSql.ROW_LOCK_TIMEOUT, statement)
-                .invoke(keyset::requireValuesFit);
+    private Uni<Void> convertAllValues() {
+        return whenPresent(
+                context.keyset().checkConversion(KeysetSql.ALL_ROWS),
+                statement -> context.session()
+                        .transact(TargetSession.UNLIMITED, KeysetSql.ROW_LOCK_TIMEOUT, statement)
+                        .invoke(context.keyset()::requireValuesFit));
     }
 
     /** The walk stops at the key that was highest at its start, so that it ends however fast rows arrive. */
     private Uni<Void> walkThrough(Slice highest) {
         List<String> end = highest.last();
-        return end == null
-                ? done()
-                : Loops.repeatWhile(() -> context.throttle().await().chain(() -> trySubBatch(end)), more -> more);
+        return end == null ? done() : context.repeatPaced(() -> trySubBatch(end));
     }
 
     /** Returns whether rows are left. */
     private Uni<Boolean> trySubBatch(List<String> end) {
         KeyRange rest = new KeyRange(context.migration().position(), end);
-        int size = Math.min(sizer.size(), context.pace().subBatchCeiling());
+        int size = context.sizer().sizeFor(context.pace());
         long start = System.nanoTime();
-        return tryChange(keyset.changeWithoutIndex(rest, size))
+        return tryChange(context.keyset().changeWithoutIndex(rest, size))
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .transform(refusal -> withPosition(refusal, rest, size))
-                .invoke(() -> sizer.observe(size, StepThrottle.since(start), context))
+                .invoke(() -> context.sizer().observe(size, StepThrottle.since(start), context))
                 .chain(slice -> storePosition(slice.last(), end))
                 .onFailure(failure -> SqlErrorKind.TIMEOUT.caused(failure) && size > 1)
                 .recoverWithItem(() -> {
                     context.countFailure(SqlErrorKind.TIMEOUT);
-                    sizer.shrinkAfterTimeout();
+                    context.sizer().shrinkAfterTimeout();
                     return true;
                 });
     }
@@ -92,11 +80,13 @@ final class RowCheck {
     }
 
     /**
-     * A row may stay unchanged because a trigger skipped it, or because the application wrote it meanwhile. Only a second
-     * try under one snapshot tells which. The first try takes no such snapshot, since a busy row would always fail it.
+     * A row may stay unchanged because a trigger skipped it, or because the application wrote it meanwhile. Only a
+     * second try under one snapshot tells which. The first try takes no such snapshot, since a busy row would always
+     * fail it.
      */
     private Uni<Slice> tryChange(String statement) {
-        Uni<Slice> confirm = rollBack(Isolation.REPEATABLE_READ, statement).invoke(keyset::requireNoneSkipped);
+        Uni<Slice> confirm =
+                rollBack(Isolation.REPEATABLE_READ, statement).invoke(context.keyset()::requireNoneSkipped);
         return rollBack(Isolation.READ_COMMITTED, statement)
                 .chain(slice -> slice.skipped() > 0 ? confirm : just(slice));
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.migrations.worker;
 
+import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.SqlErrorKind;
 import dev.holdfast.migrations.postgres.TargetHealth;
 import dev.holdfast.migrations.postgres.TargetSession;
@@ -7,25 +8,37 @@ import dev.holdfast.migrations.rules.KeysetSql;
 import dev.holdfast.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.migrations.rules.KeysetSql.Slice;
 import dev.holdfast.migrations.state.Migration;
-import dev.holdfast.migrations.state.Migration.Definition;
 import dev.holdfast.migrations.state.PaceSettings;
 import dev.holdfast.migrations.state.StepClaim;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.util.function.Supplier;
 
 /** What a step needs in order to read or change the rows of its table. */
 record StepContext(
-        StepClaim claim, TargetSession session, KeysetSql keyset, StepThrottle throttle, MigrationMetrics metrics) {
+        StepClaim claim,
+        TargetSession session,
+        KeysetSql keyset,
+        StepThrottle throttle,
+        SubBatchSizer sizer,
+        MigrationMetrics metrics) {
     /** Reads the catalog anew for each attempt, because the table may have changed since the migration was accepted. */
     static Uni<StepContext> prepare(StepClaim claim, TargetSession session, MigrationMetrics metrics) {
-        Definition definition = claim.migration().definition();
-        return KeysetSql.resolve(session, claim.migration().ddl().tableSql(), definition.kind(), definition.arguments())
-                .map(keyset -> new StepContext(
-                        claim,
+        Migration migration = claim.migration();
+        return KeysetSql.resolve(
                         session,
-                        keyset,
-                        new StepThrottle(claim, new TargetHealth(session, keyset.table())),
-                        metrics));
+                        migration.ddl().tableSql(),
+                        migration.kind(),
+                        migration.definition().arguments())
+                .map(keyset -> {
+                    StepThrottle throttle = new StepThrottle(claim, new TargetHealth(session, keyset.table()));
+                    return new StepContext(claim, session, keyset, throttle, new SubBatchSizer(), metrics);
+                });
+    }
+
+    /** Runs the statement again and again for as long as it returns true. Each run waits for the throttle first. */
+    Uni<Void> repeatPaced(Supplier<Uni<? extends Boolean>> statement) {
+        return Loops.repeatWhile(() -> throttle.await().chain(statement), more -> more);
     }
 
     /** Runs a statement of the {@link KeysetSql} as a transaction of its own. */
@@ -38,7 +51,9 @@ record StepContext(
         return run(keyset.highestKey(), TargetSession.UNLIMITED);
     }
 
-    /** Runs {@link KeysetSql#find}. It asks for fewer rows after each timeout, and fails only if one row is too many. */
+    /**
+     * Runs {@link KeysetSql#find}. It asks for fewer rows after each timeout, and fails only if one row is too many.
+     */
     Uni<Slice> find(KeyRange range, long limit) {
         return run(keyset.find(range, limit), pace().statementTimeout())
                 .onFailure(failure -> SqlErrorKind.TIMEOUT.caused(failure) && limit > 1)

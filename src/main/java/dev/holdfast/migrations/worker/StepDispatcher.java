@@ -19,7 +19,9 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 
-/** Claims the steps that are due in the target databases that this node knows, and starts a {@link StepRunner} for each. */
+/**
+ * Claims the steps that are due in the target databases that this node knows, and starts a {@link StepRunner} for each.
+ */
 @Singleton
 public class StepDispatcher {
     private static final Logger LOG = Logger.getLogger(StepDispatcher.class);
@@ -61,7 +63,9 @@ public class StepDispatcher {
         quiet.start("Claiming migrations", poll());
     }
 
-    /** If the result cannot be stored, the step is run again anyway: the claim is already another's, or soon expires. */
+    /**
+     * If the result cannot be stored, the step is run again anyway: the claim is already another's, or soon expires.
+     */
     private Uni<?> run(StepClaim claim) {
         return new StepRunner(claim, targets, batches, metrics)
                 .run()

@@ -26,18 +26,17 @@ import java.time.Duration;
  * Makes one attempt at a claimed step.
  *
  * <p>A node that freezes and wakes later must not disturb the node that took over. The claim protects Holdfast's own
- * database from it. To protect the target database, an attempt first ends the session of any earlier attempt, then checks
- * its claim again, and only then starts work. A node that froze before that check stops at it. A node that froze after
- * it wakes to a closed connection.
+ * database from it. To protect the target database, an attempt first ends the session of any earlier attempt, then
+ * checks its claim again, and only then starts work. A node that froze before that check stops at it. A node that froze
+ * after it wakes to a closed connection.
  */
 record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, MigrationMetrics metrics) {
     private static final Duration RENEW_EVERY = Duration.ofMillis(500);
-    private static final StepResult GUARD_LOST = new StepResult.Failed(
-            "The guard trigger is disabled or gone. Enable it and retry, or cancel and start again.", true);
+    private static final StepResult GUARD_LOST = StepResult.failedForGood(
+            "The guard trigger is disabled or gone. Enable it and retry, or cancel and start again.");
 
     Uni<StepResult> run() {
-        Uni<StepResult> attempt =
-                targets.withSession(claim.migration().definition().database(), this::attempt);
+        Uni<StepResult> attempt = targets.withSession(claim.migration().database(), this::attempt);
         return Uni.combine().any().of(attempt, renewUntilStopped()).onFailure().recoverWithItem(this::resultOf);
     }
 
@@ -90,7 +89,9 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
         };
     }
 
-    /** Adding the guard waits for every earlier writer. So each row either lies within the bound, or passes the guard. */
+    /**
+     * Adding the guard waits for every earlier writer. So each row either lies within the bound, or passes the guard.
+     */
     private Uni<Void> addGuard(StepContext context, DdlRunner ddl) {
         return ddl.addGuard(context.keyset())
                 .chain(() -> when(isAhead(MigrationStep.RUN_BATCHES), () -> startPass(context)));
@@ -101,8 +102,8 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     }
 
     /**
-     * A trigger can skip a row, and a write can get past the guard. So the batches are followed by a search for remaining
-     * rows, unless the step {@code prove} is about to make that search anyway.
+     * A trigger can skip a row, and a write can get past the guard. So the batches are followed by a search for
+     * remaining rows, unless the step {@code prove} is about to make that search anyway.
      */
     private Uni<StepResult> runBatches(StepContext context, DdlRunner ddl) {
         return new BatchRunner(context, batches)
@@ -112,7 +113,10 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
                         : just(result));
     }
 
-    /** The search proves nothing if the guard has been disabled, because a row could go wrong after the search has passed it. */
+    /**
+     * The search proves nothing if the guard has been disabled, because a row could go wrong after the search has
+     * passed it.
+     */
     private Uni<StepResult> prove(StepContext context, DdlRunner ddl) {
         boolean expectsGuard = claim.migration().lifecycle().guarded();
         return ddl.isGuarded(context.keyset().table())
@@ -135,9 +139,8 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     private static Uni<StepResult> validate(DdlRunner ddl) {
         return completed(ddl.validateConstraint())
                 .onFailure(SqlErrorKind.ERROR::caused)
-                .recoverWithItem(failure -> new StepResult.Failed(
-                        "The constraint is withdrawn, because it could not be validated. " + failure.getMessage(),
-                        true));
+                .recoverWithItem(failure -> StepResult.failedForGood(
+                        "The constraint is withdrawn, because it could not be validated. " + failure.getMessage()));
     }
 
     private StepResult resultOf(Throwable failure) {

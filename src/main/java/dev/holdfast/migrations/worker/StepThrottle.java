@@ -75,7 +75,7 @@ final class StepThrottle {
 
     private Uni<Void> checkHealth() {
         Map<HealthSignal, Long> limits = claim.migration().pace().signalLimits();
-        if (claim.migration().lifecycle().state() == MigrationState.FINALIZING) {
+        if (claim.migration().state() == MigrationState.FINALIZING) {
             limits.keySet().retainAll(Set.of(HealthSignal.REPLICATION_LAG));
         }
         return health.check(limits).chain(report -> {

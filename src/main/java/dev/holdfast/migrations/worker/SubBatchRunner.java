@@ -2,7 +2,6 @@ package dev.holdfast.migrations.worker;
 
 import static dev.holdfast.db.Unis.when;
 
-import dev.holdfast.db.Loops;
 import dev.holdfast.migrations.postgres.SqlErrorKind;
 import dev.holdfast.migrations.postgres.TargetFailure;
 import dev.holdfast.migrations.rules.KeysetSql.KeyRange;
@@ -15,9 +14,9 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Makes one attempt at a batch, one sub-batch after another. It stores a checkpoint before each pause, and otherwise four
- * times a second. A crash loses only the count of the rows changed since the last checkpoint. Those rows are no longer
- * candidates, so none is changed twice.
+ * Makes one attempt at a batch, one sub-batch after another. It stores a checkpoint before each pause, and otherwise
+ * four times a second. A crash loses only the count of the rows changed since the last checkpoint. Those rows are no
+ * longer candidates, so none is changed twice.
  */
 final class SubBatchRunner {
     private static final Duration CHECKPOINT_EVERY = Duration.ofMillis(250);
@@ -30,15 +29,15 @@ final class SubBatchRunner {
     private Slice unsaved = NOTHING;
     private long savedAt = System.nanoTime();
 
-    SubBatchRunner(StepContext context, SubBatchSizer sizer, MigrationBatch batch) {
+    SubBatchRunner(StepContext context, MigrationBatch batch) {
         this.context = context;
-        this.sizer = sizer;
+        this.sizer = context.sizer();
         this.batch = batch;
         this.rest = batch.rest();
     }
 
     Uni<Void> run() {
-        return Loops.repeatWhile(() -> context.throttle().await().chain(this::runSubBatch), more -> more)
+        return context.repeatPaced(this::runSubBatch)
                 .onFailure()
                 .recoverWithUni(failure -> checkpoint(false).chain(() -> recordFailure(failure)));
     }
@@ -46,10 +45,7 @@ final class SubBatchRunner {
     /** Returns whether the batch has rows left. */
     private Uni<Boolean> runSubBatch() {
         PaceSettings pace = context.pace();
-        if (pace.subBatchSize() != sizer.storedSize()) {
-            sizer.adopt(pace.subBatchSize());
-        }
-        int size = Math.min(sizer.size(), pace.subBatchCeiling());
+        int size = sizer.sizeFor(pace);
         long start = System.nanoTime();
         return context.run(context.keyset().change(rest, size), pace.statementTimeout())
                 .chain(slice -> {
@@ -104,7 +100,9 @@ final class SubBatchRunner {
                 .chain(() -> when(splits, () -> split(tried)));
     }
 
-    /** The cause lies among the rows that were just tried, so the batch keeps half of those. One row cannot be split. */
+    /**
+     * The cause lies among the rows that were just tried, so the batch keeps half of those. One row cannot be split.
+     */
     private Uni<Void> split(int tried) {
         long half = Math.max(1, Math.min(tried, batch.rowsTotal() - batch.rowsDone()) / 2);
         return context.find(rest, half)

@@ -19,12 +19,18 @@ final class SubBatchSizer {
     private double recentRows;
     private double recentSeconds;
 
-    SubBatchSizer(int size) {
-        adopt(size);
+    /**
+     * The size of the next sub-batch. Tuning starts from the stored size, and starts again if an operator changes that.
+     */
+    int sizeFor(PaceSettings pace) {
+        if (pace.subBatchSize() != storedSize) {
+            adopt(pace.subBatchSize());
+        }
+        return Math.min(size, pace.subBatchCeiling());
     }
 
     /**
-     * Returns the size of the next sub-batch.
+     * Tunes the size after a statement.
      *
      * <p>A migration with pauses is meant to go unnoticed, but the application's commits wait for its WAL to be
      * flushed. So its size grows past the default only while statements meet the lower, gentle target. Missing that
@@ -79,10 +85,6 @@ final class SubBatchSizer {
 
     int size() {
         return size;
-    }
-
-    int storedSize() {
-        return storedSize;
     }
 
     Measurement measurement() {
