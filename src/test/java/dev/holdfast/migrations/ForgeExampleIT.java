@@ -107,6 +107,7 @@ class ForgeExampleIT {
         assertThat(plan.<String, Integer>getMap("estimated_rows_by_column"))
                 .isEqualTo(Map.of("namespace_id", 7800, "organization_id", 100));
         assertThat(plan.<String>getList("unacknowledged")).containsExactly(FUNCTION);
+        assertThat(plan.<String>getList("statements.step")).doesNotContain("check_values");
         assertThat(String.join("\n", plan.<String>getList("statements.sql")))
                 .containsSubsequence(
                         "TRIGGER",

@@ -13,11 +13,13 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A trigger or constraint that refuses only rows beyond the trial's sample stops a migration before its first change. */
+@Tag("slow")
 class MigrationRowCheckIT {
     private static final AtomicInteger tables = new AtomicInteger();
 
@@ -43,10 +45,12 @@ class MigrationRowCheckIT {
             copy  | ALTER TABLE @ ADD CONSTRAINT late CHECK (c <> 10333) NOT VALID                       | constraint "late"
             copy  | ALTER TABLE @ ADD CONSTRAINT late CHECK (c <> 10333 OR current_setting('application_name') !~ 'holdfast') | constraint "late"
             copy  | DELETE FROM @_parent WHERE id = 10333; ALTER TABLE @ ADD FOREIGN KEY (b) REFERENCES @_parent | foreign key
-            clear | ALTER TABLE @ ADD CONSTRAINT once UNIQUE (b); CREATE TABLE @_child (b int CONSTRAINT late REFERENCES @ (b)); INSERT INTO @_child VALUES (-10333) | foreign key
+            clear | ALTER TABLE @ ADD CONSTRAINT @_once UNIQUE (b); CREATE TABLE @_child (b int CONSTRAINT late REFERENCES @ (b)); INSERT INTO @_child VALUES (-10333) | foreign key
             fill  | CREATE INDEX ON @ ((1 / (b - 10333)))                                                | division by zero
             copy  | ALTER TABLE @ ADD d int GENERATED ALWAYS AS (1 / (b - 10333)) STORED                 | division by zero
             copy  | ALTER TABLE @ ADD CHECK (b > 0), ALTER b TYPE smallint; INSERT INTO @ SELECT n FROM generate_series(10401, 100400) n; INSERT INTO @ VALUES (100401, 99999) | out of range
+            copy  | ALTER TABLE @ ALTER a TYPE text, ALTER b TYPE text; CREATE INDEX ON @ (b); INSERT INTO @ SELECT 20000, string_agg(md5(n::text), '') FROM generate_series(1, 200) n | index row size
+            copy  | ALTER TABLE @ RENAME TO @_leaf; CREATE TABLE @ (LIKE @_leaf, PRIMARY KEY (id)) PARTITION BY RANGE (id); ALTER TABLE @ ATTACH PARTITION @_leaf DEFAULT; ALTER TABLE @_leaf ADD CONSTRAINT late CHECK (b <> 10333) | constraint "late"
             copy  | UPDATE @ SET b = 10333 WHERE id = 10399; CREATE UNIQUE INDEX ON @ (a); CREATE UNIQUE INDEX ON @ (b) | duplicate key
             """)
     void aRowThatWouldBeRefusedFailsTheMigrationWithNothingChanged(String rule, String obstacle, String cause) {
@@ -158,7 +162,9 @@ class MigrationRowCheckIT {
                                 "on",
                                 Map.of("a", "id")));
         };
-        request.put("acknowledge", List.of(table + ".late", table + ".once", table + "_child.late", table + "_index"));
+        request.put(
+                "acknowledge",
+                List.of(table + ".late", table + "." + table + "_once", table + "_child.late", table + "_index"));
         return request;
     }
 
