@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
-
 import dev.holdfast.feature.migrations.ForgeApplication.Action;
 import io.restassured.path.json.JsonPath;
 import java.io.IOException;
@@ -107,6 +106,7 @@ class ForgeExampleIT {
         assertThat(plan.<String, Integer>getMap("estimated_rows_by_column"))
                 .isEqualTo(Map.of("namespace_id", 7800, "organization_id", 100));
         assertThat(plan.<String>getList("unacknowledged")).containsExactly(FUNCTION);
+        assertThat(plan.<String>getList("statements.step")).doesNotContain("check_values");
         assertThat(String.join("\n", plan.<String>getList("statements.sql")))
                 .containsSubsequence(
                         "TRIGGER",

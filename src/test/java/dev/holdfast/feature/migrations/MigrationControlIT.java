@@ -6,7 +6,6 @@ import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
-
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -49,7 +48,7 @@ class MigrationControlIT {
     @Test
     void theSubBatchShrinksWhenRowsAreSlowAndGrowsWhenTheyAreFast() {
         WORK.dualKeyTable("tuned", 3000);
-        WORK.onUpdate("tuned", "IF NEW.id <= 100 THEN PERFORM pg_sleep(0.005); END IF");
+        WORK.onUpdateOnceGuarded("tuned", "IF NEW.id <= 100 THEN PERFORM pg_sleep(0.005); END IF");
 
         Job job = Rig.start(Job.clearing("tuned", "sub_batch_size", 50, "pause_ms", 10));
 
@@ -101,7 +100,7 @@ class MigrationControlIT {
     @Test
     void theGuardRepairsAnOldRowThatIsSavedAndCancelRemovesIt() {
         WORK.dualKeyTable("cancelled", 5000);
-        WORK.onUpdate("cancelled", "NEW.b := 9");
+        WORK.onUpdateOnceGuarded("cancelled", "NEW.b := 9");
         Job job = Rig.start(Job.slowlyClearing("cancelled", "acknowledge", List.of("cancelled_hook")));
         job.awaitProgress();
         assertThat(WORK.column("UPDATE cancelled SET a = 5 WHERE id = 5000 RETURNING b"))
@@ -156,7 +155,7 @@ class MigrationControlIT {
     @Test
     void rowsThatKeepComingBackFailTheMigrationVisibly() {
         WORK.dualKeyTable("stubborn", 200);
-        WORK.onUpdate("stubborn", "IF NEW.id = 144 THEN RETURN NULL; END IF");
+        WORK.onUpdateOnceGuarded("stubborn", "IF NEW.id = 144 THEN RETURN NULL; END IF");
 
         Job job = Rig.start(Job.clearing("stubborn"));
 

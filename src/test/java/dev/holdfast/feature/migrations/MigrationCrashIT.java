@@ -2,7 +2,6 @@ package dev.holdfast.feature.migrations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Stores;
@@ -22,6 +21,7 @@ class MigrationCrashIT {
     @BeforeAll
     static void start() {
         db = new Db("work", Stores.fresh().databaseUrl());
+        db.enableTriggersWithGuards();
         cluster = Cluster.start(2, node -> node.env(db.setting()));
     }
 
