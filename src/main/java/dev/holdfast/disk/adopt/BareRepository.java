@@ -22,15 +22,15 @@ import org.eclipse.jgit.errors.ConfigInvalidException;
 import org.eclipse.jgit.lib.Config;
 import org.jspecify.annotations.Nullable;
 
-/** A directory that somebody else filled, once it is known to be a bare repository of a kind that can become a replica. */
+/** A bare repository that Holdfast did not create, and that has passed the checks for adoption. */
 public record BareRepository(Path directory, boolean reftable) {
     private static final String POOLS = "@pools";
     private static final Set<String> HARMLESS_EXTENSIONS =
             Set.of("objectformat", "refstorage", "worktreeconfig", "noop");
-    /** What Holdfast reads or writes, and must therefore lie where it seems to. */
-    private static final Set<String> USED = Set.of("HEAD", "config", "packed-refs", "refs", "reftable", "objects");
+    /** The files and directories that Holdfast reads or writes. They must not be, or contain, links or special files. */
+    private static final Set<String> USED_FILES = Set.of("HEAD", "config", "packed-refs", "refs", "reftable", "objects");
 
-    /** Whether a directory is a repository, or what is left of one. */
+    /** Whether a directory looks like a repository, or like the remains of one. */
     public static boolean resembles(Path directory) {
         return Files.exists(directory.resolve(Stamp.FILE))
                 || (Files.isDirectory(directory.resolve("objects"))
@@ -38,7 +38,7 @@ public record BareRepository(Path directory, boolean reftable) {
                                 || Files.isRegularFile(directory.resolve("config"))));
     }
 
-    /** Checks the text of a path below the repositories directory. A slash at its end, as a shell completes it, is dropped. */
+    /** Validates a path below the repositories directory. A trailing slash, as a shell's completion adds it, is dropped. */
     public static String parsePath(@Nullable String text) {
         String path = Input.line("replica_path", text, 1024).replaceFirst("(?<=.)/$", "");
         List<String> segments = List.of(path.split("/", -1));
@@ -53,7 +53,7 @@ public record BareRepository(Path directory, boolean reftable) {
         return path;
     }
 
-    /** Blocks. Gives the directory if it exists, is reached through no link, and lies in no other repository. */
+    /** Blocks. Returns the directory at the path. Refuses one that is absent, lies behind a link, or lies in another repository. */
     public static Path locate(Disk disk, String replicaPath) {
         disk.requirePresent();
         Path directory = disk.root();
@@ -131,7 +131,7 @@ public record BareRepository(Path directory, boolean reftable) {
                 Path relative = root.relativize(file);
                 String top = relative.getName(0).toString();
                 if (!attributes.isRegularFile()
-                        && (USED.contains(top) || top.startsWith("holdfast-"))
+                        && (USED_FILES.contains(top) || top.startsWith("holdfast-"))
                         && !file.startsWith(root.resolve(SetAsideDirectory.DIRECTORY))) {
                     throw refused(
                             "has a link or a special file at " + relative + ". Put what it stands for in its place");

@@ -26,7 +26,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,17 +46,18 @@ import org.eclipse.jgit.transport.PackedObjectInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a replica of a bare repository, where it lies. Every method blocks, and nobody else may use the directory meanwhile.
+ * Turns a bare repository into a replica, without moving it. Every method blocks, and nobody else may use the directory meanwhile.
  *
  * <ol>
- *   <li>Read everything, check its hashes and its form, and refuse what cannot be adopted.
- *   <li>Write one pack, elsewhere, of the whole objects that are loose, borrowed, or share a pack with incomplete ones. Hash
- *       every object in that pack and in those that stay.
- *   <li>Only now change the directory: install that pack, and set aside all that is not a closed store of packs.
- *   <li>Write the refs and the config anew.
+ *   <li>Read everything, check its hashes and its form, and refuse what cannot be adopted. An unreachable object whose history has gaps is
+ *       <i>incomplete</i>, and will be set aside.
+ *   <li>Write one pack, elsewhere, of the complete objects that are loose, are borrowed from an alternate, or share a pack with incomplete
+ *       objects. Hash every object in that pack and in the packs that stay.
+ *   <li>Only now change the directory: install the new pack, rewrite the refs, set aside whatever is not part of a closed store of packs,
+ *       and replace the config.
  * </ol>
  *
- * After a crash at any point it is a repository with the same history, which can be adopted again.
+ * A crash at any point leaves a repository with the same history, which can be adopted again.
  */
 public final class DirectoryAdopter {
     private static final int MAX_LISTED = 100;
@@ -85,8 +85,8 @@ public final class DirectoryAdopter {
             List<String> setAside,
             List<String> remarks) {}
 
-    /** The refs that the directory now has, and their {@link RefDigest}. */
-    public record Taken(FoundRefs refs, long digest, AdoptionReport report) {}
+    /** The refs that the directory now has, their {@link RefDigest}, and the report for the operator. */
+    public record Result(FoundRefs refs, long digest, AdoptionReport report) {}
 
     private DirectoryAdopter(
             BareRepository repository,
@@ -101,18 +101,14 @@ public final class DirectoryAdopter {
         this.resources = resources;
     }
 
-    /**
-     * The caller stamps the directory afterwards.
-     *
-     * @param former the stamp of a former replica whose refs can be trusted to match it
-     */
-    public static Taken run(Path directory, RepositoryId id, Optional<Stamp> former, PackResources resources)
+    /** Adopts the directory, which the caller then stamps. {@code trusted} is a former replica's stamp that the refs must match. */
+    public static Result run(Path directory, RepositoryId id, Optional<Stamp> trusted, PackResources resources)
             throws IOException {
         Disk disk = resources.disk();
         BareRepository repository = BareRepository.examine(directory);
         disk.requireRoom();
         if (Stamp.read(directory).isPresent()) {
-            // It was a replica before, and may have been left in the middle of pruning.
+            // The directory was a replica before, and may have been left in the middle of pruning.
             new PackFiles(directory).putBack();
         }
         FoundRefs refs = FoundRefs.read(repository);
@@ -122,25 +118,20 @@ public final class DirectoryAdopter {
                 ObjectReader reader = new FormCheckingReader(withAlternates);
                 ScratchDirectory work = disk.scratch()) {
             return new DirectoryAdopter(repository, refs, files, reader, resources)
-                    .run(former, work, new SetAsideDirectory(directory, id));
+                    .run(trusted, work, new SetAsideDirectory(directory, id));
         }
     }
 
-    private Taken run(Optional<Stamp> former, ScratchDirectory work, SetAsideDirectory aside) throws IOException {
+    private Result run(Optional<Stamp> trusted, ScratchDirectory work, SetAsideDirectory aside) throws IOException {
         TypedObjectSet reachable = reachable();
         RefRewrite rewrite = new RefRewrite(refs, new TagPeeler(reader));
         long digest = rewrite.digest();
-        if (former.isPresent() && former.get().digest() != digest) {
+        if (trusted.isPresent() && trusted.get().digest() != digest) {
             throw BareRepository.refused(
                     "is a replica whose refs are damaged, or were changed by hand. Adopt another node's copy, or delete its "
                             + Stamp.FILE + " file to take the refs as they are");
         }
-        Set<ObjectId> unreachable = new HashSet<>();
-        files.forEach(object -> {
-            if (!reachable.contains(object)) {
-                unreachable.add(object);
-            }
-        });
+        Set<ObjectId> unreachable = files.except(reachable);
         IncompleteObjects search = new IncompleteObjects(reader, reachable, true);
         Set<ObjectId> incomplete =
                 unreachable.stream().filter(search::isIncomplete).collect(Collectors.toSet());
@@ -150,14 +141,12 @@ public final class DirectoryAdopter {
         List<TypedObjectSet> needed = List.of(reachable, waiting);
         Map<Path, PackIndex> staying = files.packsWithout(incomplete);
         for (Path stays : staying.keySet()) {
-            requireTrueToIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
+            requireMatchesIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
         }
-        Optional<Path> pack = packTheRest(needed, staying.values(), work);
+        Optional<Path> pack = packOtherObjects(needed, staying.values(), work);
 
-        resources
-                .disk()
-                .requireRoom(
-                        BYTES_PER_REF * (refs.ordinary().size() + refs.kept().size()));
+        long refCount = refs.ordinary().size() + refs.pinned().size();
+        resources.disk().requireRoom(BYTES_PER_REF * refCount);
 
         Path directory = repository.directory();
         DurableFiles.createDirectories(directory.resolve("objects/pack"));
@@ -165,36 +154,34 @@ public final class DirectoryAdopter {
             new PackFiles(directory).install(pack.get());
         }
         rewrite.write(repository, aside);
-        files.clear(incomplete, aside);
-        configure(aside);
-        return new Taken(
-                refs,
-                digest,
-                new AdoptionReport(
-                        refs.ordinary().size(),
-                        refs.kept().size(),
-                        unreachable.size(),
-                        incomplete.size(),
-                        aside.place(),
-                        aside.contents().stream().sorted().limit(MAX_LISTED).toList(),
-                        refs.remarks().stream().limit(MAX_LISTED).toList()));
+        files.keepOnlyPacks(incomplete, aside);
+        replaceConfig(aside);
+        AdoptionReport report = new AdoptionReport(
+                refs.ordinary().size(),
+                refs.pinned().size(),
+                unreachable.size(),
+                incomplete.size(),
+                aside.relativePath(),
+                aside.contents().stream().sorted().limit(MAX_LISTED).toList(),
+                refs.remarks().stream().limit(MAX_LISTED).toList());
+        return new Result(refs, digest, report);
     }
 
     private TypedObjectSet reachable() throws IOException {
         TypedObjectSet reachable = new TypedObjectSet();
         for (Map.Entry<String, ObjectId> ref : refs.ordinary().entrySet()) {
-            walk(ref.getKey(), ref.getValue(), ref.getKey().startsWith(Constants.R_HEADS), reachable);
+            addHistory(ref.getKey(), ref.getValue(), ref.getKey().startsWith(Constants.R_HEADS), reachable);
         }
         for (Map.Entry<String, ObjectId> ref : refs.misnamed().entrySet()) {
-            walk(ref.getKey(), ref.getValue(), true, reachable);
+            addHistory(ref.getKey(), ref.getValue(), true, reachable);
         }
-        for (ObjectId commit : refs.kept()) {
-            walk(RefName.KEEP_AROUND + commit.name(), commit, true, reachable);
+        for (ObjectId commit : refs.pinned()) {
+            addHistory(RefName.KEEP_AROUND + commit.name(), commit, true, reachable);
         }
         return reachable;
     }
 
-    private void walk(String name, ObjectId tip, boolean mustBeCommit, TypedObjectSet reachable) {
+    private void addHistory(String name, ObjectId tip, boolean mustBeCommit, TypedObjectSet reachable) {
         try {
             TypedObjectSet.extend(reachable, reader, List.of(tip), id -> false);
         } catch (CorruptObjectException e) {
@@ -216,7 +203,7 @@ public final class DirectoryAdopter {
         }
     }
 
-    private Optional<Path> packTheRest(
+    private Optional<Path> packOtherObjects(
             List<TypedObjectSet> needed, Collection<PackIndex> staying, ScratchDirectory work) throws IOException {
         Iterable<TypedObjectSet.Link> rest = () -> needed.stream()
                 .flatMap(objects -> StreamSupport.stream(objects.spliterator(), false))
@@ -225,7 +212,7 @@ public final class DirectoryAdopter {
         try (NewPack writer = NewPack.of(PackKind.INCOMING, reader, rest)) {
             Optional<Path> pack = writer.write(work, resources.disk());
             if (pack.isPresent()) {
-                requireTrueToIndex(
+                requireMatchesIndex(
                         pack.get(), needed, () -> unreadable("a pack holds another object than its index says"));
             }
             return pack;
@@ -234,8 +221,8 @@ public final class DirectoryAdopter {
         }
     }
 
-    /** Hashes every object of a pack. Each must be what its index says, and of the type that others refer to it as. */
-    private void requireTrueToIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise)
+    /** Hashes every object of a pack. Each must have the ID that the index gives, and the type that other objects expect of it. */
+    private void requireMatchesIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise)
             throws IOException {
         PackScan scan;
         try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
@@ -257,8 +244,8 @@ public final class DirectoryAdopter {
         return BareRepository.refused("has an object that cannot be read (" + why + "). Check it with git fsck");
     }
 
-    /** Its own config could hide refs or name files elsewhere, and its hooks would never run. */
-    private void configure(SetAsideDirectory aside) throws IOException {
+    /** The old config could hide refs or name files elsewhere, so it is replaced. Hooks would never run, so they are set aside. */
+    private void replaceConfig(SetAsideDirectory aside) throws IOException {
         Path directory = repository.directory();
         Config config = new Config();
         config.setInt("core", null, "repositoryformatversion", repository.reftable() ? 1 : 0);

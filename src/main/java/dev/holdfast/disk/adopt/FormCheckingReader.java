@@ -9,7 +9,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectChecker;
 import org.eclipse.jgit.lib.ObjectLoader;
 
-/** Reads a repository that is to be adopted, and fails on an object that cannot be parsed. Not thread-safe. */
+/** A reader for a repository that is to be adopted. It fails on an object that cannot be parsed. Not thread-safe. */
 final class FormCheckingReader extends HashingReader {
     private final ObjectChecker form = ObjectForms.parseable();
 

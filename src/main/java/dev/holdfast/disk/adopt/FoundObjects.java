@@ -1,5 +1,6 @@
 package dev.holdfast.disk.adopt;
 
+import org.eclipse.jgit.lib.ObjectIdSet;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.pack.PackFiles;
@@ -16,7 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -29,8 +29,8 @@ final class FoundObjects {
     private final Map<Path, PackIndex> packs = new HashMap<>();
     private final Map<ObjectId, Path> loose = new HashMap<>();
     /**
-     * Halves of packs, temporary files, alternates, and indexes over objects that pruning would make wrong. Bitmaps too:
-     * fetches rest on them, and nothing here could prove them right.
+     * The files to set aside: halves of packs, temporary files, alternates, and indexes over objects that pruning would make wrong. Bitmaps
+     * are among them, because fetches rely on bitmaps and adoption cannot prove them right.
      */
     private final List<Path> strays = new ArrayList<>();
 
@@ -38,7 +38,7 @@ final class FoundObjects {
         this.directory = directory;
     }
 
-    /** Reads every pack and index to its end, and refuses one with a wrong checksum. */
+    /** Reads every pack and index to its end, and refuses the repository if a checksum is wrong. */
     static FoundObjects read(Path directory) throws IOException {
         FoundObjects found = new FoundObjects(directory);
         for (Path entry : DurableFiles.list(directory)) {
@@ -56,13 +56,20 @@ final class FoundObjects {
         return found;
     }
 
-    /** Every object that the repository holds itself. One may come twice. */
-    void forEach(Consumer<ObjectId> action) {
-        loose.keySet().forEach(action);
-        packs.values().forEach(index -> index.forEach(entry -> action.accept(entry.toObjectId())));
+    /** The objects that the repository holds itself, not through an alternate, except the given ones. */
+    Set<ObjectId> except(ObjectIdSet excluded) {
+        Set<ObjectId> objects = new HashSet<>();
+        Consumer<ObjectId> collect = object -> {
+            if (!excluded.contains(object)) {
+                objects.add(object);
+            }
+        };
+        loose.keySet().forEach(collect);
+        packs.values().forEach(index -> index.forEach(entry -> collect.accept(entry.toObjectId())));
+        return objects;
     }
 
-    /** The packs that stay as they are: those with a name that housekeeping knows, and none of these objects. */
+    /** The packs that can stay as they are: each has a name that housekeeping knows, and holds none of the given objects. */
     Map<Path, PackIndex> packsWithout(Set<ObjectId> objects) {
         Map<Path, PackIndex> staying = new HashMap<>(packs);
         staying.entrySet()
@@ -71,8 +78,8 @@ final class FoundObjects {
         return staying;
     }
 
-    /** Leaves only the packs that stay. All else that is whole must be in a new pack by now. */
-    void clear(Set<ObjectId> incomplete, SetAsideDirectory aside) throws IOException {
+    /** Clears away everything but the packs that stay. Every other complete object must be in a new pack by now. */
+    void keepOnlyPacks(Set<ObjectId> incomplete, SetAsideDirectory aside) throws IOException {
         Set<Path> staying = packsWithout(incomplete).keySet();
         for (Path pack : packs.keySet()) {
             for (Path file : parts(pack)) {
@@ -128,11 +135,9 @@ final class FoundObjects {
         strays.addAll(others);
     }
 
-    /** The index first, so that a pack which is half moved is not seen. */
+    /** A pack's files. The index comes first, so that JGit does not see a pack that is half moved. */
     private static List<Path> parts(Path pack) {
-        return Stream.of(PackFiles.INDEX, PackFiles.PACK)
-                .map(extension -> PackFiles.part(pack, extension))
-                .toList();
+        return List.of(PackFiles.part(pack, PackFiles.INDEX), PackFiles.part(pack, PackFiles.PACK));
     }
 
     private static void requireIntact(Path file) throws IOException {

@@ -32,9 +32,9 @@ import org.eclipse.jgit.lib.RefDatabase;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 
 /**
- * The refs of a repository that is to be adopted, as Holdfast will store them: a symbolic ref becomes an ordinary one, and
- * a keep-around ref a pin. The files format is read here because JGit passes over a ref that it cannot read, and guesses at
- * a name that is not UTF-8.
+ * The refs of a repository that is to be adopted, as Holdfast will store them. A symbolic ref becomes an ordinary ref, and a keep-around
+ * ref becomes a pin. This class parses loose and packed refs itself, because JGit skips a ref that it cannot read, and guesses at a name
+ * that is not UTF-8.
  */
 public final class FoundRefs {
     private static final String SYMBOLIC = "ref:";
@@ -42,7 +42,7 @@ public final class FoundRefs {
 
     private final NavigableMap<String, ObjectId> ordinary =
             new TreeMap<>(Comparator.comparing((String name) -> name.getBytes(UTF_8), Arrays::compareUnsigned));
-    private final NavigableSet<ObjectId> kept = new TreeSet<>();
+    private final NavigableSet<ObjectId> pinned = new TreeSet<>();
     private final Map<String, ObjectId> misnamed = new TreeMap<>();
     private final Map<String, String> symbolic = new TreeMap<>();
     private final List<String> remarks = new ArrayList<>();
@@ -63,24 +63,24 @@ public final class FoundRefs {
         return found;
     }
 
-    /** All but the keep-around refs, in the order of their names' bytes. */
+    /** All refs but the keep-around refs, in the byte order of their names. */
     public NavigableMap<String, ObjectId> ordinary() {
         return ordinary;
     }
 
     /** The commits to pin. */
-    public NavigableSet<ObjectId> kept() {
-        return kept;
+    public NavigableSet<ObjectId> pinned() {
+        return pinned;
     }
 
-    /** HEAD's branch. If it names none, {@code main}, {@code master} or the first that there is. */
+    /** HEAD's branch. If HEAD names none, then {@code main}, {@code master} or the first branch, whichever exists. */
     public Optional<String> defaultBranch() {
         Stream<String> existing = Stream.concat(
                         Stream.of("refs/heads/main", "refs/heads/master"), ordinary.keySet().stream())
                 .filter(ordinary::containsKey);
         return Stream.concat(Stream.of(head), existing)
                 .filter(name ->
-                        name.startsWith(Constants.R_HEADS) && complaint(name).isEmpty())
+                        name.startsWith(Constants.R_HEADS) && nameError(name).isEmpty())
                 .map(name -> name.substring(Constants.R_HEADS.length()))
                 .findFirst();
     }
@@ -94,12 +94,12 @@ public final class FoundRefs {
         return misnamed;
     }
 
-    /** Nobody can tell which of the two was meant, so the value is pinned, and the name too if it is a whole commit. */
+    /** Pins each misnamed ref's value, and also the SHA in its name if that is a complete commit. Either may have been meant. */
     void pinMisnamed(Predicate<ObjectId> isWholeCommit) {
         misnamed.forEach((name, value) -> {
-            kept.add(value);
-            Optional<ObjectId> also = named(name).filter(isWholeCommit);
-            also.ifPresent(kept::add);
+            pinned.add(value);
+            Optional<ObjectId> also = shaInName(name).filter(isWholeCommit);
+            also.ifPresent(pinned::add);
             remarks.add(name + " pointed at " + value.name() + ", which is pinned"
                     + (also.isPresent() ? ", as is the commit that it names." : "."));
         });
@@ -159,7 +159,7 @@ public final class FoundRefs {
         }
     }
 
-    /** A later value replaces an earlier one, as a loose ref does a packed one. */
+    /** Records a ref. A later value replaces an earlier one, as a loose ref overrides a packed ref. */
     private void put(String name, String value) {
         if (value.startsWith(SYMBOLIC)) {
             ordinary.remove(name);
@@ -170,9 +170,9 @@ public final class FoundRefs {
             ordinary.put(name, ObjectId.fromString(value));
         } else if (name.equals(RefName.KEEP_AROUND + value)) {
             misnamed.remove(name);
-            kept.add(ObjectId.fromString(value));
+            pinned.add(ObjectId.fromString(value));
         } else {
-            named(name).ifPresent(kept::remove);
+            shaInName(name).ifPresent(pinned::remove);
             misnamed.put(name, ObjectId.fromString(value));
         }
     }
@@ -183,7 +183,7 @@ public final class FoundRefs {
             for (int depth = 0; depth < MAX_DEPTH; depth++) {
                 target = symbolic.getOrDefault(target, target);
             }
-            ObjectId value = named(target).filter(kept::contains).orElse(ordinary.get(target));
+            ObjectId value = shaInName(target).filter(pinned::contains).orElse(ordinary.get(target));
             if (value == null) {
                 remarks.add(name + " was a symbolic ref to " + first + ", which does not exist, and is dropped.");
             } else {
@@ -195,7 +195,7 @@ public final class FoundRefs {
 
     private void requireStorable() {
         for (String name : ordinary.keySet()) {
-            complaint(name).ifPresent(why -> {
+            nameError(name).ifPresent(why -> {
                 throw unstorable(name, why);
             });
             String below = ordinary.ceilingKey(name + "/");
@@ -205,7 +205,7 @@ public final class FoundRefs {
         }
     }
 
-    private static Optional<String> complaint(String name) {
+    private static Optional<String> nameError(String name) {
         try {
             Input.refName("its name", name);
             return name.contains("\uFFFD") ? Optional.of("is not UTF-8") : Optional.empty();
@@ -214,10 +214,10 @@ public final class FoundRefs {
         }
     }
 
-    private static Optional<ObjectId> named(String name) {
+    private static Optional<ObjectId> shaInName(String name) {
         return Optional.of(name)
-                .filter(any -> name.startsWith(RefName.KEEP_AROUND))
-                .map(any -> name.substring(RefName.KEEP_AROUND.length()))
+                .filter(ref -> ref.startsWith(RefName.KEEP_AROUND))
+                .map(ref -> ref.substring(RefName.KEEP_AROUND.length()))
                 .filter(ObjectId::isId)
                 .map(ObjectId::fromString);
     }

@@ -22,14 +22,14 @@ import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
 
 /**
- * Writes an adopted repository's refs anew, in the format that it has, as one synced file. The disk then has exactly what
- * PostgreSQL gets, and a million loose refs are not read again at every look.
+ * Rewrites an adopted repository's refs as one synced file, in the ref format that the repository has. The disk then has exactly the refs
+ * that PostgreSQL gets, and no later read has to open a million loose refs.
  */
 final class RefRewrite {
     private final FoundRefs refs;
     private final TagPeeler peeler;
 
-    private interface Sink {
+    private interface RefSink {
         void write(Ref ref) throws IOException;
     }
 
@@ -38,25 +38,25 @@ final class RefRewrite {
         this.peeler = peeler;
     }
 
-    /** The {@link RefDigest} of the refs. */
+    /** The {@link RefDigest} of the ordinary refs. */
     long digest() throws IOException {
         List<Ref> peeled = new ArrayList<>();
-        ordinary(refs.ordinary(), peeled::add);
+        peelEach(refs.ordinary(), peeled::add);
         return RefDigest.of(peeled);
     }
 
     void write(BareRepository repository, SetAsideDirectory aside) throws IOException {
         if (repository.reftable()) {
-            asTable(repository.directory().resolve(Constants.REFTABLE), aside);
+            writeReftable(repository.directory().resolve(Constants.REFTABLE), aside);
         } else {
-            asPacked(repository.directory());
+            writePackedRefs(repository.directory());
         }
     }
 
-    private void asPacked(Path directory) throws IOException {
+    private void writePackedRefs(Path directory) throws IOException {
         DurableFiles.replace(directory.resolve(Constants.PACKED_REFS), out -> {
             out.write("# pack-refs with: peeled fully-peeled sorted \n".getBytes(UTF_8));
-            each(ref -> {
+            forEachRef(ref -> {
                 ObjectId peeled = ref.getPeeledObjectId();
                 String line = ObjectId.toString(ref.getObjectId()) + " " + ref.getName() + "\n";
                 out.write((peeled == null ? line : line + "^" + peeled.name() + "\n").getBytes(UTF_8));
@@ -70,7 +70,7 @@ final class RefRewrite {
     }
 
     /** The old tables are set aside, as they may hold reflogs. */
-    private void asTable(Path tables, SetAsideDirectory aside) throws IOException {
+    private void writeReftable(Path tables, SetAsideDirectory aside) throws IOException {
         List<Path> old = DurableFiles.list(tables);
         Path list = tables.resolve(Constants.TABLES_LIST);
         String name =
@@ -86,7 +86,7 @@ final class RefRewrite {
             Ref branch = new ObjectIdRef.Unpeeled(
                     Ref.Storage.NEW, Constants.R_HEADS + refs.defaultBranch().orElse("main"), null);
             writer.writeRef(new SymbolicRef(Constants.HEAD, branch), 1);
-            each(ref -> writer.writeRef(ref, 1));
+            forEachRef(ref -> writer.writeRef(ref, 1));
             writer.finish();
         });
         DurableFiles.replace(list, out -> out.write((name + "\n").getBytes(UTF_8)));
@@ -97,15 +97,16 @@ final class RefRewrite {
         }
     }
 
-    private void each(Sink sink) throws IOException {
-        ordinary(refs.ordinary().headMap(RefName.KEEP_AROUND), sink);
-        for (ObjectId commit : refs.kept()) {
+    /** Visits all refs in the order of their names, which both formats require. */
+    private void forEachRef(RefSink sink) throws IOException {
+        peelEach(refs.ordinary().headMap(RefName.KEEP_AROUND), sink);
+        for (ObjectId commit : refs.pinned()) {
             sink.write(new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, RefName.KEEP_AROUND + commit.name(), commit));
         }
-        ordinary(refs.ordinary().tailMap(RefName.KEEP_AROUND), sink);
+        peelEach(refs.ordinary().tailMap(RefName.KEEP_AROUND), sink);
     }
 
-    private void ordinary(Map<String, ObjectId> some, Sink sink) throws IOException {
+    private void peelEach(Map<String, ObjectId> some, RefSink sink) throws IOException {
         for (Map.Entry<String, ObjectId> ref : some.entrySet()) {
             sink.write(peeler.ref(new RefName(ref.getKey()), ref.getValue()));
         }

@@ -10,18 +10,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 
-/** Where adoption puts what must not stay in a replica and must not be destroyed either. Each thing keeps its relative path. */
+/** Where adoption puts files that must neither stay in a replica nor be destroyed. Each file keeps its relative path. */
 final class SetAsideDirectory {
     static final String DIRECTORY = "holdfast-adoption";
 
     private final Path replica;
-    private final Path place;
+    private final Path directory;
     private final List<String> moved = new ArrayList<>();
 
     SetAsideDirectory(Path replica, RepositoryId id) {
         this.replica = replica;
-        // The suffix is for an ID that a restored database gives again.
-        this.place = replica.resolve(DIRECTORY)
+        // The random suffix avoids a clash if a restored database gives out the same ID again.
+        this.directory = replica.resolve(DIRECTORY)
                 .resolve(id + "-" + UUID.randomUUID().toString().substring(0, 8));
     }
 
@@ -31,17 +31,16 @@ final class SetAsideDirectory {
         }
     }
 
-    /** For a file that is about to be replaced, and must not be absent meanwhile. */
+    /** Copies instead of moving, for a file that is about to be replaced and must not be absent meanwhile. */
     void copy(Path file) throws IOException {
         if (Files.exists(file)) {
-            DurableFiles.createDirectories(place);
+            DurableFiles.createDirectories(directory);
             DurableFiles.write(destination(file), out -> Files.copy(file, out));
         }
     }
 
-    /** Relative to the replica. */
-    String place() {
-        return replica.relativize(place).toString();
+    String relativePath() {
+        return replica.relativize(directory).toString();
     }
 
     List<String> contents() {
@@ -51,6 +50,6 @@ final class SetAsideDirectory {
     private Path destination(Path file) {
         Path relative = replica.relativize(file);
         moved.add(relative.toString());
-        return place.resolve(relative);
+        return directory.resolve(relative);
     }
 }

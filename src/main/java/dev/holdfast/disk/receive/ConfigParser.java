@@ -5,9 +5,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the settings of a file in Git's config syntax, one at a time, with one character for each byte. JGit's parser will not do
- * for a security check: it gives nothing of a file with a syntax error, while Git acts on the settings before the error, and it
- * reads some sections and values differently. Not thread-safe.
+ * A parser for Git's config syntax. It returns one setting at a time, and maps each byte to one character. Not thread-safe.
+ *
+ * <p>JGit's parser is not safe for a security check. It returns nothing of a file with a syntax error, while Git acts on the settings
+ * before the error. It also reads some sections and values differently from Git.
  */
 final class ConfigParser {
     private static final int END = -1;
@@ -16,11 +17,11 @@ final class ConfigParser {
     private int position;
     private String section = "";
 
-    /** The key that Git sees for every setting of the section, if a NUL in the section's name hides their own. */
+    /** Set if the section's name contains a NUL. Git then sees this key for every setting of the section, instead of their own keys. */
     private @Nullable String keyBeforeNul;
 
     /**
-     * One setting. The settings of a section share the string of its name, which may be megabytes long.
+     * One setting. All settings of a section share one string for the section's name, which may be megabytes long.
      *
      * @param section such as {@code submodule.lib}, for the header {@code [submodule "lib"]}
      * @param value empty for a setting that is only a key
@@ -36,7 +37,7 @@ final class ConfigParser {
         this.position = byteOrderMark ? 3 : 0;
     }
 
-    /** Empty at the end of the file, or at its first syntax error. */
+    /** Returns the next setting, or empty at the end of the file or at its first syntax error. */
     Optional<Setting> next() {
         try {
             while (peek() != END) {
@@ -45,7 +46,7 @@ final class ConfigParser {
                 }
                 int c = take();
                 if (c == '[') {
-                    enter(sectionHeader());
+                    enterSection(sectionHeader());
                 } else if (c == '#' || c == ';') {
                     skipLine();
                 } else {
@@ -77,8 +78,8 @@ final class ConfigParser {
         return name.toString();
     }
 
-    /** Git joins the section's name and the key with a dot, and later splits what it sees of that at the last dot. */
-    private void enter(String name) {
+    /** Git joins the section's name and the key with a dot. Later it cuts the result at any NUL, and splits it at the last dot. */
+    private void enterSection(String name) {
         String seen = beforeNul(name);
         int dot = seen.lastIndexOf('.');
         boolean cut = seen.length() < name.length();
@@ -124,8 +125,7 @@ final class ConfigParser {
 
     private static String unescape(int c) throws SyntaxError {
         return switch (c) {
-            // The value goes on in the next line. Where C's char is signed, Git also takes the byte 0xff for the end of
-            // a line.
+            // The value continues in the next line. Where C's char is signed, Git also reads 0xff as a line's end.
             case '\n', END, 0xff -> "";
             case 'n' -> "\n";
             case 't' -> "\t";

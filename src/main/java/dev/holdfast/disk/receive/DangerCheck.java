@@ -30,24 +30,24 @@ import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
 /**
- * Finds in a pushed pack what {@code git fsck} refuses as a danger to a checkout. Not thread-safe.
+ * The check of a pushed pack for what {@code git fsck} refuses as a danger to a checkout. Not thread-safe.
  *
  * <ol>
- *   <li>While the pack is parsed, note each {@link SuspectEntry} of its trees.
- *   <li>Once the pack is indexed, judge each. Its file may be anywhere in the pack, or may have been pushed earlier.
- *   <li>Excuse a danger that the push only inherits from stored history. The repository serves that entry already, and refusing
- *       it would stop every push on top of that history.
+ *   <li>While the pack is parsed, collect each {@link SuspectEntry} of its trees.
+ *   <li>Once the pack is indexed, judge each suspect. Its file may be anywhere in the pack, or may have been pushed earlier.
+ *   <li>Excuse a danger that the push only inherits from stored history. The repository already serves that entry, and refusing it would
+ *       block every push on top of that history.
  * </ol>
  *
- * Restore, adoption and copies between replicas do not make this check, since they bring history that was accepted before.
+ * Restore, adoption and copies between replicas skip this check, since they bring history that was accepted before.
  */
 final class DangerCheck {
     private static final int MAX_NAME_BYTES = 4096;
 
-    /** A tree has each usual name once at most, so only the other spellings need a limit to keep the memory bounded. */
+    /** Bounds the memory for suspects. Only unusual spellings need a limit, since a tree has each usual name at most once. */
     private static final int MAX_UNUSUAL_NAMES = 1000;
 
-    /** The search for an inherited danger gives up after so many stored trees. */
+    /** The search for an inherited danger gives up after this many stored trees. */
     private static final int MAX_SEARCHED_TREES = 100_000;
 
     private static final int MAX_QUOTED_CHARS = 100;
@@ -55,7 +55,7 @@ final class DangerCheck {
     private final ObjectStore store;
     private final PackLimits limits;
 
-    /** With the first tree that has it. */
+    /** Each suspect, with the first tree that contains it. */
     private final Map<SuspectEntry, AnyObjectId> suspects = new LinkedHashMap<>();
 
     private int unusualNames;
@@ -65,8 +65,8 @@ final class DangerCheck {
         this.limits = limits;
     }
 
-    /** Takes a tree whose form has been checked. Past a limit it fails with an {@link IllegalArgumentException}, as the parser does. */
-    void note(AnyObjectId tree, byte[] raw) {
+    /** Takes a tree whose form has been checked. Past a limit, fails with {@link IllegalArgumentException}, as the pack's parser does. */
+    void collectSuspects(AnyObjectId tree, byte[] raw) {
         CanonicalTreeParser entries = new CanonicalTreeParser();
         for (entries.reset(raw); !entries.eof(); entries.next(1)) {
             if (entries.getNameLength() > MAX_NAME_BYTES) {
@@ -84,9 +84,9 @@ final class DangerCheck {
     }
 
     /**
-     * Says why the pack must be refused, if it must.
+     * Returns the reason to refuse the pack, if there is one.
      *
-     * @param pack sealed and indexed
+     * @param pack a sealed and indexed pack
      * @param external the stored objects that the pack refers to
      */
     Optional<String> find(Path pack, List<TypedObjectSet.Link> external) throws IOException {
@@ -111,7 +111,7 @@ final class DangerCheck {
         }
     }
 
-    /** Searches the trees of the stored commits that the push builds on, the outermost first. */
+    /** Removes the entries that the stored commits below the push already have. Their trees are searched from the top down. */
     private static void removeInherited(
             Set<SuspectEntry> dangerous, ObjectReader stored, List<TypedObjectSet.Link> external) throws IOException {
         Set<ObjectId> seen = new HashSet<>();
@@ -134,7 +134,7 @@ final class DangerCheck {
         }
     }
 
-    /** JGit reads a pack only in an object directory, so the pack moves to one of its own for a moment. */
+    /** Judges suspects whose content is in the pack. JGit reads packs only in an object directory, so the pack briefly moves to one. */
     private Optional<String> firstInPack(Path pack, Set<SuspectEntry> files) throws IOException {
         if (files.isEmpty()) {
             return Optional.empty();

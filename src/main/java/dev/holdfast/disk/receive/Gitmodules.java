@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Finds what in a {@code .gitmodules} file could make a recursive clone run a command, write elsewhere or give away a password. */
+/** The check of a {@code .gitmodules} file, which could make a recursive clone run a command, write elsewhere or leak a password. */
 final class Gitmodules {
     private static final String SECTION = "submodule.";
 
@@ -13,21 +13,21 @@ final class Gitmodules {
 
     private static final Pattern RELATIVE_OR_GIT = Pattern.compile("\\.\\.?[/\\\\]|git://");
 
-    /** Resolved against its parent's URL, it could replace that URL's host. */
+    /** A relative URL that could replace the host of the parent repository's URL, against which it is resolved. */
     private static final Pattern CLIMBS_TO_HOST =
             Pattern.compile("(?:\\.[/\\\\])*+\\.\\.[/\\\\](?:\\.\\.?[/\\\\])*+[:/]");
 
-    /** The URL that Git gives to curl begins where this ends. */
+    /** Matches URLs that Git passes to curl. The part that curl gets begins where the match ends. */
     private static final Pattern FOR_CURL = Pattern.compile("(?:https?|ftps?)::|(?=(?:https?|ftps?)://)");
 
     private static final Pattern SCHEME_AND_HOST = Pattern.compile("[^:]++://(?:[^/?#@]*+@)?+[^/?#:]");
 
-    /** It would add a line to what Git asks of a credential helper. */
+    /** A line feed in a URL would add a line to Git's request to a credential helper. */
     private static final Pattern LINE_FEED = Pattern.compile("\n|%0[aA]");
 
     private Gitmodules() {}
 
-    /** Ends with the name that {@code git fsck} has for the danger. It quotes nothing, since a URL may hold a password. */
+    /** Describes the first danger, ending with {@code git fsck}'s name for it. Nothing is quoted, since a URL may hold a password. */
     static Optional<String> danger(byte[] content) {
         ConfigParser parser = new ConfigParser(content);
         String checkedSection = "";

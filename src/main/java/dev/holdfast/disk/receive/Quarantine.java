@@ -38,14 +38,20 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * The only way for objects from outside to enter a replica. A pack is indexed outside the store, and moved in
- * only if everything that it refers to is in it or already in the store. A refused pack leaves nothing behind.
+ * The only way for objects from outside to enter a replica.
+ *
+ * <ol>
+ *   <li>Receive, check and index the pack outside the store.
+ *   <li>Check that each object which the pack refers to is in the pack, or is already stored and has the expected type.
+ *   <li>Under the replica's lock, check again that those objects are stored, since pruning may have run. Then install the pack.
+ * </ol>
+ *
+ * A refused pack leaves nothing behind.
  */
 @Singleton
 public class Quarantine {
-
-    /** A type follows from the ID, so this is never stale. It saves inflating each file of a large directory on each push. */
-    private final Cache<ObjectId, Integer> types =
+    /** Saves inflating every file of a large directory on each push. An object's ID fixes its type, so no entry is ever stale. */
+    private final Cache<ObjectId, Integer> knownTypes =
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
 
     private final PackResources resources;
@@ -60,15 +66,15 @@ public class Quarantine {
 
     /** Where a pack comes from. */
     public enum Origin {
-        /** Its size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
+        /** A push. The pack's size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
         CLIENT,
-        /** Each object must be {@linkplain ObjectForms parseable}, and the pack may be as large as a whole repository. */
+        /** A restore. Each object must be {@linkplain ObjectForms parseable}, and the pack may be as large as a whole repository. */
         BACKUP,
-        /** What one replica holds, the others must take, however it came to be there. */
+        /** A copy. Objects' forms are not checked, because what one replica holds, the others must accept. */
         REPLICA
     }
 
-    /** Blocks until the pack is synced, and gives the number of its objects. A bad one is an {@code invalid_argument}. */
+    /** Blocks until the pack is synced, and returns the number of its objects. A bad pack fails with {@code invalid_argument}. */
     public int admit(OpenReplica replica, InputStream pack, Origin origin) throws IOException {
         disk.requireRoom();
         ObjectStore store = replica.objects();
@@ -76,25 +82,25 @@ public class Quarantine {
         store.packs().requireWhole();
         try (PackFiles.Arrival arrival = store.packs().files().arrival();
                 PackLimits limits = resources.limits(origin)) {
-            Path name = arrival.pack();
-            try (IncomingPack incoming = receive(store, pack, PackFiles.part(name, PackFiles.PACK), origin, limits)) {
+            Path target = arrival.pack();
+            try (IncomingPack incoming = receive(store, pack, PackFiles.part(target, PackFiles.PACK), origin, limits)) {
                 DangerCheck dangers = new DangerCheck(store, limits);
                 if (origin == Origin.CLIENT) {
-                    incoming.onTree(dangers::note);
+                    incoming.onTree(dangers::collectSuspects);
                 }
                 List<TypedObjectSet.Link> external = parse(incoming, origin);
                 if (incoming.getObjectCount() > 0) {
                     incoming.seal();
-                    disk.write(PackFiles.part(name, PackFiles.INDEX), incoming.scan()::writeIndex);
-                    // Learning a type can mean building a large file, so that is done before the lock is taken.
+                    disk.write(PackFiles.part(target, PackFiles.INDEX), incoming.scan()::writeIndex);
+                    // Learning an object's type can mean building a large file, so it is done before taking the lock.
                     requirePresent(store, external);
                     requireTypes(store, external);
-                    dangers.find(name, external).ifPresent(danger -> {
+                    dangers.find(target, external).ifPresent(danger -> {
                         throw refused(danger);
                     });
                     replica.lock().runPatiently(() -> {
                         requirePresent(store, external);
-                        store.install(name, external);
+                        store.install(target, external);
                     });
                     resources.noteChanged(store.id());
                 }
@@ -107,15 +113,15 @@ public class Quarantine {
     }
 
     /**
-     * A replica's pack is spooled to its end before any memory is claimed for it. Its sender holds as much until then, and may be
-     * this very node, or one that copies from this node at the same time.
+     * A replica's pack is written to disk completely before memory is claimed for parsing it. The sender holds its own claim until then,
+     * and may be this very node, or a node that is copying from this one. Claiming earlier could leave each waiting for the other.
      */
     private IncomingPack receive(ObjectStore store, InputStream pack, Path file, Origin origin, PackLimits limits)
             throws IOException {
         if (origin != Origin.REPLICA) {
-            InputStream metered = new Metered(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+            InputStream limited = new SizeLimitedStream(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             return new IncomingPack(
-                    store::unmeteredReader, metered, PackBuffer.create(file, disk::sparingReserve), limits);
+                    store::unmeteredReader, limited, PackBuffer.create(file, disk::sparingReserve), limits);
         }
         spool(pack, file);
         limits.waitForMemory();
@@ -125,7 +131,7 @@ public class Quarantine {
                 limits);
     }
 
-    /** A whole pack is of use even if its stream then fails. The caller meets that failure when it reads on. */
+    /** A pack that arrived whole is used even if its stream then fails. The caller meets that failure when it reads on. */
     private void spool(InputStream pack, Path file) throws IOException {
         try (OutputStream out =
                 new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK)) {
@@ -139,7 +145,7 @@ public class Quarantine {
         }
     }
 
-    /** Gives what the pack refers to and does not hold. */
+    /** Parses the pack, and returns the objects that it refers to but does not hold. */
     private List<TypedObjectSet.Link> parse(IncomingPack parser, Origin origin) {
         TypedObjectSet links = new TypedObjectSet();
         parser.setObjectChecker(new LinkCollector(
@@ -151,21 +157,22 @@ public class Quarantine {
                 }));
         try {
             parser.read();
-            TypedObjectSet held = new TypedObjectSet();
+            TypedObjectSet inPack = new TypedObjectSet();
             for (int i = 0; i < parser.getObjectCount(); i++) {
-                held.add(parser.getObject(i), parser.getObject(i).getType());
+                inPack.add(parser.getObject(i), parser.getObject(i).getType());
             }
             List<TypedObjectSet.Link> external = new ArrayList<>();
             for (TypedObjectSet.Link link : links) {
-                if (held.contains(link)) {
-                    held.add(link, link.type());
+                if (inPack.contains(link)) {
+                    inPack.add(link, link.type());
                 } else {
                     external.add(link);
                 }
             }
-            // The bases of a thin pack are copied into it unread. What they refer to stays only as long as they do.
+            // A thin pack's bases are copied into it unread. What a base refers to is certain to stay only while the
+            // stored base does, so the pack depends on each base.
             for (ObjectId base : parser.getBaseObjectIds()) {
-                external.add(held.get(base));
+                external.add(inPack.get(base));
             }
             return external;
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
@@ -191,9 +198,9 @@ public class Quarantine {
     private void requireTypes(ObjectStore store, List<TypedObjectSet.Link> external) throws IOException {
         try (ObjectReader reader = store.unmeteredReader()) {
             for (TypedObjectSet.Link link : external) {
-                Integer known = types.getIfPresent(link);
+                Integer known = knownTypes.getIfPresent(link);
                 int type = known != null ? known : reader.open(link).getType();
-                types.put(link.copy(), type);
+                knownTypes.put(link.copy(), type);
                 if (type != link.type()) {
                     throw refused(link.name() + " is not a " + Constants.typeString(link.type()));
                 }
@@ -205,12 +212,12 @@ public class Quarantine {
         return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
     }
 
-    /** Stops a pack that is too large as it arrives. */
-    private static final class Metered extends FilterInputStream {
+    /** Fails as soon as more bytes than the limit have arrived. */
+    private static final class SizeLimitedStream extends FilterInputStream {
         private final long limit;
         private long count;
 
-        Metered(InputStream in, long limit) {
+        SizeLimitedStream(InputStream in, long limit) {
             super(in);
             this.limit = limit;
         }

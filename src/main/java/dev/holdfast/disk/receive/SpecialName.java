@@ -5,13 +5,18 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The names that Git gives a meaning in a checkout, each with the other spellings that open the same file on macOS or Windows.
- * JGit's checks for those systems miss some spellings, and refuse legal names such as {@code aux}.
+ * A file name that has a meaning to Git in a checkout, with the other spellings that open the same file on macOS or Windows. JGit's checks
+ * for those systems miss some spellings, and refuse legal names such as {@code aux}.
  */
 enum SpecialName {
-    DOT_GIT(onHfs(".git"), Spelling.AFTER_BACKSLASH + "(?:\\.git|git~1)[. ]*+(?:\\z|[:\\\\])"),
-    GITMODULES(onHfs(".gitmodules"), Spelling.AFTER_BACKSLASH + onNtfs("gitmodules", "gi7eba")),
+    DOT_GIT(onHfs(".git"), SpecialName.AFTER_BACKSLASH + "(?:\\.git|git~1)[. ]*+(?:\\z|[:\\\\])"),
+    GITMODULES(onHfs(".gitmodules"), SpecialName.AFTER_BACKSLASH + onNtfs("gitmodules", "gi7eba")),
     GITATTRIBUTES(onHfs(".gitattributes"), "^" + onNtfs("gitattributes", "gi7d29"));
+
+    private static final String INVISIBLE = "[\\x{200c}-\\x{200f}\\x{202a}-\\x{202e}\\x{206a}-\\x{206f}\\x{feff}]*+";
+
+    /** On Windows, a backslash in a name separates directories. */
+    private static final String AFTER_BACKSLASH = "(?:^|\\\\)";
 
     private final Pattern spellings;
 
@@ -33,7 +38,7 @@ enum SpecialName {
         return false;
     }
 
-    /** The name is decoded from UTF-8, with U+FFFD for what is malformed. */
+    /** Whether the name is a spelling of this one. The caller decodes it from UTF-8, with U+FFFD for malformed bytes. */
     boolean isSpelled(String name) {
         return spellings.matcher(name).find();
     }
@@ -41,8 +46,8 @@ enum SpecialName {
     /** HFS+ ignores some invisible characters. Git takes a malformed character for the end of the name. */
     private static String onHfs(String name) {
         return name.chars()
-                .mapToObj(letter -> Spelling.INVISIBLE + "[" + (char) letter + "]")
-                .collect(Collectors.joining("", "^", Spelling.INVISIBLE + "(?:\\z|[\\x{fffd}-\\x{ffff}])"));
+                .mapToObj(letter -> INVISIBLE + "[" + (char) letter + "]")
+                .collect(Collectors.joining("", "^", INVISIBLE + "(?:\\z|[\\x{fffd}-\\x{ffff}])"));
     }
 
     /**
@@ -54,12 +59,5 @@ enum SpecialName {
                 .mapToObj(length -> hashed.substring(0, length) + "~[1-9][0-9]{" + (6 - length) + "}")
                 .collect(Collectors.joining("|"));
         return "(?:\\." + name + "|" + name.substring(0, 6) + "~[1-4]|" + hashedShortNames + ")[. ]*+(?:\\z|:)";
-    }
-
-    private static final class Spelling {
-        static final String INVISIBLE = "[\\x{200c}-\\x{200f}\\x{202a}-\\x{202e}\\x{206a}-\\x{206f}\\x{feff}]*+";
-
-        /** On Windows, a backslash in a name separates directories. */
-        static final String AFTER_BACKSLASH = "(?:^|\\\\)";
     }
 }

@@ -16,20 +16,20 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
 /**
- * A tree's entry that has a {@link SpecialName}, and so may be a danger to whoever checks it out.
+ * A tree entry that has a {@link SpecialName}, and so may be a danger to whoever checks it out.
  *
- * @param type the bits of {@link FileMode#TYPE_MASK} in its mode
+ * @param type the {@link FileMode#TYPE_MASK} bits of the entry's mode
  */
 record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
-    /** It is parsed in memory. That is room for some 100,000 submodules. */
+    /** The file is parsed in memory. The limit leaves room for some 100,000 submodules. */
     private static final int MAX_GITMODULES_BYTES = 16 << 20;
 
-    /** These two are Git's limits. Its older versions overflow past them. */
+    /** This limit and the next are Git's own. Older versions of Git overflow beyond them. */
     private static final int MAX_GITATTRIBUTES_BYTES = 100 << 20;
 
     private static final int MAX_GITATTRIBUTES_LINE = 2047;
 
-    /** One for each meaning that the entry's name has, which is none for nearly all. */
+    /** Returns one suspect for each special name that the entry's name spells. Nearly all entries give none. */
     static List<SuspectEntry> of(CanonicalTreeParser entry) {
         byte[] path = entry.getEntryPathBuffer();
         if (!SpecialName.isPossible(path, 0, entry.getEntryPathLength())) {
@@ -50,12 +50,12 @@ record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
         return name.equals(Constants.DOT_GIT_MODULES) || name.equals(Constants.DOT_GIT_ATTRIBUTES);
     }
 
-    /** Whether {@link #danger} reads its object. */
+    /** Whether {@link #danger} has to read the entry's object. */
     boolean isJudgedByContent() {
         return meaning != SpecialName.DOT_GIT && type == FileMode.TYPE_FILE;
     }
 
-    /** Says what is wrong with it, and ends with the name that {@code git fsck} has for that. */
+    /** Describes the entry's danger, if it has one, ending with {@code git fsck}'s name for that danger. */
     Optional<String> danger(ObjectReader reader, PackLimits limits) throws IOException {
         return switch (meaning) {
             case DOT_GIT -> Optional.of("stands for .git on some file systems (hasDotgit)");

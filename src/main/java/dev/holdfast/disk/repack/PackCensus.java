@@ -8,16 +8,16 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * How a replica's objects are spread over packs, and what that calls for.
+ * The sizes of a replica's packs, from which compaction decides what to do.
  *
- * @param damagedHistoryIndexes whether the base's bitmaps or the commit graph must be written again
+ * @param damagedHistoryIndexes whether the base pack's bitmaps or the commit graph must be rebuilt
  */
 public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
     private static final int MAX_PACKS = 32;
     private static final long MIN_INCOMING_BYTES = 4 << 20;
 
-    /** One pack. It is settled if housekeeping wrote it. */
-    public record Entry(String name, long bytes, boolean settled) {}
+    /** One pack. It is {@code repacked} if housekeeping wrote it, and incoming otherwise. */
+    record Entry(String name, long bytes, boolean repacked) {}
 
     public static PackCensus of(OpenReplica replica) {
         List<Entry> entries = replica.objects().packs().all().stream()
@@ -27,20 +27,20 @@ public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
         return new PackCensus(entries, replica.objects().history().needRebuilding());
     }
 
-    /** Whether so much has come in since the last housekeeping run that the next should not wait. */
+    /** Whether so much has come in since the last housekeeping run that the next run should not wait. */
     public boolean needsRepack() {
         return bytes(false) >= MIN_INCOMING_BYTES && bytes(false) > bytes(true) / 2;
     }
 
-    /** Whether the small packs should be rolled into one. That costs as much as they hold, whatever the size of the repository. */
+    /** Whether the small packs should be merged. A merge's cost depends on their size, not on the repository's. */
     public boolean needsMerge() {
         return packs.size() > MAX_PACKS;
     }
 
-    /** The names of the smallest packs, up to one that is more than twice all smaller ones together and leaves few enough. */
+    /** Chooses incoming packs from the smallest up. Once few remain, it stops at a pack over twice the size of all those chosen. */
     Set<String> toMerge() {
         List<Entry> bySize = packs.stream()
-                .filter(entry -> !entry.settled())
+                .filter(entry -> !entry.repacked())
                 .sorted(Comparator.comparingLong(Entry::bytes))
                 .toList();
         Set<String> chosen = new HashSet<>();
@@ -55,9 +55,9 @@ public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
         return chosen;
     }
 
-    private long bytes(boolean settled) {
+    private long bytes(boolean repacked) {
         return packs.stream()
-                .filter(entry -> entry.settled() == settled)
+                .filter(entry -> entry.repacked() == repacked)
                 .mapToLong(Entry::bytes)
                 .sum();
     }

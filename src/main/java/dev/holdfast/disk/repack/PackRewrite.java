@@ -44,12 +44,17 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a {@link Repack} that only adds. It writes what is retained into a base and a rest, and what is in its grace
- * period into a waiting pack. It proves from the new packs that they hold the whole history of all that, and only then installs
- * them. A failure before that leaves nothing behind.
+ * The part of a {@link Repack} that only adds packs. A failure before the last step leaves nothing behind.
+ *
+ * <ol>
+ *   <li>Write the default branch's history into a base pack, unless the old base can be reused.
+ *   <li>Write all other retained objects into a <i>rest</i> pack, and unreachable objects in their grace period into a <i>waiting</i> pack.
+ *   <li>Prove, by reading only those packs, that they hold the whole history of all these objects.
+ *   <li>Install the new packs.
+ * </ol>
  */
 final class PackRewrite {
-    /** The index, the bitmaps and the commit graph. */
+    /** The bytes that each object takes in the index, the bitmaps and the commit graph. */
     private static final int OVERHEAD_PER_OBJECT = 100;
 
     private static final Duration WAIT_FOR_GRAPH = Duration.ofDays(1);
@@ -58,48 +63,44 @@ final class PackRewrite {
     private final ObjectStore store;
     private final PackResources resources;
     private final RetainedRoots roots;
-    private final Optional<StoredPack> stayingBase;
-    private final List<StoredPack> going;
+    private final Optional<StoredPack> reusedBase;
+    private final List<StoredPack> replaced;
 
-    /** The objects of the old packs that no new pack gets. */
+    /** The objects of the old packs that go into no new pack. */
     private final Set<ObjectId> unneeded = new LinkedHashSet<>();
 
     /** When each object of the waiting pack was first seen unreachable. */
     private final Map<ObjectId, Instant> waiting = new HashMap<>();
 
     /**
-     * What the new packs leave to be done.
+     * What remains to be done once the new packs are installed.
      *
-     * @param going the old packs that they replace
-     * @param unneeded the objects that only those hold
+     * @param replaced the old packs, to be retired
+     * @param unneeded the objects that only the old packs hold
      * @param waiting how many objects wait for their grace period to end
      */
-    record Result(List<StoredPack> going, Set<ObjectId> unneeded, int waiting) {}
+    record Result(List<StoredPack> replaced, Set<ObjectId> unneeded, int waiting) {}
 
-    private record Written(Optional<Path> base, List<Path> others) {}
+    private record NewPacks(Optional<Path> base, List<Path> others) {}
 
-    private PackRewrite(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
+    PackRewrite(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
         this.replica = replica;
         this.store = replica.objects();
         this.resources = store.resources();
         this.roots = roots;
-        this.stayingBase = BasePack.staying(store, roots.defaultTip());
-        this.going = besidesStayingBase(old);
+        this.reusedBase = BasePack.reusable(store, roots.defaultTip());
+        this.replaced = exceptReusedBase(old);
     }
 
-    static Result run(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
-        return new PackRewrite(replica, old, roots).run();
-    }
-
-    private Result run() throws IOException {
-        Optional<ObjectId> newTip = roots.defaultTip().filter(tip -> stayingBase.isEmpty());
-        try (Closeable turn = resources.reserveForRepack(store.id(), countObjects());
+    Result run() throws IOException {
+        Optional<ObjectId> newTip = roots.defaultTip().filter(tip -> reusedBase.isEmpty());
+        try (Closeable reservation = resources.reserveForRepack(store.id(), countObjects());
                 ScratchDirectory work = store.packs().files().scratch();
                 ObjectReader reader = store.unmeteredReader()) {
-            // It takes as long as all the other steps, and needs none of them.
+            // Building the commit graph takes as long as all the other steps, and depends on none of them.
             Optional<Future<byte[]>> graph = newTip.map(tip -> resources.inBackground(() -> buildGraph(reader, tip)));
             try {
-                Written written = write(newTip, reader, work);
+                NewPacks written = write(newTip, reader, work);
                 prove(written, work);
                 if (graph.isPresent()) {
                     store.installBase(written.base().orElseThrow(), saveGraph(graph.get(), work));
@@ -115,22 +116,22 @@ final class PackRewrite {
             Files.deleteIfExists(store.history().graphPath());
         }
         UnreachableSince.write(replica.directory(), replica.stamp().origin(), waiting, resources.disk());
-        return new Result(going, unneeded, waiting.size());
+        return new Result(replaced, unneeded, waiting.size());
     }
 
-    private Written write(Optional<ObjectId> newTip, ObjectReader reader, ScratchDirectory work) throws IOException {
+    private NewPacks write(Optional<ObjectId> newTip, ObjectReader reader, ScratchDirectory work) throws IOException {
         try (NewPack base =
                 NewPack.reaching(PackKind.BASE, reader, newTip.stream().toList(), id -> false)) {
-            ObjectIdSet inBase = stayingBase.isPresent() ? stayingBase.get().requireIndex() : base;
+            ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().requireIndex() : base;
             try (NewPack rest = NewPack.reaching(PackKind.REST, reader, roots.all(), inBase);
                     NewPack grace = NewPack.of(
                             PackKind.WAITING,
                             reader,
                             chooseWaiting(reader, id -> inBase.contains(id) || rest.contains(id)))) {
-                requireIntactInStayingBase();
+                requireIntactInReusedBase();
                 requireRoom(id -> base.contains(id) || rest.contains(id) || grace.contains(id));
                 Disk disk = resources.disk();
-                return new Written(
+                return new NewPacks(
                         base.write(work, disk),
                         Stream.concat(rest.write(work, disk).stream(), grace.write(work, disk).stream())
                                 .toList());
@@ -138,9 +139,9 @@ final class PackRewrite {
         }
     }
 
-    /** The unreachable objects that are still in their grace period, and all that they need. */
+    /** Chooses the unreachable objects that are still in their grace period, with their history. The others become {@code unneeded}. */
     private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet live) throws IOException {
-        for (StoredPack pack : going) {
+        for (StoredPack pack : replaced) {
             for (ObjectId id : pack.requireIndex().objects()) {
                 if (!live.contains(id)) {
                     unneeded.add(id);
@@ -152,26 +153,26 @@ final class PackRewrite {
         Map<ObjectId, Instant> before =
                 UnreachableSince.read(replica.directory(), replica.stamp().origin());
         Function<ObjectId, Instant> firstSeen = id -> before.getOrDefault(id, retention.now());
-        List<ObjectId> young = unneeded.stream()
+        List<ObjectId> inGracePeriod = unneeded.stream()
                 .filter(id -> !expired.contains(id) && firstSeen.apply(id).isAfter(retention.cutoff()))
                 .toList();
-        TypedObjectSet chosen = TypedObjectSet.closure(reader, young, live);
+        TypedObjectSet chosen = TypedObjectSet.closure(reader, inGracePeriod, live);
         chosen.forEach(id -> waiting.put(id, firstSeen.apply(id)));
         unneeded.removeIf(chosen::contains);
         return chosen;
     }
 
-    /** The old packs' copies of objects in the base are dropped, so the base's own must be good. */
-    private void requireIntactInStayingBase() throws IOException {
-        if (stayingBase.isEmpty()) {
+    /** An old pack's copy of an object that is also in the reused base is about to be dropped, so the base's copy must be intact. */
+    private void requireIntactInReusedBase() throws IOException {
+        if (reusedBase.isEmpty()) {
             return;
         }
-        try (PackEntries base = stayingBase.get().entries()) {
-            for (StoredPack pack : going) {
+        try (PackEntries base = reusedBase.get().entries()) {
+            for (StoredPack pack : replaced) {
                 for (ObjectId id : pack.requireIndex().objects()) {
                     if (base.index().contains(id)
                             && !base.intactWithBases(base.index().placeOf(id))) {
-                        throw stayingBase.get().damagedAt(id);
+                        throw reusedBase.get().damagedAt(id);
                     }
                 }
             }
@@ -179,7 +180,7 @@ final class PackRewrite {
     }
 
     private void requireRoom(ObjectIdSet written) throws IOException {
-        List<StoredPack> sources = besidesStayingBase(store.packs().all());
+        List<StoredPack> sources = exceptReusedBase(store.packs().all());
         long overhead = OVERHEAD_PER_OBJECT * countObjects();
         long spare = resources.disk().spareBytes();
         if (overhead + sources.stream().mapToLong(StoredPack::bytes).sum() <= spare) {
@@ -195,20 +196,21 @@ final class PackRewrite {
     }
 
     /**
-     * Walks all that is retained, reading only the new packs. The old base had its proof when it was written, so the walk ends at it if it
-     * stays. Otherwise its bitmaps say what its commits reach, all of which must then be in the new base.
+     * Walks everything that is retained, reading only the new packs. The old base was proved when it was written. So if the old base is
+     * reused, the walk stops at it. Otherwise the old bitmaps tell what the old base's commits reach, and all of that must be in the new
+     * base.
      */
-    private void prove(Written written, ScratchDirectory work) throws IOException {
-        Optional<Bitmaps> proven =
+    private void prove(NewPacks written, ScratchDirectory work) throws IOException {
+        Optional<Bitmaps> oldBitmaps =
                 store.history().bitmaps().filter(bitmaps -> bitmaps.pack().kind() == PackKind.BASE);
         try (ObjectDirectory fresh = JGitSetup.objectDirectory(work.directory());
                 ObjectReader reader = new HashingReader(fresh) {
                     @Override
                     public @Nullable BitmapIndex getBitmapIndex() {
-                        return proven.map(Bitmaps::newIndex).orElse(null);
+                        return oldBitmaps.map(Bitmaps::newIndex).orElse(null);
                     }
                 }) {
-            ObjectIdSet inBase = stayingBase.isPresent() ? stayingBase.get().requireIndex() : id -> false;
+            ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().requireIndex() : id -> false;
             if (written.base().isPresent()) {
                 inBase = proveBase(written.base().get(), reader);
             }
@@ -224,8 +226,8 @@ final class PackRewrite {
         }
     }
 
-    private byte[] buildGraph(ObjectReader otherThreads, ObjectId tip) throws IOException {
-        try (ObjectReader reader = otherThreads.newReader()) {
+    private byte[] buildGraph(ObjectReader callersReader, ObjectId tip) throws IOException {
+        try (ObjectReader reader = callersReader.newReader()) {
             return CommitGraphFile.build(reader, tip, store.history().graph());
         }
     }
@@ -241,14 +243,14 @@ final class PackRewrite {
         }
     }
 
-    /** A root may lie in a pack that arrived after the run began, so those packs count too. */
+    /** A root may lie in a pack that arrived after the run began, so such packs are counted too. */
     private long countObjects() throws IOException {
-        return PackSet.countObjects(besidesStayingBase(store.packs().all()));
+        return PackSet.countObjects(exceptReusedBase(store.packs().all()));
     }
 
-    private List<StoredPack> besidesStayingBase(List<StoredPack> packs) {
+    private List<StoredPack> exceptReusedBase(List<StoredPack> packs) {
         return packs.stream()
-                .filter(pack -> !stayingBase.equals(Optional.of(pack)))
+                .filter(pack -> !reusedBase.equals(Optional.of(pack)))
                 .toList();
     }
 }

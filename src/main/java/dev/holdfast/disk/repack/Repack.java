@@ -21,29 +21,30 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * Rewrites a replica's packs beside live reads and writes. JGit's own collector is not safe there: it goes by file age,
- * and shares no lock with writers.
+ * Rewrites a replica's packs beside live reads and writes. JGit's own collector is not safe for that: it goes by file age, and shares no
+ * lock with writers.
  *
  * <ol>
- *   <li>Check every index, and note the packs that there are. From here on, packs that arrive record what they depend on.
- *   <li>Bring all that is retained, or still in its grace period, into new packs, and prove that: see {@link PackRewrite}.
- *   <li>Under the replica's lock: write what the retained set or a late pack has come to need into one more pack, so that
- *       no reader misses it. Then move the old packs aside, raise the fence, and do that once more from aside.
- *   <li>Retire what is aside. It is deleted when the reads that began before have ended.
+ *   <li>Check every index, and note the packs that exist. From here on, each pack that arrives records what it depends on.
+ *   <li>Copy all that is retained, or still in its grace period, into new packs: see {@link PackRewrite}. The other objects are
+ *       <i>doomed</i>.
+ *   <li>Under the replica's lock, <i>rescue</i> the doomed objects that the retained set or a late pack has come to need: copy them into
+ *       one more pack, so that no reader misses them. Then move the old packs aside, raise the fence, and rescue once more.
+ *   <li>Retire the old packs. Their files are deleted when the reads that began earlier have ended.
  * </ol>
  *
- * A pin stored before the last reading is seen by it; one stored after finds the commit already gone. A write that was
- * prepared before the packs moved either committed before the fence, and is seen, or fails at it. A crash before the last step
- * loses nothing, since opening the replica puts back what is aside.
+ * The last rescue sees every pin that was stored before it. A pin that is stored later finds its commit already gone. A write that was
+ * prepared before the packs moved either commits before the fence is raised, and is seen, or fails at the fence. A crash before the last
+ * step loses nothing, since opening the replica puts back the packs that are aside.
  */
 public final class Repack implements Closeable {
     private final OpenReplica replica;
     private final ObjectStore store;
-    private final List<ObjectId> lateLinks;
+    private final List<ObjectId> lateDependencies;
     private final List<StoredPack> old;
     private final long generation;
 
-    /** What a run leaves: how many objects it pruned, and how many wait for their grace period to end. */
+    /** The result of a run: how many objects it pruned, and how many wait for their grace period to end. */
     public record Outcome(long pruned, long unreachable) {}
 
     private Repack(OpenReplica replica) throws IOException {
@@ -51,7 +52,7 @@ public final class Repack implements Closeable {
         this.store = replica.objects();
         this.old = store.packs().all();
         this.generation = replica.stamp().version().generation();
-        this.lateLinks = store.beginRepack();
+        this.lateDependencies = store.beginRepack();
     }
 
     public static Outcome prune(OpenReplica replica, String defaultBranch, Retention.Source source) throws IOException {
@@ -60,14 +61,14 @@ public final class Repack implements Closeable {
         }
     }
 
-    /** Rolls small packs into one. Every object stays, so nothing need be asked of PostgreSQL. */
+    /** Merges small packs into one. Every object stays, so PostgreSQL need not be asked what is retained. */
     public static void merge(OpenReplica replica) throws IOException {
         try (Repack repack = begin(replica)) {
             repack.merge();
         }
     }
 
-    /** Writes the base's bitmaps or the commit graph again, if they are damaged. */
+    /** Rebuilds the base pack's bitmaps or the commit graph, if they are damaged. */
     public static void rebuildHistoryIndexes(OpenReplica replica) throws IOException {
         try (Repack repack = begin(replica);
                 ObjectReader reader = repack.store.unmeteredReader()) {
@@ -87,14 +88,14 @@ public final class Repack implements Closeable {
 
     private Outcome prune(String defaultBranch, Retention.Source source) throws IOException {
         replica.refs().compact();
-        PackRewrite.Result rewritten =
-                PackRewrite.run(replica, old, RetainedRoots.read(replica, generation, defaultBranch, source));
+        RetainedRoots roots = RetainedRoots.read(replica, generation, defaultBranch, source);
+        PackRewrite.Result rewritten = new PackRewrite(replica, old, roots).run();
         Set<ObjectId> doomed = rewritten.unneeded();
         replica.lock().runPatiently(() -> {
             try (ObjectReader reader = store.unmeteredReader()) {
                 rescue(reader, source, doomed);
             }
-            store.retire(rewritten.going(), aside -> {
+            store.retire(rewritten.replaced(), aside -> {
                 source.fence();
                 rescueFrom(aside, source, doomed);
             });
@@ -111,7 +112,7 @@ public final class Repack implements Closeable {
         replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
     }
 
-    /** The largest are left for a later merge if the heap is too small for all of them. */
+    /** If the heap is too small to merge all the chosen packs, the largest are left for a later merge. */
     private List<StoredPack> chooseToMerge() throws IOException {
         Set<String> names = PackCensus.of(replica).toMerge();
         List<StoredPack> chosen = old.stream()
@@ -124,7 +125,7 @@ public final class Repack implements Closeable {
         return chosen;
     }
 
-    /** The walk goes only through doomed objects, and those are all aside, so it needs no other pack. */
+    /** A rescue walks only doomed objects. Those are all in the packs that were moved aside, so no other pack is needed. */
     private void rescueFrom(Path aside, Retention.Source source, Set<ObjectId> doomed) throws IOException {
         try (ObjectDirectory packs = JGitSetup.objectDirectory(aside);
                 ObjectReader reader = new HashingReader(packs)) {
@@ -132,12 +133,12 @@ public final class Repack implements Closeable {
         }
     }
 
-    /** Copies into a new pack those of the {@code doomed} objects that have come to be needed, which then are doomed no more. */
+    /** Copies the doomed objects that have come to be needed into a new pack, and removes them from {@code doomed}. */
     private void rescue(ObjectReader reader, Retention.Source source, Set<ObjectId> doomed) throws IOException {
         Stream<ObjectId> roots = Stream.concat(source.readNews(generation).stream(), replica.holds().tips().stream())
                 .map(Sha::objectId);
-        TypedObjectSet needed = TypedObjectSet.closure(
-                reader, Stream.concat(roots, lateLinks.stream()).toList(), id -> !doomed.contains(id.toObjectId()));
+        List<ObjectId> allRoots = Stream.concat(roots, lateDependencies.stream()).toList();
+        TypedObjectSet needed = TypedObjectSet.closure(reader, allRoots, id -> !doomed.contains(id.toObjectId()));
         store.add(reader, needed);
         needed.forEach(doomed::remove);
     }

@@ -20,12 +20,11 @@ import org.eclipse.jgit.lib.Ref;
  * @param defaultTip empty while the default branch does not exist
  */
 record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention retention) {
-    /** Fails with {@link Damage} if the replica lacks an object that a ref or a written pin had at its generation. */
+    /** Fails with {@link Damage} if the replica lacks an object that a ref or a written pin pointed at in the replica's generation. */
     static RetainedRoots read(OpenReplica replica, long generation, String defaultBranch, Retention.Source source)
             throws IOException {
         ObjectStore store = replica.objects();
-        // PostgreSQL's refs, not only the disk's: a replica that has silently lost some must not lose their commits
-        // too.
+        // PostgreSQL's refs count too, so that a replica which has silently lost refs still keeps their commits.
         Set<ObjectId> all = new HashSet<>();
         source.forEachRef((name, sha) -> all.add(sha.objectId()));
         Set<ObjectId> lacking = new HashSet<>();
@@ -48,9 +47,7 @@ record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention
         all.addAll(store.present(replica.holds().tips()));
         Map<String, Ref> refs = replica.refs().visible();
         refs.values().forEach(ref -> all.add(ref.getObjectId()));
-        return new RetainedRoots(
-                all,
-                Optional.ofNullable(refs.get(Constants.R_HEADS + defaultBranch)).map(Ref::getObjectId),
-                retention);
+        Optional<Ref> defaultRef = Optional.ofNullable(refs.get(Constants.R_HEADS + defaultBranch));
+        return new RetainedRoots(all, defaultRef.map(Ref::getObjectId), retention);
     }
 }

@@ -18,9 +18,11 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
- * When each unreachable object was first seen to be so, in the file {@code holdfast-unreachable}: the repository's origin, then 20
- * bytes of ID and 8 of epoch milliseconds for each object, and a SHA-1 of all that. A wrong time would cut a grace period short, so
- * a file that is damaged or another repository's counts as lost. That only starts the grace periods again.
+ * The file {@code holdfast-unreachable}, which records when each unreachable object was first seen to be so. It holds the repository's
+ * origin (the nonce of generation 0), then 20 bytes of ID and 8 of epoch milliseconds for each object, then a SHA-1 of all that.
+ *
+ * <p>A wrong time could cut a grace period short, so a damaged file or another repository's is ignored. That only restarts the grace
+ * periods.
  */
 final class UnreachableSince {
     private static final String FILE = "holdfast-unreachable";

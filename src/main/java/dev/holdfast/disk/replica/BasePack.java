@@ -14,32 +14,32 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Decides whether a housekeeping run leaves the {@linkplain PackKind#BASE base} as it is. */
+/** The rule for when housekeeping keeps the {@linkplain PackKind#BASE base pack}, and when it writes a new one. */
 public final class BasePack {
     /**
-     * The base is written anew once the default branch has grown by more than one part in so many, in objects or in bytes. An
-     * object outside the base cannot be a delta on one inside, so this also bounds the space that the split wastes.
+     * The base is rewritten once the default branch has grown by more than an eighth of it, in objects or in bytes. An object outside the
+     * base cannot be a delta on an object inside, so this limit also bounds the space that the split wastes.
      */
-    private static final int GROWTH_SHARE = 8;
+    private static final int MAX_GROWTH_DIVISOR = 8;
 
     private BasePack() {}
 
-    /** The commit whose history a base holds. JGit writes it first. */
+    /** The commit whose history a base pack holds. JGit writes that commit first. */
     static ObjectId tip(CheckedIndex base) {
         return base.objectAt(0);
     }
 
-    /** The base, if its tip is still in the default branch's history and that has grown little since. */
-    public static Optional<StoredPack> staying(ObjectStore store, Optional<ObjectId> defaultTip) throws IOException {
+    /** Returns the base pack if its tip is still in the default branch's history, and the branch has grown little since. */
+    public static Optional<StoredPack> reusable(ObjectStore store, Optional<ObjectId> defaultTip) throws IOException {
         Optional<StoredPack> base = store.packs().base();
-        // Only its bitmaps prove that a base is self-contained.
+        // Only good bitmaps prove that a base pack is self-contained.
         if (base.isEmpty() || defaultTip.isEmpty() || !store.history().recheck()) {
             return Optional.empty();
         }
         CheckedIndex index = base.get().requireIndex();
         ObjectId tip = tip(index);
         AtomicBoolean reachesTip = new AtomicBoolean();
-        int allowed = index.size() / GROWTH_SHARE;
+        int allowed = index.size() / MAX_GROWTH_DIVISOR;
         TypedObjectSet growth = new TypedObjectSet();
         try (ObjectReader reader = store.unmeteredReader()) {
             TypedObjectSet.extend(growth, reader, List.of(defaultTip.get()), id -> {
@@ -51,15 +51,16 @@ public final class BasePack {
         if (!reachesTip.get() || growth.size() > allowed) {
             return Optional.empty();
         }
-        // A thin push brings its deltas' bases along. Without those, the deltas take as much space as they did.
+        // A thin push is stored with copies of its deltas' bases. Copies of objects in the base count as growth too,
+        // since the deltas would take as much space without them.
         List<StoredPack> others = store.packs().all().stream()
                 .filter(pack -> !pack.equals(base.get()))
                 .toList();
         long bytes = growth.isEmpty() ? 0 : storedBytes(others, id -> growth.contains(id) || index.contains(id));
-        return base.filter(pack -> bytes <= pack.bytes() / GROWTH_SHARE);
+        return base.filter(pack -> bytes <= pack.bytes() / MAX_GROWTH_DIVISOR);
     }
 
-    /** The space that some objects take in these packs, each by its smallest copy. */
+    /** The space that the given objects take in these packs. Each object counts once, with its smallest copy. */
     public static long storedBytes(List<StoredPack> packs, ObjectIdSet objects) throws IOException {
         Map<ObjectId, Long> smallest = new HashMap<>();
         for (StoredPack pack : packs) {

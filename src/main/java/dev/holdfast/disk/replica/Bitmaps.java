@@ -31,8 +31,8 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * A pack's reachability bitmaps, parsed from bytes whose checksum was right. To a {@link PackWriter} they also stand for
- * the whole pack, when a client needs all of it. Thread-safe.
+ * A pack's reachability bitmaps, parsed from a file whose checksum was right. As a {@link CachedPack}, an instance also stands for the
+ * whole pack, which a {@link PackWriter} copies unchanged when a client needs all of it. Thread-safe.
  */
 public final class Bitmaps extends CachedPack {
     private final StoredPack pack;
@@ -45,7 +45,7 @@ public final class Bitmaps extends CachedPack {
         this.bitmaps = bitmaps;
     }
 
-    /** Empty if the file is damaged, gone, or another pack's. */
+    /** Returns empty if the bitmap file is damaged or gone, or belongs to another pack. */
     static Optional<Bitmaps> read(StoredPack pack, CheckedIndex index) throws IOException {
         Optional<FileChannel> opened = pack.open(PackFiles.BITMAP);
         if (opened.isEmpty()) {
@@ -56,10 +56,7 @@ public final class Bitmaps extends CachedPack {
         }
     }
 
-    /**
-     * Writes the bitmaps of a base. That walks all the history of its tip through {@code reader}, and so proves that the pack
-     * holds that history and nothing else.
-     */
+    /** Writes a base pack's bitmaps. The walk that computes them also proves that the pack is exactly its tip's history. */
     public static void write(PackEntries base, ObjectReader reader, Path file, Disk disk) throws IOException {
         CheckedIndex index = base.index();
         ObjectId tip = BasePack.tip(index);
@@ -70,15 +67,12 @@ public final class Bitmaps extends CachedPack {
         PackBitmapIndexBuilder builder = new PackBitmapIndexBuilder(objects);
         new PackBitmapCalculator(JGitSetup.packing())
                 .calculate(reader, NullProgressMonitor.INSTANCE, commits, Set.of(tip), Set.of(), builder);
-        disk.write(
-                file,
-                out -> new PackBitmapIndexWriterV1(out)
-                        .write(builder, index.forJGit().getChecksum()));
+        byte[] packChecksum = index.forJGit().getChecksum();
+        disk.write(file, out -> new PackBitmapIndexWriterV1(out).write(builder, packChecksum));
 
         try (FileChannel written = FileChannel.open(file)) {
-            if (parse(written, index)
-                    .filter(bitmaps -> reachesExactlyAll(tip, bitmaps))
-                    .isEmpty()) {
+            Optional<PackBitmapIndex> parsed = parse(written, index);
+            if (parsed.isEmpty() || !reachesExactlyAll(tip, parsed.get())) {
                 throw new IOException("a base pack is not exactly the history of " + tip.name());
             }
         }
@@ -88,12 +82,12 @@ public final class Bitmaps extends CachedPack {
         return pack;
     }
 
-    /** For one walk. */
+    /** Returns an index for use by a single walk. */
     public BitmapIndex newIndex() {
         return new BitmapIndexImpl(bitmaps);
     }
 
-    /** Takes the pack's objects out of {@code needed} if all of them are in it, and tells whether they were. */
+    /** If {@code needed} contains every object of the pack, removes those objects from it and returns true. */
     boolean removeWholePack(BitmapIndex.BitmapBuilder needed) {
         return needed.removeAllOrNone(bitmaps);
     }
@@ -129,7 +123,7 @@ public final class Bitmaps extends CachedPack {
         return reached.removeAllOrNone(bitmaps) && reached.cardinality() == 0;
     }
 
-    /** In the order of their IDs. JGit writes a delta after its base, whose type it has. */
+    /** Lists the pack's objects in the order of their IDs. A delta has its base's type, and JGit writes the base first. */
     private static List<ObjectToPack> typedObjects(PackEntries base) throws IOException {
         CheckedIndex index = base.index();
         List<ObjectToPack> objects = new ArrayList<>(index.size());

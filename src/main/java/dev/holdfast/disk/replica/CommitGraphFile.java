@@ -24,34 +24,30 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.revwalk.RevWalk;
 
-/** The file {@code objects/info/commit-graph}: the commits of the base, each with a filter of the paths that it changes. */
+/** The file {@code objects/info/commit-graph}. It lists the base pack's commits, each with a filter of the paths that it changes. */
 public final class CommitGraphFile {
     public static final String NAME = "commit-graph";
 
-    private final Path file;
+    private CommitGraphFile() {}
 
-    CommitGraphFile(Path replica) {
-        this.file = replica.resolve("objects/info").resolve(NAME);
+    static Path in(Path replica) {
+        return replica.resolve("objects/info").resolve(NAME);
     }
 
-    Path path() {
-        return file;
-    }
-
-    /** Empty if the file is damaged, gone, or not the graph of this base. */
-    Optional<CommitGraph> read(CheckedIndex base) throws IOException {
+    /** Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
+    static Optional<CommitGraph> read(Path file, CheckedIndex base) throws IOException {
         try (FileChannel opened = FileChannel.open(file)) {
             Optional<byte[]> content = Checksums.read(opened);
             return content.isEmpty()
                     ? Optional.empty()
                     : Optional.of(CommitGraphLoader.read(new ByteArrayInputStream(content.get()), true))
-                            .filter(graph -> covers(graph, base));
+                            .filter(graph -> belongsTo(graph, base));
         } catch (NoSuchFileException | CommitGraphFormatException | EOFException unusable) {
             return Optional.empty();
         }
     }
 
-    /** Builds the graph of a commit's history. The filters are the costly part, so those of an {@code earlier} graph are taken over. */
+    /** Builds the graph of a commit's history. The path filters are the costly part, so those of an {@code earlier} graph are reused. */
     public static byte[] build(ObjectReader objects, ObjectId tip, Optional<CommitGraph> earlier) throws IOException {
         ObjectReader reader = new ObjectReader.Filter() {
             @Override
@@ -80,8 +76,8 @@ public final class CommitGraphFile {
         }
     }
 
-    /** A graph holds all ancestors of its commits, so one that has the base's tip has all of the base's commits. */
-    private static boolean covers(CommitGraph graph, CheckedIndex base) {
+    /** A graph holds all ancestors of its commits. So a graph that has the base's tip has all of the base's commits. */
+    private static boolean belongsTo(CommitGraph graph, CheckedIndex base) {
         return graph.findGraphPosition(BasePack.tip(base)) >= 0
                 && IntStream.range(0, (int) graph.getCommitCnt())
                         .mapToObj(graph::getObjectId)

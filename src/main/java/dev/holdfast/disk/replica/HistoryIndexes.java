@@ -25,24 +25,24 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two indexes over the base's history: its bitmaps, which fetches use, and the commit graph. Both are checked when the
- * bitmaps are loaded. Reads go on without a damaged one, and compaction writes it again from the base. Thread-safe.
+ * The two indexes over the base pack's history: the bitmaps, which fetches use, and the commit graph. Both are checked when the bitmaps are
+ * loaded. Reads go on without a damaged index, and compaction rebuilds it from the base pack. Thread-safe.
  */
 public final class HistoryIndexes {
     private final RepositoryId id;
     private final PackSet packs;
     private final PackResources resources;
-    private final CommitGraphFile graphFile;
+    private final Path graphFile;
     private volatile @Nullable Loaded loaded;
 
-    /** What was found for one pack, in files with these checksums. */
+    /** The result of loading one pack's indexes. The checksums of the two files show whether a file has changed since. */
     private record Loaded(
             StoredPack pack,
             List<Optional<ObjectId>> checksums,
             SoftReference<@Nullable Bitmaps> bitmaps,
             boolean goodBitmaps,
             boolean goodGraph) {
-        boolean whole() {
+        boolean bothGood() {
             return goodBitmaps && goodGraph;
         }
     }
@@ -51,7 +51,7 @@ public final class HistoryIndexes {
         this.id = id;
         this.packs = packs;
         this.resources = resources;
-        this.graphFile = new CommitGraphFile(packs.files().replica());
+        this.graphFile = CommitGraphFile.in(packs.files().replica());
     }
 
     public synchronized Optional<Bitmaps> bitmaps() throws IOException {
@@ -73,14 +73,14 @@ public final class HistoryIndexes {
 
     public Optional<CommitGraph> graph() throws IOException {
         Optional<StoredPack> base = packs.base();
-        return base.isEmpty() ? Optional.empty() : graphFile.read(base.get().requireIndex());
+        return base.isEmpty() ? Optional.empty() : CommitGraphFile.read(graphFile, base.get().requireIndex());
     }
 
     public Path graphPath() {
-        return graphFile.path();
+        return graphFile;
     }
 
-    /** Looks at the files again, and tells whether there is a base and both are good. */
+    /** Reloads the indexes if their files have changed. Returns true if there is a base pack and both indexes are good. */
     public synchronized boolean recheck() throws IOException {
         Optional<StoredPack> base = packs.base();
         Loaded known = loaded;
@@ -98,17 +98,17 @@ public final class HistoryIndexes {
 
     public boolean needRebuilding() {
         Loaded known = loaded;
-        return known != null && !known.whole() && packs.base().equals(Optional.of(known.pack()));
+        return known != null && !known.bothGood() && packs.base().equals(Optional.of(known.pack()));
     }
 
-    /** Writes again what is damaged. No repack may run meanwhile. */
+    /** Rebuilds whichever index is damaged. No repack may run meanwhile. */
     public void rebuild(ObjectReader reader) throws IOException {
         Loaded known = loaded;
         if (known == null || !needRebuilding()) {
             return;
         }
         StoredPack base = known.pack();
-        try (Closeable turn = resources.reserveForRepack(id, base.requireIndex().size());
+        try (Closeable reservation = resources.reserveForRepack(id, base.requireIndex().size());
                 ScratchDirectory work = packs.files().scratch();
                 PackEntries entries = base.entries()) {
             if (!entries.copyAll(OutputStream.nullOutputStream())) {
@@ -123,21 +123,20 @@ public final class HistoryIndexes {
                 byte[] graph = CommitGraphFile.build(reader, BasePack.tip(entries.index()), Optional.empty());
                 Path file = work.directory().resolve(CommitGraphFile.NAME);
                 resources.disk().write(file, out -> out.write(graph));
-                DurableFiles.move(file, graphFile.path());
+                DurableFiles.move(file, graphFile);
             }
         }
         recheck();
     }
 
-    /** Installs a new base by {@code step}, and its synced graph, so that no read finds one without the other. */
+    /** Runs {@code step}, which installs a new base pack, and moves in its synced graph. No read finds one without the other. */
     synchronized void installWith(ReplicaLock.Step step, Path graph) throws IOException {
         step.run();
-        DurableFiles.move(graph, graphFile.path());
+        DurableFiles.move(graph, graphFile);
     }
 
     private List<Optional<ObjectId>> checksums(StoredPack pack) throws IOException {
-        return List.of(
-                Checksums.of(pack.open(PackFiles.BITMAP)), Checksums.of(DurableFiles.openIfThere(graphFile.path())));
+        return List.of(Checksums.of(pack.open(PackFiles.BITMAP)), Checksums.of(DurableFiles.openIfThere(graphFile)));
     }
 
     private Optional<Bitmaps> load(StoredPack pack) throws IOException {
@@ -150,16 +149,16 @@ public final class HistoryIndexes {
                 checksums,
                 new SoftReference<>(bitmaps.orElse(null)),
                 bitmaps.isPresent(),
-                !base || graphFile.read(index).isPresent());
-        boolean news = !needRebuilding();
+                !base || CommitGraphFile.read(graphFile, index).isPresent());
+        boolean firstReport = !needRebuilding();
         loaded = found;
-        if (base && !found.whole()) {
+        if (base && !found.bothGood()) {
             resources.noteChanged(id);
         }
-        if (base && news && !found.goodBitmaps()) {
+        if (base && firstReport && !found.goodBitmaps()) {
             resources.reportRebuild(id, "bitmap", pack.name() + PackFiles.BITMAP);
         }
-        if (news && !found.goodGraph()) {
+        if (firstReport && !found.goodGraph()) {
             resources.reportRebuild(id, "commit_graph", CommitGraphFile.NAME);
         }
         return bitmaps;

@@ -11,16 +11,16 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectLoader;
 
 /**
- * A {@link ReplicaReader} that claims the memory which its user is about to hold: for each commit that a walk reads, for each object
- * that goes into a pack, and for the file that is being read. So every walk and every fetch is within the node's budget without
- * knowing of it. Closing the reader gives the memory back. Not thread-safe.
+ * A {@link ReplicaReader} that claims, from the node's memory budget, what its user is about to hold. It claims for each commit that a walk
+ * reads, for each object that goes into a pack, and for the file that is being read. Walks and fetches thus stay within the budget without
+ * knowing about it. Closing the reader gives the memory back. Not thread-safe.
  */
 final class MeteredReader extends ReplicaReader {
     /** A parsed commit with its parents, its tree and their slots in the walk's table. */
     private static final int BYTES_PER_COMMIT = 200;
     /** An object as the walk and the pack's writer each record it. */
     private static final int BYTES_PER_PACKED_OBJECT = 200;
-    /** A file up to this size is not worth the look at how it is stored. */
+    /** For a file up to this size, nothing is claimed: looking up how the file is stored would cost more than it is worth. */
     private static final int SMALL_FILE = 256 << 10;
 
     private final MemoryClaim memory;
@@ -63,7 +63,7 @@ final class MeteredReader extends ReplicaReader {
         held += bytes;
     }
 
-    /** Files are read one after another, so this one takes the place of the one before. An object of unknown type may be a file. */
+    /** Files are read one at a time, so this claim replaces the claim for the previous file. An object of unknown type may be a file. */
     private void claimFile(AnyObjectId id, int type) throws IOException {
         memory.giveBack(heldForFile);
         heldForFile = 0;

@@ -33,7 +33,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -46,10 +45,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A replica's objects. Every method may block. Thread-safe.
  *
- * <p><b>The store is closed:</b> whatever an object in it refers to is in it too, and synced. A pack enters only when
- * that has been checked, and pruning keeps it so. That a commit is present therefore proves that its history is
- * complete, and a pin needs no walk. Damage to a pack ends that, so a store that knows of any calls nothing absent and takes
- * no write.
+ * <p><b>The store is closed:</b> whatever a stored object refers to is stored too, and synced. A pack enters only after that has been
+ * checked, and pruning keeps it so. A commit's presence therefore proves that its history is complete, and a pin needs no walk. Damage to a
+ * pack voids that proof. So a store with known damage refuses writes, and fails rather than call an object absent.
  */
 public final class ObjectStore {
     private static final int MAX_HAVES = 1000;
@@ -63,11 +61,11 @@ public final class ObjectStore {
     private final RetiredPacks retired = new RetiredPacks();
     private final Map<Thread, WorkContext> contexts = new ConcurrentHashMap<>();
 
-    /** The packs that a repack has moved aside, and may yet put back. Written under the lock. */
-    private volatile List<StoredPack> aside = List.of();
+    /** The packs that a repack has moved aside, and may yet put back. Written only under the lock. */
+    private volatile List<StoredPack> packsAside = List.of();
 
-    /** While a repack runs, the objects that packs installed meanwhile depend on. The list is guarded by the lock. */
-    private volatile @Nullable List<ObjectId> lateLinks;
+    /** The objects that packs installed during a repack depend on. Null unless a repack runs. The lock guards the list. */
+    private volatile @Nullable List<ObjectId> lateDependencies;
 
     private volatile boolean closed;
 
@@ -80,15 +78,15 @@ public final class ObjectStore {
         this.lock = lock;
     }
 
-    /** What one thread's {@link #work} sees and holds. */
+    /** The retired packs that one thread's {@link #work} can still read, and the memory that the work has claimed. */
     private record WorkContext(RetiredPacks.View view, MemoryClaim memory) {}
 
-    /** The last look at packs that are about to go, given the object directory in which they now are. */
+    /** A last check before packs are retired. It is given the object directory that the packs have been moved to. */
     public interface LastCheck {
-        void run(Path aside) throws IOException;
+        void run(Path asideDirectory) throws IOException;
     }
 
-    /** The types of those that are here. It fails rather than leave out one that it cannot read. */
+    /** Returns the type of each given object that is stored here. Fails rather than leave out an object that cannot be read. */
     public Map<Sha, ObjectType> find(Collection<Sha> shas) throws IOException {
         Set<Sha> absent = Set.copyOf(absent(shas));
         Map<Sha, ObjectType> found = new HashMap<>();
@@ -102,19 +100,19 @@ public final class ObjectStore {
         return found;
     }
 
-    /** As {@link #find}, for a write, which takes an object's presence for proof of its whole history. */
+    /** As {@link #find}, but fails on any known damage, because a write takes an object's presence as proof of its history. */
     public Map<Sha, ObjectType> findWhole(Collection<Sha> shas) throws IOException {
         packs.requireWhole();
         return find(shas);
     }
 
-    /** Those that are not here. It fails if damage may be the reason. */
+    /** Returns the given objects that are not stored here. Fails if damage may be the reason. */
     public List<Sha> absent(Collection<Sha> shas) throws IOException {
         List<Sha> lacking = lacking(shas);
         return lacking.isEmpty() ? lacking : lock.hold(() -> requireTrulyAbsent(lacking(lacking)));
     }
 
-    /** Those that no index lists, for whatever reason. */
+    /** Returns the given objects that no pack's index lists. Unlike {@link #absent}, it does not ask whether damage is the reason. */
     public List<Sha> lacking(Collection<Sha> shas) throws IOException {
         List<Sha> lacking = new ArrayList<>();
         for (Sha sha : new LinkedHashSet<>(shas)) {
@@ -125,29 +123,29 @@ public final class ObjectStore {
         return lacking;
     }
 
-    /** Some objects that are here, from which a peer can tell what it need not send. */
+    /** Returns some ref targets that are stored here, from which a peer can tell what it need not send. */
     public List<Sha> haves() throws IOException {
-        return present(targets(refs.asFound()).limit(MAX_HAVES).toList()).stream()
-                .map(Sha::of)
-                .toList();
+        return present(someTargets(refs.asFound())).stream().map(Sha::of).toList();
     }
 
-    /**
-     * Writes a pack of those {@code wants} that are here, with their history down to the {@code haves}. If damage may be why one is
-     * not here, it fails after the pack.
-     */
+    /** Packs the {@code wants} that are here, down to the {@code haves}. Fails after the pack if damage may be hiding the others. */
     public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
+        sendObjects(wants.stream().map(Sha::objectId).toList(), haves, out);
+    }
+
+    /** As {@link #send}, for a caller with so many wants that it keeps them as {@link ObjectId}s, which take a third of the memory. */
+    public void sendObjects(Collection<ObjectId> wants, Collection<Sha> haves, OutputStream out) throws IOException {
         try (ObjectReader reader = reader();
                 PackWriter writer = new PackWriter(JGitSetup.packing(), reader)) {
             Set<ObjectId> wanted = new HashSet<>();
-            for (Sha want : wants) {
-                if (reader.has(want.objectId())) {
-                    wanted.add(want.objectId());
+            for (ObjectId want : wants) {
+                if (reader.has(want)) {
+                    wanted.add(want);
                 }
             }
             writer.setUseBitmaps(true);
             writer.setUseCachedPacks(true);
-            // The reader checks all that is copied. A writer that is asked to would never copy a whole pack.
+            // The reader already checks what is copied. A validating writer would never copy a pack whole.
             writer.setReuseValidatingObjects(false);
             writer.setIndexDisabled(true);
             writer.preparePack(NullProgressMonitor.INSTANCE, wanted, present(haves));
@@ -158,12 +156,12 @@ public final class ObjectStore {
         }
     }
 
-    /** For long work, which would otherwise fail while a damaged index is being rebuilt. */
+    /** Waits while a damaged pack index is being rebuilt. Long work calls this first, since it would otherwise fail. */
     public void awaitIndexes() throws IOException {
         packs.awaitIndexes();
     }
 
-    /** A {@link MeteredReader}, which also sees what has been pruned since this thread's {@link #work} began. */
+    /** Returns a {@link MeteredReader}. It can still read what has been pruned since this thread's {@link #work} began. */
     public ObjectReader reader() {
         return new MeteredReader(this, context().view(), memory());
     }
@@ -173,19 +171,19 @@ public final class ObjectStore {
         return new ReplicaReader(this, context().view());
     }
 
-    /** The claim of this thread's {@link #work}, which ends with it. */
+    /** The memory claim of this thread's {@link #work}. The claim is given back when the work ends. */
     public MemoryClaim memory() {
         return context().memory();
     }
 
-    /** Runs work that reads objects. Whatever is here when it begins stays readable for it until it ends. */
+    /** Runs work that reads objects. Every object that is here when the work begins stays readable until the work ends. */
     <T> T work(OpenReplica replica, ReplicaCache.Work<T> work) throws IOException {
         try (RetiredPacks.View view = retired.open();
                 MemoryClaim memory = resources.claimMemory()) {
             contexts.put(Thread.currentThread(), new WorkContext(view, memory));
             return work.run(replica);
         } catch (MissingObjectException | Damage e) {
-            // The files that this instance knew are gone, which says nothing of those in their place.
+            // If the replica was replaced meanwhile, the failure concerns its old files, and is not damage.
             requireOpen();
             throw e;
         } finally {
@@ -219,14 +217,13 @@ public final class ObjectStore {
         return present;
     }
 
-    /** Adds a synced pack. The caller has checked, under the lock, that {@code dependsOn} is all that it needs and is here. */
+    /** Adds a synced pack. The caller has checked, under the lock, that the pack needs only {@code dependsOn}, which is all here. */
     public void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
-        lock.runPatiently(() -> {
-            requireOpen();
-            // First, since the pack may be in place even if its installation fails.
-            List<ObjectId> links = lateLinks;
-            if (links != null) {
-                links.addAll(dependsOn);
+        runLocked(() -> {
+            // The dependencies are recorded first, since the pack may be in place even if its installation fails.
+            List<ObjectId> dependencies = lateDependencies;
+            if (dependencies != null) {
+                dependencies.addAll(dependsOn);
             }
             packs.install(pack);
         });
@@ -236,7 +233,7 @@ public final class ObjectStore {
         lock.runPatiently(() -> history.installWith(() -> install(pack, List.of()), commitGraph));
     }
 
-    /** Installs a pack of exactly these objects, unless there are none. All else that they need must be here. */
+    /** Installs a pack of exactly these objects, unless there are none. Everything else that they refer to must be here. */
     public void add(ObjectReader from, TypedObjectSet objects) throws IOException {
         if (!objects.isEmpty()) {
             try (ScratchDirectory work = packs.files().scratch();
@@ -248,47 +245,47 @@ public final class ObjectStore {
         }
     }
 
-    /** Gives the list that fills until {@link #endRepack}. The caller holds the lock. */
+    /** Returns a list that collects the dependencies of each pack installed until {@link #endRepack}. The caller holds the lock. */
     public List<ObjectId> beginRepack() throws IOException {
         requireOpen();
-        if (lateLinks != null) {
+        if (lateDependencies != null) {
             throw Cause.CONTENDED.because("Housekeeping is already running on a replica of repository " + id + ".");
         }
-        List<ObjectId> links = new ArrayList<>();
-        lateLinks = links;
-        return links;
+        List<ObjectId> dependencies = new ArrayList<>();
+        lateDependencies = dependencies;
+        return dependencies;
     }
 
     public void endRepack() {
-        lateLinks = null;
+        lateDependencies = null;
     }
 
-    /** Takes packs away, unless the last check fails. The caller holds the lock. */
-    public void retire(List<StoredPack> going, LastCheck lastCheck) throws IOException {
+    /** Removes packs from the store, but puts them back if the last check fails. The caller holds the lock. */
+    public void retire(List<StoredPack> oldPacks, LastCheck lastCheck) throws IOException {
         requireOpen();
         packs.requireWhole();
-        aside = going;
+        packsAside = oldPacks;
         boolean discarded = false;
         try {
-            lastCheck.run(packs.moveAside(going));
+            lastCheck.run(packs.moveAside(oldPacks));
             ScratchDirectory bin = packs.files().scratch();
-            retired.add(going, packs.discardAside(going, bin), bin);
+            retired.add(oldPacks, packs.discardAside(oldPacks, bin), bin);
             discarded = true;
         } finally {
             try {
                 if (!discarded) {
-                    packs.putBack(going);
+                    packs.putBack(oldPacks);
                 }
             } finally {
-                aside = List.of();
+                packsAside = List.of();
                 packs.tellJGit();
             }
         }
     }
 
-    /** If the object is in a pack that is aside, waits until that pack is back or retired. */
-    void awaitFateOf(AnyObjectId object) throws IOException {
-        for (StoredPack pack : aside) {
+    /** If the object is in a pack that has been moved aside, waits until that pack is put back or retired. */
+    void awaitIfAside(AnyObjectId object) throws IOException {
+        for (StoredPack pack : packsAside) {
             if (PackSet.lists(pack, object)) {
                 lock.run(() -> {});
                 return;
@@ -296,7 +293,15 @@ public final class ObjectStore {
         }
     }
 
-    public void requireOpen() throws IOException {
+    /** Runs a step of long work under the replica's lock. Fails if the replica has been replaced since the work began. */
+    public void runLocked(ReplicaLock.Step step) throws IOException {
+        lock.runPatiently(() -> {
+            requireOpen();
+            step.run();
+        });
+    }
+
+    private void requireOpen() throws IOException {
         if (closed) {
             throw new IOException("its replica was replaced meanwhile");
         }
@@ -307,23 +312,27 @@ public final class ObjectStore {
         packs.database().close();
     }
 
+    private boolean lacksSomeRefTarget() throws IOException {
+        return !lacking(someTargets(refs.visible())).isEmpty();
+    }
+
     private WorkContext context() {
         return requireNonNull(contexts.get(Thread.currentThread()));
     }
 
-    private static Stream<Sha> targets(Map<String, Ref> refs) {
-        return refs.values().stream().map(ref -> Sha.of(requireNonNull(ref.getObjectId())));
+    private static List<Sha> someTargets(Map<String, Ref> refs) {
+        return refs.values().stream()
+                .limit(MAX_HAVES)
+                .map(ref -> Sha.of(requireNonNull(ref.getObjectId())))
+                .toList();
     }
 
-    /** The refs are the witness for a pack that vanished together with its line on the {@link PackList}. */
+    /** Also checks the refs' targets. Only they reveal a pack that vanished together with its line in the {@link PackList}. */
     private List<Sha> requireTrulyAbsent(List<Sha> lacking) throws IOException {
         if (!lacking.isEmpty()) {
             requireOpen();
             packs.requireWhole();
-            if (refs.trusted()
-                    && (refs.pointsAtAny(lacking)
-                            || !lacking(targets(refs.visible()).limit(MAX_HAVES).toList())
-                                    .isEmpty())) {
+            if (refs.trusted() && (refs.pointsAtAny(lacking) || lacksSomeRefTarget())) {
                 throw new Damage(ReplicaState.CORRUPT, id, "objects that its refs point at are gone");
             }
         }

@@ -30,16 +30,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * One open replica on this node's disk: a bare repository and its {@link Stamp}. Every method may block. Thread-safe.
  *
- * <p>Refs are written without syncing, before the stamp that names their generation. A crash between the two leaves
- * refs that applying the same changes again puts right. The stamp says {@code unsynced} from the first write until the
- * replica is closed, so after any unclean stop its refs are compared with PostgreSQL's.
+ * <p>Refs are written without syncing, and before the stamp that names their generation. After a crash between the two, applying the same
+ * changes again repairs the refs. The stamp says {@code unsynced} from the first write until the replica is closed, so after any unclean
+ * stop the refs are compared with PostgreSQL's.
  */
 public final class OpenReplica {
     private final Path directory;
     private final ReplicaLock lock;
     private final FileChannel stampFile;
-    private final @Nullable Object stampKey;
-    private final PushHolds holds = new PushHolds();
+    private final @Nullable Object stampFileKey;
+    private final PushHolds pushHolds = new PushHolds();
     private final ObjectStore objects;
     private final RefStore refs;
     private volatile Stamp stamp;
@@ -57,7 +57,7 @@ public final class OpenReplica {
                 () -> restamp(Stamp.Refs.UNCHECKED));
         this.objects = new ObjectStore(
                 found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
-        this.stampKey = stampKey();
+        this.stampFileKey = readStampFileKey();
         this.stampFile = FileChannel.open(directory.resolve(Stamp.FILE), StandardOpenOption.WRITE);
     }
 
@@ -69,7 +69,7 @@ public final class OpenReplica {
         return stamp;
     }
 
-    /** For JGit to read objects through, each checked as by {@link ObjectStore#reader}. Refs are read through {@link #refs}, which sees a transaction whole or not at all. */
+    /** For reading objects through JGit, checked as by {@link ObjectStore#reader}. Only {@link #refs} sees ref transactions whole. */
     public FileRepository git() throws IOException {
         return refs.git();
     }
@@ -83,29 +83,26 @@ public final class OpenReplica {
     }
 
     public PushHolds holds() {
-        return holds;
+        return pushHolds;
     }
 
     public ReplicaLock lock() {
         return lock;
     }
 
-    /** Whether its refs are known to be exactly those of {@code version}. */
+    /** Whether the replica's refs are known to be exactly those of {@code version}. */
     public boolean isAt(Version version) {
         Stamp now = stamp;
         return now.refs() != Stamp.Refs.UNCHECKED && now.version().equals(version);
     }
 
-    /**
-     * Goes from exactly one version to a later one, in one ref transaction. It does nothing, and says so, if it is at
-     * another version or lacks an object that a ref needs.
-     */
+    /** Moves to a later version in one ref transaction. Does nothing and returns false if not at {@code from} or lacking an object. */
     public boolean advance(Version from, Version to, List<RefChange> changes) throws IOException {
         return lock.hold(() ->
-                isAt(from) && write(to, changes, peeler -> RefDigest.after(stamp.digest(), changes, peeler)));
+                isAt(from) && writeRefs(to, changes, peeler -> RefDigest.after(stamp.digest(), changes, peeler)));
     }
 
-    /** Stops it from serving until {@link #finishRebuild}, and clears away refs that cannot be read. */
+    /** Stops the replica from serving until {@link #finishRebuild}, and clears its refs if they cannot be read. */
     public void beginRebuild() throws IOException {
         lock.run(() -> {
             restamp(Stamp.Refs.UNCHECKED);
@@ -116,15 +113,16 @@ public final class OpenReplica {
         });
     }
 
-    /** Applies the changes made since the rebuild began, and serves again. False if it lacks an object. */
+    /** Applies the changes made since the rebuild began, and lets the replica serve again. Returns false if an object is lacking. */
     public boolean finishRebuild(Version version, List<RefChange> changes) throws IOException {
-        return lock.hold(() -> write(
+        return lock.hold(() -> writeRefs(
                 version, changes, peeler -> RefDigest.ofCompared(refs.asFound().values(), peeler)));
     }
 
+    /** Whether the directory is still the one that was opened. A replaced directory has another stamp file. */
     boolean stillThere() throws IOException {
         try {
-            return Objects.equals(stampKey, stampKey());
+            return Objects.equals(stampFileKey, readStampFileKey());
         } catch (NoSuchFileException gone) {
             return false;
         }
@@ -141,18 +139,18 @@ public final class OpenReplica {
         }
     }
 
-    /** Lets go of its files. Whoever still uses it can no longer change it. */
+    /** Closes the replica's files without syncing. Whoever still uses this instance can no longer change the replica. */
     void abandon() throws IOException {
         objects.close();
         refs.close();
         stampFile.close();
     }
 
-    private interface NewDigest {
+    private interface DigestAfterWrite {
         long compute(TagPeeler peeler) throws IOException;
     }
 
-    private boolean write(Version version, List<RefChange> changes, NewDigest digest) throws IOException {
+    private boolean writeRefs(Version version, List<RefChange> changes, DigestAfterWrite digest) throws IOException {
         Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
         if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList())
                 .isEmpty()) {
@@ -185,7 +183,7 @@ public final class OpenReplica {
         }
     }
 
-    private @Nullable Object stampKey() throws IOException {
+    private @Nullable Object readStampFileKey() throws IOException {
         return Files.readAttributes(directory.resolve(Stamp.FILE), BasicFileAttributes.class)
                 .fileKey();
     }

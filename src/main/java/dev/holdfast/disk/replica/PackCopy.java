@@ -19,29 +19,26 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A whole object store as a stream of its files, unparsed: for each a name, a length and the bytes, and an empty name at the
- * end. Each file ends in the SHA-1 of the rest of it, which both ends check, so damage is never copied.
+ * The stream that copies a whole object store to a new replica, as unparsed files. Each file is sent as a name, a length and the bytes. An
+ * empty name ends the stream. Each file ends in its own SHA-1, which both nodes check, so damage is never copied.
  */
 public final class PackCopy {
     private static final Pattern PACK_FILE = Pattern.compile("pack-[^/]+\\.(pack|idx|bitmap)");
 
     private PackCopy() {}
 
-    /** Sends the packs that there are now. Housekeeping does not delete them before this has ended. */
+    /** Sends the packs that exist now. Housekeeping does not delete their files before the copy has ended. */
     public static void send(OpenReplica replica, OutputStream stream) throws IOException {
         ObjectStore store = replica.objects();
         store.packs().requireWholeOnDisk();
         List<StoredPack> packs = new ArrayList<>();
-        replica.lock().runPatiently(() -> {
-            store.requireOpen();
-            packs.addAll(store.packs().all());
-        });
+        store.runLocked(() -> packs.addAll(store.packs().all()));
         DataOutputStream out = new DataOutputStream(stream);
         for (StoredPack pack : packs) {
             send(pack, PackFiles.PACK, out);
             send(pack, PackFiles.INDEX, out);
         }
-        // Without these the copy is only slower, until it has made its own.
+        // The history indexes are optional. Without them the copy is only slower, until it has built its own.
         Optional<StoredPack> base = store.packs().base().filter(packs::contains);
         if (base.isPresent() && store.history().recheck()) {
             send(base.get(), PackFiles.BITMAP, out);
@@ -73,7 +70,7 @@ public final class PackCopy {
 
     private static Path destination(Path replica, String name) throws IOException {
         if (name.equals(CommitGraphFile.NAME)) {
-            return new CommitGraphFile(replica).path();
+            return CommitGraphFile.in(replica);
         }
         if (!PACK_FILE.matcher(name).matches()) {
             throw new IOException("a copied file is not a pack's");

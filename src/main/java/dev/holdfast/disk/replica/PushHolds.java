@@ -8,16 +8,16 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The tips of pushes in flight, which no ref reaches yet. A hold that is never released runs out. Thread-safe. */
+/** The tips of pushes in flight. No ref reaches them yet, so a hold keeps them from pruning until released or expired. Thread-safe. */
 public final class PushHolds {
-    private static final Duration TERM = Duration.ofHours(1);
+    private static final Duration LIFETIME = Duration.ofHours(1);
 
-    private record Hold(Collection<Sha> tips, long until) {}
+    private record Hold(Collection<Sha> tips, long expiresAtNanos) {}
 
     private final Map<UUID, Hold> holds = new ConcurrentHashMap<>();
 
     public void hold(UUID push, Collection<Sha> tips) {
-        holds.put(push, new Hold(tips, System.nanoTime() + TERM.toNanos()));
+        holds.put(push, new Hold(tips, System.nanoTime() + LIFETIME.toNanos()));
     }
 
     public void release(UUID push) {
@@ -25,7 +25,7 @@ public final class PushHolds {
     }
 
     public List<Sha> tips() {
-        holds.values().removeIf(hold -> hold.until() - System.nanoTime() < 0);
+        holds.values().removeIf(hold -> hold.expiresAtNanos() - System.nanoTime() < 0);
         return holds.values().stream().flatMap(hold -> hold.tips().stream()).toList();
     }
 }

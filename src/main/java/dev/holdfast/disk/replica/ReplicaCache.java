@@ -1,5 +1,6 @@
 package dev.holdfast.disk.replica;
 
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Damage;
@@ -29,7 +30,7 @@ import java.util.concurrent.Callable;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** The replicas that this node has open, of which there is one instance each. The least recently used are closed. */
+/** The replicas that this node has open, with exactly one instance for each. The least recently used replicas are closed. */
 @Singleton
 public class ReplicaCache {
     public static final int MAX_OPEN = 1024;
@@ -58,55 +59,46 @@ public class ReplicaCache {
         T run(OpenReplica replica) throws IOException;
     }
 
-    /** Blocks. Fails only with a {@link Problem}, which is a {@link Damage} if the replica is not sound. */
+    /** Blocks. Runs the work on the replica. Fails only with a {@link Problem}, which is a {@link Damage} if the replica is not sound. */
     public <T> T use(ReplicaTarget target, Work<T> work) {
-        return occupy(target.id(), target.replicaPath(), slot -> {
+        return withSlot(target.id(), target.replicaPath(), slot -> {
             OpenReplica replica = slot.open(target);
             return replica.objects().work(replica, work);
         });
     }
 
-    /** Blocks. Runs {@code work}, which moves or removes the directory, while nobody can open it. */
+    /** Blocks. Runs work that moves or removes the replica's directory. Nobody can open the replica meanwhile. */
     public <T> T whileClosed(RepositoryId id, String replicaPath, Callable<T> work) {
-        return occupy(
-                id,
-                replicaPath,
-                slot -> slot.lock.hold(() -> {
-                    slot.abandon();
-                    return work.call();
-                }));
+        return withLockedSlot(id, replicaPath, slot -> {
+            slot.abandon();
+            return work.call();
+        });
     }
 
-    /** As {@link #whileClosed}, but it does nothing, and gives nothing, while the replica is in use or holds a push's objects. */
+    /** As {@link #whileClosed}, but does nothing and returns empty if the replica is in use or holds a push's objects. */
     public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
-        return occupy(
-                id,
-                replicaPath,
-                slot -> slot.lock.hold(() -> {
-                    synchronized (this) {
-                        if (slot.users > 1 || slot.holding()) {
-                            return Optional.empty();
-                        }
-                        slot.abandon();
-                    }
-                    return Optional.of(work.call());
-                }));
+        return withLockedSlot(id, replicaPath, slot -> {
+            synchronized (this) {
+                if (slot.users > 1 || slot.holdsPush()) {
+                    return Optional.empty();
+                }
+                slot.abandon();
+            }
+            return Optional.of(work.call());
+        });
     }
 
     @Scheduled(every = "30s", concurrentExecution = SKIP)
     Uni<Void> closeIdle() {
-        return workers.call(() -> close(idle(IDLE, MAX_OPEN)))
-                .replaceWithVoid()
-                .onFailure()
-                .recoverWithNull();
+        return ignoringFailure(workers.call(() -> close(enterIdle(IDLE, MAX_OPEN))));
     }
 
     /** Syncs the refs of every replica, so that the next start need not check them. */
     public void closeAll() {
-        close(idle(Duration.ZERO, MAX_OPEN));
+        close(enterIdle(Duration.ZERO, MAX_OPEN));
     }
 
-    /** The stamp of the replica at this path, if it is open. Unlike the file, it tells whether unsynced refs are this process's. */
+    /** The stamp of the replica at this path, if open. Unlike the file, it shows that unsynced refs were written by this process. */
     public synchronized Optional<Stamp> stampIfOpen(String replicaPath) {
         return Optional.ofNullable(slots.get(replicaPath))
                 .map(slot -> slot.replica)
@@ -115,10 +107,14 @@ public class ReplicaCache {
 
     /** Whether a push has left objects here that no ref reaches yet. */
     public synchronized boolean holdsPushes() {
-        return slots.values().stream().anyMatch(Slot::holding);
+        return slots.values().stream().anyMatch(Slot::holdsPush);
     }
 
-    private <T> T occupy(RepositoryId id, String replicaPath, SlotWork<T> work) {
+    private <T> T withLockedSlot(RepositoryId id, String replicaPath, SlotWork<T> work) {
+        return withSlot(id, replicaPath, slot -> slot.lock.hold(() -> work.run(slot)));
+    }
+
+    private <T> T withSlot(RepositoryId id, String replicaPath, SlotWork<T> work) {
         Slot slot = enter(replicaPath);
         try {
             return work.run(slot);
@@ -126,7 +122,7 @@ public class ReplicaCache {
             throw disk.explain(id, failure);
         } finally {
             leave(slot);
-            close(surplus());
+            close(enterSurplus());
         }
     }
 
@@ -143,15 +139,15 @@ public class ReplicaCache {
         }
     }
 
-    private synchronized List<Slot> surplus() {
-        return slots.size() > MAX_OPEN ? idle(Duration.ZERO, 1) : List.of();
+    private synchronized List<Slot> enterSurplus() {
+        return slots.size() > MAX_OPEN ? enterIdle(Duration.ZERO, 1) : List.of();
     }
 
-    /** Enters the slots that it gives. */
-    private synchronized List<Slot> idle(Duration atLeast, int limit) {
+    /** Enters slots that nobody has used for the given time, and returns them. The caller must leave each. */
+    private synchronized List<Slot> enterIdle(Duration atLeast, int limit) {
         long now = System.nanoTime();
         List<Slot> idle = slots.values().stream()
-                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holding())
+                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holdsPush())
                 .limit(limit)
                 .toList();
         idle.forEach(slot -> slot.users++);
@@ -172,9 +168,12 @@ public class ReplicaCache {
     }
 
     private interface SlotWork<T> {
-        T run(Slot slot) throws IOException;
+        T run(Slot slot) throws Exception;
     }
 
+    /**
+     * One replica path, with its lock and its open replica, if any. A user enters the slot and leaves it, which counts in {@code users}.
+     */
     private final class Slot {
         final String replicaPath;
         final Path directory;
@@ -197,7 +196,7 @@ public class ReplicaCache {
             return open;
         }
 
-        boolean holding() {
+        boolean holdsPush() {
             OpenReplica current = replica;
             return current != null && !current.holds().tips().isEmpty();
         }

@@ -19,7 +19,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Creates a replica's directory. It is built elsewhere and renamed into place, so a crash leaves all of it or nothing. */
+/** Creates replicas' directories. Each is built elsewhere and renamed into place, so a crash leaves all of it or nothing. */
 @Singleton
 public class ReplicaFactory {
     private static final Logger LOG = Logger.getLogger(ReplicaFactory.class);
@@ -44,45 +44,38 @@ public class ReplicaFactory {
         this.replicas = replicas;
     }
 
-    /** What becomes of a directory that is in the new one's place. */
+    /** What to do with a directory that already lies at the new replica's path. */
     public enum Occupant {
-        /** It stays, and the new one is dropped. */
+        /** Keep the old directory, and drop the new one. */
         STAYS,
-        /** It is kept beside the new one, where the crawler reports it. */
+        /** Move the old directory beside the new one, where the crawler reports it. */
         SET_ASIDE,
-        /** If its stamp shows it to be this repository's, it is kept inside the new one until that is verified. Else it is set aside. */
+        /** If its stamp is this repository's, keep the old directory inside the new one until that is verified. Otherwise set it aside. */
         OBSOLETE
     }
 
-    /** Blocks. Creates the replica of generation 0, unless something is in its place. */
+    /** Blocks. Creates an empty replica at generation 0, unless a directory already lies at its path. */
     public void createEmpty(ReplicaTarget target) {
-        build(target, Stamp.Refs.SYNCED, null, Occupant.STAYS);
+        build(target, null, Occupant.STAYS);
     }
 
     /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. */
     public void createFrom(ReplicaTarget target, InputStream packs, Occupant occupant) {
-        build(target, Stamp.Refs.UNCHECKED, packs, occupant);
+        build(target, packs, occupant);
     }
 
-    /** Blocks. Deletes the directories that a replica has replaced. Call it once that replica has been verified. */
+    /** Blocks. Deletes the old directories that are kept inside a replica. Call this only once the replica has been verified. */
     public static void deleteReplaced(OpenReplica replica) throws IOException {
         DurableFiles.deleteTree(replica.directory().resolve(REPLACED));
     }
 
-    private void build(ReplicaTarget target, Stamp.Refs refs, @Nullable InputStream packs, Occupant occupant) {
+    private void build(ReplicaTarget target, @Nullable InputStream packs, Occupant occupant) {
         disk.requireRoom();
+        Version first = new Version(0, target.origin());
+        Stamp empty = new Stamp(target.id(), target.origin(), first, Stamp.Refs.SYNCED, 0, false);
         try (ScratchDirectory work = disk.scratch()) {
             Path built = work.directory().resolve("new");
-            layOut(
-                    built,
-                    new Stamp(
-                            target.id(),
-                            target.origin(),
-                            new Version(0, target.origin()),
-                            refs,
-                            0,
-                            refs == Stamp.Refs.UNCHECKED),
-                    packs);
+            layOut(built, packs == null ? empty : empty.withoutRefs(), packs);
             replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant));
         } catch (IOException e) {
             throw disk.explain(target.id(), e);
@@ -93,7 +86,7 @@ public class ReplicaFactory {
         for (String below : List.of("objects/pack", "objects/info", "refs", Constants.REFTABLE)) {
             Files.createDirectories(directory.resolve(below));
         }
-        // The two stubs make a Git that does not know reftable keep its hands off.
+        // The two stub files keep a Git that does not know reftable from using the repository.
         Files.writeString(directory.resolve("refs/heads"), "This repository uses the reftable format.\n");
         Files.writeString(directory.resolve("HEAD"), "ref: refs/heads/.invalid\n");
         Files.writeString(directory.resolve("config"), CONFIG);

@@ -31,9 +31,9 @@ import org.eclipse.jgit.lib.ProgressMonitor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads an open replica. JGit calls an object missing whatever kept it from loading, so this reader asks the checked indexes
- * and CRCs why. It fails with a {@link MissingObjectException} only if no pack lists the object, and with {@link Damage}
- * only if a pack is damaged. It also still reads the packs that housekeeping has removed since its read began. Not thread-safe.
+ * A reader of an open replica. JGit calls an object missing whatever kept it from loading, so this reader finds the true reason in the
+ * checked indexes and their CRCs. It fails with {@link MissingObjectException} only if no pack lists the object, and with {@link Damage}
+ * only if a pack is damaged. It can still read packs that housekeeping has removed since the read began. Not thread-safe.
  */
 public class ReplicaReader extends HashingReader {
     private final ObjectStore store;
@@ -57,7 +57,7 @@ public class ReplicaReader extends HashingReader {
 
     @Override
     public boolean has(AnyObjectId id) throws IOException {
-        return packs.holds(id) || !holders(id).isEmpty();
+        return packs.holds(id) || !packsWith(id).isEmpty();
     }
 
     @Override
@@ -65,13 +65,13 @@ public class ReplicaReader extends HashingReader {
         checkIndexes();
         try {
             ObjectLoader object = super.load(id);
-            // A large object is hashed only as it streams, and its type and size may be used without that.
+            // A large object is hashed only when it is streamed, but a caller may use just its type and size.
             if (object.isLarge() && object.getSize() != getObjectSize(id, OBJ_ANY)) {
                 throw new CorruptObjectException(id, "its size is wrong");
             }
             return object;
         } catch (IOException | RuntimeException | OutOfMemoryError failure) {
-            requireIntact(id, requireHolders(id));
+            requireIntact(id, requirePacksWith(id));
             if (failure instanceof OutOfMemoryError || failure instanceof LargeObjectException) {
                 throw failure;
             }
@@ -81,10 +81,10 @@ public class ReplicaReader extends HashingReader {
 
     @Override
     public long getObjectSize(AnyObjectId id, int type) throws IOException {
-        return requireHolders(id).get(0).sizeOf(id);
+        return requirePacksWith(id).get(0).sizeOf(id);
     }
 
-    /** JGit's answer is quicker, but it fails when housekeeping has moved the pack that it looked in last. */
+    /** JGit's own answer is quicker, but fails if housekeeping has moved the pack that JGit looked in last. */
     @Override
     public boolean isNotLargerThan(AnyObjectId id, int type, long size) throws IOException {
         checkIndexes();
@@ -98,7 +98,7 @@ public class ReplicaReader extends HashingReader {
     /** JGit's own stream would break when housekeeping moves the pack. */
     @Override
     protected InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
-        for (StoredPack pack : requireHolders(id)) {
+        for (StoredPack pack : requirePacksWith(id)) {
             PackEntries entries = pack.entries();
             int place = entries.index().placeOf(id);
             if (!entries.header(place).isDelta()) {
@@ -109,7 +109,7 @@ public class ReplicaReader extends HashingReader {
         return loadAgain(id).openStream();
     }
 
-    /** JGit reads the header of each entry here, and fails in many ways on a damaged one. */
+    /** JGit reads each entry's header here, and a damaged header makes it fail in many different ways. */
     @Override
     public void selectObjectRepresentation(PackWriter writer, ProgressMonitor monitor, Iterable<ObjectToPack> objects)
             throws IOException {
@@ -118,8 +118,8 @@ public class ReplicaReader extends HashingReader {
         for (ObjectToPack object : objects) {
             try {
                 super.selectObjectRepresentation(writer, monitor, List.of(object));
-            } catch (Problem notOfThePack) {
-                throw notOfThePack;
+            } catch (Problem unrelatedToPack) {
+                throw unrelatedToPack;
             } catch (IOException | RuntimeException failure) {
                 beforeLastCopy(object);
                 super.selectObjectRepresentation(writer, monitor, List.of(object));
@@ -129,7 +129,7 @@ public class ReplicaReader extends HashingReader {
 
     @Override
     protected void beforeLastCopy(AnyObjectId id) throws IOException {
-        requireIntact(id, requireHolders(id));
+        requireIntact(id, requirePacksWith(id));
         restartJGit();
     }
 
@@ -139,7 +139,7 @@ public class ReplicaReader extends HashingReader {
         return bitmaps == null ? null : bitmaps.newIndex();
     }
 
-    /** A clone begins with the base as it lies. */
+    /** Offers the base pack whole if the client needs all of it, so that a clone begins with that pack as it lies on disk. */
     @Override
     public Collection<CachedPack> getCachedPacksAndUpdate(BitmapIndex.BitmapBuilder needed) {
         return bitmaps != null && bitmaps.removeWholePack(needed) ? List.of(bitmaps) : List.of();
@@ -161,9 +161,9 @@ public class ReplicaReader extends HashingReader {
         retiredReaders.values().forEach(HashingReader::close);
     }
 
-    /** Whether the object has to be built in memory, however large it is. */
+    /** Whether the object is a delta, which has to be built in memory however large it is. */
     final boolean isStoredAsDelta(AnyObjectId id) throws IOException {
-        for (StoredPack pack : requireHolders(id)) {
+        for (StoredPack pack : requirePacksWith(id)) {
             try (PackEntries entries = pack.entries()) {
                 if (entries.header(entries.index().placeOf(id)).isDelta()) {
                     return true;
@@ -173,7 +173,7 @@ public class ReplicaReader extends HashingReader {
         return false;
     }
 
-    /** JGit must not meet an index before it has been checked. */
+    /** JGit must not load an index before Holdfast has checked it. */
     private void checkIndexes() throws IOException {
         if (!indexesChecked) {
             packs.loadIndexes();
@@ -181,11 +181,11 @@ public class ReplicaReader extends HashingReader {
         }
     }
 
-    /** For an object whose copies are all intact. */
+    /** The second attempt at loading an object, once all its stored copies are known to be intact. */
     private ObjectLoader loadAgain(AnyObjectId id) throws IOException {
         try {
             for (RetiredPacks.Batch batch : packs.holds(id) ? List.<RetiredPacks.Batch>of() : retired.batches()) {
-                if (!listing(batch.packs(), id).isEmpty()) {
+                if (!filterByObject(batch.packs(), id).isEmpty()) {
                     return retiredReaders
                             .computeIfAbsent(batch, unused -> new HashingReader(batch.database()))
                             .load(id);
@@ -194,16 +194,16 @@ public class ReplicaReader extends HashingReader {
             restartJGit();
             return super.load(id);
         } catch (CorruptObjectException wrongHash) {
-            // The entry was wrong already when it got its CRC.
-            throw requireHolders(id).get(0).damagedAt(id);
+            // The CRC matches, so the entry was already wrong when it was indexed.
+            throw requirePacksWith(id).get(0).damagedAt(id);
         } catch (IOException e) {
-            requireHolders(id);
+            requirePacksWith(id);
             throw Cause.UNAVAILABLE.because("Repository " + store.id() + " could not load " + id.name()
                     + ", whose pack is sound. The node may lack memory or open files. Try again shortly.");
         }
     }
 
-    /** JGit may have loaded an index that was damaged after it was checked, or dropped a pack for another object's sake. */
+    /** Makes JGit reopen the packs. It may have loaded an index that was damaged after the check, or dropped a pack over another object. */
     private void restartJGit() throws IOException {
         for (StoredPack pack : packs.all()) {
             pack.recheck();
@@ -219,27 +219,27 @@ public class ReplicaReader extends HashingReader {
         }
     }
 
-    private List<StoredPack> requireHolders(AnyObjectId id) throws IOException {
-        List<StoredPack> holders = holders(id);
+    private List<StoredPack> requirePacksWith(AnyObjectId id) throws IOException {
+        List<StoredPack> holders = packsWith(id);
         if (holders.isEmpty()) {
             throw new MissingObjectException(id.copy(), "object");
         }
         return holders;
     }
 
-    private List<StoredPack> holders(AnyObjectId id) throws IOException {
-        List<StoredPack> holders = listing(packs.all(), id);
+    private List<StoredPack> packsWith(AnyObjectId id) throws IOException {
+        List<StoredPack> holders = filterByObject(packs.all(), id);
         if (holders.isEmpty()) {
-            store.awaitFateOf(id);
-            holders = listing(packs.all(), id);
+            store.awaitIfAside(id);
+            holders = filterByObject(packs.all(), id);
             for (RetiredPacks.Batch batch : retired.batches()) {
-                holders.addAll(listing(batch.packs(), id));
+                holders.addAll(filterByObject(batch.packs(), id));
             }
         }
         return holders;
     }
 
-    private static List<StoredPack> listing(List<StoredPack> among, AnyObjectId id) throws IOException {
+    private static List<StoredPack> filterByObject(List<StoredPack> among, AnyObjectId id) throws IOException {
         List<StoredPack> listing = new ArrayList<>(1);
         for (StoredPack pack : among) {
             if (PackSet.lists(pack, id)) {

@@ -7,31 +7,31 @@ import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
- * What PostgreSQL says that a replica must keep besides its own refs, at one moment.
+ * What a replica must keep besides its own refs, as PostgreSQL recorded it at one moment.
  *
- * @param retained commits of unwritten pins, refs newer than the replica, and what was let go of within the grace period
- * @param expired what ref changes let go of before the grace period
- * @param now by PostgreSQL's clock
- * @param cutoff what was first seen unreachable by then may go
+ * @param retained commits of unwritten pins, ref values newer than the replica, and values that refs had within the grace period
+ * @param expired values that refs gave up before the grace period
+ * @param now the time by PostgreSQL's clock
+ * @param cutoff an object that was first seen unreachable by this time may be pruned
  */
 public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Instant cutoff) {
-    /** Where housekeeping reads it. Every method blocks. */
+    /** What housekeeping and salvage ask of PostgreSQL about one repository. Every method blocks. */
     public interface Source {
-        /** Goes through the refs, keep-around refs included. A {@link #read} afterwards covers what changed meanwhile. */
+        /** Visits every ref, keep-around refs included. A later {@link #read} covers the refs that changed meanwhile. */
         void forEachRef(BiConsumer<RefName, Sha> action);
 
-        /** The values that refs were given after a generation, which a replica at that generation need not have. */
+        /** The values that refs were given after a generation. A replica at that generation need not have those objects. */
         List<Sha> writtenAfter(long appliedGeneration);
 
-        /** The commits of unwritten pins. Some may exist nowhere. */
+        /** The commits of unwritten pins. Some of these commits may exist nowhere. */
         List<Sha> awaited();
 
         Retention read(long appliedGeneration);
 
-        /** The part of what is retained that can have grown since {@link #read}. It is quick, whatever the log's length. */
+        /** Reads only the part of the retained set that can have grown since {@link #read}. Quick, however long the ref log is. */
         List<Sha> readNews(long appliedGeneration);
 
-        /** Raises the repository's fence, so that no write which was prepared before can commit afterwards. */
+        /** Raises the repository's fence, so that no write that was prepared earlier can commit afterwards. */
         void fence();
     }
 }

@@ -1,6 +1,6 @@
 /**
- * The way to any node's disk: the {@link dev.holdfast.storage.Storage} interface, local or over HTTP, always behind that
- * node's guard. Beneath it, replicas on this node's disk, read and written with JGit on bounded worker pools.
+ * A replica on this node's disk: creating it, keeping it open, and reading and changing its objects and refs.
+ * Work enters through {@link ReplicaCache}, which hands it an {@link OpenReplica}.
  */
 @NullMarked
 package dev.holdfast.disk.replica;

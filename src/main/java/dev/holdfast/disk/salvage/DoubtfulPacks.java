@@ -6,14 +6,12 @@ import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.IncompleteObjects;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackResources;
-import dev.holdfast.disk.pack.PackScan;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.Retention;
 import dev.holdfast.model.Sha;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,14 +25,14 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * Intact packs that were found in a replica under another pack's index, and so may be another repository's. They are never served.
- * What the repository's own refs, pins and ref log reach is its own in any case, so a {@link Salvage} copies that much out of them.
+ * Intact packs that were found in a replica under another pack's index, and so may belong to another repository. They are never served. But
+ * an object that this repository's refs, pins or ref log reach is its own in any case, so a {@link Salvage} copies those objects.
  */
 public final class DoubtfulPacks {
     private DoubtfulPacks() {}
 
-    /** Blocks. Copies what is retained into the store, and moves the packs to {@code holdfast-damaged}. */
-    static void reclaim(OpenReplica replica, Retention.Source source) throws IOException {
+    /** Blocks. Copies the retained objects into the store, and moves the doubtful packs to {@code holdfast-damaged}. */
+    static void copyRetained(OpenReplica replica, Retention.Source source) throws IOException {
         ObjectStore store = replica.objects();
         PackFiles files = store.packs().files();
         List<Path> packs = PackFiles.in(files.doubtful().resolve("pack"));
@@ -45,27 +43,25 @@ public final class DoubtfulPacks {
         for (Path pack : packs) {
             index(pack, store.resources()).ifPresent(indexes::add);
         }
-        ObjectDirectory doubtful = JGitSetup.objectDirectory(files.doubtful());
-        try (ObjectReader own = store.unmeteredReader();
-                ObjectReader other = new HashingReader(doubtful)) {
-            ObjectIdSet offered = id -> indexes.stream().anyMatch(index -> index.contains(id));
-            store.add(other, needed(roots(replica, source), own, other, offered));
-        } finally {
-            doubtful.close();
+        try (ObjectDirectory doubtful = JGitSetup.objectDirectory(files.doubtful());
+                ObjectReader own = store.unmeteredReader();
+                ObjectReader doubtfulReader = new HashingReader(doubtful)) {
+            ObjectIdSet inDoubtful = id -> indexes.stream().anyMatch(index -> index.contains(id));
+            store.add(doubtfulReader, reached(roots(replica, source), own, doubtfulReader, inDoubtful));
         }
         for (Path pack : packs) {
-            // An index there would tell later salvages that the replica once had these objects.
+            // An index in holdfast-damaged would tell later salvages that the replica once had these objects.
             Files.deleteIfExists(PackFiles.part(pack, PackFiles.INDEX));
             files.setAsideAsDamaged(pack);
         }
     }
 
-    /** Empty if the pack has been damaged since it was found. */
+    /** Indexes a pack anew. Returns empty if the pack has been damaged since it was found. */
     private static Optional<CheckedIndex> index(Path pack, PackResources resources) throws IOException {
         Path index = PackFiles.part(pack, PackFiles.INDEX);
         Files.deleteIfExists(index);
-        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
-            resources.disk().write(index, PackScan.of(file, new TypedObjectSet(), resources)::writeIndex);
+        try {
+            Salvage.writeIndex(pack, resources);
             return CheckedIndex.read(index);
         } catch (CorruptObjectException damaged) {
             return Optional.empty();
@@ -75,40 +71,38 @@ public final class DoubtfulPacks {
     private static List<Sha> roots(OpenReplica replica, Retention.Source source) {
         List<Sha> roots = new ArrayList<>();
         source.forEachRef((name, sha) -> roots.add(sha));
-        Retention besides = source.read(replica.stamp().version().generation());
-        roots.addAll(besides.retained());
-        roots.addAll(besides.expired());
+        Retention retention = source.read(replica.stamp().version().generation());
+        roots.addAll(retention.retained());
+        roots.addAll(retention.expired());
         return roots;
     }
 
-    /** The {@code offered} objects that the roots reach, through the store and the doubtful packs together. */
-    private static TypedObjectSet needed(List<Sha> roots, ObjectReader own, ObjectReader other, ObjectIdSet offered)
+    /** Returns the objects of the doubtful packs that the roots reach, walking through those packs and the store together. */
+    private static TypedObjectSet reached(List<Sha> roots, ObjectReader own, ObjectReader other, ObjectIdSet inDoubtful)
             throws IOException {
         TypedObjectSet needed = new TypedObjectSet();
-        IncompleteObjects walk = new IncompleteObjects(
-                new ObjectReader.Filter() {
-                    @Override
-                    protected ObjectReader delegate() {
-                        return own;
-                    }
+        ObjectReader recording = new ObjectReader.Filter() {
+            @Override
+            protected ObjectReader delegate() {
+                return own;
+            }
 
-                    @Override
-                    public boolean has(AnyObjectId id) throws IOException {
-                        return !offered.contains(id) && own.has(id);
-                    }
+            @Override
+            public boolean has(AnyObjectId id) throws IOException {
+                return !inDoubtful.contains(id) && own.has(id);
+            }
 
-                    @Override
-                    public ObjectLoader open(AnyObjectId id, int type) throws IOException {
-                        if (!offered.contains(id)) {
-                            return own.open(id, type);
-                        }
-                        ObjectLoader object = other.open(id, type);
-                        needed.add(id, object.getType());
-                        return object;
-                    }
-                },
-                id -> false,
-                false);
+            @Override
+            public ObjectLoader open(AnyObjectId id, int type) throws IOException {
+                if (!inDoubtful.contains(id)) {
+                    return own.open(id, type);
+                }
+                ObjectLoader object = other.open(id, type);
+                needed.add(id, object.getType());
+                return object;
+            }
+        };
+        IncompleteObjects walk = new IncompleteObjects(recording, id -> false, false);
         roots.forEach(root -> walk.isIncomplete(root.objectId()));
         return needed;
     }

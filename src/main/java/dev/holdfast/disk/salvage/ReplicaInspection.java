@@ -19,20 +19,19 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
 
-/** Reads all of a replica to see whether it is sound. */
+/** The part of verification that reads all of a replica's objects, to see whether the replica is sound. */
 public final class ReplicaInspection {
     private ReplicaInspection() {}
 
     /**
-     * Blocks. Hashes every object, and fails with {@link Damage} unless all that objects and refs refer to is there. A wrong
-     * index is put right. It looks at every pack before it fails, so that a {@link Salvage} knows all the damaged ones.
+     * Blocks. Hashes every object, and fails with {@link Damage} unless everything that objects and refs refer to is present. A wrong index
+     * is repaired. Every pack is examined before the method fails, so that a {@link Salvage} knows all the damaged packs.
      */
     public static void run(OpenReplica replica) throws IOException {
         ObjectStore store = replica.objects();
         PackSet packs = store.packs();
         List<StoredPack> all = new ArrayList<>();
-        replica.lock().runPatiently(() -> {
-            store.requireOpen();
+        store.runLocked(() -> {
             packs.discover();
             all.addAll(packs.all());
         });
@@ -40,7 +39,7 @@ public final class ReplicaInspection {
         for (StoredPack pack : all) {
             pack.verify(referredTo);
         }
-        // JGit may have given up on packs that an operator has put right.
+        // JGit may have given up on packs that an operator has since repaired. Closing makes it look again.
         packs.database().close();
         packs.requireWhole();
 

@@ -1,7 +1,6 @@
 package dev.holdfast.disk.salvage;
 
-import dev.holdfast.disk.Disk;
-import dev.holdfast.disk.ReplicaLock;
+import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.IncompleteObjects;
@@ -38,17 +37,18 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.jboss.logging.Logger;
 
 /**
- * Makes the most of a corrupt replica that cannot be replaced, after an {@link ReplicaInspection} has found its damaged packs. It deletes
- * nothing.
+ * The repair of a corrupt replica that has no good copy to replace it. A {@link ReplicaInspection} must have found its damaged packs.
+ * Nothing is deleted.
  *
  * <ol>
- *   <li>Copy the intact entries of each damaged pack into a new pack, and move the damaged one to {@code holdfast-damaged}.
- *   <li>Take what is needed from any {@link DoubtfulPacks}.
- *   <li>Walk from every ref and pin, to find those whose history is incomplete. If there are any, stop and say so.
- *   <li>Otherwise only unreachable objects are lost. Move aside those that depend on them, so that the store is closed again.
+ *   <li>Copy the intact entries of each damaged pack into a new pack, and move the damaged pack to {@code holdfast-damaged}.
+ *   <li>Copy the retained objects out of any {@link DoubtfulPacks}.
+ *   <li>Walk from every ref and pin, to find those whose history is incomplete. If there are any, stop and report them.
+ *   <li>Otherwise only unreachable objects are lost. Set aside the objects that refer to them, so that the {@link ObjectStore} is closed
+ *       again.
  * </ol>
  *
- * Until the last step is done, the damaged packs stay on the {@link PackList}, so even after a crash nothing passes for absent.
+ * The damaged packs stay on the {@link PackList} until the last step is done. So even after a crash, no lost object is reported as absent.
  */
 public final class Salvage {
     private static final Logger LOG = Logger.getLogger(Salvage.class);
@@ -63,7 +63,7 @@ public final class Salvage {
         this.packs = store.packs();
     }
 
-    /** Blocks. Gives what is lost, or empty if the replica is whole again. */
+    /** Blocks. Returns what is lost, or empty if the replica is whole again. */
     public static Optional<Loss> run(OpenReplica replica, String node, Retention.Source source) throws IOException {
         Salvage salvage = new Salvage(replica);
         replica.lock().runPatiently(salvage.store::beginRepack);
@@ -80,18 +80,18 @@ public final class Salvage {
             pack.verify(new TypedObjectSet());
             if (pack.damage().isPresent() && pack.hasFiles()) {
                 rescueIntactEntries(pack);
-                change(() -> packs.setAsideAsDamaged(pack));
+                store.runLocked(() -> packs.setAsideAsDamaged(pack));
             }
         }
-        DoubtfulPacks.reclaim(replica, source);
+        DoubtfulPacks.copyRetained(replica, source);
         try (ObjectReader reader = store.unmeteredReader()) {
             IncompleteObjects search = new IncompleteObjects(reader, id -> false, false);
             Loss loss = findLoss(node, source, search);
             if (loss.objectCount() > 0) {
-                change(packs::noteLoss);
+                store.runLocked(packs::noteLoss);
                 return Optional.of(loss);
             }
-            closeStore(reader, search);
+            removeIncompleteObjects(reader, search);
             return Optional.empty();
         }
     }
@@ -108,19 +108,23 @@ public final class Salvage {
             }
             if (!buildable.isEmpty()) {
                 Path rescued = PackKind.INCOMING.newName(work.directory().resolve("pack"));
-                Disk disk = store.resources().disk();
-                disk.write(PackFiles.part(rescued, PackFiles.PACK), out -> copy(entries, buildable, out));
-                try (FileChannel file = FileChannel.open(PackFiles.part(rescued, PackFiles.PACK))) {
-                    disk.write(
-                            PackFiles.part(rescued, PackFiles.INDEX),
-                            PackScan.of(file, new TypedObjectSet(), store.resources())::writeIndex);
-                }
+                Path file = PackFiles.part(rescued, PackFiles.PACK);
+                store.resources().disk().write(file, out -> copy(entries, buildable, out));
+                writeIndex(rescued, store.resources());
                 store.install(rescued, List.of());
             }
         }
     }
 
-    /** The gaps change every offset, so each delta names its base by ID. */
+    /** Hashes every object of a pack, and writes the pack's index. */
+    static void writeIndex(Path pack, PackResources resources) throws IOException {
+        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
+            PackScan scan = PackScan.of(file, new TypedObjectSet(), resources);
+            resources.disk().write(PackFiles.part(pack, PackFiles.INDEX), scan::writeIndex);
+        }
+    }
+
+    /** Writes a pack of the chosen entries. Leaving entries out shifts the offsets, so each delta names its base by ID. */
     private static void copy(PackEntries entries, BitSet places, OutputStream file) throws IOException {
         DigestOutputStream out = new DigestOutputStream(file, Constants.newMessageDigest());
         PackFormat.writeHeader(places.cardinality(), out);
@@ -145,10 +149,12 @@ public final class Salvage {
         List<RefName> refs = new ArrayList<>();
         SortedSet<Sha> pins = new TreeSet<>();
         for (int i = 0; i < names.size(); i++) {
-            if (search.isIncomplete(targets.get(i)) && names.get(i).reserved()) {
-                pins.add(Sha.of(targets.get(i)));
-            } else if (search.isIncomplete(targets.get(i))) {
-                refs.add(names.get(i));
+            if (search.isIncomplete(targets.get(i))) {
+                if (names.get(i).reserved()) {
+                    pins.add(Sha.of(targets.get(i)));
+                } else {
+                    refs.add(names.get(i));
+                }
             }
         }
         // The commit of an unwritten pin may never have existed, so it counts only if this replica had it.
@@ -163,7 +169,7 @@ public final class Salvage {
         return Loss.of(node, search.unreadable(), refs, pins);
     }
 
-    private void closeStore(ObjectReader reader, IncompleteObjects search) throws IOException {
+    private void removeIncompleteObjects(ObjectReader reader, IncompleteObjects search) throws IOException {
         List<StoredPack> incomplete = new ArrayList<>();
         for (StoredPack pack : packs.all()) {
             if (pack.damage().isEmpty()
@@ -173,20 +179,13 @@ public final class Salvage {
             }
         }
         store.add(reader, TypedObjectSet.inPacks(reader, incomplete, search::isIncomplete));
-        change(packs::noteLoss);
+        store.runLocked(packs::noteLoss);
         for (StoredPack pack : incomplete) {
-            change(() -> packs.setAsideAsDamaged(pack));
+            store.runLocked(() -> packs.setAsideAsDamaged(pack));
         }
-        change(packs::forgetDamaged);
+        store.runLocked(packs::forgetDamaged);
         LOG.warnf(
                 "Repository %s is whole again: its refs and pins lost nothing. What was damaged is kept in %s",
                 store.id(), packs.files().replica().resolve(PackFiles.DAMAGED));
-    }
-
-    private void change(ReplicaLock.Step step) throws IOException {
-        replica.lock().runPatiently(() -> {
-            store.requireOpen();
-            step.run();
-        });
     }
 }

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.adoption;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -48,9 +48,9 @@ import java.util.function.Function;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
- * A node's part in adoption. It holds the directory's lock from the first look to the commit, so neither a second adoption
- * nor the removal of a deleted repository comes between. The stamp is written before the commit: a crash between the two
- * leaves an untracked directory, which can be adopted again.
+ * A node's part in adoption. It holds the directory's lock from the first check until the transaction has committed, so that neither a
+ * second adoption nor the removal of a deleted repository can come between. The stamp is written before the transaction. A crash between
+ * the two leaves an untracked directory, which can be adopted again.
  */
 @Singleton
 public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt> {
@@ -88,7 +88,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         this.deletedForks = deletedForks;
     }
 
-    /** Its output is an {@link Adopted}. */
+    /** Asks a node to adopt a directory on its disk. The output is an {@link Adopted}. */
     @Storage.WireName("Adopt")
     public record Adopt(String replicaPath, RepositoryName name, int replicationFactor) implements Storage.Transfer {}
 
@@ -105,18 +105,18 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         Uni<Adopted> adopted = requireUntracked(adopt)
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loader.site(new NewRepository(adopt.name(), null, 1)))
-                .chain(site -> workers.transfer(() -> {
-                    Path directory = BareRepository.locate(disk, adopt.replicaPath());
-                    Optional<Stamp> open = replicas.stampIfOpen(adopt.replicaPath());
-                    return replicas.whileClosed(
-                            site.target().id(),
-                            adopt.replicaPath(),
-                            () -> adopt(adopt, directory, site.target(), open));
-                }));
+                .chain(site -> workers.transfer(() -> lockAndAdopt(adopt, site.target())));
         return just(adopted.map(protocol::encode).toMulti());
     }
 
-    private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget unused, Optional<Stamp> open) throws IOException {
+    private Adopted lockAndAdopt(Adopt adopt, ReplicaTarget draft) {
+        String path = adopt.replicaPath();
+        Path directory = BareRepository.locate(disk, path);
+        Optional<Stamp> stampIfOpen = replicas.stampIfOpen(path);
+        return replicas.whileClosed(draft.id(), path, () -> adopt(adopt, directory, draft, stampIfOpen));
+    }
+
+    private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget draft, Optional<Stamp> open) throws IOException {
         requireUntracked(adopt).await().indefinitely();
         Optional<Stamp> former = Stamp.read(directory);
         if (former.filter(Stamp::partial).isPresent()) {
@@ -124,31 +124,31 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                     "replica_path",
                     "is a replica that was still being copied or repaired, and has not all its refs. Adopt another node's copy");
         }
+        // Unsynced refs can be trusted only if this process wrote them, and so still had the replica open.
         Optional<Stamp> trusted = former.filter(stamp ->
                 stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
-        DirectoryAdopter.Taken taken = DirectoryAdopter.run(directory, unused.id(), trusted, resources);
-        Optional<String> branch = taken.refs().defaultBranch();
-        ReplicaTarget target = new ReplicaTarget(
-                unused.id(),
-                unused.origin(),
-                adopt.replicaPath(),
-                unused.version(),
-                branch.orElse(unused.defaultBranch()));
-        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, taken.digest(), false)
+        DirectoryAdopter.Result result = DirectoryAdopter.run(directory, draft.id(), trusted, resources);
+        Optional<String> branch = result.refs().defaultBranch();
+        String head = branch.orElse(draft.defaultBranch());
+        ReplicaTarget target =
+                new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head);
+        new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
         NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
         database.transaction(transaction -> loader.register(
-                                transaction, wanted, new Site(target, List.of(self)), chunks(taken.refs()))
-                        .call(() -> makeWay(transaction, trusted)))
+                                transaction, wanted, new Site(target, List.of(self)), chunks(result.refs()))
+                        .call(() -> removeFormerCopies(transaction, trusted)))
                 .await()
                 .indefinitely();
-        return new Adopted(target.id(), taken.report());
+        return new Adopted(target.id(), result.report());
     }
 
-    /** A deleted repository's other copies lie where the new replicas must go. If this one is as new as they, and its refs can be trusted, they need not wait. */
-    private Uni<Void> makeWay(Sql transaction, Optional<Stamp> former) {
-        return former.map(stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()))
-                .orElse(done());
+    /**
+     * If the directory belonged to a deleted repository, that repository's other copies lie where the new replicas must go. They are
+     * removed at once, provided that this copy is as new as they are and its refs can be trusted.
+     */
+    private Uni<Void> removeFormerCopies(Sql transaction, Optional<Stamp> former) {
+        return whenPresent(former, stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()));
     }
 
     private Uni<?> requireUntracked(Adopt adopt) {
@@ -163,10 +163,10 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
 
     private static HistoryLoader.Source chunks(FoundRefs found) {
         Iterator<Map.Entry<String, ObjectId>> refs = found.ordinary().entrySet().iterator();
-        Iterator<ObjectId> kept = found.kept().iterator();
+        Iterator<ObjectId> pinned = found.pinned().iterator();
         return () -> new HistoryLoader.Chunk(
                 next(refs, ref -> new RefsTable.Ref(new RefName(ref.getKey()), Sha.of(ref.getValue()))),
-                next(kept, commit -> new Holding(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
+                next(pinned, commit -> new Holding(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
     }
 
     private static <T, R> List<R> next(Iterator<T> items, Function<T, R> mapper) {

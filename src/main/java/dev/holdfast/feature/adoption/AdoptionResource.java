@@ -24,6 +24,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that adopts a bare repository on a node's disk. */
 @Path("/repositories/adopt")
 @Tag(name = "Cluster")
 public class AdoptionResource {

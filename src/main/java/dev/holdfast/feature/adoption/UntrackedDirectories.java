@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import dev.holdfast.model.RepositoryId;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -35,8 +36,8 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks this node's disk for what neither a replica nor a tombstone accounts for, and changes nothing. It goes in the order of
- * the paths' segments, follows no link, and does not look inside a repository.
+ * The search of this node's disk for directories that belong to no replica and no tombstone. It goes in the order of the paths' segments,
+ * follows no link, does not look inside a repository, and changes nothing.
  */
 @Singleton
 public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDirectories.ListUntracked> {
@@ -64,11 +65,11 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
         this.self = settings.node();
     }
 
-    /** Its output is a {@link Found}. */
+    /** Asks for the untracked directories that follow the path {@code after}. The output is a {@link Found}. */
     @Storage.WireName("ListUntracked")
     public record ListUntracked(String after, int limit) implements Storage.Transfer {}
 
-    /** One page. */
+    /** One page of untracked directories. */
     public record Found(List<Untracked> directories) {}
 
     /** A directory that the catalog does not know. */
@@ -76,7 +77,7 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
             String replicaPath,
 
             @Schema(description = "The ID that it had, if it was a replica.") @Nullable
-            Long formerId,
+            RepositoryId formerId,
 
             @Schema(description = "The generation that it had reached then.") @Nullable
             Long generation) {}
@@ -98,12 +99,12 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
         unvisited.remove(disk.root().resolve(Disk.OWN));
         List<Untracked> found = new ArrayList<>();
         while (found.size() < page.limit() && !unvisited.isEmpty()) {
-            found.addAll(unaccounted(nextCandidates(unvisited, after)));
+            found.addAll(untrackedAmong(nextCandidates(unvisited, after)));
         }
         return new Found(found.stream().limit(page.limit()).toList());
     }
 
-    /** Repositories, and other directories at the end of a branch that are not empty. */
+    /** Walks on, and returns the next repositories and the next non-empty directories that have no subdirectory. */
     private List<Path> nextCandidates(Deque<Path> unvisited, List<String> after) {
         List<Path> candidates = new ArrayList<>();
         while (candidates.size() < BATCH && !unvisited.isEmpty()) {
@@ -125,8 +126,8 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
         return candidates;
     }
 
-    /** The catalog is asked after the disk was read: a row comes before its directory, so a new replica is never reported. */
-    private List<Untracked> unaccounted(List<Path> candidates) throws IOException {
+    /** The catalog is asked after the disk was read. A replica's row precedes its directory, so a new replica is never reported. */
+    private List<Untracked> untrackedAmong(List<Path> candidates) throws IOException {
         List<String> paths = candidates.stream().map(this::replicaPath).toList();
         Map<String, Repository> tracked =
                 directories.at(database, self.name(), self.virtualStorage(), paths).await().indefinitely().stream()
@@ -149,8 +150,7 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
                     && tombstones.stream()
                             .noneMatch(tombstone -> tombstone.replicaPath().equals(path)
                                     && tombstone.proves(stamp.id(), stamp.origin(), stamp.version()))) {
-                untracked.add(
-                        new Untracked(path, stamp.id().value(), stamp.version().generation()));
+                untracked.add(new Untracked(path, stamp.id(), stamp.version().generation()));
             }
         }
         return untracked;

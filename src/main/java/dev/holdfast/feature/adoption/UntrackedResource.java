@@ -17,6 +17,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 
+/** The route that lists a node's untracked directories. */
 @Path("/nodes/{name}/untracked")
 @Tag(name = "Cluster")
 public class UntrackedResource {

@@ -21,9 +21,9 @@ import org.eclipse.jgit.lib.ObjectInserter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A backup is a plain Git bundle. The first entry in its list of refs is {@code HOLDFAST_BACKUP}, which names the
- * {@link BackupManifest}; Git lists it and, as it is not below {@code refs/}, clones all else. Every byte is checked: the
- * pack by its own checksum, the manifest by its ID, and the rest of the list by the manifest.
+ * The format of a backup, which is a plain Git bundle. The first entry in the bundle's list of refs is {@code HOLDFAST_BACKUP}, and points
+ * at the {@link BackupManifest}. That name is not below {@code refs/}, so Git clones everything else. Every byte is checked: the pack by
+ * its own checksum, the manifest by its ID, and the rest of the list by a digest in the manifest.
  */
 final class BackupFile {
     private static final String SIGNATURE = "# v2 git bundle";
@@ -33,7 +33,7 @@ final class BackupFile {
 
     private BackupFile() {}
 
-    /** What comes before the pack. */
+    /** What precedes the pack: the manifest's ID, and the digest of the list of refs. */
     record Header(ObjectId manifest, String listingDigest) {}
 
     static void writeHeader(Path manifest, Path listing, OutputStream out) throws IOException {
@@ -55,14 +55,14 @@ final class BackupFile {
         if (!MANIFEST_ENTRY.matcher(first).matches()) {
             throw refused("it has no manifest. To bring in a bundle that Git made, clone it and push with --mirror");
         }
-        MessageDigest digest = newDigest();
+        MessageDigest digest = DigestUtils.getSha256Digest();
         for (String line = requireLine(in); !line.isEmpty(); line = requireLine(in)) {
             digest.update((line + "\n").getBytes(UTF_8));
         }
         return new Header(ObjectId.fromString(first.substring(0, Constants.OBJECT_ID_STRING_LENGTH)), hex(digest));
     }
 
-    /** Null at the end of the stream. */
+    /** Returns null at the end of the stream. */
     static @Nullable String readLine(InputStream in) throws IOException {
         ByteArrayOutputStream line = new ByteArrayOutputStream();
         for (int next = in.read(); next != '\n'; next = in.read()) {
@@ -75,10 +75,6 @@ final class BackupFile {
             line.write(next);
         }
         return line.toString(UTF_8);
-    }
-
-    static MessageDigest newDigest() {
-        return DigestUtils.getSha256Digest();
     }
 
     static String hex(MessageDigest digest) {

@@ -17,17 +17,17 @@ import java.time.Instant;
 import org.eclipse.jgit.lib.Constants;
 
 /**
- * The blob in a backup that says what a bundle cannot: lines of tab-separated text, in which no field has a control character.
- * docs/backup.md describes them. It is written and read a line at a time, as it may list a million pins.
+ * The blob in a backup that records what a bundle cannot. It consists of lines of tab-separated text, in which no field has a control
+ * character; docs/backup.md describes them. It is written and read a line at a time, since it may list a million pins.
  */
 final class BackupManifest {
-    static final String FORMAT = "holdfast-backup\t1";
+    private static final String FORMAT = "holdfast-backup\t1";
 
     private static final int MAX_OWNER_BYTES = 255;
 
     private BackupManifest() {}
 
-    /** Takes the lines of a manifest. */
+    /** Receives the lines of a manifest. */
     interface Visitor {
         default void head(String branch, boolean chosen) throws IOException {}
 
@@ -64,7 +64,7 @@ final class BackupManifest {
         return line("listing", digest);
     }
 
-    /** Reads the first line. */
+    /** Reads the first line, and refuses a manifest in another format. */
     static void requireFormat(InputStream in) throws IOException {
         if (!FORMAT.equals(BackupFile.readLine(in))) {
             throw BackupFile.refused(
@@ -72,7 +72,7 @@ final class BackupManifest {
         }
     }
 
-    /** Reads one more line, and tells whether there was one. */
+    /** Passes the next line to the visitor. Returns false at the end of the manifest. */
     static boolean visitNext(InputStream in, Visitor visitor) throws IOException {
         String line = BackupFile.readLine(in);
         if (line == null) {
@@ -80,12 +80,7 @@ final class BackupManifest {
         }
         String[] fields = line.split("\t", -1);
         switch (fields[0] + "/" + fields.length) {
-            case "head/3" ->
-                visitor.head(
-                        Input.refName("head", Constants.R_HEADS + fields[1])
-                                .value()
-                                .substring(Constants.R_HEADS.length()),
-                        fields[2].equals("chosen"));
+            case "head/3" -> visitor.head(branch(fields[1]), fields[2].equals("chosen"));
             case "ref/3" ->
                 visitor.ref(new RefsTable.Ref(Input.refName("ref", fields[2]), Input.sha("ref", fields[1])));
             case "pin/6" -> visitor.pin(holding(fields));
@@ -103,6 +98,10 @@ final class BackupManifest {
                 more = visitNext(in, visitor);
             }
         }
+    }
+
+    private static String branch(String name) {
+        return Input.refName("head", Constants.R_HEADS + name).value().substring(Constants.R_HEADS.length());
     }
 
     private static Holding holding(String[] fields) {

@@ -11,19 +11,18 @@ import java.security.DigestOutputStream;
 import org.eclipse.jgit.lib.Constants;
 
 /**
- * Passes on the pack that is written to it, with one more blob at its end. So the manifest never enters the replica, and the
- * pack is made as for any clone. Only the count in the pack's head and the checksum at its end have to change.
+ * A stream that forwards the pack written to it, and appends one blob: the manifest. The pack can thus be made as for any clone, and the
+ * manifest never enters the replica. Only the object count in the pack's header and the checksum at its end have to change.
  */
 final class BackupPack extends OutputStream {
-
     private static final int COUNT_AT = 8;
-    private static final int CHECKSUM = Constants.OBJECT_ID_LENGTH;
+    private static final int CHECKSUM_BYTES = Constants.OBJECT_ID_LENGTH;
 
     private final DigestOutputStream out;
-    /** The last bytes, which may turn out to be the old checksum. */
-    private final ByteBuffer held = ByteBuffer.allocate(64 * 1024);
+    /** The bytes not yet forwarded. The last 20 are always held back, since they may turn out to be the old checksum. */
+    private final ByteBuffer buffered = ByteBuffer.allocate(64 * 1024);
 
-    private boolean counted;
+    private boolean countRaised;
 
     BackupPack(OutputStream out) {
         this.out = new DigestOutputStream(out, Constants.newMessageDigest());
@@ -37,17 +36,17 @@ final class BackupPack extends OutputStream {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
         for (int done = 0; done < length; ) {
-            int part = Math.min(length - done, held.remaining());
-            held.put(bytes, offset + done, part);
+            int part = Math.min(length - done, buffered.remaining());
+            buffered.put(bytes, offset + done, part);
             done += part;
-            if (!held.hasRemaining()) {
-                passOn();
+            if (!buffered.hasRemaining()) {
+                forward();
             }
         }
     }
 
     void finishWith(Path blob) throws IOException {
-        passOn();
+        forward();
         try (InputStream content = Files.newInputStream(blob)) {
             PackFormat.writeWhole(Constants.OBJ_BLOB, Files.size(blob), content, out);
         }
@@ -55,14 +54,14 @@ final class BackupPack extends OutputStream {
         out.write(out.getMessageDigest().digest());
     }
 
-    private void passOn() throws IOException {
-        if (!counted && held.position() >= PackFormat.HEADER_BYTES) {
-            held.putInt(COUNT_AT, held.getInt(COUNT_AT) + 1);
-            counted = true;
+    private void forward() throws IOException {
+        if (!countRaised && buffered.position() >= PackFormat.HEADER_BYTES) {
+            buffered.putInt(COUNT_AT, buffered.getInt(COUNT_AT) + 1);
+            countRaised = true;
         }
-        int ready = held.position() - CHECKSUM;
-        out.write(held.array(), 0, ready);
-        held.flip().position(ready);
-        held.compact();
+        int ready = buffered.position() - CHECKSUM_BYTES;
+        out.write(buffered.array(), 0, ready);
+        buffered.flip().position(ready);
+        buffered.compact();
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -24,6 +25,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 
+/** The route that downloads a repository's backup. */
 @Path("/repositories/{id}/backup")
 @Tag(name = "Upkeep")
 public class BackupResource {
@@ -47,12 +49,13 @@ public class BackupResource {
             description = "A Git bundle.",
             content = @Content(mediaType = TYPE, schema = @Schema(type = SchemaType.STRING, format = "binary")))
     public Uni<RestResponse<Void>> backUp(@Context Caller caller, @RestPath long id, @Context RoutingContext context) {
-        return catalog.placement(Repository.visibleTo(caller, id))
+        RepositoryId repository = Repository.visibleTo(caller, id);
+        return catalog.placement(repository)
                 .chain(placement -> reads.output(placement, new BackupHandler.BackUp(placement.target())))
-                .chain(bundle -> send(context, id, bundle));
+                .chain(bundle -> send(context, repository, bundle));
     }
 
-    private static Uni<RestResponse<Void>> send(RoutingContext context, long id, Multi<Buffer> bundle) {
+    private static Uni<RestResponse<Void>> send(RoutingContext context, RepositoryId id, Multi<Buffer> bundle) {
         HttpServerResponse response = context.response()
                 .setChunked(true)
                 .putHeader("Content-Type", TYPE)

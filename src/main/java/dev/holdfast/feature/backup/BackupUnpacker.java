@@ -22,12 +22,11 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a backup into a replica that nobody knows of yet, and checks all of it. Every method blocks. */
+/** Reads a backup into a replica that the catalog does not know yet, and checks all of the backup. Every method blocks. */
 final class BackupUnpacker implements BackupManifest.Visitor {
     private final NavigableMap<String, Sha> refs = new TreeMap<>();
     private final OpenReplica replica;
-    private String branch = "";
-    private boolean chosen;
+    private @Nullable Head head;
     private String listingDigest = "";
 
     /** The default branch, and whether it was chosen or is still only assumed. */
@@ -37,7 +36,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
         this.replica = replica;
     }
 
-    /** Leaves the objects in the replica, and the manifest in a file. */
+    /** Stores the backup's objects in the replica, and its manifest in the given file. */
     static Head run(InputStream backup, Quarantine quarantine, OpenReplica replica, Path manifest, Disk disk)
             throws IOException {
         try {
@@ -46,18 +45,19 @@ final class BackupUnpacker implements BackupManifest.Visitor {
             if (backup.read() >= 0) {
                 throw BackupFile.refused("it goes on after its end");
             }
-            BackupUnpacker check = new BackupUnpacker(replica);
-            check.extract(header.manifest(), manifest, disk);
-            BackupManifest.visit(manifest, check);
-            if (check.branch.isEmpty() || !check.listingDigest.equals(header.listingDigest())) {
+            BackupUnpacker unpacker = new BackupUnpacker(replica);
+            unpacker.extract(header.manifest(), manifest, disk);
+            BackupManifest.visit(manifest, unpacker);
+            Head head = unpacker.head;
+            if (head == null || !unpacker.listingDigest.equals(header.listingDigest())) {
                 throw BackupFile.refused("its list of refs is not the one that its manifest describes");
             }
-            check.requireNoClash();
-            return new Head(check.branch, check.chosen);
+            unpacker.requireNoClash();
+            return head;
         } catch (Problem problem) {
-            boolean aboutAPart = problem.code() == ErrorCode.INVALID_ARGUMENT
+            boolean fromInnerCheck = problem.code() == ErrorCode.INVALID_ARGUMENT
                     && !"body".equals(problem.fields().get("field"));
-            throw aboutAPart
+            throw fromInnerCheck
                     ? BackupFile.refused("it is cut short, damaged, or holds an object that cannot be parsed ("
                             + problem.detail() + ")")
                     : problem;
@@ -65,9 +65,8 @@ final class BackupUnpacker implements BackupManifest.Visitor {
     }
 
     @Override
-    public void head(String name, boolean wasChosen) {
-        branch = name;
-        chosen = wasChosen;
+    public void head(String branch, boolean chosen) {
+        head = new Head(branch, chosen);
     }
 
     @Override

@@ -15,7 +15,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 
-/** A node's part in a restore that another node has unpacked: it copies the objects, before the catalog knows the repository. */
+/** A node's part in a restore that another node has unpacked. It copies the objects before the catalog knows the repository. */
 @Singleton
 public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHandler.SeedRestored> {
     private final ReplicaSeeder seeder;
@@ -30,7 +30,7 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
         this.protocol = protocol;
     }
 
-    /** Its output is the {@link Stamp} of the copy. */
+    /** Asks a node to copy the unpacked replica from the node {@code source}. The output is the {@link Stamp} of the copy. */
     @Storage.WireName("SeedRestored")
     public record SeedRestored(ReplicaTarget target, String source) implements Storage.Transfer {}
 
@@ -39,7 +39,7 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
         return SeedRestored.class;
     }
 
-    /** Opening the copy shows that it is in its place, and not somebody else's directory. */
+    /** The copy is opened afterwards, to prove that the directory at its path is this repository's and not another's. */
     @Override
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
         Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), Occupant.STAYS)

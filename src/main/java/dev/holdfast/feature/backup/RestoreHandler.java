@@ -29,12 +29,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 
 /**
- * The part in a restore of the node that reads the file. It unpacks it into a replica in its scratch directory, so a file that
- * is refused leaves nothing behind, and neither does a crash.
+ * The part of a restore that runs on the node which reads the backup. The node unpacks the backup into a replica in its scratch directory,
+ * so neither a refused file nor a crash leaves anything behind. {@link RestoreRegistrar} does the rest.
  */
 @Singleton
 public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Restore> {
-    private final RestoreRegistrar registering;
+    private final RestoreRegistrar registrar;
     private final ReplicaFactory factory;
     private final ReplicaCache replicas;
     private final Quarantine quarantine;
@@ -43,14 +43,14 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
     private final PeerProtocol protocol;
 
     RestoreHandler(
-            RestoreRegistrar registering,
+            RestoreRegistrar registrar,
             ReplicaFactory factory,
             ReplicaCache replicas,
             Quarantine quarantine,
             DiskWorkers workers,
             Disk disk,
             PeerProtocol protocol) {
-        this.registering = registering;
+        this.registrar = registrar;
         this.factory = factory;
         this.replicas = replicas;
         this.quarantine = quarantine;
@@ -59,7 +59,7 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
         this.protocol = protocol;
     }
 
-    /** For one of the site's nodes. Its input is a {@link BackupFile}, and its output a {@link Storage.Done}. */
+    /** Asks one of the site's nodes to restore a backup. The input is a {@link BackupFile}, and the output a {@link Storage.Done}. */
     @Storage.WireName("Restore")
     public record Restore(RepositoryName name, int replicationFactor, Site site) implements Storage.Transfer {}
 
@@ -70,7 +70,6 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
 
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
-
         return just(workers.pipe(restore.site().target().id(), input, (in, out) -> {
             try (ScratchDirectory work = disk.scratch()) {
                 restore(restore, new BufferedInputStream(in), work.directory());
@@ -82,34 +81,26 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
     }
 
     private void restore(Restore restore, InputStream backup, Path work) throws IOException {
-        ReplicaTarget unused = restore.site().target();
+        ReplicaTarget draft = restore.site().target();
         Path manifest = work.resolve("manifest");
         Path unpacked = work.resolve("replica");
-        BackupUnpacker.Head head = unpack(backup, unused, unpacked, manifest);
+        BackupUnpacker.Head head = unpack(backup, draft, unpacked, manifest);
         ReplicaTarget target =
-                new ReplicaTarget(unused.id(), unused.origin(), unused.replicaPath(), unused.version(), head.branch());
+                new ReplicaTarget(draft.id(), draft.origin(), draft.replicaPath(), draft.version(), head.branch());
         NewRepository wanted =
                 new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor());
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {
             BackupManifest.requireFormat(lines);
-            registering
-                    .run(
-                            wanted,
-                            new Site(target, restore.site().nodes()),
-                            workers.call(() -> moveIn(unpacked, target)),
-                            () -> nextChunk(lines))
-                    .await()
-                    .indefinitely();
+            Site site = new Site(target, restore.site().nodes());
+            Uni<?> moveIn = workers.call(() -> moveIn(unpacked, target));
+            registrar.run(wanted, site, moveIn, () -> nextChunk(lines)).await().indefinitely();
         }
     }
 
     private BackupUnpacker.Head unpack(InputStream backup, ReplicaTarget target, Path directory, Path manifest) {
-        ReplicaTarget staged = new ReplicaTarget(
-                target.id(),
-                target.origin(),
-                disk.root().relativize(directory).toString(),
-                target.version(),
-                target.defaultBranch());
+        String path = disk.root().relativize(directory).toString();
+        ReplicaTarget staged =
+                new ReplicaTarget(target.id(), target.origin(), path, target.version(), target.defaultBranch());
         factory.createEmpty(staged);
         try {
             return replicas.use(staged, replica -> BackupUnpacker.run(backup, quarantine, replica, manifest, disk));

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.peer.Storage;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -28,14 +29,22 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Takes an unpacked backup to a majority of its nodes, and only then into the catalog. Its directories are made under
- * tombstones, which the commit takes back: whatever fails or crashes before that, they are removed.
+ * Turns an unpacked backup into a repository.
+ *
+ * <ol>
+ *   <li>Leave a tombstone for each node's directory, before any of them exists.
+ *   <li>Move this node's replica into place, and have the other nodes copy it. A majority must hold the objects.
+ *   <li>In one transaction, register the repository with its refs and pins, and take the tombstones back.
+ *   <li>Wait for the healthy nodes to write their refs.
+ * </ol>
+ *
+ * After a failure or a crash before that transaction commits, the tombstones have the directories removed.
  */
 @Singleton
 class RestoreRegistrar {
     private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(RestoreRegistrar.class);
+    private final RateLimitedLog log = new RateLimitedLog(RestoreRegistrar.class);
     private final Database database;
     private final TombstonesTable tombstones;
     private final ExpectedDirectories directories;
@@ -64,51 +73,49 @@ class RestoreRegistrar {
         this.membership = membership;
     }
 
-    /** {@code moveIn} puts this node's replica in its place. */
+    /** Runs the steps. {@code moveIn} moves this node's replica into place. */
     Uni<Repository> run(NewRepository wanted, Site site, Uni<?> moveIn, HistoryLoader.Source history) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
                         Loops.each(site.nodes(), node -> tombstones.leave(transaction, target, node, ABANDONED_AFTER)))
                 .call(() -> moveIn)
-                .chain(() -> spread(site))
+                .chain(() -> copyToOthers(site))
                 .chain(holders ->
                         database.transaction(transaction -> commit(transaction, wanted, site, holders, history)))
-                // After a commit whose answer was lost there are no tombstones, and this does nothing.
                 .onFailure()
-                .call(() -> quiet.survive(
-                        "Undoing a restore",
-                        database.transaction(
-                                transaction -> directories.removeNow(transaction, target.id(), target.version()))))
-                .call(repository -> FanOut.ask(
-                                site.nodes(),
-                                node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
-                        .until(tally -> tally.waiting().stream().noneMatch(membership::healthy)));
+                .call(() -> log.survive("Undoing a restore", removeDirectories(target)))
+                .call(repository -> awaitRefs(site, repository));
     }
 
-    /** Gives the nodes that hold the objects. */
-    private Uni<List<String>> spread(Site site) {
+    /** If the transaction did commit and only its answer was lost, there are no tombstones, and this does nothing. */
+    private Uni<Void> removeDirectories(ReplicaTarget target) {
+        return database.transaction(transaction -> directories.removeNow(transaction, target.id(), target.version()));
+    }
+
+    private Uni<?> awaitRefs(Site site, Repository repository) {
+        return FanOut.ask(site.nodes(), node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
+                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy));
+    }
+
+    /** Returns the nodes that hold the objects, this one included. Fails unless they are a majority. */
+    private Uni<List<String>> copyToOthers(Site site) {
         String self = membership.self();
         List<String> others = site.nodes().stream()
                 .filter(node -> !node.equals(self) && membership.healthy(node))
                 .toList();
-        return FanOut.ask(
-                        others,
-                        node -> storages.run(
-                                node, new RestoreCopyHandler.SeedRestored(site.target(), self), Stamp.class))
-                .all()
-                .map(tally -> {
-                    List<String> holders = site.nodes().stream()
-                            .filter(node -> node.equals(self) || tally.answers().containsKey(node))
-                            .toList();
-                    if (holders.size() <= site.nodes().size() / 2) {
-                        throw ReplicaFailures.mostTelling(
-                                site.target().id(), tally.failures().values());
-                    }
-                    return holders;
-                });
+        Storage.Transfer copy = new RestoreCopyHandler.SeedRestored(site.target(), self);
+        return FanOut.ask(others, node -> storages.run(node, copy, Stamp.class)).all().map(tally -> {
+            List<String> holders = site.nodes().stream()
+                    .filter(node -> node.equals(self) || tally.answers().containsKey(node))
+                    .toList();
+            if (holders.size() <= site.nodes().size() / 2) {
+                throw ReplicaFailures.mostTelling(site.target().id(), tally.failures().values());
+            }
+            return holders;
+        });
     }
 
-    /** Each replica writes its refs by converging. Its job sees to that, should it take longer than the answer waits. */
+    /** Each replica writes its refs by converging. It gets a job for that too, in case converging outlasts the request. */
     private Uni<Repository> commit(
             Sql transaction, NewRepository wanted, Site site, List<String> holders, HistoryLoader.Source history) {
         RepositoryId id = site.target().id();

@@ -34,6 +34,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that makes a new repository from a backup. */
 @Path("/repositories/restore")
 @Tag(name = "Upkeep")
 public class RestoreResource {
@@ -82,15 +83,15 @@ public class RestoreResource {
         int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
         Multi<Buffer> backup = Streams.body(context.request());
         return loader.site(new NewRepository(name, null, factor))
-                .call(site -> storages.of(reader(site))
+                .call(site -> storages.of(unpackingNode(site))
                         .open(new RestoreHandler.Restore(name, factor, site), backup)
                         .chain(output -> protocol.result(output, Storage.Done.class)))
                 .chain(site -> catalog.get(site.target().id()))
                 .map(repository -> RepositoryView.created(repository, origin));
     }
 
-    /** This node if it is to have a replica, so that the file crosses the network once less. */
-    private String reader(Site site) {
+    /** Prefers a healthy node, and then this node if it is to have a replica, so that the backup crosses the network once less. */
+    private String unpackingNode(Site site) {
         return Collections.min(
                 site.nodes(),
                 Comparator.comparing((String node) -> !membership.healthy(node))

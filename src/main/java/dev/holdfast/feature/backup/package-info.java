@@ -1,4 +1,7 @@
-/** Keeping repositories small and quick: housekeeping, the removal of deleted ones' files, backups and restores. */
+/**
+ * Backups, each of which is one Git bundle with a repository's refs, pins and owners, and restores from them.
+ * {@link BackupFile} describes the format, and {@link RestoreRegistrar} the steps of a restore.
+ */
 @NullMarked
 package dev.holdfast.feature.backup;
 
