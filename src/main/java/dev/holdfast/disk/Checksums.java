@@ -18,13 +18,13 @@ import java.util.zip.CRC32;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
-/** Checks the files that end in the SHA-1 of all that precedes it: packs, indexes, bitmaps and commit graphs. */
+/** Checks for the Git files whose last 20 bytes are the SHA-1 of the rest: packs, indexes, bitmaps and commit graphs. */
 public final class Checksums {
     public static final int LENGTH = Constants.OBJECT_ID_LENGTH;
 
     private Checksums() {}
 
-    /** The whole content with its checksum, or empty if that is wrong. */
+    /** Reads the whole file, checksum included. Returns empty if the checksum is wrong. */
     public static Optional<byte[]> read(FileChannel file) throws IOException {
         byte[] content = Channels.newInputStream(file.position(0)).readAllBytes();
         return intact(content) ? Optional.of(content) : Optional.empty();
@@ -38,22 +38,19 @@ public final class Checksums {
         return copy(Channels.newInputStream(file.position(0)), file.size(), OutputStream.nullOutputStream());
     }
 
-    /** The checksum of a file that is there and intact. */
+    /** Returns the checksum of an intact file, or empty if the file is absent or damaged. Closes the file. */
     public static Optional<ObjectId> of(Optional<FileChannel> opened) throws IOException {
-        if (opened.isEmpty()) {
-            return Optional.empty();
-        }
-        try (FileChannel file = opened.get()) {
-            return intact(file) ? Optional.of(trailer(file)) : Optional.empty();
+        try (FileChannel file = opened.orElse(null)) {
+            return file != null && intact(file) ? Optional.of(trailer(file)) : Optional.empty();
         }
     }
 
-    /** The checksum that the file claims to have. */
+    /** Reads the checksum at the end of the file, without checking it. */
     public static ObjectId trailer(FileChannel file) throws IOException {
         return checksumAt(file, file.size() - LENGTH);
     }
 
-    /** The checksum that an index claims its pack to have. */
+    /** Reads the checksum that an index records for its pack, without checking it. */
     public static ObjectId packChecksumIn(FileChannel index) throws IOException {
         return checksumAt(index, index.size() - 2 * LENGTH);
     }
@@ -64,14 +61,14 @@ public final class Checksums {
         return ObjectId.fromRaw(checksum.array());
     }
 
-    /** The checksum for a line of text, in eight hex digits. */
+    /** The CRC-32 that protects a line of Holdfast's own text files, as eight hex digits. */
     public static String crc(String line) {
         CRC32 crc = new CRC32();
         crc.update(line.getBytes(UTF_8));
         return HexFormat.of().toHexDigits((int) crc.getValue());
     }
 
-    /** Copies a file of this length, and tells whether its checksum is right. A wrong checksum is not passed on. */
+    /** Copies a file of the given length, and returns whether its checksum is right. A wrong checksum is left out of the copy. */
     public static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
         MessageDigest digest = Constants.newMessageDigest();
         byte[] buffer = new byte[(int) Math.min(Streams.CHUNK, length)];

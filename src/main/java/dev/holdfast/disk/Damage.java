@@ -5,7 +5,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 
-/** A replica on this node was found not to be sound. */
+/** The failure that reports a replica on this node as missing, corrupt or ahead. */
 public final class Damage extends Problem {
     private final ReplicaState state;
 

@@ -27,14 +27,17 @@ import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.errors.PackInvalidException;
 import org.eclipse.jgit.errors.PackMismatchException;
 
-/** This node's {@code repositories} directory. It has an identity, so that a wiped or unmounted disk is noticed. */
+/**
+ * This node's {@code repositories} directory. A file in it gives the disk an identity, so that a wiped or unmounted disk is noticed. Large
+ * writes must leave a configured amount of space free, the <i>reserve</i>, so that a nearly full disk still takes small ones.
+ */
 @Singleton
 public class Disk {
     /** Holdfast's own directory below the root. */
     public static final String OWN = ".holdfast";
 
     private static final Duration RETRY_WHEN_FULL = Duration.ofSeconds(5);
-    private static final long CHECK_ROOM_EVERY = 1 << 20;
+    private static final long SMALL_FILE_BYTES = 1 << 20;
 
     private final Path root;
     private final Path identityFile;
@@ -90,7 +93,7 @@ public class Disk {
         }
     }
 
-    /** The free space above the reserve, which is negative if some of that is used. */
+    /** The free space beyond the reserve. Negative if part of the reserve is used. */
     public long spareBytes() {
         return root.toFile().getUsableSpace() - minFreeBytes;
     }
@@ -99,7 +102,7 @@ public class Disk {
         requireRoom(0);
     }
 
-    /** Fails unless so many bytes more would leave the reserve free. */
+    /** Fails unless the reserve would still be free after writing this many bytes. */
     public void requireRoom(long bytes) {
         if (spareBytes() < bytes) {
             requirePresent();
@@ -107,34 +110,33 @@ public class Disk {
         }
     }
 
-    /** A file under a MiB may always be written, so that a full disk still takes deletions. */
+    /** Whether a file of this size may be written. Up to 1 MiB always may, so that refs can still be deleted on a full disk. */
     public boolean hasRoomForFile(long bytes) {
-        return bytes <= CHECK_ROOM_EVERY || bytes <= spareBytes();
+        return bytes <= SMALL_FILE_BYTES || bytes <= spareBytes();
     }
 
     public void requireRoomForFile(long bytes) {
-        if (!hasRoomForFile(bytes)) {
-            requirePresent();
-            throw full();
+        if (bytes > SMALL_FILE_BYTES) {
+            requireRoom(bytes);
         }
     }
 
-    /** Makes a writer fail before it uses the reserve. It looks after each MiB, so a smaller file always passes. */
+    /** Wraps a stream so that it fails before using the reserve. Space is checked once per MiB, so a smaller file always passes. */
     public OutputStream sparingReserve(OutputStream file) {
         return new FilterOutputStream(file) {
-            private long unchecked;
+            private long bytesSinceCheck;
 
             @Override
-            public void write(int one) throws IOException {
-                write(new byte[] {(byte) one}, 0, 1);
+            public void write(int b) throws IOException {
+                write(new byte[] {(byte) b}, 0, 1);
             }
 
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
-                unchecked += length;
-                if (unchecked >= CHECK_ROOM_EVERY) {
-                    requireRoom(CHECK_ROOM_EVERY + length);
-                    unchecked = 0;
+                bytesSinceCheck += length;
+                if (bytesSinceCheck >= SMALL_FILE_BYTES) {
+                    requireRoom(SMALL_FILE_BYTES + length);
+                    bytesSinceCheck = 0;
                 }
                 out.write(bytes, offset, length);
             }
@@ -147,7 +149,7 @@ public class Disk {
         DurableFiles.sync(file);
     }
 
-    /** The one place that names what JGit or the file system threw while working on a replica. */
+    /** Translates what JGit or the file system threw during work on a replica into a {@link Problem}. No other code does so. */
     public Problem explain(RepositoryId id, Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof Problem problem) {
@@ -175,7 +177,7 @@ public class Disk {
                 "The node " + node + " cannot work on repository " + id + " (" + message + ").");
     }
 
-    /** For a failure that would otherwise be blamed on what was being stored. */
+    /** Reports a full disk as such. Call this first where an I/O failure would be blamed on the data that was being stored. */
     public void rethrowIfFull(Throwable failure) {
         if (saysFull(failure)) {
             throw full();
@@ -190,7 +192,7 @@ public class Disk {
                 || (cause != null && saysFull(cause));
     }
 
-    /** Whatever an object in the store refers to is in the store, so one that is missing was lost. */
+    /** A missing object counts as damage too: a replica only admits an object together with everything that the object refers to. */
     private static boolean isDamage(Throwable failure) {
         return failure instanceof MissingObjectException
                 || failure instanceof CorruptObjectException

@@ -7,7 +7,7 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
-/** A node without its disk is not ready. One whose disk is merely full is, since it still serves reads. */
+/** The readiness check that fails when the disk is gone. A full disk passes, because the node can still serve reads. */
 @Readiness
 @Singleton
 class DiskHealth implements AsyncHealthCheck {

@@ -43,14 +43,14 @@ public class DiskWorkers {
     private final Vertx vertx;
     private final ThreadPoolExecutor calls;
     private final ThreadPoolExecutor transfers;
-    private final RepositoryShares pipes;
+    private final RepositoryShares clientShares;
 
     DiskWorkers(Vertx vertx, Settings settings, MeterRegistry metrics) {
         this.vertx = vertx;
         this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
-        this.transfers = pool("storage-transfer", settings.storage().maxTransfers(), new SynchronousQueue<>());
-        this.pipes = new RepositoryShares(
-                settings.storage().maxTransfers() - settings.storage().maxTransfers() / 4);
+        int maxTransfers = settings.storage().maxTransfers();
+        this.transfers = pool("storage-transfer", maxTransfers, new SynchronousQueue<>());
+        this.clientShares = new RepositoryShares(maxTransfers - maxTransfers / 4);
         metrics.gauge("holdfast.storage.transfers", transfers, ThreadPoolExecutor::getActiveCount);
     }
 
@@ -60,21 +60,25 @@ public class DiskWorkers {
         void run(InputStream in, OutputStream out) throws IOException;
     }
 
-    /** Runs something short. Work whose caller has given up by the time that a thread is free is skipped. */
+    /** Runs short work, such as a storage call. The work is skipped if the caller has cancelled by the time that a thread is free. */
     public <T> Uni<T> call(Callable<T> work) {
-        return on(calls, work);
+        return runOn(calls, work);
     }
 
-    /** Runs something long. */
+    /** Runs long work. Transfers do not queue: the work is refused if no thread is free. */
     public <T> Uni<T> transfer(Callable<T> work) {
-        return on(transfers, work);
+        return runOn(transfers, work);
     }
 
-    /** As {@link #pipe(Multi, Piping)}, for a client: within the repository's share, and giving way if the client stalls. */
+    /**
+     * Like {@link #pipe(Multi, Piping)}, but for a client. The transfer counts against its repository's share of the threads, and a stalled
+     * client is dropped sooner when threads are scarce.
+     */
     public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
-        pipes.requireFree(id);
-        return pipe(input, new TransferPatience(Streams.STALL, () -> full() || pipes.isSpent(id)), (in, out) -> {
-            Runnable giveBack = pipes.take(id);
+        clientShares.requireFree(id);
+        WaitLimit waitLimit = new WaitLimit(Streams.STALL, () -> transfersFull() || clientShares.isSpent(id));
+        return pipe(input, waitLimit, (in, out) -> {
+            Runnable giveBack = clientShares.take(id);
             try {
                 work.run(in, out);
             } finally {
@@ -84,21 +88,21 @@ public class DiskWorkers {
     }
 
     /**
-     * Runs {@code work} on subscription. Its writes block while the subscriber is behind, and fail once it has cancelled.
-     * It refuses at once, while another node can still be tried, if no transfer could start now.
+     * Runs {@code work} when the result is subscribed to. The work's writes block while the subscriber is behind, and fail once the
+     * subscriber has cancelled. If no transfer thread is free, this method throws at once, while the caller can still try another node.
      */
     public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
-        return pipe(input, TransferPatience.of(Streams.STALL), work);
+        return pipe(input, WaitLimit.of(Streams.STALL), work);
     }
 
-    private Multi<Buffer> pipe(Multi<Buffer> input, TransferPatience patience, Piping work) {
-        if (full()) {
+    private Multi<Buffer> pipe(Multi<Buffer> input, WaitLimit waitLimit, Piping work) {
+        if (transfersFull()) {
             throw overloaded();
         }
         return Multi.createFrom().emitter(emitter -> {
-            EmittingOutputStream out = new EmittingOutputStream(emitter, patience);
+            EmittingOutputStream out = new EmittingOutputStream(emitter, waitLimit);
             transfer(() -> {
-                        try (InputStream in = new SubscribingInputStream(input, patience)) {
+                        try (InputStream in = new SubscribingInputStream(input, waitLimit)) {
                             work.run(in, out);
                             out.flush();
                             return true;
@@ -109,16 +113,16 @@ public class DiskWorkers {
         });
     }
 
-    /** Whether this node's cores have enough to stream, so that another had better take a read. */
+    /** Whether this node streams so much, for its number of cores, that a read had better go to another node. */
     public boolean busy() {
         return transfers.getActiveCount() >= 4 * processors;
     }
 
-    private boolean full() {
+    private boolean transfersFull() {
         return transfers.getActiveCount() >= transfers.getMaximumPoolSize();
     }
 
-    private <T> Uni<T> on(Executor pool, Callable<T> work) {
+    private <T> Uni<T> runOn(Executor pool, Callable<T> work) {
         return Uni.createFrom().emitter(emitter -> {
             Context context = vertx.getOrCreateContext();
             String requestId = RequestId.current();
@@ -132,8 +136,8 @@ public class DiskWorkers {
                         context.runOnContext(unused -> answer.run());
                     }
                 });
-            } catch (RejectedExecutionException full) {
-                // Busy transfers say nothing of the calls that writes need, so they leave the breaker alone.
+            } catch (RejectedExecutionException rejected) {
+                // Blaming the node counts toward its circuit breaker. Writes need only calls, so transfers do not count.
                 emitter.fail(pool == calls ? overloaded().blaming(Blame.NODE) : overloaded());
             }
         });

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 
-/** File operations that survive a power loss. JGit syncs no directory and few files, so these do. */
+/** File operations that survive a power loss. Holdfast needs its own, because JGit syncs few files and no directories. */
 public final class DurableFiles {
     private DurableFiles() {}
 
@@ -55,7 +55,7 @@ public final class DurableFiles {
         move(temporary, file);
     }
 
-    /** Renames, creating the directories that lead to {@code to}, and syncs them. */
+    /** Renames a file or a directory, and syncs its new parent. Missing parents are created. */
     public static void move(Path from, Path to) throws IOException {
         Path parent = requireNonNull(to.getParent());
         createDirectories(parent);
@@ -72,7 +72,7 @@ public final class DurableFiles {
         }
     }
 
-    /** Opens a file for reading, unless it does not exist. */
+    /** Opens a file for reading. Returns empty if the file does not exist. */
     public static Optional<FileChannel> openIfThere(Path file) throws IOException {
         try {
             return Optional.of(FileChannel.open(file));

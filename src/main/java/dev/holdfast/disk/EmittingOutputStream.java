@@ -11,19 +11,19 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** Feeds a {@code Multi} from a worker thread, which it blocks until the subscriber asks for more. */
+/** An output stream that feeds a {@code Multi}. It blocks the worker thread that writes to it until the subscriber asks for more. */
 final class EmittingOutputStream extends OutputStream {
-    /** What is written in one piece may leave in one, up to this: each chunk costs a turn of the event loop. */
+    /** A large write is emitted in chunks of up to this size, because each chunk costs a turn of the event loop. */
     private static final int MAX_CHUNK = 8 * Streams.CHUNK;
 
     private final MultiEmitter<? super Buffer> emitter;
-    private final TransferPatience patience;
+    private final WaitLimit waitLimit;
     private final Semaphore signal = new Semaphore(0);
     private Buffer chunk = Buffer.buffer();
 
-    EmittingOutputStream(MultiEmitter<? super Buffer> emitter, TransferPatience patience) {
+    EmittingOutputStream(MultiEmitter<? super Buffer> emitter, WaitLimit waitLimit) {
         this.emitter = emitter;
-        this.patience = patience;
+        this.waitLimit = waitLimit;
         emitter.onRequest(count -> signal.release()).onTermination(signal::release);
     }
 
@@ -53,7 +53,7 @@ final class EmittingOutputStream extends OutputStream {
         }
     }
 
-    /** Passes the writer's failure on, unless it merely follows from the subscriber's leaving. */
+    /** Passes the writer's failure on. After the subscriber has cancelled, a failure is only a consequence, and is dropped. */
     void fail(Throwable failure) {
         if (!emitter.isCancelled()) {
             emitter.fail(failure);
@@ -63,13 +63,13 @@ final class EmittingOutputStream extends OutputStream {
     private void awaitDemand() throws InterruptedIOException {
         signal.drainPermits();
         while (emitter.isCancelled() || emitter.requested() <= 0) {
-            if (emitter.isCancelled() || !patience.outlasts(this::awaitSignOfLife)) {
+            if (emitter.isCancelled() || !waitLimit.await(this::awaitDemandOrProgress)) {
                 throw Streams.broken();
             }
         }
     }
 
-    private boolean awaitSignOfLife(long millis) throws InterruptedException {
+    private boolean awaitDemandOrProgress(long millis) throws InterruptedException {
         long start = System.nanoTime();
         return signal.tryAcquire(millis, TimeUnit.MILLISECONDS)
                 || ReadProgress.of(emitter.context())

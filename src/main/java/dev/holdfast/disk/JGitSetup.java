@@ -1,6 +1,5 @@
 package dev.holdfast.disk;
 
-import dev.holdfast.disk.replica.ReplicaCache;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,20 +14,23 @@ import org.eclipse.jgit.util.SystemReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How JGit is configured. Left alone it runs {@code git} to find the system's config, writes below the home directory,
- * and spends seconds measuring the file system's timestamps.
+ * JGit's configuration. By default JGit runs {@code git} to find the system's config, writes below the home directory, and spends seconds
+ * measuring the resolution of file timestamps. This setup prevents all three.
  */
 public final class JGitSetup {
     private static final int MIB = 1 << 20;
 
-    /** An object of this size or more streams, unless it is stored as a delta. */
+    /** JGit streams an object of this size or more instead of loading it, unless the object is stored as a delta. */
     public static final int STREAMED_FROM = 4 * MIB;
+
+    /** How many replicas a node keeps open. JGit's cache of file system attributes is sized to match. */
+    public static final int MAX_OPEN_REPLICAS = 1024;
 
     private JGitSetup() {}
 
     public static void install() {
-        SystemReader.setInstance(new Isolated(SystemReader.getInstance()));
-        FS.FileStoreAttributes.configureAttributesPathCache(4 * ReplicaCache.MAX_OPEN, 0.2f);
+        SystemReader.setInstance(new IsolatedSystem(SystemReader.getInstance()));
+        FS.FileStoreAttributes.configureAttributesPathCache(4 * MAX_OPEN_REPLICAS, 0.2f);
         WindowCacheConfig cache = new WindowCacheConfig();
         cache.setPackedGitLimit(Math.min(Runtime.getRuntime().maxMemory() / 8, 1024L * MIB));
         cache.setPackedGitWindowSize(32 * 1024);
@@ -40,7 +42,7 @@ public final class JGitSetup {
         cache.install();
     }
 
-    /** Stored deltas are reused, and no time or memory goes into looking for new ones. */
+    /** Settings for writing a pack quickly: stored deltas are reused, and no time or memory goes into finding new ones. */
     public static PackConfig packing() {
         PackConfig config = new PackConfig();
         config.setDeltaBaseAsOffset(true);
@@ -48,7 +50,7 @@ public final class JGitSetup {
         return config;
     }
 
-    /** For housekeeping. Its search for deltas takes an eighth of the heap at most, and passes over files that would not fit. */
+    /** Settings for housekeeping. The search for deltas takes at most an eighth of the heap, and skips files that would not fit. */
     public static PackConfig searchingForDeltas() {
         long heap = Runtime.getRuntime().maxMemory();
         PackConfig config = packing();
@@ -57,18 +59,18 @@ public final class JGitSetup {
         config.setDeltaSearchMemoryLimit(heap / 20);
         config.setDeltaCacheSize(heap / 40);
         config.setBigFileThreshold((int) Math.min(heap / 64, 512L * MIB));
-        // Each push makes the chain of a file's deltas longer.
+        // Each push can lengthen a file's chain of deltas, so the chains must be cut.
         config.setCutDeltaChains(true);
         return config;
     }
 
-    /** Reads the packs and loose objects below a directory, and those that its alternates name. */
+    /** Opens the packs and loose objects below a directory, and those of its alternates. */
     public static ObjectDirectory objectDirectory(Path objects) throws IOException {
         return new ObjectDirectory(new Config(), objects.toFile(), null, FS.DETECTED, null);
     }
 
-    private static final class Isolated extends SystemReader.Delegate {
-        Isolated(SystemReader system) {
+    private static final class IsolatedSystem extends SystemReader.Delegate {
+        IsolatedSystem(SystemReader system) {
             super(system);
         }
 
@@ -77,7 +79,7 @@ public final class JGitSetup {
             return null;
         }
 
-        /** The usual queue of a walk takes quadratic time to start from a million pinned commits. */
+        /** A walk's default queue takes quadratic time to fill, which is too slow for a million pinned commits. */
         @Override
         public @Nullable String getProperty(String key) {
             return key.equals("REVWALK_USE_PRIORITY_QUEUE") ? "true" : super.getProperty(key);
@@ -90,26 +92,26 @@ public final class JGitSetup {
 
         @Override
         public FileBasedConfig openUserConfig(Config parent, FS fs) {
-            return new Fixed(fs);
+            return new FixedConfig(fs);
         }
 
         @Override
         public FileBasedConfig openSystemConfig(Config parent, FS fs) {
-            return new Fixed(fs);
+            return new FixedConfig(fs);
         }
 
         @Override
         public FileBasedConfig openJGitConfig(Config parent, FS fs) {
-            return new Fixed(fs);
+            return new FixedConfig(fs);
         }
     }
 
-    private static final class Fixed extends FileBasedConfig {
-        Fixed(FS fs) {
+    private static final class FixedConfig extends FileBasedConfig {
+        FixedConfig(FS fs) {
             super(null, null, fs);
-            // With the index, a table of very many refs to one object cannot be written.
+            // With an object index, JGit cannot write a table in which very many refs point at one object.
             setBoolean("reftable", null, "indexObjects", false);
-            // Tables are replaced within one tick of the file system's clock.
+            // The list of tables can change twice within one tick of the file system's clock.
             setString("core", null, "trustTablesListStat", "never");
             setBoolean("receive", null, "autogc", false);
         }
@@ -125,7 +127,7 @@ public final class JGitSetup {
             return false;
         }
 
-        /** Nothing rests on timestamps: this process is the only writer, and tells JGit of each change. */
+        /** Spares JGit from measuring timestamps. Nothing depends on them: only this process writes, and it tells JGit of changes. */
         @Override
         public long getTimeUnit(
                 String section, @Nullable String subsection, String name, long fallback, TimeUnit unit) {

@@ -10,59 +10,59 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** A replica's local lock. Prepare, Apply, the installing of a pack and the last step of pruning exclude each other by it. */
+/** The reentrant lock of one replica. Prepare, Apply, installing a pack and the last step of pruning all hold it. */
 public final class ReplicaLock {
-    /** A lock that has been held for this long is stuck, as behind a PostgreSQL that stalls. */
+    /** A lock that has been held for this long counts as stuck, as when its holder waits for a stalled PostgreSQL. */
     private static final Duration STUCK_AFTER = Duration.ofMillis(500);
 
-    private static final Duration GLANCE = Duration.ofMillis(20);
+    private static final Duration POLL = Duration.ofMillis(20);
 
-    /** So many of the node's call threads may wait for a stuck lock. The others are needed by other repositories. */
+    /** At most this many call threads wait for a stuck lock. The node needs its other threads for other repositories. */
     private static final int MAX_STUCK_WAITERS = 8;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Semaphore stuckWaiters = new Semaphore(MAX_STUCK_WAITERS);
-    private final Duration wait;
+    private final Duration patience;
     private volatile long takenAt;
 
-    public ReplicaLock(Duration wait) {
-        this.wait = wait;
+    public ReplicaLock(Duration patience) {
+        this.patience = patience;
     }
 
     /** A step with no result. */
     @FunctionalInterface
     public interface Step {
         void run() throws IOException;
+
+        default Callable<Boolean> asCallable() {
+            return () -> {
+                run();
+                return true;
+            };
+        }
     }
 
-    /** How long short work waits. */
+    /** How long short work, such as a storage call, waits for the lock. */
     public Duration patience() {
-        return wait;
+        return patience;
     }
 
     public <T> T hold(Callable<T> work) throws IOException {
-        return hold(false, work);
+        return hold(this::tryLockBriefly, work);
     }
 
     public void run(Step step) throws IOException {
-        run(false, step);
+        hold(this::tryLockBriefly, step.asCallable());
     }
 
-    /** For the end of long work, which is worth a longer wait. */
+    /** For the last step of long work, which is worth a longer wait. Such work has its own threads, so any number may wait. */
     public void runPatiently(Step step) throws IOException {
-        run(true, step);
+        hold(() -> lock.tryLock(Streams.STALL.toNanos(), TimeUnit.NANOSECONDS), step.asCallable());
     }
 
-    private void run(boolean patient, Step step) throws IOException {
-        hold(patient, () -> {
-            step.run();
-            return true;
-        });
-    }
-
-    private <T> T hold(boolean patient, Callable<T> work) throws IOException {
+    private <T> T hold(Callable<Boolean> tryLock, Callable<T> work) throws IOException {
         try {
-            if (!acquire(patient)) {
+            if (!tryLock.call()) {
                 throw Cause.TIMEOUT.because("A replica stayed locked by other work for too long. Try again shortly.");
             }
             try {
@@ -83,14 +83,10 @@ public final class ReplicaLock {
         }
     }
 
-    private boolean acquire(boolean patient) throws InterruptedException {
-        // Long work has threads of its own, and always waits.
-        if (patient) {
-            return lock.tryLock(Streams.STALL.toNanos(), TimeUnit.NANOSECONDS);
-        }
-        long deadline = System.nanoTime() + wait.toNanos();
+    private boolean tryLockBriefly() throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
         do {
-            if (lock.tryLock(Math.min(GLANCE.toNanos(), deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
+            if (lock.tryLock(Math.min(POLL.toNanos(), deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
                 return true;
             }
         } while (System.nanoTime() - takenAt < STUCK_AFTER.toNanos() && deadline - System.nanoTime() > 0);

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
 
-/** A directory for work in progress, which goes when it is closed. What a crash leaves is swept when its parent is next opened. */
+/** A temporary directory, which is deleted on close. One that a crash leaves is deleted when its disk or replica is next opened. */
 public record ScratchDirectory(Path directory) implements Closeable {
     public static ScratchDirectory below(Path parent) throws IOException {
         return new ScratchDirectory(

@@ -2,7 +2,6 @@ package dev.holdfast.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
@@ -19,13 +18,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a replica says of itself, in the file {@code holdfast-replica}: one line of
- * {@code 2 <id> <origin> <generation> <nonce> <refs> <digest> <CRC of the line>}. It is padded to a fixed length within one sector,
- * so it is rewritten in place without tearing. Format 1 has no digest and no CRC, so its refs count as unchecked.
+ * The file {@code holdfast-replica}, which records whose replica a directory is and which version it has reached. Its one line reads {@code
+ * 2 <id> <origin> <generation> <nonce> <refs> <digest> <CRC of the line>}. The line has a fixed length within one sector, so it can be
+ * rewritten in place without tearing. Format 1 has no digest and no CRC, so its refs count as unchecked.
  *
- * @param digest the {@link RefDigest} of the refs at that version, unless they are {@code UNCHECKED}
- * @param partial its refs were cleared away or never written, and no rebuild has finished since, so they say nothing of the
- *     repository. They are {@code UNCHECKED} too, and the line has {@code partial} for {@code <refs>}
+ * @param origin the nonce of generation 0, which tells apart two repositories that were given the same ID
+ * @param digest the checksum of the refs at that version. It means nothing while the refs are {@code UNCHECKED}
+ * @param partial whether the refs were cleared or never written, and no rebuild has finished since. Such refs say nothing about the
+ *     repository. They are also {@code UNCHECKED}, and the line has {@code partial} in place of {@code <refs>}
  */
 public record Stamp(RepositoryId id, long origin, Version version, Refs refs, long digest, boolean partial) {
     public static final String FILE = "holdfast-replica";
@@ -40,27 +40,27 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
     /** How far the refs on disk can be trusted to be those of the version. */
     public enum Refs {
         SYNCED,
-        /** They are right as long as the process that wrote them lives. */
+        /** The refs are written but not synced. They can be trusted only as long as the process that wrote them lives. */
         UNSYNCED,
-        /** They must be compared with PostgreSQL's before use. */
+        /** The refs must be compared with PostgreSQL's before they are used. */
         UNCHECKED
     }
 
-    /** The stamp in a directory, unless it has none that can be read. */
+    /** Reads a directory's stamp. Returns empty if the stamp is absent or damaged. */
     public static Optional<Stamp> read(Path directory) throws IOException {
         try (InputStream in = Files.newInputStream(directory.resolve(FILE))) {
             byte[] content = in.readNBytes(LENGTH);
-            Matcher current = FORMAT_2.matcher(new String(content, UTF_8));
-            if (current.matches()) {
-                Refs refs = current.group(5).equals(PARTIAL)
-                        ? Refs.UNCHECKED
-                        : Input.constant("refs", current.group(5), Refs.class);
-                // Writing it again gives the CRC that it should have.
-                return Optional.of(of(current, refs, HexFormat.fromHexDigitsToLong(current.group(6))))
-                        .filter(stamp -> Arrays.equals(stamp.bytes(), content));
+            String text = new String(content, UTF_8);
+            Matcher line = FORMAT_2.matcher(text);
+            if (!line.matches()) {
+                Matcher oldLine = FORMAT_1.matcher(text);
+                return oldLine.matches() ? Optional.of(of(oldLine, Refs.UNCHECKED, 0)) : Optional.empty();
             }
-            Matcher first = FORMAT_1.matcher(new String(content, UTF_8));
-            return first.matches() ? Optional.of(of(first, Refs.UNCHECKED, 0)) : Optional.empty();
+            String label = line.group(5);
+            Refs refs = label.equals(PARTIAL) ? Refs.UNCHECKED : Input.constant("refs", label, Refs.class);
+            // Formatting the stamp again computes the CRC, so the comparison checks the stored one.
+            return Optional.of(of(line, refs, HexFormat.fromHexDigitsToLong(line.group(6))))
+                    .filter(stamp -> Arrays.equals(stamp.bytes(), content));
         } catch (NoSuchFileException | NumberFormatException unreadable) {
             return Optional.empty();
         }
@@ -76,7 +76,7 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
                 line.group(5).equals(PARTIAL));
     }
 
-    /** Stamps a directory that is not open. */
+    /** Writes this stamp into a directory that is not open as a replica. */
     public void write(Path directory) throws IOException {
         DurableFiles.replace(directory.resolve(FILE), out -> out.write(bytes()));
     }
@@ -89,7 +89,7 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
         return new Stamp(id, origin, version, trust, digest, partial && trust == Refs.UNCHECKED);
     }
 
-    /** After refs have been written, and not synced. */
+    /** The stamp for refs that have just been written, and are not yet synced. */
     public Stamp at(Version newVersion, long newDigest) {
         return new Stamp(id, origin, newVersion, Refs.UNSYNCED, newDigest, false);
     }

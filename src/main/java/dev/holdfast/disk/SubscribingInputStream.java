@@ -17,32 +17,32 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a {@code Multi} on a worker thread, a few chunks ahead. It subscribes at the first read, and cancels on close. */
+/** An input stream over a {@code Multi}, for a worker thread. It subscribes at the first read, and cancels when it is closed. */
 public final class SubscribingInputStream extends InputStream {
-    private static final int AHEAD = 16;
+    private static final int CHUNKS_AHEAD = 16;
 
-    /** A chunk, a failure, or neither for the end. */
+    /** What the source sent: a chunk or a failure. A signal with neither marks the end. */
     private record Signal(@Nullable Buffer chunk, @Nullable Throwable failure) {}
 
     private final Queue<Signal> signals = new ConcurrentLinkedQueue<>();
     private final Semaphore arrivals = new Semaphore(0);
     private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
     private final Multi<Buffer> source;
-    private final TransferPatience patience;
+    private final WaitLimit waitLimit;
     private boolean subscribed;
     private boolean ended;
     private @Nullable Problem failure;
     private Buffer chunk = Buffer.buffer(0);
     private int position;
 
-    /** For a source that may be silent for {@code patience}. */
-    public SubscribingInputStream(Multi<Buffer> source, Duration patience) {
-        this(source, TransferPatience.of(patience));
+    /** A read fails if the source sends nothing for {@code maxSilence}. */
+    public SubscribingInputStream(Multi<Buffer> source, Duration maxSilence) {
+        this(source, WaitLimit.of(maxSilence));
     }
 
-    SubscribingInputStream(Multi<Buffer> source, TransferPatience patience) {
+    SubscribingInputStream(Multi<Buffer> source, WaitLimit waitLimit) {
         this.source = source;
-        this.patience = patience;
+        this.waitLimit = waitLimit;
     }
 
     @Override
@@ -61,7 +61,7 @@ public final class SubscribingInputStream extends InputStream {
         return count;
     }
 
-    /** Waits for more, as GZIPInputStream takes 0 for the end. */
+    /** Blocks until there are bytes, because {@code GZIPInputStream} takes a result of 0 for the end of the stream. */
     @Override
     public int available() throws IOException {
         return fill() ? chunk.length() - position : 0;
@@ -83,10 +83,10 @@ public final class SubscribingInputStream extends InputStream {
                             next -> arrive(new Signal(next, null)),
                             failure -> arrive(new Signal(null, failure)),
                             () -> arrive(new Signal(null, null)));
-            subscription.join().request(AHEAD);
+            subscription.join().request(CHUNKS_AHEAD);
         }
         while (position == chunk.length() && !ended) {
-            // A source fails only once, and whoever reads on must not wait for it again.
+            // The source signals its failure only once. Later reads get the same failure instead of waiting.
             Signal signal = failure == null ? next() : new Signal(null, failure);
             if (signal.failure() != null) {
                 failure = signal.failure() instanceof Problem problem ? problem : Streams.broken();
@@ -106,7 +106,7 @@ public final class SubscribingInputStream extends InputStream {
     }
 
     private Signal next() throws InterruptedIOException {
-        return patience.outlasts(millis -> arrivals.tryAcquire(millis, TimeUnit.MILLISECONDS))
+        return waitLimit.await(millis -> arrivals.tryAcquire(millis, TimeUnit.MILLISECONDS))
                 ? signals.remove()
                 : new Signal(null, Streams.broken());
     }

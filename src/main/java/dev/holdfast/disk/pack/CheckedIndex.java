@@ -19,36 +19,36 @@ import org.eclipse.jgit.lib.ObjectIdSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pack's index, parsed from bytes whose checksum was right. JGit checks no index, so only this one may say whether an
- * object is there. An entry's <i>place</i> is its number in the order of the pack. Thread-safe.
+ * A pack index whose checksum was verified when it was read. JGit verifies no index, so only this class may say whether a pack has an
+ * object. An entry's <i>place</i> is its number in the order of the pack file, counted from 0. Thread-safe.
  */
 public final class CheckedIndex implements ObjectIdSet {
-    /** The signature, the version and 256 counts come before the names. */
-    private static final int NAMES_AT = 8 + 256 * Integer.BYTES;
+    /** In the index file, the object IDs follow the signature, the version and a fan-out table of 256 counts. */
+    private static final int IDS_OFFSET = 8 + 256 * Integer.BYTES;
 
     private final PackIndex index;
     private final ObjectId checksum;
 
-    /** In the order of the names. JGit gives a CRC by name, which is ambiguous if a pack holds an object twice. */
+    /** Each entry's CRC, in the order of the IDs. JGit looks a CRC up by ID, which is ambiguous if a pack holds an object twice. */
     private final int[] crcs;
 
     private volatile @Nullable PackOrder order;
 
-    /** For each place, the entry's offset and the number of its name. */
+    /** For each place, the entry's offset in the pack and the position of its ID in the index. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    private record PackOrder(long[] offsets, int[] names) {}
+    private record PackOrder(long[] offsets, int[] idPositions) {}
 
     private CheckedIndex(PackIndex index, byte[] content) {
         this.index = index;
         this.checksum = ObjectId.fromRaw(content, content.length - Checksums.LENGTH);
         this.crcs = new int[(int) index.getObjectCount()];
         ByteBuffer.wrap(content)
-                .position(NAMES_AT + crcs.length * Constants.OBJECT_ID_LENGTH)
+                .position(IDS_OFFSET + crcs.length * Constants.OBJECT_ID_LENGTH)
                 .asIntBuffer()
                 .get(crcs);
     }
 
-    /** Empty if the file is damaged, or is of version 1, which has no CRCs to check entries by. */
+    /** Returns empty if the file is damaged, or has version 1, which lacks the CRCs that entries are checked against. */
     public static Optional<CheckedIndex> read(FileChannel file) throws IOException {
         Optional<byte[]> content = Checksums.read(file);
         if (content.isEmpty()) {
@@ -62,7 +62,7 @@ public final class CheckedIndex implements ObjectIdSet {
         }
     }
 
-    /** Empty if the file is gone, too. */
+    /** Like {@link #read(FileChannel)}, and also returns empty if the file does not exist. */
     public static Optional<CheckedIndex> read(Path file) throws IOException {
         try (FileChannel opened = FileChannel.open(file)) {
             return read(opened);
@@ -80,7 +80,7 @@ public final class CheckedIndex implements ObjectIdSet {
         return crcs.length;
     }
 
-    /** That of the index file itself. */
+    /** The checksum of the index file itself. */
     ObjectId checksum() {
         return checksum;
     }
@@ -93,47 +93,47 @@ public final class CheckedIndex implements ObjectIdSet {
         return index;
     }
 
-    /** The objects in the order of the pack, which keeps history together. */
+    /** The objects in the order of the pack file, in which related history lies close together. */
     public Iterable<ObjectId> objects() {
         return () -> IntStream.range(0, size()).mapToObj(this::objectAt).iterator();
     }
 
-    /** Negative if the pack has no such object. */
+    /** The object's place, or a negative number if the pack lacks the object. */
     public int placeOf(AnyObjectId id) {
         long offset = index.findOffset(id);
         return offset < 0 ? -1 : placeAt(offset);
     }
 
-    /** Negative if no entry begins there. */
+    /** The place of the entry that begins at this offset, or a negative number if none does. */
     int placeAt(long offset) {
         return Arrays.binarySearch(order().offsets, offset);
     }
 
     public ObjectId objectAt(int place) {
-        return index.getObjectId(order().names[place]);
+        return index.getObjectId(order().idPositions[place]);
     }
 
     public long offset(int place) {
         return order().offsets[place];
     }
 
-    /** How many bytes the entry takes, in a pack file of this size. */
+    /** The entry's length in bytes, given the size of the whole pack file. */
     public long length(int place, long packBytes) {
         return (place + 1 < size() ? offset(place + 1) : packBytes - Checksums.LENGTH) - offset(place);
     }
 
     int crc(int place) {
-        return crcs[order().names[place]];
+        return crcs[order().idPositions[place]];
     }
 
     private PackOrder order() {
         PackOrder known = order;
         if (known == null) {
-            long[] byName = LongStream.range(0, size()).map(index::getOffset).toArray();
-            known = new PackOrder(byName.clone(), new int[size()]);
+            long[] offsetsById = LongStream.range(0, size()).map(index::getOffset).toArray();
+            known = new PackOrder(offsetsById.clone(), new int[size()]);
             Arrays.sort(known.offsets);
-            for (int name = 0; name < byName.length; name++) {
-                known.names[Arrays.binarySearch(known.offsets, byName[name])] = name;
+            for (int i = 0; i < offsetsById.length; i++) {
+                known.idPositions[Arrays.binarySearch(known.offsets, offsetsById[i])] = i;
             }
             order = known;
         }

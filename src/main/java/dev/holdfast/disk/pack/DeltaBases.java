@@ -8,13 +8,14 @@ import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.transport.PackedObjectInfo;
 
 /**
- * Follows what JGit holds in memory as it rebuilds a pack's deltas. It goes depth first, and holds each base until the last
- * delta on it is built. So a chain holds one base, and a chain that branches at each step holds all. Not thread-safe.
+ * A model of the delta bases that JGit holds in memory while it resolves a pack's deltas. JGit works depth first, and holds each base until
+ * the last delta on that base is built. So a straight chain holds one base at a time, but a chain that branches at every step holds them
+ * all. Not thread-safe.
  */
 final class DeltaBases {
     private final LongStream.Builder announced = LongStream.builder();
     private final Deque<Base> held = new ArrayDeque<>();
-    /** The key of each delta's base, sorted. Keys are even, so that a search for an odd neighbour finds where theirs end. */
+    /** For each delta, the key of its base, sorted. Keys are even, so searching for the two odd neighbours finds a run of equal keys. */
     private long[] keys = new long[0];
 
     private long largest;
@@ -39,13 +40,12 @@ final class DeltaBases {
         announced.add(key(base));
     }
 
-    /** Every delta has been announced. */
-    void seal() {
+    void finishAnnouncing() {
         keys = announced.build().sorted().toArray();
     }
 
-    /** The deltas on a whole object are next. */
-    void begin(PackedObjectInfo whole, long bytes) {
+    /** JGit is about to resolve the deltas that descend from this whole object. */
+    void beginTree(PackedObjectInfo whole, long bytes) {
         held.clear();
         largest = 0;
         hold(whole, bytes);
@@ -58,12 +58,12 @@ final class DeltaBases {
         hold(result, bytes);
     }
 
-    /** The bytes that are held besides the next delta's own base. */
+    /** The bytes that JGit holds besides the next delta's own base. */
     long waitingBytes() {
         return held.isEmpty() ? 0 : held.element().bytesBelow;
     }
 
-    /** The next delta's base has no more. */
+    /** An upper bound for the size of the next delta's base. */
     long largestBytes() {
         return largest;
     }
@@ -84,7 +84,7 @@ final class DeltaBases {
         return 2 * position;
     }
 
-    /** Two IDs that share a key can only make a base seem to be held for longer than it is. */
+    /** A collision is safe: it only makes a base seem to be held for longer than it is. */
     private static long key(AnyObjectId id) {
         return -2 - 2 * Integer.toUnsignedLong(id.hashCode());
     }

@@ -24,24 +24,24 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.ProgressMonitor;
 
 /**
- * Reads objects through JGit, and gives out no byte unchecked. An object that is opened is hashed and compared with its ID. One that
- * a {@link PackWriter} copies as it lies is compared with its CRC, even if the writer does not ask for that. Not thread-safe.
+ * An object reader that hands out no unchecked byte. An opened object is hashed and compared with its ID. An entry that a {@link
+ * PackWriter} copies verbatim is checked against its CRC, even if the writer does not ask for that. Not thread-safe.
  */
 public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
-    /** JGit looks for another copy of an object that it cannot copy, finds the same one, and would go on for ever. */
+    /** When JGit cannot copy an object, it looks for another copy and finds the same one. Without a limit it would loop for ever. */
     private static final int COPY_TRIES = 3;
 
     private final MessageDigest digest = Constants.newMessageDigest();
     private final ObjectDirectory database;
     private final ObjectReader unchecked;
-    private final ObjectReuseAsIs stored;
+    private final ObjectReuseAsIs reuse;
     private AnyObjectId failing = ObjectId.zeroId();
     private int failures;
 
     public HashingReader(ObjectDirectory database) {
         this.database = database;
         this.unchecked = database.newReader();
-        this.stored = (ObjectReuseAsIs) unchecked;
+        this.reuse = (ObjectReuseAsIs) unchecked;
     }
 
     @Override
@@ -58,7 +58,7 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
         return object;
     }
 
-    /** A large object is hashed as it streams. */
+    /** Opens an object and checks its hash. A large object is checked later, as it streams. */
     public ObjectLoader load(AnyObjectId id) throws IOException {
         ObjectLoader object = unchecked.open(id);
         if (object.isLarge()) {
@@ -83,7 +83,7 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
         return unchecked.has(id);
     }
 
-    /** It only chooses the files that a partial clone may leave out, so it need not be checked. */
+    /** Not checked, because the answer only decides which files a partial clone leaves out. */
     @Override
     public boolean isNotLargerThan(AnyObjectId id, int type, long size) throws IOException {
         return unchecked.isNotLargerThan(id, type, size);
@@ -103,7 +103,7 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
     public void copyObjectAsIs(PackOutputStream out, ObjectToPack object, boolean validate)
             throws IOException, StoredObjectRepresentationNotAvailableException {
         try {
-            stored.copyObjectAsIs(out, object, true);
+            reuse.copyObjectAsIs(out, object, true);
         } catch (StoredObjectRepresentationNotAvailableException e) {
             failures = AnyObjectId.isEqual(object, failing) ? failures + 1 : 1;
             failing = object;
@@ -119,21 +119,21 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
 
     @Override
     public ObjectToPack newObjectToPack(AnyObjectId id, int type) {
-        return stored.newObjectToPack(id, type);
+        return reuse.newObjectToPack(id, type);
     }
 
     @Override
     public void selectObjectRepresentation(PackWriter writer, ProgressMonitor monitor, Iterable<ObjectToPack> objects)
             throws IOException {
-        stored.selectObjectRepresentation(writer, monitor, objects);
+        reuse.selectObjectRepresentation(writer, monitor, objects);
     }
 
     @Override
     public void writeObjects(PackOutputStream out, List<ObjectToPack> objects) throws IOException {
-        stored.writeObjects(out, objects);
+        reuse.writeObjects(out, objects);
     }
 
-    /** JGit would copy a whole pack unchecked, so none is offered. */
+    /** Offers no cached pack, because JGit would copy it unchecked. */
     @Override
     public Collection<CachedPack> getCachedPacksAndUpdate(BitmapIndex.BitmapBuilder needed) {
         return List.of();

@@ -32,14 +32,15 @@ import org.eclipse.jgit.transport.PackedObjectInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores and indexes a pack as JGit parses it, or only indexes one that is stored already, within {@link PackLimits}. JGit's own writer knows no such limits, and makes
- * three system calls for each object.
+ * A pack parser that stays within {@link PackLimits}. It stores and indexes a pack that is arriving, or only indexes one that is already on
+ * disk. JGit's own file parser has no such limits, and makes three system calls per object. Parsing has two phases: JGit first reads the
+ * stream to its end, and then <i>resolves</i> the deltas by reading them back from the file.
  */
 public final class IncomingPack extends PackParser implements Closeable {
-    /** Enough for most deltas. The parser reads on if it needs more. */
+    /** The size of the first read after a seek, which is enough for most deltas. The parser reads on if it needs more. */
     private static final int FIRST_READ = 256;
 
-    /** A result up to this is charged for once it is built. */
+    /** A delta's result of up to this size is charged to the limits only after it has been built. */
     private static final int SMALL_RESULT = 1 << 20;
 
     private final CRC32 crc = new CRC32();
@@ -52,11 +53,11 @@ public final class IncomingPack extends PackParser implements Closeable {
     private byte[] checksum = new byte[0];
     private List<Entry> sorted = List.of();
     private @Nullable AnyObjectId lastAppended;
-    private long soughtPosition;
+    private long seekPosition;
     private long readPosition;
     private int headerLength;
     private boolean resolving;
-    private boolean stored;
+    private boolean alreadyStored;
 
     private static final class Entry extends PackedObjectInfo {
         private final int depth;
@@ -67,7 +68,7 @@ public final class IncomingPack extends PackParser implements Closeable {
             this.depth = depth;
         }
 
-        /** JGit would write and hash it a byte at a time. */
+        /** JGit's version writes and hashes the ID one byte at a time. */
         @Override
         public void copyRawTo(OutputStream out) throws IOException {
             byte[] raw = new byte[Constants.OBJECT_ID_LENGTH];
@@ -76,7 +77,7 @@ public final class IncomingPack extends PackParser implements Closeable {
         }
     }
 
-    /** The bases of a thin pack are taken from {@code store}, whose objects must equal any of the same ID. */
+    /** For a pack that is arriving. {@code store} supplies a thin pack's bases, and the objects to compare with for hash collisions. */
     public IncomingPack(Supplier<ObjectReader> store, InputStream in, PackBuffer file, PackLimits limits) {
         super(new ThinPackBases(store, limits), in);
         this.file = file;
@@ -85,7 +86,7 @@ public final class IncomingPack extends PackParser implements Closeable {
         setNeedBaseObjectIds(true);
     }
 
-    /** For a pack on disk, which is self-contained. */
+    /** For a pack that a replica already has, which must be self-contained. */
     static IncomingPack stored(FileChannel file, PackLimits limits) throws IOException {
         Supplier<ObjectReader> none = () -> {
             throw new IllegalArgumentException("it needs an object that it does not hold");
@@ -94,11 +95,11 @@ public final class IncomingPack extends PackParser implements Closeable {
                 new IncomingPack(none, Channels.newInputStream(file.position(0)), PackBuffer.stored(file), limits);
         pack.setAllowThin(false);
         pack.setCheckObjectCollisions(false);
-        pack.stored = true;
+        pack.alreadyStored = true;
         return pack;
     }
 
-    /** For a self-contained pack that has arrived whole in a file, where it stays. It is checked as one that is arriving. */
+    /** For a self-contained pack that was first received into a file, where it stays. It gets the checks of an arriving pack. */
     public static IncomingPack spooled(Supplier<ObjectReader> store, FileChannel file, PackLimits limits) {
         IncomingPack pack = new IncomingPack(store, Channels.newInputStream(file), PackBuffer.stored(file), limits);
         pack.setAllowThin(false);
@@ -106,7 +107,7 @@ public final class IncomingPack extends PackParser implements Closeable {
         return pack;
     }
 
-    /** The listener gets each tree of the pack, once that has passed the object checker. */
+    /** The listener gets each tree of the pack, after the tree has passed the object checker. */
     public void onTree(BiConsumer<AnyObjectId, byte[]> listener) {
         treeListener = listener;
     }
@@ -118,7 +119,7 @@ public final class IncomingPack extends PackParser implements Closeable {
                 @Override
                 public void beginTask(String title, int deltas) {
                     resolving = true;
-                    bases.seal();
+                    bases.finishAnnouncing();
                 }
             });
         } catch (TooLargeObjectInPackException e) {
@@ -128,8 +129,8 @@ public final class IncomingPack extends PackParser implements Closeable {
             throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
         }
         sorted = sort();
-        // A stored pack may hold an object twice, as a base that was appended to it when it was thin.
-        if (!stored) {
+        // A stored pack may hold an object twice, if it arrived thin and the object was appended as a base.
+        if (!alreadyStored) {
             requireNoDeltaTwice();
         }
     }
@@ -138,12 +139,12 @@ public final class IncomingPack extends PackParser implements Closeable {
         return new PackScan(sorted, ObjectId.fromRaw(checksum));
     }
 
-    /** Ends the pack file, and syncs it. */
+    /** Appends the checksum to the pack file, and syncs the file. */
     public void seal() throws IOException {
         file.seal(checksum);
     }
 
-    /** By ID. Sorting the entries themselves misses the processor's cache at each comparison, so their first bits go ahead. */
+    /** Sorts the entries by ID. Comparing entries misses the processor's cache, so they are presorted by their IDs' first bits. */
     private List<Entry> sort() {
         List<Entry> entries = IntStream.range(0, getObjectCount())
                 .mapToLong(place -> (long) firstBits(getObject(place)) << Integer.SIZE | place)
@@ -155,17 +156,17 @@ public final class IncomingPack extends PackParser implements Closeable {
     }
 
     /**
-     * A delta names its base by ID, so with two copies of an object a chain could lead back to itself, and never be read to
-     * its end. A base that is appended to a thin pack can do that only through its own deltas, which {@link #newInfo} sees.
+     * A delta may name its base by ID. If the pack had two copies of that object, a chain of deltas could lead back to itself, and reading
+     * it would never end. A base appended to a thin pack can form such a cycle only through its own deltas, which {@link #newInfo} refuses.
      */
     private void requireNoDeltaTwice() throws IOException {
-        Entry before = null;
+        Entry previous = null;
         for (Entry entry : sorted) {
             if (!entry.appended) {
-                if (before != null && AnyObjectId.isEqual(before, entry) && before.depth + entry.depth > 0) {
+                if (previous != null && AnyObjectId.isEqual(previous, entry) && previous.depth + entry.depth > 0) {
                     throw new IOException("it holds " + entry.name() + " twice");
                 }
-                before = entry;
+                previous = entry;
             }
         }
     }
@@ -192,19 +193,19 @@ public final class IncomingPack extends PackParser implements Closeable {
 
     @Override
     protected void onBeginWholeObject(long position, int type, long size) {
-        begin(type == Constants.OBJ_BLOB ? 0 : size);
+        beginEntry(type == Constants.OBJ_BLOB ? 0 : size);
     }
 
     @Override
     protected void onBeginOfsDelta(long position, long base, long size) {
         bases.announce(base);
-        begin(size);
+        beginEntry(size);
     }
 
     @Override
     protected void onBeginRefDelta(long position, AnyObjectId base, long size) {
         bases.announce(base);
-        begin(size);
+        beginEntry(size);
     }
 
     @Override
@@ -265,14 +266,14 @@ public final class IncomingPack extends PackParser implements Closeable {
     protected ObjectTypeAndSize seekDatabase(PackedObjectInfo object, ObjectTypeAndSize info) throws IOException {
         if (resolving) {
             limits.checkInMemory(object.getFullSize());
-            bases.begin(object, object.getFullSize());
+            bases.beginTree(object, object.getFullSize());
         }
         return seek(object.getOffset(), info);
     }
 
     /**
-     * JGit takes the memory for a delta's result without a word, so its size is read ahead. That is spared where it cannot
-     * be large, as each byte of a delta copies the base once at most.
+     * JGit allocates a delta's result without any callback, so this method reads the result's size ahead and checks it. That read is
+     * skipped if the result must be small: each byte of a delta can copy the base at most once.
      */
     @Override
     protected ObjectTypeAndSize seekDatabase(UnresolvedDelta delta, ObjectTypeAndSize info) throws IOException {
@@ -291,7 +292,7 @@ public final class IncomingPack extends PackParser implements Closeable {
     @Override
     protected int readDatabase(byte[] into, int offset, int length) throws IOException {
         int count = file.read(
-                readPosition, into, offset, readPosition == soughtPosition ? Math.min(length, FIRST_READ) : length);
+                readPosition, into, offset, readPosition == seekPosition ? Math.min(length, FIRST_READ) : length);
         readPosition += count;
         return count;
     }
@@ -313,7 +314,7 @@ public final class IncomingPack extends PackParser implements Closeable {
         base.setCRC((int) crc.getValue());
         base.setOffset(file.size());
         file.append(bytes, 0, bytes.length);
-        bases.begin(base, data.length);
+        bases.beginTree(base, data.length);
         return true;
     }
 
@@ -322,13 +323,13 @@ public final class IncomingPack extends PackParser implements Closeable {
         checksum = file.recount(getObjectCount());
     }
 
-    private void begin(long bytesInMemory) {
+    private void beginEntry(long bytesInMemory) {
         limits.checkInMemory(bytesInMemory);
         crc.reset();
     }
 
     private ObjectTypeAndSize seek(long position, ObjectTypeAndSize info) throws IOException {
-        soughtPosition = position;
+        seekPosition = position;
         readPosition = position;
         crc.reset();
         return readObjectHeader(info);

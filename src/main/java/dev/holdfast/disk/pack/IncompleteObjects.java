@@ -14,13 +14,13 @@ import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Finds the objects whose history is not all there, by one depth-first walk that reads each object once. Not thread-safe. */
+/** Finds the objects from which a missing or damaged object can be reached. Each object is read only once. Not thread-safe. */
 public final class IncompleteObjects {
     private final ObjectIdOwnerMap<Node> nodes = new ObjectIdOwnerMap<>();
     private final SortedSet<ObjectId> unreadable = new TreeSet<>();
     private final ObjectReader reader;
-    private final ObjectIdSet whole;
-    private final boolean readFiles;
+    private final ObjectIdSet complete;
+    private final boolean readBlobs;
 
     private static final class Node extends ObjectIdOwnerMap.Entry {
         private int type = ObjectReader.OBJ_ANY;
@@ -32,23 +32,22 @@ public final class IncompleteObjects {
         }
     }
 
-    /** An object that has been read, with those of its links that are yet to be judged. */
+    /** An object on the depth-first walk's current path, with the links that the walk has yet to follow from it. */
     private record Step(Node node, Deque<Node> links) {}
 
     /**
-     * What is known to be {@code whole} is not read again.
-     *
-     * @param readFiles false if a file that the reader has is known to be readable
+     * @param complete objects that are known to be complete, and are not read again
+     * @param readBlobs false if every blob that the reader has is known to be readable
      */
-    public IncompleteObjects(ObjectReader reader, ObjectIdSet whole, boolean readFiles) {
+    public IncompleteObjects(ObjectReader reader, ObjectIdSet complete, boolean readBlobs) {
         this.reader = reader;
-        this.whole = whole;
-        this.readFiles = readFiles;
+        this.complete = complete;
+        this.readBlobs = readBlobs;
     }
 
-    /** Whether the object cannot be read, or reaches one that cannot. */
+    /** Whether the object is unreadable, or reaches an unreadable object. */
     public boolean isIncomplete(AnyObjectId root) {
-        if (whole.contains(root)) {
+        if (complete.contains(root)) {
             return false;
         }
         Node top = node(root);
@@ -84,7 +83,7 @@ public final class IncompleteObjects {
         Step step = new Step(node, new ArrayDeque<>(2));
         node.entered = true;
         try {
-            if (node.type != Constants.OBJ_BLOB || readFiles || !reader.has(node)) {
+            if (node.type != Constants.OBJ_BLOB || readBlobs || !reader.has(node)) {
                 read(step);
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -97,13 +96,13 @@ public final class IncompleteObjects {
     private void read(Step step) throws IOException {
         ObjectLoader object = reader.open(step.node(), step.node().type);
         if (object.getType() == Constants.OBJ_BLOB) {
-            if (readFiles) {
+            if (readBlobs) {
                 object.copyTo(OutputStream.nullOutputStream());
             }
             return;
         }
         ObjectLinks.visit(object.getType(), object.getCachedBytes(Integer.MAX_VALUE), (id, type) -> {
-            if (!whole.contains(id)) {
+            if (!complete.contains(id)) {
                 Node link = node(id);
                 if (!link.entered) {
                     link.type = type;

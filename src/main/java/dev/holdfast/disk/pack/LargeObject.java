@@ -16,7 +16,7 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectStream;
 import org.eclipse.jgit.util.IO;
 
-/** An object that is too large to load at once. It is hashed as it streams, and its last bytes come only if the hash is its ID. */
+/** An object too large to load at once. It is hashed as it streams, and the last read fails unless the hash equals its ID. */
 final class LargeObject extends ObjectLoader {
     private final ObjectId id;
     private final int type;
@@ -64,7 +64,7 @@ final class LargeObject extends ObjectLoader {
         return true;
     }
 
-    /** JGit's walks ask for a tree this way, whatever its size. */
+    /** JGit's walks load a tree through this method whatever its size, so only a blob is refused. */
     @Override
     public byte[] getCachedBytes() {
         if (type == Constants.OBJ_BLOB) {
@@ -77,7 +77,7 @@ final class LargeObject extends ObjectLoader {
         }
     }
 
-    /** JGit's walks allow a commit or a tag 5 MiB, but a push may bring a larger one. So the limit holds only for files. */
+    /** JGit's walks limit a commit or a tag to 5 MiB, but a push may bring a larger one. So the limit applies only to blobs. */
     @Override
     public byte[] getCachedBytes(int sizeLimit) throws IOException {
         return super.getCachedBytes(type == Constants.OBJ_BLOB ? sizeLimit : Integer.MAX_VALUE);
@@ -85,15 +85,15 @@ final class LargeObject extends ObjectLoader {
 
     @Override
     public ObjectStream openStream() throws IOException {
-        return new ObjectStream.Filter(type, size, new BufferedInputStream(new Hashed(content.open())));
+        return new ObjectStream.Filter(type, size, new BufferedInputStream(new HashingStream(content.open())));
     }
 
-    private final class Hashed extends InputStream {
+    private final class HashingStream extends InputStream {
         private final MessageDigest digest = Constants.newMessageDigest();
         private final InputStream in;
         private long left = size;
 
-        Hashed(InputStream in) {
+        HashingStream(InputStream in) {
             this.in = in;
             beginHash(digest, type, size);
         }

@@ -6,23 +6,23 @@ import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectChecker;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers what the objects of a pack refer to, as JGit parses it. */
+/** An object checker that collects the objects which a pack's objects refer to, while JGit parses the pack. */
 public final class LinkCollector extends ObjectChecker {
     private final TypedObjectSet links;
-    private final @Nullable ObjectChecker form;
+    private final @Nullable ObjectChecker formChecker;
 
-    /** An object that {@code form} refuses fails the parsing. Objects that are in a replica already need none. */
-    public LinkCollector(TypedObjectSet links, @Nullable ObjectChecker form) {
+    /** Parsing fails if {@code formChecker} refuses an object. Pass null for objects that a replica has already accepted. */
+    public LinkCollector(TypedObjectSet links, @Nullable ObjectChecker formChecker) {
         this.links = links;
-        this.form = form;
+        this.formChecker = formChecker;
     }
 
     @Override
     public void check(@Nullable AnyObjectId id, int type, byte[] raw) throws CorruptObjectException {
-        if (form != null) {
-            form.check(id, type, raw);
-            // The checker would keep a list of every tree that has a .gitmodules file.
-            form.reset();
+        if (formChecker != null) {
+            formChecker.check(id, type, raw);
+            // Otherwise the checker would keep a list of every tree that has a .gitmodules file.
+            formChecker.reset();
         }
         try {
             ObjectLinks.visit(type, raw, links::add);

@@ -29,7 +29,7 @@ import org.eclipse.jgit.revwalk.filter.ObjectFilter;
 import org.eclipse.jgit.revwalk.filter.RevFilter;
 import org.eclipse.jgit.storage.pack.PackConfig;
 
-/** A pack whose objects have been chosen, and that JGit's {@link PackWriter} is to write. Not thread-safe. */
+/** A pack whose objects have been chosen, ready for JGit's {@link PackWriter} to write. Not thread-safe. */
 public final class NewPack implements ObjectIdSet, AutoCloseable {
     private final PackKind kind;
     private final PackWriter writer;
@@ -40,12 +40,12 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
                 kind == PackKind.INCOMING ? new PackWriter(JGitSetup.packing(), reader) : new SearchingWriter(reader);
     }
 
-    /** Of all that the roots reach, short of what is {@code known}. All that a known object reaches must be known too. */
+    /** Chooses all that the roots reach, except the {@code known} objects. Whatever a known object reaches must be known too. */
     public static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
             throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {
-            walk.setRevFilter(new StopAt(known));
+            walk.setRevFilter(new StopAtKnown(known));
             walk.setObjectFilter(new ObjectFilter() {
                 @Override
                 public boolean include(ObjectWalk walker, AnyObjectId id) {
@@ -63,7 +63,7 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
         }
     }
 
-    /** Of exactly these objects. */
+    /** Chooses exactly these objects. */
     public static NewPack of(PackKind kind, ObjectReader reader, Iterable<TypedObjectSet.Link> objects)
             throws IOException {
         NewPack pack = new NewPack(kind, reader);
@@ -80,7 +80,7 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
         return writer.get(id) != null;
     }
 
-    /** Writes the pack and its index, synced, below {@code work}. Gives its name, or empty if it has no objects. */
+    /** Writes and syncs the pack and its index below {@code work}. Returns the pack's path, or empty if it has no objects. */
     public Optional<Path> write(ScratchDirectory work, Disk disk) throws IOException {
         if (writer.getObjectCount() == 0) {
             return Optional.empty();
@@ -112,39 +112,39 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /**
-     * Keeps stored deltas, and searches for one for each object that is stored whole. JGit alone assumes that whoever stored
-     * an object whole has searched already, which a client that sends no deltas has not.
+     * A writer that reuses stored deltas, and searches for a delta for each object that is stored whole. Plain JGit assumes that whoever
+     * stored an object whole has already searched, which is false for a client that sends no deltas.
      */
     private static final class SearchingWriter extends PackWriter {
-        /** A writer that reuses no deltas makes no such assumption. It writes nothing. */
-        private final PackWriter unassuming;
+        /** JGit drops that assumption when it reuses no deltas. This writer only selects representations, and writes nothing. */
+        private final PackWriter withoutDeltaReuse;
 
         SearchingWriter(ObjectReader reader) {
             super(JGitSetup.searchingForDeltas(), reader);
             PackConfig config = JGitSetup.packing();
             config.setReuseDeltas(false);
-            this.unassuming = new PackWriter(config, reader);
+            this.withoutDeltaReuse = new PackWriter(config, reader);
         }
 
         @Override
         public boolean select(ObjectToPack object, StoredObjectRepresentation stored) {
             return stored.getFormat() == StoredObjectRepresentation.PACK_WHOLE
-                    ? unassuming.select(object, stored)
+                    ? withoutDeltaReuse.select(object, stored)
                     : super.select(object, stored);
         }
 
         @Override
         public void close() {
-            unassuming.close();
+            withoutDeltaReuse.close();
             super.close();
         }
     }
 
-    /** Ends a walk at the known commits. Marking them uninteresting instead would walk on through them, and trust their dates. */
-    private static final class StopAt extends RevFilter {
+    /** Stops a walk at the known commits. If they were marked uninteresting instead, JGit would walk on and trust commit dates. */
+    private static final class StopAtKnown extends RevFilter {
         private final ObjectIdSet known;
 
-        StopAt(ObjectIdSet known) {
+        StopAtKnown(ObjectIdSet known) {
             this.known = known;
         }
 

@@ -9,12 +9,12 @@ import org.eclipse.jgit.util.RawParseUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two standards for the form of an object. A push brings new history, which must be well-formed. A restore or an adoption is
- * an administrator's, and brings history that was accepted before and cannot be changed, so that need only be parseable. The
- * checkers are not thread-safe.
+ * The two standards that an object's form is checked against. A push brings new history, which must be <i>well-formed</i>. A restore or an
+ * adoption is an administrator's act, and brings history that was accepted before and cannot be changed. Such history need only be
+ * <i>parseable</i>. The checkers are not thread-safe.
  */
 public final class ObjectForms {
-    /** Git cannot read an object with one of these. JGit always refuses a tree that is cut short or has an unknown mode. */
+    /** The errors that keep Git from reading an object. JGit also always refuses a tree that is cut short or has an unknown mode. */
     private static final EnumSet<ErrorType> UNPARSEABLE = EnumSet.of(
             ErrorType.UNKNOWN_TYPE,
             ErrorType.EMPTY_NAME,
@@ -29,7 +29,7 @@ public final class ObjectForms {
     private ObjectForms() {}
 
     public static ObjectChecker wellFormed() {
-        // Old tools wrote these, and real projects' histories have them.
+        // Old tools wrote zero-padded modes and invalid identities, and real projects' histories have them.
         return new ObjectChecker()
                 .setIgnore(ErrorType.ZERO_PADDED_FILEMODE, true)
                 .setAllowInvalidPersonIdent(true);
@@ -46,7 +46,7 @@ public final class ObjectForms {
         return checker.setIgnore(EnumSet.complementOf(UNPARSEABLE)).setAllowInvalidPersonIdent(true);
     }
 
-    /** A commit may lack its author. But JGit's walks need a line in that place, and take any that begins with p for a parent. */
+    /** A commit may lack its author. But JGit's walks need some line after the parents, and read it as a parent if it starts with p. */
     private static void requireEndOfParents(byte[] commit) throws CorruptObjectException {
         int line = RawParseUtils.nextLF(commit, 0);
         while (RawParseUtils.match(commit, line, ObjectChecker.parent) >= 0) {

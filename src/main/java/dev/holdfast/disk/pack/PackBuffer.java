@@ -16,31 +16,31 @@ import java.util.function.UnaryOperator;
 import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
-/** A pack file as it is appended to and read back, a few bytes at a time. Those cost no system call each. Not thread-safe. */
+/** A pack file that is appended to and read back a few bytes at a time, buffered to save system calls. Not thread-safe. */
 public final class PackBuffer implements Closeable {
     private static final int WINDOW = 4 * 1024;
 
     private final int slots = (int) Math.min(1024, Runtime.getRuntime().maxMemory() / 512 / WINDOW);
     private final FileChannel file;
-    private final OutputStream tail;
+    private final OutputStream appender;
     private final @Nullable ByteBuffer[] windows = new ByteBuffer[slots];
-    private final long[] starts = new long[slots];
+    private final long[] windowStarts = new long[slots];
     private long size;
 
-    private PackBuffer(FileChannel file, OutputStream tail) {
+    private PackBuffer(FileChannel file, OutputStream appender) {
         this.file = file;
-        this.tail = tail;
+        this.appender = appender;
     }
 
-    /** A new file, whose writes pass through {@code guard}. */
-    public static PackBuffer create(Path path, UnaryOperator<OutputStream> guard) throws IOException {
+    /** Creates the file. Appended bytes pass through the stream that {@code wrapper} returns. */
+    public static PackBuffer create(Path path, UnaryOperator<OutputStream> wrapper) throws IOException {
         FileChannel file = FileChannel.open(
                 path, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE);
         return new PackBuffer(
-                file, new BufferedOutputStream(guard.apply(Channels.newOutputStream(file)), Streams.CHUNK));
+                file, new BufferedOutputStream(wrapper.apply(Channels.newOutputStream(file)), Streams.CHUNK));
     }
 
-    /** A file that already holds all that will be appended. */
+    /** For a file that already holds the whole pack. Appended bytes are only counted. */
     static PackBuffer stored(FileChannel file) {
         return new PackBuffer(file, OutputStream.nullOutputStream());
     }
@@ -50,21 +50,21 @@ public final class PackBuffer implements Closeable {
     }
 
     void append(byte[] bytes, int offset, int length) throws IOException {
-        tail.write(bytes, offset, length);
+        appender.write(bytes, offset, length);
         size += length;
     }
 
-    /** Gives how many bytes it read, which is 0 at the end. */
+    /** Returns the number of bytes read, which is 0 at the end of the file. */
     int read(long position, byte[] into, int offset, int length) throws IOException {
         int slot = (int) (position / WINDOW % slots);
         int within = (int) (position % WINDOW);
         ByteBuffer window = windows[slot];
-        if (window == null || starts[slot] != position - within || window.position() <= within) {
-            tail.flush();
+        if (window == null || windowStarts[slot] != position - within || window.position() <= within) {
+            appender.flush();
             window = window == null ? ByteBuffer.allocate(WINDOW) : window.clear();
             file.read(window, position - within);
             windows[slot] = window;
-            starts[slot] = position - within;
+            windowStarts[slot] = position - within;
         }
         int count = Math.max(0, Math.min(length, window.position() - within));
         window.get(within, into, offset, count);
@@ -90,9 +90,9 @@ public final class PackBuffer implements Closeable {
         };
     }
 
-    /** Corrects the count in the header, after objects were appended, and gives the checksum that follows from it. */
+    /** Corrects the object count in the header after bases were appended to a thin pack. Returns the pack's new checksum. */
     byte[] recount(int objects) throws IOException {
-        tail.flush();
+        appender.flush();
         file.write(ByteBuffer.allocate(Integer.BYTES).putInt(0, objects), 2 * Integer.BYTES);
         MessageDigest checksum = Constants.newMessageDigest();
         ByteBuffer chunk = ByteBuffer.allocate(WINDOW);
@@ -102,10 +102,10 @@ public final class PackBuffer implements Closeable {
         return checksum.digest();
     }
 
-    /** Ends the pack, and syncs it. */
+    /** Appends the checksum, and syncs the file. */
     void seal(byte[] checksum) throws IOException {
-        tail.write(checksum);
-        tail.flush();
+        appender.write(checksum);
+        appender.flush();
         file.force(true);
     }
 

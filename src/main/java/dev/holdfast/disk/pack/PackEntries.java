@@ -22,14 +22,13 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
- * An open pack file, whose entries are checked against the CRCs in its index. That is much cheaper than hashing the objects,
- * and tells which entries of a damaged pack are still good. Entries are named by their {@linkplain CheckedIndex place}.
- * Not thread-safe.
+ * An open pack file, whose entries are checked against the CRCs in its index. A CRC is much cheaper than an object's hash, and shows which
+ * entries of a damaged pack are still good. An entry is identified by its {@linkplain CheckedIndex place}. Not thread-safe.
  */
 public final class PackEntries implements Closeable {
     private static final int BUFFER = 512 * 1024;
 
-    /** A type and a size in up to ten bytes, and then the base's offset or ID. */
+    /** An entry's header has a type and a size in up to ten bytes, and then the base's offset or ID. */
     private static final int MAX_HEADER = 10 + Constants.OBJECT_ID_LENGTH;
 
     /** A delta begins with the sizes of its base and its result, in up to ten bytes each. */
@@ -41,9 +40,10 @@ public final class PackEntries implements Closeable {
     private final BitSet buildable = new BitSet();
 
     /**
-     * What an entry begins with. It means nothing unless the entry is {@linkplain #intact intact}.
+     * An entry's header. Its values mean nothing unless the entry is {@linkplain #intact intact}.
      *
-     * @param size of the data that follows, once inflated
+     * @param size the inflated size of the data that follows
+     * @param length the header's own length in bytes
      * @param base the place of a delta's base
      */
     public record Header(int type, long size, int length, int base) {
@@ -52,7 +52,7 @@ public final class PackEntries implements Closeable {
         }
     }
 
-    /** Closing this closes the file. */
+    /** Takes over the file, and closes it on {@link #close}. */
     PackEntries(FileChannel file, CheckedIndex index) throws IOException {
         this.file = file;
         this.index = index;
@@ -70,7 +70,7 @@ public final class PackEntries implements Closeable {
         return index;
     }
 
-    /** Whether the pack begins and ends as its index says. JGit reads nothing of one that does not. */
+    /** Whether the pack's header and trailer agree with its index. If they do not, JGit reads nothing from the pack. */
     boolean hasRightEnds() throws IOException {
         return PackFormat.isHeader(read(0, PackFormat.HEADER_BYTES), index.size())
                 && Checksums.trailer(file).equals(index.packChecksum());
@@ -80,11 +80,11 @@ public final class PackEntries implements Closeable {
         return intactLength(place) >= 0;
     }
 
-    /** Whether the object can be built: its entry is intact, and so is each that it is a delta on. */
+    /** Whether the object can be built: its entry is intact, and so is every base in its chain of deltas. */
     public boolean intactWithBases(int place) throws IOException {
         List<Integer> chain = new ArrayList<>();
         for (int next = place; next < 0 || !buildable.get(next); ) {
-            // No chain is longer than the pack, unless it is a circle.
+            // A chain with more entries than the pack has must be a cycle.
             if (next < 0 || chain.size() == index.size() || !intact(next)) {
                 return false;
             }
@@ -148,8 +148,8 @@ public final class PackEntries implements Closeable {
     }
 
     /**
-     * Copies all entries as they lie, and tells whether all were intact. It stops before a damaged one: a client that received
-     * it would hang up, and the damage would go unreported.
+     * Copies all entries verbatim, and returns whether all were intact. The copy stops before a damaged entry, because a client that
+     * received one would hang up, and the damage would go unreported.
      */
     public boolean copyAll(OutputStream out) throws IOException {
         byte[] buffer = new byte[(int) Math.min(BUFFER, bytes)];
@@ -168,7 +168,7 @@ public final class PackEntries implements Closeable {
         file.close();
     }
 
-    /** Copies the intact entries that one buffer holds, and gives their number. */
+    /** Copies as many intact entries as fit in the buffer, and returns their number. */
     private int copySmall(int first, byte[] buffer, OutputStream out) throws IOException {
         int read = file.read(ByteBuffer.wrap(buffer), index.offset(first));
         CRC32 crc = new CRC32();
@@ -199,7 +199,7 @@ public final class PackEntries implements Closeable {
         return (int) crc.getValue() == index.crc(place) ? 1 : 0;
     }
 
-    /** Negative if the entry is damaged. The last one may reach to the end of a file that has lost some of its trailer. */
+    /** The entry's length, or -1 if it is damaged. If the file has lost part of its trailer, the last entry may reach to the file's end. */
     private long intactLength(int place) throws IOException {
         long length = Math.max(0, index.length(place, bytes));
         long longest = place + 1 < index.size() ? length : bytes - index.offset(place);
@@ -215,7 +215,7 @@ public final class PackEntries implements Closeable {
         return length;
     }
 
-    /** Stops at the end of the file. */
+    /** Copies a range of the file, or as much of the range as exists. */
     private void copy(long start, long length, OutputStream out) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(Streams.CHUNK, length));
         for (long done = 0; done < length; done += buffer.position()) {
@@ -227,7 +227,7 @@ public final class PackEntries implements Closeable {
         }
     }
 
-    /** Past the end of the file, the bytes are zero. */
+    /** Reads a range of the file. Bytes past the file's end read as zero. */
     private ByteBuffer read(long start, int length) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate(length);
         file.read(buffer, start);

@@ -3,8 +3,6 @@ package dev.holdfast.disk.pack;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
-import dev.holdfast.disk.salvage.DoubtfulPacks;
-import dev.holdfast.disk.salvage.Salvage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -18,19 +16,19 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * The pack files of one replica, and the moves that add and remove them. A pack is named by its path without the
- * extension. Callers hold the replica's lock for each move.
+ * The pack files of one replica, and the crash-safe moves that add and remove them. A pack is identified by its path without an extension,
+ * and its files are its <i>parts</i>. Callers hold the replica's lock for each move.
  */
 public final class PackFiles {
     public static final String PACK = ".pack";
     public static final String INDEX = ".idx";
     public static final String BITMAP = ".bitmap";
-    /** Marks the pack of objects that wait for their grace period to end. */
+    /** Marks the pack of unreachable objects that are in their grace period. */
     static final String KEEP = ".keep";
-    /** Where damaged packs are kept. */
+    /** The directory, inside the replica, where damaged packs are kept. */
     public static final String DAMAGED = "holdfast-damaged";
 
-    /** The index is last, as it makes a pack visible. */
+    /** The order in which parts move. The index moves last, because it makes the pack visible to readers. */
     private static final List<String> PARTS = List.of(PACK, BITMAP, ".rev", KEEP, ".mtimes", ".promisor", INDEX);
 
     private final Path replica;
@@ -38,7 +36,7 @@ public final class PackFiles {
     private final Path aside;
     private final Path scratch;
 
-    /** Finishes or undoes what a crash interrupted. */
+    /** Opens a replica's pack files, and finishes or undoes any move that a crash interrupted. */
     public PackFiles(Path replica) throws IOException {
         this.replica = replica;
         this.packs = replica.resolve("objects/pack");
@@ -54,7 +52,7 @@ public final class PackFiles {
         }
     }
 
-    /** The name of a pack that is being received. Closing it deletes what has not been {@linkplain #install installed}. */
+    /** The path of a pack that is being received. Closing deletes the files, unless they were {@linkplain #install installed}. */
     public record Arrival(Path pack) implements Closeable {
         @Override
         public void close() throws IOException {
@@ -67,7 +65,7 @@ public final class PackFiles {
         return pack.resolveSibling(pack.getFileName() + extension);
     }
 
-    /** The packs in a directory, whole or not. */
+    /** The packs in a directory, including those that lack their pack file or their index. */
     public static List<Path> in(Path directory) throws IOException {
         return DurableFiles.list(directory).stream()
                 .map(file -> file.getFileName().toString())
@@ -85,7 +83,7 @@ public final class PackFiles {
         return replica;
     }
 
-    /** The object directory of the {@link DoubtfulPacks}. */
+    /** The object directory for packs that may belong to another repository. See {@link #separateIfMismatched}. */
     public Path doubtful() {
         return replica.resolve("holdfast-doubtful");
     }
@@ -94,7 +92,7 @@ public final class PackFiles {
         return in(packs);
     }
 
-    /** An object directory of its own, whose packs can be {@linkplain #install installed}. */
+    /** Creates a temporary object directory, whose packs can be {@linkplain #install installed}. */
     public ScratchDirectory scratch() throws IOException {
         requireDirectory();
         ScratchDirectory work = ScratchDirectory.below(scratch);
@@ -102,14 +100,14 @@ public final class PackFiles {
         return work;
     }
 
-    /** It has no directory of its own, as making and removing that would cost a small push more than checking it. */
+    /** Names a pack to be received. It gets no directory of its own, which would cost a small push more than all its checks. */
     public Arrival arrival() throws IOException {
         requireDirectory();
         DurableFiles.createDirectories(scratch);
         return new Arrival(PackKind.INCOMING.newName(scratch));
     }
 
-    /** Moves in a pack whose files are synced, and syncs the directory. */
+    /** Moves a pack whose files are synced into the replica, and syncs the directory. */
     public Path install(Path pack) throws IOException {
         Path installed = packs.resolve(pack.getFileName());
         rename(pack, installed);
@@ -117,10 +115,10 @@ public final class PackFiles {
         return installed;
     }
 
-    /** Gives the object directory that the packs now form. Until {@link #discardAside}, opening the replica puts them back. */
-    Path moveAside(Collection<Path> doomed) throws IOException {
+    /** Moves packs to a separate object directory, and returns that. Until {@link #discardAside}, a restart puts them back. */
+    Path moveAside(Collection<Path> leaving) throws IOException {
         DurableFiles.createDirectories(aside.resolve("pack"));
-        for (Path pack : doomed) {
+        for (Path pack : leaving) {
             rename(pack, aside.resolve("pack").resolve(pack.getFileName()));
         }
         return aside;
@@ -135,7 +133,10 @@ public final class PackFiles {
         }
     }
 
-    /** Gives the object directory that the packs then form. One rename decides, so a crash never puts back some packs without those that they depend on. */
+    /**
+     * Makes {@link #moveAside} final by moving its directory into {@code work}, and returns the new path. A single rename decides, so a
+     * crash never puts back some packs without the packs that they depend on.
+     */
     Path discardAside(ScratchDirectory work) throws IOException {
         Path discarded = work.directory().resolve("discarded");
         DurableFiles.sync(packs);
@@ -145,9 +146,9 @@ public final class PackFiles {
     }
 
     /**
-     * Moves a pack out of the store if it and its index are both intact, but do not belong together. Without a line in the
-     * {@link PackList}, nothing says which of the two is the stranger. So the pack that the index describes counts as gone, and a
-     * {@link Salvage} takes from the {@link DoubtfulPacks} only what refs and pins need.
+     * Moves a pack file to the {@linkplain #doubtful doubtful} directory if the file and its index are both intact but do not belong
+     * together. For a pack that is not in the {@link PackList}, nothing shows which of the two is foreign. So the pack that the index
+     * describes counts as gone, and salvage takes from the doubtful pack only what refs and pins need.
      */
     void separateIfMismatched(Path pack) throws IOException {
         Path index = part(pack, INDEX);
@@ -166,7 +167,7 @@ public final class PackFiles {
         }
     }
 
-    /** Each pack gets a directory of its own, since one that an operator puts back may be damaged again. */
+    /** Each pack goes to a new directory, because a pack that an operator puts back may be damaged and set aside again. */
     public void setAsideAsDamaged(Path pack) throws IOException {
         Path kept = replica.resolve(DAMAGED)
                 .resolve(UUID.randomUUID().toString().substring(0, 8))
@@ -179,7 +180,7 @@ public final class PackFiles {
         DurableFiles.sync(packs);
     }
 
-    /** The intact indexes of the packs that were set aside as damaged. They tell what the replica once had. */
+    /** The intact indexes of the packs that were set aside as damaged. They show which objects the replica once had. */
     public List<CheckedIndex> damagedIndexes() throws IOException {
         List<CheckedIndex> indexes = new ArrayList<>();
         for (Path kept : DurableFiles.list(replica.resolve(DAMAGED))) {
@@ -204,6 +205,7 @@ public final class PackFiles {
         }
     }
 
+    /** Installs each pack in the directory of which a crash left some part already installed. */
     private void finishInstalling(Path directory) throws IOException {
         for (Path pack : in(directory)) {
             if (PARTS.stream().anyMatch(part -> Files.exists(part(packs.resolve(pack.getFileName()), part)))) {

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.DeflaterInputStream;
 import org.eclipse.jgit.lib.Constants;
 
-/** The few pieces of Git's pack format that are written here. JGit's {@code PackWriter} writes all others. */
+/** The few pieces of Git's pack format that Holdfast writes itself. JGit's {@code PackWriter} writes everything else. */
 public final class PackFormat {
     /** The signature, the version and the number of entries. */
     public static final int HEADER_BYTES = 12;
@@ -16,7 +16,7 @@ public final class PackFormat {
 
     private PackFormat() {}
 
-    /** Writes one entry that holds an object whole. */
+    /** Writes an entry that holds a whole object, as opposed to a delta. */
     public static void writeWhole(int type, long size, InputStream content, OutputStream out) throws IOException {
         writeTypeAndSize(type, size, out);
         try (InputStream deflated = new DeflaterInputStream(content)) {

@@ -1,24 +1,23 @@
 package dev.holdfast.disk.pack;
 
-import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.time.Duration;
 
 /**
- * What one pack may ask of a node's memory, and its part of what all may take together. Each limit is checked before the
- * memory is taken. Not thread-safe.
+ * The limits on the memory that parsing one pack may take, and the pack's claim on the node's memory budget. Each limit is checked before
+ * the memory is allocated. Not thread-safe.
  */
 public final class PackLimits implements AutoCloseable {
 
-    /** Its entry in the index, its delta and its links, while the pack is checked. */
+    /** What the parser keeps for each object: its index entry, its delta and its links. */
     private static final int BYTES_PER_OBJECT = 192;
 
-    /** A base, a delta and its result. */
+    /** Resolving a delta holds three things at once: the base, the delta and the result. */
     public static final int DELTA_COPIES = 3;
 
-    /** The deepest that Git writes. */
+    /** The longest chain of deltas that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
 
     private static final Duration MEMORY_WAIT = Duration.ofSeconds(30);
@@ -27,29 +26,29 @@ public final class PackLimits implements AutoCloseable {
     private final long capacity;
     private final long maxObjects;
     private final long maxInMemory;
-    private final long maxTogether;
+    private final long maxTotal;
     private final int maxDepth;
     private long objects;
     private long peak;
-    private long waiting;
+    private long waitingBytes;
     private long claimed;
-    private boolean waits;
+    private boolean mayWait;
 
-    /** A replica's or a backup's pack is refused only if it cannot fit, as its history has been accepted once. */
-    PackLimits(Quarantine.Origin origin, MemoryBudget budget) {
-        boolean client = origin == Quarantine.Origin.CLIENT;
+    /** A replica's or a backup's pack is refused only if it cannot fit in memory, because its history was accepted before. */
+    PackLimits(PackOrigin origin, MemoryBudget budget) {
+        boolean client = origin == PackOrigin.CLIENT;
         this.memory = budget.claim();
         this.capacity = budget.capacity();
         long heap = Runtime.getRuntime().maxMemory();
         this.maxObjects = heap / (client ? 256 : 128);
         this.maxInMemory = heap / (client ? 5 : 2);
-        this.maxTogether = client ? capacity : Long.MAX_VALUE;
+        this.maxTotal = client ? capacity : Long.MAX_VALUE;
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
     }
 
-    /** For a pack that would have to be sent again: its first claim waits a while if other work has the memory. */
+    /** Lets the first claim wait a while if other work has the memory. This suits a pack that would be costly to send again. */
     public void waitForMemory() {
-        waits = true;
+        mayWait = true;
     }
 
     void checkObjects(long count) {
@@ -61,7 +60,7 @@ public final class PackLimits implements AutoCloseable {
         charge();
     }
 
-    /** For each commit, tree, tag, delta, or file that is a delta's base or result. Other files stream. */
+    /** Checks and claims the memory for a commit, a tree, a tag, a delta, or a delta's base or result. Other blobs are streamed. */
     public void checkInMemory(long bytes) {
         if (Long.compareUnsigned(bytes, maxInMemory) > 0) {
             throw ErrorCode.TOO_LARGE.because(
@@ -69,15 +68,15 @@ public final class PackLimits implements AutoCloseable {
                             + maxInMemory
                             + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
-        if (waiting + bytes * DELTA_COPIES > peak) {
-            peak = waiting + bytes * DELTA_COPIES;
+        if (waitingBytes + bytes * DELTA_COPIES > peak) {
+            peak = waitingBytes + bytes * DELTA_COPIES;
             charge();
         }
     }
 
-    /** The bases that wait for further deltas count toward each {@link #checkInMemory} from now on. */
+    /** Sets the size of the bases that are held for later deltas. It counts toward each following {@link #checkInMemory}. */
     void setWaiting(long bytes) {
-        waiting = bytes;
+        waitingBytes = bytes;
     }
 
     void checkDepth(int depth) {
@@ -94,14 +93,14 @@ public final class PackLimits implements AutoCloseable {
 
     private void charge() {
         long bytes = objects * BYTES_PER_OBJECT + peak;
-        if (bytes > maxTogether) {
+        if (bytes > maxTotal) {
             throw ErrorCode.TOO_LARGE.because(
-                    "The pack's objects and deltas together need more than the " + maxTogether
+                    "The pack's objects and deltas together need more than the " + maxTotal
                             + " bytes that this node's memory allows. Push the history in parts, or run git repack -adf --depth=1 first.");
         }
         long needed = Math.min(capacity, bytes);
-        // Only a pack that holds nothing waits, or two could wait for each other.
-        if (!(waits && claimed == 0 && takeWhenFree(needed))) {
+        // Only a pack that has claimed nothing yet may wait. Otherwise two packs could wait for each other.
+        if (!(mayWait && claimed == 0 && takeWhenFree(needed))) {
             memory.take(needed - claimed);
         }
         claimed = needed;

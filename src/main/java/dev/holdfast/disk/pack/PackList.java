@@ -16,12 +16,11 @@ import java.util.stream.Collectors;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
- * The file {@code holdfast-packs}, which has a line for each pack that a replica should have: its name, its checksum, and a
- * CRC of the line. Without it, a pack that vanished with its index would pass for absence, and another repository's pack
- * in its place would be served.
+ * The file {@code holdfast-packs}, which has a line for each pack that a replica should have: its name, its checksum, and a CRC of the
+ * line. Without the list, nobody would notice a pack that vanished with its index, or another repository's pack in its place.
  *
- * <p>A line is added after its pack, and removed before it. So a pack without a line is harmless, and gets one. Losing the file, or
- * a line that is not yet synced, loses nothing else.
+ * <p>A line is added after its pack is installed, and removed before its pack is deleted. So a pack without a line is harmless, and is
+ * given one. Losing the file, or a line that is not yet synced, loses no data.
  */
 public final class PackList {
     public static final String FILE = "holdfast-packs";
@@ -29,7 +28,7 @@ public final class PackList {
     private final Path file;
     private final long origin;
 
-    /** The repository's {@code origin} goes into each CRC, so that another repository's list counts for nothing. */
+    /** The repository's {@code origin} is part of each CRC, so no line of another repository's list is valid. */
     public PackList(Path replica, long origin) {
         this.file = replica.resolve(FILE);
         this.origin = origin;
@@ -40,7 +39,7 @@ public final class PackList {
         return !new PackList(replica, origin).read().isEmpty();
     }
 
-    /** The checksum for each name. Damaged lines are passed over. */
+    /** Reads the checksum for each pack's name. Damaged lines are skipped. */
     Map<String, ObjectId> read() throws IOException {
         Map<String, ObjectId> packs = new LinkedHashMap<>();
         if (Files.exists(file)) {
@@ -54,7 +53,7 @@ public final class PackList {
         return packs;
     }
 
-    /** Lists a pack that has just been written or checked, and gives its checksum. */
+    /** Lists a pack that has just been written or checked, and returns its checksum. */
     public ObjectId add(Path pack) throws IOException {
         try (FileChannel opened = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
             ObjectId checksum = Checksums.trailer(opened);
@@ -63,7 +62,7 @@ public final class PackList {
         }
     }
 
-    /** The line end comes first, so that a line which was cut short does not spoil the next. */
+    /** The newline is written before the line, so that an earlier line that was cut short does not spoil this one. */
     public synchronized void add(String name, ObjectId checksum) throws IOException {
         Files.writeString(
                 file, "\n" + line(name, checksum.name()), StandardOpenOption.CREATE, StandardOpenOption.APPEND);

@@ -3,8 +3,7 @@ package dev.holdfast.disk.pack;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.Disk;
-import dev.holdfast.disk.TransferPatience;
-import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.WaitLimit;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
@@ -30,7 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jboss.logging.Logger;
 
-/** What all work on packs shares on one node: memory, the disk's reserve, and threads that run beside a request. */
+/** The resources that all work on packs shares on one node: memory, the disk, and background threads. */
 @Singleton
 public class PackResources {
     private static final Logger LOG = Logger.getLogger(PackResources.class);
@@ -38,12 +37,12 @@ public class PackResources {
     /** JGit's walk, its writer, the bitmaps and the commit graph each keep a record of an object. */
     private static final int REPACK_BYTES_PER_OBJECT = 500;
 
-    /** Each searches for deltas in an eighth of the heap. */
+    /** Each repack searches for deltas in an eighth of the heap. */
     private static final int REPACKS_AT_ONCE = 2;
 
     private static final Duration WAIT_FOR_TURN = Duration.ofMinutes(10);
 
-    /** Housekeeping gets at most half the heap out of the memory budget, so that pushes go on beside it. */
+    /** Housekeeping claims at most half the heap from the memory budget, so that pushes can go on beside it. */
     private final int maxRepackKib = (int) (Runtime.getRuntime().maxMemory() / 1024 / 2);
 
     private final Semaphore repackMemory = new Semaphore(maxRepackKib);
@@ -58,7 +57,7 @@ public class PackResources {
     private final MemoryBudget memory;
     private final MeterRegistry metrics;
 
-    private record Share(Semaphore permits, int count) {}
+    private record Permits(Semaphore semaphore, int count) {}
 
     PackResources(Disk disk, MemoryBudget memory, MeterRegistry metrics) {
         this.disk = disk;
@@ -66,7 +65,7 @@ public class PackResources {
         this.metrics = metrics;
     }
 
-    /** The repositories that may need compaction since the last call: they took a pack, or have a file to rebuild. */
+    /** Returns and forgets the repositories that may need compaction, because they got a new pack or have a file to rebuild. */
     public List<RepositoryId> takeChanged() {
         List<RepositoryId> taken = List.copyOf(changed);
         taken.forEach(changed::remove);
@@ -77,7 +76,7 @@ public class PackResources {
         changed.add(id);
     }
 
-    /** Reports an index, a bitmap file or a commit graph that cannot be used, and is made again from its pack. */
+    /** Logs and counts that an index, a bitmap file or a commit graph is unusable, and is rebuilt from its pack. */
     public void reportRebuild(RepositoryId id, String kind, String file) {
         LOG.warnf("The %s %s of repository %s is damaged or gone, and is rebuilt from its pack", kind, file, id);
         metrics.counter("holdfast.replica.rebuilt.files", "kind", kind).increment();
@@ -87,7 +86,7 @@ public class PackResources {
         return disk;
     }
 
-    public PackLimits limits(Quarantine.Origin origin) {
+    public PackLimits limits(PackOrigin origin) {
         return new PackLimits(origin, memory);
     }
 
@@ -99,7 +98,7 @@ public class PackResources {
         return threads.submit(work);
     }
 
-    /** Waits for work that {@link #inBackground} began, and fails as that did. */
+    /** Waits for work that {@link #inBackground} started, and rethrows the work's failure. */
     public static <T> T result(Future<T> work, Duration patience) throws IOException, TimeoutException {
         try {
             return work.get(patience.toMillis(), TimeUnit.MILLISECONDS);
@@ -117,16 +116,16 @@ public class PackResources {
         }
     }
 
-    /** Waits for a turn, and then as {@link #reserveMemory} does. */
+    /** Waits until few enough repacks are running, and then reserves memory like {@link #reserveMemory}. */
     public Closeable reserveForRepack(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
-        return acquire(List.of(new Share(repacks, 1), new Share(repackMemory, kib)), kib);
+        return acquire(List.of(new Permits(repacks, 1), new Permits(repackMemory, kib)), kib);
     }
 
-    /** Waits for the memory to pack so many objects. It refuses at once if the heap is too small for them. */
+    /** Waits for the memory to pack this many objects. Fails at once if the heap could never hold them. */
     public Closeable reserveMemory(RepositoryId id, long objects) throws InterruptedIOException {
         int kib = repackKib(id, objects);
-        return acquire(List.of(new Share(repackMemory, kib)), kib);
+        return acquire(List.of(new Permits(repackMemory, kib)), kib);
     }
 
     /** Whether the heap is large enough to pack so many objects. */
@@ -145,18 +144,18 @@ public class PackResources {
         return (int) kib;
     }
 
-    /** Takes the shares in their order and then the memory, or nothing. Closing gives them back. */
-    private Closeable acquire(List<Share> shares, int kib) throws InterruptedIOException {
-        List<Share> taken = new ArrayList<>();
+    /** Acquires the permits in order and then the memory, all or nothing. Closing the result releases them. */
+    private Closeable acquire(List<Permits> needed, int kib) throws InterruptedIOException {
+        List<Permits> taken = new ArrayList<>();
         MemoryClaim claim = memory.claim();
         Runnable giveBack = () -> {
             claim.close();
-            taken.forEach(share -> share.permits().release(share.count()));
+            taken.forEach(permits -> permits.semaphore().release(permits.count()));
         };
         try {
-            for (Share share : shares) {
-                awaitTurn(millis -> share.permits().tryAcquire(share.count(), millis, TimeUnit.MILLISECONDS));
-                taken.add(share);
+            for (Permits permits : needed) {
+                awaitTurn(millis -> permits.semaphore().tryAcquire(permits.count(), millis, TimeUnit.MILLISECONDS));
+                taken.add(permits);
             }
             awaitTurn(millis -> claim.tryTakeWithin(1024L * kib, millis));
             return giveBack::run;
@@ -166,8 +165,8 @@ public class PackResources {
         }
     }
 
-    private static void awaitTurn(TransferPatience.Wait turn) throws InterruptedIOException {
-        if (!TransferPatience.of(WAIT_FOR_TURN).outlasts(turn)) {
+    private static void awaitTurn(WaitLimit.Wait turn) throws InterruptedIOException {
+        if (!WaitLimit.of(WAIT_FOR_TURN).await(turn)) {
             throw Cause.RESOURCE_EXHAUSTED.because(
                     "Other work has the memory that housekeeping needs. It is tried again.");
         }

@@ -1,7 +1,6 @@
 package dev.holdfast.disk.pack;
 
 import dev.holdfast.disk.Checksums;
-import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
@@ -27,15 +26,15 @@ public record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checks
     private static final int INDEX_VERSION = 2;
 
     /**
-     * Adds to {@code links} what the objects refer to. Fails with a {@link CorruptObjectException} if the pack is damaged, and with a
-     * {@link Problem} if memory is short.
+     * Scans a pack, and adds the links of its objects to {@code links}. Fails with a {@link CorruptObjectException} if the pack is damaged,
+     * and with a {@link Problem} if memory is short.
      */
     public static PackScan of(FileChannel file, TypedObjectSet links, PackResources resources) throws IOException {
-        // A damaged size would otherwise pass for a lack of memory.
+        // The checksum comes first. Otherwise a damaged size field would be reported as a lack of memory.
         if (!Checksums.intact(file)) {
             throw new CorruptObjectException("its checksum is wrong");
         }
-        try (PackLimits limits = resources.limits(Quarantine.Origin.REPLICA);
+        try (PackLimits limits = resources.limits(PackOrigin.REPLICA);
                 IncomingPack parser = IncomingPack.stored(file, limits)) {
             parser.setObjectChecker(new LinkCollector(links, null));
             parser.read();
@@ -56,7 +55,7 @@ public record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checks
         BasePackIndexWriter.createVersion(out, INDEX_VERSION).write(entries, raw);
     }
 
-    /** As the other, for an intact file. One of version 1 is replaced when it is first loaded, so only its names count. */
+    /** Compares an intact index file. Of a version 1 index only the IDs count, because it is rebuilt when it is first loaded. */
     public boolean matches(Path indexFile) throws IOException {
         Optional<CheckedIndex> current = CheckedIndex.read(indexFile);
         if (current.isPresent()) {

@@ -4,7 +4,6 @@ import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
-import dev.holdfast.disk.replica.ReplicaReader;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,15 +19,14 @@ import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
- * The packs of an open replica: those on its disk, and those that its {@link PackList} says should be there. Which objects
- * the replica has is answered from their checked indexes, without a lock. Thread-safe. Callers hold the replica's lock
- * for each change.
+ * The packs of an open replica: those on its disk, and those that its {@link PackList} says should be there. Their checked indexes answer
+ * which objects the replica has, without a lock. Thread-safe, but callers hold the replica's lock for each change.
  */
 public final class PackSet {
     /** How long a transfer or a job waits for a damaged index to be rebuilt. */
     private static final Duration LONG_PATIENCE = Duration.ofMinutes(30);
 
-    private final StoredPack.Home home;
+    private final StoredPack.Context context;
     private final PackFiles files;
     private final ObjectDirectory database;
     private volatile List<StoredPack> packs = List.of();
@@ -36,11 +34,11 @@ public final class PackSet {
     public PackSet(Stamp stamp, Path replica, PackResources resources, Duration patience) throws IOException {
         this.files = new PackFiles(replica);
         this.database = JGitSetup.objectDirectory(replica.resolve("objects"));
-        this.home = new StoredPack.Home(
+        this.context = new StoredPack.Context(
                 stamp.id(), files, new PackList(replica, stamp.origin()), resources, patience, database::close);
-        Map<String, ObjectId> listed = home.list().read();
+        Map<String, ObjectId> listed = context.list().read();
         this.packs = listed.keySet().stream()
-                .map(name -> new StoredPack(home, files.directory().resolve(name), listed.get(name)))
+                .map(name -> new StoredPack(context, files.directory().resolve(name), listed.get(name)))
                 .toList();
         discover();
     }
@@ -49,7 +47,7 @@ public final class PackSet {
         return files;
     }
 
-    /** JGit's view of the same files. It checks nothing, so it is read only through a {@link ReplicaReader}. */
+    /** JGit's view of the same files. JGit checks nothing, so read it only through a {@link HashingReader}. */
     public ObjectDirectory database() {
         return database;
     }
@@ -58,7 +56,7 @@ public final class PackSet {
         return packs;
     }
 
-    /** The newest base. There are two while housekeeping replaces it, or if a crash interrupted that. */
+    /** The newest base pack. There are two while housekeeping replaces the base, or if a crash interrupted housekeeping. */
     public Optional<StoredPack> base() {
         return packs.stream().filter(pack -> pack.kind() == PackKind.BASE).reduce((older, newer) -> newer);
     }
@@ -85,21 +83,21 @@ public final class PackSet {
         return index.isPresent() && index.get().contains(id);
     }
 
-    /** Checks each index that has not been, and waits briefly for one that is being rebuilt. */
+    /** Loads and checks each index that is not loaded yet. Waits only briefly for an index that is being rebuilt. */
     public void loadIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.index();
         }
     }
 
-    /** As {@link #loadIndexes}, for long work. */
+    /** Like {@link #loadIndexes}, but waits as long as a transfer or a job can afford. */
     public void awaitIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.index(LONG_PATIENCE);
         }
     }
 
-    /** Fails if a pack is known to be damaged or gone. The store may then not be closed, and nothing may be called absent. */
+    /** Fails if a pack is known to be damaged or gone. Links may then dangle, and no object may be reported as absent. */
     public void requireWhole() throws IOException {
         loadIndexes();
         for (StoredPack pack : packs) {
@@ -110,14 +108,14 @@ public final class PackSet {
         }
     }
 
-    /** Fails if a pack has no index, so that nobody can tell what it held. */
+    /** Fails if a pack has no usable index, since nobody can then tell which objects the pack held. */
     public void requireIndexes() throws IOException {
         for (StoredPack pack : packs) {
             pack.requireIndex();
         }
     }
 
-    /** As {@link #requireWhole}, after a new look at every index and at both ends of every pack. */
+    /** Like {@link #requireWhole}, but first checks every index file and both ends of every pack again. */
     public void requireWholeOnDisk() throws IOException {
         for (StoredPack pack : packs) {
             pack.recheck();
@@ -126,67 +124,70 @@ public final class PackSet {
         requireWhole();
     }
 
-    /** Takes in the packs on disk that are not yet known: those that a crash kept off the list, or that an operator put there. */
+    /** Adds the packs on disk that are not in the set: those that a crash kept off the list, or that an operator put there. */
     public void discover() throws IOException {
-        for (Path pack : unknown()) {
+        for (Path pack : undiscovered()) {
             files.separateIfMismatched(pack);
         }
-        Stream<StoredPack> found = unknown().stream().map(pack -> new StoredPack(home, pack, null));
-        packs = Stream.concat(packs.stream(), found).toList();
+        append(undiscovered().stream().map(pack -> new StoredPack(context, pack, null)));
     }
 
-    private List<Path> unknown() throws IOException {
+    private void append(Stream<StoredPack> added) {
+        packs = Stream.concat(packs.stream(), added).toList();
+    }
+
+    private List<Path> undiscovered() throws IOException {
         Set<String> known = names(packs);
         return files.all().stream()
                 .filter(pack -> !known.contains(pack.getFileName().toString()))
                 .toList();
     }
 
-    /** Moves in a pack whose files are synced. */
+    /** Moves a pack whose files are synced into the replica, and adds it to the set. */
     public void install(Path pack) throws IOException {
         try {
             Path installed = files.install(pack);
-            StoredPack added = new StoredPack(home, installed, home.list().add(installed));
+            StoredPack added = new StoredPack(context, installed, context.list().add(installed));
             database.openPack(PackFiles.part(installed, PackFiles.PACK).toFile());
-            packs = Stream.concat(packs.stream(), Stream.of(added)).toList();
+            append(Stream.of(added));
         } catch (IOException e) {
-            // A pack that is in place must be known, or a repack would prune what it depends on.
+            // The pack may be in place already. If it stayed unknown, a repack would prune objects that it depends on.
             discover();
             throw e;
         }
     }
 
-    /** Takes packs out of the set. Until {@link #discardAside}, {@link #putBack} or a crash brings them back. */
-    public Path moveAside(List<StoredPack> going) throws IOException {
-        packs = without(going);
+    /** Takes packs out of the set. Until {@link #discardAside} makes that final, {@link #putBack} or a crash brings them back. */
+    public Path moveAside(List<StoredPack> leaving) throws IOException {
+        packs = without(leaving);
         synchronized (files) {
-            Path aside = files.moveAside(going.stream().map(StoredPack::path).toList());
-            going.forEach(pack -> pack.movedTo(aside.resolve("pack")));
+            Path aside = files.moveAside(leaving.stream().map(StoredPack::path).toList());
+            leaving.forEach(pack -> pack.movedTo(aside.resolve("pack")));
             return aside;
         }
     }
 
-    /** Gives the object directory, inside {@code work}, in which the packs now are. */
-    public Path discardAside(List<StoredPack> going, ScratchDirectory work) throws IOException {
+    /** Makes {@link #moveAside} final. Returns the object directory, inside {@code work}, that now holds the packs. */
+    public Path discardAside(List<StoredPack> leaving, ScratchDirectory work) throws IOException {
         writeList();
         synchronized (files) {
             Path discarded = files.discardAside(work);
-            going.forEach(pack -> pack.movedTo(discarded.resolve("pack")));
+            leaving.forEach(pack -> pack.movedTo(discarded.resolve("pack")));
             return discarded;
         }
     }
 
-    public void putBack(List<StoredPack> going) throws IOException {
+    public void putBack(List<StoredPack> leaving) throws IOException {
 
-        packs = Stream.concat(going.stream(), without(going).stream()).toList();
+        packs = Stream.concat(leaving.stream(), without(leaving).stream()).toList();
         synchronized (files) {
             files.putBack();
-            going.forEach(pack -> pack.movedTo(files.directory()));
+            leaving.forEach(pack -> pack.movedTo(files.directory()));
         }
         writeList();
     }
 
-    /** Moves a pack's files to {@code holdfast-damaged}. It stays in the set as a pack that is gone, until {@link #forgetDamaged}. */
+    /** Moves a pack's files to {@code holdfast-damaged}. The pack stays in the set, as damaged, until {@link #forgetDamaged}. */
     public void setAsideAsDamaged(StoredPack pack) throws IOException {
         writeList();
         synchronized (files) {
@@ -196,12 +197,12 @@ public final class PackSet {
         database.close();
     }
 
-    /** Keeps the store from passing for whole. If no pack is known to be damaged, the list gets a line for one that is gone. */
+    /** Records durably that objects are lost. If no pack is known to be damaged, a pack that never existed is listed as gone. */
     public void noteLoss() throws IOException {
         if (damaged().isEmpty()) {
-            StoredPack unknown = new StoredPack(home, PackKind.INCOMING.newName(files.directory()), ObjectId.zeroId());
-            unknown.damaged("is gone");
-            packs = Stream.concat(packs.stream(), Stream.of(unknown)).toList();
+            StoredPack placeholder = new StoredPack(context, PackKind.INCOMING.newName(files.directory()), ObjectId.zeroId());
+            placeholder.damaged("is gone");
+            append(Stream.of(placeholder));
         }
         writeList();
     }
@@ -210,13 +211,16 @@ public final class PackSet {
         return packs.stream().filter(pack -> pack.damage().isPresent()).toList();
     }
 
-    /** For when the other packs are known to be a closed store. */
+    /** Drops the damaged packs from the set. Call this only when the other packs hold every object that they refer to. */
     public void forgetDamaged() throws IOException {
         packs = without(damaged());
         writeList();
     }
 
-    /** JGit notices changes by the directory's time, which may not have ticked. Starting afresh costs it every index. */
+    /**
+     * Makes JGit see the current packs. JGit alone relies on the directory's timestamp, which may not have changed. Reopening costs JGit
+     * all its loaded indexes, so it happens only if JGit's list is wrong.
+     */
     public void tellJGit() {
         Set<String> open = database.getPacks().stream()
                 .map(pack -> "pack-" + pack.getPackName())
@@ -235,11 +239,11 @@ public final class PackSet {
                     .or(() -> pack.damage().map(unused -> ObjectId.zeroId()))
                     .ifPresent(checksum -> listed.put(pack.name(), checksum));
         }
-        home.list().replace(listed);
+        context.list().replace(listed);
     }
 
-    private List<StoredPack> without(List<StoredPack> going) {
-        Set<StoredPack> gone = Set.copyOf(going);
+    private List<StoredPack> without(List<StoredPack> leaving) {
+        Set<StoredPack> gone = Set.copyOf(leaving);
         return packs.stream().filter(pack -> !gone.contains(pack)).toList();
     }
 

@@ -22,10 +22,10 @@ public final class RetiredPacks {
     private final List<Batch> batches = new ArrayList<>();
     private long retirements;
 
-    /** The packs that one run removed, and the directory that goes with them. */
+    /** The packs that one housekeeping run removed, and the directory that holds their files. */
     public record Batch(long number, List<StoredPack> packs, ObjectDirectory database, ScratchDirectory files) {}
 
-    /** What one read sees. Until it is closed, no pack that is retired after it was opened is deleted. */
+    /** The retired packs that one read can see: those retired after the view was opened. They stay until the view is closed. */
     public final class View implements AutoCloseable {
         private final long since = retirements;
 
@@ -40,7 +40,7 @@ public final class RetiredPacks {
             synchronized (RetiredPacks.this) {
                 views.remove(this);
             }
-            deleteUnread();
+            deleteUnused();
         }
     }
 
@@ -50,14 +50,14 @@ public final class RetiredPacks {
         return view;
     }
 
-    /** The caller has a view open. Closing that deletes the packs, unless an older read still goes on. */
+    /** Retires packs. The caller must have a view open. Closing that view deletes the packs, unless an older read is still running. */
     public synchronized void add(List<StoredPack> packs, Path objectDirectory, ScratchDirectory files)
             throws IOException {
         batches.add(new Batch(++retirements, packs, JGitSetup.objectDirectory(objectDirectory), files));
     }
 
-    private void deleteUnread() {
-        for (Batch batch : takeUnread()) {
+    private void deleteUnused() {
+        for (Batch batch : takeUnused()) {
             batch.database().close();
             try {
                 batch.files().close();
@@ -67,14 +67,14 @@ public final class RetiredPacks {
         }
     }
 
-    private synchronized List<Batch> takeUnread() {
+    private synchronized List<Batch> takeUnused() {
         if (batches.isEmpty()) {
             return List.of();
         }
         long oldest = views.stream().mapToLong(view -> view.since).min().orElse(retirements);
-        List<Batch> unread =
+        List<Batch> unused =
                 batches.stream().filter(batch -> batch.number() <= oldest).toList();
-        batches.removeAll(unread);
-        return unread;
+        batches.removeAll(unused);
+        return unused;
     }
 }

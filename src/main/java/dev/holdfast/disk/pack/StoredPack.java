@@ -2,15 +2,11 @@ package dev.holdfast.disk.pack;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.DurableFiles;
-import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.errors.Cause;
 import java.io.IOException;
-import java.lang.ref.SoftReference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,46 +15,39 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pack of an open replica. Its index is checked when it is loaded, and is rebuilt from the pack if it is damaged, gone
- * or another pack's. Damage to the pack itself is remembered here, until the pack passes verification. Thread-safe.
+ * One pack of an open replica, whose files housekeeping may move while they are read. Damage to the pack is remembered here until the pack
+ * passes verification. Damage to its index is repaired by the {@link IndexLoader}. Thread-safe.
  */
 public final class StoredPack {
-    /** The sizes of larger entries are remembered, since checking one means reading all of it. */
-    private static final long LARGE_ENTRY = 1 << 20;
+    /** The sizes of larger objects are cached, because checking an entry's CRC means reading the whole entry. */
+    private static final long LARGE_OBJECT = 1 << 20;
 
-    private final Home home;
+    private final Context context;
     private final String name;
     private final PackKind kind;
     private final boolean hasBitmaps;
+    private final IndexLoader indexLoader;
     private final Map<ObjectId, Long> largeSizes = new ConcurrentHashMap<>();
 
-    /** Guarded by {@link Home#files}, whose moves change it. */
+    /** Guarded by the monitor of {@link Context#files}. */
     private Path directory;
 
-    private volatile @Nullable ObjectId checksum;
     private volatile @Nullable String damage;
-    private volatile SoftReference<@Nullable CheckedIndex> loaded = new SoftReference<>(null);
-
-    /** Guarded by this. */
-    private @Nullable Rebuild rebuild;
 
     /**
-     * What a replica's packs share.
+     * What all packs of one replica share.
      *
-     * @param files its monitor is held while files move
-     * @param patience how long short work waits for an index, from when its rebuild began
-     * @param onRebuilt tells JGit to read the indexes again
+     * @param files the replica's pack files, whose monitor is held while they move
+     * @param patience how long short work waits for an index, counted from the start of its rebuild
+     * @param onRebuilt makes JGit read the indexes again
      */
-    record Home(
+    record Context(
             RepositoryId id,
             PackFiles files,
             PackList list,
@@ -66,17 +55,14 @@ public final class StoredPack {
             Duration patience,
             Runnable onRebuilt) {}
 
-    /** {@code done} gives false if the pack is too damaged to be indexed. */
-    private record Rebuild(Future<Boolean> done, long startedAt) {}
-
-    /** The checksum is null for a pack that the {@link PackList} lacks. */
-    StoredPack(Home home, Path pack, @Nullable ObjectId checksum) {
-        this.home = home;
+    /** The checksum is null for a pack that is not in the {@link PackList}. */
+    StoredPack(Context context, Path pack, @Nullable ObjectId checksum) {
+        this.context = context;
         this.name = pack.getFileName().toString();
         this.kind = PackKind.of(pack);
         this.hasBitmaps = kind == PackKind.BASE || Files.exists(PackFiles.part(pack, PackFiles.BITMAP));
         this.directory = requireNonNull(pack.getParent());
-        this.checksum = checksum;
+        this.indexLoader = new IndexLoader(this, context, checksum);
     }
 
     public String name() {
@@ -87,79 +73,68 @@ public final class StoredPack {
         return kind;
     }
 
-    /** The base should have bitmaps, and so may the one pack of a replica that has no base yet. */
+    /** Whether the pack should have bitmaps. A base pack should, and so may the only pack of a replica that has no base yet. */
     public boolean hasBitmaps() {
         return hasBitmaps;
     }
 
     Optional<ObjectId> checksum() {
-        return Optional.ofNullable(checksum);
+        return indexLoader.packChecksum();
     }
 
-    /** Without an extension. */
+    /** The pack's current path, without an extension. */
     Path path() {
-        synchronized (home.files()) {
+        synchronized (context.files()) {
             return directory.resolve(name);
         }
     }
 
-    /** The caller has moved the files, and still holds the monitor of {@link Home#files}. */
+    /** Records a move of the files. The caller made the move, and still holds the monitor of {@link Context#files}. */
     void movedTo(Path newDirectory) {
         directory = newDirectory;
     }
 
     public long bytes() {
-        synchronized (home.files()) {
+        synchronized (context.files()) {
             return PackFiles.part(path(), PackFiles.PACK).toFile().length();
         }
     }
 
     public boolean hasFiles() {
-        synchronized (home.files()) {
+        synchronized (context.files()) {
             return Stream.of(PackFiles.PACK, PackFiles.INDEX)
                     .anyMatch(extension -> Files.exists(PackFiles.part(path(), extension)));
         }
     }
 
-    /** Empty if the pack has no such file. An open file can be read even after housekeeping has removed it. */
+    /** Opens one of the pack's files, if it exists. An open file stays readable even after housekeeping has deleted it. */
     public Optional<FileChannel> open(String extension) throws IOException {
-        synchronized (home.files()) {
+        synchronized (context.files()) {
             return DurableFiles.openIfThere(PackFiles.part(path(), extension));
         }
     }
 
-    /** Puts a synced file in the place of the pack's index or bitmaps. */
+    /** Replaces the pack's index or bitmaps by a file that is already synced. */
     public void replace(String extension, Path file) throws IOException {
-        synchronized (home.files()) {
+        synchronized (context.files()) {
             DurableFiles.move(file, PackFiles.part(path(), extension));
         }
     }
 
-    /** Empty if there is no index and the pack is too damaged to give one. While a rebuild lasts, it fails as {@code unavailable}. */
+    /** The index, or empty if the pack is too damaged to be indexed. Fails as {@code unavailable} if a rebuild takes too long. */
     public Optional<CheckedIndex> index() throws IOException {
-        return index(home.patience());
+        return index(context.patience());
     }
 
     public Optional<CheckedIndex> index(Duration patience) throws IOException {
-        CheckedIndex index = loaded.get();
-        while (index == null) {
-            Rebuild running;
-            synchronized (this) {
-                index = rebuild == null ? load() : null;
-                running = rebuild;
-            }
-            if (running != null && !await(running, patience)) {
-                return Optional.empty();
-            }
-        }
-        return Optional.of(index);
+        return indexLoader.get(patience);
     }
 
     public CheckedIndex requireIndex() throws IOException {
         return index().orElseThrow(() -> damaged("cannot be indexed"));
     }
 
-    /** The caller closes them. */
+    /** Opens the pack file. The caller closes the result. */
     public PackEntries entries() throws IOException {
         CheckedIndex index = requireIndex();
         return new PackEntries(open(PackFiles.PACK).orElseThrow(() -> damaged("is gone")), index);
@@ -175,7 +150,7 @@ public final class StoredPack {
         }
     }
 
-    /** The size of an object that the pack holds. No checksum of the object's own covers that, unless all of it is built. */
+    /** The size of an object in this pack. The entry's CRC is checked, since checking the hash would mean building the object. */
     public long sizeOf(AnyObjectId id) throws IOException {
         Long known = largeSizes.get(id);
         if (known != null) {
@@ -187,7 +162,7 @@ public final class StoredPack {
                 throw damagedAt(id);
             }
             long size = entries.objectSize(place);
-            if (size > LARGE_ENTRY) {
+            if (size > LARGE_OBJECT) {
                 largeSizes.put(id.copy(), size);
             }
             return size;
@@ -197,10 +172,10 @@ public final class StoredPack {
     /** What is known to be wrong with the pack. */
     public Optional<Damage> damage() {
         return Optional.ofNullable(damage)
-                .map(finding -> new Damage(ReplicaState.CORRUPT, home.id(), name + PackFiles.PACK + " " + finding));
+                .map(finding -> new Damage(ReplicaState.CORRUPT, context.id(), name + PackFiles.PACK + " " + finding));
     }
 
-    /** Remembers a finding, such as "is gone", and gives the failure to throw. */
+    /** Records a finding, such as "is gone", unless an earlier one is known. Returns the failure to throw. */
     public Damage damaged(String finding) {
         damage = Objects.requireNonNullElse(damage, finding);
         return damage().orElseThrow();
@@ -210,145 +185,25 @@ public final class StoredPack {
         return damaged("has a damaged copy of " + id.name());
     }
 
-    /** Looks at the files again, which may have been damaged since they were loaded. */
-    public synchronized void recheck() throws IOException {
-        CheckedIndex index = loaded.get();
-        if (index != null && !Checksums.of(open(PackFiles.INDEX)).equals(Optional.of(index.checksum()))) {
-            loaded = new SoftReference<>(null);
-        } else if (index != null) {
-            checkEnds(index);
-        }
+    /** Checks the index file and both ends of the pack again, since they may have been damaged after they were loaded. */
+    public void recheck() throws IOException {
+        indexLoader.recheck();
     }
 
     /**
-     * Hashes every object, adds what they refer to to {@code links}, and puts a wrong index right. What it finds replaces what was
-     * known of damage, since an operator may have put good files back.
+     * Hashes every object, adds their links to {@code links}, and rebuilds a wrong index. A pack that passes no longer
+     * counts as damaged, since an operator may have put good files back.
      */
     public void verify(TypedObjectSet links) throws IOException {
-        Optional<PackScan> scan = scan(links);
-        if (scan.isPresent()) {
-            if (readIndex().filter(scan.get()::matches).isEmpty()) {
-                reindex(scan.get());
-            }
-            if (damage != null) {
-                forgetIndex();
-                damage = null;
-            }
+        if (indexLoader.verify(links) && damage != null) {
+            indexLoader.forget();
+            damage = null;
         }
     }
 
-    /** For a pack whose files have been moved to {@code holdfast-damaged}. */
+    /** Records that the pack's files have been moved to {@code holdfast-damaged}. */
     void noteSetAside() {
         damage = "was damaged, and is kept in " + PackFiles.DAMAGED;
-        forgetIndex();
-    }
-
-    private synchronized void forgetIndex() {
-        loaded = new SoftReference<>(null);
-        if (rebuild != null && rebuild.done().isDone()) {
-            rebuild = null;
-        }
-    }
-
-    /** Empty if the pack is damaged, which is then remembered. */
-    private Optional<PackScan> scan(TypedObjectSet links) throws IOException {
-        Optional<FileChannel> opened = open(PackFiles.PACK);
-        if (opened.isEmpty()) {
-            damaged("is gone");
-            return Optional.empty();
-        }
-        try (FileChannel file = opened.get()) {
-            if (checksum != null && !Checksums.trailer(file).equals(checksum)) {
-                throw new CorruptObjectException("it does not end in the checksum that it had");
-            }
-            return Optional.of(PackScan.of(file, links, home.resources()));
-        } catch (CorruptObjectException e) {
-            damaged("is damaged (" + e.getMessage() + ")");
-            return Optional.empty();
-        }
-    }
-
-    private void reindex(PackScan scan) throws IOException {
-        try (ScratchDirectory work = home.files().scratch()) {
-            Path file = work.directory().resolve(name + PackFiles.INDEX);
-            home.resources().disk().write(file, scan::writeIndex);
-            replace(PackFiles.INDEX, file);
-        }
-        loaded = new SoftReference<>(null);
-        home.resources().reportRebuild(home.id(), "index", name + PackFiles.INDEX);
-        home.onRebuilt().run();
-    }
-
-    /** Null if a rebuild has begun. */
-    private @Nullable CheckedIndex load() throws IOException {
-        CheckedIndex index = loaded.get();
-        if (index != null) {
-            return index;
-        }
-        index = readIndex().orElse(null);
-        if (index == null) {
-            rebuild = new Rebuild(home.resources().inBackground(this::rebuildIndex), System.nanoTime());
-            return null;
-        }
-        if (checksum == null) {
-            checksum = index.packChecksum();
-            home.list().add(name, index.packChecksum());
-        }
-        checkEnds(index);
-        loaded = new SoftReference<>(index);
-        return index;
-    }
-
-    private Optional<CheckedIndex> readIndex() throws IOException {
-        Optional<FileChannel> opened = open(PackFiles.INDEX);
-        if (opened.isEmpty()) {
-            return Optional.empty();
-        }
-        try (FileChannel file = opened.get()) {
-            return CheckedIndex.read(file)
-                    .filter(index -> checksum == null || index.packChecksum().equals(checksum));
-        }
-    }
-
-    private void checkEnds(CheckedIndex index) throws IOException {
-        Optional<FileChannel> opened = open(PackFiles.PACK);
-        if (opened.isEmpty()) {
-            damaged("is gone");
-            return;
-        }
-        try (PackEntries entries = new PackEntries(opened.get(), index)) {
-            if (!entries.hasRightEnds()) {
-                damaged("is cut short, damaged at an end, or another pack");
-            }
-        }
-    }
-
-    private boolean rebuildIndex() throws IOException {
-        Optional<PackScan> scan = scan(new TypedObjectSet());
-        if (scan.isPresent()) {
-            reindex(scan.get());
-        }
-        return scan.isPresent();
-    }
-
-    /** Tells whether there is an index now. A rebuild that found the pack damaged is remembered, so that it is not tried again and again. */
-    private boolean await(Rebuild running, Duration patience) throws IOException {
-        boolean remember = false;
-        try {
-            boolean indexed =
-                    PackResources.result(running.done(), patience.minusNanos(System.nanoTime() - running.startedAt()));
-            remember = !indexed;
-            return indexed;
-        } catch (TimeoutException e) {
-            remember = true;
-            throw Cause.UNAVAILABLE.because(
-                    "A damaged index of repository " + home.id() + " is being rebuilt. Try again shortly.");
-        } finally {
-            synchronized (this) {
-                if (!remember && running.equals(rebuild)) {
-                    rebuild = null;
-                }
-            }
-        }
+        indexLoader.forget();
     }
 }

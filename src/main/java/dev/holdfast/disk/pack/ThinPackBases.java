@@ -9,7 +9,7 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
-/** The objects outside a pack, as JGit's parser reads them: the bases of a thin pack, and others of the same ID to compare with. */
+/** The replica's objects, as JGit's pack parser reads them: to complete a thin pack, and to check for hash collisions. */
 final class ThinPackBases extends ObjectDatabase {
     private final Supplier<ObjectReader> objects;
     private final PackLimits limits;
@@ -24,7 +24,7 @@ final class ThinPackBases extends ObjectDatabase {
         return new ObjectReader.Filter() {
             private @Nullable ObjectReader reader;
 
-            /** A pack that is already stored needs no other object, and so no reader. */
+            /** The reader is opened lazily, because a pack that is already stored needs no other objects. */
             @Override
             protected ObjectReader delegate() {
                 if (reader == null) {
@@ -33,7 +33,7 @@ final class ThinPackBases extends ObjectDatabase {
                 return reader;
             }
 
-            /** Only a thin pack's base is opened without its type. */
+            /** The parser opens only a thin pack's base without naming a type, and then loads that base into memory. */
             @Override
             public ObjectLoader open(AnyObjectId id) throws IOException {
                 limits.checkInMemory(delegate().getObjectSize(id, OBJ_ANY));

@@ -16,7 +16,7 @@ import org.eclipse.jgit.lib.ObjectIdOwnerMap;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** A set of objects with the type that each must have, gathered from what other objects refer to. It keeps their order. */
+/** A set of object IDs in insertion order, each with the type that the links to it require. */
 public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, ObjectIdSet {
     private final ObjectIdOwnerMap<Link> links = new ObjectIdOwnerMap<>();
     private final List<Link> inOrder = new ArrayList<>();
@@ -35,7 +35,7 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
         }
     }
 
-    /** Everything that the roots reach, short of {@code known} and what lies behind it. Fails if any of it is missing. */
+    /** Collects all that the roots reach, stopping at the {@code known} objects. Fails if a reachable object is missing. */
     public static TypedObjectSet closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         TypedObjectSet found = new TypedObjectSet();
@@ -43,7 +43,7 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
         return found;
     }
 
-    /** As {@link #closure}, adding to an earlier one. */
+    /** Like {@link #closure}, but adds to an earlier result. */
     public static void extend(
             TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
@@ -69,7 +69,7 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
         }
     }
 
-    /** The objects in these packs, but for the {@code except}ed. */
+    /** Collects the objects of these packs that are not in {@code except}. */
     public static TypedObjectSet inPacks(ObjectReader reader, List<StoredPack> packs, ObjectIdSet except)
             throws IOException {
         TypedObjectSet objects = new TypedObjectSet();

@@ -19,13 +19,13 @@ import org.eclipse.jgit.lib.Ref;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A checksum of the refs that clients are shown, which the {@link Stamp} holds: neither ref format has one of its own. It is the
- * sum of a hash for each ref, so a write updates it from its changes alone, and never from what the disk says.
+ * A checksum of the refs that clients see, which the {@link Stamp} stores because neither ref format has a checksum of its own. The digest
+ * is the sum of one hash per ref, so a write updates it from its changes alone, without trusting what is on disk.
  */
 public final class RefDigest {
     private RefDigest() {}
 
-    /** The term for one peeled ref. Keep-around refs have none: they are never served, and PostgreSQL decides what is pinned. */
+    /** The hash of one peeled ref. A keep-around ref counts as 0: it is never served, and PostgreSQL decides what is pinned. */
     public static long of(Ref ref) {
         if (new RefName(ref.getName()).reserved()) {
             return 0;
@@ -39,7 +39,7 @@ public final class RefDigest {
         return refs.stream().mapToLong(RefDigest::of).sum();
     }
 
-    /** The digest after these changes, made in order. Only the first and the last value of each ref are read. */
+    /** The digest after these changes are made in order. Only each ref's first and last value are read. */
     public static long after(long before, List<RefChange> changes, TagPeeler peeler) throws IOException {
         Map<RefName, RefChange> net = new HashMap<>();
         changes.stream()
@@ -55,7 +55,7 @@ public final class RefDigest {
         return digest;
     }
 
-    /** For refs that have just been compared with PostgreSQL's. That knows no peeled values, so they are taken from the tags. */
+    /** The digest of refs that were just compared with PostgreSQL's. PostgreSQL has no peeled values, so the tags are read again. */
     public static long ofCompared(Collection<Ref> refs, TagPeeler peeler) throws IOException {
         long digest = 0;
         for (Ref ref : refs) {

@@ -18,13 +18,13 @@ import org.eclipse.jgit.lib.RefDatabase;
 import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.transport.ReceiveCommand;
 
-/** Refs in the files format, loose and packed, which an adopted repository may have. The caller holds the replica's lock. */
+/** Access to refs in Git's files format, loose and packed, which an adopted repository may have. Callers hold the replica's lock. */
 final class RefFiles {
     private RefFiles() {}
 
     /**
-     * JGit would go through the whole directory for a prefix that ends within a name. Its older call searches instead, but
-     * looks at loose refs only when it is given a directory.
+     * For a prefix that ends in the middle of a name, JGit's current method scans the whole directory. The deprecated one searches instead,
+     * but notices loose refs only when its prefix is a directory. So the first call loads the directory, and the second searches.
      */
     @SuppressWarnings("deprecation")
     static Collection<Ref> withPrefix(RefDatabase database, String prefix) throws IOException {
@@ -32,7 +32,10 @@ final class RefFiles {
         return List.copyOf(database.getRefs(prefix).values());
     }
 
-    /** A kill leaves lock files behind, and one batch cannot replace {@code a} by {@code a/b}, so a second try goes in steps. */
+    /**
+     * Tries one batch first. That can fail because a killed process left lock files, or because a batch cannot replace {@code a} by {@code
+     * a/b}. So the second try removes the lock files, and makes the deletions before the rest.
+     */
     static void write(FileRepository git, Map<RefName, Optional<Sha>> values, ReplicaLock.Step removeStaleLocks)
             throws IOException {
         if (update(git, values)) {
@@ -46,7 +49,7 @@ final class RefFiles {
         }
     }
 
-    /** A batch reports any I/O error as a lock failure, perhaps after committing, so a second try reads the values back. */
+    /** Skips refs that are already right, because a batch reports any I/O error as a lock failure, even after it has committed. */
     private static boolean update(FileRepository git, Map<RefName, Optional<Sha>> values) throws IOException {
         BatchRefUpdate batch = git.getRefDatabase()
                 .newBatchUpdate()

@@ -4,7 +4,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A million keep-around refs are handled a slice at a time, by the first two digits of their SHA. */
+/** The 256 shards in which keep-around refs are handled, since there may be a million. A shard is the first two digits of a SHA. */
 public final class RefShards {
     public static final List<String> KEEP_AROUND = IntStream.range(0, 256)
             .mapToObj(i -> HexFormat.of().toHexDigits((byte) i))

@@ -31,34 +31,35 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.Ref;
 
 /**
- * Writes a stack of reftables: the changes, merged with as many tables from the top as keeps each table over twice the
- * size of those above it. Nothing is synced, and nothing is looked up, as PostgreSQL has decided already.
+ * The writer of a replica's stack of reftables. Each write makes one new table from the changes and from as many tables off the top as it
+ * takes to keep every table over twice the size of those above it. Nothing is synced, and no old value is checked, because PostgreSQL has
+ * already decided.
  *
- * <p>JGit's own writer will not do. It merges only neighbours of like size, so batches of varying size pile up hundreds
- * of tables. It also merges by UTF-16 what it sorts by UTF-8, and where those disagree, as for an emoji and a full-width
- * bracket, a deleted ref comes back. Names with such characters are therefore kept in the bottom table alone.
+ * <p>JGit's writer has two faults. It merges only neighbours of similar size, so batches of varying size pile up hundreds of tables. It
+ * also sorts names by UTF-8 but merges them by UTF-16. Where those orders differ, as for an emoji and a full-width bracket, a deleted ref
+ * comes back. So a change to a name with such a character merges the whole stack into one table.
  */
 final class ReftableStack {
-    private static final Comparator<String> BY_UTF_8 =
-            Comparator.comparing(name -> name.getBytes(UTF_8), Arrays::compareUnsigned);
+    private static final Comparator<Ref> BY_UTF_8 =
+            Comparator.comparing(ref -> ref.getName().getBytes(UTF_8), Arrays::compareUnsigned);
     static final int BYTES_PER_REF = 64;
 
     private ReftableStack() {}
 
     /**
-     * A ref without an object is a deletion. The caller holds the replica's lock. A merge that has no room is left for later.
+     * Writes the changes, in which a ref without an object is a deletion. The caller holds the replica's lock.
      *
-     * @param hasRoom tells whether a table of so many bytes may be written. What PostgreSQL has committed is written in any case
+     * @param hasRoom whether a table of so many bytes fits on the disk. If not, the merge is put off, but the changes are still written
      */
     static void write(Path directory, List<Ref> changes, LongPredicate hasRoom) throws IOException {
-        List<String> stack = stack(directory);
-        boolean wide = changes.stream()
+        List<String> stack = tableNames(directory);
+        boolean mergeAll = changes.stream()
                 .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
         long bytes = (long) BYTES_PER_REF * changes.size();
         int kept = stack.size();
         for (; kept > 0; kept--) {
             long below = Files.size(directory.resolve(stack.get(kept - 1)));
-            if (!wide && (below > 2 * bytes || !hasRoom.test(bytes + below))) {
+            if (!mergeAll && (below > 2 * bytes || !hasRoom.test(bytes + below))) {
                 break;
             }
             bytes += below;
@@ -72,9 +73,9 @@ final class ReftableStack {
         }
     }
 
-    /** Removes the tables that a crash left outside the list. */
+    /** Deletes the tables that are not in {@code tables.list}, which a crash leaves behind. */
     static void sweep(Path directory) throws IOException {
-        List<String> stack = stack(directory);
+        List<String> stack = tableNames(directory);
         for (Path file : DurableFiles.list(directory)) {
             if (file.toString().endsWith(".ref")
                     && !stack.contains(file.getFileName().toString())) {
@@ -83,7 +84,7 @@ final class ReftableStack {
         }
     }
 
-    private static List<String> stack(Path directory) throws IOException {
+    private static List<String> tableNames(Path directory) throws IOException {
         try {
             return Files.readString(directory.resolve(Constants.TABLES_LIST))
                     .lines()
@@ -95,8 +96,8 @@ final class ReftableStack {
     }
 
     /**
-     * A rename over the old list would make ext4 write the new one out, which costs more than all the rest. So one write
-     * covers the old list, with blank lines where the new one is shorter: a kill leaves one or the other.
+     * Replaces the list in place, because renaming over it makes ext4 flush the new file, which costs more than the rest of the write. A
+     * single write covers the whole old list, padded with blank lines, so a killed process leaves either the old list or the new.
      */
     private static void overwrite(Path list, String names) throws IOException {
         try (FileChannel file = FileChannel.open(list, StandardOpenOption.WRITE, StandardOpenOption.CREATE)) {
@@ -108,7 +109,7 @@ final class ReftableStack {
         }
     }
 
-    /** Gives the new table's name. */
+    /** Merges the changes with all tables above the lowest {@code kept}, and returns the new table's name. */
     private static String merge(Path directory, List<String> stack, int kept, List<Ref> changes) throws IOException {
         List<ReftableReader> tables = new ArrayList<>();
         try {
@@ -118,8 +119,8 @@ final class ReftableStack {
             }
             long index =
                     1 + (tables.isEmpty() ? 0 : tables.get(tables.size() - 1).maxUpdateIndex());
-            String name = HexFormat.of().toHexDigits(index, 12) + "-"
-                    + HexFormat.of().toHexDigits(index, 12) + "-"
+            String hexIndex = HexFormat.of().toHexDigits(index, 12);
+            String name = hexIndex + "-" + hexIndex + "-"
                     + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()) + ".ref";
             ReftableConfig config = new ReftableConfig();
             config.setIndexObjects(false);
@@ -142,24 +143,16 @@ final class ReftableStack {
         }
     }
 
-    /** Deletions are written only while there is a table below that they hide something of. */
-    private static void interleave(MergedReftable old, List<Ref> changes, boolean deletions, ReftableWriter writer)
+    /** Writes old and changed refs in name order. Deletions need to be kept only if there is a lower table for them to override. */
+    private static void interleave(MergedReftable old, List<Ref> changes, boolean keepDeletions, ReftableWriter writer)
             throws IOException {
-        Deque<Ref> changed = changes.stream()
-                .sorted(Comparator.comparing(Ref::getName, BY_UTF_8))
-                .collect(Collectors.toCollection(ArrayDeque::new));
-        old.setIncludeDeletes(deletions);
+        Deque<Ref> changed = changes.stream().sorted(BY_UTF_8).collect(Collectors.toCollection(ArrayDeque::new));
+        old.setIncludeDeletes(keepDeletions);
         try (RefCursor cursor = old.allRefs()) {
             for (boolean more = cursor.next(); more || !changed.isEmpty(); ) {
-                int order = !more
-                        ? 1
-                        : changed.isEmpty()
-                                ? -1
-                                : BY_UTF_8.compare(
-                                        cursor.getRef().getName(),
-                                        changed.element().getName());
+                int order = !more ? 1 : changed.isEmpty() ? -1 : BY_UTF_8.compare(cursor.getRef(), changed.element());
                 Ref ref = order < 0 ? cursor.getRef() : changed.remove();
-                if (deletions || ref.isSymbolic() || ref.getObjectId() != null) {
+                if (keepDeletions || ref.isSymbolic() || ref.getObjectId() != null) {
                     writer.writeRef(ref);
                 }
                 more = more && (order > 0 || cursor.next());

@@ -14,7 +14,7 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
 
-/** Finds what an annotated tag finally points at. It remembers each tag, so a long chain of them is read once. Not thread-safe. */
+/** Finds the object that an annotated tag finally points at. Results are cached, so a chain of tags is read once. Not thread-safe. */
 public final class TagPeeler {
     private final Map<ObjectId, ObjectId> peeled = new HashMap<>();
     private final ObjectReader reader;
@@ -23,7 +23,7 @@ public final class TagPeeler {
         this.reader = reader;
     }
 
-    /** The ref as it is stored. Branches and pins point at commits, so those are not read. */
+    /** Builds the peeled ref to store. Branches and pins always point at commits, so their objects are not read. */
     public Ref ref(RefName name, ObjectId value) throws IOException {
         ObjectId target = name.branch() || name.reserved() ? value : peel(value);
         return target.equals(value)

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.disk.JGitSetup;
-import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.harness.HandmadePack;
 import dev.holdfast.platform.limits.MemoryBudget;
 import java.io.ByteArrayInputStream;
@@ -86,7 +85,7 @@ class IncomingPackTest {
     private void read(byte[] pack) throws IOException {
         JGitSetup.install();
         try (FileRepository git = new FileRepository(directory.resolve("git").toFile());
-                PackLimits limits = new PackLimits(Quarantine.Origin.CLIENT, budget);
+                PackLimits limits = new PackLimits(PackOrigin.CLIENT, budget);
                 IncomingPack incoming = new IncomingPack(
                         git::newObjectReader,
                         new ByteArrayInputStream(pack),

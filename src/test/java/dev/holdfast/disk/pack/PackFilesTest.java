@@ -27,13 +27,13 @@ class PackFilesTest {
     }
 
     @Test
-    void oneThatWasNotAdmittedIsDeleted() throws IOException {
+    void aPackThatWasNotAdmittedIsDeleted() throws IOException {
         assertThat(new PackFiles(replica).all()).isEmpty();
         assertThat(arrived.getParent()).isEmptyDirectory();
     }
 
     @Test
-    void oneThatWasHalfMovedInIsFinished() throws IOException {
+    void aPackThatWasHalfMovedInIsFinished() throws IOException {
         Files.move(PackFiles.part(arrived, PackFiles.PACK), PackFiles.part(installed, PackFiles.PACK));
 
         assertThat(new PackFiles(replica).all()).containsExactly(installed);
