@@ -3,6 +3,7 @@ package dev.holdfast.write;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Version;
@@ -16,12 +17,13 @@ import dev.holdfast.write.commit.CommitOutcome;
 import dev.holdfast.write.prepare.ObjectSurveyor;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
 /**
- * The Apply step: replicas write the refs of a committed batch to disk. A replica that is not at the version before the batch
- * converges instead. This class has both the primary's part and the replica's.
+ * The Apply step, in which replicas write the refs of a committed batch to disk. The primary calls {@link #run}, which has each replica
+ * {@link #handle} the changes. A replica that is not at the version before the batch converges instead.
  */
 @Singleton
 public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.Done> {
@@ -57,18 +59,19 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
 
     @Override
     public Uni<Storage.Done> handle(Apply call) {
-        ReplicaTarget target = call.target();
         return localReplicas
-                .call(target, replica -> {
-                    boolean advanced = replica.advance(call.from(), target.version(), call.changes());
-                    if (advanced) {
-                        replica.refs().pointHeadAt(target.defaultBranch());
-                    }
-                    return advanced;
-                })
+                .call(call.target(), replica -> advance(replica, call))
                 .chain(advanced -> advanced
                         ? just(new Storage.Done())
-                        : freshReplicas.call(target, replica -> new Storage.Done()));
+                        : freshReplicas.call(call.target(), converged -> new Storage.Done()));
+    }
+
+    private static boolean advance(OpenReplica replica, Apply call) throws IOException {
+        boolean advanced = replica.advance(call.from(), call.target().version(), call.changes());
+        if (advanced) {
+            replica.refs().pointHeadAt(call.target().defaultBranch());
+        }
+        return advanced;
     }
 
     /**

@@ -15,18 +15,18 @@ import org.eclipse.jgit.revwalk.RevWalk;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells which objects have one commit in their history. Each commit's answer is remembered, so any number of questions
- * together cost one walk. Commit times prove nothing, as clocks are skewed, so the walk never stops by date. It blocks.
+ * A walk that tells whether one commit, the target, is in the history of other objects. It remembers the answer for each commit that it
+ * passes, so all questions together cost one walk. Clocks are skewed, so it never stops by commit date. It blocks.
  */
 final class Ancestry implements AutoCloseable {
-    private static final Duration TIME = Duration.ofSeconds(50);
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(50);
 
     private final ObjectStore objects;
     private final RevWalk walk;
     private final RevFlag decided;
     private final RevFlag reaches;
 
-    private final long deadline = System.nanoTime() + TIME.toNanos();
+    private final long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
 
     Ancestry(OpenReplica replica, Sha commit) throws IOException {
         this.objects = replica.objects();
@@ -42,8 +42,8 @@ final class Ancestry implements AutoCloseable {
         }
     }
 
-    /** The root may be a tag, and may be absent, as an unwritten pin's commit can be. */
-    boolean isKeptBy(Sha root) throws IOException {
+    /** Whether the root leads to the target. The root may be a tag. It may also be absent, as an unwritten pin's commit can be. */
+    boolean isReachableFrom(Sha root) throws IOException {
         requireTime();
         if (!objects.absent(List.of(root)).isEmpty()
                 || !(walk.peel(walk.parseAny(root.objectId())) instanceof RevCommit tip)) {
@@ -61,7 +61,7 @@ final class Ancestry implements AutoCloseable {
         return tip.has(reaches);
     }
 
-    /** Decides the commit from its parents, or gives a parent that must be decided first. */
+    /** Decides from its parents whether the commit reaches the target, and returns null. Or returns a parent to decide first. */
     private @Nullable RevCommit decide(RevCommit commit) throws IOException {
         if (commit.has(decided)) {
             return null;
@@ -86,14 +86,13 @@ final class Ancestry implements AutoCloseable {
 
     private void requireTime() {
         if (System.nanoTime() - deadline > 0) {
-            throw Cause.TIMEOUT.because("The history could not be walked within " + TIME.toSeconds()
+            throw Cause.TIMEOUT.because("The history could not be walked within " + TIME_LIMIT.toSeconds()
                     + " s. Run housekeeping, and try again.");
         }
     }
 
     @Override
     public void close() {
-
         walk.close();
     }
 }

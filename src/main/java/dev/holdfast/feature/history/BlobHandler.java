@@ -38,7 +38,7 @@ public class BlobHandler implements Storage.TransferHandler<BlobHandler.ReadBlob
                 transfer.target(), input, (replica, in, out) -> copy(replica, transfer.blob(), out));
     }
 
-    /** The blob was found by an earlier call, perhaps on another replica. That it has been pruned since is no damage. */
+    /** An earlier call found the blob, perhaps on another replica. It may have been pruned since, so its absence is not damage. */
     private static void copy(OpenReplica replica, Sha blob, OutputStream out) throws IOException {
         if (!replica.objects().absent(List.of(blob)).isEmpty()) {
             throw ErrorCode.NOT_FOUND.because("The commit has been pruned.");

@@ -45,7 +45,7 @@ public class CommitHandler implements Storage.CallHandler<CommitHandler.ReadComm
         });
     }
 
-    /** Fails with {@code not_found} only if the replica is intact and has no such commit. */
+    /** Reads a commit. The failure {@code not_found} means that the replica is intact and has no such commit. */
     public static RevCommit parse(OpenReplica replica, RevWalk walk, Sha sha) throws IOException {
         if (replica.objects().find(List.of(sha)).get(sha) != ObjectType.COMMIT) {
             throw ErrorCode.NOT_FOUND.because("Repository " + replica.stamp().id() + " has no commit " + sha + ".");

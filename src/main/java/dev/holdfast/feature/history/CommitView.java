@@ -14,7 +14,7 @@ import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** A commit as the API shows it. Git sets no limit on any of its parts, so each is cut at one. */
+/** A commit as the API shows it. Git sets no limit on a commit's parents, message or names, so this view truncates them. */
 @Schema(name = "Commit")
 public record CommitView(
         Sha sha,
@@ -33,7 +33,7 @@ public record CommitView(
     private static final int MAX_NAME = 1024;
     private static final int LAST_YEAR = 9999;
 
-    /** Who and when. Old history has lines that cannot be read, and those give empty text and the epoch. */
+    /** An author or committer line. Old histories have malformed lines, which are shown as empty text and the epoch. */
     public record Signature(String name, String email, OffsetDateTime date) {
         private static final Signature UNREADABLE = new Signature("", "", Instant.EPOCH.atOffset(ZoneOffset.UTC));
 
@@ -48,15 +48,15 @@ public record CommitView(
             }
         }
 
-        /** A date that RFC 3339 cannot write becomes the nearest that it can. */
+        /** A date outside the range of RFC 3339 becomes the nearest date inside it. */
         private static OffsetDateTime dateOf(PersonIdent person) {
             Instant time = ApiTimes.inRange(person.getWhenAsInstant());
             OffsetDateTime local = time.atZone(person.getZoneId()).toOffsetDateTime();
             return local.getYear() > LAST_YEAR ? time.atOffset(ZoneOffset.UTC) : local;
         }
 
-        private Signature cut() {
-            return new Signature(first(name, MAX_NAME), first(email, MAX_NAME), date);
+        private Signature truncated() {
+            return new Signature(truncate(name, MAX_NAME), truncate(email, MAX_NAME), date);
         }
     }
 
@@ -64,21 +64,21 @@ public record CommitView(
         Signature author = Signature.of(commit::getAuthorIdent);
         Signature committer = Signature.of(commit::getCommitterIdent);
         String message = commit.getFullMessage();
-        String shown = first(message, MAX_MESSAGE);
+        String shown = truncate(message, MAX_MESSAGE);
         return new CommitView(
                 Sha.of(commit),
                 Stream.of(commit.getParents()).limit(MAX_PARENTS).map(Sha::of).toList(),
                 Sha.of(commit.getTree()),
-                author.cut(),
-                committer.cut(),
+                author.truncated(),
+                committer.truncated(),
                 shown,
                 commit.getParentCount() > MAX_PARENTS
                         || shown.length() < message.length()
-                        || !author.cut().equals(author)
-                        || !committer.cut().equals(committer));
+                        || !author.truncated().equals(author)
+                        || !committer.truncated().equals(committer));
     }
 
-    private static String first(String text, int codePoints) {
+    private static String truncate(String text, int codePoints) {
         return text.codePointCount(0, text.length()) <= codePoints
                 ? text
                 : text.substring(0, text.offsetByCodePoints(0, codePoints));

@@ -3,6 +3,7 @@ package dev.holdfast.feature.history;
 import static dev.holdfast.platform.async.Unis.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.feature.history.TreeEntry.EntryType;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.PeerProtocol;
@@ -33,10 +34,11 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that read one commit: its fields, its bytes, its files, and what retains it. */
 @Path("/repositories/{id}/commits/{sha}")
 @Tag(name = "Reading")
 public class CommitsResource {
-    /** Those of {@code /api/v1/repositories/7/commits/<sha>/files/}. */
+    /** The number of slashes in {@code /api/v1/repositories/7/commits/<sha>/files/}. */
     private static final int SLASHES_BEFORE_PATH = 8;
 
     private static final int MAX_RETAINERS = 10_000;
@@ -98,13 +100,13 @@ public class CommitsResource {
             @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor,
             @Context RoutingContext context) {
         Sha commit = Input.sha("sha", sha);
-        int each = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
+        int perList = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
         RetainerCursor from = RetainerCursor.parse(Cursors.key(cursor));
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.output(
                         placement,
                         new RetainerSearch.FindRetainers(
-                                placement.target(), commit, caller.repositoryIds(), from, each)))
+                                placement.target(), commit, caller.repositoryIds(), from, perList)))
                 .chain(output -> protocol.result(output, RetainerSearch.RetainerPage.class))
                 .map(page -> page.next().hasMore()
                         ? Cursors.continued(
@@ -125,7 +127,7 @@ public class CommitsResource {
         return read(Repository.visibleTo(caller, id), Input.sha("sha", sha), new TreePath(""), page, context);
     }
 
-    /** The path is taken from the URL as it was sent: Jakarta REST would mangle what is not UTF-8, and cut it at a semicolon. */
+    /** The path is read from the raw URL, because Jakarta REST mangles bytes that are not UTF-8 and cuts a path at a semicolon. */
     @GET
     @Path("/files/{path:.+}")
     @Needs(Scope.READ)
@@ -143,39 +145,36 @@ public class CommitsResource {
 
     private Uni<RestResponse<List<TreeEntry>>> read(
             RepositoryId id, Sha commit, TreePath path, Page page, RoutingContext context) {
-        return catalog.placement(id)
-                .chain(placement -> reads.call(
-                                placement,
-                                new PathHandler.ReadPath(
-                                        placement.target(), commit, path, page.afterNumber(0), page.fetch()))
-                        .invoke(found -> context.response()
-                                .putHeader(
-                                        "Holdfast-Entry-Type",
-                                        found.entry().type().label()))
-                        .chain(found -> ContentResponses.unlessCached(
-                                context, etag(found.entry().sha()), () -> send(placement, found, page, context))));
+        return catalog.placement(id).chain(placement -> reads.call(
+                        placement,
+                        new PathHandler.ReadPath(placement.target(), commit, path, page.afterNumber(0), page.fetch()))
+                .chain(found -> respond(placement, found, page, context)));
     }
 
-    private Uni<RestResponse<List<TreeEntry>>> send(
+    private Uni<RestResponse<List<TreeEntry>>> respond(
             Placement placement, PathHandler.Found found, Page page, RoutingContext context) {
         TreeEntry entry = found.entry();
-        if (entry.type() == TreeEntry.EntryType.DIRECTORY) {
-            // A tree never changes, so an entry's place in it is a stable key.
-            List<TreeEntry> children = found.children();
-            long next = page.afterNumber(0) + Math.min(children.size(), page.fetch() - 1);
-            return just(page.of(children, last -> next, found.cutShort()));
-        }
-        Uni<Multi<Buffer>> bytes = entry.type() == TreeEntry.EntryType.SUBMODULE
-                ? just(Multi.createFrom()
-                        .item(Buffer.buffer(TreeEntry.submoduleText(entry.sha().hex()))))
+        context.response().putHeader("Holdfast-Entry-Type", entry.type().label());
+        return ContentResponses.unlessCached(
+                context,
+                etag(entry.sha()),
+                () -> entry.type() == EntryType.DIRECTORY
+                        ? just(directoryPage(found, page))
+                        : sendFile(placement, entry, context));
+    }
+
+    /** A tree never changes, so an entry's position in the tree is a stable cursor. */
+    private static RestResponse<List<TreeEntry>> directoryPage(PathHandler.Found found, Page page) {
+        long next = page.afterNumber(0) + Math.min(found.children().size(), page.fetch() - 1);
+        return page.of(found.children(), last -> next, found.cutShort());
+    }
+
+    private <T> Uni<RestResponse<T>> sendFile(Placement placement, TreeEntry entry, RoutingContext context) {
+        Uni<Multi<Buffer>> bytes = entry.type() == EntryType.SUBMODULE
+                ? just(Multi.createFrom().item(Buffer.buffer(TreeEntry.submoduleText(entry.sha()))))
                 : reads.output(placement, new BlobHandler.ReadBlob(placement.target(), entry.sha()));
-        context.response()
-                .putHeader(
-                        "Content-Disposition",
-                        "attachment; filename*=UTF-8''"
-                                + TreePath.of(entry.name().getBytes(UTF_8))
-                                        .encoded()
-                                        .replace("*", "%2A"));
+        String name = TreePath.of(entry.name().getBytes(UTF_8)).encoded().replace("*", "%2A");
+        context.response().putHeader("Content-Disposition", "attachment; filename*=UTF-8''" + name);
         return ContentResponses.stream(context, "application/octet-stream", entry.size(), bytes);
     }
 

@@ -15,10 +15,10 @@ import java.util.stream.Stream;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** How what a repository holds goes out over HTTP. Anyone who can push chooses these bytes, so no browser may run them. */
+/** HTTP responses that carry a repository's content. Anyone who can push chooses these bytes, so no browser may run them. */
 public final class ContentResponses {
     private static final Map<String, String> HEADERS = Map.of(
-            // What a SHA names never changes, but it can be pruned, and a token revoked. So each use asks again.
+            // Content never changes under its SHA. But it can be pruned, and a token can be revoked, so a cache must revalidate.
             "Cache-Control", "private, no-cache",
             "Vary", "Authorization",
             "X-Content-Type-Options", "nosniff",
@@ -34,7 +34,7 @@ public final class ContentResponses {
                 .anyMatch(held -> held.equals("*") || held.replace("W/", "").equals(etag.replace("W/", "")));
     }
 
-    /** The answer with its cache headers, or 304. Whoever calls this has seen that the content is still there. */
+    /** Adds the cache headers, and answers 304 if the client has this version. The caller must have checked that it still exists. */
     public static <T> Uni<RestResponse<T>> unlessCached(
             RoutingContext context, String etag, Supplier<Uni<RestResponse<T>>> answer) {
         HEADERS.forEach(context.response()::putHeader);
@@ -42,7 +42,7 @@ public final class ContentResponses {
         return isCached(context, etag) ? just(RestResponse.notModified()) : answer.get();
     }
 
-    /** The head goes out with the first bytes, so a failure before them still gets its status. */
+    /** Streams the body. The headers are sent with the first bytes, so an earlier failure still gets its own status. */
     public static <T> Uni<RestResponse<T>> stream(
             RoutingContext context, String type, @Nullable Long length, Uni<Multi<Buffer>> opening) {
         HttpServerResponse response = context.response().putHeader("Content-Type", type);

@@ -21,7 +21,7 @@ import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 /** Finds what a commit has at a path, on a replica. Symbolic links are never followed. */
 @Singleton
 public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, PathHandler.Found> {
-    /** A page ends with the entry that takes its percent-encoded names past this. Git sets no limit on a name. */
+    /** A page ends as soon as its percent-encoded names have this many bytes. Git itself sets no limit on a name. */
     private static final int PAGE_BYTES = 1 << 20;
 
     private final FreshReplicas freshReplicas;
@@ -30,7 +30,7 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
         this.freshReplicas = freshReplicas;
     }
 
-    /** Of a directory it also lists {@code limit} entries, after the first {@code skip}. */
+    /** Asks for the entry at a path. For a directory, the answer also lists up to {@code limit} children after the first {@code skip}. */
     @Storage.WireName("ReadPath")
     public record ReadPath(ReplicaTarget target, Sha commit, TreePath path, long skip, int limit)
             implements Storage.Call<Found> {
@@ -40,7 +40,7 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
         }
     }
 
-    /** {@code cutShort} tells that more children follow, which were left out for the size of their names. */
+    /** The entry at a path. {@code cutShort} means that the list of children ended at {@link #PAGE_BYTES}, and more follow. */
     public record Found(TreeEntry entry, List<TreeEntry> children, boolean cutShort) {}
 
     @Override

@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where each of the three lists of {@link Retainers} goes on. A key is that of the last item given. It is empty at a list's start,
- * and null once the list has ended.
+ * A position in each of the three lists of {@link Retainers}: the key of the last item that the client got. A key is empty at the start of
+ * its list, and null once the list has ended.
  */
 record RetainerCursor(
         @Nullable String refs,
@@ -18,21 +18,22 @@ record RetainerCursor(
     private static final Pattern FORM = Pattern.compile("(\\S+) (?:-|(\\d{1,18})\\.([0-9a-f]{40})) (\\S+)");
 
     /**
-     * Pins come in groups, each by SHA: the repository's unwritten ones, those that wait in each other repository, and its written ones.
+     * A position in the list of pins. That list is a series of groups, each sorted by SHA: first the repository's unwritten pins, then the
+     * pins of each repository that waits to copy from it, and last its written pins.
      *
-     * @param group {@link #UNWRITTEN}, another repository's ID, or {@link #WRITTEN}
+     * @param group {@link #UNWRITTEN}, a waiting repository's ID, or {@link #WRITTEN}
      */
     record PinPlace(long group, String sha) {
         static final long UNWRITTEN = 0;
         static final long WRITTEN = 999_999_999_999_999_999L;
 
-        /** The SHA after which a group goes on, or null if it has been given. */
+        /** The SHA after which the given group continues, or null if the client already has that whole group. */
         @Nullable
-        String in(long other) {
-            if (other == group) {
+        String resumeAfter(long otherGroup) {
+            if (otherGroup == group) {
                 return sha;
             }
-            return other > group ? "" : null;
+            return otherGroup > group ? "" : null;
         }
 
         @Override
@@ -59,7 +60,7 @@ record RetainerCursor(
         return refs != null || pins != null || log != null;
     }
 
-    /** No ref name has a space. */
+    /** The text that {@link #parse} reads. Spaces can separate its parts, because no ref name has one. */
     String key() {
         return String.join(
                 " ", Objects.toString(refs, ENDED), Objects.toString(pins, ENDED), Objects.toString(log, ENDED));

@@ -1,8 +1,12 @@
 package dev.holdfast.feature.history;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
 import dev.holdfast.feature.history.RetainerCursor.PinPlace;
+import dev.holdfast.feature.history.Retainers.RetainingPin;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -12,6 +16,7 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.store.pins.PinQueries;
+import dev.holdfast.store.pins.PinQueries.OwnedPin;
 import dev.holdfast.store.refs.RefHistory;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Multi;
@@ -29,13 +34,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tries every root of the retained set against one commit, on a replica. Roots are read in the order in which a commit
- * passes through them (unwritten pins, refs and written pins, the log), so one that moves meanwhile is still met.
+ * Finds what retains a commit, on a replica, by testing every pin, ref and ref log entry. A commit passes from an unwritten pin to a ref or
+ * written pin, and from there to the log. The search reads them in that order, so it finds a commit that moves meanwhile.
  */
 @Singleton
 public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.FindRetainers> {
@@ -67,9 +71,9 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     }
 
     /**
-     * Its output is a {@link RetainerPage}.
+     * Asks for one {@link RetainerPage}.
      *
-     * @param visible the repositories whose pins may be told of, or null for all
+     * @param visible the repositories whose pins the caller may see, or null for all
      */
     @Storage.WireName("FindRetainers")
     public record FindRetainers(
@@ -94,6 +98,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
 
     private record PinKey(RepositoryId repository, Sha sha) {}
 
+    /** The state of one search. Each list collects one item more than the limit, which shows that the list continues. */
     private final class Search {
         private final FindRetainers request;
         private final RepositoryId id;
@@ -106,45 +111,38 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
         }
 
         RetainerPage run() throws IOException {
-            Map<PinKey, PinPlace> held = new LinkedHashMap<>();
+            Map<PinKey, PinPlace> foundPins = new LinkedHashMap<>();
             for (RepositoryId waiting : waitingRepositories()) {
-                addPins(
-                        held,
-                        waiting,
-                        waiting.equals(id) ? PinPlace.UNWRITTEN : waiting.value(),
-                        after -> pins.awaitedBy(database, waiting, id, after, PAGE));
+                long group = waiting.equals(id) ? PinPlace.UNWRITTEN : waiting.value();
+                addPins(foundPins, waiting, group, after -> pins.awaitedBy(database, waiting, id, after, PAGE));
             }
-            List<RefsTable.Ref> named = matching(
+            List<RefsTable.Ref> foundRefs = matching(
                     request.from().refs(),
                     after -> refs.list(database, id, "", after, PAGE),
                     RefsTable.Ref::name,
                     RefsTable.Ref::sha);
-            addPins(held, id, PinPlace.WRITTEN, after -> pins.written(database, id, "", after, PAGE));
+            addPins(foundPins, id, PinPlace.WRITTEN, after -> pins.written(database, id, "", after, PAGE));
             List<RefHistory.Change> logged = matching(
                     request.from().log(),
                     after -> history.lettingGo(database, id, grace, after, PAGE),
                     RefHistory.Change::key,
                     change -> requireNonNull(change.oldSha()));
             RetainerCursor next = new RetainerCursor(
-                    lastIfCut(named).map(ref -> ref.name().value()).orElse(null),
-                    lastIfCut(List.copyOf(held.values())).orElse(null),
+                    lastIfCut(foundRefs).map(ref -> ref.name().value()).orElse(null),
+                    lastIfCut(List.copyOf(foundPins.values())).orElse(null),
                     lastIfCut(logged).map(RefHistory.Change::key).orElse(null));
+            List<RetainingPin> described = describe(cut(foundPins.keySet()));
             return new RetainerPage(
-                    new Retainers(
-                            request.commit(), cut(named), describe(cut(held.keySet())), cut(logged), next.hasMore()),
-                    next);
+                    new Retainers(request.commit(), cut(foundRefs), described, cut(logged), next.hasMore()), next);
         }
 
         private void addPins(
-                Map<PinKey, PinPlace> held,
-                RepositoryId repository,
-                long group,
-                Function<String, Uni<List<Sha>>> pageAfter)
+                Map<PinKey, PinPlace> found, RepositoryId repository, long group, Function<String, Uni<List<Sha>>> page)
                 throws IOException {
             PinPlace from = request.from().pins();
-            if (from != null && held.size() <= request.limit()) {
-                matching(from.in(group), pageAfter, sha -> sha, sha -> sha)
-                        .forEach(sha -> held.putIfAbsent(new PinKey(repository, sha), new PinPlace(group, sha.hex())));
+            if (from != null && found.size() <= request.limit()) {
+                matching(from.resumeAfter(group), page, sha -> sha, sha -> sha)
+                        .forEach(sha -> found.putIfAbsent(new PinKey(repository, sha), new PinPlace(group, sha.hex())));
             }
         }
 
@@ -156,7 +154,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                     .toList();
         }
 
-        /** Goes on after the key {@code start}, if the list has not ended. Stops at one more than the limit. */
+        /** The items after the key {@code start} whose root leads to the commit. A null {@code start} means that the list has ended. */
         private <T> List<T> matching(
                 @Nullable String start,
                 Function<String, Uni<List<T>>> pageAfter,
@@ -170,7 +168,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             for (String after = start; ; ) {
                 List<T> page = block(pageAfter.apply(after));
                 for (T item : page) {
-                    if (ancestry.isKeptBy(root.apply(item)) && found.add(item) && found.size() > request.limit()) {
+                    if (ancestry.isReachableFrom(root.apply(item)) && found.add(item) && found.size() > request.limit()) {
                         return found;
                     }
                 }
@@ -189,25 +187,24 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             return items.stream().limit(request.limit()).toList();
         }
 
-        private List<Retainers.RetainingPin> describe(List<PinKey> keys) {
-            Map<PinKey, PinQueries.OwnedPin> owned = new HashMap<>();
+        /** Looks up the pins' states and owners. A pin that has no owner left is shown as released. */
+        private List<RetainingPin> describe(List<PinKey> keys) {
+            Map<PinKey, OwnedPin> owned = new HashMap<>();
             keys.stream()
-                    .collect(Collectors.groupingBy(
-                            PinKey::repository, Collectors.mapping(PinKey::sha, Collectors.toList())))
+                    .collect(groupingBy(PinKey::repository, mapping(PinKey::sha, toList())))
                     .forEach((repository, shas) -> block(pins.describe(database, repository, shas, keys.size()))
                             .forEach(pin -> owned.put(new PinKey(repository, pin.sha()), pin)));
-            return keys.stream()
-                    .map(key -> {
-                        PinQueries.OwnedPin pin = owned.getOrDefault(
-                                key, new PinQueries.OwnedPin(key.sha(), "released", List.of(), false));
-                        return new Retainers.RetainingPin(
-                                key.repository().value(), pin.sha(), pin.state(), pin.owners(), pin.ownersTruncated());
-                    })
-                    .toList();
+            return keys.stream().map(key -> retainingPin(key, owned.get(key))).toList();
         }
     }
 
-    /** On the transfer's own thread. Each statement has its deadline. */
+    private static RetainingPin retainingPin(PinKey key, @Nullable OwnedPin pin) {
+        return pin == null
+                ? new RetainingPin(key.repository(), key.sha(), "released", List.of(), false)
+                : new RetainingPin(key.repository(), key.sha(), pin.state(), pin.owners(), pin.ownersTruncated());
+    }
+
+    /** Blocking is safe, because a search runs on its transfer's own thread and each statement has a deadline. */
     private static <T> T block(Uni<T> query) {
         return query.await().indefinitely();
     }

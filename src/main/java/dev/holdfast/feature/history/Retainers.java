@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.refs.RefHistory;
@@ -21,7 +22,7 @@ public record Retainers(
 
     public record RetainingPin(
             @Schema(description = "This repository, or one that waits to copy the commit from it.")
-            long repositoryId,
+            RepositoryId repositoryId,
 
             Sha sha,
 

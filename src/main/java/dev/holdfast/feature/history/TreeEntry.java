@@ -13,7 +13,7 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** What a directory holds under one name. */
+/** One entry of a directory, as the API shows it. */
 public record TreeEntry(
         @Schema(description = "Bytes that are not UTF-8 show as U+FFFD.")
         String name,
@@ -54,8 +54,8 @@ public record TreeEntry(
         return new TreeEntry(path.text(), path.encoded(), type, "%06o".formatted(mode.getBits()), Sha.of(id), size);
     }
 
-    /** A submodule's content is in another repository. This line stands for it, as in Git's diffs. */
-    public static byte[] submoduleText(String commit) {
+    /** The line that stands for a submodule, as in Git's diffs. The submodule's content is in another repository. */
+    public static byte[] submoduleText(Sha commit) {
         return ("Subproject commit " + commit + "\n").getBytes(UTF_8);
     }
 }

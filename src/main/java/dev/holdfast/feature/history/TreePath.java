@@ -9,20 +9,20 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A path within a commit, empty for its root. Git's names are bytes in no known encoding, so it holds one character for
- * each byte, and loses none.
+ * A path within a commit, empty for the root directory. Git's names are bytes in no known encoding, so {@code octets} holds one character
+ * for each byte, and no byte is lost.
  */
 public record TreePath(String octets) {
     public static TreePath of(byte[] bytes) {
         return new TreePath(new String(bytes, ISO_8859_1));
     }
 
-    /** From a URL's path, where a plus is a plus. */
+    /** Decodes a part of a URL's path. Unlike in a query, a plus there does not stand for a space. */
     static TreePath decode(String encoded) {
         return new TreePath(URLDecoder.decode(encoded.replace("+", "%2B"), ISO_8859_1));
     }
 
-    /** Slashes at either end, and doubled ones, count for nothing. */
+    /** The path's components. Leading, trailing and doubled slashes are ignored. */
     public List<byte[]> names() {
         return Stream.of(octets.split("/", -1))
                 .filter(name -> !name.isEmpty())
@@ -34,7 +34,7 @@ public record TreePath(String octets) {
         return URLEncoder.encode(octets, ISO_8859_1).replace("+", "%20");
     }
 
-    /** For people. What is not UTF-8 becomes U+FFFD. */
+    /** The path for people to read. Bytes that are not UTF-8 become U+FFFD. */
     String text() {
         return new String(octets.getBytes(ISO_8859_1), UTF_8);
     }

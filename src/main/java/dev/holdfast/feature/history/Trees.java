@@ -8,9 +8,9 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
-/** Opens the trees that reads go through. */
+/** Opens Git trees for reading, within a limit on their size. */
 public final class Trees {
-    /** Some 300,000 entries. A tree is parsed in memory. */
+    /** A tree is parsed in memory. This limit allows about 300,000 entries. */
     private static final int MAX_BYTES = 16 << 20;
 
     private Trees() {}

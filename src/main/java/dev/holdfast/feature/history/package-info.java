@@ -1,4 +1,7 @@
-/** Reading what a repository holds over REST. Each read goes to a replica that has applied the newest generation. */
+/**
+ * Reading a repository over REST: commits, files, directories, and what retains a commit. Each read goes to a replica that has applied the
+ * latest generation.
+ */
 @NullMarked
 package dev.holdfast.feature.history;
 

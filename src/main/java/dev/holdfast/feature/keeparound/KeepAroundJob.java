@@ -1,6 +1,7 @@
 package dev.holdfast.feature.keeparound;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
+import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -29,7 +30,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Converges a repository's keep-around refs on its pins. It changes no ownership, so it cannot bring back a released pin. */
+/** The job that writes the refs of pending pins and removes those of released pins. It changes no owners, so it cannot undo a release. */
 @Singleton
 class KeepAroundJob implements JobHandler {
     static final int PAGE = 5000;
@@ -66,14 +67,14 @@ class KeepAroundJob implements JobHandler {
         return 16;
     }
 
-    /** A fork that cannot be read holds up only the pins that need it: the job fails at the end, when the others are written. */
+    /** A fork that cannot be read holds up only the pins that need that fork. The job writes all other pins first, and then fails. */
     @Override
     public Uni<Void> run(Job job) {
         RepositoryId id = job.repositoryId();
         List<Throwable> forkFailures = new CopyOnWriteArrayList<>();
-        return each(id, PinState.PENDING, page -> keep(id, page, forkFailures))
-                .call(() -> each(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page)))))
-                .chain(() -> forkFailures.isEmpty() ? done() : Uni.createFrom().failure(forkFailures.get(0)));
+        return eachPage(id, PinState.PENDING, page -> keep(id, page, forkFailures))
+                .call(() -> eachPage(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page)))))
+                .chain(() -> failIf(!forkFailures.isEmpty(), () -> forkFailures.get(0)));
     }
 
     @Override
@@ -81,21 +82,19 @@ class KeepAroundJob implements JobHandler {
         return catalog.withMode(job.repositoryId()).map(found -> found.mode() != KeepAroundMode.ONCE);
     }
 
-    private Uni<Void> each(RepositoryId id, PinState state, Function<List<Pin>, Uni<?>> step) {
+    private Uni<Void> eachPage(RepositoryId id, PinState state, Function<List<Pin>, Uni<?>> step) {
         return Loops.pages(after -> queries.unsettled(database, id, state, after, PAGE), Pin::sha, step);
     }
 
-    /** One write for the pins that name no fork, and one for each fork. */
+    /** Makes one write for the pins that name no fork, and one write for each fork. */
     private Uni<Void> keep(RepositoryId id, List<Pin> page, List<Throwable> forkFailures) {
         List<Sha> own = shas(page.stream().filter(pin -> pin.forks().isEmpty()).toList());
         Map<RepositoryId, List<Sha>> byFork = new HashMap<>();
-        page.forEach(pin -> pin.forks()
-                .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
-                        .add(pin.sha())));
-        Uni<?> ownWritten = own.isEmpty() ? done() : write(id, own, null);
-        return ownWritten.chain(() -> Loops.each(
-                byFork.entrySet(),
-                fork -> write(id, fork.getValue(), fork.getKey())
+        for (Pin pin : page) {
+            pin.forks().forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>()).add(pin.sha()));
+        }
+        return when(!own.isEmpty(), () -> write(id, own, null))
+                .chain(() -> Loops.each(byFork.entrySet(), fork -> write(id, fork.getValue(), fork.getKey())
                         .chain(result -> ruleOut(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork.getKey()))
                         .onFailure(forkFailures::add)
                         .recoverWithNull()));
@@ -108,11 +107,10 @@ class KeepAroundJob implements JobHandler {
                         .invoke(sources -> sources.forEach(source -> report.created(source, 1))));
     }
 
+    /** Records that the fork lacks these commits, so that it is not asked for them again. */
     private Uni<Void> ruleOut(RepositoryId id, List<Sha> shas, RepositoryId fork) {
-        return shas.isEmpty()
-                ? done()
-                : database.transaction(transaction ->
-                        catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork)));
+        return when(!shas.isEmpty(), () -> database.transaction(
+                transaction -> catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork))));
     }
 
     private Uni<WriteResult> submit(RepositoryId id, Write.OfPins write) {

@@ -3,6 +3,7 @@ package dev.holdfast.feature.keeparound;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
@@ -27,13 +28,13 @@ import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Keep-around's log lines and metrics. Each cause has its own, so that contention is never mistaken for failure. */
+/** Keep-around's log lines and metrics. Each cause has its own line and counter, so that contention is never mistaken for failure. */
 @Singleton
 class KeepAroundReport {
     private static final int MAX_SOURCES = 50;
     private static final int SHAS_PER_LINE = 5;
 
-    private final RateLimitedLog quiet = new RateLimitedLog(KeepAroundReport.class);
+    private final RateLimitedLog log = new RateLimitedLog(KeepAroundReport.class);
     private final Set<String> sources = new HashSet<>();
     private final AtomicLong oldestPendingMillis = new AtomicLong();
     private final MeterRegistry metrics;
@@ -48,24 +49,23 @@ class KeepAroundReport {
                 "holdfast.keep.around.oldest.pending.seconds", oldestPendingMillis, millis -> millis.get() / 1000.0);
         Stream.of(Cause.values())
                 .forEach(cause -> metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label()));
-        Stream.of(Outcome.values())
+        Stream.of(Kind.values())
                 .forEach(outcome -> metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label()));
     }
 
-    /** Counts what one repository's part of a request came to. {@code repository} is how the request named it. */
-    void answered(String repository, String source, Map<Sha, PinOutcome> fates) {
+    /** Reports a request's outcomes in one repository. {@code repository} comes from one of the {@code named} methods. */
+    void answered(String repository, String source, Map<Sha, PinOutcome> bySha) {
         metrics.counter("holdfast.keep.around.requested", "source", label(source))
-                .increment(fates.size());
-        Map<Outcome, List<Sha>> outcomes = fates.keySet().stream()
-                .collect(Collectors.groupingBy(
-                        sha -> requireNonNull(fates.get(sha)).outcome()));
-        created(source, outcomes.getOrDefault(Outcome.WRITTEN, List.of()).size());
+                .increment(bySha.size());
+        Map<Kind, List<Sha>> outcomes = bySha.keySet().stream()
+                .collect(Collectors.groupingBy(sha -> requireNonNull(bySha.get(sha)).kind()));
+        created(source, outcomes.getOrDefault(Kind.WRITTEN, List.of()).size());
         outcomes.forEach((outcome, shas) -> {
             metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label())
                     .increment(shas.size());
-            if (outcome == Outcome.COMMIT_MISSING || outcome == Outcome.REPOSITORY_MISSING) {
-                String what = outcome == Outcome.COMMIT_MISSING ? "commit" : "repository";
-                quiet.log(
+            if (outcome == Kind.COMMIT_MISSING || outcome == Kind.REPOSITORY_MISSING) {
+                String what = outcome == Kind.COMMIT_MISSING ? "commit" : "repository";
+                log.log(
                         Logger.Level.INFO,
                         outcome.label(),
                         () -> line("Keep-around found no such " + what, outcome.label(), repository, source, shas));
@@ -73,10 +73,10 @@ class KeepAroundReport {
         });
     }
 
-    /** Nobody is waiting for this answer, and the pins' owners were told that they would be written. */
+    /** This is a warning, because the pins' owners were told that their refs would be written, and no request is waiting any more. */
     void notFoundOnRetry(RepositoryId id, Collection<Sha> shas, @Nullable RepositoryId fork) {
         if (!shas.isEmpty()) {
-            quiet.warn(
+            log.warn(
                     "retry",
                     () -> "A keep-around retry found no such commit: reason=commit_missing %s%s shas=%s"
                             .formatted(named(id), fork == null ? "" : " from_repository_id=" + fork, abridge(shas)));
@@ -94,7 +94,7 @@ class KeepAroundReport {
         Cause cause = Cause.of(problem);
         metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label())
                 .increment(shas.size());
-        quiet.log(
+        log.log(
                 level(cause),
                 cause.label(),
                 () -> line(headline(cause), cause.label(), named(id), source, shas) + ": " + problem.detail());
@@ -110,7 +110,7 @@ class KeepAroundReport {
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
     Uni<Void> measure() {
-        return quiet.survive(
+        return log.survive(
                 "Measuring pending pins",
                 pins.oldestPending(database).invoke(age -> oldestPendingMillis.set(age.toMillis())));
     }
@@ -147,7 +147,7 @@ class KeepAroundReport {
         return shas.size() > SHAS_PER_LINE ? some + " and " + (shas.size() - SHAS_PER_LINE) + " more" : some;
     }
 
-    /** Callers choose their sources, and a metric must not grow with them. */
+    /** The metric label for a source. Callers choose their sources freely, so all beyond {@link #MAX_SOURCES} share one label. */
     private synchronized String label(String source) {
         if (sources.size() < MAX_SOURCES) {
             sources.add(source);

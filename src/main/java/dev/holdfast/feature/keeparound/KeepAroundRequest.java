@@ -33,15 +33,15 @@ public record KeepAroundRequest(
             @Nullable String relativePath,
             @Nullable String virtualStorage) {}
 
-    /** A checked {@link RepositoryRef}: exactly one of the two is set. */
-    record Named(@Nullable Long id, @Nullable RepositoryName name) {}
+    /** A {@link RepositoryRef} whose form has been checked: exactly one field is set. The caller's access is checked later. */
+    record Target(@Nullable Long id, @Nullable RepositoryName name) {}
 
-    record Checked(List<Named> repositories, List<Sha> shas, Ownership ownership) {}
+    record Checked(List<Target> repositories, List<Sha> shas, Ownership ownership) {}
 
     Checked check() {
-        List<Named> named = named(Input.required("repositories", repositories));
+        List<Target> targets = targets(Input.required("repositories", repositories));
         List<Sha> commits = commits(Input.required("shas", shas));
-        if ((long) named.size() * commits.size() > MAX_PAIRS) {
+        if ((long) targets.size() * commits.size() > MAX_PAIRS) {
             throw ErrorCode.TOO_LARGE.because(
                     "repositories and shas make more than " + MAX_PAIRS + " pairs. Send them in several requests.");
         }
@@ -51,7 +51,7 @@ public record KeepAroundRequest(
                     "cannot be set for an owner that is named like a note, whose pins go with it. Use another owner");
         }
         return new Checked(
-                named,
+                targets,
                 commits,
                 new Ownership(
                         owner == null ? "default" : Input.line("owner", owner, MAX_OWNER_BYTES),
@@ -59,24 +59,24 @@ public record KeepAroundRequest(
                         expiresAt));
     }
 
-    private static List<Named> named(List<@Nullable RepositoryRef> refs) {
+    private static List<Target> targets(List<@Nullable RepositoryRef> refs) {
         if (refs.isEmpty()) {
             throw Input.invalid("repositories", "must name at least one repository");
         }
         return IntStream.range(0, refs.size())
-                .mapToObj(i -> named("repositories[" + i + "]", refs.get(i)))
+                .mapToObj(i -> target("repositories[" + i + "]", refs.get(i)))
                 .distinct()
                 .toList();
     }
 
-    private static Named named(String field, @Nullable RepositoryRef given) {
+    private static Target target(String field, @Nullable RepositoryRef given) {
         RepositoryRef ref = Input.required(field, given);
         if ((ref.id() == null) == (ref.relativePath() == null)) {
             throw Input.invalid(field, "must have either id or relative_path");
         }
         return ref.id() != null
-                ? new Named(ref.id(), null)
-                : new Named(
+                ? new Target(ref.id(), null)
+                : new Target(
                         null, RepositoryName.parse(ref.virtualStorage(), field + ".relative_path", ref.relativePath()));
     }
 

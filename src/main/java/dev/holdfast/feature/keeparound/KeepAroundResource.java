@@ -13,6 +13,7 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestResponse;
 
+/** The route that pins commits. */
 @Path("/keep-around")
 @Tag(name = "Keep-around")
 public class KeepAroundResource {
@@ -22,22 +23,23 @@ public class KeepAroundResource {
         this.keepAround = keepAround;
     }
 
-    /** The SHAs that are pending or failed in any repository are {@code unwrittenShas}. */
+    /** The answer. {@code unwrittenShas} lists the commits that are pending or failed in any of the repositories. */
     public record KeepAroundReply(List<KeepAroundResult> results, List<Sha> unwrittenShas) {}
 
     @POST
     @Needs(Scope.WRITE)
     @Operation(operationId = "keepAround", summary = "Pin commits in one or more repositories")
     public Uni<RestResponse<KeepAroundReply>> keep(@Context Caller caller, KeepAroundRequest request) {
-        return keepAround.keep(caller, request).map(results -> {
-            List<Sha> unwritten = results.stream()
-                    .filter(result -> result.outcome().unwritten())
-                    .map(KeepAroundResult::sha)
-                    .distinct()
-                    .toList();
-            return RestResponse.status(
-                    unwritten.isEmpty() ? RestResponse.Status.OK : RestResponse.Status.ACCEPTED,
-                    new KeepAroundReply(results, unwritten));
-        });
+        return keepAround.keep(caller, request).map(KeepAroundResource::reply);
+    }
+
+    private static RestResponse<KeepAroundReply> reply(List<KeepAroundResult> results) {
+        List<Sha> unwritten = results.stream()
+                .filter(result -> result.outcome().unwritten())
+                .map(KeepAroundResult::sha)
+                .distinct()
+                .toList();
+        RestResponse.Status status = unwritten.isEmpty() ? RestResponse.Status.OK : RestResponse.Status.ACCEPTED;
+        return RestResponse.status(status, new KeepAroundReply(results, unwritten));
     }
 }

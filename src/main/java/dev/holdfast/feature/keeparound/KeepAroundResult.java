@@ -3,6 +3,8 @@ package dev.holdfast.feature.keeparound;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Cause;
 import java.util.Collection;
@@ -11,30 +13,26 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one commit in one repository.
+ * The outcome for one commit in one repository, as the API shows it.
  *
- * @param repositoryId null if it was named by a path that no repository has
- * @param relativePath the path that named the repository, if one did
+ * @param repositoryId null if the request gave a path that no repository has
+ * @param relativePath the repository's path, if the request named the repository by path
  */
 public record KeepAroundResult(
-        @Nullable Long repositoryId,
+        @Nullable RepositoryId repositoryId,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String relativePath,
         Sha sha,
-        Outcome outcome,
+        Kind outcome,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Cause reason,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long jobId) {
 
-    /** In the order of {@code shas}. */
-    public static List<KeepAroundResult> of(
-            @Nullable Long repositoryId,
-            @Nullable String relativePath,
-            Collection<Sha> shas,
-            Map<Sha, PinOutcome> outcomes) {
+    /** The results in the order of {@code shas}. */
+    static List<KeepAroundResult> of(
+            @Nullable RepositoryId id, @Nullable String path, Collection<Sha> shas, Map<Sha, PinOutcome> outcomes) {
         return shas.stream()
                 .map(sha -> {
-                    PinOutcome fate = requireNonNull(outcomes.get(sha));
-                    return new KeepAroundResult(
-                            repositoryId, relativePath, sha, fate.outcome(), fate.reason(), fate.jobId());
+                    PinOutcome outcome = requireNonNull(outcomes.get(sha));
+                    return new KeepAroundResult(id, path, sha, outcome.kind(), outcome.reason(), outcome.jobId());
                 })
                 .toList();
     }

@@ -1,10 +1,11 @@
 package dev.holdfast.feature.keeparound;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.feature.keeparound.KeepAroundRequest.Named;
+import dev.holdfast.feature.keeparound.KeepAroundRequest.Target;
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
@@ -21,8 +22,10 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** One keep-around request: every commit in every repository that it names. */
+/** Carries out a keep-around request, by handing each repository that it names to the {@link Pinner}. */
 @Singleton
 public class KeepAroundService {
     private static final Duration WAIT = Duration.ofSeconds(10);
@@ -40,7 +43,7 @@ public class KeepAroundService {
         this.capacity = capacity;
     }
 
-    /** When a request that begins now stops waiting for its writes, by {@link System#nanoTime}. */
+    /** The value of {@link System#nanoTime} at which a request that begins now stops waiting for its writes. */
     public static long deadline() {
         return System.nanoTime() + WAIT.toNanos();
     }
@@ -66,51 +69,55 @@ public class KeepAroundService {
     }
 
     private Uni<List<List<KeepAroundResult>>> keepInAll(
-            Caller caller, List<Named> repositories, PinIntent intent, long deadline) {
+            Caller caller, List<Target> repositories, PinIntent intent, long deadline) {
         return Uni.join()
                 .all(repositories.stream()
-                        .map(named -> keepIn(caller, named, intent, deadline, repositories.size() == 1))
+                        .map(target -> keepIn(caller, target, intent, deadline, repositories.size() == 1))
                         .toList())
                 .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
                 .andFailFast();
     }
 
-    /** Only a request for one repository counts against its share: a busy one must not cost the others their results. */
     private Uni<List<KeepAroundResult>> keepIn(
-            Caller caller, Named named, PinIntent intent, long deadline, boolean only) {
-        RepositoryName name = named.name();
-        String path = name == null ? null : name.relativePath();
-        String source = intent.ownership().source();
-        return resolve(caller, named)
-                .chain(id -> (only
-                                ? capacity.inRepository(id, () -> pinner.keep(id, intent, deadline))
-                                : pinner.keep(id, intent, deadline))
-                        .invoke(outcomes -> report.answered(KeepAroundReport.named(id), source, outcomes))
-                        .map(outcomes -> KeepAroundResult.of(id.value(), path, intent.shas(), outcomes)))
+            Caller caller, Target target, PinIntent intent, long deadline, boolean onlyRepository) {
+        return resolve(caller, target)
+                .chain(id -> pin(id, intent, deadline, onlyRepository)
+                        .map(outcomes -> results(id, target, intent, outcomes)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                // It may be the fork that is gone, which fails the request as it would have a moment later.
-                .recoverWithUni(() -> requireFork(intent).map(there -> {
-                    Map<Sha, PinOutcome> outcomes =
-                            PinOutcome.all(intent.shas(), PinOutcome.of(Outcome.REPOSITORY_MISSING));
-                    report.answered(
-                            name == null
-                                    ? KeepAroundReport.named(new RepositoryId(requireNonNull(named.id())))
-                                    : KeepAroundReport.named(name),
-                            source,
-                            outcomes);
-                    return KeepAroundResult.of(named.id(), path, intent.shas(), outcomes);
-                }));
+                // The repository that is gone may be the fork. That fails the whole request, as it would a moment later.
+                .recoverWithUni(() -> requireFork(intent).replaceWith(() -> repositoryMissing(target, intent)));
+    }
+
+    /** A request for several repositories skips each one's limit, so that one busy repository cannot fail it for the others. */
+    private Uni<Map<Sha, PinOutcome>> pin(RepositoryId id, PinIntent intent, long deadline, boolean onlyRepository) {
+        return onlyRepository
+                ? capacity.inRepository(id, () -> pinner.keep(id, intent, deadline))
+                : pinner.keep(id, intent, deadline);
+    }
+
+    private List<KeepAroundResult> repositoryMissing(Target target, PinIntent intent) {
+        Long id = target.id();
+        Map<Sha, PinOutcome> outcomes = PinOutcome.all(intent.shas(), PinOutcome.of(Kind.REPOSITORY_MISSING));
+        return results(id == null ? null : new RepositoryId(id), target, intent, outcomes);
+    }
+
+    /** Reports the outcomes, and turns them into results. The ID is null if no repository has the name that was given. */
+    private List<KeepAroundResult> results(
+            @Nullable RepositoryId id, Target target, PinIntent intent, Map<Sha, PinOutcome> outcomes) {
+        RepositoryName name = target.name();
+        String repository = id == null ? KeepAroundReport.named(requireNonNull(name)) : KeepAroundReport.named(id);
+        report.answered(repository, intent.ownership().source(), outcomes);
+        return KeepAroundResult.of(id, name == null ? null : name.relativePath(), intent.shas(), outcomes);
     }
 
     private Uni<Void> requireFork(PinIntent intent) {
-        RepositoryId fork = intent.from();
-        return fork == null ? done() : catalog.get(fork).replaceWithVoid();
+        return whenPresent(Optional.ofNullable(intent.from()), catalog::get);
     }
 
-    private Uni<RepositoryId> resolve(Caller caller, Named named) {
-        RepositoryName name = named.name();
+    private Uni<RepositoryId> resolve(Caller caller, Target target) {
+        RepositoryName name = target.name();
         return name != null
                 ? catalog.find(caller, name).map(Repository::id)
-                : Uni.createFrom().item(() -> Repository.visibleTo(caller, requireNonNull(named.id())));
+                : Uni.createFrom().item(() -> Repository.visibleTo(caller, requireNonNull(target.id())));
     }
 }

@@ -1,7 +1,8 @@
 package dev.holdfast.feature.keeparound;
 
-import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
@@ -10,13 +11,14 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.KeepAroundMode;
+import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinIntent;
-import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.pins.PinsTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,15 +42,15 @@ class PinDeferrals {
     }
 
     /**
-     * Stores the intents as promised, so that {@code pending} is only ever said of a pin that has its row
-     * and its job. A write whose outcome was unknown may turn out to have happened.
+     * Stores the intents and schedules the job in one transaction, so a pin is reported as {@code pending} only if it has both its row and
+     * its job. The outcome can also be {@code written}, because a write whose outcome was unknown may have happened after all.
      */
     Uni<Map<Sha, PinOutcome>> defer(RepositoryId id, List<PinIntent> intents, Problem problem) {
         return defer(id, intents, problem, transaction -> pins.intend(transaction, id, intents, true));
     }
 
-    /** For intents that were stored as promised. Those that have been released since stay so, and have no fate. */
-    Uni<Map<Sha, PinOutcome>> deferPromised(RepositoryId id, List<PinIntent> intents, Problem problem) {
+    /** As {@link #defer}, for intents that a record has stored already. A pin that was released since stays so, and has no outcome. */
+    Uni<Map<Sha, PinOutcome>> deferBound(RepositoryId id, List<PinIntent> intents, Problem problem) {
         return defer(id, intents, problem, transaction -> pins.get(transaction, id, PinIntent.shasOf(intents)));
     }
 
@@ -57,38 +59,40 @@ class PinDeferrals {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                         .chain(locked -> rows.apply(transaction)
                                 .chain(stored -> outcomes(transaction, locked, stored, problem))))
-                .invoke(outcomes -> intents.forEach(intent -> report.unwritten(
-                        id,
-                        intent.only(sha -> outcomes.containsKey(sha)
-                                        && outcomes.get(sha).outcome().unwritten())
-                                .shas(),
-                        intent.ownership().source(),
-                        problem)));
+                .invoke(outcomes -> intents.forEach(intent -> reportUnwritten(id, intent, outcomes, problem)));
     }
 
+    private void reportUnwritten(RepositoryId id, PinIntent intent, Map<Sha, PinOutcome> outcomes, Problem problem) {
+        PinIntent unwritten = intent.only(sha -> outcomes.containsKey(sha) && outcomes.get(sha).kind().unwritten());
+        report.unwritten(id, unwritten.shas(), intent.ownership().source(), problem);
+    }
+
+    /** Reads the outcomes from the pins' states, and schedules the job if any pin is pending. */
     private Uni<Map<Sha, PinOutcome>> outcomes(
             Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
         Map<Sha, PinOutcome> outcomes = new HashMap<>();
+        List<Sha> pending = new ArrayList<>();
         for (Pin pin : stored) {
-            if (pin.state() == PinState.KEPT || pin.state() == PinState.MISSING) {
-                outcomes.put(
-                        pin.sha(),
-                        PinOutcome.of(pin.state() == PinState.KEPT ? Outcome.WRITTEN : Outcome.COMMIT_MISSING));
+            switch (pin.state()) {
+                case KEPT -> outcomes.put(pin.sha(), PinOutcome.of(Kind.WRITTEN));
+                case MISSING -> outcomes.put(pin.sha(), PinOutcome.of(Kind.COMMIT_MISSING));
+                case PENDING -> pending.add(pin.sha());
+                case RELEASED -> {}
             }
         }
-        List<Sha> pending = stored.stream()
-                .filter(pin -> pin.state() == PinState.PENDING)
-                .map(Pin::sha)
-                .toList();
-        if (pending.isEmpty()) {
-            return just(outcomes);
-        }
-        return jobs.defer(
-                        transaction,
-                        PinsTable.job(locked.repository().id()),
-                        problem,
-                        locked.mode() != KeepAroundMode.ONCE)
-                .invoke(job -> pending.forEach(sha -> outcomes.put(sha, PinOutcome.deferred(Cause.of(problem), job))))
+        return when(!pending.isEmpty(), () -> deferJob(transaction, locked, problem)
+                        .invoke(job -> outcomes.putAll(PinOutcome.all(pending, PinOutcome.deferred(Cause.of(problem), job)))))
                 .replaceWith(outcomes);
+    }
+
+    /** Leaves the refs of released pins to the job. */
+    Uni<Job> deferRelease(RepositoryId id, Problem problem) {
+        return database.transaction(
+                transaction -> catalog.lock(transaction, id).chain(locked -> deferJob(transaction, locked, problem)));
+    }
+
+    private Uni<Job> deferJob(Sql transaction, Catalog.Moded locked, Problem problem) {
+        boolean mayRetry = locked.mode() != KeepAroundMode.ONCE;
+        return jobs.defer(transaction, PinsTable.job(locked.repository().id()), problem, mayRetry);
     }
 }

@@ -1,18 +1,19 @@
 package dev.holdfast.feature.keeparound;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
+import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.catalog.Catalog;
-import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinQueries;
@@ -29,19 +30,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes pins from their owners. That is done, and final, once its transaction commits. The refs that lose their last
- * owner are removed by a write, which is tried once and then left to the job.
+ * Releases pins from their owners. A release is final as soon as its transaction commits. A write then removes the refs of the pins that
+ * have lost their last owner. That write is tried once, and is left to the {@link KeepAroundJob} if it fails.
  */
 @Singleton
 public class PinReleaser {
     private static final int CHUNK = KeepAroundJob.PAGE;
+    private static final int REPOSITORIES_AT_ONCE = 8;
+    private static final String EXPIRY = "Releasing expired pins";
 
-    private final RateLimitedLog quiet = new RateLimitedLog(PinReleaser.class);
+    private final RateLimitedLog log = new RateLimitedLog(PinReleaser.class);
     private final Database database;
     private final Catalog catalog;
     private final PinsTable pins;
     private final PinQueries queries;
     private final JobQueue jobs;
+    private final PinDeferrals deferrals;
     private final RefUpdates refUpdates;
 
     PinReleaser(
@@ -50,36 +54,37 @@ public class PinReleaser {
             PinsTable pins,
             PinQueries queries,
             JobQueue jobs,
+            PinDeferrals deferrals,
             RefUpdates refUpdates) {
         this.database = database;
         this.catalog = catalog;
         this.pins = pins;
         this.queries = queries;
         this.jobs = jobs;
+        this.deferrals = deferrals;
         this.refUpdates = refUpdates;
     }
 
     /**
      * What one transaction released.
      *
-     * @param ownerless the pins whose refs must go
+     * @param ownerless the pins that have lost their last owner, and whose refs must be removed
      * @param more whether the owner may have more pins than one transaction takes
      */
     public record Released(RepositoryId id, List<Sha> ownerless, boolean more) {}
 
-    /** Releases an owner's pins: all, or one. It is refused if any of them is a note's. */
+    /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
         return refuseBound(id, owner, sha)
-                .chain(() -> inChunks(
-                        transaction -> drop(transaction, id, pins.disown(transaction, id, owner, sha, CHUNK))));
+                .chain(() -> inChunks(id, transaction -> pins.disown(transaction, id, owner, sha, CHUNK)));
     }
 
-    /** Releases a note's pins in the transaction that deletes it. Pass the result to {@link #removeRefs} after it commits. */
-    public Uni<Released> disownBound(Sql transaction, RepositoryId id, String owner) {
-        return drop(transaction, id, pins.disownBound(transaction, id, owner));
+    /** Releases a note's pins in the transaction that deletes the note. Pass the result to {@link #removeRefs} after it commits. */
+    public Uni<Released> releaseBound(Sql transaction, RepositoryId id, String owner) {
+        return releaseLocked(transaction, id, pins.disownBound(transaction, id, owner));
     }
 
-    /** Never fails. Tells whether the refs are gone. */
+    /** Never fails. Returns whether the refs are gone. If they are not, the job will remove them. */
     public Uni<Boolean> removeRefs(Released released) {
         if (released.ownerless().isEmpty()) {
             return just(true);
@@ -88,68 +93,55 @@ public class PinReleaser {
                 .submitPins(released.id(), new Write.ReleasePins(released.ownerless()))
                 .replaceWith(true)
                 .onFailure()
-                .recoverWithUni(
-                        failure -> quiet.survive("Deferring a release", defer(released.id(), Problem.of(failure)))
-                                .replaceWith(false));
+                .recoverWithUni(failure -> log.survive(
+                                "Deferring a release", deferrals.deferRelease(released.id(), Problem.of(failure)))
+                        .replaceWith(false));
     }
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> releaseExpired() {
-        return quiet.survive(
-                "Releasing expired pins",
-                queries.withExpiredOwners(database, CHUNK)
-                        .chain(ids -> Multi.createFrom()
-                                .iterable(ids)
-                                .onItem()
-                                .transformToUni(id -> quiet.survive(
-                                        "Releasing expired pins",
-                                        inChunks(transaction ->
-                                                drop(transaction, id, pins.disownExpired(transaction, id, CHUNK)))))
-                                .merge(8)
-                                .onItem()
-                                .ignoreAsUni()));
-    }
-
-    /** This only tells the caller. A note that is stored just after it is safe too, as no release takes a bound hold. */
-    private Uni<Void> refuseBound(RepositoryId id, String owner, @Nullable Sha sha) {
-        if (!Ownership.namesANote(owner)) {
-            return done();
-        }
-        return pins.anyBound(database, id, owner, sha)
-                .chain(bound -> bound
-                        ? ErrorCode.INVALID_STATE
-                                .because(
-                                        owner
-                                                + " is a note, whose pins go with it. Nothing was released: delete the note instead.")
-                                .with("field", "owner")
-                                .uni()
-                        : done());
-    }
-
-    private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {
-        AtomicBoolean writable = new AtomicBoolean(true);
-        return Multi.createBy()
-                .repeating()
-                .uni(() -> database.transaction(chunk)
-                        .call(released -> writable.get() ? removeRefs(released).invoke(writable::set) : done()))
-                .whilst(Released::more)
+        Multi<Void> releases = queries.withExpiredOwners(database, CHUNK)
                 .onItem()
-                .ignoreAsUni();
+                .transformToMulti(Multi.createFrom()::iterable)
+                .onItem()
+                .transformToUni(this::releaseExpiredIn)
+                .merge(REPOSITORIES_AT_ONCE);
+        return log.survive(EXPIRY, releases.onItem().ignoreAsUni());
     }
 
-    private Uni<Released> drop(Sql transaction, RepositoryId id, Uni<List<Sha>> disowning) {
+    private Uni<Void> releaseExpiredIn(RepositoryId id) {
+        return log.survive(EXPIRY, inChunks(id, transaction -> pins.disownExpired(transaction, id, CHUNK)));
+    }
+
+    /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
+    private Uni<Void> refuseBound(RepositoryId id, String owner, @Nullable Sha sha) {
+        return when(Ownership.namesANote(owner), () -> pins.anyBound(database, id, owner, sha)
+                .chain(bound -> failIf(bound, () -> ownedByNote(owner))));
+    }
+
+    private static Problem ownedByNote(String owner) {
+        return ErrorCode.INVALID_STATE
+                .because(owner + " is a note, whose pins go with it. Nothing was released: delete the note instead.")
+                .with("field", "owner");
+    }
+
+    /** Releases one chunk in each transaction. Once a write has failed, the refs of all later chunks are left to the job. */
+    private Uni<Void> inChunks(RepositoryId id, Function<Sql, Uni<List<Sha>>> disownChunk) {
+        AtomicBoolean writable = new AtomicBoolean(true);
+        return Loops.<Released>repeatWhile(
+                () -> database.transaction(transaction -> releaseLocked(transaction, id, disownChunk.apply(transaction)))
+                        .call(released -> when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
+                Released::more);
+    }
+
+    /** Runs {@code disown} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
+    private Uni<Released> releaseLocked(Sql transaction, RepositoryId id, Uni<List<Sha>> disown) {
         return catalog.lock(transaction, id)
-                .chain(() -> disowning)
+                .chain(() -> disown)
                 .chain(disowned -> pins.dropOwnerless(transaction, id, disowned)
                         .call(ownerless -> ownerless.isEmpty()
                                 ? pins.withdrawIdleJob(transaction, id)
                                 : jobs.cover(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
                         .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK)));
-    }
-
-    private Uni<?> defer(RepositoryId id, Problem problem) {
-        return database.transaction(transaction -> catalog.lock(transaction, id)
-                .chain(locked ->
-                        jobs.defer(transaction, PinsTable.job(id), problem, locked.mode() != KeepAroundMode.ONCE)));
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.feature.keeparound;
 
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Cause;
@@ -61,11 +62,11 @@ class PinWriter {
         return outcomes;
     }
 
-    private static Optional<Outcome> outcome(PinResult result) {
+    private static Optional<Kind> outcome(PinResult result) {
         return switch (result) {
-            case WRITTEN -> Optional.of(Outcome.WRITTEN);
-            case ALREADY_KEPT -> Optional.of(Outcome.ALREADY_KEPT);
-            case COMMIT_MISSING -> Optional.of(Outcome.COMMIT_MISSING);
+            case WRITTEN -> Optional.of(Kind.WRITTEN);
+            case ALREADY_KEPT -> Optional.of(Kind.ALREADY_KEPT);
+            case COMMIT_MISSING -> Optional.of(Kind.COMMIT_MISSING);
             case NOT_WANTED -> Optional.empty();
         };
     }

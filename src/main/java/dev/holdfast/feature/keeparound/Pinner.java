@@ -2,6 +2,7 @@ package dev.holdfast.feature.keeparound;
 
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Batcher;
@@ -159,8 +160,8 @@ class Pinner {
         for (Sha sha : intent.shas()) {
             PinOutcome outcome = outcomes.get(sha);
             if (outcome != null) {
-                boolean toldAnother = outcome.outcome() == Outcome.WRITTEN && !reportedAsWritten.add(sha);
-                part.put(sha, toldAnother ? PinOutcome.of(Outcome.ALREADY_KEPT) : outcome);
+                boolean toldAnother = outcome.kind() == Kind.WRITTEN && !reportedAsWritten.add(sha);
+                part.put(sha, toldAnother ? PinOutcome.of(Kind.ALREADY_KEPT) : outcome);
             }
         }
         return part;

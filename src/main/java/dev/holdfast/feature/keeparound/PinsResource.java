@@ -1,5 +1,8 @@
 package dev.holdfast.feature.keeparound;
 
+import static dev.holdfast.platform.async.Unis.failIf;
+
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
@@ -28,6 +31,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that read and release a repository's pins. */
 @Path("/repositories/{id}/pins")
 @Tag(name = "Keep-around")
 public class PinsResource {
@@ -60,9 +64,10 @@ public class PinsResource {
     @Operation(operationId = "getPin", summary = "Read one pin, with its owners")
     public Uni<OwnedPin> get(@Context Caller caller, @RestPath long id, @RestPath String sha) {
         Sha commit = Input.sha("sha", sha);
-        return catalog.get(Repository.visibleTo(caller, id))
-                .chain(repository -> pins.describe(database, repository.id(), List.of(commit)))
-                .map(found -> found.stream().findFirst().orElseThrow(() -> notPinned(id, commit)));
+        RepositoryId repository = Repository.visibleTo(caller, id);
+        return catalog.get(repository)
+                .chain(() -> pins.describe(database, repository, List.of(commit)))
+                .map(found -> found.stream().findFirst().orElseThrow(() -> notPinned(repository, commit)));
     }
 
     @GET
@@ -72,14 +77,11 @@ public class PinsResource {
     public Uni<RestResponse<List<Ownership>>> owners(
             @Context Caller caller, @RestPath long id, @RestPath String sha, @BeanParam Page page) {
         Sha commit = Input.sha("sha", sha);
-        return catalog.get(Repository.visibleTo(caller, id))
-                .chain(repository -> pins.owners(database, repository.id(), commit, page.after(), page.fetch()))
-                .map(found -> {
-                    if (found.isEmpty() && page.after().isEmpty()) {
-                        throw notPinned(id, commit);
-                    }
-                    return page.of(found, Ownership::owner);
-                });
+        RepositoryId repository = Repository.visibleTo(caller, id);
+        return catalog.get(repository)
+                .chain(() -> pins.owners(database, repository, commit, page.after(), page.fetch()))
+                .call(found -> failIf(found.isEmpty() && page.after().isEmpty(), () -> notPinned(repository, commit)))
+                .map(found -> page.of(found, Ownership::owner));
     }
 
     @DELETE
@@ -96,7 +98,7 @@ public class PinsResource {
                 sha == null ? null : Input.sha("sha", sha));
     }
 
-    private static Problem notPinned(long id, Sha commit) {
+    private static Problem notPinned(RepositoryId id, Sha commit) {
         return ErrorCode.NOT_FOUND.because(commit + " is not pinned in repository " + id + ".");
     }
 }

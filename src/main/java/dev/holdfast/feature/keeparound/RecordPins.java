@@ -1,5 +1,6 @@
 package dev.holdfast.feature.keeparound;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Sql;
@@ -43,7 +44,7 @@ public class RecordPins {
                         stored, new Write.KeepStoredPins(stored.pendingShas(), ObjectSource.NONE, null), deadline)
                 .onFailure()
                 .recoverWithUni(
-                        failure -> deferrals.deferPromised(stored.id(), stored.pendingIntents(), Problem.of(failure)))
+                        failure -> deferrals.deferBound(stored.id(), stored.pendingIntents(), Problem.of(failure)))
                 .onFailure()
                 .recoverWithItem(
                         failure -> PinOutcome.all(stored.pending(), outcomeWithoutDeferral(Problem.of(failure))))
@@ -58,13 +59,13 @@ public class RecordPins {
         List<Sha> shas = PinIntent.shasOf(stored.intents()).stream()
                 .filter(outcomes::containsKey)
                 .toList();
-        return KeepAroundResult.of(stored.id().value(), null, shas, outcomes);
+        return KeepAroundResult.of(stored.id(), null, shas, outcomes);
     }
 
     /** A job was stored with the intents, so the pins are pending even if the failure of their write cannot be recorded. */
     private static PinOutcome outcomeWithoutDeferral(Problem problem) {
         return problem.code() == ErrorCode.REPOSITORY_NOT_FOUND
-                ? PinOutcome.of(Outcome.REPOSITORY_MISSING)
-                : new PinOutcome(Outcome.PENDING, Cause.of(problem), null);
+                ? PinOutcome.of(Kind.REPOSITORY_MISSING)
+                : new PinOutcome(Kind.PENDING, Cause.of(problem), null);
     }
 }

@@ -16,6 +16,7 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that read and change the installation's keep-around mode. */
 @Path("/settings")
 @Tag(name = "Keep-around")
 public class SettingsResource {
@@ -29,7 +30,7 @@ public class SettingsResource {
         this.jobs = jobs;
     }
 
-    /** The settings of the whole installation. In a change, what is left out stays as it is. */
+    /** The settings of the whole installation. In a change, absent fields stay as they are. */
     public record InstallationSettings(@Nullable KeepAroundMode keepAroundMode) {}
 
     @GET

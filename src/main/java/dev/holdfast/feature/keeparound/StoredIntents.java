@@ -1,5 +1,6 @@
 package dev.holdfast.feature.keeparound;
 
+import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.store.catalog.Catalog;
@@ -62,7 +63,7 @@ public record StoredIntents(
         Map<Sha, PinOutcome> outcomes = new HashMap<>(ofPending);
         PinIntent.shasOf(intents).stream()
                 .filter(sha -> !pending.contains(sha))
-                .forEach(sha -> outcomes.put(sha, PinOutcome.of(Outcome.ALREADY_KEPT)));
+                .forEach(sha -> outcomes.put(sha, PinOutcome.of(Kind.ALREADY_KEPT)));
         return outcomes;
     }
 }

@@ -1,4 +1,7 @@
-/** Pinning: it stores the intent, tries the write once, says truthfully what came of it, and leaves the rest to a job. */
+/**
+ * Pinning and releasing commits. A request stores its intent (which owner wants which commits) and tries the write once, and a job finishes
+ * whatever is left. Start reading at {@link dev.holdfast.feature.keeparound.Pinner}.
+ */
 @NullMarked
 package dev.holdfast.feature.keeparound;
 

@@ -13,6 +13,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that resolve and reopen a discussion, which is all the notes with one discussion ID. */
 @Path("/discussions/{id}")
 @Tag(name = "Notes")
 public class DiscussionsResource {
@@ -43,6 +44,6 @@ public class DiscussionsResource {
 
     private Uni<Resolution> set(Caller caller, String id, boolean resolved) {
         return notes.resolve(caller, ForeignId.check("id", id), resolved)
-                .map(time -> new Resolution(id, resolved, time.orElse(null)));
+                .map(discussion -> new Resolution(id, resolved, discussion.at()));
     }
 }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.platform.errors.Input;
 
-/** An ID from the caller's own system, as it was sent. */
+/** An ID from the caller's own system. It may be sent as a string or as a whole number, and is stored as text. */
 public record ForeignId(JsonNode json) {
     private static final int MAX_BYTES = 255;
 

@@ -28,7 +28,7 @@ public record NewNote(
     public record NewNoteable(
             @Schema(required = true) @Nullable NoteableType type,
             @Schema(required = true) @Nullable ForeignId id) {
-        public Noteable check() {
+        Noteable check() {
             return Noteable.of(
                     Input.required("noteable.type", type),
                     "noteable.id",
@@ -45,13 +45,12 @@ public record NewNote(
             @Nullable Integer line,
             @Nullable String oldPath,
             @Nullable Integer oldLine) {
-        public Position check(Caller caller) {
+        Position check(Caller caller) {
             if (path == null && oldPath == null && (line != null || oldLine != null)) {
                 throw Input.invalid("position.path", "is required with a line");
             }
             return new Position(
-                    Repository.visibleTo(caller, Input.required("position.repository_id", repositoryId))
-                            .value(),
+                    Repository.visibleTo(caller, Input.required("position.repository_id", repositoryId)),
                     Input.optionalSha("position.base_sha", baseSha),
                     Input.optionalSha("position.start_sha", startSha),
                     Input.sha("position.head_sha", headSha),
@@ -67,19 +66,18 @@ public record NewNote(
     }
 
     public NoteDraft check(Caller caller) {
-        Noteable on = Input.required("noteable", noteable).check();
-        Long key = on.type().pickKey(projectId, namespaceId, organizationId);
+        Noteable subject = Input.required("noteable", noteable).check();
+        NoteableType type = subject.type();
+        Long key = type.pickKey(projectId, namespaceId, organizationId);
         if (key == null) {
-            throw Input.invalid(
-                    on.type().keyName(),
-                    "is required when noteable.type is " + on.type().label());
+            throw Input.invalid(type.keyName(), "is required when noteable.type is " + type.label());
         }
         if (position == null && caller.repositoryIds() != null) {
             throw ErrorCode.FORBIDDEN.because(
                     "A token that is limited to some repositories can only write notes with a position in one of them.");
         }
         return new NoteDraft(
-                on,
+                subject,
                 key,
                 Input.line("author", author, MAX_AUTHOR_BYTES),
                 checkBody(body),

@@ -2,8 +2,6 @@ package dev.holdfast.feature.notes;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.holdfast.feature.keeparound.KeepAroundResult;
-import dev.holdfast.platform.db.Sql;
-import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A note as the API shows it. Exactly one of the three sharding keys is set.
  *
- * @param pins what became of its position's commits, in the answer that creates it
+ * @param pins the outcome for each commit of the position. Only the answer that creates the note has this field
  */
 public record Note(
         long id,
@@ -28,7 +26,7 @@ public record Note(
         Instant updatedAt,
         @Nullable Instant resolvedAt,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<KeepAroundResult> pins) {
-    Note with(List<KeepAroundResult> results) {
+    Note withPins(List<KeepAroundResult> results) {
         return new Note(
                 id,
                 noteable,
@@ -44,30 +42,5 @@ public record Note(
                 updatedAt,
                 resolvedAt,
                 results);
-    }
-
-    /** What {@link #from} reads. */
-    static final String COLUMNS = """
-            id, noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
-            repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line, external_id, created_at,
-            updated_at, resolved_at
-            """;
-
-    static Note from(Row row) {
-        return new Note(
-                row.getLong("id"),
-                NotesTable.noteable(row),
-                row.getLong("project_id"),
-                row.getLong("namespace_id"),
-                row.getLong("organization_id"),
-                row.getString("author"),
-                row.getString("body"),
-                row.getString("discussion_id"),
-                Position.from(row),
-                row.getString("external_id"),
-                row.getOffsetDateTime("created_at").toInstant(),
-                row.getOffsetDateTime("updated_at").toInstant(),
-                Sql.instant(row, "resolved_at"),
-                null);
     }
 }

@@ -2,9 +2,14 @@ package dev.holdfast.feature.notes;
 
 import org.jspecify.annotations.Nullable;
 
-/** The body of {@code PATCH /notes/{id}}. What is left out stays, and of the keys only the noteable's own counts. */
+/** The body of {@code PATCH /notes/{id}}. Absent fields stay as they are. Only the noteable's own sharding key is used. */
 public record NoteChange(
         @Nullable String body,
         @Nullable Long projectId,
         @Nullable Long namespaceId,
-        @Nullable Long organizationId) {}
+        @Nullable Long organizationId) {
+    @Nullable
+    Long shardingKey(NoteableType type) {
+        return type.pickKey(projectId, namespaceId, organizationId);
+    }
+}

@@ -3,16 +3,16 @@ package dev.holdfast.feature.notes;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** A checked note that is yet to be stored. {@code key} is the value of its noteable's sharding key. */
+/** A note that has been checked but not stored yet. {@code shardingKey} is the value of the key that its noteable's type uses. */
 public record NoteDraft(
         Noteable noteable,
-        long key,
+        long shardingKey,
         String author,
         String body,
         String discussionId,
         @Nullable Position position,
         History history) {
-    /** What a note brings along from the system that it is imported from. */
+    /** The ID and the times that an imported note had in its old system. A new note has only its discussion's {@code resolvedAt}. */
     public record History(
             @Nullable String externalId,
             @Nullable Instant createdAt,
@@ -23,7 +23,7 @@ public record NoteDraft(
         }
     }
 
-    public NoteDraft with(History other) {
-        return new NoteDraft(noteable, key, author, body, discussionId, position, other);
+    public NoteDraft withHistory(History other) {
+        return new NoteDraft(noteable, shardingKey, author, body, discussionId, position, other);
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.feature.notes;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.feature.keeparound.KeepAroundResult;
 import dev.holdfast.feature.keeparound.PinReleaser;
@@ -10,6 +11,7 @@ import dev.holdfast.feature.keeparound.RecordPins;
 import dev.holdfast.feature.keeparound.StoredIntents;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -34,7 +36,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The pins that notes own: checked before a note is stored, promised with it, and written or removed afterwards. */
+/** The pins that notes own. Their intents are stored and released in the note's transaction, and their refs follow afterwards. */
 @Singleton
 public class NotePins {
     private static final int REPOSITORIES_AT_ONCE = 16;
@@ -51,47 +53,43 @@ public class NotePins {
         this.releaser = releaser;
     }
 
-    /** Refuses a position whose commit is known to be missing. A storage that cannot be asked proves nothing. */
+    /** Refuses a position whose commit is known to be missing. If the replicas cannot be asked, the position is accepted. */
     Uni<Void> requireCommits(@Nullable Position position) {
         if (position == null) {
             return done();
         }
-        return catalog.placement(position.repository())
-                .chain(placement -> surveyor.look(
-                                placement, List.copyOf(position.commits().keySet()))
-                        .invoke(survey -> requireCommits(position, survey))
-                        .replaceWithVoid()
-                        .onFailure(Problem::blamesStorage)
-                        .recoverWithNull());
+        List<Sha> commits = List.copyOf(position.commits().keySet());
+        return catalog.placement(position.repositoryId()).chain(placement -> surveyor.look(placement, commits)
+                .invoke(survey -> requireCommits(position, survey))
+                .replaceWithVoid()
+                .onFailure(Problem::blamesStorage)
+                .recoverWithNull());
     }
 
-    /** Locks the drafts' repositories, in the order of their IDs against deadlock. Gives those that do not exist. */
+    /** Locks the drafts' repositories, in the order of their IDs to avoid deadlock. Returns the repositories that do not exist. */
     public Uni<Set<RepositoryId>> lockRepositories(Sql transaction, List<NoteDraft> drafts) {
         List<RepositoryId> ids = drafts.stream()
                 .map(NoteDraft::position)
                 .filter(Objects::nonNull)
-                .map(Position::repository)
+                .map(Position::repositoryId)
                 .distinct()
                 .sorted(Comparator.comparingLong(RepositoryId::value))
                 .toList();
         Set<RepositoryId> missing = new HashSet<>();
-        return Loops.each(
-                        ids,
-                        id -> catalog.lock(transaction, id)
-                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                                .invoke(() -> missing.add(id))
-                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                                .recoverWithNull())
+        return Loops.each(ids, id -> catalog.lock(transaction, id)
+                        .replaceWithVoid()
+                        .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                        .recoverWithUni(() -> done().invoke(() -> missing.add(id))))
                 .replaceWith(missing);
     }
 
-    /** Stores the notes' intents, for {@link #fulfil} to write once the transaction has committed. */
-    public Uni<List<StoredIntents>> promise(Sql transaction, List<Note> notes) {
+    /** Stores the notes' intents. Pass the result to {@link #writeRefs} after the transaction commits. */
+    public Uni<List<StoredIntents>> storeIntents(Sql transaction, List<Note> notes) {
         Map<RepositoryId, List<PinIntent>> intents = new HashMap<>();
         for (Note note : notes) {
             Position position = note.position();
             if (position != null) {
-                intents.computeIfAbsent(position.repository(), id -> new ArrayList<>())
+                intents.computeIfAbsent(position.repositoryId(), id -> new ArrayList<>())
                         .add(new PinIntent(position.commits().keySet(), Ownership.ofNote(note.id()), null));
             }
         }
@@ -103,37 +101,33 @@ public class NotePins {
                 .asList();
     }
 
-    /** Never fails. */
-    public Uni<List<KeepAroundResult>> fulfil(List<StoredIntents> promises, long deadline) {
+    /** Tries once to write the keep-around refs, and never fails. The deadline is a value of {@link System#nanoTime}. */
+    public Uni<List<KeepAroundResult>> writeRefs(List<StoredIntents> intents, long deadline) {
         return Multi.createFrom()
-                .iterable(promises)
+                .iterable(intents)
                 .onItem()
-                .transformToUni(promise -> recordPins.writeRefs(promise, deadline))
+                .transformToUni(stored -> recordPins.writeRefs(stored, deadline))
                 .merge(REPOSITORIES_AT_ONCE)
-                .onItem()
-                .transformToIterable(results -> results)
                 .collect()
-                .asList();
+                .in(ArrayList::new, List::addAll);
     }
 
-    /** Empty if the note has no pins to release: those of a deleted repository went with it. */
-    Uni<Optional<Released>> disown(Sql transaction, Note note) {
+    /** Releases a note's pins. The result is empty if the note has no position, or if its repository has been deleted. */
+    Uni<Optional<Released>> release(Sql transaction, Note note) {
         Position position = note.position();
         if (position == null) {
             return just(Optional.empty());
         }
-        return releaser.disownBound(
-                        transaction,
-                        position.repository(),
-                        Ownership.ofNote(note.id()).owner())
+        String owner = Ownership.ofNote(note.id()).owner();
+        return releaser.releaseBound(transaction, position.repositoryId(), owner)
                 .map(Optional::of)
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithItem(Optional.empty());
     }
 
-    /** Never fails. */
+    /** Tries once to remove the keep-around refs that have lost their last owner, and never fails. */
     Uni<Void> removeRefs(Optional<Released> released) {
-        return released.map(some -> releaser.removeRefs(some).replaceWithVoid()).orElse(done());
+        return whenPresent(released, releaser::removeRefs);
     }
 
     private static void requireCommits(Position position, ObjectSurvey survey) {

@@ -9,74 +9,64 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 
-/** The life of one note or discussion. A note and the ownership of its pins always change in one transaction. */
+/** Creates, reads, changes and deletes notes. A note and the ownership of its pins always change in one transaction. */
 @Singleton
 class NoteService {
     private final Database database;
-    private final NotesTable rows;
+    private final NotesTable table;
     private final NotePins pins;
 
-    NoteService(Database database, NotesTable rows, NotePins pins) {
+    NoteService(Database database, NotesTable table, NotePins pins) {
         this.database = database;
-        this.rows = rows;
+        this.table = table;
         this.pins = pins;
     }
 
-    private record Stored(Note note, List<StoredIntents> promises) {}
+    private record Stored(Note note, List<StoredIntents> intents) {}
 
     Uni<Note> create(Caller caller, NoteDraft draft) {
         long deadline = KeepAroundService.deadline();
         return pins.requireCommits(draft.position())
                 .chain(() -> database.transaction(transaction -> store(transaction, caller, draft)))
-                .chain(stored -> pins.fulfil(stored.promises(), deadline).map(stored.note()::with));
+                .chain(stored -> pins.writeRefs(stored.intents(), deadline).map(stored.note()::withPins));
     }
 
     Uni<Note> get(Caller caller, long id) {
-        return rows.get(database, caller, id).map(found -> found.orElseThrow(() -> notFound(id)));
+        return table.get(database, caller, id).map(found -> found.orElseThrow(() -> notFound(id)));
     }
 
     Uni<List<Note>> list(Caller caller, NotesTable.Filter filter, long afterId, int limit) {
-        return rows.list(database, caller, filter, afterId, limit);
+        return table.list(database, caller, filter, afterId, limit);
     }
 
     Uni<Note> update(Caller caller, long id, NoteChange change) {
         String body = change.body() == null ? null : NewNote.checkBody(change.body());
         return get(caller, id)
-                .chain(note -> rows.update(
-                        database,
-                        note,
-                        body,
-                        note.noteable()
-                                .type()
-                                .pickKey(change.projectId(), change.namespaceId(), change.organizationId())))
+                .chain(note -> table.update(database, note, body, change.shardingKey(note.noteable().type())))
                 .map(found -> found.orElseThrow(() -> notFound(id)));
     }
 
     Uni<Void> delete(Caller caller, long id) {
         return get(caller, id)
                 .chain(note -> database.transaction(
-                        transaction -> pins.disown(transaction, note).call(() -> rows.delete(transaction, id))))
+                        transaction -> pins.release(transaction, note).call(() -> table.delete(transaction, id))))
                 .chain(pins::removeRefs);
     }
 
-    /** Gives the time at which the last of its notes was resolved, or none if they are now unresolved. */
-    Uni<Optional<Instant>> resolve(Caller caller, String discussionId, boolean resolved) {
-        return rows.resolve(database, caller, discussionId, resolved)
+    Uni<NotesTable.Resolved> resolve(Caller caller, String discussionId, boolean resolved) {
+        return table.resolve(database, caller, discussionId, resolved)
                 .map(found -> found.orElseThrow(
-                        () -> ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".")))
-                .map(discussion -> Optional.ofNullable(discussion.at()));
+                        () -> ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".")));
     }
 
-    /** A reply leaves its discussion as resolved as it was. */
+    /** A reply takes over its discussion's {@code resolved_at}, so that replying does not reopen the discussion. */
     private Uni<Stored> store(Sql transaction, Caller caller, NoteDraft draft) {
-        return rows.resolvedAt(transaction, caller, draft)
-                .map(time -> draft.with(NoteDraft.History.resolvedAt(time.orElse(null))))
-                .chain(joined -> rows.insert(transaction, List.of(joined)))
-                .chain(notes -> pins.promise(transaction, notes).map(promises -> new Stored(notes.get(0), promises)));
+        return table.resolvedAt(transaction, caller, draft)
+                .map(time -> draft.withHistory(NoteDraft.History.resolvedAt(time.orElse(null))))
+                .chain(joined -> table.insert(transaction, List.of(joined)))
+                .chain(notes -> pins.storeIntents(transaction, notes).map(intents -> new Stored(notes.get(0), intents)));
     }
 
     private static Problem notFound(long id) {

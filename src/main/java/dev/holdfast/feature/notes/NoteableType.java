@@ -5,7 +5,7 @@ import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Input;
 import org.jspecify.annotations.Nullable;
 
-/** What a note can be on. That decides its sharding key. */
+/** The kinds of thing that a note can comment on. The kind decides which sharding key the note has. */
 public enum NoteableType {
     MERGE_REQUEST(ShardingKey.PROJECT_ID),
     PULL_REQUEST(ShardingKey.PROJECT_ID),
@@ -18,7 +18,7 @@ public enum NoteableType {
     GROUP_WIKI_PAGE(ShardingKey.NAMESPACE_ID),
     PERSONAL_SNIPPET(ShardingKey.ORGANIZATION_ID);
 
-    /** Each is spelled as its column and its field. */
+    /** In lower case, each constant is the name of a column and of a JSON field. */
     enum ShardingKey {
         PROJECT_ID,
         NAMESPACE_ID,
@@ -35,7 +35,7 @@ public enum NoteableType {
         return EnumLabels.of(key);
     }
 
-    /** The one of the three that this type stores, checked. */
+    /** Picks the sharding key that this type uses, and checks its value. */
     @Nullable
     Long pickKey(@Nullable Long projectId, @Nullable Long namespaceId, @Nullable Long organizationId) {
         Long value = switch (key) {

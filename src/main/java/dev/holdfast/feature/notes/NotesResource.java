@@ -1,17 +1,12 @@
 package dev.holdfast.feature.notes;
 
-import dev.holdfast.feature.notes.imports.ImportTally.ImportReport;
-import dev.holdfast.feature.notes.imports.ImportedNote;
-import dev.holdfast.feature.notes.imports.NoteImporter;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
@@ -21,10 +16,8 @@ import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
 import org.eclipse.microprofile.openapi.annotations.media.Content;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
-import org.eclipse.microprofile.openapi.annotations.parameters.RequestBody;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
@@ -32,15 +25,14 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that create, read, change and delete notes. */
 @Path("/notes")
 @Tag(name = "Notes")
 public class NotesResource {
     private final NoteService notes;
-    private final NoteImporter importer;
 
-    NotesResource(NoteService notes, NoteImporter importer) {
+    NotesResource(NoteService notes) {
         this.notes = notes;
-        this.importer = importer;
     }
 
     public static class NoteQuery {
@@ -63,14 +55,11 @@ public class NotesResource {
         NotesTable.Filter filter() {
             NoteableType type =
                     noteableType == null ? null : Input.constant("noteable_type", noteableType, NoteableType.class);
-            return new NotesTable.Filter(
-                    type,
-                    noteableId == null
-                            ? null
-                            : Noteable.of(Input.required("noteable_type", type), "noteable_id", noteableId)
-                                    .id(),
-                    discussionId == null ? null : ForeignId.check("discussion_id", discussionId),
-                    projectId);
+            String id = noteableId == null
+                    ? null
+                    : Noteable.of(Input.required("noteable_type", type), "noteable_id", noteableId).id();
+            String discussion = discussionId == null ? null : ForeignId.check("discussion_id", discussionId);
+            return new NotesTable.Filter(type, id, discussion, projectId);
         }
     }
 
@@ -94,7 +83,7 @@ public class NotesResource {
     public Uni<RestResponse<List<Note>>> list(
             @Context Caller caller, @BeanParam NoteQuery query, @BeanParam Page page) {
         return notes.list(caller, query.filter(), page.afterNumber(0), page.fetch())
-                .map(found -> page.of(found, Note::id, NotesTable.fillAPage(found)));
+                .map(found -> page.of(found, Note::id, NotesTable.reachedPageBytes(found)));
     }
 
     @GET
@@ -119,25 +108,5 @@ public class NotesResource {
     @Operation(operationId = "deleteNote", summary = "Delete a note, and release its pins")
     public Uni<Void> delete(@Context Caller caller, @RestPath long id) {
         return notes.delete(caller, id);
-    }
-
-    @POST
-    @Path("/import")
-    @Needs(Scope.WRITE)
-    @RequestBody(
-            required = true,
-            description =
-                    "Notes in UTF-8, of any number: one a line, or a JSON array. Which it is goes by the content.",
-            content = {
-                @Content(
-                        mediaType = "application/x-ndjson",
-                        schema = @Schema(type = SchemaType.STRING, format = "binary")),
-                @Content(
-                        mediaType = "application/json",
-                        schema = @Schema(type = SchemaType.ARRAY, implementation = ImportedNote.class))
-            })
-    @Operation(operationId = "importNotes", summary = "Import a stream of notes, skipping those imported before")
-    public Uni<ImportReport> importAll(@Context Caller caller, @Context HttpServerRequest request) {
-        return importer.run(caller, Streams.body(request));
     }
 }

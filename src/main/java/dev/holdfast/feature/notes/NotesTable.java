@@ -2,6 +2,8 @@ package dev.holdfast.feature.notes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Input;
@@ -14,24 +16,32 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code notes} table. A method that is given a caller touches only the notes that they may see. */
+/** The {@code notes} table. A method that takes a caller touches only the notes which that caller may see. */
 @Singleton
 public class NotesTable {
-    /** A list ends with the note that takes its bodies past this. */
+    /** A page ends as soon as its notes' bodies have this many bytes. */
     private static final int PAGE_BYTES = 4 << 20;
 
     private static final String VISIBLE = "($1::bigint[] IS NULL OR repository_id = ANY($1))";
 
-    /** Each null matches everything. */
+    /** The columns that {@link #note} reads. */
+    private static final String COLUMNS = """
+            id, noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
+            repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line, external_id, created_at,
+            updated_at, resolved_at
+            """;
+
+    /** Which notes to list. A null field matches every note. */
     record Filter(
             @Nullable NoteableType type,
             @Nullable String noteableId,
             @Nullable String discussionId,
             @Nullable Long projectId) {}
 
-    /** Inserts in order, and gives the new notes. One whose external ID is taken is left out. */
+    /** Inserts the drafts in order, and returns the new notes. A draft whose external ID is taken is skipped. */
     public Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
         return transaction.list(
                 """
@@ -42,8 +52,8 @@ public class NotesTable {
                        repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
                        external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
                 FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
-                ON CONFLICT DO NOTHING RETURNING\s""" + Note.COLUMNS,
-                Note::from,
+                ON CONFLICT DO NOTHING RETURNING\s""" + COLUMNS,
+                NotesTable::note,
                 new JsonArray(drafts.stream().map(NotesTable::columns).toList()));
     }
 
@@ -63,32 +73,27 @@ public class NotesTable {
     }
 
     Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
-        return sql.first(
-                "SELECT " + Note.COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2",
-                Note::from,
-                caller.visibleIds(),
-                id);
+        String query = "SELECT " + COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2";
+        return sql.first(query, NotesTable::note, caller.visibleIds(), id);
     }
 
-    /** Whether a list may have ended for its size and not its length. */
-    static boolean fillAPage(List<Note> notes) {
-        return notes.stream()
-                        .mapToLong(note -> note.body().getBytes(UTF_8).length)
-                        .sum()
-                >= PAGE_BYTES;
+    /** Whether {@link #list} may have stopped at {@link #PAGE_BYTES}, so that more notes may follow. */
+    static boolean reachedPageBytes(List<Note> notes) {
+        LongStream sizes = notes.stream().mapToLong(note -> note.body().getBytes(UTF_8).length);
+        return sizes.sum() >= PAGE_BYTES;
     }
 
     Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
         NoteableType type = filter.type();
         return sql.list(
-                "SELECT " + Note.COLUMNS + """
+                "SELECT " + COLUMNS + """
                 FROM (
                   SELECT *, sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) AS bytes_before FROM notes
                   WHERE %s AND ($2::text IS NULL OR noteable_type = $2) AND ($3::text IS NULL OR noteable_id = $3)
                     AND ($4::text IS NULL OR discussion_id = $4) AND ($5::bigint IS NULL OR project_id = $5) AND id > $6
                   ORDER BY id LIMIT $7) page
                 WHERE bytes_before < %d ORDER BY id""".formatted(VISIBLE, PAGE_BYTES),
-                Note::from,
+                NotesTable::note,
                 caller.visibleIds(),
                 type == null ? null : type.label(),
                 filter.noteableId(),
@@ -98,12 +103,12 @@ public class NotesTable {
                 limit);
     }
 
-    /** A null leaves that value as it is. */
+    /** Sets the body and the sharding key. A null leaves that column as it is. */
     Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
         return sql.first(
                 "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s"
-                        .formatted(note.noteable().type().keyName(), Note.COLUMNS),
-                Note::from,
+                        .formatted(note.noteable().type().keyName(), COLUMNS),
+                NotesTable::note,
                 note.id(),
                 body,
                 key);
@@ -116,7 +121,10 @@ public class NotesTable {
     /** The latest time at which one of a discussion's notes was resolved, or null if they are unresolved. */
     record Resolved(@Nullable Instant at) {}
 
-    /** Empty if there is no such discussion. A note that is resolved already keeps its time. Rows are locked in order, against deadlock. */
+    /**
+     * Resolves or reopens a discussion, or returns empty if it does not exist. A note that is resolved already keeps its time. The rows are
+     * locked in the order of their IDs to avoid deadlock.
+     */
     Uni<Optional<Resolved>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
         return sql.first(
                 """
@@ -131,17 +139,42 @@ public class NotesTable {
                 resolved);
     }
 
-    static Noteable noteable(Row row) {
-        return new Noteable(
-                Input.constant("noteable_type", row.getString("noteable_type"), NoteableType.class),
-                row.getString("noteable_id"));
+    private static Note note(Row row) {
+        NoteableType type = Input.constant("noteable_type", row.getString("noteable_type"), NoteableType.class);
+        return new Note(
+                row.getLong("id"),
+                new Noteable(type, row.getString("noteable_id")),
+                row.getLong("project_id"),
+                row.getLong("namespace_id"),
+                row.getLong("organization_id"),
+                row.getString("author"),
+                row.getString("body"),
+                row.getString("discussion_id"),
+                row.getLong("repository_id") == null ? null : position(row),
+                row.getString("external_id"),
+                row.getOffsetDateTime("created_at").toInstant(),
+                row.getOffsetDateTime("updated_at").toInstant(),
+                Sql.instant(row, "resolved_at"),
+                null);
+    }
+
+    private static Position position(Row row) {
+        return new Position(
+                new RepositoryId(row.getLong("repository_id")),
+                Sha.ofNullable(row.getString("base_sha")),
+                Sha.ofNullable(row.getString("start_sha")),
+                new Sha(row.getString("head_sha")),
+                row.getString("path"),
+                row.getInteger("line"),
+                row.getString("old_path"),
+                row.getInteger("old_line"));
     }
 
     private static JsonObject columns(NoteDraft draft) {
         JsonObject columns = new JsonObject()
                 .put("noteable_type", draft.noteable().type().label())
                 .put("noteable_id", draft.noteable().id())
-                .put(draft.noteable().type().keyName(), draft.key())
+                .put(draft.noteable().type().keyName(), draft.shardingKey())
                 .put("author", draft.author())
                 .put("body", draft.body())
                 .put("discussion_id", draft.discussionId())
@@ -152,7 +185,7 @@ public class NotesTable {
         Position position = draft.position();
         return position == null
                 ? columns
-                : columns.put("repository_id", position.repositoryId())
+                : columns.put("repository_id", position.repositoryId().value())
                         .put("base_sha", Objects.toString(position.baseSha(), null))
                         .put("start_sha", Objects.toString(position.startSha(), null))
                         .put("head_sha", position.headSha().hex())

@@ -2,14 +2,13 @@ package dev.holdfast.feature.notes;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
-import io.vertx.sqlclient.Row;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where in a diff a note is. Its commits are pinned for as long as the note exists. */
+/** The place in a diff that a note refers to. The diff's commits are pinned for as long as the note exists. */
 public record Position(
-        long repositoryId,
+        RepositoryId repositoryId,
         @Nullable Sha baseSha,
         @Nullable Sha startSha,
         Sha headSha,
@@ -17,11 +16,7 @@ public record Position(
         @Nullable Integer line,
         @Nullable String oldPath,
         @Nullable Integer oldLine) {
-    public RepositoryId repository() {
-        return new RepositoryId(repositoryId);
-    }
-
-    /** Each commit once, with the first field that names it. */
+    /** The distinct commits, each with the name of the first field that has it, for error messages. */
     Map<Sha, String> commits() {
         Map<Sha, String> commits = new LinkedHashMap<>();
         if (baseSha != null) {
@@ -32,20 +27,5 @@ public record Position(
         }
         commits.putIfAbsent(headSha, "position.head_sha");
         return commits;
-    }
-
-    static @Nullable Position from(Row row) {
-        Long repositoryId = row.getLong("repository_id");
-        return repositoryId == null
-                ? null
-                : new Position(
-                        repositoryId,
-                        Sha.ofNullable(row.getString("base_sha")),
-                        Sha.ofNullable(row.getString("start_sha")),
-                        new Sha(row.getString("head_sha")),
-                        row.getString("path"),
-                        row.getInteger("line"),
-                        row.getString("old_path"),
-                        row.getInteger("old_line"));
     }
 }

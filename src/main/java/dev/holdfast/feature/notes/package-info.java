@@ -1,4 +1,4 @@
-/** Review notes and their discussions. Each note has exactly one sharding key, and pins the commits that it is positioned on. */
+/** Review notes and their discussions. Each note has exactly one sharding key, and a note on a diff pins the diff's commits. */
 @NullMarked
 package dev.holdfast.feature.notes;
 

@@ -24,6 +24,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that reads a repository's ref log. */
 @Path("/repositories/{id}/ref-changes")
 @Tag(name = "Refs")
 public class RefChangesResource {

@@ -33,7 +33,7 @@ class RefTransactionService {
         this.refUpdates = refUpdates;
     }
 
-    /** Gives the generation that has the changes. */
+    /** Returns the generation that has the changes. Objects that the repository lacks are copied from the fork {@code from}. */
     Uni<Long> run(Caller caller, RepositoryId id, List<RefChange> changes, @Nullable RepositoryId from) {
         return whenPresent(Optional.ofNullable(from), catalog::get)
                 .chain(() -> refUpdates.submit(caller, id, changes, true, ObjectSource.inFork(from)))
@@ -41,7 +41,7 @@ class RefTransactionService {
                 .map(WriteResult::generation);
     }
 
-    /** Of several refusals it tells the first in the request's order. */
+    /** Throws if any change was refused. Of several refusals, it reports the one that comes first in the request. */
     private static void requireAll(List<RefChange> changes, List<WriteResult.Refusal> refusals) {
         Map<RefName, WriteResult.Refusal> byName =
                 refusals.stream().collect(Collectors.toMap(WriteResult.Refusal::name, refusal -> refusal));

@@ -69,7 +69,7 @@ public record RefTransactionsRequest(
                 name, sha(field + ".old_sha", update.oldSha()), newSha(field + ".new_sha", update.newSha()));
     }
 
-    /** JavaScript leaves an undefined field out, so only a null that was sent may delete a ref. */
+    /** Only an explicit null deletes a ref. An absent field may be a mistake, since JavaScript omits fields that are undefined. */
     private static @Nullable Sha newSha(String field, @Nullable JsonNode value) {
         if (value == null) {
             throw Input.invalid(field, "is required. Send null to delete the ref");

@@ -15,6 +15,7 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 
+/** The route for ref transactions. */
 @Path("/repositories/{id}/ref-transactions")
 @Tag(name = "Refs")
 public class RefTransactionsResource {

@@ -26,6 +26,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that lists a repository's refs, from PostgreSQL. Keep-around refs are listed from the written pins. */
 @Path("/repositories/{id}/refs")
 @Tag(name = "Refs")
 public class RefsResource {

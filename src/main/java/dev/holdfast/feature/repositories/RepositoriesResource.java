@@ -1,5 +1,6 @@
 package dev.holdfast.feature.repositories;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -34,6 +35,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The routes that create, find, change and delete repositories. */
 @Path("/repositories")
 @Tag(name = "Repositories")
 public class RepositoriesResource {
@@ -125,11 +127,9 @@ public class RepositoriesResource {
             @RestHeader("If-Match") @Nullable String ifMatch,
             RepositoryChange change,
             @Context RequestOrigin origin) {
+        RepositoryId repositoryId = Repository.visibleTo(caller, id);
         return repositories
-                .update(
-                        Repository.visibleTo(caller, id),
-                        change,
-                        mayRename(caller, change).andThen(matches(ifMatch)))
+                .update(repositoryId, change, mayRename(caller, change).andThen(etagMatches(ifMatch)))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -144,7 +144,7 @@ public class RepositoriesResource {
         RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
-                        found.id(), change, RepositoryService.stillCalled(from).andThen(mayRename(caller, change))))
+                        found.id(), change, RepositoryService.stillNamed(from).andThen(mayRename(caller, change))))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -154,7 +154,7 @@ public class RepositoriesResource {
     @Operation(operationId = "deleteRepository", summary = "Delete a repository")
     public Uni<Void> delete(
             @Context Caller caller, @RestPath long id, @RestHeader("If-Match") @Nullable String ifMatch) {
-        return repositories.delete(Repository.visibleTo(caller, id), matches(ifMatch));
+        return repositories.delete(Repository.visibleTo(caller, id), etagMatches(ifMatch));
     }
 
     @DELETE
@@ -166,10 +166,10 @@ public class RepositoriesResource {
             @RestQuery("virtual_storage") @Nullable String virtualStorage) {
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         return catalog.find(caller, name)
-                .chain(found -> repositories.delete(found.id(), RepositoryService.stillCalled(name)));
+                .chain(found -> repositories.delete(found.id(), RepositoryService.stillNamed(name)));
     }
 
-    /** Names belong to the whole installation: that one is taken would tell of a repository that the caller cannot see. */
+    /** Only an unlimited admin may rename. Otherwise "that name is taken" would reveal a repository that the caller cannot see. */
     private static Consumer<Repository> mayRename(Caller caller, RepositoryChange change) {
         return repository -> {
             if (!change.applyTo(repository).name().equals(repository.name())) {
@@ -178,7 +178,7 @@ public class RepositoriesResource {
         };
     }
 
-    private static Consumer<Repository> matches(@Nullable String ifMatch) {
+    private static Consumer<Repository> etagMatches(@Nullable String ifMatch) {
         return repository -> {
             String etag = RepositoryView.etag(repository);
             if (ifMatch != null

@@ -9,9 +9,9 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The body of {@code PATCH /repositories/{id}}. What is left out stays as it is.
+ * The body of {@code PATCH /repositories/{id}}. Absent fields stay as they are.
  *
- * @param keepAroundMode a JSON null, unlike leaving it out, makes the repository follow the installation's mode
+ * @param keepAroundMode an explicit JSON null makes the repository follow the installation's mode
  */
 public record RepositoryChange(
         @Nullable String relativePath,

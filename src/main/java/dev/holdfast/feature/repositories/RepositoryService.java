@@ -1,6 +1,7 @@
 package dev.holdfast.feature.repositories;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
@@ -18,10 +19,12 @@ import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventsTable;
+import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Optional;
@@ -30,7 +33,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.eclipse.jgit.lib.Constants;
 
-/** Changes to a repository's name, settings and existence. Each is one transaction under its row lock. */
+/** Changes and deletes repositories. Each call is one transaction that holds the lock on the repository's row. */
 @Singleton
 class RepositoryService {
     private final Database database;
@@ -61,39 +64,35 @@ class RepositoryService {
         this.refs = refs;
     }
 
-    /** Makes the change unless {@code precondition}, which sees the locked row, throws. */
+    /** Makes the change. The {@code precondition} is given the locked row, and refuses the change by throwing. */
     Uni<Repository> update(RepositoryId id, RepositoryChange change, Consumer<Repository> precondition) {
-        return locked(
-                id,
-                precondition,
-                (transaction, before) -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
-                        .call(after -> after.defaultBranch().equals(before.defaultBranch())
-                                ? done()
-                                : requireDefaultBranch(transaction, after))
-                        .call(after -> after.name().equals(before.name())
-                                ? done()
-                                : announceRename(transaction, before, after))
-                        .call(after -> after.replicationFactor() == before.replicationFactor()
-                                ? done()
-                                : jobs.enqueue(transaction, ReplicationJob.assignmentJob(id), Duration.ZERO))
-                        .call(after -> after.keepAroundMode() == before.keepAroundMode()
-                                ? done()
-                                : jobs.wake(transaction, Set.of(Cause.PAUSED), id, null)));
+        return locked(id, precondition, (transaction, before) -> catalog.update(
+                        transaction, id, change.applyTo(before), change.modeFor(before))
+                .call(after -> followUp(transaction, before, after)));
+    }
+
+    /** Does what each changed setting calls for. */
+    private Uni<Void> followUp(Sql transaction, Repository before, Repository after) {
+        boolean newBranch = !after.defaultBranch().equals(before.defaultBranch());
+        boolean newName = !after.name().equals(before.name());
+        boolean newFactor = after.replicationFactor() != before.replicationFactor();
+        boolean newMode = after.keepAroundMode() != before.keepAroundMode();
+        JobKey assignment = ReplicationJob.assignmentJob(after.id());
+        return when(newBranch, () -> requireDefaultBranch(transaction, after))
+                .chain(() -> when(newName, () -> announceRename(transaction, before, after)))
+                .chain(() -> when(newFactor, () -> jobs.enqueue(transaction, assignment, Duration.ZERO)))
+                .chain(() -> when(newMode, () -> jobs.wake(transaction, Set.of(Cause.PAUSED), after.id(), null)));
     }
 
     /**
-     * A repository with no branches may name any. Writes take the row lock too, and none deletes the default branch, so the
-     * branch cannot go after it is seen here.
+     * The default branch must exist, unless the repository has no branches at all. The branch cannot vanish after this check, because
+     * writes take the same row lock and never delete the default branch.
      */
     private Uni<Void> requireDefaultBranch(Sql transaction, Repository repository) {
         String name = Constants.R_HEADS + repository.defaultBranch();
         return firstRef(transaction, repository, name)
-                .chain(first -> first.equals(Optional.of(name))
-                        ? done()
-                        : firstRef(transaction, repository, Constants.R_HEADS)
-                                .chain(other -> other.isEmpty()
-                                        ? done()
-                                        : noSuchBranch(name, other.get()).uni()));
+                .chain(first -> when(!first.equals(Optional.of(name)), () -> firstRef(transaction, repository, Constants.R_HEADS)
+                        .chain(any -> whenPresent(any, other -> noSuchBranch(name, other).uni()))));
     }
 
     private Uni<Optional<String>> firstRef(Sql transaction, Repository repository, String prefix) {
@@ -109,24 +108,23 @@ class RepositoryService {
                 .with("field", "default_branch");
     }
 
-    /** Its files stay for a while, under tombstones. */
+    /** Deletes the repository from the catalog. Its directories stay for a while, and tombstones record them. */
     Uni<Void> delete(RepositoryId id, Consumer<Repository> precondition) {
-        return locked(
-                id,
-                precondition,
-                (transaction, repository) -> catalog.placement(transaction, id)
-                        // Replicas are locked before jobs here, as they are wherever damage is reported.
-                        .call(() -> catalog.delete(transaction, id))
-                        .call(() -> jobs.abandon(transaction, id, TombstonesTable.REMOVAL))
-                        .call(placement -> leaveTombstones(transaction, placement))
-                        .chain(() -> events.record(
-                                transaction,
-                                EventType.REPOSITORY_DELETED,
-                                id,
-                                repository.name().toJson())));
+        return locked(id, precondition, (transaction, repository) -> deleteLocked(transaction, repository));
     }
 
-    /** The row is gone by now, so every pin that names this repository as its fork is seen, and no more can be stored. */
+    /** The replicas' rows are locked before the jobs' rows. Reports of damage use the same order, so the two cannot deadlock. */
+    private Uni<Void> deleteLocked(Sql transaction, Repository repository) {
+        RepositoryId id = repository.id();
+        JsonObject name = repository.name().toJson();
+        return catalog.placement(transaction, id)
+                .call(() -> catalog.delete(transaction, id))
+                .call(() -> jobs.abandon(transaction, id, TombstonesTable.REMOVAL))
+                .call(placement -> leaveTombstones(transaction, placement))
+                .chain(() -> events.record(transaction, EventType.REPOSITORY_DELETED, id, name));
+    }
+
+    /** The repository's row is gone by now. So no new pin can name it as a fork, and this query sees every pin that does. */
     private Uni<Void> leaveTombstones(Sql transaction, Placement deleted) {
         return pins.copyingFrom(transaction, deleted.id())
                 .chain(waiting -> Loops.each(
@@ -136,8 +134,8 @@ class RepositoryService {
                                 : tombstones.leaveAwaited(transaction, deleted.target(), replica.node(), removeAfter)));
     }
 
-    /** For a call that found the repository by name, which another call may have changed since. */
-    static Consumer<Repository> stillCalled(RepositoryName name) {
+    /** The precondition for a request that found the repository by name, since another request may have renamed it meanwhile. */
+    static Consumer<Repository> stillNamed(RepositoryName name) {
         return repository -> {
             if (!repository.name().equals(name)) {
                 throw name.notFound();

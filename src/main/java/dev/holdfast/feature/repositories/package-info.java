@@ -1,4 +1,4 @@
-/** Repositories by ID and by name: create, look up, list, rename and delete. Names live only in the catalog, so none of this moves a file. */
+/** Creating, finding, renaming and deleting repositories. Names live only in the catalog, so none of this moves a file. */
 @NullMarked
 package dev.holdfast.feature.repositories;
 

@@ -11,7 +11,7 @@ import org.eclipse.jgit.lib.Constants;
  * The branch that clones check out.
  *
  * @param name without {@code refs/heads/}
- * @param chosen if not, the name is only assumed, and the first write that creates a branch chooses
+ * @param chosen false while the name is only assumed. The first write that creates a branch then chooses the default branch
  */
 record DefaultBranch(String name, boolean chosen) {
     static DefaultBranch of(Repository repository) {
@@ -22,7 +22,7 @@ record DefaultBranch(String name, boolean chosen) {
         return ref.value().equals(Constants.R_HEADS + name);
     }
 
-    /** What it is once one write has made these changes. Among several first branches, a customary name wins. */
+    /** The default branch after a write has made these changes. If the write creates several first branches, a customary name wins. */
     DefaultBranch after(List<RefChange> changes) {
         if (chosen) {
             return this;

@@ -1,6 +1,7 @@
 package dev.holdfast.write.prepare;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
@@ -32,12 +33,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 
 /**
- * Brings the commits that pins wait for out of the directories of a deleted fork.
+ * Copies the commits that pins still wait for out of the directories of a deleted fork.
  *
- * <p>The delete marks the fork's tombstones as awaited, and no pin can name the fork after it. Each node then hands over what
- * its directory has, to a majority of each waiting repository, where the pin retains it. That writes no ref, so it does not wait
- * for keep-around to be resumed. Until then the directory is neither removed nor adopted, and a write or a backup copies from it.
- * Only the commits of pins that name the fork are ever asked for.
+ * <p>Deleting the fork marks its tombstones as <i>awaited</i>, and no new pin can name the fork afterwards. Each node then <i>hands
+ * over</i>: it copies the commits in its directory to a majority of each waiting repository, where the pins retain them. A handover writes
+ * no ref, so it runs even while keep-around is paused. Until its handover, a directory is neither removed nor adopted, and writes and
+ * backups copy from it. Only the commits of pins that name the fork are ever copied.
  */
 @Singleton
 public class DeletedForks {
@@ -77,17 +78,14 @@ public class DeletedForks {
         this.disk = disk;
     }
 
-    /** Hands over from this node's directory, if pins wait for it. It fails while they wait for one that cannot be opened. */
+    /** Hands over from this node's directory, if pins wait for it. Fails if pins wait and the directory cannot be opened. */
     public Uni<Void> handOver(Tombstone tombstone) {
-        if (!tombstone.awaited()) {
-            return done();
-        }
-        return stamps.attempt(tombstone)
+        return when(tombstone.awaited(), () -> stamps.attempt(tombstone)
                 .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
-                .chain(may -> may ? giveToAll(tombstone) : done());
+                .chain(mayHold -> when(mayHold, () -> copyToAllWaiting(tombstone))));
     }
 
-    /** A directory that is gone or empty, or has become another repository's, has nothing to give. */
+    /** A directory has nothing to hand over if it is gone, is empty, or now belongs to another repository. */
     private boolean mayHoldCommits(Tombstone tombstone) throws IOException {
         Path directory = disk.directory(tombstone.replicaPath());
         disk.requirePresent();
@@ -105,53 +103,49 @@ public class DeletedForks {
     }
 
     /**
-     * Runs {@code copy} for each directory that has yet to hand over. If one fails, so does this, but only when the others
-     * have been tried. A copy must succeed at once if nothing is lacking.
+     * Runs {@code copy} for each directory that has yet to hand over. A copy that fails is repeated after all the others, which may
+     * have supplied its commits, and only a second failure counts. So {@code copy} must succeed at once if nothing is lacking.
      */
     public Uni<Void> fromEach(RepositoryId fork, Function<Tombstone, Uni<Void>> copy) {
         return tombstones.awaited(database, fork).chain(awaited -> {
             List<Tombstone> failed = new CopyOnWriteArrayList<>();
-            return Loops.each(
-                            healthyFirst(awaited),
-                            tombstone -> copy.apply(tombstone)
-                                    .onFailure()
-                                    .invoke(() -> failed.add(tombstone))
-                                    .onFailure()
-                                    .recoverWithNull())
-                    // Another directory may have had all that this one could not give.
-                    .chain(() -> Loops.each(failed, copy::apply));
+            Function<Tombstone, Uni<?>> firstTry =
+                    tombstone -> ignoringFailure(copy.apply(tombstone).onFailure().invoke(() -> failed.add(tombstone)));
+            return Loops.each(healthyFirst(awaited), firstTry).chain(() -> Loops.each(failed, copy::apply));
         });
     }
 
     Uni<Void> copyToMajority(Placement into, RepositoryId fork) {
-        return fromEach(fork, tombstone -> give(tombstone, into));
+        return fromEach(fork, tombstone -> copyAwaited(tombstone, into));
     }
 
-    private Uni<Void> giveToAll(Tombstone tombstone) {
+    /** Every failure becomes {@code unavailable}, so that damage in a waiting repository cannot kill the job that hands over. */
+    private Uni<Void> copyToAllWaiting(Tombstone tombstone) {
         return pins.copyingFrom(database, tombstone.id())
-                .chain(waiting -> Loops.each(
-                        waiting,
-                        id -> catalog.placement(id)
-                                .chain(into -> give(tombstone, into).call(() -> requireSameReplicas(into)))
-                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                                .recoverWithNull()))
+                .chain(waiting -> Loops.each(waiting, id -> copyUnlessDeleted(tombstone, id)))
                 .onFailure()
-                // The waiting repository's damage must not end the job that hands over.
                 .transform(failure -> Cause.UNAVAILABLE.because("The deleted repository " + tombstone.id()
                         + " has commits that pins wait for, and they cannot be copied yet ("
                         + Cause.of(Problem.of(failure)).label() + ")."))
                 .chain(() -> tombstones.handedOver(database, tombstone));
     }
 
-    private Uni<Void> give(Tombstone tombstone, Placement into) {
+    private Uni<Void> copyUnlessDeleted(Tombstone tombstone, RepositoryId waiting) {
+        return catalog.placement(waiting)
+                .chain(into -> copyAwaited(tombstone, into).call(() -> requireSameVoters(into)))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+    }
+
+    private Uni<Void> copyAwaited(Tombstone tombstone, Placement into) {
         return Loops.pages(
                 after -> pins.awaitedBy(database, into.id(), tombstone.id(), after, PAGE),
                 Sha::hex,
                 shas -> spreader.toMajority(into, shas, tombstone.source(), tombstone.node()));
     }
 
-    /** A replica that was given up during the copy has not passed the commits on. */
-    private Uni<Placement> requireSameReplicas(Placement before) {
+    /** A replica that was given up during the copy has not passed the commits on, so the new majority might lack them. */
+    private Uni<Placement> requireSameVoters(Placement before) {
         return catalog.placement(before.id()).invoke(now -> {
             if (!now.nodes(Replica::voting).equals(before.nodes(Replica::voting))) {
                 throw Cause.UNAVAILABLE.because("The replicas of repository " + before.id() + " have changed.");

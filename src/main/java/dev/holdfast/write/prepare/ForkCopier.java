@@ -3,11 +3,13 @@ package dev.holdfast.write.prepare;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -59,15 +61,10 @@ public class ForkCopier {
 
     /** Housekeeping is scheduled first, so that it finds the copied objects even if the write is refused or never comes. */
     private Uni<Void> carryOut(Plan plan) {
-        return Loops.each(
-                plan.byHolder().entrySet(),
-                source -> catalog.housekeepWithin(
-                                database, plan.into().placement().id(), HOUSEKEEP_WITHIN)
-                        .chain(() -> spreader.toMajority(
-                                plan.into().placement(),
-                                source.getValue(),
-                                plan.fork().placement().target(),
-                                source.getKey())));
+        Placement into = plan.into().placement();
+        ReplicaTarget fork = plan.fork().placement().target();
+        return Loops.each(plan.byHolder().entrySet(), held -> catalog.housekeepWithin(database, into.id(), HOUSEKEEP_WITHIN)
+                .chain(() -> spreader.toMajority(into, held.getValue(), fork, held.getKey())));
     }
 
     private Uni<ObjectSurvey> look(RepositoryId id, List<Sha> shas) {

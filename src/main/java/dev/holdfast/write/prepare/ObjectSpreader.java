@@ -13,6 +13,7 @@ import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.function.Function;
 
 /** Copies objects from one replica to the others, before a write that needs them is prepared. */
 @Singleton
@@ -23,14 +24,16 @@ public class ObjectSpreader {
         this.storages = storages;
     }
 
-    /** Succeeds when a majority holds what the node's replica of {@code source} has of {@code wants}. The rest go on copying. */
+    /**
+     * Copies the wanted objects from the replica of {@code source} on {@code node}, as far as that replica has them. Succeeds as soon
+     * as a majority holds them. The other replicas go on copying.
+     */
     public Uni<Void> toMajority(Placement placement, List<Sha> wants, ReplicaTarget source, String node) {
         PullHandler.Fetch fetch = new PullHandler.Fetch(placement.target(), wants, source, node);
-        return deferred(() -> FanOut.ask(
-                                ObjectSurveyor.participants(placement),
-                                other -> other.equals(node) && source.id().equals(placement.id())
-                                        ? just(new Storage.Done())
-                                        : storages.run(other, fetch, Storage.Done.class))
+        Function<String, Uni<Storage.Done>> copyTo = other -> other.equals(node) && source.id().equals(placement.id())
+                ? just(new Storage.Done())
+                : storages.run(other, fetch, Storage.Done.class);
+        return deferred(() -> FanOut.ask(ObjectSurveyor.participants(placement), copyTo)
                         .until(tally -> tally.decided(placement)))
                 .invoke(tally -> ObjectSurveyor.requireMajority(tally, placement))
                 .replaceWithVoid();

@@ -1,9 +1,11 @@
 package dev.holdfast.write.prepare;
 
 import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.inBackground;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
@@ -22,21 +24,22 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
- * Asks a repository's replicas what they hold. It goes on when a majority has answered, and waits for a slow one only
- * before it calls an object missing.
+ * Asks a repository's replicas which of some objects they hold. A majority's answers are enough if they show every object. Otherwise the
+ * survey also waits for the other healthy replicas, since one of them may have the only copy.
  */
 @Singleton
 public class ObjectSurveyor {
-    /** How long the majority waits for a replica that is usually as quick, so that it stays current without a job. */
+    /** How long a survey waits for the remaining replicas once it has enough. A replica that answers in time needs no job to catch up. */
     private static final Duration LINGER = Duration.ofMillis(20);
 
-    private final Set<String> laggards = ConcurrentHashMap.newKeySet();
+    /** The nodes that last failed to answer within {@link #LINGER}. A survey does not linger for them. */
+    private final Set<String> slowNodes = ConcurrentHashMap.newKeySet();
+
     private final ClusterStorage storages;
     private final Membership membership;
 
@@ -45,12 +48,11 @@ public class ObjectSurveyor {
         this.membership = membership;
     }
 
-    /** Looks for objects, without writing anything. Fails unless a majority answers, and rather than leave one in doubt. */
+    /** Looks for objects, and writes nothing. Fails if no majority answers, or if a replica that did not look may have an object. */
     public Uni<ObjectSurvey> look(Placement placement, List<Sha> shas) {
         return ask(placement, new PrepareHandler.Prepare(placement.target(), shas, false))
                 .invoke(survey -> {
-                    if (survey.doubt() != null
-                            && shas.stream().map(survey::type).anyMatch(Optional::isEmpty)) {
+                    if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
                         throw survey.doubt();
                     }
                 });
@@ -60,8 +62,10 @@ public class ObjectSurveyor {
         return ask(placement, new PrepareHandler.Prepare(placement.target(), wants, !wants.isEmpty()));
     }
 
-    /** The replicas that take part in writes. A missing one does, since its directory may be back, and so does one
-     * that is being given up, since it may have the only copy of an object. */
+    /**
+     * The nodes whose replicas take part in writes. A missing replica takes part, since its directory may be back. So does a replica that
+     * is being given up, since it may have the only copy of an object.
+     */
     public static List<String> participants(Placement placement) {
         return placement.nodes(replica ->
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
@@ -84,33 +88,33 @@ public class ObjectSurveyor {
         }
         ObjectSurvey survey = survey(placement, tally);
         return tally.waiting().stream().noneMatch(membership::healthy)
-                // A stopping node may be gone before another can copy from it, so its answer alone settles nothing.
+                // A stopping node may be gone before another node can copy from it, so its answer alone settles nothing.
                 || (tally.answers().keySet().stream().noneMatch(membership::stopping)
                         && wants.stream().allMatch(sha -> survey.type(sha).isPresent()));
     }
 
     private Uni<Tally<Holdings>> linger(FanOut<Holdings> fanOut, Tally<Holdings> atMajority) {
-        laggards.removeAll(atMajority.answers().keySet());
+        slowNodes.removeAll(atMajority.answers().keySet());
         if (atMajority.waiting().isEmpty()) {
             return just(atMajority);
         }
-        // Everyone is timed, so that a laggard that has become quick again is waited for next time.
+        // Slow nodes are timed too, in the background, so that a node which has become quick again is waited for next time.
         Uni<Tally<Holdings>> timed = fanOut.all()
                 .ifNoItem()
                 .after(LINGER)
                 .recoverWithItem(fanOut::tally)
                 .invoke(tally -> {
-                    laggards.removeAll(tally.answers().keySet());
-                    laggards.addAll(tally.waiting());
+                    slowNodes.removeAll(tally.answers().keySet());
+                    slowNodes.addAll(tally.waiting());
                 });
-        if (laggards.containsAll(atMajority.waiting())) {
-            timed.subscribe().with(tally -> {});
+        if (slowNodes.containsAll(atMajority.waiting())) {
+            inBackground(timed);
             return just(atMajority);
         }
         return timed;
     }
 
-    /** Replicas that were not asked count as failing for what is wrong with them. */
+    /** Throws unless a majority has answered. Corrupt and ahead voters were not asked, so their state is given as their failure. */
     static void requireMajority(Tally<?> tally, Placement placement) {
         Map<String, Problem> failures = new HashMap<>(tally.failures());
         for (Replica replica : placement.replicas()) {
@@ -128,20 +132,18 @@ public class ObjectSurveyor {
     }
 
     private static ObjectSurvey survey(Placement placement, Tally<Holdings> tally) {
-        return new ObjectSurvey(
-                placement,
-                tally.answers().entrySet().stream()
-                        .collect(Collectors.toMap(
-                                Map.Entry::getKey, answer -> answer.getValue().objects())),
-                placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()
-                        .map(tally.failures()::get)
-                        .filter(failure -> failure != null && wasReachable(failure))
-                        .findFirst()
-                        .map(failure -> ReplicaFailures.mostTelling(placement.id(), List.of(failure)))
-                        .orElse(null));
+        Map<String, Map<Sha, ObjectType>> holdings = tally.answers().entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, answer -> answer.getValue().objects()));
+        Problem doubt = placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()
+                .map(tally.failures()::get)
+                .filter(failure -> failure != null && wasReachable(failure))
+                .findFirst()
+                .map(failure -> ReplicaFailures.mostTelling(placement.id(), List.of(failure)))
+                .orElse(null);
+        return new ObjectSurvey(placement, holdings, doubt);
     }
 
-    /** It is overloaded, locked or catching up, rather than out of reach or damaged. */
+    /** Whether the replica failed because it was overloaded, locked or catching up, and not because it is unreachable or damaged. */
     private static boolean wasReachable(Problem failure) {
         return switch (Cause.of(failure)) {
             case RESOURCE_EXHAUSTED -> true;

@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** A replica's part in Prepare: it catches up, and says which of the objects it holds. Those are synced, with all their history. */
+/** A replica's part in Prepare. It catches up, and says which of the objects it has safely on disk with their whole history. */
 @Singleton
 public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepare, PrepareHandler.Holdings> {
     private final FreshReplicas freshReplicas;
@@ -23,7 +23,7 @@ public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepar
     /**
      * Asks a replica for its {@link Holdings}.
      *
-     * @param needsRoom whether refs are to be written for them. A full disk still lets refs be deleted, and objects be looked for
+     * @param needsRoom whether refs will be written for the objects. A full disk still allows lookups, and the deletion of refs
      */
     @Storage.WireName("Prepare")
     public record Prepare(ReplicaTarget target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {

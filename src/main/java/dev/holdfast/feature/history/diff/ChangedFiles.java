@@ -18,46 +18,47 @@ import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files that differ between two trees, with their paths as {@link TreePath#octets}. JGit's own scan decodes paths,
- * which loses those that are not UTF-8, and has no bound: a few trees that repeat each other hold billions of files.
+ * A scan for the files that differ between two trees. Paths are kept as {@link TreePath#octets}. JGit's own scan would lose paths that are
+ * not UTF-8. It also has no limit, and a few trees that repeat each other can hold billions of files.
  */
 final class ChangedFiles {
     private static final int MAX_FILES = 10_000;
 
-    /** The bytes of all the paths that are compared. */
+    /** The limit on the total size of the paths and IDs that one scan compares. */
     private static final long MAX_COMPARED_BYTES = 64 << 20;
 
     private static final int MAX_PATH_BYTES = 4096;
 
-    /** Old trees have any permissions. Git looks only at whether the owner may execute a file, and JGit at these bits too. */
+    /** Old trees have arbitrary permissions. Git looks only at the owner's execute bit, so these bits are hidden from JGit. */
     private static final int EXECUTABLE_FOR_OTHERS = 0b001_001;
 
-    private static final Slot ABSENT = new Slot(FileMode.MISSING, ObjectId.zeroId());
+    private static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
 
     private final ObjectReader reader;
-    private final List<byte[]> only;
+    private final List<byte[]> pathFilter;
     private final Deque<Directory> toCompare = new ArrayDeque<>();
     private final List<FileChange> changes = new ArrayList<>();
     private long comparedBytes;
 
-    private record Slot(FileMode mode, ObjectId id) {
+    /** A tree entry without its name. */
+    private record Entry(FileMode mode, ObjectId id) {
         FileVersion at(String path) {
             return equals(ABSENT) ? FileVersion.ABSENT : new FileVersion(path, mode, id);
         }
     }
 
-    private record Directory(String prefix, int depth, Slot before, Slot after) {}
+    private record Directory(String prefix, int depth, Entry before, Entry after) {}
 
-    private ChangedFiles(ObjectReader reader, List<byte[]> only) {
+    private ChangedFiles(ObjectReader reader, List<byte[]> pathFilter) {
         this.reader = reader;
-        this.only = only;
+        this.pathFilter = pathFilter;
     }
 
-    static List<FileChange> between(ObjectReader reader, @Nullable ObjectId from, ObjectId to, TreePath only)
+    static List<FileChange> between(ObjectReader reader, @Nullable ObjectId from, ObjectId to, TreePath pathFilter)
             throws IOException {
-        ChangedFiles scan = new ChangedFiles(reader, only.names());
+        ChangedFiles scan = new ChangedFiles(reader, pathFilter.names());
         scan.toCompare.push(new Directory(
-                "", 0, from == null ? ABSENT : new Slot(FileMode.TREE, from), new Slot(FileMode.TREE, to)));
+                "", 0, from == null ? ABSENT : new Entry(FileMode.TREE, from), new Entry(FileMode.TREE, to)));
         while (!scan.toCompare.isEmpty()) {
             scan.compare(scan.toCompare.pop());
         }
@@ -69,7 +70,7 @@ final class ChangedFiles {
                 "The diff " + what + ". Ask for a part of it with `path`, or fetch the commits with git.");
     }
 
-    /** Both lists are sorted. A file and a directory of one name sort apart, so each meets nothing on the other side. */
+    /** Merges the two sorted lists of entries. A file and a directory of the same name sort apart, so they are never paired. */
     private void compare(Directory directory) throws IOException {
         CanonicalTreeParser before = open(directory.before());
         CanonicalTreeParser after = open(directory.after());
@@ -80,7 +81,7 @@ final class ChangedFiles {
         }
     }
 
-    private void visit(Directory parent, byte[] name, Slot before, Slot after) {
+    private void visit(Directory parent, byte[] name, Entry before, Entry after) {
         int pathBytes = parent.prefix().length() + name.length;
         comparedBytes += pathBytes + Constants.OBJECT_ID_LENGTH;
         if (comparedBytes > MAX_COMPARED_BYTES) {
@@ -89,7 +90,7 @@ final class ChangedFiles {
         int depth = parent.depth();
         if ((before.id().equals(after.id())
                         && before.mode().getBits() == after.mode().getBits())
-                || (depth < only.size() && !Arrays.equals(name, only.get(depth)))) {
+                || (depth < pathFilter.size() && !Arrays.equals(name, pathFilter.get(depth)))) {
             return;
         }
         if (pathBytes > MAX_PATH_BYTES) {
@@ -98,7 +99,7 @@ final class ChangedFiles {
         String path = parent.prefix() + TreePath.of(name).octets();
         if (before.mode().getObjectType() == Constants.OBJ_TREE || after.mode().getObjectType() == Constants.OBJ_TREE) {
             toCompare.push(new Directory(path + "/", depth + 1, before, after));
-        } else if (depth + 1 >= only.size()) {
+        } else if (depth + 1 >= pathFilter.size()) {
             changes.add(new FileChange(before.at(path), after.at(path)));
         }
         if (changes.size() + toCompare.size() > MAX_FILES) {
@@ -106,12 +107,12 @@ final class ChangedFiles {
         }
     }
 
-    private CanonicalTreeParser open(Slot directory) throws IOException {
+    private CanonicalTreeParser open(Entry directory) throws IOException {
         return directory.equals(ABSENT) ? new CanonicalTreeParser() : Trees.open(reader, directory.id());
     }
 
-    private static Slot take(CanonicalTreeParser entries) {
-        Slot side = new Slot(
+    private static Entry take(CanonicalTreeParser entries) {
+        Entry side = new Entry(
                 FileMode.fromBits(entries.getEntryRawMode() & ~EXECUTABLE_FOR_OTHERS), entries.getEntryObjectId());
         entries.next(1);
         return side;

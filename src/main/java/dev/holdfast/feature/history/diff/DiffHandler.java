@@ -19,7 +19,7 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
 import org.jspecify.annotations.Nullable;
 
-/** Streams the diff between two commits from a replica. Whatever is past a limit is refused before the first byte. */
+/** Streams the diff between two commits from a replica. A diff that exceeds a limit is refused before its first byte. */
 @Singleton
 public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
     private final FreshReplicas freshReplicas;
@@ -28,11 +28,7 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
         this.freshReplicas = freshReplicas;
     }
 
-    /**
-     * What to compare.
-     *
-     * @param from null for an empty tree
-     */
+    /** What to compare. A null {@code from} stands for the empty tree. */
     public record Options(@Nullable Sha from, Sha to, TreePath path, int context) {}
 
     @Storage.WireName("Diff")

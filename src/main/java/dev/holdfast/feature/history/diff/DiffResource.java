@@ -1,6 +1,6 @@
 package dev.holdfast.feature.history.diff;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.feature.history.CommitHandler;
@@ -33,6 +33,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that reads the diff between two commits. */
 @Path("/repositories/{id}/diff")
 @Tag(name = "Reading")
 public class DiffResource {
@@ -67,15 +68,15 @@ public class DiffResource {
                 Input.sha("to", to),
                 TreePath.of((path == null ? "" : Input.line("path", path, MAX_PATH_BYTES)).getBytes(UTF_8)),
                 context == null ? 3 : (int) Input.between("context", context, 0, MAX_CONTEXT));
-        // Weak, since the same change is told less briefly by a node that runs out of time.
+        // The ETag is weak, because a node that runs out of time writes a longer diff for the same change.
         String etag = "W/\"" + Objects.toString(options.from(), "") + ".." + options.to() + "\"";
         return catalog.placement(repository)
-                .call(placement ->
-                        ContentResponses.isCached(request, etag) ? requireCommits(placement, options) : done())
+                .call(placement -> when(ContentResponses.isCached(request, etag), () -> requireCommits(placement, options)))
                 .chain(placement ->
                         ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
     }
 
+    /** A cached diff is confirmed only if its commits still exist. */
     private Uni<Void> requireCommits(Placement placement, DiffHandler.Options options) {
         return Loops.each(
                 Stream.of(options.from(), options.to()).filter(Objects::nonNull).toList(),

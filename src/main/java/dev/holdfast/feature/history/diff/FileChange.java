@@ -1,16 +1,16 @@
 package dev.holdfast.feature.history.diff;
 
 /**
- * One file of a diff. It was added if it is {@link FileVersion#ABSENT} before, and deleted if it is so afterwards.
+ * One file of a diff. An added file is {@link FileVersion#ABSENT} before, and a deleted file is absent after.
  *
- * @param similarity of a renamed file's versions, in percent
+ * @param similarity how alike the two versions of a renamed file are, in percent
  */
 record FileChange(FileVersion before, FileVersion after, int similarity) {
     FileChange(FileVersion before, FileVersion after) {
         this(before, after, 0);
     }
 
-    /** Where it stands in the diff. */
+    /** The path by which the diff is sorted. */
     String path() {
         return (after.exists() ? after : before).path();
     }

@@ -2,6 +2,7 @@ package dev.holdfast.feature.history.diff;
 
 import dev.holdfast.feature.history.TreeEntry;
 import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.model.Sha;
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.eclipse.jgit.lib.Constants;
@@ -9,18 +10,14 @@ import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/**
- * A file, symbolic link or submodule on one side of a diff.
- *
- * @param path as {@link TreePath#octets}
- */
+/** A file, symbolic link or submodule on one side of a diff. The path is in the form of {@link TreePath#octets}. */
 record FileVersion(String path, FileMode mode, ObjectId id) {
     static final FileVersion ABSENT = new FileVersion("", FileMode.MISSING, ObjectId.zeroId());
 
-    /** A larger file is told of as a binary one is, as Git does above {@code core.bigFileThreshold}. */
+    /** A larger file is treated as binary, as Git does above {@code core.bigFileThreshold}. */
     static final int MAX_BYTES = 2 << 20;
 
-    /** Git calls a file binary if it finds a NUL this early. */
+    /** Git calls a file binary if there is a NUL within this many bytes of its start. */
     private static final int SNIFFED_BYTES = 8000;
 
     static boolean isBinary(byte[] content) {
@@ -43,11 +40,11 @@ record FileVersion(String path, FileMode mode, ObjectId id) {
         return mode.getObjectType() == Constants.OBJ_BLOB ? reader.getObjectSize(id, Constants.OBJ_BLOB) : 0;
     }
 
-    /** Its {@link #size} must be at most {@link #MAX_BYTES}. */
+    /** The caller must have checked that {@link #size} is at most {@link #MAX_BYTES}. */
     byte[] content(ObjectReader reader) throws IOException {
         return switch (type()) {
             case FileMode.TYPE_MISSING -> new byte[0];
-            case FileMode.TYPE_GITLINK -> TreeEntry.submoduleText(id.name());
+            case FileMode.TYPE_GITLINK -> TreeEntry.submoduleText(Sha.of(id));
             default -> reader.open(id, Constants.OBJ_BLOB).getCachedBytes(MAX_BYTES);
         };
     }

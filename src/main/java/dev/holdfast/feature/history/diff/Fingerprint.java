@@ -3,9 +3,9 @@ package dev.holdfast.feature.history.diff;
 import java.util.Arrays;
 
 /**
- * What a file's similarity to another is measured by: its bytes, counted by the hash of the piece that they are in. A piece ends
- * with a line, or after 64 bytes. The percentage is printed in a diff, so this uses Git's hash and Git's treatment of CR LF. JGit's
- * {@code SimilarityIndex} differs in both, and gives other numbers.
+ * A summary of a file, for measuring how similar two files are. The file is cut into pieces that end with a line or after 64 bytes, and the
+ * summary counts the bytes for each piece's hash. A diff prints the similarity, so the hash and the treatment of CR LF must be Git's.
+ * JGit's {@code SimilarityIndex} differs in both.
  */
 final class Fingerprint {
     /** The similarity of equal files. */
@@ -16,7 +16,7 @@ final class Fingerprint {
 
     private final int fileBytes;
 
-    /** A hash in the upper half of each, and its number of bytes in the lower half. Sorted. */
+    /** Sorted. Each element has a hash in its upper half, and the number of bytes with that hash in its lower half. */
     private final long[] counts;
 
     private Fingerprint(int fileBytes, long[] counts) {

@@ -21,7 +21,7 @@ final class HunkFormatter extends DiffFormatter {
     private final RawText before;
     private String function = "";
 
-    /** The lines above this one have been searched for earlier hunks. */
+    /** The search for a function's name stops at this line, because the lines above were searched for earlier hunks. */
     private int searchedUpTo;
 
     private HunkFormatter(RawText before, OutputStream out) {
@@ -36,7 +36,7 @@ final class HunkFormatter extends DiffFormatter {
         }
     }
 
-    /** JGit would write the name in the platform's encoding. */
+    /** This is overridden because JGit would write the function's name in the platform's encoding. */
     @Override
     protected void writeHunkHeader(int aStart, int aEnd, int bStart, int bEnd, @Nullable String unused)
             throws IOException {

@@ -4,9 +4,9 @@ import java.util.BitSet;
 import org.eclipse.jgit.diff.RawText;
 
 /**
- * Moves each run of changed lines in one version to where Git puts it. A run can move down by a line if its first line equals the
- * line after it, and up likewise, and the diff stays correct. Runs that meet are joined. Of the places that a run can then take, it
- * gets the lowest one that faces a change in the other version, or else the one that the {@link IndentHeuristic} prefers.
+ * Moves each run of changed lines in one version to where Git would put it. The diff stays correct when a run moves down by a line, if the
+ * run's first line equals the line after the run. Moving up works likewise, and runs that meet are joined. A run ends up at the lowest
+ * place that faces a change in the other version, or else at the place that {@link IndentHeuristic} prefers.
  */
 final class HunkSlider {
     private static final int MAX_PLACES_SCORED = 100;
@@ -15,7 +15,7 @@ final class HunkSlider {
     private final BitSet changed;
     private final TimedComparator lines;
 
-    /** Has the bit n if the other version has changed lines right after its n-th unchanged one. */
+    /** Bit n is set if the other version has changed lines right after its n-th unchanged line. */
     private final BitSet otherChanges = new BitSet();
 
     /** The run that is being moved, and the number of unchanged lines above it. */
@@ -34,7 +34,7 @@ final class HunkSlider {
         }
     }
 
-    /** Updates {@code changed}. */
+    /** Moves the runs by changing the bits of {@code changed}. */
     static void slide(RawText text, BitSet changed, BitSet changedInOther, TimedComparator lines) {
         HunkSlider slider = new HunkSlider(text, changed, changedInOther, lines);
         while (slider.nextRun()) {
@@ -56,7 +56,7 @@ final class HunkSlider {
         int length;
         int highestEnd;
         int facingEnd;
-        // The run is moved all the way up and all the way down, until that joins it with no other.
+        // Move the run all the way up and all the way down. Repeat if it has joined another run on the way.
         do {
             length = end - start;
             while (canMoveUp()) {

@@ -29,7 +29,7 @@ final class IndentHeuristic {
 
     private IndentHeuristic() {}
 
-    /** Less is better, in both parts. */
+    /** How badly a cut reads. Lower is better, in both parts. */
     private record Score(int indent, int penalty) {
         Score plus(Score other) {
             return new Score(indent + other.indent, penalty + other.penalty);
@@ -43,7 +43,7 @@ final class IndentHeuristic {
     /** The first line with text in one direction: how many blank lines come before it, and its indent. */
     private record Nearest(int blanks, int indent) {}
 
-    /** Of the ends from {@code highest} to {@code lowest}, the best for a run of so many lines. A lower one wins a tie. */
+    /** The best end, from {@code highest} to {@code lowest}, for a run of {@code length} lines. A tie goes to the lower place. */
     static int bestEnd(RawText text, int length, int highest, int lowest) {
         int bestEnd = highest;
         Score best = cutAbove(text, highest - length).plus(cutAbove(text, highest));

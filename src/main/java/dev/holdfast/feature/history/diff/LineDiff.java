@@ -18,26 +18,25 @@ import org.eclipse.jgit.diff.SequenceComparator;
  * one diff.
  *
  * <ol>
- *   <li>Leave out the lines that both versions begin and end with.
- *   <li>Of the rest, pick the {@link MatchCandidates} for a match.
- *   <li>Match those by Myers's method. If they are too many and too different for that, use the quicker histogram method.
+ *   <li>Of the rest, pick the lines that are worth matching: the {@link MatchCandidates}.
+ *   <li>Match the candidates by Myers's algorithm. If they are too many or too different, use the quicker histogram algorithm.
  *   <li>Have the {@link HunkSlider} move each run of changed lines to where it reads best.
  * </ol>
  *
- * Every known method is quadratic on some input, so a file that uses up its time is told as one replacement, which is correct but
- * not brief.
+ * Every known algorithm is quadratic on some input. So a file that runs out of time is shown as one large replacement, which is
+ * correct but long.
  */
 final class LineDiff {
     private static final Duration TIME_PER_FILE = Duration.ofSeconds(2);
     private static final Duration TIME_PER_DIFF = Duration.ofSeconds(15);
 
-    /** Candidates take memory for each line. */
+    /** The limit on the lines that are given to Myers's algorithm, since the candidates take memory for each line. */
     private static final int MAX_MYERS_LINES = 200_000;
 
     /** Enough for some 3,000 changed candidates. A count, unlike a time, gives the same diff on every node. */
     private static final long MAX_MYERS_COMPARISONS = 10_000_000;
 
-    /** Within the histogram method, Myers's gets only stretches that it finishes in a moment. */
+    /** The histogram algorithm falls back on Myers's only for stretches this short, which take a moment. */
     private static final int MAX_FALLBACK_LINES = 10_000;
 
     private final HistogramDiff histogram = new HistogramDiff();
@@ -84,7 +83,7 @@ final class LineDiff {
         }
         MatchCandidates inA = MatchCandidates.of(a, stretch.getBeginA(), stretch.getEndA(), b);
         MatchCandidates inB = MatchCandidates.of(b, stretch.getBeginB(), stretch.getEndB(), a);
-        Changed changed = new Changed(inA.others(), inB.others());
+        Changed changed = new Changed(inA.excluded(), inB.excluded());
         try {
             // Between equally short diffs, JGit chooses as Git does more often if it is given the new version first.
             for (Edit edit : MyersDiff.INSTANCE.diffNonCommon(new CountedComparator(lines), inB, inA)) {
@@ -123,7 +122,7 @@ final class LineDiff {
 
     private static final class TooManyComparisons extends RuntimeException {}
 
-    /** Stops Myers's method, which has no limit of its own. JGit asks only about lines of equal hash, so all have the same. */
+    /** A comparator that stops Myers's algorithm at a limit. JGit compares only lines of equal hash, so every line hashes to 0. */
     private static final class CountedComparator extends SequenceComparator<MatchCandidates> {
         private final TimedComparator lines;
         private long comparisons;

@@ -8,17 +8,17 @@ import org.eclipse.jgit.diff.RawTextComparator;
 import org.eclipse.jgit.diff.Sequence;
 
 /**
- * The lines of a stretch of one version that are worth matching with the other version. As in Git, a line is left out if the other
- * version lacks it, or if it is a frequent one, such as a blank line or a brace, amid lines that the other version lacks. Matching
- * that would only cut a rewritten passage into pieces.
+ * The lines in a stretch of one version that are worth matching with the other version. As in Git, two kinds are left out: lines that the
+ * other version lacks, and frequent lines, such as blanks and braces, that lie amid the first kind. Matching those frequent lines would
+ * only cut a rewritten passage into pieces.
  */
 final class MatchCandidates extends Sequence {
     private static final int MAX_FREQUENT = 1024;
 
-    /** How many lines on each side of a frequent one are looked at. */
+    /** How many lines on each side of a frequent line are looked at. */
     private static final int WINDOW = 100;
 
-    /** A frequent line is left out if the unmatched lines around it outnumber the frequent ones by more than this. */
+    /** A frequent line is left out if the unmatched lines around it outnumber the frequent lines by more than this factor. */
     private static final int UNMATCHED_PER_FREQUENT = 3;
 
     private final RawText text;
@@ -34,7 +34,7 @@ final class MatchCandidates extends Sequence {
         MANY
     }
 
-    /** The lines next to a frequent one on one side, up to the first that has few matches. */
+    /** The lines on one side of a frequent line, counted up to the first line that has few matches. */
     private record Neighbours(int unmatched, int frequent) {}
 
     private MatchCandidates(RawText text, int start, int end, int[] lines) {
@@ -80,11 +80,11 @@ final class MatchCandidates extends Sequence {
     }
 
     /** The lines of the stretch that are no candidates, and so count as changed. */
-    BitSet others() {
-        BitSet others = new BitSet();
-        others.set(start, end);
-        Arrays.stream(lines).forEach(others::clear);
-        return others;
+    BitSet excluded() {
+        BitSet excluded = new BitSet();
+        excluded.set(start, end);
+        Arrays.stream(lines).forEach(excluded::clear);
+        return excluded;
     }
 
     /** Adds the lines of a range of candidates to a set. */
@@ -120,14 +120,14 @@ final class MatchCandidates extends Sequence {
     }
 
     /**
-     * Lines are counted by their hashes, so a collision can only add a candidate. A hash is 2 modulo 4, so that a search for the
-     * numbers next to it finds where its copies begin and end.
+     * Lines are counted by their hashes, so a collision can only add a candidate. Every hash is 2 modulo 4, so its two neighbours are never
+     * hashes. A binary search for those neighbours therefore finds where the copies of a hash begin and end.
      */
     private static int hash(RawText text, int line) {
         return RawTextComparator.DEFAULT.hash(text, line) << 2 | 2;
     }
 
-    /** The least power of two whose square is larger. */
+    /** The least power of two whose square is larger than the number. */
     private static int roughSquareRoot(int number) {
         int bits = Integer.SIZE - Integer.numberOfLeadingZeros(number);
         return 1 << ((bits + 1) / 2);

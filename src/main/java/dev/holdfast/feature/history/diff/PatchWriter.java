@@ -12,11 +12,14 @@ import org.eclipse.jgit.diff.DiffEntry;
 import org.eclipse.jgit.diff.RawText;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Writes changes as {@code git diff --full-index} does, one file in memory at a time. JGit's headers differ from Git's, so it writes only the hunks. */
+/**
+ * Writes changes as {@code git diff --full-index} does, with one file in memory at a time. JGit formats only the hunks, because its file
+ * headers differ from Git's.
+ */
 final class PatchWriter {
     private static final long MAX_TOTAL_BYTES = 256 << 20;
 
-    /** A file as bytes, as lines and as the tables that match them. */
+    /** How many times its own size a file takes in memory: as bytes, as lines, and in the tables that match the lines. */
     private static final int PARSED_COPIES = 4;
 
     /** The characters that C has an escape for, and the letters of those escapes. */
@@ -43,15 +46,15 @@ final class PatchWriter {
             FileVersion before = change.before();
             FileVersion after = change.after();
             if (before.exists() && after.exists() && before.type() != after.type()) {
-                file(new FileChange(before, FileVersion.ABSENT));
-                file(new FileChange(FileVersion.ABSENT, after));
+                writeFile(new FileChange(before, FileVersion.ABSENT));
+                writeFile(new FileChange(FileVersion.ABSENT, after));
             } else {
-                file(change);
+                writeFile(change);
             }
         }
     }
 
-    /** The bytes of the two versions of the largest file that is compared. It refuses a diff that compares too much in all. */
+    /** The size of the largest file to be compared, both versions together. Throws if all files together are too large. */
     private long largestPair(List<FileChange> changes) throws IOException {
         long total = 0;
         long largest = 0;
@@ -70,10 +73,10 @@ final class PatchWriter {
         return largest;
     }
 
-    private void file(FileChange change) throws IOException {
+    private void writeFile(FileChange change) throws IOException {
         FileVersion before = change.before();
         FileVersion after = change.after();
-        header(before, after, change.similarity());
+        writeHeader(before, after, change.similarity());
         if (before.id().equals(after.id())) {
             return;
         }
@@ -85,14 +88,14 @@ final class PatchWriter {
         if (a.isEmpty() || b.isEmpty()) {
             line("Binary files " + label("a/", before) + " and " + label("b/", after) + " differ");
         } else if (a.get().size() + b.get().size() > 0) {
-            // The tab tells where a name with spaces ends.
+            // As in Git, a tab marks the end of a name that has spaces.
             line("--- " + label("a/", before) + (before.path().contains(" ") ? "\t" : ""));
             line("+++ " + label("b/", after) + (after.path().contains(" ") ? "\t" : ""));
             HunkFormatter.write(lines.between(a.get(), b.get()), a.get(), b.get(), context, out);
         }
     }
 
-    private void header(FileVersion before, FileVersion after, int similarity) throws IOException {
+    private void writeHeader(FileVersion before, FileVersion after, int similarity) throws IOException {
         line("diff --git " + label("a/", before.exists() ? before : after) + " "
                 + label("b/", after.exists() ? after : before));
         if (!before.exists()) {

@@ -25,13 +25,13 @@ final class RenameFinder {
     private static final int ALIKE_WITH_SAME_NAME = Fingerprint.SAME * 3 / 4;
     private static final int ALIKE = Fingerprint.SAME / 2;
 
-    /** The last round measures every deleted file against every added one. */
+    /** The last round measures every deleted file against every added one, so it is skipped if either side has more files. */
     private static final int MAX_CANDIDATES = 400;
 
     /** An added file is paired only with one of the deleted files that are most like it. */
     private static final int BEST_CANDIDATES = 4;
 
-    /** So many deleted files with the content of an added one are searched for its name. */
+    /** An added file prefers an identical deleted file of the same name. Only this many are searched for that name. */
     private static final int MAX_IDENTICAL = 100;
 
     private static final Comparator<Match> BEST_FIRST = Comparator.comparingInt(Match::similarity)
@@ -59,19 +59,19 @@ final class RenameFinder {
         this.similarities = new SimilarityMeter(reader);
     }
 
-    /** In the order of their paths. */
+    /** Returns the changes, sorted by path, with a rename in place of each pair of a deletion and an addition. */
     static List<FileChange> find(ObjectReader reader, List<FileChange> changes) throws IOException {
-        RenameFinder renames = new RenameFinder(reader);
-        inOrder(changes).forEach(renames::take);
-        renames.pairIdentical();
-        renames.pairByName();
-        renames.pairMostAlike();
-        renames.deleted.forEach(file -> renames.changes.add(new FileChange(file, FileVersion.ABSENT)));
-        renames.added.forEach(file -> renames.changes.add(new FileChange(FileVersion.ABSENT, file)));
-        return inOrder(renames.changes);
+        RenameFinder finder = new RenameFinder(reader);
+        byPath(changes).forEach(finder::classify);
+        finder.pairIdentical();
+        finder.pairByName();
+        finder.pairMostAlike();
+        finder.deleted.forEach(file -> finder.changes.add(new FileChange(file, FileVersion.ABSENT)));
+        finder.added.forEach(file -> finder.changes.add(new FileChange(FileVersion.ABSENT, file)));
+        return byPath(finder.changes);
     }
 
-    private void take(FileChange change) {
+    private void classify(FileChange change) {
         if (!change.after().exists()) {
             deleted.add(change.before());
         } else if (!change.before().exists()) {
@@ -149,7 +149,7 @@ final class RenameFinder {
         return files.stream().collect(Collectors.groupingBy(FileVersion::baseName));
     }
 
-    private static List<FileChange> inOrder(List<FileChange> changes) {
+    private static List<FileChange> byPath(List<FileChange> changes) {
         return changes.stream().sorted(Comparator.comparing(FileChange::path)).toList();
     }
 }

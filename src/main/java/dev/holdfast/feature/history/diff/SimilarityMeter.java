@@ -10,10 +10,10 @@ import org.eclipse.jgit.lib.ObjectReader;
 
 /** Measures how alike files are, for one diff, in bounded time and memory. Not thread-safe. */
 final class SimilarityMeter {
-    private static final Duration TIME = Duration.ofSeconds(3);
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(3);
     private static final int MAX_CACHED_BYTES = 4 << 20;
 
-    private final long deadline = System.nanoTime() + TIME.toNanos();
+    private final long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
     private final Map<ObjectId, Long> sizes = new HashMap<>();
     private final Map<ObjectId, Fingerprint> fingerprints = new HashMap<>();
     private final ObjectReader reader;
@@ -23,7 +23,7 @@ final class SimilarityMeter {
         this.reader = reader;
     }
 
-    /** Out of {@link Fingerprint#SAME}. It is 0 once the time is up, and where the sizes alone show it to be under a half. */
+    /** The similarity, out of {@link Fingerprint#SAME}. It is 0 once time is up, or if the sizes alone show it to be under half. */
     int between(FileVersion a, FileVersion b) throws IOException {
         if (a.type() != FileMode.TYPE_FILE || b.type() != FileMode.TYPE_FILE || System.nanoTime() - deadline > 0) {
             return 0;

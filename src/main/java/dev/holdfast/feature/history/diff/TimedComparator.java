@@ -5,22 +5,22 @@ import org.eclipse.jgit.diff.RawText;
 import org.eclipse.jgit.diff.RawTextComparator;
 import org.eclipse.jgit.diff.SequenceComparator;
 
-/** Compares lines until a deadline, and then ends whatever is comparing them with {@link OutOfTime}. Not thread-safe. */
+/** A comparator of lines that throws {@link OutOfTime} after a deadline, to stop the algorithm that uses it. Not thread-safe. */
 final class TimedComparator extends SequenceComparator<RawText> {
-    private static final int CALLS_PER_LOOK = 64;
+    private static final int CALLS_PER_CLOCK_READ = 64;
 
     private final long deadline;
     private int calls;
 
     static final class OutOfTime extends RuntimeException {}
 
-    /** The deadline is by {@link System#nanoTime}. */
+    /** The deadline is a value of {@link System#nanoTime}. */
     TimedComparator(long deadline) {
         this.deadline = deadline;
     }
 
     void requireTime() {
-        if (calls++ % CALLS_PER_LOOK == 0 && System.nanoTime() - deadline > 0) {
+        if (calls++ % CALLS_PER_CLOCK_READ == 0 && System.nanoTime() - deadline > 0) {
             throw new OutOfTime();
         }
     }

@@ -20,14 +20,14 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Optional;
 
-/** Reads one entry of an import. */
+/** Parses one entry of an import as a note. */
 @Singleton
 class EntryReader {
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
     private final ObjectMapper json;
 
-    /** It keeps a number's digits as they were written, for {@link ExportSpellings}. */
+    /** This reader keeps a number's digits as they were written, which {@link ExportSpellings} needs. */
     private final ObjectReader trees;
 
     EntryReader(ObjectMapper json) {
@@ -54,7 +54,7 @@ class EntryReader {
         }
     }
 
-    /** Syntax is checked apart, as {@link JsonFailures} would call the whole entry {@code body}, which is a field of a note. */
+    /** Syntax errors are named here, because {@link JsonFailures} would call the whole entry {@code body}, which is a note's field. */
     private JsonNode tree(ImportEntry entry, String text) {
         try {
             return trees.readTree(text);

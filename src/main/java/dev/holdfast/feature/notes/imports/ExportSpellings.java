@@ -8,9 +8,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Rewrites values as the API takes them, where an export has spelled them otherwise. CSV converters give {@code "7"}, and an empty
- * string for null. Data frames give {@code 7.0} in any column that has a null. What may have lost digits on its way, such as
- * {@code 1.23457E+11}, is left to be refused.
+ * Rewrites the values that export tools spell differently from the API. CSV converters write {@code "7"} for a number, and an empty string
+ * for null. Data frames write {@code 7.0} in any column that has a null. A number that may have lost digits, such as {@code 1.23457E+11},
+ * is left as it is, and is refused later.
  */
 final class ExportSpellings {
     private static final List<String> NUMBERS = List.of(
@@ -21,12 +21,12 @@ final class ExportSpellings {
             "/position/line",
             "/position/old_line");
 
-    /** These may be text, which stays as it is. */
+    /** These fields may also be text, which is never rewritten. */
     private static final List<String> IDS = List.of("/noteable/id", "/discussion_id", "/external_id");
 
     private static final List<String> TIMES = List.of("/created_at", "/updated_at", "/resolved_at");
 
-    /** A double holds 15 digits. Three zeros after the point might be a thousand. */
+    /** A whole number. With a point it may have only the 15 digits that a double holds. {@code 7.000} might mean seven thousand. */
     private static final Pattern WHOLE = Pattern.compile("(-?\\d{1,30})|(-?\\d{1,15})\\.00?");
 
     private ExportSpellings() {}

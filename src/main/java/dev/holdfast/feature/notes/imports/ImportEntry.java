@@ -12,9 +12,9 @@ record ImportEntry(Place place, @Nullable Buffer bytes) {
     static final int MAX_BYTES = 4 << 20;
 
     /**
-     * Where it begins. Both count from 1.
+     * Where an entry begins. Both numbers count from 1.
      *
-     * @param item which note it is, in a file where a line does not tell
+     * @param item the entry's number, or null if the file has one entry on each line
      */
     record Place(long line, @Nullable Long item) implements Comparable<Place> {
         @Override
@@ -23,8 +23,8 @@ record ImportEntry(Place place, @Nullable Buffer bytes) {
         }
     }
 
-    /** {@code open} with a part of a chunk added, or null once it is too long. */
-    static @Nullable Buffer extend(@Nullable Buffer open, Buffer chunk, int from, int to) {
-        return open == null || open.length() + to - from > MAX_BYTES ? null : open.appendBuffer(chunk, from, to - from);
+    /** Appends a part of a chunk to an unfinished entry. Returns null once the entry is too long. */
+    static @Nullable Buffer extend(@Nullable Buffer partial, Buffer chunk, int from, int to) {
+        return partial == null || partial.length() + to - from > MAX_BYTES ? null : partial.appendBuffer(chunk, from, to - from);
     }
 }

@@ -12,9 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Splits an import by lines or by JSON values, whichever its first bytes call for. */
+/** The splitter for a whole import. It detects the format from the first bytes, and passes the stream to the splitter for it. */
 final class ImportFile implements EntrySplitter {
-    /** After a byte order mark and blank lines: an array, or a brace with nothing else on its line. */
+    /** The start of a file of JSON values: an optional byte order mark, white space, and then {@code [} or a brace that ends its line. */
     private static final Pattern VALUES = Pattern.compile("((?:\\xEF\\xBB\\xBF)?)\\s*+(?:\\[|\\{[ \\t\\r]*+\\n)");
 
     private static final int MAX_HEAD = 4096;

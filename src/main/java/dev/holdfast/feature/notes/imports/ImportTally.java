@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** What an import has come to so far. Of the bad entries it counts all, and keeps the first. */
+/** The running totals of an import. It counts all bad entries, and keeps the errors of the first {@link #MAX_ERRORS}. */
 public final class ImportTally {
     private static final int MAX_ERRORS = 1000;
     private static final int MAX_DETAIL = 500;

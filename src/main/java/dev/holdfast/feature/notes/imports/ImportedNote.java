@@ -8,7 +8,7 @@ import java.time.Instant;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** One entry of an import: a {@link NewNote} with its history. */
+/** One entry of an import: the fields of a {@link NewNote}, and those of its {@link NoteDraft.History}. */
 public record ImportedNote(
         @Schema(required = true) NewNote.@Nullable NewNoteable noteable,
         @Nullable Long projectId,
@@ -25,7 +25,7 @@ public record ImportedNote(
     NoteDraft check(Caller caller) {
         return new NewNote(noteable, projectId, namespaceId, organizationId, author, body, discussionId, position)
                 .check(caller)
-                .with(new NoteDraft.History(
+                .withHistory(new NoteDraft.History(
                         externalId == null ? null : externalId.text("external_id"), createdAt, updatedAt, resolvedAt));
     }
 }

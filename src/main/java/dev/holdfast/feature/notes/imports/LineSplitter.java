@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Splits NDJSON. Each line is an entry, without its line feed, and the last needs none. */
+/** Splits NDJSON. Each line is an entry, without its line feed. The last line needs no line feed. */
 final class LineSplitter implements EntrySplitter {
-    private @Nullable Buffer open = Buffer.buffer();
+    private @Nullable Buffer partial = Buffer.buffer();
     private long line;
 
     @Override
@@ -16,12 +16,12 @@ final class LineSplitter implements EntrySplitter {
         int start = 0;
         for (int i = 0; i < chunk.length(); i++) {
             if (chunk.getByte(i) == '\n') {
-                open = ImportEntry.extend(open, chunk, start, i);
+                partial = ImportEntry.extend(partial, chunk, start, i);
                 entries.add(close());
                 start = i + 1;
             }
         }
-        open = ImportEntry.extend(open, chunk, start, chunk.length());
+        partial = ImportEntry.extend(partial, chunk, start, chunk.length());
         return entries;
     }
 
@@ -31,8 +31,8 @@ final class LineSplitter implements EntrySplitter {
     }
 
     private ImportEntry close() {
-        ImportEntry entry = new ImportEntry(new ImportEntry.Place(++line, null), open);
-        open = Buffer.buffer();
+        ImportEntry entry = new ImportEntry(new ImportEntry.Place(++line, null), partial);
+        partial = Buffer.buffer();
         return entry;
     }
 }

@@ -1,8 +1,8 @@
 package dev.holdfast.feature.notes.imports;
 
 import static dev.holdfast.platform.async.Unis.deferred;
-import static dev.holdfast.platform.async.Unis.done;
-import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.feature.keeparound.KeepAroundService;
@@ -33,34 +33,34 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Imports a stream of notes, a batch of notes and their pins to a transaction. The next chunk is not read before a full
- * batch is stored, so an import holds one batch and one entry whatever its size. A failure keeps the batches before it.
+ * Imports a stream of notes. Each batch of notes is stored with its pins in one transaction, so a failure keeps the earlier batches.
+ * Reading pauses while a full batch is stored, so an import of any size holds only one batch and one entry in memory.
  */
 @Singleton
-public class NoteImporter {
+class NoteImporter {
     private static final int BATCH_NOTES = 500;
     private static final int BATCH_BYTES = 1 << 20;
 
-    /** An entry as bytes, as text and parsed. */
+    /** How many times its own size an entry takes in memory: as bytes, as text and parsed. */
     private static final int PARSED_COPIES = 8;
 
-    private static final Duration SILENCE = Duration.ofMinutes(1);
+    private static final Duration STALL_LIMIT = Duration.ofMinutes(1);
 
     private final MemoryBudget budget;
     private final Database database;
-    private final NotesTable rows;
+    private final NotesTable table;
     private final NotePins pins;
     private final EntryReader reader;
 
-    NoteImporter(MemoryBudget budget, Database database, NotesTable rows, NotePins pins, EntryReader reader) {
+    NoteImporter(MemoryBudget budget, Database database, NotesTable table, NotePins pins, EntryReader reader) {
         this.budget = budget;
         this.database = database;
-        this.rows = rows;
+        this.table = table;
         this.pins = pins;
         this.reader = reader;
     }
 
-    public Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
+    Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
         return deferred(() -> {
             MemoryClaim memory = budget.claim();
             return run(new Run(caller, memory), body).eventually(memory::close);
@@ -69,7 +69,7 @@ public class NoteImporter {
 
     private Uni<ImportReport> run(Run run, Multi<Buffer> body) {
         return body.ifNoItem()
-                .after(SILENCE)
+                .after(STALL_LIMIT)
                 .fail()
                 .onFailure()
                 .transform(failure -> Input.invalid("body", "was cut off, or stalled for a minute"))
@@ -78,12 +78,12 @@ public class NoteImporter {
                 .ignoreAsUni()
                 .chain(run::finish)
                 .onFailure()
-                .transform(run::interrupted);
+                .transform(run::withImportedCount);
     }
 
-    private record Stored(int offered, int inserted, List<StoredIntents> promises) {}
+    private record Stored(int offered, int inserted, List<StoredIntents> intents) {}
 
-    /** One import. Its steps follow each other, and never overlap. */
+    /** The state of one import. Its steps never overlap, so it needs no lock. */
     private final class Run {
         private final Caller caller;
         private final ImportFile file = new ImportFile();
@@ -101,20 +101,19 @@ public class NoteImporter {
         Uni<Void> take(Buffer chunk) {
             claim(chunk.length());
             file.feed(chunk).forEach(this::add);
-            return batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES ? flush() : done();
+            return when(batch.size() >= BATCH_NOTES || batchBytes >= BATCH_BYTES, this::flush);
         }
 
         Uni<ImportReport> finish() {
             file.end().forEach(this::add);
-            return flush().chain(() ->
-                    file.unfinished().map(Problem::<ImportReport>uni).orElseGet(() -> just(tally.report())));
+            return flush().chain(() -> whenPresent(file.unfinished(), Problem::uni)).replaceWith(tally::report);
         }
 
-        Problem interrupted(Throwable failure) {
+        Problem withImportedCount(Throwable failure) {
             return Problem.of(failure).with("imported", tally.report().imported());
         }
 
-        /** Refused entries are read but not kept, so the claim stops growing at a full batch and a longest entry. */
+        /** Claims memory for the bytes just read. Refused entries are not kept, so a full batch and the longest entry are the maximum. */
         private void claim(int read) {
             long more = Math.min(read, BATCH_BYTES + ImportEntry.MAX_BYTES - claimedBytes);
             memory.take(PARSED_COPIES * more);
@@ -133,36 +132,34 @@ public class NoteImporter {
         }
 
         private Uni<Void> flush() {
-            if (batch.isEmpty()) {
-                return done();
-            }
-            return database.transaction(this::store)
-                    .invoke(stored -> {
-                        tally.stored(stored.offered(), stored.inserted());
-                        batch.clear();
-                        batchBytes = 0;
-                        memory.giveBack(PARSED_COPIES * claimedBytes);
-                        claimedBytes = 0;
-                    })
-                    .chain(stored -> pins.fulfil(stored.promises(), KeepAroundService.deadline()))
-                    .replaceWithVoid();
+            return when(!batch.isEmpty(), () -> database.transaction(this::store)
+                    .invoke(this::startNextBatch)
+                    .chain(stored -> pins.writeRefs(stored.intents(), KeepAroundService.deadline())));
+        }
+
+        private void startNextBatch(Stored stored) {
+            tally.stored(stored.offered(), stored.inserted());
+            batch.clear();
+            batchBytes = 0;
+            memory.giveBack(PARSED_COPIES * claimedBytes);
+            claimedBytes = 0;
         }
 
         private Uni<Stored> store(Sql transaction) {
-            List<NoteDraft> drafts = List.copyOf(batch.values());
-            return pins.lockRepositories(transaction, drafts)
+            return pins.lockRepositories(transaction, List.copyOf(batch.values()))
                     .map(this::admissible)
-                    .chain(admitted -> rows.insert(transaction, admitted)
-                            .chain(notes -> pins.promise(transaction, notes)
-                                    .map(promises -> new Stored(admitted.size(), notes.size(), promises))));
+                    .chain(admitted -> table.insert(transaction, admitted)
+                            .chain(notes -> pins.storeIntents(transaction, notes)
+                                    .map(intents -> new Stored(admitted.size(), notes.size(), intents))));
         }
 
+        /** Refuses the notes whose repository does not exist, and returns the others. */
         private List<NoteDraft> admissible(Set<RepositoryId> missing) {
             List<NoteDraft> admitted = new ArrayList<>();
             batch.forEach((place, draft) -> {
                 Position position = draft.position();
-                if (position != null && missing.contains(position.repository())) {
-                    tally.refuse(place, Repository.notFound(position.repository()));
+                if (position != null && missing.contains(position.repositoryId())) {
+                    tally.refuse(place, Repository.notFound(position.repositoryId()));
                 } else {
                     admitted.add(draft);
                 }

@@ -22,10 +22,10 @@ final class ValueSplitter implements EntrySplitter {
     private long items;
     private boolean inArray;
 
-    /** Of the entry that is open. Null between entries. */
+    /** Where the unfinished entry began, or null between entries. */
     private ImportEntry.@Nullable Place place;
 
-    private @Nullable Buffer open;
+    private @Nullable Buffer partial;
     private long depth;
     private boolean inString;
     private boolean escaped;
@@ -37,23 +37,23 @@ final class ValueSplitter implements EntrySplitter {
         for (int i = 0; i < chunk.length(); i++) {
             byte next = chunk.getByte(i);
             if (place != null && isBetweenValues(next)) {
-                entries.add(new ImportEntry(place, ImportEntry.extend(open, chunk, start, i)));
+                entries.add(new ImportEntry(place, ImportEntry.extend(partial, chunk, start, i)));
                 place = null;
             }
             if (place == null && beginsAnEntry(next)) {
                 place = new ImportEntry.Place(line, ++items);
-                open = Buffer.buffer();
+                partial = Buffer.buffer();
                 start = i;
             }
             if (place != null && closesTheEntry(next)) {
-                entries.add(new ImportEntry(place, ImportEntry.extend(open, chunk, start, i + 1)));
+                entries.add(new ImportEntry(place, ImportEntry.extend(partial, chunk, start, i + 1)));
                 place = null;
             }
             if (next == '\n') {
                 line++;
             }
         }
-        open = place == null ? null : ImportEntry.extend(open, chunk, start, chunk.length());
+        partial = place == null ? null : ImportEntry.extend(partial, chunk, start, chunk.length());
         return entries;
     }
 
@@ -75,12 +75,12 @@ final class ValueSplitter implements EntrySplitter {
                 : Optional.empty();
     }
 
-    /** This ends an entry that has no brackets, such as {@code null}. */
+    /** Whether the byte lies outside any value. Such a byte ends an entry that has no brackets, such as {@code null}. */
     private boolean isBetweenValues(byte next) {
         return depth == 0 && !inString && (SEPARATORS.indexOf(next) >= 0 || next == ']');
     }
 
-    /** Takes a byte between entries. */
+    /** Consumes a byte between entries, and notes whether it opens or closes the array. */
     private boolean beginsAnEntry(byte next) {
         if (next == (inArray ? ']' : '[')) {
             inArray = !inArray;
@@ -89,7 +89,7 @@ final class ValueSplitter implements EntrySplitter {
         return SEPARATORS.indexOf(next) < 0;
     }
 
-    /** Takes a byte of the open entry. */
+    /** Consumes a byte of the unfinished entry, and keeps track of strings and brackets. */
     private boolean closesTheEntry(byte next) {
         if (inString) {
             inString = escaped || next != '"';
