@@ -150,7 +150,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             Set<RepositoryId> visible = request.visible();
             return Stream.concat(Stream.of(id), block(pins.copyingFrom(database, id)).stream())
                     .distinct()
-                    .filter(other -> visible == null || visible.contains(other.value()))
+                    .filter(other -> visible == null || visible.contains(other))
                     .toList();
         }
 
