@@ -3,6 +3,7 @@ package dev.holdfast.feature.history;
 import static dev.holdfast.platform.async.Unis.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.feature.history.RetainerSearch.FindRetainers;
 import dev.holdfast.feature.history.TreeEntry.EntryType;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -26,6 +27,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
+import java.util.Set;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -42,6 +44,7 @@ public class CommitsResource {
     private static final int SLASHES_BEFORE_PATH = 8;
 
     private static final int MAX_RETAINERS = 10_000;
+    private static final String BYTES = "application/octet-stream";
 
     private final Catalog catalog;
     private final ReadRouter reads;
@@ -76,11 +79,7 @@ public class CommitsResource {
                 .chain(placement -> ContentResponses.unlessCached(
                         context,
                         etag(commit),
-                        () -> ContentResponses.stream(
-                                context,
-                                "application/octet-stream",
-                                null,
-                                reads.output(placement, new BlobHandler.ReadBlob(placement.target(), commit)))));
+                        () -> ContentResponses.stream(context, BYTES, null, readBytes(placement, commit))));
     }
 
     @GET
@@ -102,11 +101,10 @@ public class CommitsResource {
         Sha commit = Input.sha("sha", sha);
         int perList = limit == null ? 1000 : (int) Input.between("limit", limit, 1, MAX_RETAINERS);
         RetainerCursor from = RetainerCursor.parse(Cursors.key(cursor));
+        Set<RepositoryId> visible = caller.repositoryIds();
         return catalog.placement(Repository.visibleTo(caller, id))
-                .chain(placement -> reads.output(
-                        placement,
-                        new RetainerSearch.FindRetainers(
-                                placement.target(), commit, caller.repositoryIds(), from, perList)))
+                .chain(placement ->
+                        reads.output(placement, new FindRetainers(placement.target(), commit, visible, from, perList)))
                 .chain(output -> protocol.result(output, RetainerSearch.RetainerPage.class))
                 .map(page -> page.next().hasMore()
                         ? Cursors.continued(
@@ -171,11 +169,15 @@ public class CommitsResource {
 
     private <T> Uni<RestResponse<T>> sendFile(Placement placement, TreeEntry entry, RoutingContext context) {
         Uni<Multi<Buffer>> bytes = entry.type() == EntryType.SUBMODULE
-                ? just(Multi.createFrom().item(Buffer.buffer(TreeEntry.submoduleText(entry.sha()))))
-                : reads.output(placement, new BlobHandler.ReadBlob(placement.target(), entry.sha()));
+                ? just(Multi.createFrom().item(Buffer.buffer(TreeEntry.submoduleText(entry.sha().hex()))))
+                : readBytes(placement, entry.sha());
         String name = TreePath.of(entry.name().getBytes(UTF_8)).encoded().replace("*", "%2A");
         context.response().putHeader("Content-Disposition", "attachment; filename*=UTF-8''" + name);
-        return ContentResponses.stream(context, "application/octet-stream", entry.size(), bytes);
+        return ContentResponses.stream(context, BYTES, entry.size(), bytes);
+    }
+
+    private Uni<Multi<Buffer>> readBytes(Placement placement, Sha object) {
+        return reads.output(placement, new BlobHandler.ReadBlob(placement.target(), object));
     }
 
     private static String etag(Sha object) {

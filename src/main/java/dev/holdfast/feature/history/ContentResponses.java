@@ -51,9 +51,9 @@ public final class ContentResponses {
         } else {
             response.putHeader("Content-Length", length.toString());
         }
-        Uni<Void> sending = context.request().method().equals(HttpMethod.HEAD)
-                ? opening.chain(output -> output.toUni()).replaceWithVoid()
-                : opening.chain(output -> Streams.write(output, response));
-        return Streams.respond(context, sending);
+        boolean headOnly = context.request().method().equals(HttpMethod.HEAD);
+        return Streams.respond(
+                context,
+                opening.chain(output -> headOnly ? output.toUni().replaceWithVoid() : Streams.write(output, response)));
     }
 }

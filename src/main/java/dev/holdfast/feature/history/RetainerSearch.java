@@ -162,21 +162,19 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                 Function<T, Sha> root)
                 throws IOException {
             List<T> found = new ArrayList<>();
-            if (start == null) {
-                return found;
-            }
-            for (String after = start; ; ) {
+            for (String after = start; after != null; ) {
                 List<T> page = block(pageAfter.apply(after));
                 for (T item : page) {
-                    if (ancestry.isReachableFrom(root.apply(item)) && found.add(item) && found.size() > request.limit()) {
+                    if (ancestry.isReachableFrom(root.apply(item))) {
+                        found.add(item);
+                    }
+                    if (found.size() > request.limit()) {
                         return found;
                     }
                 }
-                if (page.size() < PAGE) {
-                    return found;
-                }
-                after = key.apply(page.get(PAGE - 1)).toString();
+                after = page.size() < PAGE ? null : key.apply(page.get(PAGE - 1)).toString();
             }
+            return found;
         }
 
         private <T> Optional<T> lastIfCut(List<T> items) {

@@ -55,7 +55,7 @@ public record TreeEntry(
     }
 
     /** The line that stands for a submodule, as in Git's diffs. The submodule's content is in another repository. */
-    public static byte[] submoduleText(Sha commit) {
+    public static byte[] submoduleText(String commit) {
         return ("Subproject commit " + commit + "\n").getBytes(UTF_8);
     }
 }

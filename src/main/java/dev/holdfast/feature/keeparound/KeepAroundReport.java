@@ -12,6 +12,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.pins.PinQueries;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
@@ -47,10 +48,8 @@ class KeepAroundReport {
         this.pins = pins;
         metrics.gauge(
                 "holdfast.keep.around.oldest.pending.seconds", oldestPendingMillis, millis -> millis.get() / 1000.0);
-        Stream.of(Cause.values())
-                .forEach(cause -> metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label()));
-        Stream.of(Kind.values())
-                .forEach(outcome -> metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label()));
+        Stream.of(Cause.values()).forEach(this::counter);
+        Stream.of(Kind.values()).forEach(this::counter);
     }
 
     /** Reports a request's outcomes in one repository. {@code repository} comes from one of the {@code named} methods. */
@@ -61,8 +60,7 @@ class KeepAroundReport {
                 .collect(Collectors.groupingBy(sha -> requireNonNull(bySha.get(sha)).kind()));
         created(source, outcomes.getOrDefault(Kind.WRITTEN, List.of()).size());
         outcomes.forEach((outcome, shas) -> {
-            metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label())
-                    .increment(shas.size());
+            counter(outcome).increment(shas.size());
             if (outcome == Kind.COMMIT_MISSING || outcome == Kind.REPOSITORY_MISSING) {
                 String what = outcome == Kind.COMMIT_MISSING ? "commit" : "repository";
                 log.log(
@@ -92,8 +90,7 @@ class KeepAroundReport {
             return;
         }
         Cause cause = Cause.of(problem);
-        metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label())
-                .increment(shas.size());
+        counter(cause).increment(shas.size());
         log.log(
                 level(cause),
                 cause.label(),
@@ -113,6 +110,14 @@ class KeepAroundReport {
         return log.survive(
                 "Measuring pending pins",
                 pins.oldestPending(database).invoke(age -> oldestPendingMillis.set(age.toMillis())));
+    }
+
+    private Counter counter(Cause cause) {
+        return metrics.counter("holdfast.keep.around.unwritten", "reason", cause.label());
+    }
+
+    private Counter counter(Kind outcome) {
+        return metrics.counter("holdfast.keep.around.outcomes", "outcome", outcome.label());
     }
 
     private static String line(String headline, String reason, String repository, String source, Collection<Sha> shas) {

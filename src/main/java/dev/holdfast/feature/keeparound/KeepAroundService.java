@@ -57,25 +57,24 @@ public class KeepAroundService {
             return just(List.of());
         }
         long deadline = deadline();
-
         return capacity.withPins(
                         checked.repositories().size() * checked.shas().size(),
                         () -> requireFork(intent)
                                 .chain(() -> keepInAll(caller, checked.repositories(), intent, deadline)))
-                .map(results -> results.stream().flatMap(List::stream).toList())
                 .onFailure(Problem.is(ErrorCode.TIMEOUT))
                 .transform(failure -> Cause.UNAVAILABLE.because(
                         "PostgreSQL did not confirm that the pins are stored. Send the request again."));
     }
 
-    private Uni<List<List<KeepAroundResult>>> keepInAll(
+    private Uni<List<KeepAroundResult>> keepInAll(
             Caller caller, List<Target> repositories, PinIntent intent, long deadline) {
         return Uni.join()
                 .all(repositories.stream()
                         .map(target -> keepIn(caller, target, intent, deadline, repositories.size() == 1))
                         .toList())
                 .usingConcurrencyOf(REPOSITORIES_AT_ONCE)
-                .andFailFast();
+                .andFailFast()
+                .map(results -> results.stream().flatMap(List::stream).toList());
     }
 
     private Uni<List<KeepAroundResult>> keepIn(

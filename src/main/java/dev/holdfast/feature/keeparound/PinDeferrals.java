@@ -1,6 +1,6 @@
 package dev.holdfast.feature.keeparound;
 
-import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.feature.keeparound.PinOutcome.Kind;
 import dev.holdfast.model.RepositoryId;
@@ -80,8 +80,11 @@ class PinDeferrals {
                 case RELEASED -> {}
             }
         }
-        return when(!pending.isEmpty(), () -> deferJob(transaction, locked, problem)
-                        .invoke(job -> outcomes.putAll(PinOutcome.all(pending, PinOutcome.deferred(Cause.of(problem), job)))))
+        if (pending.isEmpty()) {
+            return just(outcomes);
+        }
+        return deferJob(transaction, locked, problem)
+                .invoke(job -> outcomes.putAll(PinOutcome.all(pending, PinOutcome.deferred(Cause.of(problem), job))))
                 .replaceWith(outcomes);
     }
 

@@ -126,10 +126,10 @@ public class PinReleaser {
     }
 
     /** Releases one chunk in each transaction. Once a write has failed, the refs of all later chunks are left to the job. */
-    private Uni<Void> inChunks(RepositoryId id, Function<Sql, Uni<List<Sha>>> disownChunk) {
+    private Uni<Void> inChunks(RepositoryId id, Function<Sql, Uni<List<Sha>>> disown) {
         AtomicBoolean writable = new AtomicBoolean(true);
         return Loops.<Released>repeatWhile(
-                () -> database.transaction(transaction -> releaseLocked(transaction, id, disownChunk.apply(transaction)))
+                () -> database.transaction(transaction -> releaseLocked(transaction, id, disown.apply(transaction)))
                         .call(released -> when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
                 Released::more);
     }

@@ -75,11 +75,11 @@ public class NotePins {
                 .distinct()
                 .sorted(Comparator.comparingLong(RepositoryId::value))
                 .toList();
-        Set<RepositoryId> missing = new HashSet<>();
+        Set<RepositoryId> missing = new HashSet<>(ids);
         return Loops.each(ids, id -> catalog.lock(transaction, id)
-                        .replaceWithVoid()
+                        .invoke(() -> missing.remove(id))
                         .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                        .recoverWithUni(() -> done().invoke(() -> missing.add(id))))
+                        .recoverWithNull())
                 .replaceWith(missing);
     }
 
@@ -93,12 +93,11 @@ public class NotePins {
                         .add(new PinIntent(position.commits().keySet(), Ownership.ofNote(note.id()), null));
             }
         }
-        return Multi.createFrom()
-                .iterable(intents.entrySet())
-                .onItem()
-                .transformToUniAndConcatenate(entry -> recordPins.store(transaction, entry.getKey(), entry.getValue()))
-                .collect()
-                .asList();
+        List<StoredIntents> stored = new ArrayList<>();
+        return Loops.each(intents.entrySet(), entry -> recordPins
+                        .store(transaction, entry.getKey(), entry.getValue())
+                        .invoke(stored::add))
+                .replaceWith(stored);
     }
 
     /** Tries once to write the keep-around refs, and never fails. The deadline is a value of {@link System#nanoTime}. */

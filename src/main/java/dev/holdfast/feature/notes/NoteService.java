@@ -66,7 +66,8 @@ class NoteService {
         return table.resolvedAt(transaction, caller, draft)
                 .map(time -> draft.withHistory(NoteDraft.History.resolvedAt(time.orElse(null))))
                 .chain(joined -> table.insert(transaction, List.of(joined)))
-                .chain(notes -> pins.storeIntents(transaction, notes).map(intents -> new Stored(notes.get(0), intents)));
+                .chain(notes ->
+                        pins.storeIntents(transaction, notes).map(intents -> new Stored(notes.get(0), intents)));
     }
 
     private static Problem notFound(long id) {

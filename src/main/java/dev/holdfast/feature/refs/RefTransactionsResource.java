@@ -1,28 +1,44 @@
 package dev.holdfast.feature.refs;
 
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
+import com.fasterxml.jackson.databind.node.NullNode;
 import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.write.RefUpdates;
+import dev.holdfast.write.request.ObjectSource;
+import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 
-/** The route for ref transactions. */
+/** The route for ref transactions. It hands the changes to the write path, and turns a refusal into an error for the client. */
 @Path("/repositories/{id}/ref-transactions")
 @Tag(name = "Refs")
 public class RefTransactionsResource {
-    private final RefTransactionService transactions;
+    private final Catalog catalog;
+    private final RefUpdates refUpdates;
 
-    RefTransactionsResource(RefTransactionService transactions) {
-        this.transactions = transactions;
+    RefTransactionsResource(Catalog catalog, RefUpdates refUpdates) {
+        this.catalog = catalog;
+        this.refUpdates = refUpdates;
     }
 
     public record RefTransactionResult(long generation) {}
@@ -34,8 +50,32 @@ public class RefTransactionsResource {
         RepositoryId repository = Repository.visibleTo(caller, id);
         List<RefChange> changes = request.changes();
         Long from = request.fromRepositoryId();
-        return transactions
-                .run(caller, repository, changes, from == null ? null : Repository.visibleTo(caller, from))
-                .map(RefTransactionResult::new);
+        RepositoryId fork = from == null ? null : Repository.visibleTo(caller, from);
+        return whenPresent(Optional.ofNullable(fork), catalog::get)
+                .chain(() -> refUpdates.submit(caller, repository, changes, true, ObjectSource.inFork(fork)))
+                .invoke(result -> requireAll(changes, result.refusals()))
+                .map(result -> new RefTransactionResult(result.generation()));
+    }
+
+    /** Throws if any change was refused. Of several refusals, it reports the one that comes first in the request. */
+    private static void requireAll(List<RefChange> changes, List<WriteResult.Refusal> refusals) {
+        Map<RefName, WriteResult.Refusal> byName =
+                refusals.stream().collect(Collectors.toMap(WriteResult.Refusal::name, refusal -> refusal));
+        for (int i = 0; i < changes.size(); i++) {
+            WriteResult.Refusal refusal = byName.get(changes.get(i).name());
+            if (refusal != null) {
+                throw problem(refusal, "updates[" + i + "]");
+            }
+        }
+    }
+
+    private static Problem problem(WriteResult.Refusal refusal, String update) {
+        Problem problem = refusal.code()
+                .because(refusal.name() + " " + refusal.reason() + ". No ref was changed.")
+                .with("ref", refusal.name().value());
+        return refusal.code() == ErrorCode.REF_CONFLICT
+                ? problem.with(
+                        "actual_sha", Objects.<Object>requireNonNullElse(refusal.actualSha(), NullNode.getInstance()))
+                : problem.with("field", update + ".new_sha");
     }
 }

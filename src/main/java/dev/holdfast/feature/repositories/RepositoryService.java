@@ -1,5 +1,7 @@
 package dev.holdfast.feature.repositories;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -29,7 +31,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.eclipse.jgit.lib.Constants;
 
@@ -66,9 +67,9 @@ class RepositoryService {
 
     /** Makes the change. The {@code precondition} is given the locked row, and refuses the change by throwing. */
     Uni<Repository> update(RepositoryId id, RepositoryChange change, Consumer<Repository> precondition) {
-        return locked(id, precondition, (transaction, before) -> catalog.update(
-                        transaction, id, change.applyTo(before), change.modeFor(before))
-                .call(after -> followUp(transaction, before, after)));
+        return database.transaction(transaction -> lock(transaction, id, precondition)
+                .chain(before -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
+                        .call(after -> followUp(transaction, before, after))));
     }
 
     /** Does what each changed setting calls for. */
@@ -90,9 +91,10 @@ class RepositoryService {
      */
     private Uni<Void> requireDefaultBranch(Sql transaction, Repository repository) {
         String name = Constants.R_HEADS + repository.defaultBranch();
+        Uni<Void> requireNoBranches = deferred(() -> firstRef(transaction, repository, Constants.R_HEADS))
+                .chain(branch -> whenPresent(branch, other -> noSuchBranch(name, other).uni()));
         return firstRef(transaction, repository, name)
-                .chain(first -> when(!first.equals(Optional.of(name)), () -> firstRef(transaction, repository, Constants.R_HEADS)
-                        .chain(any -> whenPresent(any, other -> noSuchBranch(name, other).uni()))));
+                .chain(first -> first.equals(Optional.of(name)) ? done() : requireNoBranches);
     }
 
     private Uni<Optional<String>> firstRef(Sql transaction, Repository repository, String prefix) {
@@ -110,7 +112,8 @@ class RepositoryService {
 
     /** Deletes the repository from the catalog. Its directories stay for a while, and tombstones record them. */
     Uni<Void> delete(RepositoryId id, Consumer<Repository> precondition) {
-        return locked(id, precondition, (transaction, repository) -> deleteLocked(transaction, repository));
+        return database.transaction(
+                transaction -> lock(transaction, id, precondition).chain(locked -> deleteLocked(transaction, locked)));
     }
 
     /** The replicas' rows are locked before the jobs' rows. Reports of damage use the same order, so the two cannot deadlock. */
@@ -143,12 +146,8 @@ class RepositoryService {
         };
     }
 
-    private <T> Uni<T> locked(
-            RepositoryId id, Consumer<Repository> precondition, BiFunction<Sql, Repository, Uni<T>> work) {
-        return database.transaction(transaction -> catalog.lock(transaction, id)
-                .map(Catalog.Moded::repository)
-                .invoke(precondition)
-                .chain(repository -> work.apply(transaction, repository)));
+    private Uni<Repository> lock(Sql transaction, RepositoryId id, Consumer<Repository> precondition) {
+        return catalog.lock(transaction, id).map(Catalog.Moded::repository).invoke(precondition);
     }
 
     private Uni<Void> announceRename(Sql transaction, Repository before, Repository after) {

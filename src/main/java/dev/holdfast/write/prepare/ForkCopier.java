@@ -37,8 +37,8 @@ public class ForkCopier {
         this.spreader = spreader;
     }
 
-    /** The objects to copy, by the node whose replica of the fork has them. */
-    private record Plan(ObjectSurvey into, ObjectSurvey fork, Map<String, List<Sha>> byHolder) {}
+    /** The objects to copy from the fork, grouped by the node whose replica has them. */
+    private record Plan(ReplicaTarget fork, Placement into, Map<String, List<Sha>> byHolder) {}
 
     /**
      * Fails only if a copy fails. If this node cannot ask one of the two repositories, it leaves the copy to Prepare, which may run
@@ -56,15 +56,16 @@ public class ForkCopier {
         List<Sha> lacking = wants.stream().filter(sha -> !into.durable(sha)).toList();
         return lacking.isEmpty()
                 ? just(Optional.empty())
-                : look(fork, lacking).map(found -> Optional.of(new Plan(into, found, found.byHolder(lacking))));
+                : look(fork, lacking)
+                        .map(found -> new Plan(found.placement().target(), into.placement(), found.byHolder(lacking)))
+                        .map(Optional::of);
     }
 
     /** Housekeeping is scheduled first, so that it finds the copied objects even if the write is refused or never comes. */
     private Uni<Void> carryOut(Plan plan) {
-        Placement into = plan.into().placement();
-        ReplicaTarget fork = plan.fork().placement().target();
-        return Loops.each(plan.byHolder().entrySet(), held -> catalog.housekeepWithin(database, into.id(), HOUSEKEEP_WITHIN)
-                .chain(() -> spreader.toMajority(into, held.getValue(), fork, held.getKey())));
+        return Loops.each(plan.byHolder().entrySet(), held -> catalog.housekeepWithin(
+                        database, plan.into().id(), HOUSEKEEP_WITHIN)
+                .chain(() -> spreader.toMajority(plan.into(), held.getValue(), plan.fork(), held.getKey())));
     }
 
     private Uni<ObjectSurvey> look(RepositoryId id, List<Sha> shas) {

@@ -70,8 +70,9 @@ public class DiffResource {
                 context == null ? 3 : (int) Input.between("context", context, 0, MAX_CONTEXT));
         // The ETag is weak, because a node that runs out of time writes a longer diff for the same change.
         String etag = "W/\"" + Objects.toString(options.from(), "") + ".." + options.to() + "\"";
+        boolean cached = ContentResponses.isCached(request, etag);
         return catalog.placement(repository)
-                .call(placement -> when(ContentResponses.isCached(request, etag), () -> requireCommits(placement, options)))
+                .call(placement -> when(cached, () -> requireCommits(placement, options)))
                 .chain(placement ->
                         ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
     }

@@ -2,7 +2,6 @@ package dev.holdfast.feature.history.diff;
 
 import dev.holdfast.feature.history.TreeEntry;
 import dev.holdfast.feature.history.TreePath;
-import dev.holdfast.model.Sha;
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.eclipse.jgit.lib.Constants;
@@ -44,7 +43,7 @@ record FileVersion(String path, FileMode mode, ObjectId id) {
     byte[] content(ObjectReader reader) throws IOException {
         return switch (type()) {
             case FileMode.TYPE_MISSING -> new byte[0];
-            case FileMode.TYPE_GITLINK -> TreeEntry.submoduleText(Sha.of(id));
+            case FileMode.TYPE_GITLINK -> TreeEntry.submoduleText(id.name());
             default -> reader.open(id, Constants.OBJ_BLOB).getCachedBytes(MAX_BYTES);
         };
     }

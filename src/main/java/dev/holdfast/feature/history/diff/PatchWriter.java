@@ -100,17 +100,13 @@ final class PatchWriter {
                 + label("b/", after.exists() ? after : before));
         if (!before.exists()) {
             line("new file mode " + after.mode());
-            return;
-        }
-        if (!after.exists()) {
+        } else if (!after.exists()) {
             line("deleted file mode " + before.mode());
-            return;
-        }
-        if (!sameMode(before, after)) {
+        } else if (!sameMode(before, after)) {
             line("old mode " + before.mode());
             line("new mode " + after.mode());
         }
-        if (!before.path().equals(after.path())) {
+        if (before.exists() && after.exists() && !before.path().equals(after.path())) {
             line("similarity index " + similarity + "%");
             line("rename from " + quote(before.path()));
             line("rename to " + quote(after.path()));

@@ -25,6 +25,7 @@ record ImportEntry(Place place, @Nullable Buffer bytes) {
 
     /** Appends a part of a chunk to an unfinished entry. Returns null once the entry is too long. */
     static @Nullable Buffer extend(@Nullable Buffer partial, Buffer chunk, int from, int to) {
-        return partial == null || partial.length() + to - from > MAX_BYTES ? null : partial.appendBuffer(chunk, from, to - from);
+        int size = to - from;
+        return partial == null || partial.length() + size > MAX_BYTES ? null : partial.appendBuffer(chunk, from, size);
     }
 }

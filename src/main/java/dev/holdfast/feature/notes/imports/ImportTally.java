@@ -14,7 +14,7 @@ public final class ImportTally {
     private static final int MAX_ERRORS = 1000;
     private static final int MAX_DETAIL = 500;
 
-    private final NavigableMap<ImportEntry.Place, String> errors = new TreeMap<>();
+    private final NavigableMap<ImportEntry.Place, ImportError> errors = new TreeMap<>();
     private long imported;
     private long skipped;
     private long failed;
@@ -46,20 +46,13 @@ public final class ImportTally {
     void refuse(ImportEntry.Place place, Problem problem) {
         failed++;
         // A detail may quote a field's name, which is the client's own text.
-        errors.put(place, Excerpt.of(problem.detail(), MAX_DETAIL));
+        errors.put(place, new ImportError(place.line(), place.item(), Excerpt.of(problem.detail(), MAX_DETAIL)));
         if (errors.size() > MAX_ERRORS) {
             errors.pollLastEntry();
         }
     }
 
     ImportReport report() {
-        return new ImportReport(
-                imported,
-                skipped,
-                failed,
-                errors.entrySet().stream()
-                        .map(error -> new ImportError(
-                                error.getKey().line(), error.getKey().item(), error.getValue()))
-                        .toList());
+        return new ImportReport(imported, skipped, failed, List.copyOf(errors.values()));
     }
 }

@@ -63,22 +63,24 @@ class NoteImporter {
     Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
         return deferred(() -> {
             MemoryClaim memory = budget.claim();
-            return run(new Run(caller, memory), body).eventually(memory::close);
+            Run run = new Run(caller, memory);
+            return failIfStalled(body)
+                    .call(run::take)
+                    .onItem()
+                    .ignoreAsUni()
+                    .chain(run::finish)
+                    .onFailure()
+                    .transform(run::withImportedCount)
+                    .eventually(memory::close);
         });
     }
 
-    private Uni<ImportReport> run(Run run, Multi<Buffer> body) {
+    private static Multi<Buffer> failIfStalled(Multi<Buffer> body) {
         return body.ifNoItem()
                 .after(STALL_LIMIT)
                 .fail()
                 .onFailure()
-                .transform(failure -> Input.invalid("body", "was cut off, or stalled for a minute"))
-                .call(run::take)
-                .onItem()
-                .ignoreAsUni()
-                .chain(run::finish)
-                .onFailure()
-                .transform(run::withImportedCount);
+                .transform(failure -> Input.invalid("body", "was cut off, or stalled for a minute"));
     }
 
     private record Stored(int offered, int inserted, List<StoredIntents> intents) {}

@@ -1,4 +1,4 @@
-package dev.holdfast.feature.repositories;
+package dev.holdfast.store.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,9 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.store.catalog.GitPath;
-import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.catalog.RepositoryName;
 import java.net.URI;
 import java.util.List;
 import java.util.Random;
