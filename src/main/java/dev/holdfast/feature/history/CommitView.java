@@ -55,7 +55,7 @@ public record CommitView(
             return local.getYear() > LAST_YEAR ? time.atOffset(ZoneOffset.UTC) : local;
         }
 
-        private Signature truncated() {
+        private Signature withinLimits() {
             return new Signature(truncate(name, MAX_NAME), truncate(email, MAX_NAME), date);
         }
     }
@@ -69,13 +69,13 @@ public record CommitView(
                 Sha.of(commit),
                 Stream.of(commit.getParents()).limit(MAX_PARENTS).map(Sha::of).toList(),
                 Sha.of(commit.getTree()),
-                author.truncated(),
-                committer.truncated(),
+                author.withinLimits(),
+                committer.withinLimits(),
                 shown,
                 commit.getParentCount() > MAX_PARENTS
                         || shown.length() < message.length()
-                        || !author.truncated().equals(author)
-                        || !committer.truncated().equals(committer));
+                        || !author.withinLimits().equals(author)
+                        || !committer.withinLimits().equals(committer));
     }
 
     private static String truncate(String text, int codePoints) {

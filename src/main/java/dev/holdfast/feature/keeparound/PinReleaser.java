@@ -75,11 +75,11 @@ public class PinReleaser {
 
     /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
-        return refuseBound(id, owner, sha)
+        return refuseIfNoteOwns(id, owner, sha)
                 .chain(() -> inChunks(id, transaction -> pins.disown(transaction, id, owner, sha, CHUNK)));
     }
 
-    /** Releases a note's pins in the transaction that deletes the note. Pass the result to {@link #removeRefs} after it commits. */
+    /** Releases the pins that are bound to a note, in the transaction that deletes the note. Call {@link #removeRefs} afterwards. */
     public Uni<Released> releaseBound(Sql transaction, RepositoryId id, String owner) {
         return releaseLocked(transaction, id, pins.disownBound(transaction, id, owner));
     }
@@ -114,7 +114,7 @@ public class PinReleaser {
     }
 
     /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
-    private Uni<Void> refuseBound(RepositoryId id, String owner, @Nullable Sha sha) {
+    private Uni<Void> refuseIfNoteOwns(RepositoryId id, String owner, @Nullable Sha sha) {
         return when(Ownership.namesANote(owner), () -> pins.anyBound(database, id, owner, sha)
                 .chain(bound -> failIf(bound, () -> ownedByNote(owner))));
     }
