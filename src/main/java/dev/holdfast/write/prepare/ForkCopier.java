@@ -3,11 +3,13 @@ package dev.holdfast.write.prepare;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -35,8 +37,8 @@ public class ForkCopier {
         this.spreader = spreader;
     }
 
-    /** The objects to copy, by the node whose replica of the fork has them. */
-    private record Plan(ObjectSurvey into, ObjectSurvey fork, Map<String, List<Sha>> byHolder) {}
+    /** The objects to copy from the fork, grouped by the node whose replica has them. */
+    private record Plan(ReplicaTarget fork, Placement into, Map<String, List<Sha>> byHolder) {}
 
     /**
      * Fails only if a copy fails. If this node cannot ask one of the two repositories, it leaves the copy to Prepare, which may run
@@ -54,20 +56,16 @@ public class ForkCopier {
         List<Sha> lacking = wants.stream().filter(sha -> !into.durable(sha)).toList();
         return lacking.isEmpty()
                 ? just(Optional.empty())
-                : look(fork, lacking).map(found -> Optional.of(new Plan(into, found, found.byHolder(lacking))));
+                : look(fork, lacking)
+                        .map(found -> new Plan(found.placement().target(), into.placement(), found.byHolder(lacking)))
+                        .map(Optional::of);
     }
 
     /** Housekeeping is scheduled first, so that it finds the copied objects even if the write is refused or never comes. */
     private Uni<Void> carryOut(Plan plan) {
-        return Loops.each(
-                plan.byHolder().entrySet(),
-                source -> catalog.housekeepWithin(
-                                database, plan.into().placement().id(), HOUSEKEEP_WITHIN)
-                        .chain(() -> spreader.toMajority(
-                                plan.into().placement(),
-                                source.getValue(),
-                                plan.fork().placement().target(),
-                                source.getKey())));
+        return Loops.each(plan.byHolder().entrySet(), held -> catalog.housekeepWithin(
+                        database, plan.into().id(), HOUSEKEEP_WITHIN)
+                .chain(() -> spreader.toMajority(plan.into(), held.getValue(), plan.fork(), held.getKey())));
     }
 
     private Uni<ObjectSurvey> look(RepositoryId id, List<Sha> shas) {
