@@ -3,8 +3,6 @@ package dev.holdfast.store.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
-import static org.hamcrest.Matchers.hasItem;
-import static org.hamcrest.Matchers.not;
 
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;
@@ -15,11 +13,14 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What is asked of a job while it runs is not lost. Each run hangs until its timeout, and would then back off for an hour. */
+/**
+ * A running job is run again after a node is forgotten, and after its own node is killed. Each run hangs until its timeout, and
+ * would then back off for an hour. {@link JobQueueTest} has the queue's own rules for running a job again.
+ */
 @Tag("slow")
 class RerunIT {
     @Test
-    void aJobThatIsAskedForDuringItsRunRunsAgainHoweverThatEnds() {
+    void aRunningJobRunsAgainAfterANodeIsForgottenAndAfterACrash() {
         try (Node node = Node.on(Stores.fresh())
                 .env("HOLDFAST_STORAGE_TIMEOUT", "2s")
                 .env("HOLDFAST_RETRY_FIRST_DELAY", "1h")
@@ -31,14 +32,6 @@ class RerunIT {
             try (Faults.Fault hang = Faults.hanging(repo)) {
                 job = repo.post("/housekeeping", Map.of()).extract().jsonPath().getLong("id");
                 awaitRun(node, job, 0);
-
-                askAgain(repo);
-                awaitRun(node, job, 1);
-
-                // This run is its last attempt.
-                askAgain(repo);
-                awaitRun(node, job, 0);
-                node.api().get("/events").body("type", not(hasItem("job_dead")));
 
                 wakeJobsThatTimedOut(node);
                 awaitRun(node, job, 1);
