@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Serves the console's files. They hold no data, so they need no token. A browser checks its copy of each at every
- * load, so that an upgrade takes effect at once.
+ * The routes that serve the console's files. The files hold no data, so they need no token. A browser checks its copy of each file at
+ * every load, so that an upgrade takes effect at once.
  */
 @Singleton
 @RegisterResources(globs = "console/**")

@@ -1,7 +1,4 @@
-/**
- * Serves the operator's pages. They lie in {@code src/main/resources/console}, and are a client of the REST API like
- * any other.
- */
+/** The operator's web console. Its pages lie in {@code src/main/resources/console}, and use the REST API like any other client. */
 @NullMarked
 package dev.holdfast.app.console;
 

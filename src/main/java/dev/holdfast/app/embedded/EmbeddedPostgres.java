@@ -18,9 +18,9 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.tukaani.xz.XZInputStream;
 
-/** PostgreSQL from the binaries on the class path, with its own durable defaults. */
+/** PostgreSQL, run from the binaries on the class path, with its own durable defaults. */
 public final class EmbeddedPostgres extends EmbeddedStore {
-    /** The data's format changes with the major version. */
+    /** The name includes the major version, because the data's format changes with it. */
     private static final String DISTRIBUTION = "postgresql-17";
 
     private static final int STATUS_LINE = 7;
@@ -95,7 +95,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
         return "postgresql://holdfast:" + password.reveal() + "@127.0.0.1:" + port + "/holdfast?sslmode=disable";
     }
 
-    /** SIGTERM, the only gentle signal that Java sends, would wait for every client to leave. */
+    /** Sends SIGINT through pg_ctl. SIGTERM, the only gentle signal that Java can send, would wait for every client to leave. */
     @Override
     void askToStop(ProcessHandle server) {
         try {
@@ -105,7 +105,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
         }
     }
 
-    /** PostgreSQL refuses to run as root. In a user namespace it is nobody, and its files are still ours. */
+    /** PostgreSQL refuses to run as root. In a user namespace it runs as {@code nobody}, while its files still belong to us. */
     private List<String> tool(String name, String... arguments) {
         List<String> command =
                 new ArrayList<>(new UnixSystem().getUid() == 0 ? List.of("unshare", "--user") : List.of());

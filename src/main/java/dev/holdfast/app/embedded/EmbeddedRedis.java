@@ -12,7 +12,7 @@ import java.util.List;
 import redis.embedded.core.ExecutableProvider;
 import redis.embedded.model.OsArchitecture;
 
-/** Redis from the binaries on the class path. It saves nothing, as it holds only leases of a few seconds. */
+/** Redis, run from the binaries on the class path. It saves nothing to disk, because it holds only leases of a few seconds. */
 public final class EmbeddedRedis extends EmbeddedStore {
     private final Path programs;
 
@@ -65,7 +65,7 @@ public final class EmbeddedRedis extends EmbeddedStore {
         return List.of(program().toString(), config.toString());
     }
 
-    /** Redis writes the file once it listens. */
+    /** Redis writes its pid file once it listens. */
     @Override
     boolean isReady(int port) {
         return !lines(pidFile()).isEmpty();

@@ -14,16 +14,15 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
- * A server that runs as a child process, with its files in one directory, on loopback and behind a generated password.
- * It outlives a node that is killed, so a start first stops what it finds running. The caller must be the only one to
- * use the directory.
+ * A server that runs as a child process, with its files in one directory, on loopback and behind a generated password. The server
+ * outlives a node that is killed, so a start first stops any server that is still running. Only the caller may use the directory.
  */
 public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRedis {
     private static final Duration START_DEADLINE = Duration.ofMinutes(10);
     private static final Duration STOP_DEADLINE = Duration.ofMinutes(1);
     private static final Duration POLL = Duration.ofMillis(20);
 
-    /** Linux has it, and macOS does not. */
+    /** Linux has this program, and macOS does not. */
     private static final Path SETSID = Path.of("/usr/bin/setsid");
 
     final Path home;
@@ -32,7 +31,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         this.home = home;
     }
 
-    /** Starts the server, on its last port if that is free, and gives its URL once it answers. */
+    /** Starts the server, on its last port if that is free, and returns its URL once it answers. */
     public Secret start() throws IOException {
         PrivateFiles.createDirectory(home);
         Secret password = PrivateFiles.secret(home.resolve("password"));
@@ -40,7 +39,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         stop();
         Files.deleteIfExists(pidFile());
         int port = port();
-        Process server = launch(apart(command(port, password)));
+        Process server = launch(inOwnSession(command(port, password)));
         if (!await(() -> !server.isAlive() || isReady(port), START_DEADLINE) || !server.isAlive()) {
             server.destroy();
             throw failure();
@@ -56,12 +55,12 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
                 server.destroyForcibly();
                 await(() -> !isServer(server), STOP_DEADLINE);
             }
-            // A process gives up its name a moment before its port.
+            // An exiting process stops showing its command a moment before it frees its port.
             await(() -> !server.isAlive(), Duration.ofSeconds(1));
         });
     }
 
-    /** The running server. A process that merely has its last ID, as after a reboot, is not it. */
+    /** The running server. An unrelated process that has the server's last process ID, as after a reboot, does not count. */
     public Optional<ProcessHandle> process() {
         return lines(pidFile()).stream()
                 .limit(1)
@@ -104,7 +103,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
                 + String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size())));
     }
 
-    /** None, if the file is not there. */
+    /** The file's lines, or none if the file cannot be read. */
     static List<String> lines(Path file) {
         try {
             return Files.readAllLines(file, StandardCharsets.ISO_8859_1);
@@ -113,8 +112,8 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         }
     }
 
-    /** In a session of its own, a server is spared the Ctrl-C that is meant for the node, which needs it while it drains. */
-    private static List<String> apart(List<String> command) {
+    /** In its own session, a server does not get the Ctrl-C that is meant for the node. The node needs the server while it drains. */
+    private static List<String> inOwnSession(List<String> command) {
         return Files.isExecutable(SETSID)
                 ? Stream.concat(Stream.of(SETSID.toString()), command.stream()).toList()
                 : command;

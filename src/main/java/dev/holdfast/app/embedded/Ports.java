@@ -7,7 +7,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Free ports on loopback. */
 public final class Ports {
-    /** Below the range that outgoing connections take theirs from, so that a server finds its port free again. */
+    /** The range lies below the ports of outgoing connections, so that a restarted server finds its port free again. */
     private static final int FIRST = 12_000;
 
     private static final int LAST = 32_000;

@@ -13,7 +13,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 public final class PrivateFiles {
     private PrivateFiles() {}
 
-    /** The secret in {@code file}, which is generated if there is none yet. */
+    /** Reads the secret in {@code file}. If there is no secret yet, one is generated first. */
     public static Secret secret(Path file) throws IOException {
         if (!Files.exists(file) || Files.readString(file).isBlank()) {
             write(file, Secret.random().reveal() + "\n");
@@ -38,7 +38,7 @@ public final class PrivateFiles {
         DurableFiles.sync(target.resolveSibling("."));
     }
 
-    /** A place to build {@code target} in, cleared of what an interrupted attempt left. */
+    /** A path at which to build {@code target}, cleared of whatever an interrupted attempt left there. */
     static Path draftOf(Path target) throws IOException {
         Path draft = target.resolveSibling(target.getFileName() + ".draft");
         DurableFiles.deleteTree(draft);

@@ -26,7 +26,7 @@ final class ClassPath {
                 .toList();
     }
 
-    /** Loads, without initialising them, the classes whose whole name matches. There must be some. */
+    /** Loads, without initialising them, the classes whose whole name matches. Fails if there are none. */
     List<Class<?>> classes(String regex) {
         List<Class<?>> classes = jars.stream()
                 .flatMap(List::stream)
@@ -42,7 +42,7 @@ final class ClassPath {
         return classes;
     }
 
-    /** The other files in the jar of this class. */
+    /** The files, other than classes, in the jar that holds this class. */
     List<String> resourcesBeside(Class<?> type) {
         String own = type.getName().replace('.', '/') + CLASS;
         return jars.stream()

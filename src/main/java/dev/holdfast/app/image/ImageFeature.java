@@ -19,8 +19,8 @@ import org.graalvm.nativeimage.hosted.RuntimeReflection;
 import org.graalvm.nativeimage.hosted.RuntimeResourceAccess;
 
 /**
- * Registers what is reached by reflection or by name. A missing registration shows only when a node comes to need it, so
- * each kind is found by scanning the class path, and new code needs no entry here.
+ * The build step that registers whatever is reached by reflection or by name. A missing registration shows only when a node comes to need
+ * it. So each kind is found by scanning the class path, and new code needs no entry here.
  */
 public final class ImageFeature implements Feature {
     private static final String OWN = "dev\\.holdfast\\..*";
@@ -39,7 +39,7 @@ public final class ImageFeature implements Feature {
             throw new IllegalStateException(
                     "The binary keeps the builder's encoding of file names. Build it in a UTF-8 locale.");
         }
-        // Quarkus initialises all else in the builder. JGit would capture its threads, seeds and file system.
+        // Quarkus initialises all other classes in the builder. JGit would capture the builder's threads, seeds and file system.
         RuntimeClassInitialization.initializeAtRunTime(JGIT);
         new ClassPath(builder)
                 .classes(OWN).stream()
@@ -59,7 +59,7 @@ public final class ImageFeature implements Feature {
                     RuntimeReflection.register(type);
                     RuntimeReflection.register(type.getDeclaredConstructors());
                 });
-        // Quarkus takes what it needs of META-INF.
+        // Quarkus itself registers the files that it needs from META-INF.
         path.resourcesBeside(ImageFeature.class).stream()
                 .filter(file -> !file.startsWith("META-INF/"))
                 .forEach(file -> RuntimeResourceAccess.addResource(ImageFeature.class.getModule(), file));
@@ -71,7 +71,7 @@ public final class ImageFeature implements Feature {
                 .anyMatch(field -> leadsToJGit(field.getGenericType(), new HashSet<>()));
     }
 
-    /** Follows type arguments, and the instance fields of our own classes. */
+    /** Whether a value of this type can hold a JGit object, through type arguments or the instance fields of Holdfast's classes. */
     private static boolean leadsToJGit(Type type, Set<Type> seen) {
         if (type.getTypeName().contains(JGIT)) {
             return true;
@@ -116,7 +116,7 @@ public final class ImageFeature implements Feature {
             RuntimeReflection.registerAllFields(type);
             RuntimeReflection.register(type.getDeclaredConstructors());
             RuntimeReflection.register(type.getFields());
-            // As a plain file: addResourceBundle leaves these bundles out of the image.
+            // The bundle is added as a plain file, because addResourceBundle leaves these bundles out of the image.
             RuntimeResourceAccess.addResource(type.getModule(), type.getName().replace('.', '/') + ".properties");
         }
     }

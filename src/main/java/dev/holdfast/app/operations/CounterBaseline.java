@@ -15,19 +15,19 @@ import jakarta.inject.Singleton;
 import java.util.List;
 
 /**
- * Gives counters their zero before they first count. Prometheus sees no increase in a series that appears with a value,
- * so an alert would miss the first failure of each kind.
+ * The counters' first value, zero, which is registered before they count anything. Prometheus sees no increase in a series that first
+ * appears with a value, so an alert would otherwise miss the first failure of each kind.
  */
 @Singleton
 class CounterBaseline {
     private final MeterRegistry metrics;
     private final Membership membership;
-    private final ClusterStorage storages;
+    private final ClusterStorage storage;
 
-    CounterBaseline(MeterRegistry metrics, Membership membership, ClusterStorage storages) {
+    CounterBaseline(MeterRegistry metrics, Membership membership, ClusterStorage storage) {
         this.metrics = metrics;
         this.membership = membership;
-        this.storages = storages;
+        this.storage = storage;
     }
 
     void register(@Observes StartupEvent event, Instance<JobHandler> handlers) {
@@ -49,8 +49,8 @@ class CounterBaseline {
     @Scheduled(every = "10s")
     void registerNodes() {
         for (Node node : membership.members()) {
-            // The circuit's gauges come with its guard.
-            storages.of(node.name());
+            // This creates the node's guard, which registers the circuit's gauges.
+            storage.of(node.name());
             for (Cause cause : Cause.values()) {
                 metrics.counter("holdfast.storage.failures", "node", node.name(), "cause", cause.label());
             }

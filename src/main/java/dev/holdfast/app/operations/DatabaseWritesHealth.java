@@ -1,23 +1,24 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.app.operations.HealthChecks.DEADLINE;
+import static dev.holdfast.app.operations.HealthChecks.downOnFailure;
+
 import dev.holdfast.platform.db.Database;
 import io.smallrye.health.api.AsyncHealthCheck;
 import io.smallrye.health.api.Wellness;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
 /**
- * Down while PostgreSQL commits no write, as when its disk is full or it waits for a synchronous standby. It may still
- * serve reads, so this is no matter of readiness.
+ * A health check that is down while PostgreSQL commits no write, as when its disk is full or it waits for a synchronous standby.
+ * PostgreSQL may still serve reads, so the check does not affect readiness.
  */
 @Wellness
 @Singleton
 class DatabaseWritesHealth implements AsyncHealthCheck {
     private static final String NAME = "postgresql_writes";
-    private static final Duration DEADLINE = Duration.ofSeconds(3);
 
     private final Database database;
 
@@ -25,21 +26,17 @@ class DatabaseWritesHealth implements AsyncHealthCheck {
         this.database = database;
     }
 
-    /** The lock timeout keeps later checks from piling up behind one whose commit hangs. */
+    /** The lock timeout keeps later checks from piling up behind a check whose commit hangs. */
     @Override
     public Uni<HealthCheckResponse> call() {
-        return database.transaction(transaction -> transaction
+        Uni<Void> write = database.transaction(transaction -> transaction
                         .execute("SET LOCAL lock_timeout = '4s'")
                         .chain(() -> transaction.execute("UPDATE settings SET only_row = only_row")))
                 .ifNoItem()
                 .after(DEADLINE)
                 .failWith(() -> new TimeoutException("PostgreSQL did not commit a write within " + DEADLINE.toSeconds()
-                        + " s. Check its disk, and its synchronous standbys."))
-                .replaceWith(HealthCheckResponse.up(NAME))
-                .onFailure()
-                .recoverWithItem(failure -> HealthCheckResponse.named(NAME)
-                        .down()
-                        .withData("detail", String.valueOf(failure.getMessage()))
-                        .build());
+                        + " s. Check its disk, and its synchronous standbys."));
+        return downOnFailure(
+                NAME, write.replaceWith(HealthCheckResponse.up(NAME)), failure -> String.valueOf(failure.getMessage()));
     }
 }

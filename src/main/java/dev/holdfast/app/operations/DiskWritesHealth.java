@@ -1,5 +1,9 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.app.operations.HealthChecks.DEADLINE;
+import static dev.holdfast.app.operations.HealthChecks.down;
+import static dev.holdfast.app.operations.HealthChecks.downOnFailure;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.ScratchDirectory;
@@ -9,15 +13,13 @@ import io.smallrye.health.api.Wellness;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.time.Duration;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
-/** Down while this node's disk is full or takes no file. It may still serve reads, so this is no matter of readiness. */
+/** A health check that is down while the disk is full or takes no file. The disk may still serve reads, so readiness is not affected. */
 @Wellness
 @Singleton
 class DiskWritesHealth implements AsyncHealthCheck {
     private static final String NAME = "disk_writes";
-    private static final Duration DEADLINE = Duration.ofSeconds(3);
     private static final int BLOCK = 4096;
 
     private final Disk disk;
@@ -30,12 +32,10 @@ class DiskWritesHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return workers.call(this::write)
-                .onFailure()
-                .recoverWithItem(failure -> down(Problem.of(failure).detail()))
+        return downOnFailure(NAME, workers.call(this::write), failure -> Problem.of(failure).detail())
                 .ifNoItem()
                 .after(DEADLINE)
-                .recoverWithItem(() -> down("The disk did not sync a file within " + DEADLINE.toSeconds() + " s."));
+                .recoverWithItem(() -> down(NAME, "The disk did not sync a file within " + DEADLINE.toSeconds() + " s."));
     }
 
     private HealthCheckResponse write() {
@@ -44,11 +44,7 @@ class DiskWritesHealth implements AsyncHealthCheck {
             disk.write(scratch.directory().resolve("health"), out -> out.write(new byte[BLOCK]));
             return HealthCheckResponse.up(NAME);
         } catch (IOException e) {
-            return down("The disk takes no file (" + e + ").");
+            return down(NAME, "The disk takes no file (" + e + ").");
         }
-    }
-
-    private static HealthCheckResponse down(String detail) {
-        return HealthCheckResponse.named(NAME).down().withData("detail", detail).build();
     }
 }

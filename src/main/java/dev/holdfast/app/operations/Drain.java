@@ -20,24 +20,24 @@ import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
 /**
- * Stops the node without failing a request. It runs on the shutdown thread, while all of Quarkus still works:
+ * The steps that stop the node without failing a request. They run on the shutdown thread, while all of Quarkus still works:
  *
  * <ol>
  *   <li>Turn unready, claim no more jobs, and tell the peers, which choose other primaries.
- *   <li>Go on serving until they, and load balancers, have heard.
+ *   <li>Go on serving until the peers and the load balancers have noticed.
  *   <li>Refuse new clients. Finish the requests in flight, and the pushes whose packs peers have yet to fetch from here.
- *   <li>Refuse peers too, in a way that tells them that nothing was changed, and finish their calls.
+ *   <li>Refuse peers too, with an error which says that nothing was changed. Finish their calls in flight.
  *   <li>Give back job claims, release leases, and sync the replicas.
  * </ol>
  *
- * Every wait is bounded. What is cut off at the deadline is as safe as in a crash.
+ * Every wait is bounded. Work that is cut off at the deadline is as safe as it would be in a crash.
  */
 @Singleton
 class Drain {
     private static final Logger LOG = Logger.getLogger(Drain.class);
     private static final Duration STORE_DEADLINE = Duration.ofSeconds(5);
 
-    /** A job can run again elsewhere, so only a short one is waited for. */
+    /** A job can run again elsewhere, so the node waits only briefly for its jobs. */
     private static final Duration JOBS_DEADLINE = Duration.ofSeconds(2);
 
     private static final Duration POLL = Duration.ofMillis(50);
@@ -72,26 +72,26 @@ class Drain {
         giveNotice();
         finishRequests();
         scheduler.pause();
-        await(after(JOBS_DEADLINE), runner::idle);
+        await(deadlineIn(JOBS_DEADLINE), runner::idle);
         attempt("Giving back job claims", runner.stop());
         attempt("Releasing leases", leases.close());
         replicas.closeAll();
     }
 
-    /** A node whose notice was not recorded has lost its database or its name, and is of no more use to anyone. */
+    /** Tells the peers, and waits. If the notice was not recorded, the node has lost its database or its name, and waiting helps nobody. */
     private void giveNotice() {
-        long delayEnds = after(limits.delay());
+        long delayEnds = deadlineIn(limits.delay());
         attempt("Leaving", membership.leave());
-        long left = System.nanoTime();
+        long leftAt = System.nanoTime();
         if (membership.stopping(membership.self())) {
-            await(after(STORE_DEADLINE), () -> peersHaveHeard(left));
+            await(deadlineIn(STORE_DEADLINE), () -> peersHaveHeard(leftAt));
             await(delayEnds, () -> false);
         }
     }
 
-    /** A node reads the others' state with each of its heartbeats. */
-    private boolean peersHaveHeard(long left) {
-        Duration sinceLeaving = Duration.ofNanos(System.nanoTime() - left);
+    /** A peer reads the other nodes' state with each heartbeat. So a peer whose last heartbeat came after the notice has heard. */
+    private boolean peersHaveHeard(long leftAt) {
+        Duration sinceLeaving = Duration.ofNanos(System.nanoTime() - leftAt);
         attempt("Looking at the peers", membership.refresh());
         return membership.members().stream()
                 .filter(Node::healthy)
@@ -99,7 +99,7 @@ class Drain {
     }
 
     private void finishRequests() {
-        long deadline = after(limits.timeout());
+        long deadline = deadlineIn(limits.timeout());
         admission.moveTo(RequestAdmission.State.PEERS_ONLY);
         boolean finished = await(deadline, () -> admission.requests() == 0 && !replicas.holdsPushes());
         admission.moveTo(RequestAdmission.State.CLOSED);
@@ -120,7 +120,7 @@ class Drain {
                 .indefinitely();
     }
 
-    private static long after(Duration duration) {
+    private static long deadlineIn(Duration duration) {
         return System.nanoTime() + duration.toNanos();
     }
 

@@ -9,7 +9,7 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
-/** A node that drains is not ready. Quarkus's own check may turn only once {@link Drain} has finished. */
+/** A readiness check that is down while the node drains. Quarkus's own check might go down only after {@link Drain} has finished. */
 @Readiness
 @Singleton
 class DrainHealth implements AsyncHealthCheck {

@@ -1,5 +1,8 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.app.operations.HealthChecks.DEADLINE;
+import static dev.holdfast.app.operations.HealthChecks.downOnFailure;
+
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.store.jobs.JobBoard;
 import dev.holdfast.store.jobs.JobState;
@@ -7,17 +10,15 @@ import io.smallrye.health.api.AsyncHealthCheck;
 import io.smallrye.health.api.Wellness;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.List;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 
-/** Down while any job of the installation is dead. */
+/** A health check that is down while any job of the installation is dead. */
 @Wellness
 @Singleton
 class JobsHealth implements AsyncHealthCheck {
     private static final String NAME = "jobs";
-    private static final Duration DEADLINE = Duration.ofSeconds(3);
 
     private final JobBoard board;
 
@@ -27,16 +28,10 @@ class JobsHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return board.counts(Caller.ADMIN)
-                .map(JobsHealth::describe)
-                .ifNoItem()
-                .after(DEADLINE)
-                .fail()
-                .onFailure()
-                .recoverWithItem(() -> HealthCheckResponse.named(NAME)
-                        .down()
-                        .withData("detail", "Jobs cannot be counted without PostgreSQL.")
-                        .build());
+        Uni<List<JobBoard.Count>> counts =
+                board.counts(Caller.ADMIN).ifNoItem().after(DEADLINE).fail();
+        return downOnFailure(
+                NAME, counts.map(JobsHealth::describe), failure -> "Jobs cannot be counted without PostgreSQL.");
     }
 
     private static HealthCheckResponse describe(List<JobBoard.Count> counts) {

@@ -4,7 +4,7 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 
-/** A request's method is the client's own text, and each new one would become a series of Quarkus's HTTP metrics. */
+/** A filter on the HTTP metrics' {@code method} label. A client can send any method, and each would otherwise become a new series. */
 @Singleton
 class MethodLabels {
     @Produces

@@ -13,16 +13,16 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 
-/** This node's circuit to each member, itself included, and whether the member's heartbeat goes on. */
+/** A health check that shows, for each node including this one, the state of the circuit to it and whether its heartbeats go on. */
 @Wellness
 @Singleton
 class PeersHealth implements AsyncHealthCheck {
     private final Membership membership;
-    private final ClusterStorage storages;
+    private final ClusterStorage storage;
 
-    PeersHealth(Membership membership, ClusterStorage storages) {
+    PeersHealth(Membership membership, ClusterStorage storage) {
         this.membership = membership;
-        this.storages = storages;
+        this.storage = storage;
     }
 
     @Override
@@ -30,7 +30,7 @@ class PeersHealth implements AsyncHealthCheck {
         HealthCheckResponseBuilder response = HealthCheckResponse.named("peers").up();
         for (Node peer : membership.members()) {
 
-            CircuitState circuit = storages.circuit(peer.name());
+            CircuitState circuit = storage.circuit(peer.name());
             response.withData(peer.name(), "circuit " + circuit.label() + absence(peer));
             if (circuit != CircuitState.CLOSED || !peer.healthy()) {
                 response.down();

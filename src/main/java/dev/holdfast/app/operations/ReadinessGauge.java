@@ -9,7 +9,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** {@code holdfast_ready}. A node without PostgreSQL still answers scrapes, with stale gauges that would raise no alert. */
+/** The gauge {@code holdfast_ready}. A node without PostgreSQL still answers scrapes, and its other gauges go stale with no alert. */
 @Singleton
 class ReadinessGauge {
     private final AtomicInteger ready = new AtomicInteger();

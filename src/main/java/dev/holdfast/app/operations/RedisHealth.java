@@ -1,5 +1,7 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.app.operations.HealthChecks.downOnFailure;
+
 import dev.holdfast.store.lease.Leases;
 import io.smallrye.health.api.AsyncHealthCheck;
 import io.smallrye.health.api.Wellness;
@@ -8,8 +10,8 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
 /**
- * Down while no lease can be taken. Reads go on without Redis, so this is no matter of readiness: its outage would take
- * every node out of service.
+ * A health check that is down while no lease can be taken. It does not affect readiness: reads go on without Redis, and an outage of
+ * Redis would otherwise take every node out of service.
  */
 @Wellness
 @Singleton
@@ -24,12 +26,9 @@ class RedisHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return leases.rehearse()
-                .replaceWith(HealthCheckResponse.up(NAME))
-                .onFailure()
-                .recoverWithItem(failure -> HealthCheckResponse.named(NAME)
-                        .down()
-                        .withData("detail", failure.getMessage() + " Refs cannot be written, and pins wait.")
-                        .build());
+        return downOnFailure(
+                NAME,
+                leases.probe().replaceWith(HealthCheckResponse.up(NAME)),
+                failure -> failure.getMessage() + " Refs cannot be written, and pins wait.");
     }
 }

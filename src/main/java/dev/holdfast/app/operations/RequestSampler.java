@@ -11,7 +11,7 @@ import io.opentelemetry.sdk.trace.samplers.SamplingResult;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** Lets only a request begin a trace. Heartbeats and polls would each begin one, several times a second. */
+/** A sampler that lets only a request begin a trace. Otherwise heartbeats and polls would begin several traces a second. */
 @Singleton
 class RequestSampler implements Sampler {
     private final Sampler requests;

@@ -1,4 +1,4 @@
-/** What an operator sees of a running node: its health, its traces and the metrics' first values. And how it stops. */
+/** What an operator sees of a running node: health checks, traces and metrics. The drain that stops a node is here too. */
 @NullMarked
 package dev.holdfast.app.operations;
 

@@ -32,11 +32,11 @@ final class CommandLine {
 
     private CommandLine() {}
 
-    /** Returns only if the arguments ask for a node or for the stores to run. Any others are answered here, and end the process. */
+    /** Returns only if the arguments ask to run a node or the stores. Any other arguments are answered here, and the process ends. */
     static void exitUnlessStarting(List<String> arguments) {
         for (String argument : arguments) {
             if (!KNOWN.contains(argument)) {
-                // Only its name is repeated, as its value may be a secret.
+                // Only the argument's name is repeated, because its value may be a secret.
                 refuse("does not know the argument " + argument.replaceFirst("(?s)[^a-zA-Z-].*", "..."));
             }
         }
@@ -58,7 +58,7 @@ final class CommandLine {
         System.exit(EXIT_BAD_USAGE);
     }
 
-    /** Maven writes it into this file. Quarkus knows it too, but only once it has started. */
+    /** Reads the version from a file that Maven writes. Quarkus knows the version too, but only once it has started. */
     private static String version() {
         try (InputStream file = requireNonNull(CommandLine.class.getResourceAsStream("/holdfast-version.txt"))) {
             return new String(file.readAllBytes(), UTF_8).strip();

@@ -13,7 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** The data directory, which one process holds at a time. The system drops the lock however that process ends. */
+/** The data directory, which one process locks at a time. The operating system drops the lock however that process ends. */
 final class DataDirectory implements AutoCloseable {
     private final Path path;
     private final FileChannel lock;
@@ -60,7 +60,7 @@ final class DataDirectory implements AutoCloseable {
         }
     }
 
-    /** Writes the embedded stores' URLs as the settings that would name them, in a file that a shell can source. */
+    /** Writes the embedded stores' URLs as settings, in a file that a shell can source. */
     void publish(Map<String, Secret> urls) {
         if (urls.isEmpty()) {
             return;

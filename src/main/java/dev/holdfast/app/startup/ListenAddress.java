@@ -11,37 +11,36 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * One of the two addresses that Quarkus will listen on. It is tried beforehand, as Quarkus would fail late and with a
- * stack trace.
+ * One of the two addresses that Quarkus will listen on. It is tried beforehand, because Quarkus would fail late, with a stack trace.
  *
- * @param setting the start of its two variables' names
+ * @param setting the prefix of the variables that set the address, such as {@code QUARKUS_HTTP}
  */
 record ListenAddress(String setting, String host, int port) {
 
-    /** @param name as in {@code quarkus.<name>.port}, whose system property beats the variable */
+    /** Reads {@code QUARKUS_<NAME>_HOST} and {@code _PORT}. A system property such as {@code quarkus.<name>.port} beats the variable. */
     static ListenAddress of(Environment env, String name, int defaultPort) {
         String setting = "QUARKUS_" + name.toUpperCase(Locale.ROOT);
         String property = "quarkus." + name;
-        ListenAddress listener = new ListenAddress(
+        ListenAddress checked = new ListenAddress(
                 setting,
                 System.getProperty(
                         property + ".host", env.text(setting + "_HOST").orElse("127.0.0.1")),
                 Integer.getInteger(property + ".port", env.number(setting + "_PORT", defaultPort, 0, 65_535)));
-        // Quarkus gets what was checked: it would stumble over a blank or padded variable.
-        System.setProperty(property + ".host", listener.host);
-        System.setProperty(property + ".port", Integer.toString(listener.port));
-        return listener;
+        // Quarkus gets the checked values, because it would stumble over a blank or padded variable.
+        System.setProperty(property + ".host", checked.host);
+        System.setProperty(property + ".port", Integer.toString(checked.port));
+        return checked;
     }
 
-    /** Binds each while those before it are still bound, which also finds two on one port. */
-    static void checkFree(List<ListenAddress> listeners) {
-        if (listeners.isEmpty()) {
+    /** Binds each address while the earlier ones are still bound, which also detects two addresses with the same port. */
+    static void checkFree(List<ListenAddress> addresses) {
+        if (addresses.isEmpty()) {
             return;
         }
-        ListenAddress first = listeners.get(0);
+        ListenAddress first = addresses.get(0);
         try (ServerSocket socket = new ServerSocket()) {
             socket.bind(new InetSocketAddress(first.address(), first.port));
-            checkFree(listeners.subList(1, listeners.size()));
+            checkFree(addresses.subList(1, addresses.size()));
         } catch (IOException e) {
             throw new BadSetting(
                     first.setting + "_PORT",

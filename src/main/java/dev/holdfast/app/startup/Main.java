@@ -11,18 +11,18 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** Prepares what Quarkus needs, runs it, and stops the embedded stores once it has stopped. */
+/** The program's entry point. It prepares what Quarkus needs, runs Quarkus, and stops the embedded stores after Quarkus has stopped. */
 @QuarkusMain
 public final class Main {
     private static final int EXIT_BAD_SETTING = 2;
 
-    /** What a stop may take beyond the drain's own limits. */
+    /** How much longer than the drain's own limits a stop may take. */
     private static final Duration SHUTDOWN_MARGIN = Duration.ofMinutes(1);
 
     private final Startup startup = new Startup();
     private final CountDownLatch quarkusStopped = new CountDownLatch(1);
 
-    /** Zero until Quarkus is started. */
+    /** How long the shutdown hook waits for Quarkus to stop. Zero until Quarkus is started. */
     private volatile Duration stopDeadline = Duration.ZERO;
 
     private Main() {}
@@ -46,7 +46,7 @@ public final class Main {
         } catch (BadSetting bad) {
             System.exit(report(bad));
         }
-        // Quarkus would refuse a malformed URL with an empty 400. Urls does it with the reason.
+        // Quarkus would refuse a malformed URL with an empty 400. Holdfast checks URLs itself, and gives the reason.
         System.setProperty("vertx.disableURIValidation", "true");
         Quarkus.run(
                 null,
@@ -57,13 +57,13 @@ public final class Main {
                 args);
     }
 
-    /** Never returns: a signal ends the process, and its shutdown hook the stores. */
+    /** Never returns. A signal ends the process, and the shutdown hook then stops the stores. */
     private void runOnlyStores(Environment env) {
         System.out.println("PostgreSQL and Redis run. Their URLs are in stores.env in " + startup.prepareStores(env));
         new Semaphore(0).acquireUninterruptibly();
     }
 
-    /** Says why the start failed, which Quarkus leaves to its exit handler, and gives the exit status. */
+    /** Prints why the start failed, which Quarkus leaves to its exit handler. Returns the exit status. */
     private static int report(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof BadSetting) {
@@ -76,7 +76,7 @@ public final class Main {
         return 1;
     }
 
-    /** Shutdown hooks run side by side, and Quarkus needs the stores until its own hook is done. */
+    /** Stops the stores once Quarkus has stopped. Shutdown hooks run side by side, and Quarkus's own hook still needs the stores. */
     private void stop() {
         try {
             if (!stopDeadline.isZero() && !quarkusStopped.await(stopDeadline.toSeconds(), TimeUnit.SECONDS)) {

@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Stops the start, before anything is written, if Holdfast cannot work with what the database's URL leads to. */
+/** A check that stops the start, before anything is written, if Holdfast cannot work with the server at the database's URL. */
 final class PostgresCheck {
     private static final int ANSWER_MILLIS = 15_000;
     private static final int POOLER_ROUNDS = 4;
@@ -25,7 +25,7 @@ final class PostgresCheck {
     private PostgresCheck() {}
 
     /**
-     * Gives a warning, if there is cause for one.
+     * Runs the check, and returns a warning if the server is usable but unsafe.
      *
      * @throws BadSetting with what the operator must change
      */
@@ -33,7 +33,7 @@ final class PostgresCheck {
         PostgresUrl url = new PostgresUrl(text);
         try (Connection connection = connect(url);
                 Connection other = connect(url)) {
-            // First, as such a pooler would leave our settings to its other clients.
+            // This comes first, because a pooler that shares sessions would pass our session settings on to its other clients.
             if (!haveOwnSessions(connection, other)) {
                 throw refusal("a pooler in transaction or statement mode, which keeps neither settings nor prepared"
                         + " statements. Use session mode (pool_mode = session), or connect directly.");
@@ -42,7 +42,7 @@ final class PostgresCheck {
             if (state.objection().isPresent()) {
                 throw refusal(state.objection().get());
             }
-            // No refusal, since servers that keep their log on other machines report this too.
+            // This is only a warning, because servers that keep their log on other machines also report fsync as off.
             return state.syncs()
                     ? Optional.empty()
                     : Optional.of("PostgreSQL runs with fsync off, so a power loss can lose acknowledged writes.");
@@ -63,8 +63,8 @@ final class PostgresCheck {
     }
 
     /**
-     * A pooler that reuses the latest backend gives both clients the same. One that takes its backends in turn gives a
-     * client two different ones.
+     * Whether each connection has a PostgreSQL backend to itself. A pooler that reuses the latest backend gives both connections the same
+     * backend. A pooler that takes its backends in turn gives one connection two different backends.
      */
     private static boolean haveOwnSessions(Connection one, Connection other) throws SQLException {
         String ofOne = backend(one);

@@ -18,8 +18,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands what {@link Main} prepared to Quarkus. Passwords go through beans: as properties they would be searched for
- * expressions, and a dollar sign would change them.
+ * The bridge that hands what {@link Main} prepared to Quarkus. Passwords go through beans and not through properties, because Quarkus
+ * expands expressions in a property, so a dollar sign would change the password.
  */
 @Singleton
 @Unremovable
@@ -32,13 +32,13 @@ class QuarkusSetup implements CredentialsProvider {
                 "quarkus.datasource.jdbc.url",
                 new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
         System.setProperty("quarkus.datasource.jdbc.new-connection-sql", SessionSetup.SCRIPT);
-        // Workers need the other half, and every step of a write that crosses to another loop has to wake that one.
+        // Half the processors get event loops. Workers need the rest, and each step of a write that changes loops must wake one.
         System.setProperty(
                 "holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
-        use(prepared.settings().telemetry(), prepared.settings().node().name());
+        useTelemetry(prepared.settings().telemetry(), prepared.settings().node().name());
     }
 
-    private static void use(Settings.Telemetry telemetry, String node) {
+    private static void useTelemetry(Settings.Telemetry telemetry, String node) {
         System.setProperty("quarkus.log.console.json.enabled", Boolean.toString(telemetry.jsonLogs()));
         System.setProperty("holdfast.node", node);
         if (telemetry.tracesUrl() != null) {
@@ -48,7 +48,7 @@ class QuarkusSetup implements CredentialsProvider {
         }
     }
 
-    /** Mutiny would wrap every callback to propagate contexts, of which application.properties leaves none. */
+    /** Mutiny would wrap every callback to propagate contexts, although application.properties leaves no context to propagate. */
     void dropContextPropagation(@Observes @Priority(0) StartupEvent start) {
         Infrastructure.clearInterceptors();
     }

@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads {@code redis://user:password@host:port/db}, or {@code redis-sentinel://:password@host,host/db?master=name}.
- * With {@code rediss} in place of {@code redis} it uses TLS, and {@code cacert} may name the certificates to trust.
+ * A parsed {@code redis://user:password@host:port/db}, or {@code redis-sentinel://:password@host,host/db?master=name}. With
+ * {@code rediss} in place of {@code redis} the connection uses TLS, and {@code cacert} may name the certificates to trust.
  */
 final class RedisUrl {
     private final StoreUrl url;
@@ -24,7 +24,7 @@ final class RedisUrl {
     private final boolean tls;
     private final Optional<Path> trusted;
 
-    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message holds no part of it. */
+    /** Refuses a bad URL with an {@link IllegalArgumentException} whose message quotes no part of the URL. */
     RedisUrl(Secret text) {
         sentinel = text.reveal().matches("(?i)rediss?-sentinel:.*");
         url = StoreUrl.parse(text, sentinel ? 26_379 : 6379);
@@ -49,7 +49,7 @@ final class RedisUrl {
         }
     }
 
-    /** Without the password, as the client quotes them in its errors. */
+    /** The endpoints leave out the password, because the client quotes them in its errors. */
     private List<String> endpoints() {
         String database = url.path().isEmpty() ? "" : "/" + url.path();
         String user = url.user().isEmpty() ? "" : "?user=" + URLEncoder.encode(url.user(), UTF_8);

@@ -21,9 +21,9 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Everything before Quarkus boots. All that can be checked without touching the disk is checked first. */
+/** The steps of a start that come before Quarkus boots. Whatever can be checked without touching the disk is checked first. */
 final class Startup implements AutoCloseable {
-    /** A constant to the image builder, which therefore leaves the embedded stores out. */
+    /** The image builder sees this as a constant, and therefore leaves the embedded stores out of the binary. */
     private static final boolean NATIVE = ImageMode.current().isNativeImage();
 
     private final List<EmbeddedStore> stores = new ArrayList<>();
@@ -31,48 +31,48 @@ final class Startup implements AutoCloseable {
 
     /** @throws BadSetting with what the operator must change */
     synchronized StartupResult prepare(Environment env) {
-        OperatorSettings requested = OperatorSettings.from(env);
+        OperatorSettings settings = OperatorSettings.from(env);
         if (NATIVE) {
-            requested.requireStores("for the native binary, which has no embedded stores");
+            settings.requireStores("for the native binary, which has no embedded stores");
         }
-        checkUrls(requested);
+        checkUrls(settings);
         ListenAddress api = ListenAddress.of(env, "http", 8080);
         ListenAddress management = ListenAddress.of(env, "management", 9000);
 
-        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        DataDirectory data = DataDirectory.lock(settings.dataDir());
         directory = data;
         ListenAddress.checkFree(List.of(api, management));
-        List<String> warnings = warnings(env, requested);
-        requested.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);
-        Secret token = requested.adminToken().orElseGet(data::adminToken);
+        List<String> warnings = warnings(env, settings);
+        settings.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);
+        Secret token = settings.adminToken().orElseGet(data::adminToken);
 
-        Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(requested, data.stores());
+        Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(settings, data.stores());
         data.publish(embedded);
         Secret database =
-                requested.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
-        Secret redis = requested.redisUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.REDIS_URL)));
+                settings.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
+        Secret redis = settings.redisUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.REDIS_URL)));
         return new StartupResult(
-                requested.complete(database, token),
+                settings.complete(database, token),
                 new RedisUrl(redis),
                 api,
                 management,
-                requested.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
+                settings.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
                 warnings);
     }
 
-    /** Starts the embedded stores for other processes to use, and gives the directory that has their URLs. */
+    /** Starts the embedded stores for other processes to use, and returns the directory that holds their URLs. */
     synchronized Path prepareStores(Environment env) {
-        OperatorSettings requested = OperatorSettings.from(env);
+        OperatorSettings settings = OperatorSettings.from(env);
         if (NATIVE) {
             throw new BadSetting("stores", "needs the JVM package. The native binary has no embedded stores.");
         }
-        DataDirectory data = DataDirectory.lock(requested.dataDir());
+        DataDirectory data = DataDirectory.lock(settings.dataDir());
         directory = data;
-        data.publish(startStores(requested, data.stores()));
-        return requested.dataDir();
+        data.publish(startStores(settings, data.stores()));
+        return settings.dataDir();
     }
 
-    /** Waits for a start that is under way, so that a signal during it leaves no store behind. */
+    /** Stops the stores. It first waits for a start that is under way, so that a signal during the start leaves no store behind. */
     @Override
     public synchronized void close() {
         stores.forEach(EmbeddedStore::stop);
@@ -81,13 +81,13 @@ final class Startup implements AutoCloseable {
         }
     }
 
-    private Map<String, Secret> startStores(OperatorSettings requested, Path home) {
+    private Map<String, Secret> startStores(OperatorSettings settings, Path home) {
         Map<String, Secret> urls = new TreeMap<>();
         Path programs = home.resolve("programs");
-        if (requested.databaseUrl().isEmpty()) {
+        if (settings.databaseUrl().isEmpty()) {
             start(OperatorSettings.DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
         }
-        if (requested.redisUrl().isEmpty()) {
+        if (settings.redisUrl().isEmpty()) {
             start(OperatorSettings.REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
         }
         return urls;
@@ -105,16 +105,16 @@ final class Startup implements AutoCloseable {
         }
     }
 
-    private static void checkUrls(OperatorSettings requested) {
+    private static void checkUrls(OperatorSettings settings) {
         String postgres = "postgresql://user:password@host:port/db";
-        requested
+        settings
                 .databaseUrl()
                 .ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
-        requested
+        settings
                 .redisUrl()
                 .ifPresent(
                         url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
-        requested
+        settings
                 .migrationDatabases()
                 .forEach((key, url) ->
                         checkUrl(OperatorSettings.migrationDatabaseSetting(key), postgres, url, PostgresUrl::parse));
@@ -128,10 +128,10 @@ final class Startup implements AutoCloseable {
         }
     }
 
-    private static List<String> warnings(Environment env, OperatorSettings requested) {
+    private static List<String> warnings(Environment env, OperatorSettings settings) {
         List<String> warnings = new ArrayList<>();
         env.unknown().forEach(name -> warnings.add(name + " is not a setting and has no effect. Check its spelling."));
-        if (requested.node().cluster() != null && requested.adminToken().isEmpty()) {
+        if (settings.node().cluster() != null && settings.adminToken().isEmpty()) {
             warnings.add(OperatorSettings.ADMIN_TOKEN
                     + " is unset, so only this node accepts its admin token. Set it on every node.");
         }

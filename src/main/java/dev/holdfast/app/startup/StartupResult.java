@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What is in place when Quarkus boots.
+ * What {@link Startup} has prepared by the time Quarkus boots.
  *
- * @param tokenFile where the admin token is, unless it is a setting
- * @param warnings to log once there is a log
+ * @param tokenFile the file that holds the admin token, or empty if the token is a setting
+ * @param warnings to be logged once logging has started
  */
 record StartupResult(
         Settings settings,

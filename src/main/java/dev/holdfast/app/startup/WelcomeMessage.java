@@ -9,7 +9,7 @@ import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import org.jboss.logging.Logger;
 
-/** Tells the operator where things are and what to try, once the node listens. */
+/** The log message that tells the operator where things are and what to try, once the node listens. */
 @Singleton
 class WelcomeMessage {
     private static final Logger LOG = Logger.getLogger(WelcomeMessage.class);

@@ -1,7 +1,4 @@
-/**
- * How a node starts and stops: its settings are checked and its data directory is locked before Quarkus boots. A node
- * that is given no PostgreSQL or Redis runs its own.
- */
+/** The program's entry point. It checks the settings, locks the data directory and starts any embedded stores, before Quarkus boots. */
 @NullMarked
 package dev.holdfast.app.startup;
 

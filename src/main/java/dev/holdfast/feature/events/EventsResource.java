@@ -22,6 +22,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The REST API of the event feed. */
 @Path("/events")
 @Tag(name = "Events")
 public class EventsResource {
@@ -54,13 +55,13 @@ public class EventsResource {
                 : Stream.of(repositoryId)
                         .filter(id -> caller.sees(new RepositoryId(id)))
                         .toArray(Long[]::new);
-        return feed.read(start, only, page.fetch() - 1).map(stretch -> answer(stretch, page));
+        return feed.read(start, only, page.fetch() - 1).map(slice -> answer(slice, page));
     }
 
-    private static RestResponse<List<Event>> answer(EventFeed.Stretch stretch, Page page) {
+    private static RestResponse<List<Event>> answer(EventFeed.Slice slice, Page page) {
         RestResponse<List<Event>> response =
-                stretch.more() ? page.withNext(stretch.events(), Event::id) : RestResponse.ok(stretch.events());
-        response.getHeaders().putSingle("Holdfast-Next-After", stretch.position());
+                slice.more() ? page.withNext(slice.events(), Event::id) : RestResponse.ok(slice.events());
+        response.getHeaders().putSingle("Holdfast-Next-After", slice.position());
         return response;
     }
 }

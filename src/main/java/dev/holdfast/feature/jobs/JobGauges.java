@@ -14,7 +14,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** {@code holdfast_jobs}: the whole cluster's unfinished jobs, as every node reports them. */
+/** The gauge {@code holdfast_jobs}, which counts the whole cluster's unfinished jobs. Every node reports the same numbers. */
 @Singleton
 class JobGauges {
     private static final List<JobState> UNFINISHED = List.of(JobState.PENDING, JobState.RUNNING, JobState.DEAD);

@@ -7,7 +7,6 @@ import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.Page;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobBoard;
-import dev.holdfast.store.jobs.JobFilter;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
@@ -23,6 +22,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The REST API of the job queue. */
 @Path("/jobs")
 @Tag(name = "Jobs")
 public class JobsResource {

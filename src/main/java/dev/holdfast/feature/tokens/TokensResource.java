@@ -30,7 +30,7 @@ import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** Issues, lists and revokes tokens. Only an admin who is not limited may, so that no token can make a wider one. */
+/** The REST API of tokens. Only an unlimited admin may issue, list or revoke them, so that no token can make a wider one. */
 @Path("/tokens")
 @Tag(name = "Tokens")
 public class TokensResource {

@@ -1,5 +1,6 @@
 package dev.holdfast.store.catalog;
 
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.model.ReplicaTarget;
@@ -10,6 +11,7 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.DatabaseFailures;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.HashMap;
@@ -18,7 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code repositories} table. A method that is given an ID fails with {@code repository_not_found} if there is none such. */
+/** The {@code repositories} table. A method that is given an unknown ID fails with {@code repository_not_found}. */
 @Singleton
 public class Catalog {
     private static final String SELECT = "SELECT " + Repository.COLUMNS;
@@ -32,7 +34,7 @@ public class Catalog {
     private static final String WITH_MODE =
             SELECT + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1";
 
-    /** The look-ups that reach one event loop together share a query. It begins after all of them did, so none is stale. */
+    /** Look-ups that reach one event loop together share a query. The query starts after they all arrived, so no answer is stale. */
     private final Batcher<Thread, RepositoryName, Optional<Repository>> lookUps =
             new Batcher<>((loop, names) -> findAll(names), name -> 1);
 
@@ -42,21 +44,21 @@ public class Catalog {
         this.database = database;
     }
 
-    /** A repository, with the keep-around mode that holds for it. */
+    /** A repository, with the keep-around mode that is in force for it. */
     public record Moded(Repository repository, KeepAroundMode mode) {}
 
     public Uni<Repository> get(RepositoryId id) {
-        return existing(id, database.lookups().first(BY_ID, Repository::from, id.value()));
+        return existing(id, database.lookups().first(BY_ID, Repository::from, id));
     }
 
-    /** Fails as if there were none when the caller may not see it. */
+    /** Finds a repository by name. A repository that the caller may not see is reported as not found. */
     public Uni<Repository> find(Caller caller, RepositoryName name) {
         return lookUps.submit(Thread.currentThread(), name)
                 .map(found ->
                         found.filter(repository -> caller.sees(repository.id())).orElseThrow(name::notFound));
     }
 
-    /** By name. The upper bound makes the prefix a range of the index. */
+    /** Lists repositories in order of name. The upper bound turns the prefix into a range of the index. */
     public Uni<List<Repository>> list(
             Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
         String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
@@ -79,7 +81,7 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list(WITH_REPLICAS, row -> row, id.value())
+        return sql.list(WITH_REPLICAS, row -> row, id)
                 .map(rows -> new Placement(
                         Repository.from(rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id))),
                         rows.stream()
@@ -89,15 +91,15 @@ public class Catalog {
     }
 
     public Uni<Moded> withMode(RepositoryId id) {
-        return moded(database.lookups(), id, "");
+        return readWithMode(database.lookups(), id, "");
     }
 
-    /** Takes the row lock, under which refs, pins and assignments change. It comes before any other lock in a transaction. */
+    /** Takes the repository's row lock, under which refs, pins and assignments change. A transaction must take this lock first. */
     public Uni<Moded> lock(Sql transaction, RepositoryId id) {
-        return moded(transaction, id, " FOR NO KEY UPDATE OF repositories");
+        return readWithMode(transaction, id, " FOR NO KEY UPDATE OF repositories");
     }
 
-    /** Gives those of the repositories that exist. Their deletion waits for the transaction, and their writes do not. */
+    /** Returns the repositories that exist, and makes their deletion wait for the transaction. Writes to them do not wait. */
     public Uni<List<RepositoryId>> holdExisting(Sql transaction, List<RepositoryId> ids) {
         return ids.isEmpty()
                 ? just(ids)
@@ -111,9 +113,9 @@ public class Catalog {
         return database.one("SELECT next_id('repository_ids')", row -> new RepositoryId(row.getLong(0)));
     }
 
-    /** Inserts the repository at the target's version, with no ref log before that. */
+    /** Inserts the repository at the target's version. Its ref log begins at that version. */
     public Uni<Repository> insert(Sql transaction, NewRepository wanted, ReplicaTarget target) {
-        return naming(
+        return failIfNameTaken(
                 wanted.name(),
                 transaction.one(
                         """
@@ -122,7 +124,7 @@ public class Catalog {
                 VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10)
                 """ + RETURNING,
                         Repository::from,
-                        target.id().value(),
+                        target.id(),
                         wanted.name().virtualStorage(),
                         wanted.name().relativePath(),
                         target.replicaPath(),
@@ -134,10 +136,10 @@ public class Catalog {
                         wanted.replicationFactor()));
     }
 
-    /** Sets the name and settings of a locked repository. A null {@code defaultBranch} leaves that as it is. */
+    /** Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. */
     public Uni<Repository> update(
             Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
-        return naming(
+        return failIfNameTaken(
                 values.name(),
                 transaction.one(
                         """
@@ -148,7 +150,7 @@ public class Catalog {
                 WHERE id = $1
                 """ + RETURNING,
                         Repository::from,
-                        id.value(),
+                        id,
                         values.name().relativePath(),
                         values.defaultBranch(),
                         values.replicationFactor(),
@@ -157,13 +159,8 @@ public class Catalog {
 
     /** Makes every write that has been prepared but not committed start again. */
     public Uni<Void> raiseFence(Sql sql, RepositoryId id) {
-        return existing(
-                        id,
-                        sql.first(
-                                "UPDATE repositories SET fence = fence + 1 WHERE id = $1 RETURNING id",
-                                row -> id,
-                                id.value()))
-                .replaceWithVoid();
+        return sql.update("UPDATE repositories SET fence = fence + 1 WHERE id = $1", id)
+                .chain(rows -> failIf(rows == 0, () -> Repository.notFound(id)));
     }
 
     public Uni<Void> raiseFencesOf(Sql transaction, String node) {
@@ -173,10 +170,10 @@ public class Catalog {
     }
 
     public Uni<Void> delete(Sql transaction, RepositoryId id) {
-        return transaction.execute("DELETE FROM repositories WHERE id = $1", id.value());
+        return transaction.execute("DELETE FROM repositories WHERE id = $1", id);
     }
 
-    /** Gives repositories whose time for housekeeping has come, and clears that time. */
+    /** Returns repositories whose time for housekeeping has come, and clears that time. */
     public Uni<List<RepositoryId>> takeDueForHousekeeping(Sql transaction, int limit) {
         return transaction.list("""
                 UPDATE repositories SET housekeep_at = NULL
@@ -188,7 +185,7 @@ public class Catalog {
     public Uni<Void> housekeepWithin(Sql sql, RepositoryId id, Duration delay) {
         return sql.execute(
                 "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
-                id.value(),
+                id,
                 Sql.seconds(delay));
     }
 
@@ -208,24 +205,21 @@ public class Catalog {
                 });
     }
 
-    private static Uni<Moded> moded(Sql sql, RepositoryId id, String locking) {
-        return existing(
-                id,
-                sql.first(
-                        WITH_MODE + locking,
-                        row -> {
-                            Repository repository = Repository.from(row);
-                            KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
-                            return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
-                        },
-                        id.value()));
+    private static Uni<Moded> readWithMode(Sql sql, RepositoryId id, String locking) {
+        return existing(id, sql.first(WITH_MODE + locking, Catalog::withEffectiveMode, id));
+    }
+
+    private static Moded withEffectiveMode(Row row) {
+        Repository repository = Repository.from(row);
+        KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
+        return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
     }
 
     private static <T> Uni<T> existing(RepositoryId id, Uni<Optional<T>> found) {
         return found.map(row -> row.orElseThrow(() -> Repository.notFound(id)));
     }
 
-    private static Uni<Repository> naming(RepositoryName name, Uni<Repository> statement) {
+    private static Uni<Repository> failIfNameTaken(RepositoryName name, Uni<Repository> statement) {
         return statement.onFailure(DatabaseFailures::isUniqueViolation).transform(violation -> name.taken());
     }
 }

@@ -14,7 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** What the catalog expects on a disk: the {@code replicas} and {@code tombstones} tables, seen by node and path. */
+/** The directories that the catalog expects on a disk: the {@code replicas} and {@code tombstones} tables, by node and path. */
 @Singleton
 public class ExpectedDirectories {
     private static final String ON_NODE = "SELECT " + Repository.COLUMNS + ", " + Replica.COLUMNS
@@ -65,7 +65,7 @@ public class ExpectedDirectories {
                 replicaPaths.toArray(String[]::new));
     }
 
-    /** Repositories whose directories the node should have removed, and that no job is going to. */
+    /** The repositories whose directories the node should have removed by now, and that have no live removal job. */
     public Uni<List<RepositoryId>> overdue(Sql sql, String node, int limit) {
         return sql.list("""
                 SELECT repository_id FROM tombstones WHERE node = $1 AND remove_at <= now() AND NOT EXISTS (
@@ -74,22 +74,22 @@ public class ExpectedDirectories {
                 LIMIT $3""", row -> new RepositoryId(row.getLong(0)), node, TombstonesTable.REMOVAL, limit);
     }
 
-    /** Has the directories that a repository left, and that hold nothing beyond {@code version}, removed now. */
+    /** Has the repository's given-up directories removed now, if their tombstones record {@code version}. */
     public Uni<Void> removeNow(Sql transaction, RepositoryId id, Version version) {
         return transaction
                 .list("""
                 UPDATE tombstones SET remove_at = now() - interval '1 second'
-                WHERE repository_id = $1 AND generation = $2 AND nonce = $3 RETURNING node""", row -> row.getString(0), id.value(), version.generation(), version.nonce())
+                WHERE repository_id = $1 AND generation = $2 AND nonce = $3 RETURNING node""", row -> row.getString(0), id, version.generation(), version.nonce())
                 .chain(nodes -> Loops.each(nodes, node -> jobs.enqueue(transaction, removal(id, node), Duration.ZERO)));
     }
 
-    /** Takes back a repository's tombstones, unless their time is near. Gives the nodes whose directories are thus safe. */
+    /** Deletes the repository's tombstones that have over a minute left. Returns the nodes whose directories are therefore safe. */
     public Uni<List<String>> reprieve(Sql transaction, RepositoryId id) {
         return transaction
                 .list(
                         "DELETE FROM tombstones WHERE repository_id = $1 AND remove_at > clock_timestamp() + interval '1 minute' RETURNING node",
                         row -> row.getString(0),
-                        id.value())
+                        id)
                 .call(nodes -> Loops.each(nodes, node -> jobs.withdraw(transaction, removal(id, node))));
     }
 

@@ -12,7 +12,7 @@ import java.net.URLEncoder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where Git finds a repository: {@code /git/<virtual storage>/<relative path>} by name, and {@code /git/-/<id>.git} by ID. */
+/** A repository's path in Git URLs: {@code /git/<virtual storage>/<relative path>} by name, and {@code /git/-/<id>.git} by ID. */
 public final class GitPath {
     public static final String ROOT = "/git/";
 
@@ -31,7 +31,7 @@ public final class GitPath {
                         .replace("%2F", "/");
     }
 
-    /** Finds the repository at a path below {@link #ROOT}, still percent-encoded. */
+    /** Finds the repository that a path names. {@code encoded} is the part after {@link #ROOT}, still percent-encoded. */
     public static Uni<RepositoryId> resolve(Catalog catalog, Caller caller, String encoded) {
         Matcher byId = BY_ID.matcher(encoded);
         if (byId.matches()) {

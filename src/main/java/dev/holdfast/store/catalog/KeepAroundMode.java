@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** What becomes of a pin that cannot be written at once. */
 public enum KeepAroundMode {
     RETRY,
-    /** One attempt, then its job is dead. */
+    /** The pin gets one attempt, and then its job is dead. */
     ONCE,
-    /** Nothing is written, and nothing is forgotten. */
+    /** No keep-around ref is written, but every pin is stored for later. */
     PAUSED;
 
-    /** The mode that holds for a repository: its own if it has one, unless the whole installation is paused. */
+    /** The mode in force for a repository. Its own mode wins, unless the whole installation is paused. */
     static KeepAroundMode effective(KeepAroundMode global, @Nullable KeepAroundMode own) {
         return own == null || global == PAUSED ? global : own;
     }

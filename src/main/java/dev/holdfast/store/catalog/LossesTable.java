@@ -11,7 +11,7 @@ import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The {@code losses} table: what each corrupt replica that could not be replaced was last found to have lost. */
+/** The {@code losses} table. For each corrupt replica that could not be replaced, it holds what was last found to be lost. */
 @Singleton
 public class LossesTable {
     public Uni<Void> record(Sql sql, RepositoryId id, Loss loss) {
@@ -21,7 +21,7 @@ public class LossesTable {
                 SELECT repository_id, node, $3, $4, $5, $6, $7, $8 FROM replicas WHERE repository_id = $1 AND node = $2
                 ON CONFLICT (repository_id, node) DO UPDATE
                 SET objects = $3, object_count = $4, refs = $5, ref_count = $6, pins = $7, pin_count = $8""",
-                id.value(),
+                id,
                 loss.node(),
                 Sql.texts(loss.objects(), Sha::hex),
                 loss.objectCount(),
@@ -32,16 +32,16 @@ public class LossesTable {
     }
 
     public Uni<Void> clear(Sql sql, RepositoryId id, String node) {
-        return sql.execute("DELETE FROM losses WHERE repository_id = $1 AND node = $2", id.value(), node);
+        return sql.execute("DELETE FROM losses WHERE repository_id = $1 AND node = $2", id, node);
     }
 
-    /** By node. Each list holds {@code limit} of its entries, after the first {@code skip}. */
+    /** The losses in order of node. Each list within a loss holds up to {@code limit} entries, after the first {@code skip}. */
     public Uni<List<Loss>> list(Sql sql, RepositoryId id, int skip, int limit) {
         return sql.list("""
                 SELECT node, objects[$2::int:$3::int] AS objects, object_count, refs[$2::int:$3::int] AS refs, ref_count,
                        pins[$2::int:$3::int] AS pins, pin_count
                 FROM losses JOIN replicas USING (repository_id, node)
-                WHERE repository_id = $1 AND state = 'corrupt' ORDER BY node""", LossesTable::loss, id.value(), skip + 1, skip + limit);
+                WHERE repository_id = $1 AND state = 'corrupt' ORDER BY node""", LossesTable::loss, id, skip + 1, skip + limit);
     }
 
     private static Loss loss(Row row) {

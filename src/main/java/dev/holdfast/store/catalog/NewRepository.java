@@ -5,14 +5,14 @@ import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is asked for when a repository is created, adopted or restored.
+ * The name and settings that are asked for when a repository is created, adopted or restored.
  *
  * @param defaultBranch null to let the first branch that is pushed become the default
  */
 public record NewRepository(RepositoryName name, @Nullable String defaultBranch, int replicationFactor) {
     private static final int MAX_REPLICATION_FACTOR = 9;
 
-    /** Takes {@code main} and {@code refs/heads/main} alike, and gives the former. */
+    /** Accepts both {@code main} and {@code refs/heads/main}, and returns the short form. */
     public static String parseBranch(String text) {
         String name = text.startsWith(Constants.R_HEADS) ? text : Constants.R_HEADS + text;
         String branch = Input.refName("default_branch", name).value().substring(Constants.R_HEADS.length());

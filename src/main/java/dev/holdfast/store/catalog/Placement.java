@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A repository and its replicas at one moment, the replicas in the order in which they are primary. */
+/** A repository and its replicas at one moment. The replicas are in the order in which they become primary. */
 public record Placement(Repository repository, List<Replica> replicas) {
     public RepositoryId id() {
         return repository.id();
@@ -19,7 +19,7 @@ public record Placement(Repository repository, List<Replica> replicas) {
         return repository.target();
     }
 
-    /** As it is after a write that every replica has prepared. */
+    /** This placement as it will be after a write that every replica has prepared. */
     public Placement at(Version next) {
         return new Placement(
                 repository.at(next),
@@ -42,7 +42,7 @@ public record Placement(Repository repository, List<Replica> replicas) {
         return nodes(Replica::voting).size() / 2 + 1;
     }
 
-    /** Whether the voting replicas among these nodes are a majority. */
+    /** Whether these nodes hold a majority of the repository's voters. */
     public boolean isMajority(Collection<String> nodes) {
         return nodes(Replica::voting).stream().filter(nodes::contains).count() >= majority();
     }

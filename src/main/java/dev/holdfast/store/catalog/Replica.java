@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One node's copy of a repository, as the catalog knows it.
  *
- * @param generation whose objects it holds, synced; -1 before its first copy
- * @param assigned false once it is to be given up
- * @param voting whether it counts toward majorities
+ * @param generation the generation whose objects the replica has synced to disk, or -1 before its first copy
+ * @param assigned false once the replica is to be given up
+ * @param voting whether the replica counts toward majorities
  */
 public record Replica(
         String node,
@@ -21,10 +21,11 @@ public record Replica(
         boolean voting,
         ReplicaState state,
         @Nullable Instant verifiedAt) {
-    /** What {@link #from} reads, named so that it can stand beside {@link Repository#COLUMNS}. */
+    /** The columns that {@link #from} reads, named so that they can be selected beside {@link Repository#COLUMNS}. */
     static final String COLUMNS =
             "node, replicas.generation AS replica_generation, assigned, voting, state, verified_at";
 
+    /** Whether the replica has received its first copy. */
     public boolean seeded() {
         return generation >= 0;
     }

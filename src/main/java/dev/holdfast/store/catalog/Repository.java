@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * A row of the catalog.
  *
  * @param origin the nonce of generation 0
- * @param fence raised by whatever makes a Prepare in flight worthless
+ * @param fence raised by whatever could make a Prepare in flight out of date
  * @param releases raised whenever a pin loses its last owner
  * @param logFloor the ref log is complete above this generation
- * @param defaultBranchChosen if not, the first branch that is pushed becomes the default
- * @param keepAroundMode null to follow the installation's
+ * @param defaultBranchChosen if false, the first branch that is pushed becomes the default
+ * @param keepAroundMode null to follow the installation's mode
  * @param revision rises with each change of name or settings
  */
 public record Repository(
@@ -37,12 +37,12 @@ public record Repository(
         @Nullable KeepAroundMode keepAroundMode,
         long revision) {
 
-    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    /** The columns that {@link #from} reads. */
     static final String COLUMNS = """
             id, virtual_storage, relative_path, replica_path, origin, repositories.generation, nonce, fence, releases, log_floor,
             default_branch, default_branch_chosen, replication_factor, repositories.keep_around_mode, revision""";
 
-    /** Where a new repository's replicas lie. The prefix keeps clear of GitLab's, since an adopted repository keeps its path. */
+    /** Where a new repository's replicas lie. The prefix differs from GitLab's, because an adopted repository keeps its GitLab path. */
     public static String replicaPath(RepositoryId id) {
         return "@holdfast/" + HexFormat.ofDelimiter("/").formatHex(DigestUtils.sha256(id.toString()), 0, 2) + "/" + id;
     }
@@ -51,7 +51,7 @@ public record Repository(
         return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + id + ".");
     }
 
-    /** The ID, if the caller may know of such a repository. To one who may not, it does not exist. */
+    /** Checks an ID from a request. A repository that the caller may not see is reported as not found. */
     public static RepositoryId visibleTo(Caller caller, long id) {
         RepositoryId repository = new RepositoryId(id);
         if (!caller.sees(repository)) {

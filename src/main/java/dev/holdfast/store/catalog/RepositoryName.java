@@ -28,7 +28,7 @@ public record RepositoryName(String virtualStorage, String relativePath) {
         return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + this + ".");
     }
 
-    /** As events have it. */
+    /** The name as it appears in an event's details. */
     public JsonObject toJson() {
         return JsonObject.of("virtual_storage", virtualStorage, "relative_path", relativePath);
     }

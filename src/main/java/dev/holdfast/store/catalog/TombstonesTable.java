@@ -15,13 +15,13 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code tombstones} table: the proof that a directory may be removed, kept until its disk has confirmed. */
+/** The {@code tombstones} table. A tombstone is the proof that a directory may be removed, and stays until the removal is done. */
 @Singleton
 public class TombstonesTable {
     /** The kind of job that removes a tombstone's directory. */
     public static final String REMOVAL = "removal";
 
-    /** What {@link #from} reads, but for {@code seconds_left}. */
+    /** The columns that {@link #from} reads, except for {@code seconds_left}. */
     static final String COLUMNS = "repository_id, node, replica_path, origin, generation, nonce, awaited";
 
     private final JobQueue jobs;
@@ -31,9 +31,10 @@ public class TombstonesTable {
     }
 
     /**
-     * What a directory held when the catalog let go of it, and how long it has left.
+     * What a directory held when it was given up.
      *
-     * @param awaited it is a deleted fork's, and has yet to hand over what pins wait for
+     * @param left the time until the directory is removed
+     * @param awaited whether the directory is a deleted fork's, and pending pins still have to copy commits from it
      */
     public record Tombstone(
             RepositoryId id,
@@ -43,12 +44,12 @@ public class TombstonesTable {
             Version version,
             Duration left,
             boolean awaited) {
-        /** For copying objects from the directory, which needs no default branch. */
+        /** The directory as a source of objects. Copying needs no default branch, so that is left empty. */
         public ReplicaTarget source() {
             return new ReplicaTarget(id, origin, replicaPath, version, "");
         }
 
-        /** Whether a directory that holds this version of this repository is the one that was given up, with no later write in it. */
+        /** Whether a directory with this stamp is the one that was given up, and holds no later write. */
         public boolean proves(RepositoryId foundId, long foundOrigin, Version found) {
             return id.equals(foundId)
                     && origin == foundOrigin
@@ -56,18 +57,18 @@ public class TombstonesTable {
         }
     }
 
-    /** Has the node remove its replica of the repository after {@code delay}. */
+    /** Adds a tombstone, and the job that removes the node's replica of the repository after {@code delay}. */
     public Uni<Void> leave(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
         return insert(transaction, repository, node, delay, null, false);
     }
 
-    /** As {@link #leave}, for a replica that was found surplus at {@code decidedAt}, or with null just now. */
+    /** Adds the tombstone of a replica that was found surplus at {@code decidedAt}. Null means now. */
     public Uni<Void> leaveSurplus(
             Sql transaction, ReplicaTarget repository, String node, Duration delay, @Nullable Instant decidedAt) {
         return insert(transaction, repository, node, delay, decidedAt, false);
     }
 
-    /** As {@link #leave}, for a deleted fork that pins wait for. The job runs at once, to hand their commits over. */
+    /** Adds the tombstone of a deleted fork that pins wait for. Its job runs at once, to hand the pins' commits over. */
     public Uni<Void> leaveAwaited(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
         return insert(transaction, repository, node, delay, null, true);
     }
@@ -85,7 +86,7 @@ public class TombstonesTable {
                         INSERT INTO tombstones (repository_id, node, replica_path, origin, generation, nonce, remove_at, decided_at, awaited)
                         VALUES ($1, $2, $3, $4, $5, $6, now() + $7::float8 * interval '1 second', coalesce($8::text::timestamptz, now()), $9)
                         ON CONFLICT DO NOTHING""",
-                        repository.id().value(),
+                        repository.id(),
                         node,
                         repository.replicaPath(),
                         repository.origin(),
@@ -98,37 +99,37 @@ public class TombstonesTable {
                         transaction, new JobKey(REMOVAL, repository.id(), node), awaited ? Duration.ZERO : delay));
     }
 
-    /** The directories of a deleted fork that may hold what pins wait for. */
+    /** The directories of a deleted fork that may hold commits which pins wait for. */
     public Uni<List<Tombstone>> awaited(Sql sql, RepositoryId fork) {
         return sql.list(
                 "SELECT " + COLUMNS
                         + ", 0::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND awaited ORDER BY node",
                 TombstonesTable::from,
-                fork.value());
+                fork);
     }
 
     public Uni<Void> handedOver(Sql sql, Tombstone tombstone) {
         return sql.execute(
                 "UPDATE tombstones SET awaited = false WHERE repository_id = $1 AND node = $2",
-                tombstone.id().value(),
+                tombstone.id(),
                 tombstone.node());
     }
 
-    /** When it was decided to give the directory up, or {@code atMost} ago if that is later. */
+    /** When it was decided to give the directory up, but no earlier than {@code atMost} ago. */
     public Uni<Instant> decidedAt(Sql sql, Tombstone tombstone, Duration atMost) {
         return sql.one(
                 """
                 SELECT greatest(max(decided_at), now() - $3::float8 * interval '1 second')
                 FROM tombstones WHERE repository_id = $1 AND node = $2""",
                 row -> row.getOffsetDateTime(0).toInstant(),
-                tombstone.id().value(),
+                tombstone.id(),
                 tombstone.node(),
                 Sql.seconds(atMost));
     }
 
     /**
-     * How many of the node's directories are still of use: those that pins wait for and, if the node runs, those of
-     * repositories that exist, which it removes when their transfers have ended.
+     * Counts the node's given-up directories that are still of use. A directory is of use if pins wait for it. On a running node, so is
+     * the directory of a repository that still exists, which the node removes once its transfers have ended.
      */
     public Uni<Long> countInUse(Sql sql, String node, boolean running) {
         return sql.one("""
@@ -141,17 +142,18 @@ public class TombstonesTable {
                 "SELECT " + COLUMNS
                         + ", ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2",
                 TombstonesTable::from,
-                id.value(),
+                id,
                 node);
     }
 
     /** The nodes that have yet to remove a replica of the repository. */
     public Uni<List<String>> nodes(Sql sql, RepositoryId id) {
-        return sql.list("SELECT node FROM tombstones WHERE repository_id = $1", row -> row.getString(0), id.value());
+        return sql.list("SELECT node FROM tombstones WHERE repository_id = $1", row -> row.getString(0), id);
     }
 
+    /** Deletes the tombstone, because its directory is gone or is in use again. */
     public Uni<Void> confirm(Sql sql, RepositoryId id, String node) {
-        return sql.execute("DELETE FROM tombstones WHERE repository_id = $1 AND node = $2", id.value(), node);
+        return sql.execute("DELETE FROM tombstones WHERE repository_id = $1 AND node = $2", id, node);
     }
 
     static Tombstone from(Row row) {

@@ -1,4 +1,4 @@
-/** The tables that say which repositories there are, what they are called, and where their replicas lie. */
+/** The tables that say which repositories exist, what they are called, and where their replicas lie. */
 @NullMarked
 package dev.holdfast.store.catalog;
 

@@ -11,7 +11,7 @@ import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Something that was committed. Which of the fields after {@code at} it has depends on its type. */
+/** A change that was committed. The event's type decides which of the fields after {@code at} are present. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Event(
         long id,
@@ -45,7 +45,7 @@ public record Event(
         @Schema(description = "For `job_dead`: the cause of its last failure.") @Nullable
         String reason) {
 
-    /** Null is "no such ref". */
+    /** One ref's change. A null SHA means that the ref did not exist, or was deleted. */
     public record ChangedRef(
             String name, @Nullable String oldSha, @Nullable String newSha, String actor) {
         private static ChangedRef of(JsonObject json) {

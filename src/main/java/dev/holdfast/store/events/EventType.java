@@ -3,7 +3,7 @@ package dev.holdfast.store.events;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
 
-/** What the feed can tell of. */
+/** The kinds of event in the feed. */
 public enum EventType {
     REPOSITORY_CREATED,
     REPOSITORY_RENAMED,

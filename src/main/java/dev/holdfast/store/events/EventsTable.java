@@ -7,16 +7,15 @@ import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code events} and {@code event_feed} tables. */
 @Singleton
 public class EventsTable {
-    /** A page ends once it holds this many ref changes and SHAs, as one event may have a thousand. */
+    /** A page ends once it holds this many ref changes and SHAs, because one event may have a thousand. */
     private static final int MAX_ITEMS_PER_PAGE = 20_000;
 
-    /** Steps from event to event, so that it reads the details of none beyond the one that fills the page. */
+    /** Steps from event to event, so that no details are read beyond the event that fills the page. */
     private static final String PAGE = """
             WITH RECURSIVE page (place, id, items) AS (
               SELECT 0, NULL::bigint, 0
@@ -26,16 +25,16 @@ public class EventsTable {
               WHERE items < $4)
             SELECT id, type, repository_id, at, details FROM events WHERE id = ANY(ARRAY(SELECT id FROM page)) ORDER BY id""";
 
-    /** The feed holds events up to {@code newest}, and perhaps some that have no ID yet. */
+    /** How far the feed goes: up to the ID {@code newest}, and perhaps on to events that have no ID yet. */
     record Extent(long newest, boolean unnumbered) {}
 
-    /** Where a reader's cursor lies, and the feed's newest ID at that moment. */
-    record Place(boolean trimmed, boolean known, long newest) {}
+    /** Whether a reader's cursor lies in the trimmed past or is a known ID, and the feed's newest ID at that moment. */
+    record CursorStatus(boolean trimmed, boolean known, long newest) {}
 
     /** An event that is yet to be recorded. */
     public record NewEvent(EventType type, JsonObject details) {}
 
-    /** The event has no ID until {@link #number} finds it committed. */
+    /** Records an event. It has no ID until {@link #number} finds it committed. */
     public Uni<Void> record(Sql transaction, EventType type, RepositoryId repositoryId, JsonObject details) {
         return transaction.execute(
                 "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
@@ -44,11 +43,11 @@ public class EventsTable {
                 details);
     }
 
-    /** Every cursor is an event's ID, or the 0 of an empty feed. No ID is given twice, so one that a restore lost stays unknown. */
-    Uni<Place> locate(Sql sql, long cursor) {
+    /** Looks up a cursor, which is an event's ID or the 0 of an empty feed. IDs are never reused, so a lost event stays unknown. */
+    Uni<CursorStatus> locate(Sql sql, long cursor) {
         return sql.one(
                 "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed",
-                row -> new Place(row.getBoolean(0), row.getBoolean(1), row.getLong(2)),
+                row -> new CursorStatus(row.getBoolean(0), row.getBoolean(1), row.getLong(2)),
                 cursor);
     }
 
@@ -58,7 +57,10 @@ public class EventsTable {
                 row -> new Extent(row.getLong(0), row.getBoolean(1)));
     }
 
-    /** Gives up to {@code limit} committed events the next IDs, and tells how many. The lock is a statement of its own, so the next one sees what its last holder did. */
+    /**
+     * Gives the next IDs to up to {@code limit} committed events, and tells how many. The lock is taken in a statement of its own, so
+     * that the following statement sees what the lock's last holder did.
+     */
     Uni<Integer> number(Sql transaction, int limit) {
         return transaction
                 .execute("SELECT await_id_check(), pg_advisory_xact_lock('event_feed'::regclass::oid::bigint)")
@@ -71,7 +73,9 @@ public class EventsTable {
                         RETURNING (SELECT count(*) FROM next)""", row -> row.getInteger(0), limit));
     }
 
-    /** The first events of a range of IDs, of these repositories or of all. It may give fewer than it could, but never none. */
+    /**
+     * The first events in a range of IDs, of these repositories or with null of all. A page may end early, but has an event if any match.
+     */
     Uni<List<Event>> between(Sql sql, long after, long upTo, Long @Nullable [] repositoryIds, int limit) {
         if (repositoryIds == null) {
             return sql.list(
@@ -89,17 +93,15 @@ public class EventsTable {
                 ORDER BY own.id LIMIT $3"""), Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, repositoryIds);
     }
 
-    static boolean fillPage(List<Event> events) {
-        return events.stream()
-                        .mapToInt(event -> Objects.requireNonNullElse(event.changes(), List.of())
-                                        .size()
-                                + Objects.requireNonNullElse(event.shas(), List.of())
-                                        .size())
-                        .sum()
-                >= MAX_ITEMS_PER_PAGE;
+    static boolean fillsPage(List<Event> events) {
+        return events.stream().mapToInt(event -> size(event.changes()) + size(event.shas())).sum() >= MAX_ITEMS_PER_PAGE;
     }
 
-    /** Drops up to {@code limit} of the first events, stopping at one that is within {@code history}. Tells how many. */
+    private static int size(@Nullable List<?> items) {
+        return items == null ? 0 : items.size();
+    }
+
+    /** Deletes up to {@code limit} of the oldest events, stopping at the first that is within {@code history}. Tells how many. */
     Uni<Integer> trim(Sql sql, Duration history, int limit) {
         return sql.first("""
                 WITH oldest AS NOT MATERIALIZED (SELECT id, at FROM events WHERE id IS NOT NULL ORDER BY id LIMIT $2),

@@ -1,4 +1,4 @@
-/** The event feed. An event is written in the transaction that it tells of, so a failed write announces nothing. */
+/** The event feed. An event is written in the same transaction as the change that it reports, so a failed write announces nothing. */
 @NullMarked
 package dev.holdfast.store.events;
 

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job as the API shows it.
  *
- * @param attempts the failed runs that counted toward its limit
+ * @param attempts the failed runs that counted toward the retry limit
  * @param reason why the last run failed
- * @param requestId the request that asked for it, or several joined by commas
+ * @param requestId the request that asked for the job, or several joined by commas
  */
 public record Job(
         long id,
@@ -29,7 +29,7 @@ public record Job(
         Instant createdAt,
         @Nullable String requestId) {
 
-    /** What {@link #from} reads. A prepared statement with {@code *} would fail once a column is added. */
+    /** The columns that {@link #from} reads. */
     static final String COLUMNS =
             "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, run_at, created_at, request_id";
 
@@ -37,19 +37,27 @@ public record Job(
     static final String RETURNING = "RETURNING " + COLUMNS;
 
     static Job from(Row row) {
-        String reason = row.getString("reason");
         return new Job(
                 row.getLong("id"),
                 row.getString("kind"),
                 new RepositoryId(row.getLong("repository_id")),
                 row.getString("node"),
                 row.getJsonObject("arguments").getMap(),
-                Input.constant("state", row.getString("state"), JobState.class),
+                stateOf(row),
                 row.getInteger("attempts"),
-                reason == null ? null : Input.constant("reason", reason, Cause.class),
+                reasonOf(row),
                 row.getString("last_error"),
                 row.getOffsetDateTime("run_at").toInstant(),
                 row.getOffsetDateTime("created_at").toInstant(),
                 row.getString("request_id"));
+    }
+
+    static JobState stateOf(Row row) {
+        return Input.constant("state", row.getString("state"), JobState.class);
+    }
+
+    static @Nullable Cause reasonOf(Row row) {
+        String label = row.getString("reason");
+        return label == null ? null : Input.constant("reason", label, Cause.class);
     }
 }

@@ -1,11 +1,11 @@
 package dev.holdfast.store.jobs;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The queue as an operator sees it: lists, counts, retries of dead jobs, and the trimming of finished ones. */
+/** The job queue as an operator uses it: lists, counts and retries of dead jobs. It also deletes old finished jobs. */
 @Singleton
 public class JobBoard {
     private static final Duration KEEP_DONE = Duration.ofDays(1);
@@ -32,12 +32,12 @@ public class JobBoard {
         this.runner = runner;
     }
 
-    /** Each null matches everything. */
-    record Filter(
+    /** A checked selection of jobs. A null field matches everything. */
+    public record Filter(
             @Nullable JobState state,
             @Nullable String kind,
             @Nullable Cause reason,
-            @Nullable Long repositoryId) {
+            @Nullable RepositoryId repositoryId) {
         private @Nullable Object[] arguments(Caller caller, Object... more) {
             Stream<Object> own = Stream.of(
                     state == null ? null : state.label(),
@@ -94,11 +94,6 @@ public class JobBoard {
     }
 
     private static Count count(Row row) {
-        String reason = row.getString("reason");
-        return new Count(
-                row.getString("kind"),
-                Input.constant("state", row.getString("state"), JobState.class),
-                reason == null ? null : Input.constant("reason", reason, Cause.class),
-                row.getLong("count"));
+        return new Count(row.getString("kind"), Job.stateOf(row), Job.reasonOf(row), row.getLong("count"));
     }
 }

@@ -1,6 +1,6 @@
 package dev.holdfast.store.jobs;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** The queue as a runner sees it. A claim lapses unless it is renewed, and only its holder can record how the run ended. */
+/** The job queue as a runner uses it. A claim lapses unless it is renewed, and only its holder can record how the run ended. */
 @Singleton
 class JobClaims {
     static final Duration TERM = Duration.ofSeconds(20);
@@ -30,7 +30,7 @@ class JobClaims {
 
     record Claim(Job job, UUID token) {}
 
-    /** Claims due jobs, and those whose claim has lapsed: of each kind, as many as it has free slots. */
+    /** Claims jobs that are due or whose claim has lapsed. {@code slots} says how many of each kind may be claimed. */
     Uni<List<Claim>> take(Map<String, Integer> slots) {
         return database.list(
                 """
@@ -62,7 +62,7 @@ class JobClaims {
                 Sql.seconds(TERM));
     }
 
-    /** Frees what this node holds, when it stops and when it starts after a crash. */
+    /** Frees this node's claims. The node does that when it stops, and again when it starts, in case it had crashed. */
     Uni<Void> giveBack() {
         return database.execute(
                 "UPDATE jobs SET state = 'pending', run_at = now(), claim = NULL WHERE state = 'running' AND claimed_by = $1",
@@ -77,7 +77,7 @@ class JobClaims {
                 WHERE id = $1 AND claim = $2""", claim.job().id(), claim.token());
     }
 
-    /** If the job was enqueued or woken during the run, that takes effect now: it neither backs off for longer nor dies. */
+    /** Records a failed run. A job that was enqueued or woken during the run is due as requested, and does not back off or die. */
     Uni<Void> fail(Claim claim, RetryDecision decision) {
         return database.transaction(transaction -> transaction
                 .first(
@@ -99,7 +99,6 @@ class JobClaims {
                         decision.error(),
                         Sql.seconds(decision.delay()),
                         retryPolicy.wakeable(decision))
-                .chain(job -> job.map(ours -> retryPolicy.announceIfDead(transaction, ours))
-                        .orElse(done())));
+                .chain(job -> whenPresent(job, ours -> retryPolicy.announceIfDead(transaction, ours))));
     }
 }

@@ -4,17 +4,17 @@ import static dev.holdfast.platform.async.Unis.just;
 
 import io.smallrye.mutiny.Uni;
 
-/** Runs the jobs of one kind. Handlers are found by CDI, and a node claims only the kinds that it has one for. */
+/** The code that runs one kind of job. Handlers are found by CDI, and a node claims only the kinds that it has a handler for. */
 public interface JobHandler {
     String kind();
 
-    /** How many may run at once on one node. */
+    /** How many jobs of this kind may run at once on one node. */
     int concurrency();
 
-    /** Converges what the job names. A failure's {@link Cause} decides when it runs again; a deleted repository ends it. */
+    /** Does the work. A failure's {@link Cause} decides when the job runs again. If the repository was deleted, the job is done. */
     Uni<Void> run(Job job);
 
-    /** Whether a failure that uses an attempt may be followed by another run. */
+    /** Whether the job may be retried. If not, it dies at the first failure that uses an attempt. */
     default Uni<Boolean> retries(Job job) {
         return just(true);
     }

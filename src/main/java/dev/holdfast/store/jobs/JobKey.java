@@ -5,9 +5,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job is to converge. At most one unfinished job has a given key.
+ * What a job is for. At most one unfinished job has a given key.
  *
- * @param node the only node that may run it, or null for any
+ * @param node the only node that may run the job, or null for any
  */
 public record JobKey(
         String kind, RepositoryId repositoryId, @Nullable String node, Map<String, Object> arguments) {

@@ -1,7 +1,7 @@
 package dev.holdfast.store.jobs;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
@@ -18,7 +18,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts jobs on the queue and takes them off, each time in the transaction that gives cause to. */
+/**
+ * The job queue as features use it. A job is added or withdrawn in the same transaction as the change that calls for it.
+ *
+ * <p>A run may have read its input before a new request arrived. So a running job remembers requests in three columns: {@code again_at}
+ * is when to run again if the run succeeds, {@code hurry_at} is when to run again if it fails, and {@code woken_for} lists the causes of
+ * failure after which to run again at once.
+ */
 @Singleton
 public class JobQueue {
     private static final String KEY =
@@ -37,7 +43,7 @@ public class JobQueue {
         this.retryLimit = settings.retries().limit();
     }
 
-    /** Has the job run within {@code delay}, even if it is backing off, dead, or running now, however that run ends. */
+    /** Makes the job run within {@code delay}, even if it is backing off or dead. A running job runs again, however its run ends. */
     public Uni<Job> enqueue(Sql transaction, JobKey key, Duration delay) {
         return transaction.one(
                 INSERT + """
@@ -51,7 +57,7 @@ public class JobQueue {
                         """ + Job.RETURNING, Job::from, arguments(key, Sql.seconds(delay), RequestId.current()));
     }
 
-    /** When somebody last asked for the job: by enqueueing it, or by retrying it when it was dead. */
+    /** When somebody last asked for the job, either by enqueueing it or by retrying it when it was dead. */
     public Uni<Instant> enqueuedAt(Sql sql, Job job) {
         return sql.one(
                 "SELECT enqueued_at FROM jobs WHERE id = $1",
@@ -59,7 +65,7 @@ public class JobQueue {
                 job.id());
     }
 
-    /** Makes sure that a run yet to begin covers this moment, without hurrying a job that waits or reviving a dead one. */
+    /** Makes sure that the job has a run still to come. Unlike {@link #enqueue}, this neither hurries a job nor revives a dead one. */
     public Uni<Void> cover(Sql transaction, JobKey key, Duration delay) {
         return transaction.execute(
                 INSERT
@@ -68,19 +74,19 @@ public class JobQueue {
     }
 
     /**
-     * Records that the work was tried outside the queue and failed. For a new or dead job that is its first run. One
+     * Records that the work was tried outside the queue, and failed. For a new or dead job, that failure counts as the first run. A job
      * that is already being retried loses no attempt.
      */
     public Uni<Job> defer(Sql transaction, JobKey key, Problem problem, boolean mayRetry) {
         RetryDecision decision = retryPolicy.after(problem, 0, mayRetry);
         return cover(transaction, key, decision.delay())
                 .chain(() -> transaction.one(Job.SELECT + "WHERE " + KEY, Job::from, arguments(key)))
-                .chain(job -> takesSetback(job, decision)
-                        ? setBack(transaction, job, decision)
+                .chain(job -> countsAsFailedRun(job, decision)
+                        ? recordFailure(transaction, job, decision)
                         : hurry(transaction, job, decision));
     }
 
-    /** The work was done outside the queue. A job that nobody was told of leaves no trace. */
+    /** Ends a job whose work was done outside the queue. A job that never failed is deleted, since no client was told of it. */
     public Uni<Void> withdraw(Sql transaction, JobKey key) {
         return transaction.execute("""
                 WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND reason IS NULL RETURNING id)
@@ -90,7 +96,7 @@ public class JobQueue {
                 WHERE %1$s AND id NOT IN (SELECT id FROM unseen)""".formatted(KEY), arguments(key));
     }
 
-    /** Ends the unfinished jobs of a repository that is being deleted, but for one kind. */
+    /** Ends the unfinished jobs of a repository that is being deleted, except those of one kind. */
     public Uni<Void> abandon(Sql transaction, RepositoryId repositoryId, String exceptKind) {
         return transaction.execute("""
                 UPDATE jobs SET state = 'done', run_at = now(), claim = NULL, last_error = 'The repository was deleted.'
@@ -98,11 +104,11 @@ public class JobQueue {
     }
 
     /**
-     * Runs at once the jobs that waited or died for one of the causes, and those that run now if they come to fail for one.
-     * A job that died because it was allowed only one attempt stays dead.
+     * Makes due the jobs that wait or died for one of the causes. A running job is due again at once if it fails for one of them. A job
+     * that died because it was allowed only one attempt stays dead.
      *
-     * @param repositoryId only this repository's, or null
-     * @param node only those of repositories with a replica on this node, or null
+     * @param repositoryId wakes only this repository's jobs, unless null
+     * @param node wakes only this node's jobs and those of repositories with a replica on it, unless null
      */
     public Uni<Void> wake(Sql sql, Set<Cause> causes, @Nullable RepositoryId repositoryId, @Nullable String node) {
         return sql.execute("""
@@ -120,14 +126,14 @@ public class JobQueue {
                   FOR UPDATE SKIP LOCKED)""", Sql.texts(causes, Cause::label), repositoryId, node, retryLimit);
     }
 
-    private static boolean takesSetback(Job job, RetryDecision decision) {
+    private static boolean countsAsFailedRun(Job job, RetryDecision decision) {
         boolean beingRetried = job.state() == JobState.PENDING && job.attempts() > 0;
         return job.state() != JobState.RUNNING && (decision.dead() || !beingRetried);
     }
 
     /**
-     * Work that was only held back must not wait out a long back-off. The job runs early, and is given an attempt back so
-     * that the early run costs it none. An open circuit needs no such run: the job is woken when it closes.
+     * Shortens a long back-off when the new work was only held back, as by a busy lease. The job gets an attempt back, so the early run
+     * costs it nothing. An open circuit needs no early run, because the job is woken when the circuit closes.
      */
     private Uni<Job> hurry(Sql transaction, Job job, RetryDecision decision) {
         if (RetryDecision.usesAttempt(decision.cause()) || decision.cause() == Cause.CIRCUIT_OPEN) {
@@ -145,13 +151,13 @@ public class JobQueue {
         if (reason == null || !RetryDecision.usesAttempt(reason)) {
             return just(job);
         }
-        return setBack(
+        return recordFailure(
                 transaction,
                 job,
                 new RetryDecision(decision.cause(), decision.error(), job.attempts() - 1, false, decision.delay()));
     }
 
-    private Uni<Job> setBack(Sql transaction, Job job, RetryDecision decision) {
+    private Uni<Job> recordFailure(Sql transaction, Job job, RetryDecision decision) {
         return transaction
                 .one(
                         """
@@ -167,7 +173,7 @@ public class JobQueue {
                         decision.cause().label(),
                         decision.error(),
                         Sql.seconds(decision.delay()))
-                .call(now -> job.state() == JobState.DEAD ? done() : retryPolicy.announceIfDead(transaction, now));
+                .call(updated -> when(job.state() != JobState.DEAD, () -> retryPolicy.announceIfDead(transaction, updated)));
     }
 
     private static @Nullable Object[] arguments(JobKey key, @Nullable Object... more) {

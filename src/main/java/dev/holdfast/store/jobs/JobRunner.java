@@ -2,6 +2,7 @@ package dev.holdfast.store.jobs;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import static java.util.Objects.requireNonNull;
 
@@ -26,7 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 
-/** Claims this node's share of the queue, and hands each job to its handler. */
+/** This node's worker on the queue. It claims due jobs, hands each to its {@link JobHandler}, and records how the run ended. */
 @Singleton
 public class JobRunner {
     private final RateLimitedLog quiet = new RateLimitedLog(JobRunner.class);
@@ -48,7 +49,7 @@ public class JobRunner {
         this.metrics = metrics;
     }
 
-    /** Begins to claim jobs, once this node has joined. */
+    /** Begins to claim jobs. Call this after the node has joined the cluster. */
     public Uni<Void> start() {
         Map<String, JobHandler> found = beans.stream().collect(Collectors.toMap(JobHandler::kind, handler -> handler));
         return claims.giveBack().invoke(() -> handlers = found);
@@ -62,7 +63,7 @@ public class JobRunner {
         return running.isEmpty() && pollsWanted.get() == 0;
     }
 
-    /** Leaves what is still running to other nodes or the next start. */
+    /** Gives back the claims of the jobs that are still running, for other nodes or the next start. */
     public Uni<Void> stop() {
         return claims.giveBack();
     }
@@ -71,7 +72,7 @@ public class JobRunner {
         return handlers.keySet();
     }
 
-    /** Looks for due jobs now. One poll runs at a time, and a call during it causes one more. */
+    /** Looks for due jobs now. One poll runs at a time, and any number of calls during a poll cause one more. */
     public void poll() {
         if (pollsWanted.getAndIncrement() == 0) {
             pollOnce();
@@ -85,33 +86,35 @@ public class JobRunner {
 
     @Scheduled(every = "4s", concurrentExecution = SKIP)
     Uni<Void> renew() {
-        return running.isEmpty() ? done() : quiet.survive("Renewing job claims", claims.renew(List.copyOf(running)));
+        return when(!running.isEmpty(), () -> quiet.survive("Renewing job claims", claims.renew(List.copyOf(running))));
     }
 
     private void pollOnce() {
         pollsWanted.set(1);
         Map<String, JobHandler> known = handlers;
-        Map<String, Integer> slots = new HashMap<>();
-        known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
-        running.forEach(
-                claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
-        quiet.start(
-                "Claiming jobs",
-                claims.take(slots)
-                        .invoke(taken -> taken.forEach(claim -> begin(
-                                claim, requireNonNull(known.get(claim.job().kind())))))
-                        .eventually(() -> {
-                            if (pollsWanted.decrementAndGet() > 0) {
-                                pollOnce();
-                            }
-                        }));
+        Uni<List<Claim>> poll = claims.take(freeSlots(known)).invoke(taken -> taken.forEach(claim -> begin(claim, known)));
+        quiet.start("Claiming jobs", poll.eventually(this::pollAgainIfWanted));
     }
 
-    private void begin(Claim claim, JobHandler handler) {
-        running.add(claim);
+    private void pollAgainIfWanted() {
+        if (pollsWanted.decrementAndGet() > 0) {
+            pollOnce();
+        }
+    }
+
+    /** How many more jobs of each kind may start. A kind with no free slot is left out. */
+    private Map<String, Integer> freeSlots(Map<String, JobHandler> known) {
+        Map<String, Integer> slots = new HashMap<>();
+        known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
+        running.forEach(claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
+        return slots;
+    }
+
+    private void begin(Claim claim, Map<String, JobHandler> known) {
         Job job = claim.job();
-        RequestId.runAs(
-                vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
+        JobHandler handler = requireNonNull(known.get(job.kind()));
+        running.add(claim);
+        RequestId.runAs(vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
     }
 
     private void run(Claim claim, JobHandler handler) {

@@ -7,14 +7,14 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** What a failed run does to its job. */
+/** What a failed run does to its job: how many attempts are used, whether the job is dead, and when it runs next. */
 record RetryDecision(Cause cause, String error, int attempts, boolean dead, Duration delay) {
     private static final Duration MAX_DELAY = Duration.ofDays(1);
 
     /**
      * Applies the table of causes in docs/keep-around.md.
      *
-     * @param attempts those used before this run
+     * @param attempts the attempts that were used before this run
      * @param jitter between 0 and 1; it adds up to a quarter to the delay
      */
     static RetryDecision of(Problem problem, int attempts, Settings.Retries retries, double jitter) {
@@ -26,7 +26,7 @@ record RetryDecision(Cause cause, String error, int attempts, boolean dead, Dura
             case CIRCUIT_OPEN -> problem.retryAfter();
             case LEASE_HELD, CONTENDED -> Duration.ofMillis(500);
             case LEASE_UNAVAILABLE -> Duration.ofSeconds(2);
-            // Resuming wakes the job. This is for a resume that raced with the run.
+            // Resuming wakes the job. This delay matters only if the resume raced with the run.
             case PAUSED -> Duration.ofSeconds(30);
         };
         int used = attempts + (usesAttempt(cause) ? 1 : 0);

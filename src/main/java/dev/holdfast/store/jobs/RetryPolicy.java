@@ -16,7 +16,7 @@ import jakarta.inject.Singleton;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jboss.logging.Logger;
 
-/** Turns a failure into a {@link RetryDecision} by this node's settings, and announces the deaths that follow. */
+/** This node's retry settings, applied to failures. It also announces each job that dies, in the log and in the event feed. */
 @Singleton
 class RetryPolicy {
     private final RateLimitedLog quiet = new RateLimitedLog(RetryPolicy.class);
@@ -34,7 +34,7 @@ class RetryPolicy {
                 problem, attempts, allowed, ThreadLocalRandom.current().nextDouble());
     }
 
-    /** Whether {@link JobQueue#wake} would run a job that this has befallen. */
+    /** Whether {@link JobQueue#wake} would run a job in the state that this decision gives it. */
     boolean wakeable(RetryDecision decision) {
         return !decision.dead() || decision.attempts() > retries.limit() || decision.cause() == Cause.CORRUPT;
     }

@@ -1,4 +1,7 @@
-/** The durable queue. A job says only "converge this", so running it twice is harmless, and one unfinished job stands for any number of requests. */
+/**
+ * The job queue in PostgreSQL, and the runner that works it off. A job only says what to bring up to date, so running it twice is
+ * harmless, and one unfinished job stands for any number of requests.
+ */
 @NullMarked
 package dev.holdfast.store.jobs;
 

@@ -10,19 +10,19 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 
 /**
- * Stops the start, before the node joins, if Redis can never grant a lease with these settings. A Redis that is away, full
- * or a replica does not stop it: reads need none, and the node follows it when it is back.
+ * A check that stops the start, before the node joins, if Redis can never grant a lease with these settings. A Redis that is unreachable,
+ * full or a replica does not stop the start: reads need no lease, and the node reconnects when Redis is back.
  */
 @Singleton
 class RedisCheck {
-    /** One server of a Redis Cluster takes some keys and refuses others. */
+    /** Several keys are tried, because one server of a Redis Cluster accepts some keys and refuses others. */
     private static final int KEYS_TRIED = 12;
 
     void run(@Observes @Priority(5) StartupEvent start, Leases leases, RedisClient redis) {
         try {
             redis.send(Request.cmd(Command.PING)).await().indefinitely();
             for (int i = 0; i < KEYS_TRIED; i++) {
-                leases.rehearse().await().indefinitely();
+                leases.probe().await().indefinitely();
             }
         } catch (RedisFailure failure) {
             if (failure.remedy().isPresent()) {

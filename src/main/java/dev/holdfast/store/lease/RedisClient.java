@@ -1,6 +1,7 @@
 package dev.holdfast.store.lease;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
 
 import dev.holdfast.platform.logging.RateLimitedLog;
 import io.quarkus.scheduler.Scheduled;
@@ -20,16 +21,16 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Sends commands to Redis, and follows its address when that moves. Vert.x's pool keeps a connection for good, even to a
- * server that is frozen or has become a replica, and cannot be told to drop one. So after any failure the whole pool is
- * replaced. Thread-safe.
+ * The connection to Redis, which follows the address when it moves to another server. Vert.x's pool keeps a connection for good, even to
+ * a server that is frozen or has become a replica, and cannot be told to drop it. So after any failure the whole pool is replaced.
+ * Thread-safe.
  */
 @Singleton
 class RedisClient {
     private static final Duration DEADLINE = Duration.ofSeconds(2);
 
-    /** An outage must not cost a new pool for every command. */
-    private static final Duration SHORTEST_LIFE = Duration.ofMillis(500);
+    /** A pool is kept at least this long, so that an outage does not cost a new pool for every command. */
+    private static final Duration MIN_POOL_AGE = Duration.ofMillis(500);
 
     /** The default pool of 6 connections and 24 waiters fails requests under modest load. */
     private static final int CONNECTIONS = 16;
@@ -50,8 +51,8 @@ class RedisClient {
     }
 
     /**
-     * Fails with a {@link RedisFailure}. A command that Redis refused has had no effect, so it is sent once more if the
-     * pool has been replaced: the address may lead to a new master by now.
+     * Sends a command, or fails with a {@link RedisFailure}. A command that Redis refused has had no effect. So it is sent once more if
+     * the pool has been replaced, because the address may lead to a new master by now.
      */
     Uni<Response> send(Request request) {
         return fromFuture(() -> {
@@ -72,12 +73,7 @@ class RedisClient {
     /** Finds dead connections before a write has to. */
     @Scheduled(every = "1s")
     Uni<Void> ping() {
-        return send(Request.cmd(Command.PING))
-                .onFailure()
-                .invoke(this::log)
-                .onFailure()
-                .recoverWithNull()
-                .replaceWithVoid();
+        return ignoringFailure(send(Request.cmd(Command.PING)).onFailure().invoke(this::log));
     }
 
     private Future<Response> send(Pool through, Request request) {
@@ -91,15 +87,15 @@ class RedisClient {
                 });
     }
 
-    /** Commands that are under way on the old pool still get their time. */
+    /** Replaces the pool. The old pool stays open until the commands under way on it have had their time. */
     private synchronized void replace(Pool failed) {
-        if (failed.equals(pool) && System.nanoTime() - failed.createdAt() > SHORTEST_LIFE.toNanos()) {
+        if (failed.equals(pool) && System.nanoTime() - failed.createdAt() > MIN_POOL_AGE.toNanos()) {
             pool = create(failed.number() + 1);
             vertx.setTimer(DEADLINE.toMillis(), timer -> failed.redis().close());
         }
     }
 
-    /** Each pool asks another sentinel first, since the client would wait for a frozen one without end. */
+    /** Each new pool asks a different sentinel first, because the client would wait for a frozen sentinel forever. */
     private Pool create(int number) {
         List<String> endpoints = new ArrayList<>(options.getEndpoints());
         Collections.rotate(endpoints, -number);

@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A command that Redis refused or did not answer. The message is a sentence, fit for a log and for a client. */
 final class RedisFailure extends RuntimeException {
-    /** Redis quotes the arguments of a command that it does not know, and those of a login are secret. */
+    /** Redis quotes the arguments of a command that it does not know. They are cut from the message, because a login's are secret. */
     private static final Pattern ARGUMENTS = Pattern.compile(", with args.*", Pattern.DOTALL);
 
     private final @Nullable String remedy;
 
-    /** The errors that no failover and no waiting will mend. */
-    private enum Mistake {
+    /** The errors that come from wrong settings. Neither a failover nor waiting will mend them. */
+    private enum Misconfiguration {
         LOGIN("WRONGPASS|NOAUTH|ERR invalid password|ERR AUTH|DENIED", "Check the user and the password."),
         COMMANDS(
                 "NOPERM|ERR unknown command|ACL failure|user executing the script",
@@ -28,11 +28,11 @@ final class RedisFailure extends RuntimeException {
         DATABASE("DB index", "Name a database that the server has."),
         MASTER("No such master|GET.MASTER.ADDR.BY.NAME", "Name a master that the sentinels monitor.");
 
-        private final Pattern sign;
+        private final Pattern pattern;
         private final String remedy;
 
-        Mistake(String sign, String remedy) {
-            this.sign = Pattern.compile(sign);
+        Misconfiguration(String pattern, String remedy) {
+            this.pattern = Pattern.compile(pattern);
             this.remedy = remedy;
         }
     }
@@ -42,7 +42,7 @@ final class RedisFailure extends RuntimeException {
         this.remedy = remedyFor(cause);
     }
 
-    /** Present if the settings are at fault, and not the server's state of the moment. */
+    /** What the operator must change, if the settings are at fault. Empty if the server's trouble may pass. */
     Optional<String> remedy() {
         return Optional.ofNullable(remedy);
     }
@@ -59,9 +59,9 @@ final class RedisFailure extends RuntimeException {
                 .anyMatch(CertificateException.class::isInstance)) {
             return "Its certificate is not trusted, or is for another name. Check the host, and cacert.";
         }
-        return Stream.of(Mistake.values())
-                .filter(mistake -> mistake.sign.matcher(text(failure)).find())
-                .map(mistake -> mistake.remedy)
+        return Stream.of(Misconfiguration.values())
+                .filter(known -> known.pattern.matcher(text(failure)).find())
+                .map(known -> known.remedy)
                 .findFirst()
                 .orElse(null);
     }

@@ -1,4 +1,4 @@
-/** Write leases in Redis, one for each repository. They keep writers out of each other's way; safety rests on PostgreSQL. */
+/** The write leases in Redis, one for each repository. Leases make writers take turns, while safety rests on PostgreSQL. */
 @NullMarked
 package dev.holdfast.store.lease;
 

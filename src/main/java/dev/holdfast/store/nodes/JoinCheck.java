@@ -6,21 +6,21 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Whether a starting process may join, decided from the members that there are. */
+/** The decision whether a starting process may join the cluster, made from the nodes that are on record. */
 public sealed interface JoinCheck {
-    /** It may, as a new member or as itself. */
+    /** The process may join, as a new node or as the node that it was before. */
     record Join() implements JoinCheck {}
 
-    /** Its disk is known under another name, which it replaces: that is how a lone node joins a cluster. */
+    /** The disk is on record under another name, which the process replaces. That is how a lone node joins a cluster. */
     record Rename(String from) implements JoinCheck {}
 
-    /** Its name is known with another disk, so whatever that held is gone. */
+    /** The name is on record with another disk, so the replicas on that disk are gone. */
     record NewDisk() implements JoinCheck {}
 
-    /** Another process may be alive, or have died moments ago. If it stays so, the start fails. */
+    /** A conflicting process may be alive, or may have died moments ago. If the conflict lasts, the start fails with the refusal. */
     record Wait(BadSetting refusal) implements JoinCheck {}
 
-    /** The members named in {@code withAnotherKey} last started with another cluster secret. */
+    /** Decides. {@code withAnotherKey} names the nodes that last started with a different cluster secret. */
     static JoinCheck of(Settings.Node self, UUID diskId, List<Node> members, List<String> withAnotherKey) {
         Optional<Node> byName =
                 members.stream().filter(node -> node.name().equals(self.name())).findFirst();
@@ -61,7 +61,7 @@ public sealed interface JoinCheck {
                             + ". Give every node the same. To change it, stop all nodes first."));
         }
         if (earlier.isEmpty() || byName.equals(byDisk)) {
-            // With its own disk, the lock on the data directory has shown that the earlier process is gone.
+            // If name and disk both match, the lock on the data directory has already shown that the earlier process is gone.
             return new Join();
         }
         if (!earlier.get().silent()) {

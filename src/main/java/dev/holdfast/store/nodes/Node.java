@@ -6,12 +6,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A member as last seen.
+ * A node of the cluster, as last read from the {@code nodes} table.
  *
  * @param url null on a node that is not part of a cluster
- * @param silentFor the time since its last heartbeat
- * @param stopping whether it has begun to shut down
- * @param draining whether an operator asked to move its replicas away
+ * @param silentFor the time since the node's last heartbeat
+ * @param stopping whether the node has begun to shut down
+ * @param draining whether an operator asked to move the node's replicas away
  */
 public record Node(
         String name,
@@ -27,7 +27,7 @@ public record Node(
         return !stopping && !silent();
     }
 
-    /** Whether its heartbeats have ceased. A node that is stopping still finishes what it has begun. */
+    /** Whether the node's heartbeats have ceased. A stopping node is unhealthy but not silent: it still finishes what it has begun. */
     public boolean silent() {
         return silentFor.compareTo(UNHEALTHY_AFTER) >= 0;
     }

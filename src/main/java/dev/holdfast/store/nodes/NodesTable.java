@@ -29,9 +29,9 @@ public class NodesTable {
         return sql.execute("UPDATE nodes SET draining = $2 WHERE name = $1", name, draining);
     }
 
-    /** Its jobs and tombstones go with it. Tells whether it went, which it does only if it has no replica. */
+    /** Deletes a node with its jobs and tombstones, unless it still has a replica. Tells whether the node is gone. */
     public Uni<Boolean> forget(Sql transaction, String name) {
-        // The lock waits for whoever is assigning it a replica, so that the next statement sees that one.
+        // The lock waits for any transaction that is assigning the node a replica, so that the next statement sees that replica.
         return transaction
                 .execute("SELECT FROM nodes WHERE name = $1 FOR UPDATE", name)
                 .chain(() -> transaction.one("""
@@ -45,7 +45,7 @@ public class NodesTable {
         return transaction.execute("SELECT pg_advisory_xact_lock('nodes'::regclass::oid::bigint)");
     }
 
-    /** The names of the cluster's nodes that last started with another secret. */
+    /** The names of the nodes that last started with a different cluster secret. */
     public Uni<List<String>> withAnotherKey(Sql transaction, @Nullable Integer keyFingerprint) {
         return transaction.list(
                 "SELECT name FROM nodes WHERE key_fingerprint <> $1", row -> row.getString(0), keyFingerprint);
@@ -72,7 +72,7 @@ public class NodesTable {
                 keyFingerprint);
     }
 
-    /** Tells whether the name is still this process's. */
+    /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */
     public Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
         return sql.update(
                         "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",

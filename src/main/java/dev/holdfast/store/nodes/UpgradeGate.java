@@ -22,8 +22,8 @@ import org.flywaydb.core.api.callback.Event;
 import org.flywaydb.core.api.configuration.FluentConfiguration;
 
 /**
- * Stops the start, before the schema is migrated, while a node of 0.1.0 runs. That version can neither talk to this one nor work
- * on its schema. A recent heartbeat may be the last of a node that has just stopped, so the gate watches whether another follows.
+ * A check that stops the start, before the schema is migrated, while a node of 0.1.0 runs. That version can neither talk to this one nor
+ * work on its schema. A recent heartbeat may be the last of a node that has just stopped, so the gate waits for another.
  */
 @Singleton
 class UpgradeGate implements FlywayConfigurationCustomizer {
@@ -55,7 +55,7 @@ class UpgradeGate implements FlywayConfigurationCustomizer {
         }
     }
 
-    /** The recent ones, by node. A schema that has the salt has been migrated, and no old node can work on it. */
+    /** The recent heartbeats of old nodes, by node. There are none if {@code cluster_salt} exists, which only a migrated schema has. */
     private static Map<String, String> oldHeartbeats(Connection connection) throws SQLException {
         Map<String, String> heartbeats = new HashMap<>();
         try (Statement statement = connection.createStatement();
@@ -80,7 +80,7 @@ class UpgradeGate implements FlywayConfigurationCustomizer {
             return event == Event.BEFORE_MIGRATE;
         }
 
-        /** Each look must see the latest heartbeats, whatever the database's default isolation is. */
+        /** No transaction, so that each query sees the latest heartbeats whatever the database's default isolation is. */
         @Override
         public boolean canHandleInTransaction(Event event, Context context) {
             return false;

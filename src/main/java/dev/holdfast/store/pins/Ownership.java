@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Ownership(
         String owner, String source, @Nullable Instant expiresAt) {
-    /** Of the keep-around refs that are pushed or adopted. */
+    /** The owner of keep-around refs that are pushed or adopted. */
     public static final Ownership IMPORTED = new Ownership("imported", "import", null);
 
     private static final String NOTE = "note/";
@@ -23,7 +23,7 @@ public record Ownership(
         return new Ownership(NOTE + id, "note", null);
     }
 
-    /** Whether a note could have this name. */
+    /** Whether this owner has the form that is used for notes. */
     public static boolean namesANote(String owner) {
         return NOTE_OWNER.matcher(owner).matches();
     }

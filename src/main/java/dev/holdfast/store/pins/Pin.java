@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 /**
  * A pin's row.
  *
- * @param forks the repositories that its commit may be copied from, while it is pending
- * @param since when it was made, or last lost its owners
+ * @param forks the repositories that the commit may be copied from, while the pin is pending
+ * @param since when the pin was made, or last lost its owners
  */
 public record Pin(Sha sha, PinState state, List<RepositoryId> forks, Instant since) {
     static Pin from(Row row) {

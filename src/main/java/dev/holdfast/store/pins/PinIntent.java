@@ -8,9 +8,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One owner's wish that some commits be kept.
+ * One owner's request that some commits be kept.
  *
- * @param from the repository to copy them from, if this one lacks them
+ * @param from the fork to copy the commits from, if this repository lacks them
  */
 public record PinIntent(
         Collection<Sha> shas, Ownership ownership, @Nullable RepositoryId from) {

@@ -8,6 +8,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.List;
@@ -22,10 +23,10 @@ public class PinQueries {
     private static final int OWNERS_OF_ONE = 1000;
     private static final int OWNERS_IN_A_LIST = 100;
 
-    /** The pins of an answer share this many, which is enough for a page of the default size and the pin that follows it. */
+    /** The most owners in one answer. That is enough for a page of the default size, and for the pin that follows the page. */
     private static final int OWNERS_IN_AN_ANSWER = 101 * OWNERS_IN_A_LIST;
 
-    /** Shows each pin's first owners, at most $2, and also the owner $3. Of the others it reads one, to tell that there are more. */
+    /** Selects each pin with its first $2 owners and the owner $3. One more owner is read, to tell whether the list is truncated. */
     private static final String DESCRIBE = """
             WITH pin AS MATERIALIZED (%%s),
                  share AS (SELECT least($2::int, greatest(1, %d / greatest(1, count(*)))) AS size FROM pin)
@@ -62,41 +63,41 @@ public class PinQueries {
                 SELECT sha, (SELECT state FROM pins WHERE repository_id = $1 AND sha = pin_owners.sha) FROM pin_owners
                 WHERE repository_id = $1 AND owner = $3 AND sha > $4 ORDER BY sha LIMIT $5""";
         return sql.list(
-                DESCRIBE.formatted(page), PinQueries::owned, id.value(), OWNERS_IN_A_LIST, owner, afterSha, limit);
+                DESCRIBE.formatted(page), PinQueries::owned, id, OWNERS_IN_A_LIST, owner, afterSha, limit);
     }
 
-    /** Those of the SHAs that are pinned. */
+    /** Describes those of the commits that are pinned. */
     public Uni<List<OwnedPin>> describe(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return describe(sql, id, shas, shas.size());
     }
 
-    /** For an answer that has {@code pinsInAll} pins, of several repositories. */
+    /** Describes pins for an answer that spans several repositories, and shares its limit on owners among {@code pinsInAll} pins. */
     public Uni<List<OwnedPin>> describe(Sql sql, RepositoryId id, Collection<Sha> shas, int pinsInAll) {
         int owners = pinsInAll <= 1 ? OWNERS_OF_ONE : Math.min(OWNERS_IN_A_LIST, OWNERS_IN_AN_ANSWER / pinsInAll);
         return sql.list(
                 DESCRIBE.formatted(
                         "SELECT sha, state FROM pins WHERE repository_id = $1 AND sha = ANY($4) AND state <> 'released'"),
                 PinQueries::owned,
-                id.value(),
+                id,
                 Math.max(1, owners),
                 null,
                 Sql.texts(shas, Sha::hex));
     }
 
-    /** By name. */
+    /** A pin's owners, in order of name. */
     public Uni<List<Ownership>> owners(Sql sql, RepositoryId id, Sha sha, String afterOwner, int limit) {
         return sql.list("""
                 SELECT owner, source, expires_at FROM pin_owners
-                WHERE repository_id = $1 AND sha = $2 AND owner > $3 ORDER BY owner LIMIT $4""", Ownership::from, id.value(), sha.hex(), afterOwner, limit);
+                WHERE repository_id = $1 AND sha = $2 AND owner > $3 ORDER BY owner LIMIT $4""", Ownership::from, id, sha.hex(), afterOwner, limit);
     }
 
-    /** The repository's count of releases, if none of these commits has a pin in any state and keep-around is not paused. */
+    /** The repository's release counter. Empty if any of these commits has a pin in any state, or if keep-around is paused. */
     public Uni<Optional<Long>> releasesIfUnpinned(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.first("""
                 SELECT releases FROM repositories
                 WHERE id = $1 AND keep_around_mode IS DISTINCT FROM 'paused' AND (SELECT keep_around_mode FROM settings) <> 'paused'
                   AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS named (sha),
-                                       LATERAL (SELECT FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin)""", row -> row.getLong(0), id.value(), Sql.texts(shas, Sha::hex));
+                                       LATERAL (SELECT FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin)""", row -> row.getLong(0), id, Sql.texts(shas, Sha::hex));
     }
 
     /** The pins that have a ref, and whose SHA begins with {@code prefix}. */
@@ -104,28 +105,29 @@ public class PinQueries {
         return sql.list("""
                 SELECT sha FROM pins
                 WHERE repository_id = $1 AND sha >= $2 AND sha < $2 || 'g' AND sha > $3 AND state IN ('kept', 'released')
-                ORDER BY sha LIMIT $4""", PinsTable::sha, id.value(), prefix, afterSha, limit);
+                ORDER BY sha LIMIT $4""", PinsTable::sha, id, prefix, afterSha, limit);
     }
 
+    /** The pins in a given state, which must not be {@code kept}. */
     public Uni<List<Pin>> unsettled(Sql sql, RepositoryId id, PinState state, String afterSha, int limit) {
         return sql.list("""
                 SELECT sha, state, forks, since FROM pins
-                WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""", Pin::from, id.value(), EnumLabels.of(state), afterSha, limit);
+                WHERE repository_id = $1 AND state <> 'kept' AND state = $2 AND sha > $3 ORDER BY sha LIMIT $4""", Pin::from, id, EnumLabels.of(state), afterSha, limit);
     }
 
-    /** The commits that unwritten pins need of this repository: its own, and those that others are to copy from it. */
+    /** The commits that unwritten pins need from this repository: its own pins, and other repositories' pins that copy from it. */
     public Uni<List<Sha>> awaited(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT sha FROM pins WHERE repository_id = $1 AND state IN ('pending', 'missing')
-                UNION SELECT sha FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint]""", PinsTable::sha, id.value());
+                UNION SELECT sha FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint]""", PinsTable::sha, id);
     }
 
-    /** Of {@link #awaited} in {@code source}, a page of those that are one repository's pins. */
+    /** A page of the commits that the unwritten pins of {@code id} need from {@code source}. */
     public Uni<List<Sha>> awaitedBy(Sql sql, RepositoryId id, RepositoryId source, String afterSha, int limit) {
         return sql.list("""
                 SELECT sha FROM pins
                 WHERE repository_id = $1 AND state IN ('pending', 'missing') AND $2 = ANY(forks || repository_id) AND sha > $3
-                ORDER BY sha LIMIT $4""", PinsTable::sha, id.value(), source.value(), afterSha, limit);
+                ORDER BY sha LIMIT $4""", PinsTable::sha, id, source, afterSha, limit);
     }
 
     /** The repositories whose pins wait to copy from this one. */
@@ -133,21 +135,21 @@ public class PinQueries {
         return sql.list(
                 "SELECT DISTINCT repository_id FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint] ORDER BY 1",
                 row -> new RepositoryId(row.getLong(0)),
-                id.value());
+                id);
     }
 
-    /** Those of {@link #awaited} whose owner has been told that they wait. */
+    /** The {@link #awaited} commits for which an owner has been told that the pin is pending. */
     public Uni<List<Sha>> promised(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT DISTINCT sha FROM pins JOIN pin_owners USING (repository_id, sha)
-                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR (forks <> '{}' AND forks @> ARRAY[$1::bigint]))""", PinsTable::sha, id.value());
+                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR (forks <> '{}' AND forks @> ARRAY[$1::bigint]))""", PinsTable::sha, id);
     }
 
     /** For each SHA, the source of one of its owners. */
     public Uni<List<String>> sources(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
                 SELECT source FROM unnest($2::text[]) AS named (sha),
-                     LATERAL (SELECT source FROM pin_owners WHERE repository_id = $1 AND sha = named.sha ORDER BY owner LIMIT 1) held""", row -> row.getString(0), id.value(), Sql.texts(shas, Sha::hex));
+                     LATERAL (SELECT source FROM pin_owners WHERE repository_id = $1 AND sha = named.sha ORDER BY owner LIMIT 1) held""", row -> row.getString(0), id, Sql.texts(shas, Sha::hex));
     }
 
     public Uni<List<RepositoryId>> withExpiredOwners(Sql sql, int limit) {
@@ -168,13 +170,12 @@ public class PinQueries {
         String[] sources = row.getArrayOfStrings("sources");
         @Nullable OffsetDateTime[] expiries = row.getArrayOfOffsetDateTimes("expiries");
         List<Ownership> held = IntStream.range(0, owners.length)
-                .mapToObj(i -> new Ownership(
-                        owners[i],
-                        sources[i],
-                        Optional.ofNullable(expiries[i])
-                                .map(OffsetDateTime::toInstant)
-                                .orElse(null)))
+                .mapToObj(i -> new Ownership(owners[i], sources[i], instant(expiries[i])))
                 .toList();
         return new OwnedPin(PinsTable.sha(row), row.getString("state"), held, row.getBoolean("truncated"));
+    }
+
+    private static @Nullable Instant instant(@Nullable OffsetDateTime time) {
+        return time == null ? null : time.toInstant();
     }
 }

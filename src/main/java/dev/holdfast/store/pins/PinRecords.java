@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Pins and their owners in bulk, as they come from outside and go into a backup. */
+/** Pins and their owners in bulk, for adoption, backup, restore and recovery. */
 @Singleton
 public class PinRecords {
-    /** One owner's hold on one pin. */
+    /** One pin with one of its owners. */
     public record Holding(Sha sha, PinState state, Ownership ownership) {}
 
     /** Adds pins to a repository that nobody else can see yet. */
@@ -26,7 +26,7 @@ public class PinRecords {
                 owners AS (INSERT INTO pin_owners (repository_id, sha, owner, source, expires_at, promised)
                            SELECT $1::bigint, sha, owner, source, expires_at::timestamptz, true FROM held ON CONFLICT DO NOTHING)
                 INSERT INTO pins (repository_id, sha, state) SELECT $1, sha, state FROM held ON CONFLICT DO NOTHING""",
-                id.value(),
+                id,
                 Sql.texts(holdings, Holding::sha),
                 Sql.texts(holdings, holding -> EnumLabels.of(holding.state())),
                 Sql.texts(holdings, holding -> holding.ownership().owner()),
@@ -34,7 +34,7 @@ public class PinRecords {
                 Sql.texts(holdings, holding -> holding.ownership().expiresAt()));
     }
 
-    /** By SHA and then owner. The key of a holding is its SHA followed by its owner. */
+    /** Lists in order of SHA and then owner. {@code afterKey} is a SHA followed directly by an owner. */
     public Uni<List<Holding>> list(Sql sql, RepositoryId id, String afterKey, int limit) {
         return sql.list(
                 """
@@ -42,27 +42,27 @@ public class PinRecords {
                 WHERE repository_id = $1 AND (sha, owner) > (left($2, 40), substr($2, 41))
                 ORDER BY sha, owner LIMIT $3""",
                 row -> new Holding(PinsTable.sha(row), PinState.from(row), Ownership.from(row)),
-                id.value(),
+                id,
                 afterKey,
                 limit);
     }
 
-    /** The repositories that unwritten pins are to be copied from, each with the commits. */
+    /** For each fork, the commits that this repository's unwritten pins are to copy from it. */
     public Uni<Map<RepositoryId, List<Sha>>> borrowed(Sql sql, RepositoryId id) {
         return sql.list(
                         "SELECT sha, unnest(forks) AS fork FROM pins WHERE repository_id = $1 AND state <> 'kept'",
                         row -> Map.entry(new RepositoryId(row.getLong("fork")), PinsTable.sha(row)),
-                        id.value())
+                        id)
                 .map(pairs -> pairs.stream()
                         .collect(Collectors.groupingBy(
                                 Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
     }
 
-    /** For written pins whose commits are lost. Their owners go on seeing them, as missing. The caller holds the repository's lock. */
+    /** Marks written pins as missing because their commits are lost. Their owners go on seeing them. The caller holds the row lock. */
     public Uni<Void> lose(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute("""
                 WITH ownerless AS (DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2) AND state = 'released'),
                 told AS (UPDATE pin_owners SET promised = true WHERE repository_id = $1 AND sha = ANY($2))
-                UPDATE pins SET state = 'missing', since = now() WHERE repository_id = $1 AND sha = ANY($2) AND state = 'kept'""", id.value(), Sql.texts(shas, Sha::hex));
+                UPDATE pins SET state = 'missing', since = now() WHERE repository_id = $1 AND sha = ANY($2) AND state = 'kept'""", id, Sql.texts(shas, Sha::hex));
     }
 }

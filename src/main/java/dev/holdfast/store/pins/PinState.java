@@ -3,14 +3,14 @@ package dev.holdfast.store.pins;
 import dev.holdfast.platform.errors.Input;
 import io.vertx.sqlclient.Row;
 
-/** How a pin's row stands to its ref. */
+/** The stored state of a pin, which says whether its keep-around ref is written. */
 public enum PinState {
-    /** It has owners and no ref yet. */
+    /** The pin has owners, and no ref yet. */
     PENDING,
     KEPT,
-    /** It has a ref and no owner any more. */
+    /** The pin has lost its last owner, and its ref is still to be removed. */
     RELEASED,
-    /** A retry found no such commit. Should the commit arrive, it is retained all the same. */
+    /** A retry found no such commit. If the commit arrives later, it is retained all the same. */
     MISSING;
 
     static PinState from(Row row) {

@@ -1,6 +1,6 @@
 package dev.holdfast.store.pins;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -15,7 +15,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Changes to the {@code pins} and {@code pin_owners} tables. The caller holds the repository's row lock for each. */
+/**
+ * Changes to the {@code pins} and {@code pin_owners} tables. The caller holds the repository's row lock for each.
+ *
+ * <p>An owner's row is <em>promised</em> once the owner was told that the pin is pending, so a commit that turns out to be missing must
+ * show as a missing pin. A row is <em>bound</em> if it belongs to a note. Only {@link #disownBound} ends or changes a bound row.
+ */
 @Singleton
 public class PinsTable {
     /** The kind of job that writes a repository's pending pins and removes the refs of its released ones. */
@@ -31,16 +36,12 @@ public class PinsTable {
         return new JobKey(JOB, id, null);
     }
 
-    /**
-     * Stores intents, and gives their pins. An owner who asks again replaces their source and expiry, unless the hold is bound.
-     *
-     * @param promised whether the owners are told that their pins wait, so that a commit found missing must show
-     */
+    /** Stores intents, and returns their pins. An owner who asks again replaces its source and expiry, unless its row is bound. */
     public Uni<List<Pin>> intend(Sql transaction, RepositoryId id, List<PinIntent> intents, boolean promised) {
         return intend(transaction, id, intents, promised, false);
     }
 
-    /** As {@link #intend}, for the holds of a note. They are <em>bound</em>: only {@link #disownBound} ends or changes them. */
+    /** Stores the intents of notes, as promised and bound. */
     public Uni<List<Pin>> intendBound(Sql transaction, RepositoryId id, List<PinIntent> intents) {
         return intend(transaction, id, intents, true, true);
     }
@@ -69,7 +70,7 @@ public class PinsTable {
                                  THEN ARRAY(SELECT DISTINCT unnest(pin.forks || excluded.forks)) ELSE pin.forks END
                 RETURNING sha, state, forks, since""",
                 Pin::from,
-                id.value(),
+                id,
                 Sql.texts(pairs, Map.Entry::getKey),
                 Sql.texts(pairs, pair -> pair.getValue().ownership().owner()),
                 Sql.texts(pairs, pair -> pair.getValue().ownership().source()),
@@ -79,43 +80,43 @@ public class PinsTable {
                 bound);
     }
 
-    /** Takes up to {@code limit} pins from an owner: all of theirs, or one. Gives the SHAs, for {@link #dropOwnerless}. */
+    /** Removes an owner from one pin, or with null from up to {@code limit} pins. Returns the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> disown(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha, int limit) {
         return transaction.list("""
                 DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha = ANY(ARRAY(
                   SELECT sha FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND NOT bound LIMIT $5))
-                RETURNING sha""", PinsTable::sha, id.value(), owner, lowest(sha), highest(sha), limit);
+                RETURNING sha""", PinsTable::sha, id, owner, lowest(sha), highest(sha), limit);
     }
 
-    /** Whether a note has any of the holds that {@link #disown} is asked for. */
+    /** Whether any of the rows that {@link #disown} would be asked to remove is bound. */
     public Uni<Boolean> anyBound(Sql sql, RepositoryId id, String owner, @Nullable Sha sha) {
         return sql.one(
                 "SELECT EXISTS (SELECT FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND bound)",
                 row -> row.getBoolean(0),
-                id.value(),
+                id,
                 owner,
                 lowest(sha),
                 highest(sha));
     }
 
-    /** As {@link #disown}, for the holds of a note that is being deleted. */
+    /** Removes a note that is being deleted from all its pins. Returns the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> disownBound(Sql transaction, RepositoryId id, String owner) {
         return transaction.list(
                 "DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND bound RETURNING sha",
                 PinsTable::sha,
-                id.value(),
+                id,
                 owner);
     }
 
-    /** As {@link #disown}, for the owners whose time is up. */
+    /** Removes up to {@code limit} owners that have expired. Returns the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> disownExpired(Sql transaction, RepositoryId id, int limit) {
         return transaction.list("""
                 DELETE FROM pin_owners WHERE ctid = ANY(ARRAY(
                   SELECT ctid FROM pin_owners WHERE repository_id = $1 AND expires_at <= now() LIMIT $2))
-                RETURNING sha""", PinsTable::sha, id.value(), limit);
+                RETURNING sha""", PinsTable::sha, id, limit);
     }
 
-    /** Of these pins, those with no owner go: at once if they have no ref, and else when it is removed. Gives the latter. */
+    /** Ends those of the pins that have no owner. A pin with no ref is deleted. A pin with a ref is marked released, and returned. */
     public Uni<List<Sha>> dropOwnerless(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.list("""
                 WITH ownerless AS (SELECT ARRAY(
@@ -127,43 +128,43 @@ public class PinsTable {
                                  WHERE id = $1 AND (SELECT shas FROM ownerless) <> '{}')
                 UPDATE pins SET state = 'released', since = clock_timestamp()
                 WHERE repository_id = $1 AND sha = ANY((SELECT shas FROM ownerless)::text[]) AND state = 'kept'
-                RETURNING sha""", PinsTable::sha, id.value(), hex(shas));
+                RETURNING sha""", PinsTable::sha, id, hex(shas));
     }
 
     public Uni<List<Pin>> get(Sql sql, RepositoryId id, Collection<Sha> shas) {
         return sql.list("""
                 SELECT pin.sha, state, forks, since FROM unnest($2::text[]) AS named (sha),
-                     LATERAL (SELECT sha, state, forks, since FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id.value(), hex(shas));
+                     LATERAL (SELECT sha, state, forks, since FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin""", Pin::from, id, hex(shas));
     }
 
     public Uni<Void> markKept(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute(
                 "UPDATE pins SET state = 'kept', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)",
-                id.value(),
+                id,
                 hex(shas));
     }
 
-    /** For released pins whose refs are being removed. */
+    /** Deletes released pins whose refs are being removed. */
     public Uni<Void> forget(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute(
-                "DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id.value(), hex(shas));
+                "DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id, hex(shas));
     }
 
-    /** Owners who are about to hear that the commit is missing keep no pin. Those who were told that it waits see it as missing. */
+    /** Marks pins as missing. Only promised owners stay, since the others are about to be told that the commit is missing. */
     public Uni<Void> markMissing(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute("""
                         WITH told AS (DELETE FROM pin_owners WHERE repository_id = $1 AND sha = ANY($2) AND NOT promised)
                         UPDATE pins SET state = 'missing', forks = '{}', since = clock_timestamp()
-                        WHERE repository_id = $1 AND sha = ANY($2)""", id.value(), hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
+                        WHERE repository_id = $1 AND sha = ANY($2)""", id, hex(shas)).call(() -> dropOwnerless(transaction, id, shas));
     }
 
-    /** Records that a fork lacks these commits. A pin's last fork stays, for the write that finds the commit missing. */
+    /** Records that a fork lacks these commits. A pin keeps its last fork, for the write that will find the commit missing. */
     public Uni<Void> ruleOut(Sql transaction, RepositoryId id, Collection<Sha> shas, RepositoryId fork) {
         return transaction.execute(
                 "UPDATE pins SET forks = array_remove(forks, $3) WHERE repository_id = $1 AND sha = ANY($2) AND cardinality(forks) > 1",
-                id.value(),
+                id,
                 hex(shas),
-                fork.value());
+                fork);
     }
 
     /** Ends the repository's keep-around job if it has nothing left to do. */
@@ -172,15 +173,15 @@ public class PinsTable {
                 .one(
                         "SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))",
                         row -> row.getBoolean(0),
-                        id.value())
-                .chain(work -> work ? done() : jobs.withdraw(transaction, job(id)));
+                        id)
+                .chain(hasWork -> when(!hasWork, () -> jobs.withdraw(transaction, job(id))));
     }
 
     static Sha sha(Row row) {
         return new Sha(row.getString("sha"));
     }
 
-    /** With {@link #highest}, the range that holds this SHA or, for null, every SHA. */
+    /** The start of the range that holds only this SHA or, for null, every SHA. {@link #highest} is its end. */
     private static String lowest(@Nullable Sha sha) {
         return sha == null ? "" : sha.hex();
     }

@@ -1,4 +1,4 @@
-/** The tables of pins and their owners. A pin row is the intent, and it changes only under its repository's row lock. */
+/** The tables of pins and their owners. A pin's row is stored before its ref, and changes only under its repository's row lock. */
 @NullMarked
 package dev.holdfast.store.pins;
 

@@ -6,13 +6,13 @@ import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
-/** The {@code generations} table: the versions that the database has issued, by which a replica that is ahead of it is known. */
+/** The {@code generations} table: the versions that the database has issued. A replica with any other version is ahead. */
 @Singleton
 public class GenerationsTable {
-    /** What the database makes of a version that a replica has. */
+    /** What the database knows about a version that a replica has. */
     public enum Standing {
         ISSUED,
-        /** Older than any on record. Trimming stops at what each replica is known to hold, so it is merely old. */
+        /** Older than any version on record. Trimming stops at what each replica is known to hold, so the version is merely old. */
         FORGOTTEN,
         NEVER_ISSUED
     }
@@ -20,7 +20,7 @@ public class GenerationsTable {
     public Uni<Void> issue(Sql transaction, RepositoryId id, Version version) {
         return transaction.execute(
                 "INSERT INTO generations (repository_id, generation, nonce) VALUES ($1, $2, $3)",
-                id.value(),
+                id,
                 version.generation(),
                 version.nonce());
     }
@@ -30,11 +30,11 @@ public class GenerationsTable {
                 """
                 SELECT CASE WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation = $2 AND nonce = $3) THEN 'ISSUED'
                             WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation <= $2) THEN 'NEVER_ISSUED'
-                            ELSE 'FORGOTTEN' END""", row -> Standing.valueOf(row.getString(0)), id.value(), version.generation(), version.nonce());
+                            ELSE 'FORGOTTEN' END""", row -> Standing.valueOf(row.getString(0)), id, version.generation(), version.nonce());
     }
 
     public Uni<Void> forgetBefore(Sql sql, RepositoryId id, long generation) {
         return sql.execute(
-                "DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id.value(), generation);
+                "DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id, generation);
     }
 }

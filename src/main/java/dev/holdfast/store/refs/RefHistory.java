@@ -1,6 +1,6 @@
 package dev.holdfast.store.refs;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
@@ -29,9 +29,9 @@ public class RefHistory {
     private static final Pattern KEY = Pattern.compile("\\d{1,18}\\.\\d{1,9}(@\\d{1,18})?");
 
     /**
-     * One entry. Null is "no such ref".
+     * One entry of the log. A null SHA means that the ref did not exist, or was deleted.
      *
-     * @param step its place within its generation
+     * @param step the entry's place within its generation
      */
     @Schema(name = "RefLogEntry")
     public record Change(
@@ -42,20 +42,20 @@ public class RefHistory {
             @Nullable Sha newSha,
             String actor,
             Instant at) {
-        /** To page on from this entry. The time tells it from one that has the same place after a database restore. */
+        /** The cursor that follows this entry. The time tells this entry from another that gets the same place after a database restore. */
         public String key() {
             return generation + "." + step + "@" + at.toEpochMilli();
         }
     }
 
-    /** The changes of one ref, or with null those of all but the keep-around refs. */
+    /** The changes of one ref. With a null name, the changes of all refs except the keep-around refs. */
     public Uni<List<Change>> list(Sql sql, RepositoryId id, @Nullable RefName name, String afterKey, int limit) {
         return name == null
                 ? page(sql, id, afterKey, limit, "NOT starts_with(name, 'refs/keep-around/')")
                 : page(sql, id, afterKey, limit, "name = $5", name.value());
     }
 
-    /** The changes that moved a ref off something within {@code grace}. */
+    /** The changes within {@code grace} that moved or deleted an existing ref. */
     public Uni<List<Change>> lettingGo(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
         return page(
                 sql,
@@ -67,24 +67,21 @@ public class RefHistory {
     }
 
     private static Uni<List<Change>> page(
-            Sql sql, RepositoryId id, String afterKey, int limit, String condition, Object... its) {
+            Sql sql, RepositoryId id, String afterKey, int limit, String condition, Object... values) {
         if (!afterKey.isEmpty() && !KEY.matcher(afterKey).matches()) {
             throw Page.badCursor();
         }
         String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("[.@]", 3);
-        Stream<Object> common = Stream.of(id.value(), Long.parseLong(key[0]), Integer.parseInt(key[1]), limit);
-        return sql.list(
-                        PAGE.formatted(condition),
-                        RefHistory::change,
-                        Stream.concat(common, Stream.of(its)).toArray())
-                .call(() -> key.length == 3
-                        ? requireEntry(sql, id, Long.parseLong(key[0]), Integer.parseInt(key[1]), afterKey)
-                        : done());
+        long generation = Long.parseLong(key[0]);
+        int step = Integer.parseInt(key[1]);
+        Object[] arguments = Stream.concat(Stream.of(id, generation, step, limit), Stream.of(values)).toArray();
+        return sql.list(PAGE.formatted(condition), RefHistory::change, arguments)
+                .call(() -> when(key.length == 3, () -> requireEntry(sql, id, generation, step, afterKey)));
     }
 
-    /** Trimming takes the oldest entries first. So if a cursor's entry is gone and an older one is not, it was lost. */
+    /** Fails if the cursor's entry was lost. Trimming takes the oldest entries first, so an entry is lost if an older one outlives it. */
     private static Uni<?> requireEntry(Sql sql, RepositoryId id, long generation, int step, String key) {
-        return sql.first(PAGE.formatted("true"), RefHistory::change, id.value(), generation, step + 1, 1)
+        return sql.first(PAGE.formatted("true"), RefHistory::change, id, generation, step + 1, 1)
                 .invoke(nearest -> {
                     if (nearest.isPresent() && !nearest.get().key().equals(key)) {
                         throw ErrorCode.INVALID_STATE

@@ -20,43 +20,43 @@ import java.util.function.Consumer;
 /** The {@code ref_log} table: every change of a ref, keep-around refs included. Replicas catch up from it, and grace counts from it. */
 @Singleton
 public class RefLog {
-    /** A change, and the token that made it. */
+    /** A change, and the name of the token that made it. */
     public record Entry(RefChange change, String actor) {}
 
-    /** A value that a ref was moved off, and when. */
+    /** A value that a ref had until it was moved or deleted at the time {@code at}. */
     public record LetGo(long generation, int step, Sha sha, Instant at) {}
 
-    /** The time by the database's clock, and since when the log is complete. */
+    /** The period for which the log is complete, by the database's clock. */
     public record Span(Instant completeSince, Instant now) {}
 
-    /** The changes after one generation and up to another, in order; empty if there are over {@code limit} or some are trimmed. */
+    /** The changes after one generation and up to another, in order. Empty if there are over {@code limit}, or if some were trimmed. */
     public Uni<Optional<List<RefChange>>> between(Sql sql, RepositoryId id, long after, long upTo, int limit) {
         return sql.list("""
                         SELECT name, old_sha, new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND generation <= $3
-                        ORDER BY generation, step LIMIT $4""", RefLog::change, id.value(), after, upTo, limit + 1)
+                        ORDER BY generation, step LIMIT $4""", RefLog::change, id, after, upTo, limit + 1)
                 .chain(changes -> reaches(sql, id, after)
                         .map(whole -> Optional.of(changes).filter(all -> whole && all.size() <= limit)));
     }
 
-    /** Whether the log holds every change after this generation. Ask after reading them, as it may be trimmed meanwhile. */
+    /** Whether the log holds every change after this generation. Ask after reading the changes, as the log may be trimmed meanwhile. */
     public Uni<Boolean> reaches(Sql sql, RepositoryId id, long generation) {
         return sql.one(
                 "SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)",
                 row -> row.getBoolean(0),
-                id.value(),
+                id,
                 generation);
     }
 
-    /** Has no replica catch up through the log from before this generation. The entries stay, as history. */
+    /** Stops replicas that are behind this generation from catching up through the log. The entries stay, as history. */
     public Uni<Void> breakAt(Sql transaction, RepositoryId id, long generation) {
-        return transaction.execute("UPDATE repositories SET log_floor = $2 WHERE id = $1", id.value(), generation);
+        return transaction.execute("UPDATE repositories SET log_floor = $2 WHERE id = $1", id, generation);
     }
 
     /** The values, old and new, of the refs that changed after a generation. */
     public Uni<List<Sha>> touchedAfter(Sql sql, RepositoryId id, long generation) {
         return sql.list("""
                 SELECT DISTINCT sha FROM ref_log, LATERAL (VALUES (old_sha), (new_sha)) AS value (sha)
-                WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id.value(), generation);
+                WHERE repository_id = $1 AND generation > $2 AND sha IS NOT NULL""", row -> new Sha(row.getString(0)), id, generation);
     }
 
     /** The values that refs were given after a generation. */
@@ -64,18 +64,18 @@ public class RefLog {
         return sql.list(
                 "SELECT DISTINCT new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND new_sha IS NOT NULL",
                 row -> new Sha(row.getString(0)),
-                id.value(),
+                id,
                 generation);
     }
 
-    /** Goes through all that refs have let go of, a page at a time. */
+    /** Visits every old value in the log, reading a page at a time. */
     public Uni<Void> forEachLetGo(Sql sql, RepositoryId id, Consumer<LetGo> action) {
         return Loops.pages(
                 after -> sql.list("""
                         SELECT generation, step, old_sha, at FROM ref_log
                         WHERE repository_id = $1 AND old_sha IS NOT NULL
                           AND (generation, step) > (split_part($2, '/', 1)::bigint, split_part($2, '/', 2)::int)
-                        ORDER BY generation, step LIMIT 20000""", RefLog::letGo, id.value(), after.isEmpty() ? "0/0" : after),
+                        ORDER BY generation, step LIMIT 20000""", RefLog::oldValue, id, after.isEmpty() ? "0/0" : after),
                 last -> last.generation() + "/" + last.step(),
                 page -> done().invoke(() -> page.forEach(action)));
     }
@@ -86,10 +86,10 @@ public class RefLog {
                 row -> new Span(
                         row.getOffsetDateTime(0).toInstant(),
                         row.getOffsetDateTime(1).toInstant()),
-                id.value());
+                id);
     }
 
-    /** Drops the generations that are wholly older than {@code history}, under the repository's lock. Tells whether any entry is left. */
+    /** Deletes the generations that are wholly older than {@code history}, and tells whether any is left. The caller holds the row lock. */
     public Uni<Boolean> trim(Sql transaction, RepositoryId id, Duration history) {
         return transaction
                 .execute("""
@@ -100,14 +100,14 @@ public class RefLog {
                                       RETURNING generation, at)
                         UPDATE repositories SET log_floor = greatest(log_floor, (SELECT max(generation) FROM gone)),
                                                 log_floor_at = greatest(log_floor_at, (SELECT max(at) FROM gone))
-                        WHERE id = $1""", id.value(), Sql.seconds(history))
+                        WHERE id = $1""", id, Sql.seconds(history))
                 .chain(() -> transaction.one(
                         "SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)",
                         row -> row.getBoolean(0),
-                        id.value()));
+                        id));
     }
 
-    private static LetGo letGo(Row row) {
+    private static LetGo oldValue(Row row) {
         return new LetGo(
                 row.getLong("generation"),
                 row.getInteger("step"),

@@ -15,23 +15,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The {@code refs} table: every ref but the keep-around ones, which are pins. */
+/** The {@code refs} table. It holds every ref except the keep-around refs, which are stored as pins. */
 @Singleton
 public class RefsTable {
-    /** A ref and its value. */
     public record Ref(RefName name, Sha sha) {}
 
-    /** In the order of their names' bytes. The upper bound makes the prefix a range of the index. */
+    /** Lists refs in the byte order of their names. The upper bound turns the prefix into a range of the index. */
     public Uni<List<Ref>> list(Sql sql, RepositoryId id, String prefix, String afterName, int limit) {
         return sql.list("""
                 SELECT name, sha FROM refs
                 WHERE repository_id = $1 AND name >= $2 AND name < $2 || chr(1114111) || chr(1114111) AND name > $3
-                ORDER BY name LIMIT $4""", RefsTable::ref, id.value(), prefix, afterName, limit);
+                ORDER BY name LIMIT $4""", RefsTable::ref, id, prefix, afterName, limit);
     }
 
     /**
-     * The refs that decide whether these changes can be made: those that they name, and those that a new one would clash
-     * with as {@code a} does with {@code a/b}. Of the refs below a name, one more than could all be deleted is enough.
+     * Reads the refs that decide whether these changes can be made: the refs that they name, and the refs that a new ref would clash
+     * with, as {@code a} clashes with {@code a/b}. Below each new name, it is enough to read one ref more than the changes delete.
      */
     public Uni<List<Ref>> around(Sql transaction, RepositoryId id, List<RefChange> changes) {
         Set<String> exact = new HashSet<>();
@@ -55,13 +54,13 @@ public class RefsTable {
                      LATERAL (SELECT name, sha FROM refs
                               WHERE repository_id = $1 AND name > created.name || '/' AND name < created.name || '0' LIMIT $4) below""",
                 RefsTable::ref,
-                id.value(),
+                id,
                 exact.toArray(String[]::new),
                 created.toArray(String[]::new),
                 deletions + 1);
     }
 
-    /** Gives each ref its value; empty deletes. */
+    /** Gives each ref its value. An empty value deletes the ref. */
     public Uni<Void> set(Sql transaction, RepositoryId id, Map<RefName, Optional<Sha>> values) {
         return transaction.execute(
                 """
@@ -69,7 +68,7 @@ public class RefsTable {
                      deleted AS (DELETE FROM refs WHERE repository_id = $1 AND name = ANY(ARRAY(SELECT name FROM value WHERE sha IS NULL)))
                 INSERT INTO refs (repository_id, name, sha) SELECT $1, name, sha FROM value WHERE sha IS NOT NULL
                 ON CONFLICT (repository_id, name) DO UPDATE SET sha = excluded.sha""",
-                id.value(),
+                id,
                 Sql.texts(values.entrySet(), Map.Entry::getKey),
                 Sql.texts(values.entrySet(), value -> value.getValue().orElse(null)));
     }

@@ -1,4 +1,4 @@
-/** The tables that hold every repository's refs, how they came to be, and which generations were ever issued. */
+/** The tables that hold every repository's refs, the log of their changes, and the generations that were issued. */
 @NullMarked
 package dev.holdfast.store.refs;
 

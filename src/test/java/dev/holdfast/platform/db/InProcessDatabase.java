@@ -1,20 +1,39 @@
 package dev.holdfast.platform.db;
 
+import dev.holdfast.harness.Stores;
+import dev.holdfast.harness.Unchecked;
 import dev.holdfast.platform.config.Settings;
 import io.vertx.core.Vertx;
-import org.flywaydb.core.Flyway;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.Comparator;
+import java.util.stream.Stream;
+import org.flywaydb.core.api.MigrationVersion;
 
 /** Opens a node's {@link Database} in the test's own JVM, with the real schema and the real pools. */
 public final class InProcessDatabase {
+    private static final Path MIGRATIONS = Path.of("src/main/resources/db/migration");
+
     private InProcessDatabase() {}
 
-    /** Migrates the schema and opens the pools, which close with {@code vertx}. */
+    /** Creates the schema in an empty database, and opens the pools, which close with {@code vertx}. */
     public static Database open(Vertx vertx, Settings settings) {
-        PostgresUrl url = new PostgresUrl(settings.databaseUrl());
-        Flyway.configure()
-                .dataSource(url.jdbc(), url.user(), url.password().reveal())
-                .load()
-                .migrate();
+        // The scripts are run directly, because Flyway's PostgreSQL plugin is on the class path only when Quarkus adds it.
+        Unchecked.run(() -> {
+            try (Stream<Path> scripts = Files.list(MIGRATIONS);
+                    Connection connection = Stores.connect(settings.databaseUrl().reveal());
+                    Statement statement = connection.createStatement()) {
+                for (Path script : scripts.sorted(Comparator.comparing(InProcessDatabase::version)).toList()) {
+                    statement.execute(Files.readString(script));
+                }
+            }
+        });
         return new Database(vertx, new DatabaseConnections(vertx, settings));
+    }
+
+    private static MigrationVersion version(Path script) {
+        return MigrationVersion.fromVersion(script.getFileName().toString().replaceAll("^V|__.*", ""));
     }
 }

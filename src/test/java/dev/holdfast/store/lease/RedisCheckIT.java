@@ -71,7 +71,7 @@ class RedisCheckIT {
         String rules = "on >secret ~holdfast:lease:* +select +ping +set +get +del +pexpire +eval";
         STORES.redis(redis -> redis.aclSetUser("least", rules.split(" ")));
 
-        assertThatCode(() -> check(at(as("least:secret"))).rehearse().await().indefinitely())
+        assertThatCode(() -> check(at(as("least:secret"))).probe().await().indefinitely())
                 .doesNotThrowAnyException();
     }
 
