@@ -16,6 +16,12 @@ import org.flywaydb.core.api.MigrationVersion;
 public final class InProcessDatabase {
     private static final Path MIGRATIONS = Path.of("src/main/resources/db/migration");
 
+    /** A database draws no IDs until a node has checked and sealed it. This is the seal that a new database gets at a node's start. */
+    private static final String SEAL = """
+            UPDATE id_epoch SET epoch = epoch + 1, checked_at = now();
+            INSERT INTO id_seal (file, written_by, server_started_at)
+            VALUES (pg_relation_filepath('id_seal'), pg_current_xact_id()::xid, pg_postmaster_start_time())""";
+
     private InProcessDatabase() {}
 
     /** Creates the schema in an empty database, and opens the pools, which close with {@code vertx}. */
@@ -28,6 +34,7 @@ public final class InProcessDatabase {
                 for (Path script : scripts.sorted(Comparator.comparing(InProcessDatabase::version)).toList()) {
                     statement.execute(Files.readString(script));
                 }
+                statement.execute(SEAL);
             }
         });
         return new Database(vertx, new DatabaseConnections(vertx, settings));
