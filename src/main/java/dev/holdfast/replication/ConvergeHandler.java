@@ -5,7 +5,7 @@ import dev.holdfast.peer.Storage;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
-/** Has a replica converge on a version, and answers when it has. */
+/** Handles the call that asks this node's replica to converge on a version. The answer comes when the replica has reached it. */
 @Singleton
 public class ConvergeHandler implements Storage.CallHandler<ConvergeHandler.Ready, Storage.Done> {
     private final FreshReplicas freshReplicas;

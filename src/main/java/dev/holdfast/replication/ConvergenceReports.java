@@ -1,8 +1,8 @@
 package dev.holdfast.replication;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Damage;
-import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
@@ -16,13 +16,13 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
-/** Tells the catalog how this node's convergence of a replica went. */
+/** Records in the catalog how a run of the {@link Converger} ended. */
 @Singleton
 class ConvergenceReports {
     private final Database database;
     private final Catalog catalog;
     private final ReplicasTable replicas;
-    private final DamageReports reports;
+    private final DamageReports damageReports;
     private final JobWaker jobWaker;
     private final String self;
 
@@ -30,13 +30,13 @@ class ConvergenceReports {
             Database database,
             Catalog catalog,
             ReplicasTable replicas,
-            DamageReports reports,
+            DamageReports damageReports,
             JobWaker jobWaker,
             Membership membership) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
-        this.reports = reports;
+        this.damageReports = damageReports;
         this.jobWaker = jobWaker;
         this.self = membership.self();
     }
@@ -51,56 +51,39 @@ class ConvergenceReports {
     Uni<Void> reached(Placement placement, Version version) {
         Replica own = own(placement);
         boolean mended = own.state() == ReplicaState.MISSING || own.state() == ReplicaState.AHEAD;
-        Uni<Void> recorded = mended || own.generation() < version.generation()
-                ? replicas.converged(database, placement.id(), self, version.generation())
-                : done();
-        return recorded.call(() -> own.assigned() && !own.voting()
-                        ? enfranchise(placement.id())
-                        : done())
-                .call(() -> mended
-                        ? jobWaker.replicaMended(placement.id())
-                        : done());
-    }
-
-    <T> Uni<T> ahead(Placement placement, Stamp stamp) {
-        // The standing of a deleted repository's version is unknown too, and that is no damage.
-        return catalog.get(placement.id())
-                .chain(() -> fail(
-                        new Damage(
-                                ReplicaState.AHEAD,
-                                placement.id(),
-                                "it holds a generation " + stamp.version().generation()
-                                        + " that the database never issued, as after a restore"),
-                        placement));
+        return when(
+                        mended || own.generation() < version.generation(),
+                        () -> replicas.converged(database, placement.id(), self, version.generation()))
+                .call(() -> when(own.assigned() && !own.voting(), () -> becomeVoter(placement.id())))
+                .call(() -> when(mended, () -> jobWaker.replicaMended(placement.id())));
     }
 
     /**
-     * The objects could not be had. A corrupt replica takes in none, so it must be repaired before it can catch up. Otherwise no
-     * other replica could give them, and if this one was to have them, it has lost them.
+     * Reports the replica as ahead, and fails. A deleted repository's version is unknown too, but is no damage, so that is checked first.
+     */
+    <T> Uni<T> ahead(RepositoryId id, Version held) {
+        String why = "it holds a generation " + held.generation() + " that the database never issued, as after a restore";
+        return catalog.get(id).chain(() -> damageReports.reportAndFail(id, new Damage(ReplicaState.AHEAD, id, why)));
+    }
+
+    /**
+     * Fails with the reason why every try left objects lacking. A corrupt replica takes in no objects, so it must be repaired first. A
+     * current replica should have had the objects, so it has lost them. In any other case, no peer could supply them.
      */
     <T> Uni<T> stuck(Placement placement) {
+        RepositoryId id = placement.id();
         if (own(placement).state() == ReplicaState.CORRUPT) {
-            return new Damage(ReplicaState.CORRUPT, placement.id(), "it is too damaged to catch up").uni();
+            return new Damage(ReplicaState.CORRUPT, id, "it is too damaged to catch up").uni();
         }
-        if (placement.isCurrent(own(placement))) {
-            return fail(
-                    new Damage(ReplicaState.CORRUPT, placement.id(), "it lacks objects that its refs need"), placement);
-        }
-        return Cause.UNAVAILABLE
-                .because("No reachable replica of repository " + placement.id() + " has its newest objects.")
-                .uni();
+        return placement.isCurrent(own(placement))
+                ? damageReports.reportAndFail(id, new Damage(ReplicaState.CORRUPT, id, "it lacks objects that its refs need"))
+                : ReplicaFailures.objectsUnreachable(id).uni();
     }
 
-    private <T> Uni<T> fail(Damage damage, Placement placement) {
-        return reports.report(placement.id(), damage).chain(damage::uni);
-    }
-
-    /** A new voter changes what a majority is, so writes in flight start again. */
-    private Uni<Void> enfranchise(RepositoryId id) {
+    /** A new voter changes what a majority is, so the fence is raised to make writes in flight prepare again. */
+    private Uni<Void> becomeVoter(RepositoryId id) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .chain(() -> replicas.enfranchise(transaction, id, self))
-                .chain(changed -> changed
-                        ? catalog.raiseFence(transaction, id)
-                        : done()));
+                .chain(changed -> when(changed, () -> catalog.raiseFence(transaction, id))));
     }
 }

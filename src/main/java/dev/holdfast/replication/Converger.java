@@ -1,6 +1,8 @@
 package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -9,25 +11,26 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
 import dev.holdfast.platform.async.SingleFlight;
 import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.GenerationsTable.Standing;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.util.Optional;
 
 /**
- * Brings this node's replica to what PostgreSQL says. Catching up, copying and rebuilding are this one operation:
+ * Converges this node's replica: brings it to the state that PostgreSQL records. Catching up, copying and rebuilding are one operation:
  *
  * <ol>
- *   <li>If there is no directory, copy the objects of a current replica.
- *   <li>If it has a version that the database never issued, stop: it is ahead, and is left as it is.
- *   <li>If its refs can be trusted and the log reaches back to them, replay the log. Otherwise {@linkplain RefRebuild rebuild}.
- *   <li>Record what it now holds.
+ * <li>If the directory is missing, copy the objects of a current replica.
+ * <li>If the replica has a version that the database never issued, stop. The replica is ahead, and is left as it is.
+ * <li>If its refs can be trusted and the ref log reaches back to them, replay the log. Otherwise {@linkplain RefRebuild rebuild} them.
+ * <li>Record the generation that the replica has reached.
  * </ol>
  *
- * One run at a time for a repository. It takes no lease: it writes only what is committed, and only ever forward.
+ * <p>A repository has one run at a time. A run needs no lease, because it writes only what is committed, and only moves forward.
  */
 @Singleton
 public class Converger {
@@ -42,7 +45,7 @@ public class Converger {
     private final ReplicaSeeder seeder;
     private final RefLogReplay replay;
     private final RefRebuild rebuild;
-    private final ConvergenceReports progress;
+    private final ConvergenceReports reports;
 
     Converger(
             Database database,
@@ -53,7 +56,7 @@ public class Converger {
             ReplicaSeeder seeder,
             RefLogReplay replay,
             RefRebuild rebuild,
-            ConvergenceReports progress) {
+            ConvergenceReports reports) {
         this.database = database;
         this.catalog = catalog;
         this.generations = generations;
@@ -62,26 +65,28 @@ public class Converger {
         this.seeder = seeder;
         this.replay = replay;
         this.rebuild = rebuild;
-        this.progress = progress;
+        this.reports = reports;
     }
 
-    /** Converges on at least the target's version. A run that is under way may have set out for an older one. */
+    /** The replica changed during a run, or objects could not be fetched, so the run must start over. Callers never see this failure. */
+    static final class TryAgain extends Problem {
+        TryAgain() {
+            super(ErrorCode.UNAVAILABLE, "Converging must start again.");
+        }
+    }
+
+    /** Converges on at least the target's version. That can take two runs, if the first was already under way for an older version. */
     public Uni<Void> reach(ReplicaTarget target) {
         return converge(target.id())
-                .chain(reached -> reached.generation() >= target.version().generation()
-                        ? just(reached)
-                        : converge(target.id()))
-                .replaceWithVoid();
+                .chain(reached ->
+                        when(reached.generation() < target.version().generation(), () -> converge(target.id())));
     }
 
-    /** Converges, after comparing every ref on disk with PostgreSQL's whether or not they seem trustworthy. */
+    /** Converges, and compares every ref on disk with PostgreSQL's even if the stamp says that the refs can be trusted. */
     public Uni<Void> recheck(ReplicaTarget target) {
         return reach(target)
-                .call(() -> localReplicas.call(target, replica -> {
-                    replica.beginRebuild();
-                    return true;
-                }))
-                // The first may join a run that still found them trustworthy.
+                .call(() -> rebuild.begin(target))
+                // The first call may only join a run that began while the refs were still trusted.
                 .call(() -> converge(target.id()))
                 .call(() -> converge(target.id()));
     }
@@ -91,50 +96,40 @@ public class Converger {
     }
 
     private Uni<Version> run(RepositoryId id, int tries) {
-        return catalog.placement(id)
-                .invoke(progress::own)
-                .chain(placement -> stamp(placement)
-                        .chain(stamp -> bringUp(placement, stamp))
-                        .chain(reached -> {
-                            if (reached.isPresent()) {
-                                return progress.reached(placement, reached.get())
-                                        .replaceWith(reached.get());
-                            }
-                            return tries > 1 ? run(id, tries - 1) : progress.stuck(placement);
-                        }));
+        return catalog.placement(id).invoke(reports::own).chain(placement -> seeder.ensure(placement)
+                .chain(() -> localReplicas.call(placement.target(), OpenReplica::stamp))
+                .chain(stamp -> catchUp(placement, stamp))
+                .call(reached -> reports.reached(placement, reached))
+                .onFailure(TryAgain.class)
+                .recoverWithUni(() -> tries > 1 ? run(id, tries - 1) : reports.stuck(placement)));
     }
 
-    private Uni<Stamp> stamp(Placement placement) {
-        return seeder.ensure(placement).chain(() -> localReplicas.call(placement.target(), OpenReplica::stamp));
-    }
-
-    /**
-     * A replica that took part in the last write had room for it then, and may be the only one that can serve. One that is behind
-     * waits for room, or the others' writes would fill its reserve.
-     */
-    private Uni<Boolean> requireRoomIfBehind(Placement placement) {
-        return placement.isCurrent(progress.own(placement))
-                ? just(true)
-                : localReplicas.call(placement.target(), replica -> {
-                    disk.requireRoom();
-                    return true;
-                });
-    }
-
-    /** Empty if things changed under it, or objects could not be had. */
-    private Uni<Optional<Version>> bringUp(Placement placement, Stamp stamp) {
+    private Uni<Version> catchUp(Placement placement, Stamp stamp) {
         boolean trusted = stamp.refs() != Stamp.Refs.UNCHECKED;
-        return generations.standing(database, placement.id(), stamp.version()).chain(standing -> {
-            if (standing == Standing.NEVER_ISSUED) {
-                return progress.ahead(placement, stamp);
+        return generations.standing(database, placement.id(), stamp.version()).chain(status -> {
+            if (status == Standing.NEVER_ISSUED) {
+                return reports.ahead(placement.id(), stamp.version());
             }
             if (stamp.version().generation() >= placement.repository().generation() && trusted) {
-                return just(Optional.of(stamp.version()));
+                return just(stamp.version());
             }
-            return requireRoomIfBehind(placement)
-                    .chain(() -> trusted && standing == Standing.ISSUED
+            return requireRoomUnlessCurrent(placement)
+                    .chain(() -> trusted && status == Standing.ISSUED
                             ? replay.run(placement, stamp.version(), () -> rebuild.run(placement))
                             : rebuild.run(placement));
         });
+    }
+
+    /**
+     * Only a current replica may converge on a full disk: it had room when it prepared the last write, and may be the only replica that can
+     * serve. A replica that is behind or damaged waits for room, or the writes that the others accept would fill its disk's reserve.
+     */
+    private Uni<Void> requireRoomUnlessCurrent(Placement placement) {
+        return when(
+                !placement.isCurrent(reports.own(placement)),
+                () -> localReplicas.call(placement.target(), replica -> {
+                    disk.requireRoom();
+                    return true;
+                }));
     }
 }

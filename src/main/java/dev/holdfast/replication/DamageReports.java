@@ -1,6 +1,8 @@
 package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
@@ -8,9 +10,9 @@ import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.logging.RateLimitedLog;
-import dev.holdfast.replication.repair.ReplicationJob;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.ReplicasTable;
+import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
@@ -19,10 +21,10 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jboss.logging.Logger;
 
-/** Records what this node finds wrong with its replicas, and has them repaired. */
+/** Records the damage that this node finds in its replicas, and enqueues their repair. */
 @Singleton
 public class DamageReports {
-    private final RateLimitedLog quiet = new RateLimitedLog(DamageReports.class);
+    private final RateLimitedLog log = new RateLimitedLog(DamageReports.class);
     private final Database database;
     private final Catalog catalog;
     private final ReplicasTable replicas;
@@ -54,28 +56,29 @@ public class DamageReports {
                 database.transaction(transaction -> damage.state() == ReplicaState.CORRUPT
                         ? recordCorrupt(transaction, id)
                         : record(transaction, id, damage.state()));
-        return quiet.survive(
-                "Recording damage",
-                recorded.invoke(news -> news.ifPresent(state -> {
-                    metrics.counter("holdfast.replica.damage", "state", state.label())
-                            .increment();
-                    quiet.log(Logger.Level.ERROR, state.label(), damage::detail);
-                })));
+        return log.survive("Recording damage", recorded.invoke(newState -> newState.ifPresent(state -> {
+            metrics.counter("holdfast.replica.damage", "state", state.label()).increment();
+            log.log(Logger.Level.ERROR, state.label(), damage::detail);
+        })));
     }
 
-    /** A corrupt replica may still pass Prepare, so no write that took it for sound may commit. */
+    <T> Uni<T> reportAndFail(RepositoryId id, Damage damage) {
+        return report(id, damage).chain(damage::uni);
+    }
+
+    /** A corrupt replica may still pass Prepare. So the fence is raised, and no write that took the replica for sound can commit. */
     private Uni<Optional<ReplicaState>> recordCorrupt(Sql transaction, RepositoryId id) {
         return catalog.lock(transaction, id)
                 .chain(() -> record(transaction, id, ReplicaState.CORRUPT))
-                .call(news -> news.isPresent()
-                        ? catalog.raiseFence(transaction, id)
-                        : done());
+                .call(newState -> whenPresent(newState, state -> catalog.raiseFence(transaction, id)));
     }
 
+    /** Gives the replica's new state, if the state has changed. A replica that is ahead is not repaired, but waits for an operator. */
     private Uni<Optional<ReplicaState>> record(Sql transaction, RepositoryId id, ReplicaState found) {
+        JobKey repair = ReplicaJobs.replication(id, membership.self());
         return replicas.damaged(transaction, id, membership.self(), found)
-                .call(news -> news.filter(state -> state != ReplicaState.AHEAD).isPresent()
-                        ? jobs.enqueue(transaction, ReplicationJob.job(id, membership.self()), Duration.ZERO)
-                        : done());
+                .call(newState -> whenPresent(
+                        newState.filter(state -> state != ReplicaState.AHEAD),
+                        state -> jobs.enqueue(transaction, repair, Duration.ZERO)));
     }
 }

@@ -16,7 +16,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Work on this node's replicas that must see a version. A replica that has not applied it converges first: that is Fresh. */
+/** Runs work that must see a certain version of this node's replica. If need be, the replica converges first: the Fresh promise. */
 @Singleton
 public class FreshReplicas {
     private final DiskWorkers workers;
@@ -38,11 +38,11 @@ public class FreshReplicas {
         this.replicas = replicas;
         this.localReplicas = localReplicas;
         this.converger = converger;
-        // Less than a call's deadline, so that one replica's long copy does not count against the node.
+        // This is less than a call's deadline, so that one replica's long copy does not count against the whole node.
         this.patience = settings.storage().timeout().multipliedBy(3).dividedBy(4);
     }
 
-    /** Runs something short, which gives no null. */
+    /** Runs short work, which must not return null. */
     public <T> Uni<T> call(ReplicaTarget target, ReplicaCache.Work<T> work) {
         ReplicaCache.Work<T> withHead = replica -> {
             replica.refs().pointHeadAt(target.defaultBranch());
@@ -53,13 +53,13 @@ public class FreshReplicas {
                     begun.set(replica.isAt(target.version()));
                     return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
                 }))
-                // Converging mends a missing directory, a bad stamp and unreadable refs. What it cannot, the second try
-                // reports.
+                // Converging mends a missing directory, a bad stamp or unreadable refs. The second try reports the
+                // rest.
                 .onFailure(failure -> failure instanceof Damage ? !begun.get() : isOwnIoError(failure))
                 .recoverWithItem(Optional.empty())
                 .onFailure()
                 .call(failure -> reports.report(target.id(), failure))
-                .chain(done -> done.map(Uni.createFrom()::item)
+                .chain(result -> result.map(Uni.createFrom()::item)
                         .orElseGet(() -> converge(target).chain(() -> localReplicas.call(target, withHead))));
     }
 
@@ -70,8 +70,8 @@ public class FreshReplicas {
     }
 
     /**
-     * As {@link #stream}, for a client that must not be left in silence. Instead of waiting long for a damaged index to be rebuilt, it
-     * refuses while another replica can still be tried.
+     * Like {@link #stream}, for a client that must not be left in silence. If a damaged index would take long to rebuild, the transfer is
+     * refused while another replica can still be tried.
      */
     public Uni<Multi<Buffer>> streamPromptly(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
         return call(target, replica -> {

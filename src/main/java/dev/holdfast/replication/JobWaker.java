@@ -12,13 +12,13 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Set;
 
-/** When a storage or a replica is back, runs at once the jobs that waited or died on it. */
+/** Wakes the jobs that are waiting or dead because of a node or a replica, as soon as that node or replica is back. */
 @Singleton
 public class JobWaker {
-    private static final Set<Cause> OF_A_NODE =
+    private static final Set<Cause> NODE_FAILURES =
             Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.RESOURCE_EXHAUSTED, Cause.CIRCUIT_OPEN);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(JobWaker.class);
+    private final RateLimitedLog log = new RateLimitedLog(JobWaker.class);
     private final Database database;
     private final JobQueue jobs;
     private final JobRunner runner;
@@ -30,11 +30,11 @@ public class JobWaker {
     }
 
     void onRecovered(@Observes ClusterStorage.Recovered recovered) {
-        quiet.start("Waking jobs", nodeBack(recovered.node()));
+        log.start("Waking jobs", nodeBack(recovered.node()));
     }
 
     public Uni<Void> nodeBack(String node) {
-        return jobs.wake(database, OF_A_NODE, null, node).invoke(runner::poll);
+        return jobs.wake(database, NODE_FAILURES, null, node).invoke(runner::poll);
     }
 
     public Uni<Void> replicaMended(RepositoryId id) {

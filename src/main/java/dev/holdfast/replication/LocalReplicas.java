@@ -14,10 +14,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 
-/** Work on this node's replicas as they are, off the event loop. Damage that it meets is reported. */
+/**
+ * Runs work on this node's replicas, on a worker thread, and reports any damage that the work meets. A replica is used at whatever version
+ * it has. {@link FreshReplicas} is for work that needs a certain version.
+ */
 @Singleton
 public class LocalReplicas {
-    private final RateLimitedLog quiet = new RateLimitedLog(LocalReplicas.class);
+    private final RateLimitedLog log = new RateLimitedLog(LocalReplicas.class);
     private final DiskWorkers workers;
     private final ReplicaCache replicas;
     private final DamageReports reports;
@@ -34,47 +37,48 @@ public class LocalReplicas {
         void run(OpenReplica replica, InputStream in, OutputStream out) throws IOException;
     }
 
-    /** For something short. */
+    /** Runs short work. */
     public <T> Uni<T> call(ReplicaTarget target, ReplicaCache.Work<T> work) {
         return reporting(target, workers.call(() -> use(target, work)));
     }
 
-    /** For something long. */
+    /** Runs long work. */
     public <T> Uni<T> transfer(ReplicaTarget target, ReplicaCache.Work<T> work) {
-        return reporting(target, workers.transfer(() -> usePatiently(target, work)));
+        return reporting(target, workers.transfer(() -> useWhenIndexed(target, work)));
     }
 
-    /** For the output of a client's transfer. Refuses at once if that could not start now. */
+    /** Runs a client's transfer, and gives its output. Refuses at once if the transfer could not start now. */
     public Multi<Buffer> stream(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
         return reporting(target, workers.pipe(target.id(), input, piping(target, work)));
     }
 
-    /** For a copy to another replica, which clients must not crowd out. */
-    Multi<Buffer> copy(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
-        return reporting(target, workers.pipe(input, piping(target, work)));
+    /** Opens a transfer to another replica, once this replica has proved readable. Clients' transfers cannot crowd it out. */
+    Uni<Multi<Buffer>> openForPeer(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
+        return call(target, OpenReplica::stamp)
+                .map(readable -> reporting(target, workers.pipe(input, piping(target, work))));
     }
 
     private DiskWorkers.Piping piping(ReplicaTarget target, Streaming work) {
-        return (in, out) -> usePatiently(target, replica -> {
+        return (in, out) -> useWhenIndexed(target, replica -> {
             work.run(replica, in, out);
             return true;
         });
     }
 
     /** Long work can wait for a damaged index to be rebuilt. */
-    private <T> T usePatiently(ReplicaTarget target, ReplicaCache.Work<T> work) {
+    private <T> T useWhenIndexed(ReplicaTarget target, ReplicaCache.Work<T> work) {
         return use(target, replica -> {
             replica.objects().awaitIndexes();
             return work.run(replica);
         });
     }
 
-    /** Damage is reported from here too, since the caller may have left, and would then never hear of the failure. */
+    /** Reports damage from the worker thread too, because a caller that has given up would never see the failure. */
     private <T> T use(ReplicaTarget target, ReplicaCache.Work<T> work) {
         try {
             return replicas.use(target, work);
         } catch (Damage damage) {
-            quiet.start("Reporting damage", reports.report(target.id(), damage));
+            log.start("Reporting damage", reports.report(target.id(), damage));
             throw damage;
         }
     }

@@ -1,9 +1,12 @@
 package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.receive.Quarantine;
-import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -37,13 +40,13 @@ import java.util.function.Predicate;
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
 @Singleton
 public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPack> {
-    /** A source may count objects for long before its first byte. One that has frozen is cut off sooner, by its probes. */
+    /** How long a source may be silent, as it is while it counts objects. Health probes cut off a frozen node much sooner. */
     static final Duration PATIENCE = Duration.ofMinutes(30);
 
     private static final int WANTS_PER_PACK = 50_000;
 
-    private final RateLimitedLog quiet = new RateLimitedLog(ObjectPuller.class);
-    private final SingleFlight<Pull, Integer> flights = new SingleFlight<>();
+    private final RateLimitedLog log = new RateLimitedLog(ObjectPuller.class);
+    private final SingleFlight<Pull, Integer> pulls = new SingleFlight<>();
     private final ClusterStorage storages;
     private final Membership membership;
     private final Quarantine quarantine;
@@ -56,7 +59,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         this.localReplicas = localReplicas;
     }
 
-    /** Asks a replica, at whatever version it is, for a pack of those {@code wants} that it has. */
+    /** Asks a replica for a pack of those {@code wants} that it has. The replica does not converge first. */
     @Storage.WireName("SendPack")
     public record SendPack(ReplicaTarget target, List<Sha> wants, List<Sha> haves) implements Storage.Transfer {}
 
@@ -69,19 +72,15 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        return localReplicas
-                .call(transfer.target(), OpenReplica::stamp)
-                .map(there -> localReplicas.copy(
-                        transfer.target(),
-                        input,
-                        (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out)));
+        return localReplicas.openForPeer(transfer.target(), input, (replica, in, out) -> replica.objects()
+                .send(transfer.wants(), transfer.haves(), out));
     }
 
     /**
-     * Gets what it can of {@code wants} from the other replicas, the newest first. The caller sees what it still lacks.
+     * Fetches as many of {@code wants} as the other replicas can supply. The caller must check what is still lacking.
      *
-     * <p>A replica that is behind fails unless it has everything, or the answers {@linkplain #proveAbsence prove} that the rest is
-     * gone. It would otherwise become current without commits that are in their grace period, and call them absent.
+     * <p>If this replica is catching up, the call fails unless it got everything or {@linkplain #provesAbsence the rest is gone for good}.
+     * Otherwise the replica would become current without commits that are in their grace period, and would report them as absent.
      */
     Uni<Void> fromPeers(Placement placement, Collection<Sha> wants) {
         if (wants.isEmpty()) {
@@ -89,73 +88,66 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         }
         ReplicaTarget target = placement.target();
         List<String> answered = new CopyOnWriteArrayList<>();
-        Function<String, Uni<Void>> ask = peer -> quiet.survive(
+        Function<String, Uni<?>> ask = peer -> log.survive(
                 "Fetching from a replica", from(peer, target, target, wants).invoke(() -> answered.add(peer)));
-        Uni<Void> asked = Loops.each(peers(placement, replica -> replica.state() != ReplicaState.CORRUPT), ask::apply);
-        if (!isBehind(placement)) {
+        Predicate<Replica> corrupt = replica -> replica.state() == ReplicaState.CORRUPT;
+        Uni<Void> asked = Loops.each(peers(placement, corrupt.negate()), ask);
+        if (!isCatchingUp(placement)) {
             return asked;
         }
         // A corrupt replica may still have the only reachable copy.
-        return asked.call(() ->
-                        Loops.each(peers(placement, replica -> replica.state() == ReplicaState.CORRUPT), ask::apply))
-                .call(() -> proveAbsence(placement, membership.self(), answered)
-                        ? done()
-                        : requireHeld(target, wants));
+        return asked.call(() -> Loops.each(peers(placement, corrupt), ask))
+                .call(() -> when(!provesAbsence(placement, answered), () -> requireAll(target, wants)));
     }
 
     /**
-     * Whether an object is gone for good if neither this node nor the peers that answered have it.
+     * Whether an object is gone for good if neither this node nor the peers that answered have it. There are three proofs.
      *
-     * <p>A current replica has all that is retained. So has any majority, since a write stores its objects on one. A wiped or
-     * corrupt replica keeps its vote, but may have lost its part of a write, so it does not count toward that majority. And once
-     * every copy that is left has answered, there is nothing to wait for.
+     * <p>A current replica has everything that is retained. So has any majority, since a write stores its objects on a majority. (A wiped
+     * or corrupt replica keeps its vote but may have lost objects, so it does not count here.) And once every remaining copy has answered,
+     * there is nothing to wait for.
      */
-    static boolean proveAbsence(Placement placement, String self, Collection<String> answered) {
-        Predicate<Replica> looked = replica -> replica.node().equals(self) || answered.contains(replica.node());
-        List<String> intact = placement.nodes(looked.and(replica -> replica.state() != ReplicaState.CORRUPT));
+    private boolean provesAbsence(Placement placement, Collection<String> answered) {
+        Predicate<Replica> searched =
+                replica -> replica.node().equals(membership.self()) || answered.contains(replica.node());
+        List<String> intact = placement.nodes(searched.and(replica -> replica.state() != ReplicaState.CORRUPT));
         return placement.nodes(placement::isCurrent).stream().anyMatch(answered::contains)
                 || placement.isMajority(intact)
-                || placement.replicas().stream().filter(Replica::seeded).allMatch(looked);
+                || placement.replicas().stream().filter(Replica::seeded).allMatch(searched);
     }
 
-    /** A corrupt replica takes in no objects, and is repaired instead. */
-    private boolean isBehind(Placement placement) {
+    /**
+     * Whether this replica is about to claim generations that it has missed. That is narrower on purpose than "not current": a damaged
+     * replica at the latest generation has missed no write, and a corrupt replica takes in no objects, and is repaired instead.
+     */
+    private boolean isCatchingUp(Placement placement) {
+        long latest = placement.repository().generation();
         return placement
-                .on(membership.self())
-                .filter(own -> own.state() != ReplicaState.CORRUPT
-                        && own.generation() < placement.repository().generation())
-                .isPresent();
+                .nodes(replica -> replica.state() != ReplicaState.CORRUPT && replica.generation() < latest)
+                .contains(membership.self());
     }
 
-    private Uni<?> requireHeld(ReplicaTarget target, Collection<Sha> wants) {
-        return localReplicas
-                .call(target, replica -> replica.objects().lacking(wants))
-                .invoke(lacking -> {
-                    if (!lacking.isEmpty()) {
-                        throw Cause.UNAVAILABLE.because(
-                                "No reachable replica of repository " + target.id() + " has its newest objects.");
-                    }
-                });
+    private Uni<Void> requireAll(ReplicaTarget target, Collection<Sha> wants) {
+        return lacking(target, wants)
+                .chain(lacking -> failIf(!lacking.isEmpty(), () -> ReplicaFailures.objectsUnreachable(target.id())));
     }
 
-    /** As {@link #fromPeers}, but fails if something is still lacking that a healthy node might have had, and could not give. */
+    private Uni<List<Sha>> lacking(ReplicaTarget target, Collection<Sha> wants) {
+        return localReplicas.call(target, replica -> replica.objects().lacking(wants));
+    }
+
+    /** Fetches {@code wants} from the healthy peers. Fails if an object is still lacking and a peer that might have it has failed. */
     public Uni<Void> fromEveryHealthyPeer(Placement placement, Collection<Sha> wants) {
         ReplicaTarget target = placement.target();
         List<Throwable> failures = new CopyOnWriteArrayList<>();
-        return Loops.each(
-                        peers(placement, replica -> membership.healthy(replica.node())),
-                        peer -> from(peer, target, target, wants)
-                                .onFailure()
-                                .invoke(failure -> failures.add(failure))
-                                .onFailure()
-                                .recoverWithNull())
-                .chain(() ->
-                        localReplicas.call(target, replica -> replica.objects().lacking(wants)))
-                .chain(lacking -> lacking.isEmpty() || failures.isEmpty()
-                        ? done()
-                        : Uni.createFrom().failure(failures.get(0)));
+        Function<String, Uni<?>> ask = peer ->
+                ignoringFailure(from(peer, target, target, wants).onFailure().invoke(failure -> failures.add(failure)));
+        return Loops.each(peers(placement, replica -> membership.healthy(replica.node())), ask)
+                .chain(() -> lacking(target, wants))
+                .chain(lacking -> failIf(!lacking.isEmpty() && !failures.isEmpty(), () -> failures.get(0)));
     }
 
+    /** The other nodes that have a copy: healthy nodes first, and among those the newest generation first. */
     private List<String> peers(Placement placement, Predicate<Replica> which) {
         return placement.replicas().stream()
                 .filter(replica -> replica.seeded() && !replica.node().equals(membership.self()))
@@ -166,22 +158,18 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                 .toList();
     }
 
-    /** Gets those of {@code wants} that this replica lacks and the node's replica of {@code source} has. */
+    /** Fetches those {@code wants} that the replica {@code into} lacks and that the node's replica of {@code source} has. */
     public Uni<Void> from(String node, ReplicaTarget source, ReplicaTarget into, Collection<Sha> wants) {
-        return localReplicas
-                .call(into, replica -> replica.objects().lacking(wants))
-                .chain(lacking -> Loops.each(
-                        Loops.chunks(lacking, WANTS_PER_PACK),
-                        some -> flights.join(
-                                new Pull(into.id(), source.id(), node, Set.copyOf(some)),
-                                () -> pull(node, source, into, some))));
+        Function<List<Sha>, Uni<?>> pullOnce = chunk -> pulls.join(
+                new Pull(into.id(), source.id(), node, Set.copyOf(chunk)), () -> pull(node, source, into, chunk));
+        return lacking(into, wants).chain(lacking -> Loops.each(Loops.chunks(lacking, WANTS_PER_PACK), pullOnce));
     }
 
     private Uni<Integer> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
         return localReplicas
                 .call(into, replica -> replica.objects().haves())
                 .chain(haves -> pull(node, source, into, wants, haves)
-                        // A damaged source may be unable to walk what this replica has, and yet have all that it wants.
+                        // A damaged source may be unable to walk the haves, and yet hold all the wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
                         .recoverWithUni(() -> pull(node, source, into, wants, List.of())));
     }
@@ -189,7 +177,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     private Uni<Integer> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {
         Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves))
                 .onFailure()
-                .transform(failure -> ofSource(node, failure));
+                .transform(failure -> blameSource(node, failure));
         return localReplicas
                 .transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
@@ -200,11 +188,11 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                     }
                 })
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
-                .transform(failure -> ofSource(node, failure));
+                .transform(failure -> blameSource(node, failure));
     }
 
-    /** The source's trouble must not be taken for this replica's damage, nor count against this node. */
-    private static Problem ofSource(String node, Throwable failure) {
+    /** Rewraps a failure of the source, so that it is neither taken for damage to this replica nor counted against this node. */
+    private static Problem blameSource(String node, Throwable failure) {
         Problem problem = Problem.of(failure);
         String detail = "Objects could not be copied from the node " + node + ". " + problem.detail();
         return problem.code() == ErrorCode.CORRUPT ? new CorruptSource(detail) : Cause.UNAVAILABLE.because(detail);

@@ -10,7 +10,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 
-/** Starts the jobs that an operator asks to have run on a repository's replicas. */
+/** Starts the jobs that an operator requests for a repository, such as housekeeping and verification. */
 @Singleton
 public class OperatorJobs {
     private final Database database;

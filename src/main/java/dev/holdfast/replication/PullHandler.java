@@ -11,7 +11,7 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** Has a replica fetch objects from another. It goes on even if whoever asked gives up, so a retry finds them there. */
+/** Handles the transfer that asks this node's replica to fetch objects. The fetch outlives a caller that gives up, which helps a retry. */
 @Singleton
 public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
     private final FreshReplicas freshReplicas;
@@ -24,7 +24,7 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
         this.protocol = protocol;
     }
 
-    /** The replica of {@code target} is to get {@code wants} from the replica of {@code source} on {@code node}. Its output is a {@link Storage.Done}. */
+    /** Asks {@code target} to fetch {@code wants} from the replica of {@code source} on {@code node}. Outputs a {@link Storage.Done}. */
     @Storage.WireName("Fetch")
     public record Fetch(ReplicaTarget target, List<Sha> wants, ReplicaTarget source, String node)
             implements Storage.Transfer {}

@@ -18,10 +18,12 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
-/** Sends a read to a replica that can answer it, and to the next if that one fails before it has begun. */
+/** Sends a read to the best replica of a repository, and on to the next if a replica fails before it has begun to answer. */
 @Singleton
 public class ReadRouter {
     private final ClusterStorage storages;
@@ -34,15 +36,15 @@ public class ReadRouter {
         this.workers = workers;
     }
 
-    /** A transfer that has been opened, and where. */
+    /** The output of an open transfer, and the node that serves it. */
     public record Opened(String node, Multi<Buffer> output) {}
 
     public <T> Uni<T> call(Placement placement, Storage.Call<T> call) {
-        return first(placement, node -> storages.of(node).call(call));
+        return route(placement, node -> storages.of(node).call(call));
     }
 
     public Uni<Opened> open(Placement placement, Storage.Transfer transfer, Multi<Buffer> input) {
-        return first(
+        return route(
                 placement, node -> storages.of(node).open(transfer, input).map(output -> new Opened(node, output)));
     }
 
@@ -51,37 +53,46 @@ public class ReadRouter {
         return open(placement, transfer, Multi.createFrom().empty()).map(Opened::output);
     }
 
-    private <T> Uni<T> first(Placement placement, Function<String, Uni<T>> attempt) {
-        return next(placement.id(), candidates(placement).iterator(), new ArrayList<>(), attempt);
+    private <T> Uni<T> route(Placement placement, Function<String, Uni<T>> read) {
+        Predicate<String> preferred = workers.busy() ? node -> false : membership.self()::equals;
+        List<String> nodes = order(placement, membership::healthy, preferred, ThreadLocalRandom.current());
+        return tryInTurn(placement.id(), nodes, read);
     }
 
-    private <T> Uni<T> next(
-            RepositoryId id, Iterator<String> nodes, List<Problem> failures, Function<String, Uni<T>> attempt) {
+    /** Reads from one node after the other. A failure that is the request's own fault is passed on at once. */
+    static <T> Uni<T> tryInTurn(RepositoryId id, List<String> nodes, Function<String, Uni<T>> read) {
+        return tryNext(id, nodes.iterator(), new ArrayList<>(), read);
+    }
+
+    private static <T> Uni<T> tryNext(
+            RepositoryId id, Iterator<String> nodes, List<Problem> failures, Function<String, Uni<T>> read) {
         if (!nodes.hasNext()) {
             return ReplicaFailures.mostTelling(id, failures).uni();
         }
-        return attempt.apply(nodes.next()).onFailure(Problem::blamesStorage).recoverWithUni(failure -> {
+        return read.apply(nodes.next()).onFailure(Problem::blamesStorage).recoverWithUni(failure -> {
             failures.add(Problem.of(failure));
-            return next(id, nodes, failures, attempt);
+            return tryNext(id, nodes, failures, read);
         });
     }
 
     /**
-     * Current replicas on healthy nodes come first: this node's own unless it is busy, and the others at random. Any other
-     * may still answer, once it has caught up. A corrupt one serves only when no current one is left. One that is being given
-     * up comes after its equals, so that its transfers come to an end.
+     * The nodes to try, best first. Healthy nodes come first. Next, current replicas come before those that must catch up. Next, replicas
+     * that stay come before those that are being given up, whose transfers should come to an end. Last, a preferred node (this node, unless
+     * it is busy) comes before the others, which are in random order.
+     *
+     * <p>A replica that is ahead never serves. A corrupt replica, or one without a first copy, is tried only if none is current.
      */
-    private List<String> candidates(Placement placement) {
+    static List<String> order(
+            Placement placement, Predicate<String> healthy, Predicate<String> preferred, Random random) {
         boolean anyCurrent = placement.replicas().stream().anyMatch(placement::isCurrent);
-        boolean preferOwn = !workers.busy();
         List<Replica> replicas = new ArrayList<>(placement.replicas());
         replicas.removeIf(replica -> replica.state() == ReplicaState.AHEAD
                 || (anyCurrent && (replica.state() == ReplicaState.CORRUPT || !replica.seeded())));
-        Collections.shuffle(replicas, ThreadLocalRandom.current());
-        replicas.sort(Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
+        Collections.shuffle(replicas, random);
+        replicas.sort(Comparator.comparing((Replica replica) -> !healthy.test(replica.node()))
                 .thenComparing(replica -> !placement.isCurrent(replica))
                 .thenComparing(replica -> !replica.assigned())
-                .thenComparing(replica -> preferOwn && !replica.node().equals(membership.self())));
+                .thenComparing(replica -> !preferred.test(replica.node())));
         return replicas.stream().map(Replica::node).toList();
     }
 }

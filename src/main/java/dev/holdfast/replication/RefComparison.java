@@ -31,7 +31,7 @@ public class RefComparison {
     private final RefLog log;
     private final RefSlices slices;
 
-    /** Null is "no such ref". */
+    /** A value of a ref. A null {@code sha} means that the ref does not exist. */
     private record Value(RefName name, @Nullable Sha sha) {}
 
     RefComparison(Database database, Catalog catalog, RefLog log, RefSlices slices) {
@@ -42,27 +42,22 @@ public class RefComparison {
     }
 
     /**
-     * Whether the files can be read, and each ref in them has PostgreSQL's value, or one that it had at {@code generation} or since.
-     *
-     * @param reading calls {@link #read} on a worker thread
+     * Whether the ref files are readable, and each ref has PostgreSQL's value or a value that it has had since {@code generation}. The
+     * {@code reader} must call {@link #read} on a worker thread.
      */
     public Uni<Boolean> agrees(
-            RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reading) {
+            RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reader) {
         Set<Value> differing = ConcurrentHashMap.newKeySet();
-        return slices.each(
-                        id,
-                        slice -> reading.apply(slice)
-                                .invoke(found -> slice.difference(found)
-                                        .keySet()
-                                        .forEach(name -> differing.add(new Value(name, found.get(name)))))
-                                .replaceWithVoid())
+        Function<RefSlices.Slice, Uni<?>> compare = slice -> reader.apply(slice).invoke(found -> slice.difference(found)
+                .forEach((name, wanted) -> differing.add(new Value(name, found.get(name)))));
+        return slices.each(id, compare)
                 .chain(() -> valuesSince(id, generation))
                 .map(logged -> logged.containsAll(differing))
                 .onFailure(Unreadable.class)
                 .recoverWithItem(false);
     }
 
-    /** Blocks. An open replica would answer from memory, and from files that it opened long ago. */
+    /** Reads a slice from the files, and blocks. An open replica would not do: it answers from memory and from files opened long ago. */
     public static Map<RefName, Sha> read(Path directory, RefSlices.Slice slice) {
         try (Repository files = new FileRepositoryBuilder()
                 .setGitDir(directory.toFile())

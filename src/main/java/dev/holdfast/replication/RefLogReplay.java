@@ -1,8 +1,10 @@
 package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.RefChange;
+import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Placement;
@@ -14,7 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Catches a replica up from the ref log. */
+/** Catches this node's replica up by applying the changes in the ref log that it has missed. */
 @Singleton
 class RefLogReplay {
     static final int MAX_CHANGES = 200_000;
@@ -31,46 +33,43 @@ class RefLogReplay {
         this.localReplicas = localReplicas;
     }
 
-    /** Gives the version reached, or empty if it must be tried again. */
-    Uni<Optional<Version>> run(Placement placement, Version from, Supplier<Uni<Optional<Version>>> ifTooFarBehind) {
-        Version to = placement.repository().version();
-        return changes(placement, from)
+    /** Gives the version reached, or fails with {@link Converger.TryAgain}. */
+    Uni<Version> run(Placement placement, Version from, Supplier<Uni<Version>> ifTooFarBehind) {
+        return fetchChanges(placement, from)
                 .chain(changes -> changes.isEmpty()
                         ? ifTooFarBehind.get()
-                        : localReplicas
-                                .call(
-                                        placement.target(),
-                                        replica -> replica.lock().hold(() -> {
-                                            replica.advance(from, to, changes.get());
-                                            return replica.stamp();
-                                        }))
-                                .chain(now -> goOn(placement, from, now, ifTooFarBehind)));
+                        : apply(placement, from, changes.get())
+                                .chain(stamp -> resume(placement, from, stamp, ifTooFarBehind)));
     }
 
-    /** Apply may have moved the replica meanwhile, which is progress and must not pass for a lack of objects. */
-    private Uni<Optional<Version>> goOn(
-            Placement placement, Version from, Stamp now, Supplier<Uni<Optional<Version>>> ifTooFarBehind) {
+    private Uni<Stamp> apply(Placement placement, Version from, List<RefChange> changes) {
+        return localReplicas.call(placement.target(), replica -> replica.lock().hold(() -> {
+            replica.advance(from, placement.repository().version(), changes);
+            return replica.stamp();
+        }));
+    }
+
+    /** A write's Apply step may have moved the replica meanwhile. That is progress, and must not be mistaken for a lack of objects. */
+    private Uni<Version> resume(Placement placement, Version from, Stamp now, Supplier<Uni<Version>> ifTooFarBehind) {
         if (now.refs() == Stamp.Refs.UNCHECKED || now.version().equals(from)) {
-            return just(Optional.empty());
+            return new Converger.TryAgain().uni();
         }
         return now.version().generation() >= placement.repository().generation()
-                ? just(Optional.of(now.version()))
+                ? just(now.version())
                 : run(placement, now.version(), ifTooFarBehind);
     }
 
-    /** The changes since a version, with their objects fetched: also those that a later change let go of, which have their grace. */
-    Uni<Optional<List<RefChange>>> changes(Placement placement, Version from) {
-        return log.between(
-                        database,
-                        placement.id(),
-                        from.generation(),
-                        placement.repository().generation(),
-                        MAX_CHANGES)
-                .call(changes -> puller.fromPeers(
-                        placement,
-                        changes.orElse(List.of()).stream()
-                                .map(RefChange::newSha)
-                                .filter(Objects::nonNull)
-                                .toList()));
+    /**
+     * Reads the changes since a version, if the log has them all and they are not too many, and fetches their objects. That includes values
+     * which a later change replaced, because they are in their grace period.
+     */
+    Uni<Optional<List<RefChange>>> fetchChanges(Placement placement, Version from) {
+        long latest = placement.repository().generation();
+        return log.between(database, placement.id(), from.generation(), latest, MAX_CHANGES)
+                .call(changes -> puller.fromPeers(placement, newValues(changes.orElse(List.of()))));
+    }
+
+    private static List<Sha> newValues(List<RefChange> changes) {
+        return changes.stream().map(RefChange::newSha).filter(Objects::nonNull).toList();
     }
 }

@@ -1,11 +1,14 @@
 package dev.holdfast.replication;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
-import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.Converger.TryAgain;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Uni;
@@ -13,12 +16,14 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jboss.logging.Logger;
 
 /**
- * Makes a replica's refs equal to PostgreSQL's, a slice at a time. Writes go on meanwhile, so the slices are of different
- * generations; replaying the log from before the first makes them one. The replica does not serve until then.
+ * Makes the refs of this node's replica equal to PostgreSQL's, one {@linkplain RefSlices slice} at a time. Writes go on meanwhile, so the
+ * slices may be of different generations. Replaying the ref log from before the first slice then brings them all to one generation. The
+ * replica does not serve until that is done.
  */
 @Singleton
 class RefRebuild {
@@ -38,7 +43,6 @@ class RefRebuild {
             RefLogReplay replay,
             ObjectPuller puller,
             LocalReplicas localReplicas) {
-
         this.catalog = catalog;
         this.slices = slices;
         this.retained = retained;
@@ -47,53 +51,54 @@ class RefRebuild {
         this.localReplicas = localReplicas;
     }
 
-    /** Gives the version reached, or empty if it must be tried again. */
-    Uni<Optional<Version>> run(Placement start) {
+    /** Gives the version reached, or fails with {@link TryAgain}. */
+    Uni<Version> run(Placement start) {
         LOG.debugf("Checking the refs of repository %s", start.id());
-        return localReplicas
-                .call(start.target(), replica -> {
-                    replica.beginRebuild();
-                    return true;
-                })
-                .call(() -> slices.each(start.id(), slice -> equalize(start, slice)))
-                .call(() -> start.replicas().size() == 1
-                        ? done()
-                        : retained.beyondRefs(start.id()).call(shas -> puller.fromPeers(start, shas)))
+        return begin(start.target())
+                .call(() -> slices.each(start.id(), slice -> correct(start, slice)))
+                .call(() -> when(start.replicas().size() != 1, () -> fetchRetained(start)))
                 .chain(() -> catalog.placement(start.id()))
-                .chain(end -> finish(start, end))
-                .onFailure(TryAgain.class)
-                .recoverWithItem(Optional.empty());
+                .chain(end -> finish(start, end));
     }
 
-    private Uni<Void> equalize(Placement placement, RefSlices.Slice slice) {
-        return step(placement, replica -> slice.difference(slice.in(replica.refs())))
-                .chain(difference -> {
-                    List<Sha> needed = difference.values().stream()
-                            .flatMap(Optional::stream)
-                            .toList();
-                    return difference.isEmpty()
-                            ? done()
-                            : puller.fromPeers(placement, needed)
-                                    .call(() -> step(placement, replica -> {
-                                        if (!replica.objects().lacking(needed).isEmpty()) {
-                                            throw new TryAgain();
-                                        }
-                                        replica.refs().set(difference);
-                                        return true;
-                                    }));
-                });
+    /** Marks the replica's refs as not to be trusted, until a rebuild has finished. */
+    Uni<?> begin(ReplicaTarget target) {
+        return localReplicas.call(target, replica -> {
+            replica.beginRebuild();
+            return true;
+        });
     }
 
-    private Uni<Optional<Version>> finish(Placement start, Placement end) {
+    private Uni<Void> fetchRetained(Placement placement) {
+        return retained.beyondRefs(placement.id()).chain(shas -> puller.fromPeers(placement, shas));
+    }
+
+    private Uni<Void> correct(Placement placement, RefSlices.Slice slice) {
+        return onReplica(placement, replica -> slice.difference(slice.in(replica.refs())))
+                .chain(difference -> when(!difference.isEmpty(), () -> fetchAndSet(placement, difference)));
+    }
+
+    private Uni<?> fetchAndSet(Placement placement, Map<RefName, Optional<Sha>> refs) {
+        List<Sha> needed = refs.values().stream().flatMap(Optional::stream).toList();
+        return puller.fromPeers(placement, needed).call(() -> onReplica(placement, replica -> {
+            if (!replica.objects().lacking(needed).isEmpty()) {
+                throw new TryAgain();
+            }
+            replica.refs().set(refs);
+            return true;
+        }));
+    }
+
+    private Uni<Version> finish(Placement start, Placement end) {
         Version version = end.repository().version();
-        return replay.changes(end, start.repository().version())
+        return replay.fetchChanges(end, start.repository().version())
                 .chain(changes ->
-                        step(end, replica -> replica.finishRebuild(version, changes.orElseThrow(TryAgain::new))))
-                .map(finished -> Optional.of(version).filter(unused -> finished));
+                        onReplica(end, replica -> replica.finishRebuild(version, changes.orElseThrow(TryAgain::new))))
+                .chain(finished -> finished ? just(version) : new TryAgain().uni());
     }
 
-    /** Refs that turn out to be unreadable are cleared away by the next try. */
-    private <T> Uni<T> step(Placement placement, ReplicaCache.Work<T> work) {
+    /** If the ref files turn out to be unreadable, the rebuild starts over, and the next try clears them away. */
+    private <T> Uni<T> onReplica(Placement placement, ReplicaCache.Work<T> work) {
         return localReplicas.call(placement.target(), replica -> {
             try {
                 return work.run(replica);
@@ -101,11 +106,5 @@ class RefRebuild {
                 throw replica.refs().damaged() ? new TryAgain() : new UncheckedIOException(e);
             }
         });
-    }
-
-    private static final class TryAgain extends Problem {
-        TryAgain() {
-            super(ErrorCode.UNAVAILABLE, "The rebuild must start again.");
-        }
     }
 }

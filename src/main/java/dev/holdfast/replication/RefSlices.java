@@ -23,10 +23,10 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.RefDatabase;
 import org.jspecify.annotations.Nullable;
 
-/** A repository's refs as PostgreSQL has them, in slices small enough to compare with a replica's in memory. */
+/** Reads a repository's refs from PostgreSQL in slices: parts that are small enough to compare with a replica's refs in memory. */
 @Singleton
 public class RefSlices {
-    private static final int ONE_SLICE = 20_000;
+    private static final int MAX_UNSHARDED_PINS = 20_000;
 
     private final Database database;
     private final RefsTable refs;
@@ -38,7 +38,7 @@ public class RefSlices {
         this.pins = pins;
     }
 
-    /** The keep-around refs that begin with {@code prefix}, or with null all other refs. */
+    /** The keep-around refs that begin with {@code prefix}. If the prefix is null, all refs that are not keep-around refs. */
     public record Slice(@Nullable String prefix, Map<RefName, Sha> wanted) {
         Map<RefName, Sha> in(RefStore store) throws IOException {
             return prefix == null ? RefStore.values(store.asFound().values()) : store.withPrefix(prefix);
@@ -51,7 +51,7 @@ public class RefSlices {
                             : files.getRefsByPrefix(prefix));
         }
 
-        /** What must be set, or deleted, to make {@code found} right. */
+        /** The refs to set, or to delete where the value is empty, to turn {@code found} into the wanted refs. */
         Map<RefName, Optional<Sha>> difference(Map<RefName, Sha> found) {
             Map<RefName, Optional<Sha>> difference = new HashMap<>();
             found.keySet().stream()
@@ -67,18 +67,19 @@ public class RefSlices {
     }
 
     /** Each slice is read just before its step, so slices may be of different generations. */
-    Uni<Void> each(RepositoryId id, Function<Slice, Uni<Void>> step) {
+    Uni<Void> each(RepositoryId id, Function<Slice, Uni<?>> step) {
         return refs.list(database, id, "", "", Integer.MAX_VALUE)
                 .map(all -> new Slice(
                         null, all.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha))))
                 .call(step::apply)
-                .chain(() -> pins.written(database, id, "", "", ONE_SLICE))
-                .chain(first -> first.size() < ONE_SLICE
-                        ? step.apply(keepAround("", first))
-                        : Loops.each(
-                                RefShards.KEEP_AROUND,
-                                shard -> pins.written(database, id, shard, "", Integer.MAX_VALUE)
-                                        .chain(shas -> step.apply(keepAround(shard, shas)))));
+                .chain(() -> pins.written(database, id, "", "", MAX_UNSHARDED_PINS))
+                .chain(first -> first.size() < MAX_UNSHARDED_PINS
+                        ? step.apply(keepAround("", first)).replaceWithVoid()
+                        : Loops.each(RefShards.KEEP_AROUND, shard -> readShard(id, shard).call(step)));
+    }
+
+    private Uni<Slice> readShard(RepositoryId id, String shard) {
+        return pins.written(database, id, shard, "", Integer.MAX_VALUE).map(shas -> keepAround(shard, shas));
     }
 
     private static Slice keepAround(String shard, List<Sha> shas) {

@@ -10,32 +10,34 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Says in one problem why several replicas could not do something. */
+/** Sums up the failures of several replicas in one {@link Problem}. */
 public final class ReplicaFailures {
-    /** A cause that the caller can act on comes first. {@code corrupt} stops retries, so it is given only if there is no other. */
+    /** Causes that the caller can act on come first. {@code corrupt} stops retries, so it is reported only if there is no other cause. */
     private static final List<Cause> MOST_TELLING_FIRST =
             List.of(Cause.RESOURCE_EXHAUSTED, Cause.TIMEOUT, Cause.UNAVAILABLE, Cause.CIRCUIT_OPEN, Cause.CORRUPT);
 
-    /** Marks a problem whose detail tells of the whole majority, and so says more than one that tells of a single node. */
+    /** The field that marks a {@link #noMajority} problem. Its detail covers all replicas, so it is preferred to that of a single node. */
     private static final String NO_MAJORITY = "no_majority";
 
     private ReplicaFailures() {}
 
-    /** For a request that too few replicas answered. {@code failures} are by node. */
+    static Problem objectsUnreachable(RepositoryId id) {
+        return Cause.UNAVAILABLE.because("No reachable replica of repository " + id + " has its newest objects.");
+    }
+
+    /** The failure of a request that too few replicas answered. {@code failures} is keyed by node. */
     public static Problem noMajority(Placement placement, Map<String, Problem> failures) {
         Problem cause = mostTelling(placement.id(), failures.values());
         int voters = placement.nodes(Replica::voting).size();
         if (voters < 2 || failures.isEmpty()) {
             return cause;
         }
-        String failed = new TreeMap<>(failures)
-                .entrySet().stream()
-                        .map(node ->
-                                node.getKey() + " (" + Cause.of(node.getValue()).label() + ")")
-                        .collect(Collectors.joining(", "));
+        String failed = failures.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .map(node -> node.getKey() + " (" + Cause.of(node.getValue()).label() + ")")
+                .collect(Collectors.joining(", "));
         return cause.withDetail(
                         "Repository %s has lost its majority: it needs %d of its %d replicas, and these failed: %s. %s"
                                 .formatted(placement.id(), voters / 2 + 1, voters, failed, cause.detail()))

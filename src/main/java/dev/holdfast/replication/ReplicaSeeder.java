@@ -1,6 +1,7 @@
 package dev.holdfast.replication;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.SubscribingInputStream;
@@ -31,7 +32,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
-/** Gives this node's replica its directory: an empty one at generation 0, and else a copy of a current replica's objects. */
+/** Creates the directory of this node's replica: empty at generation 0, and otherwise with a copy of a current replica's packs. */
 @Singleton
 public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.CopyFiles> {
     private final Database database;
@@ -39,11 +40,11 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     private final ClusterStorage storages;
     private final Membership membership;
     private final ReplicaFactory factory;
-    private final ReplicaCache open;
+    private final ReplicaCache cache;
     private final DiskWorkers workers;
     private final LocalReplicas localReplicas;
     private final DamageReports reports;
-    private final StampRepair stamps;
+    private final StampRepair stampRepair;
 
     ReplicaSeeder(
             Database database,
@@ -51,21 +52,21 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
             ClusterStorage storages,
             Membership membership,
             ReplicaFactory factory,
-            ReplicaCache open,
+            ReplicaCache cache,
             DiskWorkers workers,
             LocalReplicas localReplicas,
             DamageReports reports,
-            StampRepair stamps) {
+            StampRepair stampRepair) {
         this.database = database;
         this.replicas = replicas;
         this.storages = storages;
         this.membership = membership;
         this.factory = factory;
-        this.open = open;
+        this.cache = cache;
         this.workers = workers;
         this.localReplicas = localReplicas;
         this.reports = reports;
-        this.stamps = stamps;
+        this.stampRepair = stampRepair;
     }
 
     /** Asks a replica for a {@link PackCopy}. */
@@ -79,50 +80,46 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
 
     @Override
     public Uni<Multi<Buffer>> open(CopyFiles transfer, Multi<Buffer> input) {
-        return localReplicas
-                .call(transfer.target(), OpenReplica::stamp)
-                .map(there -> localReplicas.copy(
-                        transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out)));
+        return localReplicas.openForPeer(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out));
     }
 
-    /** Creates the directory if it is missing. With nothing to copy from, it is left missing: it may only have been moved away. */
+    /** Makes sure that the replica has a directory with a valid stamp. */
     Uni<Void> ensure(Placement placement) {
-        ReplicaTarget target = placement.target();
-        return workers.call(() -> open.use(target, OpenReplica::stamp))
+        return workers.call(() -> cache.use(placement.target(), OpenReplica::stamp))
                 .replaceWithVoid()
                 .onFailure(Damage.class)
-                .recoverWithUni(failure -> {
-                    boolean missing = ((Damage) failure).state() == ReplicaState.MISSING;
-                    if (missing && placement.repository().generation() == 0) {
-                        return workers.call(() -> {
-                                    factory.createEmpty(target);
-                                    return true;
-                                })
-                                .replaceWithVoid();
-                    }
-                    return missing
-                            ? reports.report(target.id(), failure)
-                                    .chain(() -> copy(placement, Occupant.STAYS, (Damage) failure))
-                            : mendOrReplace(placement, (Damage) failure);
-                });
+                .recoverWithUni(failure -> ((Damage) failure).state() == ReplicaState.MISSING
+                        ? create(placement, (Damage) failure)
+                        : mendOrReplace(placement, (Damage) failure));
     }
 
-    /** A former copy is kept beside the new one, since nothing shows how far it had come. */
-    private Uni<Void> mendOrReplace(Placement placement, Damage otherwise) {
+    /** If there is nothing to copy from, the directory stays missing, because it may only have been moved away. */
+    private Uni<Void> create(Placement placement, Damage missing) {
+        if (placement.repository().generation() != 0) {
+            return reports.report(placement.id(), missing).chain(() -> copy(placement, Occupant.STAYS, missing));
+        }
+        return workers.call(() -> {
+                    factory.createEmpty(placement.target());
+                    return true;
+                })
+                .replaceWithVoid();
+    }
+
+    /** For a directory without a valid stamp. A former copy is set aside and not deleted, since nothing shows which writes it holds. */
+    private Uni<Void> mendOrReplace(Placement placement, Damage damage) {
         Replica own = placement.on(membership.self()).orElseThrow();
-        return stamps.isFormerCopy(placement.target(), own)
-                .chain(former ->
-                        former ? copy(placement, Occupant.SET_ASIDE, otherwise) : restamp(placement, own, otherwise));
+        return stampRepair
+                .isFormerCopy(placement.target(), own)
+                .chain(former -> former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp(placement, own, damage));
     }
 
-    private Uni<Void> restamp(Placement placement, Replica own, Damage otherwise) {
-        return stamps.attempt(placement.target(), own)
-                .chain(stamped -> stamped
-                        ? done()
-                        : reports.report(placement.id(), otherwise).chain(otherwise::uni));
+    private Uni<Void> restamp(Placement placement, Replica own, Damage damage) {
+        return stampRepair
+                .attempt(placement.target(), own)
+                .chain(stamped -> when(!stamped, () -> reports.reportAndFail(placement.id(), damage)));
     }
 
-    /** Copies from the first current replica that can give its packs, and else fails with {@code otherwise}. */
+    /** Copies the packs of the first current replica that can supply them. Fails with {@code otherwise} if no other replica is current. */
     public Uni<Void> copy(Placement placement, Occupant occupant, Problem otherwise) {
         List<String> sources = new ArrayList<>(placement.nodes(
                 replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
@@ -133,6 +130,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
             copied = copied.onFailure(Problem::blamesStorage)
                     .recoverWithUni(() -> copyFrom(source, placement.target(), occupant));
         }
+        // A source's failure must be neither counted against this node nor taken for damage to this replica.
         return copied.onFailure(
                         failure -> Problem.blamesNode(failure) || (failure instanceof Damage && failure != otherwise))
                 .transform(failure -> (Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure)
@@ -142,7 +140,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
                 .call(() -> replicas.seeded(database, placement.id(), membership.self()));
     }
 
-    /** Asks nothing of the catalog, and tells it nothing. */
+    /** Copies the packs of the given node's replica. The catalog is neither read nor updated. */
     public Uni<Void> copyFrom(String source, ReplicaTarget target, Occupant occupant) {
         Multi<Buffer> packs = storages.output(source, new CopyFiles(target));
         return workers.transfer(() -> {

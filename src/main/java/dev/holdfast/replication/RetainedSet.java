@@ -1,6 +1,8 @@
 package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
+
 import dev.holdfast.disk.replica.Retention;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
@@ -23,7 +25,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** What a repository's replicas keep: housekeeping prunes by it, and replication copies by it. */
+/** Tells which commits a repository's replicas must retain. Housekeeping prunes all others, and replication copies these. */
 @Singleton
 public class RetainedSet {
     private static final int PAGE = 20_000;
@@ -44,7 +46,7 @@ public class RetainedSet {
         this.defaultGrace = settings.upkeep().grace();
     }
 
-    /** The commits of unwritten pins, and what was let go of within the grace period. Some may exist nowhere. */
+    /** The commits of unwritten pins, and the values that refs had within the grace period. Some of them may exist on no replica. */
     public Uni<List<Sha>> beyondRefs(RepositoryId id) {
         return pins.awaited(database, id)
                 .chain(awaited -> retention(id, awaited, defaultGrace, Instant.MAX))
@@ -52,8 +54,9 @@ public class RetainedSet {
     }
 
     /**
-     * For a repack, which calls it on its own worker thread. What refs let go of after {@code requestedAt} is retained: a
-     * short grace that has waited days for a node must not take what nobody had in mind.
+     * The retained set for a repack, which calls it on its own worker thread and may block. A value that a ref lost after {@code
+     * requestedAt} is always retained. A request with a short grace period may wait days for a node, and must not then prune commits that
+     * were still reachable when it was made.
      */
     public Retention.Source source(RepositoryId id, Duration grace, Instant requestedAt) {
         return new Retention.Source() {
@@ -82,12 +85,12 @@ public class RetainedSet {
 
             @Override
             public Retention read(long appliedGeneration) {
-                return block(news(id, appliedGeneration).chain(news -> retention(id, news, grace, requestedAt)));
+                return block(recent(id, appliedGeneration).chain(recent -> retention(id, recent, grace, requestedAt)));
             }
 
             @Override
             public List<Sha> readNews(long appliedGeneration) {
-                return block(news(id, appliedGeneration));
+                return block(recent(id, appliedGeneration));
             }
 
             @Override
@@ -97,8 +100,8 @@ public class RetainedSet {
         };
     }
 
-    /** Pins are read before the log, so one that is written in between shows in one or the other. */
-    private Uni<List<Sha>> news(RepositoryId id, long generation) {
+    /** Unwritten pins, and values logged after the generation. Pins are read first, so a pin that is written in between is not missed. */
+    private Uni<List<Sha>> recent(RepositoryId id, long generation) {
         return pins.awaited(database, id)
                 .chain(awaited -> log.touchedAfter(database, id, generation)
                         .map(touched -> Stream.concat(awaited.stream(), touched.stream())
@@ -106,40 +109,34 @@ public class RetainedSet {
                 .call(() -> requireLog(id, generation));
     }
 
-    /** The span is read again at the end, since the log may be trimmed meanwhile. */
-    private Uni<Retention> retention(RepositoryId id, List<Sha> besides, Duration grace, Instant requestedAt) {
-        List<Sha> retained = new ArrayList<>(besides);
+    /** The log's span is read again at the end, since the log may have been trimmed meanwhile. */
+    private Uni<Retention> retention(RepositoryId id, List<Sha> alsoRetained, Duration grace, Instant requestedAt) {
+        List<Sha> retained = new ArrayList<>(alsoRetained);
         List<Sha> expired = new ArrayList<>();
         return log.span(database, id).map(RefLog.Span::now).chain(now -> {
             Instant cutoff = now.minus(grace);
-            return log.forEachLetGo(
-                            database,
-                            id,
-                            letGo -> (letGo.at().isAfter(cutoff) || letGo.at().isAfter(requestedAt)
-                                            ? retained
-                                            : expired)
-                                    .add(letGo.sha()))
+            return log.forEachLetGo(database, id, old -> {
+                        boolean inGrace = old.at().isAfter(cutoff) || old.at().isAfter(requestedAt);
+                        (inGrace ? retained : expired).add(old.sha());
+                    })
                     .chain(() -> log.span(database, id))
-                    // With a grace longer than the log remembers, a ref may have let go of anything within it.
+                    // If the grace period reaches back further than the log, any object may still be within it.
                     .map(span -> new Retention(
                             retained, expired, now, span.completeSince().isAfter(cutoff) ? Instant.EPOCH : cutoff));
         });
     }
 
-    private Uni<?> requireLog(RepositoryId id, long generation) {
-        return log.reaches(database, id, generation).invoke(whole -> {
-            if (!whole) {
-                throw Cause.UNAVAILABLE.because(
-                        "The ref log of repository " + id + " was cut short during housekeeping.");
-            }
-        });
+    private Uni<Void> requireLog(RepositoryId id, long generation) {
+        String detail = "The ref log of repository " + id + " was cut short during housekeeping.";
+        return log.reaches(database, id, generation)
+                .chain(complete -> failIf(!complete, () -> Cause.UNAVAILABLE.because(detail)));
     }
 
     private static <T> Uni<Void> visit(List<T> page, Consumer<T> action) {
         return done().invoke(() -> page.forEach(action));
     }
 
-    /** Each statement has its own deadline. */
+    /** Needs no time limit, because each statement has its own deadline. */
     private static <T> T block(Uni<T> query) {
         return query.await().indefinitely();
     }

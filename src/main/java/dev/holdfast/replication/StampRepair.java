@@ -1,13 +1,16 @@
 package dev.holdfast.replication;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackList;
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
 import io.smallrye.mutiny.Uni;
@@ -15,12 +18,14 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jboss.logging.Logger;
 
 /**
- * Gives a directory a new stamp, when its own is damaged, gone or another repository's. The stamp is what proves whose the
- * directory is, so its other files must prove that instead. If they do not, it is left as it is.
+ * Writes a new stamp for a directory whose stamp is damaged, missing or another repository's. Normally the stamp proves which repository a
+ * directory belongs to. Here the other files must prove that, and if they do not, the directory is left as it is.
  */
 @Singleton
 public class StampRepair {
@@ -39,22 +44,19 @@ public class StampRepair {
     }
 
     /**
-     * For this node's replica. Its refs must be PostgreSQL's, but for the last write, which a crash may have kept from them. That
-     * also shows that it is not ahead of the database. Tells whether it now has a stamp of this repository.
+     * Tries to stamp this node's replica, and tells whether it now has a valid stamp. Its refs must equal PostgreSQL's, except for the last
+     * write, which a crash may have interrupted. Equal refs also show that the replica is not ahead.
      */
     public Uni<Boolean> attempt(ReplicaTarget target, Replica own) {
-        // Where this node never put a copy, the directory is somebody else's.
+        // If this node never made a copy here, the directory is somebody else's.
         return workers.call(() -> own.seeded() && mayBeOurs(target))
-                .chain(candidate ->
-                        candidate ? refsAreOurs(target) : just(false))
-                .call(ours -> ours
-                        ? workers.call(() -> stamp(target))
-                        : done());
+                .chain(candidate -> candidate ? refsAreOurs(target) : just(false))
+                .call(ours -> when(ours, () -> workers.call(() -> stamp(target))));
     }
 
     /**
-     * For a deleted fork's directory, so that pins can copy from it. PostgreSQL no longer has its refs, so its list of packs must be the
-     * proof. Nothing shows how far it had come, so it gets a version that was never issued, and is not removed.
+     * Tries to stamp a deleted fork's directory, so that pins can copy from it. PostgreSQL no longer has the fork's refs, so the list of
+     * packs is the proof. Nothing shows which writes the directory holds, so it gets a version that was never issued, and is not removed.
      */
     public Uni<Void> attempt(Tombstone tombstone) {
         ReplicaTarget target = tombstone.source().at(tombstone.version().next());
@@ -64,8 +66,8 @@ public class StampRepair {
     }
 
     /**
-     * Whether the directory is a copy that this node once had of the repository, and gave up. Without its stamp, nothing proved it
-     * obsolete then, so it was not removed.
+     * Whether the directory is a copy of the repository that this node once had and gave up. Such a copy stays on disk if its stamp was
+     * missing at the time, because nothing then proved it obsolete.
      */
     Uni<Boolean> isFormerCopy(ReplicaTarget target, Replica own) {
         return workers.call(
@@ -80,24 +82,21 @@ public class StampRepair {
                 : Files.isDirectory(directory.resolve("objects/pack"));
     }
 
-    /** A directory with no refs agrees with any repository whose last write made its first, so that does not count. */
+    /** A directory without refs proves nothing: it would agree with any repository whose first refs were made by the last write. */
     private Uni<Boolean> refsAreOurs(ReplicaTarget target) {
         AtomicBoolean anyFound = new AtomicBoolean();
         AtomicBoolean anyWanted = new AtomicBoolean();
+        Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reader =
+                slice -> workers.call(() -> RefComparison.read(directory(target), slice)).invoke(found -> {
+                    anyFound.compareAndSet(false, !found.isEmpty());
+                    anyWanted.compareAndSet(false, !slice.wanted().isEmpty());
+                });
         return comparison
-                .agrees(
-                        target.id(),
-                        target.version().generation() - 1,
-                        slice -> workers.call(() -> RefComparison.read(directory(target), slice))
-                                .invoke(found -> {
-                                    anyFound.compareAndSet(false, !found.isEmpty());
-                                    anyWanted.compareAndSet(
-                                            false, !slice.wanted().isEmpty());
-                                }))
+                .agrees(target.id(), target.version().generation() - 1, reader)
                 .map(agrees -> agrees && (anyFound.get() || !anyWanted.get()));
     }
 
-    /** The new stamp has the refs compared with PostgreSQL's before they are served. */
+    /** The new stamp marks the refs as unchecked, so they are compared with PostgreSQL's before they are served. */
     private boolean stamp(ReplicaTarget target) {
         return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
             if (!isStamped(target)) {

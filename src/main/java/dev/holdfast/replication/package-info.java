@@ -1,6 +1,6 @@
 /**
- * Replicas as a set: founding them, converging this node's on what PostgreSQL says, choosing one to read from, and what all of them must
- * retain. The routes by which peers reach this node's storage are here too.
+ * Keeps this node's replicas in step with PostgreSQL ({@link Converger}), and gives the layers above access to them. The choice of a
+ * replica to read from ({@link ReadRouter}) and the objects that every replica must keep ({@link RetainedSet}) are here too.
  */
 @NullMarked
 package dev.holdfast.replication;

@@ -10,18 +10,18 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * Where one repository's replicas belong. It reads and writes nothing.
+ * The decision on which nodes should hold one repository's replicas. It is a pure function of the placement and the roster.
  *
  * @param keepers the replicas that stay, at most as many as the replication factor
- * @param vacancies how many to add
- * @param candidates the nodes that could take one, unless they have a tombstone for the repository
- * @param surplus the replicas that may go now. There are none unless the keepers are current and enough
+ * @param vacancies how many replicas to add
+ * @param candidates the nodes that could take a new replica, unless they have a tombstone for the repository
+ * @param surplus the replicas that may go now. There are none until enough keepers are current voters on healthy nodes
  */
 record Assignment(List<Replica> keepers, int vacancies, List<String> candidates, List<Replica> surplus) {
 
     /**
-     * A repository with a replica that is ahead of the database waits for an operator. One that is ahead and was never copied
-     * is somebody else's directory in its place, which only rules out that node.
+     * Nothing changes while a replica is ahead, because an operator must decide. The exception is a replica that is ahead although it was
+     * never copied: somebody else's directory lies in its place, which only rules out that node.
      */
     static Assignment of(Placement placement, NodeRoster roster) {
         if (placement.replicas().stream()
@@ -29,14 +29,13 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
             return new Assignment(List.of(), 0, List.of(), List.of());
         }
         int factor = placement.repository().replicationFactor();
-        Predicate<Replica> serves =
-                replica -> placement.isCurrent(replica) && roster.healthy().contains(replica.node());
+        Predicate<Replica> serves = roster.serves(placement);
         List<Replica> keepers = placement.replicas().stream()
                 .filter(replica -> roster.staying().contains(replica.node()) && replica.state() != ReplicaState.AHEAD)
                 .sorted(bestFirst(placement, roster))
                 .limit(factor)
                 .toList();
-        List<String> candidates = roster.open(placement.repository().name().virtualStorage()).stream()
+        List<String> candidates = roster.eligible(placement.repository().name().virtualStorage()).stream()
                 .filter(node -> placement.on(node).isEmpty())
                 .toList();
         boolean canCopy = placement.replicas().stream().anyMatch(serves);
@@ -50,7 +49,7 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
                         .toList());
     }
 
-    /** Keepers that were to be given up, and are wanted again. */
+    /** The nodes of keepers that were being given up, and are wanted again. */
     List<String> reinstated() {
         return keepers.stream()
                 .filter(replica -> !replica.assigned())
@@ -58,17 +57,17 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
                 .toList();
     }
 
-    /** Surplus replicas that have yet to lose their vote. */
+    /** The nodes of surplus replicas that have yet to lose their vote. */
     List<String> retired() {
         return surplus.stream().filter(Replica::assigned).map(Replica::node).toList();
     }
 
-    /** Surplus replicas that have had a copy, and so may be worth more than a keeper that is damaged. */
+    /** The nodes of surplus replicas that hold a copy. Such a copy may be worth more than a keeper with undetected damage. */
     List<String> surplusCopies() {
         return surplus.stream().filter(Replica::seeded).map(Replica::node).toList();
     }
 
-    /** The keepers that must pass verification before a copy that was found surplus at that time may lose its vote, or go. */
+    /** The keepers that must still be verified before a copy that was marked surplus at the given time may lose its vote or be removed. */
     List<String> unverifiedSince(Instant decided) {
         return keepers.stream()
                 .filter(keeper -> !SoundCopyCheck.verifiedSince(keeper, decided))
@@ -76,7 +75,7 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
                 .toList();
     }
 
-    /** Equals keep their order, so the primary stays. */
+    /** The sort is stable, so among equally good replicas the primary stays. */
     private static Comparator<Replica> bestFirst(Placement placement, NodeRoster roster) {
         return Comparator.comparing((Replica replica) -> !roster.healthy().contains(replica.node()))
                 .thenComparing(replica -> replica.state() != ReplicaState.SOUND)

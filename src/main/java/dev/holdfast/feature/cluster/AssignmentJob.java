@@ -1,6 +1,6 @@
 package dev.holdfast.feature.cluster;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.model.RepositoryId;
@@ -9,8 +9,8 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.NodeLoads;
-import dev.holdfast.replication.repair.ReplicationJob;
 import dev.holdfast.replication.repair.SoundCopyCheck;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
@@ -30,10 +30,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The job that carries out a repository's {@link Assignment}. It decides under the row lock, and raises the fence with
- * every change. A new replica is copied by its own node's job, whose end runs this one again. A surplus one is marked, and
- * takes part as before while the keepers are verified, so that a damaged keeper can heal from it or give way to it. Only then
- * does it lose its vote, and go by {@link SurplusRemover}.
+ * The job that carries out a repository's {@link Assignment}. It decides under the row lock, and raises the fence with every change.
+ *
+ * <p>A new replica is copied by its own node's replication job, which runs this job again when it ends. A surplus replica is first only
+ * marked, and works as before while the keepers are verified, so that a damaged keeper can be repaired from it or replaced by it. Only then
+ * does the surplus replica lose its vote, and {@link SurplusRemover} removes it.
  */
 @Singleton
 class AssignmentJob implements JobHandler {
@@ -74,16 +75,16 @@ class AssignmentJob implements JobHandler {
         this.checks = checks;
     }
 
-    /** An assignment, and when it was decided that a copy is to be given up, if one is. */
-    private record Step(Assignment assignment, Optional<Instant> decided) {
+    /** An assignment, and the time at which a copy was marked surplus, if any was. */
+    private record Decision(Assignment assignment, Optional<Instant> markedAt) {
         List<String> unverified() {
-            return decided.map(assignment::unverifiedSince).orElse(List.of());
+            return markedAt.map(assignment::unverifiedSince).orElse(List.of());
         }
     }
 
     @Override
     public String kind() {
-        return ReplicationJob.ASSIGNMENT;
+        return ReplicaJobs.ASSIGNMENT;
     }
 
     @Override
@@ -95,47 +96,41 @@ class AssignmentJob implements JobHandler {
     public Uni<Void> run(Job job) {
         RepositoryId id = job.repositoryId();
         return decide(id)
-                .chain(step -> step.unverified().isEmpty()
-                        ? just(step)
-                        : verify(id, step).chain(() -> decide(id)))
-                .chain(step -> step.unverified().isEmpty()
-                        ? Loops.each(step.assignment().surplus(), replica -> surplusRemover.run(id, replica.node()))
-                        : jobs.cover(database, ReplicationJob.assignmentJob(id), Duration.ZERO));
+                .chain(first -> first.unverified().isEmpty() ? just(first) : verify(id, first).chain(() -> decide(id)))
+                .chain(decision -> decision.unverified().isEmpty()
+                        ? Loops.each(decision.assignment().surplus(), replica -> surplusRemover.run(id, replica.node()))
+                        : jobs.cover(database, ReplicaJobs.assignment(id), Duration.ZERO));
     }
 
-    private Uni<Step> decide(RepositoryId id) {
+    private Uni<Decision> decide(RepositoryId id) {
         return rosters.fresh()
-                .call(loads::counted)
+                .call(loads::ensureCounted)
                 .chain(roster -> database.transaction(transaction -> catalog.lock(transaction, id)
                         .chain(() -> catalog.placement(transaction, id))
                         .chain(placement -> markSurplus(transaction, placement, Assignment.of(placement, roster)))
-                        .call(step -> choose(transaction, id, step.assignment())
-                                .chain(added -> store(transaction, id, step, added)))));
+                        .call(decision -> choose(transaction, id, decision.assignment())
+                                .chain(added -> store(transaction, id, decision, added)))));
     }
 
-    /** While a keeper lags, nothing may go. The marks then stay, since the decision stands. */
-    private Uni<Step> markSurplus(Sql transaction, Placement placement, Assignment assignment) {
+    /** While a keeper is behind, no replica may go. The marks then stay as they are, since the removal is only postponed. */
+    private Uni<Decision> markSurplus(Sql transaction, Placement placement, Assignment assignment) {
         boolean postponed =
                 assignment.surplus().isEmpty() && !assignment.keepers().containsAll(placement.replicas());
         return postponed
-                ? just(new Step(assignment, Optional.empty()))
+                ? just(new Decision(assignment, Optional.empty()))
                 : marks.set(transaction, placement.id(), assignment.surplusCopies())
-                        .map(decided -> new Step(assignment, decided));
+                        .map(markedAt -> new Decision(assignment, markedAt));
     }
 
-    private Uni<Void> verify(RepositoryId id, Step step) {
-        Instant since = step.decided().orElseThrow();
-        return FanOut.ask(
-                        step.unverified(),
-                        node -> checks.require(node, id, since).replaceWith(true))
+    private Uni<Void> verify(RepositoryId id, Decision decision) {
+        Instant since = decision.markedAt().orElseThrow();
+        return FanOut.ask(decision.unverified(), node -> checks.require(node, id, since).replaceWith(true))
                 .all()
-                .chain(tally -> tally.failures().isEmpty()
-                        ? done()
-                        : ReplicaFailures.mostTelling(id, tally.failures().values())
-                                .uni());
+                .map(tally -> tally.failures().values())
+                .chain(failures -> failIf(!failures.isEmpty(), () -> ReplicaFailures.mostTelling(id, failures)));
     }
 
-    /** A node that has yet to remove its earlier replica would remove the new one, so it is looked at again later. */
+    /** Chooses nodes for the vacancies. A node with a tombstone is skipped for now: removing its old directory would remove the new one. */
     private Uni<List<String>> choose(Sql transaction, RepositoryId id, Assignment assignment) {
         if (assignment.vacancies() == 0) {
             return just(List.of());
@@ -148,9 +143,9 @@ class AssignmentJob implements JobHandler {
                 .chain(free -> loads.choose(free, assignment.vacancies()));
     }
 
-    private Uni<Void> store(Sql transaction, RepositoryId id, Step step, List<String> added) {
-        Assignment assignment = step.assignment();
-        List<String> retired = step.unverified().isEmpty() ? assignment.retired() : List.of();
+    private Uni<Void> store(Sql transaction, RepositoryId id, Decision decision, List<String> added) {
+        Assignment assignment = decision.assignment();
+        List<String> retired = decision.unverified().isEmpty() ? assignment.retired() : List.of();
         List<Uni<?>> statements = new ArrayList<>();
         List<String> wanted =
                 Stream.concat(added.stream(), assignment.reinstated().stream()).toList();
@@ -160,10 +155,10 @@ class AssignmentJob implements JobHandler {
             statements.add(replicas.reassign(transaction, id, assignment.reinstated(), true));
             statements.add(replicas.reassign(transaction, id, retired, false));
             wanted.forEach(
-                    node -> statements.add(jobs.enqueue(transaction, ReplicationJob.job(id, node), Duration.ZERO)));
+                    node -> statements.add(jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)));
         }
         if (added.size() < assignment.vacancies()) {
-            statements.add(jobs.cover(transaction, ReplicationJob.assignmentJob(id), WAIT_FOR_REMOVAL));
+            statements.add(jobs.cover(transaction, ReplicaJobs.assignment(id), WAIT_FOR_REMOVAL));
         }
         return Loops.pipelined(statements);
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.cluster;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.Page;
@@ -17,6 +18,7 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestResponse;
 
+/** The API call that lists the repositories with fewer current replicas on healthy nodes than their replication factor. */
 @Path("/dataloss")
 @Tag(name = "Cluster")
 public class DatalossResource {
@@ -31,7 +33,7 @@ public class DatalossResource {
     }
 
     public record Shortfall(
-            long repositoryId,
+            RepositoryId repositoryId,
             String virtualStorage,
             String relativePath,
             long generation,
@@ -47,10 +49,9 @@ public class DatalossResource {
 
         static Shortfall of(Placement placement, NodeRoster roster) {
             Repository repository = placement.repository();
-            List<String> serving = placement.nodes(
-                    replica -> placement.isCurrent(replica) && roster.healthy().contains(replica.node()));
+            List<String> serving = placement.nodes(roster.serves(placement));
             return new Shortfall(
-                    repository.id().value(),
+                    repository.id(),
                     repository.name().virtualStorage(),
                     repository.name().relativePath(),
                     repository.generation(),
@@ -66,7 +67,7 @@ public class DatalossResource {
             operationId = "listDataloss",
             summary = "List the repositories that are short of current replicas, by ID")
     public Uni<RestResponse<List<Shortfall>>> list(@BeanParam Page page) {
-        long after = page.afterNumber(0);
+        RepositoryId after = new RepositoryId(page.afterNumber(0));
         int limit = page.fetch();
         return rosters.fresh()
                 .chain(roster -> census.shortOfReplicas(roster, after, limit)
@@ -77,7 +78,7 @@ public class DatalossResource {
                         .map(placement -> Shortfall.of(placement, roster))
                         .collect()
                         .asList())
-                // One was deleted meanwhile. Leaving it out would make this page look like the last.
+                // A listed repository was deleted meanwhile. Leaving it out would make this page look like the last.
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .retry()
                 .indefinitely()

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.cluster;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 
 import dev.holdfast.feature.recovery.VerificationJob;
 import dev.holdfast.model.RepositoryId;
@@ -14,7 +14,6 @@ import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.nodes.Node;
 import dev.holdfast.store.nodes.NodesTable;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -23,11 +22,11 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so
- * that writes are held up only briefly. Its disk is never touched.
+ * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so that writes are
+ * held up only briefly. The node's disk is never touched.
  *
- * <p>It cannot wait for the remaining replicas to be verified: it is how a repository that has lost its majority takes writes
- * again. It has them verified next, so that an operator learns of damage while the disk is still there.
+ * <p>Forgetting a node is how a repository that has lost its majority takes writes again, so it cannot wait for the remaining replicas to
+ * be verified. They are verified right afterwards, so that an operator learns of damage while the disk still exists.
  */
 @Singleton
 class NodeRemover {
@@ -54,28 +53,23 @@ class NodeRemover {
         if (node.healthy()) {
             throw ErrorCode.INVALID_STATE.because("The node " + name + " is running. Drain it and stop it first.");
         }
-        return refuseLastCopies(database, name, null)
-                // So that no new repository is placed on it meanwhile.
+        return requireNoLastCopy(database, name, null)
+                // Draining keeps new repositories off the node meanwhile.
                 .call(() -> nodes.setDraining(database, name, true))
-                .call(() -> Multi.createBy()
-                        .repeating()
-                        .uni(() -> step(name))
-                        .until(gone -> gone)
-                        .onItem()
-                        .ignoreAsUni())
+                .call(() -> Loops.repeatWhile(() -> removeBatch(name), forgotten -> !forgotten))
                 .invoke(() -> LOG.infof("The node %s is forgotten", name))
-                // Housekeeping and verification wait for every replica, and need wait no longer.
+                // Housekeeping and verification need every replica, so their jobs may have been waiting for this node.
                 .call(() ->
                         jobs.wake(database, Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN), null, null))
                 .call(membership::refresh);
     }
 
-    /** Tells whether the node is gone. Its own row is locked alone and last, since every job of its refers to that. */
-    private Uni<Boolean> step(String name) {
+    /** Tells whether the node is now forgotten. The node's own row is locked last and alone, since each of its jobs refers to that row. */
+    private Uni<Boolean> removeBatch(String name) {
         return database.transaction(transaction -> lockAndFence(transaction, name)
                 .chain(ids -> ids.length == 0
                         ? nodes.forget(transaction, name)
-                        : refuseLastCopies(transaction, name, ids)
+                        : requireNoLastCopy(transaction, name, ids)
                                 .call(() -> dropReplicas(transaction, name, ids))
                                 .replaceWith(false)));
     }
@@ -102,8 +96,8 @@ class NodeRemover {
                 RETURNING id""", row -> row.getLong(0), name, BATCH).map(ids -> ids.toArray(Long[]::new));
     }
 
-    /** Looks at these repositories, or with null at all. */
-    private static Uni<Void> refuseLastCopies(Sql sql, String name, Long @Nullable [] among) {
+    /** Fails if the node has the last current copy of a repository. Checks those {@code among} the given IDs, or all if that is null. */
+    private static Uni<Void> requireNoLastCopy(Sql sql, String name, Long @Nullable [] among) {
         return sql.list(
                         """
                 SELECT id FROM repositories JOIN replicas own ON repository_id = id
@@ -116,13 +110,9 @@ class NodeRemover {
                         row -> row.getLong(0),
                         name,
                         among)
-                .chain(ids -> ids.isEmpty()
-                        ? done()
-                        : ErrorCode.INVALID_STATE
-                                .because(
-                                        "The node " + name + " has the last current copy of repository " + ids.get(0)
-                                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
-                                .with("repository_ids", ids)
-                                .uni());
+                .chain(ids -> failIf(!ids.isEmpty(), () -> ErrorCode.INVALID_STATE
+                        .because("The node " + name + " has the last current copy of repository " + ids.get(0)
+                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
+                        .with("repository_ids", ids)));
     }
 }

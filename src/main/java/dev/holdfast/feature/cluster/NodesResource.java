@@ -25,6 +25,7 @@ import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The API calls that list, drain and forget nodes. */
 @Path("/nodes")
 @Tag(name = "Cluster")
 public class NodesResource {
@@ -116,7 +117,7 @@ public class NodesResource {
                                 ErrorCode.NOT_FOUND.because("There is no such node. GET /api/v1/nodes lists them.")));
     }
 
-    /** A replica becomes a tombstone, so in this order one that is being given up is counted at least once. */
+    /** A replica that is given up becomes a tombstone. Replicas are counted before tombstones, so such a replica is never missed. */
     private Uni<NodeView> view(Node node) {
         return nodes.replicaCount(database, node.name())
                 .chain(listed -> tombstones

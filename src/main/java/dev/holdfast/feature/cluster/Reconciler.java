@@ -24,21 +24,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the replicas to converge and the repositories to reassign, and enqueues their jobs. Most such jobs are enqueued
- * by the transaction that makes them necessary; a pass finds what follows from nodes that come, go or drain.
+ * The background task that finds replicas to converge and repositories to reassign, and enqueues their jobs. Most such jobs are enqueued by
+ * the transaction that makes them necessary. A pass of the reconciler finds those that follow from nodes coming, going or draining.
  *
- * <p>A pass runs as soon as the {@link NodeRoster} changes, and otherwise the more seldom the longer
- * it takes, so that a large catalog costs the database little. Every node counts for its gauges, and one of them enqueues.
+ * <p>A pass runs as soon as the {@link NodeRoster} changes. Otherwise the pause between passes grows with the time that a pass takes, so
+ * that a large catalog costs the database little. Every node counts replicas for its gauges, but only one node enqueues.
  */
 @Singleton
 class Reconciler {
     private static final int JOBS_PER_PASS = 5000;
-    private static final Duration SHORTEST_REST = Duration.ofSeconds(5);
-    private static final Duration LONGEST_REST = Duration.ofMinutes(1);
-    private static final int REST_PER_WORK = 50;
+    private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(5);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
+    private static final int PAUSE_PER_WORK = 50;
     private static final Duration REVIVE_EVERY = Duration.ofHours(1);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(Reconciler.class);
+    private final RateLimitedLog log = new RateLimitedLog(Reconciler.class);
     private final Database database;
     private final ReplicaCensus census;
     private final RosterLoader rosters;
@@ -85,16 +85,16 @@ class Reconciler {
         if (!changed && start - dueAt < 0) {
             return done();
         }
-        // A dead job gets a new life when what killed it may have changed, and otherwise now and then.
+        // A change of the roster may have removed the cause of dead jobs. Otherwise they are revived once an hour.
         boolean revive = changed || start - reviveAt >= 0;
-        return quiet.survive(
+        return log.survive(
                 "Reconciling",
                 census.count(roster)
                         .invoke(latest -> counts = latest)
                         .chain(latest -> latest.unsettled() > 0 && roster.leads(self)
                                 ? findWork(roster, revive)
                                 : just(List.<JobKey>of()))
-                        .invoke(() -> rest(start))
+                        .invoke(() -> scheduleNextPass(start))
                         .call(work -> Loops.each(work, key -> jobs.enqueue(database, key, Duration.ZERO)))
                         .invoke(work -> finish(roster, revive, work.size())));
     }
@@ -106,14 +106,14 @@ class Reconciler {
                                 .toList()));
     }
 
-    private void rest(long start) {
+    private void scheduleNextPass(long start) {
         long now = System.nanoTime();
         passes.record(Duration.ofNanos(now - start));
         dueAt = now
-                + Math.max(SHORTEST_REST.toNanos(), Math.min(LONGEST_REST.toNanos(), REST_PER_WORK * (now - start)));
+                + Math.max(SHORTEST_PAUSE.toNanos(), Math.min(LONGEST_PAUSE.toNanos(), PAUSE_PER_WORK * (now - start)));
     }
 
-    /** A pass that may have left work behind is followed by another at once. */
+    /** A pass that reached its limit may have left work behind, so the next tick runs another. */
     private void finish(NodeRoster roster, boolean revived, int enqueued) {
         reconciled = enqueued < JOBS_PER_PASS ? roster : null;
         if (revived) {

@@ -3,7 +3,7 @@ package dev.holdfast.feature.cluster;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
-import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.jobs.JobKey;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 
-/** Questions about all replicas at once. Each is one scan of the catalog that gives only what is amiss. */
+/**
+ * Queries over all replicas at once, for the {@link Reconciler}. Each is one scan of the catalog, and returns only what needs attention.
+ */
 @Singleton
 class ReplicaCensus {
     private static final String CURRENT = "state = 'sound' AND replicas.generation = repositories.generation";
@@ -26,11 +28,11 @@ class ReplicaCensus {
     }
 
     /**
-     * How things stand.
+     * The totals behind the gauges.
      *
-     * @param replicas by state, with the sound ones told apart as {@code current} and {@code stale}
-     * @param shortOfReplicas repositories with fewer current replicas on healthy nodes than their factor
-     * @param unavailable those of them with none
+     * @param replicas the number of replicas in each state, with sound replicas split into {@code current} and {@code stale}
+     * @param shortOfReplicas repositories with fewer current replicas on healthy nodes than their replication factor
+     * @param unavailable repositories with no current replica on a healthy node
      * @param unsettled repositories that may need a job
      */
     record Counts(Map<String, Long> replicas, long shortOfReplicas, long unavailable, long unsettled) {
@@ -72,9 +74,9 @@ class ReplicaCensus {
                     SELECT FROM jobs
                     WHERE repository_id = lagging.id AND kind = $2 AND node = lagging.node AND state <> 'done' AND NOT (state = 'dead' AND $3))
                 LIMIT $4""".formatted(CURRENT),
-                row -> ReplicationJob.job(new RepositoryId(row.getLong("id")), row.getString("node")),
+                row -> ReplicaJobs.replication(new RepositoryId(row.getLong("id")), row.getString("node")),
                 names(roster.healthy()),
-                ReplicationJob.KIND,
+                ReplicaJobs.REPLICATION,
                 reviveDead,
                 limit));
     }
@@ -102,18 +104,18 @@ class ReplicaCensus {
                     SELECT FROM jobs
                     WHERE repository_id = judged.id AND kind = $5 AND state <> 'done' AND NOT (state = 'dead' AND $6))
                 LIMIT $7""".formatted(CURRENT),
-                row -> ReplicationJob.assignmentJob(new RepositoryId(row.getLong("id"))),
+                row -> ReplicaJobs.assignment(new RepositoryId(row.getLong("id"))),
                 names(roster.healthy()),
                 names(roster.staying()),
-                names(roster.open()),
-                Sql.texts(roster.open(), roster.virtualStorages()::get),
-                ReplicationJob.ASSIGNMENT,
+                names(roster.eligible()),
+                Sql.texts(roster.eligible(), roster.virtualStorages()::get),
+                ReplicaJobs.ASSIGNMENT,
                 reviveDead,
                 limit));
     }
 
     /** The repositories that {@link Counts#shortOfReplicas} counts, by ID. */
-    Uni<List<RepositoryId>> shortOfReplicas(NodeRoster roster, long afterId, int limit) {
+    Uni<List<RepositoryId>> shortOfReplicas(NodeRoster roster, RepositoryId after, int limit) {
         return database.list(
                 """
                 SELECT id FROM repositories
@@ -121,7 +123,7 @@ class ReplicaCensus {
                 ORDER BY id LIMIT $3""".formatted(CURRENT),
                 row -> new RepositoryId(row.getLong("id")),
                 names(roster.healthy()),
-                afterId,
+                after.value(),
                 limit);
     }
 

@@ -14,6 +14,7 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 
+/** The API call that lists a repository's replicas. */
 @Path("/repositories/{id}/replicas")
 @Tag(name = "Cluster")
 public class ReplicasResource {

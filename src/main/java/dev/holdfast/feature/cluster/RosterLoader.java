@@ -21,7 +21,7 @@ class RosterLoader {
         this.replaceAfter = cluster == null ? ChronoUnit.FOREVER.getDuration() : cluster.replaceAfter();
     }
 
-    /** Up to a second old. */
+    /** A roster from memory, which is up to a second old. */
     NodeRoster recent() {
         return of(membership.members());
     }

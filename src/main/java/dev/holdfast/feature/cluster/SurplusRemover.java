@@ -29,16 +29,19 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Removes a surplus replica. Every keeper must first answer from its disk, since the catalog may not have heard of a loss.
+ * Removes a surplus replica, in three steps:
  *
- * <p>The commit of an unwritten pin may exist only on the surplus replica, so the keepers fetch from it what
- * is retained beyond the refs. It then goes under the row lock, if it is still surplus, no pin has begun to wait since,
- * and the keepers are the ones that were verified.
- * One that cannot be reached goes only if the keepers lack nothing; until then it stays in the catalog, without a vote.
+ * <ol>
+ * <li>Every keeper must answer from its disk, since the catalog may not have heard of a loss.
+ * <li>The keepers fetch what is retained beyond the refs, since the commit of an unwritten pin may exist only on the surplus replica.
+ * <li>Under the row lock, the replica is removed if it is still surplus, no new pin is pending, and the keepers are those verified.
+ * </ol>
+ *
+ * <p>An unreachable replica is removed only if the keepers lack nothing. Until then it stays in the catalog, without a vote.
  */
 @Singleton
 class SurplusRemover {
-    /** A request that chose the replica just before it left the catalog still finds its directory. */
+    /** How long the directory stays, so that a request which chose the replica just before its removal still finds it. */
     private static final Duration LINGER = Duration.ofSeconds(2);
 
     private final Database database;
@@ -73,26 +76,26 @@ class SurplusRemover {
     }
 
     Uni<Void> run(RepositoryId id, String node) {
-        return rosters.fresh()
-                .chain(roster -> catalog.placement(id).chain(placement -> {
-                    List<Replica> keepers = Assignment.of(placement, roster).keepers();
-                    ConvergeHandler.Ready ready = new ConvergeHandler.Ready(placement.target());
-                    return Loops.each(
-                                    keepers,
-                                    keeper -> storages.of(keeper.node()).call(ready))
-                            .chain(() -> owed(id, roster.healthy().contains(node)))
-                            .call(shas -> fetch(placement, keepers, shas, node))
-                            .chain(shas -> database.transaction(
-                                    transaction -> remove(transaction, id, node, keepers, Set.copyOf(shas))));
-                }));
+        return rosters.fresh().chain(roster -> catalog.placement(id).chain(placement -> run(placement, roster, node)));
     }
 
-    /** What refs let go of was on a majority once, so it is no reason to wait for a node that is away. */
-    private Uni<List<Sha>> owed(RepositoryId id, boolean reachable) {
+    private Uni<Void> run(Placement placement, NodeRoster roster, String node) {
+        RepositoryId id = placement.id();
+        List<Replica> keepers = Assignment.of(placement, roster).keepers();
+        ConvergeHandler.Ready ready = new ConvergeHandler.Ready(placement.target());
+        return Loops.each(keepers, keeper -> storages.of(keeper.node()).call(ready))
+                .chain(() -> toHandOver(id, roster.healthy().contains(node)))
+                .call(shas -> handOver(placement, keepers, shas, node))
+                .chain(shas ->
+                        database.transaction(transaction -> remove(transaction, id, node, keepers, Set.copyOf(shas))));
+    }
+
+    /** A ref's former values were once stored on a majority, so only pins are a reason to wait for an unreachable node. */
+    private Uni<List<Sha>> toHandOver(RepositoryId id, boolean reachable) {
         return reachable ? retained.beyondRefs(id) : pins.promised(database, id);
     }
 
-    private Uni<Void> fetch(Placement placement, List<Replica> keepers, List<Sha> shas, String node) {
+    private Uni<Void> handOver(Placement placement, List<Replica> keepers, List<Sha> shas, String node) {
         if (shas.isEmpty() || placement.on(node).filter(Replica::seeded).isEmpty()) {
             return done();
         }
@@ -100,8 +103,8 @@ class SurplusRemover {
         return Loops.each(keepers, keeper -> storages.run(keeper.node(), fetch, Storage.Done.class));
     }
 
-    /** If a keeper has fallen behind, the end of its replication job brings this up again. */
-    private Uni<Void> remove(Sql transaction, RepositoryId id, String node, List<Replica> served, Set<Sha> handed) {
+    /** Does nothing if a keeper has fallen behind. The end of that keeper's replication job starts the assignment job again. */
+    private Uni<Void> remove(Sql transaction, RepositoryId id, String node, List<Replica> checked, Set<Sha> handed) {
         return catalog.lock(transaction, id)
                 .chain(() -> catalog.placement(transaction, id))
                 .chain(placement -> {
@@ -110,10 +113,10 @@ class SurplusRemover {
                         return done();
                     }
                     return pins.promised(transaction, id)
-                            .invoke(promised -> requireSame(handed.containsAll(promised)
-                                    && nodes(served).containsAll(nodes(now.keepers()))))
+                            .invoke(promised -> requireUnchanged(handed.containsAll(promised)
+                                    && nodes(checked).containsAll(nodes(now.keepers()))))
                             .chain(() -> marks.decidedAt(transaction, id))
-                            .invoke(decided -> requireSame(mayGo(now, node, decided)))
+                            .invoke(decided -> requireUnchanged(isSafeToRemove(now, node, decided)))
                             .call(() -> Loops.pipelined(List.of(
                                     catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
                             .chain(decided -> tombstones.leaveSurplus(
@@ -121,12 +124,12 @@ class SurplusRemover {
                 });
     }
 
-    private static boolean mayGo(Assignment now, String node, Optional<Instant> decided) {
+    private static boolean isSafeToRemove(Assignment now, String node, Optional<Instant> decided) {
         return !now.surplusCopies().contains(node)
                 || decided.filter(since -> now.unverifiedSince(since).isEmpty()).isPresent();
     }
 
-    private static void requireSame(boolean same) {
+    private static void requireUnchanged(boolean same) {
         if (!same) {
             throw Cause.CONTENDED.because("Pins or replicas changed during a handover, which therefore runs again.");
         }

@@ -1,6 +1,6 @@
 /**
- * Keeps a cluster whole: the reconciler, verification, and the calls that show and steer nodes and
- * replicas. Also what follows a loss: adoption, the crawler, and accepting lost data.
+ * Keeps each repository at its replication factor while nodes come and go: {@link Reconciler} finds the work, and {@link AssignmentJob}
+ * adds and removes replicas. The API calls that show and steer nodes and replicas are here too.
  */
 @NullMarked
 package dev.holdfast.feature.cluster;

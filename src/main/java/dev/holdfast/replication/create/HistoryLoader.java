@@ -17,7 +17,6 @@ import dev.holdfast.store.pins.PinRecords.Holding;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.store.refs.RefsTable;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
@@ -28,15 +27,15 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Brings a repository into the catalog together with its history, as adoption and restore do. Refs and pins go in a chunk at
- * a time, but in the one transaction that writes the repository's row: nobody sees a part, and a crash leaves none.
+ * Adds a repository to the catalog together with its refs and pins, for adoption and restore. They are stored a chunk at a time, but all in
+ * the transaction that writes the repository's row. So nobody sees a part of them, and a crash leaves nothing.
  */
 @Singleton
 public class HistoryLoader {
     /** How many refs and pins make a chunk. */
     public static final int CHUNK = 5000;
 
-    /** It gives the repository bitmaps, and starts the grace period of what is unreachable. */
+    /** The first housekeeping gives the repository bitmaps, and starts the grace period of its unreachable objects. */
     private static final Duration FIRST_HOUSEKEEPING = Duration.ofMinutes(10);
 
     private final Catalog catalog;
@@ -68,15 +67,15 @@ public class HistoryLoader {
         }
     }
 
-    /** Gives the next chunk, and an empty one at the end. It may block, but briefly: the transaction waits meanwhile. */
+    /** Gives the next chunk, and an empty chunk at the end. It may block only briefly, because the transaction waits meanwhile. */
     @FunctionalInterface
     public interface Source {
         Chunk next() throws IOException;
     }
 
     /**
-     * An unused ID at generation 1, since a missing replica of generation 0 is made anew as an empty one. It fails at once if
-     * the name is taken, so that no long work is done in vain.
+     * Chooses an ID and nodes. The site is at generation 1, because a missing replica at generation 0 would be created anew, empty. Fails
+     * at once if the name is taken, so that no long work is done in vain.
      */
     public Uni<Site> site(NewRepository wanted) {
         return catalog.find(Caller.ADMIN, wanted.name())
@@ -86,15 +85,12 @@ public class HistoryLoader {
                 .map(site -> new Site(site.target().at(site.target().version().next()), site.nodes()));
     }
 
-    /** The site's nodes must hold the objects, synced. */
+    /** Writes the repository into the catalog. The site's nodes must already have its objects synced to disk. */
     public Uni<Repository> register(Sql transaction, NewRepository wanted, Site site, Source source) {
         RepositoryId id = site.target().id();
-        Uni<Void> history = Multi.createBy()
-                .repeating()
-                .uni(() -> workers.call(source::next).call(chunk -> store(transaction, id, chunk)))
-                .until(Chunk::isEmpty)
-                .onItem()
-                .ignoreAsUni();
+        Uni<Void> history = Loops.repeatWhile(
+                () -> workers.call(source::next).call(chunk -> store(transaction, id, chunk)),
+                chunk -> !chunk.isEmpty());
         return creator.register(transaction, wanted, site)
                 .call(() -> history)
                 .call(() -> catalog.housekeepWithin(transaction, id, FIRST_HOUSEKEEPING));
@@ -102,10 +98,8 @@ public class HistoryLoader {
 
     private Uni<Void> store(Sql transaction, RepositoryId id, Chunk chunk) {
         List<Uni<?>> statements = new ArrayList<>();
-        statements.add(refs.set(
-                transaction,
-                id,
-                chunk.refs().stream().collect(Collectors.toMap(RefsTable.Ref::name, ref -> Optional.of(ref.sha())))));
+        var values = chunk.refs().stream().collect(Collectors.toMap(RefsTable.Ref::name, ref -> Optional.of(ref.sha())));
+        statements.add(refs.set(transaction, id, values));
         statements.add(pins.load(transaction, id, chunk.pins()));
         if (chunk.pins().stream().anyMatch(pin -> pin.state() == PinState.PENDING)) {
             statements.add(jobs.cover(transaction, PinsTable.job(id), Duration.ZERO));

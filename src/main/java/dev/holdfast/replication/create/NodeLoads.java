@@ -2,6 +2,7 @@ package dev.holdfast.replication.create;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.SingleFlight;
 import dev.holdfast.platform.db.Database;
@@ -16,17 +17,16 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses nodes for replicas by how many each already has. Counting is slow in a large catalog, so it is done now and then. */
+/** Chooses nodes for new replicas by their load: the number of replicas that each has. Counting is slow, so the counts are cached. */
 @Singleton
 public class NodeLoads {
-    private static final Duration RECOUNT = Duration.ofSeconds(30);
+    private static final Duration RECOUNT_AFTER = Duration.ofSeconds(30);
 
     private final SingleFlight<Boolean, Map<String, Long>> counting = new SingleFlight<>();
     private final Map<String, Long> loads = new ConcurrentHashMap<>();
-    private final RateLimitedLog quiet = new RateLimitedLog(NodeLoads.class);
+    private final RateLimitedLog log = new RateLimitedLog(NodeLoads.class);
     private final Database database;
     private final ReplicasTable replicas;
     private final Membership membership;
@@ -43,27 +43,27 @@ public class NodeLoads {
         if (candidates.size() <= 1) {
             return just(candidates.stream().limit(count).toList());
         }
-        return counted().map(unused -> {
-            List<String> chosen = leastLoaded(candidates, count, membership::healthy, Map.copyOf(loads));
+        return ensureCounted().map(unused -> {
+            List<String> chosen = leastLoaded(candidates, count);
             chosen.forEach(node -> loads.merge(node, 1L, Long::sum));
             return chosen;
         });
     }
 
-    /** In random order, since the first is the primary. */
-    static List<String> leastLoaded(
-            List<String> candidates, int count, Predicate<String> healthy, Map<String, Long> loads) {
+    /** The result is shuffled, because its first node becomes the primary. */
+    private List<String> leastLoaded(List<String> candidates, int count) {
+        Map<String, Long> snapshot = Map.copyOf(loads);
         List<String> nodes = new ArrayList<>(candidates);
         Collections.shuffle(nodes);
-        nodes.sort(Comparator.comparing((String node) -> !healthy.test(node))
-                .thenComparing(node -> loads.getOrDefault(node, 0L)));
+        nodes.sort(Comparator.comparing((String node) -> !membership.healthy(node))
+                .thenComparing(node -> snapshot.getOrDefault(node, 0L)));
         List<String> chosen = new ArrayList<>(nodes.subList(0, Math.min(count, nodes.size())));
         Collections.shuffle(chosen);
         return chosen;
     }
 
-    /** Only the first count is waited for. Whoever will choose within a transaction does that beforehand. */
-    public Uni<?> counted() {
+    /** Waits for the first count, and refreshes later ones in the background. Call it before a transaction that will {@link #choose}. */
+    public Uni<?> ensureCounted() {
         Long last = countedAt;
         Uni<?> count = counting.join(
                 true,
@@ -72,8 +72,8 @@ public class NodeLoads {
                     loads.putAll(counts);
                     countedAt = System.nanoTime();
                 }));
-        if (last != null && System.nanoTime() - last > RECOUNT.toNanos()) {
-            quiet.start("Counting replicas", count);
+        if (last != null && System.nanoTime() - last > RECOUNT_AFTER.toNanos()) {
+            log.start("Counting replicas", count);
         }
         return last == null ? count : done();
     }

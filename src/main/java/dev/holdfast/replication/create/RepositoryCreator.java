@@ -1,7 +1,8 @@
 package dev.holdfast.replication.create;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.ReplicaTarget;
@@ -18,7 +19,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.replication.ConvergeHandler;
 import dev.holdfast.replication.ReplicaFailures;
-import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.ReplicasTable;
@@ -39,7 +40,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Brings repositories into the catalog: new ones, and those that adoption and restore bring with their history. */
+/** Creates repositories: chooses an ID and nodes, and writes the catalog's rows. {@link HistoryLoader} builds on it. */
 @Singleton
 public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.IsOccupied, Boolean> {
     private static final String DEFAULT_BRANCH = "main";
@@ -90,7 +91,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
         }
     }
 
-    /** An unused ID at generation 0, and the nodes for its replicas, of which a majority has just answered. */
+    /** Where a new repository goes: an unused ID with its first version, and the nodes for its replicas. A majority has just answered. */
     public record Site(ReplicaTarget target, List<String> nodes) {}
 
     @Override
@@ -116,25 +117,25 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                                 .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))));
     }
 
-    public Uni<Site> site(NewRepository wanted) {
+    Uni<Site> site(NewRepository wanted) {
         return members(wanted.name().virtualStorage()).chain(members -> {
-            List<String> open = members.stream()
+            List<String> eligible = members.stream()
                     .filter(node -> !node.draining())
                     .map(Node::name)
                     .toList();
-            if (open.isEmpty()) {
+            if (eligible.isEmpty()) {
                 throw Cause.UNAVAILABLE.because(
                         "Every node of this virtual storage is draining. Add a node, or stop draining one.");
             }
             List<String> healthy =
                     members.stream().map(Node::name).filter(membership::healthy).toList();
-            return loads.choose(open, wanted.replicationFactor())
-                    .chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(origin(id, wanted), nodes)));
+            return loads.choose(eligible, wanted.replicationFactor())
+                    .chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(firstTarget(id, wanted), nodes)));
         });
     }
 
-    /** Writes the repository into the catalog at the site's version, which the site's nodes are taken to hold. */
-    public Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
+    /** Writes the repository into the catalog, and records that the site's nodes hold the site's version. */
+    Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
         ReplicaTarget target = site.target();
         return catalog.insert(transaction, wanted, target)
                 .call(() -> Loops.pipelined(List.of(
@@ -149,9 +150,9 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                                 EventType.REPOSITORY_CREATED,
                                 target.id(),
                                 wanted.name().toJson()))))
-                .call(() -> membership.clustered() && site.nodes().size() < wanted.replicationFactor()
-                        ? jobs.cover(transaction, ReplicationJob.assignmentJob(target.id()), Duration.ZERO)
-                        : done());
+                .call(() -> when(
+                        membership.clustered() && site.nodes().size() < wanted.replicationFactor(),
+                        () -> jobs.cover(transaction, ReplicaJobs.assignment(target.id()), Duration.ZERO)));
     }
 
     private Uni<List<Node>> members(String virtualStorage) {
@@ -198,7 +199,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                 });
     }
 
-    private static ReplicaTarget origin(RepositoryId id, NewRepository wanted) {
+    private static ReplicaTarget firstTarget(RepositoryId id, NewRepository wanted) {
         long origin = Version.newNonce();
         return new ReplicaTarget(
                 id,

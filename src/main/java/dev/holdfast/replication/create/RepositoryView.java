@@ -1,5 +1,6 @@
 package dev.holdfast.replication.create;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.store.catalog.GitPath;
@@ -12,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A repository as the API shows it, whether it was created, adopted or restored.
  *
- * @param keepAroundMode null if it follows the installation's
- * @param cloneUrl follows the name
- * @param stableCloneUrl follows the ID
+ * @param keepAroundMode null if the installation's mode applies
+ * @param cloneUrl contains the name, so a rename changes it
+ * @param stableCloneUrl contains the ID, so it never changes
  */
 @Schema(name = "Repository")
 public record RepositoryView(
-        long id,
+        RepositoryId id,
         String virtualStorage,
         String relativePath,
         String replicaPath,
@@ -32,7 +33,7 @@ public record RepositoryView(
     /** The URLs are on the host that the request came to. */
     public static RepositoryView of(Repository repository, RequestOrigin origin) {
         return new RepositoryView(
-                repository.id().value(),
+                repository.id(),
                 repository.name().virtualStorage(),
                 repository.name().relativePath(),
                 repository.replicaPath(),
@@ -44,7 +45,7 @@ public record RepositoryView(
                 origin.url() + GitPath.of(repository.id()));
     }
 
-    /** It changes with the name and the settings, and not with writes, so a push does not fail an {@code If-Match}. */
+    /** The ETag changes with the name and the settings but not with writes, so a push does not fail an {@code If-Match}. */
     public static String etag(Repository repository) {
         return "\"" + repository.id() + "-" + repository.revision() + "\"";
     }

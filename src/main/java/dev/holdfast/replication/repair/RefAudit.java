@@ -1,7 +1,8 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.ReplicaTarget;
@@ -13,8 +14,8 @@ import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 
 /**
- * Compares a replica's ref files with PostgreSQL while it goes on serving. A ref that was written meanwhile may differ.
- * If any other does, the replica stops serving until its refs are rebuilt.
+ * The part of a verification that compares a replica's ref files with PostgreSQL, while the replica goes on serving. A ref that was written
+ * meanwhile may differ. If any other ref differs, the replica stops serving until its refs are rebuilt.
  */
 @Singleton
 class RefAudit {
@@ -23,42 +24,36 @@ class RefAudit {
     private final RefComparison comparison;
     private final Converger converger;
     private final LocalReplicas localReplicas;
-    private final ReplicaCache open;
+    private final ReplicaCache cache;
     private final DiskWorkers workers;
 
     RefAudit(
             RefComparison comparison,
             Converger converger,
             LocalReplicas localReplicas,
-            ReplicaCache open,
+            ReplicaCache cache,
             DiskWorkers workers) {
         this.comparison = comparison;
         this.converger = converger;
         this.localReplicas = localReplicas;
-        this.open = open;
+        this.cache = cache;
         this.workers = workers;
     }
 
     /** The replica must have reached the target's version. */
     Uni<Void> run(ReplicaTarget target) {
         return comparison
-                .agrees(
-                        target.id(),
-                        target.version().generation(),
-                        slice -> localReplicas.call(
-                                target,
-                                replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
-                .chain(same -> same
-                        ? localReplicas.call(target, replica -> replica.refs().recheck())
-                        : just(false))
-                .chain(right -> right ? done() : rebuild(target));
+                .agrees(target.id(), target.version().generation(), slice -> localReplicas.call(
+                        target, replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
+                .chain(same -> same ? localReplicas.call(target, replica -> replica.refs().recheck()) : just(false))
+                .chain(correct -> when(!correct, () -> rebuild(target)));
     }
 
     private Uni<Void> rebuild(ReplicaTarget target) {
         LOG.warnf(
                 "The refs of repository %s on this disk are not those of the database, and are written anew",
                 target.id());
-        return workers.call(() -> open.whileClosed(target.id(), target.replicaPath(), () -> true))
+        return workers.call(() -> cache.whileClosed(target.id(), target.replicaPath(), () -> true))
                 .chain(() -> converger.recheck(target));
     }
 }

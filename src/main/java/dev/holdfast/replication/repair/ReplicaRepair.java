@@ -1,7 +1,8 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.replica.ReplicaFactory;
 import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
 import dev.holdfast.disk.salvage.ReplicaInspection;
@@ -31,7 +32,7 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
 
-/** Checks this node's replica in full. A corrupt one is replaced with a copy of a current one, or salvaged if there is none. */
+/** Verifies this node's replica, and repairs it if it is corrupt: by copying a current replica, or by salvage if there is none. */
 @Singleton
 public class ReplicaRepair {
     private final SingleFlight<RepositoryId, Void> flights = new SingleFlight<>();
@@ -75,12 +76,10 @@ public class ReplicaRepair {
         this.self = membership.self();
     }
 
-    /** Succeeds once the replica is sound. With no good copy to be had it fails as {@code unavailable}, so that it is tried again. */
+    /** Succeeds once the replica is sound. If no good copy can be had, the failure is {@code unavailable}, so that a job tries again. */
     public Uni<Void> verify(RepositoryId id) {
-        return flights.join(
-                id,
-                () -> database.now()
-                        .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
+        return flights.join(id, () -> database.now()
+                .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
     }
 
     private Uni<Void> verify(Placement placement, Instant begunAt) {
@@ -91,30 +90,28 @@ public class ReplicaRepair {
                 .recoverWithUni(damage -> mend(id, Problem.of(damage)).replaceWith(true))
                 .call(() -> salvager.forgetLoss(id))
                 .call(() -> replicas.verified(database, id, self, begunAt))
-                .chain(wasCorrupt -> wasCorrupt
-                        ? jobWaker.replicaMended(id)
-                        : done());
+                .chain(wasCorrupt -> when(wasCorrupt, () -> jobWaker.replicaMended(id)));
     }
 
     /** The objects are read even if the refs already show damage, since a salvage must know every damaged pack. */
     private Uni<Void> inspect(ReplicaTarget target) {
-        Uni<Boolean> objects = deferred(() -> localReplicas.transfer(target, replica -> {
-                    ReplicaInspection.run(replica);
-                    return true;
-                }));
+        Uni<Boolean> checkObjects = deferred(() -> localReplicas.transfer(target, replica -> {
+            ReplicaInspection.run(replica);
+            return true;
+        }));
         return converger
                 .reach(target)
                 .call(() -> audit.run(target))
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
-                .recoverWithUni(damage -> objects.chain(() -> Problem.of(damage).uni()))
-                .call(() -> objects)
+                .recoverWithUni(damage -> checkObjects.chain(() -> Problem.of(damage).uni()))
+                .call(() -> checkObjects)
                 .call(() -> localReplicas.transfer(target, replica -> {
                     ReplicaFactory.deleteReplaced(replica);
                     return true;
                 }));
     }
 
-    /** Converging has shown that the replica is not ahead, or that its stamp is unreadable, in which case it is only moved aside. */
+    /** The replica may be replaced: converging has shown that it is not ahead. If its stamp is unreadable, it is only set aside. */
     private Uni<Void> mend(RepositoryId id, Problem damage) {
         Problem noGoodCopy = Cause.UNAVAILABLE.because(damage.detail() + " There is no current replica to copy.");
         return catalog.placement(id).chain(placement -> {
@@ -128,23 +125,23 @@ public class ReplicaRepair {
         });
     }
 
-    /** The commit of an unwritten pin may exist only here. Unless the others could take all such, the directory is not obsolete. */
+    /**
+     * Has the current replicas fetch the commits of unwritten pins, which may exist only here. Tells what to do with the corrupt directory:
+     * it is obsolete if they all succeeded, and must otherwise be set aside.
+     */
     private Uni<Occupant> handOver(Placement placement) {
         ReplicaTarget target = placement.target();
-        return pins.awaited(database, placement.id())
-                .chain(shas -> Loops.each(
-                                shas.isEmpty() ? List.<String>of() : placement.nodes(placement::isCurrent),
-                                peer -> storages.run(
-                                        peer, new PullHandler.Fetch(target, shas, target, self), Storage.Done.class))
-                        .replaceWith(Occupant.OBSOLETE)
-                        .onFailure()
-                        .recoverWithItem(Occupant.SET_ASIDE));
+        return pins.awaited(database, placement.id()).chain(shas -> {
+            PullHandler.Fetch fetch = new PullHandler.Fetch(target, shas, target, self);
+            List<String> peers = shas.isEmpty() ? List.of() : placement.nodes(placement::isCurrent);
+            return Loops.each(peers, peer -> storages.run(peer, fetch, Storage.Done.class))
+                    .replaceWith(Occupant.OBSOLETE)
+                    .onFailure()
+                    .recoverWithItem(Occupant.SET_ASIDE);
+        });
     }
 
     private boolean isCorrupt(Placement placement) {
-        return placement
-                .on(self)
-                .filter(own -> own.state() == ReplicaState.CORRUPT)
-                .isPresent();
+        return placement.nodes(replica -> replica.state() == ReplicaState.CORRUPT).contains(self);
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.salvage.Salvage;
 import dev.holdfast.model.ReplicaTarget;
@@ -17,7 +18,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Has this node's corrupt replica {@linkplain Salvage salvaged}, and records what it has lost. */
+/** Runs a {@link Salvage} on this node's corrupt replica, and records what the replica has lost. */
 @Singleton
 class ReplicaSalvager {
     private final Database database;
@@ -39,7 +40,7 @@ class ReplicaSalvager {
         this.self = membership.self();
     }
 
-    /** Succeeds if the replica is whole again. Otherwise it fails with {@code noGoodCopy}, and says what is lost. */
+    /** Succeeds if nothing is lost. Otherwise fails with {@code noGoodCopy}, and adds a summary of the loss. */
     Uni<Void> run(ReplicaTarget target, Problem noGoodCopy) {
         RepositoryId id = target.id();
         return localReplicas
@@ -47,16 +48,13 @@ class ReplicaSalvager {
                         target, replica -> Salvage.run(replica, self, retained.source(id, Duration.ZERO, Instant.MAX)))
                 .onFailure(Damage.class)
                 .transform(cannotBeOpened -> noGoodCopy)
-                .chain(loss -> loss.isEmpty()
-                        ? done()
-                        : losses.record(database, id, loss.get())
-                                .chain(() -> Cause.UNAVAILABLE
-                                        .because(noGoodCopy.detail() + " "
-                                                + loss.get().summary(id))
-                                        .uni()));
+                .chain(result -> whenPresent(result, loss -> losses.record(database, id, loss)
+                        .chain(() -> Cause.UNAVAILABLE
+                                .because(noGoodCopy.detail() + " " + loss.summary(id))
+                                .uni())));
     }
 
-    /** For a replica that has passed verification. */
+    /** Clears the record of a loss, once the replica has passed verification. */
     Uni<Void> forgetLoss(RepositoryId id) {
         return losses.clear(database, id, self);
     }

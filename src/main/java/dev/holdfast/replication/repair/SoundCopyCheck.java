@@ -1,7 +1,8 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
@@ -20,8 +21,9 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.time.Instant;
+import java.util.List;
 
-/** Makes sure that a replica is sound before another copy is given up. One verification serves all who ask about the time before it. */
+/** Makes sure that a keeper, a replica that stays, is sound before another copy is given up. Callers share a recent verification. */
 @Singleton
 public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.CheckKeeper> {
     private final Catalog catalog;
@@ -46,7 +48,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
         this.self = membership.self();
     }
 
-    /** Its output is a {@link Storage.Done}. The time is by PostgreSQL's clock. */
+    /** Asks a node to verify its replica, unless it has since that time, by PostgreSQL's clock. Outputs a {@link Storage.Done}. */
     @Storage.WireName("CheckKeeper")
     public record CheckKeeper(RepositoryId id, Instant since) implements Storage.Transfer {}
 
@@ -56,8 +58,8 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
     }
 
     /**
-     * Succeeds when the node's replica has been verified since that time, and answers from its disk. It never fails as
-     * {@code corrupt}, which would end the caller's job while another replica could be kept instead.
+     * Succeeds when the node's replica has been verified since the given time, and still answers from its disk. The failure is never {@code
+     * corrupt}, because that would end the caller's job although another replica could be kept instead.
      */
     public Uni<Void> require(String node, RepositoryId id, Instant since) {
         return storages.run(node, new CheckKeeper(id, since), Storage.Done.class)
@@ -74,7 +76,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
 
     @Override
     public Uni<Multi<Buffer>> open(CheckKeeper check, Multi<Buffer> input) {
-        // The first may join a verification that was under way already.
+        // The first call may only join a verification that began too early.
         Uni<Storage.Done> checked = verifyIfDue(check)
                 .chain(() -> verifyIfDue(check))
                 .chain(placement -> freshReplicas.call(placement.target(), replica -> new Storage.Done()));
@@ -82,12 +84,9 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
     }
 
     private Uni<Placement> verifyIfDue(CheckKeeper check) {
-        return catalog.placement(check.id())
-                .call(placement -> placement
-                                .on(self)
-                                .filter(own -> verifiedSince(own, check.since()))
-                                .isPresent()
-                        ? done()
-                        : repair.verify(check.id()));
+        return catalog.placement(check.id()).call(placement -> {
+            List<String> verified = placement.nodes(replica -> verifiedSince(replica, check.since()));
+            return when(!verified.contains(self), () -> repair.verify(check.id()));
+        });
     }
 }
