@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class OverloadIT {
     private static final int REQUESTS = 20;
+    private static final int SHARE = REQUESTS / 2;
     private static final int TRANSFERS = 8;
 
     private static Node node;
@@ -96,12 +98,15 @@ class OverloadIT {
                 Statement statement = lock.createStatement()) {
             lock.setAutoCommit(false);
             statement.execute("SELECT FROM repositories WHERE id = " + repo.id() + " FOR UPDATE");
+            List<Integer> answered = new CopyOnWriteArrayList<>();
             for (int i = 0; i < 5 * REQUESTS; i++) {
-                var unused = clients.submit(() -> call("DELETE", repo.path("/pins?owner=somebody")));
+                var unused = clients.submit(() -> answered.add(call("DELETE", repo.path("/pins?owner=somebody"))));
             }
 
-            await().untilAsserted(() ->
-                    Api.problem(repo.get(""), 429, "resource_exhausted").header("Retry-After", "1"));
+            // A read must wait for this. If it held a place while the last DELETEs were refused, that place would stay free.
+            await().untilAsserted(
+                    () -> assertThat(answered).hasSize(5 * REQUESTS - SHARE).containsOnly(429));
+            Api.problem(repo.get(""), 429, "resource_exhausted").header("Retry-After", "1");
             other.pin("review", other.pushCommits("main", 1).get(0)).statusCode(200);
         }
         await().untilAsserted(() -> repo.get("").statusCode(200));
