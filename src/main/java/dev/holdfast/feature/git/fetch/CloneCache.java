@@ -21,26 +21,22 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 
 /**
- * The answers to recent clones, as CI asks for the same one again and again. It keeps a sixteenth of the heap at most, out of the memory
- * budget, and gives way to all other work. Ask it only once the wanted objects are known to be there: the
- * store is closed, so nothing in the answer can then have been pruned.
+ * A cache of the answers to recent clones, because CI asks for the same clone again and again. It takes at most a sixteenth of the heap
+ * from the memory budget, and gives that back when other work needs it. Check that the wanted objects exist before asking the cache: a
+ * replica that has an object also has its history, so nothing in the answer can then have been pruned.
  */
 @Singleton
 class CloneCache {
-
     private static final int BLOCK = 256 * 1024;
 
+    private final MemoryBudget memory;
     private final long maxBytes;
     private final Cache<Key, Answer> answers;
-
-    /** One answer is recorded at a time, so those that turn out too long take little memory. */
-    private final Semaphore recorder = new Semaphore(1);
-
     private final Counter hits;
-    /** Slow clients may hold as much again as the cache does, in answers that it has forgotten. */
+    /** One answer is recorded at a time, so that answers which turn out too long take little memory. */
+    private final Semaphore recordingPermit = new Semaphore(1);
+    /** Slow clients keep evicted answers in memory, so the answers that are being read have their own limit of {@link #maxBytes}. */
     private long bytesBeingRead;
-
-    private final MemoryBudget memory;
 
     @Inject
     CloneCache(MemoryBudget memory, MeterRegistry metrics) {
@@ -55,83 +51,59 @@ class CloneCache {
                 .<Key, Answer>weigher((key, answer) -> (int) Math.min(Integer.MAX_VALUE, 1024 + answer.size))
                 .expireAfterWrite(Duration.ofMinutes(5))
                 .executor(Runnable::run)
-                .<Key, Answer>removalListener(
-                        (key, answer, cause) -> requireNonNull(answer).release())
+                .<Key, Answer>removalListener((key, answer, cause) -> evict(requireNonNull(answer)))
                 .build();
         memory.whenShort(answers::invalidateAll);
         this.hits = metrics.counter("holdfast.git.cached.clones");
     }
 
-    /** All that an answer depends on: one replica's visible refs, which bring tags along, and the request. */
+    /** All that an answer depends on: the request, and one replica's visible refs, which decide what tags come along. */
     record Key(Object refsEdition, String defaultBranch, boolean version2, String requestDigest) {}
 
-    /** Its memory is claimed until the cache has forgotten it and its last reader has ended. */
-    private static final class Answer {
+    /** The bytes of one answer. Their memory stays claimed until the answer is evicted and has no readers. */
+    private final class Answer {
         private final List<byte[]> blocks = new ArrayList<>();
-        private final MemoryClaim memory;
+        private final MemoryClaim claim = memory.claim();
         private long size;
         private int readers;
-        private int holders = 1;
-
-        Answer(MemoryClaim memory) {
-            this.memory = memory;
-        }
-
-        synchronized boolean retain() {
-            return holders > 0 && ++holders > 1;
-        }
-
-        synchronized void release() {
-            if (--holders == 0) {
-                memory.close();
-            }
-        }
+        private boolean evicted;
     }
 
-    /** Writes the answer that is remembered, or else a new one. */
+    /** Writes the cached answer, or else the fresh one. */
     void answer(Key key, OutputStream out, DurableFiles.Content fresh) throws IOException {
-        if (replay(key, out)) {
-            return;
-        }
-        if (recorder.tryAcquire()) {
-            Answer answer = new Answer(memory.claim());
-            try {
-                Recording recording = new Recording(out, answer);
-                fresh.writeTo(recording);
-                if (recording.finish() && answer.retain()) {
-                    answers.put(key, answer);
-                }
+        Answer cached = answers.getIfPresent(key);
+        if (cached != null && beginReading(cached)) {
+            replay(cached, out);
+        } else if (recordingPermit.tryAcquire()) {
+            try (Recorder recorder = new Recorder(out)) {
+                fresh.writeTo(recorder);
+                recorder.keepAs(key);
             } finally {
-                answer.release();
-                recorder.release();
+                recordingPermit.release();
             }
         } else {
             fresh.writeTo(out);
         }
     }
 
-    private boolean replay(Key key, OutputStream out) throws IOException {
-        Answer known = answers.getIfPresent(key);
-        if (known == null || !beginReading(known)) {
-            return false;
-        }
+    private void replay(Answer answer, OutputStream out) throws IOException {
         try {
             hits.increment();
-            for (byte[] block : known.blocks) {
+            for (byte[] block : answer.blocks) {
                 out.write(block);
             }
-            return true;
         } finally {
-            endReading(known);
+            endReading(answer);
         }
     }
 
     private synchronized boolean beginReading(Answer answer) {
-        long more = answer.readers == 0 ? answer.size : 0;
-        if (bytesBeingRead + more > maxBytes || !answer.retain()) {
-            return false;
+        if (answer.readers == 0) {
+            if (answer.evicted || bytesBeingRead + answer.size > maxBytes) {
+                return false;
+            }
+            bytesBeingRead += answer.size;
         }
-        bytesBeingRead += more;
         answer.readers++;
         return true;
     }
@@ -139,18 +111,27 @@ class CloneCache {
     private synchronized void endReading(Answer answer) {
         if (--answer.readers == 0) {
             bytesBeingRead -= answer.size;
+            if (answer.evicted) {
+                answer.claim.close();
+            }
         }
-        answer.release();
     }
 
-    private final class Recording extends FilterOutputStream {
-        private final ByteArrayOutputStream block = new ByteArrayOutputStream();
-        private final Answer answer;
-        private boolean abandoned;
+    private synchronized void evict(Answer answer) {
+        answer.evicted = true;
+        if (answer.readers == 0) {
+            answer.claim.close();
+        }
+    }
 
-        Recording(OutputStream out, Answer answer) {
+    /** A stream to the client that also collects an answer. It gives up collecting if the answer is too long, or memory is short. */
+    private final class Recorder extends FilterOutputStream {
+        private final ByteArrayOutputStream block = new ByteArrayOutputStream();
+        private final Answer answer = new Answer();
+        private boolean collecting = true;
+
+        Recorder(OutputStream out) {
             super(out);
-            this.answer = answer;
         }
 
         @Override
@@ -161,31 +142,34 @@ class CloneCache {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             out.write(bytes, offset, length);
-            if (abandoned) {
-                return;
-            }
             answer.size += length;
-            abandoned = answer.size > maxBytes / 2 || !answer.memory.takeIfFree(length);
-            if (abandoned) {
-                answer.blocks.clear();
-                answer.memory.close();
+            if (!collecting || answer.size > maxBytes / 2 || !answer.claim.takeIfFree(length)) {
+                close();
                 return;
             }
             block.write(bytes, offset, length);
             if (block.size() >= BLOCK) {
-                endBlock();
+                answer.blocks.add(block.toByteArray());
+                block.reset();
             }
         }
 
-        /** False if the answer was too long to be kept. */
-        boolean finish() {
-            endBlock();
-            return !abandoned;
+        void keepAs(Key key) {
+            if (collecting) {
+                answer.blocks.add(block.toByteArray());
+                collecting = false;
+                answers.put(key, answer);
+            }
         }
 
-        private void endBlock() {
-            answer.blocks.add(block.toByteArray());
-            block.reset();
+        /** Drops an answer that has not been kept. The client's stream stays open. */
+        @Override
+        public void close() {
+            if (collecting) {
+                collecting = false;
+                answer.blocks.clear();
+                answer.claim.close();
+            }
         }
     }
 }

@@ -6,67 +6,68 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevFlag;
 
 /**
- * The commits that some tips reach and others do not, as {@code git rev-list} finds them. It walks both sides together, newest
- * first, and stops soon after only excluded commits are left. Where clocks were wrong it may therefore list a commit that is
- * excluded, as Git does. It never leaves out one that is not.
+ * The commits that some tips reach and others do not, as {@code git rev-list} finds them. The walk takes both sides together, newest
+ * first, and stops soon after only excluded commits are left. Like Git, it may therefore list an excluded commit where clocks were wrong.
+ * It never leaves out a commit that belongs in the range.
  */
 final class CommitRange {
-    /** How many commits Git walks on for, in case their dates are out of order. */
+    /** How many more commits Git walks after the range seems complete, in case their dates are out of order. */
     private static final int SLOP = 5;
 
     private final FetchWalk walk;
     private final RevFlag seen;
-    private final RevFlag waiting;
     private final RevFlag excluded;
     private final Queue<Entry> queue =
             new PriorityQueue<>(Comparator.comparing(Entry::date, (Long a, Long b) -> Long.compareUnsigned(b, a))
                     .thenComparingInt(Entry::arrival));
+    private final Set<RevCommit> includedInQueue = new HashSet<>();
     private int arrivals;
-    private int includedWaiting;
 
     private record Entry(RevCommit commit, long date, int arrival) {}
 
     private CommitRange(FetchWalk walk) {
         this.walk = walk;
         this.seen = walk.newFlag("seen");
-        this.waiting = walk.newFlag("waiting");
         this.excluded = walk.newFlag("excluded");
     }
 
-    /** Newest first. The walk does not pass a commit that is older than {@code since}. */
-    static List<RevCommit> list(FetchWalk walk, Collection<RevCommit> tips, Collection<RevCommit> not, long since)
+    /** Lists the range, newest first. The walk stops at each commit that is older than {@code since}. */
+    static List<RevCommit> list(FetchWalk walk, Collection<RevCommit> tips, Collection<RevCommit> excluded, long since)
             throws IOException {
         CommitRange range = new CommitRange(walk);
-        for (RevCommit commit : not) {
+        for (RevCommit commit : excluded) {
             range.enqueueExcluded(commit);
         }
         for (RevCommit tip : tips) {
             range.enqueue(tip);
         }
-        return range.drain(since, !not.isEmpty());
+        return range.drain(since, !excluded.isEmpty());
     }
 
-    /** Only when something is excluded by name does Git also exclude all that lies behind a commit that is too old. */
+    /** If the request excludes any commit by name, Git also excludes the ancestors of each commit that is too old. */
     private List<RevCommit> drain(long since, boolean ageExcludes) throws IOException {
         List<RevCommit> listed = new ArrayList<>();
         long lastListed = -1;
         int slop = SLOP;
         while (!queue.isEmpty() && slop > 0) {
-            RevCommit commit = dequeue();
+            RevCommit commit = queue.remove().commit();
+            includedInQueue.remove(commit);
             boolean old = walk.isOlder(commit, since);
             if (commit.has(excluded) || (old && ageExcludes)) {
                 commit.add(excluded);
                 for (RevCommit parent : commit.getParents()) {
                     enqueueExcluded(parent);
                 }
-                boolean settled = includedWaiting == 0
+                boolean settled = includedInQueue.isEmpty()
                         && (queue.isEmpty() || walk.isOlder(queue.element().commit(), lastListed));
                 slop = settled ? slop - 1 : SLOP;
             } else if (!old) {
@@ -86,19 +87,12 @@ final class CommitRange {
             commit.add(seen);
             queue.add(new Entry(commit, walk.date(commit), arrivals++));
             if (!commit.has(excluded)) {
-                commit.add(waiting);
-                includedWaiting++;
+                includedInQueue.add(commit);
             }
         }
     }
 
-    private RevCommit dequeue() {
-        RevCommit commit = queue.remove().commit();
-        stopWaitingFor(commit);
-        return commit;
-    }
-
-    /** It excludes at once those ancestors that have been parsed, and their parents. */
+    /** The exclusion spreads at once to the ancestors that are already parsed, and to their parents. */
     private void enqueueExcluded(RevCommit commit) throws IOException {
         exclude(commit);
         enqueue(commit);
@@ -116,13 +110,6 @@ final class CommitRange {
 
     private void exclude(RevCommit commit) {
         commit.add(excluded);
-        stopWaitingFor(commit);
-    }
-
-    private void stopWaitingFor(RevCommit commit) {
-        if (commit.has(waiting)) {
-            commit.remove(waiting);
-            includedWaiting--;
-        }
+        includedInQueue.remove(commit);
     }
 }

@@ -12,85 +12,73 @@ import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.revwalk.RevCommit;
 
 /**
- * Answers one request of a fetch as {@code git upload-pack} does: with what is common, the new shallow boundary, and the pack.
- * JGit's own server differs from Git in its boundaries, its filters and its dates, so JGit only reads objects and writes the pack.
+ * One round of a fetch, answered as {@code git upload-pack} does: with the common commits, the new shallow boundary, and the pack. JGit's
+ * own server differs from Git in its boundaries, filters and dates, so JGit only reads the objects and writes the pack.
  */
-final class Fetch {
-    private final FetchRequest request;
-    private final FetchResponse response;
-    private final FetchWalk walk;
-    private final VisibleRefs refs;
-
-    private Fetch(FetchRequest request, FetchResponse response, FetchWalk walk, VisibleRefs refs) {
-        this.request = request;
-        this.response = response;
-        this.walk = walk;
-        this.refs = refs;
-    }
-
-    /** All that the request {@linkplain FetchRequest#named names} must be in the replica. */
+record Fetch(
+        FetchRequest request, FetchResponse response, FetchWalk walk, VisibleRefs refs, List<SparsePatterns> sparse) {
+    /** The replica must have the request's {@linkplain FetchRequest#requiredObjects required objects}. */
     static void answer(FetchRequest request, OpenReplica replica, VisibleRefs refs, OutputStream out)
             throws IOException {
         if (request.wants().isEmpty() && !request.has("wait-for-done")) {
             return;
         }
         FetchResponse response = new FetchResponse(request, out);
-        response.begin();
         try (ObjectReader reader = replica.objects().reader();
                 FetchWalk walk = new FetchWalk(reader, replica.objects().memory())) {
             List<SparsePatterns> sparse = SparsePatterns.load(request.filter().sparse(), replica, refs);
-            Fetch fetch = new Fetch(request, response, walk, refs);
+            Fetch fetch = new Fetch(request, response, walk, refs, sparse);
             if (request.version2()) {
-                fetch.inVersion2(sparse);
+                fetch.inVersion2();
             } else {
-                fetch.inVersion0(sparse);
+                fetch.inVersion0();
             }
         }
     }
 
-    private void inVersion0(List<SparsePatterns> sparse) throws IOException {
-        ShallowBoundary boundary = ShallowBoundary.of(request, walk, refs);
+    private void inVersion0() throws IOException {
+        ShallowBoundary boundary = new ShallowBoundary(request, walk, refs);
         if (request.movesBoundary()) {
-            describe(boundary);
+            sendBoundary(boundary);
             response.flushPacket();
         }
         Negotiation negotiation = new Negotiation(request, walk);
         if (!request.asksOnlyForBoundary() && negotiation.acknowledgeInVersion0(response)) {
-            sendPack(negotiation, boundary, sparse);
+            sendPack(negotiation, boundary);
         }
     }
 
-    private void inVersion2(List<SparsePatterns> sparse) throws IOException {
+    private void inVersion2() throws IOException {
         Negotiation negotiation = new Negotiation(request, walk);
         if (!negotiation.acknowledgeInVersion2(response)) {
             return;
         }
-        ShallowBoundary boundary = ShallowBoundary.of(request, walk, refs);
+        ShallowBoundary boundary = new ShallowBoundary(request, walk, refs);
         if (request.movesBoundary() || !boundary.cuts().isEmpty()) {
             response.line("shallow-info");
-            describe(boundary);
+            sendBoundary(boundary);
             response.delimiter();
         }
         response.line("packfile");
-        sendPack(negotiation, boundary, sparse);
+        sendPack(negotiation, boundary);
     }
 
-    private void describe(ShallowBoundary boundary) throws IOException {
+    /** Git ends these lines without a line feed, and libgit2 refuses them if they have one. */
+    private void sendBoundary(ShallowBoundary boundary) throws IOException {
         for (RevCommit commit : boundary.added()) {
-            response.shallowLine("shallow " + commit.name());
+            response.packet("shallow " + commit.name());
         }
         for (RevCommit commit : boundary.removed()) {
-            response.shallowLine("unshallow " + commit.name());
+            response.packet("unshallow " + commit.name());
         }
     }
 
-    private void sendPack(Negotiation negotiation, ShallowBoundary boundary, List<SparsePatterns> sparse)
-            throws IOException {
+    private void sendPack(Negotiation negotiation, ShallowBoundary boundary) throws IOException {
         ProgressMonitor progress = response.beginPack();
         try (PackWriter pack = new PackWriter(JGitSetup.packing(), walk.getObjectReader())) {
             pack.setDeltaBaseAsOffset(request.has("ofs-delta"));
             pack.setReuseDeltaCommits(true);
-            // The reader checks all that is copied. A writer that is asked to would never copy a whole pack.
+            // The reader checks every copied byte. If the writer checked too, it would never copy a whole pack.
             pack.setReuseValidatingObjects(false);
             PackContents contents = new PackContents(request, walk, pack, progress);
             contents.select(negotiation.commonCommits(), boundary, sparse);

@@ -22,13 +22,13 @@ import java.util.zip.ZipException;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.ObjectId;
 
-/** One request of a fetch, in either protocol. Over HTTP each stands alone: a client repeats all that was agreed before. */
+/** One request of a fetch, in protocol 0 or 2. Each request stands alone: the client repeats all that earlier rounds agreed. */
 final class FetchRequest {
     /** Room for over half a million wants. */
     private static final int MAX_BYTES = 32 << 20;
 
-    /** A line of 50 bytes becomes a SHA in several sets. */
-    private static final int PARSED_COPIES = 9;
+    /** The memory that each byte needs once it is parsed: a line of 50 bytes becomes a SHA in several sets. */
+    private static final int MEMORY_PER_BYTE = 9;
 
     /** Protocol 2's arguments that have no value. Protocol 0 has them among its capabilities. */
     private static final Set<String> SWITCHES = Set.of(
@@ -48,22 +48,18 @@ final class FetchRequest {
     private boolean onlyBoundary;
     private boolean done;
 
-    private FetchRequest(byte[] bytes, boolean version2) {
-        this.bytes = bytes;
+    /** Reads the client's input to its end, and parses it. */
+    FetchRequest(InputStream input, boolean gzip, boolean version2, MemoryClaim memory) throws IOException {
+        this.bytes = readAll(input, gzip, memory);
         this.version2 = version2;
-    }
-
-    static FetchRequest read(InputStream body, boolean gzip, boolean version2, MemoryClaim memory) throws IOException {
-        FetchRequest request = new FetchRequest(whole(body, gzip, memory), version2);
         if (version2) {
-            request.readVersion2(request.stream());
+            readVersion2(stream());
         } else {
-            request.readVersion0(request.stream());
+            readVersion0(stream());
         }
-        if (request.depth > 0 && (request.since.isPresent() || !request.excluded.isEmpty())) {
+        if (depth > 0 && (since.isPresent() || !excluded.isEmpty())) {
             throw new RefusedFetch("a depth cannot be combined with --shallow-since or --shallow-exclude");
         }
-        return request;
     }
 
     InputStream stream() {
@@ -78,7 +74,7 @@ final class FetchRequest {
         return version2;
     }
 
-    /** Whether it is protocol 2's {@code ls-refs}, whose arguments are left in the {@link #stream}. */
+    /** Whether the request is protocol 2's {@code ls-refs}, whose arguments are left in the {@link #stream}. */
     boolean listsRefs() {
         return listsRefs;
     }
@@ -96,12 +92,12 @@ final class FetchRequest {
         return shallows;
     }
 
-    /** Zero if none is asked for. */
+    /** Zero if the client asks for no depth. */
     int depth() {
         return depth;
     }
 
-    /** In seconds, unsigned. */
+    /** The date of {@code --shallow-since}, in unsigned seconds. */
     OptionalLong since() {
         return since;
     }
@@ -120,7 +116,7 @@ final class FetchRequest {
         return options.contains(option);
     }
 
-    /** Whether the client will name no more of what it has. */
+    /** Whether the client has sent its last haves. */
     boolean done() {
         return done;
     }
@@ -134,15 +130,15 @@ final class FetchRequest {
         return onlyBoundary;
     }
 
-    /** The objects that must exist for it to be answered. */
-    List<Sha> named() {
+    /** The objects that must exist for the request to be answered. */
+    List<Sha> requiredObjects() {
         return Stream.concat(
                         wants.stream(), excluded.stream().filter(ObjectId::isId).map(ObjectId::fromString))
                 .map(Sha::of)
                 .toList();
     }
 
-    /** Whether the client has nothing yet, so that others will send the same request. */
+    /** Whether the client has nothing yet, so that other clients may send the very same request. */
     boolean isClone() {
         return done && haves.isEmpty() && shallows.isEmpty();
     }
@@ -153,12 +149,12 @@ final class FetchRequest {
             if (wants.isEmpty() && words.size() > 2 && words.get(0).equals("want")) {
                 options.addAll(words.subList(2, words.size()));
             }
-            noteNeed(line.get());
+            parseArgument(line.get());
         }
         onlyBoundary = in.available() == 0;
         Optional<String> line = onlyBoundary ? Optional.empty() : Packets.read(in);
         while (line.isPresent()) {
-            if (!noteHave(line.get())) {
+            if (!parseHave(line.get())) {
                 throw Packets.malformed();
             }
             line = done ? Optional.empty() : Packets.read(in);
@@ -167,7 +163,7 @@ final class FetchRequest {
 
     private void readVersion2(InputStream in) throws IOException {
         for (Optional<String> line = Packets.read(in); line.isPresent(); line = Packets.read(in)) {
-            noteCapability(line.get());
+            parseCapability(line.get());
         }
         if (listsRefs || in.available() == 0) {
             return;
@@ -175,13 +171,13 @@ final class FetchRequest {
         for (Optional<String> line = Packets.read(in); line.isPresent(); line = Packets.read(in)) {
             if (SWITCHES.contains(line.get())) {
                 options.add(line.get());
-            } else if (!noteHave(line.get())) {
-                noteNeed(line.get());
+            } else if (!parseHave(line.get())) {
+                parseArgument(line.get());
             }
         }
     }
 
-    private void noteCapability(String line) throws RefusedFetch {
+    private void parseCapability(String line) throws RefusedFetch {
         if (line.equals("command=ls-refs")) {
             listsRefs = true;
         } else if (line.startsWith("command=") && !line.equals("command=fetch")) {
@@ -193,8 +189,8 @@ final class FetchRequest {
         }
     }
 
-    /** False if it is another kind of line. */
-    private boolean noteHave(String line) {
+    /** Reads a {@code have} or {@code done} line. Returns false for any other line. */
+    private boolean parseHave(String line) {
         if (line.startsWith("have ")) {
             haves.add(Input.sha("have", line.substring("have ".length())).objectId());
             return true;
@@ -203,7 +199,7 @@ final class FetchRequest {
         return line.equals("done");
     }
 
-    private void noteNeed(String line) throws RefusedFetch {
+    private void parseArgument(String line) throws RefusedFetch {
         String[] words = line.split(" ", 2);
         String value = words.length > 1 ? words[1] : "";
         switch (words[0]) {
@@ -233,7 +229,7 @@ final class FetchRequest {
         }
     }
 
-    private static byte[] whole(InputStream body, boolean gzip, MemoryClaim memory) throws IOException {
+    private static byte[] readAll(InputStream body, boolean gzip, MemoryClaim memory) throws IOException {
         try {
             byte[] request =
                     memory.metering(gzip ? new GZIPInputStream(body) : body, 1).readNBytes(MAX_BYTES + 1);
@@ -241,7 +237,7 @@ final class FetchRequest {
                 throw ErrorCode.TOO_LARGE.because(
                         "A fetch may ask for at most 32 MiB of SHAs. Fetch fewer refs at a time.");
             }
-            memory.take((long) PARSED_COPIES * request.length);
+            memory.take((long) MEMORY_PER_BYTE * request.length);
             return request;
         } catch (ZipException | EOFException e) {
             throw Packets.malformed();

@@ -14,20 +14,17 @@ import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.lib.TextProgressMonitor;
 import org.eclipse.jgit.transport.SideBandOutputStream;
 
-/** Frames the answer to a fetch as its client asked. The side band opens with an empty packet, which {@link KeepAlive} repeats. */
+/** The answer to a fetch, framed as the client asked. The side band opens with an empty packet, which {@link KeepAlive} repeats. */
 final class FetchResponse {
     private final FetchRequest request;
     private final OutputStream out;
     /** Whether the lines before the pack travel on the side band too. */
     private final boolean allOnBand;
 
-    FetchResponse(FetchRequest request, OutputStream out) {
+    FetchResponse(FetchRequest request, OutputStream out) throws IOException {
         this.request = request;
         this.out = out;
         this.allOnBand = request.version2() && request.has("sideband-all");
-    }
-
-    void begin() throws IOException {
         if (allOnBand) {
             openBand(Packets.MESSAGES);
         }
@@ -37,9 +34,9 @@ final class FetchResponse {
         packet(text + "\n");
     }
 
-    /** Git ends these without a line feed, and libgit2 refuses one. */
-    void shallowLine(String text) throws IOException {
-        packet(text);
+    /** Writes the text without a line feed. */
+    void packet(String text) throws IOException {
+        out.write((allOnBand ? Packets.band(Packets.DATA, Buffer.buffer(text)) : Packets.packet(text)).getBytes());
     }
 
     void flushPacket() throws IOException {
@@ -50,7 +47,7 @@ final class FetchResponse {
         out.write(Packets.delimiter().getBytes());
     }
 
-    /** Ends the lines, and gives where to report the counting of objects. */
+    /** Opens the side band for the pack, and returns the monitor that shows the client how objects are counted. */
     ProgressMonitor beginPack() throws IOException {
         if (hasBand() && !allOnBand) {
             openBand(Packets.DATA);
@@ -69,10 +66,6 @@ final class FetchResponse {
         if (hasBand()) {
             flushPacket();
         }
-    }
-
-    private void packet(String text) throws IOException {
-        out.write((allOnBand ? Packets.band(Packets.DATA, Buffer.buffer(text)) : Packets.packet(text)).getBytes());
     }
 
     private void openBand(int channel) throws IOException {

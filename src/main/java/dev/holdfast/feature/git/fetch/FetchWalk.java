@@ -16,8 +16,8 @@ import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.util.RawParseUtils;
 
 /**
- * The objects that one request has parsed, with commit dates as Git reads them. JGit keeps a date in an {@code int}, which ends
- * in 2038, so nothing that a fetch decides may rest on JGit's order of commits. Not thread-safe.
+ * The walk over the objects of one fetch, with commit dates as Git reads them. JGit keeps a date in an {@code int}, which overflows in
+ * 2038, so no decision of a fetch may rest on JGit's order of commits. Not thread-safe.
  */
 final class FetchWalk extends ObjectWalk {
     private static final Pattern SECONDS = Pattern.compile("\\s*(-?)(\\d+)");
@@ -29,7 +29,7 @@ final class FetchWalk extends ObjectWalk {
         this.memory = memory;
     }
 
-    /** For what a request keeps besides commits and the pack's objects, which the reader claims. */
+    /** The request's claim. The reader takes memory for commits and for the pack's objects, and callers must take it for the rest. */
     MemoryClaim memory() {
         return memory;
     }
@@ -50,7 +50,7 @@ final class FetchWalk extends ObjectWalk {
         return new DatedCommit(id);
     }
 
-    /** The commits that these objects are, or are tags of. */
+    /** Peels the objects, and returns those that turn out to be commits. */
     List<RevCommit> commitsOf(Collection<? extends AnyObjectId> objects) throws IOException {
         List<RevCommit> commits = new ArrayList<>();
         for (AnyObjectId object : objects) {
@@ -66,7 +66,7 @@ final class FetchWalk extends ObjectWalk {
         return List.of(commit.getParents());
     }
 
-    /** Parses the commit, and gives its committer's date in seconds. It is unsigned: to Git, 1969 is later than any other year. */
+    /** Parses the commit, and returns its committer date in seconds. The number is unsigned: to Git, 1969 is later than any other year. */
     long date(RevCommit commit) throws IOException {
         DatedCommit known = (DatedCommit) commit;
         if (!known.dated) {
@@ -82,7 +82,7 @@ final class FetchWalk extends ObjectWalk {
         return Long.compareUnsigned(date(commit), date) < 0;
     }
 
-    /** As in Git, a date that cannot be read is 0, and one that is too large is the largest. */
+    /** As in Git, an unreadable date is 0, and a date that overflows is the largest value. */
     private static long parseDate(byte[] commit) {
         int start = RawParseUtils.committer(commit, 0);
         if (start < 0) {

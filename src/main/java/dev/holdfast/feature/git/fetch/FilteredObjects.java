@@ -20,11 +20,11 @@ import org.eclipse.jgit.revwalk.RevTree;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
 /**
- * Fills a pack under a filter that JGit lacks. An object may lie at several paths, and is sent if the filter lets it pass at any. So
- * a tree is read again wherever the filter might judge its entries differently.
+ * The choice of a pack's objects under a filter that JGit lacks. An object may lie at several paths, and is sent if it passes the filter
+ * at any of them. So a tree is read again wherever the filter might judge its entries differently.
  */
 final class FilteredObjects {
-    /** A few trees that hold each other many times over have billions of paths. */
+    /** A limit is needed because a few trees that each list the next many times have billions of paths. */
     private static final int MAX_REREADS = 500_000;
 
     private static final int BYTES_PER_VISIT = 128;
@@ -40,10 +40,10 @@ final class FilteredObjects {
     private long rereads;
 
     /**
-     * A tree, and as much of its place as the filter looks at.
+     * A tree, and as much of its position as the filter looks at.
      *
-     * @param depth that of its entries
-     * @param selected a bit for each list of patterns that selects the entries which it does not mention
+     * @param depth the depth of the tree's entries
+     * @param selected one bit for each list of sparse patterns, set if that list selects this directory. Unmatched entries inherit the bit
      */
     private record Visit(RevTree tree, long depth, String prefix, int selected) {}
 
@@ -61,7 +61,7 @@ final class FilteredObjects {
         this.read = walk.newFlag("read");
     }
 
-    /** It passes over the trees and files that the walk has marked as uninteresting. */
+    /** Adds the objects to the pack, except for the trees and files that the walk has marked as uninteresting. */
     void add(Set<RevObject> named, List<RevCommit> commits) throws IOException {
         progress.beginTask(JGitText.get().countingObjects, ProgressMonitor.UNKNOWN);
         RevFlag root = walk.newFlag("root");
@@ -71,17 +71,16 @@ final class FilteredObjects {
                 send(commit);
             }
             if (filter.treeDepth() > 0) {
-                meetTree(commit.getTree(), 0, "", 0);
+                offerTree(commit.getTree(), 0, "", 0);
             }
         }
         for (RevObject object : named) {
             if (!(object instanceof RevCommit)) {
                 send(object);
             }
-            // Git counts the depth from the entries of a tree that is asked for, unless it is also the tree of a commit
-            // that is sent.
+            // Git counts depth from the entries of a wanted tree, unless that tree is the root of a sent commit.
             if (object instanceof RevTree tree && !tree.has(root)) {
-                visit(new Visit(tree, 0, "", 0));
+                enqueue(new Visit(tree, 0, "", 0));
             }
         }
         while (!unread.isEmpty()) {
@@ -95,28 +94,26 @@ final class FilteredObjects {
         for (; !entry.eof(); entry.next(1)) {
             String path = sparse.isEmpty() ? "" : visit.prefix() + entry.getEntryPathString();
             if (FileMode.TREE.equals(entry.getEntryRawMode())) {
-                meetTree(
-                        walk.lookupTree(entry.getEntryObjectId()),
-                        visit.depth(),
-                        sparse.isEmpty() ? "" : path + "/",
-                        selected(path, true, visit));
+                String prefix = sparse.isEmpty() ? "" : path + "/";
+                RevTree subtree = walk.lookupTree(entry.getEntryObjectId());
+                offerTree(subtree, visit.depth(), prefix, selected(path, true, visit));
             } else if (!FileMode.GITLINK.equals(entry.getEntryRawMode()) && sendsFiles()) {
-                meetFile(walk.lookupBlob(entry.getEntryObjectId()), path, visit);
+                offerFile(walk.lookupBlob(entry.getEntryObjectId()), path, visit);
             }
         }
     }
 
-    private void meetTree(RevTree tree, long depth, String prefix, int selected) throws IOException {
+    private void offerTree(RevTree tree, long depth, String prefix, int selected) throws IOException {
         if (!tree.has(RevFlag.UNINTERESTING)) {
             if (filter.types().contains(Constants.TYPE_TREE)) {
                 send(tree);
             }
-            visit(new Visit(
+            enqueue(new Visit(
                     tree, filter.treeDepth() == PartialCloneFilter.UNLIMITED ? 0 : depth + 1, prefix, selected));
         }
     }
 
-    private void meetFile(RevBlob file, String path, Visit parent) throws IOException {
+    private void offerFile(RevBlob file, String path, Visit parent) throws IOException {
         if (!file.has(RevFlag.UNINTERESTING)
                 && !pack.willInclude(file)
                 && Integer.bitCount(selected(path, false, parent)) == sparse.size()
@@ -126,7 +123,7 @@ final class FilteredObjects {
         }
     }
 
-    private void visit(Visit visit) {
+    private void enqueue(Visit visit) {
         boolean mayHoldAny = visit.depth() < filter.treeDepth()
                 && (sendsFiles() || filter.types().contains(Constants.TYPE_TREE));
         if (mayHoldAny && visits.add(visit)) {

@@ -11,7 +11,7 @@ import java.util.Set;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.revwalk.RevCommit;
 
-/** One round of finding out what a client has: it is told which of its haves are here, and whether they are enough. */
+/** One round of finding out what a client has. The client learns which of its haves the replica knows, and whether those are enough. */
 final class Negotiation {
     private final FetchRequest request;
     private final FetchWalk walk;
@@ -52,7 +52,7 @@ final class Negotiation {
         return true;
     }
 
-    /** Answers the haves in protocol 0, in whichever of its three ways the client chose, and tells whether the pack follows. */
+    /** Answers the haves in protocol 0, in whichever of the three ACK modes the client chose, and tells whether the pack follows. */
     boolean acknowledgeInVersion0(FetchResponse response) throws IOException {
         boolean detailed = request.has("multi_ack_detailed");
         if (common.isEmpty()) {
@@ -81,45 +81,45 @@ final class Negotiation {
         return true;
     }
 
-    /** Whether each wanted commit leads to a common one. A wrong answer costs a round or a larger pack, and nothing else. */
+    /** Whether each wanted commit reaches a common commit. A wrong answer only costs another round, or a larger pack. */
     private boolean isEnough() throws IOException {
-        Set<RevCommit> leading = new HashSet<>();
+        Set<RevCommit> reachCommon = new HashSet<>();
         long oldest = -1;
         for (RevCommit commit : commonCommits()) {
             oldest = walk.isOlder(commit, oldest) ? walk.date(commit) : oldest;
-            leading.add(commit);
-            leading.addAll(walk.parents(commit));
+            reachCommon.add(commit);
+            reachCommon.addAll(walk.parents(commit));
         }
-        if (leading.isEmpty()) {
+        if (reachCommon.isEmpty()) {
             return false;
         }
         Set<RevCommit> seen = new HashSet<>();
         for (RevCommit want : walk.commitsOf(request.wants())) {
-            if (!leading.contains(want) && !findWay(want, leading, seen, oldest)) {
+            if (!reachCommon.contains(want) && !findPath(want, reachCommon, seen, oldest)) {
                 return false;
             }
         }
         return true;
     }
 
-    /** Searches depth first for one of {@code leading}, and adds the way there to them. */
-    private boolean findWay(RevCommit from, Set<RevCommit> leading, Set<RevCommit> seen, long oldest)
+    /** Searches depth first for a commit in {@code reachCommon}, and adds the commits on the path to that set. */
+    private boolean findPath(RevCommit from, Set<RevCommit> reachCommon, Set<RevCommit> seen, long oldest)
             throws IOException {
         record Step(RevCommit commit, Iterator<RevCommit> parents) {}
-        Deque<Step> way = new ArrayDeque<>();
-        way.push(new Step(from, walk.parents(from).iterator()));
-        while (!way.isEmpty()) {
-            if (!way.element().parents().hasNext()) {
-                way.pop();
+        Deque<Step> path = new ArrayDeque<>();
+        path.push(new Step(from, walk.parents(from).iterator()));
+        while (!path.isEmpty()) {
+            if (!path.element().parents().hasNext()) {
+                path.pop();
                 continue;
             }
-            RevCommit parent = way.element().parents().next();
-            if (leading.contains(parent)) {
-                way.forEach(step -> leading.add(step.commit()));
+            RevCommit parent = path.element().parents().next();
+            if (reachCommon.contains(parent)) {
+                path.forEach(step -> reachCommon.add(step.commit()));
                 return true;
             }
             if (seen.add(parent) && !walk.isOlder(parent, oldest)) {
-                way.push(new Step(parent, walk.parents(parent).iterator()));
+                path.push(new Step(parent, walk.parents(parent).iterator()));
             }
         }
         return false;

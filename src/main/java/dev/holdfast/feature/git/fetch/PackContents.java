@@ -1,9 +1,10 @@
 package dev.holdfast.feature.git.fetch;
 
+import static java.util.function.Predicate.not;
+
 import dev.holdfast.feature.git.protocol.VisibleRefs;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,14 +24,14 @@ import org.eclipse.jgit.revwalk.RevTag;
 import org.eclipse.jgit.transport.FilterSpec;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the objects of a fetch's pack: from the bitmaps if the client's history is whole, and otherwise by a walk. */
+/** The choice of objects for a fetch's pack. It comes from the bitmaps if the client is not shallow, and otherwise from a walk. */
 final class PackContents {
     private final FetchRequest request;
     private final PartialCloneFilter filter;
     private final FetchWalk walk;
     private final PackWriter pack;
     private final ProgressMonitor progress;
-    /** What the client asked for, with all that its tags lead to. No filter applies to these. */
+    /** The objects that the client asked for, and the targets of those that are tags. No filter applies to them. */
     private final Set<RevObject> named = new LinkedHashSet<>();
 
     private @Nullable BitmapIndex bitmaps;
@@ -62,14 +63,12 @@ final class PackContents {
             new FilteredObjects(filter, sparse, walk, pack, progress).add(named, commits);
         }
         if (!had.isEmpty()) {
-            // A partial clone may lack what its commits lead to.
-            addAbsent(named.stream()
-                    .filter(object -> !(object instanceof RevCommit))
-                    .toList());
+            // A partial clone may ask for a tree or file of a commit that it has, so such objects are always sent.
+            addAbsent(named.stream().filter(not(RevCommit.class::isInstance)).toList());
         }
     }
 
-    /** Adds the annotated tags of what is sent. */
+    /** Adds the annotated tags whose targets are sent. */
     void followTags(VisibleRefs refs) throws IOException {
         List<Ref> tags = refs.startingWith(Constants.R_TAGS)
                 .filter(tag -> tag.getPeeledObjectId() != null && !named.contains(tag.getObjectId()))
@@ -101,22 +100,20 @@ final class PackContents {
         Set<RevCommit> edges = had;
         if (bitmaps == null && !had.isEmpty()) {
             edges = markEdges(CommitRange.list(walk, tips(), had, 0), had, shallow);
-            // With no parents behind the edges, JGit's walk gives the same commits in whatever order it takes them.
+            // With the edges' parents cut off, JGit's walk finds the same commits whatever it makes of their dates.
             walk.assumeShallow(edges);
         }
         pack.preparePack(progress, walk, named, edges, PackWriter.NONE);
     }
 
-    /** Gives the client's commits that border on those that are sent, and marks their trees and files as not to be sent. */
+    /** Returns the edges, which are the client's commits next to those that are sent. Their trees and files are marked as not to send. */
     private Set<RevCommit> markEdges(List<RevCommit> commits, Set<RevCommit> had, boolean shallow) throws IOException {
         Set<RevCommit> sent = new HashSet<>(commits);
         Set<RevCommit> parents = new HashSet<>();
         for (RevCommit commit : commits) {
-            walk.parents(commit).stream()
-                    .filter(parent -> !sent.contains(parent))
-                    .forEach(parents::add);
+            walk.parents(commit).stream().filter(not(sent::contains)).forEach(parents::add);
         }
-        // In a shallow history, no parent need link what is sent to the commits that share most of its files.
+        // A shallow client's commits share most files with those that are sent, even if no parent links them.
         if (shallow && !commits.isEmpty()) {
             parents.addAll(had);
         }
@@ -125,7 +122,7 @@ final class PackContents {
             walk.markUninteresting(edge.getTree());
         }
         Set<RevCommit> edges = new HashSet<>(parents);
-        tips().stream().filter(tip -> !sent.contains(tip)).forEach(edges::add);
+        tips().stream().filter(not(sent::contains)).forEach(edges::add);
         return edges;
     }
 
@@ -136,7 +133,7 @@ final class PackContents {
                 .toList();
     }
 
-    /** The writer does not list the objects of a base that it copies whole. It shows that it will by giving up its index. */
+    /** The objects that are sent by copying the base pack whole. The writer does not list them, and disables its index if there are any. */
     private ObjectIdSet inCopiedBase() throws IOException {
         if (bitmaps == null || !pack.isIndexDisabled()) {
             return id -> false;
@@ -146,7 +143,7 @@ final class PackContents {
         }
     }
 
-    /** The object and, if it is a tag, each that follows until one is not. */
+    /** The object and, if it is a tag, its target, and so on to the first object that is not a tag. */
     private List<RevObject> tagChain(ObjectId first) throws IOException {
         List<RevObject> chain = new ArrayList<>(List.of(walk.parseAny(first)));
         while (chain.get(chain.size() - 1) instanceof RevTag tag) {
@@ -160,7 +157,7 @@ final class PackContents {
         return chain;
     }
 
-    private void addAbsent(Collection<RevObject> objects) throws IOException {
+    private void addAbsent(List<RevObject> objects) throws IOException {
         for (RevObject object : objects) {
             if (!pack.willInclude(object)) {
                 pack.addObject(object);

@@ -14,11 +14,11 @@ import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 
 /**
- * What a partial clone takes, as its {@code --filter} options say. An object that is asked for by name is sent regardless.
+ * The {@code --filter} options of a partial clone. An object that the client asks for by SHA is sent whatever the filter says.
  *
- * @param types those of the objects that are sent
- * @param blobLimit a file is sent if it is smaller
- * @param treeDepth a tree or file is sent if it lies less deep. A commit's tree is at depth 0
+ * @param types the types of object that are sent
+ * @param blobLimit a file is sent if it is smaller than this
+ * @param treeDepth a tree or file is sent if its depth is less than this. A commit's tree is at depth 0
  * @param sparse the names of blobs with sparse-checkout patterns. A file is sent if each of them selects it
  */
 record PartialCloneFilter(Set<String> types, long blobLimit, long treeDepth, List<String> sparse) {
@@ -41,7 +41,7 @@ record PartialCloneFilter(Set<String> types, long blobLimit, long treeDepth, Lis
         }
     }
 
-    /** What passes both. */
+    /** The filter that lets through what passes both. */
     PartialCloneFilter and(PartialCloneFilter other) throws RefusedFetch {
         if (sparse.size() + other.sparse.size() > MAX_SPARSE) {
             throw new RefusedFetch("at most " + MAX_SPARSE + " sparse filters can be combined");
@@ -53,7 +53,7 @@ record PartialCloneFilter(Set<String> types, long blobLimit, long treeDepth, Lis
                 Stream.concat(sparse.stream(), other.sparse.stream()).toList());
     }
 
-    /** Whether it leaves out nothing, or only files and only for their size. */
+    /** Whether the filter leaves out nothing but files, and those only for their size. JGit can apply such a filter. */
     boolean isBySizeAlone() {
         return types.equals(ALL_TYPES) && treeDepth == UNLIMITED && sparse.isEmpty();
     }

@@ -17,24 +17,19 @@ import org.eclipse.jgit.lib.Ref;
 
 /** What comes before a fetch in protocol 2: the capabilities, and {@code ls-refs}. */
 public final class ProtocolV2 {
+    private static final String FETCH = "fetch=shallow wait-for-done filter sideband-all";
     private static final String PREFIX = "ref-prefix ";
 
     private ProtocolV2() {}
 
     public static Buffer capabilities() {
         Buffer out = Buffer.buffer();
-        Stream.of(
-                        "version 2",
-                        Packets.AGENT,
-                        "ls-refs=unborn",
-                        "fetch=shallow wait-for-done filter sideband-all",
-                        "server-option",
-                        "object-format=sha1")
+        Stream.of("version 2", Packets.AGENT, "ls-refs=unborn", FETCH, "server-option", "object-format=sha1")
                 .forEach(capability -> out.appendBuffer(Packets.line(capability)));
         return out.appendBuffer(Packets.flush());
     }
 
-    /** Lines of the request that are not its arguments are passed over. */
+    /** Answers {@code ls-refs}. Lines of the request that are not arguments of that command are ignored. */
     static void listRefs(VisibleRefs visible, InputStream request, OutputStream out) throws IOException {
         Set<String> arguments = new HashSet<>();
         while (request.available() > 0) {
@@ -49,17 +44,16 @@ public final class ProtocolV2 {
         if (prefixes.stream().anyMatch(Constants.HEAD::startsWith)) {
             writeHead(visible, arguments, out);
         }
+        boolean peel = arguments.contains("peel");
         String listed = null;
         for (String prefix : prefixes) {
-            // They are sorted, so one that another covers comes right after it.
+            // The prefixes are sorted, so a prefix comes right after a shorter one that has already listed its refs.
             if (listed == null || !prefix.startsWith(listed)) {
                 listed = prefix;
                 for (Ref ref : (Iterable<Ref>) visible.startingWith(prefix)::iterator) {
-                    ObjectId peeled = arguments.contains("peel") ? ref.getPeeledObjectId() : null;
-                    write(
-                            ObjectId.toString(ref.getObjectId()) + " " + ref.getName()
-                                    + (peeled == null ? "" : " peeled:" + peeled.name()),
-                            out);
+                    ObjectId peeled = peel ? ref.getPeeledObjectId() : null;
+                    String suffix = peeled == null ? "" : " peeled:" + peeled.name();
+                    Packets.writeLine(out, ObjectId.toString(ref.getObjectId()) + " " + ref.getName() + suffix);
                 }
             }
         }
@@ -68,15 +62,11 @@ public final class ProtocolV2 {
 
     private static void writeHead(VisibleRefs visible, Set<String> arguments, OutputStream out) throws IOException {
         String target = arguments.contains("symrefs") ? " symref-target:" + visible.defaultBranch() : "";
-        Optional<String> value = visible.head()
-                .map(head -> ObjectId.toString(head.getObjectId()))
-                .or(() -> Optional.of("unborn").filter(arguments::contains));
-        if (value.isPresent()) {
-            write(value.get() + " HEAD" + target, out);
+        Optional<Ref> head = visible.head();
+        if (head.isPresent()) {
+            Packets.writeLine(out, ObjectId.toString(head.get().getObjectId()) + " HEAD" + target);
+        } else if (arguments.contains("unborn")) {
+            Packets.writeLine(out, "unborn HEAD" + target);
         }
-    }
-
-    private static void write(String line, OutputStream out) throws IOException {
-        out.write(Packets.line(Packets.toWire(line)).getBytes());
     }
 }

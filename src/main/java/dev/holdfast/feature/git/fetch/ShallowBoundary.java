@@ -16,35 +16,30 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.revwalk.RevCommit;
 
-/** Where a client's history ends, before a fetch and after it. A shallow commit is one that the client has without its parents. */
+/** Where a client's history ends, before a fetch and after it. A commit is shallow if the client has it without its parents. */
 final class ShallowBoundary {
     /** The depth that {@code --unshallow} asks for. */
     private static final int INFINITE = Integer.MAX_VALUE;
 
     private final FetchWalk walk;
     private final Set<RevCommit> before = new LinkedHashSet<>();
-    /** The commits at which the history that was asked for ends. */
+    /** The commits at which the requested history ends. */
     private final Set<RevCommit> ends = new LinkedHashSet<>();
-    /** Those of {@link #before} whose parents were asked for. */
+    /** The commits that were shallow before, and whose parents are now requested. */
     private final Set<RevCommit> unshallowed = new LinkedHashSet<>();
 
-    private ShallowBoundary(FetchWalk walk) {
+    ShallowBoundary(FetchRequest request, FetchWalk walk, VisibleRefs refs) throws IOException {
         this.walk = walk;
-    }
-
-    static ShallowBoundary of(FetchRequest request, FetchWalk walk, VisibleRefs refs) throws IOException {
-        ShallowBoundary boundary = new ShallowBoundary(walk);
-        boundary.noteShallows(request.shallows());
+        noteShallows(request.shallows());
         if (request.depth() == INFINITE) {
-            boundary.unshallowed.addAll(boundary.before);
+            unshallowed.addAll(before);
         } else if (request.depth() > 0 && request.has("deepen-relative")) {
-            boundary.endAtDepth(boundary.reachableShallows(request.wants(), refs), request.depth() + 1);
+            endAtDepth(reachableShallows(request.wants(), refs), request.depth() + 1);
         } else if (request.depth() > 0) {
-            boundary.endAtDepth(walk.commitsOf(request.wants()), request.depth());
+            endAtDepth(walk.commitsOf(request.wants()), request.depth());
         } else if (request.movesBoundary()) {
-            boundary.endWithRange(request, refs);
+            endWithRange(request, refs);
         }
-        return boundary;
     }
 
     /** The commits that become shallow. */
@@ -57,12 +52,12 @@ final class ShallowBoundary {
         return unshallowed;
     }
 
-    /** The commits that no walk may pass: behind them, the client has nothing or is to get nothing. */
+    /** The commits at which every walk must stop, because the client is shallow there before the fetch or after it. */
     List<RevCommit> cuts() {
         return Stream.concat(before.stream(), added().stream()).toList();
     }
 
-    /** A client may be shallow at a commit that it got elsewhere. */
+    /** Unknown commits are ignored, because a client may be shallow at a commit that it got elsewhere. */
     private void noteShallows(Set<ObjectId> shallows) throws IOException {
         for (ObjectId id : shallows) {
             if (walk.getObjectReader().has(id)) {
@@ -74,14 +69,14 @@ final class ShallowBoundary {
         }
     }
 
-    /** A commit's depth is that of its shortest way from a tip, and a tip's is 1. */
+    /** A tip has depth 1, and any other commit's depth is counted along its shortest path from a tip. */
     private void endAtDepth(Collection<RevCommit> tips, int depth) throws IOException {
         Set<RevCommit> seen = new HashSet<>(tips);
         List<RevCommit> level = List.copyOf(tips);
         for (int reached = 1; reached < depth && !level.isEmpty(); reached++) {
             List<RevCommit> next = new ArrayList<>();
             for (RevCommit commit : level) {
-                passThrough(commit);
+                unshallow(commit);
                 walk.parents(commit).stream().filter(seen::add).forEach(next::add);
             }
             level = next;
@@ -89,36 +84,34 @@ final class ShallowBoundary {
         ends.addAll(level);
     }
 
-    /** A wanted commit outside the range is no end. As from Git, it comes with its history down to the ends of the others. */
+    /** A wanted commit outside the range does not become shallow. As in Git, its history is sent down to the ends of the range. */
     private void endWithRange(FetchRequest request, VisibleRefs refs) throws IOException {
         List<ObjectId> excluded = new ArrayList<>();
         for (String name : request.excluded()) {
             excluded.add(refs.resolve(name));
         }
-        Set<RevCommit> range = new LinkedHashSet<>(CommitRange.list(
-                walk,
-                walk.commitsOf(request.wants()),
-                walk.commitsOf(excluded),
-                request.since().orElse(0)));
+        List<RevCommit> tips = walk.commitsOf(request.wants());
+        long since = request.since().orElse(0);
+        Set<RevCommit> range = new LinkedHashSet<>(CommitRange.list(walk, tips, walk.commitsOf(excluded), since));
         if (range.isEmpty()) {
             throw new RefusedFetch("no commits selected for shallow requests: all are too old, or excluded");
         }
         for (RevCommit commit : range) {
             if (range.containsAll(walk.parents(commit))) {
-                passThrough(commit);
+                unshallow(commit);
             } else {
                 ends.add(commit);
             }
         }
     }
 
-    private void passThrough(RevCommit commit) {
+    private void unshallow(RevCommit commit) {
         if (before.contains(commit)) {
             unshallowed.add(commit);
         }
     }
 
-    /** {@code --deepen} leaves alone what a force-push has dropped. The wants are tried first, as they usually reach all. */
+    /** {@code --deepen} skips shallow commits that a force-push has dropped. The wants usually reach all others, so they come first. */
     private Set<RevCommit> reachableShallows(Set<ObjectId> wants, VisibleRefs refs) throws IOException {
         Set<RevCommit> found = new LinkedHashSet<>();
         Set<RevCommit> seen = new HashSet<>();

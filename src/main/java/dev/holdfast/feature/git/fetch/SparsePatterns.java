@@ -38,8 +38,7 @@ record SparsePatterns(IgnoreNode patterns) {
         List<SparsePatterns> lists = new ArrayList<>();
         for (String name : names) {
             List<FastIgnoreRule> rules = new ArrayList<>();
-            for (String line :
-                    new String(read(name, replica, refs), UTF_8).lines().toList()) {
+            for (String line : read(name, replica, refs).lines().toList()) {
                 if (!line.isBlank() && !line.startsWith("#") && isValid(name, line)) {
                     rules.add(new FastIgnoreRule(line));
                 }
@@ -67,12 +66,12 @@ record SparsePatterns(IgnoreNode patterns) {
         }
     }
 
-    private static byte[] read(String name, OpenReplica replica, VisibleRefs refs) throws IOException {
+    private static String read(String name, OpenReplica replica, VisibleRefs refs) throws IOException {
         Matcher parts = NAME.matcher(name);
         if (!parts.matches()) {
             throw refused(name, "must be a SHA or <ref>:<path>");
         }
-        // JGit would also find a hidden ref, so it is given only a SHA to start from.
+        // JGit would also resolve a keep-around ref, which clients must not see. So JGit is given only a SHA.
         ObjectId start = refs.resolve(parts.group(1));
         try (ObjectReader reader = replica.objects().reader()) {
             ObjectId file = replica.objects().absent(List.of(Sha.of(start))).isEmpty()
@@ -85,7 +84,7 @@ record SparsePatterns(IgnoreNode patterns) {
             if (content.getSize() > MAX_BYTES) {
                 throw refused(name, "is larger than 1 MiB");
             }
-            return content.getCachedBytes(MAX_BYTES);
+            return new String(content.getCachedBytes(MAX_BYTES), UTF_8);
         } catch (IncorrectObjectTypeException | IllegalArgumentException e) {
             throw refused(name, "is not a file");
         }

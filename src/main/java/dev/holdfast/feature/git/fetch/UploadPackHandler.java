@@ -8,6 +8,7 @@ import dev.holdfast.feature.git.protocol.VisibleRefs;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.replication.FreshReplicas;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -17,10 +18,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
 
-/** Serves one request of a fetch. Any object can be asked for by its SHA: the store is closed, so its history is there. */
+/** A replica's part in a fetch. A client may ask for any object by SHA, because a replica that has an object also has its history. */
 @Singleton
 public class UploadPackHandler implements Storage.TransferHandler<UploadPackHandler.Upload> {
-
     private final FreshReplicas freshReplicas;
     private final CloneCache clones;
 
@@ -29,7 +29,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         this.clones = clones;
     }
 
-    /** Its input is the request's body. */
+    /** The input is what the client sends, and the output is the answer for the client. */
     @Storage.WireName("Upload")
     public record Upload(ReplicaTarget target, boolean version2, boolean gzip) implements Storage.Transfer {}
 
@@ -42,19 +42,15 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             try {
-                FetchRequest request = FetchRequest.read(
-                        in,
-                        transfer.gzip(),
-                        transfer.version2(),
-                        replica.objects().memory());
+                MemoryClaim memory = replica.objects().memory();
+                FetchRequest request = new FetchRequest(in, transfer.gzip(), transfer.version2(), memory);
                 if (request.listsRefs()) {
                     ProtocolV2.listRefs(VisibleRefs.of(replica, transfer.target()), request.stream(), out);
                 } else {
                     fetch(replica, transfer, request, out);
                 }
             } catch (RefusedFetch refused) {
-                out.write(Packets.line(Packets.toWire("ERR " + refused.getMessage()))
-                        .getBytes());
+                Packets.writeLine(out, "ERR " + refused.getMessage());
             }
         });
     }
@@ -62,7 +58,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
     private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
         Optional<Sha> absent =
-                replica.objects().absent(request.named()).stream().findFirst();
+                replica.objects().absent(request.requiredObjects()).stream().findFirst();
         if (absent.isPresent()) {
             throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
         }

@@ -1,4 +1,4 @@
-/** Git's smart HTTP. Fetches are served by any current replica; a push leaves its pack on one, and its ref changes go through the write path. */
+/** The server's side of a fetch, as in {@code git upload-pack}. It runs on the node of the replica that was chosen for the read. */
 @NullMarked
 package dev.holdfast.feature.git.fetch;
 

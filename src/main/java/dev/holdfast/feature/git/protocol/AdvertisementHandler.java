@@ -7,43 +7,17 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.transport.PacketLineOut;
 import org.eclipse.jgit.transport.RefAdvertiser;
 
-/** The list of refs that begins a push, and a fetch in protocol 0. */
+/** A replica's part in an advertisement, which is the list of refs that begins a push, or a fetch in protocol 0. */
 @Singleton
 public class AdvertisementHandler implements Storage.TransferHandler<AdvertisementHandler.Advertise> {
-    private static final List<String> PUSH_CAPABILITIES = List.of(
-            "report-status",
-            "delete-refs",
-            "side-band-64k",
-            "quiet",
-            "atomic",
-            "ofs-delta",
-            "object-format=sha1",
-            Packets.AGENT);
-
-    private static final List<String> FETCH_CAPABILITIES = List.of(
-            "multi_ack",
-            "multi_ack_detailed",
-            "no-done",
-            "thin-pack",
-            "side-band",
-            "side-band-64k",
-            "ofs-delta",
-            "shallow",
-            "deepen-since",
-            "deepen-not",
-            "deepen-relative",
-            "no-progress",
-            "include-tag",
-            "allow-tip-sha1-in-want",
-            "allow-reachable-sha1-in-want",
-            "filter",
-            "object-format=sha1",
-            Packets.AGENT);
+    private static final String PUSH_CAPABILITIES = "report-status delete-refs side-band-64k quiet atomic ofs-delta";
+    private static final String FETCH_CAPABILITIES = "multi_ack multi_ack_detailed no-done thin-pack side-band"
+            + " side-band-64k ofs-delta shallow deepen-since deepen-not deepen-relative no-progress include-tag"
+            + " allow-tip-sha1-in-want allow-reachable-sha1-in-want filter";
 
     private final FreshReplicas freshReplicas;
 
@@ -64,20 +38,16 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             PacketLineOut packets = new PacketLineOut(out);
             packets.setFlushOnEnd(false);
-            packets.writeString("# service=git-" + (transfer.push() ? "receive" : "upload") + "-pack\n");
-            packets.end();
             RefAdvertiser advertiser = new RefAdvertiser.PacketLineOutRefAdvertiser(packets);
             advertiser.init(replica.git());
             VisibleRefs visible = VisibleRefs.of(replica, transfer.target());
-            if (transfer.push()) {
-                PUSH_CAPABILITIES.forEach(advertiser::advertiseCapability);
-                advertiser.send(visible.refs().values());
-            } else {
-                FETCH_CAPABILITIES.forEach(advertiser::advertiseCapability);
+            String capabilities = transfer.push() ? PUSH_CAPABILITIES : FETCH_CAPABILITIES;
+            advertiser.advertiseCapability(capabilities + " object-format=sha1 " + Packets.AGENT);
+            if (!transfer.push()) {
                 visible.head().ifPresent(head -> advertiser.addSymref(head.getName(), visible.defaultBranch()));
                 advertiser.setDerefTags(true);
-                advertiser.send(visible.withHead().values());
             }
+            advertiser.send(transfer.push() ? visible.refs().values() : visible.withHead());
             if (advertiser.isEmpty()) {
                 advertiser.advertiseId(ObjectId.zeroId(), "capabilities^{}");
             }

@@ -1,113 +1,96 @@
 package dev.holdfast.feature.git.protocol;
 
 import static dev.holdfast.platform.async.Unis.deferred;
-import dev.holdfast.feature.git.protocol.WholePackets;
+
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.http.ProblemResponses;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerResponse;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends an empty packet on the side band while a push or a fetch has nothing else to say, so that no proxy takes it for dead. It
- * runs on the client's node, so it goes on whichever thread, disk or peer the work waits for. Thread-safe.
+ * The keep-alives of one request: empty packets on the side band, sent while a push or a fetch is silent, so that no proxy takes the
+ * connection for dead. The timer runs on the client's node, so no busy thread, disk or peer can hold it up. Thread-safe.
  */
 public final class KeepAlive {
-    /** Git's server allows 5 s. The rest is left for the timer and the network. */
-    private static final Duration SILENCE = Duration.ofSeconds(2);
+    /** Git's own server is silent for at most 5 s. The difference is left for the timer and the network. */
+    private static final Duration MAX_SILENCE = Duration.ofSeconds(2);
 
     private static final Duration CHECK_EVERY = Duration.ofMillis(500);
 
-    private final HttpServerResponse response;
-    private final Runnable setHeaders;
+    private final Vertx vertx;
+    private final GitOutput output;
     private final WholePackets packets = new WholePackets();
-    /** Null while the client would not understand it. */
-    private @Nullable Buffer packet;
+    /** Null while the side band is not open, because the client would not understand a keep-alive then. */
+    private @Nullable Buffer emptyPacket;
 
     private long bytesPassed;
-    private long lastPassed = System.nanoTime();
+    private long lastPassedAt = System.nanoTime();
 
-    public KeepAlive(HttpServerResponse response, Runnable setHeaders) {
-        this.response = response;
-        this.setHeaders = setHeaders;
+    public KeepAlive(Vertx vertx, GitOutput output) {
+        this.vertx = vertx;
+        this.output = output;
     }
 
-    /** A failure that comes too late for an HTTP status is told on the side band. */
-    public <T> Uni<T> during(Vertx vertx, Uni<T> work) {
+    /** Runs the timer until the work ends. If the work fails after the answer has begun, the side band tells the client why. */
+    public <T> Uni<T> during(Uni<T> work) {
         return deferred(() -> {
             long timer = vertx.setPeriodic(CHECK_EVERY.toMillis(), tick -> sendIfSilent());
             return work.onFailure()
-                    .transform(failure -> tell(Problem.of(failure)))
+                    .transform(failure -> sendError(Problem.of(failure)))
                     .onTermination()
-                    .invoke(() -> {
-                        vertx.cancelTimer(timer);
-                        stop();
-                    });
+                    .invoke(() -> stop(timer));
         });
     }
 
-    /** For a push, whose report is all that follows. */
+    /** Starts the keep-alives of a push. Only the push's report may follow them. */
     public synchronized void start() {
-        packet = Packets.empty(Packets.DATA);
+        emptyPacket = Packets.empty(Packets.DATA);
     }
 
-    /**
-     * For the answer to a fetch, which opens its side band with an empty packet and closes it with a flush. Only whole packets are
-     * passed on, so that there is room for another wherever the answer pauses.
-     */
-    public Multi<Buffer> between(Multi<Buffer> answer) {
-        return answer.map(this::wholePackets).filter(chunk -> chunk.length() > 0);
+    /** Writes the answer to a fetch in whole packets, so that a keep-alive fits in wherever the answer pauses. */
+    public Uni<Void> relay(Multi<Buffer> answer) {
+        return during(output.write(answer.map(this::wholePackets).filter(chunk -> chunk.length() > 0)));
     }
 
     private synchronized Buffer wholePackets(Buffer chunk) {
         Buffer whole = packets.add(chunk);
-        packet = packets.filler();
+        emptyPacket = packets.filler();
         if (whole.length() > 0) {
-            passed(whole.length());
+            notePassed(whole);
         }
         return whole;
     }
 
     private synchronized void sendIfSilent() {
-        if (packet != null && System.nanoTime() - lastPassed >= SILENCE.toNanos()) {
-            send(packet);
+        if (emptyPacket != null && System.nanoTime() - lastPassedAt >= MAX_SILENCE.toNanos()) {
+            send(emptyPacket.copy());
         }
     }
 
-    private synchronized Problem tell(Problem problem) {
-        if (packet != null && response.headWritten()) {
-            send(Packets.band(
-                    Packets.ERRORS,
-                    Buffer.buffer(
-                            problem.code().label() + ": " + ProblemResponses.inBand("transfer", problem) + "\n")));
+    private synchronized Problem sendError(Problem problem) {
+        if (emptyPacket != null && output.bytesWritten() > 0) {
+            send(Packets.band(Packets.ERRORS, Buffer.buffer(output.explain("transfer", problem) + "\n")));
         }
         return problem;
     }
 
-    private synchronized void stop() {
-        packet = null;
+    private synchronized void stop(long timer) {
+        vertx.cancelTimer(timer);
+        emptyPacket = null;
     }
 
-    /** Not while another thread is still writing what has been passed on, nor to a client that does not read. */
-    private void send(Buffer bytes) {
-        if (!response.closed()
-                && !response.ended()
-                && response.bytesWritten() == bytesPassed
-                && !response.writeQueueFull()) {
-            if (!response.headWritten()) {
-                setHeaders.run();
-            }
-            response.write(bytes.copy());
-            passed(bytes.length());
+    /** The two counts differ while another thread is still writing a chunk. A packet sent then could land inside that chunk. */
+    private void send(Buffer packet) {
+        if (output.bytesWritten() == bytesPassed && output.offer(packet)) {
+            notePassed(packet);
         }
     }
 
-    private void passed(int bytes) {
-        bytesPassed += bytes;
-        lastPassed = System.nanoTime();
+    private void notePassed(Buffer bytes) {
+        bytesPassed += bytes.length();
+        lastPassedAt = System.nanoTime();
     }
 }

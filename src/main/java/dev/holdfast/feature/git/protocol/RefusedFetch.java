@@ -2,7 +2,7 @@ package dev.holdfast.feature.git.protocol;
 
 import java.io.IOException;
 
-/** A fetch that is well-formed and cannot be answered. Git shows the message to its user. */
+/** The refusal of a fetch that is well-formed but cannot be answered. Git shows the message to its user. */
 public final class RefusedFetch extends IOException {
     private static final long serialVersionUID = 1;
 

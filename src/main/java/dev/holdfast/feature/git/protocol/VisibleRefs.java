@@ -3,9 +3,7 @@ package dev.holdfast.feature.git.protocol;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ReplicaTarget;
 import java.io.IOException;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
@@ -15,7 +13,7 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
 
-/** The refs that clients are shown. HEAD follows the catalog, and keep-around refs are never among them. */
+/** The refs that clients are shown. Keep-around refs are never among them, and HEAD points at the catalog's default branch. */
 public record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) {
     public static VisibleRefs of(OpenReplica replica, ReplicaTarget target) throws IOException {
         return new VisibleRefs(replica.refs().visible(), Constants.R_HEADS + target.defaultBranch());
@@ -26,14 +24,11 @@ public record VisibleRefs(NavigableMap<String, Ref> refs, String defaultBranch) 
         return Optional.ofNullable(refs.get(defaultBranch)).map(branch -> new SymbolicRef(Constants.HEAD, branch));
     }
 
-    Map<String, Ref> withHead() {
-        Map<String, Ref> all = new LinkedHashMap<>();
-        head().ifPresent(head -> all.put(Constants.HEAD, head));
-        all.putAll(refs);
-        return all;
+    List<Ref> withHead() {
+        return Stream.concat(head().stream(), refs.values().stream()).toList();
     }
 
-    /** What a full SHA or a ref stands for. A ref's name may be as short as Git allows, such as {@code v1} or {@code heads/main}. */
+    /** The object that a full SHA or a ref names. A ref's name may be as short as Git allows, such as {@code v1} or {@code heads/main}. */
     public ObjectId resolve(String name) throws RefusedFetch {
         if (ObjectId.isId(name)) {
             return ObjectId.fromString(name);

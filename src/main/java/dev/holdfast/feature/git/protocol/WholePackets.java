@@ -1,9 +1,7 @@
 package dev.holdfast.feature.git.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import dev.holdfast.feature.git.protocol.Packets;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+
 import io.vertx.core.buffer.Buffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -11,8 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Regroups the answer to a fetch, which a peer's connection cuts anywhere, into whole packets. All of a clone passes through here, so
- * it gives views of the chunks and copies none. Not thread-safe.
+ * A buffer that regroups the answer to a fetch into whole packets, because a peer's connection cuts the answer anywhere. Every byte of
+ * a clone passes through here, so the results are views of the chunks and never copies. Not thread-safe.
  */
 final class WholePackets {
     private static final int EMPTY_BAND_PACKET = Packets.HEADER + 1;
@@ -21,13 +19,15 @@ final class WholePackets {
     private final List<Buffer> held = new ArrayList<>();
 
     private int heldBytes;
-    /** How many bytes must be held before another look is of use. */
+    /** How many bytes must be held before the next header or packet is complete. */
     private int needed;
 
+    /** Whether a pack without a side band has begun. Such a pack is not cut into packets. */
     private boolean unframed;
+
     private @Nullable Buffer filler;
 
-    /** The packets that this chunk completes, which may be none. */
+    /** Returns the packets that this chunk completes, which may be none. */
     Buffer add(Buffer chunk) {
         if (unframed) {
             return chunk;
@@ -37,10 +37,10 @@ final class WholePackets {
         if (heldBytes < needed) {
             return Buffer.buffer(0);
         }
-        Buffer bytes = joined(held);
+        Buffer bytes = Packets.join(held);
         int end = endOfLastPacket(bytes);
         if (end > 0) {
-            // What was held before belongs to the first packet, so the rest lies within this chunk.
+            // The earlier chunks all belong to the first packet, so the incomplete rest lies within this chunk.
             heldBytes -= end;
             held.clear();
             if (heldBytes > 0) {
@@ -50,7 +50,7 @@ final class WholePackets {
         return bytes.slice(0, end);
     }
 
-    /** The empty packet that opened the side band, or null while that is not open. */
+    /** The empty packet that opened the side band, which serves as the keep-alive. Null before it, and after the closing flush. */
     @Nullable
     Buffer filler() {
         return filler;
@@ -60,7 +60,6 @@ final class WholePackets {
         int end = 0;
         while (bytes.length() - end >= Packets.HEADER) {
             String header = bytes.getString(end, end + Packets.HEADER, ISO_8859_1.name());
-            // Without a side band, the pack follows the lines as it is.
             if (header.equals("PACK")) {
                 unframed = true;
                 return bytes.length();
@@ -79,13 +78,5 @@ final class WholePackets {
         }
         needed = Packets.HEADER;
         return end;
-    }
-
-    @SuppressWarnings("deprecation") // Vert.x 4 has no other way to join buffers without copying them.
-    private static Buffer joined(List<Buffer> parts) {
-        return parts.size() == 1
-                ? parts.get(0)
-                : Buffer.buffer(Unpooled.wrappedBuffer(
-                        parts.stream().map(Buffer::getByteBuf).toArray(ByteBuf[]::new)));
     }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.feature.git.push;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.http.ProblemResponses;
 import dev.holdfast.write.request.WriteResult;
 import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
@@ -12,11 +11,11 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a client is told of its push: a status for each ref, and messages on the side band. */
+/** The answer to a push: a status for each ref, and messages on the side band. */
 final class PushReport {
     private final PushRequest request;
     private final int objects;
-    /** By wire name. */
+    /** The reason for each refused ref, by the ref's name as wire text. */
     private final Map<String, String> refusals = new HashMap<>();
 
     PushReport(PushRequest request, int objects) {
@@ -28,7 +27,7 @@ final class PushReport {
         return request.capabilities().contains("atomic");
     }
 
-    /** The changes that are worth trying. It notes why the others are not. */
+    /** Returns the changes to submit, and records a refusal for each ref whose name is bad or repeated. */
     List<RefChange> validChanges() {
         Map<String, RefChange> changes = new LinkedHashMap<>();
         for (PushRequest.Command command : request.commands()) {
@@ -45,22 +44,22 @@ final class PushReport {
     }
 
     Buffer finish(List<WriteResult.Refusal> refused) {
-        refused.forEach(refusal ->
-                refusals.put(Packets.toWire(refusal.name().value()), refusal.name() + " " + refusal.reason()));
+        refused.forEach(ref -> refusals.put(Packets.toWire(ref.name().value()), ref.name() + " " + ref.reason()));
         String others = atomic() && !refusals.isEmpty() ? "the push is atomic, and another ref was refused" : null;
-        boolean tell = objects > 0 && !request.capabilities().contains("quiet");
-        return render("ok", others, tell ? "Checked " + objects + " objects." : null);
+        boolean showCount = objects > 0 && !request.capabilities().contains("quiet");
+        return render("ok", others, showCount ? "Checked " + objects + " objects." : null);
     }
 
     Buffer packRefused(String why) {
         return render(why, "the pack was refused", null);
     }
 
-    Buffer failed(Problem problem) {
-        return render("ok", problem.code().label() + ": " + ProblemResponses.inBand("push", problem), null);
+    Buffer failed(String why) {
+        return render("ok", why, null);
     }
 
-    private Buffer render(String unpack, @Nullable String otherwise, @Nullable String message) {
+    /** A ref with no refusal of its own is refused for {@code commonReason}, or is reported as changed if that is null. */
+    private Buffer render(String unpack, @Nullable String commonReason, @Nullable String message) {
         // Before a large push, Git sends a request with no commands to see whether its credentials are good.
         if (request.commands().isEmpty()) {
             return Buffer.buffer();
@@ -69,11 +68,9 @@ final class PushReport {
         if (request.capabilities().contains("report-status")) {
             status.appendBuffer(Packets.line("unpack " + oneLine(unpack)));
             for (PushRequest.Command command : request.commands()) {
-                String reason = refusals.getOrDefault(command.wireName(), otherwise);
-                status.appendBuffer(Packets.line(
-                        reason == null
-                                ? "ok " + command.wireName()
-                                : "ng " + command.wireName() + " " + oneLine(reason)));
+                String reason = refusals.getOrDefault(command.wireName(), commonReason);
+                String name = command.wireName();
+                status.appendBuffer(Packets.line(reason == null ? "ok " + name : "ng " + name + " " + oneLine(reason)));
             }
             status.appendBuffer(Packets.flush());
         }

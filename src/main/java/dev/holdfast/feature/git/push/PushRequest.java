@@ -17,22 +17,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a client asks for before its pack.
- *
- * @param capabilities those that it chose
- */
+/** The part of a push that comes before the pack: the ref updates, and the capabilities that the client chose. */
 public record PushRequest(List<Command> commands, Set<String> capabilities) {
-    static final int MAX_COMMANDS = 100_000;
+    /** The memory that each byte of a command needs, counting every copy that the write path makes. */
+    static final int MEMORY_PER_BYTE = 10;
 
-    /** A command of some 100 bytes, in all the forms that it takes on its way through the write path. */
-    static final int PARSED_COPIES = 10;
-
+    private static final int MAX_COMMANDS = 100_000;
     private static final int MAX_BYTES = 32 << 20;
     private static final Pattern COMMAND =
             Pattern.compile("(\\p{XDigit}{40}) (\\p{XDigit}{40}) ([^\\x00\\n]+)(?:\\x00(.*))?", Pattern.DOTALL);
 
-    /** One ref update, with the name as {@link Packets} has it. */
+    /** One ref update, with the ref's name as {@linkplain Packets wire text}. */
     public record Command(
             String wireName, @Nullable Sha oldSha, @Nullable Sha newSha) {
         /** Fails with the reason if the name cannot be stored exactly. */
@@ -45,7 +40,7 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
         }
     }
 
-    /** Reads up to the pack. A shallow client's boundaries are skipped: what its pack lacks, the replica must have. */
+    /** Reads up to the pack. A shallow client's boundary is ignored, because the replica must have whatever the pack lacks. */
     static PushRequest read(InputStream in) throws IOException {
         List<Command> commands = new ArrayList<>();
         Set<String> capabilities = new HashSet<>();

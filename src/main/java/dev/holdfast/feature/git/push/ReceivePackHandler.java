@@ -23,10 +23,10 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
-/** A replica's part in a push: it reads the request, and takes the pack through quarantine. No ref changes here, and nothing is locked meanwhile. */
+/** A replica's part in a push: it reads the request, and takes the pack through quarantine. It changes no ref, and holds no lock. */
 @Singleton
 public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHandler.Receive> {
-    /** The output begins with this as soon as the client is known to read the side band. To JSON it is white space. */
+    /** The first byte of the output if the client reads the side band. It is sent early, and the JSON that follows ignores it. */
     static final byte SIDE_BAND = ' ';
 
     private final FreshReplicas freshReplicas;
@@ -41,11 +41,11 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         this.maxPackBytes = settings.storage().maxPackBytes();
     }
 
-    /** Its input is the request's body, and its output a {@link Received}. The push's tips are held against pruning under its ID. */
+    /** The input is what the client sends, and the output a {@link Received}. {@code push} names the hold on the new tips. */
     @Storage.WireName("Receive")
     public record Receive(ReplicaTarget target, UUID push, boolean gzip) implements Storage.Transfer {}
 
-    /** The request, and how many objects its pack had or why that was refused. */
+    /** The parsed request, with the number of objects in its pack or the reason why the pack was refused. */
     public record Received(
             PushRequest request, int objects, @Nullable String refusal) {}
 
@@ -60,7 +60,7 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
                 PushRequest request =
-                        PushRequest.read(replica.objects().memory().metering(in, PushRequest.PARSED_COPIES));
+                        PushRequest.read(replica.objects().memory().metering(in, PushRequest.MEMORY_PER_BYTE));
                 if (request.hasSideBand()) {
                     out.write(SIDE_BAND);
                     out.flush();
@@ -81,15 +81,14 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         replica.holds().hold(push, request.tips());
         try {
             return new Received(request, quarantine.admit(replica, pack, Quarantine.Origin.CLIENT), null);
+        } catch (Damage ofReplica) {
+            throw ofReplica;
         } catch (Problem problem) {
-            if (problem instanceof Damage) {
-                throw problem;
-            }
             return new Received(request, 0, problem.detail());
         }
     }
 
-    /** Git reads no answer before it has sent everything, so a refusal is heard only if the rest is taken, within reason. */
+    /** Git reads no answer until it has sent everything. So the rest of a refused pack is read and dropped, up to a limit. */
     private void drain(InputStream body) throws IOException {
         long allowance = Math.max(maxPackBytes / 16, 64L << 20);
         if (body.skip(allowance) == allowance) {

@@ -7,9 +7,9 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.UUID;
 
-/** Ends a push's hold on its objects, once its refs have changed or have been refused. */
+/** A replica's last step in a push. Once the refs have changed or been refused, the push's objects need no hold against pruning. */
 @Singleton
-public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandler.Unhold, Storage.Done> {
+public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandler.ReleaseHold, Storage.Done> {
     private final LocalReplicas localReplicas;
 
     ReleaseHoldHandler(LocalReplicas localReplicas) {
@@ -17,7 +17,7 @@ public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandle
     }
 
     @Storage.WireName("Unhold")
-    public record Unhold(ReplicaTarget target, UUID push) implements Storage.Call<Storage.Done> {
+    public record ReleaseHold(ReplicaTarget target, UUID push) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {
             return Storage.Done.class;
@@ -25,12 +25,12 @@ public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandle
     }
 
     @Override
-    public Class<Unhold> type() {
-        return Unhold.class;
+    public Class<ReleaseHold> type() {
+        return ReleaseHold.class;
     }
 
     @Override
-    public Uni<Storage.Done> handle(Unhold call) {
+    public Uni<Storage.Done> handle(ReleaseHold call) {
         return localReplicas.call(call.target(), replica -> {
             replica.holds().release(call.push());
             return new Storage.Done();

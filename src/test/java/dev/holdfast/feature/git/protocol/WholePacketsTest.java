@@ -1,7 +1,7 @@
 package dev.holdfast.feature.git.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.holdfast.feature.git.protocol.WholePackets;
+
 import io.vertx.core.buffer.Buffer;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,0 +1,129 @@
+package dev.holdfast.feature.git.push;
+
+import static dev.holdfast.platform.async.Unis.just;
+
+import dev.holdfast.feature.git.protocol.GitRequest;
+import dev.holdfast.feature.git.protocol.KeepAlive;
+import dev.holdfast.feature.git.push.ReceivePackHandler.Receive;
+import dev.holdfast.feature.git.push.ReceivePackHandler.Received;
+import dev.holdfast.feature.git.push.ReleaseHoldHandler.ReleaseHold;
+import dev.holdfast.model.RefChange;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.limits.MemoryBudget;
+import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.ReadRouter;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.write.RefUpdates;
+import dev.holdfast.write.request.ObjectSource;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * The leader of a push, on the client's node. It streams the request to one replica, which stores the pack and holds it against pruning.
+ * Then it submits the ref changes to the write path, which copies the objects to a majority. Last, it releases the hold.
+ */
+@Singleton
+public class PushCoordinator {
+    private final RateLimitedLog log = new RateLimitedLog(PushCoordinator.class);
+    private final Database database;
+    private final Catalog catalog;
+    private final ReadRouter reads;
+    private final ClusterStorage storages;
+    private final PeerProtocol protocol;
+    private final RefUpdates refUpdates;
+    private final MemoryBudget memory;
+
+    PushCoordinator(
+            Database database,
+            Catalog catalog,
+            ReadRouter reads,
+            ClusterStorage storages,
+            PeerProtocol protocol,
+            RefUpdates refUpdates,
+            MemoryBudget memory) {
+        this.database = database;
+        this.catalog = catalog;
+        this.reads = reads;
+        this.storages = storages;
+        this.protocol = protocol;
+        this.refUpdates = refUpdates;
+        this.memory = memory;
+    }
+
+    /**
+     * Runs the push, and returns the report for the client. Keep-alives start once the client is known to read the side band and has
+     * sent everything, because a proxy stops passing on a request when the answer begins.
+     */
+    public Uni<Buffer> receive(GitRequest request, Placement placement, KeepAlive keepAlive) {
+        Receive transfer = new Receive(placement.target(), UUID.randomUUID(), request.gzip());
+        MemoryClaim claim = memory.claim();
+        Promise<Void> allSent = Promise.promise();
+        Multi<Buffer> input = request.input().onCompletion().invoke(() -> allSent.tryComplete());
+        Runnable onSideBand = () -> allSent.future().onSuccess(sent -> keepAlive.start());
+        return request.deadline()
+                .bound(reads.open(placement, transfer, input))
+                .chain(opened -> readAnswer(opened.output(), claim, onSideBand)
+                        .chain(received -> changeRefs(request, opened.node(), received))
+                        .eventually(() -> releaseHold(opened.node(), transfer)))
+                .eventually(claim::close);
+    }
+
+    /** The replica's answer holds the push's commands. This node keeps them until the push is over, so it claims their memory. */
+    private Uni<Received> readAnswer(Multi<Buffer> answer, MemoryClaim claim, Runnable onSideBand) {
+        AtomicBoolean first = new AtomicBoolean(true);
+        Multi<Buffer> watched = answer.invoke(chunk -> {
+            claim.take((long) PushRequest.MEMORY_PER_BYTE * chunk.length());
+            if (chunk.length() > 0 && first.getAndSet(false) && chunk.getByte(0) == ReceivePackHandler.SIDE_BAND) {
+                onSideBand.run();
+            }
+        });
+        return protocol.result(watched, Received.class);
+    }
+
+    private Uni<Buffer> changeRefs(GitRequest request, String packNode, Received received) {
+        PushReport report = new PushReport(received.request(), received.objects());
+        if (received.refusal() != null) {
+            return just(report.packRefused(received.refusal()));
+        }
+        List<RefChange> changes = report.validChanges();
+        if (changes.isEmpty()) {
+            scheduleHousekeeping(request.id(), received);
+            return just(report.finish(List.of()));
+        }
+        return refUpdates
+                .submit(request.caller(), request.id(), changes, report.atomic(), ObjectSource.receivedBy(packNode))
+                .onItemOrFailure()
+                .invoke((result, failure) -> {
+                    if (failure != null || !result.refusals().isEmpty()) {
+                        scheduleHousekeeping(request.id(), received);
+                    }
+                })
+                .map(result -> report.finish(result.refusals()))
+                .onFailure()
+                .recoverWithItem(failure -> report.failed(request.output().explain("push", Problem.of(failure))));
+    }
+
+    /** Housekeeping is otherwise due only after a ref has changed, so it would never prune the objects of a refused push. */
+    private void scheduleHousekeeping(RepositoryId id, Received received) {
+        if (received.objects() > 0) {
+            log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
+        }
+    }
+
+    private void releaseHold(String node, Receive transfer) {
+        log.start("Ending a push", storages.of(node).call(new ReleaseHold(transfer.target(), transfer.push())));
+    }
+}
