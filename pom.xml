@@ -166,6 +166,13 @@
       <version>3.27.7</version>
       <scope>test</scope>
     </dependency>
+    <!-- Builds a guard without CDI, for unit tests. Its version is that of the library in Quarkus. -->
+    <dependency>
+      <groupId>io.smallrye</groupId>
+      <artifactId>smallrye-fault-tolerance-standalone</artifactId>
+      <version>6.10.1</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
