@@ -4,29 +4,36 @@ import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.done;
 
 import dev.holdfast.peer.tls.PeerTls;
+import dev.holdfast.peer.tls.TlsUpgrade;
 import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
+import dev.holdfast.store.nodes.Node;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
 import jakarta.enterprise.event.Event;
 import jakarta.inject.Singleton;
+import java.net.URI;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Every node's storage, each behind one long-lived guard. It watches those that fail, and tells when they recover. */
@@ -76,6 +83,14 @@ public class ClusterStorage {
         return watched(node).guarded;
     }
 
+    /**
+     * Runs the work of a job or a scheduled duty on this node's own disk, through this node's guard. A failing disk holds the work
+     * back, and a full one does not. The handler of a call or a transfer has passed a guard already, and does not use this.
+     */
+    public <T> Uni<T> onOwnDisk(Supplier<Uni<T>> work) {
+        return watched(membership.self()).guarded.background(work);
+    }
+
     public CircuitState circuit(String node) {
         return watched(node).guarded.circuit();
     }
@@ -116,6 +131,18 @@ public class ClusterStorage {
         return storages.computeIfAbsent(node, Watched::new);
     }
 
+    private Uni<URI> urlOf(String node) {
+        return deferred(() -> membership.find(node))
+                .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")));
+    }
+
+    private Future<HttpClientRequest> requestOverTls(String host, RequestOptions options) {
+        return client.request(options).compose(request -> {
+            request.exceptionHandler(reportedByItsResponse -> {});
+            return TlsUpgrade.secure(request, host, tls).map(request);
+        });
+    }
+
     private static HttpClientOptions clientOptions(Settings settings) {
         HttpClientOptions options = new HttpClientOptions()
                 .setMaxPoolSize(
@@ -143,7 +170,7 @@ public class ClusterStorage {
             this.node = node;
             this.remote = !membership.clustered() || node.equals(membership.self())
                     ? null
-                    : new RemoteStorage(node, client, membership, protocol, tls, vertx);
+                    : new RemoteStorage(node, urlOf(node), ClusterStorage.this::requestOverTls, protocol, vertx);
             this.guarded = new GuardedStorage(node, remote == null ? local : remote, settings.storage(), metrics);
         }
 

@@ -1,8 +1,12 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -16,15 +20,22 @@ import jakarta.enterprise.util.TypeLiteral;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.eclipse.microprofile.faulttolerance.exceptions.CircuitBreakerOpenException;
 import org.jboss.logging.Logger;
 
 /**
- * One node's storage behind its guard: bounded concurrency, then the circuit breaker, then a deadline.
+ * One node's storage behind its guard. A call takes a permit, passes SmallRye's circuit breaker, and then has a deadline. For a
+ * transfer, the guard covers only the opening.
  *
- * <p>The permits are counted here, outside the breaker, so that our own overload neither opens nor closes a node's
- * circuit; SmallRye's queued bulkhead can also strand tasks. The deadline is inside the action because SmallRye's does
- * not cancel a {@code Uni}. For a transfer, the guard covers its opening.
+ * <p>SmallRye's bulkhead and time-out cannot do the other two jobs:
+ *
+ * <ul>
+ *   <li>Its bulkhead always queues a {@code Uni}, and can strand one in that queue. We refuse at once, so that another node is tried.
+ *       The bulkhead also lies inside the breaker, where our own overload would open or close the called node's circuit.
+ *   <li>Its time-out does not cancel a {@code Uni}, so a call to a frozen node would keep its connection, and queued disk work would
+ *       still run. It is also one duration for the whole guard, while each kind of call has its own deadline.
+ * </ul>
  */
 final class GuardedStorage implements Storage {
     private static final Logger LOG = Logger.getLogger(GuardedStorage.class);
@@ -42,6 +53,7 @@ final class GuardedStorage implements Storage {
     private final Guard guard;
     private volatile CircuitState circuit = CircuitState.CLOSED;
     private volatile boolean failing;
+    private volatile boolean lastFailureWasFullDisk;
 
     GuardedStorage(String node, Storage storage, Settings.Storage limits, MeterRegistry metrics) {
         this.node = node;
@@ -76,6 +88,35 @@ final class GuardedStorage implements Storage {
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
         return guarded(storage.open(transfer, input), limits.timeout());
+    }
+
+    /**
+     * Runs background work on this storage's disk, if a short check of the disk passes the breaker first. The work itself runs outside
+     * the breaker, so it has no deadline and never holds the trial call. It takes no permit, as each kind of job has its own limit.
+     *
+     * <p>If the work fails and blames a node, that node may be a peer. So the disk is checked again, and that result is what counts.
+     */
+    <T> Uni<T> background(Supplier<Uni<T>> work) {
+        return checkDisk().chain(() -> deferred(work::get)
+                .onFailure(Problem::blamesNode)
+                .call(() -> ignoringFailure(checkDisk())));
+    }
+
+    /**
+     * A full disk passes this check, even if refused writes have opened its circuit. It needs the background work that frees space,
+     * and it still serves reads, so background work must not open its circuit either.
+     */
+    private Uni<Void> checkDisk() {
+        Uni<Storage.Done> check = storage.call(new PingHandler.Check())
+                .onFailure(Problem.is(ErrorCode.RESOURCE_EXHAUSTED))
+                .recoverWithNull();
+        return breaker(within(check, limits.timeout()))
+                .onFailure(failure -> lastFailureWasFullDisk
+                        && Problem.is(ErrorCode.CIRCUIT_OPEN).test(failure))
+                .recoverWithNull()
+                .onFailure()
+                .invoke(this::count)
+                .replaceWithVoid();
     }
 
     CircuitState circuit() {
@@ -142,6 +183,7 @@ final class GuardedStorage implements Storage {
     private void count(Throwable failure) {
         if (Problem.blamesNode(failure)) {
             failing = true;
+            lastFailureWasFullDisk = Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure);
         }
         if (failure instanceof Problem problem && problem.code().status() >= 429) {
             metrics.counter(

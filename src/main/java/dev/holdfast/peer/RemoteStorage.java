@@ -2,24 +2,22 @@ package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
 
-import dev.holdfast.peer.tls.PeerTls;
-import dev.holdfast.peer.tls.TlsUpgrade;
 import dev.holdfast.platform.async.ReadProgress;
 import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
-import dev.holdfast.store.nodes.Node;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
@@ -36,19 +34,22 @@ final class RemoteStorage implements Storage {
 
     private final Set<HttpClientRequest> transfers = ConcurrentHashMap.newKeySet();
     private final String node;
-    private final HttpClient client;
-    private final Membership membership;
+    private final Uni<URI> url;
+    private final Connector connector;
     private final PeerProtocol protocol;
-    private final PeerTls tls;
     private final Vertx vertx;
 
-    RemoteStorage(
-            String node, HttpClient client, Membership membership, PeerProtocol protocol, PeerTls tls, Vertx vertx) {
+    /** Gives a request on a connection that is ready to carry it. {@code host} is the authority of the node's URL. */
+    interface Connector {
+        Future<HttpClientRequest> request(String host, RequestOptions options);
+    }
+
+    /** {@code url} is subscribed to for each request, since a node may come back at another address. */
+    RemoteStorage(String node, Uni<URI> url, Connector connector, PeerProtocol protocol, Vertx vertx) {
         this.node = node;
-        this.client = client;
-        this.membership = membership;
+        this.url = url;
+        this.connector = connector;
         this.protocol = protocol;
-        this.tls = tls;
         this.vertx = vertx;
     }
 
@@ -86,14 +87,11 @@ final class RemoteStorage implements Storage {
 
     /** Nothing of the request has left this node yet, so a failure here has changed nothing. */
     private Uni<HttpClientRequest> connect(String path, Object request) {
-        return membership
-                .find(node)
-                .map(found -> found.map(Node::url).orElseThrow(() -> new IllegalStateException("it has no URL")))
-                .chain(url -> request(
-                        url.getAuthority(),
+        return url.chain(base -> request(
+                        base.getAuthority(),
                         new RequestOptions()
                                 .setMethod(HttpMethod.POST)
-                                .setAbsoluteURI(url.resolve(path + WireNames.of(request.getClass()))
+                                .setAbsoluteURI(base.resolve(path + WireNames.of(request.getClass()))
                                         .toString())
                                 .setConnectTimeout(CONNECT_MILLIS)
                                 .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
@@ -107,19 +105,13 @@ final class RemoteStorage implements Storage {
         return Uni.createFrom().emitter(emitter -> {
             AtomicBoolean wanted = new AtomicBoolean(true);
             emitter.onTermination(() -> wanted.set(false));
-            client.request(options)
-                    .compose(request -> {
-                        request.exceptionHandler(reportedByItsResponse -> {});
-                        return TlsUpgrade.secure(request, host, tls).map(request);
-                    })
-                    .onFailure(emitter::fail)
-                    .onSuccess(request -> {
-                        if (wanted.get()) {
-                            emitter.complete(request);
-                        } else {
-                            request.reset();
-                        }
-                    });
+            connector.request(host, options).onFailure(emitter::fail).onSuccess(request -> {
+                if (wanted.get()) {
+                    emitter.complete(request);
+                } else {
+                    request.reset();
+                }
+            });
         });
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.pack.PackResources;
@@ -9,6 +10,7 @@ import dev.holdfast.disk.repack.Repack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.CircuitState;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.config.Settings;
@@ -92,9 +94,12 @@ class CompactionJob implements JobHandler {
         });
     }
 
+    /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> lookAtChangedReplicas() {
-        return Loops.each(resources.takeChanged(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id)));
+        return when(
+                storages.circuit(self) == CircuitState.CLOSED,
+                () -> Loops.each(resources.takeChanged(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id))));
     }
 
     private Uni<?> enqueueIfNeeded(RepositoryId id) {
@@ -111,11 +116,11 @@ class CompactionJob implements JobHandler {
     }
 
     private Uni<PackCensus> census(ReplicaTarget target) {
-        return localReplicas.call(target, PackCensus::of);
+        return storages.onOwnDisk(() -> localReplicas.call(target, PackCensus::of));
     }
 
     private Uni<?> tidy(ReplicaTarget target) {
-        return localReplicas.transfer(target, replica -> {
+        return storages.onOwnDisk(() -> localReplicas.transfer(target, replica -> {
             if (PackCensus.of(replica).needsMerge()) {
                 Repack.merge(replica);
             }
@@ -123,7 +128,7 @@ class CompactionJob implements JobHandler {
                 Repack.rebuildHistoryIndexes(replica);
             }
             return true;
-        });
+        }));
     }
 
     private Uni<?> repack(ReplicaTarget target) {

@@ -2,12 +2,15 @@ package dev.holdfast.feature.housekeeping;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.TombstonesTable;
@@ -50,6 +53,7 @@ class RemovalJob implements JobHandler {
     private final ReplicaCache replicas;
     private final DiskWorkers workers;
     private final Disk disk;
+    private final ClusterStorage storages;
     private final String self;
 
     RemovalJob(
@@ -62,6 +66,7 @@ class RemovalJob implements JobHandler {
             ReplicaCache replicas,
             DiskWorkers workers,
             Disk disk,
+            ClusterStorage storages,
             Membership membership) {
         this.database = database;
         this.tombstones = tombstones;
@@ -72,6 +77,7 @@ class RemovalJob implements JobHandler {
         this.replicas = replicas;
         this.workers = workers;
         this.disk = disk;
+        this.storages = storages;
         this.self = membership.self();
     }
 
@@ -89,7 +95,7 @@ class RemovalJob implements JobHandler {
     public Uni<Void> run(Job job) {
         return tombstones
                 .find(database, job.repositoryId(), self)
-                .chain(found -> found.map(this::settle).orElse(done()));
+                .chain(found -> whenPresent(found, tombstone -> storages.onOwnDisk(() -> settle(tombstone))));
     }
 
     private Uni<Void> settle(Tombstone tombstone) {

@@ -1,10 +1,12 @@
 package dev.holdfast.feature.recovery;
 
 import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -28,14 +30,17 @@ class BackgroundVerifier {
     private final Database database;
     private final ReplicaRepair repair;
     private final DiskWorkers workers;
+    private final ClusterStorage storages;
     private final String self;
     private final Duration every;
     private volatile long position;
 
-    BackgroundVerifier(Database database, ReplicaRepair repair, DiskWorkers workers, Settings settings) {
+    BackgroundVerifier(
+            Database database, ReplicaRepair repair, DiskWorkers workers, ClusterStorage storages, Settings settings) {
         this.database = database;
         this.repair = repair;
         this.workers = workers;
+        this.storages = storages;
         this.self = settings.node().name();
         this.every = settings.upkeep().verifyEvery();
     }
@@ -67,8 +72,7 @@ class BackgroundVerifier {
         long passed =
                 stops.size() < LOOK_AHEAD ? 0 : stops.get(LOOK_AHEAD - 1).id().value();
         position = due.map(RepositoryId::value).orElse(passed);
-        return due.map(repair::verify)
-                .orElse(done())
+        return whenPresent(due, id -> storages.onOwnDisk(() -> repair.verify(id)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }

@@ -10,6 +10,7 @@ import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaState;
+import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
@@ -52,6 +53,7 @@ class DiskCrawler {
     private final JobQueue jobs;
     private final DiskWorkers workers;
     private final Disk disk;
+    private final ClusterStorage storages;
     private final String self;
     private volatile long afterId;
     private volatile long restUntil = System.nanoTime();
@@ -65,6 +67,7 @@ class DiskCrawler {
             JobQueue jobs,
             DiskWorkers workers,
             Disk disk,
+            ClusterStorage storages,
             Membership membership) {
         this.database = database;
         this.directories = directories;
@@ -74,6 +77,7 @@ class DiskCrawler {
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
+        this.storages = storages;
         this.self = membership.self();
     }
 
@@ -89,9 +93,12 @@ class DiskCrawler {
                 "Crawling the disk",
                 directories
                         .on(database, self, afterId, BATCH)
-                        .call(batch ->
-                                Loops.each(batch, expected -> quiet.survive("Looking at a replica", check(expected))))
+                        .call(batch -> storages.onOwnDisk(() -> checkAll(batch)))
                         .chain(this::moveOn));
+    }
+
+    private Uni<Void> checkAll(List<Expected> batch) {
+        return Loops.each(batch, expected -> quiet.survive("Looking at a replica", check(expected)));
     }
 
     private Uni<Void> moveOn(List<Expected> batch) {

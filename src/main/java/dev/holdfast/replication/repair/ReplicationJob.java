@@ -1,8 +1,11 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -10,6 +13,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.Converger;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobHandler;
 import dev.holdfast.store.jobs.JobKey;
@@ -31,6 +35,7 @@ public class ReplicationJob implements JobHandler {
     private final Catalog catalog;
     private final Converger converger;
     private final ReplicaRepair repair;
+    private final ClusterStorage storages;
     private final Membership membership;
 
     ReplicationJob(
@@ -39,12 +44,14 @@ public class ReplicationJob implements JobHandler {
             Catalog catalog,
             Converger converger,
             ReplicaRepair repair,
+            ClusterStorage storages,
             Membership membership) {
         this.database = database;
         this.jobs = jobs;
         this.catalog = catalog;
         this.converger = converger;
         this.repair = repair;
+        this.storages = storages;
         this.membership = membership;
     }
 
@@ -68,23 +75,23 @@ public class ReplicationJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = job.repositoryId();
-        return catalog.placement(id)
-                .chain(placement -> placement
-                        .on(membership.self())
-                        .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
-                        .orElse(done())
-                        .call(() -> releaseSurplus(placement)));
+        return catalog.placement(job.repositoryId())
+                .call(placement -> whenPresent(
+                        placement.on(membership.self()), own -> storages.onOwnDisk(() -> repairOrConverge(placement, own))))
+                .chain(this::releaseSurplus);
     }
 
     /** A surplus replica may have been waiting for this one to be current. */
-    private Uni<?> releaseSurplus(Placement placement) {
-        return placement.replicas().size() > placement.repository().replicationFactor()
-                ? jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO)
-                : done();
+    private Uni<Void> releaseSurplus(Placement placement) {
+        return when(
+                placement.replicas().size() > placement.repository().replicationFactor(),
+                () -> jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO));
     }
 
-    private Uni<Void> converge(Placement placement) {
+    private Uni<Void> repairOrConverge(Placement placement, Replica own) {
+        if (own.state() == ReplicaState.CORRUPT) {
+            return repair.verify(placement.id());
+        }
         return converger
                 .reach(placement.target())
                 .onFailure(Problem.is(ErrorCode.CORRUPT))

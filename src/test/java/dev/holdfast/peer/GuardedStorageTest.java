@@ -1,0 +1,129 @@
+package dev.holdfast.peer;
+
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.delay;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.just;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+/** How the guard treats background work. */
+class GuardedStorageTest {
+    private static final int WINDOW = 8;
+    private static final Duration DEADLINE = Duration.ofMillis(300);
+    private static final Duration LONG = Duration.ofMinutes(1);
+    private static final Problem GONE = Cause.UNAVAILABLE.because("Gone.").blaming(Blame.NODE);
+    private static final Problem FULL = Cause.RESOURCE_EXHAUSTED.because("Full.").blaming(Blame.NODE);
+
+    private final FakeDisk disk = new FakeDisk();
+    private GuardedStorage guarded = guard(LONG);
+
+    @Test
+    void aFailingDiskOpensTheCircuitAndHoldsWorkBack() {
+        AtomicInteger runs = new AtomicInteger();
+        Supplier<Uni<Integer>> work = () -> just(runs.incrementAndGet());
+        disk.answer = GONE.uni();
+
+        fillWindow(() -> guarded.background(work));
+
+        assertThatThrownBy(() -> result(guarded.background(work))).matches(Problem.is(ErrorCode.CIRCUIT_OPEN));
+        assertThat(runs).hasValue(0);
+    }
+
+    @Test
+    void aDiskThatFailsDuringTheWorkCounts() {
+        assertThatThrownBy(() -> result(guarded.background(() -> disk.answer = GONE.uni())))
+                .isSameAs(GONE);
+
+        assertThat(guarded.failing()).isTrue();
+    }
+
+    @Test
+    void aPeersFailureDoesNotCount() {
+        fillWindow(() -> guarded.background(GONE::uni));
+
+        assertThat(guarded.failing()).isFalse();
+    }
+
+    @Test
+    void workOnAFullDiskLeavesTheCircuitClosed() {
+        disk.answer = FULL.uni();
+
+        fillWindow(() -> guarded.background(FULL::uni));
+
+        assertThat(guarded.failing()).isFalse();
+    }
+
+    @Test
+    void aFullDiskGetsItsWorkThoughRefusedWritesHaveOpenedTheCircuit() {
+        disk.answer = FULL.uni();
+        fillWindow(() -> guarded.call(new PingHandler.Check()));
+
+        assertThat(result(guarded.background(() -> just("removed")))).isEqualTo("removed");
+        assertThat(guarded.circuit()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @Test
+    void workMayOutlastTheDeadlineOfACall() {
+        assertThat(result(guarded.background(() -> delay(DEADLINE.multipliedBy(2)).replaceWith("done"))))
+                .isEqualTo("done");
+    }
+
+    @Test
+    void workHoldsNeitherTheTrialCallNorThePermit() {
+        guarded = guard(Duration.ofMillis(50));
+        disk.answer = GONE.uni();
+        fillWindow(() -> guarded.call(new PingHandler.Check()));
+        await().until(() -> guarded.circuit() == CircuitState.HALF_OPEN);
+        disk.answer = just(new Storage.Done());
+
+        Storage.Done callDuringTheWork = result(guarded.background(() -> guarded.call(new PingHandler.Check())));
+
+        assertThat(callDuringTheWork).isNotNull();
+        assertThat(guarded.circuit()).isEqualTo(CircuitState.CLOSED);
+    }
+
+    private GuardedStorage guard(Duration openFor) {
+        return new GuardedStorage(
+                "a", disk, new Settings.Storage(DEADLINE, 1, 1, openFor, 0, 0), new SimpleMeterRegistry());
+    }
+
+    private static void fillWindow(Supplier<Uni<?>> step) {
+        for (int i = 0; i < WINDOW; i++) {
+            result(ignoringFailure(step.get()));
+        }
+    }
+
+    private static <T> T result(Uni<T> step) {
+        return step.await().atMost(LONG);
+    }
+
+    private static final class FakeDisk implements Storage {
+        volatile Uni<Object> answer = just(new Done());
+
+        @Override
+        public <T> Uni<T> call(Call<T> call) {
+            return deferred(() -> answer).map(call.answerType()::cast);
+        }
+
+        @Override
+        public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
+            throw new UnsupportedOperationException();
+        }
+    }
+}
