@@ -1,0 +1,184 @@
+package dev.holdfast.peer;
+
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.fromFuture;
+import static dev.holdfast.platform.async.Unis.just;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Blame;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Effect;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerRequest;
+import java.net.URI;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What each way in which a peer can fail means to its caller. The peer is a server on loopback, without the peers' TLS. */
+class RemoteFailuresTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final Vertx vertx = Vertx.vertx();
+    private final Context eventLoop = vertx.getOrCreateContext();
+    private final HttpClient client = vertx.createHttpClient();
+    private final HttpServer server = vertx.createHttpServer();
+    private final PeerProtocol protocol = new PeerProtocol(new ObjectMapper());
+
+    @Storage.WireName("Download")
+    record Download() implements Storage.Transfer {}
+
+    @AfterEach
+    void stop() {
+        fromFuture(vertx::close).await().atMost(PATIENCE);
+    }
+
+    @Test
+    void aRefusedConnectionHasChangedNothing() {
+        Storage peer = peer(request -> {});
+        result(() -> fromFuture(server::close));
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
+        assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
+    }
+
+    @Test
+    void aCutBeforeTheAnswerLeavesTheOutcomeUnknown() {
+        Storage peer = peer(request -> request.connection().close());
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+        assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
+    void aCutInATransferIsNotTakenForItsEnd() {
+        Storage peer = peer(request -> {
+            request.response().setChunked(true).write("half");
+            request.endHandler(inputSent -> request.connection().close());
+        });
+
+        assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
+    void aBareStatusMayComeAfterTheWorkWasDone() {
+        Storage peer = peer(request -> request.response().setStatusCode(503).end());
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+        assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
+    void garbageForAnAnswerLeavesTheOutcomeUnknown() {
+        Storage peer = peer(request -> request.response().end("<html>"));
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
+    void garbageForAFailureLeavesTheOutcomeUnknown() {
+        Storage peer = peer(request -> request.response()
+                .setStatusCode(503)
+                .putHeader(PeerProtocol.FAILURE, "<html>")
+                .end());
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
+    void aCallThatThePeerDoesNotKnowHasChangedNothingAndDoesNotCountAgainstIt() {
+        LocalStorage withoutHandlers = new LocalStorage(null, null);
+        Problem refusal = catchThrowableOfType(Problem.class, () -> withoutHandlers.callType("Check"));
+        Storage peer = peer(request -> request.response()
+                .setStatusCode(refusal.status())
+                .putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(refusal))
+                .end());
+
+        assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.REPLICA);
+    }
+
+    @Test
+    void aFailureInATrailerArrivesAsThePeerNamedIt() {
+        String damage = protocol.encodeFailure(Cause.CORRUPT.because("A pack is damaged."));
+        Storage peer = peer(request -> {
+            request.response().setChunked(true).write("half");
+            request.endHandler(inputSent ->
+                    request.response().putTrailer(PeerProtocol.FAILURE, damage).end());
+        });
+
+        Problem problem = failedTransfer(peer);
+
+        assertProblem(problem, ErrorCode.CORRUPT, Effect.UNKNOWN, Blame.REPLICA);
+        assertThat(problem.detail()).isEqualTo("A pack is damaged.");
+    }
+
+    @Test
+    void silenceIsATimeoutThatFreesTheConnection() {
+        AtomicBoolean closed = new AtomicBoolean();
+        Storage peer = peer(
+                request -> request.connection().closeHandler(unused -> closed.set(true)), Duration.ofMillis(500));
+
+        // On a busy machine, the deadline may pass before the request has left.
+        await().until(() -> {
+            assertProblem(failedCall(peer), ErrorCode.TIMEOUT, Effect.UNKNOWN, Blame.NODE);
+            return closed.get();
+        });
+    }
+
+    private Storage peer(Handler<HttpServerRequest> answer) {
+        return peer(answer, PATIENCE);
+    }
+
+    private Storage peer(Handler<HttpServerRequest> answer, Duration deadline) {
+        result(() -> fromFuture(() -> server.requestHandler(answer).listen(0, "127.0.0.1")));
+        RemoteStorage remote = new RemoteStorage(
+                "b",
+                just(URI.create("http://127.0.0.1:" + server.actualPort())),
+                (host, options) -> client.request(options),
+                protocol,
+                vertx);
+        return new GuardedStorage(
+                "b", remote, new Settings.Storage(deadline, 1, 1, PATIENCE, 0, 0), new SimpleMeterRegistry());
+    }
+
+    private Problem failedCall(Storage peer) {
+        return catchThrowableOfType(Problem.class, () -> result(() -> peer.call(new PingHandler.Check())));
+    }
+
+    private Problem failedTransfer(Storage peer) {
+        Uni<?> transfer = peer.open(new Download(), Multi.createFrom().<Buffer>empty())
+                .chain(output -> output.collect().asList());
+        return catchThrowableOfType(Problem.class, () -> result(() -> transfer));
+    }
+
+    /** Runs the step on an event loop, as a node does. */
+    private void result(Supplier<Uni<?>> step) {
+        deferred(() -> step.get().replaceWithVoid())
+                .runSubscriptionOn(task -> eventLoop.runOnContext(unused -> task.run()))
+                .await()
+                .atMost(PATIENCE);
+    }
+
+    private static void assertProblem(Problem problem, ErrorCode code, Effect effect, Blame blame) {
+        assertThat(problem)
+                .returns(code, Problem::code)
+                .returns(effect, Problem::effect)
+                .returns(blame, Problem::blame);
+    }
+}
