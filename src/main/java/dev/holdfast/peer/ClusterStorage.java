@@ -36,12 +36,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Every node's storage, each behind one long-lived guard. It watches those that fail, and tells when they recover. */
+/**
+ * The entrance to every node's {@link Storage}, this node's included. Each storage lies behind one long-lived guard.
+ *
+ * <p>Once a second, this class probes the nodes that have been failing, and announces those that have recovered. It also probes the
+ * nodes that have transfers under way, because a transfer has no deadline by which to notice a frozen node.
+ */
 @Singleton
 public class ClusterStorage {
     private static final int PROBES_BEFORE_ABORT = 2;
 
-    private final Map<String, Watched> storages = new ConcurrentHashMap<>();
+    private final Map<String, WatchedStorage> storages = new ConcurrentHashMap<>();
     private final LocalStorage local;
     private final Membership membership;
     private final PeerProtocol protocol;
@@ -101,8 +106,8 @@ public class ClusterStorage {
     }
 
     /**
-     * The output of a transfer that has no input. The transfer is opened on subscription, so a reader that fails before its first
-     * byte has taken nothing from the node. It may be subscribed to on a worker thread.
+     * The output of a transfer that has no input. The transfer is opened only on subscription, so a reader that fails before its first
+     * byte takes up nothing on the node. The reader may subscribe on a worker thread.
      */
     public Multi<Buffer> output(String node, Storage.Transfer transfer) {
         Context caller = vertx.getOrCreateContext();
@@ -113,11 +118,11 @@ public class ClusterStorage {
     }
 
     @Scheduled(every = "1s")
-    Uni<Void> watch() {
-        return done().invoke(this::dropForgotten).invoke(() -> storages.values().forEach(Watched::probe));
+    Uni<Void> probeNodes() {
+        return done().invoke(this::dropForgottenNodes).invoke(() -> storages.values().forEach(WatchedStorage::probe));
     }
 
-    private void dropForgotten() {
+    private void dropForgottenNodes() {
         Set<String> forgotten = new HashSet<>(storages.keySet());
         forgotten.remove(membership.self());
         membership.members().forEach(member -> forgotten.remove(member.name()));
@@ -127,8 +132,8 @@ public class ClusterStorage {
         }));
     }
 
-    private Watched watched(String node) {
-        return storages.computeIfAbsent(node, Watched::new);
+    private WatchedStorage watched(String node) {
+        return storages.computeIfAbsent(node, WatchedStorage::new);
     }
 
     private Uni<URI> urlOf(String node) {
@@ -158,15 +163,18 @@ public class ClusterStorage {
         return options;
     }
 
-    private final class Watched {
+    private final class WatchedStorage {
         private final AtomicBoolean probing = new AtomicBoolean();
         private final AtomicInteger silentProbes = new AtomicInteger();
         private final String node;
+        /** Null for this node's own storage. */
         private final @Nullable RemoteStorage remote;
+
         private final GuardedStorage guarded;
+        /** Whether the node announced a stop, and has been stopping or failing ever since. */
         private volatile boolean plannedStop;
 
-        Watched(String node) {
+        WatchedStorage(String node) {
             this.node = node;
             this.remote = !membership.clustered() || node.equals(membership.self())
                     ? null
@@ -181,7 +189,7 @@ public class ClusterStorage {
                 guarded.probe(plannedStop)
                         .eventually(() -> probing.set(false))
                         .subscribe()
-                        .with(done -> answered(wasFailing), this::failed);
+                        .with(done -> probeAnswered(wasFailing), this::probeFailed);
             }
         }
 
@@ -195,14 +203,14 @@ public class ClusterStorage {
             }
         }
 
-        private void answered(boolean wasFailing) {
+        private void probeAnswered(boolean wasFailing) {
             silentProbes.set(0);
             if (wasFailing) {
                 recoveries.fire(new Recovered(node));
             }
         }
 
-        private void failed(Throwable failure) {
+        private void probeFailed(Throwable failure) {
             if (remote != null
                     && Problem.is(ErrorCode.TIMEOUT).test(failure)
                     && silentProbes.incrementAndGet() >= PROBES_BEFORE_ABORT) {

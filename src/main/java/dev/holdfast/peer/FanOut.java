@@ -15,16 +15,19 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Asks several nodes at once, and goes on as soon as enough have answered. The calls to the others run to their end unobserved. */
+/**
+ * One question put to several nodes at once. The caller can go on as soon as enough nodes have answered, while the other calls run to
+ * their end.
+ */
 public final class FanOut<T> {
     private final Map<String, T> answers = new HashMap<>();
     private final Map<String, Problem> failures = new HashMap<>();
     private final Set<String> waiting;
     private final List<Waiter<T>> waiters = new ArrayList<>();
 
-    /** What had come in at one moment. */
+    /** The answers and failures so far, by node, and the nodes that have yet to answer. */
     public record Tally<T>(Map<String, T> answers, Map<String, Problem> failures, Set<String> waiting) {
-        /** Whether a majority has answered, or no longer can. */
+        /** Whether a majority has answered, or too many nodes have failed for a majority to answer. */
         public boolean decided(Placement placement) {
             return placement.isMajority(answers.keySet())
                     || !placement.isMajority(Stream.concat(answers.keySet().stream(), waiting.stream())
@@ -45,15 +48,15 @@ public final class FanOut<T> {
             call.apply(node)
                     .subscribe()
                     .with(
-                            answer -> fanOut.update(node, () -> fanOut.answers.put(node, answer)),
-                            failure -> fanOut.update(node, () -> fanOut.failures.put(node, Problem.of(failure))));
+                            answer -> fanOut.record(node, fanOut.answers, answer),
+                            failure -> fanOut.record(node, fanOut.failures, Problem.of(failure)));
         }
         return fanOut;
     }
 
-    /** Waits until the tally is {@code enough}, or all have answered or failed. */
+    /** Waits until the tally is {@code enough}, or until every node has answered or failed. */
     public Uni<Tally<T>> until(Predicate<Tally<T>> enough) {
-        return Uni.createFrom().emitter(emitter -> update("", () -> waiters.add(new Waiter<>(enough, emitter))));
+        return Uni.createFrom().emitter(emitter -> update(() -> waiters.add(new Waiter<>(enough, emitter))));
     }
 
     public Uni<Tally<T>> all() {
@@ -64,11 +67,18 @@ public final class FanOut<T> {
         return new Tally<>(Map.copyOf(answers), Map.copyOf(failures), Set.copyOf(waiting));
     }
 
-    private void update(String node, Runnable change) {
+    private <V> void record(String node, Map<String, V> outcomes, V outcome) {
+        update(() -> {
+            waiting.remove(node);
+            outcomes.put(node, outcome);
+        });
+    }
+
+    /** Makes the change under the lock, and then wakes the satisfied waiters outside the lock. */
+    private void update(Runnable change) {
         Tally<T> tally;
         List<Waiter<T>> satisfied;
         synchronized (this) {
-            waiting.remove(node);
             change.run();
             tally = tally();
             satisfied = waiters.stream()

@@ -39,10 +39,10 @@ import org.jboss.logging.Logger;
  */
 final class GuardedStorage implements Storage {
     private static final Logger LOG = Logger.getLogger(GuardedStorage.class);
-    private static final int WINDOW = 8;
+    private static final int CALLS_IN_WINDOW = 8;
     private static final TypeLiteral<Uni<Object>> ASYNC = new TypeLiteral<>() {};
 
-    /** Not the node's name: that can come back, and a breaker's name cannot be unregistered. */
+    /** A breaker's name cannot be unregistered, and a forgotten node's name can come back. So the breaker has a random name. */
     private final String breakerName = UUID.randomUUID().toString();
 
     private final String node;
@@ -65,10 +65,10 @@ final class GuardedStorage implements Storage {
                 .withCircuitBreaker()
                 .name(breakerName)
                 .when(Problem::blamesNode)
-                .requestVolumeThreshold(WINDOW)
+                .requestVolumeThreshold(CALLS_IN_WINDOW)
                 .failureRatio(0.5)
                 .delay(limits.circuitOpenFor().toMillis(), ChronoUnit.MILLIS)
-                .onStateChange(this::changed)
+                .onStateChange(this::circuitChanged)
                 .done()
                 .build();
         for (CircuitState state : CircuitState.values()) {
@@ -103,19 +103,19 @@ final class GuardedStorage implements Storage {
     }
 
     /**
-     * A full disk passes this check, even if refused writes have opened its circuit. It needs the background work that frees space,
-     * and it still serves reads, so background work must not open its circuit either.
+     * A full disk passes this check, even if refused writes have opened its circuit, because background work is what frees space. Nor
+     * does the check count against a full disk, which still serves reads.
      */
     private Uni<Void> checkDisk() {
-        Uni<Storage.Done> check = storage.call(new PingHandler.Check())
+        Uni<Done> check = storage.call(new PingHandler.Ping())
                 .onFailure(Problem.is(ErrorCode.RESOURCE_EXHAUSTED))
                 .recoverWithNull();
-        return breaker(within(check, limits.timeout()))
+        return throughBreaker(withDeadline(check, limits.timeout()))
                 .onFailure(failure -> lastFailureWasFullDisk
                         && Problem.is(ErrorCode.CIRCUIT_OPEN).test(failure))
                 .recoverWithNull()
                 .onFailure()
-                .invoke(this::count)
+                .invoke(this::recordFailure)
                 .replaceWithVoid();
     }
 
@@ -123,38 +123,42 @@ final class GuardedStorage implements Storage {
         return circuit;
     }
 
-    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is yet to close. */
+    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is still not closed. */
     boolean failing() {
         return failing || circuit != CircuitState.CLOSED;
     }
 
     /**
-     * Succeeds if the node takes writes again. It asks past the breaker first, so that probing a full disk does not keep
-     * the circuit open for reads, and then through it, which is the trial call that closes it. A node
-     * that is back from a planned stop was never broken, so its circuit closes at once: the next node may be about to stop.
+     * Succeeds if the node takes writes again.
+     *
+     * <p>The first ping bypasses the breaker, so that probing a full disk does not keep the circuit open for reads. The second ping
+     * passes through the breaker, as the trial call that closes the circuit.
+     *
+     * <p>A node that is back from a planned stop was never broken. Its circuit closes at once, because the next node may be about to
+     * stop.
      */
     Uni<Void> probe(boolean afterPlannedStop) {
-        return within(storage.call(new PingHandler.Check()), limits.timeout())
+        return withDeadline(storage.call(new PingHandler.Ping()), limits.timeout())
                 .invoke(() -> {
                     if (afterPlannedStop && circuit != CircuitState.CLOSED) {
                         CircuitBreakerMaintenance.get().reset(breakerName);
-                        // A reset tells no listener.
-                        changed(CircuitBreakerState.CLOSED);
+                        // SmallRye does not tell its listeners of a reset.
+                        circuitChanged(CircuitBreakerState.CLOSED);
                     }
                 })
-                .chain(() -> call(new PingHandler.Check()))
+                .chain(() -> call(new PingHandler.Ping()))
                 .invoke(() -> failing = false)
                 .replaceWithVoid();
     }
 
     private <T> Uni<T> guarded(Uni<T> action, Duration deadline) {
         return permits.run(
-                () -> breaker(within(action, deadline)).onFailure().invoke(this::count),
-                () -> this.<T>overloaded().onFailure().invoke(this::count));
+                () -> throughBreaker(withDeadline(action, deadline)).onFailure().invoke(this::recordFailure),
+                () -> this.<T>overloaded().onFailure().invoke(this::recordFailure));
     }
 
     @SuppressWarnings("unchecked") // The guard hands back the action's own item.
-    private <T> Uni<T> breaker(Uni<T> action) {
+    private <T> Uni<T> throughBreaker(Uni<T> action) {
         return (Uni<T>) guard.get(() -> (Uni<Object>) action, ASYNC)
                 .onFailure(CircuitBreakerOpenException.class)
                 .transform(open -> Cause.CIRCUIT_OPEN
@@ -164,7 +168,7 @@ final class GuardedStorage implements Storage {
                         .nothingChanged());
     }
 
-    private <T> Uni<T> within(Uni<T> action, Duration deadline) {
+    private <T> Uni<T> withDeadline(Uni<T> action, Duration deadline) {
         return action.ifNoItem()
                 .after(deadline)
                 .failWith(() -> Cause.TIMEOUT
@@ -180,7 +184,7 @@ final class GuardedStorage implements Storage {
                 .uni();
     }
 
-    private void count(Throwable failure) {
+    private void recordFailure(Throwable failure) {
         if (Problem.blamesNode(failure)) {
             failing = true;
             lastFailureWasFullDisk = Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure);
@@ -196,15 +200,15 @@ final class GuardedStorage implements Storage {
         }
     }
 
-    private void changed(CircuitBreakerState state) {
+    private void circuitChanged(CircuitBreakerState state) {
         CircuitState before = circuit;
         circuit = CircuitState.valueOf(state.name());
         metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
                 .increment();
-        // During an outage it goes between open and half-open every few seconds.
-        boolean news = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
+        // During an outage the circuit flips between open and half-open every few seconds. Only its start and its end get a warning.
+        boolean beginsOrEnds = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
         LOG.logf(
-                news ? Logger.Level.WARN : Logger.Level.DEBUG,
+                beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG,
                 "The circuit to the node %s is %s",
                 node,
                 circuit.label());

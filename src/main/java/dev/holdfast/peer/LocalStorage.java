@@ -15,9 +15,9 @@ import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** This node's storage, unguarded: it hands each request to its handler. */
+/** This node's storage, without its guard. It hands each call or transfer to the handler for that request. */
 @Singleton
-public class LocalStorage implements Storage {
+class LocalStorage implements Storage {
     private final Instance<CallHandler<?, ?>> callBeans;
     private final Instance<TransferHandler<?>> transferBeans;
     private final Map<String, CallHandler<?, ?>> calls = new ConcurrentHashMap<>();
@@ -28,23 +28,23 @@ public class LocalStorage implements Storage {
         this.transferBeans = transferBeans;
     }
 
-    /** Handlers make storage calls themselves, so they cannot be built before this is. */
+    /** Handlers make storage calls themselves, so they depend on this class, and cannot be looked up in its constructor. */
     void findHandlers(@Observes @Priority(0) StartupEvent start) {
         calls.putAll(WireNames.index(callBeans, CallHandler::type));
         transfers.putAll(WireNames.index(transferBeans, TransferHandler::type));
     }
 
-    public Class<? extends Call<?>> callType(String name) {
-        return known(calls, name).type();
+    Class<? extends Call<?>> callType(String name) {
+        return handlerFor(calls, name).type();
     }
 
-    public Class<? extends Transfer> transferType(String name) {
-        return known(transfers, name).type();
+    Class<? extends Transfer> transferType(String name) {
+        return handlerFor(transfers, name).type();
     }
 
     @Override
     public <T> Uni<T> call(Call<T> call) {
-        return deferred(() -> handle(known(calls, WireNames.of(call.getClass())), call))
+        return deferred(() -> handle(handlerFor(calls, WireNames.of(call.getClass())), call))
                 .map(call.answerType()::cast)
                 .onFailure()
                 .transform(Problem::of);
@@ -52,7 +52,7 @@ public class LocalStorage implements Storage {
 
     @Override
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
-        return deferred(() -> open(known(transfers, WireNames.of(transfer.getClass())), transfer, input))
+        return deferred(() -> open(handlerFor(transfers, WireNames.of(transfer.getClass())), transfer, input))
                 .onFailure()
                 .transform(Problem::of);
     }
@@ -66,7 +66,7 @@ public class LocalStorage implements Storage {
         return handler.open(handler.type().cast(transfer), input);
     }
 
-    private static <H> H known(Map<String, H> handlers, String name) {
+    private static <H> H handlerFor(Map<String, H> handlers, String name) {
         H handler = handlers.get(name);
         if (handler == null) {
             throw Cause.UNAVAILABLE

@@ -31,14 +31,17 @@ import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** This node's heartbeat, and its view of the others. The view is up to a second old: it guides routing, never safety. */
+/**
+ * This node's place in the cluster: it joins, sends heartbeats through PostgreSQL, and keeps a view of the other nodes. The view is up
+ * to a second old, so it may guide routing, but safety must never depend on it.
+ */
 @Singleton
 public class Membership {
     private static final Logger LOG = Logger.getLogger(Membership.class);
 
-    private static final Duration GLANCE = Duration.ofMillis(250);
+    private static final Duration SILENCE_POLL = Duration.ofMillis(250);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(Membership.class);
+    private final RateLimitedLog warnings = new RateLimitedLog(Membership.class);
     private final UUID processId = UUID.randomUUID();
     private final Database database;
     private final NodesTable nodes;
@@ -73,7 +76,7 @@ public class Membership {
         return name.equals(self()) ? !stopping : node != null && node.healthy();
     }
 
-    /** Whether the node has said that it stops, and has not started since. */
+    /** Whether the node has announced that it is stopping, and has not started since. */
     public boolean stopping(String name) {
         Node node = view.get(name);
         return node != null && node.stopping();
@@ -81,8 +84,8 @@ public class Membership {
 
     /** The node, looked up afresh if it joined after the view was taken. */
     public Uni<Optional<Node>> find(String name) {
-        Uni<?> known = view.containsKey(name) ? done() : refresh();
-        return known.map(unused -> Optional.ofNullable(view.get(name)));
+        Uni<?> lookedUp = view.containsKey(name) ? done() : refresh();
+        return lookedUp.map(unused -> Optional.ofNullable(view.get(name)));
     }
 
     /** The node that the field {@code node} of a request names. */
@@ -93,10 +96,13 @@ public class Membership {
     }
 
     public Uni<List<Node>> refresh() {
-        return nodes.all(database.brief()).invoke(this::see);
+        return nodes.all(database.brief()).invoke(this::updateView);
     }
 
-    /** How long this process has seen the heartbeats without a break. A silence from before may have been everyone's. */
+    /**
+     * How long this process has read the heartbeats without a break. Before that PostgreSQL may have been away, so an earlier silence
+     * says nothing about any one node.
+     */
     public Duration watchedFor() {
         return Duration.ofNanos(System.nanoTime() - watchingSince);
     }
@@ -105,8 +111,8 @@ public class Membership {
     public Uni<Void> whenSilent(String name) {
         return Multi.createFrom()
                 .ticks()
-                .startingAfter(GLANCE)
-                .every(GLANCE)
+                .startingAfter(SILENCE_POLL)
+                .every(SILENCE_POLL)
                 .onOverflow()
                 .drop()
                 .filter(tick ->
@@ -115,11 +121,14 @@ public class Membership {
                 .replaceWithVoid();
     }
 
-    /** Registers this process, or fails with a {@link BadSetting}. {@code onNewDisk} runs in the same transaction. */
+    /**
+     * Registers this process, or fails with a {@link BadSetting}. If the node's name or disk still seems to be in use, this first
+     * waits for the earlier process's heartbeats to cease. {@code onNewDisk} runs in the registering transaction.
+     */
     public Uni<Void> join(UUID diskId, Function<Sql, Uni<Void>> onNewDisk) {
         return database.transaction(transaction -> nodes.lock(transaction)
-                        .chain(() -> admission(transaction, diskId))
-                        .chain(admission -> admit(transaction, admission, onNewDisk))
+                        .chain(() -> joinCheck(transaction, diskId))
+                        .chain(check -> admit(transaction, check, onNewDisk))
                         .chain(() -> nodes.register(transaction, self, diskId, processId, tls.fingerprint())))
                 .onFailure(StillTaken.class)
                 .retry()
@@ -131,7 +140,7 @@ public class Membership {
                 .call(this::refresh);
     }
 
-    /** Tells the others to route around this node. */
+    /** Tells the other nodes to route around this one. */
     public Uni<Void> leave() {
         stopping = true;
         return heartbeat();
@@ -139,13 +148,13 @@ public class Membership {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> heartbeat() {
-        return quiet.survive(
+        return warnings.survive(
                 "The heartbeat",
                 nodes.beat(database.brief(), self(), processId, stopping)
-                        .chain(ours -> ours ? refresh() : displaced()));
+                        .chain(registered -> registered ? refresh() : exitAsUnregistered()));
     }
 
-    private void see(List<Node> all) {
+    private void updateView(List<Node> all) {
         long now = System.nanoTime();
         if (now - refreshedAt > Node.UNHEALTHY_AFTER.toNanos()) {
             watchingSince = now;
@@ -154,29 +163,29 @@ public class Membership {
         view = all.stream().collect(Collectors.toUnmodifiableMap(Node::name, node -> node));
     }
 
-    private Uni<JoinCheck> admission(Sql transaction, UUID diskId) {
+    private Uni<JoinCheck> joinCheck(Sql transaction, UUID diskId) {
         return nodes.all(transaction)
                 .chain(members -> nodes.withAnotherKey(transaction, tls.fingerprint())
                         .map(withAnotherKey -> JoinCheck.of(self, diskId, members, withAnotherKey)));
     }
 
-    private Uni<Void> admit(Sql transaction, JoinCheck admission, Function<Sql, Uni<Void>> onNewDisk) {
-        if (admission instanceof JoinCheck.Wait wait) {
+    private Uni<Void> admit(Sql transaction, JoinCheck check, Function<Sql, Uni<Void>> onNewDisk) {
+        if (check instanceof JoinCheck.Wait wait) {
             throw new StillTaken(wait.refusal());
         }
-        if (admission instanceof JoinCheck.Rename rename) {
+        if (check instanceof JoinCheck.Rename rename) {
             LOG.infof("This disk belonged to the node %s, which is now called %s", rename.from(), self());
             return nodes.rename(transaction, rename.from(), self());
         }
-        if (admission instanceof JoinCheck.NewDisk) {
+        if (check instanceof JoinCheck.NewDisk) {
             LOG.warnf("The node %s has a new, empty disk. Its replicas will be copied again", self());
             return onNewDisk.apply(transaction);
         }
         return done();
     }
 
-    /** Exits rather than registering again: a new start goes through admission, and checks each replica afresh. */
-    private Uni<List<Node>> displaced() {
+    /** Exits instead of registering again. A new start has to pass the {@link JoinCheck}, and checks each replica afresh. */
+    private Uni<List<Node>> exitAsUnregistered() {
         LOG.errorf(
                 "The database no longer lists this process as the node %s: another took the name, the node was forgotten, "
                         + "or the database was restored. Stopping",
@@ -185,6 +194,7 @@ public class Membership {
         return just(List.of());
     }
 
+    /** A refusal to join that may lapse, once the earlier process counts as silent. */
     private static final class StillTaken extends RuntimeException {
         StillTaken(BadSetting refusal) {
             super(refusal);

@@ -20,26 +20,30 @@ import java.util.Base64;
 import java.util.Map;
 
 /**
- * How storage requests look on the wire. A call is a POST of its JSON. A transfer sends its JSON, whose length is in a
- * header, waits for the response's head, and only then sends its input. A failure is a header of a response that is not
- * 200 or, once a transfer has begun, a trailer. All of it travels within the peers' TLS.
+ * The form of storage requests between nodes. Everything travels within the peers' TLS.
  *
- * <p>The other node may run a newer version. Its unknown fields are ignored, and an unknown error code is taken for {@code
- * unavailable}. A request that cannot be read is refused as unchanged, so that its sender can try another node.
+ * <ul>
+ *   <li>A call is a POST of its JSON.
+ *   <li>A transfer sends its JSON, whose length is in a header. It waits for the response's head, and only then sends its input.
+ *   <li>A failure is a header of a response whose status is not 200. Once a transfer has begun, a failure is a trailer.
+ * </ul>
+ *
+ * <p>The other node may run a newer version. So unknown fields are ignored, and an unknown error code is taken for {@code
+ * unavailable}. A node that cannot read a request says that nothing was changed, so that the sender can try another node.
  */
 @Singleton
 public class PeerProtocol {
-    public static final String CALLS = "/peer/calls/";
-    public static final String TRANSFERS = "/peer/transfers/";
-    /** Names the node that is meant, so that two names with one URL never count as two copies. */
-    public static final String RECIPIENT = "Holdfast-Recipient";
+    static final String CALLS = "/peer/calls/";
+    static final String TRANSFERS = "/peer/transfers/";
+    /** Names the node that the caller means, so that two nodes with one URL never count as two replicas. */
+    static final String RECIPIENT = "Holdfast-Recipient";
 
-    public static final String REQUEST_ID = "Holdfast-Request-Id";
-    public static final String REQUEST_LENGTH = "Holdfast-Request-Length";
-    /** By this a relaying node tells {@link RelayedReaders} which transfer it means. */
-    public static final String TRANSFER_ID = "Holdfast-Transfer-Id";
+    static final String REQUEST_ID = "Holdfast-Request-Id";
+    static final String REQUEST_LENGTH = "Holdfast-Request-Length";
+    /** Identifies a transfer, so that the calling node can report its client's progress to {@link RelayedReaders}. */
+    static final String TRANSFER_ID = "Holdfast-Transfer-Id";
 
-    public static final String FAILURE = "Holdfast-Failure";
+    static final String FAILURE = "Holdfast-Failure";
 
     /** How {@link Effect#NOTHING} is spelled among a failure's fields on the wire. */
     private static final String NOTHING_CHANGED = "unchanged";
@@ -72,8 +76,8 @@ public class PeerProtocol {
         }
     }
 
-    /** As {@link #decode}, for a request that nothing has acted on yet. */
-    public <T> T decodeRequest(Buffer bytes, Class<? extends T> type) {
+    /** Like {@link #decode}, but for a request. No handler has seen the request yet, so a failure has changed nothing. */
+    <T> T decodeRequest(Buffer bytes, Class<? extends T> type) {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
@@ -89,7 +93,7 @@ public class PeerProtocol {
         return output.collect().<Buffer>in(Buffer::buffer, Buffer::appendBuffer).map(bytes -> decode(bytes, type));
     }
 
-    public String encodeFailure(Problem problem) {
+    String encodeFailure(Problem problem) {
         Problem sent = problem.effect() == Effect.NOTHING ? problem.with(NOTHING_CHANGED, true) : problem;
         WireFailure failure = new WireFailure(
                 sent.code().label(),

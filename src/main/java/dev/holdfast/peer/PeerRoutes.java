@@ -1,7 +1,6 @@
 package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.async.Streams;
@@ -23,7 +22,12 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Objects;
 
-/** The other end of {@link PeerProtocol}. Only a connection with the peers' TLS gets here, and a node that runs alone has no such routes. */
+/**
+ * The HTTP routes on which this node answers the {@link PeerProtocol}. Only a connection with the peers' TLS gets here. A node that
+ * runs alone does not register them.
+ *
+ * <p>The calling node has passed its guard for this node, so requests go straight to {@link LocalStorage}.
+ */
 @Singleton
 class PeerRoutes {
     private final LocalStorage storage;
@@ -74,7 +78,7 @@ class PeerRoutes {
     private void call(RoutingContext context) {
         fromFuture(context.request().resume()::body)
                 .chain(json ->
-                        storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(name(context)))))
+                        storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(wireName(context)))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }
@@ -82,20 +86,20 @@ class PeerRoutes {
     private void transfer(RoutingContext context) {
         HttpServerResponse response = context.response();
         String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
-        description(context.request())
+        readTransferJson(context.request())
                 .chain(json -> storage.open(
-                        protocol.decodeRequest(json, storage.transferType(name(context))),
+                        protocol.decodeRequest(json, storage.transferType(wireName(context))),
                         Streams.body(context.request())))
                 .subscribe()
                 .with(output -> send(output, response, id), failure -> refuse(context, failure));
     }
 
-    /** The peer sends nothing after it until it has the response's head. */
-    private static Uni<Buffer> description(HttpServerRequest request) {
+    /** Reads the JSON at the start of a transfer's body. The peer sends nothing more until it has the response's head. */
+    private static Uni<Buffer> readTransferJson(HttpServerRequest request) {
         return Uni.createFrom().emitter(emitter -> {
             long length = Input.number(PeerProtocol.REQUEST_LENGTH, request.getHeader(PeerProtocol.REQUEST_LENGTH));
             Buffer json = Buffer.buffer();
-            request.exceptionHandler(closed -> emitter.fail(Cause.UNAVAILABLE.because("The peer went away.")));
+            request.exceptionHandler(closed -> emitter.fail(peerGone()));
             request.handler(chunk -> {
                 if (json.appendBuffer(chunk).length() >= length) {
                     request.pause();
@@ -108,7 +112,7 @@ class PeerRoutes {
 
     private void send(Multi<Buffer> output, HttpServerResponse response, String id) {
         response.setChunked(true).write(Buffer.buffer());
-        readers.follow(id, progress -> Streams.write(output, response, progress))
+        readers.track(id, progress -> Streams.write(output, response, progress))
                 .onFailure()
                 .invoke(failure ->
                         response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
@@ -117,15 +121,18 @@ class PeerRoutes {
     }
 
     private void refuse(RoutingContext context, Throwable failure) {
-        Problem problem =
-                context.response().closed() ? Cause.UNAVAILABLE.because("The peer went away.") : Problem.of(failure);
+        Problem problem = context.response().closed() ? peerGone() : Problem.of(failure);
         context.response()
                 .setStatusCode(problem.code().status())
                 .putHeader(PeerProtocol.FAILURE, protocol.encodeFailure(problem))
                 .end();
     }
 
-    private static String name(RoutingContext context) {
+    private static Problem peerGone() {
+        return Cause.UNAVAILABLE.because("The peer went away.");
+    }
+
+    private static String wireName(RoutingContext context) {
         return requireNonNull(context.pathParam("name"));
     }
 }

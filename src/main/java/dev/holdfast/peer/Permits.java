@@ -7,8 +7,8 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 
 /**
- * A limit on calls in flight. A call keeps its permit until it has ended, even if its caller gives up earlier: cancelling does not
- * pass through SmallRye's guard, so the call runs on.
+ * A limit on calls in flight. Cancelling does not pass through SmallRye's guard, so a call runs on after its caller has given up. The
+ * call therefore keeps its permit until it has really ended.
  */
 final class Permits {
     private final Semaphore free;
@@ -17,7 +17,7 @@ final class Permits {
         this.free = new Semaphore(limit);
     }
 
-    /** Runs the call to its end if a permit is free, and else gives {@code refusal}. */
+    /** Runs the call to its end if a permit is free, and otherwise gives {@code refusal}. */
     <T> Uni<T> run(Supplier<Uni<? extends T>> call, Supplier<Uni<? extends T>> refusal) {
         return Uni.createFrom().emitter(caller -> {
             Uni<T> outcome = free.tryAcquire()

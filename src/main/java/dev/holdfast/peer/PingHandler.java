@@ -5,9 +5,9 @@ import dev.holdfast.disk.DiskWorkers;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
-/** Succeeds if this node's disk is there and has room. */
+/** The handler of the call by which a guard checks a disk. It succeeds if this node's disk is there and has room. */
 @Singleton
-public class PingHandler implements Storage.CallHandler<PingHandler.Check, Storage.Done> {
+class PingHandler implements Storage.CallHandler<PingHandler.Ping, Storage.Done> {
     private final Disk disk;
     private final DiskWorkers workers;
 
@@ -17,7 +17,7 @@ public class PingHandler implements Storage.CallHandler<PingHandler.Check, Stora
     }
 
     @Storage.WireName("Check")
-    public record Check() implements Storage.Call<Storage.Done> {
+    record Ping() implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {
             return Storage.Done.class;
@@ -25,12 +25,12 @@ public class PingHandler implements Storage.CallHandler<PingHandler.Check, Stora
     }
 
     @Override
-    public Class<Check> type() {
-        return Check.class;
+    public Class<Ping> type() {
+        return Ping.class;
     }
 
     @Override
-    public Uni<Storage.Done> handle(Check call) {
+    public Uni<Storage.Done> handle(Ping call) {
         return workers.call(() -> {
             disk.requirePresent();
             disk.requireRoom();

@@ -10,16 +10,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
- * The progress of clients that read this node's transfers through another node. The buffers between the two nodes hide it, so
- * the relaying node reports it.
+ * The progress of clients that read this node's transfers through another node. The buffers between the two nodes can make a slow
+ * client look stalled, so the relaying node reports that its client still reads.
  */
 @Singleton
-public class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillReading, Storage.Done> {
+class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillReading, Storage.Done> {
     private final Map<String, ReadProgress> readers = new ConcurrentHashMap<>();
 
     /** Names the transfer by its {@link PeerProtocol#TRANSFER_ID}. */
     @Storage.WireName("StillReading")
-    public record StillReading(String transfer) implements Storage.Call<Storage.Done> {
+    record StillReading(String transfer) implements Storage.Call<Storage.Done> {
         @Override
         public Class<Storage.Done> answerType() {
             return Storage.Done.class;
@@ -40,8 +40,8 @@ public class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillR
         return just(new Storage.Done());
     }
 
-    /** Takes reports on the transfer for as long as {@code sending} lasts. */
-    public Uni<Void> follow(String transfer, Function<ReadProgress, Uni<Void>> sending) {
+    /** Accepts reports about the transfer for as long as {@code sending} lasts. */
+    Uni<Void> track(String transfer, Function<ReadProgress, Uni<Void>> sending) {
         ReadProgress progress = new ReadProgress();
         readers.put(transfer, progress);
         return sending.apply(progress).eventually(() -> {

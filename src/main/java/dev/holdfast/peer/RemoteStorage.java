@@ -1,6 +1,7 @@
 package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
+import static dev.holdfast.platform.async.Unis.inBackground;
 
 import dev.holdfast.platform.async.ReadProgress;
 import dev.holdfast.platform.async.Streams;
@@ -26,7 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Another node's storage, over HTTP within the peers' TLS, and unguarded. */
+/** A peer's storage, without its guard. It speaks the {@link PeerProtocol}, and turns every failure on the way into a {@link Problem}. */
 final class RemoteStorage implements Storage {
     private static final long CONNECT_MILLIS = 2000;
     private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
@@ -57,13 +58,13 @@ final class RemoteStorage implements Storage {
     public <T> Uni<T> call(Call<T> call) {
         return connect(PeerProtocol.CALLS, call)
                 .chain(request -> fromFuture(() -> request.send(protocol.encode(call))
-                                .map(this::accepted)
+                                .map(this::requireAccepted)
                                 .compose(HttpClientResponse::body))
                         .onCancellation()
                         .invoke(request::reset))
                 .map(body -> protocol.decode(body, call.answerType()))
                 .onFailure()
-                .transform(this::name);
+                .transform(this::toProblem);
     }
 
     @Override
@@ -71,16 +72,16 @@ final class RemoteStorage implements Storage {
         String id = UUID.randomUUID().toString();
         return connect(PeerProtocol.TRANSFERS, transfer)
                 .chain(request -> offer(request.putHeader(PeerProtocol.TRANSFER_ID, id), protocol.encode(transfer))
-                        .map(response -> closedIfUnused(request, reportingProgress(id, run(request, response, input)))))
+                        .map(response -> closeIfUnused(request, withProgressReports(id, exchange(request, response, input)))))
                 .onFailure()
-                .transform(this::name);
+                .transform(this::toProblem);
     }
 
     boolean transferring() {
         return !transfers.isEmpty();
     }
 
-    /** A transfer may be silent for long, so one to a node that is frozen or cut off has to be ended from outside. */
+    /** Ends every transfer with this peer. A transfer may rightly be silent for long, so it cannot notice a frozen peer by itself. */
     void abortTransfers() {
         transfers.forEach(HttpClientRequest::reset);
     }
@@ -97,10 +98,10 @@ final class RemoteStorage implements Storage {
                                 .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
                                 .putHeader(PeerProtocol.RECIPIENT, node)))
                 .onFailure()
-                .transform(failure -> name(failure).nothingChanged().blaming(Blame.NODE));
+                .transform(failure -> toProblem(failure).nothingChanged().blaming(Blame.NODE));
     }
 
-    /** A connection that arrives after its caller has given up is handed back. */
+    /** If the connection is ready only after the caller has given up, the request is reset, so that the connection is not leaked. */
     private Uni<HttpClientRequest> request(String host, RequestOptions options) {
         return Uni.createFrom().emitter(emitter -> {
             AtomicBoolean wanted = new AtomicBoolean(true);
@@ -115,12 +116,13 @@ final class RemoteStorage implements Storage {
         });
     }
 
+    /** Sends a transfer's JSON, and waits for the peer to accept the transfer. */
     private Uni<HttpClientResponse> offer(HttpClientRequest request, Buffer json) {
         return fromFuture(() -> {
                     request.setChunked(true)
                             .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
                             .write(json);
-                    return request.response().map(response -> accepted(response).pause());
+                    return request.response().map(response -> requireAccepted(response).pause());
                 })
                 .onFailure()
                 .invoke(() -> request.connection().close())
@@ -128,7 +130,8 @@ final class RemoteStorage implements Storage {
                 .invoke(request::reset);
     }
 
-    private Multi<Buffer> run(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
+    /** The output of an accepted transfer. Subscribing to the output also starts sending the input. */
+    private Multi<Buffer> exchange(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
         Uni<Void> sending = Streams.write(input, request).chain(() -> fromFuture(request::end));
         AtomicBoolean sent = new AtomicBoolean();
         return Streams.read(response)
@@ -147,11 +150,14 @@ final class RemoteStorage implements Storage {
                     }
                 })
                 .onFailure()
-                .transform(this::name);
+                .transform(this::toProblem);
     }
 
-    /** Only the end of a subscription frees the connection, and whoever opened the transfer may fail before subscribing. */
-    private Multi<Buffer> closedIfUnused(HttpClientRequest request, Multi<Buffer> output) {
+    /**
+     * Closes the connection if nobody subscribes to the output in time. Otherwise only the end of a subscription frees the connection,
+     * and whoever opened the transfer may fail before subscribing.
+     */
+    private Multi<Buffer> closeIfUnused(HttpClientRequest request, Multi<Buffer> output) {
         long timer = vertx.setTimer(
                 SUBSCRIBE_WITHIN.toMillis(), late -> request.connection().close());
         return Multi.createFrom()
@@ -162,8 +168,8 @@ final class RemoteStorage implements Storage {
                                         "A transfer from the node " + node + " was not begun in time. Try again.")));
     }
 
-    /** While this node's client takes the output, the other node hears of it. A report that is lost is made up for by the next. */
-    private Multi<Buffer> reportingProgress(String id, Multi<Buffer> output) {
+    /** Tells the peer every second that this node's client still reads the output. If a report is lost, the next one makes up for it. */
+    private Multi<Buffer> withProgressReports(String id, Multi<Buffer> output) {
         return output.withContext((chunks, subscription) -> ReadProgress.of(subscription)
                 .map(reader -> {
                     long timer = vertx.setPeriodic(REPORT_EVERY.toMillis(), tick -> report(id, reader));
@@ -174,17 +180,18 @@ final class RemoteStorage implements Storage {
 
     private void report(String id, ReadProgress reader) {
         if (reader.movedWithin(REPORT_EVERY.multipliedBy(2))) {
-            call(new RelayedReaders.StillReading(id))
+            inBackground(call(new RelayedReaders.StillReading(id))
                     .ifNoItem()
                     .after(REPORT_EVERY.multipliedBy(5))
-                    .fail()
-                    .subscribe()
-                    .with(heard -> {}, lost -> {});
+                    .fail());
         }
     }
 
-    /** Only the other node's own failure can say that nothing was changed. A bare status may come after the work was done. */
-    private HttpClientResponse accepted(HttpClientResponse response) {
+    /**
+     * Throws unless the peer has accepted the request. Only a failure that the peer itself sent can say that nothing was changed. A
+     * bare status, such as a proxy's, may come after the work was done.
+     */
+    private HttpClientResponse requireAccepted(HttpClientResponse response) {
         response.exceptionHandler(reportedByItsBody -> {});
         throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
         if (response.statusCode() != 200) {
@@ -199,7 +206,7 @@ final class RemoteStorage implements Storage {
         }
     }
 
-    private Problem name(Throwable failure) {
+    private Problem toProblem(Throwable failure) {
         return failure instanceof Problem problem
                 ? problem
                 : unavailable(failure.getMessage()).blaming(Blame.NODE);

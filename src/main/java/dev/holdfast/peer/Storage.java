@@ -8,22 +8,22 @@ import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
 
 /**
- * One node's disk. Features add what can be asked of it, as a record and a handler that CDI finds; the record travels as
- * JSON, under its {@link WireName}, when the node is another. Every failure is a {@link Problem}.
+ * One node's disk, as something that can be asked. A feature adds a request by writing a record and a handler, which CDI finds. If the
+ * disk is a peer's, the record travels as JSON under its {@link WireName}. Every failure is a {@code Problem}.
  */
 public interface Storage {
     <T> Uni<T> call(Call<T> call);
 
     /**
-     * Succeeds when the node has agreed to the transfer. Until then {@code input} is untouched, so another node can be
-     * tried. The transfer runs, with back-pressure both ways, when its output is subscribed to. One with another node is
-     * closed if that has not happened within ten seconds.
+     * Succeeds when the node has agreed to the transfer. Until then {@code input} is untouched, so another node can be tried. The
+     * transfer runs when its output is subscribed to, with back-pressure in both directions. A transfer with a peer is closed if
+     * nobody has subscribed within ten seconds.
      */
     Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input);
 
     /**
-     * What a call or a transfer is called between nodes. Nodes of two versions run side by side during an upgrade, so a name is never
-     * changed or used again. A request that an older node would get wrong by ignoring a new field needs a new name.
+     * The name of a call or a transfer between nodes. Nodes of two versions run side by side during an upgrade, so a name is never
+     * changed or reused. A request needs a new name if an older node would get it wrong by ignoring a new field.
      */
     @Retention(RetentionPolicy.RUNTIME)
     @interface WireName {
@@ -34,7 +34,7 @@ public interface Storage {
     interface Call<T> {
         Class<T> answerType();
 
-        /** How long to wait, given the setting for an ordinary call. */
+        /** How long to wait for the answer, given the setting for an ordinary call. */
         default Duration deadline(Duration ordinary) {
             return ordinary;
         }

@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Reads {@link Storage.WireName}s. */
+/** The lookup between requests and their {@link Storage.WireName}s. */
 final class WireNames {
     private WireNames() {}
 
@@ -16,7 +16,7 @@ final class WireNames {
         return name.value();
     }
 
-    /** The handlers by the names of their requests. Fails if a request has no name, or the name of another. */
+    /** The handlers by the wire names of their requests. Fails if a request has no name, or if two requests share one. */
     static <H> Map<String, H> index(Iterable<H> handlers, Function<H, Class<?>> request) {
         Map<String, H> byName = new HashMap<>();
         for (H handler : handlers) {

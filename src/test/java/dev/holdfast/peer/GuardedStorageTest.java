@@ -72,7 +72,7 @@ class GuardedStorageTest {
     @Test
     void aFullDiskGetsItsWorkThoughRefusedWritesHaveOpenedTheCircuit() {
         disk.answer = FULL.uni();
-        fillWindow(() -> guarded.call(new PingHandler.Check()));
+        fillWindow(() -> guarded.call(new PingHandler.Ping()));
 
         assertThat(result(guarded.background(() -> just("removed")))).isEqualTo("removed");
         assertThat(guarded.circuit()).isEqualTo(CircuitState.OPEN);
@@ -88,11 +88,11 @@ class GuardedStorageTest {
     void workHoldsNeitherTheTrialCallNorThePermit() {
         guarded = guard(Duration.ofMillis(50));
         disk.answer = GONE.uni();
-        fillWindow(() -> guarded.call(new PingHandler.Check()));
+        fillWindow(() -> guarded.call(new PingHandler.Ping()));
         await().until(() -> guarded.circuit() == CircuitState.HALF_OPEN);
         disk.answer = just(new Storage.Done());
 
-        Storage.Done callDuringTheWork = result(guarded.background(() -> guarded.call(new PingHandler.Check())));
+        Storage.Done callDuringTheWork = result(guarded.background(() -> guarded.call(new PingHandler.Ping())));
 
         assertThat(callDuringTheWork).isNotNull();
         assertThat(guarded.circuit()).isEqualTo(CircuitState.CLOSED);

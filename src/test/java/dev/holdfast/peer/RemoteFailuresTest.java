@@ -158,7 +158,7 @@ class RemoteFailuresTest {
     }
 
     private Problem failedCall(Storage peer) {
-        return catchThrowableOfType(Problem.class, () -> result(() -> peer.call(new PingHandler.Check())));
+        return catchThrowableOfType(Problem.class, () -> result(() -> peer.call(new PingHandler.Ping())));
     }
 
     private Problem failedTransfer(Storage peer) {

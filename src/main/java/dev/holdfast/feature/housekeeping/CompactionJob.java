@@ -1,6 +1,5 @@
 package dev.holdfast.feature.housekeeping;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
@@ -20,6 +19,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobHandler;
 import dev.holdfast.store.jobs.JobKey;
@@ -32,17 +32,18 @@ import java.time.Instant;
 import java.util.Map;
 
 /**
- * The jobs by which a node keeps one replica quick between housekeeping runs. One merges small packs, and rebuilds damaged bitmaps
- * and commit graphs. The other repacks: that can wait long for memory or disk space, and must not hold up the first.
+ * The job by which a node keeps one replica quick between housekeeping runs. It comes in two forms. The plain form merges small packs,
+ * and rebuilds damaged bitmaps and commit graphs. The other form repacks. A repack can wait long for memory or disk space, so it is
+ * queued separately, where it does not hold up the merges.
  */
 @Singleton
 class CompactionJob implements JobHandler {
     private static final String KIND = "compaction";
     private static final Map<String, Object> REPACK = Map.of("repack", true);
-    /** A repack is costly, and more may be about to arrive, as when a history is pushed in parts. */
+    /** A repack is costly, and more packs may be about to arrive, as when a history is pushed in parts. */
     private static final Duration REPACK_DELAY = Duration.ofSeconds(10);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(CompactionJob.class);
+    private final RateLimitedLog log = new RateLimitedLog(CompactionJob.class);
     private final Database database;
     private final Catalog catalog;
     private final PackResources resources;
@@ -82,16 +83,14 @@ class CompactionJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        return catalog.placement(job.repositoryId()).chain(placement -> {
-            ReplicaTarget target = placement.target();
-            if (placement
-                    .on(self)
-                    .filter(own -> own.state() == ReplicaState.SOUND)
-                    .isEmpty()) {
-                return done();
-            }
-            return (job.arguments().equals(REPACK) ? repack(target) : tidy(target)).replaceWithVoid();
-        });
+        return catalog.placement(job.repositoryId())
+                .chain(placement -> when(
+                        hasSoundReplica(placement),
+                        () -> job.arguments().equals(REPACK) ? repack(placement.target()) : tidy(placement.target())));
+    }
+
+    private boolean hasSoundReplica(Placement placement) {
+        return placement.on(self).filter(own -> own.state() == ReplicaState.SOUND).isPresent();
     }
 
     /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
@@ -99,18 +98,18 @@ class CompactionJob implements JobHandler {
     Uni<Void> lookAtChangedReplicas() {
         return when(
                 storages.circuit(self) == CircuitState.CLOSED,
-                () -> Loops.each(resources.takeChanged(), id -> quiet.survive("Counting packs", enqueueIfNeeded(id))));
+                () -> Loops.each(resources.takeChanged(), id -> log.survive("Counting packs", enqueueIfNeeded(id))));
     }
 
     private Uni<?> enqueueIfNeeded(RepositoryId id) {
         return catalog.get(id)
                 .chain(repository -> census(repository.target()))
-                .call(census -> census.needsRepack()
-                        ? jobs.cover(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)
-                        : done())
-                .call(census -> census.needsMerge() || census.damagedHistoryIndexes()
-                        ? jobs.cover(database, new JobKey(KIND, id, self), Duration.ZERO)
-                        : done())
+                .call(census -> when(
+                        census.needsRepack(),
+                        () -> jobs.cover(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)))
+                .call(census -> when(
+                        census.needsMerge() || census.damagedHistoryIndexes(),
+                        () -> jobs.cover(database, new JobKey(KIND, id, self), Duration.ZERO)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }
@@ -133,11 +132,11 @@ class CompactionJob implements JobHandler {
 
     private Uni<?> repack(ReplicaTarget target) {
         return census(target)
-                .chain(census -> census.needsRepack()
-                        ? storages.run(
+                .chain(census -> when(
+                        census.needsRepack(),
+                        () -> storages.run(
                                 self,
                                 new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()),
-                                Repack.Outcome.class)
-                        : done());
+                                Repack.Outcome.class)));
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.repack.Repack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
@@ -31,7 +32,10 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The job that repacks and prunes every replica of a repository, and then trims its log. It is done only when all have run it. */
+/**
+ * The job that repacks and prunes every replica of a repository, and then trims the ref log. It is done only when every replica has
+ * been repacked.
+ */
 @Singleton
 class HousekeepingJob implements JobHandler {
     private static final String KIND = "housekeeping";
@@ -43,7 +47,7 @@ class HousekeepingJob implements JobHandler {
     private final GenerationsTable generations;
     private final ClusterStorage storages;
     private final JobQueue jobs;
-    private final OperatorJobs requests;
+    private final OperatorJobs operatorJobs;
     private final Settings.Upkeep settings;
 
     HousekeepingJob(
@@ -53,7 +57,7 @@ class HousekeepingJob implements JobHandler {
             GenerationsTable generations,
             ClusterStorage storages,
             JobQueue jobs,
-            OperatorJobs requests,
+            OperatorJobs operatorJobs,
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
@@ -61,7 +65,7 @@ class HousekeepingJob implements JobHandler {
         this.generations = generations;
         this.storages = storages;
         this.jobs = jobs;
-        this.requests = requests;
+        this.operatorJobs = operatorJobs;
         this.settings = settings.upkeep();
     }
 
@@ -70,7 +74,7 @@ class HousekeepingJob implements JobHandler {
     }
 
     Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
-        return requests.start(job(id, graceSeconds));
+        return operatorJobs.start(job(id, graceSeconds));
     }
 
     @Override
@@ -83,25 +87,29 @@ class HousekeepingJob implements JobHandler {
         return 2;
     }
 
-    /** Every replica is asked first, so that one that is away does not have the others repack again at each retry. */
+    /** Every replica must answer before any repacks. Otherwise, while one replica is away, each retry would repack all the others. */
     @Override
     public Uni<Void> run(Job job) {
         RepositoryId id = job.repositoryId();
-        long grace = job.arguments().get(GRACE) instanceof Number seconds
-                ? seconds.longValue()
-                : settings.grace().toSeconds();
-        return catalog.placement(id)
-                .chain(placement -> everywhere(
-                                placement,
-                                node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())))
-                        .chain(() -> jobs.enqueuedAt(database, job))
-                        .map(requestedAt -> new RepackHandler.Prune(placement.target(), grace, requestedAt))
-                        .chain(prune -> everywhere(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
-                        .call(() -> requireNoNewReplica(placement))
-                        .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
+        return catalog.placement(id).chain(placement -> requireAllReady(placement)
+                .chain(() -> jobs.enqueuedAt(database, job))
+                .map(requestedAt -> new RepackHandler.Prune(placement.target(), graceSeconds(job), requestedAt))
+                .chain(prune -> onEveryReplica(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
+                .call(() -> requireNoNewReplica(placement))
+                .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
     }
 
-    private static <T> Uni<Collection<T>> everywhere(Placement placement, Function<String, Uni<T>> call) {
+    private long graceSeconds(Job job) {
+        return job.arguments().get(GRACE) instanceof Number seconds
+                ? seconds.longValue()
+                : settings.grace().toSeconds();
+    }
+
+    private Uni<?> requireAllReady(Placement placement) {
+        return onEveryReplica(placement, node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())));
+    }
+
+    private static <T> Uni<Collection<T>> onEveryReplica(Placement placement, Function<String, Uni<T>> call) {
         return FanOut.ask(placement.nodes(HousekeepingJob::isOurs), call).all().map(tally -> {
             if (!tally.failures().isEmpty()) {
                 throw ReplicaFailures.mostTelling(
@@ -111,7 +119,7 @@ class HousekeepingJob implements JobHandler {
         });
     }
 
-    /** One that is ahead and was never copied is somebody else's directory. */
+    /** A replica that is ahead, and that Holdfast never copied to its node, is somebody else's directory. */
     private static boolean isOurs(Replica replica) {
         return replica.seeded() || replica.state() != ReplicaState.AHEAD;
     }
@@ -125,23 +133,28 @@ class HousekeepingJob implements JobHandler {
         });
     }
 
-    /** What the log or the grace period still holds on to will need another run, even if nothing is ever written again. */
-    private Uni<Void> trim(RepositoryId id, boolean objectsWait) {
+    /**
+     * Trims the ref log, and schedules another run if log entries or unreachable objects remain. They expire later, and must go then
+     * even if the repository is never written again.
+     */
+    private Uni<Void> trim(RepositoryId id, boolean objectsRemain) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .chain(() -> log.trim(transaction, id, settings.history()))
-                .call(entriesWait -> entriesWait || objectsWait
-                        ? catalog.housekeepWithin(transaction, id, nextRun())
-                        : done())
+                .call(entriesRemain ->
+                        when(entriesRemain || objectsRemain, () -> catalog.housekeepWithin(transaction, id, nextRun())))
                 .chain(() -> catalog.placement(transaction, id))
-                .chain(placement -> generations.forgetBefore(transaction, id, oldestOfUse(placement))));
+                .chain(placement -> generations.forgetBefore(transaction, id, oldestNeededGeneration(placement))));
     }
 
     private Duration nextRun() {
         return Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
     }
 
-    /** A replica that is ahead of a restored database can be told from an old one only by the generations since its last known. */
-    private static long oldestOfUse(Placement placement) {
+    /**
+     * The oldest generation that must stay on record. To tell a replica that is ahead of a restored database from one that is merely
+     * behind, Holdfast needs every generation since the one that the replica last reported.
+     */
+    private static long oldestNeededGeneration(Placement placement) {
         return placement.replicas().stream()
                 .mapToLong(Replica::generation)
                 .reduce(placement.repository().logFloor(), Math::min);

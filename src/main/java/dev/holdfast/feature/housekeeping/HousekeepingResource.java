@@ -19,6 +19,7 @@ import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route by which an operator starts a {@link HousekeepingJob}. */
 @Path("/repositories/{id}/housekeeping")
 @Tag(name = "Upkeep")
 public class HousekeepingResource {

@@ -13,12 +13,12 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 
-/** What is due by the clock: housekeeping for repositories that were written a day ago, and the trimming of finished jobs. */
+/** The scheduled duty that queues housekeeping for repositories that were written a day ago. It also trims finished jobs. */
 @Singleton
 class HousekeepingSchedule {
     private static final int PER_PASS = 100;
 
-    private final RateLimitedLog quiet = new RateLimitedLog(HousekeepingSchedule.class);
+    private final RateLimitedLog log = new RateLimitedLog(HousekeepingSchedule.class);
     private final Database database;
     private final Catalog catalog;
     private final JobQueue jobs;
@@ -32,10 +32,10 @@ class HousekeepingSchedule {
     }
 
     @Scheduled(every = "5s", concurrentExecution = SKIP)
-    Uni<Void> pass() {
+    Uni<Void> enqueueDue() {
         Uni<Void> due = database.transaction(transaction -> catalog.takeDueForHousekeeping(transaction, PER_PASS)
                 .chain(ids -> Loops.each(
                         ids, id -> jobs.enqueue(transaction, HousekeepingJob.job(id, null), Duration.ZERO))));
-        return quiet.survive("Scheduling housekeeping", due.call(board::trim));
+        return log.survive("Scheduling housekeeping", due.call(board::trim));
     }
 }

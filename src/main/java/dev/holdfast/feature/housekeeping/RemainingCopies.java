@@ -1,6 +1,7 @@
 package dev.holdfast.feature.housekeeping;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
@@ -26,8 +27,10 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * Looks for a verified copy that stays, before a directory is removed. A tombstone may be old, and its directory the last good
- * copy by now. So the verification that allowed the tombstone counts only for an hour, and not if this node has started since.
+ * The check that a verified copy of a repository remains, before one of its directories is removed.
+ *
+ * <p>A tombstone may be old, and its directory may have become the last good copy meanwhile. So the verification that allowed the
+ * tombstone is trusted only for an hour, and only if this node has not restarted since.
  */
 @Singleton
 class RemainingCopies {
@@ -38,7 +41,7 @@ class RemainingCopies {
     private final Catalog catalog;
     private final ExpectedDirectories directories;
     private final TombstonesTable tombstones;
-    private final SoundCopyCheck checks;
+    private final SoundCopyCheck soundCopyCheck;
     private final Membership membership;
     private final String virtualStorage;
 
@@ -47,19 +50,22 @@ class RemainingCopies {
             Catalog catalog,
             ExpectedDirectories directories,
             TombstonesTable tombstones,
-            SoundCopyCheck checks,
+            SoundCopyCheck soundCopyCheck,
             Membership membership,
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
         this.directories = directories;
         this.tombstones = tombstones;
-        this.checks = checks;
+        this.soundCopyCheck = soundCopyCheck;
         this.membership = membership;
         this.virtualStorage = settings.node().virtualStorage();
     }
 
-    /** The repository that the directory is a copy of: its own, or the one that another of its copies was adopted as. */
+    /**
+     * The repository that the directory is a copy of, if there still is one. This may be a new repository, if another node's copy at
+     * the same path was adopted.
+     */
     Uni<Optional<Placement>> repository(Tombstone tombstone) {
         return directories
                 .owner(database, virtualStorage, tombstone.replicaPath())
@@ -70,7 +76,7 @@ class RemainingCopies {
                 .recoverWithItem(Optional.empty());
     }
 
-    /** One is enough. To wait for more would keep this node from taking the place of one that is lost. */
+    /** One verified copy is enough. Waiting for more would keep this node from taking the place of a lost replica. */
     Uni<Void> requireOneVerified(Placement placement, Tombstone tombstone) {
         Duration running = Duration.ofNanos(System.nanoTime() - startedAt);
         return tombstones
@@ -86,12 +92,12 @@ class RemainingCopies {
         Uni<Void> verified =
                 ReplicaFailures.mostTelling(placement.id(), List.of()).uni();
         for (String node : candidates(placement)) {
-            verified = verified.onFailure().recoverWithUni(() -> checks.require(node, placement.id(), since));
+            verified = verified.onFailure().recoverWithUni(() -> soundCopyCheck.require(node, placement.id(), since));
         }
         return verified;
     }
 
-    /** The one that was verified last may need no verification now. */
+    /** The nodes to ask, best first. Among equals the most recently verified comes first, as it may need no new verification. */
     private List<String> candidates(Placement placement) {
         return placement.replicas().stream()
                 .filter(replica ->

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.housekeeping;
 
-import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -26,18 +25,23 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jboss.logging.Logger;
 
 /**
- * The job by which a node removes a directory that a tombstone proves obsolete. One that it does not prove so, or that holds a
- * version which the database never issued, is left alone.
+ * The job by which a node removes a directory that has a tombstone.
  *
- * <p>A deleted fork's directory first hands over what pins wait for. While the repository exists, the job waits for a
- * {@linkplain RemainingCopies verified copy}, and until the directory's transfers have ended.
+ * <ol>
+ *   <li>A deleted fork's directory hands over the commits that pins wait for.
+ *   <li>The job waits until the tombstone is due.
+ *   <li>The directory's stamp must show that this is the copy which was given up, at a version that the database issued. Any other
+ *       directory is left alone.
+ *   <li>If the repository still exists, {@linkplain RemainingCopies another copy must pass verification}, and the directory's
+ *       transfers must have ended.
+ *   <li>The directory is removed, and then the tombstone.
+ * </ol>
  */
 @Singleton
 class RemovalJob implements JobHandler {
@@ -99,24 +103,26 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> settle(Tombstone tombstone) {
+        boolean due = tombstone.left().compareTo(Duration.ZERO) <= 0;
         return forks.handOver(tombstone)
-                .chain(() -> tombstone.left().compareTo(Duration.ZERO) > 0
-                        ? runAgain(tombstone, tombstone.left())
-                        : obsolete(tombstone)
-                                .chain(stamp -> stamp.isPresent() ? remove(tombstone, stamp.get()) : leave(tombstone))
-                                .chain(settled -> settled
-                                        ? tombstones.confirm(database, tombstone.id(), self)
-                                        : runAgain(tombstone, WAIT_FOR_TRANSFERS)));
+                .chain(() -> due ? removeIfObsolete(tombstone) : runAgain(tombstone, tombstone.left()));
+    }
+
+    private Uni<Void> removeIfObsolete(Tombstone tombstone) {
+        return obsoleteStamp(tombstone)
+                .chain(stamp -> stamp.isPresent() ? remove(tombstone, stamp.get()) : leaveInPlace(tombstone))
+                .chain(settled -> settled
+                        ? tombstones.confirm(database, tombstone.id(), self)
+                        : runAgain(tombstone, WAIT_FOR_TRANSFERS));
     }
 
     private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {
         return jobs.cover(database, new JobKey(kind(), tombstone.id(), self), delay);
     }
 
-    /** The directory's stamp, if it may go. */
-    private Uni<Optional<Stamp>> obsolete(Tombstone tombstone) {
-        return workers.call(() -> Stamp.read(disk.directory(tombstone.replicaPath()))
-                        .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version())))
+    /** The directory's stamp, or empty if the directory must stay. */
+    private Uni<Optional<Stamp>> obsoleteStamp(Tombstone tombstone) {
+        return workers.call(() -> provenStamp(tombstone))
                 .chain(proven -> proven.isEmpty()
                         ? just(proven)
                         : generations
@@ -124,28 +130,30 @@ class RemovalJob implements JobHandler {
                                 .map(standing -> proven.filter(stamp -> standing != Standing.NEVER_ISSUED)));
     }
 
-    /** The directory may be a replica again, so it is not even closed. */
-    private Uni<Boolean> leave(Tombstone tombstone) {
+    /** Settles the tombstone without touching the directory. The directory may be a replica again, so it is not even closed. */
+    private Uni<Boolean> leaveInPlace(Tombstone tombstone) {
         return workers.call(() -> {
             disk.requirePresent();
-            warnIfThere(tombstone);
+            if (Files.exists(disk.directory(tombstone.replicaPath()))) {
+                LOG.warnf(
+                        "%s is not what repository %s left behind, so it stays", tombstone.replicaPath(), tombstone.id());
+            }
             return true;
         });
     }
 
-    /** False if the directory is still in use. The transfers of a deleted repository are not waited for. */
+    /** Tells whether the directory was removed, or has to be tried again. The transfers of a deleted repository are not waited for. */
     private Uni<Boolean> remove(Tombstone tombstone, Stamp obsolete) {
         return remaining
                 .repository(tombstone)
-                .call(repository -> repository
-                        .map(placement -> remaining.requireOneVerified(placement, tombstone))
-                        .orElse(done()))
+                .call(repository ->
+                        whenPresent(repository, placement -> remaining.requireOneVerified(placement, tombstone)))
                 .chain(repository -> workers.transfer(() -> discard(tombstone, obsolete, repository.isPresent())));
     }
 
     private boolean discard(Tombstone tombstone, Stamp obsolete, boolean onlyIfUnused) {
-        try (ScratchDirectory bin = disk.scratch()) {
-            Callable<Boolean> move = () -> moveOut(tombstone, obsolete, bin);
+        try (ScratchDirectory trash = disk.scratch()) {
+            Callable<Boolean> move = () -> moveOut(tombstone, obsolete, trash);
             return onlyIfUnused
                     ? replicas.whileUnused(tombstone.id(), tombstone.replicaPath(), move)
                             .orElse(false)
@@ -155,22 +163,23 @@ class RemovalJob implements JobHandler {
         }
     }
 
-    /** One rename takes it out of its place, so a crash leaves no half of a repository. False if it has to be judged again. */
-    private boolean moveOut(Tombstone tombstone, Stamp obsolete, ScratchDirectory bin) throws IOException {
-        Path directory = disk.directory(tombstone.replicaPath());
-        boolean unchanged = Stamp.read(directory)
-                .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version())
-                        && stamp.version().equals(obsolete.version()))
+    /**
+     * Moves the directory away in one rename, so that a crash never leaves half a repository. Gives false, and moves nothing, if the
+     * stamp has changed since it was found obsolete.
+     */
+    private boolean moveOut(Tombstone tombstone, Stamp obsolete, ScratchDirectory trash) throws IOException {
+        boolean unchanged = provenStamp(tombstone)
+                .filter(stamp -> stamp.version().equals(obsolete.version()))
                 .isPresent();
         if (unchanged) {
-            DurableFiles.move(directory, bin.directory().resolve("removed"));
+            DurableFiles.move(disk.directory(tombstone.replicaPath()), trash.directory().resolve("removed"));
         }
         return unchanged;
     }
 
-    private void warnIfThere(Tombstone tombstone) {
-        if (Files.exists(disk.directory(tombstone.replicaPath()))) {
-            LOG.warnf("%s is not what repository %s left behind, so it stays", tombstone.replicaPath(), tombstone.id());
-        }
+    /** The directory's stamp, if the tombstone proves that this is the copy which was given up. Blocks. */
+    private Optional<Stamp> provenStamp(Tombstone tombstone) throws IOException {
+        return Stamp.read(disk.directory(tombstone.replicaPath()))
+                .filter(stamp -> tombstone.proves(stamp.id(), stamp.origin(), stamp.version()));
     }
 }

@@ -14,9 +14,9 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 
-/** A replica's part in housekeeping: one {@link Repack}. */
+/** One replica's part in housekeeping: the handler of the transfer that runs a {@link Repack}. */
 @Singleton
-public class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
+class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
     private final FreshReplicas freshReplicas;
     private final RetainedSet retained;
     private final PeerProtocol protocol;
@@ -29,9 +29,9 @@ public class RepackHandler implements Storage.TransferHandler<RepackHandler.Prun
         this.metrics = metrics;
     }
 
-    /** Its output is a {@link Repack.Outcome}. */
+    /** The transfer's output is a {@link Repack.Outcome}. */
     @Storage.WireName("Prune")
-    public record Prune(ReplicaTarget target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
+    record Prune(ReplicaTarget target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
 
     @Override
     public Class<Prune> type() {

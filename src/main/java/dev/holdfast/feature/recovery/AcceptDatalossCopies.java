@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Finds a repository's copies as they are on the disks, whatever the catalog says of them. */
+/** The search for a repository's copies on every node's disk, whatever the catalog says about them. */
 @Singleton
-public class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossCopies.ReadStamp, Stamp> {
+class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossCopies.ReadStamp, Stamp> {
     private final ClusterStorage storages;
     private final Membership membership;
     private final LocalReplicas localReplicas;
@@ -31,7 +31,7 @@ public class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossC
 
     /** Fails unless the node has a copy. */
     @Storage.WireName("ReadStamp")
-    public record ReadStamp(ReplicaTarget target) implements Storage.Call<Stamp> {
+    record ReadStamp(ReplicaTarget target) implements Storage.Call<Stamp> {
         @Override
         public Class<Stamp> answerType() {
             return Stamp.class;
@@ -48,8 +48,8 @@ public class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossC
         return localReplicas.call(call.target(), OpenReplica::stamp);
     }
 
-    /** The generation on each node that can be reached and has a copy. */
-    Uni<Map<String, Long>> of(Repository repository) {
+    /** The generation of the copy on each node that answers and has one. Unhealthy nodes are asked, but not waited for. */
+    Uni<Map<String, Long>> generations(Repository repository) {
         List<String> nodes = membership.members().stream()
                 .filter(node -> node.virtualStorage().equals(repository.name().virtualStorage()))
                 .map(Node::name)

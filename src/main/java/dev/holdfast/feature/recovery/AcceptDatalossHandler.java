@@ -32,8 +32,14 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jboss.logging.Logger;
 
 /**
- * Makes this node's copy of a repository the truth, or tells what that would change. The copy first catches up as far as it
- * can, so nothing is given up that a reachable replica still has, and is then read in full, so that the truth is whole.
+ * The handler that makes this node's copy of a repository the truth. A dry run only tells what would change.
+ *
+ * <ol>
+ *   <li>The copy catches up as far as it can, so that nothing is given up which a reachable replica still has.
+ *   <li>The copy is read in full, to prove that it is whole, and is compared with the catalog. That gives the {@link
+ *       AcceptDatalossPlan}.
+ *   <li>{@link AcceptDatalossCommit} stores the plan.
+ * </ol>
  */
 @Singleton
 public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptDatalossHandler.Accept> {
@@ -74,7 +80,7 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
         this.self = membership.self();
     }
 
-    /** Its output is an {@link Acceptance}. */
+    /** The transfer's output is an {@link Acceptance}. */
     @Storage.WireName("Accept")
     public record Accept(RepositoryId id, boolean dryRun, String actor) implements Storage.Transfer {}
 
@@ -112,10 +118,11 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
     @Override
     public Uni<Multi<Buffer>> open(Accept accept, Multi<Buffer> input) {
         Uni<Acceptance> accepted = catalog.get(accept.id())
-                .call(repository -> converge(repository.target()))
+                .call(repository -> tryToConverge(repository.target()))
                 .chain(() -> catalog.get(accept.id()))
                 .chain(repository -> plan(repository)
-                        .chain(plan -> copies.of(repository).chain(seen -> carryOut(accept, repository, plan, seen))));
+                        .chain(plan -> copies.generations(repository)
+                                .chain(generations -> carryOut(accept, repository, plan, generations))));
         return just(accepted.map(protocol::encode).toMulti());
     }
 
@@ -125,41 +132,41 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
                     requireAllRefs(replica);
                     ReplicaInspection.run(replica);
                     AcceptDatalossPlan plan = planner.compare(replica);
-                    // A rebuild may have cleared them away meanwhile.
+                    // A rebuild may have cleared the refs meanwhile.
                     requireAllRefs(replica);
                     return plan;
                 })
                 .onFailure(Damage.class)
-                .transform(damage -> unfit(damage.detail()));
+                .transform(damage -> noWholeCopy(damage.detail()));
     }
 
     private void requireAllRefs(OpenReplica replica) {
         if (replica.stamp().partial() || replica.refs().damaged()) {
-            throw unfit("It was still being copied or repaired, and has not all its refs.");
+            throw noWholeCopy("It was still being copied or repaired, and has not all its refs.");
         }
     }
 
     private Uni<Acceptance> carryOut(
-            Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> seen) {
-        return pins.describe(database, repository.id(), first(plan.lostPins())).chain(lost -> {
+            Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> generations) {
+        return pins.describe(database, repository.id(), listed(plan.lostPins())).chain(lost -> {
             Uni<Version> version =
-                    accept.dryRun() ? just(repository.version()) : makeTruth(accept, repository, plan, seen);
+                    accept.dryRun() ? just(repository.version()) : commitPlan(accept, repository, plan, generations);
             return version.map(after -> new Acceptance(
                     accept.dryRun(),
                     after.generation(),
-                    seen,
-                    first(plan.refs()),
+                    generations,
+                    listed(plan.refs()),
                     plan.refs().size(),
                     lost,
                     plan.lostPins().size(),
-                    first(plan.foundPins()),
+                    listed(plan.foundPins()),
                     plan.foundPins().size()));
         });
     }
 
-    private Uni<Version> makeTruth(
-            Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> seen) {
-        return commit.run(repository, plan, seen, accept.actor())
+    private Uni<Version> commitPlan(
+            Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> generations) {
+        return commit.run(repository, plan, generations, accept.actor())
                 .invoke(next -> LOG.warnf(
                         "The copy of repository %s on the node %s is now the truth, as generation %s. That changed %s refs and lost %s pins",
                         repository.id(),
@@ -167,19 +174,22 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
                         next.generation(),
                         plan.refs().size(),
                         plan.lostPins().size()))
-                .call(next -> converge(repository.target().at(next)));
+                .call(next -> tryToConverge(repository.target().at(next)));
     }
 
-    /** Before, that it fails is the reason for being here. Afterwards, the replica's job tries again. */
-    private Uni<Void> converge(ReplicaTarget target) {
+    /**
+     * Converges if it can. Before the commit, a failure is expected, since it is why the operator accepts a loss. After the commit,
+     * the replica's job tries again.
+     */
+    private Uni<Void> tryToConverge(ReplicaTarget target) {
         return converger.reach(target).onFailure(Problem::blamesStorage).recoverWithNull();
     }
 
-    private Problem unfit(String why) {
+    private Problem noWholeCopy(String why) {
         return ErrorCode.INVALID_STATE.because("The node " + self + " has no whole copy to accept. " + why);
     }
 
-    private static <T> List<T> first(List<T> items) {
+    private static <T> List<T> listed(List<T> items) {
         return items.subList(0, Math.min(items.size(), MAX_LISTED));
     }
 }

@@ -28,12 +28,13 @@ import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the catalog must change for one copy to be the truth.
+ * The changes to the catalog that make one copy the truth.
  *
- * @param refs from the catalog's value to the copy's
+ * @param copy the version in the copy's stamp
+ * @param refs each ref that differs, as a change from the catalog's value to the copy's
  * @param lostPins written pins whose commits the copy lacks
- * @param foundPins keep-around refs of a copy that is ahead, which the catalog never heard of
- * @param head the copy's default branch, if it exists there
+ * @param foundPins commits that a copy which is ahead has keep-around refs for, and that the catalog does not have as written pins
+ * @param head the copy's default branch, if the copy has that branch
  */
 record AcceptDatalossPlan(
         Version copy,
@@ -57,7 +58,10 @@ record AcceptDatalossPlan(
             this.generations = generations;
         }
 
-        /** Blocks. A pin survives wherever its commit does. One that the catalog saw released does not come back from a stale copy. */
+        /**
+         * Blocks. A pin survives if the copy has its commit. Extra keep-around refs become pins only if the copy is ahead. In a copy
+         * that is merely behind, they belong to pins that have been released since.
+         */
         AcceptDatalossPlan compare(OpenReplica replica) throws IOException {
             Stamp stamp = replica.stamp();
             RepositoryId id = stamp.id();

@@ -19,6 +19,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
+/** The route by which an operator accepts one node's copy as the truth. {@link AcceptDatalossHandler} does the work on that node. */
 @Path("/repositories/{id}/accept-dataloss")
 @Tag(name = "Cluster")
 public class AcceptDatalossResource {

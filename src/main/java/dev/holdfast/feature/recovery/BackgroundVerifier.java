@@ -21,19 +21,19 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Background verification. It goes round this node's replicas by ID, and verifies those that are due, at most one a second. */
+/** The scheduled duty that goes round this node's replicas by ID, and verifies those that are due, at most one a second. */
 @Singleton
 class BackgroundVerifier {
     private static final int LOOK_AHEAD = 200;
 
-    private final RateLimitedLog quiet = new RateLimitedLog(BackgroundVerifier.class);
+    private final RateLimitedLog log = new RateLimitedLog(BackgroundVerifier.class);
     private final Database database;
     private final ReplicaRepair repair;
     private final DiskWorkers workers;
     private final ClusterStorage storages;
     private final String self;
     private final Duration every;
-    private volatile long position;
+    private volatile long afterId;
 
     BackgroundVerifier(
             Database database, ReplicaRepair repair, DiskWorkers workers, ClusterStorage storages, Settings settings) {
@@ -45,33 +45,33 @@ class BackgroundVerifier {
         this.every = settings.upkeep().verifyEvery();
     }
 
-    private record Stop(RepositoryId id, boolean due) {}
+    private record Upcoming(RepositoryId id, boolean due) {}
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
-    Uni<Void> step() {
-        return workers.busy() ? done() : quiet.survive("Verifying", ahead().chain(this::visit));
+    Uni<Void> verifyNext() {
+        return workers.busy() ? done() : log.survive("Verifying", listUpcoming().chain(this::verifyFirstDue));
     }
 
-    /** A replica that is known to be damaged has a job already. */
-    private Uni<List<Stop>> ahead() {
+    /** The next replicas in the round. A replica that is known to be damaged is never due, because it has a repair job already. */
+    private Uni<List<Upcoming>> listUpcoming() {
         return database.list(
                 """
                 SELECT id, state = 'sound' AND coalesce(verified_at, created_at) < now() - $3::float8 * interval '1 second' AS due
                 FROM (SELECT * FROM replicas WHERE node = $1 AND repository_id > $2 ORDER BY repository_id LIMIT $4) next
                 JOIN repositories ON id = repository_id ORDER BY id""",
-                row -> new Stop(new RepositoryId(row.getLong("id")), row.getBoolean("due")),
+                row -> new Upcoming(new RepositoryId(row.getLong("id")), row.getBoolean("due")),
                 self,
-                position,
+                afterId,
                 Sql.seconds(every),
                 LOOK_AHEAD);
     }
 
-    private Uni<Void> visit(List<Stop> stops) {
+    private Uni<Void> verifyFirstDue(List<Upcoming> upcoming) {
         Optional<RepositoryId> due =
-                stops.stream().filter(Stop::due).map(Stop::id).findFirst();
-        long passed =
-                stops.size() < LOOK_AHEAD ? 0 : stops.get(LOOK_AHEAD - 1).id().value();
-        position = due.map(RepositoryId::value).orElse(passed);
+                upcoming.stream().filter(Upcoming::due).map(Upcoming::id).findFirst();
+        long ifNoneIsDue =
+                upcoming.size() < LOOK_AHEAD ? 0 : upcoming.get(LOOK_AHEAD - 1).id().value();
+        afterId = due.map(RepositoryId::value).orElse(ifNoneIsDue);
         return whenPresent(due, id -> storages.onOwnDisk(() -> repair.verify(id)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();

@@ -2,6 +2,7 @@ package dev.holdfast.feature.recovery;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Damage;
@@ -36,34 +37,35 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Compares this node's disk with the catalog, a few replicas at a time, so that one which is gone, behind or ahead is repaired
- * or reported before a request meets it. It reads only stamps. Each round also has overdue directories removed.
+ * The scheduled duty that compares this node's disk with the catalog, one batch of replicas at a time. A replica that is gone, behind
+ * or ahead is thus repaired or reported before a request meets it. The crawler reads only stamps. After each round it also queues the
+ * removal of overdue directories.
  */
 @Singleton
 class DiskCrawler {
     private static final int BATCH = 500;
-    private static final Duration REST = Duration.ofSeconds(10);
+    private static final Duration PAUSE_BETWEEN_ROUNDS = Duration.ofSeconds(10);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(DiskCrawler.class);
+    private final RateLimitedLog log = new RateLimitedLog(DiskCrawler.class);
     private final Database database;
     private final ExpectedDirectories directories;
     private final GenerationsTable generations;
     private final DamageReports reports;
-    private final StampRepair stamps;
+    private final StampRepair stampRepair;
     private final JobQueue jobs;
     private final DiskWorkers workers;
     private final Disk disk;
     private final ClusterStorage storages;
     private final String self;
     private volatile long afterId;
-    private volatile long restUntil = System.nanoTime();
+    private volatile long pausedUntil = System.nanoTime();
 
     DiskCrawler(
             Database database,
             ExpectedDirectories directories,
             GenerationsTable generations,
             DamageReports reports,
-            StampRepair stamps,
+            StampRepair stampRepair,
             JobQueue jobs,
             DiskWorkers workers,
             Disk disk,
@@ -73,7 +75,7 @@ class DiskCrawler {
         this.directories = directories;
         this.generations = generations;
         this.reports = reports;
-        this.stamps = stamps;
+        this.stampRepair = stampRepair;
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
@@ -81,70 +83,71 @@ class DiskCrawler {
         this.self = membership.self();
     }
 
-    /** What is in a replica's place. */
-    private record Sighting(Optional<Stamp> stamp, boolean gone) {}
+    /** What lies at a replica's path. {@code gone} means that the directory is absent or empty. */
+    private record Found(Optional<Stamp> stamp, boolean gone) {}
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
-    Uni<Void> step() {
-        if (System.nanoTime() - restUntil < 0) {
+    Uni<Void> crawlBatch() {
+        if (System.nanoTime() - pausedUntil < 0) {
             return done();
         }
-        return quiet.survive(
+        return log.survive(
                 "Crawling the disk",
                 directories
                         .on(database, self, afterId, BATCH)
                         .call(batch -> storages.onOwnDisk(() -> checkAll(batch)))
-                        .chain(this::moveOn));
+                        .chain(this::advance));
     }
 
     private Uni<Void> checkAll(List<Expected> batch) {
-        return Loops.each(batch, expected -> quiet.survive("Looking at a replica", check(expected)));
+        return Loops.each(batch, expected -> log.survive("Looking at a replica", check(expected)));
     }
 
-    private Uni<Void> moveOn(List<Expected> batch) {
+    private Uni<Void> advance(List<Expected> batch) {
         if (batch.size() == BATCH) {
             afterId = batch.get(BATCH - 1).repository().id().value();
             return done();
         }
         afterId = 0;
-        restUntil = System.nanoTime() + REST.toNanos();
+        pausedUntil = System.nanoTime() + PAUSE_BETWEEN_ROUNDS.toNanos();
         return directories
                 .overdue(database, self, BATCH)
                 .chain(ids -> Loops.each(
                         ids, id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO)));
     }
 
-    /** A corrupt replica has its job already. The others are watched, as an operator may move their directories away or back. */
+    /**
+     * A corrupt replica has a repair job already. Missing and ahead replicas are checked like sound ones, because an operator may move
+     * their directories away or back.
+     */
     private Uni<Void> check(Expected expected) {
         Repository repository = expected.repository();
         ReplicaState state = expected.replica().state();
         if (state == ReplicaState.CORRUPT) {
             return done();
         }
-        return workers.call(() -> look(repository.replicaPath())).chain(sighting -> {
-            if (sighting.stamp().isPresent()) {
-                return compare(expected, sighting.stamp().get());
-            }
-            if (state == ReplicaState.MISSING) {
-                return done();
-            }
-            if (!sighting.gone()) {
-                return restampOrReport(expected, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
-            }
-            // A new repository's row comes before its directories, and an empty one is made whenever it is needed.
-            return repository.generation() == 0 && state == ReplicaState.SOUND
-                    ? done()
-                    : report(repository, ReplicaState.MISSING, "its directory is gone");
-        });
+        return workers.call(() -> look(repository.replicaPath())).chain(found -> found.stamp()
+                .map(stamp -> compare(expected, stamp))
+                .orElseGet(() -> when(state != ReplicaState.MISSING, () -> handleNoStamp(expected, found.gone()))));
     }
 
-    private Sighting look(String replicaPath) throws IOException {
+    private Uni<Void> handleNoStamp(Expected expected, boolean directoryGone) {
+        if (!directoryGone) {
+            return restampOrReport(expected, ReplicaState.CORRUPT, "its " + Stamp.FILE + " file cannot be read");
+        }
+        // A new repository has its row before its directories, and an empty directory is made whenever it is needed.
+        Repository repository = expected.repository();
+        boolean stillEmpty = repository.generation() == 0 && expected.replica().state() == ReplicaState.SOUND;
+        return when(!stillEmpty, () -> report(repository, ReplicaState.MISSING, "its directory is gone"));
+    }
+
+    private Found look(String replicaPath) throws IOException {
         Path directory = disk.directory(replicaPath);
         boolean gone = !Files.exists(directory.resolve(Stamp.FILE))
                 && DurableFiles.list(directory).isEmpty();
         Optional<Stamp> stamp = Stamp.read(directory);
         disk.requirePresent();
-        return new Sighting(stamp, gone);
+        return new Found(stamp, gone);
     }
 
     private Uni<Void> compare(Expected expected, Stamp stamp) {
@@ -165,12 +168,15 @@ class DiskCrawler {
             }
             boolean asRecorded = expected.replica().state() == ReplicaState.SOUND
                     && stamp.version().generation() >= expected.replica().generation();
-            return asRecorded ? done() : converge(repository, stamp);
+            return asRecorded ? done() : enqueueReplication(repository, stamp);
         });
     }
 
-    /** A job that backs off is hurried only if it cannot fail again. */
-    private Uni<Void> converge(Repository repository, Stamp stamp) {
+    /**
+     * Queues the replica's job. A job that is backing off is run sooner only if the replica has the latest version, since the job then
+     * has nothing to fetch and cannot fail again.
+     */
+    private Uni<Void> enqueueReplication(Repository repository, Stamp stamp) {
         JobKey job = ReplicationJob.job(repository.id(), self);
         return stamp.version().equals(repository.version())
                 ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
@@ -179,7 +185,7 @@ class DiskCrawler {
 
     private Uni<Void> restampOrReport(Expected expected, ReplicaState state, String finding) {
         Repository repository = expected.repository();
-        return stamps.attempt(repository.target(), expected.replica())
+        return stampRepair.attempt(repository.target(), expected.replica())
                 .chain(stamped -> stamped
                         ? jobs.enqueue(database, ReplicationJob.job(repository.id(), self), Duration.ZERO)
                                 .replaceWithVoid()

@@ -24,6 +24,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
+/** The route that lists what salvaged replicas have lost, a page of entries at a time. */
 @Path("/repositories/{id}/losses")
 @Tag(name = "Cluster")
 public class LossesResource {

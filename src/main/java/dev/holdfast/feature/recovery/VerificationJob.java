@@ -1,6 +1,6 @@
 package dev.holdfast.feature.recovery;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
@@ -15,23 +15,23 @@ import dev.holdfast.store.jobs.JobKey;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
-/** The job that has every replica of a repository {@linkplain Repair#verify verified}. It is done when all are sound. */
+/** The job that has every replica of a repository verified, by {@link VerifyHandler}. It is done when all replicas are sound. */
 @Singleton
 public class VerificationJob implements JobHandler {
     private static final String KIND = "verification";
 
     private final Catalog catalog;
     private final ClusterStorage storages;
-    private final OperatorJobs requests;
+    private final OperatorJobs operatorJobs;
 
-    VerificationJob(Catalog catalog, ClusterStorage storages, OperatorJobs requests) {
+    VerificationJob(Catalog catalog, ClusterStorage storages, OperatorJobs operatorJobs) {
         this.catalog = catalog;
         this.storages = storages;
-        this.requests = requests;
+        this.operatorJobs = operatorJobs;
     }
 
     Uni<Job> request(RepositoryId id) {
-        return requests.start(new JobKey(KIND, id, null));
+        return operatorJobs.start(new JobKey(KIND, id, null));
     }
 
     @Override
@@ -52,9 +52,8 @@ public class VerificationJob implements JobHandler {
                                 placement.nodes(replica -> true),
                                 node -> storages.run(node, new VerifyHandler.Verify(id), Storage.Done.class))
                         .all())
-                .chain(tally -> tally.failures().isEmpty() && !tally.answers().isEmpty()
-                        ? done()
-                        : ReplicaFailures.mostTelling(id, tally.failures().values())
-                                .uni());
+                .chain(tally -> failIf(
+                        !tally.failures().isEmpty() || tally.answers().isEmpty(),
+                        () -> ReplicaFailures.mostTelling(id, tally.failures().values())));
     }
 }

@@ -15,6 +15,7 @@ import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 
+/** The route by which an operator starts a {@link VerificationJob}. */
 @Path("/repositories/{id}/verify")
 @Tag(name = "Cluster")
 public class VerificationResource {

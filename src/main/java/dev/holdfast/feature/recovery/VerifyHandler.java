@@ -11,9 +11,9 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 
-/** A replica's part in a {@link VerificationJob}. */
+/** One replica's part in a {@link VerificationJob}: the handler of the transfer that verifies and repairs it. */
 @Singleton
-public class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Verify> {
+class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Verify> {
     private final ReplicaRepair repair;
     private final PeerProtocol protocol;
 
@@ -22,9 +22,9 @@ public class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Veri
         this.protocol = protocol;
     }
 
-    /** Its output is a {@link Storage.Done}. */
+    /** The transfer's output is a {@link Storage.Done}. */
     @Storage.WireName("Verify")
-    public record Verify(RepositoryId id) implements Storage.Transfer {}
+    record Verify(RepositoryId id) implements Storage.Transfer {}
 
     @Override
     public Class<Verify> type() {

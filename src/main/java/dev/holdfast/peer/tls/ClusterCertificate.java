@@ -13,8 +13,9 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /**
- * The self-signed certificate that carries the cluster's key through a handshake. All but the key is constant, and it is valid from
- * 1970 with no end, so that no clock matters. Bouncy Castle only encodes it, which the JDK cannot.
+ * The self-signed certificate that carries the cluster's key through a handshake. Everything in it but the key is constant. It is
+ * valid from 1970 with no end, so that no node's clock matters. Bouncy Castle is used only to encode the certificate, which the JDK
+ * cannot do.
  */
 final class ClusterCertificate {
     private static final Instant NO_END = Instant.parse("9999-12-31T23:59:59Z");

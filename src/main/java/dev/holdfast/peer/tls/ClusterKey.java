@@ -21,12 +21,13 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManagerFactory;
 
 /**
- * The Ed25519 key that every node of a cluster derives from the cluster secret. Both ends of a TLS connection present it, and
- * trust nothing else.
+ * The Ed25519 key that every node of a cluster derives from the cluster secret. Both ends of a TLS connection present this key, and
+ * trust no other.
  *
- * <p>Anyone who starts a handshake is shown the public key. To check a guessed secret against it also takes the salt, which is
- * random and stays in PostgreSQL, and then one run of PBKDF2 for each guess. Nodes of different versions must arrive at the same
- * key, so the derivation must never change.
+ * <p>Anyone who starts a handshake is shown the public key. To check a guessed secret against that key, an attacker also needs the
+ * salt, which is random and stays in PostgreSQL. Each guess then costs one run of PBKDF2.
+ *
+ * <p>Nodes of different versions must arrive at the same key, so the derivation must never change.
  *
  * @param fingerprint 16 bits of the public key, which is enough to notice a mistyped secret
  */
@@ -72,7 +73,10 @@ public record ClusterKey(SSLContext context, int fingerprint) {
                 .getEncoded();
     }
 
-    /** An Ed25519 private key is any 32 bytes. The JDK computes the public key only for bytes that its generator has drawn. */
+    /**
+     * Any 32 bytes are an Ed25519 private key, but the JDK computes the public key only for bytes that its own generator has drawn. So
+     * the generator gets a source of randomness that gives the seed.
+     */
     private static KeyPair keyPair(byte[] seed) throws GeneralSecurityException {
         KeyPairGenerator generator = KeyPairGenerator.getInstance("Ed25519");
         generator.initialize(NamedParameterSpec.ED25519, new SecureRandom() {
@@ -84,7 +88,7 @@ public record ClusterKey(SSLContext context, int fingerprint) {
         return generator.generateKeyPair();
     }
 
-    /** The store lives only in memory. As a trust store, it stands for the certificate of its one key. */
+    /** The key store lives only in memory. It also serves as the trust store, where it stands for the certificate of its one key. */
     private static SSLContext contextOf(KeyPair keys) throws GeneralSecurityException, IOException {
         char[] noPassword = {};
         KeyStore store = KeyStore.getInstance("JKS");

@@ -23,19 +23,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * TLS between nodes, with the {@link ClusterKey}. Peers share the API port with clients, so a connection begins as HTTP and is
- * upgraded, as in RFC 2817. With an {@code https} URL, all of this happens within the operator's TLS.
+ * upgraded, as in RFC 2817. With an {@code https} URL, the upgrade happens within the operator's TLS.
  *
  * <ol>
  *   <li>The caller sends {@code GET /peer/tls} with {@code Upgrade: TLS/1.3}, and gets 101.
- *   <li>Both ends prove in the handshake that they have the key.
- *   <li>The answer to the request follows within TLS. Its {@code Location} has a random path.
- *   <li>The caller requests that path. From then on the connection is a peer's.
+ *   <li>Both ends prove in the handshake that they have the cluster's key.
+ *   <li>The answer to the {@code GET} follows within TLS. Its {@code Location} is a random path, called the challenge.
+ *   <li>The caller requests that path. From then on the connection counts as a peer's.
  * </ol>
  *
- * The last step is needed because the HTTP parser may still hold bytes that came before the handshake, from anyone on the
- * network. Those cannot contain the random path, so they are used up when a request line has it.
+ * <p>The last step is needed because the HTTP parser may still hold bytes from before the handshake, which anyone on the network
+ * could have sent. Those bytes cannot contain the challenge. So once a request names the challenge, none of them are left.
  *
- * <p>{@link TlsUpgrade} is the caller's end, and {@link TlsUpgradeRoutes} the other.
+ * <p>{@link TlsUpgrade} is the calling end, and {@link TlsUpgradeRoutes} is the answering end.
  */
 @Singleton
 public class PeerTls {
@@ -56,7 +56,7 @@ public class PeerTls {
         }
     }
 
-    /** Null on a node that runs alone. */
+    /** The {@linkplain ClusterKey#fingerprint key's fingerprint}, or null on a node that runs alone. */
     @Nullable
     public Integer fingerprint() {
         ClusterKey derived = key;
@@ -75,7 +75,7 @@ public class PeerTls {
         return ((ConnectionBase) connection).channel();
     }
 
-    /** Puts a handler next to the socket, or next to the operator's TLS if the connection has that. */
+    /** Puts a handler next to the socket. If the connection has the operator's TLS, the handler goes just inside that. */
     static ChannelHandlerContext insert(ChannelPipeline pipeline, ChannelHandler handler) {
         ChannelHandlerContext outer = pipeline.context(SslHandler.class);
         if (outer == null) {

@@ -19,8 +19,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The calling end of {@link PeerTls}, for one connection, on whose event loop it runs. It takes every byte that arrives until the
- * upgrade is over, and passes none on. An HTTP parser would keep what follows the 101, and take it for an answer from within TLS.
+ * The calling end of {@link PeerTls}, for one connection. It runs on that connection's event loop.
+ *
+ * <p>Until the upgrade is over, this handler takes every byte that arrives, and passes none on. An HTTP parser would keep any bytes
+ * that follow the 101 in the clear, and would later mistake them for an answer from within TLS.
  */
 public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
     private static final AttributeKey<Future<Void>> OUTCOME = AttributeKey.valueOf("holdfast.peer.upgrade");
@@ -28,15 +30,15 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
     private static final Pattern LOCATION = Pattern.compile("(?im)^Location: (\\S+)");
     private static final int LONGEST_HEAD = 16 * 1024;
 
-    /** The answers in their order. None has a body. */
-    private enum Awaited {
+    /** The answers that the upgrade waits for, in their order. None has a body. */
+    private enum Answer {
         SWITCH("101"),
         CHALLENGE("204"),
         CONFIRMATION("204");
 
         private final String status;
 
-        Awaited(String status) {
+        Answer(String status) {
             this.status = status;
         }
     }
@@ -45,7 +47,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
     private final StringBuilder head = new StringBuilder();
     private final PeerTls tls;
     private final String host;
-    private Awaited awaited = Awaited.SWITCH;
+    private Answer awaited = Answer.SWITCH;
 
     private TlsUpgrade(PeerTls tls, String host) {
         this.tls = tls;
@@ -53,8 +55,8 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     /**
-     * Succeeds when the request's connection leads to a peer over TLS, which one from the pool does at once. Nothing of the request
-     * may be written before that. A failure closes the connection.
+     * Succeeds when the request's connection leads to a peer over TLS. A connection from the pool has been upgraded already, and
+     * succeeds at once. Nothing of the request may be written before then. A failure closes the connection.
      */
     public static Future<Void> secure(HttpClientRequest request, String host, PeerTls tls) {
         Channel channel = PeerTls.channel(request.connection());
@@ -77,7 +79,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
                         TimeUnit.MILLISECONDS);
         outcome.future().onComplete(over -> deadline.cancel(false)).onFailure(failure -> channel.close());
         if (channel.isActive()) {
-            get(
+            sendGet(
                     PeerTls.insert(channel.pipeline(), this),
                     PeerTls.PATH,
                     "Connection: Upgrade\r\nUpgrade: " + PeerTls.UPGRADE + "\r\n");
@@ -107,13 +109,13 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
     private void advance(ChannelHandlerContext context, String answer) {
         switch (awaited) {
             case SWITCH -> {
-                awaited = Awaited.CHALLENGE;
+                awaited = Answer.CHALLENGE;
                 context.pipeline().addBefore(context.name(), null, tls.client());
             }
             case CHALLENGE -> {
-                awaited = Awaited.CONFIRMATION;
+                awaited = Answer.CONFIRMATION;
                 Matcher location = LOCATION.matcher(answer);
-                get(context, location.find() ? location.group(1) : PeerTls.PATH, "");
+                sendGet(context, location.find() ? location.group(1) : PeerTls.PATH, "");
             }
             case CONFIRMATION -> {
                 context.pipeline().remove(this);
@@ -138,7 +140,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
         context.fireChannelInactive();
     }
 
-    private void get(ChannelHandlerContext context, String path, String headers) {
+    private void sendGet(ChannelHandlerContext context, String path, String headers) {
         String request = "GET " + path + " HTTP/1.1\r\nHost: " + host + "\r\n" + headers + "\r\n";
         var unused = context.writeAndFlush(Unpooled.copiedBuffer(request, ISO_8859_1));
     }

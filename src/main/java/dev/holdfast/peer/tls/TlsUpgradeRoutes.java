@@ -20,21 +20,21 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import javax.net.ssl.SSLHandshakeException;
 
-/** The answering end of {@link PeerTls}. It lets a request through to the other routes below {@code /peer/} only on a peer's connection. */
+/** The answering end of {@link PeerTls}. A request reaches the other routes below {@code /peer/} only on an upgraded connection. */
 @Singleton
 class TlsUpgradeRoutes {
-    /** Before the routes that it guards, which have the default order. */
+    /** Puts this handler before the routes that it protects, which have the default order. */
     private static final int ORDER = -1;
 
     private static final String SWITCHING = "HTTP/1.1 101 Switching Protocols\r\nUpgrade: " + PeerTls.UPGRADE
             + ", HTTP/1.1\r\nConnection: Upgrade\r\n\r\n";
 
-    /** The random path, from the start of a connection's upgrade. */
+    /** The random path that the caller must request. It is set when a connection's upgrade begins. */
     private static final AttributeKey<Secret> CHALLENGE = AttributeKey.valueOf("holdfast.peer.challenge");
 
     private static final AttributeKey<Boolean> IS_PEER = AttributeKey.valueOf("holdfast.peer.confirmed");
 
-    private final RateLimitedLog quiet = new RateLimitedLog(TlsUpgradeRoutes.class);
+    private final RateLimitedLog log = new RateLimitedLog(TlsUpgradeRoutes.class);
     private final PeerTls tls;
 
     TlsUpgradeRoutes(PeerTls tls) {
@@ -78,7 +78,7 @@ class TlsUpgradeRoutes {
         channel.attr(CHALLENGE).set(challenge);
         context.request().resume();
         SslHandler handler = tls.server();
-        // What is written from a handler's own place goes past that handler, so this is the last text in the clear.
+        // A write from the TLS handler's own context bypasses that handler. So the 101 is the last text sent in the clear.
         var unused =
                 PeerTls.insert(channel.pipeline(), handler).writeAndFlush(Unpooled.copiedBuffer(SWITCHING, US_ASCII));
         var unusedToo = handler.handshakeFuture().addListener(handshake -> {
@@ -95,7 +95,7 @@ class TlsUpgradeRoutes {
 
     private void refuse(HttpServerRequest request, Throwable failure) {
         if (failure instanceof SSLHandshakeException) {
-            quiet.warn(
+            log.warn(
                     "handshake",
                     () -> "A caller at " + request.remoteAddress() + " failed the peers' TLS handshake."
                             + " If it is a node, it has another HOLDFAST_CLUSTER_SECRET or another database");

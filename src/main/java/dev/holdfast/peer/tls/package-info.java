@@ -1,4 +1,7 @@
-/** Membership: which nodes exist, which disk each has, which are alive, and how they prove to each other that they belong. Heartbeats go through PostgreSQL, by its clock. */
+/**
+ * The TLS by which nodes prove to each other that they belong to one cluster. Its key is derived from the cluster secret, and a
+ * connection to the API port is upgraded to it.
+ */
 @NullMarked
 package dev.holdfast.peer.tls;
 

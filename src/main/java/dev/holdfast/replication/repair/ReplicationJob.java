@@ -22,7 +22,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 
-/** The job by which a node converges its replica of one repository, and repairs it if it is corrupt. */
+/** The job by which a node converges its replica of one repository, and repairs the replica if it is corrupt. */
 @Singleton
 public class ReplicationJob implements JobHandler {
     public static final String KIND = "replication";
@@ -81,7 +81,7 @@ public class ReplicationJob implements JobHandler {
                 .chain(this::releaseSurplus);
     }
 
-    /** A surplus replica may have been waiting for this one to be current. */
+    /** The removal of a surplus replica may have been waiting for this replica to become current. */
     private Uni<Void> releaseSurplus(Placement placement) {
         return when(
                 placement.replicas().size() > placement.repository().replicationFactor(),

@@ -7,8 +7,8 @@ import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 
 /**
- * The {@code id_epoch} and {@code id_seal} tables. Each change is one statement that checks what it rests on, since the database
- * may have been replaced since it was read.
+ * The {@code id_epoch} and {@code id_seal} tables. The database may be replaced between a read and the change that follows from it. So
+ * each change is one statement, which checks its own precondition.
  */
 @Singleton
 class Epochs {
@@ -38,7 +38,10 @@ class Epochs {
                 Epochs::reading);
     }
 
-    /** Skips for a pause, if there was one. Then notes that the database is complete, so that no skip need cover the time before. */
+    /**
+     * Records that the database is complete now, so that no later skip has to cover the time before. If the checks have paused for too
+     * long, the sequences first skip ahead for that pause.
+     */
     Uni<Void> confirm(Sql sql, long epoch) {
         return sql.execute("""
                 WITH confirmed AS (UPDATE id_epoch SET checked_at = now()
@@ -53,8 +56,8 @@ class Epochs {
     }
 
     /**
-     * Seals a database that may have lost something, unless another node was first. Each sequence moves by as much as can have
-     * been drawn since the database was last confirmed, and at least beyond what this node has seen.
+     * Seals a database that may have lost transactions, unless another node was first. Each sequence skips as many IDs as can have
+     * been drawn since the database was last confirmed, and at least past the marks that this node has seen.
      */
     Uni<Void> skip(Sql sql, long epoch, IdMarks seen) {
         return sql.execute(SKIP, epoch, seen.epoch(), seen.lastAsJson());

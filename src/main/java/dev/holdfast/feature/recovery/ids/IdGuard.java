@@ -2,6 +2,7 @@ package dev.holdfast.feature.recovery.ids;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Disk;
@@ -17,25 +18,27 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jboss.logging.Logger;
 
 /**
- * Compares the database with what this node has seen of it, at the start and then every second.
+ * The check that keeps an ID from being given twice after PostgreSQL has lost transactions. It compares the database with what this
+ * node has seen of it, at the start and then every second.
  *
  * <ol>
- *   <li>A restart, crash, failover or restore of PostgreSQL disturbs its {@link Seal}. From that instant the database itself
- *       holds back every statement that draws an ID, so there is no race with nodes that kept running.
- *   <li>The first node to notice makes the sequences skip, and writes a new seal. The statements go on.
+ *   <li>A restart, crash, failover or restore of PostgreSQL disturbs its {@link Seal}. From that instant the database itself holds
+ *       back every statement that draws an ID, so there is no race with nodes that kept running.
+ *   <li>The first node to notice makes the sequences skip ahead, and writes a new seal. The waiting statements then go on.
  * </ol>
  *
- * A snapshot that is resumed with its memory keeps its seal, and looks like a pause between two checks. So the database skips for
- * every pause of more than a few seconds, by its own clock or a node's, at the next check or draw.
+ * <p>A snapshot of a machine that is resumed with its memory keeps its seal, and looks like a pause between two checks. So the
+ * sequences also skip after every pause of more than a few seconds, by the database's clock or by a node's. That skip happens at the
+ * next check, or when the next ID is drawn.
  *
- * <p>A skip is sized by the time that may be lost, so it needs no other node. What the node has seen, which it keeps on its disk,
- * is a second witness, for when clocks are wrong.
+ * <p>The size of a skip follows from the time that may be lost, so no other node has to be asked. In case the clocks are wrong, each
+ * node also keeps on its disk the {@link IdMarks} that it last saw.
  */
 @Singleton
 public class IdGuard {
     private static final Logger LOG = Logger.getLogger(IdGuard.class);
 
-    private final RateLimitedLog quiet = new RateLimitedLog(IdGuard.class);
+    private final RateLimitedLog warnings = new RateLimitedLog(IdGuard.class);
     private final AtomicBoolean saving = new AtomicBoolean();
     private final Database database;
     private final Epochs epochs;
@@ -51,7 +54,7 @@ public class IdGuard {
         this.file = new IdMarksFile(disk.root().resolve(Disk.OWN));
     }
 
-    /** Comes before all else that a starting node asks of the database. */
+    /** Must run before anything else that a starting node asks of the database. */
     public Uni<Void> start() {
         return workers.call(file::read)
                 .invoke(marks -> seen = marks)
@@ -59,11 +62,14 @@ public class IdGuard {
                 .call(this::save);
     }
 
-    /** Statements that wait for the check may hold every connection of the main pool. A slow disk must not delay it either. */
+    /**
+     * Statements that wait for this check may hold every connection of the main pool, so the check uses another pool. It does not wait
+     * for the marks to be saved, so that a slow disk cannot delay the next check.
+     */
     @Scheduled(every = "1s", concurrentExecution = SKIP)
-    Uni<Void> pass() {
-        return quiet.survive("Checking the database's IDs", check(database.brief()))
-                .invoke(() -> quiet.start("Saving the ID marks", save()));
+    Uni<Void> checkAndSave() {
+        return warnings.survive("Checking the database's IDs", check(database.brief()))
+                .invoke(() -> warnings.start("Saving the ID marks", save()));
     }
 
     private Uni<Void> check(Sql sql) {
@@ -71,9 +77,7 @@ public class IdGuard {
                 .chain(reading -> isComplete(reading)
                         ? just(reading)
                         : seal(sql, reading).chain(() -> epochs.read(sql)))
-                .chain(reading -> isComplete(reading)
-                        ? confirm(sql, reading.marks())
-                        : done());
+                .chain(reading -> when(isComplete(reading), () -> confirm(sql, reading.marks())));
     }
 
     private boolean isComplete(Epochs.Reading reading) {
@@ -103,7 +107,7 @@ public class IdGuard {
     }
 
     private void warnOfSkip(String reason) {
-        quiet.warn(
+        warnings.warn(
                 "skip",
                 () -> "PostgreSQL may have lost transactions: " + reason
                         + ". New IDs skip ahead, so that none is given twice");
@@ -115,14 +119,14 @@ public class IdGuard {
                 : workers.call(this::write).eventually(() -> saving.set(false)).replaceWithVoid();
     }
 
-    /** A disk that is full or gone does not keep the node from working. The next pass tries again. */
+    /** A disk that is full or gone must not keep the node from working, so a failure is only logged. The next check tries again. */
     private IdMarks write() {
         IdMarks marks = seen;
         try {
             file.write(marks);
             saved = marks;
         } catch (IOException e) {
-            quiet.warn("write", () -> "The ID marks cannot be written to this node's disk: " + e.getMessage());
+            warnings.warn("write", () -> "The ID marks cannot be written to this node's disk: " + e.getMessage());
         }
         return saved;
     }

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * How far a database had come. No number in it ever falls, unless the database forgets.
+ * A record of how far a database had come in giving out IDs. None of its numbers ever falls, unless the database loses transactions.
  *
  * @param epoch raised with each new seal, and so after each start of PostgreSQL. It is 0 until a node first uses the database
  * @param last the last number drawn from each sequence, by name
@@ -21,6 +21,7 @@ record IdMarks(long epoch, Map<String, Long> last) {
         return new JsonObject(Map.<String, Object>copyOf(last));
     }
 
+    /** Whether any of these marks is higher than the other's, which shows that the other database has lost something. */
     boolean exceed(IdMarks other) {
         return epoch > other.epoch
                 || other.last.entrySet().stream()

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.commons.codec.digest.DigestUtils;
 
-/** The marks that a node last saw, on its disk: a line of JSON and its SHA-256. Every method blocks. */
+/** The file in which a node keeps the marks that it last saw: a line of JSON, and that line's SHA-256. Every method blocks. */
 final class IdMarksFile {
     private final Path file;
 
@@ -17,7 +17,7 @@ final class IdMarksFile {
         this.file = directory.resolve("id-marks");
     }
 
-    /** Gives none if the file is absent or damaged. */
+    /** Gives {@link IdMarks#NONE} if the file is absent or damaged. */
     IdMarks read() throws IOException {
         String[] lines = (Files.exists(file) ? Files.readString(file, ISO_8859_1) : "").split("\n", -1);
         if (lines.length < 2 || !lines[1].equals(DigestUtils.sha256Hex(lines[0]))) {

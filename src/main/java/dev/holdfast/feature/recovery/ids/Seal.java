@@ -1,8 +1,10 @@
 package dev.holdfast.feature.recovery.ids;
 
 /**
- * The state of the row in {@code id_seal}, which lasts only while the database stays where it is. Its table is unlogged, so
- * PostgreSQL empties it in any recovery. It names its own file and transaction, which a dump does not keep, and the server's start.
+ * The state of the seal: the one row of {@code id_seal}, which stays intact only while the same PostgreSQL server keeps running.
+ *
+ * <p>The table is unlogged, so PostgreSQL empties it in any recovery. The row names its own file and transaction, which a restored
+ * dump does not keep. It also names the time at which the server started.
  */
 enum Seal {
     INTACT,
