@@ -10,7 +10,7 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.ReplicasTable;
@@ -139,7 +139,7 @@ class AcceptDatalossCommit {
                 .call(() -> tombstones.confirm(transaction, id, self))
                 .call(placement -> Loops.each(
                         placement.nodes(Replica::assigned),
-                        node -> jobs.enqueue(transaction, ReplicationJob.job(id, node), Duration.ZERO)))
+                        node -> jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)))
                 .chain(() -> jobs.wake(
                         transaction,
                         Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN, Cause.CORRUPT),

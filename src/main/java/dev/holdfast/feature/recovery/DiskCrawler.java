@@ -17,8 +17,8 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.DamageReports;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.StampRepair;
-import dev.holdfast.replication.repair.ReplicationJob;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.ExpectedDirectories.Expected;
 import dev.holdfast.store.catalog.Repository;
@@ -177,7 +177,7 @@ class DiskCrawler {
      * has nothing to fetch and cannot fail again.
      */
     private Uni<Void> enqueueReplication(Repository repository, Stamp stamp) {
-        JobKey job = ReplicationJob.job(repository.id(), self);
+        JobKey job = ReplicaJobs.replication(repository.id(), self);
         return stamp.version().equals(repository.version())
                 ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
                 : jobs.cover(database, job, Duration.ZERO);
@@ -187,7 +187,7 @@ class DiskCrawler {
         Repository repository = expected.repository();
         return stampRepair.attempt(repository.target(), expected.replica())
                 .chain(stamped -> stamped
-                        ? jobs.enqueue(database, ReplicationJob.job(repository.id(), self), Duration.ZERO)
+                        ? jobs.enqueue(database, ReplicaJobs.replication(repository.id(), self), Duration.ZERO)
                                 .replaceWithVoid()
                         : report(repository, state, finding));
     }

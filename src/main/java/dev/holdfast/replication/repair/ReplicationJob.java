@@ -11,6 +11,7 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.Converger;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -25,11 +26,17 @@ import java.time.Duration;
 /** The job by which a node converges its replica of one repository, and repairs the replica if it is corrupt. */
 @Singleton
 public class ReplicationJob implements JobHandler {
-    public static final String KIND = "replication";
+    public static final String KIND = ReplicaJobs.REPLICATION;
 
-    /** The kind of job that decides which nodes have a repository's replicas. */
-    public static final String ASSIGNMENT = "assignment";
+    public static JobKey job(RepositoryId id, String node) {
+        return ReplicaJobs.replication(id, node);
+    }
 
+    public static JobKey assignmentJob(RepositoryId id) {
+        return ReplicaJobs.assignment(id);
+    }
+
+    public static final String ASSIGNMENT = ReplicaJobs.ASSIGNMENT;
     private final Database database;
     private final JobQueue jobs;
     private final Catalog catalog;
@@ -55,17 +62,9 @@ public class ReplicationJob implements JobHandler {
         this.membership = membership;
     }
 
-    public static JobKey job(RepositoryId id, String node) {
-        return new JobKey(KIND, id, node);
-    }
-
-    public static JobKey assignmentJob(RepositoryId id) {
-        return new JobKey(ASSIGNMENT, id, null);
-    }
-
     @Override
     public String kind() {
-        return KIND;
+        return ReplicaJobs.REPLICATION;
     }
 
     @Override
@@ -85,7 +84,7 @@ public class ReplicationJob implements JobHandler {
     private Uni<Void> releaseSurplus(Placement placement) {
         return when(
                 placement.replicas().size() > placement.repository().replicationFactor(),
-                () -> jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO));
+                () -> jobs.cover(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
     }
 
     private Uni<Void> repairOrConverge(Placement placement, Replica own) {
