@@ -138,7 +138,7 @@ public class JobRunner {
         if (RetryDecision.usesAttempt(Cause.of(problem))) {
             quiet.warn(
                     job.kind(),
-                    () -> "The %s job %d of repository %d failed: %s"
+                    () -> "The %s job %d of repository %s failed: %s"
                             .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
         }
         return handler.retries(job)

@@ -46,7 +46,7 @@ class RetryPolicy {
         quiet.log(
                 Logger.Level.ERROR,
                 "dead",
-                () -> "The %s job %d of repository %d is dead: %s"
+                () -> "The %s job %d of repository %s is dead: %s"
                         .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError()));
         JsonObject details = JsonObject.of(
                 "job_id",
