@@ -1,8 +1,12 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.ignoringFailure;
+
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -16,22 +20,29 @@ import jakarta.enterprise.util.TypeLiteral;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.eclipse.microprofile.faulttolerance.exceptions.CircuitBreakerOpenException;
 import org.jboss.logging.Logger;
 
 /**
- * One node's storage behind its guard: bounded concurrency, then the circuit breaker, then a deadline.
+ * One node's storage behind its guard. A call takes a permit, passes SmallRye's circuit breaker, and then has a deadline. For a
+ * transfer, the guard covers only the opening.
  *
- * <p>The permits are counted here, outside the breaker, so that our own overload neither opens nor closes a node's
- * circuit; SmallRye's queued bulkhead can also strand tasks. The deadline is inside the action because SmallRye's does
- * not cancel a {@code Uni}. For a transfer, the guard covers its opening.
+ * <p>SmallRye's bulkhead and time-out cannot do the other two jobs:
+ *
+ * <ul>
+ *   <li>Its bulkhead always queues a {@code Uni}, and can strand one in that queue. We refuse at once, so that another node is tried.
+ *       The bulkhead also lies inside the breaker, where our own overload would open or close the called node's circuit.
+ *   <li>Its time-out does not cancel a {@code Uni}, so a call to a frozen node would keep its connection, and queued disk work would
+ *       still run. It is also one duration for the whole guard, while each kind of call has its own deadline.
+ * </ul>
  */
 final class GuardedStorage implements Storage {
     private static final Logger LOG = Logger.getLogger(GuardedStorage.class);
-    private static final int WINDOW = 8;
+    private static final int CALLS_IN_WINDOW = 8;
     private static final TypeLiteral<Uni<Object>> ASYNC = new TypeLiteral<>() {};
 
-    /** Not the node's name: that can come back, and a breaker's name cannot be unregistered. */
+    /** A breaker's name cannot be unregistered, and a forgotten node's name can come back. So the breaker has a random name. */
     private final String breakerName = UUID.randomUUID().toString();
 
     private final String node;
@@ -42,6 +53,7 @@ final class GuardedStorage implements Storage {
     private final Guard guard;
     private volatile CircuitState circuit = CircuitState.CLOSED;
     private volatile boolean failing;
+    private volatile boolean lastFailureWasFullDisk;
 
     GuardedStorage(String node, Storage storage, Settings.Storage limits, MeterRegistry metrics) {
         this.node = node;
@@ -53,10 +65,10 @@ final class GuardedStorage implements Storage {
                 .withCircuitBreaker()
                 .name(breakerName)
                 .when(Problem::blamesNode)
-                .requestVolumeThreshold(WINDOW)
+                .requestVolumeThreshold(CALLS_IN_WINDOW)
                 .failureRatio(0.5)
                 .delay(limits.circuitOpenFor().toMillis(), ChronoUnit.MILLIS)
-                .onStateChange(this::changed)
+                .onStateChange(this::circuitChanged)
                 .done()
                 .build();
         for (CircuitState state : CircuitState.values()) {
@@ -78,42 +90,75 @@ final class GuardedStorage implements Storage {
         return guarded(storage.open(transfer, input), limits.timeout());
     }
 
+    /**
+     * Runs background work on this storage's disk, if a short check of the disk passes the breaker first. The work itself runs outside
+     * the breaker, so it has no deadline and never holds the trial call. It takes no permit, as each kind of job has its own limit.
+     *
+     * <p>If the work fails and blames a node, that node may be a peer. So the disk is checked again, and that result is what counts.
+     */
+    <T> Uni<T> background(Supplier<Uni<T>> work) {
+        return checkDisk().chain(() -> deferred(work::get)
+                .onFailure(Problem::blamesNode)
+                .call(() -> ignoringFailure(checkDisk())));
+    }
+
+    /**
+     * A full disk passes this check, even if refused writes have opened its circuit, because background work is what frees space. Nor
+     * does the check count against a full disk, which still serves reads.
+     */
+    private Uni<Void> checkDisk() {
+        Uni<Done> check = storage.call(new PingHandler.Ping())
+                .onFailure(Problem.is(ErrorCode.RESOURCE_EXHAUSTED))
+                .recoverWithNull();
+        return throughBreaker(withDeadline(check, limits.timeout()))
+                .onFailure(failure -> lastFailureWasFullDisk
+                        && Problem.is(ErrorCode.CIRCUIT_OPEN).test(failure))
+                .recoverWithNull()
+                .onFailure()
+                .invoke(this::recordFailure)
+                .replaceWithVoid();
+    }
+
     CircuitState circuit() {
         return circuit;
     }
 
-    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is yet to close. */
+    /** Whether the node has failed since it last passed a {@link #probe}, or its circuit is still not closed. */
     boolean failing() {
         return failing || circuit != CircuitState.CLOSED;
     }
 
     /**
-     * Succeeds if the node takes writes again. It asks past the breaker first, so that probing a full disk does not keep
-     * the circuit open for reads, and then through it, which is the trial call that closes it. A node
-     * that is back from a planned stop was never broken, so its circuit closes at once: the next node may be about to stop.
+     * Succeeds if the node takes writes again.
+     *
+     * <p>The first ping bypasses the breaker, so that probing a full disk does not keep the circuit open for reads. The second ping
+     * passes through the breaker, as the trial call that closes the circuit.
+     *
+     * <p>A node that is back from a planned stop was never broken. Its circuit closes at once, because the next node may be about to
+     * stop.
      */
     Uni<Void> probe(boolean afterPlannedStop) {
-        return within(storage.call(new PingHandler.Check()), limits.timeout())
+        return withDeadline(storage.call(new PingHandler.Ping()), limits.timeout())
                 .invoke(() -> {
                     if (afterPlannedStop && circuit != CircuitState.CLOSED) {
                         CircuitBreakerMaintenance.get().reset(breakerName);
-                        // A reset tells no listener.
-                        changed(CircuitBreakerState.CLOSED);
+                        // SmallRye does not tell its listeners of a reset.
+                        circuitChanged(CircuitBreakerState.CLOSED);
                     }
                 })
-                .chain(() -> call(new PingHandler.Check()))
+                .chain(() -> call(new PingHandler.Ping()))
                 .invoke(() -> failing = false)
                 .replaceWithVoid();
     }
 
     private <T> Uni<T> guarded(Uni<T> action, Duration deadline) {
         return permits.run(
-                () -> breaker(within(action, deadline)).onFailure().invoke(this::count),
-                () -> this.<T>overloaded().onFailure().invoke(this::count));
+                () -> throughBreaker(withDeadline(action, deadline)).onFailure().invoke(this::recordFailure),
+                () -> this.<T>overloaded().onFailure().invoke(this::recordFailure));
     }
 
     @SuppressWarnings("unchecked") // The guard hands back the action's own item.
-    private <T> Uni<T> breaker(Uni<T> action) {
+    private <T> Uni<T> throughBreaker(Uni<T> action) {
         return (Uni<T>) guard.get(() -> (Uni<Object>) action, ASYNC)
                 .onFailure(CircuitBreakerOpenException.class)
                 .transform(open -> Cause.CIRCUIT_OPEN
@@ -123,7 +168,7 @@ final class GuardedStorage implements Storage {
                         .nothingChanged());
     }
 
-    private <T> Uni<T> within(Uni<T> action, Duration deadline) {
+    private <T> Uni<T> withDeadline(Uni<T> action, Duration deadline) {
         return action.ifNoItem()
                 .after(deadline)
                 .failWith(() -> Cause.TIMEOUT
@@ -139,9 +184,10 @@ final class GuardedStorage implements Storage {
                 .uni();
     }
 
-    private void count(Throwable failure) {
+    private void recordFailure(Throwable failure) {
         if (Problem.blamesNode(failure)) {
             failing = true;
+            lastFailureWasFullDisk = Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure);
         }
         if (failure instanceof Problem problem && problem.code().status() >= 429) {
             metrics.counter(
@@ -154,15 +200,15 @@ final class GuardedStorage implements Storage {
         }
     }
 
-    private void changed(CircuitBreakerState state) {
+    private void circuitChanged(CircuitBreakerState state) {
         CircuitState before = circuit;
         circuit = CircuitState.valueOf(state.name());
         metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
                 .increment();
-        // During an outage it goes between open and half-open every few seconds.
-        boolean news = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
+        // During an outage the circuit flips between open and half-open every few seconds. Only its start and its end get a warning.
+        boolean beginsOrEnds = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
         LOG.logf(
-                news ? Logger.Level.WARN : Logger.Level.DEBUG,
+                beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG,
                 "The circuit to the node %s is %s",
                 node,
                 circuit.label());

@@ -1,15 +1,20 @@
 package dev.holdfast.replication.repair;
 
-import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.Converger;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobHandler;
 import dev.holdfast.store.jobs.JobKey;
@@ -18,19 +23,26 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 
-/** The job by which a node converges its replica of one repository, and repairs it if it is corrupt. */
+/** The job by which a node converges its replica of one repository, and repairs the replica if it is corrupt. */
 @Singleton
 public class ReplicationJob implements JobHandler {
-    public static final String KIND = "replication";
+    public static final String KIND = ReplicaJobs.REPLICATION;
 
-    /** The kind of job that decides which nodes have a repository's replicas. */
-    public static final String ASSIGNMENT = "assignment";
+    public static JobKey job(RepositoryId id, String node) {
+        return ReplicaJobs.replication(id, node);
+    }
 
+    public static JobKey assignmentJob(RepositoryId id) {
+        return ReplicaJobs.assignment(id);
+    }
+
+    public static final String ASSIGNMENT = ReplicaJobs.ASSIGNMENT;
     private final Database database;
     private final JobQueue jobs;
     private final Catalog catalog;
     private final Converger converger;
     private final ReplicaRepair repair;
+    private final ClusterStorage storages;
     private final Membership membership;
 
     ReplicationJob(
@@ -39,26 +51,20 @@ public class ReplicationJob implements JobHandler {
             Catalog catalog,
             Converger converger,
             ReplicaRepair repair,
+            ClusterStorage storages,
             Membership membership) {
         this.database = database;
         this.jobs = jobs;
         this.catalog = catalog;
         this.converger = converger;
         this.repair = repair;
+        this.storages = storages;
         this.membership = membership;
-    }
-
-    public static JobKey job(RepositoryId id, String node) {
-        return new JobKey(KIND, id, node);
-    }
-
-    public static JobKey assignmentJob(RepositoryId id) {
-        return new JobKey(ASSIGNMENT, id, null);
     }
 
     @Override
     public String kind() {
-        return KIND;
+        return ReplicaJobs.REPLICATION;
     }
 
     @Override
@@ -68,23 +74,23 @@ public class ReplicationJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
-        RepositoryId id = job.repositoryId();
-        return catalog.placement(id)
-                .chain(placement -> placement
-                        .on(membership.self())
-                        .map(own -> own.state() == ReplicaState.CORRUPT ? repair.verify(id) : converge(placement))
-                        .orElse(done())
-                        .call(() -> releaseSurplus(placement)));
+        return catalog.placement(job.repositoryId())
+                .call(placement -> whenPresent(
+                        placement.on(membership.self()), own -> storages.onOwnDisk(() -> repairOrConverge(placement, own))))
+                .chain(this::releaseSurplus);
     }
 
-    /** A surplus replica may have been waiting for this one to be current. */
-    private Uni<?> releaseSurplus(Placement placement) {
-        return placement.replicas().size() > placement.repository().replicationFactor()
-                ? jobs.cover(database, assignmentJob(placement.id()), Duration.ZERO)
-                : done();
+    /** The removal of a surplus replica may have been waiting for this replica to become current. */
+    private Uni<Void> releaseSurplus(Placement placement) {
+        return when(
+                placement.replicas().size() > placement.repository().replicationFactor(),
+                () -> jobs.cover(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
     }
 
-    private Uni<Void> converge(Placement placement) {
+    private Uni<Void> repairOrConverge(Placement placement, Replica own) {
+        if (own.state() == ReplicaState.CORRUPT) {
+            return repair.verify(placement.id());
+        }
         return converger
                 .reach(placement.target())
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
