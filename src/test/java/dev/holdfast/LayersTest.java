@@ -59,7 +59,8 @@ class LayersTest {
     @Test
     void noPackageIsCrowded() {
         assertThat(topLevelClasses().collect(groupingBy(JavaClass::getPackageName, counting())))
-                .allSatisfy((name, classes) -> assertThat(classes).as(name).isLessThanOrEqualTo(MAX_CLASSES_IN_A_PACKAGE));
+                .allSatisfy(
+                        (name, classes) -> assertThat(classes).as(name).isLessThanOrEqualTo(MAX_CLASSES_IN_A_PACKAGE));
     }
 
     @Test
@@ -90,7 +91,8 @@ class LayersTest {
     }
 
     private static Stream<JavaClass> topLevelClasses() {
-        return CLASSES.stream().filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"));
+        return CLASSES.stream()
+                .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"));
     }
 
     private static int layer(JavaClass type) {

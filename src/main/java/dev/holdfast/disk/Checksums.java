@@ -2,7 +2,7 @@ package dev.holdfast.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

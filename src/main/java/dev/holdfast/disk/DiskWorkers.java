@@ -1,11 +1,11 @@
 package dev.holdfast.disk;
 
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.limits.RepositoryShares;
 import dev.holdfast.platform.logging.RequestId;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -137,7 +137,8 @@ public class DiskWorkers {
                     }
                 });
             } catch (RejectedExecutionException rejected) {
-                // Blaming the node counts toward its circuit breaker. Writes need only calls, so transfers do not count.
+                // Blaming the node counts toward its circuit breaker. Writes need only calls, so transfers do not
+                // count.
                 emitter.fail(pool == calls ? overloaded().blaming(Blame.NODE) : overloaded());
             }
         });

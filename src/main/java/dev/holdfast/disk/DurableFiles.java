@@ -2,7 +2,7 @@ package dev.holdfast.disk;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,7 +1,7 @@
 package dev.holdfast.disk;
 
-import dev.holdfast.platform.async.ReadProgress;
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.ReadProgress;
+import dev.holdfast.platform.http.Streams;
 import io.smallrye.mutiny.subscription.MultiEmitter;
 import io.vertx.core.buffer.Buffer;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.holdfast.disk;
 
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.http.Streams;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

@@ -14,7 +14,9 @@ public final class EnumLabels {
     }
 
     public static List<String> all(Class<?> enumType) {
-        return Stream.of(enumType.getEnumConstants()).map(constant -> of((Enum<?>) constant)).toList();
+        return Stream.of(enumType.getEnumConstants())
+                .map(constant -> of((Enum<?>) constant))
+                .toList();
     }
 
     /** The constant that has this label, in any letter case. */

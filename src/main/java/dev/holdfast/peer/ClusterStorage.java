@@ -5,10 +5,10 @@ import static dev.holdfast.platform.async.Unis.done;
 
 import dev.holdfast.peer.tls.PeerTls;
 import dev.holdfast.peer.tls.TlsUpgrade;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.logging.RequestId;
 import dev.holdfast.store.nodes.Node;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -119,7 +119,8 @@ public class ClusterStorage {
 
     @Scheduled(every = "1s")
     Uni<Void> probeNodes() {
-        return done().invoke(this::dropForgottenNodes).invoke(() -> storages.values().forEach(WatchedStorage::probe));
+        return done().invoke(this::dropForgottenNodes)
+                .invoke(() -> storages.values().forEach(WatchedStorage::probe));
     }
 
     private void dropForgottenNodes() {

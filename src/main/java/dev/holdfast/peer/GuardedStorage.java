@@ -97,9 +97,9 @@ final class GuardedStorage implements Storage {
      * <p>If the work fails and blames a node, that node may be a peer. So the disk is checked again, and that result is what counts.
      */
     <T> Uni<T> background(Supplier<Uni<T>> work) {
-        return checkDisk().chain(() -> deferred(work::get)
-                .onFailure(Problem::blamesNode)
-                .call(() -> ignoringFailure(checkDisk())));
+        return checkDisk()
+                .chain(() ->
+                        deferred(work::get).onFailure(Problem::blamesNode).call(() -> ignoringFailure(checkDisk())));
     }
 
     /**
@@ -205,7 +205,8 @@ final class GuardedStorage implements Storage {
         circuit = CircuitState.valueOf(state.name());
         metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
                 .increment();
-        // During an outage the circuit flips between open and half-open every few seconds. Only its start and its end get a warning.
+        // During an outage the circuit flips between open and half-open every few seconds. Only its start and its end
+        // get a warning.
         boolean beginsOrEnds = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
         LOG.logf(
                 beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG,

@@ -150,7 +150,7 @@ public class Membership {
     Uni<Void> heartbeat() {
         return warnings.survive(
                 "The heartbeat",
-                nodes.beat(database.brief(), self(), processId, stopping)
+                nodes.recordHeartbeat(database.brief(), self(), processId, stopping)
                         .chain(registered -> registered ? refresh() : exitAsUnregistered()));
     }
 

@@ -3,13 +3,13 @@ package dev.holdfast.peer;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -77,8 +77,8 @@ class PeerRoutes {
 
     private void call(RoutingContext context) {
         fromFuture(context.request().resume()::body)
-                .chain(json ->
-                        storage.call(protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(wireName(context)))))
+                .chain(json -> storage.call(
+                        protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(wireName(context)))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }

@@ -2,7 +2,7 @@ package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.just;
 
-import dev.holdfast.platform.async.ReadProgress;
+import dev.holdfast.platform.http.ReadProgress;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.Map;

@@ -3,11 +3,11 @@ package dev.holdfast.peer;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static dev.holdfast.platform.async.Unis.inBackground;
 
-import dev.holdfast.platform.async.ReadProgress;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.ReadProgress;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -72,7 +72,8 @@ final class RemoteStorage implements Storage {
         String id = UUID.randomUUID().toString();
         return connect(PeerProtocol.TRANSFERS, transfer)
                 .chain(request -> offer(request.putHeader(PeerProtocol.TRANSFER_ID, id), protocol.encode(transfer))
-                        .map(response -> closeIfUnused(request, withProgressReports(id, exchange(request, response, input)))))
+                        .map(response ->
+                                closeIfUnused(request, withProgressReports(id, exchange(request, response, input)))))
                 .onFailure()
                 .transform(this::toProblem);
     }
@@ -122,7 +123,8 @@ final class RemoteStorage implements Storage {
                     request.setChunked(true)
                             .putHeader(PeerProtocol.REQUEST_LENGTH, Integer.toString(json.length()))
                             .write(json);
-                    return request.response().map(response -> requireAccepted(response).pause());
+                    return request.response()
+                            .map(response -> requireAccepted(response).pause());
                 })
                 .onFailure()
                 .invoke(() -> request.connection().close())

@@ -62,7 +62,8 @@ class ConvergenceReports {
      * Reports the replica as ahead, and fails. A deleted repository's version is unknown too, but is no damage, so that is checked first.
      */
     <T> Uni<T> ahead(RepositoryId id, Version held) {
-        String why = "it holds a generation " + held.generation() + " that the database never issued, as after a restore";
+        String why =
+                "it holds a generation " + held.generation() + " that the database never issued, as after a restore";
         return catalog.get(id).chain(() -> damageReports.reportAndFail(id, new Damage(ReplicaState.AHEAD, id, why)));
     }
 
@@ -76,14 +77,15 @@ class ConvergenceReports {
             return new Damage(ReplicaState.CORRUPT, id, "it is too damaged to catch up").uni();
         }
         return placement.isCurrent(own(placement))
-                ? damageReports.reportAndFail(id, new Damage(ReplicaState.CORRUPT, id, "it lacks objects that its refs need"))
+                ? damageReports.reportAndFail(
+                        id, new Damage(ReplicaState.CORRUPT, id, "it lacks objects that its refs need"))
                 : ReplicaFailures.objectsUnreachable(id).uni();
     }
 
     /** A new voter changes what a majority is, so the fence is raised to make writes in flight prepare again. */
     private Uni<Void> becomeVoter(RepositoryId id) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
-                .chain(() -> replicas.enfranchise(transaction, id, self))
+                .chain(() -> replicas.grantVote(transaction, id, self))
                 .chain(changed -> when(changed, () -> catalog.raiseFence(transaction, id))));
     }
 }

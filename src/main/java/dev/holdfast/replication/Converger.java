@@ -16,7 +16,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.refs.GenerationsTable;
-import dev.holdfast.store.refs.GenerationsTable.Standing;
+import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 
@@ -96,25 +96,27 @@ public class Converger {
     }
 
     private Uni<Version> run(RepositoryId id, int tries) {
-        return catalog.placement(id).invoke(reports::own).chain(placement -> seeder.ensure(placement)
-                .chain(() -> localReplicas.call(placement.target(), OpenReplica::stamp))
-                .chain(stamp -> catchUp(placement, stamp))
-                .call(reached -> reports.reached(placement, reached))
-                .onFailure(TryAgain.class)
-                .recoverWithUni(() -> tries > 1 ? run(id, tries - 1) : reports.stuck(placement)));
+        return catalog.placement(id)
+                .invoke(reports::own)
+                .chain(placement -> seeder.ensure(placement)
+                        .chain(() -> localReplicas.call(placement.target(), OpenReplica::stamp))
+                        .chain(stamp -> catchUp(placement, stamp))
+                        .call(reached -> reports.reached(placement, reached))
+                        .onFailure(TryAgain.class)
+                        .recoverWithUni(() -> tries > 1 ? run(id, tries - 1) : reports.stuck(placement)));
     }
 
     private Uni<Version> catchUp(Placement placement, Stamp stamp) {
         boolean trusted = stamp.refs() != Stamp.Refs.UNCHECKED;
-        return generations.standing(database, placement.id(), stamp.version()).chain(status -> {
-            if (status == Standing.NEVER_ISSUED) {
+        return generations.statusOf(database, placement.id(), stamp.version()).chain(status -> {
+            if (status == VersionStatus.NEVER_ISSUED) {
                 return reports.ahead(placement.id(), stamp.version());
             }
             if (stamp.version().generation() >= placement.repository().generation() && trusted) {
                 return just(stamp.version());
             }
             return requireRoomUnlessCurrent(placement)
-                    .chain(() -> trusted && status == Standing.ISSUED
+                    .chain(() -> trusted && status == VersionStatus.ISSUED
                             ? replay.run(placement, stamp.version(), () -> rebuild.run(placement))
                             : rebuild.run(placement));
         });

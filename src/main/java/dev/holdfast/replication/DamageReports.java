@@ -56,10 +56,13 @@ public class DamageReports {
                 database.transaction(transaction -> damage.state() == ReplicaState.CORRUPT
                         ? recordCorrupt(transaction, id)
                         : record(transaction, id, damage.state()));
-        return log.survive("Recording damage", recorded.invoke(newState -> newState.ifPresent(state -> {
-            metrics.counter("holdfast.replica.damage", "state", state.label()).increment();
-            log.log(Logger.Level.ERROR, state.label(), damage::detail);
-        })));
+        return log.survive(
+                "Recording damage",
+                recorded.invoke(newState -> newState.ifPresent(state -> {
+                    metrics.counter("holdfast.replica.damage", "state", state.label())
+                            .increment();
+                    log.log(Logger.Level.ERROR, state.label(), damage::detail);
+                })));
     }
 
     <T> Uni<T> reportAndFail(RepositoryId id, Damage damage) {

@@ -6,6 +6,7 @@ import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.SubscribingInputStream;
+import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
@@ -72,8 +73,10 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        return localReplicas.openForPeer(transfer.target(), input, (replica, in, out) -> replica.objects()
-                .send(transfer.wants(), transfer.haves(), out));
+        return localReplicas.openForPeer(
+                transfer.target(),
+                input,
+                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out));
     }
 
     /**
@@ -133,7 +136,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private Uni<List<Sha>> lacking(ReplicaTarget target, Collection<Sha> wants) {
-        return localReplicas.call(target, replica -> replica.objects().lacking(wants));
+        return localReplicas.call(target, replica -> replica.objects().unindexed(wants));
     }
 
     /** Fetches {@code wants} from the healthy peers. Fails if an object is still lacking and a peer that might have it has failed. */
@@ -181,7 +184,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         return localReplicas
                 .transfer(into, replica -> {
                     try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
-                        int objects = quarantine.admit(replica, in, Quarantine.Origin.REPLICA);
+                        int objects = quarantine.admit(replica, in, PackOrigin.REPLICA);
                         // A source can fail after it has sent a whole pack.
                         in.transferTo(OutputStream.nullOutputStream());
                         return objects;

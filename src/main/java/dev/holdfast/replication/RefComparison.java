@@ -48,8 +48,9 @@ public class RefComparison {
     public Uni<Boolean> agrees(
             RepositoryId id, long generation, Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reader) {
         Set<Value> differing = ConcurrentHashMap.newKeySet();
-        Function<RefSlices.Slice, Uni<?>> compare = slice -> reader.apply(slice).invoke(found -> slice.difference(found)
-                .forEach((name, wanted) -> differing.add(new Value(name, found.get(name)))));
+        Function<RefSlices.Slice, Uni<?>> compare = slice -> reader.apply(slice)
+                .invoke(found -> slice.difference(found)
+                        .forEach((name, wanted) -> differing.add(new Value(name, found.get(name)))));
         return slices.each(id, compare)
                 .chain(() -> valuesSince(id, generation))
                 .map(logged -> logged.containsAll(differing))

@@ -43,10 +43,12 @@ class RefLogReplay {
     }
 
     private Uni<Stamp> apply(Placement placement, Version from, List<RefChange> changes) {
-        return localReplicas.call(placement.target(), replica -> replica.lock().hold(() -> {
-            replica.advance(from, placement.repository().version(), changes);
-            return replica.stamp();
-        }));
+        return localReplicas.call(
+                placement.target(),
+                replica -> replica.lock().hold(() -> {
+                    replica.advance(from, placement.repository().version(), changes);
+                    return replica.stamp();
+                }));
     }
 
     /** A write's Apply step may have moved the replica meanwhile. That is progress, and must not be mistaken for a lack of objects. */

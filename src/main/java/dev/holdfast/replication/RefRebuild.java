@@ -80,13 +80,14 @@ class RefRebuild {
 
     private Uni<?> fetchAndSet(Placement placement, Map<RefName, Optional<Sha>> refs) {
         List<Sha> needed = refs.values().stream().flatMap(Optional::stream).toList();
-        return puller.fromPeers(placement, needed).call(() -> onReplica(placement, replica -> {
-            if (!replica.objects().lacking(needed).isEmpty()) {
-                throw new TryAgain();
-            }
-            replica.refs().set(refs);
-            return true;
-        }));
+        return puller.fromPeers(placement, needed)
+                .call(() -> onReplica(placement, replica -> {
+                    if (!replica.objects().unindexed(needed).isEmpty()) {
+                        throw new TryAgain();
+                    }
+                    replica.refs().set(refs);
+                    return true;
+                }));
     }
 
     private Uni<Version> finish(Placement start, Placement end) {

@@ -75,7 +75,9 @@ public class RefSlices {
                 .chain(() -> pins.written(database, id, "", "", MAX_UNSHARDED_PINS))
                 .chain(first -> first.size() < MAX_UNSHARDED_PINS
                         ? step.apply(keepAround("", first)).replaceWithVoid()
-                        : Loops.each(RefShards.KEEP_AROUND, shard -> readShard(id, shard).call(step)));
+                        : Loops.each(
+                                RefShards.KEEP_AROUND,
+                                shard -> readShard(id, shard).call(step)));
     }
 
     private Uni<Slice> readShard(RepositoryId id, String shard) {

@@ -110,7 +110,8 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
         Replica own = placement.on(membership.self()).orElseThrow();
         return stampRepair
                 .isFormerCopy(placement.target(), own)
-                .chain(former -> former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp(placement, own, damage));
+                .chain(former ->
+                        former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp(placement, own, damage));
     }
 
     private Uni<Void> restamp(Placement placement, Replica own, Damage damage) {

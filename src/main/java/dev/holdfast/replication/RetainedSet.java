@@ -79,7 +79,7 @@ public class RetainedSet {
             }
 
             @Override
-            public List<Sha> awaited() {
+            public List<Sha> unwrittenPins() {
                 return block(pins.awaited(database, id));
             }
 
@@ -89,7 +89,7 @@ public class RetainedSet {
             }
 
             @Override
-            public List<Sha> readNews(long appliedGeneration) {
+            public List<Sha> readRecent(long appliedGeneration) {
                 return block(recent(id, appliedGeneration));
             }
 
@@ -115,7 +115,7 @@ public class RetainedSet {
         List<Sha> expired = new ArrayList<>();
         return log.span(database, id).map(RefLog.Span::now).chain(now -> {
             Instant cutoff = now.minus(grace);
-            return log.forEachLetGo(database, id, old -> {
+            return log.forEachOldValue(database, id, old -> {
                         boolean inGrace = old.at().isAfter(cutoff) || old.at().isAfter(requestedAt);
                         (inGrace ? retained : expired).add(old.sha());
                     })

@@ -87,10 +87,11 @@ public class StampRepair {
         AtomicBoolean anyFound = new AtomicBoolean();
         AtomicBoolean anyWanted = new AtomicBoolean();
         Function<RefSlices.Slice, Uni<Map<RefName, Sha>>> reader =
-                slice -> workers.call(() -> RefComparison.read(directory(target), slice)).invoke(found -> {
-                    anyFound.compareAndSet(false, !found.isEmpty());
-                    anyWanted.compareAndSet(false, !slice.wanted().isEmpty());
-                });
+                slice -> workers.call(() -> RefComparison.read(directory(target), slice))
+                        .invoke(found -> {
+                            anyFound.compareAndSet(false, !found.isEmpty());
+                            anyWanted.compareAndSet(false, !slice.wanted().isEmpty());
+                        });
         return comparison
                 .agrees(target.id(), target.version().generation() - 1, reader)
                 .map(agrees -> agrees && (anyFound.get() || !anyWanted.get()));

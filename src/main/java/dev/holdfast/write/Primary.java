@@ -135,7 +135,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
             return lease.release();
         }
         committed.placementAfter().ifPresent(placement -> inheritedPlacements.put(lease, placement));
-        return lease.handOn();
+        return lease.keepForNextBatch();
     }
 
     private static void requireHeld(Lease lease) {

@@ -38,8 +38,8 @@ class BackgroundGuardIT {
                 node.stores().sql("UPDATE tombstones SET remove_at = now()");
                 node.stores().sql("UPDATE jobs SET run_at = now() WHERE kind = 'removal' AND state = 'pending'");
                 for (String kind : List.of("replication", "compaction", "removal")) {
-                    await().until(
-                            () -> node.metric("holdfast_job_runs_total", "kind=" + kind, "outcome=circuit_open") > 0);
+                    await().until(() ->
+                            node.metric("holdfast_job_runs_total", "kind=" + kind, "outcome=circuit_open") > 0);
                 }
             });
 

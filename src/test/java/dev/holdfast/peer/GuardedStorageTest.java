@@ -28,7 +28,8 @@ class GuardedStorageTest {
     private static final Duration DEADLINE = Duration.ofMillis(300);
     private static final Duration LONG = Duration.ofMinutes(1);
     private static final Problem GONE = Cause.UNAVAILABLE.because("Gone.").blaming(Blame.NODE);
-    private static final Problem FULL = Cause.RESOURCE_EXHAUSTED.because("Full.").blaming(Blame.NODE);
+    private static final Problem FULL =
+            Cause.RESOURCE_EXHAUSTED.because("Full.").blaming(Blame.NODE);
 
     private final FakeDisk disk = new FakeDisk();
     private GuardedStorage guarded = guard(LONG);
@@ -80,7 +81,8 @@ class GuardedStorageTest {
 
     @Test
     void workMayOutlastTheDeadlineOfACall() {
-        assertThat(result(guarded.background(() -> delay(DEADLINE.multipliedBy(2)).replaceWith("done"))))
+        assertThat(result(
+                        guarded.background(() -> delay(DEADLINE.multipliedBy(2)).replaceWith("done"))))
                 .isEqualTo("done");
     }
 

@@ -131,8 +131,8 @@ class RemoteFailuresTest {
     @Test
     void silenceIsATimeoutThatFreesTheConnection() {
         AtomicBoolean closed = new AtomicBoolean();
-        Storage peer = peer(
-                request -> request.connection().closeHandler(unused -> closed.set(true)), Duration.ofMillis(500));
+        Storage peer =
+                peer(request -> request.connection().closeHandler(unused -> closed.set(true)), Duration.ofMillis(500));
 
         // On a busy machine, the deadline may pass before the request has left.
         await().until(() -> {

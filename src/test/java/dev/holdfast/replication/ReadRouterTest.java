@@ -26,7 +26,8 @@ import org.junit.jupiter.api.Test;
 class ReadRouterTest {
     private static final RepositoryId ID = new RepositoryId(1);
     private static final long LATEST = 5;
-    private static final Problem UNREACHABLE = Cause.UNAVAILABLE.because("Refused.").blaming(Blame.NODE);
+    private static final Problem UNREACHABLE =
+            Cause.UNAVAILABLE.because("Refused.").blaming(Blame.NODE);
     private static final Problem SILENT = Cause.TIMEOUT.because("No answer.").blaming(Blame.NODE);
     private static final Problem DAMAGED = Cause.CORRUPT.because("Damaged.").blaming(Blame.REPLICA);
 
@@ -87,7 +88,8 @@ class ReadRouterTest {
 
     @Test
     void withNoReplicaToTryTheRepositoryIsUnavailable() {
-        assertThatThrownBy(() -> ReadRouter.tryInTurn(ID, List.of(), Unis::just).await().indefinitely())
+        assertThatThrownBy(() ->
+                        ReadRouter.tryInTurn(ID, List.of(), Unis::just).await().indefinitely())
                 .matches(Problem.is(ErrorCode.UNAVAILABLE))
                 .hasMessageContaining("Too few replicas");
     }

@@ -39,7 +39,8 @@ public final class ImageFeature implements Feature {
             throw new IllegalStateException(
                     "The binary keeps the builder's encoding of file names. Build it in a UTF-8 locale.");
         }
-        // Quarkus initialises all other classes in the builder. JGit would capture the builder's threads, seeds and file system.
+        // Quarkus initialises all other classes in the builder. JGit would capture the builder's threads, seeds and
+        // file system.
         RuntimeClassInitialization.initializeAtRunTime(JGIT);
         new ClassPath(builder)
                 .classes(OWN).stream()

@@ -62,7 +62,8 @@ class CatchUpHealth implements AsyncHealthCheck {
                 .toList();
         return downOnFailure(
                 NAME,
-                replicas.countBehind(database, membership.self(), startedAt, running).map(this::report),
+                replicas.countBehind(database, membership.self(), startedAt, running)
+                        .map(this::report),
                 failure -> "Replicas cannot be counted without PostgreSQL.");
     }
 

@@ -32,10 +32,14 @@ class DiskWritesHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return downOnFailure(NAME, workers.call(this::write), failure -> Problem.of(failure).detail())
+        return downOnFailure(
+                        NAME,
+                        workers.call(this::write),
+                        failure -> Problem.of(failure).detail())
                 .ifNoItem()
                 .after(DEADLINE)
-                .recoverWithItem(() -> down(NAME, "The disk did not sync a file within " + DEADLINE.toSeconds() + " s."));
+                .recoverWithItem(
+                        () -> down(NAME, "The disk did not sync a file within " + DEADLINE.toSeconds() + " s."));
     }
 
     private HealthCheckResponse write() {

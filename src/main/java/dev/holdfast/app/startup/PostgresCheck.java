@@ -33,7 +33,8 @@ final class PostgresCheck {
         PostgresUrl url = new PostgresUrl(text);
         try (Connection connection = connect(url);
                 Connection other = connect(url)) {
-            // This comes first, because a pooler that shares sessions would pass our session settings on to its other clients.
+            // This comes first, because a pooler that shares sessions would pass our session settings on to its other
+            // clients.
             if (!haveOwnSessions(connection, other)) {
                 throw refusal("a pooler in transaction or statement mode, which keeps neither settings nor prepared"
                         + " statements. Use session mode (pool_mode = session), or connect directly.");

@@ -32,7 +32,8 @@ class QuarkusSetup implements CredentialsProvider {
                 "quarkus.datasource.jdbc.url",
                 new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
         System.setProperty("quarkus.datasource.jdbc.new-connection-sql", SessionSetup.SCRIPT);
-        // Half the processors get event loops. Workers need the rest, and each step of a write that changes loops must wake one.
+        // Half the processors get event loops. Workers need the rest, and each step of a write that changes loops must
+        // wake one.
         System.setProperty(
                 "holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
         useTelemetry(prepared.settings().telemetry(), prepared.settings().node().name());

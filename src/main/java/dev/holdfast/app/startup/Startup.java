@@ -107,15 +107,12 @@ final class Startup implements AutoCloseable {
 
     private static void checkUrls(OperatorSettings settings) {
         String postgres = "postgresql://user:password@host:port/db";
-        settings
-                .databaseUrl()
+        settings.databaseUrl()
                 .ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
-        settings
-                .redisUrl()
+        settings.redisUrl()
                 .ifPresent(
                         url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
-        settings
-                .migrationDatabases()
+        settings.migrationDatabases()
                 .forEach((key, url) ->
                         checkUrl(OperatorSettings.migrationDatabaseSetting(key), postgres, url, PostgresUrl::parse));
     }

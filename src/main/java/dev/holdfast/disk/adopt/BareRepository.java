@@ -28,7 +28,8 @@ public record BareRepository(Path directory, boolean reftable) {
     private static final Set<String> HARMLESS_EXTENSIONS =
             Set.of("objectformat", "refstorage", "worktreeconfig", "noop");
     /** The files and directories that Holdfast reads or writes. They must not be, or contain, links or special files. */
-    private static final Set<String> USED_FILES = Set.of("HEAD", "config", "packed-refs", "refs", "reftable", "objects");
+    private static final Set<String> USED_FILES =
+            Set.of("HEAD", "config", "packed-refs", "refs", "reftable", "objects");
 
     /** Whether a directory looks like a repository, or like the remains of one. */
     public static boolean resembles(Path directory) {

@@ -1,7 +1,7 @@
 package dev.holdfast.disk.adopt;
 
 import dev.holdfast.disk.pack.HashingReader;
-import dev.holdfast.disk.pack.ObjectForms;
+import dev.holdfast.disk.receive.ObjectForms;
 import java.io.IOException;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;

@@ -1,6 +1,5 @@
 package dev.holdfast.disk.adopt;
 
-import org.eclipse.jgit.lib.ObjectIdSet;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.pack.PackFiles;
@@ -19,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
 
 /** The files below {@code objects} in a repository that is to be adopted, sorted by what becomes of them. */
 final class FoundObjects {

@@ -129,7 +129,8 @@ public final class CheckedIndex implements ObjectIdSet {
     private PackOrder order() {
         PackOrder known = order;
         if (known == null) {
-            long[] offsetsById = LongStream.range(0, size()).map(index::getOffset).toArray();
+            long[] offsetsById =
+                    LongStream.range(0, size()).map(index::getOffset).toArray();
             known = new PackOrder(offsetsById.clone(), new int[size()]);
             Arrays.sort(known.offsets);
             for (int i = 0; i < offsetsById.length; i++) {

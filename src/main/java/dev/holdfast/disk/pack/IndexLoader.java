@@ -1,7 +1,6 @@
 package dev.holdfast.disk.pack;
 
 import dev.holdfast.disk.Checksums;
-import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.platform.errors.Cause;
 import java.io.IOException;

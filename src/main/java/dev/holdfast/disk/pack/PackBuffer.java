@@ -1,6 +1,6 @@
 package dev.holdfast.disk.pack;
 
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.holdfast.disk.pack;
 
 import dev.holdfast.disk.Checksums;
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;

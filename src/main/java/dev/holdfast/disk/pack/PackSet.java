@@ -98,7 +98,7 @@ public final class PackSet {
     }
 
     /** Fails if a pack is known to be damaged or gone. Links may then dangle, and no object may be reported as absent. */
-    public void requireWhole() throws IOException {
+    public void requireUndamaged() throws IOException {
         loadIndexes();
         for (StoredPack pack : packs) {
             Optional<Damage> damage = pack.damage();
@@ -115,13 +115,13 @@ public final class PackSet {
         }
     }
 
-    /** Like {@link #requireWhole}, but first checks every index file and both ends of every pack again. */
-    public void requireWholeOnDisk() throws IOException {
+    /** Like {@link #requireUndamaged}, but first checks every index file and both ends of every pack again. */
+    public void requireUndamagedOnDisk() throws IOException {
         for (StoredPack pack : packs) {
             pack.recheck();
         }
         awaitIndexes();
-        requireWhole();
+        requireUndamaged();
     }
 
     /** Adds the packs on disk that are not in the set: those that a crash kept off the list, or that an operator put there. */
@@ -200,7 +200,8 @@ public final class PackSet {
     /** Records durably that objects are lost. If no pack is known to be damaged, a pack that never existed is listed as gone. */
     public void noteLoss() throws IOException {
         if (damaged().isEmpty()) {
-            StoredPack placeholder = new StoredPack(context, PackKind.INCOMING.newName(files.directory()), ObjectId.zeroId());
+            StoredPack placeholder =
+                    new StoredPack(context, PackKind.INCOMING.newName(files.directory()), ObjectId.zeroId());
             placeholder.damaged("is gone");
             append(Stream.of(placeholder));
         }
@@ -221,7 +222,7 @@ public final class PackSet {
      * Makes JGit see the current packs. JGit alone relies on the directory's timestamp, which may not have changed. Reopening costs JGit
      * all its loaded indexes, so it happens only if JGit's list is wrong.
      */
-    public void tellJGit() {
+    public void refreshJGit() {
         Set<String> open = database.getPacks().stream()
                 .map(pack -> "pack-" + pack.getPackName())
                 .collect(Collectors.toSet());

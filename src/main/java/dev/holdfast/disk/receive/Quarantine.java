@@ -9,16 +9,16 @@ import dev.holdfast.disk.pack.LinkCollector;
 import dev.holdfast.disk.pack.PackBuffer;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackLimits;
+import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.TypedObjectSet;
-import dev.holdfast.disk.pack.ObjectForms;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.Streams;
 import jakarta.inject.Singleton;
 import java.io.BufferedOutputStream;
 import java.io.FilterInputStream;
@@ -64,28 +64,18 @@ public class Quarantine {
         this.maxPackBytes = settings.storage().maxPackBytes();
     }
 
-    /** Where a pack comes from. */
-    public enum Origin {
-        /** A push. The pack's size is limited, and each object must be well-formed and pass the {@link DangerCheck}. */
-        CLIENT,
-        /** A restore. Each object must be {@linkplain ObjectForms parseable}, and the pack may be as large as a whole repository. */
-        BACKUP,
-        /** A copy. Objects' forms are not checked, because what one replica holds, the others must accept. */
-        REPLICA
-    }
-
     /** Blocks until the pack is synced, and returns the number of its objects. A bad pack fails with {@code invalid_argument}. */
-    public int admit(OpenReplica replica, InputStream pack, Origin origin) throws IOException {
+    public int admit(OpenReplica replica, InputStream pack, PackOrigin origin) throws IOException {
         disk.requireRoom();
         ObjectStore store = replica.objects();
 
-        store.packs().requireWhole();
+        store.packs().requireUndamaged();
         try (PackFiles.Arrival arrival = store.packs().files().arrival();
                 PackLimits limits = resources.limits(origin)) {
             Path target = arrival.pack();
             try (IncomingPack incoming = receive(store, pack, PackFiles.part(target, PackFiles.PACK), origin, limits)) {
                 DangerCheck dangers = new DangerCheck(store, limits);
-                if (origin == Origin.CLIENT) {
+                if (origin == PackOrigin.CLIENT) {
                     incoming.onTree(dangers::collectSuspects);
                 }
                 List<TypedObjectSet.Link> external = parse(incoming, origin);
@@ -116,10 +106,11 @@ public class Quarantine {
      * A replica's pack is written to disk completely before memory is claimed for parsing it. The sender holds its own claim until then,
      * and may be this very node, or a node that is copying from this one. Claiming earlier could leave each waiting for the other.
      */
-    private IncomingPack receive(ObjectStore store, InputStream pack, Path file, Origin origin, PackLimits limits)
+    private IncomingPack receive(ObjectStore store, InputStream pack, Path file, PackOrigin origin, PackLimits limits)
             throws IOException {
-        if (origin != Origin.REPLICA) {
-            InputStream limited = new SizeLimitedStream(pack, origin == Origin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+        if (origin != PackOrigin.REPLICA) {
+            InputStream limited =
+                    new SizeLimitedStream(pack, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             return new IncomingPack(
                     store::unmeteredReader, limited, PackBuffer.create(file, disk::sparingReserve), limits);
         }
@@ -146,7 +137,7 @@ public class Quarantine {
     }
 
     /** Parses the pack, and returns the objects that it refers to but does not hold. */
-    private List<TypedObjectSet.Link> parse(IncomingPack parser, Origin origin) {
+    private List<TypedObjectSet.Link> parse(IncomingPack parser, PackOrigin origin) {
         TypedObjectSet links = new TypedObjectSet();
         parser.setObjectChecker(new LinkCollector(
                 links,

@@ -56,7 +56,7 @@ public final class RefDigest {
     }
 
     /** The digest of refs that were just compared with PostgreSQL's. PostgreSQL has no peeled values, so the tags are read again. */
-    public static long ofCompared(Collection<Ref> refs, TagPeeler peeler) throws IOException {
+    public static long ofRepeeled(Collection<Ref> refs, TagPeeler peeler) throws IOException {
         long digest = 0;
         for (Ref ref : refs) {
             try {

@@ -56,7 +56,8 @@ final class RefDirectory {
     }
 
     /** Needs no lock. */
-    @Nullable FileRepository repositoryIfOpen() {
+    @Nullable
+    FileRepository repositoryIfOpen() {
         return repository;
     }
 
@@ -98,7 +99,9 @@ final class RefDirectory {
 
     /** In the files format, a write may also copy all of {@code packed-refs}. */
     void requireRoomFor(int refs) {
-        long copied = isReftable() ? 0 : replica.resolve(Constants.PACKED_REFS).toFile().length();
+        long copied = isReftable()
+                ? 0
+                : replica.resolve(Constants.PACKED_REFS).toFile().length();
         disk.requireRoom((long) ReftableStack.BYTES_PER_REF * refs + copied);
     }
 

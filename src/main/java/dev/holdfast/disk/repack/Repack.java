@@ -82,7 +82,7 @@ public final class Repack implements Closeable {
     }
 
     private static Repack begin(OpenReplica replica) throws IOException {
-        replica.objects().packs().requireWholeOnDisk();
+        replica.objects().packs().requireUndamagedOnDisk();
         return replica.lock().hold(() -> new Repack(replica));
     }
 
@@ -135,9 +135,11 @@ public final class Repack implements Closeable {
 
     /** Copies the doomed objects that have come to be needed into a new pack, and removes them from {@code doomed}. */
     private void rescue(ObjectReader reader, Retention.Source source, Set<ObjectId> doomed) throws IOException {
-        Stream<ObjectId> roots = Stream.concat(source.readNews(generation).stream(), replica.holds().tips().stream())
+        Stream<ObjectId> roots = Stream.concat(
+                        source.readRecent(generation).stream(), replica.pushHolds().tips().stream())
                 .map(Sha::objectId);
-        List<ObjectId> allRoots = Stream.concat(roots, lateDependencies.stream()).toList();
+        List<ObjectId> allRoots =
+                Stream.concat(roots, lateDependencies.stream()).toList();
         TypedObjectSet needed = TypedObjectSet.closure(reader, allRoots, id -> !doomed.contains(id.toObjectId()));
         store.add(reader, needed);
         needed.forEach(doomed::remove);

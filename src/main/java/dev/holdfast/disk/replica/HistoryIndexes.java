@@ -73,7 +73,9 @@ public final class HistoryIndexes {
 
     public Optional<CommitGraph> graph() throws IOException {
         Optional<StoredPack> base = packs.base();
-        return base.isEmpty() ? Optional.empty() : CommitGraphFile.read(graphFile, base.get().requireIndex());
+        return base.isEmpty()
+                ? Optional.empty()
+                : CommitGraphFile.read(graphFile, base.get().requireIndex());
     }
 
     public Path graphPath() {
@@ -108,7 +110,8 @@ public final class HistoryIndexes {
             return;
         }
         StoredPack base = known.pack();
-        try (Closeable reservation = resources.reserveForRepack(id, base.requireIndex().size());
+        try (Closeable reservation =
+                        resources.reserveForRepack(id, base.requireIndex().size());
                 ScratchDirectory work = packs.files().scratch();
                 PackEntries entries = base.entries()) {
             if (!entries.copyAll(OutputStream.nullOutputStream())) {

@@ -101,19 +101,19 @@ public final class ObjectStore {
     }
 
     /** As {@link #find}, but fails on any known damage, because a write takes an object's presence as proof of its history. */
-    public Map<Sha, ObjectType> findWhole(Collection<Sha> shas) throws IOException {
-        packs.requireWhole();
+    public Map<Sha, ObjectType> findForWrite(Collection<Sha> shas) throws IOException {
+        packs.requireUndamaged();
         return find(shas);
     }
 
     /** Returns the given objects that are not stored here. Fails if damage may be the reason. */
     public List<Sha> absent(Collection<Sha> shas) throws IOException {
-        List<Sha> lacking = lacking(shas);
-        return lacking.isEmpty() ? lacking : lock.hold(() -> requireTrulyAbsent(lacking(lacking)));
+        List<Sha> lacking = unindexed(shas);
+        return lacking.isEmpty() ? lacking : lock.hold(() -> requireTrulyAbsent(unindexed(lacking)));
     }
 
     /** Returns the given objects that no pack's index lists. Unlike {@link #absent}, it does not ask whether damage is the reason. */
-    public List<Sha> lacking(Collection<Sha> shas) throws IOException {
+    public List<Sha> unindexed(Collection<Sha> shas) throws IOException {
         List<Sha> lacking = new ArrayList<>();
         for (Sha sha : new LinkedHashSet<>(shas)) {
             if (!packs.holds(sha.objectId())) {
@@ -268,7 +268,7 @@ public final class ObjectStore {
     /** Removes packs from the store, but puts them back if the last check fails. The caller holds the lock. */
     public void retire(List<StoredPack> oldPacks, LastCheck lastCheck) throws IOException {
         requireOpen();
-        packs.requireWhole();
+        packs.requireUndamaged();
         packsAside = oldPacks;
         boolean discarded = false;
         try {
@@ -283,7 +283,7 @@ public final class ObjectStore {
                 }
             } finally {
                 packsAside = List.of();
-                packs.tellJGit();
+                packs.refreshJGit();
             }
         }
     }
@@ -318,7 +318,7 @@ public final class ObjectStore {
     }
 
     private boolean lacksSomeRefTarget() throws IOException {
-        return !lacking(someTargets(refs.visible())).isEmpty();
+        return !unindexed(someTargets(refs.visible())).isEmpty();
     }
 
     private WorkContext context() {
@@ -336,7 +336,7 @@ public final class ObjectStore {
     private List<Sha> requireTrulyAbsent(List<Sha> lacking) throws IOException {
         if (!lacking.isEmpty()) {
             requireOpen();
-            packs.requireWhole();
+            packs.requireUndamaged();
             if (refs.trusted() && (refs.pointsAtAny(lacking) || lacksSomeRefTarget())) {
                 throw new Damage(ReplicaState.CORRUPT, id, "objects that its refs point at are gone");
             }

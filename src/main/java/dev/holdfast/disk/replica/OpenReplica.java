@@ -82,7 +82,7 @@ public final class OpenReplica {
         return refs;
     }
 
-    public PushHolds holds() {
+    public PushHolds pushHolds() {
         return pushHolds;
     }
 
@@ -116,7 +116,7 @@ public final class OpenReplica {
     /** Applies the changes made since the rebuild began, and lets the replica serve again. Returns false if an object is lacking. */
     public boolean finishRebuild(Version version, List<RefChange> changes) throws IOException {
         return lock.hold(() -> writeRefs(
-                version, changes, peeler -> RefDigest.ofCompared(refs.asFound().values(), peeler)));
+                version, changes, peeler -> RefDigest.ofRepeeled(refs.asFound().values(), peeler)));
     }
 
     /** Whether the directory is still the one that was opened. A replaced directory has another stamp file. */
@@ -152,7 +152,8 @@ public final class OpenReplica {
 
     private boolean writeRefs(Version version, List<RefChange> changes, DigestAfterWrite digest) throws IOException {
         Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
-        if (!objects.lacking(values.values().stream().flatMap(Optional::stream).toList())
+        if (!objects.unindexed(
+                        values.values().stream().flatMap(Optional::stream).toList())
                 .isEmpty()) {
             return false;
         }

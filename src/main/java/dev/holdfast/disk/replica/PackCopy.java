@@ -30,7 +30,7 @@ public final class PackCopy {
     /** Sends the packs that exist now. Housekeeping does not delete their files before the copy has ended. */
     public static void send(OpenReplica replica, OutputStream stream) throws IOException {
         ObjectStore store = replica.objects();
-        store.packs().requireWholeOnDisk();
+        store.packs().requireUndamagedOnDisk();
         List<StoredPack> packs = new ArrayList<>();
         store.runLocked(() -> packs.addAll(store.packs().all()));
         DataOutputStream out = new DataOutputStream(stream);

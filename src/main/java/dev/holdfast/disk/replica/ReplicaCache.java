@@ -7,6 +7,7 @@ import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** The replicas that this node has open, with exactly one instance for each. The least recently used replicas are closed. */
 @Singleton
 public class ReplicaCache {
-    public static final int MAX_OPEN = 1024;
+    private static final int MAX_OPEN = JGitSetup.MAX_OPEN_REPLICAS;
 
     private static final Logger LOG = Logger.getLogger(ReplicaCache.class);
     private static final Duration IDLE = Duration.ofMinutes(2);
@@ -198,7 +199,7 @@ public class ReplicaCache {
 
         boolean holdsPush() {
             OpenReplica current = replica;
-            return current != null && !current.holds().tips().isEmpty();
+            return current != null && !current.pushHolds().tips().isEmpty();
         }
 
         void abandon() throws IOException {

@@ -24,12 +24,12 @@ public record Retention(List<Sha> retained, List<Sha> expired, Instant now, Inst
         List<Sha> writtenAfter(long appliedGeneration);
 
         /** The commits of unwritten pins. Some of these commits may exist nowhere. */
-        List<Sha> awaited();
+        List<Sha> unwrittenPins();
 
         Retention read(long appliedGeneration);
 
         /** Reads only the part of the retained set that can have grown since {@link #read}. Quick, however long the ref log is. */
-        List<Sha> readNews(long appliedGeneration);
+        List<Sha> readRecent(long appliedGeneration);
 
         /** Raises the repository's fence, so that no write that was prepared earlier can commit afterwards. */
         void fence();

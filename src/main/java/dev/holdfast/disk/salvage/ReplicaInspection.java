@@ -41,7 +41,7 @@ public final class ReplicaInspection {
         }
         // JGit may have given up on packs that an operator has since repaired. Closing makes it look again.
         packs.database().close();
-        packs.requireWhole();
+        packs.requireUndamaged();
 
         try (ObjectReader reader = store.unmeteredReader()) {
             for (ObjectId object : referredTo) {

@@ -1,6 +1,5 @@
 package dev.holdfast.disk.salvage;
 
-import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.IncompleteObjects;
@@ -9,6 +8,7 @@ import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackFormat;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackList;
+import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.PackScan;
 import dev.holdfast.disk.pack.PackSet;
 import dev.holdfast.disk.pack.StoredPack;
@@ -159,7 +159,7 @@ public final class Salvage {
         }
         // The commit of an unwritten pin may never have existed, so it counts only if this replica had it.
         List<CheckedIndex> former = packs.files().damagedIndexes();
-        for (Sha sha : source.awaited()) {
+        for (Sha sha : source.unwrittenPins()) {
             ObjectId commit = sha.objectId();
             if ((packs.holds(commit) || former.stream().anyMatch(index -> index.contains(commit)))
                     && search.isIncomplete(commit)) {

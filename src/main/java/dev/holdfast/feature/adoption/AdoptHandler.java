@@ -1,7 +1,7 @@
 package dev.holdfast.feature.adoption;
 
-import static dev.holdfast.platform.async.Unis.whenPresent;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;

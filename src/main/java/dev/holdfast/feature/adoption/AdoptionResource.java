@@ -5,6 +5,8 @@ import dev.holdfast.disk.adopt.BareRepository;
 import dev.holdfast.disk.adopt.DirectoryAdopter.AdoptionReport;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.replication.create.RepositoryView;
@@ -53,6 +55,7 @@ public class AdoptionResource {
     public record AdoptedRepository(@JsonUnwrapped RepositoryView repository, AdoptionReport adoption) {}
 
     @POST
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "adoptRepository", summary = "Adopt a bare repository where it lies")
     @APIResponse(
             responseCode = "201",

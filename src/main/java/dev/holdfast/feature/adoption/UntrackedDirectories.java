@@ -1,6 +1,5 @@
 package dev.holdfast.feature.adoption;
 
-import dev.holdfast.model.RepositoryId;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -8,6 +7,7 @@ import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.adopt.BareRepository;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;

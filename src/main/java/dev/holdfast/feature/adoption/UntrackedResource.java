@@ -5,6 +5,8 @@ import dev.holdfast.feature.adoption.UntrackedDirectories.ListUntracked;
 import dev.holdfast.feature.adoption.UntrackedDirectories.Untracked;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
@@ -30,6 +32,7 @@ public class UntrackedResource {
     }
 
     @GET
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "listUntracked", summary = "List the directories on a node that the catalog does not know")
     public Uni<RestResponse<List<Untracked>>> list(@RestPath String name, @BeanParam Page page) {
         ListUntracked request = new ListUntracked(page.after(), page.fetch());

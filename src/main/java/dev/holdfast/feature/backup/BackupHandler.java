@@ -1,6 +1,5 @@
 package dev.holdfast.feature.backup;
 
-import org.apache.commons.codec.digest.DigestUtils;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.Disk;
@@ -31,6 +30,7 @@ import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -70,7 +70,8 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
         try (ScratchDirectory work = disk.scratch()) {
             Path manifest = work.directory().resolve("manifest");
             Path listingFile = work.directory().resolve("listing");
-            Repository repository = snapshot.take(replica.stamp().id(), manifest).await().indefinitely();
+            Repository repository =
+                    snapshot.take(replica.stamp().id(), manifest).await().indefinitely();
             MessageDigest digest = DigestUtils.getSha256Digest();
             List<ObjectId> tips;
             try (OutputStream lines = new BufferedOutputStream(

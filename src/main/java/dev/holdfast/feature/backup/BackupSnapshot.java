@@ -1,27 +1,27 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.model.Sha;
-import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.replication.ObjectPuller;
-import dev.holdfast.store.pins.PinQueries;
-import dev.holdfast.peer.Membership;
-import dev.holdfast.replication.Converger;
-import dev.holdfast.replication.ReplicaFailures;
-import dev.holdfast.write.prepare.DeletedForks;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.Converger;
+import dev.holdfast.replication.ObjectPuller;
+import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.pins.PinRecords;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.write.prepare.DeletedForks;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.nio.file.Files;
@@ -130,7 +130,7 @@ class BackupSnapshot {
 
     private Uni<?> copyFromForks(Placement into) {
         return pinRecords
-                .borrowed(database, into.id())
+                .commitsByFork(database, into.id())
                 .call(all -> Loops.each(all.entrySet(), fork -> copyFromFork(fork.getKey(), fork.getValue(), into)));
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.backup;
 
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ObjectType;
@@ -41,7 +42,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
             throws IOException {
         try {
             BackupFile.Header header = BackupFile.readHeader(backup);
-            quarantine.admit(replica, backup, Quarantine.Origin.BACKUP);
+            quarantine.admit(replica, backup, PackOrigin.BACKUP);
             if (backup.read() >= 0) {
                 throw BackupFile.refused("it goes on after its end");
             }

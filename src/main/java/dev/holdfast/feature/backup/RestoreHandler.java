@@ -1,6 +1,7 @@
 package dev.holdfast.feature.backup;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;

@@ -1,12 +1,12 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.peer.Storage;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -14,9 +14,9 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.ConvergeHandler;
 import dev.holdfast.replication.ReplicaFailures;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.Site;
-import dev.holdfast.replication.repair.ReplicationJob;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.ReplicasTable;
@@ -77,7 +77,7 @@ class RestoreRegistrar {
     Uni<Repository> run(NewRepository wanted, Site site, Uni<?> moveIn, HistoryLoader.Source history) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
-                        Loops.each(site.nodes(), node -> tombstones.leave(transaction, target, node, ABANDONED_AFTER)))
+                        Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
                 .call(() -> moveIn)
                 .chain(() -> copyToOthers(site))
                 .chain(holders ->
@@ -104,15 +104,18 @@ class RestoreRegistrar {
                 .filter(node -> !node.equals(self) && membership.healthy(node))
                 .toList();
         Storage.Transfer copy = new RestoreCopyHandler.SeedRestored(site.target(), self);
-        return FanOut.ask(others, node -> storages.run(node, copy, Stamp.class)).all().map(tally -> {
-            List<String> holders = site.nodes().stream()
-                    .filter(node -> node.equals(self) || tally.answers().containsKey(node))
-                    .toList();
-            if (holders.size() <= site.nodes().size() / 2) {
-                throw ReplicaFailures.mostTelling(site.target().id(), tally.failures().values());
-            }
-            return holders;
-        });
+        return FanOut.ask(others, node -> storages.run(node, copy, Stamp.class))
+                .all()
+                .map(tally -> {
+                    List<String> holders = site.nodes().stream()
+                            .filter(node -> node.equals(self) || tally.answers().containsKey(node))
+                            .toList();
+                    if (holders.size() <= site.nodes().size() / 2) {
+                        throw ReplicaFailures.mostTelling(
+                                site.target().id(), tally.failures().values());
+                    }
+                    return holders;
+                });
     }
 
     /** Each replica writes its refs by converging. It gets a job for that too, in case converging outlasts the request. */
@@ -124,8 +127,9 @@ class RestoreRegistrar {
         return loader.register(transaction, wanted, new Site(site.target(), holders), history)
                 .call(() -> replicas.assign(transaction, id, others, -1))
                 .call(() -> Loops.each(
-                        site.nodes(), node -> jobs.cover(transaction, ReplicationJob.job(id, node), Duration.ZERO)))
-                .call(() -> directories.reprieve(transaction, id).invoke(safe -> {
+                        site.nodes(),
+                        node -> jobs.ensureQueued(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)))
+                .call(() -> directories.cancelRemovals(transaction, id).invoke(safe -> {
                     if (!safe.containsAll(holders)) {
                         throw Cause.UNAVAILABLE.because(
                                 "The restore took too long, or one of its nodes was forgotten. Try again.");

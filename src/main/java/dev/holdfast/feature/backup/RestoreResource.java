@@ -4,9 +4,11 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.http.RequestOrigin;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.Site;
 import dev.holdfast.replication.create.RepositoryView;
@@ -61,6 +63,7 @@ public class RestoreResource {
     }
 
     @POST
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "restoreRepository", summary = "Make a new repository from a backup")
     @RequestBody(
             required = true,

@@ -96,10 +96,12 @@ class AssignmentJob implements JobHandler {
     public Uni<Void> run(Job job) {
         RepositoryId id = job.repositoryId();
         return decide(id)
-                .chain(first -> first.unverified().isEmpty() ? just(first) : verify(id, first).chain(() -> decide(id)))
+                .chain(first -> first.unverified().isEmpty()
+                        ? just(first)
+                        : verify(id, first).chain(() -> decide(id)))
                 .chain(decision -> decision.unverified().isEmpty()
                         ? Loops.each(decision.assignment().surplus(), replica -> surplusRemover.run(id, replica.node()))
-                        : jobs.cover(database, ReplicaJobs.assignment(id), Duration.ZERO));
+                        : jobs.ensureQueued(database, ReplicaJobs.assignment(id), Duration.ZERO));
     }
 
     private Uni<Decision> decide(RepositoryId id) {
@@ -124,7 +126,9 @@ class AssignmentJob implements JobHandler {
 
     private Uni<Void> verify(RepositoryId id, Decision decision) {
         Instant since = decision.markedAt().orElseThrow();
-        return FanOut.ask(decision.unverified(), node -> checks.require(node, id, since).replaceWith(true))
+        return FanOut.ask(
+                        decision.unverified(),
+                        node -> checks.require(node, id, since).replaceWith(true))
                 .all()
                 .map(tally -> tally.failures().values())
                 .chain(failures -> failIf(!failures.isEmpty(), () -> ReplicaFailures.mostTelling(id, failures)));
@@ -154,11 +158,11 @@ class AssignmentJob implements JobHandler {
             statements.add(replicas.assign(transaction, id, added, NO_COPY));
             statements.add(replicas.reassign(transaction, id, assignment.reinstated(), true));
             statements.add(replicas.reassign(transaction, id, retired, false));
-            wanted.forEach(
-                    node -> statements.add(jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)));
+            wanted.forEach(node ->
+                    statements.add(jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)));
         }
         if (added.size() < assignment.vacancies()) {
-            statements.add(jobs.cover(transaction, ReplicaJobs.assignment(id), WAIT_FOR_REMOVAL));
+            statements.add(jobs.ensureQueued(transaction, ReplicaJobs.assignment(id), WAIT_FOR_REMOVAL));
         }
         return Loops.pipelined(statements);
     }

@@ -1,6 +1,8 @@
 package dev.holdfast.feature.cluster;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.Page;
@@ -63,6 +65,7 @@ public class DatalossResource {
     }
 
     @GET
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(
             operationId = "listDataloss",
             summary = "List the repositories that are short of current replicas, by ID")

@@ -110,9 +110,12 @@ class NodeRemover {
                         row -> row.getLong(0),
                         name,
                         among)
-                .chain(ids -> failIf(!ids.isEmpty(), () -> ErrorCode.INVALID_STATE
-                        .because("The node " + name + " has the last current copy of repository " + ids.get(0)
-                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
-                        .with("repository_ids", ids)));
+                .chain(ids -> failIf(
+                        !ids.isEmpty(),
+                        () -> ErrorCode.INVALID_STATE
+                                .because(
+                                        "The node " + name + " has the last current copy of repository " + ids.get(0)
+                                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
+                                .with("repository_ids", ids)));
     }
 }

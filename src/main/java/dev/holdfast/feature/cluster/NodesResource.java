@@ -3,6 +3,8 @@ package dev.holdfast.feature.cluster;
 import dev.holdfast.peer.CircuitState;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
@@ -71,6 +73,7 @@ public class NodesResource {
             @Schema(required = true) @Nullable Boolean draining) {}
 
     @GET
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "listNodes", summary = "List the nodes, by name")
     public Uni<RestResponse<List<NodeView>>> list(@BeanParam Page page) {
         String after = page.after();
@@ -91,6 +94,7 @@ public class NodesResource {
 
     @PATCH
     @Path("/{name}")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "updateNode", summary = "Move a node's replicas away, or stop doing so")
     public Uni<NodeView> update(@RestPath String name, NodeChange change) {
         boolean draining = Input.required("draining", change.draining());
@@ -102,6 +106,7 @@ public class NodesResource {
 
     @DELETE
     @Path("/{name}")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "forgetNode", summary = "Forget a node that is gone")
     public Uni<Void> forget(@RestPath String name) {
         return find(name).chain(remover::forget);

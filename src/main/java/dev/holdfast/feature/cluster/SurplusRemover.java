@@ -119,7 +119,7 @@ class SurplusRemover {
                             .invoke(decided -> requireUnchanged(isSafeToRemove(now, node, decided)))
                             .call(() -> Loops.pipelined(List.of(
                                     catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
-                            .chain(decided -> tombstones.leaveSurplus(
+                            .chain(decided -> tombstones.addSurplus(
                                     transaction, placement.target(), node, LINGER, decided.orElse(null)));
                 });
     }

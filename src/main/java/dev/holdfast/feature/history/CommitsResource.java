@@ -143,10 +143,12 @@ public class CommitsResource {
 
     private Uni<RestResponse<List<TreeEntry>>> read(
             RepositoryId id, Sha commit, TreePath path, Page page, RoutingContext context) {
-        return catalog.placement(id).chain(placement -> reads.call(
-                        placement,
-                        new PathHandler.ReadPath(placement.target(), commit, path, page.afterNumber(0), page.fetch()))
-                .chain(found -> respond(placement, found, page, context)));
+        return catalog.placement(id)
+                .chain(placement -> reads.call(
+                                placement,
+                                new PathHandler.ReadPath(
+                                        placement.target(), commit, path, page.afterNumber(0), page.fetch()))
+                        .chain(found -> respond(placement, found, page, context)));
     }
 
     private Uni<RestResponse<List<TreeEntry>>> respond(
@@ -169,7 +171,8 @@ public class CommitsResource {
 
     private <T> Uni<RestResponse<T>> sendFile(Placement placement, TreeEntry entry, RoutingContext context) {
         Uni<Multi<Buffer>> bytes = entry.type() == EntryType.SUBMODULE
-                ? just(Multi.createFrom().item(Buffer.buffer(TreeEntry.submoduleText(entry.sha().hex()))))
+                ? just(Multi.createFrom()
+                        .item(Buffer.buffer(TreeEntry.submoduleText(entry.sha().hex()))))
                 : readBytes(placement, entry.sha());
         String name = TreePath.of(entry.name().getBytes(UTF_8)).encoded().replace("*", "%2A");
         context.response().putHeader("Content-Disposition", "attachment; filename*=UTF-8''" + name);

@@ -2,7 +2,7 @@ package dev.holdfast.feature.history;
 
 import static dev.holdfast.platform.async.Unis.just;
 
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** HTTP responses that carry a repository's content. Anyone who can push chooses these bytes, so no browser may run them. */
 public final class ContentResponses {
     private static final Map<String, String> HEADERS = Map.of(
-            // Content never changes under its SHA. But it can be pruned, and a token can be revoked, so a cache must revalidate.
+            // Content never changes under its SHA. But it can be pruned, and a token can be revoked, so a cache must
+            // revalidate.
             "Cache-Control", "private, no-cache",
             "Vary", "Authorization",
             "X-Content-Type-Options", "nosniff",

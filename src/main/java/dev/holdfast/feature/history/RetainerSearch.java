@@ -124,7 +124,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
             addPins(foundPins, id, PinPlace.WRITTEN, after -> pins.written(database, id, "", after, PAGE));
             List<RefHistory.Change> logged = matching(
                     request.from().log(),
-                    after -> history.lettingGo(database, id, grace, after, PAGE),
+                    after -> history.recentWithOldValue(database, id, grace, after, PAGE),
                     RefHistory.Change::key,
                     change -> requireNonNull(change.oldSha()));
             RetainerCursor next = new RetainerCursor(
@@ -172,7 +172,9 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                         return found;
                     }
                 }
-                after = page.size() < PAGE ? null : key.apply(page.get(PAGE - 1)).toString();
+                after = page.size() < PAGE
+                        ? null
+                        : key.apply(page.get(PAGE - 1)).toString();
             }
             return found;
         }

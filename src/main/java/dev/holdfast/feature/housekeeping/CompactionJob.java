@@ -90,7 +90,10 @@ class CompactionJob implements JobHandler {
     }
 
     private boolean hasSoundReplica(Placement placement) {
-        return placement.on(self).filter(own -> own.state() == ReplicaState.SOUND).isPresent();
+        return placement
+                .on(self)
+                .filter(own -> own.state() == ReplicaState.SOUND)
+                .isPresent();
     }
 
     /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
@@ -106,10 +109,10 @@ class CompactionJob implements JobHandler {
                 .chain(repository -> census(repository.target()))
                 .call(census -> when(
                         census.needsRepack(),
-                        () -> jobs.cover(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)))
+                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)))
                 .call(census -> when(
                         census.needsMerge() || census.damagedHistoryIndexes(),
-                        () -> jobs.cover(database, new JobKey(KIND, id, self), Duration.ZERO)))
+                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self), Duration.ZERO)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }

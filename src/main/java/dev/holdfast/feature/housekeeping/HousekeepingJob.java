@@ -91,12 +91,14 @@ class HousekeepingJob implements JobHandler {
     @Override
     public Uni<Void> run(Job job) {
         RepositoryId id = job.repositoryId();
-        return catalog.placement(id).chain(placement -> requireAllReady(placement)
-                .chain(() -> jobs.enqueuedAt(database, job))
-                .map(requestedAt -> new RepackHandler.Prune(placement.target(), graceSeconds(job), requestedAt))
-                .chain(prune -> onEveryReplica(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
-                .call(() -> requireNoNewReplica(placement))
-                .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
+        return catalog.placement(id)
+                .chain(placement -> requireAllReady(placement)
+                        .chain(() -> jobs.enqueuedAt(database, job))
+                        .map(requestedAt -> new RepackHandler.Prune(placement.target(), graceSeconds(job), requestedAt))
+                        .chain(prune ->
+                                onEveryReplica(placement, node -> storages.run(node, prune, Repack.Outcome.class)))
+                        .call(() -> requireNoNewReplica(placement))
+                        .chain(outcomes -> trim(id, outcomes.stream().anyMatch(outcome -> outcome.unreachable() > 0))));
     }
 
     private long graceSeconds(Job job) {

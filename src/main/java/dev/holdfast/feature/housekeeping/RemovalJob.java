@@ -19,7 +19,7 @@ import dev.holdfast.store.jobs.JobHandler;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.refs.GenerationsTable;
-import dev.holdfast.store.refs.GenerationsTable.Standing;
+import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import dev.holdfast.write.prepare.DeletedForks;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -117,7 +117,7 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {
-        return jobs.cover(database, new JobKey(kind(), tombstone.id(), self), delay);
+        return jobs.ensureQueued(database, new JobKey(kind(), tombstone.id(), self), delay);
     }
 
     /** The directory's stamp, or empty if the directory must stay. */
@@ -126,8 +126,8 @@ class RemovalJob implements JobHandler {
                 .chain(proven -> proven.isEmpty()
                         ? just(proven)
                         : generations
-                                .standing(database, tombstone.id(), proven.get().version())
-                                .map(standing -> proven.filter(stamp -> standing != Standing.NEVER_ISSUED)));
+                                .statusOf(database, tombstone.id(), proven.get().version())
+                                .map(standing -> proven.filter(stamp -> standing != VersionStatus.NEVER_ISSUED)));
     }
 
     /** Settles the tombstone without touching the directory. The directory may be a replica again, so it is not even closed. */
@@ -136,7 +136,8 @@ class RemovalJob implements JobHandler {
             disk.requirePresent();
             if (Files.exists(disk.directory(tombstone.replicaPath()))) {
                 LOG.warnf(
-                        "%s is not what repository %s left behind, so it stays", tombstone.replicaPath(), tombstone.id());
+                        "%s is not what repository %s left behind, so it stays",
+                        tombstone.replicaPath(), tombstone.id());
             }
             return true;
         });
@@ -172,7 +173,8 @@ class RemovalJob implements JobHandler {
                 .filter(stamp -> stamp.version().equals(obsolete.version()))
                 .isPresent();
         if (unchanged) {
-            DurableFiles.move(disk.directory(tombstone.replicaPath()), trash.directory().resolve("removed"));
+            DurableFiles.move(
+                    disk.directory(tombstone.replicaPath()), trash.directory().resolve("removed"));
         }
         return unchanged;
     }

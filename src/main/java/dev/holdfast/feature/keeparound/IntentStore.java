@@ -38,16 +38,16 @@ class IntentStore {
         return database.transaction(transaction -> Uni.combine()
                 .all()
                 .unis(catalog.lock(transaction, id), withoutDeletedForks(transaction, intents))
-                .withUni((locked, valid) ->
-                        pins.intend(transaction, id, valid, false).map(rows -> StoredIntents.of(locked, valid, rows)))
+                .withUni((locked, valid) -> pins.storeIntents(transaction, id, valid, false)
+                        .map(rows -> StoredIntents.of(locked, valid, rows)))
                 .call(stored -> scheduleFallback(transaction, stored)));
     }
 
     /** Stores the intents of a record, such as a note, in that record's transaction. */
     Uni<StoredIntents> storeBound(Sql transaction, RepositoryId id, List<PinIntent> intents) {
         return catalog.lock(transaction, id)
-                .chain(locked ->
-                        pins.intendBound(transaction, id, intents).map(rows -> StoredIntents.of(locked, intents, rows)))
+                .chain(locked -> pins.storeBoundIntents(transaction, id, intents)
+                        .map(rows -> StoredIntents.of(locked, intents, rows)))
                 .call(stored -> scheduleFallback(transaction, stored));
     }
 
@@ -58,7 +58,7 @@ class IntentStore {
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        return catalog.holdExisting(transaction, forks)
+        return catalog.lockAgainstDeletion(transaction, forks)
                 .map(existing -> intents.stream()
                         .filter(intent -> intent.from() == null || existing.contains(intent.from()))
                         .toList());
@@ -66,6 +66,7 @@ class IntentStore {
 
     private Uni<Void> scheduleFallback(Sql transaction, StoredIntents stored) {
         return when(
-                !stored.pending().isEmpty(), () -> jobs.cover(transaction, PinsTable.job(stored.id()), FALLBACK_DELAY));
+                !stored.pending().isEmpty(),
+                () -> jobs.ensureQueued(transaction, PinsTable.job(stored.id()), FALLBACK_DELAY));
     }
 }

@@ -91,13 +91,18 @@ class KeepAroundJob implements JobHandler {
         List<Sha> own = shas(page.stream().filter(pin -> pin.forks().isEmpty()).toList());
         Map<RepositoryId, List<Sha>> byFork = new HashMap<>();
         for (Pin pin : page) {
-            pin.forks().forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>()).add(pin.sha()));
+            pin.forks()
+                    .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
+                            .add(pin.sha()));
         }
         return when(!own.isEmpty(), () -> write(id, own, null))
-                .chain(() -> Loops.each(byFork.entrySet(), fork -> write(id, fork.getValue(), fork.getKey())
-                        .chain(result -> ruleOut(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork.getKey()))
-                        .onFailure(forkFailures::add)
-                        .recoverWithNull()));
+                .chain(() -> Loops.each(
+                        byFork.entrySet(),
+                        fork -> write(id, fork.getValue(), fork.getKey())
+                                .chain(result ->
+                                        removeFork(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork.getKey()))
+                                .onFailure(forkFailures::add)
+                                .recoverWithNull()));
     }
 
     private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {
@@ -108,9 +113,11 @@ class KeepAroundJob implements JobHandler {
     }
 
     /** Records that the fork lacks these commits, so that it is not asked for them again. */
-    private Uni<Void> ruleOut(RepositoryId id, List<Sha> shas, RepositoryId fork) {
-        return when(!shas.isEmpty(), () -> database.transaction(
-                transaction -> catalog.lock(transaction, id).chain(() -> pins.ruleOut(transaction, id, shas, fork))));
+    private Uni<Void> removeFork(RepositoryId id, List<Sha> shas, RepositoryId fork) {
+        return when(
+                !shas.isEmpty(),
+                () -> database.transaction(transaction ->
+                        catalog.lock(transaction, id).chain(() -> pins.removeFork(transaction, id, shas, fork))));
     }
 
     private Uni<WriteResult> submit(RepositoryId id, Write.OfPins write) {

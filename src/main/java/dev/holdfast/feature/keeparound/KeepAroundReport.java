@@ -57,7 +57,8 @@ class KeepAroundReport {
         metrics.counter("holdfast.keep.around.requested", "source", label(source))
                 .increment(bySha.size());
         Map<Kind, List<Sha>> outcomes = bySha.keySet().stream()
-                .collect(Collectors.groupingBy(sha -> requireNonNull(bySha.get(sha)).kind()));
+                .collect(Collectors.groupingBy(
+                        sha -> requireNonNull(bySha.get(sha)).kind()));
         created(source, outcomes.getOrDefault(Kind.WRITTEN, List.of()).size());
         outcomes.forEach((outcome, shas) -> {
             counter(outcome).increment(shas.size());

@@ -46,7 +46,7 @@ class PinDeferrals {
      * its job. The outcome can also be {@code written}, because a write whose outcome was unknown may have happened after all.
      */
     Uni<Map<Sha, PinOutcome>> defer(RepositoryId id, List<PinIntent> intents, Problem problem) {
-        return defer(id, intents, problem, transaction -> pins.intend(transaction, id, intents, true));
+        return defer(id, intents, problem, transaction -> pins.storeIntents(transaction, id, intents, true));
     }
 
     /** As {@link #defer}, for intents that a record has stored already. A pin that was released since stays so, and has no outcome. */
@@ -63,13 +63,14 @@ class PinDeferrals {
     }
 
     private void reportUnwritten(RepositoryId id, PinIntent intent, Map<Sha, PinOutcome> outcomes, Problem problem) {
-        PinIntent unwritten = intent.only(sha -> outcomes.containsKey(sha) && outcomes.get(sha).kind().unwritten());
+        PinIntent unwritten = intent.only(
+                sha -> outcomes.containsKey(sha) && outcomes.get(sha).kind().unwritten());
         report.unwritten(id, unwritten.shas(), intent.ownership().source(), problem);
     }
 
     /** Reads the outcomes from the pins' states, and schedules the job if any pin is pending. */
     private Uni<Map<Sha, PinOutcome>> outcomes(
-            Sql transaction, Catalog.Moded locked, List<Pin> stored, Problem problem) {
+            Sql transaction, Catalog.RepositoryWithMode locked, List<Pin> stored, Problem problem) {
         Map<Sha, PinOutcome> outcomes = new HashMap<>();
         List<Sha> pending = new ArrayList<>();
         for (Pin pin : stored) {
@@ -94,7 +95,7 @@ class PinDeferrals {
                 transaction -> catalog.lock(transaction, id).chain(locked -> deferJob(transaction, locked, problem)));
     }
 
-    private Uni<Job> deferJob(Sql transaction, Catalog.Moded locked, Problem problem) {
+    private Uni<Job> deferJob(Sql transaction, Catalog.RepositoryWithMode locked, Problem problem) {
         boolean mayRetry = locked.mode() != KeepAroundMode.ONCE;
         return jobs.defer(transaction, PinsTable.job(locked.repository().id()), problem, mayRetry);
     }

@@ -13,7 +13,8 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** What became of a request to pin one commit. An unwritten pin also has the reason, and the job that will write its ref. */
-public record PinOutcome(Kind kind, @Nullable Cause reason, @Nullable Long jobId) {
+public record PinOutcome(
+        Kind kind, @Nullable Cause reason, @Nullable Long jobId) {
     @Schema(name = "Outcome")
     public enum Kind {
         WRITTEN,

@@ -76,12 +76,12 @@ public class PinReleaser {
     /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
         return refuseIfNoteOwns(id, owner, sha)
-                .chain(() -> inChunks(id, transaction -> pins.disown(transaction, id, owner, sha, CHUNK)));
+                .chain(() -> inChunks(id, transaction -> pins.removeOwner(transaction, id, owner, sha, CHUNK)));
     }
 
     /** Releases the pins that are bound to a note, in the transaction that deletes the note. Call {@link #removeRefs} afterwards. */
     public Uni<Released> releaseBound(Sql transaction, RepositoryId id, String owner) {
-        return releaseLocked(transaction, id, pins.disownBound(transaction, id, owner));
+        return releaseLocked(transaction, id, pins.removeBoundOwner(transaction, id, owner));
     }
 
     /** Never fails. Returns whether the refs are gone. If they are not, the job will remove them. */
@@ -110,13 +110,14 @@ public class PinReleaser {
     }
 
     private Uni<Void> releaseExpiredIn(RepositoryId id) {
-        return log.survive(EXPIRY, inChunks(id, transaction -> pins.disownExpired(transaction, id, CHUNK)));
+        return log.survive(EXPIRY, inChunks(id, transaction -> pins.removeExpiredOwners(transaction, id, CHUNK)));
     }
 
     /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
     private Uni<Void> refuseIfNoteOwns(RepositoryId id, String owner, @Nullable Sha sha) {
-        return when(Ownership.namesANote(owner), () -> pins.anyBound(database, id, owner, sha)
-                .chain(bound -> failIf(bound, () -> ownedByNote(owner))));
+        return when(
+                Ownership.namesANote(owner),
+                () -> pins.anyBound(database, id, owner, sha).chain(bound -> failIf(bound, () -> ownedByNote(owner))));
     }
 
     private static Problem ownedByNote(String owner) {
@@ -130,18 +131,19 @@ public class PinReleaser {
         AtomicBoolean writable = new AtomicBoolean(true);
         return Loops.<Released>repeatWhile(
                 () -> database.transaction(transaction -> releaseLocked(transaction, id, disown.apply(transaction)))
-                        .call(released -> when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
+                        .call(released ->
+                                when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
                 Released::more);
     }
 
-    /** Runs {@code disown} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
+    /** Runs {@code removeOwner} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
     private Uni<Released> releaseLocked(Sql transaction, RepositoryId id, Uni<List<Sha>> disown) {
         return catalog.lock(transaction, id)
                 .chain(() -> disown)
                 .chain(disowned -> pins.dropOwnerless(transaction, id, disowned)
                         .call(ownerless -> ownerless.isEmpty()
                                 ? pins.withdrawIdleJob(transaction, id)
-                                : jobs.cover(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
+                                : jobs.ensureQueued(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
                         .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK)));
     }
 }

@@ -41,6 +41,7 @@ public class SettingsResource {
     }
 
     @PATCH
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(
             operationId = "updateSettings",
             summary = "Change the installation's settings, such as pausing keep-around")

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StoredIntents(
         RepositoryId id, List<PinIntent> intents, KeepAroundMode mode, Set<Sha> pending, Instant storedAt) {
-    static StoredIntents of(Catalog.Moded locked, List<PinIntent> intents, List<Pin> pins) {
+    static StoredIntents of(Catalog.RepositoryWithMode locked, List<PinIntent> intents, List<Pin> pins) {
         return new StoredIntents(
                 locked.repository().id(),
                 intents,

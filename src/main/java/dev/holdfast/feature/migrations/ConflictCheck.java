@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.TableInspector;
 import dev.holdfast.feature.migrations.postgres.TargetSession;

@@ -11,6 +11,7 @@ import static dev.holdfast.feature.migrations.state.MigrationStep.PROVE;
 import static dev.holdfast.feature.migrations.state.MigrationStep.RUN_BATCHES;
 import static dev.holdfast.feature.migrations.state.MigrationStep.VALIDATE_CONSTRAINT;
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.MigrationPlan.PlannedStatement;
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.Dependent;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations;
 
 import static dev.holdfast.platform.async.Unis.delay;
+
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.rules.KeysetSql;
 import dev.holdfast.feature.migrations.rules.MigrationKind;
@@ -11,7 +12,6 @@ import dev.holdfast.feature.migrations.state.MigrationLifecycle;
 import dev.holdfast.feature.migrations.state.MigrationStore;
 import dev.holdfast.feature.migrations.state.PaceSettings;
 import dev.holdfast.feature.migrations.worker.StepDispatcher;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;

@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.SqlText;
 import dev.holdfast.feature.migrations.postgres.TargetFailure;

@@ -6,7 +6,8 @@ import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
 import dev.holdfast.feature.migrations.state.MigrationState;
 import dev.holdfast.feature.migrations.state.MigrationStore;
 import dev.holdfast.feature.migrations.state.PaceSettings.PaceChange;
-import dev.holdfast.model.EnumLabels;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
@@ -45,6 +46,7 @@ public class MigrationsResource {
     }
 
     @POST
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createMigration", summary = "Start a migration, or show its plan")
     @APIResponse(
             responseCode = "201",
@@ -68,6 +70,7 @@ public class MigrationsResource {
     }
 
     @GET
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "listMigrations", summary = "List migrations, oldest first")
     public Uni<RestResponse<List<MigrationView>>> list(@RestQuery @Nullable String state, @BeanParam Page page) {
         MigrationState wanted = state == null ? null : Input.constant("state", state, MigrationState.class);
@@ -77,6 +80,7 @@ public class MigrationsResource {
 
     @GET
     @Path("/{id}")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "getMigration", summary = "Read a migration's state and progress")
     public Uni<MigrationView> get(@RestPath long id) {
         return store.get(id).map(MigrationView::of);
@@ -84,6 +88,7 @@ public class MigrationsResource {
 
     @GET
     @Path("/{id}/batches")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "listMigrationBatches", summary = "List a migration's batches, oldest first")
     public Uni<RestResponse<List<MigrationBatch>>> batches(
             @RestPath long id, @RestQuery @Nullable String state, @BeanParam Page page) {
@@ -97,6 +102,7 @@ public class MigrationsResource {
 
     @PATCH
     @Path("/{id}")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "retuneMigration", summary = "Change a migration's sizes, pause or limits while it runs")
     public Uni<MigrationView> changePace(@RestPath long id, @Nullable PaceChange body) {
         return store.changePace(id, Input.required("body", body)).map(MigrationView::of);
@@ -104,6 +110,7 @@ public class MigrationsResource {
 
     @POST
     @Path("/{id}/pause")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "pauseMigration", summary = "Pause a migration")
     public Uni<MigrationView> pause(@RestPath long id) {
         return migrations.pause(id).map(MigrationView::of);
@@ -111,6 +118,7 @@ public class MigrationsResource {
 
     @POST
     @Path("/{id}/resume")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "resumeMigration", summary = "Resume a paused migration")
     public Uni<MigrationView> resume(@RestPath long id) {
         return migrations.resume(id).map(MigrationView::of);
@@ -118,6 +126,7 @@ public class MigrationsResource {
 
     @POST
     @Path("/{id}/retry")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "retryMigration", summary = "Retry a failed migration from where it failed")
     public Uni<MigrationView> retry(@RestPath long id) {
         return migrations.retry(id).map(MigrationView::of);
@@ -125,6 +134,7 @@ public class MigrationsResource {
 
     @POST
     @Path("/{id}/cancel")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "cancelMigration", summary = "Stop a migration, and drop its index and guard trigger")
     public Uni<MigrationView> cancel(@RestPath long id) {
         return migrations.cancel(id).map(MigrationView::of);
@@ -133,6 +143,7 @@ public class MigrationsResource {
     @POST
     @Path("/{id}/finalize")
     @ResponseStatus(202)
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(
             operationId = "finalizeMigration",
             summary = "Run what is left without pauses, and prove that no row remains")
@@ -143,6 +154,7 @@ public class MigrationsResource {
     @POST
     @Path("/{id}/tighten")
     @ResponseStatus(202)
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(
             operationId = "tightenMigration",
             summary = "Add and validate the constraint that exactly one key is set")
@@ -152,6 +164,7 @@ public class MigrationsResource {
 
     @POST
     @Path("/{id}/drop-guard")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "dropMigrationGuard", summary = "Drop a migration's guard trigger")
     public Uni<MigrationView> dropGuard(@RestPath long id) {
         return migrations.dropGuard(id).map(MigrationView::of);

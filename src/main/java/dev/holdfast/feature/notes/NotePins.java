@@ -59,11 +59,12 @@ public class NotePins {
             return done();
         }
         List<Sha> commits = List.copyOf(position.commits().keySet());
-        return catalog.placement(position.repositoryId()).chain(placement -> surveyor.look(placement, commits)
-                .invoke(survey -> requireCommits(position, survey))
-                .replaceWithVoid()
-                .onFailure(Problem::blamesStorage)
-                .recoverWithNull());
+        return catalog.placement(position.repositoryId())
+                .chain(placement -> surveyor.look(placement, commits)
+                        .invoke(survey -> requireCommits(position, survey))
+                        .replaceWithVoid()
+                        .onFailure(Problem::blamesStorage)
+                        .recoverWithNull());
     }
 
     /** Locks the drafts' repositories, in the order of their IDs to avoid deadlock. Returns the repositories that do not exist. */
@@ -76,10 +77,12 @@ public class NotePins {
                 .sorted(Comparator.comparingLong(RepositoryId::value))
                 .toList();
         Set<RepositoryId> missing = new HashSet<>(ids);
-        return Loops.each(ids, id -> catalog.lock(transaction, id)
-                        .invoke(() -> missing.remove(id))
-                        .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                        .recoverWithNull())
+        return Loops.each(
+                        ids,
+                        id -> catalog.lock(transaction, id)
+                                .invoke(() -> missing.remove(id))
+                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                                .recoverWithNull())
                 .replaceWith(missing);
     }
 
@@ -94,9 +97,11 @@ public class NotePins {
             }
         }
         List<StoredIntents> stored = new ArrayList<>();
-        return Loops.each(intents.entrySet(), entry -> recordPins
-                        .store(transaction, entry.getKey(), entry.getValue())
-                        .invoke(stored::add))
+        return Loops.each(
+                        intents.entrySet(),
+                        entry -> recordPins
+                                .store(transaction, entry.getKey(), entry.getValue())
+                                .invoke(stored::add))
                 .replaceWith(stored);
     }
 

@@ -44,7 +44,8 @@ class NoteService {
     Uni<Note> update(Caller caller, long id, NoteChange change) {
         String body = change.body() == null ? null : NewNote.checkBody(change.body());
         return get(caller, id)
-                .chain(note -> table.update(database, note, body, change.shardingKey(note.noteable().type())))
+                .chain(note -> table.update(
+                        database, note, body, change.shardingKey(note.noteable().type())))
                 .map(found -> found.orElseThrow(() -> notFound(id)));
     }
 

@@ -87,13 +87,13 @@ class AcceptDatalossCommit {
                 .reduce(Math.max(compared.generation(), plan.copy().generation()), Math::max);
         Version next = new Version(newest + 1, Version.newNonce());
         return database.transaction(transaction -> catalog.lock(transaction, id)
-                .map(Catalog.Moded::repository)
+                .map(Catalog.RepositoryWithMode::repository)
                 .invoke(locked -> requireUnchanged(compared, locked))
                 .call(locked -> pins.get(transaction, id, plan.foundPins())
                         .chain(known -> store.store(transaction, changeSet(locked, next, plan, known, actor))))
                 .call(() -> catalog.raiseFence(transaction, id))
                 .call(() -> generations.forgetBefore(transaction, id, next.generation()))
-                .call(() -> log.breakAt(transaction, id, next.generation()))
+                .call(() -> log.raiseFloor(transaction, id, next.generation()))
                 .call(() -> reassignReplicas(transaction, id, next, copies.keySet()))
                 .replaceWith(next));
     }
@@ -135,7 +135,7 @@ class AcceptDatalossCommit {
         return catalog.placement(transaction, id)
                 .call(placement -> replicas.assign(
                         transaction, id, placement.on(self).isPresent() ? List.of() : List.of(self), next.generation()))
-                .call(() -> replicas.follow(transaction, id, self, next.generation(), nodesWithCopies))
+                .call(() -> replicas.makeOnlyCurrent(transaction, id, self, next.generation(), nodesWithCopies))
                 .call(() -> tombstones.confirm(transaction, id, self))
                 .call(placement -> Loops.each(
                         placement.nodes(Replica::assigned),

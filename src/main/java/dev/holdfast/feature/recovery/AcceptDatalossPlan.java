@@ -12,7 +12,7 @@ import dev.holdfast.model.Version;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.GenerationsTable;
-import dev.holdfast.store.refs.GenerationsTable.Standing;
+import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import dev.holdfast.store.refs.RefsTable;
 import jakarta.inject.Singleton;
 import java.io.IOException;
@@ -66,7 +66,8 @@ record AcceptDatalossPlan(
             Stamp stamp = replica.stamp();
             RepositoryId id = stamp.id();
             boolean ahead =
-                    generations.standing(database, id, stamp.version()).await().indefinitely() == Standing.NEVER_ISSUED;
+                    generations.statusOf(database, id, stamp.version()).await().indefinitely()
+                            == VersionStatus.NEVER_ISSUED;
             Map<RefName, Sha> onDisk = RefStore.values(replica.refs().asFound().values());
             List<Sha> lost = new ArrayList<>();
             List<Sha> found = new ArrayList<>();
@@ -74,7 +75,7 @@ record AcceptDatalossPlan(
                 List<Sha> written = pins.written(database, id, shard, "", Integer.MAX_VALUE)
                         .await()
                         .indefinitely();
-                lost.addAll(replica.objects().lacking(written));
+                lost.addAll(replica.objects().unindexed(written));
                 if (ahead) {
                     Set<Sha> known = Set.copyOf(written);
                     replica.refs().withPrefix(RefName.KEEP_AROUND + shard).values().stream()

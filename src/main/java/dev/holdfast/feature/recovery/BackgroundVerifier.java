@@ -69,8 +69,9 @@ class BackgroundVerifier {
     private Uni<Void> verifyFirstDue(List<Upcoming> upcoming) {
         Optional<RepositoryId> due =
                 upcoming.stream().filter(Upcoming::due).map(Upcoming::id).findFirst();
-        long ifNoneIsDue =
-                upcoming.size() < LOOK_AHEAD ? 0 : upcoming.get(LOOK_AHEAD - 1).id().value();
+        long ifNoneIsDue = upcoming.size() < LOOK_AHEAD
+                ? 0
+                : upcoming.get(LOOK_AHEAD - 1).id().value();
         afterId = due.map(RepositoryId::value).orElse(ifNoneIsDue);
         return whenPresent(due, id -> storages.onOwnDisk(() -> repair.verify(id)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))

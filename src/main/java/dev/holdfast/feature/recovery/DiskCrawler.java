@@ -25,7 +25,7 @@ import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.refs.GenerationsTable;
-import dev.holdfast.store.refs.GenerationsTable.Standing;
+import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -126,9 +126,11 @@ class DiskCrawler {
         if (state == ReplicaState.CORRUPT) {
             return done();
         }
-        return workers.call(() -> look(repository.replicaPath())).chain(found -> found.stamp()
-                .map(stamp -> compare(expected, stamp))
-                .orElseGet(() -> when(state != ReplicaState.MISSING, () -> handleNoStamp(expected, found.gone()))));
+        return workers.call(() -> look(repository.replicaPath()))
+                .chain(found -> found.stamp()
+                        .map(stamp -> compare(expected, stamp))
+                        .orElseGet(() ->
+                                when(state != ReplicaState.MISSING, () -> handleNoStamp(expected, found.gone()))));
     }
 
     private Uni<Void> handleNoStamp(Expected expected, boolean directoryGone) {
@@ -155,11 +157,11 @@ class DiskCrawler {
         if (!stamp.belongsTo(repository.id(), repository.origin())) {
             return restampOrReport(expected, ReplicaState.AHEAD, "its directory holds another repository");
         }
-        Uni<Standing> standing = stamp.version().equals(repository.version())
-                ? just(Standing.ISSUED)
-                : generations.standing(database, repository.id(), stamp.version());
+        Uni<VersionStatus> standing = stamp.version().equals(repository.version())
+                ? just(VersionStatus.ISSUED)
+                : generations.statusOf(database, repository.id(), stamp.version());
         return standing.chain(known -> {
-            if (known == Standing.NEVER_ISSUED) {
+            if (known == VersionStatus.NEVER_ISSUED) {
                 return report(
                         repository,
                         ReplicaState.AHEAD,
@@ -180,12 +182,13 @@ class DiskCrawler {
         JobKey job = ReplicaJobs.replication(repository.id(), self);
         return stamp.version().equals(repository.version())
                 ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
-                : jobs.cover(database, job, Duration.ZERO);
+                : jobs.ensureQueued(database, job, Duration.ZERO);
     }
 
     private Uni<Void> restampOrReport(Expected expected, ReplicaState state, String finding) {
         Repository repository = expected.repository();
-        return stampRepair.attempt(repository.target(), expected.replica())
+        return stampRepair
+                .attempt(repository.target(), expected.replica())
                 .chain(stamped -> stamped
                         ? jobs.enqueue(database, ReplicaJobs.replication(repository.id(), self), Duration.ZERO)
                                 .replaceWithVoid()

@@ -67,6 +67,7 @@ public class RepositoriesResource {
             @Nullable String virtualStorage) {}
 
     @POST
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createRepository", summary = "Create an empty repository")
     public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context RequestOrigin origin) {
         NewRepository wanted = new NewRepository(

@@ -13,7 +13,7 @@ import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Repository;
@@ -78,7 +78,7 @@ class RepositoryService {
         boolean newName = !after.name().equals(before.name());
         boolean newFactor = after.replicationFactor() != before.replicationFactor();
         boolean newMode = after.keepAroundMode() != before.keepAroundMode();
-        JobKey assignment = ReplicationJob.assignmentJob(after.id());
+        JobKey assignment = ReplicaJobs.assignment(after.id());
         return when(newBranch, () -> requireDefaultBranch(transaction, after))
                 .chain(() -> when(newName, () -> announceRename(transaction, before, after)))
                 .chain(() -> when(newFactor, () -> jobs.enqueue(transaction, assignment, Duration.ZERO)))
@@ -92,7 +92,8 @@ class RepositoryService {
     private Uni<Void> requireDefaultBranch(Sql transaction, Repository repository) {
         String name = Constants.R_HEADS + repository.defaultBranch();
         Uni<Void> requireNoBranches = deferred(() -> firstRef(transaction, repository, Constants.R_HEADS))
-                .chain(branch -> whenPresent(branch, other -> noSuchBranch(name, other).uni()));
+                .chain(branch ->
+                        whenPresent(branch, other -> noSuchBranch(name, other).uni()));
         return firstRef(transaction, repository, name)
                 .chain(first -> first.equals(Optional.of(name)) ? done() : requireNoBranches);
     }
@@ -133,8 +134,8 @@ class RepositoryService {
                 .chain(waiting -> Loops.each(
                         deleted.replicas(),
                         replica -> waiting.isEmpty() || !replica.seeded()
-                                ? tombstones.leave(transaction, deleted.target(), replica.node(), removeAfter)
-                                : tombstones.leaveAwaited(transaction, deleted.target(), replica.node(), removeAfter)));
+                                ? tombstones.add(transaction, deleted.target(), replica.node(), removeAfter)
+                                : tombstones.addAwaited(transaction, deleted.target(), replica.node(), removeAfter)));
     }
 
     /** The precondition for a request that found the repository by name, since another request may have renamed it meanwhile. */
@@ -147,7 +148,9 @@ class RepositoryService {
     }
 
     private Uni<Repository> lock(Sql transaction, RepositoryId id, Consumer<Repository> precondition) {
-        return catalog.lock(transaction, id).map(Catalog.Moded::repository).invoke(precondition);
+        return catalog.lock(transaction, id)
+                .map(Catalog.RepositoryWithMode::repository)
+                .invoke(precondition);
     }
 
     private Uni<Void> announceRename(Sql transaction, Repository before, Repository after) {

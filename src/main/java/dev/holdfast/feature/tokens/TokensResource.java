@@ -2,6 +2,7 @@ package dev.holdfast.feature.tokens;
 
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -52,7 +53,7 @@ public class TokensResource {
             String token,
             String name,
             Scope scope,
-            @Nullable List<Long> repositoryIds,
+            @Nullable List<RepositoryId> repositoryIds,
             Instant createdAt,
             @Nullable Instant expiresAt) {
         static IssuedToken of(Token token, Secret secret) {
@@ -75,6 +76,7 @@ public class TokensResource {
     @POST
     @ResponseStatus(201)
     @ResponseHeader(name = "Cache-Control", value = "no-store")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createToken", summary = "Issue a token")
     public Uni<IssuedToken> create(NewToken request) {
         Secret secret = TokensTable.generate();
@@ -88,6 +90,7 @@ public class TokensResource {
     }
 
     @GET
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "listTokens", summary = "List the tokens, without their secrets")
     public Uni<RestResponse<List<Token>>> list(@BeanParam Page page) {
         return tokens.list(page.afterNumber(0), page.fetch())
@@ -104,6 +107,7 @@ public class TokensResource {
 
     @DELETE
     @Path("/{id}")
+    @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "revokeToken", summary = "Revoke a token")
     public Uni<Void> revoke(@RestPath long id) {
         return verifier.revoke(id);

@@ -78,7 +78,8 @@ class TlsUpgradeRoutes {
         channel.attr(CHALLENGE).set(challenge);
         context.request().resume();
         SslHandler handler = tls.server();
-        // A write from the TLS handler's own context bypasses that handler. So the 101 is the last text sent in the clear.
+        // A write from the TLS handler's own context bypasses that handler. So the 101 is the last text sent in the
+        // clear.
         var unused =
                 PeerTls.insert(channel.pipeline(), handler).writeAndFlush(Unpooled.copiedBuffer(SWITCHING, US_ASCII));
         var unusedToo = handler.handshakeFuture().addListener(handshake -> {

@@ -132,7 +132,8 @@ public class Database extends Sql {
         options.setMetricsName("postgresql|" + name);
         Pool pool = (Pool) builder.with(sized(size)).connectingTo(options).build();
         String settings = IDLE_TRANSACTION_LIMIT + PREFER_INDEXES + ownSettings;
-        pool.connectionProvider(context -> connections.open(context, options, settings + TELL_TIME.formatted(System.currentTimeMillis())));
+        pool.connectionProvider(context ->
+                connections.open(context, options, settings + TELL_TIME.formatted(System.currentTimeMillis())));
         return pool;
     }
 

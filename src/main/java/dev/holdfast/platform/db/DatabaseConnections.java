@@ -108,7 +108,8 @@ class DatabaseConnections {
     /** Every connection uses the schema that the first connection found, even if the default search path changes. */
     private Future<ServerState> setUp(SqlConnection connection, String ownSettings) {
         Primary known = primary;
-        String schema = known == null ? "" : "SET search_path = " + known.state().schema() + ";";
+        String schema =
+                known == null ? "" : "SET search_path = " + known.state().schema() + ";";
         return connection
                 .query(schema + SessionSetup.SCRIPT + ownSettings + ServerState.QUERY)
                 .execute()

@@ -30,16 +30,26 @@ public class JsonFailures implements ReaderInterceptor {
     private static final String BODY = "body";
     private static final String WHOLE_NUMBER = "a whole number";
     private static final Map<Class<?>, String> SCALARS = Map.of(
-            String.class, "a string",
-            Instant.class, ApiTimes.EXPECTED,
-            boolean.class, "true or false",
-            Boolean.class, "true or false",
-            int.class, WHOLE_NUMBER,
-            Integer.class, WHOLE_NUMBER,
-            long.class, WHOLE_NUMBER,
-            Long.class, WHOLE_NUMBER,
-            double.class, "a number",
-            Double.class, "a number");
+            String.class,
+            "a string",
+            Instant.class,
+            ApiTimes.EXPECTED,
+            boolean.class,
+            "true or false",
+            Boolean.class,
+            "true or false",
+            int.class,
+            WHOLE_NUMBER,
+            Integer.class,
+            WHOLE_NUMBER,
+            long.class,
+            WHOLE_NUMBER,
+            Long.class,
+            WHOLE_NUMBER,
+            double.class,
+            "a number",
+            Double.class,
+            "a number");
 
     @Override
     public Object aroundReadFrom(ReaderInterceptorContext context) {

@@ -25,8 +25,12 @@ class NumberParameters implements ParamConverterProvider {
     @ServerRequestFilter(nonBlocking = true)
     void check(RoutingContext request, UriInfo uri) {
         DescribedOperation operation = requireNonNull(DescribedOperation.of(request));
-        operation.pathNumbers().forEach(name -> checkNumber(name, uri.getPathParameters().getFirst(name)));
-        operation.queryNumbers().forEach(name -> checkNumber(name, request.request().getParam(name)));
+        operation
+                .pathNumbers()
+                .forEach(name -> checkNumber(name, uri.getPathParameters().getFirst(name)));
+        operation
+                .queryNumbers()
+                .forEach(name -> checkNumber(name, request.request().getParam(name)));
     }
 
     private static void checkNumber(String name, @Nullable String text) {

@@ -43,7 +43,8 @@ public final class RateLimitedLog {
     public Uni<Void> survive(String duty, Uni<?> work) {
         return work.replaceWithVoid()
                 .onFailure()
-                .invoke(failure -> warn(duty, () -> duty + " failed: " + Problem.of(failure).detail()))
+                .invoke(failure -> warn(
+                        duty, () -> duty + " failed: " + Problem.of(failure).detail()))
                 .onFailure()
                 .recoverWithNull();
     }

@@ -98,11 +98,12 @@ public class HistoryLoader {
 
     private Uni<Void> store(Sql transaction, RepositoryId id, Chunk chunk) {
         List<Uni<?>> statements = new ArrayList<>();
-        var values = chunk.refs().stream().collect(Collectors.toMap(RefsTable.Ref::name, ref -> Optional.of(ref.sha())));
+        var values =
+                chunk.refs().stream().collect(Collectors.toMap(RefsTable.Ref::name, ref -> Optional.of(ref.sha())));
         statements.add(refs.set(transaction, id, values));
         statements.add(pins.load(transaction, id, chunk.pins()));
         if (chunk.pins().stream().anyMatch(pin -> pin.state() == PinState.PENDING)) {
-            statements.add(jobs.cover(transaction, PinsTable.job(id), Duration.ZERO));
+            statements.add(jobs.ensureQueued(transaction, PinsTable.job(id), Duration.ZERO));
         }
         return Loops.pipelined(statements);
     }

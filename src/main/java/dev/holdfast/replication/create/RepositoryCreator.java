@@ -152,7 +152,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                                 wanted.name().toJson()))))
                 .call(() -> when(
                         membership.clustered() && site.nodes().size() < wanted.replicationFactor(),
-                        () -> jobs.cover(transaction, ReplicaJobs.assignment(target.id()), Duration.ZERO)));
+                        () -> jobs.ensureQueued(transaction, ReplicaJobs.assignment(target.id()), Duration.ZERO)));
     }
 
     private Uni<List<Node>> members(String virtualStorage) {

@@ -43,9 +43,15 @@ class RefAudit {
     /** The replica must have reached the target's version. */
     Uni<Void> run(ReplicaTarget target) {
         return comparison
-                .agrees(target.id(), target.version().generation(), slice -> localReplicas.call(
-                        target, replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
-                .chain(same -> same ? localReplicas.call(target, replica -> replica.refs().recheck()) : just(false))
+                .agrees(
+                        target.id(),
+                        target.version().generation(),
+                        slice -> localReplicas.call(
+                                target,
+                                replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
+                .chain(same -> same
+                        ? localReplicas.call(target, replica -> replica.refs().recheck())
+                        : just(false))
                 .chain(correct -> when(!correct, () -> rebuild(target)));
     }
 

@@ -78,8 +78,10 @@ public class ReplicaRepair {
 
     /** Succeeds once the replica is sound. If no good copy can be had, the failure is {@code unavailable}, so that a job tries again. */
     public Uni<Void> verify(RepositoryId id) {
-        return flights.join(id, () -> database.now()
-                .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
+        return flights.join(
+                id,
+                () -> database.now()
+                        .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
     }
 
     private Uni<Void> verify(Placement placement, Instant begunAt) {
@@ -103,7 +105,8 @@ public class ReplicaRepair {
                 .reach(target)
                 .call(() -> audit.run(target))
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
-                .recoverWithUni(damage -> checkObjects.chain(() -> Problem.of(damage).uni()))
+                .recoverWithUni(
+                        damage -> checkObjects.chain(() -> Problem.of(damage).uni()))
                 .call(() -> checkObjects)
                 .call(() -> localReplicas.transfer(target, replica -> {
                     ReplicaFactory.deleteReplaced(replica);
@@ -142,6 +145,8 @@ public class ReplicaRepair {
     }
 
     private boolean isCorrupt(Placement placement) {
-        return placement.nodes(replica -> replica.state() == ReplicaState.CORRUPT).contains(self);
+        return placement
+                .nodes(replica -> replica.state() == ReplicaState.CORRUPT)
+                .contains(self);
     }
 }

@@ -48,10 +48,12 @@ class ReplicaSalvager {
                         target, replica -> Salvage.run(replica, self, retained.source(id, Duration.ZERO, Instant.MAX)))
                 .onFailure(Damage.class)
                 .transform(cannotBeOpened -> noGoodCopy)
-                .chain(result -> whenPresent(result, loss -> losses.record(database, id, loss)
-                        .chain(() -> Cause.UNAVAILABLE
-                                .because(noGoodCopy.detail() + " " + loss.summary(id))
-                                .uni())));
+                .chain(result -> whenPresent(
+                        result,
+                        loss -> losses.record(database, id, loss)
+                                .chain(() -> Cause.UNAVAILABLE
+                                        .because(noGoodCopy.detail() + " " + loss.summary(id))
+                                        .uni())));
     }
 
     /** Clears the record of a loss, once the replica has passed verification. */

@@ -4,7 +4,6 @@ import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.ReplicaState;
-import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
@@ -17,7 +16,6 @@ import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobHandler;
-import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -25,18 +23,7 @@ import java.time.Duration;
 
 /** The job by which a node converges its replica of one repository, and repairs the replica if it is corrupt. */
 @Singleton
-public class ReplicationJob implements JobHandler {
-    public static final String KIND = ReplicaJobs.REPLICATION;
-
-    public static JobKey job(RepositoryId id, String node) {
-        return ReplicaJobs.replication(id, node);
-    }
-
-    public static JobKey assignmentJob(RepositoryId id) {
-        return ReplicaJobs.assignment(id);
-    }
-
-    public static final String ASSIGNMENT = ReplicaJobs.ASSIGNMENT;
+class ReplicationJob implements JobHandler {
     private final Database database;
     private final JobQueue jobs;
     private final Catalog catalog;
@@ -76,7 +63,8 @@ public class ReplicationJob implements JobHandler {
     public Uni<Void> run(Job job) {
         return catalog.placement(job.repositoryId())
                 .call(placement -> whenPresent(
-                        placement.on(membership.self()), own -> storages.onOwnDisk(() -> repairOrConverge(placement, own))))
+                        placement.on(membership.self()),
+                        own -> storages.onOwnDisk(() -> repairOrConverge(placement, own))))
                 .chain(this::releaseSurplus);
     }
 
@@ -84,7 +72,7 @@ public class ReplicationJob implements JobHandler {
     private Uni<Void> releaseSurplus(Placement placement) {
         return when(
                 placement.replicas().size() > placement.repository().replicationFactor(),
-                () -> jobs.cover(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
+                () -> jobs.ensureQueued(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
     }
 
     private Uni<Void> repairOrConverge(Placement placement, Replica own) {

@@ -45,7 +45,7 @@ public class Catalog {
     }
 
     /** A repository, with the keep-around mode that is in force for it. */
-    public record Moded(Repository repository, KeepAroundMode mode) {}
+    public record RepositoryWithMode(Repository repository, KeepAroundMode mode) {}
 
     public Uni<Repository> get(RepositoryId id) {
         return existing(id, database.lookups().first(BY_ID, Repository::from, id));
@@ -90,17 +90,17 @@ public class Catalog {
                                 .toList()));
     }
 
-    public Uni<Moded> withMode(RepositoryId id) {
+    public Uni<RepositoryWithMode> withMode(RepositoryId id) {
         return readWithMode(database.lookups(), id, "");
     }
 
     /** Takes the repository's row lock, under which refs, pins and assignments change. A transaction must take this lock first. */
-    public Uni<Moded> lock(Sql transaction, RepositoryId id) {
+    public Uni<RepositoryWithMode> lock(Sql transaction, RepositoryId id) {
         return readWithMode(transaction, id, " FOR NO KEY UPDATE OF repositories");
     }
 
     /** Returns the repositories that exist, and makes their deletion wait for the transaction. Writes to them do not wait. */
-    public Uni<List<RepositoryId>> holdExisting(Sql transaction, List<RepositoryId> ids) {
+    public Uni<List<RepositoryId>> lockAgainstDeletion(Sql transaction, List<RepositoryId> ids) {
         return ids.isEmpty()
                 ? just(ids)
                 : transaction.list(
@@ -205,14 +205,14 @@ public class Catalog {
                 });
     }
 
-    private static Uni<Moded> readWithMode(Sql sql, RepositoryId id, String locking) {
+    private static Uni<RepositoryWithMode> readWithMode(Sql sql, RepositoryId id, String locking) {
         return existing(id, sql.first(WITH_MODE + locking, Catalog::withEffectiveMode, id));
     }
 
-    private static Moded withEffectiveMode(Row row) {
+    private static RepositoryWithMode withEffectiveMode(Row row) {
         Repository repository = Repository.from(row);
         KeepAroundMode global = KeepAroundMode.parse(row.getString("global_mode"));
-        return new Moded(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
+        return new RepositoryWithMode(repository, KeepAroundMode.effective(global, repository.keepAroundMode()));
     }
 
     private static <T> Uni<T> existing(RepositoryId id, Uni<Optional<T>> found) {

@@ -84,7 +84,7 @@ public class ExpectedDirectories {
     }
 
     /** Deletes the repository's tombstones that have over a minute left. Returns the nodes whose directories are therefore safe. */
-    public Uni<List<String>> reprieve(Sql transaction, RepositoryId id) {
+    public Uni<List<String>> cancelRemovals(Sql transaction, RepositoryId id) {
         return transaction
                 .list(
                         "DELETE FROM tombstones WHERE repository_id = $1 AND remove_at > clock_timestamp() + interval '1 minute' RETURNING node",

@@ -34,7 +34,7 @@ public class ReplicasTable {
     }
 
     /** Makes a replica a voter if it is current, and tells whether that changed anything. The caller holds the repository's lock. */
-    public Uni<Boolean> enfranchise(Sql transaction, RepositoryId id, String node) {
+    public Uni<Boolean> grantVote(Sql transaction, RepositoryId id, String node) {
         return transaction.update("""
                         UPDATE replicas SET voting = true
                         WHERE repository_id = $1 AND node = $2 AND assigned AND NOT voting AND state = 'sound'
@@ -45,7 +45,8 @@ public class ReplicasTable {
      * Makes the replica on {@code leader} the only current one. Replicas that were ahead become missing, so that they are rebuilt.
      * Replicas on nodes that are not {@code present} lose their votes until they are current again.
      */
-    public Uni<Void> follow(Sql transaction, RepositoryId id, String leader, long generation, Collection<String> present) {
+    public Uni<Void> makeOnlyCurrent(
+            Sql transaction, RepositoryId id, String leader, long generation, Collection<String> present) {
         return transaction.execute("""
                 UPDATE replicas
                 SET generation = CASE WHEN node = $2 THEN $3 ELSE generation END,
@@ -72,11 +73,7 @@ public class ReplicasTable {
                 """
                 UPDATE replicas SET state = CASE WHEN $3 = 'corrupt' AND generation < 0 THEN 'ahead' ELSE $3 END
                 WHERE repository_id = $1 AND node = $2 AND state <> $3 AND (state <> 'ahead' OR $3 = 'missing')
-                RETURNING state""",
-                row -> Input.constant("state", row.getString(0), ReplicaState.class),
-                id,
-                node,
-                state.label());
+                RETURNING state""", row -> Input.constant("state", row.getString(0), ReplicaState.class), id, node, state.label());
     }
 
     /** Records a verification under the time when it began, because it says nothing about damage that came later. */

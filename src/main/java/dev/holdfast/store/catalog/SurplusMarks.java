@@ -17,14 +17,12 @@ public class SurplusMarks {
      * The time is renewed when more replicas are to go than before, or after a day.
      */
     public Uni<Optional<Instant>> set(Sql transaction, RepositoryId id, List<String> nodes) {
-        return transaction
-                .execute("""
+        return transaction.execute("""
                 WITH decision AS (
                   SELECT CASE WHEN count(*) >= cardinality($2::text[]) THEN max(surplus_since) ELSE clock_timestamp() END AS at
                   FROM replicas WHERE repository_id = $1 AND surplus_since > now() - interval '1 day')
                 UPDATE replicas SET surplus_since = CASE WHEN node = ANY($2) THEN at END FROM decision
-                WHERE repository_id = $1 AND (node = ANY($2) OR surplus_since IS NOT NULL)""", id, nodes.toArray(String[]::new))
-                .chain(() -> decidedAt(transaction, id));
+                WHERE repository_id = $1 AND (node = ANY($2) OR surplus_since IS NOT NULL)""", id, nodes.toArray(String[]::new)).chain(() -> decidedAt(transaction, id));
     }
 
     /** The time of the decision, or empty if no replica is marked. */

@@ -58,18 +58,18 @@ public class TombstonesTable {
     }
 
     /** Adds a tombstone, and the job that removes the node's replica of the repository after {@code delay}. */
-    public Uni<Void> leave(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
+    public Uni<Void> add(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
         return insert(transaction, repository, node, delay, null, false);
     }
 
     /** Adds the tombstone of a replica that was found surplus at {@code decidedAt}. Null means now. */
-    public Uni<Void> leaveSurplus(
+    public Uni<Void> addSurplus(
             Sql transaction, ReplicaTarget repository, String node, Duration delay, @Nullable Instant decidedAt) {
         return insert(transaction, repository, node, delay, decidedAt, false);
     }
 
     /** Adds the tombstone of a deleted fork that pins wait for. Its job runs at once, to hand the pins' commits over. */
-    public Uni<Void> leaveAwaited(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
+    public Uni<Void> addAwaited(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
         return insert(transaction, repository, node, delay, null, true);
     }
 

@@ -94,7 +94,10 @@ public class EventsTable {
     }
 
     static boolean fillsPage(List<Event> events) {
-        return events.stream().mapToInt(event -> size(event.changes()) + size(event.shas())).sum() >= MAX_ITEMS_PER_PAGE;
+        return events.stream()
+                        .mapToInt(event -> size(event.changes()) + size(event.shas()))
+                        .sum()
+                >= MAX_ITEMS_PER_PAGE;
     }
 
     private static int size(@Nullable List<?> items) {

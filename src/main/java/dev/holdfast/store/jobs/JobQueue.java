@@ -66,7 +66,7 @@ public class JobQueue {
     }
 
     /** Makes sure that the job has a run still to come. Unlike {@link #enqueue}, this neither hurries a job nor revives a dead one. */
-    public Uni<Void> cover(Sql transaction, JobKey key, Duration delay) {
+    public Uni<Void> ensureQueued(Sql transaction, JobKey key, Duration delay) {
         return transaction.execute(
                 INSERT
                         + "SET again_at = excluded.run_at WHERE job.state = 'running' AND coalesce(job.again_at > excluded.run_at, true)",
@@ -79,7 +79,7 @@ public class JobQueue {
      */
     public Uni<Job> defer(Sql transaction, JobKey key, Problem problem, boolean mayRetry) {
         RetryDecision decision = retryPolicy.after(problem, 0, mayRetry);
-        return cover(transaction, key, decision.delay())
+        return ensureQueued(transaction, key, decision.delay())
                 .chain(() -> transaction.one(Job.SELECT + "WHERE " + KEY, Job::from, arguments(key)))
                 .chain(job -> countsAsFailedRun(job, decision)
                         ? recordFailure(transaction, job, decision)
@@ -173,7 +173,8 @@ public class JobQueue {
                         decision.cause().label(),
                         decision.error(),
                         Sql.seconds(decision.delay()))
-                .call(updated -> when(job.state() != JobState.DEAD, () -> retryPolicy.announceIfDead(transaction, updated)));
+                .call(updated ->
+                        when(job.state() != JobState.DEAD, () -> retryPolicy.announceIfDead(transaction, updated)));
     }
 
     private static @Nullable Object[] arguments(JobKey key, @Nullable Object... more) {

@@ -92,7 +92,8 @@ public class JobRunner {
     private void pollOnce() {
         pollsWanted.set(1);
         Map<String, JobHandler> known = handlers;
-        Uni<List<Claim>> poll = claims.take(freeSlots(known)).invoke(taken -> taken.forEach(claim -> begin(claim, known)));
+        Uni<List<Claim>> poll =
+                claims.take(freeSlots(known)).invoke(taken -> taken.forEach(claim -> begin(claim, known)));
         quiet.start("Claiming jobs", poll.eventually(this::pollAgainIfWanted));
     }
 
@@ -106,7 +107,8 @@ public class JobRunner {
     private Map<String, Integer> freeSlots(Map<String, JobHandler> known) {
         Map<String, Integer> slots = new HashMap<>();
         known.forEach((kind, handler) -> slots.put(kind, handler.concurrency()));
-        running.forEach(claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
+        running.forEach(
+                claim -> slots.computeIfPresent(claim.job().kind(), (kind, free) -> free > 1 ? free - 1 : null));
         return slots;
     }
 
@@ -114,7 +116,8 @@ public class JobRunner {
         Job job = claim.job();
         JobHandler handler = requireNonNull(known.get(job.kind()));
         running.add(claim);
-        RequestId.runAs(vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
+        RequestId.runAs(
+                vertx, Objects.requireNonNullElse(job.requestId(), "job-" + job.id()), () -> run(claim, handler));
     }
 
     private void run(Claim claim, JobHandler handler) {

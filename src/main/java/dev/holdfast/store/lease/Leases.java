@@ -111,7 +111,7 @@ public class Leases {
         }
 
         /** Keeps the lease for this node's next batch, which is already waiting. Releases it instead once {@link #MAX_TURN} has passed. */
-        public Uni<Void> handOn() {
+        public Uni<Void> keepForNextBatch() {
             if (System.nanoTime() - takenAt > MAX_TURN.toNanos()) {
                 return release();
             }
@@ -129,18 +129,21 @@ public class Leases {
 
         private Uni<Lease> take(Duration limit) {
             long start = System.nanoTime();
-            return send(takeCommand()).onFailure().transform(Leases.this::unavailable).map(granted -> {
-                count(granted == null ? "held" : "taken");
-                if (granted == null) {
-                    throw Cause.LEASE_HELD
-                            .because("Another writer holds this repository's lease. Try again shortly.")
-                            .nothingChanged();
-                }
-                heldUntil = start + TERM.toNanos();
-                renewalTimer = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
-                unreleased.add(this);
-                return this;
-            });
+            return send(takeCommand())
+                    .onFailure()
+                    .transform(Leases.this::unavailable)
+                    .map(granted -> {
+                        count(granted == null ? "held" : "taken");
+                        if (granted == null) {
+                            throw Cause.LEASE_HELD
+                                    .because("Another writer holds this repository's lease. Try again shortly.")
+                                    .nothingChanged();
+                        }
+                        heldUntil = start + TERM.toNanos();
+                        renewalTimer = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
+                        unreleased.add(this);
+                        return this;
+                    });
         }
 
         private void renew(long deadline) {

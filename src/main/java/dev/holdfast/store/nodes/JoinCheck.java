@@ -61,7 +61,8 @@ public sealed interface JoinCheck {
                             + ". Give every node the same. To change it, stop all nodes first."));
         }
         if (earlier.isEmpty() || byName.equals(byDisk)) {
-            // If name and disk both match, the lock on the data directory has already shown that the earlier process is gone.
+            // If name and disk both match, the lock on the data directory has already shown that the earlier process is
+            // gone.
             return new Join();
         }
         if (!earlier.get().silent()) {

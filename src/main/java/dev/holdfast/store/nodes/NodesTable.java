@@ -31,7 +31,8 @@ public class NodesTable {
 
     /** Deletes a node with its jobs and tombstones, unless it still has a replica. Tells whether the node is gone. */
     public Uni<Boolean> forget(Sql transaction, String name) {
-        // The lock waits for any transaction that is assigning the node a replica, so that the next statement sees that replica.
+        // The lock waits for any transaction that is assigning the node a replica, so that the next statement sees that
+        // replica.
         return transaction
                 .execute("SELECT FROM nodes WHERE name = $1 FOR UPDATE", name)
                 .chain(() -> transaction.one("""
@@ -73,7 +74,7 @@ public class NodesTable {
     }
 
     /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */
-    public Uni<Boolean> beat(Sql sql, String name, UUID processId, boolean stopping) {
+    public Uni<Boolean> recordHeartbeat(Sql sql, String name, UUID processId, boolean stopping) {
         return sql.update(
                         "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
                         name,

@@ -62,8 +62,7 @@ public class PinQueries {
                 : """
                 SELECT sha, (SELECT state FROM pins WHERE repository_id = $1 AND sha = pin_owners.sha) FROM pin_owners
                 WHERE repository_id = $1 AND owner = $3 AND sha > $4 ORDER BY sha LIMIT $5""";
-        return sql.list(
-                DESCRIBE.formatted(page), PinQueries::owned, id, OWNERS_IN_A_LIST, owner, afterSha, limit);
+        return sql.list(DESCRIBE.formatted(page), PinQueries::owned, id, OWNERS_IN_A_LIST, owner, afterSha, limit);
     }
 
     /** Describes those of the commits that are pinned. */

@@ -48,7 +48,7 @@ public class PinRecords {
     }
 
     /** For each fork, the commits that this repository's unwritten pins are to copy from it. */
-    public Uni<Map<RepositoryId, List<Sha>>> borrowed(Sql sql, RepositoryId id) {
+    public Uni<Map<RepositoryId, List<Sha>>> commitsByFork(Sql sql, RepositoryId id) {
         return sql.list(
                         "SELECT sha, unnest(forks) AS fork FROM pins WHERE repository_id = $1 AND state <> 'kept'",
                         row -> Map.entry(new RepositoryId(row.getLong("fork")), PinsTable.sha(row)),
@@ -59,7 +59,7 @@ public class PinRecords {
     }
 
     /** Marks written pins as missing because their commits are lost. Their owners go on seeing them. The caller holds the row lock. */
-    public Uni<Void> lose(Sql transaction, RepositoryId id, Collection<Sha> shas) {
+    public Uni<Void> markLost(Sql transaction, RepositoryId id, Collection<Sha> shas) {
         return transaction.execute("""
                 WITH ownerless AS (DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2) AND state = 'released'),
                 told AS (UPDATE pin_owners SET promised = true WHERE repository_id = $1 AND sha = ANY($2))

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Changes to the {@code pins} and {@code pin_owners} tables. The caller holds the repository's row lock for each.
  *
  * <p>An owner's row is <em>promised</em> once the owner was told that the pin is pending, so a commit that turns out to be missing must
- * show as a missing pin. A row is <em>bound</em> if it belongs to a note. Only {@link #disownBound} ends or changes a bound row.
+ * show as a missing pin. A row is <em>bound</em> if it belongs to a note. Only {@link #removeBoundOwner} ends or changes a bound row.
  */
 @Singleton
 public class PinsTable {
@@ -37,16 +37,16 @@ public class PinsTable {
     }
 
     /** Stores intents, and returns their pins. An owner who asks again replaces its source and expiry, unless its row is bound. */
-    public Uni<List<Pin>> intend(Sql transaction, RepositoryId id, List<PinIntent> intents, boolean promised) {
-        return intend(transaction, id, intents, promised, false);
+    public Uni<List<Pin>> storeIntents(Sql transaction, RepositoryId id, List<PinIntent> intents, boolean promised) {
+        return storeIntents(transaction, id, intents, promised, false);
     }
 
     /** Stores the intents of notes, as promised and bound. */
-    public Uni<List<Pin>> intendBound(Sql transaction, RepositoryId id, List<PinIntent> intents) {
-        return intend(transaction, id, intents, true, true);
+    public Uni<List<Pin>> storeBoundIntents(Sql transaction, RepositoryId id, List<PinIntent> intents) {
+        return storeIntents(transaction, id, intents, true, true);
     }
 
-    private Uni<List<Pin>> intend(
+    private Uni<List<Pin>> storeIntents(
             Sql transaction, RepositoryId id, List<PinIntent> intents, boolean promised, boolean bound) {
         List<Map.Entry<Sha, PinIntent>> pairs = intents.stream()
                 .flatMap(intent -> intent.shas().stream().map(sha -> Map.entry(sha, intent)))
@@ -81,14 +81,14 @@ public class PinsTable {
     }
 
     /** Removes an owner from one pin, or with null from up to {@code limit} pins. Returns the SHAs, for {@link #dropOwnerless}. */
-    public Uni<List<Sha>> disown(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha, int limit) {
+    public Uni<List<Sha>> removeOwner(Sql transaction, RepositoryId id, String owner, @Nullable Sha sha, int limit) {
         return transaction.list("""
                 DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha = ANY(ARRAY(
                   SELECT sha FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND NOT bound LIMIT $5))
                 RETURNING sha""", PinsTable::sha, id, owner, lowest(sha), highest(sha), limit);
     }
 
-    /** Whether any of the rows that {@link #disown} would be asked to remove is bound. */
+    /** Whether any of the rows that {@link #removeOwner} would be asked to remove is bound. */
     public Uni<Boolean> anyBound(Sql sql, RepositoryId id, String owner, @Nullable Sha sha) {
         return sql.one(
                 "SELECT EXISTS (SELECT FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND bound)",
@@ -100,7 +100,7 @@ public class PinsTable {
     }
 
     /** Removes a note that is being deleted from all its pins. Returns the SHAs, for {@link #dropOwnerless}. */
-    public Uni<List<Sha>> disownBound(Sql transaction, RepositoryId id, String owner) {
+    public Uni<List<Sha>> removeBoundOwner(Sql transaction, RepositoryId id, String owner) {
         return transaction.list(
                 "DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND bound RETURNING sha",
                 PinsTable::sha,
@@ -109,7 +109,7 @@ public class PinsTable {
     }
 
     /** Removes up to {@code limit} owners that have expired. Returns the SHAs, for {@link #dropOwnerless}. */
-    public Uni<List<Sha>> disownExpired(Sql transaction, RepositoryId id, int limit) {
+    public Uni<List<Sha>> removeExpiredOwners(Sql transaction, RepositoryId id, int limit) {
         return transaction.list("""
                 DELETE FROM pin_owners WHERE ctid = ANY(ARRAY(
                   SELECT ctid FROM pin_owners WHERE repository_id = $1 AND expires_at <= now() LIMIT $2))
@@ -146,8 +146,7 @@ public class PinsTable {
 
     /** Deletes released pins whose refs are being removed. */
     public Uni<Void> forget(Sql transaction, RepositoryId id, Collection<Sha> shas) {
-        return transaction.execute(
-                "DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id, hex(shas));
+        return transaction.execute("DELETE FROM pins WHERE repository_id = $1 AND sha = ANY($2)", id, hex(shas));
     }
 
     /** Marks pins as missing. Only promised owners stay, since the others are about to be told that the commit is missing. */
@@ -159,7 +158,7 @@ public class PinsTable {
     }
 
     /** Records that a fork lacks these commits. A pin keeps its last fork, for the write that will find the commit missing. */
-    public Uni<Void> ruleOut(Sql transaction, RepositoryId id, Collection<Sha> shas, RepositoryId fork) {
+    public Uni<Void> removeFork(Sql transaction, RepositoryId id, Collection<Sha> shas, RepositoryId fork) {
         return transaction.execute(
                 "UPDATE pins SET forks = array_remove(forks, $3) WHERE repository_id = $1 AND sha = ANY($2) AND cardinality(forks) > 1",
                 id,

@@ -10,7 +10,7 @@ import jakarta.inject.Singleton;
 @Singleton
 public class GenerationsTable {
     /** What the database knows about a version that a replica has. */
-    public enum Standing {
+    public enum VersionStatus {
         ISSUED,
         /** Older than any version on record. Trimming stops at what each replica is known to hold, so the version is merely old. */
         FORGOTTEN,
@@ -25,16 +25,14 @@ public class GenerationsTable {
                 version.nonce());
     }
 
-    public Uni<Standing> standing(Sql sql, RepositoryId id, Version version) {
-        return sql.one(
-                """
+    public Uni<VersionStatus> statusOf(Sql sql, RepositoryId id, Version version) {
+        return sql.one("""
                 SELECT CASE WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation = $2 AND nonce = $3) THEN 'ISSUED'
                             WHEN EXISTS (SELECT FROM generations WHERE repository_id = $1 AND generation <= $2) THEN 'NEVER_ISSUED'
-                            ELSE 'FORGOTTEN' END""", row -> Standing.valueOf(row.getString(0)), id, version.generation(), version.nonce());
+                            ELSE 'FORGOTTEN' END""", row -> VersionStatus.valueOf(row.getString(0)), id, version.generation(), version.nonce());
     }
 
     public Uni<Void> forgetBefore(Sql sql, RepositoryId id, long generation) {
-        return sql.execute(
-                "DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id, generation);
+        return sql.execute("DELETE FROM generations WHERE repository_id = $1 AND generation < $2", id, generation);
     }
 }

@@ -56,7 +56,7 @@ public class RefHistory {
     }
 
     /** The changes within {@code grace} that moved or deleted an existing ref. */
-    public Uni<List<Change>> lettingGo(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
+    public Uni<List<Change>> recentWithOldValue(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
         return page(
                 sql,
                 id,
@@ -74,7 +74,8 @@ public class RefHistory {
         String[] key = (afterKey.isEmpty() ? Long.MAX_VALUE + ".0" : afterKey).split("[.@]", 3);
         long generation = Long.parseLong(key[0]);
         int step = Integer.parseInt(key[1]);
-        Object[] arguments = Stream.concat(Stream.of(id, generation, step, limit), Stream.of(values)).toArray();
+        Object[] arguments = Stream.concat(Stream.of(id, generation, step, limit), Stream.of(values))
+                .toArray();
         return sql.list(PAGE.formatted(condition), RefHistory::change, arguments)
                 .call(() -> when(key.length == 3, () -> requireEntry(sql, id, generation, step, afterKey)));
     }

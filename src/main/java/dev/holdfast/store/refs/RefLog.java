@@ -24,7 +24,7 @@ public class RefLog {
     public record Entry(RefChange change, String actor) {}
 
     /** A value that a ref had until it was moved or deleted at the time {@code at}. */
-    public record LetGo(long generation, int step, Sha sha, Instant at) {}
+    public record OldValue(long generation, int step, Sha sha, Instant at) {}
 
     /** The period for which the log is complete, by the database's clock. */
     public record Span(Instant completeSince, Instant now) {}
@@ -48,7 +48,7 @@ public class RefLog {
     }
 
     /** Stops replicas that are behind this generation from catching up through the log. The entries stay, as history. */
-    public Uni<Void> breakAt(Sql transaction, RepositoryId id, long generation) {
+    public Uni<Void> raiseFloor(Sql transaction, RepositoryId id, long generation) {
         return transaction.execute("UPDATE repositories SET log_floor = $2 WHERE id = $1", id, generation);
     }
 
@@ -69,7 +69,7 @@ public class RefLog {
     }
 
     /** Visits every old value in the log, reading a page at a time. */
-    public Uni<Void> forEachLetGo(Sql sql, RepositoryId id, Consumer<LetGo> action) {
+    public Uni<Void> forEachOldValue(Sql sql, RepositoryId id, Consumer<OldValue> action) {
         return Loops.pages(
                 after -> sql.list("""
                         SELECT generation, step, old_sha, at FROM ref_log
@@ -102,13 +102,11 @@ public class RefLog {
                                                 log_floor_at = greatest(log_floor_at, (SELECT max(at) FROM gone))
                         WHERE id = $1""", id, Sql.seconds(history))
                 .chain(() -> transaction.one(
-                        "SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)",
-                        row -> row.getBoolean(0),
-                        id));
+                        "SELECT EXISTS (SELECT FROM ref_log WHERE repository_id = $1)", row -> row.getBoolean(0), id));
     }
 
-    private static LetGo oldValue(Row row) {
-        return new LetGo(
+    private static OldValue oldValue(Row row) {
+        return new OldValue(
                 row.getLong("generation"),
                 row.getInteger("step"),
                 new Sha(row.getString("old_sha")),

@@ -32,7 +32,7 @@ public class RefsTable {
      * Reads the refs that decide whether these changes can be made: the refs that they name, and the refs that a new ref would clash
      * with, as {@code a} clashes with {@code a/b}. Below each new name, it is enough to read one ref more than the changes delete.
      */
-    public Uni<List<Ref>> around(Sql transaction, RepositoryId id, List<RefChange> changes) {
+    public Uni<List<Ref>> relevantTo(Sql transaction, RepositoryId id, List<RefChange> changes) {
         Set<String> exact = new HashSet<>();
         List<String> created = new ArrayList<>();
         for (RefChange change : changes) {
@@ -52,12 +52,7 @@ public class RefsTable {
                 UNION ALL
                 SELECT below.name, sha FROM unnest($3::text[]) AS created (name),
                      LATERAL (SELECT name, sha FROM refs
-                              WHERE repository_id = $1 AND name > created.name || '/' AND name < created.name || '0' LIMIT $4) below""",
-                RefsTable::ref,
-                id,
-                exact.toArray(String[]::new),
-                created.toArray(String[]::new),
-                deletions + 1);
+                              WHERE repository_id = $1 AND name > created.name || '/' AND name < created.name || '0' LIMIT $4) below""", RefsTable::ref, id, exact.toArray(String[]::new), created.toArray(String[]::new), deletions + 1);
     }
 
     /** Gives each ref its value. An empty value deletes the ref. */

@@ -120,10 +120,11 @@ public class ChangeSetStore {
         }
         statements.addAll(inChunks(
                 pinned.imported(),
-                some -> pins.intend(transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)), true)));
+                some -> pins.storeIntents(
+                        transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)), true)));
         statements.addAll(inChunks(pinned.kept(), some -> pins.markKept(transaction, id, some)));
         statements.addAll(inChunks(pinned.missing(), some -> pins.markMissing(transaction, id, some)));
-        statements.addAll(inChunks(pinned.lost(), some -> pinRecords.lose(transaction, id, some)));
+        statements.addAll(inChunks(pinned.lost(), some -> pinRecords.markLost(transaction, id, some)));
         if (Stream.of(pinned.released(), pinned.imported(), pinned.kept(), pinned.missing())
                 .anyMatch(some -> !some.isEmpty())) {
             statements.add(pins.withdrawIdleJob(transaction, id));

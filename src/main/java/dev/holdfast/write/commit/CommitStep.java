@@ -13,7 +13,7 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.replication.repair.ReplicationJob;
+import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.catalog.Repository;
@@ -125,7 +125,7 @@ public class CommitStep {
                         catalog.lock(transaction, id),
                         refChanges.isEmpty()
                                 ? just(List.<RefsTable.Ref>of())
-                                : refs.around(transaction, id, refChanges),
+                                : refs.relevantTo(transaction, id, refChanges),
                         pinned.isEmpty() ? just(List.<Pin>of()) : pins.get(transaction, id, pinned))
                 .with((locked, currentRefs, currentPins) -> new BatchDecision.Facts(
                         locked.repository(), locked.mode() == KeepAroundMode.PAUSED, currentRefs, currentPins));
@@ -136,7 +136,7 @@ public class CommitStep {
         RepositoryId id = prepared.placement().id();
         List<Uni<?>> statements = new ArrayList<>();
         for (String node : prepared.stragglers()) {
-            statements.add(jobs.cover(transaction, ReplicationJob.job(id, node), STRAGGLER_DELAY));
+            statements.add(jobs.ensureQueued(transaction, ReplicaJobs.replication(id, node), STRAGGLER_DELAY));
         }
         if (prepared.foundMissingReplica()) {
             // The directory is back as it was, so no convergence will run that could wake these jobs.

@@ -80,9 +80,11 @@ public class DeletedForks {
 
     /** Hands over from this node's directory, if pins wait for it. Fails if pins wait and the directory cannot be opened. */
     public Uni<Void> handOver(Tombstone tombstone) {
-        return when(tombstone.awaited(), () -> stamps.attempt(tombstone)
-                .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
-                .chain(mayHold -> when(mayHold, () -> copyToAllWaiting(tombstone))));
+        return when(
+                tombstone.awaited(),
+                () -> stamps.attempt(tombstone)
+                        .chain(() -> workers.call(() -> mayHoldCommits(tombstone)))
+                        .chain(mayHold -> when(mayHold, () -> copyToAllWaiting(tombstone))));
     }
 
     /** A directory has nothing to hand over if it is gone, is empty, or now belongs to another repository. */
@@ -109,8 +111,8 @@ public class DeletedForks {
     public Uni<Void> fromEach(RepositoryId fork, Function<Tombstone, Uni<Void>> copy) {
         return tombstones.awaited(database, fork).chain(awaited -> {
             List<Tombstone> failed = new CopyOnWriteArrayList<>();
-            Function<Tombstone, Uni<?>> firstTry =
-                    tombstone -> ignoringFailure(copy.apply(tombstone).onFailure().invoke(() -> failed.add(tombstone)));
+            Function<Tombstone, Uni<?>> firstTry = tombstone ->
+                    ignoringFailure(copy.apply(tombstone).onFailure().invoke(() -> failed.add(tombstone)));
             return Loops.each(healthyFirst(awaited), firstTry).chain(() -> Loops.each(failed, copy::apply));
         });
     }

@@ -63,9 +63,10 @@ public class ForkCopier {
 
     /** Housekeeping is scheduled first, so that it finds the copied objects even if the write is refused or never comes. */
     private Uni<Void> carryOut(Plan plan) {
-        return Loops.each(plan.byHolder().entrySet(), held -> catalog.housekeepWithin(
-                        database, plan.into().id(), HOUSEKEEP_WITHIN)
-                .chain(() -> spreader.toMajority(plan.into(), held.getValue(), plan.fork(), held.getKey())));
+        return Loops.each(
+                plan.byHolder().entrySet(),
+                held -> catalog.housekeepWithin(database, plan.into().id(), HOUSEKEEP_WITHIN)
+                        .chain(() -> spreader.toMajority(plan.into(), held.getValue(), plan.fork(), held.getKey())));
     }
 
     private Uni<ObjectSurvey> look(RepositoryId id, List<Sha> shas) {

@@ -30,9 +30,10 @@ public class ObjectSpreader {
      */
     public Uni<Void> toMajority(Placement placement, List<Sha> wants, ReplicaTarget source, String node) {
         PullHandler.Fetch fetch = new PullHandler.Fetch(placement.target(), wants, source, node);
-        Function<String, Uni<Storage.Done>> copyTo = other -> other.equals(node) && source.id().equals(placement.id())
-                ? just(new Storage.Done())
-                : storages.run(other, fetch, Storage.Done.class);
+        Function<String, Uni<Storage.Done>> copyTo =
+                other -> other.equals(node) && source.id().equals(placement.id())
+                        ? just(new Storage.Done())
+                        : storages.run(other, fetch, Storage.Done.class);
         return deferred(() -> FanOut.ask(ObjectSurveyor.participants(placement), copyTo)
                         .until(tally -> tally.decided(placement)))
                 .invoke(tally -> ObjectSurveyor.requireMajority(tally, placement))

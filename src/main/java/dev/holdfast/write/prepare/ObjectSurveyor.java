@@ -88,7 +88,8 @@ public class ObjectSurveyor {
         }
         ObjectSurvey survey = survey(placement, tally);
         return tally.waiting().stream().noneMatch(membership::healthy)
-                // A stopping node may be gone before another node can copy from it, so its answer alone settles nothing.
+                // A stopping node may be gone before another node can copy from it, so its answer alone settles
+                // nothing.
                 || (tally.answers().keySet().stream().noneMatch(membership::stopping)
                         && wants.stream().allMatch(sha -> survey.type(sha).isPresent()));
     }
@@ -98,7 +99,8 @@ public class ObjectSurveyor {
         if (atMajority.waiting().isEmpty()) {
             return just(atMajority);
         }
-        // Slow nodes are timed too, in the background, so that a node which has become quick again is waited for next time.
+        // Slow nodes are timed too, in the background, so that a node which has become quick again is waited for next
+        // time.
         Uni<Tally<Holdings>> timed = fanOut.all()
                 .ifNoItem()
                 .after(LINGER)
@@ -133,7 +135,8 @@ public class ObjectSurveyor {
 
     private static ObjectSurvey survey(Placement placement, Tally<Holdings> tally) {
         Map<String, Map<Sha, ObjectType>> holdings = tally.answers().entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, answer -> answer.getValue().objects()));
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, answer -> answer.getValue().objects()));
         Problem doubt = placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()
                 .map(tally.failures()::get)
                 .filter(failure -> failure != null && wasReachable(failure))

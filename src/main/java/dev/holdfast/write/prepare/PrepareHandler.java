@@ -48,7 +48,7 @@ public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepar
     @Override
     public Uni<Holdings> handle(Prepare call) {
         return freshReplicas.call(call.target(), replica -> {
-            Map<Sha, ObjectType> found = replica.objects().findWhole(call.wants());
+            Map<Sha, ObjectType> found = replica.objects().findForWrite(call.wants());
             if (call.needsRoom() && !found.isEmpty()) {
                 replica.refs().requireRoomFor(found.size());
             }

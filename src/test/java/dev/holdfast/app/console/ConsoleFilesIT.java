@@ -58,7 +58,10 @@ class ConsoleFilesIT {
     @Test
     void nothingElseOnTheClassPathIsServed() {
         for (String path : List.of("absent.js", "views", "../application.properties", "..%2fapplication.properties")) {
-            assertThat(RawHttp.send(Node.shared(), "GET /console/" + path))
+            assertThat(RawHttp.send(
+                            Node.shared(),
+                            "GET /console/" + path,
+                            "Authorization: Bearer " + Node.shared().token()))
                     .as(path)
                     .contains(" 404 ");
         }

@@ -86,7 +86,7 @@ class StartupIT {
                         containsString("repository_ids"),
                         containsString("- token: []"));
         open.get("/q/swagger-ui").statusCode(200).body(containsString("swagger"));
-        open.get("/q/metrics").statusCode(404);
+        open.as(Node.shared().token()).get("/q/metrics").statusCode(404);
         Node.shared().management().get("/q/health/started").statusCode(200);
         Node.shared().management().get("/q/health/ready").statusCode(200).body(containsString("postgresql"));
     }

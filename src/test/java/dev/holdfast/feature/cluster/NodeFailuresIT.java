@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.hasSize;
+
 import dev.holdfast.disk.pack.PackFormat;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Faults;

@@ -103,9 +103,10 @@ class OverloadIT {
                 var unused = clients.submit(() -> answered.add(call("DELETE", repo.path("/pins?owner=somebody"))));
             }
 
-            // A read must wait for this. If it held a place while the last DELETEs were refused, that place would stay free.
-            await().untilAsserted(
-                    () -> assertThat(answered).hasSize(5 * REQUESTS - SHARE).containsOnly(429));
+            // A read must wait for this. If it held a place while the last DELETEs were refused, that place would stay
+            // free.
+            await().untilAsserted(() ->
+                    assertThat(answered).hasSize(5 * REQUESTS - SHARE).containsOnly(429));
             Api.problem(repo.get(""), 429, "resource_exhausted").header("Retry-After", "1");
             other.pin("review", other.pushCommits("main", 1).get(0)).statusCode(200);
         }

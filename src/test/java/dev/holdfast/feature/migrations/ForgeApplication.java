@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations;
 
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.harness.Stores;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

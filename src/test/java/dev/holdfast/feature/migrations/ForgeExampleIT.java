@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.feature.migrations.ForgeApplication.Action;
 import io.restassured.path.json.JsonPath;
 import java.io.IOException;

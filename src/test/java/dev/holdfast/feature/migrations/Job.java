@@ -3,6 +3,7 @@ package dev.holdfast.feature.migrations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
+
 import dev.holdfast.harness.Node;
 import io.restassured.common.mapper.TypeRef;
 import io.restassured.response.ValidatableResponse;

@@ -5,6 +5,7 @@ import static dev.holdfast.feature.migrations.Rig.WORK;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

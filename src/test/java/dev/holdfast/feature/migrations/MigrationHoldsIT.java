@@ -4,6 +4,7 @@ import static dev.holdfast.feature.migrations.Rig.NODE;
 import static dev.holdfast.feature.migrations.Rig.WORK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.PostgresUrl;
 import java.sql.Connection;

@@ -6,6 +6,7 @@ import static dev.holdfast.feature.migrations.Rig.WORK;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.Stores;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -7,6 +7,7 @@ import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
+
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

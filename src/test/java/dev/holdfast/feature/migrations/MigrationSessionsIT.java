@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
+
 import dev.holdfast.harness.PgBouncer;
 import java.io.IOException;
 import java.nio.file.Files;

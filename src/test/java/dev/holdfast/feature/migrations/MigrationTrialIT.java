@@ -7,6 +7,7 @@ import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hamcrest.Matchers.containsString;
+
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -26,12 +26,15 @@ public final class InProcessDatabase {
 
     /** Creates the schema in an empty database, and opens the pools, which close with {@code vertx}. */
     public static Database open(Vertx vertx, Settings settings) {
-        // The scripts are run directly, because Flyway's PostgreSQL plugin is on the class path only when Quarkus adds it.
+        // The scripts are run directly, because Flyway's PostgreSQL plugin is on the class path only when Quarkus adds
+        // it.
         Unchecked.run(() -> {
             try (Stream<Path> scripts = Files.list(MIGRATIONS);
-                    Connection connection = Stores.connect(settings.databaseUrl().reveal());
+                    Connection connection =
+                            Stores.connect(settings.databaseUrl().reveal());
                     Statement statement = connection.createStatement()) {
-                for (Path script : scripts.sorted(Comparator.comparing(InProcessDatabase::version)).toList()) {
+                for (Path script : scripts.sorted(Comparator.comparing(InProcessDatabase::version))
+                        .toList()) {
                     statement.execute(Files.readString(script));
                 }
                 statement.execute(SEAL);

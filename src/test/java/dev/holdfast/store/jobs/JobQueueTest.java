@@ -57,7 +57,8 @@ class JobQueueTest {
     private final JobQueue queue = new JobQueue(policy, settings("a"));
     private final JobClaims a = new JobClaims(database, policy, settings("a"));
     private final JobClaims b = new JobClaims(database, policy, settings("b"));
-    private final JobBoard board = new JobBoard(database, new JobRunner(noHandlers(), a, policy, new SimpleMeterRegistry(), vertx));
+    private final JobBoard board =
+            new JobBoard(database, new JobRunner(noHandlers(), a, policy, new SimpleMeterRegistry(), vertx));
 
     @BeforeEach
     void emptyTheQueue() {
@@ -76,7 +77,9 @@ class JobQueueTest {
     @Test
     void aKeyHasOneUnfinishedJobHoweverManyAskAtOnce() {
         List<Job> answers = await(Uni.join()
-                .all(IntStream.range(0, 20).mapToObj(i -> queue.enqueue(database, KEY, ZERO)).toList())
+                .all(IntStream.range(0, 20)
+                        .mapToObj(i -> queue.enqueue(database, KEY, ZERO))
+                        .toList())
                 .andFailFast());
         Job job = onlyJob();
         assertThat(answers).extracting(Job::id).containsOnly(job.id());
@@ -99,17 +102,20 @@ class JobQueueTest {
         }
         assertThat(jobs()).hasSize(5);
 
-        assertThat(await(a.take(Map.of(KIND, 2)))).as("as many as there are slots").hasSize(2);
+        assertThat(await(a.take(Map.of(KIND, 2))))
+                .as("as many as there are slots")
+                .hasSize(2);
         assertThat(take(a)).hasSize(1);
         assertThat(claim(b).job().node()).isEqualTo("b");
         assertThat(await(board.counts(Caller.ADMIN)))
-                .containsExactly(new JobBoard.Count("other", PENDING, null, 1), new JobBoard.Count(KIND, RUNNING, null, 4));
+                .containsExactly(
+                        new JobBoard.Count("other", PENDING, null, 1), new JobBoard.Count(KIND, RUNNING, null, 4));
     }
 
     @Test
     void onlyEnqueueingHurriesAJobThatWaits() {
-        await(queue.cover(database, KEY, HOUR));
-        await(queue.cover(database, KEY, ZERO));
+        await(queue.ensureQueued(database, KEY, HOUR));
+        await(queue.ensureQueued(database, KEY, ZERO));
         assertThat(take(a)).isEmpty();
 
         enqueue(ZERO);
@@ -121,7 +127,7 @@ class JobQueueTest {
     void onlyEnqueueingRevivesADeadJob() {
         Job dead = runUntilDead(Cause.TIMEOUT);
 
-        await(queue.cover(database, KEY, ZERO));
+        await(queue.ensureQueued(database, KEY, ZERO));
         assertThat(onlyJob()).isEqualTo(dead);
 
         assertThat(enqueue(ZERO).id()).isEqualTo(dead.id());
@@ -137,7 +143,7 @@ class JobQueueTest {
         await(a.succeed(first));
 
         Claim second = claim(a);
-        await(queue.cover(database, KEY, ZERO));
+        await(queue.ensureQueued(database, KEY, ZERO));
         await(a.succeed(second));
 
         await(a.succeed(claim(a)));
@@ -279,16 +285,18 @@ class JobQueueTest {
     @Test
     void anOperatorCanRetryOnlyADeadJob() {
         long id = runUntilDead(Cause.CORRUPT).id();
-        assertThat(await(board.retryAll(Caller.ADMIN, new JobBoard.Filter(null, null, Cause.TIMEOUT, null)))).isZero();
+        assertThat(await(board.retryAll(Caller.ADMIN, new JobBoard.Filter(null, null, Cause.TIMEOUT, null))))
+                .isZero();
 
         assertThat(await(board.retry(Caller.ADMIN, id)).attempts()).isZero();
-        assertThatThrownBy(() -> await(board.retry(Caller.ADMIN, id))).hasMessageContaining("Only a dead job can be retried");
+        assertThatThrownBy(() -> await(board.retry(Caller.ADMIN, id)))
+                .hasMessageContaining("Only a dead job can be retried");
         assertThat(take(a)).hasSize(1);
     }
 
     @Test
     void aWithdrawnJobLeavesATraceOnlyIfItHadFailed() {
-        await(queue.cover(database, KEY, HOUR));
+        await(queue.ensureQueued(database, KEY, HOUR));
         await(queue.withdraw(database, KEY));
         assertThat(jobs()).isEmpty();
 
@@ -333,7 +341,8 @@ class JobQueueTest {
     }
 
     private Job defer(Cause cause, boolean mayRetry) {
-        return await(database.transaction(transaction -> queue.defer(transaction, KEY, cause.because("It failed."), mayRetry)));
+        return await(database.transaction(
+                transaction -> queue.defer(transaction, KEY, cause.because("It failed."), mayRetry)));
     }
 
     private void wake(Cause cause, RepositoryId repository) {
@@ -352,7 +361,8 @@ class JobQueueTest {
     }
 
     private void fail(JobClaims node, Claim claim, Cause cause) {
-        await(node.fail(claim, policy.after(cause.because("It failed."), claim.job().attempts(), true)));
+        await(node.fail(
+                claim, policy.after(cause.because("It failed."), claim.job().attempts(), true)));
     }
 
     private Job runUntilDead(Cause cause) {
@@ -366,7 +376,8 @@ class JobQueueTest {
     }
 
     private void pass(Duration time) {
-        await(database.execute("UPDATE jobs SET run_at = run_at - $1::float8 * interval '1 second'", Sql.seconds(time)));
+        await(database.execute(
+                "UPDATE jobs SET run_at = run_at - $1::float8 * interval '1 second'", Sql.seconds(time)));
     }
 
     private List<Job> jobs() {
@@ -380,7 +391,9 @@ class JobQueueTest {
     }
 
     private void assertJob(JobState state, int attempts, Cause reason) {
-        assertThat(onlyJob()).extracting(Job::state, Job::attempts, Job::reason).containsExactly(state, attempts, reason);
+        assertThat(onlyJob())
+                .extracting(Job::state, Job::attempts, Job::reason)
+                .containsExactly(state, attempts, reason);
     }
 
     private long deathsAnnounced() {
@@ -390,7 +403,8 @@ class JobQueueTest {
     private Settings settings(String node) {
         Map<String, String> variables =
                 Map.of("HOLDFAST_NODE_NAME", node, "HOLDFAST_RETRY_LIMIT", "2", "HOLDFAST_RETRY_FIRST_DELAY", "1h");
-        return OperatorSettings.from(new Environment(variables)).complete(new Secret(stores.databaseUrl()), Secret.random());
+        return OperatorSettings.from(new Environment(variables))
+                .complete(new Secret(stores.databaseUrl()), Secret.random());
     }
 
     /** The board needs a runner to poke. That runner is never started, so it never asks CDI for handlers, and claims nothing. */

@@ -7,11 +7,11 @@ import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.StartDeadline;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
-import dev.holdfast.platform.async.Streams;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.ProblemResponses;
+import dev.holdfast.platform.http.Streams;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -107,7 +107,10 @@ final class SmartHttpExchange implements GitOutput {
     void countOutcome(@Nullable Throwable failure) {
         String outcome = failure == null
                 ? "ok"
-                : Problem.find(failure).map(Problem::code).orElse(ErrorCode.INTERNAL).label();
+                : Problem.find(failure)
+                        .map(Problem::code)
+                        .orElse(ErrorCode.INTERNAL)
+                        .label();
         String kind = advertisement ? "advertisement" : service;
         metrics.counter("holdfast.git.requests", "service", kind, "outcome", outcome)
                 .increment();

@@ -25,7 +25,7 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
         this.freshReplicas = freshReplicas;
     }
 
-    @Storage.WireName("Advertise")
+    @Storage.WireName("AdvertiseRefs")
     public record Advertise(ReplicaTarget target, boolean push) implements Storage.Transfer {}
 
     @Override

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.git.push;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.feature.git.protocol.Packets;
@@ -78,9 +79,9 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         if (request.tips().isEmpty()) {
             return new Received(request, 0, null);
         }
-        replica.holds().hold(push, request.tips());
+        replica.pushHolds().hold(push, request.tips());
         try {
-            return new Received(request, quarantine.admit(replica, pack, Quarantine.Origin.CLIENT), null);
+            return new Received(request, quarantine.admit(replica, pack, PackOrigin.CLIENT), null);
         } catch (Damage ofReplica) {
             throw ofReplica;
         } catch (Problem problem) {

@@ -32,7 +32,7 @@ public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandle
     @Override
     public Uni<Storage.Done> handle(ReleaseHold call) {
         return localReplicas.call(call.target(), replica -> {
-            replica.holds().release(call.push());
+            replica.pushHolds().release(call.push());
             return new Storage.Done();
         });
     }

@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations.postgres;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;

@@ -4,6 +4,7 @@ import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static dev.holdfast.platform.async.Unis.when;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.PostgresUrl;

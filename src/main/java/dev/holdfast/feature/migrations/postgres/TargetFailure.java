@@ -3,8 +3,6 @@ package dev.holdfast.feature.migrations.postgres;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.pgclient.PgException;
-import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
 
 /** A failure in a target database. It leaves out PostgreSQL's detail text, because that quotes the contents of rows. */

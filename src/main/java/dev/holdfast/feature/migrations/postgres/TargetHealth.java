@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.postgres;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.util.List;

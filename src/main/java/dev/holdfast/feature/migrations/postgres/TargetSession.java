@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.postgres;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
+
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.pgclient.PgConnection;

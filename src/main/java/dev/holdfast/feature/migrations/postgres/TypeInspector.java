@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.postgres;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.Map;

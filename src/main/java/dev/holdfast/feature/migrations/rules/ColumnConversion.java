@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.rules;
 
 import static dev.holdfast.platform.async.Unis.failIf;
+
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.SqlText;
 import dev.holdfast.feature.migrations.postgres.TypeInspector;

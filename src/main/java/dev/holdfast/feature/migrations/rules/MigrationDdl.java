@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.rules;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.SqlText;
 import dev.holdfast.feature.migrations.postgres.Table;

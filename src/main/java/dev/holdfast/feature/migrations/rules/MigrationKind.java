@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations.rules;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.just;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.feature.migrations.postgres.Table;
 import dev.holdfast.feature.migrations.postgres.TableInspector;

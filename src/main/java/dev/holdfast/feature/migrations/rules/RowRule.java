@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.rules;
 
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.TableInspector;
 import io.smallrye.mutiny.Uni;

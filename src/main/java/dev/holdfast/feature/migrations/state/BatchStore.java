@@ -1,14 +1,14 @@
 package dev.holdfast.feature.migrations.state;
 
-import dev.holdfast.platform.errors.Input;
 import static dev.holdfast.feature.migrations.state.MigrationRowMapper.bindKey;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
 import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;

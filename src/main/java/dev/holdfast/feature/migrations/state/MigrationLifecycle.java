@@ -18,6 +18,7 @@ import static dev.holdfast.feature.migrations.state.MigrationStep.PROVE;
 import static dev.holdfast.feature.migrations.state.MigrationStep.RUN_BATCHES;
 import static dev.holdfast.feature.migrations.state.MigrationStep.VALIDATE_CONSTRAINT;
 import static dev.holdfast.feature.migrations.state.MigrationStep.WITHDRAW_CONSTRAINT;
+
 import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.platform.errors.ErrorCode;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.migrations.state;
 
-import dev.holdfast.platform.errors.Input;
 import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.holdfast.feature.migrations.postgres.HoldReason;
 import dev.holdfast.feature.migrations.postgres.TargetHealth.HealthReport;
@@ -9,8 +9,8 @@ import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.feature.migrations.rules.RuleArguments;
 import dev.holdfast.feature.migrations.state.Migration.Definition;
 import dev.holdfast.feature.migrations.state.Migration.Obstacles;
-import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Input;
 import io.vertx.core.json.JsonObject;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;

@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations.state;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.feature.migrations.state.Migration.Definition;
 import dev.holdfast.feature.migrations.state.PaceSettings.PaceChange;

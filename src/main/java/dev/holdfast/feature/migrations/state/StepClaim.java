@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.state;
 
 import static dev.holdfast.feature.migrations.state.MigrationRowMapper.bindKey;
+
 import dev.holdfast.feature.migrations.postgres.TargetHealth.HealthReport;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;

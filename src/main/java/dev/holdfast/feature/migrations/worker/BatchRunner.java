@@ -3,6 +3,7 @@ package dev.holdfast.feature.migrations.worker;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.BatchStore.UnfinishedBatch;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.worker;
 
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.postgres.HoldReason;
 import dev.holdfast.feature.migrations.postgres.Table;
 import dev.holdfast.feature.migrations.postgres.TableInspector;

@@ -3,6 +3,7 @@ package dev.holdfast.feature.migrations.worker;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
+
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.TargetSession;
 import dev.holdfast.feature.migrations.postgres.TargetSession.Isolation;

@@ -3,6 +3,7 @@ package dev.holdfast.feature.migrations.worker;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
+
 import dev.holdfast.feature.migrations.postgres.HoldReason;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.state.BatchStore;

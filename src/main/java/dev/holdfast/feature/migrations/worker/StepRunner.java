@@ -4,6 +4,7 @@ import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.postgres.HoldReason;
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;

@@ -3,6 +3,7 @@ package dev.holdfast.feature.migrations.worker;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.postgres.HealthSignal;
 import dev.holdfast.feature.migrations.postgres.TargetHealth;
 import dev.holdfast.feature.migrations.state.MigrationState;

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.worker;
 
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.TargetFailure;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;

@@ -4,7 +4,7 @@ import dev.holdfast.feature.notes.imports.ImportTally.ImportReport;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.platform.async.Streams;
+import dev.holdfast.platform.http.Streams;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.POST;

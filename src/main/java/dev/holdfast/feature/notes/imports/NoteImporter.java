@@ -108,7 +108,8 @@ class NoteImporter {
 
         Uni<ImportReport> finish() {
             file.end().forEach(this::add);
-            return flush().chain(() -> whenPresent(file.unfinished(), Problem::uni)).replaceWith(tally::report);
+            return flush().chain(() -> whenPresent(file.unfinished(), Problem::uni))
+                    .replaceWith(tally::report);
         }
 
         Problem withImportedCount(Throwable failure) {
@@ -134,9 +135,11 @@ class NoteImporter {
         }
 
         private Uni<Void> flush() {
-            return when(!batch.isEmpty(), () -> database.transaction(this::store)
-                    .invoke(this::startNextBatch)
-                    .chain(stored -> pins.writeRefs(stored.intents(), KeepAroundService.deadline())));
+            return when(
+                    !batch.isEmpty(),
+                    () -> database.transaction(this::store)
+                            .invoke(this::startNextBatch)
+                            .chain(stored -> pins.writeRefs(stored.intents(), KeepAroundService.deadline())));
         }
 
         private void startNextBatch(Stored stored) {

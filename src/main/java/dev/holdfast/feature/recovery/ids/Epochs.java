@@ -65,6 +65,7 @@ class Epochs {
 
     private static Reading reading(Row row) {
         return new Reading(
-                Input.constant("state", row.getString(0), Seal.class), IdMarks.of(row.getLong(1), row.getJsonObject(2)));
+                Input.constant("state", row.getString(0), Seal.class),
+                IdMarks.of(row.getLong(1), row.getJsonObject(2)));
     }
 }

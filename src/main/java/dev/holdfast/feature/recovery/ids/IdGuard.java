@@ -74,9 +74,8 @@ public class IdGuard {
 
     private Uni<Void> check(Sql sql) {
         return epochs.read(sql)
-                .chain(reading -> isComplete(reading)
-                        ? just(reading)
-                        : seal(sql, reading).chain(() -> epochs.read(sql)))
+                .chain(reading ->
+                        isComplete(reading) ? just(reading) : seal(sql, reading).chain(() -> epochs.read(sql)))
                 .chain(reading -> when(isComplete(reading), () -> confirm(sql, reading.marks())));
     }
 

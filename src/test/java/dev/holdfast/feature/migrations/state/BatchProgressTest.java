@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.Test;
 
 class BatchProgressTest {

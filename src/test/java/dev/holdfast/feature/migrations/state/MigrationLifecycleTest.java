@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.platform.errors.Problem;
 import java.util.HashSet;

@@ -1,10 +1,9 @@
-package dev.holdfast.platform.async;
+package dev.holdfast.platform.http;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
 
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.http.ProblemResponses;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;

@@ -1,4 +1,4 @@
-package dev.holdfast.disk.pack;
+package dev.holdfast.disk.receive;
 
 import java.util.EnumSet;
 import org.eclipse.jgit.errors.CorruptObjectException;

@@ -1,4 +1,4 @@
-package dev.holdfast.platform.async;
+package dev.holdfast.platform.http;
 
 import io.smallrye.mutiny.Context;
 import java.time.Duration;
