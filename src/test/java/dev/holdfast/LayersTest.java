@@ -96,6 +96,6 @@ class LayersTest {
     }
 
     private static int layer(JavaClass type) {
-        return LAYERS.indexOf(type.getPackageName().replace(ROOT, "").split("\\.")[0]);
+        return LAYERS.indexOf(type.getPackageName().replace(ROOT, "").split("\\.", 2)[0]);
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import io.quarkus.runtime.StartupEvent;
@@ -30,40 +31,35 @@ class LocalStorage implements Storage {
 
     /** Handlers make storage calls themselves, so they depend on this class, and cannot be looked up in its constructor. */
     void findHandlers(@Observes @Priority(0) StartupEvent start) {
-        calls.putAll(WireNames.index(callBeans, CallHandler::type));
-        transfers.putAll(WireNames.index(transferBeans, TransferHandler::type));
+        calls.putAll(WireNames.index(callBeans, DeclaredTypes::requestOf));
+        transfers.putAll(WireNames.index(transferBeans, DeclaredTypes::requestOf));
     }
 
-    Class<? extends Call<?>> callType(String name) {
-        return handlerFor(calls, name).type();
+    Class<?> callType(String name) {
+        return DeclaredTypes.requestOf(handlerFor(calls, name));
     }
 
     Class<? extends Transfer> transferType(String name) {
-        return handlerFor(transfers, name).type();
+        return DeclaredTypes.requestOf(handlerFor(transfers, name)).asSubclass(Transfer.class);
     }
 
     @Override
+    @SuppressWarnings(
+            "unchecked") // A wire name belongs to one type of call, and so to the handler that takes that type.
     public <T> Uni<T> call(Call<T> call) {
-        return deferred(() -> handle(handlerFor(calls, WireNames.of(call.getClass())), call))
-                .map(call.answerType()::cast)
+        return Unis.<T>deferred(
+                        () -> ((CallHandler<Call<T>, T>) handlerFor(calls, WireNames.of(call.getClass()))).handle(call))
                 .onFailure()
                 .transform(Problem::of);
     }
 
     @Override
+    @SuppressWarnings("unchecked") // As for a call.
     public Uni<Multi<Buffer>> open(Transfer transfer, Multi<Buffer> input) {
-        return deferred(() -> open(handlerFor(transfers, WireNames.of(transfer.getClass())), transfer, input))
+        return deferred(() -> ((TransferHandler<Transfer>) handlerFor(transfers, WireNames.of(transfer.getClass())))
+                        .open(transfer, input))
                 .onFailure()
                 .transform(Problem::of);
-    }
-
-    private static <C extends Call<T>, T> Uni<T> handle(CallHandler<C, T> handler, Call<?> call) {
-        return handler.handle(handler.type().cast(call));
-    }
-
-    private static <X extends Transfer> Uni<Multi<Buffer>> open(
-            TransferHandler<X> handler, Transfer transfer, Multi<Buffer> input) {
-        return handler.open(handler.type().cast(transfer), input);
     }
 
     private static <H> H handlerFor(Map<String, H> handlers, String name) {

@@ -78,7 +78,7 @@ class PeerRoutes {
     private void call(RoutingContext context) {
         fromFuture(context.request().resume()::body)
                 .chain(json -> storage.call(
-                        protocol.<Storage.Call<?>>decodeRequest(json, storage.callType(wireName(context)))))
+                        (Storage.Call<?>) protocol.decodeRequest(json, storage.callType(wireName(context)))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }

@@ -17,17 +17,7 @@ class PingHandler implements Storage.CallHandler<PingHandler.Ping, Storage.Done>
     }
 
     @Storage.WireName("Check")
-    record Ping() implements Storage.Call<Storage.Done> {
-        @Override
-        public Class<Storage.Done> answerType() {
-            return Storage.Done.class;
-        }
-    }
-
-    @Override
-    public Class<Ping> type() {
-        return Ping.class;
-    }
+    record Ping() implements Storage.Call<Storage.Done> {}
 
     @Override
     public Uni<Storage.Done> handle(Ping call) {

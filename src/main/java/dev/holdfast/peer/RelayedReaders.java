@@ -19,17 +19,7 @@ class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillReading,
 
     /** Names the transfer by its {@link PeerProtocol#TRANSFER_ID}. */
     @Storage.WireName("StillReading")
-    record StillReading(String transfer) implements Storage.Call<Storage.Done> {
-        @Override
-        public Class<Storage.Done> answerType() {
-            return Storage.Done.class;
-        }
-    }
-
-    @Override
-    public Class<StillReading> type() {
-        return StillReading.class;
-    }
+    record StillReading(String transfer) implements Storage.Call<Storage.Done> {}
 
     @Override
     public Uni<Storage.Done> handle(StillReading call) {

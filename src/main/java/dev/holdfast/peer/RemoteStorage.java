@@ -62,7 +62,7 @@ final class RemoteStorage implements Storage {
                                 .compose(HttpClientResponse::body))
                         .onCancellation()
                         .invoke(request::reset))
-                .map(body -> protocol.decode(body, call.answerType()))
+                .map(body -> protocol.decode(body, DeclaredTypes.answerOf(call)))
                 .onFailure()
                 .transform(this::toProblem);
     }

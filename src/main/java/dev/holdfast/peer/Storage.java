@@ -32,7 +32,6 @@ public interface Storage {
 
     /** A short request with one answer. */
     interface Call<T> {
-        Class<T> answerType();
 
         /** How long to wait for the answer, given the setting for an ordinary call. */
         default Duration deadline(Duration ordinary) {
@@ -47,13 +46,11 @@ public interface Storage {
     record Done() {}
 
     interface CallHandler<C extends Call<T>, T> {
-        Class<C> type();
 
         Uni<T> handle(C call);
     }
 
     interface TransferHandler<X extends Transfer> {
-        Class<X> type();
 
         Uni<Multi<Buffer>> open(X transfer, Multi<Buffer> input);
     }

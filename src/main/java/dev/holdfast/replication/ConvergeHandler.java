@@ -15,17 +15,7 @@ public class ConvergeHandler implements Storage.CallHandler<ConvergeHandler.Read
     }
 
     @Storage.WireName("Ready")
-    public record Ready(ReplicaTarget target) implements Storage.Call<Storage.Done> {
-        @Override
-        public Class<Storage.Done> answerType() {
-            return Storage.Done.class;
-        }
-    }
-
-    @Override
-    public Class<Ready> type() {
-        return Ready.class;
-    }
+    public record Ready(ReplicaTarget target) implements Storage.Call<Storage.Done> {}
 
     @Override
     public Uni<Storage.Done> handle(Ready call) {

@@ -67,11 +67,6 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}
 
     @Override
-    public Class<SendPack> type() {
-        return SendPack.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
         return localReplicas.openForPeer(
                 transfer.target(),

@@ -30,11 +30,6 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
             implements Storage.Transfer {}
 
     @Override
-    public Class<Fetch> type() {
-        return Fetch.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Fetch fetch, Multi<Buffer> input) {
         return freshReplicas
                 .call(fetch.target(), OpenReplica::stamp)

@@ -71,7 +71,7 @@ public class RefSlices {
         return refs.list(database, id, "", "", Integer.MAX_VALUE)
                 .map(all -> new Slice(
                         null, all.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha))))
-                .call(step::apply)
+                .call(step)
                 .chain(() -> pins.written(database, id, "", "", MAX_UNSHARDED_PINS))
                 .chain(first -> first.size() < MAX_UNSHARDED_PINS
                         ? step.apply(keepAround("", first)).replaceWithVoid()

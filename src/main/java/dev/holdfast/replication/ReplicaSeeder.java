@@ -74,11 +74,6 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     public record CopyFiles(ReplicaTarget target) implements Storage.Transfer {}
 
     @Override
-    public Class<CopyFiles> type() {
-        return CopyFiles.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(CopyFiles transfer, Multi<Buffer> input) {
         return localReplicas.openForPeer(transfer.target(), input, (replica, in, out) -> PackCopy.send(replica, out));
     }

@@ -42,19 +42,9 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
     public record Apply(ReplicaTarget target, Version from, List<RefChange> changes)
             implements Storage.Call<Storage.Done> {
         @Override
-        public Class<Storage.Done> answerType() {
-            return Storage.Done.class;
-        }
-
-        @Override
         public Duration deadline(Duration ordinary) {
             return ordinary.plusMillis(changes.size() / 5);
         }
-    }
-
-    @Override
-    public Class<Apply> type() {
-        return Apply.class;
     }
 
     @Override

@@ -75,21 +75,11 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     /** Asks a node to make a write, as the repository's primary. */
     @Storage.WireName("SubmitWrite")
     public record Submit(RepositoryId id, Write write) implements Storage.Call<WriteResult> {
-        @Override
-        public Class<WriteResult> answerType() {
-            return WriteResult.class;
-        }
-
         /** Long enough for the primary to report that its own calls timed out, and for a large write to be made. */
         @Override
         public Duration deadline(Duration ordinary) {
             return ordinary.multipliedBy(2).plusMillis(write.size() / 2);
         }
-    }
-
-    @Override
-    public Class<Submit> type() {
-        return Submit.class;
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.write.policy.PolicyChain;
+import dev.holdfast.write.policy.WritePolicy;
 import dev.holdfast.write.prepare.ForkCopier;
 import dev.holdfast.write.prepare.ObjectSpreader;
 import dev.holdfast.write.request.ObjectSource;

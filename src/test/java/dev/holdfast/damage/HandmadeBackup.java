@@ -27,7 +27,8 @@ final class HandmadeBackup {
         try (Repository repository =
                 new FileRepository(git.directory().resolve(".git").toFile())) {
             for (String id : git.run("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
-                    .split("\n")) {
+                    .lines()
+                    .toList()) {
                 ObjectLoader object = repository.open(ObjectId.fromString(id));
                 pack.whole(object.getType(), object.getSize(), object.getBytes());
             }

@@ -186,9 +186,11 @@ class ObjectChecksIT {
         git.run("init", "--quiet", "--bare", "--template=", directory.toString());
         Path source = git.directory().resolve(".git");
         Unchecked.run(() -> {
-            try (Stream<Path> files =
-                    Stream.concat(Files.walk(source.resolve("objects")), Files.walk(source.resolve("refs")))) {
-                for (Path file : files.filter(Files::isRegularFile).toList()) {
+            try (Stream<Path> objects = Files.walk(source.resolve("objects"));
+                    Stream<Path> refs = Files.walk(source.resolve("refs"))) {
+                for (Path file : Stream.concat(objects, refs)
+                        .filter(Files::isRegularFile)
+                        .toList()) {
                     Path copy = directory.resolve(source.relativize(file));
                     Files.createDirectories(copy.getParent());
                     Files.copy(file, copy);

@@ -27,9 +27,8 @@ class GuardedStorageTest {
     private static final int WINDOW = 8;
     private static final Duration DEADLINE = Duration.ofMillis(300);
     private static final Duration LONG = Duration.ofMinutes(1);
-    private static final Problem GONE = Cause.UNAVAILABLE.because("Gone.").blaming(Blame.NODE);
-    private static final Problem FULL =
-            Cause.RESOURCE_EXHAUSTED.because("Full.").blaming(Blame.NODE);
+    private final Problem gone = Cause.UNAVAILABLE.because("Gone.").blaming(Blame.NODE);
+    private final Problem full = Cause.RESOURCE_EXHAUSTED.because("Full.").blaming(Blame.NODE);
 
     private final FakeDisk disk = new FakeDisk();
     private GuardedStorage guarded = guard(LONG);
@@ -38,7 +37,7 @@ class GuardedStorageTest {
     void aFailingDiskOpensTheCircuitAndHoldsWorkBack() {
         AtomicInteger runs = new AtomicInteger();
         Supplier<Uni<Integer>> work = () -> just(runs.incrementAndGet());
-        disk.answer = GONE.uni();
+        disk.answer = gone.uni();
 
         fillWindow(() -> guarded.background(work));
 
@@ -48,31 +47,31 @@ class GuardedStorageTest {
 
     @Test
     void aDiskThatFailsDuringTheWorkCounts() {
-        assertThatThrownBy(() -> result(guarded.background(() -> disk.answer = GONE.uni())))
-                .isSameAs(GONE);
+        assertThatThrownBy(() -> result(guarded.background(() -> disk.answer = gone.uni())))
+                .isSameAs(gone);
 
         assertThat(guarded.failing()).isTrue();
     }
 
     @Test
     void aPeersFailureDoesNotCount() {
-        fillWindow(() -> guarded.background(GONE::uni));
+        fillWindow(() -> guarded.background(gone::uni));
 
         assertThat(guarded.failing()).isFalse();
     }
 
     @Test
     void workOnAFullDiskLeavesTheCircuitClosed() {
-        disk.answer = FULL.uni();
+        disk.answer = full.uni();
 
-        fillWindow(() -> guarded.background(FULL::uni));
+        fillWindow(() -> guarded.background(full::uni));
 
         assertThat(guarded.failing()).isFalse();
     }
 
     @Test
     void aFullDiskGetsItsWorkThoughRefusedWritesHaveOpenedTheCircuit() {
-        disk.answer = FULL.uni();
+        disk.answer = full.uni();
         fillWindow(() -> guarded.call(new PingHandler.Ping()));
 
         assertThat(result(guarded.background(() -> just("removed")))).isEqualTo("removed");
@@ -89,7 +88,7 @@ class GuardedStorageTest {
     @Test
     void workHoldsNeitherTheTrialCallNorThePermit() {
         guarded = guard(Duration.ofMillis(50));
-        disk.answer = GONE.uni();
+        disk.answer = gone.uni();
         fillWindow(() -> guarded.call(new PingHandler.Ping()));
         await().until(() -> guarded.circuit() == CircuitState.HALF_OPEN);
         disk.answer = just(new Storage.Done());
@@ -120,7 +119,7 @@ class GuardedStorageTest {
 
         @Override
         public <T> Uni<T> call(Call<T> call) {
-            return deferred(() -> answer).map(call.answerType()::cast);
+            return deferred(() -> answer).map(DeclaredTypes.answerOf(call)::cast);
         }
 
         @Override

@@ -26,10 +26,9 @@ import org.junit.jupiter.api.Test;
 class ReadRouterTest {
     private static final RepositoryId ID = new RepositoryId(1);
     private static final long LATEST = 5;
-    private static final Problem UNREACHABLE =
-            Cause.UNAVAILABLE.because("Refused.").blaming(Blame.NODE);
-    private static final Problem SILENT = Cause.TIMEOUT.because("No answer.").blaming(Blame.NODE);
-    private static final Problem DAMAGED = Cause.CORRUPT.because("Damaged.").blaming(Blame.REPLICA);
+    private final Problem unreachable = Cause.UNAVAILABLE.because("Refused.").blaming(Blame.NODE);
+    private final Problem silent = Cause.TIMEOUT.because("No answer.").blaming(Blame.NODE);
+    private final Problem damaged = Cause.CORRUPT.because("Damaged.").blaming(Blame.REPLICA);
 
     private final Random random = new Random(1);
     private final List<String> asked = new ArrayList<>();
@@ -61,13 +60,13 @@ class ReadRouterTest {
 
     @Test
     void theFirstAnswerEndsTheSearch() {
-        assertThat(read(Map.of("a", UNREACHABLE))).isEqualTo("b");
+        assertThat(read(Map.of("a", unreachable))).isEqualTo("b");
         assertThat(asked).containsExactly("a", "b");
     }
 
     @Test
     void aDamagedReplicaIsPassedOver() {
-        assertThat(read(Map.of("a", DAMAGED, "b", SILENT))).isEqualTo("c");
+        assertThat(read(Map.of("a", damaged, "b", silent))).isEqualTo("c");
     }
 
     @Test
@@ -80,7 +79,7 @@ class ReadRouterTest {
 
     @Test
     void whenEveryReplicaFailsTheMostTellingCauseIsGivenAndThisNodeIsNotBlamed() {
-        assertThatThrownBy(() -> read(Map.of("a", DAMAGED, "b", SILENT, "c", UNREACHABLE)))
+        assertThatThrownBy(() -> read(Map.of("a", damaged, "b", silent, "c", unreachable)))
                 .matches(Problem.is(ErrorCode.TIMEOUT))
                 .matches(failure -> !Problem.blamesNode(failure));
         assertThat(asked).containsExactly("a", "b", "c");

@@ -27,9 +27,9 @@ class FailoverTest {
             List.of(new RefChange(new RefName("refs/heads/main"), null, SHA)), true, ObjectSource.NONE, "test");
     private static final Write PINS = new Write.KeepStoredPins(List.of(SHA), ObjectSource.NONE, null);
     private static final WriteResult MADE = new WriteResult(2, List.of(), Map.of());
-    private static final Problem UNREACHABLE =
+    private final Problem unreachable =
             Cause.UNAVAILABLE.because("Refused.").nothingChanged().blaming(Blame.NODE);
-    private static final Problem SILENT = Cause.TIMEOUT.because("No answer.").blaming(Blame.NODE);
+    private final Problem silent = Cause.TIMEOUT.because("No answer.").blaming(Blame.NODE);
 
     private final List<String> asked = new ArrayList<>();
 
@@ -37,13 +37,13 @@ class FailoverTest {
     void aNodeThatIsUnreachableOrReachesNoMajorityIsPassedOver() {
         Problem noMajority = Cause.TIMEOUT.because("Too few replicas.").nothingChanged();
 
-        assertThat(offer(PUSH, Map.of("a", UNREACHABLE, "b", noMajority))).isEqualTo(MADE);
+        assertThat(offer(PUSH, Map.of("a", unreachable, "b", noMajority))).isEqualTo(MADE);
         assertThat(asked).containsExactly("a", "b", "c");
     }
 
     @Test
     void refChangesThatASilentNodeMayHaveMadeAreNeverOfferedAgain() {
-        assertThatThrownBy(() -> offer(PUSH, Map.of("a", SILENT)))
+        assertThatThrownBy(() -> offer(PUSH, Map.of("a", silent)))
                 .matches(Problem.is(ErrorCode.TIMEOUT))
                 .hasMessageContaining("may or may not have been made");
         assertThat(asked).containsExactly("a");
@@ -51,7 +51,7 @@ class FailoverTest {
 
     @Test
     void pinsThatASilentNodeMayHaveMadeGoToTheNext() {
-        assertThat(offer(PINS, Map.of("a", SILENT))).isEqualTo(MADE);
+        assertThat(offer(PINS, Map.of("a", silent))).isEqualTo(MADE);
         assertThat(asked).containsExactly("a", "b");
     }
 
@@ -72,7 +72,7 @@ class FailoverTest {
 
     @Test
     void whenEveryNodeFailsTheMostTellingCauseIsGivenAndThisNodeIsNotBlamed() {
-        assertThatThrownBy(() -> offer(PINS, Map.of("a", UNREACHABLE, "b", SILENT, "c", UNREACHABLE)))
+        assertThatThrownBy(() -> offer(PINS, Map.of("a", unreachable, "b", silent, "c", unreachable)))
                 .matches(Problem.is(ErrorCode.TIMEOUT))
                 .matches(failure -> !Problem.blamesNode(failure));
     }

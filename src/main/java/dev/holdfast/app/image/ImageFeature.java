@@ -1,6 +1,7 @@
 package dev.holdfast.app.image;
 
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
+import dev.holdfast.peer.Storage;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -88,7 +89,10 @@ public final class ImageFeature implements Feature {
         return seen.add(type) && parts.anyMatch(part -> leadsToJGit(part, seen));
     }
 
-    /** Records and enums travel as JSON, their interfaces may carry annotations, and a type literal reads its own signature. */
+    /**
+     * Records and enums travel as JSON, and their interfaces may carry annotations. Of a type literal and of a storage handler, only
+     * the type arguments are read.
+     */
     private static void registerOwn(Class<?> type) {
         if (type.isRecord() || type.isEnum() || type.isInterface()) {
             RuntimeReflection.register(type, type.arrayType());
@@ -100,9 +104,17 @@ public final class ImageFeature implements Feature {
             RuntimeReflection.register(type.getDeclaredConstructors());
             RuntimeReflection.register(type.getDeclaredMethods());
             RuntimeReflection.register(type.getDeclaredFields());
-        } else if (type.isAnonymousClass() && type.getGenericSuperclass() instanceof ParameterizedType) {
+        } else if (isTypeLiteral(type) || isStorageHandler(type)) {
             RuntimeReflection.register(type);
         }
+    }
+
+    private static boolean isTypeLiteral(Class<?> type) {
+        return type.isAnonymousClass() && type.getGenericSuperclass() instanceof ParameterizedType;
+    }
+
+    private static boolean isStorageHandler(Class<?> type) {
+        return Storage.CallHandler.class.isAssignableFrom(type) || Storage.TransferHandler.class.isAssignableFrom(type);
     }
 
     /** JGit calls {@code values()} on an enum that it reads from config, and fills its messages into public fields. */

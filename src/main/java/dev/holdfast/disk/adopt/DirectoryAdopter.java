@@ -145,7 +145,7 @@ public final class DirectoryAdopter {
         }
         Optional<Path> pack = packOtherObjects(needed, staying.values(), work);
 
-        long refCount = refs.ordinary().size() + refs.pinned().size();
+        long refCount = (long) refs.ordinary().size() + refs.pinned().size();
         resources.disk().requireRoom(BYTES_PER_REF * refCount);
 
         Path directory = repository.directory();

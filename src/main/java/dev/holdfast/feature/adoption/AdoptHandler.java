@@ -96,11 +96,6 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     public record Adopted(RepositoryId id, AdoptionReport report) {}
 
     @Override
-    public Class<Adopt> type() {
-        return Adopt.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
         Uni<Adopted> adopted = requireUntracked(adopt)
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))

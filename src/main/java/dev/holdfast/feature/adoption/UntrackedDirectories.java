@@ -83,11 +83,6 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
             Long generation) {}
 
     @Override
-    public Class<ListUntracked> type() {
-        return ListUntracked.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(ListUntracked page, Multi<Buffer> input) {
         return just(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
     }

@@ -57,11 +57,6 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
     public record BackUp(ReplicaTarget target) implements Storage.Transfer {}
 
     @Override
-    public Class<BackUp> type() {
-        return BackUp.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(BackUp transfer, Multi<Buffer> input) {
         return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> send(replica, out));
     }

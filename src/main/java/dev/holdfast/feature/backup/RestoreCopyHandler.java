@@ -35,11 +35,6 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
     @Storage.WireName("SeedRestored")
     public record SeedRestored(ReplicaTarget target, String source) implements Storage.Transfer {}
 
-    @Override
-    public Class<SeedRestored> type() {
-        return SeedRestored.class;
-    }
-
     /** The copy is opened afterwards, to prove that the directory at its path is this repository's and not another's. */
     @Override
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {

@@ -65,11 +65,6 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
     public record Restore(RepositoryName name, int replicationFactor, Site site) implements Storage.Transfer {}
 
     @Override
-    public Class<Restore> type() {
-        return Restore.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
         return just(workers.pipe(restore.site().target().id(), input, (in, out) -> {
             try (ScratchDirectory work = disk.scratch()) {

@@ -28,11 +28,6 @@ public class BlobHandler implements Storage.TransferHandler<BlobHandler.ReadBlob
     public record ReadBlob(ReplicaTarget target, Sha blob) implements Storage.Transfer {}
 
     @Override
-    public Class<ReadBlob> type() {
-        return ReadBlob.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(ReadBlob transfer, Multi<Buffer> input) {
         return freshReplicas.stream(
                 transfer.target(), input, (replica, in, out) -> copy(replica, transfer.blob(), out));

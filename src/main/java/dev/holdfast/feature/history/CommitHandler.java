@@ -24,17 +24,7 @@ public class CommitHandler implements Storage.CallHandler<CommitHandler.ReadComm
     }
 
     @Storage.WireName("ReadCommit")
-    public record ReadCommit(ReplicaTarget target, Sha sha) implements Storage.Call<CommitView> {
-        @Override
-        public Class<CommitView> answerType() {
-            return CommitView.class;
-        }
-    }
-
-    @Override
-    public Class<ReadCommit> type() {
-        return ReadCommit.class;
-    }
+    public record ReadCommit(ReplicaTarget target, Sha sha) implements Storage.Call<CommitView> {}
 
     @Override
     public Uni<CommitView> handle(ReadCommit call) {

@@ -33,20 +33,10 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
     /** Asks for the entry at a path. For a directory, the answer also lists up to {@code limit} children after the first {@code skip}. */
     @Storage.WireName("ReadPath")
     public record ReadPath(ReplicaTarget target, Sha commit, TreePath path, long skip, int limit)
-            implements Storage.Call<Found> {
-        @Override
-        public Class<Found> answerType() {
-            return Found.class;
-        }
-    }
+            implements Storage.Call<Found> {}
 
     /** The entry at a path. {@code cutShort} means that the list of children ended at {@link #PAGE_BYTES}, and more follow. */
     public record Found(TreeEntry entry, List<TreeEntry> children, boolean cutShort) {}
-
-    @Override
-    public Class<ReadPath> type() {
-        return ReadPath.class;
-    }
 
     @Override
     public Uni<Found> handle(ReadPath call) {

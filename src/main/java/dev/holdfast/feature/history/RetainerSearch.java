@@ -83,11 +83,6 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     record RetainerPage(Retainers retainers, RetainerCursor next) {}
 
     @Override
-    public Class<FindRetainers> type() {
-        return FindRetainers.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
         return freshReplicas.stream(request.target(), input, (replica, in, out) -> {
             try (Ancestry ancestry = new Ancestry(replica, request.commit())) {

@@ -34,11 +34,6 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
     record Prune(ReplicaTarget target, long graceSeconds, Instant requestedAt) implements Storage.Transfer {}
 
     @Override
-    public Class<Prune> type() {
-        return Prune.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
         return freshReplicas.stream(prune.target(), input, (replica, in, out) -> {
             Repack.Outcome outcome = Repack.prune(

@@ -68,7 +68,8 @@ class Pinner {
     /**
      * Gives the outcome for each commit. It fails only if the repository or the fork does not exist, or the intent cannot be stored.
      *
-     * @param deadline a value of {@link System#nanoTime}. A write that is not done by then is deferred, for {@code timeout}
+     * @param deadline a value of {@link System#nanoTime}. A write that is not done by the latest deadline in its batch is deferred,
+     *     for {@code timeout}
      */
     Uni<Map<Sha, PinOutcome>> keep(RepositoryId id, PinIntent intent, long deadline) {
         return keep(id, new Request(intent, deadline, 1));

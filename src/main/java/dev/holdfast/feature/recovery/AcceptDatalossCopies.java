@@ -31,17 +31,7 @@ class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossCopies.R
 
     /** Fails unless the node has a copy. */
     @Storage.WireName("ReadStamp")
-    record ReadStamp(ReplicaTarget target) implements Storage.Call<Stamp> {
-        @Override
-        public Class<Stamp> answerType() {
-            return Stamp.class;
-        }
-    }
-
-    @Override
-    public Class<ReadStamp> type() {
-        return ReadStamp.class;
-    }
+    record ReadStamp(ReplicaTarget target) implements Storage.Call<Stamp> {}
 
     @Override
     public Uni<Stamp> handle(ReadStamp call) {

@@ -111,11 +111,6 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
             int foundPinCount) {}
 
     @Override
-    public Class<Accept> type() {
-        return Accept.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Accept accept, Multi<Buffer> input) {
         Uni<Acceptance> accepted = catalog.get(accept.id())
                 .call(repository -> tryToConverge(repository.target()))

@@ -27,11 +27,6 @@ class VerifyHandler implements Storage.TransferHandler<VerifyHandler.Verify> {
     record Verify(RepositoryId id) implements Storage.Transfer {}
 
     @Override
-    public Class<Verify> type() {
-        return Verify.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Verify verify, Multi<Buffer> input) {
         return just(repair.verify(verify.id())
                 .map(sound -> protocol.encode(new Storage.Done()))

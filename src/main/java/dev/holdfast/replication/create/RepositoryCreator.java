@@ -84,20 +84,10 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
 
     /** Asks whether a node has anything at a path. */
     @Storage.WireName("IsOccupied")
-    public record IsOccupied(String replicaPath) implements Storage.Call<Boolean> {
-        @Override
-        public Class<Boolean> answerType() {
-            return Boolean.class;
-        }
-    }
+    public record IsOccupied(String replicaPath) implements Storage.Call<Boolean> {}
 
     /** Where a new repository goes: an unused ID with its first version, and the nodes for its replicas. A majority has just answered. */
     public record Site(ReplicaTarget target, List<String> nodes) {}
-
-    @Override
-    public Class<IsOccupied> type() {
-        return IsOccupied.class;
-    }
 
     @Override
     public Uni<Boolean> handle(IsOccupied call) {

@@ -70,11 +70,6 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
     }
 
     @Override
-    public Class<CheckKeeper> type() {
-        return CheckKeeper.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(CheckKeeper check, Multi<Buffer> input) {
         // The first call may only join a verification that began too early.
         Uni<Storage.Done> checked = verifyIfDue(check)

@@ -28,22 +28,12 @@ public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepar
     @Storage.WireName("Prepare")
     public record Prepare(ReplicaTarget target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {
         @Override
-        public Class<Holdings> answerType() {
-            return Holdings.class;
-        }
-
-        @Override
         public Duration deadline(Duration ordinary) {
             return ordinary.plusMillis(wants.size() / 5);
         }
     }
 
     public record Holdings(Map<Sha, ObjectType> objects) {}
-
-    @Override
-    public Class<Prepare> type() {
-        return Prepare.class;
-    }
 
     @Override
     public Uni<Holdings> handle(Prepare call) {

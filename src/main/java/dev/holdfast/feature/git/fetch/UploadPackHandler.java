@@ -34,11 +34,6 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
     public record Upload(ReplicaTarget target, boolean version2, boolean gzip) implements Storage.Transfer {}
 
     @Override
-    public Class<Upload> type() {
-        return Upload.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             try {

@@ -29,11 +29,6 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
     public record Advertise(ReplicaTarget target, boolean push) implements Storage.Transfer {}
 
     @Override
-    public Class<Advertise> type() {
-        return Advertise.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, in, out) -> {
             PacketLineOut packets = new PacketLineOut(out);

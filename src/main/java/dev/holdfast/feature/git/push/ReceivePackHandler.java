@@ -51,11 +51,6 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
             PushRequest request, int objects, @Nullable String refusal) {}
 
     @Override
-    public Class<Receive> type() {
-        return Receive.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Receive transfer, Multi<Buffer> input) {
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, body, out) -> {
             try {

@@ -17,17 +17,7 @@ public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandle
     }
 
     @Storage.WireName("Unhold")
-    public record ReleaseHold(ReplicaTarget target, UUID push) implements Storage.Call<Storage.Done> {
-        @Override
-        public Class<Storage.Done> answerType() {
-            return Storage.Done.class;
-        }
-    }
-
-    @Override
-    public Class<ReleaseHold> type() {
-        return ReleaseHold.class;
-    }
+    public record ReleaseHold(ReplicaTarget target, UUID push) implements Storage.Call<Storage.Done> {}
 
     @Override
     public Uni<Storage.Done> handle(ReleaseHold call) {

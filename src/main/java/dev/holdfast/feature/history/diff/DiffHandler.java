@@ -35,11 +35,6 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
     public record Diff(ReplicaTarget target, Options options) implements Storage.Transfer {}
 
     @Override
-    public Class<Diff> type() {
-        return Diff.class;
-    }
-
-    @Override
     public Uni<Multi<Buffer>> open(Diff transfer, Multi<Buffer> input) {
         return freshReplicas.stream(
                 transfer.target(), input, (replica, in, out) -> write(replica, transfer.options(), out));

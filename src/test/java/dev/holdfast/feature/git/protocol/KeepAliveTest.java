@@ -52,6 +52,7 @@ class KeepAliveTest {
                 .hasToString("0008NAK\n");
     }
 
+    @SuppressWarnings("JdkObsolete") // An event loop appends to the buffer while the test reads it.
     private StringBuffer relay(Multi<String> answer) {
         StringBuffer received = new StringBuffer();
         inBackground(new KeepAlive(vertx, new MemoryOutput(received)).relay(answer.map(Buffer::buffer)));
