@@ -3572,7 +3572,9 @@ components:
           type: string
           enum:
           - paused
-          description: "With `unavailable`: keep-around is paused."
+          - contended
+          description: "With `unavailable`: keep-around is paused, or other work on\
+            \ the repository got in the way."
     AcceptDatalossRequest:
       type: object
       required:
@@ -3879,6 +3881,7 @@ components:
       - circuit_open
       - lease_held
       - lease_unavailable
+      - contended
       - paused
       - corrupt
     ChangedRef:
