@@ -33,18 +33,22 @@ import java.util.stream.Stream;
  */
 @Singleton
 public class ChangeSetStore {
-    /** With {@link #STATEMENTS_AT_ONCE}, this keeps the statements of a huge change set within their deadline. */
-    private static final int PINS_PER_STATEMENT = 10_000;
-
-    private static final int STATEMENTS_AT_ONCE = 8;
+    /** A larger change set is stored in several statements, one after the other, so that each ends within its deadline. */
+    private static final int ROWS_PER_STATEMENT = 10_000;
 
     /**
      * A change set is left out if its repository is locked by another transaction, or has changed since the decision. The nonce
-     * stands for the generation that it was issued with. A change set that creates pins is also left out if one of them exists by
-     * now, or if keep-around is paused. The lookups are {@code LATERAL} so that a cached plan always goes by index.
+     * stands for the generation that it was issued with. The lookups are {@code LATERAL} so that a cached plan always goes by index.
+     *
+     * <p>The parameters are the columns of five lists: {@code $1} to {@code $7} the change sets, {@code $8} to {@code $12} the owners
+     * of new pins, {@code $13} and {@code $14} the prepared replicas, {@code $15} to {@code $19} the ref log, and {@code $20} to {@code
+     * $22} the events.
+     *
+     * <p>{@code $23} says whether the change sets were decided under their repositories' locks. One that was not is also left out if
+     * keep-around is paused, or if one of its new pins exists by now. And it changes no replica's state, which it has not read.
      */
     private static final String RAISE_GENERATIONS = """
-            WITH change_set AS (SELECT id, nonce, fence, releases, next_generation, next_nonce, first_branch, id = ANY($8) AS creates_pins
+            WITH change_set AS (SELECT id, nonce, fence, releases, next_generation, next_nonce, first_branch
                                 FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::text[])
                                      AS given (id, nonce, fence, releases, next_generation, next_nonce, first_branch)),
                  new_owner AS (SELECT id, sha, owner, source, expires_at, place
@@ -56,10 +60,10 @@ public class ChangeSetStore {
                               LATERAL (SELECT FROM repositories
                                        WHERE id = change_set.id AND nonce = change_set.nonce AND fence = change_set.fence
                                          AND releases = change_set.releases
-                                         AND (NOT creates_pins OR keep_around_mode IS DISTINCT FROM 'paused')
+                                         AND ($23 OR keep_around_mode IS DISTINCT FROM 'paused')
                                        FOR NO KEY UPDATE SKIP LOCKED) repository
                             WHERE change_set.id NOT IN (SELECT id FROM pinned_meanwhile)
-                              AND (NOT creates_pins OR (SELECT keep_around_mode FROM settings) <> 'paused')),
+                              AND ($23 OR (SELECT keep_around_mode FROM settings) <> 'paused')),
                  raised AS (UPDATE repositories
                             SET (generation, nonce, default_branch, default_branch_chosen, revision) = (
                                   SELECT next_generation, next_nonce, coalesce(first_branch, default_branch),
@@ -71,7 +75,8 @@ public class ChangeSetStore {
                  issued AS (INSERT INTO generations (repository_id, generation, nonce) SELECT id, generation, nonce FROM raised),
                  prepared AS (UPDATE replicas
                               SET generation = (SELECT generation FROM raised WHERE id = repository_id),
-                                  voting = voting OR assigned, state = CASE state WHEN 'missing' THEN 'sound' ELSE state END
+                                  voting = voting OR (assigned AND $23),
+                                  state = CASE WHEN state = 'missing' AND $23 THEN 'sound' ELSE state END
                               WHERE repository_id = ANY(ARRAY(SELECT id FROM raised))
                                 AND (repository_id, node) IN (SELECT id, node FROM unnest($13::bigint[], $14::text[]) AS given (id, node))),
                  owned AS (INSERT INTO pin_owners (repository_id, sha, owner, source, expires_at, promised)
@@ -109,15 +114,11 @@ public class ChangeSetStore {
         List<Uni<?>> statements =
                 new ArrayList<>(inChunks(pinned.released(), some -> pins.forget(transaction, id, some)));
         if (changes.raisesGeneration()) {
-            statements.add(raiseGenerations(transaction, List.of(changes))
-                    // Under the lock, only a pause of the whole installation can leave the change set out.
-                    .call(raised -> failIf(raised.isEmpty(), KeepAroundMode::pausedProblem)));
+            statements.add(raiseGenerations(transaction, List.of(changes), true)
+                    .call(raised -> failIf(raised.isEmpty(), () -> new IllegalStateException(id + " changed under its lock"))));
         }
-        Map<RefName, Optional<Sha>> refValues = RefChange.finalValues(changes.refChanges());
-        refValues.keySet().removeIf(RefName::reserved);
-        if (!refValues.isEmpty()) {
-            statements.add(refs.set(transaction, id, refValues));
-        }
+        List<RefChange> ofRefs = changes.refChanges().stream().filter(change -> !change.name().reserved()).toList();
+        statements.addAll(inChunks(ofRefs, some -> refs.set(transaction, id, RefChange.finalValues(some))));
         statements.addAll(inChunks(
                 pinned.imported(),
                 some -> pins.storeIntents(
@@ -129,7 +130,7 @@ public class ChangeSetStore {
                 .anyMatch(some -> !some.isEmpty())) {
             statements.add(pins.withdrawIdleJob(transaction, id));
         }
-        return Loops.each(Loops.chunks(statements, STATEMENTS_AT_ONCE), Loops::pipelined);
+        return changes.log().size() > ROWS_PER_STATEMENT ? Loops.each(statements, statement -> statement) : Loops.pipelined(statements);
     }
 
     /**
@@ -137,7 +138,11 @@ public class ChangeSetStore {
      *
      * @return the repositories whose change sets were stored
      */
-    Uni<List<RepositoryId>> raiseGenerations(Sql sql, List<ChangeSet> sets) {
+    Uni<List<RepositoryId>> storeIfUnchanged(Sql sql, List<ChangeSet> sets) {
+        return raiseGenerations(sql, sets, false);
+    }
+
+    private static Uni<List<RepositoryId>> raiseGenerations(Sql sql, List<ChangeSet> sets, boolean underLock) {
         List<Part<NewOwner>> owners = parts(sets, ChangeSetStore::newOwners);
         List<Part<String>> nodes = parts(sets, ChangeSet::preparedNodes);
         List<Part<RefLog.Entry>> log = parts(sets, ChangeSet::log);
@@ -167,7 +172,7 @@ public class ChangeSetStore {
                 Sql.texts(log, entry -> entry.value().actor()),
                 numbers(events, Part::id),
                 Sql.texts(events, event -> event.value().type().label()),
-                Sql.texts(events, event -> event.value().details().encode()));
+                Sql.texts(events, event -> event.value().details().encode()), underLock);
     }
 
     /** One item of a change set, with its repository's ID as the statement takes it. */
@@ -192,8 +197,7 @@ public class ChangeSetStore {
         return items.stream().map(column).toArray(Long[]::new);
     }
 
-    private static List<Uni<?>> inChunks(List<Sha> shas, Function<List<Sha>, Uni<?>> statement) {
-        return Loops.chunks(shas, PINS_PER_STATEMENT).stream()
+    private static <T> List<Uni<?>> inChunks(List<T> items, Function<List<T>, Uni<?>> statement) { return Loops.chunks(items, ROWS_PER_STATEMENT).stream()
                 .<Uni<?>>map(statement)
                 .toList();
     }

@@ -48,7 +48,7 @@ class GroupCommit {
     }
 
     private Uni<Batcher.Answers<Boolean>> storeAll(List<ChangeSet> sets) {
-        return store.raiseGenerations(database.brief(), sets)
+        return store.storeIfUnchanged(database.brief(), sets)
                 .map(stored -> Batcher.Answers.of(
                         sets.stream().map(set -> stored.contains(set.id())).toList()));
     }
