@@ -10,11 +10,13 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.zip.CRC32;
+import org.apache.commons.io.IOUtils;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -24,14 +26,16 @@ public final class Checksums {
 
     private Checksums() {}
 
-    /** Reads the whole file, checksum included. Returns empty if the checksum is wrong. */
-    public static Optional<byte[]> read(FileChannel file) throws IOException {
-        byte[] content = Channels.newInputStream(file.position(0)).readAllBytes();
-        return intact(content) ? Optional.of(content) : Optional.empty();
-    }
-
-    public static boolean intact(byte[] content) throws IOException {
-        return copy(new ByteArrayInputStream(content), content.length, OutputStream.nullOutputStream());
+    /** Reads the whole file, checksum included, and closes it. Returns empty if the file is absent or damaged. */
+    public static Optional<byte[]> read(Optional<FileChannel> opened) throws IOException {
+        if (opened.isEmpty()) {
+            return Optional.empty();
+        }
+        try (InputStream file = Channels.newInputStream(opened.get())) {
+            byte[] content = file.readAllBytes();
+            boolean intact = copy(new ByteArrayInputStream(content), content.length, OutputStream.nullOutputStream());
+            return intact ? Optional.of(content) : Optional.empty();
+        }
     }
 
     public static boolean intact(FileChannel file) throws IOException {
@@ -72,14 +76,9 @@ public final class Checksums {
     public static boolean copy(InputStream in, long length, OutputStream out) throws IOException {
         MessageDigest digest = Constants.newMessageDigest();
         byte[] buffer = new byte[(int) Math.min(Streams.CHUNK, length)];
-        for (long left = length - LENGTH; left > 0; ) {
-            int read = in.read(buffer, 0, (int) Math.min(buffer.length, left));
-            if (read < 0) {
-                return false;
-            }
-            digest.update(buffer, 0, read);
-            out.write(buffer, 0, read);
-            left -= read;
+        long content = Math.max(0, length - LENGTH);
+        if (IOUtils.copyLarge(new DigestInputStream(in, digest), out, 0, content, buffer) < content) {
+            return false;
         }
         byte[] checksum = digest.digest();
         boolean right = Arrays.equals(checksum, in.readNBytes(LENGTH));

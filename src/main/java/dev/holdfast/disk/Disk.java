@@ -12,7 +12,6 @@ import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -20,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
+import org.apache.commons.io.output.ProxyOutputStream;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.LargeObjectException;
@@ -123,22 +123,16 @@ public class Disk {
 
     /** Wraps a stream so that it fails before using the reserve. Space is checked once per MiB, so a smaller file always passes. */
     public OutputStream sparingReserve(OutputStream file) {
-        return new FilterOutputStream(file) {
+        return new ProxyOutputStream(file) {
             private long bytesSinceCheck;
 
             @Override
-            public void write(int b) throws IOException {
-                write(new byte[] {(byte) b}, 0, 1);
-            }
-
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
+            protected void beforeWrite(int length) {
                 bytesSinceCheck += length;
                 if (bytesSinceCheck >= SMALL_FILE_BYTES) {
                     requireRoom(SMALL_FILE_BYTES + length);
                     bytesSinceCheck = 0;
                 }
-                out.write(bytes, offset, length);
             }
         };
     }

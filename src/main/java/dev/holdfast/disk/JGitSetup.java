@@ -1,10 +1,13 @@
 package dev.holdfast.disk;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.internal.storage.reftable.ReftableConfig;
+import org.eclipse.jgit.internal.storage.reftable.ReftableWriter;
 import org.eclipse.jgit.lib.Config;
 import org.eclipse.jgit.storage.file.FileBasedConfig;
 import org.eclipse.jgit.storage.file.WindowCacheConfig;
@@ -62,6 +65,16 @@ public final class JGitSetup {
         // Each push can lengthen a file's chain of deltas, so the chains must be cut.
         config.setCutDeltaChains(true);
         return config;
+    }
+
+    /** Begins a reftable whose refs all have this update index. As in {@link FixedConfig}, it gets no object index. */
+    public static ReftableWriter beginReftable(OutputStream out, long updateIndex) {
+        ReftableConfig config = new ReftableConfig();
+        config.setIndexObjects(false);
+        return new ReftableWriter(config, out)
+                .setMinUpdateIndex(updateIndex)
+                .setMaxUpdateIndex(updateIndex)
+                .begin();
     }
 
     /** Opens the packs and loose objects below a directory, and those of its alternates. */

@@ -67,13 +67,10 @@ public record Stamp(RepositoryId id, long origin, Version version, Refs refs, lo
     }
 
     private static Stamp of(Matcher line, Refs refs, long digest) {
-        return new Stamp(
-                new RepositoryId(Long.parseLong(line.group(1))),
-                Long.parseLong(line.group(2)),
-                new Version(Long.parseLong(line.group(3)), Long.parseLong(line.group(4))),
-                refs,
-                digest,
-                line.group(5).equals(PARTIAL));
+        RepositoryId id = new RepositoryId(Long.parseLong(line.group(1)));
+        long origin = Long.parseLong(line.group(2));
+        Version version = new Version(Long.parseLong(line.group(3)), Long.parseLong(line.group(4)));
+        return new Stamp(id, origin, version, refs, digest, line.group(5).equals(PARTIAL));
     }
 
     /** Writes this stamp into a directory that is not open as a replica. */

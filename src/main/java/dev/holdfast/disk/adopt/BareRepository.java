@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.eclipse.jgit.errors.ConfigInvalidException;
 import org.eclipse.jgit.lib.Config;
 import org.jspecify.annotations.Nullable;
@@ -33,10 +34,9 @@ public record BareRepository(Path directory, boolean reftable) {
 
     /** Whether a directory looks like a repository, or like the remains of one. */
     public static boolean resembles(Path directory) {
+        Stream<Path> signs = Stream.of("HEAD", "config").map(directory::resolve);
         return Files.exists(directory.resolve(Stamp.FILE))
-                || (Files.isDirectory(directory.resolve("objects"))
-                        && (Files.isRegularFile(directory.resolve("HEAD"))
-                                || Files.isRegularFile(directory.resolve("config"))));
+                || (Files.isDirectory(directory.resolve("objects")) && signs.anyMatch(Files::isRegularFile));
     }
 
     /** Validates a path below the repositories directory. A trailing slash, as a shell's completion adds it, is dropped. */
@@ -114,13 +114,12 @@ public record BareRepository(Path directory, boolean reftable) {
     }
 
     private static void requireSelfContained(Path root) throws IOException {
+        Path aside = root.resolve(SetAsideDirectory.DIRECTORY);
         Files.walkFileTree(root, new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
-                if (!directory.equals(root)
-                        && !directory.equals(root.resolve(".git"))
-                        && resembles(directory)
-                        && !directory.startsWith(root.resolve(SetAsideDirectory.DIRECTORY))) {
+                boolean own = directory.equals(root) || directory.equals(root.resolve(".git"));
+                if (!own && resembles(directory) && !directory.startsWith(aside)) {
                     throw refused(
                             "holds another repository, " + root.relativize(directory) + ". Move that one out first");
                 }
@@ -131,9 +130,8 @@ public record BareRepository(Path directory, boolean reftable) {
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
                 Path relative = root.relativize(file);
                 String top = relative.getName(0).toString();
-                if (!attributes.isRegularFile()
-                        && (USED_FILES.contains(top) || top.startsWith("holdfast-"))
-                        && !file.startsWith(root.resolve(SetAsideDirectory.DIRECTORY))) {
+                boolean used = USED_FILES.contains(top) || top.startsWith("holdfast-");
+                if (!attributes.isRegularFile() && used && !file.startsWith(aside)) {
                     throw refused(
                             "has a link or a special file at " + relative + ". Put what it stands for in its place");
                 }

@@ -21,7 +21,6 @@ import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Problem;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +32,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
+import org.apache.commons.io.function.Uncheck;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -65,7 +65,6 @@ public final class DirectoryAdopter {
 
     private final BareRepository repository;
     private final FoundRefs refs;
-    private final FoundObjects files;
     private final ObjectReader reader;
     private final PackResources resources;
 
@@ -88,15 +87,9 @@ public final class DirectoryAdopter {
     /** The refs that the directory now has, their {@link RefDigest}, and the report for the operator. */
     public record Result(FoundRefs refs, long digest, AdoptionReport report) {}
 
-    private DirectoryAdopter(
-            BareRepository repository,
-            FoundRefs refs,
-            FoundObjects files,
-            ObjectReader reader,
-            PackResources resources) {
+    private DirectoryAdopter(BareRepository repository, FoundRefs refs, ObjectReader reader, PackResources resources) {
         this.repository = repository;
         this.refs = refs;
-        this.files = files;
         this.reader = reader;
         this.resources = resources;
     }
@@ -111,18 +104,18 @@ public final class DirectoryAdopter {
             // The directory was a replica before, and may have been left in the middle of pruning.
             new PackFiles(directory).putBack();
         }
-        FoundRefs refs = FoundRefs.read(repository);
+        FoundRefs refs = new FoundRefs(repository);
         Path objects = directory.resolve("objects");
-        FoundObjects files = FoundObjects.read(objects);
+        FoundObjects files = new FoundObjects(objects);
         try (ObjectDirectory withAlternates = JGitSetup.objectDirectory(objects);
                 ObjectReader reader = new FormCheckingReader(withAlternates);
                 ScratchDirectory work = disk.scratch()) {
-            return new DirectoryAdopter(repository, refs, files, reader, resources)
-                    .run(trusted, work, new SetAsideDirectory(directory, id));
+            return new DirectoryAdopter(repository, refs, reader, resources).run(id, files, trusted, work);
         }
     }
 
-    private Result run(Optional<Stamp> trusted, ScratchDirectory work, SetAsideDirectory aside) throws IOException {
+    private Result run(RepositoryId id, FoundObjects files, Optional<Stamp> trusted, ScratchDirectory work)
+            throws IOException {
         TypedObjectSet reachable = reachable();
         RefRewrite rewrite = new RefRewrite(refs, new TagPeeler(reader));
         long digest = rewrite.digest();
@@ -153,6 +146,7 @@ public final class DirectoryAdopter {
         if (pack.isPresent()) {
             new PackFiles(directory).install(pack.get());
         }
+        SetAsideDirectory aside = new SetAsideDirectory(directory, id);
         rewrite.write(repository, aside);
         files.keepOnlyPacks(incomplete, aside);
         replaceConfig(aside);
@@ -167,23 +161,17 @@ public final class DirectoryAdopter {
         return new Result(refs, digest, report);
     }
 
-    private TypedObjectSet reachable() throws IOException {
+    private TypedObjectSet reachable() {
         TypedObjectSet reachable = new TypedObjectSet();
-        for (Map.Entry<String, ObjectId> ref : refs.ordinary().entrySet()) {
-            addHistory(ref.getKey(), ref.getValue(), ref.getKey().startsWith(Constants.R_HEADS), reachable);
-        }
-        for (Map.Entry<String, ObjectId> ref : refs.misnamed().entrySet()) {
-            addHistory(ref.getKey(), ref.getValue(), true, reachable);
-        }
-        for (ObjectId commit : refs.pinned()) {
-            addHistory(RefName.KEEP_AROUND + commit.name(), commit, true, reachable);
-        }
+        refs.ordinary().forEach((name, tip) -> addHistory(name, tip, name.startsWith(Constants.R_HEADS), reachable));
+        refs.misnamed().forEach((name, tip) -> addHistory(name, tip, true, reachable));
+        refs.pinned().forEach(commit -> addHistory(RefName.KEEP_AROUND + commit.name(), commit, true, reachable));
         return reachable;
     }
 
     private void addHistory(String name, ObjectId tip, boolean mustBeCommit, TypedObjectSet reachable) {
         try {
-            TypedObjectSet.extend(reachable, reader, List.of(tip), id -> false);
+            reachable.extend(reader, List.of(tip), id -> false);
         } catch (CorruptObjectException e) {
             throw FoundRefs.unstorable(
                     name, "reaches an object that is damaged or cannot be parsed (" + e.getMessage() + ")");
@@ -196,11 +184,7 @@ public final class DirectoryAdopter {
     }
 
     private boolean isCommit(ObjectId object) {
-        try {
-            return reader.open(object).getType() == Constants.OBJ_COMMIT;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Uncheck.get(() -> reader.open(object)).getType() == Constants.OBJ_COMMIT;
     }
 
     private Optional<Path> packOtherObjects(

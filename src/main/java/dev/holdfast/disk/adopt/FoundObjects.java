@@ -1,5 +1,7 @@
 package dev.holdfast.disk.adopt;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.pack.PackFiles;
@@ -14,8 +16,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
@@ -34,39 +38,31 @@ final class FoundObjects {
      */
     private final List<Path> strays = new ArrayList<>();
 
-    private FoundObjects(Path directory) {
-        this.directory = directory;
-    }
-
     /** Reads every pack and index to its end, and refuses the repository if a checksum is wrong. */
-    static FoundObjects read(Path directory) throws IOException {
-        FoundObjects found = new FoundObjects(directory);
+    FoundObjects(Path directory) throws IOException {
+        this.directory = directory;
         for (Path entry : DurableFiles.list(directory)) {
             String name = entry.getFileName().toString();
             if (!Files.isDirectory(entry)) {
-                found.strays.add(entry);
+                strays.add(entry);
             } else if (name.equals("pack")) {
-                found.readPacks(entry);
+                readPacks(entry);
             } else if (FAN_OUT.matcher(name).matches()) {
-                found.readLoose(entry);
+                readLoose(entry);
             } else {
-                found.strays.addAll(name.equals("info") ? DurableFiles.list(entry) : List.of(entry));
+                strays.addAll(name.equals("info") ? DurableFiles.list(entry) : List.of(entry));
             }
         }
-        return found;
     }
 
     /** The objects that the repository holds itself, not through an alternate, except the given ones. */
     Set<ObjectId> except(ObjectIdSet excluded) {
-        Set<ObjectId> objects = new HashSet<>();
-        Consumer<ObjectId> collect = object -> {
-            if (!excluded.contains(object)) {
-                objects.add(object);
-            }
-        };
-        loose.keySet().forEach(collect);
-        packs.values().forEach(index -> index.forEach(entry -> collect.accept(entry.toObjectId())));
-        return objects;
+        Stream<ObjectId> packed = packs.values().stream()
+                .flatMap(index -> StreamSupport.stream(index.spliterator(), false))
+                .map(PackIndex.MutableEntry::toObjectId);
+        return Stream.concat(loose.keySet().stream(), packed)
+                .filter(object -> !excluded.contains(object))
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     /** The packs that can stay as they are: each has a name that housekeeping knows, and holds none of the given objects. */
@@ -82,13 +78,7 @@ final class FoundObjects {
     void keepOnlyPacks(Set<ObjectId> incomplete, SetAsideDirectory aside) throws IOException {
         Set<Path> staying = packsWithout(incomplete).keySet();
         for (Path pack : packs.keySet()) {
-            for (Path file : parts(pack)) {
-                if (staying.contains(pack)) {
-                    DurableFiles.sync(file);
-                } else {
-                    aside.move(file);
-                }
-            }
+            forEach(parts(pack), staying.contains(pack) ? DurableFiles::sync : aside::move);
         }
         for (Map.Entry<ObjectId, Path> object : loose.entrySet()) {
             if (incomplete.contains(object.getKey())) {
@@ -97,12 +87,8 @@ final class FoundObjects {
                 Files.delete(object.getValue());
             }
         }
-        for (Path stray : strays) {
-            aside.move(stray);
-        }
-        for (Path below : DurableFiles.list(directory)) {
-            DurableFiles.sync(below);
-        }
+        forEach(strays, aside::move);
+        forEach(DurableFiles.list(directory), DurableFiles::sync);
         DurableFiles.sync(directory);
     }
 
@@ -122,14 +108,11 @@ final class FoundObjects {
         for (Path file : List.copyOf(others)) {
             String name = file.getFileName().toString();
             Path pack = file.resolveSibling(name.substring(0, Math.max(0, name.lastIndexOf('.'))));
-            if (name.endsWith(PackFiles.PACK) && Files.isRegularFile(PackFiles.part(pack, PackFiles.INDEX))) {
-                for (Path part : parts(pack)) {
-                    requireIntact(part);
-                    others.remove(part);
-                }
-                packs.put(
-                        pack,
-                        PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile()));
+            Path index = PackFiles.part(pack, PackFiles.INDEX);
+            if (name.endsWith(PackFiles.PACK) && Files.isRegularFile(index)) {
+                forEach(parts(pack), FoundObjects::requireIntact);
+                parts(pack).forEach(others::remove);
+                packs.put(pack, PackIndex.open(index.toFile()));
             }
         }
         strays.addAll(others);

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.adopt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.model.RefName;
 import dev.holdfast.platform.errors.Input;
@@ -14,7 +15,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -48,19 +48,15 @@ public final class FoundRefs {
     private final List<String> remarks = new ArrayList<>();
     private String head = "";
 
-    private FoundRefs() {}
-
-    static FoundRefs read(BareRepository repository) throws IOException {
-        FoundRefs found = new FoundRefs();
+    FoundRefs(BareRepository repository) throws IOException {
         if (repository.reftable()) {
-            found.readTables(repository.directory());
+            readTables(repository.directory());
         } else {
-            found.readPacked(repository.directory().resolve(Constants.PACKED_REFS));
-            found.readLoose(repository.directory());
+            readPacked(repository.directory().resolve(Constants.PACKED_REFS));
+            readLoose(repository.directory());
         }
-        found.resolveSymbolic();
-        found.requireStorable();
-        return found;
+        resolveSymbolic();
+        requireStorable();
     }
 
     /** All refs but the keep-around refs, in the byte order of their names. */
@@ -106,20 +102,18 @@ public final class FoundRefs {
     }
 
     private void readTables(Path directory) throws IOException {
-        try (FileRepository git = new FileRepository(new FileRepositoryBuilder()
-                .setGitDir(directory.toFile())
-                .setBare()
-                .setup())) {
+        FileRepositoryBuilder builder = new FileRepositoryBuilder().setGitDir(directory.toFile());
+        try (FileRepository git = new FileRepository(builder.setBare().setup())) {
             RefDatabase refs = git.getRefDatabase();
             Ref current = refs.exactRef(Constants.HEAD);
             head = current == null ? "" : current.getTarget().getName();
             for (Ref ref : refs.getRefsByPrefix(Constants.R_REFS)) {
-                if (!ref.getName().startsWith(RefName.KEEP_AROUND) && refs.exactRef(ref.getName()) == null) {
-                    throw unstorable(ref.getName(), "is not UTF-8");
+                String name = ref.getName();
+                if (!name.startsWith(RefName.KEEP_AROUND) && refs.exactRef(name) == null) {
+                    throw unstorable(name, "is not UTF-8");
                 }
-                put(
-                        ref.getName(),
-                        ref.isSymbolic() ? SYMBOLIC + ref.getTarget().getName() : ObjectId.toString(ref.getObjectId()));
+                String target = ref.getTarget().getName();
+                put(name, ref.isSymbolic() ? SYMBOLIC + target : ObjectId.toString(ref.getObjectId()));
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw BareRepository.refused("has reftables that cannot be read");
@@ -150,12 +144,9 @@ public final class FoundRefs {
             remarks.add("HEAD named no branch.");
         }
         try (Stream<Path> files = Files.walk(directory.resolve("refs"))) {
-            for (Iterator<Path> each = files.filter(Files::isRegularFile).iterator(); each.hasNext(); ) {
-                Path file = each.next();
-                if (!file.toString().endsWith(".lock")) {
-                    put(directory.relativize(file).toString(), content(file));
-                }
-            }
+            Stream<Path> refs = files.filter(
+                    file -> Files.isRegularFile(file) && !file.toString().endsWith(".lock"));
+            forEach(refs, file -> put(directory.relativize(file).toString(), content(file)));
         }
     }
 
@@ -215,11 +206,8 @@ public final class FoundRefs {
     }
 
     private static Optional<ObjectId> shaInName(String name) {
-        return Optional.of(name)
-                .filter(ref -> ref.startsWith(RefName.KEEP_AROUND))
-                .map(ref -> ref.substring(RefName.KEEP_AROUND.length()))
-                .filter(ObjectId::isId)
-                .map(ObjectId::fromString);
+        String sha = name.startsWith(RefName.KEEP_AROUND) ? name.substring(RefName.KEEP_AROUND.length()) : "";
+        return Optional.of(sha).filter(ObjectId::isId).map(ObjectId::fromString);
     }
 
     private static String content(Path file) throws IOException {

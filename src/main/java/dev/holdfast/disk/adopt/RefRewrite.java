@@ -1,8 +1,10 @@
 package dev.holdfast.disk.adopt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.disk.refs.TagPeeler;
 import dev.holdfast.model.RefName;
@@ -13,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.eclipse.jgit.internal.storage.reftable.ReftableConfig;
+import org.apache.commons.io.function.IOConsumer;
 import org.eclipse.jgit.internal.storage.reftable.ReftableWriter;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
@@ -28,10 +30,6 @@ import org.eclipse.jgit.lib.SymbolicRef;
 final class RefRewrite {
     private final FoundRefs refs;
     private final TagPeeler peeler;
-
-    private interface RefSink {
-        void write(Ref ref) throws IOException;
-    }
 
     RefRewrite(FoundRefs refs, TagPeeler peeler) {
         this.refs = refs;
@@ -63,9 +61,7 @@ final class RefRewrite {
             });
         });
         Files.deleteIfExists(directory.resolve("packed-refs.lock"));
-        for (Path loose : DurableFiles.list(directory.resolve("refs"))) {
-            DurableFiles.deleteTree(loose);
-        }
+        forEach(DurableFiles.list(directory.resolve("refs")), DurableFiles::deleteTree);
         DurableFiles.createDirectories(directory.resolve(Constants.R_HEADS));
     }
 
@@ -75,14 +71,9 @@ final class RefRewrite {
         Path list = tables.resolve(Constants.TABLES_LIST);
         String name =
                 "000000000001-000000000001-" + UUID.randomUUID().toString().substring(0, 8) + ".ref";
-        ReftableConfig config = new ReftableConfig();
-        config.setIndexObjects(false);
         DurableFiles.createDirectories(tables);
         DurableFiles.write(tables.resolve(name), out -> {
-            ReftableWriter writer = new ReftableWriter(config, out)
-                    .setMinUpdateIndex(1)
-                    .setMaxUpdateIndex(1)
-                    .begin();
+            ReftableWriter writer = JGitSetup.beginReftable(out, 1);
             Ref branch = new ObjectIdRef.Unpeeled(
                     Ref.Storage.NEW, Constants.R_HEADS + refs.defaultBranch().orElse("main"), null);
             writer.writeRef(new SymbolicRef(Constants.HEAD, branch), 1);
@@ -90,25 +81,21 @@ final class RefRewrite {
             writer.finish();
         });
         DurableFiles.replace(list, out -> out.write((name + "\n").getBytes(UTF_8)));
-        for (Path file : old) {
-            if (!file.equals(list)) {
-                aside.move(file);
-            }
-        }
+        forEach(old.stream().filter(file -> !file.equals(list)), aside::move);
     }
 
     /** Visits all refs in the order of their names, which both formats require. */
-    private void forEachRef(RefSink sink) throws IOException {
+    private void forEachRef(IOConsumer<Ref> sink) throws IOException {
         peelEach(refs.ordinary().headMap(RefName.KEEP_AROUND), sink);
         for (ObjectId commit : refs.pinned()) {
-            sink.write(new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, RefName.KEEP_AROUND + commit.name(), commit));
+            sink.accept(new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, RefName.KEEP_AROUND + commit.name(), commit));
         }
         peelEach(refs.ordinary().tailMap(RefName.KEEP_AROUND), sink);
     }
 
-    private void peelEach(Map<String, ObjectId> some, RefSink sink) throws IOException {
+    private void peelEach(Map<String, ObjectId> some, IOConsumer<Ref> sink) throws IOException {
         for (Map.Entry<String, ObjectId> ref : some.entrySet()) {
-            sink.write(peeler.ref(new RefName(ref.getKey()), ref.getValue()));
+            sink.accept(peeler.ref(new RefName(ref.getKey()), ref.getValue()));
         }
     }
 }

@@ -1,11 +1,11 @@
 package dev.holdfast.disk.pack;
 
 import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.DurableFiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
@@ -48,8 +48,8 @@ public final class CheckedIndex implements ObjectIdSet {
                 .get(crcs);
     }
 
-    /** Returns empty if the file is damaged, or has version 1, which lacks the CRCs that entries are checked against. */
-    public static Optional<CheckedIndex> read(FileChannel file) throws IOException {
+    /** Closes the file. Returns empty if it is absent or damaged, or has version 1, which lacks the CRCs for checking entries. */
+    public static Optional<CheckedIndex> read(Optional<FileChannel> file) throws IOException {
         Optional<byte[]> content = Checksums.read(file);
         if (content.isEmpty()) {
             return Optional.empty();
@@ -62,13 +62,8 @@ public final class CheckedIndex implements ObjectIdSet {
         }
     }
 
-    /** Like {@link #read(FileChannel)}, and also returns empty if the file does not exist. */
     public static Optional<CheckedIndex> read(Path file) throws IOException {
-        try (FileChannel opened = FileChannel.open(file)) {
-            return read(opened);
-        } catch (NoSuchFileException gone) {
-            return Optional.empty();
-        }
+        return read(DurableFiles.openIfThere(file));
     }
 
     @Override

@@ -131,10 +131,8 @@ final class IndexLoader {
     }
 
     private Optional<CheckedIndex> readIndex() throws IOException {
-        try (FileChannel file = pack.open(PackFiles.INDEX).orElse(null)) {
-            Optional<CheckedIndex> read = file == null ? Optional.empty() : CheckedIndex.read(file);
-            return read.filter(index -> checksum == null || index.packChecksum().equals(checksum));
-        }
+        return CheckedIndex.read(pack.open(PackFiles.INDEX))
+                .filter(index -> checksum == null || index.packChecksum().equals(checksum));
     }
 
     private void checkEnds(CheckedIndex index) throws IOException {

@@ -4,9 +4,10 @@ import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.util.zip.ZipException;
+import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.io.function.Uncheck;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -21,15 +22,11 @@ final class LargeObject extends ObjectLoader {
     private final ObjectId id;
     private final int type;
     private final long size;
-    private final Content content;
 
     /** Opens the unchecked bytes. */
-    @FunctionalInterface
-    interface Content {
-        InputStream open() throws IOException;
-    }
+    private final IOSupplier<InputStream> content;
 
-    LargeObject(ObjectId id, int type, long size, Content content) {
+    LargeObject(ObjectId id, int type, long size, IOSupplier<InputStream> content) {
         this.id = id;
         this.type = type;
         this.size = size;
@@ -70,11 +67,7 @@ final class LargeObject extends ObjectLoader {
         if (type == Constants.OBJ_BLOB) {
             throw new LargeObjectException(id);
         }
-        try {
-            return getCachedBytes(Integer.MAX_VALUE);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Uncheck.get(() -> getCachedBytes(Integer.MAX_VALUE));
     }
 
     /** JGit's walks limit a commit or a tag to 5 MiB, but a push may bring a larger one. So the limit applies only to blobs. */
@@ -85,7 +78,7 @@ final class LargeObject extends ObjectLoader {
 
     @Override
     public ObjectStream openStream() throws IOException {
-        return new ObjectStream.Filter(type, size, new BufferedInputStream(new HashingStream(content.open())));
+        return new ObjectStream.Filter(type, size, new BufferedInputStream(new HashingStream(content.get())));
     }
 
     private final class HashingStream extends InputStream {

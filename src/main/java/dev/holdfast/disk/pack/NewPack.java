@@ -21,6 +21,7 @@ import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.revwalk.ObjectWalk;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevFlag;
@@ -45,7 +46,7 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
             throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {
-            walk.setRevFilter(new StopAtKnown(known));
+            walk.setRevFilter(stopAt(known));
             walk.setObjectFilter(new ObjectFilter() {
                 @Override
                 public boolean include(ObjectWalk walker, AnyObjectId id) {
@@ -86,9 +87,8 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
             return Optional.empty();
         }
         Path pack = kind.newName(Files.createDirectories(work.directory().resolve("pack")));
-        disk.write(
-                PackFiles.part(pack, PackFiles.PACK),
-                out -> writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out));
+        ProgressMonitor silent = NullProgressMonitor.INSTANCE;
+        disk.write(PackFiles.part(pack, PackFiles.PACK), out -> writer.writePack(silent, silent, out));
         disk.write(PackFiles.part(pack, PackFiles.INDEX), writer::writeIndex);
         if (kind == PackKind.WAITING) {
             Files.createFile(PackFiles.part(pack, PackFiles.KEEP));
@@ -141,30 +141,27 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
     }
 
     /** Stops a walk at the known commits. If they were marked uninteresting instead, JGit would walk on and trust commit dates. */
-    private static final class StopAtKnown extends RevFilter {
-        private final ObjectIdSet known;
+    private static RevFilter stopAt(ObjectIdSet known) {
+        return new RevFilter() {
 
-        StopAtKnown(ObjectIdSet known) {
-            this.known = known;
-        }
-
-        @Override
-        public boolean include(RevWalk walk, RevCommit commit) {
-            boolean unknown = !known.contains(commit);
-            if (!unknown) {
-                Stream.of(commit.getParents()).forEach(parent -> parent.add(RevFlag.SEEN));
+            @Override
+            public boolean include(RevWalk walk, RevCommit commit) {
+                boolean unknown = !known.contains(commit);
+                if (!unknown) {
+                    Stream.of(commit.getParents()).forEach(parent -> parent.add(RevFlag.SEEN));
+                }
+                return unknown;
             }
-            return unknown;
-        }
 
-        @Override
-        public boolean requiresCommitBody() {
-            return false;
-        }
+            @Override
+            public boolean requiresCommitBody() {
+                return false;
+            }
 
-        @Override
-        public RevFilter clone() {
-            return this;
-        }
+            @Override
+            public RevFilter clone() {
+                return this;
+            }
+        };
     }
 }

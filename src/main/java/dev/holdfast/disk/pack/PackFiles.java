@@ -1,5 +1,7 @@
 package dev.holdfast.disk.pack;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
@@ -118,17 +120,13 @@ public final class PackFiles {
     /** Moves packs to a separate object directory, and returns that. Until {@link #discardAside}, a restart puts them back. */
     Path moveAside(Collection<Path> leaving) throws IOException {
         DurableFiles.createDirectories(aside.resolve("pack"));
-        for (Path pack : leaving) {
-            rename(pack, aside.resolve("pack").resolve(pack.getFileName()));
-        }
+        forEach(leaving, pack -> rename(pack, aside.resolve("pack").resolve(pack.getFileName())));
         return aside;
     }
 
     public void putBack() throws IOException {
         if (Files.exists(aside)) {
-            for (Path pack : in(aside.resolve("pack"))) {
-                install(pack);
-            }
+            forEach(in(aside.resolve("pack")), this::install);
             DurableFiles.deleteTree(aside);
         }
     }
@@ -160,9 +158,8 @@ public final class PackFiles {
             if (!Checksums.packChecksumIn(indexFile).equals(Checksums.trailer(packFile))
                     && Checksums.intact(indexFile)
                     && Checksums.intact(packFile)) {
-                DurableFiles.move(
-                        part(pack, PACK),
-                        part(PackKind.INCOMING.newName(doubtful().resolve("pack")), PACK));
+                Path separated = PackKind.INCOMING.newName(doubtful().resolve("pack"));
+                DurableFiles.move(part(pack, PACK), part(separated, PACK));
             }
         }
     }
@@ -184,14 +181,13 @@ public final class PackFiles {
     public List<CheckedIndex> damagedIndexes() throws IOException {
         List<CheckedIndex> indexes = new ArrayList<>();
         for (Path kept : DurableFiles.list(replica.resolve(DAMAGED))) {
-            for (Path pack : in(kept)) {
-                CheckedIndex.read(part(pack, INDEX)).ifPresent(indexes::add);
-            }
+            forEach(in(kept), pack -> CheckedIndex.read(part(pack, INDEX)).ifPresent(indexes::add));
         }
         return indexes;
     }
 
-    static void rename(Path from, Path to) throws IOException {
+    /** Moves all parts of a pack, without syncing. */
+    public static void rename(Path from, Path to) throws IOException {
         for (String extension : PARTS) {
             if (Files.exists(part(from, extension))) {
                 Files.move(part(from, extension), part(to, extension), StandardCopyOption.ATOMIC_MOVE);

@@ -1,5 +1,7 @@
 package dev.holdfast.disk.pack;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
@@ -92,9 +94,7 @@ public final class PackSet {
 
     /** Like {@link #loadIndexes}, but waits as long as a transfer or a job can afford. */
     public void awaitIndexes() throws IOException {
-        for (StoredPack pack : packs) {
-            pack.index(LONG_PATIENCE);
-        }
+        forEach(packs, pack -> pack.index(LONG_PATIENCE));
     }
 
     /** Fails if a pack is known to be damaged or gone. Links may then dangle, and no object may be reported as absent. */
@@ -110,25 +110,19 @@ public final class PackSet {
 
     /** Fails if a pack has no usable index, since nobody can then tell which objects the pack held. */
     public void requireIndexes() throws IOException {
-        for (StoredPack pack : packs) {
-            pack.requireIndex();
-        }
+        forEach(packs, StoredPack::requireIndex);
     }
 
     /** Like {@link #requireUndamaged}, but first checks every index file and both ends of every pack again. */
     public void requireUndamagedOnDisk() throws IOException {
-        for (StoredPack pack : packs) {
-            pack.recheck();
-        }
+        forEach(packs, StoredPack::recheck);
         awaitIndexes();
         requireUndamaged();
     }
 
     /** Adds the packs on disk that are not in the set: those that a crash kept off the list, or that an operator put there. */
     public void discover() throws IOException {
-        for (Path pack : undiscovered()) {
-            files.separateIfMismatched(pack);
-        }
+        forEach(undiscovered(), files::separateIfMismatched);
         append(undiscovered().stream().map(pack -> new StoredPack(context, pack, null)));
     }
 

@@ -38,23 +38,20 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
     /** Collects all that the roots reach, stopping at the {@code known} objects. Fails if a reachable object is missing. */
     public static TypedObjectSet closure(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
-        TypedObjectSet found = new TypedObjectSet();
-        extend(found, reader, roots, known);
-        return found;
+        return new TypedObjectSet().extend(reader, roots, known);
     }
 
-    /** Like {@link #closure}, but adds to an earlier result. */
-    public static void extend(
-            TypedObjectSet found, ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
+    /** Like {@link #closure}, but adds to this set, and returns it. */
+    public TypedObjectSet extend(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
         ObjectLinks.Visitor discover = (id, type) -> {
-            if (!found.contains(id) && !known.contains(id)) {
-                unread.push(found.add(id, type));
+            if (!contains(id) && !known.contains(id)) {
+                unread.push(add(id, type));
             }
         };
         for (AnyObjectId root : roots) {
-            if (!found.contains(root) && !known.contains(root)) {
+            if (!contains(root) && !known.contains(root)) {
                 discover.visit(root, reader.open(root).getType());
             }
             while (!unread.isEmpty()) {
@@ -67,6 +64,7 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
                 }
             }
         }
+        return this;
     }
 
     /** Collects the objects of these packs that are not in {@code except}. */

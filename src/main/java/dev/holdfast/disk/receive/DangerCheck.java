@@ -10,7 +10,6 @@ import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -141,7 +140,7 @@ final class DangerCheck {
         }
         try (ScratchDirectory work = store.packs().files().scratch()) {
             Path moved = work.directory().resolve("pack").resolve(pack.getFileName());
-            move(pack, moved);
+            PackFiles.rename(pack, moved);
             try (ObjectDirectory objects = JGitSetup.objectDirectory(work.directory());
                     ObjectReader reader = new HashingReader(objects)) {
                 for (SuspectEntry file : files) {
@@ -151,7 +150,7 @@ final class DangerCheck {
                     }
                 }
             }
-            move(moved, pack);
+            PackFiles.rename(moved, pack);
         }
         return Optional.empty();
     }
@@ -165,11 +164,5 @@ final class DangerCheck {
 
     private static byte[] read(ObjectReader reader, AnyObjectId id) throws IOException {
         return reader.open(id).getCachedBytes(Integer.MAX_VALUE);
-    }
-
-    private static void move(Path from, Path to) throws IOException {
-        for (String part : List.of(PackFiles.PACK, PackFiles.INDEX)) {
-            Files.move(PackFiles.part(from, part), PackFiles.part(to, part));
-        }
     }
 }

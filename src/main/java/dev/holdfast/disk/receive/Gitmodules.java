@@ -42,23 +42,17 @@ final class Gitmodules {
                 return Optional.of("has a submodule whose name is empty or has '..' as a part (gitmodulesName)");
             }
             checkedSection = setting.section();
-            Optional<String> danger = danger(setting.key(), setting.value());
-            if (danger.isPresent()) {
-                return danger;
+            String key = setting.key();
+            String value = setting.value();
+            if (key.equals("url") && isDangerousUrl(value)) {
+                return Optional.of("has a URL that begins with '-', has a line feed or names no host (gitmodulesUrl)");
             }
-        }
-        return Optional.empty();
-    }
-
-    private static Optional<String> danger(String key, String value) {
-        if (key.equals("url") && isDangerousUrl(value)) {
-            return Optional.of("has a URL that begins with '-', has a line feed or names no host (gitmodulesUrl)");
-        }
-        if (key.equals("path") && value.startsWith("-")) {
-            return Optional.of("has a path that begins with '-' (gitmodulesPath)");
-        }
-        if (key.equals("update") && value.startsWith("!")) {
-            return Optional.of("has a command as its update setting (gitmodulesUpdate)");
+            if (key.equals("path") && value.startsWith("-")) {
+                return Optional.of("has a path that begins with '-' (gitmodulesPath)");
+            }
+            if (key.equals("update") && value.startsWith("!")) {
+                return Optional.of("has a command as its update setting (gitmodulesUpdate)");
+            }
         }
         return Optional.empty();
     }

@@ -21,7 +21,6 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.Streams;
 import jakarta.inject.Singleton;
 import java.io.BufferedOutputStream;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -32,6 +31,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.apache.commons.io.input.ProxyInputStream;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
@@ -109,17 +109,14 @@ public class Quarantine {
     private IncomingPack receive(ObjectStore store, InputStream pack, Path file, PackOrigin origin, PackLimits limits)
             throws IOException {
         if (origin != PackOrigin.REPLICA) {
-            InputStream limited =
-                    new SizeLimitedStream(pack, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+            InputStream limited = limited(pack, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
             return new IncomingPack(
                     store::unmeteredReader, limited, PackBuffer.create(file, disk::sparingReserve), limits);
         }
         spool(pack, file);
         limits.waitForMemory();
-        return IncomingPack.spooled(
-                store::unmeteredReader,
-                FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE),
-                limits);
+        FileChannel spooled = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        return IncomingPack.spooled(store::unmeteredReader, spooled, limits);
     }
 
     /** A pack that arrived whole is used even if its stream then fails. The caller meets that failure when it reads on. */
@@ -204,26 +201,18 @@ public class Quarantine {
     }
 
     /** Fails as soon as more bytes than the limit have arrived. */
-    private static final class SizeLimitedStream extends FilterInputStream {
-        private final long limit;
-        private long count;
+    private static InputStream limited(InputStream pack, long limit) {
+        return new ProxyInputStream(pack) {
+            private long count;
 
-        SizeLimitedStream(InputStream in, long limit) {
-            super(in);
-            this.limit = limit;
-        }
-
-        @Override
-        public int read(byte[] bytes, int offset, int length) throws IOException {
-            int read = super.read(bytes, offset, length);
-
-            count += Math.max(read, 0);
-            if (count > limit) {
-                throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
-                        + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+            @Override
+            protected void afterRead(int read) {
+                count += Math.max(read, 0);
+                if (count > limit) {
+                    throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
+                            + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+                }
             }
-
-            return read;
-        }
+        };
     }
 }

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.disk.pack.PackLimits;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
@@ -36,14 +36,11 @@ record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
             return List.of();
         }
         String name = new String(path, 0, entry.getEntryPathLength(), UTF_8);
-        List<SuspectEntry> suspects = new ArrayList<>();
-        for (SpecialName meaning : SpecialName.values()) {
-            if (meaning.isSpelled(name)) {
-                suspects.add(new SuspectEntry(
-                        meaning, name, entry.getEntryRawMode() & FileMode.TYPE_MASK, entry.getEntryObjectId()));
-            }
-        }
-        return suspects;
+        int type = entry.getEntryRawMode() & FileMode.TYPE_MASK;
+        return Stream.of(SpecialName.values())
+                .filter(meaning -> meaning.isSpelled(name))
+                .map(meaning -> new SuspectEntry(meaning, name, type, entry.getEntryObjectId()))
+                .toList();
     }
 
     boolean hasUsualName() {

@@ -9,9 +9,10 @@ import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import java.io.IOException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.MurmurHash3;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.ObjectId;
@@ -41,13 +42,10 @@ public final class RefDigest {
 
     /** The digest after these changes are made in order. Only each ref's first and last value are read. */
     public static long after(long before, List<RefChange> changes, TagPeeler peeler) throws IOException {
-        Map<RefName, RefChange> net = new HashMap<>();
-        changes.stream()
+        BinaryOperator<RefChange> join = (first, last) -> new RefChange(first.name(), first.oldSha(), last.newSha());
+        Map<RefName, RefChange> net = changes.stream()
                 .filter(change -> !change.name().reserved())
-                .forEach(change -> net.merge(
-                        change.name(),
-                        change,
-                        (first, last) -> new RefChange(first.name(), first.oldSha(), last.newSha())));
+                .collect(Collectors.toMap(RefChange::name, change -> change, join));
         long digest = before;
         for (RefChange change : net.values()) {
             digest += of(change.name(), change.newSha(), peeler) - of(change.name(), change.oldSha(), peeler);
@@ -60,10 +58,8 @@ public final class RefDigest {
         long digest = 0;
         for (Ref ref : refs) {
             try {
-                digest += of(
-                        ref.getPeeledObjectId() == null
-                                ? ref
-                                : peeler.ref(new RefName(ref.getName()), requireNonNull(ref.getObjectId())));
+                boolean tag = ref.getPeeledObjectId() != null;
+                digest += of(tag ? peeler.ref(new RefName(ref.getName()), requireNonNull(ref.getObjectId())) : ref);
             } catch (MissingObjectException lostTag) {
                 // A replica that has lost a tag goes on serving its other refs.
                 digest += of(ref);

@@ -1,5 +1,7 @@
 package dev.holdfast.disk.refs;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.model.RefName;
@@ -99,9 +101,8 @@ final class RefDirectory {
 
     /** In the files format, a write may also copy all of {@code packed-refs}. */
     void requireRoomFor(int refs) {
-        long copied = isReftable()
-                ? 0
-                : replica.resolve(Constants.PACKED_REFS).toFile().length();
+        Path packed = replica.resolve(Constants.PACKED_REFS);
+        long copied = isReftable() ? 0 : packed.toFile().length();
         disk.requireRoom((long) ReftableStack.BYTES_PER_REF * refs + copied);
     }
 
@@ -153,9 +154,7 @@ final class RefDirectory {
     }
 
     void sync() throws IOException {
-        for (Path file : files()) {
-            DurableFiles.sync(file);
-        }
+        forEach(files(), DurableFiles::sync);
         DurableFiles.sync(replica);
     }
 
@@ -170,11 +169,7 @@ final class RefDirectory {
 
     /** Every lock file is stale, because this process is the only writer and holds the replica's lock. */
     private void removeStaleLocks() throws IOException {
-        for (Path file : files()) {
-            if (file.toString().endsWith(".lock")) {
-                Files.deleteIfExists(file);
-            }
-        }
+        forEach(files().stream().filter(file -> file.toString().endsWith(".lock")), Files::deleteIfExists);
     }
 
     private Path root() {

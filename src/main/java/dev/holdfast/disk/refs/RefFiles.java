@@ -51,12 +51,11 @@ final class RefFiles {
 
     /** Skips refs that are already right, because a batch reports any I/O error as a lock failure, even after it has committed. */
     private static boolean update(FileRepository git, Map<RefName, Optional<Sha>> values) throws IOException {
-        BatchRefUpdate batch = git.getRefDatabase()
-                .newBatchUpdate()
-                .setAllowNonFastForwards(true)
-                .disableRefLog();
+        RefDatabase refs = git.getRefDatabase();
+        BatchRefUpdate batch =
+                refs.newBatchUpdate().setAllowNonFastForwards(true).disableRefLog();
         for (Map.Entry<RefName, Optional<Sha>> value : values.entrySet()) {
-            Ref ref = git.getRefDatabase().exactRef(value.getKey().value());
+            Ref ref = refs.exactRef(value.getKey().value());
             ObjectId from = ref == null || ref.getObjectId() == null ? ObjectId.zeroId() : ref.getObjectId();
             ObjectId to = value.getValue().map(Sha::objectId).orElse(ObjectId.zeroId());
             if (!from.equals(to)) {

@@ -211,17 +211,15 @@ public final class RefStore {
             for (Ref ref : directory.allButKeepAround()) {
                 // An absent object is no failure here: the digest reveals a damaged ref, and a read a damaged pack.
                 ObjectId value = requireNonNull(ref.getObjectId());
-                refs.put(
-                        ref.getName(),
-                        ref.isPeeled() || !reader.has(value) ? ref : peeler.ref(new RefName(ref.getName()), value));
+                String name = ref.getName();
+                refs.put(name, ref.isPeeled() || !reader.has(value) ? ref : peeler.ref(new RefName(name), value));
             }
         }
         NavigableMap<String, Ref> snapshot = Collections.unmodifiableNavigableMap(refs);
         if (trusted()) {
-            if (RefDigest.of(refs.values()) != stamp.get().digest()) {
-                LOG.warnf(
-                        "The refs of repository %s on this disk are damaged, and are written anew",
-                        stamp.get().id());
+            Stamp expected = stamp.get();
+            if (RefDigest.of(refs.values()) != expected.digest()) {
+                LOG.warnf("The refs of repository %s on this disk are damaged, and are written anew", expected.id());
                 throw new IOException("its refs are damaged");
             }
             visible = snapshot;

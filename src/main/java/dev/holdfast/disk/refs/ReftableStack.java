@@ -1,8 +1,10 @@
 package dev.holdfast.disk.refs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.JGitSetup;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -21,10 +23,10 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.io.BlockSource;
 import org.eclipse.jgit.internal.storage.reftable.MergedReftable;
 import org.eclipse.jgit.internal.storage.reftable.RefCursor;
-import org.eclipse.jgit.internal.storage.reftable.ReftableConfig;
 import org.eclipse.jgit.internal.storage.reftable.ReftableReader;
 import org.eclipse.jgit.internal.storage.reftable.ReftableWriter;
 import org.eclipse.jgit.lib.Constants;
@@ -68,28 +70,21 @@ final class ReftableStack {
         List<String> next = new ArrayList<>(stack.subList(0, kept));
         next.add(merge(directory, stack, kept, changes));
         overwrite(directory.resolve(Constants.TABLES_LIST), String.join("\n", next) + "\n");
-        for (String merged : stack.subList(kept, stack.size())) {
-            Files.delete(directory.resolve(merged));
-        }
+        forEach(stack.subList(kept, stack.size()), merged -> Files.delete(directory.resolve(merged)));
     }
 
     /** Deletes the tables that are not in {@code tables.list}, which a crash leaves behind. */
     static void sweep(Path directory) throws IOException {
         List<String> stack = tableNames(directory);
-        for (Path file : DurableFiles.list(directory)) {
-            if (file.toString().endsWith(".ref")
-                    && !stack.contains(file.getFileName().toString())) {
-                Files.delete(file);
-            }
-        }
+        Stream<Path> tables = DurableFiles.list(directory).stream()
+                .filter(file -> file.toString().endsWith(".ref"));
+        forEach(tables.filter(table -> !stack.contains(table.getFileName().toString())), Files::delete);
     }
 
     private static List<String> tableNames(Path directory) throws IOException {
         try {
-            return Files.readString(directory.resolve(Constants.TABLES_LIST))
-                    .lines()
-                    .filter(line -> !line.isEmpty())
-                    .toList();
+            String list = Files.readString(directory.resolve(Constants.TABLES_LIST));
+            return list.lines().filter(line -> !line.isEmpty()).toList();
         } catch (NoSuchFileException none) {
             return List.of();
         }
@@ -122,13 +117,8 @@ final class ReftableStack {
             String hexIndex = HexFormat.of().toHexDigits(index, 12);
             String name = hexIndex + "-" + hexIndex + "-"
                     + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()) + ".ref";
-            ReftableConfig config = new ReftableConfig();
-            config.setIndexObjects(false);
             try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(directory.resolve(name)))) {
-                ReftableWriter writer = new ReftableWriter(config, out)
-                        .setMinUpdateIndex(index)
-                        .setMaxUpdateIndex(index)
-                        .begin();
+                ReftableWriter writer = JGitSetup.beginReftable(out, index);
                 interleave(new MergedReftable(kept < stack.size() ? tables : List.of()), changes, kept > 0, writer);
                 writer.finish();
             } catch (IOException e) {
@@ -137,9 +127,7 @@ final class ReftableStack {
             }
             return name;
         } finally {
-            for (ReftableReader table : tables) {
-                table.close();
-            }
+            forEach(tables, ReftableReader::close);
         }
     }
 

@@ -39,10 +39,8 @@ public final class TagPeeler {
             if (object.getType() != Constants.OBJ_TAG) {
                 break;
             }
-            ObjectLinks.visit(
-                    Constants.OBJ_TAG,
-                    object.getCachedBytes(Integer.MAX_VALUE),
-                    (id, type) -> chain.add(id.toObjectId()));
+            byte[] tag = object.getCachedBytes(Integer.MAX_VALUE);
+            ObjectLinks.visit(Constants.OBJ_TAG, tag, (id, type) -> chain.add(id.toObjectId()));
             last = chain.get(chain.size() - 1);
         }
         ObjectId target = peeled.getOrDefault(last, last);

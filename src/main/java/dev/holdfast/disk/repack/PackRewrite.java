@@ -1,5 +1,7 @@
 package dev.holdfast.disk.repack;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
@@ -105,9 +107,7 @@ final class PackRewrite {
                 if (graph.isPresent()) {
                     store.installBase(written.base().orElseThrow(), saveGraph(graph.get(), work));
                 }
-                for (Path pack : written.others()) {
-                    store.install(pack, List.of());
-                }
+                forEach(written.others(), pack -> store.install(pack, List.of()));
             } finally {
                 graph.ifPresent(building -> building.cancel(true));
             }
@@ -115,7 +115,7 @@ final class PackRewrite {
         if (roots.defaultTip().isEmpty()) {
             Files.deleteIfExists(store.history().graphPath());
         }
-        UnreachableSince.write(replica.directory(), replica.stamp().origin(), waiting, resources.disk());
+        UnreachableSince.write(replica, waiting, resources.disk());
         return new Result(replaced, unneeded, waiting.size());
     }
 
@@ -124,23 +124,20 @@ final class PackRewrite {
                 NewPack.reaching(PackKind.BASE, reader, newTip.stream().toList(), id -> false)) {
             ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().requireIndex() : base;
             try (NewPack rest = NewPack.reaching(PackKind.REST, reader, roots.all(), inBase);
-                    NewPack grace = NewPack.of(
-                            PackKind.WAITING,
-                            reader,
-                            chooseWaiting(reader, id -> inBase.contains(id) || rest.contains(id)))) {
+                    NewPack grace = NewPack.of(PackKind.WAITING, reader, chooseWaiting(reader, inBase, rest))) {
                 requireIntactInReusedBase();
                 requireRoom(id -> base.contains(id) || rest.contains(id) || grace.contains(id));
                 Disk disk = resources.disk();
-                return new NewPacks(
-                        base.write(work, disk),
-                        Stream.concat(rest.write(work, disk).stream(), grace.write(work, disk).stream())
-                                .toList());
+                Optional<Path> newBase = base.write(work, disk);
+                Stream<Path> others = Stream.concat(rest.write(work, disk).stream(), grace.write(work, disk).stream());
+                return new NewPacks(newBase, others.toList());
             }
         }
     }
 
     /** Chooses the unreachable objects that are still in their grace period, with their history. The others become {@code unneeded}. */
-    private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet live) throws IOException {
+    private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet base, ObjectIdSet rest) throws IOException {
+        ObjectIdSet live = id -> base.contains(id) || rest.contains(id);
         for (StoredPack pack : replaced) {
             for (ObjectId id : pack.requireIndex().objects()) {
                 if (!live.contains(id)) {
@@ -150,8 +147,7 @@ final class PackRewrite {
         }
         Retention retention = roots.retention();
         TypedObjectSet expired = TypedObjectSet.closure(reader, store.present(retention.expired()), live);
-        Map<ObjectId, Instant> before =
-                UnreachableSince.read(replica.directory(), replica.stamp().origin());
+        Map<ObjectId, Instant> before = UnreachableSince.read(replica);
         Function<ObjectId, Instant> firstSeen = id -> before.getOrDefault(id, retention.now());
         List<ObjectId> inGracePeriod = unneeded.stream()
                 .filter(id -> !expired.contains(id) && firstSeen.apply(id).isAfter(retention.cutoff()))
@@ -214,8 +210,7 @@ final class PackRewrite {
             if (written.base().isPresent()) {
                 inBase = proveBase(written.base().get(), reader);
             }
-            TypedObjectSet.extend(
-                    TypedObjectSet.closure(reader, roots.all(), inBase), reader, waiting.keySet(), inBase);
+            TypedObjectSet.closure(reader, roots.all(), inBase).extend(reader, waiting.keySet(), inBase);
         }
     }
 

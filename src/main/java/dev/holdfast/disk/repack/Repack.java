@@ -8,14 +8,12 @@ import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.Retention;
-import dev.holdfast.model.Sha;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -64,7 +62,13 @@ public final class Repack implements Closeable {
     /** Merges small packs into one. Every object stays, so PostgreSQL need not be asked what is retained. */
     public static void merge(OpenReplica replica) throws IOException {
         try (Repack repack = begin(replica)) {
-            repack.merge();
+            ObjectStore store = repack.store;
+            List<StoredPack> small = repack.chooseToMerge();
+            try (Closeable memory = store.resources().reserveMemory(store.id(), PackSet.countObjects(small));
+                    ObjectReader reader = store.unmeteredReader()) {
+                store.add(reader, TypedObjectSet.inPacks(reader, small, id -> false));
+            }
+            replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
         }
     }
 
@@ -97,19 +101,14 @@ public final class Repack implements Closeable {
             }
             store.retire(rewritten.replaced(), aside -> {
                 source.fence();
-                rescueFrom(aside, source, doomed);
+                // A rescue walks only doomed objects, and those are all in the packs that were moved aside.
+                try (ObjectDirectory packs = JGitSetup.objectDirectory(aside);
+                        ObjectReader reader = new HashingReader(packs)) {
+                    rescue(reader, source, doomed);
+                }
             });
         });
         return new Outcome(doomed.size(), rewritten.waiting());
-    }
-
-    private void merge() throws IOException {
-        List<StoredPack> small = chooseToMerge();
-        try (Closeable memory = store.resources().reserveMemory(store.id(), PackSet.countObjects(small));
-                ObjectReader reader = store.unmeteredReader()) {
-            store.add(reader, TypedObjectSet.inPacks(reader, small, id -> false));
-        }
-        replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
     }
 
     /** If the heap is too small to merge all the chosen packs, the largest are left for a later merge. */
@@ -125,22 +124,13 @@ public final class Repack implements Closeable {
         return chosen;
     }
 
-    /** A rescue walks only doomed objects. Those are all in the packs that were moved aside, so no other pack is needed. */
-    private void rescueFrom(Path aside, Retention.Source source, Set<ObjectId> doomed) throws IOException {
-        try (ObjectDirectory packs = JGitSetup.objectDirectory(aside);
-                ObjectReader reader = new HashingReader(packs)) {
-            rescue(reader, source, doomed);
-        }
-    }
-
     /** Copies the doomed objects that have come to be needed into a new pack, and removes them from {@code doomed}. */
     private void rescue(ObjectReader reader, Retention.Source source, Set<ObjectId> doomed) throws IOException {
-        Stream<ObjectId> roots = Stream.concat(
-                        source.readRecent(generation).stream(), replica.pushHolds().tips().stream())
-                .map(Sha::objectId);
-        List<ObjectId> allRoots =
-                Stream.concat(roots, lateDependencies.stream()).toList();
-        TypedObjectSet needed = TypedObjectSet.closure(reader, allRoots, id -> !doomed.contains(id.toObjectId()));
+        List<ObjectId> roots = new ArrayList<>();
+        source.readRecent(generation).forEach(sha -> roots.add(sha.objectId()));
+        replica.pushHolds().tips().forEach(sha -> roots.add(sha.objectId()));
+        roots.addAll(lateDependencies);
+        TypedObjectSet needed = TypedObjectSet.closure(reader, roots, id -> !doomed.contains(id.toObjectId()));
         store.add(reader, needed);
         needed.forEach(doomed::remove);
     }

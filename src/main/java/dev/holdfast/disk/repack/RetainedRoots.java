@@ -10,6 +10,8 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
@@ -27,19 +29,15 @@ record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention
         // PostgreSQL's refs count too, so that a replica which has silently lost refs still keeps their commits.
         Set<ObjectId> all = new HashSet<>();
         source.forEachRef((name, sha) -> all.add(sha.objectId()));
-        Set<ObjectId> lacking = new HashSet<>();
-        for (ObjectId root : all) {
-            if (!store.packs().holds(root)) {
-                lacking.add(root);
-            }
-        }
+        Set<ObjectId> lacking = IOStream.of(all)
+                .filter(root -> !store.packs().holds(root))
+                .collect(Collectors.toCollection(HashSet::new));
         all.removeAll(lacking);
         source.writtenAfter(generation).forEach(sha -> lacking.remove(sha.objectId()));
         if (!lacking.isEmpty()) {
+            String first = lacking.iterator().next().name();
             throw new Damage(
-                    ReplicaState.CORRUPT,
-                    store.id(),
-                    "it lacks " + lacking.iterator().next().name() + ", which a ref or a pin points at");
+                    ReplicaState.CORRUPT, store.id(), "it lacks " + first + ", which a ref or a pin points at");
         }
 
         Retention retention = source.read(generation);

@@ -3,17 +3,16 @@ package dev.holdfast.disk.repack;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.replica.OpenReplica;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -31,29 +30,27 @@ final class UnreachableSince {
 
     private UnreachableSince() {}
 
-    static Map<ObjectId, Instant> read(Path replica, long origin) throws IOException {
+    static Map<ObjectId, Instant> read(OpenReplica replica) throws IOException {
+        Optional<byte[]> intact =
+                Checksums.read(DurableFiles.openIfThere(replica.directory().resolve(FILE)));
+        ByteBuffer content = ByteBuffer.wrap(intact.orElse(new byte[0]));
         Map<ObjectId, Instant> times = new HashMap<>();
-        try {
-            ByteBuffer content = ByteBuffer.wrap(Files.readAllBytes(replica.resolve(FILE)));
-            if (Checksums.intact(content.array()) && content.getLong() == origin) {
-                byte[] id = new byte[Constants.OBJECT_ID_LENGTH];
-                while (content.remaining() > Checksums.LENGTH) {
-                    content.get(id);
-                    times.put(ObjectId.fromRaw(id), Instant.ofEpochMilli(content.getLong()));
-                }
+        if (intact.isPresent() && content.getLong() == replica.stamp().origin()) {
+            byte[] id = new byte[Constants.OBJECT_ID_LENGTH];
+            while (content.remaining() > Checksums.LENGTH) {
+                content.get(id);
+                times.put(ObjectId.fromRaw(id), Instant.ofEpochMilli(content.getLong()));
             }
-            return times;
-        } catch (NoSuchFileException none) {
-            return times;
         }
+        return times;
     }
 
-    static void write(Path replica, long origin, Map<ObjectId, Instant> times, Disk disk) throws IOException {
+    static void write(OpenReplica replica, Map<ObjectId, Instant> times, Disk disk) throws IOException {
         disk.requireRoomForFile((long) ENTRY_BYTES * times.size());
-        DurableFiles.replace(replica.resolve(FILE), file -> {
+        DurableFiles.replace(replica.directory().resolve(FILE), file -> {
             DigestOutputStream hashed = new DigestOutputStream(file, Constants.newMessageDigest());
             DataOutputStream out = new DataOutputStream(hashed);
-            out.writeLong(origin);
+            out.writeLong(replica.stamp().origin());
             for (Map.Entry<ObjectId, Instant> entry : times.entrySet()) {
                 entry.getKey().copyRawTo((OutputStream) out);
                 out.writeLong(entry.getValue().toEpochMilli());

@@ -42,7 +42,7 @@ public final class BasePack {
         int allowed = index.size() / MAX_GROWTH_DIVISOR;
         TypedObjectSet growth = new TypedObjectSet();
         try (ObjectReader reader = store.unmeteredReader()) {
-            TypedObjectSet.extend(growth, reader, List.of(defaultTip.get()), id -> {
+            growth.extend(reader, List.of(defaultTip.get()), id -> {
                 reachesTip.compareAndSet(false, tip.equals(id));
                 // Once the answer is clear, the walk goes no further.
                 return growth.size() > allowed || index.contains(id);

@@ -2,6 +2,7 @@ package dev.holdfast.disk.replica;
 
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackEntries;
@@ -19,6 +20,7 @@ import org.eclipse.jgit.internal.storage.file.BitmapIndexImpl;
 import org.eclipse.jgit.internal.storage.file.PackBitmapIndex;
 import org.eclipse.jgit.internal.storage.file.PackBitmapIndexBuilder;
 import org.eclipse.jgit.internal.storage.file.PackBitmapIndexWriterV1;
+import org.eclipse.jgit.internal.storage.file.PackReverseIndex;
 import org.eclipse.jgit.internal.storage.file.PackReverseIndexFactory;
 import org.eclipse.jgit.internal.storage.pack.CachedPack;
 import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
@@ -47,13 +49,7 @@ public final class Bitmaps extends CachedPack {
 
     /** Returns empty if the bitmap file is damaged or gone, or belongs to another pack. */
     static Optional<Bitmaps> read(StoredPack pack, CheckedIndex index) throws IOException {
-        Optional<FileChannel> opened = pack.open(PackFiles.BITMAP);
-        if (opened.isEmpty()) {
-            return Optional.empty();
-        }
-        try (FileChannel file = opened.get()) {
-            return parse(file, index).map(bitmaps -> new Bitmaps(pack, index, bitmaps));
-        }
+        return parse(pack.open(PackFiles.BITMAP), index).map(bitmaps -> new Bitmaps(pack, index, bitmaps));
     }
 
     /** Writes a base pack's bitmaps. The walk that computes them also proves that the pack is exactly its tip's history. */
@@ -70,11 +66,9 @@ public final class Bitmaps extends CachedPack {
         byte[] packChecksum = index.forJGit().getChecksum();
         disk.write(file, out -> new PackBitmapIndexWriterV1(out).write(builder, packChecksum));
 
-        try (FileChannel written = FileChannel.open(file)) {
-            Optional<PackBitmapIndex> parsed = parse(written, index);
-            if (parsed.isEmpty() || !reachesExactlyAll(tip, parsed.get())) {
-                throw new IOException("a base pack is not exactly the history of " + tip.name());
-            }
+        Optional<PackBitmapIndex> parsed = parse(DurableFiles.openIfThere(file), index);
+        if (parsed.isEmpty() || !reachesExactlyAll(tip, parsed.get())) {
+            throw new IOException("a base pack is not exactly the history of " + tip.name());
         }
     }
 
@@ -102,7 +96,7 @@ public final class Bitmaps extends CachedPack {
         return index.contains(object);
     }
 
-    private static Optional<PackBitmapIndex> parse(FileChannel file, CheckedIndex index) throws IOException {
+    private static Optional<PackBitmapIndex> parse(Optional<FileChannel> file, CheckedIndex index) throws IOException {
         // The pack's checksum follows the signature, the version, the options and a count.
         int packChecksumAt = 12;
         Optional<byte[]> content = Checksums.read(file)
@@ -111,10 +105,8 @@ public final class Bitmaps extends CachedPack {
         if (content.isEmpty()) {
             return Optional.empty();
         }
-        return Optional.of(PackBitmapIndex.read(
-                new ByteArrayInputStream(content.get()),
-                index.forJGit(),
-                PackReverseIndexFactory.computeFromIndex(index.forJGit())));
+        PackReverseIndex reverse = PackReverseIndexFactory.computeFromIndex(index.forJGit());
+        return Optional.of(PackBitmapIndex.read(new ByteArrayInputStream(content.get()), index.forJGit(), reverse));
     }
 
     private static boolean reachesExactlyAll(ObjectId tip, PackBitmapIndex bitmaps) {

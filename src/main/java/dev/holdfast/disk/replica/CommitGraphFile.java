@@ -1,13 +1,12 @@
 package dev.holdfast.disk.replica;
 
 import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.pack.CheckedIndex;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
@@ -36,13 +35,13 @@ public final class CommitGraphFile {
 
     /** Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
     static Optional<CommitGraph> read(Path file, CheckedIndex base) throws IOException {
-        try (FileChannel opened = FileChannel.open(file)) {
-            Optional<byte[]> content = Checksums.read(opened);
+        try {
+            Optional<byte[]> content = Checksums.read(DurableFiles.openIfThere(file));
             return content.isEmpty()
                     ? Optional.empty()
                     : Optional.of(CommitGraphLoader.read(new ByteArrayInputStream(content.get()), true))
                             .filter(graph -> belongsTo(graph, base));
-        } catch (NoSuchFileException | CommitGraphFormatException | EOFException unusable) {
+        } catch (CommitGraphFormatException | EOFException unusable) {
             return Optional.empty();
         }
     }

@@ -147,12 +147,9 @@ public final class HistoryIndexes {
         boolean base = pack.kind() == PackKind.BASE;
         List<Optional<ObjectId>> checksums = checksums(pack);
         Optional<Bitmaps> bitmaps = Bitmaps.read(pack, index);
-        Loaded found = new Loaded(
-                pack,
-                checksums,
-                new SoftReference<>(bitmaps.orElse(null)),
-                bitmaps.isPresent(),
-                !base || CommitGraphFile.read(graphFile, index).isPresent());
+        boolean goodGraph = !base || CommitGraphFile.read(graphFile, index).isPresent();
+        Loaded found =
+                new Loaded(pack, checksums, new SoftReference<>(bitmaps.orElse(null)), bitmaps.isPresent(), goodGraph);
         boolean firstReport = !needRebuilding();
         loaded = found;
         if (base && !found.bothGood()) {

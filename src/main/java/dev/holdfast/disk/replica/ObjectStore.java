@@ -27,12 +27,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -81,11 +83,6 @@ public final class ObjectStore {
     /** The retired packs that one thread's {@link #work} can still read, and the memory that the work has claimed. */
     private record WorkContext(RetiredPacks.View view, MemoryClaim memory) {}
 
-    /** A last check before packs are retired. It is given the object directory that the packs have been moved to. */
-    public interface LastCheck {
-        void run(Path asideDirectory) throws IOException;
-    }
-
     /** Returns the type of each given object that is stored here. Fails rather than leave out an object that cannot be read. */
     public Map<Sha, ObjectType> find(Collection<Sha> shas) throws IOException {
         Set<Sha> absent = Set.copyOf(absent(shas));
@@ -114,13 +111,9 @@ public final class ObjectStore {
 
     /** Returns the given objects that no pack's index lists. Unlike {@link #absent}, it does not ask whether damage is the reason. */
     public List<Sha> unindexed(Collection<Sha> shas) throws IOException {
-        List<Sha> lacking = new ArrayList<>();
-        for (Sha sha : new LinkedHashSet<>(shas)) {
-            if (!packs.holds(sha.objectId())) {
-                lacking.add(sha);
-            }
-        }
-        return lacking;
+        return IOStream.of(new LinkedHashSet<>(shas))
+                .filter(sha -> !packs.holds(sha.objectId()))
+                .collect(Collectors.toList());
     }
 
     /** Returns some ref targets that are stored here, from which a peer can tell what it need not send. */
@@ -137,12 +130,7 @@ public final class ObjectStore {
     public void sendObjects(Collection<ObjectId> wants, Collection<Sha> haves, OutputStream out) throws IOException {
         try (ObjectReader reader = reader();
                 PackWriter writer = new PackWriter(JGitSetup.packing(), reader)) {
-            Set<ObjectId> wanted = new HashSet<>();
-            for (ObjectId want : wants) {
-                if (reader.has(want)) {
-                    wanted.add(want);
-                }
-            }
+            Set<ObjectId> wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
             writer.setUseBitmaps(true);
             writer.setUseCachedPacks(true);
             // The reader already checks what is copied. A validating writer would never copy a pack whole.
@@ -213,13 +201,7 @@ public final class ObjectStore {
     }
 
     public Set<ObjectId> present(Collection<Sha> shas) throws IOException {
-        Set<ObjectId> present = new HashSet<>();
-        for (Sha sha : shas) {
-            if (packs.holds(sha.objectId())) {
-                present.add(sha.objectId());
-            }
-        }
-        return present;
+        return IOStream.of(shas).map(Sha::objectId).filter(packs::holds).collect(Collectors.toSet());
     }
 
     /** Adds a synced pack. The caller has checked, under the lock, that the pack needs only {@code dependsOn}, which is all here. */
@@ -265,14 +247,18 @@ public final class ObjectStore {
         lateDependencies = null;
     }
 
-    /** Removes packs from the store, but puts them back if the last check fails. The caller holds the lock. */
-    public void retire(List<StoredPack> oldPacks, LastCheck lastCheck) throws IOException {
+    /**
+     * Removes packs from the store, but puts them back if the last check fails. The caller holds the lock.
+     *
+     * @param lastCheck is given the object directory that the packs have been moved to
+     */
+    public void retire(List<StoredPack> oldPacks, IOConsumer<Path> lastCheck) throws IOException {
         requireOpen();
         packs.requireUndamaged();
         packsAside = oldPacks;
         boolean discarded = false;
         try {
-            lastCheck.run(packs.moveAside(oldPacks));
+            lastCheck.accept(packs.moveAside(oldPacks));
             ScratchDirectory bin = packs.files().scratch();
             retired.add(oldPacks, packs.discardAside(oldPacks, bin), bin);
             discarded = true;

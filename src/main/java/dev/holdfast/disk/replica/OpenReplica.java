@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +49,9 @@ public final class OpenReplica {
         this.directory = directory;
         this.lock = lock;
         this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(Stamp.Refs.UNCHECKED) : found;
+        ReplicaLock.Step onDamage = () -> restamp(Stamp.Refs.UNCHECKED);
         this.refs = new RefStore(
-                directory,
-                resources.disk(),
-                lock,
-                this::stamp,
-                () -> objects().reader(),
-                () -> restamp(Stamp.Refs.UNCHECKED));
+                directory, resources.disk(), lock, this::stamp, () -> objects().reader(), onDamage);
         this.objects = new ObjectStore(
                 found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
         this.stampFileKey = readStampFileKey();
@@ -146,15 +143,11 @@ public final class OpenReplica {
         stampFile.close();
     }
 
-    private interface DigestAfterWrite {
-        long compute(TagPeeler peeler) throws IOException;
-    }
-
-    private boolean writeRefs(Version version, List<RefChange> changes, DigestAfterWrite digest) throws IOException {
+    private boolean writeRefs(Version version, List<RefChange> changes, IOFunction<TagPeeler, Long> digest)
+            throws IOException {
         Map<RefName, Optional<Sha>> values = RefChange.finalValues(changes);
-        if (!objects.unindexed(
-                        values.values().stream().flatMap(Optional::stream).toList())
-                .isEmpty()) {
+        List<Sha> targets = values.values().stream().flatMap(Optional::stream).toList();
+        if (!objects.unindexed(targets).isEmpty()) {
             return false;
         }
         if (stamp.refs() == Stamp.Refs.SYNCED) {
@@ -166,7 +159,7 @@ public final class OpenReplica {
             if (stamp.partial()) {
                 refs.sync();
             }
-            restamp(stamp.at(version, digest.compute(peeler)));
+            restamp(stamp.at(version, digest.apply(peeler)));
         }
         return true;
     }

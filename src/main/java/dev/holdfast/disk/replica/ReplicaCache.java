@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** The replicas that this node has open, with exactly one instance for each. The least recently used replicas are closed. */
 @Singleton
 public class ReplicaCache {
-    private static final int MAX_OPEN = JGitSetup.MAX_OPEN_REPLICAS;
 
     private static final Logger LOG = Logger.getLogger(ReplicaCache.class);
     private static final Duration IDLE = Duration.ofMinutes(2);
@@ -91,12 +90,12 @@ public class ReplicaCache {
 
     @Scheduled(every = "30s", concurrentExecution = SKIP)
     Uni<Void> closeIdle() {
-        return ignoringFailure(workers.call(() -> close(enterIdle(IDLE, MAX_OPEN))));
+        return ignoringFailure(workers.call(() -> close(enterIdle(IDLE, JGitSetup.MAX_OPEN_REPLICAS))));
     }
 
     /** Syncs the refs of every replica, so that the next start need not check them. */
     public void closeAll() {
-        close(enterIdle(Duration.ZERO, MAX_OPEN));
+        close(enterIdle(Duration.ZERO, JGitSetup.MAX_OPEN_REPLICAS));
     }
 
     /** The stamp of the replica at this path, if open. Unlike the file, it shows that unsynced refs were written by this process. */
@@ -141,7 +140,7 @@ public class ReplicaCache {
     }
 
     private synchronized List<Slot> enterSurplus() {
-        return slots.size() > MAX_OPEN ? enterIdle(Duration.ZERO, 1) : List.of();
+        return slots.size() > JGitSetup.MAX_OPEN_REPLICAS ? enterIdle(Duration.ZERO, 1) : List.of();
     }
 
     /** Enters slots that nobody has used for the given time, and returns them. The caller must leave each. */

@@ -1,5 +1,7 @@
 package dev.holdfast.disk.replica;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.PackEntries;
@@ -71,7 +73,7 @@ public class ReplicaReader extends HashingReader {
             }
             return object;
         } catch (IOException | RuntimeException | OutOfMemoryError failure) {
-            requireIntact(id, requirePacksWith(id));
+            requireIntact(id);
             if (failure instanceof OutOfMemoryError || failure instanceof LargeObjectException) {
                 throw failure;
             }
@@ -129,7 +131,7 @@ public class ReplicaReader extends HashingReader {
 
     @Override
     protected void beforeLastCopy(AnyObjectId id) throws IOException {
-        requireIntact(id, requirePacksWith(id));
+        requireIntact(id);
         restartJGit();
     }
 
@@ -205,18 +207,14 @@ public class ReplicaReader extends HashingReader {
 
     /** Makes JGit reopen the packs. It may have loaded an index that was damaged after the check, or dropped a pack over another object. */
     private void restartJGit() throws IOException {
-        for (StoredPack pack : packs.all()) {
-            pack.recheck();
-        }
+        forEach(packs.all(), StoredPack::recheck);
         packs.loadIndexes();
         packs.database().close();
         packs.database().getPacks();
     }
 
-    private static void requireIntact(AnyObjectId id, List<StoredPack> holders) throws IOException {
-        for (StoredPack pack : holders) {
-            pack.requireIntact(id);
-        }
+    private void requireIntact(AnyObjectId id) throws IOException {
+        forEach(requirePacksWith(id), pack -> pack.requireIntact(id));
     }
 
     private List<StoredPack> requirePacksWith(AnyObjectId id) throws IOException {

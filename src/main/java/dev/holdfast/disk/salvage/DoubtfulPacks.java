@@ -1,5 +1,7 @@
 package dev.holdfast.disk.salvage;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.HashingReader;
@@ -40,9 +42,7 @@ public final class DoubtfulPacks {
             return;
         }
         List<CheckedIndex> indexes = new ArrayList<>();
-        for (Path pack : packs) {
-            index(pack, store.resources()).ifPresent(indexes::add);
-        }
+        forEach(packs, pack -> index(pack, store.resources()).ifPresent(indexes::add));
         try (ObjectDirectory doubtful = JGitSetup.objectDirectory(files.doubtful());
                 ObjectReader own = store.unmeteredReader();
                 ObjectReader doubtfulReader = new HashingReader(doubtful)) {

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.salvage;
 
 import static java.util.Objects.requireNonNull;
+import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.PackSet;
@@ -14,6 +15,7 @@ import dev.holdfast.model.Sha;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -36,25 +38,18 @@ public final class ReplicaInspection {
             all.addAll(packs.all());
         });
         TypedObjectSet referredTo = new TypedObjectSet();
-        for (StoredPack pack : all) {
-            pack.verify(referredTo);
-        }
+        forEach(all, pack -> pack.verify(referredTo));
         // JGit may have given up on packs that an operator has since repaired. Closing makes it look again.
         packs.database().close();
         packs.requireUndamaged();
 
         try (ObjectReader reader = store.unmeteredReader()) {
-            for (ObjectId object : referredTo) {
-                requirePresent(reader, object);
-            }
-            for (Ref ref : replica.refs().asFound().values()) {
-                requirePresent(reader, requireNonNull(ref.getObjectId()));
-            }
+            forEach(referredTo, object -> requirePresent(reader, object));
+            Map<String, Ref> refs = replica.refs().asFound();
+            forEach(refs.values(), ref -> requirePresent(reader, requireNonNull(ref.getObjectId())));
             for (String shard : RefShards.KEEP_AROUND) {
-                for (Sha pinned :
-                        replica.refs().withPrefix(RefName.KEEP_AROUND + shard).values()) {
-                    requirePresent(reader, pinned.objectId());
-                }
+                Map<RefName, Sha> pins = replica.refs().withPrefix(RefName.KEEP_AROUND + shard);
+                forEach(pins.values(), pinned -> requirePresent(reader, pinned.objectId()));
             }
         }
         store.history().recheck();

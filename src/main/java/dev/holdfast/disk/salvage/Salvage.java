@@ -1,5 +1,7 @@
 package dev.holdfast.disk.salvage;
 
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.IncompleteObjects;
@@ -30,7 +32,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.stream.StreamSupport;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -170,19 +173,13 @@ public final class Salvage {
     }
 
     private void removeIncompleteObjects(ObjectReader reader, IncompleteObjects search) throws IOException {
-        List<StoredPack> incomplete = new ArrayList<>();
-        for (StoredPack pack : packs.all()) {
-            if (pack.damage().isEmpty()
-                    && StreamSupport.stream(pack.requireIndex().objects().spliterator(), false)
-                            .anyMatch(search::isIncomplete)) {
-                incomplete.add(pack);
-            }
-        }
+        List<StoredPack> incomplete = IOStream.of(packs.all())
+                .filter(pack -> pack.damage().isEmpty())
+                .filter(pack -> IOStream.of(pack.requireIndex().objects()).anyMatch(search::isIncomplete))
+                .collect(Collectors.toList());
         store.add(reader, TypedObjectSet.inPacks(reader, incomplete, search::isIncomplete));
         store.runLocked(packs::noteLoss);
-        for (StoredPack pack : incomplete) {
-            store.runLocked(() -> packs.setAsideAsDamaged(pack));
-        }
+        forEach(incomplete, pack -> store.runLocked(() -> packs.setAsideAsDamaged(pack)));
         store.runLocked(packs::forgetDamaged);
         LOG.warnf(
                 "Repository %s is whole again: its refs and pins lost nothing. What was damaged is kept in %s",
