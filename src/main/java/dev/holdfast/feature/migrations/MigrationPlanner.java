@@ -27,6 +27,7 @@ import dev.holdfast.feature.migrations.rules.MigrationDdl;
 import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.feature.migrations.rules.RowRule;
 import dev.holdfast.feature.migrations.rules.RuleArguments;
+import dev.holdfast.feature.migrations.rules.TrialTable;
 import dev.holdfast.feature.migrations.state.Migration.Definition;
 import dev.holdfast.feature.migrations.state.MigrationLifecycle;
 import dev.holdfast.feature.migrations.state.MigrationStep;
@@ -91,7 +92,7 @@ record MigrationPlanner(
                 new ConflictCheck(session, keyset, ddl(migrationId).guardTrigger());
         return conflicts
                 .refuseRulesAndTriggers()
-                .chain(() -> new MigrationTrial(session, keyset).run(acknowledged))
+                .chain(() -> new MigrationTrial(session, keyset, TrialTable.of(keyset)).run(acknowledged))
                 .chain(() -> when(acknowledged, conflicts::refuseCollisions));
     }
 

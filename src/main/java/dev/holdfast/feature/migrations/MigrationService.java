@@ -62,24 +62,8 @@ class MigrationService {
                 .chain(paused -> await(paused, now -> now.node() == null));
     }
 
-    Uni<Migration> resume(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.resume());
-    }
-
-    Uni<Migration> retry(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.retry());
-    }
-
     Uni<Migration> cancel(long id) {
         return act(id, (lifecycle, kind) -> lifecycle.cancel()).chain(this::awaitRemoval);
-    }
-
-    Uni<Migration> finalizeRows(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.finalizeRows());
-    }
-
-    Uni<Migration> tighten(long id) {
-        return act(id, MigrationLifecycle::tighten);
     }
 
     Uni<Migration> dropGuard(long id) {
@@ -108,7 +92,8 @@ class MigrationService {
                 .chain(() -> store.insert(definition, root, pace, planner.firstState()));
     }
 
-    private Uni<Migration> act(long id, BiFunction<MigrationLifecycle, MigrationKind, MigrationLifecycle> action) {
+    /** Stores an action without waiting for its work. */
+    Uni<Migration> act(long id, BiFunction<MigrationLifecycle, MigrationKind, MigrationLifecycle> action) {
         return store.applyAction(id, now -> action.apply(now.lifecycle(), now.kind()))
                 .invoke(dispatcher::wake);
     }

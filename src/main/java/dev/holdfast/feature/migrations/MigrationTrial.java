@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 
 /**
  * Tries a migration's statements on a sample of rows before the request is accepted, and refuses the request if one
@@ -30,7 +31,7 @@ import java.util.function.LongFunction;
  * <p>A batch is tried on the real table, so that its triggers and foreign keys take part. That locks only the batch's
  * rows. The guard and the other DDL would block the application, so they are tried on a {@link TrialTable}.
  */
-final class MigrationTrial {
+record MigrationTrial(TargetSession session, KeysetSql keyset, TrialTable trialTable) {
     private static final int BATCH_ROWS = 100;
     private static final int GUARD_ROWS = 10_000;
     private static final int CONVERSION_ROWS = 100_000;
@@ -40,16 +41,6 @@ final class MigrationTrial {
 
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(2);
-
-    private final TargetSession session;
-    private final KeysetSql keyset;
-    private final TrialTable trialTable;
-
-    MigrationTrial(TargetSession session, KeysetSql keyset) {
-        this.session = session;
-        this.keyset = keyset;
-        this.trialTable = TrialTable.of(keyset);
-    }
 
     /** Without rows, the trial shows only that the statements suit the column types and the role's rights. */
     Uni<Void> run(boolean withRows) {
@@ -93,11 +84,11 @@ final class MigrationTrial {
 
     /** Runs one part of the trial. A part that is slow, or that meets a locked row, is tried again with fewer rows. */
     private Uni<Void> part(String what, long rows, LongFunction<Uni<?>> attempt) {
+        Predicate<Throwable> timedOut = failure ->
+                failure instanceof TargetFailure target && target.kind().isTimeout();
         return attempt.apply(rows)
                 .replaceWithVoid()
-                .onFailure(failure -> rows > 0
-                        && failure instanceof TargetFailure target
-                        && target.kind().isTimeout())
+                .onFailure(failure -> rows > 0 && timedOut.test(failure))
                 .recoverWithUni(() -> part(what, rows / 100, attempt))
                 .onFailure(SqlErrorKind.DENIED::caused)
                 .transform(failure -> refusal("table", "needs more rights", what, failure))

@@ -1,8 +1,8 @@
 package dev.holdfast.feature.migrations;
 
-import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.MigrationBatch;
 import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
+import dev.holdfast.feature.migrations.state.MigrationLifecycle;
 import dev.holdfast.feature.migrations.state.MigrationState;
 import dev.holdfast.feature.migrations.state.MigrationStore;
 import dev.holdfast.feature.migrations.state.PaceSettings.PaceChange;
@@ -28,6 +28,8 @@ import org.jboss.resteasy.reactive.ResponseStatus;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
+import org.jboss.resteasy.reactive.RestResponse.ResponseBuilder;
+import org.jboss.resteasy.reactive.RestResponse.Status;
 import org.jspecify.annotations.Nullable;
 
 /** The HTTP API of migrations. */
@@ -37,12 +39,10 @@ import org.jspecify.annotations.Nullable;
 public class MigrationsResource {
     private final MigrationService migrations;
     private final MigrationStore store;
-    private final BatchStore batches;
 
-    MigrationsResource(MigrationService migrations, MigrationStore store, BatchStore batches) {
+    MigrationsResource(MigrationService migrations, MigrationStore store) {
         this.migrations = migrations;
         this.store = store;
-        this.batches = batches;
     }
 
     @POST
@@ -63,9 +63,9 @@ public class MigrationsResource {
         }
         return migrations
                 .start(request)
-                .map(migration -> RestResponse.ResponseBuilder.<Object>create(
-                                RestResponse.Status.CREATED, MigrationView.of(migration))
-                        .header("Location", "/api/v1/migrations/" + migration.id())
+                .map(MigrationView::of)
+                .map(view -> ResponseBuilder.<Object>create(Status.CREATED, view)
+                        .header("Location", "/api/v1/migrations/" + view.id())
                         .build());
     }
 
@@ -93,10 +93,7 @@ public class MigrationsResource {
     public Uni<RestResponse<List<MigrationBatch>>> batches(
             @RestPath long id, @RestQuery @Nullable String state, @BeanParam Page page) {
         BatchState wanted = state == null ? null : Input.constant("state", state, BatchState.class);
-        long after = page.afterNumber(0);
-        int limit = page.fetch();
-        return store.get(id)
-                .chain(() -> batches.list(id, wanted, after, limit))
+        return store.batches(id, wanted, page.afterNumber(0), page.fetch())
                 .map(found -> page.of(found, MigrationBatch::id));
     }
 
@@ -121,7 +118,7 @@ public class MigrationsResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "resumeMigration", summary = "Resume a paused migration")
     public Uni<MigrationView> resume(@RestPath long id) {
-        return migrations.resume(id).map(MigrationView::of);
+        return migrations.act(id, (lifecycle, kind) -> lifecycle.resume()).map(MigrationView::of);
     }
 
     @POST
@@ -129,7 +126,7 @@ public class MigrationsResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "retryMigration", summary = "Retry a failed migration from where it failed")
     public Uni<MigrationView> retry(@RestPath long id) {
-        return migrations.retry(id).map(MigrationView::of);
+        return migrations.act(id, (lifecycle, kind) -> lifecycle.retry()).map(MigrationView::of);
     }
 
     @POST
@@ -148,7 +145,7 @@ public class MigrationsResource {
             operationId = "finalizeMigration",
             summary = "Run what is left without pauses, and prove that no row remains")
     public Uni<MigrationView> finalizeRows(@RestPath long id) {
-        return migrations.finalizeRows(id).map(MigrationView::of);
+        return migrations.act(id, (lifecycle, kind) -> lifecycle.finalizeRows()).map(MigrationView::of);
     }
 
     @POST
@@ -159,7 +156,7 @@ public class MigrationsResource {
             operationId = "tightenMigration",
             summary = "Add and validate the constraint that exactly one key is set")
     public Uni<MigrationView> tighten(@RestPath long id) {
-        return migrations.tighten(id).map(MigrationView::of);
+        return migrations.act(id, MigrationLifecycle::tighten).map(MigrationView::of);
     }
 
     @POST

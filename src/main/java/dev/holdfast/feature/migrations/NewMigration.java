@@ -34,10 +34,7 @@ public record NewMigration(
     }
 
     List<String> acknowledged() {
-        return acknowledge == null
-                ? List.of()
-                : acknowledge.stream()
-                        .map(name -> Input.line("acknowledge", name, 255))
-                        .toList();
+        List<String> names = acknowledge == null ? List.of() : acknowledge;
+        return names.stream().map(name -> Input.line("acknowledge", name, 255)).toList();
     }
 }

@@ -7,11 +7,9 @@ import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import java.time.Instant;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
-import org.jspecify.annotations.Nullable;
 
 /** The routes that resolve and reopen a discussion, which is all the notes with one discussion ID. */
 @Path("/discussions/{id}")
@@ -23,15 +21,12 @@ public class DiscussionsResource {
         this.notes = notes;
     }
 
-    public record Resolution(
-            String discussionId, boolean resolved, @Nullable Instant resolvedAt) {}
-
     @POST
     @Path("/resolve")
     @Needs(Scope.WRITE)
     @Operation(operationId = "resolveDiscussion", summary = "Resolve every note of a discussion")
     public Uni<Resolution> resolve(@Context Caller caller, @RestPath String id) {
-        return set(caller, id, true);
+        return notes.resolve(caller, ForeignId.check("id", id), true);
     }
 
     @POST
@@ -39,11 +34,6 @@ public class DiscussionsResource {
     @Needs(Scope.WRITE)
     @Operation(operationId = "unresolveDiscussion", summary = "Open a discussion again")
     public Uni<Resolution> unresolve(@Context Caller caller, @RestPath String id) {
-        return set(caller, id, false);
-    }
-
-    private Uni<Resolution> set(Caller caller, String id, boolean resolved) {
-        return notes.resolve(caller, ForeignId.check("id", id), resolved)
-                .map(discussion -> new Resolution(id, resolved, discussion.at()));
+        return notes.resolve(caller, ForeignId.check("id", id), false);
     }
 }

@@ -7,9 +7,4 @@ public record NoteChange(
         @Nullable String body,
         @Nullable Long projectId,
         @Nullable Long namespaceId,
-        @Nullable Long organizationId) {
-    @Nullable
-    Long shardingKey(NoteableType type) {
-        return type.pickKey(projectId, namespaceId, organizationId);
-    }
-}
+        @Nullable Long organizationId) {}

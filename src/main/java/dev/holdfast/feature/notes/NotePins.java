@@ -34,6 +34,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The pins that notes own. Their intents are stored and released in the note's transaction, and their refs follow afterwards. */
@@ -77,13 +78,11 @@ public class NotePins {
                 .sorted(Comparator.comparingLong(RepositoryId::value))
                 .toList();
         Set<RepositoryId> missing = new HashSet<>(ids);
-        return Loops.each(
-                        ids,
-                        id -> catalog.lock(transaction, id)
-                                .invoke(() -> missing.remove(id))
-                                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                                .recoverWithNull())
-                .replaceWith(missing);
+        Function<RepositoryId, Uni<?>> lock = id -> catalog.lock(transaction, id)
+                .invoke(() -> missing.remove(id))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+        return Loops.each(ids, lock).replaceWith(missing);
     }
 
     /** Stores the notes' intents. Pass the result to {@link #writeRefs} after the transaction commits. */
@@ -137,10 +136,8 @@ public class NotePins {
     private static void requireCommits(Position position, ObjectSurvey survey) {
         position.commits().forEach((sha, field) -> {
             if (survey.type(sha).orElse(null) != ObjectType.COMMIT) {
-                throw Input.invalid(
-                        field,
-                        "is no commit of repository " + position.repositoryId()
-                                + ". Push it, or pin it from its fork, first");
+                String remedy = "Push it, or pin it from its fork, first";
+                throw Input.invalid(field, "is no commit of repository " + position.repositoryId() + ". " + remedy);
             }
         });
     }

@@ -15,12 +15,12 @@ import java.util.List;
 @Singleton
 class NoteService {
     private final Database database;
-    private final NotesTable table;
+
     private final NotePins pins;
 
-    NoteService(Database database, NotesTable table, NotePins pins) {
+    NoteService(Database database, NotePins pins) {
         this.database = database;
-        this.table = table;
+
         this.pins = pins;
     }
 
@@ -34,39 +34,40 @@ class NoteService {
     }
 
     Uni<Note> get(Caller caller, long id) {
-        return table.get(database, caller, id).map(found -> found.orElseThrow(() -> notFound(id)));
+        return NotesTable.get(database, caller, id).map(found -> found.orElseThrow(() -> notFound(id)));
     }
 
     Uni<List<Note>> list(Caller caller, NotesTable.Filter filter, long afterId, int limit) {
-        return table.list(database, caller, filter, afterId, limit);
+        return NotesTable.list(database, caller, filter, afterId, limit);
     }
 
     Uni<Note> update(Caller caller, long id, NoteChange change) {
         String body = change.body() == null ? null : NewNote.checkBody(change.body());
-        return get(caller, id)
-                .chain(note -> table.update(
-                        database, note, body, change.shardingKey(note.noteable().type())))
-                .map(found -> found.orElseThrow(() -> notFound(id)));
+        return get(caller, id).chain(note -> {
+            Long key =
+                    note.noteable().type().pickKey(change.projectId(), change.namespaceId(), change.organizationId());
+            return NotesTable.update(database, note, body, key).map(found -> found.orElseThrow(() -> notFound(id)));
+        });
     }
 
     Uni<Void> delete(Caller caller, long id) {
         return get(caller, id)
                 .chain(note -> database.transaction(
-                        transaction -> pins.release(transaction, note).call(() -> table.delete(transaction, id))))
+                        transaction -> pins.release(transaction, note).call(() -> NotesTable.delete(transaction, id))))
                 .chain(pins::removeRefs);
     }
 
-    Uni<NotesTable.Resolved> resolve(Caller caller, String discussionId, boolean resolved) {
-        return table.resolve(database, caller, discussionId, resolved)
+    Uni<Resolution> resolve(Caller caller, String discussionId, boolean resolved) {
+        return NotesTable.resolve(database, caller, discussionId, resolved)
                 .map(found -> found.orElseThrow(
                         () -> ErrorCode.NOT_FOUND.because("There is no discussion \"" + discussionId + "\".")));
     }
 
     /** A reply takes over its discussion's {@code resolved_at}, so that replying does not reopen the discussion. */
     private Uni<Stored> store(Sql transaction, Caller caller, NoteDraft draft) {
-        return table.resolvedAt(transaction, caller, draft)
+        return NotesTable.resolvedAt(transaction, caller, draft)
                 .map(time -> draft.withHistory(NoteDraft.History.resolvedAt(time.orElse(null))))
-                .chain(joined -> table.insert(transaction, List.of(joined)))
+                .chain(joined -> NotesTable.insert(transaction, List.of(joined)))
                 .chain(notes ->
                         pins.storeIntents(transaction, notes).map(intents -> new Stored(notes.get(0), intents)));
     }

@@ -11,17 +11,16 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import io.vertx.sqlclient.Row;
-import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code notes} table. A method that takes a caller touches only the notes which that caller may see. */
-@Singleton
-public class NotesTable {
+public final class NotesTable {
     /** A page ends as soon as its notes' bodies have this many bytes. */
     private static final int PAGE_BYTES = 4 << 20;
 
@@ -41,10 +40,11 @@ public class NotesTable {
             @Nullable String discussionId,
             @Nullable Long projectId) {}
 
+    private NotesTable() {}
+
     /** Inserts the drafts in order, and returns the new notes. A draft whose external ID is taken is skipped. */
-    public Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
-        return transaction.list(
-                """
+    public static Uni<List<Note>> insert(Sql transaction, List<NoteDraft> drafts) {
+        String insert = """
                 INSERT INTO notes (noteable_type, noteable_id, project_id, namespace_id, organization_id, author, body, discussion_id,
                                    repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
                                    external_id, resolved_at, created_at, updated_at)
@@ -52,27 +52,29 @@ public class NotesTable {
                        repository_id, base_sha, start_sha, head_sha, path, line, old_path, old_line,
                        external_id, resolved_at, coalesce(created_at, now()), coalesce(updated_at, created_at, now())
                 FROM jsonb_populate_recordset(NULL::notes, $1) WITH ORDINALITY ORDER BY ordinality
-                ON CONFLICT DO NOTHING RETURNING\s""" + COLUMNS,
-                NotesTable::note,
-                new JsonArray(drafts.stream().map(NotesTable::columns).toList()));
+                ON CONFLICT DO NOTHING RETURNING\s""" + COLUMNS;
+        JsonArray rows = new JsonArray(drafts.stream().map(NotesTable::columns).toList());
+        return transaction.list(insert, NotesTable::note, rows);
     }
 
     /** When the draft's discussion was resolved, going by the first of its notes that the caller sees. */
-    Uni<Optional<Instant>> resolvedAt(Sql sql, Caller caller, NoteDraft draft) {
+    static Uni<Optional<Instant>> resolvedAt(Sql sql, Caller caller, NoteDraft draft) {
+        String query = """
+                SELECT resolved_at FROM notes
+                WHERE %s AND discussion_id = $2 AND noteable_type = $3 AND noteable_id = $4
+                ORDER BY id LIMIT 1""".formatted(VISIBLE);
+        Noteable subject = draft.noteable();
         return sql.first(
-                        """
-                        SELECT resolved_at FROM notes
-                        WHERE %s AND discussion_id = $2 AND noteable_type = $3 AND noteable_id = $4
-                        ORDER BY id LIMIT 1""".formatted(VISIBLE),
-                        row -> Optional.ofNullable(Sql.instant(row, "resolved_at")),
+                        query,
+                        row -> row,
                         caller.visibleIds(),
                         draft.discussionId(),
-                        draft.noteable().type().label(),
-                        draft.noteable().id())
-                .map(first -> first.flatMap(time -> time));
+                        subject.type().label(),
+                        subject.id())
+                .map(first -> first.map(row -> Sql.instant(row, "resolved_at")));
     }
 
-    Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
+    static Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {
         String query = "SELECT " + COLUMNS + "FROM notes WHERE " + VISIBLE + " AND id = $2";
         return sql.first(query, NotesTable::note, caller.visibleIds(), id);
     }
@@ -83,7 +85,7 @@ public class NotesTable {
         return sizes.sum() >= PAGE_BYTES;
     }
 
-    Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
+    static Uni<List<Note>> list(Sql sql, Caller caller, Filter filter, long afterId, int limit) {
         NoteableType type = filter.type();
         return sql.list(
                 "SELECT " + COLUMNS + """
@@ -104,39 +106,30 @@ public class NotesTable {
     }
 
     /** Sets the body and the sharding key. A null leaves that column as it is. */
-    Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
-        return sql.first(
-                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s"
-                        .formatted(note.noteable().type().keyName(), COLUMNS),
-                NotesTable::note,
-                note.id(),
-                body,
-                key);
+    static Uni<Optional<Note>> update(Sql sql, Note note, @Nullable String body, @Nullable Long key) {
+        String update =
+                "UPDATE notes SET body = coalesce($2, body), %1$s = coalesce($3, %1$s), updated_at = now() WHERE id = $1 RETURNING %2$s";
+        String keyName = note.noteable().type().keyName();
+        return sql.first(update.formatted(keyName, COLUMNS), NotesTable::note, note.id(), body, key);
     }
 
-    Uni<Void> delete(Sql transaction, long id) {
+    static Uni<Void> delete(Sql transaction, long id) {
         return transaction.execute("DELETE FROM notes WHERE id = $1", id);
     }
-
-    /** The latest time at which one of a discussion's notes was resolved, or null if they are unresolved. */
-    record Resolved(@Nullable Instant at) {}
 
     /**
      * Resolves or reopens a discussion, or returns empty if it does not exist. A note that is resolved already keeps its time. The rows are
      * locked in the order of their IDs to avoid deadlock.
      */
-    Uni<Optional<Resolved>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
-        return sql.first(
-                """
+    static Uni<Optional<Resolution>> resolve(Sql sql, Caller caller, String discussionId, boolean resolved) {
+        String update = """
                 WITH changed AS (
                   UPDATE notes SET resolved_at = CASE WHEN $3 THEN coalesce(resolved_at, now()) END
                   WHERE id = ANY(ARRAY(SELECT id FROM notes WHERE %s AND discussion_id = $2 ORDER BY id FOR UPDATE))
                   RETURNING resolved_at)
-                SELECT max(resolved_at) AS resolved_at FROM changed HAVING count(*) > 0""".formatted(VISIBLE),
-                row -> new Resolved(Sql.instant(row, "resolved_at")),
-                caller.visibleIds(),
-                discussionId,
-                resolved);
+                SELECT max(resolved_at) AS resolved_at FROM changed HAVING count(*) > 0""".formatted(VISIBLE);
+        Function<Row, Resolution> read = row -> new Resolution(discussionId, resolved, Sql.instant(row, "resolved_at"));
+        return sql.first(update, read, caller.visibleIds(), discussionId, resolved);
     }
 
     private static Note note(Row row) {

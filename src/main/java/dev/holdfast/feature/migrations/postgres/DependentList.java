@@ -1,5 +1,7 @@
 package dev.holdfast.feature.migrations.postgres;
 
+import static dev.holdfast.feature.migrations.postgres.TableInspector.AT_LEAST_ONE;
+
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
@@ -141,16 +143,11 @@ public record DependentList(List<Dependent> listed, long total, long unacknowled
      */
     public static Uni<DependentList> find(
             TargetSession session, Table table, List<Column> changed, List<Column> keys, List<String> acknowledged) {
-
-        return session.list(
-                        FIND,
-                        row -> row,
-                        table.ownAndLeafIds(),
-                        Sql.texts(changed, Column::name),
-                        Sql.texts(keys, Column::name),
-                        !keys.isEmpty(),
-                        TableInspector.AT_LEAST_ONE,
-                        Sql.texts(acknowledged, String::strip))
+        Long[] tableIds = table.ownAndLeafIds();
+        String[] changedNames = Sql.texts(changed, Column::name);
+        String[] keyNames = Sql.texts(keys, Column::name);
+        String[] given = Sql.texts(acknowledged, String::strip);
+        return session.list(FIND, row -> row, tableIds, changedNames, keyNames, !keys.isEmpty(), AT_LEAST_ONE, given)
                 .map(DependentList::read);
     }
 
@@ -158,10 +155,9 @@ public record DependentList(List<Dependent> listed, long total, long unacknowled
         List<Dependent> listed = rows.stream()
                 .map(row -> new Dependent(row.getString("label"), row.getString("kind")))
                 .toList();
-        return rows.isEmpty()
-                ? new DependentList(listed, 0, 0)
-                : new DependentList(
-                        listed, rows.get(0).getLong("total"), rows.get(0).getLong("open"));
+        long total = rows.isEmpty() ? 0 : rows.get(0).getLong("total");
+        long open = rows.isEmpty() ? 0 : rows.get(0).getLong("open");
+        return new DependentList(listed, total, open);
     }
 
     public List<Dependent> unacknowledged() {

@@ -33,9 +33,7 @@ public enum HealthSignal {
     }
 
     HoldReason denied() {
-        return new HoldReason(
-                EnumLabels.of(this),
-                "The role lacks the rights to read this signal. Grant it pg_monitor, or set limits.%s to null."
-                        .formatted(EnumLabels.of(this)));
+        String remedy = "Grant it pg_monitor, or set limits." + EnumLabels.of(this) + " to null.";
+        return new HoldReason(EnumLabels.of(this), "The role lacks the rights to read this signal. " + remedy);
     }
 }

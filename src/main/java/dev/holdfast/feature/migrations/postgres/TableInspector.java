@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Reads tables from a target database's catalog. Every name in a migration's statements comes from here, never from the
  * request.
  */
-public final class TableInspector {
+public record TableInspector(TargetSession session) {
     /** The name as it is stored is tried before the name as SQL would fold it. So {@code app.Users} needs no quotes. */
     private static final String BY_STORED_NAME = """
             SELECT c.oid::bigint AS id FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -109,12 +109,6 @@ public final class TableInspector {
     /** Matches the definition of a check that at least one of its columns is set. */
     static final String AT_LEAST_ONE = "^CHECK [(][(]num_nonnulls[(][^()]*[)] (>= 1|> 0)[)][)]( NOT VALID)?$";
 
-    private final TargetSession session;
-
-    public TableInspector(TargetSession session) {
-        this.session = session;
-    }
-
     public TypeInspector types() {
         return new TypeInspector(session);
     }
@@ -122,11 +116,10 @@ public final class TableInspector {
     /** The table that the request's {@code field} names. It is refused unless the role sees all of its rows. */
     public Uni<Table> readable(String field, @Nullable String given) {
         String name = Input.line(field, given, 255);
+        String unknown = name + " is not a table in this database";
         return session.list(BY_STORED_NAME, row -> row.getLong("id"), name)
                 .chain(ids -> ids.isEmpty() ? bySqlName(name) : just(ids))
-                .call(ids ->
-                        failIf(ids.isEmpty(), () -> Input.invalid(field, name + " is not a table in this database")))
-                .chain(ids -> describe(ids.get(0)))
+                .chain(ids -> ids.isEmpty() ? Input.invalid(field, unknown).uni() : describe(ids.get(0)))
                 .call(table -> requireAllRows(field, table));
     }
 
@@ -140,7 +133,7 @@ public final class TableInspector {
         Long[] families = columns.stream()
                 .map(column -> column.base().operators().family())
                 .toArray(Long[]::new);
-        return session.one(UNIQUE, row -> row.getBoolean(0), table.id(), numbers(columns), families);
+        return session.isTrue(UNIQUE, table.id(), numbers(columns), families);
     }
 
     /** The names of the check constraints which say only that at least one of these columns is set. */
@@ -175,7 +168,7 @@ public final class TableInspector {
 
     private Uni<?> requireAllRows(String field, Table table) {
         String complaint = table.name() + " needs more rights: row security hides rows from the role";
-        return session.one("SELECT row_security_active($1::bigint::oid)", row -> row.getBoolean(0), table.id())
+        return session.isTrue("SELECT row_security_active($1::bigint::oid)", table.id())
                 .chain(hidden -> failIf(hidden, () -> Input.invalid(field, complaint)));
     }
 

@@ -42,10 +42,8 @@ public class TargetDatabases {
     public String resolve(@Nullable String database) {
         String name = Input.line("database", database, 255).strip().toLowerCase(Locale.ROOT);
         if (!urls.containsKey(name)) {
-            throw Input.invalid(
-                    "database",
-                    "%s is unknown to this node. Set HOLDFAST_MIGRATIONS_DATABASES_%s_URL"
-                            .formatted(name, name.toUpperCase(Locale.ROOT)));
+            String setting = "HOLDFAST_MIGRATIONS_DATABASES_" + name.toUpperCase(Locale.ROOT) + "_URL";
+            throw Input.invalid("database", name + " is unknown to this node. Set " + setting);
         }
         return name;
     }
@@ -64,11 +62,10 @@ public class TargetDatabases {
     }
 
     private Uni<?> requireUsable(String database, TargetSession session, TargetSession.Backend backend) {
-        if (backend.version() < OLDEST_VERSION * 10_000) {
-            throw Input.invalid(
-                    "database",
-                    "%s runs PostgreSQL %d, and migrations need %d or later"
-                            .formatted(database, backend.version() / 10_000, OLDEST_VERSION));
+        int major = backend.version() / 10_000;
+        if (major < OLDEST_VERSION) {
+            String complaint = "%s runs PostgreSQL %d, and migrations need %d or later";
+            throw Input.invalid("database", complaint.formatted(database, major, OLDEST_VERSION));
         }
         if (backend.standby()) {
             throw TargetFailure.standby(database);

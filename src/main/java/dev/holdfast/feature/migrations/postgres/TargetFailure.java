@@ -4,33 +4,28 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.pgclient.PgException;
 import java.util.Objects;
+import java.util.Set;
 
 /** A failure in a target database. It leaves out PostgreSQL's detail text, because that quotes the contents of rows. */
 public final class TargetFailure extends Problem {
     private static final int MAX_MESSAGE = 1000;
+    private static final Set<SqlErrorKind> REFUSALS = Set.of(SqlErrorKind.ERROR, SqlErrorKind.DENIED);
 
     private final SqlErrorKind kind;
 
     private TargetFailure(SqlErrorKind kind, String detail) {
-        super(
-                kind == SqlErrorKind.ERROR || kind == SqlErrorKind.DENIED
-                        ? ErrorCode.INVALID_ARGUMENT
-                        : ErrorCode.UNAVAILABLE,
-                detail);
+        super(REFUSALS.contains(kind) ? ErrorCode.INVALID_ARGUMENT : ErrorCode.UNAVAILABLE, detail);
         this.kind = kind;
     }
 
     static TargetFailure from(String database, Throwable failure) {
+        String subject = "The database " + database;
         if (failure instanceof PgException pg) {
-            return new TargetFailure(
-                    SqlErrorKind.of(pg.getSqlState()),
-                    "The database %s answered: %s (SQLSTATE %s)."
-                            .formatted(database, shorten(pg.getErrorMessage()), pg.getSqlState()));
+            String answer = shorten(pg.getErrorMessage()) + " (SQLSTATE " + pg.getSqlState() + ").";
+            return new TargetFailure(SqlErrorKind.of(pg.getSqlState()), subject + " answered: " + answer);
         }
-        return new TargetFailure(
-                SqlErrorKind.UNAVAILABLE,
-                "The database %s cannot be reached (%s)."
-                        .formatted(database, Objects.toString(failure.getMessage(), "no answer in time")));
+        String cause = Objects.toString(failure.getMessage(), "no answer in time");
+        return new TargetFailure(SqlErrorKind.UNAVAILABLE, subject + " cannot be reached (" + cause + ").");
     }
 
     /**

@@ -4,8 +4,10 @@ import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +50,9 @@ public final class TargetHealth {
             SELECT count(DISTINCT pid)::float8 FROM pg_stat_progress_vacuum JOIN pg_locks USING (pid)
             WHERE datname = current_database() AND granted AND relation::bigint = ANY ($1::bigint[])
             """;
+
+    private static final String UNARCHIVED =
+            "SELECT count(*)::float8 FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'";
 
     /**
      * One signal's value. It {@code hidesSomething} if the role may not read the signal and there may be a reason to
@@ -101,14 +106,13 @@ public final class TargetHealth {
      * which.
      */
     private Uni<HealthReport> unreadable(HealthSignal signal, Throwable failure) {
-        return session.backend()
-                .replaceWith(new HealthReport(
-                        null, List.of(signal.failed(Problem.of(failure).detail()))))
-                .onFailure()
-                .transform(lost -> failure);
+        HoldReason warning = signal.failed(Problem.of(failure).detail());
+        HealthReport report = new HealthReport(null, List.of(warning));
+        return session.backend().replaceWith(report).onFailure().transform(lost -> failure);
     }
 
     private Uni<Reading> read(HealthSignal signal) {
+        Function<Row, Reading> count = row -> Reading.of(row.getDouble(0));
         return switch (signal) {
             case REPLICATION_LAG ->
                 session.one(
@@ -117,16 +121,10 @@ public final class TargetHealth {
             case WAL_RATE ->
                 session.one("SELECT (pg_current_wal_lsn() - '0/0')::float8", row -> walRate(row.getDouble(0)));
             case ARCHIVE_BACKLOG ->
-                session.one("SELECT current_setting('archive_mode') <> 'off'", row -> row.getBoolean(0))
-                        .chain(archiving -> archiving ? archiveBacklog() : just(Reading.of(0)));
-            case AUTOVACUUM -> session.one(VACUUMS, row -> Reading.of(row.getDouble(0)), (Object) table.leafIds());
+                session.isTrue("SELECT current_setting('archive_mode') <> 'off'")
+                        .chain(archiving -> archiving ? session.one(UNARCHIVED, count) : just(Reading.of(0)));
+            case AUTOVACUUM -> session.one(VACUUMS, count, (Object) table.leafIds());
         };
-    }
-
-    private Uni<Reading> archiveBacklog() {
-        return session.one(
-                "SELECT count(*)::float8 FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'",
-                row -> Reading.of(row.getDouble(0)));
     }
 
     private Reading walRate(double bytes) {

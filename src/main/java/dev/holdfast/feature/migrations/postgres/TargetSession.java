@@ -9,7 +9,6 @@ import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.RowSet;
 import io.vertx.sqlclient.Tuple;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -68,13 +67,10 @@ public final class TargetSession {
     /** This query leaves no state in the session, because a pooler might give the session to another client. */
     Uni<Backend> backend() {
         String question = "SELECT pg_backend_pid(), current_setting('server_version_num')::int, pg_is_in_recovery()";
-        return execute(CATALOG_TIMEOUT, question)
-                .map(rows -> rows.get(0))
-                .map(row -> new Backend(
-                        row.getInteger(0),
-                        row.getInteger(0) != connection.processId(),
-                        row.getInteger(1),
-                        row.getBoolean(2)));
+        return execute(CATALOG_TIMEOUT, question).map(rows -> rows.get(0)).map(row -> {
+            int pid = row.getInteger(0);
+            return new Backend(pid, pid != connection.processId(), row.getInteger(1), row.getBoolean(2));
+        });
     }
 
     Uni<?> configure() {
@@ -90,6 +86,11 @@ public final class TargetSession {
     /** Like {@link #list}, for a query that always returns a row. */
     public <T> Uni<T> one(String sql, Function<Row, T> mapper, Object... arguments) {
         return list(sql, mapper, arguments).map(items -> items.get(0));
+    }
+
+    /** Like {@link #one}, for a query that returns a boolean. */
+    public Uni<Boolean> isTrue(String sql, Object... arguments) {
+        return one(sql, row -> row.getBoolean(0), arguments);
     }
 
     /** Runs the statements as one transaction. Returns the rows of the last statement that has any. */
@@ -124,7 +125,7 @@ public final class TargetSession {
         String limits = "SET statement_timeout = 0; SET lock_timeout = " + lockTimeout.toMillis();
         return execute(CATALOG_TIMEOUT, limits)
                 .chain(() -> execute(UNLIMITED, statement))
-                .chain(() -> configure());
+                .chain(this::configure);
     }
 
     /**
@@ -180,8 +181,6 @@ public final class TargetSession {
         for (RowSet<Row> result = results; result != null; result = result.next()) {
             last = result.size() > 0 ? result : last;
         }
-        List<Row> rows = new ArrayList<>();
-        last.forEach(rows::add);
-        return rows;
+        return last.stream().toList();
     }
 }

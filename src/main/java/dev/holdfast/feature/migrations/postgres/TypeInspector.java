@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations.postgres;
 
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.feature.migrations.postgres.BaseType.Operators;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.Map;
@@ -9,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Reads from a target database's catalog how types are compared and converted. */
-public final class TypeInspector {
+public record TypeInspector(TargetSession session) {
     /**
      * Finds each type's default B-tree operator class as PostgreSQL does. That is the type's own class, or else the
      * class of a binary-compatible type.
@@ -81,12 +82,6 @@ public final class TypeInspector {
                 AND amoplefttype = $1::bigint::oid AND amoprighttype = $2::bigint::oid) mixed ON true
             """;
 
-    private final TargetSession session;
-
-    TypeInspector(TargetSession session) {
-        this.session = session;
-    }
-
     /** The base type of each type that the table's columns are declared with. */
     Uni<Map<Long, BaseType>> ofTable(long id) {
         return session.list(OF_TABLE, row -> Map.entry(row.getLong("declared"), read(row)), id)
@@ -98,9 +93,7 @@ public final class TypeInspector {
         boolean byElement = from.isArray() && to.isArray();
         long source = byElement ? from.scalarId() : from.id();
         long target = byElement ? to.scalarId() : to.id();
-        return source == target
-                ? just(false)
-                : session.one(DEPENDS_ON_SESSION, row -> row.getBoolean(0), source, target);
+        return source == target ? just(false) : session.isTrue(DEPENDS_ON_SESSION, source, target);
     }
 
     /**
@@ -109,18 +102,13 @@ public final class TypeInspector {
      * is empty if there is no such operator.
      */
     public Uni<Optional<EqualityOperator>> equality(BaseType parent, BaseType child) {
-        BaseType.Operators left = parent.operators();
-        BaseType.Operators right = child.operators();
+        Operators left = parent.operators();
+        Operators right = child.operators();
         if (left.operandId() == right.operandId()) {
             return just(Optional.of(EqualityOperator.of(parent)));
         }
-        return session.one(
-                ACROSS_TYPES,
-                row -> acrossTypes(row, parent, child),
-                left.operandId(),
-                right.operandId(),
-                child.id(),
-                left.family());
+        Object[] arguments = {left.operandId(), right.operandId(), child.id(), left.family()};
+        return session.one(ACROSS_TYPES, row -> acrossTypes(row, parent, child), arguments);
     }
 
     private static Optional<EqualityOperator> acrossTypes(Row row, BaseType parent, BaseType child) {
@@ -137,15 +125,12 @@ public final class TypeInspector {
     }
 
     private static BaseType read(Row row) {
-        return new BaseType(
-                row.getLong("base"),
-                row.getString("name"),
-                row.getLong("scalar"),
-                new BaseType.Operators(
-                        row.getLong("family"),
-                        row.getLong("operand_id"),
-                        row.getString("operand"),
-                        row.getString("equal"),
-                        row.getString("greater")));
+        Operators operators = new Operators(
+                row.getLong("family"),
+                row.getLong("operand_id"),
+                row.getString("operand"),
+                row.getString("equal"),
+                row.getString("greater"));
+        return new BaseType(row.getLong("base"), row.getString("name"), row.getLong("scalar"), operators);
     }
 }

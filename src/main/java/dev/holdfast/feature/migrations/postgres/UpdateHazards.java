@@ -1,8 +1,12 @@
 package dev.holdfast.feature.migrations.postgres;
 
+import static dev.holdfast.feature.migrations.postgres.TableInspector.AT_LEAST_ONE;
+
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Reads from the catalog what could refuse a migration's update of some rows and accept that of others: triggers,
@@ -86,29 +90,20 @@ public record UpdateHazards(TargetSession session, Table table, List<Column> cha
 
     /** Whether the table has anything that could refuse single rows. */
     public Uni<Boolean> exist() {
-        return session.one(
-                ANY_HAZARD,
-                row -> row.getBoolean(0),
-                table.ownAndLeafIds(),
-                Sql.texts(changed, Column::name),
-                !keys.isEmpty(),
-                Sql.texts(keys, Column::name),
-                TableInspector.AT_LEAST_ONE);
+        String[] changedNames = Sql.texts(changed, Column::name);
+        String[] keyNames = Sql.texts(keys, Column::name);
+        return session.isTrue(ANY_HAZARD, table.ownAndLeafIds(), changedNames, !keys.isEmpty(), keyNames, AT_LEAST_ONE);
     }
 
     /** The indexes in which two changed rows might collide with each other. */
     public Uni<List<UniqueIndex>> uniqueIndexes() {
-        return session.list(
-                UNIQUE_INDEXES,
-                row -> new UniqueIndex(row.getString(0), columnsNamed(List.of(row.getArrayOfStrings(1)))),
-                table.ownAndLeafIds(),
-                Sql.texts(changed, Column::name),
-                !keys.isEmpty());
+        String[] changedNames = Sql.texts(changed, Column::name);
+        return session.list(UNIQUE_INDEXES, this::uniqueIndex, table.ownAndLeafIds(), changedNames, !keys.isEmpty());
     }
 
-    private List<Column> columnsNamed(List<String> names) {
-        return table.columns().stream()
-                .filter(column -> names.contains(column.name()))
-                .toList();
+    private UniqueIndex uniqueIndex(Row row) {
+        List<String> names = List.of(row.getArrayOfStrings(1));
+        Stream<Column> compared = table.columns().stream().filter(column -> names.contains(column.name()));
+        return new UniqueIndex(row.getString(0), compared.toList());
     }
 }

@@ -52,10 +52,8 @@ public record ColumnConversion(Column from, Column to) {
         boolean bits = scalar.endsWith("bit");
         String brackets = to.base().isArray() ? "[]" : "";
         String compared = (bits ? "pg_catalog.varbit" : "pg_catalog.bpchar") + brackets;
-        return Optional.of("%s OPERATOR(pg_catalog.<>) %s%s"
-                .formatted(
-                        SqlText.cast(SqlText.cast(value, "pg_catalog." + scalar + brackets), compared),
-                        SqlText.cast(result(value), compared),
-                        bits ? "" : " COLLATE pg_catalog.\"C\""));
+        String whole = SqlText.cast(SqlText.cast(value, "pg_catalog." + scalar + brackets), compared);
+        String collation = bits ? "" : " COLLATE pg_catalog.\"C\"";
+        return Optional.of(whole + " OPERATOR(pg_catalog.<>) " + SqlText.cast(result(value), compared) + collation);
     }
 }

@@ -35,11 +35,10 @@ record CopyColumn(ColumnConversion copy) implements RowRule {
     @Override
     public String candidate(String row) {
         String value = copy.from().of(row);
+        String orWrongLength =
+                copy.wrongLength(value).map(wrong -> " OR " + wrong).orElse("");
         return "(NOT pg_catalog.record_image_eq(ROW(%s), ROW(%s))%s)"
-                .formatted(
-                        copy.to().of(row),
-                        copy.result(value),
-                        copy.wrongLength(value).map(wrong -> " OR " + wrong).orElse(""));
+                .formatted(copy.to().of(row), copy.result(value), orWrongLength);
     }
 
     @Override

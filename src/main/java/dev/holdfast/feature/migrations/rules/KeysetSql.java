@@ -73,11 +73,8 @@ public record KeysetSql(Table table, RowRule rule) {
         }
 
         public Slice followedBy(Slice next) {
-            return new Slice(
-                    rows + next.rows,
-                    changed + next.changed,
-                    unmatched + next.unmatched,
-                    next.last == null ? last : next.last);
+            List<String> end = next.last == null ? last : next.last;
+            return new Slice(rows + next.rows, changed + next.changed, unmatched + next.unmatched, end);
         }
     }
 
@@ -140,13 +137,15 @@ public record KeysetSql(Table table, RowRule rule) {
      * from the planner, which might otherwise scan the whole temporary index.
      */
     private String update() {
+        String assignments =
+                SqlText.list(rule.changes("t."), change -> change.column().of("") + " = " + change.value());
         String sameKey = primaryKey().equal(inTable(), inSlice("slice."));
         String summary = summary("(SELECT count(*) FROM changed)", UNMATCHED);
         return """
                 changed AS (
                   UPDATE %s t SET %s
                   FROM slice WHERE %s AND slice.matched AND CASE WHEN %s THEN true END RETURNING 1)
-                %s""".formatted(table.sql(), assignments(), sameKey, rule.candidate("t."), summary);
+                %s""".formatted(table.sql(), assignments, sameKey, rule.candidate("t."), summary);
     }
 
     /**
@@ -157,15 +156,11 @@ public record KeysetSql(Table table, RowRule rule) {
     public Optional<String> checkConversion(long rows) {
         String value = rule.changes("t.").get(0).value();
         String source = rows == ALL_ROWS ? table.sql() : "(SELECT * FROM %s LIMIT %d)".formatted(table.sql(), rows);
-        return rule.conversion()
-                .filter(ColumnConversion::canFail)
-                .map(conversion -> "SELECT count(*) FILTER (WHERE %s), count(%s) FROM %s t WHERE %s AND %s"
-                        .formatted(
-                                conversion.wrongLength(value).orElse("false"),
-                                conversion.result(value),
-                                source,
-                                rule.candidate("t."),
-                                rule.matched("t.")));
+        return rule.conversion().filter(ColumnConversion::canFail).map(conversion -> {
+            String wrongLength = conversion.wrongLength(value).orElse("false");
+            return "SELECT count(*) FILTER (WHERE %s), count(%s) FROM %s t WHERE %s AND %s"
+                    .formatted(wrongLength, conversion.result(value), source, rule.candidate("t."), rule.matched("t."));
+        });
     }
 
     /** Refuses the migration if the result of {@link #checkConversion} counts any value. */
@@ -173,20 +168,18 @@ public record KeysetSql(Table table, RowRule rule) {
         if (result.get(0).getLong(0) > 0) {
             ColumnConversion conversion = rule.conversion().orElseThrow();
             Column to = conversion.to();
+            String complaint = "do not fit the table: %s has a value that is too long or too short for %s, which is %s";
             throw Input.invalid(
-                    "arguments",
-                    "do not fit the table: %s has a value that is too long or too short for %s, which is %s"
-                            .formatted(conversion.from().name(), to.name(), to.type()));
+                    "arguments", complaint.formatted(conversion.from().name(), to.name(), to.type()));
         }
     }
 
     /** Refuses the migration if a change left rows as they were. The change must have run under one snapshot. */
     public void requireNoneSkipped(Slice slice) {
         if (slice.skipped() > 0) {
-            throw Input.invalid(
-                    "table",
-                    "%s has a trigger that skips updates: in a trial, only %d of %d rows changed"
-                            .formatted(table.name(), slice.changed(), slice.changed() + slice.skipped()));
+            String complaint = "%s has a trigger that skips updates: in a trial, only %d of %d rows changed";
+            long due = slice.changed() + slice.skipped();
+            throw Input.invalid("table", complaint.formatted(table.name(), slice.changed(), due));
         }
     }
 
@@ -200,10 +193,8 @@ public record KeysetSql(Table table, RowRule rule) {
      * {@code last} is the key of such a row.
      */
     public String remaining(@Nullable List<String> after, long limit) {
-        return "WITH slice AS MATERIALIZED (%s)\n%s"
-                .formatted(
-                        ahead(after, limit, rule.candidate("t."), rule.matched("t.")),
-                        summary("0", UNMATCHED, "matched DESC, "));
+        String ahead = ahead(after, limit, rule.candidate("t."), rule.matched("t."));
+        return "WITH slice AS MATERIALIZED (%s)\n%s".formatted(ahead, summary("0", UNMATCHED, "matched DESC, "));
     }
 
     /**
@@ -211,13 +202,9 @@ public record KeysetSql(Table table, RowRule rule) {
      * column.
      */
     public String sample(double percent) {
+        String counts = SqlText.list(rule.changes("t."), change -> "count(*) FILTER (WHERE " + change.differs() + ")");
         return "SELECT count(*) FILTER (WHERE %s), %s FROM %s t TABLESAMPLE SYSTEM (%s) WHERE %s"
-                .formatted(
-                        rule.matched("t."),
-                        SqlText.list(rule.changes("t."), change -> "count(*) FILTER (WHERE " + change.differs() + ")"),
-                        table.sql(),
-                        percent,
-                        rule.candidate("t."));
+                .formatted(rule.matched("t."), counts, table.sql(), percent, rule.candidate("t."));
     }
 
     /**
@@ -238,9 +225,8 @@ public record KeysetSql(Table table, RowRule rule) {
 
     /** Scans each range of the index that lies above {@code after}. For most keys that is a single range. */
     private String ahead(@Nullable List<String> after, long limit, String filter, String matched) {
-        List<String> ranges = after == null
-                ? List.of("true")
-                : primaryKey().greater(inTable(), primaryKey().of(after));
+        KeyComparison keys = primaryKey();
+        List<String> ranges = after == null ? List.of("true") : keys.greater(inTable(), keys.of(after));
         String scans = ranges.stream()
                 .map(range -> "(SELECT %s, %s FROM %s t WHERE %s AND %s ORDER BY %s LIMIT %d)"
                         .formatted(key(""), matched, table.sql(), filter, range, key(""), limit))
@@ -259,10 +245,6 @@ public record KeysetSql(Table table, RowRule rule) {
                 SELECT count(*) AS rows, %s AS changed, %s AS unmatched,
                   (SELECT to_json(ARRAY[%s])::text FROM (SELECT * FROM slice ORDER BY %s LIMIT 1) final) AS last
                 FROM slice""".formatted(changed, unmatched, texts, firstBy + aliases(" DESC"));
-    }
-
-    private String assignments() {
-        return SqlText.list(rule.changes("t."), change -> change.column().of("") + " = " + change.value());
     }
 
     private String key(String suffix) {

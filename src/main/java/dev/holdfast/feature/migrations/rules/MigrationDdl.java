@@ -6,7 +6,6 @@ import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.SqlText;
 import dev.holdfast.feature.migrations.postgres.Table;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -37,19 +36,14 @@ public record MigrationDdl(long migrationId, @Nullable Instant createdAt, String
      * instead, because a writer may not be allowed to read that table.
      */
     public List<String> addGuard(RowRule rule) {
-        List<String> statements = new ArrayList<>();
-        statements.add("CREATE OR REPLACE FUNCTION %s RETURNS trigger LANGUAGE plpgsql%s AS %s"
-                .formatted(
-                        guardFunction(),
-                        rule.readsOtherTables() ? " SECURITY DEFINER SET search_path FROM CURRENT" : "",
-                        SqlText.literal(guardBody(rule))));
-        if (rule.readsOtherTables()) {
-            statements.add("REVOKE ALL ON FUNCTION %s FROM PUBLIC".formatted(guardFunction()));
-        }
-        statements.add(
+        String rights = rule.readsOtherTables() ? " SECURITY DEFINER SET search_path FROM CURRENT" : "";
+        String function = "CREATE OR REPLACE FUNCTION %s RETURNS trigger LANGUAGE plpgsql%s AS %s"
+                .formatted(guardFunction(), rights, SqlText.literal(guardBody(rule)));
+        String revoke = "REVOKE ALL ON FUNCTION %s FROM PUBLIC".formatted(guardFunction());
+        String trigger =
                 "CREATE OR REPLACE TRIGGER %s BEFORE INSERT OR UPDATE ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s"
-                        .formatted(guardTrigger(), tableSql(), rule.candidate("NEW."), guardFunction()));
-        return statements;
+                        .formatted(guardTrigger(), tableSql(), rule.candidate("NEW."), guardFunction());
+        return rule.readsOtherTables() ? List.of(function, revoke, trigger) : List.of(function, trigger);
     }
 
     public static String guardBody(RowRule rule) {

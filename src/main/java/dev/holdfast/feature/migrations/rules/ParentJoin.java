@@ -1,5 +1,7 @@
 package dev.holdfast.feature.migrations.rules;
 
+import static dev.holdfast.platform.async.Unis.failIf;
+
 import dev.holdfast.feature.migrations.postgres.Column;
 import dev.holdfast.feature.migrations.postgres.EqualityOperator;
 import dev.holdfast.feature.migrations.postgres.Table;
@@ -44,12 +46,12 @@ record ParentJoin(Table parent, List<Pair> pairs) {
             throw Input.invalid(ON, "must not name a column twice");
         }
         List<Pair> pairs = new ArrayList<>();
-        return Loops.each(
-                        on.entrySet(),
-                        columns -> pair(tables, columns.getKey(), columns.getValue())
-                                .invoke(pairs::add))
+        String ambiguous = "must cover a unique index of " + parent.name() + ", or a row could have two parents."
+                + " An index does not count if it is partial or deferrable, if it compares differently from its columns,"
+                + " or if the table has children by inheritance";
+        return Loops.each(on.entrySet(), columns -> pair(tables, columns).invoke(pairs::add))
                 .chain(() -> tables.isUnique(parent, on.values()))
-                .invoke(unique -> requireUnique(parent, unique))
+                .chain(unique -> failIf(!unique, () -> Input.invalid(ON, ambiguous)))
                 .replaceWith(() -> new ParentJoin(parent, pairs));
     }
 
@@ -72,7 +74,9 @@ record ParentJoin(Table parent, List<Pair> pairs) {
                 .toList();
     }
 
-    private static Uni<Pair> pair(TableInspector tables, Column own, Column theirs) {
+    private static Uni<Pair> pair(TableInspector tables, Map.Entry<Column, Column> columns) {
+        Column own = columns.getKey();
+        Column theirs = columns.getValue();
         String pairs = "pairs %s (%s) with %s (%s)".formatted(own.name(), own.type(), theirs.name(), theirs.type());
         Column.Collation collation = own.collation();
         if (collation != null && !collation.deterministic() && !collation.equals(theirs.collation())) {
@@ -83,15 +87,5 @@ record ParentJoin(Table parent, List<Pair> pairs) {
         return tables.types()
                 .equality(theirs.base(), own.base())
                 .map(found -> new Pair(own, theirs, found.orElseThrow(() -> Input.invalid(ON, inexact))));
-    }
-
-    private static void requireUnique(Table parent, boolean unique) {
-        if (!unique) {
-            throw Input.invalid(
-                    ON,
-                    "must cover a unique index of " + parent.name() + ", or a row could have two parents. An index does"
-                            + " not count if it is partial or deferrable, if it compares differently from its columns,"
-                            + " or if the table has children by inheritance");
-        }
     }
 }

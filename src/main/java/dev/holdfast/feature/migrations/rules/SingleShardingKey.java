@@ -52,9 +52,7 @@ record SingleShardingKey(List<Column> exclusive) implements RowRule {
 
     private Change clear(Column key, String row) {
         String earlier = keysSet(exclusive.subList(0, exclusive.indexOf(key)), row);
-        return new Change(
-                key,
-                "CASE WHEN %s = 0 THEN %s END".formatted(earlier, key.of(row)),
-                "%s > 0 AND %s IS DISTINCT FROM NULL".formatted(earlier, key.of(row)));
+        String value = "CASE WHEN %s = 0 THEN %s END".formatted(earlier, key.of(row));
+        return new Change(key, value, "%s > 0 AND %s IS DISTINCT FROM NULL".formatted(earlier, key.of(row)));
     }
 }

@@ -6,19 +6,16 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
 import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
-import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The table {@code migration_batches}. A worker writes to it only through its {@link StepClaim}. */
-@Singleton
-public class BatchStore {
+/** The statements on the table {@code migration_batches}. A worker uses them only through its {@link StepClaim}. */
+public final class BatchStore {
     /** A batch that is not done. It is {@code due} if it may run now. */
     public record UnfinishedBatch(MigrationBatch batch, boolean due) {}
 
@@ -26,23 +23,20 @@ public class BatchStore {
             id, pass, state, after_key, through_key, done_through, rows_total, rows_done, rows_changed, attempts,
             last_error, split_from, finished_at""";
 
-    private final Database database;
+    private BatchStore() {}
 
-    BatchStore(Database database) {
-        this.database = database;
-    }
-
-    public Uni<List<MigrationBatch>> list(long migrationId, @Nullable BatchState state, long afterId, int limit) {
+    static Uni<List<MigrationBatch>> list(
+            Sql sql, long migrationId, @Nullable BatchState state, long after, int limit) {
         String query = """
                 SELECT %s FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
                 ORDER BY id LIMIT $4
                 """.formatted(COLUMNS);
-        String label = state == null ? null : state.label();
-        return database.list(query, BatchStore::read, migrationId, afterId, label, (long) limit);
+        return sql.list(
+                query, BatchStore::read, migrationId, after, state == null ? null : state.label(), (long) limit);
     }
 
-    public Uni<List<UnfinishedBatch>> unfinished(long migrationId) {
-        return database.list(
+    static Uni<List<UnfinishedBatch>> unfinished(Sql sql, long migrationId) {
+        return sql.list(
                 """
                 SELECT %s, state = 'pending' AND run_at <= now() AS due FROM migration_batches
                 WHERE migration_id = $1 AND state <> 'done' ORDER BY id

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.migrations.state;
 
+import static dev.holdfast.feature.migrations.state.ConstraintState.DONE;
 import static dev.holdfast.feature.migrations.state.MigrationState.ACTIVE;
 import static dev.holdfast.feature.migrations.state.MigrationState.CANCELLED;
 import static dev.holdfast.feature.migrations.state.MigrationState.FAILED;
@@ -45,9 +46,8 @@ public record MigrationLifecycle(
 
     /** The step that a node should be working on. */
     Optional<MigrationStep> dueStep() {
-        return state == PAUSED || state == FAILED
-                ? Optional.empty()
-                : steps.stream().findFirst();
+        boolean stopped = state == PAUSED || state == FAILED;
+        return stopped ? Optional.empty() : steps.stream().findFirst();
     }
 
     boolean isDue(MigrationStep step) {
@@ -92,7 +92,7 @@ public record MigrationLifecycle(
             throw ErrorCode.INVALID_STATE.because("A " + kind.label() + " migration has no constraint to tighten.");
         }
         require("tightened", FINALIZED);
-        if (constraint == ConstraintState.RUNNING || constraint == ConstraintState.DONE) {
+        if (constraint == ConstraintState.RUNNING || constraint == DONE) {
             return this;
         }
         List<MigrationStep> next = followedBy(ADD_CONSTRAINT, VALIDATE_CONSTRAINT, DROP_OLD_CONSTRAINT, DROP_INDEX);
@@ -115,15 +115,14 @@ public record MigrationLifecycle(
     /** The state after the current step has succeeded. */
     MigrationLifecycle completed(MigrationKind kind) {
         List<MigrationStep> rest = steps.subList(1, steps.size());
+        boolean tightened = constraint == ConstraintState.RUNNING && !rest.contains(DROP_OLD_CONSTRAINT);
         return switch (steps.get(0)) {
             case ADD_GUARD -> new MigrationLifecycle(state, rest, true, constraint, passes);
             case DROP_GUARD -> new MigrationLifecycle(state, rest, false, constraint, passes);
             case RUN_BATCHES -> to(state == ACTIVE ? FINISHED : state, rest);
             case PROVE -> to(FINALIZED, kind.addsConstraint() ? rest : List.of(DROP_INDEX));
             case WITHDRAW_CONSTRAINT -> new MigrationLifecycle(state, rest, guarded, ConstraintState.FAILED, passes);
-            case DROP_INDEX ->
-                new MigrationLifecycle(
-                        state, rest, guarded, completesConstraint(rest) ? ConstraintState.DONE : constraint, passes);
+            case DROP_INDEX -> new MigrationLifecycle(state, rest, guarded, tightened ? DONE : constraint, passes);
             case CHECK_VALUES, BUILD_INDEX, ADD_CONSTRAINT, VALIDATE_CONSTRAINT, DROP_OLD_CONSTRAINT -> to(state, rest);
         };
     }
@@ -153,10 +152,6 @@ public record MigrationLifecycle(
             case ADD_CONSTRAINT, VALIDATE_CONSTRAINT -> to(state, withdrawal);
             case DROP_OLD_CONSTRAINT, WITHDRAW_CONSTRAINT, DROP_INDEX, DROP_GUARD -> this;
         };
-    }
-
-    private boolean completesConstraint(List<MigrationStep> rest) {
-        return constraint == ConstraintState.RUNNING && !rest.contains(DROP_OLD_CONSTRAINT);
     }
 
     private MigrationLifecycle running() {

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.feature.migrations.state.Migration.Definition;
+import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
 import dev.holdfast.feature.migrations.state.PaceSettings.PaceChange;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.DatabaseFailures;
@@ -75,13 +76,16 @@ public class MigrationStore {
     }
 
     public Uni<Migration> get(long id) {
-        return database.first(SELECT + "WHERE id = $1", rows::read, id)
-                .map(found -> found.orElseThrow(() -> notFound(id)));
+        return get(database, id, "");
     }
 
     public Uni<List<Migration>> list(@Nullable MigrationState state, long afterId, int limit) {
         String query = SELECT + "WHERE id > $1 AND ($2::text IS NULL OR state = $2) ORDER BY id LIMIT $3";
         return database.list(query, rows::read, afterId, state == null ? null : state.label(), (long) limit);
+    }
+
+    public Uni<List<MigrationBatch>> batches(long id, @Nullable BatchState state, long afterId, int limit) {
+        return get(id).chain(() -> BatchStore.list(database, id, state, afterId, limit));
     }
 
     /** The migrations that have steps left, the newest first. */
@@ -90,9 +94,8 @@ public class MigrationStore {
     }
 
     public Uni<Map<String, Long>> countByState() {
-        return database.list(
-                        "SELECT state, count(*) FROM migrations GROUP BY state",
-                        row -> Map.entry(row.getString(0), row.getLong(1)))
+        String query = "SELECT state, count(*) FROM migrations GROUP BY state";
+        return database.list(query, row -> Map.entry(row.getString(0), row.getLong(1)))
                 .map(counts -> counts.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 
@@ -119,20 +122,18 @@ public class MigrationStore {
      * to it.
      */
     public Uni<List<StepClaim>> claimDue(String node, Set<String> databases) {
-        return database.list(
-                """
+        String claim = """
                 UPDATE migrations SET claim = gen_random_uuid(), node = $1, %s, hold = NULL
                 WHERE id IN (
                   SELECT id FROM migrations
                   WHERE steps <> '{}' AND state NOT IN ('paused', 'failed') AND run_at <= now()
                     AND (claim IS NULL OR claimed_until < now()) AND database = ANY ($2) AND kind = ANY ($3) AND steps <@ $4
                   FOR UPDATE SKIP LOCKED)
-                """.formatted(StepClaim.EXPIRY) + RETURNING,
-                row -> new StepClaim(database, rows, row),
-                node,
-                databases.toArray(String[]::new),
-                Sql.texts(List.of(MigrationKind.values()), MigrationKind::label),
-                Sql.texts(List.of(MigrationStep.values()), MigrationStep::label));
+                """.formatted(StepClaim.EXPIRY) + RETURNING;
+        String[] targets = databases.toArray(String[]::new);
+        String[] kinds = Sql.texts(List.of(MigrationKind.values()), MigrationKind::label);
+        String[] steps = Sql.texts(List.of(MigrationStep.values()), MigrationStep::label);
+        return database.list(claim, row -> new StepClaim(database, rows, row), node, targets, kinds, steps);
     }
 
     /** Frees the claims of this node's former process, so that a restarted node need not wait for them to expire. */
@@ -154,8 +155,13 @@ public class MigrationStore {
 
     /** Runs {@code work} in a transaction that has locked the migration's row. */
     private <T> Uni<T> locked(long id, BiFunction<Sql, Migration, Uni<T>> work) {
-        return database.transaction(sql -> sql.first(SELECT + "WHERE id = $1 FOR UPDATE", rows::read, id)
-                .chain(found -> work.apply(sql, found.orElseThrow(() -> notFound(id)))));
+        return database.transaction(sql -> get(sql, id, " FOR UPDATE").chain(now -> work.apply(sql, now)));
+    }
+
+    private Uni<Migration> get(Sql sql, long id, String locking) {
+        return sql.first(SELECT + "WHERE id = $1" + locking, rows::read, id)
+                .map(found ->
+                        found.orElseThrow(() -> ErrorCode.NOT_FOUND.because("There is no migration " + id + ".")));
     }
 
     static Uni<Void> writeLifecycle(Sql sql, long id, MigrationLifecycle lifecycle) {
@@ -167,10 +173,6 @@ public class MigrationStore {
                 lifecycle.guarded(),
                 lifecycle.constraint().label(),
                 lifecycle.passes());
-    }
-
-    private static Problem notFound(long id) {
-        return ErrorCode.NOT_FOUND.because("There is no migration " + id + ".");
     }
 
     private static Problem tableBusy(ErrorCode code) {

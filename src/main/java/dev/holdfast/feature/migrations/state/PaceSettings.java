@@ -29,15 +29,10 @@ public record PaceSettings(
         Map<String, Long> limits) {
     private static final int MAX_BATCH = 10_000_000;
     private static final int MAX_SUB_BATCH = 100_000;
+    private static final Map<String, Long> DEFAULT_LIMITS = Stream.of(HealthSignal.values())
+            .collect(Collectors.toUnmodifiableMap(EnumLabels::of, HealthSignal::defaultLimit));
 
-    public static final PaceSettings DEFAULT = new PaceSettings(
-            25_000,
-            250,
-            MAX_SUB_BATCH,
-            100,
-            2000,
-            Stream.of(HealthSignal.values())
-                    .collect(Collectors.toUnmodifiableMap(EnumLabels::of, HealthSignal::defaultLimit)));
+    public static final PaceSettings DEFAULT = new PaceSettings(25_000, 250, MAX_SUB_BATCH, 100, 2000, DEFAULT_LIMITS);
 
     /**
      * A change of the settings. A setting that is left out stays as it is, and a limit of null turns its signal off.
@@ -55,13 +50,10 @@ public record PaceSettings(
         int batch = pick("batch_size", change.batchSize(), batchSize, 1, MAX_BATCH);
         int max = pick("max_sub_batch_size", change.maxSubBatchSize(), maxSubBatchSize, 1, MAX_SUB_BATCH);
         int ceiling = Math.min(batch, max);
-        return new PaceSettings(
-                batch,
-                Math.min(pick("sub_batch_size", change.subBatchSize(), subBatchSize, 1, MAX_BATCH), ceiling),
-                max,
-                pick("pause_ms", change.pauseMs(), pauseMs, 0, 3_600_000),
-                pick("statement_timeout_ms", change.statementTimeoutMs(), statementTimeoutMs, 10, 60_000),
-                limitsWith(change.limits()));
+        int subBatch = pick("sub_batch_size", change.subBatchSize(), subBatchSize, 1, MAX_BATCH);
+        int pause = pick("pause_ms", change.pauseMs(), pauseMs, 0, 3_600_000);
+        int timeout = pick("statement_timeout_ms", change.statementTimeoutMs(), statementTimeoutMs, 10, 60_000);
+        return new PaceSettings(batch, Math.min(subBatch, ceiling), max, pause, timeout, limitsWith(change.limits()));
     }
 
     public Duration statementTimeout() {

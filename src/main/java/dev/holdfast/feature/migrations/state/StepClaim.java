@@ -5,6 +5,7 @@ import static dev.holdfast.feature.migrations.state.MigrationRowMapper.bindKey;
 import dev.holdfast.feature.migrations.postgres.TargetHealth.HealthReport;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.feature.migrations.state.BatchStore.UnfinishedBatch;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
@@ -90,6 +91,10 @@ public final class StepClaim {
     /** Stores the number of candidates, unless an earlier build of the index has done so. */
     public Uni<Migration> storeTotal(long candidates) {
         return update(database, "rows_total = coalesce(rows_total, $3)", candidates);
+    }
+
+    public Uni<List<UnfinishedBatch>> unfinishedBatches() {
+        return BatchStore.unfinished(database, migration.id());
     }
 
     public Uni<Void> addBatch(KeyRange range, long size) {

@@ -50,11 +50,9 @@ public record StepDecision(
         if (nextPass.passes() % MAX_PASSES != 0) {
             return withNewAttempts(nextPass, null);
         }
-        return withNewAttempts(
-                nextPass.gaveUp(),
-                ("Rows still need the change after %d passes, such as the one with the key %s."
-                                + " Find what skips their updates, writes them past the guard trigger or adds their parents late, then retry.")
-                        .formatted(nextPass.passes() - 1, key));
+        String error = "Rows still need the change after %d passes, such as the one with the key %s. Find what skips"
+                + " their updates, writes them past the guard trigger or adds their parents late, then retry.";
+        return withNewAttempts(nextPass.gaveUp(), error.formatted(nextPass.passes() - 1, key));
     }
 
     private static StepDecision withNewAttempts(MigrationLifecycle next, @Nullable String error) {

@@ -5,7 +5,6 @@ import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
-import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.BatchStore.UnfinishedBatch;
 import dev.holdfast.feature.migrations.state.MigrationBatch;
 import dev.holdfast.feature.migrations.state.MigrationBatch.BatchState;
@@ -29,23 +28,22 @@ final class BatchRunner {
     private static final Duration RETRY_POLL = Duration.ofMillis(100);
 
     private final StepContext context;
-    private final BatchStore store;
+
     private final @Nullable List<String> bound;
     private @Nullable List<String> position;
     private boolean allCreated;
     private long searchLimit = Integer.MAX_VALUE;
     private StepResult result = StepResult.COMPLETED;
 
-    BatchRunner(StepContext context, BatchStore store) {
+    BatchRunner(StepContext context) {
         this.context = context;
-        this.store = store;
+
         this.bound = context.migration().bound();
         this.position = context.migration().position();
     }
 
     Uni<StepResult> run() {
-        return Loops.repeatWhile(
-                        () -> store.unfinished(context.migration().id()).chain(this::advance), more -> more)
+        return Loops.repeatWhile(() -> context.claim().unfinishedBatches().chain(this::advance), more -> more)
                 .replaceWith(() -> result);
     }
 

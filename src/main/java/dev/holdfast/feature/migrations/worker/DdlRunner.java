@@ -52,19 +52,18 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
 
     /** Whether the guard fires for every partition. */
     Uni<Boolean> isGuarded(Table table) {
-        return isTrue("""
-                $2::bigint[] <@ ARRAY(
+        return session.isTrue("""
+                SELECT $2::bigint[] <@ ARRAY(
                   SELECT tgrelid::bigint FROM pg_trigger WHERE tgfoid = to_regprocedure($1) AND tgenabled IN ('O', 'A'))
                 """, ddl.guardFunction(), table.leafIds());
     }
 
     /** Locks the table only if both it and the guard still exist. */
     Uni<?> dropGuard() {
-        String bothExist = "to_regprocedure($1) IS NOT NULL AND to_regclass($2) IS NOT NULL";
-        return isTrue(bothExist, ddl.guardFunction(), ddl.tableSql())
-                .chain(onTable -> onTable
-                        ? alterTable(ddl.dropGuard())
-                        : session.transact(TIMEOUT, LOCK_TIMEOUT, ddl.dropGuard()));
+        String bothExist = "SELECT to_regprocedure($1) IS NOT NULL AND to_regclass($2) IS NOT NULL";
+        String drop = ddl.dropGuard();
+        return session.isTrue(bothExist, ddl.guardFunction(), ddl.tableSql())
+                .chain(onTable -> onTable ? alterTable(drop) : session.transact(TIMEOUT, LOCK_TIMEOUT, drop));
     }
 
     /** Returns the number of candidates. An interrupted build leaves an invalid index, so those are dropped first. */
@@ -133,11 +132,8 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
     }
 
     private Uni<Boolean> hasConstraint() {
-        String exists = "EXISTS (SELECT FROM pg_constraint WHERE conrelid = to_regclass($1) AND conname::text = $2)";
-        return isTrue(exists, ddl.tableSql(), ddl.constraint());
-    }
-
-    private Uni<Boolean> isTrue(String condition, Object... arguments) {
-        return session.one("SELECT " + condition, row -> row.getBoolean(0), arguments);
+        String exists =
+                "SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = to_regclass($1) AND conname::text = $2)";
+        return session.isTrue(exists, ddl.tableSql(), ddl.constraint());
     }
 }

@@ -65,12 +65,9 @@ class MigrationMetrics {
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
     Uni<Void> refresh() {
-        return quiet.survive(
-                "Measuring migrations",
-                store.countByState()
-                        .invoke(this::showStates)
-                        .chain(() -> store.unfinished(MAX_SHOWN))
-                        .invoke(this::showMigrations));
+        Uni<?> counted = store.countByState().invoke(this::showStates);
+        Uni<?> measured = counted.chain(() -> store.unfinished(MAX_SHOWN)).invoke(this::showMigrations);
+        return quiet.survive("Measuring migrations", measured);
     }
 
     private void showStates(Map<String, Long> counts) {

@@ -31,11 +31,9 @@ record RowCheck(StepContext context) {
     /** A migration that already has a guard is being renewed by an upgrade. It has changed rows, so it gets no walk. */
     Uni<StepResult> run() {
         boolean renewal = context.migration().lifecycle().guarded();
-        return context.keyset()
-                .hazards(context.session())
-                .exist()
-                .chain(hasHazards ->
-                        hasHazards && !renewal ? context.highestKey().chain(this::walkThrough) : convertAllValues())
+        UpdateHazards hazards = context.keyset().hazards(context.session());
+        return hazards.exist()
+                .chain(exist -> exist && !renewal ? context.highestKey().chain(this::walkThrough) : convertAllValues())
                 .replaceWith(StepResult.COMPLETED)
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .recoverWithItem(refusal -> StepResult.failedForGood("Nothing was changed. " + refusal.getMessage()));

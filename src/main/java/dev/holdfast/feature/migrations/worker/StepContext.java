@@ -6,6 +6,7 @@ import dev.holdfast.feature.migrations.postgres.TargetSession;
 import dev.holdfast.feature.migrations.rules.KeysetSql;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.feature.migrations.rules.RuleArguments;
 import dev.holdfast.feature.migrations.state.Migration;
 import dev.holdfast.feature.migrations.state.PaceSettings;
 import dev.holdfast.feature.migrations.state.StepClaim;
@@ -25,11 +26,8 @@ record StepContext(
     /** Reads the catalog anew for each attempt, because the table may have changed since the migration was accepted. */
     static Uni<StepContext> prepare(StepClaim claim, TargetSession session, MigrationMetrics metrics) {
         Migration migration = claim.migration();
-        return KeysetSql.resolve(
-                        session,
-                        migration.ddl().tableSql(),
-                        migration.kind(),
-                        migration.definition().arguments())
+        RuleArguments arguments = migration.definition().arguments();
+        return KeysetSql.resolve(session, migration.ddl().tableSql(), migration.kind(), arguments)
                 .map(keyset -> {
                     StepThrottle throttle = new StepThrottle(claim, new TargetHealth(session, keyset.table()));
                     return new StepContext(claim, session, keyset, throttle, new SubBatchSizer(), metrics);

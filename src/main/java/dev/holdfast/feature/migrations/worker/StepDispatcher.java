@@ -6,7 +6,6 @@ import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.feature.migrations.postgres.HoldReason;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
-import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.MigrationStore;
 import dev.holdfast.feature.migrations.state.StepClaim;
 import dev.holdfast.feature.migrations.state.StepDecision;
@@ -28,20 +27,16 @@ public class StepDispatcher {
 
     private final RateLimitedLog quiet = new RateLimitedLog(StepDispatcher.class);
     private final MigrationStore store;
-    private final BatchStore batches;
+
     private final TargetDatabases targets;
     private final MigrationMetrics metrics;
     private final String node;
     private final Uni<Void> formerClaimsFreed;
 
-    StepDispatcher(
-            MigrationStore store,
-            BatchStore batches,
-            TargetDatabases targets,
-            MigrationMetrics metrics,
-            Settings settings) {
+    StepDispatcher(MigrationStore store, TargetDatabases targets, MigrationMetrics metrics, Settings settings) {
+
         this.store = store;
-        this.batches = batches;
+
         this.targets = targets;
         this.metrics = metrics;
         this.node = settings.node().name();
@@ -67,7 +62,7 @@ public class StepDispatcher {
      * If the result cannot be stored, the step is run again anyway: the claim is already another's, or soon expires.
      */
     private Uni<?> run(StepClaim claim) {
-        return new StepRunner(claim, targets, batches, metrics)
+        return new StepRunner(claim, targets, metrics)
                 .run()
                 .chain(claim::release)
                 .invoke(decision -> logDecision(claim, decision))

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.migrations.worker;
 
+import static dev.holdfast.feature.migrations.state.MigrationStep.PROVE;
+import static dev.holdfast.feature.migrations.state.StepResult.COMPLETED;
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.just;
@@ -10,17 +12,19 @@ import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.postgres.TargetFailure;
 import dev.holdfast.feature.migrations.postgres.TargetSession;
-import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.Migration;
 import dev.holdfast.feature.migrations.state.MigrationStep;
 import dev.holdfast.feature.migrations.state.StepClaim;
 import dev.holdfast.feature.migrations.state.StepResult;
+import dev.holdfast.feature.migrations.state.StepResult.RowRemains;
 import dev.holdfast.feature.migrations.state.StepStoppedException;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * Makes one attempt at a claimed step.
@@ -30,7 +34,7 @@ import java.time.Duration;
  * checks its claim again, and only then starts work. A node that froze before that check stops at it. A node that froze
  * after it wakes to a closed connection.
  */
-record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, MigrationMetrics metrics) {
+record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics metrics) {
     private static final Duration RENEW_EVERY = Duration.ofMillis(500);
     private static final StepResult GUARD_LOST = StepResult.failedForGood(
             "The guard trigger is disabled or gone. Enable it and retry, or cancel and start again.");
@@ -76,7 +80,8 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
             case ADD_GUARD -> completed(whenHealthy.chain(context -> addGuard(context, ddl)));
             case BUILD_INDEX ->
                 completed(whenHealthy
-                        .chain(context -> ddl.buildIndex(context.keyset()))
+                        .map(StepContext::keyset)
+                        .chain(ddl::buildIndex)
                         .chain(claim::storeTotal));
             case RUN_BATCHES -> whenHealthy.chain(context -> runBatches(context, ddl));
             case PROVE -> whenHealthy.chain(context -> prove(context, ddl));
@@ -106,11 +111,9 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
      * remaining rows, unless the step {@code prove} is about to make that search anyway.
      */
     private Uni<StepResult> runBatches(StepContext context, DdlRunner ddl) {
-        return new BatchRunner(context, batches)
-                .run()
-                .chain(result -> result.equals(StepResult.COMPLETED) && !isAhead(MigrationStep.PROVE)
-                        ? prove(context, ddl)
-                        : just(result));
+        Uni<StepResult> batches = new BatchRunner(context).run();
+        return batches.chain(
+                result -> result.equals(COMPLETED) && !isAhead(PROVE) ? prove(context, ddl) : just(result));
     }
 
     /**
@@ -124,11 +127,9 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     }
 
     private Uni<StepResult> searchForRow(StepContext context) {
-        return new RemainingRowSearch(context)
-                .run()
-                .chain(key -> key.isEmpty()
-                        ? just(StepResult.COMPLETED)
-                        : startPass(context).replaceWith(new StepResult.RowRemains(key.get())));
+        Uni<Optional<List<String>>> search = new RemainingRowSearch(context).run();
+        return search.chain(
+                key -> key.isEmpty() ? just(COMPLETED) : startPass(context).replaceWith(new RowRemains(key.get())));
     }
 
     private boolean isAhead(MigrationStep step) {
@@ -159,6 +160,6 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     }
 
     private static Uni<StepResult> completed(Uni<?> step) {
-        return step.replaceWith(StepResult.COMPLETED);
+        return step.replaceWith(COMPLETED);
     }
 }

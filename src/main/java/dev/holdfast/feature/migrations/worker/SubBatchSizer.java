@@ -63,12 +63,8 @@ final class SubBatchSizer {
      */
     void observe(long rows, Duration took, StepContext context) {
         Duration cycle = context.throttle().startPause();
-        size = nextSize(
-                size,
-                rows,
-                took,
-                context.pace().subBatchCeiling(),
-                context.migration().pauseMs() > 0);
+        boolean pausing = context.migration().pauseMs() > 0;
+        size = nextSize(size, rows, took, context.pace().subBatchCeiling(), pausing);
         recentRows = recentRows * RATE_DECAY + (double) rows;
         recentSeconds = recentSeconds * RATE_DECAY + (double) cycle.toNanos() / 1e9;
     }

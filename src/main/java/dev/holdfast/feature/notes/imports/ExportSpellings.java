@@ -1,6 +1,7 @@
 package dev.holdfast.feature.notes.imports;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.math.BigInteger;
 import java.util.List;
@@ -41,22 +42,19 @@ final class ExportSpellings {
     private static void blankToNull(ObjectNode note, String path) {
         JsonNode value = note.at(path);
         if (value.isTextual() && value.textValue().isBlank()) {
-            parent(note, path).putNull(name(path));
+            replace(note, path, NullNode.getInstance());
         }
     }
 
     private static void toInteger(ObjectNode note, String path) {
         Matcher whole = WHOLE.matcher(note.at(path).asText().strip());
         if (whole.matches()) {
-            parent(note, path).put(name(path), new BigInteger(whole.group(whole.group(1) == null ? 2 : 1)));
+            replace(note, path, note.numberNode(new BigInteger(whole.group(whole.group(1) == null ? 2 : 1))));
         }
     }
 
-    private static ObjectNode parent(ObjectNode note, String path) {
-        return (ObjectNode) note.at(path.substring(0, path.lastIndexOf('/')));
-    }
-
-    private static String name(String path) {
-        return path.substring(path.lastIndexOf('/') + 1);
+    private static void replace(ObjectNode note, String path, JsonNode value) {
+        int slash = path.lastIndexOf('/');
+        ((ObjectNode) note.at(path.substring(0, slash))).set(path.substring(slash + 1), value);
     }
 }

@@ -16,12 +16,7 @@ record ImportEntry(Place place, @Nullable Buffer bytes) {
      *
      * @param item the entry's number, or null if the file has one entry on each line
      */
-    record Place(long line, @Nullable Long item) implements Comparable<Place> {
-        @Override
-        public int compareTo(Place other) {
-            return Long.compare(item == null ? line : item, other.item == null ? other.line : other.item);
-        }
-    }
+    record Place(long line, @Nullable Long item) {}
 
     /** Appends a part of a chunk to an unfinished entry. Returns null once the entry is too long. */
     static @Nullable Buffer extend(@Nullable Buffer partial, Buffer chunk, int from, int to) {

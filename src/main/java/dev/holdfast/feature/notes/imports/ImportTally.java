@@ -1,5 +1,7 @@
 package dev.holdfast.feature.notes.imports;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.holdfast.platform.errors.Excerpt;
 import dev.holdfast.platform.errors.Problem;
@@ -14,7 +16,7 @@ public final class ImportTally {
     private static final int MAX_ERRORS = 1000;
     private static final int MAX_DETAIL = 500;
 
-    private final NavigableMap<ImportEntry.Place, ImportError> errors = new TreeMap<>();
+    private final NavigableMap<Long, ImportError> errors = new TreeMap<>();
     private long imported;
     private long skipped;
     private long failed;
@@ -46,7 +48,8 @@ public final class ImportTally {
     void refuse(ImportEntry.Place place, Problem problem) {
         failed++;
         // A detail may quote a field's name, which is the client's own text.
-        errors.put(place, new ImportError(place.line(), place.item(), Excerpt.of(problem.detail(), MAX_DETAIL)));
+        ImportError error = new ImportError(place.line(), place.item(), Excerpt.of(problem.detail(), MAX_DETAIL));
+        errors.put(requireNonNullElse(place.item(), place.line()), error);
         if (errors.size() > MAX_ERRORS) {
             errors.pollLastEntry();
         }

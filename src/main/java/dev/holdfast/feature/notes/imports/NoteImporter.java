@@ -48,14 +48,14 @@ class NoteImporter {
 
     private final MemoryBudget budget;
     private final Database database;
-    private final NotesTable table;
+
     private final NotePins pins;
     private final EntryReader reader;
 
-    NoteImporter(MemoryBudget budget, Database database, NotesTable table, NotePins pins, EntryReader reader) {
+    NoteImporter(MemoryBudget budget, Database database, NotePins pins, EntryReader reader) {
         this.budget = budget;
         this.database = database;
-        this.table = table;
+
         this.pins = pins;
         this.reader = reader;
     }
@@ -153,7 +153,7 @@ class NoteImporter {
         private Uni<Stored> store(Sql transaction) {
             return pins.lockRepositories(transaction, List.copyOf(batch.values()))
                     .map(this::admissible)
-                    .chain(admitted -> table.insert(transaction, admitted)
+                    .chain(admitted -> NotesTable.insert(transaction, admitted)
                             .chain(notes -> pins.storeIntents(transaction, notes)
                                     .map(intents -> new Stored(admitted.size(), notes.size(), intents))));
         }
