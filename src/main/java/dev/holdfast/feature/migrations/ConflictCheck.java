@@ -88,8 +88,8 @@ record ConflictCheck(TargetSession session, KeysetSql keyset, String guard) {
         String otherBody = other.guardBody();
         if (otherBody == null && firesLater) {
             throw refusal(
-                    "has the trigger " + other.name()
-                            + ", which would fire after the guard and could undo its work. Rename it to sort before zz_holdfast");
+                    "has the trigger " + other.name() + ", which would fire after the guard and could undo its work."
+                            + " Rename it to sort before zz_holdfast");
         }
         if (otherBody != null && (firesLater ? undoes(otherBody, body) : undoes(body, otherBody))) {
             throw refusal("still has the guard " + other.name()

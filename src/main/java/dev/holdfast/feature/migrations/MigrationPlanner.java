@@ -24,9 +24,7 @@ import dev.holdfast.feature.migrations.postgres.TargetSession;
 import dev.holdfast.feature.migrations.rules.KeysetSql;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.MigrationDdl;
-import dev.holdfast.feature.migrations.rules.MigrationKind;
 import dev.holdfast.feature.migrations.rules.RowRule;
-import dev.holdfast.feature.migrations.rules.RuleArguments;
 import dev.holdfast.feature.migrations.rules.TrialTable;
 import dev.holdfast.feature.migrations.state.Migration.Definition;
 import dev.holdfast.feature.migrations.state.MigrationLifecycle;
@@ -64,18 +62,11 @@ record MigrationPlanner(
     private record Estimate(long rows, Map<String, Long> byColumn) {}
 
     static Uni<MigrationPlanner> inspect(
-            TargetSession session,
-            KeysetSql keyset,
-            MigrationKind kind,
-            RuleArguments arguments,
-            List<String> acknowledged) {
-        Table table = keyset.table();
+            TargetSession session, Definition definition, KeysetSql keyset, List<String> acknowledged) {
         RowRule rule = keyset.rule();
-        Definition definition = new Definition(session.database(), table.schema(), table.name(), kind, arguments);
-        Uni<Boolean> hazardsExist = keyset.hazards(session).exist();
-        return DependentList.find(session, table, rule.changedColumns(), rule.exclusive(), acknowledged)
-                .chain(found ->
-                        hazardsExist.map(exist -> new MigrationPlanner(session, definition, keyset, found, exist)));
+        Uni<Boolean> hazards = keyset.hazards(session).exist();
+        return DependentList.find(session, keyset.table(), rule.changedColumns(), rule.exclusive(), acknowledged)
+                .chain(found -> hazards.map(exist -> new MigrationPlanner(session, definition, keyset, found, exist)));
     }
 
     Table table() {

@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations;
 
 import static dev.holdfast.platform.async.Unis.delay;
 
+import dev.holdfast.feature.migrations.postgres.Table;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.rules.KeysetSql;
 import dev.holdfast.feature.migrations.rules.MigrationKind;
@@ -75,10 +76,13 @@ class MigrationService {
         MigrationKind kind = Input.constant("kind", Input.required("kind", request.kind()), MigrationKind.class);
         RuleArguments arguments = Input.required("arguments", request.arguments());
         List<String> acknowledged = request.acknowledged();
+        Function<Table, Definition> define =
+                table -> new Definition(database, table.schema(), table.name(), kind, arguments);
         return targets.withSession(
                 database,
                 session -> KeysetSql.resolve(session, request.table(), kind, arguments)
-                        .chain(keyset -> MigrationPlanner.inspect(session, keyset, kind, arguments, acknowledged))
+                        .chain(keyset ->
+                                MigrationPlanner.inspect(session, define.apply(keyset.table()), keyset, acknowledged))
                         .chain(work::apply));
     }
 

@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.LongFunction;
-import java.util.function.Predicate;
 
 /**
  * Tries a migration's statements on a sample of rows before the request is accepted, and refuses the request if one
@@ -84,11 +83,11 @@ record MigrationTrial(TargetSession session, KeysetSql keyset, TrialTable trialT
 
     /** Runs one part of the trial. A part that is slow, or that meets a locked row, is tried again with fewer rows. */
     private Uni<Void> part(String what, long rows, LongFunction<Uni<?>> attempt) {
-        Predicate<Throwable> timedOut = failure ->
-                failure instanceof TargetFailure target && target.kind().isTimeout();
         return attempt.apply(rows)
                 .replaceWithVoid()
-                .onFailure(failure -> rows > 0 && timedOut.test(failure))
+                .onFailure(failure -> rows > 0
+                        && failure instanceof TargetFailure target
+                        && target.kind().isTimeout())
                 .recoverWithUni(() -> part(what, rows / 100, attempt))
                 .onFailure(SqlErrorKind.DENIED::caused)
                 .transform(failure -> refusal("table", "needs more rights", what, failure))

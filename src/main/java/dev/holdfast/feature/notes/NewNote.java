@@ -29,10 +29,9 @@ public record NewNote(
             @Schema(required = true) @Nullable NoteableType type,
             @Schema(required = true) @Nullable ForeignId id) {
         Noteable check() {
-            return Noteable.of(
-                    Input.required("noteable.type", type),
-                    "noteable.id",
-                    Input.required("noteable.id", id).text("noteable.id"));
+            NoteableType kind = Input.required("noteable.type", type);
+            String text = Input.required("noteable.id", id).text("noteable.id");
+            return new Noteable(kind, kind.storedId(text));
         }
     }
 

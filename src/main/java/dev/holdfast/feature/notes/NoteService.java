@@ -15,12 +15,10 @@ import java.util.List;
 @Singleton
 class NoteService {
     private final Database database;
-
     private final NotePins pins;
 
     NoteService(Database database, NotePins pins) {
         this.database = database;
-
         this.pins = pins;
     }
 
@@ -44,8 +42,8 @@ class NoteService {
     Uni<Note> update(Caller caller, long id, NoteChange change) {
         String body = change.body() == null ? null : NewNote.checkBody(change.body());
         return get(caller, id).chain(note -> {
-            Long key =
-                    note.noteable().type().pickKey(change.projectId(), change.namespaceId(), change.organizationId());
+            NoteableType type = note.noteable().type();
+            Long key = type.pickKey(change.projectId(), change.namespaceId(), change.organizationId());
             return NotesTable.update(database, note, body, key).map(found -> found.orElseThrow(() -> notFound(id)));
         });
     }

@@ -3,6 +3,7 @@ package dev.holdfast.feature.notes;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.errors.Input;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds of thing that a note can comment on. The kind decides which sharding key the note has. */
@@ -33,6 +34,11 @@ public enum NoteableType {
 
     String keyName() {
         return EnumLabels.of(key);
+    }
+
+    /** The ID as it is stored. A commit's ID is its SHA, which may be sent in upper or lower case. */
+    String storedId(String id) {
+        return this == COMMIT ? id.strip().toLowerCase(Locale.ROOT) : id;
     }
 
     /** Picks the sharding key that this type uses, and checks its value. */

@@ -57,8 +57,7 @@ public class NotesResource {
                     noteableType == null ? null : Input.constant("noteable_type", noteableType, NoteableType.class);
             String id = noteableId == null
                     ? null
-                    : Noteable.of(Input.required("noteable_type", type), "noteable_id", noteableId)
-                            .id();
+                    : Input.required("noteable_type", type).storedId(ForeignId.check("noteable_id", noteableId));
             String discussion = discussionId == null ? null : ForeignId.check("discussion_id", discussionId);
             return new NotesTable.Filter(type, id, discussion, projectId);
         }

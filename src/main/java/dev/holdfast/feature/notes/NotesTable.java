@@ -63,14 +63,9 @@ public final class NotesTable {
                 SELECT resolved_at FROM notes
                 WHERE %s AND discussion_id = $2 AND noteable_type = $3 AND noteable_id = $4
                 ORDER BY id LIMIT 1""".formatted(VISIBLE);
-        Noteable subject = draft.noteable();
-        return sql.first(
-                        query,
-                        row -> row,
-                        caller.visibleIds(),
-                        draft.discussionId(),
-                        subject.type().label(),
-                        subject.id())
+        String type = draft.noteable().type().label();
+        String noteableId = draft.noteable().id();
+        return sql.first(query, row -> row, caller.visibleIds(), draft.discussionId(), type, noteableId)
                 .map(first -> first.map(row -> Sql.instant(row, "resolved_at")));
     }
 

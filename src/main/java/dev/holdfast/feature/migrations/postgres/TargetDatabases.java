@@ -57,7 +57,7 @@ public class TargetDatabases {
                 database,
                 session -> session.backend()
                         .call(backend -> requireUsable(database, session, backend))
-                        .chain(() -> session.configure())
+                        .chain(session::configure)
                         .chain(() -> work.apply(session)));
     }
 

@@ -60,10 +60,6 @@ public final class TargetSession {
         connection.exceptionHandler(failure -> {});
     }
 
-    public String database() {
-        return database;
-    }
-
     /** This query leaves no state in the session, because a pooler might give the session to another client. */
     Uni<Backend> backend() {
         String question = "SELECT pg_backend_pid(), current_setting('server_version_num')::int, pg_is_in_recovery()";

@@ -167,10 +167,10 @@ public record KeysetSql(Table table, RowRule rule) {
     public void requireValuesFit(List<Row> result) {
         if (result.get(0).getLong(0) > 0) {
             ColumnConversion conversion = rule.conversion().orElseThrow();
+            Column from = conversion.from();
             Column to = conversion.to();
             String complaint = "do not fit the table: %s has a value that is too long or too short for %s, which is %s";
-            throw Input.invalid(
-                    "arguments", complaint.formatted(conversion.from().name(), to.name(), to.type()));
+            throw Input.invalid("arguments", complaint.formatted(from.name(), to.name(), to.type()));
         }
     }
 

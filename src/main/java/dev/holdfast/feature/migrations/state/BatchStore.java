@@ -26,13 +26,13 @@ public final class BatchStore {
     private BatchStore() {}
 
     static Uni<List<MigrationBatch>> list(
-            Sql sql, long migrationId, @Nullable BatchState state, long after, int limit) {
+            Sql sql, long migrationId, @Nullable BatchState state, long afterId, int limit) {
         String query = """
                 SELECT %s FROM migration_batches WHERE migration_id = $1 AND id > $2 AND ($3::text IS NULL OR state = $3)
                 ORDER BY id LIMIT $4
                 """.formatted(COLUMNS);
-        return sql.list(
-                query, BatchStore::read, migrationId, after, state == null ? null : state.label(), (long) limit);
+        String label = state == null ? null : state.label();
+        return sql.list(query, BatchStore::read, migrationId, afterId, label, (long) limit);
     }
 
     static Uni<List<UnfinishedBatch>> unfinished(Sql sql, long migrationId) {

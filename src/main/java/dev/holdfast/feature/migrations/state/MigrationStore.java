@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -159,20 +160,17 @@ public class MigrationStore {
     }
 
     private Uni<Migration> get(Sql sql, long id, String locking) {
-        return sql.first(SELECT + "WHERE id = $1" + locking, rows::read, id)
-                .map(found ->
-                        found.orElseThrow(() -> ErrorCode.NOT_FOUND.because("There is no migration " + id + ".")));
+        Supplier<Problem> notFound = () -> ErrorCode.NOT_FOUND.because("There is no migration " + id + ".");
+        return sql.first(SELECT + "WHERE id = $1" + locking, rows::read, id).map(found -> found.orElseThrow(notFound));
     }
 
     static Uni<Void> writeLifecycle(Sql sql, long id, MigrationLifecycle lifecycle) {
-        return sql.execute(
-                "UPDATE migrations SET state = $2, steps = $3, guarded = $4, tightening = $5, passes = $6 WHERE id = $1",
-                id,
-                lifecycle.state().label(),
-                Sql.texts(lifecycle.steps(), MigrationStep::label),
-                lifecycle.guarded(),
-                lifecycle.constraint().label(),
-                lifecycle.passes());
+        String state = lifecycle.state().label();
+        String[] steps = Sql.texts(lifecycle.steps(), MigrationStep::label);
+        String constraint = lifecycle.constraint().label();
+        return sql.execute("""
+                UPDATE migrations SET state = $2, steps = $3, guarded = $4, tightening = $5, passes = $6 WHERE id = $1
+                """, id, state, steps, lifecycle.guarded(), constraint, lifecycle.passes());
     }
 
     private static Problem tableBusy(ErrorCode code) {

@@ -117,14 +117,8 @@ public final class StepClaim {
                 """;
         long left = Math.max(0, batch.rowsTotal() - batch.rowsDone());
         long done = batchDone ? left : Math.min(left, work.rows());
-        Object[] values = {
-            done,
-            work.changed(),
-            work.unmatched(),
-            measured.rowsPerSecond(),
-            measured.storedSize(),
-            measured.tunedSize()
-        };
+        double rate = measured.rowsPerSecond();
+        Object[] values = {done, work.changed(), work.unmatched(), rate, measured.storedSize(), measured.tunedSize()};
         return database.transaction(sql -> update(sql, assignments, values)
                 .chain(now -> BatchStore.advance(sql, batch.id(), work, batchDone)
                         .map(saved -> new Checkpoint(saved, now.pace().subBatchSize()))));

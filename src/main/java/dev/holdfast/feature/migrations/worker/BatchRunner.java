@@ -28,7 +28,6 @@ final class BatchRunner {
     private static final Duration RETRY_POLL = Duration.ofMillis(100);
 
     private final StepContext context;
-
     private final @Nullable List<String> bound;
     private @Nullable List<String> position;
     private boolean allCreated;
@@ -37,7 +36,6 @@ final class BatchRunner {
 
     BatchRunner(StepContext context) {
         this.context = context;
-
         this.bound = context.migration().bound();
         this.position = context.migration().position();
     }

@@ -1,11 +1,15 @@
 package dev.holdfast.feature.migrations.worker;
 
+import static dev.holdfast.feature.migrations.state.StepResult.COMPLETED;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.feature.migrations.state.StepResult;
+import dev.holdfast.feature.migrations.state.StepResult.RowRemains;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +29,11 @@ final class RemainingRowSearch {
         this.timeout = context.pace().statementTimeout();
     }
 
-    /** Returns the key of a remaining row, if there is one. */
-    Uni<Optional<List<String>>> run() {
-        return context.repeatPaced(this::searchNextSlice).replaceWith(() -> Optional.ofNullable(found));
+    /** If a row remains, the batches get a new pass. */
+    Uni<StepResult> run() {
+        return context.repeatPaced(this::searchNextSlice)
+                .chain(() ->
+                        found == null ? just(COMPLETED) : context.startPass().replaceWith(new RowRemains(found)));
     }
 
     /** Returns whether the search goes on. */

@@ -49,6 +49,11 @@ record StepContext(
         return run(keyset.highestKey(), TargetSession.UNLIMITED);
     }
 
+    /** Makes the batches start from the first key, and end at the key that is highest now. */
+    Uni<?> startPass() {
+        return highestKey().chain(highest -> claim.startPass(highest.last()));
+    }
+
     /**
      * Runs {@link KeysetSql#find}. It asks for fewer rows after each timeout, and fails only if one row is too many.
      */

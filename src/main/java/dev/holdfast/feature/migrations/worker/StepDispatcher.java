@@ -27,16 +27,13 @@ public class StepDispatcher {
 
     private final RateLimitedLog quiet = new RateLimitedLog(StepDispatcher.class);
     private final MigrationStore store;
-
     private final TargetDatabases targets;
     private final MigrationMetrics metrics;
     private final String node;
     private final Uni<Void> formerClaimsFreed;
 
     StepDispatcher(MigrationStore store, TargetDatabases targets, MigrationMetrics metrics, Settings settings) {
-
         this.store = store;
-
         this.targets = targets;
         this.metrics = metrics;
         this.node = settings.node().name();

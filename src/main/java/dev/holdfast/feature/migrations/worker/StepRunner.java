@@ -16,15 +16,12 @@ import dev.holdfast.feature.migrations.state.Migration;
 import dev.holdfast.feature.migrations.state.MigrationStep;
 import dev.holdfast.feature.migrations.state.StepClaim;
 import dev.holdfast.feature.migrations.state.StepResult;
-import dev.holdfast.feature.migrations.state.StepResult.RowRemains;
 import dev.holdfast.feature.migrations.state.StepStoppedException;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
 
 /**
  * Makes one attempt at a claimed step.
@@ -80,8 +77,7 @@ record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics met
             case ADD_GUARD -> completed(whenHealthy.chain(context -> addGuard(context, ddl)));
             case BUILD_INDEX ->
                 completed(whenHealthy
-                        .map(StepContext::keyset)
-                        .chain(ddl::buildIndex)
+                        .chain(context -> ddl.buildIndex(context.keyset()))
                         .chain(claim::storeTotal));
             case RUN_BATCHES -> whenHealthy.chain(context -> runBatches(context, ddl));
             case PROVE -> whenHealthy.chain(context -> prove(context, ddl));
@@ -98,12 +94,7 @@ record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics met
      * Adding the guard waits for every earlier writer. So each row either lies within the bound, or passes the guard.
      */
     private Uni<Void> addGuard(StepContext context, DdlRunner ddl) {
-        return ddl.addGuard(context.keyset())
-                .chain(() -> when(isAhead(MigrationStep.RUN_BATCHES), () -> startPass(context)));
-    }
-
-    private Uni<?> startPass(StepContext context) {
-        return context.highestKey().chain(highest -> claim.startPass(highest.last()));
+        return ddl.addGuard(context.keyset()).chain(() -> when(isAhead(MigrationStep.RUN_BATCHES), context::startPass));
     }
 
     /**
@@ -111,9 +102,9 @@ record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics met
      * remaining rows, unless the step {@code prove} is about to make that search anyway.
      */
     private Uni<StepResult> runBatches(StepContext context, DdlRunner ddl) {
-        Uni<StepResult> batches = new BatchRunner(context).run();
-        return batches.chain(
-                result -> result.equals(COMPLETED) && !isAhead(PROVE) ? prove(context, ddl) : just(result));
+        return new BatchRunner(context)
+                .run()
+                .chain(result -> result.equals(COMPLETED) && !isAhead(PROVE) ? prove(context, ddl) : just(result));
     }
 
     /**
@@ -123,13 +114,7 @@ record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics met
     private Uni<StepResult> prove(StepContext context, DdlRunner ddl) {
         boolean expectsGuard = claim.migration().lifecycle().guarded();
         return ddl.isGuarded(context.keyset().table())
-                .chain(guarded -> expectsGuard && !guarded ? just(GUARD_LOST) : searchForRow(context));
-    }
-
-    private Uni<StepResult> searchForRow(StepContext context) {
-        Uni<Optional<List<String>>> search = new RemainingRowSearch(context).run();
-        return search.chain(
-                key -> key.isEmpty() ? just(COMPLETED) : startPass(context).replaceWith(new RowRemains(key.get())));
+                .chain(guarded -> expectsGuard && !guarded ? just(GUARD_LOST) : new RemainingRowSearch(context).run());
     }
 
     private boolean isAhead(MigrationStep step) {

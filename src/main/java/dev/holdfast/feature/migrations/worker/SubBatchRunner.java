@@ -105,9 +105,9 @@ final class SubBatchRunner {
      */
     private Uni<Void> split(int tried) {
         long half = Math.max(1, Math.min(tried, batch.rowsTotal() - batch.rowsDone()) / 2);
-        return context.find(rest, half)
-                .chain(front -> when(
-                        front.last() != null && !rest.through().equals(front.last()),
-                        () -> context.claim().split(batch, front)));
+        return context.find(rest, half).chain(front -> {
+            boolean leavesRows = front.last() != null && !rest.through().equals(front.last());
+            return when(leavesRows, () -> context.claim().split(batch, front));
+        });
     }
 }

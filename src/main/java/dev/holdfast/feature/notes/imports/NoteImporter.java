@@ -48,22 +48,19 @@ class NoteImporter {
 
     private final MemoryBudget budget;
     private final Database database;
-
     private final NotePins pins;
     private final EntryReader reader;
 
     NoteImporter(MemoryBudget budget, Database database, NotePins pins, EntryReader reader) {
         this.budget = budget;
         this.database = database;
-
         this.pins = pins;
         this.reader = reader;
     }
 
     Uni<ImportReport> run(Caller caller, Multi<Buffer> body) {
         return deferred(() -> {
-            MemoryClaim memory = budget.claim();
-            Run run = new Run(caller, memory);
+            Run run = new Run(caller);
             return failIfStalled(body)
                     .call(run::take)
                     .onItem()
@@ -71,7 +68,7 @@ class NoteImporter {
                     .chain(run::finish)
                     .onFailure()
                     .transform(run::withImportedCount)
-                    .eventually(memory::close);
+                    .eventually(run.memory::close);
         });
     }
 
@@ -91,13 +88,12 @@ class NoteImporter {
         private final ImportFile file = new ImportFile();
         private final ImportTally tally = new ImportTally();
         private final Map<ImportEntry.Place, NoteDraft> batch = new LinkedHashMap<>();
-        private final MemoryClaim memory;
+        private final MemoryClaim memory = budget.claim();
         private long batchBytes;
         private long claimedBytes;
 
-        Run(Caller caller, MemoryClaim memory) {
+        Run(Caller caller) {
             this.caller = caller;
-            this.memory = memory;
         }
 
         Uni<Void> take(Buffer chunk) {
