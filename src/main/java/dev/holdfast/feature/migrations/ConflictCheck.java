@@ -88,12 +88,13 @@ record ConflictCheck(TargetSession session, KeysetSql keyset, String guard) {
         String otherBody = other.guardBody();
         if (otherBody == null && firesLater) {
             throw refusal(
-                    "has the trigger " + other.name() + ", which would fire after the guard and could undo its work."
-                            + " Rename it to sort before zz_holdfast");
+                    "has the trigger %s, which would fire after the guard and could undo its work. Rename it to sort before zz_holdfast"
+                            .formatted(other.name()));
         }
         if (otherBody != null && (firesLater ? undoes(otherBody, body) : undoes(body, otherBody))) {
-            throw refusal("still has the guard " + other.name()
-                    + ", which applies another rule to one of these columns. Drop that migration's guard first");
+            throw refusal(
+                    "still has the guard %s, which applies another rule to one of these columns. Drop that migration's guard first"
+                            .formatted(other.name()));
         }
     }
 

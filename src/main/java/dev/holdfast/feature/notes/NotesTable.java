@@ -66,7 +66,7 @@ public final class NotesTable {
         String type = draft.noteable().type().label();
         String noteableId = draft.noteable().id();
         return sql.first(query, row -> row, caller.visibleIds(), draft.discussionId(), type, noteableId)
-                .map(first -> first.map(row -> Sql.instant(row, "resolved_at")));
+                .map(first -> first.flatMap(row -> Optional.ofNullable(Sql.instant(row, "resolved_at"))));
     }
 
     static Uni<Optional<Note>> get(Sql sql, Caller caller, long id) {

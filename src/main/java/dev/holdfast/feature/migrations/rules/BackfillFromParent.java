@@ -22,13 +22,16 @@ record BackfillFromParent(ColumnConversion fill, ParentJoin join) implements Row
         arguments.allowOnly("column", "parent_table", "parent_column", "on");
         Column column = table.destination(COLUMN, arguments.column());
         return tables.readable("arguments.parent_table", arguments.parentTable())
-                .chain(parent -> {
-                    Column source = parent.column("arguments.parent_column", arguments.parentColumn());
-                    return ParentJoin.of(tables, table, parent, arguments.on())
-                            .chain(join -> ColumnConversion.of(tables.types(), COLUMN, source, column)
-                                    .map(fill ->
-                                            new BackfillFromParent(fill, join).requireIndependentOfItsResult(table)));
-                });
+                .chain(parent -> withParent(tables, table, column, parent, arguments))
+                .map(rule -> rule.requireIndependentOfItsResult(table));
+    }
+
+    private static Uni<BackfillFromParent> withParent(
+            TableInspector tables, Table table, Column column, Table parent, RuleArguments arguments) {
+        Column source = parent.column("arguments.parent_column", arguments.parentColumn());
+        return ParentJoin.of(tables, table, parent, arguments.on())
+                .chain(join -> ColumnConversion.of(tables.types(), COLUMN, source, column)
+                        .map(fill -> new BackfillFromParent(fill, join)));
     }
 
     @Override
