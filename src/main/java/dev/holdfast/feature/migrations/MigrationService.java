@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations;
 
 import static dev.holdfast.platform.async.Unis.delay;
 
+import dev.holdfast.feature.migrations.postgres.Table;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.rules.KeysetSql;
 import dev.holdfast.feature.migrations.rules.MigrationKind;
@@ -62,24 +63,8 @@ class MigrationService {
                 .chain(paused -> await(paused, now -> now.node() == null));
     }
 
-    Uni<Migration> resume(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.resume());
-    }
-
-    Uni<Migration> retry(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.retry());
-    }
-
     Uni<Migration> cancel(long id) {
         return act(id, (lifecycle, kind) -> lifecycle.cancel()).chain(this::awaitRemoval);
-    }
-
-    Uni<Migration> finalizeRows(long id) {
-        return act(id, (lifecycle, kind) -> lifecycle.finalizeRows());
-    }
-
-    Uni<Migration> tighten(long id) {
-        return act(id, MigrationLifecycle::tighten);
     }
 
     Uni<Migration> dropGuard(long id) {
@@ -91,10 +76,13 @@ class MigrationService {
         MigrationKind kind = Input.constant("kind", Input.required("kind", request.kind()), MigrationKind.class);
         RuleArguments arguments = Input.required("arguments", request.arguments());
         List<String> acknowledged = request.acknowledged();
+        Function<Table, Definition> define =
+                table -> new Definition(database, table.schema(), table.name(), kind, arguments);
         return targets.withSession(
                 database,
                 session -> KeysetSql.resolve(session, request.table(), kind, arguments)
-                        .chain(keyset -> MigrationPlanner.inspect(session, keyset, kind, arguments, acknowledged))
+                        .chain(keyset ->
+                                MigrationPlanner.inspect(session, define.apply(keyset.table()), keyset, acknowledged))
                         .chain(work::apply));
     }
 
@@ -108,7 +96,8 @@ class MigrationService {
                 .chain(() -> store.insert(definition, root, pace, planner.firstState()));
     }
 
-    private Uni<Migration> act(long id, BiFunction<MigrationLifecycle, MigrationKind, MigrationLifecycle> action) {
+    /** Stores an action without waiting for its work. */
+    Uni<Migration> act(long id, BiFunction<MigrationLifecycle, MigrationKind, MigrationLifecycle> action) {
         return store.applyAction(id, now -> action.apply(now.lifecycle(), now.kind()))
                 .invoke(dispatcher::wake);
     }

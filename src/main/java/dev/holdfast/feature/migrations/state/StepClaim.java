@@ -5,6 +5,7 @@ import static dev.holdfast.feature.migrations.state.MigrationRowMapper.bindKey;
 import dev.holdfast.feature.migrations.postgres.TargetHealth.HealthReport;
 import dev.holdfast.feature.migrations.rules.KeysetSql.KeyRange;
 import dev.holdfast.feature.migrations.rules.KeysetSql.Slice;
+import dev.holdfast.feature.migrations.state.BatchStore.UnfinishedBatch;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
@@ -92,6 +93,10 @@ public final class StepClaim {
         return update(database, "rows_total = coalesce(rows_total, $3)", candidates);
     }
 
+    public Uni<List<UnfinishedBatch>> unfinishedBatches() {
+        return BatchStore.unfinished(database, migration.id());
+    }
+
     public Uni<Void> addBatch(KeyRange range, long size) {
         return database.transaction(sql -> update(sql, "cut_through = $3", bindKey(range.through()))
                 .chain(now -> BatchStore.add(sql, now.id(), now.lifecycle().passes(), range, size)));
@@ -112,14 +117,8 @@ public final class StepClaim {
                 """;
         long left = Math.max(0, batch.rowsTotal() - batch.rowsDone());
         long done = batchDone ? left : Math.min(left, work.rows());
-        Object[] values = {
-            done,
-            work.changed(),
-            work.unmatched(),
-            measured.rowsPerSecond(),
-            measured.storedSize(),
-            measured.tunedSize()
-        };
+        double rate = measured.rowsPerSecond();
+        Object[] values = {done, work.changed(), work.unmatched(), rate, measured.storedSize(), measured.tunedSize()};
         return database.transaction(sql -> update(sql, assignments, values)
                 .chain(now -> BatchStore.advance(sql, batch.id(), work, batchDone)
                         .map(saved -> new Checkpoint(saved, now.pace().subBatchSize()))));

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.migrations.worker;
 
+import static dev.holdfast.feature.migrations.state.MigrationStep.PROVE;
+import static dev.holdfast.feature.migrations.state.StepResult.COMPLETED;
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.just;
@@ -10,7 +12,6 @@ import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
 import dev.holdfast.feature.migrations.postgres.TargetDatabases;
 import dev.holdfast.feature.migrations.postgres.TargetFailure;
 import dev.holdfast.feature.migrations.postgres.TargetSession;
-import dev.holdfast.feature.migrations.state.BatchStore;
 import dev.holdfast.feature.migrations.state.Migration;
 import dev.holdfast.feature.migrations.state.MigrationStep;
 import dev.holdfast.feature.migrations.state.StepClaim;
@@ -30,7 +31,7 @@ import java.time.Duration;
  * checks its claim again, and only then starts work. A node that froze before that check stops at it. A node that froze
  * after it wakes to a closed connection.
  */
-record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, MigrationMetrics metrics) {
+record StepRunner(StepClaim claim, TargetDatabases targets, MigrationMetrics metrics) {
     private static final Duration RENEW_EVERY = Duration.ofMillis(500);
     private static final StepResult GUARD_LOST = StepResult.failedForGood(
             "The guard trigger is disabled or gone. Enable it and retry, or cancel and start again.");
@@ -93,12 +94,7 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
      * Adding the guard waits for every earlier writer. So each row either lies within the bound, or passes the guard.
      */
     private Uni<Void> addGuard(StepContext context, DdlRunner ddl) {
-        return ddl.addGuard(context.keyset())
-                .chain(() -> when(isAhead(MigrationStep.RUN_BATCHES), () -> startPass(context)));
-    }
-
-    private Uni<?> startPass(StepContext context) {
-        return context.highestKey().chain(highest -> claim.startPass(highest.last()));
+        return ddl.addGuard(context.keyset()).chain(() -> when(isAhead(MigrationStep.RUN_BATCHES), context::startPass));
     }
 
     /**
@@ -106,11 +102,9 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
      * remaining rows, unless the step {@code prove} is about to make that search anyway.
      */
     private Uni<StepResult> runBatches(StepContext context, DdlRunner ddl) {
-        return new BatchRunner(context, batches)
+        return new BatchRunner(context)
                 .run()
-                .chain(result -> result.equals(StepResult.COMPLETED) && !isAhead(MigrationStep.PROVE)
-                        ? prove(context, ddl)
-                        : just(result));
+                .chain(result -> result.equals(COMPLETED) && !isAhead(PROVE) ? prove(context, ddl) : just(result));
     }
 
     /**
@@ -120,15 +114,7 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     private Uni<StepResult> prove(StepContext context, DdlRunner ddl) {
         boolean expectsGuard = claim.migration().lifecycle().guarded();
         return ddl.isGuarded(context.keyset().table())
-                .chain(guarded -> expectsGuard && !guarded ? just(GUARD_LOST) : searchForRow(context));
-    }
-
-    private Uni<StepResult> searchForRow(StepContext context) {
-        return new RemainingRowSearch(context)
-                .run()
-                .chain(key -> key.isEmpty()
-                        ? just(StepResult.COMPLETED)
-                        : startPass(context).replaceWith(new StepResult.RowRemains(key.get())));
+                .chain(guarded -> expectsGuard && !guarded ? just(GUARD_LOST) : new RemainingRowSearch(context).run());
     }
 
     private boolean isAhead(MigrationStep step) {
@@ -159,6 +145,6 @@ record StepRunner(StepClaim claim, TargetDatabases targets, BatchStore batches, 
     }
 
     private static Uni<StepResult> completed(Uni<?> step) {
-        return step.replaceWith(StepResult.COMPLETED);
+        return step.replaceWith(COMPLETED);
     }
 }
