@@ -2,6 +2,7 @@ package dev.holdfast.write;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.write.prepare.ObjectSurveyor.participants;
 
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.RefChange;
@@ -14,7 +15,6 @@ import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.commit.CommitOutcome;
-import dev.holdfast.write.prepare.ObjectSurveyor;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
@@ -74,9 +74,7 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
         }
         Placement placement = committed.prepared().placement();
         Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());
-        return FanOut.ask(
-                        ObjectSurveyor.participants(placement),
-                        node -> storages.of(node).call(apply))
+        return FanOut.ask(participants(placement), node -> storages.of(node).call(apply))
                 .until(tally -> tally.decided(placement))
                 .replaceWithVoid();
     }

@@ -17,9 +17,8 @@ enum Failover {
 
     static Failover after(Problem failure, Write write) {
         if (failure.effect() == Effect.NOTHING) {
-            return failure.blame() != Blame.REQUEST && anotherNodeMayDoBetter(Cause.of(failure))
-                    ? TRY_NEXT_NODE
-                    : GIVE_UP;
+            boolean worthTrying = failure.blame() != Blame.REQUEST && anotherNodeMayDoBetter(Cause.of(failure));
+            return worthTrying ? TRY_NEXT_NODE : GIVE_UP;
         }
         if (failure.blame() == Blame.NODE) {
             return write instanceof Write.OfPins ? TRY_NEXT_NODE : REPORT_UNKNOWN_OUTCOME;

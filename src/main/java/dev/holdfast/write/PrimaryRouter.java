@@ -80,11 +80,12 @@ class PrimaryRouter {
         if (!membership.clustered()) {
             return just(List.of(membership.self()));
         }
-        return recentPlacement(id)
-                .map(placement -> Stream.concat(
-                                placement.primaries(membership::healthy).stream(), Stream.of(membership.self()))
-                        .distinct()
-                        .toList());
+        return recentPlacement(id).map(placement -> {
+            Stream<String> primaries = placement.primaries(membership::healthy).stream();
+            return Stream.concat(primaries, Stream.of(membership.self()))
+                    .distinct()
+                    .toList();
+        });
     }
 
     private Uni<Placement> recentPlacement(RepositoryId id) {
@@ -124,10 +125,8 @@ class PrimaryRouter {
             return localPrimary.handle(submit);
         }
         if (!membership.healthy(node)) {
-            return Cause.UNAVAILABLE
-                    .because("The node " + node + " is not healthy. Try again shortly.")
-                    .nothingChanged()
-                    .uni();
+            Problem unhealthy = Cause.UNAVAILABLE.because("The node " + node + " is not healthy. Try again shortly.");
+            return unhealthy.nothingChanged().uni();
         }
         // A frozen node stops its heartbeats long before the call's deadline has passed.
         Uni<WriteResult> frozen = membership
@@ -137,8 +136,7 @@ class PrimaryRouter {
     }
 
     private static Problem unknownOutcome(String node) {
-        return Cause.TIMEOUT.because(
-                "The primary, " + node
-                        + ", took the write and did not answer, so it may or may not have been made. Read the refs before trying again.");
+        return Cause.TIMEOUT.because("The primary, " + node + ", took the write and did not answer,"
+                + " so it may or may not have been made. Read the refs before trying again.");
     }
 }

@@ -2,7 +2,6 @@ package dev.holdfast.write;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
-import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
@@ -93,12 +92,9 @@ public class RefUpdates {
         if (fork != null) {
             return forkCopier.copy(fork, id, needed);
         }
-        return receiver == null
-                ? done()
-                : when(
-                        membership.clustered() && !needed.isEmpty(),
-                        () -> catalog.placement(id)
-                                .chain(placement ->
-                                        spreader.toMajority(placement, needed, placement.target(), receiver)));
+        if (receiver == null || !membership.clustered() || needed.isEmpty()) {
+            return done();
+        }
+        return catalog.placement(id).chain(into -> spreader.toMajority(into, needed, into.target(), receiver));
     }
 }

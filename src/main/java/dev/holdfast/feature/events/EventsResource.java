@@ -14,7 +14,6 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
-import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -26,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 @Path("/events")
 @Tag(name = "Events")
 public class EventsResource {
+    private static final String AFTER =
+            "The last ID seen, or the last `Holdfast-Next-After`. Without it, the oldest event that is kept comes first.";
+
     private final EventFeed feed;
 
     EventsResource(EventFeed feed) {
@@ -37,12 +39,7 @@ public class EventsResource {
     @Operation(operationId = "listEvents", summary = "Follow what was committed, oldest first")
     public Uni<RestResponse<List<Event>>> list(
             @Context Caller caller,
-            @Parameter(
-                            description =
-                                    "The last ID seen, or the last `Holdfast-Next-After`. Without it, the oldest event that is kept comes first.")
-                    @RestQuery
-                    @Nullable
-                    Long after,
+            @Parameter(description = AFTER) @RestQuery @Nullable Long after,
             @Parameter(description = "Only this repository's events.") @RestQuery("repository_id") @Nullable
                     Long repositoryId,
             @BeanParam Page page) {
@@ -50,12 +47,12 @@ public class EventsResource {
         if (start != null && start < 0) {
             throw Input.invalid("after", "must be an event's ID, or 0");
         }
-        Long[] only = repositoryId == null
-                ? caller.visibleIds()
-                : Stream.of(repositoryId)
-                        .filter(id -> caller.sees(new RepositoryId(id)))
-                        .toArray(Long[]::new);
+        Long[] only = repositoryId == null ? caller.visibleIds() : onlyIfVisible(caller, repositoryId);
         return feed.read(start, only, page.fetch() - 1).map(slice -> answer(slice, page));
+    }
+
+    private static Long[] onlyIfVisible(Caller caller, long id) {
+        return caller.sees(new RepositoryId(id)) ? new Long[] {id} : new Long[0];
     }
 
     private static RestResponse<List<Event>> answer(EventFeed.Slice slice, Page page) {

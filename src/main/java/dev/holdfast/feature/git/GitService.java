@@ -13,6 +13,7 @@ import dev.holdfast.platform.access.Scope;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -47,10 +48,8 @@ public class GitService {
             if (!push && request.version2()) {
                 return just(ProtocolV2.capabilities());
             }
-            return request.deadline()
-                    .bound(reads.output(placement, new Advertise(placement.target(), push)))
-                    .chain(refs -> request.output().write(refs))
-                    .replaceWith(Buffer::buffer);
+            Uni<Multi<Buffer>> refs = reads.output(placement, new Advertise(placement.target(), push));
+            return request.deadline().bound(refs).chain(request.output()::write).replaceWith(Buffer::buffer);
         });
     }
 

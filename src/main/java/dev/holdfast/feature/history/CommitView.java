@@ -65,17 +65,15 @@ public record CommitView(
         Signature committer = Signature.of(commit::getCommitterIdent);
         String message = commit.getFullMessage();
         String shown = truncate(message, MAX_MESSAGE);
+        boolean truncated = commit.getParentCount() > MAX_PARENTS
+                || shown.length() < message.length()
+                || !author.withinLimits().equals(author)
+                || !committer.withinLimits().equals(committer);
+        List<Sha> parents =
+                Stream.of(commit.getParents()).limit(MAX_PARENTS).map(Sha::of).toList();
+        Sha tree = Sha.of(commit.getTree());
         return new CommitView(
-                Sha.of(commit),
-                Stream.of(commit.getParents()).limit(MAX_PARENTS).map(Sha::of).toList(),
-                Sha.of(commit.getTree()),
-                author.withinLimits(),
-                committer.withinLimits(),
-                shown,
-                commit.getParentCount() > MAX_PARENTS
-                        || shown.length() < message.length()
-                        || !author.withinLimits().equals(author)
-                        || !committer.withinLimits().equals(committer));
+                Sha.of(commit), parents, tree, author.withinLimits(), committer.withinLimits(), shown, truncated);
     }
 
     private static String truncate(String text, int codePoints) {

@@ -1,8 +1,11 @@
 package dev.holdfast.feature.history;
 
+import static dev.holdfast.feature.history.ContentResponses.stream;
+import static dev.holdfast.feature.history.ContentResponses.unlessCached;
 import static dev.holdfast.platform.async.Unis.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.feature.history.PathHandler.ReadPath;
 import dev.holdfast.feature.history.RetainerSearch.FindRetainers;
 import dev.holdfast.feature.history.TreeEntry.EntryType;
 import dev.holdfast.model.RepositoryId;
@@ -44,6 +47,7 @@ public class CommitsResource {
     private static final int SLASHES_BEFORE_PATH = 8;
 
     private static final int MAX_RETAINERS = 10_000;
+    private static final String LIMIT = "Items in each of the three lists: 1,000 by default, at most 10,000.";
     private static final String BYTES = "application/octet-stream";
 
     private final Catalog catalog;
@@ -64,7 +68,7 @@ public class CommitsResource {
         Sha commit = Input.sha("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
                 .chain(placement -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)))
-                .chain(view -> ContentResponses.unlessCached(context, etag(commit), () -> just(RestResponse.ok(view))));
+                .chain(view -> unlessCached(context, etag(commit), () -> just(RestResponse.ok(view))));
     }
 
     @GET
@@ -76,10 +80,8 @@ public class CommitsResource {
         Sha commit = Input.sha("sha", sha);
         return catalog.placement(Repository.visibleTo(caller, id))
                 .call(placement -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)))
-                .chain(placement -> ContentResponses.unlessCached(
-                        context,
-                        etag(commit),
-                        () -> ContentResponses.stream(context, BYTES, null, readBytes(placement, commit))));
+                .chain(placement -> unlessCached(
+                        context, etag(commit), () -> stream(context, BYTES, null, readBytes(placement, commit))));
     }
 
     @GET
@@ -92,10 +94,7 @@ public class CommitsResource {
             @Context Caller caller,
             @RestPath long id,
             @RestPath String sha,
-            @Parameter(description = "Items in each of the three lists: 1,000 by default, at most 10,000.")
-                    @RestQuery
-                    @Nullable
-                    Long limit,
+            @Parameter(description = LIMIT) @RestQuery @Nullable Long limit,
             @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor,
             @Context RoutingContext context) {
         Sha commit = Input.sha("sha", sha);
@@ -143,24 +142,22 @@ public class CommitsResource {
 
     private Uni<RestResponse<List<TreeEntry>>> read(
             RepositoryId id, Sha commit, TreePath path, Page page, RoutingContext context) {
-        return catalog.placement(id)
-                .chain(placement -> reads.call(
-                                placement,
-                                new PathHandler.ReadPath(
-                                        placement.target(), commit, path, page.afterNumber(0), page.fetch()))
-                        .chain(found -> respond(placement, found, page, context)));
+        return catalog.placement(id).chain(placement -> {
+            ReadPath call = new ReadPath(placement.target(), commit, path, page.afterNumber(0), page.fetch());
+            return reads.call(placement, call).chain(found -> respond(placement, found, page, context));
+        });
     }
 
     private Uni<RestResponse<List<TreeEntry>>> respond(
             Placement placement, PathHandler.Found found, Page page, RoutingContext context) {
         TreeEntry entry = found.entry();
         context.response().putHeader("Holdfast-Entry-Type", entry.type().label());
-        return ContentResponses.unlessCached(
+        boolean directory = entry.type() == EntryType.DIRECTORY;
+        String etag = etag(entry.sha());
+        return unlessCached(
                 context,
-                etag(entry.sha()),
-                () -> entry.type() == EntryType.DIRECTORY
-                        ? just(directoryPage(found, page))
-                        : sendFile(placement, entry, context));
+                etag,
+                () -> directory ? just(directoryPage(found, page)) : sendFile(placement, entry, context));
     }
 
     /** A tree never changes, so an entry's position in the tree is a stable cursor. */
@@ -176,7 +173,7 @@ public class CommitsResource {
                 : readBytes(placement, entry.sha());
         String name = TreePath.of(entry.name().getBytes(UTF_8)).encoded().replace("*", "%2A");
         context.response().putHeader("Content-Disposition", "attachment; filename*=UTF-8''" + name);
-        return ContentResponses.stream(context, BYTES, entry.size(), bytes);
+        return stream(context, BYTES, entry.size(), bytes);
     }
 
     private Uni<Multi<Buffer>> readBytes(Placement placement, Sha object) {

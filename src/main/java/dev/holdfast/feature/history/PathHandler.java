@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevCommit;
@@ -43,9 +42,7 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
         return freshReplicas.call(call.target(), replica -> {
             try (RevWalk walk = new RevWalk(replica.git())) {
                 ObjectReader reader = walk.getObjectReader();
-                TreeEntry entry = descend(reader, CommitHandler.parse(replica, walk, call.commit()), call.path())
-                        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("Commit " + call.commit() + " has nothing at "
-                                + call.path().text() + "."));
+                TreeEntry entry = descend(reader, CommitHandler.parse(replica, walk, call.commit()), call);
                 return entry.type() == TreeEntry.EntryType.DIRECTORY
                         ? list(reader, entry, call)
                         : new Found(entry, List.of(), false);
@@ -53,23 +50,22 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
         });
     }
 
-    private static Optional<TreeEntry> descend(ObjectReader reader, RevCommit commit, TreePath path)
-            throws IOException {
+    private static TreeEntry descend(ObjectReader reader, RevCommit commit, ReadPath call) throws IOException {
         TreeEntry entry = TreeEntry.of(reader, new byte[0], FileMode.TREE, commit.getTree());
-        for (byte[] name : path.names()) {
-            if (entry.type() != TreeEntry.EntryType.DIRECTORY) {
-                return Optional.empty();
-            }
-            CanonicalTreeParser entries = Trees.open(reader, entry.sha().objectId());
+        for (byte[] name : call.path().names()) {
+            boolean directory = entry.type() == TreeEntry.EntryType.DIRECTORY;
+            CanonicalTreeParser entries =
+                    directory ? Trees.open(reader, entry.sha().objectId()) : new CanonicalTreeParser();
             while (!entries.eof() && !Arrays.equals(Trees.name(entries), name)) {
                 entries.next(1);
             }
             if (entries.eof()) {
-                return Optional.empty();
+                String path = call.path().text();
+                throw ErrorCode.NOT_FOUND.because("Commit " + call.commit() + " has nothing at " + path + ".");
             }
             entry = current(reader, entries);
         }
-        return Optional.of(entry);
+        return entry;
     }
 
     private static Found list(ObjectReader reader, TreeEntry directory, ReadPath call) throws IOException {

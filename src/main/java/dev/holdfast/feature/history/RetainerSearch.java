@@ -167,9 +167,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                         return found;
                     }
                 }
-                after = page.size() < PAGE
-                        ? null
-                        : key.apply(page.get(PAGE - 1)).toString();
+                after = page.size() < PAGE ? null : String.valueOf(key.apply(page.get(PAGE - 1)));
             }
             return found;
         }

@@ -35,11 +35,8 @@ class JobGauges {
     Uni<Void> measure() {
         for (String kind : runner.kinds()) {
             for (JobState state : UNFINISHED) {
-                metrics.gauge(
-                        "holdfast.jobs",
-                        Tags.of("kind", kind, "state", state.label()),
-                        this,
-                        self -> self.total(kind, state));
+                Tags tags = Tags.of("kind", kind, "state", state.label());
+                metrics.gauge("holdfast.jobs", tags, this, self -> self.total(kind, state));
             }
         }
         return quiet.survive("Counting jobs", board.counts(Caller.ADMIN).invoke(latest -> counts = latest));

@@ -6,6 +6,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.pins.PinsTable;
@@ -14,6 +15,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Stores intents before their refs are written, together with a job that writes the refs if this node dies first. */
 @Singleton
@@ -53,20 +55,15 @@ class IntentStore {
 
     /** This also locks the forks that exist. So the deletion of a fork either comes first, or sees the pins that wait for it. */
     private Uni<List<PinIntent>> withoutDeletedForks(Sql transaction, List<PinIntent> intents) {
-        List<RepositoryId> forks = intents.stream()
-                .map(PinIntent::from)
-                .filter(Objects::nonNull)
-                .distinct()
-                .toList();
-        return catalog.lockAgainstDeletion(transaction, forks)
+        Stream<RepositoryId> forks = intents.stream().map(PinIntent::from).filter(Objects::nonNull);
+        return catalog.lockAgainstDeletion(transaction, forks.distinct().toList())
                 .map(existing -> intents.stream()
                         .filter(intent -> intent.from() == null || existing.contains(intent.from()))
                         .toList());
     }
 
     private Uni<Void> scheduleFallback(Sql transaction, StoredIntents stored) {
-        return when(
-                !stored.pending().isEmpty(),
-                () -> jobs.ensureQueued(transaction, PinsTable.job(stored.id()), FALLBACK_DELAY));
+        JobKey job = PinsTable.job(stored.id());
+        return when(!stored.pending().isEmpty(), () -> jobs.ensureQueued(transaction, job, FALLBACK_DELAY));
     }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.feature.keeparound;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.when;
+import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -91,18 +92,15 @@ class KeepAroundJob implements JobHandler {
         List<Sha> own = shas(page.stream().filter(pin -> pin.forks().isEmpty()).toList());
         Map<RepositoryId, List<Sha>> byFork = new HashMap<>();
         for (Pin pin : page) {
-            pin.forks()
-                    .forEach(fork -> byFork.computeIfAbsent(fork, unused -> new ArrayList<>())
-                            .add(pin.sha()));
+            for (RepositoryId fork : pin.forks()) {
+                byFork.computeIfAbsent(fork, unused -> new ArrayList<>()).add(pin.sha());
+            }
         }
-        return when(!own.isEmpty(), () -> write(id, own, null))
-                .chain(() -> Loops.each(
-                        byFork.entrySet(),
-                        fork -> write(id, fork.getValue(), fork.getKey())
-                                .chain(result ->
-                                        removeFork(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork.getKey()))
-                                .onFailure(forkFailures::add)
-                                .recoverWithNull()));
+        Function<RepositoryId, Uni<?>> fromFork = fork -> write(id, requireNonNull(byFork.get(fork)), fork)
+                .chain(result -> removeFork(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork))
+                .onFailure(forkFailures::add)
+                .recoverWithNull();
+        return when(!own.isEmpty(), () -> write(id, own, null)).chain(() -> Loops.each(byFork.keySet(), fromFork));
     }
 
     private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {

@@ -18,12 +18,15 @@ import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.Json;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
@@ -56,18 +59,16 @@ class KeepAroundReport {
     void answered(String repository, String source, Map<Sha, PinOutcome> bySha) {
         metrics.counter("holdfast.keep.around.requested", "source", label(source))
                 .increment(bySha.size());
-        Map<Kind, List<Sha>> outcomes = bySha.keySet().stream()
-                .collect(Collectors.groupingBy(
-                        sha -> requireNonNull(bySha.get(sha)).kind()));
+        Function<Sha, Kind> kindOf = sha -> requireNonNull(bySha.get(sha)).kind();
+        Map<Kind, List<Sha>> outcomes = bySha.keySet().stream().collect(Collectors.groupingBy(kindOf));
         created(source, outcomes.getOrDefault(Kind.WRITTEN, List.of()).size());
         outcomes.forEach((outcome, shas) -> {
             counter(outcome).increment(shas.size());
             if (outcome == Kind.COMMIT_MISSING || outcome == Kind.REPOSITORY_MISSING) {
-                String what = outcome == Kind.COMMIT_MISSING ? "commit" : "repository";
-                log.log(
-                        Logger.Level.INFO,
-                        outcome.label(),
-                        () -> line("Keep-around found no such " + what, outcome.label(), repository, source, shas));
+                String headline =
+                        "Keep-around found no such " + (outcome == Kind.COMMIT_MISSING ? "commit" : "repository");
+                String reason = outcome.label();
+                log.log(Logger.Level.INFO, reason, () -> line(headline, reason, repository, source, shas));
             }
         });
     }
@@ -75,10 +76,9 @@ class KeepAroundReport {
     /** This is a warning, because the pins' owners were told that their refs would be written, and no request is waiting any more. */
     void notFoundOnRetry(RepositoryId id, Collection<Sha> shas, @Nullable RepositoryId fork) {
         if (!shas.isEmpty()) {
-            log.warn(
-                    "retry",
-                    () -> "A keep-around retry found no such commit: reason=commit_missing %s%s shas=%s"
-                            .formatted(named(id), fork == null ? "" : " from_repository_id=" + fork, abridge(shas)));
+            String where = named(id) + (fork == null ? "" : " from_repository_id=" + fork);
+            String headline = "A keep-around retry found no such commit";
+            log.warn("retry", () -> headline + ": reason=commit_missing " + where + " shas=" + abridge(shas));
         }
     }
 
@@ -92,10 +92,8 @@ class KeepAroundReport {
         }
         Cause cause = Cause.of(problem);
         counter(cause).increment(shas.size());
-        log.log(
-                level(cause),
-                cause.label(),
-                () -> line(headline(cause), cause.label(), named(id), source, shas) + ": " + problem.detail());
+        Supplier<String> line = () -> line(headline(cause), cause.label(), named(id), source, shas);
+        log.log(level(cause), cause.label(), () -> line.get() + ": " + problem.detail());
     }
 
     static String named(RepositoryId id) {
@@ -108,9 +106,8 @@ class KeepAroundReport {
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
     Uni<Void> measure() {
-        return log.survive(
-                "Measuring pending pins",
-                pins.oldestPending(database).invoke(age -> oldestPendingMillis.set(age.toMillis())));
+        Uni<Duration> oldest = pins.oldestPending(database);
+        return log.survive("Measuring pending pins", oldest.invoke(age -> oldestPendingMillis.set(age.toMillis())));
     }
 
     private Counter counter(Cause cause) {

@@ -50,13 +50,9 @@ public record KeepAroundRequest(
                     "expires_at",
                     "cannot be set for an owner that is named like a note, whose pins go with it. Use another owner");
         }
-        return new Checked(
-                targets,
-                commits,
-                new Ownership(
-                        owner == null ? "default" : Input.line("owner", owner, MAX_OWNER_BYTES),
-                        source == null ? "unknown" : Input.line("source", source, MAX_SOURCE_BYTES),
-                        expiresAt));
+        String ownerName = owner == null ? "default" : Input.line("owner", owner, MAX_OWNER_BYTES);
+        String sourceName = source == null ? "unknown" : Input.line("source", source, MAX_SOURCE_BYTES);
+        return new Checked(targets, commits, new Ownership(ownerName, sourceName, expiresAt));
     }
 
     private static List<Target> targets(List<@Nullable RepositoryRef> refs) {
@@ -71,13 +67,13 @@ public record KeepAroundRequest(
 
     private static Target target(String field, @Nullable RepositoryRef given) {
         RepositoryRef ref = Input.required(field, given);
-        if ((ref.id() == null) == (ref.relativePath() == null)) {
+        String path = ref.relativePath();
+        if ((ref.id() == null) == (path == null)) {
             throw Input.invalid(field, "must have either id or relative_path");
         }
-        return ref.id() != null
-                ? new Target(ref.id(), null)
-                : new Target(
-                        null, RepositoryName.parse(ref.virtualStorage(), field + ".relative_path", ref.relativePath()));
+        RepositoryName name =
+                path == null ? null : RepositoryName.parse(ref.virtualStorage(), field + ".relative_path", path);
+        return new Target(ref.id(), name);
     }
 
     private static List<Sha> commits(List<@Nullable String> texts) {

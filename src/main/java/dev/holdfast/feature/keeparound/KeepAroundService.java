@@ -57,10 +57,9 @@ public class KeepAroundService {
             return just(List.of());
         }
         long deadline = deadline();
-        return capacity.withPins(
-                        checked.repositories().size() * checked.shas().size(),
-                        () -> requireFork(intent)
-                                .chain(() -> keepInAll(caller, checked.repositories(), intent, deadline)))
+        List<Target> all = checked.repositories();
+        int pairs = all.size() * checked.shas().size();
+        return capacity.withPins(pairs, () -> requireFork(intent).chain(() -> keepInAll(caller, all, intent, deadline)))
                 .onFailure(Problem.is(ErrorCode.TIMEOUT))
                 .transform(failure -> Cause.UNAVAILABLE.because(
                         "PostgreSQL did not confirm that the pins are stored. Send the request again."));

@@ -20,6 +20,7 @@ import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.WriteResult;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -75,7 +76,7 @@ public class PinReleaser {
 
     /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
-        return refuseIfNoteOwns(id, owner, sha)
+        return when(Ownership.namesANote(owner), () -> refuseIfNoteOwns(id, owner, sha))
                 .chain(() -> inChunks(id, transaction -> pins.removeOwner(transaction, id, owner, sha, CHUNK)));
     }
 
@@ -89,23 +90,20 @@ public class PinReleaser {
         if (released.ownerless().isEmpty()) {
             return just(true);
         }
-        return refUpdates
-                .submitPins(released.id(), new Write.ReleasePins(released.ownerless()))
-                .replaceWith(true)
-                .onFailure()
-                .recoverWithUni(failure -> log.survive(
-                                "Deferring a release", deferrals.deferRelease(released.id(), Problem.of(failure)))
-                        .replaceWith(false));
+        RepositoryId id = released.id();
+        Uni<WriteResult> write = refUpdates.submitPins(id, new Write.ReleasePins(released.ownerless()));
+        return write.replaceWith(true).onFailure().recoverWithUni(failure -> {
+            Uni<?> deferral = deferrals.deferRelease(id, Problem.of(failure));
+            return log.survive("Deferring a release", deferral).replaceWith(false);
+        });
     }
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> releaseExpired() {
-        Multi<Void> releases = queries.withExpiredOwners(database, CHUNK)
-                .onItem()
-                .transformToMulti(Multi.createFrom()::iterable)
-                .onItem()
-                .transformToUni(this::releaseExpiredIn)
-                .merge(REPOSITORIES_AT_ONCE);
+        Multi<RepositoryId> due =
+                queries.withExpiredOwners(database, CHUNK).onItem().disjoint();
+        Multi<Void> releases =
+                due.onItem().transformToUni(this::releaseExpiredIn).merge(REPOSITORIES_AT_ONCE);
         return log.survive(EXPIRY, releases.onItem().ignoreAsUni());
     }
 
@@ -115,9 +113,7 @@ public class PinReleaser {
 
     /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
     private Uni<Void> refuseIfNoteOwns(RepositoryId id, String owner, @Nullable Sha sha) {
-        return when(
-                Ownership.namesANote(owner),
-                () -> pins.anyBound(database, id, owner, sha).chain(bound -> failIf(bound, () -> ownedByNote(owner))));
+        return pins.anyBound(database, id, owner, sha).chain(bound -> failIf(bound, () -> ownedByNote(owner)));
     }
 
     private static Problem ownedByNote(String owner) {

@@ -11,13 +11,11 @@ import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult;
-import dev.holdfast.write.request.WriteResult.PinResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 
 /**
  * Makes a request's one attempt to write keep-around refs. It gives the outcomes of the pins that are still wanted, or fails with
@@ -44,30 +42,23 @@ class PinWriter {
     Uni<Map<Sha, PinOutcome>> write(RepositoryId id, Write.OfPins write, long deadline) {
         Duration left = Duration.ofNanos(deadline - System.nanoTime());
         Problem late = Cause.TIMEOUT.because("The write was not done within the time that a request waits.");
-        return left.toMillis() <= 0
-                ? late.uni()
-                : refUpdates
-                        .submitPins(id, write)
-                        .ifNoItem()
-                        .after(left)
-                        .failWith(late)
-                        .map(PinWriter::outcomes);
+        if (left.toMillis() <= 0) {
+            return late.uni();
+        }
+        Uni<WriteResult> written = refUpdates.submitPins(id, write);
+        return written.ifNoItem().after(left).failWith(late).map(PinWriter::outcomes);
     }
 
     private static Map<Sha, PinOutcome> outcomes(WriteResult written) {
         Map<Sha, PinOutcome> outcomes = new HashMap<>();
-        written.pins()
-                .forEach((sha, result) ->
-                        outcome(result).ifPresent(outcome -> outcomes.put(sha, PinOutcome.of(outcome))));
+        written.pins().forEach((sha, result) -> {
+            switch (result) {
+                case WRITTEN -> outcomes.put(sha, PinOutcome.of(Kind.WRITTEN));
+                case ALREADY_KEPT -> outcomes.put(sha, PinOutcome.of(Kind.ALREADY_KEPT));
+                case COMMIT_MISSING -> outcomes.put(sha, PinOutcome.of(Kind.COMMIT_MISSING));
+                case NOT_WANTED -> {}
+            }
+        });
         return outcomes;
-    }
-
-    private static Optional<Kind> outcome(PinResult result) {
-        return switch (result) {
-            case WRITTEN -> Optional.of(Kind.WRITTEN);
-            case ALREADY_KEPT -> Optional.of(Kind.ALREADY_KEPT);
-            case COMMIT_MISSING -> Optional.of(Kind.COMMIT_MISSING);
-            case NOT_WANTED -> Optional.empty();
-        };
     }
 }

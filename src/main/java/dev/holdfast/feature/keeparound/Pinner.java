@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.LongStream;
 
 /**
  * Pins commits in one repository. Requests that arrive together form a batch, which takes one of two ways:
@@ -84,10 +85,8 @@ class Pinner {
         }
         return batcher.submit(id, request).chain(outcomes -> {
             PinIntent unsettled = request.intent().only(sha -> !outcomes.containsKey(sha));
-            return unsettled.shas().isEmpty()
-                    ? just(outcomes)
-                    : keep(id, new Request(unsettled, request.deadline(), request.round() + 1))
-                            .invoke(later -> later.putAll(outcomes));
+            Request next = new Request(unsettled, request.deadline(), request.round() + 1);
+            return unsettled.shas().isEmpty() ? just(outcomes) : keep(id, next).invoke(later -> later.putAll(outcomes));
         });
     }
 
@@ -125,10 +124,8 @@ class Pinner {
                 return Repository.notFound(fork).uni();
             }
             Write.KeepStoredPins write = new Write.KeepStoredPins(stored.pendingShas(), source, stored.storedAt());
-            return deferringOnFailure(
-                            writer.writePending(stored, write, latestDeadline(requests)),
-                            stored.id(),
-                            stored.pendingIntents())
+            Uni<Map<Sha, PinOutcome>> written = writer.writePending(stored, write, latestDeadline(requests));
+            return deferringOnFailure(written, stored.id(), stored.pendingIntents())
                     .map(stored::withAlreadyKept);
         });
     }
@@ -170,11 +167,8 @@ class Pinner {
 
     private static long latestDeadline(List<Request> requests) {
         long now = System.nanoTime();
-        return now
-                + requests.stream()
-                        .mapToLong(request -> request.deadline() - now)
-                        .max()
-                        .orElseThrow();
+        LongStream timeLeft = requests.stream().mapToLong(request -> request.deadline() - now);
+        return now + timeLeft.max().orElseThrow();
     }
 
     private static List<PinIntent> intentsOf(List<Request> requests) {

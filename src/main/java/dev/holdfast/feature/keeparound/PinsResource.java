@@ -92,10 +92,9 @@ public class PinsResource {
             @RestPath long id,
             @RestQuery @Nullable String owner,
             @RestQuery @Nullable String sha) {
-        return releaser.release(
-                Repository.visibleTo(caller, id),
-                Input.line("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES),
-                sha == null ? null : Input.sha("sha", sha));
+        RepositoryId repository = Repository.visibleTo(caller, id);
+        String name = Input.line("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES);
+        return releaser.release(repository, name, sha == null ? null : Input.sha("sha", sha));
     }
 
     private static Problem notPinned(RepositoryId id, Sha commit) {

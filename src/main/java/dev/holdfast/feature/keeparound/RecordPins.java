@@ -14,6 +14,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Pins commits for a record that Holdfast stores itself, such as a note. The intents are stored in the record's own transaction and
@@ -40,26 +41,20 @@ public class RecordPins {
 
     /** Tries the write once, and never fails. A pin that has been released meanwhile has no result. */
     public Uni<List<KeepAroundResult>> writeRefs(StoredIntents stored, long deadline) {
-        return writer.writePending(
-                        stored, new Write.KeepStoredPins(stored.pendingShas(), ObjectSource.NONE, null), deadline)
+        Write.KeepStoredPins write = new Write.KeepStoredPins(stored.pendingShas(), ObjectSource.NONE, null);
+        return writer.writePending(stored, write, deadline)
                 .onFailure()
-                .recoverWithUni(
-                        failure -> deferrals.deferBound(stored.id(), stored.pendingIntents(), Problem.of(failure)))
+                .recoverWithUni(e -> deferrals.deferBound(stored.id(), stored.pendingIntents(), Problem.of(e)))
                 .onFailure()
-                .recoverWithItem(
-                        failure -> PinOutcome.all(stored.pending(), outcomeWithoutDeferral(Problem.of(failure))))
+                .recoverWithItem(e -> PinOutcome.all(stored.pending(), outcomeWithoutDeferral(Problem.of(e))))
                 .map(ofPending -> results(stored, stored.withAlreadyKept(ofPending)));
     }
 
     private List<KeepAroundResult> results(StoredIntents stored, Map<Sha, PinOutcome> outcomes) {
-        report.answered(
-                KeepAroundReport.named(stored.id()),
-                stored.intents().get(0).ownership().source(),
-                outcomes);
-        List<Sha> shas = PinIntent.shasOf(stored.intents()).stream()
-                .filter(outcomes::containsKey)
-                .toList();
-        return KeepAroundResult.of(stored.id(), null, shas, outcomes);
+        String source = stored.intents().get(0).ownership().source();
+        report.answered(KeepAroundReport.named(stored.id()), source, outcomes);
+        Stream<Sha> shas = PinIntent.shasOf(stored.intents()).stream().filter(outcomes::containsKey);
+        return KeepAroundResult.of(stored.id(), null, shas.toList(), outcomes);
     }
 
     /** A job was stored with the intents, so the pins are pending even if the failure of their write cannot be recorded. */

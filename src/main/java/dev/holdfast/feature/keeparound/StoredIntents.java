@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,27 +27,16 @@ import org.jspecify.annotations.Nullable;
 public record StoredIntents(
         RepositoryId id, List<PinIntent> intents, KeepAroundMode mode, Set<Sha> pending, Instant storedAt) {
     static StoredIntents of(Catalog.RepositoryWithMode locked, List<PinIntent> intents, List<Pin> pins) {
-        return new StoredIntents(
-                locked.repository().id(),
-                intents,
-                locked.mode(),
-                pins.stream()
-                        .filter(pin -> pin.state() == PinState.PENDING)
-                        .map(Pin::sha)
-                        .collect(Collectors.toSet()),
-                pins.stream().map(Pin::since).max(Instant::compareTo).orElse(Instant.EPOCH));
+        Stream<Pin> unwritten = pins.stream().filter(pin -> pin.state() == PinState.PENDING);
+        Set<Sha> pending = unwritten.map(Pin::sha).collect(Collectors.toSet());
+        Instant youngest = pins.stream().map(Pin::since).max(Instant::compareTo).orElse(Instant.EPOCH);
+        return new StoredIntents(locked.repository().id(), intents, locked.mode(), pending, youngest);
     }
 
     /** The intents that name this fork or, for null, no fork. */
     StoredIntents withFork(@Nullable RepositoryId fork) {
-        return new StoredIntents(
-                id,
-                intents.stream()
-                        .filter(intent -> Objects.equals(intent.from(), fork))
-                        .toList(),
-                mode,
-                pending,
-                storedAt);
+        Stream<PinIntent> named = intents.stream().filter(intent -> Objects.equals(intent.from(), fork));
+        return new StoredIntents(id, named.toList(), mode, pending, storedAt);
     }
 
     /** The intents, cut down to the commits that have no ref yet. */

@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 @Path("/repositories/{id}/ref-changes")
 @Tag(name = "Refs")
 public class RefChangesResource {
+    private static final String REF = "A full ref name. Without it, all refs but the keep-around ones.";
+
     private final Database database;
     private final Catalog catalog;
     private final RefHistory history;
@@ -44,10 +46,7 @@ public class RefChangesResource {
     public Uni<RestResponse<List<RefHistory.Change>>> list(
             @Context Caller caller,
             @RestPath long id,
-            @Parameter(description = "A full ref name. Without it, all refs but the keep-around ones.")
-                    @RestQuery
-                    @Nullable
-                    String ref,
+            @Parameter(description = REF) @RestQuery @Nullable String ref,
             @BeanParam Page page) {
         RefName name = ref == null ? null : Input.refName("ref", ref);
         return catalog.get(Repository.visibleTo(caller, id))

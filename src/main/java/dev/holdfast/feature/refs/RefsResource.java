@@ -2,6 +2,7 @@ package dev.holdfast.feature.refs;
 
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -18,6 +19,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
+import java.util.function.Function;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -30,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 @Path("/repositories/{id}/refs")
 @Tag(name = "Refs")
 public class RefsResource {
+    private static final String PREFIX =
+            "Such as `refs/heads/`. Keep-around refs are listed only if it begins with `refs/keep-around/`.";
+
     private final Database database;
     private final Catalog catalog;
     private final RefsTable refs;
@@ -48,12 +53,7 @@ public class RefsResource {
     public Uni<RestResponse<List<RefsTable.Ref>>> list(
             @Context Caller caller,
             @RestPath long id,
-            @Parameter(
-                            description =
-                                    "Such as `refs/heads/`. Keep-around refs are listed only if it begins with `refs/keep-around/`.")
-                    @RestQuery
-                    @Nullable
-                    String prefix,
+            @Parameter(description = PREFIX) @RestQuery @Nullable String prefix,
             @BeanParam Page page) {
         String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RefName.MAX_BYTES);
         return catalog.get(Repository.visibleTo(caller, id))
@@ -64,14 +64,10 @@ public class RefsResource {
     }
 
     private Uni<List<RefsTable.Ref>> keepAround(RepositoryId id, String prefix, Page page) {
-        return pins.written(
-                        database,
-                        id,
-                        prefix.substring(RefName.KEEP_AROUND.length()),
-                        page.after().replace(RefName.KEEP_AROUND, ""),
-                        page.fetch())
-                .map(shas -> shas.stream()
-                        .map(sha -> new RefsTable.Ref(RefName.keepAround(sha), sha))
-                        .toList());
+        String start = prefix.substring(RefName.KEEP_AROUND.length());
+        String after = page.after().replace(RefName.KEEP_AROUND, "");
+        Function<Sha, RefsTable.Ref> toRef = sha -> new RefsTable.Ref(RefName.keepAround(sha), sha);
+        return pins.written(database, id, start, after, page.fetch())
+                .map(shas -> shas.stream().map(toRef).toList());
     }
 }

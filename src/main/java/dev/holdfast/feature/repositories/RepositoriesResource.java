@@ -24,7 +24,9 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -87,13 +89,10 @@ public class RepositoriesResource {
             @BeanParam Page page,
             @Context RequestOrigin origin) {
         String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RepositoryName.MAX_BYTES);
-        return catalog.list(
-                        caller, RepositoryName.parseVirtualStorage(virtualStorage), start, page.after(), page.fetch())
-                .map(found -> page.of(
-                        found.stream()
-                                .map(repository -> RepositoryView.of(repository, origin))
-                                .toList(),
-                        RepositoryView::relativePath));
+        String storage = RepositoryName.parseVirtualStorage(virtualStorage);
+        Function<Repository, RepositoryView> view = repository -> RepositoryView.of(repository, origin);
+        return catalog.list(caller, storage, start, page.after(), page.fetch())
+                .map(found -> page.of(found.stream().map(view).toList(), RepositoryView::relativePath));
     }
 
     @GET
@@ -182,10 +181,8 @@ public class RepositoriesResource {
     private static Consumer<Repository> etagMatches(@Nullable String ifMatch) {
         return repository -> {
             String etag = RepositoryView.etag(repository);
-            if (ifMatch != null
-                    && Stream.of(ifMatch.split(",", -1))
-                            .map(String::strip)
-                            .noneMatch(tag -> tag.equals("*") || tag.equals(etag))) {
+            Stream<String> tags = Stream.of(Objects.toString(ifMatch, "*").split(",", -1));
+            if (tags.map(String::strip).noneMatch(tag -> tag.equals("*") || tag.equals(etag))) {
                 throw ErrorCode.PRECONDITION_FAILED.because(
                         "If-Match is not the repository's ETag, which is now " + etag + ". Read it again.");
             }

@@ -1,5 +1,8 @@
 package dev.holdfast.feature.repositories;
 
+import static dev.holdfast.store.catalog.NewRepository.parseBranch;
+import static dev.holdfast.store.catalog.NewRepository.parseFactor;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.catalog.NewRepository;
@@ -25,14 +28,11 @@ public record RepositoryChange(
     }
 
     NewRepository applyTo(Repository repository) {
+        String storage = repository.name().virtualStorage();
         return new NewRepository(
-                relativePath == null
-                        ? repository.name()
-                        : RepositoryName.parse(repository.name().virtualStorage(), "relative_path", relativePath),
-                defaultBranch == null ? null : NewRepository.parseBranch(defaultBranch),
-                replicationFactor == null
-                        ? repository.replicationFactor()
-                        : NewRepository.parseFactor(replicationFactor));
+                relativePath == null ? repository.name() : RepositoryName.parse(storage, "relative_path", relativePath),
+                defaultBranch == null ? null : parseBranch(defaultBranch),
+                replicationFactor == null ? repository.replicationFactor() : parseFactor(replicationFactor));
     }
 
     @Nullable

@@ -104,11 +104,9 @@ class RepositoryService {
     }
 
     private static Problem noSuchBranch(String name, String other) {
-        return ErrorCode.INVALID_STATE
-                .because(
-                        name + " does not exist, so clones would check out nothing. Push that branch first, or name one"
-                                + " that exists, such as " + other + ".")
-                .with("field", "default_branch");
+        String detail = name + " does not exist, so clones would check out nothing. Push that branch first, or name one"
+                + " that exists, such as " + other + ".";
+        return ErrorCode.INVALID_STATE.because(detail).with("field", "default_branch");
     }
 
     /** Deletes the repository from the catalog. Its directories stay for a while, and tombstones record them. */
@@ -154,10 +152,7 @@ class RepositoryService {
     }
 
     private Uni<Void> announceRename(Sql transaction, Repository before, Repository after) {
-        return events.record(
-                transaction,
-                EventType.REPOSITORY_RENAMED,
-                after.id(),
-                after.name().toJson().put("from", before.name().relativePath()));
+        JsonObject names = after.name().toJson().put("from", before.name().relativePath());
+        return events.record(transaction, EventType.REPOSITORY_RENAMED, after.id(), names);
     }
 }

@@ -80,12 +80,9 @@ public class TokensResource {
     @Operation(operationId = "createToken", summary = "Issue a token")
     public Uni<IssuedToken> create(NewToken request) {
         Secret secret = TokensTable.generate();
-        return tokens.create(
-                        secret,
-                        Input.line("name", request.name(), MAX_NAME_BYTES),
-                        Input.required("scope", request.scope()),
-                        repositoryIds(request.repositoryIds()),
-                        request.expiresAt())
+        String name = Input.line("name", request.name(), MAX_NAME_BYTES);
+        Scope scope = Input.required("scope", request.scope());
+        return tokens.create(secret, name, scope, repositoryIds(request.repositoryIds()), request.expiresAt())
                 .map(token -> IssuedToken.of(token, secret));
     }
 

@@ -3,6 +3,7 @@ package dev.holdfast.write.commit;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.model.Sha;
+import dev.holdfast.model.Version;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.catalog.Repository;
@@ -67,13 +68,9 @@ record BatchDecision(ChangeSet changes, List<Verdict> verdicts) {
             }
         }
         Repository before = facts.repository();
-        ChangeSet changes = new ChangeSet(
-                before,
-                log.isEmpty() ? before.version() : before.version().next(),
-                List.copyOf(log),
-                pins.changes(),
-                before.defaultBranchChosen() ? null : refs.chosenDefaultBranch(),
-                prepared.nodes());
+        Version after = log.isEmpty() ? before.version() : before.version().next();
+        String branch = before.defaultBranchChosen() ? null : refs.chosenDefaultBranch();
+        ChangeSet changes = new ChangeSet(before, after, List.copyOf(log), pins.changes(), branch, prepared.nodes());
         return new BatchDecision(changes, List.copyOf(verdicts));
     }
 }

@@ -61,11 +61,7 @@ public record ChangeSet(
 
     /** How storage calls name the repository's replicas afterwards. */
     ReplicaTarget targetAfter() {
-        return new ReplicaTarget(
-                id(),
-                before.origin(),
-                before.replicaPath(),
-                after,
-                Objects.requireNonNullElse(firstDefaultBranch, before.defaultBranch()));
+        String branch = Objects.requireNonNullElse(firstDefaultBranch, before.defaultBranch());
+        return new ReplicaTarget(id(), before.origin(), before.replicaPath(), after, branch);
     }
 }

@@ -3,6 +3,7 @@ package dev.holdfast.write.commit;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinIntent;
@@ -111,10 +112,8 @@ final class PinDecider {
         }
         if (!isCommit(sha)) {
             // A pin that waits for a copy from forks is missing only when no other fork is left to ask.
-            if (pin != null
-                    && state == PinState.PENDING
-                    && pin.forks().stream()
-                            .allMatch(fork -> fork.equals(write.source().fork()))) {
+            RepositoryId asked = write.source().fork();
+            if (pin != null && state == PinState.PENDING && pin.forks().stream().allMatch(fork -> fork.equals(asked))) {
                 missing.add(sha);
             }
             return PinResult.COMMIT_MISSING;

@@ -26,6 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of a {@link BatchDecision} that concerns compare-and-set changes. It follows each ref from one write to the next. */
 final class RefDecider {
+    private static final String IS_DEFAULT_BRANCH =
+            "is the default branch, which clones check out, and cannot be deleted"
+                    + " until default_branch is set to another with PATCH /repositories/{id}";
+
     private final NavigableMap<String, Sha> refs = new TreeMap<>();
     private final boolean keepAroundPaused;
     private final Map<Sha, ObjectType> durable;
@@ -53,9 +57,8 @@ final class RefDecider {
     List<Refusal> decide(Write.ChangeRefs write) {
         List<Refusal> refusals = new ArrayList<>();
         List<RefChange> made = new ArrayList<>();
-        for (RefChange change : write.changes().stream()
-                .sorted(Comparator.comparing(each -> each.newSha() != null))
-                .toList()) {
+        Comparator<RefChange> deletionsFirst = Comparator.comparing(change -> change.newSha() != null);
+        for (RefChange change : write.changes().stream().sorted(deletionsFirst).toList()) {
             Optional<Refusal> refusal = change.name().reserved() ? checkPinImport(change) : checkRefChange(change);
             refusal.ifPresentOrElse(refusals::add, () -> {
                 set(change.name(), change.newSha());
@@ -100,47 +103,33 @@ final class RefDecider {
         if (!Objects.equals(actual, change.oldSha())) {
             String expected =
                     change.oldSha() == null ? "was expected not to exist" : "was expected at " + change.oldSha();
-            return refusal(
-                    change,
-                    ErrorCode.REF_CONFLICT,
-                    expected + (actual == null ? ", but does not exist" : ", but is at " + actual));
+            String found = actual == null ? ", but does not exist" : ", but is at " + actual;
+            return refusal(change, ErrorCode.REF_CONFLICT, expected + found);
         }
         if (value == null) {
-            return actual != null && defaultBranch.is(change.name())
-                    ? refusal(
-                            change,
-                            ErrorCode.INVALID_STATE,
-                            "is the default branch, which clones check out, and cannot be deleted"
-                                    + " until default_branch is set to another with PATCH /repositories/{id}")
-                    : Optional.empty();
+            boolean isDefault = actual != null && defaultBranch.is(change.name());
+            return isDefault ? refusal(change, ErrorCode.INVALID_STATE, IS_DEFAULT_BRANCH) : Optional.empty();
         }
         ObjectType type = durable.get(value);
         if (type == null) {
-            return refusal(
-                    change,
-                    ErrorCode.INVALID_ARGUMENT,
-                    "cannot point at " + value + ", which the repository does not have");
+            String reason = "cannot point at " + value + ", which the repository does not have";
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, reason);
         }
         if (type != ObjectType.COMMIT && change.name().branch()) {
-            return refusal(
-                    change,
-                    ErrorCode.INVALID_ARGUMENT,
-                    "must point at a commit, and " + value + " is a " + EnumLabels.of(type));
+            String reason = "must point at a commit, and " + value + " is a " + EnumLabels.of(type);
+            return refusal(change, ErrorCode.INVALID_ARGUMENT, reason);
         }
-        return actual != null
-                ? Optional.empty()
-                : clashingRef(change.name().value())
-                        .flatMap(other -> refusal(
-                                change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
+        Optional<String> clash = actual == null ? clashingRef(change.name().value()) : Optional.empty();
+        return clash.flatMap(
+                other -> refusal(change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
     }
 
     /** A client stores refs as files, so {@code a} and {@code a/b} cannot both exist. */
     private Optional<String> clashingRef(String name) {
-        return RefsTable.ancestors(name).stream()
-                .filter(refs::containsKey)
-                .findFirst()
-                .or(() ->
-                        Optional.ofNullable(refs.ceilingKey(name + "/")).filter(below -> below.startsWith(name + "/")));
+        String directory = name + "/";
+        Optional<String> above =
+                RefsTable.ancestors(name).stream().filter(refs::containsKey).findFirst();
+        return above.or(() -> Optional.ofNullable(refs.ceilingKey(directory)).filter(ref -> ref.startsWith(directory)));
     }
 
     private Optional<Refusal> refusal(RefChange change, ErrorCode code, String reason) {

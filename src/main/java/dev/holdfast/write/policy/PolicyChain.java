@@ -12,6 +12,8 @@ import jakarta.inject.Singleton;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Asks every {@link WritePolicy} in turn. */
 @Singleton
@@ -28,15 +30,12 @@ public class PolicyChain {
     /** A change has at most one refusal, the first. If the changes are atomic, one refusal leaves none of them allowed. */
     public Uni<Judgement> judge(Caller caller, RepositoryId repository, List<RefChange> changes, boolean atomic) {
         Map<RefName, Refusal> refusals = new LinkedHashMap<>();
+        Consumer<List<Refusal>> note = found -> found.forEach(refusal -> refusals.putIfAbsent(refusal.name(), refusal));
+        Predicate<RefChange> allowed = change -> atomic ? refusals.isEmpty() : !refusals.containsKey(change.name());
         return Loops.each(
                         policies,
-                        policy -> policy.judge(caller, repository, changes)
-                                .invoke(found ->
-                                        found.forEach(refusal -> refusals.putIfAbsent(refusal.name(), refusal))))
-                .map(judged -> new Judgement(
-                        changes.stream()
-                                .filter(change -> atomic ? refusals.isEmpty() : !refusals.containsKey(change.name()))
-                                .toList(),
-                        List.copyOf(refusals.values())));
+                        policy -> policy.judge(caller, repository, changes).invoke(note))
+                .map(judged ->
+                        new Judgement(changes.stream().filter(allowed).toList(), List.copyOf(refusals.values())));
     }
 }

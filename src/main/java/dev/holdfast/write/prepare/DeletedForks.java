@@ -113,7 +113,9 @@ public class DeletedForks {
             List<Tombstone> failed = new CopyOnWriteArrayList<>();
             Function<Tombstone, Uni<?>> firstTry = tombstone ->
                     ignoringFailure(copy.apply(tombstone).onFailure().invoke(() -> failed.add(tombstone)));
-            return Loops.each(healthyFirst(awaited), firstTry).chain(() -> Loops.each(failed, copy::apply));
+            Comparator<Tombstone> healthyFirst = Comparator.comparing(each -> !membership.healthy(each.node()));
+            return Loops.each(awaited.stream().sorted(healthyFirst).toList(), firstTry)
+                    .chain(() -> Loops.each(failed, copy::apply));
         });
     }
 
@@ -153,11 +155,5 @@ public class DeletedForks {
                 throw Cause.UNAVAILABLE.because("The replicas of repository " + before.id() + " have changed.");
             }
         });
-    }
-
-    private List<Tombstone> healthyFirst(List<Tombstone> awaited) {
-        return awaited.stream()
-                .sorted(Comparator.comparing(tombstone -> !membership.healthy(tombstone.node())))
-                .toList();
     }
 }

@@ -32,10 +32,7 @@ public record ObjectSurvey(
     }
 
     List<String> holders(Sha sha) {
-        return holdings.entrySet().stream()
-                .filter(entry -> entry.getValue().containsKey(sha))
-                .map(Map.Entry::getKey)
-                .toList();
+        return holdersOfAll(List.of(sha));
     }
 
     /** Those of the objects that some replica holds. */

@@ -26,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 
 /**
  * Asks a repository's replicas which of some objects they hold. A majority's answers are enough if they show every object. Otherwise the
@@ -50,16 +49,15 @@ public class ObjectSurveyor {
 
     /** Looks for objects, and writes nothing. Fails if no majority answers, or if a replica that did not look may have an object. */
     public Uni<ObjectSurvey> look(Placement placement, List<Sha> shas) {
-        return ask(placement, new PrepareHandler.Prepare(placement.target(), shas, false))
-                .invoke(survey -> {
-                    if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
-                        throw survey.doubt();
-                    }
-                });
+        return ask(placement, shas, false).invoke(survey -> {
+            if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
+                throw survey.doubt();
+            }
+        });
     }
 
     Uni<ObjectSurvey> prepare(Placement placement, List<Sha> wants) {
-        return ask(placement, new PrepareHandler.Prepare(placement.target(), wants, !wants.isEmpty()));
+        return ask(placement, wants, !wants.isEmpty());
     }
 
     /**
@@ -71,11 +69,12 @@ public class ObjectSurveyor {
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }
 
-    private Uni<ObjectSurvey> ask(Placement placement, PrepareHandler.Prepare prepare) {
+    private Uni<ObjectSurvey> ask(Placement placement, List<Sha> wants, boolean needsRoom) {
+        PrepareHandler.Prepare prepare = new PrepareHandler.Prepare(placement.target(), wants, needsRoom);
         return deferred(() -> {
             FanOut<Holdings> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
-            return fanOut.until(tally -> enough(tally, placement, prepare.wants()))
+            return fanOut.until(tally -> enough(tally, placement, wants))
                     .invoke(tally -> requireMajority(tally, placement))
                     .chain(tally -> linger(fanOut, tally))
                     .map(tally -> survey(placement, tally));
@@ -120,12 +119,10 @@ public class ObjectSurveyor {
     static void requireMajority(Tally<?> tally, Placement placement) {
         Map<String, Problem> failures = new HashMap<>(tally.failures());
         for (Replica replica : placement.replicas()) {
-            if (replica.voting()
-                    && (replica.state() == ReplicaState.CORRUPT || replica.state() == ReplicaState.AHEAD)) {
-                failures.put(
-                        replica.node(),
-                        new Damage(
-                                replica.state(), placement.id(), "it takes no writes on the node " + replica.node()));
+            ReplicaState state = replica.state();
+            if (replica.voting() && (state == ReplicaState.CORRUPT || state == ReplicaState.AHEAD)) {
+                String why = "it takes no writes on the node " + replica.node();
+                failures.put(replica.node(), new Damage(state, placement.id(), why));
             }
         }
         if (!placement.isMajority(tally.answers().keySet())) {
@@ -134,9 +131,8 @@ public class ObjectSurveyor {
     }
 
     private static ObjectSurvey survey(Placement placement, Tally<Holdings> tally) {
-        Map<String, Map<Sha, ObjectType>> holdings = tally.answers().entrySet().stream()
-                .collect(Collectors.toMap(
-                        Map.Entry::getKey, answer -> answer.getValue().objects()));
+        Map<String, Map<Sha, ObjectType>> holdings = new HashMap<>();
+        tally.answers().forEach((node, answer) -> holdings.put(node, answer.objects()));
         Problem doubt = placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()
                 .map(tally.failures()::get)
                 .filter(failure -> failure != null && wasReachable(failure))

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
  * The primary's part in Prepare. It asks the replicas which of a batch's objects they hold, and has those copied that a majority
@@ -60,15 +61,14 @@ public class PrepareStep {
                 .distinct()
                 .toList();
         Copies copies = new Copies(placement);
-        return surveyor.prepare(placement, needed)
-                .chain(survey -> {
-                    List<Uni<?>> started = new ArrayList<>(copies.betweenReplicas(survey, needed));
-                    started.addAll(copies.fromSources(survey, writes));
-                    return started.isEmpty()
-                            ? just(survey)
-                            : Loops.pipelined(started).chain(() -> surveyor.prepare(placement, needed));
-                })
-                .map(survey -> conclude(survey, needed, copies.doubtful));
+        Uni<ObjectSurvey> afterCopies = surveyor.prepare(placement, needed).chain(survey -> {
+            List<Uni<?>> started = new ArrayList<>(copies.betweenReplicas(survey, needed));
+            started.addAll(copies.fromSources(survey, writes));
+            return started.isEmpty()
+                    ? just(survey)
+                    : Loops.pipelined(started).chain(() -> surveyor.prepare(placement, needed));
+        });
+        return afterCopies.map(survey -> conclude(survey, needed, copies.doubtful));
     }
 
     private static PreparedBatch conclude(ObjectSurvey survey, List<Sha> needed, Map<Sha, Problem> doubtful) {
@@ -93,6 +93,11 @@ public class PrepareStep {
         return new PreparedBatch(placement, nodes, durable, doubtful);
     }
 
+    private static Problem unreadableFork(Throwable failure) {
+        String cause = Cause.of(Problem.of(failure)).label();
+        return Cause.UNAVAILABLE.because("A repository to copy from cannot be read (" + cause + ").");
+    }
+
     /** The copies that one batch needs. A copy that fails leaves its objects in doubt, and fails nothing else. */
     private final class Copies {
         private final Placement into;
@@ -108,21 +113,19 @@ public class PrepareStep {
             if (into.isMajority(survey.holdersOfAll(found))) {
                 return List.of();
             }
-            return fromHolders(
-                    survey,
-                    found.stream()
-                            .filter(sha -> survey.holders(sha).size()
-                                    < survey.holdings().size())
-                            .toList());
+            Predicate<Sha> someLack =
+                    sha -> survey.holders(sha).size() < survey.holdings().size();
+            return fromHolders(survey, found.stream().filter(someLack).toList());
         }
 
         /** Objects that no replica holds are fetched from where their write says that they are. */
         List<Uni<?>> fromSources(ObjectSurvey survey, List<Write> writes) {
             Map<ObjectSource, Set<Sha>> absent = new HashMap<>();
             for (Write write : writes) {
-                survey.absent(write.neededObjects())
-                        .forEach(sha -> absent.computeIfAbsent(write.source(), source -> new HashSet<>())
-                                .add(sha));
+                for (Sha sha : survey.absent(write.neededObjects())) {
+                    absent.computeIfAbsent(write.source(), source -> new HashSet<>())
+                            .add(sha);
+                }
             }
             List<Uni<?>> copies = new ArrayList<>();
             absent.forEach((source, objects) -> {
@@ -146,20 +149,16 @@ public class PrepareStep {
                     .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                     .recoverWithUni(() -> inTime(deletedForks.copyToMajority(into, fork)));
             // The pin's job shows this problem to callers who may not know of the fork, so it does not name the fork.
-            return doubtingOnFailure(
-                    objects,
-                    copy.onFailure()
-                            .transform(failure -> Cause.UNAVAILABLE.because("A repository to copy from cannot be read ("
-                                    + Cause.of(Problem.of(failure)).label() + ").")));
+            return doubtingOnFailure(objects, copy.onFailure().transform(PrepareStep::unreadableFork));
         }
 
         /** These objects are known to exist, so they are in doubt, and never missing, until a majority holds them. */
         private List<Uni<?>> fromHolders(ObjectSurvey source, List<Sha> objects) {
             doubt(objects, unfinished());
-            return source.byHolder(objects).entrySet().stream()
-                    .<Uni<?>>map(holder ->
-                            fromNode(holder.getKey(), source.placement().target(), holder.getValue()))
-                    .toList();
+            ReplicaTarget from = source.placement().target();
+            List<Uni<?>> copies = new ArrayList<>();
+            source.byHolder(objects).forEach((node, held) -> copies.add(fromNode(node, from, held)));
+            return copies;
         }
 
         private Uni<Void> fromNode(String node, ReplicaTarget source, List<Sha> objects) {

@@ -132,10 +132,8 @@ final class FetchRequest {
 
     /** The objects that must exist for the request to be answered. */
     List<Sha> requiredObjects() {
-        return Stream.concat(
-                        wants.stream(), excluded.stream().filter(ObjectId::isId).map(ObjectId::fromString))
-                .map(Sha::of)
-                .toList();
+        Stream<ObjectId> bySha = excluded.stream().filter(ObjectId::isId).map(ObjectId::fromString);
+        return Stream.concat(wants.stream(), bySha).map(Sha::of).toList();
     }
 
     /** Whether the client has nothing yet, so that other clients may send the very same request. */

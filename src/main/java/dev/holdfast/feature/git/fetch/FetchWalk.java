@@ -35,7 +35,6 @@ final class FetchWalk extends ObjectWalk {
     }
 
     private static final class DatedCommit extends RevCommit {
-        private static final long serialVersionUID = 1;
 
         private boolean dated;
         private long date;

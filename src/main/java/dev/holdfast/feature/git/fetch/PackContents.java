@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.Constants;
@@ -127,10 +128,8 @@ final class PackContents {
     }
 
     private List<RevCommit> tips() {
-        return named.stream()
-                .filter(RevCommit.class::isInstance)
-                .map(RevCommit.class::cast)
-                .toList();
+        Stream<RevObject> commits = named.stream().filter(RevCommit.class::isInstance);
+        return commits.map(RevCommit.class::cast).toList();
     }
 
     /** The objects that are sent by copying the base pack whole. The writer does not list them, and disables its index if there are any. */

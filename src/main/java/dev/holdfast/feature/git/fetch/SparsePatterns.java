@@ -74,9 +74,8 @@ record SparsePatterns(IgnoreNode patterns) {
         // JGit would also resolve a keep-around ref, which clients must not see. So JGit is given only a SHA.
         ObjectId start = refs.resolve(parts.group(1));
         try (ObjectReader reader = replica.objects().reader()) {
-            ObjectId file = replica.objects().absent(List.of(Sha.of(start))).isEmpty()
-                    ? replica.git().resolve(start.name() + parts.group(2))
-                    : null;
+            boolean exists = replica.objects().absent(List.of(Sha.of(start))).isEmpty();
+            ObjectId file = exists ? replica.git().resolve(start.name() + parts.group(2)) : null;
             if (file == null) {
                 throw refused(name, "does not exist");
             }

@@ -105,15 +105,14 @@ final class SmartHttpExchange implements GitOutput {
     }
 
     void countOutcome(@Nullable Throwable failure) {
-        String outcome = failure == null
-                ? "ok"
-                : Problem.find(failure)
-                        .map(Problem::code)
-                        .orElse(ErrorCode.INTERNAL)
-                        .label();
+        String outcome = failure == null ? "ok" : codeOf(failure).label();
         String kind = advertisement ? "advertisement" : service;
         metrics.counter("holdfast.git.requests", "service", kind, "outcome", outcome)
                 .increment();
+    }
+
+    private static ErrorCode codeOf(Throwable failure) {
+        return Problem.find(failure).map(Problem::code).orElse(ErrorCode.INTERNAL);
     }
 
     /** Over HTTP, a list of refs begins by naming its service. That line joins the first chunk, so that the head waits for the refs. */

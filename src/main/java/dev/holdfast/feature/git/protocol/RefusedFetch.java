@@ -4,7 +4,6 @@ import java.io.IOException;
 
 /** The refusal of a fetch that is well-formed but cannot be answered. Git shows the message to its user. */
 public final class RefusedFetch extends IOException {
-    private static final long serialVersionUID = 1;
 
     public RefusedFetch(String why) {
         super(why);

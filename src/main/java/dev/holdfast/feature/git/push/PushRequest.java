@@ -53,10 +53,9 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
             }
             Matcher command = COMMAND.matcher(line.get());
             if (command.matches()) {
-                commands.add(new Command(
-                        command.group(3),
-                        Input.optionalSha("old", command.group(1)),
-                        Input.optionalSha("new", command.group(2))));
+                Sha oldSha = Input.optionalSha("old", command.group(1));
+                Sha newSha = Input.optionalSha("new", command.group(2));
+                commands.add(new Command(command.group(3), oldSha, newSha));
                 capabilities.addAll(
                         List.of(Objects.toString(command.group(4), "").split(" ", -1)));
             } else if (!line.get().startsWith("shallow ")) {

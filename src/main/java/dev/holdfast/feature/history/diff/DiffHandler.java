@@ -1,7 +1,8 @@
 package dev.holdfast.feature.history.diff;
 
+import static dev.holdfast.feature.history.CommitHandler.parse;
+
 import dev.holdfast.disk.replica.OpenReplica;
-import dev.holdfast.feature.history.CommitHandler;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
@@ -36,20 +37,19 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
 
     @Override
     public Uni<Multi<Buffer>> open(Diff transfer, Multi<Buffer> input) {
-        return freshReplicas.stream(
-                transfer.target(), input, (replica, in, out) -> write(replica, transfer.options(), out));
+        Options options = transfer.options();
+        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> write(replica, options, out));
     }
 
     private static void write(OpenReplica replica, Options options, OutputStream out) throws IOException {
         try (RevWalk walk = new RevWalk(replica.git())) {
             ObjectReader reader = walk.getObjectReader();
-            ObjectId from = options.from() == null
-                    ? null
-                    : CommitHandler.parse(replica, walk, options.from()).getTree();
-            ObjectId to = CommitHandler.parse(replica, walk, options.to()).getTree();
-            List<FileChange> changes =
-                    RenameFinder.find(reader, ChangedFiles.between(reader, from, to, options.path()));
-            new PatchWriter(reader, replica.objects().memory(), options.context(), out).write(changes);
+            Sha base = options.from();
+            ObjectId from = base == null ? null : parse(replica, walk, base).getTree();
+            ObjectId to = parse(replica, walk, options.to()).getTree();
+            List<FileChange> changes = ChangedFiles.between(reader, from, to, options.path());
+            List<FileChange> withRenames = RenameFinder.find(reader, changes);
+            new PatchWriter(reader, replica.objects().memory(), options.context(), out).write(withRenames);
         }
     }
 }

@@ -1,12 +1,14 @@
 package dev.holdfast.feature.history.diff;
 
+import static dev.holdfast.feature.history.ContentResponses.unlessCached;
 import static dev.holdfast.platform.async.Unis.when;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.feature.history.CommitHandler;
+import dev.holdfast.feature.history.CommitHandler.ReadCommit;
 import dev.holdfast.feature.history.ContentResponses;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -39,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 public class DiffResource {
     private static final int MAX_CONTEXT = 1_000_000;
     private static final int MAX_PATH_BYTES = 4096;
+    private static final String FROM = "The old commit. All zeros stand for an empty tree.";
 
     private final Catalog catalog;
     private final ReadRouter reads;
@@ -54,10 +57,7 @@ public class DiffResource {
     public Uni<RestResponse<String>> diff(
             @Context Caller caller,
             @RestPath long id,
-            @Parameter(required = true, description = "The old commit. All zeros stand for an empty tree.")
-                    @RestQuery
-                    @Nullable
-                    String from,
+            @Parameter(required = true, description = FROM) @RestQuery @Nullable String from,
             @Parameter(required = true, description = "The new commit.") @RestQuery @Nullable String to,
             @Parameter(description = "Only this file or directory.") @RestQuery @Nullable String path,
             @Parameter(description = "Lines of context: 3 by default.") @RestQuery @Nullable Long context,
@@ -73,15 +73,13 @@ public class DiffResource {
         boolean cached = ContentResponses.isCached(request, etag);
         return catalog.placement(repository)
                 .call(placement -> when(cached, () -> requireCommits(placement, options)))
-                .chain(placement ->
-                        ContentResponses.unlessCached(request, etag, () -> send(placement, options, request)));
+                .chain(placement -> unlessCached(request, etag, () -> send(placement, options, request)));
     }
 
     /** A cached diff is confirmed only if its commits still exist. */
     private Uni<Void> requireCommits(Placement placement, DiffHandler.Options options) {
-        return Loops.each(
-                Stream.of(options.from(), options.to()).filter(Objects::nonNull).toList(),
-                commit -> reads.call(placement, new CommitHandler.ReadCommit(placement.target(), commit)));
+        Stream<Sha> commits = Stream.of(options.from(), options.to()).filter(Objects::nonNull);
+        return Loops.each(commits.toList(), sha -> reads.call(placement, new ReadCommit(placement.target(), sha)));
     }
 
     private Uni<RestResponse<String>> send(Placement placement, DiffHandler.Options options, RoutingContext request) {

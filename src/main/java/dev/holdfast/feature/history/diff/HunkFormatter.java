@@ -7,7 +7,6 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import org.eclipse.jgit.diff.DiffFormatter;
-import org.eclipse.jgit.diff.EditList;
 import org.eclipse.jgit.diff.RawText;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +23,10 @@ final class HunkFormatter extends DiffFormatter {
     /** The search for a function's name stops at this line, because the lines above were searched for earlier hunks. */
     private int searchedUpTo;
 
-    private HunkFormatter(RawText before, OutputStream out) {
+    HunkFormatter(RawText before, int context, OutputStream out) {
         super(out);
         this.before = before;
-    }
-
-    static void write(EditList edits, RawText before, RawText after, int context, OutputStream out) throws IOException {
-        try (HunkFormatter formatter = new HunkFormatter(before, out)) {
-            formatter.setContext(context);
-            formatter.format(edits, before, after);
-        }
+        setContext(context);
     }
 
     /** This is overridden because JGit would write the function's name in the platform's encoding. */

@@ -81,8 +81,8 @@ final class LineDiff {
         if (stretch.getLengthA() + stretch.getLengthB() > MAX_MYERS_LINES) {
             return Optional.empty();
         }
-        MatchCandidates inA = MatchCandidates.of(a, stretch.getBeginA(), stretch.getEndA(), b);
-        MatchCandidates inB = MatchCandidates.of(b, stretch.getBeginB(), stretch.getEndB(), a);
+        MatchCandidates inA = new MatchCandidates(a, stretch.getBeginA(), stretch.getEndA(), b);
+        MatchCandidates inB = new MatchCandidates(b, stretch.getBeginB(), stretch.getEndB(), a);
         Changed changed = new Changed(inA.excluded(), inB.excluded());
         try {
             // Between equally short diffs, JGit chooses as Git does more often if it is given the new version first.

@@ -37,29 +37,27 @@ final class MatchCandidates extends Sequence {
     /** The lines on one side of a frequent line, counted up to the first line that has few matches. */
     private record Neighbours(int unmatched, int frequent) {}
 
-    private MatchCandidates(RawText text, int start, int end, int[] lines) {
+    MatchCandidates(RawText text, int start, int end, RawText other) {
         this.text = text;
         this.start = start;
         this.end = end;
-        this.lines = lines;
+        Matches[] matches = matches(text, start, end, other);
+        this.lines = IntStream.range(start, end)
+                .filter(line -> isWorthMatching(matches, line - start))
+                .toArray();
         this.hashes = Arrays.stream(lines).map(line -> hash(text, line)).toArray();
     }
 
-    static MatchCandidates of(RawText text, int start, int end, RawText other) {
+    private static Matches[] matches(RawText text, int start, int end, RawText other) {
         int[] inOther = new int[other.size()];
         Arrays.setAll(inOther, line -> hash(other, line));
         Arrays.sort(inOther);
         int many = Math.min(roughSquareRoot(text.size()), MAX_FREQUENT);
-        Matches[] matches = new Matches[end - start];
-        Arrays.setAll(matches, i -> {
-            int hash = hash(text, start + i);
-            int count = Arrays.binarySearch(inOther, hash - 1) - Arrays.binarySearch(inOther, hash + 1);
-            return count == 0 ? Matches.NONE : count < many ? Matches.FEW : Matches.MANY;
-        });
-        int[] lines = IntStream.range(start, end)
-                .filter(line -> isWorthMatching(matches, line - start))
-                .toArray();
-        return new MatchCandidates(text, start, end, lines);
+        return IntStream.range(start, end)
+                .map(line -> hash(text, line))
+                .map(hash -> Arrays.binarySearch(inOther, hash - 1) - Arrays.binarySearch(inOther, hash + 1))
+                .mapToObj(count -> count == 0 ? Matches.NONE : count < many ? Matches.FEW : Matches.MANY)
+                .toArray(Matches[]::new);
     }
 
     @Override

@@ -91,7 +91,9 @@ final class PatchWriter {
             // As in Git, a tab marks the end of a name that has spaces.
             line("--- " + label("a/", before) + (before.path().contains(" ") ? "\t" : ""));
             line("+++ " + label("b/", after) + (after.path().contains(" ") ? "\t" : ""));
-            HunkFormatter.write(lines.between(a.get(), b.get()), a.get(), b.get(), context, out);
+            try (HunkFormatter hunks = new HunkFormatter(a.get(), context, out)) {
+                hunks.format(lines.between(a.get(), b.get()), a.get(), b.get());
+            }
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.holdfast.feature.history.diff;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -7,7 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Function;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
@@ -49,11 +52,7 @@ final class RenameFinder {
         }
     }
 
-    private record Content(ObjectId id, int type) {
-        static Content of(FileVersion file) {
-            return new Content(file.id(), file.type());
-        }
-    }
+    private record Content(ObjectId id, int type) {}
 
     private RenameFinder(ObjectReader reader) {
         this.similarities = new SimilarityMeter(reader);
@@ -82,10 +81,11 @@ final class RenameFinder {
     }
 
     private void pairIdentical() {
+        Function<FileVersion, Content> content = file -> new Content(file.id(), file.type());
         Map<Content, List<FileVersion>> byContent =
-                deleted.stream().collect(Collectors.groupingBy(Content::of, Collectors.toCollection(ArrayList::new)));
+                deleted.stream().collect(groupingBy(content, toCollection(ArrayList::new)));
         for (FileVersion to : List.copyOf(added)) {
-            List<FileVersion> identical = byContent.get(Content.of(to));
+            List<FileVersion> identical = byContent.get(content.apply(to));
             if (identical != null && !identical.isEmpty()) {
                 FileVersion from = identical.stream()
                         .limit(MAX_IDENTICAL)
@@ -146,7 +146,7 @@ final class RenameFinder {
     }
 
     private static Map<String, List<FileVersion>> byName(Set<FileVersion> files) {
-        return files.stream().collect(Collectors.groupingBy(FileVersion::baseName));
+        return files.stream().collect(groupingBy(FileVersion::baseName));
     }
 
     private static List<FileChange> byPath(List<FileChange> changes) {
