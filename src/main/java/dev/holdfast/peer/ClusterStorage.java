@@ -28,6 +28,7 @@ import jakarta.enterprise.event.Event;
 import jakarta.inject.Singleton;
 import java.net.URI;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -100,6 +101,12 @@ public class ClusterStorage {
         return watched(node).guarded.circuit();
     }
 
+    /** Makes one call to several nodes at once. Unhealthy nodes are asked too, but are not waited for. */
+    public <T> Uni<FanOut.Tally<T>> ask(List<String> nodes, Storage.Call<T> call) {
+        return FanOut.ask(nodes, node -> of(node).call(call))
+                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy));
+    }
+
     /** Runs a transfer that has no input, and one JSON value as its output. */
     public <T> Uni<T> run(String node, Storage.Transfer transfer, Class<T> resultType) {
         return of(node).open(transfer, Multi.createFrom().empty()).chain(output -> protocol.result(output, resultType));
@@ -150,9 +157,9 @@ public class ClusterStorage {
     }
 
     private static HttpClientOptions clientOptions(Settings settings) {
+        Settings.Storage limits = settings.storage();
         HttpClientOptions options = new HttpClientOptions()
-                .setMaxPoolSize(
-                        settings.storage().maxCalls() + 2 * settings.storage().maxTransfers())
+                .setMaxPoolSize(limits.maxCalls() + 2 * limits.maxTransfers())
                 .setMaxHeaderSize(64 * 1024)
                 .setMaxChunkSize(Streams.CHUNK)
                 .setTcpKeepAlive(true);

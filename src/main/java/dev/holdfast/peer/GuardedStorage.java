@@ -72,11 +72,8 @@ final class GuardedStorage implements Storage {
                 .done()
                 .build();
         for (CircuitState state : CircuitState.values()) {
-            metrics.gauge(
-                    "holdfast.storage.circuit",
-                    Tags.of("node", node, "state", state.label()),
-                    this,
-                    self -> self.circuit == state ? 1 : 0);
+            Tags tags = Tags.of("node", node, "state", state.label());
+            metrics.gauge("holdfast.storage.circuit", tags, this, self -> self.circuit == state ? 1 : 0);
         }
     }
 
@@ -97,9 +94,8 @@ final class GuardedStorage implements Storage {
      * <p>If the work fails and blames a node, that node may be a peer. So the disk is checked again, and that result is what counts.
      */
     <T> Uni<T> background(Supplier<Uni<T>> work) {
-        return checkDisk()
-                .chain(() ->
-                        deferred(work::get).onFailure(Problem::blamesNode).call(() -> ignoringFailure(checkDisk())));
+        Uni<T> watched = deferred(work::get).onFailure(Problem::blamesNode).call(() -> ignoringFailure(checkDisk()));
+        return checkDisk().chain(() -> watched);
     }
 
     /**
@@ -178,10 +174,8 @@ final class GuardedStorage implements Storage {
     }
 
     private <T> Uni<T> overloaded() {
-        return Cause.RESOURCE_EXHAUSTED
-                .because("Too many calls to the node " + node + " are in flight. Try again shortly.")
-                .nothingChanged()
-                .uni();
+        String detail = "Too many calls to the node " + node + " are in flight. Try again shortly.";
+        return Cause.RESOURCE_EXHAUSTED.because(detail).nothingChanged().uni();
     }
 
     private void recordFailure(Throwable failure) {
@@ -190,13 +184,8 @@ final class GuardedStorage implements Storage {
             lastFailureWasFullDisk = Problem.is(ErrorCode.RESOURCE_EXHAUSTED).test(failure);
         }
         if (failure instanceof Problem problem && problem.code().status() >= 429) {
-            metrics.counter(
-                            "holdfast.storage.failures",
-                            "node",
-                            node,
-                            "cause",
-                            Cause.of(problem).label())
-                    .increment();
+            Tags tags = Tags.of("node", node, "cause", Cause.of(problem).label());
+            metrics.counter("holdfast.storage.failures", tags).increment();
         }
     }
 
@@ -208,10 +197,7 @@ final class GuardedStorage implements Storage {
         // During an outage the circuit flips between open and half-open every few seconds. Only its start and its end
         // get a warning.
         boolean beginsOrEnds = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
-        LOG.logf(
-                beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG,
-                "The circuit to the node %s is %s",
-                node,
-                circuit.label());
+        Logger.Level level = beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG;
+        LOG.logf(level, "The circuit to the node %s is %s", node, circuit.label());
     }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.peer;
 import static dev.holdfast.platform.async.Unis.deferred;
 
 import dev.holdfast.platform.async.Unis;
-import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Multi;
@@ -43,9 +42,9 @@ class LocalStorage implements Storage {
         return DeclaredTypes.requestOf(handlerFor(transfers, name)).asSubclass(Transfer.class);
     }
 
+    // A wire name belongs to one type of call, and so to the handler that takes that type.
     @Override
-    @SuppressWarnings(
-            "unchecked") // A wire name belongs to one type of call, and so to the handler that takes that type.
+    @SuppressWarnings("unchecked")
     public <T> Uni<T> call(Call<T> call) {
         return Unis.<T>deferred(
                         () -> ((CallHandler<Call<T>, T>) handlerFor(calls, WireNames.of(call.getClass()))).handle(call))
@@ -65,10 +64,7 @@ class LocalStorage implements Storage {
     private static <H> H handlerFor(Map<String, H> handlers, String name) {
         H handler = handlers.get(name);
         if (handler == null) {
-            throw Cause.UNAVAILABLE
-                    .because(
-                            "A node does not know this request, so it may run an older version. Try again when all nodes are upgraded.")
-                    .nothingChanged();
+            throw PeerProtocol.mayBeOlder("does not know this request");
         }
         return handler;
     }

@@ -91,8 +91,8 @@ public class Membership {
     /** The node that the field {@code node} of a request names. */
     public Uni<Node> named(@Nullable String name) {
         return find(Input.required("node", name))
-                .map(found ->
-                        found.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
+                .map(node ->
+                        node.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
     }
 
     public Uni<List<Node>> refresh() {
@@ -148,10 +148,8 @@ public class Membership {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> heartbeat() {
-        return warnings.survive(
-                "The heartbeat",
-                nodes.recordHeartbeat(database.brief(), self(), processId, stopping)
-                        .chain(registered -> registered ? refresh() : exitAsUnregistered()));
+        Uni<Boolean> beat = nodes.recordHeartbeat(database.brief(), self(), processId, stopping);
+        return warnings.survive("The heartbeat", beat.chain(listed -> listed ? refresh() : exitAsUnregistered()));
     }
 
     private void updateView(List<Node> all) {

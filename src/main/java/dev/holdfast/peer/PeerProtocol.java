@@ -70,9 +70,8 @@ public class PeerProtocol {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
-            throw Cause.UNAVAILABLE
-                    .because("A peer sent something that is not a " + type.getSimpleName() + ".")
-                    .blaming(Blame.NODE);
+            String detail = "A peer sent something that is not a " + type.getSimpleName() + ".";
+            throw Cause.UNAVAILABLE.because(detail).blaming(Blame.NODE);
         }
     }
 
@@ -81,11 +80,15 @@ public class PeerProtocol {
         try {
             return json.readValue(bytes.getBytes(), type);
         } catch (IOException e) {
-            throw Cause.UNAVAILABLE
-                    .because("A node cannot read the request " + WireNames.of(type)
-                            + ", so it may run an older version. Try again when all nodes are upgraded.")
-                    .nothingChanged();
+            throw mayBeOlder("cannot read the request " + WireNames.of(type));
         }
+    }
+
+    /** The refusal of a request that only a newer node may understand. */
+    static Problem mayBeOlder(String symptom) {
+        String detail =
+                "A node " + symptom + ", so it may run an older version. Try again when all nodes are upgraded.";
+        return Cause.UNAVAILABLE.because(detail).nothingChanged();
     }
 
     /** The one JSON value that a transfer gives as its output. */
@@ -95,12 +98,9 @@ public class PeerProtocol {
 
     String encodeFailure(Problem problem) {
         Problem sent = problem.effect() == Effect.NOTHING ? problem.with(NOTHING_CHANGED, true) : problem;
-        WireFailure failure = new WireFailure(
-                sent.code().label(),
-                sent.detail(),
-                sent.fields(),
-                sent.retryAfter().toMillis(),
-                sent.blame() == Blame.NODE);
+        long retryAfter = sent.retryAfter().toMillis();
+        boolean ofNode = sent.blame() == Blame.NODE;
+        WireFailure failure = new WireFailure(sent.code().label(), sent.detail(), sent.fields(), retryAfter, ofNode);
         return Base64.getEncoder().encodeToString(encode(failure).getBytes());
     }
 

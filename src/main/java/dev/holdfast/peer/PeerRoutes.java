@@ -60,13 +60,8 @@ class PeerRoutes {
     private void admit(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
-            refuse(
-                    context,
-                    Cause.UNAVAILABLE
-                            .because("The node " + self.name()
-                                    + " answers at another node's address. Check HOLDFAST_NODE_URL.")
-                            .nothingChanged()
-                            .blaming(Blame.NODE));
+            String detail = "The node " + self.name() + " answers at another node's address. Check HOLDFAST_NODE_URL.";
+            refuse(context, Cause.UNAVAILABLE.because(detail).nothingChanged().blaming(Blame.NODE));
         } else if (!admission.admit(context, true)) {
             refuse(context, RequestAdmission.refusal().nothingChanged().blaming(Blame.NODE));
         } else {

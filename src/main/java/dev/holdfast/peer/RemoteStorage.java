@@ -89,21 +89,20 @@ final class RemoteStorage implements Storage {
 
     /** Nothing of the request has left this node yet, so a failure here has changed nothing. */
     private Uni<HttpClientRequest> connect(String path, Object request) {
-        return url.chain(base -> request(
-                        base.getAuthority(),
-                        new RequestOptions()
-                                .setMethod(HttpMethod.POST)
-                                .setAbsoluteURI(base.resolve(path + WireNames.of(request.getClass()))
-                                        .toString())
-                                .setConnectTimeout(CONNECT_MILLIS)
-                                .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
-                                .putHeader(PeerProtocol.RECIPIENT, node)))
+        return url.chain(base -> request(base, path + WireNames.of(request.getClass())))
                 .onFailure()
                 .transform(failure -> toProblem(failure).nothingChanged().blaming(Blame.NODE));
     }
 
     /** If the connection is ready only after the caller has given up, the request is reset, so that the connection is not leaked. */
-    private Uni<HttpClientRequest> request(String host, RequestOptions options) {
+    private Uni<HttpClientRequest> request(URI base, String path) {
+        RequestOptions options = new RequestOptions()
+                .setMethod(HttpMethod.POST)
+                .setAbsoluteURI(base.resolve(path).toString())
+                .setConnectTimeout(CONNECT_MILLIS)
+                .putHeader(PeerProtocol.REQUEST_ID, Objects.toString(RequestId.current(), ""))
+                .putHeader(PeerProtocol.RECIPIENT, node);
+        String host = base.getAuthority();
         return Uni.createFrom().emitter(emitter -> {
             AtomicBoolean wanted = new AtomicBoolean(true);
             emitter.onTermination(() -> wanted.set(false));
@@ -182,10 +181,8 @@ final class RemoteStorage implements Storage {
 
     private void report(String id, ReadProgress reader) {
         if (reader.movedWithin(REPORT_EVERY.multipliedBy(2))) {
-            inBackground(call(new RelayedReaders.StillReading(id))
-                    .ifNoItem()
-                    .after(REPORT_EVERY.multipliedBy(5))
-                    .fail());
+            Uni<Done> reported = call(new RelayedReaders.StillReading(id));
+            inBackground(reported.ifNoItem().after(REPORT_EVERY.multipliedBy(5)).fail());
         }
     }
 
@@ -197,7 +194,7 @@ final class RemoteStorage implements Storage {
         response.exceptionHandler(reportedByItsBody -> {});
         throwIfFailed(response.getHeader(PeerProtocol.FAILURE));
         if (response.statusCode() != 200) {
-            throw unavailable("it answered " + response.statusCode()).blaming(Blame.NODE);
+            throw unreachable("it answered " + response.statusCode());
         }
         return response;
     }
@@ -209,12 +206,11 @@ final class RemoteStorage implements Storage {
     }
 
     private Problem toProblem(Throwable failure) {
-        return failure instanceof Problem problem
-                ? problem
-                : unavailable(failure.getMessage()).blaming(Blame.NODE);
+        return failure instanceof Problem problem ? problem : unreachable(failure.getMessage());
     }
 
-    private Problem unavailable(@Nullable String why) {
-        return Cause.UNAVAILABLE.because("The node " + node + " cannot be reached (" + why + "). Try again shortly.");
+    private Problem unreachable(@Nullable String why) {
+        String detail = "The node " + node + " cannot be reached (" + why + "). Try again shortly.";
+        return Cause.UNAVAILABLE.because(detail).blaming(Blame.NODE);
     }
 }

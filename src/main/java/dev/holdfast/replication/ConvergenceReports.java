@@ -51,9 +51,8 @@ class ConvergenceReports {
     Uni<Void> reached(Placement placement, Version version) {
         Replica own = own(placement);
         boolean mended = own.state() == ReplicaState.MISSING || own.state() == ReplicaState.AHEAD;
-        return when(
-                        mended || own.generation() < version.generation(),
-                        () -> replicas.converged(database, placement.id(), self, version.generation()))
+        boolean changed = mended || own.generation() < version.generation();
+        return when(changed, () -> replicas.converged(database, placement.id(), self, version.generation()))
                 .call(() -> when(own.assigned() && !own.voting(), () -> becomeVoter(placement.id())))
                 .call(() -> when(mended, () -> jobWaker.replicaMended(placement.id())));
     }

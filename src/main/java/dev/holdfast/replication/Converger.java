@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
@@ -77,9 +78,8 @@ public class Converger {
 
     /** Converges on at least the target's version. That can take two runs, if the first was already under way for an older version. */
     public Uni<Void> reach(ReplicaTarget target) {
-        return converge(target.id())
-                .chain(reached ->
-                        when(reached.generation() < target.version().generation(), () -> converge(target.id())));
+        long wanted = target.version().generation();
+        return converge(target.id()).chain(reached -> when(reached.generation() < wanted, () -> converge(target.id())));
     }
 
     /** Converges, and compares every ref on disk with PostgreSQL's even if the stamp says that the refs can be trusted. */
@@ -126,12 +126,12 @@ public class Converger {
      * Only a current replica may converge on a full disk: it had room when it prepared the last write, and may be the only replica that can
      * serve. A replica that is behind or damaged waits for room, or the writes that the others accept would fill its disk's reserve.
      */
-    private Uni<Void> requireRoomUnlessCurrent(Placement placement) {
-        return when(
-                !placement.isCurrent(reports.own(placement)),
-                () -> localReplicas.call(placement.target(), replica -> {
+    private Uni<?> requireRoomUnlessCurrent(Placement placement) {
+        return placement.isCurrent(reports.own(placement))
+                ? done()
+                : localReplicas.call(placement.target(), replica -> {
                     disk.requireRoom();
                     return true;
-                }));
+                });
     }
 }

@@ -19,6 +19,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jboss.logging.Logger;
 
 /** Records the damage that this node finds in its replicas, and enqueues their repair. */
@@ -56,13 +57,11 @@ public class DamageReports {
                 database.transaction(transaction -> damage.state() == ReplicaState.CORRUPT
                         ? recordCorrupt(transaction, id)
                         : record(transaction, id, damage.state()));
-        return log.survive(
-                "Recording damage",
-                recorded.invoke(newState -> newState.ifPresent(state -> {
-                    metrics.counter("holdfast.replica.damage", "state", state.label())
-                            .increment();
-                    log.log(Logger.Level.ERROR, state.label(), damage::detail);
-                })));
+        Consumer<ReplicaState> announce = state -> {
+            metrics.counter("holdfast.replica.damage", "state", state.label()).increment();
+            log.log(Logger.Level.ERROR, state.label(), damage::detail);
+        };
+        return log.survive("Recording damage", recorded.invoke(newState -> newState.ifPresent(announce)));
     }
 
     <T> Uni<T> reportAndFail(RepositoryId id, Damage damage) {

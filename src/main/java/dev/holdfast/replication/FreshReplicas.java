@@ -4,6 +4,7 @@ import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -18,7 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Runs work that must see a certain version of this node's replica. If need be, the replica converges first: the Fresh promise. */
 @Singleton
-public class FreshReplicas {
+public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, Storage.Done> {
     private final DiskWorkers workers;
     private final ReplicaCache replicas;
     private final LocalReplicas localReplicas;
@@ -40,6 +41,15 @@ public class FreshReplicas {
         this.converger = converger;
         // This is less than a call's deadline, so that one replica's long copy does not count against the whole node.
         this.patience = settings.storage().timeout().multipliedBy(3).dividedBy(4);
+    }
+
+    /** Asks a replica to converge on a version. The answer comes when the replica has reached it. */
+    @Storage.WireName("Ready")
+    public record Ready(ReplicaTarget target) implements Storage.Call<Storage.Done> {}
+
+    @Override
+    public Uni<Storage.Done> handle(Ready ready) {
+        return call(ready.target(), replica -> new Storage.Done());
     }
 
     /** Runs short work, which must not return null. */

@@ -68,10 +68,9 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        return localReplicas.openForPeer(
-                transfer.target(),
-                input,
-                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out));
+        LocalReplicas.Streaming send =
+                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out);
+        return localReplicas.openForPeer(transfer.target(), input, send);
     }
 
     /**

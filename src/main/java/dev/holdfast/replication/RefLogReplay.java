@@ -3,6 +3,7 @@ package dev.holdfast.replication;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
@@ -43,12 +44,11 @@ class RefLogReplay {
     }
 
     private Uni<Stamp> apply(Placement placement, Version from, List<RefChange> changes) {
-        return localReplicas.call(
-                placement.target(),
-                replica -> replica.lock().hold(() -> {
-                    replica.advance(from, placement.repository().version(), changes);
-                    return replica.stamp();
-                }));
+        ReplicaCache.Work<Stamp> advance = replica -> replica.lock().hold(() -> {
+            replica.advance(from, placement.repository().version(), changes);
+            return replica.stamp();
+        });
+        return localReplicas.call(placement.target(), advance);
     }
 
     /** A write's Apply step may have moved the replica meanwhile. That is progress, and must not be mistaken for a lack of objects. */

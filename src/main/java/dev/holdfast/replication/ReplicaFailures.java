@@ -1,15 +1,18 @@
 package dev.holdfast.replication;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.FanOut;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
+import io.smallrye.mutiny.Uni;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Sums up the failures of several replicas in one {@link Problem}. */
@@ -27,6 +30,17 @@ public final class ReplicaFailures {
         return Cause.UNAVAILABLE.because("No reachable replica of repository " + id + " has its newest objects.");
     }
 
+    /** Asks the nodes at once, and gives their answers. If any node fails, the result is the {@linkplain #mostTelling most telling} failure. */
+    public static <T> Uni<Collection<T>> requireAll(
+            RepositoryId id, List<String> nodes, Function<String, Uni<T>> call) {
+        return FanOut.ask(nodes, call).all().map(tally -> {
+            if (!tally.failures().isEmpty()) {
+                throw mostTelling(id, tally.failures().values());
+            }
+            return tally.answers().values();
+        });
+    }
+
     /** The failure of a request that too few replicas answered. {@code failures} is keyed by node. */
     public static Problem noMajority(Placement placement, Map<String, Problem> failures) {
         Problem cause = mostTelling(placement.id(), failures.values());
@@ -38,10 +52,9 @@ public final class ReplicaFailures {
                 .sorted(Map.Entry.comparingByKey())
                 .map(node -> node.getKey() + " (" + Cause.of(node.getValue()).label() + ")")
                 .collect(Collectors.joining(", "));
-        return cause.withDetail(
-                        "Repository %s has lost its majority: it needs %d of its %d replicas, and these failed: %s. %s"
-                                .formatted(placement.id(), voters / 2 + 1, voters, failed, cause.detail()))
-                .with(NO_MAJORITY, true);
+        String detail = "Repository %s has lost its majority: it needs %d of its %d replicas, and these failed: %s. %s"
+                .formatted(placement.id(), voters / 2 + 1, voters, failed, cause.detail());
+        return cause.withDetail(detail).with(NO_MAJORITY, true);
     }
 
     /** The failure to report for several replicas. It never blames a node, since the node that passes it on has not failed. */

@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.Damage;
@@ -79,13 +80,13 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     }
 
     /** Makes sure that the replica has a directory with a valid stamp. */
-    Uni<Void> ensure(Placement placement) {
+    Uni<?> ensure(Placement placement) {
         return workers.call(() -> cache.use(placement.target(), OpenReplica::stamp))
                 .replaceWithVoid()
                 .onFailure(Damage.class)
-                .recoverWithUni(failure -> ((Damage) failure).state() == ReplicaState.MISSING
-                        ? create(placement, (Damage) failure)
-                        : mendOrReplace(placement, (Damage) failure));
+                .recoverWithUni(damage -> damage.state() == ReplicaState.MISSING
+                        ? create(placement, damage)
+                        : mendOrReplace(placement, damage));
     }
 
     /** If there is nothing to copy from, the directory stays missing, because it may only have been moved away. */
@@ -103,16 +104,11 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     /** For a directory without a valid stamp. A former copy is set aside and not deleted, since nothing shows which writes it holds. */
     private Uni<Void> mendOrReplace(Placement placement, Damage damage) {
         Replica own = placement.on(membership.self()).orElseThrow();
+        Uni<Void> restamp = deferred(() -> stampRepair.attempt(placement.target(), own))
+                .chain(stamped -> when(!stamped, () -> reports.reportAndFail(placement.id(), damage)));
         return stampRepair
                 .isFormerCopy(placement.target(), own)
-                .chain(former ->
-                        former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp(placement, own, damage));
-    }
-
-    private Uni<Void> restamp(Placement placement, Replica own, Damage damage) {
-        return stampRepair
-                .attempt(placement.target(), own)
-                .chain(stamped -> when(!stamped, () -> reports.reportAndFail(placement.id(), damage)));
+                .chain(former -> former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp);
     }
 
     /** Copies the packs of the first current replica that can supply them. Fails with {@code otherwise} if no other replica is current. */

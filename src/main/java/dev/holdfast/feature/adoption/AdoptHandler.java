@@ -130,8 +130,8 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
         NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
-        database.transaction(transaction -> loader.register(
-                                transaction, wanted, new Site(target, List.of(self)), chunks(result.refs()))
+        Site site = new Site(target, List.of(self));
+        database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
                         .call(() -> removeFormerCopies(transaction, trusted)))
                 .await()
                 .indefinitely();

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.backup;
 
 import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.ApiTimes;
 import dev.holdfast.store.catalog.Repository;
@@ -51,13 +52,8 @@ final class BackupManifest {
     static String pin(Holding pin) {
         Ownership held = pin.ownership();
         Instant expiry = held.expiresAt();
-        return line(
-                "pin",
-                pin.sha().hex(),
-                EnumLabels.of(pin.state()),
-                held.owner(),
-                held.source(),
-                expiry == null ? "never" : ApiTimes.inRange(expiry).toString());
+        String expiresAt = expiry == null ? "never" : ApiTimes.inRange(expiry).toString();
+        return line("pin", pin.sha().hex(), EnumLabels.of(pin.state()), held.owner(), held.source(), expiresAt);
     }
 
     static String listing(String digest) {
@@ -109,13 +105,11 @@ final class BackupManifest {
         if (state == PinState.RELEASED) {
             throw BackupFile.refused("its manifest gives an owner to a released pin");
         }
-        return new Holding(
-                Input.sha("pin", fields[1]),
-                state,
-                new Ownership(
-                        Input.line("owner", fields[3], MAX_OWNER_BYTES),
-                        Input.line("source", fields[4], MAX_OWNER_BYTES),
-                        fields[5].equals("never") ? null : ApiTimes.parse("expires_at", fields[5])));
+        Sha sha = Input.sha("pin", fields[1]);
+        String owner = Input.line("owner", fields[3], MAX_OWNER_BYTES);
+        String source = Input.line("source", fields[4], MAX_OWNER_BYTES);
+        Instant expiry = fields[5].equals("never") ? null : ApiTimes.parse("expires_at", fields[5]);
+        return new Holding(sha, state, new Ownership(owner, source, expiry));
     }
 
     private static String line(String... fields) {

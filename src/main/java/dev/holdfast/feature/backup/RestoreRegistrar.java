@@ -12,7 +12,7 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.logging.RateLimitedLog;
-import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.HistoryLoader;
@@ -84,17 +84,12 @@ class RestoreRegistrar {
                         database.transaction(transaction -> commit(transaction, wanted, site, holders, history)))
                 .onFailure()
                 .call(() -> log.survive("Undoing a restore", removeDirectories(target)))
-                .call(repository -> awaitRefs(site, repository));
+                .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));
     }
 
     /** If the transaction did commit and only its answer was lost, there are no tombstones, and this does nothing. */
     private Uni<Void> removeDirectories(ReplicaTarget target) {
         return database.transaction(transaction -> directories.removeNow(transaction, target.id(), target.version()));
-    }
-
-    private Uni<?> awaitRefs(Site site, Repository repository) {
-        return FanOut.ask(site.nodes(), node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
-                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy));
     }
 
     /** Returns the nodes that hold the objects, this one included. Fails unless they are a majority. */
@@ -104,18 +99,17 @@ class RestoreRegistrar {
                 .filter(node -> !node.equals(self) && membership.healthy(node))
                 .toList();
         Storage.Transfer copy = new RestoreCopyHandler.SeedRestored(site.target(), self);
-        return FanOut.ask(others, node -> storages.run(node, copy, Stamp.class))
-                .all()
-                .map(tally -> {
-                    List<String> holders = site.nodes().stream()
-                            .filter(node -> node.equals(self) || tally.answers().containsKey(node))
-                            .toList();
-                    if (holders.size() <= site.nodes().size() / 2) {
-                        throw ReplicaFailures.mostTelling(
-                                site.target().id(), tally.failures().values());
-                    }
-                    return holders;
-                });
+        FanOut<Stamp> copies = FanOut.ask(others, node -> storages.run(node, copy, Stamp.class));
+        RepositoryId id = site.target().id();
+        return copies.all().map(tally -> {
+            List<String> holders = site.nodes().stream()
+                    .filter(node -> node.equals(self) || tally.answers().containsKey(node))
+                    .toList();
+            if (holders.size() <= site.nodes().size() / 2) {
+                throw ReplicaFailures.mostTelling(id, tally.failures().values());
+            }
+            return holders;
+        });
     }
 
     /** Each replica writes its refs by converging. It gets a job for that too, in case converging outlasts the request. */

@@ -95,9 +95,7 @@ public class RestoreResource {
 
     /** Prefers a healthy node, and then this node if it is to have a replica, so that the backup crosses the network once less. */
     private String unpackingNode(Site site) {
-        return Collections.min(
-                site.nodes(),
-                Comparator.comparing((String node) -> !membership.healthy(node))
-                        .thenComparing(node -> !node.equals(membership.self())));
+        Comparator<String> healthyFirst = Comparator.comparing(node -> !membership.healthy(node));
+        return Collections.min(site.nodes(), healthyFirst.thenComparing(node -> !node.equals(membership.self())));
     }
 }

@@ -40,39 +40,35 @@ record Assignment(List<Replica> keepers, int vacancies, List<String> candidates,
                 .toList();
         boolean canCopy = placement.replicas().stream().anyMatch(serves);
         boolean enough = keepers.stream().filter(serves.and(Replica::voting)).count() == factor;
-        return new Assignment(
-                keepers,
-                canCopy ? Math.min(factor - keepers.size(), candidates.size()) : 0,
-                candidates,
-                placement.replicas().stream()
-                        .filter(replica -> enough && !keepers.contains(replica))
-                        .toList());
+        int vacancies = canCopy ? Math.min(factor - keepers.size(), candidates.size()) : 0;
+        List<Replica> surplus = placement.replicas().stream()
+                .filter(replica -> enough && !keepers.contains(replica))
+                .toList();
+        return new Assignment(keepers, vacancies, candidates, surplus);
     }
 
     /** The nodes of keepers that were being given up, and are wanted again. */
     List<String> reinstated() {
-        return keepers.stream()
-                .filter(replica -> !replica.assigned())
-                .map(Replica::node)
-                .toList();
+        return nodes(keepers, keeper -> !keeper.assigned());
     }
 
     /** The nodes of surplus replicas that have yet to lose their vote. */
     List<String> retired() {
-        return surplus.stream().filter(Replica::assigned).map(Replica::node).toList();
+        return nodes(surplus, Replica::assigned);
     }
 
     /** The nodes of surplus replicas that hold a copy. Such a copy may be worth more than a keeper with undetected damage. */
     List<String> surplusCopies() {
-        return surplus.stream().filter(Replica::seeded).map(Replica::node).toList();
+        return nodes(surplus, Replica::seeded);
     }
 
     /** The keepers that must still be verified before a copy that was marked surplus at the given time may lose its vote or be removed. */
     List<String> unverifiedSince(Instant decided) {
-        return keepers.stream()
-                .filter(keeper -> !SoundCopyCheck.verifiedSince(keeper, decided))
-                .map(Replica::node)
-                .toList();
+        return nodes(keepers, keeper -> !SoundCopyCheck.verifiedSince(keeper, decided));
+    }
+
+    private static List<String> nodes(List<Replica> replicas, Predicate<Replica> which) {
+        return replicas.stream().filter(which).map(Replica::node).toList();
     }
 
     /** The sort is stable, so among equally good replicas the primary stays. */

@@ -1,10 +1,8 @@
 package dev.holdfast.feature.cluster;
 
-import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.peer.FanOut;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -124,14 +122,9 @@ class AssignmentJob implements JobHandler {
                         .map(markedAt -> new Decision(assignment, markedAt));
     }
 
-    private Uni<Void> verify(RepositoryId id, Decision decision) {
+    private Uni<?> verify(RepositoryId id, Decision decision) {
         Instant since = decision.markedAt().orElseThrow();
-        return FanOut.ask(
-                        decision.unverified(),
-                        node -> checks.require(node, id, since).replaceWith(true))
-                .all()
-                .map(tally -> tally.failures().values())
-                .chain(failures -> failIf(!failures.isEmpty(), () -> ReplicaFailures.mostTelling(id, failures)));
+        return ReplicaFailures.requireAll(id, decision.unverified(), node -> checks.require(node, id, since));
     }
 
     /** Chooses nodes for the vacancies. A node with a tombstone is skipped for now: removing its old directory would remove the new one. */

@@ -10,7 +10,6 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.nodes.Node;
 import dev.holdfast.store.nodes.NodesTable;
@@ -37,15 +36,12 @@ class NodeRemover {
     private final NodesTable nodes;
     private final JobQueue jobs;
     private final Membership membership;
-    private final VerificationJob verification;
 
-    NodeRemover(
-            Database database, NodesTable nodes, JobQueue jobs, Membership membership, VerificationJob verification) {
+    NodeRemover(Database database, NodesTable nodes, JobQueue jobs, Membership membership) {
         this.database = database;
         this.nodes = nodes;
         this.jobs = jobs;
         this.membership = membership;
-        this.verification = verification;
     }
 
     Uni<Void> forget(Node node) {
@@ -75,12 +71,9 @@ class NodeRemover {
     }
 
     private Uni<Void> dropReplicas(Sql transaction, String name, Long[] ids) {
+        String delete = "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2) RETURNING repository_id";
         return transaction
-                .list(
-                        "DELETE FROM replicas WHERE node = $1 AND repository_id = ANY($2) RETURNING repository_id",
-                        row -> new JobKey(verification.kind(), new RepositoryId(row.getLong(0)), null),
-                        name,
-                        ids)
+                .list(delete, row -> VerificationJob.job(new RepositoryId(row.getLong(0))), name, ids)
                 .chain(keys -> Loops.pipelined(keys.stream()
                         .<Uni<?>>map(key -> jobs.enqueue(transaction, key, Duration.ZERO))
                         .toList()));
@@ -98,24 +91,19 @@ class NodeRemover {
 
     /** Fails if the node has the last current copy of a repository. Checks those {@code among} the given IDs, or all if that is null. */
     private static Uni<Void> requireNoLastCopy(Sql sql, String name, Long @Nullable [] among) {
-        return sql.list(
-                        """
+        String query = """
                 SELECT id FROM repositories JOIN replicas own ON repository_id = id
                 WHERE node = $1 AND %s AND (own.generation = repositories.generation OR state = 'ahead')
                   AND NOT EXISTS (
                     SELECT FROM replicas other
                     WHERE other.repository_id = id AND other.node <> $1
                       AND other.state = 'sound' AND other.generation = repositories.generation)
-                ORDER BY id LIMIT 100""".formatted(among == null ? "$2::bigint[] IS NULL" : "id = ANY($2)"),
-                        row -> row.getLong(0),
-                        name,
-                        among)
-                .chain(ids -> failIf(
-                        !ids.isEmpty(),
-                        () -> ErrorCode.INVALID_STATE
-                                .because(
-                                        "The node " + name + " has the last current copy of repository " + ids.get(0)
-                                                + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.")
-                                .with("repository_ids", ids)));
+                ORDER BY id LIMIT 100""".formatted(among == null ? "$2::bigint[] IS NULL" : "id = ANY($2)");
+        return sql.list(query, row -> row.getLong(0), name, among)
+                .chain(ids -> failIf(!ids.isEmpty(), () -> {
+                    String detail = "The node " + name + " has the last current copy of repository " + ids.get(0)
+                            + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.";
+                    return ErrorCode.INVALID_STATE.because(detail).with("repository_ids", ids);
+                }));
     }
 }

@@ -124,15 +124,15 @@ public class NodesResource {
 
     /** A replica that is given up becomes a tombstone. Replicas are counted before tombstones, so such a replica is never missed. */
     private Uni<NodeView> view(Node node) {
-        return nodes.replicaCount(database, node.name())
-                .chain(listed -> tombstones
-                        .countInUse(database, node.name(), node.healthy())
-                        .map(leaving -> listed + leaving))
+        String name = node.name();
+        return nodes.replicaCount(database, name)
+                .chain(listed ->
+                        tombstones.countInUse(database, name, node.healthy()).map(leaving -> listed + leaving))
                 .map(replicas -> new NodeView(
-                        node.name(),
+                        name,
                         node.virtualStorage(),
                         node.healthy(),
-                        storages.circuit(node.name()),
+                        storages.circuit(name),
                         node.draining(),
                         replicas));
     }

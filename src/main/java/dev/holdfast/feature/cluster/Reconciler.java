@@ -67,11 +67,9 @@ class Reconciler {
         this.passes = metrics.timer("holdfast.reconciler.pass");
         this.self = membership.self();
         for (String state : ReplicaCensus.Counts.STATES) {
+            Tags tags = Tags.of("state", state);
             metrics.gauge(
-                    "holdfast.replicas",
-                    Tags.of("state", state),
-                    this,
-                    me -> me.counts.replicas().getOrDefault(state, 0L));
+                    "holdfast.replicas", tags, this, me -> me.counts.replicas().getOrDefault(state, 0L));
         }
         metrics.gauge("holdfast.repositories.short.of.replicas", this, me -> (double) me.counts.shortOfReplicas());
         metrics.gauge("holdfast.repositories.unavailable", this, me -> (double) me.counts.unavailable());
@@ -87,16 +85,15 @@ class Reconciler {
         }
         // A change of the roster may have removed the cause of dead jobs. Otherwise they are revived once an hour.
         boolean revive = changed || start - reviveAt >= 0;
-        return log.survive(
-                "Reconciling",
-                census.count(roster)
-                        .invoke(latest -> counts = latest)
-                        .chain(latest -> latest.unsettled() > 0 && roster.leads(self)
-                                ? findWork(roster, revive)
-                                : just(List.<JobKey>of()))
-                        .invoke(() -> scheduleNextPass(start))
-                        .call(work -> Loops.each(work, key -> jobs.enqueue(database, key, Duration.ZERO)))
-                        .invoke(work -> finish(roster, revive, work.size())));
+        Uni<?> pass = census.count(roster)
+                .invoke(latest -> counts = latest)
+                .chain(latest -> latest.unsettled() > 0 && roster.leads(self)
+                        ? findWork(roster, revive)
+                        : just(List.<JobKey>of()))
+                .invoke(() -> scheduleNextPass(start))
+                .call(work -> Loops.each(work, key -> jobs.enqueue(database, key, Duration.ZERO)))
+                .invoke(work -> finish(roster, revive, work.size()));
+        return log.survive("Reconciling", pass);
     }
 
     private Uni<List<JobKey>> findWork(NodeRoster roster, boolean revive) {

@@ -132,12 +132,8 @@ class ReplicaCensus {
     }
 
     private static Counts counts(Row row) {
-        return new Counts(
-                Counts.STATES.stream()
-                        .collect(Collectors.toMap(
-                                state -> state, state -> Objects.requireNonNullElse(row.getLong(state), 0L))),
-                row.getLong("short"),
-                row.getLong("unavailable"),
-                row.getLong("unsettled"));
+        Map<String, Long> replicas = Counts.STATES.stream()
+                .collect(Collectors.toMap(state -> state, state -> Objects.requireNonNullElse(row.getLong(state), 0L)));
+        return new Counts(replicas, row.getLong("short"), row.getLong("unavailable"), row.getLong("unsettled"));
     }
 }

@@ -10,7 +10,7 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.PullHandler;
 import dev.holdfast.replication.RetainedSet;
 import dev.holdfast.store.catalog.Catalog;
@@ -82,7 +82,7 @@ class SurplusRemover {
     private Uni<Void> run(Placement placement, NodeRoster roster, String node) {
         RepositoryId id = placement.id();
         List<Replica> keepers = Assignment.of(placement, roster).keepers();
-        ConvergeHandler.Ready ready = new ConvergeHandler.Ready(placement.target());
+        FreshReplicas.Ready ready = new FreshReplicas.Ready(placement.target());
         return Loops.each(keepers, keeper -> storages.of(keeper.node()).call(ready))
                 .chain(() -> toHandOver(id, roster.healthy().contains(node)))
                 .call(shas -> handOver(placement, keepers, shas, node))
@@ -105,23 +105,22 @@ class SurplusRemover {
 
     /** Does nothing if a keeper has fallen behind. The end of that keeper's replication job starts the assignment job again. */
     private Uni<Void> remove(Sql transaction, RepositoryId id, String node, List<Replica> checked, Set<Sha> handed) {
-        return catalog.lock(transaction, id)
-                .chain(() -> catalog.placement(transaction, id))
-                .chain(placement -> {
-                    Assignment now = Assignment.of(placement, rosters.recent());
-                    if (!nodes(now.surplus()).contains(node)) {
-                        return done();
-                    }
-                    return pins.promised(transaction, id)
-                            .invoke(promised -> requireUnchanged(handed.containsAll(promised)
-                                    && nodes(checked).containsAll(nodes(now.keepers()))))
-                            .chain(() -> marks.decidedAt(transaction, id))
-                            .invoke(decided -> requireUnchanged(isSafeToRemove(now, node, decided)))
-                            .call(() -> Loops.pipelined(List.of(
-                                    catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
-                            .chain(decided -> tombstones.addSurplus(
-                                    transaction, placement.target(), node, LINGER, decided.orElse(null)));
-                });
+        Uni<Placement> locked = catalog.lock(transaction, id).chain(() -> catalog.placement(transaction, id));
+        return locked.chain(placement -> {
+            Assignment now = Assignment.of(placement, rosters.recent());
+            if (!nodes(now.surplus()).contains(node)) {
+                return done();
+            }
+            boolean sameKeepers = nodes(checked).containsAll(nodes(now.keepers()));
+            return pins.promised(transaction, id)
+                    .invoke(promised -> requireUnchanged(handed.containsAll(promised) && sameKeepers))
+                    .chain(() -> marks.decidedAt(transaction, id))
+                    .invoke(decided -> requireUnchanged(isSafeToRemove(now, node, decided)))
+                    .call(() -> Loops.pipelined(
+                            List.of(catalog.raiseFence(transaction, id), replicas.remove(transaction, id, node))))
+                    .chain(decided ->
+                            tombstones.addSurplus(transaction, placement.target(), node, LINGER, decided.orElse(null)));
+        });
     }
 
     private static boolean isSafeToRemove(Assignment now, String node, Optional<Instant> decided) {

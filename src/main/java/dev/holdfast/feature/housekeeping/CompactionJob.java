@@ -30,6 +30,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * The job by which a node keeps one replica quick between housekeeping runs. It comes in two forms. The plain form merges small packs,
@@ -83,17 +84,13 @@ class CompactionJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
+        Function<ReplicaTarget, Uni<?>> work = job.arguments().equals(REPACK) ? this::repack : this::tidy;
         return catalog.placement(job.repositoryId())
-                .chain(placement -> when(
-                        hasSoundReplica(placement),
-                        () -> job.arguments().equals(REPACK) ? repack(placement.target()) : tidy(placement.target())));
+                .chain(placement -> when(hasSoundReplica(placement), () -> work.apply(placement.target())));
     }
 
     private boolean hasSoundReplica(Placement placement) {
-        return placement
-                .on(self)
-                .filter(own -> own.state() == ReplicaState.SOUND)
-                .isPresent();
+        return placement.nodes(own -> own.state() == ReplicaState.SOUND).contains(self);
     }
 
     /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
@@ -135,11 +132,9 @@ class CompactionJob implements JobHandler {
 
     private Uni<?> repack(ReplicaTarget target) {
         return census(target)
-                .chain(census -> when(
-                        census.needsRepack(),
-                        () -> storages.run(
-                                self,
-                                new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()),
-                                Repack.Outcome.class)));
+                .chain(census -> when(census.needsRepack(), () -> {
+                    RepackHandler.Prune prune = new RepackHandler.Prune(target, grace.toSeconds(), Instant.now());
+                    return storages.run(self, prune, Repack.Outcome.class);
+                }));
     }
 }

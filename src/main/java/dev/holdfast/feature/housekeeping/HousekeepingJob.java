@@ -6,12 +6,10 @@ import dev.holdfast.disk.repack.Repack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.peer.FanOut;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.replication.ConvergeHandler;
-import dev.holdfast.replication.OperatorJobs;
+import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
@@ -47,7 +45,6 @@ class HousekeepingJob implements JobHandler {
     private final GenerationsTable generations;
     private final ClusterStorage storages;
     private final JobQueue jobs;
-    private final OperatorJobs operatorJobs;
     private final Settings.Upkeep settings;
 
     HousekeepingJob(
@@ -57,7 +54,6 @@ class HousekeepingJob implements JobHandler {
             GenerationsTable generations,
             ClusterStorage storages,
             JobQueue jobs,
-            OperatorJobs operatorJobs,
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
@@ -65,16 +61,11 @@ class HousekeepingJob implements JobHandler {
         this.generations = generations;
         this.storages = storages;
         this.jobs = jobs;
-        this.operatorJobs = operatorJobs;
         this.settings = settings.upkeep();
     }
 
     static JobKey job(RepositoryId id, @Nullable Long graceSeconds) {
         return new JobKey(KIND, id, null, graceSeconds == null ? Map.of() : Map.of(GRACE, graceSeconds));
-    }
-
-    Uni<Job> request(RepositoryId id, @Nullable Long graceSeconds) {
-        return operatorJobs.start(job(id, graceSeconds));
     }
 
     @Override
@@ -108,17 +99,11 @@ class HousekeepingJob implements JobHandler {
     }
 
     private Uni<?> requireAllReady(Placement placement) {
-        return onEveryReplica(placement, node -> storages.of(node).call(new ConvergeHandler.Ready(placement.target())));
+        return onEveryReplica(placement, node -> storages.of(node).call(new FreshReplicas.Ready(placement.target())));
     }
 
     private static <T> Uni<Collection<T>> onEveryReplica(Placement placement, Function<String, Uni<T>> call) {
-        return FanOut.ask(placement.nodes(HousekeepingJob::isOurs), call).all().map(tally -> {
-            if (!tally.failures().isEmpty()) {
-                throw ReplicaFailures.mostTelling(
-                        placement.id(), tally.failures().values());
-            }
-            return tally.answers().values();
-        });
+        return ReplicaFailures.requireAll(placement.id(), placement.nodes(HousekeepingJob::isOurs), call);
     }
 
     /** A replica that is ahead, and that Holdfast never copied to its node, is somebody else's directory. */

@@ -5,8 +5,10 @@ import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
+import dev.holdfast.replication.OperatorJobs;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobKey;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -25,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 public class HousekeepingResource {
     private static final long MAX_GRACE_SECONDS = Duration.ofDays(36_500).toSeconds();
 
-    private final HousekeepingJob housekeeping;
+    private final OperatorJobs jobs;
 
-    HousekeepingResource(HousekeepingJob housekeeping) {
-        this.housekeeping = housekeeping;
+    HousekeepingResource(OperatorJobs jobs) {
+        this.jobs = jobs;
     }
 
     public record HousekeepingRequest(
@@ -43,6 +45,7 @@ public class HousekeepingResource {
         if (grace != null) {
             Input.between("grace_seconds", grace, 0, MAX_GRACE_SECONDS);
         }
-        return housekeeping.request(Repository.visibleTo(caller, id), grace).map(JobsResource::accepted);
+        JobKey job = HousekeepingJob.job(Repository.visibleTo(caller, id), grace);
+        return jobs.start(job).map(JobsResource::accepted);
     }
 }

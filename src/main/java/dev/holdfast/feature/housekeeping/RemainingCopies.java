@@ -3,6 +3,7 @@ package dev.holdfast.feature.housekeeping;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Cause;
@@ -77,7 +78,7 @@ class RemainingCopies {
     }
 
     /** One verified copy is enough. Waiting for more would keep this node from taking the place of a lost replica. */
-    Uni<Void> requireOneVerified(Placement placement, Tombstone tombstone) {
+    Uni<?> requireOneVerified(Placement placement, Tombstone tombstone) {
         Duration running = Duration.ofNanos(System.nanoTime() - startedAt);
         return tombstones
                 .decidedAt(database, tombstone, Collections.min(List.of(running, TRUSTED_FOR)))
@@ -88,8 +89,8 @@ class RemainingCopies {
                         + Problem.of(failure).detail()));
     }
 
-    private Uni<Void> verifyAny(Placement placement, Instant since) {
-        Uni<Void> verified =
+    private Uni<Storage.Done> verifyAny(Placement placement, Instant since) {
+        Uni<Storage.Done> verified =
                 ReplicaFailures.mostTelling(placement.id(), List.of()).uni();
         for (String node : candidates(placement)) {
             verified = verified.onFailure().recoverWithUni(() -> soundCopyCheck.require(node, placement.id(), since));

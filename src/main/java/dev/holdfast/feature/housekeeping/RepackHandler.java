@@ -35,12 +35,10 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
 
     @Override
     public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
-        return freshReplicas.stream(prune.target(), input, (replica, in, out) -> {
-            Repack.Outcome outcome = Repack.prune(
-                    replica,
-                    prune.target().defaultBranch(),
-                    retained.source(
-                            prune.target().id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt()));
+        ReplicaTarget target = prune.target();
+        return freshReplicas.stream(target, input, (replica, in, out) -> {
+            var source = retained.source(target.id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt());
+            Repack.Outcome outcome = Repack.prune(replica, target.defaultBranch(), source);
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
             out.write(protocol.encode(outcome).getBytes());
         });

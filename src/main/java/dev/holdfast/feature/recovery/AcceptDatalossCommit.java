@@ -132,6 +132,7 @@ class AcceptDatalossCommit {
 
     /** The accepted copy may lie on a node that a restored database does not list, or has told to remove the copy. */
     private Uni<Void> reassignReplicas(Sql transaction, RepositoryId id, Version next, Set<String> nodesWithCopies) {
+        Set<Cause> mended = Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN, Cause.CORRUPT);
         return catalog.placement(transaction, id)
                 .call(placement -> replicas.assign(
                         transaction, id, placement.on(self).isPresent() ? List.of() : List.of(self), next.generation()))
@@ -140,10 +141,6 @@ class AcceptDatalossCommit {
                 .call(placement -> Loops.each(
                         placement.nodes(Replica::assigned),
                         node -> jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO)))
-                .chain(() -> jobs.wake(
-                        transaction,
-                        Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.CIRCUIT_OPEN, Cause.CORRUPT),
-                        id,
-                        null));
+                .chain(() -> jobs.wake(transaction, mended, id, null));
     }
 }

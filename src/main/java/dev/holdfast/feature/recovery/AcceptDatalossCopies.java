@@ -4,7 +4,6 @@ import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.LocalReplicas;
@@ -44,12 +43,12 @@ class AcceptDatalossCopies implements Storage.CallHandler<AcceptDatalossCopies.R
                 .filter(node -> node.virtualStorage().equals(repository.name().virtualStorage()))
                 .map(Node::name)
                 .toList();
-        return FanOut.ask(
-                        nodes,
-                        node -> storages.of(node)
-                                .call(new ReadStamp(repository.target()))
-                                .map(stamp -> stamp.version().generation()))
-                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))
-                .map(tally -> new TreeMap<>(tally.answers()));
+        return storages.ask(nodes, new ReadStamp(repository.target())).map(tally -> {
+            Map<String, Long> generations = new TreeMap<>();
+            tally.answers()
+                    .forEach((node, stamp) ->
+                            generations.put(node, stamp.version().generation()));
+            return generations;
+        });
     }
 }

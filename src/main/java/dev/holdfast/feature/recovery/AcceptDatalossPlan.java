@@ -14,6 +14,7 @@ import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import dev.holdfast.store.refs.RefsTable;
+import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -65,16 +66,12 @@ record AcceptDatalossPlan(
         AcceptDatalossPlan compare(OpenReplica replica) throws IOException {
             Stamp stamp = replica.stamp();
             RepositoryId id = stamp.id();
-            boolean ahead =
-                    generations.statusOf(database, id, stamp.version()).await().indefinitely()
-                            == VersionStatus.NEVER_ISSUED;
+            boolean ahead = block(generations.statusOf(database, id, stamp.version())) == VersionStatus.NEVER_ISSUED;
             Map<RefName, Sha> onDisk = RefStore.values(replica.refs().asFound().values());
             List<Sha> lost = new ArrayList<>();
             List<Sha> found = new ArrayList<>();
             for (String shard : RefShards.KEEP_AROUND) {
-                List<Sha> written = pins.written(database, id, shard, "", Integer.MAX_VALUE)
-                        .await()
-                        .indefinitely();
+                List<Sha> written = block(pins.written(database, id, shard, "", Integer.MAX_VALUE));
                 lost.addAll(replica.objects().unindexed(written));
                 if (ahead) {
                     Set<Sha> known = Set.copyOf(written);
@@ -84,10 +81,13 @@ record AcceptDatalossPlan(
                             .forEach(found::add);
                 }
             }
-            List<RefsTable.Ref> recorded =
-                    refs.list(database, id, "", "", Integer.MAX_VALUE).await().indefinitely();
+            List<RefsTable.Ref> recorded = block(refs.list(database, id, "", "", Integer.MAX_VALUE));
             return new AcceptDatalossPlan(
                     stamp.version(), difference(recorded, onDisk), lost, found, head(replica, onDisk.keySet()));
+        }
+
+        private static <T> T block(Uni<T> query) {
+            return query.await().indefinitely();
         }
 
         private static List<RefChange> difference(List<RefsTable.Ref> recorded, Map<RefName, Sha> onDisk) {

@@ -21,6 +21,7 @@ import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.StampRepair;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.ExpectedDirectories.Expected;
+import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
@@ -91,12 +92,9 @@ class DiskCrawler {
         if (System.nanoTime() - pausedUntil < 0) {
             return done();
         }
-        return log.survive(
-                "Crawling the disk",
-                directories
-                        .on(database, self, afterId, BATCH)
-                        .call(batch -> storages.onOwnDisk(() -> checkAll(batch)))
-                        .chain(this::advance));
+        Uni<List<Expected>> checked =
+                directories.on(database, self, afterId, BATCH).call(batch -> storages.onOwnDisk(() -> checkAll(batch)));
+        return log.survive("Crawling the disk", checked.chain(this::advance));
     }
 
     private Uni<Void> checkAll(List<Expected> batch) {
@@ -127,10 +125,9 @@ class DiskCrawler {
             return done();
         }
         return workers.call(() -> look(repository.replicaPath()))
-                .chain(found -> found.stamp()
-                        .map(stamp -> compare(expected, stamp))
-                        .orElseGet(() ->
-                                when(state != ReplicaState.MISSING, () -> handleNoStamp(expected, found.gone()))));
+                .chain(found -> found.stamp().isPresent()
+                        ? compare(expected, found.stamp().get())
+                        : when(state != ReplicaState.MISSING, () -> handleNoStamp(expected, found.gone())));
     }
 
     private Uni<Void> handleNoStamp(Expected expected, boolean directoryGone) {
@@ -157,20 +154,19 @@ class DiskCrawler {
         if (!stamp.belongsTo(repository.id(), repository.origin())) {
             return restampOrReport(expected, ReplicaState.AHEAD, "its directory holds another repository");
         }
-        Uni<VersionStatus> standing = stamp.version().equals(repository.version())
-                ? just(VersionStatus.ISSUED)
-                : generations.statusOf(database, repository.id(), stamp.version());
+        long held = stamp.version().generation();
+        boolean latest = stamp.version().equals(repository.version());
+        Uni<VersionStatus> standing =
+                latest ? just(VersionStatus.ISSUED) : generations.statusOf(database, repository.id(), stamp.version());
         return standing.chain(known -> {
             if (known == VersionStatus.NEVER_ISSUED) {
-                return report(
-                        repository,
-                        ReplicaState.AHEAD,
-                        "it holds a generation " + stamp.version().generation()
-                                + " that the database never issued, as after a restore");
+                String finding =
+                        "it holds a generation " + held + " that the database never issued, as after a restore";
+                return report(repository, ReplicaState.AHEAD, finding);
             }
-            boolean asRecorded = expected.replica().state() == ReplicaState.SOUND
-                    && stamp.version().generation() >= expected.replica().generation();
-            return asRecorded ? done() : enqueueReplication(repository, stamp);
+            Replica own = expected.replica();
+            boolean asRecorded = own.state() == ReplicaState.SOUND && held >= own.generation();
+            return asRecorded ? done() : enqueueReplication(repository, latest);
         });
     }
 
@@ -178,9 +174,9 @@ class DiskCrawler {
      * Queues the replica's job. A job that is backing off is run sooner only if the replica has the latest version, since the job then
      * has nothing to fetch and cannot fail again.
      */
-    private Uni<Void> enqueueReplication(Repository repository, Stamp stamp) {
+    private Uni<Void> enqueueReplication(Repository repository, boolean sooner) {
         JobKey job = ReplicaJobs.replication(repository.id(), self);
-        return stamp.version().equals(repository.version())
+        return sooner
                 ? jobs.enqueue(database, job, Duration.ZERO).replaceWithVoid()
                 : jobs.ensureQueued(database, job, Duration.ZERO);
     }
@@ -189,10 +185,7 @@ class DiskCrawler {
         Repository repository = expected.repository();
         return stampRepair
                 .attempt(repository.target(), expected.replica())
-                .chain(stamped -> stamped
-                        ? jobs.enqueue(database, ReplicaJobs.replication(repository.id(), self), Duration.ZERO)
-                                .replaceWithVoid()
-                        : report(repository, state, finding));
+                .chain(stamped -> stamped ? enqueueReplication(repository, true) : report(repository, state, finding));
     }
 
     private Uni<Void> report(Repository repository, ReplicaState state, String finding) {

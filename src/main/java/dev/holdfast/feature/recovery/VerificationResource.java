@@ -4,6 +4,7 @@ import dev.holdfast.feature.jobs.JobsResource;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
+import dev.holdfast.replication.OperatorJobs;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.Job;
 import io.smallrye.mutiny.Uni;
@@ -19,16 +20,16 @@ import org.jboss.resteasy.reactive.RestResponse;
 @Path("/repositories/{id}/verify")
 @Tag(name = "Cluster")
 public class VerificationResource {
-    private final VerificationJob verification;
+    private final OperatorJobs jobs;
 
-    VerificationResource(VerificationJob verification) {
-        this.verification = verification;
+    VerificationResource(OperatorJobs jobs) {
+        this.jobs = jobs;
     }
 
     @POST
     @Needs(Scope.ADMIN)
     @Operation(operationId = "verifyRepository", summary = "Check the refs and objects of every replica, and repair")
     public Uni<RestResponse<Job>> request(@Context Caller caller, @RestPath long id) {
-        return verification.request(Repository.visibleTo(caller, id)).map(JobsResource::accepted);
+        return jobs.start(VerificationJob.job(Repository.visibleTo(caller, id))).map(JobsResource::accepted);
     }
 }

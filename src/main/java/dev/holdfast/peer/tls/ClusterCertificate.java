@@ -24,16 +24,11 @@ final class ClusterCertificate {
 
     static Certificate of(KeyPair keys) throws GeneralSecurityException {
         X500Principal name = new X500Principal("CN=Holdfast");
+        JcaX509v1CertificateBuilder builder = new JcaX509v1CertificateBuilder(
+                name, BigInteger.ONE, Date.from(Instant.EPOCH), Date.from(NO_END), name, keys.getPublic());
         try {
-            return new JcaX509CertificateConverter()
-                    .getCertificate(new JcaX509v1CertificateBuilder(
-                                    name,
-                                    BigInteger.ONE,
-                                    Date.from(Instant.EPOCH),
-                                    Date.from(NO_END),
-                                    name,
-                                    keys.getPublic())
-                            .build(new JcaContentSignerBuilder("Ed25519").build(keys.getPrivate())));
+            var signer = new JcaContentSignerBuilder("Ed25519").build(keys.getPrivate());
+            return new JcaX509CertificateConverter().getCertificate(builder.build(signer));
         } catch (OperatorCreationException e) {
             throw new GeneralSecurityException(e);
         }

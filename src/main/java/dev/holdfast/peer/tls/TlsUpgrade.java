@@ -72,17 +72,12 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Whatever fails closes the channel, which ends the upgrade.
     private void begin(Channel channel) {
-        var deadline = channel.eventLoop()
-                .schedule(
-                        () -> outcome.tryFail("it did not finish the TLS handshake in time"),
-                        PeerTls.DEADLINE.toMillis(),
-                        TimeUnit.MILLISECONDS);
+        Runnable giveUp = () -> outcome.tryFail("it did not finish the TLS handshake in time");
+        var deadline = channel.eventLoop().schedule(giveUp, PeerTls.DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
         outcome.future().onComplete(over -> deadline.cancel(false)).onFailure(failure -> channel.close());
         if (channel.isActive()) {
-            sendGet(
-                    PeerTls.insert(channel.pipeline(), this),
-                    PeerTls.PATH,
-                    "Connection: Upgrade\r\nUpgrade: " + PeerTls.UPGRADE + "\r\n");
+            String headers = "Connection: Upgrade\r\nUpgrade: " + PeerTls.UPGRADE + "\r\n";
+            sendGet(PeerTls.insert(channel.pipeline(), this), PeerTls.PATH, headers);
         } else {
             outcome.tryFail("it closed the connection");
         }

@@ -13,6 +13,7 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.util.Attribute;
 import io.netty.util.AttributeKey;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -60,10 +61,8 @@ class TlsUpgradeRoutes {
             isPeer.set(true);
             request.resume().response().setStatusCode(204).end();
         } else {
-            ProblemResponses.send(
-                    context,
-                    ErrorCode.UNAUTHENTICATED.because(
-                            "This route is for the nodes of the cluster, over their own TLS. No token opens it."));
+            String detail = "This route is for the nodes of the cluster, over their own TLS. No token opens it.";
+            ProblemResponses.send(context, ErrorCode.UNAUTHENTICATED.because(detail));
         }
     }
 
@@ -84,10 +83,8 @@ class TlsUpgradeRoutes {
                 PeerTls.insert(channel.pipeline(), handler).writeAndFlush(Unpooled.copiedBuffer(SWITCHING, US_ASCII));
         var unusedToo = handler.handshakeFuture().addListener(handshake -> {
             if (handshake.isSuccess()) {
-                context.response()
-                        .setStatusCode(204)
-                        .putHeader("Location", challenge.reveal())
-                        .end();
+                HttpServerResponse response = context.response().setStatusCode(204);
+                response.putHeader("Location", challenge.reveal()).end();
             } else {
                 refuse(context.request(), handshake.cause());
             }

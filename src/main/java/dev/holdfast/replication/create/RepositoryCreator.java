@@ -17,7 +17,7 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.replication.ConvergeHandler;
+import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
@@ -31,6 +31,7 @@ import dev.holdfast.store.nodes.Node;
 import dev.holdfast.store.refs.GenerationsTable;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -101,10 +102,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
     public Uni<Repository> create(NewRepository wanted) {
         return site(wanted)
                 .chain(site -> database.transaction(transaction -> register(transaction, wanted, site))
-                        .call(repository -> FanOut.ask(
-                                        site.nodes(),
-                                        node -> storages.of(node).call(new ConvergeHandler.Ready(repository.target())))
-                                .until(tally -> tally.waiting().stream().noneMatch(membership::healthy))));
+                        .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target()))));
     }
 
     Uni<Site> site(NewRepository wanted) {
@@ -126,38 +124,32 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
 
     /** Writes the repository into the catalog, and records that the site's nodes hold the site's version. */
     Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
-        ReplicaTarget target = site.target();
-        return catalog.insert(transaction, wanted, target)
+        RepositoryId id = site.target().id();
+        Version version = site.target().version();
+        JsonObject name = wanted.name().toJson();
+        boolean tooFew = membership.clustered() && site.nodes().size() < wanted.replicationFactor();
+        return catalog.insert(transaction, wanted, site.target())
                 .call(() -> Loops.pipelined(List.of(
-                        generations.issue(transaction, target.id(), target.version()),
-                        replicas.assign(
-                                transaction,
-                                target.id(),
-                                site.nodes(),
-                                target.version().generation()),
-                        events.record(
-                                transaction,
-                                EventType.REPOSITORY_CREATED,
-                                target.id(),
-                                wanted.name().toJson()))))
-                .call(() -> when(
-                        membership.clustered() && site.nodes().size() < wanted.replicationFactor(),
-                        () -> jobs.ensureQueued(transaction, ReplicaJobs.assignment(target.id()), Duration.ZERO)));
+                        generations.issue(transaction, id, version),
+                        replicas.assign(transaction, id, site.nodes(), version.generation()),
+                        events.record(transaction, EventType.REPOSITORY_CREATED, id, name))))
+                .call(() ->
+                        when(tooFew, () -> jobs.ensureQueued(transaction, ReplicaJobs.assignment(id), Duration.ZERO)));
     }
 
     private Uni<List<Node>> members(String virtualStorage) {
         Uni<? extends Collection<Node>> all =
                 membership.clustered() ? membership.refresh() : just(membership.members());
-        return all.map(nodes -> nodes.stream()
-                        .filter(node -> node.virtualStorage().equals(virtualStorage))
-                        .toList())
-                .invoke(members -> {
-                    if (members.isEmpty()) {
-                        throw Input.invalid(
-                                "virtual_storage",
-                                "must be that of a node, and no node belongs to \"" + virtualStorage + "\"");
-                    }
-                });
+        return all.map(nodes -> {
+            List<Node> members = nodes.stream()
+                    .filter(node -> node.virtualStorage().equals(virtualStorage))
+                    .toList();
+            if (members.isEmpty()) {
+                throw Input.invalid(
+                        "virtual_storage", "must be that of a node, and no node belongs to \"" + virtualStorage + "\"");
+            }
+            return members;
+        });
     }
 
     /** Skips IDs whose directories exist, as on a disk that comes from another installation. */
@@ -175,27 +167,21 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
 
     private Uni<Boolean> occupied(RepositoryId id, List<String> chosen, List<String> healthy) {
         IsOccupied question = new IsOccupied(Repository.replicaPath(id));
-        return FanOut.ask(healthy, node -> storages.of(node).call(question))
-                .all()
-                .map(tally -> {
-                    if (chosen.stream().filter(tally.answers()::containsKey).count() <= chosen.size() / 2) {
-                        throw tally.failures().isEmpty()
-                                ? Cause.UNAVAILABLE.because(
-                                        "Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
-                                : ReplicaFailures.mostTelling(
-                                        id, tally.failures().values());
-                    }
-                    return tally.answers().containsValue(true);
-                });
+        FanOut<Boolean> asked = FanOut.ask(healthy, node -> storages.of(node).call(question));
+        return asked.all().map(tally -> {
+            if (chosen.stream().filter(tally.answers()::containsKey).count() <= chosen.size() / 2) {
+                throw tally.failures().isEmpty()
+                        ? Cause.UNAVAILABLE.because(
+                                "Too few nodes are healthy to hold a new repository. See GET /api/v1/nodes.")
+                        : ReplicaFailures.mostTelling(id, tally.failures().values());
+            }
+            return tally.answers().containsValue(true);
+        });
     }
 
     private static ReplicaTarget firstTarget(RepositoryId id, NewRepository wanted) {
         long origin = Version.newNonce();
-        return new ReplicaTarget(
-                id,
-                origin,
-                Repository.replicaPath(id),
-                new Version(0, origin),
-                Objects.requireNonNullElse(wanted.defaultBranch(), DEFAULT_BRANCH));
+        String branch = Objects.requireNonNullElse(wanted.defaultBranch(), DEFAULT_BRANCH);
+        return new ReplicaTarget(id, origin, Repository.replicaPath(id), new Version(0, origin), branch);
     }
 }

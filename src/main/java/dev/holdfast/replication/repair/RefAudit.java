@@ -5,12 +5,16 @@ import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
 import dev.holdfast.replication.Converger;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.RefComparison;
+import dev.holdfast.replication.RefSlices;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.Map;
 import org.jboss.logging.Logger;
 
 /**
@@ -42,17 +46,18 @@ class RefAudit {
 
     /** The replica must have reached the target's version. */
     Uni<Void> run(ReplicaTarget target) {
+        long generation = target.version().generation();
         return comparison
-                .agrees(
-                        target.id(),
-                        target.version().generation(),
-                        slice -> localReplicas.call(
-                                target,
-                                replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
+                .agrees(target.id(), generation, slice -> read(target, slice))
                 .chain(same -> same
                         ? localReplicas.call(target, replica -> replica.refs().recheck())
                         : just(false))
                 .chain(correct -> when(!correct, () -> rebuild(target)));
+    }
+
+    private Uni<Map<RefName, Sha>> read(ReplicaTarget target, RefSlices.Slice slice) {
+        return localReplicas.call(
+                target, replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice)));
     }
 
     private Uni<Void> rebuild(ReplicaTarget target) {

@@ -2,10 +2,14 @@ package dev.holdfast.replication.repair;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.replica.ReplicaFactory;
 import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
+import dev.holdfast.disk.replica.Retention;
 import dev.holdfast.disk.salvage.ReplicaInspection;
+import dev.holdfast.disk.salvage.Salvage;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -23,12 +27,15 @@ import dev.holdfast.replication.JobWaker;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.PullHandler;
 import dev.holdfast.replication.ReplicaSeeder;
+import dev.holdfast.replication.RetainedSet;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.LossesTable;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.pins.PinQueries;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
@@ -42,7 +49,8 @@ public class ReplicaRepair {
     private final Converger converger;
     private final RefAudit audit;
     private final ReplicaSeeder seeder;
-    private final ReplicaSalvager salvager;
+    private final LossesTable losses;
+    private final RetainedSet retained;
     private final LocalReplicas localReplicas;
     private final JobWaker jobWaker;
     private final PinQueries pins;
@@ -56,7 +64,8 @@ public class ReplicaRepair {
             Converger converger,
             RefAudit audit,
             ReplicaSeeder seeder,
-            ReplicaSalvager salvager,
+            LossesTable losses,
+            RetainedSet retained,
             LocalReplicas localReplicas,
             JobWaker jobWaker,
             PinQueries pins,
@@ -68,7 +77,8 @@ public class ReplicaRepair {
         this.converger = converger;
         this.audit = audit;
         this.seeder = seeder;
-        this.salvager = salvager;
+        this.losses = losses;
+        this.retained = retained;
         this.localReplicas = localReplicas;
         this.jobWaker = jobWaker;
         this.pins = pins;
@@ -78,19 +88,16 @@ public class ReplicaRepair {
 
     /** Succeeds once the replica is sound. If no good copy can be had, the failure is {@code unavailable}, so that a job tries again. */
     public Uni<Void> verify(RepositoryId id) {
-        return flights.join(
-                id,
-                () -> database.now()
-                        .chain(begunAt -> catalog.placement(id).chain(placement -> verify(placement, begunAt))));
+        return flights.join(id, () -> database.now().chain(begunAt -> verify(id, begunAt)));
     }
 
-    private Uni<Void> verify(Placement placement, Instant begunAt) {
-        RepositoryId id = placement.id();
-        return inspect(placement.target())
-                .replaceWith(isCorrupt(placement))
-                .onFailure(Problem.is(ErrorCode.CORRUPT))
-                .recoverWithUni(damage -> mend(id, Problem.of(damage)).replaceWith(true))
-                .call(() -> salvager.forgetLoss(id))
+    private Uni<Void> verify(RepositoryId id, Instant begunAt) {
+        return catalog.placement(id)
+                .chain(placement -> inspect(placement.target())
+                        .replaceWith(isCorrupt(placement))
+                        .onFailure(Problem.is(ErrorCode.CORRUPT))
+                        .recoverWithUni(damage -> mend(id, Problem.of(damage)).replaceWith(true)))
+                .call(() -> losses.clear(database, id, self))
                 .call(() -> replicas.verified(database, id, self, begunAt))
                 .chain(wasCorrupt -> when(wasCorrupt, () -> jobWaker.replicaMended(id)));
     }
@@ -105,8 +112,7 @@ public class ReplicaRepair {
                 .reach(target)
                 .call(() -> audit.run(target))
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
-                .recoverWithUni(
-                        damage -> checkObjects.chain(() -> Problem.of(damage).uni()))
+                .recoverWithUni(damage -> checkObjects.chain(Problem.of(damage)::uni))
                 .call(() -> checkObjects)
                 .call(() -> localReplicas.transfer(target, replica -> {
                     ReplicaFactory.deleteReplaced(replica);
@@ -122,10 +128,26 @@ public class ReplicaRepair {
                 return noGoodCopy.uni();
             }
             Uni<Void> mended = placement.nodes(placement::isCurrent).isEmpty()
-                    ? salvager.run(placement.target(), noGoodCopy)
+                    ? salvage(placement.target(), noGoodCopy)
                     : handOver(placement).chain(occupant -> seeder.copy(placement, occupant, noGoodCopy));
             return mended.chain(() -> inspect(placement.target()));
         });
+    }
+
+    /** Runs a {@link Salvage}, and succeeds if nothing is lost. Otherwise records the loss, and adds its summary to {@code noGoodCopy}. */
+    private Uni<Void> salvage(ReplicaTarget target, Problem noGoodCopy) {
+        RepositoryId id = target.id();
+        Retention.Source source = retained.source(id, Duration.ZERO, Instant.MAX);
+        return localReplicas
+                .transfer(target, replica -> Salvage.run(replica, self, source))
+                .onFailure(Damage.class)
+                .transform(cannotBeOpened -> noGoodCopy)
+                .call(lost -> whenPresent(lost, loss -> losses.record(database, id, loss)))
+                .chain(lost -> whenPresent(
+                        lost,
+                        loss -> Cause.UNAVAILABLE
+                                .because(noGoodCopy.detail() + " " + loss.summary(id))
+                                .uni()));
     }
 
     /**
@@ -145,8 +167,6 @@ public class ReplicaRepair {
     }
 
     private boolean isCorrupt(Placement placement) {
-        return placement
-                .nodes(replica -> replica.state() == ReplicaState.CORRUPT)
-                .contains(self);
+        return placement.nodes(own -> own.state() == ReplicaState.CORRUPT).contains(self);
     }
 }

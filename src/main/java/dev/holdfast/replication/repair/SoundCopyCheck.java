@@ -61,12 +61,11 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
      * Succeeds when the node's replica has been verified since the given time, and still answers from its disk. The failure is never {@code
      * corrupt}, because that would end the caller's job although another replica could be kept instead.
      */
-    public Uni<Void> require(String node, RepositoryId id, Instant since) {
+    public Uni<Storage.Done> require(String node, RepositoryId id, Instant since) {
         return storages.run(node, new CheckKeeper(id, since), Storage.Done.class)
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
                 .transform(damage -> Cause.UNAVAILABLE.because(
-                        "The replica on the node " + node + " failed verification. " + damage.getMessage()))
-                .replaceWithVoid();
+                        "The replica on the node " + node + " failed verification. " + damage.getMessage()));
     }
 
     @Override

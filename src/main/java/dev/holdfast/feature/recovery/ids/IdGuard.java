@@ -106,10 +106,8 @@ public class IdGuard {
     }
 
     private void warnOfSkip(String reason) {
-        warnings.warn(
-                "skip",
-                () -> "PostgreSQL may have lost transactions: " + reason
-                        + ". New IDs skip ahead, so that none is given twice");
+        String message = "PostgreSQL may have lost transactions: %s. New IDs skip ahead, so that none is given twice";
+        warnings.warn("skip", () -> message.formatted(reason));
     }
 
     private Uni<Void> save() {
