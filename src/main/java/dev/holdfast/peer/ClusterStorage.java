@@ -109,7 +109,12 @@ public class ClusterStorage {
 
     /** Runs a transfer that has no input, and one JSON value as its output. */
     public <T> Uni<T> run(String node, Storage.Transfer transfer, Class<T> resultType) {
-        return of(node).open(transfer, Multi.createFrom().empty()).chain(output -> protocol.result(output, resultType));
+        return run(node, transfer, Multi.createFrom().empty(), resultType);
+    }
+
+    /** Runs a transfer that has one JSON value as its output. */
+    public <T> Uni<T> run(String node, Storage.Transfer transfer, Multi<Buffer> input, Class<T> resultType) {
+        return of(node).open(transfer, input).chain(output -> protocol.result(output, resultType));
     }
 
     /**

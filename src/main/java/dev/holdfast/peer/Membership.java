@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -91,8 +92,8 @@ public class Membership {
     /** The node that the field {@code node} of a request names. */
     public Uni<Node> named(@Nullable String name) {
         return find(Input.required("node", name))
-                .map(node ->
-                        node.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
+                .map(found ->
+                        found.orElseThrow(() -> Input.invalid("node", "must be one of those in GET /api/v1/nodes")));
     }
 
     public Uni<List<Node>> refresh() {
@@ -109,16 +110,11 @@ public class Membership {
 
     /** Completes once the node's heartbeats have ceased, which may be never. */
     public Uni<Void> whenSilent(String name) {
-        return Multi.createFrom()
-                .ticks()
-                .startingAfter(SILENCE_POLL)
-                .every(SILENCE_POLL)
-                .onOverflow()
-                .drop()
-                .filter(tick ->
-                        Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false))
-                .toUni()
-                .replaceWithVoid();
+        Multi<Long> polls =
+                Multi.createFrom().ticks().startingAfter(SILENCE_POLL).every(SILENCE_POLL);
+        Predicate<Long> silent =
+                poll -> Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false);
+        return polls.onOverflow().drop().filter(silent).toUni().replaceWithVoid();
     }
 
     /**

@@ -161,12 +161,10 @@ final class RemoteStorage implements Storage {
     private Multi<Buffer> closeIfUnused(HttpClientRequest request, Multi<Buffer> output) {
         long timer = vertx.setTimer(
                 SUBSCRIBE_WITHIN.toMillis(), late -> request.connection().close());
-        return Multi.createFrom()
-                .deferred(() -> vertx.cancelTimer(timer)
-                        ? output
-                        : Multi.createFrom()
-                                .failure(Cause.UNAVAILABLE.because(
-                                        "A transfer from the node " + node + " was not begun in time. Try again.")));
+        Multi<Buffer> tooLate = Multi.createFrom()
+                .failure(() -> Cause.UNAVAILABLE.because(
+                        "A transfer from the node " + node + " was not begun in time. Try again."));
+        return Multi.createFrom().deferred(() -> vertx.cancelTimer(timer) ? output : tooLate);
     }
 
     /** Tells the peer every second that this node's client still reads the output. If a report is lost, the next one makes up for it. */

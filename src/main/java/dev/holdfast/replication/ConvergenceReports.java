@@ -15,6 +15,7 @@ import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.ReplicasTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.Optional;
 
 /** Records in the catalog how a run of the {@link Converger} ended. */
 @Singleton
@@ -42,10 +43,9 @@ class ConvergenceReports {
     }
 
     Replica own(Placement placement) {
-        return placement
-                .on(self)
-                .orElseThrow(() -> Cause.UNAVAILABLE.because(
-                        "The node " + self + " has no replica of repository " + placement.id() + "."));
+        Optional<Replica> own = placement.on(self);
+        return own.orElseThrow(() -> Cause.UNAVAILABLE.because(
+                "The node " + self + " has no replica of repository " + placement.id() + "."));
     }
 
     Uni<Void> reached(Placement placement, Version version) {

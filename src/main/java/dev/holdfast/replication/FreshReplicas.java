@@ -1,7 +1,6 @@
 package dev.holdfast.replication;
 
 import dev.holdfast.disk.Damage;
-import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Storage;
@@ -20,23 +19,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Runs work that must see a certain version of this node's replica. If need be, the replica converges first: the Fresh promise. */
 @Singleton
 public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, Storage.Done> {
-    private final DiskWorkers workers;
-    private final ReplicaCache replicas;
     private final LocalReplicas localReplicas;
     private final Converger converger;
     private final DamageReports reports;
     private final Duration patience;
 
-    FreshReplicas(
-            DiskWorkers workers,
-            ReplicaCache replicas,
-            LocalReplicas localReplicas,
-            Converger converger,
-            DamageReports reports,
-            Settings settings) {
+    FreshReplicas(LocalReplicas localReplicas, Converger converger, DamageReports reports, Settings settings) {
         this.reports = reports;
-        this.workers = workers;
-        this.replicas = replicas;
         this.localReplicas = localReplicas;
         this.converger = converger;
         // This is less than a call's deadline, so that one replica's long copy does not count against the whole node.
@@ -59,13 +48,12 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
             return work.run(replica);
         };
         AtomicBoolean begun = new AtomicBoolean();
-        return workers.call(() -> replicas.use(target, replica -> {
-                    begun.set(replica.isAt(target.version()));
-                    return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
-                }))
-                // Converging mends a missing directory, a bad stamp or unreadable refs. The second try reports the
-                // rest.
-                .onFailure(failure -> failure instanceof Damage ? !begun.get() : isOwnIoError(failure))
+        Uni<Optional<T>> ifFresh = localReplicas.attempt(target, replica -> {
+            begun.set(replica.isAt(target.version()));
+            return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
+        });
+        // Converging mends a missing directory, a bad stamp or unreadable refs. The second try reports the rest.
+        return ifFresh.onFailure(failure -> failure instanceof Damage ? !begun.get() : isOwnIoError(failure))
                 .recoverWithItem(Optional.empty())
                 .onFailure()
                 .call(failure -> reports.report(target.id(), failure))
@@ -96,11 +84,7 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
     }
 
     private Uni<Void> converge(ReplicaTarget target) {
-        return converger
-                .reach(target)
-                .ifNoItem()
-                .after(patience)
-                .failWith(() -> Cause.UNAVAILABLE.because(
-                        "A replica of repository " + target.id() + " is still catching up. Try again shortly."));
+        String detail = "A replica of repository " + target.id() + " is still catching up. Try again shortly.";
+        return converger.reach(target).ifNoItem().after(patience).failWith(() -> Cause.UNAVAILABLE.because(detail));
     }
 }

@@ -42,6 +42,16 @@ public class LocalReplicas {
         return reporting(target, workers.call(() -> use(target, work)));
     }
 
+    /** Like {@link #call}, but reports no damage. It is for a caller that can mend it, or whose replica is not in the catalog yet. */
+    public <T> Uni<T> attempt(ReplicaTarget target, ReplicaCache.Work<T> work) {
+        return workers.call(() -> replicas.use(target, work));
+    }
+
+    /** Closes the replica, so that its next use reads its files anew. */
+    public Uni<?> close(ReplicaTarget target) {
+        return workers.call(() -> replicas.whileClosed(target.id(), target.replicaPath(), () -> true));
+    }
+
     /** Runs long work. */
     public <T> Uni<T> transfer(ReplicaTarget target, ReplicaCache.Work<T> work) {
         return reporting(target, workers.transfer(() -> useWhenIndexed(target, work)));

@@ -119,9 +119,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
      */
     private boolean isCatchingUp(Placement placement) {
         long latest = placement.repository().generation();
-        return placement
-                .nodes(replica -> replica.state() != ReplicaState.CORRUPT && replica.generation() < latest)
-                .contains(membership.self());
+        Predicate<Replica> behind = replica -> replica.state() != ReplicaState.CORRUPT && replica.generation() < latest;
+        return placement.nodes(behind).contains(membership.self());
     }
 
     private Uni<Void> requireAll(ReplicaTarget target, Collection<Sha> wants) {

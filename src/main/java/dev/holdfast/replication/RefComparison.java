@@ -60,10 +60,8 @@ public class RefComparison {
 
     /** Reads a slice from the files, and blocks. An open replica would not do: it answers from memory and from files opened long ago. */
     public static Map<RefName, Sha> read(Path directory, RefSlices.Slice slice) {
-        try (Repository files = new FileRepositoryBuilder()
-                .setGitDir(directory.toFile())
-                .setBare()
-                .build()) {
+        FileRepositoryBuilder builder = new FileRepositoryBuilder().setGitDir(directory.toFile());
+        try (Repository files = builder.setBare().build()) {
             return slice.in(files.getRefDatabase());
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             throw new Unreadable(e);

@@ -68,6 +68,9 @@ public class RefSlices {
 
     /** Each slice is read just before its step, so slices may be of different generations. */
     Uni<Void> each(RepositoryId id, Function<Slice, Uni<?>> step) {
+        Function<String, Uni<?>> eachShard = shard -> pins.written(database, id, shard, "", Integer.MAX_VALUE)
+                .map(shas -> keepAround(shard, shas))
+                .call(step);
         return refs.list(database, id, "", "", Integer.MAX_VALUE)
                 .map(all -> new Slice(
                         null, all.stream().collect(Collectors.toMap(RefsTable.Ref::name, RefsTable.Ref::sha))))
@@ -75,13 +78,7 @@ public class RefSlices {
                 .chain(() -> pins.written(database, id, "", "", MAX_UNSHARDED_PINS))
                 .chain(first -> first.size() < MAX_UNSHARDED_PINS
                         ? step.apply(keepAround("", first)).replaceWithVoid()
-                        : Loops.each(
-                                RefShards.KEEP_AROUND,
-                                shard -> readShard(id, shard).call(step)));
-    }
-
-    private Uni<Slice> readShard(RepositoryId id, String shard) {
-        return pins.written(database, id, shard, "", Integer.MAX_VALUE).map(shas -> keepAround(shard, shas));
+                        : Loops.each(RefShards.KEEP_AROUND, eachShard));
     }
 
     private static Slice keepAround(String shard, List<Sha> shas) {

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -30,7 +31,7 @@ public final class ReplicaFailures {
         return Cause.UNAVAILABLE.because("No reachable replica of repository " + id + " has its newest objects.");
     }
 
-    /** Asks the nodes at once, and gives their answers. If any node fails, the result is the {@linkplain #mostTelling most telling} failure. */
+    /** Asks the nodes at once, and gives their answers. If any fail, it fails with their {@linkplain #mostTelling most telling} failure. */
     public static <T> Uni<Collection<T>> requireAll(
             RepositoryId id, List<String> nodes, Function<String, Uni<T>> call) {
         return FanOut.ask(nodes, call).all().map(tally -> {
@@ -59,13 +60,12 @@ public final class ReplicaFailures {
 
     /** The failure to report for several replicas. It never blames a node, since the node that passes it on has not failed. */
     public static Problem mostTelling(RepositoryId id, Collection<Problem> failures) {
+        Optional<Problem> overall = failures.stream()
+                .filter(problem -> problem.fields().containsKey(NO_MAJORITY))
+                .findFirst();
         return failures.stream()
                 .min(Comparator.comparingInt(problem -> MOST_TELLING_FIRST.indexOf(Cause.of(problem))))
-                .map(problem -> problem.withDetail(failures.stream()
-                        .filter(other -> other.fields().containsKey(NO_MAJORITY))
-                        .findFirst()
-                        .orElse(problem)
-                        .detail()))
+                .map(problem -> problem.withDetail(overall.orElse(problem).detail()))
                 .map(problem -> problem.blame() == Blame.NODE ? problem.blaming(Blame.REPLICA) : problem)
                 .orElseGet(() -> Cause.UNAVAILABLE.because(
                         "Too few replicas of repository " + id + " can be used. See GET /api/v1/dataloss."));

@@ -8,7 +8,6 @@ import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.PackCopy;
-import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.disk.replica.ReplicaFactory;
 import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
 import dev.holdfast.model.ReplicaState;
@@ -41,7 +40,6 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     private final ClusterStorage storages;
     private final Membership membership;
     private final ReplicaFactory factory;
-    private final ReplicaCache cache;
     private final DiskWorkers workers;
     private final LocalReplicas localReplicas;
     private final DamageReports reports;
@@ -53,7 +51,6 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
             ClusterStorage storages,
             Membership membership,
             ReplicaFactory factory,
-            ReplicaCache cache,
             DiskWorkers workers,
             LocalReplicas localReplicas,
             DamageReports reports,
@@ -63,7 +60,6 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
         this.storages = storages;
         this.membership = membership;
         this.factory = factory;
-        this.cache = cache;
         this.workers = workers;
         this.localReplicas = localReplicas;
         this.reports = reports;
@@ -80,8 +76,9 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     }
 
     /** Makes sure that the replica has a directory with a valid stamp. */
-    Uni<?> ensure(Placement placement) {
-        return workers.call(() -> cache.use(placement.target(), OpenReplica::stamp))
+    Uni<Void> ensure(Placement placement) {
+        return localReplicas
+                .attempt(placement.target(), OpenReplica::stamp)
                 .replaceWithVoid()
                 .onFailure(Damage.class)
                 .recoverWithUni(damage -> damage.state() == ReplicaState.MISSING

@@ -14,10 +14,12 @@ import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.nodes.Node;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.util.function.Function;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Content;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -70,13 +72,11 @@ public class AdoptionResource {
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
         int factor =
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor());
+        Function<Node, AdoptHandler.Adopt> adopt = node ->
+                new AdoptHandler.Adopt(replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor);
         return membership
                 .named(body.node())
-                .chain(node -> storages.run(
-                        node.name(),
-                        new AdoptHandler.Adopt(
-                                replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor),
-                        AdoptHandler.Adopted.class))
+                .chain(node -> storages.run(node.name(), adopt.apply(node), AdoptHandler.Adopted.class))
                 .chain(adopted ->
                         catalog.get(adopted.id()).map(repository -> created(repository, adopted.report(), origin)));
     }

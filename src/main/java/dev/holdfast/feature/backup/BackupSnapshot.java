@@ -136,13 +136,12 @@ class BackupSnapshot {
 
     private Uni<Void> copyFromFork(RepositoryId fork, List<Sha> shas, Placement into) {
         return catalog.placement(fork)
-                .chain(source -> puller.from(
-                        source.primaries(membership::healthy).stream()
-                                .findFirst()
-                                .orElseThrow(() -> ReplicaFailures.mostTelling(fork, List.of())),
-                        source.target(),
-                        into.target(),
-                        shas))
+                .chain(source -> {
+                    List<String> nodes = source.primaries(membership::healthy);
+                    return nodes.isEmpty()
+                            ? ReplicaFailures.mostTelling(fork, List.of()).<Void>uni()
+                            : puller.from(nodes.get(0), source.target(), into.target(), shas);
+                })
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithUni(() -> deletedForks.fromEach(
                         fork, left -> puller.from(left.node(), left.source(), into.target(), shas)));

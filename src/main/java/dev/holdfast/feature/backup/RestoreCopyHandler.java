@@ -2,14 +2,13 @@ package dev.holdfast.feature.backup;
 
 import static dev.holdfast.platform.async.Unis.just;
 
-import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
-import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.ReplicaSeeder;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -20,14 +19,12 @@ import jakarta.inject.Singleton;
 @Singleton
 public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHandler.SeedRestored> {
     private final ReplicaSeeder seeder;
-    private final ReplicaCache replicas;
-    private final DiskWorkers workers;
+    private final LocalReplicas localReplicas;
     private final PeerProtocol protocol;
 
-    RestoreCopyHandler(ReplicaSeeder seeder, ReplicaCache replicas, DiskWorkers workers, PeerProtocol protocol) {
+    RestoreCopyHandler(ReplicaSeeder seeder, LocalReplicas localReplicas, PeerProtocol protocol) {
         this.seeder = seeder;
-        this.replicas = replicas;
-        this.workers = workers;
+        this.localReplicas = localReplicas;
         this.protocol = protocol;
     }
 
@@ -39,7 +36,7 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
     @Override
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
         Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), Occupant.STAYS)
-                .chain(() -> workers.call(() -> replicas.use(seed.target(), OpenReplica::stamp)));
+                .chain(() -> localReplicas.attempt(seed.target(), OpenReplica::stamp));
         return just(copied.map(protocol::encode).toMulti());
     }
 }

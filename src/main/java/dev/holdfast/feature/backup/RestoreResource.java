@@ -2,7 +2,6 @@ package dev.holdfast.feature.backup;
 
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
-import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -43,21 +42,14 @@ public class RestoreResource {
     private final Catalog catalog;
     private final HistoryLoader loader;
     private final ClusterStorage storages;
-    private final PeerProtocol protocol;
     private final Membership membership;
     private final int defaultFactor;
 
     RestoreResource(
-            Catalog catalog,
-            HistoryLoader loader,
-            ClusterStorage storages,
-            PeerProtocol protocol,
-            Membership membership,
-            Settings settings) {
+            Catalog catalog, HistoryLoader loader, ClusterStorage storages, Membership membership, Settings settings) {
         this.catalog = catalog;
         this.loader = loader;
         this.storages = storages;
-        this.protocol = protocol;
         this.membership = membership;
         this.defaultFactor = settings.node().replicationFactor();
     }
@@ -86,9 +78,11 @@ public class RestoreResource {
         int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
         Multi<Buffer> backup = Streams.body(context.request());
         return loader.site(new NewRepository(name, null, factor))
-                .call(site -> storages.of(unpackingNode(site))
-                        .open(new RestoreHandler.Restore(name, factor, site), backup)
-                        .chain(output -> protocol.result(output, Storage.Done.class)))
+                .call(site -> storages.run(
+                        unpackingNode(site),
+                        new RestoreHandler.Restore(name, factor, site),
+                        backup,
+                        Storage.Done.class))
                 .chain(site -> catalog.get(site.target().id()))
                 .map(repository -> RepositoryView.created(repository, origin));
     }

@@ -132,12 +132,11 @@ class AssignmentJob implements JobHandler {
         if (assignment.vacancies() == 0) {
             return just(List.of());
         }
-        return tombstones
-                .nodes(transaction, id)
-                .map(barred -> assignment.candidates().stream()
-                        .filter(node -> !barred.contains(node))
-                        .toList())
-                .chain(free -> loads.choose(free, assignment.vacancies()));
+        return tombstones.nodes(transaction, id).chain(barred -> {
+            List<String> free = new ArrayList<>(assignment.candidates());
+            free.removeAll(barred);
+            return loads.choose(free, assignment.vacancies());
+        });
     }
 
     private Uni<Void> store(Sql transaction, RepositoryId id, Decision decision, List<String> added) {

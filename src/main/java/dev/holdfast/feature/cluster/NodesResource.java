@@ -78,18 +78,11 @@ public class NodesResource {
     public Uni<RestResponse<List<NodeView>>> list(@BeanParam Page page) {
         String after = page.after();
         int limit = page.fetch();
-        return membership
-                .refresh()
-                .onItem()
-                .transformToMulti(Multi.createFrom()::iterable)
-                .filter(node -> node.name().compareTo(after) > 0)
-                .select()
-                .first(limit)
-                .onItem()
-                .transformToUniAndConcatenate(this::view)
-                .collect()
-                .asList()
-                .map(views -> page.of(views, NodeView::name));
+        Multi<Node> all = membership.refresh().onItem().transformToMulti(Multi.createFrom()::iterable);
+        Multi<Node> listed =
+                all.filter(node -> node.name().compareTo(after) > 0).select().first(limit);
+        Multi<NodeView> views = listed.onItem().transformToUniAndConcatenate(this::view);
+        return views.collect().asList().map(found -> page.of(found, NodeView::name));
     }
 
     @PATCH
@@ -125,15 +118,10 @@ public class NodesResource {
     /** A replica that is given up becomes a tombstone. Replicas are counted before tombstones, so such a replica is never missed. */
     private Uni<NodeView> view(Node node) {
         String name = node.name();
+        boolean healthy = node.healthy();
         return nodes.replicaCount(database, name)
-                .chain(listed ->
-                        tombstones.countInUse(database, name, node.healthy()).map(leaving -> listed + leaving))
+                .chain(listed -> tombstones.countInUse(database, name, healthy).map(leaving -> listed + leaving))
                 .map(replicas -> new NodeView(
-                        name,
-                        node.virtualStorage(),
-                        node.healthy(),
-                        storages.circuit(name),
-                        node.draining(),
-                        replicas));
+                        name, node.virtualStorage(), healthy, storages.circuit(name), node.draining(), replicas));
     }
 }

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -61,8 +62,7 @@ class ReplicaCensus {
 
     /** Jobs for replicas that are behind or damaged, on a healthy node, and can be copied from another. */
     Uni<List<JobKey>> replication(NodeRoster roster, boolean reviveDead, int limit) {
-        return database.scan(sql -> sql.list(
-                """
+        String query = """
                 WITH lagging AS MATERIALIZED (
                   SELECT id, node, repositories.generation FROM repositories JOIN replicas ON repository_id = id
                   WHERE NOT (%s AND voting) AND assigned AND state <> 'ahead' AND node = ANY($1))
@@ -73,12 +73,10 @@ class ReplicaCensus {
                   AND NOT EXISTS (
                     SELECT FROM jobs
                     WHERE repository_id = lagging.id AND kind = $2 AND node = lagging.node AND state <> 'done' AND NOT (state = 'dead' AND $3))
-                LIMIT $4""".formatted(CURRENT),
-                row -> ReplicaJobs.replication(new RepositoryId(row.getLong("id")), row.getString("node")),
-                names(roster.healthy()),
-                ReplicaJobs.REPLICATION,
-                reviveDead,
-                limit));
+                LIMIT $4""".formatted(CURRENT);
+        Function<Row, JobKey> job = row -> ReplicaJobs.replication(id(row), row.getString("node"));
+        String[] healthy = names(roster.healthy());
+        return database.scan(sql -> sql.list(query, job, healthy, ReplicaJobs.REPLICATION, reviveDead, limit));
     }
 
     /** Jobs for the repositories whose {@link Assignment} would change something now. */
@@ -104,7 +102,7 @@ class ReplicaCensus {
                     SELECT FROM jobs
                     WHERE repository_id = judged.id AND kind = $5 AND state <> 'done' AND NOT (state = 'dead' AND $6))
                 LIMIT $7""".formatted(CURRENT),
-                row -> ReplicaJobs.assignment(new RepositoryId(row.getLong("id"))),
+                row -> ReplicaJobs.assignment(id(row)),
                 names(roster.healthy()),
                 names(roster.staying()),
                 names(roster.eligible()),
@@ -116,15 +114,15 @@ class ReplicaCensus {
 
     /** The repositories that {@link Counts#shortOfReplicas} counts, by ID. */
     Uni<List<RepositoryId>> shortOfReplicas(NodeRoster roster, RepositoryId after, int limit) {
-        return database.list(
-                """
+        String query = """
                 SELECT id FROM repositories
                 WHERE id > $2 AND replication_factor > (SELECT count(*) FROM replicas WHERE repository_id = id AND %s AND node = ANY($1))
-                ORDER BY id LIMIT $3""".formatted(CURRENT),
-                row -> new RepositoryId(row.getLong("id")),
-                names(roster.healthy()),
-                after.value(),
-                limit);
+                ORDER BY id LIMIT $3""".formatted(CURRENT);
+        return database.list(query, ReplicaCensus::id, names(roster.healthy()), after.value(), limit);
+    }
+
+    private static RepositoryId id(Row row) {
+        return new RepositoryId(row.getLong("id"));
     }
 
     private static String[] names(Collection<String> nodes) {

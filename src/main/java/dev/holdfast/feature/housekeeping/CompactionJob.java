@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * The job by which a node keeps one replica quick between housekeeping runs. It comes in two forms. The plain form merges small packs,
@@ -102,14 +103,12 @@ class CompactionJob implements JobHandler {
     }
 
     private Uni<?> enqueueIfNeeded(RepositoryId id) {
+        Supplier<Uni<?>> repack = () -> jobs.ensureQueued(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY);
+        Supplier<Uni<?>> tidy = () -> jobs.ensureQueued(database, new JobKey(KIND, id, self), Duration.ZERO);
         return catalog.get(id)
                 .chain(repository -> census(repository.target()))
-                .call(census -> when(
-                        census.needsRepack(),
-                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)))
-                .call(census -> when(
-                        census.needsMerge() || census.damagedHistoryIndexes(),
-                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self), Duration.ZERO)))
+                .call(census -> when(census.needsRepack(), repack))
+                .call(census -> when(census.needsMerge() || census.damagedHistoryIndexes(), tidy))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }

@@ -125,16 +125,13 @@ class HousekeepingJob implements JobHandler {
      * even if the repository is never written again.
      */
     private Uni<Void> trim(RepositoryId id, boolean objectsRemain) {
+        Duration nextRun = Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .chain(() -> log.trim(transaction, id, settings.history()))
                 .call(entriesRemain ->
-                        when(entriesRemain || objectsRemain, () -> catalog.housekeepWithin(transaction, id, nextRun())))
+                        when(entriesRemain || objectsRemain, () -> catalog.housekeepWithin(transaction, id, nextRun)))
                 .chain(() -> catalog.placement(transaction, id))
                 .chain(placement -> generations.forgetBefore(transaction, id, oldestNeededGeneration(placement))));
-    }
-
-    private Duration nextRun() {
-        return Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
     }
 
     /**

@@ -134,10 +134,9 @@ class RemovalJob implements JobHandler {
     private Uni<Boolean> leaveInPlace(Tombstone tombstone) {
         return workers.call(() -> {
             disk.requirePresent();
-            if (Files.exists(disk.directory(tombstone.replicaPath()))) {
-                LOG.warnf(
-                        "%s is not what repository %s left behind, so it stays",
-                        tombstone.replicaPath(), tombstone.id());
+            String path = tombstone.replicaPath();
+            if (Files.exists(disk.directory(path))) {
+                LOG.warnf("%s is not what repository %s left behind, so it stays", path, tombstone.id());
             }
             return true;
         });

@@ -16,10 +16,12 @@ import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.repair.ReplicaRepair;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The scheduled duty that goes round this node's replicas by ID, and verifies those that are due, at most one a second. */
 @Singleton
@@ -54,16 +56,13 @@ class BackgroundVerifier {
 
     /** The next replicas in the round. A replica that is known to be damaged is never due, because it has a repair job already. */
     private Uni<List<Upcoming>> listUpcoming() {
-        return database.list(
-                """
+        String query = """
                 SELECT id, state = 'sound' AND coalesce(verified_at, created_at) < now() - $3::float8 * interval '1 second' AS due
                 FROM (SELECT * FROM replicas WHERE node = $1 AND repository_id > $2 ORDER BY repository_id LIMIT $4) next
-                JOIN repositories ON id = repository_id ORDER BY id""",
-                row -> new Upcoming(new RepositoryId(row.getLong("id")), row.getBoolean("due")),
-                self,
-                afterId,
-                Sql.seconds(every),
-                LOOK_AHEAD);
+                JOIN repositories ON id = repository_id ORDER BY id""";
+        Function<Row, Upcoming> upcoming =
+                row -> new Upcoming(new RepositoryId(row.getLong("id")), row.getBoolean("due"));
+        return database.list(query, upcoming, self, afterId, Sql.seconds(every), LOOK_AHEAD);
     }
 
     private Uni<Void> verifyFirstDue(List<Upcoming> upcoming) {

@@ -11,6 +11,7 @@ import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
@@ -36,6 +37,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * The scheduled duty that compares this node's disk with the catalog, one batch of replicas at a time. A replica that is gone, behind
@@ -108,10 +110,9 @@ class DiskCrawler {
         }
         afterId = 0;
         pausedUntil = System.nanoTime() + PAUSE_BETWEEN_ROUNDS.toNanos();
-        return directories
-                .overdue(database, self, BATCH)
-                .chain(ids -> Loops.each(
-                        ids, id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO)));
+        Function<RepositoryId, Uni<?>> remove =
+                id -> jobs.enqueue(database, ExpectedDirectories.removal(id, self), Duration.ZERO);
+        return directories.overdue(database, self, BATCH).chain(ids -> Loops.each(ids, remove));
     }
 
     /**

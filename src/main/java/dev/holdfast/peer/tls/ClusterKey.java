@@ -48,19 +48,11 @@ public record ClusterKey(SSLContext context, int fingerprint) {
         }
     }
 
-    SSLEngine clientEngine() {
-        return engine(true);
-    }
-
-    SSLEngine serverEngine() {
-        SSLEngine engine = engine(false);
-        engine.setNeedClientAuth(true);
-        return engine;
-    }
-
-    private SSLEngine engine(boolean client) {
+    /** The server demands the client's certificate, so that both ends prove the key. */
+    SSLEngine engine(boolean client) {
         SSLEngine engine = context.createSSLEngine();
         engine.setUseClientMode(client);
+        engine.setNeedClientAuth(!client);
         engine.setEnabledProtocols(new String[] {PROTOCOL});
         return engine;
     }

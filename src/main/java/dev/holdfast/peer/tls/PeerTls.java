@@ -64,11 +64,11 @@ public class PeerTls {
     }
 
     SslHandler client() {
-        return handler(requireNonNull(key).clientEngine());
+        return handler(requireNonNull(key).engine(true));
     }
 
     SslHandler server() {
-        return handler(requireNonNull(key).serverEngine());
+        return handler(requireNonNull(key).engine(false));
     }
 
     static Channel channel(HttpConnection connection) {

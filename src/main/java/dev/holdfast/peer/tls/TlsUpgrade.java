@@ -32,15 +32,9 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
 
     /** The answers that the upgrade waits for, in their order. None has a body. */
     private enum Answer {
-        SWITCH("101"),
-        CHALLENGE("204"),
-        CONFIRMATION("204");
-
-        private final String status;
-
-        Answer(String status) {
-            this.status = status;
-        }
+        SWITCH,
+        CHALLENGE,
+        CONFIRMATION
     }
 
     private final Promise<Void> outcome = Promise.promise();
@@ -92,7 +86,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
             Matcher status = STATUS.matcher(answer);
             if (!status.lookingAt()) {
                 outcome.tryFail("what answers at its HOLDFAST_NODE_URL does not speak HTTP");
-            } else if (!status.group(1).equals(awaited.status)) {
+            } else if (!status.group(1).equals(awaited == Answer.SWITCH ? "101" : "204")) {
                 outcome.tryFail("its HOLDFAST_NODE_URL answered " + status.group(1) + " to the upgrade to TLS;"
                         + " a proxy between nodes must relay TCP, or pass upgrades on");
             } else if (!outcome.future().isComplete()) {

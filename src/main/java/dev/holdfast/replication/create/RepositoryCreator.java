@@ -26,6 +26,7 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventsTable;
+import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.nodes.Node;
 import dev.holdfast.store.refs.GenerationsTable;
@@ -127,14 +128,14 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
         RepositoryId id = site.target().id();
         Version version = site.target().version();
         JsonObject name = wanted.name().toJson();
+        JobKey assignment = ReplicaJobs.assignment(id);
         boolean tooFew = membership.clustered() && site.nodes().size() < wanted.replicationFactor();
         return catalog.insert(transaction, wanted, site.target())
                 .call(() -> Loops.pipelined(List.of(
                         generations.issue(transaction, id, version),
                         replicas.assign(transaction, id, site.nodes(), version.generation()),
                         events.record(transaction, EventType.REPOSITORY_CREATED, id, name))))
-                .call(() ->
-                        when(tooFew, () -> jobs.ensureQueued(transaction, ReplicaJobs.assignment(id), Duration.ZERO)));
+                .call(() -> when(tooFew, () -> jobs.ensureQueued(transaction, assignment, Duration.ZERO)));
     }
 
     private Uni<List<Node>> members(String virtualStorage) {

@@ -3,8 +3,6 @@ package dev.holdfast.replication.repair;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
-import dev.holdfast.disk.DiskWorkers;
-import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
@@ -28,20 +26,11 @@ class RefAudit {
     private final RefComparison comparison;
     private final Converger converger;
     private final LocalReplicas localReplicas;
-    private final ReplicaCache cache;
-    private final DiskWorkers workers;
 
-    RefAudit(
-            RefComparison comparison,
-            Converger converger,
-            LocalReplicas localReplicas,
-            ReplicaCache cache,
-            DiskWorkers workers) {
+    RefAudit(RefComparison comparison, Converger converger, LocalReplicas localReplicas) {
         this.comparison = comparison;
         this.converger = converger;
         this.localReplicas = localReplicas;
-        this.cache = cache;
-        this.workers = workers;
     }
 
     /** The replica must have reached the target's version. */
@@ -64,7 +53,6 @@ class RefAudit {
         LOG.warnf(
                 "The refs of repository %s on this disk are not those of the database, and are written anew",
                 target.id());
-        return workers.call(() -> cache.whileClosed(target.id(), target.replicaPath(), () -> true))
-                .chain(() -> converger.recheck(target));
+        return localReplicas.close(target).chain(() -> converger.recheck(target));
     }
 }

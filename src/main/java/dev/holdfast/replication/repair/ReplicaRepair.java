@@ -1,6 +1,7 @@
 package dev.holdfast.replication.repair;
 
 import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -143,11 +144,8 @@ public class ReplicaRepair {
                 .onFailure(Damage.class)
                 .transform(cannotBeOpened -> noGoodCopy)
                 .call(lost -> whenPresent(lost, loss -> losses.record(database, id, loss)))
-                .chain(lost -> whenPresent(
-                        lost,
-                        loss -> Cause.UNAVAILABLE
-                                .because(noGoodCopy.detail() + " " + loss.summary(id))
-                                .uni()));
+                .map(lost -> lost.map(loss -> noGoodCopy.detail() + " " + loss.summary(id)))
+                .chain(detail -> failIf(detail.isPresent(), () -> Cause.UNAVAILABLE.because(detail.orElseThrow())));
     }
 
     /**

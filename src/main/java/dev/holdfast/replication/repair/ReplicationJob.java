@@ -70,9 +70,8 @@ class ReplicationJob implements JobHandler {
 
     /** The removal of a surplus replica may have been waiting for this replica to become current. */
     private Uni<Void> releaseSurplus(Placement placement) {
-        return when(
-                placement.replicas().size() > placement.repository().replicationFactor(),
-                () -> jobs.ensureQueued(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
+        boolean surplus = placement.replicas().size() > placement.repository().replicationFactor();
+        return when(surplus, () -> jobs.ensureQueued(database, ReplicaJobs.assignment(placement.id()), Duration.ZERO));
     }
 
     private Uni<Void> repairOrConverge(Placement placement, Replica own) {

@@ -64,8 +64,7 @@ class Epochs {
     }
 
     private static Reading reading(Row row) {
-        return new Reading(
-                Input.constant("state", row.getString(0), Seal.class),
-                IdMarks.of(row.getLong(1), row.getJsonObject(2)));
+        Seal seal = Input.constant("state", row.getString(0), Seal.class);
+        return new Reading(seal, IdMarks.of(row.getLong(1), row.getJsonObject(2)));
     }
 }
