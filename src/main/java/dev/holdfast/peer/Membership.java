@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -109,16 +110,11 @@ public class Membership {
 
     /** Completes once the node's heartbeats have ceased, which may be never. */
     public Uni<Void> whenSilent(String name) {
-        return Multi.createFrom()
-                .ticks()
-                .startingAfter(SILENCE_POLL)
-                .every(SILENCE_POLL)
-                .onOverflow()
-                .drop()
-                .filter(tick ->
-                        Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false))
-                .toUni()
-                .replaceWithVoid();
+        Multi<Long> polls =
+                Multi.createFrom().ticks().startingAfter(SILENCE_POLL).every(SILENCE_POLL);
+        Predicate<Long> silent =
+                poll -> Optional.ofNullable(view.get(name)).map(Node::silent).orElse(false);
+        return polls.onOverflow().drop().filter(silent).toUni().replaceWithVoid();
     }
 
     /**
@@ -148,10 +144,8 @@ public class Membership {
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> heartbeat() {
-        return warnings.survive(
-                "The heartbeat",
-                nodes.recordHeartbeat(database.brief(), self(), processId, stopping)
-                        .chain(registered -> registered ? refresh() : exitAsUnregistered()));
+        Uni<Boolean> beat = nodes.recordHeartbeat(database.brief(), self(), processId, stopping);
+        return warnings.survive("The heartbeat", beat.chain(listed -> listed ? refresh() : exitAsUnregistered()));
     }
 
     private void updateView(List<Node> all) {

@@ -15,6 +15,7 @@ import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.ReplicasTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.Optional;
 
 /** Records in the catalog how a run of the {@link Converger} ended. */
 @Singleton
@@ -42,18 +43,16 @@ class ConvergenceReports {
     }
 
     Replica own(Placement placement) {
-        return placement
-                .on(self)
-                .orElseThrow(() -> Cause.UNAVAILABLE.because(
-                        "The node " + self + " has no replica of repository " + placement.id() + "."));
+        Optional<Replica> own = placement.on(self);
+        return own.orElseThrow(() -> Cause.UNAVAILABLE.because(
+                "The node " + self + " has no replica of repository " + placement.id() + "."));
     }
 
     Uni<Void> reached(Placement placement, Version version) {
         Replica own = own(placement);
         boolean mended = own.state() == ReplicaState.MISSING || own.state() == ReplicaState.AHEAD;
-        return when(
-                        mended || own.generation() < version.generation(),
-                        () -> replicas.converged(database, placement.id(), self, version.generation()))
+        boolean changed = mended || own.generation() < version.generation();
+        return when(changed, () -> replicas.converged(database, placement.id(), self, version.generation()))
                 .call(() -> when(own.assigned() && !own.voting(), () -> becomeVoter(placement.id())))
                 .call(() -> when(mended, () -> jobWaker.replicaMended(placement.id())));
     }

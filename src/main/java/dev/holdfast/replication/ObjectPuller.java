@@ -68,10 +68,9 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        return localReplicas.openForPeer(
-                transfer.target(),
-                input,
-                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out));
+        LocalReplicas.Streaming send =
+                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out);
+        return localReplicas.openForPeer(transfer.target(), input, send);
     }
 
     /**
@@ -120,9 +119,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
      */
     private boolean isCatchingUp(Placement placement) {
         long latest = placement.repository().generation();
-        return placement
-                .nodes(replica -> replica.state() != ReplicaState.CORRUPT && replica.generation() < latest)
-                .contains(membership.self());
+        Predicate<Replica> behind = replica -> replica.state() != ReplicaState.CORRUPT && replica.generation() < latest;
+        return placement.nodes(behind).contains(membership.self());
     }
 
     private Uni<Void> requireAll(ReplicaTarget target, Collection<Sha> wants) {

@@ -30,6 +30,8 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * The job by which a node keeps one replica quick between housekeeping runs. It comes in two forms. The plain form merges small packs,
@@ -83,17 +85,13 @@ class CompactionJob implements JobHandler {
 
     @Override
     public Uni<Void> run(Job job) {
+        Function<ReplicaTarget, Uni<?>> work = job.arguments().equals(REPACK) ? this::repack : this::tidy;
         return catalog.placement(job.repositoryId())
-                .chain(placement -> when(
-                        hasSoundReplica(placement),
-                        () -> job.arguments().equals(REPACK) ? repack(placement.target()) : tidy(placement.target())));
+                .chain(placement -> when(hasSoundReplica(placement), () -> work.apply(placement.target())));
     }
 
     private boolean hasSoundReplica(Placement placement) {
-        return placement
-                .on(self)
-                .filter(own -> own.state() == ReplicaState.SOUND)
-                .isPresent();
+        return placement.nodes(own -> own.state() == ReplicaState.SOUND).contains(self);
     }
 
     /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
@@ -105,14 +103,12 @@ class CompactionJob implements JobHandler {
     }
 
     private Uni<?> enqueueIfNeeded(RepositoryId id) {
+        Supplier<Uni<?>> repack = () -> jobs.ensureQueued(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY);
+        Supplier<Uni<?>> tidy = () -> jobs.ensureQueued(database, new JobKey(KIND, id, self), Duration.ZERO);
         return catalog.get(id)
                 .chain(repository -> census(repository.target()))
-                .call(census -> when(
-                        census.needsRepack(),
-                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self, REPACK), REPACK_DELAY)))
-                .call(census -> when(
-                        census.needsMerge() || census.damagedHistoryIndexes(),
-                        () -> jobs.ensureQueued(database, new JobKey(KIND, id, self), Duration.ZERO)))
+                .call(census -> when(census.needsRepack(), repack))
+                .call(census -> when(census.needsMerge() || census.damagedHistoryIndexes(), tidy))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithNull();
     }
@@ -135,11 +131,9 @@ class CompactionJob implements JobHandler {
 
     private Uni<?> repack(ReplicaTarget target) {
         return census(target)
-                .chain(census -> when(
-                        census.needsRepack(),
-                        () -> storages.run(
-                                self,
-                                new RepackHandler.Prune(target, grace.toSeconds(), Instant.now()),
-                                Repack.Outcome.class)));
+                .chain(census -> when(census.needsRepack(), () -> {
+                    RepackHandler.Prune prune = new RepackHandler.Prune(target, grace.toSeconds(), Instant.now());
+                    return storages.run(self, prune, Repack.Outcome.class);
+                }));
     }
 }

@@ -32,15 +32,9 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
 
     /** The answers that the upgrade waits for, in their order. None has a body. */
     private enum Answer {
-        SWITCH("101"),
-        CHALLENGE("204"),
-        CONFIRMATION("204");
-
-        private final String status;
-
-        Answer(String status) {
-            this.status = status;
-        }
+        SWITCH,
+        CHALLENGE,
+        CONFIRMATION
     }
 
     private final Promise<Void> outcome = Promise.promise();
@@ -72,17 +66,12 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Whatever fails closes the channel, which ends the upgrade.
     private void begin(Channel channel) {
-        var deadline = channel.eventLoop()
-                .schedule(
-                        () -> outcome.tryFail("it did not finish the TLS handshake in time"),
-                        PeerTls.DEADLINE.toMillis(),
-                        TimeUnit.MILLISECONDS);
+        Runnable giveUp = () -> outcome.tryFail("it did not finish the TLS handshake in time");
+        var deadline = channel.eventLoop().schedule(giveUp, PeerTls.DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
         outcome.future().onComplete(over -> deadline.cancel(false)).onFailure(failure -> channel.close());
         if (channel.isActive()) {
-            sendGet(
-                    PeerTls.insert(channel.pipeline(), this),
-                    PeerTls.PATH,
-                    "Connection: Upgrade\r\nUpgrade: " + PeerTls.UPGRADE + "\r\n");
+            String headers = "Connection: Upgrade\r\nUpgrade: " + PeerTls.UPGRADE + "\r\n";
+            sendGet(PeerTls.insert(channel.pipeline(), this), PeerTls.PATH, headers);
         } else {
             outcome.tryFail("it closed the connection");
         }
@@ -97,7 +86,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
             Matcher status = STATUS.matcher(answer);
             if (!status.lookingAt()) {
                 outcome.tryFail("what answers at its HOLDFAST_NODE_URL does not speak HTTP");
-            } else if (!status.group(1).equals(awaited.status)) {
+            } else if (!status.group(1).equals(awaited == Answer.SWITCH ? "101" : "204")) {
                 outcome.tryFail("its HOLDFAST_NODE_URL answered " + status.group(1) + " to the upgrade to TLS;"
                         + " a proxy between nodes must relay TCP, or pass upgrades on");
             } else if (!outcome.future().isComplete()) {

@@ -3,14 +3,16 @@ package dev.holdfast.replication.repair;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
-import dev.holdfast.disk.DiskWorkers;
-import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
 import dev.holdfast.replication.Converger;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.RefComparison;
+import dev.holdfast.replication.RefSlices;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.Map;
 import org.jboss.logging.Logger;
 
 /**
@@ -24,42 +26,33 @@ class RefAudit {
     private final RefComparison comparison;
     private final Converger converger;
     private final LocalReplicas localReplicas;
-    private final ReplicaCache cache;
-    private final DiskWorkers workers;
 
-    RefAudit(
-            RefComparison comparison,
-            Converger converger,
-            LocalReplicas localReplicas,
-            ReplicaCache cache,
-            DiskWorkers workers) {
+    RefAudit(RefComparison comparison, Converger converger, LocalReplicas localReplicas) {
         this.comparison = comparison;
         this.converger = converger;
         this.localReplicas = localReplicas;
-        this.cache = cache;
-        this.workers = workers;
     }
 
     /** The replica must have reached the target's version. */
     Uni<Void> run(ReplicaTarget target) {
+        long generation = target.version().generation();
         return comparison
-                .agrees(
-                        target.id(),
-                        target.version().generation(),
-                        slice -> localReplicas.call(
-                                target,
-                                replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice))))
+                .agrees(target.id(), generation, slice -> read(target, slice))
                 .chain(same -> same
                         ? localReplicas.call(target, replica -> replica.refs().recheck())
                         : just(false))
                 .chain(correct -> when(!correct, () -> rebuild(target)));
     }
 
+    private Uni<Map<RefName, Sha>> read(ReplicaTarget target, RefSlices.Slice slice) {
+        return localReplicas.call(
+                target, replica -> replica.lock().hold(() -> RefComparison.read(replica.directory(), slice)));
+    }
+
     private Uni<Void> rebuild(ReplicaTarget target) {
         LOG.warnf(
                 "The refs of repository %s on this disk are not those of the database, and are written anew",
                 target.id());
-        return workers.call(() -> cache.whileClosed(target.id(), target.replicaPath(), () -> true))
-                .chain(() -> converger.recheck(target));
+        return localReplicas.close(target).chain(() -> converger.recheck(target));
     }
 }
