@@ -28,14 +28,8 @@ public record Loss(
         int pinCount) {
 
     public static Loss of(String node, Collection<ObjectId> objects, List<RefName> refs, Collection<Sha> pins) {
-        return new Loss(
-                node,
-                objects.stream().map(Sha::of).toList(),
-                objects.size(),
-                refs,
-                refs.size(),
-                List.copyOf(pins),
-                pins.size());
+        List<Sha> shas = objects.stream().map(Sha::of).toList();
+        return new Loss(node, shas, shas.size(), refs, refs.size(), List.copyOf(pins), pins.size());
     }
 
     /** Whether any of the complete lists is longer than this. */

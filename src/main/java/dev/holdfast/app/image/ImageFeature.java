@@ -57,10 +57,7 @@ public final class ImageFeature implements Feature {
         path.classes(CACHES).forEach(ImageFeature::registerCache);
         // Jackson makes the collections for a record's fields, and Quarkus finds the naming strategy by its name.
         Stream.of(HashSet.class, LinkedHashSet.class, TreeSet.class, TreeMap.class, SnakeCaseStrategy.class)
-                .forEach(type -> {
-                    RuntimeReflection.register(type);
-                    RuntimeReflection.register(type.getDeclaredConstructors());
-                });
+                .forEach(ImageFeature::registerConstructible);
         // Quarkus itself registers the files that it needs from META-INF.
         path.resourcesBeside(ImageFeature.class).stream()
                 .filter(file -> !file.startsWith("META-INF/"))
@@ -125,18 +122,21 @@ public final class ImageFeature implements Feature {
                     .filter(method -> method.getName().equals("values"))
                     .forEach(method -> RuntimeReflection.register(method));
         } else if (type.getSuperclass() == TranslationBundle.class) {
-            RuntimeReflection.register(type);
+            registerConstructible(type);
             RuntimeReflection.registerAllFields(type);
-            RuntimeReflection.register(type.getDeclaredConstructors());
             RuntimeReflection.register(type.getFields());
             // The bundle is added as a plain file, because addResourceBundle leaves these bundles out of the image.
             RuntimeResourceAccess.addResource(type.getModule(), type.getName().replace('.', '/') + ".properties");
         }
     }
 
-    private static void registerCache(Class<?> type) {
+    private static void registerConstructible(Class<?> type) {
         RuntimeReflection.register(type);
         RuntimeReflection.register(type.getDeclaredConstructors());
+    }
+
+    private static void registerCache(Class<?> type) {
+        registerConstructible(type);
         RuntimeReflection.register(Stream.of(type.getDeclaredFields())
                 .filter(field -> field.getName().equals("FACTORY"))
                 .toArray(Field[]::new));

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.OASFactory;
 import org.eclipse.microprofile.openapi.models.OpenAPI;
 import org.eclipse.microprofile.openapi.models.Operation;
+import org.eclipse.microprofile.openapi.models.PathItem;
 import org.eclipse.microprofile.openapi.models.media.MediaType;
 import org.eclipse.microprofile.openapi.models.parameters.Parameter;
 import org.eclipse.microprofile.openapi.models.responses.APIResponse;
@@ -41,10 +42,9 @@ final class OperationDescriptions {
     }
 
     void complete() {
-        document.getPaths().setPathItems(new TreeMap<>(document.getPaths().getPathItems()));
-        document.getPaths()
-                .getPathItems()
-                .forEach((path, item) -> item.getOperations().values().forEach(operation -> complete(path, operation)));
+        Map<String, PathItem> paths = new TreeMap<>(document.getPaths().getPathItems());
+        document.getPaths().setPathItems(paths);
+        paths.forEach((path, item) -> item.getOperations().values().forEach(operation -> complete(path, operation)));
     }
 
     private void complete(String path, Operation operation) {

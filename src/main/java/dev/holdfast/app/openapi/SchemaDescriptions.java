@@ -18,6 +18,7 @@ import org.eclipse.microprofile.openapi.models.OpenAPI;
 import org.eclipse.microprofile.openapi.models.media.Schema;
 import org.eclipse.microprofile.openapi.models.media.Schema.SchemaType;
 import org.jboss.jandex.AnnotationInstance;
+import org.jboss.jandex.AnnotationValue;
 import org.jboss.jandex.ClassInfo;
 import org.jboss.jandex.DotName;
 import org.jboss.jandex.IndexView;
@@ -60,13 +61,11 @@ final class SchemaDescriptions {
         });
         // ForeignId is a string or a number in JSON, but the scanner describes the JsonNode that the record holds.
         List.of("JsonNode", "JsonNodeType").forEach(components::removeSchema);
-        components.addSchema(
-                "ForeignId",
-                OASFactory.createSchema()
-                        .description("Text of up to 255 bytes. A whole number is taken as its digits.")
-                        .addOneOf(type(OASFactory.createSchema(), SchemaType.STRING))
-                        .addOneOf(type(OASFactory.createSchema(), SchemaType.INTEGER)
-                                .format("int64")));
+        Schema foreignId = OASFactory.createSchema()
+                .description("Text of up to 255 bytes. A whole number is taken as its digits.")
+                .addOneOf(type(OASFactory.createSchema(), SchemaType.STRING))
+                .addOneOf(type(OASFactory.createSchema(), SchemaType.INTEGER).format("int64"));
+        components.addSchema("ForeignId", foreignId);
         requireNonNull(components.getSchemas().get("ErrorCode"))
                 .setEnumeration(List.<Object>copyOf(EnumLabels.all(ErrorCode.class)));
     }
@@ -144,9 +143,8 @@ final class SchemaDescriptions {
     private static String schemaName(ClassInfo type) {
         AnnotationInstance schema =
                 type.declaredAnnotation(org.eclipse.microprofile.openapi.annotations.media.Schema.class);
-        return schema == null || schema.value("name") == null
-                ? type.simpleName()
-                : schema.value("name").asString();
+        AnnotationValue name = schema == null ? null : schema.value("name");
+        return name == null ? type.simpleName() : name.asString();
     }
 
     private static String jsonName(RecordComponentInfo component) {

@@ -60,11 +60,9 @@ class CatchUpHealth implements AsyncHealthCheck {
                 .filter(Node::healthy)
                 .map(Node::name)
                 .toList();
+        Uni<Long> behind = replicas.countBehind(database, membership.self(), startedAt, running);
         return downOnFailure(
-                NAME,
-                replicas.countBehind(database, membership.self(), startedAt, running)
-                        .map(this::report),
-                failure -> "Replicas cannot be counted without PostgreSQL.");
+                NAME, behind.map(this::report), failure -> "Replicas cannot be counted without PostgreSQL.");
     }
 
     private HealthCheckResponse report(long replicasBehind) {

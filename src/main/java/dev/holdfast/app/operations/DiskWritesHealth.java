@@ -13,6 +13,7 @@ import io.smallrye.health.api.Wellness;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
+import java.util.function.Function;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
 /** A health check that is down while the disk is full or takes no file. The disk may still serve reads, so readiness is not affected. */
@@ -32,14 +33,10 @@ class DiskWritesHealth implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        return downOnFailure(
-                        NAME,
-                        workers.call(this::write),
-                        failure -> Problem.of(failure).detail())
-                .ifNoItem()
-                .after(DEADLINE)
-                .recoverWithItem(
-                        () -> down(NAME, "The disk did not sync a file within " + DEADLINE.toSeconds() + " s."));
+        Function<Throwable, String> detail = failure -> Problem.of(failure).detail();
+        Uni<HealthCheckResponse> check = downOnFailure(NAME, workers.call(this::write), detail);
+        String late = "The disk did not sync a file within " + DEADLINE.toSeconds() + " s.";
+        return check.ifNoItem().after(DEADLINE).recoverWithItem(() -> down(NAME, late));
     }
 
     private HealthCheckResponse write() {

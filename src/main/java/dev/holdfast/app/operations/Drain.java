@@ -4,6 +4,7 @@ import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.jobs.JobRunner;
@@ -104,20 +105,15 @@ class Drain {
         boolean finished = await(deadline, () -> admission.requests() == 0 && !replicas.holdsPushes());
         admission.moveTo(RequestAdmission.State.CLOSED);
         if (!finished || !await(deadline, () -> admission.requests() + admission.latePeerCalls() == 0)) {
-            LOG.warnf(
-                    "HOLDFAST_STOP_TIMEOUT is over. Cutting off the requests still in flight: %d",
-                    admission.requests() + admission.latePeerCalls());
+            int inFlight = admission.requests() + admission.latePeerCalls();
+            LOG.warnf("HOLDFAST_STOP_TIMEOUT is over. Cutting off the requests still in flight: %d", inFlight);
         }
     }
 
     private void attempt(String step, Uni<?> work) {
-        quiet.survive(
-                        step,
-                        work.ifNoItem()
-                                .after(STORE_DEADLINE)
-                                .failWith(() -> Cause.TIMEOUT.because("The store did not answer in time.")))
-                .await()
-                .indefinitely();
+        Problem late = Cause.TIMEOUT.because("The store did not answer in time.");
+        Uni<?> bounded = work.ifNoItem().after(STORE_DEADLINE).failWith(late);
+        quiet.survive(step, bounded).await().indefinitely();
     }
 
     private static long deadlineIn(Duration duration) {

@@ -24,8 +24,8 @@ class RequestSampler implements Sampler {
     @Override
     public SamplingResult shouldSample(
             Context parent, String traceId, String name, SpanKind kind, Attributes attributes, List<LinkData> links) {
-        return kind == SpanKind.SERVER
-                        || Span.fromContext(parent).getSpanContext().isValid()
+        boolean inTrace = Span.fromContext(parent).getSpanContext().isValid();
+        return kind == SpanKind.SERVER || inTrace
                 ? requests.shouldSample(parent, traceId, name, kind, attributes, links)
                 : SamplingResult.drop();
     }

@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** The data directory, which one process locks at a time. The operating system drops the lock however that process ends. */
 final class DataDirectory implements AutoCloseable {
@@ -33,10 +32,7 @@ final class DataDirectory implements AutoCloseable {
                     FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (lock.tryLock() == null) {
                 lock.close();
-                throw new BadSetting(
-                        OperatorSettings.DATA_DIR,
-                        "is " + path
-                                + ", which is in use by another node. Stop that node, or give this one its own directory.");
+                throw unusable(path, "is in use by another node. Stop that node, or give this one its own directory.");
             }
             return new DataDirectory(path, lock);
         } catch (IOException e) {
@@ -65,12 +61,10 @@ final class DataDirectory implements AutoCloseable {
         if (urls.isEmpty()) {
             return;
         }
+        StringBuilder text = new StringBuilder();
+        urls.forEach((setting, url) -> text.append(setting + "='" + url.reveal() + "'\n"));
         try {
-            PrivateFiles.write(
-                    path.resolve("stores.env"),
-                    urls.entrySet().stream()
-                            .map(url -> url.getKey() + "='" + url.getValue().reveal() + "'\n")
-                            .collect(Collectors.joining()));
+            PrivateFiles.write(path.resolve("stores.env"), text.toString());
         } catch (IOException e) {
             throw unwritable(path, e);
         }
@@ -86,9 +80,10 @@ final class DataDirectory implements AutoCloseable {
     }
 
     private static BadSetting unwritable(Path path, IOException cause) {
-        return new BadSetting(
-                OperatorSettings.DATA_DIR,
-                "is " + path + ", which cannot be written (" + cause
-                        + "). Name a directory that this user may write to.");
+        return unusable(path, "cannot be written (" + cause + "). Name a directory that this user may write to.");
+    }
+
+    private static BadSetting unusable(Path path, String why) {
+        return new BadSetting(OperatorSettings.DATA_DIR, "is " + path + ", which " + why);
     }
 }

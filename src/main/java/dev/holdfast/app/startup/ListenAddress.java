@@ -21,15 +21,13 @@ record ListenAddress(String setting, String host, int port) {
     static ListenAddress of(Environment env, String name, int defaultPort) {
         String setting = "QUARKUS_" + name.toUpperCase(Locale.ROOT);
         String property = "quarkus." + name;
-        ListenAddress checked = new ListenAddress(
-                setting,
-                System.getProperty(
-                        property + ".host", env.text(setting + "_HOST").orElse("127.0.0.1")),
-                Integer.getInteger(property + ".port", env.number(setting + "_PORT", defaultPort, 0, 65_535)));
+        String hostVariable = env.text(setting + "_HOST").orElse("127.0.0.1");
+        String host = System.getProperty(property + ".host", hostVariable);
+        int port = Integer.getInteger(property + ".port", env.number(setting + "_PORT", defaultPort, 0, 65_535));
         // Quarkus gets the checked values, because it would stumble over a blank or padded variable.
-        System.setProperty(property + ".host", checked.host);
-        System.setProperty(property + ".port", Integer.toString(checked.port));
-        return checked;
+        System.setProperty(property + ".host", host);
+        System.setProperty(property + ".port", Integer.toString(port));
+        return new ListenAddress(setting, host, port);
     }
 
     /** Binds each address while the earlier ones are still bound, which also detects two addresses with the same port. */

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The program's entry point. It prepares what Quarkus needs, runs Quarkus, and stops the embedded stores after Quarkus has stopped. */
 @QuarkusMain
@@ -48,13 +49,12 @@ public final class Main {
         }
         // Quarkus would refuse a malformed URL with an empty 400. Holdfast checks URLs itself, and gives the reason.
         System.setProperty("vertx.disableURIValidation", "true");
-        Quarkus.run(
-                null,
-                (status, failure) -> {
-                    quarkusStopped.countDown();
-                    System.exit(failure == null ? status : report(failure));
-                },
-                args);
+        Quarkus.run(null, this::exit, args);
+    }
+
+    private void exit(int status, @Nullable Throwable failure) {
+        quarkusStopped.countDown();
+        System.exit(failure == null ? status : report(failure));
     }
 
     /** Never returns. A signal ends the process, and the shutdown hook then stops the stores. */

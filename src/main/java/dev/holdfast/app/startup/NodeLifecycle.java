@@ -3,17 +3,28 @@ package dev.holdfast.app.startup;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.feature.recovery.ids.IdGuard;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.db.Sql;
 import dev.holdfast.replication.JobWaker;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.jobs.JobRunner;
 import io.quarkus.runtime.StartupEvent;
 import io.quarkus.scheduler.Scheduler;
+import io.smallrye.mutiny.Uni;
 import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.function.Function;
 
-/** Joins the cluster with this node's disk at start, on the main thread. */
+/**
+ * The steps that make this node a member of the cluster. They run at start, on the main thread:
+ *
+ * <ol>
+ *   <li>Start the {@link IdGuard}, so that no ID is issued twice.
+ *   <li>Register the node with its disk. If the disk is new, record that the node's replicas are lost.
+ *   <li>Start the scheduled tasks and the job runner, and wake the jobs that waited for this node.
+ * </ol>
+ */
 @Singleton
 class NodeLifecycle {
 
@@ -45,11 +56,11 @@ class NodeLifecycle {
     void start(@Observes @Priority(10) StartupEvent event, Scheduler scheduler) {
         String self = membership.self();
         ids.start().await().indefinitely();
+        // Raising the fences restarts the writes in flight, which may count on a replica that the old disk held.
+        Function<Sql, Uni<Void>> onNewDisk = transaction ->
+                catalog.raiseFencesOf(transaction, self).call(() -> replicas.lostWithDisk(transaction, self));
         membership
-                .join(
-                        disk.identity(),
-                        transaction -> catalog.raiseFencesOf(transaction, self)
-                                .call(() -> replicas.lostWithDisk(transaction, self)))
+                .join(disk.identity(), onNewDisk)
                 .invoke(() -> scheduler.resume())
                 .call(runner::start)
                 .call(() -> jobWaker.nodeBack(self))

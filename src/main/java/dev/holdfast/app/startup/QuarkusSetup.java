@@ -28,20 +28,16 @@ class QuarkusSetup implements CredentialsProvider {
 
     static void use(StartupResult prepared) {
         current = prepared;
-        System.setProperty(
-                "quarkus.datasource.jdbc.url",
-                new PostgresUrl(prepared.settings().databaseUrl()).jdbc());
+        Settings settings = prepared.settings();
+        System.setProperty("quarkus.datasource.jdbc.url", new PostgresUrl(settings.databaseUrl()).jdbc());
         System.setProperty("quarkus.datasource.jdbc.new-connection-sql", SessionSetup.SCRIPT);
         // Half the processors get event loops. Workers need the rest, and each step of a write that changes loops must
         // wake one.
         System.setProperty(
                 "holdfast.event-loops", Integer.toString((Runtime.getRuntime().availableProcessors() + 1) / 2));
-        useTelemetry(prepared.settings().telemetry(), prepared.settings().node().name());
-    }
-
-    private static void useTelemetry(Settings.Telemetry telemetry, String node) {
+        Settings.Telemetry telemetry = settings.telemetry();
         System.setProperty("quarkus.log.console.json.enabled", Boolean.toString(telemetry.jsonLogs()));
-        System.setProperty("holdfast.node", node);
+        System.setProperty("holdfast.node", settings.node().name());
         if (telemetry.tracesUrl() != null) {
             System.setProperty("quarkus.otel.sdk.disabled", "false");
             System.setProperty(
@@ -75,10 +71,7 @@ class QuarkusSetup implements CredentialsProvider {
     @Override
     public Map<String, String> getCredentials(String provider) {
         PostgresUrl url = new PostgresUrl(settings().databaseUrl());
-        return Map.of(
-                USER_PROPERTY_NAME,
-                url.user(),
-                PASSWORD_PROPERTY_NAME,
-                url.password().reveal());
+        String password = url.password().reveal();
+        return Map.of(USER_PROPERTY_NAME, url.user(), PASSWORD_PROPERTY_NAME, password);
     }
 }

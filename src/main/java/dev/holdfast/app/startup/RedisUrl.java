@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.StoreUrl;
+import io.vertx.core.net.NetClientOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.redis.client.RedisClientType;
 import io.vertx.redis.client.RedisOptions;
@@ -49,17 +50,13 @@ final class RedisUrl {
         }
     }
 
-    /** The endpoints leave out the password, because the client quotes them in its errors. */
-    private List<String> endpoints() {
+    RedisOptions options() {
         String database = url.path().isEmpty() ? "" : "/" + url.path();
         String user = url.user().isEmpty() ? "" : "?user=" + URLEncoder.encode(url.user(), UTF_8);
-        return url.addresses().stream()
-                .map(address -> (tls ? "rediss://" : "redis://") + address + database + user)
-                .toList();
-    }
-
-    RedisOptions options() {
-        RedisOptions options = new RedisOptions().setEndpoints(new ArrayList<>(endpoints()));
+        // The endpoints leave out the password, because the client quotes them in its errors.
+        List<String> endpoints = new ArrayList<>();
+        url.addresses().forEach(address -> endpoints.add((tls ? "rediss://" : "redis://") + address + database + user));
+        RedisOptions options = new RedisOptions().setEndpoints(endpoints);
         if (!url.password().reveal().isEmpty()) {
             options.setPassword(url.password().reveal());
         }
@@ -70,9 +67,9 @@ final class RedisUrl {
                     .setAutoFailover(true);
         }
         if (tls) {
-            options.getNetClientOptions().setSsl(true).setTrustAll(false).setHostnameVerificationAlgorithm("HTTPS");
-            trusted.ifPresent(file ->
-                    options.getNetClientOptions().setTrustOptions(new PemTrustOptions().addCertPath(file.toString())));
+            NetClientOptions net = options.getNetClientOptions();
+            net.setSsl(true).setTrustAll(false).setHostnameVerificationAlgorithm("HTTPS");
+            trusted.ifPresent(file -> net.setTrustOptions(new PemTrustOptions().addCertPath(file.toString())));
         }
         return options;
     }

@@ -1,5 +1,7 @@
 package dev.holdfast.app.startup;
 
+import static dev.holdfast.platform.config.OperatorSettings.DATABASE_URL;
+import static dev.holdfast.platform.config.OperatorSettings.REDIS_URL;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.app.embedded.EmbeddedPostgres;
@@ -48,16 +50,12 @@ final class Startup implements AutoCloseable {
 
         Map<String, Secret> embedded = NATIVE ? Map.of() : startStores(settings, data.stores());
         data.publish(embedded);
-        Secret database =
-                settings.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.DATABASE_URL)));
-        Secret redis = settings.redisUrl().orElseGet(() -> requireNonNull(embedded.get(OperatorSettings.REDIS_URL)));
+        Secret database = settings.databaseUrl().orElseGet(() -> requireNonNull(embedded.get(DATABASE_URL)));
+        Secret redis = settings.redisUrl().orElseGet(() -> requireNonNull(embedded.get(REDIS_URL)));
+        Optional<Path> tokenFile =
+                settings.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile());
         return new StartupResult(
-                settings.complete(database, token),
-                new RedisUrl(redis),
-                api,
-                management,
-                settings.adminToken().isPresent() ? Optional.empty() : Optional.of(data.adminTokenFile()),
-                warnings);
+                settings.complete(database, token), new RedisUrl(redis), api, management, tokenFile, warnings);
     }
 
     /** Starts the embedded stores for other processes to use, and returns the directory that holds their URLs. */
@@ -85,10 +83,10 @@ final class Startup implements AutoCloseable {
         Map<String, Secret> urls = new TreeMap<>();
         Path programs = home.resolve("programs");
         if (settings.databaseUrl().isEmpty()) {
-            start(OperatorSettings.DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
+            start(DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
         }
         if (settings.redisUrl().isEmpty()) {
-            start(OperatorSettings.REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
+            start(REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
         }
         return urls;
     }
@@ -106,15 +104,14 @@ final class Startup implements AutoCloseable {
     }
 
     private static void checkUrls(OperatorSettings settings) {
-        String postgres = "postgresql://user:password@host:port/db";
-        settings.databaseUrl()
-                .ifPresent(url -> checkUrl(OperatorSettings.DATABASE_URL, postgres, url, PostgresUrl::parse));
-        settings.redisUrl()
-                .ifPresent(
-                        url -> checkUrl(OperatorSettings.REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
+        settings.databaseUrl().ifPresent(url -> checkPostgresUrl(DATABASE_URL, url));
+        settings.redisUrl().ifPresent(url -> checkUrl(REDIS_URL, "redis://:password@host:port", url, RedisUrl::new));
         settings.migrationDatabases()
-                .forEach((key, url) ->
-                        checkUrl(OperatorSettings.migrationDatabaseSetting(key), postgres, url, PostgresUrl::parse));
+                .forEach((key, url) -> checkPostgresUrl(OperatorSettings.migrationDatabaseSetting(key), url));
+    }
+
+    private static void checkPostgresUrl(String setting, Secret url) {
+        checkUrl(setting, "postgresql://user:password@host:port/db", url, PostgresUrl::parse);
     }
 
     private static void checkUrl(String setting, String form, Secret url, Consumer<Secret> parser) {

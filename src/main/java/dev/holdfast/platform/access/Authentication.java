@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.http.HttpEdge;
 import dev.holdfast.platform.http.ProblemResponses;
+import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
@@ -35,6 +36,8 @@ class Authentication {
 
     private static final Pattern CREDENTIALS = Pattern.compile("(?i)(bearer|basic) +(\\S+) *");
 
+    private static final String NO_TOKEN = "Send a token, as `Authorization: Bearer <token>` or as the Basic password.";
+
     private final TokenVerifier verifier;
 
     Authentication(TokenVerifier verifier) {
@@ -53,11 +56,10 @@ class Authentication {
             admitWithoutToken(context, path);
             return;
         }
-        token(context.request().getHeader("Authorization"))
+        Uni<Caller> identified = token(context.request().getHeader("Authorization"))
                 .map(verifier::identify)
-                .orElseGet(() -> ErrorCode.UNAUTHENTICATED
-                        .because("Send a token, as `Authorization: Bearer <token>` or as the Basic password.")
-                        .uni())
+                .orElseGet(() -> ErrorCode.UNAUTHENTICATED.because(NO_TOKEN).uni());
+        identified
                 .subscribe()
                 .with(caller -> admit(context, caller), failure -> ProblemResponses.send(context, failure));
     }

@@ -2,6 +2,7 @@ package dev.holdfast.platform.access;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
@@ -52,13 +53,14 @@ public class TokensTable {
 
     public Uni<Token> create(
             Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
-        return requireRepositories(repositoryIds)
-                .chain(() -> database.one(
-                        """
+        String statement = """
                         INSERT INTO tokens (hash, name, scope, repository_ids, expires_at)
                         VALUES (decode($1, 'hex'), $2, $3, $4, $5)
                         RETURNING
-                        """ + COLUMNS,
+                        """ + COLUMNS;
+        return requireRepositories(repositoryIds)
+                .chain(() -> database.one(
+                        statement,
                         TokensTable::read,
                         hash(token.reveal()),
                         name,
@@ -86,12 +88,9 @@ public class TokensTable {
 
     /** Whether {@link #list} may have ended early, at {@link #IDS_PER_PAGE}. */
     public static boolean fillAPage(List<Token> tokens) {
-        return tokens.stream()
-                        .map(Token::repositoryIds)
-                        .filter(Objects::nonNull)
-                        .mapToInt(List::size)
-                        .sum()
-                >= IDS_PER_PAGE;
+        Stream<List<RepositoryId>> lists =
+                tokens.stream().map(Token::repositoryIds).filter(Objects::nonNull);
+        return lists.mapToInt(List::size).sum() >= IDS_PER_PAGE;
     }
 
     Uni<Void> delete(long id) {
@@ -111,10 +110,10 @@ public class TokensTable {
                         WHERE NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
                         LIMIT 1
                         """, row -> row.getLong(0), (Object) ids)
-                .chain(missing -> failIf(
-                        missing.isPresent(),
-                        () -> Input.invalid(
-                                "repository_ids", "has " + missing.orElseThrow() + ", which is no repository's ID")));
+                .chain(missing -> whenPresent(
+                        missing,
+                        id -> Input.invalid("repository_ids", "has " + id + ", which is no repository's ID")
+                                .uni()));
     }
 
     private static Token read(Row row) {

@@ -40,6 +40,11 @@ public final class Batcher<K, I, O> {
         public static <O> Answers<O> of(List<O> results) {
             return new Answers<>(results.stream().map(Unis::just).toList());
         }
+
+        /** One answer, shared by all {@code count} items. */
+        public static <O> Answers<O> same(int count, Uni<O> answer) {
+            return new Answers<>(Collections.nCopies(count, answer));
+        }
     }
 
     private final Work<K, I, O> work;
@@ -104,19 +109,18 @@ public final class Batcher<K, I, O> {
     }
 
     private void run(K key, List<Waiter<I, O>> batch) {
-        Unis.<Answers<O>>deferred(
-                        () -> work.run(key, batch.stream().map(Waiter::item).toList()))
+        List<I> items = batch.stream().map(Waiter::item).toList();
+        Uni<Answers<O>> outcome = Unis.<Answers<O>>deferred(() -> work.run(key, items))
                 .onFailure()
-                .recoverWithItem(failure -> new Answers<>(
-                        Collections.nCopies(batch.size(), Uni.createFrom().<O>failure(failure))))
-                .subscribe()
-                .with(answers -> {
-                    // The next batch starts first, so that it runs while this one is answered.
-                    runNext(key);
-                    for (int i = 0; i < batch.size(); i++) {
-                        batch.get(i).answer(answers.inOrder().get(i));
-                    }
-                });
+                .recoverWithItem(
+                        failure -> Answers.same(items.size(), Uni.createFrom().failure(failure)));
+        outcome.subscribe().with(answers -> {
+            // The next batch starts first, so that it runs while this one is answered.
+            runNext(key);
+            for (int i = 0; i < batch.size(); i++) {
+                batch.get(i).answer(answers.inOrder().get(i));
+            }
+        });
     }
 
     private record Waiter<I, O>(
@@ -125,16 +129,8 @@ public final class Batcher<K, I, O> {
         void answer(Uni<O> result) {
             result.subscribe()
                     .with(
-                            value -> resume(() -> emitter.complete(value)),
-                            failure -> resume(() -> emitter.fail(failure)));
-        }
-
-        private void resume(Runnable step) {
-            if (context == null) {
-                step.run();
-            } else {
-                RequestId.runOn(context, step);
-            }
+                            value -> RequestId.runOn(context, () -> emitter.complete(value)),
+                            failure -> RequestId.runOn(context, () -> emitter.fail(failure)));
         }
     }
 }

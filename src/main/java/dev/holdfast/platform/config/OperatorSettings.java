@@ -125,18 +125,14 @@ public record OperatorSettings(
     }
 
     private static URI nodeUrl(String text) {
-        return httpUrl(
-                text.toLowerCase(Locale.ROOT),
-                "https?://[^/?#@]+",
-                new BadSetting(NODE_URL, "must be http://host:port or https://host:port, as peers reach this node."));
+        String remedy = "must be http://host:port or https://host:port, as peers reach this node.";
+        return httpUrl(text.toLowerCase(Locale.ROOT), "https?://[^/?#@]+", new BadSetting(NODE_URL, remedy));
     }
 
     /** Removes {@code /v1/traces} from the end, because the exporter appends it. */
     private static URI collectorUrl(String text) {
-        return httpUrl(
-                text.replaceFirst("/v1/traces/?$", ""),
-                "https?://[^?#@]+",
-                new BadSetting(TRACES_URL, "must be the URL of an OTLP collector, such as http://collector:4318."));
+        String remedy = "must be the URL of an OTLP collector, such as http://collector:4318.";
+        return httpUrl(text.replaceFirst("/v1/traces/?$", ""), "https?://[^?#@]+", new BadSetting(TRACES_URL, remedy));
     }
 
     private static URI httpUrl(String text, String form, BadSetting bad) {
@@ -207,17 +203,13 @@ public record OperatorSettings(
     }
 
     private static Optional<String> name(Environment env, String setting) {
-        return env.matching(
-                setting,
-                "[A-Za-z0-9][\\w.-]{0,62}",
-                "must be at most 63 letters, digits, dots, dashes and underscores, and start with a letter or digit.");
+        String remedy =
+                "must be at most 63 letters, digits, dots, dashes and underscores, and start with a letter or digit.";
+        return env.matching(setting, "[A-Za-z0-9][\\w.-]{0,62}", remedy);
     }
 
     private static Optional<Secret> credential(Environment env, String setting) {
-        return env.matching(
-                        setting,
-                        "\\p{Graph}{1,1024}",
-                        "must be printable ASCII without spaces, such as the output of `openssl rand -hex 32`.")
-                .map(Secret::new);
+        String remedy = "must be printable ASCII without spaces, such as the output of `openssl rand -hex 32`.";
+        return env.matching(setting, "\\p{Graph}{1,1024}", remedy).map(Secret::new);
     }
 }

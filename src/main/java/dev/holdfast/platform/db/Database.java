@@ -44,6 +44,8 @@ public class Database extends Sql {
     /** PostgreSQL would plan a statement over a short array anew each time, which costs more than running it. */
     private static final String PLANNED_ONCE = "SET plan_cache_mode = force_generic_plan;";
 
+    private static final String BRIEF_SETTINGS = PLANNED_ONCE + "SET lock_timeout = '500ms';";
+
     /**
      * Tells PostgreSQL this node's time, so that IDs skip if the database has been paused. A snapshot of PostgreSQL's machine may
      * resume with its old time, but never with its connections. So every new connection runs this before it can draw an ID. A skip
@@ -67,12 +69,7 @@ public class Database extends Sql {
         this(
                 pool(PgBuilder.pool().using(vertx), connections, "holdfast", CONNECTIONS, ""),
                 pool(PgBuilder.client().using(vertx), connections, "lookups", LOOKUP_CONNECTIONS, PLANNED_ONCE),
-                pool(
-                        PgBuilder.pool().using(vertx),
-                        connections,
-                        "brief",
-                        BRIEF_CONNECTIONS,
-                        PLANNED_ONCE + "SET lock_timeout = '500ms';"));
+                pool(PgBuilder.pool().using(vertx), connections, "brief", BRIEF_CONNECTIONS, BRIEF_SETTINGS));
     }
 
     private Database(Pool pool, Pool pipelined, Pool brief) {
@@ -130,19 +127,16 @@ public class Database extends Sql {
             String ownSettings) {
         PgConnectOptions options = connections.options();
         options.setMetricsName("postgresql|" + name);
-        Pool pool = (Pool) builder.with(sized(size)).connectingTo(options).build();
+        PoolOptions limits = new PoolOptions()
+                .setMaxSize(size)
+                .setIdleTimeout(IDLE_SECONDS)
+                .setMaxWaitQueueSize(MAX_WAITING)
+                .setConnectionTimeout(10);
+        Pool pool = (Pool) builder.with(limits).connectingTo(options).build();
         String settings = IDLE_TRANSACTION_LIMIT + PREFER_INDEXES + ownSettings;
         pool.connectionProvider(context ->
                 connections.open(context, options, settings + TELL_TIME.formatted(System.currentTimeMillis())));
         return pool;
-    }
-
-    private static PoolOptions sized(int connections) {
-        return new PoolOptions()
-                .setMaxSize(connections)
-                .setIdleTimeout(IDLE_SECONDS)
-                .setMaxWaitQueueSize(MAX_WAITING)
-                .setConnectionTimeout(10);
     }
 
     /**

@@ -40,8 +40,8 @@ class FailoverWatch {
     }
 
     /**
-     * Rounds may overlap, so that a round which hangs on a frozen server does not delay the next. Failures are dropped here, because {@link
-     * DatabaseHealth} reports them.
+     * Rounds may overlap, so that a round which hangs on a frozen server does not delay the next. Failures are dropped here, because the
+     * readiness check reports them.
      */
     @Scheduled(every = "2s")
     Uni<Void> probe() {

@@ -76,11 +76,10 @@ public final class PostgresUrl {
 
     /** The JDBC URL. It has neither the user nor the password, so it may be logged. */
     public String jdbc() {
+        Optional<String> trusted = rootCertificates.map(file -> "&sslrootcert=" + encode(file.toString()));
+        Optional<String> options = serverOptions().map(text -> "&options=" + encode(text));
         return "jdbc:postgresql://" + address() + "/" + encode(database()) + "?loginTimeout=15&sslmode=" + sslMode.value
-                + rootCertificates
-                        .map(file -> "&sslrootcert=" + encode(file.toString()))
-                        .orElse("")
-                + serverOptions().map(text -> "&options=" + encode(text)).orElse("");
+                + trusted.orElse("") + options.orElse("");
     }
 
     public StoreUrl.Address address() {

@@ -165,9 +165,8 @@ public class Problem extends RuntimeException {
         Map<String, String> headers = new LinkedHashMap<>();
         headers.put("Content-Type", "application/problem+json");
         if (code.retryable()) {
-            headers.put(
-                    "Retry-After",
-                    Long.toString(Math.max(1, retryAfter.plusMillis(999).toSeconds())));
+            long seconds = Math.max(1, retryAfter.plusMillis(999).toSeconds());
+            headers.put("Retry-After", Long.toString(seconds));
         }
         if (code == ErrorCode.UNAUTHENTICATED) {
             headers.put("WWW-Authenticate", "Bearer realm=\"Holdfast\"");

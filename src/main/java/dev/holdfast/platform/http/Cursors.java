@@ -26,9 +26,8 @@ public final class Cursors {
     /** The key that the cursor holds, or the empty string for the first page, which has no cursor. */
     public static String key(@Nullable String cursor) {
         try {
-            return cursor == null
-                    ? ""
-                    : Input.line("cursor", new String(Base64.getUrlDecoder().decode(cursor), UTF_8), MAX_KEY_BYTES);
+            byte[] key = cursor == null ? null : Base64.getUrlDecoder().decode(cursor);
+            return key == null ? "" : Input.line("cursor", new String(key, UTF_8), MAX_KEY_BYTES);
         } catch (IllegalArgumentException | Problem e) {
             throw Page.badCursor();
         }
@@ -41,8 +40,7 @@ public final class Cursors {
         String cursor = "cursor=" + Base64.getUrlEncoder().withoutPadding().encodeToString(key.getBytes(UTF_8));
         String next = RequestOrigin.of(request).url() + request.path() + "?"
                 + Stream.concat(others, Stream.of(cursor)).collect(Collectors.joining("&"));
-        return RestResponse.ResponseBuilder.ok(answer)
-                .header("Link", "<" + next + ">; rel=\"next\"")
-                .build();
+        String link = "<" + next + ">; rel=\"next\"";
+        return RestResponse.ResponseBuilder.ok(answer).header("Link", link).build();
     }
 }

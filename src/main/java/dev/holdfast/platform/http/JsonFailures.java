@@ -16,10 +16,8 @@ import jakarta.ws.rs.ext.Provider;
 import jakarta.ws.rs.ext.ReaderInterceptor;
 import jakarta.ws.rs.ext.ReaderInterceptorContext;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,28 +26,6 @@ import org.jspecify.annotations.Nullable;
 @Provider
 public class JsonFailures implements ReaderInterceptor {
     private static final String BODY = "body";
-    private static final String WHOLE_NUMBER = "a whole number";
-    private static final Map<Class<?>, String> SCALARS = Map.of(
-            String.class,
-            "a string",
-            Instant.class,
-            ApiTimes.EXPECTED,
-            boolean.class,
-            "true or false",
-            Boolean.class,
-            "true or false",
-            int.class,
-            WHOLE_NUMBER,
-            Integer.class,
-            WHOLE_NUMBER,
-            long.class,
-            WHOLE_NUMBER,
-            Long.class,
-            WHOLE_NUMBER,
-            double.class,
-            "a number",
-            Double.class,
-            "a number");
 
     @Override
     public Object aroundReadFrom(ReaderInterceptorContext context) {
@@ -121,7 +97,14 @@ public class JsonFailures implements ReaderInterceptor {
         if (type.isArray() || Collection.class.isAssignableFrom(type)) {
             return "an array";
         }
-        return SCALARS.getOrDefault(type, "a JSON object");
+        return switch (type.getSimpleName()) {
+            case "String" -> "a string";
+            case "Instant" -> ApiTimes.EXPECTED;
+            case "boolean", "Boolean" -> "true or false";
+            case "int", "Integer", "long", "Long" -> "a whole number";
+            case "double", "Double" -> "a number";
+            default -> "a JSON object";
+        };
     }
 
     private static String sorted(Collection<?> names) {

@@ -11,6 +11,8 @@ import jakarta.ws.rs.ext.ParamConverterProvider;
 import jakarta.ws.rs.ext.Provider;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Type;
+import java.util.List;
+import java.util.function.Function;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 import org.jspecify.annotations.Nullable;
 
@@ -25,17 +27,16 @@ class NumberParameters implements ParamConverterProvider {
     @ServerRequestFilter(nonBlocking = true)
     void check(RoutingContext request, UriInfo uri) {
         DescribedOperation operation = requireNonNull(DescribedOperation.of(request));
-        operation
-                .pathNumbers()
-                .forEach(name -> checkNumber(name, uri.getPathParameters().getFirst(name)));
-        operation
-                .queryNumbers()
-                .forEach(name -> checkNumber(name, request.request().getParam(name)));
+        checkNumbers(operation.pathNumbers(), name -> uri.getPathParameters().getFirst(name));
+        checkNumbers(operation.queryNumbers(), request.request()::getParam);
     }
 
-    private static void checkNumber(String name, @Nullable String text) {
-        if (text != null && !text.isEmpty()) {
-            Input.number(name, text);
+    private static void checkNumbers(List<String> names, Function<String, @Nullable String> values) {
+        for (String name : names) {
+            String text = values.apply(name);
+            if (text != null && !text.isEmpty()) {
+                Input.number(name, text);
+            }
         }
     }
 

@@ -67,18 +67,15 @@ public final class ProblemResponses {
 
     /** The 405 for a path that takes only these methods. */
     public static Problem wrongMethod(Collection<String> allowed) {
-        return ErrorCode.INVALID_ARGUMENT
-                .because("This path does not take this method, but " + String.join(", ", allowed) + ".")
-                .allowingOnly(List.copyOf(allowed));
+        String detail = "This path does not take this method, but " + String.join(", ", allowed) + ".";
+        return ErrorCode.INVALID_ARGUMENT.because(detail).allowingOnly(List.copyOf(allowed));
     }
 
     static void log(RoutingContext context, Problem problem) {
         HttpServerRequest request = context.request();
         // The query is left out, as a client may have put a secret there.
-        log(
-                requestId(context),
-                request.method() + " " + Excerpt.of(Objects.toString(request.path(), ""), MAX_LOGGED_PATH),
-                problem);
+        String path = Excerpt.of(Objects.toString(request.path(), ""), MAX_LOGGED_PATH);
+        log(requestId(context), request.method() + " " + path, problem);
     }
 
     /**

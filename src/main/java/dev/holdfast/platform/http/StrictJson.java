@@ -29,32 +29,17 @@ class StrictJson implements ObjectMapperCustomizer {
     @Override
     public void customize(ObjectMapper mapper) {
         mapper.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
-                .enable(
-                        DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
-                        DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .enable(DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
                 .registerModule(new SimpleModule("rfc-3339")
                         .addDeserializer(Instant.class, new TimeReader())
                         .addSerializer(Instant.class, new TimeWriter()))
                 .setConfig(mapper.getDeserializationConfig().with(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS));
-        refuse(
-                mapper,
-                LogicalType.Textual,
-                CoercionInputShape.Integer,
-                CoercionInputShape.Float,
-                CoercionInputShape.Boolean);
-        refuse(
-                mapper,
-                LogicalType.Integer,
-                CoercionInputShape.Float,
-                CoercionInputShape.String,
-                CoercionInputShape.EmptyString);
-        refuse(mapper, LogicalType.Float, CoercionInputShape.String, CoercionInputShape.EmptyString);
-        refuse(
-                mapper,
-                LogicalType.Boolean,
-                CoercionInputShape.Integer,
-                CoercionInputShape.String,
-                CoercionInputShape.EmptyString);
+        refuse(mapper, CoercionInputShape.Integer, LogicalType.Textual, LogicalType.Boolean);
+        refuse(mapper, CoercionInputShape.Float, LogicalType.Textual, LogicalType.Integer);
+        refuse(mapper, CoercionInputShape.Boolean, LogicalType.Textual);
+        refuse(mapper, CoercionInputShape.String, LogicalType.Integer, LogicalType.Float, LogicalType.Boolean);
+        refuse(mapper, CoercionInputShape.EmptyString, LogicalType.Integer, LogicalType.Float, LogicalType.Boolean);
     }
 
     /** This customizer runs last, so that its handling of times replaces Jackson's own. */
@@ -63,8 +48,9 @@ class StrictJson implements ObjectMapperCustomizer {
         return MINIMUM_PRIORITY;
     }
 
-    private static void refuse(ObjectMapper mapper, LogicalType type, CoercionInputShape... shapes) {
-        for (CoercionInputShape shape : shapes) {
+    /** Refuses JSON of this shape for fields of these types. */
+    private static void refuse(ObjectMapper mapper, CoercionInputShape shape, LogicalType... types) {
+        for (LogicalType type : types) {
             mapper.coercionConfigFor(type).setCoercion(shape, CoercionAction.Fail);
         }
     }

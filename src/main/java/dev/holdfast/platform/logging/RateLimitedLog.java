@@ -1,10 +1,12 @@
 package dev.holdfast.platform.logging;
 
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -41,12 +43,9 @@ public final class RateLimitedLog {
 
     /** Logs the work's failure, and succeeds either way. This is for work that is tried again anyway, such as a recurring task. */
     public Uni<Void> survive(String duty, Uni<?> work) {
-        return work.replaceWithVoid()
-                .onFailure()
-                .invoke(failure -> warn(
-                        duty, () -> duty + " failed: " + Problem.of(failure).detail()))
-                .onFailure()
-                .recoverWithNull();
+        Consumer<Throwable> report = failure ->
+                warn(duty, () -> duty + " failed: " + Problem.of(failure).detail());
+        return Unis.ignoringFailure(work.onFailure().invoke(report));
     }
 
     /** Starts work that nobody waits for, and logs its failure. */

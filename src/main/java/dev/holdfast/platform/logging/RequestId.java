@@ -57,15 +57,11 @@ public final class RequestId {
 
     /** Starts work that several requests share. Its ID is their IDs joined by commas, and it belongs to the first request's trace. */
     public static void runFor(List<Context> requests, Runnable work) {
-        if (requests.isEmpty()) {
-            work.run();
+        if (requests.size() <= 1) {
+            runOn(requests.isEmpty() ? null : requests.get(0), work);
             return;
         }
         Context first = requests.get(0);
-        if (requests.size() == 1) {
-            runOn(first, work);
-            return;
-        }
         StringBuilder ids = new StringBuilder();
         for (Context request : requests) {
             String id = VertxMDC.INSTANCE.get(LOG_FIELD, request);
@@ -82,9 +78,13 @@ public final class RequestId {
         runOn(shared, work);
     }
 
-    /** Runs the work in a request's context: at once if this is that context's event loop, and otherwise as a task. */
-    public static void runOn(Context request, Runnable work) {
-        ((ContextInternal) request).emit(unused -> work.run());
+    /** Runs the work in a request's context: at once if there is none or this is its event loop, and otherwise as a task. */
+    public static void runOn(@Nullable Context request, Runnable work) {
+        if (request == null) {
+            work.run();
+        } else {
+            ((ContextInternal) request).emit(unused -> work.run());
+        }
     }
 
     private static Context fork(Context context) {

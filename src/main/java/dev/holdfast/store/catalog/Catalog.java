@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code repositories} table. A method that is given an unknown ID fails with {@code repository_not_found}. */
@@ -62,18 +63,12 @@ public class Catalog {
     public Uni<List<Repository>> list(
             Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
         String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
-        return database.list(
-                """
+        String query = """
                 %s FROM repositories
                 WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
                   AND relative_path > $3 AND %s
-                ORDER BY relative_path LIMIT $4""".formatted(SELECT, visible),
-                Repository::from,
-                virtualStorage,
-                prefix,
-                afterPath,
-                limit,
-                caller.visibleIds());
+                ORDER BY relative_path LIMIT $4""".formatted(SELECT, visible);
+        return database.list(query, Repository::from, virtualStorage, prefix, afterPath, limit, caller.visibleIds());
     }
 
     public Uni<Placement> placement(RepositoryId id) {
@@ -81,13 +76,12 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list(WITH_REPLICAS, row -> row, id)
-                .map(rows -> new Placement(
-                        Repository.from(rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id))),
-                        rows.stream()
-                                .filter(row -> row.getString("node") != null)
-                                .map(Replica::from)
-                                .toList()));
+        return sql.list(WITH_REPLICAS, row -> row, id).map(rows -> {
+            Row first = rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id));
+            Stream<Row> replicas = rows.stream().filter(row -> row.getString("node") != null);
+            return new Placement(
+                    Repository.from(first), replicas.map(Replica::from).toList());
+        });
     }
 
     public Uni<RepositoryWithMode> withMode(RepositoryId id) {
@@ -101,12 +95,9 @@ public class Catalog {
 
     /** Returns the repositories that exist, and makes their deletion wait for the transaction. Writes to them do not wait. */
     public Uni<List<RepositoryId>> lockAgainstDeletion(Sql transaction, List<RepositoryId> ids) {
-        return ids.isEmpty()
-                ? just(ids)
-                : transaction.list(
-                        "SELECT id FROM repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE",
-                        row -> new RepositoryId(row.getLong(0)),
-                        (Object) ids.stream().map(RepositoryId::value).toArray(Long[]::new));
+        String query = "SELECT id FROM repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE";
+        Object values = ids.stream().map(RepositoryId::value).toArray(Long[]::new);
+        return ids.isEmpty() ? just(ids) : transaction.list(query, row -> new RepositoryId(row.getLong(0)), values);
     }
 
     public Uni<RepositoryId> nextId() {
@@ -139,22 +130,18 @@ public class Catalog {
     /** Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. */
     public Uni<Repository> update(
             Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
-        return failIfNameTaken(
-                values.name(),
-                transaction.one(
-                        """
+        String statement = """
                 UPDATE repositories
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
                     replication_factor = $4, keep_around_mode = $5, revision = next_id('repository_revisions')
                 WHERE id = $1
-                """ + RETURNING,
-                        Repository::from,
-                        id,
-                        values.name().relativePath(),
-                        values.defaultBranch(),
-                        values.replicationFactor(),
-                        mode == null ? null : mode.label()));
+                """ + RETURNING;
+        String path = values.name().relativePath();
+        String label = mode == null ? null : mode.label();
+        Uni<Repository> updated = transaction.one(
+                statement, Repository::from, id, path, values.defaultBranch(), values.replicationFactor(), label);
+        return failIfNameTaken(values.name(), updated);
     }
 
     /** Makes every write that has been prepared but not committed start again. */
@@ -190,19 +177,15 @@ public class Catalog {
     }
 
     private Uni<Batcher.Answers<Optional<Repository>>> findAll(List<RepositoryName> names) {
-        return database.lookups()
-                .list(
-                        BY_NAMES,
-                        Repository::from,
-                        Sql.texts(names, RepositoryName::virtualStorage),
-                        Sql.texts(names, RepositoryName::relativePath))
-                .map(found -> {
-                    Map<RepositoryName, Repository> byName = new HashMap<>();
-                    found.forEach(repository -> byName.put(repository.name(), repository));
-                    return Batcher.Answers.of(names.stream()
-                            .map(name -> Optional.ofNullable(byName.get(name)))
-                            .toList());
-                });
+        String[] storages = Sql.texts(names, RepositoryName::virtualStorage);
+        String[] paths = Sql.texts(names, RepositoryName::relativePath);
+        Uni<List<Repository>> rows = database.lookups().list(BY_NAMES, Repository::from, storages, paths);
+        return rows.map(found -> {
+            Map<RepositoryName, Repository> byName = new HashMap<>();
+            found.forEach(repository -> byName.put(repository.name(), repository));
+            return Batcher.Answers.of(
+                    names.stream().map(byName::get).map(Optional::ofNullable).toList());
+        });
     }
 
     private static Uni<RepositoryWithMode> readWithMode(Sql sql, RepositoryId id, String locking) {

@@ -30,39 +30,27 @@ public class ExpectedDirectories {
     public record Expected(Repository repository, Replica replica) {}
 
     public Uni<List<Expected>> on(Sql sql, String node, long afterId, int limit) {
-        return sql.list(
-                ON_NODE + "WHERE repository_id > $2 AND id > $2 ORDER BY repository_id LIMIT $3",
-                ExpectedDirectories::expected,
-                node,
-                afterId,
-                limit);
+        String query = ON_NODE + "WHERE repository_id > $2 AND id > $2 ORDER BY repository_id LIMIT $3";
+        return sql.list(query, ExpectedDirectories::expected, node, afterId, limit);
     }
 
     public Uni<List<Expected>> at(Sql sql, String node, String virtualStorage, List<String> replicaPaths) {
+        String query = ON_NODE + "WHERE virtual_storage = $2 AND replica_path = ANY($3)";
         return sql.list(
-                ON_NODE + "WHERE virtual_storage = $2 AND replica_path = ANY($3)",
-                ExpectedDirectories::expected,
-                node,
-                virtualStorage,
-                replicaPaths.toArray(String[]::new));
+                query, ExpectedDirectories::expected, node, virtualStorage, replicaPaths.toArray(String[]::new));
     }
 
     /** The repository whose replicas lie at this path, on whichever nodes. */
     public Uni<Optional<Repository>> owner(Sql sql, String virtualStorage, String replicaPath) {
-        return sql.first(
-                "SELECT " + Repository.COLUMNS + " FROM repositories WHERE virtual_storage = $1 AND replica_path = $2",
-                Repository::from,
-                virtualStorage,
-                replicaPath);
+        String query =
+                "SELECT " + Repository.COLUMNS + " FROM repositories WHERE virtual_storage = $1 AND replica_path = $2";
+        return sql.first(query, Repository::from, virtualStorage, replicaPath);
     }
 
     public Uni<List<Tombstone>> tombstonesAt(Sql sql, String node, List<String> replicaPaths) {
-        return sql.list(
-                "SELECT " + TombstonesTable.COLUMNS
-                        + ", 0::bigint AS seconds_left FROM tombstones WHERE node = $1 AND replica_path = ANY($2)",
-                TombstonesTable::from,
-                node,
-                replicaPaths.toArray(String[]::new));
+        String query = "SELECT " + TombstonesTable.COLUMNS
+                + ", 0::bigint AS seconds_left FROM tombstones WHERE node = $1 AND replica_path = ANY($2)";
+        return sql.list(query, TombstonesTable::from, node, replicaPaths.toArray(String[]::new));
     }
 
     /** The repositories whose directories the node should have removed by now, and that have no live removal job. */
@@ -85,11 +73,10 @@ public class ExpectedDirectories {
 
     /** Deletes the repository's tombstones that have over a minute left. Returns the nodes whose directories are therefore safe. */
     public Uni<List<String>> cancelRemovals(Sql transaction, RepositoryId id) {
+        String statement =
+                "DELETE FROM tombstones WHERE repository_id = $1 AND remove_at > clock_timestamp() + interval '1 minute' RETURNING node";
         return transaction
-                .list(
-                        "DELETE FROM tombstones WHERE repository_id = $1 AND remove_at > clock_timestamp() + interval '1 minute' RETURNING node",
-                        row -> row.getString(0),
-                        id)
+                .list(statement, row -> row.getString(0), id)
                 .call(nodes -> Loops.each(nodes, node -> jobs.withdraw(transaction, removal(id, node))));
     }
 

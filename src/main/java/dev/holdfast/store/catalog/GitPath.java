@@ -25,10 +25,8 @@ public final class GitPath {
     }
 
     public static String of(RepositoryName name) {
-        return ROOT
-                + URLEncoder.encode(name.virtualStorage() + "/" + name.relativePath(), UTF_8)
-                        .replace("+", "%20")
-                        .replace("%2F", "/");
+        String encoded = URLEncoder.encode(name.virtualStorage() + "/" + name.relativePath(), UTF_8);
+        return ROOT + encoded.replace("+", "%20").replace("%2F", "/");
     }
 
     /** Finds the repository that a path names. {@code encoded} is the part after {@link #ROOT}, still percent-encoded. */

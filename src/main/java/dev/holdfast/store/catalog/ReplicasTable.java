@@ -91,11 +91,9 @@ public class ReplicasTable {
 
     /** Marks replicas as wanted again, or as to be given up. Both lose their votes. A wanted replica votes again once it is current. */
     public Uni<Void> reassign(Sql transaction, RepositoryId id, List<String> nodes, boolean assigned) {
-        return transaction.execute(
-                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)",
-                id,
-                nodes.toArray(String[]::new),
-                assigned);
+        String statement =
+                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)";
+        return transaction.execute(statement, id, nodes.toArray(String[]::new), assigned);
     }
 
     public Uni<Void> remove(Sql transaction, RepositoryId id, String node) {

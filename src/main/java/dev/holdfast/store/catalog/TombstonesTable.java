@@ -138,12 +138,9 @@ public class TombstonesTable {
     }
 
     public Uni<Optional<Tombstone>> find(Sql sql, RepositoryId id, String node) {
-        return sql.first(
-                "SELECT " + COLUMNS
-                        + ", ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2",
-                TombstonesTable::from,
-                id,
-                node);
+        String query = "SELECT " + COLUMNS
+                + ", ceil(extract(epoch FROM remove_at - now()))::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND node = $2";
+        return sql.first(query, TombstonesTable::from, id, node);
     }
 
     /** The nodes that have yet to remove a replica of the repository. */

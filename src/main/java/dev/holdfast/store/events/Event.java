@@ -48,7 +48,8 @@ public record Event(
     /** One ref's change. A null SHA means that the ref did not exist, or was deleted. */
     public record ChangedRef(
             String name, @Nullable String oldSha, @Nullable String newSha, String actor) {
-        private static ChangedRef of(JsonObject json) {
+        private static ChangedRef of(Object change) {
+            JsonObject json = (JsonObject) change;
             return new ChangedRef(
                     json.getString("name"),
                     json.getString("old_sha"),
@@ -70,12 +71,7 @@ public record Event(
                 details.getString("relative_path"),
                 details.getString("from"),
                 details.getLong("generation"),
-                changes == null
-                        ? null
-                        : changes.stream()
-                                .map(JsonObject.class::cast)
-                                .map(ChangedRef::of)
-                                .toList(),
+                changes == null ? null : changes.stream().map(ChangedRef::of).toList(),
                 shas == null ? null : shas.stream().map(String.class::cast).toList(),
                 details.getLong("job_id"),
                 details.getString("kind"),

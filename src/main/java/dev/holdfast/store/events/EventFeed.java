@@ -15,7 +15,6 @@ import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -51,8 +50,7 @@ public class EventFeed {
         this.events = events;
         this.history = settings.upkeep().history();
         this.numberingRounds = new Batcher<>(
-                (key, readers) ->
-                        numberAll().map(extent -> Batcher.Answers.of(Collections.nCopies(readers.size(), extent))),
+                (key, readers) -> numberAll().map(extent -> Batcher.Answers.same(readers.size(), just(extent))),
                 reader -> 1);
     }
 
@@ -68,9 +66,8 @@ public class EventFeed {
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
     Uni<Void> pass() {
-        return quiet.survive(
-                "Numbering and trimming events",
-                numberCommitted().call(() -> repeatWhileFull(() -> events.trim(database, history, BATCH))));
+        Uni<?> pass = numberCommitted().call(() -> repeatWhileFull(() -> events.trim(database, history, BATCH)));
+        return quiet.survive("Numbering and trimming events", pass);
     }
 
     private Uni<EventsTable.Extent> numberCommitted() {
@@ -98,9 +95,9 @@ public class EventFeed {
     private Uni<?> requireKnownCursor(long after) {
         return events.locate(database, after).invoke(cursor -> {
             if (cursor.trimmed()) {
-                throw gap(
-                        "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.",
-                        cursor.newest());
+                String cause =
+                        "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.";
+                throw gap(cause, cursor.newest());
             }
             if (!cursor.known()) {
                 throw gap(
@@ -112,10 +109,8 @@ public class EventFeed {
     }
 
     private static Problem gap(String cause, long newest) {
-        return ErrorCode.INVALID_STATE
-                .because(cause + " Read the repositories, refs and pins afresh, and then go on with after=" + newest
-                        + ".")
-                .with("field", "after")
-                .with("resume_after", newest);
+        String detail =
+                cause + " Read the repositories, refs and pins afresh, and then go on with after=" + newest + ".";
+        return ErrorCode.INVALID_STATE.because(detail).with("field", "after").with("resume_after", newest);
     }
 }

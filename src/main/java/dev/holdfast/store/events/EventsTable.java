@@ -7,6 +7,7 @@ import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code events} and {@code event_feed} tables. */
@@ -36,11 +37,8 @@ public class EventsTable {
 
     /** Records an event. It has no ID until {@link #number} finds it committed. */
     public Uni<Void> record(Sql transaction, EventType type, RepositoryId repositoryId, JsonObject details) {
-        return transaction.execute(
-                "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)",
-                type.label(),
-                repositoryId,
-                details);
+        String statement = "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)";
+        return transaction.execute(statement, type.label(), repositoryId, details);
     }
 
     /** Looks up a cursor, which is an event's ID or the 0 of an empty feed. IDs are never reused, so a lost event stays unknown. */
@@ -78,13 +76,8 @@ public class EventsTable {
      */
     Uni<List<Event>> between(Sql sql, long after, long upTo, Long @Nullable [] repositoryIds, int limit) {
         if (repositoryIds == null) {
-            return sql.list(
-                    PAGE.formatted("SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3"),
-                    Event::of,
-                    after,
-                    upTo,
-                    limit,
-                    MAX_ITEMS_PER_PAGE);
+            String query = PAGE.formatted("SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3");
+            return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE);
         }
         return sql.list(PAGE.formatted("""
                 SELECT own.id FROM unnest($5::bigint[]) AS visible (repository_id),
@@ -94,10 +87,8 @@ public class EventsTable {
     }
 
     static boolean fillsPage(List<Event> events) {
-        return events.stream()
-                        .mapToInt(event -> size(event.changes()) + size(event.shas()))
-                        .sum()
-                >= MAX_ITEMS_PER_PAGE;
+        IntStream items = events.stream().mapToInt(event -> size(event.changes()) + size(event.shas()));
+        return items.sum() >= MAX_ITEMS_PER_PAGE;
     }
 
     private static int size(@Nullable List<?> items) {

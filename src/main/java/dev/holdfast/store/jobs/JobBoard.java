@@ -39,12 +39,9 @@ public class JobBoard {
             @Nullable Cause reason,
             @Nullable RepositoryId repositoryId) {
         private @Nullable Object[] arguments(Caller caller, Object... more) {
-            Stream<Object> own = Stream.of(
-                    state == null ? null : state.label(),
-                    kind,
-                    reason == null ? null : reason.label(),
-                    repositoryId,
-                    caller.visibleIds());
+            String stateLabel = state == null ? null : state.label();
+            String reasonLabel = reason == null ? null : reason.label();
+            Stream<Object> own = Stream.of(stateLabel, kind, reasonLabel, repositoryId, caller.visibleIds());
             return Stream.concat(own, Stream.of(more)).toArray();
         }
     }

@@ -140,21 +140,19 @@ public class JobQueue {
             return just(job);
         }
         if (job.state() == JobState.RUNNING) {
+            String statement =
+                    "UPDATE jobs SET hurry_at = least(hurry_at, now() + $2::float8 * interval '1 second') WHERE id = $1";
             return transaction
-                    .execute(
-                            "UPDATE jobs SET hurry_at = least(hurry_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
-                            job.id(),
-                            Sql.seconds(decision.delay()))
+                    .execute(statement, job.id(), Sql.seconds(decision.delay()))
                     .replaceWith(job);
         }
         Cause reason = job.reason();
         if (reason == null || !RetryDecision.usesAttempt(reason)) {
             return just(job);
         }
-        return recordFailure(
-                transaction,
-                job,
-                new RetryDecision(decision.cause(), decision.error(), job.attempts() - 1, false, decision.delay()));
+        RetryDecision sooner =
+                new RetryDecision(decision.cause(), decision.error(), job.attempts() - 1, false, decision.delay());
+        return recordFailure(transaction, job, sooner);
     }
 
     private Uni<Job> recordFailure(Sql transaction, Job job, RetryDecision decision) {
@@ -178,9 +176,7 @@ public class JobQueue {
     }
 
     private static @Nullable Object[] arguments(JobKey key, @Nullable Object... more) {
-        return Stream.concat(
-                        Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments())),
-                        Stream.of(more))
-                .toArray();
+        Stream<Object> own = Stream.of(key.kind(), key.repositoryId(), key.node(), new JsonObject(key.arguments()));
+        return Stream.concat(own, Stream.of(more)).toArray();
     }
 }

@@ -142,10 +142,8 @@ public class JobRunner {
         Job job = claim.job();
         count(claim, Cause.of(problem).label());
         if (RetryDecision.usesAttempt(Cause.of(problem))) {
-            quiet.warn(
-                    job.kind(),
-                    () -> "The %s job %d of repository %s failed: %s"
-                            .formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
+            String message = "The %s job %d of repository %s failed: %s";
+            quiet.warn(job.kind(), () -> message.formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
         }
         return handler.retries(job)
                 .chain(mayRetry -> claims.fail(claim, retryPolicy.after(problem, job.attempts(), mayRetry)));

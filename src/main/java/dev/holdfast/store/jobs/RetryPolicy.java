@@ -43,18 +43,11 @@ class RetryPolicy {
         if (job.state() != JobState.DEAD) {
             return done();
         }
-        quiet.log(
-                Logger.Level.ERROR,
-                "dead",
-                () -> "The %s job %d of repository %s is dead: %s"
-                        .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError()));
-        JsonObject details = JsonObject.of(
-                "job_id",
-                job.id(),
-                "kind",
-                job.kind(),
-                "reason",
-                requireNonNull(job.reason()).label());
+        String message = "The %s job %d of repository %s is dead: %s"
+                .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError());
+        quiet.log(Logger.Level.ERROR, "dead", () -> message);
+        String reason = requireNonNull(job.reason()).label();
+        JsonObject details = JsonObject.of("job_id", job.id(), "kind", job.kind(), "reason", reason);
         return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), details);
     }
 }

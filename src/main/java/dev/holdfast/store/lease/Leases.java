@@ -129,21 +129,18 @@ public class Leases {
 
         private Uni<Lease> take(Duration limit) {
             long start = System.nanoTime();
-            return send(takeCommand())
-                    .onFailure()
-                    .transform(Leases.this::unavailable)
-                    .map(granted -> {
-                        count(granted == null ? "held" : "taken");
-                        if (granted == null) {
-                            throw Cause.LEASE_HELD
-                                    .because("Another writer holds this repository's lease. Try again shortly.")
-                                    .nothingChanged();
-                        }
-                        heldUntil = start + TERM.toNanos();
-                        renewalTimer = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
-                        unreleased.add(this);
-                        return this;
-                    });
+            Uni<Response> answer = send(takeCommand()).onFailure().transform(Leases.this::unavailable);
+            return answer.map(granted -> {
+                count(granted == null ? "held" : "taken");
+                if (granted == null) {
+                    String detail = "Another writer holds this repository's lease. Try again shortly.";
+                    throw Cause.LEASE_HELD.because(detail).nothingChanged();
+                }
+                heldUntil = start + TERM.toNanos();
+                renewalTimer = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
+                unreleased.add(this);
+                return this;
+            });
         }
 
         private void renew(long deadline) {
@@ -162,12 +159,7 @@ public class Leases {
         }
 
         private Request takeCommand() {
-            return Request.cmd(Command.SET)
-                    .arg(key)
-                    .arg(token)
-                    .arg("NX")
-                    .arg("PX")
-                    .arg(TERM.toMillis());
+            return Request.cmd(Command.SET, key, token, "NX", "PX", Long.toString(TERM.toMillis()));
         }
 
         private Request renewCommand() {

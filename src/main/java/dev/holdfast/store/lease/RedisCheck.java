@@ -26,10 +26,9 @@ class RedisCheck {
             }
         } catch (RedisFailure failure) {
             if (failure.remedy().isPresent()) {
+                String remedy = failure.remedy().get();
                 throw new BadSetting(
-                        OperatorSettings.REDIS_URL,
-                        "gives no leases. " + failure.getMessage() + " "
-                                + failure.remedy().get());
+                        OperatorSettings.REDIS_URL, "gives no leases. " + failure.getMessage() + " " + remedy);
             }
             redis.log(failure);
         }

@@ -55,15 +55,14 @@ class RedisClient {
      * the pool has been replaced, because the address may lead to a new master by now.
      */
     Uni<Response> send(Request request) {
-        return fromFuture(() -> {
-                    Pool first = pool;
-                    return send(first, request)
-                            .recover(failure -> failure instanceof Response && !first.equals(pool)
-                                    ? send(pool, request)
-                                    : Future.failedFuture(failure));
-                })
-                .onFailure()
-                .transform(RedisFailure::new);
+        Uni<Response> answer = fromFuture(() -> {
+            Pool first = pool;
+            return send(first, request)
+                    .recover(failure -> failure instanceof Response && !first.equals(pool)
+                            ? send(pool, request)
+                            : Future.failedFuture(failure));
+        });
+        return answer.onFailure().transform(RedisFailure::new);
     }
 
     void log(Throwable failure) {
@@ -77,14 +76,12 @@ class RedisClient {
     }
 
     private Future<Response> send(Pool through, Request request) {
-        return through.redis()
-                .send(request)
-                .timeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
-                .andThen(result -> {
-                    if (result.failed()) {
-                        replace(through);
-                    }
-                });
+        Future<Response> answer = through.redis().send(request).timeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
+        return answer.andThen(result -> {
+            if (result.failed()) {
+                replace(through);
+            }
+        });
     }
 
     /** Replaces the pool. The old pool stays open until the commands under way on it have had their time. */

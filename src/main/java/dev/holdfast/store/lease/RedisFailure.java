@@ -68,10 +68,7 @@ final class RedisFailure extends RuntimeException {
 
     private static String text(Throwable cause) {
         String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName());
-        return ARGUMENTS
-                .matcher(message)
-                .replaceFirst("")
-                .replaceAll("\\s+", " ")
-                .strip();
+        String withoutArguments = ARGUMENTS.matcher(message).replaceFirst("");
+        return withoutArguments.replaceAll("\\s+", " ").strip();
     }
 }

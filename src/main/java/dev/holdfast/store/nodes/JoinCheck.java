@@ -28,10 +28,9 @@ public sealed interface JoinCheck {
                 members.stream().filter(node -> node.diskId().equals(diskId)).findFirst();
         Optional<Node> earlier = byDisk.or(() -> byName);
         if (byName.isPresent() && !byName.equals(earlier)) {
+            String owner = earlier.orElseThrow().name();
             throw new BadSetting(
-                    "HOLDFAST_NODE_NAME",
-                    "is another node's: this data directory belongs to "
-                            + earlier.orElseThrow().name() + ".");
+                    "HOLDFAST_NODE_NAME", "is another node's: this data directory belongs to " + owner + ".");
         }
         if (earlier.isPresent() && !earlier.get().virtualStorage().equals(self.virtualStorage())) {
             throw new BadSetting(

@@ -75,12 +75,8 @@ public class NodesTable {
 
     /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */
     public Uni<Boolean> recordHeartbeat(Sql sql, String name, UUID processId, boolean stopping) {
-        return sql.update(
-                        "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2",
-                        name,
-                        processId,
-                        stopping)
-                .map(rows -> rows == 1);
+        String statement = "UPDATE nodes SET heartbeat_at = now(), stopping = $3 WHERE name = $1 AND process_id = $2";
+        return sql.update(statement, name, processId, stopping).map(rows -> rows == 1);
     }
 
     private static Node node(Row row) {

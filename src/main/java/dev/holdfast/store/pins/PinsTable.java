@@ -90,22 +90,15 @@ public class PinsTable {
 
     /** Whether any of the rows that {@link #removeOwner} would be asked to remove is bound. */
     public Uni<Boolean> anyBound(Sql sql, RepositoryId id, String owner, @Nullable Sha sha) {
-        return sql.one(
-                "SELECT EXISTS (SELECT FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND bound)",
-                row -> row.getBoolean(0),
-                id,
-                owner,
-                lowest(sha),
-                highest(sha));
+        String query =
+                "SELECT EXISTS (SELECT FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND sha BETWEEN $3 AND $4 AND bound)";
+        return sql.one(query, row -> row.getBoolean(0), id, owner, lowest(sha), highest(sha));
     }
 
     /** Removes a note that is being deleted from all its pins. Returns the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> removeBoundOwner(Sql transaction, RepositoryId id, String owner) {
-        return transaction.list(
-                "DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND bound RETURNING sha",
-                PinsTable::sha,
-                id,
-                owner);
+        String statement = "DELETE FROM pin_owners WHERE repository_id = $1 AND owner = $2 AND bound RETURNING sha";
+        return transaction.list(statement, PinsTable::sha, id, owner);
     }
 
     /** Removes up to {@code limit} owners that have expired. Returns the SHAs, for {@link #dropOwnerless}. */
@@ -159,20 +152,16 @@ public class PinsTable {
 
     /** Records that a fork lacks these commits. A pin keeps its last fork, for the write that will find the commit missing. */
     public Uni<Void> removeFork(Sql transaction, RepositoryId id, Collection<Sha> shas, RepositoryId fork) {
-        return transaction.execute(
-                "UPDATE pins SET forks = array_remove(forks, $3) WHERE repository_id = $1 AND sha = ANY($2) AND cardinality(forks) > 1",
-                id,
-                hex(shas),
-                fork);
+        String statement =
+                "UPDATE pins SET forks = array_remove(forks, $3) WHERE repository_id = $1 AND sha = ANY($2) AND cardinality(forks) > 1";
+        return transaction.execute(statement, id, hex(shas), fork);
     }
 
     /** Ends the repository's keep-around job if it has nothing left to do. */
     public Uni<Void> withdrawIdleJob(Sql transaction, RepositoryId id) {
+        String query = "SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))";
         return transaction
-                .one(
-                        "SELECT EXISTS (SELECT FROM pins WHERE repository_id = $1 AND state IN ('pending', 'released'))",
-                        row -> row.getBoolean(0),
-                        id)
+                .one(query, row -> row.getBoolean(0), id)
                 .chain(hasWork -> when(!hasWork, () -> jobs.withdraw(transaction, job(id))));
     }
 

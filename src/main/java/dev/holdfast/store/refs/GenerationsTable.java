@@ -18,11 +18,8 @@ public class GenerationsTable {
     }
 
     public Uni<Void> issue(Sql transaction, RepositoryId id, Version version) {
-        return transaction.execute(
-                "INSERT INTO generations (repository_id, generation, nonce) VALUES ($1, $2, $3)",
-                id,
-                version.generation(),
-                version.nonce());
+        String statement = "INSERT INTO generations (repository_id, generation, nonce) VALUES ($1, $2, $3)";
+        return transaction.execute(statement, id, version.generation(), version.nonce());
     }
 
     public Uni<VersionStatus> statusOf(Sql sql, RepositoryId id, Version version) {

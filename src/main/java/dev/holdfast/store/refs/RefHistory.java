@@ -14,6 +14,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -57,13 +58,8 @@ public class RefHistory {
 
     /** The changes within {@code grace} that moved or deleted an existing ref. */
     public Uni<List<Change>> recentWithOldValue(Sql sql, RepositoryId id, Duration grace, String afterKey, int limit) {
-        return page(
-                sql,
-                id,
-                afterKey,
-                limit,
-                "old_sha IS NOT NULL AND at > now() - $5::float8 * interval '1 second'",
-                Sql.seconds(grace));
+        String condition = "old_sha IS NOT NULL AND at > now() - $5::float8 * interval '1 second'";
+        return page(sql, id, afterKey, limit, condition, Sql.seconds(grace));
     }
 
     private static Uni<List<Change>> page(
@@ -82,15 +78,15 @@ public class RefHistory {
 
     /** Fails if the cursor's entry was lost. Trimming takes the oldest entries first, so an entry is lost if an older one outlives it. */
     private static Uni<?> requireEntry(Sql sql, RepositoryId id, long generation, int step, String key) {
-        return sql.first(PAGE.formatted("true"), RefHistory::change, id, generation, step + 1, 1)
-                .invoke(nearest -> {
-                    if (nearest.isPresent() && !nearest.get().key().equals(key)) {
-                        throw ErrorCode.INVALID_STATE
-                                .because(
-                                        "cursor is of a change that the database lost in a restore or a failover. Start again without it.")
-                                .with("field", "cursor");
-                    }
-                });
+        Uni<Optional<Change>> found =
+                sql.first(PAGE.formatted("true"), RefHistory::change, id, generation, step + 1, 1);
+        return found.invoke(nearest -> {
+            if (nearest.isPresent() && !nearest.get().key().equals(key)) {
+                String detail =
+                        "cursor is of a change that the database lost in a restore or a failover. Start again without it.";
+                throw ErrorCode.INVALID_STATE.because(detail).with("field", "cursor");
+            }
+        });
     }
 
     private static Change change(Row row) {

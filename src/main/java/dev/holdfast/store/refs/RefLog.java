@@ -40,11 +40,8 @@ public class RefLog {
 
     /** Whether the log holds every change after this generation. Ask after reading the changes, as the log may be trimmed meanwhile. */
     public Uni<Boolean> reaches(Sql sql, RepositoryId id, long generation) {
-        return sql.one(
-                "SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)",
-                row -> row.getBoolean(0),
-                id,
-                generation);
+        String query = "SELECT EXISTS (SELECT FROM repositories WHERE id = $1 AND log_floor <= $2)";
+        return sql.one(query, row -> row.getBoolean(0), id, generation);
     }
 
     /** Stops replicas that are behind this generation from catching up through the log. The entries stay, as history. */
@@ -61,11 +58,9 @@ public class RefLog {
 
     /** The values that refs were given after a generation. */
     public Uni<List<Sha>> writtenAfter(Sql sql, RepositoryId id, long generation) {
-        return sql.list(
-                "SELECT DISTINCT new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND new_sha IS NOT NULL",
-                row -> new Sha(row.getString(0)),
-                id,
-                generation);
+        String query =
+                "SELECT DISTINCT new_sha FROM ref_log WHERE repository_id = $1 AND generation > $2 AND new_sha IS NOT NULL";
+        return sql.list(query, row -> new Sha(row.getString(0)), id, generation);
     }
 
     /** Visits every old value in the log, reading a page at a time. */
