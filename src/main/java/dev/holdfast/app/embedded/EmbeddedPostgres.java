@@ -86,7 +86,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
     }
 
     @Override
-    boolean isReady(int port) {
+    boolean isReady() {
         return lines(pidFile()).stream().skip(STATUS_LINE).anyMatch(status -> status.startsWith("ready"));
     }
 

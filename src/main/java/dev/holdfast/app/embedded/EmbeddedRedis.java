@@ -67,7 +67,7 @@ public final class EmbeddedRedis extends EmbeddedStore {
 
     /** Redis writes its pid file once it listens. */
     @Override
-    boolean isReady(int port) {
+    boolean isReady() {
         return !lines(pidFile()).isEmpty();
     }
 

@@ -40,7 +40,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
         Files.deleteIfExists(pidFile());
         int port = port();
         Process server = launch(inOwnSession(command(port, password)));
-        if (!await(() -> !server.isAlive() || isReady(port), START_DEADLINE) || !server.isAlive()) {
+        if (!await(() -> !server.isAlive() || isReady(), START_DEADLINE) || !server.isAlive()) {
             server.destroy();
             throw failure();
         }
@@ -80,7 +80,7 @@ public abstract sealed class EmbeddedStore permits EmbeddedPostgres, EmbeddedRed
 
     abstract List<String> command(int port, Secret password) throws IOException;
 
-    abstract boolean isReady(int port);
+    abstract boolean isReady();
 
     abstract String url(int port, Secret password);
 

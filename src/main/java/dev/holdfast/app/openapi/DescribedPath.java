@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /**
  * A path of the OpenAPI document.
@@ -38,12 +39,8 @@ record DescribedPath(List<String> segments, boolean openEnded, Map<String, Descr
         if (openEnded ? given.size() < segments.size() : given.size() != segments.size()) {
             return false;
         }
-        for (int i = 0; i < segments.size(); i++) {
-            if (!isVariable(segments.get(i)) && !segments.get(i).equals(given.get(i))) {
-                return false;
-            }
-        }
-        return true;
+        return IntStream.range(0, segments.size())
+                .allMatch(i -> isVariable(segments.get(i)) || segments.get(i).equals(given.get(i)));
     }
 
     /** Fails with a 405 if the path does not take the method. */

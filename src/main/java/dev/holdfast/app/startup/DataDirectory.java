@@ -17,26 +17,22 @@ final class DataDirectory implements AutoCloseable {
     private final Path path;
     private final FileChannel lock;
 
-    private DataDirectory(Path path, FileChannel lock) {
+    /** Creates the directory if need be, and locks it. */
+    DataDirectory(Path path) {
         this.path = path;
-        this.lock = lock;
-    }
-
-    static DataDirectory lock(Path path) {
         try {
             if (!Files.isDirectory(path)) {
                 Files.createDirectories(path.resolve("..").normalize());
                 PrivateFiles.createDirectory(path);
             }
-            FileChannel lock =
-                    FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            lock = FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (lock.tryLock() == null) {
                 lock.close();
-                throw unusable(path, "is in use by another node. Stop that node, or give this one its own directory.");
+                throw unusable("is in use by another node. Stop that node, or give this one its own directory.");
             }
-            return new DataDirectory(path, lock);
+
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -52,7 +48,7 @@ final class DataDirectory implements AutoCloseable {
         try {
             return PrivateFiles.secret(adminTokenFile());
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -66,7 +62,7 @@ final class DataDirectory implements AutoCloseable {
         try {
             PrivateFiles.write(path.resolve("stores.env"), text.toString());
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -79,11 +75,11 @@ final class DataDirectory implements AutoCloseable {
         }
     }
 
-    private static BadSetting unwritable(Path path, IOException cause) {
-        return unusable(path, "cannot be written (" + cause + "). Name a directory that this user may write to.");
+    private BadSetting unwritable(IOException cause) {
+        return unusable("cannot be written (" + cause + "). Name a directory that this user may write to.");
     }
 
-    private static BadSetting unusable(Path path, String why) {
+    private BadSetting unusable(String why) {
         return new BadSetting(OperatorSettings.DATA_DIR, "is " + path + ", which " + why);
     }
 }

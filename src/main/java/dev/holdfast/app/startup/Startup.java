@@ -41,7 +41,7 @@ final class Startup implements AutoCloseable {
         ListenAddress api = ListenAddress.of(env, "http", 8080);
         ListenAddress management = ListenAddress.of(env, "management", 9000);
 
-        DataDirectory data = DataDirectory.lock(settings.dataDir());
+        DataDirectory data = new DataDirectory(settings.dataDir());
         directory = data;
         ListenAddress.checkFree(List.of(api, management));
         List<String> warnings = warnings(env, settings);
@@ -64,7 +64,7 @@ final class Startup implements AutoCloseable {
         if (NATIVE) {
             throw new BadSetting("stores", "needs the JVM package. The native binary has no embedded stores.");
         }
-        DataDirectory data = DataDirectory.lock(settings.dataDir());
+        DataDirectory data = new DataDirectory(settings.dataDir());
         directory = data;
         data.publish(startStores(settings, data.stores()));
         return settings.dataDir();

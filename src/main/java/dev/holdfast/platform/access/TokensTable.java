@@ -58,15 +58,10 @@ public class TokensTable {
                         VALUES (decode($1, 'hex'), $2, $3, $4, $5)
                         RETURNING
                         """ + COLUMNS;
+        String query = statement;
         return requireRepositories(repositoryIds)
                 .chain(() -> database.one(
-                        statement,
-                        TokensTable::read,
-                        hash(token.reveal()),
-                        name,
-                        scope.label(),
-                        repositoryIds,
-                        expiresAt));
+                        query, TokensTable::read, hash(token.reveal()), name, scope.label(), repositoryIds, expiresAt));
     }
 
     Uni<Optional<Token>> byHash(String hash) {

@@ -25,9 +25,7 @@ public final class SingleFlight<K, T> {
             if (earlier != null) {
                 // A later caller continues in its own Vert.x context, and not in the first caller's.
                 Context own = Vertx.currentContext();
-                return own == null
-                        ? earlier.copy()
-                        : earlier.whenCompleteAsync((value, failure) -> {}, step -> RequestId.runOn(own, step));
+                return earlier.whenCompleteAsync((value, failure) -> {}, step -> RequestId.runOn(own, step));
             }
             deferred(work::get)
                     .eventually(() -> {

@@ -95,12 +95,9 @@ public class Sql {
         for (Object argument : arguments) {
             tuple.addValue(bindable(argument));
         }
-        return fromFuture(
-                        () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS))
-                .onFailure()
-                .transform(failure -> isAutocommitWrite(sql)
-                        ? DatabaseFailures.ofAutocommitWrite(failure)
-                        : DatabaseFailures.ofStatement(failure));
+        Uni<RowSet<Row>> rows = fromFuture(
+                () -> client.preparedQuery(sql).execute(tuple).timeout(deadline.toSeconds(), TimeUnit.SECONDS));
+        return rows.onFailure().transform(failure -> translate(sql, failure));
     }
 
     private static @Nullable Object bindable(@Nullable Object argument) {
@@ -111,7 +108,8 @@ public class Sql {
     }
 
     /** Statements on a pool commit themselves. A single connection is only ever used for a transaction. */
-    private boolean isAutocommitWrite(String sql) {
-        return client instanceof Pool && WRITING.matcher(sql).find();
+    private Throwable translate(String sql, Throwable failure) {
+        boolean autocommitWrite = client instanceof Pool && WRITING.matcher(sql).find();
+        return autocommitWrite ? DatabaseFailures.ofAutocommitWrite(failure) : DatabaseFailures.ofStatement(failure);
     }
 }

@@ -26,8 +26,9 @@ public final class Cursors {
     /** The key that the cursor holds, or the empty string for the first page, which has no cursor. */
     public static String key(@Nullable String cursor) {
         try {
-            byte[] key = cursor == null ? null : Base64.getUrlDecoder().decode(cursor);
-            return key == null ? "" : Input.line("cursor", new String(key, UTF_8), MAX_KEY_BYTES);
+            return cursor == null
+                    ? ""
+                    : Input.line("cursor", new String(Base64.getUrlDecoder().decode(cursor), UTF_8), MAX_KEY_BYTES);
         } catch (IllegalArgumentException | Problem e) {
             throw Page.badCursor();
         }

@@ -53,10 +53,10 @@ public final class Streams {
 
     /** As {@link #write(Multi, WriteStream)}, for a reader whose progress is also learned in another way. */
     public static Uni<Void> write(Multi<Buffer> chunks, WriteStream<Buffer> stream, ReadProgress progress) {
-        Uni<Void> writing = chunks.call(chunk -> {
-                    Uni<Void> sent = fromFuture(() -> unlessStalled(writeSlices(chunk, stream, progress), progress));
-                    return sent.onFailure().transform(failure -> broken());
-                })
+        Uni<Void> writing = chunks.call(chunk -> fromFuture(
+                                () -> unlessStalled(writeSlices(chunk, stream, progress), progress))
+                        .onFailure()
+                        .transform(failure -> broken()))
                 .onItem()
                 .ignoreAsUni();
         return Uni.createFrom().emitter(emitter -> {

@@ -170,10 +170,9 @@ public class Catalog {
     }
 
     public Uni<Void> housekeepWithin(Sql sql, RepositoryId id, Duration delay) {
-        return sql.execute(
-                "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1",
-                id,
-                Sql.seconds(delay));
+        String statement =
+                "UPDATE repositories SET housekeep_at = least(housekeep_at, now() + $2::float8 * interval '1 second') WHERE id = $1";
+        return sql.execute(statement, id, Sql.seconds(delay));
     }
 
     private Uni<Batcher.Answers<Optional<Repository>>> findAll(List<RepositoryName> names) {

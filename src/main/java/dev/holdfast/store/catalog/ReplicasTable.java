@@ -58,10 +58,9 @@ public class ReplicasTable {
 
     /** Records that a replica has a fresh copy of the objects. Its refs are still to be written. */
     public Uni<Void> seeded(Sql sql, RepositoryId id, String node) {
-        return sql.execute(
-                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2",
-                id,
-                node);
+        String statement =
+                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2";
+        return sql.execute(statement, id, node);
     }
 
     /**
@@ -113,9 +112,7 @@ public class ReplicasTable {
     }
 
     public Uni<Map<String, Long>> countByNode(Sql sql) {
-        return sql.list(
-                        "SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node",
-                        row -> Map.entry(row.getString(0), row.getLong(1)))
-                .map(counts -> counts.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        return sql.list("SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node", row -> row)
+                .map(rows -> rows.stream().collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1))));
     }
 }

@@ -27,9 +27,8 @@ public class SurplusMarks {
 
     /** The time of the decision, or empty if no replica is marked. */
     public Uni<Optional<Instant>> decidedAt(Sql transaction, RepositoryId id) {
-        return transaction.first(
-                "SELECT surplus_since FROM replicas WHERE repository_id = $1 AND surplus_since IS NOT NULL  LIMIT 1",
-                row -> row.getOffsetDateTime(0).toInstant(),
-                id);
+        String query =
+                "SELECT surplus_since FROM replicas WHERE repository_id = $1 AND surplus_since IS NOT NULL  LIMIT 1";
+        return transaction.first(query, row -> row.getOffsetDateTime(0).toInstant(), id);
     }
 }

@@ -101,30 +101,23 @@ public class TombstonesTable {
 
     /** The directories of a deleted fork that may hold commits which pins wait for. */
     public Uni<List<Tombstone>> awaited(Sql sql, RepositoryId fork) {
-        return sql.list(
-                "SELECT " + COLUMNS
-                        + ", 0::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND awaited ORDER BY node",
-                TombstonesTable::from,
-                fork);
+        String query = "SELECT " + COLUMNS
+                + ", 0::bigint AS seconds_left FROM tombstones WHERE repository_id = $1 AND awaited ORDER BY node";
+        return sql.list(query, TombstonesTable::from, fork);
     }
 
     public Uni<Void> handedOver(Sql sql, Tombstone tombstone) {
-        return sql.execute(
-                "UPDATE tombstones SET awaited = false WHERE repository_id = $1 AND node = $2",
-                tombstone.id(),
-                tombstone.node());
+        String statement = "UPDATE tombstones SET awaited = false WHERE repository_id = $1 AND node = $2";
+        return sql.execute(statement, tombstone.id(), tombstone.node());
     }
 
     /** When it was decided to give the directory up, but no earlier than {@code atMost} ago. */
     public Uni<Instant> decidedAt(Sql sql, Tombstone tombstone, Duration atMost) {
-        return sql.one(
-                """
+        String query = """
                 SELECT greatest(max(decided_at), now() - $3::float8 * interval '1 second')
-                FROM tombstones WHERE repository_id = $1 AND node = $2""",
-                row -> row.getOffsetDateTime(0).toInstant(),
-                tombstone.id(),
-                tombstone.node(),
-                Sql.seconds(atMost));
+                FROM tombstones WHERE repository_id = $1 AND node = $2""";
+        double seconds = Sql.seconds(atMost);
+        return sql.one(query, row -> row.getOffsetDateTime(0).toInstant(), tombstone.id(), tombstone.node(), seconds);
     }
 
     /**

@@ -43,10 +43,9 @@ public class EventsTable {
 
     /** Looks up a cursor, which is an event's ID or the 0 of an empty feed. IDs are never reused, so a lost event stays unknown. */
     Uni<CursorStatus> locate(Sql sql, long cursor) {
-        return sql.one(
-                "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed",
-                row -> new CursorStatus(row.getBoolean(0), row.getBoolean(1), row.getLong(2)),
-                cursor);
+        String query =
+                "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed";
+        return sql.one(query, row -> new CursorStatus(row.getBoolean(0), row.getBoolean(1), row.getLong(2)), cursor);
     }
 
     Uni<Extent> extent(Sql sql) {

@@ -51,10 +51,8 @@ public class JobBoard {
             String kind, JobState state, @Nullable Cause reason, long count) {}
 
     public Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
-        return database.list(
-                Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
-                Job::from,
-                filter.arguments(caller, afterId, limit));
+        String query = Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7";
+        return database.list(query, Job::from, filter.arguments(caller, afterId, limit));
     }
 
     public Uni<Job> get(Caller caller, long id) {

@@ -59,10 +59,8 @@ public class JobQueue {
 
     /** When somebody last asked for the job, either by enqueueing it or by retrying it when it was dead. */
     public Uni<Instant> enqueuedAt(Sql sql, Job job) {
-        return sql.one(
-                "SELECT enqueued_at FROM jobs WHERE id = $1",
-                row -> row.getOffsetDateTime(0).toInstant(),
-                job.id());
+        String query = "SELECT enqueued_at FROM jobs WHERE id = $1";
+        return sql.one(query, row -> row.getOffsetDateTime(0).toInstant(), job.id());
     }
 
     /** Makes sure that the job has a run still to come. Unlike {@link #enqueue}, this neither hurries a job nor revives a dead one. */

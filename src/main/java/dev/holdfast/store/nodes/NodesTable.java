@@ -59,18 +59,12 @@ public class NodesTable {
     public Uni<Void> register(
             Sql transaction, Settings.Node self, UUID diskId, UUID processId, @Nullable Integer keyFingerprint) {
         Settings.Cluster cluster = self.cluster();
-        return transaction.execute(
-                """
+        String url = cluster == null ? null : cluster.url().toString();
+        return transaction.execute("""
                 INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at)
                 VALUES ($1, $2, $3, $4, $5, $6, now())
                 ON CONFLICT (name) DO UPDATE
-                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false""",
-                self.name(),
-                self.virtualStorage(),
-                cluster == null ? null : cluster.url().toString(),
-                diskId,
-                processId,
-                keyFingerprint);
+                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false""", self.name(), self.virtualStorage(), url, diskId, processId, keyFingerprint);
     }
 
     /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */

@@ -1,21 +1,29 @@
 package dev.holdfast.store.pins;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** Pins and their owners in bulk, for adoption, backup, restore and recovery. */
 @Singleton
 public class PinRecords {
     /** One pin with one of its owners. */
-    public record Holding(Sha sha, PinState state, Ownership ownership) {}
+    public record Holding(Sha sha, PinState state, Ownership ownership) {
+        private static Holding from(Row row) {
+            return new Holding(PinsTable.sha(row), PinState.from(row), Ownership.from(row));
+        }
+    }
 
     /** Adds pins to a repository that nobody else can see yet. */
     public Uni<Void> load(Sql transaction, RepositoryId id, List<Holding> holdings) {
@@ -36,26 +44,19 @@ public class PinRecords {
 
     /** Lists in order of SHA and then owner. {@code afterKey} is a SHA followed directly by an owner. */
     public Uni<List<Holding>> list(Sql sql, RepositoryId id, String afterKey, int limit) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT sha, owner, source, expires_at, (SELECT state FROM pins WHERE repository_id = $1 AND sha = held.sha) FROM pin_owners held
                 WHERE repository_id = $1 AND (sha, owner) > (left($2, 40), substr($2, 41))
-                ORDER BY sha, owner LIMIT $3""",
-                row -> new Holding(PinsTable.sha(row), PinState.from(row), Ownership.from(row)),
-                id,
-                afterKey,
-                limit);
+                ORDER BY sha, owner LIMIT $3""", Holding::from, id, afterKey, limit);
     }
 
     /** For each fork, the commits that this repository's unwritten pins are to copy from it. */
     public Uni<Map<RepositoryId, List<Sha>>> commitsByFork(Sql sql, RepositoryId id) {
-        return sql.list(
-                        "SELECT sha, unnest(forks) AS fork FROM pins WHERE repository_id = $1 AND state <> 'kept'",
-                        row -> Map.entry(new RepositoryId(row.getLong("fork")), PinsTable.sha(row)),
-                        id)
-                .map(pairs -> pairs.stream()
-                        .collect(Collectors.groupingBy(
-                                Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
+        String query = "SELECT sha, unnest(forks) AS fork FROM pins WHERE repository_id = $1 AND state <> 'kept'";
+        return sql.list(query, row -> row, id)
+                .map(rows -> rows.stream()
+                        .collect(groupingBy(
+                                row -> new RepositoryId(row.getLong("fork")), mapping(PinsTable::sha, toList()))));
     }
 
     /** Marks written pins as missing because their commits are lost. Their owners go on seeing them. The caller holds the row lock. */

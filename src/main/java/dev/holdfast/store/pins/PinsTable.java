@@ -131,10 +131,8 @@ public class PinsTable {
     }
 
     public Uni<Void> markKept(Sql transaction, RepositoryId id, Collection<Sha> shas) {
-        return transaction.execute(
-                "UPDATE pins SET state = 'kept', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)",
-                id,
-                hex(shas));
+        String statement = "UPDATE pins SET state = 'kept', forks = '{}' WHERE repository_id = $1 AND sha = ANY($2)";
+        return transaction.execute(statement, id, hex(shas));
     }
 
     /** Deletes released pins whose refs are being removed. */
