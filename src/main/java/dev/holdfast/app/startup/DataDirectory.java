@@ -30,7 +30,6 @@ final class DataDirectory implements AutoCloseable {
                 lock.close();
                 throw unusable("is in use by another node. Stop that node, or give this one its own directory.");
             }
-
         } catch (IOException e) {
             throw unwritable(e);
         }

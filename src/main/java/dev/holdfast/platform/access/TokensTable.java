@@ -53,15 +53,14 @@ public class TokensTable {
 
     public Uni<Token> create(
             Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
-        String statement = """
+        String sql = """
                         INSERT INTO tokens (hash, name, scope, repository_ids, expires_at)
                         VALUES (decode($1, 'hex'), $2, $3, $4, $5)
                         RETURNING
                         """ + COLUMNS;
-        String query = statement;
         return requireRepositories(repositoryIds)
                 .chain(() -> database.one(
-                        query, TokensTable::read, hash(token.reveal()), name, scope.label(), repositoryIds, expiresAt));
+                        sql, TokensTable::read, hash(token.reveal()), name, scope.label(), repositoryIds, expiresAt));
     }
 
     Uni<Optional<Token>> byHash(String hash) {
