@@ -11,36 +11,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** The data directory, which one process locks at a time. The operating system drops the lock however that process ends. */
 final class DataDirectory implements AutoCloseable {
     private final Path path;
     private final FileChannel lock;
 
-    private DataDirectory(Path path, FileChannel lock) {
+    /** Creates the directory if need be, and locks it. */
+    DataDirectory(Path path) {
         this.path = path;
-        this.lock = lock;
-    }
-
-    static DataDirectory lock(Path path) {
         try {
             if (!Files.isDirectory(path)) {
                 Files.createDirectories(path.resolve("..").normalize());
                 PrivateFiles.createDirectory(path);
             }
-            FileChannel lock =
-                    FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            lock = FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (lock.tryLock() == null) {
                 lock.close();
-                throw new BadSetting(
-                        OperatorSettings.DATA_DIR,
-                        "is " + path
-                                + ", which is in use by another node. Stop that node, or give this one its own directory.");
+                throw unusable("is in use by another node. Stop that node, or give this one its own directory.");
             }
-            return new DataDirectory(path, lock);
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -56,7 +47,7 @@ final class DataDirectory implements AutoCloseable {
         try {
             return PrivateFiles.secret(adminTokenFile());
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -65,14 +56,12 @@ final class DataDirectory implements AutoCloseable {
         if (urls.isEmpty()) {
             return;
         }
+        StringBuilder text = new StringBuilder();
+        urls.forEach((setting, url) -> text.append(setting + "='" + url.reveal() + "'\n"));
         try {
-            PrivateFiles.write(
-                    path.resolve("stores.env"),
-                    urls.entrySet().stream()
-                            .map(url -> url.getKey() + "='" + url.getValue().reveal() + "'\n")
-                            .collect(Collectors.joining()));
+            PrivateFiles.write(path.resolve("stores.env"), text.toString());
         } catch (IOException e) {
-            throw unwritable(path, e);
+            throw unwritable(e);
         }
     }
 
@@ -85,10 +74,11 @@ final class DataDirectory implements AutoCloseable {
         }
     }
 
-    private static BadSetting unwritable(Path path, IOException cause) {
-        return new BadSetting(
-                OperatorSettings.DATA_DIR,
-                "is " + path + ", which cannot be written (" + cause
-                        + "). Name a directory that this user may write to.");
+    private BadSetting unwritable(IOException cause) {
+        return unusable("cannot be written (" + cause + "). Name a directory that this user may write to.");
+    }
+
+    private BadSetting unusable(String why) {
+        return new BadSetting(OperatorSettings.DATA_DIR, "is " + path + ", which " + why);
     }
 }

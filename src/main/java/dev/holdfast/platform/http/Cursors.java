@@ -41,8 +41,7 @@ public final class Cursors {
         String cursor = "cursor=" + Base64.getUrlEncoder().withoutPadding().encodeToString(key.getBytes(UTF_8));
         String next = RequestOrigin.of(request).url() + request.path() + "?"
                 + Stream.concat(others, Stream.of(cursor)).collect(Collectors.joining("&"));
-        return RestResponse.ResponseBuilder.ok(answer)
-                .header("Link", "<" + next + ">; rel=\"next\"")
-                .build();
+        String link = "<" + next + ">; rel=\"next\"";
+        return RestResponse.ResponseBuilder.ok(answer).header("Link", link).build();
     }
 }

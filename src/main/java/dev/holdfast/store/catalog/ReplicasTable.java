@@ -58,10 +58,9 @@ public class ReplicasTable {
 
     /** Records that a replica has a fresh copy of the objects. Its refs are still to be written. */
     public Uni<Void> seeded(Sql sql, RepositoryId id, String node) {
-        return sql.execute(
-                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2",
-                id,
-                node);
+        String statement =
+                "UPDATE replicas SET generation = 0, state = 'missing' WHERE repository_id = $1 AND node = $2";
+        return sql.execute(statement, id, node);
     }
 
     /**
@@ -91,11 +90,9 @@ public class ReplicasTable {
 
     /** Marks replicas as wanted again, or as to be given up. Both lose their votes. A wanted replica votes again once it is current. */
     public Uni<Void> reassign(Sql transaction, RepositoryId id, List<String> nodes, boolean assigned) {
-        return transaction.execute(
-                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)",
-                id,
-                nodes.toArray(String[]::new),
-                assigned);
+        String statement =
+                "UPDATE replicas SET assigned = $3, voting = false WHERE repository_id = $1 AND node = ANY($2)";
+        return transaction.execute(statement, id, nodes.toArray(String[]::new), assigned);
     }
 
     public Uni<Void> remove(Sql transaction, RepositoryId id, String node) {
@@ -115,9 +112,7 @@ public class ReplicasTable {
     }
 
     public Uni<Map<String, Long>> countByNode(Sql sql) {
-        return sql.list(
-                        "SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node",
-                        row -> Map.entry(row.getString(0), row.getLong(1)))
-                .map(counts -> counts.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        return sql.list("SELECT node, count(*) FROM replicas WHERE assigned GROUP BY node", row -> row)
+                .map(rows -> rows.stream().collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1))));
     }
 }

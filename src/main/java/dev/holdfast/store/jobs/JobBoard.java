@@ -39,12 +39,9 @@ public class JobBoard {
             @Nullable Cause reason,
             @Nullable RepositoryId repositoryId) {
         private @Nullable Object[] arguments(Caller caller, Object... more) {
-            Stream<Object> own = Stream.of(
-                    state == null ? null : state.label(),
-                    kind,
-                    reason == null ? null : reason.label(),
-                    repositoryId,
-                    caller.visibleIds());
+            String stateLabel = state == null ? null : state.label();
+            String reasonLabel = reason == null ? null : reason.label();
+            Stream<Object> own = Stream.of(stateLabel, kind, reasonLabel, repositoryId, caller.visibleIds());
             return Stream.concat(own, Stream.of(more)).toArray();
         }
     }
@@ -54,10 +51,8 @@ public class JobBoard {
             String kind, JobState state, @Nullable Cause reason, long count) {}
 
     public Uni<List<Job>> list(Caller caller, Filter filter, long afterId, int limit) {
-        return database.list(
-                Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7",
-                Job::from,
-                filter.arguments(caller, afterId, limit));
+        String query = Job.SELECT + "WHERE " + MATCHES + " AND id > $6 ORDER BY id LIMIT $7";
+        return database.list(query, Job::from, filter.arguments(caller, afterId, limit));
     }
 
     public Uni<Job> get(Caller caller, long id) {
