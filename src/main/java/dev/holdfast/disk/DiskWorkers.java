@@ -56,7 +56,7 @@ public class DiskWorkers {
 
     /** Blocking work between two streams. */
     @FunctionalInterface
-    public interface Piping {
+    public interface PipeWork {
         void run(InputStream in, OutputStream out) throws IOException;
     }
 
@@ -71,10 +71,10 @@ public class DiskWorkers {
     }
 
     /**
-     * Like {@link #pipe(Multi, Piping)}, but for a client. The transfer counts against its repository's share of the threads, and a stalled
+     * Like {@link #pipe(Multi, PipeWork)}, but for a client. The transfer counts against its repository's share of the threads, and a stalled
      * client is dropped sooner when threads are scarce.
      */
-    public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, Piping work) {
+    public Multi<Buffer> pipe(RepositoryId id, Multi<Buffer> input, PipeWork work) {
         clientShares.requireFree(id);
         WaitLimit waitLimit = new WaitLimit(Streams.STALL, () -> transfersFull() || clientShares.isSpent(id));
         return pipe(input, waitLimit, (in, out) -> {
@@ -91,11 +91,11 @@ public class DiskWorkers {
      * Runs {@code work} when the result is subscribed to. The work's writes block while the subscriber is behind, and fail once the
      * subscriber has cancelled. If no transfer thread is free, this method throws at once, while the caller can still try another node.
      */
-    public Multi<Buffer> pipe(Multi<Buffer> input, Piping work) {
+    public Multi<Buffer> pipe(Multi<Buffer> input, PipeWork work) {
         return pipe(input, WaitLimit.of(Streams.STALL), work);
     }
 
-    private Multi<Buffer> pipe(Multi<Buffer> input, WaitLimit waitLimit, Piping work) {
+    private Multi<Buffer> pipe(Multi<Buffer> input, WaitLimit waitLimit, PipeWork work) {
         if (transfersFull()) {
             throw overloaded();
         }

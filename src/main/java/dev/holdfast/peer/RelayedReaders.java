@@ -14,15 +14,15 @@ import java.util.function.Function;
  * client look stalled, so the relaying node reports that its client still reads.
  */
 @Singleton
-class RelayedReaders implements Storage.CallHandler<RelayedReaders.StillReading, Storage.Done> {
+class RelayedReaders implements Storage.CallHandler<RelayedReaders.ReaderHeartbeat, Storage.Done> {
     private final Map<String, ReadProgress> readers = new ConcurrentHashMap<>();
 
     /** Names the transfer by its {@link PeerProtocol#TRANSFER_ID}. */
     @Storage.WireName("StillReading")
-    record StillReading(String transfer) implements Storage.Call<Storage.Done> {}
+    record ReaderHeartbeat(String transfer) implements Storage.Call<Storage.Done> {}
 
     @Override
-    public Uni<Storage.Done> handle(StillReading call) {
+    public Uni<Storage.Done> handle(ReaderHeartbeat call) {
         ReadProgress progress = readers.get(call.transfer());
         if (progress != null) {
             progress.moved();

@@ -179,7 +179,7 @@ final class RemoteStorage implements Storage {
 
     private void report(String id, ReadProgress reader) {
         if (reader.movedWithin(REPORT_EVERY.multipliedBy(2))) {
-            Uni<Done> reported = call(new RelayedReaders.StillReading(id));
+            Uni<Done> reported = call(new RelayedReaders.ReaderHeartbeat(id));
             inBackground(reported.ifNoItem().after(REPORT_EVERY.multipliedBy(5)).fail());
         }
     }

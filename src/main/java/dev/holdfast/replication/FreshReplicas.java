@@ -62,7 +62,7 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
     }
 
     /** Opens a transfer whose output {@code work} writes. */
-    public Uni<Multi<Buffer>> stream(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
+    public Uni<Multi<Buffer>> stream(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.StreamWork work) {
         return call(target, replica -> replica.refs().visible())
                 .map(ready -> localReplicas.stream(target, input, work));
     }
@@ -71,7 +71,7 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
      * Like {@link #stream}, for a client that must not be left in silence. If a damaged index would take long to rebuild, the transfer is
      * refused while another replica can still be tried.
      */
-    public Uni<Multi<Buffer>> streamPromptly(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.Streaming work) {
+    public Uni<Multi<Buffer>> streamPromptly(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.StreamWork work) {
         return call(target, replica -> {
                     replica.objects().loadIndexes();
                     return replica.refs().visible();

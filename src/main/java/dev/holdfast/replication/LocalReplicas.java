@@ -33,7 +33,7 @@ public class LocalReplicas {
 
     /** Blocking work on a replica, between two streams. */
     @FunctionalInterface
-    public interface Streaming {
+    public interface StreamWork {
         void run(OpenReplica replica, InputStream in, OutputStream out) throws IOException;
     }
 
@@ -58,17 +58,17 @@ public class LocalReplicas {
     }
 
     /** Runs a client's transfer, and gives its output. Refuses at once if the transfer could not start now. */
-    public Multi<Buffer> stream(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
+    public Multi<Buffer> stream(ReplicaTarget target, Multi<Buffer> input, StreamWork work) {
         return reporting(target, workers.pipe(target.id(), input, piping(target, work)));
     }
 
     /** Opens a transfer to another replica, once this replica has proved readable. Clients' transfers cannot crowd it out. */
-    Uni<Multi<Buffer>> openForPeer(ReplicaTarget target, Multi<Buffer> input, Streaming work) {
+    Uni<Multi<Buffer>> openForPeer(ReplicaTarget target, Multi<Buffer> input, StreamWork work) {
         return call(target, OpenReplica::stamp)
                 .map(readable -> reporting(target, workers.pipe(input, piping(target, work))));
     }
 
-    private DiskWorkers.Piping piping(ReplicaTarget target, Streaming work) {
+    private DiskWorkers.PipeWork piping(ReplicaTarget target, StreamWork work) {
         return (in, out) -> useWhenIndexed(target, replica -> {
             work.run(replica, in, out);
             return true;

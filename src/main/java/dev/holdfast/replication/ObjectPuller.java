@@ -68,7 +68,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        LocalReplicas.Streaming send =
+        LocalReplicas.StreamWork send =
                 (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out);
         return localReplicas.openForPeer(transfer.target(), input, send);
     }

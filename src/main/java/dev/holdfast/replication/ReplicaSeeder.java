@@ -9,7 +9,7 @@ import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.PackCopy;
 import dev.holdfast.disk.replica.ReplicaFactory;
-import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
+import dev.holdfast.disk.replica.ReplicaFactory.IfDirectoryExists;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.ClusterStorage;
@@ -89,7 +89,8 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     /** If there is nothing to copy from, the directory stays missing, because it may only have been moved away. */
     private Uni<Void> create(Placement placement, Damage missing) {
         if (placement.repository().generation() != 0) {
-            return reports.report(placement.id(), missing).chain(() -> copy(placement, Occupant.STAYS, missing));
+            return reports.report(placement.id(), missing)
+                    .chain(() -> copy(placement, IfDirectoryExists.STAYS, missing));
         }
         return workers.call(() -> {
                     factory.createEmpty(placement.target());
@@ -105,11 +106,11 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
                 .chain(stamped -> when(!stamped, () -> reports.reportAndFail(placement.id(), damage)));
         return stampRepair
                 .isFormerCopy(placement.target(), own)
-                .chain(former -> former ? copy(placement, Occupant.SET_ASIDE, damage) : restamp);
+                .chain(former -> former ? copy(placement, IfDirectoryExists.SET_ASIDE, damage) : restamp);
     }
 
     /** Copies the packs of the first current replica that can supply them. Fails with {@code otherwise} if no other replica is current. */
-    public Uni<Void> copy(Placement placement, Occupant occupant, Problem otherwise) {
+    public Uni<Void> copy(Placement placement, IfDirectoryExists occupant, Problem otherwise) {
         List<String> sources = new ArrayList<>(placement.nodes(
                 replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
         Collections.shuffle(sources);
@@ -130,7 +131,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     }
 
     /** Copies the packs of the given node's replica. The catalog is neither read nor updated. */
-    public Uni<Void> copyFrom(String source, ReplicaTarget target, Occupant occupant) {
+    public Uni<Void> copyFrom(String source, ReplicaTarget target, IfDirectoryExists occupant) {
         Multi<Buffer> packs = storages.output(source, new CopyFiles(target));
         return workers.transfer(() -> {
                     try (InputStream in = new SubscribingInputStream(packs, ObjectPuller.PATIENCE)) {

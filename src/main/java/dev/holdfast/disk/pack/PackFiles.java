@@ -55,7 +55,7 @@ public final class PackFiles {
     }
 
     /** The path of a pack that is being received. Closing deletes the files, unless they were {@linkplain #install installed}. */
-    public record Arrival(Path pack) implements Closeable {
+    public record TemporaryPack(Path pack) implements Closeable {
         @Override
         public void close() throws IOException {
             Files.deleteIfExists(part(pack, PACK));
@@ -103,10 +103,10 @@ public final class PackFiles {
     }
 
     /** Names a pack to be received. It gets no directory of its own, which would cost a small push more than all its checks. */
-    public Arrival arrival() throws IOException {
+    public TemporaryPack arrival() throws IOException {
         requireDirectory();
         DurableFiles.createDirectories(scratch);
-        return new Arrival(PackKind.INCOMING.newName(scratch));
+        return new TemporaryPack(PackKind.INCOMING.newName(scratch));
     }
 
     /** Moves a pack whose files are synced into the replica, and syncs the directory. */

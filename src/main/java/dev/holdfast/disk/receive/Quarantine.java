@@ -70,7 +70,7 @@ public class Quarantine {
         ObjectStore store = replica.objects();
 
         store.packs().requireUndamaged();
-        try (PackFiles.Arrival arrival = store.packs().files().arrival();
+        try (PackFiles.TemporaryPack arrival = store.packs().files().arrival();
                 PackLimits limits = resources.limits(origin)) {
             Path target = arrival.pack();
             try (IncomingPack incoming = receive(store, pack, PackFiles.part(target, PackFiles.PACK), origin, limits)) {

@@ -45,7 +45,7 @@ public class ReplicaFactory {
     }
 
     /** What to do with a directory that already lies at the new replica's path. */
-    public enum Occupant {
+    public enum IfDirectoryExists {
         /** Keep the old directory, and drop the new one. */
         STAYS,
         /** Move the old directory beside the new one, where the crawler reports it. */
@@ -56,11 +56,11 @@ public class ReplicaFactory {
 
     /** Blocks. Creates an empty replica at generation 0, unless a directory already lies at its path. */
     public void createEmpty(ReplicaTarget target) {
-        build(target, null, Occupant.STAYS);
+        build(target, null, IfDirectoryExists.STAYS);
     }
 
     /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. */
-    public void createFrom(ReplicaTarget target, InputStream packs, Occupant occupant) {
+    public void createFrom(ReplicaTarget target, InputStream packs, IfDirectoryExists occupant) {
         build(target, packs, occupant);
     }
 
@@ -69,7 +69,7 @@ public class ReplicaFactory {
         DurableFiles.deleteTree(replica.directory().resolve(REPLACED));
     }
 
-    private void build(ReplicaTarget target, @Nullable InputStream packs, Occupant occupant) {
+    private void build(ReplicaTarget target, @Nullable InputStream packs, IfDirectoryExists occupant) {
         disk.requireRoom();
         Version first = new Version(0, target.origin());
         Stamp empty = new Stamp(target.id(), target.origin(), first, Stamp.Refs.SYNCED, 0, false);
@@ -99,16 +99,16 @@ public class ReplicaFactory {
         }
     }
 
-    private boolean moveIn(Path built, ReplicaTarget target, Occupant occupant) throws IOException {
+    private boolean moveIn(Path built, ReplicaTarget target, IfDirectoryExists occupant) throws IOException {
         Path directory = disk.directory(target.replicaPath());
         if (DurableFiles.list(directory).isEmpty()) {
             DurableFiles.move(built, directory);
             return true;
         }
-        if (occupant == Occupant.STAYS) {
+        if (occupant == IfDirectoryExists.STAYS) {
             return false;
         }
-        boolean obsolete = occupant == Occupant.OBSOLETE
+        boolean obsolete = occupant == IfDirectoryExists.OBSOLETE
                 && Stamp.read(directory)
                         .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
                         .isPresent();

@@ -24,12 +24,12 @@ import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.pins.Ownership;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import dev.holdfast.write.prepare.DeletedForks;
@@ -130,7 +130,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
         NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
-        Site site = new Site(target, List.of(self));
+        NewPlacement site = new NewPlacement(target, List.of(self));
         database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
                         .call(() -> removeFormerCopies(transaction, trusted)))
                 .await()
@@ -161,7 +161,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         Iterator<ObjectId> pinned = found.pinned().iterator();
         return () -> new HistoryLoader.Chunk(
                 next(refs, ref -> new RefsTable.Ref(new RefName(ref.getKey()), Sha.of(ref.getValue()))),
-                next(pinned, commit -> new Holding(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
+                next(pinned, commit -> new PinWithOwner(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
     }
 
     private static <T, R> List<R> next(Iterator<T> items, Function<T, R> mapper) {

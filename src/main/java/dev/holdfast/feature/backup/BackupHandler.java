@@ -13,7 +13,7 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Multi;
@@ -72,7 +72,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
             try (OutputStream lines = new BufferedOutputStream(
                             new DigestOutputStream(disk.sparingReserve(Files.newOutputStream(listingFile)), digest));
                     ObjectReader reader = replica.objects().reader()) {
-                Listing listing = new Listing(replica, reader, repository, lines);
+                RefListWriter listing = new RefListWriter(replica, reader, repository, lines);
                 BackupManifest.visit(manifest, listing);
                 tips = listing.tips;
             }
@@ -85,7 +85,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
     }
 
     /** Writes the bundle's list of refs, and collects their targets. Each pin whose commit exists is listed, written or not. */
-    private static final class Listing implements BackupManifest.Visitor {
+    private static final class RefListWriter implements BackupManifest.Visitor {
         private final List<ObjectId> tips = new ArrayList<>();
         private final OpenReplica replica;
         private final ObjectReader reader;
@@ -93,7 +93,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
         private final OutputStream out;
         private @Nullable Sha lastPin;
 
-        Listing(OpenReplica replica, ObjectReader reader, Repository repository, OutputStream out) {
+        RefListWriter(OpenReplica replica, ObjectReader reader, Repository repository, OutputStream out) {
             this.reader = reader;
             this.replica = replica;
             this.repository = repository;
@@ -109,7 +109,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
         }
 
         @Override
-        public void pin(Holding pin) throws IOException {
+        public void pin(PinWithOwner pin) throws IOException {
             Sha sha = pin.sha();
             if (!sha.equals(lastPin)
                     && (pin.state() == PinState.KEPT

@@ -6,7 +6,7 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.ApiTimes;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.pins.Ownership;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import java.io.BufferedInputStream;
@@ -34,7 +34,7 @@ final class BackupManifest {
 
         default void ref(RefsTable.Ref ref) throws IOException {}
 
-        default void pin(Holding pin) throws IOException {}
+        default void pin(PinWithOwner pin) throws IOException {}
 
         /** The SHA-256 of the bundle's list of refs, which no checksum of Git's covers. */
         default void listing(String digest) {}
@@ -49,7 +49,7 @@ final class BackupManifest {
         return line("ref", ref.sha().hex(), ref.name().value());
     }
 
-    static String pin(Holding pin) {
+    static String pin(PinWithOwner pin) {
         Ownership held = pin.ownership();
         Instant expiry = held.expiresAt();
         String expiresAt = expiry == null ? "never" : ApiTimes.inRange(expiry).toString();
@@ -100,7 +100,7 @@ final class BackupManifest {
         return Input.refName("head", Constants.R_HEADS + name).value().substring(Constants.R_HEADS.length());
     }
 
-    private static Holding holding(String[] fields) {
+    private static PinWithOwner holding(String[] fields) {
         PinState state = Input.constant("pin", fields[2], PinState.class);
         if (state == PinState.RELEASED) {
             throw BackupFile.refused("its manifest gives an owner to a released pin");
@@ -109,7 +109,7 @@ final class BackupManifest {
         String owner = Input.line("owner", fields[3], MAX_OWNER_BYTES);
         String source = Input.line("source", fields[4], MAX_OWNER_BYTES);
         Instant expiry = fields[5].equals("never") ? null : ApiTimes.parse("expires_at", fields[5]);
-        return new Holding(sha, state, new Ownership(owner, source, expiry));
+        return new PinWithOwner(sha, state, new Ownership(owner, source, expiry));
     }
 
     private static String line(String... fields) {

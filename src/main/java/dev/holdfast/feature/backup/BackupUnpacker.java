@@ -8,7 +8,7 @@ import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import java.io.IOException;
@@ -78,7 +78,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
     }
 
     @Override
-    public void pin(Holding pin) throws IOException {
+    public void pin(PinWithOwner pin) throws IOException {
         if (pin.state() == PinState.KEPT && type(pin.sha()) != ObjectType.COMMIT) {
             throw BackupFile.refused("it lacks the pinned commit " + pin.sha());
         }

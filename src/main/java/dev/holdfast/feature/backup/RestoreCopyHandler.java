@@ -4,7 +4,7 @@ import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.OpenReplica;
-import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
+import dev.holdfast.disk.replica.ReplicaFactory.IfDirectoryExists;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
@@ -35,7 +35,7 @@ public class RestoreCopyHandler implements Storage.TransferHandler<RestoreCopyHa
     /** The copy is opened afterwards, to prove that the directory at its path is this repository's and not another's. */
     @Override
     public Uni<Multi<Buffer>> open(SeedRestored seed, Multi<Buffer> input) {
-        Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), Occupant.STAYS)
+        Uni<Stamp> copied = seeder.copyFrom(seed.source(), seed.target(), IfDirectoryExists.STAYS)
                 .chain(() -> localReplicas.attempt(seed.target(), OpenReplica::stamp));
         return just(copied.map(protocol::encode).toMulti());
     }

@@ -13,10 +13,10 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -62,7 +62,7 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
 
     /** Asks one of the site's nodes to restore a backup. The input is a {@link BackupFile}, and the output a {@link Storage.Done}. */
     @Storage.WireName("Restore")
-    public record Restore(RepositoryName name, int replicationFactor, Site site) implements Storage.Transfer {}
+    public record Restore(RepositoryName name, int replicationFactor, NewPlacement site) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
@@ -87,7 +87,7 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
                 new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor());
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {
             BackupManifest.requireFormat(lines);
-            Site site = new Site(target, restore.site().nodes());
+            NewPlacement site = new NewPlacement(target, restore.site().nodes());
             Uni<?> moveIn = workers.call(() -> moveIn(unpacked, target));
             registrar.run(wanted, site, moveIn, () -> nextChunk(lines)).await().indefinitely();
         }
@@ -121,7 +121,7 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
             }
 
             @Override
-            public void pin(Holding pin) {
+            public void pin(PinWithOwner pin) {
                 chunk.pins().add(pin);
             }
         };

@@ -16,7 +16,7 @@ import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.ReplicasTable;
@@ -74,7 +74,7 @@ class RestoreRegistrar {
     }
 
     /** Runs the steps. {@code moveIn} moves this node's replica into place. */
-    Uni<Repository> run(NewRepository wanted, Site site, Uni<?> moveIn, HistoryLoader.Source history) {
+    Uni<Repository> run(NewRepository wanted, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
                         Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
@@ -93,7 +93,7 @@ class RestoreRegistrar {
     }
 
     /** Returns the nodes that hold the objects, this one included. Fails unless they are a majority. */
-    private Uni<List<String>> copyToOthers(Site site) {
+    private Uni<List<String>> copyToOthers(NewPlacement site) {
         String self = membership.self();
         List<String> others = site.nodes().stream()
                 .filter(node -> !node.equals(self) && membership.healthy(node))
@@ -114,11 +114,15 @@ class RestoreRegistrar {
 
     /** Each replica writes its refs by converging. It gets a job for that too, in case converging outlasts the request. */
     private Uni<Repository> commit(
-            Sql transaction, NewRepository wanted, Site site, List<String> holders, HistoryLoader.Source history) {
+            Sql transaction,
+            NewRepository wanted,
+            NewPlacement site,
+            List<String> holders,
+            HistoryLoader.Source history) {
         RepositoryId id = site.target().id();
         List<String> others =
                 site.nodes().stream().filter(node -> !holders.contains(node)).toList();
-        return loader.register(transaction, wanted, new Site(site.target(), holders), history)
+        return loader.register(transaction, wanted, new NewPlacement(site.target(), holders), history)
                 .call(() -> replicas.assign(transaction, id, others, -1))
                 .call(() -> Loops.each(
                         site.nodes(),

@@ -9,7 +9,7 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.platform.http.Streams;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.replication.create.RepositoryView;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
@@ -88,7 +88,7 @@ public class RestoreResource {
     }
 
     /** Prefers a healthy node, and then this node if it is to have a replica, so that the backup crosses the network once less. */
-    private String unpackingNode(Site site) {
+    private String unpackingNode(NewPlacement site) {
         Comparator<String> healthyFirst = Comparator.comparing(node -> !membership.healthy(node));
         return Collections.min(site.nodes(), healthyFirst.thenComparing(node -> !node.equals(membership.self())));
     }

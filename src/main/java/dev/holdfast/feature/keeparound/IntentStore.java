@@ -40,8 +40,8 @@ class IntentStore {
         return database.transaction(transaction -> Uni.combine()
                 .all()
                 .unis(catalog.lock(transaction, id), withoutDeletedForks(transaction, intents))
-                .withUni((locked, valid) -> pins.storeIntents(transaction, id, valid, false)
-                        .map(rows -> StoredIntents.of(locked, valid, rows)))
+                .withUni((locked, valid) ->
+                        pins.storeIntents(transaction, id, valid).map(rows -> StoredIntents.of(locked, valid, rows)))
                 .call(stored -> scheduleFallback(transaction, stored)));
     }
 

@@ -82,8 +82,7 @@ public class KeepAroundService {
                 .chain(id -> pin(id, intent, deadline, onlyRepository)
                         .map(outcomes -> results(id, target, intent, outcomes)))
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                // The repository that is gone may be the fork. That fails the whole request, as it would a moment
-                // later.
+                // If the missing repository is the fork, the whole request fails.
                 .recoverWithUni(() -> requireFork(intent).replaceWith(() -> repositoryMissing(target, intent)));
     }
 

@@ -46,7 +46,7 @@ class PinDeferrals {
      * its job. The outcome can also be {@code written}, because a write whose outcome was unknown may have happened after all.
      */
     Uni<Map<Sha, PinOutcome>> defer(RepositoryId id, List<PinIntent> intents, Problem problem) {
-        return defer(id, intents, problem, transaction -> pins.storeIntents(transaction, id, intents, true));
+        return defer(id, intents, problem, transaction -> pins.storePromisedIntents(transaction, id, intents));
     }
 
     /** As {@link #defer}, for intents that a record has stored already. A pin that was released since stays so, and has no outcome. */

@@ -32,7 +32,7 @@ import java.util.stream.LongStream;
  * Pins commits in one repository. Requests that arrive together form a batch, which takes one of two ways:
  *
  * <ul>
- *   <li>If none of the commits has a pin yet, one write stores the owners and the refs together. This is the common case, and it
+ *   <li>If no commit has a pin yet and no request names a fork, one write stores the owners and the refs together. This is the common case, and it
  *       costs a single transaction.
  *   <li>Otherwise the owners are stored first, and a write follows for the pins that still have no ref. A commit that is kept already
  *       needs no write at all. A commit that lies in a fork must be protected there before it is copied.
@@ -69,8 +69,8 @@ class Pinner {
     /**
      * Gives the outcome for each commit. It fails only if the repository or the fork does not exist, or the intent cannot be stored.
      *
-     * @param deadline a value of {@link System#nanoTime}. A write that is not done by the latest deadline in its batch is deferred,
-     *     for {@code timeout}
+     * @param deadline a value of {@link System#nanoTime}. A write that is not done by the latest deadline in its batch is deferred
+     *     with the cause {@code timeout}
      */
     Uni<Map<Sha, PinOutcome>> keep(RepositoryId id, PinIntent intent, long deadline) {
         return keep(id, new Request(intent, deadline, 1));
@@ -112,7 +112,7 @@ class Pinner {
         List<PinIntent> intents = intentsOf(requests);
         Uni<Map<Sha, PinOutcome>> write =
                 writer.write(id, new Write.KeepNewPins(intents, releases), latestDeadline(requests));
-        return answers(requests, fork -> deferringOnFailure(write, id, intents));
+        return answers(requests, source -> deferringOnFailure(write, id, intents));
     }
 
     /** There is one write for each fork that the requests name, and one for the requests that name none. */

@@ -30,7 +30,7 @@ import java.util.function.LongFunction;
  * <p>A batch is tried on the real table, so that its triggers and foreign keys take part. That locks only the batch's
  * rows. The guard and the other DDL would block the application, so they are tried on a {@link TrialTable}.
  */
-record MigrationTrial(TargetSession session, KeysetSql keyset, TrialTable trialTable) {
+final class MigrationTrial {
     private static final int BATCH_ROWS = 100;
     private static final int GUARD_ROWS = 10_000;
     private static final int CONVERSION_ROWS = 100_000;
@@ -40,6 +40,16 @@ record MigrationTrial(TargetSession session, KeysetSql keyset, TrialTable trialT
 
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(2);
+
+    private final TargetSession session;
+    private final KeysetSql keyset;
+    private final TrialTable trialTable;
+
+    MigrationTrial(TargetSession session, KeysetSql keyset, TrialTable trialTable) {
+        this.session = session;
+        this.keyset = keyset;
+        this.trialTable = trialTable;
+    }
 
     /** Without rows, the trial shows only that the statements suit the column types and the role's rights. */
     Uni<Void> run(boolean withRows) {

@@ -4,10 +4,10 @@ import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import dev.holdfast.feature.keeparound.BoundPins;
 import dev.holdfast.feature.keeparound.KeepAroundResult;
 import dev.holdfast.feature.keeparound.PinReleaser;
 import dev.holdfast.feature.keeparound.PinReleaser.Released;
-import dev.holdfast.feature.keeparound.RecordPins;
 import dev.holdfast.feature.keeparound.StoredIntents;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RepositoryId;
@@ -44,13 +44,13 @@ public class NotePins {
 
     private final Catalog catalog;
     private final ObjectSurveyor surveyor;
-    private final RecordPins recordPins;
+    private final BoundPins boundPins;
     private final PinReleaser releaser;
 
-    NotePins(Catalog catalog, ObjectSurveyor surveyor, RecordPins recordPins, PinReleaser releaser) {
+    NotePins(Catalog catalog, ObjectSurveyor surveyor, BoundPins boundPins, PinReleaser releaser) {
         this.catalog = catalog;
         this.surveyor = surveyor;
-        this.recordPins = recordPins;
+        this.boundPins = boundPins;
         this.releaser = releaser;
     }
 
@@ -98,7 +98,7 @@ public class NotePins {
         List<StoredIntents> stored = new ArrayList<>();
         return Loops.each(
                         intents.entrySet(),
-                        entry -> recordPins
+                        entry -> boundPins
                                 .store(transaction, entry.getKey(), entry.getValue())
                                 .invoke(stored::add))
                 .replaceWith(stored);
@@ -109,7 +109,7 @@ public class NotePins {
         return Multi.createFrom()
                 .iterable(intents)
                 .onItem()
-                .transformToUni(stored -> recordPins.writeRefs(stored, deadline))
+                .transformToUni(stored -> boundPins.writeRefs(stored, deadline))
                 .merge(REPOSITORIES_AT_ONCE)
                 .collect()
                 .in(ArrayList::new, List::addAll);

@@ -47,7 +47,7 @@ class BackgroundVerifier {
         this.every = settings.upkeep().verifyEvery();
     }
 
-    private record Upcoming(RepositoryId id, boolean due) {}
+    private record NextRepository(RepositoryId id, boolean due) {}
 
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> verifyNext() {
@@ -55,19 +55,21 @@ class BackgroundVerifier {
     }
 
     /** The next replicas in the round. A replica that is known to be damaged is never due, because it has a repair job already. */
-    private Uni<List<Upcoming>> listUpcoming() {
+    private Uni<List<NextRepository>> listUpcoming() {
         String query = """
                 SELECT id, state = 'sound' AND coalesce(verified_at, created_at) < now() - $3::float8 * interval '1 second' AS due
                 FROM (SELECT * FROM replicas WHERE node = $1 AND repository_id > $2 ORDER BY repository_id LIMIT $4) next
                 JOIN repositories ON id = repository_id ORDER BY id""";
-        Function<Row, Upcoming> upcoming =
-                row -> new Upcoming(new RepositoryId(row.getLong("id")), row.getBoolean("due"));
+        Function<Row, NextRepository> upcoming =
+                row -> new NextRepository(new RepositoryId(row.getLong("id")), row.getBoolean("due"));
         return database.list(query, upcoming, self, afterId, Sql.seconds(every), LOOK_AHEAD);
     }
 
-    private Uni<Void> verifyFirstDue(List<Upcoming> upcoming) {
-        Optional<RepositoryId> due =
-                upcoming.stream().filter(Upcoming::due).map(Upcoming::id).findFirst();
+    private Uni<Void> verifyFirstDue(List<NextRepository> upcoming) {
+        Optional<RepositoryId> due = upcoming.stream()
+                .filter(NextRepository::due)
+                .map(NextRepository::id)
+                .findFirst();
         long ifNoneIsDue = upcoming.size() < LOOK_AHEAD
                 ? 0
                 : upcoming.get(LOOK_AHEAD - 1).id().value();

@@ -2,6 +2,7 @@ package dev.holdfast.platform.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -46,30 +46,22 @@ public class Database extends Sql {
 
     private static final String BRIEF_SETTINGS = PLANNED_ONCE + "SET lock_timeout = '500ms';";
 
-    /**
-     * Tells PostgreSQL this node's time, so that IDs skip if the database has been paused. A snapshot of PostgreSQL's machine may
-     * resume with its old time, but never with its connections. So every new connection runs this before it can draw an ID. A skip
-     * survives the rollback at the end, and rolling back spares the wait for a synchronous standby.
-     */
-    private static final String TELL_TIME = """
-            BEGIN; COMMIT; BEGIN;
-            DO $$ BEGIN
-              IF to_regproc('skip_id_pause') IS NOT NULL AND current_setting('transaction_read_only') = 'off' THEN
-                PERFORM skip_id_pause(%1$s) WHERE id_pause('id_node_clock', %1$s) IS NOT NULL;
-              END IF;
-            END $$;
-            ROLLBACK;""";
-
     private final Pool pool;
     private final Sql lookups;
     private final Sql brief;
 
     @Inject
-    Database(Vertx vertx, DatabaseConnections connections) {
+    Database(Vertx vertx, DatabaseConnections connections, ConnectionPrelude prelude) {
         this(
-                pool(PgBuilder.pool().using(vertx), connections, "holdfast", CONNECTIONS, ""),
-                pool(PgBuilder.client().using(vertx), connections, "lookups", LOOKUP_CONNECTIONS, PLANNED_ONCE),
-                pool(PgBuilder.pool().using(vertx), connections, "brief", BRIEF_CONNECTIONS, BRIEF_SETTINGS));
+                pool(PgBuilder.pool().using(vertx), connections, prelude, "holdfast", CONNECTIONS, ""),
+                pool(
+                        PgBuilder.client().using(vertx),
+                        connections,
+                        prelude,
+                        "lookups",
+                        LOOKUP_CONNECTIONS,
+                        PLANNED_ONCE),
+                pool(PgBuilder.pool().using(vertx), connections, prelude, "brief", BRIEF_CONNECTIONS, BRIEF_SETTINGS));
     }
 
     private Database(Pool pool, Pool pipelined, Pool brief) {
@@ -122,6 +114,7 @@ public class Database extends Sql {
     private static Pool pool(
             ClientBuilder<? extends SqlClient> builder,
             DatabaseConnections connections,
+            ConnectionPrelude prelude,
             String name,
             int size,
             String ownSettings) {
@@ -134,8 +127,7 @@ public class Database extends Sql {
                 .setConnectionTimeout(10);
         Pool pool = (Pool) builder.with(limits).connectingTo(options).build();
         String settings = IDLE_TRANSACTION_LIMIT + PREFER_INDEXES + ownSettings;
-        pool.connectionProvider(context ->
-                connections.open(context, options, settings + TELL_TIME.formatted(System.currentTimeMillis())));
+        pool.connectionProvider(context -> connections.open(context, options, settings + prelude.statements()));
         return pool;
     }
 

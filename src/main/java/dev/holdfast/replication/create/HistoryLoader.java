@@ -7,13 +7,13 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.replication.create.RepositoryCreator.Site;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.PinRecords;
-import dev.holdfast.store.pins.PinRecords.Holding;
+import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.store.refs.RefsTable;
@@ -61,7 +61,7 @@ public class HistoryLoader {
     }
 
     /** Some of a repository's refs and pins. */
-    public record Chunk(List<RefsTable.Ref> refs, List<Holding> pins) {
+    public record Chunk(List<RefsTable.Ref> refs, List<PinWithOwner> pins) {
         public boolean isEmpty() {
             return refs.isEmpty() && pins.isEmpty();
         }
@@ -77,16 +77,17 @@ public class HistoryLoader {
      * Chooses an ID and nodes. The site is at generation 1, because a missing replica at generation 0 would be created anew, empty. Fails
      * at once if the name is taken, so that no long work is done in vain.
      */
-    public Uni<Site> site(NewRepository wanted) {
+    public Uni<NewPlacement> site(NewRepository wanted) {
         return catalog.find(Caller.ADMIN, wanted.name())
-                .<Site>chain(taken -> wanted.name().taken().uni())
+                .<NewPlacement>chain(taken -> wanted.name().taken().uni())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithUni(() -> creator.site(wanted))
-                .map(site -> new Site(site.target().at(site.target().version().next()), site.nodes()));
+                .map(site -> new NewPlacement(
+                        site.target().at(site.target().version().next()), site.nodes()));
     }
 
     /** Writes the repository into the catalog. The site's nodes must already have its objects synced to disk. */
-    public Uni<Repository> register(Sql transaction, NewRepository wanted, Site site, Source source) {
+    public Uni<Repository> register(Sql transaction, NewRepository wanted, NewPlacement site, Source source) {
         RepositoryId id = site.target().id();
         Uni<Void> history = Loops.repeatWhile(
                 () -> workers.call(source::next).call(chunk -> store(transaction, id, chunk)),

@@ -89,7 +89,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
     public record IsOccupied(String replicaPath) implements Storage.Call<Boolean> {}
 
     /** Where a new repository goes: an unused ID with its first version, and the nodes for its replicas. A majority has just answered. */
-    public record Site(ReplicaTarget target, List<String> nodes) {}
+    public record NewPlacement(ReplicaTarget target, List<String> nodes) {}
 
     @Override
     public Uni<Boolean> handle(IsOccupied call) {
@@ -106,7 +106,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                         .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target()))));
     }
 
-    Uni<Site> site(NewRepository wanted) {
+    Uni<NewPlacement> site(NewRepository wanted) {
         return members(wanted.name().virtualStorage()).chain(members -> {
             List<String> eligible = members.stream()
                     .filter(node -> !node.draining())
@@ -119,12 +119,13 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
             List<String> healthy =
                     members.stream().map(Node::name).filter(membership::healthy).toList();
             return loads.choose(eligible, wanted.replicationFactor())
-                    .chain(nodes -> unusedId(nodes, healthy).map(id -> new Site(firstTarget(id, wanted), nodes)));
+                    .chain(nodes ->
+                            unusedId(nodes, healthy).map(id -> new NewPlacement(firstTarget(id, wanted), nodes)));
         });
     }
 
     /** Writes the repository into the catalog, and records that the site's nodes hold the site's version. */
-    Uni<Repository> register(Sql transaction, NewRepository wanted, Site site) {
+    Uni<Repository> register(Sql transaction, NewRepository wanted, NewPlacement site) {
         RepositoryId id = site.target().id();
         Version version = site.target().version();
         JsonObject name = wanted.name().toJson();

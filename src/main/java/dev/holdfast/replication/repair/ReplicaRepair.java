@@ -7,7 +7,7 @@ import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.replica.ReplicaFactory;
-import dev.holdfast.disk.replica.ReplicaFactory.Occupant;
+import dev.holdfast.disk.replica.ReplicaFactory.IfDirectoryExists;
 import dev.holdfast.disk.replica.Retention;
 import dev.holdfast.disk.salvage.ReplicaInspection;
 import dev.holdfast.disk.salvage.Salvage;
@@ -152,15 +152,15 @@ public class ReplicaRepair {
      * Has the current replicas fetch the commits of unwritten pins, which may exist only here. Tells what to do with the corrupt directory:
      * it is obsolete if they all succeeded, and must otherwise be set aside.
      */
-    private Uni<Occupant> handOver(Placement placement) {
+    private Uni<IfDirectoryExists> handOver(Placement placement) {
         ReplicaTarget target = placement.target();
         return pins.awaited(database, placement.id()).chain(shas -> {
             PullHandler.Fetch fetch = new PullHandler.Fetch(target, shas, target, self);
             List<String> peers = shas.isEmpty() ? List.of() : placement.nodes(placement::isCurrent);
             return Loops.each(peers, peer -> storages.run(peer, fetch, Storage.Done.class))
-                    .replaceWith(Occupant.OBSOLETE)
+                    .replaceWith(IfDirectoryExists.OBSOLETE)
                     .onFailure()
-                    .recoverWithItem(Occupant.SET_ASIDE);
+                    .recoverWithItem(IfDirectoryExists.SET_ASIDE);
         });
     }
 

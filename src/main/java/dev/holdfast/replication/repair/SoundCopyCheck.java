@@ -25,7 +25,7 @@ import java.util.List;
 
 /** Makes sure that a keeper, a replica that stays, is sound before another copy is given up. Callers share a recent verification. */
 @Singleton
-public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.CheckKeeper> {
+public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.VerifyUnlessRecent> {
     private final Catalog catalog;
     private final ReplicaRepair repair;
     private final FreshReplicas freshReplicas;
@@ -50,7 +50,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
 
     /** Asks a node to verify its replica, unless it has since that time, by PostgreSQL's clock. Outputs a {@link Storage.Done}. */
     @Storage.WireName("CheckKeeper")
-    public record CheckKeeper(RepositoryId id, Instant since) implements Storage.Transfer {}
+    public record VerifyUnlessRecent(RepositoryId id, Instant since) implements Storage.Transfer {}
 
     public static boolean verifiedSince(Replica replica, Instant since) {
         Instant verifiedAt = replica.verifiedAt();
@@ -62,14 +62,14 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
      * corrupt}, because that would end the caller's job although another replica could be kept instead.
      */
     public Uni<Storage.Done> require(String node, RepositoryId id, Instant since) {
-        return storages.run(node, new CheckKeeper(id, since), Storage.Done.class)
+        return storages.run(node, new VerifyUnlessRecent(id, since), Storage.Done.class)
                 .onFailure(Problem.is(ErrorCode.CORRUPT))
                 .transform(damage -> Cause.UNAVAILABLE.because(
                         "The replica on the node " + node + " failed verification. " + damage.getMessage()));
     }
 
     @Override
-    public Uni<Multi<Buffer>> open(CheckKeeper check, Multi<Buffer> input) {
+    public Uni<Multi<Buffer>> open(VerifyUnlessRecent check, Multi<Buffer> input) {
         // The first call may only join a verification that began too early.
         Uni<Storage.Done> checked = verifyIfDue(check)
                 .chain(() -> verifyIfDue(check))
@@ -77,7 +77,7 @@ public class SoundCopyCheck implements Storage.TransferHandler<SoundCopyCheck.Ch
         return just(checked.map(protocol::encode).toMulti());
     }
 
-    private Uni<Placement> verifyIfDue(CheckKeeper check) {
+    private Uni<Placement> verifyIfDue(VerifyUnlessRecent check) {
         return catalog.placement(check.id()).call(placement -> {
             List<String> verified = placement.nodes(replica -> verifiedSince(replica, check.since()));
             return when(!verified.contains(self), () -> repair.verify(check.id()));

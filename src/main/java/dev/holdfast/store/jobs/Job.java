@@ -1,5 +1,6 @@
 package dev.holdfast.store.jobs;
 
+import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
@@ -56,8 +57,9 @@ public record Job(
         return Input.constant("state", row.getString("state"), JobState.class);
     }
 
+    /** A newer node may have stored a cause that this one does not know. */
     static @Nullable Cause reasonOf(Row row) {
         String label = row.getString("reason");
-        return label == null ? null : Input.constant("reason", label, Cause.class);
+        return label == null ? null : EnumLabels.find(label, Cause.class).orElse(Cause.UNAVAILABLE);
     }
 }

@@ -19,14 +19,14 @@ import java.util.Map;
 @Singleton
 public class PinRecords {
     /** One pin with one of its owners. */
-    public record Holding(Sha sha, PinState state, Ownership ownership) {
-        private static Holding from(Row row) {
-            return new Holding(PinsTable.sha(row), PinState.from(row), Ownership.from(row));
+    public record PinWithOwner(Sha sha, PinState state, Ownership ownership) {
+        private static PinWithOwner from(Row row) {
+            return new PinWithOwner(PinsTable.sha(row), PinState.from(row), Ownership.from(row));
         }
     }
 
     /** Adds pins to a repository that nobody else can see yet. */
-    public Uni<Void> load(Sql transaction, RepositoryId id, List<Holding> holdings) {
+    public Uni<Void> load(Sql transaction, RepositoryId id, List<PinWithOwner> holdings) {
         return transaction.execute(
                 """
                 WITH held AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[])
@@ -35,7 +35,7 @@ public class PinRecords {
                            SELECT $1::bigint, sha, owner, source, expires_at::timestamptz, true FROM held ON CONFLICT DO NOTHING)
                 INSERT INTO pins (repository_id, sha, state) SELECT $1, sha, state FROM held ON CONFLICT DO NOTHING""",
                 id,
-                Sql.texts(holdings, Holding::sha),
+                Sql.texts(holdings, PinWithOwner::sha),
                 Sql.texts(holdings, holding -> EnumLabels.of(holding.state())),
                 Sql.texts(holdings, holding -> holding.ownership().owner()),
                 Sql.texts(holdings, holding -> holding.ownership().source()),
@@ -43,11 +43,11 @@ public class PinRecords {
     }
 
     /** Lists in order of SHA and then owner. {@code afterKey} is a SHA followed directly by an owner. */
-    public Uni<List<Holding>> list(Sql sql, RepositoryId id, String afterKey, int limit) {
+    public Uni<List<PinWithOwner>> list(Sql sql, RepositoryId id, String afterKey, int limit) {
         return sql.list("""
                 SELECT sha, owner, source, expires_at, (SELECT state FROM pins WHERE repository_id = $1 AND sha = held.sha) FROM pin_owners held
                 WHERE repository_id = $1 AND (sha, owner) > (left($2, 40), substr($2, 41))
-                ORDER BY sha, owner LIMIT $3""", Holding::from, id, afterKey, limit);
+                ORDER BY sha, owner LIMIT $3""", PinWithOwner::from, id, afterKey, limit);
     }
 
     /** For each fork, the commits that this repository's unwritten pins are to copy from it. */

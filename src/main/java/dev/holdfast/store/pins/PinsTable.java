@@ -37,8 +37,13 @@ public class PinsTable {
     }
 
     /** Stores intents, and returns their pins. An owner who asks again replaces its source and expiry, unless its row is bound. */
-    public Uni<List<Pin>> storeIntents(Sql transaction, RepositoryId id, List<PinIntent> intents, boolean promised) {
-        return storeIntents(transaction, id, intents, promised, false);
+    public Uni<List<Pin>> storeIntents(Sql transaction, RepositoryId id, List<PinIntent> intents) {
+        return storeIntents(transaction, id, intents, false, false);
+    }
+
+    /** As {@link #storeIntents}, for owners who will not hear how the pin's write ends. */
+    public Uni<List<Pin>> storePromisedIntents(Sql transaction, RepositoryId id, List<PinIntent> intents) {
+        return storeIntents(transaction, id, intents, true, false);
     }
 
     /** Stores the intents of notes, as promised and bound. */

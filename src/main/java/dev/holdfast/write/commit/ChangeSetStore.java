@@ -3,12 +3,10 @@ package dev.holdfast.write.commit;
 import static dev.holdfast.platform.async.Unis.failIf;
 
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
-import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.events.EventsTable.NewEvent;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinIntent;
@@ -20,8 +18,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -115,14 +111,17 @@ public class ChangeSetStore {
                 new ArrayList<>(inChunks(pinned.released(), some -> pins.forget(transaction, id, some)));
         if (changes.raisesGeneration()) {
             statements.add(raiseGenerations(transaction, List.of(changes), true)
-                    .call(raised -> failIf(raised.isEmpty(), () -> new IllegalStateException(id + " changed under its lock"))));
+                    .call(raised ->
+                            failIf(raised.isEmpty(), () -> new IllegalStateException(id + " changed under its lock"))));
         }
-        List<RefChange> ofRefs = changes.refChanges().stream().filter(change -> !change.name().reserved()).toList();
+        List<RefChange> ofRefs = changes.refChanges().stream()
+                .filter(change -> !change.name().reserved())
+                .toList();
         statements.addAll(inChunks(ofRefs, some -> refs.set(transaction, id, RefChange.finalValues(some))));
         statements.addAll(inChunks(
                 pinned.imported(),
-                some -> pins.storeIntents(
-                        transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)), true)));
+                some -> pins.storePromisedIntents(
+                        transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)))));
         statements.addAll(inChunks(pinned.kept(), some -> pins.markKept(transaction, id, some)));
         statements.addAll(inChunks(pinned.missing(), some -> pins.markMissing(transaction, id, some)));
         statements.addAll(inChunks(pinned.lost(), some -> pinRecords.markLost(transaction, id, some)));
@@ -130,7 +129,9 @@ public class ChangeSetStore {
                 .anyMatch(some -> !some.isEmpty())) {
             statements.add(pins.withdrawIdleJob(transaction, id));
         }
-        return changes.log().size() > ROWS_PER_STATEMENT ? Loops.each(statements, statement -> statement) : Loops.pipelined(statements);
+        return changes.log().size() > ROWS_PER_STATEMENT
+                ? Loops.each(statements, statement -> statement)
+                : Loops.pipelined(statements);
     }
 
     /**
@@ -172,7 +173,8 @@ public class ChangeSetStore {
                 Sql.texts(log, entry -> entry.value().actor()),
                 numbers(events, Part::id),
                 Sql.texts(events, event -> event.value().type().label()),
-                Sql.texts(events, event -> event.value().details().encode()), underLock);
+                Sql.texts(events, event -> event.value().details().encode()),
+                underLock);
     }
 
     /** One item of a change set, with its repository's ID as the statement takes it. */
@@ -197,7 +199,8 @@ public class ChangeSetStore {
         return items.stream().map(column).toArray(Long[]::new);
     }
 
-    private static <T> List<Uni<?>> inChunks(List<T> items, Function<List<T>, Uni<?>> statement) { return Loops.chunks(items, ROWS_PER_STATEMENT).stream()
+    private static <T> List<Uni<?>> inChunks(List<T> items, Function<List<T>, Uni<?>> statement) {
+        return Loops.chunks(items, ROWS_PER_STATEMENT).stream()
                 .<Uni<?>>map(statement)
                 .toList();
     }

@@ -8,7 +8,8 @@ import io.smallrye.mutiny.Uni;
 import java.util.List;
 
 /**
- * One rule about who may change which ref. Every bean of this type judges every change of refs, whichever feature asks for it.
+ * One rule about who may change which ref. Every bean of this type judges every change that a caller submits, whichever feature
+ * it comes through. Pins and their releases are not judged.
  * Policies run after the objects have been copied and before the lease is taken, so a slow one holds up no other write.
  */
 public interface WritePolicy {

@@ -17,7 +17,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
-import dev.holdfast.write.prepare.PrepareHandler.Holdings;
+import dev.holdfast.write.prepare.PrepareHandler.HeldObjects;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -72,7 +72,7 @@ public class ObjectSurveyor {
     private Uni<ObjectSurvey> ask(Placement placement, List<Sha> wants, boolean needsRoom) {
         PrepareHandler.Prepare prepare = new PrepareHandler.Prepare(placement.target(), wants, needsRoom);
         return deferred(() -> {
-            FanOut<Holdings> fanOut = FanOut.ask(
+            FanOut<HeldObjects> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
             return fanOut.until(tally -> enough(tally, placement, wants))
                     .invoke(tally -> requireMajority(tally, placement))
@@ -81,7 +81,7 @@ public class ObjectSurveyor {
         });
     }
 
-    private boolean enough(Tally<Holdings> tally, Placement placement, List<Sha> wants) {
+    private boolean enough(Tally<HeldObjects> tally, Placement placement, List<Sha> wants) {
         if (!placement.isMajority(tally.answers().keySet())) {
             return tally.decided(placement);
         }
@@ -93,14 +93,14 @@ public class ObjectSurveyor {
                         && wants.stream().allMatch(sha -> survey.type(sha).isPresent()));
     }
 
-    private Uni<Tally<Holdings>> linger(FanOut<Holdings> fanOut, Tally<Holdings> atMajority) {
+    private Uni<Tally<HeldObjects>> linger(FanOut<HeldObjects> fanOut, Tally<HeldObjects> atMajority) {
         slowNodes.removeAll(atMajority.answers().keySet());
         if (atMajority.waiting().isEmpty()) {
             return just(atMajority);
         }
         // Slow nodes are timed too, in the background, so that a node which has become quick again is waited for next
         // time.
-        Uni<Tally<Holdings>> timed = fanOut.all()
+        Uni<Tally<HeldObjects>> timed = fanOut.all()
                 .ifNoItem()
                 .after(LINGER)
                 .recoverWithItem(fanOut::tally)
@@ -130,7 +130,7 @@ public class ObjectSurveyor {
         }
     }
 
-    private static ObjectSurvey survey(Placement placement, Tally<Holdings> tally) {
+    private static ObjectSurvey survey(Placement placement, Tally<HeldObjects> tally) {
         Map<String, Map<Sha, ObjectType>> holdings = new HashMap<>();
         tally.answers().forEach((node, answer) -> holdings.put(node, answer.objects()));
         Problem doubt = placement.nodes(replica -> replica.state() == ReplicaState.SOUND).stream()

@@ -13,7 +13,7 @@ import java.util.Map;
 
 /** A replica's part in Prepare. It catches up, and says which of the objects it has safely on disk with their whole history. */
 @Singleton
-public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepare, PrepareHandler.Holdings> {
+public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepare, PrepareHandler.HeldObjects> {
     private final FreshReplicas freshReplicas;
 
     PrepareHandler(FreshReplicas freshReplicas) {
@@ -21,28 +21,29 @@ public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepar
     }
 
     /**
-     * Asks a replica for its {@link Holdings}.
+     * Asks a replica for its {@link HeldObjects}.
      *
      * @param needsRoom whether refs will be written for the objects. A full disk still allows lookups, and the deletion of refs
      */
     @Storage.WireName("Prepare")
-    public record Prepare(ReplicaTarget target, List<Sha> wants, boolean needsRoom) implements Storage.Call<Holdings> {
+    public record Prepare(ReplicaTarget target, List<Sha> wants, boolean needsRoom)
+            implements Storage.Call<HeldObjects> {
         @Override
         public Duration deadline(Duration ordinary) {
             return ordinary.plusMillis(wants.size() / 5);
         }
     }
 
-    public record Holdings(Map<Sha, ObjectType> objects) {}
+    public record HeldObjects(Map<Sha, ObjectType> objects) {}
 
     @Override
-    public Uni<Holdings> handle(Prepare call) {
+    public Uni<HeldObjects> handle(Prepare call) {
         return freshReplicas.call(call.target(), replica -> {
             Map<Sha, ObjectType> found = replica.objects().findForWrite(call.wants());
             if (call.needsRoom() && !found.isEmpty()) {
                 replica.refs().requireRoomFor(found.size());
             }
-            return new Holdings(found);
+            return new HeldObjects(found);
         });
     }
 }

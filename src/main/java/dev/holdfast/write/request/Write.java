@@ -84,8 +84,8 @@ public sealed interface Write {
     /**
      * Writes the refs of pins that are already stored, if they are still pending.
      *
-     * @param storedAt when the request stored its intents. A pin that is younger than that may be somebody else's alone. Null if
-     *     no owner is waiting to hear that it holds the pins
+     * @param storedAt when the request stored its intents. A pin that was made later belongs to another request, so this one must
+     *     try again. Null skips that check
      */
     record KeepStoredPins(
             List<Sha> shas, ObjectSource source, @Nullable Instant storedAt) implements OfPins {}

@@ -40,7 +40,7 @@ public final class InProcessDatabase {
                 statement.execute(SEAL);
             }
         });
-        return new Database(vertx, new DatabaseConnections(vertx, settings));
+        return new Database(vertx, new DatabaseConnections(vertx, settings), () -> "");
     }
 
     private static MigrationVersion version(Path script) {

@@ -7,6 +7,7 @@ import static dev.holdfast.store.jobs.JobState.RUNNING;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Stores;
 import dev.holdfast.model.RepositoryId;

@@ -73,6 +73,7 @@ public class PushCoordinator {
         Promise<Void> allSent = Promise.promise();
         Multi<Buffer> input = request.input().onCompletion().invoke(() -> allSent.tryComplete());
         Runnable onSideBand = () -> allSent.future().onSuccess(sent -> keepAlive.start());
+        // Receiving a pack changes no ref, so any replica that could serve a read may do it.
         return request.deadline()
                 .bound(reads.open(placement, transfer, input))
                 .chain(opened -> readAnswer(opened.output(), claim, onSideBand)

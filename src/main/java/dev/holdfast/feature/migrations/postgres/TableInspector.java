@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Reads tables from a target database's catalog. Every name in a migration's statements comes from here, never from the
  * request.
  */
-public record TableInspector(TargetSession session) {
+public final class TableInspector {
     /** The name as it is stored is tried before the name as SQL would fold it. So {@code app.Users} needs no quotes. */
     private static final String BY_STORED_NAME = """
             SELECT c.oid::bigint AS id FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -108,6 +108,12 @@ public record TableInspector(TargetSession session) {
 
     /** Matches the definition of a check that at least one of its columns is set. */
     static final String AT_LEAST_ONE = "^CHECK [(][(]num_nonnulls[(][^()]*[)] (>= 1|> 0)[)][)]( NOT VALID)?$";
+
+    private final TargetSession session;
+
+    public TableInspector(TargetSession session) {
+        this.session = session;
+    }
 
     public TypeInspector types() {
         return new TypeInspector(session);

@@ -58,11 +58,11 @@ public final class TargetHealth {
      * One signal's value. It {@code hidesSomething} if the role may not read the signal and there may be a reason to
      * wait.
      */
-    private record Reading(double value, boolean readable, boolean hidesSomething) {
-        static final Reading DENIED = new Reading(0, false, true);
+    private record SignalSample(double value, boolean readable, boolean hidesSomething) {
+        static final SignalSample DENIED = new SignalSample(0, false, true);
 
-        static Reading of(double value) {
-            return new Reading(value, true, false);
+        static SignalSample of(double value) {
+            return new SignalSample(value, true, false);
         }
     }
 
@@ -93,7 +93,7 @@ public final class TargetHealth {
     private Uni<HealthReport> judge(HealthSignal signal, long limit) {
         return read(signal)
                 .onFailure(SqlErrorKind.DENIED::caused)
-                .recoverWithItem(Reading.DENIED)
+                .recoverWithItem(SignalSample.DENIED)
                 .map(reading -> new HealthReport(
                         reading.hidesSomething() ? signal.denied() : signal.exceeded(reading.value(), limit),
                         reading.readable() ? List.of() : List.of(signal.denied())))
@@ -111,26 +111,28 @@ public final class TargetHealth {
         return session.backend().replaceWith(report).onFailure().transform(lost -> failure);
     }
 
-    private Uni<Reading> read(HealthSignal signal) {
-        Function<Row, Reading> count = row -> Reading.of(row.getDouble(0));
+    private Uni<SignalSample> read(HealthSignal signal) {
+        Function<Row, SignalSample> count = row -> SignalSample.of(row.getDouble(0));
         return switch (signal) {
             case REPLICATION_LAG ->
                 session.one(
                         REPLICATION,
-                        row -> new Reading(row.getDouble("lag"), row.getBoolean("allowed"), row.getLong("hidden") > 0));
+                        row -> new SignalSample(
+                                row.getDouble("lag"), row.getBoolean("allowed"), row.getLong("hidden") > 0));
             case WAL_RATE ->
                 session.one("SELECT (pg_current_wal_lsn() - '0/0')::float8", row -> walRate(row.getDouble(0)));
             case ARCHIVE_BACKLOG ->
                 session.isTrue("SELECT current_setting('archive_mode') <> 'off'")
-                        .chain(archiving -> archiving ? session.one(UNARCHIVED, count) : just(Reading.of(0)));
+                        .chain(archiving -> archiving ? session.one(UNARCHIVED, count) : just(SignalSample.of(0)));
             case AUTOVACUUM -> session.one(VACUUMS, count, (Object) table.leafIds());
         };
     }
 
-    private Reading walRate(double bytes) {
+    private SignalSample walRate(double bytes) {
         WalSample before = lastWal;
         WalSample now = new WalSample(bytes, System.nanoTime());
         lastWal = now;
-        return Reading.of(before == null ? 0 : (now.bytes() - before.bytes()) * 1e9 / (now.nanos() - before.nanos()));
+        return SignalSample.of(
+                before == null ? 0 : (now.bytes() - before.bytes()) * 1e9 / (now.nanos() - before.nanos()));
     }
 }

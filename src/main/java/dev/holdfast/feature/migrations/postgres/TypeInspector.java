@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Reads from a target database's catalog how types are compared and converted. */
-public record TypeInspector(TargetSession session) {
+public final class TypeInspector {
     /**
      * Finds each type's default B-tree operator class as PostgreSQL does. That is the type's own class, or else the
      * class of a binary-compatible type.
@@ -81,6 +81,12 @@ public record TypeInspector(TargetSession session) {
               WHERE amopfamily = $4::bigint::oid AND amopstrategy = 3
                 AND amoplefttype = $1::bigint::oid AND amoprighttype = $2::bigint::oid) mixed ON true
             """;
+
+    private final TargetSession session;
+
+    public TypeInspector(TargetSession session) {
+        this.session = session;
+    }
 
     /** The base type of each type that the table's columns are declared with. */
     Uni<Map<Long, BaseType>> ofTable(long id) {

@@ -30,9 +30,9 @@ class Epochs {
             SELECT skip_ids(lost_seconds, $3, (extract(epoch FROM now()) * 1000)::bigint) FROM next""".formatted(SEAL);
 
     /** The database as one statement saw it. */
-    record Reading(Seal seal, IdMarks marks) {}
+    record DatabaseState(Seal seal, IdMarks marks) {}
 
-    Uni<Reading> read(Sql sql) {
+    Uni<DatabaseState> read(Sql sql) {
         return sql.one(
                 "SELECT state, epoch, (SELECT jsonb_object_agg(name, last) FROM id_sequences) FROM id_seal_state, id_epoch",
                 Epochs::reading);
@@ -63,8 +63,8 @@ class Epochs {
         return sql.execute(SKIP, epoch, seen.epoch(), seen.lastAsJson());
     }
 
-    private static Reading reading(Row row) {
+    private static DatabaseState reading(Row row) {
         Seal seal = Input.constant("state", row.getString(0), Seal.class);
-        return new Reading(seal, IdMarks.of(row.getLong(1), row.getJsonObject(2)));
+        return new DatabaseState(seal, IdMarks.of(row.getLong(1), row.getJsonObject(2)));
     }
 }

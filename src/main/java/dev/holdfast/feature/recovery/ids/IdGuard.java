@@ -44,12 +44,13 @@ public class IdGuard {
     private final Epochs epochs;
     private final DiskWorkers workers;
     private final IdMarksFile file;
-    private volatile IdMarks seen = IdMarks.NONE;
+    private final IdWitness witness;
     private volatile IdMarks saved = IdMarks.NONE;
 
-    IdGuard(Database database, Epochs epochs, DiskWorkers workers, Disk disk) {
+    IdGuard(Database database, Epochs epochs, IdWitness witness, DiskWorkers workers, Disk disk) {
         this.database = database;
         this.epochs = epochs;
+        this.witness = witness;
         this.workers = workers;
         this.file = new IdMarksFile(disk.root().resolve(Disk.OWN));
     }
@@ -57,7 +58,7 @@ public class IdGuard {
     /** Must run before anything else that a starting node asks of the database. */
     public Uni<Void> start() {
         return workers.call(file::read)
-                .invoke(marks -> seen = marks)
+                .invoke(witness::saw)
                 .chain(() -> check(database))
                 .call(this::save);
     }
@@ -79,24 +80,24 @@ public class IdGuard {
                 .chain(reading -> when(isComplete(reading), () -> confirm(sql, reading.marks())));
     }
 
-    private boolean isComplete(Epochs.Reading reading) {
-        return reading.seal() == Seal.INTACT && !seen.exceed(reading.marks());
+    private boolean isComplete(Epochs.DatabaseState reading) {
+        return reading.seal() == Seal.INTACT && !witness.seen().exceed(reading.marks());
     }
 
     private Uni<Void> confirm(Sql sql, IdMarks marks) {
-        seen = marks;
+        witness.saw(marks);
         return epochs.confirm(sql, marks.epoch());
     }
 
-    private Uni<Void> seal(Sql sql, Epochs.Reading reading) {
+    private Uni<Void> seal(Sql sql, Epochs.DatabaseState reading) {
         long epoch = reading.marks().epoch();
-        return epoch == 0 && !seen.exceed(reading.marks())
+        return epoch == 0 && !witness.seen().exceed(reading.marks())
                 ? epochs.begin(sql)
-                : epochs.skip(sql, epoch, seen).invoke(() -> logSkip(reading));
+                : epochs.skip(sql, epoch, witness.seen()).invoke(() -> logSkip(reading));
     }
 
-    private void logSkip(Epochs.Reading reading) {
-        if (seen.exceed(reading.marks())) {
+    private void logSkip(Epochs.DatabaseState reading) {
+        if (witness.seen().exceed(reading.marks())) {
             warnOfSkip("this node has seen a later state of the database");
         } else if (reading.seal() == Seal.BROKEN) {
             warnOfSkip("it has crashed, failed over or been restored");
@@ -111,14 +112,14 @@ public class IdGuard {
     }
 
     private Uni<Void> save() {
-        return seen.equals(saved) || !saving.compareAndSet(false, true)
+        return witness.seen().equals(saved) || !saving.compareAndSet(false, true)
                 ? done()
                 : workers.call(this::write).eventually(() -> saving.set(false)).replaceWithVoid();
     }
 
     /** A disk that is full or gone must not keep the node from working, so a failure is only logged. The next check tries again. */
     private IdMarks write() {
-        IdMarks marks = seen;
+        IdMarks marks = witness.seen();
         try {
             file.write(marks);
             saved = marks;

@@ -136,23 +136,47 @@ class DatabaseRestoreIT {
     void aServerThatResumesFromAnEarlierMomentGivesNoIdAgain(boolean clockSetBack) throws SQLException {
         draw(lone);
         try (Connection noChecks = withoutChecks()) {
-            String snapshot = stores.value(String.class, """
-                    SELECT 'SELECT ' || string_agg(format('setval(%L, %s)', sequencename, last_value), ', ') FROM pg_sequences
-                    WHERE last_value IS NOT NULL
-                      AND (sequencename IN (SELECT name FROM id_sequences) OR sequencename IN ('id_server_clock', 'id_node_clock'))""");
+            String snapshot = snapshotOfSequences();
             Map<String, Long> forgotten = draw(lone);
             awaitPause();
 
             stores.sql(snapshot);
             if (clockSetBack) {
                 stores.sql("SELECT setval('id_server_clock', id_server_time() + 60000)");
-                stores.sql(
-                        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name LIKE 'holdfast %'");
+                cutTheNodesConnections();
             }
 
             assertAllAbove(draw(lone), forgotten);
             noChecks.rollback();
         }
+    }
+
+    /** No clock shows a pause here, as when a node's clock once ran fast. */
+    @Test
+    @Order(2)
+    void aNodeThatHasSeenALaterStateHoldsIdsBackAsSoonAsItConnects() throws SQLException {
+        draw(lone);
+        String snapshot = snapshotOfSequences();
+        Map<String, Long> forgotten = draw(lone);
+        String drawnAt = stores.value(String.class, "SELECT now()::text");
+        await().atMost(PATIENCE)
+                .until(() -> stores.value(
+                        Boolean.class,
+                        "SELECT checked_at > ?::timestamptz + interval '1 second' FROM id_epoch",
+                        drawnAt));
+
+        try (Connection noChecks = withoutChecks()) {
+            stores.sql(snapshot);
+            stores.sql(
+                    "SELECT setval('id_server_clock', id_server_time() + 60000), setval('id_node_clock', id_server_time() + 60000)");
+            cutTheNodesConnections();
+            await().atMost(PATIENCE)
+                    .until(() -> stores.value(String.class, "SELECT state FROM id_seal_state")
+                            .equals("broken"));
+            noChecks.rollback();
+        }
+
+        assertAllAbove(draw(lone), forgotten);
     }
 
     @Test
@@ -319,6 +343,19 @@ class DatabaseRestoreIT {
             lone.api().get("/events?after=" + eventCursor).statusCode(200).body("repository_id", hasItem((int)
                     nextRepository));
         }
+    }
+
+    /** A statement that sets the sequences back to where they are now. */
+    private static String snapshotOfSequences() {
+        return stores.value(String.class, """
+                    SELECT 'SELECT ' || string_agg(format('setval(%L, %s)', sequencename, last_value), ', ') FROM pg_sequences
+                    WHERE last_value IS NOT NULL
+                      AND (sequencename IN (SELECT name FROM id_sequences) OR sequencename IN ('id_server_clock', 'id_node_clock'))""");
+    }
+
+    private static void cutTheNodesConnections() {
+        stores.sql(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name LIKE 'holdfast %'");
     }
 
     /** Until its transaction ends, the node's checks fail, as if it had no processor time for them. */

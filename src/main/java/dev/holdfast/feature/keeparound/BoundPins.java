@@ -21,13 +21,13 @@ import java.util.stream.Stream;
  * never again. So a record that is deleted while its refs are being written leaves no pin behind.
  */
 @Singleton
-public class RecordPins {
+public class BoundPins {
     private final IntentStore intentStore;
     private final PinWriter writer;
     private final PinDeferrals deferrals;
     private final KeepAroundReport report;
 
-    RecordPins(IntentStore intentStore, PinWriter writer, PinDeferrals deferrals, KeepAroundReport report) {
+    BoundPins(IntentStore intentStore, PinWriter writer, PinDeferrals deferrals, KeepAroundReport report) {
         this.intentStore = intentStore;
         this.writer = writer;
         this.deferrals = deferrals;
