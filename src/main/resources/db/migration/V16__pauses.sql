@@ -8,7 +8,7 @@ FROM (VALUES ('repository_ids', 1000), ('repository_revisions', 100000), ('event
              ('notes_id_seq', 100000), ('tokens_id_seq', 10000), ('migrations_id_seq', 1000), ('migration_batches_id_seq', 10000)
      ) AS sequence (name, per_second);
 
--- The time of the last check or skip, by this server's clock and by the fastest node's, in milliseconds. 0 is "not known".
+-- The time of the last check or skip, in milliseconds: by this server's clock, and as the nodes expected that clock to stand. 0 is "not known".
 -- They are sequences because a skip holds for everyone at once, even if its transaction stays open or is rolled back.
 CREATE SEQUENCE id_server_clock MINVALUE 0;
 CREATE SEQUENCE id_node_clock MINVALUE 0;
@@ -37,7 +37,8 @@ BEGIN
   PERFORM setval('id_server_clock', server_time), setval('id_node_clock', 0);
 END $$;
 
--- Notes the time, and first skips if either clock shows a pause. node_time is null if no node is asking.
+-- Notes the time, and first skips if either clock shows a pause. node_time is the time that a node last saw here, plus the time
+-- that has passed on the node since. It is null if no node is asking, or if the node has not checked yet.
 CREATE FUNCTION skip_id_pause(node_time bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   server_time bigint;

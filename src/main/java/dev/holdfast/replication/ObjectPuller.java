@@ -85,8 +85,13 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         }
         ReplicaTarget target = placement.target();
         List<String> answered = new CopyOnWriteArrayList<>();
+        List<String> damaged = new CopyOnWriteArrayList<>();
         Function<String, Uni<?>> ask = peer -> log.survive(
-                "Fetching from a replica", from(peer, target, target, wants).invoke(() -> answered.add(peer)));
+                "Fetching from a replica",
+                from(peer, target, target, wants)
+                        .invoke(() -> answered.add(peer))
+                        .onFailure(CorruptSource.class)
+                        .invoke(() -> damaged.add(peer)));
         Predicate<Replica> corrupt = replica -> replica.state() == ReplicaState.CORRUPT;
         Uni<Void> asked = Loops.each(peers(placement, corrupt.negate()), ask);
         if (!isCatchingUp(placement)) {
@@ -94,7 +99,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         }
         // A corrupt replica may still have the only reachable copy.
         return asked.call(() -> Loops.each(peers(placement, corrupt), ask))
-                .call(() -> when(!provesAbsence(placement, answered), () -> requireAll(target, wants)));
+                .call(() -> when(!provesAbsence(placement, answered, damaged), () -> requireAll(target, wants)));
     }
 
     /**
@@ -102,15 +107,17 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
      *
      * <p>A current replica has everything that is retained. So has any majority, since a write stores its objects on a majority. (A wiped
      * or corrupt replica keeps its vote but may have lost objects, so it does not count here.) And once every remaining copy has answered,
-     * there is nothing to wait for.
+     * if only to say that it is too {@code damaged} to give everything, there is nothing to wait for.
      */
-    private boolean provesAbsence(Placement placement, Collection<String> answered) {
+    private boolean provesAbsence(Placement placement, Collection<String> answered, Collection<String> damaged) {
         Predicate<Replica> searched =
                 replica -> replica.node().equals(membership.self()) || answered.contains(replica.node());
         List<String> intact = placement.nodes(searched.and(replica -> replica.state() != ReplicaState.CORRUPT));
         return placement.nodes(placement::isCurrent).stream().anyMatch(answered::contains)
                 || placement.isMajority(intact)
-                || placement.replicas().stream().filter(Replica::seeded).allMatch(searched);
+                || placement.replicas().stream()
+                        .filter(Replica::seeded)
+                        .allMatch(searched.or(replica -> damaged.contains(replica.node())));
     }
 
     /**

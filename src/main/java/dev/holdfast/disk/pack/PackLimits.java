@@ -99,8 +99,8 @@ public final class PackLimits implements AutoCloseable {
                             + " bytes that this node's memory allows. Push the history in parts, or run git repack -adf --depth=1 first.");
         }
         long needed = Math.min(capacity, bytes);
-        // Only a pack that has claimed nothing yet may wait. Otherwise two packs could wait for each other.
-        if (!(mayWait && claimed == 0 && takeWhenFree(needed))) {
+        // Only a pack that holds none of the budget yet may wait. Otherwise two packs could wait for each other.
+        if (!(mayWait && memory.holdsNothing() && takeWhenFree(needed - claimed))) {
             memory.take(needed - claimed);
         }
         claimed = needed;

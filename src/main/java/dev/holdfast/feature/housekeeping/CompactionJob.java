@@ -94,7 +94,7 @@ class CompactionJob implements JobHandler {
         return placement.nodes(own -> own.state() == ReplicaState.SOUND).contains(self);
     }
 
-    /** The list of changed replicas can be taken only once, so it is left alone while the guard would refuse to look at them. */
+    /** The list of changed replicas can be taken only once, so it is left alone while this node's circuit is not closed. */
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> lookAtChangedReplicas() {
         return when(

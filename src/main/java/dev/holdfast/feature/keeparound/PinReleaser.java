@@ -132,7 +132,7 @@ public class PinReleaser {
                 Released::more);
     }
 
-    /** Runs {@code removeOwner} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
+    /** Runs {@code disown} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
     private Uni<Released> releaseLocked(Sql transaction, RepositoryId id, Uni<List<Sha>> disown) {
         return catalog.lock(transaction, id)
                 .chain(() -> disown)

@@ -145,9 +145,8 @@ record MigrationPlanner(
         if (hasHazards) {
             String change = keyset.changeWithoutIndex(range, pace.subBatchSize());
             add.accept(CHECK_VALUES, "BEGIN;\n" + change + ";\nROLLBACK");
-        } else {
-            keyset.checkConversion(KeysetSql.ALL_ROWS).ifPresent(sql -> add.accept(CHECK_VALUES, sql));
         }
+        keyset.checkConversion(KeysetSql.ALL_ROWS).ifPresent(sql -> add.accept(CHECK_VALUES, sql));
         add.accept(ADD_GUARD, ddl.lock());
         ddl.addGuard(keyset.rule()).forEach(sql -> add.accept(ADD_GUARD, sql));
         add.accept(ADD_GUARD, keyset.highestKey());

@@ -68,6 +68,11 @@ public final class MemoryClaim implements AutoCloseable {
         return true;
     }
 
+    /** Whether the claim is still too small to count against the budget. */
+    public synchronized boolean holdsNothing() {
+        return bytes < STEP;
+    }
+
     public synchronized void giveBack(long fewer) {
         takeIfFree(-Math.min(fewer, bytes));
     }

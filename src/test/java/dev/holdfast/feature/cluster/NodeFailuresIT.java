@@ -237,16 +237,34 @@ class NodeFailuresIT {
     void aReturningNodeDoesNotTakeACorruptPeersWordThatACommitIsGone() {
         String inGrace = commitThatComesAndGoesWithoutSecond();
         proxies.get(primary.name()).cut();
+        corruptThird(inGrace);
+
+        assertSecondWaitsForPrimary(inGrace);
+    }
+
+    @Test
+    void aReturningNodeGoesOnWhenItsOnlyPeersAreWipedAndCorrupt() throws IOException {
+        String inGrace = commitThatComesAndGoesWithoutSecond();
+        primary.kill();
+        FileUtils.delete(primary.dataDir().toFile(), FileUtils.RECURSIVE);
+        corruptThird(inGrace);
+        primary.start();
+
+        second.start();
+
+        Watch.settled(repo, 3);
+        assertThat(repo.via(second).refs()).containsOnlyKeys("refs/heads/main");
+    }
+
+    private void corruptThird(String commit) {
         Faults.damagedPacks(repo.via(third), pack -> {
             Arrays.fill(pack, PackFormat.HEADER_BYTES, pack.length - Constants.OBJECT_ID_LENGTH, (byte) 0);
             return pack;
         });
         Watch.until(() -> {
-            repo.via(third).get("/commits/" + inGrace);
+            repo.via(third).get("/commits/" + commit);
             assertThat(Watch.replicas(repo, "it.state == 'corrupt'")).containsExactly(third.name());
         });
-
-        assertSecondWaitsForPrimary(inGrace);
     }
 
     /** Leaves the second node dead, with refs that are right all the same. */

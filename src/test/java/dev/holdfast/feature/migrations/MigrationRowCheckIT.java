@@ -118,6 +118,22 @@ class MigrationRowCheckIT {
     }
 
     @Test
+    void aValueThatWasWrittenBehindTheCheckAndDoesNotFitStillFailsItWithNothingChanged() {
+        String table = create("copy", "ALTER TABLE @ ADD CHECK (b <> 10333), ALTER b TYPE smallint");
+        Job job = Rig.start(request("copy", table));
+        job.awaitState("failed");
+        WORK.run("UPDATE %1$s SET a = 1 WHERE id = 10333; UPDATE %1$s SET a = 99999 WHERE id = 1", table);
+        String before = contents(table);
+
+        job.post("retry").statusCode(200);
+
+        Map<String, Object> ended = job.awaitThat(now -> !now.get("state").equals("active"));
+        assertThat(ended).containsEntry("state", "failed").containsEntry("step", "check_values");
+        assertThat((String) ended.get("last_error")).contains("Nothing was changed", "out of range");
+        assertThat(contents(table)).isEqualTo(before);
+    }
+
+    @Test
     void theCheckWaitsForALockedRowAndRetryGoesOnOnceTheRefusedRowIsRepaired() throws SQLException {
         String table = create("copy", "ALTER TABLE @ ADD CHECK (b <> 10333)");
         Job job;

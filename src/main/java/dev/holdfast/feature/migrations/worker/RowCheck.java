@@ -2,6 +2,7 @@ package dev.holdfast.feature.migrations.worker;
 
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.feature.migrations.postgres.SqlErrorKind;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>If the table has {@link UpdateHazards}, the check walks the primary key, makes the change in paced sub-batches,
  * and rolls each one back. The position is stored after each sub-batch, so a pause, a crash or a locked row does not
- * restart the walk. Otherwise only a value's conversion can fail, and one read-only statement converts all values.
+ * restart the walk. Last, if a value might not fit its new type, one read-only statement converts all values. That
+ * statement also sees the rows that the application has written behind the walk.
  */
 record RowCheck(StepContext context) {
     /** A migration that already has a guard is being renewed by an upgrade. It has changed rows, so it gets no walk. */
@@ -33,7 +35,9 @@ record RowCheck(StepContext context) {
         boolean renewal = context.migration().lifecycle().guarded();
         UpdateHazards hazards = context.keyset().hazards(context.session());
         return hazards.exist()
-                .chain(exist -> exist && !renewal ? context.highestKey().chain(this::walkThrough) : convertAllValues())
+                .chain(exist ->
+                        when(exist && !renewal, () -> context.highestKey().chain(this::walkThrough)))
+                .chain(this::convertAllValues)
                 .replaceWith(StepResult.COMPLETED)
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .recoverWithItem(refusal -> StepResult.failedForGood("Nothing was changed. " + refusal.getMessage()));
@@ -61,14 +65,24 @@ record RowCheck(StepContext context) {
         return tryChange(context.keyset().changeWithoutIndex(rest, size))
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .transform(refusal -> withPosition(refusal, rest, size))
-                .invoke(() -> context.sizer().observe(size, StepThrottle.since(start), context))
+                .invoke(slice -> tune(size, slice, StepThrottle.since(start)))
                 .chain(slice -> storePosition(slice.last(), end))
-                .onFailure(failure -> SqlErrorKind.TIMEOUT.caused(failure) && size > 1)
-                .recoverWithItem(() -> {
-                    context.countFailure(SqlErrorKind.TIMEOUT);
+                // Fewer rows are also less likely to include a locked one.
+                .onFailure(failure ->
+                        (SqlErrorKind.TIMEOUT.caused(failure) || SqlErrorKind.LOCK.caused(failure)) && size > 1)
+                .recoverWithItem(failure -> {
+                    context.countFailure(SqlErrorKind.LOCK.caused(failure) ? SqlErrorKind.LOCK : SqlErrorKind.TIMEOUT);
                     context.sizer().shrinkAfterTimeout();
                     return true;
                 });
+    }
+
+    /**
+     * Rows that need no change are quick, and say nothing of how long a dense stretch would keep its rows locked. So they let
+     * the size grow back to the configured one, and no further.
+     */
+    private void tune(int size, Slice slice, Duration took) {
+        context.sizer().observe(size < context.pace().subBatchSize() ? size : slice.changed(), took, context);
     }
 
     private Uni<Boolean> storePosition(@Nullable List<String> last, List<String> end) {

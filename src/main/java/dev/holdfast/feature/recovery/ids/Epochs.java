@@ -5,6 +5,7 @@ import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code id_epoch} and {@code id_seal} tables. The database may be replaced between a read and the change that follows from it. So
@@ -39,15 +40,15 @@ class Epochs {
     }
 
     /**
-     * Records that the database is complete now, so that no later skip has to cover the time before. If the checks have paused for too
-     * long, the sequences first skip ahead for that pause.
+     * Skips for a pause, if there was one. Then notes that the database is complete, so that no later skip has to cover the time before.
+     * Gives PostgreSQL's time, in milliseconds.
      */
-    Uni<Void> confirm(Sql sql, long epoch) {
-        return sql.execute("""
+    Uni<Long> confirm(Sql sql, long epoch, @Nullable Long expectedTime) {
+        return sql.one("""
                 WITH confirmed AS (UPDATE id_epoch SET checked_at = now()
                                    WHERE only_row = (SELECT only_row FROM id_epoch WHERE epoch = $1 FOR UPDATE SKIP LOCKED)
                                      AND (SELECT state FROM id_seal_state) = 'intact')
-                SELECT skip_id_pause($2)""", epoch, System.currentTimeMillis());
+                SELECT id_server_time(), skip_id_pause($2)""", row -> row.getLong(0), epoch, expectedTime);
     }
 
     /** Seals a new database, unless another node was first. */

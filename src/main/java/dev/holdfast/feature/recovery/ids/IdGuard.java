@@ -86,7 +86,9 @@ public class IdGuard {
 
     private Uni<Void> confirm(Sql sql, IdMarks marks) {
         witness.saw(marks);
-        return epochs.confirm(sql, marks.epoch());
+        return epochs.confirm(sql, marks.epoch(), witness.expectedTime())
+                .invoke(witness::sawTime)
+                .replaceWithVoid();
     }
 
     private Uni<Void> seal(Sql sql, Epochs.DatabaseState reading) {

@@ -2,9 +2,11 @@ package dev.holdfast.feature.recovery.ids;
 
 import dev.holdfast.platform.db.ConnectionPrelude;
 import jakarta.inject.Singleton;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What this node knows of how far the database has come: the {@link IdMarks} that it last saw, and its own clock.
+ * What this node knows of how far the database has come: the {@link IdMarks} that it last saw, and the time that has passed
+ * since, by its own clock.
  *
  * <p>A snapshot of PostgreSQL's machine may resume with its seal intact and its old time, but never with its connections. So every
  * new connection tells PostgreSQL both things before it can draw an ID.
@@ -39,6 +41,20 @@ class IdWitness implements ConnectionPrelude {
 
     private volatile IdMarks seen = IdMarks.NONE;
 
+    /** How far PostgreSQL's clock was ahead of this node's at the last check, in milliseconds. Null before the first check. */
+    private volatile @Nullable Long clockOffset;
+
+    /** What PostgreSQL's clock should show now. Only elapsed time goes into it, so the nodes' clocks need not agree. */
+    @Nullable
+    Long expectedTime() {
+        Long offset = clockOffset;
+        return offset == null ? null : System.currentTimeMillis() + offset;
+    }
+
+    void sawTime(long serverMillis) {
+        clockOffset = serverMillis - System.currentTimeMillis();
+    }
+
     IdMarks seen() {
         return seen;
     }
@@ -50,6 +66,6 @@ class IdWitness implements ConnectionPrelude {
     /** The marks hold only numbers and the names of Holdfast's own sequences, so they need no quoting. */
     @Override
     public String statements() {
-        return PRELUDE.formatted(seen.lastAsJson().encode(), System.currentTimeMillis(), CAN_SKIP);
+        return PRELUDE.formatted(seen.lastAsJson().encode(), expectedTime(), CAN_SKIP);
     }
 }

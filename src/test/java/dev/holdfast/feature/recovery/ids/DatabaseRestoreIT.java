@@ -151,7 +151,7 @@ class DatabaseRestoreIT {
         }
     }
 
-    /** No clock shows a pause here, as when a node's clock once ran fast. */
+    /** No clock shows a pause here, as when the clocks are wrong. */
     @Test
     @Order(2)
     void aNodeThatHasSeenALaterStateHoldsIdsBackAsSoonAsItConnects() throws SQLException {
