@@ -1,6 +1,5 @@
 package dev.holdfast.platform.logging;
 
-import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -45,7 +44,7 @@ public final class RateLimitedLog {
     public Uni<Void> survive(String duty, Uni<?> work) {
         Consumer<Throwable> report = failure ->
                 warn(duty, () -> duty + " failed: " + Problem.of(failure).detail());
-        return Unis.ignoringFailure(work.onFailure().invoke(report));
+        return work.onFailure().invoke(report).replaceWithVoid().onFailure().recoverWithNull();
     }
 
     /** Starts work that nobody waits for, and logs its failure. */
