@@ -122,6 +122,9 @@ public class PrepareStep {
         List<Uni<?>> fromSources(ObjectSurvey survey, List<Write> writes) {
             Map<ObjectSource, Set<Sha>> absent = new HashMap<>();
             for (Write write : writes) {
+                if (write.source().equals(ObjectSource.NONE)) {
+                    continue;
+                }
                 for (Sha sha : survey.absent(write.neededObjects())) {
                     absent.computeIfAbsent(write.source(), source -> new HashSet<>())
                             .add(sha);
