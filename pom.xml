@@ -470,27 +470,28 @@
               <!-- Each feature and each library once, so that the build and the tests together stay short. -->
               <includes>
                 <include>**/image/*IT.java</include>
-                <include>**/standalone/*IT.java</include>
-                <include>**/access/TokensIT.java</include>
-                <include>**/problem/*IT.java</include>
+                <include>**/startup/*IT.java</include>
+                <include>**/embedded/*IT.java</include>
+                <include>**/tokens/TokensIT.java</include>
+                <include>**/platform/http/*IT.java</include>
                 <include>**/repositories/*IT.java</include>
-                <include>**/transport/PushIT.java</include>
-                <include>**/transport/FetchIT.java</include>
+                <include>**/git/PushIT.java</include>
+                <include>**/git/FetchIT.java</include>
                 <include>**/refs/*IT.java</include>
-                <include>**/browse/*IT.java</include>
+                <include>**/history/**/*IT.java</include>
                 <include>**/events/*IT.java</include>
                 <include>**/keeparound/KeepAroundIT.java</include>
                 <include>**/keeparound/CausesIT.java</include>
-                <include>**/notes/*IT.java</include>
-                <include>**/upkeep/UpkeepIT.java</include>
-                <include>**/upkeep/BackupIT.java</include>
-                <include>**/upkeep/LayoutIT.java</include>
+                <include>**/notes/**/*IT.java</include>
+                <include>**/housekeeping/UpkeepIT.java</include>
+                <include>**/backup/BackupIT.java</include>
+                <include>**/housekeeping/LayoutIT.java</include>
                 <include>**/damage/DerivedFilesIT.java</include>
                 <include>**/damage/SalvageIT.java</include>
                 <include>**/cluster/NodeFailuresIT.java</include>
-                <include>**/cluster/PeerTlsIT.java</include>
+                <include>**/peer/PeerTlsIT.java</include>
                 <include>**/cluster/ReconcilerIT.java</include>
-                <include>**/cluster/AdoptionIT.java</include>
+                <include>**/adoption/AdoptionIT.java</include>
                 <include>**/migrations/ForgeExampleIT.java</include>
                 <include>**/migrations/MigrationControlIT.java</include>
                 <include>**/operations/DrainIT.java</include>
