@@ -26,7 +26,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@Tag("slow")
 class BackupIT {
     private final Node node = Node.shared();
 
@@ -123,6 +122,7 @@ class BackupIT {
     }
 
     @Test
+    @Tag("slow")
     void morePinsThanAPageOrAChunkHoldsAllComeBack() {
         Repo repo = Repo.create(node);
         String[] shas = repo.pushCommits("main", 3500).toArray(String[]::new);
@@ -172,6 +172,7 @@ class BackupIT {
     }
 
     @Test
+    @Tag("slow")
     void anyChangeToAFileIsRefusedAndLeavesNothingBehind() throws IOException {
         Repo repo = Repo.create(node);
         repo.pin("review", repo.pushCommits("main", 3).get(0)).statusCode(200);
@@ -225,6 +226,7 @@ class BackupIT {
     }
 
     @Test
+    @Tag("slow")
     void aCopyOfAStoppedNodesDataDirectoryIsTheWholeInstallation() throws IOException, InterruptedException {
         assumeFalse(Node.isNative(), "The binary has no embedded stores");
         try (Node original = Node.standalone().start();

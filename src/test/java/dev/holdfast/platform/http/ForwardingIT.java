@@ -9,13 +9,11 @@ import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import java.util.Map;
 import java.util.UUID;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Links and clone URLs behind a proxy that ends TLS. */
-@Tag("slow")
 class ForwardingIT {
     private final Node node = Node.shared();
 

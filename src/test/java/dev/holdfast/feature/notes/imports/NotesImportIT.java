@@ -50,7 +50,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Tag("slow")
 class NotesImportIT {
     private final Node node = Node.shared();
     private final Api api = node.api();
@@ -278,6 +277,7 @@ class NotesImportIT {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("slow")
     void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFile(boolean asArray, @TempDir Path directory)
             throws Exception {
         Path file = directory.resolve("notes.ndjson");
