@@ -2079,8 +2079,12 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `admin`.
-  /api/v1/repositories/{id}/commits/{sha}:
+  /api/v1/repositories/{id}/commits/{rev}:
     get:
+      summary: Read a commit
+      operationId: getCommit
+      tags:
+      - Reading
       parameters:
       - name: id
         in: path
@@ -2088,22 +2092,31 @@ paths:
         schema:
           type: integer
           format: int64
-      - name: sha
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref."
+        name: rev
         in: path
         required: true
         schema:
           type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
       - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
-          headers:
-            ETag:
-              $ref: "#/components/headers/ETag"
           description: OK
           content:
             application/json:
               schema:
                 $ref: "#/components/schemas/Commit"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
         "304":
           $ref: "#/components/responses/NotModified"
         "400":
@@ -2114,6 +2127,10 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
         "429":
           $ref: "#/components/responses/Status429"
         "500":
@@ -2122,47 +2139,18 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
-      summary: Read a commit
-      operationId: getCommit
-      tags:
-      - Reading
       description: Needs the scope `read`.
-  /api/v1/repositories/{id}/commits/{sha}/files:
+  /api/v1/repositories/{id}/commits/{rev}/files:
     get:
-      parameters:
-      - name: id
-        in: path
-        required: true
-        schema:
-          type: integer
-          format: int64
-      - name: sha
-        in: path
-        required: true
-        schema:
-          type: string
-      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
-          \ page before."
-        name: cursor
-        in: query
-        schema:
-          type: string
-      - description: "Items per page: 100 by default, at most 1,000."
-        schema:
-          type: integer
-          format: int64
-          maximum: 1000
-          minimum: 1
-        name: limit
-        in: query
-      - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
           headers:
-            ETag:
-              $ref: "#/components/headers/ETag"
             Holdfast-Entry-Type:
               $ref: "#/components/headers/Holdfast-Entry-Type"
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
             Link:
               $ref: "#/components/headers/Link"
           description: OK
@@ -2182,6 +2170,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
         "413":
           $ref: "#/components/responses/Status413"
         "429":
@@ -2196,8 +2186,42 @@ paths:
       operationId: listRootDirectory
       tags:
       - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref."
+        name: rev
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - $ref: "#/components/parameters/If-None-Match"
       description: Needs the scope `read`.
-  /api/v1/repositories/{id}/commits/{sha}/files/{path}:
+  /api/v1/repositories/{id}/commits/{rev}/files/{path}:
     get:
       description: |-
         A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
@@ -2210,7 +2234,9 @@ paths:
         schema:
           type: integer
           format: int64
-      - name: sha
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref."
+        name: rev
         in: path
         required: true
         schema:
@@ -2223,6 +2249,11 @@ paths:
           type: string
         example: docs/README.md
         x-multi-segment: true
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
           \ page before."
         name: cursor
@@ -2241,10 +2272,12 @@ paths:
       responses:
         "200":
           headers:
-            ETag:
-              $ref: "#/components/headers/ETag"
             Holdfast-Entry-Type:
               $ref: "#/components/headers/Holdfast-Entry-Type"
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
             Link:
               $ref: "#/components/headers/Link"
           content:
@@ -2268,6 +2301,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
         "413":
           $ref: "#/components/responses/Status413"
         "429":
@@ -2282,32 +2317,21 @@ paths:
       operationId: getFile
       tags:
       - Reading
-  /api/v1/repositories/{id}/commits/{sha}/raw:
+  /api/v1/repositories/{id}/commits/{rev}/raw:
     get:
-      parameters:
-      - name: id
-        in: path
-        required: true
-        schema:
-          type: integer
-          format: int64
-      - name: sha
-        in: path
-        required: true
-        schema:
-          type: string
-      - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
           description: OK
-          headers:
-            ETag:
-              $ref: "#/components/headers/ETag"
           content:
             application/octet-stream:
               schema:
                 type: string
                 format: binary
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
         "304":
           $ref: "#/components/responses/NotModified"
         "400":
@@ -2318,6 +2342,10 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
         "429":
           $ref: "#/components/responses/Status429"
         "500":
@@ -2330,8 +2358,28 @@ paths:
       operationId: getRawCommit
       tags:
       - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref."
+        name: rev
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - $ref: "#/components/parameters/If-None-Match"
       description: Needs the scope `read`.
-  /api/v1/repositories/{id}/commits/{sha}/retained-by:
+  /api/v1/repositories/{id}/commits/{rev}/retained-by:
     get:
       responses:
         "200":
@@ -2341,8 +2389,14 @@ paths:
               schema:
                 $ref: "#/components/schemas/Retainers"
           headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
             Link:
               $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -2351,6 +2405,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
         "413":
           description: "`too_large`: The history does not fit in the node's memory."
           content:
@@ -2382,11 +2438,18 @@ paths:
         schema:
           type: integer
           format: int64
-      - name: sha
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref."
+        name: rev
         in: path
         required: true
         schema:
           type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
           \ page before."
         name: cursor
@@ -2400,6 +2463,7 @@ paths:
         schema:
           type: integer
           format: int64
+      - $ref: "#/components/parameters/If-None-Match"
       description: Needs the scope `read`.
   /api/v1/repositories/{id}/diff:
     get:
@@ -2407,47 +2471,18 @@ paths:
         As `git diff --full-index` prints it. Binary files, and those over 2 MiB, are named but not shown.
 
         Needs the scope `read`.
-      parameters:
-      - name: id
-        in: path
-        required: true
-        schema:
-          type: integer
-          format: int64
-      - description: The old commit. All zeros stand for an empty tree.
-        required: true
-        name: from
-        in: query
-        schema:
-          type: string
-      - description: The new commit.
-        required: true
-        name: to
-        in: query
-        schema:
-          type: string
-      - description: "Lines of context: 3 by default."
-        name: context
-        in: query
-        schema:
-          type: integer
-          format: int64
-      - description: Only this file or directory.
-        name: path
-        in: query
-        schema:
-          type: string
-      - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
-          headers:
-            ETag:
-              $ref: "#/components/headers/ETag"
           description: OK
           content:
             text/plain:
               schema:
                 type: string
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
         "304":
           $ref: "#/components/responses/NotModified"
         "400":
@@ -2458,6 +2493,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
         "413":
           description: "`too_large`: The diff has over 10,000 files or 256 MiB. Narrow\
             \ it with `path`."
@@ -2482,6 +2519,42 @@ paths:
       operationId: getDiff
       tags:
       - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The old revision. All zeros stand for an empty tree.
+        required: true
+        name: from
+        in: query
+        schema:
+          type: string
+      - description: The new revision.
+        required: true
+        name: to
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Lines of context: 3 by default."
+        name: context
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: Only this file or directory.
+        name: path
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
   /api/v1/repositories/{id}/housekeeping:
     post:
       requestBody:
@@ -3291,6 +3364,10 @@ components:
       description: This version's tag.
       schema:
         type: string
+    Holdfast-Commit:
+      description: The commit that was read.
+      schema:
+        type: string
     Holdfast-Entry-Type:
       description: What is at the path.
       schema:
@@ -3308,6 +3385,17 @@ components:
       schema:
         type: integer
   responses:
+    BeforeRefLog:
+      description: "`invalid_state`: `at` is further back than the ref log."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: invalid_state
+            retryable: false
+            detail: "The cause, and the remedy."
     NotModified:
       description: The client's copy is still good.
     NameTaken:

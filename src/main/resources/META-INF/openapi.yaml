@@ -86,53 +86,34 @@ paths:
                 - {name: refs/heads/main, old_sha: 1a410efbd13591db07496601ebc7a059dd55cfe9, new_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8}
       responses:
         "409": {description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`."}
-  /api/v1/repositories/{id}/commits/{sha}:
+  /api/v1/repositories/{id}/commits/{rev}/raw:
     get:
-      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
-      responses:
-        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
-        "304": {$ref: "#/components/responses/NotModified"}
-  /api/v1/repositories/{id}/commits/{sha}/raw:
-    get:
-      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
       responses:
         "200":
           description: The commit object.
-          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
-        "304": {$ref: "#/components/responses/NotModified"}
-  /api/v1/repositories/{id}/commits/{sha}/retained-by:
+  /api/v1/repositories/{id}/commits/{rev}/retained-by:
     get:
       responses:
         "413": {description: "`too_large`: The history does not fit in the node's memory."}
-  /api/v1/repositories/{id}/commits/{sha}/files:
+  /api/v1/repositories/{id}/commits/{rev}/files:
     get:
-      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
       responses:
-        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}, Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}}}
-        "304": {$ref: "#/components/responses/NotModified"}
-        "413": {$ref: "#/components/responses/Status413"}
-  /api/v1/repositories/{id}/commits/{sha}/files/{path}:
+        "200": {headers: {Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}}}
+  /api/v1/repositories/{id}/commits/{rev}/files/{path}:
     get:
       description: A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
       parameters:
         - {name: path, in: path, required: true, description: Its slashes may be percent-encoded., schema: {type: string}, example: docs/README.md, x-multi-segment: true}
-        - {$ref: "#/components/parameters/If-None-Match"}
       responses:
         "200":
           headers:
-            ETag: {$ref: "#/components/headers/ETag"}
             Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
-        "304": {$ref: "#/components/responses/NotModified"}
-        "413": {$ref: "#/components/responses/Status413"}
   /api/v1/repositories/{id}/diff:
     get:
       description: As `git diff --full-index` prints it. Binary files, and those over 2 MiB, are named but not shown.
-      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
       responses:
-        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
-        "304": {$ref: "#/components/responses/NotModified"}
         "413": {description: "`too_large`: The diff has over 10,000 files or 256 MiB. Narrow it with `path`."}
   /api/v1/events:
     get:
@@ -239,11 +220,13 @@ components:
     If-None-Match: {name: If-None-Match, in: header, description: The `ETag` of a copy that the client has., schema: {type: string}}
   headers:
     ETag: {description: This version's tag., schema: {type: string}}
+    Holdfast-Commit: {description: The commit that was read., schema: {type: string}}
     Holdfast-Entry-Type: {description: What is at the path., schema: {$ref: "#/components/schemas/EntryType"}}
     Link: {description: 'The next page, as `<url>; rel="next"`. The last page has none.', schema: {type: string}}
     Location: {description: Where to read it., schema: {type: string}}
     Retry-After: {description: Seconds to wait before trying again., schema: {type: integer}}
   responses:
+    BeforeRefLog: {description: "`invalid_state`: `at` is further back than the ref log."}
     NotModified: {description: The client's copy is still good.}
     NameTaken: {description: "`already_exists`: Another repository has that name."}
     WrongState: {description: "`invalid_state`: Its state does not allow this."}

@@ -13,6 +13,7 @@ import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
@@ -79,14 +80,13 @@ class PeerRoutes {
     }
 
     private void transfer(RoutingContext context) {
-        HttpServerResponse response = context.response();
         String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
         readTransferJson(context.request())
                 .chain(json -> storage.open(
                         protocol.decodeRequest(json, storage.transferType(wireName(context))),
                         Streams.body(context.request())))
                 .subscribe()
-                .with(output -> send(output, response, id), failure -> refuse(context, failure));
+                .with(output -> send(output, context, id), failure -> refuse(context, failure));
     }
 
     /** Reads the JSON at the start of a transfer's body. The peer sends nothing more until it has the response's head. */
@@ -105,14 +105,17 @@ class PeerRoutes {
         });
     }
 
-    private void send(Multi<Buffer> output, HttpServerResponse response, String id) {
+    /** The output is cancelled if the peer goes away. A transfer may work for long before it writes, and would not notice by itself. */
+    private void send(Multi<Buffer> output, RoutingContext context, String id) {
+        HttpServerResponse response = context.response();
         response.setChunked(true).write(Buffer.buffer());
-        readers.track(id, progress -> Streams.write(output, response, progress))
+        Cancellable sending = readers.track(id, progress -> Streams.write(output, response, progress))
                 .onFailure()
                 .invoke(failure ->
                         response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
                 .subscribe()
                 .with(done -> response.end(), failure -> response.end());
+        context.addEndHandler(ended -> sending.cancel());
     }
 
     private void refuse(RoutingContext context, Throwable failure) {

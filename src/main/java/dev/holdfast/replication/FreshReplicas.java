@@ -1,6 +1,7 @@
 package dev.holdfast.replication;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Storage;
@@ -65,6 +66,11 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
     public Uni<Multi<Buffer>> stream(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.StreamWork work) {
         return call(target, replica -> replica.refs().visible())
                 .map(ready -> localReplicas.stream(target, input, work));
+    }
+
+    /** Like {@link #stream}, for work that reads no refs. It spares the replica from loading them after each write. */
+    public Uni<Multi<Buffer>> streamObjects(ReplicaTarget target, Multi<Buffer> input, LocalReplicas.StreamWork work) {
+        return call(target, OpenReplica::stamp).map(ready -> localReplicas.stream(target, input, work));
     }
 
     /**

@@ -5,6 +5,7 @@ import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Placement;
@@ -29,8 +30,10 @@ public class ReadRouter {
     private final ClusterStorage storages;
     private final Membership membership;
     private final DiskWorkers workers;
+    private final PeerProtocol protocol;
 
-    ReadRouter(ClusterStorage storages, Membership membership, DiskWorkers workers) {
+    ReadRouter(ClusterStorage storages, Membership membership, DiskWorkers workers, PeerProtocol protocol) {
+        this.protocol = protocol;
         this.storages = storages;
         this.membership = membership;
         this.workers = workers;
@@ -51,6 +54,15 @@ public class ReadRouter {
     /** The output of a transfer that has no input. */
     public Uni<Multi<Buffer>> output(Placement placement, Storage.Transfer transfer) {
         return open(placement, transfer, Multi.createFrom().empty()).map(Opened::output);
+    }
+
+    /** The one value that a transfer gives as its output. Nothing has been passed on before its end, so any failure can be tried elsewhere. */
+    public <T> Uni<T> result(Placement placement, Storage.Transfer transfer, Class<T> type) {
+        return route(
+                placement,
+                node -> storages.of(node)
+                        .open(transfer, Multi.createFrom().empty())
+                        .chain(output -> protocol.result(output, type)));
     }
 
     private <T> Uni<T> route(Placement placement, Function<String, Uni<T>> read) {

@@ -1,8 +1,11 @@
 package dev.holdfast.harness;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,6 +16,9 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.zip.DeflaterOutputStream;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.util.FileUtils;
 
 /** Stock {@code git} in a temporary directory, blind to this machine's configuration, with a token as its password. */
@@ -113,14 +119,52 @@ public final class Git {
         return result.out.stripTrailing();
     }
 
+    /** Writes a loose object into a bare repository. Git's own commands refuse much of what tests need, such as odd dates. */
+    public ObjectId writeObject(String type, byte[] content) {
+        byte[] header = (type + " " + content.length + "\0").getBytes(UTF_8);
+        var digest = Constants.newMessageDigest();
+        digest.update(header);
+        ObjectId id = ObjectId.fromRaw(digest.digest(content));
+        Path file = directory.resolve(
+                "objects/" + id.name().substring(0, 2) + "/" + id.name().substring(2));
+        if (!Files.exists(file)) {
+            Unchecked.run(() -> {
+                Files.createDirectories(file.getParent());
+                try (OutputStream out = new DeflaterOutputStream(Files.newOutputStream(file))) {
+                    out.write(header);
+                    out.write(content);
+                }
+            });
+        }
+        return id;
+    }
+
+    /**
+     * As {@link #run}, for names and output that need not be UTF-8. The arguments and the whole output have one character for each byte.
+     * A command that only found nothing, as {@code grep} or {@code merge-base} may, gives no output.
+     */
+    public String octets(String... arguments) {
+        byte[] input = (String.join("\0", arguments) + "\0").getBytes(ISO_8859_1);
+        Result result = Unchecked.get(() -> execute(List.of("xargs", "-0", "git"), input, ISO_8859_1));
+        if (!result.succeeded() && !result.err.isEmpty()) {
+            throw new AssertionError("git " + String.join(" ", arguments) + " failed:\n" + result.err);
+        }
+        return result.out;
+    }
+
     /** Runs a command that may fail. */
     public Result attempt(String... arguments) {
         return Unchecked.get(() -> execute(new byte[0], arguments));
     }
 
     private Result execute(byte[] input, String... arguments) throws IOException, InterruptedException {
+        return execute(List.of(concat(List.of("git"), List.of(arguments))), input, UTF_8);
+    }
+
+    private Result execute(List<String> command, byte[] input, Charset output)
+            throws IOException, InterruptedException {
         Path streams = Leftovers.directory("streams");
-        ProcessBuilder builder = new ProcessBuilder(concat(List.of("git"), List.of(arguments)))
+        ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(directory.toFile())
                 .redirectInput(Files.write(streams.resolve("in"), input).toFile())
                 .redirectOutput(streams.resolve("out").toFile())
@@ -130,9 +174,10 @@ public final class Git {
         Leftovers.watch(git.toHandle());
         try {
             if (!git.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS)) {
-                throw new AssertionError("git " + String.join(" ", arguments) + " hangs");
+                throw new AssertionError(String.join(" ", command) + " hangs");
             }
-            return new Result(git.exitValue(), read(streams.resolve("out")), read(streams.resolve("err")));
+            return new Result(
+                    git.exitValue(), read(streams.resolve("out"), output), read(streams.resolve("err"), UTF_8));
         } finally {
             git.descendants().forEach(ProcessHandle::destroyForcibly);
             git.destroyForcibly();
@@ -156,8 +201,8 @@ public final class Git {
         }
     }
 
-    private static String read(Path file) throws IOException {
-        return new String(Files.readAllBytes(file), UTF_8);
+    private static String read(Path file, Charset charset) throws IOException {
+        return new String(Files.readAllBytes(file), charset);
     }
 
     private static String[] concat(List<String> first, List<String> second) {

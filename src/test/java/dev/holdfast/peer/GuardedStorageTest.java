@@ -101,7 +101,7 @@ class GuardedStorageTest {
 
     private GuardedStorage guard(Duration openFor) {
         return new GuardedStorage(
-                "a", disk, new Settings.Storage(DEADLINE, 1, 1, openFor, 0, 0), new SimpleMeterRegistry());
+                "a", disk, new Settings.Storage(DEADLINE, 1, 1, DEADLINE, openFor, 0, 0), new SimpleMeterRegistry());
     }
 
     private static void fillWindow(Supplier<Uni<?>> step) {

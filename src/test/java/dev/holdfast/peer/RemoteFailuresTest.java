@@ -154,7 +154,7 @@ class RemoteFailuresTest {
                 protocol,
                 vertx);
         return new GuardedStorage(
-                "b", remote, new Settings.Storage(deadline, 1, 1, PATIENCE, 0, 0), new SimpleMeterRegistry());
+                "b", remote, new Settings.Storage(deadline, 1, 1, deadline, PATIENCE, 0, 0), new SimpleMeterRegistry());
     }
 
     private Problem failedCall(Storage peer) {

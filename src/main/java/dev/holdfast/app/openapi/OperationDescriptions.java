@@ -52,12 +52,28 @@ final class OperationDescriptions {
         Optional.ofNullable(methods.get(operation.getOperationId()))
                 .ifPresent(method -> describeScope(operation, method));
         useDeclaredStatus(responses);
+        if (operation.getTags() != null && operation.getTags().contains("Reading")) {
+            describeRead(operation);
+        }
         orderParameters(path, operation);
         if (takes(operation, "cursor")) {
             addHeader(responses.getAPIResponse("200"), "Link");
         }
         addErrors(path, operation);
         responses.setAPIResponses(new TreeMap<>(responses.getAPIResponses()));
+    }
+
+    /** Every read of history has an ETag and limits. One that takes revisions names its commit, and cannot look back for ever. */
+    private static void describeRead(Operation operation) {
+        APIResponses responses = operation.getResponses();
+        operation.addParameter(OASFactory.createParameter().ref("If-None-Match"));
+        addHeader(responses.getAPIResponse("200"), "ETag");
+        responses.addAPIResponse("304", OASFactory.createAPIResponse().ref("NotModified"));
+        addError(responses, "413");
+        if (takes(operation, "at")) {
+            addHeader(responses.getAPIResponse("200"), "Holdfast-Commit");
+            responses.addAPIResponse("409", OASFactory.createAPIResponse().ref("BeforeRefLog"));
+        }
     }
 
     /** Generated clients take parameters in the document's order: those of the path, then the required ones, then the rest. */

@@ -9,6 +9,7 @@ import dev.holdfast.disk.Stamp;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.AbbreviatedObjectId;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -25,6 +27,8 @@ import org.eclipse.jgit.lib.ObjectId;
  * which objects the replica has, without a lock. Thread-safe, but callers hold the replica's lock for each change.
  */
 public final class PackSet {
+    private static final int MAX_ABBREVIATED = 256;
+
     /** How long a transfer or a job waits for a damaged index to be rebuilt. */
     private static final Duration LONG_PATIENCE = Duration.ofMinutes(30);
 
@@ -70,6 +74,18 @@ public final class PackSet {
             }
         }
         return false;
+    }
+
+    /** The first few objects whose IDs begin with these digits. Fails if damage may be hiding one. */
+    public Set<ObjectId> abbreviatedAs(AbbreviatedObjectId digits) throws IOException {
+        Set<ObjectId> found = new HashSet<>();
+        for (StoredPack pack : packs) {
+            pack.requireIndex().forJGit().resolve(found, digits, MAX_ABBREVIATED);
+        }
+        if (found.isEmpty()) {
+            requireUndamaged();
+        }
+        return found;
     }
 
     public static long countObjects(List<StoredPack> packs) throws IOException {

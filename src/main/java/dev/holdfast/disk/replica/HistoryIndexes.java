@@ -4,6 +4,7 @@ import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.graph.History;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackEntries;
 import dev.holdfast.disk.pack.PackFiles;
@@ -12,6 +13,7 @@ import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.PackSet;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -76,6 +78,11 @@ public final class HistoryIndexes {
         return base.isEmpty()
                 ? Optional.empty()
                 : CommitGraphFile.read(graphFile, base.get().requireIndex());
+    }
+
+    /** The commits as a graph, for one piece of work. {@code limit} is run now and then, and throws to stop that work. */
+    public History open(ObjectReader reader, MemoryClaim memory, Runnable limit) throws IOException {
+        return new History(reader, limit);
     }
 
     public Path graphPath() {

@@ -2,6 +2,7 @@ package dev.holdfast.feature.history;
 
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.http.ApiTimes;
+import java.io.IOException;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -9,8 +10,11 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.PersonIdent;
 import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +41,7 @@ public record CommitView(
     public record Signature(String name, String email, OffsetDateTime date) {
         private static final Signature UNREADABLE = new Signature("", "", Instant.EPOCH.atOffset(ZoneOffset.UTC));
 
-        static Signature of(Supplier<@Nullable PersonIdent> line) {
+        public static Signature of(Supplier<@Nullable PersonIdent> line) {
             try {
                 PersonIdent person = line.get();
                 return person == null
@@ -60,7 +64,13 @@ public record CommitView(
         }
     }
 
-    static CommitView of(RevCommit commit) {
+    public static CommitView read(ObjectReader reader, AnyObjectId id) throws IOException {
+        try (RevWalk walk = new RevWalk(reader)) {
+            return of(walk.parseCommit(id));
+        }
+    }
+
+    public static CommitView of(RevCommit commit) {
         Signature author = Signature.of(commit::getAuthorIdent);
         Signature committer = Signature.of(commit::getCommitterIdent);
         String message = commit.getFullMessage();

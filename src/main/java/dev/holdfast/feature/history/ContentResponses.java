@@ -2,6 +2,7 @@ package dev.holdfast.feature.history;
 
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.http.Streams;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -12,14 +13,14 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP responses that carry a repository's content. Anyone who can push chooses these bytes, so no browser may run them. */
 public final class ContentResponses {
     private static final Map<String, String> HEADERS = Map.of(
-            // Content never changes under its SHA. But it can be pruned, and a token can be revoked, so a cache must
-            // revalidate.
+            // A branch can move, a commit can be pruned and a token can be revoked, so a cache must revalidate.
             "Cache-Control", "private, no-cache",
             "Vary", "Authorization",
             "X-Content-Type-Options", "nosniff",
@@ -27,8 +28,18 @@ public final class ContentResponses {
 
     private ContentResponses() {}
 
+    /** The ETag of an answer that this text determines. It is weak, because another node may word the same answer differently. */
+    public static String weakEtag(String determinant) {
+        return "W/\"" + DigestUtils.sha256Hex(determinant).substring(0, Sha.ZERO.length()) + "\"";
+    }
+
+    /** The ETag of an answer that is one Git object. */
+    public static String etag(Sha object) {
+        return "\"" + object + "\"";
+    }
+
     /** Whether the client has this version already. */
-    public static boolean isCached(RoutingContext context, String etag) {
+    private static boolean isCached(RoutingContext context, String etag) {
         return context.request().headers().getAll("If-None-Match").stream()
                 .flatMap(header -> Stream.of(header.split(",", -1)))
                 .map(String::strip)

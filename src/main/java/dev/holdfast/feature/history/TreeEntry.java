@@ -42,7 +42,7 @@ public record TreeEntry(
         }
     }
 
-    static TreeEntry of(ObjectReader reader, byte[] name, FileMode mode, ObjectId id) throws IOException {
+    public static TreeEntry of(ObjectReader reader, byte[] name, FileMode mode, ObjectId id) throws IOException {
         EntryType type = switch (mode.getBits() & FileMode.TYPE_MASK) {
             case FileMode.TYPE_TREE -> EntryType.DIRECTORY;
             case FileMode.TYPE_SYMLINK -> EntryType.SYMLINK;

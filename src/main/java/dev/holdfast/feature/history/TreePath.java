@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -13,16 +14,36 @@ import java.util.stream.Stream;
  * for each byte, and no byte is lost.
  */
 public record TreePath(String octets) {
+    /** How the OpenAPI document describes a path in an answer, and the field beside it that has the exact bytes. */
+    public static final String TEXT = "Bytes that are not UTF-8 show as U+FFFD.";
+
+    public static final String ENCODED = "The path's exact bytes, percent-encoded, to put into a URL.";
+
     public static TreePath of(byte[] bytes) {
         return new TreePath(new String(bytes, ISO_8859_1));
     }
 
     /** Decodes a part of a URL's path. Unlike in a query, a plus there does not stand for a space. */
-    static TreePath decode(String encoded) {
-        return new TreePath(URLDecoder.decode(encoded.replace("+", "%2B"), ISO_8859_1));
+    public static TreePath decode(String encoded) {
+        return normalized(URLDecoder.decode(encoded.replace("+", "%2B"), ISO_8859_1));
     }
 
-    /** The path's components. Leading, trailing and doubled slashes are ignored. */
+    /** A path as a client gave it, with one character for each byte. Leading, trailing and doubled slashes are dropped, as is {@code ./}. */
+    static TreePath normalized(String octets) {
+        return new TreePath(Stream.of(octets.split("/", -1))
+                .filter(name -> !name.isEmpty() && !name.equals("."))
+                .collect(Collectors.joining("/")));
+    }
+
+    public boolean isRoot() {
+        return octets.isEmpty();
+    }
+
+    public byte[] bytes() {
+        return octets.getBytes(ISO_8859_1);
+    }
+
+    /** The path's components. */
     public List<byte[]> names() {
         return Stream.of(octets.split("/", -1))
                 .filter(name -> !name.isEmpty())
@@ -30,12 +51,13 @@ public record TreePath(String octets) {
                 .toList();
     }
 
-    String encoded() {
+    /** The exact bytes, for the path or the query of a URL. */
+    public String encoded() {
         return URLEncoder.encode(octets, ISO_8859_1).replace("+", "%20");
     }
 
     /** The path for people to read. Bytes that are not UTF-8 become U+FFFD. */
-    String text() {
-        return new String(octets.getBytes(ISO_8859_1), UTF_8);
+    public String text() {
+        return new String(bytes(), UTF_8);
     }
 }

@@ -1,9 +1,13 @@
 package dev.holdfast.feature.history;
 
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.Optional;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
@@ -24,6 +28,40 @@ public final class Trees {
                     "The list of a directory's entries is over 16 MiB. Fetch the commit with git.");
         }
         return entries;
+    }
+
+    /** A tree's entry without its name. */
+    public record Entry(FileMode mode, ObjectId id) {
+        public boolean isDirectory() {
+            return mode.getObjectType() == Constants.OBJ_TREE;
+        }
+    }
+
+    /** What a tree has at a path. The root's entry is the tree itself. Symbolic links are never followed. */
+    public static Optional<Entry> find(ObjectReader reader, ObjectId tree, TreePath path) throws IOException {
+        Entry entry = new Entry(FileMode.TREE, tree);
+        for (byte[] name : path.names()) {
+            if (!entry.isDirectory()) {
+                return Optional.empty();
+            }
+            CanonicalTreeParser entries = open(reader, entry.id());
+            while (!entries.eof()
+                    && !Arrays.equals(entries.getEntryPathBuffer(), 0, entries.getNameLength(), name, 0, name.length)) {
+                entries.next(1);
+            }
+            if (entries.eof()) {
+                return Optional.empty();
+            }
+            entry = new Entry(entries.getEntryFileMode(), entries.getEntryObjectId());
+        }
+        return Optional.of(entry);
+    }
+
+    /** Like {@link #find}, for a path that the request names. */
+    public static Entry require(ObjectReader reader, Sha commit, ObjectId tree, TreePath path) throws IOException {
+        return find(reader, tree, path)
+                .orElseThrow(
+                        () -> ErrorCode.NOT_FOUND.because("Commit " + commit + " has nothing at " + path.text() + "."));
     }
 
     public static byte[] name(CanonicalTreeParser entry) {

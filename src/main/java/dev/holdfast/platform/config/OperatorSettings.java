@@ -156,6 +156,7 @@ public record OperatorSettings(
                 env.positiveDuration("HOLDFAST_STORAGE_TIMEOUT", Duration.ofSeconds(5)),
                 env.number("HOLDFAST_STORAGE_MAX_CALLS", 256, 1, 100_000),
                 env.number("HOLDFAST_STORAGE_MAX_TRANSFERS", 64, 1, 10_000),
+                env.positiveDuration("HOLDFAST_READ_TIMEOUT", Duration.ofSeconds(20)),
                 env.positiveDuration("HOLDFAST_CIRCUIT_OPEN_FOR", Duration.ofSeconds(2)),
                 env.bytes("HOLDFAST_MIN_FREE_SPACE", 128L << 20),
                 maxPackBytes);

@@ -49,6 +49,7 @@ public record Settings(
      * @param timeout the deadline of one storage call
      * @param maxCalls the limit on calls in flight to one node
      * @param maxTransfers the limit on transfers that this node serves at once
+     * @param readTimeout how long a read of history may work without sending a byte
      * @param circuitOpenFor how long a breaker stays open before it lets a trial call through
      * @param minFreeBytes below this much free disk space, writes are refused
      */
@@ -56,6 +57,7 @@ public record Settings(
             Duration timeout,
             int maxCalls,
             int maxTransfers,
+            Duration readTimeout,
             Duration circuitOpenFor,
             long minFreeBytes,
             long maxPackBytes) {}

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on what clients send. Each refusal is a 400 that names the field. */
@@ -83,6 +84,15 @@ public final class Input {
             throw invalid(field, "must be between " + min + " and " + max);
         }
         return value;
+    }
+
+    /** {@code true} or {@code false}, in any letter case. */
+    public static boolean flag(String field, String text) {
+        return switch (text.strip().toLowerCase(Locale.ROOT)) {
+            case "true" -> true;
+            case "false" -> false;
+            default -> throw invalid(field, "must be true or false");
+        };
     }
 
     public static long number(String field, String text) {

@@ -13,9 +13,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pathNumbers the names of the path parameters that are whole numbers
  * @param queryNumbers the names of the query parameters that are whole numbers
+ * @param queryFlags the names of the query parameters that are true or false
  */
 public record DescribedOperation(
-        boolean isGet, Body body, List<String> queryParameters, List<String> pathNumbers, List<String> queryNumbers) {
+        boolean isGet,
+        Body body,
+        List<String> queryParameters,
+        List<String> pathNumbers,
+        List<String> queryNumbers,
+        List<String> queryFlags) {
     public enum Body {
         NONE,
         /** One JSON object, which {@link JsonBodies} reads into memory. */
@@ -29,8 +35,9 @@ public record DescribedOperation(
                 method.equals("get"),
                 body(operation),
                 names(operation, "query", parameter -> true),
-                names(operation, "path", DescribedOperation::isNumber),
-                names(operation, "query", DescribedOperation::isNumber));
+                names(operation, "path", ofType("integer")),
+                names(operation, "query", ofType("integer")),
+                names(operation, "query", ofType("boolean")));
     }
 
     /** Null if the request is no API call, such as a request of Git's. */
@@ -68,8 +75,8 @@ public record DescribedOperation(
         return mediaTypes.size() == 1 && mediaTypes.has("application/json") ? Body.JSON : Body.STREAM;
     }
 
-    private static boolean isNumber(JsonNode parameter) {
-        return parameter.at("/schema/type").asText().equals("integer");
+    private static Predicate<JsonNode> ofType(String type) {
+        return parameter -> parameter.at("/schema/type").asText().equals(type);
     }
 
     private static List<String> names(JsonNode operation, String place, Predicate<JsonNode> wanted) {

@@ -83,13 +83,14 @@ public final class Streams {
 
     /**
      * Answers with what {@code sending} writes to the response. This bypasses Jakarta REST, which would end a failed stream as if it were
-     * complete. The returned {@code Uni} completes when the response has ended.
+     * complete. The returned {@code Uni} completes when the response has ended. If the client leaves first, {@code sending} is cancelled.
      */
     public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
         return Uni.createFrom().emitter(over -> {
             context.addEndHandler(ended -> over.complete(RestResponse.ok()));
-            sending.subscribe()
+            Cancellable running = sending.subscribe()
                     .with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
+            over.onTermination(running::cancel);
         });
     }
 

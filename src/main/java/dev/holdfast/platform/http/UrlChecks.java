@@ -53,7 +53,9 @@ final class UrlChecks {
         }
         if (text.contains("%")) {
             byte[] bytes = URLDecoder.decode(text, ISO_8859_1).getBytes(ISO_8859_1);
-            if (text.contains("%00") || !Arrays.equals(bytes, new String(bytes, UTF_8).getBytes(UTF_8))) {
+            // A file's path in Git is bytes in no known encoding.
+            boolean readable = field.equals("path") || Arrays.equals(bytes, new String(bytes, UTF_8).getBytes(UTF_8));
+            if (text.contains("%00") || !readable) {
                 throw Input.invalid(field, "must be percent-encoded UTF-8 without NUL");
             }
         }

@@ -134,6 +134,7 @@ public class Catalog {
                 UPDATE repositories
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
+                    default_branch_since = CASE WHEN $3 <> default_branch THEN clock_timestamp() ELSE default_branch_since END,
                     replication_factor = $4, keep_around_mode = $5, revision = next_id('repository_revisions')
                 WHERE id = $1
                 """ + RETURNING;

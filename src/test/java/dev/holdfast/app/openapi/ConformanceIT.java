@@ -91,7 +91,7 @@ class ConformanceIT {
         Git git = Git.init(node.token());
         String sha = git.commit("first", "docs/a.txt", "text");
         git.run("push", "--quiet", repo.url(), "main");
-        variables.putAll(Map.of("id", repo.id(), "sha", sha, "path", "docs", "name", node.name()));
+        variables.putAll(Map.of("id", repo.id(), "sha", sha, "rev", "main", "path", "docs", "name", node.name()));
 
         changeRefsAndPins(repo, sha);
         read(name, sha);

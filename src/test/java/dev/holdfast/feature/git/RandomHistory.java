@@ -3,10 +3,6 @@ package dev.holdfast.feature.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Unchecked;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +10,6 @@ import java.util.Random;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.zip.DeflaterOutputStream;
-import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.TreeFormatter;
@@ -53,7 +47,9 @@ final class RandomHistory {
                 "main",
                 commit(
                         List.of(),
-                        Map.of(".gitignore", write("blob", pick(PATTERNS).getBytes(UTF_8)))));
+                        Map.of(
+                                ".gitignore",
+                                git.writeObject("blob", pick(PATTERNS).getBytes(UTF_8)))));
     }
 
     void grow(int changes) {
@@ -133,7 +129,7 @@ final class RandomHistory {
                         .collect(Collectors.joining())
                 + "author A <a@example.invalid> 1 +0000\ncommitter C <c@example.invalid> " + date + " +0000\n\n"
                 + serial++ + "\n";
-        Revision revision = new Revision(write("commit", text.getBytes(UTF_8)), files);
+        Revision revision = new Revision(git.writeObject("commit", text.getBytes(UTF_8)), files);
         revisions.add(revision);
         return revision;
     }
@@ -151,7 +147,7 @@ final class RandomHistory {
         if (random.nextInt(4) > 0) {
             String text = "object %s\ntype %s\ntag %s\ntagger T <t@example.invalid> 1 +0000\n\n"
                     .formatted(target.id().name(), target.type(), name);
-            target = new Target(write("tag", text.getBytes(UTF_8)), "tag");
+            target = new Target(git.writeObject("tag", text.getBytes(UTF_8)), "tag");
             tags.add(target);
         }
         refChanges.put("refs/tags/" + name, target.id().name());
@@ -160,7 +156,7 @@ final class RandomHistory {
     /** Of a size at or next to a filter's limit, and like enough to the others to become a delta. */
     private ObjectId file() {
         String text = serial++ + " a line of text\n".repeat(100);
-        return write(
+        return git.writeObject(
                 "blob",
                 text.substring(0, pick(List.of(10, 199, 200, 201, 1023, 1024))).getBytes(UTF_8));
     }
@@ -179,28 +175,7 @@ final class RandomHistory {
                 tree.append(name, FileMode.TREE, tree(below));
             }
         });
-        return write("tree", tree.toByteArray());
-    }
-
-    /** As a loose object. Git's own commands refuse some of these dates. */
-    private ObjectId write(String type, byte[] content) {
-        byte[] header = (type + " " + content.length + "\0").getBytes(UTF_8);
-        var digest = Constants.newMessageDigest();
-        digest.update(header);
-        ObjectId id = ObjectId.fromRaw(digest.digest(content));
-        Path file = git.directory()
-                .resolve(
-                        "objects/" + id.name().substring(0, 2) + "/" + id.name().substring(2));
-        if (!Files.exists(file)) {
-            Unchecked.run(() -> {
-                Files.createDirectories(file.getParent());
-                try (OutputStream out = new DeflaterOutputStream(Files.newOutputStream(file))) {
-                    out.write(header);
-                    out.write(content);
-                }
-            });
-        }
-        return id;
+        return git.writeObject("tree", tree.toByteArray());
     }
 
     private <T> T pick(List<T> choices) {

@@ -296,6 +296,7 @@ class RoutesIT {
         String path = route.path()
                 .replace("{id}", id.toString())
                 .replace("{sha}", things.sha())
+                .replace("{rev}", things.sha())
                 .replace("{path}", "file")
                 .replace("{name}", node.name());
         String query = switch (route.name()) {

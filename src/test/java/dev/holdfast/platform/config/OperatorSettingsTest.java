@@ -31,7 +31,13 @@ class OperatorSettingsTest {
         assertThat(defaults.node()).isEqualTo(new Settings.Node("local", "default", 1, 512, null));
         assertThat(defaults.storage())
                 .isEqualTo(new Settings.Storage(
-                        Duration.ofSeconds(5), 256, 64, Duration.ofSeconds(2), 128L << 20, 16L << 30));
+                        Duration.ofSeconds(5),
+                        256,
+                        64,
+                        Duration.ofSeconds(20),
+                        Duration.ofSeconds(2),
+                        128L << 20,
+                        16L << 30));
         assertThat(defaults.upkeep())
                 .isEqualTo(new Settings.Upkeep(
                         Duration.ofDays(14), Duration.ofDays(1), Duration.ofDays(30), Duration.ofDays(7)));

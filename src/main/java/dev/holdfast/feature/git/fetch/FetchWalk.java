@@ -1,26 +1,21 @@
 package dev.holdfast.feature.git.fetch;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import dev.holdfast.disk.graph.CommitDates;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.ObjectWalk;
 import org.eclipse.jgit.revwalk.RevCommit;
-import org.eclipse.jgit.util.RawParseUtils;
 
 /**
  * The walk over the objects of one fetch, with commit dates as Git reads them. JGit keeps a date in an {@code int}, which overflows in
  * 2038, so no decision of a fetch may rest on JGit's order of commits. Not thread-safe.
  */
 final class FetchWalk extends ObjectWalk {
-    private static final Pattern SECONDS = Pattern.compile("\\s*(-?)(\\d+)");
 
     private final MemoryClaim memory;
 
@@ -70,7 +65,7 @@ final class FetchWalk extends ObjectWalk {
         DatedCommit known = (DatedCommit) commit;
         if (!known.dated) {
             parseBody(commit);
-            known.date = parseDate(commit.getRawBuffer());
+            known.date = CommitDates.of(commit.getRawBuffer());
             known.dated = true;
             commit.disposeBody();
         }
@@ -79,24 +74,5 @@ final class FetchWalk extends ObjectWalk {
 
     boolean isOlder(RevCommit commit, long date) throws IOException {
         return Long.compareUnsigned(date(commit), date) < 0;
-    }
-
-    /** As in Git, an unreadable date is 0, and a date that overflows is the largest value. */
-    private static long parseDate(byte[] commit) {
-        int start = RawParseUtils.committer(commit, 0);
-        if (start < 0) {
-            return 0;
-        }
-        String line = new String(commit, start, RawParseUtils.nextLF(commit, start) - start, ISO_8859_1);
-        Matcher seconds = SECONDS.matcher(line).region(line.lastIndexOf('>') + 1, line.length());
-        if (!seconds.lookingAt()) {
-            return 0;
-        }
-        try {
-            long magnitude = Long.parseUnsignedLong(seconds.group(2));
-            return seconds.group(1).isEmpty() ? magnitude : -magnitude;
-        } catch (NumberFormatException tooLarge) {
-            return -1;
-        }
     }
 }

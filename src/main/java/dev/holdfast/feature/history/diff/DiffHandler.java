@@ -1,13 +1,11 @@
 package dev.holdfast.feature.history.diff;
 
-import static dev.holdfast.feature.history.CommitHandler.parse;
-
-import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Storage;
-import dev.holdfast.replication.FreshReplicas;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -16,17 +14,15 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.revwalk.RevWalk;
 import org.jspecify.annotations.Nullable;
 
 /** Streams the diff between two commits from a replica. A diff that exceeds a limit is refused before its first byte. */
 @Singleton
 public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
-    private final FreshReplicas freshReplicas;
+    private final ReadRunner reads;
 
-    DiffHandler(FreshReplicas freshReplicas) {
-        this.freshReplicas = freshReplicas;
+    DiffHandler(ReadRunner reads) {
+        this.reads = reads;
     }
 
     /** What to compare. A null {@code from} stands for the empty tree. */
@@ -38,18 +34,14 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.Diff> {
     @Override
     public Uni<Multi<Buffer>> open(Diff transfer, Multi<Buffer> input) {
         Options options = transfer.options();
-        return freshReplicas.stream(transfer.target(), input, (replica, in, out) -> write(replica, options, out));
+        return reads.stream(transfer.target(), input, (read, out) -> write(read, options, out));
     }
 
-    private static void write(OpenReplica replica, Options options, OutputStream out) throws IOException {
-        try (RevWalk walk = new RevWalk(replica.git())) {
-            ObjectReader reader = walk.getObjectReader();
-            Sha base = options.from();
-            ObjectId from = base == null ? null : parse(replica, walk, base).getTree();
-            ObjectId to = parse(replica, walk, options.to()).getTree();
-            List<FileChange> changes = ChangedFiles.between(reader, from, to, options.path());
-            List<FileChange> withRenames = RenameFinder.find(reader, changes);
-            new PatchWriter(reader, replica.objects().memory(), options.context(), out).write(withRenames);
-        }
+    private static void write(ReadContext read, Options options, OutputStream out) throws IOException {
+        Sha base = options.from();
+        ObjectId from = base == null ? null : read.tree(base);
+        List<FileChange> changes = ChangedFiles.between(read.reader(), from, read.tree(options.to()), options.path());
+        List<FileChange> withRenames = RenameFinder.find(read.reader(), changes);
+        new PatchWriter(read.reader(), read.memory(), options.context(), out).write(withRenames);
     }
 }

@@ -10,7 +10,7 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /** A file, symbolic link or submodule on one side of a diff. The path is in the form of {@link TreePath#octets}. */
-record FileVersion(String path, FileMode mode, ObjectId id) {
+public record FileVersion(String path, FileMode mode, ObjectId id) {
     static final FileVersion ABSENT = new FileVersion("", FileMode.MISSING, ObjectId.zeroId());
 
     /** A larger file is treated as binary, as Git does above {@code core.bigFileThreshold}. */
@@ -19,7 +19,7 @@ record FileVersion(String path, FileMode mode, ObjectId id) {
     /** Git calls a file binary if there is a NUL within this many bytes of its start. */
     private static final int SNIFFED_BYTES = 8000;
 
-    static boolean isBinary(byte[] content) {
+    public static boolean isBinary(byte[] content) {
         return IntStream.range(0, Math.min(content.length, SNIFFED_BYTES)).anyMatch(i -> content[i] == 0);
     }
 

@@ -26,7 +26,7 @@ import org.eclipse.jgit.diff.SequenceComparator;
  * Every known algorithm is quadratic on some input. So a file that runs out of time is shown as one large replacement, which is
  * correct but long.
  */
-final class LineDiff {
+public final class LineDiff {
     private static final Duration TIME_PER_FILE = Duration.ofSeconds(2);
     private static final Duration TIME_PER_DIFF = Duration.ofSeconds(15);
 
@@ -45,7 +45,7 @@ final class LineDiff {
     /** The numbers of the lines that only the old version has, and of those that only the new one has. */
     private record Changed(BitSet deleted, BitSet added) {}
 
-    LineDiff() {
+    public LineDiff() {
         histogram.setFallbackAlgorithm(new DiffAlgorithm() {
             @Override
             public <S extends Sequence> EditList diffNonCommon(SequenceComparator<? super S> comparator, S a, S b) {
@@ -56,7 +56,7 @@ final class LineDiff {
         });
     }
 
-    EditList between(RawText a, RawText b) {
+    public EditList between(RawText a, RawText b) {
         long start = System.nanoTime();
         Edit stretch = RawTextComparator.DEFAULT.reduceCommonStartEnd(a, b, new Edit(0, a.size(), 0, b.size()));
         try {

@@ -245,7 +245,7 @@ class DiffsIT {
         String sha = new Draft().file("a", "a").push(git, repo);
 
         invalid(repo.get("/diff?to=" + sha), "from");
-        invalid(diff(sha, "main", ""), "to");
+        invalid(diff(sha, "main~1", ""), "to");
         invalid(diff(sha, sha, "&context=-1"), "context");
         problem(diff("1".repeat(40), sha, ""), 404, "not_found");
         problem(diff(sha, git.run("rev-parse", sha + ":a"), ""), 404, "not_found");

@@ -1,4 +1,4 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.retainers;
 
 import dev.holdfast.platform.http.Page;
 import java.util.Objects;

@@ -1,7 +1,8 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.retainers;
 
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.feature.history.CommitFinder;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Cause;
 import java.io.IOException;
@@ -35,11 +36,9 @@ final class Ancestry implements AutoCloseable {
         this.reaches = walk.newFlag("reaches");
 
         walk.setRetainBody(false);
-        try (RevWalk check = new RevWalk(replica.git())) {
-            RevCommit target = walk.lookupCommit(CommitHandler.parse(replica, check, commit));
-            target.add(decided);
-            target.add(reaches);
-        }
+        RevCommit target = walk.lookupCommit(CommitFinder.require(objects, commit));
+        target.add(decided);
+        target.add(reaches);
     }
 
     /** Whether the root leads to the target. The root may be a tag. It may also be absent, as an unwritten pin's commit can be. */

@@ -1,12 +1,12 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.retainers;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import dev.holdfast.feature.history.RetainerCursor.PinPlace;
-import dev.holdfast.feature.history.Retainers.RetainingPin;
+import dev.holdfast.feature.history.retainers.RetainerCursor.PinPlace;
+import dev.holdfast.feature.history.retainers.Retainers.RetainingPin;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;

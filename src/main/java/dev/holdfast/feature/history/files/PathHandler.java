@@ -1,17 +1,18 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.files;
 
+import dev.holdfast.feature.history.CommitFinder;
+import dev.holdfast.feature.history.TreeEntry;
+import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.feature.history.Trees;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Storage;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.replication.FreshReplicas;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -42,30 +43,16 @@ public class PathHandler implements Storage.CallHandler<PathHandler.ReadPath, Pa
         return freshReplicas.call(call.target(), replica -> {
             try (RevWalk walk = new RevWalk(replica.git())) {
                 ObjectReader reader = walk.getObjectReader();
-                TreeEntry entry = descend(reader, CommitHandler.parse(replica, walk, call.commit()), call);
+                RevCommit commit = walk.parseCommit(CommitFinder.require(replica.objects(), call.commit()));
+                Trees.Entry found = Trees.require(reader, call.commit(), commit.getTree(), call.path());
+                List<byte[]> names = call.path().names();
+                TreeEntry entry = TreeEntry.of(
+                        reader, names.isEmpty() ? new byte[0] : names.get(names.size() - 1), found.mode(), found.id());
                 return entry.type() == TreeEntry.EntryType.DIRECTORY
                         ? list(reader, entry, call)
                         : new Found(entry, List.of(), false);
             }
         });
-    }
-
-    private static TreeEntry descend(ObjectReader reader, RevCommit commit, ReadPath call) throws IOException {
-        TreeEntry entry = TreeEntry.of(reader, new byte[0], FileMode.TREE, commit.getTree());
-        for (byte[] name : call.path().names()) {
-            boolean directory = entry.type() == TreeEntry.EntryType.DIRECTORY;
-            CanonicalTreeParser entries =
-                    directory ? Trees.open(reader, entry.sha().objectId()) : new CanonicalTreeParser();
-            while (!entries.eof() && !Arrays.equals(Trees.name(entries), name)) {
-                entries.next(1);
-            }
-            if (entries.eof()) {
-                String path = call.path().text();
-                throw ErrorCode.NOT_FOUND.because("Commit " + call.commit() + " has nothing at " + path + ".");
-            }
-            entry = current(reader, entries);
-        }
-        return entry;
     }
 
     private static Found list(ObjectReader reader, TreeEntry directory, ReadPath call) throws IOException {

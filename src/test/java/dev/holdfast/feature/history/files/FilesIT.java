@@ -1,4 +1,4 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.files;
 
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.emptyString;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.feature.history.Draft;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
@@ -126,7 +127,7 @@ class FilesIT {
 
     @Test
     void badRequestsAreRefused() {
-        invalid(repo.get("/commits/main/files/empty"), "sha");
+        invalid(repo.get("/commits/main~1/files/empty"), "rev");
         invalid(file("?limit=0"), "limit");
         invalid(file("/odd?cursor=YQ"), "cursor");
         problem(repo.get("/commits/" + SUBMODULE + "/files"), 404, "not_found");

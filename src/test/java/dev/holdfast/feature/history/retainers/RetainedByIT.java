@@ -1,4 +1,4 @@
-package dev.holdfast.feature.history;
+package dev.holdfast.feature.history.retainers;
 
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;

@@ -1,0 +1,90 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.disk.graph.History;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one read has of a replica. Its reader and its history claim memory from the node's budget, and fail once the client has left or
+ * the time is up. So only a long loop that uses neither has to call {@link #checkLimit}. Not thread-safe.
+ */
+public final class ReadContext implements AutoCloseable {
+    private final ObjectStore objects;
+    private final ReadLimit limit;
+    private final ObjectReader reader;
+    private @Nullable History history;
+
+    ReadContext(ObjectStore objects, ReadLimit limit) {
+        this.objects = objects;
+        this.limit = limit;
+        this.reader = new LimitedReader(objects.reader());
+    }
+
+    public ObjectReader reader() {
+        return reader;
+    }
+
+    public History history() throws IOException {
+        if (history == null) {
+            history = objects.history().open(reader, memory(), limit::check);
+        }
+        return history;
+    }
+
+    /** The read's claim, for what it holds beyond commits and the file that it is reading. The claim is given back when the read ends. */
+    public MemoryClaim memory() {
+        return objects.memory();
+    }
+
+    public void checkLimit() {
+        limit.check();
+    }
+
+    /** Fails with {@code not_found} unless the object is here. Call this for each object that the request names. */
+    public ObjectId require(Sha object) throws IOException {
+        return CommitFinder.require(objects, object);
+    }
+
+    /** The number that {@link #history} gives a commit which the request names. */
+    public int commit(Sha commit) throws IOException {
+        return history().commit(require(commit));
+    }
+
+    /** The tree of a commit which the request names. Unlike {@link #commit}, this does not load the history. */
+    public ObjectId tree(Sha commit) throws IOException {
+        try (RevWalk walk = new RevWalk(reader)) {
+            return walk.parseCommit(require(commit)).getTree().copy();
+        }
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+
+    private final class LimitedReader extends ObjectReader.Filter {
+        private final ObjectReader delegate;
+
+        LimitedReader(ObjectReader delegate) {
+            this.delegate = delegate;
+        }
+
+        /** Every method of the reader passes through here. */
+        @Override
+        protected ObjectReader delegate() {
+            limit.check();
+            return delegate;
+        }
+
+        @Override
+        public void close() {
+            delegate.close();
+        }
+    }
+}

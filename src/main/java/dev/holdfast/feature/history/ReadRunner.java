@@ -1,0 +1,49 @@
+package dev.holdfast.feature.history;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.replication.FreshReplicas;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.OutputStream;
+import java.time.Duration;
+import org.apache.commons.io.function.IOBiConsumer;
+import org.apache.commons.io.function.IOFunction;
+
+/** Runs a read of history on this node's replica. The read gets a transfer's thread, on which it may block, and a {@link ReadContext}. */
+@Singleton
+public class ReadRunner {
+    private final FreshReplicas freshReplicas;
+    private final PeerProtocol protocol;
+    private final Duration timeout;
+
+    ReadRunner(FreshReplicas freshReplicas, PeerProtocol protocol, Settings settings) {
+        this.freshReplicas = freshReplicas;
+        this.protocol = protocol;
+        this.timeout = settings.storage().readTimeout();
+    }
+
+    /** Opens a transfer whose output is one value. The value is held in memory, so the work must bound its size. */
+    public Uni<Multi<Buffer>> answer(ReplicaTarget target, Multi<Buffer> input, IOFunction<ReadContext, Object> work) {
+        return stream(
+                target,
+                input,
+                (read, out) -> out.write(protocol.encode(work.apply(read)).getBytes()));
+    }
+
+    /** Opens a transfer whose output the work writes. The time limit begins anew with each write. */
+    public Uni<Multi<Buffer>> stream(
+            ReplicaTarget target, Multi<Buffer> input, IOBiConsumer<ReadContext, OutputStream> work) {
+        ReadLimit limit = new ReadLimit(timeout);
+        return freshReplicas
+                .streamObjects(target, input, (replica, in, out) -> {
+                    try (ReadContext read = new ReadContext(replica.objects(), limit)) {
+                        work.accept(read, limit.restartedBy(out));
+                    }
+                })
+                .map(output -> output.onCancellation().invoke(limit::cancel));
+    }
+}
