@@ -29,7 +29,18 @@ public final class Wire implements AutoCloseable {
     private Socket socket;
     private InputStream in;
 
-    public record Answer(int status, String text) {
+    /** The names of the headers are in lower case. */
+    public record Answer(int status, Map<String, String> headers, String text) {
+        public Answer(int status, String text) {
+            this(status, Map.of(), text);
+        }
+
+        /** The path of a list's next page, below the API's root. Null on the last page. */
+        public String next() {
+            String link = headers.get("link");
+            return link == null ? null : link.replaceFirst("<.*?/api/v1(.*)>.*", "$1");
+        }
+
         public JsonNode json() {
             return Unchecked.get(() -> JSON.readTree(text));
         }
@@ -108,7 +119,7 @@ public final class Wire implements AutoCloseable {
         if ("close".equals(headers.get("connection"))) {
             close();
         }
-        return new Answer(status, new String(body, UTF_8));
+        return new Answer(status, headers, new String(body, UTF_8));
     }
 
     private byte[] chunks() throws IOException {

@@ -1,5 +1,6 @@
 package dev.holdfast.peer;
 
+import dev.holdfast.feature.history.ResolvedRead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -161,11 +162,9 @@ class WireFormatTest {
 
     /** The results of transfers, and failures: the records that are named wherever a peer's JSON is read. */
     private static Stream<Class<?>> payloads(JavaClasses classes) {
-        return Stream.concat(
-                        classes.get(ClusterStorage.class).getMethods().stream()
-                                .filter(method -> method.getName().equals("run")),
-                        classes.get(PeerProtocol.class).getMethods().stream()
-                                .filter(method -> List.of("result", "decode").contains(method.getName())))
+        return Stream.of(ClusterStorage.class, PeerProtocol.class, ResolvedRead.class)
+                .flatMap(reader -> classes.get(reader).getMethods().stream())
+                .filter(method -> List.of("run", "result", "decode").contains(method.getName()))
                 .flatMap(method -> method.getCallsOfSelf().stream())
                 .<JavaCodeUnit>map(call -> call.getOrigin())
                 .flatMap(caller -> caller.getReferencedClassObjects().stream())

@@ -3,6 +3,7 @@ package dev.holdfast.feature.history;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.List;
@@ -35,7 +36,8 @@ public record TreePath(String octets) {
                 .collect(Collectors.joining("/")));
     }
 
-    public boolean isRoot() {
+    @JsonIgnore
+public boolean isRoot() {
         return octets.isEmpty();
     }
 

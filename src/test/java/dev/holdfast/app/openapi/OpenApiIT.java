@@ -1,5 +1,8 @@
 package dev.holdfast.app.openapi;
 
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Tool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +13,7 @@ import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
+import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -67,7 +71,7 @@ class OpenApiIT {
     void aGeneratedClientRunsTheMainJob() throws Exception {
         Path client = Leftovers.directory("client");
 
-        generate(client);
+        generate(client, "--generator-name=java", "--library=native", "--additional-properties=useJakartaEe=true,openApiNullable=false,supportUrlQuery=false");
         compile(client);
 
         try (URLClassLoader loader = new URLClassLoader(
@@ -80,22 +84,58 @@ class OpenApiIT {
         }
     }
 
+    @Test
+    @Tag("slow")
+    void aGeneratedTypeScriptClientRendersAHomePage() throws Exception {
+        Tool compiler = new Tool("tsc");
+        compiler.require();
+        Repo repo = Repo.create(Node.shared());
+        Git git = Git.init(repo.node().token());
+        git.commit("Add the source", "src/main.c", "int main;\n");
+        git.run("tag", "--annotate", "--message=First release", "v1");
+        git.run("branch", "old/stable");
+        git.commit("Explain it", "README.md", "# Déjà vu\n");
+        git.run("push", "--quiet", repo.url(), "main", "v1");
+        git.run("push", "--quiet", repo.url(), "old/stable");
+
+        Path client = Leftovers.directory("client");
+        generate(client, "--generator-name=typescript-fetch");
+        Path page = Files.copy(Path.of("src/test/resources/openapi/home-page.ts"), client.resolve("home-page.ts"));
+        compiler.run("--strict", "--target", "es2022", "--module", "commonjs", "--skipLibCheck", page.toString());
+
+        assertThat(new Tool("node").run(client.resolve("home-page.js").toString(), repo.node().url(), repo.node().token(), Long.toString(repo.id())))
+                .isEqualTo("""
+                        main: Explain it, by Test
+                        branch main: 0 ahead, 0 behind
+                        branch old/stable: 0 ahead, 1 behind
+                        tag v1: First release
+                        file README.md: Explain it
+                        directory src: Add the source
+                        # Déjà vu
+                        """);
+    }
+
+    @Test
+    void eachAnswerHasOneType() {
+        assertThat(document.get("paths").findParents("operationId")).allSatisfy(operation -> operation.get("responses")
+                .forEach(answer -> assertThat(answer.path("content").size()).as(operation.get("operationId").asText()).isLessThanOrEqualTo(1)));
+    }
+
     /** The generator also validates the document. */
-    private void generate(Path client) throws IOException, InterruptedException {
+    private void generate(Path client, String... language) throws IOException, InterruptedException {
         Path log = client.resolve("generator.log");
-        Process generator = new ProcessBuilder(
+        List<String> command = new ArrayList<>(List.of(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-jar",
                         "target/tools/openapi-generator-cli.jar",
                         "generate",
-                        "--generator-name=java",
-                        "--library=native",
-                        "--additional-properties=useJakartaEe=true,openApiNullable=false,supportUrlQuery=false",
                         "--global-property=apis,models,supportingFiles,apiDocs=false,apiTests=false,modelDocs=false,modelTests=false",
                         "--input-spec=" + Files.writeString(client.resolve("served.yaml"), served),
-                        "--output=" + client)
+                        "--output=" + client));
+        command.addAll(List.of(language));
+        Process generator = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
