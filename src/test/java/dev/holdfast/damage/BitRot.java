@@ -14,7 +14,7 @@ import java.util.List;
 import org.eclipse.jgit.lib.Constants;
 
 /** Flips single bits in a replica's files, and tells whether a file has been made good again. */
-final class BitRot {
+public final class BitRot {
     private static final int SHA_BYTES = Constants.OBJECT_ID_LENGTH;
 
     private BitRot() {}
@@ -52,7 +52,7 @@ final class BitRot {
     }
 
     /** A new stamp file makes a running node open the replica again, and so read from disk what it had cached. */
-    static void dropCaches(Repo repo) {
+    public static void dropCaches(Repo repo) {
         Path stamp = repo.directory().resolve("holdfast-replica");
         replace(stamp, read(stamp));
     }

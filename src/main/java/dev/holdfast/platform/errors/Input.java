@@ -86,11 +86,11 @@ public final class Input {
         return value;
     }
 
-    /** {@code true} or {@code false}, in any letter case. */
-    public static boolean flag(String field, String text) {
+    /** {@code true} or {@code false}, in any letter case, or 1 or 0. */
+public static boolean flag(String field, String text) {
         return switch (text.strip().toLowerCase(Locale.ROOT)) {
-            case "true" -> true;
-            case "false" -> false;
+            case "true", "1" -> true;
+            case "false", "0" -> false;
             default -> throw invalid(field, "must be true or false");
         };
     }
