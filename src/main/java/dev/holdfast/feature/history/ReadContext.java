@@ -5,6 +5,8 @@ import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
+import java.util.Set;
+import org.eclipse.jgit.lib.AbbreviatedObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -49,6 +51,11 @@ public final class ReadContext implements AutoCloseable {
     /** Fails with {@code not_found} unless the object is here. Call this for each object that the request names. */
     public ObjectId require(Sha object) throws IOException {
         return CommitFinder.require(objects, object);
+    }
+
+    /** The first few objects whose IDs begin with these digits. */
+    public Set<ObjectId> abbreviatedAs(AbbreviatedObjectId digits) throws IOException {
+        return objects.packs().abbreviatedAs(digits);
     }
 
     /** The number that {@link #history} gives a commit which the request names. */
