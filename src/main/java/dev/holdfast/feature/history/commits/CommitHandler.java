@@ -19,7 +19,7 @@ public class CommitHandler implements Storage.CallHandler<CommitHandler.ReadComm
         this.freshReplicas = freshReplicas;
     }
 
-    @Storage.WireName("ReadCommit")
+    @Storage.WireName("ReadCommitWithSignature")
     public record ReadCommit(ReplicaTarget target, Sha sha) implements Storage.Call<CommitView> {}
 
     @Override
