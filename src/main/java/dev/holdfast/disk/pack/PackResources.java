@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.WaitLimit;
+import dev.holdfast.disk.graph.CommitCache;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
@@ -56,6 +57,7 @@ public class PackResources {
     private final Disk disk;
     private final MemoryBudget memory;
     private final MeterRegistry metrics;
+    private final CommitCache commitCache;
 
     private record Permits(Semaphore semaphore, int count) {}
 
@@ -63,6 +65,7 @@ public class PackResources {
         this.disk = disk;
         this.memory = memory;
         this.metrics = metrics;
+        this.commitCache = new CommitCache(memory);
     }
 
     /** Returns and forgets the repositories that may need compaction, because they got a new pack or have a file to rebuild. */
@@ -84,6 +87,10 @@ public class PackResources {
 
     public Disk disk() {
         return disk;
+    }
+
+    public CommitCache commitCache() {
+        return commitCache;
     }
 
     public PackLimits limits(PackOrigin origin) {

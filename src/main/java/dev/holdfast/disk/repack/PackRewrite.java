@@ -5,6 +5,7 @@ import static org.apache.commons.io.function.IOConsumer.forEach;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.graph.GraphWriter;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.NewPack;
@@ -223,7 +224,7 @@ final class PackRewrite {
 
     private byte[] buildGraph(ObjectReader callersReader, ObjectId tip) throws IOException {
         try (ObjectReader reader = callersReader.newReader()) {
-            return CommitGraphFile.build(reader, tip, store.history().graph());
+            return GraphWriter.write(reader, tip, store.history().graph());
         }
     }
 

@@ -4,7 +4,10 @@ import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.graph.CommitCache;
+import dev.holdfast.disk.graph.GraphWriter;
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.disk.graph.StoredGraph;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackEntries;
 import dev.holdfast.disk.pack.PackFiles;
@@ -21,20 +24,21 @@ import java.lang.ref.SoftReference;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.eclipse.jgit.internal.storage.commitgraph.CommitGraph;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two indexes over the base pack's history: the bitmaps, which fetches use, and the commit graph. Both are checked when the bitmaps are
- * loaded. Reads go on without a damaged index, and compaction rebuilds it from the base pack. Thread-safe.
+ * The two indexes over the base pack's history: the bitmaps, which fetches use, and the commit graph, which reads of history use. Both are
+ * loaded and checked when one is first needed, and kept until the heap runs short. Reads go on without a damaged index, and compaction
+ * rebuilds it from the base pack. Compaction also rebuilds a graph whose dates are not exact, though that is no damage. Thread-safe.
  */
 public final class HistoryIndexes {
     private final RepositoryId id;
     private final PackSet packs;
     private final PackResources resources;
     private final Path graphFile;
+    private final CommitCache.Section cache;
     private volatile @Nullable Loaded loaded;
 
     /** The result of loading one pack's indexes. The checksums of the two files show whether a file has changed since. */
@@ -42,18 +46,23 @@ public final class HistoryIndexes {
             StoredPack pack,
             List<Optional<ObjectId>> checksums,
             SoftReference<@Nullable Bitmaps> bitmaps,
+            SoftReference<@Nullable StoredGraph> graph,
             boolean goodBitmaps,
-            boolean goodGraph) {
+            boolean goodGraph,
+            boolean outdatedGraph) {
         boolean bothGood() {
             return goodBitmaps && goodGraph;
         }
     }
+
+    private record Indexes(Optional<Bitmaps> bitmaps, Optional<StoredGraph> graph) {}
 
     HistoryIndexes(RepositoryId id, PackSet packs, PackResources resources) {
         this.id = id;
         this.packs = packs;
         this.resources = resources;
         this.graphFile = CommitGraphFile.in(packs.files().replica());
+        this.cache = resources.commitCache().newSection();
     }
 
     public synchronized Optional<Bitmaps> bitmaps() throws IOException {
@@ -70,19 +79,19 @@ public final class HistoryIndexes {
                 return Optional.ofNullable(bitmaps);
             }
         }
-        return load(pack.get());
+        return load(pack.get()).bitmaps();
     }
 
-    public Optional<CommitGraph> graph() throws IOException {
-        Optional<StoredPack> base = packs.base();
-        return base.isEmpty()
-                ? Optional.empty()
-                : CommitGraphFile.read(graphFile, base.get().requireIndex());
+    /** Takes no lock if the graph is in memory, so a read does not wait while the files are checked again. */
+    public Optional<StoredGraph> graph() throws IOException {
+        Optional<StoredGraph> inMemory =
+                ofCurrentBase().map(known -> known.graph().get());
+        return inMemory.isPresent() || packs.base().isEmpty() ? inMemory : loadGraph();
     }
 
     /** The commits as a graph, for one piece of work. {@code limit} is run now and then, and throws to stop that work. */
     public History open(ObjectReader reader, MemoryClaim memory, Runnable limit) throws IOException {
-        return new History(reader, limit);
+        return new History(reader, graph(), cache, memory, limit);
     }
 
     public Path graphPath() {
@@ -102,15 +111,14 @@ public final class HistoryIndexes {
         if (needRebuilding()) {
             resources.noteChanged(id);
         }
-        return base.isPresent() && !needRebuilding();
+        return base.isPresent() && !damaged();
     }
 
     public boolean needRebuilding() {
-        Loaded known = loaded;
-        return known != null && !known.bothGood() && packs.base().equals(Optional.of(known.pack()));
+        return damaged() || ofCurrentBase().filter(Loaded::outdatedGraph).isPresent();
     }
 
-    /** Rebuilds whichever index is damaged. No repack may run meanwhile. */
+    /** Rebuilds whichever index is damaged or outdated. No repack may run meanwhile. */
     public void rebuild(ObjectReader reader) throws IOException {
         Loaded known = loaded;
         if (known == null || !needRebuilding()) {
@@ -129,8 +137,8 @@ public final class HistoryIndexes {
                 Bitmaps.write(entries, reader, bitmaps, resources.disk());
                 base.replace(PackFiles.BITMAP, bitmaps);
             }
-            if (!known.goodGraph()) {
-                byte[] graph = CommitGraphFile.build(reader, BasePack.tip(entries.index()), Optional.empty());
+            if (!known.goodGraph() || known.outdatedGraph()) {
+                byte[] graph = GraphWriter.write(reader, BasePack.tip(entries.index()), graph());
                 Path file = work.directory().resolve(CommitGraphFile.NAME);
                 resources.disk().write(file, out -> out.write(graph));
                 DurableFiles.move(file, graphFile);
@@ -145,21 +153,45 @@ public final class HistoryIndexes {
         DurableFiles.move(graph, graphFile);
     }
 
+    private Optional<Loaded> ofCurrentBase() {
+        return Optional.ofNullable(loaded).filter(known -> packs.base().equals(Optional.of(known.pack())));
+    }
+
+    private boolean damaged() {
+        return ofCurrentBase().filter(known -> !known.bothGood()).isPresent();
+    }
+
+    private synchronized Optional<StoredGraph> loadGraph() throws IOException {
+        Optional<StoredPack> base = packs.base().filter(pack -> pack.damage().isEmpty());
+        Optional<Loaded> known = ofCurrentBase();
+        if (base.isEmpty() || (known.isPresent() && !known.get().goodGraph())) {
+            return Optional.empty();
+        }
+        Optional<StoredGraph> inMemory = known.map(found -> found.graph().get());
+        return inMemory.isPresent() ? inMemory : load(base.get()).graph();
+    }
+
     private List<Optional<ObjectId>> checksums(StoredPack pack) throws IOException {
         return List.of(Checksums.of(pack.open(PackFiles.BITMAP)), Checksums.of(DurableFiles.openIfThere(graphFile)));
     }
 
-    private Optional<Bitmaps> load(StoredPack pack) throws IOException {
+    private Indexes load(StoredPack pack) throws IOException {
         CheckedIndex index = pack.requireIndex();
         boolean base = pack.kind() == PackKind.BASE;
         List<Optional<ObjectId>> checksums = checksums(pack);
         Optional<Bitmaps> bitmaps = Bitmaps.read(pack, index);
-        boolean goodGraph = !base || CommitGraphFile.read(graphFile, index).isPresent();
-        Loaded found =
-                new Loaded(pack, checksums, new SoftReference<>(bitmaps.orElse(null)), bitmaps.isPresent(), goodGraph);
-        boolean firstReport = !needRebuilding();
+        Optional<StoredGraph> graph = base ? CommitGraphFile.read(graphFile, index) : Optional.empty();
+        Loaded found = new Loaded(
+                pack,
+                checksums,
+                new SoftReference<>(bitmaps.orElse(null)),
+                new SoftReference<>(graph.orElse(null)),
+                bitmaps.isPresent(),
+                !base || graph.isPresent(),
+                graph.isPresent() && !graph.get().hasExactDates());
+        boolean firstReport = !damaged();
         loaded = found;
-        if (base && !found.bothGood()) {
+        if (needRebuilding()) {
             resources.noteChanged(id);
         }
         if (base && firstReport && !found.goodBitmaps()) {
@@ -168,6 +200,6 @@ public final class HistoryIndexes {
         if (firstReport && !found.goodGraph()) {
             resources.reportRebuild(id, "commit_graph", CommitGraphFile.NAME);
         }
-        return bitmaps;
+        return new Indexes(bitmaps, graph);
     }
 }
