@@ -57,7 +57,7 @@ public class LogResource {
             @Parameter(description = REV) @RestQuery @Nullable String rev,
             @Parameter(description = NOT) @RestQuery @Nullable String not,
             @Parameter(description = PATH) @RestQuery @Nullable String path,
-            @Parameter(description = FIRST_PARENT) @RestQuery("first_parent") boolean firstParent,
+            @Parameter(description = FIRST_PARENT) @RestQuery("first_parent") @Nullable Boolean firstParent,
             @Parameter(description = AUTHOR) @RestQuery @Nullable String author,
             @Parameter(description = SINCE, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable String since,
             @Parameter(description = UNTIL, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable String until,
@@ -72,7 +72,7 @@ public class LogResource {
         int limit = page.fetch() - 1;
         return revisions.resolvePage(request, page.after(), range).chain(read -> {
             Sha excluded = not == null ? null : read.commits().get(1);
-            LogQuery query = new LogQuery(read.commit(), excluded, only, firstParent, filters);
+            LogQuery query = new LogQuery(read.commit(), excluded, only, Boolean.TRUE.equals(firstParent), filters);
             return read.unlessCached(() -> page(read, query, limit));
         });
     }

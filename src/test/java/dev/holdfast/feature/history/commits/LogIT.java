@@ -110,7 +110,7 @@ class LogIT {
     void aHistoryTooWideForACursorIsPagedWithShortLinks() {
         Repo repo = importHistory(lines(1800, 600, Integer.MAX_VALUE));
 
-        for (String padding : List.of("", "&unused=" + "x".repeat(2800))) {
+        for (String padding : List.of("", "/".repeat(2800))) {
             LogPages pages = LogPages.read(repo, "limit=250&path=dir" + padding);
 
             assertThat(pages.shas()).isEqualTo(log("main", "--", "dir"));
