@@ -71,7 +71,9 @@ public final class CommitText {
 
     private static String decode(byte[] commit) {
         int start = -1;
-        for (int line = 0; start < 0 && line < commit.length && commit[line] != '\n'; line = RawParseUtils.nextLF(commit, line)) {
+        for (int line = 0;
+                start < 0 && line < commit.length && commit[line] != '\n';
+                line = RawParseUtils.nextLF(commit, line)) {
             start = RawParseUtils.match(commit, line, ENCODING);
         }
         if (start < 0) {

@@ -37,10 +37,17 @@ public record CommitView(
         Signature committer,
         String message,
 
-        @Schema(nullable = true, description = "The OpenPGP, SSH or X.509 signature, unverified. Null if the commit is not signed.") @Nullable
+        @Schema(
+                nullable = true,
+                description = "The OpenPGP, SSH or X.509 signature, unverified. Null if the commit is not signed.")
+        @Nullable
         String signature,
 
-        @Schema(nullable = true, description = "The exact bytes that were signed, in Base64. Null if the commit is not signed, or if they are over 256 KiB.") @Nullable
+        @Schema(
+                nullable = true,
+                description =
+                        "The exact bytes that were signed, in Base64. Null if the commit is not signed, or if they are over 256 KiB.")
+        @Nullable
         String signedPayload,
 
         @Schema(

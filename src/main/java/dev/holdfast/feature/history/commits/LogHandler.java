@@ -41,7 +41,8 @@ public class LogHandler implements Storage.TransferHandler<LogHandler.ReadLog> {
             implements Storage.Transfer {}
 
     /** {@code next} is null on the last page. */
-    public record LogPage(List<CommitView> commits, @Nullable String next) {}
+    public record LogPage(
+            List<CommitView> commits, @Nullable String next) {}
 
     @Override
     public Uni<Multi<Buffer>> open(ReadLog transfer, Multi<Buffer> input) {
@@ -83,7 +84,8 @@ public class LogHandler implements Storage.TransferHandler<LogHandler.ReadLog> {
     private static boolean hasAuthor(CommitText commit, Pattern author) {
         return commit.headers("author").stream().anyMatch(line -> {
             int close = line.lastIndexOf('>');
-            return author.matcher(close < 0 ? line : line.substring(0, close + 1)).find();
+            return author.matcher(close < 0 ? line : line.substring(0, close + 1))
+                    .find();
         });
     }
 }

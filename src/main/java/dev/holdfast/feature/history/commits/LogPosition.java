@@ -57,7 +57,9 @@ record LogPosition(long steps, Checkpoint checkpoint) {
     private static String encode(List<AbbreviatedObjectId> ids) {
         StringBuilder digits = new StringBuilder();
         ids.forEach(id -> digits.append(id.name()));
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(HexFormat.of().parseHex(digits));
+        return Base64.getUrlEncoder()
+                .withoutPadding()
+                .encodeToString(HexFormat.of().parseHex(digits));
     }
 
     private static List<AbbreviatedObjectId> decode(String text) {

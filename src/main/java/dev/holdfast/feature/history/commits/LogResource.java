@@ -59,8 +59,10 @@ public class LogResource {
             @Parameter(description = PATH) @RestQuery @Nullable String path,
             @Parameter(description = FIRST_PARENT) @RestQuery("first_parent") @Nullable Boolean firstParent,
             @Parameter(description = AUTHOR) @RestQuery @Nullable String author,
-            @Parameter(description = SINCE, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable String since,
-            @Parameter(description = UNTIL, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable String until,
+            @Parameter(description = SINCE, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable
+                    String since,
+            @Parameter(description = UNTIL, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable
+                    String until,
             @BeanParam Page page) {
         Revision start = Revision.orHead("rev", rev);
         List<Revision> range = not == null ? List.of(start) : List.of(start, Revision.parse("not", not));
@@ -86,7 +88,8 @@ public class LogResource {
 
     /** How many characters a position may have. The cursor holds it in Base64, after the commits. */
     private static int room(ResolvedRead read) {
-        int rest = read.http().request().uri().replaceAll("[?&]cursor=[^&]*", "").length() + "&cursor=".length();
+        int rest =
+                read.http().request().uri().replaceAll("[?&]cursor=[^&]*", "").length() + "&cursor=".length();
         return (MAX_LINK - rest) * 3 / 4 - read.commits().size() * Sha.ZERO.length() - 1;
     }
 }

@@ -43,7 +43,9 @@ final class LogWalk {
     private record Queued(int commit, long date, int arrival, boolean excluded) implements Comparable<Queued> {
         @Override
         public int compareTo(Queued other) {
-            return date == other.date ? Integer.compare(arrival, other.arrival) : Long.compareUnsigned(other.date, date);
+            return date == other.date
+                    ? Integer.compare(arrival, other.arrival)
+                    : Long.compareUnsigned(other.date, date);
         }
     }
 

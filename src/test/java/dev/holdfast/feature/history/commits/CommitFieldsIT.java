@@ -62,15 +62,18 @@ class CommitFieldsIT {
                 "author Wide zone <a> 1600000000 +051800\n" + COMMITTER + "\nm\n");
 
         assertShownAsInGit(git, repo);
-        repo.get("/commits/{}", git.run("rev-parse", "main~4")).body("author.date", equalTo("2020-09-13T08:56:40-03:30"));
+        repo.get("/commits/{}", git.run("rev-parse", "main~4"))
+                .body("author.date", equalTo("2020-09-13T08:56:40-03:30"));
     }
 
     @Test
     void aSignedCommitThatIsNotUtf8ChecksOut(@TempDir Path files) throws Exception {
         Git git = Git.init(Node.shared().token(), "--bare");
         String key = files.resolve("key").toString();
-        Path message = Files.write(files.resolve("message"), "d\u00e9j\u00e0\n\ngpgsig in the text\n".getBytes(ISO_8859_1));
-        assertThat(sshKeygen(message, "-q", "-t", "ed25519", "-N", "", "-f", key)).isZero();
+        Path message =
+                Files.write(files.resolve("message"), "d\u00e9j\u00e0\n\ngpgsig in the text\n".getBytes(ISO_8859_1));
+        assertThat(sshKeygen(message, "-q", "-t", "ed25519", "-N", "", "-f", key))
+                .isZero();
         git.run("config", "gpg.format", "ssh");
         git.run("config", "i18n.commitEncoding", "ISO-8859-1");
         String sha = git.run("commit-tree", "-S" + key, "-F", message.toString(), git.run("mktree"));
@@ -79,10 +82,14 @@ class CommitFieldsIT {
 
         JsonNode commit = LogPages.read(repo, "").commits().get(0);
 
-        Path signature = Files.writeString(files.resolve("signature"), commit.get("signature").asText());
-        Path payload = Files.write(files.resolve("payload"), commit.get("signed_payload").binaryValue());
+        Path signature = Files.writeString(
+                files.resolve("signature"), commit.get("signature").asText());
+        Path payload = Files.write(
+                files.resolve("payload"), commit.get("signed_payload").binaryValue());
         Path signers = Files.writeString(files.resolve("signers"), "test " + Files.readString(Path.of(key + ".pub")));
-        String[] verify = {"-Y", "verify", "-n", "git", "-I", "test", "-f", signers.toString(), "-s", signature.toString()};
+        String[] verify = {
+            "-Y", "verify", "-n", "git", "-I", "test", "-f", signers.toString(), "-s", signature.toString()
+        };
         assertThat(sshKeygen(payload, verify)).isZero();
         assertThat(sshKeygen(message, verify)).isNotZero();
         assertThat(commit.get("message").asText()).startsWith("d\u00e9j\u00e0\n");
@@ -117,7 +124,9 @@ class CommitFieldsIT {
                 .map(commit -> commit.replaceFirst("^((?:[^|]*\\|){5})\\|", "$10|"))
                 .toList();
 
-        assertThat(LogPages.read(repo, "").commits().stream().map(CommitFieldsIT::format).toList())
+        assertThat(LogPages.read(repo, "").commits().stream()
+                        .map(CommitFieldsIT::format)
+                        .toList())
                 .containsExactlyElementsOf(expected);
     }
 
@@ -131,7 +140,8 @@ class CommitFieldsIT {
                 String.join(" ", parents),
                 commit.at("/author/name").asText(),
                 commit.at("/author/email").asText(),
-                Long.toString(OffsetDateTime.parse(commit.at("/author/date").asText()).toEpochSecond()),
+                Long.toString(
+                        OffsetDateTime.parse(commit.at("/author/date").asText()).toEpochSecond()),
                 commit.at("/committer/name").asText(),
                 commit.at("/committer/email").asText(),
                 commit.get("message").asText());
@@ -152,7 +162,8 @@ class CommitFieldsIT {
     }
 
     private static int sshKeygen(Path input, String... arguments) throws IOException, InterruptedException {
-        return new ProcessBuilder(Stream.concat(Stream.of("ssh-keygen"), Stream.of(arguments)).toList())
+        return new ProcessBuilder(Stream.concat(Stream.of("ssh-keygen"), Stream.of(arguments))
+                        .toList())
                 .redirectInput(input.toFile())
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start()

@@ -47,12 +47,14 @@ class LogIT {
     void commitsAndTheirOrderAreGits(TangledHistory history) {
         Random random = history.random();
         List<String> paths = history.paths();
-        List<String> late = history.commits().subList(history.commits().size() / 2, history.commits().size());
+        List<String> late = history.commits()
+                .subList(history.commits().size() / 2, history.commits().size());
         for (int round = 0; round < Integer.getInteger("log.rounds", 50); round++) {
             String rev = round % 4 == 0 ? "main" : pick(random, late);
             String not = random.nextInt(3) == 0 ? pick(random, history.commits()) : null;
             String path = random.nextInt(3) > 0 ? pick(random, paths) : null;
-            List<String> query = new ArrayList<>(List.of("rev=" + rev, "limit=" + (1 + random.nextInt(path == null ? 30 : 3))));
+            List<String> query =
+                    new ArrayList<>(List.of("rev=" + rev, "limit=" + (1 + random.nextInt(path == null ? 30 : 3))));
             List<String> command = new ArrayList<>(List.of("--literal-pathspecs", "log", "--format=%H", "-F", "-i"));
             if (random.nextInt(5) == 0) {
                 query.add("first_parent=true");
@@ -100,7 +102,8 @@ class LogIT {
         assertThat(whole.repeatedSteps()).hasSizeGreaterThan(10).allMatch(steps -> steps < 1000);
         assertThat(ofPath.shas()).isEqualTo(log("main", "--", "dir"));
         assertThat(ofPath.repeatedSteps()).hasSizeGreaterThan(10).containsOnly(0L);
-        assertThat(LogPages.read(repo, "limit=500&not=" + git.run("rev-parse", "main~40")).shas())
+        assertThat(LogPages.read(repo, "limit=500&not=" + git.run("rev-parse", "main~40"))
+                        .shas())
                 .isEqualTo(log("main").stream()
                         .filter(Predicate.not(Set.copyOf(log("main~40"))::contains))
                         .toList());
@@ -194,7 +197,8 @@ class LogIT {
     void aCursorStaysWithItsCommitWhichOnlyAPinKeeps() {
         Repo repo = Repo.withDefaultBranch(node, "main");
         List<String> shas = repo.pushCommits("main", 3);
-        ExtractableResponse<?> first = repo.get("/commits?limit=2").statusCode(200).extract();
+        ExtractableResponse<?> first =
+                repo.get("/commits?limit=2").statusCode(200).extract();
         node.api()
                 .request()
                 .header("If-None-Match", first.header("ETag"))
@@ -232,11 +236,14 @@ class LogIT {
         }
         repo.get("/commits?cursor=" + cursor(tip, "999999999999,0,,")).body("$", empty());
         for (String noCommit : List.of(tree, blob("text"), "f".repeat(40))) {
-            String id = Base64.getUrlEncoder().withoutPadding().encodeToString(HexFormat.of().parseHex(noCommit, 0, 10));
+            String id = Base64.getUrlEncoder()
+                    .withoutPadding()
+                    .encodeToString(HexFormat.of().parseHex(noCommit, 0, 10));
             repo.get("/commits?cursor=" + cursor(tip, "1,1," + id + ",")).body("sha", contains(root));
         }
         repo.get("/commits?since=1970-01-01T00:00:01.5Z").body("sha", contains(tip));
-        repo.get("/commits?since=1900-01-01T00:00:00Z&until=1970-01-01T00:00:01.5Z").body("sha", contains(root));
+        repo.get("/commits?since=1900-01-01T00:00:00Z&until=1970-01-01T00:00:01.5Z")
+                .body("sha", contains(root));
     }
 
     private static String cursor(String commit, String position) {
@@ -257,7 +264,8 @@ class LogIT {
                 stream.append("merge :" + (mark - random.nextInt(1, width)) + "\n");
             }
             boolean inDirectory = mark > commits - width || random.nextInt(4) > 0;
-            stream.append("M 100644 inline %s\ndata <<END\n%d\nEND\n\n".formatted(inDirectory ? "dir/file" : "other", mark));
+            stream.append(
+                    "M 100644 inline %s\ndata <<END\n%d\nEND\n\n".formatted(inDirectory ? "dir/file" : "other", mark));
         }
         return stream.toString();
     }
@@ -278,7 +286,8 @@ class LogIT {
     }
 
     private List<String> log(String... arguments) {
-        return git.run(Stream.concat(Stream.of("log", "--format=%H"), Stream.of(arguments)).toArray(String[]::new))
+        return git.run(Stream.concat(Stream.of("log", "--format=%H"), Stream.of(arguments))
+                        .toArray(String[]::new))
                 .lines()
                 .toList();
     }

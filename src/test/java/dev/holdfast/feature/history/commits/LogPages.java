@@ -31,7 +31,9 @@ record LogPages(List<JsonNode> commits, List<String> links) {
             HttpResponse<String> page = Unchecked.get(() -> HTTP.send(request, HttpResponse.BodyHandlers.ofString()));
             assertThat(page.statusCode()).as("%s: %s", url, page.body()).isEqualTo(200);
             JsonNode commits = Unchecked.get(() -> JSON.readTree(page.body()));
-            assertThat(!commits.isEmpty() || pages.links.isEmpty()).as("A link leads to commits").isTrue();
+            assertThat(!commits.isEmpty() || pages.links.isEmpty())
+                    .as("A link leads to commits")
+                    .isTrue();
             commits.forEach(pages.commits::add);
             url = page.headers().firstValue("Link").map(LogPages::target).orElse(null);
             if (url != null) {
