@@ -59,7 +59,7 @@ public record CommitView(
             return local.getYear() > LAST_YEAR ? time.atOffset(ZoneOffset.UTC) : local;
         }
 
-        private Signature withinLimits() {
+        public Signature withinLimits() {
             return new Signature(truncate(name, MAX_NAME), truncate(email, MAX_NAME), date);
         }
     }
@@ -74,7 +74,7 @@ public record CommitView(
         Signature author = Signature.of(commit::getAuthorIdent);
         Signature committer = Signature.of(commit::getCommitterIdent);
         String message = commit.getFullMessage();
-        String shown = truncate(message, MAX_MESSAGE);
+        String shown = truncateMessage(message);
         boolean truncated = commit.getParentCount() > MAX_PARENTS
                 || shown.length() < message.length()
                 || !author.withinLimits().equals(author)
@@ -84,6 +84,11 @@ public record CommitView(
         Sha tree = Sha.of(commit.getTree());
         return new CommitView(
                 Sha.of(commit), parents, tree, author.withinLimits(), committer.withinLimits(), shown, truncated);
+    }
+
+    /** As much of a commit's or a tag's message as the API shows. */
+    public static String truncateMessage(String message) {
+        return truncate(message, MAX_MESSAGE);
     }
 
     private static String truncate(String text, int codePoints) {

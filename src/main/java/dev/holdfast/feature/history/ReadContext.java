@@ -5,6 +5,7 @@ import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
+import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -44,6 +45,11 @@ public final class ReadContext implements AutoCloseable {
 
     public void checkLimit() {
         limit.check();
+    }
+
+    /** Whether the object is here. Fails rather than deny an object that damage may be hiding. */
+    public boolean has(Sha object) throws IOException {
+        return objects.absent(List.of(object)).isEmpty();
     }
 
     /** Fails with {@code not_found} unless the object is here. Call this for each object that the request names. */
