@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Looks refs up by name, as they stand now or as they stood at an earlier time. */
+/** Looks refs up by name and lists them, as they stand now or as they stood at an earlier time. */
 @Singleton
 public class RefLookup {
     /** The name that stands for the default branch. */
@@ -31,24 +31,51 @@ public class RefLookup {
     private static final String NOW =
             "SELECT given.name, %s AS sha %s WHERE id = $1".formatted(PRESENT_VALUE, NAMED_REFS);
 
-    /**
-     * A ref's value at a time is the old value of its first change after that time, or else its present value. The log tells nothing of
-     * the time before the repository was made or adopted, before its oldest entries were trimmed, or before a copy was accepted.
-     */
+    /** The log tells nothing of the time before the repository was made or adopted, its oldest entries trimmed, or a copy accepted. */
+    private static final String LOG_START = """
+            greatest(created_at, log_floor_at,
+                     (SELECT at FROM ref_log WHERE repository_id = $1 AND generation = log_floor ORDER BY step DESC LIMIT 1))""";
+
+    /** A ref's value at a time is the old value of its first change after that time, or else its present value. */
+    private static final String PAST_VALUE =
+            "CASE WHEN change.generation IS NULL THEN %s ELSE change.old_sha END".formatted(PRESENT_VALUE);
+
+    private static final String NEXT_CHANGE = """
+            LEFT JOIN LATERAL (SELECT generation, old_sha FROM ref_log WHERE repository_id = $1 AND name = ref.name AND at > $3
+                               ORDER BY generation, step LIMIT 1) change ON true""";
+
     private static final String THEN = """
-            SELECT given.name, CASE WHEN change.generation IS NULL THEN %s ELSE change.old_sha END AS sha,
-                   greatest(created_at, log_floor_at,
-                            (SELECT at FROM ref_log WHERE repository_id = $1 AND generation = log_floor ORDER BY step DESC LIMIT 1),
-                            CASE WHEN given.name = 'HEAD' THEN default_branch_since END) AS known_since
+            SELECT given.name, %s AS sha, greatest(%s, CASE WHEN given.name = 'HEAD' THEN default_branch_since END) AS known_since
             %s
-                 LEFT JOIN LATERAL (SELECT generation, old_sha FROM ref_log WHERE repository_id = $1 AND name = ref.name AND at > $3
-                                    ORDER BY generation, step LIMIT 1) change ON true
-            WHERE id = $1""".formatted(PRESENT_VALUE, NAMED_REFS);
+            %s
+            WHERE id = $1""".formatted(PAST_VALUE, LOG_START, NAMED_REFS, NEXT_CHANGE);
+
+    private static final String NEXT_NAME = """
+            (SELECT name FROM %s
+             WHERE repository_id = $1 AND name >= $2 AND name < $2 || chr(1114111) || chr(1114111) AND name > listed.name
+             ORDER BY name LIMIT 1)""";
+
+    /**
+     * Steps from name to name through the refs and the log, which also has the refs that were deleted since. It stops when it has found
+     * enough refs, so it never reads the names beyond the page. Its first row is no ref, and is there even if nothing is found.
+     */
+    private static final String LIST_THEN = """
+            WITH RECURSIVE listed (name, sha, found) AS (
+                SELECT $4::text COLLATE "C", NULL::text COLLATE "C", 0
+                UNION ALL
+                SELECT ref.name, past.sha, found + (past.sha IS NOT NULL)::int
+                FROM listed, LATERAL (SELECT least(%s, %s) AS name OFFSET 0) ref %s, LATERAL (SELECT %s AS sha OFFSET 0) past
+                WHERE found < $5 AND ref.name IS NOT NULL)
+            SELECT name, sha, (SELECT %s FROM repositories WHERE id = $1) AS known_since
+            FROM listed WHERE (sha IS NOT NULL OR name = $4) AND EXISTS (SELECT FROM repositories WHERE id = $1) ORDER BY name""".formatted(
+                    NEXT_NAME.formatted("refs"), NEXT_NAME.formatted("ref_log"), NEXT_CHANGE, PAST_VALUE, LOG_START);
 
     private final Database database;
+    private final RefsTable refs;
 
-    RefLookup(Database database) {
+    RefLookup(Database database, RefsTable refs) {
         this.database = database;
+        this.refs = refs;
     }
 
     /**
@@ -65,6 +92,19 @@ public class RefLookup {
                 .filter(row -> row.getString("sha") != null)
                 .collect(Collectors.toMap(
                         row -> row.getString("name"), row -> new Sha(row.getString("sha")), (one, same) -> one)));
+    }
+
+    /** As {@link RefsTable#list}, at a time that is given as for {@link #values}. The prefix must not cover keep-around refs. */
+    public Uni<List<RefsTable.Ref>> list(
+            RepositoryId id, String prefix, String afterName, int limit, @Nullable Instant at) {
+        if (at == null) {
+            return refs.list(database, id, prefix, afterName, limit);
+        }
+        return database.list(LIST_THEN, row -> requireKnown(row, at), id, prefix, at, afterName, limit)
+                .map(rows -> rows.stream()
+                        .filter(row -> row.getString("sha") != null)
+                        .map(RefsTable::ref)
+                        .toList());
     }
 
     private static Row requireKnown(Row row, Instant at) {

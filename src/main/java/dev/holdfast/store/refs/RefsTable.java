@@ -77,7 +77,7 @@ public class RefsTable {
         return ancestors;
     }
 
-    private static Ref ref(Row row) {
+    static Ref ref(Row row) {
         return new Ref(new RefName(row.getString("name")), new Sha(row.getString("sha")));
     }
 }
