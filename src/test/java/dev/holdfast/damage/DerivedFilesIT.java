@@ -5,18 +5,27 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphWriter;
+import org.eclipse.jgit.internal.storage.commitgraph.GraphCommits;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevWalk;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -140,6 +149,32 @@ class DerivedFilesIT {
         repo.get("/commits/{}/retained-by", tip).statusCode(200).body("refs.name", contains("refs/heads/main"));
 
         awaitBitmapAndCommitGraph(repo);
+    }
+
+    @Test
+    void aCommitGraphOfAnEarlierReleaseIsWrittenAgainWithoutAReportOfDamage() throws IOException {
+        Repo repo = housekept();
+        Path graph = repo.directory().resolve(COMMIT_GRAPH);
+        byte[] corrected = Files.readAllBytes(graph);
+        double reports = node.metric("holdfast_replica_rebuilt_files_total", "kind=commit_graph");
+        JGitSetup.install();
+        try (ObjectReader reader = JGitSetup.objectDirectory(repo.directory().resolve("objects"))
+                        .newReader();
+                RevWalk walk = new RevWalk(reader);
+                OutputStream out = Files.newOutputStream(graph)) {
+            Set<ObjectId> tip = Set.of(ObjectId.fromString(repo.refs().get("refs/heads/main")));
+            new CommitGraphWriter(GraphCommits.fromWalk(NullProgressMonitor.INSTANCE, tip, walk), true)
+                    .write(NullProgressMonitor.INSTANCE, out);
+        }
+        assertThat(Files.readAllBytes(graph)).isNotEqualTo(corrected);
+        BitRot.dropCaches(repo);
+
+        assertClones(repo);
+
+        await().atMost(Duration.ofSeconds(45))
+                .untilAsserted(() -> assertThat(graph).hasBinaryContent(corrected));
+        assertThat(node.metric("holdfast_replica_rebuilt_files_total", "kind=commit_graph"))
+                .isEqualTo(reports);
     }
 
     @Test
