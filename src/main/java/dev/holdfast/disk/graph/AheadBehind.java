@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * Counts how far each of many tips is ahead of one base and behind it, as {@code git rev-list --left-right --count} does for one tip.
  *
  * <p>One walk serves all tips. Each commit gets a set of marks: one for each tip that reaches it, and one for the base. Commits are taken
- * from the highest level down, so a commit has the marks of all its children before it is counted, whatever the dates say. The walk ends
+ * from the highest {@link History#rank} down, so a commit has the marks of all its children before it is counted, whatever the dates say. The walk ends
  * when every queued commit has all the marks.
  */
 public final class AheadBehind {
@@ -26,7 +26,7 @@ public final class AheadBehind {
     private final int[] ahead;
     private final int[] behind;
     private final PriorityQueue<Queued> queue =
-            new PriorityQueue<>((one, other) -> Integer.compare(other.level, one.level));
+            new PriorityQueue<>((one, other) -> Long.compare(other.rank, one.rank));
     private final Map<Integer, Queued> byCommit = new HashMap<>();
     private int lackingMarks;
     private int longestQueue;
@@ -36,14 +36,14 @@ public final class AheadBehind {
 
     private static final class Queued {
         final int commit;
-        final int level;
+        final long rank;
 
         /** Commits share a set, so it is replaced and never changed. */
         BitSet marks;
 
-        Queued(int commit, int level, BitSet marks) {
+        Queued(int commit, long rank, BitSet marks) {
             this.commit = commit;
-            this.level = level;
+            this.rank = rank;
             this.marks = marks;
         }
     }
@@ -95,7 +95,7 @@ public final class AheadBehind {
     private void mark(int commit, BitSet marks) throws IOException {
         Queued queued = byCommit.get(commit);
         if (queued == null) {
-            enqueue(new Queued(commit, history.level(commit), marks));
+            enqueue(new Queued(commit, history.rank(commit), marks));
         } else if (!queued.marks.equals(marks)) {
             BitSet union = (BitSet) marks.clone();
             union.or(queued.marks);

@@ -127,6 +127,15 @@ public final class History {
         return node.level;
     }
 
+    /**
+     * A number that is higher than those of all the commit's ancestors. Unlike a level, it follows the dates where it can: see {@link
+     * CorrectedDates}. No commit in the graph has an ancestor outside it, so those outside come above all others, by level.
+     */
+    public long rank(int commit) throws IOException {
+        int position = nodes.get(commit).position;
+        return position == OUTSIDE_GRAPH ? Long.MAX_VALUE / 2 + level(commit) : graph().correctedDate(position);
+    }
+
     /** As {@link #mayChange(int, HashedPath)}, for a walk that asks about the same path again and again. */
     public boolean mayChange(int commit, byte[] path) throws IOException {
         if (!Arrays.equals(path, lastPath)) {

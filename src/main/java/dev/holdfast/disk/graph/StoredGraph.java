@@ -13,6 +13,7 @@ import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphFormatException;
 import org.eclipse.jgit.internal.storage.commitgraph.CommitGraphLoader;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
+import org.jspecify.annotations.Nullable;
 
 /** A commit graph in memory. It has all ancestors of its commits, and knows each commit by its position. Immutable. */
 public final class StoredGraph {
@@ -28,6 +29,7 @@ public final class StoredGraph {
     private final boolean exactDates;
     private final int[] filterEnds;
     private final byte[] filters;
+    private volatile long @Nullable [] correctedDates;
 
     private StoredGraph(CommitGraph commits, GraphChunks chunks) {
         this.commits = commits;
@@ -82,6 +84,16 @@ public final class StoredGraph {
     /** May be {@link #UNKNOWN_DATE}. */
     long date(CommitGraph.CommitData data) {
         return exactDates ? data.getCommitTime() : UNKNOWN_DATE;
+    }
+
+    /** The dates are computed when first needed. Two threads may both do that, with the same result. */
+    long correctedDate(int position) {
+        long[] dates = correctedDates;
+        if (dates == null) {
+            dates = CorrectedDates.of(this, filterEnds.length);
+            correctedDates = dates;
+        }
+        return dates[position];
     }
 
     boolean mayChange(int position, HashedPath path) {
