@@ -13,6 +13,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.extensions.Extension;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
@@ -53,9 +54,9 @@ public class BranchesResource {
     @Operation(operationId = "getBranch", summary = "Read a branch")
     public Uni<RestResponse<BranchView>> get(
             @BeanParam ReadRequest request,
-            @Parameter(description = RefQuery.NAME) @RestPath String name,
+            @Parameter(description = RefQuery.NAME, extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true)) @RestPath String name,
             @Parameter(description = COMPARE_TO) @RestQuery("compare_to") @Nullable String compareTo) {
-        return selector.one(request, RefKind.BRANCH, name, base(compareTo))
+        return selector.one(request, RefKind.BRANCH, base(compareTo))
                 .invoke(selected -> selected.nameCommit(selected.refs().get(0).sha()))
                 .chain(selected -> selected.unlessCached(
                         () -> describe(selected).map(branches -> RestResponse.ok(branches.get(0)))));

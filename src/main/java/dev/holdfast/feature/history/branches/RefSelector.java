@@ -6,6 +6,7 @@ import dev.holdfast.feature.history.ReadRequest;
 import dev.holdfast.feature.history.ResolvedRead;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.feature.history.RevisionResolver;
+import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.branches.SelectedRefs.Entry;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RefName;
@@ -41,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 class RefSelector {
     private static final int BATCH = 4000;
 
+    /** The number of slashes in {@code /api/v1/repositories/7/branches/}. */
+    private static final int SLASHES_BEFORE_NAME = 6;
+
     private final RevisionResolver revisions;
     private final RefLookup refs;
     private final Catalog catalog;
@@ -65,9 +69,10 @@ class RefSelector {
         });
     }
 
-    /** The one ref that has this short name. */
-    Uni<SelectedRefs> one(ReadRequest request, RefKind kind, String given, List<Revision> others) {
-        String name = Input.line("name", given, RefName.MAX_BYTES);
+    /** The ref that the URL's path names. The name is read from the raw URL, because Jakarta REST cuts it at a semicolon. */
+    Uni<SelectedRefs> one(ReadRequest request, RefKind kind, List<Revision> others) {
+        String encoded = request.http().normalizedPath().split("/", SLASHES_BEFORE_NAME + 1)[SLASHES_BEFORE_NAME];
+        String name = Input.line("name", TreePath.decode(encoded).text(), RefName.MAX_BYTES);
         RefQuery query = RefQuery.parse(request, kind, name, null);
         return revisions
                 .resolvePage(request, "", others)

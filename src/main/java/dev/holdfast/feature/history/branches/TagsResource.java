@@ -11,6 +11,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.extensions.Extension;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
@@ -49,8 +50,8 @@ public class TagsResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getTag", summary = "Read a tag")
     public Uni<RestResponse<TagView>> get(
-            @BeanParam ReadRequest request, @Parameter(description = RefQuery.NAME) @RestPath String name) {
-        return selector.one(request, RefKind.TAG, name, List.of())
+            @BeanParam ReadRequest request, @Parameter(description = RefQuery.NAME, extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true)) @RestPath String name) {
+        return selector.one(request, RefKind.TAG, List.of())
                 .chain(selected -> selected.unlessCached(() -> describe(selected)
                         .map(tags -> tags.get(0))
                         .invoke(tag -> selected.nameCommit(tag.commitSha()))

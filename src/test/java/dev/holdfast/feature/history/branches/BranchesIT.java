@@ -101,7 +101,7 @@ class BranchesIT {
                             "behind",
                             equalTo(0));
         }
-        repo.get("/branches/a/b%3Bc+d%252F&e").statusCode(200).body("name", equalTo(names.get(0)));
+        repo.get("/branches/a/b;c+d%252F&e").statusCode(200).body("name", equalTo(names.get(0)));
         repo.get("/branches/main").body("sha", equalTo(root), "ahead", nullValue(), "behind", nullValue());
         assertThat(made.column("name", "/branches?prefix=a&limit=1")).isEqualTo(names);
         assertThat(made.column("name", "/branches?prefix=a/&limit=1&sort=latest"))
