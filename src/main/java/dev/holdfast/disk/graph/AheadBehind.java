@@ -25,8 +25,7 @@ public final class AheadBehind {
     private final int baseMark;
     private final int[] ahead;
     private final int[] behind;
-    private final PriorityQueue<Queued> queue =
-            new PriorityQueue<>((one, other) -> Long.compare(other.rank, one.rank));
+    private final PriorityQueue<Queued> queue = new PriorityQueue<>((one, other) -> Long.compare(other.rank, one.rank));
     private final Map<Integer, Queued> byCommit = new HashMap<>();
     private int lackingMarks;
     private int longestQueue;

@@ -54,7 +54,11 @@ public class BranchesResource {
     @Operation(operationId = "getBranch", summary = "Read a branch")
     public Uni<RestResponse<BranchView>> get(
             @BeanParam ReadRequest request,
-            @Parameter(description = RefQuery.NAME, extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true)) @RestPath String name,
+            @Parameter(
+                            description = RefQuery.NAME,
+                            extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true))
+                    @RestPath
+                    String name,
             @Parameter(description = COMPARE_TO) @RestQuery("compare_to") @Nullable String compareTo) {
         return selector.one(request, RefKind.BRANCH, base(compareTo))
                 .invoke(selected -> selected.nameCommit(selected.refs().get(0).sha()))

@@ -50,7 +50,12 @@ public class TagsResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getTag", summary = "Read a tag")
     public Uni<RestResponse<TagView>> get(
-            @BeanParam ReadRequest request, @Parameter(description = RefQuery.NAME, extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true)) @RestPath String name) {
+            @BeanParam ReadRequest request,
+            @Parameter(
+                            description = RefQuery.NAME,
+                            extensions = @Extension(name = "x-multi-segment", value = "true", parseValue = true))
+                    @RestPath
+                    String name) {
         return selector.one(request, RefKind.TAG, List.of())
                 .chain(selected -> selected.unlessCached(() -> describe(selected)
                         .map(tags -> tags.get(0))
