@@ -128,7 +128,7 @@ public record CommitView(
             return local.getYear() > LAST_YEAR ? time.atOffset(ZoneOffset.UTC) : local;
         }
 
-        private Signature withinLimits() {
+        public Signature withinLimits() {
             return new Signature(truncate(name, MAX_NAME), truncate(email, MAX_NAME), date);
         }
     }
@@ -138,6 +138,7 @@ public record CommitView(
     }
 
     public static CommitView of(RevCommit commit) {
+<<<<<<< HEAD
         return parse(commit, commit.getRawBuffer());
     }
 
@@ -166,6 +167,13 @@ public record CommitView(
         Optional<String> signature = signed.map(parts -> new String(parts.signature(), UTF_8));
         boolean truncated = parents.size() > MAX_PARENTS
                 || text.isCut()
+=======
+        Signature author = Signature.of(commit::getAuthorIdent);
+        Signature committer = Signature.of(commit::getCommitterIdent);
+        String message = commit.getFullMessage();
+        String shown = truncateMessage(message);
+        boolean truncated = commit.getParentCount() > MAX_PARENTS
+>>>>>>> refs
                 || shown.length() < message.length()
                 || !author.withinLimits().equals(author)
                 || !committer.withinLimits().equals(committer)
@@ -192,6 +200,11 @@ public record CommitView(
             value = RawParseUtils.match(commit, RawParseUtils.nextLF(commit, value), PARENT);
         }
         return parents;
+    }
+
+    /** As much of a commit's or a tag's message as the API shows. */
+    public static String truncateMessage(String message) {
+        return truncate(message, MAX_MESSAGE);
     }
 
     private static String truncate(String text, int codePoints) {
