@@ -3,7 +3,6 @@ package dev.holdfast.disk.graph;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.limits.MemoryClaim;
-import io.netty.util.collection.IntObjectHashMap;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -28,7 +27,9 @@ public final class History {
     /** A node with its parents and its slots in the tables, and a few words for the marks of the walk that asked for it. */
     private static final int BYTES_PER_NODE = 128;
 
-    /** The limit is run, and memory is claimed, once in this many steps. */
+    private static final int BYTES_PER_ID = 32;
+
+    /** The limit is run once in this many steps, and memory is claimed for this many nodes at a time. */
     private static final int BATCH = 256;
 
     /**
@@ -37,6 +38,7 @@ public final class History {
      */
     private static final int MAX_NEW_FILTERS = 2000;
 
+    private static final int PAGE = 128;
     private static final int OUTSIDE_GRAPH = -1;
 
     private final ObjectReader reader;
@@ -45,8 +47,11 @@ public final class History {
     private final MemoryClaim memory;
     private final Runnable limit;
     private final List<Node> nodes = new ArrayList<>();
-    private final IntObjectHashMap<Node> byPosition = new IntObjectHashMap<>();
     private final Map<ObjectId, Node> outsideGraph = new HashMap<>();
+
+    /** For each position in the graph, the commit's number plus 1, or 0. A page is made when needed, so a short walk pays for few. */
+    private final int[][] numberPages;
+
     private int steps;
     private long unclaimed;
     private int newFilters;
@@ -61,6 +66,9 @@ public final class History {
         int @Nullable [] parents;
         long date;
         int level;
+
+        @Nullable
+        ObjectId tree;
 
         @Nullable
         ParsedCommit parsed;
@@ -84,6 +92,7 @@ public final class History {
         this.cache = cache;
         this.memory = memory;
         this.limit = limit;
+        this.numberPages = new int[graph.map(StoredGraph::size).orElse(0) / PAGE + 1][];
     }
 
     /** The number of a commit that is in the replica. */
@@ -101,9 +110,13 @@ public final class History {
 
     public ObjectId tree(int commit) throws IOException {
         Node node = nodes.get(commit);
-        return node.position == OUTSIDE_GRAPH
-                ? parsed(node).tree()
-                : graph().data(node.position).getTree();
+        if (node.tree == null) {
+            claim(BYTES_PER_ID);
+            node.tree = node.position == OUTSIDE_GRAPH
+                    ? parsed(node).tree()
+                    : graph().data(node.position).getTree();
+        }
+        return node.tree;
     }
 
     /** The caller must not change the array. */
@@ -236,12 +249,16 @@ public final class History {
     }
 
     private int numberAt(int position) {
-        Node node = byPosition.get(position);
-        if (node == null) {
-            node = add(position, null);
-            byPosition.put(position, node);
+        int[] page = numberPages[position / PAGE];
+        if (page == null) {
+            claim((long) Integer.BYTES * PAGE);
+            page = new int[PAGE];
+            numberPages[position / PAGE] = page;
         }
-        return node.number;
+        if (page[position % PAGE] == 0) {
+            page[position % PAGE] = add(position, null).number + 1;
+        }
+        return page[position % PAGE] - 1;
     }
 
     private Node add(int position, @Nullable ObjectId id) {

@@ -62,12 +62,16 @@ public final class StoredGraph {
     }
 
     public Stream<ObjectId> ids() {
-        return IntStream.range(0, filterEnds.length).mapToObj(this::id);
+        return IntStream.range(0, size()).mapToObj(this::id);
     }
 
     /** Negative if the graph does not have the commit. */
     public int position(AnyObjectId id) {
         return commits.findGraphPosition(id);
+    }
+
+    int size() {
+        return filterEnds.length;
     }
 
     ObjectId id(int position) {
