@@ -34,7 +34,7 @@ public final class HashedPath {
         }
         for (int hash : hashes) {
             int bit = Integer.remainderUnsigned(hash, bits);
-            if ((filters[from + bit / Byte.SIZE] & 1 << bit % Byte.SIZE) == 0) {
+            if ((filters[from + bit / Byte.SIZE] & (1 << (bit % Byte.SIZE))) == 0) {
                 return false;
             }
         }
