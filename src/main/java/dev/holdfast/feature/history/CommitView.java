@@ -138,7 +138,6 @@ public record CommitView(
     }
 
     public static CommitView of(RevCommit commit) {
-<<<<<<< HEAD
         return parse(commit, commit.getRawBuffer());
     }
 
@@ -167,13 +166,6 @@ public record CommitView(
         Optional<String> signature = signed.map(parts -> new String(parts.signature(), UTF_8));
         boolean truncated = parents.size() > MAX_PARENTS
                 || text.isCut()
-=======
-        Signature author = Signature.of(commit::getAuthorIdent);
-        Signature committer = Signature.of(commit::getCommitterIdent);
-        String message = commit.getFullMessage();
-        String shown = truncateMessage(message);
-        boolean truncated = commit.getParentCount() > MAX_PARENTS
->>>>>>> refs
                 || shown.length() < message.length()
                 || !author.withinLimits().equals(author)
                 || !committer.withinLimits().equals(committer)
