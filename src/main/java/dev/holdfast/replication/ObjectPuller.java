@@ -8,6 +8,8 @@ import static dev.holdfast.platform.async.Unis.when;
 import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -27,16 +29,22 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.io.InputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PushbackInputStream;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
 @Singleton
@@ -47,7 +55,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     private static final int WANTS_PER_PACK = 50_000;
 
     private final RateLimitedLog log = new RateLimitedLog(ObjectPuller.class);
-    private final SingleFlight<Pull, Integer> pulls = new SingleFlight<>();
+    private final SingleFlight<Pull, Boolean> pulls = new SingleFlight<>();
     private final ClusterStorage storages;
     private final Membership membership;
     private final Quarantine quarantine;
@@ -60,17 +68,58 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         this.localReplicas = localReplicas;
     }
 
-    /** Asks a replica for a pack of those {@code wants} that it has. The replica does not converge first. */
+    /**
+     * Asks a replica for an {@link OutgoingPack} of those {@code wants} that it has. The replica does not converge first. If the pack has
+     * several parts, four bytes precede it, with the number of objects in each.
+     *
+     * @param maxPartObjects null if the receiver reads every pack as a whole, and so must be sent nothing but the pack
+     */
     @Storage.WireName("SendPack")
-    public record SendPack(ReplicaTarget target, List<Sha> wants, List<Sha> haves) implements Storage.Transfer {}
+    public record SendPack(
+            ReplicaTarget target,
+            List<Sha> wants,
+            List<Sha> haves,
+            @Nullable Integer maxPartObjects) implements Storage.Transfer {}
 
     private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
-        LocalReplicas.StreamWork send =
-                (replica, in, out) -> replica.objects().send(transfer.wants(), transfer.haves(), out);
-        return localReplicas.openForPeer(transfer.target(), input, send);
+        return localReplicas.openForPeer(transfer.target(), input, (replica, in, out) -> send(transfer, replica, out));
+    }
+
+    private static void send(SendPack transfer, OpenReplica replica, OutputStream out) throws IOException {
+        Integer maxPartObjects = transfer.maxPartObjects();
+        OutgoingPack pack = new OutgoingPack(
+                replica.objects(),
+                transfer.wants().stream().map(Sha::objectId).toList(),
+                transfer.haves(),
+                Objects.requireNonNullElse(maxPartObjects, Integer.MAX_VALUE));
+        if (maxPartObjects != null && pack.partObjects().isPresent()) {
+            new DataOutputStream(out).writeInt(pack.partObjects().getAsInt());
+        }
+        pack.write(out);
+    }
+
+    private boolean receive(Multi<Buffer> pack, OpenReplica replica) throws IOException {
+        try (PushbackInputStream in =
+                new PushbackInputStream(new SubscribingInputStream(pack, PATIENCE), Integer.BYTES)) {
+            quarantine.admitCopy(replica, in, PackOrigin.REPLICA, readPartObjects(in));
+            // A source can fail after it has sent a whole pack.
+            in.transferTo(OutputStream.nullOutputStream());
+            return true;
+        }
+    }
+
+    /** Leaves the stream at the first byte of the pack. Whatever is not a size that was asked for is left for the pack's parser. */
+    private static OptionalInt readPartObjects(PushbackInputStream in) throws IOException {
+        byte[] start = in.readNBytes(Integer.BYTES);
+        int objects = start.length == Integer.BYTES ? ByteBuffer.wrap(start).getInt() : 0;
+        if (objects > 0 && objects <= OutgoingPack.largestPart()) {
+            return OptionalInt.of(objects);
+        }
+        in.unread(start);
+        return OptionalInt.empty();
     }
 
     /**
@@ -168,7 +217,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         return lacking(into, wants).chain(lacking -> Loops.each(Loops.chunks(lacking, WANTS_PER_PACK), pullOnce));
     }
 
-    private Uni<Integer> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
+    private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
         return localReplicas
                 .call(into, replica -> replica.objects().haves())
                 .chain(haves -> pull(node, source, into, wants, haves)
@@ -177,19 +226,12 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                         .recoverWithUni(() -> pull(node, source, into, wants, List.of())));
     }
 
-    private Uni<Integer> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {
-        Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves))
+    private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {
+        Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves, OutgoingPack.largestPart()))
                 .onFailure()
                 .transform(failure -> blameSource(node, failure));
         return localReplicas
-                .transfer(into, replica -> {
-                    try (InputStream in = new SubscribingInputStream(pack, PATIENCE)) {
-                        int objects = quarantine.admit(replica, in, PackOrigin.REPLICA);
-                        // A source can fail after it has sent a whole pack.
-                        in.transferTo(OutputStream.nullOutputStream());
-                        return objects;
-                    }
-                })
+                .transfer(into, replica -> receive(pack, replica))
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .transform(failure -> blameSource(node, failure));
     }

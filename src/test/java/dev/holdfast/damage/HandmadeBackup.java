@@ -12,7 +12,7 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.Repository;
 
-/** A backup file as docs/backup.md describes it, of a history that no node would have accepted. */
+/** A backup file as docs/backup.md describes it, of a history that today's push and adoption may refuse. */
 final class HandmadeBackup {
     private HandmadeBackup() {}
 
@@ -23,6 +23,14 @@ final class HandmadeBackup {
         String manifest = "holdfast-backup\t1\nhead\tmain\tchosen\nref\t%s\trefs/heads/main\nlisting\t%s\n"
                 .formatted(tip, DigestUtils.sha256Hex(listing));
         String manifestId = git.pipe(manifest.getBytes(UTF_8), "hash-object", "-w", "--stdin");
+
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        file.write(("# v2 git bundle\n" + manifestId + " HOLDFAST_BACKUP\n" + listing + "\n").getBytes(UTF_8));
+        file.write(packOf(git));
+        return file.toByteArray();
+    }
+
+    static byte[] packOf(Git git) throws IOException {
         HandmadePack pack = new HandmadePack();
         try (Repository repository =
                 new FileRepository(git.directory().resolve(".git").toFile())) {
@@ -33,10 +41,6 @@ final class HandmadeBackup {
                 pack.whole(object.getType(), object.getSize(), object.getBytes());
             }
         }
-
-        ByteArrayOutputStream file = new ByteArrayOutputStream();
-        file.write(("# v2 git bundle\n" + manifestId + " HOLDFAST_BACKUP\n" + listing + "\n").getBytes(UTF_8));
-        file.write(pack.bytes());
-        return file.toByteArray();
+        return pack.bytes();
     }
 }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 
+import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
@@ -70,18 +71,19 @@ class ObjectChecksIT {
 
     @ParameterizedTest
     @CsvSource({"100644, ''", "170000, unknown-mode", "10064x, no-mode"})
-    void aTreeThatCannotBeParsedIsNeitherAdoptedNorRestored(String mode, String name) throws IOException {
-        commitTreeWithEntries("100644", "harmless");
-        Backups.offer(node, HandmadeBackup.of(git), "").statusCode(201);
-
-        commitTreeWithEntries(mode, name);
-
-        assertNeitherAdoptedNorRestored();
+    void aStoredTreeThatCannotBeParsedIsBackedUpRestoredAndCopied(String mode, String name) throws IOException {
+        assertOnlyNewHistoryIsRefused(commitTreeWithEntries(mode, name));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"bush %s\n\nText\n", "tree %s \n\nText\n", "tree %s\n", "tree %s\nparrot\n\nText\n"})
-    void aCommitThatCannotBeParsedIsNeitherAdoptedNorRestored(String text) throws IOException {
+    void aStoredCommitThatCannotBeParsedIsBackedUpRestoredAndCopied(String text) throws IOException {
+        assertOnlyNewHistoryIsRefused(setMain(text.formatted(git.pipe(new byte[0], "mktree"))));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tree short\n", "tree %s\nparent unreadable\n\nText\n"})
+    void aCommitWhoseLinksCannotBeReadIsNeitherAdoptedNorRestored(String text) throws IOException {
         setMain(text.formatted(git.pipe(new byte[0], "mktree")));
 
         assertNeitherAdoptedNorRestored();
@@ -138,15 +140,36 @@ class ObjectChecksIT {
 
         Repo adopted = new Repo(
                 node, offerForAdoption().statusCode(201).extract().jsonPath().getLong("id"));
-        Repo restored = Backups.restore(node, Backups.take(adopted));
-        Repo fork = Repo.create(node);
-        Map<String, String> update = Map.of("name", "refs/heads/main", "new_sha", commit);
-        fork.post("/ref-transactions", Map.of("updates", List.of(update), "from_repository_id", restored.id()))
-                .statusCode(200);
+        Repo fork = copyToFork(Backups.restore(node, Backups.take(adopted)), commit);
 
         fork.prune(0);
         fork.verify();
         assertThat(fork.canFetch(commit)).isTrue();
+    }
+
+    /** Version 0.1.0 adopted any object whose links can be read. The handmade file is its backup of such a repository. */
+    private void assertOnlyNewHistoryIsRefused(String commit) throws IOException {
+        assertThat(GitExchange.push(Repo.create(node), "refs/heads/main", commit)
+                        .send(HandmadeBackup.packOf(git))
+                        .answer())
+                .contains("The pack is refused");
+        Api.invalid(offerForAdoption(), "replica_path").body("detail", containsString("refs/heads/main"));
+
+        byte[] backup = Backups.take(Backups.restore(node, HandmadeBackup.of(git)));
+        Repo fork = copyToFork(Backups.restore(node, backup), commit);
+
+        fork.verify();
+        assertThat(fork.refs()).isEqualTo(Map.of("refs/heads/main", commit));
+        backup[backup.length - 30] ^= 1;
+        Api.invalid(Backups.offer(node, backup, ""), "body");
+    }
+
+    private static Repo copyToFork(Repo source, String commit) {
+        Repo fork = Repo.create(node);
+        Map<String, String> update = Map.of("name", "refs/heads/main", "new_sha", commit);
+        fork.post("/ref-transactions", Map.of("updates", List.of(update), "from_repository_id", source.id()))
+                .statusCode(200);
+        return fork;
     }
 
     private void assertNeitherAdoptedNorRestored() throws IOException {

@@ -32,7 +32,7 @@ public final class PackFormat {
                 .array());
     }
 
-    static boolean isHeader(ByteBuffer bytes, int entries) {
+    public static boolean isHeader(ByteBuffer bytes, int entries) {
         int version = bytes.getInt(4);
         return bytes.slice(0, 4).equals(ByteBuffer.wrap(Constants.PACK_SIGNATURE))
                 && (version == VERSION || version == VERSION + 1)

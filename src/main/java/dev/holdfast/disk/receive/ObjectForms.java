@@ -9,9 +9,10 @@ import org.eclipse.jgit.util.RawParseUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two standards that an object's form is checked against. A push brings new history, which must be <i>well-formed</i>. A restore or an
- * adoption is an administrator's act, and brings history that was accepted before and cannot be changed. Such history need only be
- * <i>parseable</i>. The checkers are not thread-safe.
+ * The two standards that an object's form is checked against. A push brings new history, which must be <i>well-formed</i>. An adoption is
+ * an administrator's act, and brings history that was accepted elsewhere and cannot be changed. Such history need only be
+ * <i>parseable</i>. History that Holdfast has stored is held to neither standard when it is copied or restored: only its links must be
+ * readable. The checkers are not thread-safe.
  */
 public final class ObjectForms {
     /** The errors that keep Git from reading an object. JGit also always refuses a tree that is cut short or has an unknown mode. */

@@ -4,16 +4,19 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.IncomingPack;
 import dev.holdfast.disk.pack.LinkCollector;
 import dev.holdfast.disk.pack.PackBuffer;
 import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -31,6 +34,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
@@ -46,7 +50,8 @@ import org.eclipse.jgit.lib.ObjectReader;
  *   <li>Under the replica's lock, check again that those objects are stored, since pruning may have run. Then install the pack.
  * </ol>
  *
- * A refused pack leaves nothing behind.
+ * A refused pack leaves nothing behind. A pack that was written in parts takes these steps once for each part, so a refusal or a crash may
+ * leave its first parts. They have their complete history, and nothing refers to them.
  */
 @Singleton
 public class Quarantine {
@@ -66,35 +71,21 @@ public class Quarantine {
 
     /** Blocks until the pack is synced, and returns the number of its objects. A bad pack fails with {@code invalid_argument}. */
     public int admit(OpenReplica replica, InputStream pack, PackOrigin origin) throws IOException {
-        disk.requireRoom();
-        ObjectStore store = replica.objects();
-
-        store.packs().requireUndamaged();
-        try (PackFiles.TemporaryPack arrival = store.packs().files().arrival();
-                PackLimits limits = resources.limits(origin)) {
-            Path target = arrival.pack();
-            try (IncomingPack incoming = receive(store, pack, PackFiles.part(target, PackFiles.PACK), origin, limits)) {
-                DangerCheck dangers = new DangerCheck(store, limits);
-                if (origin == PackOrigin.CLIENT) {
-                    incoming.onTree(dangers::collectSuspects);
-                }
-                List<TypedObjectSet.Link> external = parse(incoming, origin);
-                if (incoming.getObjectCount() > 0) {
-                    incoming.seal();
-                    disk.write(PackFiles.part(target, PackFiles.INDEX), incoming.scan()::writeIndex);
-                    // Learning an object's type can mean building a large file, so it is done before taking the lock.
-                    requirePresent(store, external);
-                    requireTypes(store, external);
-                    dangers.find(target, external).ifPresent(danger -> {
-                        throw refused(danger);
-                    });
-                    replica.lock().runPatiently(() -> {
-                        requirePresent(store, external);
-                        store.install(target, external);
-                    });
-                    resources.noteChanged(store.id());
-                }
-                return incoming.getObjectCount();
+        ObjectStore store = requireWritable(replica);
+        long maxBytes = origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE;
+        try (PackFiles.TemporaryPack arrival = store.packs().files().arrival()) {
+            Path file = PackFiles.part(arrival.pack(), PackFiles.PACK);
+            if (origin == PackOrigin.REPLICA) {
+                spool(pack, file);
+                return admitSpooled(replica, arrival.pack(), origin);
+            }
+            try (PackLimits limits = resources.limits(origin);
+                    IncomingPack incoming = new IncomingPack(
+                            store::unmeteredReader,
+                            limited(pack, maxBytes),
+                            PackBuffer.create(file, disk::sparingReserve),
+                            limits)) {
+                return checkAndInstall(replica, incoming, arrival.pack(), origin, limits);
             }
         } catch (IOException e) {
             disk.rethrowIfFull(e);
@@ -103,26 +94,101 @@ public class Quarantine {
     }
 
     /**
+     * As {@link #admit}, for an {@link OutgoingPack}.
+     *
+     * @param partObjects the number of objects in each part, or empty if the pack is a single part
+     */
+    public void admitCopy(OpenReplica replica, InputStream pack, PackOrigin origin, OptionalInt partObjects)
+            throws IOException {
+        if (partObjects.isEmpty()) {
+            admit(replica, pack, origin);
+            return;
+        }
+        ObjectStore store = requireWritable(replica);
+        try (ScratchDirectory work = store.packs().files().scratch()) {
+            List<Path> parts = spoolParts(pack, partObjects.getAsInt(), work.directory());
+            store.withoutNewRepacks(() -> {
+                for (Path part : parts) {
+                    admitSpooled(replica, part, origin);
+                }
+            });
+        } catch (IOException e) {
+            disk.rethrowIfFull(e);
+            throw e;
+        }
+    }
+
+    private ObjectStore requireWritable(OpenReplica replica) throws IOException {
+        disk.requireRoom();
+        replica.objects().packs().requireUndamaged();
+        return replica.objects();
+    }
+
+    /**
      * A replica's pack is written to disk completely before memory is claimed for parsing it. The sender holds its own claim until then,
      * and may be this very node, or a node that is copying from this one. Claiming earlier could leave each waiting for the other.
      */
-    private IncomingPack receive(ObjectStore store, InputStream pack, Path file, PackOrigin origin, PackLimits limits)
-            throws IOException {
-        if (origin != PackOrigin.REPLICA) {
-            InputStream limited = limited(pack, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
-            return new IncomingPack(
-                    store::unmeteredReader, limited, PackBuffer.create(file, disk::sparingReserve), limits);
+    private int admitSpooled(OpenReplica replica, Path pack, PackOrigin origin) throws IOException {
+        Path file = PackFiles.part(pack, PackFiles.PACK);
+        try (PackLimits limits = resources.limits(origin);
+                IncomingPack incoming = IncomingPack.spooled(
+                        replica.objects()::unmeteredReader,
+                        FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE),
+                        limits)) {
+            limits.waitForMemory();
+            return checkAndInstall(replica, incoming, pack, origin, limits);
         }
-        spool(pack, file);
-        limits.waitForMemory();
-        FileChannel spooled = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE);
-        return IncomingPack.spooled(store::unmeteredReader, spooled, limits);
+    }
+
+    private int checkAndInstall(
+            OpenReplica replica, IncomingPack incoming, Path target, PackOrigin origin, PackLimits limits)
+            throws IOException {
+        ObjectStore store = replica.objects();
+        DangerCheck dangers = new DangerCheck(store, limits);
+        if (origin == PackOrigin.CLIENT) {
+            incoming.onTree(dangers::collectSuspects);
+        }
+        List<TypedObjectSet.Link> external = parse(incoming, origin);
+        if (incoming.getObjectCount() > 0) {
+            incoming.seal();
+            disk.write(PackFiles.part(target, PackFiles.INDEX), incoming.scan()::writeIndex);
+            // Learning an object's type can mean building a large file, so it is done before taking the lock.
+            requirePresent(store, external);
+            requireTypes(store, external);
+            dangers.find(target, external).ifPresent(danger -> {
+                throw refused(danger);
+            });
+            replica.lock().runPatiently(() -> {
+                requirePresent(store, external);
+                store.install(target, external);
+            });
+            resources.noteChanged(store.id());
+        }
+        return incoming.getObjectCount();
+    }
+
+    private List<Path> spoolParts(InputStream pack, int partObjects, Path directory) throws IOException {
+        List<Path> parts = new ArrayList<>();
+        try (PackSplitter splitter = new PackSplitter(pack)) {
+            while (splitter.hasNext()) {
+                Path part = PackKind.INCOMING.newName(directory);
+                try (OutputStream out = create(PackFiles.part(part, PackFiles.PACK))) {
+                    splitter.writeNext(partObjects, out);
+                }
+                parts.add(part);
+            }
+            splitter.finish();
+        }
+        return parts;
+    }
+
+    private OutputStream create(Path file) throws IOException {
+        return new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK);
     }
 
     /** A pack that arrived whole is used even if its stream then fails. The caller meets that failure when it reads on. */
     private void spool(InputStream pack, Path file) throws IOException {
-        try (OutputStream out =
-                new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK)) {
+        try (OutputStream out = create(file)) {
             pack.transferTo(out);
         } catch (Problem failure) {
             try (FileChannel arrived = FileChannel.open(file)) {
@@ -136,13 +202,8 @@ public class Quarantine {
     /** Parses the pack, and returns the objects that it refers to but does not hold. */
     private List<TypedObjectSet.Link> parse(IncomingPack parser, PackOrigin origin) {
         TypedObjectSet links = new TypedObjectSet();
-        parser.setObjectChecker(new LinkCollector(
-                links,
-                switch (origin) {
-                    case CLIENT -> ObjectForms.wellFormed();
-                    case BACKUP -> ObjectForms.parseable();
-                    case REPLICA -> null;
-                }));
+        parser.setObjectChecker(
+                new LinkCollector(links, origin == PackOrigin.CLIENT ? ObjectForms.wellFormed() : null));
         try {
             parser.read();
             TypedObjectSet inPack = new TypedObjectSet();
@@ -196,7 +257,7 @@ public class Quarantine {
         }
     }
 
-    private static Problem refused(String why) {
+    static Problem refused(String why) {
         return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
     }
 

@@ -3,9 +3,9 @@ package dev.holdfast.disk.replica;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.Damage;
-import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackList;
@@ -19,10 +19,8 @@ import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,15 +32,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.errors.MissingObjectException;
-import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.lib.AnyObjectId;
-import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.Ref;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A replica's objects. Every method may block. Thread-safe.
@@ -60,14 +56,12 @@ public final class ObjectStore {
     private final PackResources resources;
     private final RefStore refs;
     private final ReplicaLock lock;
+    private final RepackGate repacks;
     private final RetiredPacks retired = new RetiredPacks();
     private final Map<Thread, WorkContext> contexts = new ConcurrentHashMap<>();
 
     /** The packs that a repack has moved aside, and may yet put back. Written only under the lock. */
     private volatile List<StoredPack> packsAside = List.of();
-
-    /** The objects that packs installed during a repack depend on. Null unless a repack runs. The lock guards the list. */
-    private volatile @Nullable List<ObjectId> lateDependencies;
 
     private volatile boolean closed;
 
@@ -78,6 +72,7 @@ public final class ObjectStore {
         this.resources = resources;
         this.refs = refs;
         this.lock = lock;
+        this.repacks = new RepackGate(id);
     }
 
     /** The retired packs that one thread's {@link #work} can still read, and the memory that the work has claimed. */
@@ -121,29 +116,6 @@ public final class ObjectStore {
         return present(someTargets(refs.asFound())).stream().map(Sha::of).toList();
     }
 
-    /** Packs the {@code wants} that are here, down to the {@code haves}. Fails after the pack if damage may be hiding the others. */
-    public void send(Collection<Sha> wants, Collection<Sha> haves, OutputStream out) throws IOException {
-        sendObjects(wants.stream().map(Sha::objectId).toList(), haves, out);
-    }
-
-    /** As {@link #send}, for a caller with so many wants that it keeps them as {@link ObjectId}s, which take a third of the memory. */
-    public void sendObjects(Collection<ObjectId> wants, Collection<Sha> haves, OutputStream out) throws IOException {
-        try (ObjectReader reader = reader();
-                PackWriter writer = new PackWriter(JGitSetup.packing(), reader)) {
-            Set<ObjectId> wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
-            writer.setUseBitmaps(true);
-            writer.setUseCachedPacks(true);
-            // The reader already checks what is copied. A validating writer would never copy a pack whole.
-            writer.setReuseValidatingObjects(false);
-            writer.setIndexDisabled(true);
-            writer.preparePack(NullProgressMonitor.INSTANCE, wanted, present(haves));
-            writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out);
-            if (wanted.size() < wants.size()) {
-                packs.requireIndexes();
-            }
-        }
-    }
-
     /** Waits briefly for a damaged index that is being rebuilt, and then fails with {@code unavailable}. */
     public void loadIndexes() throws IOException {
         packs.loadIndexes();
@@ -156,7 +128,25 @@ public final class ObjectStore {
 
     /** Returns a {@link MeteredReader}. It can still read what has been pruned since this thread's {@link #work} began. */
     public ObjectReader reader() {
+        return meteredReader();
+    }
+
+    MeteredReader meteredReader() {
         return new MeteredReader(this, context().view(), memory());
+    }
+
+    /** The indexes of all packs that this thread's {@link #work} can read. A pack that is too damaged to be indexed is left out. */
+    List<CheckedIndex> readableIndexes() throws IOException {
+        List<StoredPack> readable = new ArrayList<>();
+        runLocked(() -> {
+            readable.addAll(packs.all());
+            context().view().batches().forEach(batch -> readable.addAll(batch.packs()));
+        });
+        List<CheckedIndex> indexes = new ArrayList<>();
+        for (StoredPack pack : readable) {
+            pack.index().ifPresent(indexes::add);
+        }
+        return indexes;
     }
 
     /** As {@link #reader}, for work that keeps nothing of what it reads, or that has claimed its memory beforehand. */
@@ -208,10 +198,7 @@ public final class ObjectStore {
     public void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
         runLocked(() -> {
             // The dependencies are recorded first, since the pack may be in place even if its installation fails.
-            List<ObjectId> dependencies = lateDependencies;
-            if (dependencies != null) {
-                dependencies.addAll(dependsOn);
-            }
+            repacks.recordDependencies(dependsOn);
             packs.install(pack);
         });
     }
@@ -232,19 +219,22 @@ public final class ObjectStore {
         }
     }
 
+    /**
+     * Runs the installation of a copy's parts. No ref reaches the first parts, and the later ones need them. So no repack may begin
+     * meanwhile. A repack that is already running does no harm, since it keeps the packs that arrive.
+     */
+    public void withoutNewRepacks(IORunnable installation) throws IOException {
+        repacks.withoutNewRepacks(installation);
+    }
+
     /** Returns a list that collects the dependencies of each pack installed until {@link #endRepack}. The caller holds the lock. */
     public List<ObjectId> beginRepack() throws IOException {
         requireOpen();
-        if (lateDependencies != null) {
-            throw Cause.CONTENDED.because("Housekeeping is already running on a replica of repository " + id + ".");
-        }
-        List<ObjectId> dependencies = new ArrayList<>();
-        lateDependencies = dependencies;
-        return dependencies;
+        return repacks.beginRepack();
     }
 
     public void endRepack() {
-        lateDependencies = null;
+        repacks.endRepack();
     }
 
     /**

@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.Constants;
@@ -24,17 +26,26 @@ import org.jspecify.annotations.Nullable;
  * The format of a backup, which is a plain Git bundle. The first entry in the bundle's list of refs is {@code HOLDFAST_BACKUP}, and points
  * at the {@link BackupManifest}. That name is not below {@code refs/}, so Git clones everything else. Every byte is checked: the pack by
  * its own checksum, the manifest by its ID, and the rest of the list by a digest in the manifest.
+ *
+ * <p>If the pack was written in several parts, the name of one more entry gives the number of objects in each.
  */
 final class BackupFile {
     private static final String SIGNATURE = "# v2 git bundle";
     private static final String MANIFEST = " HOLDFAST_BACKUP";
     private static final Pattern MANIFEST_ENTRY = Pattern.compile("[0-9a-f]{40}" + MANIFEST);
+    private static final String PARTS = " HOLDFAST_PARTS_OF_";
+    private static final Pattern PARTS_ENTRY = Pattern.compile("[0-9a-f]{40}" + PARTS + "([1-9][0-9]{3,8})");
     private static final int MAX_LINE_BYTES = 4096;
 
     private BackupFile() {}
 
-    /** What precedes the pack: the manifest's ID, and the digest of the list of refs. */
-    record Header(ObjectId manifest, String listingDigest) {}
+    /** What precedes the pack: the manifest's ID, the digest of the list of refs, and the size of the pack's parts if it has several. */
+    record Header(ObjectId manifest, String listingDigest, OptionalInt partObjects) {}
+
+    /** Only the entry's name matters, but Git requires it to point at some object of the pack. */
+    static void writePartsEntry(ObjectId anyObject, int partObjects, OutputStream listing) throws IOException {
+        listing.write((anyObject.name() + PARTS + partObjects + "\n").getBytes(UTF_8));
+    }
 
     static void writeHeader(Path manifest, Path listing, OutputStream out) throws IOException {
         try (InputStream in = Files.newInputStream(manifest);
@@ -56,10 +67,16 @@ final class BackupFile {
             throw refused("it has no manifest. To bring in a bundle that Git made, clone it and push with --mirror");
         }
         MessageDigest digest = DigestUtils.getSha256Digest();
+        OptionalInt partObjects = OptionalInt.empty();
         for (String line = requireLine(in); !line.isEmpty(); line = requireLine(in)) {
             digest.update((line + "\n").getBytes(UTF_8));
+            Matcher parts = PARTS_ENTRY.matcher(line);
+            if (parts.matches()) {
+                partObjects = OptionalInt.of(Integer.parseInt(parts.group(1)));
+            }
         }
-        return new Header(ObjectId.fromString(first.substring(0, Constants.OBJECT_ID_STRING_LENGTH)), hex(digest));
+        return new Header(
+                ObjectId.fromString(first.substring(0, Constants.OBJECT_ID_STRING_LENGTH)), hex(digest), partObjects);
     }
 
     /** Returns null at the end of the stream. */

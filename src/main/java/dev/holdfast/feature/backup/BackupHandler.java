@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
@@ -68,19 +69,21 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
             Repository repository =
                     snapshot.take(replica.stamp().id(), manifest).await().indefinitely();
             MessageDigest digest = DigestUtils.getSha256Digest();
-            List<ObjectId> tips;
+            OutgoingPack pack;
             try (OutputStream lines = new BufferedOutputStream(
                             new DigestOutputStream(disk.sparingReserve(Files.newOutputStream(listingFile)), digest));
                     ObjectReader reader = replica.objects().reader()) {
                 RefListWriter listing = new RefListWriter(replica, reader, repository, lines);
                 BackupManifest.visit(manifest, listing);
-                tips = listing.tips;
+                pack = new OutgoingPack(replica.objects(), listing.tips, List.of(), OutgoingPack.largestPart());
+                if (pack.partObjects().isPresent()) {
+                    BackupFile.writePartsEntry(
+                            listing.tips.get(0), pack.partObjects().getAsInt(), lines);
+                }
             }
             Files.writeString(manifest, BackupManifest.listing(BackupFile.hex(digest)), StandardOpenOption.APPEND);
             BackupFile.writeHeader(manifest, listingFile, out);
-            BackupPack pack = new BackupPack(out);
-            replica.objects().sendObjects(tips, List.of(), pack);
-            pack.finishWith(manifest);
+            pack.write(out, manifest);
         }
     }
 

@@ -42,7 +42,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
             throws IOException {
         try {
             BackupFile.Header header = BackupFile.readHeader(backup);
-            quarantine.admit(replica, backup, PackOrigin.BACKUP);
+            quarantine.admitCopy(replica, backup, PackOrigin.BACKUP, header.partObjects());
             if (backup.read() >= 0) {
                 throw BackupFile.refused("it goes on after its end");
             }
@@ -59,8 +59,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
             boolean fromInnerCheck = problem.code() == ErrorCode.INVALID_ARGUMENT
                     && !"body".equals(problem.fields().get("field"));
             throw fromInnerCheck
-                    ? BackupFile.refused("it is cut short, damaged, or holds an object that cannot be parsed ("
-                            + problem.detail() + ")")
+                    ? BackupFile.refused("it is cut short or damaged (" + problem.detail() + ")")
                     : problem;
         }
     }

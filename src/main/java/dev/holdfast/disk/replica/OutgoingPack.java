@@ -1,0 +1,160 @@
+package dev.holdfast.disk.replica;
+
+import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
+import org.apache.commons.io.function.IOSupplier;
+import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.NullProgressMonitor;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevWalk;
+
+/**
+ * The pack that a replica sends to another replica, to a fork or into a backup. It is one ordinary pack, but is written in <i>parts</i>,
+ * so that only one part's objects are in memory at a time. Each part but the last has the same number of objects. A part refers only to
+ * itself, to earlier parts and to what the receiver has, and holds the bases of its own deltas. So a receiver that knows the number can
+ * check and store one part at a time too.
+ *
+ * <p>Most copies are a single part, which JGit chooses, using bitmaps and stopping early at what the receiver has. If that proves too
+ * large, the parts are cut from an {@link ObjectOrder}. Every method may block. Not thread-safe.
+ */
+public final class OutgoingPack {
+    private final ObjectStore store;
+    private final int partObjects;
+    private final boolean lacksSomeWant;
+
+    /** Each part is made only when it is about to be written. */
+    private final List<IOSupplier<Part>> parts = new ArrayList<>();
+
+    private int objects;
+
+    /** The chosen objects of one part. Closing it gives their memory back. */
+    private record Part(MeteredReader reader, PackWriter writer) implements AutoCloseable {
+        static Part empty(ObjectStore store) {
+            MeteredReader reader = store.meteredReader();
+            PackWriter writer = new PackWriter(JGitSetup.packing(), reader);
+            writer.setUseBitmaps(true);
+            writer.setUseCachedPacks(true);
+            // The reader already checks what is copied. A validating writer would never copy a pack whole.
+            writer.setReuseValidatingObjects(false);
+            writer.setIndexDisabled(true);
+            return new Part(reader, writer);
+        }
+
+        @Override
+        public void close() {
+            writer.close();
+            reader.close();
+        }
+    }
+
+    /**
+     * Chooses the {@code wants} that are here, down to the {@code haves}. The pack must be written within the same work on the store.
+     *
+     * @param maxPartObjects the most objects that the receiver takes in one part
+     */
+    public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPartObjects)
+            throws IOException {
+        this.store = store;
+        this.partObjects = Math.min(largestPart(), maxPartObjects);
+        Set<ObjectId> wanted;
+        try (ObjectReader reader = store.unmeteredReader()) {
+            wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
+        }
+        this.lacksSomeWant = wanted.size() < wants.size();
+        Set<ObjectId> common = store.present(haves);
+        if (!planSinglePart(wanted, common)) {
+            planParts(ObjectOrder.of(store, wanted, common));
+        }
+    }
+
+    /** The most objects that this node puts into a part, or asks for in one. Writing or checking so many takes a tenth of the heap. */
+    public static int largestPart() {
+        return (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 2048);
+    }
+
+    /** The number of objects in each part, or empty if the pack is a single part. */
+    public OptionalInt partObjects() {
+        return parts.size() > 1 ? OptionalInt.of(partObjects) : OptionalInt.empty();
+    }
+
+    /**
+     * Fails after the pack if damage may be hiding the wants that were left out.
+     *
+     * @param extraBlobs files that end the pack, as blobs that the replica does not store
+     */
+    public void write(OutputStream out, Path... extraBlobs) throws IOException {
+        JoinedPack pack = new JoinedPack(out, objects + extraBlobs.length);
+        for (IOSupplier<Part> next : parts) {
+            try (Part part = next.get()) {
+                pack.append(part.writer());
+            }
+        }
+        for (Path blob : extraBlobs) {
+            pack.appendBlob(blob);
+        }
+        pack.finish();
+        if (lacksSomeWant) {
+            store.packs().requireIndexes();
+        }
+    }
+
+    /** Returns false if the objects do not fit in one part, or if JGit cannot parse one of them. */
+    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves) {
+        Part part = Part.empty(store);
+        try {
+            part.reader().limitToObjects(partObjects);
+            part.writer().preparePack(NullProgressMonitor.INSTANCE, wants, haves);
+            part.reader().liftLimit();
+            if (part.writer().getObjectCount() <= partObjects) {
+                objects = (int) part.writer().getObjectCount();
+                parts.add(() -> part);
+            }
+        } catch (Problem problem) {
+            if (problem.code() != ErrorCode.TOO_LARGE) {
+                throw problem;
+            }
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException unparseable) {
+            // If the cause is damage or a failing disk instead, the other walk meets it too.
+        } finally {
+            if (parts.isEmpty()) {
+                part.close();
+            }
+        }
+        return !parts.isEmpty();
+    }
+
+    private void planParts(ObjectOrder order) {
+        objects = order.size();
+        for (int next = 0; next < objects; next += partObjects) {
+            int first = next;
+            parts.add(() -> slice(order, first, Math.min(objects, first + partObjects)));
+        }
+    }
+
+    private Part slice(ObjectOrder order, int first, int end) throws IOException {
+        Part part = Part.empty(store);
+        try (RevWalk walk = new RevWalk(part.reader())) {
+            // Git reads a pack fastest if its newest objects come first.
+            for (int place = end - 1; place >= first; place--) {
+                part.writer().addObject(walk.lookupAny(order.id(place), order.type(place)));
+            }
+            return part;
+        } catch (IOException | RuntimeException e) {
+            part.close();
+            throw e;
+        }
+    }
+}
