@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.diff;
 
+import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -13,7 +14,6 @@ import java.util.List;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 import org.jspecify.annotations.Nullable;
 
@@ -22,23 +22,45 @@ import org.jspecify.annotations.Nullable;
  * not UTF-8. It also has no limit, and a few trees that repeat each other can hold billions of files.
  */
 final class ChangedFiles {
-    private static final int MAX_FILES = 10_000;
+    static final int MAX_FILES = 100_000;
 
     /** The limit on the total size of the paths and IDs that one scan compares. */
     private static final long MAX_COMPARED_BYTES = 64 << 20;
 
     private static final int MAX_PATH_BYTES = 4096;
 
+    /** A change without its path, with its places in the tables that find renames. */
+    private static final int BYTES_PER_CHANGE = 400;
+
     /** Old trees have arbitrary permissions. Git looks only at the owner's execute bit, so these bits are hidden from JGit. */
     private static final int EXECUTABLE_FOR_OTHERS = 0b001_001;
 
     private static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
 
-    private final ObjectReader reader;
+    private final ReadContext read;
+    private final ScopedClaim memory;
+    private final Wanted wanted;
     private final List<byte[]> pathFilter;
     private final Deque<Directory> toCompare = new ArrayDeque<>();
     private final List<FileChange> changes = new ArrayList<>();
     private long comparedBytes;
+    private int mostHeld;
+    private @Nullable String exceeded;
+
+    /** Which changes a scan collects, and how many it may find. */
+    record Wanted(TreePath path, boolean onlyDeleted, int maxFiles) {
+        static Wanted below(TreePath path, int maxFiles) {
+            return new Wanted(path, false, maxFiles);
+        }
+
+        static Wanted all() {
+            return below(new TreePath(""), MAX_FILES);
+        }
+
+        static Wanted deleted() {
+            return new Wanted(new TreePath(""), true, MAX_FILES);
+        }
+    }
 
     /** A tree entry without its name. */
     private record Entry(FileMode mode, ObjectId id) {
@@ -49,20 +71,35 @@ final class ChangedFiles {
 
     private record Directory(String prefix, int depth, Entry before, Entry after) {}
 
-    private ChangedFiles(ObjectReader reader, List<byte[]> pathFilter) {
-        this.reader = reader;
-        this.pathFilter = pathFilter;
+    private ChangedFiles(ReadContext read, ScopedClaim memory, Wanted wanted) {
+        this.read = read;
+        this.memory = memory;
+        this.wanted = wanted;
+        this.pathFilter = wanted.path().names();
     }
 
-    static List<FileChange> between(ObjectReader reader, @Nullable ObjectId from, ObjectId to, TreePath pathFilter)
+    /** Scans until it is done or has passed a limit. A null {@code from} stands for the empty tree. */
+    static ChangedFiles scan(ReadContext read, ScopedClaim memory, @Nullable ObjectId from, ObjectId to, Wanted wanted)
             throws IOException {
-        ChangedFiles scan = new ChangedFiles(reader, pathFilter.names());
+        ChangedFiles scan = new ChangedFiles(read, memory, wanted);
         scan.toCompare.push(new Directory(
                 "", 0, from == null ? ABSENT : new Entry(FileMode.TREE, from), new Entry(FileMode.TREE, to)));
-        while (!scan.toCompare.isEmpty()) {
+        while (scan.isWithinLimits() && !scan.toCompare.isEmpty()) {
             scan.compare(scan.toCompare.pop());
         }
-        return scan.changes;
+        return scan;
+    }
+
+    boolean isWithinLimits() {
+        return exceeded == null;
+    }
+
+    /** In no particular order. Fails with {@code too_large} if the scan passed a limit. */
+    List<FileChange> changes() {
+        if (exceeded != null) {
+            throw tooLarge(exceeded);
+        }
+        return changes;
     }
 
     static Problem tooLarge(String what) {
@@ -74,41 +111,50 @@ final class ChangedFiles {
     private void compare(Directory directory) throws IOException {
         CanonicalTreeParser before = open(directory.before());
         CanonicalTreeParser after = open(directory.after());
-        while (!before.eof() || !after.eof()) {
+        while (isWithinLimits() && !(before.eof() && after.eof())) {
             int order = before.eof() ? 1 : after.eof() ? -1 : before.pathCompare(after);
-            byte[] name = Trees.name(order <= 0 ? before : after);
-            visit(directory, name, order <= 0 ? take(before) : ABSENT, order >= 0 ? take(after) : ABSENT);
+            CanonicalTreeParser named = order <= 0 ? before : after;
+            comparedBytes += directory.prefix().length() + named.getNameLength() + Constants.OBJECT_ID_LENGTH;
+            if (comparedBytes > MAX_COMPARED_BYTES) {
+                exceeded = "touches too many directories";
+            } else if (order == 0 && before.idEqual(after) && before.getEntryRawMode() == after.getEntryRawMode()) {
+                before.next(1);
+                after.next(1);
+            } else {
+                byte[] name = Trees.name(named);
+                visit(directory, name, order <= 0 ? take(before) : ABSENT, order >= 0 ? take(after) : ABSENT);
+            }
         }
     }
 
     private void visit(Directory parent, byte[] name, Entry before, Entry after) {
-        int pathBytes = parent.prefix().length() + name.length;
-        comparedBytes += pathBytes + Constants.OBJECT_ID_LENGTH;
-        if (comparedBytes > MAX_COMPARED_BYTES) {
-            throw tooLarge("touches too many directories");
-        }
         int depth = parent.depth();
         if ((before.id().equals(after.id())
                         && before.mode().getBits() == after.mode().getBits())
-                || (depth < pathFilter.size() && !Arrays.equals(name, pathFilter.get(depth)))) {
+                || (depth < pathFilter.size() && !Arrays.equals(name, pathFilter.get(depth)))
+                || (wanted.onlyDeleted() && before.equals(ABSENT))) {
             return;
         }
-        if (pathBytes > MAX_PATH_BYTES) {
-            throw tooLarge("has a path of over " + MAX_PATH_BYTES + " bytes");
-        }
         String path = parent.prefix() + TreePath.of(name).octets();
-        if (before.mode().getObjectType() == Constants.OBJ_TREE || after.mode().getObjectType() == Constants.OBJ_TREE) {
+        if (path.length() > MAX_PATH_BYTES) {
+            exceeded = "has a path of over " + MAX_PATH_BYTES + " bytes";
+        } else if (before.mode().getObjectType() == Constants.OBJ_TREE
+                || after.mode().getObjectType() == Constants.OBJ_TREE) {
             toCompare.push(new Directory(path + "/", depth + 1, before, after));
-        } else if (depth + 1 >= pathFilter.size()) {
+        } else if (depth + 1 >= pathFilter.size() && (!wanted.onlyDeleted() || after.equals(ABSENT))) {
             changes.add(new FileChange(before.at(path), after.at(path)));
         }
-        if (changes.size() + toCompare.size() > MAX_FILES) {
-            throw tooLarge("changes over " + MAX_FILES + " files");
+        int held = changes.size() + toCompare.size();
+        if (held > wanted.maxFiles()) {
+            exceeded = "changes over " + wanted.maxFiles() + " files";
+        } else if (held > mostHeld) {
+            mostHeld = held;
+            memory.take(BYTES_PER_CHANGE + path.length());
         }
     }
 
     private CanonicalTreeParser open(Entry directory) throws IOException {
-        return directory.equals(ABSENT) ? new CanonicalTreeParser() : Trees.open(reader, directory.id());
+        return directory.equals(ABSENT) ? new CanonicalTreeParser() : Trees.open(read.reader(), directory.id());
     }
 
     private static Entry take(CanonicalTreeParser entries) {

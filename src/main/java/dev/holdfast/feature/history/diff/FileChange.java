@@ -1,5 +1,7 @@
 package dev.holdfast.feature.history.diff;
 
+import dev.holdfast.feature.history.TreePath;
+
 /**
  * One file of a diff. An added file is {@link FileVersion#ABSENT} before, and a deleted file is absent after.
  *
@@ -13,5 +15,30 @@ record FileChange(FileVersion before, FileVersion after, int similarity) {
     /** The path by which the diff is sorted. */
     String path() {
         return (after.exists() ? after : before).path();
+    }
+
+    boolean hasBothSides() {
+        return before.exists() && after.exists();
+    }
+
+    boolean isRename() {
+        return hasBothSides() && !before.path().equals(after.path());
+    }
+
+    boolean changesType() {
+        return hasBothSides() && before.type() != after.type();
+    }
+
+    boolean changesMode() {
+        return before.mode().getBits() != after.mode().getBits();
+    }
+
+    boolean changesContent() {
+        return !before.id().equals(after.id());
+    }
+
+    /** Whether either side is this file, or lies in this directory. */
+    boolean touches(TreePath path) {
+        return before.isAtOrBelow(path) || after.isAtOrBelow(path);
     }
 }

@@ -2,52 +2,41 @@ package dev.holdfast.feature.history.diff;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.feature.history.ReadContext;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.eclipse.jgit.diff.DiffEntry;
-import org.eclipse.jgit.diff.RawText;
-import org.eclipse.jgit.lib.ObjectReader;
 
-/**
- * Writes changes as {@code git diff --full-index} does, with one file in memory at a time. JGit formats only the hunks, because its file
- * headers differ from Git's.
- */
+/** Writes changes as {@code git diff --full-index} does, with one file in memory at a time. JGit's file headers differ from Git's. */
 final class PatchWriter {
     private static final long MAX_TOTAL_BYTES = 256 << 20;
 
-    /** How many times its own size a file takes in memory: as bytes, as lines, and in the tables that match the lines. */
-    private static final int PARSED_COPIES = 4;
+    /** A larger file is treated as binary, as Git does above {@code core.bigFileThreshold}. */
+    private static final int MAX_FILE_BYTES = 2 << 20;
 
     /** The characters that C has an escape for, and the letters of those escapes. */
     private static final String ESCAPED = "\007\b\t\n\013\f\r\"\\";
 
     private static final String ESCAPE_LETTERS = "abtnvfr\"\\";
 
-    private final ObjectReader reader;
-    private final MemoryClaim memory;
-    private final int context;
+    private final ReadContext read;
+    private final FileComparer files;
     private final OutputStream out;
-    private final LineDiff lines = new LineDiff();
 
-    PatchWriter(ObjectReader reader, MemoryClaim memory, int context, OutputStream out) {
-        this.memory = memory;
-        this.reader = reader;
-        this.context = context;
+    PatchWriter(ReadContext read, FileComparer files, OutputStream out) {
+        this.read = read;
+        this.files = files;
         this.out = out;
     }
 
     void write(List<FileChange> changes) throws IOException {
-        memory.take(PARSED_COPIES * largestPair(changes));
+        files.reserveFor(largestPair(changes));
         for (FileChange change : changes) {
-            FileVersion before = change.before();
-            FileVersion after = change.after();
-            if (before.exists() && after.exists() && before.type() != after.type()) {
-                writeFile(new FileChange(before, FileVersion.ABSENT));
-                writeFile(new FileChange(FileVersion.ABSENT, after));
+            if (change.changesType()) {
+                writeFile(new FileChange(change.before(), FileVersion.ABSENT));
+                writeFile(new FileChange(FileVersion.ABSENT, change.after()));
             } else {
                 writeFile(change);
             }
@@ -59,10 +48,10 @@ final class PatchWriter {
         long total = 0;
         long largest = 0;
         for (FileChange change : changes) {
-            if (!change.before().id().equals(change.after().id())) {
-                long before = change.before().size(reader);
-                long after = change.after().size(reader);
-                long pair = Math.max(before, after) > FileVersion.MAX_BYTES ? 0 : before + after;
+            if (change.changesContent()) {
+                long before = change.before().size(read.reader());
+                long after = change.after().size(read.reader());
+                long pair = Math.max(before, after) > MAX_FILE_BYTES ? 0 : before + after;
                 total += pair;
                 largest = Math.max(largest, pair);
             }
@@ -74,59 +63,51 @@ final class PatchWriter {
     }
 
     private void writeFile(FileChange change) throws IOException {
-        FileVersion before = change.before();
-        FileVersion after = change.after();
-        writeHeader(before, after, change.similarity());
-        if (before.id().equals(after.id())) {
+        if (!change.changesContent()) {
+            writeHeader(change);
             return;
         }
-        line("index " + before.id().name() + ".." + after.id().name()
-                + (sameMode(before, after) ? " " + after.mode() : ""));
-        boolean tooLarge = Math.max(before.size(reader), after.size(reader)) > FileVersion.MAX_BYTES;
-        Optional<RawText> a = tooLarge ? Optional.empty() : text(before);
-        Optional<RawText> b = a.isPresent() ? text(after) : Optional.empty();
-        if (a.isEmpty() || b.isEmpty()) {
+        FileVersion before = change.before();
+        FileVersion after = change.after();
+        boolean tooLarge = Math.max(before.size(read.reader()), after.size(read.reader())) > MAX_FILE_BYTES;
+        FileDiff diff = tooLarge ? new FileDiff.Oversized(null) : files.compare(change);
+        if (diff.hides(change)) {
+            return;
+        }
+        writeHeader(change);
+        line("index " + before.id().name() + ".." + after.id().name() + (change.changesMode() ? "" : " " + after.mode()));
+        if (!(diff instanceof FileDiff.Compared compared)) {
             line("Binary files " + label("a/", before) + " and " + label("b/", after) + " differ");
-        } else if (a.get().size() + b.get().size() > 0) {
+        } else if (!compared.edits().isEmpty()) {
             // As in Git, a tab marks the end of a name that has spaces.
             line("--- " + label("a/", before) + (before.path().contains(" ") ? "\t" : ""));
             line("+++ " + label("b/", after) + (after.path().contains(" ") ? "\t" : ""));
-            try (HunkFormatter hunks = new HunkFormatter(a.get(), context, out)) {
-                hunks.format(lines.between(a.get(), b.get()), a.get(), b.get());
-            }
+            compared.writeHunks(out);
         }
     }
 
-    private void writeHeader(FileVersion before, FileVersion after, int similarity) throws IOException {
+    private void writeHeader(FileChange change) throws IOException {
+        FileVersion before = change.before();
+        FileVersion after = change.after();
         line("diff --git " + label("a/", before.exists() ? before : after) + " "
                 + label("b/", after.exists() ? after : before));
         if (!before.exists()) {
             line("new file mode " + after.mode());
         } else if (!after.exists()) {
             line("deleted file mode " + before.mode());
-        } else if (!sameMode(before, after)) {
+        } else if (change.changesMode()) {
             line("old mode " + before.mode());
             line("new mode " + after.mode());
         }
-        if (before.exists() && after.exists() && !before.path().equals(after.path())) {
-            line("similarity index " + similarity + "%");
+        if (change.isRename()) {
+            line("similarity index " + change.similarity() + "%");
             line("rename from " + quote(before.path()));
             line("rename to " + quote(after.path()));
         }
     }
 
-    /** Empty for a binary file. */
-    private Optional<RawText> text(FileVersion file) throws IOException {
-        byte[] bytes = file.content(reader);
-        return FileVersion.isBinary(bytes) ? Optional.empty() : Optional.of(new RawText(bytes));
-    }
-
     private void line(String octets) throws IOException {
         out.write((octets + "\n").getBytes(ISO_8859_1));
-    }
-
-    private static boolean sameMode(FileVersion before, FileVersion after) {
-        return before.mode().getBits() == after.mode().getBits();
     }
 
     private static String label(String prefix, FileVersion file) {

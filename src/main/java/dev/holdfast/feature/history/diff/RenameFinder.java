@@ -2,17 +2,21 @@ package dev.holdfast.feature.history.diff;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toList;
 
+import dev.holdfast.feature.history.ReadContext;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectReader;
 
 /**
  * Pairs deleted files with added ones, in Git's three rounds. A pair that is not found within the limits stays a deletion and an
@@ -28,8 +32,8 @@ final class RenameFinder {
     private static final int ALIKE_WITH_SAME_NAME = Fingerprint.SAME * 3 / 4;
     private static final int ALIKE = Fingerprint.SAME / 2;
 
-    /** The last round measures every deleted file against every added one, so it is skipped if either side has more files. */
-    private static final int MAX_CANDIDATES = 400;
+    /** The last round measures every deleted file against every added one, so as in Git it is skipped if there are more pairs. */
+    private static final int MAX_PAIRS = 1_000_000;
 
     /** An added file is paired only with one of the deleted files that are most like it. */
     private static final int BEST_CANDIDATES = 4;
@@ -54,20 +58,22 @@ final class RenameFinder {
 
     private record Content(ObjectId id, int type) {}
 
-    private RenameFinder(ObjectReader reader) {
-        this.similarities = new SimilarityMeter(reader);
+    private RenameFinder(SimilarityMeter similarities) {
+        this.similarities = similarities;
     }
 
     /** Returns the changes, sorted by path, with a rename in place of each pair of a deletion and an addition. */
-    static List<FileChange> find(ObjectReader reader, List<FileChange> changes) throws IOException {
-        RenameFinder finder = new RenameFinder(reader);
-        byPath(changes).forEach(finder::classify);
-        finder.pairIdentical();
-        finder.pairByName();
-        finder.pairMostAlike();
-        finder.deleted.forEach(file -> finder.changes.add(new FileChange(file, FileVersion.ABSENT)));
-        finder.added.forEach(file -> finder.changes.add(new FileChange(FileVersion.ABSENT, file)));
-        return byPath(finder.changes);
+    static List<FileChange> find(ReadContext read, List<FileChange> changes) throws IOException {
+        try (SimilarityMeter similarities = new SimilarityMeter(read)) {
+            RenameFinder finder = new RenameFinder(similarities);
+            byPath(changes).forEach(finder::classify);
+            finder.pairIdentical();
+            finder.pairByName();
+            finder.pairMostAlike();
+            finder.deleted.forEach(file -> finder.changes.add(new FileChange(file, FileVersion.ABSENT)));
+            finder.added.forEach(file -> finder.changes.add(new FileChange(FileVersion.ABSENT, file)));
+            return byPath(finder.changes);
+        }
     }
 
     private void classify(FileChange change) {
@@ -82,16 +88,16 @@ final class RenameFinder {
 
     private void pairIdentical() {
         Function<FileVersion, Content> content = file -> new Content(file.id(), file.type());
-        Map<Content, List<FileVersion>> byContent =
-                deleted.stream().collect(groupingBy(content, toCollection(ArrayList::new)));
+        Map<Content, Deque<FileVersion>> byContent =
+                deleted.stream().collect(groupingBy(content, toCollection(ArrayDeque::new)));
         for (FileVersion to : List.copyOf(added)) {
-            List<FileVersion> identical = byContent.get(content.apply(to));
+            Deque<FileVersion> identical = byContent.get(content.apply(to));
             if (identical != null && !identical.isEmpty()) {
                 FileVersion from = identical.stream()
                         .limit(MAX_IDENTICAL)
                         .filter(file -> file.baseName().equals(to.baseName()))
                         .findFirst()
-                        .orElse(identical.get(0));
+                        .orElse(identical.getFirst());
                 identical.remove(from);
                 pair(new Match(from, to, Fingerprint.SAME));
             }
@@ -112,17 +118,19 @@ final class RenameFinder {
     }
 
     private void pairMostAlike() throws IOException {
-        if (Math.max(deleted.size(), added.size()) > MAX_CANDIDATES) {
+        if ((long) deleted.size() * added.size() > MAX_PAIRS) {
             return;
         }
         List<Match> matches = new ArrayList<>();
         for (FileVersion to : added) {
             List<Match> candidates = new ArrayList<>();
             for (FileVersion from : deleted) {
-                candidates.add(measure(from, to));
+                Match match = measure(from, to);
+                if (match.similarity() >= ALIKE) {
+                    candidates.add(match);
+                }
             }
             candidates.stream()
-                    .filter(match -> match.similarity() >= ALIKE)
                     .sorted(BEST_FIRST)
                     .limit(BEST_CANDIDATES)
                     .forEach(matches::add);
@@ -146,7 +154,7 @@ final class RenameFinder {
     }
 
     private static Map<String, List<FileVersion>> byName(Set<FileVersion> files) {
-        return files.stream().collect(groupingBy(FileVersion::baseName));
+        return files.stream().collect(groupingBy(FileVersion::baseName, LinkedHashMap::new, toList()));
     }
 
     private static List<FileChange> byPath(List<FileChange> changes) {

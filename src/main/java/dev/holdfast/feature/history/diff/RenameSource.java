@@ -2,7 +2,10 @@ package dev.holdfast.feature.history.diff;
 
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.feature.history.Trees;
+import dev.holdfast.feature.history.diff.ChangedFiles.Wanted;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.eclipse.jgit.lib.ObjectId;
@@ -14,12 +17,20 @@ public final class RenameSource {
     /** The old file, which {@code newTree} no longer has. Empty if there is none, or if {@code path} is not an added file. */
     public static Optional<FileVersion> of(ReadContext read, ObjectId oldTree, ObjectId newTree, TreePath path)
             throws IOException {
-        List<FileChange> candidates = ChangedFiles.between(read.reader(), oldTree, newTree, new TreePath("")).stream()
-                .filter(change -> !change.after().exists() || change.path().equals(path.octets()))
-                .toList();
-        return RenameFinder.find(read.reader(), candidates).stream()
-                .filter(change -> change.similarity() > 0)
-                .map(FileChange::before)
-                .findFirst();
+        Optional<Trees.Entry> added = Trees.find(read.reader(), newTree, path).filter(entry -> !entry.isDirectory());
+        if (added.isEmpty()
+                || Trees.find(read.reader(), oldTree, path).filter(entry -> !entry.isDirectory()).isPresent()) {
+            return Optional.empty();
+        }
+        try (ScopedClaim memory = new ScopedClaim(read.memory())) {
+            List<FileChange> candidates = new ArrayList<>(
+                    ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted()).changes());
+            candidates.add(new FileChange(
+                    FileVersion.ABSENT, new FileVersion(path.octets(), added.get().mode(), added.get().id())));
+            return RenameFinder.find(read, candidates).stream()
+                    .filter(FileChange::isRename)
+                    .map(FileChange::before)
+                    .findFirst();
+        }
     }
 }

@@ -1,7 +1,6 @@
-package dev.holdfast.feature.history.diff;
+package dev.holdfast.feature.history.diff.lines;
 
 import java.nio.ByteBuffer;
-import org.eclipse.jgit.diff.RawText;
 
 /**
  * Chooses among the places of a run of changed lines. Each place cuts the file twice, above the run and below it, and a cut reads
@@ -44,7 +43,7 @@ final class IndentHeuristic {
     private record Nearest(int blanks, int indent) {}
 
     /** The best end, from {@code highest} to {@code lowest}, for a run of {@code length} lines. A tie goes to the lower place. */
-    static int bestEnd(RawText text, int length, int highest, int lowest) {
+    static int bestEnd(TextLines text, int length, int highest, int lowest) {
         int bestEnd = highest;
         Score best = cutAbove(text, highest - length).plus(cutAbove(text, highest));
         for (int end = highest + 1; end <= lowest; end++) {
@@ -57,7 +56,7 @@ final class IndentHeuristic {
         return bestEnd;
     }
 
-    private static Score cutAbove(RawText text, int line) {
+    private static Score cutAbove(TextLines text, int line) {
         Nearest above = nearest(text, line - 1, -1);
         Nearest next = nearest(text, line + 1, 1);
         int own = line < text.size() ? indent(text, line) : NONE;
@@ -85,7 +84,7 @@ final class IndentHeuristic {
         return next.indent() > below.indent() ? BEFORE_LINE_THAT_OPENS_BLOCK : BEFORE_LINE_THAT_ENDS_BLOCK;
     }
 
-    private static Nearest nearest(RawText text, int from, int step) {
+    private static Nearest nearest(TextLines text, int from, int step) {
         int blanks = 0;
         for (int line = from; line >= 0 && line < text.size(); line += step) {
             int indent = indent(text, line);
@@ -99,8 +98,8 @@ final class IndentHeuristic {
         return new Nearest(blanks, NONE);
     }
 
-    private static int indent(RawText text, int line) {
-        ByteBuffer bytes = text.getRawString(line);
+    private static int indent(TextLines text, int line) {
+        ByteBuffer bytes = text.bytes(line);
         int columns = 0;
         while (bytes.hasRemaining() && columns < MAX_INDENT) {
             switch (bytes.get()) {

@@ -1,7 +1,6 @@
-package dev.holdfast.feature.history.diff;
+package dev.holdfast.feature.history.diff.lines;
 
 import java.util.BitSet;
-import org.eclipse.jgit.diff.RawText;
 
 /**
  * Moves each run of changed lines in one version to where Git would put it. The diff stays correct when a run moves down by a line, if the
@@ -11,9 +10,14 @@ import org.eclipse.jgit.diff.RawText;
 final class HunkSlider {
     private static final int MAX_PLACES_SCORED = 100;
 
-    private final RawText text;
+    /** Far more than real files need. It keeps the work linear whatever a file holds. */
+    private static final long MAX_MOVES_PER_LINE = 64;
+
+    private final TextLines text;
     private final BitSet changed;
-    private final TimedComparator lines;
+
+    /** The lines as they are compared, which may be without their white space. */
+    private final TextLines compared;
 
     /** Bit n is set if the other version has changed lines right after its n-th unchanged line. */
     private final BitSet otherChanges = new BitSet();
@@ -23,11 +27,13 @@ final class HunkSlider {
 
     private int end;
     private int unchangedAbove;
+    private long movesLeft;
 
-    private HunkSlider(RawText text, BitSet changed, BitSet changedInOther, TimedComparator lines) {
+    private HunkSlider(TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
         this.text = text;
         this.changed = changed;
-        this.lines = lines;
+        this.compared = compared;
+        this.movesLeft = MAX_MOVES_PER_LINE * text.size();
         int changedAbove = 0;
         for (int line = changedInOther.nextSetBit(0); line >= 0; line = changedInOther.nextSetBit(line + 1)) {
             otherChanges.set(line - changedAbove++);
@@ -35,8 +41,8 @@ final class HunkSlider {
     }
 
     /** Moves the runs by changing the bits of {@code changed}. */
-    static void slide(RawText text, BitSet changed, BitSet changedInOther, TimedComparator lines) {
-        HunkSlider slider = new HunkSlider(text, changed, changedInOther, lines);
+    static void slide(TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
+        HunkSlider slider = new HunkSlider(text, compared, changed, changedInOther);
         while (slider.nextRun()) {
             slider.place();
         }
@@ -80,11 +86,11 @@ final class HunkSlider {
     }
 
     private boolean canMoveUp() {
-        return start > 0 && lines.equals(text, start - 1, text, end - 1);
+        return start > 0 && movesLeft > 0 && compared.matches(start - 1, compared, end - 1);
     }
 
     private boolean canMoveDown() {
-        return end < text.size() && lines.equals(text, start, text, end);
+        return end < text.size() && movesLeft > 0 && compared.matches(start, compared, end);
     }
 
     private void moveUp() {
@@ -92,6 +98,7 @@ final class HunkSlider {
         changed.clear(--end);
         start = changed.previousClearBit(start) + 1;
         unchangedAbove--;
+        movesLeft--;
     }
 
     private void moveDown() {
@@ -99,5 +106,6 @@ final class HunkSlider {
         changed.clear(start++);
         end = changed.nextClearBit(end);
         unchangedAbove++;
+        movesLeft--;
     }
 }

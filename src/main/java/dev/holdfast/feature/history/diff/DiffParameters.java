@@ -1,0 +1,62 @@
+package dev.holdfast.feature.history.diff;
+
+import dev.holdfast.feature.history.ReadRequest;
+import dev.holdfast.feature.history.ResolvedRead;
+import dev.holdfast.feature.history.Revision;
+import dev.holdfast.feature.history.diff.DiffRange.Start;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.Input;
+import jakarta.ws.rs.QueryParam;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
+import org.jspecify.annotations.Nullable;
+
+/** The parameters that a diff and a list of changes share, taken as a {@code @BeanParam}. Each route declares its own {@code from}. */
+public class DiffParameters {
+    @QueryParam("to")
+    @Parameter(required = true, description = "The new revision.")
+    @Nullable
+    String to;
+
+    @QueryParam("merge_base")
+    @Parameter(description = "Compares from the merge base of the two revisions, as `git diff from...to` does.")
+    boolean mergeBase;
+
+    /** Declared for the OpenAPI document. {@link ReadRequest#path} has the exact bytes. */
+    @QueryParam("path")
+    @Parameter(description = "Only this file or directory. A renamed file is shown if its old or its new path matches.")
+    @Nullable
+    String path;
+
+    @QueryParam("ignore_whitespace")
+    @Parameter(description = "Compares lines without their white space, as `git diff -w` does.")
+    boolean ignoreWhitespace;
+
+    /** The revisions to resolve: {@code to}, and then {@code from} if it names a commit. */
+    List<Revision> revisions(@Nullable String from) {
+        Revision head = Revision.parse("to", to);
+        return switch (start(from)) {
+            case EMPTY_TREE, FIRST_PARENT -> List.of(head);
+            case FROM, MERGE_BASE -> List.of(head, Revision.parse("from", from));
+        };
+    }
+
+    DiffRange range(@Nullable String from, ReadRequest request, ResolvedRead read) {
+        List<Sha> commits = read.commits();
+        return new DiffRange(start(from), commits.size() > 1 ? commits.get(1) : null, read.commit(), request.path());
+    }
+
+    /** A commit's merge base with its first parent is that parent. */
+    private Start start(@Nullable String from) {
+        if (from == null) {
+            return Start.FIRST_PARENT;
+        }
+        if (!from.strip().equals(Sha.ZERO)) {
+            return mergeBase ? Start.MERGE_BASE : Start.FROM;
+        }
+        if (mergeBase) {
+            throw Input.invalid("merge_base", "needs a commit as `from`, but all zeros stand for the empty tree");
+        }
+        return Start.EMPTY_TREE;
+    }
+}
