@@ -38,15 +38,16 @@ public class ChangesResource {
             @BeanParam ReadRequest request,
             @Parameter(description = FROM) @RestQuery @Nullable String from,
             @BeanParam DiffParameters parameters,
-            @Parameter(description = "Adds each file's hunks.") @RestQuery boolean patch,
+            @Parameter(description = "Adds each file's hunks.") @RestQuery @Nullable Boolean patch,
             @BeanParam Page page) {
+        boolean withPatch = Boolean.TRUE.equals(patch);
         int limit = page.fetch() - 1;
         return revisions
                 .resolvePage(request, page.after(), parameters.revisions(from))
                 .chain(read -> {
                     DiffRange range = parameters.range(from, request, read);
                     ListChanges list = new ListChanges(
-                            read.target(), range, parameters.ignoreWhitespace, patch, read.offset(), limit);
+                            read.target(), range, parameters.ignoresWhitespace(), withPatch, read.offset(), limit);
                     return read.unlessCached(() ->
                             read.result(list, ChangePage.class).map(found -> read.page(found.changes(), found.next())));
                 });

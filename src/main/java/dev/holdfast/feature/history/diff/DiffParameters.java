@@ -20,7 +20,8 @@ public class DiffParameters {
 
     @QueryParam("merge_base")
     @Parameter(description = "Compares from the merge base of the two revisions, as `git diff from...to` does.")
-    boolean mergeBase;
+    @Nullable
+    Boolean mergeBase;
 
     /** Declared for the OpenAPI document. {@link ReadRequest#path} has the exact bytes. */
     @QueryParam("path")
@@ -30,7 +31,12 @@ public class DiffParameters {
 
     @QueryParam("ignore_whitespace")
     @Parameter(description = "Compares lines without their white space, as `git diff -w` does.")
-    boolean ignoreWhitespace;
+    @Nullable
+    Boolean ignoreWhitespace;
+
+    boolean ignoresWhitespace() {
+        return Boolean.TRUE.equals(ignoreWhitespace);
+    }
 
     /** The revisions to resolve: {@code to}, and then {@code from} if it names a commit. */
     List<Revision> revisions(@Nullable String from) {
@@ -51,10 +57,11 @@ public class DiffParameters {
         if (from == null) {
             return Start.FIRST_PARENT;
         }
+        boolean fromMergeBase = Boolean.TRUE.equals(mergeBase);
         if (!from.strip().equals(Sha.ZERO)) {
-            return mergeBase ? Start.MERGE_BASE : Start.FROM;
+            return fromMergeBase ? Start.MERGE_BASE : Start.FROM;
         }
-        if (mergeBase) {
+        if (fromMergeBase) {
             throw Input.invalid("merge_base", "needs a commit as `from`, but all zeros stand for the empty tree");
         }
         return Start.EMPTY_TREE;

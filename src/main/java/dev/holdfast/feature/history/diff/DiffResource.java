@@ -43,7 +43,7 @@ public class DiffResource {
                 .resolvePage(request, "", parameters.revisions(Input.required("from", from)))
                 .chain(read -> {
                     DiffHandler.ReadDiff diff = new DiffHandler.ReadDiff(
-                            read.target(), parameters.range(from, request, read), lines, parameters.ignoreWhitespace);
+                            read.target(), parameters.range(from, request, read), lines, parameters.ignoresWhitespace());
                     return read.unlessCached(() -> read.stream(diff, "text/plain; charset=utf-8", null));
                 });
     }

@@ -230,9 +230,9 @@ class DiffsIT {
     @Test
     void aDiffPastItsLimitsIsRefusedAndAPartOfItIsNot() {
         String blob = git.pipe("x\n".repeat(1 << 19).getBytes(UTF_8), "hash-object", "-w", "--stdin");
-        String billions = nest("100644 blob " + blob, 10);
-        String heavy = nest("100644 blob " + blob, 3);
-        String hollow = nest("040000 tree " + git.run("mktree"), 10);
+        String billions = nest(git, repo, "100644 blob " + blob, 10);
+        String heavy = nest(git, repo, "100644 blob " + blob, 3);
+        String hollow = nest(git, repo, "040000 tree " + git.run("mktree"), 10);
 
         problem(diff(NOTHING, billions, ""), 413, "too_large").body("detail", containsString("10000 files"));
         problem(diff(NOTHING, heavy, ""), 413, "too_large").body("detail", containsString("256 MiB"));
@@ -252,7 +252,7 @@ class DiffsIT {
     }
 
     /** A commit of trees that each hold the next ten times. */
-    private String nest(String leaf, int depth) {
+    static String nest(Git git, Repo repo, String leaf, int depth) {
         String entry = leaf;
         String tree = null;
         for (int level = 0; level < depth; level++) {
