@@ -68,7 +68,10 @@ class DiffBench {
                     .filter(expected::contains)
                     .count();
         }
-        Figures.value("files with Git's status and line counts: %d of %d".formatted(equal, files), "%", 100.0 * equal / files);
+        Figures.value(
+                "files with Git's status and line counts: %d of %d".formatted(equal, files),
+                "%",
+                100.0 * equal / files);
         assertThat(equal).isGreaterThanOrEqualTo(files * 99L / 100);
     }
 }

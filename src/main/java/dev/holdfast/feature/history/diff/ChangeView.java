@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import dev.holdfast.model.EnumLabels;
-import java.io.ByteArrayOutputStream;
 import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.Sha;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
@@ -15,22 +15,43 @@ import org.jspecify.annotations.Nullable;
 /** One changed file, as the API shows it. */
 @Schema(name = "Change")
 public record ChangeView(
-        @Schema(description = "The new path, or that of a deleted file. " + TreePath.TEXT) String path,
+        @Schema(description = "The new path, or that of a deleted file. " + TreePath.TEXT)
+        String path,
+
         @Schema(description = TreePath.ENCODED) String encodedPath,
-        @Schema(description = "Null for an added file. " + TreePath.TEXT) @Nullable String oldPath,
+
+        @Schema(description = "Null for an added file. " + TreePath.TEXT) @Nullable
+        String oldPath,
+
         @Schema(description = TreePath.ENCODED) @Nullable String encodedOldPath,
         ChangeStatus status,
         @Schema(description = COUNT) @Nullable Long additions,
         @Schema(description = COUNT) @Nullable Long deletions,
         boolean binary,
-        @Schema(description = "Git's mode, in octal. Null for an added file.") @Nullable String oldMode,
-        @Schema(description = "Null for a deleted file.") @Nullable String newMode,
-        @Schema(description = "Of the blob, or of a submodule's commit. Null for an added file.") @Nullable Sha oldSha,
-        @Schema(description = "Null for a deleted file.") @Nullable Sha newSha,
-        @Schema(description = "The hunks, from the first `@@`. Null unless asked for, and for a binary or too large file. " + TreePath.TEXT)
-        @Nullable String patch,
-        @Schema(description = "Whether the patch was cut, or left out because the file is too large.") boolean patchTruncated) {
-    private static final String COUNT = "In lines. It is 0 for a binary file, and null for a text file that is too large to compare.";
+
+        @Schema(description = "Git's mode, in octal. Null for an added file.") @Nullable
+        String oldMode,
+
+        @Schema(description = "Null for a deleted file.") @Nullable
+        String newMode,
+
+        @Schema(description = "Of the blob, or of a submodule's commit. Null for an added file.") @Nullable
+        Sha oldSha,
+
+        @Schema(description = "Null for a deleted file.") @Nullable
+        Sha newSha,
+
+        @Schema(
+                description =
+                        "The hunks, from the first `@@`. Null unless asked for, and for a binary or too large file. "
+                                + TreePath.TEXT)
+        @Nullable
+        String patch,
+
+        @Schema(description = "Whether the patch was cut, or left out because the file is too large.")
+        boolean patchTruncated) {
+    private static final String COUNT =
+            "In lines. It is 0 for a binary file, and null for a text file that is too large to compare.";
     private static final int MAX_PATCH_BYTES = 256 << 10;
     private static final int FIXED_JSON_BYTES = 400;
 

@@ -40,7 +40,8 @@ public class ChangesHandler implements Storage.TransferHandler<ChangesHandler.Li
             implements Storage.Transfer {}
 
     /** {@code next} is the offset of the next page, or null on the last. */
-    public record ChangePage(List<ChangeView> changes, @Nullable Integer next) {}
+    public record ChangePage(
+            List<ChangeView> changes, @Nullable Integer next) {}
 
     @Override
     public Uni<Multi<Buffer>> open(ListChanges list, Multi<Buffer> input) {

@@ -38,7 +38,8 @@ public record DiffRange(Start start, @Nullable Sha from, Sha to, TreePath path) 
         ObjectId oldTree = oldTree(read);
         ObjectId newTree = read.tree(to);
         ScopedClaim untilReadEnds = new ScopedClaim(read.memory());
-        List<FileChange> changes = ChangedFiles.scan(read, untilReadEnds, oldTree, newTree, Wanted.below(path, maxFiles))
+        List<FileChange> changes = ChangedFiles.scan(
+                        read, untilReadEnds, oldTree, newTree, Wanted.below(path, maxFiles))
                 .changes();
         if (!path.isRoot() && oldTree != null && !changes.stream().allMatch(FileChange::hasBothSides)) {
             try (ScopedClaim memory = new ScopedClaim(read.memory())) {

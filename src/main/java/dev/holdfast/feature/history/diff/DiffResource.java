@@ -38,12 +38,16 @@ public class DiffResource {
             @Parameter(required = true, description = FROM) @RestQuery @Nullable String from,
             @BeanParam DiffParameters parameters,
             @Parameter(description = "Lines of context: 3 by default.") @RestQuery @Nullable Long context) {
-        int lines = context == null ? FileComparer.USUAL_CONTEXT : (int) Input.between("context", context, 0, MAX_CONTEXT);
+        int lines =
+                context == null ? FileComparer.USUAL_CONTEXT : (int) Input.between("context", context, 0, MAX_CONTEXT);
         return revisions
                 .resolvePage(request, "", parameters.revisions(Input.required("from", from)))
                 .chain(read -> {
                     DiffHandler.ReadDiff diff = new DiffHandler.ReadDiff(
-                            read.target(), parameters.range(from, request, read), lines, parameters.ignoresWhitespace());
+                            read.target(),
+                            parameters.range(from, request, read),
+                            lines,
+                            parameters.ignoresWhitespace());
                     return read.unlessCached(() -> read.stream(diff, "text/plain; charset=utf-8", null));
                 });
     }

@@ -70,11 +70,8 @@ final class FileComparer implements AutoCloseable {
         }
         byte[] a = before.bytes();
         byte[] b = after.bytes();
-        if (a != null && b != null) {
-            long lines = TextLines.count(a) + TextLines.count(b);
-            if (lines <= MAX_LINES) {
-                return compare(a, b, lines);
-            }
+        if (a != null && b != null && isWithinLineLimit(a, b)) {
+            return compare(a, b);
         }
         return new FileDiff.Oversized(
                 before.size() == 0 || after.size() == 0
@@ -99,10 +96,15 @@ final class FileComparer implements AutoCloseable {
         }
     }
 
-    private FileDiff compare(byte[] a, byte[] b, long lines) {
-        use(lines * LineDiff.BYTES_PER_LINE + (ignoreWhitespace ? a.length + b.length : 0));
+    private static boolean isWithinLineLimit(byte[] a, byte[] b) {
+        return a.length + b.length <= MAX_LINES || TextLines.count(a) + TextLines.count(b) <= MAX_LINES;
+    }
+
+    private FileDiff compare(byte[] a, byte[] b) {
         TextLines before = TextLines.of(a);
         TextLines after = TextLines.of(b);
+        long lines = before.size() + after.size();
+        use(lines * LineDiff.BYTES_PER_LINE + (ignoreWhitespace ? a.length + b.length : 0));
         List<Edit> edits = context == 0 ? lineDiff.withoutContext(a, b) : lineDiff.between(before, after);
         return new FileDiff.Compared(before, after, edits, context);
     }

@@ -75,7 +75,8 @@ final class PatchWriter {
             return;
         }
         writeHeader(change);
-        line("index " + before.id().name() + ".." + after.id().name() + (change.changesMode() ? "" : " " + after.mode()));
+        line("index " + before.id().name() + ".." + after.id().name()
+                + (change.changesMode() ? "" : " " + after.mode()));
         if (!(diff instanceof FileDiff.Compared compared)) {
             line("Binary files " + label("a/", before) + " and " + label("b/", after) + " differ");
         } else if (!compared.edits().isEmpty()) {

@@ -8,8 +8,8 @@ import dev.holdfast.feature.history.ReadContext;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -130,10 +130,7 @@ final class RenameFinder {
                     candidates.add(match);
                 }
             }
-            candidates.stream()
-                    .sorted(BEST_FIRST)
-                    .limit(BEST_CANDIDATES)
-                    .forEach(matches::add);
+            candidates.stream().sorted(BEST_FIRST).limit(BEST_CANDIDATES).forEach(matches::add);
         }
         matches.sort(BEST_FIRST);
         for (Match match : matches) {

@@ -19,14 +19,19 @@ public final class RenameSource {
             throws IOException {
         Optional<Trees.Entry> added = Trees.find(read.reader(), newTree, path).filter(entry -> !entry.isDirectory());
         if (added.isEmpty()
-                || Trees.find(read.reader(), oldTree, path).filter(entry -> !entry.isDirectory()).isPresent()) {
+                || Trees.find(read.reader(), oldTree, path)
+                        .filter(entry -> !entry.isDirectory())
+                        .isPresent()) {
             return Optional.empty();
         }
         try (ScopedClaim memory = new ScopedClaim(read.memory())) {
-            List<FileChange> candidates = new ArrayList<>(
-                    ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted()).changes());
+            List<FileChange> candidates =
+                    new ArrayList<>(ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted())
+                            .changes());
             candidates.add(new FileChange(
-                    FileVersion.ABSENT, new FileVersion(path.octets(), added.get().mode(), added.get().id())));
+                    FileVersion.ABSENT,
+                    new FileVersion(
+                            path.octets(), added.get().mode(), added.get().id())));
             return RenameFinder.find(read, candidates).stream()
                     .filter(FileChange::isRename)
                     .map(FileChange::before)

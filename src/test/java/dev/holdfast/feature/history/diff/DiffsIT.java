@@ -147,7 +147,7 @@ class DiffsIT {
 
     /** {@code -Dcommits} and {@code -Dseed} give a longer run, or another. */
     @Test
-    void nineInTenCommitsOfAGeneratedHistoryGiveGitsBytesAndTheRestApply() {
+    void everyCommitOfAGeneratedHistoryGivesGitsBytes() {
         List<String> commits = new SourceHistory(Long.getLong("seed", 1)).write(git, Integer.getInteger("commits", 60));
         git.run("push", "--quiet", repo.url(), "main");
 
@@ -155,9 +155,11 @@ class DiffsIT {
                 .mapToObj(i -> comparison.compare(commits.get(i - 1), commits.get(i)))
                 .toList();
 
-        assertThat(outcomes)
-                .filteredOn(Outcome.IDENTICAL::equals)
-                .hasSizeGreaterThanOrEqualTo(outcomes.size() * 9 / 10);
+        assertThat(outcomes).containsOnly(Outcome.IDENTICAL);
+        for (int i = 10; i < commits.size(); i += 10) {
+            diff(commits.get(i - 10), commits.get(i), "&context=0")
+                    .body(equalTo(git.octets("diff", "--full-index", "-U0", commits.get(i - 10), commits.get(i))));
+        }
     }
 
     @Test

@@ -38,7 +38,8 @@ public final class HunkFormatter {
     public void write(List<Edit> edits) throws IOException {
         int first = 0;
         for (int next = 1; next <= edits.size(); next++) {
-            if (next == edits.size() || edits.get(next).getBeginA() - edits.get(next - 1).getEndA() > 2 * context) {
+            if (next == edits.size()
+                    || edits.get(next).getBeginA() - edits.get(next - 1).getEndA() > 2 * context) {
                 writeHunk(edits.subList(first, next));
                 first = next;
             }

@@ -75,8 +75,12 @@ public final class LineDiff {
         int shared = 0;
         while (shared + TAIL_BLOCK <= Math.min(a.length, b.length)
                 && Arrays.equals(
-                        a, a.length - shared - TAIL_BLOCK, a.length - shared,
-                        b, b.length - shared - TAIL_BLOCK, b.length - shared)) {
+                        a,
+                        a.length - shared - TAIL_BLOCK,
+                        a.length - shared,
+                        b,
+                        b.length - shared - TAIL_BLOCK,
+                        b.length - shared)) {
             shared += TAIL_BLOCK;
         }
         // The line in which the shared blocks begin is kept whole.

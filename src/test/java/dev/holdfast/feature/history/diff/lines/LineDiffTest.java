@@ -60,7 +60,9 @@ class LineDiffTest {
     }
 
     private List<String> lines(int count, int kinds) {
-        return random.ints(count, 0, kinds).mapToObj(kind -> "x".repeat(kind) + "\n").toList();
+        return random.ints(count, 0, kinds)
+                .mapToObj(kind -> "x".repeat(kind) + "\n")
+                .toList();
     }
 
     private static TextLines text(List<String> lines) {
