@@ -39,6 +39,7 @@ final class FileComparer implements AutoCloseable {
     private long claimed;
 
     /** One version of a file. It has its {@code bytes} unless it is binary or too large. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Content(boolean binary, long size, byte @Nullable [] bytes) {}
 
     FileComparer(ReadContext read, int context, boolean ignoreWhitespace) {
@@ -103,7 +104,7 @@ final class FileComparer implements AutoCloseable {
     private FileDiff compare(byte[] a, byte[] b) {
         TextLines before = TextLines.of(a);
         TextLines after = TextLines.of(b);
-        long lines = before.size() + after.size();
+        long lines = (long) before.size() + after.size();
         use(lines * LineDiff.BYTES_PER_LINE + (ignoreWhitespace ? a.length + b.length : 0));
         List<Edit> edits = context == 0 ? lineDiff.withoutContext(a, b) : lineDiff.between(before, after);
         return new FileDiff.Compared(before, after, edits, context);

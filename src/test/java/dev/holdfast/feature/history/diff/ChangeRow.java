@@ -43,7 +43,7 @@ public record ChangeRow(String status, String oldPath, String path, String versi
         String output = git.octets(
                 Stream.concat(Stream.of("diff", "--raw", "--no-abbrev", "--numstat", "-z"), Stream.of(arguments))
                         .toArray(String[]::new));
-        Deque<String> fields = new ArrayDeque<>(output.isEmpty() ? List.of() : List.of(output.split("\0")));
+        Deque<String> fields = new ArrayDeque<>(output.isEmpty() ? List.of() : List.of(output.split("\0", 0)));
         Map<String, ChangeRow> raw = new HashMap<>();
         while (!fields.isEmpty() && fields.peek().startsWith(":")) {
             String head = fields.pop();

@@ -90,8 +90,8 @@ class ChangesIT {
         for (String kind : List.of("--max-parents=0", "--min-parents=2", "--no-merges")) {
             for (String line : history.git()
                     .run("rev-list", "--parents", "-3", kind, "main")
-                    .split("\n")) {
-                String[] commitAndParents = (line + " " + EMPTY_TREE).split(" ");
+                    .split("\n", -1)) {
+                String[] commitAndParents = (line + " " + EMPTY_TREE).split(" ", -1);
 
                 assertThat(rows(history.repo(), "to=" + commitAndParents[0]))
                         .as(line)
