@@ -5,10 +5,10 @@ import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
-import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
@@ -21,13 +21,18 @@ public final class Trees {
 
     public static CanonicalTreeParser open(ObjectReader reader, ObjectId tree) throws IOException {
         CanonicalTreeParser entries = new CanonicalTreeParser();
-        try {
-            entries.reset(reader.open(tree, Constants.OBJ_TREE).getCachedBytes(MAX_BYTES));
-        } catch (LargeObjectException.ExceedsLimit e) {
+        entries.reset(content(reader, tree));
+        return entries;
+    }
+
+    /** The tree as Git stores it. The caller must not change the array. */
+    public static byte[] content(ObjectReader reader, ObjectId tree) throws IOException {
+        ObjectLoader object = reader.open(tree, Constants.OBJ_TREE);
+        if (object.getSize() > MAX_BYTES) {
             throw ErrorCode.TOO_LARGE.because(
                     "The list of a directory's entries is over 16 MiB. Fetch the commit with git.");
         }
-        return entries;
+        return object.getCachedBytes(MAX_BYTES);
     }
 
     /** A tree's entry without its name. */
