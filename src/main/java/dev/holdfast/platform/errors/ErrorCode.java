@@ -16,6 +16,7 @@ public enum ErrorCode {
     DEPENDENTS_FOUND(409, false),
     PRECONDITION_FAILED(412, false),
     TOO_LARGE(413, false),
+    RANGE_NOT_SATISFIABLE(416, false),
     RESOURCE_EXHAUSTED(429, true),
     CORRUPT(500, false),
     INTERNAL(500, false),
