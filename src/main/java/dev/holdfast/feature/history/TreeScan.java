@@ -124,7 +124,7 @@ public final class TreeScan {
     }
 
     public FileMode mode() {
-        return open.getLast().entries.getEntryFileMode();
+        return Trees.mode(open.getLast().entries);
     }
 
     public ObjectId id() {

@@ -17,6 +17,8 @@ public final class Trees {
     /** A tree is parsed in memory. This limit allows about 300,000 entries. */
     private static final int MAX_BYTES = 16 << 20;
 
+    private static final int GROUP_OR_OTHERS_MAY_RUN = 0b001_001;
+
     private Trees() {}
 
     public static CanonicalTreeParser open(ObjectReader reader, ObjectId tree) throws IOException {
@@ -57,7 +59,7 @@ public final class Trees {
             if (entries.eof()) {
                 return Optional.empty();
             }
-            entry = new Entry(entries.getEntryFileMode(), entries.getEntryObjectId());
+            entry = entry(entries);
         }
         return Optional.of(entry);
     }
@@ -67,6 +69,15 @@ public final class Trees {
         return find(reader, tree, path)
                 .orElseThrow(
                         () -> ErrorCode.NOT_FOUND.because("Commit " + commit + " has nothing at " + path.text() + "."));
+    }
+
+    public static Entry entry(CanonicalTreeParser entry) {
+        return new Entry(mode(entry), entry.getEntryObjectId());
+    }
+
+    /** To Git a file is executable only if its owner may run it. To JGit it is if anyone may. */
+    public static FileMode mode(CanonicalTreeParser entry) {
+        return FileMode.fromBits(entry.getEntryRawMode() & ~GROUP_OR_OTHERS_MAY_RUN);
     }
 
     public static byte[] name(CanonicalTreeParser entry) {
