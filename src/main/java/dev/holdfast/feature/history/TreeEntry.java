@@ -21,6 +21,10 @@ public record TreeEntry(
         @Schema(description = "The name's exact bytes, percent-encoded, to append to the directory's URL.")
         String encodedName,
 
+        @Schema(description = "From the commit's root. " + TreePath.TEXT)
+        String path,
+
+        @Schema(description = TreePath.ENCODED) String encodedPath,
         EntryType type,
         @Schema(description = "Git's mode, in octal.") String mode,
 
@@ -28,7 +32,13 @@ public record TreeEntry(
         Sha sha,
 
         @Schema(description = "In bytes, for a file or a symbolic link.") @Nullable
-        Long size) {
+        Long size,
+
+        @Schema(
+                description =
+                        "As `git log -1 <rev> -- <path>` finds it. Null without `last_commit`, or if Git finds none.")
+        @Nullable
+        CommitView lastCommit) {
 
     public enum EntryType {
         FILE,
@@ -42,7 +52,8 @@ public record TreeEntry(
         }
     }
 
-    public static TreeEntry of(ObjectReader reader, byte[] name, FileMode mode, ObjectId id) throws IOException {
+    /** The entry without its last commit. The path begins at the commit's root. */
+    public static TreeEntry of(ObjectReader reader, byte[] fullPath, FileMode mode, ObjectId id) throws IOException {
         EntryType type = switch (mode.getBits() & FileMode.TYPE_MASK) {
             case FileMode.TYPE_TREE -> EntryType.DIRECTORY;
             case FileMode.TYPE_SYMLINK -> EntryType.SYMLINK;
@@ -50,8 +61,15 @@ public record TreeEntry(
             default -> EntryType.FILE;
         };
         Long size = mode.getObjectType() == Constants.OBJ_BLOB ? reader.getObjectSize(id, Constants.OBJ_BLOB) : null;
-        TreePath path = TreePath.of(name);
-        return new TreeEntry(path.text(), path.encoded(), type, "%06o".formatted(mode.getBits()), Sha.of(id), size);
+        TreePath path = TreePath.of(fullPath);
+        TreePath name = new TreePath(path.octets().substring(path.octets().lastIndexOf('/') + 1));
+        String octal = "%06o".formatted(mode.getBits());
+        return new TreeEntry(
+                name.text(), name.encoded(), path.text(), path.encoded(), type, octal, Sha.of(id), size, null);
+    }
+
+    public TreeEntry withLastCommit(@Nullable CommitView commit) {
+        return new TreeEntry(name, encodedName, path, encodedPath, type, mode, sha, size, commit);
     }
 
     /** The line that stands for a submodule, as in Git's diffs. The submodule's content is in another repository. */

@@ -29,7 +29,9 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
 
 /** The routes that read a commit's files and directories. */
 @Path("/repositories/{id}/commits/{rev}/files")
@@ -37,6 +39,9 @@ import org.jboss.resteasy.reactive.RestResponse;
 public class FilesResource {
     /** The number of slashes in {@code /api/v1/repositories/7/commits/<rev>/files/}. */
     private static final int SLASHES_BEFORE_PATH = 8;
+
+    private static final String RECURSIVE = "Lists the subdirectories' content too, as `git ls-tree -r -t` does.";
+    private static final String LAST_COMMIT = "Gives each entry its `last_commit`.";
 
     private final RevisionResolver revisions;
 
@@ -50,47 +55,54 @@ public class FilesResource {
     public Uni<RestResponse<List<TreeEntry>>> root(
             @BeanParam ReadRequest request,
             @Parameter(description = Revision.DESCRIPTION) @RestPath String rev,
+            @Parameter(description = RECURSIVE) @RestQuery @Nullable Boolean recursive,
+            @Parameter(description = LAST_COMMIT) @RestQuery("last_commit") @Nullable Boolean lastCommit,
             @BeanParam Page page) {
-        return read(request, rev, new TreePath(""), page);
+        return read(request, rev, new TreePath(""), recursive, lastCommit, page);
     }
 
     /** The path is read from the raw URL, because Jakarta REST mangles bytes that are not UTF-8 and cuts a path at a semicolon. */
     @GET
     @Path("/{path:.+}")
     @Needs(Scope.READ)
-    @Operation(operationId = "getFile", summary = "Read a file's bytes, or list a directory")
+    @Operation(operationId = "getFile", summary = "List a directory, or read a file")
     public Uni<RestResponse<List<TreeEntry>>> file(
             @BeanParam ReadRequest request,
             @Parameter(description = Revision.DESCRIPTION) @RestPath String rev,
+            @Parameter(description = RECURSIVE) @RestQuery @Nullable Boolean recursive,
+            @Parameter(description = LAST_COMMIT) @RestQuery("last_commit") @Nullable Boolean lastCommit,
             @BeanParam Page page) {
         String[] parts = request.http().normalizedPath().split("/", SLASHES_BEFORE_PATH + 1);
-        return read(request, rev, TreePath.decode(parts[SLASHES_BEFORE_PATH]), page);
+        return read(request, rev, TreePath.decode(parts[SLASHES_BEFORE_PATH]), recursive, lastCommit, page);
     }
 
-    private Uni<RestResponse<List<TreeEntry>>> read(ReadRequest request, String rev, TreePath path, Page page) {
-        int limit = page.fetch();
+    /** With either option, even as {@code false}, a file is listed too. So a generated client can count on one type of answer. */
+    private Uni<RestResponse<List<TreeEntry>>> read(
+            ReadRequest request,
+            String rev,
+            TreePath path,
+            @Nullable Boolean recursive,
+            @Nullable Boolean lastCommit,
+            Page page) {
+        boolean alwaysList = recursive != null || lastCommit != null;
+        ListingHandler.Options options = new ListingHandler.Options(
+                path, Boolean.TRUE.equals(recursive), Boolean.TRUE.equals(lastCommit), page.fetch() - 1);
         return revisions
                 .resolvePage(request, page.after(), List.of(Revision.parse("rev", rev)))
-                .chain(read -> read.call(
-                                new PathHandler.ReadPath(read.target(), read.commit(), path, read.offset(), limit))
-                        .chain(found -> respond(read, found, limit - 1)));
+                .chain(read -> read.call(new PathHandler.FindPath(read.target(), read.commit(), path))
+                        .invoke(entry -> read.http()
+                                .response()
+                                .putHeader("Holdfast-Entry-Type", entry.type().label()))
+                        .chain(entry -> alwaysList || entry.type() == EntryType.DIRECTORY
+                                ? read.unlessCached(() -> list(read, options))
+                                : unlessCached(read.http(), etag(entry.sha()), () -> sendFile(read, entry))));
     }
 
-    private static Uni<RestResponse<List<TreeEntry>>> respond(ResolvedRead read, PathHandler.Found found, int limit) {
-        TreeEntry entry = found.entry();
-        read.http().response().putHeader("Holdfast-Entry-Type", entry.type().label());
-        boolean directory = entry.type() == EntryType.DIRECTORY;
-        return unlessCached(
-                read.http(),
-                etag(entry.sha()),
-                () -> directory ? just(directoryPage(read, found, limit)) : sendFile(read, entry));
-    }
-
-    /** A tree never changes, so an entry's position in the tree is a stable cursor. */
-    private static RestResponse<List<TreeEntry>> directoryPage(ResolvedRead read, PathHandler.Found found, int limit) {
-        List<TreeEntry> shown = found.children().stream().limit(limit).toList();
-        boolean more = found.cutShort() || shown.size() < found.children().size();
-        return read.page(shown, more ? read.offset() + shown.size() : null);
+    private static Uni<RestResponse<List<TreeEntry>>> list(ResolvedRead read, ListingHandler.Options options) {
+        return read.result(
+                        new ListingHandler.ListFiles(read.target(), read.commit(), options, read.position()),
+                        ListingHandler.Listing.class)
+                .map(listing -> read.page(listing.entries(), listing.next()));
     }
 
     private static <T> Uni<RestResponse<T>> sendFile(ResolvedRead read, TreeEntry entry) {
