@@ -2,6 +2,7 @@ package dev.holdfast.feature.history.files;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.disk.graph.HashedPath;
 import dev.holdfast.disk.graph.History;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
@@ -33,15 +34,15 @@ final class LastCommits {
     private final TreeMap<Stop, List<Search>> queue = new TreeMap<>(NEWEST_FIRST);
     private final Map<TreePath, ObjectId> found = new HashMap<>();
 
-    /** One look at a commit's filter can rule this out, and with it all the paths. Empty for the root. */
-    private final byte[] scope;
+    /** One look at a commit's filter can rule this out, and with it all the paths. Null for the root. */
+    private final @Nullable HashedPath scope;
 
     private record Stop(int commit, long date) {}
 
     /** One path on its way through the history. */
     private static final class Search {
         final TreePath path;
-        final byte[] bytes;
+        final HashedPath hashed;
         final PathLookup.Node node;
 
         /** What the commits on the way have at the path. */
@@ -49,7 +50,7 @@ final class LastCommits {
 
         Search(TreePath path, PathLookup.Node node) {
             this.path = path;
-            this.bytes = path.bytes();
+            this.hashed = new HashedPath(path.bytes());
             this.node = node;
         }
     }
@@ -58,7 +59,7 @@ final class LastCommits {
         this.read = read;
         this.history = read.history();
         this.lookup = new PathLookup(read);
-        this.scope = scope.bytes();
+        this.scope = scope.isRoot() ? null : new HashedPath(scope.bytes());
     }
 
     /** The last commit of each path. They all lie at or below {@code scope}. A directory that has never held a file has none. */
@@ -85,7 +86,7 @@ final class LastCommits {
 
     private void visit(int commit, List<Search> searches) throws IOException {
         int[] parents = history.parents(commit);
-        if (parents.length > 0 && scope.length > 0 && !history.mayChange(commit, scope)) {
+        if (parents.length > 0 && scope != null && !history.mayChange(commit, scope)) {
             moveTo(parents[0], searches);
             return;
         }
@@ -95,7 +96,7 @@ final class LastCommits {
             List<Search> same = new ArrayList<>(left.size());
             List<Search> different = new ArrayList<>();
             for (Search search : left) {
-                boolean ruledOut = i == 0 && !history.mayChange(commit, search.bytes);
+                boolean ruledOut = i == 0 && !history.mayChange(commit, search.hashed);
                 (ruledOut || isSameIn(parents[i], search) ? same : different).add(search);
             }
             moveTo(parents[i], same);
