@@ -5,10 +5,10 @@ import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
-import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
@@ -17,17 +17,24 @@ public final class Trees {
     /** A tree is parsed in memory. This limit allows about 300,000 entries. */
     private static final int MAX_BYTES = 16 << 20;
 
+    private static final int GROUP_OR_OTHERS_MAY_RUN = 0b001_001;
+
     private Trees() {}
 
     public static CanonicalTreeParser open(ObjectReader reader, ObjectId tree) throws IOException {
         CanonicalTreeParser entries = new CanonicalTreeParser();
-        try {
-            entries.reset(reader.open(tree, Constants.OBJ_TREE).getCachedBytes(MAX_BYTES));
-        } catch (LargeObjectException.ExceedsLimit e) {
+        entries.reset(content(reader, tree));
+        return entries;
+    }
+
+    /** The tree as Git stores it. The caller must not change the array. */
+    public static byte[] content(ObjectReader reader, ObjectId tree) throws IOException {
+        ObjectLoader object = reader.open(tree, Constants.OBJ_TREE);
+        if (object.getSize() > MAX_BYTES) {
             throw ErrorCode.TOO_LARGE.because(
                     "The list of a directory's entries is over 16 MiB. Fetch the commit with git.");
         }
-        return entries;
+        return object.getCachedBytes(MAX_BYTES);
     }
 
     /** A tree's entry without its name. */
@@ -52,7 +59,7 @@ public final class Trees {
             if (entries.eof()) {
                 return Optional.empty();
             }
-            entry = new Entry(entries.getEntryFileMode(), entries.getEntryObjectId());
+            entry = entry(entries);
         }
         return Optional.of(entry);
     }
@@ -62,6 +69,15 @@ public final class Trees {
         return find(reader, tree, path)
                 .orElseThrow(
                         () -> ErrorCode.NOT_FOUND.because("Commit " + commit + " has nothing at " + path.text() + "."));
+    }
+
+    public static Entry entry(CanonicalTreeParser entry) {
+        return new Entry(mode(entry), entry.getEntryObjectId());
+    }
+
+    /** To Git a file is executable only if its owner may run it. To JGit it is if anyone may. */
+    public static FileMode mode(CanonicalTreeParser entry) {
+        return FileMode.fromBits(entry.getEntryRawMode() & ~GROUP_OR_OTHERS_MAY_RUN);
     }
 
     public static byte[] name(CanonicalTreeParser entry) {
