@@ -102,14 +102,30 @@ paths:
         "200": {headers: {Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}}}
   /api/v1/repositories/{id}/commits/{rev}/files/{path}:
     get:
-      description: A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
+      description: >-
+        With `recursive` or `last_commit`, even as `false`, the answer is always this list, and a file is a list of itself. A generated
+        client should send one of them, and read bytes with `getBlob`. Without either, a file answers with its bytes, a symbolic link with
+        its target, and a submodule with a line that names its commit.
       parameters:
         - {name: path, in: path, required: true, description: Its slashes may be percent-encoded., schema: {type: string}, example: docs/README.md, x-multi-segment: true}
       responses:
         "200":
           headers:
             Holdfast-Entry-Type: {$ref: "#/components/headers/Holdfast-Entry-Type"}
+  /api/v1/repositories/{id}/blobs/{sha}:
+    get:
+      parameters:
+        - {name: Range, in: header, description: "One range of bytes, as RFC 9110 has it. Several are answered with the whole blob.", schema: {type: string}, example: bytes=0-1023}
+        - {name: If-Range, in: header, description: "Unless this is the blob's `ETag`, `Range` is ignored.", schema: {type: string}}
+      responses:
+        "200":
+          description: The blob.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "206":
+          description: The range.
+          headers: {Content-Range: {description: "Which bytes these are, and the blob's size.", schema: {type: string}}}
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "416": {description: "`range_not_satisfiable`: The range has none of the blob's bytes."}
   /api/v1/repositories/{id}/diff:
     get:
       description: As `git diff --full-index` prints it. Binary files, and those over 2 MiB, are named but not shown.
