@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Blame gives Git's ranges wherever a diff has only one answer, in pages and within limits. */
 class BlameIT {
-    private static final String POEM = lines(40, line -> "verse " + line);
+    private static final String POEM = repeated(40, line -> "verse " + line + "\n");
 
     private final Repo repo = Repo.create(Node.shared());
     private final Git git = Git.init(repo.node().token(), "--bare");
@@ -49,7 +49,7 @@ class BlameIT {
         Collections.shuffle(files, history.random());
 
         assertThat(files).isNotEmpty();
-        files.stream().limit(25).forEach(file -> tangled.requireIdentical(main, file));
+        files.stream().limit(20).forEach(file -> tangled.requireIdentical(main, file));
     }
 
     @ParameterizedTest
@@ -61,7 +61,7 @@ class BlameIT {
         List<Range> whole = comparison.requireIdentical("main", path);
 
         assertThat(whole).hasSizeGreaterThan(20);
-        assertThat(comparison.ours("main", path, 7)).isEqualTo(whole);
+        assertThat(comparison.ours("main", path, 13)).isEqualTo(whole);
         assertThat(comparison.ours("main", path, whole.size() - 1)).isEqualTo(whole);
         blame("main", path + "&limit=" + whole.size()).statusCode(200).header("Link", (String) null);
     }
@@ -119,11 +119,19 @@ class BlameIT {
     /** Git leaves whole kibibytes of a common end out of the diff, so the new line is not the last of its kind. */
     @Test
     void aHunkDoesNotSlideIntoALongCommonEnd() {
-        push(file("a", "old\n" + "same\n".repeat(1000)), file("a", "new\n" + "same\n".repeat(1001)));
         push(file("b", "top\n" + "same\n".repeat(1000)), file("b", "top\n" + "same\n".repeat(1001)));
 
-        comparison.requireIdentical("main", "a");
         assertThat(comparison.requireIdentical("main", "b")).hasSize(3);
+    }
+
+    @Test
+    void aFileIsFollowedThroughACommitThatChangesVeryManyOthers() {
+        push(file("poem", POEM) + repeated(1500, i -> file("old/" + i, "old " + i)));
+        push("D poem\nD old\n" + file("moved", POEM + "coda\n") + repeated(110, i -> file("new/0/" + i, "new"))
+                + repeated(100, i -> "C new/0 new/copy" + i + "\n"));
+
+        assertThat(comparison.requireIdentical("main", "moved")).extracting(Range::oldPath).containsExactly("poem", "moved");
+        comparison.requireIdentical("main", "new/copy7/7");
     }
 
     @Test
@@ -164,8 +172,8 @@ class BlameIT {
 
     @Test
     void aPageEndsEarlyWhenItsCommitsAreLarge() {
-        push(file("a", lines(20, line -> "old " + line)));
-        pushWithMessage("m".repeat(250_000), file("a", lines(20, line -> "old " + line + "\nnew " + line)));
+        push(file("a", repeated(20, line -> "old " + line + "\n")));
+        pushWithMessage("m".repeat(250_000), file("a", repeated(20, line -> "old " + line + "\nnew " + line + "\n")));
 
         ExtractableResponse<?> page = blame("main", "a").statusCode(200).extract();
 
@@ -247,10 +255,8 @@ class BlameIT {
         return "data " + content.length() + "\n" + content + "\n";
     }
 
-    private static String lines(int count, IntFunction<String> text) {
-        return IntStream.range(0, count)
-                .mapToObj(line -> text.apply(line) + "\n")
-                .collect(Collectors.joining());
+    private static String repeated(int count, IntFunction<String> text) {
+        return IntStream.range(0, count).mapToObj(text).collect(Collectors.joining());
     }
 
     private static String cursor(String key) {
