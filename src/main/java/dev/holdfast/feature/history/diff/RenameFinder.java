@@ -8,8 +8,8 @@ import dev.holdfast.feature.history.ReadContext;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -65,15 +65,19 @@ final class RenameFinder {
     /** Returns the changes, sorted by path, with a rename in place of each pair of a deletion and an addition. */
     static List<FileChange> find(ReadContext read, List<FileChange> changes) throws IOException {
         try (SimilarityMeter similarities = new SimilarityMeter(read)) {
-            RenameFinder finder = new RenameFinder(similarities);
-            byPath(changes).forEach(finder::classify);
-            finder.pairIdentical();
-            finder.pairByName();
-            finder.pairMostAlike();
-            finder.deleted.forEach(file -> finder.changes.add(new FileChange(file, FileVersion.ABSENT)));
-            finder.added.forEach(file -> finder.changes.add(new FileChange(FileVersion.ABSENT, file)));
-            return byPath(finder.changes);
+            return find(similarities, changes);
         }
+    }
+
+    static List<FileChange> find(SimilarityMeter similarities, List<FileChange> changes) throws IOException {
+        RenameFinder finder = new RenameFinder(similarities);
+        byPath(changes).forEach(finder::classify);
+        finder.pairIdentical();
+        finder.pairByName();
+        finder.pairMostAlike();
+        finder.deleted.forEach(file -> finder.changes.add(new FileChange(file, FileVersion.ABSENT)));
+        finder.added.forEach(file -> finder.changes.add(new FileChange(FileVersion.ABSENT, file)));
+        return byPath(finder.changes);
     }
 
     private void classify(FileChange change) {
@@ -130,10 +134,7 @@ final class RenameFinder {
                     candidates.add(match);
                 }
             }
-            candidates.stream()
-                    .sorted(BEST_FIRST)
-                    .limit(BEST_CANDIDATES)
-                    .forEach(matches::add);
+            candidates.stream().sorted(BEST_FIRST).limit(BEST_CANDIDATES).forEach(matches::add);
         }
         matches.sort(BEST_FIRST);
         for (Match match : matches) {

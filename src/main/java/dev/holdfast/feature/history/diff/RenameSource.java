@@ -4,6 +4,7 @@ import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
 import dev.holdfast.feature.history.diff.ChangedFiles.Wanted;
+import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +20,26 @@ public final class RenameSource {
             throws IOException {
         Optional<Trees.Entry> added = Trees.find(read.reader(), newTree, path).filter(entry -> !entry.isDirectory());
         if (added.isEmpty()
-                || Trees.find(read.reader(), oldTree, path).filter(entry -> !entry.isDirectory()).isPresent()) {
+                || Trees.find(read.reader(), oldTree, path)
+                        .filter(entry -> !entry.isDirectory())
+                        .isPresent()) {
             return Optional.empty();
         }
-        try (ScopedClaim memory = new ScopedClaim(read.memory())) {
-            List<FileChange> candidates = new ArrayList<>(
-                    ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted()).changes());
+        try (ScopedClaim memory = new ScopedClaim(read.memory());
+                SimilarityMeter similarities = new SimilarityMeter(read)) {
+            List<FileChange> candidates =
+                    new ArrayList<>(ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted())
+                            .changes());
             candidates.add(new FileChange(
-                    FileVersion.ABSENT, new FileVersion(path.octets(), added.get().mode(), added.get().id())));
-            return RenameFinder.find(read, candidates).stream()
+                    FileVersion.ABSENT,
+                    new FileVersion(
+                            path.octets(), added.get().mode(), added.get().id())));
+            List<FileChange> changes = RenameFinder.find(similarities, candidates);
+            if (similarities.isExhausted()) {
+                throw ErrorCode.TOO_LARGE.because("Finding where " + path.text()
+                        + " was renamed from would read over 256 MiB of deleted files. Fetch the commits with git.");
+            }
+            return changes.stream()
                     .filter(FileChange::isRename)
                     .map(FileChange::before)
                     .findFirst();

@@ -65,7 +65,7 @@ final class SimilarityMeter implements AutoCloseable {
         memory.close();
     }
 
-    private boolean isExhausted() {
+    boolean isExhausted() {
         return readBytes > MAX_READ_BYTES || comparedPieces > MAX_COMPARED_PIECES;
     }
 

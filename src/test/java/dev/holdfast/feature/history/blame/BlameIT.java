@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -130,7 +131,9 @@ class BlameIT {
         push("D poem\nD old\n" + file("moved", POEM + "coda\n") + repeated(110, i -> file("new/0/" + i, "new"))
                 + repeated(100, i -> "C new/0 new/copy" + i + "\n"));
 
-        assertThat(comparison.requireIdentical("main", "moved")).extracting(Range::oldPath).containsExactly("poem", "moved");
+        assertThat(comparison.requireIdentical("main", "moved"))
+                .extracting(Range::oldPath)
+                .containsExactly("poem", "moved");
         comparison.requireIdentical("main", "new/copy7/7");
     }
 
@@ -191,6 +194,20 @@ class BlameIT {
         problem(blame(huge, "a"), 413, "too_large").body("detail", containsString("2 MiB"));
         problem(blame(shrunk, "a"), 413, "too_large").body("detail", containsString(huge));
         blame(shrunk, "b").statusCode(200).body("lines", equalTo(List.of(2048)));
+    }
+
+    @Test
+    @Tag("slow")
+    void aRenameAmongTooManyCandidatesIsRefusedRatherThanMissed() {
+        String filler = ("x".repeat(63) + "\n").repeat(32_000);
+        String poem = filler.replace('x', 'y');
+        for (int batch = 0; batch < 7; batch++) {
+            String directory = "old/" + batch + "/";
+            push(repeated(20, i -> file(directory + i, directory + i + filler)));
+        }
+        push(file("poem", poem), "D old\nD poem\n" + file("moved", poem + "coda\n"));
+
+        problem(blame("main", "moved"), 413, "too_large").body("detail", containsString("256 MiB"));
     }
 
     @Test
