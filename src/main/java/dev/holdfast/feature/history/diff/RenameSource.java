@@ -4,6 +4,7 @@ import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
 import dev.holdfast.feature.history.diff.ChangedFiles.Wanted;
+import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,8 @@ public final class RenameSource {
                         .isPresent()) {
             return Optional.empty();
         }
-        try (ScopedClaim memory = new ScopedClaim(read.memory())) {
+        try (ScopedClaim memory = new ScopedClaim(read.memory());
+                SimilarityMeter similarities = new SimilarityMeter(read)) {
             List<FileChange> candidates =
                     new ArrayList<>(ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted())
                             .changes());
@@ -32,7 +34,12 @@ public final class RenameSource {
                     FileVersion.ABSENT,
                     new FileVersion(
                             path.octets(), added.get().mode(), added.get().id())));
-            return RenameFinder.find(read, candidates).stream()
+            List<FileChange> changes = RenameFinder.find(similarities, candidates);
+            if (similarities.isExhausted()) {
+                throw ErrorCode.TOO_LARGE.because("Finding where " + path.text()
+                        + " was renamed from would read over 256 MiB of deleted files. Fetch the commits with git.");
+            }
+            return changes.stream()
                     .filter(FileChange::isRename)
                     .map(FileChange::before)
                     .findFirst();
