@@ -37,7 +37,8 @@ public class ArchiveHandler implements Storage.TransferHandler<ArchiveHandler.Ar
 
     /** With {@code checkOnly} the output is empty, but the transfer is refused whenever the archive would be. */
     @Storage.WireName("Archive")
-    public record Archive(ReplicaTarget target, Sha commit, Options options, boolean checkOnly) implements Storage.Transfer {}
+    public record Archive(ReplicaTarget target, Sha commit, Options options, boolean checkOnly)
+            implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Archive archive, Multi<Buffer> input) {
@@ -59,8 +60,9 @@ public class ArchiveHandler implements Storage.TransferHandler<ArchiveHandler.Ar
         if (options.format() == ArchiveFormat.ZIP) {
             read.memory().take(ZipWriter.memoryFor(size.entries(), size.nameBytes()));
         }
-        try (ArchiveWriter writer =
-                options.format() == ArchiveFormat.ZIP ? new ZipWriter(out, commit, time) : new TarWriter(out, commit, time)) {
+        try (ArchiveWriter writer = options.format() == ArchiveFormat.ZIP
+                ? new ZipWriter(out, commit, time)
+                : new TarWriter(out, commit, time)) {
             new ArchiveWalk(read, options, entry -> writer.add(entry, contents.open(entry))).run(tree);
             writer.finish();
         }

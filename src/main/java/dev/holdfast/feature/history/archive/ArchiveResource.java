@@ -1,11 +1,11 @@
 package dev.holdfast.feature.history.archive;
 
-import dev.holdfast.platform.access.Needs;
-import dev.holdfast.platform.access.Scope;
 import dev.holdfast.feature.history.ReadRequest;
 import dev.holdfast.feature.history.ResolvedRead;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.feature.history.RevisionResolver;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpMethod;
 import jakarta.ws.rs.BeanParam;
@@ -40,7 +40,10 @@ public class ArchiveResource {
     @APIResponse(
             responseCode = "200",
             description = "The archive, as `application/gzip` or `application/zip`.",
-            content = @Content(mediaType = "application/*", schema = @Schema(type = SchemaType.STRING, format = "binary")))
+            content =
+                    @Content(
+                            mediaType = "application/*",
+                            schema = @Schema(type = SchemaType.STRING, format = "binary")))
     public Uni<RestResponse<String>> archive(
             @BeanParam ReadRequest request,
             @Parameter(description = Revision.DESCRIPTION + " `HEAD` by default.") @RestQuery @Nullable String rev,
@@ -56,7 +59,9 @@ public class ArchiveResource {
 
     private static Uni<RestResponse<String>> send(ResolvedRead read, ArchiveHandler.Options options) {
         boolean checkOnly = read.http().request().method().equals(HttpMethod.HEAD);
-        read.http().response().putHeader("Content-Disposition", "attachment; filename=\"" + fileName(read, options) + "\"");
+        read.http()
+                .response()
+                .putHeader("Content-Disposition", "attachment; filename=\"" + fileName(read, options) + "\"");
         return read.stream(
                 new ArchiveHandler.Archive(read.target(), read.commit(), options, checkOnly),
                 options.format().mediaType,

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jgit.lib.Constants;
@@ -30,6 +31,9 @@ final class Attributes {
 
     static final String UNSET = "is unset";
     private static final String UNSPECIFIED = "is unspecified";
+
+    /** Rules that have none of these, and no macro, are dropped. */
+    private static final Set<String> USED = Set.of("export-ignore", "export-subst", "ident", "eol", "text", "crlf");
 
     private static final TreePath FILE = new TreePath(Constants.DOT_GIT_ATTRIBUTES);
     private static final int MAX_FILE_BYTES = 1 << 20;
@@ -98,7 +102,8 @@ final class Attributes {
             }
             while (!pending.isEmpty()) {
                 Assignment next = pending.removeLast();
-                if (states.putIfAbsent(next.attribute(), next.state()) == null && next.state().equals(SET)) {
+                if (states.putIfAbsent(next.attribute(), next.state()) == null
+                        && next.state().equals(SET)) {
                     pending.addAll(macros.getOrDefault(next.attribute(), List.of()));
                 }
             }
@@ -106,8 +111,8 @@ final class Attributes {
     }
 
     private Attributes load(ObjectId tree) throws IOException {
-        Optional<Trees.Entry> file =
-                Trees.find(read.reader(), tree, FILE).filter(entry -> entry.mode().getObjectType() == Constants.OBJ_BLOB);
+        Optional<Trees.Entry> file = Trees.find(read.reader(), tree, FILE)
+                .filter(entry -> entry.mode().getObjectType() == Constants.OBJ_BLOB);
         if (file.isPresent()) {
             long size = read.reader().getObjectSize(file.get().id(), Constants.OBJ_BLOB);
             if (size > MAX_FILE_BYTES) {
@@ -116,10 +121,14 @@ final class Attributes {
             }
             claimed = MEMORY_PER_BYTE * size;
             read.memory().take(claimed);
-            String text = new String(read.reader().open(file.get().id(), Constants.OBJ_BLOB).getCachedBytes(), ISO_8859_1);
+            String text = new String(
+                    read.reader().open(file.get().id(), Constants.OBJ_BLOB).getCachedBytes(), ISO_8859_1);
             for (String line : text.split("\n", -1)) {
                 parse(line);
             }
+            rules.removeIf(rule -> rule.assignments().stream()
+                    .map(Assignment::attribute)
+                    .noneMatch(attribute -> USED.contains(attribute) || macros.containsKey(attribute)));
         }
         return this;
     }

@@ -39,11 +39,14 @@ final class CommitFormat {
         putPerson("a", commit.author());
         putPerson("c", commit.committer());
         put("B", commit.message());
-        put("s", commit.message().lines()
-                .dropWhile(String::isBlank)
-                .takeWhile(line -> !line.isBlank())
-                .map(String::stripTrailing)
-                .collect(Collectors.joining(" ")));
+        put(
+                "s",
+                commit.message()
+                        .lines()
+                        .dropWhile(String::isBlank)
+                        .takeWhile(line -> !line.isBlank())
+                        .map(String::stripTrailing)
+                        .collect(Collectors.joining(" ")));
     }
 
     /** What {@code $Format:…$} becomes. {@code reserve} is told each length that the result reaches, and may fail. */
@@ -65,14 +68,17 @@ final class CommitFormat {
 
     private void putIds(String full, String abbreviated, List<Sha> ids) {
         put(full, ids.stream().map(Sha::hex).collect(Collectors.joining(" ")));
-        put(abbreviated, ids.stream().map(id -> id.hex().substring(0, ABBREVIATION)).collect(Collectors.joining(" ")));
+        put(
+                abbreviated,
+                ids.stream().map(id -> id.hex().substring(0, ABBREVIATION)).collect(Collectors.joining(" ")));
     }
 
     private void putPerson(String role, CommitView.Signature person) {
         put(role + "n", person.name());
         put(role + "e", person.email());
         put(role + "t", Long.toString(person.date().toEpochSecond()));
-        DATE_FORMATS.forEach((letter, pattern) -> put(role + letter, DateTimeFormatter.ofPattern(pattern, Locale.US).format(person.date())));
+        DATE_FORMATS.forEach((letter, pattern) -> put(
+                role + letter, DateTimeFormatter.ofPattern(pattern, Locale.US).format(person.date())));
     }
 
     private void put(String placeholder, String value) {

@@ -75,7 +75,8 @@ final class FileContents {
         }
         reserve(entry, blob.getSize());
         String text = new String(blob.getCachedBytes(MAX_CONVERTED_BYTES), ISO_8859_1);
-        return new ObjectLoader.SmallObject(Constants.OBJ_BLOB, convert(entry, text).getBytes(ISO_8859_1));
+        return new ObjectLoader.SmallObject(
+                Constants.OBJ_BLOB, convert(entry, text).getBytes(ISO_8859_1));
     }
 
     private String convert(ArchiveEntry entry, String stored) throws IOException {
@@ -89,7 +90,8 @@ final class FileContents {
                 format = new CommitFormat(CommitView.read(read.reader(), commit.objectId()));
             }
             CommitFormat placeholders = format;
-            text = expand(entry, text, FORMAT, keyword -> placeholders.expand(keyword, length -> reserve(entry, length)));
+            text = expand(
+                    entry, text, FORMAT, keyword -> placeholders.expand(keyword, length -> reserve(entry, length)));
         }
         return text;
     }

@@ -50,6 +50,8 @@ final class LineEnds {
                 .filter(c -> c == 127 || (c < ' ' && c != '\n' && PRINTABLE_CONTROLS.indexOf(c) < 0))
                 .count();
         long printable = text.chars().filter(c -> c != '\n').count() - controls;
-        return text.indexOf('\r') < 0 && text.indexOf(0) < 0 && printable / 128 >= controls - (text.endsWith(END_OF_FILE) ? 1 : 0);
+        return text.indexOf('\r') < 0
+                && text.indexOf(0) < 0
+                && printable / 128 >= controls - (text.endsWith(END_OF_FILE) ? 1 : 0);
     }
 }

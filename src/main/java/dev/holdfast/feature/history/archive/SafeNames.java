@@ -37,16 +37,24 @@ final class SafeNames {
         if (given == null || given.isEmpty()) {
             return "";
         }
-        String prefix = TreePath.of(Input.line("prefix", given, MAX_PREFIX_BYTES).getBytes(UTF_8)).octets();
-        if (ABSOLUTE.matcher(prefix).lookingAt() || prefix.contains("\\") || prefix.contains("//") || hasReservedPart(prefix)) {
-            throw Input.invalid("prefix", "must be a relative path without a backslash, an empty name, '.', '..' or '.git'");
+        String prefix = TreePath.of(
+                        Input.line("prefix", given, MAX_PREFIX_BYTES).getBytes(UTF_8))
+                .octets();
+        if (ABSOLUTE.matcher(prefix).lookingAt()
+                || prefix.contains("\\")
+                || prefix.contains("//")
+                || hasReservedPart(prefix)) {
+            throw Input.invalid(
+                    "prefix", "must be a relative path without a backslash, an empty name, '.', '..' or '.git'");
         }
         return prefix;
     }
 
     /** Adds an entry's name, before which the archive has {@code lead}. Fails with {@code invalid_state} unless it is safe. */
     void require(String lead, String name, ArchiveEntry entry) {
-        if (name.contains("/") || hasReservedPart(name) || (!lead.isEmpty() && hasReservedPart(lead + name))
+        if (name.contains("/")
+                || hasReservedPart(name)
+                || (!lead.isEmpty() && hasReservedPart(lead + name))
                 || ABSOLUTE.matcher(entry.name()).lookingAt()) {
             throw unsafe(entry, "its name leads out of its directory, or into a .git");
         }
@@ -65,12 +73,17 @@ final class SafeNames {
     }
 
     private static boolean hasReservedPart(String octets) {
+        // Most names have nothing that could make them reserved.
+        if (octets.chars().allMatch(c -> c < 0x80 && c != '/' && c != '\\' && c != '~') && !octets.startsWith(".")) {
+            return false;
+        }
         String visible = INVISIBLE.matcher(new TreePath(octets).text()).replaceAll("");
         return Stream.of(visible.replace('\\', '/').split("/", -1)).anyMatch(RESERVED.asMatchPredicate());
     }
 
     private static Problem unsafe(ArchiveEntry entry, String reason) {
-        return ErrorCode.INVALID_STATE.because("An archive with " + new TreePath(entry.name()).encoded().replace("%2F", "/")
-                + " would not be safe to unpack: " + reason + ". Ask for a path that leaves it out.");
+        return ErrorCode.INVALID_STATE.because(
+                "An archive with " + new TreePath(entry.name()).encoded().replace("%2F", "/")
+                        + " would not be safe to unpack: " + reason + ". Ask for a path that leaves it out.");
     }
 }

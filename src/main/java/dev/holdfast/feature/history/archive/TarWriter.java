@@ -25,9 +25,9 @@ final class TarWriter implements ArchiveWriter {
         this.gzip = new Gzip(out);
         this.buffered = new BufferedOutputStream(gzip, BUFFER);
         this.time = FileTime.from(time);
-        // With this encoding and GNU's long names, a name keeps its bytes. POSIX's long names would be encoded as UTF-8 once more.
-        this.tar = new TarArchiveOutputStream(
-                buffered, TarConstants.DEFAULT_BLKSIZE, ISO_8859_1.name());
+        // With this encoding and GNU's long names, a name keeps its bytes. POSIX's long names would be encoded as UTF-8
+        // once more.
+        this.tar = new TarArchiveOutputStream(buffered, TarConstants.DEFAULT_BLKSIZE, ISO_8859_1.name());
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
         tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
         TarArchiveEntry comment = header("pax_global_header", TarConstants.LF_PAX_GLOBAL_EXTENDED_HEADER, 0666);

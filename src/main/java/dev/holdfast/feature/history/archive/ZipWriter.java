@@ -39,7 +39,8 @@ final class ZipWriter implements ArchiveWriter {
     private static final int DOS_DIRECTORY = 0x10;
     private static final int MAX_PLAIN_ENTRIES = 0xffff;
 
-    private static final long FIRST_DOS_SECOND = Instant.parse("1980-01-01T00:00:00Z").getEpochSecond();
+    private static final long FIRST_DOS_SECOND =
+            Instant.parse("1980-01-01T00:00:00Z").getEpochSecond();
     private static final long LAST_UNIX_SECOND = 0xffff_ffffL;
 
     /** Room for the fixed fields of any record. */
@@ -62,10 +63,19 @@ final class ZipWriter implements ArchiveWriter {
         this.out = out;
         this.commit = commit;
         long seconds = Math.min(time.getEpochSecond(), LAST_UNIX_SECOND);
-        OffsetDateTime utc = Instant.ofEpochSecond(Math.max(seconds, FIRST_DOS_SECOND)).atOffset(ZoneOffset.UTC);
-        this.dosTime = (utc.getYear() - 1980) << 25 | utc.getMonthValue() << 21 | utc.getDayOfMonth() << 16
-                | utc.getHour() << 11 | utc.getMinute() << 5 | utc.getSecond() / 2;
-        this.unixTime = bytes(record(0).putShort((short) 0x5455).putShort((short) 5).put((byte) 1).putInt((int) seconds));
+        OffsetDateTime utc =
+                Instant.ofEpochSecond(Math.max(seconds, FIRST_DOS_SECOND)).atOffset(ZoneOffset.UTC);
+        this.dosTime = (utc.getYear() - 1980) << 25
+                | utc.getMonthValue() << 21
+                | utc.getDayOfMonth() << 16
+                | utc.getHour() << 11
+                | utc.getMinute() << 5
+                | utc.getSecond() / 2;
+        this.unixTime = bytes(record(0)
+                .putShort((short) 0x5455)
+                .putShort((short) 5)
+                .put((byte) 1)
+                .putInt((int) seconds));
     }
 
     /** What the central directory takes, which is held until the end. */
@@ -112,15 +122,28 @@ final class ZipWriter implements ArchiveWriter {
         long end = written;
         int entries = centralDirectory.size();
         if (entries >= MAX_PLAIN_ENTRIES) {
-            byte[] fields = bytes(record(0).putShort(MADE_ON_UNIX).putShort(ZIP64_VERSION).putLong(0)
-                    .putLong(entries).putLong(entries).putLong(end - start).putLong(start));
+            byte[] fields = bytes(record(0)
+                    .putShort(MADE_ON_UNIX)
+                    .putShort(ZIP64_VERSION)
+                    .putLong(0)
+                    .putLong(entries)
+                    .putLong(entries)
+                    .putLong(end - start)
+                    .putLong(start));
             write(bytes(record(0).putInt(ZIP64_END).putLong(fields.length).put(fields)));
             write(bytes(record(0).putInt(ZIP64_LOCATOR).putInt(0).putLong(end).putInt(1)));
         }
         short count = (short) Math.min(entries, MAX_PLAIN_ENTRIES);
         byte[] comment = commit.hex().getBytes(ISO_8859_1);
-        write(bytes(record(comment.length).putInt(END).putInt(0).putShort(count).putShort(count)
-                .putInt((int) (end - start)).putInt((int) start).putShort((short) comment.length).put(comment)));
+        write(bytes(record(comment.length)
+                .putInt(END)
+                .putInt(0)
+                .putShort(count)
+                .putShort(count)
+                .putInt((int) (end - start))
+                .putInt((int) start)
+                .putShort((short) comment.length)
+                .put(comment)));
     }
 
     @Override
@@ -147,7 +170,8 @@ final class ZipWriter implements ArchiveWriter {
     }
 
     private byte[] localHeader(byte[] fields, byte[] name) {
-        return bytes(record(name.length).putInt(LOCAL_HEADER).put(fields).put(name).put(unixTime));
+        return bytes(
+                record(name.length).putInt(LOCAL_HEADER).put(fields).put(name).put(unixTime));
     }
 
     /** The fields that an entry's local and central headers share. */
@@ -169,7 +193,10 @@ final class ZipWriter implements ArchiveWriter {
     }
 
     private static byte[] sums(CRC32 crc, long compressedSize, long size) {
-        return bytes(record(0).putInt((int) crc.getValue()).putInt((int) compressedSize).putInt((int) size));
+        return bytes(record(0)
+                .putInt((int) crc.getValue())
+                .putInt((int) compressedSize)
+                .putInt((int) size));
     }
 
     private static int externalAttributes(ArchiveEntry.Kind kind) {

@@ -35,6 +35,17 @@ final class LineFinder {
         places = new int[literals.size()];
     }
 
+    private LineFinder(List<Literal> literals) {
+        this.literals = literals;
+        this.matcher = null;
+        this.places = new int[literals.size()];
+    }
+
+    /** A finder for another thread, which knows only the literals. So it finds every line that this one does, and maybe more. */
+    LineFinder withoutPattern() {
+        return new LineFinder(literals);
+    }
+
     /** Begins with the line that starts at {@code from}. */
     void reset(byte[] block, int from, int length) {
         this.block = block;

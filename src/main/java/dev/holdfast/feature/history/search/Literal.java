@@ -89,7 +89,9 @@ final class Literal {
         int at = from;
         for (int end = to - last - Long.BYTES; at < end; at += Long.BYTES) {
             long differences = compared
-                    & ((word(text, at) ^ firsts) | (word(text, at + middle) ^ middles) | (word(text, at + last) ^ lasts));
+                    & ((word(text, at) ^ firsts)
+                            | (word(text, at + middle) ^ middles)
+                            | (word(text, at + last) ^ lasts));
             // The lowest bit that this leaves lies in the first byte that is zero.
             long zeros = (differences - EACH_BYTE) & ~differences & (EACH_BYTE << 7);
             if (zeros != 0) {

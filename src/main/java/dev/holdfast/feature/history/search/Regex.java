@@ -33,7 +33,8 @@ record Regex(Pattern pattern, List<Literal> literals) {
         }
         Pattern pattern = compile(tokens, query.ignoreCase());
         List<Literal> literals = outline.required().stream()
-                .flatMap(text -> (anyCase ? Literal.inAnyCase(text) : List.of(new Literal(text.getBytes(UTF_8), false))).stream())
+                .flatMap(text -> (anyCase ? Literal.inAnyCase(text) : List.of(new Literal(text.getBytes(UTF_8), false)))
+                        .stream())
                 .toList();
         return new Regex(pattern, literals);
     }
@@ -56,7 +57,8 @@ record Regex(Pattern pattern, List<Literal> literals) {
         return switch (text) {
             case "." -> "[^" + NOT_UTF8 + "]";
             case "\\D", "\\S", "\\W" -> "[^" + NOT_UTF8 + "\\" + Character.toLowerCase(text.charAt(1)) + "]";
-            // RE2/J merges the beginnings of alternatives, and then takes the [Aa] of Ab|[Aa]c for A. A group keeps them apart.
+            // RE2/J merges the beginnings of alternatives, and then takes the [Aa] of Ab|[Aa]c for A. A group keeps
+            // them apart.
             case "|" -> "|()";
             default -> text;
         };

@@ -87,8 +87,12 @@ record RegexOutline(long size, List<String> required) {
 
         RegexOutline finish() {
             endAlternative();
-            List<String> all = requiredByAlternative.stream().flatMap(List::stream).distinct().toList();
-            boolean known = all.size() <= MAX_REQUIRED && requiredByAlternative.stream().noneMatch(List::isEmpty);
+            List<String> all = requiredByAlternative.stream()
+                    .flatMap(List::stream)
+                    .distinct()
+                    .toList();
+            boolean known =
+                    all.size() <= MAX_REQUIRED && requiredByAlternative.stream().noneMatch(List::isEmpty);
             return new RegexOutline(Math.min(HUGE, size), known ? all : List.of());
         }
     }

@@ -44,7 +44,8 @@ record RegexToken(Kind kind, String text) {
             RegexToken token = first(pattern.substring(at));
             at += token.text.length();
             if (token.kind == Kind.QUOTED) {
-                token.text.substring(2, token.text.length() - (token.text.endsWith("\\E") ? 2 : 0))
+                token.text
+                        .substring(2, token.text.length() - (token.text.endsWith("\\E") ? 2 : 0))
                         .codePoints()
                         .forEach(c -> tokens.add(new RegexToken(Kind.LITERAL, "\\Q" + Character.toString(c) + "\\E")));
                 tokens.add(new RegexToken(Kind.QUOTED, "\\Q\\E"));
@@ -70,7 +71,9 @@ record RegexToken(Kind kind, String text) {
 
     /** How many copies of its operand RE2 compiles a repetition to. */
     long copies() {
-        return Pattern.compile("\\d{1,9}").matcher(text).results()
+        return Pattern.compile("\\d{1,9}")
+                .matcher(text)
+                .results()
                 .mapToLong(count -> Long.parseLong(count.group()))
                 .reduce(1, Math::max);
     }
@@ -82,7 +85,8 @@ record RegexToken(Kind kind, String text) {
     /** Whether the token names a character between these two, by itself or within a range. Both must lie beyond octal escapes. */
     boolean namesAnyOf(int low, int high) {
         String members = kind == Kind.CLASS ? text.substring(text.startsWith("[^") ? 2 : 1, text.length() - 1) : text;
-        return MEMBER.matcher(members).results()
+        return MEMBER.matcher(members)
+                .results()
                 .filter(member -> member.group(1) != null)
                 .anyMatch(member -> codePoint(member.group(1)) <= high && codePoint(lastOf(member)) >= low);
     }

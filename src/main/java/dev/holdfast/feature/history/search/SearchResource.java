@@ -1,12 +1,11 @@
 package dev.holdfast.feature.history.search;
 
-import dev.holdfast.platform.access.Needs;
-import dev.holdfast.platform.access.Scope;
-
 import dev.holdfast.feature.history.ReadRequest;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.feature.history.RevisionResolver;
 import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.platform.access.Needs;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
@@ -39,8 +38,10 @@ public class SearchResource {
             @BeanParam ReadRequest request,
             @Parameter(description = Revision.DESCRIPTION + " `HEAD` by default.") @RestQuery @Nullable String rev,
             @Parameter(required = true, description = QUERY) @RestQuery @Nullable String q,
-            @Parameter(description = "Whether `q` is a regular expression, in RE2's syntax.") @RestQuery @Nullable Boolean regex,
-            @Parameter(description = "Whether letters match in either case.") @RestQuery("ignore_case") @Nullable Boolean ignoreCase,
+            @Parameter(description = "Whether `q` is a regular expression, in RE2's syntax.") @RestQuery @Nullable
+                    Boolean regex,
+            @Parameter(description = "Whether letters match in either case.") @RestQuery("ignore_case") @Nullable
+                    Boolean ignoreCase,
             @Parameter(description = "Only this file or directory.") @RestQuery @Nullable String path,
             @BeanParam Page page) {
         SearchQuery query = SearchQuery.parse(q, Boolean.TRUE.equals(regex), Boolean.TRUE.equals(ignoreCase));
@@ -49,7 +50,8 @@ public class SearchResource {
         return revisions
                 .resolvePage(request, page.after(), List.of(Revision.orHead("rev", rev)))
                 .chain(read -> read.unlessCached(() -> read.result(
-                                new SearchHandler.Search(read.target(), read.commit(), only, query, read.position(), limit),
+                                new SearchHandler.Search(
+                                        read.target(), read.commit(), only, query, read.position(), limit),
                                 SearchHandler.SearchPage.class)
                         .map(found -> read.page(found.hits(), found.next()))));
     }

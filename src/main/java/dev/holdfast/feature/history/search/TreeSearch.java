@@ -21,6 +21,9 @@ import org.eclipse.jgit.lib.ObjectId;
 final class TreeSearch {
     private static final int MAX_PAGE_CHARACTERS = 1 << 20;
 
+    /** Of paths and positions. That is some hundred files, and fewer if their paths are long. */
+    private static final int BATCH_CHARACTERS = 8 << 10;
+
     /** A line's number, and its file's position in the scan. */
     private static final Pattern POSITION = Pattern.compile("([1-9]\\d{0,17})@(.*)");
 
@@ -32,6 +35,8 @@ final class TreeSearch {
 
     /** The line of the first hit that did not fit, or 0 while the page has room. */
     private long nextLine;
+
+    private record File(TreePath path, ObjectId id, String position) {}
 
     TreeSearch(ReadContext read, SearchHandler.Search search) {
         this.read = read;
@@ -51,29 +56,62 @@ final class TreeSearch {
             return pageEndingIn("");
         }
         if (!top.get().isDirectory()) {
-            searchEntry(search.path(), top.get().mode(), top.get().id(), firstLine);
+            if (isSearched(top.get().mode())) {
+                searchFile(search.path(), top.get().id(), firstLine);
+            }
             return pageEndingIn("");
         }
         TreeScan scan = new TreeScan(read, search.path(), top.get().id());
         if (resumed) {
             scan.seek(position.group(2));
-            searchEntry(scan.path(), scan.mode(), scan.id(), firstLine);
+            if (isSearched(scan.mode())) {
+                searchFile(scan.path(), scan.id(), firstLine);
+            }
         }
-        while (nextLine == 0 && scan.next()) {
-            searchEntry(scan.path(), scan.mode(), scan.id(), 1);
+        return pageEndingIn(nextLine == 0 ? searchRest(scan) : scan.position());
+    }
+
+    /** Returns the position of the file in which the page became full, if it did. */
+    private String searchRest(TreeScan scan) throws IOException {
+        try (FileScreen screen = new FileScreen(read, finder.withoutPattern())) {
+            for (List<File> batch = nextBatch(scan); !batch.isEmpty(); batch = nextBatch(scan)) {
+                screen.begin(batch.stream().map(File::id).toList());
+                for (int i = 0; i < batch.size(); i++) {
+                    File file = batch.get(i);
+                    if (!screen.rulesOut(i)) {
+                        searchFile(file.path(), file.id(), 1);
+                    }
+                    if (nextLine != 0) {
+                        return file.position();
+                    }
+                }
+            }
         }
-        return pageEndingIn(scan.position());
+        return "";
+    }
+
+    private static List<File> nextBatch(TreeScan scan) throws IOException {
+        List<File> batch = new ArrayList<>();
+        for (int characters = 0; characters < BATCH_CHARACTERS && scan.next(); ) {
+            if (isSearched(scan.mode())) {
+                File file = new File(scan.path(), scan.id(), scan.position());
+                characters += file.path().octets().length() + file.position().length();
+                batch.add(file);
+            }
+        }
+        return batch;
+    }
+
+    /** As in Git, symbolic links and submodules are not searched. */
+    private static boolean isSearched(FileMode mode) {
+        return (mode.getBits() & FileMode.TYPE_MASK) == FileMode.TYPE_FILE;
     }
 
     private SearchHandler.SearchPage pageEndingIn(String file) {
         return new SearchHandler.SearchPage(hits, nextLine == 0 ? null : nextLine + "@" + file);
     }
 
-    /** As in Git, symbolic links and submodules are not searched. */
-    private void searchEntry(TreePath path, FileMode mode, ObjectId id, long firstLine) throws IOException {
-        if ((mode.getBits() & FileMode.TYPE_MASK) != FileMode.TYPE_FILE) {
-            return;
-        }
+    private void searchFile(TreePath path, ObjectId id, long firstLine) throws IOException {
         try (TextBlocks file = new TextBlocks(read, path, id)) {
             while (nextLine == 0 && file.next()) {
                 searchBlock(path, file, firstLine);

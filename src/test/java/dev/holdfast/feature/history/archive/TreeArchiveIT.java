@@ -47,8 +47,11 @@ class TreeArchiveIT {
     void entriesModesTimesAndContentsAreGits(TangledHistory history) throws Exception {
         Random random = history.random();
         for (int round = 0; round < 6; round++) {
-            String commit = history.commits().get(random.nextInt(history.commits().size()));
-            String[] paths = history.git().octets("ls-tree", "-rtz", "--name-only", commit).split("\0", -1);
+            String commit =
+                    history.commits().get(random.nextInt(history.commits().size()));
+            String[] paths = history.git()
+                    .octets("ls-tree", "-rtz", "--name-only", commit)
+                    .split("\0", -1);
             String path = round % 2 == 0 ? "" : paths[random.nextInt(paths.length)];
             assertAsInGit(history.repo(), history.git(), commit, path, PREFIXES.get(random.nextInt(PREFIXES.size())));
         }
@@ -80,18 +83,49 @@ class TreeArchiveIT {
                         id ident
                         version export-subst
                         """)
-                .file("sub/.gitattributes", "*.tmp !export-ignore\n/only export-ignore\n[attr]local export-ignore\nx local\n")
+                .file(
+                        "sub/.gitattributes",
+                        "*.tmp !export-ignore\n/only export-ignore\n[attr]local export-ignore\nx local\n")
                 .file("mixed.bat", "a\nb\r\nc\rd\n")
                 .file("auto-mixed", "a\nb\r\n")
                 .file("auto-binary", "a\n\0\n")
                 .file("auto-controls", "a\n\1\n")
                 .file("id", "$Id$ $Id: old $ $Id: of another system $ $Id:\n$ $Id:$Id$ $Idea$")
-                .file("version", "$Format:%H %h %T %t %P%n%an <%ae> %cn %ce %at %ct %ad %aD %ci %cs %s %B 100%%$ $Format:$ $Format:%H")
+                .file(
+                        "version",
+                        "$Format:%H %h %T %t %P%n%an <%ae> %cn %ce %at %ct %ad %aD %ci %cs %s %B 100%%$ $Format:$ $Format:%H")
                 .entry("120000", "link.bat", "a\nb".getBytes(UTF_8))
                 .submodule("lib/build", "1".repeat(40));
-        List.of("a.tmp", "keep.tmp", "top", "sub/top", "sub/b.tmp", "sub/only", "sub/in/only", "sub/x", "build/a", "sub/build", "docs/draft1",
-                        "docs/a/b/draft2", "docs/draft", "deep/x", "sub/deep/x", "deep/y", "emptied/a", "emptied/b/c", "with space", "caf\\351",
-                        "d1*", "a1*", "d1x", "!negated", "valued", "a".repeat(24), "run.bat", "raw.bat", "auto-text")
+        List.of(
+                        "a.tmp",
+                        "keep.tmp",
+                        "top",
+                        "sub/top",
+                        "sub/b.tmp",
+                        "sub/only",
+                        "sub/in/only",
+                        "sub/x",
+                        "build/a",
+                        "sub/build",
+                        "docs/draft1",
+                        "docs/a/b/draft2",
+                        "docs/draft",
+                        "deep/x",
+                        "sub/deep/x",
+                        "deep/y",
+                        "emptied/a",
+                        "emptied/b/c",
+                        "with space",
+                        "caf\\351",
+                        "d1*",
+                        "a1*",
+                        "d1x",
+                        "!negated",
+                        "valued",
+                        "a".repeat(24),
+                        "run.bat",
+                        "raw.bat",
+                        "auto-text")
                 .forEach(path -> draft.file(path, "one $Id$\n$Format:%H$\n"));
         String commit = draft.push(git, repo);
 
@@ -102,9 +136,13 @@ class TreeArchiveIT {
     @Test
     void aKeywordThatDependsOnTheRefsIsLeftWhole() throws IOException {
         Repo repo = Repo.create(node);
-        String commit = new Draft().file(".gitattributes", "v export-subst").file("v", "$Format:%H%d$ $Format:%H$").push(git, repo);
+        String commit = new Draft()
+                .file(".gitattributes", "v export-subst")
+                .file("v", "$Format:%H%d$ $Format:%H$")
+                .push(git, repo);
 
-        ZipInputStream zip = new ZipInputStream(new ByteArrayInputStream(download(repo, "format=zip&path=v&rev=" + commit)));
+        ZipInputStream zip =
+                new ZipInputStream(new ByteArrayInputStream(download(repo, "format=zip&path=v&rev=" + commit)));
         assertThat(zip.getNextEntry().getName()).isEqualTo("v");
         assertThat(zip).hasContent("$Format:%H%d$ " + commit);
     }
@@ -135,8 +173,16 @@ class TreeArchiveIT {
                 .header("Holdfast-Commit", commit)
                 .header("Content-Disposition", "attachment; filename=\"" + commit + ".tar.gz\"")
                 .extract();
-        node.api().request().header("If-None-Match", first.header("ETag")).get(repo.path("/archive")).then().statusCode(304);
-        node.api().request().head(repo.path("/archive?format=zip&prefix=app-1.0/")).then()
+        node.api()
+                .request()
+                .header("If-None-Match", first.header("ETag"))
+                .get(repo.path("/archive"))
+                .then()
+                .statusCode(304);
+        node.api()
+                .request()
+                .head(repo.path("/archive?format=zip&prefix=app-1.0/"))
+                .then()
                 .statusCode(200)
                 .contentType("application/zip")
                 .header("Content-Disposition", "attachment; filename=\"app-1.0.zip\"");
@@ -154,10 +200,16 @@ class TreeArchiveIT {
     @Test
     @Tag("slow")
     void aNodeInAnotherTimeZoneAndLocaleGivesTheSameBytes() {
-        Draft draft = new Draft().file(".gitattributes", "v export-subst").file("v", "$Format:%aD %ai$").file("I/\u00e9", "text");
+        Draft draft = new Draft()
+                .file(".gitattributes", "v export-subst")
+                .file("v", "$Format:%aD %ai$")
+                .file("I/\u00e9", "text");
         Repo repo = Repo.create(node);
         String commit = draft.push(git, repo);
-        try (Node abroad = Node.standalone().env("TZ", "Pacific/Chatham").jvm("-Duser.language=ar", "-Duser.country=EG").start()) {
+        try (Node abroad = Node.standalone()
+                .env("TZ", "Pacific/Chatham")
+                .jvm("-Duser.language=ar", "-Duser.country=EG")
+                .start()) {
             Repo copy = Repo.create(abroad);
             git.as(abroad.token()).run("push", "--quiet", copy.url(), commit + ":refs/heads/main");
 
@@ -170,7 +222,19 @@ class TreeArchiveIT {
     @Test
     void badInputNamesItsField() {
         Repo repo = TangledHistory.shared(0).repo();
-        List.of("/a/", "../", "a/../", "a/..", "./", "a//", "a\\b/", "C:/", ".git/", "a/.GIT./", "a\nb", "a".repeat(1025))
+        List.of(
+                        "/a/",
+                        "../",
+                        "a/../",
+                        "a/..",
+                        "./",
+                        "a//",
+                        "a\\b/",
+                        "C:/",
+                        ".git/",
+                        "a/.GIT./",
+                        "a\nb",
+                        "a".repeat(1025))
                 .forEach(prefix -> invalid(repo.get("/archive?prefix={}", prefix), "prefix"));
         invalid(repo.get("/archive?format=rar"), "format");
         problem(repo.get("/archive?path=absent"), 404, "not_found");
@@ -187,7 +251,9 @@ class TreeArchiveIT {
                 entry("40000", "sub", tree(entry("40000", "..", inner)))));
         List.of("..", ".", ".git", ".GiT ", "git~1", ".g\u00e2\u0080\u008cit", "/etc", "a/b", "..\\up", "\\root", "C:")
                 .forEach(name -> unsafe.add(entry("40000", name, inner)));
-        List<String> commits = unsafe.stream().map(entries -> commit(tree(entries + entry("40000", "safe", inner)), 1)).toList();
+        List<String> commits = unsafe.stream()
+                .map(entries -> commit(tree(entries + entry("40000", "safe", inner)), 1))
+                .toList();
         String plain = commit(tree(entry("40000", "it", inner)), 1);
         Repo repo = adopt(Stream.concat(commits.stream(), Stream.of(plain)).toList());
 
@@ -215,28 +281,34 @@ class TreeArchiveIT {
 
         problem(repo.get("/archive"), 413, "too_large").body("detail", containsString("1,000,000 entries"));
         byte[] archive = download(repo, "format=zip&path=000/000");
-        try (ZipFile zip = new ZipFile(Files.write(git.directory().resolve("a.zip"), archive).toFile())) {
+        try (ZipFile zip = new ZipFile(
+                Files.write(git.directory().resolve("a.zip"), archive).toFile())) {
             assertThat(zip.size()).isEqualTo(2 + 300 + 300 * 300);
         }
         assertThat(Unpacked.zip(archive, true)).hasSize(2 + 300 + 300 * 300 + 1);
     }
 
     private static void assertAsInGit(Repo repo, Git git, String commit, String path, String prefix) throws Exception {
-        String query = "rev=%s&path=%s&prefix=%s".formatted(commit, new TreePath(path).encoded(), new TreePath(prefix).encoded());
-        long date = Long.parseLong(git.run("cat-file", "commit", commit).replaceAll("(?s).*\ncommitter [^>]*> (\\S+).*", "$1"));
+        String query = "rev=%s&path=%s&prefix=%s"
+                .formatted(commit, new TreePath(path).encoded(), new TreePath(prefix).encoded());
+        long date = Long.parseLong(
+                git.run("cat-file", "commit", commit).replaceAll("(?s).*\ncommitter [^>]*> (\\S+).*", "$1"));
         if (date < 0) {
             // Git cannot archive a commit from before 1970.
             repo.get("/archive?" + query).statusCode(200);
             return;
         }
-        assertThat(Unpacked.tarGz(download(repo, query))).as(query).isEqualTo(Unpacked.tarGz(archive(git, "tar.gz", commit, path, prefix)));
+        assertThat(Unpacked.tarGz(download(repo, query)))
+                .as(query)
+                .isEqualTo(Unpacked.tarGz(archive(git, "tar.gz", commit, path, prefix)));
         assertThat(Unpacked.zip(download(repo, query + "&format=zip"), date < 1L << 32))
                 .as(query)
                 .isEqualTo(Unpacked.zip(archive(git, "zip", commit, path, prefix), date < 1L << 32));
     }
 
     private static byte[] archive(Git git, String format, String commit, String path, String prefix) {
-        List<String> command = new ArrayList<>(List.of("--literal-pathspecs", "archive", "--format=" + format, "--prefix=" + prefix, commit));
+        List<String> command = new ArrayList<>(
+                List.of("--literal-pathspecs", "archive", "--format=" + format, "--prefix=" + prefix, commit));
         if (!path.isEmpty()) {
             command.add(path);
         }
@@ -255,21 +327,43 @@ class TreeArchiveIT {
 
     /** A push of these commits would be refused. */
     private Repo adopt(List<String> commits) {
-        String branches = commits.stream().map(sha -> "create refs/heads/b" + sha + " " + sha + "\n").collect(Collectors.joining());
+        String branches = commits.stream()
+                .map(sha -> "create refs/heads/b" + sha + " " + sha + "\n")
+                .collect(Collectors.joining());
         git.pipe(branches.getBytes(UTF_8), "update-ref", "--stdin");
         String name = UUID.randomUUID() + ".git";
-        git.run("clone", "--quiet", "--bare", "--template=", "--no-hardlinks", ".", node.dataDir().resolve("repositories").resolve(name).toString());
+        git.run(
+                "clone",
+                "--quiet",
+                "--bare",
+                "--template=",
+                "--no-hardlinks",
+                ".",
+                node.dataDir().resolve("repositories").resolve(name).toString());
         Map<String, String> request = Map.of("node", node.name(), "replica_path", name, "relative_path", name);
-        return new Repo(node, node.api().post("/repositories/adopt", request).statusCode(201).extract().jsonPath().getLong("id"));
+        return new Repo(
+                node,
+                node.api()
+                        .post("/repositories/adopt", request)
+                        .statusCode(201)
+                        .extract()
+                        .jsonPath()
+                        .getLong("id"));
     }
 
     private String commit(ObjectId tree, long date) {
         String person = "Test <test@example.invalid> " + date + " +0000\n";
-        return git.writeObject("commit", ("tree " + tree.name() + "\nauthor " + person + "committer " + person + "\nTest\n").getBytes(UTF_8)).name();
+        return git.writeObject(
+                        "commit",
+                        ("tree " + tree.name() + "\nauthor " + person + "committer " + person + "\nTest\n")
+                                .getBytes(UTF_8))
+                .name();
     }
 
     private ObjectId repeated(String mode, ObjectId id, int count) {
-        return tree(IntStream.range(0, count).mapToObj(i -> entry(mode, "%03d".formatted(i), id)).collect(Collectors.joining()));
+        return tree(IntStream.range(0, count)
+                .mapToObj(i -> entry(mode, "%03d".formatted(i), id))
+                .collect(Collectors.joining()));
     }
 
     private ObjectId tree(String entries) {

@@ -23,7 +23,8 @@ final class Unpacked {
     /** GNU tar's list of names, modes, owners, sizes, times and links, and then a hash of all contents. */
     static List<String> tarGz(byte[] archive) throws IOException, InterruptedException {
         Path file = Files.write(Leftovers.directory("archive").resolve("a.tar.gz"), archive);
-        List<String> lines = new ArrayList<>(new String(tar(file, "-tv"), ISO_8859_1).lines().toList());
+        List<String> lines =
+                new ArrayList<>(new String(tar(file, "-tv"), ISO_8859_1).lines().toList());
         lines.add(DigestUtils.sha256Hex(tar(file, "-xO")));
         return lines;
     }
@@ -38,12 +39,19 @@ final class Unpacked {
                 crc.update(content);
                 assertThat(entry.getCrc()).isEqualTo(crc.getValue());
                 String name = new String(entry.getRawName(), ISO_8859_1);
-                boolean utf8 = entry.getGeneralPurposeBit().usesUTF8ForNames() && name.chars().anyMatch(c -> c > 127);
+                boolean utf8 = entry.getGeneralPurposeBit().usesUTF8ForNames()
+                        && name.chars().anyMatch(c -> c > 127);
                 // Git gives only links and executable files a mode.
                 int mode = !entry.isDirectory() && (entry.getUnixMode() & 0100) != 0 ? entry.getUnixMode() : 0;
-                X5455_ExtendedTimestamp time = (X5455_ExtendedTimestamp) entry.getExtraField(X5455_ExtendedTimestamp.HEADER_ID);
-                lines.add("%s %s %o %s %s".formatted(
-                        name, utf8, mode, withTimes ? time.getModifyTime().getValue() : "", DigestUtils.sha256Hex(content)));
+                X5455_ExtendedTimestamp time =
+                        (X5455_ExtendedTimestamp) entry.getExtraField(X5455_ExtendedTimestamp.HEADER_ID);
+                lines.add("%s %s %o %s %s"
+                        .formatted(
+                                name,
+                                utf8,
+                                mode,
+                                withTimes ? time.getModifyTime().getValue() : "",
+                                DigestUtils.sha256Hex(content)));
             }
         }
         lines.add(new String(archive, archive.length - 40, 40, ISO_8859_1));
