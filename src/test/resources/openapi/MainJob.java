@@ -51,12 +51,13 @@ public class MainJob implements Callable<Void> {
 
         assertThat(repositories.lookUpRepository("generated/renamed.git", null).getId()).isEqualTo(id);
         assertThat(refs.listRefs(id, null, null, null)).containsExactly(new Ref().name(MAIN).sha(base));
-        assertThat(reading.getCommit(id, pinned, null).getParents()).containsExactly(base);
-        assertThat(reading.listRootDirectory(id, pinned, null, null, null)).map(TreeEntry::getName).containsExactly("docs", "file.txt");
-        assertThat(reading.getFile(id, pinned, "docs/read me", null, null, null)).hasContent("kept");
-        assertThat(reading.getDiff(id, base, pinned, null, null, null)).contains("+kept");
-        assertThat(reading.getRetainers(id, pinned, null, null).getPins()).map(RetainingPin::getSha).containsExactly(pinned);
-        assertThat(catchThrowableOfType(ApiException.class, () -> reading.getCommit(id, unpinned, null)).getCode()).isEqualTo(404);
+        assertThat(reading.getCommit(id, pinned, null, null).getParents()).containsExactly(base);
+        assertThat(reading.listRootDirectory(id, pinned, null, null, null, null, null, null)).map(TreeEntry::getName).containsExactly("docs", "file.txt");
+        TreeEntry readMe = reading.getFile(id, pinned, "docs/read me", null, null, false, null, null, null).get(0);
+        assertThat(reading.getBlob(id, readMe.getSha(), null, null, null)).hasContent("kept");
+        assertThat(reading.getDiff(id, base, pinned, null, null, null, null, null, null)).contains("+kept");
+        assertThat(reading.getRetainers(id, pinned, null, null, null, null).getPins()).map(RetainingPin::getSha).containsExactly(pinned);
+        assertThat(catchThrowableOfType(ApiException.class, () -> reading.getCommit(id, unpinned, null, null)).getCode()).isEqualTo(404);
         assertThat(new EventsApi(client).listEvents(null, null, null, id)).map(Event::getType).contains(EventType.PINS_KEPT);
         Git.init(node.token()).run("fetch", "--quiet", repository.getStableCloneUrl(), pinned);
 

@@ -57,7 +57,13 @@ public class PeerProtocol {
                 .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
     }
 
-    record WireFailure(String code, String detail, Map<String, Object> fields, long retryAfterMillis, boolean ofNode) {}
+    record WireFailure(
+            String code,
+            String detail,
+            Map<String, Object> fields,
+            long retryAfterMillis,
+            boolean ofNode,
+            boolean ofRequest) {}
 
     public Buffer encode(Object value) {
         try {
@@ -101,7 +107,8 @@ public class PeerProtocol {
         Problem sent = problem.effect() == Effect.NOTHING ? problem.with(NOTHING_CHANGED, true) : problem;
         long retryAfter = sent.retryAfter().toMillis();
         boolean ofNode = sent.blame() == Blame.NODE;
-        WireFailure failure = new WireFailure(sent.code().label(), sent.detail(), sent.fields(), retryAfter, ofNode);
+        WireFailure failure = new WireFailure(
+                sent.code().label(), sent.detail(), sent.fields(), retryAfter, ofNode, sent.blame() == Blame.REQUEST);
         return Base64.getEncoder().encodeToString(encode(failure).getBytes());
     }
 
@@ -115,6 +122,9 @@ public class PeerProtocol {
             problem = field.getKey().equals(NOTHING_CHANGED)
                     ? problem.nothingChanged()
                     : problem.with(field.getKey(), field.getValue());
+        }
+        if (failure.ofRequest()) {
+            return problem.blaming(Blame.REQUEST);
         }
         return failure.ofNode() ? problem.blaming(Blame.NODE) : problem;
     }

@@ -6,7 +6,9 @@ import dev.holdfast.platform.config.Settings;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.TimeZone;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -30,6 +32,8 @@ public final class Main {
 
     public static void main(String... args) {
         CommandLine.exitUnlessStarting(List.of(args));
+        // Zip files and log lines have times without a zone, and those of all nodes must agree.
+        TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         new Main().run(args);
     }
 

@@ -19,8 +19,8 @@ import org.eclipse.jgit.util.RawParseUtils;
  * unknown or does not fit the bytes, Git prints them as they are, which reads as UTF-8. JGit guesses for each field instead.
  */
 public final class CommitText {
-    /** JGit's own limit for a commit that it does not hold in memory already. */
-    private static final int MAX_BYTES = 5 << 20;
+    /** Only this much of a commit is looked at. It has room for the longest message that the API shows. */
+    static final int MAX_BYTES = 2 << 20;
 
     private static final byte[] ENCODING = Constants.encodeASCII("encoding ");
 
@@ -31,8 +31,8 @@ public final class CommitText {
     CommitText(byte[] commit) {
         String whole = decode(commit);
         int nul = whole.indexOf('\0');
-        cut = nul >= 0;
-        text = cut ? whole.substring(0, nul) : whole;
+        cut = nul >= 0 || commit.length == MAX_BYTES;
+        text = nul >= 0 ? whole.substring(0, nul) : whole;
         int blankLine = text.indexOf("\n\n");
         headersEnd = blankLine < 0 ? text.length() : blankLine;
     }
@@ -42,7 +42,7 @@ public final class CommitText {
     }
 
     static byte[] bytes(ObjectReader reader, AnyObjectId commit) throws IOException {
-        return reader.open(commit, Constants.OBJ_COMMIT).getCachedBytes(MAX_BYTES);
+        return ObjectStart.of(reader.open(commit, Constants.OBJ_COMMIT), MAX_BYTES);
     }
 
     /** The first line of each header with this name, without the name. */
@@ -64,7 +64,7 @@ public final class CommitText {
         return text.substring(Math.min(headersEnd + 2, text.length()));
     }
 
-    /** Whether the commit goes on after a NUL, where Git stops reading. */
+    /** Whether the commit goes on after {@link #MAX_BYTES}, or after a NUL, where Git stops reading. */
     boolean isCut() {
         return cut;
     }

@@ -22,7 +22,6 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.lib.PersonIdent;
-import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.util.RawParseUtils;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +51,7 @@ public record CommitView(
 
         @Schema(
                 description =
-                        "Whether any field was cut or left out for its size. `GET …/commits/{sha}/raw` has all of it.")
+                        "Whether any field was cut or left out for its size. `GET …/commits/{rev}/raw` has all of it.")
         boolean truncated) {
     private static final int MAX_PARENTS = 1000;
     private static final int MAX_MESSAGE = 256 << 10;
@@ -135,10 +134,6 @@ public record CommitView(
 
     public static CommitView read(ObjectReader reader, AnyObjectId id) throws IOException {
         return parse(id, CommitText.bytes(reader, id));
-    }
-
-    public static CommitView of(RevCommit commit) {
-        return parse(commit, commit.getRawBuffer());
     }
 
     /** About how many characters this takes as JSON. A list adds these up to bound its page. */

@@ -5,9 +5,9 @@ import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
+import java.util.List;
 import java.util.Set;
 import org.eclipse.jgit.lib.AbbreviatedObjectId;
-import java.util.List;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
@@ -49,11 +49,6 @@ public final class ReadContext implements AutoCloseable {
         limit.check();
     }
 
-    /** Whether the object is here. Fails rather than deny an object that damage may be hiding. */
-    public boolean has(Sha object) throws IOException {
-        return objects.absent(List.of(object)).isEmpty();
-    }
-
     /** Fails with {@code not_found} unless the object is here. Call this for each object that the request names. */
     public ObjectId require(Sha object) throws IOException {
         return CommitFinder.require(objects, object);
@@ -74,6 +69,11 @@ public final class ReadContext implements AutoCloseable {
         try (RevWalk walk = new RevWalk(reader)) {
             return walk.parseCommit(require(commit)).getTree().copy();
         }
+    }
+
+    /** Those of the objects that are not here. With {@code at}, a ref may name an object that has been pruned since. */
+    public Set<Sha> absent(List<Sha> named) throws IOException {
+        return Set.copyOf(objects.absent(named));
     }
 
     @Override

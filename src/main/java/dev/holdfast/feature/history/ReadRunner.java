@@ -28,7 +28,14 @@ public class ReadRunner {
 
     /** Opens a transfer whose output is one value. The value is held in memory, so the work must bound its size. */
     public Uni<Multi<Buffer>> answer(ReplicaTarget target, Multi<Buffer> input, IOFunction<ReadContext, Object> work) {
-        return stream(
+        return answerWithin(timeout, target, input, work);
+    }
+
+    /** Like {@link #answer}, for a read that has a time limit of its own. */
+    public Uni<Multi<Buffer>> answerWithin(
+            Duration time, ReplicaTarget target, Multi<Buffer> input, IOFunction<ReadContext, Object> work) {
+        return run(
+                new ReadLimit(time),
                 target,
                 input,
                 (read, out) -> out.write(protocol.encode(work.apply(read)).getBytes()));
@@ -37,7 +44,11 @@ public class ReadRunner {
     /** Opens a transfer whose output the work writes. The time limit begins anew with each write. */
     public Uni<Multi<Buffer>> stream(
             ReplicaTarget target, Multi<Buffer> input, IOBiConsumer<ReadContext, OutputStream> work) {
-        ReadLimit limit = new ReadLimit(timeout);
+        return run(new ReadLimit(timeout), target, input, work);
+    }
+
+    private Uni<Multi<Buffer>> run(
+            ReadLimit limit, ReplicaTarget target, Multi<Buffer> input, IOBiConsumer<ReadContext, OutputStream> work) {
         return freshReplicas
                 .streamObjects(target, input, (replica, in, out) -> {
                     try (ReadContext read = new ReadContext(replica.objects(), limit)) {

@@ -30,7 +30,7 @@ public record Revision(String field, String text) {
             List.of("%s", "refs/%s", "refs/tags/%s", "refs/heads/%s", "refs/remotes/%s", "refs/remotes/%s/HEAD");
 
     public static Revision parse(String field, @Nullable String given) {
-        String text = Input.line(field, Input.required(field, given).strip(), RefName.MAX_BYTES);
+        String text = Input.text(field, Input.required(field, given).trim(), RefName.MAX_BYTES);
         if (!Repository.isValidRefName(Constants.R_HEADS + text)) {
             throw Input.invalid(
                     field, "must be a SHA, HEAD or the name of a ref. Expressions such as main~1 are not understood");

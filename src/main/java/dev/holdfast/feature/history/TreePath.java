@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,8 +38,13 @@ public record TreePath(String octets) {
     }
 
     @JsonIgnore
-public boolean isRoot() {
+    public boolean isRoot() {
         return octets.isEmpty();
+    }
+
+    @JsonIgnore
+    public boolean isUtf8() {
+        return Arrays.equals(bytes(), text().getBytes(UTF_8));
     }
 
     public byte[] bytes() {

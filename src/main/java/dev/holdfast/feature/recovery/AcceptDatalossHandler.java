@@ -13,6 +13,7 @@ import dev.holdfast.model.Version;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
@@ -144,8 +145,9 @@ public class AcceptDatalossHandler implements Storage.TransferHandler<AcceptData
     private Uni<Acceptance> carryOut(
             Accept accept, Repository repository, AcceptDatalossPlan plan, Map<String, Long> generations) {
         return pins.describe(database, repository.id(), listed(plan.lostPins())).chain(lost -> {
-            Uni<Version> version =
-                    accept.dryRun() ? just(repository.version()) : commitPlan(accept, repository, plan, generations);
+            Uni<Version> version = accept.dryRun()
+                    ? just(repository.version())
+                    : Unis.uncancellable(commitPlan(accept, repository, plan, generations));
             return version.map(after -> new Acceptance(
                     accept.dryRun(),
                     after.generation(),

@@ -57,6 +57,11 @@ public final class Unis {
         step.subscribe().with(result -> {}, failure -> {});
     }
 
+    /** Once the step has begun, it runs to its end even if its subscriber cancels. */
+    public static <T> Uni<T> uncancellable(Uni<T> step) {
+        return Uni.createFrom().emitter(emitter -> step.subscribe().with(emitter::complete, emitter::fail));
+    }
+
     /** Succeeds after the given time. No thread waits meanwhile. */
     public static Uni<Void> delay(Duration time) {
         return done().onItem().delayIt().by(time);

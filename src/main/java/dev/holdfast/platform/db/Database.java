@@ -4,6 +4,7 @@ import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
 
+import dev.holdfast.platform.async.Unis;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -95,7 +96,7 @@ public class Database extends Sql {
                 .chain(connection -> transact(connection, work).eventually(() -> {
                     connection.close();
                 }));
-        return Uni.createFrom().emitter(emitter -> whole.subscribe().with(emitter::complete, emitter::fail));
+        return Unis.uncancellable(whole);
     }
 
     /** The time by PostgreSQL's clock, which all nodes share. */

@@ -87,7 +87,7 @@ public final class Input {
     }
 
     /** {@code true} or {@code false}, in any letter case, or 1 or 0. */
-public static boolean flag(String field, String text) {
+    public static boolean flag(String field, String text) {
         return switch (text.strip().toLowerCase(Locale.ROOT)) {
             case "true", "1" -> true;
             case "false", "0" -> false;

@@ -80,8 +80,8 @@ public class ChangeSetStore {
                            FROM new_owner JOIN raised USING (id) ORDER BY id, sha, owner, place DESC),
                  created AS (INSERT INTO pins (repository_id, sha, state)
                              SELECT DISTINCT id, sha, 'kept' FROM new_owner JOIN raised USING (id)),
-                 logged AS (INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor)
-                            SELECT id, generation, step, name, old_sha, new_sha, actor
+                 logged AS (INSERT INTO ref_log (repository_id, generation, step, name, old_sha, new_sha, actor, at)
+                            SELECT id, generation, step, name, old_sha, new_sha, actor, statement_timestamp()
                             FROM unnest($15::bigint[], $16::text[], $17::text[], $18::text[], $19::text[])
                                  WITH ORDINALITY AS given (id, name, old_sha, new_sha, actor, step) JOIN raised USING (id)),
                  announced AS (INSERT INTO events (type, repository_id, details)

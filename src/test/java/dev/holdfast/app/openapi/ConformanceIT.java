@@ -90,11 +90,13 @@ class ConformanceIT {
                         .asLong());
         Git git = Git.init(node.token());
         String sha = git.commit("first", "docs/a.txt", "text");
-        git.run("push", "--quiet", repo.url(), "main");
+        git.run("tag", "--annotate", "--message=First", "v1");
+        git.run("push", "--quiet", repo.url(), "main", "v1");
         variables.putAll(Map.of("id", repo.id(), "sha", sha, "rev", "main", "path", "docs", "name", node.name()));
 
         changeRefsAndPins(repo, sha);
         read(name, sha);
+        readByName(git);
         useNotes(repo, sha);
         useTokensAndJobs(repo);
 
@@ -128,6 +130,9 @@ class ConformanceIT {
                         "getCommit",
                         "getRawCommit",
                         "getRetainers",
+                        "listCommits",
+                        "listTags",
+                        "getArchive",
                         "listRootDirectory",
                         "getFile",
                         "listRefs",
@@ -150,6 +155,12 @@ class ConformanceIT {
         call("listEvents", "?repository_id=" + variables.get("id"), 200, null);
         call("listEvents", "?after=999999999", 409, null);
         call("getDiff", "?from=" + "0".repeat(40) + "&to=" + sha, 200, null);
+        call("listChanges", "?patch=true&to=main", 200, null);
+        call("compare", "?base=main&head=main", 200, null);
+        call("listBranches", "?compare_to=main", 200, null);
+        call("listRootDirectory", "?recursive=true&last_commit=true", 200, null);
+        call("getBlame", "?path=docs/a.txt", 200, null);
+        call("search", "?q=text", 200, null);
         call("releasePins", "?owner=default", 204, null);
         call("updateSettings", "", 200, "{}");
         call("updateNode", "", 200, "{'draining': false}");
@@ -160,6 +171,16 @@ class ConformanceIT {
                 400,
                 "{'node': '%s', 'replica_path': 'none.git', 'relative_path': 'none.git'}",
                 node.name());
+    }
+
+    private void readByName(Git git) {
+        variables.put("name", "main");
+        call("getBranch", "", 200, null);
+        variables.put("name", "v1");
+        call("getTag", "", 200, null);
+        variables.put("sha", git.run("rev-parse", "main:docs/a.txt"));
+        call("getBlob", "", 200, null);
+        call("getCommit", "?at=2001-01-01T00:00:00Z", 409, null);
     }
 
     private void useNotes(Repo repo, String sha) {
@@ -228,7 +249,7 @@ class ConformanceIT {
         softly.assertThat(described.isMissingNode())
                 .as("%s does not describe %d", name, status)
                 .isFalse();
-        Stream.of("Location", "ETag", "Link", "Holdfast-Entry-Type", "Holdfast-Next-After")
+        Stream.of("Location", "ETag", "Link", "Holdfast-Commit", "Holdfast-Entry-Type", "Holdfast-Next-After")
                 .filter(answer.headers()::hasHeaderWithName)
                 .forEach(header -> softly.assertThat(described.path("headers").has(header))
                         .as("%s describes %s", name, header)
@@ -237,7 +258,8 @@ class ConformanceIT {
             return MissingNode.getInstance();
         }
         String type = answer.contentType().split(";", 2)[0];
-        softly.assertThat(described.path("content").has(type))
+        softly.assertThat(described.path("content").has(type)
+                        || described.path("content").has("application/*"))
                 .as("%s describes %s", name, type)
                 .isTrue();
         if (!type.endsWith("json")) {

@@ -1,19 +1,18 @@
 package dev.holdfast.app.openapi;
 
-import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Tool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Tool;
 import dev.holdfast.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
-import org.junit.jupiter.api.Tag;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class OpenApiIT {
@@ -71,7 +71,11 @@ class OpenApiIT {
     void aGeneratedClientRunsTheMainJob() throws Exception {
         Path client = Leftovers.directory("client");
 
-        generate(client, "--generator-name=java", "--library=native", "--additional-properties=useJakartaEe=true,openApiNullable=false,supportUrlQuery=false");
+        generate(
+                client,
+                "--generator-name=java",
+                "--library=native",
+                "--additional-properties=useJakartaEe=true,openApiNullable=false,supportUrlQuery=false");
         compile(client);
 
         try (URLClassLoader loader = new URLClassLoader(
@@ -103,7 +107,12 @@ class OpenApiIT {
         Path page = Files.copy(Path.of("src/test/resources/openapi/home-page.ts"), client.resolve("home-page.ts"));
         compiler.run("--strict", "--target", "es2022", "--module", "commonjs", "--skipLibCheck", page.toString());
 
-        assertThat(new Tool("node").run(client.resolve("home-page.js").toString(), repo.node().url(), repo.node().token(), Long.toString(repo.id())))
+        assertThat(new Tool("node")
+                        .run(
+                                client.resolve("home-page.js").toString(),
+                                repo.node().url(),
+                                repo.node().token(),
+                                Long.toString(repo.id())))
                 .isEqualTo("""
                         main: Explain it, by Test
                         branch main: 0 ahead, 0 behind
@@ -117,23 +126,27 @@ class OpenApiIT {
 
     @Test
     void eachAnswerHasOneType() {
-        assertThat(document.get("paths").findParents("operationId")).allSatisfy(operation -> operation.get("responses")
-                .forEach(answer -> assertThat(answer.path("content").size()).as(operation.get("operationId").asText()).isLessThanOrEqualTo(1)));
+        assertThat(document.get("paths").findParents("operationId"))
+                .allSatisfy(operation -> operation
+                        .get("responses")
+                        .forEach(answer -> assertThat(answer.path("content").size())
+                                .as(operation.get("operationId").asText())
+                                .isLessThanOrEqualTo(1)));
     }
 
     /** The generator also validates the document. */
     private void generate(Path client, String... language) throws IOException, InterruptedException {
         Path log = client.resolve("generator.log");
         List<String> command = new ArrayList<>(List.of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-jar",
-                        "target/tools/openapi-generator-cli.jar",
-                        "generate",
-                        "--global-property=apis,models,supportingFiles,apiDocs=false,apiTests=false,modelDocs=false,modelTests=false",
-                        "--input-spec=" + Files.writeString(client.resolve("served.yaml"), served),
-                        "--output=" + client));
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-jar",
+                "target/tools/openapi-generator-cli.jar",
+                "generate",
+                "--global-property=apis,models,supportingFiles,apiDocs=false,apiTests=false,modelDocs=false,modelTests=false",
+                "--input-spec=" + Files.writeString(client.resolve("served.yaml"), served),
+                "--output=" + client));
         command.addAll(List.of(language));
         Process generator = new ProcessBuilder(command)
                 .redirectErrorStream(true)

@@ -1,36 +1,37 @@
 package dev.holdfast.feature.history;
 
-import java.io.IOException;
-import java.util.HashMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.net.InetAddress;
-import dev.holdfast.feature.cluster.Watch;
-import dev.holdfast.harness.ReplicaFile;
-import org.eclipse.jgit.lib.ObjectId;
-import org.junit.jupiter.api.BeforeAll;
-import dev.holdfast.harness.SilentDamage;
-import org.junit.jupiter.api.AfterAll;
-import dev.holdfast.harness.Cluster;
-import java.net.Socket;
-import java.util.List;
-import java.util.Map;
-import dev.holdfast.damage.BitRot;
-import java.time.Duration;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Collectors;
+import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static dev.holdfast.harness.Api.problem;
 import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.damage.BitRot;
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.ReplicaFile;
 import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
+import dev.holdfast.harness.SilentDamage;
 import io.restassured.response.Response;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
+import org.eclipse.jgit.lib.ObjectId;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** What every read promises, on two nodes. Each repository has one replica, so the other node relays its reads. */
 @Tag("slow")
@@ -150,13 +151,17 @@ class ReadPromisesIT {
         for (Node via : List.of(holder, relay)) {
             await().until(() -> holder.metric(TRANSFERS) == 0);
             try (Socket client = new Socket(InetAddress.getLoopbackAddress(), via.port())) {
-                client.getOutputStream().write(("GET /api/v1" + endless + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + via.token() + "\r\n\r\n").getBytes(UTF_8));
+                client.getOutputStream()
+                        .write(("GET /api/v1" + endless + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer "
+                                        + via.token() + "\r\n\r\n")
+                                .getBytes(UTF_8));
                 await().pollInterval(Duration.ofMillis(20)).until(() -> holder.metric(TRANSFERS) == 1);
             }
             await().atMost(READ_TIMEOUT.minusSeconds(1)).until(() -> holder.metric(TRANSFERS) == 0);
         }
 
-        CompletableFuture<?> reading = CompletableFuture.runAsync(() -> problem(relay.api().get(endless), 504, "timeout"));
+        CompletableFuture<?> reading =
+                CompletableFuture.runAsync(() -> problem(relay.api().get(endless), 504, "timeout"));
         await().until(() -> holder.metric(TRANSFERS) == 1);
         repo.pin("meanwhile", git.run("rev-parse", "main")).statusCode(200);
         assertThat(reading).as("a read holds up no write").isNotDone();
@@ -168,7 +173,12 @@ class ReadPromisesIT {
         String tree = "";
         for (int depth = 0; depth < 12; depth++) {
             String each = entry;
-            tree = git.pipe(IntStream.range(0, 10).mapToObj(name -> each + "\t" + name + "\n").collect(Collectors.joining()).getBytes(UTF_8), "mktree");
+            tree = git.pipe(
+                    IntStream.range(0, 10)
+                            .mapToObj(name -> each + "\t" + name + "\n")
+                            .collect(Collectors.joining())
+                            .getBytes(UTF_8),
+                    "mktree");
             entry = "40000 tree " + tree;
         }
         String commit = git.run("commit-tree", "-m", "Billions of files", tree);
@@ -181,7 +191,7 @@ class ReadPromisesIT {
         Path index = ReplicaFile.INDEX.in(repo.directory()).get(0);
         long offset = PackIndex.open(index.toFile()).findOffset(ObjectId.fromString(sha));
         SilentDamage.flipBit(ReplicaFile.beside(index, "pack"), (int) offset + 8, 3);
-BitRot.dropCaches(repo);
+        BitRot.dropCaches(repo);
     }
 
     private static byte[] bytes(Repo repo, String path) {
@@ -189,6 +199,11 @@ BitRot.dropCaches(repo);
     }
 
     private static Response get(Repo repo, String path, String etag) {
-        return repo.node().api().request().urlEncodingEnabled(false).header("If-None-Match", etag).get(repo.path(path));
+        return repo.node()
+                .api()
+                .request()
+                .urlEncodingEnabled(false)
+                .header("If-None-Match", etag)
+                .get(repo.path(path));
     }
 }

@@ -48,6 +48,7 @@ class RoutesIT {
     static {
         rule(Scope.READ, Others.ARE_NOT_FOUND, """
                 getRepository lookUpRepository getCommit getRawCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
+                listCommits listBranches getBranch listTags getTag getBlob compare listChanges getBlame search getArchive
                 listPins getPin listPinOwners listReplicas listLosses getJob getNote""");
         rule(
                 Scope.READ,
@@ -304,7 +305,10 @@ class RoutesIT {
             case "listRepositories" -> "?prefix=" + things.name();
             case "listJobs", "retryJobs", "listEvents" -> "?repository_id=" + things.repository();
             case "listNotes" -> "?discussion_id=" + things.discussion();
-            case "getDiff" -> "?from=" + things.sha() + "&to=" + things.sha();
+            case "compare" -> "?base=main&head=main";
+            case "getBlame" -> "?path=file";
+            case "search" -> "?q=text";
+            case "getDiff", "listChanges" -> "?from=" + things.sha() + "&to=" + things.sha();
             case "releasePins" -> "?owner=" + HIDDEN;
             default -> "";
         };

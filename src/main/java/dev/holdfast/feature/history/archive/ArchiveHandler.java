@@ -52,7 +52,12 @@ public class ArchiveHandler implements Storage.TransferHandler<ArchiveHandler.Ar
         Trees.require(read.reader(), commit, tree, options.path());
         FileContents contents = new FileContents(read, commit);
         ArchiveSize size = new ArchiveSize(contents);
-        new ArchiveWalk(read, options, size::add).run(tree);
+        Symlinks links = new Symlinks(read.memory());
+        new ArchiveWalk(read, options, entry -> {
+                    links.check(entry);
+                    size.add(entry);
+                })
+                .run(tree);
         if (archive.checkOnly()) {
             return;
         }
@@ -61,7 +66,7 @@ public class ArchiveHandler implements Storage.TransferHandler<ArchiveHandler.Ar
             read.memory().take(ZipWriter.memoryFor(size.entries(), size.nameBytes()));
         }
         try (ArchiveWriter writer = options.format() == ArchiveFormat.ZIP
-                ? new ZipWriter(out, commit, time)
+                ? new ZipWriter(out, commit, time, size.allNamesUtf8())
                 : new TarWriter(out, commit, time)) {
             new ArchiveWalk(read, options, entry -> writer.add(entry, contents.open(entry))).run(tree);
             writer.finish();

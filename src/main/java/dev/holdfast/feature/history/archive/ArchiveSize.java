@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.archive;
 
+import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.platform.errors.ErrorCode;
 import java.io.IOException;
 
@@ -12,6 +13,7 @@ final class ArchiveSize {
     private long entries;
     private long nameBytes;
     private long contentBytes;
+    private boolean allNamesUtf8 = true;
 
     ArchiveSize(FileContents contents) {
         this.contents = contents;
@@ -19,6 +21,7 @@ final class ArchiveSize {
 
     void add(ArchiveEntry entry) throws IOException {
         entries++;
+        allNamesUtf8 &= new TreePath(entry.name()).isUtf8();
         nameBytes += entry.name().length();
         contentBytes += contents.sizeOf(entry);
         // A zip file holds each name twice.
@@ -26,6 +29,10 @@ final class ArchiveSize {
             throw ErrorCode.TOO_LARGE.because(
                     "An archive may hold at most 4 GB before compression. Ask for one directory, or fetch the commit with git.");
         }
+    }
+
+    boolean allNamesUtf8() {
+        return allNamesUtf8;
     }
 
     long entries() {

@@ -1,15 +1,14 @@
 package dev.holdfast.feature.history.archive;
 
+import dev.holdfast.feature.history.ObjectStart;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.eclipse.jgit.lib.ObjectLoader;
 
 /** What {@code eol=crlf} does to a file in Git. JGit's streams guess differently which files are text. */
 final class LineEnds {
     private static final Set<String> TEXT_STATES = Set.of(Attributes.SET, Attributes.UNSET, "auto", "input");
-    private static final int PROBE_BYTES = 8000;
+
     private static final String PRINTABLE_CONTROLS = "\b\t\033\f";
     private static final String END_OF_FILE = "\032";
 
@@ -21,13 +20,7 @@ final class LineEnds {
 
     /** Whether the file's beginning already shows that it stays as it is. A large binary file can then be streamed. */
     static boolean leavesAsBinary(ArchiveEntry entry, ObjectLoader blob) throws IOException {
-        if (!textState(entry).equals("auto")) {
-            return false;
-        }
-        try (InputStream in = blob.openStream()) {
-            byte[] head = in.readNBytes(PROBE_BYTES);
-            return IntStream.range(0, head.length).anyMatch(i -> head[i] == 0);
-        }
+        return textState(entry).equals("auto") && ObjectStart.isBinary(blob);
     }
 
     /** The text has one character for each byte. */

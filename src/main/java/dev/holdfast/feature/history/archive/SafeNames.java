@@ -6,7 +6,9 @@ import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
+import java.text.Normalizer;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -30,7 +32,6 @@ final class SafeNames {
     private static final Pattern ABSOLUTE = Pattern.compile("[/\\\\]|[A-Za-z]:[/\\\\]");
 
     private final Set<String> names = new HashSet<>();
-    private final Set<String> symlinks = new HashSet<>();
 
     /** The parameter {@code prefix}, with one character for each byte. */
     static String prefix(@Nullable String given) {
@@ -52,7 +53,8 @@ final class SafeNames {
 
     /** Adds an entry's name, before which the archive has {@code lead}. Fails with {@code invalid_state} unless it is safe. */
     void require(String lead, String name, ArchiveEntry entry) {
-        if (name.contains("/")
+        if (name.isEmpty()
+                || name.contains("/")
                 || hasReservedPart(name)
                 || (!lead.isEmpty() && hasReservedPart(lead + name))
                 || ABSOLUTE.matcher(entry.name()).lookingAt()) {
@@ -61,15 +63,13 @@ final class SafeNames {
         if (!names.add(name)) {
             throw unsafe(entry, "its directory has this name twice");
         }
-        // A link sorts before the names that begin with its name.
-        for (int at = name.indexOf('\\'); at >= 0 && !symlinks.isEmpty(); at = name.indexOf('\\', at + 1)) {
-            if (symlinks.contains(name.substring(0, at))) {
-                throw unsafe(entry, "on Windows its name leads through a symbolic link");
-            }
-        }
-        if (entry.kind() == ArchiveEntry.Kind.SYMLINK) {
-            symlinks.add(name);
-        }
+    }
+
+    /** The path as the most lenient of Unix, macOS and Windows would compare it with others. */
+    static String folded(String octets) {
+        String visible = INVISIBLE.matcher(new TreePath(octets).text()).replaceAll("");
+        return Normalizer.normalize(
+                visible.replace('\\', '/').toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT), Normalizer.Form.NFC);
     }
 
     private static boolean hasReservedPart(String octets) {
@@ -77,11 +77,10 @@ final class SafeNames {
         if (octets.chars().allMatch(c -> c < 0x80 && c != '/' && c != '\\' && c != '~') && !octets.startsWith(".")) {
             return false;
         }
-        String visible = INVISIBLE.matcher(new TreePath(octets).text()).replaceAll("");
-        return Stream.of(visible.replace('\\', '/').split("/", -1)).anyMatch(RESERVED.asMatchPredicate());
+        return Stream.of(folded(octets).split("/", -1)).anyMatch(RESERVED.asMatchPredicate());
     }
 
-    private static Problem unsafe(ArchiveEntry entry, String reason) {
+    static Problem unsafe(ArchiveEntry entry, String reason) {
         return ErrorCode.INVALID_STATE.because(
                 "An archive with " + new TreePath(entry.name()).encoded().replace("%2F", "/")
                         + " would not be safe to unpack: " + reason + ". Ask for a path that leaves it out.");

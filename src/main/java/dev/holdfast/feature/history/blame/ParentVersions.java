@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history.blame;
 
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.feature.history.PathLookup;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;

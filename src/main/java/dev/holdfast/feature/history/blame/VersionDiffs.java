@@ -19,7 +19,7 @@ import org.eclipse.jgit.lib.ObjectLoader;
  * parent and then as a child, so those that were used last are kept. Not thread-safe.
  */
 final class VersionDiffs {
-    /** The limit on each version. It is also the size up to which a renamed file is recognized after an edit. */
+    /** The limit on each version.  */
     private static final int MAX_FILE_BYTES = 2 << 20;
 
     /** Enough for both sides of any diff. */
@@ -59,7 +59,7 @@ final class VersionDiffs {
         if (content == null) {
             byte[] bytes = load(version);
             makeRoom(bytes.length);
-            content = new Content(bytes, TextLines.of(bytes).size());
+            content = new Content(bytes, (int) TextLines.count(bytes));
             kept.put(version.blob(), content);
         }
         return content;

@@ -2,6 +2,7 @@ package dev.holdfast.feature.history.branches;
 
 import dev.holdfast.disk.graph.AheadBehind;
 import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.PageBudget;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -16,8 +17,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import org.eclipse.jgit.revwalk.RevCommit;
-import org.eclipse.jgit.revwalk.RevWalk;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a page of branches on a replica: their commits, and how far each is from one other commit. */
@@ -50,20 +50,17 @@ public class BranchHandler implements Storage.TransferHandler<BranchHandler.Read
     private static List<BranchView> describe(ReadContext read, List<RefsTable.Ref> refs) throws IOException {
         List<BranchView> branches = new ArrayList<>();
         PageBudget budget = new PageBudget(read.memory());
+        Set<Sha> pruned = read.absent(refs.stream().map(RefsTable.Ref::sha).toList());
         for (Iterator<RefsTable.Ref> rest = refs.iterator(); rest.hasNext() && !budget.isSpent(); ) {
             RefsTable.Ref ref = rest.next();
             String name = RefKind.BRANCH.shortName(ref);
-            RevCommit commit = read.has(ref.sha()) ? parse(read, ref.sha()) : null;
-            budget.spend(name, commit == null ? 0 : commit.getRawBuffer().length);
-            branches.add(new BranchView(name, ref.sha(), commit == null ? null : CommitView.of(commit), null, null));
+            CommitView commit = pruned.contains(ref.sha())
+                    ? null
+                    : CommitView.read(read.reader(), ref.sha().objectId());
+            budget.spend(name.length() + (commit == null ? 0 : commit.size()));
+            branches.add(new BranchView(name, ref.sha(), commit, null, null));
         }
         return branches;
-    }
-
-    private static RevCommit parse(ReadContext read, Sha commit) throws IOException {
-        try (RevWalk walk = new RevWalk(read.reader())) {
-            return walk.parseCommit(commit.objectId());
-        }
     }
 
     private static List<BranchView> withCounts(ReadContext read, List<BranchView> branches, Sha base)

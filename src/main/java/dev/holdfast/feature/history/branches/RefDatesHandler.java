@@ -14,6 +14,7 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectLoader;
@@ -38,8 +39,9 @@ public class RefDatesHandler implements Storage.TransferHandler<RefDatesHandler.
     public Uni<Multi<Buffer>> open(ReadRefDates transfer, Multi<Buffer> input) {
         return reads.answer(transfer.target(), input, read -> {
             List<@Nullable Long> dates = new ArrayList<>();
+            Set<Sha> pruned = read.absent(transfer.objects());
             for (Sha object : transfer.objects()) {
-                dates.add(read.has(object) ? date(read, transfer.kind(), object.objectId()) : null);
+                dates.add(pruned.contains(object) ? null : date(read, transfer.kind(), object.objectId()));
             }
             return new RefDates(dates);
         });

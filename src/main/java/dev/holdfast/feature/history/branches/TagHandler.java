@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history.branches;
 
 import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.PageBudget;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.revwalk.RevTag;
@@ -40,22 +42,26 @@ public class TagHandler implements Storage.TransferHandler<TagHandler.ReadTags> 
         return reads.answer(transfer.target(), input, read -> {
             List<TagView> tags = new ArrayList<>();
             PageBudget budget = new PageBudget(read.memory());
+            Set<Sha> pruned =
+                    read.absent(transfer.refs().stream().map(RefsTable.Ref::sha).toList());
             for (Iterator<RefsTable.Ref> rest = transfer.refs().iterator(); rest.hasNext() && !budget.isSpent(); ) {
-                tags.add(describe(read, rest.next(), budget));
+                tags.add(describe(read, rest.next(), pruned, budget));
             }
             return new FoundTags(tags);
         });
     }
 
-    private static TagView describe(ReadContext read, RefsTable.Ref ref, PageBudget budget) throws IOException {
+    private static TagView describe(ReadContext read, RefsTable.Ref ref, Set<Sha> pruned, PageBudget budget)
+            throws IOException {
         String name = RefKind.TAG.shortName(ref);
-        ObjectLoader object = read.has(ref.sha()) ? read.reader().open(ref.sha().objectId()) : null;
+        ObjectLoader object =
+                pruned.contains(ref.sha()) ? null : read.reader().open(ref.sha().objectId());
         if (object == null || object.getType() != Constants.OBJ_TAG) {
-            budget.spend(name, 0);
+            budget.spend(name.length());
             Sha commit = object != null && object.getType() == Constants.OBJ_COMMIT ? ref.sha() : null;
             return new TagView(name, ref.sha(), commit, null, null, false, object == null);
         }
-        budget.spend(name, object.getSize());
+        budget.spend(name.length() + object.getSize());
         RevTag tag = TagObjects.parse(object);
         String message = tag.getFullMessage();
         String shownMessage = CommitView.truncateMessage(message);

@@ -1,10 +1,9 @@
 package dev.holdfast.feature.history.branches;
 
 import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.ObjectStart;
 import dev.holdfast.model.Sha;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.Arrays;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectLoader;
@@ -24,15 +23,8 @@ final class TagObjects {
     private TagObjects() {}
 
     static RevTag parse(ObjectLoader tag) throws IOException {
-        if (!tag.isLarge()) {
-            return RevTag.parse(tag.getCachedBytes());
-        }
-        try (InputStream in = tag.openStream()) {
-            byte[] start = in.readNBytes(MAX_BYTES);
-            // The object's hash is checked only when its last byte is read.
-            in.transferTo(OutputStream.nullOutputStream());
-            return RevTag.parse(withoutLastCharacter(start));
-        }
+        return RevTag.parse(
+                tag.isLarge() ? withoutLastCharacter(ObjectStart.of(tag, MAX_BYTES)) : tag.getCachedBytes());
     }
 
     /** The commit that the tag leads to through any further tags. Null if it leads to a tree or a blob. */

@@ -38,10 +38,8 @@ public class CommitsResource {
             @BeanParam ReadRequest request, @Parameter(description = Revision.DESCRIPTION) @RestPath String rev) {
         return revisions
                 .resolve(request, Revision.parse("rev", rev))
-                .chain(read -> unlessCached(
-                        read.http(),
-                        etag(read.commit()),
-                        () -> read.call(new CommitHandler.ReadCommit(read.target(), read.commit()))
+                .chain(read ->
+                        read.unlessCached(() -> read.call(new CommitHandler.ReadCommit(read.target(), read.commit()))
                                 .map(RestResponse::ok)));
     }
 

@@ -2,6 +2,7 @@ package dev.holdfast.feature.history.commits;
 
 import dev.holdfast.feature.history.CommitText;
 import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.PageBudget;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -14,17 +15,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.eclipse.jgit.lib.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one page of the log on a replica. */
 @Singleton
 public class LogHandler implements Storage.TransferHandler<LogHandler.ReadLog> {
-    /** A page ends early once its commits have this many characters. */
-    private static final int FULL_PAGE = 2 << 20;
-
-    /** A character is held in a string, and in the copies of the JSON. */
-    private static final int BYTES_PER_CHARACTER = 6;
+    /** How far a full page looks for one more commit, to find out that it is the last page. */
+    private static final int LOOK_AHEAD = 200;
 
     private final ReadRunner reads;
 
@@ -54,24 +51,27 @@ public class LogHandler implements Storage.TransferHandler<LogHandler.ReadLog> {
         LogWalk walk = new LogWalk(read, request.query());
         LogPager pager = LogPager.resume(read, walk, LogPosition.parse(request.position()));
         List<CommitView> commits = new ArrayList<>();
-        int size = 0;
-        for (; walk.hasCurrent(); walk.advance()) {
-            if (!walk.listsCurrent()) {
-                continue;
+        PageBudget budget = new PageBudget(read.memory());
+        for (; walk.hasCurrent() && commits.size() < request.limit() && !budget.isSpent(); walk.advance()) {
+            if (isListed(read, walk, author)) {
+                CommitView commit =
+                        CommitView.read(read.reader(), read.history().id(walk.current()));
+                budget.spend(commit.size());
+                commits.add(commit);
             }
-            ObjectId id = read.history().id(walk.current());
-            if (author != null && !hasAuthor(CommitText.read(read.reader(), id), author)) {
-                continue;
-            }
-            if (commits.size() == request.limit() || size >= FULL_PAGE) {
-                return new LogPage(commits, pager.position(request.room()).toString());
-            }
-            CommitView commit = CommitView.read(read.reader(), id);
-            read.memory().take((long) commit.size() * BYTES_PER_CHARACTER);
-            size += commit.size();
-            commits.add(commit);
         }
-        return new LogPage(commits, null);
+        for (int step = 0; step < LOOK_AHEAD && walk.hasCurrent() && !isListed(read, walk, author); step++) {
+            walk.advance();
+        }
+        return new LogPage(
+                commits, walk.hasCurrent() ? pager.position(request.room()).toString() : null);
+    }
+
+    private static boolean isListed(ReadContext read, LogWalk walk, @Nullable Pattern author) throws IOException {
+        return walk.listsCurrent()
+                && (author == null
+                        || hasAuthor(
+                                CommitText.read(read.reader(), read.history().id(walk.current())), author));
     }
 
     private static @Nullable Pattern literal(@Nullable String text) {

@@ -1,7 +1,10 @@
 package dev.holdfast.feature.history.commits;
 
+import dev.holdfast.disk.graph.HashedPath;
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.feature.history.PathLookup;
 import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.feature.history.TreePath;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +16,9 @@ final class Simplifier {
     static final int NONE = -1;
 
     private final History history;
-    private final PathComparer path;
+    private final PathLookup lookup;
+    private final TreePath path;
+    private final HashedPath hashedPath;
     private final boolean firstParent;
     private final @Nullable UninterestingMarks marks;
 
@@ -24,7 +29,9 @@ final class Simplifier {
 
     Simplifier(ReadContext read, LogQuery query, @Nullable UninterestingMarks marks) throws IOException {
         this.history = read.history();
-        this.path = new PathComparer(read, query.path());
+        this.lookup = new PathLookup(read);
+        this.path = query.path();
+        this.hashedPath = new HashedPath(path.bytes());
         this.firstParent = query.firstParent();
         this.marks = marks;
     }
@@ -52,7 +59,8 @@ final class Simplifier {
     private Verdict judge(int commit) throws IOException {
         int[] parents = history.parents(commit);
         if (parents.length == 0) {
-            return new Verdict(commit, path.mayChange(commit) && path.existsIn(commit), NONE);
+            return new Verdict(
+                    commit, history.mayChange(commit, hashedPath) && lookup.hasFiles(history.tree(commit), path), NONE);
         }
         boolean anyRelevant = false;
         boolean relevantChange = false;
@@ -67,7 +75,8 @@ final class Simplifier {
             if (marks != null) {
                 marks.load(parents[i]);
             }
-            boolean differs = (i > 0 || path.mayChange(commit)) && path.differs(parents[i], commit);
+            boolean differs = (i > 0 || history.mayChange(commit, hashedPath))
+                    && !lookup.isSame(history.tree(parents[i]), history.tree(commit), path);
             if (relevant && !differs) {
                 return new Verdict(commit, false, parents[i]);
             }

@@ -3,6 +3,7 @@ package dev.holdfast.feature.history.diff;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
+import dev.holdfast.feature.history.Trees.Entry;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import java.io.IOException;
@@ -32,9 +33,6 @@ final class ChangedFiles {
     /** A change without its path, with its places in the tables that find renames. */
     private static final int BYTES_PER_CHANGE = 400;
 
-    /** Old trees have arbitrary permissions. Git looks only at the owner's execute bit, so these bits are hidden from JGit. */
-    private static final int EXECUTABLE_FOR_OTHERS = 0b001_001;
-
     private static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
 
     private final ReadContext read;
@@ -59,13 +57,6 @@ final class ChangedFiles {
 
         static Wanted deleted() {
             return new Wanted(new TreePath(""), true, MAX_FILES);
-        }
-    }
-
-    /** A tree entry without its name. */
-    private record Entry(FileMode mode, ObjectId id) {
-        FileVersion at(String path) {
-            return equals(ABSENT) ? FileVersion.ABSENT : new FileVersion(path, mode, id);
         }
     }
 
@@ -138,11 +129,10 @@ final class ChangedFiles {
         String path = parent.prefix() + TreePath.of(name).octets();
         if (path.length() > MAX_PATH_BYTES) {
             exceeded = "has a path of over " + MAX_PATH_BYTES + " bytes";
-        } else if (before.mode().getObjectType() == Constants.OBJ_TREE
-                || after.mode().getObjectType() == Constants.OBJ_TREE) {
+        } else if (before.isDirectory() || after.isDirectory()) {
             toCompare.push(new Directory(path + "/", depth + 1, before, after));
         } else if (depth + 1 >= pathFilter.size() && (!wanted.onlyDeleted() || after.equals(ABSENT))) {
-            changes.add(new FileChange(before.at(path), after.at(path)));
+            changes.add(new FileChange(version(path, before), version(path, after)));
         }
         int held = changes.size() + toCompare.size();
         if (held > wanted.maxFiles()) {
@@ -153,13 +143,16 @@ final class ChangedFiles {
         }
     }
 
+    private static FileVersion version(String path, Entry entry) {
+        return entry.equals(ABSENT) ? FileVersion.ABSENT : new FileVersion(path, entry.mode(), entry.id());
+    }
+
     private CanonicalTreeParser open(Entry directory) throws IOException {
         return directory.equals(ABSENT) ? new CanonicalTreeParser() : Trees.open(read.reader(), directory.id());
     }
 
     private static Entry take(CanonicalTreeParser entries) {
-        Entry side = new Entry(
-                FileMode.fromBits(entries.getEntryRawMode() & ~EXECUTABLE_FOR_OTHERS), entries.getEntryObjectId());
+        Entry side = Trees.entry(entries);
         entries.next(1);
         return side;
     }

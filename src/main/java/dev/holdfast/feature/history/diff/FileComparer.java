@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.diff;
 
+import dev.holdfast.feature.history.ObjectStart;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.diff.lines.LineDiff;
 import dev.holdfast.feature.history.diff.lines.TextLines;
@@ -113,14 +114,14 @@ final class FileComparer implements AutoCloseable {
     private Content load(FileVersion file) throws IOException {
         ObjectLoader object = file.open(read.reader());
         long size = object.getSize();
-        bytesRead += object.isLarge() ? 0 : size;
-        if (size > MAX_TEXT_BYTES || FileVersion.isBinary(object)) {
+        bytesRead += size > MAX_TEXT_BYTES ? 0 : size;
+        if (size > MAX_TEXT_BYTES || ObjectStart.isBinary(object)) {
             return new Content(true, size, null);
         }
         if (size > FileVersion.MAX_BYTES) {
             return new Content(false, size, null);
         }
-        bytesRead += object.isLarge() ? size : 0;
+
         use(size);
         return new Content(false, size, object.getCachedBytes(FileVersion.MAX_BYTES));
     }

@@ -3,7 +3,6 @@ package dev.holdfast.feature.history.diff;
 import dev.holdfast.feature.history.TreeEntry;
 import dev.holdfast.feature.history.TreePath;
 import java.io.IOException;
-import java.io.InputStream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
@@ -16,29 +15,6 @@ public record FileVersion(String path, FileMode mode, ObjectId id) {
 
     /** A larger file is never loaded to be compared. */
     static final int MAX_BYTES = 16 << 20;
-
-    /** Git calls a file binary if there is a NUL within this many bytes of its start. */
-    private static final int SNIFFED_BYTES = 8000;
-
-    public static boolean isBinary(byte[] content) {
-        int end = Math.min(content.length, SNIFFED_BYTES);
-        for (int i = 0; i < end; i++) {
-            if (content[i] == 0) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Reads only the start of a large file. */
-    static boolean isBinary(ObjectLoader object) throws IOException {
-        if (!object.isLarge()) {
-            return isBinary(object.getCachedBytes());
-        }
-        try (InputStream in = object.openStream()) {
-            return isBinary(in.readNBytes(SNIFFED_BYTES));
-        }
-    }
 
     boolean exists() {
         return mode.getBits() != 0;

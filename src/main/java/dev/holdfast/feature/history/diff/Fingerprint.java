@@ -1,5 +1,7 @@
 package dev.holdfast.feature.history.diff;
 
+import dev.holdfast.feature.history.ObjectStart;
+
 /**
  * A summary of a file, for measuring how similar two files are. The file is cut into pieces that end with a line or after 64 bytes, and the
  * summary counts the bytes for each piece's hash. A diff prints the similarity, so the hash and the treatment of CR LF must be Git's.
@@ -32,7 +34,7 @@ final class Fingerprint {
             while (used > 0) {
                 bytesByHash[hashes[--used]] = 0;
             }
-            boolean text = !FileVersion.isBinary(content);
+            boolean text = !ObjectStart.isBinary(content, content.length);
             long state = 0;
             int pieceBytes = 0;
             for (int i = 0; i < content.length; i++) {

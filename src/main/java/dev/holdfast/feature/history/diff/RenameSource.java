@@ -5,6 +5,7 @@ import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
 import dev.holdfast.feature.history.diff.ChangedFiles.Wanted;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,22 +28,28 @@ public final class RenameSource {
         }
         try (ScopedClaim memory = new ScopedClaim(read.memory());
                 SimilarityMeter similarities = new SimilarityMeter(read)) {
-            List<FileChange> candidates =
-                    new ArrayList<>(ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted())
-                            .changes());
+            ChangedFiles deleted = ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.deleted());
+            if (!deleted.isWithinLimits()) {
+                throw tooLarge(path, "means comparing too many paths");
+            }
+            List<FileChange> candidates = new ArrayList<>(deleted.changes());
             candidates.add(new FileChange(
                     FileVersion.ABSENT,
                     new FileVersion(
                             path.octets(), added.get().mode(), added.get().id())));
             List<FileChange> changes = RenameFinder.find(similarities, candidates);
             if (similarities.isExhausted()) {
-                throw ErrorCode.TOO_LARGE.because("Finding where " + path.text()
-                        + " was renamed from would read over 256 MiB of deleted files. Fetch the commits with git.");
+                throw tooLarge(path, "would read over 256 MiB of deleted files");
             }
             return changes.stream()
                     .filter(FileChange::isRename)
                     .map(FileChange::before)
                     .findFirst();
         }
+    }
+
+    private static Problem tooLarge(TreePath path, String why) {
+        return ErrorCode.TOO_LARGE.because(
+                "Finding where " + path.text() + " was renamed from " + why + ". Fetch the commits with git.");
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.graph.HashedPath;
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.feature.history.FileEquality;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
@@ -30,7 +31,7 @@ final class LastCommits {
 
     private final ReadContext read;
     private final History history;
-    private final PathLookup lookup;
+    private final DirectoryCache lookup;
     private final TreeMap<Stop, List<Search>> queue = new TreeMap<>(NEWEST_FIRST);
     private final Map<TreePath, ObjectId> found = new HashMap<>();
 
@@ -43,12 +44,12 @@ final class LastCommits {
     private static final class Search {
         final TreePath path;
         final HashedPath hashed;
-        final PathLookup.Node node;
+        final DirectoryCache.Node node;
 
         /** What the commits on the way have at the path. */
         Trees.@Nullable Entry entry;
 
-        Search(TreePath path, PathLookup.Node node) {
+        Search(TreePath path, DirectoryCache.Node node) {
             this.path = path;
             this.hashed = new HashedPath(path.bytes());
             this.node = node;
@@ -58,7 +59,7 @@ final class LastCommits {
     private LastCommits(ReadContext read, TreePath scope) throws IOException {
         this.read = read;
         this.history = read.history();
-        this.lookup = new PathLookup(read);
+        this.lookup = new DirectoryCache(read);
         this.scope = scope.isRoot() ? null : new HashedPath(scope.bytes());
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history.files;
 
 import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.PageBudget;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.feature.history.TreeEntry;
@@ -29,13 +30,8 @@ public class ListingHandler implements Storage.TransferHandler<ListingHandler.Li
     /** A page ends once its percent-encoded paths have this many bytes. Git itself sets no limit on a name. */
     private static final int PATH_BYTES = 1 << 20;
 
-    /** A page also ends once its last commits have this many characters. A commit counts for each entry that shows it. */
-    private static final int COMMIT_CHARACTERS = 2 << 20;
-
     /** A byte of a path is held as the name and the path, each as text and percent-encoded, and again as JSON. */
     private static final int MEMORY_PER_PATH_BYTE = 32;
-
-    private static final int MEMORY_PER_CHARACTER = 8;
 
     private final ReadRunner reads;
 
@@ -74,8 +70,8 @@ public class ListingHandler implements Storage.TransferHandler<ListingHandler.Li
                 : Map.of();
         Map<ObjectId, CommitView> views = new HashMap<>();
         List<TreeEntry> entries = new ArrayList<>();
-        long characters = 0;
-        while (entries.size() < found.rows().size() && characters < COMMIT_CHARACTERS) {
+        PageBudget budget = new PageBudget(read.memory());
+        while (entries.size() < found.rows().size() && !budget.isSpent()) {
             Row row = found.rows().get(entries.size());
             TreeEntry entry = TreeEntry.of(
                     read.reader(),
@@ -86,9 +82,7 @@ public class ListingHandler implements Storage.TransferHandler<ListingHandler.Li
             if (id != null) {
                 CommitView commit = views.containsKey(id) ? views.get(id) : CommitView.read(read.reader(), id);
                 views.put(id, commit);
-                long size = characters(commit);
-                read.memory().take(MEMORY_PER_CHARACTER * size);
-                characters += size;
+                budget.spend(commit.size());
                 entry = entry.withLastCommit(commit);
             }
             entries.add(entry);
@@ -142,16 +136,5 @@ public class ListingHandler implements Storage.TransferHandler<ListingHandler.Li
     private static TreePath child(TreePath directory, byte[] name) {
         return new TreePath((directory.isRoot() ? "" : directory.octets() + "/")
                 + TreePath.of(name).octets());
-    }
-
-    private static long characters(CommitView commit) {
-        return commit.message().length()
-                + (long) commit.parents().size() * Sha.ZERO.length()
-                + characters(commit.author())
-                + characters(commit.committer());
-    }
-
-    private static int characters(CommitView.Signature person) {
-        return person.name().length() + person.email().length();
     }
 }

@@ -1,12 +1,8 @@
 package dev.holdfast.feature.history.retainers;
 
-import dev.holdfast.disk.replica.ObjectStore;
-import dev.holdfast.disk.replica.OpenReplica;
-import dev.holdfast.feature.history.CommitFinder;
+import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.errors.Cause;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -20,31 +16,27 @@ import org.jspecify.annotations.Nullable;
  * passes, so all questions together cost one walk. Clocks are skewed, so it never stops by commit date. It blocks.
  */
 final class Ancestry implements AutoCloseable {
-    private static final Duration TIME_LIMIT = Duration.ofSeconds(50);
-
-    private final ObjectStore objects;
+    private final ReadContext read;
     private final RevWalk walk;
     private final RevFlag decided;
     private final RevFlag reaches;
 
-    private final long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
-
-    Ancestry(OpenReplica replica, Sha commit) throws IOException {
-        this.objects = replica.objects();
-        this.walk = new RevWalk(replica.git());
+    Ancestry(ReadContext read, Sha commit) throws IOException {
+        this.read = read;
+        this.walk = new RevWalk(read.reader());
         this.decided = walk.newFlag("decided");
         this.reaches = walk.newFlag("reaches");
 
         walk.setRetainBody(false);
-        RevCommit target = walk.lookupCommit(CommitFinder.require(objects, commit));
+        RevCommit target = walk.lookupCommit(read.require(commit));
         target.add(decided);
         target.add(reaches);
     }
 
     /** Whether the root leads to the target. The root may be a tag. It may also be absent, as an unwritten pin's commit can be. */
     boolean isReachableFrom(Sha root) throws IOException {
-        requireTime();
-        if (!objects.absent(List.of(root)).isEmpty()
+        read.checkLimit();
+        if (!read.absent(List.of(root)).isEmpty()
                 || !(walk.peel(walk.parseAny(root.objectId())) instanceof RevCommit tip)) {
             return false;
         }
@@ -65,7 +57,7 @@ final class Ancestry implements AutoCloseable {
         if (commit.has(decided)) {
             return null;
         }
-        requireTime();
+        read.checkLimit();
         if (!commit.has(RevFlag.SEEN)) {
             walk.parseHeaders(commit);
             commit.add(RevFlag.SEEN);
@@ -81,13 +73,6 @@ final class Ancestry implements AutoCloseable {
         }
         commit.add(decided);
         return null;
-    }
-
-    private void requireTime() {
-        if (System.nanoTime() - deadline > 0) {
-            throw Cause.TIMEOUT.because("The history could not be walked within " + TIME_LIMIT.toSeconds()
-                    + " s. Run housekeeping, and try again.");
-        }
     }
 
     @Override

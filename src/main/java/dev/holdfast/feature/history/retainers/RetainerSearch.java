@@ -5,16 +5,15 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.feature.history.retainers.RetainerCursor.PinPlace;
 import dev.holdfast.feature.history.retainers.Retainers.RetainingPin;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
-import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
-import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.pins.PinQueries.OwnedPin;
 import dev.holdfast.store.refs.RefHistory;
@@ -45,8 +44,10 @@ import org.jspecify.annotations.Nullable;
 public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.FindRetainers> {
     private static final int PAGE = 10_000;
 
-    private final FreshReplicas freshReplicas;
-    private final PeerProtocol protocol;
+    /** Longer than that of other reads, because a repository may have a million pins. */
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(50);
+
+    private final ReadRunner reads;
     private final Database database;
     private final RefsTable refs;
     private final RefHistory history;
@@ -54,15 +55,13 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     private final Duration grace;
 
     RetainerSearch(
-            FreshReplicas freshReplicas,
-            PeerProtocol protocol,
+            ReadRunner reads,
             Database database,
             RefsTable refs,
             RefHistory history,
             PinQueries pins,
             Settings settings) {
-        this.freshReplicas = freshReplicas;
-        this.protocol = protocol;
+        this.reads = reads;
         this.database = database;
         this.refs = refs;
         this.history = history;
@@ -84,9 +83,9 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
 
     @Override
     public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
-        return freshReplicas.stream(request.target(), input, (replica, in, out) -> {
-            try (Ancestry ancestry = new Ancestry(replica, request.commit())) {
-                out.write(protocol.encode(new Search(request, ancestry).run()).getBytes());
+        return reads.answerWithin(TIME_LIMIT, request.target(), input, read -> {
+            try (Ancestry ancestry = new Ancestry(read, request.commit())) {
+                return new Search(request, ancestry).run();
             }
         });
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.search;
 
+import dev.holdfast.disk.Damage;
 import dev.holdfast.feature.history.ReadContext;
 import java.io.IOException;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.concurrent.ForkJoinPool;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rules out files on a second thread, because most of a search's time goes into inflating files that have no hit. The search takes a batch
@@ -18,13 +20,15 @@ import org.eclipse.jgit.lib.ObjectReader;
 final class FileScreen implements AutoCloseable {
     private static final int MAX_FILE_BYTES = 1 << 20;
 
-    /** A file, and the copies that building it from deltas takes. */
+    /** A file, and the copies that building it from deltas takes. JGit's cache of delta bases is soft, so it is not claimed. */
     private static final int MEMORY = 4 * MAX_FILE_BYTES;
 
     private final ObjectReader reader;
     private final LineFinder finder;
-    private final boolean hasMemory;
+    private final boolean active;
     private volatile Batch batch = new Batch(List.of());
+
+    private @Nullable Damage damage;
 
     private static final class Batch {
         final List<ObjectId> files;
@@ -42,13 +46,13 @@ final class FileScreen implements AutoCloseable {
     FileScreen(ReadContext read, LineFinder finder) {
         this.reader = read.reader().newReader();
         this.finder = finder;
-        this.hasMemory = read.memory().takeIfFree(MEMORY);
+        this.active = finder.hasLiterals() && read.memory().takeIfFree(MEMORY);
     }
 
     void begin(List<ObjectId> files) {
         Batch next = new Batch(files);
         batch = next;
-        if (hasMemory && files.size() > 1) {
+        if (active && files.size() > 1) {
             ForkJoinPool.commonPool().execute(() -> screen(next));
         }
     }
@@ -59,12 +63,15 @@ final class FileScreen implements AutoCloseable {
         return batch.withoutHits.contains(batch.files.get(index));
     }
 
-    /** Waits for the one file that is being screened, so that nothing uses the replica after the read. */
+    /** Waits for the one file that is being screened, so that nothing uses the replica after the read. Passes on damage that was met. */
     @Override
     public void close() {
         batch = new Batch(List.of());
         synchronized (this) {
             reader.close();
+            if (damage != null) {
+                throw damage;
+            }
         }
     }
 
@@ -80,8 +87,10 @@ final class FileScreen implements AutoCloseable {
                     }
                 }
             }
+        } catch (Damage found) {
+            damage = found;
         } catch (IOException | RuntimeException ignored) {
-            // The search reads this file itself, and reports what is wrong.
+            // If the page needs this file, the search reads it itself, and meets the same failure.
         }
     }
 }

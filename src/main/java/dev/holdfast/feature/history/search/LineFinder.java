@@ -46,6 +46,10 @@ final class LineFinder {
         return new LineFinder(literals);
     }
 
+    boolean hasLiterals() {
+        return !literals.isEmpty();
+    }
+
     /** Begins with the line that starts at {@code from}. */
     void reset(byte[] block, int from, int length) {
         this.block = block;

@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * What is known of a pattern, or of a part of it, before it is compiled. Most malformed patterns get some outline, and RE2 refuses them.
  *
- * @param size the number of characters, classes, groups and alternatives, once repetitions are written out
+ * @param size about how many instructions RE2 compiles it to, once repetitions are written out
  * @param required every match holds one of these texts. Empty if no such texts are known
  */
 record RegexOutline(long size, List<String> required) {
@@ -28,7 +28,7 @@ record RegexOutline(long size, List<String> required) {
                 case CLOSE -> {
                     if (open.size() > 1) {
                         RegexOutline inner = open.removeLast().finish();
-                        open.getLast().add(new RegexOutline(inner.size + 1, inner.required), "");
+                        open.getLast().add(new RegexOutline(inner.size + 2, inner.required), "");
                     }
                 }
                 case OR -> group.endAlternative();
@@ -80,7 +80,7 @@ record RegexOutline(long size, List<String> required) {
                 best = rarer(best, run.isEmpty() ? operand.outline().required : List.of(run));
                 size += operand.outline().size;
             }
-            size += requiredByAlternative.isEmpty() ? 0 : 1;
+            size += requiredByAlternative.isEmpty() ? 0 : 3;
             requiredByAlternative.add(best);
             sequence.clear();
         }

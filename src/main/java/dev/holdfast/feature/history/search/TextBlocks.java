@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.search;
 
+import dev.holdfast.feature.history.ObjectStart;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A file as blocks of whole lines. A file that is in memory is one block, a large file is streamed, and a binary file has no blocks. */
 final class TextBlocks implements Closeable {
-    /** Git takes a file for binary if it has a NUL among this many first bytes. */
-    private static final int BINARY_PROBE = 8000;
 
     private static final int BLOCK = 256 << 10;
     private static final int MAX_LINE = 64 << 20;
@@ -51,7 +50,7 @@ final class TextBlocks implements Closeable {
         begun = true;
         if (stream == null) {
             length = bytes.length;
-            return first && !isBinary();
+            return first && !ObjectStart.isBinary(bytes, length);
         }
         lineAt(length);
         System.arraycopy(bytes, length, bytes, 0, filled - length);
@@ -64,7 +63,8 @@ final class TextBlocks implements Closeable {
             }
             filled += stream.readNBytes(bytes, filled, bytes.length - filled);
             length = filled;
-            if (first && isBinary()) {
+            if (first && ObjectStart.isBinary(bytes, length)) {
+                verifyRest();
                 return false;
             }
             while (filled == bytes.length && length > 0 && bytes[length - 1] != '\n') {
@@ -101,7 +101,7 @@ final class TextBlocks implements Closeable {
         return counted;
     }
 
-    /** A streamed file's hash is checked at its end, so its lines may be handed out only after this. */
+    /** A streamed file's hash is checked at its end, so nothing may be concluded from its start before this. */
     void verifyRest() throws IOException {
         while (stream != null && stream.read(bytes) >= 0) {
             read.checkLimit();
@@ -114,15 +114,6 @@ final class TextBlocks implements Closeable {
         if (stream != null) {
             stream.close();
         }
-    }
-
-    private boolean isBinary() {
-        for (int i = Math.min(length, BINARY_PROBE) - 1; i >= 0; i--) {
-            if (bytes[i] == 0) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private void grow() {

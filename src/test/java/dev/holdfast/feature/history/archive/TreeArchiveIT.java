@@ -248,6 +248,8 @@ class TreeArchiveIT {
         List<String> unsafe = new ArrayList<>(List.of(
                 entry("120000", "a", blob) + entry("100644", "a.b", blob) + entry("40000", "a", inner),
                 entry("120000", "a", blob) + entry("100644", "a\\b", blob),
+                entry("120000", "A", blob) + entry("40000", "a", inner),
+                entry("40000", "d", tree(entry("120000", "x", blob))) + entry("100644", "d\\x\\evil", blob),
                 entry("40000", "sub", tree(entry("40000", "..", inner)))));
         List.of("..", ".", ".git", ".GiT ", "git~1", ".g\u00e2\u0080\u008cit", "/etc", "a/b", "..\\up", "\\root", "C:")
                 .forEach(name -> unsafe.add(entry("40000", name, inner)));
@@ -261,7 +263,7 @@ class TreeArchiveIT {
             problem(repo.get("/archive?rev={}", commit), 409, "invalid_state");
         }
         repo.get("/archive?rev={}&path=safe", commits.get(0)).statusCode(200);
-        problem(repo.get("/archive?rev={}&path=sub/../file", commits.get(2)), 409, "invalid_state");
+        problem(repo.get("/archive?rev={}&path=sub/../file", commits.get(4)), 409, "invalid_state");
         problem(repo.get("/archive?rev={}&prefix=.g", plain), 409, "invalid_state");
     }
 
@@ -301,9 +303,9 @@ class TreeArchiveIT {
         assertThat(Unpacked.tarGz(download(repo, query)))
                 .as(query)
                 .isEqualTo(Unpacked.tarGz(archive(git, "tar.gz", commit, path, prefix)));
-        assertThat(Unpacked.zip(download(repo, query + "&format=zip"), date < 1L << 32))
+        assertThat(Unpacked.zip(download(repo, query + "&format=zip"), date < 1L << 31))
                 .as(query)
-                .isEqualTo(Unpacked.zip(archive(git, "zip", commit, path, prefix), date < 1L << 32));
+                .isEqualTo(Unpacked.zip(archive(git, "zip", commit, path, prefix), date < 1L << 31));
     }
 
     private static byte[] archive(Git git, String format, String commit, String path, String prefix) {

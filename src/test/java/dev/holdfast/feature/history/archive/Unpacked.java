@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.zip.CRC32;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.compress.archivers.zip.UnicodePathExtraField;
 import org.apache.commons.compress.archivers.zip.X5455_ExtendedTimestamp;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
@@ -29,7 +30,7 @@ final class Unpacked {
         return lines;
     }
 
-    /** Git keeps only the lowest 32 bits of a time in a zip file, so far dates are compared without it. */
+    /** Git puts a time after 2038 into a signed field of 32 bits, so such dates are compared without it. */
     static List<String> zip(byte[] archive, boolean withTimes) throws IOException {
         List<String> lines = new ArrayList<>();
         try (ZipFile zip = ZipFile.builder().setByteArray(archive).get()) {
@@ -39,7 +40,8 @@ final class Unpacked {
                 crc.update(content);
                 assertThat(entry.getCrc()).isEqualTo(crc.getValue());
                 String name = new String(entry.getRawName(), ISO_8859_1);
-                boolean utf8 = entry.getGeneralPurposeBit().usesUTF8ForNames()
+                boolean utf8 = (entry.getGeneralPurposeBit().usesUTF8ForNames()
+                                || entry.getExtraField(UnicodePathExtraField.UPATH_ID) != null)
                         && name.chars().anyMatch(c -> c > 127);
                 // Git gives only links and executable files a mode.
                 int mode = !entry.isDirectory() && (entry.getUnixMode() & 0100) != 0 ? entry.getUnixMode() : 0;

@@ -169,6 +169,7 @@ class LogIT {
         String added = commit(tree("40000 dir", tree("100644 f", file)), 2, "A file", tip);
         tip = commit(tree("40000 dir", tree("100664 f", file)), 3, "An old spelling of its mode", added);
         tip = commit(tree("40000 dir", tree("40000 e", empty, "100644 f", file)), 4, "An empty directory", tip);
+        tip = commit(tree("40000 dir", tree("100654 f", file)), 4, "Only its group may run it", tip);
         tip = commit(tree("40000 dir", tree("100755 f", file)), 5, "Executable", tip);
         Repo repo = push(tip);
 

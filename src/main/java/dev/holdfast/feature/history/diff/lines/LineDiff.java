@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import org.eclipse.jgit.diff.Edit;
 import org.eclipse.jgit.diff.EditList;
-import org.eclipse.jgit.diff.RawText;
 
 /**
  * Finds the lines that differ, by the steps that Git takes. One instance serves one read. Not thread-safe.
@@ -41,10 +40,6 @@ public final class LineDiff {
     /** To ignore white space is to compare as {@code git diff -w} does. */
     public LineDiff(boolean ignoreWhitespace) {
         this.ignoreWhitespace = ignoreWhitespace;
-    }
-
-    public EditList between(RawText a, RawText b) {
-        return between(TextLines.of(a.getRawContent()), TextLines.of(b.getRawContent()));
     }
 
     public EditList between(TextLines oldText, TextLines newText) {

@@ -1,7 +1,5 @@
-package dev.holdfast.feature.history.files;
+package dev.holdfast.feature.history;
 
-import dev.holdfast.feature.history.ReadContext;
-import dev.holdfast.feature.history.Trees;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Whether two versions of a path have the same files, which is what "unchanged" means to {@code git log}. Two trees with different IDs
  * can: they may differ only in empty directories, or in how a mode is spelled.
  */
-final class FileEquality {
+public final class FileEquality {
     private static final int BYTES_PER_PAIR = 200;
 
     private final ReadContext read;
@@ -33,7 +31,8 @@ final class FileEquality {
     }
 
     /** Null stands for nothing at the path. */
-    static boolean holds(ReadContext read, Trees.@Nullable Entry one, Trees.@Nullable Entry other) throws IOException {
+    public static boolean holds(ReadContext read, Trees.@Nullable Entry one, Trees.@Nullable Entry other)
+            throws IOException {
         return Objects.equals(one, other) || new FileEquality(read).compare(one, other);
     }
 

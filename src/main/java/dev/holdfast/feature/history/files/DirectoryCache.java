@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Looks up a fixed set of paths in one commit after another. Each directory on the way remembers the wanted entries of the tree that it
  * read last. So a tree is read once for all the paths in it, and not again while the commits leave it alone.
  */
-final class PathLookup {
+final class DirectoryCache {
     private static final int BYTES_PER_NODE = 300;
 
     private final ReadContext read;
@@ -41,7 +41,7 @@ final class PathLookup {
         }
     }
 
-    PathLookup(ReadContext read) {
+    DirectoryCache(ReadContext read) {
         this.read = read;
     }
 
