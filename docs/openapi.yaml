@@ -2041,6 +2041,82 @@ paths:
           type: integer
           format: int64
       description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/archive:
+    get:
+      summary: Download a commit's files as an archive
+      operationId: getArchive
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "`tar.gz` by default, or `zip`."
+        name: format
+        in: query
+        schema:
+          type: string
+      - description: Only this file or directory.
+        name: path
+        in: query
+        schema:
+          type: string
+      - description: Put before each path. End it with a slash to make it a directory.
+        name: prefix
+        in: query
+        schema:
+          type: string
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref. `HEAD` by default."
+        name: rev
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: "The archive, as `application/gzip` or `application/zip`."
+          content:
+            application/*:
+              schema:
+                type: string
+                format: binary
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/backup:
     get:
       summary: "Download a repository, with its pins and their owners, as one file"
@@ -2079,6 +2155,556 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/blame:
+    get:
+      summary: List the commits that a file's lines come from
+      operationId: getBlame
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The file.
+        required: true
+        name: path
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref. `HEAD` by default."
+        name: rev
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/BlameRange"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/blobs/{sha}:
+    get:
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The blob's full SHA.
+        name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: If-Range
+        in: header
+        description: "Unless this is the blob's `ETag`, `Range` is ignored."
+        schema:
+          type: string
+      - name: Range
+        in: header
+        description: "One range of bytes, as RFC 9110 has it. Several are answered\
+          \ with the whole blob."
+        schema:
+          type: string
+        example: bytes=0-1023
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+        "206":
+          description: The range.
+          headers:
+            Content-Range:
+              description: "Which bytes these are, and the blob's size."
+              schema:
+                type: string
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "416":
+          description: "`range_not_satisfiable`: The range has none of the blob's\
+            \ bytes."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 416
+                code: range_not_satisfiable
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Read a blob's bytes, or a range of them"
+      operationId: getBlob
+      tags:
+      - Reading
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RoutingContext"
+        required: true
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/branches:
+    get:
+      summary: "List branches, by name or by latest commit"
+      operationId: listBranches
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: The revision that `ahead` and `behind` are counted against.
+        name: compare_to
+        in: query
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: Only those whose short name begins with this text.
+        name: prefix
+        in: query
+        schema:
+          type: string
+      - description: "`name`, the default, or `latest`: by the committer's date, newest\
+          \ first."
+        name: sort
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Branch"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/branches/{name}:
+    get:
+      summary: Read a branch
+      operationId: getBranch
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The short name. A slash may be written as `%2F`.
+        x-multi-segment: true
+        name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: .+
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: The revision that `ahead` and `behind` are counted against.
+        name: compare_to
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Branch"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/changes:
+    get:
+      summary: List the files that differ between two commits
+      operationId: listChanges
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The new revision.
+        required: true
+        name: to
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: The old revision. All zeros stand for an empty tree. By default
+          it is the first parent of `to`.
+        name: from
+        in: query
+        schema:
+          type: string
+      - description: "Compares lines without their white space, as `git diff -w` does."
+        name: ignore_whitespace
+        in: query
+        schema:
+          type: boolean
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: "Compares from the merge base of the two revisions, as `git diff\
+          \ from...to` does."
+        name: merge_base
+        in: query
+        schema:
+          type: boolean
+      - description: Adds each file's hunks.
+        name: patch
+        in: query
+        schema:
+          type: boolean
+      - description: Only this file or directory. A renamed file is shown if its old
+          or its new path matches.
+        name: path
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Change"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/commits:
+    get:
+      summary: "List commits, as `git log` orders and simplifies them"
+      operationId: listCommits
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Only commits whose author's `Name <email>` contains this text,\
+          \ in any case."
+        name: author
+        in: query
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: Follows only the first parent of a merge.
+        name: first_parent
+        in: query
+        schema:
+          type: boolean
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: Leaves out this revision and its ancestors.
+        name: not
+        in: query
+        schema:
+          type: string
+      - description: Only commits that change this file or directory. Renames are
+          not followed.
+        name: path
+        in: query
+        schema:
+          type: string
+      - description: "Where to start: `HEAD` by default. A SHA, an abbreviation of\
+          \ 7 or more digits, `HEAD`, or the full or short name of a ref."
+        name: rev
+        in: query
+        schema:
+          type: string
+      - description: Ends the list at the first commit that was committed before this
+          time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: since
+        in: query
+      - description: Leaves out commits that were committed after this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: until
+        in: query
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Commit"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/commits/{rev}:
     get:
       summary: Read a commit
@@ -2211,6 +2837,11 @@ paths:
         in: query
         schema:
           type: string
+      - description: Gives each entry its `last_commit`.
+        name: last_commit
+        in: query
+        schema:
+          type: boolean
       - description: "Items per page: 100 by default, at most 1,000."
         schema:
           type: integer
@@ -2219,12 +2850,18 @@ paths:
           minimum: 1
         name: limit
         in: query
+      - description: "Lists the subdirectories' content too, as `git ls-tree -r -t`\
+          \ does."
+        name: recursive
+        in: query
+        schema:
+          type: boolean
       - $ref: "#/components/parameters/If-None-Match"
       description: Needs the scope `read`.
   /api/v1/repositories/{id}/commits/{rev}/files/{path}:
     get:
       description: |-
-        A symbolic link gives its target, and a submodule a line that names its commit. Neither is followed.
+        With `recursive` or `last_commit`, even as `false`, the answer is always this list, and a file is a list of itself. A generated client should send one of them, and read bytes with `getBlob`. Without either, a file answers with its bytes, a symbolic link with its target, and a submodule with a line that names its commit.
 
         Needs the scope `read`.
       parameters:
@@ -2260,6 +2897,11 @@ paths:
         in: query
         schema:
           type: string
+      - description: Gives each entry its `last_commit`.
+        name: last_commit
+        in: query
+        schema:
+          type: boolean
       - description: "Items per page: 100 by default, at most 1,000."
         schema:
           type: integer
@@ -2268,6 +2910,12 @@ paths:
           minimum: 1
         name: limit
         in: query
+      - description: "Lists the subdirectories' content too, as `git ls-tree -r -t`\
+          \ does."
+        name: recursive
+        in: query
+        schema:
+          type: boolean
       - $ref: "#/components/parameters/If-None-Match"
       responses:
         "200":
@@ -2280,17 +2928,13 @@ paths:
               $ref: "#/components/headers/Holdfast-Commit"
             Link:
               $ref: "#/components/headers/Link"
+          description: OK
           content:
-            application/octet-stream:
-              schema:
-                type: string
-                format: binary
             application/json:
               schema:
                 type: array
                 items:
                   $ref: "#/components/schemas/TreeEntry"
-          description: OK
         "304":
           $ref: "#/components/responses/NotModified"
         "400":
@@ -2313,7 +2957,7 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
-      summary: "Read a file's bytes, or list a directory"
+      summary: "List a directory, or read a file"
       operationId: getFile
       tags:
       - Reading
@@ -2465,6 +3109,79 @@ paths:
           format: int64
       - $ref: "#/components/parameters/If-None-Match"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/compare:
+    get:
+      summary: "Compare two commits: merge base, ahead and behind, and the totals\
+        \ of the changes"
+      operationId: compare
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The revision to merge into.
+        required: true
+        name: base
+        in: query
+        schema:
+          type: string
+      - description: The revision that has the changes.
+        required: true
+        name: head
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Whether to count the changed files and lines, which takes a\
+          \ diff. True by default."
+        name: stats
+        in: query
+        schema:
+          type: boolean
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Comparison"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/diff:
     get:
       description: |-
@@ -2549,7 +3266,19 @@ paths:
         schema:
           type: integer
           format: int64
-      - description: Only this file or directory.
+      - description: "Compares lines without their white space, as `git diff -w` does."
+        name: ignore_whitespace
+        in: query
+        schema:
+          type: boolean
+      - description: "Compares from the merge base of the two revisions, as `git diff\
+          \ from...to` does."
+        name: merge_base
+        in: query
+        schema:
+          type: boolean
+      - description: Only this file or directory. A renamed file is shown if its old
+          or its new path matches.
         name: path
         in: query
         schema:
@@ -3097,6 +3826,250 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/search:
+    get:
+      summary: Find lines in a commit's text files
+      operationId: search
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "The text to find within a line: at most 512 bytes."
+        required: true
+        name: q
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: Whether letters match in either case.
+        name: ignore_case
+        in: query
+        schema:
+          type: boolean
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: Only this file or directory.
+        name: path
+        in: query
+        schema:
+          type: string
+      - description: "Whether `q` is a regular expression, in RE2's syntax."
+        name: regex
+        in: query
+        schema:
+          type: boolean
+      - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
+          \ or short name of a ref. `HEAD` by default."
+        name: rev
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/SearchHit"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/tags:
+    get:
+      summary: "List tags, by name or by date"
+      operationId: listTags
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: Only those whose short name begins with this text.
+        name: prefix
+        in: query
+        schema:
+          type: string
+      - description: "`name`, the default, or `latest`: newest first, by the tagger's\
+          \ date, or the committer's for a lightweight tag."
+        name: sort
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Tag"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
+  /api/v1/repositories/{id}/tags/{name}:
+    get:
+      summary: Read a tag
+      operationId: getTag
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: The short name. A slash may be written as `%2F`.
+        x-multi-segment: true
+        name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: .+
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          $ref: "#/components/schemas/Instant"
+        name: at
+        in: query
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Tag"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/verify:
     post:
       responses:
@@ -3558,6 +4531,7 @@ components:
       - dependents_found
       - precondition_failed
       - too_large
+      - range_not_satisfiable
       - resource_exhausted
       - corrupt
       - internal
@@ -3872,6 +4846,9 @@ components:
           type: object
           additionalProperties:
             type: string
+    AuthProvider:
+      type: object
+      deprecated: true
     Batch:
       type: object
       required:
@@ -3942,6 +4919,95 @@ components:
       - pending
       - done
       - failed
+    BlameRange:
+      type: object
+      required:
+      - start
+      - lines
+      - commit
+      - old_path
+      - encoded_old_path
+      - old_start
+      properties:
+        start:
+          type: integer
+          format: int32
+          description: "The number of the first line, counted from 1."
+        lines:
+          type: integer
+          format: int32
+          description: How many lines the range has.
+        commit:
+          $ref: "#/components/schemas/Commit"
+        old_path:
+          type: string
+          description: The file's path in that commit. Bytes that are not UTF-8 show
+            as U+FFFD.
+        encoded_old_path:
+          type: string
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
+        old_start:
+          type: integer
+          format: int32
+          description: The number of the first line in that commit.
+    Branch:
+      type: object
+      required:
+      - name
+      - sha
+      properties:
+        name:
+          type: string
+          description: Without `refs/heads/`.
+        sha:
+          type: string
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+        commit:
+          description: "Null only if the branch is read with `at`, and its commit\
+            \ has been pruned since."
+          anyOf:
+          - $ref: "#/components/schemas/Commit"
+          - type: "null"
+        ahead:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: How many commits the branch has that `compare_to` lacks. Null
+            without `compare_to`.
+        behind:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: How many commits `compare_to` has that the branch lacks. Null
+            without `compare_to`.
+    Buffer:
+      type: object
+      properties:
+        bytes:
+          type: string
+          format: binary
+        byte_buf:
+          $ref: "#/components/schemas/ByteBuf"
+          deprecated: true
+    ByteBuf:
+      type: object
+      properties:
+        direct:
+          type: boolean
+        read_only:
+          type: boolean
+        readable:
+          type: boolean
+        writable:
+          type: boolean
+        contiguous:
+          type: boolean
+        accessible:
+          type: boolean
     Caller:
       type: object
       required:
@@ -3972,6 +5038,95 @@ components:
       - contended
       - paused
       - corrupt
+    Change:
+      type: object
+      required:
+      - path
+      - encoded_path
+      - status
+      - binary
+      - patch_truncated
+      properties:
+        path:
+          type: string
+          description: "The new path, or that of a deleted file. Bytes that are not\
+            \ UTF-8 show as U+FFFD."
+        encoded_path:
+          type: string
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
+        old_path:
+          type:
+          - string
+          - "null"
+          description: Null for an added file. Bytes that are not UTF-8 show as U+FFFD.
+        encoded_old_path:
+          type:
+          - string
+          - "null"
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
+        status:
+          $ref: "#/components/schemas/ChangeStatus"
+        additions:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "In lines. It is 0 for a binary file, and null for a text file\
+            \ that is too large to compare."
+        deletions:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "In lines. It is 0 for a binary file, and null for a text file\
+            \ that is too large to compare."
+        binary:
+          type: boolean
+        old_mode:
+          type:
+          - string
+          - "null"
+          description: "Git's mode, in octal. Null for an added file."
+        new_mode:
+          type:
+          - string
+          - "null"
+          description: Null for a deleted file.
+        old_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+          pattern: "^[0-9a-f]{40}$"
+          description: "Of the blob, or of a submodule's commit. Null for an added\
+            \ file."
+        new_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+          description: Null for a deleted file.
+        patch:
+          type:
+          - string
+          - "null"
+          description: "The hunks, from the first `@@`. Null unless asked for, and\
+            \ for a binary or too large file. Bytes that are not UTF-8 show as U+FFFD."
+        patch_truncated:
+          type: boolean
+          description: "Whether the patch was cut, or left out because the file is\
+            \ too large."
+    ChangeStatus:
+      type: string
+      enum:
+      - added
+      - deleted
+      - modified
+      - renamed
+      - type_changed
     ChangedRef:
       type: object
       required:
@@ -4034,10 +5189,72 @@ components:
           $ref: "#/components/schemas/Signature"
         message:
           type: string
+        signature:
+          type:
+          - string
+          - "null"
+          description: "The OpenPGP, SSH or X.509 signature, unverified. Null if the\
+            \ commit is not signed."
+        signed_payload:
+          type:
+          - string
+          - "null"
+          description: "The exact bytes that were signed, in Base64. Null if the commit\
+            \ is not signed, or if they are over 256 KiB."
         truncated:
           type: boolean
-          description: "Whether the parents, the message, a name or an address was\
-            \ cut. `GET …/commits/{sha}/raw` has all of it."
+          description: "Whether any field was cut or left out for its size. `GET …\
+            /commits/{rev}/raw` has all of it."
+    Comparison:
+      type: object
+      required:
+      - base_sha
+      - head_sha
+      - ahead
+      - behind
+      properties:
+        base_sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+        head_sha:
+          type: string
+          pattern: "^[0-9a-f]{40}$"
+        merge_base:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: The one that `git merge-base` prints. Null if the histories
+            are unrelated.
+        ahead:
+          type: integer
+          format: int32
+          description: How many commits `head` has that `base` lacks.
+        behind:
+          type: integer
+          format: int32
+          description: How many commits `base` has that `head` lacks.
+        files_changed:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "From the merge base to `head`, or from an empty tree if there\
+            \ is none. Null with `stats=false`, and past a diff's limits."
+        additions:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "From the merge base to `head`, or from an empty tree if there\
+            \ is none. Null with `stats=false`, and past a diff's limits."
+        deletions:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "From the merge base to `head`, or from an empty tree if there\
+            \ is none. Null with `stats=false`, and past a diff's limits."
     Count:
       type: object
       required:
@@ -4419,6 +5636,17 @@ components:
       - running
       - done
       - dead
+    JsonArray:
+      type: array
+      items: {}
+    JsonObject:
+      type: array
+      items:
+        type: object
+        properties:
+          key:
+            type: string
+          value: {}
     KeepAroundMode:
       type: string
       enum:
@@ -5516,12 +6744,74 @@ components:
           additionalProperties:
             type: integer
             format: int64
+    RoutingContext:
+      type: object
+      properties:
+        body_as_string:
+          type: string
+          deprecated: true
+        body_as_json:
+          $ref: "#/components/schemas/JsonObject"
+          deprecated: true
+        body_as_json_array:
+          $ref: "#/components/schemas/JsonArray"
+          deprecated: true
+        body:
+          $ref: "#/components/schemas/Buffer"
+          deprecated: true
+        session_accessed:
+          type: boolean
+        acceptable_content_type:
+          type: string
+        session:
+          $ref: "#/components/schemas/Session"
+          deprecated: true
+        user:
+          $ref: "#/components/schemas/User"
+          deprecated: true
+        fresh:
+          type: boolean
     Scope:
       type: string
       enum:
       - read
       - write
       - admin
+    SearchHit:
+      type: object
+      required:
+      - path
+      - encoded_path
+      - line
+      - text
+      - truncated
+      properties:
+        path:
+          type: string
+          description: Bytes that are not UTF-8 show as U+FFFD.
+        encoded_path:
+          type: string
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
+        line:
+          type: integer
+          format: int64
+          description: "The line's number, from 1."
+        text:
+          type: string
+          description: The line without its line feed. Bytes that are not UTF-8 show
+            as U+FFFD.
+        truncated:
+          type: boolean
+          description: "Whether the text was cut, because the line is over 1,000 bytes."
+    Session:
+      type: object
+      properties:
+        empty:
+          type: boolean
+        destroyed:
+          type: boolean
+        regenerated:
+          type: boolean
     Shortfall:
       type: object
       required:
@@ -5606,6 +6896,49 @@ components:
       - withdraw_constraint
       - drop_index
       - drop_guard
+    Tag:
+      type: object
+      required:
+      - name
+      - sha
+      - truncated
+      - pruned
+      properties:
+        name:
+          type: string
+          description: Without `refs/tags/`.
+        sha:
+          type: string
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+          description: "The ref's value: the tag object if the tag is annotated."
+        commit_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: The commit that the tag leads to. Null if it leads to a tree
+            or a blob.
+        message:
+          type:
+          - string
+          - "null"
+          description: Without the signature. Null for a lightweight tag.
+        tagger:
+          description: "Null for a lightweight tag, and for an annotated tag that\
+            \ names none."
+          anyOf:
+          - $ref: "#/components/schemas/Signature"
+          - type: "null"
+        truncated:
+          type: boolean
+          description: "Whether the message, or the tagger's name or address, was\
+            \ cut."
+        pruned:
+          type: boolean
+          description: "Whether the tag is read with `at`, and its object has been\
+            \ pruned since. Only `name` and `sha` are then known."
     Tightening:
       type: string
       enum:
@@ -5650,6 +6983,8 @@ components:
       required:
       - name
       - encoded_name
+      - path
+      - encoded_path
       - type
       - mode
       - sha
@@ -5661,6 +6996,12 @@ components:
           type: string
           description: "The name's exact bytes, percent-encoded, to append to the\
             \ directory's URL."
+        path:
+          type: string
+          description: From the commit's root. Bytes that are not UTF-8 show as U+FFFD.
+        encoded_path:
+          type: string
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
         type:
           $ref: "#/components/schemas/EntryType"
         mode:
@@ -5680,6 +7021,12 @@ components:
           - "null"
           format: int64
           description: "In bytes, for a file or a symbolic link."
+        last_commit:
+          description: "As `git log -1 <rev> -- <path>` finds it. Null without `last_commit`,\
+            \ or if Git finds none."
+          anyOf:
+          - $ref: "#/components/schemas/Commit"
+          - type: "null"
     Untracked:
       type: object
       required:
@@ -5703,6 +7050,12 @@ components:
           examples:
           - 12
           description: The generation that it had reached then.
+    User:
+      type: object
+      properties:
+        auth_provider:
+          $ref: "#/components/schemas/AuthProvider"
+          deprecated: true
   securitySchemes:
     token:
       description: "The admin token, or one from POST /api/v1/tokens."

@@ -28,7 +28,7 @@ public class ReadRequest {
     @QueryParam("at")
     @Parameter(
             description = "Resolves the names of refs as they stood at this time.",
-            schema = @Schema(implementation = Instant.class))
+            schema = @Schema(format = "date-time"))
     @Nullable
     String at;
 

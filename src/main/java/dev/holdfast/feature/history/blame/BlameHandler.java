@@ -56,7 +56,7 @@ public class BlameHandler implements Storage.TransferHandler<BlameHandler.ReadBl
 
     private BlamePage blame(ReadContext read, ReadBlame request) throws IOException {
         Trees.Entry file = requireFile(read, request);
-        Version newest = new Version(read.commit(request.commit()), request.path(), file.id());
+        FileAtCommit newest = new FileAtCommit(read.commit(request.commit()), request.path(), file.id());
         VersionDiffs diffs = new VersionDiffs(read);
         int lines = diffs.lines(newest);
         if (request.skippedLines() >= lines) {
@@ -82,7 +82,7 @@ public class BlameHandler implements Storage.TransferHandler<BlameHandler.ReadBl
         long bytes = 0;
         int end = 0;
         for (int i = 0; i < found.size() && bytes < PAGE_BYTES; i++) {
-            Version version = found.get(i).version();
+            FileAtCommit version = found.get(i).version();
             Listed commit = listed.get(version.commit());
             if (commit == null) {
                 CommitView view = CommitView.read(read.reader(), read.history().id(version.commit()));

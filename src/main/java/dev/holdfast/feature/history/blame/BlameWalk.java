@@ -42,9 +42,9 @@ final class BlameWalk {
     private final NavigableMap<Integer, Blamed> found = new TreeMap<>();
 
     /** Lines, and the version that added them. */
-    record Blamed(Span span, Version version) {}
+    record Blamed(Span span, FileAtCommit version) {}
 
-    private record Queued(int level, Version version) {}
+    private record Queued(int level, FileAtCommit version) {}
 
     BlameWalk(ReadContext read, ParentVersions parents, VersionDiffs diffs, int limit) throws IOException {
         this.read = read;
@@ -55,7 +55,7 @@ final class BlameWalk {
     }
 
     /** The first ranges of these lines of the file, in order and without gaps. */
-    List<Blamed> run(Version newest, Span lines) throws IOException {
+    List<Blamed> run(FileAtCommit newest, Span lines) throws IOException {
         enqueue(newest, new ArrayList<>(List.of(lines)));
         while (!queue.isEmpty()) {
             Map.Entry<Queued, List<Span>> next = requireNonNull(queue.pollLastEntry());
@@ -64,9 +64,9 @@ final class BlameWalk {
         return List.copyOf(found.values());
     }
 
-    private void visit(Version version, List<Span> spans) throws IOException {
+    private void visit(FileAtCommit version, List<Span> spans) throws IOException {
         List<Span> left = spans;
-        for (Version parent : parents.of(version)) {
+        for (FileAtCommit parent : parents.of(version)) {
             if (parent.blob().equals(version.blob())) {
                 enqueue(parent, left);
                 return;
@@ -97,7 +97,7 @@ final class BlameWalk {
     }
 
     /** The queue takes the list over. */
-    private void enqueue(Version version, List<Span> spans) throws IOException {
+    private void enqueue(FileAtCommit version, List<Span> spans) throws IOException {
         if (!spans.isEmpty()) {
             List<Span> waiting = queue.putIfAbsent(new Queued(history.level(version.commit()), version), spans);
             if (waiting != null) {

@@ -37,17 +37,17 @@ final class ParentVersions {
      * The versions that may have given this one its lines, in the order of the parents and without repeated content. If a parent has the
      * same content, the first such parent is the only one. A parent that has it at the same path comes before one that has it elsewhere.
      */
-    List<Version> of(Version child) throws IOException {
+    List<FileAtCommit> of(FileAtCommit child) throws IOException {
         int[] parents = history.parents(child.commit());
         if (parents.length > 0
                 && !history.mayChange(child.commit(), child.path().bytes())) {
-            return List.of(new Version(parents[0], child.path(), child.blob()));
+            return List.of(new FileAtCommit(parents[0], child.path(), child.blob()));
         }
-        @Nullable Version[] versions = new Version[parents.length];
+        @Nullable FileAtCommit[] versions = new FileAtCommit[parents.length];
         for (boolean renamed : new boolean[] {false, true}) {
             for (int i = 0; i < parents.length; i++) {
                 if (versions[i] == null) {
-                    Version version =
+                    FileAtCommit version =
                             (renamed ? beforeRename(parents[i], child) : atSamePath(parents[i], child)).orElse(null);
                     if (version != null && version.blob().equals(child.blob())) {
                         return List.of(version);
@@ -63,16 +63,16 @@ final class ParentVersions {
                 .toList();
     }
 
-    private Optional<Version> atSamePath(int parent, Version child) throws IOException {
+    private Optional<FileAtCommit> atSamePath(int parent, FileAtCommit child) throws IOException {
         return lookup.find(history.tree(parent), child.path())
                 .filter(entry -> typeOf(entry.mode()) == type)
                 .map(Trees.Entry::id)
-                .map(blob -> new Version(parent, child.path(), blob));
+                .map(blob -> new FileAtCommit(parent, child.path(), blob));
     }
 
-    private Optional<Version> beforeRename(int parent, Version child) throws IOException {
+    private Optional<FileAtCommit> beforeRename(int parent, FileAtCommit child) throws IOException {
         return RenameSource.of(read, history.tree(parent), history.tree(child.commit()), child.path())
-                .map(source -> new Version(parent, new TreePath(source.path()), source.id()));
+                .map(source -> new FileAtCommit(parent, new TreePath(source.path()), source.id()));
     }
 
     private static int typeOf(FileMode mode) {

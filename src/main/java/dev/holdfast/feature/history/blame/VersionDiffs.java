@@ -38,12 +38,12 @@ final class VersionDiffs {
         this.read = read;
     }
 
-    int lines(Version version) throws IOException {
+    int lines(FileAtCommit version) throws IOException {
         return content(version).lines();
     }
 
     /** Each pair gets a {@link LineDiff} of its own, so that its edits do not depend on which other pairs a page has needed. */
-    List<Edit> between(Version parent, Version child) throws IOException {
+    List<Edit> between(FileAtCommit parent, FileAtCommit child) throws IOException {
         read.checkLimit();
         Content after = content(child);
         Content before = content(parent);
@@ -54,7 +54,7 @@ final class VersionDiffs {
         return edits;
     }
 
-    private Content content(Version version) throws IOException {
+    private Content content(FileAtCommit version) throws IOException {
         Content content = kept.get(version.blob());
         if (content == null) {
             byte[] bytes = load(version);
@@ -65,7 +65,7 @@ final class VersionDiffs {
         return content;
     }
 
-    private byte[] load(Version version) throws IOException {
+    private byte[] load(FileAtCommit version) throws IOException {
         ObjectLoader blob = read.reader().open(version.blob(), Constants.OBJ_BLOB);
         if (blob.getSize() > MAX_FILE_BYTES) {
             throw ErrorCode.TOO_LARGE.because("The file is over 2 MiB in commit "

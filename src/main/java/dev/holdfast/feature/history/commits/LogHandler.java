@@ -30,6 +30,8 @@ public class LogHandler implements Storage.TransferHandler<LogHandler.ReadLog> {
     }
 
     /**
+     * Asks for one {@link LogPage}.
+     *
      * @param position the {@code next} of the page before, or empty
      * @param room how long this page's {@code next} may be
      */

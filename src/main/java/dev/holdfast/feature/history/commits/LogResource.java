@@ -16,7 +16,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import java.time.Instant;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -59,10 +58,8 @@ public class LogResource {
             @Parameter(description = PATH) @RestQuery @Nullable String path,
             @Parameter(description = FIRST_PARENT) @RestQuery("first_parent") @Nullable Boolean firstParent,
             @Parameter(description = AUTHOR) @RestQuery @Nullable String author,
-            @Parameter(description = SINCE, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable
-                    String since,
-            @Parameter(description = UNTIL, schema = @Schema(implementation = Instant.class)) @RestQuery @Nullable
-                    String until,
+            @Parameter(description = SINCE, schema = @Schema(format = "date-time")) @RestQuery @Nullable String since,
+            @Parameter(description = UNTIL, schema = @Schema(format = "date-time")) @RestQuery @Nullable String until,
             @BeanParam Page page) {
         Revision start = Revision.orHead("rev", rev);
         List<Revision> range = not == null ? List.of(start) : List.of(start, Revision.parse("not", not));

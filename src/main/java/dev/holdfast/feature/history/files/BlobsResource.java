@@ -25,6 +25,7 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
 import java.util.Optional;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
@@ -48,7 +49,7 @@ public class BlobsResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getBlob", summary = "Read a blob's bytes, or a range of them")
     public Uni<RestResponse<byte[]>> blob(
-            RoutingContext http,
+            @Context RoutingContext http,
             @RestPath long id,
             @Parameter(description = "The blob's full SHA.") @RestPath String sha) {
         RepositoryId repository = Repository.visibleTo(Caller.of(http), id);

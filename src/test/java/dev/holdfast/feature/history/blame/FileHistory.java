@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.harness.Git;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Random;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -24,7 +24,7 @@ final class FileHistory {
     private final IntFunction<String> text;
     private final Random random;
 
-    private record Version(String path, SortedSet<Integer> numbers) {}
+    private record Version(String path, NavigableSet<Integer> numbers) {}
 
     FileHistory(int seed, IntFunction<String> text) {
         this.random = new Random(seed);
@@ -52,7 +52,7 @@ final class FileHistory {
 
     private Version child(List<Integer> parents) {
         Version base = versions.get(parents.get(random.nextInt(parents.size())));
-        SortedSet<Integer> numbers = new TreeSet<>(base.numbers());
+        NavigableSet<Integer> numbers = new TreeSet<>(base.numbers());
         for (int parent : parents) {
             int from = random.nextInt(NUMBERS);
             int to = from + random.nextInt(NUMBERS / 2);

@@ -14,6 +14,7 @@ import dev.holdfast.harness.Repo;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -205,15 +206,15 @@ class BranchesIT {
         refs.put("heads/many/1001", made.commit(3, "Newer", root));
         refs.put("heads/many/5050", made.commit(2, "New", root));
         String large = made.commit(1, "x".repeat(800_000), root);
-        IntStream.range(0, 5).forEach(number -> refs.put("heads/wordy/" + number, large));
+        IntStream.range(0, 10).forEach(number -> refs.put("heads/wordy/" + number, large));
         made.push(refs);
 
         made.repo
                 .get("/branches?sort=latest&limit=5")
                 .body("name", equalTo(List.of("many/5099", "many/1001", "many/5050", "main", "many/1000")));
-        made.repo.get("/branches?prefix=wordy/").body("commit.truncated", equalTo(List.of(true, true, true)));
+        made.repo.get("/branches?prefix=wordy/").body("commit.truncated", equalTo(Collections.nCopies(8, true)));
         assertThat(made.column("ahead", "/branches?prefix=wordy/&compare_to=main"))
-                .containsExactly(1, 1, 1, 1, 1);
+                .isEqualTo(Collections.nCopies(10, 1));
     }
 
     @Test

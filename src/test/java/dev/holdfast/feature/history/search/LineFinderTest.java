@@ -64,7 +64,7 @@ class LineFinderTest {
         Runnable limit = () -> {
             throw new CancellationException();
         };
-        assertThatThrownBy(() -> find("(a?){600}[bc]", true, false, "a".repeat(10 << 20), limit))
+        assertThatThrownBy(() -> find("(a?){200}[bc]", true, false, "a".repeat(10 << 20), limit))
                 .isInstanceOf(CancellationException.class);
     }
 

@@ -9,4 +9,4 @@ import org.eclipse.jgit.lib.ObjectId;
  *
  * @param commit the commit's number in the {@link History}
  */
-record Version(int commit, TreePath path, ObjectId blob) {}
+record FileAtCommit(int commit, TreePath path, ObjectId blob) {}
