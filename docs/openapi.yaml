@@ -2056,7 +2056,7 @@ paths:
           format: int64
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "`tar.gz` by default, or `zip`."
@@ -2176,7 +2176,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -2326,12 +2326,6 @@ paths:
       operationId: getBlob
       tags:
       - Reading
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: "#/components/schemas/RoutingContext"
-        required: true
       description: Needs the scope `read`.
   /api/v1/repositories/{id}/branches:
     get:
@@ -2348,7 +2342,7 @@ paths:
           format: int64
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: The revision that `ahead` and `behind` are counted against.
@@ -2444,7 +2438,7 @@ paths:
           pattern: .+
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: The revision that `ahead` and `behind` are counted against.
@@ -2509,7 +2503,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -2609,7 +2603,7 @@ paths:
           format: int64
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Only commits whose author's `Name <email>` contains this text,\
@@ -2657,12 +2651,12 @@ paths:
       - description: Ends the list at the first commit that was committed before this
           time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: since
         in: query
       - description: Leaves out commits that were committed after this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: until
         in: query
       - $ref: "#/components/parameters/If-None-Match"
@@ -2727,7 +2721,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - $ref: "#/components/parameters/If-None-Match"
@@ -2828,7 +2822,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -2888,7 +2882,7 @@ paths:
         x-multi-segment: true
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -3018,7 +3012,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - $ref: "#/components/parameters/If-None-Match"
@@ -3091,7 +3085,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -3137,7 +3131,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Whether to count the changed files and lines, which takes a\
@@ -3257,7 +3251,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Lines of context: 3 by default."
@@ -3847,7 +3841,7 @@ paths:
           type: string
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -3940,7 +3934,7 @@ paths:
           format: int64
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
@@ -4031,7 +4025,7 @@ paths:
           pattern: .+
       - description: Resolves the names of refs as they stood at this time.
         schema:
-          $ref: "#/components/schemas/Instant"
+          format: date-time
         name: at
         in: query
       - $ref: "#/components/parameters/If-None-Match"
@@ -4846,9 +4840,6 @@ components:
           type: object
           additionalProperties:
             type: string
-    AuthProvider:
-      type: object
-      deprecated: true
     Batch:
       type: object
       required:
@@ -4984,30 +4975,6 @@ components:
           format: int32
           description: How many commits `compare_to` has that the branch lacks. Null
             without `compare_to`.
-    Buffer:
-      type: object
-      properties:
-        bytes:
-          type: string
-          format: binary
-        byte_buf:
-          $ref: "#/components/schemas/ByteBuf"
-          deprecated: true
-    ByteBuf:
-      type: object
-      properties:
-        direct:
-          type: boolean
-        read_only:
-          type: boolean
-        readable:
-          type: boolean
-        writable:
-          type: boolean
-        contiguous:
-          type: boolean
-        accessible:
-          type: boolean
     Caller:
       type: object
       required:
@@ -5636,17 +5603,6 @@ components:
       - running
       - done
       - dead
-    JsonArray:
-      type: array
-      items: {}
-    JsonObject:
-      type: array
-      items:
-        type: object
-        properties:
-          key:
-            type: string
-          value: {}
     KeepAroundMode:
       type: string
       enum:
@@ -6744,33 +6700,6 @@ components:
           additionalProperties:
             type: integer
             format: int64
-    RoutingContext:
-      type: object
-      properties:
-        body_as_string:
-          type: string
-          deprecated: true
-        body_as_json:
-          $ref: "#/components/schemas/JsonObject"
-          deprecated: true
-        body_as_json_array:
-          $ref: "#/components/schemas/JsonArray"
-          deprecated: true
-        body:
-          $ref: "#/components/schemas/Buffer"
-          deprecated: true
-        session_accessed:
-          type: boolean
-        acceptable_content_type:
-          type: string
-        session:
-          $ref: "#/components/schemas/Session"
-          deprecated: true
-        user:
-          $ref: "#/components/schemas/User"
-          deprecated: true
-        fresh:
-          type: boolean
     Scope:
       type: string
       enum:
@@ -6803,15 +6732,6 @@ components:
         truncated:
           type: boolean
           description: "Whether the text was cut, because the line is over 1,000 bytes."
-    Session:
-      type: object
-      properties:
-        empty:
-          type: boolean
-        destroyed:
-          type: boolean
-        regenerated:
-          type: boolean
     Shortfall:
       type: object
       required:
@@ -7050,12 +6970,6 @@ components:
           examples:
           - 12
           description: The generation that it had reached then.
-    User:
-      type: object
-      properties:
-        auth_provider:
-          $ref: "#/components/schemas/AuthProvider"
-          deprecated: true
   securitySchemes:
     token:
       description: "The admin token, or one from POST /api/v1/tokens."

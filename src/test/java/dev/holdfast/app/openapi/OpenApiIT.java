@@ -91,7 +91,7 @@ class OpenApiIT {
     @Test
     @Tag("slow")
     void aGeneratedTypeScriptClientRendersAHomePage() throws Exception {
-        Tool compiler = new Tool("tsc");
+        Tool compiler = new Tool("tsc-5");
         compiler.require();
         Repo repo = Repo.create(Node.shared());
         Git git = Git.init(repo.node().token());
