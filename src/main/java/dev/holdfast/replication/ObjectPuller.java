@@ -6,6 +6,7 @@ import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.SubscribingInputStream;
+import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -72,14 +73,15 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
      * Asks a replica for an {@link OutgoingPack} of those {@code wants} that it has. The replica does not converge first. If the pack has
      * several parts, four bytes precede it, with the number of objects in each.
      *
-     * @param maxPartObjects null if the receiver reads every pack as a whole, and so must be sent nothing but the pack
+     * @param maxPackObjects the most objects that the receiver can check at once. Null if the receiver reads every pack as a whole, and so
+     *     must be sent nothing but the pack.
      */
     @Storage.WireName("SendPack")
     public record SendPack(
             ReplicaTarget target,
             List<Sha> wants,
             List<Sha> haves,
-            @Nullable Integer maxPartObjects) implements Storage.Transfer {}
+            @Nullable Integer maxPackObjects) implements Storage.Transfer {}
 
     private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}
 
@@ -89,13 +91,13 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private static void send(SendPack transfer, OpenReplica replica, OutputStream out) throws IOException {
-        Integer maxPartObjects = transfer.maxPartObjects();
+        Integer maxPackObjects = transfer.maxPackObjects();
         OutgoingPack pack = new OutgoingPack(
                 replica.objects(),
                 transfer.wants().stream().map(Sha::objectId).toList(),
                 transfer.haves(),
-                Objects.requireNonNullElse(maxPartObjects, Integer.MAX_VALUE));
-        if (maxPartObjects != null && pack.partObjects().isPresent()) {
+                Objects.requireNonNullElse(maxPackObjects, Integer.MAX_VALUE));
+        if (maxPackObjects != null && pack.partObjects().isPresent()) {
             new DataOutputStream(out).writeInt(pack.partObjects().getAsInt());
         }
         pack.write(out);
@@ -227,7 +229,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {
-        Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves, OutgoingPack.largestPart()))
+        Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves, PackLimits.objectsWithinBudget()))
                 .onFailure()
                 .transform(failure -> blameSource(node, failure));
         return localReplicas

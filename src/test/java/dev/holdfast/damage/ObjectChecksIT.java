@@ -158,8 +158,14 @@ class ObjectChecksIT {
         byte[] backup = Backups.take(Backups.restore(node, HandmadeBackup.of(git)));
         Repo fork = copyToFork(Backups.restore(node, backup), commit);
 
+        Git other = Git.init(node.token());
+        other.commit("unwanted", "file", "To be pruned.\n");
+        other.run("push", "--quiet", fork.url(), "main:unwanted");
+        other.run("push", "--quiet", fork.url(), ":unwanted");
+        fork.prune(0);
         fork.verify();
-        assertThat(fork.refs()).isEqualTo(Map.of("refs/heads/main", commit));
+        assertThat(fork.canFetch(other.run("rev-parse", "main"))).isFalse();
+        assertThat(Backups.restore(node, Backups.take(fork)).refs()).isEqualTo(Map.of("refs/heads/main", commit));
         backup[backup.length - 30] ^= 1;
         Api.invalid(Backups.offer(node, backup, ""), "body");
     }

@@ -135,6 +135,11 @@ public final class IncomingPack extends PackParser implements Closeable {
         }
     }
 
+    /** The objects that {@link #read} found. */
+    public List<? extends ObjectId> objects() {
+        return sorted;
+    }
+
     public PackScan scan() {
         return new PackScan(sorted, ObjectId.fromRaw(checksum));
     }

@@ -8,11 +8,15 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
 import org.eclipse.jgit.internal.storage.pack.StoredObjectRepresentation;
@@ -41,8 +45,27 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
                 kind == PackKind.INCOMING ? new PackWriter(JGitSetup.packing(), reader) : new SearchingWriter(reader);
     }
 
-    /** Chooses all that the roots reach, except the {@code known} objects. Whatever a known object reaches must be known too. */
+    /**
+     * Chooses all that the roots reach, except the {@code known} objects. Whatever a known object reaches must be known too.
+     *
+     * <p>A sound replica may hold an object that JGit cannot parse. The objects are then chosen by their links alone. A base pack stays
+     * empty instead, because only JGit can compute its bitmaps and its commit graph.
+     */
     public static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
+            throws IOException {
+        try {
+            return walkWithJGit(kind, reader, roots, known);
+        } catch (CorruptObjectException
+                | MissingObjectException
+                | IncorrectObjectTypeException
+                | IllegalArgumentException
+                | IndexOutOfBoundsException unparseable) {
+            // If the cause is damage instead, the walk along the links meets it too.
+            return of(kind, reader, kind == PackKind.BASE ? List.of() : TypedObjectSet.closure(reader, roots, known));
+        }
+    }
+
+    private static NewPack walkWithJGit(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
             throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {

@@ -48,6 +48,7 @@ public final class PackFiles {
         finishInstalling(scratch);
         for (Path work : DurableFiles.list(scratch)) {
             if (Files.isDirectory(work)) {
+                finishInstalling(work);
                 finishInstalling(work.resolve("pack"));
             }
             DurableFiles.deleteTree(work);
@@ -94,7 +95,7 @@ public final class PackFiles {
         return in(packs);
     }
 
-    /** Creates a temporary object directory, whose packs can be {@linkplain #install installed}. */
+    /** Creates a temporary object directory. A pack can be {@linkplain #install installed} from it, or from its {@code pack} directory. */
     public ScratchDirectory scratch() throws IOException {
         requireDirectory();
         ScratchDirectory work = ScratchDirectory.below(scratch);

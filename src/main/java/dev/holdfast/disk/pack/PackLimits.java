@@ -40,10 +40,15 @@ public final class PackLimits implements AutoCloseable {
         this.memory = budget.claim();
         this.capacity = budget.capacity();
         long heap = Runtime.getRuntime().maxMemory();
-        this.maxObjects = heap / (client ? 256 : 128);
+        this.maxObjects = client ? objectsWithinBudget() : heap / 128;
         this.maxInMemory = heap / (client ? 5 : 2);
         this.maxTotal = client ? capacity : Long.MAX_VALUE;
         this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
+    }
+
+    /** The most objects that a pack can have if checking it is to stay within the memory budget. */
+    public static int objectsWithinBudget() {
+        return (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 256);
     }
 
     /** Lets the first claim wait a while if other work has the memory. This suits a pack that would be costly to send again. */

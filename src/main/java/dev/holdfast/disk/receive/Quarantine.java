@@ -51,7 +51,8 @@ import org.eclipse.jgit.lib.ObjectReader;
  * </ol>
  *
  * A refused pack leaves nothing behind. A pack that was written in parts takes these steps once for each part, so a refusal or a crash may
- * leave its first parts. They have their complete history, and nothing refers to them.
+ * leave its first parts. They have their complete history, and nothing refers to them. When the copy is tried again, it does
+ * not store those parts twice.
  */
 @Singleton
 public class Quarantine {
@@ -160,7 +161,9 @@ public class Quarantine {
             });
             replica.lock().runPatiently(() -> {
                 requirePresent(store, external);
-                store.install(target, external);
+                if (origin != PackOrigin.REPLICA || !store.keepIfAllStored(incoming.objects())) {
+                    store.install(target, external);
+                }
             });
             resources.noteChanged(store.id());
         }

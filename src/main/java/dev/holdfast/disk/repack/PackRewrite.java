@@ -50,7 +50,7 @@ import org.jspecify.annotations.Nullable;
  * The part of a {@link Repack} that only adds packs. A failure before the last step leaves nothing behind.
  *
  * <ol>
- *   <li>Write the default branch's history into a base pack, unless the old base can be reused.
+ *   <li>Write the default branch's history into a base pack, unless the old base can be reused or JGit cannot parse that history.
  *   <li>Write all other retained objects into a <i>rest</i> pack, and unreachable objects in their grace period into a <i>waiting</i> pack.
  *   <li>Prove, by reading only those packs, that they hold the whole history of all these objects.
  *   <li>Install the new packs.
@@ -105,16 +105,16 @@ final class PackRewrite {
             try {
                 NewPacks written = write(newTip, reader, work);
                 prove(written, work);
-                if (graph.isPresent()) {
-                    store.installBase(written.base().orElseThrow(), saveGraph(graph.get(), work));
+                if (written.base().isPresent()) {
+                    store.installBase(written.base().get(), saveGraph(graph.orElseThrow(), work));
                 }
                 forEach(written.others(), pack -> store.install(pack, List.of()));
+                if (written.base().isEmpty() && reusedBase.isEmpty()) {
+                    Files.deleteIfExists(store.history().graphPath());
+                }
             } finally {
                 graph.ifPresent(building -> building.cancel(true));
             }
-        }
-        if (roots.defaultTip().isEmpty()) {
-            Files.deleteIfExists(store.history().graphPath());
         }
         UnreachableSince.write(replica, waiting, resources.disk());
         return new Result(replaced, unneeded, waiting.size());

@@ -128,10 +128,6 @@ public final class ObjectStore {
 
     /** Returns a {@link MeteredReader}. It can still read what has been pruned since this thread's {@link #work} began. */
     public ObjectReader reader() {
-        return meteredReader();
-    }
-
-    MeteredReader meteredReader() {
         return new MeteredReader(this, context().view(), memory());
     }
 
@@ -201,6 +197,18 @@ public final class ObjectStore {
             repacks.recordDependencies(dependsOn);
             packs.install(pack);
         });
+    }
+
+    /** If all these objects are here, returns true, and keeps a repack that is running from pruning them. The caller holds the lock. */
+    public boolean keepIfAllStored(List<? extends ObjectId> objects) throws IOException {
+        requireOpen();
+        for (ObjectId object : objects) {
+            if (!packs.holds(object)) {
+                return false;
+            }
+        }
+        repacks.recordDependencies(objects);
+        return true;
     }
 
     public void installBase(Path pack, Path commitGraph) throws IOException {

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.replica;
 
 import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
@@ -22,15 +23,20 @@ import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
 
 /**
- * The pack that a replica sends to another replica, to a fork or into a backup. It is one ordinary pack, but is written in <i>parts</i>,
- * so that only one part's objects are in memory at a time. Each part but the last has the same number of objects. A part refers only to
- * itself, to earlier parts and to what the receiver has, and holds the bases of its own deltas. So a receiver that knows the number can
- * check and store one part at a time too.
+ * The pack that a replica sends to another replica, to a fork or into a backup. JGit chooses its objects, using bitmaps and stopping early
+ * at what the receiver has. That keeps every stored delta, and copies the base pack whole.
  *
- * <p>Most copies are a single part, which JGit chooses, using bitmaps and stopping early at what the receiver has. If that proves too
- * large, the parts are cut from an {@link ObjectOrder}. Every method may block. Not thread-safe.
+ * <p>If either side lacks the memory for that, the pack is written in <i>parts</i>, which are cut from an {@link ObjectOrder}. It is still
+ * one ordinary pack, but only one part's objects are in memory at a time. Each part but the last has the same number of objects. A part
+ * refers only to itself, to earlier parts and to what the receiver has. So a receiver that knows the number can check and store one part at
+ * a time too. Parts make the pack larger, since a delta whose base is in another part is sent as a whole object.
+ *
+ * <p>Every method may block. Not thread-safe.
  */
 public final class OutgoingPack {
+    /** A part has an eighth of the objects that a node could check at once. Writing or checking it takes a tenth of the heap. */
+    private static final int PART_DIVISOR = 8;
+
     private final ObjectStore store;
     private final int partObjects;
     private final boolean lacksSomeWant;
@@ -41,9 +47,9 @@ public final class OutgoingPack {
     private int objects;
 
     /** The chosen objects of one part. Closing it gives their memory back. */
-    private record Part(MeteredReader reader, PackWriter writer) implements AutoCloseable {
+    private record Part(ObjectReader reader, PackWriter writer) implements AutoCloseable {
         static Part empty(ObjectStore store) {
-            MeteredReader reader = store.meteredReader();
+            ObjectReader reader = store.reader();
             PackWriter writer = new PackWriter(JGitSetup.packing(), reader);
             writer.setUseBitmaps(true);
             writer.setUseCachedPacks(true);
@@ -63,26 +69,26 @@ public final class OutgoingPack {
     /**
      * Chooses the {@code wants} that are here, down to the {@code haves}. The pack must be written within the same work on the store.
      *
-     * @param maxPartObjects the most objects that the receiver takes in one part
+     * @param maxPackObjects the most objects that the receiver can check at once
      */
-    public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPartObjects)
+    public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPackObjects)
             throws IOException {
         this.store = store;
-        this.partObjects = Math.min(largestPart(), maxPartObjects);
+        this.partObjects = Math.min(largestPart(), maxPackObjects / PART_DIVISOR);
         Set<ObjectId> wanted;
         try (ObjectReader reader = store.unmeteredReader()) {
             wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
         }
         this.lacksSomeWant = wanted.size() < wants.size();
         Set<ObjectId> common = store.present(haves);
-        if (!planSinglePart(wanted, common)) {
+        if (!planSinglePart(wanted, common, maxPackObjects)) {
             planParts(ObjectOrder.of(store, wanted, common));
         }
     }
 
-    /** The most objects that this node puts into a part, or asks for in one. Writing or checking so many takes a tenth of the heap. */
+    /** The most objects that this node puts into a part, or is sent in one. */
     public static int largestPart() {
-        return (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 2048);
+        return Math.min(1 << 24, PackLimits.objectsWithinBudget() / PART_DIVISOR);
     }
 
     /** The number of objects in each part, or empty if the pack is a single part. */
@@ -111,19 +117,17 @@ public final class OutgoingPack {
         }
     }
 
-    /** Returns false if the objects do not fit in one part, or if JGit cannot parse one of them. */
-    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves) {
+    /** Returns false if either side lacks the memory for all the objects at once, or if JGit cannot parse one of them. */
+    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves, int maxPackObjects) {
         Part part = Part.empty(store);
         try {
-            part.reader().limitToObjects(partObjects);
             part.writer().preparePack(NullProgressMonitor.INSTANCE, wants, haves);
-            part.reader().liftLimit();
-            if (part.writer().getObjectCount() <= partObjects) {
+            if (part.writer().getObjectCount() <= maxPackObjects) {
                 objects = (int) part.writer().getObjectCount();
                 parts.add(() -> part);
             }
         } catch (Problem problem) {
-            if (problem.code() != ErrorCode.TOO_LARGE) {
+            if (problem.code() != ErrorCode.TOO_LARGE && problem.code() != ErrorCode.RESOURCE_EXHAUSTED) {
                 throw problem;
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException unparseable) {

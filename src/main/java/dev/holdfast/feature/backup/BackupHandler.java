@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.ObjectType;
@@ -75,7 +76,8 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
                     ObjectReader reader = replica.objects().reader()) {
                 RefListWriter listing = new RefListWriter(replica, reader, repository, lines);
                 BackupManifest.visit(manifest, listing);
-                pack = new OutgoingPack(replica.objects(), listing.tips, List.of(), OutgoingPack.largestPart());
+                // The node that restores the backup is taken to have as much memory as this one.
+                pack = new OutgoingPack(replica.objects(), listing.tips, List.of(), PackLimits.objectsWithinBudget());
                 if (pack.partObjects().isPresent()) {
                     BackupFile.writePartsEntry(
                             listing.tips.get(0), pack.partObjects().getAsInt(), lines);

@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Opening a replica after a crash that came while a pack was in quarantine. */
 class PackFilesTest {
@@ -39,5 +41,17 @@ class PackFilesTest {
         assertThat(new PackFiles(replica).all()).containsExactly(installed);
         assertThat(PackFiles.part(installed, PackFiles.INDEX)).hasContent("index");
         assertThat(arrived.getParent()).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "pack"})
+    void aPackThatWasHalfMovedInFromAScratchDirectoryIsFinished(String below) throws IOException {
+        Path part = PackKind.INCOMING.newName(new PackFiles(replica).scratch().directory().resolve(below));
+        Path target = installed.resolveSibling(part.getFileName());
+        Files.writeString(PackFiles.part(target, PackFiles.PACK), "pack");
+        Files.writeString(PackFiles.part(part, PackFiles.INDEX), "index");
+
+        assertThat(new PackFiles(replica).all()).containsExactly(target);
+        assertThat(PackFiles.part(target, PackFiles.INDEX)).hasContent("index");
     }
 }

@@ -15,7 +15,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -33,14 +35,20 @@ class LargeCopiesIT {
     /** Commits are the objects that cost a sender most. */
     private static final int COMMITS = 160_000;
 
-    /** A second push adds commits that each change a file, and with them more than a sender could walk at once. */
-    private static final int EDITS = 25_000;
+    /** A second history has a few more files than fit in one part. */
+    private static final int DIRECTORIES = 20;
+
+    private static final int FILES_PER_DIRECTORY = 2500;
+
+    /** A walk claims the size of each commit that is this large. So a few of them, which are quick to send, exceed a sender's memory. */
+    private static final int MESSAGE_BYTES = 4 << 20;
 
     private static final String BRANCH = "refs/heads/long";
-    private static final String LONGER = "refs/heads/longer";
+    private static final String WIDE = "refs/heads/wide";
 
     private static Cluster cluster;
     private static List<Repo> forks;
+    private static Repo wide;
     private static Git git;
 
     @BeforeAll
@@ -55,13 +63,9 @@ class LargeCopiesIT {
             fork.pushCommits("main", 1);
             git.run("-c", "pack.window=0", "push", "--quiet", fork.url(), BRANCH);
         }
-        StringBuilder edits = new StringBuilder("reset " + LONGER + "\nfrom " + BRANCH + "\n");
-        for (int i = 0; i < EDITS; i++) {
-            String content = "A line that is long enough for a delta to copy it.\n".repeat(3) + i + "\n";
-            edits.append(commitOn(LONGER) + "M 644 inline file\ndata " + content.length() + "\n" + content);
-        }
-        git.pipe(edits.toString().getBytes(UTF_8), "fast-import", "--quiet");
-        git.run("-c", "pack.window=0", "push", "--quiet", forks.get(0).url(), LONGER);
+        git.pipe(wideHistory().getBytes(UTF_8), "fast-import", "--quiet", "--depth=0");
+        wide = Watch.createOn(cluster.node(0));
+        git.run("-c", "pack.window=0", "push", "--quiet", wide.url(), WIDE);
     }
 
     @AfterAll
@@ -70,33 +74,43 @@ class LargeCopiesIT {
     }
 
     @Test
-    void aCopyWithinOneNodeSucceeds() {
+    void aCopyWithinOneNodeSucceedsAndIsOnePackIfItFitsInMemory() throws IOException {
         Repo into = Watch.createOn(cluster.node(0));
 
-        copy(forks.get(0), into, LONGER);
+        copy(forks.get(0), into, BRANCH);
 
-        assertThat(into.refs()).isEqualTo(Map.of(LONGER, git.run("rev-parse", LONGER)));
+        assertThat(objectsPerPack(into)).containsExactly(COMMITS + 1);
     }
 
     @Test
-    void aCopyInPartsSendsEachLackingObjectOnce() throws IOException {
-        long before = storedObjects(forks.get(1));
+    void aCopyInPartsSendsEachLackingObjectOnceAndStoresNoPartTwice() throws IOException {
+        Repo into = Watch.createOn(cluster.node(1));
+        git.run("push", "--quiet", into.url(), WIDE + "~" + (DIRECTORIES + 1) + ":refs/heads/root");
 
-        copy(forks.get(0), forks.get(1), LONGER);
+        copy(wide, into, WIDE, WIDE + "~");
 
-        assertThat(storedObjects(forks.get(1)) - before).isEqualTo(3 * EDITS);
+        List<Integer> first = objectsPerPack(into);
+        assertThat(first).hasSize(3);
+        assertThat(first.stream().mapToLong(Integer::longValue).sum())
+                .isEqualTo(git.run("rev-list", "--objects", WIDE + "~").lines().count());
+
+        // Without its ref, the first part is as a copy that was interrupted leaves it.
+        git.run("push", "--quiet", into.url(), ":" + WIDE);
+        copy(wide, into, WIDE);
+
+        assertThat(objectsPerPack(into)).hasSize(4).containsOnlyOnce(Collections.max(first));
     }
 
     @Test
     void aBackupInPartsIsABundleAndRestoresUnlessItIsDamaged(@TempDir Path directory) throws IOException {
-        byte[] backup = Backups.take(forks.get(0));
+        byte[] backup = Backups.take(wide);
 
-        assertThat(Backups.restore(cluster.node(0), backup).refs())
-                .isEqualTo(forks.get(0).refs());
+        assertThat(new String(backup, 0, 500, UTF_8)).contains("HOLDFAST_PARTS_OF_");
+        assertThat(Backups.restore(cluster.node(0), backup).refs()).isEqualTo(wide.refs());
         Path file = Files.write(directory.resolve("backup.bundle"), backup);
         Git clone = Git.cloneOf(file.toString(), Node.ADMIN_TOKEN, "--mirror");
         assertThat(clone.run("for-each-ref", "--format=%(refname)").lines())
-                .containsExactlyInAnyOrderElementsOf(forks.get(0).refs().keySet());
+                .containsExactlyInAnyOrderElementsOf(wide.refs().keySet());
 
         Api.invalid(Backups.offer(cluster.node(0), Arrays.copyOf(backup, 1000), ""), "body");
         backup[backup.length - 1] ^= 1;
@@ -118,20 +132,38 @@ class LargeCopiesIT {
         return "commit " + branch + "\ncommitter Test <test@example.invalid> 1700000000 +0000\ndata 0\n";
     }
 
-    /** Adds up the counts in the packs' headers, so an object that is stored twice counts twice. */
-    private static long storedObjects(Repo repo) throws IOException {
-        long objects = 0;
+    /** An empty commit, a large commit for each directory, and another empty commit. */
+    private static String wideHistory() {
+        StringBuilder history = new StringBuilder(commitOn(WIDE));
+        String large = commitOn(WIDE).replace("data 0\n", "data " + MESSAGE_BYTES + "\n" + "x".repeat(MESSAGE_BYTES) + "\n");
+        for (int directory = 0; directory < DIRECTORIES; directory++) {
+            history.append(large);
+            for (int file = 0; file < FILES_PER_DIRECTORY; file++) {
+                String path = directory + "/" + file;
+                history.append("M 644 inline " + path + "\ndata " + path.length() + "\n" + path + "\n");
+            }
+        }
+        return history.append(commitOn(WIDE)).toString();
+    }
+
+    /** The count in each pack's header. */
+    private static List<Integer> objectsPerPack(Repo repo) throws IOException {
+        List<Integer> counts = new ArrayList<>();
         try (DirectoryStream<Path> packs =
                 Files.newDirectoryStream(repo.directory().resolve("objects/pack"), "*.pack")) {
             for (Path pack : packs) {
-                objects += ByteBuffer.wrap(Files.readAllBytes(pack)).getInt(8);
+                counts.add(ByteBuffer.wrap(Files.readAllBytes(pack)).getInt(8));
             }
         }
-        return objects;
+        return counts;
     }
 
     private static void copy(Repo fork, Repo into, String branch) {
-        String tip = git.run("rev-parse", branch);
+        copy(fork, into, branch, branch);
+    }
+
+    private static void copy(Repo fork, Repo into, String branch, String revision) {
+        String tip = git.run("rev-parse", revision);
         Map<String, String> update = Map.of("name", branch, "new_sha", tip);
         into.post("/ref-transactions", Map.of("updates", List.of(update), "from_repository_id", fork.id()))
                 .statusCode(200);
