@@ -65,8 +65,8 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
         }
     }
 
-    private static NewPack walkWithJGit(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
-            throws IOException {
+    private static NewPack walkWithJGit(
+            PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known) throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {
             walk.setRevFilter(stopAt(known));

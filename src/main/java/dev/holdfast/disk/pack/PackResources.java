@@ -97,6 +97,11 @@ public class PackResources {
         return new PackLimits(origin, memory);
     }
 
+    /** The most memory that all claims together can have. */
+    public long memoryCapacity() {
+        return memory.capacity();
+    }
+
     public MemoryClaim claimMemory() {
         return memory.claim();
     }

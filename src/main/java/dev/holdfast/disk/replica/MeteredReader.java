@@ -3,6 +3,7 @@ package dev.holdfast.disk.replica;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.RetiredPacks;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import org.eclipse.jgit.internal.storage.pack.ObjectToPack;
@@ -26,6 +27,7 @@ final class MeteredReader extends ReplicaReader {
     private final MemoryClaim memory;
     private long held;
     private long heldForFile;
+    private long limit = Long.MAX_VALUE;
 
     MeteredReader(ObjectStore store, RetiredPacks.View retired, MemoryClaim memory) {
         super(store, retired);
@@ -58,7 +60,20 @@ final class MeteredReader extends ReplicaReader {
         heldForFile = 0;
     }
 
+    /** The least that walking an object and putting it into a pack claims. */
+    static int bytesToPack(int type) {
+        return BYTES_PER_PACKED_OBJECT + (type == Constants.OBJ_COMMIT ? BYTES_PER_COMMIT : 0);
+    }
+
+    /** Makes the reader fail with {@code too_large} once it holds more than this. */
+    void limitTo(long bytes) {
+        limit = bytes;
+    }
+
     private void claim(long bytes) {
+        if (held + bytes > limit) {
+            throw ErrorCode.TOO_LARGE.because("The walk needs more than the " + limit + " bytes that it may have.");
+        }
         memory.take(bytes);
         held += bytes;
     }

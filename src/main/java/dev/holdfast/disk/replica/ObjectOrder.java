@@ -60,6 +60,11 @@ final class ObjectOrder {
         return order;
     }
 
+    /** Gives the memory back early. The list must not be used afterwards. */
+    void discard() {
+        memory.giveBack((long) BYTES_PER_ENTRY * (listed.size() + stack.size()));
+    }
+
     int size() {
         return listed.size();
     }

@@ -128,6 +128,10 @@ public final class ObjectStore {
 
     /** Returns a {@link MeteredReader}. It can still read what has been pruned since this thread's {@link #work} began. */
     public ObjectReader reader() {
+        return meteredReader();
+    }
+
+    MeteredReader meteredReader() {
         return new MeteredReader(this, context().view(), memory());
     }
 

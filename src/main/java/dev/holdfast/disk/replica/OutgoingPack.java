@@ -11,14 +11,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.io.function.IOStream;
 import org.apache.commons.io.function.IOSupplier;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
 
@@ -38,6 +42,7 @@ public final class OutgoingPack {
     private static final int PART_DIVISOR = 8;
 
     private final ObjectStore store;
+    private final int maxPackObjects;
     private final int partObjects;
     private final boolean lacksSomeWant;
 
@@ -47,9 +52,9 @@ public final class OutgoingPack {
     private int objects;
 
     /** The chosen objects of one part. Closing it gives their memory back. */
-    private record Part(ObjectReader reader, PackWriter writer) implements AutoCloseable {
+    private record Part(MeteredReader reader, PackWriter writer) implements AutoCloseable {
         static Part empty(ObjectStore store) {
-            ObjectReader reader = store.reader();
+            MeteredReader reader = store.meteredReader();
             PackWriter writer = new PackWriter(JGitSetup.packing(), reader);
             writer.setUseBitmaps(true);
             writer.setUseCachedPacks(true);
@@ -74,16 +79,14 @@ public final class OutgoingPack {
     public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPackObjects)
             throws IOException {
         this.store = store;
+        this.maxPackObjects = maxPackObjects;
         this.partObjects = Math.min(largestPart(), maxPackObjects / PART_DIVISOR);
         Set<ObjectId> wanted;
         try (ObjectReader reader = store.unmeteredReader()) {
             wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
         }
         this.lacksSomeWant = wanted.size() < wants.size();
-        Set<ObjectId> common = store.present(haves);
-        if (!planSinglePart(wanted, common, maxPackObjects)) {
-            planParts(ObjectOrder.of(store, wanted, common));
-        }
+        plan(wanted, store.present(haves));
     }
 
     /** The most objects that this node puts into a part, or is sent in one. */
@@ -117,11 +120,46 @@ public final class OutgoingPack {
         }
     }
 
+    /** A walk that fills the heap stalls the whole node. So JGit first gets a little memory, and more only if a count shows it will do. */
+    private void plan(Set<ObjectId> wants, Set<ObjectId> haves) throws IOException {
+        long littleMemory = (long) partObjects * MeteredReader.bytesToPack(Constants.OBJ_COMMIT);
+        if (planSinglePart(wants, haves, littleMemory) || planPartsUnlessAllMayFit(wants, haves)) {
+            return;
+        }
+        if (!planSinglePart(wants, haves, Long.MAX_VALUE)) {
+            planParts(ObjectOrder.of(store, wants, haves));
+        }
+    }
+
+    private boolean planPartsUnlessAllMayFit(Set<ObjectId> wants, Set<ObjectId> haves) throws IOException {
+        ObjectOrder order = ObjectOrder.of(store, wants, haves);
+        if (order.size() > partObjects
+                && order.size() <= maxPackObjects
+                && leastClaimOfJGit(order) <= store.resources().memoryCapacity()) {
+            order.discard();
+            return false;
+        }
+        planParts(order);
+        return true;
+    }
+
+    /** The objects of a pack with bitmaps cost nothing, if that pack is copied whole. */
+    private long leastClaimOfJGit(ObjectOrder order) throws IOException {
+        Optional<Bitmaps> bitmaps = store.history().bitmaps();
+        ObjectIdSet free = bitmaps.isPresent() ? bitmaps.get().pack().requireIndex() : id -> false;
+        return IntStream.range(0, order.size())
+                .filter(place -> !free.contains(order.id(place)))
+                .mapToLong(place -> MeteredReader.bytesToPack(order.type(place)))
+                .sum();
+    }
+
     /** Returns false if either side lacks the memory for all the objects at once, or if JGit cannot parse one of them. */
-    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves, int maxPackObjects) {
+    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves, long maxBytes) {
         Part part = Part.empty(store);
         try {
+            part.reader().limitTo(maxBytes);
             part.writer().preparePack(NullProgressMonitor.INSTANCE, wants, haves);
+            part.reader().limitTo(Long.MAX_VALUE);
             if (part.writer().getObjectCount() <= maxPackObjects) {
                 objects = (int) part.writer().getObjectCount();
                 parts.add(() -> part);

@@ -46,7 +46,8 @@ class PackFilesTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "pack"})
     void aPackThatWasHalfMovedInFromAScratchDirectoryIsFinished(String below) throws IOException {
-        Path part = PackKind.INCOMING.newName(new PackFiles(replica).scratch().directory().resolve(below));
+        Path part = PackKind.INCOMING.newName(
+                new PackFiles(replica).scratch().directory().resolve(below));
         Path target = installed.resolveSibling(part.getFileName());
         Files.writeString(PackFiles.part(target, PackFiles.PACK), "pack");
         Files.writeString(PackFiles.part(part, PackFiles.INDEX), "index");

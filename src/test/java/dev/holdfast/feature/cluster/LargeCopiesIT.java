@@ -135,7 +135,8 @@ class LargeCopiesIT {
     /** An empty commit, a large commit for each directory, and another empty commit. */
     private static String wideHistory() {
         StringBuilder history = new StringBuilder(commitOn(WIDE));
-        String large = commitOn(WIDE).replace("data 0\n", "data " + MESSAGE_BYTES + "\n" + "x".repeat(MESSAGE_BYTES) + "\n");
+        String large =
+                commitOn(WIDE).replace("data 0\n", "data " + MESSAGE_BYTES + "\n" + "x".repeat(MESSAGE_BYTES) + "\n");
         for (int directory = 0; directory < DIRECTORIES; directory++) {
             history.append(large);
             for (int file = 0; file < FILES_PER_DIRECTORY; file++) {
