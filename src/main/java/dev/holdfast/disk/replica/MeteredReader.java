@@ -60,13 +60,14 @@ final class MeteredReader extends ReplicaReader {
         heldForFile = 0;
     }
 
-    /** Makes the reader fail with {@code too_large} once it holds more than walking and packing so many commits would take. */
-    void limitToObjects(int objects) {
-        limit = (long) objects * (BYTES_PER_COMMIT + BYTES_PER_PACKED_OBJECT);
+    /** The least that walking an object and putting it into a pack claims. */
+    static int bytesToPack(int type) {
+        return BYTES_PER_PACKED_OBJECT + (type == Constants.OBJ_COMMIT ? BYTES_PER_COMMIT : 0);
     }
 
-    void liftLimit() {
-        limit = Long.MAX_VALUE;
+    /** Makes the reader fail with {@code too_large} once it holds more than this. */
+    void limitTo(long bytes) {
+        limit = bytes;
     }
 
     private void claim(long bytes) {

@@ -203,6 +203,18 @@ public final class ObjectStore {
         });
     }
 
+    /** If all these objects are here, returns true, and keeps a repack that is running from pruning them. The caller holds the lock. */
+    public boolean keepIfAllStored(List<? extends ObjectId> objects) throws IOException {
+        requireOpen();
+        for (ObjectId object : objects) {
+            if (!packs.holds(object)) {
+                return false;
+            }
+        }
+        repacks.recordDependencies(objects);
+        return true;
+    }
+
     public void installBase(Path pack, Path commitGraph) throws IOException {
         lock.runPatiently(() -> history.installWith(() -> install(pack, List.of()), commitGraph));
     }

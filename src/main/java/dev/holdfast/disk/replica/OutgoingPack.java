@@ -1,6 +1,7 @@
 package dev.holdfast.disk.replica;
 
 import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
@@ -10,28 +11,38 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.io.function.IOStream;
 import org.apache.commons.io.function.IOSupplier;
 import org.eclipse.jgit.internal.storage.pack.PackWriter;
+import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.revwalk.RevWalk;
 
 /**
- * The pack that a replica sends to another replica, to a fork or into a backup. It is one ordinary pack, but is written in <i>parts</i>,
- * so that only one part's objects are in memory at a time. Each part but the last has the same number of objects. A part refers only to
- * itself, to earlier parts and to what the receiver has, and holds the bases of its own deltas. So a receiver that knows the number can
- * check and store one part at a time too.
+ * The pack that a replica sends to another replica, to a fork or into a backup. JGit chooses its objects, using bitmaps and stopping early
+ * at what the receiver has. That keeps every stored delta, and copies the base pack whole.
  *
- * <p>Most copies are a single part, which JGit chooses, using bitmaps and stopping early at what the receiver has. If that proves too
- * large, the parts are cut from an {@link ObjectOrder}. Every method may block. Not thread-safe.
+ * <p>If either side lacks the memory for that, the pack is written in <i>parts</i>, which are cut from an {@link ObjectOrder}. It is still
+ * one ordinary pack, but only one part's objects are in memory at a time. Each part but the last has the same number of objects. A part
+ * refers only to itself, to earlier parts and to what the receiver has. So a receiver that knows the number can check and store one part at
+ * a time too. Parts make the pack larger, since a delta whose base is in another part is sent as a whole object.
+ *
+ * <p>Every method may block. Not thread-safe.
  */
 public final class OutgoingPack {
+    /** A part has an eighth of the objects that a node could check at once. Writing or checking it takes a tenth of the heap. */
+    private static final int PART_DIVISOR = 8;
+
     private final ObjectStore store;
+    private final int maxPackObjects;
     private final int partObjects;
     private final boolean lacksSomeWant;
 
@@ -63,26 +74,24 @@ public final class OutgoingPack {
     /**
      * Chooses the {@code wants} that are here, down to the {@code haves}. The pack must be written within the same work on the store.
      *
-     * @param maxPartObjects the most objects that the receiver takes in one part
+     * @param maxPackObjects the most objects that the receiver can check at once
      */
-    public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPartObjects)
+    public OutgoingPack(ObjectStore store, Collection<ObjectId> wants, Collection<Sha> haves, int maxPackObjects)
             throws IOException {
         this.store = store;
-        this.partObjects = Math.min(largestPart(), maxPartObjects);
+        this.maxPackObjects = maxPackObjects;
+        this.partObjects = Math.min(largestPart(), maxPackObjects / PART_DIVISOR);
         Set<ObjectId> wanted;
         try (ObjectReader reader = store.unmeteredReader()) {
             wanted = IOStream.of(wants).filter(reader::has).collect(Collectors.toSet());
         }
         this.lacksSomeWant = wanted.size() < wants.size();
-        Set<ObjectId> common = store.present(haves);
-        if (!planSinglePart(wanted, common)) {
-            planParts(ObjectOrder.of(store, wanted, common));
-        }
+        plan(wanted, store.present(haves));
     }
 
-    /** The most objects that this node puts into a part, or asks for in one. Writing or checking so many takes a tenth of the heap. */
+    /** The most objects that this node puts into a part, or is sent in one. */
     public static int largestPart() {
-        return (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 2048);
+        return Math.min(1 << 24, PackLimits.objectsWithinBudget() / PART_DIVISOR);
     }
 
     /** The number of objects in each part, or empty if the pack is a single part. */
@@ -111,19 +120,52 @@ public final class OutgoingPack {
         }
     }
 
-    /** Returns false if the objects do not fit in one part, or if JGit cannot parse one of them. */
-    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves) {
+    /** A walk that fills the heap stalls the whole node. So JGit first gets a little memory, and more only if a count shows it will do. */
+    private void plan(Set<ObjectId> wants, Set<ObjectId> haves) throws IOException {
+        long littleMemory = (long) partObjects * MeteredReader.bytesToPack(Constants.OBJ_COMMIT);
+        if (planSinglePart(wants, haves, littleMemory) || planPartsUnlessAllMayFit(wants, haves)) {
+            return;
+        }
+        if (!planSinglePart(wants, haves, Long.MAX_VALUE)) {
+            planParts(ObjectOrder.of(store, wants, haves));
+        }
+    }
+
+    private boolean planPartsUnlessAllMayFit(Set<ObjectId> wants, Set<ObjectId> haves) throws IOException {
+        ObjectOrder order = ObjectOrder.of(store, wants, haves);
+        if (order.size() > partObjects
+                && order.size() <= maxPackObjects
+                && leastClaimOfJGit(order) <= store.resources().memoryCapacity()) {
+            order.discard();
+            return false;
+        }
+        planParts(order);
+        return true;
+    }
+
+    /** The objects of a pack with bitmaps cost nothing, if that pack is copied whole. */
+    private long leastClaimOfJGit(ObjectOrder order) throws IOException {
+        Optional<Bitmaps> bitmaps = store.history().bitmaps();
+        ObjectIdSet free = bitmaps.isPresent() ? bitmaps.get().pack().requireIndex() : id -> false;
+        return IntStream.range(0, order.size())
+                .filter(place -> !free.contains(order.id(place)))
+                .mapToLong(place -> MeteredReader.bytesToPack(order.type(place)))
+                .sum();
+    }
+
+    /** Returns false if either side lacks the memory for all the objects at once, or if JGit cannot parse one of them. */
+    private boolean planSinglePart(Set<ObjectId> wants, Set<ObjectId> haves, long maxBytes) {
         Part part = Part.empty(store);
         try {
-            part.reader().limitToObjects(partObjects);
+            part.reader().limitTo(maxBytes);
             part.writer().preparePack(NullProgressMonitor.INSTANCE, wants, haves);
-            part.reader().liftLimit();
-            if (part.writer().getObjectCount() <= partObjects) {
+            part.reader().limitTo(Long.MAX_VALUE);
+            if (part.writer().getObjectCount() <= maxPackObjects) {
                 objects = (int) part.writer().getObjectCount();
                 parts.add(() -> part);
             }
         } catch (Problem problem) {
-            if (problem.code() != ErrorCode.TOO_LARGE) {
+            if (problem.code() != ErrorCode.TOO_LARGE && problem.code() != ErrorCode.RESOURCE_EXHAUSTED) {
                 throw problem;
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException unparseable) {
