@@ -146,7 +146,7 @@ class ReadBench {
                         List.of("/changes?limit=1000&from=" + older + "&to=" + newer),
                         true,
                         "git diff --numstat " + older + " " + newer),
-                each("blame", files, "/blame?limit=1000&path=%s", true, "git blame --porcelain HEAD -- '%s'"),
+                each("blame", files, "/blame?path=%s", true, "git blame --porcelain HEAD -- '%s'"),
                 new Read(
                         "search for a word",
                         List.of("/search?limit=1000&q=quarantine"),

@@ -25,7 +25,10 @@ import org.eclipse.jgit.lib.Constants;
 @Singleton
 public class BlameHandler implements Storage.TransferHandler<BlameHandler.ReadBlame> {
     /** A page ends as soon as its commits and paths have this many bytes. A commit counts again for each of its ranges. */
-    private static final int PAGE_BYTES = 4 << 20;
+    private static final int PAGE_BYTES = 16 << 20;
+
+    /** The names and numbers of a range in JSON. */
+    private static final int BYTES_PER_RANGE = 100;
 
     /** A path is shown twice, and each of its bytes may be escaped: as six bytes in JSON, and as three in a URL. */
     private static final int SHOWN_PER_PATH_BYTE = 9;
@@ -60,10 +63,14 @@ public class BlameHandler implements Storage.TransferHandler<BlameHandler.ReadBl
         VersionDiffs diffs = new VersionDiffs(read);
         int lines = diffs.lines(newest);
         if (request.skippedLines() >= lines) {
-            return new BlamePage(List.of(), List.of(), null);
+            return new BlamePage(List.of(), List.of(), 0, null);
         }
         int start = (int) request.skippedLines();
-        BlameWalk walk = new BlameWalk(read, new ParentVersions(read, file.mode()), diffs, request.limit());
+        BlameWalk walk = new BlameWalk(
+                read,
+                new ParentVersions(read, file.mode()),
+                diffs,
+                Math.min(request.limit(), PAGE_BYTES / BYTES_PER_RANGE));
         return page(read, walk.run(newest, new Span(start, lines - start, start)), lines);
     }
 
@@ -93,10 +100,11 @@ public class BlameHandler implements Storage.TransferHandler<BlameHandler.ReadBl
             }
             Span span = found.get(i).span();
             ranges.add(new BlamePage.Range(span, commit.place(), version.path()));
-            bytes += commit.bytes()
+            bytes += BYTES_PER_RANGE
+                    + commit.bytes()
                     + (long) SHOWN_PER_PATH_BYTE * version.path().octets().length();
             end = span.end();
         }
-        return new BlamePage(ranges, commits, end < lines ? end : null);
+        return new BlamePage(ranges, commits, bytes, end < lines ? end : null);
     }
 }

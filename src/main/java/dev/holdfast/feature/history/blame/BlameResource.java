@@ -8,7 +8,9 @@ import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.platform.http.Page;
+import dev.holdfast.platform.http.Cursors;
+import dev.holdfast.platform.limits.MemoryBudget;
+import dev.holdfast.platform.limits.MemoryClaim;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
@@ -27,9 +29,20 @@ import org.jspecify.annotations.Nullable;
 public class BlameResource {
     private static final String REV = Revision.DESCRIPTION + " `HEAD` by default.";
 
-    private final RevisionResolver revisions;
+    private static final int MAX_LIMIT = 1000;
 
-    BlameResource(RevisionResolver revisions) {
+    /** Each page walks the history again, so a file should take as few pages as it can. */
+    private static final String LIMIT =
+            "Ranges per page, at most 1,000. Without it, a page has as many as fit in 16 MiB.";
+
+    /** The JSON is held as it is written, and again as it is sent. */
+    private static final int JSON_COPIES = 2;
+
+    private final RevisionResolver revisions;
+    private final MemoryBudget memory;
+
+    BlameResource(RevisionResolver revisions, MemoryBudget memory) {
+        this.memory = memory;
         this.revisions = revisions;
     }
 
@@ -40,18 +53,24 @@ public class BlameResource {
             @BeanParam ReadRequest request,
             @Parameter(description = REV) @RestQuery @Nullable String rev,
             @Parameter(required = true, description = "The file.") @RestQuery @Nullable String path,
-            @BeanParam Page page) {
+            @Parameter(description = LIMIT) @RestQuery @Nullable Long limit,
+            @Parameter(description = Cursors.DESCRIPTION) @RestQuery @Nullable String cursor) {
         Input.required("path", path);
         TreePath file = request.path();
-        int limit = page.fetch() - 1;
+        int ranges = limit == null ? Integer.MAX_VALUE : (int) Input.between("limit", limit, 1, MAX_LIMIT);
         return revisions
-                .resolvePage(request, page.after(), List.of(Revision.orHead("rev", rev)))
-                .chain(read -> read.unlessCached(() -> page(read, file, limit)));
+                .resolvePage(request, Cursors.key(cursor), List.of(Revision.orHead("rev", rev)))
+                .chain(read -> read.unlessCached(() -> page(read, file, ranges)));
     }
 
-    private static Uni<RestResponse<List<BlameRange>>> page(ResolvedRead read, TreePath file, int limit) {
+    private Uni<RestResponse<List<BlameRange>>> page(ResolvedRead read, TreePath file, int limit) {
         BlameHandler.ReadBlame request =
                 new BlameHandler.ReadBlame(read.target(), read.commit(), file, read.offset(), limit);
-        return read.result(request, BlamePage.class).map(page -> read.page(page.shown(), page.next()));
+        return read.result(request, BlamePage.class).map(page -> {
+            MemoryClaim claim = memory.claim();
+            read.http().addEndHandler(sent -> claim.close());
+            claim.take(JSON_COPIES * page.bytes());
+            return read.page(page.shown(), page.next());
+        });
     }
 }

@@ -153,12 +153,12 @@ final class LogWalk {
 
     /**
      * Up to {@code max} passed commits that are parents of commits still to come. The walk never goes through one of those, so it can forget
-     * the other passed commits. A parent's level is below its child's, so the search ends at the lowest level that was passed.
+     * the other passed commits. A parent's rank is below its child's, so the search ends at the lowest rank that was passed.
      */
     private List<Integer> passedAhead(List<Integer> waiting, int max) throws IOException {
-        int lowest = Integer.MAX_VALUE;
+        long lowest = Long.MAX_VALUE;
         for (int commit = passed.nextSetBit(0); commit >= 0; commit = passed.nextSetBit(commit + 1)) {
-            lowest = Math.min(lowest, history.level(commit));
+            lowest = Math.min(lowest, history.rank(commit));
         }
         List<Integer> found = new ArrayList<>();
         BitSet visited = new BitSet();
@@ -168,7 +168,7 @@ final class LogWalk {
             int commit = toVisit.pop();
             if (passed.get(commit)) {
                 found.add(commit);
-            } else if (history.level(commit) > lowest) {
+            } else if (history.rank(commit) > lowest) {
                 for (int parent : history.parents(commit)) {
                     if (!visited.get(parent)) {
                         visited.set(parent);

@@ -174,15 +174,16 @@ class BlameIT {
     }
 
     @Test
+    @Tag("slow")
     void aPageEndsEarlyWhenItsCommitsAreLarge() {
-        push(file("a", repeated(20, line -> "old " + line + "\n")));
-        pushWithMessage("m".repeat(250_000), file("a", repeated(20, line -> "old " + line + "\nnew " + line + "\n")));
+        push(file("a", repeated(70, line -> "old " + line + "\n")));
+        pushWithMessage("m".repeat(250_000), file("a", repeated(70, line -> "old " + line + "\nnew " + line + "\n")));
 
         ExtractableResponse<?> page = blame("main", "a").statusCode(200).extract();
 
         assertThat(page.header("Link")).isNotNull();
-        assertThat(page.asByteArray().length).isLessThan(4_500_000);
-        assertThat(comparison.requireIdentical("main", "a")).hasSize(40);
+        assertThat(page.asByteArray().length).isLessThan(17_500_000);
+        assertThat(comparison.requireIdentical("main", "a")).hasSize(140);
     }
 
     @Test

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -197,6 +198,7 @@ class BranchesIT {
     }
 
     @Test
+    @Tag("slow")
     void theLatestAreFoundAmongThousandsAndAPageOfLargeCommitsEndsEarly() {
         HandmadeRefs made = new HandmadeRefs();
         String root = made.commit(1, "Root");

@@ -27,6 +27,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -182,6 +183,7 @@ class LogIT {
     }
 
     @Test
+    @Tag("slow")
     void aPageOfLongMessagesEndsEarly() {
         String tip = commit(tree(), 0, "First");
         for (int i = 1; i < 12; i++) {
