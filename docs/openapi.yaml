@@ -2185,14 +2185,13 @@ paths:
         in: query
         schema:
           type: string
-      - description: "Items per page: 100 by default, at most 1,000."
+      - description: "Ranges per page, at most 1,000. Without it, a page has as many\
+          \ as fit in 16 MiB."
+        name: limit
+        in: query
         schema:
           type: integer
           format: int64
-          maximum: 1000
-          minimum: 1
-        name: limit
-        in: query
       - description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the full\
           \ or short name of a ref. `HEAD` by default."
         name: rev

@@ -124,6 +124,14 @@ class WireFormatTest {
     }
 
     @Test
+    void aTimeOutThatIsTheRequestsOwnFaultIsNotTriedOnAnotherReplica() {
+        PeerProtocol protocol = new PeerProtocol(JSON);
+        Problem sent = Cause.TIMEOUT.because("Why.").blaming(Blame.REQUEST);
+
+        assertThat(protocol.decodeFailure(protocol.encodeFailure(sent)).blame()).isEqualTo(Blame.REQUEST);
+    }
+
+    @Test
     void everyKindOfWriteArrivesAsItWasSent() {
         PeerProtocol protocol = new PeerProtocol(JSON.copy().findAndRegisterModules());
         Sha sha = new Sha("1".repeat(40));

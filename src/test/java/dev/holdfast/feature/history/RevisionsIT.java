@@ -3,6 +3,7 @@ package dev.holdfast.feature.history;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 
@@ -20,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectInserter;
 import org.junit.jupiter.api.Test;
@@ -149,6 +151,29 @@ class RevisionsIT {
         problem(repo.get("/commits/HEAD?at={}", first), 409, "invalid_state");
         assertResolves(repo, "HEAD", Instant.now(), shas.get(0));
         assertResolves(repo, "main", first, shas.get(2));
+    }
+
+    @Test
+    void noTimeLiesWithinOneTransaction() {
+        Repo repo = Repo.create(node);
+        String sha = repo.pushCommits("main", 1).get(0);
+        List<?> tags = IntStream.range(0, 100)
+                .mapToObj(tag -> Map.of("name", "refs/tags/" + tag, "new_sha", sha))
+                .toList();
+        repo.post("/ref-transactions", Map.of("updates", tags)).statusCode(200);
+
+        assertThat(repo.get("/ref-changes").extract().jsonPath().getList("at").stream()
+                        .distinct())
+                .hasSize(1);
+    }
+
+    @Test
+    void whiteSpaceBeyondAsciiBelongsToAName() {
+        Repo repo = Repo.create(node);
+        List<String> shas = repo.pushCommits("main", 2);
+        move(repo, "refs/heads/main\u3000", null, shas.get(0));
+
+        assertResolves(repo, "main\u3000", null, shas.get(0));
     }
 
     @Test
