@@ -43,6 +43,7 @@ public class DiskWorkers {
     private final Vertx vertx;
     private final ThreadPoolExecutor calls;
     private final ThreadPoolExecutor transfers;
+    private final ThreadPoolExecutor assistants;
     private final RepositoryShares clientShares;
 
     DiskWorkers(Vertx vertx, Settings settings, MeterRegistry metrics) {
@@ -50,6 +51,8 @@ public class DiskWorkers {
         this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
         int maxTransfers = settings.storage().maxTransfers();
         this.transfers = pool("storage-transfer", maxTransfers, new SynchronousQueue<>());
+        this.assistants = pool("storage-assistant", processors, new LinkedBlockingQueue<>(maxTransfers));
+        assistants.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         this.clientShares = new RepositoryShares(maxTransfers - maxTransfers / 4);
         metrics.gauge("holdfast.storage.transfers", transfers, ThreadPoolExecutor::getActiveCount);
     }
@@ -111,6 +114,14 @@ public class DiskWorkers {
                     .subscribe()
                     .with(done -> emitter.complete(), out::fail);
         });
+    }
+
+    /**
+     * Runs work that only makes a transfer quicker, and drops it if too much is waiting. The JDK's common pool cannot do this: JGit waits
+     * for that pool while it holds a lock that such work needs.
+     */
+    public void assist(Runnable work) {
+        assistants.execute(work);
     }
 
     /** Whether this node streams so much, for its number of cores, that a read had better go to another node. */

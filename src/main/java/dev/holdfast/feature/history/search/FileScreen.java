@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Executor;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -25,6 +25,7 @@ final class FileScreen implements AutoCloseable {
 
     private final ObjectReader reader;
     private final LineFinder finder;
+    private final Executor threads;
     private final boolean active;
     private volatile Batch batch = new Batch(List.of());
 
@@ -43,7 +44,8 @@ final class FileScreen implements AutoCloseable {
     }
 
     /** The finder becomes the screen's own. */
-    FileScreen(ReadContext read, LineFinder finder) {
+    FileScreen(ReadContext read, LineFinder finder, Executor threads) {
+        this.threads = threads;
         this.reader = read.reader().newReader();
         this.finder = finder;
         this.active = finder.hasLiterals() && read.memory().takeIfFree(MEMORY);
@@ -53,7 +55,7 @@ final class FileScreen implements AutoCloseable {
         Batch next = new Batch(files);
         batch = next;
         if (active && files.size() > 1) {
-            ForkJoinPool.commonPool().execute(() -> screen(next));
+            threads.execute(() -> screen(next));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.search;
 
+import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.model.ReplicaTarget;
@@ -16,8 +17,10 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class SearchHandler implements Storage.TransferHandler<SearchHandler.Search> {
     private final ReadRunner reads;
+    private final DiskWorkers workers;
 
-    SearchHandler(ReadRunner reads) {
+    SearchHandler(ReadRunner reads, DiskWorkers workers) {
+        this.workers = workers;
         this.reads = reads;
     }
 
@@ -31,6 +34,6 @@ public class SearchHandler implements Storage.TransferHandler<SearchHandler.Sear
 
     @Override
     public Uni<Multi<Buffer>> open(Search search, Multi<Buffer> input) {
-        return reads.answer(search.target(), input, read -> new TreeSearch(read, search).page());
+        return reads.answer(search.target(), input, read -> new TreeSearch(read, search, workers::assist).page());
     }
 }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jgit.lib.FileMode;
@@ -30,6 +31,7 @@ final class TreeSearch {
     private final ReadContext read;
     private final SearchHandler.Search search;
     private final LineFinder finder;
+    private final Executor assistants;
     private final List<SearchHit> hits = new ArrayList<>();
     private int characters;
 
@@ -38,7 +40,8 @@ final class TreeSearch {
 
     private record File(TreePath path, ObjectId id, String position) {}
 
-    TreeSearch(ReadContext read, SearchHandler.Search search) {
+    TreeSearch(ReadContext read, SearchHandler.Search search, Executor assistants) {
+        this.assistants = assistants;
         this.read = read;
         this.search = search;
         this.finder = new LineFinder(search.query(), read.memory(), read::checkLimit);
@@ -73,7 +76,7 @@ final class TreeSearch {
 
     /** Returns the position of the file in which the page became full, if it did. */
     private String searchRest(TreeScan scan) throws IOException {
-        try (FileScreen screen = new FileScreen(read, finder.withoutPattern())) {
+        try (FileScreen screen = new FileScreen(read, finder.withoutPattern(), assistants)) {
             for (List<File> batch = nextBatch(scan); !batch.isEmpty(); batch = nextBatch(scan)) {
                 screen.begin(batch.stream().map(File::id).toList());
                 for (int i = 0; i < batch.size(); i++) {
