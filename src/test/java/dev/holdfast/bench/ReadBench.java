@@ -31,10 +31,6 @@ class ReadBench {
     private static final int RECENT_COMMITS = 1000;
     private static final int BRANCHES = 100;
     private static final int FILES = 10;
-
-    /** The JVM optimises the code that every request passes only after so many. */
-    private static final int WARM_UP_REQUESTS = 15_000;
-
     private static final double WARM_UP_SECONDS = 8;
     private static final double TURN_SECONDS = 0.5;
 
@@ -67,8 +63,7 @@ class ReadBench {
                 "write",
                 "--stdin-commits",
                 "--changed-paths");
-        List<Read> all = reads();
-        List<Read> reads = all.stream()
+        List<Read> reads = reads().stream()
                 .filter(read -> read.name().matches(System.getProperty("reads", ".*")))
                 .toList();
 
@@ -77,7 +72,6 @@ class ReadBench {
             Repo repo = Repo.withDefaultBranch(node, "main");
             project.run("push", "--quiet", repo.url(), "HEAD:refs/heads/main", "refs/heads/topic/*:refs/heads/topic/*");
             repo.prune(86_400);
-            holdfast(wire, repo, all.get(0), WARM_UP_REQUESTS);
             reads.forEach(read -> warmUp(wire, repo, read));
             reads.forEach(read -> compare(wire, repo, read, ""));
             comparePages(wire, repo, "");
