@@ -439,8 +439,6 @@
       <id>all</id>
       <properties>
         <it.excludedTags/>
-        <!-- The slow tier waits more than the quick one, so a third class at once still finds an idle core. -->
-        <it.forks>3</it.forks>
       </properties>
     </profile>
     <profile>

@@ -26,6 +26,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -67,6 +68,7 @@ class ReadmeIT {
     /** The history is this repository's own, or that of the Git directory which {@code -Dhistory} names. */
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    @Tag("slow")
     void itSurvivesOnTopOfARealHistoryWithItsNameDamagedInTheIndex() throws IOException {
         Path history = Path.of(System.getProperty("history", ".git")).toAbsolutePath();
         assumeTrue(System.getProperty("history") != null || isWhole(history), "This checkout lacks its history");

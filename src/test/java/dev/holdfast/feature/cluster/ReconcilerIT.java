@@ -245,7 +245,8 @@ class ReconcilerIT {
         Watch.settled(repo, 4);
         repo.get("/replicas").body("verified_at", everyItem(notNullValue()));
         assertThat(a.metric("holdfast_replica_damage_total", "state=corrupt")).isPositive();
-        assertThat(cluster.node("d").log()).doesNotContain("written anew");
+        // Other tests damage other repositories on this node.
+        assertThat(cluster.node("d").log()).doesNotContainPattern("repository " + repo.id() + " .*written anew");
         for (Node node : cluster.nodes()) {
             Git.empty(a.token()).run("verify-pack", packOf(repo.via(node)).toString());
             assertThat(OnDisk.refs(repo.via(node).directory()))

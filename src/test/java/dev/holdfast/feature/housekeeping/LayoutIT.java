@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -128,6 +129,7 @@ class LayoutIT {
     }
 
     @Test
+    @Tag("slow")
     void aChainOfDeltasThatPushesHaveMadeLongIsCut() {
         Git git = Git.init(node.token());
         StringBuilder text = new StringBuilder(HexFormat.of().formatHex(GitExchange.noise(10_000)));

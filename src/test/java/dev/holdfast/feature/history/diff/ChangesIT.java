@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -147,6 +148,7 @@ class ChangesIT {
     }
 
     @Test
+    @Tag("slow")
     void theLinesOfLargeFilesAreCountedOrElseNull() {
         String line = "x".repeat(999) + "\n";
         String large = line.repeat(5000);
@@ -170,6 +172,7 @@ class ChangesIT {
     }
 
     @Test
+    @Tag("slow")
     void aLongPatchIsCutAtALineAndAPageOfThemEndsEarly() {
         String text = lines(1500, "\001".repeat(200));
         Draft draft = new Draft();

@@ -21,6 +21,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DiffsIT {
@@ -216,6 +217,7 @@ class DiffsIT {
     }
 
     @Test
+    @Tag("slow")
     void filesThatWouldTakeQuadraticTimeStillGiveACorrectDiff() {
         String before = new Draft()
                 .file("alternate", lines(IntStream.range(0, 250_000), ""))
@@ -230,6 +232,7 @@ class DiffsIT {
     }
 
     @Test
+    @Tag("slow")
     void aDiffPastItsLimitsIsRefusedAndAPartOfItIsNot() {
         String blob = git.pipe("x\n".repeat(1 << 19).getBytes(UTF_8), "hash-object", "-w", "--stdin");
         String billions = nest(git, repo, "100644 blob " + blob, 10);

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RetainedByIT {
@@ -99,6 +100,7 @@ class RetainedByIT {
     }
 
     @Test
+    @Tag("slow")
     void aLongHistoryWithAPinOnEveryCommitIsWalkedAndItsListsAreCut() {
         List<String> shas = repo.pushCommits("main", 5000);
         repo.pin("all", shas.toArray(String[]::new)).statusCode(200);
