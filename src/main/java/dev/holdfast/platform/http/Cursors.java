@@ -28,7 +28,7 @@ public final class Cursors {
         try {
             return cursor == null
                     ? ""
-                    : Input.text("cursor", new String(Base64.getUrlDecoder().decode(cursor), UTF_8), MAX_KEY_BYTES);
+                    : Input.line("cursor", new String(Base64.getUrlDecoder().decode(cursor), UTF_8), MAX_KEY_BYTES);
         } catch (IllegalArgumentException | Problem e) {
             throw Page.badCursor();
         }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.platform.http.Page;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -25,16 +26,20 @@ record RefPosition(long date, String name) implements Comparable<RefPosition> {
             throw Page.badCursor();
         }
         try {
-            return new RefPosition(Long.parseLong(parts.group(2)), query.prefix() + parts.group(3));
-        } catch (NumberFormatException tooLarge) {
+            return new RefPosition(
+                    Long.parseLong(parts.group(2)),
+                    query.prefix() + new String(Base64.getUrlDecoder().decode(parts.group(3)), UTF_8));
+        } catch (IllegalArgumentException forged) {
             throw Page.badCursor();
         }
     }
 
-    /** The key of a cursor. It leaves the prefix out, because the URL has that already and must stay short. */
+    /** The key of a cursor. It leaves the prefix out, because the URL has that already and must stay short. The name is encoded, because it may hold control characters. */
     String key(RefQuery query) {
         return EnumLabels.of(query.order()) + ":" + date + ":"
-                + name.substring(query.prefix().length());
+                + Base64.getUrlEncoder()
+                        .withoutPadding()
+                        .encodeToString(name.substring(query.prefix().length()).getBytes(UTF_8));
     }
 
     @Override
