@@ -1556,6 +1556,13 @@ paths:
       operationId: createRepository
       tags:
       - Repositories
+      parameters:
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
       description: Needs an `admin` token that is not limited to some repositories.
     delete:
       parameters:
@@ -3718,6 +3725,12 @@ paths:
         schema:
           type: integer
           format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
   /api/v1/repositories/{id}/refs:
     get:
       summary: "List refs, by name"
@@ -4516,10 +4529,13 @@ components:
       - invalid_argument
       - unauthenticated
       - forbidden
+      - ref_denied
       - repository_not_found
       - not_found
       - already_exists
       - ref_conflict
+      - merge_conflict
+      - idempotency_key_reused
       - invalid_state
       - dependents_found
       - precondition_failed
@@ -5357,6 +5373,17 @@ components:
       - pins_kept
       - pins_released
       - job_dead
+    FileAction:
+      type: object
+      properties:
+        action:
+          type:
+          - string
+          - "null"
+        path:
+          type:
+          - string
+          - "null"
     ForeignId:
       oneOf:
       - type: string
@@ -6190,6 +6217,22 @@ components:
           - string
           - "null"
           format: date-time
+    Person:
+      type: object
+      required:
+      - name
+      - email
+      properties:
+        name:
+          type: string
+        email:
+          type: string
+        date:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: "Now, if left out. Its offset from UTC is kept."
     Plan:
       type: object
       required:
@@ -6593,6 +6636,26 @@ components:
           - string
           - "null"
           format: date-time
+    ResultPin:
+      type: object
+      required:
+      - owner
+      properties:
+        owner:
+          type: string
+          examples:
+          - merge_request/42
+        source:
+          type:
+          - string
+          - "null"
+          examples:
+          - merge_request
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
     Retainers:
       type: object
       required:
@@ -6703,6 +6766,7 @@ components:
       type: string
       enum:
       - read
+      - push
       - write
       - admin
     SearchHit:

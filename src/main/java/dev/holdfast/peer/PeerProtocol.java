@@ -103,7 +103,8 @@ public class PeerProtocol {
         return output.collect().<Buffer>in(Buffer::buffer, Buffer::appendBuffer).map(bytes -> decode(bytes, type));
     }
 
-    String encodeFailure(Problem problem) {
+    /** The form in which a failure travels in a header, or as part of an answer. */
+    public String encodeFailure(Problem problem) {
         Problem sent = problem.effect() == Effect.NOTHING ? problem.with(NOTHING_CHANGED, true) : problem;
         long retryAfter = sent.retryAfter().toMillis();
         boolean ofNode = sent.blame() == Blame.NODE;
@@ -112,7 +113,7 @@ public class PeerProtocol {
         return Base64.getEncoder().encodeToString(encode(failure).getBytes());
     }
 
-    Problem decodeFailure(String encoded) {
+    public Problem decodeFailure(String encoded) {
         WireFailure failure = decode(Buffer.buffer(Base64.getDecoder().decode(encoded)), WireFailure.class);
         Problem problem = EnumLabels.find(failure.code(), ErrorCode.class)
                 .orElse(ErrorCode.UNAVAILABLE)

@@ -4,7 +4,7 @@ import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.write.request.Write;
+import dev.holdfast.write.request.PrimaryCall;
 
 /** What to do when a node that was asked to be the primary has failed with a write. */
 enum Failover {
@@ -15,13 +15,13 @@ enum Failover {
     /** The node went silent with the write, and may have committed it. Only the caller can tell whether to send it again. */
     REPORT_UNKNOWN_OUTCOME;
 
-    static Failover after(Problem failure, Write write) {
+    static Failover after(Problem failure, PrimaryCall<?> call) {
         if (failure.effect() == Effect.NOTHING) {
             boolean worthTrying = failure.blame() != Blame.REQUEST && anotherNodeMayDoBetter(Cause.of(failure));
             return worthTrying ? TRY_NEXT_NODE : GIVE_UP;
         }
         if (failure.blame() == Blame.NODE) {
-            return write instanceof Write.OfPins ? TRY_NEXT_NODE : REPORT_UNKNOWN_OUTCOME;
+            return call.repeatable() ? TRY_NEXT_NODE : REPORT_UNKNOWN_OUTCOME;
         }
         return GIVE_UP;
     }

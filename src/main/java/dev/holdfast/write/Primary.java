@@ -16,6 +16,7 @@ import dev.holdfast.store.lease.Leases.Lease;
 import dev.holdfast.write.commit.CommitOutcome.Committed;
 import dev.holdfast.write.commit.CommitStep;
 import dev.holdfast.write.prepare.PrepareStep;
+import dev.holdfast.write.request.PrimaryCall;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -73,8 +74,13 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     }
 
     /** Asks a node to make a write, as the repository's primary. */
-    @Storage.WireName("SubmitWrite")
-    public record Submit(RepositoryId id, Write write) implements Storage.Call<WriteResult> {
+    @Storage.WireName("SubmitWriteWithReceipt")
+    public record Submit(RepositoryId id, Write write) implements PrimaryCall<WriteResult> {
+        @Override
+        public boolean repeatable() {
+            return write instanceof Write.OfPins;
+        }
+
         /** Long enough for the primary to report that its own calls timed out, and for a large write to be made. */
         @Override
         public Duration deadline(Duration ordinary) {
@@ -85,6 +91,11 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     @Override
     public Uni<WriteResult> handle(Submit submit) {
         return batcher.submit(submit.id(), submit.write());
+    }
+
+    /** Queues writes together, so that they are decided in this order. */
+    Uni<Answers<WriteResult>> handleInOrder(RepositoryId id, List<Write> writes) {
+        return batcher.submitAll(id, writes);
     }
 
     private Uni<Answers<WriteResult>> writeBatch(RepositoryId id, List<Write> writes) {

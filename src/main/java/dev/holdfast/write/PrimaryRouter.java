@@ -8,14 +8,14 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.write.request.Write;
-import dev.holdfast.write.request.WriteResult;
+import dev.holdfast.write.request.PrimaryCall;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -49,25 +49,34 @@ class PrimaryRouter {
     private final Catalog catalog;
     private final Membership membership;
     private final ClusterStorage storages;
-    private final Primary localPrimary;
 
-    PrimaryRouter(Catalog catalog, Membership membership, ClusterStorage storages, Primary localPrimary) {
+    PrimaryRouter(Catalog catalog, Membership membership, ClusterStorage storages) {
         this.catalog = catalog;
         this.membership = membership;
         this.storages = storages;
-        this.localPrimary = localPrimary;
     }
 
-    /** While another writer is in the way, as during a change of primary, the write is tried again for a few seconds. */
-    Uni<WriteResult> submit(RepositoryId id, Write write) {
-        return submitUntil(new Primary.Submit(id, write), System.nanoTime() + WAIT_FOR_OTHER_WRITER.toNanos());
+    /**
+     * While another writer is in the way, as during a change of primary, the write is tried again for a few seconds.
+     *
+     * @param localHandler takes the call if this node is the primary
+     */
+    <C extends PrimaryCall<T>, T> Uni<T> submit(C call, Storage.CallHandler<C, T> localHandler) {
+        return submitUntil(
+                call,
+                node -> node.equals(membership.self())
+                        // No disk is asked here, so there is nothing to guard. Each call that the primary makes has its
+                        // own guard.
+                        ? localHandler.handle(call)
+                        : handToPeer(node, call),
+                System.nanoTime() + WAIT_FOR_OTHER_WRITER.toNanos());
     }
 
-    private Uni<WriteResult> submitUntil(Primary.Submit submit, long deadline) {
-        return candidates(submit.id())
-                .chain(nodes -> offerInTurn(submit, nodes, node -> handTo(node, submit)))
+    private <T> Uni<T> submitUntil(PrimaryCall<T> call, Function<String, Uni<T>> handTo, long deadline) {
+        return candidates(call.id())
+                .chain(nodes -> offerInTurn(call, nodes, handTo))
                 .onFailure(failure -> metAnotherWriter(failure) && deadline - System.nanoTime() > 0)
-                .recoverWithUni(() -> delay(PAUSE_BETWEEN_TRIES).chain(() -> submitUntil(submit, deadline)));
+                .recoverWithUni(() -> delay(PAUSE_BETWEEN_TRIES).chain(() -> submitUntil(call, handTo, deadline)));
     }
 
     private static boolean metAnotherWriter(Throwable failure) {
@@ -94,49 +103,45 @@ class PrimaryRouter {
     }
 
     /** Offers the write to one node after the other, until one makes it or {@link Failover} says to stop. */
-    static Uni<WriteResult> offerInTurn(
-            Primary.Submit submit, List<String> nodes, Function<String, Uni<WriteResult>> handTo) {
-        return offerToNext(submit, nodes.iterator(), handTo, new ArrayList<>());
+    static <T> Uni<T> offerInTurn(PrimaryCall<T> call, List<String> nodes, Function<String, Uni<T>> handTo) {
+        return offerToNext(call, nodes.iterator(), handTo, new ArrayList<>());
     }
 
-    private static Uni<WriteResult> offerToNext(
-            Primary.Submit submit,
+    private static <T> Uni<T> offerToNext(
+            PrimaryCall<T> call,
             Iterator<String> nodes,
-            Function<String, Uni<WriteResult>> handTo,
+            Function<String, Uni<T>> handTo,
             List<Problem> earlierFailures) {
         if (!nodes.hasNext()) {
-            return ReplicaFailures.mostTelling(submit.id(), earlierFailures).uni();
+            return ReplicaFailures.mostTelling(call.id(), earlierFailures).uni();
         }
         String node = nodes.next();
         return handTo.apply(node).onFailure(Problem.class).recoverWithUni(failure -> {
             Problem problem = Problem.of(failure);
             earlierFailures.add(problem);
-            return switch (Failover.after(problem, submit.write())) {
-                case TRY_NEXT_NODE -> offerToNext(submit, nodes, handTo, earlierFailures);
+            return switch (Failover.after(problem, call)) {
+                case TRY_NEXT_NODE -> offerToNext(call, nodes, handTo, earlierFailures);
                 case GIVE_UP -> problem.uni();
                 case REPORT_UNKNOWN_OUTCOME -> unknownOutcome(node).uni();
             };
         });
     }
 
-    private Uni<WriteResult> handTo(String node, Primary.Submit submit) {
-        if (node.equals(membership.self())) {
-            // No disk is asked here, so there is nothing to guard. Each call that the primary makes has its own guard.
-            return localPrimary.handle(submit);
-        }
+    private <T> Uni<T> handToPeer(String node, PrimaryCall<T> call) {
         if (!membership.healthy(node)) {
             Problem unhealthy = Cause.UNAVAILABLE.because("The node " + node + " is not healthy. Try again shortly.");
             return unhealthy.nothingChanged().uni();
         }
         // A frozen node stops its heartbeats long before the call's deadline has passed.
-        Uni<WriteResult> frozen = membership
+        Uni<T> frozen = membership
                 .whenSilent(node)
                 .chain(() -> unknownOutcome(node).blaming(Blame.NODE).uni());
-        return Uni.combine().any().of(storages.of(node).call(submit), frozen);
+        return Uni.combine().any().of(storages.of(node).call(call), frozen);
     }
 
     private static Problem unknownOutcome(String node) {
-        return Cause.TIMEOUT.because("The primary, " + node + ", took the write and did not answer,"
-                + " so it may or may not have been made. Read the refs before trying again.");
+        return Cause.TIMEOUT.because(
+                "The primary, " + node + ", took the write and did not answer,"
+                        + " so it may or may not have been made. Send it again with its Idempotency-Key, or else read the refs first.");
     }
 }

@@ -29,6 +29,8 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.receipts.Receipt;
 import dev.holdfast.write.Primary;
 import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Write;
@@ -141,7 +143,9 @@ class WireFormatTest {
                         List.of(new RefChange(new RefName("refs/heads/main"), null, sha)),
                         true,
                         ObjectSource.receivedBy("a"),
-                        "ci"),
+                        "ci",
+                        new Ownership("run/7", "test", null),
+                        new Receipt(new IdempotencyKey("ci", "key", "hash"), "{}")),
                 new Write.KeepNewPins(
                         List.of(new PinIntent(List.of(sha), new Ownership("review", "test", null), null)), 3),
                 new Write.KeepStoredPins(List.of(sha), ObjectSource.inFork(id), Instant.EPOCH),

@@ -24,7 +24,12 @@ import org.junit.jupiter.api.Test;
 class FailoverTest {
     private static final Sha SHA = new Sha("1".repeat(40));
     private static final Write PUSH = new Write.ChangeRefs(
-            List.of(new RefChange(new RefName("refs/heads/main"), null, SHA)), true, ObjectSource.NONE, "test");
+            List.of(new RefChange(new RefName("refs/heads/main"), null, SHA)),
+            true,
+            ObjectSource.NONE,
+            "test",
+            null,
+            null);
     private static final Write PINS = new Write.KeepStoredPins(List.of(SHA), ObjectSource.NONE, null);
     private static final WriteResult MADE = new WriteResult(2, List.of(), Map.of());
     private final Problem unreachable =

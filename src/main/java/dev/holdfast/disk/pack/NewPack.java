@@ -25,7 +25,6 @@ import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.lib.ProgressMonitor;
 import org.eclipse.jgit.revwalk.ObjectWalk;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevFlag;
@@ -110,13 +109,18 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
             return Optional.empty();
         }
         Path pack = kind.newName(Files.createDirectories(work.directory().resolve("pack")));
-        ProgressMonitor silent = NullProgressMonitor.INSTANCE;
-        disk.write(PackFiles.part(pack, PackFiles.PACK), out -> writer.writePack(silent, silent, out));
+
+        disk.write(PackFiles.part(pack, PackFiles.PACK), this::writeTo);
         disk.write(PackFiles.part(pack, PackFiles.INDEX), writer::writeIndex);
         if (kind == PackKind.WAITING) {
             Files.createFile(PackFiles.part(pack, PackFiles.KEEP));
         }
         return Optional.of(pack);
+    }
+
+    /** Writes the pack alone, without its index. */
+    public void writeTo(OutputStream out) throws IOException {
+        writer.writePack(NullProgressMonitor.INSTANCE, NullProgressMonitor.INSTANCE, out);
     }
 
     /** Reads a written pack back, and fails unless it holds each of the objects intact. */

@@ -128,7 +128,7 @@ public final class Repack implements Closeable {
     private void rescue(ObjectReader reader, Retention.Source source, Set<ObjectId> doomed) throws IOException {
         List<ObjectId> roots = new ArrayList<>();
         source.readRecent(generation).forEach(sha -> roots.add(sha.objectId()));
-        replica.pushHolds().tips().forEach(sha -> roots.add(sha.objectId()));
+        replica.writeHolds().tips().forEach(sha -> roots.add(sha.objectId()));
         roots.addAll(lateDependencies);
         TypedObjectSet needed = TypedObjectSet.closure(reader, roots, id -> !doomed.contains(id.toObjectId()));
         store.add(reader, needed);

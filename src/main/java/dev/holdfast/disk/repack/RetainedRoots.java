@@ -42,7 +42,7 @@ record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention
 
         Retention retention = source.read(generation);
         all.addAll(store.present(retention.retained()));
-        all.addAll(store.present(replica.pushHolds().tips()));
+        all.addAll(store.present(replica.writeHolds().tips()));
         Map<String, Ref> refs = replica.refs().visible();
         refs.values().forEach(ref -> all.add(ref.getObjectId()));
         Optional<Ref> defaultRef = Optional.ofNullable(refs.get(Constants.R_HEADS + defaultBranch));

@@ -40,7 +40,7 @@ public final class OpenReplica {
     private final ReplicaLock lock;
     private final FileChannel stampFile;
     private final @Nullable Object stampFileKey;
-    private final PushHolds pushHolds = new PushHolds();
+    private final WriteHolds writeHolds = new WriteHolds();
     private final ObjectStore objects;
     private final RefStore refs;
     private volatile Stamp stamp;
@@ -79,8 +79,8 @@ public final class OpenReplica {
         return refs;
     }
 
-    public PushHolds pushHolds() {
-        return pushHolds;
+    public WriteHolds writeHolds() {
+        return writeHolds;
     }
 
     public ReplicaLock lock() {

@@ -198,7 +198,7 @@ public class ReplicaCache {
 
         boolean holdsPush() {
             OpenReplica current = replica;
-            return current != null && !current.pushHolds().tips().isEmpty();
+            return current != null && !current.writeHolds().tips().isEmpty();
         }
 
         void abandon() throws IOException {

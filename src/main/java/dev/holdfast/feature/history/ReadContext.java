@@ -1,7 +1,9 @@
 package dev.holdfast.feature.history;
 
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.disk.receive.DraftObjects;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
@@ -18,15 +20,33 @@ import org.jspecify.annotations.Nullable;
  * the time is up. So only a long loop that uses neither has to call {@link #checkLimit}. Not thread-safe.
  */
 public final class ReadContext implements AutoCloseable {
+    private final OpenReplica replica;
     private final ObjectStore objects;
     private final ReadLimit limit;
+    private final DraftObjects drafts;
     private final ObjectReader reader;
     private @Nullable History history;
 
-    ReadContext(ObjectStore objects, ReadLimit limit) {
-        this.objects = objects;
+    ReadContext(OpenReplica replica, ReadLimit limit) {
+        this.replica = replica;
+        this.objects = replica.objects();
         this.limit = limit;
-        this.reader = new LimitedReader(objects.reader());
+        this.drafts = new DraftObjects(objects.reader(), objects.memory());
+        this.reader = new LimitedReader(drafts.newReader());
+    }
+
+    public OpenReplica replica() {
+        return replica;
+    }
+
+    /** Where the work puts the objects that it makes. The {@link #reader} and the {@link #history} see them. */
+    public DraftObjects drafts() {
+        return drafts;
+    }
+
+    /** Gives the work its whole time limit again, because it goes on to another client's request. */
+    public void restartLimit() {
+        limit.restart();
     }
 
     public ObjectReader reader() {
@@ -51,7 +71,7 @@ public final class ReadContext implements AutoCloseable {
 
     /** Fails with {@code not_found} unless the object is here. Call this for each object that the request names. */
     public ObjectId require(Sha object) throws IOException {
-        return CommitFinder.require(objects, object);
+        return drafts.contains(object.objectId()) ? object.objectId() : CommitFinder.require(objects, object);
     }
 
     /** The first few objects whose IDs begin with these digits. */

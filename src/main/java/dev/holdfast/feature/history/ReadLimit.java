@@ -46,7 +46,7 @@ final class ReadLimit {
         };
     }
 
-    private void restart() {
+    void restart() {
         deadline = System.nanoTime() + timeout.toNanos();
     }
 }

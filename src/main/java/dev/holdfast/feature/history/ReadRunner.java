@@ -51,7 +51,7 @@ public class ReadRunner {
             ReadLimit limit, ReplicaTarget target, Multi<Buffer> input, IOBiConsumer<ReadContext, OutputStream> work) {
         return freshReplicas
                 .streamObjects(target, input, (replica, in, out) -> {
-                    try (ReadContext read = new ReadContext(replica.objects(), limit)) {
+                    try (ReadContext read = new ReadContext(replica, limit)) {
                         work.accept(read, limit.restartedBy(out));
                     }
                 })

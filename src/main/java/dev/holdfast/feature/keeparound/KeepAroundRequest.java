@@ -23,9 +23,8 @@ public record KeepAroundRequest(
         @Nullable String owner,
         @Nullable Instant expiresAt,
         @Nullable Long fromRepositoryId) {
-    static final int MAX_OWNER_BYTES = 255;
+
     private static final int MAX_PAIRS = 10_000;
-    private static final int MAX_SOURCE_BYTES = 64;
 
     /** A repository, by its ID or by its name. */
     public record RepositoryRef(
@@ -45,14 +44,7 @@ public record KeepAroundRequest(
             throw ErrorCode.TOO_LARGE.because(
                     "repositories and shas make more than " + MAX_PAIRS + " pairs. Send them in several requests.");
         }
-        if (expiresAt != null && owner != null && Ownership.namesANote(owner)) {
-            throw Input.invalid(
-                    "expires_at",
-                    "cannot be set for an owner that is named like a note, whose pins go with it. Use another owner");
-        }
-        String ownerName = owner == null ? "default" : Input.line("owner", owner, MAX_OWNER_BYTES);
-        String sourceName = source == null ? "unknown" : Input.line("source", source, MAX_SOURCE_BYTES);
-        return new Checked(targets, commits, new Ownership(ownerName, sourceName, expiresAt));
+        return new Checked(targets, commits, Ownership.parse("", owner, source, expiresAt));
     }
 
     private static List<Target> targets(List<@Nullable RepositoryRef> refs) {

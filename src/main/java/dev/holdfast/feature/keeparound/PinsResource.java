@@ -52,7 +52,7 @@ public class PinsResource {
     @Operation(operationId = "listPins", summary = "List a repository's pins, by SHA")
     public Uni<RestResponse<List<OwnedPin>>> list(
             @Context Caller caller, @RestPath long id, @RestQuery @Nullable String owner, @BeanParam Page page) {
-        String only = Input.optionalLine("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES);
+        String only = Input.optionalLine("owner", owner, Ownership.MAX_OWNER_BYTES);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(repository -> pins.list(database, repository.id(), only, page.after(), page.fetch()))
                 .map(found -> page.of(found, OwnedPin::sha));
@@ -93,7 +93,7 @@ public class PinsResource {
             @RestQuery @Nullable String owner,
             @RestQuery @Nullable String sha) {
         RepositoryId repository = Repository.visibleTo(caller, id);
-        String name = Input.line("owner", owner, KeepAroundRequest.MAX_OWNER_BYTES);
+        String name = Input.line("owner", owner, Ownership.MAX_OWNER_BYTES);
         return releaser.release(repository, name, sha == null ? null : Input.sha("sha", sha));
     }
 

@@ -17,7 +17,9 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.Pin;
+import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.pins.PinsTable;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.RefLog;
@@ -119,14 +121,17 @@ class AcceptDatalossCommit {
                 .map(change -> new RefLog.Entry(change, actor))
                 .toList();
         Set<Sha> known = knownPins.stream().map(Pin::sha).collect(Collectors.toSet());
-        List<Sha> imported =
-                plan.foundPins().stream().filter(sha -> !known.contains(sha)).toList();
+        List<PinIntent> imported = plan.foundPins().stream()
+                .filter(sha -> !known.contains(sha))
+                .map(sha -> new PinIntent(List.of(sha), Ownership.IMPORTED, null))
+                .toList();
         return new ChangeSet(
                 before,
                 next,
                 entries,
                 new ChangeSet.PinChanges(List.of(), imported, plan.foundPins(), List.of(), List.of(), plan.lostPins()),
                 before.defaultBranchChosen() ? null : plan.head(),
+                List.of(),
                 List.of());
     }
 

@@ -2,7 +2,6 @@ package dev.holdfast.feature.refs;
 
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
-import com.fasterxml.jackson.databind.node.NullNode;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
@@ -13,16 +12,20 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.receipts.Idempotency;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.receipts.IdempotentRequest;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.request.ObjectSource;
+import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -35,10 +38,12 @@ import org.jboss.resteasy.reactive.RestPath;
 public class RefTransactionsResource {
     private final Catalog catalog;
     private final RefUpdates refUpdates;
+    private final Idempotency idempotency;
 
-    RefTransactionsResource(Catalog catalog, RefUpdates refUpdates) {
+    RefTransactionsResource(Catalog catalog, RefUpdates refUpdates, Idempotency idempotency) {
         this.catalog = catalog;
         this.refUpdates = refUpdates;
+        this.idempotency = idempotency;
     }
 
     public record RefTransactionResult(long generation) {}
@@ -46,14 +51,25 @@ public class RefTransactionsResource {
     @POST
     @Needs(Scope.WRITE)
     @Operation(operationId = "updateRefs", summary = "Change refs by compare-and-set: all of them, or none")
-    public Uni<RefTransactionResult> update(@Context Caller caller, @RestPath long id, RefTransactionsRequest request) {
+    public Uni<RefTransactionResult> update(
+            @Context Caller caller,
+            @RestPath long id,
+            @BeanParam IdempotentRequest retry,
+            RefTransactionsRequest request) {
         RepositoryId repository = Repository.visibleTo(caller, id);
         List<RefChange> changes = request.changes();
         Long from = request.fromRepositoryId();
         RepositoryId fork = from == null ? null : Repository.visibleTo(caller, from);
-        return whenPresent(Optional.ofNullable(fork), catalog::get)
-                .chain(() -> refUpdates.submit(caller, repository, changes, true, ObjectSource.inFork(fork)))
-                .invoke(result -> requireAll(changes, result.refusals()))
+        IdempotencyKey key = idempotency.key(retry, request);
+        Submission submission = Submission.of(caller, repository, changes, ObjectSource.inFork(fork))
+                .withReceipt(idempotency.receipt(key, Map.of()));
+        return idempotency.once(key, RefTransactionResult.class, () -> submit(submission));
+    }
+
+    private Uni<RefTransactionResult> submit(Submission submission) {
+        return whenPresent(Optional.ofNullable(submission.objects().fork()), catalog::get)
+                .chain(() -> refUpdates.submit(submission))
+                .invoke(result -> requireAll(submission.changes(), result.refusals()))
                 .map(result -> new RefTransactionResult(result.generation()));
     }
 
@@ -70,12 +86,8 @@ public class RefTransactionsResource {
     }
 
     private static Problem problem(WriteResult.Refusal refusal, String update) {
-        Problem problem = refusal.code()
-                .because(refusal.name() + " " + refusal.reason() + ". No ref was changed.")
-                .with("ref", refusal.name().value());
         return refusal.code() == ErrorCode.REF_CONFLICT
-                ? problem.with(
-                        "actual_sha", Objects.<Object>requireNonNullElse(refusal.actualSha(), NullNode.getInstance()))
-                : problem.with("field", update + ".new_sha");
+                ? refusal.problem()
+                : refusal.problem().with("field", update + ".new_sha");
     }
 }

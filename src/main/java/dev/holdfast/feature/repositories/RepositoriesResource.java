@@ -15,6 +15,9 @@ import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.receipts.Idempotency;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.receipts.IdempotentRequest;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.DELETE;
@@ -44,13 +47,19 @@ public class RepositoriesResource {
     private final Catalog catalog;
     private final RepositoryCreator creator;
     private final RepositoryService repositories;
+    private final Idempotency idempotency;
     private final int defaultFactor;
 
     RepositoriesResource(
-            Catalog catalog, RepositoryCreator creator, RepositoryService repositories, Settings settings) {
+            Catalog catalog,
+            RepositoryCreator creator,
+            RepositoryService repositories,
+            Idempotency idempotency,
+            Settings settings) {
         this.catalog = catalog;
         this.creator = creator;
         this.repositories = repositories;
+        this.idempotency = idempotency;
         this.defaultFactor = settings.node().replicationFactor();
     }
 
@@ -71,12 +80,16 @@ public class RepositoriesResource {
     @POST
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createRepository", summary = "Create an empty repository")
-    public Uni<RestResponse<RepositoryView>> create(CreateRepository body, @Context RequestOrigin origin) {
+    public Uni<RestResponse<RepositoryView>> create(
+            @BeanParam IdempotentRequest retry, CreateRepository body, @Context RequestOrigin origin) {
         NewRepository wanted = new NewRepository(
                 RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
                 body.defaultBranch() == null ? null : NewRepository.parseBranch(body.defaultBranch()),
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()));
-        return creator.create(wanted).map(repository -> RepositoryView.created(repository, origin));
+        IdempotencyKey key = idempotency.key(retry, body);
+        return idempotency
+                .once(key, Repository.class, () -> creator.create(wanted, key))
+                .map(repository -> RepositoryView.created(repository, origin));
     }
 
     @GET

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Context;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Batcher<K, I, O> {
     private static final int MAX_WAITING = 4096;
-    private static final long MAX_BATCH_WEIGHT = 20_000;
+    /** A batch takes no more items once their weights add up to this. */
+    public static final long MAX_BATCH_WEIGHT = 20_000;
 
     /** Runs one batch. The next batch starts as soon as the returned {@code Uni} completes. */
     @FunctionalInterface
@@ -59,11 +61,30 @@ public final class Batcher<K, I, O> {
 
     public Uni<O> submit(K key, I item) {
         return Uni.createFrom().emitter(emitter -> {
-            Waiter<I, O> waiter = new Waiter<>(item, emitter, Vertx.currentContext(), new AtomicBoolean());
+            Waiter<I, O> waiter =
+                    new Waiter<>(item, emitter::complete, emitter::fail, Vertx.currentContext(), new AtomicBoolean());
             emitter.onTermination(() -> waiter.cancelled().set(true));
-            if (enqueue(key, waiter)) {
+            if (enqueue(key, List.of(waiter))) {
                 runNext(key);
             }
+        });
+    }
+
+    /** Queues the items together and in order, and gives an answer for each. They cannot be cancelled. */
+    public Uni<Answers<O>> submitAll(K key, List<I> items) {
+        return Uni.createFrom().item(() -> {
+            List<Waiter<I, O>> waiters = new ArrayList<>();
+            List<Uni<O>> answers = new ArrayList<>();
+            for (I item : items) {
+                Promise<O> answer = Promise.promise();
+                waiters.add(new Waiter<>(
+                        item, answer::complete, answer::fail, Vertx.currentContext(), new AtomicBoolean()));
+                answers.add(Unis.fromFuture(answer::future));
+            }
+            if (enqueue(key, waiters)) {
+                runNext(key);
+            }
+            return new Answers<>(answers);
         });
     }
 
@@ -74,13 +95,13 @@ public final class Batcher<K, I, O> {
     }
 
     /** Returns true if no batch was running for the key, in which case the caller must start one. */
-    private synchronized boolean enqueue(K key, Waiter<I, O> waiter) {
+    private synchronized boolean enqueue(K key, List<Waiter<I, O>> waiters) {
         boolean idle = !queues.containsKey(key);
         Deque<Waiter<I, O>> queue = queues.computeIfAbsent(key, unused -> new ArrayDeque<>());
         if (queue.size() >= MAX_WAITING) {
             throw Cause.RESOURCE_EXHAUSTED.because("Too many writes wait for this repository. Try again shortly.");
         }
-        queue.add(waiter);
+        queue.addAll(waiters);
         return idle;
     }
 
@@ -124,13 +145,17 @@ public final class Batcher<K, I, O> {
     }
 
     private record Waiter<I, O>(
-            I item, UniEmitter<? super O> emitter, @Nullable Context context, AtomicBoolean cancelled) {
+            I item,
+            Consumer<O> onValue,
+            Consumer<Throwable> onFailure,
+            @Nullable Context context,
+            AtomicBoolean cancelled) {
         /** Each request continues in its own Vert.x context, and not in the batch's. */
         void answer(Uni<O> result) {
             result.subscribe()
                     .with(
-                            value -> RequestId.runOn(context, () -> emitter.complete(value)),
-                            failure -> RequestId.runOn(context, () -> emitter.fail(failure)));
+                            value -> RequestId.runOn(context, () -> onValue.accept(value)),
+                            failure -> RequestId.runOn(context, () -> onFailure.accept(failure)));
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.RefPattern;
 import dev.holdfast.model.Sha;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,17 @@ public final class Input {
     /** As {@link #sha}, but null, a blank and all zeros mean "no object". */
     public static @Nullable Sha optionalSha(String field, @Nullable String text) {
         return text == null || text.isBlank() || text.strip().equals(Sha.ZERO) ? null : sha(field, text);
+    }
+
+    /** A pattern that no valid ref's name could match is refused, since a rule with it would protect nothing. */
+    public static RefPattern refPattern(String field, @Nullable String text) {
+        String pattern = line(field, text, RefName.MAX_BYTES);
+        String example = (pattern.startsWith("*") ? "refs/" + pattern : pattern.replaceFirst("^refs\\*", "refs/*"))
+                .replace('*', 'x');
+        if (RefName.brokenRule(example).isPresent()) {
+            throw invalid(field, "must be a full ref name with * for any part of it, such as refs/heads/release/*");
+        }
+        return new RefPattern(pattern);
     }
 
     public static RefName refName(String field, @Nullable String text) {

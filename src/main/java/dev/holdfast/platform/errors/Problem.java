@@ -17,8 +17,16 @@ import org.jboss.logging.Logger;
  */
 public class Problem extends RuntimeException {
     /** The fields that clients are told, as the OpenAPI document describes them. Other fields pass only between nodes. */
-    public static final List<String> PUBLIC_FIELDS =
-            List.of("field", "ref", "actual_sha", "resume_after", "dependents", "imported", "repository_ids", "reason");
+    public static final List<String> PUBLIC_FIELDS = List.of(
+            "field",
+            "ref",
+            "actual_sha",
+            "conflicts",
+            "resume_after",
+            "dependents",
+            "imported",
+            "repository_ids",
+            "reason");
 
     private static final int METHOD_NOT_ALLOWED = 405;
     private static final int MAX_DETAIL = 4000;

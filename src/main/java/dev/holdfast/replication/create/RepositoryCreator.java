@@ -29,6 +29,8 @@ import dev.holdfast.store.events.EventsTable;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.nodes.Node;
+import dev.holdfast.store.receipts.Idempotency;
+import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.refs.GenerationsTable;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -41,6 +43,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Creates repositories: chooses an ID and nodes, and writes the catalog's rows. {@link HistoryLoader} builds on it. */
 @Singleton
@@ -58,6 +61,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
     private final DiskWorkers workers;
     private final Disk disk;
     private final JobQueue jobs;
+    private final Idempotency idempotency;
 
     RepositoryCreator(
             Database database,
@@ -70,7 +74,8 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
             ClusterStorage storages,
             DiskWorkers workers,
             Disk disk,
-            JobQueue jobs) {
+            JobQueue jobs,
+            Idempotency idempotency) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
@@ -82,6 +87,7 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
         this.workers = workers;
         this.disk = disk;
         this.jobs = jobs;
+        this.idempotency = idempotency;
     }
 
     /** Asks whether a node has anything at a path. */
@@ -100,9 +106,10 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
     }
 
     /** Creates an empty repository. The row comes before the directories, so the loser of a race for the name leaves none. */
-    public Uni<Repository> create(NewRepository wanted) {
+    public Uni<Repository> create(NewRepository wanted, @Nullable IdempotencyKey key) {
         return site(wanted)
-                .chain(site -> database.transaction(transaction -> register(transaction, wanted, site))
+                .chain(site -> database.transaction(transaction -> register(transaction, wanted, site)
+                                .call(repository -> idempotency.store(transaction, key, repository)))
                         .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target()))));
     }
 

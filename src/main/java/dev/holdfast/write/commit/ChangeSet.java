@@ -7,6 +7,7 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.store.receipts.Receipt;
 import dev.holdfast.store.refs.RefLog;
 import java.util.List;
 import java.util.Objects;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param log the ref changes in order, those of keep-around refs included
  * @param firstDefaultBranch the default branch that these changes choose, if the repository had none chosen
  * @param preparedNodes the nodes whose replicas hold the objects of the new version
+ * @param receipts of the writes that came with an idempotency key, and were made
  */
 public record ChangeSet(
         Repository before,
@@ -27,13 +29,14 @@ public record ChangeSet(
         List<RefLog.Entry> log,
         PinChanges pins,
         @Nullable String firstDefaultBranch,
-        List<String> preparedNodes) {
+        List<String> preparedNodes,
+        List<Receipt> receipts) {
 
     /**
      * What happens to the rows of pins.
      *
      * @param created pins that had no row. They are stored as kept, with these owners
-     * @param imported pins that get the owner {@code imported}, and a row if they have none
+     * @param owned pins that get these owners, and a row if they have none. Unless they are also kept, a new row is pending
      * @param kept pins whose ref is now written, other than the created ones
      * @param released pins whose ref is now removed
      * @param missing pending pins whose commit turned out not to exist
@@ -41,7 +44,7 @@ public record ChangeSet(
      */
     public record PinChanges(
             List<PinIntent> created,
-            List<Sha> imported,
+            List<PinIntent> owned,
             List<Sha> kept,
             List<Sha> released,
             List<Sha> missing,

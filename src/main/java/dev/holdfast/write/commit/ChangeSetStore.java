@@ -7,11 +7,12 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.store.events.EventsTable.NewEvent;
 import dev.holdfast.store.pins.Ownership;
-import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.pins.PinRecords;
 import dev.holdfast.store.pins.PinsTable;
+import dev.holdfast.store.receipts.ReceiptsTable;
 import dev.holdfast.store.refs.RefLog;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Uni;
@@ -93,8 +94,10 @@ public class ChangeSetStore {
     private final RefsTable refs;
     private final PinsTable pins;
     private final PinRecords pinRecords;
+    private final ReceiptsTable receipts;
 
-    ChangeSetStore(RefsTable refs, PinsTable pins, PinRecords pinRecords) {
+    ChangeSetStore(RefsTable refs, PinsTable pins, PinRecords pinRecords, ReceiptsTable receipts) {
+        this.receipts = receipts;
         this.refs = refs;
         this.pins = pins;
         this.pinRecords = pinRecords;
@@ -118,20 +121,31 @@ public class ChangeSetStore {
                 .filter(change -> !change.name().reserved())
                 .toList();
         statements.addAll(inChunks(ofRefs, some -> refs.set(transaction, id, RefChange.finalValues(some))));
-        statements.addAll(inChunks(
-                pinned.imported(),
-                some -> pins.storePromisedIntents(
-                        transaction, id, List.of(new PinIntent(some, Ownership.IMPORTED, null)))));
+        statements.addAll(inChunks(pinned.owned(), some -> pins.storePromisedIntents(transaction, id, some)));
         statements.addAll(inChunks(pinned.kept(), some -> pins.markKept(transaction, id, some)));
         statements.addAll(inChunks(pinned.missing(), some -> pins.markMissing(transaction, id, some)));
         statements.addAll(inChunks(pinned.lost(), some -> pinRecords.markLost(transaction, id, some)));
-        if (Stream.of(pinned.released(), pinned.imported(), pinned.kept(), pinned.missing())
+        if (Stream.of(pinned.released(), pinned.owned(), pinned.kept(), pinned.missing())
                 .anyMatch(some -> !some.isEmpty())) {
             statements.add(pins.withdrawIdleJob(transaction, id));
+        }
+        if (!changes.receipts().isEmpty()) {
+            statements.add(storeReceipts(transaction, changes));
         }
         return changes.log().size() > ROWS_PER_STATEMENT
                 ? Loops.each(statements, statement -> statement)
                 : Loops.pipelined(statements);
+    }
+
+    /** The repository's lock does not stop a write to another repository from taking a key. The batch is then decided anew. */
+    private Uni<?> storeReceipts(Sql transaction, ChangeSet changes) {
+        return receipts.store(transaction, changes.receipts(), changes.after().generation())
+                .call(stored -> failIf(
+                        !stored,
+                        () -> Cause.CONTENDED
+                                .because(
+                                        "Another write took an Idempotency-Key meanwhile. Nothing was changed; try again.")
+                                .nothingChanged()));
     }
 
     /**

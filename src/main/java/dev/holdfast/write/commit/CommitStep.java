@@ -20,6 +20,8 @@ import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinsTable;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.receipts.ReceiptsTable;
 import dev.holdfast.store.refs.RefsTable;
 import dev.holdfast.write.prepare.PreparedBatch;
 import dev.holdfast.write.request.Write;
@@ -46,6 +48,7 @@ public class CommitStep {
     private final Catalog catalog;
     private final RefsTable refs;
     private final PinsTable pins;
+    private final ReceiptsTable receipts;
     private final JobQueue jobs;
     private final ChangeSetStore store;
     private final GroupCommit groupCommit;
@@ -55,6 +58,7 @@ public class CommitStep {
             Catalog catalog,
             RefsTable refs,
             PinsTable pins,
+            ReceiptsTable receipts,
             JobQueue jobs,
             ChangeSetStore store,
             GroupCommit groupCommit) {
@@ -62,6 +66,7 @@ public class CommitStep {
         this.catalog = catalog;
         this.refs = refs;
         this.pins = pins;
+        this.receipts = receipts;
         this.jobs = jobs;
         this.store = store;
         this.groupCommit = groupCommit;
@@ -77,7 +82,7 @@ public class CommitStep {
      */
     private Uni<CommitOutcome> optimistically(PreparedBatch prepared, List<Write> writes) {
         BatchDecision decision = BatchDecision.of(
-                new BatchDecision.Facts(prepared.placement().repository(), false, List.of(), List.of()),
+                new BatchDecision.Facts(prepared.placement().repository(), false, List.of(), List.of(), List.of()),
                 prepared,
                 writes);
         Uni<Boolean> stored =
@@ -98,18 +103,32 @@ public class CommitStep {
                                     when(
                                             decision.changes().raisesGeneration(),
                                             () -> scheduleFollowUps(transaction, prepared)))
+                            .call(() -> when(
+                                    facts.keepAroundPaused()
+                                            && !decision.changes()
+                                                    .pins()
+                                                    .owned()
+                                                    .isEmpty(),
+                                    () -> jobs.ensureQueued(transaction, PinsTable.job(expected.id()), Duration.ZERO)))
                             .replaceWith(committed(prepared, decision));
                 }));
     }
 
-    /** The three statements are sent together, and run in order. So the refs and pins are read under the lock. */
+    /** The statements are sent together, and run in order. So the refs, pins and keys are read under the lock. */
     private Uni<BatchDecision.Facts> lockAndRead(Sql transaction, RepositoryId id, List<Write> writes) {
         List<RefChange> refChanges = new ArrayList<>();
         Set<Sha> pinned = new HashSet<>();
+        List<IdempotencyKey> keys = new ArrayList<>();
         for (Write write : writes) {
             if (write instanceof Write.OfPins ofPins) {
                 pinned.addAll(ofPins.shas());
             } else if (write instanceof Write.ChangeRefs ofRefs) {
+                if (ofRefs.receipt() != null) {
+                    keys.add(ofRefs.receipt().key());
+                }
+                if (ofRefs.pin() != null) {
+                    pinned.addAll(ofRefs.neededObjects());
+                }
                 for (RefChange change : ofRefs.changes()) {
                     if (change.name().reserved()) {
                         pinned.add(requireNonNull(change.newSha()));
@@ -126,9 +145,14 @@ public class CommitStep {
                         refChanges.isEmpty()
                                 ? just(List.<RefsTable.Ref>of())
                                 : refs.relevantTo(transaction, id, refChanges),
-                        pinned.isEmpty() ? just(List.<Pin>of()) : pins.get(transaction, id, pinned))
-                .with((locked, currentRefs, currentPins) -> new BatchDecision.Facts(
-                        locked.repository(), locked.mode() == KeepAroundMode.PAUSED, currentRefs, currentPins));
+                        pinned.isEmpty() ? just(List.<Pin>of()) : pins.get(transaction, id, pinned),
+                        receipts.taken(transaction, keys))
+                .with((locked, currentRefs, currentPins, takenKeys) -> new BatchDecision.Facts(
+                        locked.repository(),
+                        locked.mode() == KeepAroundMode.PAUSED,
+                        currentRefs,
+                        currentPins,
+                        takenKeys));
     }
 
     /** Enqueues the jobs of replicas that missed Prepare, and wakes the jobs that waited for a replica which is back. */

@@ -5,6 +5,7 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
+import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.pins.PinState;
@@ -28,11 +29,12 @@ final class PinDecider {
 
     private final Map<Sha, Pin> pins = new HashMap<>();
     private final long releases;
+    private final boolean paused;
     private final PreparedBatch prepared;
     private final List<RefLog.Entry> log;
 
     private final List<PinIntent> created = new ArrayList<>();
-    private final Set<Sha> imported = new LinkedHashSet<>();
+    private final List<PinIntent> owned = new ArrayList<>();
     private final Set<Sha> kept = new LinkedHashSet<>();
     private final Set<Sha> released = new LinkedHashSet<>();
     private final Set<Sha> missing = new LinkedHashSet<>();
@@ -41,6 +43,7 @@ final class PinDecider {
     PinDecider(BatchDecision.Facts facts, PreparedBatch prepared, List<RefLog.Entry> log) {
         facts.pins().forEach(pin -> pins.put(pin.sha(), pin));
         this.releases = facts.repository().releases();
+        this.paused = facts.keepAroundPaused();
         this.prepared = prepared;
         this.log = log;
     }
@@ -62,10 +65,16 @@ final class PinDecider {
         return Map.of();
     }
 
-    /** A client has created the commit's keep-around ref. If that ref exists already, the pin only gets another owner. */
-    void importPin(Sha sha, String actor) {
+    /**
+     * Pins a commit as part of a change of refs. If the commit's keep-around ref exists already, the pin only gets another owner. While
+     * keep-around is paused, the pin is stored for later.
+     */
+    void addOwner(Sha sha, Ownership owner, String actor) {
         Pin pin = pins.get(sha);
-        imported.add(sha);
+        owned.add(new PinIntent(List.of(sha), owner, null));
+        if (paused) {
+            return;
+        }
         if (pin == null || pin.state() == PinState.PENDING || pin.state() == PinState.MISSING) {
             kept.add(sha);
             logCreation(sha, actor);
@@ -76,7 +85,7 @@ final class PinDecider {
     ChangeSet.PinChanges changes() {
         return new ChangeSet.PinChanges(
                 List.copyOf(created),
-                List.copyOf(imported),
+                List.copyOf(owned),
                 List.copyOf(kept),
                 List.copyOf(released),
                 List.copyOf(missing),

@@ -8,6 +8,7 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.refs.RefLog;
 import dev.holdfast.store.refs.RefsTable;
 import dev.holdfast.write.prepare.PreparedBatch;
@@ -69,7 +70,7 @@ final class RefDecider {
             Collections.reverse(made);
             made.forEach(change -> set(change.name(), change.oldSha()));
         } else {
-            made.forEach(change -> record(change, write.actor()));
+            made.forEach(change -> record(change, write));
             defaultBranch = defaultBranch.after(made);
         }
         return refusals;
@@ -79,11 +80,15 @@ final class RefDecider {
         refs.compute(name.value(), (unused, old) -> name.reserved() ? null : value);
     }
 
-    private void record(RefChange change, String actor) {
+    private void record(RefChange change, Write.ChangeRefs write) {
+        Sha value = change.newSha();
         if (change.name().reserved()) {
-            pins.importPin(requireNonNull(change.newSha()), actor);
-        } else if (!Objects.equals(change.oldSha(), change.newSha())) {
-            log.add(new RefLog.Entry(change, actor));
+            pins.addOwner(requireNonNull(value), Ownership.IMPORTED, write.actor());
+        } else if (!Objects.equals(change.oldSha(), value)) {
+            log.add(new RefLog.Entry(change, write.actor()));
+        }
+        if (write.pin() != null && value != null && durable.get(value) == ObjectType.COMMIT) {
+            pins.addOwner(value, write.pin(), write.actor());
         }
     }
 
@@ -101,10 +106,7 @@ final class RefDecider {
         Sha actual = refs.get(change.name().value());
         Sha value = change.newSha();
         if (!Objects.equals(actual, change.oldSha())) {
-            String expected =
-                    change.oldSha() == null ? "was expected not to exist" : "was expected at " + change.oldSha();
-            String found = actual == null ? ", but does not exist" : ", but is at " + actual;
-            return refusal(change, ErrorCode.REF_CONFLICT, expected + found);
+            return Optional.of(Refusal.conflict(change.name(), change.oldSha(), actual));
         }
         if (value == null) {
             boolean isDefault = actual != null && defaultBranch.is(change.name());

@@ -2,22 +2,27 @@ package dev.holdfast.write.policy;
 
 import static dev.holdfast.platform.async.Unis.just;
 
-import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult.Refusal;
 import io.smallrye.mutiny.Uni;
+import jakarta.annotation.Priority;
 import jakarta.inject.Singleton;
 import java.util.List;
 
 /** Only a token that may write, and that can see the repository, changes refs. This holds even if a route forgets to check. */
 @Singleton
+@Priority(WritePolicy.LOCAL + 1)
 class ScopePolicy implements WritePolicy {
     @Override
-    public Uni<List<Refusal>> judge(Caller caller, RepositoryId repository, List<RefChange> changes) {
-        caller.require(Scope.WRITE);
+    public Uni<List<Refusal>> judge(Proposal proposal) {
+        Submission submission = proposal.submission();
+        Caller caller = submission.caller();
+        RepositoryId repository = submission.repository();
+        caller.require(submission.pin() == null ? Scope.PUSH : Scope.WRITE);
         return caller.sees(repository)
                 ? just(List.of())
                 : Repository.notFound(repository).uni();

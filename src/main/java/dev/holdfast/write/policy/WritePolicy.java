@@ -1,8 +1,5 @@
 package dev.holdfast.write.policy;
 
-import dev.holdfast.model.RefChange;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.access.Caller;
 import dev.holdfast.write.request.WriteResult.Refusal;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -13,6 +10,15 @@ import java.util.List;
  * Policies run after the objects have been copied and before the lease is taken, so a slow one holds up no other write.
  */
 public interface WritePolicy {
+    /** The {@code @Priority} of a policy that needs nothing but the submission. Higher priorities judge first. */
+    int LOCAL = 300;
+
+    /** The priority of a policy that asks PostgreSQL or a replica. */
+    int STORED = 200;
+
+    /** The priority of a policy that asks another service, which should hear only of changes that Holdfast itself allows. */
+    int EXTERNAL = 100;
+
     /** Gives the changes that this rule refuses. To refuse the request as a whole, fail with a problem. */
-    Uni<List<Refusal>> judge(Caller caller, RepositoryId repository, List<RefChange> changes);
+    Uni<List<Refusal>> judge(Proposal proposal);
 }

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.Sha;
+import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinIntent;
+import dev.holdfast.store.receipts.Receipt;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -34,8 +36,17 @@ public sealed interface Write {
      *
      * @param atomic whether the refusal of one change refuses all
      * @param actor the name of the caller's token, for the ref log
+     * @param pin an owner who pins each commit that a ref is set to
+     * @param receipt is stored unless a change is refused
      */
-    record ChangeRefs(List<RefChange> changes, boolean atomic, ObjectSource source, String actor) implements Write {
+    record ChangeRefs(
+            List<RefChange> changes,
+            boolean atomic,
+            ObjectSource source,
+            String actor,
+            @Nullable Ownership pin,
+            @Nullable Receipt receipt)
+            implements Write {
         @Override
         public List<Sha> neededObjects() {
             return changes.stream()

@@ -186,7 +186,11 @@ class BatchDecisionTest {
                 1);
         return BatchDecision.of(
                 new BatchDecision.Facts(
-                        repository, paused, List.of(new RefsTable.Ref(new RefName("refs/heads/main"), ONE)), pins),
+                        repository,
+                        paused,
+                        List.of(new RefsTable.Ref(new RefName("refs/heads/main"), ONE)),
+                        pins,
+                        List.of()),
                 new PreparedBatch(
                         new Placement(repository, List.of()),
                         List.of("a"),
@@ -196,11 +200,11 @@ class BatchDecisionTest {
     }
 
     private static Write each(RefChange... changes) {
-        return new Write.ChangeRefs(List.of(changes), false, ObjectSource.NONE, "test");
+        return new Write.ChangeRefs(List.of(changes), false, ObjectSource.NONE, "test", null, null);
     }
 
     private static Write atomic(RefChange... changes) {
-        return new Write.ChangeRefs(List.of(changes), true, ObjectSource.NONE, "test");
+        return new Write.ChangeRefs(List.of(changes), true, ObjectSource.NONE, "test", null, null);
     }
 
     private static Write keep(Instant storedAt, Sha... shas) {

@@ -12,6 +12,8 @@ import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.write.policy.PolicyChain.Judgement;
+import dev.holdfast.write.request.ObjectSource;
+import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult.Refusal;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +26,7 @@ class PolicyChainTest {
     private static final RefChange BRANCH = new RefChange(new RefName("refs/heads/main"), ONE, TWO);
     private static final RefChange PIN_IMPORT = new RefChange(RefName.keepAround(ONE), null, ONE);
 
-    private final PolicyChain policies = new PolicyChain(List.of(new ScopePolicy(), new KeepAroundRefPolicy()));
+    private final PolicyChain policies = new PolicyChain(List.of(new ScopePolicy(), new KeepAroundRefPolicy()), null);
 
     @Test
     void aKeepAroundRefCanOnlyBeCreatedAtTheCommitThatItNames() {
@@ -57,6 +59,9 @@ class PolicyChainTest {
     }
 
     private Judgement judge(Caller caller, boolean atomic, RefChange... changes) {
-        return policies.judge(caller, ID, List.of(changes), atomic).await().indefinitely();
+        return policies.judge(Submission.of(caller, ID, List.of(changes), ObjectSource.NONE)
+                        .asPush(atomic, List.of()))
+                .await()
+                .indefinitely();
     }
 }

@@ -6,10 +6,8 @@ import dev.holdfast.feature.git.protocol.GitRequest;
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.push.ReceivePackHandler.Receive;
 import dev.holdfast.feature.git.push.ReceivePackHandler.Received;
-import dev.holdfast.feature.git.push.ReleaseHoldHandler.ReleaseHold;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Problem;
@@ -20,7 +18,9 @@ import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.RefUpdates;
+import dev.holdfast.write.prepare.ObjectHolder;
 import dev.holdfast.write.request.ObjectSource;
+import dev.holdfast.write.request.Submission;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Promise;
@@ -41,7 +41,7 @@ public class PushCoordinator {
     private final Database database;
     private final Catalog catalog;
     private final ReadRouter reads;
-    private final ClusterStorage storages;
+    private final ObjectHolder holder;
     private final PeerProtocol protocol;
     private final RefUpdates refUpdates;
     private final MemoryBudget memory;
@@ -50,14 +50,14 @@ public class PushCoordinator {
             Database database,
             Catalog catalog,
             ReadRouter reads,
-            ClusterStorage storages,
+            ObjectHolder holder,
             PeerProtocol protocol,
             RefUpdates refUpdates,
             MemoryBudget memory) {
         this.database = database;
         this.catalog = catalog;
         this.reads = reads;
-        this.storages = storages;
+        this.holder = holder;
         this.protocol = protocol;
         this.refUpdates = refUpdates;
         this.memory = memory;
@@ -78,7 +78,7 @@ public class PushCoordinator {
                 .bound(reads.open(placement, transfer, input))
                 .chain(opened -> readAnswer(opened.output(), claim, onSideBand)
                         .chain(received -> changeRefs(request, opened.node(), received))
-                        .eventually(() -> releaseHold(opened.node(), transfer)))
+                        .eventually(() -> holder.release(opened.node(), transfer.target(), transfer.push())))
                 .eventually(claim::close);
     }
 
@@ -105,7 +105,8 @@ public class PushCoordinator {
             return just(report.finish(List.of()));
         }
         return refUpdates
-                .submit(request.caller(), request.id(), changes, report.atomic(), ObjectSource.receivedBy(packNode))
+                .submit(Submission.of(request.caller(), request.id(), changes, ObjectSource.receivedBy(packNode))
+                        .asPush(report.atomic(), List.of()))
                 .onItemOrFailure()
                 .invoke((result, failure) -> {
                     if (failure != null || !result.refusals().isEmpty()) {
@@ -122,9 +123,5 @@ public class PushCoordinator {
         if (received.objects() > 0) {
             log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
         }
-    }
-
-    private void releaseHold(String node, Receive transfer) {
-        log.start("Ending a push", storages.of(node).call(new ReleaseHold(transfer.target(), transfer.push())));
     }
 }

@@ -74,7 +74,7 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         if (request.tips().isEmpty()) {
             return new Received(request, 0, null);
         }
-        replica.pushHolds().hold(push, request.tips());
+        replica.writeHolds().hold(push, request.tips());
         try {
             return new Received(request, quarantine.admit(replica, pack, PackOrigin.CLIENT), null);
         } catch (Damage ofReplica) {

@@ -8,20 +8,20 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The tips of pushes in flight. No ref reaches them yet, so a hold keeps them from pruning until released or expired. Thread-safe. */
-public final class PushHolds {
+/** The objects that writes in flight rely on. No ref need reach them, so a hold keeps them from pruning until released or expired. Thread-safe. */
+public final class WriteHolds {
     private static final Duration LIFETIME = Duration.ofHours(1);
 
     private record Hold(Collection<Sha> tips, long expiresAtNanos) {}
 
     private final Map<UUID, Hold> holds = new ConcurrentHashMap<>();
 
-    public void hold(UUID push, Collection<Sha> tips) {
-        holds.put(push, new Hold(tips, System.nanoTime() + LIFETIME.toNanos()));
+    public void hold(UUID write, Collection<Sha> tips) {
+        holds.put(write, new Hold(tips, System.nanoTime() + LIFETIME.toNanos()));
     }
 
-    public void release(UUID push) {
-        holds.remove(push);
+    public void release(UUID write) {
+        holds.remove(write);
     }
 
     public List<Sha> tips() {

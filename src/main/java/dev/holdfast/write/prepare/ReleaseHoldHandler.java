@@ -1,4 +1,4 @@
-package dev.holdfast.feature.git.push;
+package dev.holdfast.write.prepare;
 
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Storage;
@@ -7,7 +7,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.UUID;
 
-/** A replica's last step in a push. Once the refs have changed or been refused, the push's objects need no hold against pruning. */
+/** A replica's last step in a write. Once the refs have changed or been refused, the write's objects need no hold against pruning. */
 @Singleton
 public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandler.ReleaseHold, Storage.Done> {
     private final LocalReplicas localReplicas;
@@ -22,7 +22,7 @@ public class ReleaseHoldHandler implements Storage.CallHandler<ReleaseHoldHandle
     @Override
     public Uni<Storage.Done> handle(ReleaseHold call) {
         return localReplicas.call(call.target(), replica -> {
-            replica.pushHolds().release(call.push());
+            replica.writeHolds().release(call.push());
             return new Storage.Done();
         });
     }

@@ -1,0 +1,128 @@
+package dev.holdfast.disk.receive;
+
+import dev.holdfast.disk.pack.NewPack;
+import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.output.ByteArrayOutputStream;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.transport.PackParser;
+
+/**
+ * New objects that exist only in memory, such as the trees of a merge. They are forgotten when the work ends, unless their {@link #pack}
+ * has gone through {@link Quarantine}. They count against the work's memory claim. Not thread-safe.
+ */
+public final class DraftObjects extends ObjectInserter {
+    private static final int OVERHEAD_BYTES = 150;
+
+    private final Map<ObjectId, ObjectLoader> drafts = new HashMap<>();
+    private final ObjectReader reader;
+    private final MemoryClaim memory;
+
+    public DraftObjects(ObjectReader stored, MemoryClaim memory) {
+        this.reader = new Overlay(stored);
+        this.memory = memory;
+    }
+
+    @Override
+    public ObjectId insert(int type, long length, InputStream in) throws IOException {
+        memory.take(length + OVERHEAD_BYTES);
+        byte[] content = IOUtils.readFully(in, Math.toIntExact(length));
+        ObjectId id = idFor(type, content);
+        if (drafts.putIfAbsent(id, new ObjectLoader.SmallObject(type, content)) != null) {
+            memory.giveBack(length + OVERHEAD_BYTES);
+        }
+        return id;
+    }
+
+    /** A reader of the drafts and of the stored objects. Closing it closes the reader of the stored objects. */
+    @Override
+    public ObjectReader newReader() {
+        return reader;
+    }
+
+    public boolean contains(AnyObjectId id) {
+        return !drafts.isEmpty() && drafts.containsKey(id.toObjectId());
+    }
+
+    /** A pack of the drafts that these objects reach, or empty if they reach none. */
+    public Optional<InputStream> pack(List<ObjectId> tips) throws IOException {
+        TypedObjectSet reached = TypedObjectSet.closure(reader, tips, id -> !contains(id));
+        if (reached.isEmpty()) {
+            return Optional.empty();
+        }
+        for (TypedObjectSet.Link object : reached) {
+            memory.take(reader.getObjectSize(object, object.type()));
+        }
+        try (NewPack pack = NewPack.of(PackKind.INCOMING, reader, reached)) {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            pack.writeTo(bytes);
+            return Optional.of(bytes.toInputStream());
+        }
+    }
+
+    @Override
+    public PackParser newPackParser(InputStream in) {
+        throw new UnsupportedOperationException("Packs enter through Quarantine");
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void close() {}
+
+    private final class Overlay extends ObjectReader.Filter {
+        private final ObjectReader stored;
+
+        Overlay(ObjectReader stored) {
+            this.stored = stored;
+        }
+
+        @Override
+        protected ObjectReader delegate() {
+            return stored;
+        }
+
+        @Override
+        public boolean has(AnyObjectId id) throws IOException {
+            return contains(id) || stored.has(id);
+        }
+
+        @Override
+        public boolean has(AnyObjectId id, int type) throws IOException {
+            return contains(id) || stored.has(id, type);
+        }
+
+        @Override
+        public ObjectLoader open(AnyObjectId id) throws IOException {
+            return open(id, OBJ_ANY);
+        }
+
+        @Override
+        public ObjectLoader open(AnyObjectId id, int type) throws IOException {
+            ObjectLoader draft = drafts.isEmpty() ? null : drafts.get(id.toObjectId());
+            if (draft != null && type != OBJ_ANY && type != draft.getType()) {
+                throw new IncorrectObjectTypeException(id.copy(), type);
+            }
+            return draft != null ? draft : stored.open(id, type);
+        }
+
+        @Override
+        public long getObjectSize(AnyObjectId id, int type) throws IOException {
+            return contains(id) ? open(id, type).getSize() : stored.getObjectSize(id, type);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.holdfast.feature.authoring;
+
+import dev.holdfast.model.RefName;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.store.pins.Ownership;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.write.request.WriteResult;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One caller's request to move a branch by an {@link Edit}.
+ *
+ * @param expected where the branch must be when the edit's turn comes, or null if it may be anywhere
+ * @param pin an owner who pins the new tip
+ */
+record BranchEdit(
+        Caller caller,
+        RepositoryId id,
+        RefName branch,
+        @Nullable ExpectedTip expected,
+        Edit edit,
+        @Nullable Ownership pin,
+        @Nullable IdempotencyKey key) {
+
+    /** @param sha null if the branch must not exist */
+    record ExpectedTip(@Nullable Sha sha) {
+        /** Reads the field {@code expected_sha}, in which zeros stand for a branch that does not exist. */
+        static @Nullable ExpectedTip parse(@Nullable String text) {
+            if (text != null && text.isBlank()) {
+                throw Input.invalid("expected_sha", "must not be blank. Leave it out to accept any tip");
+            }
+            return text == null ? null : new ExpectedTip(Input.optionalSha("expected_sha", text));
+        }
+    }
+
+    /** Fails with {@code ref_conflict} unless the branch is where the caller expects it. */
+    void requireExpected(@Nullable Sha tip) {
+        if (expected != null && !Objects.equals(expected.sha(), tip)) {
+            throw WriteResult.Refusal.conflict(branch, expected.sha(), tip).problem();
+        }
+    }
+}

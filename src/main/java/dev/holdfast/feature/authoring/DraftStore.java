@@ -1,0 +1,42 @@
+package dev.holdfast.feature.authoring;
+
+import dev.holdfast.disk.pack.PackOrigin;
+import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.replica.WriteHolds;
+import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.model.Sha;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Stores the objects that Holdfast has made for a client. They pass the same checks as the objects of a push. */
+@Singleton
+class DraftStore {
+    private final Quarantine quarantine;
+
+    DraftStore(Quarantine quarantine) {
+        this.quarantine = quarantine;
+    }
+
+    /**
+     * Blocks until the drafts that the tips reach are synced. The tips are then held against pruning, until the caller releases the hold
+     * with {@link ObjectHolder#release}.
+     */
+    void store(ReadContext read, UUID hold, List<Sha> tips) throws IOException {
+        WriteHolds holds = read.replica().writeHolds();
+        holds.hold(hold, tips);
+        try {
+            Optional<InputStream> pack =
+                    read.drafts().pack(tips.stream().map(Sha::objectId).toList());
+            if (pack.isPresent()) {
+                quarantine.admit(read.replica(), pack.get(), PackOrigin.CLIENT);
+            }
+        } catch (IOException | RuntimeException e) {
+            holds.release(hold);
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package dev.holdfast.write.prepare;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.store.catalog.Catalog;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/** Keeps the objects that a write relies on from being pruned while the write is in flight. */
+@Singleton
+public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Storage.Done> {
+    private final RateLimitedLog log = new RateLimitedLog(ObjectHolder.class);
+    private final Catalog catalog;
+    private final ClusterStorage storages;
+    private final LocalReplicas localReplicas;
+
+    ObjectHolder(Catalog catalog, ClusterStorage storages, LocalReplicas localReplicas) {
+        this.catalog = catalog;
+        this.storages = storages;
+        this.localReplicas = localReplicas;
+    }
+
+    /** Asks a replica to keep these objects and all that they reach, even if they arrive only later. */
+    @Storage.WireName("Hold")
+    public record Hold(ReplicaTarget target, UUID write, List<Sha> objects) implements Storage.Call<Storage.Done> {}
+
+    @Override
+    public Uni<Storage.Done> handle(Hold call) {
+        return localReplicas.call(call.target(), replica -> {
+            replica.writeHolds().hold(call.write(), call.objects());
+            return new Storage.Done();
+        });
+    }
+
+    /** Runs the work while every replica that answers holds the objects. The work must itself check that they exist. */
+    public <T> Uni<T> holding(RepositoryId id, List<Sha> objects, Supplier<Uni<T>> work) {
+        if (objects.isEmpty()) {
+            return work.get();
+        }
+        UUID write = UUID.randomUUID();
+        return catalog.placement(id).chain(placement -> {
+            List<String> nodes = ObjectSurveyor.participants(placement);
+            return storages.ask(nodes, new Hold(placement.target(), write, objects))
+                    .chain(work::get)
+                    .eventually(() -> nodes.forEach(node -> release(node, placement.target(), write)));
+        });
+    }
+
+    /** Ends a hold without waiting for the replica. A hold that is not released expires. */
+    public void release(String node, ReplicaTarget target, UUID write) {
+        log.start("Ending a write", storages.of(node).call(new ReleaseHoldHandler.ReleaseHold(target, write)));
+    }
+}
