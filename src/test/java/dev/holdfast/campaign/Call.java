@@ -1,5 +1,6 @@
 package dev.holdfast.campaign;
 
+import jakarta.ws.rs.DELETE;
 import java.util.List;
 
 /**
@@ -31,6 +32,10 @@ record Call(
         PIN,
         RELEASE,
         READ_COMMIT,
+        /** One send of a commit to the journal, a branch that all clients share. The subject is its idempotency key, and its message. */
+        COMMIT,
+        /** Not a call: a commit that the journal has at the end, with its message as the subject. */
+        JOURNAL_ENTRY,
         HOUSEKEEP,
         CREATE,
         RENAME,
@@ -63,7 +68,7 @@ record Call(
 
     /** Whether a client made it, and it is the only record of that. */
     boolean isOperation() {
-        return !List.of(Kind.READ_TWINS, Kind.MINORITY, Kind.DAMAGE, Kind.DAMAGE_LEFT)
+        return !List.of(Kind.READ_TWINS, Kind.JOURNAL_ENTRY, Kind.MINORITY, Kind.DAMAGE, Kind.DAMAGE_LEFT)
                 .contains(kind);
     }
 

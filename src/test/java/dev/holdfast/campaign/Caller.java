@@ -28,6 +28,7 @@ import org.eclipse.jgit.lib.ObjectInserter;
 /** Makes each call through a random node, and records it with what its answer means. Not thread-safe. */
 final class Caller implements AutoCloseable {
     static final String TWIN = "-twin";
+    static final String JOURNAL = "journal";
 
     /** Calls by all callers. */
     static final AtomicLong made = new AtomicLong();
@@ -86,6 +87,19 @@ final class Caller implements AutoCloseable {
                 from,
                 to,
                 api("POST", "/repositories/" + repository + "/ref-transactions", Map.of("updates", List.of(update))));
+    }
+
+    /** Commits to the journal, which begins at {@code start}. Tells whether the commit was acknowledged. */
+    boolean commit(long repository, String key, String file, String start) {
+        byte[] body = """
+                {"branch": "%s", "start": "%s", "message": "%s", "author": {"name": "Client", "email": "client@example.invalid"},
+                 "actions": [{"action": "put", "path": "%s", "content": "%s"}]}""".formatted(JOURNAL, start, key, file, key).getBytes(UTF_8);
+        Exchange exchange = exchange(wire ->
+                wire.send("POST", "/api/v1/repositories/" + repository + "/commits", "Idempotency-Key: " + key + "\r\n", body));
+        // The commit expects no tip and its key is its own, so nothing can be in conflict with it.
+        Exchange judged = exchange.answer().status() == 409 ? exchange.meaning(Result.BROKEN) : exchange;
+        record(Kind.COMMIT, repository, key, "", exchange.ok() ? exchange.answer().json().get("sha").asText() : "", judged);
+        return exchange.ok();
     }
 
     /** Reads as Git does, from a replica's disk, and records these refs and their twins. */

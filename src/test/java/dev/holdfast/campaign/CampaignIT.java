@@ -65,6 +65,7 @@ class CampaignIT {
                 rig.awaitConverged(true);
                 System.out.printf("Converged %.1f s after the clients stopped.%n", (System.nanoTime() - stopped) / 1e9);
                 clients.forEach(Client::readEverything);
+                rig.repos.forEach(this::readJournal);
             } catch (ConditionTimeoutException stuck) {
                 // A broken promise says more than the standstill that follows from it.
                 assertPromisesKept();
@@ -76,6 +77,16 @@ class CampaignIT {
             assertWholeOnEveryReplica(rig, checker);
             assertNoDamageLeft(rig);
             rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
+        }
+    }
+
+    private void readJournal(Repo repo) {
+        if (repo.refs().containsKey("refs/heads/" + Caller.JOURNAL)) {
+            long now = System.nanoTime();
+            for (Map<String, Object> commit : repo.node().api().list(repo.path("/commits?limit=1000&author=Client&rev=" + Caller.JOURNAL))) {
+                String key = commit.get("message").toString().strip();
+                history.add(new Call(Call.Kind.JOURNAL_ENTRY, repo.id(), key, "", commit.get("sha").toString(), Call.Result.OK, "", now, now));
+            }
         }
     }
 

@@ -109,6 +109,34 @@ class CheckerTest {
         assertBroken("Sound", "Sound");
     }
 
+    @Test
+    void aCommitThatIsSentAgainMayLandOnce() {
+        add(Kind.COMMIT, "key", "", "", Result.UNKNOWN);
+        add(Kind.COMMIT, "key", "", "a", Result.OK);
+        add(Kind.COMMIT, "key", "", "a", Result.OK);
+        add(Kind.JOURNAL_ENTRY, "key", "", "a", Result.OK);
+        assertBroken();
+    }
+
+    @Test
+    void aCommitThatLandsTwiceOrGetsAnotherAnswerBreaksOnce() {
+        add(Kind.COMMIT, "twice", "", "", Result.UNKNOWN);
+        add(Kind.COMMIT, "twice", "", "b", Result.OK);
+        add(Kind.JOURNAL_ENTRY, "twice", "", "a", Result.OK);
+        add(Kind.JOURNAL_ENTRY, "twice", "", "b", Result.OK);
+        add(Kind.COMMIT, "other", "", "c", Result.OK);
+        add(Kind.JOURNAL_ENTRY, "other", "", "d", Result.OK);
+        assertBroken("Once", "Once");
+    }
+
+    @Test
+    void anAcknowledgedCommitThatTheJournalLacksBreaksDurable() {
+        add(Kind.COMMIT, "lost", "", "a", Result.OK);
+        add(Kind.COMMIT, "kept", "", "b", Result.OK);
+        add(Kind.JOURNAL_ENTRY, "kept", "", "b", Result.OK);
+        assertBroken("Durable");
+    }
+
     private void pinAndLetGo() {
         add(Kind.WRITE, "main", NONE, "a", Result.OK);
         add(Kind.PIN, "owner", "", "a", Result.PROMISED);

@@ -14,6 +14,7 @@ final class Client {
     private static final String SHARED = "refs/heads/shared";
     private static final int RECENT = 20;
     private static final int MAX_OWNERS = 40;
+    private static final int MAX_SENDS = 4;
 
     private final List<String> commits = new ArrayList<>();
     private final List<String> owners = new ArrayList<>();
@@ -50,8 +51,10 @@ final class Client {
             pin(random.nextInt(4) == 0 ? pick(commits) : commits.get(commits.size() - 1));
         } else if (dice < 56 && !owners.isEmpty()) {
             caller.release(repository, owners.remove(random.nextInt(owners.size())));
-        } else if (dice < 78) {
+        } else if (dice < 72) {
             caller.readCommit(repository, pick(commits));
+        } else if (dice < 78) {
+            commitOnce();
         } else if (dice < 99) {
             readRefs();
         } else if (random.nextBoolean()) {
@@ -97,6 +100,15 @@ final class Client {
         if (marked.add(sha)) {
             caller.transact(repository, mark, value(mark), sha);
             readRefs();
+        }
+    }
+
+    /** Sends one commit until it is acknowledged, and sometimes once more, as a client does that has missed the answer. */
+    private void commitOnce() {
+        String key = name + "/" + serial++;
+        boolean again = true;
+        for (int sends = 0; again && sends < MAX_SENDS; sends++) {
+            again = !caller.commit(repository, key, name, branch) || random.nextInt(4) == 0;
         }
     }
 
