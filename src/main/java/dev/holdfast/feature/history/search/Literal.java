@@ -1,10 +1,8 @@
 package dev.holdfast.feature.history.search;
 
+import static dev.holdfast.feature.history.diff.lines.TextLines.word;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,7 +13,6 @@ import java.util.stream.Stream;
  * skips eight bytes at a time, to a place where the first, the middle and the last byte all fit.
  */
 final class Literal {
-    private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final int CASE_BIT = 0x20;
 
@@ -107,10 +104,6 @@ final class Literal {
 
     private byte fold(byte b) {
         return ignoreAsciiCase && b >= 'A' && b <= 'Z' ? (byte) (b | CASE_BIT) : b;
-    }
-
-    private static long word(byte[] text, int at) {
-        return (long) WORD.get(text, at);
     }
 
     private static int capital(int codePoint) {

@@ -123,10 +123,15 @@ public final class TextLines {
         out.write(content, starts[line], starts[line + 1] - starts[line]);
     }
 
-    /** Eight bytes, with the first as the lowest. Those from {@code end} on are zero. */
+    /** Eight bytes, with the first as the lowest. */
+    public static long word(byte[] content, int at) {
+        return (long) WORDS.get(content, at);
+    }
+
+    /** The same, but the bytes from {@code end} on are zero. */
     private static long word(byte[] content, int at, int end) {
         if (at + Long.BYTES <= content.length) {
-            long word = (long) WORDS.get(content, at);
+            long word = word(content, at);
             return end - at >= Long.BYTES ? word : word & ((1L << ((end - at) * Byte.SIZE)) - 1);
         }
         long word = 0;
