@@ -1,11 +1,13 @@
 package dev.holdfast.feature.history.diff.lines;
 
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves each run of changed lines in one version to where Git would put it. The diff stays correct when a run moves down by a line, if the
  * run's first line equals the line after the run. Moving up works likewise, and runs that meet are joined. A run ends up at the lowest
- * place that faces a change in the other version, or else at the place that {@link IndentHeuristic} prefers.
+ * place that faces a change in the other version, or else at the place that {@link IndentHeuristic} prefers. A merge does without the
+ * heuristic, and takes the lowest place.
  */
 final class HunkSlider {
     private static final int MAX_PLACES_SCORED = 100;
@@ -13,7 +15,9 @@ final class HunkSlider {
     /** Far more than real files need. It keeps the work linear whatever a file holds. */
     private static final long MAX_MOVES_PER_LINE = 64;
 
-    private final TextLines text;
+    /** The lines whose indents choose a place. Null if the lowest place is taken. */
+    private final @Nullable TextLines text;
+
     private final BitSet changed;
 
     /** The lines as they are compared, which may be without their white space. */
@@ -29,23 +33,24 @@ final class HunkSlider {
     private int unchangedAbove;
     private long movesLeft;
 
-    private HunkSlider(TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
+    private HunkSlider(@Nullable TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
         this.text = text;
         this.changed = changed;
         this.compared = compared;
-        this.movesLeft = MAX_MOVES_PER_LINE * text.size();
+        this.movesLeft = MAX_MOVES_PER_LINE * compared.size();
         int changedAbove = 0;
         for (int line = changedInOther.nextSetBit(0); line >= 0; line = changedInOther.nextSetBit(line + 1)) {
             otherChanges.set(line - changedAbove++);
         }
     }
 
-    /** Moves the runs by changing the bits of {@code changed}. */
-    static void slide(TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
+    /** Moves the runs by changing the bits of {@code changed}. False if the moves ran out, so that Git may have moved them further. */
+    static boolean slide(@Nullable TextLines text, TextLines compared, BitSet changed, BitSet changedInOther) {
         HunkSlider slider = new HunkSlider(text, compared, changed, changedInOther);
         while (slider.nextRun()) {
             slider.place();
         }
+        return slider.movesLeft > 0 || compared.size() == 0;
     }
 
     private boolean nextRun() {
@@ -76,10 +81,13 @@ final class HunkSlider {
             }
         } while (length != end - start);
 
-        int bestEnd = facingEnd >= 0 || highestEnd == end
-                ? Math.max(facingEnd, highestEnd)
-                : IndentHeuristic.bestEnd(
-                        text, length, Math.max(highestEnd, end - Math.min(length + 1, MAX_PLACES_SCORED)), end);
+        int bestEnd = end;
+        if (facingEnd >= 0) {
+            bestEnd = facingEnd;
+        } else if (text != null && highestEnd < end) {
+            int highestScored = Math.max(highestEnd, end - Math.min(length + 1, MAX_PLACES_SCORED));
+            bestEnd = IndentHeuristic.bestEnd(text, length, highestScored, end);
+        }
         while (end > bestEnd) {
             moveUp();
         }
@@ -90,7 +98,7 @@ final class HunkSlider {
     }
 
     private boolean canMoveDown() {
-        return end < text.size() && movesLeft > 0 && compared.matches(start, compared, end);
+        return end < compared.size() && movesLeft > 0 && compared.matches(start, compared, end);
     }
 
     private void moveUp() {

@@ -47,16 +47,7 @@ public final class LineDiff {
         TextLines b = ignoreWhitespace ? newText.withoutWhitespace() : newText;
         BitSet deleted = new BitSet(a.size());
         BitSet added = new BitSet(b.size());
-        Edit stretch = stretch(a, b);
-        if (stretch.getType() == Edit.Type.REPLACE) {
-            LineSymbols symbols = new LineSymbols(a, b, stretch);
-            MatchCandidates inA = new MatchCandidates(a, stretch.getBeginA(), symbols.inA, symbols.inB, deleted);
-            MatchCandidates inB = new MatchCandidates(b, stretch.getBeginB(), symbols.inB, symbols.inA, added);
-            stepsLeft -= MyersSearch.match(inA, inB, depth(inA.size() + inB.size()));
-        } else {
-            deleted.set(stretch.getBeginA(), stretch.getEndA());
-            added.set(stretch.getBeginB(), stretch.getEndB());
-        }
+        markChanges(a, b, deleted, added);
         HunkSlider.slide(oldText, a, deleted, added);
         HunkSlider.slide(newText, b, added, deleted);
         return edits(deleted, added);
@@ -86,6 +77,29 @@ public final class LineDiff {
         return between(TextLines.of(a, a.length - shared), TextLines.of(b, b.length - shared));
     }
 
+    /**
+     * Takes all steps but the last, and tells whether Git surely marks the same lines. Where Git searches deeper than usual, it also takes
+     * shortcuts that {@link MyersSearch} lacks.
+     */
+    boolean markChanges(TextLines a, TextLines b, BitSet deleted, BitSet added) {
+        Edit stretch = stretch(a, b);
+        if (stretch.getType() != Edit.Type.REPLACE) {
+            deleted.set(stretch.getBeginA(), stretch.getEndA());
+            added.set(stretch.getBeginB(), stretch.getEndB());
+            return true;
+        }
+        LineSymbols symbols = new LineSymbols(a, b, stretch);
+        MatchCandidates inA = new MatchCandidates(a, stretch.getBeginA(), symbols.inA, symbols.inB, deleted);
+        MatchCandidates inB = new MatchCandidates(b, stretch.getBeginB(), symbols.inB, symbols.inA, added);
+        int candidates = inA.size() + inB.size();
+        int depthOfGit = Math.max(USUAL_DEPTH, MatchCandidates.roughSquareRoot(candidates + 3));
+        long affordable = Math.min(STEPS_PER_FILE, stepsLeft) / (candidates + 1);
+        int depth = (int) Math.max(LEAST_DEPTH, Math.min(depthOfGit, affordable));
+        MyersSearch.Effort effort = MyersSearch.match(inA, inB, depth);
+        stepsLeft -= effort.steps();
+        return (depthOfGit == USUAL_DEPTH && depth == USUAL_DEPTH) || effort.deepest() <= Math.min(depth, USUAL_DEPTH);
+    }
+
     private static Edit stretch(TextLines a, TextLines b) {
         int start = 0;
         int endA = a.size();
@@ -100,14 +114,8 @@ public final class LineDiff {
         return new Edit(start, endA, start, endB);
     }
 
-    private int depth(int candidates) {
-        int ofGit = Math.max(USUAL_DEPTH, MatchCandidates.roughSquareRoot(candidates + 3));
-        long affordable = Math.min(STEPS_PER_FILE, stepsLeft) / (candidates + 1);
-        return (int) Math.max(LEAST_DEPTH, Math.min(ofGit, affordable));
-    }
-
     /** The lines that are not marked are the same on both sides, in the same order. */
-    private static EditList edits(BitSet deleted, BitSet added) {
+    static EditList edits(BitSet deleted, BitSet added) {
         EditList edits = new EditList();
         int endA = deleted.length();
         int endB = added.length();

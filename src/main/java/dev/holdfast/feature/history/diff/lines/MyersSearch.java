@@ -20,6 +20,10 @@ final class MyersSearch {
     private final Frontier forward;
     private final Frontier backward;
     private long steps;
+    private int deepest;
+
+    /** How many steps the match took, and the most edits that a search needed. That is more than the depth if a search gave up. */
+    record Effort(long steps, int deepest) {}
 
     private record Point(int x, int y) {
         int sum() {
@@ -84,8 +88,8 @@ final class MyersSearch {
         this.backward = new Frontier(depth, Integer.MAX_VALUE);
     }
 
-    /** Marks the candidates that find no partner as changed, and gives the number of steps that this took. */
-    static long match(MatchCandidates inA, MatchCandidates inB, int depth) {
+    /** Marks the candidates that find no partner as changed. */
+    static Effort match(MatchCandidates inA, MatchCandidates inB, int depth) {
         MyersSearch search = new MyersSearch(inA, inB, depth);
         Deque<Box> boxes = new ArrayDeque<>();
         boxes.push(new Box(0, 0, inA.size(), inB.size()));
@@ -100,7 +104,7 @@ final class MyersSearch {
                 boxes.push(new Box(box.left, box.top, split.x, split.y));
             }
         }
-        return search.steps;
+        return new Effort(search.steps, search.deepest);
     }
 
     private Box withoutEqualEnds(Box box) {
@@ -119,9 +123,11 @@ final class MyersSearch {
                 meeting = stepBackward(box);
             }
             if (meeting != null) {
+                deepest = Math.max(deepest, edits + 1);
                 return meeting;
             }
         }
+        deepest = depth + 1;
         return furthest(box);
     }
 

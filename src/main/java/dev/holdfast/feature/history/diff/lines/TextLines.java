@@ -72,6 +72,16 @@ public final class TextLines {
         return size;
     }
 
+    /** Some of the lines, as a text of their own. */
+    TextLines slice(int from, int to) {
+        return new TextLines(content, Arrays.copyOfRange(starts, from, to + 1), to - from);
+    }
+
+    /** The bytes of some lines, with their line feeds. */
+    public ByteBuffer range(int from, int to) {
+        return ByteBuffer.wrap(content, starts[from], starts[to] - starts[from]);
+    }
+
     /** The same lines without what Git calls white space. A line may then be empty. */
     TextLines withoutWhitespace() {
         byte[] kept = new byte[starts[size]];
@@ -115,8 +125,12 @@ public final class TextLines {
         return ByteBuffer.wrap(content, starts[line], starts[line + 1] - starts[line] - (hasLineFeed(line) ? 1 : 0));
     }
 
-    boolean hasLineFeed(int line) {
+    public boolean hasLineFeed(int line) {
         return content[starts[line + 1] - 1] == '\n';
+    }
+
+    public boolean hasCrlf(int line) {
+        return hasLineFeed(line) && starts[line + 1] - starts[line] > 1 && content[starts[line + 1] - 2] == '\r';
     }
 
     void write(int line, OutputStream out) throws IOException {
