@@ -3,6 +3,7 @@ package dev.holdfast.feature.merging.lines;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.diff.lines.HistogramLineDiff;
 import dev.holdfast.feature.history.diff.lines.HistogramLineDiff.TooComplexException;
+import dev.holdfast.feature.history.diff.lines.LineDiff;
 import dev.holdfast.feature.history.diff.lines.TextLines;
 import dev.holdfast.feature.merging.lines.MergeRegions.Choice;
 import dev.holdfast.feature.merging.lines.MergeRegions.Region;
@@ -26,8 +27,8 @@ public final class ContentMerge {
     /** Only many conflicts with very long labels come to this much. */
     private static final int MAX_RESULT_BYTES = 4 * MAX_BYTES;
 
-    /** The most memory that a merge takes for each line of the three versions, beyond the texts. */
-    private static final int BYTES_PER_LINE = 64;
+    /** The most memory that a merge takes for each line of the three versions, beyond the texts. One diff may run inside another. */
+    private static final int BYTES_PER_LINE = 2 * LineDiff.BYTES_PER_LINE;
 
     private ContentMerge() {}
 
@@ -43,7 +44,8 @@ public final class ContentMerge {
         return of(read.memory(), read::checkLimit, base, ours, theirs, markers);
     }
 
-    static Result of(MemoryClaim memory, Runnable checkLimit, byte[] base, byte[] ours, byte[] theirs, Markers markers) {
+    static Result of(
+            MemoryClaim memory, Runnable checkLimit, byte[] base, byte[] ours, byte[] theirs, Markers markers) {
         if (Arrays.equals(base, ours)) {
             return new Result(theirs, true);
         }
@@ -67,7 +69,8 @@ public final class ContentMerge {
         }
     }
 
-    private static MergedText merge(TextLines base, TextLines ours, TextLines theirs, HistogramLineDiff diff, Markers markers) {
+    private static MergedText merge(
+            TextLines base, TextLines ours, TextLines theirs, HistogramLineDiff diff, Markers markers) {
         MergedText merged = new MergedText(markers);
         int copied = 0;
         for (Region region : MergeRegions.of(base, ours, theirs, diff)) {
@@ -81,7 +84,8 @@ public final class ContentMerge {
             if (region.choice() == Choice.THEIRS) {
                 merged.add(theirLines);
             } else {
-                merged.addConflict(ours.range(lines.getBeginA(), copied), theirLines, needsCrlf(base, ours, theirs, lines));
+                merged.addConflict(
+                        ours.range(lines.getBeginA(), copied), theirLines, needsCrlf(base, ours, theirs, lines));
             }
         }
         merged.add(ours.range(copied, ours.size()));

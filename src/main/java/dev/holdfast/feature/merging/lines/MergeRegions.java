@@ -99,10 +99,13 @@ final class MergeRegions {
             regions.add(new Region(Choice.OURS, lines));
         } else if (ours.taken == oursBefore) {
             regions.add(new Region(Choice.THEIRS, lines));
-        } else if (!ours.text.range(lines.getBeginA(), lines.getEndA()).equals(theirs.text.range(lines.getBeginB(), lines.getEndB()))) {
+        } else if (!ours.text
+                .range(lines.getBeginA(), lines.getEndA())
+                .equals(theirs.text.range(lines.getBeginB(), lines.getEndB()))) {
             diff.between(ours.text, theirs.text, lines).forEach(this::addConflict);
         } else if (!replaceTheSameLines(ours.last(), theirs.last())) {
-            // The sides came to the same lines by different edits. In Git that keeps the conflicts around them apart, and one same edit does not.
+            // The sides came to the same lines by different edits. In Git that keeps the conflicts around them apart,
+            // and one same edit does not.
             regions.add(new Region(Choice.OURS, lines));
         }
     }

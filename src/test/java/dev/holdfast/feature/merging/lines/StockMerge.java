@@ -13,7 +13,11 @@ import org.eclipse.jgit.lib.ObjectInserter;
 /** What stock Git makes of a text: the SHA of the merged blob, and whether it is clean. */
 record StockMerge(String blob, boolean clean) {
     static StockMerge of(byte[] content, boolean clean) {
-        return new StockMerge(new ObjectInserter.Formatter().idFor(Constants.OBJ_BLOB, content).name(), clean);
+        return new StockMerge(
+                new ObjectInserter.Formatter()
+                        .idFor(Constants.OBJ_BLOB, content)
+                        .name(),
+                clean);
     }
 
     /** Merges all the texts in one call, as files of the branches {@code ours} and {@code theirs}. */
@@ -23,12 +27,14 @@ record StockMerge(String blob, boolean clean) {
                 + commit("ours", texts, Versions::ours)
                 + commit("theirs", texts, Versions::theirs);
         git.pipe(commits.getBytes(ISO_8859_1), "fast-import", "--quiet", "--date-format=now");
-        List<String> answer = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "ours", "theirs")
+        List<String> answer = git.attempt(
+                        "merge-tree", "--write-tree", "--name-only", "--no-messages", "ours", "theirs")
                 .out()
                 .lines()
                 .toList();
         Set<String> conflicted = Set.copyOf(answer.subList(1, answer.size()));
-        List<String> blobs = git.run("ls-tree", "--object-only", answer.get(0)).lines().toList();
+        List<String> blobs =
+                git.run("ls-tree", "--object-only", answer.get(0)).lines().toList();
         return IntStream.range(0, texts.size())
                 .mapToObj(i -> new StockMerge(blobs.get(i), !conflicted.contains(name(i))))
                 .toList();

@@ -27,7 +27,8 @@ record Versions(String base, String ours, String theirs) {
         List<String> ours = edit(common, edits, line, random);
         List<String> theirs = edit(common, edits, line, random);
         int cutPercent = pick(random, 0, 0, 50, 100);
-        return new Versions(join(base, cutPercent, random), join(ours, cutPercent, random), join(theirs, cutPercent, random));
+        return new Versions(
+                join(base, cutPercent, random), join(ours, cutPercent, random), join(theirs, cutPercent, random));
     }
 
     /** Each edit deletes some lines, and adds new lines or copies of old ones. */

@@ -1,8 +1,8 @@
 package dev.holdfast.feature.history.diff.lines;
 
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import org.eclipse.jgit.diff.Edit;
 import org.eclipse.jgit.diff.EditList;
 import org.eclipse.jgit.diff.HashedSequence;
@@ -30,9 +30,9 @@ public final class HistogramLineDiff {
 
     private static final int COMPARISONS_PER_CHECK = 256;
 
-    private final LineComparator comparator = new LineComparator();
     private final LineDiff myers = new LineDiff();
     private final Runnable checkLimit;
+    private long comparisons;
 
     /** The texts would take too much work, so Git's diff of them is not known. */
     public static final class TooComplexException extends RuntimeException {
@@ -51,14 +51,17 @@ public final class HistogramLineDiff {
 
     /** The edits within a region, whose two sides are compared as if they were whole files. The lines count as in the whole texts. */
     public List<Edit> between(TextLines a, TextLines b, Edit region) {
-        return placedIn(region, between(a.slice(region.getBeginA(), region.getEndA()), b.slice(region.getBeginB(), region.getEndB())));
+        return placedIn(
+                region,
+                between(a.slice(region.getBeginA(), region.getEndA()), b.slice(region.getBeginB(), region.getEndB())));
     }
 
     private static List<Edit> placedIn(Edit region, List<Edit> edits) {
         int a = region.getBeginA();
         int b = region.getBeginB();
         return edits.stream()
-                .map(edit -> new Edit(a + edit.getBeginA(), a + edit.getEndA(), b + edit.getBeginB(), b + edit.getEndB()))
+                .map(edit ->
+                        new Edit(a + edit.getBeginA(), a + edit.getEndA(), b + edit.getBeginB(), b + edit.getEndB()))
                 .toList();
     }
 
@@ -68,66 +71,67 @@ public final class HistogramLineDiff {
         }
     }
 
-    /** JGit's search fails on texts that begin or end alike. So it sees each text between two extra lines that match nothing. */
-    private static final class PaddedText extends Sequence {
-        final TextLines text;
+    /** JGit's search fails on texts that begin or end alike. So it sees each text between two extra lines that the other lacks. */
+    private static final class PaddedSymbols extends Sequence {
+        final int[] symbols;
 
-        PaddedText(TextLines text) {
-            this.text = text;
+        PaddedSymbols(int[] unpadded, int padding) {
+            this.symbols = new int[unpadded.length + 2];
+            Arrays.fill(symbols, padding);
+            System.arraycopy(unpadded, 0, symbols, 1, unpadded.length);
         }
 
         @Override
         public int size() {
-            return text.size() + 2;
-        }
-
-        boolean isPadding(int index) {
-            return index == 0 || index > text.size();
-        }
-
-        /** Where a range begins or ends in the text itself. */
-        int unpadded(int index) {
-            return Math.max(0, Math.min(index - 1, text.size()));
+            return symbols.length;
         }
     }
 
     /** It also keeps the limits, because JGit's search calls nothing else of ours. */
-    private final class LineComparator extends SequenceComparator<PaddedText> {
-        private final long key = ThreadLocalRandom.current().nextLong() | 1;
-        private long comparisons;
+    private final class SymbolComparator extends SequenceComparator<PaddedSymbols> {
+        private final LineSymbols lines;
+
+        SymbolComparator(LineSymbols lines) {
+            this.lines = lines;
+        }
 
         @Override
-        public boolean equals(PaddedText a, int inA, PaddedText b, int inB) {
+        public boolean equals(PaddedSymbols a, int inA, PaddedSymbols b, int inB) {
             if (++comparisons % COMPARISONS_PER_CHECK == 0) {
                 checkLimit.run();
                 require(comparisons < MAX_COMPARISONS);
             }
-            return !a.isPadding(inA) && !b.isPadding(inB) && a.text.matches(inA - 1, b.text, inB - 1);
+            return a.symbols[inA] == b.symbols[inB];
         }
 
+        /** JGit falls back if many hashes collide, and Git's edits would be lost. Nobody can bring that about with random hashes. */
         @Override
-        public int hash(PaddedText padded, int index) {
-            return padded.isPadding(index) ? 0 : padded.text.hash(index - 1, key);
+        public int hash(PaddedSymbols text, int index) {
+            int symbol = text.symbols[index];
+            return symbol < 0 ? symbol : lines.hash(symbol);
         }
     }
 
     /** The diff of two texts. It is also the fall-back of its own histogram search. */
     private final class Comparison extends LowLevelDiffAlgorithm {
-        private final PaddedText a;
-        private final PaddedText b;
+        private final TextLines a;
+        private final TextLines b;
         private final BitSet deleted = new BitSet();
         private final BitSet added = new BitSet();
 
         Comparison(TextLines a, TextLines b) {
-            this.a = new PaddedText(a);
-            this.b = new PaddedText(b);
+            this.a = a;
+            this.b = b;
         }
 
         EditList run() {
             HistogramDiff histogram = new HistogramDiff();
             histogram.setFallbackAlgorithm(this);
-            histogram.diffNonCommon(comparator, a, b).forEach(edit -> mark(unpadded(edit)));
-            require(HunkSlider.slide(null, a.text, deleted, added) && HunkSlider.slide(null, b.text, added, deleted));
+            LineSymbols lines = new LineSymbols(a, b, new Edit(0, a.size(), 0, b.size()));
+            PaddedSymbols inA = new PaddedSymbols(lines.inA.symbols, -1);
+            PaddedSymbols inB = new PaddedSymbols(lines.inB.symbols, -2);
+            histogram.diffNonCommon(new SymbolComparator(lines), inA, inB).forEach(edit -> mark(unpadded(edit)));
+            require(HunkSlider.slide(null, a, deleted, added) && HunkSlider.slide(null, b, added, deleted));
             return LineDiff.edits(deleted, added);
         }
 
@@ -141,8 +145,8 @@ public final class HistogramLineDiff {
                 Edit paddedRegion) {
             checkLimit.run();
             Edit region = unpadded(paddedRegion);
-            TextLines before = a.text.slice(region.getBeginA(), region.getEndA());
-            TextLines after = b.text.slice(region.getBeginB(), region.getEndB());
+            TextLines before = a.slice(region.getBeginA(), region.getEndA());
+            TextLines after = b.slice(region.getBeginB(), region.getEndB());
             BitSet deletedHere = new BitSet();
             BitSet addedHere = new BitSet();
             require(myers.markChanges(before, after, deletedHere, addedHere));
@@ -150,7 +154,15 @@ public final class HistogramLineDiff {
         }
 
         private Edit unpadded(Edit edit) {
-            return new Edit(a.unpadded(edit.getBeginA()), a.unpadded(edit.getEndA()), b.unpadded(edit.getBeginB()), b.unpadded(edit.getEndB()));
+            return new Edit(
+                    unpadded(edit.getBeginA(), a),
+                    unpadded(edit.getEndA(), a),
+                    unpadded(edit.getBeginB(), b),
+                    unpadded(edit.getEndB(), b));
+        }
+
+        private static int unpadded(int index, TextLines text) {
+            return Math.max(0, Math.min(index - 1, text.size()));
         }
 
         private void mark(Edit edit) {

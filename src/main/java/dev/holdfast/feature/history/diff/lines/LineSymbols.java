@@ -52,6 +52,11 @@ final class LineSymbols {
         countCommonLines(stretch.getEndA(), a.size());
     }
 
+    /** The hash of the line that a symbol stands for. */
+    int hash(int symbol) {
+        return hashes[symbol];
+    }
+
     private void numberOldLines() {
         for (int i = 0; i < inA.symbols.length; i++) {
             inA.set(i, intern(a, stretch.getBeginA() + i, i));
