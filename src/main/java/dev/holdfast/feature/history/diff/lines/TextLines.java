@@ -72,6 +72,16 @@ public final class TextLines {
         return size;
     }
 
+    /** Some of the lines, as a text of their own. */
+    TextLines slice(int from, int to) {
+        return new TextLines(content, Arrays.copyOfRange(starts, from, to + 1), to - from);
+    }
+
+    /** The bytes of some lines, with their line feeds. */
+    public ByteBuffer range(int from, int to) {
+        return ByteBuffer.wrap(content, starts[from], starts[to] - starts[from]);
+    }
+
     /** The same lines without what Git calls white space. A line may then be empty. */
     TextLines withoutWhitespace() {
         byte[] kept = new byte[starts[size]];
@@ -115,18 +125,27 @@ public final class TextLines {
         return ByteBuffer.wrap(content, starts[line], starts[line + 1] - starts[line] - (hasLineFeed(line) ? 1 : 0));
     }
 
-    boolean hasLineFeed(int line) {
+    public boolean hasLineFeed(int line) {
         return content[starts[line + 1] - 1] == '\n';
+    }
+
+    public boolean hasCrlf(int line) {
+        return hasLineFeed(line) && starts[line + 1] - starts[line] > 1 && content[starts[line + 1] - 2] == '\r';
     }
 
     void write(int line, OutputStream out) throws IOException {
         out.write(content, starts[line], starts[line + 1] - starts[line]);
     }
 
-    /** Eight bytes, with the first as the lowest. Those from {@code end} on are zero. */
+    /** Eight bytes, with the first as the lowest. */
+    public static long word(byte[] content, int at) {
+        return (long) WORDS.get(content, at);
+    }
+
+    /** The same, but the bytes from {@code end} on are zero. */
     private static long word(byte[] content, int at, int end) {
         if (at + Long.BYTES <= content.length) {
-            long word = (long) WORDS.get(content, at);
+            long word = word(content, at);
             return end - at >= Long.BYTES ? word : word & ((1L << ((end - at) * Byte.SIZE)) - 1);
         }
         long word = 0;
