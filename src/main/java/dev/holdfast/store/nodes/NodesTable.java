@@ -8,17 +8,30 @@ import jakarta.inject.Singleton;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code nodes} table. */
 @Singleton
 public class NodesTable {
+    /** Raise this in a version that stores something which the version before must not ignore. See {@link MixedVersions}. */
+    private static final int FEATURE_LEVEL = 1;
+
     public Uni<List<Node>> all(Sql sql) {
         return sql.list("""
                 SELECT name, virtual_storage, url, disk_id, stopping, draining,
                        (extract(epoch FROM clock_timestamp() - heartbeat_at) * 1000)::bigint AS silent_ms
                 FROM nodes ORDER BY name""", NodesTable::node);
+    }
+
+    /** The name of a node that has a lower feature level than this process, and is not known to have stopped. */
+    Uni<Optional<String>> firstOlder(Sql sql) {
+        return sql.first("""
+                SELECT name FROM nodes
+                WHERE (feature_level < $1 OR level_process_id IS DISTINCT FROM process_id)
+                  AND NOT (stopping AND heartbeat_at < clock_timestamp() - $2::float8 * interval '1 second')
+                ORDER BY name LIMIT 1""", row -> row.getString(0), FEATURE_LEVEL, Sql.seconds(Node.UNHEALTHY_AFTER));
     }
 
     public Uni<Long> replicaCount(Sql sql, String name) {
@@ -61,10 +74,11 @@ public class NodesTable {
         Settings.Cluster cluster = self.cluster();
         String url = cluster == null ? null : cluster.url().toString();
         return transaction.execute("""
-                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at)
-                VALUES ($1, $2, $3, $4, $5, $6, now())
+                INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at, feature_level, level_process_id)
+                VALUES ($1, $2, $3, $4, $5, $6, now(), $7, $5)
                 ON CONFLICT (name) DO UPDATE
-                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false""", self.name(), self.virtualStorage(), url, diskId, processId, keyFingerprint);
+                SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false,
+                    feature_level = $7, level_process_id = $5""", self.name(), self.virtualStorage(), url, diskId, processId, keyFingerprint, FEATURE_LEVEL);
     }
 
     /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */
