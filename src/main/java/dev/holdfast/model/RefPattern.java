@@ -10,10 +10,11 @@ public record RefPattern(@JsonValue String value) {
 
     /** Takes each piece between stars where it first occurs, so it never backtracks. */
     public boolean matches(String name) {
-        String[] pieces = value.split("\\*", -1);
-        if (pieces.length == 1 || !name.startsWith(pieces[0])) {
+        int firstStar = value.indexOf('*');
+        if (firstStar < 0 || !name.regionMatches(0, value, 0, firstStar)) {
             return name.equals(value);
         }
+        String[] pieces = value.split("\\*", -1);
         int position = pieces[0].length();
         for (int i = 1; i < pieces.length - 1; i++) {
             position = name.indexOf(pieces[i], position);
