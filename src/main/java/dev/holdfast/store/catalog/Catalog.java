@@ -1,5 +1,7 @@
 package dev.holdfast.store.catalog;
 
+import dev.holdfast.model.RefPattern;
+import dev.holdfast.store.rules.RulesTable;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
@@ -27,8 +29,10 @@ public class Catalog {
     private static final String SELECT = "SELECT " + Repository.COLUMNS;
     private static final String RETURNING = "RETURNING " + Repository.COLUMNS;
     private static final String BY_ID = SELECT + " FROM repositories WHERE id = $1";
-    private static final String WITH_REPLICAS = SELECT + ", " + Replica.COLUMNS
+    private static final String AND_REPLICAS = ", " + Replica.COLUMNS
             + " FROM repositories LEFT JOIN replicas ON repository_id = id WHERE id = $1 ORDER BY rank, node";
+    private static final String WITH_REPLICAS = SELECT + AND_REPLICAS;
+    private static final String WITH_HIDDEN_REFS = SELECT + ", " + RulesTable.HIDDEN_COLUMN + AND_REPLICAS;
     private static final String BY_NAMES = """
             %1$s FROM unnest($1::text[], $2::text[]) AS named (storage, path),
               LATERAL (%1$s FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) repositories""".formatted(SELECT);
@@ -47,6 +51,9 @@ public class Catalog {
 
     /** A repository, with the keep-around mode that is in force for it. */
     public record RepositoryWithMode(Repository repository, KeepAroundMode mode) {}
+
+    /** A placement, with the patterns of the refs that the repository's rules hide. */
+    public record PlacementWithHiddenRefs(Placement placement, List<RefPattern> hidden) {}
 
     public Uni<Repository> get(RepositoryId id) {
         return existing(id, database.lookups().first(BY_ID, Repository::from, id));
@@ -76,12 +83,14 @@ public class Catalog {
     }
 
     public Uni<Placement> placement(Sql sql, RepositoryId id) {
-        return sql.list(WITH_REPLICAS, row -> row, id).map(rows -> {
-            Row first = rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id));
-            Stream<Row> replicas = rows.stream().filter(row -> row.getString("node") != null);
-            return new Placement(
-                    Repository.from(first), replicas.map(Replica::from).toList());
-        });
+        return sql.list(WITH_REPLICAS, row -> row, id).map(rows -> placementFrom(id, rows));
+    }
+
+    /** All that a fetch needs to know, in one query. */
+    public Uni<PlacementWithHiddenRefs> withHiddenRefs(RepositoryId id) {
+        return database.lookups()
+                .list(WITH_HIDDEN_REFS, row -> row, id)
+                .map(rows -> new PlacementWithHiddenRefs(placementFrom(id, rows), RulesTable.hiddenPatterns(rows.get(0))));
     }
 
     public Uni<RepositoryWithMode> withMode(RepositoryId id) {
@@ -186,6 +195,12 @@ public class Catalog {
             return Batcher.Answers.of(
                     names.stream().map(byName::get).map(Optional::ofNullable).toList());
         });
+    }
+
+    private static Placement placementFrom(RepositoryId id, List<Row> rows) {
+        Row first = rows.stream().findFirst().orElseThrow(() -> Repository.notFound(id));
+        Stream<Row> replicas = rows.stream().filter(row -> row.getString("node") != null);
+        return new Placement(Repository.from(first), replicas.map(Replica::from).toList());
     }
 
     private static Uni<RepositoryWithMode> readWithMode(Sql sql, RepositoryId id, String locking) {
