@@ -1,5 +1,11 @@
 package dev.holdfast.feature.git;
 
+import dev.holdfast.model.RefPattern;
+import dev.holdfast.store.rules.RulesTable;
+import java.util.List;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
+import dev.holdfast.store.catalog.Catalog.PlacementWithHiddenRefs;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.feature.git.fetch.ProtocolV2;
@@ -33,30 +39,36 @@ public class GitService {
     private final ReadRouter reads;
     private final PushCoordinator pushes;
     private final Capacity capacity;
+    private final RulesTable rules;
 
-    GitService(Vertx vertx, Catalog catalog, ReadRouter reads, PushCoordinator pushes, Capacity capacity) {
+    GitService(Vertx vertx, Catalog catalog, ReadRouter reads, PushCoordinator pushes, Capacity capacity, RulesTable rules) {
         this.vertx = vertx;
         this.catalog = catalog;
         this.reads = reads;
         this.pushes = pushes;
         this.capacity = capacity;
+        this.rules = rules;
     }
 
     /** Opens a fetch or a push with the list of refs. A fetch in protocol 2 gets only the capabilities. */
     public Uni<Buffer> advertise(GitRequest request, boolean push) {
-        return admit(request, push ? Scope.WRITE : Scope.READ, placement -> {
+        return admit(request, push ? Scope.PUSH : Scope.READ, found -> {
             if (!push && request.version2()) {
                 return just(ProtocolV2.capabilities());
             }
-            Uni<Multi<Buffer>> refs = reads.output(placement, new Advertise(placement.target(), push));
+            Placement placement = found.placement();
+            Uni<Multi<Buffer>> refs = hiddenFrom(request.caller(), found, push)
+                    .chain(hidden -> reads.output(placement, new Advertise(placement.target(), push, hidden)));
             return request.deadline().bound(refs).chain(request.output()::write).replaceWith(Buffer::buffer);
         });
     }
 
     /** Answers one request of a fetch or a clone. */
     public Uni<Buffer> uploadPack(GitRequest request) {
-        return admit(request, Scope.READ, placement -> {
-            Upload upload = new Upload(placement.target(), request.version2(), request.gzip());
+        return admit(request, Scope.READ, found -> {
+            Placement placement = found.placement();
+            HiddenRefs hidden = HiddenRefs.inFetch(found.hidden());
+            Upload upload = new Upload(placement.target(), request.version2(), request.gzip(), hidden);
             KeepAlive keepAlive = new KeepAlive(vertx, request.output());
             return request.deadline()
                     .bound(reads.open(placement, upload, request.input()))
@@ -67,17 +79,25 @@ public class GitService {
 
     /** Takes a push, and answers with its report. */
     public Uni<Buffer> receivePack(GitRequest request) {
-        return admit(request, Scope.WRITE, placement -> {
+        return admit(request, Scope.PUSH, found -> {
             KeepAlive keepAlive = new KeepAlive(vertx, request.output());
-            return keepAlive.during(pushes.receive(request, placement, keepAlive));
+            return keepAlive.during(pushes.receive(request, found.placement(), keepAlive));
         });
     }
 
+    private Uni<HiddenRefs> hiddenFrom(Caller caller, PlacementWithHiddenRefs found, boolean push) {
+        if (!push || found.hidden().isEmpty()) {
+            return just(HiddenRefs.inFetch(found.hidden()));
+        }
+        return rules.binding(caller, found.placement().id())
+                .map(binding -> HiddenRefs.inPush(binding, List.of(new RefPattern("*"))));
+    }
+
     /** Checks the caller's scope, and runs the work within the repository's share of this node's requests. */
-    private Uni<Buffer> admit(GitRequest request, Scope needed, Function<Placement, Uni<? extends Buffer>> work) {
+    private Uni<Buffer> admit(GitRequest request, Scope needed, Function<PlacementWithHiddenRefs, Uni<? extends Buffer>> work) {
         request.caller().require(needed);
         return capacity.inRepository(
                 request.id(),
-                () -> request.deadline().bound(catalog.placement(request.id())).chain(work));
+                () -> request.deadline().bound(catalog.withHiddenRefs(request.id())).chain(work));
     }
 }

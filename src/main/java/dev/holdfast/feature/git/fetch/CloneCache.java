@@ -1,5 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
+import org.jspecify.annotations.Nullable;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -58,7 +60,7 @@ class CloneCache {
     }
 
     /** All that an answer depends on: the request, and one replica's visible refs, which decide what tags come along. */
-    record Key(Object refsEdition, String defaultBranch, boolean version2, String requestDigest) {}
+    record Key(Object refsEdition, String defaultBranch, @Nullable HiddenRefs hidden, boolean version2, String requestDigest) {}
 
     /** The bytes of one answer. Their memory stays claimed until the answer is evicted and has no readers. */
     private final class Answer {

@@ -65,7 +65,7 @@ public final class ProtocolV2 {
         Optional<Ref> head = visible.head();
         if (head.isPresent()) {
             Packets.writeLine(out, ObjectId.toString(head.get().getObjectId()) + " HEAD" + target);
-        } else if (arguments.contains("unborn")) {
+        } else if (arguments.contains("unborn") && visible.headIsUnborn()) {
             Packets.writeLine(out, "unborn HEAD" + target);
         }
     }

@@ -117,7 +117,7 @@ final class ShallowBoundary {
         Set<RevCommit> seen = new HashSet<>();
         findShallows(wants, seen, found);
         if (found.size() < before.size()) {
-            findShallows(refs.refs().values().stream().map(Ref::getObjectId).toList(), seen, found);
+            findShallows(refs.all().map(Ref::getObjectId).toList(), seen, found);
         }
         return found;
     }

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.git.fetch;
 
+import org.jspecify.annotations.Nullable;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.feature.git.protocol.Packets;
@@ -29,9 +31,12 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         this.clones = clones;
     }
 
-    /** The input is what the client sends, and the output is the answer for the client. */
+    /**
+     * The input is what the client sends, and the output is the answer for the client. An older node neither sends nor reads {@code hidden}.
+     * No rule can be stored while such a node runs.
+     */
     @Storage.WireName("Upload")
-    public record Upload(ReplicaTarget target, boolean version2, boolean gzip) implements Storage.Transfer {}
+    public record Upload(ReplicaTarget target, boolean version2, boolean gzip, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
@@ -40,7 +45,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
                 MemoryClaim memory = replica.objects().memory();
                 FetchRequest request = new FetchRequest(in, transfer.gzip(), transfer.version2(), memory);
                 if (request.listsRefs()) {
-                    ProtocolV2.listRefs(VisibleRefs.of(replica, transfer.target()), request.stream(), out);
+                    ProtocolV2.listRefs(visibleRefs(replica, transfer), request.stream(), out);
                 } else {
                     fetch(replica, transfer, request, out);
                 }
@@ -48,6 +53,10 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
                 Packets.writeLine(out, "ERR " + refused.getMessage());
             }
         });
+    }
+
+    private static VisibleRefs visibleRefs(OpenReplica replica, Upload transfer) throws IOException {
+        return VisibleRefs.of(replica, transfer.target(), transfer.hidden());
     }
 
     private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
@@ -58,10 +67,10 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
             throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
         }
         DurableFiles.Content answer =
-                to -> Fetch.answer(request, replica, VisibleRefs.of(replica, transfer.target()), to);
+                to -> Fetch.answer(request, replica, visibleRefs(replica, transfer), to);
         if (request.isClone()) {
             CloneCache.Key key = new CloneCache.Key(
-                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.version2(), request.digest());
+                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.hidden(), transfer.version2(), request.digest());
             clones.answer(key, out, answer);
         } else {
             answer.writeTo(out);

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.git.protocol;
 
+import org.jspecify.annotations.Nullable;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
@@ -25,8 +26,9 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
         this.freshReplicas = freshReplicas;
     }
 
+    /** An older node neither sends nor reads {@code hidden}. No rule can be stored while such a node runs. */
     @Storage.WireName("AdvertiseRefs")
-    public record Advertise(ReplicaTarget target, boolean push) implements Storage.Transfer {}
+    public record Advertise(ReplicaTarget target, boolean push, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {
@@ -35,14 +37,14 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
             packets.setFlushOnEnd(false);
             RefAdvertiser advertiser = new RefAdvertiser.PacketLineOutRefAdvertiser(packets);
             advertiser.init(replica.git());
-            VisibleRefs visible = VisibleRefs.of(replica, transfer.target());
+            VisibleRefs visible = VisibleRefs.of(replica, transfer.target(), transfer.hidden());
             String capabilities = transfer.push() ? PUSH_CAPABILITIES : FETCH_CAPABILITIES;
             advertiser.advertiseCapability(capabilities + " object-format=sha1 " + Packets.AGENT);
             if (!transfer.push()) {
                 visible.head().ifPresent(head -> advertiser.addSymref(head.getName(), visible.defaultBranch()));
                 advertiser.setDerefTags(true);
             }
-            advertiser.send(transfer.push() ? visible.refs().values() : visible.withHead());
+            advertiser.send(transfer.push() ? visible.all().toList() : visible.withHead());
             if (advertiser.isEmpty()) {
                 advertiser.advertiseId(ObjectId.zeroId(), "capabilities^{}");
             }

@@ -47,7 +47,7 @@ class CloneCacheTest {
     @Test
     void otherWorkTakesTheCachesMemoryUnlessAClientStillReadsIt() {
         CloneCache large = new CloneCache(memory, new SimpleMeterRegistry(), memory.capacity());
-        CloneCache.Key key = new CloneCache.Key("refs", "main", true, "a");
+        CloneCache.Key key = new CloneCache.Key("refs", "main", null, true, "a");
         Unchecked.run(() -> large.answer(key, OutputStream.nullOutputStream(), out -> out.write(new byte[400_000])));
         assertThat(memory.claimed()).isGreaterThan(300_000);
         List<Boolean> takenWhileRead = new ArrayList<>();
@@ -73,7 +73,7 @@ class CloneCacheTest {
                 super.write(bytes, offset, length);
             }
         };
-        Unchecked.run(() -> cache.answer(new CloneCache.Key("refs", "main", true, request), client, out -> {
+        Unchecked.run(() -> cache.answer(new CloneCache.Key("refs", "main", null, true, request), client, out -> {
             madeAfresh.add(request);
             out.write(new byte[SIZE]);
         }));
