@@ -1,5 +1,6 @@
 package dev.holdfast.feature.refs;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
@@ -25,8 +26,13 @@ public record RefTransactionsRequest(
     public record RefUpdate(
             @Schema(required = true) @Nullable String name,
 
-            @Schema(description = "What the ref must be now. Null: it must not exist.") @Nullable
-            String oldSha,
+            @Schema(
+                    implementation = String.class,
+                    nullable = true,
+                    description = "What the ref must be now. Null: it must not exist. Absent is as null, but with fast_forward it means any value.")
+            @JsonInclude(JsonInclude.Include.NON_NULL)
+            @Nullable
+            JsonNode oldSha,
 
             @Schema(
                     implementation = String.class,
@@ -34,9 +40,12 @@ public record RefTransactionsRequest(
                     nullable = true,
                     description = "What it becomes. Null deletes it.")
             @Nullable
-            JsonNode newSha) {}
+            JsonNode newSha,
 
-    List<RefChange> changes() {
+            @Schema(description = "Whether to refuse anything but a fast-forward, or the creation of the ref.") @Nullable
+            Boolean fastForward) {}
+
+    RequestedChanges parse() {
         List<@Nullable RefUpdate> given = Input.required("updates", updates);
         if (given.isEmpty()) {
             throw Input.invalid("updates", "must hold at least one update");
@@ -47,15 +56,24 @@ public record RefTransactionsRequest(
         }
         Set<RefName> named = new HashSet<>();
         List<RefChange> changes = new ArrayList<>();
+        Set<RefName> fastForwardOnly = new HashSet<>();
+        Set<RefName> fromAnyValue = new HashSet<>();
         for (int i = 0; i < given.size(); i++) {
             String field = "updates[" + i + "]";
-            RefChange change = change(field, Input.required(field, given.get(i)));
+            RefUpdate update = Input.required(field, given.get(i));
+            RefChange change = change(field, update);
             if (!named.add(change.name())) {
                 throw Input.invalid(field + ".name", "names " + change.name() + " a second time");
             }
             changes.add(change);
+            if (Boolean.TRUE.equals(update.fastForward())) {
+                fastForwardOnly.add(change.name());
+                if (update.oldSha() == null) {
+                    fromAnyValue.add(change.name());
+                }
+            }
         }
-        return changes;
+        return new RequestedChanges(changes, fastForwardOnly, fromAnyValue);
     }
 
     private static RefChange change(String field, RefUpdate update) {
@@ -74,17 +92,20 @@ public record RefTransactionsRequest(
         if (value == null) {
             throw Input.invalid(field, "is required. Send null to delete the ref");
         }
-        if (!value.isNull() && !value.isTextual()) {
-            throw Input.invalid(field, "must be a string");
-        }
-        return sha(field, value.textValue());
+        return sha(field, value);
     }
 
     /** A blank is more likely a script's unset variable than a wish to delete the ref. */
-    private static @Nullable Sha sha(String field, @Nullable String text) {
-        if (text != null && text.isBlank()) {
+    private static @Nullable Sha sha(String field, @Nullable JsonNode value) {
+        if (value == null || value.isNull()) {
+            return null;
+        }
+        if (!value.isTextual()) {
+            throw Input.invalid(field, "must be a string");
+        }
+        if (value.textValue().isBlank()) {
             throw Input.invalid(field, "must not be blank. Send null for a ref that does not exist");
         }
-        return Input.optionalSha(field, text);
+        return Input.optionalSha(field, value.textValue());
     }
 }

@@ -1,5 +1,9 @@
 package dev.holdfast.feature.refs;
 
+import dev.holdfast.store.refs.RefLookup;
+import java.util.function.Function;
+import dev.holdfast.platform.errors.Cause;
+import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RefChange;
@@ -8,7 +12,6 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
@@ -36,12 +39,16 @@ import org.jboss.resteasy.reactive.RestPath;
 @Path("/repositories/{id}/ref-transactions")
 @Tag(name = "Refs")
 public class RefTransactionsResource {
+    private static final int MAX_ATTEMPTS = 20;
+
     private final Catalog catalog;
+    private final RefLookup refs;
     private final RefUpdates refUpdates;
     private final Idempotency idempotency;
 
-    RefTransactionsResource(Catalog catalog, RefUpdates refUpdates, Idempotency idempotency) {
+    RefTransactionsResource(Catalog catalog, RefLookup refs, RefUpdates refUpdates, Idempotency idempotency) {
         this.catalog = catalog;
+        this.refs = refs;
         this.refUpdates = refUpdates;
         this.idempotency = idempotency;
     }
@@ -57,20 +64,34 @@ public class RefTransactionsResource {
             @BeanParam IdempotentRequest retry,
             RefTransactionsRequest request) {
         RepositoryId repository = Repository.visibleTo(caller, id);
-        List<RefChange> changes = request.changes();
+        RequestedChanges transaction = request.parse();
         Long from = request.fromRepositoryId();
         RepositoryId fork = from == null ? null : Repository.visibleTo(caller, from);
         IdempotencyKey key = idempotency.key(retry, request);
-        Submission submission = Submission.of(caller, repository, changes, ObjectSource.inFork(fork))
-                .withReceipt(idempotency.receipt(key, Map.of()));
-        return idempotency.once(key, RefTransactionResult.class, () -> submit(submission));
+        Function<List<RefChange>, Submission> submission =
+                changes -> Submission.of(caller, repository, changes, ObjectSource.inFork(fork))
+                        .onlyFastForwarding(transaction.fastForwardOnly())
+                        .withReceipt(idempotency.receipt(key, Map.of()));
+        return idempotency.once(key, RefTransactionResult.class, () -> whenPresent(Optional.ofNullable(fork), catalog::get)
+                .chain(() -> submit(repository, transaction, submission, MAX_ATTEMPTS))
+                .invoke(result -> requireAll(transaction.changes(), result.refusals()))
+                .map(result -> new RefTransactionResult(result.generation())));
     }
 
-    private Uni<RefTransactionResult> submit(Submission submission) {
-        return whenPresent(Optional.ofNullable(submission.objects().fork()), catalog::get)
-                .chain(() -> refUpdates.submit(submission))
-                .invoke(result -> requireAll(submission.changes(), result.refusals()))
-                .map(result -> new RefTransactionResult(result.generation()));
+    /** An old value that the client left open is read here, so that the write is still a compare-and-set of what was judged. */
+    private Uni<WriteResult> submit(
+            RepositoryId id, RequestedChanges transaction, Function<List<RefChange>, Submission> submission, int attempts) {
+        if (attempts == 0) {
+            return Cause.CONTENDED.because("Other writers keep moving the refs. Nothing was changed; try again.").uni();
+        }
+        List<String> open = transaction.fromAnyValue().stream().map(RefName::value).toList();
+        Uni<RequestedChanges> completed =
+                open.isEmpty() ? just(transaction) : refs.values(id, open, null).map(transaction::startingFrom);
+        return completed.chain(attempt -> refUpdates
+                .submit(submission.apply(attempt.changes()))
+                .chain(result -> attempt.wasOvertaken(result.refusals())
+                        ? submit(id, transaction, submission, attempts - 1)
+                        : just(result)));
     }
 
     /** Throws if any change was refused. Of several refusals, it reports the one that comes first in the request. */
@@ -86,8 +107,10 @@ public class RefTransactionsResource {
     }
 
     private static Problem problem(WriteResult.Refusal refusal, String update) {
-        return refusal.code() == ErrorCode.REF_CONFLICT
-                ? refusal.problem()
-                : refusal.problem().with("field", update + ".new_sha");
+        return switch (refusal.code()) {
+            case REF_CONFLICT -> refusal.problem();
+            case REF_DENIED -> refusal.problem().with("field", update + ".name");
+            default -> refusal.problem().with("field", update + ".new_sha");
+        };
     }
 }
