@@ -1,5 +1,10 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.store.rules.Rule;
+import dev.holdfast.model.ChangeKind;
+import dev.holdfast.platform.access.Scope;
+import java.util.List;
+import java.util.stream.Collectors;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
@@ -24,6 +29,7 @@ import org.eclipse.jgit.lib.Constants;
 final class BackupManifest {
     private static final String FORMAT = "holdfast-backup\t1";
 
+    private static final String NONE = "none";
     private static final int MAX_OWNER_BYTES = 255;
 
     private BackupManifest() {}
@@ -31,6 +37,8 @@ final class BackupManifest {
     /** Receives the lines of a manifest. */
     interface Visitor {
         default void head(String branch, boolean chosen) throws IOException {}
+
+        default void rule(Rule rule) {}
 
         default void ref(RefsTable.Ref ref) throws IOException {}
 
@@ -43,6 +51,17 @@ final class BackupManifest {
     static String head(Repository repository) {
         return FORMAT + "\n"
                 + line("head", repository.defaultBranch(), repository.defaultBranchChosen() ? "chosen" : "assumed");
+    }
+
+    static String rule(Rule rule) {
+        String deny = rule.deny().stream().map(ChangeKind::label).collect(Collectors.joining(","));
+        Scope excused = rule.unlessScope();
+        return line(
+                "rule",
+                rule.pattern().value(),
+                deny.isEmpty() ? NONE : deny,
+                excused == null ? NONE : excused.label(),
+                rule.hidden() ? "hidden" : "shown");
     }
 
     static String ref(RefsTable.Ref ref) {
@@ -77,6 +96,7 @@ final class BackupManifest {
         String[] fields = line.split("\t", -1);
         switch (fields[0] + "/" + fields.length) {
             case "head/3" -> visitor.head(branch(fields[1]), fields[2].equals("chosen"));
+            case "rule/5" -> visitor.rule(parseRule(fields));
             case "ref/3" ->
                 visitor.ref(new RefsTable.Ref(Input.refName("ref", fields[2]), Input.sha("ref", fields[1])));
             case "pin/6" -> visitor.pin(holding(fields));
@@ -98,6 +118,11 @@ final class BackupManifest {
 
     private static String branch(String name) {
         return Input.refName("head", Constants.R_HEADS + name).value().substring(Constants.R_HEADS.length());
+    }
+
+    private static Rule parseRule(String[] fields) {
+        List<String> deny = fields[2].equals(NONE) ? List.of() : List.of(fields[2].split(",", -1));
+        return Rule.parse("rule", fields[1], deny, fields[3].equals(NONE) ? null : fields[3], fields[4].equals("hidden"));
     }
 
     private static PinWithOwner holding(String[] fields) {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.store.rules.RulesTable;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -32,7 +33,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * The first step of a backup. It writes a repository's refs and pins, as of one moment, into a manifest on this node's disk, and brings
+ * The first step of a backup. It writes a repository's rules, refs and pins, as of one moment, into a manifest on this node's disk, and brings
  * their objects into this node's replica. The manifest is a file so that a slow client never holds a transaction open.
  */
 @Singleton
@@ -41,6 +42,7 @@ class BackupSnapshot {
 
     private final Database database;
     private final Catalog catalog;
+    private final RulesTable rules;
     private final RefsTable refs;
     private final PinRecords pinRecords;
     private final PinQueries pins;
@@ -54,6 +56,7 @@ class BackupSnapshot {
     BackupSnapshot(
             Database database,
             Catalog catalog,
+            RulesTable rules,
             RefsTable refs,
             PinRecords pinRecords,
             PinQueries pins,
@@ -65,6 +68,7 @@ class BackupSnapshot {
             Disk disk) {
         this.database = database;
         this.catalog = catalog;
+        this.rules = rules;
         this.refs = refs;
         this.pinRecords = pinRecords;
         this.pins = pins;
@@ -85,6 +89,7 @@ class BackupSnapshot {
         return database.transaction(view -> view.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
                 .chain(() -> catalog.placement(view, id))
                 .call(placement -> append(manifest, List.of(placement.repository()), BackupManifest::head))
+                .call(() -> rules.list(view, id).call(all -> append(manifest, all, BackupManifest::rule)))
                 .call(() -> Loops.pages(
                         after -> refs.list(view, id, "", after, PAGE),
                         RefsTable.Ref::name,

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.store.rules.Rule;
+import java.util.ArrayList;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a backup into a replica that the catalog does not know yet, and checks all of the backup. Every method blocks. */
 final class BackupUnpacker implements BackupManifest.Visitor {
     private final NavigableMap<String, Sha> refs = new TreeMap<>();
+    private final List<Rule> rules = new ArrayList<>();
     private final OpenReplica replica;
     private @Nullable Head head;
     private String listingDigest = "";
@@ -33,12 +36,15 @@ final class BackupUnpacker implements BackupManifest.Visitor {
     /** The default branch, and whether it was chosen or is still only assumed. */
     record Head(String branch, boolean chosen) {}
 
+    /** What a manifest holds besides refs and pins. */
+    record Unpacked(Head head, List<Rule> rules) {}
+
     private BackupUnpacker(OpenReplica replica) {
         this.replica = replica;
     }
 
     /** Stores the backup's objects in the replica, and its manifest in the given file. */
-    static Head run(InputStream backup, Quarantine quarantine, OpenReplica replica, Path manifest, Disk disk)
+    static Unpacked run(InputStream backup, Quarantine quarantine, OpenReplica replica, Path manifest, Disk disk)
             throws IOException {
         try {
             BackupFile.Header header = BackupFile.readHeader(backup);
@@ -54,7 +60,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
                 throw BackupFile.refused("its list of refs is not the one that its manifest describes");
             }
             unpacker.requireNoClash();
-            return head;
+            return new Unpacked(head, unpacker.rules);
         } catch (Problem problem) {
             boolean fromInnerCheck = problem.code() == ErrorCode.INVALID_ARGUMENT
                     && !"body".equals(problem.fields().get("field"));
@@ -67,6 +73,14 @@ final class BackupUnpacker implements BackupManifest.Visitor {
     @Override
     public void head(String branch, boolean chosen) {
         head = new Head(branch, chosen);
+    }
+
+    @Override
+    public void rule(Rule rule) {
+        if (rules.size() == Rule.MAX_IN_A_REPOSITORY) {
+            throw BackupFile.refused("its manifest has more than " + Rule.MAX_IN_A_REPOSITORY + " rules");
+        }
+        rules.add(rule);
     }
 
     @Override

@@ -80,7 +80,8 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
         ReplicaTarget draft = restore.site().target();
         Path manifest = work.resolve("manifest");
         Path unpacked = work.resolve("replica");
-        BackupUnpacker.Head head = unpack(backup, draft, unpacked, manifest);
+        BackupUnpacker.Unpacked found = unpack(backup, draft, unpacked, manifest);
+        BackupUnpacker.Head head = found.head();
         ReplicaTarget target =
                 new ReplicaTarget(draft.id(), draft.origin(), draft.replicaPath(), draft.version(), head.branch());
         NewRepository wanted =
@@ -89,11 +90,11 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
             BackupManifest.requireFormat(lines);
             NewPlacement site = new NewPlacement(target, restore.site().nodes());
             Uni<?> moveIn = workers.call(() -> moveIn(unpacked, target));
-            registrar.run(wanted, site, moveIn, () -> nextChunk(lines)).await().indefinitely();
+            registrar.run(wanted, found.rules(), site, moveIn, () -> nextChunk(lines)).await().indefinitely();
         }
     }
 
-    private BackupUnpacker.Head unpack(InputStream backup, ReplicaTarget target, Path directory, Path manifest) {
+    private BackupUnpacker.Unpacked unpack(InputStream backup, ReplicaTarget target, Path directory, Path manifest) {
         String path = disk.root().relativize(directory).toString();
         ReplicaTarget staged =
                 new ReplicaTarget(target.id(), target.origin(), path, target.version(), target.defaultBranch());

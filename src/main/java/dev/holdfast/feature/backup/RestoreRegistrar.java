@@ -1,5 +1,9 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.store.rules.Rule;
+import dev.holdfast.store.rules.RulesTable;
+import dev.holdfast.store.nodes.MixedVersions;
+import static dev.holdfast.platform.async.Unis.when;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -34,7 +38,7 @@ import java.util.List;
  * <ol>
  *   <li>Leave a tombstone for each node's directory, before any of them exists.
  *   <li>Move this node's replica into place, and have the other nodes copy it. A majority must hold the objects.
- *   <li>In one transaction, register the repository with its refs and pins, and take the tombstones back.
+ *   <li>In one transaction, register the repository with its refs, pins and rules, and take the tombstones back.
  *   <li>Wait for the healthy nodes to write their refs.
  * </ol>
  *
@@ -50,6 +54,8 @@ class RestoreRegistrar {
     private final ExpectedDirectories directories;
     private final ReplicasTable replicas;
     private final HistoryLoader loader;
+    private final RulesTable rulesTable;
+    private final MixedVersions mixedVersions;
     private final JobQueue jobs;
     private final ClusterStorage storages;
     private final Membership membership;
@@ -60,6 +66,8 @@ class RestoreRegistrar {
             ExpectedDirectories directories,
             ReplicasTable replicas,
             HistoryLoader loader,
+            RulesTable rulesTable,
+            MixedVersions mixedVersions,
             JobQueue jobs,
             ClusterStorage storages,
             Membership membership) {
@@ -68,20 +76,23 @@ class RestoreRegistrar {
         this.directories = directories;
         this.replicas = replicas;
         this.loader = loader;
+        this.rulesTable = rulesTable;
+        this.mixedVersions = mixedVersions;
         this.jobs = jobs;
         this.storages = storages;
         this.membership = membership;
     }
 
     /** Runs the steps. {@code moveIn} moves this node's replica into place. */
-    Uni<Repository> run(NewRepository wanted, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
+    Uni<Repository> run(NewRepository wanted, List<Rule> rules, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
                         Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
+                .call(() -> when(!rules.isEmpty(), () -> mixedVersions.requireNone("the backup's rules")))
                 .call(() -> moveIn)
                 .chain(() -> copyToOthers(site))
                 .chain(holders ->
-                        database.transaction(transaction -> commit(transaction, wanted, site, holders, history)))
+                        database.transaction(transaction -> commit(transaction, wanted, site, holders, history).call(() -> rulesTable.replace(transaction, target.id(), rules))))
                 .onFailure()
                 .call(() -> log.survive("Undoing a restore", removeDirectories(target)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));
