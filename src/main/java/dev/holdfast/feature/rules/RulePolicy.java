@@ -68,7 +68,7 @@ class RulePolicy implements WritePolicy {
         String denied = switch (kind) {
             case CREATE -> "creating it";
             case UPDATE -> "updating it";
-            case FORCE -> "a forced update, and this change is not a fast-forward";
+            case FORCE -> "a forced update, which is any move but a fast-forward, and any move of a tag";
             case DELETE -> "deleting it";
         };
         Scope excused = rule.unlessScope();
