@@ -1,12 +1,9 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.store.rules.Rule;
 import dev.holdfast.model.ChangeKind;
-import dev.holdfast.platform.access.Scope;
-import java.util.List;
-import java.util.stream.Collectors;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.ApiTimes;
 import dev.holdfast.store.catalog.Repository;
@@ -14,12 +11,15 @@ import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.store.rules.Rule;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.eclipse.jgit.lib.Constants;
 
 /**
@@ -122,7 +122,8 @@ final class BackupManifest {
 
     private static Rule parseRule(String[] fields) {
         List<String> deny = fields[2].equals(NONE) ? List.of() : List.of(fields[2].split(",", -1));
-        return Rule.parse("rule", fields[1], deny, fields[3].equals(NONE) ? null : fields[3], fields[4].equals("hidden"));
+        return Rule.parse(
+                "rule", fields[1], deny, fields[3].equals(NONE) ? null : fields[3], fields[4].equals("hidden"));
     }
 
     private static PinWithOwner holding(String[] fields) {

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.store.rules.RulesTable;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -22,6 +21,7 @@ import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.pins.PinRecords;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.store.rules.RulesTable;
 import dev.holdfast.write.prepare.DeletedForks;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;

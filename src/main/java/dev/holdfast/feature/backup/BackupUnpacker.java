@@ -1,7 +1,5 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.store.rules.Rule;
-import java.util.ArrayList;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
@@ -13,11 +11,13 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.store.rules.Rule;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;

@@ -90,7 +90,10 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
             BackupManifest.requireFormat(lines);
             NewPlacement site = new NewPlacement(target, restore.site().nodes());
             Uni<?> moveIn = workers.call(() -> moveIn(unpacked, target));
-            registrar.run(wanted, found.rules(), site, moveIn, () -> nextChunk(lines)).await().indefinitely();
+            registrar
+                    .run(wanted, found.rules(), site, moveIn, () -> nextChunk(lines))
+                    .await()
+                    .indefinitely();
         }
     }
 

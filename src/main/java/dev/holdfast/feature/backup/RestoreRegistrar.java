@@ -1,9 +1,7 @@
 package dev.holdfast.feature.backup;
 
-import dev.holdfast.store.rules.Rule;
-import dev.holdfast.store.rules.RulesTable;
-import dev.holdfast.store.nodes.MixedVersions;
 import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -27,6 +25,9 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.nodes.MixedVersions;
+import dev.holdfast.store.rules.Rule;
+import dev.holdfast.store.rules.RulesTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -84,7 +85,8 @@ class RestoreRegistrar {
     }
 
     /** Runs the steps. {@code moveIn} moves this node's replica into place. */
-    Uni<Repository> run(NewRepository wanted, List<Rule> rules, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
+    Uni<Repository> run(
+            NewRepository wanted, List<Rule> rules, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
                         Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
@@ -92,7 +94,8 @@ class RestoreRegistrar {
                 .call(() -> moveIn)
                 .chain(() -> copyToOthers(site))
                 .chain(holders ->
-                        database.transaction(transaction -> commit(transaction, wanted, site, holders, history).call(() -> rulesTable.replace(transaction, target.id(), rules))))
+                        database.transaction(transaction -> commit(transaction, wanted, site, holders, history)
+                                .call(() -> rulesTable.replace(transaction, target.id(), rules))))
                 .onFailure()
                 .call(() -> log.survive("Undoing a restore", removeDirectories(target)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));

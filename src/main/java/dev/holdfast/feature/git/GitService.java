@@ -1,29 +1,29 @@
 package dev.holdfast.feature.git;
 
-import dev.holdfast.model.RefPattern;
-import dev.holdfast.store.rules.RulesTable;
-import java.util.List;
-import dev.holdfast.platform.access.Caller;
-import dev.holdfast.feature.git.protocol.HiddenRefs;
-import dev.holdfast.store.catalog.Catalog.PlacementWithHiddenRefs;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.feature.git.fetch.ProtocolV2;
 import dev.holdfast.feature.git.fetch.UploadPackHandler.Upload;
 import dev.holdfast.feature.git.protocol.AdvertisementHandler.Advertise;
 import dev.holdfast.feature.git.protocol.GitRequest;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.push.PushCoordinator;
+import dev.holdfast.model.RefPattern;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Capacity;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Catalog.PlacementWithHiddenRefs;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.rules.RulesTable;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.function.Function;
 
 /**
@@ -41,7 +41,13 @@ public class GitService {
     private final Capacity capacity;
     private final RulesTable rules;
 
-    GitService(Vertx vertx, Catalog catalog, ReadRouter reads, PushCoordinator pushes, Capacity capacity, RulesTable rules) {
+    GitService(
+            Vertx vertx,
+            Catalog catalog,
+            ReadRouter reads,
+            PushCoordinator pushes,
+            Capacity capacity,
+            RulesTable rules) {
         this.vertx = vertx;
         this.catalog = catalog;
         this.reads = reads;
@@ -94,10 +100,13 @@ public class GitService {
     }
 
     /** Checks the caller's scope, and runs the work within the repository's share of this node's requests. */
-    private Uni<Buffer> admit(GitRequest request, Scope needed, Function<PlacementWithHiddenRefs, Uni<? extends Buffer>> work) {
+    private Uni<Buffer> admit(
+            GitRequest request, Scope needed, Function<PlacementWithHiddenRefs, Uni<? extends Buffer>> work) {
         request.caller().require(needed);
         return capacity.inRepository(
                 request.id(),
-                () -> request.deadline().bound(catalog.withHiddenRefs(request.id())).chain(work));
+                () -> request.deadline()
+                        .bound(catalog.withHiddenRefs(request.id()))
+                        .chain(work));
     }
 }

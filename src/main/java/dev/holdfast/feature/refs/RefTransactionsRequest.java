@@ -29,7 +29,8 @@ public record RefTransactionsRequest(
             @Schema(
                     implementation = String.class,
                     nullable = true,
-                    description = "What the ref must be now. Null: it must not exist. Absent is as null, but with fast_forward it means any value.")
+                    description =
+                            "What the ref must be now. Null: it must not exist. Absent is as null, but with fast_forward it means any value.")
             @JsonInclude(JsonInclude.Include.NON_NULL)
             @Nullable
             JsonNode oldSha,
@@ -42,7 +43,8 @@ public record RefTransactionsRequest(
             @Nullable
             JsonNode newSha,
 
-            @Schema(description = "Whether to refuse anything but a fast-forward, or the creation of the ref.") @Nullable
+            @Schema(description = "Whether to refuse anything but a fast-forward, or the creation of the ref.")
+            @Nullable
             Boolean fastForward) {}
 
     RequestedChanges parse() {

@@ -1,8 +1,5 @@
 package dev.holdfast.feature.refs;
 
-import dev.holdfast.store.refs.RefLookup;
-import java.util.function.Function;
-import dev.holdfast.platform.errors.Cause;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -12,12 +9,14 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.receipts.IdempotentRequest;
+import dev.holdfast.store.refs.RefLookup;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Submission;
@@ -30,6 +29,7 @@ import jakarta.ws.rs.core.Context;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -72,19 +72,28 @@ public class RefTransactionsResource {
                 changes -> Submission.of(caller, repository, changes, ObjectSource.inFork(fork))
                         .onlyFastForwarding(transaction.fastForwardOnly())
                         .withReceipt(idempotency.receipt(key, Map.of()));
-        return idempotency.once(key, RefTransactionResult.class, () -> whenPresent(Optional.ofNullable(fork), catalog::get)
-                .chain(() -> submit(repository, transaction, submission, MAX_ATTEMPTS))
-                .invoke(result -> requireAll(transaction.changes(), result.refusals()))
-                .map(result -> new RefTransactionResult(result.generation())));
+        return idempotency.once(
+                key,
+                RefTransactionResult.class,
+                () -> whenPresent(Optional.ofNullable(fork), catalog::get)
+                        .chain(() -> submit(repository, transaction, submission, MAX_ATTEMPTS))
+                        .invoke(result -> requireAll(transaction.changes(), result.refusals()))
+                        .map(result -> new RefTransactionResult(result.generation())));
     }
 
     /** An old value that the client left open is read here, so that the write is still a compare-and-set of what was judged. */
     private Uni<WriteResult> submit(
-            RepositoryId id, RequestedChanges transaction, Function<List<RefChange>, Submission> submission, int attempts) {
+            RepositoryId id,
+            RequestedChanges transaction,
+            Function<List<RefChange>, Submission> submission,
+            int attempts) {
         if (attempts == 0) {
-            return Cause.CONTENDED.because("Other writers keep moving the refs. Nothing was changed; try again.").uni();
+            return Cause.CONTENDED
+                    .because("Other writers keep moving the refs. Nothing was changed; try again.")
+                    .uni();
         }
-        List<String> open = transaction.fromAnyValue().stream().map(RefName::value).toList();
+        List<String> open =
+                transaction.fromAnyValue().stream().map(RefName::value).toList();
         Uni<RequestedChanges> completed =
                 open.isEmpty() ? just(transaction) : refs.values(id, open, null).map(transaction::startingFrom);
         return completed.chain(attempt -> refUpdates

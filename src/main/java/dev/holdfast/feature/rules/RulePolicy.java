@@ -1,5 +1,7 @@
 package dev.holdfast.feature.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.model.ChangeKind;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
@@ -16,8 +18,6 @@ import jakarta.annotation.Priority;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Optional;
-
-import static java.util.Objects.requireNonNull;
 
 /** Refuses the changes that a rule of the repository denies to the caller. */
 @Singleton
@@ -38,7 +38,8 @@ class RulePolicy implements WritePolicy {
     private static Uni<List<Refusal>> judge(Proposal proposal, List<Rule> rules) {
         List<RefChange> inQuestion = proposal.changes().stream()
                 .filter(change -> !change.changesNothing())
-                .filter(change -> firstDenying(rules, change.name(), worstKind(change)).isPresent())
+                .filter(change ->
+                        firstDenying(rules, change.name(), worstKind(change)).isPresent())
                 .toList();
         return proposal.kindsOf(inQuestion)
                 .map(kinds -> inQuestion.stream()

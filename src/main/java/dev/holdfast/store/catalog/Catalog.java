@@ -1,10 +1,9 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.model.RefPattern;
-import dev.holdfast.store.rules.RulesTable;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.model.RefPattern;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
@@ -12,6 +11,7 @@ import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.DatabaseFailures;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.rules.RulesTable;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -90,7 +90,8 @@ public class Catalog {
     public Uni<PlacementWithHiddenRefs> withHiddenRefs(RepositoryId id) {
         return database.lookups()
                 .list(WITH_HIDDEN_REFS, row -> row, id)
-                .map(rows -> new PlacementWithHiddenRefs(placementFrom(id, rows), RulesTable.hiddenPatterns(rows.get(0))));
+                .map(rows ->
+                        new PlacementWithHiddenRefs(placementFrom(id, rows), RulesTable.hiddenPatterns(rows.get(0))));
     }
 
     public Uni<RepositoryWithMode> withMode(RepositoryId id) {

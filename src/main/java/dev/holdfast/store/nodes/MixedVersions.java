@@ -23,8 +23,9 @@ public class MixedVersions {
     public Uni<Void> requireNone(String feature) {
         return nodes.firstOlder(database)
                 .invoke(older -> older.ifPresent(node -> {
-                    throw ErrorCode.INVALID_STATE.because("The node " + node + " runs an older version of Holdfast, which"
-                            + " would ignore " + feature + ". Upgrade every node first, or forget one that is gone for good.");
+                    throw ErrorCode.INVALID_STATE.because(
+                            "The node " + node + " runs an older version of Holdfast, which" + " would ignore "
+                                    + feature + ". Upgrade every node first, or forget one that is gone for good.");
                 }))
                 .replaceWithVoid();
     }

@@ -73,7 +73,8 @@ public class NodesTable {
             Sql transaction, Settings.Node self, UUID diskId, UUID processId, @Nullable Integer keyFingerprint) {
         Settings.Cluster cluster = self.cluster();
         String url = cluster == null ? null : cluster.url().toString();
-        return transaction.execute("""
+        return transaction.execute(
+                """
                 INSERT INTO nodes (name, virtual_storage, url, disk_id, process_id, key_fingerprint, heartbeat_at, feature_level, level_process_id)
                 VALUES ($1, $2, $3, $4, $5, $6, now(), $7, $5)
                 ON CONFLICT (name) DO UPDATE

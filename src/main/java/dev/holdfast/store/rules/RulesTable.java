@@ -36,7 +36,9 @@ public class RulesTable {
     }
 
     public static List<RefPattern> hiddenPatterns(Row row) {
-        return Stream.of(row.getArrayOfStrings("hidden_refs")).map(RefPattern::new).toList();
+        return Stream.of(row.getArrayOfStrings("hidden_refs"))
+                .map(RefPattern::new)
+                .toList();
     }
 
     /** The repository's rules that do not excuse the caller. */
@@ -63,14 +65,19 @@ public class RulesTable {
                         id,
                         Sql.texts(rules, Rule::pattern),
                         Sql.texts(rules, rule -> String.join(",", Sql.texts(rule.deny(), ChangeKind::label))),
-                        Sql.texts(rules, rule -> rule.unlessScope() == null ? null : rule.unlessScope().label()),
+                        Sql.texts(
+                                rules,
+                                rule -> rule.unlessScope() == null
+                                        ? null
+                                        : rule.unlessScope().label()),
                         rules.stream().map(Rule::hidden).toArray(Boolean[]::new)));
     }
 
     private Uni<Batcher.Answers<List<Rule>>> lookUp(List<RepositoryId> ids) {
         return byRepository(database.lookups(), ids)
-                .map(found -> Batcher.Answers.of(
-                        ids.stream().map(id -> found.getOrDefault(id, List.of())).toList()));
+                .map(found -> Batcher.Answers.of(ids.stream()
+                        .map(id -> found.getOrDefault(id, List.of()))
+                        .toList()));
     }
 
     private static Uni<Map<RepositoryId, List<Rule>>> byRepository(Sql sql, List<RepositoryId> ids) {

@@ -37,7 +37,8 @@ class AncestryHandler implements Storage.TransferHandler<AncestryHandler.CheckAn
     private final PeerProtocol protocol;
     private final Duration timeout;
 
-    AncestryHandler(FreshReplicas freshReplicas, LocalReplicas localReplicas, PeerProtocol protocol, Settings settings) {
+    AncestryHandler(
+            FreshReplicas freshReplicas, LocalReplicas localReplicas, PeerProtocol protocol, Settings settings) {
         this.freshReplicas = freshReplicas;
         this.localReplicas = localReplicas;
         this.protocol = protocol;
@@ -70,8 +71,9 @@ class AncestryHandler implements Storage.TransferHandler<AncestryHandler.CheckAn
     /** The store is closed, so an old commit that is absent is no ancestor of a new one that is here. */
     private Ancestry check(ObjectStore objects, List<Move> moves) throws IOException {
         long deadline = System.nanoTime() + timeout.toNanos();
-        Map<Sha, ObjectType> types = objects.find(
-                moves.stream().flatMap(move -> Stream.of(move.from(), move.to())).toList());
+        Map<Sha, ObjectType> types = objects.find(moves.stream()
+                .flatMap(move -> Stream.of(move.from(), move.to()))
+                .toList());
         List<Move> fastForwards = new ArrayList<>();
         List<Move> unknown = new ArrayList<>();
         try (ObjectReader reader = objects.reader()) {

@@ -58,8 +58,8 @@ class ChangeClassifier {
                 .flatMap(change -> possibleFastForward(change).stream())
                 .toList();
         Uni<Set<Move>> fastForwards = moves.isEmpty() ? just(Set.of()) : checks.submit(submission.repository(), moves);
-        return fastForwards.map(
-                found -> changes.stream().collect(Collectors.toMap(RefChange::name, change -> kind(change, found))));
+        return fastForwards.map(found ->
+                changes.stream().collect(Collectors.toMap(RefChange::name, change -> kind(change, found))));
     }
 
     private static ChangeKind kind(RefChange change, Set<Move> fastForwards) {
@@ -87,7 +87,8 @@ class ChangeClassifier {
         List<Move> moves = writes.stream().flatMap(List::stream).distinct().toList();
         Set<Move> fastForwards = new HashSet<>();
         return catalog.placement(id)
-                .chain(placement -> reads.result(placement, new CheckAncestry(placement.target(), moves), Ancestry.class)
+                .chain(placement -> reads.result(
+                                placement, new CheckAncestry(placement.target(), moves), Ancestry.class)
                         .invoke(first -> fastForwards.addAll(first.fastForwards()))
                         .chain(first -> when(
                                 !first.unknown().isEmpty(),

@@ -49,7 +49,8 @@ class FastForwardPolicy implements WritePolicy {
 
     /** A conflict gives the ref's real value, so that is looked up. */
     private Uni<List<Refusal>> refusals(RepositoryId id, List<RefChange> refused) {
-        List<String> names = refused.stream().map(change -> change.name().value()).toList();
+        List<String> names =
+                refused.stream().map(change -> change.name().value()).toList();
         return refs.values(id, names, null)
                 .map(values -> refused.stream()
                         .map(change -> refusal(change, values.get(change.name().value())))

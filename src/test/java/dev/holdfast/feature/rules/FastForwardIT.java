@@ -27,7 +27,8 @@ class FastForwardIT {
 
     @Test
     void anythingButAFastForwardOrACreationIsAConflict() {
-        ruled.transact(from(TOPIC, null, first), from("refs/tags/v1", null, first)).expect(200);
+        ruled.transact(from(TOPIC, null, first), from("refs/tags/v1", null, first))
+                .expect(200);
         ruled.transact(from(TOPIC, first, second)).expect(200);
         ruled.putRules("[{'pattern': '*', 'deny': ['force']}]");
 

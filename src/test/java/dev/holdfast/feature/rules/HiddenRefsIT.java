@@ -26,7 +26,8 @@ class HiddenRefsIT {
         String tag = git.run("rev-parse", "internal");
         git.run("push", repo.url(), proposed + ":" + REQUEST, "internal");
         repo.prune(3600);
-        PROTOCOLS.forEach(protocol -> assertThat(objectsOfAFetchOfMain(protocol)).contains(tag));
+        PROTOCOLS.forEach(
+                protocol -> assertThat(objectsOfAFetchOfMain(protocol)).contains(tag));
 
         ruled.putRules("""
                 [{'pattern': 'refs/merge-requests/*', 'deny': ['create'], 'unless_scope': 'write', 'hidden': true},
@@ -38,7 +39,8 @@ class HiddenRefsIT {
             assertThat(objectsOfAFetchOfMain(protocol)).contains(tip).doesNotContain(tag, proposed);
             Git mirror = Git.cloneOf(repo.url(), ruled.node.token(), "--mirror", "--config", protocol);
             assertThat(objects(mirror)).contains(tip).doesNotContain(tag, proposed);
-            assertThat(mirror.attempt("fetch", "--shallow-exclude=internal", repo.url(), "main").err())
+            assertThat(mirror.attempt("fetch", "--shallow-exclude=internal", repo.url(), "main")
+                            .err())
                     .contains("'internal' is not a ref");
             mirror.run("fetch", repo.url(), proposed);
             assertThat(objects(mirror)).contains(proposed);
@@ -59,7 +61,9 @@ class HiddenRefsIT {
                     .contains(ruled.commits.get(0))
                     .doesNotContain(tip);
         }
-        String listed = ruled.node.api().request()
+        String listed = ruled.node
+                .api()
+                .request()
                 .header("Git-Protocol", "version=2")
                 .contentType("application/x-git-upload-pack-request")
                 .body("0014command=ls-refs\n0001000csymrefs\n000bunborn\n0000".getBytes(UTF_8))
@@ -90,7 +94,10 @@ class HiddenRefsIT {
     }
 
     private String advertisedToPush(String token) {
-        return ruled.node.api().as(token).request()
+        return ruled.node
+                .api()
+                .as(token)
+                .request()
                 .get(repo.url() + "/info/refs?service=git-receive-pack")
                 .then()
                 .statusCode(200)

@@ -54,7 +54,8 @@ final class RuledRepo {
 
     /** A new commit in the admin's copy. */
     String commitOn(String... parents) {
-        Stream<String> command = Stream.of("commit-tree", "main^{tree}", "-m", UUID.randomUUID().toString());
+        Stream<String> command =
+                Stream.of("commit-tree", "main^{tree}", "-m", UUID.randomUUID().toString());
         return git.run(Stream.concat(command, Stream.of(parents).flatMap(parent -> Stream.of("-p", parent)))
                 .toArray(String[]::new));
     }

@@ -1,12 +1,11 @@
 package dev.holdfast.feature.git.fetch;
 
-import org.jspecify.annotations.Nullable;
-import dev.holdfast.feature.git.protocol.HiddenRefs;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import io.micrometer.core.instrument.Counter;
@@ -21,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cache of the answers to recent clones, because CI asks for the same clone again and again. It takes at most a sixteenth of the heap
@@ -60,7 +60,12 @@ class CloneCache {
     }
 
     /** All that an answer depends on: the request, and one replica's visible refs, which decide what tags come along. */
-    record Key(Object refsEdition, String defaultBranch, @Nullable HiddenRefs hidden, boolean version2, String requestDigest) {}
+    record Key(
+            Object refsEdition,
+            String defaultBranch,
+            @Nullable HiddenRefs hidden,
+            boolean version2,
+            String requestDigest) {}
 
     /** The bytes of one answer. Their memory stays claimed until the answer is evicted and has no readers. */
     private final class Answer {

@@ -1,9 +1,8 @@
 package dev.holdfast.feature.git.fetch;
 
-import org.jspecify.annotations.Nullable;
-import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
 import dev.holdfast.feature.git.protocol.VisibleRefs;
@@ -19,6 +18,7 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A replica's part in a fetch. A client may ask for any object by SHA, because a replica that has an object also has its history. */
 @Singleton
@@ -36,7 +36,11 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
      * No rule can be stored while such a node runs.
      */
     @Storage.WireName("Upload")
-    public record Upload(ReplicaTarget target, boolean version2, boolean gzip, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
+    public record Upload(
+            ReplicaTarget target,
+            boolean version2,
+            boolean gzip,
+            @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
@@ -66,11 +70,14 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         if (absent.isPresent()) {
             throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
         }
-        DurableFiles.Content answer =
-                to -> Fetch.answer(request, replica, visibleRefs(replica, transfer), to);
+        DurableFiles.Content answer = to -> Fetch.answer(request, replica, visibleRefs(replica, transfer), to);
         if (request.isClone()) {
             CloneCache.Key key = new CloneCache.Key(
-                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.hidden(), transfer.version2(), request.digest());
+                    replica.refs().edition(),
+                    transfer.target().defaultBranch(),
+                    transfer.hidden(),
+                    transfer.version2(),
+                    request.digest());
             clones.answer(key, out, answer);
         } else {
             answer.writeTo(out);

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.git.protocol;
 
-import org.jspecify.annotations.Nullable;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
@@ -11,6 +10,7 @@ import jakarta.inject.Singleton;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.transport.PacketLineOut;
 import org.eclipse.jgit.transport.RefAdvertiser;
+import org.jspecify.annotations.Nullable;
 
 /** A replica's part in an advertisement, which is the list of refs that begins a push, or a fetch in protocol 0. */
 @Singleton
@@ -28,7 +28,8 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
 
     /** An older node neither sends nor reads {@code hidden}. No rule can be stored while such a node runs. */
     @Storage.WireName("AdvertiseRefs")
-    public record Advertise(ReplicaTarget target, boolean push, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
+    public record Advertise(
+            ReplicaTarget target, boolean push, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {

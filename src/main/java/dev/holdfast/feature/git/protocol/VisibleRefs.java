@@ -1,6 +1,5 @@
 package dev.holdfast.feature.git.protocol;
 
-import org.jspecify.annotations.Nullable;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ReplicaTarget;
 import java.io.IOException;
@@ -12,6 +11,7 @@ import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.SymbolicRef;
+import org.jspecify.annotations.Nullable;
 
 /** The refs that clients are shown. Keep-around refs and hidden refs are never among them, and HEAD points at the catalog's default branch. */
 public final class VisibleRefs {
