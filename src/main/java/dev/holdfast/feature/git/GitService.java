@@ -44,7 +44,7 @@ public class GitService {
 
     /** Opens a fetch or a push with the list of refs. A fetch in protocol 2 gets only the capabilities. */
     public Uni<Buffer> advertise(GitRequest request, boolean push) {
-        return admit(request, push ? Scope.WRITE : Scope.READ, placement -> {
+        return admit(request, push ? Scope.PUSH : Scope.READ, placement -> {
             if (!push && request.version2()) {
                 return just(ProtocolV2.capabilities());
             }
@@ -67,7 +67,7 @@ public class GitService {
 
     /** Takes a push, and answers with its report. */
     public Uni<Buffer> receivePack(GitRequest request) {
-        return admit(request, Scope.WRITE, placement -> {
+        return admit(request, Scope.PUSH, placement -> {
             KeepAlive keepAlive = new KeepAlive(vertx, request.output());
             return keepAlive.during(pushes.receive(request, placement, keepAlive));
         });

@@ -14,7 +14,8 @@ import org.eclipse.jgit.transport.RefAdvertiser;
 /** A replica's part in an advertisement, which is the list of refs that begins a push, or a fetch in protocol 0. */
 @Singleton
 public class AdvertisementHandler implements Storage.TransferHandler<AdvertisementHandler.Advertise> {
-    private static final String PUSH_CAPABILITIES = "report-status delete-refs side-band-64k quiet atomic ofs-delta";
+    private static final String PUSH_CAPABILITIES =
+            "report-status delete-refs side-band-64k quiet atomic ofs-delta push-options";
     private static final String FETCH_CAPABILITIES = "multi_ack multi_ack_detailed no-done thin-pack side-band"
             + " side-band-64k ofs-delta shallow deepen-since deepen-not deepen-relative no-progress include-tag"
             + " allow-tip-sha1-in-want allow-reachable-sha1-in-want filter";
