@@ -1,26 +1,36 @@
 package dev.holdfast.write.prepare;
 
 import static dev.holdfast.platform.async.Unis.deferred;
+import static dev.holdfast.platform.async.Unis.inBackground;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
+import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
 import dev.holdfast.replication.PullHandler;
 import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /** Copies objects from one replica to the others, before a write that needs them is prepared. */
 @Singleton
 public class ObjectSpreader {
     private final ClusterStorage storages;
+    private final Membership membership;
+    private final Map<FanOut<Storage.Done>, PullHandler.Fetch> underWay = new ConcurrentHashMap<>();
 
-    ObjectSpreader(ClusterStorage storages) {
+    ObjectSpreader(ClusterStorage storages, Membership membership) {
+        this.membership = membership;
         this.storages = storages;
     }
 
@@ -34,9 +44,31 @@ public class ObjectSpreader {
                 other -> other.equals(node) && source.id().equals(placement.id())
                         ? just(new Storage.Done())
                         : storages.run(other, fetch, Storage.Done.class);
-        return deferred(() -> FanOut.ask(ObjectSurveyor.participants(placement), copyTo)
+        return deferred(() -> track(fetch, FanOut.ask(ObjectSurveyor.participants(placement), copyTo))
                         .until(tally -> tally.decided(placement)))
                 .invoke(tally -> ObjectSurveyor.requireMajority(tally, placement))
                 .replaceWithVoid();
+    }
+
+    /**
+     * Waits until the copies of these objects that this node has begun have ended on every healthy node. It is for those who show the
+     * objects before they are committed, because a read catches a replica up only with what has been committed.
+     */
+    public Uni<Void> awaitCopies(RepositoryId id, Set<Sha> objects) {
+        List<FanOut<Storage.Done>> copies = underWay.entrySet().stream()
+                .filter(copy -> copy.getValue().target().id().equals(id))
+                .filter(copy -> copy.getValue().wants().stream().anyMatch(objects::contains))
+                .map(Map.Entry::getKey)
+                .toList();
+        return Loops.each(
+                copies,
+                copy -> copy.until(tally -> tally.waiting().stream().noneMatch(membership::healthy))
+                        .replaceWithVoid());
+    }
+
+    private FanOut<Storage.Done> track(PullHandler.Fetch fetch, FanOut<Storage.Done> copy) {
+        underWay.put(copy, fetch);
+        inBackground(copy.all().invoke(() -> underWay.remove(copy)));
+        return copy;
     }
 }
