@@ -34,6 +34,7 @@ final class SchemaDescriptions {
     private static final Map<String, Consumer<Schema>> SCALARS = Map.of(
             "Sha", schema -> type(schema, SchemaType.STRING).pattern("^[0-9a-f]{40}$"),
             "RefName", schema -> type(schema, SchemaType.STRING),
+            "RefPattern", schema -> type(schema, SchemaType.STRING),
             "RepositoryId", schema -> type(schema, SchemaType.INTEGER).format("int64"),
             "Instant", schema -> type(schema, SchemaType.STRING).format("date-time"),
             "OffsetDateTime", schema -> type(schema, SchemaType.STRING).format("date-time"));
