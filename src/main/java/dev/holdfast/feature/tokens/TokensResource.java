@@ -1,7 +1,9 @@
 package dev.holdfast.feature.tokens;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 
+import dev.holdfast.model.RefPattern;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
@@ -12,6 +14,7 @@ import dev.holdfast.platform.access.TokensTable;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
+import dev.holdfast.store.nodes.MixedVersions;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.DELETE;
@@ -19,6 +22,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -37,15 +41,25 @@ import org.jspecify.annotations.Nullable;
 public class TokensResource {
     private static final int MAX_NAME_BYTES = 255;
     private static final int MAX_REPOSITORIES = 10_000;
+    private static final int MAX_PATTERNS = 100;
+    private static final Duration MAX_TTL = Duration.ofDays(36_500);
 
     private final TokensTable tokens;
     private final TokenVerifier verifier;
+    private final MixedVersions mixedVersions;
 
     public record NewToken(
             @Schema(required = true) @Nullable String name,
             @Schema(required = true) @Nullable Scope scope,
             @Nullable List<@Nullable Long> repositoryIds,
-            @Nullable Instant expiresAt) {}
+
+            @Schema(description = "Patterns of the only refs that the token may change. * matches anything.") @Nullable
+            List<@Nullable String> refs,
+
+            @Nullable Instant expiresAt,
+
+            @Schema(description = "Instead of expires_at: how long the token works from now.") @Nullable
+            Long ttlSeconds) {}
 
     /** The only answer that holds the token itself. */
     public record IssuedToken(
@@ -54,6 +68,7 @@ public class TokensResource {
             String name,
             Scope scope,
             @Nullable List<RepositoryId> repositoryIds,
+            @Nullable List<RefPattern> refs,
             Instant createdAt,
             @Nullable Instant expiresAt) {
         static IssuedToken of(Token token, Secret secret) {
@@ -63,12 +78,14 @@ public class TokensResource {
                     token.name(),
                     token.scope(),
                     token.repositoryIds(),
+                    token.refs(),
                     token.createdAt(),
                     token.expiresAt());
         }
     }
 
-    TokensResource(TokensTable tokens, TokenVerifier verifier) {
+    TokensResource(TokensTable tokens, TokenVerifier verifier, MixedVersions mixedVersions) {
+        this.mixedVersions = mixedVersions;
         this.tokens = tokens;
         this.verifier = verifier;
     }
@@ -82,7 +99,12 @@ public class TokensResource {
         Secret secret = TokensTable.generate();
         String name = Input.line("name", request.name(), MAX_NAME_BYTES);
         Scope scope = Input.required("scope", request.scope());
-        return tokens.create(secret, name, scope, repositoryIds(request.repositoryIds()), request.expiresAt())
+        Long[] repositoryIds = repositoryIds(request.repositoryIds());
+        List<RefPattern> refs = refs(scope, request.refs());
+        Instant expiresAt = expiry(request);
+        return when(scope == Scope.PUSH, () -> mixedVersions.requireNone("the scope push"))
+                .chain(() -> when(refs != null, () -> mixedVersions.requireNone("a token's refs")))
+                .chain(() -> tokens.create(secret, name, scope, repositoryIds, refs, expiresAt))
                 .map(token -> IssuedToken.of(token, secret));
     }
 
@@ -119,5 +141,34 @@ public class TokensResource {
                     "repository_ids", "must hold 1 to " + MAX_REPOSITORIES + " IDs. Leave it out for all repositories");
         }
         return ids.stream().distinct().sorted().toArray(Long[]::new);
+    }
+
+    private static @Nullable List<RefPattern> refs(Scope scope, @Nullable List<@Nullable String> patterns) {
+        if (patterns == null) {
+            return null;
+        }
+        if (scope == Scope.ADMIN) {
+            throw Input.invalid(
+                    "refs",
+                    "cannot limit an admin token, which could get round the limit. Use the scope push or write");
+        }
+        if (patterns.isEmpty() || patterns.size() > MAX_PATTERNS) {
+            throw Input.invalid("refs", "must hold 1 to " + MAX_PATTERNS + " patterns. Leave it out for all refs");
+        }
+        return patterns.stream()
+                .map(pattern -> Input.refPattern("refs", pattern))
+                .distinct()
+                .toList();
+    }
+
+    private static @Nullable Instant expiry(NewToken request) {
+        Long ttl = request.ttlSeconds();
+        if (ttl == null) {
+            return request.expiresAt();
+        }
+        if (request.expiresAt() != null) {
+            throw Input.invalid("ttl_seconds", "cannot be given together with expires_at");
+        }
+        return Instant.now().plusSeconds(Input.between("ttl_seconds", ttl, 1, MAX_TTL.toSeconds()));
     }
 }

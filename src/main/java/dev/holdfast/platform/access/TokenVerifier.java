@@ -36,7 +36,7 @@ public class TokenVerifier {
     private record Grant(long tokenId, Caller caller, Instant expiresAt) {
         static Grant of(Token token) {
             List<RepositoryId> ids = token.repositoryIds();
-            Caller caller = new Caller(token.name(), token.scope(), ids == null ? null : Set.copyOf(ids));
+            Caller caller = new Caller(token.name(), token.scope(), ids == null ? null : Set.copyOf(ids), token.refs());
             return new Grant(token.id(), caller, Objects.requireNonNullElse(token.expiresAt(), Instant.MAX));
         }
     }

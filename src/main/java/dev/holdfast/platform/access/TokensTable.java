@@ -4,6 +4,7 @@ import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import dev.holdfast.model.RefPattern;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Database;
@@ -15,7 +16,6 @@ import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -27,10 +27,13 @@ import org.jspecify.annotations.Nullable;
 public class TokensTable {
     private static final String PREFIX = "hf_";
     private static final Pattern FORM = Pattern.compile(PREFIX + "[0-9a-f]{64}");
-    private static final String COLUMNS = "id, name, scope, repository_ids, created_at, expires_at";
+    private static final String COLUMNS = "id, name, scope, repository_ids, refs, created_at, expires_at";
 
     /** A page ends early once its tokens name this many repositories in total. */
     private static final int IDS_PER_PAGE = 20_000;
+
+    /** A pattern of refs counts as this many repositories, because it is longer. */
+    private static final int IDS_PER_PATTERN = 5;
 
     private final Database database;
 
@@ -52,15 +55,28 @@ public class TokensTable {
     }
 
     public Uni<Token> create(
-            Secret token, String name, Scope scope, Long @Nullable [] repositoryIds, @Nullable Instant expiresAt) {
+            Secret token,
+            String name,
+            Scope scope,
+            Long @Nullable [] repositoryIds,
+            @Nullable List<RefPattern> refs,
+            @Nullable Instant expiresAt) {
         String sql = """
-                        INSERT INTO tokens (hash, name, scope, repository_ids, expires_at)
-                        VALUES (decode($1, 'hex'), $2, $3, $4, $5)
+                        INSERT INTO tokens (hash, name, scope, repository_ids, refs, expires_at)
+                        VALUES (decode($1, 'hex'), $2, $3, $4, $5, $6)
                         RETURNING
                         """ + COLUMNS;
+        String[] patterns = refs == null ? null : Sql.texts(refs, RefPattern::value);
         return requireRepositories(repositoryIds)
                 .chain(() -> database.one(
-                        sql, TokensTable::read, hash(token.reveal()), name, scope.label(), repositoryIds, expiresAt));
+                        sql,
+                        TokensTable::read,
+                        hash(token.reveal()),
+                        name,
+                        scope.label(),
+                        repositoryIds,
+                        patterns,
+                        expiresAt));
     }
 
     Uni<Optional<Token>> byHash(String hash) {
@@ -74,17 +90,22 @@ public class TokensTable {
                 WITH RECURSIVE page (id, place, size) AS (
                   SELECT $1::bigint, 0, 0
                   UNION ALL
-                  SELECT next.id, place + 1, size + coalesce(cardinality(repository_ids), 0)
-                  FROM page, LATERAL (SELECT id, repository_ids FROM tokens WHERE id > page.id ORDER BY id LIMIT 1) next
+                  SELECT next.id, place + 1, size + coalesce(cardinality(repository_ids), 0) + $4 * coalesce(cardinality(refs), 0)
+                  FROM page, LATERAL (SELECT id, repository_ids, refs FROM tokens WHERE id > page.id ORDER BY id LIMIT 1) next
                   WHERE place < $2 AND size < $3)
-                SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), TokensTable::read, afterId, limit, IDS_PER_PAGE);
+                SELECT %s FROM tokens WHERE id = ANY(ARRAY(SELECT id FROM page WHERE place > 0)) ORDER BY id""".formatted(COLUMNS), TokensTable::read, afterId, limit, IDS_PER_PAGE, IDS_PER_PATTERN);
     }
 
     /** Whether {@link #list} may have ended early, at {@link #IDS_PER_PAGE}. */
     public static boolean fillAPage(List<Token> tokens) {
-        Stream<List<RepositoryId>> lists =
-                tokens.stream().map(Token::repositoryIds).filter(Objects::nonNull);
-        return lists.mapToInt(List::size).sum() >= IDS_PER_PAGE;
+        return tokens.stream()
+                        .mapToInt(token -> size(token.repositoryIds()) + IDS_PER_PATTERN * size(token.refs()))
+                        .sum()
+                >= IDS_PER_PAGE;
+    }
+
+    private static int size(@Nullable List<?> list) {
+        return list == null ? 0 : list.size();
     }
 
     Uni<Void> delete(long id) {
@@ -112,11 +133,13 @@ public class TokensTable {
 
     private static Token read(Row row) {
         Long[] ids = row.getArrayOfLongs("repository_ids");
+        String[] refs = row.getArrayOfStrings("refs");
         return new Token(
                 row.getLong("id"),
                 row.getString("name"),
                 Input.constant("scope", row.getString("scope"), Scope.class),
                 ids == null ? null : Stream.of(ids).map(RepositoryId::new).toList(),
+                refs == null ? null : Stream.of(refs).map(RefPattern::new).toList(),
                 row.getOffsetDateTime("created_at").toInstant(),
                 Sql.instant(row, "expires_at"));
     }

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult.Refusal;
@@ -13,18 +14,26 @@ import jakarta.annotation.Priority;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** Only a token that may write, and that can see the repository, changes refs. This holds even if a route forgets to check. */
+/**
+ * Holds a caller to what its token allows: its scope, its repositories and its refs. This holds even if a route forgets to check.
+ */
 @Singleton
 @Priority(WritePolicy.LOCAL + 1)
 class ScopePolicy implements WritePolicy {
+    private static final String OUTSIDE_REFS = "is not among the refs that this token may change";
+
     @Override
     public Uni<List<Refusal>> judge(Proposal proposal) {
         Submission submission = proposal.submission();
         Caller caller = submission.caller();
         RepositoryId repository = submission.repository();
         caller.require(submission.pin() == null ? Scope.PUSH : Scope.WRITE);
-        return caller.sees(repository)
-                ? just(List.of())
-                : Repository.notFound(repository).uni();
+        if (!caller.sees(repository)) {
+            return Repository.notFound(repository).uni();
+        }
+        return just(proposal.changes().stream()
+                .filter(change -> !caller.mayChange(change.name()))
+                .map(change -> new Refusal(change.name(), ErrorCode.REF_DENIED, OUTSIDE_REFS, null))
+                .toList());
     }
 }

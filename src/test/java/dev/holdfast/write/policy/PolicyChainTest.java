@@ -52,9 +52,10 @@ class PolicyChainTest {
 
     @Test
     void aTokenThatMayNotWriteToTheRepositoryChangesNothing() {
-        assertThatThrownBy(() -> judge(new Caller("reader", Scope.READ, null), false, BRANCH))
+        assertThatThrownBy(() -> judge(new Caller("reader", Scope.READ, null, null), false, BRANCH))
                 .matches(Problem.is(ErrorCode.FORBIDDEN));
-        assertThatThrownBy(() -> judge(new Caller("other", Scope.WRITE, Set.of(new RepositoryId(2))), false, BRANCH))
+        assertThatThrownBy(
+                        () -> judge(new Caller("other", Scope.WRITE, Set.of(new RepositoryId(2)), null), false, BRANCH))
                 .matches(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND));
     }
 
