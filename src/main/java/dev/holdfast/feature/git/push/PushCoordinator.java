@@ -106,7 +106,7 @@ public class PushCoordinator {
         }
         return refUpdates
                 .submit(Submission.of(request.caller(), request.id(), changes, ObjectSource.receivedBy(packNode))
-                        .asPush(report.atomic(), List.of()))
+                        .asPush(report.atomic(), received.options()))
                 .onItemOrFailure()
                 .invoke((result, failure) -> {
                     if (failure != null || !result.refusals().isEmpty()) {

@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The part of a push that comes before the pack: the ref updates, and the capabilities that the client chose. */
+/** The first part of a push: the ref updates, and the capabilities that the client chose. */
 public record PushRequest(List<Command> commands, Set<String> capabilities) {
     /** The memory that each byte of a command needs, counting every copy that the write path makes. */
     static final int MEMORY_PER_BYTE = 10;
@@ -40,7 +40,7 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
         }
     }
 
-    /** Reads up to the pack. A shallow client's boundary is ignored, because the replica must have whatever the pack lacks. */
+    /** Reads up to the push options, or to the pack if there are none. A shallow client's boundary is ignored, because the replica must have whatever the pack lacks. */
     static PushRequest read(InputStream in) throws IOException {
         List<Command> commands = new ArrayList<>();
         Set<String> capabilities = new HashSet<>();
@@ -67,6 +67,10 @@ public record PushRequest(List<Command> commands, Set<String> capabilities) {
 
     boolean hasSideBand() {
         return capabilities.contains("side-band-64k");
+    }
+
+    boolean hasOptions() {
+        return capabilities.contains("push-options");
     }
 
     /** The objects that refs are to point at. If there are any, a pack follows. */

@@ -19,6 +19,7 @@ import jakarta.inject.Singleton;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import java.util.UUID;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
@@ -43,20 +44,22 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
     }
 
     /** The input is what the client sends, and the output a {@link Received}. {@code push} names the hold on the new tips. */
-    @Storage.WireName("Receive")
+    @Storage.WireName("ReceivePush")
     public record Receive(ReplicaTarget target, UUID push, boolean gzip) implements Storage.Transfer {}
 
-    /** The parsed request, with the number of objects in its pack or the reason why the pack was refused. */
+    /** The parsed request, with its push options and the number of objects in its pack, or with the reason why it was refused. */
     public record Received(
-            PushRequest request, int objects, @Nullable String refusal) {}
+            PushRequest request,
+            List<String> options,
+            int objects,
+            @Nullable String refusal) {}
 
     @Override
     public Uni<Multi<Buffer>> open(Receive transfer, Multi<Buffer> input) {
         return freshReplicas.streamPromptly(transfer.target(), input, (replica, body, out) -> {
             try {
                 InputStream in = transfer.gzip() ? new GZIPInputStream(body) : body;
-                PushRequest request =
-                        PushRequest.read(replica.objects().memory().metering(in, PushRequest.MEMORY_PER_BYTE));
+                PushRequest request = PushRequest.read(metered(replica, in));
                 if (request.hasSideBand()) {
                     out.write(SIDE_BAND);
                     out.flush();
@@ -70,18 +73,23 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         });
     }
 
-    private Received receive(OpenReplica replica, UUID push, PushRequest request, InputStream pack) throws IOException {
-        if (request.tips().isEmpty()) {
-            return new Received(request, 0, null);
-        }
-        replica.writeHolds().hold(push, request.tips());
+    private Received receive(OpenReplica replica, UUID push, PushRequest request, InputStream in) throws IOException {
         try {
-            return new Received(request, quarantine.admit(replica, pack, PackOrigin.CLIENT), null);
+            List<String> options = request.hasOptions() ? PushOptions.read(metered(replica, in)) : List.of();
+            if (request.tips().isEmpty()) {
+                return new Received(request, options, 0, null);
+            }
+            replica.writeHolds().hold(push, request.tips());
+            return new Received(request, options, quarantine.admit(replica, in, PackOrigin.CLIENT), null);
         } catch (Damage ofReplica) {
             throw ofReplica;
         } catch (Problem problem) {
-            return new Received(request, 0, problem.detail());
+            return new Received(request, List.of(), 0, problem.detail());
         }
+    }
+
+    private static InputStream metered(OpenReplica replica, InputStream in) {
+        return replica.objects().memory().metering(in, PushRequest.MEMORY_PER_BYTE);
     }
 
     /** Git reads no answer until it has sent everything. So the rest of a refused pack is read and dropped, up to a limit. */
