@@ -144,6 +144,12 @@
       <artifactId>re2j</artifactId>
       <version>1.8</version>
     </dependency>
+    <!-- Signs the requests that Holdfast sends to users' services. -->
+    <dependency>
+      <groupId>com.standardwebhooks</groupId>
+      <artifactId>standardwebhooks</artifactId>
+      <version>1.3.0</version>
+    </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>

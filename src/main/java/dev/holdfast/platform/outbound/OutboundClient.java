@@ -1,0 +1,80 @@
+package dev.holdfast.platform.outbound;
+
+import static dev.holdfast.platform.async.Unis.fromFuture;
+
+import dev.holdfast.platform.config.Secret;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Input;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.tracing.TracingPolicy;
+import jakarta.inject.Singleton;
+import java.net.InetAddress;
+import java.net.URL;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Sends JSON to a user's service, signed as Standard Webhooks specifies. */
+@Singleton
+public class OutboundClient {
+    private static final int RESOLVER_THREADS = 4;
+    private static final int RESOLVE_SECONDS = 2;
+
+    /** Less than common servers keep an idle connection, so that none is reused just as its server closes it. */
+    private static final int KEEP_ALIVE_SECONDS = 1;
+
+    private final HttpClient client;
+    /** The JDK's resolver blocks. It has threads of its own, so that a slow name server holds up nothing else. */
+    private final WorkerExecutor resolver;
+
+    OutboundClient(Vertx vertx, Settings settings) {
+        this.resolver = vertx.createSharedWorkerExecutor("holdfast-resolver", RESOLVER_THREADS);
+        this.client = vertx.httpClientBuilder()
+                // A trace would record the URL.
+                .with(new HttpClientOptions()
+                        .setTracingPolicy(TracingPolicy.IGNORE)
+                        .setKeepAliveTimeout(KEEP_ALIVE_SECONDS))
+                // No request waits for the connection of a slow one.
+                .with(new PoolOptions().setHttp1MaxSize(settings.node().maxRequests()))
+                // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
+                .withConnectHandler(connection -> connection.exceptionHandler(broken -> {}))
+                .build();
+    }
+
+    /** Checks a URL from a client. A host that cannot be resolved yet is accepted, since each request checks the addresses again. */
+    public Uni<Secret> checkUrl(String field, String text) {
+        URL url = Destinations.parse(field, text);
+        return fromFuture(() ->
+                        resolve(url).timeout(RESOLVE_SECONDS, TimeUnit.SECONDS).otherwise(List.<InetAddress>of()))
+                .map(addresses -> {
+                    if (!Destinations.allows(addresses)) {
+                        throw Input.invalid(field, "must not lead to a link-local address");
+                    }
+                    return new Secret(text);
+                });
+    }
+
+    /**
+     * Sends the body once. Whatever the service or the network does is a {@link Reply}, and no failure.
+     *
+     * @param messageId the header {@code webhook-id}, which stays the same when a message is sent again
+     * @param deadline for the whole exchange, from resolving the host to the answer's last byte
+     */
+    public Uni<Reply> post(Endpoint to, String messageId, String json, Duration deadline) {
+        URL url = Destinations.parse("url", to.url().reveal());
+        return fromFuture(
+                () -> new PostExchange(client, url, to.signatureHeaders(messageId, Instant.now(), json), json, deadline)
+                        .run(resolve(url)));
+    }
+
+    private Future<List<InetAddress>> resolve(URL url) {
+        return resolver.executeBlocking(() -> List.of(InetAddress.getAllByName(url.getHost())), false);
+    }
+}
