@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 
 /**
@@ -121,9 +122,12 @@ final class BackupManifest {
     }
 
     private static Rule parseRule(String[] fields) {
-        List<String> deny = fields[2].equals(NONE) ? List.of() : List.of(fields[2].split(",", -1));
-        return Rule.parse(
-                "rule", fields[1], deny, fields[3].equals(NONE) ? null : fields[3], fields[4].equals("hidden"));
+        List<ChangeKind> deny = Stream.of(fields[2].split(",", -1))
+                .filter(kind -> !kind.equals(NONE))
+                .map(kind -> Input.constant("rule", kind, ChangeKind.class))
+                .toList();
+        Scope excused = fields[3].equals(NONE) ? null : Input.constant("rule", fields[3], Scope.class);
+        return Rule.of("rule", fields[1], deny, excused, fields[4].equals("hidden"));
     }
 
     private static PinWithOwner holding(String[] fields) {

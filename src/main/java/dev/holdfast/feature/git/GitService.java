@@ -9,7 +9,6 @@ import dev.holdfast.feature.git.protocol.GitRequest;
 import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.KeepAlive;
 import dev.holdfast.feature.git.push.PushCoordinator;
-import dev.holdfast.model.RefPattern;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Capacity;
 import dev.holdfast.platform.access.Scope;
@@ -23,7 +22,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.util.List;
 import java.util.function.Function;
 
 /**
@@ -95,8 +93,7 @@ public class GitService {
         if (!push || found.hidden().isEmpty()) {
             return just(HiddenRefs.inFetch(found.hidden()));
         }
-        return rules.binding(caller, found.placement().id())
-                .map(binding -> HiddenRefs.inPush(binding, List.of(new RefPattern("*"))));
+        return rules.binding(caller, found.placement().id()).map(binding -> HiddenRefs.inPush(binding, caller.refs()));
     }
 
     /** Checks the caller's scope, and runs the work within the repository's share of this node's requests. */

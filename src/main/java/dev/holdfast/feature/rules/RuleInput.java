@@ -7,7 +7,6 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.store.rules.Rule;
 import java.util.ArrayList;
 import java.util.List;
-import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -16,15 +15,11 @@ public record RuleInput(
         @Schema(required = true, description = "A full ref name, in which * matches anything, slashes too.") @Nullable
         String pattern,
 
-        @Schema(
-                type = SchemaType.ARRAY,
-                implementation = ChangeKind.class,
-                description = "Denying update denies force too. Required unless the refs are hidden.")
-        @Nullable
-        List<@Nullable String> deny,
+        @Schema(description = "Denying update denies force too. Required unless the refs are hidden.") @Nullable
+        List<@Nullable ChangeKind> deny,
 
-        @Schema(implementation = Scope.class, description = "Excuses tokens with this scope or a higher one.") @Nullable
-        String unlessScope,
+        @Schema(description = "Excuses tokens with this scope or a higher one.") @Nullable
+        Scope unlessScope,
 
         @Schema(description = "Whether the refs are left out of what Git clients are shown.") @Nullable
         Boolean hidden) {
@@ -44,10 +39,13 @@ public record RuleInput(
 
     private Rule parse(String field) {
         boolean hides = Boolean.TRUE.equals(hidden);
-        Rule rule = Rule.parse(field, pattern, deny == null ? List.<String>of() : deny, unlessScope, hides);
         if (deny == null && !hides) {
             throw Input.invalid(field + ".deny", "is required in a rule that hides nothing");
         }
-        return rule;
+        List<ChangeKind> kinds = new ArrayList<>();
+        for (int i = 0; deny != null && i < deny.size(); i++) {
+            kinds.add(Input.required(field + ".deny[" + i + "]", deny.get(i)));
+        }
+        return Rule.of(field, pattern, kinds, unlessScope, hides);
     }
 }

@@ -79,10 +79,12 @@ class HiddenRefsIT {
                 [{'pattern': 'refs/merge-requests/*', 'deny': ['create', 'update', 'delete'], 'unless_scope': 'admin', 'hidden': true},
                  {'pattern': 'refs/drafts/*', 'deny': ['force'], 'hidden': true},
                  {'pattern': 'refs/drafts/locked', 'deny': ['update', 'delete']}]""");
-        String writer = ruled.token("write");
+        String writer = ruled.token("push");
+        String limited = ruled.token(Map.of("scope", "push", "refs", List.of("refs/heads/*")));
         String next = ruled.commitOn(tip);
 
         assertThat(advertisedToPush(writer)).contains(MAIN, "refs/drafts/open").doesNotContain(REQUEST, "locked");
+        assertThat(advertisedToPush(limited)).contains(MAIN).doesNotContain("refs/drafts/");
         assertThat(advertisedToPush(ruled.node.token())).contains(REQUEST).doesNotContain("locked");
         assertThat(ruled.push(git.as(writer), next + ":" + REQUEST).err()).contains(REQUEST + " is protected");
         git.as(writer).run("push", repo.url(), next + ":refs/drafts/open");

@@ -68,8 +68,8 @@ class RulesIT {
                         "[{'pattern': 'main', 'deny': ['force']}]", "body[0].pattern",
                         "[{'pattern': 'refs/keep-around/*', 'deny': ['create']}]", "body[0].pattern",
                         "[{'pattern': '*'}]", "body[0].deny",
-                        "[{'pattern': '*', 'deny': ['push']}]", "body[0].deny",
-                        "[{'pattern': '*', 'deny': [null]}]", "body[0].deny",
+                        "[{'pattern': '*', 'deny': ['push']}]", "body[0].deny[0]",
+                        "[{'pattern': '*', 'deny': [null]}]", "body[0].deny[0]",
                         "[{'pattern': '*', 'deny': [], 'unless_scope': 'owner'}]", "body[0].unless_scope")
                 .forEach((body, field) -> assertThat(ruled.call("PUT", "/rules", body)
                                 .expect(400)

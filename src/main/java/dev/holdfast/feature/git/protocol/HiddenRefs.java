@@ -6,6 +6,7 @@ import dev.holdfast.store.rules.Rule;
 import java.util.List;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The refs that a repository's rules keep from one client. A fetch is shown no hidden ref. A push is shown those that its caller may move
@@ -22,8 +23,13 @@ public record HiddenRefs(List<RefPattern> patterns, List<RefPattern> changeable,
         return new HiddenRefs(patterns, List.of(), List.of());
     }
 
-    /** A rule that excuses the caller hides nothing from its push, so only the {@code binding} rules matter. */
-    public static HiddenRefs inPush(List<Rule> binding, List<RefPattern> changeable) {
+    /**
+     * A rule that excuses the caller hides nothing from its push, so only the {@code binding} rules matter.
+     *
+     * @param tokenRefs the refs that the caller's token is limited to, or null if it has no such limit
+     */
+    public static HiddenRefs inPush(List<Rule> binding, @Nullable List<RefPattern> tokenRefs) {
+        List<RefPattern> changeable = tokenRefs == null ? List.of(new RefPattern("*")) : tokenRefs;
         return new HiddenRefs(
                 binding.stream().filter(Rule::hidden).map(Rule::pattern).toList(), changeable, binding);
     }
