@@ -2,6 +2,7 @@ package dev.holdfast.feature.git.fetch;
 
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
 import dev.holdfast.feature.git.protocol.VisibleRefs;
@@ -17,6 +18,7 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A replica's part in a fetch. A client may ask for any object by SHA, because a replica that has an object also has its history. */
 @Singleton
@@ -29,9 +31,16 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         this.clones = clones;
     }
 
-    /** The input is what the client sends, and the output is the answer for the client. */
+    /**
+     * The input is what the client sends, and the output is the answer for the client. An older node neither sends nor reads {@code hidden}.
+     * No rule can be stored while such a node runs.
+     */
     @Storage.WireName("Upload")
-    public record Upload(ReplicaTarget target, boolean version2, boolean gzip) implements Storage.Transfer {}
+    public record Upload(
+            ReplicaTarget target,
+            boolean version2,
+            boolean gzip,
+            @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Upload transfer, Multi<Buffer> input) {
@@ -40,7 +49,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
                 MemoryClaim memory = replica.objects().memory();
                 FetchRequest request = new FetchRequest(in, transfer.gzip(), transfer.version2(), memory);
                 if (request.listsRefs()) {
-                    ProtocolV2.listRefs(VisibleRefs.of(replica, transfer.target()), request.stream(), out);
+                    ProtocolV2.listRefs(visibleRefs(replica, transfer), request.stream(), out);
                 } else {
                     fetch(replica, transfer, request, out);
                 }
@@ -50,6 +59,10 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         });
     }
 
+    private static VisibleRefs visibleRefs(OpenReplica replica, Upload transfer) throws IOException {
+        return VisibleRefs.of(replica, transfer.target(), transfer.hidden());
+    }
+
     private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
         Optional<Sha> absent =
@@ -57,11 +70,14 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         if (absent.isPresent()) {
             throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
         }
-        DurableFiles.Content answer =
-                to -> Fetch.answer(request, replica, VisibleRefs.of(replica, transfer.target()), to);
+        DurableFiles.Content answer = to -> Fetch.answer(request, replica, visibleRefs(replica, transfer), to);
         if (request.isClone()) {
             CloneCache.Key key = new CloneCache.Key(
-                    replica.refs().edition(), transfer.target().defaultBranch(), transfer.version2(), request.digest());
+                    replica.refs().edition(),
+                    transfer.target().defaultBranch(),
+                    transfer.hidden(),
+                    transfer.version2(),
+                    request.digest());
             clones.answer(key, out, answer);
         } else {
             answer.writeTo(out);

@@ -10,11 +10,13 @@ import jakarta.inject.Singleton;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.transport.PacketLineOut;
 import org.eclipse.jgit.transport.RefAdvertiser;
+import org.jspecify.annotations.Nullable;
 
 /** A replica's part in an advertisement, which is the list of refs that begins a push, or a fetch in protocol 0. */
 @Singleton
 public class AdvertisementHandler implements Storage.TransferHandler<AdvertisementHandler.Advertise> {
-    private static final String PUSH_CAPABILITIES = "report-status delete-refs side-band-64k quiet atomic ofs-delta";
+    private static final String PUSH_CAPABILITIES =
+            "report-status delete-refs side-band-64k quiet atomic ofs-delta push-options";
     private static final String FETCH_CAPABILITIES = "multi_ack multi_ack_detailed no-done thin-pack side-band"
             + " side-band-64k ofs-delta shallow deepen-since deepen-not deepen-relative no-progress include-tag"
             + " allow-tip-sha1-in-want allow-reachable-sha1-in-want filter";
@@ -25,8 +27,10 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
         this.freshReplicas = freshReplicas;
     }
 
+    /** An older node neither sends nor reads {@code hidden}. No rule can be stored while such a node runs. */
     @Storage.WireName("AdvertiseRefs")
-    public record Advertise(ReplicaTarget target, boolean push) implements Storage.Transfer {}
+    public record Advertise(
+            ReplicaTarget target, boolean push, @Nullable HiddenRefs hidden) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Advertise transfer, Multi<Buffer> input) {
@@ -35,14 +39,14 @@ public class AdvertisementHandler implements Storage.TransferHandler<Advertiseme
             packets.setFlushOnEnd(false);
             RefAdvertiser advertiser = new RefAdvertiser.PacketLineOutRefAdvertiser(packets);
             advertiser.init(replica.git());
-            VisibleRefs visible = VisibleRefs.of(replica, transfer.target());
+            VisibleRefs visible = VisibleRefs.of(replica, transfer.target(), transfer.hidden());
             String capabilities = transfer.push() ? PUSH_CAPABILITIES : FETCH_CAPABILITIES;
             advertiser.advertiseCapability(capabilities + " object-format=sha1 " + Packets.AGENT);
             if (!transfer.push()) {
                 visible.head().ifPresent(head -> advertiser.addSymref(head.getName(), visible.defaultBranch()));
                 advertiser.setDerefTags(true);
             }
-            advertiser.send(transfer.push() ? visible.refs().values() : visible.withHead());
+            advertiser.send(transfer.push() ? visible.all().toList() : visible.withHead());
             if (advertiser.isEmpty()) {
                 advertiser.advertiseId(ObjectId.zeroId(), "capabilities^{}");
             }
