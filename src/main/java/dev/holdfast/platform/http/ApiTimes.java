@@ -1,5 +1,6 @@
 package dev.holdfast.platform.http;
 
+import java.time.OffsetDateTime;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import java.time.DateTimeException;
@@ -28,6 +29,11 @@ public final class ApiTimes {
 
     /** Digits beyond the microsecond are dropped. PostgreSQL would round them, perhaps into the year 10000. */
     public static Instant parse(String field, String text) {
+        return parseWithOffset(field, text).toInstant();
+    }
+
+    /** As {@link #parse}, but it keeps the offset from UTC. */
+    public static OffsetDateTime parseWithOffset(String field, String text) {
         Matcher parts = FORM.matcher(text.strip().toUpperCase(Locale.ROOT));
         if (!parts.matches()) {
             throw notATime(field);
@@ -35,11 +41,11 @@ public final class ApiTimes {
         // Java has no leap seconds.
         String second = Objects.toString(parts.group("second"), "00").replace("60", "59");
         try {
-            Instant time = LocalDateTime.parse(parts.group("date") + "T" + parts.group("minute") + ":" + second
+            OffsetDateTime time = LocalDateTime.parse(parts.group("date") + "T" + parts.group("minute") + ":" + second
                             + Objects.toString(parts.group("fraction"), ""))
                     .atZone(ZoneId.of(parts.group("offset")))
-                    .toInstant();
-            if (!time.equals(inRange(time))) {
+                    .toOffsetDateTime();
+            if (!time.toInstant().equals(inRange(time.toInstant()))) {
                 throw notATime(field);
             }
             return time;
