@@ -1,5 +1,6 @@
 package dev.holdfast.disk.receive;
 
+import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.pack.PackLimits;
@@ -31,15 +32,18 @@ record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
 
     /** Returns one suspect for each special name that the entry's name spells. Nearly all entries give none. */
     static List<SuspectEntry> of(CanonicalTreeParser entry) {
-        byte[] path = entry.getEntryPathBuffer();
-        if (!SpecialName.isPossible(path, 0, entry.getEntryPathLength())) {
+        return of(entry.getEntryPathBuffer(), entry.getEntryPathLength(), entry.getEntryRawMode(), entry::getEntryObjectId);
+    }
+
+    static List<SuspectEntry> of(byte[] path, int length, int mode, Supplier<ObjectId> id) {
+        if (!SpecialName.isPossible(path, 0, length)) {
             return List.of();
         }
-        String name = new String(path, 0, entry.getEntryPathLength(), UTF_8);
-        int type = entry.getEntryRawMode() & FileMode.TYPE_MASK;
+        String name = new String(path, 0, length, UTF_8);
+        int type = mode & FileMode.TYPE_MASK;
         return Stream.of(SpecialName.values())
                 .filter(meaning -> meaning.isSpelled(name))
-                .map(meaning -> new SuspectEntry(meaning, name, type, entry.getEntryObjectId()))
+                .map(meaning -> new SuspectEntry(meaning, name, type, id.get()))
                 .toList();
     }
 
