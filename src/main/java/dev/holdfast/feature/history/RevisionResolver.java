@@ -72,6 +72,15 @@ public class RevisionResolver {
         return find(request, ofFirstPage, cursor.group(2));
     }
 
+    /** The commit that a revision in the body of a write means now. */
+    public Uni<Sha> commit(RepositoryId id, Revision revision) {
+        List<String> names = revision.refNames();
+        Uni<Map<String, Sha>> named = names.isEmpty() ? just(Map.of()) : refs.values(id, names, null);
+        return named.chain(values ->
+                        catalog.placement(id).chain(placement -> commits(placement, List.of(revision), values)))
+                .map(commits -> commits.get(0));
+    }
+
     static String cursorKey(List<Sha> commits, String position) {
         return commits.stream().map(Sha::hex).collect(Collectors.joining()) + ":" + position;
     }

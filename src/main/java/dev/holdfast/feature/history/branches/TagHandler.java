@@ -51,6 +51,11 @@ public class TagHandler implements Storage.TransferHandler<TagHandler.ReadTags> 
         });
     }
 
+    /** Describes one tag, whose object may be among the read's drafts. */
+    public static TagView describe(ReadContext read, RefsTable.Ref ref) throws IOException {
+        return describe(read, ref, Set.of(), new PageBudget(read.memory()));
+    }
+
     private static TagView describe(ReadContext read, RefsTable.Ref ref, Set<Sha> pruned, PageBudget budget)
             throws IOException {
         String name = RefKind.TAG.shortName(ref);
