@@ -1,16 +1,17 @@
 package dev.holdfast.disk.receive;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
-import java.util.Optional;
-import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.errors.CorruptObjectException;
-import java.io.IOException;
 import dev.holdfast.disk.replica.ObjectStore;
+import java.io.IOException;
+import java.util.Optional;
 import java.util.stream.Stream;
-import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.lib.FileMode;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
 
 /**
  * The checks of {@link Quarantine}, for one entry of a tree that is still to be made. They let a request be refused by the name of its
@@ -40,8 +41,8 @@ public final class EntryCheck {
     }
 
     /** What is wrong with an entry of this name, mode and content, such as a {@code .gitmodules} file that runs a command. Blocks. */
-    public static Optional<String> ofEntry(ObjectStore store, ObjectReader reader, byte[] name, FileMode mode, ObjectId id)
-            throws IOException {
+    public static Optional<String> ofEntry(
+            ObjectStore store, ObjectReader reader, byte[] name, FileMode mode, ObjectId id) throws IOException {
         for (SuspectEntry suspect : SuspectEntry.of(name, name.length, mode.getBits(), () -> id)) {
             try (PackLimits limits = store.resources().limits(PackOrigin.CLIENT)) {
                 Optional<String> danger = suspect.danger(reader, limits);

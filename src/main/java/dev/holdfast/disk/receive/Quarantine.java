@@ -35,6 +35,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.function.LongConsumer;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
@@ -56,6 +58,12 @@ import org.eclipse.jgit.lib.ObjectReader;
  */
 @Singleton
 public class Quarantine {
+    /** How the refusal of a bad pack begins. */
+    public static final String REFUSED = "The pack is refused: ";
+
+    /** JGit's parser takes no object that could not be an array. */
+    private static final long MAX_BLOB_BYTES = Integer.MAX_VALUE - 8;
+
     /** Saves inflating every file of a large directory on each push. An object's ID fixes its type, so no entry is ever stale. */
     private final Cache<ObjectId, Integer> knownTypes =
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
@@ -72,8 +80,46 @@ public class Quarantine {
 
     /** Blocks until the pack is synced, and returns the number of its objects. A bad pack fails with {@code invalid_argument}. */
     public int admit(OpenReplica replica, InputStream pack, PackOrigin origin) throws IOException {
+        return admit(replica, pack, origin, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+    }
+
+    /**
+     * As {@link #admit}, for one file that a client uploads, in constant memory.
+     *
+     * @param hold names the blob's hold against pruning, which the caller must release
+     */
+    public Sha admitBlob(OpenReplica replica, InputStream content, UUID hold) throws IOException {
+        try (ScratchDirectory work = requireWritable(replica).packs().files().scratch()) {
+            // A blob's ID and its entry in a pack both begin with its size, which a client need not announce.
+            Path file = work.directory().resolve("blob");
+            try (OutputStream out = create(file)) {
+                limited(content, this::requireBlobFits).transferTo(out);
+            }
+            Sha blob = BlobPack.idOf(file);
+            replica.writeHolds().hold(hold, List.of(blob));
+            try (InputStream pack = BlobPack.open(file)) {
+                admit(replica, pack, PackOrigin.CLIENT, Long.MAX_VALUE);
+            }
+            return blob;
+        } catch (IOException e) {
+            disk.rethrowIfFull(e);
+            throw e;
+        }
+    }
+
+    /** Fails with {@code too_large} unless a file of this size may be uploaded. */
+    public void requireBlobFits(long bytes) {
+        if (bytes > MAX_BLOB_BYTES) {
+            throw ErrorCode.TOO_LARGE.because("A file of 2 GiB or more is not supported.");
+        }
+        if (bytes > maxPackBytes) {
+            throw ErrorCode.TOO_LARGE.because(
+                    "The file is larger than " + maxPackBytes + " bytes. See HOLDFAST_MAX_PACK_SIZE.");
+        }
+    }
+
+    private int admit(OpenReplica replica, InputStream pack, PackOrigin origin, long maxBytes) throws IOException {
         ObjectStore store = requireWritable(replica);
-        long maxBytes = origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE;
         try (PackFiles.TemporaryPack arrival = store.packs().files().arrival()) {
             Path file = PackFiles.part(arrival.pack(), PackFiles.PACK);
             if (origin == PackOrigin.REPLICA) {
@@ -83,7 +129,7 @@ public class Quarantine {
             try (PackLimits limits = resources.limits(origin);
                     IncomingPack incoming = new IncomingPack(
                             store::unmeteredReader,
-                            limited(pack, maxBytes),
+                            limited(pack, bytes -> requirePackFits(bytes, maxBytes)),
                             PackBuffer.create(file, disk::sparingReserve),
                             limits)) {
                 return checkAndInstall(replica, incoming, arrival.pack(), origin, limits);
@@ -261,21 +307,25 @@ public class Quarantine {
     }
 
     static Problem refused(String why) {
-        return ErrorCode.INVALID_ARGUMENT.because("The pack is refused: " + why);
+        return ErrorCode.INVALID_ARGUMENT.because(REFUSED + why);
     }
 
-    /** Fails as soon as more bytes than the limit have arrived. */
-    private static InputStream limited(InputStream pack, long limit) {
-        return new ProxyInputStream(pack) {
+    private static void requirePackFits(long bytes, long limit) {
+        if (bytes > limit) {
+            throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
+                    + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
+        }
+    }
+
+    /** After each read, tells {@code requireFits} how many bytes have arrived. */
+    private static InputStream limited(InputStream in, LongConsumer requireFits) {
+        return new ProxyInputStream(in) {
             private long count;
 
             @Override
             protected void afterRead(int read) {
                 count += Math.max(read, 0);
-                if (count > limit) {
-                    throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
-                            + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
-                }
+                requireFits.accept(count);
             }
         };
     }

@@ -1,6 +1,5 @@
 package dev.holdfast.disk.receive;
 
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.pack.PackLimits;
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
@@ -32,7 +32,11 @@ record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
 
     /** Returns one suspect for each special name that the entry's name spells. Nearly all entries give none. */
     static List<SuspectEntry> of(CanonicalTreeParser entry) {
-        return of(entry.getEntryPathBuffer(), entry.getEntryPathLength(), entry.getEntryRawMode(), entry::getEntryObjectId);
+        return of(
+                entry.getEntryPathBuffer(),
+                entry.getEntryPathLength(),
+                entry.getEntryRawMode(),
+                entry::getEntryObjectId);
     }
 
     static List<SuspectEntry> of(byte[] path, int length, int mode, Supplier<ObjectId> id) {

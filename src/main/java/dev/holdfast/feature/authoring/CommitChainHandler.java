@@ -1,5 +1,6 @@
 package dev.holdfast.feature.authoring;
 
+import dev.holdfast.platform.errors.ErrorCode;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.feature.history.CommitView;
@@ -98,7 +99,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
         List<Sha> newTips = new ArrayList<>();
         Sha tip = transfer.tip();
         for (BranchEdit edit : transfer.edits()) {
-            EditOutcome outcome = attempt(read, edit, tip);
+            EditOutcome outcome = attempt(read, edit, tip, outcomes.isEmpty());
             outcomes.add(outcome);
             if (outcome.result() != null) {
                 tip = outcome.result().commit().sha();
@@ -109,15 +110,18 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
         return outcomes;
     }
 
-    /** A failure of the replica ends the whole chain, so that another replica is tried. */
-    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip) throws IOException {
+    /**
+     * A failure of the replica ends the whole chain, so that another replica is tried. So does a lack of memory that earlier edits may
+     * have caused: each edit is then tried alone.
+     */
+    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst) throws IOException {
         read.restartLimit();
         try {
             edit.requireExpected(tip);
             Edit.NewTip made = edit.edit().apply(read, edit.branch(), tip);
             return EditOutcome.made(new EditResult(CommitView.read(read.reader(), made.commit()), made.mergeBase()));
         } catch (Problem problem) {
-            if (Problem.blamesStorage(problem)) {
+            if (Problem.blamesStorage(problem) || (problem.code() == ErrorCode.TOO_LARGE && !isFirst)) {
                 throw problem;
             }
             return EditOutcome.refused(problem, protocol);

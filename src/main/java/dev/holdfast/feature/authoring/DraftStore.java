@@ -5,6 +5,7 @@ import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.WriteHolds;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.Problem;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,11 +33,23 @@ class DraftStore {
             Optional<InputStream> pack =
                     read.drafts().pack(tips.stream().map(Sha::objectId).toList());
             if (pack.isPresent()) {
-                quarantine.admit(read.replica(), pack.get(), PackOrigin.CLIENT);
+                admit(read, pack.get());
             }
         } catch (IOException | RuntimeException e) {
             holds.release(hold);
             throw e;
+        }
+    }
+
+    /** The client has sent no pack, so a refusal must not speak of one. */
+    private void admit(ReadContext read, InputStream pack) throws IOException {
+        try {
+            quarantine.admit(read.replica(), pack, PackOrigin.CLIENT);
+        } catch (Problem problem) {
+            throw problem.detail().startsWith(Quarantine.REFUSED)
+                    ? problem.withDetail("The result is refused, as a push of it would be: "
+                            + problem.detail().substring(Quarantine.REFUSED.length()))
+                    : problem;
         }
     }
 }

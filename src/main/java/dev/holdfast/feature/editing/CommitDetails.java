@@ -1,13 +1,13 @@
 package dev.holdfast.feature.editing;
 
 import dev.holdfast.platform.errors.Input;
-import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.List;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.CommitBuilder;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectInserter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The people and the message of a new commit, checked. Their dates are fixed when the request arrives.

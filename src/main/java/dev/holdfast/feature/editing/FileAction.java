@@ -1,22 +1,24 @@
 package dev.holdfast.feature.editing;
 
-import dev.holdfast.model.Sha;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.holdfast.feature.history.ReadContext;
+import jakarta.ws.rs.DELETE;
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.disk.receive.EntryCheck;
+import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.feature.history.Trees;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
-import org.eclipse.jgit.lib.Constants;
 import java.io.IOException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import dev.holdfast.feature.history.TreePath;
-import java.util.Optional;
-import java.util.Objects;
-import dev.holdfast.feature.history.Trees;
-import java.util.Base64;
-import org.eclipse.jgit.lib.FileMode;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One change to a file, checked as far as it can be without a repository.
@@ -41,7 +43,8 @@ public record FileAction(
     }
 
     /** The blob that the repository must have. A submodule's commit lies in another repository. */
-    @Nullable Sha storedBlob() {
+    @Nullable
+    Sha storedBlob() {
         return Objects.equals(mode, FileMode.TYPE_GITLINK) ? null : object;
     }
 
@@ -67,12 +70,17 @@ public record FileAction(
         }
         boolean bringsContent = base64 != null || object != null;
         if (old.filter(entry -> entry.mode() == FileMode.GITLINK).isPresent() && (mode == null || !bringsContent)) {
-            throw Input.invalid(prefix + "path", "names the submodule " + path.text() + ". To replace it, give both a mode and what to store");
+            throw Input.invalid(
+                    prefix + "path",
+                    "names the submodule " + path.text() + ". To replace it, give both a mode and what to store");
         }
         ObjectId id = bringsContent
                 ? newContent(read, prefix + "blob_sha")
-                : old.orElseThrow(() -> TreeEditor.nothingAt(prefix + "path", path)).id();
-        FileMode newMode = mode != null ? FileMode.fromBits(mode) : old.map(Trees.Entry::mode).orElse(FileMode.REGULAR_FILE);
+                : old.orElseThrow(() -> TreeEditor.nothingAt(prefix + "path", path))
+                        .id();
+        FileMode newMode = mode != null
+                ? FileMode.fromBits(mode)
+                : old.map(Trees.Entry::mode).orElse(FileMode.REGULAR_FILE);
         Trees.Entry file = new Trees.Entry(newMode, id);
         tree.put(prefix + "path", path, file);
         return file;
@@ -98,7 +106,8 @@ public record FileAction(
             return read.reader().open(named.objectId()).getType();
         }
         if (!read.absent(List.of(named)).isEmpty()) {
-            throw Input.invalid(field, "names " + named + ", which the repository does not have. Upload the blob first");
+            throw Input.invalid(
+                    field, "names " + named + ", which the repository does not have. Upload the blob first");
         }
         try (ObjectReader reader = read.replica().objects().unmeteredReader()) {
             return reader.open(named.objectId()).getType();
@@ -108,9 +117,12 @@ public record FileAction(
     /** The quarantine would refuse the same, but could not tell which action is to blame. */
     private void requireHarmless(ReadContext read, String field, Trees.Entry entry) throws IOException {
         List<byte[]> names = path.names();
-        Optional<String> danger = EntryCheck.ofEntry(read.replica().objects(), read.reader(), names.get(names.size() - 1), entry.mode(), entry.id());
+        Optional<String> danger = EntryCheck.ofEntry(
+                read.replica().objects(), read.reader(), names.get(names.size() - 1), entry.mode(), entry.id());
         if (danger.isPresent()) {
-            throw Input.invalid(field, "is refused: " + path.text() + " " + danger.get() + ", which is a danger to whoever checks it out");
+            throw Input.invalid(
+                    field,
+                    "is refused: " + path.text() + " " + danger.get() + ", which is a danger to whoever checks it out");
         }
     }
 }

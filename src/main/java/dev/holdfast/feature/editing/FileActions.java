@@ -1,17 +1,17 @@
 package dev.holdfast.feature.editing;
 
-import dev.holdfast.model.Sha;
+import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
-import java.util.List;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import org.eclipse.jgit.lib.ObjectId;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.stream.Stream;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
-import dev.holdfast.feature.history.ReadContext;
+import java.util.stream.Stream;
+import org.eclipse.jgit.lib.ObjectId;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Changes to files, checked, in the order in which they are made. They travel between nodes as JSON.
@@ -34,7 +34,10 @@ public record FileActions(String field, List<FileAction> actions) {
 
     /** The stored files that the actions name by their SHA. */
     public List<Sha> blobs() {
-        return actions.stream().flatMap(action -> Stream.ofNullable(action.storedBlob())).distinct().toList();
+        return actions.stream()
+                .flatMap(action -> Stream.ofNullable(action.storedBlob()))
+                .distinct()
+                .toList();
     }
 
     /** The paths that the actions write or remove. */

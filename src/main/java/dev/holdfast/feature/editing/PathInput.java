@@ -1,13 +1,14 @@
 package dev.holdfast.feature.editing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.disk.receive.EntryCheck;
 import dev.holdfast.feature.history.TreePath;
-import java.util.List;
 import dev.holdfast.platform.errors.Input;
-import org.jspecify.annotations.Nullable;
 import java.net.URLDecoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Checks the paths that a request wants to change. Unlike a read, a write does not tidy a path: it is stored as sent, or refused. */
 final class PathInput {
@@ -25,9 +26,12 @@ final class PathInput {
         if (text != null && encoded != null) {
             throw Input.invalid(field, "cannot be given together with " + name);
         }
-        TreePath path = encoded == null ? TreePath.of(Input.text(field, text, MAX_BYTES).getBytes(UTF_8)) : decode(field, encoded);
+        TreePath path = encoded == null
+                ? TreePath.of(Input.text(field, text, MAX_BYTES).getBytes(UTF_8))
+                : decode(field, encoded);
         if (("/" + path.octets() + "/").contains("//")) {
-            throw Input.invalid(field, "must not begin or end with a slash, or have two in a row. Write it as docs/a.txt");
+            throw Input.invalid(
+                    field, "must not begin or end with a slash, or have two in a row. Write it as docs/a.txt");
         }
         if (path.names().size() > MAX_DEPTH) {
             throw Input.invalid(field, "must be at most " + MAX_DEPTH + " levels deep");
@@ -47,7 +51,9 @@ final class PathInput {
     }
 
     private static TreePath decode(String field, String encoded) {
-        String escaped = TreePath.of(Input.text(field, encoded, BYTES_PER_ESCAPE * MAX_BYTES).getBytes(UTF_8)).octets();
+        String escaped = TreePath.of(
+                        Input.text(field, encoded, BYTES_PER_ESCAPE * MAX_BYTES).getBytes(UTF_8))
+                .octets();
         try {
             String octets = URLDecoder.decode(escaped.replace("+", "%2B"), ISO_8859_1);
             if (octets.length() > MAX_BYTES || octets.contains("\0")) {

@@ -1,10 +1,10 @@
 package dev.holdfast.feature.editing;
 
-import java.time.temporal.ChronoUnit;
-import dev.holdfast.platform.http.ApiTimes;
 import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.http.ApiTimes;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,8 @@ public record PersonInput(
     private static final String TRIMMED = " ,:;\"'\\";
 
     public Person check(String field) {
-        return new Person(unaltered(field + ".name", name), unaltered(field + ".email", email), checkDate(field + ".date"));
+        return new Person(
+                unaltered(field + ".name", name), unaltered(field + ".email", email), checkDate(field + ".date"));
     }
 
     /** Refuses what Git would silently store in another form. */
@@ -33,7 +34,8 @@ public record PersonInput(
             throw Input.invalid(field, "must not contain < or >");
         }
         if (TRIMMED.indexOf(text.charAt(0)) >= 0 || TRIMMED.indexOf(text.charAt(text.length() - 1)) >= 0) {
-            throw Input.invalid(field, "must not begin or end with a space, a comma, a colon, a semicolon, a quote or a backslash");
+            throw Input.invalid(
+                    field, "must not begin or end with a space, a comma, a colon, a semicolon, a quote or a backslash");
         }
         return text;
     }

@@ -1,26 +1,27 @@
 package dev.holdfast.feature.editing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.feature.history.Trees;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.errors.Problem;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Map;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.feature.history.ReadContext;
-import dev.holdfast.platform.errors.Input;
-import org.eclipse.jgit.lib.Constants;
-import java.io.IOException;
-import java.util.TreeMap;
-import org.eclipse.jgit.lib.ObjectId;
-import dev.holdfast.platform.errors.ErrorCode;
-import org.eclipse.jgit.treewalk.CanonicalTreeParser;
-import dev.holdfast.feature.history.TreePath;
 import java.util.Optional;
-import dev.holdfast.feature.history.Trees;
-import java.util.ArrayList;
-import org.eclipse.jgit.lib.FileMode;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.io.ByteArrayOutputStream;
 import java.util.SortedMap;
+import java.util.TreeMap;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.treewalk.CanonicalTreeParser;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A tree that is being changed in memory. Only the directories on the changed paths are read, and each is written once. Their other
@@ -47,7 +48,8 @@ final class TreeEditor implements AutoCloseable {
         ObjectId id;
 
         /** Null unless this is an open directory. A directory's key ends with a slash, which gives Git's order. */
-        @Nullable SortedMap<String, Node> children;
+        @Nullable
+        SortedMap<String, Node> children;
 
         Node(FileMode mode, String spelling, ObjectId id) {
             this.mode = mode;
@@ -112,7 +114,9 @@ final class TreeEditor implements AutoCloseable {
     ObjectId write() throws IOException {
         List<Node> open = new ArrayList<>(List.of(root));
         for (int i = 0; i < open.size(); i++) {
-            open(open.get(i)).values().stream().filter(child -> child.children != null).forEach(open::add);
+            open(open.get(i)).values().stream()
+                    .filter(child -> child.children != null)
+                    .forEach(open::add);
         }
         for (int i = open.size() - 1; i >= 0; i--) {
             Node directory = open.get(i);
@@ -207,8 +211,9 @@ final class TreeEditor implements AutoCloseable {
             Node node = new Node(Trees.mode(entries), spelling, entries.getEntryObjectId());
             // Only an adopted history can have such a tree.
             if (name.contains("/") || children.put(node.key(name), node) != null) {
-                throw ErrorCode.INVALID_STATE.because("The tree " + tree.name()
-                        + " cannot be changed, because it has a name twice or a name with a slash. Push a commit that repairs it.");
+                throw ErrorCode.INVALID_STATE.because(
+                        "The tree " + tree.name()
+                                + " cannot be changed, because it has a name twice or a name with a slash. Push a commit that repairs it.");
             }
             start = entries.idOffset() + Constants.OBJECT_ID_LENGTH;
         }
