@@ -8,9 +8,12 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.smallrye.mutiny.vertx.MultiHelper;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpVersion;
 import io.vertx.core.streams.ReadStream;
 import io.vertx.core.streams.WriteStream;
 import io.vertx.ext.web.RoutingContext;
@@ -39,11 +42,16 @@ public final class Streams {
         // A request that closed before it had a subscriber would never report an end or a failure.
         Multi<Buffer> chunks = Multi.createFrom()
                 .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : read(request));
-        return chunks.onSubscription().invoke(() -> {
+        Multi<Buffer> invited = chunks.onSubscription().invoke(() -> {
             if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
                 request.response().writeContinue();
             }
         });
+        // An HTTP/2 request throws if it is asked for more just as it ends. On its event loop the two cannot race.
+        Context eventLoop = Vertx.currentContext();
+        return request.version() == HttpVersion.HTTP_2
+                ? invited.runSubscriptionOn(task -> eventLoop.runOnContext(unused -> task.run()))
+                : invited;
     }
 
     /** Writes each chunk once the chunk before it has been sent. This does not end the stream. */
