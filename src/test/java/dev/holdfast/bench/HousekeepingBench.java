@@ -196,7 +196,7 @@ class HousekeepingBench {
         return megabytes(Git.cloneOf(url, Node.ADMIN_TOKEN, "--bare").directory());
     }
 
-    private static double megabytes(Path repository) {
+    static double megabytes(Path repository) {
         return Unchecked.get(() -> {
             try (Stream<Path> files = Files.walk(repository.resolve("objects"))) {
                 return files.filter(Files::isRegularFile)
