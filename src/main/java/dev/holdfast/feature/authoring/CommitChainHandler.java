@@ -1,6 +1,5 @@
 package dev.holdfast.feature.authoring;
 
-import dev.holdfast.platform.errors.ErrorCode;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.feature.history.CommitView;
@@ -11,6 +10,7 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ObjectPuller;
 import dev.holdfast.store.catalog.Catalog;
@@ -114,7 +114,8 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
      * A failure of the replica ends the whole chain, so that another replica is tried. So does a lack of memory that earlier edits may
      * have caused: each edit is then tried alone.
      */
-    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst) throws IOException {
+    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst)
+            throws IOException {
         read.restartLimit();
         try {
             edit.requireExpected(tip);

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.authoring;
 
-import java.lang.annotation.Annotation;
 import dev.holdfast.feature.editing.CommitDetails;
 import dev.holdfast.feature.editing.PersonInput;
 import dev.holdfast.feature.history.Revision;

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.editing;
 
-import jakarta.ws.rs.DELETE;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.receive.EntryCheck;
@@ -9,6 +8,7 @@ import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
+import jakarta.ws.rs.DELETE;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.List;

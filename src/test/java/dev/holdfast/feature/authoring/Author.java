@@ -1,17 +1,18 @@
 package dev.holdfast.feature.authoring;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.holdfast.harness.Unchecked;
-import java.util.List;
-import java.util.function.BiFunction;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.holdfast.harness.Repo;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
+import dev.holdfast.harness.Unchecked;
 import dev.holdfast.harness.Wire;
 import java.util.HashMap;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 
 /** A client that commits to one repository through the API. Not thread-safe. */
 public final class Author implements AutoCloseable {

@@ -1,39 +1,37 @@
 package dev.holdfast.feature.authoring;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.List;
-import dev.holdfast.harness.Git;
-import java.util.Map;
-import java.util.Random;
-import java.util.Base64;
-import java.time.OffsetDateTime;
-import dev.holdfast.harness.Node;
-import java.util.stream.Stream;
-import java.util.Optional;
-import java.util.ArrayList;
-import dev.holdfast.harness.Repo;
-import java.util.stream.IntStream;
-import java.util.HexFormat;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.HashMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.holdfast.feature.authoring.Author.ADA;
-import static dev.holdfast.feature.authoring.Author.atOnce;
 import static dev.holdfast.feature.authoring.Author.delete;
 import static dev.holdfast.feature.authoring.Author.move;
 import static dev.holdfast.feature.authoring.Author.put;
 import static dev.holdfast.feature.authoring.Author.putBlob;
-import static dev.holdfast.feature.authoring.Author.refused;
 import static dev.holdfast.feature.authoring.Author.request;
 import static dev.holdfast.feature.authoring.Author.sha;
 import static dev.holdfast.feature.authoring.Author.with;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.SortedMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
 import java.io.ByteArrayOutputStream;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random actions, whose commits must have the SHAs that Git gives the same input. {@code -Dcommits.seeds=<n>} makes a longer run. */
 class CommitsEqualGitIT {
@@ -63,14 +61,18 @@ class CommitsEqualGitIT {
         ByteArrayOutputStream stream = new ByteArrayOutputStream();
         try (Author author = new Author(Repo.create(node))) {
             while (made.size() < COMMITS) {
-                made.add(author.commit(Stream.generate(() -> nextAction(random)).flatMap(Optional::stream).limit(1 + random.nextInt(8)).toArray()));
+                made.add(author.commit(Stream.generate(() -> nextAction(random))
+                        .flatMap(Optional::stream)
+                        .limit(1 + random.nextInt(8))
+                        .toArray()));
                 writeSnapshot(stream);
             }
         }
         Git git = Git.init(node.token(), "--bare");
         git.pipe(stream.toByteArray(), "fast-import", "--quiet");
 
-        assertThat(made).isEqualTo(git.run("rev-list", "--reverse", "main").lines().toList());
+        assertThat(made)
+                .isEqualTo(git.run("rev-list", "--reverse", "main").lines().toList());
     }
 
     @Test
@@ -78,14 +80,28 @@ class CommitsEqualGitIT {
         Git git = Git.init(node.token());
         String date = "2101-02-03T04:05:06-09:30";
         String message = "  Grüße \r\n\n\n# no comment";
-        git.run("-c", "author.name=Zoë O'Neil", "-c", "author.email=z@example.invalid", "commit", "--quiet", "--allow-empty",
-                "--cleanup=verbatim", "--message=" + message, "--date=@" + OffsetDateTime.parse(date).toEpochSecond() + " -0930");
-        Map<String, ?> committer = Map.of("name", "Test", "email", "test@example.invalid", "date", git.run("log", "--format=%cI"));
+        git.run(
+                "-c",
+                "author.name=Zoë O'Neil",
+                "-c",
+                "author.email=z@example.invalid",
+                "commit",
+                "--quiet",
+                "--allow-empty",
+                "--cleanup=verbatim",
+                "--message=" + message,
+                "--date=@" + OffsetDateTime.parse(date).toEpochSecond() + " -0930");
+        Map<String, ?> committer =
+                Map.of("name", "Test", "email", "test@example.invalid", "date", git.run("log", "--format=%cI"));
         Map<String, ?> request = Map.of(
-                "message", message,
-                "author", Map.of("name", "Zoë O'Neil", "email", "z@example.invalid", "date", date),
-                "committer", committer,
-                "actions", List.of(put("a", ""), delete("a")));
+                "message",
+                message,
+                "author",
+                Map.of("name", "Zoë O'Neil", "email", "z@example.invalid", "date", date),
+                "committer",
+                committer,
+                "actions",
+                List.of(put("a", ""), delete("a")));
 
         try (Author author = new Author(Repo.create(node))) {
             assertThat(sha(author.send(request))).isEqualTo(git.run("rev-parse", "HEAD"));
@@ -150,18 +166,25 @@ class CommitsEqualGitIT {
     }
 
     private static String path(Random random) {
-        return random.ints(1 + random.nextInt(3), 0, NAMES.size()).mapToObj(NAMES::get).collect(Collectors.joining("/"));
+        return random.ints(1 + random.nextInt(3), 0, NAMES.size())
+                .mapToObj(NAMES::get)
+                .collect(Collectors.joining("/"));
     }
 
     /** Git builds each commit's trees from the whole list of files. */
     private void writeSnapshot(ByteArrayOutputStream stream) {
         long time = OffsetDateTime.parse(ADA.get("date")).toEpochSecond();
-        stream.writeBytes("commit refs/heads/main\ncommitter Ada <ada@example.invalid> %d +0530\ndata 7\nChange\ndeleteall\n".formatted(time).getBytes(UTF_8));
+        stream.writeBytes(
+                "commit refs/heads/main\ncommitter Ada <ada@example.invalid> %d +0530\ndata 7\nChange\ndeleteall\n"
+                        .formatted(time)
+                        .getBytes(UTF_8));
         files.forEach((path, file) -> {
             if (file.mode().equals(SUBMODULE)) {
-                stream.writeBytes("M 160000 %s %s\n".formatted(file.content(), path).getBytes(UTF_8));
+                stream.writeBytes(
+                        "M 160000 %s %s\n".formatted(file.content(), path).getBytes(UTF_8));
             } else {
-                stream.writeBytes("M %s inline %s\ndata 20\n".formatted(file.mode(), path).getBytes(UTF_8));
+                stream.writeBytes(
+                        "M %s inline %s\ndata 20\n".formatted(file.mode(), path).getBytes(UTF_8));
                 stream.writeBytes(HexFormat.of().parseHex(file.content()));
             }
         });

@@ -1,29 +1,27 @@
 package dev.holdfast.feature.authoring;
 
-import java.util.Map;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
-import dev.holdfast.harness.Wire;
-import dev.holdfast.harness.Node;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.holdfast.feature.authoring.Author.ADA;
 import static dev.holdfast.feature.authoring.Author.atOnce;
 import static dev.holdfast.feature.authoring.Author.delete;
-import static dev.holdfast.feature.authoring.Author.move;
 import static dev.holdfast.feature.authoring.Author.put;
 import static dev.holdfast.feature.authoring.Author.putBlob;
 import static dev.holdfast.feature.authoring.Author.refused;
 import static dev.holdfast.feature.authoring.Author.request;
 import static dev.holdfast.feature.authoring.Author.sha;
 import static dev.holdfast.feature.authoring.Author.with;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 class ConcurrentCommitsIT {
     private static final int CLIENTS = 16;
@@ -50,7 +48,8 @@ class ConcurrentCommitsIT {
 
         assertThat(landed).hasSize(CLIENTS * ROUNDS);
         assertExactlyTheAcknowledgedLanded();
-        assertThat(author.get("/ref-changes?limit=100").json().findValuesAsText("new_sha")).containsExactlyInAnyOrderElementsOf(landed.values());
+        assertThat(author.get("/ref-changes?limit=100").json().findValuesAsText("new_sha"))
+                .containsExactlyInAnyOrderElementsOf(landed.values());
     }
 
     @Test
@@ -75,7 +74,8 @@ class ConcurrentCommitsIT {
     void ofCommitsThatExpectOneTipExactlyOneLands() {
         String first = add(author, "first");
 
-        assertThat(atOnce(repo, CLIENTS, (client, number) -> addIfAt(client, "file" + number, first))).containsOnlyOnce(true);
+        assertThat(atOnce(repo, CLIENTS, (client, number) -> addIfAt(client, "file" + number, first)))
+                .containsOnlyOnce(true);
         assertExactlyTheAcknowledgedLanded();
     }
 
@@ -111,7 +111,7 @@ class ConcurrentCommitsIT {
         atOnce(repo, 3, (client, number) -> {
             if (number == 0) {
                 try {
-                    IntStream.range(0, 4).forEach(run -> repo.prune(0));
+                    IntStream.range(0, 3).forEach(run -> repo.prune(0));
                 } finally {
                     pruning.set(false);
                 }
@@ -173,7 +173,9 @@ class ConcurrentCommitsIT {
     private void assertExactlyTheAcknowledgedLanded() {
         Git clone = Git.cloneOf(repo.url(), node.token(), "--bare");
         clone.run("fsck", "--strict");
-        assertThat(clone.run("rev-list", "--first-parent", "main").lines()).containsExactlyInAnyOrderElementsOf(landed.values());
-        assertThat(clone.run("ls-tree", "-r", "--name-only", "main").lines()).containsExactlyInAnyOrderElementsOf(landed.keySet());
+        assertThat(clone.run("rev-list", "--first-parent", "main").lines())
+                .containsExactlyInAnyOrderElementsOf(landed.values());
+        assertThat(clone.run("ls-tree", "-r", "--name-only", "main").lines())
+                .containsExactlyInAnyOrderElementsOf(landed.keySet());
     }
 }

@@ -1,27 +1,23 @@
 package dev.holdfast.feature.authoring;
 
-import java.util.Map;
-import dev.holdfast.harness.Git;
-import java.util.UUID;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterEach;
-import dev.holdfast.harness.Wire;
-import java.util.List;
-import dev.holdfast.harness.Node;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.holdfast.feature.authoring.Author.ADA;
-import static dev.holdfast.feature.authoring.Author.atOnce;
-import static dev.holdfast.feature.authoring.Author.delete;
-import static dev.holdfast.feature.authoring.Author.move;
 import static dev.holdfast.feature.authoring.Author.put;
-import static dev.holdfast.feature.authoring.Author.putBlob;
 import static dev.holdfast.feature.authoring.Author.refused;
 import static dev.holdfast.feature.authoring.Author.request;
 import static dev.holdfast.feature.authoring.Author.sha;
 import static dev.holdfast.feature.authoring.Author.with;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 class NewTagIT {
     private final Node node = Node.shared();
@@ -29,7 +25,8 @@ class NewTagIT {
     private final Author author = new Author(repo);
     private final String commit = author.commit(put("a", "1"));
     private final Map<String, ?> light = Map.of("name", "v1", "rev", "main");
-    private final Map<String, ?> annotated = Map.of("name", "refs/tags/rel/ü;1+", "rev", commit.substring(0, 8), "message", "Größer", "tagger", ADA);
+    private final Map<String, ?> annotated =
+            Map.of("name", "refs/tags/rel/ü;1+", "rev", commit.substring(0, 8), "message", "Größer", "tagger", ADA);
 
     @AfterEach
     void disconnect() {
@@ -41,11 +38,19 @@ class NewTagIT {
         for (Map<String, ?> request : List.of(light, annotated)) {
             Wire.Answer created = author.post("/tags", request).expect(201);
             String location = created.headers().get("location").replace("/api/v1" + repo.path(""), "");
-            assertThat(created.json()).isEqualTo(author.get(location).expect(200).json());
-            assertThat(author.post("/tags", request).expect(409).json().get("actual_sha").asText()).isEqualTo(sha(created));
+            assertThat(created.json())
+                    .isEqualTo(author.get(location).expect(200).json());
+            assertThat(author.post("/tags", request)
+                            .expect(409)
+                            .json()
+                            .get("actual_sha")
+                            .asText())
+                    .isEqualTo(sha(created));
         }
 
-        String object = "object %s\ntype commit\ntag rel/ü;1+\ntagger Ada <ada@example.invalid> 1714959489 +0530\n\nGrößer\n".formatted(commit);
+        String object =
+                "object %s\ntype commit\ntag rel/ü;1+\ntagger Ada <ada@example.invalid> 1714959489 +0530\n\nGrößer\n"
+                        .formatted(commit);
         String expected = Git.cloneOf(repo.url(), node.token(), "--bare").pipe(object.getBytes(UTF_8), "mktag");
         assertThat(repo.refs()).containsEntry("refs/tags/v1", commit).containsEntry("refs/tags/rel/ü;1+", expected);
     }
@@ -68,8 +73,12 @@ class NewTagIT {
             String first = author.postOnce("/tags", key, request).expect(201).text();
             author.commit(put("a", key));
 
-            assertThat(author.postOnce("/tags", key, request).expect(201).text()).isEqualTo(first);
-            assertThat(author.postOnce("/tags", key, with(request, "name", "other")).expect(409).text()).contains("idempotency_key_reused");
+            assertThat(author.postOnce("/tags", key, request).expect(201).text())
+                    .isEqualTo(first);
+            assertThat(author.postOnce("/tags", key, with(request, "name", "other"))
+                            .expect(409)
+                            .text())
+                    .contains("idempotency_key_reused");
         }
         assertThat(author.get("/tags").json()).hasSize(2);
     }
