@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
@@ -31,15 +32,22 @@ record SuspectEntry(SpecialName meaning, String name, int type, ObjectId id) {
 
     /** Returns one suspect for each special name that the entry's name spells. Nearly all entries give none. */
     static List<SuspectEntry> of(CanonicalTreeParser entry) {
-        byte[] path = entry.getEntryPathBuffer();
-        if (!SpecialName.isPossible(path, 0, entry.getEntryPathLength())) {
+        return of(
+                entry.getEntryPathBuffer(),
+                entry.getEntryPathLength(),
+                entry.getEntryRawMode(),
+                entry::getEntryObjectId);
+    }
+
+    static List<SuspectEntry> of(byte[] path, int length, int mode, Supplier<ObjectId> id) {
+        if (!SpecialName.isPossible(path, 0, length)) {
             return List.of();
         }
-        String name = new String(path, 0, entry.getEntryPathLength(), UTF_8);
-        int type = entry.getEntryRawMode() & FileMode.TYPE_MASK;
+        String name = new String(path, 0, length, UTF_8);
+        int type = mode & FileMode.TYPE_MASK;
         return Stream.of(SpecialName.values())
                 .filter(meaning -> meaning.isSpelled(name))
-                .map(meaning -> new SuspectEntry(meaning, name, type, entry.getEntryObjectId()))
+                .map(meaning -> new SuspectEntry(meaning, name, type, id.get()))
                 .toList();
     }
 
