@@ -1,0 +1,53 @@
+package dev.holdfast.feature.merging.trees;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.model.EnumLabels;
+import dev.holdfast.model.Sha;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** One path that a merge could not decide, as the API shows it. The three SHAs are the stages that {@code git merge-tree} lists for it. */
+public record Conflict(
+        @Schema(description = TreePath.TEXT) String path,
+        @Schema(description = TreePath.ENCODED) String encodedPath,
+        Kind kind,
+
+        @Schema(description = "The file in the merge base, or null if it has none.") @Nullable
+        Sha baseSha,
+
+        @Schema(description = "The file in the target, or null if it has none.") @Nullable
+        Sha oursSha,
+
+        @Schema(description = "The file in the source, or null if it has none.") @Nullable
+        Sha theirsSha) {
+
+    @Schema(name = "ConflictKind")
+    public enum Kind {
+        /** Both sides changed the same lines, or the target of a symbolic link. */
+        CONTENT,
+        /** Both sides put a different file at the path, by adding or by renaming. */
+        ADD_ADD,
+        /** One side changed the file, and the other deleted it. */
+        MODIFY_DELETE,
+        /** One side renamed the file to this path, and the other deleted it. */
+        RENAME_DELETE,
+        /** The sides gave one file different names. The old path and both new ones are listed. */
+        RENAME_RENAME,
+        /** A directory is in the file's way, so the file stands beside it, at {@code path~ours} or {@code path~theirs}. */
+        DIRECTORY_FILE,
+        /** The content merges, but the sides disagree on whether the file is executable. */
+        MODE,
+        /** The sides have different ones of file, symbolic link and submodule. Each is listed at a path of its own. */
+        TYPE,
+        /** The sides point a submodule at different commits. */
+        SUBMODULE,
+        /** Both sides changed a file that is binary, or too large to merge by lines. */
+        BINARY;
+
+        @JsonValue
+        public String label() {
+            return EnumLabels.of(this);
+        }
+    }
+}
