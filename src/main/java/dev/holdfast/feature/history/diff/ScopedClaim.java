@@ -3,15 +3,15 @@ package dev.holdfast.feature.history.diff;
 import dev.holdfast.platform.limits.MemoryClaim;
 
 /** A part of a read's memory claim that is given back before the read ends. It can be used again after it is closed. */
-final class ScopedClaim implements AutoCloseable {
+public final class ScopedClaim implements AutoCloseable {
     private final MemoryClaim memory;
     private long held;
 
-    ScopedClaim(MemoryClaim memory) {
+    public ScopedClaim(MemoryClaim memory) {
         this.memory = memory;
     }
 
-    void take(long bytes) {
+    public void take(long bytes) {
         memory.take(bytes);
         held += bytes;
     }
