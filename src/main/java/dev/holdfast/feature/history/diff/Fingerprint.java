@@ -5,7 +5,7 @@ import dev.holdfast.feature.history.ObjectStart;
 /**
  * A summary of a file, for measuring how similar two files are. The file is cut into pieces that end with a line or after 64 bytes, and the
  * summary counts the bytes for each piece's hash. A diff prints the similarity, so the hash and the treatment of CR LF must be Git's.
- * JGit's {@code SimilarityIndex} differs in both.
+ * JGit's {@code SimilarityIndex} differs in both. As in Git 2.39, an unfinished piece at the end of the file does not count.
  */
 final class Fingerprint {
     /** The similarity of equal files. */
@@ -43,7 +43,7 @@ final class Fingerprint {
                 }
                 // The byte is added to the upper half, so that no carry reaches the lower.
                 state = Long.rotateLeft(state, 7) + (Byte.toUnsignedLong(content[i]) << Integer.SIZE);
-                if (++pieceBytes == MAX_PIECE_BYTES || content[i] == '\n' || i + 1 == content.length) {
+                if (++pieceBytes == MAX_PIECE_BYTES || content[i] == '\n') {
                     int hash = (int) (state >>> Integer.SIZE) + 97 * (int) state;
                     add(Integer.remainderUnsigned(hash, HASHES), pieceBytes);
                     state = 0;

@@ -9,10 +9,10 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Measures how alike deleted and added files are, for one diff. Its limits are counts and not times, so every page of a list finds the same
+ * Measures how alike deleted and added files are, for one diff or merge. Its limits are counts and not times, so every page of a list finds the same
  * renames, on any node. It is quickest if the calls for one added file follow each other. Not thread-safe.
  */
-final class SimilarityMeter implements AutoCloseable {
+public final class SimilarityMeter implements AutoCloseable {
     private static final long MAX_READ_BYTES = 256 << 20;
     private static final long MAX_COMPARED_PIECES = 1L << 30;
     private static final int MAX_CACHED_BYTES = 32 << 20;
@@ -21,6 +21,7 @@ final class SimilarityMeter implements AutoCloseable {
     private final Map<ObjectId, Fingerprint> sources = new HashMap<>();
     private final ReadContext read;
     private final ScopedClaim memory;
+    private final long maxFileBytes;
     private @Nullable Tables tables;
     private ObjectId target = ObjectId.zeroId();
     private long readBytes;
@@ -30,9 +31,20 @@ final class SimilarityMeter implements AutoCloseable {
     /** They are large, so they are made only once two files have to be read. */
     private record Tables(Fingerprint.Table source, Fingerprint.Table target) {}
 
+    /** A meter to which files over {@link FileVersion#MAX_BYTES} are like no other. */
     SimilarityMeter(ReadContext read) {
+        this(read, FileVersion.MAX_BYTES);
+    }
+
+    private SimilarityMeter(ReadContext read, long maxFileBytes) {
         this.read = read;
         this.memory = new ScopedClaim(read.memory());
+        this.maxFileBytes = maxFileBytes;
+    }
+
+    /** A meter that passes over no file for its size. So all its answers are Git's, unless it ends up {@link #isExhausted exhausted}. */
+    public static SimilarityMeter forAnySize(ReadContext read) {
+        return new SimilarityMeter(read, Long.MAX_VALUE);
     }
 
     /** The similarity, out of {@link Fingerprint#SAME}. It is 0 past the limits, or if the sizes alone show it to be under half. */
@@ -43,7 +55,11 @@ final class SimilarityMeter implements AutoCloseable {
         long fromSize = size(from);
         long toSize = size(to);
         long larger = Math.max(fromSize, toSize);
-        if (larger > FileVersion.MAX_BYTES || larger > 2 * Math.min(fromSize, toSize)) {
+        if (larger > maxFileBytes || larger > 2 * Math.min(fromSize, toSize)) {
+            return 0;
+        }
+        if (larger > MAX_READ_BYTES) {
+            readBytes += larger;
             return 0;
         }
         if (tables == null) {
@@ -60,12 +76,16 @@ final class SimilarityMeter implements AutoCloseable {
         return (int) (source.bytesAlsoIn(tables.target()) * Fingerprint.SAME / Math.max(1, larger));
     }
 
+    void checkLimit() {
+        read.checkLimit();
+    }
+
     @Override
     public void close() {
         memory.close();
     }
 
-    boolean isExhausted() {
+    public boolean isExhausted() {
         return readBytes > MAX_READ_BYTES || comparedPieces > MAX_COMPARED_PIECES;
     }
 
@@ -97,7 +117,7 @@ final class SimilarityMeter implements AutoCloseable {
         readBytes += size;
         try (ScopedClaim forContent = new ScopedClaim(read.memory())) {
             forContent.take(size);
-            table.fill(file.open(read.reader()).getCachedBytes(FileVersion.MAX_BYTES));
+            table.fill(file.open(read.reader()).getCachedBytes((int) MAX_READ_BYTES));
         }
     }
 }

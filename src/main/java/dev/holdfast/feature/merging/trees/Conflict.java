@@ -7,13 +7,16 @@ import dev.holdfast.model.Sha;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** One path that a merge could not decide, as the API shows it. The three SHAs are the stages that {@code git merge-tree} lists for it. */
+/**
+ * One path that a merge could not decide, as the API shows it. The paths and SHAs are those that {@code git merge-tree} lists, with one
+ * difference: where Git lists a renamed file that it has merged already, which exists only in the merge, this names the inputs' own files.
+ */
 public record Conflict(
         @Schema(description = TreePath.TEXT) String path,
         @Schema(description = TreePath.ENCODED) String encodedPath,
         Kind kind,
 
-        @Schema(description = "The file in the merge base, or null if it has none.") @Nullable
+        @Schema(description = "The file in the merge base, or null if it has none. With several merge bases it may be a merge of their files, which is not stored.") @Nullable
         Sha baseSha,
 
         @Schema(description = "The file in the target, or null if it has none.") @Nullable
@@ -22,28 +25,34 @@ public record Conflict(
         @Schema(description = "The file in the source, or null if it has none.") @Nullable
         Sha theirsSha) {
 
+    /** A path that conflicts in several ways has the first kind that applies. */
     @Schema(name = "ConflictKind")
     public enum Kind {
         /** Both sides changed the same lines, or the target of a symbolic link. */
         CONTENT,
         /** Both sides put a different file at the path, by adding or by renaming. */
         ADD_ADD,
-        /** One side changed the file, and the other deleted it. */
-        MODIFY_DELETE,
-        /** One side renamed the file to this path, and the other deleted it. */
-        RENAME_DELETE,
-        /** The sides gave one file different names. The old path and both new ones are listed. */
-        RENAME_RENAME,
         /** A directory is in the file's way, so the file stands beside it, at {@code path~ours} or {@code path~theirs}. */
         DIRECTORY_FILE,
-        /** The content merges, but the sides disagree on whether the file is executable. */
-        MODE,
         /** The sides have different ones of file, symbolic link and submodule. Each is listed at a path of its own. */
         TYPE,
+        /** The sides gave one file different names. The old path and both new ones are listed. */
+        RENAME_RENAME,
+        /** One side renamed the file to this path, and the other deleted it. */
+        RENAME_DELETE,
+        /** One side changed the file, and the other deleted it. */
+        MODIFY_DELETE,
+        /** Both sides changed a file that is binary, or too large to merge by lines. */
+        BINARY,
         /** The sides point a submodule at different commits. */
         SUBMODULE,
-        /** Both sides changed a file that is binary, or too large to merge by lines. */
-        BINARY;
+        /** The content merges, but the sides disagree on whether the file is executable. */
+        MODE;
+
+        /** Whether the file at the conflict's path may hold conflict markers. With the other kinds it never does. */
+        public boolean mayHaveMarkers() {
+            return this == CONTENT || this == ADD_ADD;
+        }
 
         @JsonValue
         public String label() {
