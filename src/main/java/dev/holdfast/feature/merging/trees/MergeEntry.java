@@ -30,10 +30,6 @@ final class MergeEntry {
     @Nullable
     Side prevailing;
 
-    /** Set if the entry is a directory in some input, and only one side changed it. */
-    @Nullable
-    Side onlyChangedBy;
-
     /** Null unless the directories were opened. */
     @Nullable
     DirectoryListing content;

@@ -72,7 +72,6 @@ final class SideChanges {
             RenameFinder finder = new RenameFinder(similarities, deleted, added);
             finder.pairIdentical();
             List<Rename> identical = finder.renames();
-            // Git counts the moves in the order of the added files, which is also the order of these.
             identical.forEach(directories::count);
             directories.guessTargets();
 

@@ -37,7 +37,7 @@ final class TreeComparison {
     private final ScopedClaim memory;
     private final SideChanges ours = new SideChanges(OURS);
     private final SideChanges theirs = new SideChanges(THEIRS);
-    private final List<MergeEntry> oneSided = new ArrayList<>();
+    private final List<OneSided> oneSided = new ArrayList<>();
     private boolean putsOff = true;
     private int entries;
     private long paths;
@@ -55,6 +55,13 @@ final class TreeComparison {
         static final Place ROOT = new Place(0, null, false);
     }
 
+    /** An entry that is a directory in some input, and that only one side changed. */
+    private record OneSided(MergeEntry entry, Side changer, Place place) {
+        void settle() {
+            entry.settleAs(changer);
+        }
+    }
+
     private TreeComparison(ReadContext read, ScopedClaim memory) {
         this.read = read;
         this.memory = memory;
@@ -68,21 +75,20 @@ final class TreeComparison {
 
     private List<Move> findRenames() throws IOException {
         long pathsBefore = paths;
-        List<MergeEntry> putOff = List.copyOf(oneSided);
+        List<OneSided> putOff = List.copyOf(oneSided);
         putsOff = false;
         List<Move> renames = new ArrayList<>();
         for (SideChanges changes : List.of(ours, theirs)) {
-            List<MergeEntry> own = putOff.stream()
-                    .filter(entry -> entry.onlyChangedBy == changes.side)
+            List<OneSided> own = putOff.stream()
+                    .filter(directory -> directory.changer() == changes.side)
                     .toList();
             if (changes.needsRenames()) {
-                for (MergeEntry entry : HashOrder.of(own, directory -> directory.path)) {
-                    int depth = (int) entry.path.chars().filter(c -> c == '/').count();
-                    enter(entry, new Place(depth, null, false));
+                for (OneSided next : HashOrder.of(own, directory -> directory.entry().path)) {
+                    enter(next.entry(), next.place());
                 }
                 renames.addAll(changes.findRenames(read));
             } else {
-                own.forEach(entry -> entry.settleAs(changes.side));
+                own.forEach(OneSided::settle);
             }
         }
         if (paths >= GROWTH_TO_CLOSE * pathsBefore && !ours.isOverLimit() && !theirs.isOverLimit()) {
@@ -100,11 +106,9 @@ final class TreeComparison {
                 path = RemovedDirectories.parent(path);
             }
         }
-        for (MergeEntry entry : oneSided) {
-            if (entry.onlyChangedBy != null && !needed.contains(entry.path)) {
-                entry.settleAs(entry.onlyChangedBy);
-            }
-        }
+        oneSided.stream()
+                .filter(directory -> !needed.contains(directory.entry().path))
+                .forEach(OneSided::settle);
     }
 
     private DirectoryListing open(String prefix, Versions trees, Place place) throws IOException {
@@ -141,11 +145,11 @@ final class TreeComparison {
         if (directories.isEmpty()) {
             return;
         }
-        entry.onlyChangedBy = place.contested() ? null : onlyChanger(entry);
-        if (entry.onlyChangedBy != null) {
-            oneSided.add(entry);
+        Side changer = place.contested() ? null : onlyChanger(entry);
+        if (changer != null) {
+            oneSided.add(new OneSided(entry, changer, place));
         }
-        if (entry.onlyChangedBy == null || !putsOff) {
+        if (changer == null || !putsOff) {
             enter(entry, place);
         }
     }

@@ -1,0 +1,71 @@
+package dev.holdfast.feature.merging.trees;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.holdfast.feature.merging.trees.MergeComparison.Pair;
+import dev.holdfast.harness.Git;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * What {@code git merge-tree} says of one merge.
+ *
+ * @param conflicts for each conflicted path its three stages, of which some may be null
+ * @param messages the types of Git's messages
+ */
+record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts, List<String> messages) {
+    /** Leaves out a merge at which Git stops with a failed assertion of its own, as it does at a few rare mixtures of renames. */
+    static Map<Pair, GitMerge> of(Git git, List<Pair> pairs) {
+        String input = pairs.stream().map(pair -> pair.ours() + " " + pair.theirs() + "\n").collect(joining());
+        Map<Pair, GitMerge> merges = new LinkedHashMap<>();
+        String output;
+        try {
+            output = git.pipe(
+                    input.getBytes(UTF_8),
+                    "-c",
+                    "merge.directoryRenames=false",
+                    "merge-tree",
+                    "--stdin",
+                    "--messages",
+                    "--allow-unrelated-histories");
+        } catch (AssertionError e) {
+            if (!e.getMessage().contains("Assertion")) {
+                throw e;
+            }
+            if (pairs.size() > 1) {
+                merges.putAll(of(git, pairs.subList(0, pairs.size() / 2)));
+                merges.putAll(of(git, pairs.subList(pairs.size() / 2, pairs.size())));
+            }
+            return merges;
+        }
+        Iterator<String> fields = List.of(output.split("\0", -1)).iterator();
+        pairs.forEach(pair -> merges.put(pair, parse(pair, fields)));
+        return merges;
+    }
+
+    private static GitMerge parse(Pair pair, Iterator<String> fields) {
+        boolean clean = fields.next().equals("1");
+        String tree = fields.next();
+        Map<String, List<String>> conflicts = new TreeMap<>();
+        for (String stage = fields.next(); !stage.isEmpty(); stage = fields.next()) {
+            String[] parts = stage.split("[ \t]", 4);
+            String path = parts[3].replace(pair.ours(), "ours").replace(pair.theirs(), "theirs");
+            conflicts.computeIfAbsent(path, absent -> Arrays.asList(new String[3])).set(Integer.parseInt(parts[2]) - 1, parts[1]);
+        }
+        List<String> messages = new ArrayList<>();
+        for (String paths = fields.next(); !paths.isEmpty(); paths = fields.next()) {
+            for (int left = Integer.parseInt(paths); left > 0; left--) {
+                fields.next();
+            }
+            messages.add(fields.next());
+            fields.next();
+        }
+        return new GitMerge(clean, tree, conflicts, messages);
+    }
+}
