@@ -41,10 +41,11 @@ class MergeReplayBench {
             List<Comparison> merges = MergeComparison.of(repo, project, sample);
 
             merges.stream().filter(merge -> !merge.agrees()).forEach(System.out::println);
-            long sameVerdicts = count(merges, Outcome.SAME_TREE, Outcome.SAME_CONFLICTS, Outcome.OTHER_CONFLICTS);
+            long sameVerdicts = count(merges, Outcome.SAME_TREE, Outcome.SAME_CONFLICTS, Outcome.UNRELATED, Outcome.OTHER_CONFLICTS);
             share("have Git's verdict", sameVerdicts, sample.size());
             share("are clean, with Git's tree", count(merges, Outcome.SAME_TREE), sample.size());
             share("conflict at Git's paths", count(merges, Outcome.SAME_CONFLICTS), sample.size());
+            share("are refused as unrelated, as by Git", count(merges, Outcome.UNRELATED), sample.size());
             share("are clean, with another tree", count(merges, Outcome.OTHER_TREE), sample.size());
             assertThat(count(merges, Outcome.OTHER_TREE)).isZero();
             assertThat(1000 * sameVerdicts).isGreaterThanOrEqualTo(998L * sample.size());

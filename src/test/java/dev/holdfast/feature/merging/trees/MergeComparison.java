@@ -22,6 +22,8 @@ public final class MergeComparison {
     public enum Outcome {
         SAME_TREE,
         SAME_CONFLICTS,
+        /** The commits have no ancestor in common, so the store refuses to merge them, as Git does by default. */
+        UNRELATED,
         /** Git reports a conflict in a renamed file, and then calls the merge clean. The store does not. */
         CONFLICT_THAT_GIT_DROPS,
         OTHER_CONFLICTS,
@@ -45,7 +47,7 @@ public final class MergeComparison {
                             Wire.Answer answer = preview(wire, repo, pair);
                             comparisons.add(new Comparison(
                                     pair,
-                                    outcome(expected, answer),
+                                    isUnrelated(git, pair, answer) ? Outcome.UNRELATED : outcome(expected, answer),
                                     answer.json().findValuesAsText("kind"),
                                     expected + " " + answer.text()));
                         });
@@ -57,6 +59,11 @@ public final class MergeComparison {
     static Wire.Answer preview(Wire wire, Repo repo, Pair pair) {
         Map<String, ?> body = Map.of("target", pair.ours(), "source", pair.theirs(), "dry_run", true);
         return Unchecked.get(() -> wire.call("POST", repo.path("/merges"), body));
+    }
+
+    private static boolean isUnrelated(Git git, Pair pair, Wire.Answer answer) {
+        return answer.text().contains("unrelated histories")
+                && git.attempt("merge-base", pair.ours(), pair.theirs()).status() == 1;
     }
 
     private static Outcome outcome(GitMerge expected, Wire.Answer answer) {
