@@ -1,5 +1,7 @@
 package dev.holdfast.feature.authoring;
 
+import dev.holdfast.feature.history.CommitView;
+import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -8,6 +10,7 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.write.request.WriteResult;
+import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -37,10 +40,13 @@ record BranchEdit(
         }
     }
 
-    /** Fails with {@code ref_conflict} unless the branch is where the caller expects it. */
-    void requireExpected(@Nullable Sha tip) {
+    /** As {@link Edit#apply}, but fails with {@code ref_conflict} unless the branch is where the caller expects it. */
+    EditResult applyTo(ReadContext read, @Nullable Sha tip) throws IOException {
         if (expected != null && !Objects.equals(expected.sha(), tip)) {
             throw WriteResult.Refusal.conflict(branch, expected.sha(), tip).problem();
         }
+        Edit.NewTip made = edit.apply(read, branch, tip);
+        CommitView commit = CommitView.read(read.reader(), made.commit());
+        return new EditResult(commit, made.mergeBase(), commit.sha().equals(tip));
     }
 }

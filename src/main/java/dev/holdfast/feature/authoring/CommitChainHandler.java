@@ -2,7 +2,6 @@ package dev.holdfast.feature.authoring;
 
 import static dev.holdfast.platform.async.Unis.when;
 
-import dev.holdfast.feature.history.CommitView;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -10,7 +9,6 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
-import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ObjectPuller;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Multi;
@@ -109,18 +107,8 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
         return outcomes;
     }
 
-    /** A failure of the replica ends the whole chain, so that another replica is tried. */
     private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip) throws IOException {
         read.restartLimit();
-        try {
-            edit.requireExpected(tip);
-            Edit.NewTip made = edit.edit().apply(read, edit.branch(), tip);
-            return EditOutcome.made(new EditResult(CommitView.read(read.reader(), made.commit()), made.mergeBase()));
-        } catch (Problem problem) {
-            if (Problem.blamesStorage(problem)) {
-                throw problem;
-            }
-            return EditOutcome.refused(problem, protocol);
-        }
+        return EditOutcome.of(() -> edit.applyTo(read, tip), protocol);
     }
 }

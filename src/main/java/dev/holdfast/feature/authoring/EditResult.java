@@ -9,5 +9,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param commit the branch's new tip
  * @param mergeBase the merge base, if the edit is a merge that has one
+ * @param unchanged whether the edit has left the tip as it was
  */
-record EditResult(CommitView commit, @Nullable Sha mergeBase) {}
+record EditResult(CommitView commit, @Nullable Sha mergeBase, boolean unchanged) {}

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 /** Three edits, named a, b and c after their branches, share a turn. */
 class TurnProgressTest {
     private static final Sha SHA = new Sha("1".repeat(40));
-    private static final EditOutcome MADE = EditOutcome.made(new EditResult(commit(), null));
+    private static final EditOutcome MADE = EditOutcome.made(new EditResult(commit(), null, false));
     private static final EditOutcome NOT_MADE = new EditOutcome(null, "refused by the replica");
     private static final LinkFate LANDED = new LinkFate.Landed();
     private static final LinkFate OUTDATED = new LinkFate.Outdated();
