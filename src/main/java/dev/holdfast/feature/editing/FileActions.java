@@ -9,6 +9,7 @@ import java.util.Set;
 import org.eclipse.jgit.lib.ObjectId;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.stream.Collectors;
 import dev.holdfast.feature.history.ReadContext;
@@ -59,11 +60,16 @@ public record FileActions(String field, List<FileAction> actions) {
      * fit the tree, as the earlier actions have left it, fails with {@code invalid_argument}.
      */
     public ObjectId applyTo(ReadContext read, @Nullable ObjectId tree) throws IOException {
-        if (actions.isEmpty() && tree != null) {
+        return applySome(read, tree, IntStream.range(0, actions.size()).boxed().toList());
+    }
+
+    /** As {@link #applyTo}, for only the actions at these places in the list. */
+    public ObjectId applySome(ReadContext read, @Nullable ObjectId tree, List<Integer> places) throws IOException {
+        if (places.isEmpty() && tree != null) {
             return tree;
         }
         try (TreeEditor editor = new TreeEditor(read, tree)) {
-            for (int i = 0; i < actions.size(); i++) {
+            for (int i : places) {
                 actions.get(i).applyTo(read, editor, field + "[" + i + "].");
             }
             return editor.write();
