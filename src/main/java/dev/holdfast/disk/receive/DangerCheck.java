@@ -110,6 +110,18 @@ final class DangerCheck {
         }
     }
 
+    /** As {@link #find}, for trees that are in no pack. The reader has them, and all that they refer to. */
+    Optional<String> findAmongDrafts(ObjectReader reader, List<TypedObjectSet.Link> external) throws IOException {
+        Map<SuspectEntry, String> dangers = new LinkedHashMap<>();
+        for (Map.Entry<SuspectEntry, AnyObjectId> noted : suspects.entrySet()) {
+            if (!store.packs().holds(noted.getValue())) {
+                noted.getKey().danger(reader, limits).ifPresent(danger -> dangers.put(noted.getKey(), danger));
+            }
+        }
+        removeInherited(dangers.keySet(), reader, external);
+        return dangers.entrySet().stream().findFirst().map(first -> explain(first.getKey(), first.getValue()));
+    }
+
     /** Removes the entries that the stored commits below the push already have. Their trees are searched from the top down. */
     private static void removeInherited(
             Set<SuspectEntry> dangerous, ObjectReader stored, List<TypedObjectSet.Link> external) throws IOException {
