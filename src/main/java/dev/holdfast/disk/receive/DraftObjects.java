@@ -19,6 +19,7 @@ import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.eclipse.jgit.transport.PackParser;
+import org.jspecify.annotations.Nullable;
 
 /**
  * New objects that exist only in memory, such as the trees of a merge. They are forgotten when the work ends, unless their {@link #pack}
@@ -30,6 +31,7 @@ public final class DraftObjects extends ObjectInserter {
     private final Map<ObjectId, ObjectLoader> drafts = new HashMap<>();
     private final ObjectReader reader;
     private final MemoryClaim memory;
+    private @Nullable ObjectReader borrowed;
 
     public DraftObjects(ObjectReader stored, MemoryClaim memory) {
         this.reader = new Overlay(stored);
@@ -53,13 +55,23 @@ public final class DraftObjects extends ObjectInserter {
         return reader;
     }
 
-    public boolean contains(AnyObjectId id) {
+    /** Makes the reader see the objects of a {@link BorrowedPack} too. The drafts cannot be stored after this. */
+    public void alsoRead(ObjectReader borrowedPack) {
+        borrowed = borrowedPack;
+    }
+
+    /** Whether the object can be read even if it is not stored: it is a draft, or it is borrowed. */
+    public boolean contains(AnyObjectId id) throws IOException {
+        return isDraft(id) || (borrowed != null && borrowed.has(id));
+    }
+
+    public boolean isDraft(AnyObjectId id) {
         return !drafts.isEmpty() && drafts.containsKey(id.toObjectId());
     }
 
     /** A pack of the drafts that these objects reach, or empty if they reach none. */
     public Optional<InputStream> pack(List<ObjectId> tips) throws IOException {
-        TypedObjectSet reached = TypedObjectSet.closure(reader, tips, id -> !contains(id));
+        TypedObjectSet reached = reachedFrom(tips);
         if (reached.isEmpty()) {
             return Optional.empty();
         }
@@ -71,6 +83,10 @@ public final class DraftObjects extends ObjectInserter {
             pack.writeTo(bytes);
             return Optional.of(bytes.toInputStream());
         }
+    }
+
+    TypedObjectSet reachedFrom(List<ObjectId> tips) throws IOException {
+        return TypedObjectSet.closure(reader, tips, id -> !isDraft(id));
     }
 
     @Override
@@ -117,12 +133,17 @@ public final class DraftObjects extends ObjectInserter {
             if (draft != null && type != OBJ_ANY && type != draft.getType()) {
                 throw new IncorrectObjectTypeException(id.copy(), type);
             }
-            return draft != null ? draft : stored.open(id, type);
+            return draft != null ? draft : holderOf(id).open(id, type);
         }
 
         @Override
         public long getObjectSize(AnyObjectId id, int type) throws IOException {
-            return contains(id) ? open(id, type).getSize() : stored.getObjectSize(id, type);
+            return isDraft(id) ? open(id, type).getSize() : holderOf(id).getObjectSize(id, type);
+        }
+
+        /** The replica is asked first, since its reader claims memory and knows sizes without loading. */
+        private ObjectReader holderOf(AnyObjectId id) throws IOException {
+            return borrowed != null && !stored.has(id) && borrowed.has(id) ? borrowed : stored;
         }
     }
 }

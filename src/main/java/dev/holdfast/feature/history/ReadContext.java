@@ -1,12 +1,14 @@
 package dev.holdfast.feature.history;
 
 import dev.holdfast.disk.graph.History;
+import dev.holdfast.disk.receive.BorrowedPack;
 import dev.holdfast.disk.receive.DraftObjects;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.Set;
 import org.eclipse.jgit.lib.AbbreviatedObjectId;
@@ -26,6 +28,7 @@ public final class ReadContext implements AutoCloseable {
     private final DraftObjects drafts;
     private final ObjectReader reader;
     private @Nullable History history;
+    private @Nullable BorrowedPack borrowed;
 
     ReadContext(OpenReplica replica, ReadLimit limit) {
         this.replica = replica;
@@ -42,6 +45,12 @@ public final class ReadContext implements AutoCloseable {
     /** Where the work puts the objects that it makes. The {@link #reader} and the {@link #history} see them. */
     public DraftObjects drafts() {
         return drafts;
+    }
+
+    /** Lets the {@link #reader} and the {@link #history} see the objects of one pack until the read ends. They are not stored. */
+    public void borrow(InputStream pack) throws IOException {
+        borrowed = new BorrowedPack(objects);
+        drafts.alsoRead(borrowed.receive(pack));
     }
 
     /** Gives the work its whole time limit again, because it goes on to another client's request. */
@@ -97,8 +106,11 @@ public final class ReadContext implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         reader.close();
+        if (borrowed != null) {
+            borrowed.close();
+        }
     }
 
     private final class LimitedReader extends ObjectReader.Filter {

@@ -20,6 +20,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first step of every read of history, which turns the request's revisions into commits.
@@ -52,6 +53,20 @@ public class RevisionResolver {
         return resolvePage(request, "", List.of(revisions));
     }
 
+    /** @param ref the full name of the ref that the revision means, or null if it means none */
+    public record Named(Sha commit, @Nullable String ref) {}
+
+    /** For a revision in the body of a request, which may be of any repository. The caller has checked that its client sees that. */
+    public Uni<Named> resolve(RepositoryId id, Revision revision) {
+        List<String> names = revision.refNames();
+        return values(id, names, null).chain(values -> {
+            String ref = names.stream().filter(values::containsKey).findFirst().orElse(null);
+            return catalog.placement(id)
+                    .chain(placement -> commits(placement, List.of(revision), values))
+                    .map(commits -> new Named(commits.get(0), ref));
+        });
+    }
+
     /**
      * Like {@link #resolve}, for a page of a list. On later pages the commits come from the cursor.
      *
@@ -82,12 +97,15 @@ public class RevisionResolver {
         List<String> names = revisions.stream()
                 .flatMap(revision -> revision.refNames().stream())
                 .toList();
-        Uni<Map<String, Sha>> named = names.isEmpty() ? just(Map.of()) : refs.values(id, names, time);
-        return named.chain(values -> catalog.placement(id)
+        return values(id, names, time).chain(values -> catalog.placement(id)
                         .chain(placement -> commits(placement, revisions, values)
                                 .map(commits ->
                                         new ResolvedRead(request.http(), router, placement, commits, position))))
                 .invoke(ResolvedRead::nameCommit);
+    }
+
+    private Uni<Map<String, Sha>> values(RepositoryId id, List<String> names, @Nullable Instant time) {
+        return names.isEmpty() ? just(Map.of()) : refs.values(id, names, time);
     }
 
     private Uni<List<Sha>> commits(Placement placement, List<Revision> revisions, Map<String, Sha> refValues) {

@@ -1,0 +1,114 @@
+package dev.holdfast.feature.authoring;
+
+import static dev.holdfast.platform.async.Unis.deferred;
+
+import dev.holdfast.disk.SubscribingInputStream;
+import dev.holdfast.disk.graph.History;
+import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RequestId;
+import dev.holdfast.replication.ObjectPuller.SendPack;
+import dev.holdfast.replication.ReadRouter;
+import dev.holdfast.store.catalog.Placement;
+import io.smallrye.mutiny.Multi;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.io.input.ProxyInputStream;
+
+/** Lets a read see objects of another repository, without storing them. That repository need have no replica on this node. */
+@Singleton
+class ObjectBorrower {
+    /** The gap between two commits that are named to the lender, as a share of their distance from the tip. */
+    private static final int GAP_DIVISOR = 32;
+
+    private final ReadRouter router;
+    private final Vertx vertx;
+    private final Duration timeout;
+    private final long maxBytes;
+
+    ObjectBorrower(ReadRouter router, Vertx vertx, Settings settings) {
+        this.router = router;
+        this.vertx = vertx;
+        this.timeout = settings.storage().readTimeout();
+        this.maxBytes = settings.storage().maxPackBytes();
+    }
+
+    /**
+     * Fetches those of the objects that the read lacks and the lender has, with what they reach. Blocks.
+     *
+     * @param tip a commit of the read's, whose history the objects probably share
+     */
+    void borrow(ReadContext read, Placement lender, List<Sha> objects, Sha tip) throws IOException {
+        List<Sha> wants = List.copyOf(read.absent(objects));
+        if (wants.isEmpty()) {
+            return;
+        }
+        List<Sha> haves = ancestors(read, tip);
+        haves.addAll(read.replica().objects().haves());
+        Multi<Buffer> pack = fetch(lender, new SendPack(lender.target(), wants, haves, null));
+        try (InputStream in = limited(read, new SubscribingInputStream(pack, timeout))) {
+            read.borrow(in);
+        }
+    }
+
+    /**
+     * A fork that has fallen behind knows none of this repository's tips, and would send the whole history. So it is also told of the tip's
+     * ancestors, ever more thinly.
+     */
+    private static List<Sha> ancestors(ReadContext read, Sha tip) throws IOException {
+        History history = read.history();
+        List<Sha> named = new ArrayList<>();
+        int[] next = {read.commit(tip)};
+        for (int distance = 0, nextNamed = 0; next.length > 0; distance++) {
+            if (distance == nextNamed) {
+                named.add(Sha.of(history.id(next[0])));
+                nextNamed += 1 + distance / GAP_DIVISOR;
+            }
+            next = history.parents(next[0]);
+        }
+        return named;
+    }
+
+    private Multi<Buffer> fetch(Placement lender, SendPack request) {
+        Context loop = vertx.getOrCreateContext();
+        return deferred(() -> router.output(lender, request))
+                .runSubscriptionOn(step -> RequestId.runOn(loop, step))
+                .onItem()
+                .transformToMulti(output -> output)
+                .onFailure(Problem::blamesStorage)
+                .transform(failure -> blameLender(lender, failure));
+    }
+
+    /** Rewraps the lender's failure, so that it is neither taken for damage to this replica nor counted against this node. */
+    private static Problem blameLender(Placement lender, Throwable failure) {
+        return Cause.UNAVAILABLE.because("Objects could not be read from repository " + lender.id() + ". "
+                + Problem.of(failure).detail());
+    }
+
+    private InputStream limited(ReadContext read, InputStream pack) {
+        return new ProxyInputStream(pack) {
+            private long count;
+
+            @Override
+            protected void afterRead(int bytes) {
+                read.checkLimit();
+                count += Math.max(bytes, 0);
+                if (count > maxBytes) {
+                    throw ErrorCode.TOO_LARGE.because("The source has over " + maxBytes
+                            + " bytes that this repository lacks, which is too much for a dry run. Pin the source here first.");
+                }
+            }
+        };
+    }
+}
