@@ -45,6 +45,9 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.Ref;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
@@ -221,11 +224,19 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
         return localReplicas
-                .call(into, replica -> replica.objects().haves())
+                .call(into, replica -> haves(replica, source, into))
                 .chain(haves -> pull(node, source, into, wants, haves)
                         // A damaged source may be unable to walk the haves, and yet hold all the wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
                         .recoverWithUni(() -> pull(node, source, into, wants, List.of())));
+    }
+
+    private static List<Sha> haves(OpenReplica replica, ReplicaTarget source, ReplicaTarget into) throws IOException {
+        Ref branch = source.id().equals(into.id())
+                ? null
+                : replica.refs().asFound().get(Constants.R_HEADS + into.defaultBranch());
+        ObjectId tip = branch == null ? null : branch.getObjectId();
+        return tip == null ? replica.objects().haves() : replica.objects().havesForFork(tip);
     }
 
     private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {

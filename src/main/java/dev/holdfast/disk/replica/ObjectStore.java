@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.graph.History;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackKind;
@@ -49,6 +50,8 @@ import org.eclipse.jgit.lib.Ref;
  */
 public final class ObjectStore {
     private static final int MAX_HAVES = 1000;
+    private static final int MAX_HAVE_DISTANCE = 20_000;
+    private static final int DISTANCE_PER_GAP = 32;
 
     private final RepositoryId id;
     private final PackSet packs;
@@ -114,6 +117,27 @@ public final class ObjectStore {
     /** Returns some ref targets that are stored here, from which a peer can tell what it need not send. */
     public List<Sha> haves() throws IOException {
         return present(someTargets(refs.asFound())).stream().map(Sha::of).toList();
+    }
+
+    /**
+     * As {@link #haves}, for another repository. A fork that has fallen behind knows none of the refs' targets, and would send the whole
+     * history. So it is also told of the tip's first parents, with gaps that grow with the distance.
+     */
+    public List<Sha> havesForFork(ObjectId tip) throws IOException {
+        List<Sha> haves = new ArrayList<>(haves());
+        try (ObjectReader reader = unmeteredReader()) {
+            History commits = history.open(reader, memory(), () -> {});
+            int[] next = reader.has(tip) ? new int[] {commits.commit(tip)} : new int[0];
+            int nextNamed = 0;
+            for (int distance = 0; next.length > 0 && distance < MAX_HAVE_DISTANCE; distance++) {
+                if (distance == nextNamed) {
+                    haves.add(Sha.of(commits.id(next[0])));
+                    nextNamed += 1 + distance / DISTANCE_PER_GAP;
+                }
+                next = commits.parents(next[0]);
+            }
+        }
+        return haves;
     }
 
     /** Waits briefly for a damaged index that is being rebuilt, and then fails with {@code unavailable}. */
