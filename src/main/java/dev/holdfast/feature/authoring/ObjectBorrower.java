@@ -3,7 +3,6 @@ package dev.holdfast.feature.authoring;
 import static dev.holdfast.platform.async.Unis.deferred;
 
 import dev.holdfast.disk.SubscribingInputStream;
-import dev.holdfast.disk.graph.History;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.config.Settings;
@@ -22,16 +21,12 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.input.ProxyInputStream;
 
 /** Lets a read see objects of another repository, without storing them. That repository need have no replica on this node. */
 @Singleton
 class ObjectBorrower {
-    /** The gap between two commits that are named to the lender, as a share of their distance from the tip. */
-    private static final int GAP_DIVISOR = 32;
-
     private final ReadRouter router;
     private final Vertx vertx;
     private final Duration timeout;
@@ -54,30 +49,11 @@ class ObjectBorrower {
         if (wants.isEmpty()) {
             return;
         }
-        List<Sha> haves = ancestors(read, tip);
-        haves.addAll(read.replica().objects().haves());
+        List<Sha> haves = read.replica().objects().havesForFork(tip.objectId());
         Multi<Buffer> pack = fetch(lender, new SendPack(lender.target(), wants, haves, null));
         try (InputStream in = limited(read, new SubscribingInputStream(pack, timeout))) {
             read.borrow(in);
         }
-    }
-
-    /**
-     * A fork that has fallen behind knows none of this repository's tips, and would send the whole history. So it is also told of the tip's
-     * ancestors, ever more thinly.
-     */
-    private static List<Sha> ancestors(ReadContext read, Sha tip) throws IOException {
-        History history = read.history();
-        List<Sha> named = new ArrayList<>();
-        int[] next = {read.commit(tip)};
-        for (int distance = 0, nextNamed = 0; next.length > 0; distance++) {
-            if (distance == nextNamed) {
-                named.add(Sha.of(history.id(next[0])));
-                nextNamed += 1 + distance / GAP_DIVISOR;
-            }
-            next = history.parents(next[0]);
-        }
-        return named;
     }
 
     private Multi<Buffer> fetch(Placement lender, SendPack request) {
