@@ -51,7 +51,7 @@ final class DirectoryListing {
     private DirectoryListing() {}
 
     /** The prefix is empty, or the directory's path and a slash. */
-    static DirectoryListing read(ReadContext read, String prefix, Versions trees, Limit limit) throws IOException {
+    static DirectoryListing read(ReadContext read, String prefix, Stages trees, Limit limit) throws IOException {
         byte[] base = content(read, trees.base());
         byte[] ours = trees.match(Side.OURS, Side.BASE) ? base : content(read, trees.ours());
         byte[] theirs = trees.match(Side.THEIRS, Side.BASE) ? base : content(read, trees.theirs());
@@ -151,7 +151,7 @@ final class DirectoryListing {
     }
 
     private static byte[] content(ReadContext read, Entry tree) throws IOException {
-        return tree.equals(Versions.ABSENT) || tree.id().equals(EMPTY_TREE)
+        return tree.equals(Stages.ABSENT) || tree.id().equals(EMPTY_TREE)
                 ? new byte[0]
                 : Trees.content(read.reader(), tree.id());
     }

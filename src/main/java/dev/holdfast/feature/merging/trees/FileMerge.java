@@ -48,7 +48,7 @@ final class FileMerge {
     }
 
     /** Merges a renamed file whose result may be merged once more, with another file at its new path. */
-    Result ofRenamed(Versions files, String oursPath, String theirsPath) throws IOException {
+    Result ofRenamed(Stages files, String oursPath, String theirsPath) throws IOException {
         return merge(files, markers(oursPath, theirsPath, level.markerSize() + 1));
     }
 
@@ -59,11 +59,11 @@ final class FileMerge {
                 size);
     }
 
-    private Result merge(Versions files, Markers markers) throws IOException {
+    private Result merge(Stages files, Markers markers) throws IOException {
         Entry base = files.base();
         Entry ours = files.ours();
         Entry theirs = files.theirs();
-        if (Versions.type(ours) != Versions.type(theirs)) {
+        if (Stages.type(ours) != Stages.type(theirs)) {
             return unmerged(files, Kind.TYPE);
         }
         boolean takesTheirMode = sameMode(ours, theirs) || sameMode(ours, base);
@@ -75,7 +75,7 @@ final class FileMerge {
         if (theirs.id().equals(base.id())) {
             return new Result(new Entry(mode, ours.id()), modeConflict);
         }
-        return switch (Versions.type(ours)) {
+        return switch (Stages.type(ours)) {
             case FileMode.TYPE_GITLINK -> unmerged(files, Kind.SUBMODULE);
             case FileMode.TYPE_SYMLINK -> unmerged(files, textConflict(files));
             default -> {
@@ -85,8 +85,8 @@ final class FileMerge {
         };
     }
 
-    private Result mergeContent(Versions files, FileMode mode, Markers markers) throws IOException {
-        boolean hasBase = Versions.type(files.base()) == FileMode.TYPE_FILE;
+    private Result mergeContent(Stages files, FileMode mode, Markers markers) throws IOException {
+        boolean hasBase = Stages.type(files.base()) == FileMode.TYPE_FILE;
         ObjectId base = hasBase ? files.base().id() : Constants.EMPTY_BLOB_ID;
         List<byte[]> texts = new ArrayList<>();
         boolean tooLarge = false;
@@ -116,14 +116,14 @@ final class FileMerge {
     }
 
     /** To Git, a virtual base that keeps its own base's binary file has no conflict. */
-    private Result binary(Versions files, FileMode mode, ObjectId base) throws IOException {
+    private Result binary(Stages files, FileMode mode, ObjectId base) throws IOException {
         if (!level.isVirtual()) {
             return new Result(new Entry(mode, files.ours().id()), Kind.BINARY);
         }
         return new Result(new Entry(mode, base.equals(Constants.EMPTY_BLOB_ID) ? insert(new byte[0]) : base), null);
     }
 
-    private Result unmerged(Versions files, Kind conflict) {
+    private Result unmerged(Stages files, Kind conflict) {
         return new Result(level.isVirtual() ? files.base() : files.ours(), conflict);
     }
 
@@ -137,7 +137,7 @@ final class FileMerge {
         return read.drafts().insert(Constants.OBJ_BLOB, content);
     }
 
-    private static Kind textConflict(Versions files) {
+    private static Kind textConflict(Stages files) {
         return files.has(Side.BASE) ? Kind.CONTENT : Kind.ADD_ADD;
     }
 

@@ -12,13 +12,13 @@ final class MergeEntry {
     /** In the form of {@code TreePath.octets}. */
     final String path;
 
-    Versions directories = Versions.NONE;
+    Stages directories = Stages.NONE;
 
     /** The files to merge. Renames bring versions here from other paths, and may replace one with the result of another merge. */
-    Versions files = Versions.NONE;
+    Stages files = Stages.NONE;
 
     /** As {@link #files}, but never the result of another merge. A conflict names these, because a client can fetch them. */
-    Versions originals = Versions.NONE;
+    Stages originals = Stages.NONE;
 
     /** Where the two sides' files came from. Conflict markers say so if it was elsewhere. */
     String oursPath;
@@ -72,12 +72,12 @@ final class MergeEntry {
     }
 
     void dropFile(Side side) {
-        files = files.with(side, Versions.ABSENT);
-        originals = originals.with(side, Versions.ABSENT);
+        files = files.with(side, Stages.ABSENT);
+        originals = originals.with(side, Stages.ABSENT);
     }
 
     void dropFiles() {
-        files = Versions.NONE;
+        files = Stages.NONE;
         prevailing = null;
     }
 }

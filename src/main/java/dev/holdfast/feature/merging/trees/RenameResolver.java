@@ -43,7 +43,7 @@ final class RenameResolver {
             from.dropFiles();
             return;
         }
-        Versions files = new Versions(from.files.base(), ours.files.ours(), theirs.files.theirs());
+        Stages files = new Stages(from.files.base(), ours.files.ours(), theirs.files.theirs());
         FileMerge.Result merged = fileMerge.ofRenamed(files, ours.path, theirs.path);
         // Both paths get the merged file. If it could not be merged at all, each keeps its own.
         boolean unmerged = merged.conflict() != null && merged.file().equals(files.ours());
@@ -93,6 +93,6 @@ final class RenameResolver {
     }
 
     private static boolean isRegular(Entry file) {
-        return Versions.type(file) == FileMode.TYPE_FILE;
+        return Stages.type(file) == FileMode.TYPE_FILE;
     }
 }

@@ -67,7 +67,7 @@ final class TreeComparison {
         this.memory = memory;
     }
 
-    static Result of(ReadContext read, ScopedClaim memory, Versions roots) throws IOException {
+    static Result of(ReadContext read, ScopedClaim memory, Stages roots) throws IOException {
         TreeComparison comparison = new TreeComparison(read, memory);
         DirectoryListing root = comparison.open("", roots, Place.ROOT);
         return new Result(root, comparison.findRenames());
@@ -111,7 +111,7 @@ final class TreeComparison {
                 .forEach(OneSided::settle);
     }
 
-    private DirectoryListing open(String prefix, Versions trees, Place place) throws IOException {
+    private DirectoryListing open(String prefix, Stages trees, Place place) throws IOException {
         if (place.depth() > MAX_DEPTH) {
             throw TreeMerge.tooLarge("has directories that are nested more than " + MAX_DEPTH + " deep");
         }
@@ -129,8 +129,8 @@ final class TreeComparison {
     }
 
     private void visit(MergeEntry entry, Place place) throws IOException {
-        Versions files = entry.files;
-        Versions directories = entry.directories;
+        Stages files = entry.files;
+        Stages directories = entry.directories;
         if (directories.match(BASE, OURS) && directories.match(BASE, THEIRS)) {
             entry.settleAs(BASE);
             return;
@@ -155,7 +155,7 @@ final class TreeComparison {
     }
 
     private void enter(MergeEntry entry, Place parent) throws IOException {
-        Versions trees = entry.directories;
+        Stages trees = entry.directories;
         Side keeper = parent.keeper();
         if (trees.has(BASE) && trees.has(OURS) != trees.has(THEIRS)) {
             keeper = trees.has(OURS) ? OURS : THEIRS;
@@ -182,7 +182,7 @@ final class TreeComparison {
         return onlyChanger(entry.files.has(BASE) ? entry.files : entry.directories);
     }
 
-    private static @Nullable Side onlyChanger(Versions versions) {
+    private static @Nullable Side onlyChanger(Stages versions) {
         return versions.match(BASE, OURS) ? THEIRS : versions.match(BASE, THEIRS) ? OURS : null;
     }
 

@@ -92,8 +92,8 @@ public final class TreeMerge {
     private static MergedTree mergeTrees(
             ReadContext read, MergeLevel level, @Nullable ObjectId base, ObjectId ours, ObjectId theirs)
             throws IOException {
-        Versions roots = new Versions(
-                base == null ? Versions.ABSENT : new Entry(FileMode.TREE, base.copy()),
+        Stages roots = new Stages(
+                base == null ? Stages.ABSENT : new Entry(FileMode.TREE, base.copy()),
                 new Entry(FileMode.TREE, ours.copy()),
                 new Entry(FileMode.TREE, theirs.copy()));
         try (ScopedClaim memory = new ScopedClaim(read.memory())) {

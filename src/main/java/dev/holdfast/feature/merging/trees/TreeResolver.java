@@ -3,7 +3,7 @@ package dev.holdfast.feature.merging.trees;
 import static dev.holdfast.feature.merging.trees.Side.BASE;
 import static dev.holdfast.feature.merging.trees.Side.OURS;
 import static dev.holdfast.feature.merging.trees.Side.THEIRS;
-import static dev.holdfast.feature.merging.trees.Versions.ABSENT;
+import static dev.holdfast.feature.merging.trees.Stages.ABSENT;
 
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
@@ -73,7 +73,7 @@ final class TreeResolver {
         }
 
         private void resolveFile(MergeEntry entry, boolean directoryInTheWay) throws IOException {
-            Versions files = entry.files;
+            Stages files = entry.files;
             String name = entry.name();
             if (!files.has(OURS) && !files.has(THEIRS)) {
                 // A conflict here would ask for a decision on the directory.
@@ -96,7 +96,7 @@ final class TreeResolver {
         }
 
         private Entry mergedFile(MergeEntry entry) throws IOException {
-            Versions files = entry.files;
+            Stages files = entry.files;
             if (entry.prevailing != null) {
                 return files.of(entry.prevailing);
             }
@@ -120,17 +120,17 @@ final class TreeResolver {
         private void keepBothTypes(String name, MergeEntry entry) {
             for (Side side : Side.BOTH) {
                 Entry file = entry.files.of(side);
-                boolean stays = Versions.type(entry.files.of(side.other())) == FileMode.TYPE_FILE;
+                boolean stays = Stages.type(entry.files.of(side.other())) == FileMode.TYPE_FILE;
                 String ownName = stays ? name : aside(name, side);
-                Versions own = entry.originals.with(side.other(), ABSENT);
-                boolean hasMarkers = Versions.type(file) == FileMode.TYPE_FILE
+                Stages own = entry.originals.with(side.other(), ABSENT);
+                boolean hasMarkers = Stages.type(file) == FileMode.TYPE_FILE
                         && entry.conflict != null
                         && entry.conflict.mayHaveMarkers();
                 put(ownName, file);
                 report(
                         ownName,
                         hasMarkers ? entry.conflict : Kind.TYPE,
-                        Versions.type(own.base()) == Versions.type(file) ? own : own.with(BASE, ABSENT));
+                        Stages.type(own.base()) == Stages.type(file) ? own : own.with(BASE, ABSENT));
             }
         }
 
@@ -144,7 +144,7 @@ final class TreeResolver {
             }
         }
 
-        private void report(String name, @Nullable Kind kind, Versions files) {
+        private void report(String name, @Nullable Kind kind, Stages files) {
             if (kind != null) {
                 TreePath path = new TreePath(prefix + name);
                 conflicts.put(
@@ -155,11 +155,11 @@ final class TreeResolver {
         }
     }
 
-    private static boolean hasDistinctTypes(Versions files) {
-        return files.has(OURS) && files.has(THEIRS) && Versions.type(files.ours()) != Versions.type(files.theirs());
+    private static boolean hasDistinctTypes(Stages files) {
+        return files.has(OURS) && files.has(THEIRS) && Stages.type(files.ours()) != Stages.type(files.theirs());
     }
 
-    private static @Nullable Sha sha(Versions files, Side side) {
+    private static @Nullable Sha sha(Stages files, Side side) {
         return files.has(side) ? Sha.of(files.of(side).id()) : null;
     }
 }

@@ -59,7 +59,8 @@ record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts,
             conflicts.computeIfAbsent(path, absent -> Arrays.asList(new String[3])).set(Integer.parseInt(parts[2]) - 1, parts[1]);
         }
         List<String> messages = new ArrayList<>();
-        for (String paths = fields.next(); !paths.isEmpty(); paths = fields.next()) {
+        // The last field is empty, or holds advice on submodules.
+        for (String paths = fields.next(); paths.matches("[0-9]+"); paths = fields.next()) {
             for (int left = Integer.parseInt(paths); left > 0; left--) {
                 fields.next();
             }

@@ -5,9 +5,9 @@ import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 
 /** What the three inputs of a merge have at one path. An input that has nothing there has {@link #ABSENT}. */
-record Versions(Entry base, Entry ours, Entry theirs) {
+record Stages(Entry base, Entry ours, Entry theirs) {
     static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
-    static final Versions NONE = new Versions(ABSENT, ABSENT, ABSENT);
+    static final Stages NONE = new Stages(ABSENT, ABSENT, ABSENT);
 
     /** Tells a file, a symbolic link and a submodule apart. */
     static int type(Entry version) {
@@ -22,8 +22,8 @@ record Versions(Entry base, Entry ours, Entry theirs) {
         };
     }
 
-    Versions with(Side side, Entry version) {
-        return new Versions(
+    Stages with(Side side, Entry version) {
+        return new Stages(
                 side == Side.BASE ? version : base,
                 side == Side.OURS ? version : ours,
                 side == Side.THEIRS ? version : theirs);
