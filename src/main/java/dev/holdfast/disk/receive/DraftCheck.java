@@ -5,6 +5,8 @@ import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -35,14 +37,18 @@ public final class DraftCheck {
                     }
                 }
             } catch (CorruptObjectException | IllegalArgumentException e) {
-                throw Quarantine.refused(Objects.toString(e.getMessage()));
+                throw refused(Objects.toString(e.getMessage()));
             }
             List<TypedObjectSet.Link> external = StreamSupport.stream(links.spliterator(), false)
                     .filter(link -> !drafts.isDraft(link))
                     .toList();
             dangers.findAmongDrafts(reader, external).ifPresent(danger -> {
-                throw Quarantine.refused(danger);
+                throw refused(danger);
             });
         }
+    }
+
+    private static Problem refused(String why) {
+        return ErrorCode.INVALID_ARGUMENT.because("The result would be refused, as a push of it would be: " + why);
     }
 }

@@ -4,6 +4,7 @@ import dev.holdfast.feature.editing.CommitDetails;
 import dev.holdfast.feature.editing.FileActionInput;
 import dev.holdfast.feature.editing.Person;
 import dev.holdfast.feature.editing.PersonInput;
+import dev.holdfast.feature.editing.RefInput;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.feature.merging.MergeMethod;
 import dev.holdfast.feature.merging.MergeOptions;
@@ -68,9 +69,13 @@ public record MergeInput(
         return Boolean.TRUE.equals(dryRun);
     }
 
+    /** For a dry run, this is the branch that the target would be if it is one. */
     RefName branch() {
-        String name = Input.line("target", Input.required("target", target).strip(), RefName.MAX_BYTES);
-        return Input.refName("target", name.startsWith(Constants.R_HEADS) ? name : Constants.R_HEADS + name);
+        if (!previews()) {
+            return RefInput.branch("target", target);
+        }
+        String name = Revision.parse("target", target).text();
+        return new RefName(name.startsWith(Constants.R_HEADS) ? name : Constants.R_HEADS + name);
     }
 
     MergeOptions options() {

@@ -122,7 +122,7 @@ public class MergesResource {
         Uni<Optional<Sha>> branchTip = Sha.parse(target.text()).isPresent() ? just(Optional.empty()) : tip(request);
         return branchTip
                 .chain(tip -> tip.map(Uni.createFrom()::item)
-                        .orElseGet(() -> revisions.resolve(request.id, target).map(RevisionResolver.Named::commit)))
+                        .orElseGet(() -> revisions.commit(request.id, target)))
                 .chain(tip -> edit(request, tip))
                 .chain(edit -> previews.of(request.toBranchEdit(edit, null, null), request.fork));
     }
