@@ -9,6 +9,8 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ObjectPuller;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Multi;
@@ -96,7 +98,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
         List<Sha> newTips = new ArrayList<>();
         Sha tip = transfer.tip();
         for (BranchEdit edit : transfer.edits()) {
-            EditOutcome outcome = attempt(read, edit, tip);
+            EditOutcome outcome = attempt(read, edit, tip, outcomes.isEmpty());
             outcomes.add(outcome);
             if (outcome.result() != null) {
                 tip = outcome.result().commit().sha();
@@ -107,8 +109,19 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
         return outcomes;
     }
 
-    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip) throws IOException {
+    /**
+     * A failure of the replica ends the whole chain, so that another replica is tried. So does a lack of memory that earlier edits may
+     * have caused: each edit is then tried alone.
+     */
+    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst) throws IOException {
         read.restartLimit();
-        return EditOutcome.of(() -> edit.applyTo(read, tip), protocol);
+        try {
+            return EditOutcome.made(edit.applyTo(read, tip));
+        } catch (Problem problem) {
+            if (Problem.blamesStorage(problem) || (problem.code() == ErrorCode.TOO_LARGE && !isFirst)) {
+                throw problem;
+            }
+            return EditOutcome.refused(problem, protocol);
+        }
     }
 }

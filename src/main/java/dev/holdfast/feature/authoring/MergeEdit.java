@@ -28,9 +28,10 @@ record MergeEdit(MergeSource source, MergeOptions options, ConflictResolutions r
                 .toList();
     }
 
+    /** Resolutions may be large, and the edits of a turn travel in one request. */
     @Override
     public int perTurn() {
-        return 4;
+        return resolutions.actions().actions().isEmpty() ? 4 : 1;
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ObjectPuller;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
@@ -78,7 +79,7 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
         RepositoryId fork = transfer.fork();
         Uni<Optional<Placement>> lender = fork == null ? just(Optional.empty()) : catalog.placement(fork).map(Optional::of);
         return lender.chain(from -> runner.answer(
-                        transfer.target(), input, read -> EditOutcome.of(() -> attempt(read, transfer, from.orElse(null)), protocol)))
+                        transfer.target(), input, read -> attempt(read, transfer, from.orElse(null))))
                 .call(() -> fetchUploads(transfer));
     }
 
@@ -91,7 +92,19 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
                         .chain(placement -> puller.fromEveryHealthyPeer(placement, uploads)));
     }
 
-    private EditResult attempt(ReadContext read, PreviewMerge transfer, @Nullable Placement lender) throws IOException {
+    /** A failure of the replica is no outcome. It is passed on, so that another replica is tried. */
+    private EditOutcome attempt(ReadContext read, PreviewMerge transfer, @Nullable Placement lender) throws IOException {
+        try {
+            return EditOutcome.made(merge(read, transfer, lender));
+        } catch (Problem problem) {
+            if (Problem.blamesStorage(problem)) {
+                throw problem;
+            }
+            return EditOutcome.refused(problem, protocol);
+        }
+    }
+
+    private EditResult merge(ReadContext read, PreviewMerge transfer, @Nullable Placement lender) throws IOException {
         if (lender != null) {
             borrower.borrow(read, lender, transfer.merge().inputs(), transfer.tip());
         }

@@ -87,6 +87,11 @@ public class RevisionResolver {
         return find(request, ofFirstPage, cursor.group(2));
     }
 
+    /** The commit that a revision in the body of a write means now. */
+    public Uni<Sha> commit(RepositoryId id, Revision revision) {
+        return resolve(id, revision).map(Named::commit);
+    }
+
     static String cursorKey(List<Sha> commits, String position) {
         return commits.stream().map(Sha::hex).collect(Collectors.joining()) + ":" + position;
     }
