@@ -86,7 +86,8 @@ public final class ConflictResolver {
                 .filter(conflict -> !tree.isResolved(conflict) || !resolutions.mayResolve(ConflictSides.of(conflict)))
                 .toList();
         if (!left.isEmpty()) {
-            throw ConflictReport.of(left, target, rebased, !actions.isEmpty());
+            // Without resolutions the list is Git's, which also has the old path of a file that both sides renamed.
+            throw ConflictReport.of(actions.isEmpty() ? merged.conflicts() : left, target, rebased, !actions.isEmpty());
         }
         merged.conflicts().forEach(conflict -> resolved.add(ConflictSides.of(conflict)));
         return resolutions.actions().applySome(read, merged.tree(), taken);
