@@ -50,7 +50,7 @@ public record Conflict(
         MODE;
 
         /** Whether the file at the conflict's path may hold conflict markers. With the other kinds it never does. */
-        public boolean mayHaveMarkers() {
+        boolean mayHaveMarkers() {
             return this == CONTENT || this == ADD_ADD;
         }
 

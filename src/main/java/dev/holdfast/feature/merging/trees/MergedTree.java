@@ -16,7 +16,7 @@ import org.eclipse.jgit.lib.ObjectId;
  *       has neither {@code oursSha} nor {@code theirsSha}. It needs no action, and deleting it must not be an error.
  *   <li>A resolution may need other paths too. To prefer the file {@code a~ours} to the directory {@code a}, a user deletes {@code a} and
  *       moves {@code a~ours} there.
- *   <li>Moving a file resolves nothing within it. If its kind {@link Conflict.Kind#mayHaveMarkers may have markers}, they would move too.
+ *   <li>Moving a file resolves nothing within it. A file of the kind {@code content} or {@code add_add} would take its markers along.
  * </ul>
  */
 public record MergedTree(ObjectId tree, List<Conflict> conflicts) {}
