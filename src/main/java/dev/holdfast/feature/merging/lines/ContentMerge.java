@@ -31,7 +31,10 @@ public final class ContentMerge {
 
     private ContentMerge() {}
 
-    /** What follows the first and the last marker of a conflict, and how many characters a marker has. Git's usual size is 7. */
+    /**
+     * What follows the first and the last marker of a conflict, and how many characters a marker has. Git's usual size is 7. A label may
+     * hold a path, so it has one character for each byte.
+     */
     public record Markers(String oursLabel, String theirsLabel, int size) {}
 
     /** Unless it is clean, the content has conflict markers. */

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.merging.lines;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.nio.ByteBuffer;
@@ -58,6 +58,6 @@ final class MergedText {
     }
 
     private static ByteBuffer bytes(String text) {
-        return ByteBuffer.wrap(text.getBytes(UTF_8));
+        return ByteBuffer.wrap(text.getBytes(ISO_8859_1));
     }
 }
