@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.feature.history.ObjectStart;
 import dev.holdfast.feature.history.ReadContext;
-import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees.Entry;
 import dev.holdfast.feature.history.diff.ScopedClaim;
 import dev.holdfast.feature.merging.lines.ContentMerge;
@@ -54,8 +53,8 @@ final class FileMerge {
 
     private Markers markers(String oursPath, String theirsPath, int size) {
         return new Markers(
-                level.label(Side.OURS) + ":" + new TreePath(oursPath).text(),
-                level.label(Side.THEIRS) + ":" + new TreePath(theirsPath).text(),
+                level.label(Side.OURS) + ":" + oursPath,
+                level.label(Side.THEIRS) + ":" + theirsPath,
                 size);
     }
 

@@ -81,7 +81,7 @@ final class RenameResolver {
 
     /**
      * The other side has a file of its own at the new path, which the renamed file meets once it has been merged. If this first merge
-     * conflicts and the second does not, Git calls the whole clean, markers and all. Here it is a conflict.
+     * leaves markers and the second keeps them without a conflict of its own, Git calls the whole clean. Here it is a conflict.
      */
     private void mergeBeforeCollision(Side side, MergeEntry from, MergeEntry to) throws IOException {
         FileMerge.Result merged = fileMerge.ofRenamed(
@@ -89,7 +89,11 @@ final class RenameResolver {
                 side == OURS ? to.path : from.path,
                 side == THEIRS ? to.path : from.path);
         to.files = to.files.with(side, merged.file());
-        to.addConflict(merged.conflict() == Kind.CONTENT ? Kind.ADD_ADD : merged.conflict());
+        if (merged.conflict() == Kind.CONTENT && to.prevailing != side.other()) {
+            to.addConflict(Kind.ADD_ADD);
+        } else if (merged.conflict() == Kind.TYPE) {
+            to.addConflict(Kind.TYPE);
+        }
     }
 
     private static boolean isRegular(Entry file) {
