@@ -1,0 +1,161 @@
+package dev.holdfast.feature.merging;
+
+import static dev.holdfast.feature.merging.MergeRig.invalid;
+import static dev.holdfast.feature.merging.MergeRig.refused;
+import static dev.holdfast.feature.merging.MergeRig.request;
+import static dev.holdfast.harness.Api.problem;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Conflicts name their blobs, and a merge goes through only when each has a resolution that was meant for it. */
+class ResolutionsIT {
+    private final MergeRig rig = new MergeRig();
+
+    @AfterEach
+    void close() {
+        rig.close();
+    }
+
+    private static Map<String, String> put(String path, String content) {
+        return Map.of("action", "put", "path", path, "content", content);
+    }
+
+    private static Map<String, String> delete(String path) {
+        return Map.of("action", "delete", "path", path);
+    }
+
+    private static Map<String, String> move(String from, String path) {
+        return Map.of("action", "move", "from", from, "path", path);
+    }
+
+    private Wire.Answer resolve(String method, Object... resolutions) {
+        return rig.previewAndMerge(method, "topic", "main", "resolutions", List.of(resolutions));
+    }
+
+    private static List<String> paths(Wire.Answer answer) {
+        return refused(answer, 409, "merge_conflict").get("conflicts").findValuesAsText("path");
+    }
+
+    private List<String> lines(Wire.Answer answer) {
+        return rig.lines(answer.expect(200).json().get("sha").asText());
+    }
+
+    @Test
+    void everyConflictNeedsAResolutionAndEveryResolutionAConflict() {
+        rig.commit("base", "", "a", "base\n", "b", "b\n", "calm", "calm\n")
+                .commit("main", "base", "a", "ours\n", "b", null)
+                .commit("topic", "base", "a", "theirs\n", "b", "kept\n")
+                .push();
+
+        JsonNode refusal = refused(resolve("merge"), 409, "merge_conflict");
+
+        JsonNode first = refusal.at("/conflicts/0");
+        assertThat(Stream.of("base_sha", "ours_sha", "theirs_sha").map(side -> first.get(side).asText()))
+                .containsExactlyElementsOf(rig.git().run("rev-parse", "base:a", "main:a", "topic:a").lines().toList());
+        assertThat(refusal.findValuesAsText("kind")).containsExactly("content", "modify_delete");
+        assertThat(refusal.at("/conflicts/1/ours_sha").isNull()).isTrue();
+        assertThat(refusal.get("actual_sha").asText()).isEqualTo(rig.sha("main"));
+        for (String method : List.of("merge", "squash", "rebase", "cherry_pick")) {
+            assertThat(paths(resolve(method, put("a", "both\n")))).containsExactly("b");
+            invalid(resolve(method, put("a", "both\n"), delete("b"), put("calm", "stirred\n")), "resolutions[2].path");
+        }
+        invalid(resolve("merge", delete("a"), move("calm", "a"), delete("b")), "resolutions[1].from");
+        invalid(rig.previewAndMerge("merge", "base", "main", "resolutions", List.of(delete("a"))), "resolutions[0].path");
+        Map<String, String> chmod = Map.of("action", "put", "path", "a", "mode", "100755");
+        assertThat(paths(resolve("merge", chmod, delete("b")))).containsExactly("a");
+        assertThat(paths(resolve("merge", move("a", "c"), put("a", "both\n"), delete("b")))).containsExactly("a");
+        assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
+
+        Map<String, String> theirs = Map.of("action", "put", "path", "a", "blob_sha", first.get("theirs_sha").asText());
+        assertThat(lines(resolve("merge", theirs, move("b", "c/b")))).containsExactly("a:theirs", "c/b:kept", "calm:calm");
+    }
+
+    @Test
+    void aFileMayTakeThePlaceOfADirectoryAndOneOfTwoNewNamesMayBeChosen() {
+        rig.commit("base", "", "old", "moved\n")
+                .commit("main", "base", "a", "file\n", "old", null, "left", "moved\n")
+                .commit("topic", "base", "a/b", "below\n", "old", null, "right", "moved\n")
+                .push();
+        assertThat(paths(resolve("merge"))).containsExactly("a~ours", "left", "old", "right");
+
+        Wire.Answer answer =
+                resolve("merge", delete("a"), move("a~ours", "a"), delete("old"), delete("left"), put("right", "moved\n"));
+
+        assertThat(lines(answer)).containsExactly("a:file", "right:moved");
+    }
+
+    @Test
+    void eachCommitOfARebaseTakesTheNextResolutionOfItsPath() {
+        rig.commit("base", "", "a", "base\n")
+                .commit("main", "base", "a", "ours\n")
+                .commit("first", "base", "a", "first\n")
+                .commit("topic", "first", "a", "second\n")
+                .push();
+
+        assertThat(resolve("rebase").expect(409).text()).contains(rig.sha("first"));
+        assertThat(resolve("rebase", put("a", "ours, first\n")).expect(409).text()).contains(rig.sha("topic"));
+        Wire.Answer answer = resolve("rebase", put("a", "ours, first\n"), put("a", "ours, second\n"));
+
+        assertThat(lines(answer)).containsExactly("a:ours, second");
+        assertThat(rig.git().run("show", "FETCH_HEAD~1:a")).isEqualTo("ours, first");
+    }
+
+    @Test
+    void resolutionsForExpectedConflictsSurviveOtherChangesOfTheTargetButNotOneToTheirFile() {
+        rig.commit("base", "", "a", "base\n")
+                .commit("main", "base", "a", "ours\n")
+                .commit("topic", "base", "a", "theirs\n")
+                .commit("sameFile", "main", "a", "ours again\n")
+                .commit("otherFile", "main", "b", "b\n")
+                .push();
+        Object[] resolution = {
+            "resolutions", List.of(put("a", "both\n")),
+            "expected_conflicts", resolve("merge").expect(409).json().get("conflicts")
+        };
+
+        assertThat(paths(rig.previewAndMerge("merge", "topic", "sameFile", resolution))).containsExactly("a");
+        assertThat(lines(rig.previewAndMerge("merge", "topic", "otherFile", resolution))).containsExactly("a:both", "b:b");
+    }
+
+    @Test
+    void aLongListOfConflictsIsCutAndSaysSo() {
+        rig.commit("base", "");
+        for (String side : List.of("main", "topic")) {
+            rig.commit(side, "base", IntStream.range(0, 1001).boxed().flatMap(i -> Stream.of("f" + i, side)).toArray(String[]::new));
+        }
+        rig.push();
+
+        JsonNode refusal = refused(resolve("merge"), 409, "merge_conflict");
+
+        assertThat(refusal.get("conflicts")).hasSize(1000);
+        assertThat(refusal.get("detail").asText()).contains("1001 paths", "first 1000");
+    }
+}
