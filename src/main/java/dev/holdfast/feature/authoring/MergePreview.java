@@ -6,6 +6,7 @@ import static dev.holdfast.platform.async.Unis.when;
 import dev.holdfast.disk.receive.DraftCheck;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
+import dev.holdfast.feature.merging.ObjectBorrower;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;

@@ -41,10 +41,10 @@ final class Rebase {
 
     /** Returns the target's new tip. */
     ObjectId run(int target, int source) throws IOException {
-        List<Integer> commits = CommitRange.withoutMerges(read, target, source);
+        List<Integer> commits = CommitsBetween.withoutMerges(read, target, source);
         requireWithinLimit(target, commits);
         Set<Integer> alreadyApplied =
-                EqualPatches.among(read, commits, CommitRange.withoutMerges(read, source, target));
+                EqualPatches.among(read, commits, CommitsBetween.withoutMerges(read, source, target));
         int tip = target;
         for (int commit : commits) {
             if (!alreadyApplied.contains(commit)) {

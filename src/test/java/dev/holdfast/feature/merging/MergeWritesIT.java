@@ -119,6 +119,18 @@ class MergeWritesIT {
     }
 
     @Test
+    void aTokenThatIsLimitedToOtherRefsCannotMerge() {
+        diverge();
+        rig.push();
+        Api limited = token("push", "refs/heads/topic");
+
+        problem(limited.post(rig.repo().path("/merges"), request("merge", "topic", "main")), 403, "ref_denied");
+        limited.post(rig.repo().path("/merges"), request("merge", "main", "topic")).statusCode(200);
+
+        assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
+    }
+
+    @Test
     void theResultIsPinnedEvenIfTheTargetWasUpToDate() {
         diverge();
         rig.push();
@@ -211,9 +223,10 @@ class MergeWritesIT {
         return requests;
     }
 
-    private Api token(String scope) {
+    private Api token(String scope, String... refs) {
         Map<String, Object> body =
-                Map.of("name", "merges-" + UUID.randomUUID(), "scope", scope, "repository_ids", List.of(rig.repo().id()));
+                new HashMap<>(Map.of("name", "merges-" + UUID.randomUUID(), "scope", scope, "repository_ids", List.of(rig.repo().id())));
+        body.put("refs", refs.length == 0 ? null : List.of(refs));
         return Node.shared().api().as(rig.call("POST", "/tokens", body).expect(201).json().get("token").asText());
     }
 

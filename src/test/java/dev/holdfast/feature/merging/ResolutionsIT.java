@@ -13,6 +13,14 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;
+import static org.awaitility.Awaitility.await;
+import dev.holdfast.harness.Unchecked;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.params.provider.CsvSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -143,6 +151,48 @@ class ResolutionsIT {
 
         assertThat(paths(rig.previewAndMerge("merge", "topic", "sameFile", resolution))).containsExactly("a");
         assertThat(lines(rig.previewAndMerge("merge", "topic", "otherFile", resolution))).containsExactly("a:both", "b:b");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"a, 409", "b, 200"})
+    void aResolutionNeverUndoesACommitThatLandedWhileTheMergeWaited(String changed, int status) throws SQLException {
+        Repo fork = rig.newRepository();
+        rig.commit("base", "", "a", "base\n").commit("main", "base", "a", "ours\n").commit("topic", "base", "a", "theirs\n");
+        rig.push("main").pushTo(fork, "topic");
+        Map<String, Object> commit =
+                Map.of("branch", "main", "message", "Meanwhile", "author", MergeRig.PERSON, "actions", List.of(put(changed, "new\n")));
+        Map<String, Object> merge =
+                request("merge", "topic", "main", "source_repository_id", fork.id(), "resolutions", List.of(put("a", "both\n")));
+        CompletableFuture<Wire.Answer> committed;
+        CompletableFuture<Wire.Answer> merged;
+
+        try (Connection lock = Node.shared().stores().connect();
+                Statement statement = lock.createStatement()) {
+            lock.setAutoCommit(false);
+            statement.execute("SELECT FROM repositories WHERE id = " + rig.repo().id() + " FOR UPDATE");
+            committed = sendUntilBlocked("/commits", commit, "%");
+            // A merge from a fork schedules housekeeping after it has read the tip, and before it joins the queue.
+            merged = sendUntilBlocked("/merges", merge, "UPDATE repositories SET housekeep_at%");
+        }
+
+        committed.join().expect(201);
+        merged.join().expect(status);
+        assertThat(rig.lines(rig.tip("main"))).contains(changed + ":new");
+    }
+
+    private CompletableFuture<Wire.Answer> sendUntilBlocked(String route, Object body, String statement) {
+        Callable<Wire.Answer> send = () -> {
+            try (Wire wire = new Wire(Node.shared())) {
+                return wire.call("POST", rig.repo().path(route), body);
+            }
+        };
+        CompletableFuture<Wire.Answer> answer =
+                CompletableFuture.supplyAsync(() -> Unchecked.get(send), work -> new Thread(work).start());
+        String blocked = """
+                SELECT FROM pg_stat_activity
+                WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
+        await().pollInterval(Duration.ofMillis(10)).until(() -> !Node.shared().stores().sql(blocked, statement).isEmpty());
+        return answer;
     }
 
     @Test

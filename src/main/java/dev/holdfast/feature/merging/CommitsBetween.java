@@ -13,11 +13,11 @@ import java.util.List;
 import java.util.Map;
 
 /** The commits that one commit reaches and another does not. Commits are known by their numbers in the read's {@link History}. */
-final class CommitRange {
+final class CommitsBetween {
     /** A commit's entry in the table of children, and its places in the stack and the result. */
     private static final int BYTES_PER_COMMIT = 80;
 
-    private CommitRange() {}
+    private CommitsBetween() {}
 
     /** As {@code git rev-list --reverse --topo-order --no-merges from..to}, which is the order in which Git rebases commits. */
     static List<Integer> withoutMerges(ReadContext read, int from, int to) throws IOException {

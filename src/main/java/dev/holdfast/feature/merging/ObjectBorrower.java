@@ -1,4 +1,4 @@
-package dev.holdfast.feature.authoring;
+package dev.holdfast.feature.merging;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 
@@ -26,7 +26,7 @@ import org.apache.commons.io.input.ProxyInputStream;
 
 /** Lets a read see objects of another repository, without storing them. That repository need have no replica on this node. */
 @Singleton
-class ObjectBorrower {
+public class ObjectBorrower {
     private final ReadRouter router;
     private final Vertx vertx;
     private final Duration timeout;
@@ -44,7 +44,7 @@ class ObjectBorrower {
      *
      * @param tip a commit of the read's, whose history the objects probably share
      */
-    void borrow(ReadContext read, Placement lender, List<Sha> objects, Sha tip) throws IOException {
+    public void borrow(ReadContext read, Placement lender, List<Sha> objects, Sha tip) throws IOException {
         List<Sha> wants = List.copyOf(read.absent(objects));
         if (wants.isEmpty()) {
             return;
