@@ -10,6 +10,7 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 @EnabledIfSystemProperty(named = "history", matches = ".+")
 class MergeReplayBench {
     @Test
-    void aRealProjectsMerges() {
+    void aRealProjectsMerges() throws IOException {
         Git project = Git.cloneOf(System.getProperty("history"), Node.ADMIN_TOKEN, "--bare", "--shared");
         List<Pair> pairs = new ArrayList<>(project.run("log", "--min-parents=2", "--max-parents=2", "--format=%P")
                 .lines()

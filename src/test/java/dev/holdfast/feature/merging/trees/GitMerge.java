@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.feature.merging.trees.MergeComparison.Pair;
 import dev.holdfast.harness.Git;
+import dev.holdfast.feature.history.Trees;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -12,6 +14,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.TreeFormatter;
+import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 
 /**
  * What {@code git merge-tree} says of one merge.
@@ -49,13 +57,44 @@ record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts,
         return merges;
     }
 
+    /** The tree that is left if every conflicted path is deleted. */
+    String withoutConflicts(Pair pair, ObjectReader objects) throws IOException {
+        return id(withoutConflicts(pair, objects, "", ObjectId.fromString(tree))).name();
+    }
+
+    private TreeFormatter withoutConflicts(Pair pair, ObjectReader objects, String prefix, ObjectId directory) throws IOException {
+        TreeFormatter kept = new TreeFormatter();
+        for (var entry = new CanonicalTreeParser(null, objects, directory); !entry.eof(); entry.next(1)) {
+            byte[] name = Trees.name(entry);
+            String path = prefix + labelled(pair, new String(name, UTF_8));
+            if (conflicts.keySet().stream().anyMatch(conflict -> conflict.startsWith(path + "/"))) {
+                TreeFormatter below = withoutConflicts(pair, objects, path + "/", entry.getEntryObjectId());
+                if (below.toByteArray().length > 0) {
+                    kept.append(name, FileMode.TREE, id(below));
+                }
+            } else if (!conflicts.containsKey(path)) {
+                kept.append(name, entry.getEntryFileMode(), entry.getEntryObjectId());
+            }
+        }
+        return kept;
+    }
+
+    private static ObjectId id(TreeFormatter tree) {
+        return tree.computeId(new ObjectInserter.Formatter());
+    }
+
+    /** Git names a file that it moves aside after the commit, and the store after the side. */
+    private static String labelled(Pair pair, String path) {
+        return path.replace(pair.ours(), "ours").replace(pair.theirs(), "theirs");
+    }
+
     private static GitMerge parse(Pair pair, Iterator<String> fields) {
         boolean clean = fields.next().equals("1");
         String tree = fields.next();
         Map<String, List<String>> conflicts = new TreeMap<>();
         for (String stage = fields.next(); !stage.isEmpty(); stage = fields.next()) {
             String[] parts = stage.split("[ \t]", 4);
-            String path = parts[3].replace(pair.ours(), "ours").replace(pair.theirs(), "theirs");
+            String path = labelled(pair, parts[3]);
             conflicts.computeIfAbsent(path, absent -> Arrays.asList(new String[3])).set(Integer.parseInt(parts[2]) - 1, parts[1]);
         }
         List<String> messages = new ArrayList<>();

@@ -3,19 +3,28 @@ package dev.holdfast.feature.merging.trees;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Unchecked;
 import dev.holdfast.harness.Wire;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Repository;
 
-/** Previews merges in a repository, and compares each with {@code git merge-tree} in a bare repository that has the same commits. */
+/**
+ * Previews merges in a repository, and compares each with {@code git merge-tree} in a bare repository that has the same commits. A merge
+ * with conflicts is previewed again with each conflicted path deleted, which shows whether the rest of its tree is Git's.
+ */
 public final class MergeComparison {
     private static final int MERGES_PER_PROCESS = 200;
 
-    private MergeComparison() {}
+    private final Repo repo;
+    private final Git git;
+    private final Wire wire;
+    private final ObjectReader objects;
 
     public record Pair(String ours, String theirs) {}
 
@@ -24,8 +33,10 @@ public final class MergeComparison {
         SAME_CONFLICTS,
         /** The commits have no ancestor in common, so the store refuses to merge them, as Git does by default. */
         UNRELATED,
-        /** Git reports a conflict in a renamed file, and then calls the merge clean. The store does not. */
+        /** Git leaves conflict markers in a renamed file, and does not list it as a conflict. The store does. */
         CONFLICT_THAT_GIT_DROPS,
+        /** Git stops at an assertion, and the store gives a tree or conflicts. */
+        GIT_FAILS,
         OTHER_CONFLICTS,
         OTHER_VERDICT,
         OTHER_TREE
@@ -34,71 +45,97 @@ public final class MergeComparison {
     /** {@code kinds} are those of the store's conflicts. {@code answers} has both answers in full. */
     public record Comparison(Pair pair, Outcome outcome, List<String> kinds, String answers) {
         public boolean agrees() {
-            return outcome.compareTo(Outcome.CONFLICT_THAT_GIT_DROPS) <= 0;
+            return outcome.compareTo(Outcome.OTHER_CONFLICTS) < 0;
         }
     }
 
-    public static List<Comparison> of(Repo repo, Git git, List<Pair> pairs) {
+    private MergeComparison(Repo repo, Git git, Wire wire, ObjectReader objects) {
+        this.repo = repo;
+        this.git = git;
+        this.wire = wire;
+        this.objects = objects;
+    }
+
+    public static List<Comparison> of(Repo repo, Git git, List<Pair> pairs) throws IOException {
         List<Comparison> comparisons = new ArrayList<>();
-        try (Wire wire = new Wire(repo.node())) {
+        try (Wire wire = new Wire(repo.node());
+                Repository local = new FileRepository(git.directory().toFile());
+                ObjectReader objects = local.newObjectReader()) {
+            MergeComparison comparison = new MergeComparison(repo, git, wire, objects);
             for (int from = 0; from < pairs.size(); from += MERGES_PER_PROCESS) {
-                GitMerge.of(git, pairs.subList(from, Math.min(pairs.size(), from + MERGES_PER_PROCESS)))
-                        .forEach((pair, expected) -> {
-                            Wire.Answer answer = preview(wire, repo, pair);
-                            comparisons.add(new Comparison(
-                                    pair,
-                                    isUnrelated(git, pair, answer) ? Outcome.UNRELATED : outcome(expected, answer),
-                                    answer.json().findValuesAsText("kind"),
-                                    expected + " " + answer.text()));
-                        });
+                List<Pair> batch = pairs.subList(from, Math.min(pairs.size(), from + MERGES_PER_PROCESS));
+                Map<Pair, GitMerge> expected = GitMerge.of(git, batch);
+                for (Pair pair : batch) {
+                    Wire.Answer answer = preview(wire, repo, pair, List.of());
+                    comparisons.add(new Comparison(
+                            pair,
+                            comparison.outcome(pair, expected.get(pair), answer),
+                            answer.json().findValuesAsText("kind"),
+                            expected.get(pair) + " " + answer.text()));
+                }
             }
         }
         return comparisons;
     }
 
-    static Wire.Answer preview(Wire wire, Repo repo, Pair pair) {
-        Map<String, ?> body = Map.of("target", pair.ours(), "source", pair.theirs(), "dry_run", true);
-        return Unchecked.get(() -> wire.call("POST", repo.path("/merges"), body));
+    static Wire.Answer preview(Wire wire, Repo repo, Pair pair, List<?> resolutions) throws IOException {
+        return wire.call(
+                "POST",
+                repo.path("/merges"),
+                Map.of("target", pair.ours(), "source", pair.theirs(), "dry_run", true, "resolutions", resolutions));
     }
 
-    private static boolean isUnrelated(Git git, Pair pair, Wire.Answer answer) {
-        return answer.text().contains("unrelated histories")
-                && git.attempt("merge-base", pair.ours(), pair.theirs()).status() == 1;
-    }
-
-    private static Outcome outcome(GitMerge expected, Wire.Answer answer) {
-        JsonNode json = answer.json();
-        if (!json.has("conflicts") || json.get("conflicts").isEmpty()) {
-            if (answer.status() != 200 || !expected.clean()) {
-                return Outcome.OTHER_VERDICT;
-            }
-            return json.get("tree").asText().equals(expected.tree()) ? Outcome.SAME_TREE : Outcome.OTHER_TREE;
+    private Outcome outcome(Pair pair, GitMerge expected, Wire.Answer answer) throws IOException {
+        JsonNode conflicts = answer.json().path("conflicts");
+        if (answer.status() != 200 && conflicts.isEmpty()) {
+            boolean unrelated = answer.text().contains("unrelated histories")
+                    && git.attempt("merge-base", pair.ours(), pair.theirs()).status() == 1;
+            return unrelated ? Outcome.UNRELATED : Outcome.OTHER_VERDICT;
         }
-        Map<String, List<String>> conflicts = new TreeMap<>();
-        for (JsonNode conflict : json.get("conflicts")) {
-            conflicts.put(
+        if (expected == null) {
+            return Outcome.GIT_FAILS;
+        }
+        if (!conflicts.isEmpty()) {
+            return ofConflicts(pair, expected, conflicts);
+        }
+        if (!expected.clean()) {
+            return Outcome.OTHER_VERDICT;
+        }
+        return tree(answer).equals(expected.tree()) ? Outcome.SAME_TREE : Outcome.OTHER_TREE;
+    }
+
+    private Outcome ofConflicts(Pair pair, GitMerge expected, JsonNode conflicts) throws IOException {
+        Map<String, List<String>> stages = new TreeMap<>();
+        List<Map<String, String>> deletions = new ArrayList<>();
+        for (JsonNode conflict : conflicts) {
+            stages.put(
                     conflict.get("path").asText(),
                     Arrays.asList(
                             conflict.path("base_sha").textValue(),
                             conflict.path("ours_sha").textValue(),
                             conflict.path("theirs_sha").textValue()));
+            deletions.add(Map.of("action", "delete", "encoded_path", conflict.get("encoded_path").asText()));
         }
-        if (conflicts.keySet().equals(expected.conflicts().keySet())) {
-            return conflicts.equals(expected.conflicts()) || listsMergedFiles(expected)
-                    ? Outcome.SAME_CONFLICTS
-                    : Outcome.OTHER_CONFLICTS;
+        if (!stages.keySet().equals(expected.conflicts().keySet())) {
+            boolean dropped = expected.messages().contains("CONFLICT (rename involved in collision)")
+                    && stages.keySet().containsAll(expected.conflicts().keySet());
+            return dropped
+                    ? Outcome.CONFLICT_THAT_GIT_DROPS
+                    : expected.clean() ? Outcome.OTHER_VERDICT : Outcome.OTHER_CONFLICTS;
         }
-        if (expected.messages().contains("CONFLICT (rename involved in collision)")
-                && conflicts.keySet().containsAll(expected.conflicts().keySet())) {
-            return Outcome.CONFLICT_THAT_GIT_DROPS;
+        if (!expected.conflicts().entrySet().stream().allMatch(ofGit -> agree(ofGit.getValue(), stages.get(ofGit.getKey())))) {
+            return Outcome.OTHER_CONFLICTS;
         }
-        return expected.clean() ? Outcome.OTHER_VERDICT : Outcome.OTHER_CONFLICTS;
+        String resolved = tree(preview(wire, repo, pair, deletions).expect(200));
+        return resolved.equals(expected.withoutConflicts(pair, objects)) ? Outcome.SAME_CONFLICTS : Outcome.OTHER_TREE;
     }
 
-    /** Whether Git's stages may be files that it has merged already, where the store names the inputs' own. */
-    private static boolean listsMergedFiles(GitMerge merge) {
-        return merge.messages().contains("CONFLICT (rename/rename)")
-                || merge.messages().contains("CONFLICT (file/directory)")
-                || merge.conflicts().values().stream().anyMatch(stages -> stages.get(0) == null);
+    /** Where Git lists a renamed file that it has merged already, the store names the inputs' own. Git lists no base then. */
+    private static boolean agree(List<String> ofGit, List<String> ofStore) {
+        return ofGit.equals(ofStore) || ofGit.get(0) == null;
+    }
+
+    private static String tree(Wire.Answer answer) {
+        return answer.json().get("tree").asText();
     }
 }

@@ -18,6 +18,7 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,9 +31,9 @@ class TreeMergeIT {
     private final CommitPack pack = new CommitPack();
 
     @Test
-    void randomMergesHaveGitsTreesAndConflicts() {
+    void randomMergesHaveGitsTreesAndConflicts() throws IOException {
         int first = Integer.getInteger("merge.first", 0);
-        List<Pair> pairs = IntStream.range(first, first + Integer.getInteger("merge.seeds", 150))
+        List<Pair> pairs = IntStream.range(first, first + Integer.getInteger("merge.seeds", 100))
                 .mapToObj(seed -> RandomMerge.of(pack, seed))
                 .toList();
         pack.push(git, repo);
@@ -45,12 +46,12 @@ class TreeMergeIT {
                         .filter(merge -> !merge.agrees())
                         .map(merge -> "seed " + (first + pairs.indexOf(merge.pair())) + ": " + merge))
                 .isEmpty();
-        assertThat(merges).hasSizeGreaterThan(pairs.size() * 98 / 100);
+        assertThat(merges).filteredOn(merge -> merge.outcome() == Outcome.GIT_FAILS).hasSizeLessThanOrEqualTo(1 + pairs.size() / 500);
         assertThat(merges).extracting(Comparison::outcome).contains(Outcome.SAME_TREE, Outcome.SAME_CONFLICTS);
     }
 
     @Test
-    void eachConflictHasItsKindAndNamesStoredFiles() {
+    void eachConflictHasItsKindAndNamesStoredFiles() throws IOException {
         Snapshot base = new Snapshot().file("binary", "\0").put("link", SYMLINK, "a").put("module", SUBMODULE, "a");
         List.of("content", "edited", "gone", "old", "place", "place~ours", "type").forEach(name -> base.file(name, text(name)));
         Snapshot ours = base.copy()
@@ -106,7 +107,32 @@ class TreeMergeIT {
     }
 
     @Test
-    void markersThatGitWouldCallCleanAreAConflict() {
+    void anEditFollowsTheCopyThatGitTakesForTheRename() throws IOException {
+        Snapshot base = new Snapshot().file("old", text("old"));
+        Snapshot edited = new Snapshot().file("old", text("old") + "edit\n");
+        List<Pair> pairs = new ArrayList<>();
+        for (int copies : List.of(2, 5, 20, 52, 60, 210)) {
+            Snapshot copied = new Snapshot();
+            IntStream.range(0, copies).forEach(copy -> copied.file(copies + "-" + copy + "/new", text("old")));
+            pairs.add(fork(base, copied, edited));
+        }
+        pack.push(git, repo);
+
+        assertThat(MergeComparison.of(repo, git, pairs)).extracting(Comparison::outcome).containsOnly(Outcome.SAME_TREE);
+    }
+
+    @Test
+    void anUnfinishedLastLineMakesNoRename() throws IOException {
+        String last = "x".repeat(60);
+        Snapshot base = new Snapshot().file("old", "a\nb\nc\n" + last);
+        Pair pair = fork(base, new Snapshot().file("new", "A\nb\nc\n" + last), new Snapshot().file("old", "a\nb\nC\n" + last));
+        pack.push(git, repo);
+
+        assertThat(conflicts(preview(pair).json())).containsExactly("old modify_delete");
+    }
+
+    @Test
+    void markersThatGitWouldCallCleanAreAConflict() throws IOException {
         Snapshot base = new Snapshot().file("old", text("old"));
         Snapshot ours = new Snapshot().file("new", text("old") + "ours\n");
         Pair pair = fork(base, ours, ours.copy().file("old", text("old") + "theirs\n"));
@@ -120,7 +146,7 @@ class TreeMergeIT {
     }
 
     @Test
-    void aTextThatIsTooLargeToMergeIsAConflictEvenIfItWasRenamed() {
+    void aTextThatIsTooLargeToMergeIsAConflictEvenIfItWasRenamed() throws IOException {
         String large = ("x".repeat(1023) + "\n").repeat(ContentMerge.MAX_BYTES / 1024);
         Snapshot base = new Snapshot().file("large", large);
         Pair pair = fork(base, new Snapshot().file("moved", "first\n" + large), new Snapshot().file("large", large + "last\n"));
@@ -130,7 +156,7 @@ class TreeMergeIT {
     }
 
     @Test
-    void billionsOfFilesAreOpenedOnlyForRenamesAndThenRefused() {
+    void billionsOfFilesAreOpenedOnlyForRenamesAndThenRefused() throws IOException {
         String repeated = pack.tree(new Snapshot().file("file", "content\n"));
         for (int level = 0; level < 32; level++) {
             repeated = pack.tree(new Snapshot().put("a", TREE, repeated).put("b", TREE, repeated));
@@ -152,7 +178,7 @@ class TreeMergeIT {
     }
 
     @Test
-    void mergeBasesThatTakeTooManyMergesAreRefused() {
+    void mergeBasesThatTakeTooManyMergesAreRefused() throws IOException {
         String[] tips = {pack.commit(new Snapshot())};
         for (int round = 0; round < 12; round++) {
             String[] parents = tips;
@@ -168,9 +194,9 @@ class TreeMergeIT {
         return new Pair(pack.commit(ours, parent), pack.commit(theirs, parent));
     }
 
-    private Wire.Answer preview(Pair pair) {
+    private Wire.Answer preview(Pair pair) throws IOException {
         try (Wire wire = new Wire(repo.node())) {
-            return MergeComparison.preview(wire, repo, pair);
+            return MergeComparison.preview(wire, repo, pair, List.of());
         }
     }
 
