@@ -2,7 +2,6 @@ package dev.holdfast.feature.authoring;
 
 import static dev.holdfast.platform.async.Unis.when;
 
-import dev.holdfast.feature.history.CommitView;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -118,9 +117,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
             throws IOException {
         read.restartLimit();
         try {
-            edit.requireExpected(tip);
-            Edit.NewTip made = edit.edit().apply(read, edit.branch(), tip);
-            return EditOutcome.made(new EditResult(CommitView.read(read.reader(), made.commit()), made.mergeBase()));
+            return EditOutcome.made(edit.applyTo(read, tip));
         } catch (Problem problem) {
             if (Problem.blamesStorage(problem) || (problem.code() == ErrorCode.TOO_LARGE && !isFirst)) {
                 throw problem;
