@@ -75,6 +75,11 @@ public class RefUpdates {
                                 .map(result -> result.alsoRefusing(judgement.refusals())));
     }
 
+    /** For a dry run: has the policies judge the changes, and makes none. The repository must have the objects already. */
+    public Uni<WriteResult> judgeOnly(Submission submission) {
+        return policies.judge(submission).map(Judgement::asResult);
+    }
+
     /** Runs a feature's call on the repository's primary, which is where its writes can share a queue. The call must itself submit them. */
     public <C extends PrimaryCall<T>, T> Uni<T> onPrimary(C call, Storage.CallHandler<C, T> localHandler) {
         return router.submit(call, localHandler);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 
@@ -66,6 +67,15 @@ public class RefsTable {
                 id,
                 Sql.texts(values.entrySet(), Map.Entry::getKey),
                 Sql.texts(values.entrySet(), value -> value.getValue().orElse(null)));
+    }
+
+    /** One of the existing names that keeps a ref from being created. A client stores refs as files, so {@code a} rules out {@code a/b}. */
+    public static Optional<String> clashingName(NavigableSet<String> existing, String name) {
+        String directory = name + "/";
+        Optional<String> above =
+                ancestors(name).stream().filter(existing::contains).findFirst();
+        return above.or(
+                () -> Optional.ofNullable(existing.ceiling(directory)).filter(ref -> ref.startsWith(directory)));
     }
 
     /** For {@code refs/heads/a/b}: {@code refs/heads/a}, {@code refs/heads} and {@code refs}. */

@@ -121,17 +121,11 @@ final class RefDecider {
             String reason = "must point at a commit, and " + value + " is a " + EnumLabels.of(type);
             return refusal(change, ErrorCode.INVALID_ARGUMENT, reason);
         }
-        Optional<String> clash = actual == null ? clashingRef(change.name().value()) : Optional.empty();
+        Optional<String> clash = actual == null
+                ? RefsTable.clashingName(refs.navigableKeySet(), change.name().value())
+                : Optional.empty();
         return clash.flatMap(
                 other -> refusal(change, ErrorCode.REF_CONFLICT, "cannot be created while " + other + " exists"));
-    }
-
-    /** A client stores refs as files, so {@code a} and {@code a/b} cannot both exist. */
-    private Optional<String> clashingRef(String name) {
-        String directory = name + "/";
-        Optional<String> above =
-                RefsTable.ancestors(name).stream().filter(refs::containsKey).findFirst();
-        return above.or(() -> Optional.ofNullable(refs.ceilingKey(directory)).filter(ref -> ref.startsWith(directory)));
     }
 
     private Optional<Refusal> refusal(RefChange change, ErrorCode code, String reason) {
