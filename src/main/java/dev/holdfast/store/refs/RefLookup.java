@@ -1,9 +1,13 @@
 package dev.holdfast.store.refs;
 
+import static dev.holdfast.platform.async.Unis.failIf;
+
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.Repository;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -18,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public class RefLookup {
     /** The name that stands for the default branch. */
     public static final String HEAD = "HEAD";
+
+    private static final String ALL_REFS = "the repository's refs";
 
     private static final String PRESENT_VALUE = """
             CASE WHEN starts_with(ref.name, 'refs/keep-around/')
@@ -107,15 +113,29 @@ public class RefLookup {
                         .toList());
     }
 
+    /** Fails with {@code invalid_state} unless the log has every change after this time. Ask after reading it, as it may be trimmed. */
+    public Uni<Void> requireRecorded(RepositoryId id, String field, Instant time) {
+        return database.first(
+                        "SELECT %s FROM repositories WHERE id = $1".formatted(LOG_START),
+                        row -> row.getOffsetDateTime(0).toInstant(),
+                        id)
+                .map(found -> found.orElseThrow(() -> Repository.notFound(id)))
+                .chain(since ->
+                        failIf(time.isBefore(since), () -> unrecorded(field, ALL_REFS, since, "Give a later time.")));
+    }
+
     private static Row requireKnown(Row row, Instant at) {
         Instant since = row.getOffsetDateTime("known_since").toInstant();
         if (at.isBefore(since)) {
-            String what = row.getString("name").equals(HEAD) ? "HEAD" : "the repository's refs";
-            throw ErrorCode.INVALID_STATE
-                    .because("The record of " + what + " begins at " + since
-                            + ". Ask for a later time, or name the commit by its SHA.")
-                    .with("field", "at");
+            String what = row.getString("name").equals(HEAD) ? HEAD : ALL_REFS;
+            throw unrecorded("at", what, since, "Ask for a later time, or name the commit by its SHA.");
         }
         return row;
+    }
+
+    private static Problem unrecorded(String field, String what, Instant since, String remedy) {
+        return ErrorCode.INVALID_STATE
+                .because("The record of " + what + " begins at " + since + ". " + remedy)
+                .with("field", field);
     }
 }
