@@ -49,7 +49,13 @@ public record ChangeView(
         String patch,
 
         @Schema(description = "Whether the patch was cut, or left out because the file is too large.")
-        boolean patchTruncated) {
+        boolean patchTruncated,
+
+        @Schema(description = "In an interdiff: whether the old version of the file conflicts with the new base.")
+        boolean conflicted) {
+    /** How the OpenAPI document describes the parameter {@code patch}. */
+    public static final String WITH_PATCH = "Adds each file's hunks.";
+
     private static final String COUNT =
             "In lines. It is 0 for a binary file, and null for a text file that is too large to compare.";
     private static final int MAX_PATCH_BYTES = 256 << 10;
@@ -68,7 +74,7 @@ public record ChangeView(
         }
     }
 
-    static ChangeView of(FileChange change, FileDiff diff, boolean withPatch) throws IOException {
+    static ChangeView of(FileChange change, FileDiff diff, boolean withPatch, boolean conflicted) throws IOException {
         FileVersion before = change.before();
         FileVersion after = change.after();
         TreePath path = new TreePath(change.path());
@@ -97,7 +103,8 @@ public record ChangeView(
                 before.exists() ? Sha.of(before.id()) : null,
                 after.exists() ? Sha.of(after.id()) : null,
                 patch,
-                truncated);
+                truncated,
+                conflicted);
     }
 
     /** About the size of this change as JSON. */

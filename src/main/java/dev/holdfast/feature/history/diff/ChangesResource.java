@@ -2,7 +2,6 @@ package dev.holdfast.feature.history.diff;
 
 import dev.holdfast.feature.history.ReadRequest;
 import dev.holdfast.feature.history.RevisionResolver;
-import dev.holdfast.feature.history.diff.ChangesHandler.ChangePage;
 import dev.holdfast.feature.history.diff.ChangesHandler.ListChanges;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -38,7 +37,8 @@ public class ChangesResource {
             @BeanParam ReadRequest request,
             @Parameter(description = FROM) @RestQuery @Nullable String from,
             @BeanParam DiffParameters parameters,
-            @Parameter(description = "Adds each file's hunks.") @RestQuery @Nullable Boolean patch,
+            @BeanParam DiffOptions options,
+            @Parameter(description = ChangeView.WITH_PATCH) @RestQuery @Nullable Boolean patch,
             @BeanParam Page page) {
         boolean withPatch = Boolean.TRUE.equals(patch);
         int limit = page.fetch() - 1;
@@ -47,9 +47,8 @@ public class ChangesResource {
                 .chain(read -> {
                     DiffRange range = parameters.range(from, request, read);
                     ListChanges list = new ListChanges(
-                            read.target(), range, parameters.ignoresWhitespace(), withPatch, read.offset(), limit);
-                    return read.unlessCached(() ->
-                            read.result(list, ChangePage.class).map(found -> read.page(found.changes(), found.next())));
+                            read.target(), range, options.ignoresWhitespace(), withPatch, read.offset(), limit);
+                    return ChangePage.answer(read, list);
                 });
     }
 }

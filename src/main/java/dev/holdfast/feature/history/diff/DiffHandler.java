@@ -27,7 +27,10 @@ public class DiffHandler implements Storage.TransferHandler<DiffHandler.ReadDiff
     public Uni<Multi<Buffer>> open(ReadDiff diff, Multi<Buffer> input) {
         return reads.stream(diff.target(), input, (read, out) -> {
             try (FileComparer files = new FileComparer(read, diff.context(), diff.ignoreWhitespace())) {
-                new PatchWriter(read, files, out).write(diff.range().changes(read, MAX_FILES));
+                DiffRange range = diff.range();
+                new PatchWriter(read, files, out)
+                        .write(ChangeList.find(
+                                read, range.oldTree(read), read.tree(range.to()), range.path(), MAX_FILES));
             }
         });
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.jspecify.annotations.Nullable;
 
-/** The parameters that a diff and a list of changes share, taken as a {@code @BeanParam}. Each route declares its own {@code from}. */
+/** The revisions that a diff and a list of changes compare, taken as a {@code @BeanParam}. Each route declares its own {@code from}. */
 public class DiffParameters {
     @QueryParam("to")
     @Parameter(required = true, description = "The new revision.")
@@ -22,21 +22,6 @@ public class DiffParameters {
     @Parameter(description = "Compares from the merge base of the two revisions, as `git diff from...to` does.")
     @Nullable
     Boolean mergeBase;
-
-    /** Declared for the OpenAPI document. {@link ReadRequest#path} has the exact bytes. */
-    @QueryParam("path")
-    @Parameter(description = "Only this file or directory. A renamed file is shown if its old or its new path matches.")
-    @Nullable
-    String path;
-
-    @QueryParam("ignore_whitespace")
-    @Parameter(description = "Compares lines without their white space, as `git diff -w` does.")
-    @Nullable
-    Boolean ignoreWhitespace;
-
-    boolean ignoresWhitespace() {
-        return Boolean.TRUE.equals(ignoreWhitespace);
-    }
 
     /** The revisions to resolve: {@code to}, and then {@code from} if it names a commit. */
     List<Revision> revisions(@Nullable String from) {

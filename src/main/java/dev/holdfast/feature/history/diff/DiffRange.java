@@ -6,7 +6,6 @@ import dev.holdfast.disk.graph.History;
 import dev.holdfast.disk.graph.MergeBases;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
-import dev.holdfast.feature.history.diff.ChangedFiles.Wanted;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
 import java.io.IOException;
@@ -30,37 +29,14 @@ public record DiffRange(Start start, @Nullable Sha from, Sha to, TreePath path) 
         MERGE_BASE
     }
 
-    /**
-     * The changes, sorted by path. A file may have been renamed into or out of the path, so renames are looked for in the whole trees.
-     * If those differ by more than a scan's limits, renames are looked for only within the path.
-     */
-    List<FileChange> changes(ReadContext read, int maxFiles) throws IOException {
-        ObjectId oldTree = oldTree(read);
-        ObjectId newTree = read.tree(to);
-        ScopedClaim untilReadEnds = new ScopedClaim(read.memory());
-        List<FileChange> changes = ChangedFiles.scan(
-                        read, untilReadEnds, oldTree, newTree, Wanted.below(path, maxFiles))
-                .changes();
-        if (!path.isRoot() && oldTree != null && !changes.stream().allMatch(FileChange::hasBothSides)) {
-            try (ScopedClaim memory = new ScopedClaim(read.memory())) {
-                ChangedFiles whole = ChangedFiles.scan(read, memory, oldTree, newTree, Wanted.all());
-                if (whole.isWithinLimits()) {
-                    return RenameFinder.find(read, whole.changes()).stream()
-                            .filter(change -> change.touches(path))
-                            .toList();
-                }
-            }
-        }
-        return RenameFinder.find(read, changes);
-    }
-
     /** Null for the empty tree. */
-    private @Nullable ObjectId oldTree(ReadContext read) throws IOException {
+    @Nullable
+    ObjectId oldTree(ReadContext read) throws IOException {
         return switch (start) {
             case EMPTY_TREE -> null;
             case FIRST_PARENT -> treeOfFirstParent(read);
             case FROM -> read.tree(requireNonNull(from));
-            case MERGE_BASE -> treeOfMergeBase(read, requireNonNull(from));
+            case MERGE_BASE -> treeOfMergeBase(read, "merge_base", requireNonNull(from), to);
         };
     }
 
@@ -71,13 +47,13 @@ public record DiffRange(Start start, @Nullable Sha from, Sha to, TreePath path) 
         }
     }
 
-    private ObjectId treeOfMergeBase(ReadContext read, Sha other) throws IOException {
+    /** Of several merge bases, this takes the one that {@code git diff other...to} does. If there is none, it blames the field. */
+    public static ObjectId treeOfMergeBase(ReadContext read, String field, Sha other, Sha to) throws IOException {
         History history = read.history();
         List<Integer> bases = MergeBases.of(history, read.commit(other), read.commit(to));
         if (bases.isEmpty()) {
             throw Input.invalid(
-                    "merge_base",
-                    "needs a common ancestor, but the histories of " + other + " and " + to + " are unrelated");
+                    field, "needs a common ancestor, but the histories of " + other + " and " + to + " are unrelated");
         }
         return history.tree(bases.get(0));
     }

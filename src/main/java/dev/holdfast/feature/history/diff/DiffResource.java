@@ -37,6 +37,7 @@ public class DiffResource {
             @BeanParam ReadRequest request,
             @Parameter(required = true, description = FROM) @RestQuery @Nullable String from,
             @BeanParam DiffParameters parameters,
+            @BeanParam DiffOptions options,
             @Parameter(description = "Lines of context: 3 by default.") @RestQuery @Nullable Long context) {
         int lines =
                 context == null ? FileComparer.USUAL_CONTEXT : (int) Input.between("context", context, 0, MAX_CONTEXT);
@@ -44,10 +45,7 @@ public class DiffResource {
                 .resolvePage(request, "", parameters.revisions(Input.required("from", from)))
                 .chain(read -> {
                     DiffHandler.ReadDiff diff = new DiffHandler.ReadDiff(
-                            read.target(),
-                            parameters.range(from, request, read),
-                            lines,
-                            parameters.ignoresWhitespace());
+                            read.target(), parameters.range(from, request, read), lines, options.ignoresWhitespace());
                     return read.unlessCached(() -> read.stream(diff, "text/plain; charset=utf-8", null));
                 });
     }

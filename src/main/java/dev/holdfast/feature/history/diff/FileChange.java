@@ -1,6 +1,7 @@
 package dev.holdfast.feature.history.diff;
 
 import dev.holdfast.feature.history.TreePath;
+import java.util.List;
 
 /**
  * One file of a diff. An added file is {@link FileVersion#ABSENT} before, and a deleted file is absent after.
@@ -15,6 +16,11 @@ record FileChange(FileVersion before, FileVersion after, int similarity) {
     /** The path by which the diff is sorted. */
     String path() {
         return (after.exists() ? after : before).path();
+    }
+
+    /** The old path and the new one. That of an absent side is empty. */
+    List<String> paths() {
+        return List.of(before.path(), after.path());
     }
 
     boolean hasBothSides() {
