@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What every read of history is given, taken as a {@code @BeanParam}: the repository, and the time at which names are resolved. */
 public class ReadRequest {
-    private static final int MAX_PATH_BYTES = 4096;
-
     @PathParam("id")
     long id;
 
@@ -52,8 +50,8 @@ public class ReadRequest {
         List<String> given = new QueryStringDecoder(http.request().uri(), ISO_8859_1)
                 .parameters()
                 .getOrDefault("path", List.of(""));
-        if (given.get(0).length() > MAX_PATH_BYTES) {
-            throw Input.invalid("path", "must be at most " + MAX_PATH_BYTES + " bytes");
+        if (given.get(0).length() > TreePath.MAX_BYTES) {
+            throw Input.invalid("path", "must be at most " + TreePath.MAX_BYTES + " bytes");
         }
         return TreePath.normalized(given.get(0));
     }

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
  * for each byte, and no byte is lost.
  */
 public record TreePath(String octets) {
+    /** The longest path that a read takes or gives. */
+    public static final int MAX_BYTES = 4096;
+
     /** How the OpenAPI document describes a path in an answer, and the field beside it that has the exact bytes. */
     public static final String TEXT = "Bytes that are not UTF-8 show as U+FFFD.";
 

@@ -21,8 +21,6 @@ import org.eclipse.jgit.treewalk.CanonicalTreeParser;
  * repeat each other can stand for billions of files, so the caller must bound what it keeps. The read's limit bounds the time.
  */
 public final class TreeScan {
-    private static final int MAX_PATH_BYTES = 4096;
-
     /** Keeps a {@link #position} short enough for a URL. */
     private static final int MAX_DEPTH = 512;
 
@@ -112,9 +110,9 @@ public final class TreeScan {
     public TreePath path() {
         Directory directory = open.getLast();
         String path = directory.prefix + new String(name(), ISO_8859_1);
-        if (path.length() > MAX_PATH_BYTES) {
+        if (path.length() > TreePath.MAX_BYTES) {
             throw ErrorCode.TOO_LARGE.because(
-                    "A path in this directory is over " + MAX_PATH_BYTES + " bytes. Fetch the commit with git.");
+                    "A path in this directory is over " + TreePath.MAX_BYTES + " bytes. Fetch the commit with git.");
         }
         return new TreePath(path);
     }

@@ -28,8 +28,6 @@ final class ChangedFiles {
     /** The limit on the total size of the paths and IDs that one scan compares. */
     private static final long MAX_COMPARED_BYTES = 64 << 20;
 
-    private static final int MAX_PATH_BYTES = 4096;
-
     /** A change without its path, with its places in the tables that find renames. */
     private static final int BYTES_PER_CHANGE = 400;
 
@@ -127,8 +125,8 @@ final class ChangedFiles {
             return;
         }
         String path = parent.prefix() + TreePath.of(name).octets();
-        if (path.length() > MAX_PATH_BYTES) {
-            exceeded = "has a path of over " + MAX_PATH_BYTES + " bytes";
+        if (path.length() > TreePath.MAX_BYTES) {
+            exceeded = "has a path of over " + TreePath.MAX_BYTES + " bytes";
         } else if (before.isDirectory() || after.isDirectory()) {
             toCompare.push(new Directory(path + "/", depth + 1, before, after));
         } else if (depth + 1 >= pathFilter.size() && (!wanted.onlyDeleted() || after.equals(ABSENT))) {
