@@ -168,6 +168,34 @@ class RewindIT {
     }
 
     @Test
+    void aRuleOrATokensRefsRefuseTheWholeRewindAndItsDryRun() {
+        change(AGENT, "main 4>2");
+        String beforeFastForward = now();
+        change(AGENT, "main 2>3", "one ->1");
+        String rules = "[{\"pattern\": \"refs/heads/main\", \"deny\": [\"force\"], \"unless_scope\": \"admin\"}]";
+        NODE.api()
+                .request()
+                .contentType("application/json")
+                .body(rules)
+                .put(repo.path("/rules"))
+                .then()
+                .statusCode(200);
+
+        Api limited = token(Map.of("name", "limited", "scope", "write", "refs", List.of("refs/heads/main")));
+
+        for (boolean dryRun : List.of(true, false)) {
+            Map<String, ?> ofOne = Map.of("to", beforeFastForward, "prefix", "refs/heads/one", "dry_run", dryRun);
+            problem(limited.post(repo.path("/rewind"), ofOne), 403, "ref_denied");
+            problem(
+                            HUMAN.post(repo.path("/rewind"), Map.of("to", beforeFastForward, "dry_run", dryRun)),
+                            403,
+                            "ref_denied")
+                    .body("ref", equalTo("refs/heads/main"));
+        }
+        assertThat(outcome(rewind(Map.of("to", beforeFastForward)))).containsExactly("main 3>2", "one 1>-");
+    }
+
+    @Test
     void aKeyGetsItsFirstAnswerEvenIfThatChangedNothing() {
         Map<String, Object> body = Map.of("to", now());
         String idle = UUID.randomUUID().toString();
