@@ -1,6 +1,6 @@
 package dev.holdfast.feature.merging.interdiff;
 
-import static dev.holdfast.feature.merging.interdiff.Versions.lines;
+import static dev.holdfast.feature.merging.interdiff.Rebased.lines;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -35,7 +35,7 @@ class InterdiffIT {
     void theChangesAreThoseThatGitFindsFromItsOwnReplay() {
         int seeds = Integer.getInteger("interdiff.seeds", 20);
         String commands = IntStream.range(0, seeds)
-                .mapToObj(seed -> Versions.random(seed).commands("s" + seed))
+                .mapToObj(seed -> Rebased.random(seed).commands("s" + seed))
                 .collect(Collectors.joining());
         git.pipe(commands.getBytes(UTF_8), "fast-import", "--quiet");
         git.run("push", "--quiet", "--all", repo.url());
@@ -49,7 +49,7 @@ class InterdiffIT {
 
     @Test
     void aPureRebaseIsEmptyThoughUpstreamEditedAndRenamedTheSameFiles() {
-        push(new Versions(
+        push(new Rebased(
                 Map.of("a", A, "b", B),
                 Map.of("a", edited(A, 2), "b", edited(B, 2)),
                 Map.of("a", edited(A, 15), "moved/b", edited(B, 15), "c", "c\n"),
@@ -63,7 +63,7 @@ class InterdiffIT {
 
     @Test
     void everyConflictShowsHowTheAuthorResolvedIt() {
-        push(new Versions(
+        push(new Rebased(
                 Map.of("text", "base\n", "binary", "\0base", "kept", A, "restored", B, "clean", "1\n"),
                 Map.of("text", "author\n", "binary", "\0author", "kept", edited(A, 1), "clean", "2\n"),
                 Map.of("text", "upstream\n", "binary", "\0upstream", "restored", edited(B, 1), "clean", "1\n"),
@@ -99,7 +99,7 @@ class InterdiffIT {
 
     @Test
     void versionsThatOnlyPinsKeepAreReadAsChangesAreAndNothingIsStored() throws IOException {
-        push(new Versions(
+        push(new Rebased(
                 Map.of("a", A, "b", B),
                 Map.of("a", edited(A, 2), "b", B),
                 Map.of("a", edited(A, 15), "b", B),
@@ -136,8 +136,8 @@ class InterdiffIT {
 
     @Test
     void aRevisionThatIsAbsentUnknownOrUnrelatedIsNamed() {
-        Versions.random(1).write(git, "other");
-        push(Versions.random(0));
+        Rebased.random(1).write(git, "other");
+        push(Rebased.random(0));
 
         invalid(repo.get(url("v").replace("old_base=v/old_base&", "")), "old_base");
         problem(repo.get(url("v").replace("v/old_head", "nowhere")), 404, "not_found")
@@ -184,7 +184,7 @@ class InterdiffIT {
         return !conflicts.isEmpty();
     }
 
-    private void push(Versions versions) {
+    private void push(Rebased versions) {
         versions.write(git, "v");
         git.run("push", "--quiet", "--all", repo.url());
     }

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Two versions of a branch and the commits that they are built on, each as its files' contents by path. */
-record Versions(
+record Rebased(
         Map<String, String> oldBase,
         Map<String, String> oldHead,
         Map<String, String> newBase,
@@ -20,7 +20,7 @@ record Versions(
      * Upstream and the author edit, add, delete and rename the same few files, so many seeds conflict. The new head has upstream's changes,
      * the author's where they still apply, and perhaps a further one.
      */
-    static Versions random(long seed) {
+    static Rebased random(long seed) {
         Random random = new Random(seed);
         Map<String, String> base = new TreeMap<>();
         IntStream.range(0, 6).forEach(i -> base.put("dir" + i % 2 + "/file" + i, lines("file " + i)));
@@ -28,7 +28,7 @@ record Versions(
         long author = random.nextLong();
         Map<String, String> newBase = changed(base, paths, "upstream", random.nextLong(), 3);
         Map<String, String> rebased = changed(newBase, paths, "author", author, 3);
-        return new Versions(
+        return new Rebased(
                 base,
                 changed(base, paths, "author", author, 3),
                 newBase,
