@@ -69,6 +69,8 @@ paths:
   /api/v1/settings:
     patch:
       requestBody: {content: {application/json: {example: {keep_around_mode: retry}}}}
+      responses:
+        "409": {$ref: "#/components/responses/OlderNode"}
   /api/v1/jobs/retry:
     post:
       requestBody: {content: {application/json: {example: {kind: keep_around, reason: unavailable}}}}
@@ -85,7 +87,54 @@ paths:
               updates:
                 - {name: refs/heads/main, old_sha: 1a410efbd13591db07496601ebc7a059dd55cfe9, new_sha: 9fceb02d0ae598e95dc970b74767f19372d61af8}
       responses:
-        "409": {description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`."}
+        "403": {$ref: "#/components/responses/Denied"}
+        "409": {$ref: "#/components/responses/RefConflict"}
+  /api/v1/repositories/{id}/commits:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              branch: main
+              message: Add a greeting
+              author: {name: Ada, email: ada@example.com}
+              actions: [{action: put, path: docs/hello.txt, content: Hello}]
+      responses:
+        "201": {description: The new commit., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "403": {$ref: "#/components/responses/Denied"}
+        "409": {$ref: "#/components/responses/RefConflict"}
+  /api/v1/repositories/{id}/blobs:
+    post:
+      responses:
+        "201": {description: The blob is stored., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "409": {description: "`idempotency_key_reused`: The key was used for another request."}
+  /api/v1/repositories/{id}/tags:
+    post:
+      requestBody: {content: {application/json: {example: {name: v1.0, rev: main}}}}
+      responses:
+        "201": {description: The new tag., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "403": {$ref: "#/components/responses/Denied"}
+        "409": {$ref: "#/components/responses/RefConflict"}
+  /api/v1/repositories/{id}/merges:
+    post:
+      requestBody: {content: {application/json: {example: {target: main, source: topic, author: {name: Ada, email: ada@example.com}}}}}
+      responses:
+        "403": {$ref: "#/components/responses/Denied"}
+        "409":
+          description: >-
+            `merge_conflict`: See `conflicts`. `ref_conflict`: The target is not as expected, or cannot be fast-forwarded. `invalid_state`:
+            The histories are unrelated, or there is nothing to pick or revert. `idempotency_key_reused`: The key was used for another request.
+  /api/v1/repositories/{id}/rewind:
+    post:
+      requestBody: {content: {application/json: {example: {to: "2026-01-31T12:00:00Z", actor: agent/7, dry_run: true}}}}
+      responses:
+        "403": {$ref: "#/components/responses/Denied"}
+        "409": {description: "`invalid_state`: The ref log does not reach back that far. `ref_conflict`: A ref moved meanwhile. `idempotency_key_reused`: The key was used for another request."}
+  /api/v1/repositories/{id}/rules:
+    put:
+      requestBody: {content: {application/json: {example: [{pattern: refs/heads/main, deny: [force, delete]}]}}}
+      responses:
+        "409": {$ref: "#/components/responses/OlderNode"}
   /api/v1/repositories/{id}/commits/{rev}/raw:
     get:
       responses:
@@ -203,6 +252,7 @@ paths:
       requestBody: {content: {application/json: {example: {name: ci, scope: write, repository_ids: [1]}}}}
       responses:
         "201": {description: "The token, shown this once."}
+        "409": {$ref: "#/components/responses/OlderNode"}
 
   /api/v1/migrations:
     post:
@@ -243,6 +293,9 @@ components:
     Retry-After: {description: Seconds to wait before trying again., schema: {type: integer}}
   responses:
     BeforeRefLog: {description: "`invalid_state`: `at` is further back than the ref log."}
+    Denied: {description: "`forbidden`: The token's scope is too weak. `ref_denied`: The token's refs, a rule or the push check refuses the change of `ref`."}
+    OlderNode: {description: "`invalid_state`: A node of an older version may be running, which would not enforce this."}
+    RefConflict: {description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`. `idempotency_key_reused`: The key was used for another request."}
     NotModified: {description: The client's copy is still good.}
     NameTaken: {description: "`already_exists`: Another repository has that name."}
     WrongState: {description: "`invalid_state`: Its state does not allow this."}
@@ -269,8 +322,9 @@ components:
         retryable: {type: boolean, description: Whether the same request may succeed later.}
         detail: {type: string, description: "The cause and the remedy, for people."}
         field: {type: string, description: The field or parameter that is wrong.}
-        ref: {type: string, description: The ref that a transaction could not change.}
-        actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref."}
+        ref: {type: string, description: The ref that could not be changed.}
+        actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref. With `merge_conflict`: the target's tip."}
+        conflicts: {type: array, items: {$ref: "#/components/schemas/Conflict"}, description: "With `merge_conflict`: at most 1,000."}
         resume_after: {type: integer, format: int64, description: Where the event feed can be taken up again.}
         dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge, at most 100."}
         imported: {type: integer, format: int64, description: "From an import of notes: how many were stored before it failed."}

@@ -1,5 +1,6 @@
 package dev.holdfast.peer;
 
+import dev.holdfast.replication.ReadRouter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -169,12 +170,12 @@ class WireFormatTest {
     }
 
     private static Stream<Class<?>> implementations(JavaClasses classes, Class<?> kind) {
-        return classes.get(kind).getAllSubclasses().stream().map(JavaClass::reflect);
+        return classes.get(kind).getAllSubclasses().stream().filter(type -> !type.isInterface()).map(JavaClass::reflect);
     }
 
     /** The results of transfers, and failures: the records that are named wherever a peer's JSON is read. */
     private static Stream<Class<?>> payloads(JavaClasses classes) {
-        return Stream.of(ClusterStorage.class, PeerProtocol.class, ResolvedRead.class)
+        return Stream.of(ClusterStorage.class, PeerProtocol.class, ReadRouter.class, ResolvedRead.class)
                 .flatMap(reader -> classes.get(reader).getMethods().stream())
                 .filter(method -> List.of("run", "result", "decode").contains(method.getName()))
                 .flatMap(method -> method.getCallsOfSelf().stream())

@@ -35,7 +35,7 @@ class ConformanceIT {
     /** Each list inside an answer, but for migrations'. A new one needs a bound, a way to the rest, and a line in docs/api.md. */
     private static final String BOUNDED_LISTS = """
             Acceptance.found_pins Acceptance.lost_pins Acceptance.refs AdoptionReport.remarks AdoptionReport.set_aside
-            Caller.repository_ids Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
+            Caller.refs Caller.repository_ids IssuedToken.refs Token.refs getRules putRules Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
             countJobs listReplicas""";
@@ -97,6 +97,7 @@ class ConformanceIT {
         changeRefsAndPins(repo, sha);
         read(name, sha);
         readByName(git);
+        write(sha);
         useNotes(repo, sha);
         useTokensAndJobs(repo);
 
@@ -110,7 +111,7 @@ class ConformanceIT {
                 .extracting(Operation::name)
                 .filteredOn(each -> !called.contains(each))
                 .as("the operations that were not tried")
-                .containsExactlyInAnyOrder("backUpRepository", "restoreRepository");
+                .containsExactlyInAnyOrder("backUpRepository", "restoreRepository", "createBlob");
     }
 
     private void changeRefsAndPins(Repo repo, String sha) {
@@ -181,6 +182,26 @@ class ConformanceIT {
         variables.put("sha", git.run("rev-parse", "main:docs/a.txt"));
         call("getBlob", "", 200, null);
         call("getCommit", "?at=2001-01-01T00:00:00Z", 409, null);
+    }
+
+    private void write(String first) {
+        String ada = "{'name': 'Ada', 'email': 'ada@example.invalid'}";
+        String commit = "{'branch': '%s', 'start': '%s', 'message': 'Add', 'author': " + ada
+                + ", 'actions': [{'action': 'put', 'path': 'b', 'content': '%1$s'}], 'pin': {'owner': 'run'}}";
+        String merge = "{'target': '%s', 'source': 'one', 'author': " + ada + ", 'dry_run': %s}";
+        JsonNode before = call("listRefChanges", "?limit=1", 200, null).at("/0/at");
+        call("createCommit", "", 201, commit, "one", first);
+        call("createCommit", "", 201, commit, "two", first);
+        call("merge", "", 200, merge, "main", true);
+        call("merge", "", 200, merge, "main", false);
+        call("merge", "", 409, merge, "two", false);
+        call("getInterdiff", "?old_base=v1&old_head=one&new_base=v1&new_head=two&patch=true", 200, null);
+        call("createTag", "", 201, "{'name': 'v2', 'rev': 'main', 'message': 'Two', 'tagger': %s}", ada);
+        call("createTag", "", 409, "{'name': 'v2', 'rev': 'main'}");
+        call("rewind", "", 200, "{'to': '%s', 'dry_run': true}", before.asText());
+        call("putRules", "", 200, "[{'pattern': 'refs/tags/*', 'deny': ['create'], 'hidden': true}]");
+        call("getRules", "", 200, null);
+        call("createTag", "", 403, "{'name': 'v3', 'rev': 'main'}");
     }
 
     private void useNotes(Repo repo, String sha) {

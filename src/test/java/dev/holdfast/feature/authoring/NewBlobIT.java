@@ -1,5 +1,7 @@
 package dev.holdfast.feature.authoring;
 
+import java.time.Instant;
+import org.junit.jupiter.api.Tag;
 import static dev.holdfast.feature.authoring.Author.putBlob;
 import static dev.holdfast.feature.authoring.Author.refused;
 import static dev.holdfast.feature.authoring.Author.request;
@@ -112,6 +114,22 @@ class NewBlobIT {
         author.get("/blobs/" + unused).expect(200);
         repo.prune(0);
         author.get("/blobs/" + unused).expect(404);
+    }
+
+    @Test
+    @Tag("slow")
+    void uploadingABlobAgainRestartsItsGracePeriod() {
+        String once = sha(author.postBytes("/blobs", "", "once".getBytes(UTF_8)));
+        String twice = sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
+        repo.prune(3600);
+        Instant graceOver = Instant.now().plusSeconds(1);
+        await().until(() -> Instant.now().isAfter(graceOver));
+
+        sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
+        repo.prune(1);
+
+        author.get("/blobs/" + once).expect(404);
+        author.get("/blobs/" + twice).expect(200);
     }
 
     @ParameterizedTest

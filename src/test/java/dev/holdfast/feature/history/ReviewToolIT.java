@@ -30,7 +30,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The story of docs/review-tool.md, and what else must hold across nodes. Calls go through all three. */
+/** A merge request and its leaked secret in a cluster, and what else must hold across nodes. Calls go through all three. */
 @Tag("slow")
 class ReviewToolIT {
     private static final String MAIN = "refs/heads/main";
@@ -59,10 +59,10 @@ class ReviewToolIT {
         Git maintainer = Git.init(a.token());
         String base = maintainer.commit("Begin");
         maintainer.run("push", "--quiet", upstream.url(), "main");
-        Api tool = c.api().as(token(upstream, fork).getString("token"));
+        Api tool = c.api().as(token("write", upstream, fork).getString("token"));
 
         // A contributor can push to the fork, and to nothing else.
-        Git contributor = Git.cloneOf(upstream.url(), a.token()).as(token(fork).getString("token"));
+        Git contributor = Git.cloneOf(upstream.url(), a.token()).as(token("push", fork).getString("token"));
         String first = contributor.commit("Add settings", "settings", SECRET + "\n");
         String secret = contributor.run("rev-parse", "HEAD:settings");
         contributor.run("push", "--quiet", fork.url(), "HEAD:refs/heads/topic");
@@ -203,7 +203,7 @@ class ReviewToolIT {
 
     @Test
     void aRevocationReachesEveryNode() {
-        JsonPath issued = token(fork);
+        JsonPath issued = token("write", fork);
         String token = issued.getString("token");
         cluster.nodes().forEach(node -> node.api().as(token).get(fork.path("")).statusCode(200));
 
@@ -220,10 +220,10 @@ class ReviewToolIT {
         }
     }
 
-    private JsonPath token(Repo... repos) {
+    private JsonPath token(String scope, Repo... repos) {
         List<Long> ids = Stream.of(repos).map(Repo::id).toList();
         return a.api()
-                .post("/tokens", Map.of("name", "story", "scope", "write", "repository_ids", ids))
+                .post("/tokens", Map.of("name", "story", "scope", scope, "repository_ids", ids))
                 .statusCode(201)
                 .extract()
                 .jsonPath();

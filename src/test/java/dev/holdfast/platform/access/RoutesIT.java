@@ -1,5 +1,6 @@
 package dev.holdfast.platform.access;
 
+import java.util.Comparator;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -49,7 +50,9 @@ class RoutesIT {
         rule(Scope.READ, Others.ARE_NOT_FOUND, """
                 getRepository lookUpRepository getCommit getRawCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
                 listCommits listBranches getBranch listTags getTag getBlob compare listChanges getBlame search getArchive
-                listPins getPin listPinOwners listReplicas listLosses getJob getNote""");
+                listPins getPin listPinOwners listReplicas listLosses getJob getNote
+                getInterdiff getRules""");
+        rule(Scope.PUSH, Others.ARE_NOT_FOUND, "createCommit createBlob createTag merge");
         rule(
                 Scope.READ,
                 Others.ARE_LEFT_OUT,
@@ -57,11 +60,11 @@ class RoutesIT {
         rule(
                 Scope.WRITE,
                 Others.ARE_NOT_FOUND,
-                "updateRefs releasePins createNote updateNote deleteNote resolveDiscussion unresolveDiscussion");
+                "updateRefs rewind releasePins createNote updateNote deleteNote resolveDiscussion unresolveDiscussion");
         rule(Scope.WRITE, Others.ARE_LEFT_OUT, "keepAround importNotes");
         rule(Scope.ADMIN, Others.ARE_NOT_FOUND, """
                 updateRepository renameRepository deleteRepository deleteRepositoryByName housekeep verifyRepository backUpRepository
-                acceptDataloss retryJob""");
+                acceptDataloss retryJob putRules""");
         rule(Scope.ADMIN, Others.ARE_LEFT_OUT, "retryJobs");
         rule(Scope.ADMIN, Others.ARE_FORBIDDEN, """
                 createRepository restoreRepository adoptRepository updateSettings createToken listTokens revokeToken
@@ -91,7 +94,7 @@ class RoutesIT {
         own = Repo.create(node);
         stranger =
                 node.api().as(token(Map.of("name", "stranger", "scope", "admin", "repository_ids", List.of(own.id()))));
-        Stream.of(Scope.READ, Scope.WRITE)
+        Stream.of(Scope.READ, Scope.PUSH, Scope.WRITE)
                 .forEach(scope -> UNLIMITED.put(scope, token(Map.of("name", "weak", "scope", scope.label()))));
 
         Repo repo = Repo.create(node, Map.of("relative_path", HIDDEN + ".git"));
@@ -205,7 +208,7 @@ class RoutesIT {
         assertThat(routes)
                 .filteredOn(route -> RULES.get(route.name()).scope() != Scope.READ)
                 .allSatisfy(route -> {
-                    Scope weaker = RULES.get(route.name()).scope() == Scope.ADMIN ? Scope.WRITE : Scope.READ;
+                    Scope weaker = UNLIMITED.keySet().stream().filter(scope -> scope.compareTo(RULES.get(route.name()).scope()) < 0).max(Comparator.naturalOrder()).orElseThrow();
                     assertThat(call(stranger.as(UNLIMITED.get(weaker)), route, hidden))
                             .startsWith("403")
                             .contains("forbidden");
@@ -306,7 +309,8 @@ class RoutesIT {
             case "listJobs", "retryJobs", "listEvents" -> "?repository_id=" + things.repository();
             case "listNotes" -> "?discussion_id=" + things.discussion();
             case "compare" -> "?base=main&head=main";
-            case "getBlame" -> "?path=file";
+            case "getInterdiff" -> "?old_base=main&old_head=main&new_base=main&new_head=main";
+                    case "getBlame" -> "?path=file";
             case "search" -> "?q=text";
             case "getDiff", "listChanges" -> "?from=" + things.sha() + "&to=" + things.sha();
             case "releasePins" -> "?owner=" + HIDDEN;
