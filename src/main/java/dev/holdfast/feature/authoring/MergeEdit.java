@@ -2,10 +2,10 @@ package dev.holdfast.feature.authoring;
 
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.merging.BranchMerge;
+import dev.holdfast.feature.merging.ConflictResolutions;
 import dev.holdfast.feature.merging.ConflictResolver;
 import dev.holdfast.feature.merging.MergeOptions;
 import dev.holdfast.feature.merging.MergeSource;
-import dev.holdfast.feature.merging.ConflictResolutions;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tipOnArrival where the branch was when the request came
  */
-record MergeEdit(MergeSource source, MergeOptions options, ConflictResolutions resolutions, Sha tipOnArrival) implements Edit {
+record MergeEdit(MergeSource source, MergeOptions options, ConflictResolutions resolutions, Sha tipOnArrival)
+        implements Edit {
     @Override
     public List<Sha> inputs() {
         return Stream.concat(Stream.of(source.commit()), resolutions.actions().blobs().stream())

@@ -38,7 +38,14 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
     private final Membership membership;
     private final PeerProtocol protocol;
 
-    MergePreview(Catalog catalog, ReadRouter router, ReadRunner runner, ObjectBorrower borrower, ObjectPuller puller, Membership membership, PeerProtocol protocol) {
+    MergePreview(
+            Catalog catalog,
+            ReadRouter router,
+            ReadRunner runner,
+            ObjectBorrower borrower,
+            ObjectPuller puller,
+            Membership membership,
+            PeerProtocol protocol) {
         this.catalog = catalog;
         this.router = router;
         this.runner = runner;
@@ -55,9 +62,7 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
      */
     @Storage.WireName("PreviewMerge")
     record PreviewMerge(
-            ReplicaTarget target,
-            BranchEdit edit,
-            @Nullable RepositoryId fork) implements Storage.Transfer {
+            ReplicaTarget target, BranchEdit edit, @Nullable RepositoryId fork) implements Storage.Transfer {
         MergeEdit merge() {
             return (MergeEdit) edit.edit();
         }
@@ -70,17 +75,18 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
     /** Tries a {@link MergeEdit} on the tip that it names. May be called on any node. */
     Uni<EditResult> of(BranchEdit edit, @Nullable RepositoryId fork) {
         return catalog.placement(edit.id())
-                .chain(placement -> router.result(
-                        placement, new PreviewMerge(placement.target(), edit, fork), EditOutcome.class))
+                .chain(placement ->
+                        router.result(placement, new PreviewMerge(placement.target(), edit, fork), EditOutcome.class))
                 .map(outcome -> outcome.orThrow(protocol));
     }
 
     @Override
     public Uni<Multi<Buffer>> open(PreviewMerge transfer, Multi<Buffer> input) {
         RepositoryId fork = transfer.fork();
-        Uni<Optional<Placement>> lender = fork == null ? just(Optional.empty()) : catalog.placement(fork).map(Optional::of);
-        return lender.chain(from -> runner.answer(
-                        transfer.target(), input, read -> attempt(read, transfer, from.orElse(null))))
+        Uni<Optional<Placement>> lender =
+                fork == null ? just(Optional.empty()) : catalog.placement(fork).map(Optional::of);
+        return lender.chain(from ->
+                        runner.answer(transfer.target(), input, read -> attempt(read, transfer, from.orElse(null))))
                 .call(() -> fetchUploads(transfer));
     }
 
@@ -94,7 +100,8 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
     }
 
     /** A failure of the replica is no outcome. It is passed on, so that another replica is tried. */
-    private EditOutcome attempt(ReadContext read, PreviewMerge transfer, @Nullable Placement lender) throws IOException {
+    private EditOutcome attempt(ReadContext read, PreviewMerge transfer, @Nullable Placement lender)
+            throws IOException {
         try {
             return EditOutcome.made(merge(read, transfer, lender));
         } catch (Problem problem) {

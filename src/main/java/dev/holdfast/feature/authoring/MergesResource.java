@@ -61,32 +61,32 @@ public class MergesResource {
         this.idempotency = idempotency;
     }
 
-/** The answer to a merge or to its preview. */
-@Schema(name = "MergeResult")
-public record MergeView(
-        @Schema(description = "The target's new tip. Null in a dry run.") @Nullable
-        Sha sha,
+    /** The answer to a merge or to its preview. */
+    @Schema(name = "MergeResult")
+    public record MergeView(
+            @Schema(description = "The target's new tip. Null in a dry run.") @Nullable
+            Sha sha,
 
-        @Schema(description = "The tree of the target's new tip.")
-        Sha tree,
+            @Schema(description = "The tree of the target's new tip.")
+            Sha tree,
 
-        @Schema(
-                description = "The merge base. For a cherry-pick it is the commit's parent, or null if it has none."
-                        + " For a revert it is the commit.")
-        @Nullable
-        Sha mergeBase,
+            @Schema(
+                    description = "The merge base. For a cherry-pick it is the commit's parent, or null if it has none."
+                            + " For a revert it is the commit.")
+            @Nullable
+            Sha mergeBase,
 
-        @Schema(description = "Whether the target has the source's changes already, and so stays where it is.")
-        boolean upToDate) {
+            @Schema(description = "Whether the target has the source's changes already, and so stays where it is.")
+            boolean upToDate) {
 
-    static MergeView of(EditResult result) {
-        return new MergeView(result.commit().sha(), result.commit().tree(), result.mergeBase(), result.unchanged());
+        static MergeView of(EditResult result) {
+            return new MergeView(result.commit().sha(), result.commit().tree(), result.mergeBase(), result.unchanged());
+        }
+
+        static MergeView ofPreview(EditResult result) {
+            return new MergeView(null, result.commit().tree(), result.mergeBase(), result.unchanged());
+        }
     }
-
-    static MergeView ofPreview(EditResult result) {
-        return new MergeView(null, result.commit().tree(), result.mergeBase(), result.unchanged());
-    }
-}
 
     /** The fields that a merge and a preview share, checked. */
     private record Checked(
@@ -141,16 +141,14 @@ public record MergeView(
         return tip(request)
                 .chain(tip -> tip.map(Uni.createFrom()::item).orElseGet(() -> noSuchTarget(request)))
                 .chain(tip -> edit(request, tip))
-                .chain(edit -> queue.submit(request.toBranchEdit(edit, pin, key),
-                        request.fork));
+                .chain(edit -> queue.submit(request.toBranchEdit(edit, pin, key), request.fork));
     }
 
     /** A branch comes before a tag of the same name, unlike in other revisions, since the real merge would go into the branch. */
     private Uni<EditResult> preview(Checked request, Revision target) {
         Uni<Optional<Sha>> branchTip = Sha.parse(target.text()).isPresent() ? just(Optional.empty()) : tip(request);
         return branchTip
-                .chain(tip -> tip.map(Uni.createFrom()::item)
-                        .orElseGet(() -> revisions.commit(request.id, target)))
+                .chain(tip -> tip.map(Uni.createFrom()::item).orElseGet(() -> revisions.commit(request.id, target)))
                 .chain(tip -> edit(request, tip))
                 .chain(edit -> previews.of(request.toBranchEdit(edit, null, null), request.fork));
     }

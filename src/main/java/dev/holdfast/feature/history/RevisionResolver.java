@@ -102,7 +102,8 @@ public class RevisionResolver {
         List<String> names = revisions.stream()
                 .flatMap(revision -> revision.refNames().stream())
                 .toList();
-        return values(id, names, time).chain(values -> catalog.placement(id)
+        return values(id, names, time)
+                .chain(values -> catalog.placement(id)
                         .chain(placement -> commits(placement, revisions, values)
                                 .map(commits ->
                                         new ResolvedRead(request.http(), router, placement, commits, position))))

@@ -58,16 +58,14 @@ public final class BranchMerge {
     }
 
     public Result run() throws IOException {
-        Result result =
-                switch (options.method()) {
-                    case MERGE -> unlessMerged(this::merge);
-                    case SQUASH -> unlessMerged(this::squash);
-                    case REBASE ->
-                        unlessMerged(bases -> new Rebase(read, options.committer(), resolver).run(target, source));
-                    case FAST_FORWARD -> unlessMerged(this::fastForward);
-                    case CHERRY_PICK -> cherryPick();
-                    case REVERT -> revert();
-                };
+        Result result = switch (options.method()) {
+            case MERGE -> unlessMerged(this::merge);
+            case SQUASH -> unlessMerged(this::squash);
+            case REBASE -> unlessMerged(bases -> new Rebase(read, options.committer(), resolver).run(target, source));
+            case FAST_FORWARD -> unlessMerged(this::fastForward);
+            case CHERRY_PICK -> cherryPick();
+            case REVERT -> revert();
+        };
         resolver.requireAllUsed();
         return result;
     }
@@ -94,7 +92,8 @@ public final class BranchMerge {
         ObjectId tree = mergedTree(bases);
         return tree.equals(history.tree(target))
                 ? history.id(target)
-                : commit(tree, List.of(history.id(target)), () -> DefaultMessages.ofSquash(read, named, branch, target));
+                : commit(
+                        tree, List.of(history.id(target)), () -> DefaultMessages.ofSquash(read, named, branch, target));
     }
 
     private ObjectId fastForward(List<ObjectId> bases) {
@@ -122,7 +121,10 @@ public final class BranchMerge {
         ObjectId tree = applied(history.tree(source), treeOf(parent));
         ObjectId mainline = history.parents(source).length > 1 ? parent : null;
         return new Result(
-                commit(tree, List.of(history.id(target)), () -> DefaultMessages.ofRevert(read, named.commit(), mainline)),
+                commit(
+                        tree,
+                        List.of(history.id(target)),
+                        () -> DefaultMessages.ofRevert(read, named.commit(), mainline)),
                 named.commit());
     }
 
@@ -135,8 +137,9 @@ public final class BranchMerge {
         MergedTree merged = TreeMerge.ofTrees(read, from, history.tree(target), to);
         ObjectId tree = resolver.resolve(merged);
         if (tree.equals(history.tree(target))) {
-            throw ErrorCode.INVALID_STATE.because("The " + options.method().label() + " of " + named.commit()
-                    + " would be an empty commit, since the target is already as it would leave it. Nothing was changed.");
+            throw ErrorCode.INVALID_STATE.because(
+                    "The " + options.method().label() + " of " + named.commit()
+                            + " would be an empty commit, since the target is already as it would leave it. Nothing was changed.");
         }
         return tree;
     }

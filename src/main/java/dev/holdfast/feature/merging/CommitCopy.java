@@ -60,7 +60,8 @@ final class CommitCopy {
      */
     ObjectId write(ObjectId tree, ObjectId parent, Person committer, @Nullable String newMessage) throws IOException {
         String person = committer.ident().toExternalString();
-        Charset into = charset.newEncoder().canEncode(person + (newMessage == null ? "" : newMessage)) ? charset : UTF_8;
+        Charset into =
+                charset.newEncoder().canEncode(person + (newMessage == null ? "" : newMessage)) ? charset : UTF_8;
         String copy = "tree " + tree.name() + "\nparent " + parent.name()
                 + "\nauthor " + converted(author, into)
                 + "\ncommitter " + encoded(person, into)

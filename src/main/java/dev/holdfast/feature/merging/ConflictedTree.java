@@ -84,7 +84,9 @@ final class ConflictedTree {
                 resolved.contains(path) ? Optional.empty() : Trees.find(read.reader(), tree, subject);
         boolean needless = action.kind() == FileAction.Kind.DELETE && provisional.isEmpty() && isOpen(path);
         boolean keepsContent = action.kind() != FileAction.Kind.DELETE && action.base64() == null && blob == null;
-        if (keepsContent && provisional.isPresent() && hasMarkers(provisional.get().id())) {
+        if (keepsContent
+                && provisional.isPresent()
+                && hasMarkers(provisional.get().id())) {
             if (action.kind() == FileAction.Kind.MOVE) {
                 carriedOff.add(path);
             }

@@ -26,7 +26,8 @@ final class DefaultMessages {
     /** Lists the subjects of the squashed commits, oldest first. */
     static String ofSquash(ReadContext read, MergeSource source, RefName branch, int target) throws IOException {
         List<Integer> commits = CommitsBetween.withoutMerges(read, target, read.commit(source.commit()));
-        StringBuilder message = new StringBuilder(title("Squash", source, branch)).append(commits.isEmpty() ? "" : "\n");
+        StringBuilder message =
+                new StringBuilder(title("Squash", source, branch)).append(commits.isEmpty() ? "" : "\n");
         for (int commit : commits.subList(0, Math.min(commits.size(), MAX_LISTED_COMMITS))) {
             String subject = subject(read, read.history().id(commit));
             message.append("* ").append(Excerpt.of(subject, MAX_LISTED_CHARS)).append('\n');

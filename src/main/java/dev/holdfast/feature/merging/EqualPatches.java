@@ -62,7 +62,9 @@ final class EqualPatches {
     private List<Integer> withSameOutline(int other) throws IOException {
         for (HashedPath path : firstPaths.values()) {
             if (history.mayChange(other, path)) {
-                return outline(other).map(outline -> byOutline.get(outline.id())).orElse(List.of());
+                return outline(other)
+                        .map(outline -> byOutline.get(outline.id()))
+                        .orElse(List.of());
             }
         }
         return List.of();

@@ -81,8 +81,9 @@ public class ObjectBorrower {
                 read.checkLimit();
                 count += Math.max(bytes, 0);
                 if (count > maxBytes) {
-                    throw ErrorCode.TOO_LARGE.because("The source has over " + maxBytes
-                            + " bytes that this repository lacks, which is too much for a dry run. Pin the source here first.");
+                    throw ErrorCode.TOO_LARGE.because(
+                            "The source has over " + maxBytes
+                                    + " bytes that this repository lacks, which is too much for a dry run. Pin the source here first.");
                 }
             }
         };

@@ -60,8 +60,9 @@ final class Rebase {
             kept++;
         }
         if (commits.size() - kept > MAX_COMMITS) {
-            throw ErrorCode.TOO_LARGE.because("The rebase would copy " + (commits.size() - kept)
-                    + " commits, and the limit is " + MAX_COMMITS + ". Use the method merge or squash, or rebase with git.");
+            throw ErrorCode.TOO_LARGE.because(
+                    "The rebase would copy " + (commits.size() - kept) + " commits, and the limit is " + MAX_COMMITS
+                            + ". Use the method merge or squash, or rebase with git.");
         }
     }
 

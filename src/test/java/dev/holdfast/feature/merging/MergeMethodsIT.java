@@ -2,38 +2,12 @@ package dev.holdfast.feature.merging;
 
 import static dev.holdfast.feature.merging.MergeRig.invalid;
 import static dev.holdfast.feature.merging.MergeRig.refused;
-import static dev.holdfast.feature.merging.MergeRig.request;
-import static dev.holdfast.harness.Api.problem;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Node;
-import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Wire;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.SplittableRandom;
-import java.util.TreeMap;
-import java.util.UUID;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each method makes the very commit that Git makes, and its dry run foretells it. */
 class MergeMethodsIT {
@@ -57,13 +31,17 @@ class MergeMethodsIT {
         rig.push();
 
         String merged = rig.merged("merge", "topic", "refs/heads/main");
-        JsonNode again = rig.previewAndMerge("merge", "topic", "main").expect(200).json();
-        JsonNode onAncestor = rig.merge("merge", "topic", "base", "method", null, "message", "Land it").expect(200).json();
+        JsonNode again =
+                rig.previewAndMerge("merge", "topic", "main").expect(200).json();
+        JsonNode onAncestor = rig.merge("merge", "topic", "base", "method", null, "message", "Land it")
+                .expect(200)
+                .json();
 
         assertThat(merged).isEqualTo(rig.madeByGit("main", "merge", "topic", "-m", "Merge branch 'topic' into main"));
         assertThat(again.get("sha").asText()).isEqualTo(merged);
         assertThat(again.get("up_to_date").asBoolean()).isTrue();
-        assertThat(onAncestor.get("sha").asText()).isEqualTo(rig.madeByGit("base", "merge", "--no-ff", "topic", "-m", "Land it"));
+        assertThat(onAncestor.get("sha").asText())
+                .isEqualTo(rig.madeByGit("base", "merge", "--no-ff", "topic", "-m", "Land it"));
         assertThat(onAncestor.get("merge_base").asText()).isEqualTo(rig.sha("base"));
         assertThat(onAncestor.get("up_to_date").asBoolean()).isFalse();
     }
@@ -74,12 +52,16 @@ class MergeMethodsIT {
         rig.push();
 
         String squashed = rig.merged("squash", "topic", "main");
-        JsonNode again = rig.previewAndMerge("squash", "topic", "main").expect(200).json();
+        JsonNode again =
+                rig.previewAndMerge("squash", "topic", "main").expect(200).json();
 
         rig.madeByGit("main", "merge", "--squash", "topic");
         String tree = rig.git().run("write-tree");
         String message = "Squash branch 'topic' into main\n\n* first\n* topic";
-        assertThat(squashed).isEqualTo(rig.gitAt("main", "commit-tree", tree, "-p", "main", "-m", message).out().strip());
+        assertThat(squashed)
+                .isEqualTo(rig.gitAt("main", "commit-tree", tree, "-p", "main", "-m", message)
+                        .out()
+                        .strip());
         assertThat(again.get("sha").asText()).isEqualTo(squashed);
         assertThat(again.get("up_to_date").asBoolean()).isTrue();
     }
@@ -91,7 +73,9 @@ class MergeMethodsIT {
 
         JsonNode diverged = refused(rig.previewAndMerge("fast_forward", "topic", "main"), 409, "ref_conflict");
 
-        assertThat(diverged.get("actual_sha").asText()).isEqualTo(rig.sha("main")).isEqualTo(rig.tip("main"));
+        assertThat(diverged.get("actual_sha").asText())
+                .isEqualTo(rig.sha("main"))
+                .isEqualTo(rig.tip("main"));
         assertThat(rig.merged("fast_forward", "topic", "base", "author", null)).isEqualTo(rig.sha("topic"));
         assertThat(rig.merged("fast_forward", "first", "topic")).isEqualTo(rig.sha("topic"));
     }
@@ -99,7 +83,9 @@ class MergeMethodsIT {
     @Test
     void cherryPicksAndRevertsAreThoseOfGit() {
         diverge();
-        rig.commit("joined", "first topic", "b", "b\n").commit("orphan", "", "c", "c\n").push();
+        rig.commit("joined", "first topic", "b", "b\n")
+                .commit("orphan", "", "c", "c\n")
+                .push();
 
         String picked = rig.merged("cherry_pick", "first", "main");
         refused(rig.previewAndMerge("cherry_pick", "first", "main"), 409, "invalid_state");
@@ -126,7 +112,8 @@ class MergeMethodsIT {
         rig.commit("orphan", "", "c", "c\n").push();
 
         for (String method : List.of("merge", "squash", "rebase", "fast_forward")) {
-            assertThat(refused(rig.previewAndMerge(method, "orphan", "main"), 409, "invalid_state").toString())
+            assertThat(refused(rig.previewAndMerge(method, "orphan", "main"), 409, "invalid_state")
+                            .toString())
                     .contains("unrelated histories");
         }
         for (String method : List.of("merge", "squash", "rebase", "cherry_pick", "revert")) {
@@ -141,7 +128,10 @@ class MergeMethodsIT {
         refused(rig.previewAndMerge("merge", "gone", "main"), 404, "not_found");
         refused(rig.merge("merge", "topic", rig.sha("main")), 404, "not_found");
         refused(rig.previewAndMerge("merge", "topic", "main", "expected_sha", rig.sha("base")), 409, "ref_conflict");
-        refused(rig.previewAndMerge("merge", "topic", "main", "source_repository_id", 1L << 50), 404, "repository_not_found");
+        refused(
+                rig.previewAndMerge("merge", "topic", "main", "source_repository_id", 1L << 50),
+                404,
+                "repository_not_found");
         assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
     }
 
@@ -151,8 +141,11 @@ class MergeMethodsIT {
         rig.push("refs/heads/*:refs/heads/*", "base:refs/tags/main", "main:refs/tags/v1");
         String tree = rig.git().run("merge-tree", "--write-tree", "main", "topic");
 
-        for (String target : List.of("main", "v1", "HEAD", rig.sha("main"), rig.sha("main").substring(0, 9))) {
-            JsonNode preview = rig.merge("merge", "topic", target, "dry_run", true).expect(200).json();
+        for (String target :
+                List.of("main", "v1", "HEAD", rig.sha("main"), rig.sha("main").substring(0, 9))) {
+            JsonNode preview = rig.merge("merge", "topic", target, "dry_run", true)
+                    .expect(200)
+                    .json();
 
             assertThat(preview.get("tree").asText()).as(target).isEqualTo(tree);
             assertThat(preview.get("sha").isNull()).isTrue();

@@ -40,7 +40,8 @@ final class MergeRig implements AutoCloseable {
     }
 
     Repo newRepository() {
-        Map<String, String> body = Map.of("relative_path", "test/" + UUID.randomUUID() + ".git", "default_branch", "main");
+        Map<String, String> body =
+                Map.of("relative_path", "test/" + UUID.randomUUID() + ".git", "default_branch", "main");
         return new Repo(
                 Node.shared(),
                 call("POST", "/repositories", body).expect(201).json().get("id").asLong());
@@ -133,7 +134,9 @@ final class MergeRig implements AutoCloseable {
         Wire.Answer real = merge(method, source, target, more);
         assertThat(preview.status()).as(preview.text() + real.text()).isEqualTo(real.status());
         for (String field : List.of("tree", "merge_base", "up_to_date", "code", "field", "conflicts")) {
-            assertThat(preview.json().path(field)).as(field).isEqualTo(real.json().path(field));
+            assertThat(preview.json().path(field))
+                    .as(field)
+                    .isEqualTo(real.json().path(field));
         }
         assertThat(preview.json().hasNonNull("sha")).isFalse();
         return real;

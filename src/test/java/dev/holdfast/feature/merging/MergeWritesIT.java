@@ -1,10 +1,8 @@
 package dev.holdfast.feature.merging;
 
-import static dev.holdfast.feature.merging.MergeRig.invalid;
 import static dev.holdfast.feature.merging.MergeRig.refused;
 import static dev.holdfast.feature.merging.MergeRig.request;
 import static dev.holdfast.harness.Api.problem;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -20,8 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -29,12 +25,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** A merge as a write: from forks, under tokens, with pins and keys, and beside other writers and housekeeping. */
 class MergeWritesIT {
@@ -61,19 +54,32 @@ class MergeWritesIT {
         rig.tip("main");
         Map<Path, String> before = files(replica);
         Object[] fromFork = {"source_repository_id", fork.id(), "dry_run", true};
-        Map<String, String> theirs = Map.of("action", "put", "path", "a", "blob_sha", rig.git().run("rev-parse", "clash:a"));
+        Map<String, String> theirs =
+                Map.of("action", "put", "path", "a", "blob_sha", rig.git().run("rev-parse", "clash:a"));
 
         rig.merge("merge", "local", "main", "dry_run", true).expect(200);
-        JsonNode preview = rig.merge("merge", "topic", "main", fromFork).expect(200).json();
+        JsonNode preview =
+                rig.merge("merge", "topic", "main", fromFork).expect(200).json();
         rig.merge("rebase", "topic", "main", fromFork).expect(200);
         refused(rig.merge("merge", "clash", "main", fromFork), 409, "merge_conflict");
-        rig.merge("merge", "clash", "main", "source_repository_id", fork.id(), "dry_run", true, "resolutions", List.of(theirs))
+        rig.merge(
+                        "merge",
+                        "clash",
+                        "main",
+                        "source_repository_id",
+                        fork.id(),
+                        "dry_run",
+                        true,
+                        "resolutions",
+                        List.of(theirs))
                 .expect(200);
 
         assertThat(files(replica)).isEqualTo(before);
-        assertThat(Node.shared().dataDir().resolve("repositories/.holdfast/tmp")).isEmptyDirectory();
+        assertThat(Node.shared().dataDir().resolve("repositories/.holdfast/tmp"))
+                .isEmptyDirectory();
         rig.call("GET", rig.repo().path("/commits/" + rig.sha("topic")), null).expect(404);
-        assertThat(preview.get("tree").asText()).isEqualTo(rig.git().run("merge-tree", "--write-tree", "main", "topic"));
+        assertThat(preview.get("tree").asText())
+                .isEqualTo(rig.git().run("merge-tree", "--write-tree", "main", "topic"));
 
         String merged = rig.merged("merge", "topic", "main", "source_repository_id", fork.id());
         rig.call("DELETE", fork.path(""), null).expect(204);
@@ -84,8 +90,11 @@ class MergeWritesIT {
     @Test
     void aForkThatHasFallenBehindSendsOnlyWhatIsNew() throws IOException {
         Repo fork = rig.newRepository();
-        String large = Stream.generate(() -> UUID.randomUUID() + "\n").limit(5000).collect(Collectors.joining());
-        rig.commit("base", "", "large", large).commit("main", "base", "a", "a\n").commit("topic", "base", "b", "b\n");
+        String large =
+                Stream.generate(() -> UUID.randomUUID() + "\n").limit(5000).collect(Collectors.joining());
+        rig.commit("base", "", "large", large)
+                .commit("main", "base", "a", "a\n")
+                .commit("topic", "base", "b", "b\n");
         rig.push("main").pushTo(fork, "topic");
 
         rig.merged("merge", "topic", "main", "source_repository_id", fork.id());
@@ -105,12 +114,15 @@ class MergeWritesIT {
         Api pusher = token("push");
         Map<String, String> pin = Map.of("owner", "review/1");
 
-        reader.post(merges, request("merge", "topic", "main", "dry_run", true, "pin", pin)).statusCode(200);
+        reader.post(merges, request("merge", "topic", "main", "dry_run", true, "pin", pin))
+                .statusCode(200);
         problem(reader.post(merges, request("merge", "topic", "main")), 403, "forbidden");
         problem(pusher.post(merges, request("merge", "topic", "main", "pin", pin)), 403, "forbidden");
         for (boolean dryRun : List.of(true, false)) {
             problem(
-                    pusher.post(merges, request("merge", "topic", "main", "source_repository_id", fork.id(), "dry_run", dryRun)),
+                    pusher.post(
+                            merges,
+                            request("merge", "topic", "main", "source_repository_id", fork.id(), "dry_run", dryRun)),
                     404,
                     "repository_not_found");
         }
@@ -125,7 +137,8 @@ class MergeWritesIT {
         Api limited = token("push", "refs/heads/topic");
 
         problem(limited.post(rig.repo().path("/merges"), request("merge", "topic", "main")), 403, "ref_denied");
-        limited.post(rig.repo().path("/merges"), request("merge", "main", "topic")).statusCode(200);
+        limited.post(rig.repo().path("/merges"), request("merge", "main", "topic"))
+                .statusCode(200);
 
         assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
     }
@@ -148,7 +161,8 @@ class MergeWritesIT {
         rig.push();
         String key = UUID.randomUUID().toString();
         Map<String, Object> body = request("cherry_pick", "topic", "main");
-        rig.mergeWithKey(key, request("cherry_pick", "topic", "main", "dry_run", true)).expect(200);
+        rig.mergeWithKey(key, request("cherry_pick", "topic", "main", "dry_run", true))
+                .expect(200);
         JsonNode first = rig.mergeWithKey(key, body).expect(200).json();
         String reverted = rig.merged("revert", "topic", "main");
         rig.push(":topic");
@@ -163,10 +177,15 @@ class MergeWritesIT {
         diverge();
         rig.push();
         String key = UUID.randomUUID().toString();
-        JsonNode first = rig.mergeWithKey(key, request("merge", "base", "main")).expect(200).json();
+        JsonNode first = rig.mergeWithKey(key, request("merge", "base", "main"))
+                .expect(200)
+                .json();
         rig.push("topic:base");
 
-        assertThat(rig.mergeWithKey(key, request("merge", "base", "main")).expect(200).json()).isEqualTo(first);
+        assertThat(rig.mergeWithKey(key, request("merge", "base", "main"))
+                        .expect(200)
+                        .json())
+                .isEqualTo(first);
         assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
     }
 
@@ -224,10 +243,21 @@ class MergeWritesIT {
     }
 
     private Api token(String scope, String... refs) {
-        Map<String, Object> body =
-                new HashMap<>(Map.of("name", "merges-" + UUID.randomUUID(), "scope", scope, "repository_ids", List.of(rig.repo().id())));
+        Map<String, Object> body = new HashMap<>(Map.of(
+                "name",
+                "merges-" + UUID.randomUUID(),
+                "scope",
+                scope,
+                "repository_ids",
+                List.of(rig.repo().id())));
         body.put("refs", refs.length == 0 ? null : List.of(refs));
-        return Node.shared().api().as(rig.call("POST", "/tokens", body).expect(201).json().get("token").asText());
+        return Node.shared()
+                .api()
+                .as(rig.call("POST", "/tokens", body)
+                        .expect(201)
+                        .json()
+                        .get("token")
+                        .asText());
     }
 
     private static Map<Path, String> files(Path directory) throws IOException {

@@ -1,35 +1,16 @@
 package dev.holdfast.feature.merging;
 
-import static dev.holdfast.feature.merging.MergeRig.invalid;
 import static dev.holdfast.feature.merging.MergeRig.refused;
-import static dev.holdfast.feature.merging.MergeRig.request;
-import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Node;
-import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
-import java.util.UUID;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,7 +54,8 @@ class RebaseIT {
             if (byGit.succeeded()) {
                 assertThat(answer.expect(200).json().get("sha").asText()).isEqualTo(reached);
             } else {
-                assertThat(refused(answer, 409, "merge_conflict").get("detail").asText()).contains(reached);
+                assertThat(refused(answer, 409, "merge_conflict").get("detail").asText())
+                        .contains(reached);
                 rig.git().run("rebase", "--abort");
             }
         }
@@ -97,17 +79,24 @@ class RebaseIT {
         String rebased = rig.merged("rebase", "topic", "main");
 
         assertThat(rebased).isEqualTo(rig.madeByGit("topic", "rebase", "main"));
-        assertThat(rig.git().run("log", "--format=%s", "main..HEAD").lines()).containsExactly("topic", "root", "side", "empty");
+        assertThat(rig.git().run("log", "--format=%s", "main..HEAD").lines())
+                .containsExactly("topic", "root", "side", "empty");
         assertThat(rig.merged("rebase", "becomesEmpty", "main")).isEqualTo(rebased);
     }
 
     @Test
     void theAuthorTheMessageAndTheEncodingAreKeptAndTheSignatureIsDropped() {
-        rig.commit("base", "").commit("main", "base", "a", "a\n").commit("other", "base", "o", "o\n").commit("topic", "base", "b", "b\n").push();
+        rig.commit("base", "")
+                .commit("main", "base", "a", "a\n")
+                .commit("other", "base", "o", "o\n")
+                .commit("topic", "base", "b", "b\n")
+                .push();
         String author = "author Zo\u00eb  <zoe@example.invalid> 1600000000 +1345\n";
         String message = "\n\n\nd\u00e9j\u00e0  \r\n# no newline";
-        String original = "tree " + rig.get("/commits/topic").get("tree").asText() + "\nparent " + rig.sha("base") + "\n" + author
-                + "committer Bo <bo@example.invalid> 1600000000 +0000\nencoding ISO-8859-1\ngpgsig -----BEGIN\n c2ln\n -----END" + message;
+        String original =
+                "tree " + rig.get("/commits/topic").get("tree").asText() + "\nparent " + rig.sha("base") + "\n" + author
+                        + "committer Bo <bo@example.invalid> 1600000000 +0000\nencoding ISO-8859-1\ngpgsig -----BEGIN\n c2ln\n -----END"
+                        + message;
         String signed = rig.git().pipe(original.getBytes(ISO_8859_1), "hash-object", "-w", "-t", "commit", "--stdin");
         rig.push(signed + ":refs/heads/signed");
         Map<String, String> latin = new HashMap<>(MergeRig.PERSON);
@@ -118,7 +107,8 @@ class RebaseIT {
 
         rig.git().run("fetch", "--quiet", rig.repo().url(), rebased);
         assertThat(rig.git().octets("cat-file", "commit", rebased))
-                .endsWith(author + "committer Ren\u00e9 <test@example.invalid> 1704161045 +0100\nencoding ISO-8859-1" + message);
+                .endsWith(author + "committer Ren\u00e9 <test@example.invalid> 1704161045 +0100\nencoding ISO-8859-1"
+                        + message);
         JsonNode converted = rig.get("/commits/" + picked);
         assertThat(converted.at("/author/name").asText()).isEqualTo("Zo\u00eb");
         assertThat(converted.get("message").asText()).isEqualTo("\u65e5\u672c\n");

@@ -3,45 +3,28 @@ package dev.holdfast.feature.merging;
 import static dev.holdfast.feature.merging.MergeRig.invalid;
 import static dev.holdfast.feature.merging.MergeRig.refused;
 import static dev.holdfast.feature.merging.MergeRig.request;
-import static dev.holdfast.harness.Api.problem;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Wire;
-import static org.awaitility.Awaitility.await;
 import dev.holdfast.harness.Unchecked;
+import dev.holdfast.harness.Wire;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import java.util.SplittableRandom;
-import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Conflicts name their blobs, and a merge goes through only when each has a resolution that was meant for it. */
 class ResolutionsIT {
@@ -86,8 +69,12 @@ class ResolutionsIT {
         JsonNode refusal = refused(resolve("merge"), 409, "merge_conflict");
 
         JsonNode first = refusal.at("/conflicts/0");
-        assertThat(Stream.of("base_sha", "ours_sha", "theirs_sha").map(side -> first.get(side).asText()))
-                .containsExactlyElementsOf(rig.git().run("rev-parse", "base:a", "main:a", "topic:a").lines().toList());
+        assertThat(Stream.of("base_sha", "ours_sha", "theirs_sha")
+                        .map(side -> first.get(side).asText()))
+                .containsExactlyElementsOf(rig.git()
+                        .run("rev-parse", "base:a", "main:a", "topic:a")
+                        .lines()
+                        .toList());
         assertThat(refusal.findValuesAsText("kind")).containsExactly("content", "modify_delete");
         assertThat(refusal.at("/conflicts/1/ours_sha").isNull()).isTrue();
         assertThat(refusal.get("actual_sha").asText()).isEqualTo(rig.sha("main"));
@@ -96,14 +83,24 @@ class ResolutionsIT {
             invalid(resolve(method, put("a", "both\n"), delete("b"), put("calm", "stirred\n")), "resolutions[2].path");
         }
         invalid(resolve("merge", delete("a"), move("calm", "a"), delete("b")), "resolutions[1].from");
-        invalid(rig.previewAndMerge("merge", "base", "main", "resolutions", List.of(delete("a"))), "resolutions[0].path");
+        invalid(
+                rig.previewAndMerge("merge", "base", "main", "resolutions", List.of(delete("a"))),
+                "resolutions[0].path");
         Map<String, String> chmod = Map.of("action", "put", "path", "a", "mode", "100755");
         assertThat(paths(resolve("merge", chmod, delete("b")))).containsExactly("a");
-        assertThat(paths(resolve("merge", move("a", "c"), put("a", "both\n"), delete("b")))).containsExactly("a");
+        assertThat(paths(resolve("merge", move("a", "c"), put("a", "both\n"), delete("b"))))
+                .containsExactly("a");
         assertThat(rig.tip("main")).isEqualTo(rig.sha("main"));
 
-        Map<String, String> theirs = Map.of("action", "put", "path", "a", "blob_sha", first.get("theirs_sha").asText());
-        assertThat(lines(resolve("merge", theirs, move("b", "c/b")))).containsExactly("a:theirs", "c/b:kept", "calm:calm");
+        Map<String, String> theirs = Map.of(
+                "action",
+                "put",
+                "path",
+                "a",
+                "blob_sha",
+                first.get("theirs_sha").asText());
+        assertThat(lines(resolve("merge", theirs, move("b", "c/b"))))
+                .containsExactly("a:theirs", "c/b:kept", "calm:calm");
     }
 
     @Test
@@ -114,8 +111,8 @@ class ResolutionsIT {
                 .push();
         assertThat(paths(resolve("merge"))).containsExactly("a~ours", "left", "old", "right");
 
-        Wire.Answer answer =
-                resolve("merge", delete("a"), move("a~ours", "a"), delete("old"), delete("left"), put("right", "moved\n"));
+        Wire.Answer answer = resolve(
+                "merge", delete("a"), move("a~ours", "a"), delete("old"), delete("left"), put("right", "moved\n"));
 
         assertThat(lines(answer)).containsExactly("a:file", "right:moved");
     }
@@ -129,7 +126,8 @@ class ResolutionsIT {
                 .push();
 
         assertThat(resolve("rebase").expect(409).text()).contains(rig.sha("first"));
-        assertThat(resolve("rebase", put("a", "ours, first\n")).expect(409).text()).contains(rig.sha("topic"));
+        assertThat(resolve("rebase", put("a", "ours, first\n")).expect(409).text())
+                .contains(rig.sha("topic"));
         Wire.Answer answer = resolve("rebase", put("a", "ours, first\n"), put("a", "ours, second\n"));
 
         assertThat(lines(answer)).containsExactly("a:ours, second");
@@ -149,27 +147,45 @@ class ResolutionsIT {
             "expected_conflicts", resolve("merge").expect(409).json().get("conflicts")
         };
 
-        assertThat(paths(rig.previewAndMerge("merge", "topic", "sameFile", resolution))).containsExactly("a");
-        assertThat(lines(rig.previewAndMerge("merge", "topic", "otherFile", resolution))).containsExactly("a:both", "b:b");
+        assertThat(paths(rig.previewAndMerge("merge", "topic", "sameFile", resolution)))
+                .containsExactly("a");
+        assertThat(lines(rig.previewAndMerge("merge", "topic", "otherFile", resolution)))
+                .containsExactly("a:both", "b:b");
     }
 
     @ParameterizedTest
     @CsvSource({"a, 409", "b, 200"})
     void aResolutionNeverUndoesACommitThatLandedWhileTheMergeWaited(String changed, int status) throws SQLException {
         Repo fork = rig.newRepository();
-        rig.commit("base", "", "a", "base\n").commit("main", "base", "a", "ours\n").commit("topic", "base", "a", "theirs\n");
+        rig.commit("base", "", "a", "base\n")
+                .commit("main", "base", "a", "ours\n")
+                .commit("topic", "base", "a", "theirs\n");
         rig.push("main").pushTo(fork, "topic");
-        Map<String, Object> commit =
-                Map.of("branch", "main", "message", "Meanwhile", "author", MergeRig.PERSON, "actions", List.of(put(changed, "new\n")));
-        Map<String, Object> merge =
-                request("merge", "topic", "main", "source_repository_id", fork.id(), "resolutions", List.of(put("a", "both\n")));
+        Map<String, Object> commit = Map.of(
+                "branch",
+                "main",
+                "message",
+                "Meanwhile",
+                "author",
+                MergeRig.PERSON,
+                "actions",
+                List.of(put(changed, "new\n")));
+        Map<String, Object> merge = request(
+                "merge",
+                "topic",
+                "main",
+                "source_repository_id",
+                fork.id(),
+                "resolutions",
+                List.of(put("a", "both\n")));
         CompletableFuture<Wire.Answer> committed;
         CompletableFuture<Wire.Answer> merged;
 
         try (Connection lock = Node.shared().stores().connect();
                 Statement statement = lock.createStatement()) {
             lock.setAutoCommit(false);
-            statement.execute("SELECT FROM repositories WHERE id = " + rig.repo().id() + " FOR UPDATE");
+            statement.execute(
+                    "SELECT FROM repositories WHERE id = " + rig.repo().id() + " FOR UPDATE");
             committed = sendUntilBlocked("/commits", commit, "%");
             // A merge from a fork schedules housekeeping after it has read the tip, and before it joins the queue.
             merged = sendUntilBlocked("/merges", merge, "UPDATE repositories SET housekeep_at%");
@@ -191,7 +207,8 @@ class ResolutionsIT {
         String blocked = """
                 SELECT FROM pg_stat_activity
                 WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
-        await().pollInterval(Duration.ofMillis(10)).until(() -> !Node.shared().stores().sql(blocked, statement).isEmpty());
+        await().pollInterval(Duration.ofMillis(10))
+                .until(() -> !Node.shared().stores().sql(blocked, statement).isEmpty());
         return answer;
     }
 
@@ -199,7 +216,13 @@ class ResolutionsIT {
     void aLongListOfConflictsIsCutAndSaysSo() {
         rig.commit("base", "");
         for (String side : List.of("main", "topic")) {
-            rig.commit(side, "base", IntStream.range(0, 1001).boxed().flatMap(i -> Stream.of("f" + i, side)).toArray(String[]::new));
+            rig.commit(
+                    side,
+                    "base",
+                    IntStream.range(0, 1001)
+                            .boxed()
+                            .flatMap(i -> Stream.of("f" + i, side))
+                            .toArray(String[]::new));
         }
         rig.push();
 
