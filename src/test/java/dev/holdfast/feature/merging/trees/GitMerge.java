@@ -67,7 +67,7 @@ record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts,
         for (var entry = new CanonicalTreeParser(null, objects, directory); !entry.eof(); entry.next(1)) {
             byte[] name = Trees.name(entry);
             String path = prefix + labelled(pair, new String(name, UTF_8));
-            if (conflicts.keySet().stream().anyMatch(conflict -> conflict.startsWith(path + "/"))) {
+            if (FileMode.TREE.equals(entry.getEntryRawMode()) && conflicts.keySet().stream().anyMatch(conflict -> conflict.startsWith(path + "/"))) {
                 TreeFormatter below = withoutConflicts(pair, objects, path + "/", entry.getEntryObjectId());
                 if (below.toByteArray().length > 0) {
                     kept.append(name, FileMode.TREE, id(below));
