@@ -113,7 +113,8 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
      * A failure of the replica ends the whole chain, so that another replica is tried. So does a lack of memory that earlier edits may
      * have caused: each edit is then tried alone.
      */
-    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst) throws IOException {
+    private EditOutcome attempt(ReadContext read, BranchEdit edit, @Nullable Sha tip, boolean isFirst)
+            throws IOException {
         read.restartLimit();
         try {
             return EditOutcome.made(edit.applyTo(read, tip));
