@@ -93,6 +93,10 @@ final class ConflictedTree {
         } else if (conflicted.contains(path)) {
             resolved.add(path);
         }
+        if (conflicted.contains(path)) {
+            // It is no directory in the tree, so a conflict below it is only the old path of a renamed file.
+            return !needless;
+        }
         for (String below : conflicted.subSet(path + "/", path + (char) ('/' + 1))) {
             if (action.kind() == FileAction.Kind.DELETE) {
                 resolved.add(below);
