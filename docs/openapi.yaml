@@ -2245,6 +2245,69 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/blobs:
+    post:
+      responses:
+        "201":
+          description: "The blob, which a majority of the replicas has."
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`idempotency_key_reused`: The key was used for another request."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: idempotency_key_reused
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Store a file, for a commit to name by its SHA"
+      operationId: createBlob
+      tags:
+      - Writing
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
+      requestBody:
+        description: "The file's bytes, whatever the `Content-Type` says."
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+        required: true
+      description: Needs the scope `push`.
   /api/v1/repositories/{id}/blobs/{sha}:
     get:
       parameters:
@@ -2595,6 +2658,67 @@ paths:
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
   /api/v1/repositories/{id}/commits:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              branch: main
+              message: Add a greeting
+              author:
+                name: Ada
+                email: ada@example.com
+              actions:
+              - action: put
+                path: docs/hello.txt
+                content: Hello
+            schema:
+              $ref: "#/components/schemas/NewCommit"
+        required: true
+      responses:
+        "201":
+          description: The new commit.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Denied"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/RefConflict"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Commit changes to files on a branch
+      operationId: createCommit
+      tags:
+      - Writing
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
+      description: Needs the scope `push`.
     get:
       summary: "List commits, as `git log` orders and simplifies them"
       operationId: listCommits
@@ -3334,6 +3458,121 @@ paths:
           type: integer
           format: int64
       description: Needs the scope `admin`.
+  /api/v1/repositories/{id}/interdiff:
+    get:
+      summary: "List what changed between two versions of a branch, without what a\
+        \ rebase brought in"
+      operationId: getInterdiff
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "What that version was built on, or any later commit of the target\
+          \ branch. Its merge base with the head counts."
+        required: true
+        name: new_base
+        in: query
+        schema:
+          type: string
+      - description: The new version.
+        required: true
+        name: new_head
+        in: query
+        schema:
+          type: string
+      - description: "What that version was built on, or any later commit of the target\
+          \ branch. Its merge base with the head counts."
+        required: true
+        name: old_base
+        in: query
+        schema:
+          type: string
+      - description: The old version.
+        required: true
+        name: old_head
+        in: query
+        schema:
+          type: string
+      - description: Resolves the names of refs as they stood at this time.
+        schema:
+          format: date-time
+        name: at
+        in: query
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Compares lines without their white space, as `git diff -w` does."
+        name: ignore_whitespace
+        in: query
+        schema:
+          type: boolean
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - description: Adds each file's hunks.
+        name: patch
+        in: query
+        schema:
+          type: boolean
+      - description: Only this file or directory. A renamed file is shown if its old
+          or its new path matches.
+        name: path
+        in: query
+        schema:
+          type: string
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Change"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Holdfast-Commit:
+              $ref: "#/components/headers/Holdfast-Commit"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/BeforeRefLog"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/losses:
     get:
       summary: List what each damaged replica that cannot be replaced has lost
@@ -3382,6 +3621,81 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/merges:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              target: main
+              source: topic
+              author:
+                name: Ada
+                email: ada@example.com
+            schema:
+              $ref: "#/components/schemas/Merge"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/MergeResult"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Denied"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`merge_conflict`: See `conflicts`. `ref_conflict`: The target\
+            \ is not as expected, or cannot be fast-forwarded. `invalid_state`: The\
+            \ histories are unrelated, or there is nothing to pick or revert. `idempotency_key_reused`:\
+            \ The key was used for another request."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: merge_conflict
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Merge, squash, rebase, fast-forward, cherry-pick or revert, or preview\
+        \ that"
+      description: |-
+        A dry run needs the scope `read`, a merge `push`, and a merge with a pin `write`.
+
+        Needs the scope `read`.
+      operationId: merge
+      tags:
+      - Writing
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
   /api/v1/repositories/{id}/pins:
     delete:
       description: |-
@@ -3690,20 +4004,11 @@ paths:
         "401":
           $ref: "#/components/responses/Status401"
         "403":
-          $ref: "#/components/responses/Status403"
+          $ref: "#/components/responses/Denied"
         "404":
           $ref: "#/components/responses/Status404"
         "409":
-          description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`."
-          content:
-            application/problem+json:
-              schema:
-                $ref: "#/components/schemas/Problem"
-              example:
-                status: 409
-                code: ref_conflict
-                retryable: false
-                detail: "The cause, and the remedy."
+          $ref: "#/components/responses/RefConflict"
         "413":
           $ref: "#/components/responses/Status413"
         "429":
@@ -3832,6 +4137,168 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/rewind:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              to: 2026-01-31T12:00:00Z
+              actor: agent/7
+              dry_run: true
+            schema:
+              $ref: "#/components/schemas/RewindRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RewindResult"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Denied"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`invalid_state`: The ref log does not reach back that far.\
+            \ `ref_conflict`: A ref moved meanwhile. `idempotency_key_reused`: The\
+            \ key was used for another request."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Put refs back as they stood at a time, or undo one actor's changes"
+      operationId: rewind
+      tags:
+      - Writing
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
+      description: Needs the scope `write`.
+  /api/v1/repositories/{id}/rules:
+    put:
+      requestBody:
+        content:
+          application/json:
+            example:
+            - pattern: refs/heads/main
+              deny:
+              - force
+              - delete
+            schema:
+              type: array
+              items:
+                $ref: "#/components/schemas/RuleInput"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Rule"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/OlderNode"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Replace all the rules of a repository
+      operationId: putRules
+      tags:
+      - Policy
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+    get:
+      summary: Read the rules about who may change which ref
+      operationId: getRules
+      tags:
+      - Policy
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Rule"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/search:
     get:
       summary: Find lines in a commit's text files
@@ -3932,6 +4399,60 @@ paths:
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
   /api/v1/repositories/{id}/tags:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              name: v1.0
+              rev: main
+            schema:
+              $ref: "#/components/schemas/NewTag"
+        required: true
+      responses:
+        "201":
+          description: The new tag.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Denied"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/RefConflict"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Tag a commit
+      operationId: createTag
+      tags:
+      - Writing
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
+      description: Needs the scope `push`.
     get:
       summary: "List tags, by name or by date"
       operationId: listTags
@@ -4124,12 +4645,8 @@ paths:
             example:
               keep_around_mode: retry
             schema:
-              $ref: "#/components/schemas/InstallationSettings"
+              $ref: "#/components/schemas/SettingsChange"
         required: true
-      summary: "Change the installation's settings, such as pausing keep-around"
-      operationId: updateSettings
-      tags:
-      - Keep-around
       responses:
         "200":
           description: OK
@@ -4143,6 +4660,8 @@ paths:
           $ref: "#/components/responses/Status401"
         "403":
           $ref: "#/components/responses/Status403"
+        "409":
+          $ref: "#/components/responses/OlderNode"
         "413":
           $ref: "#/components/responses/Status413"
         "429":
@@ -4153,12 +4672,17 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
+      summary: "Change the installation's settings: the keep-around mode and the push\
+        \ check"
+      operationId: updateSettings
+      tags:
+      - Policy
       description: Needs an `admin` token that is not limited to some repositories.
     get:
       summary: Read the installation's settings
       operationId: getSettings
       tags:
-      - Keep-around
+      - Policy
       responses:
         "200":
           description: OK
@@ -4207,6 +4731,8 @@ paths:
           $ref: "#/components/responses/Status401"
         "403":
           $ref: "#/components/responses/Status403"
+        "409":
+          $ref: "#/components/responses/OlderNode"
         "413":
           $ref: "#/components/responses/Status413"
         "429":
@@ -4373,6 +4899,42 @@ components:
           example:
             status: 409
             code: invalid_state
+            retryable: false
+            detail: "The cause, and the remedy."
+    Denied:
+      description: "`forbidden`: The token's scope is too weak. `ref_denied`: The\
+        \ token's refs, a rule or the push check refuses the change of `ref`."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 403
+            code: forbidden
+            retryable: false
+            detail: "The cause, and the remedy."
+    OlderNode:
+      description: "`invalid_state`: A node of an older version may be running, which\
+        \ would not enforce this."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: invalid_state
+            retryable: false
+            detail: "The cause, and the remedy."
+    RefConflict:
+      description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`.\
+        \ `idempotency_key_reused`: The key was used for another request."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: ref_conflict
             retryable: false
             detail: "The cause, and the remedy."
     NotModified:
@@ -4612,13 +5174,18 @@ components:
           description: The field or parameter that is wrong.
         ref:
           type: string
-          description: The ref that a transaction could not change.
+          description: The ref that could not be changed.
         actual_sha:
           type:
           - string
           - "null"
           description: "With `ref_conflict`: the ref's value, or null if there is\
-            \ no such ref."
+            \ no such ref. With `merge_conflict`: the target's tip."
+        conflicts:
+          type: array
+          items:
+            $ref: "#/components/schemas/Conflict"
+          description: "With `merge_conflict`: at most 1,000."
         resume_after:
           type: integer
           format: int64
@@ -5008,6 +5575,12 @@ components:
           items:
             type: integer
             format: int64
+        refs:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
     Cause:
       type: string
       enum:
@@ -5028,6 +5601,7 @@ components:
       - status
       - binary
       - patch_truncated
+      - conflicted
       properties:
         path:
           type: string
@@ -5101,6 +5675,17 @@ components:
           type: boolean
           description: "Whether the patch was cut, or left out because the file is\
             \ too large."
+        conflicted:
+          type: boolean
+          description: "In an interdiff: whether the old version of the file conflicts\
+            \ with the new base."
+    ChangeKind:
+      type: string
+      enum:
+      - create
+      - update
+      - force
+      - delete
     ChangeStatus:
       type: string
       enum:
@@ -5237,6 +5822,19 @@ components:
           format: int64
           description: "From the merge base to `head`, or from an empty tree if there\
             \ is none. Null with `stats=false`, and past a diff's limits."
+    ConflictKind:
+      type: string
+      enum:
+      - content
+      - add_add
+      - directory_file
+      - type
+      - rename_rename
+      - rename_delete
+      - modify_delete
+      - binary
+      - submodule
+      - mode
     Count:
       type: object
       required:
@@ -5373,17 +5971,92 @@ components:
       - pins_kept
       - pins_released
       - job_dead
-    FileAction:
+    ExpectedConflict:
       type: object
       properties:
-        action:
-          type:
-          - string
-          - "null"
         path:
           type:
           - string
           - "null"
+        encoded_path:
+          type:
+          - string
+          - "null"
+        kind:
+          type:
+          - string
+          - "null"
+          description: Not compared.
+        base_sha:
+          type:
+          - string
+          - "null"
+          description: Not compared.
+        ours_sha:
+          type:
+          - string
+          - "null"
+        theirs_sha:
+          type:
+          - string
+          - "null"
+    FileAction:
+      type: object
+      required:
+      - action
+      properties:
+        action:
+          type: string
+          enum:
+          - put
+          - move
+          - delete
+        path:
+          type:
+          - string
+          - "null"
+          description: "From the root, such as `docs/a.txt`. A move or a delete may\
+            \ name a directory."
+        encoded_path:
+          type:
+          - string
+          - "null"
+          description: "Instead of `path`: its exact bytes, percent-encoded."
+        from:
+          type:
+          - string
+          - "null"
+          description: What a move takes away.
+        encoded_from:
+          type:
+          - string
+          - "null"
+          description: "Instead of `from`: its exact bytes, percent-encoded."
+        content:
+          type:
+          - string
+          - "null"
+          description: "What a put stores, exactly as it is sent. For a symbolic link,\
+            \ its target."
+        encoding:
+          type:
+          - string
+          - "null"
+          description: "Of `content`: `text`, the default, or `base64`."
+        blob_sha:
+          type:
+          - string
+          - "null"
+          description: "Instead of `content`: a stored blob. With the mode `160000`,\
+            \ the submodule's commit."
+        mode:
+          type:
+          - string
+          - "null"
+          examples:
+          - "100644"
+          description: "`100644`, `100755`, `120000` or `160000`. If left out, a file\
+            \ keeps its mode, and a new one gets `100644`."
     ForeignId:
       oneOf:
       - type: string
@@ -5504,11 +6177,20 @@ components:
           format: date-time
     InstallationSettings:
       type: object
+      required:
+      - keep_around_mode
       properties:
         keep_around_mode:
-          anyOf:
-          - $ref: "#/components/schemas/KeepAroundMode"
-          - type: "null"
+          $ref: "#/components/schemas/KeepAroundMode"
+        push_check_url:
+          type:
+          - string
+          - "null"
+          description: "Shown only to an unlimited admin, because it may hold a secret."
+        push_check_secret:
+          type: string
+          description: Signs the requests to the push check. Shown only in the answer
+            that makes it.
     IssuedToken:
       type: object
       required:
@@ -5536,6 +6218,12 @@ components:
           items:
             type: integer
             format: int64
+        refs:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
         created_at:
           type: string
           format: date-time
@@ -5729,6 +6417,123 @@ components:
         pin_count:
           type: integer
           format: int32
+    Merge:
+      type: object
+      required:
+      - target
+      - source
+      properties:
+        target:
+          type: string
+          description: The branch to merge into. A dry run takes any revision.
+        source:
+          type: string
+          examples:
+          - merge_request
+          description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the\
+            \ full or short name of a ref."
+        source_repository_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "The repository that has the source, such as a fork."
+        method:
+          type:
+          - string
+          - object
+          - "null"
+          enum:
+          - merge
+          - squash
+          - rebase
+          - fast_forward
+          - cherry_pick
+          - revert
+          description: '`merge` by default.'
+        mainline:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "To cherry-pick or revert a merge commit: the parent to compare\
+            \ it with, from 1."
+        expected_sha:
+          type:
+          - string
+          - "null"
+          description: Where the target must be.
+        message:
+          type:
+          - string
+          - "null"
+          description: Has a default. A rebase and a fast-forward do not use it.
+        author:
+          description: Needed where a commit is made. A rebase and a cherry-pick keep
+            their commits' authors.
+          anyOf:
+          - $ref: "#/components/schemas/Person"
+          - type: "null"
+        committer:
+          description: "The author, if left out."
+          anyOf:
+          - $ref: "#/components/schemas/Person"
+          - type: "null"
+        dry_run:
+          type:
+          - boolean
+          - "null"
+          description: "Gives the tree or the conflicts, and changes nothing."
+        resolutions:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/FileAction"
+          description: Actions for the paths that have conflicts.
+        expected_conflicts:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/ExpectedConflict"
+          description: "The conflicts that the resolutions are for, as a 409 gave\
+            \ them. No other is resolved."
+        pin:
+          anyOf:
+          - $ref: "#/components/schemas/ResultPin"
+          - type: "null"
+    MergeResult:
+      type: object
+      required:
+      - tree
+      - up_to_date
+      properties:
+        sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+          description: The target's new tip. Null in a dry run.
+        tree:
+          type: string
+          examples:
+          - 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+          pattern: "^[0-9a-f]{40}$"
+          description: The tree of the target's new tip.
+        merge_base:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "The merge base. For a cherry-pick it is the commit's parent,\
+            \ or null if it has none. For a revert it is the commit."
+        up_to_date:
+          type: boolean
+          description: "Whether the target has the source's changes already, and so\
+            \ stays where it is."
     Migration:
       type: object
       required:
@@ -5856,6 +6661,47 @@ components:
         created_at:
           type: string
           format: date-time
+    NewCommit:
+      type: object
+      required:
+      - message
+      - author
+      - actions
+      properties:
+        branch:
+          type:
+          - string
+          - "null"
+          description: "The default branch, if left out."
+        expected_sha:
+          type:
+          - string
+          - "null"
+          description: "Where the branch must be, with zeros if it must not exist.\
+            \ If left out, the commit follows any tip."
+        start:
+          type:
+          - string
+          - "null"
+          description: "Where the branch begins, if it does not exist. A SHA, an abbreviation\
+            \ of 7 or more digits, `HEAD`, or the full or short name of a ref."
+        message:
+          type: string
+        author:
+          $ref: "#/components/schemas/Person"
+        committer:
+          anyOf:
+          - $ref: "#/components/schemas/Person"
+          - type: "null"
+        actions:
+          type: array
+          minItems: 1
+          items:
+            $ref: "#/components/schemas/FileAction"
+        pin:
+          anyOf:
+          - $ref: "#/components/schemas/ResultPin"
+          - type: "null"
     NewMigration:
       type: object
       required:
@@ -6002,6 +6848,27 @@ components:
           - integer
           - "null"
           format: int32
+    NewTag:
+      type: object
+      required:
+      - name
+      - rev
+      properties:
+        name:
+          type: string
+        rev:
+          type: string
+          description: "A SHA, an abbreviation of 7 or more digits, `HEAD`, or the\
+            \ full or short name of a ref."
+        message:
+          type:
+          - string
+          - "null"
+          description: "Makes the tag annotated, and needs `tagger`."
+        tagger:
+          anyOf:
+          - $ref: "#/components/schemas/Person"
+          - type: "null"
     NewToken:
       type: object
       required:
@@ -6019,11 +6886,25 @@ components:
           items:
             type: integer
             format: int64
+        refs:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: Patterns of the only refs that the token may change. * matches
+            anything.
         expires_at:
           type:
           - string
           - "null"
           format: date-time
+        ttl_seconds:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "Instead of expires_at: how long the token works from now."
     Node:
       type: object
       required:
@@ -6444,7 +7325,8 @@ components:
           - "null"
           examples:
           - 1a410efbd13591db07496601ebc7a059dd55cfe9
-          description: "What the ref must be now. Null: it must not exist."
+          description: "What the ref must be now. Null: it must not exist. Absent\
+            \ is as null, but with fast_forward it means any value."
         new_sha:
           type:
           - string
@@ -6452,6 +7334,12 @@ components:
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
           description: What it becomes. Null deletes it.
+        fast_forward:
+          type:
+          - boolean
+          - "null"
+          description: "Whether to refuse anything but a fast-forward, or the creation\
+            \ of the ref."
     RenameRepository:
       type: object
       required:
@@ -6762,6 +7650,95 @@ components:
           additionalProperties:
             type: integer
             format: int64
+    RewindRequest:
+      type: object
+      required:
+      - to
+      properties:
+        to:
+          type: string
+          format: date-time
+          description: Changes after this time are undone.
+        actor:
+          type:
+          - string
+          - "null"
+          examples:
+          - ci
+          description: Undoes only the changes of the tokens with this name.
+        prefix:
+          type:
+          - string
+          - "null"
+          description: "Only refs whose full names begin with this, such as `refs/heads/`."
+        dry_run:
+          type:
+          - boolean
+          - "null"
+          description: "Gives the answer, but changes nothing."
+    RewindResult:
+      type: object
+      required:
+      - updates
+      - skipped
+      properties:
+        updates:
+          type: array
+          items:
+            $ref: "#/components/schemas/RefChange"
+          description: "A null `old_sha` brings a ref back, and a null `new_sha` deletes\
+            \ one."
+        skipped:
+          type: array
+          items:
+            $ref: "#/components/schemas/SkippedRef"
+          description: "The refs that could not be put back, and are left as they\
+            \ are."
+    Rule:
+      type: object
+      required:
+      - pattern
+      - deny
+      - hidden
+      properties:
+        pattern:
+          type: string
+        deny:
+          type: array
+          items:
+            $ref: "#/components/schemas/ChangeKind"
+        unless_scope:
+          anyOf:
+          - $ref: "#/components/schemas/Scope"
+          - type: "null"
+        hidden:
+          type: boolean
+    RuleInput:
+      type: object
+      required:
+      - pattern
+      properties:
+        pattern:
+          type: string
+          description: "A full ref name, in which * matches anything, slashes too."
+        deny:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/ChangeKind"
+          description: Denying update denies force too. Required unless the refs are
+            hidden.
+        unless_scope:
+          description: Excuses tokens with this scope or a higher one.
+          anyOf:
+          - $ref: "#/components/schemas/Scope"
+          - type: "null"
+        hidden:
+          type:
+          - boolean
+          - "null"
+          description: Whether the refs are left out of what Git clients are shown.
     Scope:
       type: string
       enum:
@@ -6795,6 +7772,23 @@ components:
         truncated:
           type: boolean
           description: "Whether the text was cut, because the line is over 1,000 bytes."
+    SettingsChange:
+      type: object
+      properties:
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+        push_check_url:
+          type:
+          - string
+          - "null"
+          description: Null or an empty text removes the push check.
+        renew_push_check_secret:
+          type:
+          - boolean
+          - "null"
+          description: Makes a new secret although the URL stays the same.
     Shortfall:
       type: object
       required:
@@ -6855,6 +7849,27 @@ components:
         date:
           type: string
           format: date-time
+    SkipReason:
+      type: string
+      enum:
+      - moved_by_other
+      - pruned
+      - default_branch
+      - name_clash
+    SkippedRef:
+      type: object
+      required:
+      - name
+      - reason
+      - detail
+      properties:
+        name:
+          type: string
+        reason:
+          $ref: "#/components/schemas/SkipReason"
+        detail:
+          type: string
+          description: The reason in words.
     State:
       type: string
       enum:
@@ -6953,6 +7968,12 @@ components:
           items:
             type: integer
             format: int64
+        refs:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
         created_at:
           type: string
           format: date-time
@@ -7047,8 +8068,10 @@ tags:
 - name: Migrations
   description: Batched background migrations of other PostgreSQL databases.
 - name: Notes
+- name: Policy
 - name: Reading
 - name: Refs
 - name: Repositories
 - name: Tokens
 - name: Upkeep
+- name: Writing

@@ -1,6 +1,5 @@
 package dev.holdfast.campaign;
 
-import jakarta.ws.rs.DELETE;
 import java.util.List;
 
 /**

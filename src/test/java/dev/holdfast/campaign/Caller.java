@@ -94,11 +94,17 @@ final class Caller implements AutoCloseable {
         byte[] body = """
                 {"branch": "%s", "start": "%s", "message": "%s", "author": {"name": "Client", "email": "client@example.invalid"},
                  "actions": [{"action": "put", "path": "%s", "content": "%s"}]}""".formatted(JOURNAL, start, key, file, key).getBytes(UTF_8);
-        Exchange exchange = exchange(wire ->
-                wire.send("POST", "/api/v1/repositories/" + repository + "/commits", "Idempotency-Key: " + key + "\r\n", body));
+        Exchange exchange = exchange(wire -> wire.send(
+                "POST", "/api/v1/repositories/" + repository + "/commits", "Idempotency-Key: " + key + "\r\n", body));
         // The commit expects no tip and its key is its own, so nothing can be in conflict with it.
         Exchange judged = exchange.answer().status() == 409 ? exchange.meaning(Result.BROKEN) : exchange;
-        record(Kind.COMMIT, repository, key, "", exchange.ok() ? exchange.answer().json().get("sha").asText() : "", judged);
+        record(
+                Kind.COMMIT,
+                repository,
+                key,
+                "",
+                exchange.ok() ? exchange.answer().json().get("sha").asText() : "",
+                judged);
         return exchange.ok();
     }
 

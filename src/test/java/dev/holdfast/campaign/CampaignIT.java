@@ -83,9 +83,19 @@ class CampaignIT {
     private void readJournal(Repo repo) {
         if (repo.refs().containsKey("refs/heads/" + Caller.JOURNAL)) {
             long now = System.nanoTime();
-            for (Map<String, Object> commit : repo.node().api().list(repo.path("/commits?limit=1000&author=Client&rev=" + Caller.JOURNAL))) {
+            for (Map<String, Object> commit :
+                    repo.node().api().list(repo.path("/commits?limit=1000&author=Client&rev=" + Caller.JOURNAL))) {
                 String key = commit.get("message").toString().strip();
-                history.add(new Call(Call.Kind.JOURNAL_ENTRY, repo.id(), key, "", commit.get("sha").toString(), Call.Result.OK, "", now, now));
+                history.add(new Call(
+                        Call.Kind.JOURNAL_ENTRY,
+                        repo.id(),
+                        key,
+                        "",
+                        commit.get("sha").toString(),
+                        Call.Result.OK,
+                        "",
+                        now,
+                        now));
             }
         }
     }

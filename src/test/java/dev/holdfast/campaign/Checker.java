@@ -36,8 +36,10 @@ final class Checker {
                 .map(Call::repository)
                 .collect(Collectors.toSet());
         List<Call> damages = all(call -> call.is(Kind.DAMAGE)).toList();
-        boolean journalsRead = all(call -> call.is(Kind.JOURNAL_ENTRY)).findAny().isPresent();
-        return Stream.of(group(call -> call.is(Kind.WRITE) || call.is(Kind.READ_REF), Call::subject).values().stream()
+        boolean journalsRead =
+                all(call -> call.is(Kind.JOURNAL_ENTRY)).findAny().isPresent();
+        return Stream.of(
+                        group(call -> call.is(Kind.WRITE) || call.is(Kind.READ_REF), Call::subject).values().stream()
                                 .map(RefChecker::check)
                                 .flatMap(List::stream),
                         commits.entrySet().stream()
@@ -51,9 +53,12 @@ final class Checker {
                         each("Honest", "a failure has no name", call -> call.result() == Result.BROKEN),
                         each("Sound", "damaged content was served", call -> call.result() == Result.GARBLED),
                         each("Sound", "damage outlasted a verification", call -> call.is(Kind.DAMAGE_LEFT)),
-                        group(call -> call.is(Kind.COMMIT) || call.is(Kind.JOURNAL_ENTRY), Call::subject).values().stream()
+                        group(call -> call.is(Kind.COMMIT) || call.is(Kind.JOURNAL_ENTRY), Call::subject)
+                                .values()
+                                .stream()
                                 .flatMap(calls -> OnceChecker.check(calls, journalsRead)),
-                        missingRepositories(), acknowledgedOnOneCopy(),
+                        missingRepositories(),
+                        acknowledgedOnOneCopy(),
                         reusedIds(),
                         each(
                                 "Identity",

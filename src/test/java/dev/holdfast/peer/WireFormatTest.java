@@ -1,6 +1,5 @@
 package dev.holdfast.peer;
 
-import dev.holdfast.replication.ReadRouter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -28,6 +27,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.receipts.IdempotencyKey;
@@ -170,7 +170,9 @@ class WireFormatTest {
     }
 
     private static Stream<Class<?>> implementations(JavaClasses classes, Class<?> kind) {
-        return classes.get(kind).getAllSubclasses().stream().filter(type -> !type.isInterface()).map(JavaClass::reflect);
+        return classes.get(kind).getAllSubclasses().stream()
+                .filter(type -> !type.isInterface())
+                .map(JavaClass::reflect);
     }
 
     /** The results of transfers, and failures: the records that are named wherever a peer's JSON is read. */

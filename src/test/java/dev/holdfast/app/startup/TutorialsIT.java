@@ -1,18 +1,19 @@
 package dev.holdfast.app.startup;
 
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import dev.holdfast.harness.Tool;
-import java.util.stream.Collectors;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import dev.holdfast.harness.Node;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
-import dev.holdfast.harness.Leftovers;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.harness.Leftovers;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Tool;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 
 /** Runs the commands of the manual's tutorials, exactly as they are written but for the node's port. */
 class TutorialsIT {
@@ -27,8 +28,7 @@ class TutorialsIT {
                 api "/repositories/$UP/commits/main" | jq -r 'select(.sha == "'$MERGED'" and (.parents | length) == 2) | "merged"'
                 """);
 
-        assertThat(output.lines())
-                .containsSubsequence("[\"settings\"]", "[\"LICENSE\",\"settings\"]", "merged");
+        assertThat(output.lines()).containsSubsequence("[\"settings\"]", "[\"LICENSE\",\"settings\"]", "merged");
         assertThat(output).contains("main is protected");
         assertThat(statusesOfErrors(output)).containsExactly("404", "404");
     }
@@ -37,7 +37,11 @@ class TutorialsIT {
     void anAgentCommitsOnceAndIsRewound() throws Exception {
         String output = run("docs/agent.md", "");
 
-        List<String> shas = Pattern.compile("^\"[0-9a-f]{40}\"$", Pattern.MULTILINE).matcher(output).results().map(MatchResult::group).toList();
+        List<String> shas = Pattern.compile("^\"[0-9a-f]{40}\"$", Pattern.MULTILINE)
+                .matcher(output)
+                .results()
+                .map(MatchResult::group)
+                .toList();
         assertThat(shas).as(output).hasSize(7);
         assertThat(shas.get(2)).isEqualTo(shas.get(1));
         assertThat(output.lines())
@@ -51,7 +55,11 @@ class TutorialsIT {
     }
 
     private static List<String> statusesOfErrors(String output) {
-        return Pattern.compile("\"status\":(\\d+)").matcher(output).results().map(status -> status.group(1)).toList();
+        return Pattern.compile("\"status\":(\\d+)")
+                .matcher(output)
+                .results()
+                .map(status -> status.group(1))
+                .toList();
     }
 
     /** Gives what the page's commands, and then the further ones, print. A command that fails ends the shell, and the test. */
@@ -67,7 +75,9 @@ class TutorialsIT {
         ProcessBuilder builder = new ProcessBuilder("bash", "-e", "-o", "pipefail", "-c", commands)
                 .directory(home.toFile())
                 .redirectErrorStream(true);
-        builder.environment().putAll(Map.of("TMPDIR", home.toString(), "GIT_CONFIG_GLOBAL", "/dev/null", "GIT_CONFIG_NOSYSTEM", "1"));
+        builder.environment()
+                .putAll(Map.of(
+                        "TMPDIR", home.toString(), "GIT_CONFIG_GLOBAL", "/dev/null", "GIT_CONFIG_NOSYSTEM", "1"));
         Process shell = builder.start();
         Leftovers.watch(shell.toHandle());
         String output = new String(shell.getInputStream().readAllBytes(), UTF_8);

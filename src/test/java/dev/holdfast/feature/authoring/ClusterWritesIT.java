@@ -1,27 +1,5 @@
 package dev.holdfast.feature.authoring;
 
-import org.junit.jupiter.api.AfterAll;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.Order;
-import java.util.UUID;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.BeforeAll;
-import dev.holdfast.harness.Cluster;
-import java.util.List;
-import org.junit.jupiter.api.MethodOrderer;
-import java.time.Duration;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Node;
-import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static dev.holdfast.feature.authoring.Author.ADA;
 import static dev.holdfast.feature.authoring.Author.atOnce;
 import static dev.holdfast.feature.authoring.Author.delete;
@@ -32,10 +10,31 @@ import static dev.holdfast.feature.authoring.Author.request;
 import static dev.holdfast.feature.authoring.Author.sha;
 import static dev.holdfast.feature.authoring.Author.with;
 import static dev.holdfast.harness.Api.problem;
-import static org.hamcrest.Matchers.contains;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.hasSize;
 
 import dev.holdfast.feature.pushcheck.CheckServer;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** Commits, merges and their policy through the three nodes of a cluster. The last test kills a node. */
 @Tag("slow")
@@ -73,19 +72,27 @@ class ClusterWritesIT {
     @Test
     void aLongListOfConflictsAndAMergeFromAForkOnAnotherNodeComeThroughEveryNode() {
         Repo upstream = onOneNode();
-        Repo fork = Stream.generate(this::onOneNode).filter(other -> !primaryOf(other).equals(primaryOf(upstream))).findFirst().orElseThrow();
-        try (Author maintainer = new Author(upstream); Author contributor = new Author(fork)) {
+        Repo fork = Stream.generate(this::onOneNode)
+                .filter(other -> !primaryOf(other).equals(primaryOf(upstream)))
+                .findFirst()
+                .orElseThrow();
+        try (Author maintainer = new Author(upstream);
+                Author contributor = new Author(fork)) {
             assertThat(maintainer.commit(put("base", "base"))).isEqualTo(contributor.commit(put("base", "base")));
             sha(contributor.send(with(with(request(put("new", "new")), "branch", "clean"), "start", "main")));
             maintainer.commit(manyFiles("ours"));
             contributor.commit(manyFiles("theirs"));
         }
-        Map<String, ?> merge = Map.of("target", "main", "source", "main", "source_repository_id", fork.id(), "author", ADA);
+        Map<String, ?> merge =
+                Map.of("target", "main", "source", "main", "source_repository_id", fork.id(), "author", ADA);
 
         for (boolean dryRun : List.of(true, false)) {
             for (Node node : cluster.nodes()) {
-                problem(upstream.via(node).post("/merges", with(merge, "dry_run", dryRun)), 409, "merge_conflict").body("conflicts", hasSize(400));
-                upstream.via(node).post("/merges", with(with(merge, "dry_run", dryRun), "source", "clean")).statusCode(200);
+                problem(upstream.via(node).post("/merges", with(merge, "dry_run", dryRun)), 409, "merge_conflict")
+                        .body("conflicts", hasSize(400));
+                upstream.via(node)
+                        .post("/merges", with(with(merge, "dry_run", dryRun), "source", "clean"))
+                        .statusCode(200);
             }
         }
         upstream.get("/commits/main/files/new").statusCode(200);
@@ -109,7 +116,9 @@ class ClusterWritesIT {
                             through.post("/rewind", Map.of("to", before)))
                     .forEach(answer -> problem(answer, 403, "ref_denied"));
         }
-        assertThat(repo.refs()).containsOnlyKeys("refs/heads/main", "refs/heads/topic").containsEntry("refs/heads/main", shas.get(1));
+        assertThat(repo.refs())
+                .containsOnlyKeys("refs/heads/main", "refs/heads/topic")
+                .containsEntry("refs/heads/main", shas.get(1));
     }
 
     @Test
@@ -120,7 +129,9 @@ class ClusterWritesIT {
         putRules(single, Map.of("pattern", "refs/heads/hidden", "hidden", true));
 
         for (Node node : cluster.nodes()) {
-            assertThat(Git.empty(node.token()).run("ls-remote", single.via(node).url())).contains("refs/heads/main").doesNotContain("hidden");
+            assertThat(Git.empty(node.token()).run("ls-remote", single.via(node).url()))
+                    .contains("refs/heads/main")
+                    .doesNotContain("hidden");
         }
     }
 
@@ -129,16 +140,26 @@ class ClusterWritesIT {
         Api admin = cluster.node(0).api();
         try (CheckServer check = new CheckServer()) {
             check.behave((question, exchange) -> {
-                String commit = "/commits/" + question.json().at("/changes/0/new_sha").asText();
-                boolean everywhere = cluster.nodes().stream().allMatch(node -> repo.via(node).get(commit).extract().statusCode() == 200);
+                String commit =
+                        "/commits/" + question.json().at("/changes/0/new_sha").asText();
+                boolean everywhere = cluster.nodes().stream()
+                        .allMatch(node -> repo.via(node).get(commit).extract().statusCode() == 200);
                 CheckServer.reply(exchange, 200, "{\"allow\": " + everywhere + "}");
             });
             admin.patch("/settings", Map.of("push_check_url", check.url())).statusCode(200);
             Git git = Git.init(admin.token());
             for (Node node : cluster.nodes()) {
                 git.commits(node.name(), 100);
-                git.run("push", "--quiet", "-o", "via=" + node.name(), repo.via(node).url(), node.name());
-                repo.via(node).post("/commits", with(request(put("a", "a")), "branch", node.name())).statusCode(201);
+                git.run(
+                        "push",
+                        "--quiet",
+                        "-o",
+                        "via=" + node.name(),
+                        repo.via(node).url(),
+                        node.name());
+                repo.via(node)
+                        .post("/commits", with(request(put("a", "a")), "branch", node.name()))
+                        .statusCode(201);
             }
             assertThat(check.questions())
                     .map(question -> question.json().at("/push_options/0").asText())
@@ -152,25 +173,32 @@ class ClusterWritesIT {
     @Order(Integer.MAX_VALUE)
     void commitsThatAreSentAgainWhileThePrimaryDiesLandOnceAndAnUploadSurvives() {
         Node primary = cluster.node(primaryOf(repo));
-        Repo survivor = repo.via(cluster.nodes().stream().filter(node -> node != primary).findFirst().orElseThrow());
+        Repo survivor = repo.via(cluster.nodes().stream()
+                .filter(node -> node != primary)
+                .findFirst()
+                .orElseThrow());
         String blob;
         try (Author author = new Author(repo.via(primary))) {
             blob = sha(author.postBytes("/blobs", "", "uploaded".getBytes(UTF_8)));
         }
         AtomicInteger sent = new AtomicInteger();
 
-        List<List<String>> answers = atOnce(survivor, 8, (author, client) -> IntStream.range(0, 8)
-                .mapToObj(number -> {
-                    if (sent.incrementAndGet() == 24) {
-                        primary.kill();
-                    }
-                    String key = repo.id() + "-" + client + "-" + number;
-                    return untilAnswered(author, key, with(request(putBlob(key, blob)), "message", key));
-                })
-                .toList());
+        List<List<String>> answers = atOnce(
+                survivor,
+                8,
+                (author, client) -> IntStream.range(0, 8)
+                        .mapToObj(number -> {
+                            if (sent.incrementAndGet() == 24) {
+                                primary.kill();
+                            }
+                            String key = repo.id() + "-" + client + "-" + number;
+                            return untilAnswered(author, key, with(request(putBlob(key, blob)), "message", key));
+                        })
+                        .toList());
 
         assertThat(survivor.get("/commits").extract().<List<String>>path("sha"))
-                .containsExactlyInAnyOrderElementsOf(answers.stream().flatMap(List::stream).toList())
+                .containsExactlyInAnyOrderElementsOf(
+                        answers.stream().flatMap(List::stream).toList())
                 .hasSize(64);
     }
 
@@ -183,7 +211,8 @@ class ClusterWritesIT {
     }
 
     private Repo onOneNode() {
-        return Repo.create(cluster.node(0), Map.of("relative_path", UUID.randomUUID() + ".git", "replication_factor", 1));
+        return Repo.create(
+                cluster.node(0), Map.of("relative_path", UUID.randomUUID() + ".git", "replication_factor", 1));
     }
 
     private static String primaryOf(Repo repo) {
@@ -191,10 +220,18 @@ class ClusterWritesIT {
     }
 
     private static void putRules(Repo repo, Map<String, ?> rule) {
-        repo.node().api().request().body(List.of(rule)).put(repo.path("/rules")).then().statusCode(200);
+        repo.node()
+                .api()
+                .request()
+                .body(List.of(rule))
+                .put(repo.path("/rules"))
+                .then()
+                .statusCode(200);
     }
 
     private static Object[] manyFiles(String content) {
-        return IntStream.range(0, 400).mapToObj(i -> put("a-file-with-quite-a-long-name-" + i, content)).toArray();
+        return IntStream.range(0, 400)
+                .mapToObj(i -> put("a-file-with-quite-a-long-name-" + i, content))
+                .toArray();
     }
 }

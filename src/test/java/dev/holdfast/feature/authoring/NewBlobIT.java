@@ -1,7 +1,5 @@
 package dev.holdfast.feature.authoring;
 
-import java.time.Instant;
-import org.junit.jupiter.api.Tag;
 import static dev.holdfast.feature.authoring.Author.putBlob;
 import static dev.holdfast.feature.authoring.Author.refused;
 import static dev.holdfast.feature.authoring.Author.request;
@@ -25,12 +23,14 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectInserter;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -62,7 +62,8 @@ class ReviewToolIT {
         Api tool = c.api().as(token("write", upstream, fork).getString("token"));
 
         // A contributor can push to the fork, and to nothing else.
-        Git contributor = Git.cloneOf(upstream.url(), a.token()).as(token("push", fork).getString("token"));
+        Git contributor =
+                Git.cloneOf(upstream.url(), a.token()).as(token("push", fork).getString("token"));
         String first = contributor.commit("Add settings", "settings", SECRET + "\n");
         String secret = contributor.run("rev-parse", "HEAD:settings");
         contributor.run("push", "--quiet", fork.url(), "HEAD:refs/heads/topic");

@@ -1,6 +1,5 @@
 package dev.holdfast.platform.access;
 
-import java.util.Comparator;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import io.restassured.response.Response;
 import io.restassured.specification.RequestSpecification;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -208,7 +208,11 @@ class RoutesIT {
         assertThat(routes)
                 .filteredOn(route -> RULES.get(route.name()).scope() != Scope.READ)
                 .allSatisfy(route -> {
-                    Scope weaker = UNLIMITED.keySet().stream().filter(scope -> scope.compareTo(RULES.get(route.name()).scope()) < 0).max(Comparator.naturalOrder()).orElseThrow();
+                    Scope weaker = UNLIMITED.keySet().stream()
+                            .filter(scope ->
+                                    scope.compareTo(RULES.get(route.name()).scope()) < 0)
+                            .max(Comparator.naturalOrder())
+                            .orElseThrow();
                     assertThat(call(stranger.as(UNLIMITED.get(weaker)), route, hidden))
                             .startsWith("403")
                             .contains("forbidden");
@@ -310,7 +314,7 @@ class RoutesIT {
             case "listNotes" -> "?discussion_id=" + things.discussion();
             case "compare" -> "?base=main&head=main";
             case "getInterdiff" -> "?old_base=main&old_head=main&new_base=main&new_head=main";
-                    case "getBlame" -> "?path=file";
+            case "getBlame" -> "?path=file";
             case "search" -> "?q=text";
             case "getDiff", "listChanges" -> "?from=" + things.sha() + "&to=" + things.sha();
             case "releasePins" -> "?owner=" + HIDDEN;
