@@ -33,7 +33,8 @@ class MergeReplayBench {
                 .map(parents -> new Pair(parents.substring(0, 40), parents.substring(41)))
                 .toList());
         Collections.shuffle(pairs, new Random(1));
-        List<Pair> sample = pairs.stream().limit(Integer.getInteger("merges", pairs.size())).toList();
+        List<Pair> sample =
+                pairs.stream().limit(Integer.getInteger("merges", pairs.size())).toList();
         try (Node node = Fixtures.tuned(Node.on(Stores.fresh())).jvm("-Xmx1g").start()) {
             Repo repo = Repo.create(node);
             project.run("push", "--quiet", repo.url(), "HEAD:refs/heads/main");
@@ -42,7 +43,8 @@ class MergeReplayBench {
             List<Comparison> merges = MergeComparison.of(repo, project, sample);
 
             merges.stream().filter(merge -> !merge.agrees()).forEach(System.out::println);
-            long sameVerdicts = count(merges, Outcome.SAME_TREE, Outcome.SAME_CONFLICTS, Outcome.UNRELATED, Outcome.OTHER_CONFLICTS);
+            long sameVerdicts = count(
+                    merges, Outcome.SAME_TREE, Outcome.SAME_CONFLICTS, Outcome.UNRELATED, Outcome.OTHER_CONFLICTS);
             share("have Git's verdict", sameVerdicts, sample.size());
             share("are clean, with Git's tree", count(merges, Outcome.SAME_TREE), sample.size());
             share("conflict at Git's paths", count(merges, Outcome.SAME_CONFLICTS), sample.size());
@@ -54,7 +56,10 @@ class MergeReplayBench {
     }
 
     private static long count(List<Comparison> merges, Outcome... outcomes) {
-        return merges.stream().map(Comparison::outcome).filter(List.of(outcomes)::contains).count();
+        return merges.stream()
+                .map(Comparison::outcome)
+                .filter(List.of(outcomes)::contains)
+                .count();
     }
 
     private static void share(String what, long some, long all) {

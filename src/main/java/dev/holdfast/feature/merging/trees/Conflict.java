@@ -16,7 +16,10 @@ public record Conflict(
         @Schema(description = TreePath.ENCODED) String encodedPath,
         Kind kind,
 
-        @Schema(description = "The file in the merge base, or null if it has none. With several merge bases it may be a merge of their files, which is not stored.") @Nullable
+        @Schema(
+                description =
+                        "The file in the merge base, or null if it has none. With several merge bases it may be a merge of their files, which is not stored.")
+        @Nullable
         Sha baseSha,
 
         @Schema(description = "The file in the target, or null if it has none.") @Nullable

@@ -182,7 +182,8 @@ final class DirectoryListing {
     }
 
     private static void copy(CanonicalTreeParser entry, TreeFormatter to) {
-        to.append(entry.getEntryPathBuffer(), 0, entry.getNameLength(), mode(entry), entry.idBuffer(), entry.idOffset());
+        to.append(
+                entry.getEntryPathBuffer(), 0, entry.getNameLength(), mode(entry), entry.idBuffer(), entry.idOffset());
     }
 
     /** Git takes a mode of no known type for a submodule's. */

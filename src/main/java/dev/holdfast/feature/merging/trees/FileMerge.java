@@ -52,10 +52,7 @@ final class FileMerge {
     }
 
     private Markers markers(String oursPath, String theirsPath, int size) {
-        return new Markers(
-                level.label(Side.OURS) + ":" + oursPath,
-                level.label(Side.THEIRS) + ":" + theirsPath,
-                size);
+        return new Markers(level.label(Side.OURS) + ":" + oursPath, level.label(Side.THEIRS) + ":" + theirsPath, size);
     }
 
     private Result merge(Stages files, Markers markers) throws IOException {

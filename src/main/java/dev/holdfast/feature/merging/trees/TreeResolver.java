@@ -65,7 +65,8 @@ final class TreeResolver {
 
         /** Returns whether a directory remains at the entry's path. */
         private boolean resolveDirectory(MergeEntry entry) throws IOException {
-            byte[] tree = entry.content == null ? new byte[0] : new Directory(entry.path + "/", entry.content).resolve();
+            byte[] tree =
+                    entry.content == null ? new byte[0] : new Directory(entry.path + "/", entry.content).resolve();
             if (tree.length > 0) {
                 put(entry.name(), new Entry(FileMode.TREE, read.drafts().insert(Constants.OBJ_TREE, tree)));
             }
@@ -150,7 +151,12 @@ final class TreeResolver {
                 conflicts.put(
                         path.octets(),
                         new Conflict(
-                                path.text(), path.encoded(), kind, sha(files, BASE), sha(files, OURS), sha(files, THEIRS)));
+                                path.text(),
+                                path.encoded(),
+                                kind,
+                                sha(files, BASE),
+                                sha(files, OURS),
+                                sha(files, THEIRS)));
             }
         }
     }

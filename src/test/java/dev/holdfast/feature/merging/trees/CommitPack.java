@@ -64,7 +64,8 @@ final class CommitPack {
                 entries.put(item.mode().equals(Snapshot.TREE) ? name + "/" : name, entry(item.mode(), name, id(item)));
             } else if (!entries.containsKey(name + "/")) {
                 String mode = files.padsModes && name.equals("c") ? "0" + Snapshot.TREE : Snapshot.TREE;
-                entries.put(name + "/", entry(mode, name, tree(files, prefix + name + "/", files.below(prefix + name))));
+                entries.put(
+                        name + "/", entry(mode, name, tree(files, prefix + name + "/", files.below(prefix + name))));
             }
         });
         ByteArrayOutputStream tree = new ByteArrayOutputStream();

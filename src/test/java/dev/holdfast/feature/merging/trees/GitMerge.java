@@ -3,9 +3,9 @@ package dev.holdfast.feature.merging.trees;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.holdfast.feature.history.Trees;
 import dev.holdfast.feature.merging.trees.MergeComparison.Pair;
 import dev.holdfast.harness.Git;
-import dev.holdfast.feature.history.Trees;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,7 +30,9 @@ import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts, List<String> messages) {
     /** Leaves out a merge at which Git stops with a failed assertion of its own, as it does at a few rare mixtures of renames. */
     static Map<Pair, GitMerge> of(Git git, List<Pair> pairs) {
-        String input = pairs.stream().map(pair -> pair.ours() + " " + pair.theirs() + "\n").collect(joining());
+        String input = pairs.stream()
+                .map(pair -> pair.ours() + " " + pair.theirs() + "\n")
+                .collect(joining());
         Map<Pair, GitMerge> merges = new LinkedHashMap<>();
         String output;
         try {
@@ -59,15 +61,18 @@ record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts,
 
     /** The tree that is left if every conflicted path is deleted. */
     String withoutConflicts(Pair pair, ObjectReader objects) throws IOException {
-        return id(withoutConflicts(pair, objects, "", ObjectId.fromString(tree))).name();
+        return id(withoutConflicts(pair, objects, "", ObjectId.fromString(tree)))
+                .name();
     }
 
-    private TreeFormatter withoutConflicts(Pair pair, ObjectReader objects, String prefix, ObjectId directory) throws IOException {
+    private TreeFormatter withoutConflicts(Pair pair, ObjectReader objects, String prefix, ObjectId directory)
+            throws IOException {
         TreeFormatter kept = new TreeFormatter();
         for (var entry = new CanonicalTreeParser(null, objects, directory); !entry.eof(); entry.next(1)) {
             byte[] name = Trees.name(entry);
             String path = prefix + labelled(pair, new String(name, UTF_8));
-            if (FileMode.TREE.equals(entry.getEntryRawMode()) && conflicts.keySet().stream().anyMatch(conflict -> conflict.startsWith(path + "/"))) {
+            if (FileMode.TREE.equals(entry.getEntryRawMode())
+                    && conflicts.keySet().stream().anyMatch(conflict -> conflict.startsWith(path + "/"))) {
                 TreeFormatter below = withoutConflicts(pair, objects, path + "/", entry.getEntryObjectId());
                 if (below.toByteArray().length > 0) {
                     kept.append(name, FileMode.TREE, id(below));
@@ -95,7 +100,9 @@ record GitMerge(boolean clean, String tree, Map<String, List<String>> conflicts,
         for (String stage = fields.next(); !stage.isEmpty(); stage = fields.next()) {
             String[] parts = stage.split("[ \t]", 4);
             String path = labelled(pair, parts[3]);
-            conflicts.computeIfAbsent(path, absent -> Arrays.asList(new String[3])).set(Integer.parseInt(parts[2]) - 1, parts[1]);
+            conflicts
+                    .computeIfAbsent(path, absent -> Arrays.asList(new String[3]))
+                    .set(Integer.parseInt(parts[2]) - 1, parts[1]);
         }
         List<String> messages = new ArrayList<>();
         // The last field is empty, or holds advice on submodules.

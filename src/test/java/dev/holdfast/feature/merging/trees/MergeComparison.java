@@ -114,7 +114,11 @@ public final class MergeComparison {
                             conflict.path("base_sha").textValue(),
                             conflict.path("ours_sha").textValue(),
                             conflict.path("theirs_sha").textValue()));
-            deletions.add(Map.of("action", "delete", "encoded_path", conflict.get("encoded_path").asText()));
+            deletions.add(Map.of(
+                    "action",
+                    "delete",
+                    "encoded_path",
+                    conflict.get("encoded_path").asText()));
         }
         if (!stages.keySet().equals(expected.conflicts().keySet())) {
             boolean dropped = expected.messages().contains("CONFLICT (rename involved in collision)")
@@ -123,7 +127,8 @@ public final class MergeComparison {
                     ? Outcome.CONFLICT_THAT_GIT_DROPS
                     : expected.clean() ? Outcome.OTHER_VERDICT : Outcome.OTHER_CONFLICTS;
         }
-        if (!expected.conflicts().entrySet().stream().allMatch(ofGit -> agree(ofGit.getValue(), stages.get(ofGit.getKey())))) {
+        if (!expected.conflicts().entrySet().stream()
+                .allMatch(ofGit -> agree(ofGit.getValue(), stages.get(ofGit.getKey())))) {
             return Outcome.OTHER_CONFLICTS;
         }
         String resolved = tree(preview(wire, repo, pair, deletions).expect(200));

@@ -63,11 +63,18 @@ final class RandomMerge {
 
     /** Dates are often equal or skewed, which bears on the order of merge bases. */
     private Commit commit(Snapshot files, List<Commit> parents) {
-        return new Commit(pack.commit(files, random.nextInt(3), parents.stream().map(Commit::sha).toList()), files);
+        return new Commit(
+                pack.commit(
+                        files,
+                        random.nextInt(3),
+                        parents.stream().map(Commit::sha).toList()),
+                files);
     }
 
     private Snapshot combined(List<Commit> parents) {
-        Snapshot files = parents.get(random.nextInt(4) == 0 ? parents.size() - 1 : 0).files().copy();
+        Snapshot files = parents.get(random.nextInt(4) == 0 ? parents.size() - 1 : 0)
+                .files()
+                .copy();
         if (random.nextInt(3) == 0) {
             pick(parents, random).files().items.forEach((path, item) -> {
                 if (random.nextBoolean()) {
@@ -94,7 +101,9 @@ final class RandomMerge {
             return;
         }
         String path = pick(files.paths(), choices);
-        String directory = path.contains("/") ? path.substring(0, path.indexOf('/', choices.nextInt(path.lastIndexOf('/') + 1))) : path;
+        String directory = path.contains("/")
+                ? path.substring(0, path.indexOf('/', choices.nextInt(path.lastIndexOf('/') + 1)))
+                : path;
         Item item = files.items.get(path);
         switch (choices.nextInt(16)) {
             case 0, 1, 2, 3 -> files.put(path, edited(item, 1, choices));
@@ -114,7 +123,10 @@ final class RandomMerge {
             case 13, 14 -> moveDirectory(files, directory, choices);
             default -> {
                 if (item.mode().startsWith("100") && choices.nextInt(4) > 0) {
-                    files.put(path, item.mode().equals(Snapshot.FILE) ? Snapshot.EXECUTABLE : Snapshot.FILE, item.content());
+                    files.put(
+                            path,
+                            item.mode().equals(Snapshot.FILE) ? Snapshot.EXECUTABLE : Snapshot.FILE,
+                            item.content());
                 } else {
                     addMany(files, choices);
                 }
@@ -172,7 +184,9 @@ final class RandomMerge {
     }
 
     private static String text(Random choices) {
-        return IntStream.range(0, LINES).mapToObj(unused -> line(choices) + "\n").collect(joining());
+        return IntStream.range(0, LINES)
+                .mapToObj(unused -> line(choices) + "\n")
+                .collect(joining());
     }
 
     /** Lines of one length make many renames equally good. */
@@ -181,7 +195,9 @@ final class RandomMerge {
     }
 
     private String path(Random choices) {
-        return IntStream.rangeClosed(0, choices.nextInt(3)).mapToObj(unused -> name(choices)).collect(joining("/"));
+        return IntStream.rangeClosed(0, choices.nextInt(3))
+                .mapToObj(unused -> name(choices))
+                .collect(joining("/"));
     }
 
     private String name(Random choices) {

@@ -40,20 +40,27 @@ class TreeMergeIT {
 
         List<Comparison> merges = MergeComparison.of(repo, git, pairs);
 
-        System.out.println("Random merges: " + merges.stream().collect(groupingBy(Comparison::outcome, counting())) + " "
-                + merges.stream().flatMap(merge -> merge.kinds().stream()).collect(groupingBy(kind -> kind, counting())));
+        System.out.println(
+                "Random merges: " + merges.stream().collect(groupingBy(Comparison::outcome, counting())) + " "
+                        + merges.stream()
+                                .flatMap(merge -> merge.kinds().stream())
+                                .collect(groupingBy(kind -> kind, counting())));
         assertThat(merges.stream()
                         .filter(merge -> !merge.agrees())
                         .map(merge -> "seed " + (first + pairs.indexOf(merge.pair())) + ": " + merge))
                 .isEmpty();
-        assertThat(merges).filteredOn(merge -> merge.outcome() == Outcome.GIT_FAILS).hasSizeLessThanOrEqualTo(1 + pairs.size() / 500);
+        assertThat(merges)
+                .filteredOn(merge -> merge.outcome() == Outcome.GIT_FAILS)
+                .hasSizeLessThanOrEqualTo(1 + pairs.size() / 500);
         assertThat(merges).extracting(Comparison::outcome).contains(Outcome.SAME_TREE, Outcome.SAME_CONFLICTS);
     }
 
     @Test
     void eachConflictHasItsKindAndNamesStoredFiles() throws IOException {
-        Snapshot base = new Snapshot().file("binary", "\0").put("link", SYMLINK, "a").put("module", SUBMODULE, "a");
-        List.of("content", "edited", "gone", "old", "place", "place~ours", "type").forEach(name -> base.file(name, text(name)));
+        Snapshot base =
+                new Snapshot().file("binary", "\0").put("link", SYMLINK, "a").put("module", SUBMODULE, "a");
+        List.of("content", "edited", "gone", "old", "place", "place~ours", "type")
+                .forEach(name -> base.file(name, text(name)));
         Snapshot ours = base.copy()
                 .file("added", "ours\n")
                 .file("binary", "\0ours")
@@ -118,14 +125,17 @@ class TreeMergeIT {
         }
         pack.push(git, repo);
 
-        assertThat(MergeComparison.of(repo, git, pairs)).extracting(Comparison::outcome).containsOnly(Outcome.SAME_TREE);
+        assertThat(MergeComparison.of(repo, git, pairs))
+                .extracting(Comparison::outcome)
+                .containsOnly(Outcome.SAME_TREE);
     }
 
     @Test
     void anUnfinishedLastLineMakesNoRename() throws IOException {
         String last = "x".repeat(60);
         Snapshot base = new Snapshot().file("old", "a\nb\nc\n" + last);
-        Pair pair = fork(base, new Snapshot().file("new", "A\nb\nc\n" + last), new Snapshot().file("old", "a\nb\nC\n" + last));
+        Pair pair = fork(
+                base, new Snapshot().file("new", "A\nb\nc\n" + last), new Snapshot().file("old", "a\nb\nC\n" + last));
         pack.push(git, repo);
 
         assertThat(conflicts(preview(pair).json())).containsExactly("old modify_delete");
@@ -149,7 +159,8 @@ class TreeMergeIT {
     void aTextThatIsTooLargeToMergeIsAConflictEvenIfItWasRenamed() throws IOException {
         String large = ("x".repeat(1023) + "\n").repeat(ContentMerge.MAX_BYTES / 1024);
         Snapshot base = new Snapshot().file("large", large);
-        Pair pair = fork(base, new Snapshot().file("moved", "first\n" + large), new Snapshot().file("large", large + "last\n"));
+        Pair pair = fork(
+                base, new Snapshot().file("moved", "first\n" + large), new Snapshot().file("large", large + "last\n"));
         pack.push(git, repo);
 
         assertThat(conflicts(preview(pair).json())).containsExactly("moved binary");
@@ -182,7 +193,9 @@ class TreeMergeIT {
         String[] tips = {pack.commit(new Snapshot())};
         for (int round = 0; round < 12; round++) {
             String[] parents = tips;
-            tips = IntStream.range(0, 3).mapToObj(unused -> pack.commit(new Snapshot(), parents)).toArray(String[]::new);
+            tips = IntStream.range(0, 3)
+                    .mapToObj(unused -> pack.commit(new Snapshot(), parents))
+                    .toArray(String[]::new);
         }
         pack.push(git, repo);
 
@@ -203,7 +216,8 @@ class TreeMergeIT {
     private static List<String> conflicts(JsonNode answer) {
         List<String> conflicts = new ArrayList<>();
         for (JsonNode conflict : answer.path("conflicts")) {
-            conflicts.add(conflict.get("path").asText() + " " + conflict.get("kind").asText());
+            conflicts.add(
+                    conflict.get("path").asText() + " " + conflict.get("kind").asText());
         }
         return conflicts;
     }
