@@ -120,7 +120,7 @@ class MigrationSessionsIT {
 
     @Test
     void aColumnThatIsAddedToHoldfastsOwnTablesDisturbsNothing() {
-        WORK.dualKeyTable("widened", 300);
+        WORK.dualKeyTable("widened", 3000);
         Job job = Rig.start(Job.slowlyClearing("widened"));
         job.awaitProgress();
         job.batches();
@@ -129,6 +129,6 @@ class MigrationSessionsIT {
         NODE.stores().sql("ALTER TABLE migration_batches ADD later int");
 
         assertThat(job.finish()).containsEntry("last_error", null);
-        job.assertBatchesTile(300);
+        job.assertBatchesTile(3000);
     }
 }
