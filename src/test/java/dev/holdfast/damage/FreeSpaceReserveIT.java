@@ -75,7 +75,7 @@ class FreeSpaceReserveIT {
 
     @Test
     void aReplicaOnAFullDiskStaysBehindUntilThereIsRoom() {
-        try (Cluster cluster = Cluster.start(3)) {
+        try (Cluster cluster = Cluster.start(3, node -> node.env("HOLDFAST_STOP_DELAY", "0s"))) {
             Repo repo = Repo.create(cluster.node(0));
             List<String> commits = repo.pushCommits("main", 2);
             await().untilAsserted(() -> repo.get("/replicas").body("current", everyItem(is(true))));

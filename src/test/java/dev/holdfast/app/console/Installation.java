@@ -18,8 +18,11 @@ import java.util.Map;
 final class Installation {
     static final Db SHOP = new Db("shop", Stores.fresh().databaseUrl());
 
-    private static final Cluster CLUSTER =
-            Cluster.start(2, node -> node.env(SHOP.setting()).env("HOLDFAST_REPLICATION_FACTOR", 1));
+    private static final Cluster CLUSTER = Cluster.start(
+            2,
+            node -> node.env(SHOP.setting())
+                    .env("HOLDFAST_REPLICATION_FACTOR", 1)
+                    .env("HOLDFAST_STOP_DELAY", "0s"));
 
     static final Node NODE = CLUSTER.node("a");
 

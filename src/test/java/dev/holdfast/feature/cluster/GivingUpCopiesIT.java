@@ -48,8 +48,11 @@ class GivingUpCopiesIT {
 
     @BeforeAll
     static void start() {
-        cluster =
-                Cluster.start(3, node -> node.env("HOLDFAST_REMOVE_AFTER", "0").jvm("-Xmx192m"));
+        cluster = Cluster.start(
+                3,
+                node -> node.env("HOLDFAST_REMOVE_AFTER", "0")
+                        .env("HOLDFAST_STOP_DELAY", "0s")
+                        .jvm("-Xmx192m"));
         a = cluster.node("a");
         b = cluster.node("b");
         c = cluster.node("c");

@@ -44,7 +44,7 @@ class RecoveryIT {
 
     @BeforeAll
     static void start() {
-        cluster = Cluster.start(3);
+        cluster = Cluster.start(3, node -> node.env("HOLDFAST_STOP_DELAY", "0s"));
         a = cluster.node("a");
         b = cluster.node("b");
         c = cluster.node("c");
