@@ -25,8 +25,11 @@
     <surefire.version>3.5.4</surefire.version>
     <!-- The JUnit tags of the black-box tests that are left out. The profiles all, named-tests and native clear it. -->
     <it.excludedTags>slow</it.excludedTags>
-    <!-- How many black-box classes run at once. Much of their time is spent waiting. -->
+    <!-- How many test classes run at once. -->
     <it.forks>2</it.forks>
+    <!-- Whether nodes start from an archive of their classes, which pays only over many starts. The profile all sets it. -->
+    <it.classArchive>false</it.classArchive>
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -270,6 +273,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
+          <argLine>${test.jvm} -Dholdfast.fork=${surefire.forkNumber}</argLine>
+          <forkCount>${it.forks}</forkCount>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
           </systemPropertyVariables>
@@ -304,11 +309,14 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dholdfast.fork=${surefire.forkNumber}</argLine>
+          <argLine>${test.jvm} -Dholdfast.fork=${surefire.forkNumber}</argLine>
           <excludedGroups>${it.excludedTags}</excludedGroups>
+          <!-- Short classes come last, so the forks end together. So do the console's, whose node runs until the end. -->
+          <runOrder>reversealphabetical</runOrder>
           <forkCount>${it.forks}</forkCount>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <holdfast.class-archive>${it.classArchive}</holdfast.class-archive>
             <!-- ReleaseIT builds earlier releases with the same Maven. -->
             <maven.home>${maven.home}</maven.home>
           </systemPropertyVariables>
@@ -439,6 +447,7 @@
       <id>all</id>
       <properties>
         <it.excludedTags/>
+        <it.classArchive>true</it.classArchive>
       </properties>
     </profile>
     <profile>

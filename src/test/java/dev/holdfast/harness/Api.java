@@ -3,10 +3,12 @@ package dev.holdfast.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.hamcrest.Matchers.equalTo;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.restassured.RestAssured;
 import io.restassured.config.EncoderConfig;
 import io.restassured.config.HttpClientConfig;
 import io.restassured.config.LogConfig;
+import io.restassured.config.ObjectMapperConfig;
 import io.restassured.config.RestAssuredConfig;
 import io.restassured.http.ContentType;
 import io.restassured.response.ExtractableResponse;
@@ -28,10 +30,20 @@ import java.util.regex.Pattern;
  */
 public record Api(String baseUrl, String token) {
     private static final Pattern NEXT = Pattern.compile("<(.*)>; rel=\"next\"");
+
+    /** RestAssured would make such a mapper for each body. */
+    private static final ObjectMapper JSON = new ObjectMapper().findAndRegisterModules();
+
     private static final RestAssuredConfig CONFIG = RestAssuredConfig.config()
+            .objectMapperConfig(
+                    ObjectMapperConfig.objectMapperConfig().jackson2ObjectMapperFactory((type, charset) -> JSON))
             .encoderConfig(EncoderConfig.encoderConfig().defaultContentCharset(UTF_8))
             .httpClient(HttpClientConfig.httpClientConfig().setParam("http.socket.timeout", 120_000))
             .logConfig(LogConfig.logConfig().enableLoggingOfRequestAndResponseIfValidationFails());
+
+    static {
+        JsonPathCache.install();
+    }
 
     /** The same API with another token. */
     public Api as(String otherToken) {

@@ -179,7 +179,10 @@ public final class Git {
             return new Result(
                     git.exitValue(), read(streams.resolve("out"), output), read(streams.resolve("err"), UTF_8));
         } finally {
-            git.descendants().forEach(ProcessHandle::destroyForcibly);
+            // Looking for descendants reads all of /proc, and a process that has ended has none.
+            if (git.isAlive()) {
+                git.descendants().forEach(ProcessHandle::destroyForcibly);
+            }
             git.destroyForcibly();
             FileUtils.delete(streams.toFile(), FileUtils.RECURSIVE);
         }

@@ -25,6 +25,9 @@ public final class Node implements AutoCloseable {
     /** The package of this checkout. */
     public static final Path JAR = Path.of("target", "quarkus-app", "quarkus-run.jar");
 
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     private static final Duration DEADLINE = Duration.ofMinutes(2);
 
     private static Node shared;
@@ -42,6 +45,7 @@ public final class Node implements AutoCloseable {
     private final List<ProcessHandle> children = new CopyOnWriteArrayList<>();
     private Path jar = JAR;
     private List<String> launcher;
+    private List<String> arguments;
     private List<String> wrapper = List.of();
     private volatile Process process;
 
@@ -57,7 +61,7 @@ public final class Node implements AutoCloseable {
     /** The running node with default settings that test classes share. Leave it, and its global settings, as they are. */
     public static synchronized Node shared() {
         if (shared == null) {
-            shared = on(Stores.fresh()).start();
+            shared = on(Stores.fresh()).asShipped().start();
         }
         return shared;
     }
@@ -102,6 +106,17 @@ public final class Node implements AutoCloseable {
         return this;
     }
 
+    /** Starts it with {@code java -jar}, as a user does, and without the {@link ClassArchive}. */
+    Node asShipped() {
+        return startedBy(List.of("-jar", JAR.toString()));
+    }
+
+    /** The arguments of {@code java} that follow the JVM's options. */
+    Node startedBy(List<String> javaArguments) {
+        arguments = javaArguments;
+        return this;
+    }
+
     /** Starts it by this command, in its data directory's parent, in place of the package in {@code target}. */
     public Node launcher(String... command) {
         launcher = List.of(command);
@@ -124,10 +139,11 @@ public final class Node implements AutoCloseable {
         if (isRunning()) {
             throw new IllegalStateException(this + " is running already");
         }
-        ProcessBuilder builder =
-                new ProcessBuilder(command()).redirectErrorStream(true).redirectOutput(log.nextRun());
+        ProcessBuilder builder = new ProcessBuilder(launcher != null ? launcher : command())
+                .redirectErrorStream(true)
+                .redirectOutput(log.nextRun());
         if (launcher != null) {
-            builder.command(launcher).directory(dataDir().getParent().toFile());
+            builder.directory(dataDir().getParent().toFile());
         }
         builder.environment().keySet().removeIf(name -> name.startsWith("HOLDFAST_") || name.startsWith("QUARKUS_"));
         builder.environment().putAll(env);
@@ -296,14 +312,15 @@ public final class Node implements AutoCloseable {
             command.add(System.getProperty("holdfast.binary"));
             jvmOptions.stream().filter(option -> option.matches("-(Xm|D).*")).forEach(command::add);
         } else {
-            command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+            command.add(JAVA);
             command.addAll(jvmOptions);
-            if (jar.equals(JAR) && jvmOptions.stream().noneMatch(option -> option.startsWith(ClassArchive.DUMP))) {
-                command.addAll(ClassArchive.options());
-            }
-            command.addAll(List.of("-jar", jar.toString()));
+            command.addAll(arguments != null ? arguments : defaultArguments());
         }
         return command;
+    }
+
+    private List<String> defaultArguments() {
+        return ClassArchive.ENABLED && jar.equals(JAR) ? ClassArchive.arguments() : List.of("-jar", jar.toString());
     }
 
     private void adoptChildren() {

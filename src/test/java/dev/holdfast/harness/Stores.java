@@ -8,6 +8,7 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +27,7 @@ public final class Stores implements AutoCloseable {
     private final int number;
 
     private static final class Shared {
-        static final Server POSTGRES = Server.postgres();
+        static final Server POSTGRES = withQuickLogin(Server.postgres());
         static final Server REDIS = Server.redis();
     }
 
@@ -53,7 +54,7 @@ public final class Stores implements AutoCloseable {
 
     /** On servers of their own, which the test may stop and start. This costs a few seconds. */
     public static Stores isolated() {
-        return new Stores(Server.postgres(), Server.redis());
+        return new Stores(withQuickLogin(Server.postgres()), Server.redis());
     }
 
     /** With only Redis of their own, which costs next to nothing. */
@@ -134,6 +135,19 @@ public final class Stores implements AutoCloseable {
         PostgresUrl url = new PostgresUrl(new Secret(databaseUrl));
         return DriverManager.getConnection(
                 url.jdbc(), url.user(), url.password().reveal());
+    }
+
+    /** Sets the same password anew, so that a connection hashes it once instead of 4,096 times. */
+    private static Server withQuickLogin(Server postgres) {
+        String url = postgres.url("holdfast");
+        String password = new PostgresUrl(new Secret(url)).password().reveal();
+        Unchecked.run(() -> {
+            try (Connection connection = connect(url);
+                    Statement statement = connection.createStatement()) {
+                statement.execute("SET scram_iterations = 1; ALTER ROLE holdfast PASSWORD '" + password + "'");
+            }
+        });
+        return postgres;
     }
 
     private static List<Map<String, Object>> rows(ResultSet results) throws SQLException {
