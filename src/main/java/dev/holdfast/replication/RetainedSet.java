@@ -15,6 +15,7 @@ import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.RefLog;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.store.refs.UploadsTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Tells which commits a repository's replicas must retain. Housekeeping prunes all others, and replication copies these. */
 @Singleton
@@ -35,20 +37,30 @@ public class RetainedSet {
     private final RefsTable refs;
     private final RefLog log;
     private final PinQueries pins;
+    private final UploadsTable uploads;
     private final Duration defaultGrace;
 
-    RetainedSet(Database database, Catalog catalog, RefsTable refs, RefLog log, PinQueries pins, Settings settings) {
+    RetainedSet(
+            Database database,
+            Catalog catalog,
+            RefsTable refs,
+            RefLog log,
+            PinQueries pins,
+            UploadsTable uploads,
+            Settings settings) {
         this.database = database;
         this.catalog = catalog;
         this.refs = refs;
         this.log = log;
         this.pins = pins;
+        this.uploads = uploads;
         this.defaultGrace = settings.upkeep().grace();
     }
 
-    /** The commits of unwritten pins, and the values that refs had within the grace period. Some of them may exist on no replica. */
+    /** The commits of unwritten pins, and the values that refs had or the blobs that were uploaded within the grace period.
+     * Some of them may exist on no replica. */
     public Uni<List<Sha>> beyondRefs(RepositoryId id) {
-        return pins.awaited(database, id)
+        return unreferenced(id, defaultGrace, null)
                 .chain(awaited -> retention(id, awaited, defaultGrace, Instant.MAX))
                 .map(Retention::retained);
     }
@@ -85,12 +97,13 @@ public class RetainedSet {
 
             @Override
             public Retention read(long appliedGeneration) {
-                return block(recent(id, appliedGeneration).chain(recent -> retention(id, recent, grace, requestedAt)));
+                return block(recent(id, appliedGeneration, grace, requestedAt)
+                        .chain(recent -> retention(id, recent, grace, requestedAt)));
             }
 
             @Override
             public List<Sha> readRecent(long appliedGeneration) {
-                return block(recent(id, appliedGeneration));
+                return block(recent(id, appliedGeneration, grace, requestedAt));
             }
 
             @Override
@@ -100,9 +113,17 @@ public class RetainedSet {
         };
     }
 
-    /** Unwritten pins, and values logged after the generation. Pins are read first, so a pin that is written in between is not missed. */
-    private Uni<List<Sha>> recent(RepositoryId id, long generation) {
+    /** What is retained without ever having had a ref: the commits of unwritten pins, and recent uploads. */
+    private Uni<List<Sha>> unreferenced(RepositoryId id, Duration grace, @Nullable Instant requestedAt) {
         return pins.awaited(database, id)
+                .chain(awaited -> uploads.recent(database, id, grace, requestedAt)
+                        .map(blobs ->
+                                Stream.concat(awaited.stream(), blobs.stream()).toList()));
+    }
+
+    /** Unwritten pins, uploads, and values logged after the generation. Pins are read first, so a pin that is written in between is not missed. */
+    private Uni<List<Sha>> recent(RepositoryId id, long generation, Duration grace, Instant requestedAt) {
+        return unreferenced(id, grace, requestedAt)
                 .chain(awaited -> log.touchedAfter(database, id, generation)
                         .map(touched -> Stream.concat(awaited.stream(), touched.stream())
                                 .toList()))

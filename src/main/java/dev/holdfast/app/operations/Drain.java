@@ -102,7 +102,7 @@ class Drain {
     private void finishRequests() {
         long deadline = deadlineIn(limits.timeout());
         admission.moveTo(RequestAdmission.State.PEERS_ONLY);
-        boolean finished = await(deadline, () -> admission.requests() == 0 && !replicas.holdsPushes());
+        boolean finished = await(deadline, () -> admission.requests() == 0 && !replicas.holdsWrites());
         admission.moveTo(RequestAdmission.State.CLOSED);
         if (!finished || !await(deadline, () -> admission.requests() + admission.latePeerCalls() == 0)) {
             int inFlight = admission.requests() + admission.latePeerCalls();

@@ -139,20 +139,16 @@ final class PackRewrite {
     /** Chooses the unreachable objects that are still in their grace period, with their history. The others become {@code unneeded}. */
     private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet base, ObjectIdSet rest) throws IOException {
         ObjectIdSet live = id -> base.contains(id) || rest.contains(id);
-        Map<ObjectId, Instant> before = UnreachableSince.read(replica);
         for (StoredPack pack : replaced) {
             for (ObjectId id : pack.requireIndex().objects()) {
                 if (!live.contains(id)) {
                     unneeded.add(id);
                 }
-                if (pack.kind() == PackKind.INCOMING) {
-                    // The object has been sent again, as a file may be for a commit that is yet to come.
-                    before.remove(id);
-                }
             }
         }
         Retention retention = roots.retention();
         TypedObjectSet expired = TypedObjectSet.closure(reader, store.present(retention.expired()), live);
+        Map<ObjectId, Instant> before = UnreachableSince.read(replica);
         Function<ObjectId, Instant> firstSeen = id -> before.getOrDefault(id, retention.now());
         List<ObjectId> inGracePeriod = unneeded.stream()
                 .filter(id -> !expired.contains(id) && firstSeen.apply(id).isAfter(retention.cutoff()))

@@ -79,7 +79,7 @@ public class ReplicaCache {
     public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
         return withLockedSlot(id, replicaPath, slot -> {
             synchronized (this) {
-                if (slot.users > 1 || slot.holdsPush()) {
+                if (slot.users > 1 || slot.holdsWrite()) {
                     return Optional.empty();
                 }
                 slot.abandon();
@@ -106,8 +106,8 @@ public class ReplicaCache {
     }
 
     /** Whether a push has left objects here that no ref reaches yet. */
-    public synchronized boolean holdsPushes() {
-        return slots.values().stream().anyMatch(Slot::holdsPush);
+    public synchronized boolean holdsWrites() {
+        return slots.values().stream().anyMatch(Slot::holdsWrite);
     }
 
     private <T> T withLockedSlot(RepositoryId id, String replicaPath, SlotWork<T> work) {
@@ -147,7 +147,7 @@ public class ReplicaCache {
     private synchronized List<Slot> enterIdle(Duration atLeast, int limit) {
         long now = System.nanoTime();
         List<Slot> idle = slots.values().stream()
-                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holdsPush())
+                .filter(slot -> slot.users == 0 && now - slot.usedAt >= atLeast.toNanos() && !slot.holdsWrite())
                 .limit(limit)
                 .toList();
         idle.forEach(slot -> slot.users++);
@@ -196,7 +196,7 @@ public class ReplicaCache {
             return open;
         }
 
-        boolean holdsPush() {
+        boolean holdsWrite() {
             OpenReplica current = replica;
             return current != null && !current.writeHolds().tips().isEmpty();
         }

@@ -9,7 +9,7 @@ import java.util.function.BiConsumer;
 /**
  * What a replica must keep besides its own refs, as PostgreSQL recorded it at one moment.
  *
- * @param retained commits of unwritten pins, ref values newer than the replica, and values that refs had within the grace period
+ * @param retained commits of unwritten pins, recent uploads, ref values newer than the replica, and values that refs had within the grace period
  * @param expired values that refs gave up before the grace period
  * @param now the time by PostgreSQL's clock
  * @param cutoff an object that was first seen unreachable by this time may be pruned

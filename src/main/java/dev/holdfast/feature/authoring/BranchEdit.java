@@ -6,11 +6,13 @@ import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.write.request.WriteResult;
 import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param expected where the branch must be when the edit's turn comes, or null if it may be anywhere
  * @param pin an owner who pins the new tip
+ * @param existingInputs those of the edit's inputs that some replica is known to have
  */
 record BranchEdit(
         Caller caller,
@@ -27,7 +30,12 @@ record BranchEdit(
         @Nullable ExpectedTip expected,
         Edit edit,
         @Nullable Ownership pin,
-        @Nullable IdempotencyKey key) {
+        @Nullable IdempotencyKey key,
+        List<Sha> existingInputs) {
+
+    BranchEdit withExistingInputs(List<Sha> found) {
+        return new BranchEdit(caller, id, branch, expected, edit, pin, key, found);
+    }
 
     /** @param sha null if the branch must not exist */
     record ExpectedTip(@Nullable Sha sha) {
@@ -44,6 +52,10 @@ record BranchEdit(
     EditResult applyTo(ReadContext read, @Nullable Sha tip) throws IOException {
         if (expected != null && !Objects.equals(expected.sha(), tip)) {
             throw WriteResult.Refusal.conflict(branch, expected.sha(), tip).problem();
+        }
+        if (!read.absent(existingInputs).isEmpty()) {
+            throw Cause.UNAVAILABLE.because("A replica of repository " + id
+                    + " still lacks an object that the request names. Try again shortly.");
         }
         Edit.NewTip made = edit.apply(read, branch, tip);
         CommitView commit = CommitView.read(read.reader(), made.commit());

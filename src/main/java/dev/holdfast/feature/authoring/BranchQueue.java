@@ -1,17 +1,22 @@
 package dev.holdfast.feature.authoring;
 
+import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
+import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Batcher;
+import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.prepare.ForkCopier;
 import dev.holdfast.write.prepare.ObjectHolder;
+import dev.holdfast.write.prepare.ObjectSpreader;
 import dev.holdfast.write.request.PrimaryCall;
+import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -31,18 +36,31 @@ class BranchQueue implements Storage.CallHandler<BranchQueue.Enqueue, EditOutcom
     private final RefUpdates refUpdates;
     private final ObjectHolder holder;
     private final ForkCopier forkCopier;
+    private final Catalog catalog;
+    private final ObjectSpreader spreader;
+    private final Membership membership;
     private final PeerProtocol protocol;
 
     private record Branch(RepositoryId id, RefName name) {}
 
     BranchQueue(
-            BranchTurn turn, RefUpdates refUpdates, ObjectHolder holder, ForkCopier forkCopier, PeerProtocol protocol) {
+            BranchTurn turn,
+            RefUpdates refUpdates,
+            ObjectHolder holder,
+            ForkCopier forkCopier,
+            Catalog catalog,
+            ObjectSpreader spreader,
+            Membership membership,
+            PeerProtocol protocol) {
         this.queues = new Batcher<>(
                 (branch, edits) -> turn.run(edits),
                 waiting -> Batcher.MAX_BATCH_WEIGHT / waiting.edit().perTurn());
         this.refUpdates = refUpdates;
         this.holder = holder;
         this.forkCopier = forkCopier;
+        this.catalog = catalog;
+        this.spreader = spreader;
+        this.membership = membership;
         this.protocol = protocol;
     }
 
@@ -67,13 +85,28 @@ class BranchQueue implements Storage.CallHandler<BranchQueue.Enqueue, EditOutcom
      * @param fork another repository to copy the edit's inputs from
      */
     Uni<EditResult> submit(BranchEdit edit, @Nullable RepositoryId fork) {
+        // The policies would refuse this too, but only after other edits have been built on it.
+        if (!edit.caller().mayChange(edit.branch())) {
+            return WriteResult.Refusal.outsideTokenRefs(edit.branch()).problem().uni();
+        }
         List<Sha> inputs = edit.edit().inputs();
         return holder.holding(
                         edit.id(),
                         inputs,
                         () -> whenPresent(Optional.ofNullable(fork), from -> forkCopier.copy(from, edit.id(), inputs))
-                                .chain(() -> refUpdates.onPrimary(new Enqueue(edit), this)))
+                                .chain(() -> spreadInputs(edit))
+                                .chain(ready -> refUpdates.onPrimary(new Enqueue(ready), this)))
                 .map(outcome -> outcome.orThrow(protocol));
+    }
+
+    /** Any replica may get to make the edit. But an input that no ref reaches, such as an uploaded file, may lie on a majority only. */
+    private Uni<BranchEdit> spreadInputs(BranchEdit edit) {
+        List<Sha> inputs = edit.edit().inputs();
+        return inputs.isEmpty() || !membership.clustered()
+                ? just(edit)
+                : catalog.placement(edit.id())
+                        .chain(placement -> spreader.toHealthyReplicas(placement, inputs))
+                        .map(edit::withExistingInputs);
     }
 
     @Override

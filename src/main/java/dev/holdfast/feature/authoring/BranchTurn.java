@@ -10,9 +10,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Batcher.Answers;
 import dev.holdfast.platform.async.Loops;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.receipts.Idempotency;
@@ -24,7 +22,6 @@ import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -42,8 +39,7 @@ import java.util.UUID;
  */
 @Singleton
 class BranchTurn {
-    private final RateLimitedLog log = new RateLimitedLog(BranchTurn.class);
-    private final Database database;
+
     private final Catalog catalog;
     private final RefLookup refs;
     private final ReadRouter reads;
@@ -52,14 +48,13 @@ class BranchTurn {
     private final Idempotency idempotency;
 
     BranchTurn(
-            Database database,
             Catalog catalog,
             RefLookup refs,
             ReadRouter reads,
             RefUpdates refUpdates,
             ObjectHolder holder,
             Idempotency idempotency) {
-        this.database = database;
+
         this.catalog = catalog;
         this.refs = refs;
         this.reads = reads;
@@ -105,7 +100,7 @@ class BranchTurn {
                 .onItemOrFailure()
                 .invoke((fates, failure) -> {
                     if (failure != null || !fates.stream().allMatch(LinkFate.Landed.class::isInstance)) {
-                        scheduleHousekeeping(request.target().id());
+                        holder.abandonObjects(request.target().id());
                     }
                 });
     }
@@ -123,11 +118,6 @@ class BranchTurn {
                             : just(new LinkFate.Outdated()));
         }
         return Uni.join().all(fates).andFailFast();
-    }
-
-    /** Housekeeping is otherwise due only after a ref has changed, so it might never prune the commits that did not land. */
-    private void scheduleHousekeeping(RepositoryId id) {
-        log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
     }
 
     private List<Submission> links(MakeChain request, Chain chain) {

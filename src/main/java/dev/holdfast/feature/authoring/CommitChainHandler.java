@@ -1,7 +1,5 @@
 package dev.holdfast.feature.authoring;
 
-import static dev.holdfast.platform.async.Unis.when;
-
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -11,8 +9,6 @@ import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.replication.ObjectPuller;
-import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -29,22 +25,15 @@ import org.jspecify.annotations.Nullable;
 class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.MakeChain> {
     private final ReadRunner runner;
     private final DraftStore draftStore;
-    private final Catalog catalog;
-    private final ObjectPuller puller;
+
     private final PeerProtocol protocol;
     private final Membership membership;
 
-    CommitChainHandler(
-            ReadRunner runner,
-            DraftStore draftStore,
-            Catalog catalog,
-            ObjectPuller puller,
-            PeerProtocol protocol,
-            Membership membership) {
+    CommitChainHandler(ReadRunner runner, DraftStore draftStore, PeerProtocol protocol, Membership membership) {
+
         this.runner = runner;
         this.draftStore = draftStore;
-        this.catalog = catalog;
-        this.puller = puller;
+
         this.protocol = protocol;
         this.membership = membership;
     }
@@ -67,19 +56,8 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
 
     @Override
     public Uni<Multi<Buffer>> open(MakeChain transfer, Multi<Buffer> input) {
-        return runner.answer(transfer.target(), input, read -> new Chain(membership.self(), holdingTip(read, transfer)))
-                .call(() -> fetchInputs(transfer));
-    }
-
-    /** An input that no ref reaches, such as an uploaded file, is only known to be on a majority, which need not include this replica. */
-    private Uni<Void> fetchInputs(MakeChain transfer) {
-        List<Sha> inputs = transfer.edits().stream()
-                .flatMap(each -> each.edit().inputs().stream())
-                .toList();
-        return when(
-                membership.clustered() && !inputs.isEmpty(),
-                () -> catalog.placement(transfer.target().id())
-                        .chain(placement -> puller.fromEveryHealthyPeer(placement, inputs)));
+        return runner.answer(
+                transfer.target(), input, read -> new Chain(membership.self(), holdingTip(read, transfer)));
     }
 
     private List<EditOutcome> holdingTip(ReadContext read, MakeChain transfer) throws IOException {

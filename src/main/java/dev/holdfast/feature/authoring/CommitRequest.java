@@ -1,7 +1,7 @@
 package dev.holdfast.feature.authoring;
 
 import dev.holdfast.feature.editing.FileActionInput;
-import dev.holdfast.feature.editing.FileActions;
+import dev.holdfast.feature.editing.FileActionList;
 import dev.holdfast.feature.editing.PersonInput;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.platform.errors.Input;
@@ -30,10 +30,10 @@ public record CommitRequest(
         @Schema(required = true, minItems = 1) @Nullable List<@Nullable FileActionInput> actions,
         @Nullable PinInput pin) {
 
-    FileActions checkActions() {
+    FileActionList checkActions() {
         if (Input.required("actions", actions).isEmpty()) {
             throw Input.invalid("actions", "must have at least one action");
         }
-        return FileActions.check("actions", actions);
+        return FileActionList.check("actions", actions);
     }
 }

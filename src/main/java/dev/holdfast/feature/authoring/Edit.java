@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(name = "merge", value = MergeEdit.class)
 })
 sealed interface Edit permits FileEdit, MergeEdit {
-    /** @param mergeBase the merge base, if the edit is a merge that has one */
+    /** The commit that the branch is to point at, with the merge base if the edit is a merge that has one. */
     record NewTip(ObjectId commit, @Nullable Sha mergeBase) {}
 
     /** The stored objects that the edit names, such as the commit to merge. They are kept from pruning until the write is over. */

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.authoring;
 
 import dev.holdfast.feature.editing.CommitDetails;
-import dev.holdfast.feature.editing.FileActions;
+import dev.holdfast.feature.editing.FileActionList;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param start the parent, if the branch does not exist
  */
 record FileEdit(
-        FileActions actions,
+        FileActionList actions,
         CommitDetails details,
         @Nullable Sha start) implements Edit {
     private static final int MAX_PER_TURN = 64;

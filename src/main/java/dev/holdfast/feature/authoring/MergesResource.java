@@ -99,7 +99,7 @@ public class MergesResource {
             MergeOptions options,
             ConflictResolutions resolutions) {
         BranchEdit toBranchEdit(MergeEdit edit, @Nullable Ownership pin, @Nullable IdempotencyKey key) {
-            return new BranchEdit(caller, id, branch, expected, edit, pin, key);
+            return new BranchEdit(caller, id, branch, expected, edit, pin, key, List.of());
         }
     }
 

@@ -18,6 +18,7 @@ import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.receipts.IdempotentRequest;
+import dev.holdfast.store.refs.UploadsTable;
 import dev.holdfast.write.prepare.ObjectHolder;
 import dev.holdfast.write.prepare.ObjectSpreader;
 import io.smallrye.mutiny.Multi;
@@ -38,7 +39,6 @@ import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
 import org.eclipse.microprofile.openapi.annotations.media.Content;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.parameters.RequestBody;
-import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -52,6 +52,7 @@ import org.jboss.resteasy.reactive.RestResponse;
 public class NewBlobResource {
     private final Database database;
     private final Catalog catalog;
+    private final UploadsTable uploads;
     private final ReadRouter reads;
     private final ObjectSpreader spreader;
     private final ObjectHolder holder;
@@ -62,6 +63,7 @@ public class NewBlobResource {
     NewBlobResource(
             Database database,
             Catalog catalog,
+            UploadsTable uploads,
             ReadRouter reads,
             ObjectSpreader spreader,
             ObjectHolder holder,
@@ -70,6 +72,7 @@ public class NewBlobResource {
             Idempotency idempotency) {
         this.database = database;
         this.catalog = catalog;
+        this.uploads = uploads;
         this.reads = reads;
         this.spreader = spreader;
         this.holder = holder;
@@ -89,10 +92,10 @@ public class NewBlobResource {
                     @Content(
                             mediaType = MediaType.APPLICATION_OCTET_STREAM,
                             schema = @Schema(type = SchemaType.STRING, format = "binary")))
-    @APIResponse(responseCode = "201", description = "The blob, which a majority of the replicas has.")
     public Uni<RestResponse<StoredBlob>> create(
             @Context RoutingContext http, @RestPath long id, @BeanParam IdempotentRequest retry) {
         RepositoryId repository = Repository.visibleTo(Caller.of(http), id);
+        retry.checkedKey();
         requireStorable(http.request());
         Multi<Buffer> content = Streams.body(http.request());
         return catalog.placement(repository)
@@ -116,6 +119,8 @@ public class NewBlobResource {
         ReceiveBlob transfer = new ReceiveBlob(placement.target(), UUID.randomUUID());
         return reads.open(placement, transfer, content)
                 .chain(opened -> protocol.result(opened.output(), StoredBlob.class)
+                        // From here on, no replica prunes a copy that it has from earlier.
+                        .call(blob -> uploads.record(database, placement.id(), blob.sha()))
                         .call(() -> catalog.housekeepWithin(database, placement.id(), Duration.ofDays(1)))
                         .call(blob -> copyToMajority(placement.id(), blob.sha(), opened.node()))
                         .eventually(() -> holder.release(opened.node(), transfer.target(), transfer.hold())));

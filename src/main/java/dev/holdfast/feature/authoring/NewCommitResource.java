@@ -4,7 +4,7 @@ import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.feature.editing.CommitDetails;
-import dev.holdfast.feature.editing.FileActions;
+import dev.holdfast.feature.editing.FileActionList;
 import dev.holdfast.feature.editing.RefInput;
 import dev.holdfast.feature.history.CommitView;
 import dev.holdfast.feature.history.Revision;
@@ -33,7 +33,6 @@ import java.util.List;
 import java.util.Optional;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -61,7 +60,6 @@ public class NewCommitResource {
     @POST
     @Needs(Scope.PUSH)
     @Operation(operationId = "createCommit", summary = "Commit changes to files on a branch")
-    @APIResponse(responseCode = "201", description = "The new commit.")
     public Uni<RestResponse<CommitView>> create(
             @Context Caller caller, @RestPath long id, @BeanParam IdempotentRequest retry, CommitRequest request) {
         RepositoryId repository = Repository.visibleTo(caller, id);
@@ -77,12 +75,12 @@ public class NewCommitResource {
         BranchEdit.ExpectedTip expected = BranchEdit.ExpectedTip.parse(request.expectedSha());
         Revision start = request.start() == null ? null : Revision.parse("start", request.start());
         CommitDetails details = CommitDetails.check(request.message(), request.author(), request.committer());
-        FileActions actions = request.checkActions();
+        FileActionList actions = request.checkActions();
         return branch(id, request.branch())
                 .chain(branch -> startOf(id, branch, start)
                         .map(first -> new FileEdit(actions, details, first.orElse(null)))
-                        .chain(edit ->
-                                queue.submit(new BranchEdit(caller, id, branch, expected, edit, pin, key), null)));
+                        .chain(edit -> queue.submit(
+                                new BranchEdit(caller, id, branch, expected, edit, pin, key, List.of()), null)));
     }
 
     private Uni<RefName> branch(RepositoryId id, @Nullable String given) {

@@ -23,7 +23,6 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -45,7 +44,6 @@ public class NewTagResource {
     @POST
     @Needs(Scope.PUSH)
     @Operation(operationId = "createTag", summary = "Tag a commit")
-    @APIResponse(responseCode = "201", description = "The new tag.")
     public Uni<RestResponse<TagView>> create(
             @Context Caller caller, @RestPath long id, @BeanParam IdempotentRequest retry, TagRequest request) {
         RepositoryId repository = Repository.visibleTo(caller, id);

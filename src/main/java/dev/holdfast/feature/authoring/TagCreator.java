@@ -9,8 +9,6 @@ import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
-import dev.holdfast.platform.db.Database;
-import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.receipts.Idempotency;
@@ -22,7 +20,6 @@ import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import org.eclipse.jgit.lib.Constants;
@@ -31,8 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Creates a tag's ref through the write path. For an annotated tag, it first has a replica store the tag's object. */
 @Singleton
 class TagCreator {
-    private final RateLimitedLog log = new RateLimitedLog(TagCreator.class);
-    private final Database database;
+
     private final Catalog catalog;
     private final ReadRouter reads;
     private final ObjectHolder holder;
@@ -50,14 +46,8 @@ class TagCreator {
         }
     }
 
-    TagCreator(
-            Database database,
-            Catalog catalog,
-            ReadRouter reads,
-            ObjectHolder holder,
-            RefUpdates refUpdates,
-            Idempotency idempotency) {
-        this.database = database;
+    TagCreator(Catalog catalog, ReadRouter reads, ObjectHolder holder, RefUpdates refUpdates, Idempotency idempotency) {
+
         this.catalog = catalog;
         this.reads = reads;
         this.holder = holder;
@@ -86,7 +76,7 @@ class TagCreator {
             return reads.result(placement, make, StoredTag.class)
                     .chain(stored -> createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
                             .onFailure()
-                            .invoke(() -> scheduleHousekeeping(tag.id()))
+                            .invoke(() -> holder.abandonObjects(tag.id()))
                             .eventually(() -> holder.release(stored.node(), make.target(), make.hold())));
         });
     }
@@ -96,10 +86,5 @@ class TagCreator {
                         tag.caller(), tag.id(), List.of(new RefChange(tag.ref(), null, view.sha())), objects)
                 .withReceipt(idempotency.receipt(tag.key(), view));
         return refUpdates.submit(submission).invoke(WriteResult::requireAllMade).replaceWith(view);
-    }
-
-    /** Housekeeping is otherwise due only after a ref has changed, so it might never prune the object of a tag that was refused. */
-    private void scheduleHousekeeping(RepositoryId id) {
-        log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
     }
 }

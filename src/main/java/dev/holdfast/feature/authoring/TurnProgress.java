@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * not to have landed. A refusal counts only if it was judged on a tip that the branch really had. Not thread-safe.
  */
 final class TurnProgress {
-    /** How long edits are tried again without any of them getting an answer, because other writers keep moving the branch. */
+    /** How long a turn goes on with further rounds. It keeps the branch's other edits waiting. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     private final List<BranchEdit> edits;
@@ -29,12 +29,12 @@ final class TurnProgress {
     private final LongSupplier nanoClock;
     private List<Integer> round = List.of();
     private boolean oneAtATime;
-    private long lastAnswerAt;
+    private final long startedAt;
 
     TurnProgress(List<BranchEdit> edits, LongSupplier nanoClock) {
         this.edits = edits;
         this.nanoClock = nanoClock;
-        this.lastAnswerAt = nanoClock.getAsLong();
+        this.startedAt = nanoClock.getAsLong();
     }
 
     boolean hasMore() {
@@ -65,11 +65,13 @@ final class TurnProgress {
             } else if (fate instanceof LinkFate.Refused refused && allLandedSoFar) {
                 answer(round.get(i), refused.why().uni());
             }
+            // If many links are refused, building the rest on each of them in turn would take quadratic work.
+            oneAtATime |= fate instanceof LinkFate.Refused;
             allLandedSoFar &= fate == null || fate instanceof LinkFate.Landed;
         }
-        if (nanoClock.getAsLong() - lastAnswerAt > PATIENCE.toNanos()) {
-            Problem contended =
-                    Cause.CONTENDED.because("Other writers keep moving the branch. Nothing was changed; try again.");
+        if (nanoClock.getAsLong() - startedAt > PATIENCE.toNanos()) {
+            Problem contended = Cause.CONTENDED.because(
+                    "Other writes to the branch kept getting in the way. Nothing was changed; try again.");
             unanswered()
                     .toList()
                     .forEach(edit -> answer(edit, contended.nothingChanged().uni()));
@@ -95,6 +97,5 @@ final class TurnProgress {
 
     private void answer(int edit, Uni<EditOutcome> answer) {
         answers.put(edit, answer);
-        lastAnswerAt = nanoClock.getAsLong();
     }
 }

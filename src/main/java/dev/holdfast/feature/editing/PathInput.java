@@ -13,9 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** Checks the paths that a request wants to change. Unlike a read, a write does not tidy a path: it is stored as sent, or refused. */
 final class PathInput {
     /** These two limits are those within which the reads can list a directory. */
-    private static final int MAX_BYTES = 4096;
-
     private static final int MAX_DEPTH = 512;
+
     private static final int BYTES_PER_ESCAPE = 3;
 
     private PathInput() {}
@@ -27,7 +26,7 @@ final class PathInput {
             throw Input.invalid(field, "cannot be given together with " + name);
         }
         TreePath path = encoded == null
-                ? TreePath.of(Input.text(field, text, MAX_BYTES).getBytes(UTF_8))
+                ? TreePath.of(Input.text(field, text, TreePath.MAX_BYTES).getBytes(UTF_8))
                 : decode(field, encoded);
         if (("/" + path.octets() + "/").contains("//")) {
             throw Input.invalid(
@@ -51,13 +50,13 @@ final class PathInput {
     }
 
     private static TreePath decode(String field, String encoded) {
-        String escaped = TreePath.of(
-                        Input.text(field, encoded, BYTES_PER_ESCAPE * MAX_BYTES).getBytes(UTF_8))
+        String escaped = TreePath.of(Input.text(field, encoded, BYTES_PER_ESCAPE * TreePath.MAX_BYTES)
+                        .getBytes(UTF_8))
                 .octets();
         try {
             String octets = URLDecoder.decode(escaped.replace("+", "%2B"), ISO_8859_1);
-            if (octets.length() > MAX_BYTES || octets.contains("\0")) {
-                throw Input.invalid(field, "must stand for at most " + MAX_BYTES + " bytes, without NUL");
+            if (octets.length() > TreePath.MAX_BYTES || octets.contains("\0")) {
+                throw Input.invalid(field, "must stand for at most " + TreePath.MAX_BYTES + " bytes, without NUL");
             }
             return new TreePath(octets);
         } catch (IllegalArgumentException e) {

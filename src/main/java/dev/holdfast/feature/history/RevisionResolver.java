@@ -53,7 +53,7 @@ public class RevisionResolver {
         return resolvePage(request, "", List.of(revisions));
     }
 
-    /** @param ref the full name of the ref that the revision means, or null if it means none */
+    /** A revision's commit, with the full name of the ref that the revision means, if it means one. */
     public record Named(Sha commit, @Nullable String ref) {}
 
     /** For a revision in the body of a request, which may be of any repository. The caller has checked that its client sees that. */

@@ -20,6 +20,7 @@ import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.RefLog;
+import dev.holdfast.store.refs.UploadsTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -42,6 +43,7 @@ class HousekeepingJob implements JobHandler {
     private final Database database;
     private final Catalog catalog;
     private final RefLog log;
+    private final UploadsTable uploads;
     private final GenerationsTable generations;
     private final ClusterStorage storages;
     private final JobQueue jobs;
@@ -51,6 +53,7 @@ class HousekeepingJob implements JobHandler {
             Database database,
             Catalog catalog,
             RefLog log,
+            UploadsTable uploads,
             GenerationsTable generations,
             ClusterStorage storages,
             JobQueue jobs,
@@ -58,6 +61,7 @@ class HousekeepingJob implements JobHandler {
         this.database = database;
         this.catalog = catalog;
         this.log = log;
+        this.uploads = uploads;
         this.generations = generations;
         this.storages = storages;
         this.jobs = jobs;
@@ -128,6 +132,8 @@ class HousekeepingJob implements JobHandler {
         Duration nextRun = Collections.max(List.of(settings.grace(), Duration.ofHours(1)));
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .chain(() -> log.trim(transaction, id, settings.history()))
+                .chain(logRemains -> uploads.trim(transaction, id, settings.history())
+                        .map(uploadsRemain -> logRemains || uploadsRemain))
                 .call(entriesRemain ->
                         when(entriesRemain || objectsRemain, () -> catalog.housekeepWithin(transaction, id, nextRun)))
                 .chain(() -> catalog.placement(transaction, id))

@@ -36,7 +36,7 @@ public final class BranchMerge {
     private final int target;
     private final int source;
 
-    /** @param mergeBase what both sides were compared with. Null if that was the empty tree */
+    /** The new tip, and what both sides were compared with. The merge base is null if that was the empty tree */
     public record Result(ObjectId tip, @Nullable Sha mergeBase) {}
 
     public BranchMerge(

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.merging;
 
 import dev.holdfast.feature.editing.FileActionInput;
-import dev.holdfast.feature.editing.FileActions;
+import dev.holdfast.feature.editing.FileActionList;
 import dev.holdfast.platform.errors.Input;
 import java.util.HashSet;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param expected the only conflicts that the actions may resolve, or null for any
  */
 public record ConflictResolutions(
-        FileActions actions, @Nullable Set<ConflictSides> expected) {
+        FileActionList actions, @Nullable Set<ConflictSides> expected) {
 
     public static ConflictResolutions check(
             @Nullable List<@Nullable FileActionInput> actions, @Nullable List<@Nullable SeenConflict> seen) {
@@ -23,7 +23,7 @@ public record ConflictResolutions(
             String field = "expected_conflicts[" + i + "]";
             expected.add(Input.required(field, seen.get(i)).check(field + "."));
         }
-        return new ConflictResolutions(FileActions.check("resolutions", actions), seen == null ? null : expected);
+        return new ConflictResolutions(FileActionList.check("resolutions", actions), seen == null ? null : expected);
     }
 
     /** Whether there are actions, and the caller has not said which conflicts they are for. */

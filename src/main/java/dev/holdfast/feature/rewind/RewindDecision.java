@@ -59,7 +59,11 @@ final class RewindDecision {
         Sha value = undo.newSha();
         OtherChange other = ref.overwrites();
         if (other != null) {
-            return skip(undo, SkipReason.MOVED_BY_OTHER, "was changed by " + other.actor() + " at " + other.at());
+            return skip(
+                    undo,
+                    SkipReason.MOVED_BY_OTHER,
+                    "was changed by " + other.actor() + " at " + other.at() + ", who "
+                            + (other.value() == null ? "deleted it" : "left it at " + other.value()));
         }
         if (value == null) {
             return name.equals(

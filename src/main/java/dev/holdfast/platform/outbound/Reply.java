@@ -7,6 +7,6 @@ public sealed interface Reply {
     /** A whole answer, of any status. */
     record Answered(int status, Buffer body) implements Reply {}
 
-    /** @param reason words that follow the service's name, such as "did not answer within 5 seconds". They hold no part of the URL */
+    /** No usable answer came. The reason is words such as "did not answer within 5 seconds", and holds no part of the URL. */
     record Failed(String reason) implements Reply {}
 }

@@ -14,7 +14,6 @@ import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
-import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import io.quarkus.scheduler.Scheduled;
@@ -41,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 public class Idempotency {
-    private static final int MAX_KEY_BYTES = 255;
+
     private static final int EXPIRED_PER_STATEMENT = 1000;
 
     private final RateLimitedLog log = new RateLimitedLog(Idempotency.class);
@@ -60,12 +59,12 @@ public class Idempotency {
                 .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
     }
 
-    /** @param body the parsed body, so that white space and the order of fields do not make a retry another request */
+    /** The request's key, if it has one. It takes the parsed body, so that white space and the order of fields do not make a retry another request */
     public @Nullable IdempotencyKey key(IdempotentRequest request, Object body) {
-        if (request.key == null) {
+        String key = request.checkedKey();
+        if (key == null) {
             return null;
         }
-        String key = Input.line(IdempotentRequest.HEADER, request.key, MAX_KEY_BYTES);
         String fingerprint = DigestUtils.sha256Hex(request.http.normalizedPath() + "\n" + json.valueToTree(body));
         return new IdempotencyKey(Caller.of(request.http).name(), key, fingerprint);
     }

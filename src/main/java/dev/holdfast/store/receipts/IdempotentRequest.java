@@ -1,5 +1,6 @@
 package dev.holdfast.store.receipts;
 
+import dev.holdfast.platform.errors.Input;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.HeaderParam;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
@@ -8,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The header {@code Idempotency-Key}, which a resource method takes as a {@code @BeanParam} and passes to {@link Idempotency#key}. */
 public class IdempotentRequest {
-    static final String HEADER = "Idempotency-Key";
+    private static final String HEADER = "Idempotency-Key";
+    private static final int MAX_KEY_BYTES = 255;
 
     @HeaderParam(HEADER)
     @Parameter(
@@ -18,4 +20,9 @@ public class IdempotentRequest {
     String key;
 
     final RoutingContext http = CurrentRequestManager.get().unwrap(RoutingContext.class);
+
+    /** Null if the request has no key. Fails if the key is not valid. */
+    public @Nullable String checkedKey() {
+        return Input.optionalLine(HEADER, key, MAX_KEY_BYTES);
+    }
 }

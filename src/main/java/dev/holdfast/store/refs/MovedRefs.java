@@ -33,13 +33,13 @@ public class MovedRefs {
                  moved AS (SELECT name, min(place) FILTER (WHERE own) AS first_own, max(place) FILTER (WHERE NOT own) AS last_other,
                                   max(place) AS last
                            FROM recent WHERE starts_with(name, $3) GROUP BY name)
-            SELECT name, present.new_sha AS present_sha, earlier.old_sha AS earlier_sha, other.actor, other.at
+            SELECT name, present.new_sha AS present_sha, earlier.old_sha AS earlier_sha, other.actor, other.at, other.new_sha AS other_sha
             FROM moved
                  CROSS JOIN LATERAL (SELECT old_sha FROM ref_log
                                      WHERE repository_id = $1 AND generation = first_own[1] AND step = first_own[2] LIMIT 1) earlier
                  CROSS JOIN LATERAL (SELECT new_sha FROM ref_log
                                      WHERE repository_id = $1 AND generation = last[1] AND step = last[2] LIMIT 1) present
-                 LEFT JOIN LATERAL (SELECT actor, at FROM ref_log
+                 LEFT JOIN LATERAL (SELECT actor, at, new_sha FROM ref_log
                                     WHERE repository_id = $1 AND generation = last_other[1] AND step = last_other[2]
                                       AND new_sha IS DISTINCT FROM earlier.old_sha LIMIT 1) other ON true
             WHERE present.new_sha IS DISTINCT FROM earlier.old_sha
@@ -53,7 +53,9 @@ public class MovedRefs {
      */
     public record MovedRef(RefChange undo, @Nullable OtherChange overwrites) {}
 
-    public record OtherChange(String actor, Instant at) {}
+    /** A change that gave the ref this value, or deleted it. */
+    public record OtherChange(
+            String actor, Instant at, @Nullable Sha value) {}
 
     /**
      * The refs that an actor has changed after a time. A null actor stands for everybody. The ref whose first change is the latest comes
@@ -70,6 +72,10 @@ public class MovedRefs {
                 Sha.ofNullable(row.getString("present_sha")),
                 Sha.ofNullable(row.getString("earlier_sha")));
         Instant at = Sql.instant(row, "at");
-        return new MovedRef(undo, at == null ? null : new OtherChange(row.getString("actor"), at));
+        return new MovedRef(
+                undo,
+                at == null
+                        ? null
+                        : new OtherChange(row.getString("actor"), at, Sha.ofNullable(row.getString("other_sha"))));
     }
 }

@@ -12,6 +12,7 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
@@ -83,8 +84,16 @@ class ChangeClassifier {
                 : Optional.of(new Move(from, to));
     }
 
+    /** If the moves are too much for one check, each write is checked alone, so that one costly write does not fail the others. */
     private Uni<Batcher.Answers<Set<Move>>> checkTogether(RepositoryId id, List<List<Move>> writes) {
-        List<Move> moves = writes.stream().flatMap(List::stream).distinct().toList();
+        return check(id, writes.stream().flatMap(List::stream).distinct().toList())
+                .map(found -> Batcher.Answers.same(writes.size(), just(found)))
+                .onFailure(failure -> writes.size() > 1 && !Problem.blamesStorage(failure))
+                .recoverWithItem(() -> new Batcher.Answers<>(
+                        writes.stream().map(moves -> check(id, moves)).toList()));
+    }
+
+    private Uni<Set<Move>> check(RepositoryId id, List<Move> moves) {
         Set<Move> fastForwards = new HashSet<>();
         return catalog.placement(id)
                 .chain(placement -> reads.result(
@@ -93,7 +102,7 @@ class ChangeClassifier {
                         .chain(first -> when(
                                 !first.unknown().isEmpty(),
                                 () -> askHolders(placement, new HashSet<>(first.unknown()), fastForwards))))
-                .map(checked -> Batcher.Answers.same(writes.size(), just(fastForwards)));
+                .replaceWith(fastForwards);
     }
 
     /** An object that no ref reaches yet need not be on every replica. A move to an object that no replica has is no fast-forward. */

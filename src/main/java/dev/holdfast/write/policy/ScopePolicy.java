@@ -5,7 +5,6 @@ import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult.Refusal;
@@ -20,7 +19,6 @@ import java.util.List;
 @Singleton
 @Priority(WritePolicy.LOCAL + 1)
 class ScopePolicy implements WritePolicy {
-    private static final String OUTSIDE_REFS = "is not among the refs that this token may change";
 
     @Override
     public Uni<List<Refusal>> judge(Proposal proposal) {
@@ -33,7 +31,7 @@ class ScopePolicy implements WritePolicy {
         }
         return just(proposal.changes().stream()
                 .filter(change -> !caller.mayChange(change.name()))
-                .map(change -> new Refusal(change.name(), ErrorCode.REF_DENIED, OUTSIDE_REFS, null))
+                .map(change -> Refusal.outsideTokenRefs(change.name()))
                 .toList());
     }
 }

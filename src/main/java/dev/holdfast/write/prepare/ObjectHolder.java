@@ -5,11 +5,13 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -18,11 +20,13 @@ import java.util.function.Supplier;
 @Singleton
 public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Storage.Done> {
     private final RateLimitedLog log = new RateLimitedLog(ObjectHolder.class);
+    private final Database database;
     private final Catalog catalog;
     private final ClusterStorage storages;
     private final LocalReplicas localReplicas;
 
-    ObjectHolder(Catalog catalog, ClusterStorage storages, LocalReplicas localReplicas) {
+    ObjectHolder(Database database, Catalog catalog, ClusterStorage storages, LocalReplicas localReplicas) {
+        this.database = database;
         this.catalog = catalog;
         this.storages = storages;
         this.localReplicas = localReplicas;
@@ -52,6 +56,11 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
                     .chain(work::get)
                     .eventually(() -> nodes.forEach(node -> release(node, placement.target(), write)));
         });
+    }
+
+    /** Has the objects of a refused write pruned in time. Housekeeping is otherwise due only after a ref has changed. Does not wait. */
+    public void abandonObjects(RepositoryId id) {
+        log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
     }
 
     /** Ends a hold without waiting for the replica. A hold that is not released expires. */

@@ -27,9 +27,11 @@ import java.util.function.Function;
 public class ObjectSpreader {
     private final ClusterStorage storages;
     private final Membership membership;
+    private final ObjectSurveyor surveyor;
     private final Map<FanOut<Storage.Done>, PullHandler.Fetch> underWay = new ConcurrentHashMap<>();
 
-    ObjectSpreader(ClusterStorage storages, Membership membership) {
+    ObjectSpreader(ClusterStorage storages, Membership membership, ObjectSurveyor surveyor) {
+        this.surveyor = surveyor;
         this.membership = membership;
         this.storages = storages;
     }
@@ -64,6 +66,20 @@ public class ObjectSpreader {
                 copies,
                 copy -> copy.until(tally -> tally.waiting().stream().noneMatch(membership::healthy))
                         .replaceWithVoid());
+    }
+
+    /** Copies objects to every healthy replica that lacks them, and tells which of them exist. Fails unless a majority has looked. */
+    public Uni<List<Sha>> toHealthyReplicas(Placement placement, List<Sha> objects) {
+        int replicas = ObjectSurveyor.participants(placement).size();
+        return surveyor.look(placement, objects)
+                .call(survey -> Loops.each(
+                        survey.byHolder(objects.stream()
+                                        .filter(sha -> survey.holders(sha).size() < replicas)
+                                        .toList())
+                                .entrySet(),
+                        held -> toMajority(placement, held.getValue(), placement.target(), held.getKey())))
+                .call(() -> awaitCopies(placement.id(), Set.copyOf(objects)))
+                .map(survey -> survey.found(objects));
     }
 
     private FanOut<Storage.Done> track(PullHandler.Fetch fetch, FanOut<Storage.Done> copy) {

@@ -37,6 +37,10 @@ public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinR
             return new Refusal(name, ErrorCode.REF_CONFLICT, wanted + found, actual);
         }
 
+        public static Refusal outsideTokenRefs(RefName name) {
+            return new Refusal(name, ErrorCode.REF_DENIED, "is not among the refs that this token may change", null);
+        }
+
         /** The error for a client whose whole request this refusal has stopped. */
         public Problem problem() {
             Problem problem =

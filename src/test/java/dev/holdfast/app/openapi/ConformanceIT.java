@@ -35,7 +35,8 @@ class ConformanceIT {
     /** Each list inside an answer, but for migrations'. A new one needs a bound, a way to the rest, and a line in docs/api.md. */
     private static final String BOUNDED_LISTS = """
             Acceptance.found_pins Acceptance.lost_pins Acceptance.refs AdoptionReport.remarks AdoptionReport.set_aside
-            Caller.refs Caller.repository_ids IssuedToken.refs Token.refs getRules putRules Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
+            Caller.refs Caller.repository_ids IssuedToken.refs Token.refs getRules putRules
+            Rule.deny RewindResult.skipped RewindResult.updates Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
             countJobs listReplicas""";

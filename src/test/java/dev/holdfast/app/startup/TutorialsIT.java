@@ -71,7 +71,7 @@ class TutorialsIT {
         String commands = BLOCK.matcher(Files.readString(Path.of(page)).replace(":8080", ":" + node.port()))
                 .results()
                 .map(block -> block.group(1))
-                .collect(Collectors.joining("", "", "echo\n" + further));
+                .collect(Collectors.joining("", "", further));
         ProcessBuilder builder = new ProcessBuilder("bash", "-e", "-o", "pipefail", "-c", commands)
                 .directory(home.toFile())
                 .redirectErrorStream(true);

@@ -22,6 +22,7 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -119,6 +120,27 @@ class ClusterWritesIT {
         assertThat(repo.refs())
                 .containsOnlyKeys("refs/heads/main", "refs/heads/topic")
                 .containsEntry("refs/heads/main", shas.get(1));
+    }
+
+    @Test
+    void everyReplicaKeepsAFileForTheGracePeriodFromItsLastUpload() {
+        try (Author author = new Author(repo)) {
+            String once = sha(author.postBytes("/blobs", "", "once".getBytes(UTF_8)));
+            String twice = sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
+            await().untilAsserted(() -> cluster.nodes()
+                    .forEach(node -> repo.via(node).get("/blobs/" + twice).statusCode(200)));
+            repo.prune(3600);
+            Instant graceOver = Instant.now().plusSeconds(3);
+            await().until(() -> Instant.now().isAfter(graceOver));
+
+            sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
+            repo.prune(3);
+
+            for (Node node : cluster.nodes()) {
+                repo.via(node).get("/blobs/" + once).statusCode(404);
+                repo.via(node).get("/blobs/" + twice).statusCode(200);
+            }
+        }
     }
 
     @Test

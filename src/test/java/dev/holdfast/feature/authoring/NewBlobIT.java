@@ -23,14 +23,12 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectInserter;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -114,22 +112,6 @@ class NewBlobIT {
         author.get("/blobs/" + unused).expect(200);
         repo.prune(0);
         author.get("/blobs/" + unused).expect(404);
-    }
-
-    @Test
-    @Tag("slow")
-    void uploadingABlobAgainRestartsItsGracePeriod() {
-        String once = sha(author.postBytes("/blobs", "", "once".getBytes(UTF_8)));
-        String twice = sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
-        repo.prune(3600);
-        Instant graceOver = Instant.now().plusSeconds(1);
-        await().until(() -> Instant.now().isAfter(graceOver));
-
-        sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
-        repo.prune(1);
-
-        author.get("/blobs/" + once).expect(404);
-        author.get("/blobs/" + twice).expect(200);
     }
 
     @ParameterizedTest

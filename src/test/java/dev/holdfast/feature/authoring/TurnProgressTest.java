@@ -40,9 +40,20 @@ class TurnProgressTest {
     }
 
     @Test
+    void afterARefusalTheOtherEditsGoOneAtATime() {
+        round("abc", List.of(MADE, MADE, MADE), DENIED, OUTDATED, OUTDATED);
+        round("b", List.of(MADE), DENIED);
+        round("c", List.of(MADE), LANDED);
+
+        assertThat(answers()).containsExactly("ref_denied", "ref_denied", "made");
+    }
+
+    @Test
     void aRefusalThatWasJudgedOnATipWhichNeverLandedDoesNotCount() {
         round("abc", List.of(MADE, NOT_MADE, MADE), OUTDATED, DENIED);
-        round("abc", List.of(MADE, NOT_MADE, MADE), LANDED, LANDED);
+        round("a", List.of(MADE), LANDED);
+        round("b", List.of(NOT_MADE));
+        round("c", List.of(MADE), LANDED);
 
         assertThat(answers()).containsExactly("made", "refused by the replica", "made");
     }
@@ -98,7 +109,7 @@ class TurnProgressTest {
     }
 
     private static BranchEdit edit(String name) {
-        return new BranchEdit(Caller.ADMIN, new RepositoryId(1), new RefName(name), null, null, null, null);
+        return new BranchEdit(Caller.ADMIN, new RepositoryId(1), new RefName(name), null, null, null, null, List.of());
     }
 
     private static CommitView commit() {

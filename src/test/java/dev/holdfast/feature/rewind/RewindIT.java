@@ -111,7 +111,7 @@ class RewindIT {
 
         String detail = answer.extract().path("skipped[2].detail");
         assertThat(detail).startsWith("refs/heads/between was changed by human at ");
-        String humansChange = detail.replaceFirst(".* at (.*)\\.", "$1");
+        String humansChange = detail.replaceFirst(".* at (.*), who .*", "$1");
         assertThat(outcome(rewind(Map.of("to", humansChange, "actor", "agent", "prefix", "refs/heads/between"))))
                 .containsExactly("between 3>2");
     }

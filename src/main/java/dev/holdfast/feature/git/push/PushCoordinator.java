@@ -9,13 +9,10 @@ import dev.holdfast.feature.git.push.ReceivePackHandler.Received;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.PeerProtocol;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
-import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.ReadRouter;
-import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.RefUpdates;
 import dev.holdfast.write.prepare.ObjectHolder;
@@ -26,7 +23,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,9 +33,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 @Singleton
 public class PushCoordinator {
-    private final RateLimitedLog log = new RateLimitedLog(PushCoordinator.class);
-    private final Database database;
-    private final Catalog catalog;
+
     private final ReadRouter reads;
     private final ObjectHolder holder;
     private final PeerProtocol protocol;
@@ -47,15 +41,8 @@ public class PushCoordinator {
     private final MemoryBudget memory;
 
     PushCoordinator(
-            Database database,
-            Catalog catalog,
-            ReadRouter reads,
-            ObjectHolder holder,
-            PeerProtocol protocol,
-            RefUpdates refUpdates,
-            MemoryBudget memory) {
-        this.database = database;
-        this.catalog = catalog;
+            ReadRouter reads, ObjectHolder holder, PeerProtocol protocol, RefUpdates refUpdates, MemoryBudget memory) {
+
         this.reads = reads;
         this.holder = holder;
         this.protocol = protocol;
@@ -118,10 +105,9 @@ public class PushCoordinator {
                 .recoverWithItem(failure -> report.failed(request.output().explain("push", Problem.of(failure))));
     }
 
-    /** Housekeeping is otherwise due only after a ref has changed, so it would never prune the objects of a refused push. */
     private void scheduleHousekeeping(RepositoryId id, Received received) {
         if (received.objects() > 0) {
-            log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
+            holder.abandonObjects(id);
         }
     }
 }

@@ -134,8 +134,9 @@ final class DirectoryListing {
             limit.count(created);
             return created;
         });
-        for (Side side : SIDES) {
-            CanonicalTreeParser input = inputs[side.ordinal()];
+        for (int i = 0; i < SIDES.length; i++) {
+            Side side = SIDES[i];
+            CanonicalTreeParser input = inputs[i];
             if (!input.eof()
                     && Arrays.equals(input.getEntryPathBuffer(), 0, input.getNameLength(), name, 0, name.length)) {
                 Entry version = new Entry(mode(input), input.getEntryObjectId());

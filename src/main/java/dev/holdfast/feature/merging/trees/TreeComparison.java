@@ -5,6 +5,7 @@ import static dev.holdfast.feature.merging.trees.Side.OURS;
 import static dev.holdfast.feature.merging.trees.Side.THEIRS;
 
 import dev.holdfast.feature.history.ReadContext;
+import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.diff.ScopedClaim;
 import dev.holdfast.feature.merging.trees.RemovedDirectories.Interest;
 import dev.holdfast.feature.merging.trees.SideChanges.Move;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 final class TreeComparison {
     private static final int MAX_ENTRIES = 250_000;
     private static final int MAX_DEPTH = 512;
-    private static final int MAX_PATH_BYTES = 4096;
 
     /** An entry without its path, with its places in the tables that find renames. */
     private static final int BYTES_PER_ENTRY = 600;
@@ -190,8 +190,8 @@ final class TreeComparison {
         if (++entries > MAX_ENTRIES) {
             throw TreeMerge.tooLarge("has to look at over " + MAX_ENTRIES + " changed paths");
         }
-        if (entry.path.length() > MAX_PATH_BYTES) {
-            throw TreeMerge.tooLarge("has a path of over " + MAX_PATH_BYTES + " bytes");
+        if (entry.path.length() > TreePath.MAX_BYTES) {
+            throw TreeMerge.tooLarge("has a path of over " + TreePath.MAX_BYTES + " bytes");
         }
         memory.take(BYTES_PER_ENTRY + entry.path.length());
     }

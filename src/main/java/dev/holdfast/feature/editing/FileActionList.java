@@ -19,18 +19,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param field the request's name for the list, for error messages
  */
-public record FileActions(String field, List<FileAction> actions) {
+public record FileActionList(String field, List<FileAction> actions) {
     /** What an action takes as JSON, without its paths and its content. */
     private static final int BYTES_PER_ACTION = 150;
 
     /** A list that is left out counts as empty. */
-    public static FileActions check(String field, @Nullable List<@Nullable FileActionInput> given) {
+    public static FileActionList check(String field, @Nullable List<@Nullable FileActionInput> given) {
         List<FileAction> actions = new ArrayList<>();
         for (int i = 0; given != null && i < given.size(); i++) {
             String item = field + "[" + i + "]";
             actions.add(Input.required(item, given.get(i)).check(item + "."));
         }
-        return new FileActions(field, actions);
+        return new FileActionList(field, actions);
     }
 
     /** The stored files that the actions name by their SHA. */
