@@ -2249,10 +2249,14 @@ paths:
     post:
       responses:
         "201":
-          description: "The blob, which a majority of the replicas has."
+          description: The blob is stored.
           headers:
             Location:
               $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoredBlob"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -2681,6 +2685,10 @@ paths:
           headers:
             Location:
               $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Commit"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -4415,6 +4423,10 @@ paths:
           headers:
             Location:
               $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Tag"
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -5822,6 +5834,40 @@ components:
           format: int64
           description: "From the merge base to `head`, or from an empty tree if there\
             \ is none. Null with `stats=false`, and past a diff's limits."
+    Conflict:
+      type: object
+      required:
+      - path
+      - encoded_path
+      - kind
+      properties:
+        path:
+          type: string
+          description: Bytes that are not UTF-8 show as U+FFFD.
+        encoded_path:
+          type: string
+          description: "The path's exact bytes, percent-encoded, to put into a URL."
+        kind:
+          $ref: "#/components/schemas/ConflictKind"
+        base_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "The file in the merge base, or null if it has none. With several\
+            \ merge bases it may be a merge of their files, which is not stored."
+        ours_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "The file in the target, or null if it has none."
+        theirs_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "The file in the source, or null if it has none."
     ConflictKind:
       type: string
       enum:
@@ -7894,6 +7940,16 @@ components:
       - withdraw_constraint
       - drop_index
       - drop_guard
+    StoredBlob:
+      type: object
+      required:
+      - sha
+      properties:
+        sha:
+          type: string
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
     Tag:
       type: object
       required:

@@ -24,7 +24,7 @@ public class MainJob implements Callable<Void> {
         ReadingApi reading = new ReadingApi(client);
         RefsApi refs = new RefsApi(client);
 
-        Repository repository = repositories.createRepository(new CreateRepository().relativePath("generated/app.git"));
+        Repository repository = repositories.createRepository(new CreateRepository().relativePath("generated/app.git"), null);
         long id = repository.getId();
         Git git = Git.init(node.token());
         String base = git.commit("base");
@@ -39,8 +39,8 @@ public class MainJob implements Callable<Void> {
         assertThat(kept.getResults()).map(KeepAroundResult::getOutcome).containsExactly(Outcome.WRITTEN);
 
         RefTransaction rewind = new RefTransaction().addUpdatesItem(new RefUpdate().name(MAIN).oldSha(unpinned).newSha(base));
-        refs.updateRefs(id, rewind);
-        ApiException again = catchThrowableOfType(ApiException.class, () -> refs.updateRefs(id, rewind));
+        refs.updateRefs(id, rewind, null);
+        ApiException again = catchThrowableOfType(ApiException.class, () -> refs.updateRefs(id, rewind, null));
         Problem conflict = client.getObjectMapper().readValue(again.getResponseBody(), Problem.class);
         assertThat(conflict.getCode()).isEqualTo(ErrorCode.REF_CONFLICT);
         assertThat(conflict.getActualSha()).isEqualTo(base);
@@ -67,8 +67,8 @@ public class MainJob implements Callable<Void> {
                 .author("ada")
                 .body("Looks good."));
         assertThat(note.getNoteable().getId()).isEqualTo("42");
-        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").newSha(base)));
-        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").oldSha(base).newSha(null)));
+        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").newSha(base)), null);
+        refs.updateRefs(id, new RefTransaction().addUpdatesItem(new RefUpdate().name("refs/tags/a").oldSha(base).newSha(null)), null);
 
         pins.releasePins(id, "merge_request/42", null);
         assertThat(pins.listPins(id, null, null, null)).isEmpty();

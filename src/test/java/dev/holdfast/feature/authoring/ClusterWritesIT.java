@@ -129,9 +129,9 @@ class ClusterWritesIT {
             String twice = sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
             await().untilAsserted(() -> cluster.nodes()
                     .forEach(node -> repo.via(node).get("/blobs/" + twice).statusCode(200)));
-            repo.prune(3600);
-            Instant graceOver = Instant.now().plusSeconds(3);
-            await().until(() -> Instant.now().isAfter(graceOver));
+            letPass(1);
+            repo.prune(1);
+            letPass(3);
 
             sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
             repo.prune(3);
@@ -230,6 +230,11 @@ class ClusterWritesIT {
                 .until(() -> author.postOnce("/commits", key, commit), answer -> answer.status() < 500));
         assertThat(sha(author.postOnce("/commits", key, commit))).isEqualTo(first);
         return first;
+    }
+
+    private static void letPass(int seconds) {
+        Instant over = Instant.now().plusSeconds(seconds);
+        await().until(() -> Instant.now().isAfter(over));
     }
 
     private Repo onOneNode() {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One path that a merge could not decide, as the API shows it. The paths and SHAs are those that {@code git merge-tree} lists, with one
  * difference: where Git lists a renamed file that it has merged already, which exists only in the merge, this names the inputs' own files.
  */
+@Schema(name = "Conflict")
 public record Conflict(
         @Schema(description = TreePath.TEXT) String path,
         @Schema(description = TreePath.ENCODED) String encodedPath,
