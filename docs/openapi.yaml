@@ -6487,7 +6487,6 @@ components:
         method:
           type:
           - string
-          - object
           - "null"
           enum:
           - merge

@@ -30,7 +30,10 @@ public record MergeInput(
         @Schema(description = "The repository that has the source, such as a fork.") @Nullable
         Long sourceRepositoryId,
 
-        @Schema(implementation = MergeMethod.class, description = "`merge` by default.") @Nullable
+        @Schema(
+                enumeration = {"merge", "squash", "rebase", "fast_forward", "cherry_pick", "revert"},
+                description = "`merge` by default.")
+        @Nullable
         String method,
 
         @Schema(description = "To cherry-pick or revert a merge commit: the parent to compare it with, from 1.")
