@@ -8,23 +8,31 @@ public record RefPattern(@JsonValue String value) {
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     public RefPattern {}
 
-    /** Takes each piece between stars where it first occurs, so it never backtracks. */
+    /** Takes each piece between stars where it first occurs, so it never backtracks. It allocates nothing. */
     public boolean matches(String name) {
-        int firstStar = value.indexOf('*');
-        if (firstStar < 0 || !name.regionMatches(0, value, 0, firstStar)) {
+        int star = value.indexOf('*');
+        if (star < 0) {
             return name.equals(value);
         }
-        String[] pieces = value.split("\\*", -1);
-        int position = pieces[0].length();
-        for (int i = 1; i < pieces.length - 1; i++) {
-            position = name.indexOf(pieces[i], position);
-            if (position < 0) {
-                return false;
-            }
-            position += pieces[i].length();
+        int lastStar = value.lastIndexOf('*');
+        int suffix = value.length() - lastStar - 1;
+        int end = name.length() - suffix;
+        if (end < star
+                || !name.regionMatches(0, value, 0, star)
+                || !name.regionMatches(end, value, lastStar + 1, suffix)) {
+            return false;
         }
-        String last = pieces[pieces.length - 1];
-        return name.length() - last.length() >= position && name.endsWith(last);
+        int position = star;
+        while (star < lastStar && position <= end) {
+            int piece = star + 1;
+            star = value.indexOf('*', piece);
+            int length = star - piece;
+            while (position + length <= end && !name.regionMatches(position, value, piece, length)) {
+                position++;
+            }
+            position += length;
+        }
+        return position <= end;
     }
 
     @Override

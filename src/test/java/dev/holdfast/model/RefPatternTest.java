@@ -2,6 +2,8 @@ package dev.holdfast.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -23,6 +25,20 @@ class RefPatternTest {
             matches += expected ? 1 : 0;
         }
         assertThat(matches).isGreaterThan(1000);
+    }
+
+    @Test
+    void aMatchAllocatesNothing() {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        RefPattern pattern = new RefPattern("refs/*/agent/*/head");
+        boolean all = true;
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 10_000; i++) {
+            all &= pattern.matches("refs/heads/agent/7/head");
+        }
+
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(10_000);
+        assertThat(all).isTrue();
     }
 
     private String text(String letters) {

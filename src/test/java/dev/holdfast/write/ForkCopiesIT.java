@@ -79,6 +79,26 @@ class ForkCopiesIT {
     }
 
     @Test
+    void aFastForwardFromAForkThatCannotBeAskedMayBeTriedAgain() {
+        Repo fork = Watch.createOn(cluster.node(0));
+        Repo into = Watch.createOn(cluster.node(1));
+        List<String> line = fork.pushCommits("main", 2);
+        copy(fork, Map.of("refs/heads/main", line.get(0)), into);
+        Map<String, Object> update = Map.of("name", "refs/heads/main", "new_sha", line.get(1), "fast_forward", true);
+        Map<String, Object> body = Map.of("updates", List.of(update), "from_repository_id", fork.id());
+
+        Proxy toFork = proxies.get(fork.node().name());
+        toFork.cut();
+        try {
+            into.post("/ref-transactions", body).statusCode(503);
+        } finally {
+            toFork.restore();
+        }
+
+        Watch.until(() -> into.post("/ref-transactions", body).statusCode(200));
+    }
+
+    @Test
     @EnabledIfSystemProperty(named = "history", matches = ".+")
     void allRefsOfARealProjectAreCopiedInOneTransaction() {
         Repo fork = Watch.createOn(cluster.node(0));

@@ -16,7 +16,7 @@ import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Catalog.PlacementWithHiddenRefs;
 import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.store.rules.RulesTable;
+import dev.holdfast.store.catalog.PolicyLookup;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -37,7 +37,7 @@ public class GitService {
     private final ReadRouter reads;
     private final PushCoordinator pushes;
     private final Capacity capacity;
-    private final RulesTable rules;
+    private final PolicyLookup policies;
 
     GitService(
             Vertx vertx,
@@ -45,13 +45,13 @@ public class GitService {
             ReadRouter reads,
             PushCoordinator pushes,
             Capacity capacity,
-            RulesTable rules) {
+            PolicyLookup policies) {
         this.vertx = vertx;
         this.catalog = catalog;
         this.reads = reads;
         this.pushes = pushes;
         this.capacity = capacity;
-        this.rules = rules;
+        this.policies = policies;
     }
 
     /** Opens a fetch or a push with the list of refs. A fetch in protocol 2 gets only the capabilities. */
@@ -93,7 +93,8 @@ public class GitService {
         if (!push || found.hidden().isEmpty()) {
             return just(HiddenRefs.inFetch(found.hidden()));
         }
-        return rules.binding(caller, found.placement().id()).map(binding -> HiddenRefs.inPush(binding, caller.refs()));
+        return policies.of(found.placement().id())
+                .map(stored -> HiddenRefs.inPush(stored.binding(caller), caller.refs()));
     }
 
     /** Checks the caller's scope, and runs the work within the repository's share of this node's requests. */

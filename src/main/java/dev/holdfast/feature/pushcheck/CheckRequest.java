@@ -25,18 +25,17 @@ record CheckRequest(
     record CheckedChange(
             RefName name, @Nullable Sha oldSha, @Nullable Sha newSha, ChangeKind kind) {}
 
-    static CheckRequest of(
-            Submission submission, RepositoryName name, List<RefChange> changes, Map<RefName, ChangeKind> kinds) {
+    static CheckRequest of(Submission submission, RepositoryName name, Map<RefChange, ChangeKind> kinds) {
         return new CheckRequest(
                 new CheckedRepository(submission.repository(), name.virtualStorage(), name.relativePath()),
                 submission.caller().name(),
                 submission.caller().scope(),
-                changes.stream()
+                kinds.keySet().stream()
                         .map(change -> new CheckedChange(
                                 change.name(),
                                 change.oldSha(),
                                 change.newSha(),
-                                Objects.requireNonNull(kinds.get(change.name()))))
+                                Objects.requireNonNull(kinds.get(change))))
                         .toList(),
                 submission.pushOptions());
     }

@@ -10,15 +10,13 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Unis;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.platform.outbound.Endpoint;
 import dev.holdfast.platform.outbound.OutboundClient;
-import dev.holdfast.store.catalog.SettingsTable;
-import dev.holdfast.store.catalog.SettingsTable.PushCheck;
+import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.write.policy.Proposal;
 import dev.holdfast.write.policy.WritePolicy;
 import dev.holdfast.write.prepare.ObjectSpreader;
@@ -63,8 +61,6 @@ class PushCheckPolicy implements WritePolicy {
     private static final int MEMORY_PER_BYTE = 5;
 
     private final RateLimitedLog log = new RateLimitedLog(PushCheckPolicy.class);
-    private final Database database;
-    private final SettingsTable settings;
     private final ObjectSpreader spreader;
     private final OutboundClient client;
     private final MemoryBudget memory;
@@ -72,15 +68,11 @@ class PushCheckPolicy implements WritePolicy {
     private final MeterRegistry metrics;
 
     PushCheckPolicy(
-            Database database,
-            SettingsTable settings,
             ObjectSpreader spreader,
             OutboundClient client,
             MemoryBudget memory,
             ObjectMapper json,
             MeterRegistry metrics) {
-        this.database = database;
-        this.settings = settings;
         this.spreader = spreader;
         this.client = client;
         this.memory = memory;
@@ -103,21 +95,25 @@ class PushCheckPolicy implements WritePolicy {
         if (changes.isEmpty()) {
             return just(List.of());
         }
-        return settings.pushCheck(database.lookups(), proposal.submission().repository())
-                .chain(check -> check.isEmpty() ? just(List.<Refusal>of()) : judge(proposal, changes, check.get()));
+        return proposal.stored().chain(stored -> {
+            Endpoint check = stored.pushCheck();
+            return check == null ? just(List.<Refusal>of()) : judge(proposal, changes, check, stored.repository());
+        });
     }
 
     private static boolean isOfBranchOrTag(RefChange change) {
         return change.name().branch() || change.name().value().startsWith(Constants.R_TAGS);
     }
 
-    private Uni<List<Refusal>> judge(Proposal proposal, List<RefChange> changes, PushCheck check) {
+    private Uni<List<Refusal>> judge(Proposal proposal, List<RefChange> changes, Endpoint check, RepositoryName name) {
         Submission submission = proposal.submission();
         return awaitCopies(submission.repository(), changes)
                 .chain(() -> proposal.kindsOf(changes))
-                .chain(kinds -> ask(check.endpoint(), CheckRequest.of(submission, check.repository(), changes, kinds)))
-                .invoke(this::report)
-                .map(verdict -> refusals(verdict, changes));
+                .chain(kinds -> kinds.isEmpty()
+                        ? just(List.<Refusal>of())
+                        : ask(check, CheckRequest.of(submission, name, kinds))
+                                .invoke(this::report)
+                                .map(verdict -> refusals(verdict, List.copyOf(kinds.keySet()))));
     }
 
     /** The check may read the new commits through any node, and that node may read from any replica. */

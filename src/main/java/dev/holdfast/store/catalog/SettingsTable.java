@@ -1,20 +1,15 @@
 package dev.holdfast.store.catalog;
 
-import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.outbound.Endpoint;
 import io.smallrye.mutiny.Uni;
-import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.util.Optional;
 
 /** The {@code settings} table: what an operator changes for the whole installation while it runs. */
 @Singleton
 public class SettingsTable {
-    /** The service that is asked about a repository's writes, and the name by which it is told of the repository. */
-    public record PushCheck(Endpoint endpoint, RepositoryName repository) {}
-
     public Uni<KeepAroundMode> keepAroundMode(Sql sql) {
         return sql.one("SELECT keep_around_mode FROM settings", row -> KeepAroundMode.parse(row.getString(0)));
     }
@@ -27,14 +22,6 @@ public class SettingsTable {
         return sql.first(
                 "SELECT push_check_url FROM settings WHERE push_check_url IS NOT NULL",
                 row -> new Secret(row.getString(0)));
-    }
-
-    /** Empty if no push check is set. */
-    public Uni<Optional<PushCheck>> pushCheck(Sql sql, RepositoryId id) {
-        return sql.first("""
-                        SELECT push_check_url, push_check_secret, virtual_storage, relative_path
-                        FROM settings LEFT JOIN repositories ON id = $1
-                        WHERE push_check_url IS NOT NULL""", row -> pushCheck(row, id), id);
     }
 
     /** Keeps the stored key if the URL stays the same. Tells whether the given key was stored. */
@@ -54,15 +41,5 @@ public class SettingsTable {
 
     public Uni<Void> removePushCheck(Sql sql) {
         return sql.execute("UPDATE settings SET push_check_url = NULL, push_check_secret = NULL");
-    }
-
-    private static PushCheck pushCheck(Row row, RepositoryId id) {
-        if (row.getString("relative_path") == null) {
-            throw Repository.notFound(id);
-        }
-        return new PushCheck(
-                new Endpoint(
-                        new Secret(row.getString("push_check_url")), new Secret(row.getString("push_check_secret"))),
-                new RepositoryName(row.getString("virtual_storage"), row.getString("relative_path")));
     }
 }

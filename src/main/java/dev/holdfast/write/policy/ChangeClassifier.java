@@ -1,5 +1,7 @@
 package dev.holdfast.write.policy;
 
+import static dev.holdfast.platform.async.Unis.done;
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
@@ -12,6 +14,7 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
@@ -30,16 +33,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.eclipse.jgit.lib.Constants;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the {@link ChangeKind} of changes. A ref that moves is {@code FORCE} unless a replica has found its old commit among the ancestors
- * of its new one. So any move of a tag is forced, as in Git, and so is a move from or to anything that is not a commit of the repository.
+ * of its new one. So any move of a tag is forced, as in Git, and so is a move from or to anything that is not a commit.
  * If the replicas cannot tell, the classification fails.
  */
 @Singleton
 class ChangeClassifier {
-    /** Writes to one repository that are judged at the same time share a transfer. Each gets the fast-forwards of all. */
-    private final Batcher<RepositoryId, List<Move>, Set<Move>> checks = new Batcher<>(this::checkTogether, List::size);
+    /** Writes to one repository that are judged at the same time share a transfer. Each gets the findings of all. */
+    private final Batcher<RepositoryId, List<Move>, Findings> checks = new Batcher<>(this::checkTogether, List::size);
 
     private final Catalog catalog;
     private final ReadRouter reads;
@@ -53,14 +57,46 @@ class ChangeClassifier {
         this.storages = storages;
     }
 
-    /** Gives a kind for every change. One that {@linkplain RefChange#changesNothing changes nothing} is never {@code FORCE}. */
+    /** What the replicas have told of some moves. {@code missing} are the new values that no replica has. */
+    private record Findings(Set<Move> fastForwards, Set<Sha> missing) {
+        Findings() {
+            this(new HashSet<>(), new HashSet<>());
+        }
+    }
+
+    /** Gives a kind for every change, except those to an object that the repository does not have. */
     Uni<Map<RefName, ChangeKind>> classify(Submission submission, List<RefChange> changes) {
-        List<Move> moves = changes.stream()
-                .flatMap(change -> possibleFastForward(change).stream())
-                .toList();
-        Uni<Set<Move>> fastForwards = moves.isEmpty() ? just(Set.of()) : checks.submit(submission.repository(), moves);
-        return fastForwards.map(found ->
-                changes.stream().collect(Collectors.toMap(RefChange::name, change -> kind(change, found))));
+        List<Move> moves =
+                changes.stream().flatMap(change -> move(change).stream()).toList();
+        Uni<Findings> findings = moves.isEmpty() ? just(new Findings()) : checks.submit(submission.repository(), moves);
+        return findings.call(found -> requireAbsentFromFork(
+                        submission.objects().fork(),
+                        moves.stream()
+                                .map(Move::to)
+                                .filter(found.missing()::contains)
+                                .distinct()
+                                .toList()))
+                .map(found -> changes.stream()
+                        .filter(change -> !found.missing().contains(change.newSha()))
+                        .collect(Collectors.toMap(RefChange::name, change -> kind(change, found.fastForwards()))));
+    }
+
+    /** The copy from a fork that could not be asked was left to Prepare, which comes after the policies. So its objects may yet exist. */
+    private Uni<Void> requireAbsentFromFork(@Nullable RepositoryId fork, List<Sha> missing) {
+        if (fork == null || missing.isEmpty()) {
+            return done();
+        }
+        return catalog.placement(fork)
+                .chain(placement -> surveyor.look(placement, missing))
+                .map(survey -> missing.stream().allMatch(sha -> survey.type(sha).isEmpty()))
+                .onFailure()
+                .recoverWithItem(
+                        failure -> Problem.is(ErrorCode.REPOSITORY_NOT_FOUND).test(failure))
+                .chain(
+                        absent -> failIf(
+                                !absent,
+                                () -> Cause.UNAVAILABLE.because(
+                                        "The repository to copy from could not be read. No ref was changed. Try again shortly.")));
     }
 
     private static ChangeKind kind(RefChange change, Set<Move> fastForwards) {
@@ -71,21 +107,23 @@ class ChangeClassifier {
             return ChangeKind.CREATE;
         }
         boolean fastForward =
-                possibleFastForward(change).filter(fastForwards::contains).isPresent();
-        return fastForward || change.changesNothing() ? ChangeKind.UPDATE : ChangeKind.FORCE;
+                !isOfTag(change) && move(change).filter(fastForwards::contains).isPresent();
+        return fastForward ? ChangeKind.UPDATE : ChangeKind.FORCE;
     }
 
-    private static Optional<Move> possibleFastForward(RefChange change) {
+    /** A change that cannot be a fast-forward needs no walk. A move from its new value to itself only asks whether that object exists. */
+    private static Optional<Move> move(RefChange change) {
         Sha from = change.oldSha();
-        Sha to = change.newSha();
-        boolean tag = change.name().value().startsWith(Constants.R_TAGS);
-        return from == null || to == null || from.equals(to) || tag
-                ? Optional.empty()
-                : Optional.of(new Move(from, to));
+        return Optional.ofNullable(change.newSha())
+                .map(to -> new Move(from == null || isOfTag(change) ? to : from, to));
+    }
+
+    private static boolean isOfTag(RefChange change) {
+        return change.name().value().startsWith(Constants.R_TAGS);
     }
 
     /** If the moves are too much for one check, each write is checked alone, so that one costly write does not fail the others. */
-    private Uni<Batcher.Answers<Set<Move>>> checkTogether(RepositoryId id, List<List<Move>> writes) {
+    private Uni<Batcher.Answers<Findings>> checkTogether(RepositoryId id, List<List<Move>> writes) {
         return check(id, writes.stream().flatMap(List::stream).distinct().toList())
                 .map(found -> Batcher.Answers.same(writes.size(), just(found)))
                 .onFailure(failure -> writes.size() > 1 && !Problem.blamesStorage(failure))
@@ -93,20 +131,20 @@ class ChangeClassifier {
                         writes.stream().map(moves -> check(id, moves)).toList()));
     }
 
-    private Uni<Set<Move>> check(RepositoryId id, List<Move> moves) {
-        Set<Move> fastForwards = new HashSet<>();
+    private Uni<Findings> check(RepositoryId id, List<Move> moves) {
+        Findings found = new Findings();
         return catalog.placement(id)
                 .chain(placement -> reads.result(
                                 placement, new CheckAncestry(placement.target(), moves), Ancestry.class)
-                        .invoke(first -> fastForwards.addAll(first.fastForwards()))
+                        .invoke(first -> found.fastForwards().addAll(first.fastForwards()))
                         .chain(first -> when(
                                 !first.unknown().isEmpty(),
-                                () -> askHolders(placement, new HashSet<>(first.unknown()), fastForwards))))
-                .replaceWith(fastForwards);
+                                () -> askHolders(placement, new HashSet<>(first.unknown()), found))))
+                .replaceWith(found);
     }
 
-    /** An object that no ref reaches yet need not be on every replica. A move to an object that no replica has is no fast-forward. */
-    private Uni<Void> askHolders(Placement placement, Set<Move> open, Set<Move> fastForwards) {
+    /** An object that no ref reaches yet need not be on every replica. */
+    private Uni<Void> askHolders(Placement placement, Set<Move> open, Findings found) {
         List<Sha> targets = open.stream().map(Move::to).distinct().toList();
         return surveyor.look(placement, targets)
                 .chain(survey -> Loops.each(survey.holdings().entrySet(), holder -> {
@@ -116,8 +154,9 @@ class ChangeClassifier {
                     open.removeAll(held);
                     return when(
                             !held.isEmpty(),
-                            () -> askHolder(holder.getKey(), placement, held).invoke(fastForwards::addAll));
-                }));
+                            () -> askHolder(holder.getKey(), placement, held).invoke(found.fastForwards()::addAll));
+                }))
+                .invoke(() -> open.forEach(move -> found.missing().add(move.to())));
     }
 
     private Uni<List<Move>> askHolder(String node, Placement placement, Set<Move> moves) {

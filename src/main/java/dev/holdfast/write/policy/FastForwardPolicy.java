@@ -34,17 +34,13 @@ class FastForwardPolicy implements WritePolicy {
     public Uni<List<Refusal>> judge(Proposal proposal) {
         Submission submission = proposal.submission();
         List<RefChange> limited = proposal.changes().stream()
-                .filter(change -> submission.fastForwardOnly().contains(change.name()) && !change.changesNothing())
+                .filter(change -> submission.fastForwardOnly().contains(change.name()) && change.oldSha() != null)
                 .toList();
         return proposal.kindsOf(limited)
-                .map(kinds -> limited.stream()
-                        .filter(change -> !advances(kinds.get(change.name())))
+                .map(kinds -> kinds.keySet().stream()
+                        .filter(change -> kinds.get(change) != ChangeKind.UPDATE)
                         .toList())
                 .chain(refused -> refused.isEmpty() ? just(List.of()) : refusals(submission.repository(), refused));
-    }
-
-    private static boolean advances(@Nullable ChangeKind kind) {
-        return kind == ChangeKind.CREATE || kind == ChangeKind.UPDATE;
     }
 
     /** A conflict gives the ref's real value, so that is looked up. */

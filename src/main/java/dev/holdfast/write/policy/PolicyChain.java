@@ -1,9 +1,8 @@
 package dev.holdfast.write.policy;
 
-import static dev.holdfast.platform.async.Unis.when;
-
 import dev.holdfast.model.RefChange;
 import dev.holdfast.platform.async.Loops;
+import dev.holdfast.store.catalog.PolicyLookup;
 import dev.holdfast.write.request.Submission;
 import dev.holdfast.write.request.WriteResult;
 import dev.holdfast.write.request.WriteResult.Refusal;
@@ -19,8 +18,10 @@ public class PolicyChain {
     private final List<WritePolicy> policies;
 
     private final ChangeClassifier classifier;
+    private final PolicyLookup lookup;
 
-    PolicyChain(@All List<WritePolicy> policies, ChangeClassifier classifier) {
+    PolicyChain(@All List<WritePolicy> policies, ChangeClassifier classifier, PolicyLookup lookup) {
+        this.lookup = lookup;
         this.classifier = classifier;
         this.policies = policies;
     }
@@ -40,12 +41,8 @@ public class PolicyChain {
 
     /** A change has at most one refusal, the first. If the changes are atomic, one refusal leaves none of them allowed. */
     public Uni<Judgement> judge(Submission submission) {
-        Proposal proposal = new Proposal(submission, classifier);
-        return Loops.each(
-                        policies,
-                        policy -> when(
-                                !proposal.changes().isEmpty(),
-                                () -> policy.judge(proposal).invoke(proposal::refuse)))
-                .map(judged -> new Judgement(proposal.changes(), proposal.refusals()));
+        Proposal proposal = new Proposal(submission, classifier, lookup);
+        return Loops.each(policies, policy -> policy.judge(proposal).invoke(proposal::refuse))
+                .map(judged -> new Judgement(proposal.allowed(), proposal.refusals()));
     }
 }

@@ -12,6 +12,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.annotation.Priority;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Holds a caller to what its token allows: its scope, its repositories and its refs. This holds even if a route forgets to check.
@@ -29,9 +30,13 @@ class ScopePolicy implements WritePolicy {
         if (!caller.sees(repository)) {
             return Repository.notFound(repository).uni();
         }
-        return just(proposal.changes().stream()
-                .filter(change -> !caller.mayChange(change.name()))
-                .map(change -> Refusal.outsideTokenRefs(change.name()))
-                .toList());
+        if (caller.refs() == null) {
+            return just(List.of());
+        }
+        return ChangeScan.find(
+                proposal.changes(),
+                change -> caller.mayChange(change.name())
+                        ? Optional.empty()
+                        : Optional.of(Refusal.outsideTokenRefs(change.name())));
     }
 }

@@ -19,6 +19,6 @@ public interface WritePolicy {
     /** The priority of a policy that asks another service, which should hear only of changes that Holdfast itself allows. */
     int EXTERNAL = 100;
 
-    /** Gives the changes that this rule refuses. To refuse the request as a whole, fail with a problem. */
+    /** Gives the changes that this rule refuses. To refuse the request as a whole, fail with a problem. There may be no change left to judge. */
     Uni<List<Refusal>> judge(Proposal proposal);
 }

@@ -139,6 +139,19 @@ class PushCheckIT {
     }
 
     @Test
+    void theCheckHearsNeitherOfRefsThatStayNorOfMissingTargets() {
+        check.answer(200, "{\"allow\": false}");
+
+        transact("refs/heads/main", commits.get(1), commits.get(1)).statusCode(200);
+        transact("refs/heads/main", commits.get(0), commits.get(0)).statusCode(409);
+        transact("refs/heads/none", "0".repeat(40), "0".repeat(40)).statusCode(200);
+        transact("refs/heads/main", commits.get(1), "1".repeat(40)).statusCode(400);
+        transact("refs/tags/v1", "0".repeat(40), "1".repeat(40)).statusCode(400);
+
+        assertThat(check.questions()).isEmpty();
+    }
+
+    @Test
     void anythingButAClearYesIsARefusal() {
         for (String body : List.of(
                 "",
@@ -148,6 +161,8 @@ class PushCheckIT {
                 "{\"allow\": \"true\"}",
                 "{\"allow\": 1}",
                 ALLOW + "x",
+                ALLOW + " junk",
+                ALLOW + " {}",
                 "{\"allow\": false, \"allow\": true}",
                 "{\"allow\": true, \"message\": []}")) {
             check.answer(200, body);
@@ -284,6 +299,12 @@ class PushCheckIT {
     private ValidatableResponse create(String ref) {
         return repo.post(
                 "/ref-transactions", Map.of("updates", List.of(Map.of("name", ref, "new_sha", commits.get(0)))));
+    }
+
+    private ValidatableResponse transact(String ref, String oldSha, String newSha) {
+        return repo.post(
+                "/ref-transactions",
+                Map.of("updates", List.of(Map.of("name", ref, "old_sha", oldSha, "new_sha", newSha))));
     }
 
     private ValidatableResponse setUrl(String url) {

@@ -42,6 +42,19 @@ class FastForwardIT {
     }
 
     @Test
+    void aTargetThatExistsNowhereIsMissingAndOfNoKind() {
+        String absent = "1".repeat(40);
+        long fork = Repo.create(ruled.node).id();
+        ruled.putRules("[{'pattern': '*', 'deny': ['create', 'force']}]");
+
+        for (Object change : List.of(from(MAIN, tip, absent), update(MAIN, tip, absent), update(TOPIC, null, absent))) {
+            assertThat(ruled.transact(change).expect(400).text()).contains("which the repository does not have");
+            ruled.call("POST", "/ref-transactions", Map.of("updates", List.of(change), "from_repository_id", fork))
+                    .expect(400);
+        }
+    }
+
+    @Test
     void withoutAnOldValueTheRefAdvancesFromWhereverItIs() {
         ruled.transact(fromAnywhere(first)).expect(200);
         ruled.transact(fromAnywhere(second)).expect(200);

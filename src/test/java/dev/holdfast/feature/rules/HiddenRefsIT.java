@@ -95,6 +95,23 @@ class HiddenRefsIT {
                 .isEqualTo(Map.of(MAIN, tip, REQUEST, next, "refs/drafts/open", next, "refs/drafts/locked", tip));
     }
 
+    @Test
+    void pushingAMirrorBackDeletesNoHiddenRef() {
+        git.run("push", repo.url(), tip + ":" + REQUEST, tip + ":refs/drafts/open", tip + ":refs/heads/old");
+        ruled.putRules("""
+                [{'pattern': 'refs/merge-requests/*', 'deny': ['delete'], 'unless_scope': 'write', 'hidden': true},
+                 {'pattern': 'refs/drafts/*', 'hidden': true}]""");
+        Git mirror = Git.cloneOf(repo.url(), ruled.node.token(), "--mirror");
+        mirror.run("update-ref", "-d", "refs/heads/old");
+
+        assertThat(mirror.attempt("push", "--mirror", repo.url()).err())
+                .contains(REQUEST + " is hidden", "refs/drafts/open is hidden", "ref-transactions");
+        ruled.transact(RuledRepo.update(REQUEST, tip, null)).expect(200);
+
+        ruled.putRules("[]");
+        assertThat(repo.refs()).isEqualTo(Map.of(MAIN, tip, "refs/drafts/open", tip));
+    }
+
     private String advertisedToPush(String token) {
         return ruled.node
                 .api()

@@ -141,6 +141,17 @@ class RulesIT {
     }
 
     @Test
+    void eachOfManyPushedRefsIsJudged() {
+        ruled.putRules("[{'pattern': 'refs/heads/*7', 'deny': ['create']}]");
+        String[] refs = IntStream.range(0, 200)
+                .mapToObj(i -> tip + ":refs/heads/many/" + i)
+                .toArray(String[]::new);
+
+        assertThat(ruled.push(git, refs).err()).contains("refs/heads/many/197 is protected");
+        assertThat(repo.refs()).hasSize(181);
+    }
+
+    @Test
     void whatIsNoCommitOfTheRepositoryIsNeverAFastForward() {
         git.run("tag", "--annotate", "--message", "Tag", "v1", tip);
         git.run("push", repo.url(), "v1", first + ":refs/other/x");
@@ -149,7 +160,9 @@ class RulesIT {
         String absent = "1".repeat(40);
         ruled.putRules(NO_FORCE);
 
-        for (String odd : List.of(tag, tree, absent)) {
+        ruled.transact(update("refs/other/x", first, absent)).expect(400);
+        ruled.transact(update(MAIN, absent, tip)).expect(403);
+        for (String odd : List.of(tag, tree)) {
             ruled.transact(update("refs/other/x", first, odd)).expect(403);
             ruled.transact(update(MAIN, odd, tip)).expect(403);
         }

@@ -4,13 +4,12 @@ import dev.holdfast.model.ChangeKind;
 import dev.holdfast.model.RefPattern;
 import dev.holdfast.store.rules.Rule;
 import java.util.List;
-import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The refs that a repository's rules keep from one client. A fetch is shown no hidden ref. A push is shown those that its caller may move
- * or delete, because Git can only change a ref whose value it has been told.
+ * The refs that a repository's rules keep from one client. A fetch is shown no hidden ref. A push is shown those that its caller may move,
+ * because Git can only change a ref whose value it has been told.
  *
  * @param patterns the refs that are hidden
  * @param changeable the refs that the client's token could change if there were no rules
@@ -35,14 +34,12 @@ public record HiddenRefs(List<RefPattern> patterns, List<RefPattern> changeable,
     }
 
     boolean hides(String ref) {
-        return !patterns.isEmpty() && anyMatches(patterns, ref) && !mayChange(ref);
+        return !patterns.isEmpty() && anyMatches(patterns, ref) && !mayMove(ref);
     }
 
-    private boolean mayChange(String ref) {
+    private boolean mayMove(String ref) {
         ChangeKind leastMove = ref.startsWith(Constants.R_TAGS) ? ChangeKind.FORCE : ChangeKind.UPDATE;
-        return anyMatches(changeable, ref)
-                && Stream.of(leastMove, ChangeKind.DELETE)
-                        .anyMatch(kind -> rules.stream().noneMatch(rule -> rule.denies(kind, ref)));
+        return anyMatches(changeable, ref) && rules.stream().noneMatch(rule -> rule.denies(leastMove, ref));
     }
 
     private static boolean anyMatches(List<RefPattern> patterns, String ref) {
