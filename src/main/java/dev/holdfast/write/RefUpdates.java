@@ -140,7 +140,7 @@ public class RefUpdates {
         RepositoryId fork = write.source().fork();
         String receiver = write.source().receiver();
         if (fork != null) {
-            return forkCopier.copy(fork, id, needed);
+            return forkCopier.copyOrLeaveToPrepare(fork, id, needed);
         }
         if (receiver == null || !membership.clustered() || needed.isEmpty()) {
             return done();

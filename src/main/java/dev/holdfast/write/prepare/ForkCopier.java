@@ -40,11 +40,18 @@ public class ForkCopier {
     /** The objects to copy from the fork, grouped by the node whose replica has them. */
     private record Plan(ReplicaTarget fork, Placement into, Map<String, List<Sha>> byHolder) {}
 
+    /** Copies those of the objects that the fork has. Fails if one of the two repositories cannot be asked. */
+    public Uni<Void> copy(RepositoryId fork, RepositoryId into, List<Sha> objects) {
+        return look(into, objects)
+                .chain(survey -> plan(survey, fork, objects))
+                .chain(plan -> whenPresent(plan, this::carryOut));
+    }
+
     /**
      * Fails only if a copy fails. If this node cannot ask one of the two repositories, it leaves the copy to Prepare, which may run
      * on a node that can. Prepare also knows how to copy from a deleted fork.
      */
-    public Uni<Void> copy(RepositoryId fork, RepositoryId into, List<Sha> objects) {
+    public Uni<Void> copyOrLeaveToPrepare(RepositoryId fork, RepositoryId into, List<Sha> objects) {
         return look(into, objects)
                 .chain(survey -> plan(survey, fork, objects))
                 .onFailure()
