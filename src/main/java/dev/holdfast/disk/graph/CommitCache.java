@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.eclipse.jgit.lib.ObjectId;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ public final class CommitCache {
     private final MemoryClaim claim;
     private final Cache<Key, ParsedCommit> commits;
 
-    private record Key(Section section, ObjectId id) {}
+    private record Key(Object replica, ObjectId id) {}
 
     public CommitCache(MemoryBudget memory) {
         this.claim = memory.claim();
@@ -37,7 +38,7 @@ public final class CommitCache {
     }
 
     public Section newSection() {
-        return new Section();
+        return new Section(new Object(), id -> false);
     }
 
     private static int weight(ParsedCommit commit) {
@@ -46,17 +47,28 @@ public final class CommitCache {
 
     /** One replica's entries. No replica sees those of another. */
     public final class Section {
-        private Section() {}
+        private final Object replica;
+        private final Predicate<ObjectId> unstored;
+
+        private Section(Object replica, Predicate<ObjectId> unstored) {
+            this.replica = replica;
+            this.unstored = unstored;
+        }
+
+        /** The same entries, for work that also reads commits which the replica does not store. Those are kept out. */
+        public Section without(Predicate<ObjectId> unstoredCommits) {
+            return new Section(replica, unstoredCommits);
+        }
 
         @Nullable
         ParsedCommit get(ObjectId id) {
-            return commits.getIfPresent(new Key(this, id));
+            return commits.getIfPresent(new Key(replica, id));
         }
 
         /** Each instance is put only once, since the cache reports no removal when a value replaces itself. */
         void put(ObjectId id, ParsedCommit commit) {
-            if (claim.takeIfFree(weight(commit))) {
-                commits.put(new Key(this, id), commit);
+            if (!unstored.test(id) && claim.takeIfFree(weight(commit))) {
+                commits.put(new Key(replica, id), commit);
             }
         }
     }

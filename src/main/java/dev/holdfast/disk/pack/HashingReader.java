@@ -70,6 +70,12 @@ public class HashingReader extends ObjectReader implements ObjectReuseAsIs {
         return object;
     }
 
+    /** An object's ID, by the JDK's SHA-1. That is much quicker than JGit's, which also looks for collisions. */
+    public static ObjectId idOf(MessageDigest digest, int type, byte[] content) {
+        LargeObject.beginHash(digest, type, content.length);
+        return ObjectId.fromRaw(digest.digest(content));
+    }
+
     /** The unchecked content of a large object. */
     protected InputStream stream(ObjectId id, ObjectLoader large) throws IOException {
         return large.openStream();

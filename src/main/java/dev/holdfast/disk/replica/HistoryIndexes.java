@@ -24,6 +24,7 @@ import java.lang.ref.SoftReference;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +92,13 @@ public final class HistoryIndexes {
 
     /** The commits as a graph, for one piece of work. {@code limit} is run now and then, and throws to stop that work. */
     public History open(ObjectReader reader, MemoryClaim memory, Runnable limit) throws IOException {
-        return new History(reader, graph(), cache, memory, limit);
+        return open(reader, commit -> false, memory, limit);
+    }
+
+    /** The same, for a reader that also sees {@code unstored} objects. */
+    public History open(ObjectReader reader, Predicate<ObjectId> unstored, MemoryClaim memory, Runnable limit)
+            throws IOException {
+        return new History(reader, graph(), cache.without(unstored), memory, limit);
     }
 
     public Path graphPath() {

@@ -39,6 +39,9 @@ public final class Trees {
 
     /** A tree's entry without its name. */
     public record Entry(FileMode mode, ObjectId id) {
+        /** Stands for no entry at all. */
+        public static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
+
         public boolean isDirectory() {
             return mode.getObjectType() == Constants.OBJ_TREE;
         }

@@ -22,6 +22,7 @@ public class Problem extends RuntimeException {
             "ref",
             "actual_sha",
             "conflicts",
+            "unstored_blobs",
             "resume_after",
             "dependents",
             "imported",

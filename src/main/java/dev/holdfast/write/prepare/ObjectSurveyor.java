@@ -150,4 +150,9 @@ public class ObjectSurveyor {
             case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED -> false;
         };
     }
+
+    /** Those of the objects that some replica has. Fails unless a majority has looked. */
+    public Uni<List<Sha>> existing(Placement placement, List<Sha> objects) {
+        return look(placement, objects).map(survey -> survey.found(objects));
+    }
 }

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.history.diff;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
+
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.feature.history.Trees;
@@ -30,8 +32,6 @@ final class ChangedFiles {
 
     /** A change without its path, with its places in the tables that find renames. */
     private static final int BYTES_PER_CHANGE = 400;
-
-    private static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
 
     private final ReadContext read;
     private final ScopedClaim memory;
