@@ -3,7 +3,6 @@ package dev.holdfast.disk.receive;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
-import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.IncomingPack;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
@@ -21,7 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
-import org.eclipse.jgit.lib.ObjectReader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pack of another repository's objects, for the time of one read. It lies outside every replica, is never synced, and is deleted on
@@ -32,7 +31,7 @@ public final class BorrowedPack implements Closeable {
     private final Disk disk;
     private final ScratchDirectory directory;
     private final ObjectDirectory objects;
-    private final ObjectReader reader;
+    private @Nullable BorrowedReader reader;
 
     /** The pack is empty until it is {@linkplain #receive received}. */
     public BorrowedPack(ObjectStore store) throws IOException {
@@ -40,23 +39,25 @@ public final class BorrowedPack implements Closeable {
         this.disk = store.resources().disk();
         this.directory = disk.scratch();
         this.objects = JGitSetup.objectDirectory(directory.directory());
-        this.reader = new HashingReader(objects);
     }
 
     /** The pack is written whole before memory is claimed to index it, because its sender holds a claim until then. */
-    public ObjectReader receive(InputStream content) throws IOException {
+    public BorrowedReader receive(InputStream content) throws IOException {
         Path pack = PackKind.INCOMING.newName(
                 Files.createDirectory(directory.directory().resolve("pack")));
         try (OutputStream out = create(PackFiles.part(pack, PackFiles.PACK))) {
             content.transferTo(out);
         }
         index(pack);
+        reader = new BorrowedReader(objects, pack, store.memory());
         return reader;
     }
 
     @Override
     public void close() throws IOException {
-        reader.close();
+        if (reader != null) {
+            reader.close();
+        }
         objects.close();
         directory.close();
     }

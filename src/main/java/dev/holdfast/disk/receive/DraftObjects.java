@@ -1,11 +1,14 @@
 package dev.holdfast.disk.receive;
 
+import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import java.io.InputStream;
+import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +17,7 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.ByteArrayOutputStream;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.lib.ObjectLoader;
@@ -31,20 +35,33 @@ public final class DraftObjects extends ObjectInserter {
     private final Map<ObjectId, ObjectLoader> drafts = new HashMap<>();
     private final ObjectReader reader;
     private final MemoryClaim memory;
-    private @Nullable ObjectReader borrowed;
+    private final MessageDigest digest = Constants.newMessageDigest();
+    private final long maxBytes;
+    private long bytes;
+    private @Nullable BorrowedReader borrowed;
 
-    public DraftObjects(ObjectReader stored, MemoryClaim memory) {
+    /** The drafts may take a quarter of the node's memory budget. Packing them takes as much again. */
+    public DraftObjects(ObjectReader stored, MemoryClaim memory, long budget) {
+        this.maxBytes = budget / 4;
         this.reader = new Overlay(stored);
         this.memory = memory;
     }
 
     @Override
     public ObjectId insert(int type, long length, InputStream in) throws IOException {
-        memory.take(length + OVERHEAD_BYTES);
+        long size = length + OVERHEAD_BYTES;
+        if (bytes + size > maxBytes) {
+            throw ErrorCode.TOO_LARGE.because("The new files and directories take over " + (maxBytes >> 20)
+                    + " MiB, which is a quarter of this node's memory budget. Do less in one call, or use git.");
+        }
+        memory.take(size);
         byte[] content = IOUtils.readFully(in, Math.toIntExact(length));
-        ObjectId id = idFor(type, content);
-        if (drafts.putIfAbsent(id, new ObjectLoader.SmallObject(type, content)) != null) {
-            memory.giveBack(length + OVERHEAD_BYTES);
+        // The quarantine looks for collisions before a draft is stored.
+        ObjectId id = HashingReader.idOf(digest, type, content);
+        if (drafts.putIfAbsent(id, new ObjectLoader.SmallObject(type, content)) == null) {
+            bytes += size;
+        } else {
+            memory.giveBack(size);
         }
         return id;
     }
@@ -56,12 +73,12 @@ public final class DraftObjects extends ObjectInserter {
     }
 
     /** Makes the reader see the objects of a {@link BorrowedPack} too. The drafts cannot be stored after this. */
-    public void alsoRead(ObjectReader borrowedPack) {
+    public void alsoRead(BorrowedReader borrowedPack) {
         borrowed = borrowedPack;
     }
 
     /** Whether the object can be read even if it is not stored: it is a draft, or it is borrowed. */
-    public boolean contains(AnyObjectId id) throws IOException {
+    public boolean contains(AnyObjectId id) {
         return isDraft(id) || (borrowed != null && borrowed.has(id));
     }
 
@@ -79,9 +96,9 @@ public final class DraftObjects extends ObjectInserter {
             memory.take(reader.getObjectSize(object, object.type()));
         }
         try (NewPack pack = NewPack.of(PackKind.INCOMING, reader, reached)) {
-            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-            pack.writeTo(bytes);
-            return Optional.of(bytes.toInputStream());
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            pack.writeTo(out);
+            return Optional.of(out.toInputStream());
         }
     }
 
@@ -141,9 +158,9 @@ public final class DraftObjects extends ObjectInserter {
             return isDraft(id) ? open(id, type).getSize() : holderOf(id).getObjectSize(id, type);
         }
 
-        /** The replica is asked first, since its reader claims memory and knows sizes without loading. */
+        /** An object that neither has is blamed on the lender, so that it is not taken for damage to the replica. */
         private ObjectReader holderOf(AnyObjectId id) throws IOException {
-            return borrowed != null && !stored.has(id) && borrowed.has(id) ? borrowed : stored;
+            return borrowed != null && !stored.has(id) ? borrowed : stored;
         }
     }
 }

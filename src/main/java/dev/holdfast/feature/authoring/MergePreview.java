@@ -1,7 +1,6 @@
 package dev.holdfast.feature.authoring;
 
 import static dev.holdfast.platform.async.Unis.just;
-import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.receive.DraftCheck;
 import dev.holdfast.feature.history.ReadContext;
@@ -14,10 +13,10 @@ import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.replication.ObjectPuller;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.write.prepare.ObjectSurveyor;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -34,7 +33,7 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
     private final ReadRouter router;
     private final ReadRunner runner;
     private final ObjectBorrower borrower;
-    private final ObjectPuller puller;
+    private final ObjectSurveyor surveyor;
     private final Membership membership;
     private final PeerProtocol protocol;
 
@@ -43,14 +42,14 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
             ReadRouter router,
             ReadRunner runner,
             ObjectBorrower borrower,
-            ObjectPuller puller,
+            ObjectSurveyor surveyor,
             Membership membership,
             PeerProtocol protocol) {
         this.catalog = catalog;
         this.router = router;
         this.runner = runner;
         this.borrower = borrower;
-        this.puller = puller;
+        this.surveyor = surveyor;
         this.membership = membership;
         this.protocol = protocol;
     }
@@ -75,8 +74,9 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
     /** Tries a {@link MergeEdit} on the tip that it names. May be called on any node. */
     Uni<EditResult> of(BranchEdit edit, @Nullable RepositoryId fork) {
         return catalog.placement(edit.id())
-                .chain(placement ->
-                        router.result(placement, new PreviewMerge(placement.target(), edit, fork), EditOutcome.class))
+                .chain(placement -> withKnownUploads(placement, edit)
+                        .chain(known -> router.result(
+                                placement, new PreviewMerge(placement.target(), known, fork), EditOutcome.class)))
                 .map(outcome -> outcome.orThrow(protocol));
     }
 
@@ -85,18 +85,16 @@ class MergePreview implements Storage.TransferHandler<MergePreview.PreviewMerge>
         RepositoryId fork = transfer.fork();
         Uni<Optional<Placement>> lender =
                 fork == null ? just(Optional.empty()) : catalog.placement(fork).map(Optional::of);
-        return lender.chain(from ->
-                        runner.answer(transfer.target(), input, read -> attempt(read, transfer, from.orElse(null))))
-                .call(() -> fetchUploads(transfer));
+        return lender.chain(
+                from -> runner.answer(transfer.target(), input, read -> attempt(read, transfer, from.orElse(null))));
     }
 
-    /** An uploaded file is only known to be on a majority, which need not include this replica. */
-    private Uni<Void> fetchUploads(PreviewMerge transfer) {
-        List<Sha> uploads = transfer.merge().resolutions().actions().blobs();
-        return when(
-                membership.clustered() && !uploads.isEmpty(),
-                () -> catalog.placement(transfer.target().id())
-                        .chain(placement -> puller.fromEveryHealthyPeer(placement, uploads)));
+    /** An uploaded file may lie on a majority only. A replica that lacks one which exists then answers so that the next is tried. */
+    private Uni<BranchEdit> withKnownUploads(Placement placement, BranchEdit edit) {
+        List<Sha> uploads = ((MergeEdit) edit.edit()).resolutions().actions().blobs();
+        return uploads.isEmpty() || !membership.clustered()
+                ? just(edit)
+                : surveyor.existing(placement, uploads).map(edit::withExistingInputs);
     }
 
     /** A failure of the replica is no outcome. It is passed on, so that another replica is tried. */

@@ -34,7 +34,8 @@ public final class ReadContext implements AutoCloseable {
         this.replica = replica;
         this.objects = replica.objects();
         this.limit = limit;
-        this.drafts = new DraftObjects(objects.reader(), objects.memory());
+        this.drafts = new DraftObjects(
+                objects.reader(), objects.memory(), objects.resources().memoryCapacity());
         this.reader = new LimitedReader(drafts.newReader());
     }
 
@@ -64,7 +65,7 @@ public final class ReadContext implements AutoCloseable {
 
     public History history() throws IOException {
         if (history == null) {
-            history = objects.history().open(reader, memory(), limit::check);
+            history = objects.history().open(reader, drafts::contains, memory(), limit::check);
         }
         return history;
     }

@@ -162,9 +162,7 @@ public final class BranchMerge {
     }
 
     private ObjectId treeOf(@Nullable ObjectId commit) throws IOException {
-        return commit == null
-                ? read.drafts().insert(Constants.OBJ_TREE, new byte[0])
-                : history.tree(history.commit(commit));
+        return commit == null ? Constants.EMPTY_TREE_ID : history.tree(history.commit(commit));
     }
 
     private ObjectId commit(ObjectId tree, List<ObjectId> parents, IOSupplier<String> defaultMessage)

@@ -82,14 +82,15 @@ public final class ConflictResolver {
         if (rebased == null) {
             requireAllUsed();
         }
-        List<Conflict> left = merged.conflicts().stream()
+        List<Conflict> left = tree.conflicts().stream()
                 .filter(conflict -> !tree.isResolved(conflict) || !resolutions.mayResolve(ConflictSides.of(conflict)))
                 .toList();
         if (!left.isEmpty()) {
             // Without resolutions the list is Git's, which also has the old path of a file that both sides renamed.
-            throw ConflictReport.of(actions.isEmpty() ? merged.conflicts() : left, target, rebased, !actions.isEmpty());
+            throw ConflictReport.of(
+                    read, actions.isEmpty() ? tree.conflicts() : left, target, rebased, !actions.isEmpty());
         }
-        merged.conflicts().forEach(conflict -> resolved.add(ConflictSides.of(conflict)));
+        tree.conflicts().forEach(conflict -> resolved.add(ConflictSides.of(conflict)));
         return resolutions.actions().applySome(read, merged.tree(), taken);
     }
 }

@@ -11,7 +11,9 @@ import dev.holdfast.feature.merging.trees.MergedTree;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,12 +30,13 @@ import org.eclipse.jgit.util.RawParseUtils;
  */
 final class ConflictedTree {
     /** The ending of a file that was moved aside, because something of another type is at its own path. */
-    private static final Pattern ASIDE = Pattern.compile("~(ours|theirs)(_\\d+)?$");
+    private static final Pattern ASIDE = Pattern.compile("(?<=[^/])~(ours|theirs)(_\\d+)?$");
 
     private static final byte[] MARKER = "<<<<<<<".getBytes(ISO_8859_1);
 
     private final ReadContext read;
     private final ObjectId tree;
+    private final List<Conflict> conflicts = new ArrayList<>();
     private final NavigableSet<String> conflicted = new TreeSet<>();
 
     /** The paths that files were moved aside from. They have no conflict of their own, but a resolution may need them. */
@@ -44,13 +47,24 @@ final class ConflictedTree {
     /** The conflicts whose files were moved away unresolved. No later action at the old path resolves them. */
     private final Set<String> carriedOff = new HashSet<>();
 
-    ConflictedTree(ReadContext read, MergedTree merged) {
+    ConflictedTree(ReadContext read, MergedTree merged) throws IOException {
         this.read = read;
         this.tree = merged.tree();
         for (Conflict conflict : merged.conflicts()) {
-            conflicted.add(path(conflict));
-            contested.add(ASIDE.matcher(path(conflict)).replaceFirst(""));
+            String path = path(conflict);
+            String ownPath = ASIDE.matcher(path).replaceFirst("");
+            conflicted.add(path);
+            contested.add(ownPath);
+            Optional<Trees.Entry> occupant =
+                    ownPath.equals(path) ? Optional.empty() : Trees.find(read.reader(), tree, new TreePath(ownPath));
+            conflicts.add(occupant.map(entry -> conflict.withOccupant(Sha.of(entry.id())))
+                    .orElse(conflict));
         }
+    }
+
+    /** The merge's conflicts. Each names what is at its contested path, because a resolution may replace that too. */
+    List<Conflict> conflicts() {
+        return conflicts;
     }
 
     /** The path that must have a conflict. A move's destination may be anywhere. */

@@ -10,7 +10,6 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
-import dev.holdfast.replication.ObjectPuller.SendPack;
 import dev.holdfast.replication.ReadRouter;
 import dev.holdfast.store.catalog.Placement;
 import io.smallrye.mutiny.Multi;
@@ -50,13 +49,13 @@ public class ObjectBorrower {
             return;
         }
         List<Sha> haves = read.replica().objects().havesForFork(tip.objectId());
-        Multi<Buffer> pack = fetch(lender, new SendPack(lender.target(), wants, haves, null));
+        Multi<Buffer> pack = fetch(lender, new ObjectLender.LendObjects(lender.target(), wants, haves));
         try (InputStream in = limited(read, new SubscribingInputStream(pack, timeout))) {
             read.borrow(in);
         }
     }
 
-    private Multi<Buffer> fetch(Placement lender, SendPack request) {
+    private Multi<Buffer> fetch(Placement lender, ObjectLender.LendObjects request) {
         Context loop = vertx.getOrCreateContext();
         return deferred(() -> router.output(lender, request))
                 .runSubscriptionOn(step -> RequestId.runOn(loop, step))

@@ -74,8 +74,7 @@ final class Rebase {
     /** Returns the commit's copy, or the same tip if the commit is dropped. */
     private int replay(int commit, int tip) throws IOException {
         int[] parents = history.parents(commit);
-        ObjectId before =
-                parents.length == 0 ? read.drafts().insert(Constants.OBJ_TREE, new byte[0]) : history.tree(parents[0]);
+        ObjectId before = parents.length == 0 ? Constants.EMPTY_TREE_ID : history.tree(parents[0]);
         MergedTree merged = TreeMerge.ofTrees(read, before, history.tree(tip), history.tree(commit));
         ObjectId tree = resolver.resolveStep(merged, history.id(commit));
         if (tree.equals(history.tree(tip)) && !before.equals(history.tree(commit))) {

@@ -15,7 +15,10 @@ public record SeenConflict(
         @Schema(description = "Not compared.") @Nullable String kind,
         @Schema(description = "Not compared.") @Nullable String baseSha,
         @Nullable String oursSha,
-        @Nullable String theirsSha) {
+        @Nullable String theirsSha,
+        @Nullable String oursOldSha,
+        @Nullable String theirsOldSha,
+        @Nullable String occupantSha) {
 
     private static final int MAX_PATH_BYTES = 16 << 10;
 
@@ -28,6 +31,9 @@ public record SeenConflict(
         return new ConflictSides(
                 encoded,
                 Input.optionalSha(prefix + "ours_sha", oursSha),
-                Input.optionalSha(prefix + "theirs_sha", theirsSha));
+                Input.optionalSha(prefix + "theirs_sha", theirsSha),
+                Input.optionalSha(prefix + "ours_old_sha", oursOldSha),
+                Input.optionalSha(prefix + "theirs_old_sha", theirsOldSha),
+                Input.optionalSha(prefix + "occupant_sha", occupantSha));
     }
 }

@@ -213,6 +213,74 @@ class ResolutionsIT {
     }
 
     @Test
+    void aResolutionNeverDeletesADirectoryThatHasChangedSince() {
+        rig.commit("base", "", "calm", "calm\n")
+                .commit("main", "base", "a/old", "old\n")
+                .commit("topic", "base", "a", "file\n")
+                .commit("inside", "main", "a/new", "new\n")
+                .commit("outside", "main", "b", "b\n")
+                .push();
+        Object[] resolution = {
+            "resolutions", List.of(delete("a"), move("a~theirs", "a")),
+            "expected_conflicts", resolve("merge").expect(409).json().get("conflicts")
+        };
+
+        assertThat(paths(rig.previewAndMerge("merge", "topic", "inside", resolution)))
+                .containsExactly("a~theirs");
+        assertThat(lines(rig.previewAndMerge("merge", "topic", "outside", resolution)))
+                .containsExactly("a:file", "b:b", "calm:calm");
+    }
+
+    @Test
+    void aRenameOntoAnotherFileNamesAndGuardsTheEditAtItsOldPath() {
+        rig.commit("base", "", "a", "moved\n")
+                .commit("main", "base", "a", "moved\nedited\n", "b", "ours\n")
+                .commit("topic", "base", "a", null, "b", "moved\n")
+                .commit("again", "main", "a", "moved\nedited again\n")
+                .push();
+        JsonNode conflicts = resolve("merge").expect(409).json().get("conflicts");
+        Object[] resolution = {"resolutions", List.of(put("b", "all\n")), "expected_conflicts", conflicts};
+
+        assertThat(conflicts.at("/0/ours_old_sha").asText()).isEqualTo(rig.git().run("rev-parse", "main:a"));
+        assertThat(paths(rig.previewAndMerge("merge", "topic", "again", resolution)))
+                .containsExactly("b");
+        assertThat(lines(rig.previewAndMerge("merge", "topic", "main", resolution)))
+                .containsExactly("b:all");
+    }
+
+    @Test
+    void aVersionThatOnlyTheRebaseHasComesWithTheRefusal() {
+        rig.commit("base", "", "a", "1\n2\n3\n4\n5\n")
+                .commit("main", "base", "a", "ours\n2\n3\n4\n5\n")
+                .commit("first", "base", "a", "1\n2\n3\n4\nfirst\n")
+                .commit("topic", "first", "a", "second\n2\n3\n4\nfirst\n")
+                .push();
+
+        JsonNode refusal = resolve("rebase").expect(409).json();
+
+        assertThat(refusal.get("unstored_blobs")).hasSize(1);
+        assertThat(refusal.at("/unstored_blobs/"
+                                + refusal.at("/conflicts/0/ours_sha").asText())
+                        .asText())
+                .asBase64Decoded()
+                .asString()
+                .isEqualTo("ours\n2\n3\n4\nfirst\n");
+    }
+
+    @Test
+    void aRootCommitIsRevertedPickedAndRebasedWhereNoEmptyTreeIsStored() {
+        rig.commit("base", "", "a", "a\n")
+                .commit("main", "base", "b", "b\n")
+                .commit("root", "", "c", "c\n")
+                .commit("topic", "base root", "c", "c\n")
+                .push();
+
+        assertThat(rig.lines(rig.merged("rebase", "topic", "main"))).containsExactly("a:a", "b:b", "c:c");
+        assertThat(rig.lines(rig.merged("revert", "base", "main"))).containsExactly("b:b", "c:c");
+        assertThat(rig.lines(rig.merged("cherry_pick", "base", "main"))).containsExactly("a:a", "b:b", "c:c");
+    }
+
+    @Test
     void aLongListOfConflictsIsCutAndSaysSo() {
         rig.commit("base", "");
         for (String side : List.of("main", "topic")) {

@@ -18,7 +18,7 @@ public record Conflict(
 
         @Schema(
                 description =
-                        "The file in the merge base, or null if it has none. With several merge bases it may be a merge of their files, which is not stored.")
+                        "The file in the merge base, or null if it has none. With several merge bases it may be a merge of their files.")
         @Nullable
         Sha baseSha,
 
@@ -26,7 +26,30 @@ public record Conflict(
         Sha oursSha,
 
         @Schema(description = "The file in the source, or null if it has none.") @Nullable
-        Sha theirsSha) {
+        Sha theirsSha,
+
+        @Schema(
+                description =
+                        "If the source renamed a file onto one of the target's, the target's version of the renamed file.")
+        @Nullable
+        Sha oursOldSha,
+
+        @Schema(
+                description =
+                        "If the target renamed a file onto one of the source's, the source's version of the renamed file.")
+        @Nullable
+        Sha theirsOldSha,
+
+        @Schema(
+                description =
+                        "If the path ends in `~ours` or `~theirs`, identifies what the merge has at the path without that ending."
+                                + " It is only for `expected_conflicts` to compare.")
+        @Nullable
+        Sha occupantSha) {
+
+    public Conflict withOccupant(Sha occupant) {
+        return new Conflict(path, encodedPath, kind, baseSha, oursSha, theirsSha, oursOldSha, theirsOldSha, occupant);
+    }
 
     /** A path that conflicts in several ways has the first kind that applies. */
     @Schema(name = "ConflictKind")

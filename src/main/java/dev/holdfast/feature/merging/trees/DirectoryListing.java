@@ -1,5 +1,6 @@
 package dev.holdfast.feature.merging.trees;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.holdfast.feature.history.ReadContext;
@@ -17,7 +18,6 @@ import java.util.Map;
 import java.util.Set;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
-import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.TreeFormatter;
 import org.eclipse.jgit.treewalk.CanonicalTreeParser;
 import org.eclipse.jgit.util.Paths;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * object made for each. Modes are made canonical, as Git makes them in every directory that a merge opens.
  */
 final class DirectoryListing {
-    private static final ObjectId EMPTY_TREE = ObjectId.fromString("4b825dc642cb6eb9a060e54bf8d69288fbee4904");
+
     private static final Side[] SIDES = Side.values();
 
     private final Map<String, MergeEntry> differing = new LinkedHashMap<>();
@@ -152,7 +152,7 @@ final class DirectoryListing {
     }
 
     private static byte[] content(ReadContext read, Entry tree) throws IOException {
-        return tree.equals(Stages.ABSENT) || tree.id().equals(EMPTY_TREE)
+        return tree.equals(ABSENT) || tree.id().equals(Constants.EMPTY_TREE_ID)
                 ? new byte[0]
                 : Trees.content(read.reader(), tree.id());
     }

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.merging.trees;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
+
 import dev.holdfast.feature.history.Trees.Entry;
 import dev.holdfast.feature.merging.trees.Conflict.Kind;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,9 @@ final class MergeEntry {
 
     /** As {@link #files}, but never the result of another merge. A conflict names these, because a client can fetch them. */
     Stages originals = Stages.NONE;
+
+    /** If one side renamed a file to here and the other has its own file here, that other side's version of the renamed file. */
+    Stages atOldPaths = Stages.NONE;
 
     /** Where the two sides' files came from. Conflict markers say so if it was elsewhere. */
     String oursPath;
@@ -72,8 +77,8 @@ final class MergeEntry {
     }
 
     void dropFile(Side side) {
-        files = files.with(side, Stages.ABSENT);
-        originals = originals.with(side, Stages.ABSENT);
+        files = files.with(side, ABSENT);
+        originals = originals.with(side, ABSENT);
     }
 
     void dropFiles() {

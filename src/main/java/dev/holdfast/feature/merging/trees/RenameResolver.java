@@ -81,7 +81,8 @@ final class RenameResolver {
 
     /**
      * The other side has a file of its own at the new path, which the renamed file meets once it has been merged. If this first merge
-     * leaves markers and the second keeps them without a conflict of its own, Git calls the whole clean. Here it is a conflict.
+     * leaves markers or only one side's version, and the second has no conflict of its own,
+     * Git calls the whole clean. Here it is a conflict.
      */
     private void mergeBeforeCollision(Side side, MergeEntry from, MergeEntry to) throws IOException {
         FileMerge.Result merged = fileMerge.ofRenamed(
@@ -89,10 +90,11 @@ final class RenameResolver {
                 side == OURS ? to.path : from.path,
                 side == THEIRS ? to.path : from.path);
         to.files = to.files.with(side, merged.file());
-        if (merged.conflict() == Kind.CONTENT && to.prevailing != side.other()) {
+        to.atOldPaths = to.atOldPaths.with(side.other(), from.originals.of(side.other()));
+        if (merged.conflict() != Kind.CONTENT) {
+            to.addConflict(merged.conflict());
+        } else if (to.prevailing != side.other()) {
             to.addConflict(Kind.ADD_ADD);
-        } else if (merged.conflict() == Kind.TYPE) {
-            to.addConflict(Kind.TYPE);
         }
     }
 

@@ -1,12 +1,12 @@
 package dev.holdfast.feature.merging.trees;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
+
 import dev.holdfast.feature.history.Trees.Entry;
 import org.eclipse.jgit.lib.FileMode;
-import org.eclipse.jgit.lib.ObjectId;
 
-/** What the three inputs of a merge have at one path. An input that has nothing there has {@link #ABSENT}. */
+/** What the three inputs of a merge have at one path. An input that has nothing there has {@link Entry#ABSENT}. */
 record Stages(Entry base, Entry ours, Entry theirs) {
-    static final Entry ABSENT = new Entry(FileMode.MISSING, ObjectId.zeroId());
     static final Stages NONE = new Stages(ABSENT, ABSENT, ABSENT);
 
     /** Tells a file, a symbolic link and a submodule apart. */

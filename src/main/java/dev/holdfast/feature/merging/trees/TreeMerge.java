@@ -1,5 +1,7 @@
 package dev.holdfast.feature.merging.trees;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
+
 import dev.holdfast.disk.graph.History;
 import dev.holdfast.disk.graph.MergeBases;
 import dev.holdfast.feature.history.ReadContext;
@@ -93,7 +95,7 @@ public final class TreeMerge {
             ReadContext read, MergeLevel level, @Nullable ObjectId base, ObjectId ours, ObjectId theirs)
             throws IOException {
         Stages roots = new Stages(
-                base == null ? Stages.ABSENT : new Entry(FileMode.TREE, base.copy()),
+                base == null ? ABSENT : new Entry(FileMode.TREE, base.copy()),
                 new Entry(FileMode.TREE, ours.copy()),
                 new Entry(FileMode.TREE, theirs.copy()));
         try (ScopedClaim memory = new ScopedClaim(read.memory())) {

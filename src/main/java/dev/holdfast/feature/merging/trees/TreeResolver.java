@@ -1,9 +1,9 @@
 package dev.holdfast.feature.merging.trees;
 
+import static dev.holdfast.feature.history.Trees.Entry.ABSENT;
 import static dev.holdfast.feature.merging.trees.Side.BASE;
 import static dev.holdfast.feature.merging.trees.Side.OURS;
 import static dev.holdfast.feature.merging.trees.Side.THEIRS;
-import static dev.holdfast.feature.merging.trees.Stages.ABSENT;
 
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.TreePath;
@@ -78,7 +78,7 @@ final class TreeResolver {
             String name = entry.name();
             if (!files.has(OURS) && !files.has(THEIRS)) {
                 // A conflict here would ask for a decision on the directory.
-                report(name, directoryInTheWay ? null : entry.conflict, entry.originals);
+                report(name, directoryInTheWay ? null : entry.conflict, entry.originals, entry);
                 return;
             }
             if (entry.prevailing != null && !files.has(entry.prevailing)) {
@@ -92,7 +92,7 @@ final class TreeResolver {
                 keepBothTypes(name, entry);
             } else {
                 put(name, mergedFile(entry));
-                report(name, entry.conflict, entry.originals);
+                report(name, entry.conflict, entry.originals, entry);
             }
         }
 
@@ -131,7 +131,8 @@ final class TreeResolver {
                 report(
                         ownName,
                         hasMarkers ? entry.conflict : Kind.TYPE,
-                        Stages.type(own.base()) == Stages.type(file) ? own : own.with(BASE, ABSENT));
+                        Stages.type(own.base()) == Stages.type(file) ? own : own.with(BASE, ABSENT),
+                        entry);
             }
         }
 
@@ -145,7 +146,7 @@ final class TreeResolver {
             }
         }
 
-        private void report(String name, @Nullable Kind kind, Stages files) {
+        private void report(String name, @Nullable Kind kind, Stages files, MergeEntry entry) {
             if (kind != null) {
                 TreePath path = new TreePath(prefix + name);
                 conflicts.put(
@@ -156,7 +157,10 @@ final class TreeResolver {
                                 kind,
                                 sha(files, BASE),
                                 sha(files, OURS),
-                                sha(files, THEIRS)));
+                                sha(files, THEIRS),
+                                sha(entry.atOldPaths, OURS),
+                                sha(entry.atOldPaths, THEIRS),
+                                null));
             }
         }
     }

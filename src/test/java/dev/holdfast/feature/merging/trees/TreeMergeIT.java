@@ -156,6 +156,16 @@ class TreeMergeIT {
     }
 
     @Test
+    void aBinaryFileThatBothChangedIsAConflictEvenIfItsRenameCollides() throws IOException {
+        String binary = "\0" + text("old");
+        Snapshot ours = new Snapshot().file("new", binary + "ours\n");
+        Pair pair = fork(new Snapshot().file("old", binary), ours, ours.copy().file("old", binary + "theirs\n"));
+        pack.push(git, repo);
+
+        assertThat(conflicts(preview(pair).json())).containsExactly("new binary");
+    }
+
+    @Test
     void aTextThatIsTooLargeToMergeIsAConflictEvenIfItWasRenamed() throws IOException {
         String large = ("x".repeat(1023) + "\n").repeat(ContentMerge.MAX_BYTES / 1024);
         Snapshot base = new Snapshot().file("large", large);
