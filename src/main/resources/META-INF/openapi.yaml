@@ -325,6 +325,7 @@ components:
         ref: {type: string, description: The ref that could not be changed.}
         actual_sha: {type: [string, "null"], description: "With `ref_conflict`: the ref's value, or null if there is no such ref. With `merge_conflict`: the target's tip."}
         conflicts: {type: array, items: {$ref: "#/components/schemas/Conflict"}, description: "With `merge_conflict`: at most 1,000."}
+        unstored_blobs: {type: object, additionalProperties: {type: string}, description: "With `merge_conflict`: the versions that only the merge has, by SHA and in Base64, up to 4 MiB."}
         resume_after: {type: integer, format: int64, description: Where the event feed can be taken up again.}
         dependents: {type: array, items: {$ref: "#/components/schemas/Dependent"}, description: "With `dependents_found`: what to acknowledge, at most 100."}
         imported: {type: integer, format: int64, description: "From an import of notes: how many were stored before it failed."}

@@ -115,7 +115,7 @@ class CommitBench {
     @EnabledIfSystemProperty(named = "history", matches = ".+")
     void mergesOfARealHistory() {
         int perTurn = share(40);
-        int warmUp = share(300);
+        int warmUp = share(1500);
         Git git = Git.cloneOf(System.getProperty("history"), node.token(), "--bare");
         git.run("commit-graph", "write", "--reachable");
         List<RealMerge> merges = cleanMerges(git, warmUp + TURNS * perTurn);
@@ -158,7 +158,7 @@ class CommitBench {
                 .toList()) {
             String[] shas = line.split(" ", -1);
             if (merges.size() < count) {
-                // The trees that this writes spare the baseline from writing them.
+                // Both sides mostly have the merged trees already, and neither stores them again.
                 Git.Result merged = git.attempt(
                         "-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", shas[1], shas[2]);
                 if (merged.succeeded()) {

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import java.util.zip.Deflater;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -40,8 +41,14 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
 
     private NewPack(PackKind kind, ObjectReader reader) {
         this.kind = kind;
-        this.writer =
-                kind == PackKind.INCOMING ? new PackWriter(JGitSetup.packing(), reader) : new SearchingWriter(reader);
+        this.writer = kind == PackKind.INCOMING ? quickWriter(reader) : new SearchingWriter(reader);
+    }
+
+    /** Compresses as lightly as Git does loose objects, since a client may be waiting. */
+    private static PackWriter quickWriter(ObjectReader reader) {
+        PackConfig config = JGitSetup.packing();
+        config.setCompressionLevel(Deflater.BEST_SPEED);
+        return new PackWriter(config, reader);
     }
 
     /**

@@ -12,7 +12,6 @@ import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.ByteArrayOutputStream;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
@@ -86,23 +85,20 @@ public final class DraftObjects extends ObjectInserter {
         return !drafts.isEmpty() && drafts.containsKey(id.toObjectId());
     }
 
-    /** A pack of the drafts that these objects reach, or empty if they reach none. */
-    public Optional<InputStream> pack(List<ObjectId> tips) throws IOException {
-        TypedObjectSet reached = reachedFrom(tips);
-        if (reached.isEmpty()) {
-            return Optional.empty();
-        }
-        for (TypedObjectSet.Link object : reached) {
+    /** A pack of these drafts. */
+    public InputStream pack(List<TypedObjectSet.Link> chosen) throws IOException {
+        for (TypedObjectSet.Link object : chosen) {
             memory.take(reader.getObjectSize(object, object.type()));
         }
-        try (NewPack pack = NewPack.of(PackKind.INCOMING, reader, reached)) {
+        try (NewPack pack = NewPack.of(PackKind.INCOMING, reader, chosen)) {
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             pack.writeTo(out);
-            return Optional.of(out.toInputStream());
+            return out.toInputStream();
         }
     }
 
-    TypedObjectSet reachedFrom(List<ObjectId> tips) throws IOException {
+    /** The drafts that these objects reach. */
+    public TypedObjectSet reachedFrom(List<ObjectId> tips) throws IOException {
         return TypedObjectSet.closure(reader, tips, id -> !isDraft(id));
     }
 

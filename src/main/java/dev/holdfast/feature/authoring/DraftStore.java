@@ -1,6 +1,8 @@
 package dev.holdfast.feature.authoring;
 
 import dev.holdfast.disk.pack.PackOrigin;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.WriteHolds;
 import dev.holdfast.feature.history.ReadContext;
@@ -9,9 +11,12 @@ import dev.holdfast.platform.errors.Problem;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.io.function.IOStream;
 
 /** Stores the objects that Holdfast has made for a client. They pass the same checks as the objects of a push. */
 @Singleton
@@ -28,12 +33,17 @@ class DraftStore {
      */
     void store(ReadContext read, UUID hold, List<Sha> tips) throws IOException {
         WriteHolds holds = read.replica().writeHolds();
-        holds.hold(hold, tips);
+        List<TypedObjectSet.Link> drafts = new ArrayList<>();
+        read.drafts().reachedFrom(tips.stream().map(Sha::objectId).toList()).forEach(drafts::add);
+        // A draft that the replica has already is not stored again, so it must be held before it is looked for.
+        holds.hold(
+                hold, Stream.concat(tips.stream(), drafts.stream().map(Sha::of)).toList());
         try {
-            Optional<InputStream> pack =
-                    read.drafts().pack(tips.stream().map(Sha::objectId).toList());
-            if (pack.isPresent()) {
-                admit(read, pack.get());
+            PackSet stored = read.replica().objects().packs();
+            List<TypedObjectSet.Link> lacking =
+                    IOStream.of(drafts).filter(draft -> !stored.holds(draft)).collect(Collectors.toList());
+            if (!lacking.isEmpty()) {
+                admit(read, read.drafts().pack(lacking));
             }
         } catch (IOException | RuntimeException e) {
             holds.release(hold);
