@@ -5198,6 +5198,12 @@ components:
           items:
             $ref: "#/components/schemas/Conflict"
           description: "With `merge_conflict`: at most 1,000."
+        unstored_blobs:
+          type: object
+          additionalProperties:
+            type: string
+          description: "With `merge_conflict`: the versions that only the merge has,\
+            \ by SHA and in Base64, up to 4 MiB."
         resume_after:
           type: integer
           format: int64
@@ -5855,7 +5861,7 @@ components:
           - "null"
           pattern: "^[0-9a-f]{40}$"
           description: "The file in the merge base, or null if it has none. With several\
-            \ merge bases it may be a merge of their files, which is not stored."
+            \ merge bases it may be a merge of their files."
         ours_sha:
           type:
           - string
@@ -5868,6 +5874,28 @@ components:
           - "null"
           pattern: "^[0-9a-f]{40}$"
           description: "The file in the source, or null if it has none."
+        ours_old_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "If the source renamed a file onto one of the target's, the\
+            \ target's version of the renamed file."
+        theirs_old_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "If the target renamed a file onto one of the source's, the\
+            \ source's version of the renamed file."
+        occupant_sha:
+          type:
+          - string
+          - "null"
+          pattern: "^[0-9a-f]{40}$"
+          description: "If the path ends in `~ours` or `~theirs`, identifies what\
+            \ the merge has at the path without that ending. It is only for `expected_conflicts`\
+            \ to compare."
     ConflictKind:
       type: string
       enum:
@@ -6043,6 +6071,18 @@ components:
           - string
           - "null"
         theirs_sha:
+          type:
+          - string
+          - "null"
+        ours_old_sha:
+          type:
+          - string
+          - "null"
+        theirs_old_sha:
+          type:
+          - string
+          - "null"
+        occupant_sha:
           type:
           - string
           - "null"
