@@ -35,7 +35,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.UUID;
 import java.util.function.LongConsumer;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.eclipse.jgit.errors.LargeObjectException;
@@ -61,9 +60,6 @@ public class Quarantine {
     /** How the refusal of a bad pack begins. */
     public static final String REFUSED = "The pack is refused: ";
 
-    /** JGit's parser takes no object that could not be an array. */
-    private static final long MAX_BLOB_BYTES = Integer.MAX_VALUE - 8;
-
     /** Saves inflating every file of a large directory on each push. An object's ID fixes its type, so no entry is ever stale. */
     private final Cache<ObjectId, Integer> knownTypes =
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
@@ -83,42 +79,7 @@ public class Quarantine {
         return admit(replica, pack, origin, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
     }
 
-    /**
-     * As {@link #admit}, for one file that a client uploads, in constant memory.
-     *
-     * @param hold names the blob's hold against pruning, which the caller must release
-     */
-    public Sha admitBlob(OpenReplica replica, InputStream content, UUID hold) throws IOException {
-        try (ScratchDirectory work = requireWritable(replica).packs().files().scratch()) {
-            // A blob's ID and its entry in a pack both begin with its size, which a client need not announce.
-            Path file = work.directory().resolve("blob");
-            try (OutputStream out = create(file)) {
-                limited(content, this::requireBlobFits).transferTo(out);
-            }
-            Sha blob = BlobPack.idOf(file);
-            replica.writeHolds().hold(hold, List.of(blob));
-            try (InputStream pack = BlobPack.open(file)) {
-                admit(replica, pack, PackOrigin.CLIENT, Long.MAX_VALUE);
-            }
-            return blob;
-        } catch (IOException e) {
-            disk.rethrowIfFull(e);
-            throw e;
-        }
-    }
-
-    /** Fails with {@code too_large} unless a file of this size may be uploaded. */
-    public void requireBlobFits(long bytes) {
-        if (bytes > MAX_BLOB_BYTES) {
-            throw ErrorCode.TOO_LARGE.because("A file of 2 GiB or more is not supported.");
-        }
-        if (bytes > maxPackBytes) {
-            throw ErrorCode.TOO_LARGE.because(
-                    "The file is larger than " + maxPackBytes + " bytes. See HOLDFAST_MAX_PACK_SIZE.");
-        }
-    }
-
-    private int admit(OpenReplica replica, InputStream pack, PackOrigin origin, long maxBytes) throws IOException {
+    int admit(OpenReplica replica, InputStream pack, PackOrigin origin, long maxBytes) throws IOException {
         ObjectStore store = requireWritable(replica);
         try (PackFiles.TemporaryPack arrival = store.packs().files().arrival()) {
             Path file = PackFiles.part(arrival.pack(), PackFiles.PACK);
@@ -165,7 +126,7 @@ public class Quarantine {
         }
     }
 
-    private ObjectStore requireWritable(OpenReplica replica) throws IOException {
+    ObjectStore requireWritable(OpenReplica replica) throws IOException {
         disk.requireRoom();
         replica.objects().packs().requireUndamaged();
         return replica.objects();
@@ -231,7 +192,7 @@ public class Quarantine {
         return parts;
     }
 
-    private OutputStream create(Path file) throws IOException {
+    OutputStream create(Path file) throws IOException {
         return new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK);
     }
 
@@ -318,7 +279,7 @@ public class Quarantine {
     }
 
     /** After each read, tells {@code requireFits} how many bytes have arrived. */
-    private static InputStream limited(InputStream in, LongConsumer requireFits) {
+    static InputStream limited(InputStream in, LongConsumer requireFits) {
         return new ProxyInputStream(in) {
             private long count;
 

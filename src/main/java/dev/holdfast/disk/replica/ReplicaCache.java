@@ -75,7 +75,7 @@ public class ReplicaCache {
         });
     }
 
-    /** As {@link #whileClosed}, but does nothing and returns empty if the replica is in use or holds a push's objects. */
+    /** As {@link #whileClosed}, but does nothing and returns empty if the replica is in use or holds a write's objects. */
     public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
         return withLockedSlot(id, replicaPath, slot -> {
             synchronized (this) {
@@ -105,7 +105,7 @@ public class ReplicaCache {
                 .map(OpenReplica::stamp);
     }
 
-    /** Whether a push has left objects here that no ref reaches yet. */
+    /** Whether a write in flight relies on objects here. */
     public synchronized boolean holdsWrites() {
         return slots.values().stream().anyMatch(Slot::holdsWrite);
     }

@@ -17,7 +17,11 @@ public final class WriteHolds {
     private final Map<UUID, Hold> holds = new ConcurrentHashMap<>();
 
     public void hold(UUID write, Collection<Sha> tips) {
-        holds.put(write, new Hold(tips, System.nanoTime() + LIFETIME.toNanos()));
+        hold(write, tips, LIFETIME);
+    }
+
+    public void hold(UUID write, Collection<Sha> tips, Duration lifetime) {
+        holds.put(write, new Hold(tips, System.nanoTime() + lifetime.toNanos()));
     }
 
     public void release(UUID write) {

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.authoring;
 
-import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.receive.BlobReceiver;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.PeerProtocol;
@@ -16,12 +16,12 @@ import java.util.UUID;
 @Singleton
 class BlobUploadHandler implements Storage.TransferHandler<BlobUploadHandler.ReceiveBlob> {
     private final FreshReplicas freshReplicas;
-    private final Quarantine quarantine;
+    private final BlobReceiver receiver;
     private final PeerProtocol protocol;
 
-    BlobUploadHandler(FreshReplicas freshReplicas, Quarantine quarantine, PeerProtocol protocol) {
+    BlobUploadHandler(FreshReplicas freshReplicas, BlobReceiver receiver, PeerProtocol protocol) {
         this.freshReplicas = freshReplicas;
-        this.quarantine = quarantine;
+        this.receiver = receiver;
         this.protocol = protocol;
     }
 
@@ -36,7 +36,7 @@ class BlobUploadHandler implements Storage.TransferHandler<BlobUploadHandler.Rec
     @Override
     public Uni<Multi<Buffer>> open(ReceiveBlob transfer, Multi<Buffer> input) {
         return freshReplicas.streamObjects(transfer.target(), input, (replica, content, out) -> {
-            Sha blob = quarantine.admitBlob(replica, content, transfer.hold());
+            Sha blob = receiver.receive(replica, content, transfer.hold());
             out.write(protocol.encode(new NewBlobResource.StoredBlob(blob)).getBytes());
         });
     }

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.authoring;
 
-import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.receive.BlobReceiver;
 import dev.holdfast.feature.authoring.BlobUploadHandler.ReceiveBlob;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -56,7 +56,7 @@ public class NewBlobResource {
     private final ReadRouter reads;
     private final ObjectSpreader spreader;
     private final ObjectHolder holder;
-    private final Quarantine quarantine;
+    private final BlobReceiver receiver;
     private final PeerProtocol protocol;
     private final Idempotency idempotency;
 
@@ -67,7 +67,7 @@ public class NewBlobResource {
             ReadRouter reads,
             ObjectSpreader spreader,
             ObjectHolder holder,
-            Quarantine quarantine,
+            BlobReceiver receiver,
             PeerProtocol protocol,
             Idempotency idempotency) {
         this.database = database;
@@ -76,7 +76,7 @@ public class NewBlobResource {
         this.reads = reads;
         this.spreader = spreader;
         this.holder = holder;
-        this.quarantine = quarantine;
+        this.receiver = receiver;
         this.protocol = protocol;
         this.idempotency = idempotency;
     }
@@ -107,7 +107,7 @@ public class NewBlobResource {
     private void requireStorable(HttpServerRequest request) {
         String length = request.getHeader("Content-Length");
         if (length != null) {
-            quarantine.requireBlobFits(Input.number("Content-Length", length));
+            receiver.requireFits(Input.number("Content-Length", length));
         }
         String encoding = request.getHeader("Content-Encoding");
         if (encoding != null && !encoding.equalsIgnoreCase("identity")) {

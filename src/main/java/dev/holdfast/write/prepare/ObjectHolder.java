@@ -1,5 +1,7 @@
 package dev.holdfast.write.prepare;
 
+import static dev.holdfast.platform.async.Unis.inBackground;
+
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -10,6 +12,7 @@ import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
@@ -19,13 +22,21 @@ import java.util.function.Supplier;
 /** Keeps the objects that a write relies on from being pruned while the write is in flight. */
 @Singleton
 public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Storage.Done> {
+    /** A hold lapses soon unless it is renewed, because the node that asked for it may die. It would then keep a replica from stopping. */
+    private static final Duration LIFETIME = Duration.ofSeconds(20);
+
+    private static final Duration RENEW_EVERY = Duration.ofSeconds(5);
+
     private final RateLimitedLog log = new RateLimitedLog(ObjectHolder.class);
+    private final Vertx vertx;
     private final Database database;
     private final Catalog catalog;
     private final ClusterStorage storages;
     private final LocalReplicas localReplicas;
 
-    ObjectHolder(Database database, Catalog catalog, ClusterStorage storages, LocalReplicas localReplicas) {
+    ObjectHolder(
+            Vertx vertx, Database database, Catalog catalog, ClusterStorage storages, LocalReplicas localReplicas) {
+        this.vertx = vertx;
         this.database = database;
         this.catalog = catalog;
         this.storages = storages;
@@ -39,7 +50,7 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
     @Override
     public Uni<Storage.Done> handle(Hold call) {
         return localReplicas.call(call.target(), replica -> {
-            replica.writeHolds().hold(call.write(), call.objects());
+            replica.writeHolds().hold(call.write(), call.objects(), LIFETIME);
             return new Storage.Done();
         });
     }
@@ -52,9 +63,12 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
         UUID write = UUID.randomUUID();
         return catalog.placement(id).chain(placement -> {
             List<String> nodes = ObjectSurveyor.participants(placement);
-            return storages.ask(nodes, new Hold(placement.target(), write, objects))
-                    .chain(work::get)
-                    .eventually(() -> nodes.forEach(node -> release(node, placement.target(), write)));
+            Hold hold = new Hold(placement.target(), write, objects);
+            long renewal = vertx.setPeriodic(RENEW_EVERY.toMillis(), tick -> inBackground(storages.ask(nodes, hold)));
+            return storages.ask(nodes, hold).chain(work::get).eventually(() -> {
+                vertx.cancelTimer(renewal);
+                nodes.forEach(node -> release(node, placement.target(), write));
+            });
         });
     }
 

@@ -33,7 +33,7 @@ class IdempotencyIT {
         repo.deleteBranch("topic");
 
         String reordered = """
-                { "updates": [ {"new_sha": "%s", "old_sha": null, "name": "refs/heads/topic"} ] }""".formatted(sha);
+                { "updates": [ {"new_sha": "%s",  "name": "refs/heads/topic"} ] }""".formatted(sha);
         assertThat(send(node.api(), repo.path("/ref-transactions"), reordered)
                         .statusCode(200)
                         .extract()
