@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Tells which commits a repository's replicas must retain. Housekeeping prunes all others, and replication copies these. */
 @Singleton
@@ -60,7 +59,7 @@ public class RetainedSet {
     /** The commits of unwritten pins, and the values that refs had or the blobs that were uploaded within the grace period.
      * Some of them may exist on no replica. */
     public Uni<List<Sha>> beyondRefs(RepositoryId id) {
-        return unreferenced(id, defaultGrace, null)
+        return unreferenced(id, defaultGrace, Instant.MAX)
                 .chain(awaited -> retention(id, awaited, defaultGrace, Instant.MAX))
                 .map(Retention::retained);
     }
@@ -114,7 +113,7 @@ public class RetainedSet {
     }
 
     /** What is retained without ever having had a ref: the commits of unwritten pins, and recent uploads. */
-    private Uni<List<Sha>> unreferenced(RepositoryId id, Duration grace, @Nullable Instant requestedAt) {
+    private Uni<List<Sha>> unreferenced(RepositoryId id, Duration grace, Instant requestedAt) {
         return pins.awaited(database, id)
                 .chain(awaited -> uploads.recent(database, id, grace, requestedAt)
                         .map(blobs ->

@@ -8,7 +8,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The {@code uploads} table. An uploaded blob is retained as a ref's former value is: for the grace period. */
 @Singleton
@@ -20,13 +19,16 @@ public class UploadsTable {
     }
 
     /** The blobs that were uploaded within the grace period, or after the given time. */
-    public Uni<List<Sha>> recent(Sql sql, RepositoryId id, Duration grace, @Nullable Instant orAfter) {
-        return sql.list(
-                "SELECT sha FROM uploads WHERE repository_id = $1 AND (extract(epoch FROM now() - at) < $2::float8 OR at > $3)",
-                row -> new Sha(row.getString(0)),
-                id,
-                Sql.seconds(grace),
-                orAfter);
+    public Uni<List<Sha>> recent(Sql sql, RepositoryId id, Duration grace, Instant orAfter) {
+        String query =
+                "SELECT sha, at, extract(epoch FROM now() - at) < $2::float8 AS in_grace FROM uploads WHERE repository_id = $1";
+        // The time may be Instant.MAX, which PostgreSQL cannot take.
+        return sql.list(query, row -> row, id, Sql.seconds(grace))
+                .map(rows -> rows.stream()
+                        .filter(row -> row.getBoolean("in_grace")
+                                || row.getOffsetDateTime("at").toInstant().isAfter(orAfter))
+                        .map(row -> new Sha(row.getString("sha")))
+                        .toList());
     }
 
     /** Forgets the uploads that are older than {@code history}, and tells whether any is left. */

@@ -119,6 +119,7 @@ class PostgresFailoverIT {
     @Order(5)
     void aPrimaryThatBecomesAStandbyServesNothingWhileTheAddressLags() {
         Stores former = primary;
+        awaitStandbyCaughtUp();
         former.postgres().stop();
         promote();
         former.postgres().startAsStandbyOf(primary.postgres());
@@ -143,8 +144,7 @@ class PostgresFailoverIT {
     @Order(6)
     void aFrozenPrimaryIsLeftForGood() {
         Stores former = primary;
-        String written = former.value(String.class, "SELECT pg_current_wal_flush_lsn()::text");
-        await().until(() -> standby.value(Boolean.class, "SELECT pg_last_wal_replay_lsn() >= ?::pg_lsn", written));
+        awaitStandbyCaughtUp();
 
         Faults.during(former.postgres().frozen(), () -> {
             // More than the pools hold, so that every connection hangs and others wait behind them.
@@ -167,6 +167,12 @@ class PostgresFailoverIT {
         Health.awaitDown(node, "postgresql", "former primary");
         problem(writer.repo().get(""), 503, "unavailable");
         writer.resumesAfter(() -> address.moveTo(primary.postgres().port()));
+    }
+
+    /** The standby is asynchronous, and takes up to five seconds to connect again after its primary has restarted. */
+    private static void awaitStandbyCaughtUp() {
+        String written = primary.value(String.class, "SELECT pg_current_wal_flush_lsn()::text");
+        await().until(() -> standby.value(Boolean.class, "SELECT pg_last_wal_replay_lsn() >= ?::pg_lsn", written));
     }
 
     private static void promote() {
