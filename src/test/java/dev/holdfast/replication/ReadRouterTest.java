@@ -11,10 +11,10 @@ import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.CatalogRows;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.catalog.RepositoryName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -104,9 +104,7 @@ class ReadRouterTest {
     }
 
     private List<String> order(Replica... replicas) {
-        RepositoryName name = new RepositoryName("default", "app.git");
-        Repository repository =
-                new Repository(ID, name, "path", 1, new Version(LATEST, 1), 0, 0, 0, "main", true, 3, null, 1);
+        Repository repository = CatalogRows.repository(ID, new Version(LATEST, 1), "main", true, 3);
         return ReadRouter.order(
                 new Placement(repository, List.of(replicas)), node -> !node.equals("down"), "self"::equals, random);
     }

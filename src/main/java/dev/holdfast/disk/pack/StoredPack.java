@@ -3,7 +3,9 @@ package dev.holdfast.disk.pack;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.HardLinks;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import java.io.IOException;
@@ -98,6 +100,26 @@ public final class StoredPack {
         synchronized (context.files()) {
             return PackFiles.part(path(), PackFiles.PACK).toFile().length();
         }
+    }
+
+    /** Whether another directory has a hard link to the pack file, so that removing the pack here would free no space. */
+    public boolean isShared() throws IOException {
+        synchronized (context.files()) {
+            return HardLinks.isShared(PackFiles.part(path(), PackFiles.PACK));
+        }
+    }
+
+    /** Gives one of the pack's files a second name, wherever housekeeping has moved the pack. It is copied if it cannot be linked. */
+    public void linkOrCopy(String extension, Path to, Disk disk) throws IOException {
+        FileChannel source;
+        synchronized (context.files()) {
+            Path file = PackFiles.part(path(), extension);
+            if (HardLinks.link(file, to)) {
+                return;
+            }
+            source = FileChannel.open(file);
+        }
+        HardLinks.copy(source, to, disk);
     }
 
     public boolean hasFiles() {

@@ -5,7 +5,6 @@ import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
 import dev.holdfast.platform.http.RequestOrigin;
@@ -20,17 +19,14 @@ import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.receipts.IdempotentRequest;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
-import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PATCH;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -40,7 +36,7 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that create, find, change and delete repositories. */
+/** The routes that create, find and change repositories. */
 @Path("/repositories")
 @Tag(name = "Repositories")
 public class RepositoriesResource {
@@ -142,7 +138,7 @@ public class RepositoriesResource {
             @Context RequestOrigin origin) {
         RepositoryId repositoryId = Repository.visibleTo(caller, id);
         return repositories
-                .update(repositoryId, change, mayRename(caller, change).andThen(etagMatches(ifMatch)))
+                .update(repositoryId, change, mayRename(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -157,29 +153,8 @@ public class RepositoriesResource {
         RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
-                        found.id(), change, RepositoryService.stillNamed(from).andThen(mayRename(caller, change))))
+                        found.id(), change, Preconditions.stillNamed(from).andThen(mayRename(caller, change))))
                 .map(repository -> RepositoryView.ok(repository, origin));
-    }
-
-    @DELETE
-    @Path("/{id}")
-    @Needs(Scope.ADMIN)
-    @Operation(operationId = "deleteRepository", summary = "Delete a repository")
-    public Uni<Void> delete(
-            @Context Caller caller, @RestPath long id, @RestHeader("If-Match") @Nullable String ifMatch) {
-        return repositories.delete(Repository.visibleTo(caller, id), etagMatches(ifMatch));
-    }
-
-    @DELETE
-    @Needs(Scope.ADMIN)
-    @Operation(operationId = "deleteRepositoryByName", summary = "Delete a repository that is known by its name")
-    public Uni<Void> deleteByName(
-            @Context Caller caller,
-            @RestQuery("relative_path") @Nullable String relativePath,
-            @RestQuery("virtual_storage") @Nullable String virtualStorage) {
-        RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
-        return catalog.find(caller, name)
-                .chain(found -> repositories.delete(found.id(), RepositoryService.stillNamed(name)));
     }
 
     /** Only an unlimited admin may rename. Otherwise "that name is taken" would reveal a repository that the caller cannot see. */
@@ -187,17 +162,6 @@ public class RepositoriesResource {
         return repository -> {
             if (!change.applyTo(repository).name().equals(repository.name())) {
                 caller.requireUnlimitedAdmin();
-            }
-        };
-    }
-
-    private static Consumer<Repository> etagMatches(@Nullable String ifMatch) {
-        return repository -> {
-            String etag = RepositoryView.etag(repository);
-            Stream<String> tags = Stream.of(Objects.toString(ifMatch, "*").split(",", -1));
-            if (tags.map(String::strip).noneMatch(tag -> tag.equals("*") || tag.equals(etag))) {
-                throw ErrorCode.PRECONDITION_FAILED.because(
-                        "If-Match is not the repository's ETag, which is now " + etag + ". Read it again.");
             }
         };
     }

@@ -6,8 +6,6 @@ import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.async.Loops;
-import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
@@ -15,15 +13,11 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.store.catalog.Catalog;
-import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventsTable;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
-import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
@@ -34,34 +28,25 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.eclipse.jgit.lib.Constants;
 
-/** Changes and deletes repositories. Each call is one transaction that holds the lock on the repository's row. */
+/** Changes repositories. Each call is one transaction that holds the lock on the repository's row. */
 @Singleton
 class RepositoryService {
     private final Database database;
     private final Catalog catalog;
-    private final TombstonesTable tombstones;
+
     private final JobQueue jobs;
     private final EventsTable events;
-    private final Duration removeAfter;
-    private final PinQueries pins;
+
     private final RefsTable refs;
 
-    RepositoryService(
-            Database database,
-            Catalog catalog,
-            TombstonesTable tombstones,
-            JobQueue jobs,
-            EventsTable events,
-            Settings settings,
-            PinQueries pins,
-            RefsTable refs) {
+    RepositoryService(Database database, Catalog catalog, JobQueue jobs, EventsTable events, RefsTable refs) {
+
         this.database = database;
         this.catalog = catalog;
-        this.tombstones = tombstones;
+
         this.jobs = jobs;
         this.events = events;
-        this.removeAfter = settings.upkeep().removeAfter();
-        this.pins = pins;
+
         this.refs = refs;
     }
 
@@ -107,42 +92,6 @@ class RepositoryService {
         String detail = name + " does not exist, so clones would check out nothing. Push that branch first, or name one"
                 + " that exists, such as " + other + ".";
         return ErrorCode.INVALID_STATE.because(detail).with("field", "default_branch");
-    }
-
-    /** Deletes the repository from the catalog. Its directories stay for a while, and tombstones record them. */
-    Uni<Void> delete(RepositoryId id, Consumer<Repository> precondition) {
-        return database.transaction(
-                transaction -> lock(transaction, id, precondition).chain(locked -> deleteLocked(transaction, locked)));
-    }
-
-    /** The replicas' rows are locked before the jobs' rows. Reports of damage use the same order, so the two cannot deadlock. */
-    private Uni<Void> deleteLocked(Sql transaction, Repository repository) {
-        RepositoryId id = repository.id();
-        JsonObject name = repository.name().toJson();
-        return catalog.placement(transaction, id)
-                .call(() -> catalog.delete(transaction, id))
-                .call(() -> jobs.abandon(transaction, id, TombstonesTable.REMOVAL))
-                .call(placement -> leaveTombstones(transaction, placement))
-                .chain(() -> events.record(transaction, EventType.REPOSITORY_DELETED, id, name));
-    }
-
-    /** The repository's row is gone by now. So no new pin can name it as a fork, and this query sees every pin that does. */
-    private Uni<Void> leaveTombstones(Sql transaction, Placement deleted) {
-        return pins.copyingFrom(transaction, deleted.id())
-                .chain(waiting -> Loops.each(
-                        deleted.replicas(),
-                        replica -> waiting.isEmpty() || !replica.seeded()
-                                ? tombstones.add(transaction, deleted.target(), replica.node(), removeAfter)
-                                : tombstones.addAwaited(transaction, deleted.target(), replica.node(), removeAfter)));
-    }
-
-    /** The precondition for a request that found the repository by name, since another request may have renamed it meanwhile. */
-    static Consumer<Repository> stillNamed(RepositoryName name) {
-        return repository -> {
-            if (!repository.name().equals(name)) {
-                throw name.notFound();
-            }
-        };
     }
 
     private Uni<Repository> lock(Sql transaction, RepositoryId id, Consumer<Repository> precondition) {

@@ -1,4 +1,4 @@
-/** Creating, finding, renaming and deleting repositories. Names live only in the catalog, so none of this moves a file. */
+/** Creating, finding and renaming repositories. Names live only in the catalog, so none of this moves a file. */
 @NullMarked
 package dev.holdfast.feature.repositories;
 

@@ -9,6 +9,7 @@ import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.nodes.FeatureLevel;
 import dev.holdfast.store.nodes.MixedVersions;
 import dev.holdfast.store.rules.Rule;
 import dev.holdfast.store.rules.RulesTable;
@@ -53,7 +54,7 @@ public class RulesResource {
     public Uni<List<Rule>> put(@Context Caller caller, @RestPath long id, List<@Nullable RuleInput> body) {
         RepositoryId repository = Repository.visibleTo(caller, id);
         List<Rule> wanted = RuleInput.parseAll(body);
-        return when(!wanted.isEmpty(), () -> mixedVersions.requireNone("rules"))
+        return when(!wanted.isEmpty(), () -> mixedVersions.requireNone(FeatureLevel.POLICY, "rules"))
                 .chain(() -> database.transaction(transaction -> catalog.lock(transaction, repository)
                         .chain(() -> rules.replace(transaction, repository, wanted))))
                 .replaceWith(wanted);

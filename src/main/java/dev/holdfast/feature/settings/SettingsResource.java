@@ -20,12 +20,14 @@ import dev.holdfast.platform.outbound.OutboundClient;
 import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.catalog.SettingsTable;
 import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.nodes.FeatureLevel;
 import dev.holdfast.store.nodes.MixedVersions;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PATCH;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.net.URL;
 import java.util.Optional;
 import java.util.Set;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -119,7 +121,7 @@ public class SettingsResource {
             throw Input.invalid(URL, "must be a URL as text, or null");
         }
         return outbound.checkUrl(URL, field.textValue().strip())
-                .call(() -> mixedVersions.requireNone("the push check"))
+                .call(() -> mixedVersions.requireNone(FeatureLevel.POLICY, "the push check"))
                 .map(Optional::of);
     }
 

@@ -14,6 +14,7 @@ import dev.holdfast.platform.access.TokensTable;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
+import dev.holdfast.store.nodes.FeatureLevel;
 import dev.holdfast.store.nodes.MixedVersions;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
@@ -102,8 +103,8 @@ public class TokensResource {
         Long[] repositoryIds = repositoryIds(request.repositoryIds());
         List<RefPattern> refs = refs(scope, request.refs());
         Instant expiresAt = expiry(request);
-        return when(scope == Scope.PUSH, () -> mixedVersions.requireNone("the scope push"))
-                .chain(() -> when(refs != null, () -> mixedVersions.requireNone("a token's refs")))
+        return when(scope == Scope.PUSH, () -> mixedVersions.requireNone(FeatureLevel.POLICY, "the scope push"))
+                .chain(() -> when(refs != null, () -> mixedVersions.requireNone(FeatureLevel.POLICY, "a token's refs")))
                 .chain(() -> tokens.create(secret, name, scope, repositoryIds, refs, expiresAt))
                 .map(token -> IssuedToken.of(token, secret));
     }

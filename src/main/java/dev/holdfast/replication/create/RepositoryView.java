@@ -6,6 +6,7 @@ import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.store.catalog.GitPath;
 import dev.holdfast.store.catalog.KeepAroundMode;
 import dev.holdfast.store.catalog.Repository;
+import java.time.Instant;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * A repository as the API shows it, whether it was created, adopted or restored.
  *
  * @param keepAroundMode null if the installation's mode applies
+ * @param sizeBytes what its packs take on a disk, including those that it shares with forks
+ * @param pushedAt when a ref other than a pin's was last changed
+ * @param expiresAt when it is to be deleted
  * @param cloneUrl contains the name, so a rename changes it
  * @param stableCloneUrl contains the ID, so it never changes
  */
@@ -27,6 +31,12 @@ public record RepositoryView(
         String defaultBranch,
         int replicationFactor,
         @Nullable KeepAroundMode keepAroundMode,
+        long sizeBytes,
+        @Nullable Long quotaBytes,
+        @Nullable RepositoryId forkedFrom,
+        Instant createdAt,
+        @Nullable Instant pushedAt,
+        @Nullable Instant expiresAt,
         String cloneUrl,
         String stableCloneUrl) {
 
@@ -41,6 +51,12 @@ public record RepositoryView(
                 repository.defaultBranch(),
                 repository.replicationFactor(),
                 repository.keepAroundMode(),
+                repository.sizeBytes(),
+                repository.quotaBytes(),
+                repository.forkedFrom(),
+                repository.createdAt(),
+                repository.pushedAt(),
+                repository.expiresAt(),
                 origin.url() + GitPath.of(repository.name()),
                 origin.url() + GitPath.of(repository.id()));
     }

@@ -8,6 +8,7 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.async.Batcher;
+import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.DatabaseFailures;
 import dev.holdfast.platform.db.Sql;
@@ -121,8 +122,8 @@ public class Catalog {
                 transaction.one(
                         """
                 INSERT INTO repositories (id, virtual_storage, relative_path, replica_path, origin, generation, nonce, log_floor,
-                                          default_branch, default_branch_chosen, replication_factor)
-                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10)
+                                          default_branch, default_branch_chosen, replication_factor, forked_from, network_id, expires_at)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $6, $8, $9, $10, $11, $12, $13)
                 """ + RETURNING,
                         Repository::from,
                         target.id(),
@@ -134,7 +135,10 @@ public class Catalog {
                         target.version().nonce(),
                         target.defaultBranch(),
                         wanted.defaultBranch() != null,
-                        wanted.replicationFactor()));
+                        wanted.replicationFactor(),
+                        wanted.lineage().forkedFrom(),
+                        wanted.lineage().networkId(),
+                        wanted.expiresAt()));
     }
 
     /** Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. */
@@ -167,8 +171,14 @@ public class Catalog {
                 node);
     }
 
-    public Uni<Void> delete(Sql transaction, RepositoryId id) {
-        return transaction.execute("DELETE FROM repositories WHERE id = $1", id);
+    /** Moves the repository's row to {@code deleted_repositories}, where the delete can be undone for {@code undoWithin}. */
+    public Uni<Void> delete(Sql transaction, RepositoryId id, Duration undoWithin) {
+        return Loops.pipelined(List.of(
+                transaction.execute("DELETE FROM repositories WHERE id = $1", id),
+                transaction.execute(
+                        "UPDATE deleted_repositories SET remove_at = now() + $2::float8 * interval '1 second' WHERE id = $1",
+                        id,
+                        Sql.seconds(undoWithin))));
     }
 
     /** Returns repositories whose time for housekeeping has come, and clears that time. */

@@ -1,16 +1,28 @@
 package dev.holdfast.store.catalog;
 
 import dev.holdfast.platform.errors.Input;
+import java.time.Instant;
 import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The name and settings that are asked for when a repository is created, adopted or restored.
+ * The name and settings that are asked for when a repository is created, forked, imported, adopted or restored.
  *
  * @param defaultBranch null to let the first branch that is pushed become the default
+ * @param expiresAt when the repository is to be deleted
  */
-public record NewRepository(RepositoryName name, @Nullable String defaultBranch, int replicationFactor) {
+public record NewRepository(
+        RepositoryName name,
+        @Nullable String defaultBranch,
+        int replicationFactor,
+        Lineage lineage,
+        @Nullable Instant expiresAt) {
     private static final int MAX_REPLICATION_FACTOR = 9;
+
+    /** A repository that is related to no other, and does not expire. */
+    public NewRepository(RepositoryName name, @Nullable String defaultBranch, int replicationFactor) {
+        this(name, defaultBranch, replicationFactor, Lineage.NONE, null);
+    }
 
     /** Accepts both {@code main} and {@code refs/heads/main}, and returns the short form. */
     public static String parseBranch(String text) {

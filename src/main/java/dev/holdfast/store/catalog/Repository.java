@@ -4,9 +4,11 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
 import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.sqlclient.Row;
+import java.time.Instant;
 import java.util.HexFormat;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * @param defaultBranchChosen if false, the first branch that is pushed becomes the default
  * @param keepAroundMode null to follow the installation's mode
  * @param revision rises with each change of name or settings
+ * @param pushedAt when a ref other than a pin's was last changed
+ * @param sizeBytes what the largest replica's packs take, including those that it shares with forks
+ * @param networkId the first repository of the fork network, which may be this one
+ * @param expiresAt when the repository is to be deleted
  */
 public record Repository(
         RepositoryId id,
@@ -35,12 +41,21 @@ public record Repository(
         boolean defaultBranchChosen,
         int replicationFactor,
         @Nullable KeepAroundMode keepAroundMode,
-        long revision) {
+        long revision,
+        Instant createdAt,
+        @Nullable Instant pushedAt,
+        long sizeBytes,
+        @Nullable Long quotaBytes,
+        @Nullable RepositoryId forkedFrom,
+        RepositoryId networkId,
+        @Nullable Instant expiresAt) {
 
     /** The columns that {@link #from} reads. */
     static final String COLUMNS = """
             id, virtual_storage, relative_path, replica_path, origin, repositories.generation, nonce, fence, releases, log_floor,
-            default_branch, default_branch_chosen, replication_factor, repositories.keep_around_mode, revision""";
+            default_branch, default_branch_chosen, replication_factor, repositories.keep_around_mode, revision,
+            repositories.created_at, pushed_at, repositories.size_bytes, quota_bytes, forked_from,
+            coalesce(network_id, id) AS network_id, repositories.expires_at""";
 
     /** Where a new repository's replicas lie. The prefix differs from GitLab's, because an adopted repository keeps its GitLab path. */
     public static String replicaPath(RepositoryId id) {
@@ -87,11 +102,19 @@ public record Repository(
                 defaultBranchChosen,
                 replicationFactor,
                 keepAroundMode,
-                revision);
+                revision,
+                createdAt,
+                pushedAt,
+                sizeBytes,
+                quotaBytes,
+                forkedFrom,
+                networkId,
+                expiresAt);
     }
 
     static Repository from(Row row) {
         String mode = row.getString("keep_around_mode");
+        Long parent = row.getLong("forked_from");
         return new Repository(
                 new RepositoryId(row.getLong("id")),
                 new RepositoryName(row.getString("virtual_storage"), row.getString("relative_path")),
@@ -105,6 +128,13 @@ public record Repository(
                 row.getBoolean("default_branch_chosen"),
                 row.getInteger("replication_factor"),
                 mode == null ? null : KeepAroundMode.parse(mode),
-                row.getLong("revision"));
+                row.getLong("revision"),
+                row.getOffsetDateTime("created_at").toInstant(),
+                Sql.instant(row, "pushed_at"),
+                row.getLong("size_bytes"),
+                row.getLong("quota_bytes"),
+                parent == null ? null : new RepositoryId(parent),
+                new RepositoryId(row.getLong("network_id")),
+                Sql.instant(row, "expires_at"));
     }
 }

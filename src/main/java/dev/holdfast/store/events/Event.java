@@ -28,6 +28,9 @@ public record Event(
         @Schema(description = "For `repository_renamed`: the old path.") @Nullable
         String from,
 
+        @Schema(description = "For `repository_forked`: the new fork, which also has a `repository_created`.") @Nullable
+        Long forkId,
+
         @Schema(description = "For `refs_changed` and the `pins_` types.") @Nullable
         Long generation,
 
@@ -70,6 +73,7 @@ public record Event(
                 details.getString("virtual_storage"),
                 details.getString("relative_path"),
                 details.getString("from"),
+                details.getLong("fork_id"),
                 details.getLong("generation"),
                 changes == null ? null : changes.stream().map(ChangedRef::of).toList(),
                 shas == null ? null : shas.stream().map(String.class::cast).toList(),

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job as the API shows it.
  *
+ * @param repositoryId 0 if the job concerns no single repository
  * @param attempts the failed runs that counted toward the retry limit
  * @param reason why the last run failed
  * @param requestId the request that asked for the job, or several joined by commas
@@ -26,13 +27,14 @@ public record Job(
         int attempts,
         @Nullable Cause reason,
         @Nullable String lastError,
+        @Nullable JobProgress progress,
         Instant runAt,
         Instant createdAt,
         @Nullable String requestId) {
 
     /** The columns that {@link #from} reads. */
     static final String COLUMNS =
-            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, run_at, created_at, request_id";
+            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, progress, run_at, created_at, request_id";
 
     static final String SELECT = "SELECT " + COLUMNS + " FROM jobs ";
     static final String RETURNING = "RETURNING " + COLUMNS;
@@ -48,6 +50,7 @@ public record Job(
                 row.getInteger("attempts"),
                 reasonOf(row),
                 row.getString("last_error"),
+                JobProgress.from(row.getJsonObject("progress")),
                 row.getOffsetDateTime("run_at").toInstant(),
                 row.getOffsetDateTime("created_at").toInstant(),
                 row.getString("request_id"));

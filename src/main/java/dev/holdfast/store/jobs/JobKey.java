@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record JobKey(
         String kind, RepositoryId repositoryId, @Nullable String node, Map<String, Object> arguments) {
+    /** Stands for the repository of a job that concerns no single one. */
+    public static final RepositoryId NO_REPOSITORY = new RepositoryId(0);
+
     public JobKey(String kind, RepositoryId repositoryId, @Nullable String node) {
         this(kind, repositoryId, node, Map.of());
     }

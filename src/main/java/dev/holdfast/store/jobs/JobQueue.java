@@ -63,6 +63,11 @@ public class JobQueue {
         return sql.one(query, row -> row.getOffsetDateTime(0).toInstant(), job.id());
     }
 
+    /** Shows how far a running job has come. */
+    public Uni<Void> reportProgress(Sql sql, Job job, JobProgress progress) {
+        return sql.execute("UPDATE jobs SET progress = $2 WHERE id = $1", job.id(), progress.toJson());
+    }
+
     /** Makes sure that the job has a run still to come. Unlike {@link #enqueue}, this neither hurries a job nor revives a dead one. */
     public Uni<Void> ensureQueued(Sql transaction, JobKey key, Duration delay) {
         return transaction.execute(

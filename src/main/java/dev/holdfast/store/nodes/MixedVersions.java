@@ -19,13 +19,13 @@ public class MixedVersions {
         this.nodes = nodes;
     }
 
-    /** Fails with {@code invalid_state} if an older node may be running. {@code feature} is a noun, such as "rules". */
-    public Uni<Void> requireNone(String feature) {
-        return nodes.firstOlder(database)
+    /** Fails with {@code invalid_state} if a node below the level may be running. {@code feature} is a noun, such as "rules". */
+    public Uni<Void> requireNone(FeatureLevel level, String feature) {
+        return nodes.firstOlder(database, level)
                 .invoke(older -> older.ifPresent(node -> {
                     throw ErrorCode.INVALID_STATE.because(
-                            "The node " + node + " runs an older version of Holdfast, which" + " would ignore "
-                                    + feature + ". Upgrade every node first, or forget one that is gone for good.");
+                            "The node " + node + " runs an older version of Holdfast, which would ignore " + feature
+                                    + ". Upgrade every node first, or forget one that is gone for good.");
                 }))
                 .replaceWithVoid();
     }

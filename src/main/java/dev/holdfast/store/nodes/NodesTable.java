@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** The {@code nodes} table. */
 @Singleton
 public class NodesTable {
-    /** Raise this in a version that stores something which the version before must not ignore. See {@link MixedVersions}. */
-    private static final int FEATURE_LEVEL = 1;
 
     public Uni<List<Node>> all(Sql sql) {
         return sql.list("""
@@ -25,13 +23,13 @@ public class NodesTable {
                 FROM nodes ORDER BY name""", NodesTable::node);
     }
 
-    /** The name of a node that has a lower feature level than this process, and is not known to have stopped. */
-    Uni<Optional<String>> firstOlder(Sql sql) {
+    /** The name of a node that has not reached the level, and is not known to have stopped. */
+    Uni<Optional<String>> firstOlder(Sql sql, FeatureLevel level) {
         return sql.first("""
                 SELECT name FROM nodes
                 WHERE (feature_level < $1 OR level_process_id IS DISTINCT FROM process_id)
                   AND NOT (stopping AND heartbeat_at < clock_timestamp() - $2::float8 * interval '1 second')
-                ORDER BY name LIMIT 1""", row -> row.getString(0), FEATURE_LEVEL, Sql.seconds(Node.UNHEALTHY_AFTER));
+                ORDER BY name LIMIT 1""", row -> row.getString(0), level.number(), Sql.seconds(Node.UNHEALTHY_AFTER));
     }
 
     public Uni<Long> replicaCount(Sql sql, String name) {
@@ -79,7 +77,14 @@ public class NodesTable {
                 VALUES ($1, $2, $3, $4, $5, $6, now(), $7, $5)
                 ON CONFLICT (name) DO UPDATE
                 SET url = $3, disk_id = $4, process_id = $5, key_fingerprint = $6, heartbeat_at = now(), stopping = false,
-                    feature_level = $7, level_process_id = $5""", self.name(), self.virtualStorage(), url, diskId, processId, keyFingerprint, FEATURE_LEVEL);
+                    feature_level = $7, level_process_id = $5""",
+                self.name(),
+                self.virtualStorage(),
+                url,
+                diskId,
+                processId,
+                keyFingerprint,
+                FeatureLevel.ofThisVersion().number());
     }
 
     /** Records a heartbeat. Returns false if another process has taken over the node's name, or the node was forgotten. */

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
+import dev.holdfast.store.catalog.CatalogRows;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.nodes.Node;
 import java.time.Duration;
 import java.util.List;
@@ -133,20 +133,8 @@ class AssignmentTest {
     }
 
     private static Assignment decide(int factor, List<Replica> replicas, Node... members) {
-        Repository repository = new Repository(
-                new RepositoryId(1),
-                new RepositoryName("default", "app.git"),
-                "path",
-                1,
-                new Version(GENERATION, 1),
-                0,
-                0,
-                0,
-                "main",
-                true,
-                factor,
-                null,
-                1);
+        Repository repository =
+                CatalogRows.repository(new RepositoryId(1), new Version(GENERATION, 1), "main", true, factor);
         return Assignment.of(new Placement(repository, replicas), NodeRoster.of(List.of(members), REPLACE_AFTER, LONG));
     }
 

@@ -10,9 +10,9 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.store.catalog.CatalogRows;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.Pin;
 import dev.holdfast.store.pins.PinIntent;
@@ -170,20 +170,8 @@ class BatchDecisionTest {
     }
 
     private BatchDecision decide(Write... writes) {
-        Repository repository = new Repository(
-                new RepositoryId(1),
-                new RepositoryName("default", "a.git"),
-                "a",
-                0,
-                new Version(1, 1),
-                0,
-                0,
-                0,
-                "develop",
-                defaultBranchChosen,
-                1,
-                null,
-                1);
+        Repository repository =
+                CatalogRows.repository(new RepositoryId(1), new Version(1, 1), "develop", defaultBranchChosen, 1);
         return BatchDecision.of(
                 new BatchDecision.Facts(
                         repository,

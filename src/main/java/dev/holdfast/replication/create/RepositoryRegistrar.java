@@ -1,6 +1,4 @@
-package dev.holdfast.feature.backup;
-
-import static dev.holdfast.platform.async.Unis.when;
+package dev.holdfast.replication.create;
 
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
@@ -8,7 +6,6 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.Membership;
-import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -17,7 +14,6 @@ import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
-import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
@@ -25,50 +21,46 @@ import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.jobs.JobQueue;
-import dev.holdfast.store.nodes.MixedVersions;
-import dev.holdfast.store.rules.Rule;
-import dev.holdfast.store.rules.RulesTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /**
- * Turns an unpacked backup into a repository.
+ * Makes a repository whose objects come before its row: one that is restored, imported or forked. It appears whole or not at all.
  *
  * <ol>
  *   <li>Leave a tombstone for each node's directory, before any of them exists.
- *   <li>Move this node's replica into place, and have the other nodes copy it. A majority must hold the objects.
- *   <li>In one transaction, register the repository with its refs, pins and rules, and take the tombstones back.
+ *   <li>Have the caller put the directories in place. A majority must hold the objects.
+ *   <li>In one transaction, register the repository with its refs and pins, and take the tombstones back.
  *   <li>Wait for the healthy nodes to write their refs.
  * </ol>
  *
  * After a failure or a crash before that transaction commits, the tombstones have the directories removed.
  */
 @Singleton
-class RestoreRegistrar {
+public class RepositoryRegistrar {
     private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
-    private final RateLimitedLog log = new RateLimitedLog(RestoreRegistrar.class);
+    private final RateLimitedLog log = new RateLimitedLog(RepositoryRegistrar.class);
     private final Database database;
     private final TombstonesTable tombstones;
     private final ExpectedDirectories directories;
     private final ReplicasTable replicas;
     private final HistoryLoader loader;
-    private final RulesTable rulesTable;
-    private final MixedVersions mixedVersions;
+
     private final JobQueue jobs;
     private final ClusterStorage storages;
     private final Membership membership;
 
-    RestoreRegistrar(
+    RepositoryRegistrar(
             Database database,
             TombstonesTable tombstones,
             ExpectedDirectories directories,
             ReplicasTable replicas,
             HistoryLoader loader,
-            RulesTable rulesTable,
-            MixedVersions mixedVersions,
             JobQueue jobs,
             ClusterStorage storages,
             Membership membership) {
@@ -77,27 +69,33 @@ class RestoreRegistrar {
         this.directories = directories;
         this.replicas = replicas;
         this.loader = loader;
-        this.rulesTable = rulesTable;
-        this.mixedVersions = mixedVersions;
+
         this.jobs = jobs;
         this.storages = storages;
         this.membership = membership;
     }
 
-    /** Runs the steps. {@code moveIn} moves this node's replica into place. */
-    Uni<Repository> run(
-            NewRepository wanted, List<Rule> rules, NewPlacement site, Uni<?> moveIn, HistoryLoader.Source history) {
+    /**
+     * Runs the steps.
+     *
+     * @param place puts a node's directory in place, with its objects synced. It is asked for each of the site's nodes at once
+     * @param alongside stores whatever else belongs to the repository, in the same transaction
+     */
+    public Uni<Repository> run(
+            NewRepository wanted,
+            NewPlacement site,
+            Function<String, Uni<Stamp>> place,
+            HistoryLoader.Source history,
+            BiFunction<Sql, Repository, Uni<?>> alongside) {
         ReplicaTarget target = site.target();
         return database.transaction(transaction ->
                         Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
-                .call(() -> when(!rules.isEmpty(), () -> mixedVersions.requireNone("the backup's rules")))
-                .call(() -> moveIn)
-                .chain(() -> copyToOthers(site))
+                .chain(() -> placeOnMajority(site, place))
                 .chain(holders ->
                         database.transaction(transaction -> commit(transaction, wanted, site, holders, history)
-                                .call(() -> rulesTable.replace(transaction, target.id(), rules))))
+                                .call(repository -> alongside.apply(transaction, repository))))
                 .onFailure()
-                .call(() -> log.survive("Undoing a restore", removeDirectories(target)))
+                .call(() -> log.survive("Giving up a new repository", removeDirectories(target)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));
     }
 
@@ -106,19 +104,14 @@ class RestoreRegistrar {
         return database.transaction(transaction -> directories.removeNow(transaction, target.id(), target.version()));
     }
 
-    /** Returns the nodes that hold the objects, this one included. Fails unless they are a majority. */
-    private Uni<List<String>> copyToOthers(NewPlacement site) {
-        String self = membership.self();
-        List<String> others = site.nodes().stream()
-                .filter(node -> !node.equals(self) && membership.healthy(node))
-                .toList();
-        Storage.Transfer copy = new RestoreCopyHandler.SeedRestored(site.target(), self);
-        FanOut<Stamp> copies = FanOut.ask(others, node -> storages.run(node, copy, Stamp.class));
+    /** Returns the nodes that hold the objects. Fails unless they are a majority. */
+    private Uni<List<String>> placeOnMajority(NewPlacement site, Function<String, Uni<Stamp>> place) {
+        FanOut<Stamp> copies =
+                FanOut.ask(site.nodes().stream().filter(membership::healthy).toList(), place);
         RepositoryId id = site.target().id();
         return copies.all().map(tally -> {
-            List<String> holders = site.nodes().stream()
-                    .filter(node -> node.equals(self) || tally.answers().containsKey(node))
-                    .toList();
+            List<String> holders =
+                    site.nodes().stream().filter(tally.answers()::containsKey).toList();
             if (holders.size() <= site.nodes().size() / 2) {
                 throw ReplicaFailures.mostTelling(id, tally.failures().values());
             }
@@ -144,7 +137,7 @@ class RestoreRegistrar {
                 .call(() -> directories.cancelRemovals(transaction, id).invoke(safe -> {
                     if (!safe.containsAll(holders)) {
                         throw Cause.UNAVAILABLE.because(
-                                "The restore took too long, or one of its nodes was forgotten. Try again.");
+                                "Making the repository took too long, or one of its nodes was forgotten. Try again.");
                     }
                 }));
     }
