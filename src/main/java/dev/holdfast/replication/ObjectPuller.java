@@ -9,6 +9,7 @@ import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.replica.Haves;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.ReplicaState;
@@ -236,7 +237,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                 ? null
                 : replica.refs().asFound().get(Constants.R_HEADS + into.defaultBranch());
         ObjectId tip = branch == null ? null : branch.getObjectId();
-        return tip == null ? replica.objects().haves() : replica.objects().havesForFork(tip);
+        return tip == null ? Haves.forPeer(replica) : Haves.forFork(replica, tip);
     }
 
     private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {

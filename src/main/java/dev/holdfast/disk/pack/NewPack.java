@@ -59,20 +59,35 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
      */
     public static NewPack reaching(PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known)
             throws IOException {
+        return reaching(kind, reader, roots, known, id -> false);
+    }
+
+    /** The same, without the objects that are {@code elsewhere}. The walk goes on through those, so they may be any set. */
+    public static NewPack reaching(
+            PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known, ObjectIdSet elsewhere)
+            throws IOException {
         try {
-            return walkWithJGit(kind, reader, roots, known);
+            return walkWithJGit(kind, reader, roots, known, elsewhere);
         } catch (CorruptObjectException
                 | MissingObjectException
                 | IncorrectObjectTypeException
                 | IllegalArgumentException
                 | IndexOutOfBoundsException unparseable) {
             // If the cause is damage instead, the walk along the links meets it too.
-            return of(kind, reader, kind == PackKind.BASE ? List.of() : TypedObjectSet.closure(reader, roots, known));
+            Iterable<TypedObjectSet.Link> reached =
+                    kind == PackKind.BASE ? List.of() : TypedObjectSet.closure(reader, roots, known);
+            return of(
+                    kind,
+                    reader,
+                    StreamSupport.stream(reached.spliterator(), false)
+                            .filter(object -> !elsewhere.contains(object))
+                            .toList());
         }
     }
 
     private static NewPack walkWithJGit(
-            PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known) throws IOException {
+            PackKind kind, ObjectReader reader, Collection<ObjectId> roots, ObjectIdSet known, ObjectIdSet elsewhere)
+            throws IOException {
         NewPack pack = new NewPack(kind, reader);
         try (ObjectWalk walk = new ObjectWalk(reader)) {
             walk.setRevFilter(stopAt(known));
@@ -82,7 +97,7 @@ public final class NewPack implements ObjectIdSet, AutoCloseable {
                     return !known.contains(id);
                 }
             });
-            pack.writer.excludeObjects(known);
+            pack.writer.excludeObjects(id -> known.contains(id) || elsewhere.contains(id));
             Set<ObjectId> wanted =
                     roots.stream().filter(root -> !known.contains(root)).collect(Collectors.toSet());
             pack.writer.preparePack(NullProgressMonitor.INSTANCE, walk, wanted, PackWriter.NONE, PackWriter.NONE);

@@ -22,7 +22,7 @@ public enum PackKind {
         this.prefix = prefix;
     }
 
-    static PackKind of(Path pack) {
+    public static PackKind of(Path pack) {
         String name = pack.getFileName().toString();
         if (name.startsWith(BASE.prefix)) {
             return BASE;

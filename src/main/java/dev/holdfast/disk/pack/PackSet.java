@@ -4,6 +4,7 @@ import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.RepairedReplicas;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import java.io.IOException;
@@ -35,13 +36,16 @@ public final class PackSet {
     private final StoredPack.Context context;
     private final PackFiles files;
     private final ObjectDirectory database;
+    private final RepairedReplicas repaired;
     private volatile List<StoredPack> packs = List.of();
 
-    public PackSet(Stamp stamp, Path replica, PackResources resources, Duration patience) throws IOException {
+    public PackSet(Stamp stamp, Path replica, PackResources resources, RepairedReplicas repaired, Duration patience)
+            throws IOException {
+        this.repaired = repaired;
         this.files = new PackFiles(replica);
         this.database = JGitSetup.objectDirectory(replica.resolve("objects"));
         this.context = new StoredPack.Context(
-                stamp.id(), files, new PackList(replica, stamp.origin()), resources, patience, database::close);
+                stamp.id(), files, new PackList(replica, stamp.origin()), resources, patience, this::indexRebuilt);
         Map<String, ObjectId> listed = context.list().read();
         this.packs = listed.keySet().stream()
                 .map(name -> new StoredPack(context, files.directory().resolve(name), listed.get(name)))
@@ -240,6 +244,16 @@ public final class PackSet {
             database.close();
             database.getPacks();
         }
+    }
+
+    /** Call this after replacing a damaged file, so that the other replicas with a hard link to that file are repaired too. */
+    public void noteRepair() {
+        repaired.add(context.id());
+    }
+
+    private void indexRebuilt() {
+        database.close();
+        noteRepair();
     }
 
     private void writeList() throws IOException {

@@ -47,7 +47,7 @@ public final class StoredPack {
      *
      * @param files the replica's pack files, whose monitor is held while they move
      * @param patience how long short work waits for an index, counted from the start of its rebuild
-     * @param onRebuilt makes JGit read the indexes again
+     * @param onRebuilt is run after an index has been rebuilt
      */
     record Context(
             RepositoryId id,

@@ -25,7 +25,7 @@ public final class BasePack {
     private BasePack() {}
 
     /** The commit whose history a base pack holds. JGit writes that commit first. */
-    static ObjectId tip(CheckedIndex base) {
+    public static ObjectId tip(CheckedIndex base) {
         return base.objectAt(0);
     }
 

@@ -1,10 +1,10 @@
 package dev.holdfast.disk.replica;
 
 import dev.holdfast.disk.Checksums;
-import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.graph.StoredGraph;
 import dev.holdfast.disk.pack.CheckedIndex;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -14,13 +14,13 @@ public final class CommitGraphFile {
 
     private CommitGraphFile() {}
 
-    static Path in(Path replica) {
+    public static Path in(Path replica) {
         return replica.resolve("objects/info").resolve(NAME);
     }
 
-    /** Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
-    static Optional<StoredGraph> read(Path file, CheckedIndex base) throws IOException {
-        Optional<byte[]> content = Checksums.read(DurableFiles.openIfThere(file));
+    /** Closes the file. Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
+    public static Optional<StoredGraph> read(Optional<FileChannel> file, CheckedIndex base) throws IOException {
+        Optional<byte[]> content = Checksums.read(file);
         return content.isEmpty()
                 ? Optional.empty()
                 : StoredGraph.parse(content.get()).filter(graph -> belongsTo(graph, base));

@@ -151,6 +151,7 @@ public final class HistoryIndexes {
                 DurableFiles.move(file, graphFile);
             }
         }
+        packs.noteRepair();
         recheck();
     }
 
@@ -187,7 +188,8 @@ public final class HistoryIndexes {
         boolean base = pack.kind() == PackKind.BASE;
         List<Optional<ObjectId>> checksums = checksums(pack);
         Optional<Bitmaps> bitmaps = Bitmaps.read(pack, index);
-        Optional<StoredGraph> graph = base ? CommitGraphFile.read(graphFile, index) : Optional.empty();
+        Optional<StoredGraph> graph =
+                base ? CommitGraphFile.read(DurableFiles.openIfThere(graphFile), index) : Optional.empty();
         Loaded found = new Loaded(
                 pack,
                 checksums,

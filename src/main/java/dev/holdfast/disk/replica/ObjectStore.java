@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.ScratchDirectory;
-import dev.holdfast.disk.graph.History;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackKind;
@@ -39,7 +38,6 @@ import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.lib.Ref;
 
 /**
  * A replica's objects. Every method may block. Thread-safe.
@@ -49,10 +47,6 @@ import org.eclipse.jgit.lib.Ref;
  * pack voids that proof. So a store with known damage refuses writes, and fails rather than call an object absent.
  */
 public final class ObjectStore {
-    private static final int MAX_HAVES = 1000;
-    private static final int MAX_HAVE_DISTANCE = 20_000;
-    private static final int DISTANCE_PER_GAP = 32;
-
     private final RepositoryId id;
     private final PackSet packs;
     private final HistoryIndexes history;
@@ -112,32 +106,6 @@ public final class ObjectStore {
         return IOStream.of(new LinkedHashSet<>(shas))
                 .filter(sha -> !packs.holds(sha.objectId()))
                 .collect(Collectors.toList());
-    }
-
-    /** Returns some ref targets that are stored here, from which a peer can tell what it need not send. */
-    public List<Sha> haves() throws IOException {
-        return present(someTargets(refs.asFound())).stream().map(Sha::of).toList();
-    }
-
-    /**
-     * As {@link #haves}, for another repository. A fork that has fallen behind knows none of the refs' targets, and would send the whole
-     * history. So it is also told of the tip's first parents, with gaps that grow with the distance.
-     */
-    public List<Sha> havesForFork(ObjectId tip) throws IOException {
-        List<Sha> haves = new ArrayList<>(haves());
-        try (ObjectReader reader = unmeteredReader()) {
-            History commits = history.open(reader, memory(), () -> {});
-            int[] next = reader.has(tip) ? new int[] {commits.commit(tip)} : new int[0];
-            int nextNamed = 0;
-            for (int distance = 0; next.length > 0 && distance < MAX_HAVE_DISTANCE; distance++) {
-                if (distance == nextNamed) {
-                    haves.add(Sha.of(commits.id(next[0])));
-                    nextNamed += 1 + distance / DISTANCE_PER_GAP;
-                }
-                next = commits.parents(next[0]);
-            }
-        }
-        return haves;
     }
 
     /** Waits briefly for a damaged index that is being rebuilt, and then fails with {@code unavailable}. */
@@ -330,18 +298,11 @@ public final class ObjectStore {
     }
 
     private boolean lacksSomeRefTarget() throws IOException {
-        return !unindexed(someTargets(refs.visible())).isEmpty();
+        return !unindexed(Haves.someTargets(refs.visible())).isEmpty();
     }
 
     private WorkContext context() {
         return requireNonNull(contexts.get(Thread.currentThread()));
-    }
-
-    private static List<Sha> someTargets(Map<String, Ref> refs) {
-        return refs.values().stream()
-                .limit(MAX_HAVES)
-                .map(ref -> Sha.of(requireNonNull(ref.getObjectId())))
-                .toList();
     }
 
     /** Also checks the refs' targets. Only they reveal a pack that vanished together with its line in the {@link PackList}. */

@@ -1,5 +1,6 @@
 package dev.holdfast.disk.replica;
 
+import dev.holdfast.disk.RepairedReplicas;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
@@ -45,7 +46,8 @@ public final class OpenReplica {
     private final RefStore refs;
     private volatile Stamp stamp;
 
-    OpenReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources) throws IOException {
+    OpenReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources, RepairedReplicas repaired)
+            throws IOException {
         this.directory = directory;
         this.lock = lock;
         this.stamp = found.refs() == Stamp.Refs.UNSYNCED ? found.with(Stamp.Refs.UNCHECKED) : found;
@@ -53,7 +55,7 @@ public final class OpenReplica {
         this.refs = new RefStore(
                 directory, resources.disk(), lock, this::stamp, () -> objects().reader(), onDamage);
         this.objects = new ObjectStore(
-                found.id(), new PackSet(found, directory, resources, lock.patience()), resources, refs, lock);
+                found.id(), new PackSet(found, directory, resources, repaired, lock.patience()), resources, refs, lock);
         this.stampFileKey = readStampFileKey();
         this.stampFile = FileChannel.open(directory.resolve(Stamp.FILE), StandardOpenOption.WRITE);
     }

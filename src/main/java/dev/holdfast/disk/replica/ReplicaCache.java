@@ -8,6 +8,7 @@ import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.RepairedReplicas;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
@@ -42,10 +43,18 @@ public class ReplicaCache {
     private final Disk disk;
     private final DiskWorkers workers;
     private final PackResources resources;
+    private final RepairedReplicas repaired;
     private final Duration lockWait;
 
-    ReplicaCache(Disk disk, DiskWorkers workers, PackResources resources, Settings settings, MeterRegistry metrics) {
+    ReplicaCache(
+            Disk disk,
+            DiskWorkers workers,
+            PackResources resources,
+            RepairedReplicas repaired,
+            Settings settings,
+            MeterRegistry metrics) {
         this.resources = resources;
+        this.repaired = repaired;
         this.disk = disk;
         this.workers = workers;
         // Less than a call's deadline, so that waiting behind one stuck replica does not count against the node.
@@ -233,7 +242,7 @@ public class ReplicaCache {
                         ? new Damage(ReplicaState.MISSING, target.id(), "its directory is gone")
                         : new Damage(ReplicaState.CORRUPT, target.id(), "its " + Stamp.FILE + " file cannot be read");
             }
-            OpenReplica opened = new OpenReplica(directory, stamp.get(), lock, resources);
+            OpenReplica opened = new OpenReplica(directory, stamp.get(), lock, resources, repaired);
             replica = opened;
             return opened;
         }

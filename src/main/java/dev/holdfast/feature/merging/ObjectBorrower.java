@@ -3,6 +3,7 @@ package dev.holdfast.feature.merging;
 import static dev.holdfast.platform.async.Unis.deferred;
 
 import dev.holdfast.disk.SubscribingInputStream;
+import dev.holdfast.disk.replica.Haves;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.config.Settings;
@@ -48,7 +49,7 @@ public class ObjectBorrower {
         if (wants.isEmpty()) {
             return;
         }
-        List<Sha> haves = read.replica().objects().havesForFork(tip.objectId());
+        List<Sha> haves = Haves.forFork(read.replica(), tip.objectId());
         Multi<Buffer> pack = fetch(lender, new ObjectLender.LendObjects(lender.target(), wants, haves));
         try (InputStream in = limited(read, new SubscribingInputStream(pack, timeout))) {
             read.borrow(in);
