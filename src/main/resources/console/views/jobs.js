@@ -8,6 +8,9 @@ import { session } from '../session.js';
 
 const NAME_LIFETIME_MS = 30_000;
 
+/** The repository ID of a job that concerns no single repository. */
+const NO_REPOSITORY = 0;
+
 export const CAUSES = {
   unavailable: 'A storage could not be reached.',
   timeout: 'A storage did not answer in time.',
@@ -63,11 +66,16 @@ const causesCard = (causes) =>
 const jobTable = ({ items }, lastColumn, whenEmpty) =>
   table(items, (job) => job.id, {
     Job: (job) => [h('span', { class: 'whole' }, words(job.kind), muted(` #${job.id}`)), job.node && onNode(job.node)],
-    Repository: ({ repository_id: id, name }) => (name ? repositoryLink(id, name) : muted(`${id} (deleted)`)),
+    Repository: repositoryOf,
     Cause: (job) => [job.reason ? words(job.reason) : muted('None'), job.last_error && lastError(job.last_error)],
     Attempts: (job) => job.attempts,
     ...lastColumn,
   }, whenEmpty);
+
+function repositoryOf({ repository_id: id, name }) {
+  if (id === NO_REPOSITORY) return muted('None');
+  return name ? repositoryLink(id, name) : muted(`${id} (deleted)`);
+}
 
 const onNode = (name) => h('div', { class: 'muted' }, 'on ', foreign(name));
 
@@ -95,6 +103,7 @@ async function namedPage(query) {
 }
 
 function nameOf(id) {
+  if (id === NO_REPOSITORY) return null;
   if (!names.has(id)) {
     const lookUp = get(`/repositories/${id}`).then((repository) => repository.relative_path, (problem) => {
       if (problem.status === 404) return null;

@@ -31,8 +31,8 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,16 +75,27 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
     /** A directory that the catalog does not know. */
     public record Untracked(
             String replicaPath,
-
-            @Schema(description = "The ID that it had, if it was a replica.") @Nullable
-            RepositoryId formerId,
-
-            @Schema(description = "The generation that it had reached then.") @Nullable
-            Long generation) {}
+            @Nullable RepositoryId formerId,
+            @Nullable Long generation) {}
 
     @Override
     public Uni<Multi<Buffer>> open(ListUntracked page, Multi<Buffer> input) {
         return just(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
+    }
+
+    /** Walks the whole disk, and plans the adoption of what is untracked. */
+    Uni<AdoptionPlan> plan() {
+        return workers.transfer(() -> {
+            List<Untracked> all = list(new ListUntracked("", Integer.MAX_VALUE)).directories();
+            AlternatesReader alternates = new AlternatesReader(disk.root());
+            return new AdoptionPlan(all.stream().map(Untracked::replicaPath).toList(), alternates::lendersOf);
+        });
+    }
+
+    /** The directory at the path, unless it is tracked. Refuses a path that adoption would refuse. */
+    Uni<Optional<Untracked>> at(String replicaPath) {
+        return workers.transfer(() -> untrackedAmong(List.of(BareRepository.locate(disk, replicaPath))).stream()
+                .findFirst());
     }
 
     private Found list(ListUntracked page) throws IOException {

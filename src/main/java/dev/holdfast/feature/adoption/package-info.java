@@ -1,5 +1,5 @@
 /**
- * The routes and storage calls that adopt a bare repository, and that list a node's untracked directories.
+ * The routes and storage calls that adopt a bare repository and list a node's untracked directories, and the job that adopts them all.
  * Adoption's work on the disk is in {@code disk.adopt}.
  */
 @NullMarked

@@ -88,6 +88,19 @@ class ConsoleOperationsIT extends InBrowser {
     }
 
     @Test
+    void aJobOfNoRepositoryLinksToNone() {
+        node.stores().sql("""
+                INSERT INTO jobs (kind, repository_id, node, arguments, state, run_at)
+                VALUES ('adoption', 0, 'b', '{}', 'pending', now())""");
+        open("/jobs");
+
+        Locator row = region("Waiting jobs").locator("tbody tr", new Locator.LocatorOptions().setHasText("Adoption"));
+        assertThat(row.locator("td").nth(1)).hasText("None");
+        assertThat(row.getByRole(AriaRole.LINK)).hasCount(0);
+        node.stores().sql("DELETE FROM jobs WHERE repository_id = 0");
+    }
+
+    @Test
     void aMigrationMovesByItselfAndOffersTheControlsOfEachState() {
         Installation.table("orders", 3000);
         Job job = Installation.migrate("orders");

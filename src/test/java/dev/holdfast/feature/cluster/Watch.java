@@ -67,7 +67,7 @@ public final class Watch {
         return nodes.stream().filter(other -> other != node).toList();
     }
 
-    static long job(ValidatableResponse accepted) {
+    public static long job(ValidatableResponse accepted) {
         return accepted.statusCode(202).extract().jsonPath().getLong("id");
     }
 }
