@@ -49,7 +49,7 @@ const nodesCard = (nodes) =>
       'Virtual storage': (node) => foreign(node.virtual_storage),
       Health: (node) => [badge(node.healthy ? 'healthy' : 'unhealthy'), node.draining && badge('draining')],
       Circuit: (node) => badge(node.circuit),
-      Replicas: (node) => number(node.replicas),
+      Replicas: (node) => [number(node.replicas), node.deleted_replicas > 0 && muted(` and ${number(node.deleted_replicas)} deleted`)],
     }, 'No node has joined.'));
 
 const runningCard = (migrations) =>

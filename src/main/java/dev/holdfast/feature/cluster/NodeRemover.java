@@ -1,7 +1,5 @@
 package dev.holdfast.feature.cluster;
 
-import static dev.holdfast.platform.async.Unis.failIf;
-
 import dev.holdfast.feature.recovery.VerificationJob;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
@@ -18,7 +16,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Set;
 import org.jboss.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Forgets a node that is gone. Its replicas leave the catalog a batch at a time, under their repositories' row locks, so that writes are
@@ -49,7 +46,7 @@ class NodeRemover {
         if (node.healthy()) {
             throw ErrorCode.INVALID_STATE.because("The node " + name + " is running. Drain it and stop it first.");
         }
-        return requireNoLastCopy(database, name, null)
+        return LastCopies.requireNone(database, name, null)
                 // Draining keeps new repositories off the node meanwhile.
                 .call(() -> nodes.setDraining(database, name, true))
                 .call(() -> Loops.repeatWhile(() -> removeBatch(name), forgotten -> !forgotten))
@@ -64,10 +61,20 @@ class NodeRemover {
     private Uni<Boolean> removeBatch(String name) {
         return database.transaction(transaction -> lockAndFence(transaction, name)
                 .chain(ids -> ids.length == 0
-                        ? nodes.forget(transaction, name)
-                        : requireNoLastCopy(transaction, name, ids)
+                        ? removeNode(transaction, name)
+                        : LastCopies.requireNone(transaction, name, ids)
                                 .call(() -> dropReplicas(transaction, name, ids))
                                 .replaceWith(false)));
+    }
+
+    /**
+     * The node's copies of deleted repositories go with its row. No repository's lock guards those, so nodes that are forgotten at once
+     * take turns. Otherwise each could count on the other's copy.
+     */
+    private Uni<Boolean> removeNode(Sql transaction, String name) {
+        return nodes.lock(transaction)
+                .chain(() -> LastCopies.requireNone(transaction, name, null))
+                .chain(() -> nodes.forget(transaction, name));
     }
 
     private Uni<Void> dropReplicas(Sql transaction, String name, Long[] ids) {
@@ -87,23 +94,5 @@ class NodeRemover {
                   WHERE id IN (SELECT repository_id FROM replicas WHERE node = $1 ORDER BY repository_id LIMIT $2)
                   ORDER BY id FOR NO KEY UPDATE))
                 RETURNING id""", row -> row.getLong(0), name, BATCH).map(ids -> ids.toArray(Long[]::new));
-    }
-
-    /** Fails if the node has the last current copy of a repository. Checks those {@code among} the given IDs, or all if that is null. */
-    private static Uni<Void> requireNoLastCopy(Sql sql, String name, Long @Nullable [] among) {
-        String query = """
-                SELECT id FROM repositories JOIN replicas own ON repository_id = id
-                WHERE node = $1 AND %s AND (own.generation = repositories.generation OR state = 'ahead')
-                  AND NOT EXISTS (
-                    SELECT FROM replicas other
-                    WHERE other.repository_id = id AND other.node <> $1
-                      AND other.state = 'sound' AND other.generation = repositories.generation)
-                ORDER BY id LIMIT 100""".formatted(among == null ? "$2::bigint[] IS NULL" : "id = ANY($2)");
-        return sql.list(query, row -> row.getLong(0), name, among)
-                .chain(ids -> failIf(!ids.isEmpty(), () -> {
-                    String detail = "The node " + name + " has the last current copy of repository " + ids.get(0)
-                            + ". Bring it back, accept the loss, or delete the repository. See GET /api/v1/dataloss.";
-                    return ErrorCode.INVALID_STATE.because(detail).with("repository_ids", ids);
-                }));
     }
 }

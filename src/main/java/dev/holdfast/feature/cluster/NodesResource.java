@@ -67,7 +67,13 @@ public class NodesResource {
             @Schema(
                     description =
                             "How many replicas it has, with those that it is still giving up. A drained node has none.")
-            long replicas) {}
+            long replicas,
+
+            @Schema(description = "Its copies of deleted repositories that can still be undeleted. No drain moves them.")
+            long deletedReplicas,
+
+            @Schema(description = "How many of those are the last current copy. It cannot be forgotten while it has any.")
+            long lastDeletedReplicas) {}
 
     public record NodeChange(
             @Schema(required = true) @Nullable Boolean draining) {}
@@ -121,7 +127,15 @@ public class NodesResource {
         boolean healthy = node.healthy();
         return nodes.replicaCount(database, name)
                 .chain(listed -> tombstones.countInUse(database, name, healthy).map(leaving -> listed + leaving))
-                .map(replicas -> new NodeView(
-                        name, node.virtualStorage(), healthy, storages.circuit(name), node.draining(), replicas));
+                .chain(replicas -> LastCopies.countDeleted(database, name)
+                        .map(deleted -> new NodeView(
+                                name,
+                                node.virtualStorage(),
+                                healthy,
+                                storages.circuit(name),
+                                node.draining(),
+                                replicas,
+                                deleted.all(),
+                                deleted.last())));
     }
 }
