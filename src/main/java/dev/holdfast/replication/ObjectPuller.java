@@ -1,5 +1,7 @@
 package dev.holdfast.replication;
 
+import java.util.stream.Stream;
+import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
@@ -65,12 +67,19 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     private final Membership membership;
     private final Quarantine quarantine;
     private final LocalReplicas localReplicas;
+    private final CommonAncestors commonAncestors;
 
-    ObjectPuller(ClusterStorage storages, Membership membership, Quarantine quarantine, LocalReplicas localReplicas) {
+    ObjectPuller(
+            ClusterStorage storages,
+            Membership membership,
+            Quarantine quarantine,
+            LocalReplicas localReplicas,
+            CommonAncestors commonAncestors) {
         this.storages = storages;
         this.membership = membership;
         this.quarantine = quarantine;
         this.localReplicas = localReplicas;
+        this.commonAncestors = commonAncestors;
     }
 
     /**
@@ -224,8 +233,11 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
     }
 
     private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
-        return localReplicas
-                .call(into, replica -> haves(replica, source, into))
+        Uni<List<Sha>> common =
+                source.id().equals(into.id()) ? just(List.of()) : commonAncestors.find(node, source, into, wants);
+        return common.chain(ancestors -> localReplicas.call(
+                        into, replica -> Stream.concat(ancestors.stream(), haves(replica, source, into).stream())
+                                .toList()))
                 .chain(haves -> pull(node, source, into, wants, haves)
                         // A damaged source may be unable to walk the haves, and yet hold all the wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
