@@ -1,5 +1,6 @@
 package dev.holdfast.disk.replica;
 
+import org.apache.commons.io.function.IOFunction;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.UUID;
 import org.eclipse.jgit.lib.Constants;
 import org.jboss.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** Creates replicas' directories. Each is built elsewhere and renamed into place, so a crash leaves all of it or nothing. */
 @Singleton
@@ -56,12 +56,30 @@ public class ReplicaFactory {
 
     /** Blocks. Creates an empty replica at generation 0, unless a directory already lies at its path. */
     public void createEmpty(ReplicaTarget target) {
-        build(target, null, IfDirectoryExists.STAYS);
+        build(target, emptyStamp(target), directory -> true, built -> moveIn(built, target, IfDirectoryExists.STAYS));
     }
 
     /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. */
     public void createFrom(ReplicaTarget target, InputStream packs, IfDirectoryExists occupant) {
-        build(target, packs, occupant);
+        IOFunction<Path, Boolean> receive = directory -> {
+            PackCopy.receive(packs, directory, new PackList(directory, target.origin()), disk);
+            return true;
+        };
+        build(target, emptyStamp(target).withoutRefs(), receive, built -> moveIn(built, target, occupant));
+    }
+
+    /**
+     * Blocks. Creates a replica with the given stamp, and fails if a directory already lies at its path.
+     *
+     * @param fill adds synced packs and refs to the directory before that is moved into place. Its result is returned
+     */
+    public <T> T createWith(ReplicaTarget target, Stamp stamp, IOFunction<Path, T> fill) {
+        return build(target, stamp, fill, built -> {
+            if (!moveIn(built, target, IfDirectoryExists.STAYS)) {
+                throw new IOException("a directory already lies at its path");
+            }
+            return true;
+        });
     }
 
     /** Blocks. Deletes the old directories that are kept inside a replica. Call this only once the replica has been verified. */
@@ -69,20 +87,23 @@ public class ReplicaFactory {
         DurableFiles.deleteTree(replica.directory().resolve(REPLACED));
     }
 
-    private void build(ReplicaTarget target, @Nullable InputStream packs, IfDirectoryExists occupant) {
+    private static Stamp emptyStamp(ReplicaTarget target) {
+        return new Stamp(target.id(), target.origin(), new Version(0, target.origin()), Stamp.Refs.SYNCED, 0, false);
+    }
+
+    private <T> T build(ReplicaTarget target, Stamp stamp, IOFunction<Path, T> fill, IOFunction<Path, Boolean> moveIn) {
         disk.requireRoom();
-        Version first = new Version(0, target.origin());
-        Stamp empty = new Stamp(target.id(), target.origin(), first, Stamp.Refs.SYNCED, 0, false);
         try (ScratchDirectory work = disk.scratch()) {
             Path built = work.directory().resolve("new");
-            layOut(built, packs == null ? empty : empty.withoutRefs(), packs);
-            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn(built, target, occupant));
+            T result = layOut(built, stamp, fill);
+            replicas.whileClosed(target.id(), target.replicaPath(), () -> moveIn.apply(built));
+            return result;
         } catch (IOException e) {
             throw disk.explain(target.id(), e);
         }
     }
 
-    private void layOut(Path directory, Stamp stamp, @Nullable InputStream packs) throws IOException {
+    private static <T> T layOut(Path directory, Stamp stamp, IOFunction<Path, T> fill) throws IOException {
         for (String below : List.of("objects/pack", "objects/info", "refs", Constants.REFTABLE)) {
             Files.createDirectories(directory.resolve(below));
         }
@@ -91,12 +112,11 @@ public class ReplicaFactory {
         Files.writeString(directory.resolve("HEAD"), "ref: refs/heads/.invalid\n");
         Files.writeString(directory.resolve("config"), CONFIG);
         Files.write(directory.resolve(Stamp.FILE), stamp.bytes());
-        if (packs != null) {
-            PackCopy.receive(packs, directory, new PackList(directory, stamp.origin()), disk);
-        }
+        T result = fill.apply(directory);
         for (String written : List.of("HEAD", "config", Stamp.FILE, "objects/pack", "objects/info", "objects", "")) {
             DurableFiles.sync(directory.resolve(written));
         }
+        return result;
     }
 
     private boolean moveIn(Path built, ReplicaTarget target, IfDirectoryExists occupant) throws IOException {

@@ -1,5 +1,6 @@
 package dev.holdfast.replication.create;
 
+import java.util.function.Supplier;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
@@ -27,7 +28,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Adds a repository to the catalog together with its refs and pins, for adoption and restore. They are stored a chunk at a time, but all in
+ * Adds a repository to the catalog together with its refs and pins, as for an adoption or a fork. They are stored a chunk at a time, but all in
  * the transaction that writes the repository's row. So nobody sees a part of them, and a crash leaves nothing.
  */
 @Singleton
@@ -78,10 +79,19 @@ public class HistoryLoader {
      * at once if the name is taken, so that no long work is done in vain.
      */
     public Uni<NewPlacement> site(NewRepository wanted) {
+        return siteUnlessTaken(wanted, () -> creator.site(wanted));
+    }
+
+    /** As {@link #site}, on nodes that the caller has chosen. */
+    public Uni<NewPlacement> siteOn(NewRepository wanted, List<String> nodes) {
+        return siteUnlessTaken(wanted, () -> creator.siteOn(wanted, nodes));
+    }
+
+    private Uni<NewPlacement> siteUnlessTaken(NewRepository wanted, Supplier<Uni<? extends NewPlacement>> choose) {
         return catalog.find(Caller.ADMIN, wanted.name())
                 .<NewPlacement>chain(taken -> wanted.name().taken().uni())
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithUni(() -> creator.site(wanted))
+                .recoverWithUni(choose)
                 .map(site -> new NewPlacement(
                         site.target().at(site.target().version().next()), site.nodes()));
     }

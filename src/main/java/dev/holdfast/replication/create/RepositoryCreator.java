@@ -123,12 +123,19 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
                 throw Cause.UNAVAILABLE.because(
                         "Every node of this virtual storage is draining. Add a node, or stop draining one.");
             }
-            List<String> healthy =
-                    members.stream().map(Node::name).filter(membership::healthy).toList();
-            return loads.choose(eligible, wanted.replicationFactor())
-                    .chain(nodes ->
-                            unusedId(nodes, healthy).map(id -> new NewPlacement(firstTarget(id, wanted), nodes)));
+            return loads.choose(eligible, wanted.replicationFactor()).chain(nodes -> site(wanted, nodes, members));
         });
+    }
+
+    /** As {@link #site(NewRepository)}, on nodes that the caller has chosen. */
+    Uni<NewPlacement> siteOn(NewRepository wanted, List<String> nodes) {
+        return members(wanted.name().virtualStorage()).chain(members -> site(wanted, nodes, members));
+    }
+
+    private Uni<NewPlacement> site(NewRepository wanted, List<String> nodes, List<Node> members) {
+        List<String> healthy =
+                members.stream().map(Node::name).filter(membership::healthy).toList();
+        return unusedId(nodes, healthy).map(id -> new NewPlacement(firstTarget(id, wanted), nodes));
     }
 
     /** Writes the repository into the catalog, and records that the site's nodes hold the site's version. */

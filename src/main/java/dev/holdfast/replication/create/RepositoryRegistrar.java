@@ -1,5 +1,7 @@
 package dev.holdfast.replication.create;
 
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -50,7 +52,7 @@ public class RepositoryRegistrar {
     private final ExpectedDirectories directories;
     private final ReplicasTable replicas;
     private final HistoryLoader loader;
-
+    private final Catalog catalog;
     private final JobQueue jobs;
     private final ClusterStorage storages;
     private final Membership membership;
@@ -61,6 +63,7 @@ public class RepositoryRegistrar {
             ExpectedDirectories directories,
             ReplicasTable replicas,
             HistoryLoader loader,
+            Catalog catalog,
             JobQueue jobs,
             ClusterStorage storages,
             Membership membership) {
@@ -69,14 +72,14 @@ public class RepositoryRegistrar {
         this.directories = directories;
         this.replicas = replicas;
         this.loader = loader;
-
+        this.catalog = catalog;
         this.jobs = jobs;
         this.storages = storages;
         this.membership = membership;
     }
 
     /**
-     * Runs the steps.
+     * Runs the steps, and returns the repository as it was stored.
      *
      * @param place puts a node's directory in place, with its objects synced. It is asked for each of the site's nodes at once
      * @param alongside stores whatever else belongs to the repository, in the same transaction
@@ -93,7 +96,9 @@ public class RepositoryRegistrar {
                 .chain(() -> placeOnMajority(site, place))
                 .chain(holders ->
                         database.transaction(transaction -> commit(transaction, wanted, site, holders, history)
-                                .call(repository -> alongside.apply(transaction, repository))))
+                                .call(repository -> alongside.apply(transaction, repository))
+                                .chain(() -> catalog.placement(transaction, target.id()))))
+                .map(Placement::repository)
                 .onFailure()
                 .call(() -> log.survive("Giving up a new repository", removeDirectories(target)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));

@@ -1,0 +1,45 @@
+package dev.holdfast.feature.forks;
+
+import io.smallrye.mutiny.Uni;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.LocalReplicas;
+import io.vertx.core.buffer.Buffer;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.disk.fork.ForkBuilder;
+import dev.holdfast.model.ReplicaTarget;
+import java.util.Map;
+import dev.holdfast.replication.FreshReplicas;
+import io.smallrye.mutiny.Multi;
+import dev.holdfast.model.Sha;
+import jakarta.inject.Singleton;
+import dev.holdfast.model.RefName;
+/** A node's part in making a fork. It builds the fork's directory from its replica of the parent, before the catalog knows the fork. */
+@Singleton
+public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFork> {
+    private final FreshReplicas freshReplicas;
+    private final LocalReplicas localReplicas;
+    private final ForkBuilder builder;
+    private final PeerProtocol protocol;
+
+    ForkHandler(FreshReplicas freshReplicas, LocalReplicas localReplicas, ForkBuilder builder, PeerProtocol protocol) {
+        this.freshReplicas = freshReplicas;
+        this.localReplicas = localReplicas;
+        this.builder = builder;
+        this.protocol = protocol;
+    }
+
+    /** Asks a node to build a fork. The input is the fork's {@link RefLines}, and the output a {@link ForkBuilder.Built}. */
+    @Storage.WireName("BuildFork")
+    public record BuildFork(ReplicaTarget parent, ReplicaTarget fork, int refCount) implements Storage.Transfer {}
+
+    @Override
+    public Uni<Multi<Buffer>> open(BuildFork request, Multi<Buffer> input) {
+        Uni<ForkBuilder.Built> built = localReplicas.transfer(request.parent(), parent -> {
+            Map<RefName, Sha> refs = RefLines.read(input, request.refCount(), parent.objects().memory());
+            return builder.build(parent, request.fork(), refs);
+        });
+        return freshReplicas
+                .call(request.parent(), parent -> parent.refs().visible())
+                .map(ready -> built.map(protocol::encode).toMulti());
+    }
+}

@@ -1,0 +1,119 @@
+package dev.holdfast.feature.forks;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.harness.SilentDamage;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.FileFlaws;
+import java.util.Map;
+import dev.holdfast.harness.Node;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.BeforeAll;
+import dev.holdfast.harness.Repo;
+import org.junit.jupiter.api.TestMethodOrder;
+import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.ReplicaFile;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import java.io.IOException;
+import static org.hamcrest.Matchers.equalTo;
+import static dev.holdfast.feature.forks.Forks.inodes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+
+/** Forks on three nodes. */
+@Tag("slow")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class ClusterForksIT {
+    private static Cluster cluster;
+
+    @BeforeAll
+    static void start() {
+        cluster = Cluster.start(3);
+        Watch.wholeness(cluster.nodes());
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @Test
+    @Order(1)
+    void everyNodeLinksItsOwnCopy() {
+        Repo parent = filled(3);
+
+        Repo fork = Forks.of(parent);
+
+        assertThat(Watch.replicas(fork, "it.current && it.voting")).isEqualTo(Watch.replicas(parent));
+        cluster.nodes().forEach(node -> assertShares(fork.via(node), parent.via(node)));
+        fork.verify();
+    }
+
+    @Test
+    @Order(2)
+    void aForkLiesOnItsParentsNodesEvenIfOneIsDraining() {
+        Repo parent = filled(2);
+        assertThat(Watch.replicas(Forks.of(parent))).hasSize(2).isEqualTo(Watch.replicas(parent));
+        Repo everywhere = filled(3);
+
+        cluster.node(0).api().patch("/nodes/b", Map.of("draining", true)).statusCode(200);
+        Repo fork = Forks.of(everywhere);
+        cluster.node(0).api().patch("/nodes/b", Map.of("draining", false)).statusCode(200);
+
+        fork.get("").body("replication_factor", equalTo(3));
+        assertShares(fork.via(cluster.node("b")), everywhere.via(cluster.node("b")));
+    }
+
+    @Test
+    @Order(3)
+    void aDamagedPackIsNotLinked() throws IOException {
+        cluster.nodes().forEach(node -> node.allowInLog("corrupt"));
+        Repo parent = filled(3);
+        Repo damaged = parent.via(cluster.node(1));
+        Path pack = ReplicaFile.PACK.in(damaged.directory()).get(0);
+        SilentDamage.flipBit(pack, 5000, 1);
+
+        Repo fork = Forks.of(parent);
+
+        Watch.settled(fork, 3);
+        assertThat(FileFlaws.of(fork.via(cluster.node(1)).directory())).isEmpty();
+        Watch.until(() -> assertThat(FileFlaws.of(damaged.directory())).isEmpty());
+    }
+
+    @Test
+    @Order(4)
+    void aMajorityIsEnough() {
+        Repo parent = filled(3);
+        Repo empty = Watch.create(cluster.node(0), 3);
+        Node down = cluster.node(2);
+        down.kill();
+
+        Repo fork = Forks.of(parent);
+        Repo emptyFork = Forks.of(empty);
+        fork.pushCommits("topic", 1);
+        down.start();
+
+        Watch.settled(fork, 3);
+        Watch.settled(emptyFork, 3);
+        Watch.until(() -> assertThat(OnDisk.refs(fork.via(down).directory())).isEqualTo(fork.refs()));
+        Forks.assertExact(fork.via(down));
+    }
+
+    private static Repo filled(int factor) {
+        Repo repo = Watch.create(cluster.node(0), factor);
+        Git git = Git.init(repo.node().token());
+        Forks.commitNoise(git, 50);
+        git.run("push", "--quiet", repo.url(), "main");
+        Watch.settled(repo, factor);
+        return repo;
+    }
+
+    private static void assertShares(Repo fork, Repo parent) {
+        assertThat(inodes(ReplicaFile.PACK, fork)).isNotEmpty().isEqualTo(inodes(ReplicaFile.PACK, parent));
+        assertThat(OnDisk.refs(fork.directory())).isEqualTo(parent.refs());
+    }
+}

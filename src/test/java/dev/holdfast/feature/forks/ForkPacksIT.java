@@ -1,0 +1,343 @@
+package dev.holdfast.feature.forks;
+
+import java.util.Random;
+import dev.holdfast.feature.git.GitExchange;
+import java.util.UUID;
+import dev.holdfast.harness.Git;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.ReplicaFile;
+import org.junit.jupiter.api.Tag;
+import java.io.IOException;
+import java.util.HashSet;
+import org.junit.jupiter.api.Test;
+import java.util.List;
+import java.util.Set;
+import io.restassured.response.ExtractableResponse;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import dev.holdfast.harness.Wire;
+import java.util.stream.IntStream;
+import java.util.ArrayList;
+import dev.holdfast.harness.Backups;
+import dev.holdfast.harness.Node;
+import java.util.concurrent.ExecutorService;
+import java.util.HashMap;
+import java.util.stream.Stream;
+import dev.holdfast.harness.Leftovers;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.feature.authoring.Author;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static dev.holdfast.feature.forks.Forks.assertExact;
+import static dev.holdfast.feature.forks.Forks.commitNoise;
+import static dev.holdfast.feature.forks.Forks.inodes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.apache.commons.io.FileUtils;
+
+/** What a fork stores and shares on one disk. */
+@Tag("slow")
+class ForkPacksIT {
+    private static final long DAY = 86_400;
+
+    private final Node node = Node.shared();
+    private final Repo parent = Repo.create(node);
+    private final Git git = Git.init(node.token());
+
+    @BeforeEach
+    void pushMain() {
+        commitNoise(git, 600);
+        push(parent, "main");
+    }
+
+    @Test
+    void aForkSharesTheBaseAndTheRestAndWorksWithoutItsParent() throws IOException {
+        branch("side", 50);
+        git.run("tag", "--annotate", "--message", "One", "v1");
+        push(parent, "side", "v1");
+        parent.prune(0);
+        Repo fork = Forks.of(parent);
+        Repo grandchild = Forks.of(fork);
+
+        assertThat(inodes(ReplicaFile.PACK, parent)).hasSize(2);
+        for (ReplicaFile kind :
+                List.of(ReplicaFile.PACK, ReplicaFile.INDEX, ReplicaFile.BITMAP, ReplicaFile.COMMIT_GRAPH)) {
+            assertThat(inodes(kind, grandchild)).isNotEmpty().isEqualTo(inodes(kind, parent));
+        }
+        assertThat(node.stores().value(Long.class, "SELECT network_id FROM repositories WHERE id = ?", grandchild.id()))
+                .isEqualTo(parent.id());
+        for (Repo ancestor : List.of(parent, fork)) {
+            Path directory = ancestor.directory();
+            node.api().delete(ancestor.path("")).statusCode(204);
+            FileUtils.deleteDirectory(directory.toFile());
+        }
+
+        assertExact(grandchild);
+        String pushed = branch("topic", 1);
+        push(grandchild, "topic");
+        grandchild.pin("review", pushed).statusCode(200);
+        grandchild.post("/merges", merge("side", pushed)).statusCode(200);
+        grandchild.verify();
+        assertThat(Backups.restore(node, Backups.take(grandchild)).refs()).isEqualTo(grandchild.refs());
+        grandchild.prune(0);
+        assertExact(grandchild);
+    }
+
+    @Test
+    void whatOnlyTheParentRetainsIsNotServed() {
+        String secret = git.commit("Oops", "secret", UUID.randomUUID().toString());
+        String blob = git.run("rev-parse", "HEAD:secret");
+        push(parent, "main");
+        parent.prune(0);
+        git.run("reset", "--hard", "HEAD~");
+        push(parent, "+main");
+        String pinned = pinAside(20);
+        String upload = node.api()
+                .request()
+                .contentType("application/octet-stream")
+                .body(GitExchange.noise(20 << 10))
+                .post(parent.path("/blobs"))
+                .then()
+                .statusCode(201)
+                .extract()
+                .path("sha");
+
+        Repo whileInBase = Forks.of(parent);
+        parent.prune(DAY);
+        Repo whileInRest = Forks.of(parent);
+
+        for (Repo fork : List.of(whileInBase, whileInRest)) {
+            assertExact(fork);
+            for (String commit : List.of(secret, pinned)) {
+                assertThat(fork.canFetch(commit)).isFalse();
+                Stream.of("/commits/" + commit, "/commits/" + commit + "/files/secret")
+                        .forEach(read -> fork.get(read).statusCode(404));
+            }
+            Stream.of(blob, upload).forEach(sha -> fork.get("/blobs/" + sha).statusCode(404));
+        }
+        Stream.of(blob, upload).forEach(sha -> parent.get("/blobs/" + sha).statusCode(200));
+    }
+
+    @Test
+    void aThinPacksForeignBaseStaysBehind() {
+        byte[] content = GitExchange.noise(50 << 10);
+        git.run("checkout", "--quiet", "-b", "secret");
+        String secret = git.commit("Oops", "file", content);
+        String base = git.run("rev-parse", "HEAD:file");
+        push(parent, "secret");
+        git.run("checkout", "--quiet", "-b", "clean", "main");
+        content[0]++;
+        String clean = git.commit("Clean", "file", content);
+        // A line with a minus offers that commit's files as bases for deltas.
+        String objects = "-" + secret + "\n" + git.run("rev-list", "--objects", "main..clean");
+        try (GitExchange push = GitExchange.push(parent, "refs/heads/clean", clean)) {
+            assertThat(push.send(GitExchange.pack(git, objects)).answer()).contains("ok refs/heads/clean");
+        }
+        push(parent, ":secret");
+        assertThat(Forks.stored(parent)).filteredOn(base::equals).hasSize(2);
+
+        Repo fork = Forks.of(parent);
+
+        assertThat(Forks.stored(fork)).contains(clean).doesNotContain(base);
+        assertExact(fork);
+    }
+
+    @Test
+    void fiftyForksAtOnceAddLessThanOneCopy() {
+        branch("side", 300);
+        push(parent, "side");
+        pinAside(50);
+        parent.prune(0);
+        long one = Forks.bytesOnDisk(List.of(parent));
+
+        List<Repo> network = new ArrayList<>(List.of(parent));
+        ExecutorService clients = Executors.newFixedThreadPool(5);
+        Stream.generate(() -> CompletableFuture.supplyAsync(() -> Forks.of(parent), clients))
+                .limit(50)
+                .toList()
+                .forEach(fork -> network.add(fork.join()));
+        clients.shutdown();
+
+        assertThat(Forks.bytesOnDisk(network) - one).isLessThan(one / 2);
+        assertExact(network.get(50));
+        parent.verify();
+    }
+
+    @Test
+    void atMostEightPacksAreSharedAndTheOthersAreCopiedOnce() {
+        for (int i = 0; i < 10; i++) {
+            commitNoise(git, 10 + i);
+            push(parent, "main");
+        }
+
+        Repo first = Forks.of(parent);
+        Repo second = Forks.of(parent);
+
+        assertThat(inodes(ReplicaFile.PACK, second)).hasSize(8).isEqualTo(inodes(ReplicaFile.PACK, first));
+        assertExact(second);
+    }
+
+    @Test
+    void aSmallPackIsCopied() {
+        git.commit("Small");
+        push(parent, "main");
+
+        Repo fork = Forks.of(parent);
+
+        assertThat(inodes(ReplicaFile.PACK, fork))
+                .hasSize(2)
+                .filteredOn(inodes(ReplicaFile.PACK, parent)::contains)
+                .hasSize(1);
+    }
+
+    @Test
+    void forksStayExactAsTheParentChanges() {
+        Random random = new Random(1);
+        List<String> commits = new ArrayList<>(List.of(git.run("rev-parse", "HEAD")));
+        for (int step = 0; step < 12; step++) {
+            git.run("checkout", "--quiet", "--detach", commits.get(commits.size() - 1 - random.nextInt(1 + step / 3)));
+            commits.add(commitNoise(git, random.nextInt(3) * 8));
+            String ref = List.of("heads/main", "heads/side", "heads/other", "tags/v" + step, "other/" + step)
+                    .get(random.nextInt(5));
+            push(parent, "+HEAD:refs/" + ref);
+            if (step % 4 == 2) {
+                parent.prune(step == 6 ? DAY : 0);
+            }
+            assertExact(Forks.of(parent));
+        }
+    }
+
+    @Test
+    void aForcePushAndAPruneNeverBreakAFork() {
+        CompletableFuture<Void> churn = CompletableFuture.runAsync(() -> {
+            for (int round = 0; round < 4; round++) {
+                git.run("checkout", "--quiet", "--orphan", "round" + round);
+                git.commit("Start over");
+                push(parent, "+HEAD:main");
+                parent.prune(0);
+            }
+        });
+        Map<Set<String>, Repo> byContent = new HashMap<>();
+        while (!churn.isDone()) {
+            ExtractableResponse<?> answer = parent.post("/forks", Forks.body()).extract();
+            assertThat(answer.statusCode()).isIn(201, 503);
+            if (answer.statusCode() == 201) {
+                Repo fork = new Repo(node, answer.jsonPath().getLong("id"));
+                Set<String> content = new HashSet<>(Forks.stored(fork));
+                content.add(OnDisk.refs(fork.directory()).toString());
+                byContent.put(content, fork);
+            }
+        }
+        churn.join();
+
+        assertThat(byContent.values()).isNotEmpty().allSatisfy(Forks::assertExact);
+    }
+
+    @Test
+    void filesAreCopiedWhereTheyCannotBeLinked() throws IOException {
+        Path memory = Path.of("/dev/shm");
+        assumeTrue(Files.isWritable(memory) && !Files.getFileStore(memory).equals(Files.getFileStore(node.dataDir())));
+        branch("side", 50);
+        push(parent, "side");
+        pinAside(1);
+        parent.prune(0);
+        Path directory = parent.directory();
+        Path aside = Leftovers.directory("aside").resolve("replica");
+        Path otherMount = Files.createTempDirectory(memory, "holdfast-test");
+        FileUtils.copyDirectory(directory.toFile(), otherMount.toFile());
+        Files.move(directory, aside);
+        Files.createSymbolicLink(directory, otherMount);
+        try {
+            Repo fork = Forks.of(parent);
+
+            for (ReplicaFile kind : List.of(ReplicaFile.PACK, ReplicaFile.BITMAP, ReplicaFile.COMMIT_GRAPH)) {
+                assertThat(inodes(kind, fork)).isNotEmpty().doesNotContainAnyElementsOf(inodes(kind, parent));
+            }
+            assertThat(inodes(ReplicaFile.PACK, parent)).hasSize(2);
+            assertExact(fork);
+            fork.verify();
+        } finally {
+            Files.delete(directory);
+            Files.move(aside, directory);
+            FileUtils.deleteDirectory(otherMount.toFile());
+        }
+    }
+
+    @Test
+    void refsBeyondOneChunkAreAllThere() throws IOException {
+        String tip = git.run("rev-parse", "HEAD");
+        try (Wire wire = new Wire(node)) {
+            for (int batch = 0; batch < 6; batch++) {
+                List<?> updates = IntStream.range(1000 * batch, 1000 * (batch + 1))
+                        .mapToObj(i -> Map.of("name", "refs/tags/" + i, "new_sha", tip))
+                        .toList();
+                wire.call("POST", parent.path("/ref-transactions"), Map.of("updates", updates))
+                        .expect(200);
+            }
+        }
+
+        Repo fork = Forks.of(parent);
+
+        assertThat(fork.refs()).hasSize(6001).isEqualTo(parent.refs());
+        assertThat(node.stores().value(Long.class, "SELECT count(*) FROM refs WHERE repository_id = ?", fork.id()))
+                .isEqualTo(6001);
+    }
+
+    @Test
+    void writesAcrossForksCopyOnlyWhatIsMissingOnce() {
+        branch("side", 20);
+        push(parent, "side");
+        Repo fork = Forks.of(parent);
+        List<String> line = Stream.generate(() -> commitNoise(git, 20)).limit(4).toList();
+        push(fork, "side");
+        git.run("reset", "--hard", line.get(0) + "~");
+        git.commit("The parent moves on");
+        push(parent, "side");
+        List<String> before = Forks.stored(parent);
+
+        for (String sha : List.of(line.get(0), line.get(1), line.get(1))) {
+            Map<String, ?> pin = Map.of(
+                    "repositories", List.of(Map.of("id", parent.id())),
+                    "shas", List.of(sha),
+                    "from_repository_id", fork.id());
+            node.api().post("/keep-around", pin).statusCode(200);
+            parent.awaitPin(sha, "kept");
+        }
+        parent.post("/merges", Author.with(merge("main", line.get(2)), "source_repository_id", fork.id()))
+                .statusCode(200);
+        List<?> updates = List.of(Map.of("name", "refs/heads/theirs", "new_sha", line.get(3)));
+        parent.post("/ref-transactions", Map.of("updates", updates, "from_repository_id", fork.id()))
+                .statusCode(200);
+
+        List<String> added = Forks.stored(parent);
+        before.forEach(added::remove);
+        assertThat(added).containsAll(line).doesNotHaveDuplicates().doesNotContainAnyElementsOf(before);
+    }
+
+    /** Starts a branch at {@code main}, with one commit. */
+    private String branch(String name, int kibibytes) {
+        git.run("checkout", "--quiet", "-b", name, "main");
+        return commitNoise(git, kibibytes);
+    }
+
+    /** Makes a commit that only a pin keeps in the parent. */
+    private String pinAside(int kibibytes) {
+        String sha = branch("pinned", kibibytes);
+        push(parent, "pinned");
+        parent.pin("review", sha).statusCode(200);
+        push(parent, ":pinned");
+        return sha;
+    }
+
+    private void push(Repo to, String... refspecs) {
+        git.run(Stream.concat(Stream.of("push", "--quiet", to.url()), Stream.of(refspecs))
+                .toArray(String[]::new));
+    }
+
+    private static Map<String, ?> merge(String target, String source) {
+        return Map.of("target", target, "source", source, "author", Author.ADA);
+    }
+}
