@@ -7,11 +7,14 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -19,6 +22,8 @@ import org.eclipse.jgit.util.FileUtils;
 
 /** File operations that survive a power loss. Holdfast needs its own, because JGit syncs few files and no directories. */
 public final class DurableFiles {
+    private static final int MOVE_TRIES = 100;
+
     private DurableFiles() {}
 
     /** Produces a file's content. */
@@ -55,19 +60,50 @@ public final class DurableFiles {
         move(temporary, file);
     }
 
-    /** Renames a file or a directory, and syncs its new parent. Missing parents are created. */
+    /** Renames a file or a directory, and syncs its new parent. Missing parents are created, and again if they are removed as empty. */
     public static void move(Path from, Path to) throws IOException {
         Path parent = requireNonNull(to.getParent());
-        createDirectories(parent);
-        Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+        for (int tries = 1; ; tries++) {
+            try {
+                createDirectories(parent);
+                Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+                break;
+            } catch (NoSuchFileException e) {
+                if (tries == MOVE_TRIES || !Files.exists(from, LinkOption.NOFOLLOW_LINKS)) {
+                    throw e;
+                }
+            }
+        }
         sync(parent);
+    }
+
+    /** Removes the parents of a path that are empty, up to and including {@code top}. A {@link #move} into them may run meanwhile. */
+    public static void removeEmptyParents(Path path, Path top) {
+        Path parent = path.getParent();
+        while (parent != null && parent.startsWith(top) && removeIfEmpty(parent)) {
+            parent = parent.getParent();
+        }
+    }
+
+    /** Tells whether the directory is gone. A link to a directory stays. */
+    private static boolean removeIfEmpty(Path directory) {
+        return Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
+                ? directory.toFile().delete()
+                : Files.notExists(directory, LinkOption.NOFOLLOW_LINKS);
     }
 
     public static void createDirectories(Path directory) throws IOException {
         if (!Files.isDirectory(directory)) {
             Path parent = requireNonNull(directory.getParent());
             createDirectories(parent);
-            Files.createDirectories(directory);
+            try {
+                Files.createDirectory(directory);
+            } catch (FileAlreadyExistsException e) {
+                // Another thread was first. If its directory is gone again, this throws what a move tries again for.
+                if (!Files.readAttributes(directory, BasicFileAttributes.class).isDirectory()) {
+                    throw e;
+                }
+            }
             sync(parent);
         }
     }

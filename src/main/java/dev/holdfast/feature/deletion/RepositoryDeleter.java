@@ -56,7 +56,7 @@ class RepositoryDeleter {
     }
 
     /** The replicas' rows are locked before the jobs' rows. Reports of damage use the same order, so the two cannot deadlock. */
-    private Uni<Void> deleteLocked(Sql transaction, Repository repository) {
+    Uni<Void> deleteLocked(Sql transaction, Repository repository) {
         RepositoryId id = repository.id();
         JsonObject name = repository.name().toJson();
         return catalog.placement(transaction, id)

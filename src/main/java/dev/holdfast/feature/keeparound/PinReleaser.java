@@ -14,6 +14,7 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinQueries;
@@ -43,6 +44,7 @@ public class PinReleaser {
     private final RateLimitedLog log = new RateLimitedLog(PinReleaser.class);
     private final Database database;
     private final Catalog catalog;
+    private final DeletedRepositoriesTable deleted;
     private final PinsTable pins;
     private final PinQueries queries;
     private final JobQueue jobs;
@@ -52,6 +54,7 @@ public class PinReleaser {
     PinReleaser(
             Database database,
             Catalog catalog,
+            DeletedRepositoriesTable deleted,
             PinsTable pins,
             PinQueries queries,
             JobQueue jobs,
@@ -59,6 +62,7 @@ public class PinReleaser {
             RefUpdates refUpdates) {
         this.database = database;
         this.catalog = catalog;
+        this.deleted = deleted;
         this.pins = pins;
         this.queries = queries;
         this.jobs = jobs;
@@ -77,12 +81,14 @@ public class PinReleaser {
     /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
     Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
         return when(Ownership.namesANote(owner), () -> refuseIfNoteOwns(id, owner, sha))
-                .chain(() -> inChunks(id, transaction -> pins.removeOwner(transaction, id, owner, sha, CHUNK)));
+                .chain(() -> inChunks(transaction -> catalog.lock(transaction, id)
+                        .chain(() -> pins.removeOwner(transaction, id, owner, sha, CHUNK))
+                        .chain(disowned -> endOwnerless(transaction, id, disowned))));
     }
 
     /** Releases the pins that are bound to a note, in the transaction that deletes the note. Call {@link #removeRefs} afterwards. */
     public Uni<Released> releaseBound(Sql transaction, RepositoryId id, String owner) {
-        return releaseLocked(transaction, id, pins.removeBoundOwner(transaction, id, owner));
+        return releaseEvenIfDeleted(transaction, id, pins.removeBoundOwner(transaction, id, owner));
     }
 
     /** Never fails. Returns whether the refs are gone. If they are not, the job will remove them. */
@@ -108,7 +114,9 @@ public class PinReleaser {
     }
 
     private Uni<Void> releaseExpiredIn(RepositoryId id) {
-        return log.survive(EXPIRY, inChunks(id, transaction -> pins.removeExpiredOwners(transaction, id, CHUNK)));
+        Function<Sql, Uni<Released>> chunk =
+                transaction -> releaseEvenIfDeleted(transaction, id, pins.removeExpiredOwners(transaction, id, CHUNK));
+        return log.survive(EXPIRY, inChunks(chunk));
     }
 
     /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
@@ -123,23 +131,30 @@ public class PinReleaser {
     }
 
     /** Releases one chunk in each transaction. Once a write has failed, the refs of all later chunks are left to the job. */
-    private Uni<Void> inChunks(RepositoryId id, Function<Sql, Uni<List<Sha>>> disown) {
+    private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {
         AtomicBoolean writable = new AtomicBoolean(true);
         return Loops.<Released>repeatWhile(
-                () -> database.transaction(transaction -> releaseLocked(transaction, id, disown.apply(transaction)))
+                () -> database.transaction(chunk)
                         .call(released ->
                                 when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
                 Released::more);
     }
 
-    /** Runs {@code disown} under the repository's row lock. The job that it schedules removes the refs if this node dies first. */
-    private Uni<Released> releaseLocked(Sql transaction, RepositoryId id, Uni<List<Sha>> disown) {
-        return catalog.lock(transaction, id)
-                .chain(() -> disown)
-                .chain(disowned -> pins.dropOwnerless(transaction, id, disowned)
-                        .call(ownerless -> ownerless.isEmpty()
-                                ? pins.withdrawIdleJob(transaction, id)
-                                : jobs.ensureQueued(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
-                        .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK)));
+    /** Runs {@code disown} under the repository's row lock. A deleted repository's refs are left for an undelete to remove. */
+    private Uni<Released> releaseEvenIfDeleted(Sql transaction, RepositoryId id, Uni<List<Sha>> disown) {
+        return deleted.lockEvenIfDeleted(transaction, id)
+                .chain(locked -> disown.chain(disowned -> locked.deleted()
+                        ? pins.dropOwnerless(transaction, id, disowned)
+                                .replaceWith(new Released(id, List.of(), disowned.size() == CHUNK))
+                        : endOwnerless(transaction, id, disowned)));
+    }
+
+    /** The job that this schedules removes the refs if this node dies first. */
+    private Uni<Released> endOwnerless(Sql transaction, RepositoryId id, List<Sha> disowned) {
+        return pins.dropOwnerless(transaction, id, disowned)
+                .call(ownerless -> ownerless.isEmpty()
+                        ? pins.withdrawIdleJob(transaction, id)
+                        : jobs.ensureQueued(transaction, PinsTable.job(id), IntentStore.FALLBACK_DELAY))
+                .map(ownerless -> new Released(id, ownerless, disowned.size() == CHUNK));
     }
 }

@@ -115,7 +115,7 @@ public class NotePins {
                 .in(ArrayList::new, List::addAll);
     }
 
-    /** Releases a note's pins. The result is empty if the note has no position, or if its repository has been deleted. */
+    /** Releases a note's pins. The result is empty if the note has no position, or if its repository is gone for good. */
     Uni<Optional<Released>> release(Sql transaction, Note note) {
         Position position = note.position();
         if (position == null) {

@@ -3,6 +3,7 @@ package dev.holdfast.store.catalog;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
+import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
@@ -22,7 +23,7 @@ public class TombstonesTable {
     public static final String REMOVAL = "removal";
 
     /** The columns that {@link #from} reads, except for {@code seconds_left}. */
-    static final String COLUMNS = "repository_id, node, replica_path, origin, generation, nonce, awaited";
+    static final String COLUMNS = "repository_id, node, replica_path, origin, generation, nonce, decided_at, awaited, purge";
 
     private final JobQueue jobs;
 
@@ -35,6 +36,7 @@ public class TombstonesTable {
      *
      * @param left the time until the directory is removed
      * @param awaited whether the directory is a deleted fork's, and pending pins still have to copy commits from it
+     * @param purge whether all that the node has of the repository must go, and not only this version of this directory
      */
     public record Tombstone(
             RepositoryId id,
@@ -43,7 +45,9 @@ public class TombstonesTable {
             long origin,
             Version version,
             Duration left,
-            boolean awaited) {
+            Instant decidedAt,
+            boolean awaited,
+            boolean purge) {
         /** The directory as a source of objects. Copying needs no default branch, so that is left empty. */
         public ReplicaTarget source() {
             return new ReplicaTarget(id, origin, replicaPath, version, "");
@@ -71,6 +75,26 @@ public class TombstonesTable {
     /** Adds the tombstone of a deleted fork that pins wait for. Its job runs at once, to hand the pins' commits over. */
     public Uni<Void> addAwaited(Sql transaction, ReplicaTarget repository, String node, Duration delay) {
         return insert(transaction, repository, node, delay, null, true);
+    }
+
+    /** Has every node of a deleted repository's virtual storage remove it now. Any of them may have had a replica once. */
+    public Uni<Void> addForPurge(Sql transaction, Repository repository) {
+        RepositoryId id = repository.id();
+        return transaction
+                .list(
+                        """
+                        INSERT INTO tombstones AS tombstone (repository_id, node, replica_path, origin, generation, nonce, remove_at, purge)
+                        SELECT $1, name, $2, $3, $4, $5, now(), true FROM nodes WHERE virtual_storage = $6 ORDER BY name
+                        ON CONFLICT (repository_id, node) DO UPDATE SET remove_at = least(tombstone.remove_at, now()), purge = true
+                        RETURNING node""",
+                        row -> new JobKey(REMOVAL, id, row.getString(0)),
+                        id,
+                        repository.replicaPath(),
+                        repository.origin(),
+                        repository.version().generation(),
+                        repository.version().nonce(),
+                        repository.name().virtualStorage())
+                .chain(removals -> Loops.each(removals, key -> jobs.enqueue(transaction, key, Duration.ZERO)));
     }
 
     private Uni<Void> insert(
@@ -106,9 +130,11 @@ public class TombstonesTable {
         return sql.list(query, TombstonesTable::from, fork);
     }
 
+    /** Changes nothing if the fork was undeleted and deleted again during the handover, since more pins may wait for it by now. */
     public Uni<Void> handedOver(Sql sql, Tombstone tombstone) {
-        String statement = "UPDATE tombstones SET awaited = false WHERE repository_id = $1 AND node = $2";
-        return sql.execute(statement, tombstone.id(), tombstone.node());
+        String statement =
+                "UPDATE tombstones SET awaited = false WHERE repository_id = $1 AND node = $2 AND decided_at = $3";
+        return sql.execute(statement, tombstone.id(), tombstone.node(), tombstone.decidedAt());
     }
 
     /** When it was decided to give the directory up, but no earlier than {@code atMost} ago. */
@@ -141,7 +167,28 @@ public class TombstonesTable {
         return sql.list("SELECT node FROM tombstones WHERE repository_id = $1", row -> row.getString(0), id);
     }
 
-    /** Deletes the tombstone, because its directory is gone or is in use again. */
+    /**
+     * A node that has yet to remove a repository.
+     *
+     * @param failure why its removal job has failed, if it has
+     */
+    public record Outstanding(String node, @Nullable String failure) {}
+
+    public Uni<List<Outstanding>> outstanding(Sql sql, RepositoryId id) {
+        String query = """
+                SELECT node, (SELECT last_error FROM jobs WHERE repository_id = $1 AND kind = $2 AND node = tombstones.node
+                                                            AND state <> 'done' AND attempts > 0)
+                FROM tombstones WHERE repository_id = $1 ORDER BY node""";
+        return sql.list(query, row -> new Outstanding(row.getString(0), row.getString(1)), id, REMOVAL);
+    }
+
+    /** Deletes a tombstone whose job has done what it asked for. It stays if a purge has asked for more since it was read. */
+    public Uni<Void> settle(Sql sql, Tombstone tombstone) {
+        String statement = "DELETE FROM tombstones WHERE repository_id = $1 AND node = $2 AND purge = $3";
+        return sql.execute(statement, tombstone.id(), tombstone.node(), tombstone.purge());
+    }
+
+    /** Deletes the tombstone, because its directory is in use again. */
     public Uni<Void> confirm(Sql sql, RepositoryId id, String node) {
         return sql.execute("DELETE FROM tombstones WHERE repository_id = $1 AND node = $2", id, node);
     }
@@ -154,6 +201,8 @@ public class TombstonesTable {
                 row.getLong("origin"),
                 new Version(row.getLong("generation"), row.getLong("nonce")),
                 Duration.ofSeconds(row.getLong("seconds_left")),
-                row.getBoolean("awaited"));
+                row.getOffsetDateTime("decided_at").toInstant(),
+                row.getBoolean("awaited"),
+                row.getBoolean("purge"));
     }
 }

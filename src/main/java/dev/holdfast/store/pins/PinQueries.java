@@ -26,6 +26,11 @@ public class PinQueries {
     /** The most owners in one answer. That is enough for a page of the default size, and for the pin that follows the page. */
     private static final int OWNERS_IN_AN_ANSWER = 101 * OWNERS_IN_A_LIST;
 
+    /** The pins that copy from the repository $1. Those of a deleted repository count for as long as the delete can be undone. */
+    private static final String COPYING = """
+            (forks <> '{}' AND forks @> ARRAY[$1::bigint]
+             AND NOT EXISTS (SELECT FROM deleted_repositories WHERE id = repository_id AND remove_at <= now()))""";
+
     /** Selects each pin with its first $2 owners and the owner $3. One more owner is read, to tell whether the list is truncated. */
     private static final String DESCRIBE = """
             WITH pin AS MATERIALIZED (%%s),
@@ -118,7 +123,7 @@ public class PinQueries {
     public Uni<List<Sha>> awaited(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT sha FROM pins WHERE repository_id = $1 AND state IN ('pending', 'missing')
-                UNION SELECT sha FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint]""", PinsTable::sha, id);
+                UNION SELECT sha FROM pins WHERE %s""".formatted(COPYING), PinsTable::sha, id);
     }
 
     /** A page of the commits that the unwritten pins of {@code id} need from {@code source}. */
@@ -132,7 +137,7 @@ public class PinQueries {
     /** The repositories whose pins wait to copy from this one. */
     public Uni<List<RepositoryId>> copyingFrom(Sql sql, RepositoryId id) {
         return sql.list(
-                "SELECT DISTINCT repository_id FROM pins WHERE forks <> '{}' AND forks @> ARRAY[$1::bigint] ORDER BY 1",
+                "SELECT DISTINCT repository_id FROM pins WHERE " + COPYING + " ORDER BY 1",
                 row -> new RepositoryId(row.getLong(0)),
                 id);
     }
@@ -141,7 +146,7 @@ public class PinQueries {
     public Uni<List<Sha>> promised(Sql sql, RepositoryId id) {
         return sql.list("""
                 SELECT DISTINCT sha FROM pins JOIN pin_owners USING (repository_id, sha)
-                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR (forks <> '{}' AND forks @> ARRAY[$1::bigint]))""", PinsTable::sha, id);
+                WHERE promised AND ((repository_id = $1 AND state IN ('pending', 'missing')) OR %s)""".formatted(COPYING), PinsTable::sha, id);
     }
 
     /** For each SHA, the source of one of its owners. */
@@ -151,6 +156,7 @@ public class PinQueries {
                      LATERAL (SELECT source FROM pin_owners WHERE repository_id = $1 AND sha = named.sha ORDER BY owner LIMIT 1) held""", row -> row.getString(0), id, Sql.texts(shas, Sha::hex));
     }
 
+    /** Includes deleted repositories, whose expired owners would otherwise be read again and again. */
     public Uni<List<RepositoryId>> withExpiredOwners(Sql sql, int limit) {
         return sql.list(
                 "SELECT DISTINCT repository_id FROM (SELECT repository_id FROM pin_owners WHERE expires_at <= now() ORDER BY expires_at LIMIT $1) due",
@@ -159,9 +165,10 @@ public class PinQueries {
     }
 
     public Uni<Duration> oldestPending(Sql sql) {
-        return sql.one(
-                "SELECT coalesce(extract(epoch FROM now() - min(since)) * 1000, 0)::bigint FROM pins WHERE state = 'pending'",
-                row -> Duration.ofMillis(row.getLong(0)));
+        String query = """
+                SELECT coalesce(extract(epoch FROM now() - min(since)) * 1000, 0)::bigint FROM pins
+                WHERE state = 'pending' AND EXISTS (SELECT FROM repositories WHERE id = repository_id)""";
+        return sql.one(query, row -> Duration.ofMillis(row.getLong(0)));
     }
 
     private static OwnedPin owned(Row row) {

@@ -106,6 +106,14 @@ public class PinsTable {
         return transaction.list(statement, PinsTable::sha, id, owner);
     }
 
+    /** Removes the bound owners whose notes no longer exist. Returns the SHAs, for {@link #dropOwnerless}. */
+    public Uni<List<Sha>> removeOwnersWithoutNote(Sql transaction, RepositoryId id) {
+        return transaction.list("""
+                DELETE FROM pin_owners WHERE repository_id = $1 AND bound
+                  AND NOT EXISTS (SELECT FROM notes WHERE id = CASE WHEN bound THEN substr(owner, 6)::bigint END)
+                RETURNING sha""", PinsTable::sha, id);
+    }
+
     /** Removes up to {@code limit} owners that have expired. Returns the SHAs, for {@link #dropOwnerless}. */
     public Uni<List<Sha>> removeExpiredOwners(Sql transaction, RepositoryId id, int limit) {
         return transaction.list("""

@@ -8,6 +8,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.catalog.Repository;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -76,12 +77,13 @@ public class RefLog {
     }
 
     public Uni<Span> span(Sql sql, RepositoryId id) {
-        return sql.one(
-                "SELECT greatest((SELECT log_floor_at FROM repositories WHERE id = $1), 'epoch'), now()",
-                row -> new Span(
-                        row.getOffsetDateTime(0).toInstant(),
-                        row.getOffsetDateTime(1).toInstant()),
-                id);
+        return sql.first(
+                        "SELECT greatest(log_floor_at, 'epoch'), now() FROM repositories WHERE id = $1",
+                        row -> new Span(
+                                row.getOffsetDateTime(0).toInstant(),
+                                row.getOffsetDateTime(1).toInstant()),
+                        id)
+                .map(found -> found.orElseThrow(() -> Repository.notFound(id)));
     }
 
     /** Deletes the generations that are wholly older than {@code history}, and tells whether any is left. The caller holds the row lock. */

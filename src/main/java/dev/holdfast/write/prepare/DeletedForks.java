@@ -2,6 +2,7 @@ package dev.holdfast.write.prepare;
 
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.when;
+import static java.util.function.Predicate.not;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
@@ -11,12 +12,14 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.async.Unis;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.StampRepair;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -38,7 +41,8 @@ import java.util.function.Function;
  * <p>Deleting the fork marks its tombstones as <i>awaited</i>, and no new pin can name the fork afterwards. Each node then <i>hands
  * over</i>: it copies the commits in its directory to a majority of each waiting repository, where the pins retain them. A handover writes
  * no ref, so it runs even while keep-around is paused. Until its handover, a directory is neither removed nor adopted, and writes and
- * backups copy from it. Only the commits of pins that name the fork are ever copied.
+ * backups copy from it. Only the commits of pins that name the fork are ever copied. A waiting repository that is itself deleted
+ * gets them too, for as long as it can be undeleted.
  */
 @Singleton
 public class DeletedForks {
@@ -46,6 +50,7 @@ public class DeletedForks {
 
     private final Database database;
     private final Catalog catalog;
+    private final DeletedRepositoriesTable deleted;
     private final TombstonesTable tombstones;
     private final ExpectedDirectories directories;
     private final PinQueries pins;
@@ -58,6 +63,7 @@ public class DeletedForks {
     DeletedForks(
             Database database,
             Catalog catalog,
+            DeletedRepositoriesTable deleted,
             TombstonesTable tombstones,
             ExpectedDirectories directories,
             PinQueries pins,
@@ -68,6 +74,7 @@ public class DeletedForks {
             Disk disk) {
         this.database = database;
         this.catalog = catalog;
+        this.deleted = deleted;
         this.tombstones = tombstones;
         this.directories = directories;
         this.pins = pins;
@@ -97,11 +104,12 @@ public class DeletedForks {
                         .orElse(true);
     }
 
-    /** As {@link #handOver}, for whichever deleted fork lies at this path. */
+    /** Readies a path for adoption. A deleted repository that lies there hands over, and can no longer be undeleted. */
     public Uni<Void> handOverAt(String replicaPath) {
         return directories
                 .tombstonesAt(database, membership.self(), List.of(replicaPath))
-                .chain(found -> Loops.each(found, this::handOver));
+                .call(found -> Loops.each(found, this::handOver))
+                .chain(found -> Loops.each(found, tombstone -> deleted.makeIrrevocable(database, tombstone.id())));
     }
 
     /**
@@ -109,7 +117,7 @@ public class DeletedForks {
      * have supplied its commits, and only a second failure counts. So {@code copy} must succeed at once if nothing is lacking.
      */
     public Uni<Void> fromEach(RepositoryId fork, Function<Tombstone, Uni<Void>> copy) {
-        return tombstones.awaited(database, fork).chain(awaited -> {
+        return awaited(fork).chain(awaited -> {
             List<Tombstone> failed = new CopyOnWriteArrayList<>();
             Function<Tombstone, Uni<?>> firstTry = tombstone ->
                     ignoringFailure(copy.apply(tombstone).onFailure().invoke(() -> failed.add(tombstone)));
@@ -119,6 +127,14 @@ public class DeletedForks {
         });
     }
 
+    /** A fork that has just been undeleted has no tombstones either, and must not be taken to lack the commits. */
+    private Uni<List<Tombstone>> awaited(RepositoryId fork) {
+        return tombstones.awaited(database, fork).call(() -> catalog.get(fork)
+                .chain(back -> Cause.CONTENDED.because("The fork was undeleted meanwhile.").uni())
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull());
+    }
+
     Uni<Void> copyToMajority(Placement into, RepositoryId fork) {
         return fromEach(fork, tombstone -> copyAwaited(tombstone, into));
     }
@@ -126,7 +142,8 @@ public class DeletedForks {
     /** Every failure becomes {@code unavailable}, so that damage in a waiting repository cannot kill the job that hands over. */
     private Uni<Void> copyToAllWaiting(Tombstone tombstone) {
         return pins.copyingFrom(database, tombstone.id())
-                .chain(waiting -> Loops.each(waiting, id -> copyUnlessDeleted(tombstone, id)))
+                .map(waiting -> waiting.stream().filter(not(tombstone.id()::equals)).toList())
+                .chain(others -> Loops.each(others, id -> copyTo(tombstone, id)))
                 .onFailure()
                 .transform(failure -> Cause.UNAVAILABLE.because("The deleted repository " + tombstone.id()
                         + " has commits that pins wait for, and they cannot be copied yet ("
@@ -134,11 +151,15 @@ public class DeletedForks {
                 .chain(() -> tombstones.handedOver(database, tombstone));
     }
 
-    private Uni<Void> copyUnlessDeleted(Tombstone tombstone, RepositoryId waiting) {
-        return catalog.placement(waiting)
-                .chain(into -> copyAwaited(tombstone, into).call(() -> requireSameVoters(into)))
-                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithNull();
+    private Uni<Void> copyTo(Tombstone tombstone, RepositoryId waiting) {
+        return placementEvenIfDeleted(waiting)
+                .chain(into -> copyAwaited(tombstone, into).call(() -> requireSameVoters(into)));
+    }
+
+    /** Fails if the repository is gone for good. The next handover then no longer finds it waiting. */
+    private Uni<Placement> placementEvenIfDeleted(RepositoryId id) {
+        return deleted.undoable(database, id)
+                .chain(found -> found.map(Unis::just).orElseGet(() -> catalog.placement(id)));
     }
 
     private Uni<Void> copyAwaited(Tombstone tombstone, Placement into) {
@@ -150,7 +171,7 @@ public class DeletedForks {
 
     /** A replica that was given up during the copy has not passed the commits on, so the new majority might lack them. */
     private Uni<Placement> requireSameVoters(Placement before) {
-        return catalog.placement(before.id()).invoke(now -> {
+        return placementEvenIfDeleted(before.id()).invoke(now -> {
             if (!now.nodes(Replica::voting).equals(before.nodes(Replica::voting))) {
                 throw Cause.UNAVAILABLE.because("The replicas of repository " + before.id() + " have changed.");
             }

@@ -1,6 +1,7 @@
-package dev.holdfast.feature.housekeeping;
+package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
@@ -63,11 +64,18 @@ class RemainingCopies {
         this.virtualStorage = settings.node().virtualStorage();
     }
 
+    /** Tells whether the directory is a copy of a repository that exists. If so, fails unless another copy passes verification. */
+    Uni<Boolean> requireIfNeeded(Tombstone tombstone) {
+        return repository(tombstone)
+                .call(found -> whenPresent(found, placement -> requireOneVerified(placement, tombstone)))
+                .map(Optional::isPresent);
+    }
+
     /**
      * The repository that the directory is a copy of, if there still is one. This may be a new repository, if another node's copy at
      * the same path was adopted.
      */
-    Uni<Optional<Placement>> repository(Tombstone tombstone) {
+    private Uni<Optional<Placement>> repository(Tombstone tombstone) {
         return directories
                 .owner(database, virtualStorage, tombstone.replicaPath())
                 .chain(owner -> owner.isEmpty()
@@ -78,7 +86,7 @@ class RemainingCopies {
     }
 
     /** One verified copy is enough. Waiting for more would keep this node from taking the place of a lost replica. */
-    Uni<?> requireOneVerified(Placement placement, Tombstone tombstone) {
+    private Uni<?> requireOneVerified(Placement placement, Tombstone tombstone) {
         Duration running = Duration.ofNanos(System.nanoTime() - startedAt);
         return tombstones
                 .decidedAt(database, tombstone, Collections.min(List.of(running, TRUSTED_FOR)))

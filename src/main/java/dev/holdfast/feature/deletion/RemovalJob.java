@@ -1,0 +1,114 @@
+package dev.holdfast.feature.deletion;
+
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
+import dev.holdfast.store.catalog.TombstonesTable;
+import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
+import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobHandler;
+import dev.holdfast.store.jobs.JobKey;
+import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.write.prepare.DeletedForks;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * The job by which a node removes a directory that has a tombstone.
+ *
+ * <ol>
+ *   <li>A deleted fork's directory hands over the commits that pins wait for.
+ *   <li>The job waits until the tombstone is due. From then on the delete cannot be undone.
+ *   <li>The job removes the {@linkplain ObsoleteCopy copy that was given up} or, for a purge, {@linkplain PurgedCopies every copy}.
+ *   <li>The tombstone is deleted.
+ * </ol>
+ */
+@Singleton
+class RemovalJob implements JobHandler {
+    private static final Duration WAIT_FOR_TRANSFERS = Duration.ofSeconds(1);
+
+    private final Database database;
+    private final TombstonesTable tombstones;
+    private final DeletedRepositoriesTable deleted;
+    private final ObsoleteCopy obsoleteCopy;
+    private final PurgedCopies purgedCopies;
+    private final DirectoryRemover remover;
+    private final DeletedForks forks;
+    private final JobQueue jobs;
+    private final ClusterStorage storages;
+    private final String self;
+
+    RemovalJob(
+            Database database,
+            TombstonesTable tombstones,
+            DeletedRepositoriesTable deleted,
+            ObsoleteCopy obsoleteCopy,
+            PurgedCopies purgedCopies,
+            DirectoryRemover remover,
+            DeletedForks forks,
+            JobQueue jobs,
+            ClusterStorage storages,
+            Membership membership) {
+        this.database = database;
+        this.tombstones = tombstones;
+        this.deleted = deleted;
+        this.obsoleteCopy = obsoleteCopy;
+        this.purgedCopies = purgedCopies;
+        this.remover = remover;
+        this.forks = forks;
+        this.jobs = jobs;
+        this.storages = storages;
+        this.self = membership.self();
+    }
+
+    @Override
+    public String kind() {
+        return TombstonesTable.REMOVAL;
+    }
+
+    @Override
+    public int concurrency() {
+        return 4;
+    }
+
+    @Override
+    public Uni<Void> run(Job job) {
+        return tombstoneOf(job.repositoryId())
+                .chain(found -> whenPresent(found, tombstone -> storages.onOwnDisk(() -> work(tombstone))));
+    }
+
+    /** Both statements see the same time. So if the tombstone is found due, no undelete can take it back any more. */
+    private Uni<Optional<Tombstone>> tombstoneOf(RepositoryId id) {
+        return database.transaction(transaction ->
+                deleted.makeIrrevocableIfDue(transaction, id, self).chain(() -> tombstones.find(transaction, id, self)));
+    }
+
+    private Uni<Void> work(Tombstone tombstone) {
+        boolean due = tombstone.left().compareTo(Duration.ZERO) <= 0;
+        return forks.handOver(tombstone).chain(() -> due ? remove(tombstone) : runAgain(tombstone, tombstone.left()));
+    }
+
+    private Uni<Void> remove(Tombstone tombstone) {
+        Uni<Boolean> removal = tombstone.purge() ? purgedCopies.remove(tombstone) : obsoleteCopy.remove(tombstone);
+        return removal.chain(finished -> finished ? settle(tombstone) : runAgain(tombstone, WAIT_FOR_TRANSFERS));
+    }
+
+    private Uni<Void> settle(Tombstone tombstone) {
+        JobKey purge = PurgeJob.job(tombstone.id());
+        return remover.removeEmptyParents(tombstone.replicaPath())
+                .chain(() -> database.transaction(transaction -> tombstones
+                        .settle(transaction, tombstone)
+                        .chain(() -> when(tombstone.purge(), () -> jobs.enqueue(transaction, purge, Duration.ZERO)))));
+    }
+
+    private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {
+        return jobs.ensureQueued(database, new JobKey(kind(), tombstone.id(), self), delay);
+    }
+}
