@@ -118,8 +118,9 @@ class ClusterDeletionIT {
         String sha = onBoth.pushCommits("main", 1).get(0);
         behindOnA.pushCommits("main", 1);
         a.api().list("/repositories").forEach(each -> delete(new Repo(a, ((Number) each.get("id")).longValue())));
+        // A node that has the last copy of a deleted repository can be forgotten only once that delete is final.
         cluster.stores()
-                .sql("UPDATE deleted_replicas SET generation = 0 WHERE node = 'a' AND repository_id = ?", behindOnA.id());
+                .sql("UPDATE deleted_repositories SET remove_at = now() WHERE id NOT IN (?, ?)", onBoth.id(), behindOnA.id());
         b.stop();
         long job = purge(purged);
         awaitWaitingForB(job);
@@ -128,6 +129,7 @@ class ClusterDeletionIT {
 
         purged.awaitJob(job, "done");
         awaitNoRows(onlyOnB);
+        cluster.stores().sql("UPDATE deleted_replicas SET generation = 0 WHERE repository_id = ?", behindOnA.id());
         problem(undelete(behindOnA), 409, "invalid_state").body("detail", containsString("No disk has the last write"));
         undelete(onBoth).statusCode(200);
         assertThat(Watch.replicas(onBoth)).containsExactly("a");
