@@ -1,5 +1,7 @@
 package dev.holdfast.feature.deletion;
 
+import static dev.holdfast.platform.async.Unis.done;
+
 import dev.holdfast.feature.jobs.JobsResource;
 import dev.holdfast.feature.repositories.Preconditions;
 import dev.holdfast.model.RepositoryId;
@@ -118,8 +120,7 @@ public class DeletionResource {
 
     /** A limited admin is refused as for a rename, because "that name is taken" would reveal another repository. */
     private static Uni<Repository> refuseName(Caller caller, Problem taken) {
-        caller.requireUnlimitedAdmin();
-        return taken.uni();
+        return done().invoke(caller::requireUnlimitedAdmin).chain(taken::uni);
     }
 
     /** Only an unlimited admin may choose another name. */
