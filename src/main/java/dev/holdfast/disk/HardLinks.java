@@ -8,6 +8,9 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.Optional;
 import org.eclipse.jgit.errors.CorruptObjectException;
 
 /**
@@ -16,6 +19,9 @@ import org.eclipse.jgit.errors.CorruptObjectException;
  */
 public final class HardLinks {
     private HardLinks() {}
+
+    /** A file, whichever name it is reached by. Its size and time tell it from a deleted file whose number it has taken over. */
+    public record Inode(Object key, long bytes, FileTime modified) {}
 
     /** Returns false if the file system cannot link the file: it has no hard links, or too many, or the paths are on two mounts. */
     public static boolean link(Path existing, Path link) throws IOException {
@@ -42,6 +48,25 @@ public final class HardLinks {
     }
 
     public static boolean isShared(Path file) throws IOException {
-        return (Integer) Files.getAttribute(file, "unix:nlink") > 1;
+        return count(file) > 1;
+    }
+
+    /** How many names the file has. It is 0 if the file is gone. */
+    public static int count(Path file) throws IOException {
+        try {
+            return (Integer) Files.getAttribute(file, "unix:nlink");
+        } catch (NoSuchFileException gone) {
+            return 0;
+        }
+    }
+
+    /** Empty if the file is gone. */
+    public static Optional<Inode> inode(Path file) throws IOException {
+        try {
+            BasicFileAttributes found = Files.readAttributes(file, BasicFileAttributes.class);
+            return Optional.of(new Inode(found.fileKey(), found.size(), found.lastModifiedTime()));
+        } catch (NoSuchFileException gone) {
+            return Optional.empty();
+        }
     }
 }

@@ -30,6 +30,7 @@ public class DamageReports {
     private final Catalog catalog;
     private final ReplicasTable replicas;
     private final JobQueue jobs;
+    private final LocalRelatives relatives;
     private final Membership membership;
     private final MeterRegistry metrics;
 
@@ -38,12 +39,14 @@ public class DamageReports {
             Catalog catalog,
             ReplicasTable replicas,
             JobQueue jobs,
+            LocalRelatives relatives,
             Membership membership,
             MeterRegistry metrics) {
         this.database = database;
         this.catalog = catalog;
         this.replicas = replicas;
         this.jobs = jobs;
+        this.relatives = relatives;
         this.membership = membership;
         this.metrics = metrics;
     }
@@ -68,11 +71,16 @@ public class DamageReports {
         return report(id, damage).chain(damage::uni);
     }
 
-    /** A corrupt replica may still pass Prepare. So the fence is raised, and no write that took the replica for sound can commit. */
+    /**
+     * A corrupt replica may still pass Prepare. So the fence is raised, and no write that took the replica for sound can commit. Its
+     * relatives are checked too, since they may link the damaged file.
+     */
     private Uni<Optional<ReplicaState>> recordCorrupt(Sql transaction, RepositoryId id) {
         return catalog.lock(transaction, id)
-                .chain(() -> record(transaction, id, ReplicaState.CORRUPT))
-                .call(newState -> whenPresent(newState, state -> catalog.raiseFence(transaction, id)));
+                .chain(locked -> record(transaction, id, ReplicaState.CORRUPT)
+                        .call(newState -> whenPresent(newState, state -> catalog.raiseFence(transaction, id)))
+                        .call(newState -> whenPresent(
+                                newState, state -> relatives.checkNetwork(transaction, locked.repository()))));
     }
 
     /** Gives the replica's new state, if the state has changed. A replica that is ahead is not repaired, but waits for an operator. */

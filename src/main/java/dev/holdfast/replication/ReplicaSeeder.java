@@ -12,6 +12,7 @@ import dev.holdfast.disk.replica.ReplicaFactory;
 import dev.holdfast.disk.replica.ReplicaFactory.IfDirectoryExists;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
@@ -28,9 +29,9 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** Creates the directory of this node's replica: empty at generation 0, and otherwise with a copy of a current replica's packs. */
 @Singleton
@@ -42,6 +43,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     private final ReplicaFactory factory;
     private final DiskWorkers workers;
     private final LocalReplicas localReplicas;
+    private final LocalRelatives relatives;
     private final DamageReports reports;
     private final StampRepair stampRepair;
 
@@ -53,6 +55,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
             ReplicaFactory factory,
             DiskWorkers workers,
             LocalReplicas localReplicas,
+            LocalRelatives relatives,
             DamageReports reports,
             StampRepair stampRepair) {
         this.database = database;
@@ -62,6 +65,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
         this.factory = factory;
         this.workers = workers;
         this.localReplicas = localReplicas;
+        this.relatives = relatives;
         this.reports = reports;
         this.stampRepair = stampRepair;
     }
@@ -109,14 +113,13 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
                 .chain(former -> former ? copy(placement, IfDirectoryExists.SET_ASIDE, damage) : restamp);
     }
 
-    /** Copies the packs of the first current replica that can supply them. Fails with {@code otherwise} if no other replica is current. */
+    /**
+     * Copies the packs of the first current replica that can supply them, and shares those that relatives here have too. Fails with
+     * {@code otherwise} if no other replica is current.
+     */
     public Uni<Void> copy(Placement placement, IfDirectoryExists occupant, Problem otherwise) {
-        List<String> sources = new ArrayList<>(placement.nodes(
-                replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
-        Collections.shuffle(sources);
-        sources.sort(Comparator.comparing(node -> !membership.healthy(node)));
         Uni<Void> copied = otherwise.uni();
-        for (String source : sources) {
+        for (String source : sources(placement)) {
             copied = copied.onFailure(Problem::blamesStorage)
                     .recoverWithUni(() -> copyFrom(source, placement.target(), occupant));
         }
@@ -127,7 +130,21 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
                                 ? Cause.RESOURCE_EXHAUSTED
                                 : Cause.UNAVAILABLE)
                         .because("Repository " + placement.id() + " could not be copied. " + failure.getMessage()))
-                .call(() -> replicas.seeded(database, placement.id(), membership.self()));
+                .call(() -> replicas.seeded(database, placement.id(), membership.self()))
+                .call(() -> relatives.relink(placement.repository()));
+    }
+
+    /**
+     * The other current replicas, healthy ones first. Each node writes its own packs, so the members of a fork network all prefer the same
+     * source, and get the same files. Different networks prefer different sources, which spreads the load.
+     */
+    private List<String> sources(Placement placement) {
+        List<String> sources = new ArrayList<>(placement.nodes(
+                replica -> placement.isCurrent(replica) && !replica.node().equals(membership.self())));
+        RepositoryId network = placement.repository().networkId();
+        sources.sort(Comparator.<String, Boolean>comparing(node -> !membership.healthy(node))
+                .thenComparing(node -> DigestUtils.sha256Hex(network + " " + node)));
+        return sources;
     }
 
     /** Copies the packs of the given node's replica. The catalog is neither read nor updated. */

@@ -41,7 +41,7 @@ public final class PackFiles {
     /** Opens a replica's pack files, and finishes or undoes any move that a crash interrupted. */
     public PackFiles(Path replica) throws IOException {
         this.replica = replica;
-        this.packs = replica.resolve("objects/pack");
+        this.packs = directoryIn(replica);
         this.aside = replica.resolve("holdfast-aside");
         this.scratch = replica.resolve("holdfast-tmp");
         putBack();
@@ -66,6 +66,11 @@ public final class PackFiles {
 
     public static Path part(Path pack, String extension) {
         return pack.resolveSibling(pack.getFileName() + extension);
+    }
+
+    /** Where a replica keeps its packs. */
+    public static Path directoryIn(Path replica) {
+        return replica.resolve("objects/pack");
     }
 
     /** The packs in a directory, including those that lack their pack file or their index. */

@@ -3,8 +3,8 @@ package dev.holdfast.disk.pack;
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.DamageNotes;
 import dev.holdfast.disk.JGitSetup;
-import dev.holdfast.disk.RepairedReplicas;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import java.io.IOException;
@@ -36,12 +36,12 @@ public final class PackSet {
     private final StoredPack.Context context;
     private final PackFiles files;
     private final ObjectDirectory database;
-    private final RepairedReplicas repaired;
+    private final DamageNotes notes;
     private volatile List<StoredPack> packs = List.of();
 
-    public PackSet(Stamp stamp, Path replica, PackResources resources, RepairedReplicas repaired, Duration patience)
+    public PackSet(Stamp stamp, Path replica, PackResources resources, DamageNotes notes, Duration patience)
             throws IOException {
-        this.repaired = repaired;
+        this.notes = notes;
         this.files = new PackFiles(replica);
         this.database = JGitSetup.objectDirectory(replica.resolve("objects"));
         this.context = new StoredPack.Context(
@@ -120,6 +120,11 @@ public final class PackSet {
     /** Fails if a pack is known to be damaged or gone. Links may then dangle, and no object may be reported as absent. */
     public void requireUndamaged() throws IOException {
         loadIndexes();
+        requireNoKnownDamage();
+    }
+
+    /** Like {@link #requireUndamaged}, but loads no index. */
+    public void requireNoKnownDamage() {
         for (StoredPack pack : packs) {
             Optional<Damage> damage = pack.damage();
             if (damage.isPresent()) {
@@ -246,14 +251,14 @@ public final class PackSet {
         }
     }
 
-    /** Call this after replacing a damaged file, so that the other replicas with a hard link to that file are repaired too. */
-    public void noteRepair() {
-        repaired.add(context.id());
+    /** Has the files of the relatives on this disk checked, since they may link a file that this replica found damaged. */
+    public void noteDamagedFile() {
+        notes.add(context.id());
     }
 
     private void indexRebuilt() {
         database.close();
-        noteRepair();
+        noteDamagedFile();
     }
 
     private void writeList() throws IOException {

@@ -80,7 +80,8 @@ public final class StoredPack {
         return hasBitmaps;
     }
 
-    Optional<ObjectId> checksum() {
+    /** The checksum that the pack should have, if that is known. */
+    public Optional<ObjectId> checksum() {
         return indexLoader.packChecksum();
     }
 
@@ -106,6 +107,13 @@ public final class StoredPack {
     public boolean isShared() throws IOException {
         synchronized (context.files()) {
             return HardLinks.isShared(PackFiles.part(path(), PackFiles.PACK));
+        }
+    }
+
+    /** Empty if the pack lacks the file. */
+    public Optional<HardLinks.Inode> inode(String extension) throws IOException {
+        synchronized (context.files()) {
+            return HardLinks.inode(PackFiles.part(path(), extension));
         }
     }
 
@@ -136,7 +144,7 @@ public final class StoredPack {
         }
     }
 
-    /** Replaces the pack's index or bitmaps by a file that is already synced. */
+    /** Replaces one of the pack's files by a file that is already synced. The pack file's checksum must stay the same. */
     public void replace(String extension, Path file) throws IOException {
         synchronized (context.files()) {
             DurableFiles.move(file, PackFiles.part(path(), extension));

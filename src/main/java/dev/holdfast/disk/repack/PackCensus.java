@@ -1,11 +1,15 @@
 package dev.holdfast.disk.repack;
 
 import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.OpenReplica;
+import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
 
 /**
  * The sizes of a replica's packs, from which compaction decides what to do.
@@ -16,13 +20,16 @@ public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
     private static final int MAX_PACKS = 32;
     private static final long MIN_INCOMING_BYTES = 4 << 20;
 
-    /** One pack. It is {@code repacked} if housekeeping wrote it, and incoming otherwise. */
+    /** One pack. It is {@code repacked} if housekeeping wrote it or would keep it as shared, and incoming otherwise. */
     record Entry(String name, long bytes, boolean repacked) {}
 
-    public static PackCensus of(OpenReplica replica) {
-        List<Entry> entries = replica.objects().packs().all().stream()
+    public static PackCensus of(OpenReplica replica) throws IOException {
+        List<StoredPack> packs = replica.objects().packs().all();
+        Set<StoredPack> shared = largestShared(packs);
+        List<Entry> entries = packs.stream()
                 .filter(pack -> pack.kind() != PackKind.WAITING)
-                .map(pack -> new Entry(pack.name(), pack.bytes(), pack.kind() != PackKind.INCOMING))
+                .map(pack ->
+                        new Entry(pack.name(), pack.bytes(), pack.kind() != PackKind.INCOMING || shared.contains(pack)))
                 .toList();
         return new PackCensus(entries, replica.objects().history().needRebuilding());
     }
@@ -53,6 +60,18 @@ public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
             total += entry.bytes();
         }
         return chosen;
+    }
+
+    /**
+     * The largest shared packs among the incoming ones. Unlike a run, this does not ask whether a pack is large enough to be worth it: a
+     * pack that a run has kept must not count as incoming, or it would call for the next run.
+     */
+    private static Set<StoredPack> largestShared(List<StoredPack> packs) throws IOException {
+        return IOStream.of(packs)
+                .filter(pack -> pack.kind() == PackKind.INCOMING && pack.isShared())
+                .sorted((one, other) -> Long.compare(other.bytes(), one.bytes()))
+                .limit(SharedPacks.MAX_PACKS)
+                .collect(Collectors.toSet());
     }
 
     private long bytes(boolean repacked) {

@@ -2,26 +2,20 @@ package dev.holdfast.disk.repack;
 
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
-import dev.holdfast.disk.Disk;
-import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.graph.GraphWriter;
-import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.NewPack;
-import dev.holdfast.disk.pack.PackEntries;
-import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.PackSet;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.BasePack;
-import dev.holdfast.disk.replica.Bitmaps;
 import dev.holdfast.disk.replica.CommitGraphFile;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.Retention;
+import dev.holdfast.disk.share.Relatives;
 import dev.holdfast.platform.errors.Cause;
 import java.io.Closeable;
 import java.io.IOException;
@@ -29,6 +23,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,21 +35,20 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
-import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a {@link Repack} that only adds packs. A failure before the last step leaves nothing behind.
  *
  * <ol>
- *   <li>Write the default branch's history into a base pack, unless the old base can be reused or JGit cannot parse that history.
+ *   <li>Write the default branch's history into a base pack, unless a base can be {@linkplain BaseChoice reused} or JGit cannot parse that
+ *       history.
+ *   <li>Choose the {@link SharedPacks}, and write what else the replica has in common with its relatives into a pack.
  *   <li>Write all other retained objects into a <i>rest</i> pack, and unreachable objects in their grace period into a <i>waiting</i> pack.
- *   <li>Prove, by reading only those packs, that they hold the whole history of all these objects.
- *   <li>Install the new packs.
+ *   <li>{@linkplain PackProof Prove} that those packs hold the whole history of all these objects.
+ *   <li>Install the new packs, and the links to relatives' packs.
  * </ol>
  */
 final class PackRewrite {
@@ -66,8 +61,12 @@ final class PackRewrite {
     private final ObjectStore store;
     private final PackResources resources;
     private final RetainedRoots roots;
-    private final Optional<StoredPack> reusedBase;
+    private final CandidateSearch candidates;
+
+    /** The old packs, less those that the run has decided to keep. */
     private final List<StoredPack> replaced;
+
+    private final List<StoredPack> kept = new ArrayList<>();
 
     /** The objects of the old packs that go into no new pack. */
     private final Set<ObjectId> unneeded = new LinkedHashSet<>();
@@ -84,61 +83,120 @@ final class PackRewrite {
      */
     record Result(List<StoredPack> replaced, Set<ObjectId> unneeded, int waiting) {}
 
-    private record NewPacks(Optional<Path> base, List<Path> others) {}
+    private record NewPacks(Optional<Path> base, List<Path> others, SharedPacks shared) {}
 
-    PackRewrite(OpenReplica replica, List<StoredPack> old, RetainedRoots roots) throws IOException {
+    /** A base to reuse, or the tip of one to write. Both may be empty while the default branch does not exist. */
+    private record BasePlan(Optional<BaseChoice.Reuse> reuse, Optional<ObjectId> newTip) {
+        Optional<ReusedPack> reused() {
+            return reuse.map(BaseChoice.Reuse::base);
+        }
+    }
+
+    PackRewrite(OpenReplica replica, List<StoredPack> old, RetainedRoots roots, Relatives relatives)
+            throws IOException {
         this.replica = replica;
         this.store = replica.objects();
         this.resources = store.resources();
         this.roots = roots;
-        this.reusedBase = BasePack.reusable(store, roots.defaultTip());
-        this.replaced = exceptReusedBase(old);
+        this.candidates = new CandidateSearch(store, old, relatives);
+        this.replaced = new ArrayList<>(old);
     }
 
     Result run() throws IOException {
-        Optional<ObjectId> newTip = roots.defaultTip().filter(tip -> reusedBase.isEmpty());
+        try (ScratchDirectory links = store.packs().files().scratch()) {
+            BasePlan plan = planBase(links);
+            plan.reused().ifPresent(this::keepIfOwn);
+            rewrite(plan, links);
+        }
+        UnreachableSince.write(replica, waiting, resources.disk());
+        return new Result(replaced, unneeded, waiting.size());
+    }
+
+    /** Comparing with shared packs may walk all that lies outside the base, so it needs memory. */
+    private BasePlan planBase(ScratchDirectory links) throws IOException {
+        BaseChoice choice = new BaseChoice(store, candidates, roots.all(), roots.defaultTip(), links);
+        long walked = candidates.offersSharing()
+                ? PackSet.countObjects(allExcept(store.packs().base().stream().toList()))
+                : 0;
+        try (Closeable memory = resources.reserveMemory(store.id(), walked)) {
+            Optional<BaseChoice.Reuse> reuse = choice.reuse();
+            return new BasePlan(reuse, reuse.isPresent() ? Optional.empty() : choice.newTip());
+        }
+    }
+
+    private void rewrite(BasePlan plan, ScratchDirectory links) throws IOException {
         try (Closeable reservation = resources.reserveForRepack(store.id(), countObjects());
                 ScratchDirectory work = store.packs().files().scratch();
                 ObjectReader reader = store.unmeteredReader()) {
             // Building the commit graph takes as long as all the other steps, and depends on none of them.
-            Optional<Future<byte[]>> graph = newTip.map(tip -> resources.inBackground(() -> buildGraph(reader, tip)));
+            Optional<Future<byte[]>> graph =
+                    plan.newTip().map(tip -> resources.inBackground(() -> buildGraph(reader, tip)));
             try {
-                NewPacks written = write(newTip, reader, work);
-                prove(written, work);
+                NewPacks written = write(plan, reader, work, links);
+                List<ObjectId> staying = Stream.concat(roots.all().stream(), waiting.keySet().stream())
+                        .toList();
+                new PackProof(store, plan.reused(), written.shared())
+                        .requireWholeHistory(staying, written.base(), work);
                 if (written.base().isPresent()) {
                     store.installBase(written.base().get(), saveGraph(graph.orElseThrow(), work));
+                } else if (plan.reused().orElse(null) instanceof ReusedPack.Linked base) {
+                    store.installBase(base.files().pack(), base.files().graph());
                 }
-                forEach(written.others(), pack -> store.install(pack, List.of()));
-                if (written.base().isEmpty() && reusedBase.isEmpty()) {
+                installOthers(written);
+                if (written.base().isEmpty() && plan.reused().isEmpty()) {
                     Files.deleteIfExists(store.history().graphPath());
                 }
             } finally {
                 graph.ifPresent(building -> building.cancel(true));
             }
         }
-        UnreachableSince.write(replica, waiting, resources.disk());
-        return new Result(replaced, unneeded, waiting.size());
     }
 
-    private NewPacks write(Optional<ObjectId> newTip, ObjectReader reader, ScratchDirectory work) throws IOException {
+    private NewPacks write(BasePlan plan, ObjectReader reader, ScratchDirectory work, ScratchDirectory links)
+            throws IOException {
         try (NewPack base =
-                NewPack.reaching(PackKind.BASE, reader, newTip.stream().toList(), id -> false)) {
-            ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().requireIndex() : base;
-            try (NewPack rest = NewPack.reaching(PackKind.REST, reader, roots.all(), inBase);
-                    NewPack grace = NewPack.of(PackKind.WAITING, reader, chooseWaiting(reader, inBase, rest))) {
-                requireIntactInReusedBase();
-                requireRoom(id -> base.contains(id) || rest.contains(id) || grace.contains(id));
-                Disk disk = resources.disk();
-                Optional<Path> newBase = base.write(work, disk);
-                Stream<Path> others = Stream.concat(rest.write(work, disk).stream(), grace.write(work, disk).stream());
-                return new NewPacks(newBase, others.toList());
+                NewPack.reaching(PackKind.BASE, reader, plan.newTip().stream().toList(), id -> false)) {
+            ObjectIdSet inBase = plan.reused().isPresent() ? plan.reused().get().index() : base;
+            SharedPacks shared = plan.reuse().isPresent()
+                    ? plan.reuse().get().shared()
+                    : SharedPacks.choose(store, candidates.others(), roots.all(), inBase, links);
+            shared.packs().forEach(this::keepIfOwn);
+            try (NewPack common = NewPack.of(PackKind.REST, reader, shared.common());
+                    NewPack rest = NewPack.reaching(
+                            PackKind.REST, reader, roots.all(), inBase, anyOf(shared, common));
+                    NewPack grace = NewPack.of(
+                            PackKind.WAITING, reader, chooseWaiting(reader, anyOf(inBase, shared, common, rest)))) {
+                forEach(kept, pack -> PackProof.requireIntact(pack, replaced));
+                requireRoom(anyOf(base, common, rest, grace));
+                Optional<Path> newBase = base.write(work, resources.disk());
+                List<Path> others = new ArrayList<>();
+                for (NewPack pack : List.of(common, rest, grace)) {
+                    pack.write(work, resources.disk()).ifPresent(others::add);
+                }
+                return new NewPacks(newBase, others, shared);
             }
         }
     }
 
+    private void keepIfOwn(ReusedPack reused) {
+        if (reused instanceof ReusedPack.Kept own) {
+            kept.add(own.pack());
+            replaced.remove(own.pack());
+        }
+    }
+
+    /** The store has all their objects already, so it stays closed in whatever order they are installed. */
+    private void installOthers(NewPacks written) throws IOException {
+        for (ReusedPack pack : written.shared().packs()) {
+            if (pack instanceof ReusedPack.Linked linked) {
+                store.install(linked.files().pack(), List.of());
+            }
+        }
+        forEach(written.others(), pack -> store.install(pack, List.of()));
+    }
+
     /** Chooses the unreachable objects that are still in their grace period, with their history. The others become {@code unneeded}. */
-    private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet base, ObjectIdSet rest) throws IOException {
-        ObjectIdSet live = id -> base.contains(id) || rest.contains(id);
+    private TypedObjectSet chooseWaiting(ObjectReader reader, ObjectIdSet live) throws IOException {
         for (StoredPack pack : replaced) {
             for (ObjectId id : pack.requireIndex().objects()) {
                 if (!live.contains(id)) {
@@ -159,25 +217,8 @@ final class PackRewrite {
         return chosen;
     }
 
-    /** An old pack's copy of an object that is also in the reused base is about to be dropped, so the base's copy must be intact. */
-    private void requireIntactInReusedBase() throws IOException {
-        if (reusedBase.isEmpty()) {
-            return;
-        }
-        try (PackEntries base = reusedBase.get().entries()) {
-            for (StoredPack pack : replaced) {
-                for (ObjectId id : pack.requireIndex().objects()) {
-                    if (base.index().contains(id)
-                            && !base.intactWithBases(base.index().placeOf(id))) {
-                        throw reusedBase.get().damagedAt(id);
-                    }
-                }
-            }
-        }
-    }
-
     private void requireRoom(ObjectIdSet written) throws IOException {
-        List<StoredPack> sources = exceptReusedBase(store.packs().all());
+        List<StoredPack> sources = allExcept(kept);
         long overhead = OVERHEAD_PER_OBJECT * countObjects();
         long spare = resources.disk().spareBytes();
         if (overhead + sources.stream().mapToLong(StoredPack::bytes).sum() <= spare) {
@@ -189,36 +230,6 @@ final class PackRewrite {
                     ("Housekeeping of repository %s needs %d MiB of free space above the reserve, and the "
                                     + "disk has %d MiB. Nothing was removed. Free some space, or make the disk larger.")
                             .formatted(store.id(), 1 + (needed >> 20), Math.max(0, spare) >> 20));
-        }
-    }
-
-    /**
-     * Walks everything that is retained, reading only the new packs. The old base was proved when it was written. So if the old base is
-     * reused, the walk stops at it. Otherwise the old bitmaps tell what the old base's commits reach, and all of that must be in the new
-     * base.
-     */
-    private void prove(NewPacks written, ScratchDirectory work) throws IOException {
-        Optional<Bitmaps> oldBitmaps =
-                store.history().bitmaps().filter(bitmaps -> bitmaps.pack().kind() == PackKind.BASE);
-        try (ObjectDirectory fresh = JGitSetup.objectDirectory(work.directory());
-                ObjectReader reader = new HashingReader(fresh) {
-                    @Override
-                    public @Nullable BitmapIndex getBitmapIndex() {
-                        return oldBitmaps.map(Bitmaps::newIndex).orElse(null);
-                    }
-                }) {
-            ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().requireIndex() : id -> false;
-            if (written.base().isPresent()) {
-                inBase = proveBase(written.base().get(), reader);
-            }
-            TypedObjectSet.closure(reader, roots.all(), inBase).extend(reader, waiting.keySet(), inBase);
-        }
-    }
-
-    private CheckedIndex proveBase(Path pack, ObjectReader reader) throws IOException {
-        try (PackEntries entries = PackEntries.ofNew(pack)) {
-            Bitmaps.write(entries, reader, PackFiles.part(pack, PackFiles.BITMAP), resources.disk());
-            return entries.index();
         }
     }
 
@@ -241,12 +252,16 @@ final class PackRewrite {
 
     /** A root may lie in a pack that arrived after the run began, so such packs are counted too. */
     private long countObjects() throws IOException {
-        return PackSet.countObjects(exceptReusedBase(store.packs().all()));
+        return PackSet.countObjects(allExcept(kept));
     }
 
-    private List<StoredPack> exceptReusedBase(List<StoredPack> packs) {
-        return packs.stream()
-                .filter(pack -> !reusedBase.equals(Optional.of(pack)))
+    private List<StoredPack> allExcept(List<StoredPack> packs) {
+        return store.packs().all().stream()
+                .filter(pack -> !packs.contains(pack))
                 .toList();
+    }
+
+    private static ObjectIdSet anyOf(ObjectIdSet... sets) {
+        return id -> Arrays.stream(sets).anyMatch(set -> set.contains(id));
     }
 }

@@ -8,11 +8,14 @@ import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.Retention;
+import dev.holdfast.disk.share.Relatives;
+import dev.holdfast.disk.share.Relinker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.ObjectId;
@@ -24,8 +27,8 @@ import org.eclipse.jgit.lib.ObjectReader;
  *
  * <ol>
  *   <li>Check every index, and note the packs that exist. From here on, each pack that arrives records what it depends on.
- *   <li>Copy all that is retained, or still in its grace period, into new packs: see {@link PackRewrite}. The other objects are
- *       <i>doomed</i>.
+ *   <li>Copy all that is retained, or still in its grace period, into new packs, unless a pack that stays has it: see {@link PackRewrite}.
+ *       The other objects are <i>doomed</i>.
  *   <li>Under the replica's lock, <i>rescue</i> the doomed objects that the retained set or a late pack has come to need: copy them into
  *       one more pack, so that no reader misses them. Then move the old packs aside, raise the fence, and rescue once more.
  *   <li>Retire the old packs. Their files are deleted when the reads that began earlier have ended.
@@ -53,9 +56,12 @@ public final class Repack implements Closeable {
         this.lateDependencies = store.beginRepack();
     }
 
-    public static Outcome prune(OpenReplica replica, String defaultBranch, Retention.Source source) throws IOException {
+    /** Runs housekeeping on the replica, and shares what packs it can with the relatives. */
+    public static Outcome prune(OpenReplica replica, String defaultBranch, Retention.Source source, Relatives relatives)
+            throws IOException {
+        new Relinker(relatives.all()).relink(replica.objects());
         try (Repack repack = begin(replica)) {
-            return repack.prune(defaultBranch, source);
+            return repack.prune(defaultBranch, source, relatives);
         }
     }
 
@@ -74,9 +80,8 @@ public final class Repack implements Closeable {
 
     /** Rebuilds the base pack's bitmaps or the commit graph, if they are damaged. */
     public static void rebuildHistoryIndexes(OpenReplica replica) throws IOException {
-        try (Repack repack = begin(replica);
-                ObjectReader reader = repack.store.unmeteredReader()) {
-            repack.store.history().rebuild(reader);
+        try (Repack repack = begin(replica)) {
+            repack.rebuildHistoryIndexes();
         }
     }
 
@@ -90,10 +95,21 @@ public final class Repack implements Closeable {
         return replica.lock().hold(() -> new Repack(replica));
     }
 
-    private Outcome prune(String defaultBranch, Retention.Source source) throws IOException {
+    private void rebuildHistoryIndexes() throws IOException {
+        try (ObjectReader reader = store.unmeteredReader()) {
+            store.history().rebuild(reader);
+        }
+    }
+
+    private Outcome prune(String defaultBranch, Retention.Source source, Relatives relatives) throws IOException {
         replica.refs().compact();
+        // A base with damaged bitmaps or a damaged graph would be replaced, and so no longer shared.
+        Optional<StoredPack> base = store.packs().base();
+        if (base.isPresent() && base.get().isShared() && !store.history().recheck()) {
+            rebuildHistoryIndexes();
+        }
         RetainedRoots roots = RetainedRoots.read(replica, generation, defaultBranch, source);
-        PackRewrite.Result rewritten = new PackRewrite(replica, old, roots).run();
+        PackRewrite.Result rewritten = new PackRewrite(replica, old, roots, relatives).run();
         Set<ObjectId> doomed = rewritten.unneeded();
         replica.lock().runPatiently(() -> {
             try (ObjectReader reader = store.unmeteredReader()) {

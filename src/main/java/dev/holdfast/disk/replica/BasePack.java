@@ -14,7 +14,7 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** The rule for when housekeeping keeps the {@linkplain PackKind#BASE base pack}, and when it writes a new one. */
+/** The rule for when housekeeping keeps a {@linkplain PackKind#BASE base pack} that no other replica shares. */
 public final class BasePack {
     /**
      * The base is rewritten once the default branch has grown by more than an eighth of it, in objects or in bytes. An object outside the

@@ -72,6 +72,15 @@ public final class Bitmaps extends CachedPack {
         }
     }
 
+    /** Reads and closes a bitmap file. Returns empty if it is damaged or gone, or belongs to another pack. */
+    public static Optional<byte[]> readFile(Optional<FileChannel> file, ObjectId packChecksum) throws IOException {
+        // The pack's checksum follows the signature, the version, the options and a count.
+        int packChecksumAt = 12;
+        return Checksums.read(file)
+                .filter(bytes -> bytes.length > packChecksumAt + Checksums.LENGTH)
+                .filter(bytes -> packChecksum.compareTo(bytes, packChecksumAt) == 0);
+    }
+
     public StoredPack pack() {
         return pack;
     }
@@ -97,11 +106,7 @@ public final class Bitmaps extends CachedPack {
     }
 
     private static Optional<PackBitmapIndex> parse(Optional<FileChannel> file, CheckedIndex index) throws IOException {
-        // The pack's checksum follows the signature, the version, the options and a count.
-        int packChecksumAt = 12;
-        Optional<byte[]> content = Checksums.read(file)
-                .filter(bytes -> bytes.length > packChecksumAt + Checksums.LENGTH)
-                .filter(bytes -> index.packChecksum().compareTo(bytes, packChecksumAt) == 0);
+        Optional<byte[]> content = readFile(file, index.packChecksum());
         if (content.isEmpty()) {
             return Optional.empty();
         }

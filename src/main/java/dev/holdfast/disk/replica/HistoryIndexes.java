@@ -151,7 +151,8 @@ public final class HistoryIndexes {
                 DurableFiles.move(file, graphFile);
             }
         }
-        packs.noteRepair();
+        // The relatives are told only now, so that they find the new files and need not write their own.
+        packs.noteDamagedFile();
         recheck();
     }
 

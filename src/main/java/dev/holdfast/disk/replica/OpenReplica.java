@@ -1,6 +1,6 @@
 package dev.holdfast.disk.replica;
 
-import dev.holdfast.disk.RepairedReplicas;
+import dev.holdfast.disk.DamageNotes;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
@@ -46,7 +46,7 @@ public final class OpenReplica {
     private final RefStore refs;
     private volatile Stamp stamp;
 
-    OpenReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources, RepairedReplicas repaired)
+    OpenReplica(Path directory, Stamp found, ReplicaLock lock, PackResources resources, DamageNotes notes)
             throws IOException {
         this.directory = directory;
         this.lock = lock;
@@ -55,7 +55,7 @@ public final class OpenReplica {
         this.refs = new RefStore(
                 directory, resources.disk(), lock, this::stamp, () -> objects().reader(), onDamage);
         this.objects = new ObjectStore(
-                found.id(), new PackSet(found, directory, resources, repaired, lock.patience()), resources, refs, lock);
+                found.id(), new PackSet(found, directory, resources, notes, lock.patience()), resources, refs, lock);
         this.stampFileKey = readStampFileKey();
         this.stampFile = FileChannel.open(directory.resolve(Stamp.FILE), StandardOpenOption.WRITE);
     }

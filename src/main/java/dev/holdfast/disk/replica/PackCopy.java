@@ -75,7 +75,7 @@ public final class PackCopy {
         if (!PACK_FILE.matcher(name).matches()) {
             throw new IOException("a copied file is not a pack's");
         }
-        return replica.resolve("objects/pack").resolve(name);
+        return PackFiles.directoryIn(replica).resolve(name);
     }
 
     private static void send(StoredPack pack, String extension, DataOutputStream out) throws IOException {

@@ -4,11 +4,11 @@ import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.DamageNotes;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
-import dev.holdfast.disk.RepairedReplicas;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
@@ -43,18 +43,18 @@ public class ReplicaCache {
     private final Disk disk;
     private final DiskWorkers workers;
     private final PackResources resources;
-    private final RepairedReplicas repaired;
+    private final DamageNotes notes;
     private final Duration lockWait;
 
     ReplicaCache(
             Disk disk,
             DiskWorkers workers,
             PackResources resources,
-            RepairedReplicas repaired,
+            DamageNotes notes,
             Settings settings,
             MeterRegistry metrics) {
         this.resources = resources;
-        this.repaired = repaired;
+        this.notes = notes;
         this.disk = disk;
         this.workers = workers;
         // Less than a call's deadline, so that waiting behind one stuck replica does not count against the node.
@@ -242,7 +242,7 @@ public class ReplicaCache {
                         ? new Damage(ReplicaState.MISSING, target.id(), "its directory is gone")
                         : new Damage(ReplicaState.CORRUPT, target.id(), "its " + Stamp.FILE + " file cannot be read");
             }
-            OpenReplica opened = new OpenReplica(directory, stamp.get(), lock, resources, repaired);
+            OpenReplica opened = new OpenReplica(directory, stamp.get(), lock, resources, notes);
             replica = opened;
             return opened;
         }

@@ -1,11 +1,15 @@
 package dev.holdfast.feature.housekeeping;
 
 import dev.holdfast.disk.repack.Repack;
+import dev.holdfast.disk.share.NetworkTurns;
+import dev.holdfast.disk.share.Relatives;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.replication.LocalRelatives;
 import dev.holdfast.replication.RetainedSet;
+import dev.holdfast.store.catalog.Catalog;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -17,13 +21,26 @@ import java.time.Instant;
 /** One replica's part in housekeeping: the handler of the transfer that runs a {@link Repack}. */
 @Singleton
 class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
+    private final Catalog catalog;
     private final FreshReplicas freshReplicas;
+    private final LocalRelatives relatives;
+    private final NetworkTurns turns;
     private final RetainedSet retained;
     private final PeerProtocol protocol;
     private final MeterRegistry metrics;
 
-    RepackHandler(FreshReplicas freshReplicas, RetainedSet retained, PeerProtocol protocol, MeterRegistry metrics) {
+    RepackHandler(
+            Catalog catalog,
+            FreshReplicas freshReplicas,
+            LocalRelatives relatives,
+            NetworkTurns turns,
+            RetainedSet retained,
+            PeerProtocol protocol,
+            MeterRegistry metrics) {
+        this.catalog = catalog;
         this.freshReplicas = freshReplicas;
+        this.relatives = relatives;
+        this.turns = turns;
         this.retained = retained;
         this.protocol = protocol;
         this.metrics = metrics;
@@ -35,10 +52,18 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
 
     @Override
     public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
+        return catalog.get(prune.target().id()).chain(relatives::of).chain(found -> open(prune, found, input));
+    }
+
+    private Uni<Multi<Buffer>> open(Prune prune, Relatives found, Multi<Buffer> input) {
         ReplicaTarget target = prune.target();
         return freshReplicas.stream(target, input, (replica, in, out) -> {
             var source = retained.source(target.id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt());
-            Repack.Outcome outcome = Repack.prune(replica, target.defaultBranch(), source);
+            Repack.Outcome outcome = turns.take(
+                    NetworkTurns.Activity.REPACKING,
+                    replica,
+                    found,
+                    latest -> Repack.prune(replica, target.defaultBranch(), source, latest));
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
             out.write(protocol.encode(outcome).getBytes());
         });

@@ -25,6 +25,7 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.Converger;
 import dev.holdfast.replication.JobWaker;
+import dev.holdfast.replication.LocalRelatives;
 import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.PullHandler;
 import dev.holdfast.replication.ReplicaSeeder;
@@ -40,7 +41,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
-/** Verifies this node's replica, and repairs it if it is corrupt: by copying a current replica, or by salvage if there is none. */
+/**
+ * Verifies this node's replica, and repairs it if it is corrupt: with the intact files of a relative on this disk, else by copying a
+ * current replica, else by salvage.
+ */
 @Singleton
 public class ReplicaRepair {
     private final SingleFlight<RepositoryId, Void> flights = new SingleFlight<>();
@@ -53,6 +57,7 @@ public class ReplicaRepair {
     private final LossesTable losses;
     private final RetainedSet retained;
     private final LocalReplicas localReplicas;
+    private final LocalRelatives relatives;
     private final JobWaker jobWaker;
     private final PinQueries pins;
     private final ClusterStorage storages;
@@ -68,6 +73,7 @@ public class ReplicaRepair {
             LossesTable losses,
             RetainedSet retained,
             LocalReplicas localReplicas,
+            LocalRelatives relatives,
             JobWaker jobWaker,
             PinQueries pins,
             ClusterStorage storages,
@@ -81,6 +87,7 @@ public class ReplicaRepair {
         this.losses = losses;
         this.retained = retained;
         this.localReplicas = localReplicas;
+        this.relatives = relatives;
         this.jobWaker = jobWaker;
         this.pins = pins;
         this.storages = storages;
@@ -128,11 +135,26 @@ public class ReplicaRepair {
             if (!isCorrupt(placement)) {
                 return noGoodCopy.uni();
             }
-            Uni<Void> mended = placement.nodes(placement::isCurrent).isEmpty()
-                    ? salvage(placement.target(), noGoodCopy)
-                    : handOver(placement).chain(occupant -> seeder.copy(placement, occupant, noGoodCopy));
-            return mended.chain(() -> inspect(placement.target()));
+            return mendFromRelatives(placement)
+                    .chain(mended -> when(!mended, () -> replaceOrSalvage(placement, noGoodCopy)));
         });
+    }
+
+    /** Tells whether the replica is sound again. */
+    private Uni<Boolean> mendFromRelatives(Placement placement) {
+        return relatives
+                .repair(placement.repository())
+                .call(replaced -> when(replaced, () -> inspect(placement.target())))
+                .onFailure(Problem.is(ErrorCode.CORRUPT))
+                .recoverWithItem(false);
+    }
+
+    /** Relatives that salvage the same pack write the same new one, which they then share. */
+    private Uni<Void> replaceOrSalvage(Placement placement, Problem noGoodCopy) {
+        Uni<Void> mended = placement.nodes(placement::isCurrent).isEmpty()
+                ? salvage(placement.target(), noGoodCopy).eventually(() -> relatives.relink(placement.repository()))
+                : handOver(placement).chain(occupant -> seeder.copy(placement, occupant, noGoodCopy));
+        return mended.chain(() -> inspect(placement.target()));
     }
 
     /** Runs a {@link Salvage}, and succeeds if nothing is lost. Otherwise records the loss, and adds its summary to {@code noGoodCopy}. */
