@@ -21,6 +21,7 @@ export const CAUSES = {
   contended: 'Other work on the repository got in the way.',
   paused: 'Keep-around is paused for the repository, or everywhere.',
   corrupt: 'A replica is damaged, and needs repair.',
+  refused: 'The job cannot succeed as it was asked for.',
 };
 
 export const total = (counts, state) =>

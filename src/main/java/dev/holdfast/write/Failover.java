@@ -33,7 +33,7 @@ enum Failover {
             // Working around an overloaded primary would only spread the overload.
             case RESOURCE_EXHAUSTED -> false;
             // Every node would find the same.
-            case LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED, CORRUPT -> false;
+            case LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED, CORRUPT, REFUSED -> false;
         };
     }
 }

@@ -134,6 +134,7 @@ class KeepAroundReport {
             case CONTENDED -> "Keep-around was overtaken by other work on the repository";
             case PAUSED -> "Keep-around is paused";
             case CORRUPT -> "Keep-around failed on a corrupt repository";
+            case REFUSED -> "Keep-around was refused";
         };
     }
 
@@ -141,7 +142,7 @@ class KeepAroundReport {
         return switch (cause) {
             case LEASE_HELD, CONTENDED, PAUSED -> Logger.Level.INFO;
             case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CIRCUIT_OPEN, LEASE_UNAVAILABLE -> Logger.Level.WARN;
-            case CORRUPT -> Logger.Level.ERROR;
+            case CORRUPT, REFUSED -> Logger.Level.ERROR;
         };
     }
 

@@ -16,7 +16,9 @@ public enum Cause {
     /** Other work on the repository got in the way, so this work has to start over. Nothing is broken. */
     CONTENDED(ErrorCode.UNAVAILABLE),
     PAUSED(ErrorCode.UNAVAILABLE),
-    CORRUPT(ErrorCode.CORRUPT);
+    CORRUPT(ErrorCode.CORRUPT),
+    /** The work cannot succeed as it was asked for, so trying it again is of no use. */
+    REFUSED(ErrorCode.INVALID_ARGUMENT);
 
     private static final String REASON = "reason";
 

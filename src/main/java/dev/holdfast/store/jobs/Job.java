@@ -1,5 +1,8 @@
 package dev.holdfast.store.jobs;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Cause;
@@ -7,6 +10,8 @@ import dev.holdfast.platform.errors.Input;
 import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import java.util.Map;
+import java.util.UUID;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param attempts the failed runs that counted toward the retry limit
  * @param reason why the last run failed
  * @param requestId the request that asked for the job, or several joined by commas
+ * @param claim the token of the claim on a running job, which the API does not show
  */
 public record Job(
         long id,
@@ -30,11 +36,12 @@ public record Job(
         @Nullable JobProgress progress,
         Instant runAt,
         Instant createdAt,
-        @Nullable String requestId) {
+        @Nullable String requestId,
+        @JsonIgnore @Schema(hidden = true) @Nullable UUID claim) {
 
     /** The columns that {@link #from} reads. */
     static final String COLUMNS =
-            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, progress, run_at, created_at, request_id";
+            "id, kind, repository_id, node, arguments, state, attempts, reason, last_error, progress, run_at, created_at, request_id, claim";
 
     static final String SELECT = "SELECT " + COLUMNS + " FROM jobs ";
     static final String RETURNING = "RETURNING " + COLUMNS;
@@ -53,7 +60,13 @@ public record Job(
                 JobProgress.from(row.getJsonObject("progress")),
                 row.getOffsetDateTime("run_at").toInstant(),
                 row.getOffsetDateTime("created_at").toInstant(),
-                row.getString("request_id"));
+                row.getString("request_id"),
+                row.getUUID("claim"));
+    }
+
+    /** The run that this job was handed to a {@link JobHandler} for. */
+    public JobRun currentRun() {
+        return new JobRun(id, requireNonNull(claim));
     }
 
     static JobState stateOf(Row row) {

@@ -81,10 +81,12 @@ public class JobBoard {
                 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""", JobBoard::count, (Object) caller.visibleIds());
     }
 
+    /** A job that was refused counts as finished, because no repair will bring it back. */
     public Uni<Void> trim() {
         return database.execute("""
                 DELETE FROM jobs WHERE id IN (
-                  SELECT id FROM jobs WHERE state = 'done' AND run_at < now() - $1::float8 * interval '1 second'
+                  SELECT id FROM jobs
+                  WHERE (state = 'done' OR (state = 'dead' AND reason = 'refused')) AND run_at < now() - $1::float8 * interval '1 second'
                   LIMIT 100000 FOR UPDATE SKIP LOCKED)""", Sql.seconds(KEEP_DONE));
     }
 

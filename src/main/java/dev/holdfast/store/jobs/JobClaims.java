@@ -28,7 +28,11 @@ class JobClaims {
         this.node = settings.node().name();
     }
 
-    record Claim(Job job, UUID token) {}
+    record Claim(Job job) {
+        UUID token() {
+            return job.currentRun().claim();
+        }
+    }
 
     /** Claims jobs that are due or whose claim has lapsed. {@code slots} says how many of each kind may be claimed. */
     Uni<List<Claim>> take(Map<String, Integer> slots) {
@@ -44,8 +48,8 @@ class JobClaims {
                 UPDATE jobs SET state = 'running', run_at = now() + $4::float8 * interval '1 second',
                                 again_at = NULL, hurry_at = NULL, woken_for = NULL, claim = gen_random_uuid(), claimed_by = $3
                 WHERE id = ANY(ARRAY(SELECT id FROM candidates WHERE place <= slots))
-                """ + Job.RETURNING + ", claim",
-                row -> new Claim(Job.from(row), row.getUUID("claim")),
+                """ + Job.RETURNING,
+                row -> new Claim(Job.from(row)),
                 slots.keySet().toArray(String[]::new),
                 slots.values().toArray(Integer[]::new),
                 node,

@@ -11,7 +11,10 @@ public interface JobHandler {
     /** How many jobs of this kind may run at once on one node. */
     int concurrency();
 
-    /** Does the work. A failure's {@link Cause} decides when the job runs again. If the repository was deleted, the job is done. */
+    /**
+     * Does the work. A failure's {@link Cause} decides when the job runs again, and {@code REFUSED} kills it at once. If the repository was
+     * deleted, the job is done.
+     */
     Uni<Void> run(Job job);
 
     /** Whether the job may be retried. If not, it dies at the first failure that uses an attempt. */

@@ -1,5 +1,6 @@
 package dev.holdfast.store.jobs;
 
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
@@ -65,7 +66,22 @@ public class JobQueue {
 
     /** Shows how far a running job has come. */
     public Uni<Void> reportProgress(Sql sql, Job job, JobProgress progress) {
-        return sql.execute("UPDATE jobs SET progress = $2 WHERE id = $1", job.id(), progress.toJson());
+        return reportProgress(sql, job.currentRun(), progress).replaceWithVoid();
+    }
+
+    /** Shows how far a run has come, and tells whether it still has its claim. If not, nothing is shown. */
+    public Uni<Boolean> reportProgress(Sql sql, JobRun run, JobProgress progress) {
+        String statement = "UPDATE jobs SET progress = $3 WHERE id = $1 AND claim = $2";
+        return sql.update(statement, run.jobId(), run.claim(), progress.toJson())
+                .map(rows -> rows > 0);
+    }
+
+    /** Fails unless the run still has its claim. No other run can begin until the transaction ends. */
+    public Uni<Void> requireClaim(Sql transaction, JobRun run) {
+        String query = "SELECT id FROM jobs WHERE id = $1 AND claim = $2 FOR NO KEY UPDATE";
+        return transaction
+                .first(query, row -> row.getLong(0), run.jobId(), run.claim())
+                .chain(held -> failIf(held.isEmpty(), JobRun::lapsed));
     }
 
     /** Makes sure that the job has a run still to come. Unlike {@link #enqueue}, this neither hurries a job nor revives a dead one. */

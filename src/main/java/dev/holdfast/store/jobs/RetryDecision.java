@@ -28,16 +28,17 @@ record RetryDecision(Cause cause, String error, int attempts, boolean dead, Dura
             case LEASE_UNAVAILABLE -> Duration.ofSeconds(2);
             // Resuming wakes the job. This delay matters only if the resume raced with the run.
             case PAUSED -> Duration.ofSeconds(30);
+            case REFUSED -> Duration.ZERO;
         };
         int used = attempts + (usesAttempt(cause) ? 1 : 0);
-        boolean dead = cause == Cause.CORRUPT || (usesAttempt(cause) && used > retries.limit());
+        boolean dead = cause == Cause.CORRUPT || cause == Cause.REFUSED || (usesAttempt(cause) && used > retries.limit());
         return new RetryDecision(
                 cause, problem.detail(), used, dead, delay.plusMillis((long) (delay.toMillis() * jitter / 4)));
     }
 
     static boolean usesAttempt(Cause cause) {
         return switch (cause) {
-            case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CORRUPT -> true;
+            case UNAVAILABLE, TIMEOUT, RESOURCE_EXHAUSTED, CORRUPT, REFUSED -> true;
             case CIRCUIT_OPEN, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED -> false;
         };
     }

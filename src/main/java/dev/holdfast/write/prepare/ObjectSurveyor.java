@@ -147,7 +147,7 @@ public class ObjectSurveyor {
         return switch (Cause.of(failure)) {
             case RESOURCE_EXHAUSTED -> true;
             case TIMEOUT, UNAVAILABLE -> !Problem.blamesNode(failure);
-            case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED -> false;
+            case CIRCUIT_OPEN, CORRUPT, LEASE_HELD, LEASE_UNAVAILABLE, CONTENDED, PAUSED, REFUSED -> false;
         };
     }
 

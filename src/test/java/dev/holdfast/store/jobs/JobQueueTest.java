@@ -185,6 +185,37 @@ class JobQueueTest {
     }
 
     @Test
+    void aRunWhoseClaimHasLapsedShowsNoProgressAndPassesNoCheck() {
+        enqueue(ZERO);
+        JobRun lapsed = claim(a).job().currentRun();
+        pass(JobClaims.TERM);
+        JobRun current = claim(b).job().currentRun();
+        JobProgress progress = new JobProgress("tidying", 1, null);
+
+        assertThat(await(queue.reportProgress(database, current, progress))).isTrue();
+        assertThat(await(queue.reportProgress(database, lapsed, new JobProgress("late", 2, null))))
+                .isFalse();
+
+        assertThat(onlyJob().progress()).isEqualTo(progress);
+        await(queue.requireClaim(database, current));
+        assertThatThrownBy(() -> await(queue.requireClaim(database, lapsed))).hasMessageContaining("lost its claim");
+    }
+
+    @Test
+    void aJobThatIsRefusedDiesAtOnceAndIsKeptForADay() {
+        enqueue(ZERO);
+
+        fail(a, claim(a), Cause.REFUSED);
+        await(board.trim());
+
+        assertJob(DEAD, 1, Cause.REFUSED);
+        assertThat(deathsAnnounced()).isOne();
+        pass(DAY);
+        await(board.trim());
+        assertThat(jobs()).isEmpty();
+    }
+
+    @Test
     void aNodeGivesBackOnlyItsOwnClaims() {
         enqueue(ZERO);
         claim(a);
