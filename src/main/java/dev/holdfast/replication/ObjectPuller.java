@@ -57,7 +57,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPack> {
     /** How long a source may be silent, as it is while it counts objects. Health probes cut off a frozen node much sooner. */
-    static final Duration PATIENCE = Duration.ofMinutes(30);
+    public static final Duration PATIENCE = Duration.ofMinutes(30);
 
     private static final int WANTS_PER_PACK = 50_000;
 

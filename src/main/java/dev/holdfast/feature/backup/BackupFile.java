@@ -2,8 +2,11 @@ package dev.holdfast.feature.backup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
+import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,8 +14,8 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,9 +33,11 @@ import org.jspecify.annotations.Nullable;
  * <p>If the pack was written in several parts, the name of one more entry gives the number of objects in each.
  */
 final class BackupFile {
-    private static final String SIGNATURE = "# v2 git bundle";
+    static final String SIGNATURE = "# v2 git bundle";
+
     private static final String MANIFEST = " HOLDFAST_BACKUP";
-    private static final Pattern MANIFEST_ENTRY = Pattern.compile("[0-9a-f]{40}" + MANIFEST);
+    private static final Pattern START = Pattern.compile(SIGNATURE + "\n([0-9a-f]{40})" + MANIFEST + "\n");
+    private static final int START_BYTES = (SIGNATURE + "\n" + Sha.ZERO + MANIFEST + "\n").length();
     private static final String PARTS = " HOLDFAST_PARTS_OF_";
     private static final Pattern PARTS_ENTRY = Pattern.compile("[0-9a-f]{40}" + PARTS + "([1-9][0-9]{3,8})");
     private static final int MAX_LINE_BYTES = 4096;
@@ -57,14 +62,13 @@ final class BackupFile {
         out.write('\n');
     }
 
-    /** Leaves the stream at the first byte of the pack. */
-    static Header readHeader(InputStream in) throws IOException {
-        if (!Arrays.equals(in.readNBytes(SIGNATURE.length() + 1), (SIGNATURE + "\n").getBytes(UTF_8))) {
-            throw refused("it does not begin as a Git bundle does. Send the file as it is, with curl --data-binary");
-        }
-        String first = requireLine(in);
-        if (!MANIFEST_ENTRY.matcher(first).matches()) {
-            throw refused("it has no manifest. To bring in a bundle that Git made, clone it and push with --mirror");
+    /** Leaves the stream at the first byte of the pack. If the stream does not begin as a backup does, nothing is taken from it. */
+    static Optional<Header> readHeader(BufferedInputStream in) throws IOException {
+        in.mark(START_BYTES);
+        Matcher start = START.matcher(new String(in.readNBytes(START_BYTES), UTF_8));
+        if (!start.matches()) {
+            in.reset();
+            return Optional.empty();
         }
         MessageDigest digest = DigestUtils.getSha256Digest();
         OptionalInt partObjects = OptionalInt.empty();
@@ -75,8 +79,7 @@ final class BackupFile {
                 partObjects = OptionalInt.of(Integer.parseInt(parts.group(1)));
             }
         }
-        return new Header(
-                ObjectId.fromString(first.substring(0, Constants.OBJECT_ID_STRING_LENGTH)), hex(digest), partObjects);
+        return Optional.of(new Header(ObjectId.fromString(start.group(1)), hex(digest), partObjects));
     }
 
     /** Returns null at the end of the stream. */
@@ -99,10 +102,22 @@ final class BackupFile {
     }
 
     static Problem refused(String why) {
-        return Input.invalid("body", "is not a whole Holdfast backup: " + why);
+        return Input.invalid("body", "is not a whole backup or bundle: " + why);
     }
 
-    private static String requireLine(InputStream in) throws IOException {
+    /** Whether the problem refuses a part of the file, such as its pack, and does not yet say that of the request's body. */
+    static boolean isFromInnerCheck(Problem problem) {
+        return problem.code() == ErrorCode.INVALID_ARGUMENT
+                && !"body".equals(problem.fields().get("field"));
+    }
+
+    static void requireEnd(InputStream in) throws IOException {
+        if (in.read() >= 0) {
+            throw refused("it goes on after its end");
+        }
+    }
+
+    static String requireLine(InputStream in) throws IOException {
         String line = readLine(in);
         if (line == null) {
             throw refused("it ends early");

@@ -6,7 +6,6 @@ import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
@@ -44,14 +43,17 @@ final class BackupUnpacker implements BackupManifest.Visitor {
     }
 
     /** Stores the backup's objects in the replica, and its manifest in the given file. */
-    static Unpacked run(InputStream backup, Quarantine quarantine, OpenReplica replica, Path manifest, Disk disk)
+    static Unpacked run(
+            BackupFile.Header header,
+            InputStream pack,
+            Quarantine quarantine,
+            OpenReplica replica,
+            Path manifest,
+            Disk disk)
             throws IOException {
         try {
-            BackupFile.Header header = BackupFile.readHeader(backup);
-            quarantine.admitCopy(replica, backup, PackOrigin.BACKUP, header.partObjects());
-            if (backup.read() >= 0) {
-                throw BackupFile.refused("it goes on after its end");
-            }
+            quarantine.admitCopy(replica, pack, PackOrigin.BACKUP, header.partObjects());
+            BackupFile.requireEnd(pack);
             BackupUnpacker unpacker = new BackupUnpacker(replica);
             unpacker.extract(header.manifest(), manifest, disk);
             BackupManifest.visit(manifest, unpacker);
@@ -62,9 +64,7 @@ final class BackupUnpacker implements BackupManifest.Visitor {
             unpacker.requireNoClash();
             return new Unpacked(head, unpacker.rules);
         } catch (Problem problem) {
-            boolean fromInnerCheck = problem.code() == ErrorCode.INVALID_ARGUMENT
-                    && !"body".equals(problem.fields().get("field"));
-            throw fromInnerCheck
+            throw BackupFile.isFromInnerCheck(problem)
                     ? BackupFile.refused("it is cut short or damaged (" + problem.detail() + ")")
                     : problem;
         }

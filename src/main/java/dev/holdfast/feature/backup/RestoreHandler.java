@@ -1,24 +1,21 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
-import dev.holdfast.disk.DurableFiles;
-import dev.holdfast.disk.ScratchDirectory;
-import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.receive.Quarantine;
-import dev.holdfast.disk.replica.ReplicaCache;
-import dev.holdfast.disk.replica.ReplicaFactory;
+import dev.holdfast.feature.backup.staging.ForeignRefs;
+import dev.holdfast.feature.backup.staging.ReplicaStager;
 import dev.holdfast.model.ReplicaTarget;
-import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.limits.MemoryBudget;
+import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
-import dev.holdfast.replication.create.RepositoryRegistrar;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.nodes.FeatureLevel;
@@ -36,115 +33,90 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.function.Function;
+import java.util.Optional;
 
-/**
- * The part of a restore that runs on the node which reads the backup. The node unpacks the backup into a replica in its scratch directory,
- * so neither a refused file nor a crash leaves anything behind. {@link RepositoryRegistrar} does the rest.
- */
+/** The part of a restore that runs on the node which reads the file. It unpacks the file into a {@linkplain ReplicaStager staged} replica. */
 @Singleton
 public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Restore> {
-    private final RepositoryRegistrar registrar;
-    private final ReplicaFactory factory;
-    private final ReplicaCache replicas;
+    private final ReplicaStager stager;
     private final Quarantine quarantine;
     private final DiskWorkers workers;
     private final Disk disk;
+    private final MemoryBudget memory;
     private final PeerProtocol protocol;
-    private final ClusterStorage storages;
     private final RulesTable rules;
     private final MixedVersions mixedVersions;
-    private final String self;
 
     RestoreHandler(
-            RepositoryRegistrar registrar,
-            ReplicaFactory factory,
-            ReplicaCache replicas,
+            ReplicaStager stager,
             Quarantine quarantine,
             DiskWorkers workers,
             Disk disk,
+            MemoryBudget memory,
             PeerProtocol protocol,
-            ClusterStorage storages,
             RulesTable rules,
-            MixedVersions mixedVersions,
-            Membership membership) {
-        this.registrar = registrar;
-        this.factory = factory;
-        this.replicas = replicas;
+            MixedVersions mixedVersions) {
+        this.stager = stager;
         this.quarantine = quarantine;
         this.workers = workers;
         this.disk = disk;
+        this.memory = memory;
         this.protocol = protocol;
-        this.storages = storages;
         this.rules = rules;
         this.mixedVersions = mixedVersions;
-        this.self = membership.self();
     }
 
-    /** Asks one of the site's nodes to restore a backup. The input is a {@link BackupFile}, and the output a {@link Storage.Done}. */
+    /** Asks one of the site's nodes to restore a {@link BackupFile} or a {@link PlainBundle}. The output is a {@link Storage.Done}. */
     @Storage.WireName("Restore")
     public record Restore(RepositoryName name, int replicationFactor, NewPlacement site) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
-        return just(workers.pipe(restore.site().target().id(), input, (in, out) -> {
-            try (ScratchDirectory work = disk.scratch()) {
-                restore(restore, new BufferedInputStream(in), work.directory());
+        ReplicaTarget target = restore.site().target();
+        return just(workers.pipe(target.id(), input, (in, out) -> {
+            try (ReplicaStager.Staged staged = stager.stage(target)) {
+                BufferedInputStream file = new BufferedInputStream(in);
+                Optional<BackupFile.Header> header = BackupFile.readHeader(file);
+                if (header.isPresent()) {
+                    restoreBackup(restore, header.get(), file, staged);
+                } else {
+                    restoreBundle(restore, file, staged);
+                }
             } catch (IOException e) {
-                throw disk.explain(restore.site().target().id(), e);
+                throw disk.explain(target.id(), e);
             }
             out.write(protocol.encode(new Storage.Done()).getBytes());
         }));
     }
 
-    private void restore(Restore restore, InputStream backup, Path work) throws IOException {
-        ReplicaTarget draft = restore.site().target();
-        Path manifest = work.resolve("manifest");
-        Path unpacked = work.resolve("replica");
-        BackupUnpacker.Unpacked found = unpack(backup, draft, unpacked, manifest);
+    private void restoreBundle(Restore restore, InputStream bundle, ReplicaStager.Staged staged) {
+        try (MemoryClaim claim = memory.claim()) {
+            ForeignRefs refs = staged.fill(replica -> PlainBundle.unpack(bundle, quarantine, replica, claim));
+            staged.register(
+                    restore.name(), restore.replicationFactor(), restore.site().nodes(), refs, transaction -> done());
+        }
+    }
+
+    private void restoreBackup(Restore restore, BackupFile.Header header, InputStream pack, ReplicaStager.Staged staged)
+            throws IOException {
+        Path manifest = staged.file("manifest");
+        BackupUnpacker.Unpacked found =
+                staged.fill(replica -> BackupUnpacker.run(header, pack, quarantine, replica, manifest, disk));
+        when(!found.rules().isEmpty(), () -> mixedVersions.requireNone(FeatureLevel.POLICY, "the backup's rules"))
+                .await()
+                .indefinitely();
         BackupUnpacker.Head head = found.head();
-        ReplicaTarget target =
-                new ReplicaTarget(draft.id(), draft.origin(), draft.replicaPath(), draft.version(), head.branch());
-        NewRepository wanted =
-                new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor());
+        NewPlacement site = restore.site();
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {
             BackupManifest.requireFormat(lines);
-            NewPlacement site = new NewPlacement(target, restore.site().nodes());
-            Uni<Stamp> movedIn =
-                    workers.call(() -> moveIn(unpacked, target)).memoize().indefinitely();
-            Storage.Transfer copy = new RestoreCopyHandler.SeedRestored(target, self);
-            Function<String, Uni<Stamp>> place =
-                    node -> node.equals(self) ? movedIn : movedIn.chain(() -> storages.run(node, copy, Stamp.class));
-            when(!found.rules().isEmpty(), () -> mixedVersions.requireNone(FeatureLevel.POLICY, "the backup's rules"))
-                    .chain(() -> registrar.run(
-                            wanted,
-                            site,
-                            place,
-                            () -> nextChunk(lines),
-                            (transaction, repository) -> rules.replace(transaction, target.id(), found.rules())))
-                    .await()
-                    .indefinitely();
+            staged.register(
+                    new NewRepository(
+                            restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor()),
+                    head.branch(),
+                    site.nodes(),
+                    () -> nextChunk(lines),
+                    transaction -> rules.replace(transaction, site.target().id(), found.rules()));
         }
-    }
-
-    private BackupUnpacker.Unpacked unpack(InputStream backup, ReplicaTarget target, Path directory, Path manifest) {
-        String path = disk.root().relativize(directory).toString();
-        ReplicaTarget staged =
-                new ReplicaTarget(target.id(), target.origin(), path, target.version(), target.defaultBranch());
-        factory.createEmpty(staged);
-        try {
-            return replicas.use(staged, replica -> BackupUnpacker.run(backup, quarantine, replica, manifest, disk));
-        } finally {
-            replicas.whileClosed(staged.id(), staged.replicaPath(), () -> true);
-        }
-    }
-
-    private Stamp moveIn(Path unpacked, ReplicaTarget target) {
-        return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
-            Stamp stamp = Stamp.read(unpacked).orElseThrow();
-            DurableFiles.move(unpacked, disk.directory(target.replicaPath()));
-            return stamp;
-        });
     }
 
     private static HistoryLoader.Chunk nextChunk(InputStream manifest) throws IOException {

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.backup;
 
+import dev.holdfast.feature.backup.staging.ReplicaStager;
 import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
@@ -9,7 +9,6 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.platform.http.Streams;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.replication.create.RepositoryView;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
@@ -21,8 +20,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import java.util.Collections;
-import java.util.Comparator;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
 import org.eclipse.microprofile.openapi.annotations.media.Content;
@@ -35,31 +32,31 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
-/** The route that makes a new repository from a backup. */
+/** The route that makes a new repository from a backup, or from a plain Git bundle. */
 @Path("/repositories/restore")
 @Tag(name = "Upkeep")
 public class RestoreResource {
     private final Catalog catalog;
     private final HistoryLoader loader;
     private final ClusterStorage storages;
-    private final Membership membership;
+    private final ReplicaStager stager;
     private final int defaultFactor;
 
     RestoreResource(
-            Catalog catalog, HistoryLoader loader, ClusterStorage storages, Membership membership, Settings settings) {
+            Catalog catalog, HistoryLoader loader, ClusterStorage storages, ReplicaStager stager, Settings settings) {
         this.catalog = catalog;
         this.loader = loader;
         this.storages = storages;
-        this.membership = membership;
+        this.stager = stager;
         this.defaultFactor = settings.node().replicationFactor();
     }
 
     @POST
     @Needs(value = Scope.ADMIN, unlimited = true)
-    @Operation(operationId = "restoreRepository", summary = "Make a new repository from a backup")
+    @Operation(operationId = "restoreRepository", summary = "Make a new repository from a backup or a Git bundle")
     @RequestBody(
             required = true,
-            description = "The file, as it was downloaded.",
+            description = "A backup as it was downloaded, or the file that `git bundle create <file> --all` wrote.",
             content =
                     @Content(
                             mediaType = BackupResource.TYPE,
@@ -79,17 +76,11 @@ public class RestoreResource {
         Multi<Buffer> backup = Streams.body(context.request());
         return loader.site(new NewRepository(name, null, factor))
                 .call(site -> storages.run(
-                        unpackingNode(site),
+                        stager.chooseNode(site),
                         new RestoreHandler.Restore(name, factor, site),
                         backup,
                         Storage.Done.class))
                 .chain(site -> catalog.get(site.target().id()))
                 .map(repository -> RepositoryView.created(repository, origin));
-    }
-
-    /** Prefers a healthy node, and then this node if it is to have a replica, so that the backup crosses the network once less. */
-    private String unpackingNode(NewPlacement site) {
-        Comparator<String> healthyFirst = Comparator.comparing(node -> !membership.healthy(node));
-        return Collections.min(site.nodes(), healthyFirst.thenComparing(node -> !node.equals(membership.self())));
     }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.feature.backup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
-import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -191,15 +190,10 @@ class BackupIT {
     }
 
     @Test
-    void aBundleOfGitsOwnANameThatIsTakenAndAnUnknownRepositoryAreRefused() throws IOException {
-        Git git = Git.init("");
-        git.commit("one");
-        git.run("bundle", "create", "plain.bundle", "main");
+    void aNameThatIsTakenAndAnUnknownRepositoryAreRefused() {
         Repo repo = Repo.create(node);
         String taken = repo.get("").extract().path("relative_path");
 
-        Api.invalid(Backups.offer(node, Files.readAllBytes(git.directory().resolve("plain.bundle")), ""), "body")
-                .body("detail", containsString("--mirror"));
         Api.problem(
                 node.api()
                         .request()
