@@ -9,8 +9,10 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.tracing.TracingPolicy;
 import jakarta.inject.Singleton;
@@ -19,9 +21,11 @@ import java.net.URL;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Sends JSON to a user's service, signed as Standard Webhooks specifies. */
+/** Sends JSON to a user's service, signed as Standard Webhooks specifies, and downloads from a user's server. */
 @Singleton
 public class OutboundClient {
     private static final int RESOLVER_THREADS = 4;
@@ -69,9 +73,24 @@ public class OutboundClient {
      */
     public Uni<Reply> post(Endpoint to, String messageId, String json, Duration deadline) {
         URL url = Destinations.parse("url", to.url().reveal());
-        return fromFuture(
-                () -> new PostExchange(client, url, to.signatureHeaders(messageId, Instant.now(), json), json, deadline)
-                        .run(resolve(url)));
+        return fromFuture(() -> {
+            Map<String, String> headers = to.signatureHeaders(messageId, Instant.now(), json);
+            Connector connector = new Connector(client, HttpMethod.POST, url, headers, deadline);
+            return new PostExchange(connector, json, deadline).run(resolve(url));
+        });
+    }
+
+    /**
+     * Sends a request once, and gives the answer as soon as it begins, whatever its status. A failure has the cause {@code refused} if
+     * trying again is of no use, and its detail holds no part of the URL.
+     *
+     * @param body sent with POST, or null for GET
+     * @param deadline for the answer to begin
+     */
+    public Uni<Download> download(URL url, Map<String, String> headers, @Nullable Buffer body, Duration deadline) {
+        HttpMethod method = body == null ? HttpMethod.GET : HttpMethod.POST;
+        Connector connector = new Connector(client, method, url, headers, deadline);
+        return fromFuture(() -> new DownloadExchange(connector, body, deadline).run(resolve(url)));
     }
 
     private Future<List<InetAddress>> resolve(URL url) {

@@ -1,4 +1,4 @@
-/** Requests that Holdfast sends to its users' services. They are signed, bounded in time and size, and follow no redirect. */
+/** Requests that Holdfast sends to its users' services and servers. They are bounded in time, and never go to a link-local address. */
 @NullMarked
 package dev.holdfast.platform.outbound;
 

@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.zip.GZIPInputStream;
 
 /** Stock {@code git upload-pack} over HTTP on loopback, so that a client behaves just as it does with Holdfast. */
-final class StockGitServer implements AutoCloseable {
+public final class StockGitServer implements AutoCloseable {
     /** Without deltas, a partial clone never has to fetch a base. The sparse walk would send some objects again. */
     private static final String COMMAND = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true "
             + "-c pack.window=0 -c pack.useSparse=false -c pack.useBitmaps=false upload-pack --stateless-rpc .";
@@ -27,13 +27,26 @@ final class StockGitServer implements AutoCloseable {
     private final HttpServer server =
             Unchecked.get(() -> HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
 
-    StockGitServer(Git repository) {
+    /** Sees each request first, and tells whether it has answered in Git's place. */
+    public interface Front {
+        boolean answers(HttpExchange exchange) throws IOException;
+    }
+
+    public StockGitServer(Git repository) {
+        this(repository, exchange -> false);
+    }
+
+    public StockGitServer(Git repository, Front front) {
         this.repository = repository;
-        server.createContext("/", this::serve);
+        server.createContext("/", exchange -> {
+            if (!front.answers(exchange)) {
+                serve(exchange);
+            }
+        });
         server.start();
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getAddress().getPort() + "/stock.git";
     }
 

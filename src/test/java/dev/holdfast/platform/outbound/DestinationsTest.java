@@ -5,14 +5,34 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The addresses are literals, which are only parsed. Nothing is resolved or called. */
 class DestinationsTest {
+    /** A name server may give these, which the JDK then takes for IPv6 addresses. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "00000000000000000000ffff",
+                "0000000000000000ffff0000",
+                "000000000000000000000000",
+                "0064ff9b0000000000000000"
+            })
+    void anIpv4AddressInsideAnIpv6OneIsJudgedAsItself(String prefix) throws UnknownHostException {
+        assertThat(Destinations.allows(List.of(ipv6(prefix + "a9fe0001")))).isFalse();
+        assertThat(Destinations.allows(List.of(ipv6(prefix + "c0000201")))).isTrue();
+    }
+
+    private static InetAddress ipv6(String hex) throws UnknownHostException {
+        return Inet6Address.getByAddress(null, HexFormat.of().parseHex(hex), 0);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"169.254.0.1", "169.254.255.254", "fe80::1", "::ffff:169.254.0.1"})
     void aHostWithALinkLocalAddressIsRefused(String literal) throws UnknownHostException {
