@@ -49,7 +49,7 @@ public record BareRepository(Path directory, boolean reftable) {
                     "must lie below the repositories directory, be relative to it, and have no empty, . or .. segment");
         }
         if (segments.contains(POOLS)) {
-            throw refused("is an object pool. Adopt the repositories that borrow from it: each copies what it needs");
+            throw refused("is an object pool. Adopt the repositories that borrow from it: they share what they need");
         }
         return path;
     }

@@ -8,30 +8,24 @@ import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.IncompleteObjects;
-import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackList;
 import dev.holdfast.disk.pack.PackResources;
-import dev.holdfast.disk.pack.PackScan;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.disk.refs.TagPeeler;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.errors.Problem;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.StreamSupport;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.Uncheck;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
@@ -42,8 +36,6 @@ import org.eclipse.jgit.lib.Config;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.transport.PackedObjectInfo;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a bare repository into a replica, without moving it. Every method blocks, and nobody else may use the directory meanwhile.
@@ -51,9 +43,10 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>Read everything, check its hashes and its form, and refuse what cannot be adopted. An unreachable object whose history has gaps is
  *       <i>incomplete</i>, and will be set aside.
- *   <li>Write one pack, elsewhere, of the complete objects that are loose, are borrowed from an alternate, or share a pack with incomplete
- *       objects. Hash every object in that pack and in the packs that stay.
- *   <li>Only now change the directory: install the new pack, rewrite the refs, set aside whatever is not part of a closed store of packs,
+ *   <li>If the repository borrows from a pool, link or write, elsewhere, the {@linkplain PoolSlicer packs that the pool's members share}.
+ *   <li>Write one pack, elsewhere, of the other complete objects that are loose, are borrowed, or share a pack with incomplete objects.
+ *       Hash every object in the new packs and in the packs that stay.
+ *   <li>Only now change the directory: install the new packs, rewrite the refs, set aside whatever is not part of a closed store of packs,
  *       and replace the config.
  * </ol>
  *
@@ -67,6 +60,8 @@ public final class DirectoryAdopter {
     private final FoundRefs refs;
     private final ObjectReader reader;
     private final PackResources resources;
+    private final AlternatesChain lenders;
+    private final List<RelativeReplica> relatives;
 
     /**
      * What adoption found and did. Each list holds its first 100 entries.
@@ -87,15 +82,29 @@ public final class DirectoryAdopter {
     /** The refs that the directory now has, their {@link RefDigest}, and the report for the operator. */
     public record Result(FoundRefs refs, long digest, AdoptionReport report) {}
 
-    private DirectoryAdopter(BareRepository repository, FoundRefs refs, ObjectReader reader, PackResources resources) {
+    private DirectoryAdopter(
+            BareRepository repository,
+            FoundRefs refs,
+            ObjectReader reader,
+            PackResources resources,
+            AlternatesChain lenders,
+            List<RelativeReplica> relatives) {
         this.repository = repository;
         this.refs = refs;
         this.reader = reader;
         this.resources = resources;
+        this.lenders = lenders;
+        this.relatives = relatives;
     }
 
     /** Adopts the directory, which the caller then stamps. {@code trusted} is a former replica's stamp that the refs must match. */
-    public static Result run(Path directory, RepositoryId id, Optional<Stamp> trusted, PackResources resources)
+    public static Result run(
+            Path directory,
+            RepositoryId id,
+            Optional<Stamp> trusted,
+            AlternatesChain lenders,
+            List<RelativeReplica> relatives,
+            PackResources resources)
             throws IOException {
         Disk disk = resources.disk();
         BareRepository repository = BareRepository.examine(directory);
@@ -110,7 +119,8 @@ public final class DirectoryAdopter {
         try (ObjectDirectory withAlternates = JGitSetup.objectDirectory(objects);
                 ObjectReader reader = new FormCheckingReader(withAlternates);
                 ScratchDirectory work = disk.scratch()) {
-            return new DirectoryAdopter(repository, refs, reader, resources).run(id, files, trusted, work);
+            return new DirectoryAdopter(repository, refs, reader, resources, lenders, relatives)
+                    .run(id, files, trusted, work);
         }
     }
 
@@ -131,24 +141,25 @@ public final class DirectoryAdopter {
         unreachable.removeAll(incomplete);
         TypedObjectSet waiting = TypedObjectSet.closure(reader, unreachable, reachable);
         refs.pinMisnamed(object -> (reachable.contains(object) || waiting.contains(object)) && isCommit(object));
-        List<TypedObjectSet> needed = List.of(reachable, waiting);
+        PackCheck check = new PackCheck(List.of(reachable, waiting), resources);
         Map<Path, PackIndex> staying = files.packsWithout(incomplete);
         for (Path stays : staying.keySet()) {
-            requireMatchesIndex(stays, needed, () -> FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK)));
+            if (!check.passes(stays)) {
+                throw FoundObjects.damaged(PackFiles.part(stays, PackFiles.PACK));
+            }
         }
-        Optional<Path> pack = packOtherObjects(needed, staying.values(), work);
+        StagedPacks packs = new StagedPacks(id, reader, files, staying, check, work);
+        packOtherObjects(packs, reachable, waiting);
 
         long refCount = (long) refs.ordinary().size() + refs.pinned().size();
         resources.disk().requireRoom(BYTES_PER_REF * refCount);
 
         Path directory = repository.directory();
-        DurableFiles.createDirectories(directory.resolve("objects/pack"));
-        if (pack.isPresent()) {
-            new PackFiles(directory).install(pack.get());
-        }
         SetAsideDirectory aside = new SetAsideDirectory(directory, id);
+        packs.install(directory, aside);
         rewrite.write(repository, aside);
         files.keepOnlyPacks(incomplete, aside);
+        packs.installCommitGraph(directory);
         replaceConfig(aside);
         AdoptionReport report = new AdoptionReport(
                 refs.ordinary().size(),
@@ -187,45 +198,19 @@ public final class DirectoryAdopter {
         return Uncheck.get(() -> reader.open(object)).getType() == Constants.OBJ_COMMIT;
     }
 
-    private Optional<Path> packOtherObjects(
-            List<TypedObjectSet> needed, Collection<PackIndex> staying, ScratchDirectory work) throws IOException {
-        Iterable<TypedObjectSet.Link> rest = () -> needed.stream()
-                .flatMap(objects -> StreamSupport.stream(objects.spliterator(), false))
-                .filter(object -> staying.stream().noneMatch(index -> index.hasObject(object)))
-                .iterator();
-        try (NewPack writer = NewPack.of(PackKind.INCOMING, reader, rest)) {
-            Optional<Path> pack = writer.write(work, resources.disk());
-            if (pack.isPresent()) {
-                requireMatchesIndex(
-                        pack.get(), needed, () -> unreadable("a pack holds another object than its index says"));
-            }
-            return pack;
-        } catch (CorruptObjectException | MissingObjectException | IncorrectObjectTypeException e) {
-            throw unreadable(e.getMessage());
-        }
-    }
-
-    /** Hashes every object of a pack. Each must have the ID that the index gives, and the type that other objects expect of it. */
-    private void requireMatchesIndex(Path pack, List<TypedObjectSet> needed, Supplier<Problem> otherwise)
+    private void packOtherObjects(StagedPacks packs, TypedObjectSet reachable, TypedObjectSet waiting)
             throws IOException {
-        PackScan scan;
-        try (FileChannel file = FileChannel.open(PackFiles.part(pack, PackFiles.PACK))) {
-            scan = PackScan.of(file, new TypedObjectSet(), resources);
-        } catch (CorruptObjectException e) {
-            throw otherwise.get();
+        Optional<ObjectId> defaultTip =
+                refs.defaultBranch().map(branch -> refs.ordinary().get(Constants.R_HEADS + branch));
+        try {
+            new PoolSlicer(reader, reachable, packs).gather(lenders, relatives, defaultTip);
+            packs.write(
+                    PackKind.INCOMING,
+                    Stream.concat(packs.lacking(reachable).stream(), packs.lacking(waiting).stream())
+                            .toList());
+        } catch (CorruptObjectException | MissingObjectException | IncorrectObjectTypeException e) {
+            throw PackCheck.unreadable(e.getMessage());
         }
-        if (!scan.matches(PackFiles.part(pack, PackFiles.INDEX))) {
-            throw otherwise.get();
-        }
-        for (PackedObjectInfo object : scan.entries()) {
-            if (needed.stream().anyMatch(links -> links.contains(object) && !links.has(object, object.getType()))) {
-                throw unreadable(object.name() + " is referred to as another type than it has");
-            }
-        }
-    }
-
-    private static Problem unreadable(@Nullable String why) {
-        return BareRepository.refused("has an object that cannot be read (" + why + "). Check it with git fsck");
     }
 
     /** The old config could hide refs or name files elsewhere, so it is replaced. Hooks would never run, so they are set aside. */

@@ -74,6 +74,19 @@ final class FoundObjects {
         return staying;
     }
 
+    boolean hasPackNamed(String name) {
+        return packs.containsKey(directory.resolve("pack").resolve(name));
+    }
+
+    /** Sets aside the files among the packs that are no part of a pack. No object is lost by that. */
+    void setAsideStrayPackFiles(SetAsideDirectory aside) throws IOException {
+        List<Path> files = strays.stream()
+                .filter(file -> file.startsWith(directory.resolve("pack")))
+                .toList();
+        forEach(files, aside::move);
+        strays.removeAll(Set.copyOf(files));
+    }
+
     /** Clears away everything but the packs that stay. Every other complete object must be in a new pack by now. */
     void keepOnlyPacks(Set<ObjectId> incomplete, SetAsideDirectory aside) throws IOException {
         Set<Path> staying = packsWithout(incomplete).keySet();

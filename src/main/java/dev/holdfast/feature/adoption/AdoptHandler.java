@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -12,6 +13,7 @@ import dev.holdfast.disk.adopt.DirectoryAdopter.AdoptionReport;
 import dev.holdfast.disk.adopt.FoundRefs;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.feature.adoption.PoolNetworks.Kinship;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -45,6 +47,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
@@ -64,6 +67,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     private final PeerProtocol protocol;
     private final String self;
     private final DeletedForks deletedForks;
+    private final PoolNetworks pools;
 
     AdoptHandler(
             Database database,
@@ -75,7 +79,8 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
             PackResources resources,
             PeerProtocol protocol,
             Membership membership,
-            DeletedForks deletedForks) {
+            DeletedForks deletedForks,
+            PoolNetworks pools) {
         this.database = database;
         this.directories = directories;
         this.loader = loader;
@@ -86,6 +91,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         this.protocol = protocol;
         this.self = membership.self();
         this.deletedForks = deletedForks;
+        this.pools = pools;
     }
 
     /** Asks a node to adopt a directory on its disk. The output is an {@link Adopted}. */
@@ -108,12 +114,16 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         String path = adopt.replicaPath();
         Path directory = BareRepository.locate(disk, path);
         Optional<Stamp> stampIfOpen = replicas.stampIfOpen(path);
-        return replicas.whileClosed(draft.id(), path, () -> adopt(adopt, directory, draft, stampIfOpen));
+        IOFunction<Kinship, Adopted> adoption = kinship -> adopt(adopt, directory, draft, stampIfOpen, kinship);
+        return replicas.whileClosed(
+                draft.id(), path, () -> pools.inTurn(directory, adopt.name().virtualStorage(), adoption));
     }
 
-    private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget draft, Optional<Stamp> open) throws IOException {
+    private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget draft, Optional<Stamp> open, Kinship kinship)
+            throws IOException {
         requireUntracked(adopt).await().indefinitely();
         Optional<Stamp> former = Stamp.read(directory);
+        whenPresent(former, stamp -> requireNoUndelete(stamp, adopt)).await().indefinitely();
         if (former.filter(Stamp::partial).isPresent()) {
             throw Input.invalid(
                     "replica_path",
@@ -122,16 +132,19 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         // Unsynced refs can be trusted only if this process wrote them, and so still had the replica open.
         Optional<Stamp> trusted = former.filter(stamp ->
                 stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
-        DirectoryAdopter.Result result = DirectoryAdopter.run(directory, draft.id(), trusted, resources);
+        DirectoryAdopter.Result result =
+                DirectoryAdopter.run(directory, draft.id(), trusted, kinship.lenders(), kinship.relatives(), resources);
         Optional<String> branch = result.refs().defaultBranch();
         String head = branch.orElse(draft.defaultBranch());
         ReplicaTarget target =
                 new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head);
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
-        NewRepository wanted = new NewRepository(adopt.name(), branch.orElse(null), adopt.replicationFactor());
+        NewRepository wanted = new NewRepository(
+                adopt.name(), branch.orElse(null), adopt.replicationFactor(), kinship.lineage(), null);
         NewPlacement site = new NewPlacement(target, List.of(self));
         database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
+                        .call(() -> pools.record(transaction, kinship, target.id()))
                         .call(() -> removeFormerCopies(transaction, trusted)))
                 .await()
                 .indefinitely();
@@ -154,6 +167,18 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                             .because("replica_path is already tracked, as repository " + repository.id() + ".")
                             .with("field", "replica_path");
                 }));
+    }
+
+    /** The query also finds a repository that has been undeleted since {@link #requireUntracked} looked. */
+    private Uni<Void> requireNoUndelete(Stamp stamp, Adopt adopt) {
+        String query = """
+                SELECT EXISTS (SELECT FROM deleted_repositories WHERE id = $1 AND origin = $2 AND remove_at > now())
+                    OR EXISTS (SELECT FROM repositories WHERE id = $1 AND origin = $2 AND replica_path = $3)""";
+        return database.one(query, row -> row.getBoolean(0), stamp.id(), stamp.origin(), adopt.replicaPath())
+                .chain(undoable -> failIf(undoable, () -> ErrorCode.INVALID_STATE
+                        .because("replica_path belongs to the deleted repository " + stamp.id()
+                                + ". Bring that back with POST /api/v1/repositories/" + stamp.id() + "/undelete.")
+                        .with("field", "replica_path")));
     }
 
     private static HistoryLoader.Source chunks(FoundRefs found) {

@@ -3,6 +3,7 @@ package dev.holdfast.feature.adoption;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
+import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.hasItems;
 import static org.hamcrest.Matchers.hasSize;
@@ -202,7 +203,18 @@ class AdoptionIT {
     }
 
     @Test
-    void aDeletedRepositoryComesBackUnderANewIdAndIsThenNotRemoved() {
+    void theDirectoryOfARepositoryThatCanBeUndeletedIsRefused() {
+        Repo deleted = Repo.create(node);
+        deleted.pushCommits("main", 1);
+        String replicaPath = deleted.get("").extract().path("replica_path");
+        node.api().delete(deleted.path("")).statusCode(204);
+
+        Api.problem(Foreign.offer(node, node, replicaPath), 409, "invalid_state")
+                .body("detail", containsString("POST /api/v1/repositories/" + deleted.id() + "/undelete"));
+    }
+
+    @Test
+    void aRepositoryThatAnEarlierVersionDeletedComesBackUnderANewIdAndIsThenNotRemoved() {
         Repo deleted = Repo.create(node);
         List<String> shas = deleted.pushCommits("trunk", 2);
         String kept = deleted.pushCommits("gone", 1).get(0);
@@ -211,6 +223,7 @@ class AdoptionIT {
         String replicaPath = deleted.get("").extract().path("replica_path");
         Api.problem(Foreign.offer(node, node, replicaPath), 409, "already_exists");
         node.api().delete(deleted.path("")).statusCode(204);
+        Foreign.forgetDeleted(deleted);
 
         Repo back =
                 Foreign.adopted(node, Foreign.offer(node, node, replicaPath).body("default_branch", equalTo("trunk")));

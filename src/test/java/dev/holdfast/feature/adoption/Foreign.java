@@ -98,6 +98,11 @@ public record Foreign(Node node, String replicaPath, Git work) {
         return new Repo(node, answer.statusCode(201).extract().jsonPath().getLong("id"));
     }
 
+    /** Leaves of a deleted repository only its tombstones, as a version that could not undo a delete did. */
+    public static void forgetDeleted(Repo deleted) {
+        deleted.node().stores().sql("DELETE FROM deleted_repositories WHERE id = ?", deleted.id());
+    }
+
     public static List<Object> untracked(Node via, Node holder) {
         return via.api().list("/nodes/{}/untracked", holder.name()).stream()
                 .map(item -> item.get("replica_path"))

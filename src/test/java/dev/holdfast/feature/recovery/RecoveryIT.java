@@ -242,6 +242,7 @@ class RecoveryIT {
                 .body("detail", containsString("has not all its refs")));
         String path = damaged.get("").extract().path("replica_path");
         a.api().delete(damaged.path("")).statusCode(204);
+        Foreign.forgetDeleted(damaged);
         Api.invalid(Foreign.offer(a, c, path), "replica_path").body("detail", containsString("has not all its refs"));
     }
 
@@ -253,6 +254,7 @@ class RecoveryIT {
         String path = deleted.get("").extract().path("replica_path");
         Path directory = deleted.via(c).directory();
         a.api().delete(deleted.path("")).statusCode(204);
+        Foreign.forgetDeleted(deleted);
         Foreign.restamp(directory, line -> line.replaceFirst("(un)?synced", "unchecked"));
 
         Foreign.adopted(a, Foreign.offer(a, c, path));
