@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.eclipse.jgit.lib.Constants;
 
 /**
  * The repositories from which a repository borrows objects: its first alternate, that one's first alternate, and so on. The last one is
@@ -18,21 +19,19 @@ import java.util.Optional;
  * @param objectDirectories their real paths, nearest first
  */
 public record AlternatesChain(List<Path> objectDirectories) {
-    private static final String ALTERNATES = "info/alternates";
-
     /** Blocks. An adoption that was cut short may have set the repository's alternates aside, and they still count. */
     public static AlternatesChain of(Path repository) throws IOException {
         Path own = repository.toRealPath().resolve("objects");
-        Optional<Path> next = firstIn(own.resolve(ALTERNATES), own);
+        Optional<Path> next = firstIn(own.resolve(Constants.INFO_ALTERNATES), own);
         for (Path aside : DurableFiles.list(repository.resolve(SetAsideDirectory.DIRECTORY))) {
             if (next.isEmpty()) {
-                next = firstIn(aside.resolve("objects").resolve(ALTERNATES), own);
+                next = firstIn(aside.resolve("objects").resolve(Constants.INFO_ALTERNATES), own);
             }
         }
         List<Path> chain = new ArrayList<>();
         while (next.isPresent() && !next.get().equals(own) && !chain.contains(next.get())) {
             chain.add(next.get());
-            next = firstIn(next.get().resolve(ALTERNATES), next.get());
+            next = firstIn(next.get().resolve(Constants.INFO_ALTERNATES), next.get());
         }
         return new AlternatesChain(List.copyOf(chain));
     }

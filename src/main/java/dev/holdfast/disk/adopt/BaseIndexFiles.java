@@ -5,8 +5,6 @@ import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.graph.GraphWriter;
-import dev.holdfast.disk.graph.StoredGraph;
-import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackEntries;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.replica.Bitmaps;
@@ -43,7 +41,8 @@ final class BaseIndexFiles {
             Files.deleteIfExists(bitmaps);
             writeBitmaps(base);
         }
-        if (!LinkablePack.link(graphOf(source.repository()), graph) || !listsOnlyCommitsOf(source.index())) {
+        if (!LinkablePack.link(CommitGraphFile.in(source.repository()), graph)
+                || CommitGraphFile.read(DurableFiles.openIfThere(graph), source.index()).isEmpty()) {
             Files.deleteIfExists(graph);
             writeGraph(base);
         }
@@ -51,18 +50,8 @@ final class BaseIndexFiles {
 
     void installGraph(Path repository) throws IOException {
         if (Files.exists(graph)) {
-            DurableFiles.move(graph, graphOf(repository));
+            DurableFiles.move(graph, CommitGraphFile.in(repository));
         }
-    }
-
-    private static Path graphOf(Path repository) {
-        return repository.resolve("objects/info").resolve(CommitGraphFile.NAME);
-    }
-
-    private boolean listsOnlyCommitsOf(CheckedIndex base) throws IOException {
-        Optional<byte[]> content = Checksums.read(DurableFiles.openIfThere(graph));
-        Optional<StoredGraph> parsed = content.isEmpty() ? Optional.empty() : StoredGraph.parse(content.get());
-        return parsed.isPresent() && parsed.get().ids().allMatch(base::contains);
     }
 
     private void writeBitmaps(Path base) throws IOException {

@@ -4,6 +4,7 @@ import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.HardLinks;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,11 +59,7 @@ record LinkablePack(Path path, CheckedIndex index, Consumer<String> onDamage) {
     }
 
     boolean isBase() {
-        return isBase(path);
-    }
-
-    static boolean isBase(Path pack) {
-        return pack.getFileName().toString().startsWith("pack-base-");
+        return PackKind.of(path) == PackKind.BASE;
     }
 
     /** The directory of the lender or the relative. */

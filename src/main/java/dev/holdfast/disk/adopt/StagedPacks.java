@@ -140,6 +140,6 @@ final class StagedPacks {
     }
 
     private boolean hasBase() {
-        return all.keySet().stream().anyMatch(LinkablePack::isBase);
+        return all.keySet().stream().anyMatch(pack -> PackKind.of(pack) == PackKind.BASE);
     }
 }
