@@ -85,12 +85,16 @@ class PoolSharingIT {
 
     @Test
     @Tag("slow")
-    void aMemberThatMergedItsUpstreamSharesWhatItMerged() {
+    void membersShareWhatTheyMergedAndWhatTheirOtherBranchesBorrow() {
         Pool pool = Pool.create(node, 22);
+        Pool.commit(pool.repository(), "stable", "from " + pool.history().get(0) + "\n", 20, 16_000);
+        pool.repository().git("repack", "-adq");
         Foreign merger = pool.member(2);
         String parents = "from refs/heads/main^0\nmerge " + pool.history().get(21) + "\n";
         Pool.commit(merger, "main", parents, 1, 100);
         List<Foreign> members = List.of(merger, pool.member(21));
+        String stable = pool.repository().git("rev-parse", "stable");
+        members.forEach(member -> member.git("update-ref", "refs/heads/stable", stable));
 
         members.forEach(Foreign::adopt);
 
@@ -169,8 +173,7 @@ class PoolSharingIT {
         Repo repo = member.adopt();
 
         assertHoldsOnlyWhatItReaches(member, repo, pool);
-        assertThat(node.stores().value(String.class, "SELECT state FROM replicas WHERE repository_id = ?", relative.id()))
-                .isEqualTo("corrupt");
+        assertThat(node.log()).contains("A replica of repository " + relative.id() + " is corrupt");
         node.api().delete(relative.path("")).statusCode(204);
     }
 
