@@ -126,6 +126,21 @@ class PurgeIT {
         assertThat(directory.getParent()).isEmptyDirectory();
     }
 
+    @Test
+    @Tag("slow")
+    void aRepositoryThatWasDeletedBeforeTheUpgradeCanBePurgedButNotUndeleted() throws IOException {
+        Path directory = repo.directory();
+        delete(repo);
+        String migration = Files.readString(Path.of("src/main/resources/db/migration/V27__undelete_and_purge.sql"));
+        node.stores().sql("DELETE FROM deleted_repositories WHERE id = ?", repo.id());
+
+        node.stores().sql(migration.substring(migration.indexOf("INSERT INTO deleted_repositories")));
+
+        problem(undelete(repo), 404, "repository_not_found");
+        repo.awaitJob(purge(repo), "done");
+        assertThat(directory).doesNotExist();
+    }
+
     private static Path copyBeside(Path directory, String suffix) throws IOException {
         Path copy = directory.resolveSibling(directory.getFileName() + ".damaged-" + suffix);
         try (Stream<Path> files = Files.walk(directory)) {
