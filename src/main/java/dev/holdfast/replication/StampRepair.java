@@ -55,7 +55,7 @@ public class StampRepair {
     }
 
     /**
-     * Tries to stamp a deleted fork's directory, so that pins can copy from it. PostgreSQL no longer has the fork's refs, so the list of
+     * Tries to stamp a deleted fork's directory, so that pins can copy from it. The fork is no longer in the catalog, so the list of
      * packs is the proof. Nothing shows which writes the directory holds, so it gets a version that was never issued, and is not removed.
      */
     public Uni<Void> attempt(Tombstone tombstone) {

@@ -32,8 +32,11 @@ final class Churn implements AutoCloseable {
     private static final String OPEN = "open files and sockets";
     private static final String BYTES = "bytes on disk";
 
-    /** Pools of connections grow and shrink, the JVM goes on learning, and the disk's record of the last IDs gains digits. */
-    private static final Map<String, Long> ALLOWANCES = Map.of(OPEN, 20L, HEAP, 2048L, BYTES, 32L);
+    /**
+     * Pools of connections grow and shrink, and the disk's record of the last IDs gains digits. On the heap, the cache of objects' types
+     * fills up to its limit of about 5 MiB, which takes some 35,000 repositories.
+     */
+    private static final Map<String, Long> ALLOWANCES = Map.of(OPEN, 20L, HEAP, 8192L, BYTES, 32L);
 
     private static final int CLIENTS = 8;
     private static final ObjectMapper JSON = new ObjectMapper();
