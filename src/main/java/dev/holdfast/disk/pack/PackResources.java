@@ -49,6 +49,7 @@ public class PackResources {
     private final Semaphore repackMemory = new Semaphore(maxRepackKib);
     private final Semaphore repacks = new Semaphore(REPACKS_AT_ONCE, true);
     private final Set<RepositoryId> changed = ConcurrentHashMap.newKeySet();
+    private final Set<RepositoryId> toMeasure = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
         Thread thread = new Thread(task, "storage-indexing");
         thread.setDaemon(true);
@@ -70,13 +71,26 @@ public class PackResources {
 
     /** Returns and forgets the repositories that may need compaction, because they got a new pack or have a file to rebuild. */
     public List<RepositoryId> takeChanged() {
-        List<RepositoryId> taken = List.copyOf(changed);
-        taken.forEach(changed::remove);
-        return taken;
+        return take(changed);
     }
 
     public void noteChanged(RepositoryId id) {
         changed.add(id);
+    }
+
+    /** Returns and forgets the repositories whose replica may have another size than the catalog says. */
+    public List<RepositoryId> takeToMeasure() {
+        return take(toMeasure);
+    }
+
+    public void noteToMeasure(RepositoryId id) {
+        toMeasure.add(id);
+    }
+
+    private static List<RepositoryId> take(Set<RepositoryId> noted) {
+        List<RepositoryId> taken = List.copyOf(noted);
+        taken.forEach(noted::remove);
+        return taken;
     }
 
     /** Logs and counts that an index, a bitmap file or a commit graph is unusable, and is rebuilt from its pack. */

@@ -12,6 +12,7 @@ import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -72,7 +73,14 @@ public class ReplicaCache {
     public <T> T use(ReplicaTarget target, Work<T> work) {
         return withSlot(target.id(), target.replicaPath(), slot -> {
             OpenReplica replica = slot.open(target);
-            return replica.objects().work(replica, work);
+            List<StoredPack> packsBefore = replica.objects().packs().all();
+            try {
+                return replica.objects().work(replica, work);
+            } finally {
+                if (!packsBefore.equals(replica.objects().packs().all())) {
+                    resources.noteToMeasure(target.id());
+                }
+            }
         });
     }
 
@@ -120,7 +128,12 @@ public class ReplicaCache {
     }
 
     private <T> T withLockedSlot(RepositoryId id, String replicaPath, SlotWork<T> work) {
-        return withSlot(id, replicaPath, slot -> slot.lock.hold(() -> work.run(slot)));
+        try {
+            return withSlot(id, replicaPath, slot -> slot.lock.hold(() -> work.run(slot)));
+        } finally {
+            // The work may have put another directory in the replica's place.
+            resources.noteToMeasure(id);
+        }
     }
 
     private <T> T withSlot(RepositoryId id, String replicaPath, SlotWork<T> work) {

@@ -10,6 +10,7 @@ import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
@@ -41,8 +42,8 @@ import java.util.function.Function;
 
 /**
  * The scheduled duty that compares this node's disk with the catalog, one batch of replicas at a time. A replica that is gone, behind
- * or ahead is thus repaired or reported before a request meets it. The crawler reads only stamps. After each round it also queues the
- * removal of overdue directories.
+ * or ahead is thus repaired or reported before a request meets it. The crawler reads only stamps. It also has each replica's size
+ * checked, and after each round it queues the removal of overdue directories.
  */
 @Singleton
 class DiskCrawler {
@@ -58,6 +59,7 @@ class DiskCrawler {
     private final JobQueue jobs;
     private final DiskWorkers workers;
     private final Disk disk;
+    private final PackResources resources;
     private final ClusterStorage storages;
     private final String self;
     private volatile long afterId;
@@ -72,6 +74,7 @@ class DiskCrawler {
             JobQueue jobs,
             DiskWorkers workers,
             Disk disk,
+            PackResources resources,
             ClusterStorage storages,
             Membership membership) {
         this.database = database;
@@ -82,6 +85,7 @@ class DiskCrawler {
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
+        this.resources = resources;
         this.storages = storages;
         this.self = membership.self();
     }
@@ -100,6 +104,7 @@ class DiskCrawler {
     }
 
     private Uni<Void> checkAll(List<Expected> batch) {
+        batch.forEach(expected -> resources.noteToMeasure(expected.repository().id()));
         return Loops.each(batch, expected -> log.survive("Looking at a replica", check(expected)));
     }
 

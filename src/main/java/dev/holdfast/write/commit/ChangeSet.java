@@ -62,6 +62,13 @@ public record ChangeSet(
         return log.stream().map(RefLog.Entry::change).toList();
     }
 
+    List<RefChange> changesBesidesPins() {
+        return log.stream()
+                .map(RefLog.Entry::change)
+                .filter(change -> !change.name().reserved())
+                .toList();
+    }
+
     /** How storage calls name the repository's replicas afterwards. */
     ReplicaTarget targetAfter() {
         String branch = Objects.requireNonNullElse(firstDefaultBranch, before.defaultBranch());

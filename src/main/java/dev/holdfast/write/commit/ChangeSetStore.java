@@ -43,6 +43,8 @@ public class ChangeSetStore {
      *
      * <p>{@code $23} says whether the change sets were decided under their repositories' locks. One that was not is also left out if
      * keep-around is paused, or if one of its new pins exists by now. And it changes no replica's state, which it has not read.
+     *
+     * <p>{@code $24} lists the repositories in which a ref other than a pin's changes.
      */
     private static final String RAISE_GENERATIONS = """
             WITH change_set AS (SELECT id, nonce, fence, releases, next_generation, next_nonce, first_branch
@@ -67,6 +69,7 @@ public class ChangeSetStore {
                                          default_branch_chosen OR first_branch IS NOT NULL,
                                          CASE WHEN first_branch IS NULL THEN revision ELSE next_id('repository_revisions') END
                                   FROM locked WHERE locked.id = repositories.id),
+                                pushed_at = CASE WHEN id = ANY($24::bigint[]) THEN statement_timestamp() ELSE pushed_at END,
                                 housekeep_at = least(housekeep_at, now() + interval '1 day')
                             WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id, generation, nonce),
                  issued AS (INSERT INTO generations (repository_id, generation, nonce) SELECT id, generation, nonce FROM raised),
@@ -117,9 +120,7 @@ public class ChangeSetStore {
                     .call(raised ->
                             failIf(raised.isEmpty(), () -> new IllegalStateException(id + " changed under its lock"))));
         }
-        List<RefChange> ofRefs = changes.refChanges().stream()
-                .filter(change -> !change.name().reserved())
-                .toList();
+        List<RefChange> ofRefs = changes.changesBesidesPins();
         statements.addAll(inChunks(ofRefs, some -> refs.set(transaction, id, RefChange.finalValues(some))));
         statements.addAll(inChunks(pinned.owned(), some -> pins.storePromisedIntents(transaction, id, some)));
         statements.addAll(inChunks(pinned.kept(), some -> pins.markKept(transaction, id, some)));
@@ -163,6 +164,8 @@ public class ChangeSetStore {
         List<Part<RefLog.Entry>> log = parts(sets, ChangeSet::log);
         List<Part<NewEvent>> events =
                 parts(sets, set -> RefLogEvents.of(set.after().generation(), set.log()));
+        List<ChangeSet> pushed =
+                sets.stream().filter(set -> !set.changesBesidesPins().isEmpty()).toList();
         return sql.list(
                 RAISE_GENERATIONS,
                 row -> new RepositoryId(row.getLong(0)),
@@ -188,7 +191,8 @@ public class ChangeSetStore {
                 numbers(events, Part::id),
                 Sql.texts(events, event -> event.value().type().label()),
                 Sql.texts(events, event -> event.value().details().encode()),
-                underLock);
+                underLock,
+                numbers(pushed, set -> set.id().value()));
     }
 
     /** One item of a change set, with its repository's ID as the statement takes it. */
