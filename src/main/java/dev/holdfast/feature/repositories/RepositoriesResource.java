@@ -5,7 +5,6 @@ import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
-import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Page;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.replication.create.RepositoryCreator;
@@ -13,6 +12,8 @@ import dev.holdfast.replication.create.RepositoryView;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryListing;
+import dev.holdfast.store.catalog.RepositoryListing.Listed;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
@@ -25,6 +26,7 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -41,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 @Tag(name = "Repositories")
 public class RepositoriesResource {
     private final Catalog catalog;
+    private final RepositoryListing listing;
     private final RepositoryCreator creator;
     private final RepositoryService repositories;
     private final Idempotency idempotency;
@@ -48,11 +51,13 @@ public class RepositoriesResource {
 
     RepositoriesResource(
             Catalog catalog,
+            RepositoryListing listing,
             RepositoryCreator creator,
             RepositoryService repositories,
             Idempotency idempotency,
             Settings settings) {
         this.catalog = catalog;
+        this.listing = listing;
         this.creator = creator;
         this.repositories = repositories;
         this.idempotency = idempotency;
@@ -90,18 +95,26 @@ public class RepositoriesResource {
 
     @GET
     @Needs(Scope.READ)
-    @Operation(operationId = "listRepositories", summary = "List repositories, by name")
-    public Uni<RestResponse<List<RepositoryView>>> list(
+    @Operation(operationId = "listRepositories", summary = "List or search repositories")
+    public Uni<RestResponse<List<ListedRepository>>> list(
             @Context Caller caller,
-            @RestQuery @Nullable String prefix,
-            @RestQuery("virtual_storage") @Nullable String virtualStorage,
+            @BeanParam ListingParameters parameters,
             @BeanParam Page page,
             @Context RequestOrigin origin) {
-        String start = prefix == null || prefix.isEmpty() ? "" : Input.line("prefix", prefix, RepositoryName.MAX_BYTES);
-        String storage = RepositoryName.parseVirtualStorage(virtualStorage);
-        Function<Repository, RepositoryView> view = repository -> RepositoryView.of(repository, origin);
-        return catalog.list(caller, storage, start, page.after(), page.fetch())
-                .map(found -> page.of(found.stream().map(view).toList(), RepositoryView::relativePath));
+        RepositoryListing.Query query = parameters.check(caller);
+        if (parameters.deleted) {
+            caller.require(Scope.ADMIN);
+            return listing.deleted(query, page.after(), page.fetch())
+                    .map(found -> answer(page, found, deleted -> ListedRepository.of(deleted, origin)));
+        }
+        return listing.live(query, page.after(), page.fetch())
+                .map(found -> answer(page, found, live -> ListedRepository.of(live, origin)));
+    }
+
+    private static <T> RestResponse<List<ListedRepository>> answer(
+            Page page, List<Listed<T>> found, Function<T, ListedRepository> view) {
+        List<ListedRepository> views = found.stream().map(Listed::item).map(view).toList();
+        return page.of(views, last -> found.get(views.indexOf(last)).cursor());
     }
 
     @GET
@@ -138,7 +151,7 @@ public class RepositoriesResource {
             @Context RequestOrigin origin) {
         RepositoryId repositoryId = Repository.visibleTo(caller, id);
         return repositories
-                .update(repositoryId, change, mayRename(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
+                .update(repositoryId, change, mayChange(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -153,14 +166,18 @@ public class RepositoriesResource {
         RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
-                        found.id(), change, Preconditions.stillNamed(from).andThen(mayRename(caller, change))))
+                        found.id(), change, Preconditions.stillNamed(from).andThen(mayChange(caller, change))))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
-    /** Only an unlimited admin may rename. Otherwise "that name is taken" would reveal a repository that the caller cannot see. */
-    private static Consumer<Repository> mayRename(Caller caller, RepositoryChange change) {
+    /**
+     * Only an unlimited admin may rename, since "that name is taken" would reveal a repository that the caller cannot see. The same goes
+     * for the quota, which the admin of a single repository could otherwise lift.
+     */
+    private static Consumer<Repository> mayChange(Caller caller, RepositoryChange change) {
         return repository -> {
-            if (!change.applyTo(repository).name().equals(repository.name())) {
+            if (!change.applyTo(repository).name().equals(repository.name())
+                    || !Objects.equals(change.quotaFor(repository), repository.quotaBytes())) {
                 caller.requireUnlimitedAdmin();
             }
         };

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -18,6 +19,8 @@ import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventsTable;
 import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.nodes.FeatureLevel;
+import dev.holdfast.store.nodes.MixedVersions;
 import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
@@ -27,34 +30,51 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.eclipse.jgit.lib.Constants;
+import org.jspecify.annotations.Nullable;
 
 /** Changes repositories. Each call is one transaction that holds the lock on the repository's row. */
 @Singleton
 class RepositoryService {
     private final Database database;
     private final Catalog catalog;
-
     private final JobQueue jobs;
     private final EventsTable events;
-
     private final RefsTable refs;
+    private final MixedVersions mixedVersions;
 
-    RepositoryService(Database database, Catalog catalog, JobQueue jobs, EventsTable events, RefsTable refs) {
-
+    RepositoryService(
+            Database database,
+            Catalog catalog,
+            JobQueue jobs,
+            EventsTable events,
+            RefsTable refs,
+            MixedVersions mixedVersions) {
         this.database = database;
         this.catalog = catalog;
-
         this.jobs = jobs;
         this.events = events;
-
         this.refs = refs;
+        this.mixedVersions = mixedVersions;
     }
 
     /** Makes the change. The {@code precondition} is given the locked row, and refuses the change by throwing. */
     Uni<Repository> update(RepositoryId id, RepositoryChange change, Consumer<Repository> precondition) {
-        return database.transaction(transaction -> lock(transaction, id, precondition)
-                .chain(before -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before))
-                        .call(after -> followUp(transaction, before, after))));
+        return requireUnderstood("a quota", change.quotaBytes())
+                .chain(() -> requireUnderstood("a repository's expiry", change.expiresAt()))
+                .chain(() -> database.transaction(transaction ->
+                        lock(transaction, id, precondition).chain(before -> apply(transaction, before, change))));
+    }
+
+    /** Fails if the field sets what an older node would ignore, and such a node may be running. */
+    private Uni<Void> requireUnderstood(String feature, @Nullable JsonNode field) {
+        return when(field != null && !field.isNull(), () -> mixedVersions.requireNone(FeatureLevel.LIFECYCLE, feature));
+    }
+
+    private Uni<Repository> apply(Sql transaction, Repository before, RepositoryChange change) {
+        RepositoryId id = before.id();
+        return catalog.setLimits(transaction, id, change.quotaFor(before), change.expiryFor(before))
+                .chain(() -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before)))
+                .call(after -> followUp(transaction, before, after));
     }
 
     /** Does what each changed setting calls for. */

@@ -17,6 +17,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,18 +66,6 @@ public class Catalog {
         return lookUps.submit(Thread.currentThread(), name)
                 .map(found ->
                         found.filter(repository -> caller.sees(repository.id())).orElseThrow(name::notFound));
-    }
-
-    /** Lists repositories in order of name. The upper bound turns the prefix into a range of the index. */
-    public Uni<List<Repository>> list(
-            Caller caller, String virtualStorage, String prefix, String afterPath, int limit) {
-        String visible = caller.repositoryIds() == null ? "$5::bigint[] IS NULL" : "id = ANY($5)";
-        String query = """
-                %s FROM repositories
-                WHERE virtual_storage = $1 AND relative_path >= $2 AND relative_path < $2 || chr(1114111) || chr(1114111)
-                  AND relative_path > $3 AND %s
-                ORDER BY relative_path LIMIT $4""".formatted(SELECT, visible);
-        return database.list(query, Repository::from, virtualStorage, prefix, afterPath, limit, caller.visibleIds());
     }
 
     public Uni<Placement> placement(RepositoryId id) {
@@ -157,6 +146,13 @@ public class Catalog {
         Uni<Repository> updated = transaction.one(
                 statement, Repository::from, id, path, values.defaultBranch(), values.replicationFactor(), label);
         return failIfNameTaken(values.name(), updated);
+    }
+
+    /** Sets the quota and the expiry of a locked repository. Null removes either. Call {@link #update} too, which changes the ETag. */
+    public Uni<Void> setLimits(
+            Sql transaction, RepositoryId id, @Nullable Long quotaBytes, @Nullable Instant expiresAt) {
+        return transaction.execute(
+                "UPDATE repositories SET quota_bytes = $2, expires_at = $3 WHERE id = $1", id, quotaBytes, expiresAt);
     }
 
     /** Makes every write that has been prepared but not committed start again. */
