@@ -9,9 +9,11 @@ import dev.holdfast.platform.errors.Blame;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.http.Streams;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -135,6 +137,11 @@ public class Disk {
                 }
             }
         };
+    }
+
+    /** Opens a new file for buffered writing, {@linkplain #sparingReserve sparing the reserve}. Closing it does not sync it. */
+    public OutputStream create(Path file) throws IOException {
+        return new BufferedOutputStream(sparingReserve(Files.newOutputStream(file)), Streams.CHUNK);
     }
 
     /** Writes and syncs a file that nobody reads yet, {@linkplain #sparingReserve sparing the reserve}. */

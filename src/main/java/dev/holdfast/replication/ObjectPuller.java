@@ -11,6 +11,7 @@ import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.disk.replica.Haves;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.OutgoingPack;
@@ -96,7 +97,7 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
             List<Sha> haves,
             @Nullable Integer maxPackObjects) implements Storage.Transfer {}
 
-    private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants) {}
+    private record Pull(RepositoryId into, RepositoryId from, String node, Set<Sha> wants, Quota quota) {}
 
     @Override
     public Uni<Multi<Buffer>> open(SendPack transfer, Multi<Buffer> input) {
@@ -116,10 +117,10 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         pack.write(out);
     }
 
-    private boolean receive(Multi<Buffer> pack, OpenReplica replica) throws IOException {
+    private boolean receive(Multi<Buffer> pack, OpenReplica replica, Quota quota) throws IOException {
         try (PushbackInputStream in =
                 new PushbackInputStream(new SubscribingInputStream(pack, PATIENCE), Integer.BYTES)) {
-            quarantine.admitCopy(replica, in, PackOrigin.REPLICA, readPartObjects(in));
+            quarantine.admitCopy(replica, in, PackOrigin.REPLICA, readPartObjects(in), quota);
             // A source can fail after it has sent a whole pack.
             in.transferTo(OutputStream.nullOutputStream());
             return true;
@@ -227,21 +228,26 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
 
     /** Fetches those {@code wants} that the replica {@code into} lacks and that the node's replica of {@code source} has. */
     public Uni<Void> from(String node, ReplicaTarget source, ReplicaTarget into, Collection<Sha> wants) {
+        return from(node, source, into, wants, Quota.NONE);
+    }
+
+    Uni<Void> from(String node, ReplicaTarget source, ReplicaTarget into, Collection<Sha> wants, Quota quota) {
         Function<List<Sha>, Uni<?>> pullOnce = chunk -> pulls.join(
-                new Pull(into.id(), source.id(), node, Set.copyOf(chunk)), () -> pull(node, source, into, chunk));
+                new Pull(into.id(), source.id(), node, Set.copyOf(chunk), quota),
+                () -> pull(node, source, into, chunk, quota));
         return lacking(into, wants).chain(lacking -> Loops.each(Loops.chunks(lacking, WANTS_PER_PACK), pullOnce));
     }
 
-    private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants) {
+    private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, Quota quota) {
         Uni<List<Sha>> common =
                 source.id().equals(into.id()) ? just(List.of()) : commonAncestors.find(node, source, into, wants);
         return common.chain(ancestors -> localReplicas.call(
                         into, replica -> Stream.concat(ancestors.stream(), haves(replica, source, into).stream())
                                 .toList()))
-                .chain(haves -> pull(node, source, into, wants, haves)
+                .chain(haves -> pull(node, source, into, wants, haves, quota)
                         // A damaged source may be unable to walk the haves, and yet hold all the wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
-                        .recoverWithUni(() -> pull(node, source, into, wants, List.of())));
+                        .recoverWithUni(() -> pull(node, source, into, wants, List.of(), quota)));
     }
 
     private static List<Sha> haves(OpenReplica replica, ReplicaTarget source, ReplicaTarget into) throws IOException {
@@ -252,12 +258,13 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         return tip == null ? Haves.forPeer(replica) : Haves.forFork(replica, tip);
     }
 
-    private Uni<Boolean> pull(String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves) {
+    private Uni<Boolean> pull(
+            String node, ReplicaTarget source, ReplicaTarget into, List<Sha> wants, List<Sha> haves, Quota quota) {
         Multi<Buffer> pack = storages.output(node, new SendPack(source, wants, haves, PackLimits.objectsWithinBudget()))
                 .onFailure()
                 .transform(failure -> blameSource(node, failure));
         return localReplicas
-                .transfer(into, replica -> receive(pack, replica))
+                .transfer(into, replica -> receive(pack, replica, quota))
                 .onFailure(Problem.is(ErrorCode.INVALID_ARGUMENT))
                 .transform(failure -> blameSource(node, failure));
     }

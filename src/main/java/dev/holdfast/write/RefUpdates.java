@@ -140,7 +140,7 @@ public class RefUpdates {
         RepositoryId fork = write.source().fork();
         String receiver = write.source().receiver();
         if (fork != null) {
-            return forkCopier.copyOrLeaveToPrepare(fork, id, needed);
+            return forkCopier.copyOrLeaveToPrepare(fork, id, write);
         }
         if (receiver == null || !membership.clustered() || needed.isEmpty()) {
             return done();

@@ -1,6 +1,7 @@
 package dev.holdfast.disk.receive;
 
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.LimitedInputStream;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -36,18 +37,22 @@ public class BlobReceiver {
      *
      * @param hold names the blob's hold against pruning, which the caller must release
      */
-    public Sha receive(OpenReplica replica, InputStream content, UUID hold) throws IOException {
+    public Sha receive(OpenReplica replica, InputStream content, UUID hold, Quota quota) throws IOException {
         try (ScratchDirectory work =
                 quarantine.requireWritable(replica).packs().files().scratch()) {
             // A blob's ID and its entry in a pack both begin with its size, which a client need not announce.
             Path file = work.directory().resolve("blob");
-            try (OutputStream out = quarantine.create(file)) {
-                Quarantine.limited(content, this::requireFits).transferTo(out);
+            try (OutputStream out = disk.create(file)) {
+                new LimitedInputStream(content, this::requireFits).transferTo(out);
             }
             Sha blob = BlobPack.idOf(file);
             replica.writeHolds().hold(hold, List.of(blob));
+            // An upload that is sent again must succeed, even if its first send has used up the quota.
+            if (quota.isSet() && replica.objects().packs().holds(blob.objectId())) {
+                return blob;
+            }
             try (InputStream pack = BlobPack.open(file)) {
-                quarantine.admit(replica, pack, PackOrigin.CLIENT, Long.MAX_VALUE);
+                quarantine.admit(replica, pack, PackOrigin.CLIENT, quota, Long.MAX_VALUE);
             }
             return blob;
         } catch (IOException e) {

@@ -10,7 +10,6 @@ import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.platform.errors.Cause;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -45,7 +44,7 @@ public final class BorrowedPack implements Closeable {
     public BorrowedReader receive(InputStream content) throws IOException {
         Path pack = PackKind.INCOMING.newName(
                 Files.createDirectory(directory.directory().resolve("pack")));
-        try (OutputStream out = create(PackFiles.part(pack, PackFiles.PACK))) {
+        try (OutputStream out = disk.create(PackFiles.part(pack, PackFiles.PACK))) {
             content.transferTo(out);
         }
         index(pack);
@@ -73,13 +72,9 @@ public final class BorrowedPack implements Closeable {
             } catch (IOException e) {
                 throw Cause.UNAVAILABLE.because("The other repository's objects did not arrive whole. Try again.");
             }
-            try (OutputStream out = create(PackFiles.part(pack, PackFiles.INDEX))) {
+            try (OutputStream out = disk.create(PackFiles.part(pack, PackFiles.INDEX))) {
                 parser.scan().writeIndex(out);
             }
         }
-    }
-
-    private OutputStream create(Path file) throws IOException {
-        return new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)));
     }
 }

@@ -34,7 +34,7 @@ final class PackSplitter implements AutoCloseable {
         ByteBuffer header = ByteBuffer.wrap(read(PackFormat.HEADER_BYTES));
         entriesLeft = header.getInt(PackFormat.HEADER_BYTES - Integer.BYTES);
         if (entriesLeft < 0 || !PackFormat.isHeader(header, entriesLeft)) {
-            throw Quarantine.refused("it does not begin as a pack does");
+            throw new RefusedPack("it does not begin as a pack does");
         }
     }
 
@@ -59,10 +59,10 @@ final class PackSplitter implements AutoCloseable {
     void finish() throws IOException {
         byte[] expected = checksum.digest();
         if (!Arrays.equals(expected, read(Checksums.LENGTH))) {
-            throw Quarantine.refused("it has the wrong checksum");
+            throw new RefusedPack("it has the wrong checksum");
         }
         if (input.hasRemaining()) {
-            throw Quarantine.refused("it goes on after its end");
+            throw new RefusedPack("it goes on after its end");
         }
     }
 
@@ -110,7 +110,7 @@ final class PackSplitter implements AutoCloseable {
                 copy(input.remaining() - inflater.getRemaining(), out);
             }
         } catch (DataFormatException e) {
-            throw Quarantine.refused("it has an entry that cannot be inflated");
+            throw new RefusedPack("it has an entry that cannot be inflated");
         }
     }
 
@@ -132,7 +132,7 @@ final class PackSplitter implements AutoCloseable {
         if (!input.hasRemaining()) {
             int count = pack.read(input.array());
             if (count < 0) {
-                throw Quarantine.refused("it ends early");
+                throw new RefusedPack("it ends early");
             }
             input.clear().limit(count);
         }

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.LimitedInputStream;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.IncomingPack;
 import dev.holdfast.disk.pack.LinkCollector;
@@ -21,9 +22,7 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.http.Streams;
 import jakarta.inject.Singleton;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -35,8 +34,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.function.LongConsumer;
-import org.apache.commons.io.input.ProxyInputStream;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
@@ -48,7 +45,8 @@ import org.eclipse.jgit.lib.ObjectReader;
  * <ol>
  *   <li>Receive, check and index the pack outside the store.
  *   <li>Check that each object which the pack refers to is in the pack, or is already stored and has the expected type.
- *   <li>Under the replica's lock, check again that those objects are stored, since pruning may have run. Then install the pack.
+ *   <li>Under the replica's lock, check again that those objects are stored, since pruning may have run. Check that the pack,
+ *       which has grown if it was thin, fits the {@link Quota}. Then install it.
  * </ol>
  *
  * A refused pack leaves nothing behind. A pack that was written in parts takes these steps once for each part, so a refusal or a crash may
@@ -57,9 +55,6 @@ import org.eclipse.jgit.lib.ObjectReader;
  */
 @Singleton
 public class Quarantine {
-    /** How the refusal of a bad pack begins. */
-    public static final String REFUSED = "The pack is refused: ";
-
     /** Saves inflating every file of a large directory on each push. An object's ID fixes its type, so no entry is ever stale. */
     private final Cache<ObjectId, Integer> knownTypes =
             Caffeine.newBuilder().maximumSize(50_000).executor(Runnable::run).build();
@@ -76,24 +71,31 @@ public class Quarantine {
 
     /** Blocks until the pack is synced, and returns the number of its objects. A bad pack fails with {@code invalid_argument}. */
     public int admit(OpenReplica replica, InputStream pack, PackOrigin origin) throws IOException {
-        return admit(replica, pack, origin, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+        return admit(replica, pack, origin, Quota.NONE);
     }
 
-    int admit(OpenReplica replica, InputStream pack, PackOrigin origin, long maxBytes) throws IOException {
+    /** As {@link #admit(OpenReplica, InputStream, PackOrigin)}, but new objects that pass the quota fail with {@code too_large}. */
+    public int admit(OpenReplica replica, InputStream pack, PackOrigin origin, Quota quota) throws IOException {
+        return admit(replica, pack, origin, quota, origin == PackOrigin.CLIENT ? maxPackBytes : Long.MAX_VALUE);
+    }
+
+    int admit(OpenReplica replica, InputStream content, PackOrigin origin, Quota quota, long maxBytes)
+            throws IOException {
         ObjectStore store = requireWritable(replica);
+        InputStream pack = quota.limit(content, replica);
         try (PackFiles.TemporaryPack arrival = store.packs().files().arrival()) {
             Path file = PackFiles.part(arrival.pack(), PackFiles.PACK);
             if (origin == PackOrigin.REPLICA) {
                 spool(pack, file);
-                return admitSpooled(replica, arrival.pack(), origin);
+                return admitSpooled(replica, arrival.pack(), origin, quota);
             }
             try (PackLimits limits = resources.limits(origin);
                     IncomingPack incoming = new IncomingPack(
                             store::unmeteredReader,
-                            limited(pack, bytes -> requirePackFits(bytes, maxBytes)),
+                            new LimitedInputStream(pack, bytes -> requirePackFits(bytes, maxBytes)),
                             PackBuffer.create(file, disk::sparingReserve),
                             limits)) {
-                return checkAndInstall(replica, incoming, arrival.pack(), origin, limits);
+                return checkAndInstall(replica, incoming, arrival.pack(), origin, quota, limits);
             }
         } catch (IOException e) {
             disk.rethrowIfFull(e);
@@ -108,16 +110,23 @@ public class Quarantine {
      */
     public void admitCopy(OpenReplica replica, InputStream pack, PackOrigin origin, OptionalInt partObjects)
             throws IOException {
+        admitCopy(replica, pack, origin, partObjects, Quota.NONE);
+    }
+
+    /** As {@link #admitCopy(OpenReplica, InputStream, PackOrigin, OptionalInt)}, for objects that a client asks for from a fork. */
+    public void admitCopy(
+            OpenReplica replica, InputStream pack, PackOrigin origin, OptionalInt partObjects, Quota quota)
+            throws IOException {
         if (partObjects.isEmpty()) {
-            admit(replica, pack, origin);
+            admit(replica, pack, origin, quota);
             return;
         }
         ObjectStore store = requireWritable(replica);
         try (ScratchDirectory work = store.packs().files().scratch()) {
-            List<Path> parts = spoolParts(pack, partObjects.getAsInt(), work.directory());
+            List<Path> parts = spoolParts(quota.limit(pack, replica), partObjects.getAsInt(), work.directory());
             store.withoutNewRepacks(() -> {
                 for (Path part : parts) {
-                    admitSpooled(replica, part, origin);
+                    admitSpooled(replica, part, origin, quota);
                 }
             });
         } catch (IOException e) {
@@ -136,7 +145,7 @@ public class Quarantine {
      * A replica's pack is written to disk completely before memory is claimed for parsing it. The sender holds its own claim until then,
      * and may be this very node, or a node that is copying from this one. Claiming earlier could leave each waiting for the other.
      */
-    private int admitSpooled(OpenReplica replica, Path pack, PackOrigin origin) throws IOException {
+    private int admitSpooled(OpenReplica replica, Path pack, PackOrigin origin, Quota quota) throws IOException {
         Path file = PackFiles.part(pack, PackFiles.PACK);
         try (PackLimits limits = resources.limits(origin);
                 IncomingPack incoming = IncomingPack.spooled(
@@ -144,12 +153,12 @@ public class Quarantine {
                         FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE),
                         limits)) {
             limits.waitForMemory();
-            return checkAndInstall(replica, incoming, pack, origin, limits);
+            return checkAndInstall(replica, incoming, pack, origin, quota, limits);
         }
     }
 
     private int checkAndInstall(
-            OpenReplica replica, IncomingPack incoming, Path target, PackOrigin origin, PackLimits limits)
+            OpenReplica replica, IncomingPack incoming, Path target, PackOrigin origin, Quota quota, PackLimits limits)
             throws IOException {
         ObjectStore store = replica.objects();
         DangerCheck dangers = new DangerCheck(store, limits);
@@ -164,13 +173,20 @@ public class Quarantine {
             requirePresent(store, external);
             requireTypes(store, external);
             dangers.find(target, external).ifPresent(danger -> {
-                throw refused(danger);
+                throw new RefusedPack(danger);
             });
+            long bytes = Files.size(PackFiles.part(target, PackFiles.PACK));
             replica.lock().runPatiently(() -> {
                 requirePresent(store, external);
-                if (origin != PackOrigin.REPLICA || !store.keepIfAllStored(incoming.objects())) {
-                    store.install(target, external);
+                boolean fits = quota.hasRoomFor(bytes, replica);
+                if ((origin == PackOrigin.REPLICA || !fits) && store.keepIfAllStored(incoming.objects())) {
+                    return;
                 }
+                if (!fits) {
+                    throw quota.exceeded(replica);
+                }
+                store.install(target, external);
+                replica.usage().noteArrival(bytes);
             });
             resources.noteChanged(store.id());
         }
@@ -182,7 +198,7 @@ public class Quarantine {
         try (PackSplitter splitter = new PackSplitter(pack)) {
             while (splitter.hasNext()) {
                 Path part = PackKind.INCOMING.newName(directory);
-                try (OutputStream out = create(PackFiles.part(part, PackFiles.PACK))) {
+                try (OutputStream out = disk.create(PackFiles.part(part, PackFiles.PACK))) {
                     splitter.writeNext(partObjects, out);
                 }
                 parts.add(part);
@@ -192,13 +208,9 @@ public class Quarantine {
         return parts;
     }
 
-    OutputStream create(Path file) throws IOException {
-        return new BufferedOutputStream(disk.sparingReserve(Files.newOutputStream(file)), Streams.CHUNK);
-    }
-
     /** A pack that arrived whole is used even if its stream then fails. The caller meets that failure when it reads on. */
     private void spool(InputStream pack, Path file) throws IOException {
-        try (OutputStream out = create(file)) {
+        try (OutputStream out = disk.create(file)) {
             pack.transferTo(out);
         } catch (Problem failure) {
             try (FileChannel arrived = FileChannel.open(file)) {
@@ -237,7 +249,7 @@ public class Quarantine {
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
             disk.requireRoom();
             disk.rethrowIfFull(e);
-            throw refused(Objects.toString(e.getMessage(), "it ends early"));
+            throw new RefusedPack(Objects.toString(e.getMessage(), "it ends early"));
         } catch (OutOfMemoryError | LargeObjectException e) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack needs more memory than this node has free. Try again, or push the history in parts.");
@@ -248,8 +260,8 @@ public class Quarantine {
         for (TypedObjectSet.Link link : external) {
             if (!store.packs().holds(link)
                     && !store.absent(List.of(Sha.of(link))).isEmpty()) {
-                throw refused("its history is incomplete: the " + Constants.typeString(link.type()) + " " + link.name()
-                        + " is missing");
+                throw new RefusedPack("its history is incomplete: the " + Constants.typeString(link.type()) + " "
+                        + link.name() + " is missing");
             }
         }
     }
@@ -261,14 +273,10 @@ public class Quarantine {
                 int type = known != null ? known : reader.open(link).getType();
                 knownTypes.put(link.copy(), type);
                 if (type != link.type()) {
-                    throw refused(link.name() + " is not a " + Constants.typeString(link.type()));
+                    throw new RefusedPack(link.name() + " is not a " + Constants.typeString(link.type()));
                 }
             }
         }
-    }
-
-    static Problem refused(String why) {
-        return ErrorCode.INVALID_ARGUMENT.because(REFUSED + why);
     }
 
     private static void requirePackFits(long bytes, long limit) {
@@ -276,18 +284,5 @@ public class Quarantine {
             throw ErrorCode.TOO_LARGE.because("The pack is larger than " + limit
                     + " bytes. Push the history in parts, or raise HOLDFAST_MAX_PACK_SIZE.");
         }
-    }
-
-    /** After each read, tells {@code requireFits} how many bytes have arrived. */
-    static InputStream limited(InputStream in, LongConsumer requireFits) {
-        return new ProxyInputStream(in) {
-            private long count;
-
-            @Override
-            protected void afterRead(int read) {
-                count += Math.max(read, 0);
-                requireFits.accept(count);
-            }
-        };
     }
 }

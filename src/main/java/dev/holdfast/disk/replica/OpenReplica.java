@@ -5,6 +5,7 @@ import dev.holdfast.disk.ReplicaLock;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.refs.RefDigest;
 import dev.holdfast.disk.refs.RefStore;
 import dev.holdfast.disk.refs.TagPeeler;
@@ -42,6 +43,8 @@ public final class OpenReplica {
     private final FileChannel stampFile;
     private final @Nullable Object stampFileKey;
     private final WriteHolds writeHolds = new WriteHolds();
+    private final PackUsage usage = new PackUsage(
+            () -> objects().packs().all().stream().mapToLong(StoredPack::bytes).sum());
     private final ObjectStore objects;
     private final RefStore refs;
     private volatile Stamp stamp;
@@ -83,6 +86,10 @@ public final class OpenReplica {
 
     public WriteHolds writeHolds() {
         return writeHolds;
+    }
+
+    public PackUsage usage() {
+        return usage;
     }
 
     public ReplicaLock lock() {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.authoring;
 
+import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.feature.editing.Person;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.UUID;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.TagBuilder;
+import org.jspecify.annotations.Nullable;
 
 /** A replica's part in making an annotated tag. It stores the tag's object, and changes no ref. */
 @Singleton
@@ -43,7 +45,13 @@ class AnnotatedTagHandler implements Storage.TransferHandler<AnnotatedTagHandler
      * @param hold names the hold on the new object, which the caller must release
      */
     @Storage.WireName("MakeTag")
-    record MakeTag(ReplicaTarget target, UUID hold, RefName ref, Sha commit, Annotation annotation)
+    record MakeTag(
+            ReplicaTarget target,
+            UUID hold,
+            RefName ref,
+            Sha commit,
+            Annotation annotation,
+            @Nullable Long quotaBytes)
             implements Storage.Transfer {}
 
     /** @param node the node whose replica has the object */
@@ -62,7 +70,7 @@ class AnnotatedTagHandler implements Storage.TransferHandler<AnnotatedTagHandler
         tag.setMessage(transfer.annotation().message());
         Sha sha = Sha.of(read.drafts().insert(tag));
         TagView view = TagHandler.describe(read, new RefsTable.Ref(transfer.ref(), sha));
-        draftStore.store(read, transfer.hold(), List.of(sha));
+        draftStore.store(read, transfer.hold(), List.of(sha), Quota.of(transfer.quotaBytes()));
         return view;
     }
 }

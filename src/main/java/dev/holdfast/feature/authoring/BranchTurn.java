@@ -77,7 +77,12 @@ class BranchTurn {
         // The placement is read second, so that a replica at its version has the tip.
         return refs.values(id, List.of(branch), null)
                 .chain(values -> catalog.placement(id).chain(placement -> {
-                    MakeChain request = new MakeChain(placement.target(), UUID.randomUUID(), values.get(branch), edits);
+                    MakeChain request = new MakeChain(
+                            placement.target(),
+                            UUID.randomUUID(),
+                            values.get(branch),
+                            edits,
+                            placement.repository().quotaBytes());
                     return reads.result(placement, request, Chain.class)
                             .chain(chain -> land(request, chain)
                                     .invoke(links -> progress.record(chain.outcomes(), links))

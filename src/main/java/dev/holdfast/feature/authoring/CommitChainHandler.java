@@ -1,5 +1,6 @@
 package dev.holdfast.feature.authoring;
 
+import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;
@@ -46,7 +47,12 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
      */
     @Storage.WireName("MakeCommitChain")
     record MakeChain(
-            ReplicaTarget target, UUID hold, @Nullable Sha tip, List<BranchEdit> edits) implements Storage.Transfer {}
+            ReplicaTarget target,
+            UUID hold,
+            @Nullable Sha tip,
+            List<BranchEdit> edits,
+            @Nullable Long quotaBytes)
+            implements Storage.Transfer {}
 
     /**
      * @param node the node whose replica has the new commits
@@ -83,7 +89,8 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
                 newTips.add(tip);
             }
         }
-        draftStore.store(read, transfer.hold(), newTips);
+        // If the pack passes the quota, the whole chain fails. Each edit is then tried alone, so the small ones land.
+        draftStore.store(read, transfer.hold(), newTips, Quota.of(transfer.quotaBytes()));
         return outcomes;
     }
 

@@ -4,10 +4,11 @@ import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.pack.PackSet;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.receive.Quota;
+import dev.holdfast.disk.receive.RefusedPack;
 import dev.holdfast.disk.replica.WriteHolds;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.errors.Problem;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,7 +32,7 @@ class DraftStore {
      * Blocks until the drafts that the tips reach are synced. The tips are then held against pruning, until the caller releases the hold
      * with {@link ObjectHolder#release}.
      */
-    void store(ReadContext read, UUID hold, List<Sha> tips) throws IOException {
+    void store(ReadContext read, UUID hold, List<Sha> tips, Quota quota) throws IOException {
         WriteHolds holds = read.replica().writeHolds();
         List<TypedObjectSet.Link> drafts = new ArrayList<>();
         read.drafts().reachedFrom(tips.stream().map(Sha::objectId).toList()).forEach(drafts::add);
@@ -43,7 +44,7 @@ class DraftStore {
             List<TypedObjectSet.Link> lacking =
                     IOStream.of(drafts).filter(draft -> !stored.holds(draft)).collect(Collectors.toList());
             if (!lacking.isEmpty()) {
-                admit(read, read.drafts().pack(lacking));
+                admit(read, read.drafts().pack(lacking), quota);
             }
         } catch (IOException | RuntimeException e) {
             holds.release(hold);
@@ -52,14 +53,11 @@ class DraftStore {
     }
 
     /** The client has sent no pack, so a refusal must not speak of one. */
-    private void admit(ReadContext read, InputStream pack) throws IOException {
+    private void admit(ReadContext read, InputStream pack, Quota quota) throws IOException {
         try {
-            quarantine.admit(read.replica(), pack, PackOrigin.CLIENT);
-        } catch (Problem problem) {
-            throw problem.detail().startsWith(Quarantine.REFUSED)
-                    ? problem.withDetail("The result is refused, as a push of it would be: "
-                            + problem.detail().substring(Quarantine.REFUSED.length()))
-                    : problem;
+            quarantine.admit(read.replica(), pack, PackOrigin.CLIENT, quota);
+        } catch (RefusedPack refusal) {
+            throw refusal.withDetail("The result is refused, as a push of it would be: " + refusal.reason());
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.authoring;
 
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.receive.BlobReceiver;
 import dev.holdfast.feature.authoring.BlobUploadHandler.ReceiveBlob;
 import dev.holdfast.model.RepositoryId;
@@ -31,8 +33,8 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
-import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.enums.SchemaType;
@@ -116,20 +118,26 @@ public class NewBlobResource {
     }
 
     private Uni<StoredBlob> upload(Placement placement, Multi<Buffer> content) {
-        ReceiveBlob transfer = new ReceiveBlob(placement.target(), UUID.randomUUID());
+        Long quota = placement.repository().quotaBytes();
+        ReceiveBlob transfer = new ReceiveBlob(placement.target(), UUID.randomUUID(), quota);
         return reads.open(placement, transfer, content)
                 .chain(opened -> protocol.result(opened.output(), StoredBlob.class)
                         // From here on, no replica prunes a copy that it has from earlier.
                         .call(blob -> uploads.record(database, placement.id(), blob.sha()))
-                        .call(() -> catalog.housekeepWithin(database, placement.id(), Duration.ofDays(1)))
+                        .call(() -> holder.scheduleHousekeeping(placement.id()))
                         .call(blob -> copyToMajority(placement.id(), blob.sha(), opened.node()))
                         .eventually(() -> holder.release(opened.node(), transfer.target(), transfer.hold())));
     }
 
-    /** The placement is read anew, since the upload may have taken long. */
+    /**
+     * The placement is read anew, since the upload may have taken long. No replica catches up with a blob that no ref reaches. So under a
+     * quota the answer waits for every healthy replica, which must count the blob when it receives the next write.
+     */
     private Uni<Void> copyToMajority(RepositoryId id, Sha blob, String node) {
         return catalog.placement(id)
-                .chain(placement -> spreader.toMajority(placement, List.of(blob), placement.target(), node));
+                .call(placement -> spreader.toMajority(placement, List.of(blob), placement.target(), node))
+                .chain(placement -> when(
+                        placement.repository().quotaBytes() != null, () -> spreader.awaitCopies(id, Set.of(blob))));
     }
 
     /** Storing a blob again changes nothing. So the key is only there to refuse other content, which it tells by the SHA. */

@@ -72,7 +72,9 @@ class TagCreator {
 
     private Uni<TagView> annotated(NewTag tag, Annotation annotation) {
         return catalog.placement(tag.id()).chain(placement -> {
-            MakeTag make = new MakeTag(placement.target(), UUID.randomUUID(), tag.ref(), tag.commit(), annotation);
+            Long quota = placement.repository().quotaBytes();
+            MakeTag make =
+                    new MakeTag(placement.target(), UUID.randomUUID(), tag.ref(), tag.commit(), annotation, quota);
             return reads.result(placement, make, StoredTag.class)
                     .chain(stored -> createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
                             .onFailure()

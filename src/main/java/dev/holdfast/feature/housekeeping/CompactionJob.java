@@ -6,6 +6,7 @@ import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.repack.PackCensus;
 import dev.holdfast.disk.repack.Repack;
+import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -27,6 +28,7 @@ import dev.holdfast.store.jobs.JobQueue;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -118,15 +120,18 @@ class CompactionJob implements JobHandler {
     }
 
     private Uni<?> tidy(ReplicaTarget target) {
-        return storages.onOwnDisk(() -> localReplicas.transfer(target, replica -> {
-            if (PackCensus.of(replica).needsMerge()) {
-                Repack.merge(replica);
-            }
-            if (PackCensus.of(replica).damagedHistoryIndexes()) {
-                Repack.rebuildHistoryIndexes(replica);
-            }
-            return true;
-        }));
+        return storages.onOwnDisk(() ->
+                localReplicas.transfer(target, replica -> replica.usage().whileRepacking(() -> tidyPacks(replica))));
+    }
+
+    private static boolean tidyPacks(OpenReplica replica) throws IOException {
+        if (PackCensus.of(replica).needsMerge()) {
+            Repack.merge(replica);
+        }
+        if (PackCensus.of(replica).damagedHistoryIndexes()) {
+            Repack.rebuildHistoryIndexes(replica);
+        }
+        return true;
     }
 
     private Uni<?> repack(ReplicaTarget target) {

@@ -2,6 +2,7 @@ package dev.holdfast.feature.merging;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 
+import dev.holdfast.disk.LimitedInputStream;
 import dev.holdfast.disk.SubscribingInputStream;
 import dev.holdfast.disk.replica.Haves;
 import dev.holdfast.feature.history.ReadContext;
@@ -22,7 +23,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
-import org.apache.commons.io.input.ProxyInputStream;
 
 /** Lets a read see objects of another repository, without storing them. That repository need have no replica on this node. */
 @Singleton
@@ -51,7 +51,8 @@ public class ObjectBorrower {
         }
         List<Sha> haves = Haves.forFork(read.replica(), tip.objectId());
         Multi<Buffer> pack = fetch(lender, new ObjectLender.LendObjects(lender.target(), wants, haves));
-        try (InputStream in = limited(read, new SubscribingInputStream(pack, timeout))) {
+        try (InputStream in =
+                new LimitedInputStream(new SubscribingInputStream(pack, timeout), bytes -> requireFits(read, bytes))) {
             read.borrow(in);
         }
     }
@@ -72,20 +73,11 @@ public class ObjectBorrower {
                 + Problem.of(failure).detail());
     }
 
-    private InputStream limited(ReadContext read, InputStream pack) {
-        return new ProxyInputStream(pack) {
-            private long count;
-
-            @Override
-            protected void afterRead(int bytes) {
-                read.checkLimit();
-                count += Math.max(bytes, 0);
-                if (count > maxBytes) {
-                    throw ErrorCode.TOO_LARGE.because(
-                            "The source has over " + maxBytes
-                                    + " bytes that this repository lacks, which is too much for a dry run. Pin the source here first.");
-                }
-            }
-        };
+    private void requireFits(ReadContext read, long bytes) {
+        read.checkLimit();
+        if (bytes > maxBytes) {
+            throw ErrorCode.TOO_LARGE.because("The source has over " + maxBytes
+                    + " bytes that this repository lacks, which is too much for a dry run. Pin the source here first.");
+        }
     }
 }

@@ -21,7 +21,9 @@ public class ListingParameters {
     String virtualStorage;
 
     @QueryParam("search")
-    @Parameter(description = "Any part of the path, in any letter case, or an ID. It looks in every virtual storage unless one is named.")
+    @Parameter(
+            description = "Any part of the path, in any letter case, or an ID."
+                    + " It looks in every virtual storage unless one is named.")
     @Nullable
     String search;
 

@@ -73,7 +73,8 @@ final class ListingOrder {
     }
 
     String cursorAt(Repository repository) {
-        List<String> values = keys.stream().map(key -> key.of(repository)).collect(Collectors.toCollection(ArrayList::new));
+        List<String> values =
+                keys.stream().map(key -> key.of(repository)).collect(Collectors.toCollection(ArrayList::new));
         Collections.reverse(values);
         return String.join(SEPARATOR, values);
     }

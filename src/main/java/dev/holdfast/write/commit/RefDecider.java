@@ -114,8 +114,7 @@ final class RefDecider {
         }
         ObjectType type = durable.get(value);
         if (type == null) {
-            String reason = "cannot point at " + value + ", which the repository does not have";
-            return refusal(change, ErrorCode.INVALID_ARGUMENT, reason);
+            return Optional.of(Refusal.missingObject(change));
         }
         if (type != ObjectType.COMMIT && change.name().branch()) {
             String reason = "must point at a commit, and " + value + " is a " + EnumLabels.of(type);

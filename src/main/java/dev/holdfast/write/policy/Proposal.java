@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.model.ChangeKind;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.store.catalog.PolicyLookup;
 import dev.holdfast.store.catalog.StoredPolicy;
 import dev.holdfast.write.request.Submission;
@@ -73,7 +72,7 @@ public final class Proposal {
                 .map(classified -> {
                     refuse(unknown.stream()
                             .filter(change -> !kinds.containsKey(change.name()))
-                            .map(Proposal::missing)
+                            .map(Refusal::missingObject)
                             .toList());
                     Map<RefChange, ChangeKind> left = new LinkedHashMap<>();
                     changes.stream()
@@ -81,11 +80,6 @@ public final class Proposal {
                             .forEach(change -> left.put(change, requireNonNull(kinds.get(change.name()))));
                     return left;
                 });
-    }
-
-    private static Refusal missing(RefChange change) {
-        String reason = "cannot point at " + change.newSha() + ", which the repository does not have";
-        return new Refusal(change.name(), ErrorCode.INVALID_ARGUMENT, reason, null);
     }
 
     /** The changes that go on to the primary, which also checks the refs that are to stay as they are. */

@@ -72,9 +72,14 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
         });
     }
 
-    /** Has the objects of a refused write pruned in time. Housekeeping is otherwise due only after a ref has changed. Does not wait. */
+    /** Has new objects pruned in time if no ref comes to reach them. Housekeeping is otherwise due only after a ref has changed. */
+    public Uni<Void> scheduleHousekeeping(RepositoryId id) {
+        return catalog.housekeepWithin(database, id, Duration.ofDays(1));
+    }
+
+    /** As {@link #scheduleHousekeeping}, for the objects of a refused write. Does not wait. */
     public void abandonObjects(RepositoryId id) {
-        log.start("Scheduling housekeeping", catalog.housekeepWithin(database, id, Duration.ofDays(1)));
+        log.start("Scheduling housekeeping", scheduleHousekeeping(id));
     }
 
     /** Ends a hold without waiting for the replica. A hold that is not released expires. */

@@ -1,6 +1,7 @@
 package dev.holdfast.write.request;
 
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -35,6 +36,12 @@ public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinR
             String wanted = expected == null ? "was expected not to exist" : "was expected at " + expected;
             String found = actual == null ? ", but does not exist" : ", but is at " + actual;
             return new Refusal(name, ErrorCode.REF_CONFLICT, wanted + found, actual);
+        }
+
+        /** The refusal of a change whose new value no replica has. */
+        public static Refusal missingObject(RefChange change) {
+            String reason = "cannot point at " + change.newSha() + ", which the repository does not have";
+            return new Refusal(change.name(), ErrorCode.INVALID_ARGUMENT, reason, null);
         }
 
         public static Refusal outsideTokenRefs(RefName name) {

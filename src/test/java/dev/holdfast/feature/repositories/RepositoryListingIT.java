@@ -40,7 +40,8 @@ class RepositoryListingIT {
     void aSearchLooksInEveryVirtualStorageUnlessOneIsNamed() {
         long here = create("app").id();
         long elsewhere = create("moved").id();
-        node.stores().sql("UPDATE repositories SET virtual_storage = 'x//y/', relative_path = ? WHERE id = ?", team + "app", elsewhere);
+        String move = "UPDATE repositories SET virtual_storage = 'x//y/', relative_path = ? WHERE id = ?";
+        node.stores().sql(move, team + "app", elsewhere);
         try {
             assertThat(ids(api.list("/repositories?limit=1&search={}", team))).containsExactly(here, elsewhere);
             assertThat(ids(api.list("/repositories?limit=1&sort=size&search={}", team)))

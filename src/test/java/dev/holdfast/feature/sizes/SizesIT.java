@@ -8,6 +8,7 @@ import static dev.holdfast.feature.sizes.Sizes.upload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.sql.Connection;
@@ -41,7 +42,7 @@ class SizesIT {
 
     @Test
     @Tag("slow")
-    void theSizeFollowsWritesAndHousekeepingAndLeavesTheEtagAlone() {
+    void theSizeFollowsWritesHousekeepingRestoresAndForksAndLeavesTheEtagAlone() {
         repo.pushCommits("main", 1);
         String etag = repo.get("").extract().header("ETag");
         repo.post("/commits", commitOf(20_000)).statusCode(201);
@@ -52,6 +53,13 @@ class SizesIT {
 
         assertThat(awaitSize(repo)).isBetween(20_000L, 30_000L);
         repo.get("").header("ETag", etag);
+        Repo restored = Backups.restore(node, Backups.take(repo));
+        long fork = repo.post("/forks", Map.of("relative_path", "fork-of-" + repo.id()))
+                .extract()
+                .jsonPath()
+                .getLong("id");
+        assertThat(awaitSize(restored)).isGreaterThan(20_000);
+        assertThat(awaitSize(new Repo(node, fork))).isGreaterThan(20_000);
     }
 
     @Test

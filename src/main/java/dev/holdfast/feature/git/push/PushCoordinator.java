@@ -55,7 +55,11 @@ public class PushCoordinator {
      * sent everything, because a proxy stops passing on a request when the answer begins.
      */
     public Uni<Buffer> receive(GitRequest request, Placement placement, KeepAlive keepAlive) {
-        Receive transfer = new Receive(placement.target(), UUID.randomUUID(), request.gzip());
+        Receive transfer = new Receive(
+                placement.target(),
+                UUID.randomUUID(),
+                request.gzip(),
+                placement.repository().quotaBytes());
         MemoryClaim claim = memory.claim();
         Promise<Void> allSent = Promise.promise();
         Multi<Buffer> input = request.input().onCompletion().invoke(() -> allSent.tryComplete());

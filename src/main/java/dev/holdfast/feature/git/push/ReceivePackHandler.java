@@ -3,6 +3,7 @@ package dev.holdfast.feature.git.push;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
+import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.model.ReplicaTarget;
@@ -20,6 +21,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
@@ -45,7 +47,8 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
 
     /** The input is what the client sends, and the output a {@link Received}. {@code push} names the hold on the new tips. */
     @Storage.WireName("ReceivePush")
-    public record Receive(ReplicaTarget target, UUID push, boolean gzip) implements Storage.Transfer {}
+    public record Receive(ReplicaTarget target, UUID push, boolean gzip, @Nullable Long quotaBytes)
+            implements Storage.Transfer {}
 
     /** The parsed request, with its push options and the number of objects in its pack, or with the reason why it was refused. */
     public record Received(
@@ -64,8 +67,8 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
                     out.write(SIDE_BAND);
                     out.flush();
                 }
-                Received received = receive(replica, transfer.push(), request, in);
-                drain(body);
+                Received received = receive(replica, transfer, request, in);
+                drain(body, received);
                 out.write(protocol.encode(received).getBytes());
             } catch (ZipException | EOFException e) {
                 throw Packets.malformed();
@@ -73,14 +76,16 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
         });
     }
 
-    private Received receive(OpenReplica replica, UUID push, PushRequest request, InputStream in) throws IOException {
+    private Received receive(OpenReplica replica, Receive transfer, PushRequest request, InputStream in)
+            throws IOException {
         try {
             List<String> options = request.hasOptions() ? PushOptions.read(metered(replica, in)) : List.of();
             if (request.tips().isEmpty()) {
                 return new Received(request, options, 0, null);
             }
-            replica.writeHolds().hold(push, request.tips());
-            return new Received(request, options, quarantine.admit(replica, in, PackOrigin.CLIENT), null);
+            replica.writeHolds().hold(transfer.push(), request.tips());
+            int objects = quarantine.admit(replica, in, PackOrigin.CLIENT, Quota.of(transfer.quotaBytes()));
+            return new Received(request, options, objects, null);
         } catch (Damage ofReplica) {
             throw ofReplica;
         } catch (Problem problem) {
@@ -93,11 +98,11 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
     }
 
     /** Git reads no answer until it has sent everything. So the rest of a refused pack is read and dropped, up to a limit. */
-    private void drain(InputStream body) throws IOException {
+    private void drain(InputStream body, Received received) throws IOException {
         long allowance = Math.max(maxPackBytes / 16, 64L << 20);
         if (body.skip(allowance) == allowance) {
-            throw ErrorCode.TOO_LARGE.because(
-                    "The pack is refused, and is too large to be read to its end. See HOLDFAST_MAX_PACK_SIZE.");
+            throw ErrorCode.TOO_LARGE.because("The pack is refused, and is too large to be read to its end. "
+                    + Objects.toString(received.refusal(), "See HOLDFAST_MAX_PACK_SIZE."));
         }
     }
 }
