@@ -61,7 +61,7 @@ class ForkBench {
         String head = history.run("symbolic-ref", "--short", "HEAD");
         Repo parent = Repo.withDefaultBranch(node, head);
         history.run("push", "--quiet", parent.url(), "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*");
-        parent.prune(0);
+        HousekeepingBench.housekeep(parent);
         double before = megabytes(List.of(parent));
 
         List<Repo> network = new ArrayList<>(timeForks(parent));
@@ -72,7 +72,7 @@ class ForkBench {
             String change = history.run("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Change " + repo.id());
             history.run("push", "--quiet", repo.url(), change + ":refs/heads/" + head);
         }
-        network.forEach(repo -> repo.prune(0));
+        network.forEach(HousekeepingBench::housekeep);
         Figures.ratio(
                 "on disk: added after a push to each and housekeeping of all, against one copy",
                 "MB",
@@ -135,7 +135,7 @@ class ForkBench {
     private static Repo housekept(Git project, String... refspecs) {
         Repo repo = Repo.withDefaultBranch(node, "main");
         Stream.of(refspecs).forEach(refspec -> project.run("push", "--quiet", repo.url(), refspec));
-        repo.prune(0);
+        HousekeepingBench.housekeep(repo);
         return repo;
     }
 

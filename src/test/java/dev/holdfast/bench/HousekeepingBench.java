@@ -168,7 +168,7 @@ class HousekeepingBench {
     }
 
     /** The seconds that the whole job takes. */
-    private static double housekeep(Repo repo) {
+    static double housekeep(Repo repo) {
         try (Wire wire = new Wire(repo.node())) {
             return Clock.seconds(() -> {
                 String job = "/jobs/"

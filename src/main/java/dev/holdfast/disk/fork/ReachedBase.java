@@ -1,5 +1,6 @@
 package dev.holdfast.disk.fork;
 
+import dev.holdfast.disk.replica.BasePack;
 import java.util.Optional;
 import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -16,10 +17,9 @@ import java.io.IOException;
 record ReachedBase(Optional<StoredPack> pack, ObjectIdSet objects, ObjectId tip) {
     static final ReachedBase NONE = new ReachedBase(Optional.empty(), id -> false, ObjectId.zeroId());
 
-    /** The tip is a base's first object. */
     static ReachedBase of(StoredPack base) throws IOException {
         CheckedIndex index = base.requireIndex();
-        return new ReachedBase(Optional.of(base), index, index.objectAt(0));
+        return new ReachedBase(Optional.of(base), index, BasePack.tip(index));
     }
 
     boolean contains(AnyObjectId id) {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.forks;
 
+import dev.holdfast.harness.Api;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import dev.holdfast.feature.cluster.Watch;
@@ -101,6 +102,17 @@ class ClusterForksIT {
         Watch.settled(emptyFork, 3);
         Watch.until(() -> assertThat(OnDisk.refs(fork.via(down).directory())).isEqualTo(fork.refs()));
         Forks.assertExact(fork.via(down));
+    }
+
+    @Test
+    @Order(5)
+    void noForkIsMadeBesideAnOlderNode() {
+        Repo parent = Watch.create(cluster.node(0), 1);
+        Node older = cluster.node(2);
+        older.kill();
+        cluster.stores().sql("UPDATE nodes SET feature_level = 1 WHERE name = ?", older.name());
+
+        Api.problem(parent.post("/forks", Forks.body()), 409, "invalid_state");
     }
 
     private static Repo filled(int factor) {
