@@ -33,11 +33,15 @@ public final class InProcessDatabase {
                     Connection connection =
                             Stores.connect(settings.databaseUrl().reveal());
                     Statement statement = connection.createStatement()) {
+                // Flyway gives each script a transaction, which LOCK TABLE needs.
+                connection.setAutoCommit(false);
                 for (Path script : scripts.sorted(Comparator.comparing(InProcessDatabase::version))
                         .toList()) {
                     statement.execute(Files.readString(script));
+                    connection.commit();
                 }
                 statement.execute(SEAL);
+                connection.commit();
             }
         });
         return new Database(vertx, new DatabaseConnections(vertx, settings), () -> "");
