@@ -7,6 +7,7 @@ import static dev.holdfast.feature.imports.StartedImport.request;
 import static dev.holdfast.feature.imports.StartedImport.start;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.greaterThan;
@@ -19,6 +20,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -117,6 +119,8 @@ class ImportIT {
 
         assertThat(repo.refs()).isEqualTo(source.refs());
         repo.get("").body("default_branch", equalTo("trunk"));
+        await().atMost(Duration.ofMinutes(1))
+                .untilAsserted(() -> repo.get("").body("size_bytes", greaterThan(0)));
         start(node, source.url()).awaitRefusal("needs credentials");
     }
 
