@@ -2,6 +2,7 @@ package dev.holdfast.disk.pack;
 
 import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.ParsedFiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class CheckedIndex implements ObjectIdSet {
     /** In the index file, the object IDs follow the signature, the version and a fan-out table of 256 counts. */
     private static final int IDS_OFFSET = 8 + 256 * Integer.BYTES;
+
+    private static final ParsedFiles<CheckedIndex> IN_MEMORY = new ParsedFiles<>();
 
     private final PackIndex index;
     private final ObjectId checksum;
@@ -50,16 +53,7 @@ public final class CheckedIndex implements ObjectIdSet {
 
     /** Closes the file. Returns empty if it is absent or damaged, or has version 1, which lacks the CRCs for checking entries. */
     public static Optional<CheckedIndex> read(Optional<FileChannel> file) throws IOException {
-        Optional<byte[]> content = Checksums.read(file);
-        if (content.isEmpty()) {
-            return Optional.empty();
-        }
-        try {
-            PackIndex index = PackIndex.read(new ByteArrayInputStream(content.get()));
-            return index.hasCRC32Support() ? Optional.of(new CheckedIndex(index, content.get())) : Optional.empty();
-        } catch (IOException notAnIndex) {
-            return Optional.empty();
-        }
+        return IN_MEMORY.read(file, ObjectId.zeroId(), CheckedIndex::parse);
     }
 
     public static Optional<CheckedIndex> read(Path file) throws IOException {
@@ -119,6 +113,15 @@ public final class CheckedIndex implements ObjectIdSet {
 
     int crc(int place) {
         return crcs[order().idPositions[place]];
+    }
+
+    private static Optional<CheckedIndex> parse(byte[] content) {
+        try {
+            PackIndex index = PackIndex.read(new ByteArrayInputStream(content));
+            return index.hasCRC32Support() ? Optional.of(new CheckedIndex(index, content)) : Optional.empty();
+        } catch (IOException notAnIndex) {
+            return Optional.empty();
+        }
     }
 
     private PackOrder order() {

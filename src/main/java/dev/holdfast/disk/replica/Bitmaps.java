@@ -4,6 +4,7 @@ import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.ParsedFiles;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackEntries;
 import dev.holdfast.disk.pack.PackFiles;
@@ -37,6 +38,8 @@ import org.eclipse.jgit.lib.ObjectReader;
  * whole pack, which a {@link PackWriter} copies unchanged when a client needs all of it. Thread-safe.
  */
 public final class Bitmaps extends CachedPack {
+    private static final ParsedFiles<PackBitmapIndex> IN_MEMORY = new ParsedFiles<>();
+
     private final StoredPack pack;
     private final CheckedIndex index;
     private final PackBitmapIndex bitmaps;
@@ -72,13 +75,11 @@ public final class Bitmaps extends CachedPack {
         }
     }
 
-    /** Reads and closes a bitmap file. Returns empty if it is damaged or gone, or belongs to another pack. */
-    public static Optional<byte[]> readFile(Optional<FileChannel> file, ObjectId packChecksum) throws IOException {
-        // The pack's checksum follows the signature, the version, the options and a count.
-        int packChecksumAt = 12;
+    /** Whether a bitmap file is there and intact, and belongs to the pack with this checksum. Closes the file. */
+    public static boolean isGood(Optional<FileChannel> file, ObjectId packChecksum) throws IOException {
         return Checksums.read(file)
-                .filter(bytes -> bytes.length > packChecksumAt + Checksums.LENGTH)
-                .filter(bytes -> packChecksum.compareTo(bytes, packChecksumAt) == 0);
+                .filter(content -> belongsTo(content, packChecksum))
+                .isPresent();
     }
 
     public StoredPack pack() {
@@ -106,12 +107,20 @@ public final class Bitmaps extends CachedPack {
     }
 
     private static Optional<PackBitmapIndex> parse(Optional<FileChannel> file, CheckedIndex index) throws IOException {
-        Optional<byte[]> content = readFile(file, index.packChecksum());
-        if (content.isEmpty()) {
-            return Optional.empty();
-        }
-        PackReverseIndex reverse = PackReverseIndexFactory.computeFromIndex(index.forJGit());
-        return Optional.of(PackBitmapIndex.read(new ByteArrayInputStream(content.get()), index.forJGit(), reverse));
+        return IN_MEMORY.read(file, index.packChecksum(), content -> {
+            if (!belongsTo(content, index.packChecksum())) {
+                return Optional.empty();
+            }
+            PackReverseIndex reverse = PackReverseIndexFactory.computeFromIndex(index.forJGit());
+            return Optional.of(PackBitmapIndex.read(new ByteArrayInputStream(content), index.forJGit(), reverse));
+        });
+    }
+
+    private static boolean belongsTo(byte[] content, ObjectId packChecksum) {
+        // The pack's checksum follows the signature, the version, the options and a count.
+        int packChecksumAt = 12;
+        return content.length > packChecksumAt + Checksums.LENGTH
+                && packChecksum.compareTo(content, packChecksumAt) == 0;
     }
 
     private static boolean reachesExactlyAll(ObjectId tip, PackBitmapIndex bitmaps) {

@@ -1,6 +1,6 @@
 package dev.holdfast.disk.replica;
 
-import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.ParsedFiles;
 import dev.holdfast.disk.graph.StoredGraph;
 import dev.holdfast.disk.pack.CheckedIndex;
 import java.io.IOException;
@@ -12,6 +12,8 @@ import java.util.Optional;
 public final class CommitGraphFile {
     public static final String NAME = "commit-graph";
 
+    private static final ParsedFiles<StoredGraph> IN_MEMORY = new ParsedFiles<>();
+
     private CommitGraphFile() {}
 
     public static Path in(Path replica) {
@@ -20,10 +22,8 @@ public final class CommitGraphFile {
 
     /** Closes the file. Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
     public static Optional<StoredGraph> read(Optional<FileChannel> file, CheckedIndex base) throws IOException {
-        Optional<byte[]> content = Checksums.read(file);
-        return content.isEmpty()
-                ? Optional.empty()
-                : StoredGraph.parse(content.get()).filter(graph -> belongsTo(graph, base));
+        return IN_MEMORY.read(
+                file, base.packChecksum(), content -> StoredGraph.parse(content).filter(graph -> belongsTo(graph, base)));
     }
 
     /** A graph holds all ancestors of its commits. So a graph that has the base's tip has all of the base's commits. */

@@ -44,7 +44,7 @@ enum SharedPart {
                     && switch (this) {
                         case PACK -> Checksums.trailer(opened).equals(packChecksum) && Checksums.intact(opened);
                         case INDEX -> Checksums.packChecksumIn(opened).equals(packChecksum) && Checksums.intact(opened);
-                        case BITMAP -> Bitmaps.readFile(file, packChecksum).isPresent();
+                        case BITMAP -> Bitmaps.isGood(file, packChecksum);
                         case GRAPH -> CommitGraphFile.read(file, index.get()).isPresent();
                     };
         }
