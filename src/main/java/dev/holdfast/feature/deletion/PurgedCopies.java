@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The removal of all that this node's disk has of a purged repository: its directory, and the damaged copies that were set aside next to it.
+ * The removal of all that this node's disk has of a purged repository: its directory, and damaged copies that were set aside.
  *
  * <p>A directory goes if it is provably the repository's, at whatever version, and once its transfers have ended. One that is provably
  * another repository's stays. Any other directory stays too, and fails the removal, because it may hold the repository's content.

@@ -2,7 +2,6 @@ package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
-import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
@@ -109,10 +108,9 @@ class RepositoryUndeleter {
                 .chain(successor -> whenPresent(successor, other -> ErrorCode.INVALID_STATE.because(detail).uni()));
     }
 
-    /** A node that has the last current copy cannot be forgotten while the repository exists, but it can while that is deleted. */
+    /** Nothing is copied while a repository is deleted, so its last current copy may have been lost meanwhile. */
     private static void requireLastWrite(Placement left) {
-        long last = left.repository().generation();
-        if (left.nodes(replica -> replica.generation() == last || replica.state() == ReplicaState.AHEAD).isEmpty()) {
+        if (!left.hasLastWrite()) {
             throw ErrorCode.INVALID_STATE.because("No disk has the last write of repository " + left.id()
                     + ": the nodes that had it were forgotten, or have new disks. If another node has an older copy at "
                     + left.repository().replicaPath() + ", adopt that.");

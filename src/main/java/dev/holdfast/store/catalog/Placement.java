@@ -34,6 +34,13 @@ public record Placement(Repository repository, List<Replica> replicas) {
         return replica.state() == ReplicaState.SOUND && replica.generation() == repository.generation();
     }
 
+    /** Whether some disk has the last write, even in a copy that is damaged or ahead. */
+    public boolean hasLastWrite() {
+        return replicas.stream()
+                .anyMatch(replica ->
+                        replica.generation() == repository.generation() || replica.state() == ReplicaState.AHEAD);
+    }
+
     public List<String> nodes(Predicate<Replica> which) {
         return replicas.stream().filter(which).map(Replica::node).toList();
     }

@@ -104,12 +104,22 @@ public class DeletedForks {
                         .orElse(true);
     }
 
-    /** Readies a path for adoption. A deleted repository that lies there hands over, and can no longer be undeleted. */
+    /** Readies a path for adoption, which overwrites the stamp. A deleted repository that lies there hands over first. */
     public Uni<Void> handOverAt(String replicaPath) {
         return directories
                 .tombstonesAt(database, membership.self(), List.of(replicaPath))
                 .call(found -> Loops.each(found, this::handOver))
-                .chain(found -> Loops.each(found, tombstone -> deleted.makeIrrevocable(database, tombstone.id())));
+                .chain(found -> Loops.each(found, this::ruleOutUndelete));
+    }
+
+    /** Changes nothing if the stamp shows a repository that an undelete would bring back, because adoption refuses such a directory. */
+    private Uni<Void> ruleOutUndelete(Tombstone tombstone) {
+        return deleted.undoable(database, tombstone.id())
+                .chain(left -> workers.call(() -> left.filter(Placement::hasLastWrite).isPresent()
+                        && Stamp.read(disk.directory(tombstone.replicaPath()))
+                                .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
+                                .isPresent()))
+                .chain(refused -> when(!refused, () -> deleted.makeIrrevocable(database, tombstone.id())));
     }
 
     /**

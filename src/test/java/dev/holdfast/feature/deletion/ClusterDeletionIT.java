@@ -1,5 +1,6 @@
 package dev.holdfast.feature.deletion;
 
+import static dev.holdfast.feature.deletion.Deletions.adopt;
 import static dev.holdfast.feature.deletion.Deletions.awaitNoRows;
 import static dev.holdfast.feature.deletion.Deletions.delete;
 import static dev.holdfast.feature.deletion.Deletions.purge;
@@ -15,6 +16,8 @@ import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.store.catalog.Repository;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -131,6 +134,7 @@ class ClusterDeletionIT {
         awaitNoRows(onlyOnB);
         cluster.stores().sql("UPDATE deleted_replicas SET generation = 0 WHERE repository_id = ?", behindOnA.id());
         problem(undelete(behindOnA), 409, "invalid_state").body("detail", containsString("No disk has the last write"));
+        adopt(a, Repository.replicaPath(new RepositoryId(behindOnA.id())));
         undelete(onBoth).statusCode(200);
         assertThat(Watch.replicas(onBoth)).containsExactly("a");
         assertThat(onBoth.canFetch(sha)).isTrue();

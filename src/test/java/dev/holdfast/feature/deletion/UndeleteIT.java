@@ -18,9 +18,12 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.not;
 
+import dev.holdfast.disk.Stamp;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -167,10 +170,16 @@ class UndeleteIT {
 
     @Test
     @Tag("slow")
-    void aSuccessorThatWasAdoptedAtItsPathIsNeverTouched() {
+    void aSuccessorThatWasAdoptedAtItsPathIsNeverTouched() throws IOException {
         String sha = repo.pushCommits("main", 1).get(0);
         String path = field(repo, "replica_path");
+        Path stamp = repo.directory().resolve(Stamp.FILE);
         delete(repo);
+        Map<String, ?> adoption = Map.of("node", node.name(), "replica_path", path, "relative_path", "refused.git");
+        problem(api.post("/repositories/adopt", adoption), 409, "invalid_state");
+        undelete(repo).statusCode(200);
+        delete(repo);
+        Files.delete(stamp);
         Repo successor = adopt(node, path);
 
         problem(undelete(repo), 404, "repository_not_found").body("detail", containsString("adopted"));
