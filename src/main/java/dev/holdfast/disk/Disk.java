@@ -19,6 +19,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import org.apache.commons.io.output.ProxyOutputStream;
@@ -84,6 +85,11 @@ public class Disk {
     public ScratchDirectory scratch() throws IOException {
         requirePresent();
         return ScratchDirectory.below(scratch);
+    }
+
+    /** The directories that {@link #scratch} has made, and that are still in use. */
+    public List<Path> scratchInUse() throws IOException {
+        return DurableFiles.list(scratch);
     }
 
     public void requirePresent() {

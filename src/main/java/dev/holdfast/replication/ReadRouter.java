@@ -72,7 +72,7 @@ public class ReadRouter {
     }
 
     /** Reads from one node after the other. A failure that is the request's own fault is passed on at once. */
-    static <T> Uni<T> tryInTurn(RepositoryId id, List<String> nodes, Function<String, Uni<T>> read) {
+    public static <T> Uni<T> tryInTurn(RepositoryId id, List<String> nodes, Function<String, Uni<T>> read) {
         return tryNext(id, nodes.iterator(), new ArrayList<>(), read);
     }
 

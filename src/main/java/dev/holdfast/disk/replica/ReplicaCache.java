@@ -92,6 +92,11 @@ public class ReplicaCache {
         });
     }
 
+    /** Blocks. Runs short work while no pack of the replica moves, and neither does its directory. It does not open the replica. */
+    public <T> T whileLocked(RepositoryId id, String replicaPath, Callable<T> work) {
+        return withLockedSlot(id, replicaPath, slot -> work.call());
+    }
+
     /** As {@link #whileClosed}, but does nothing and returns empty if the replica is in use or holds a write's objects. */
     public <T> Optional<T> whileUnused(RepositoryId id, String replicaPath, Callable<T> work) {
         return withLockedSlot(id, replicaPath, slot -> {
@@ -120,6 +125,14 @@ public class ReplicaCache {
         return Optional.ofNullable(slots.get(replicaPath))
                 .map(slot -> slot.replica)
                 .map(OpenReplica::stamp);
+    }
+
+    /** Whether the replica at this path has stayed open since it had these packs, and still has them all. It does not block. */
+    public synchronized boolean stillHas(String replicaPath, List<StoredPack> packs) {
+        return Optional.ofNullable(slots.get(replicaPath))
+                .map(slot -> slot.replica)
+                .filter(open -> open.objects().packs().all().containsAll(packs))
+                .isPresent();
     }
 
     /** Whether a write in flight relies on objects here. */

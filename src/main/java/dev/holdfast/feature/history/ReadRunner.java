@@ -4,6 +4,7 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.replication.LocalReplicas;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -17,11 +18,13 @@ import org.apache.commons.io.function.IOFunction;
 @Singleton
 public class ReadRunner {
     private final FreshReplicas freshReplicas;
+    private final LocalReplicas localReplicas;
     private final PeerProtocol protocol;
     private final Duration timeout;
 
-    ReadRunner(FreshReplicas freshReplicas, PeerProtocol protocol, Settings settings) {
+    ReadRunner(FreshReplicas freshReplicas, LocalReplicas localReplicas, PeerProtocol protocol, Settings settings) {
         this.freshReplicas = freshReplicas;
+        this.localReplicas = localReplicas;
         this.protocol = protocol;
         this.timeout = settings.storage().readTimeout();
     }
@@ -39,6 +42,20 @@ public class ReadRunner {
                 target,
                 input,
                 (read, out) -> out.write(protocol.encode(work.apply(read)).getBytes()));
+    }
+
+    /** Like {@link #answerWithin}, but reads the replica at whatever version it has. It never makes the replica converge. */
+    public Multi<Buffer> answerAsItIs(
+            Duration time, ReplicaTarget target, Multi<Buffer> input, IOFunction<ReadContext, Object> work) {
+        ReadLimit limit = new ReadLimit(time);
+        return localReplicas
+                .stream(target, input, (replica, in, out) -> {
+                    try (ReadContext read = new ReadContext(replica, limit)) {
+                        out.write(protocol.encode(work.apply(read)).getBytes());
+                    }
+                })
+                .onCancellation()
+                .invoke(limit::cancel);
     }
 
     /** Opens a transfer whose output the work writes. The time limit begins anew with each write. */

@@ -1,5 +1,9 @@
 package dev.holdfast.feature.git.fetch;
 
+import io.quarkus.scheduler.Scheduled;
+import io.smallrye.mutiny.Uni;
+import java.util.function.BooleanSupplier;
+import static dev.holdfast.platform.async.Unis.done;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -26,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  * A cache of the answers to recent clones, because CI asks for the same clone again and again. It takes at most a sixteenth of the heap
  * from the memory budget, and gives that back when other work needs it. Check that the wanted objects exist before asking the cache: a
  * replica that has an object also has its history, so nothing in the answer can then have been pruned.
+ *
+ * <p>Pruned bytes must not linger in memory either, so an answer is dropped once the packs that it was made from are gone.
  */
 @Singleton
 class CloneCache {
@@ -71,18 +77,23 @@ class CloneCache {
     private final class Answer {
         private final List<byte[]> blocks = new ArrayList<>();
         private final MemoryClaim claim = memory.claim();
+        private final BooleanSupplier stillStored;
         private long size;
         private int readers;
         private boolean evicted;
+
+        Answer(BooleanSupplier stillStored) {
+            this.stillStored = stillStored;
+        }
     }
 
-    /** Writes the cached answer, or else the fresh one. */
-    void answer(Key key, OutputStream out, DurableFiles.Content fresh) throws IOException {
+    /** Writes the cached answer, or else the fresh one. {@code stillStored} tells, without blocking, whether its packs are still there. */
+    void answer(Key key, BooleanSupplier stillStored, OutputStream out, DurableFiles.Content fresh) throws IOException {
         Answer cached = answers.getIfPresent(key);
         if (cached != null && beginReading(cached)) {
             replay(cached, out);
         } else if (recordingPermit.tryAcquire()) {
-            try (Recorder recorder = new Recorder(out)) {
+            try (Recorder recorder = new Recorder(out, new Answer(stillStored))) {
                 fresh.writeTo(recorder);
                 recorder.keepAs(key);
             } finally {
@@ -91,6 +102,14 @@ class CloneCache {
         } else {
             fresh.writeTo(out);
         }
+    }
+
+    /** Also drops the answers that have expired, which Caffeine by itself does only while the cache is being used. */
+    @Scheduled(every = "1s")
+    Uni<Void> dropPruned() {
+        answers.asMap().values().removeIf(answer -> !answer.stillStored.getAsBoolean());
+        answers.cleanUp();
+        return done();
     }
 
     private void replay(Answer answer, OutputStream out) throws IOException {
@@ -134,11 +153,12 @@ class CloneCache {
     /** A stream to the client that also collects an answer. It gives up collecting if the answer is too long, or memory is short. */
     private final class Recorder extends FilterOutputStream {
         private final ByteArrayOutputStream block = new ByteArrayOutputStream();
-        private final Answer answer = new Answer();
+        private final Answer answer;
         private boolean collecting = true;
 
-        Recorder(OutputStream out) {
+        Recorder(OutputStream out, Answer answer) {
             super(out);
+            this.answer = answer;
         }
 
         @Override

@@ -1,5 +1,8 @@
 package dev.holdfast.feature.git.fetch;
 
+import dev.holdfast.disk.replica.ReplicaCache;
+import java.util.List;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.feature.git.protocol.HiddenRefs;
@@ -24,10 +27,12 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class UploadPackHandler implements Storage.TransferHandler<UploadPackHandler.Upload> {
     private final FreshReplicas freshReplicas;
+    private final ReplicaCache replicas;
     private final CloneCache clones;
 
-    UploadPackHandler(FreshReplicas freshReplicas, CloneCache clones) {
+    UploadPackHandler(FreshReplicas freshReplicas, ReplicaCache replicas, CloneCache clones) {
         this.freshReplicas = freshReplicas;
+        this.replicas = replicas;
         this.clones = clones;
     }
 
@@ -65,6 +70,7 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
 
     private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
+        List<StoredPack> packs = replica.objects().packs().all();
         Optional<Sha> absent =
                 replica.objects().absent(request.requiredObjects()).stream().findFirst();
         if (absent.isPresent()) {
@@ -78,7 +84,8 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
                     transfer.hidden(),
                     transfer.version2(),
                     request.digest());
-            clones.answer(key, out, answer);
+            String replicaPath = transfer.target().replicaPath();
+            clones.answer(key, () -> replicas.stillHas(replicaPath, packs), out, answer);
         } else {
             answer.writeTo(out);
         }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.feature.history.retainers.RetainerCursor.PinPlace;
 import dev.holdfast.feature.history.retainers.Retainers.RetainingPin;
@@ -37,15 +38,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what retains a commit, on a replica, by testing every pin, ref and ref log entry. A commit passes from an unwritten pin to a ref or
- * written pin, and from there to the log. The search reads them in that order, so it finds a commit that moves meanwhile.
+ * Finds what retains an object, on a replica, by testing every pin, ref and ref log entry. A commit passes from an unwritten pin to a ref
+ * or written pin, and from there to the log. The search reads them in that order, so it finds a commit that moves meanwhile.
  */
 @Singleton
 public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.FindRetainers> {
     private static final int PAGE = 10_000;
 
     /** Longer than that of other reads, because a repository may have a million pins. */
-    private static final Duration TIME_LIMIT = Duration.ofSeconds(50);
+    public static final Duration TIME_LIMIT = Duration.ofSeconds(50);
 
     private final ReadRunner reads;
     private final Database database;
@@ -72,6 +73,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
     /**
      * Asks for one {@link RetainerPage}.
      *
+     * @param commit the object, which is a commit whenever the request goes to another node
      * @param visible the repositories whose pins the caller may see, or null for all
      */
     @Storage.WireName("FindRetainers")
@@ -83,11 +85,21 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
 
     @Override
     public Uni<Multi<Buffer>> open(FindRetainers request, Multi<Buffer> input) {
-        return reads.answerWithin(TIME_LIMIT, request.target(), input, read -> {
-            try (Ancestry ancestry = new Ancestry(read, request.commit())) {
-                return new Search(request, ancestry).run();
-            }
-        });
+        return reads.answerWithin(TIME_LIMIT, request.target(), input, read -> search(read, request));
+    }
+
+    /** The first {@code limit} items of each list, for an object of any type. Blocks. */
+    public Retainers firstPage(
+            ReadContext read, ReplicaTarget target, Sha object, @Nullable Set<RepositoryId> visible, int limit)
+            throws IOException {
+        return search(read, new FindRetainers(target, object, visible, RetainerCursor.parse(""), limit))
+                .retainers();
+    }
+
+    private RetainerPage search(ReadContext read, FindRetainers request) throws IOException {
+        try (Ancestry ancestry = new Ancestry(read, request.commit())) {
+            return new Search(request, ancestry).run();
+        }
     }
 
     private record PinKey(RepositoryId repository, Sha sha) {}
@@ -148,7 +160,7 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
                     .toList();
         }
 
-        /** The items after the key {@code start} whose root leads to the commit. A null {@code start} means that the list has ended. */
+        /** The items after the key {@code start} whose root leads to the object. A null {@code start} means that the list has ended. */
         private <T> List<T> matching(
                 @Nullable String start,
                 Function<String, Uni<List<T>>> pageAfter,

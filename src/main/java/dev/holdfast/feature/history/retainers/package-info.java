@@ -1,4 +1,4 @@
-/** Finding the refs, pins and ref log entries that keep a commit from being pruned. */
+/** Finding the refs, pins and ref log entries that keep an object from being pruned. */
 @NullMarked
 package dev.holdfast.feature.history.retainers;
 

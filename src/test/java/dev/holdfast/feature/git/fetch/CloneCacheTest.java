@@ -48,7 +48,8 @@ class CloneCacheTest {
     void otherWorkTakesTheCachesMemoryUnlessAClientStillReadsIt() {
         CloneCache large = new CloneCache(memory, new SimpleMeterRegistry(), memory.capacity());
         CloneCache.Key key = new CloneCache.Key("refs", "main", null, true, "a");
-        Unchecked.run(() -> large.answer(key, OutputStream.nullOutputStream(), out -> out.write(new byte[400_000])));
+        Unchecked.run(() ->
+                large.answer(key, () -> true, OutputStream.nullOutputStream(), out -> out.write(new byte[400_000])));
         assertThat(memory.claimed()).isGreaterThan(300_000);
         List<Boolean> takenWhileRead = new ArrayList<>();
         OutputStream slowClient = new ByteArrayOutputStream() {
@@ -58,7 +59,7 @@ class CloneCacheTest {
             }
         };
 
-        Unchecked.run(() -> large.answer(key, slowClient, out -> {}));
+        Unchecked.run(() -> large.answer(key, () -> true, slowClient, out -> {}));
 
         assertThat(takenWhileRead).containsOnly(false);
         assertThat(memory.claimed()).isZero();
@@ -73,7 +74,8 @@ class CloneCacheTest {
                 super.write(bytes, offset, length);
             }
         };
-        Unchecked.run(() -> cache.answer(new CloneCache.Key("refs", "main", null, true, request), client, out -> {
+        CloneCache.Key key = new CloneCache.Key("refs", "main", null, true, request);
+        Unchecked.run(() -> cache.answer(key, () -> true, client, out -> {
             madeAfresh.add(request);
             out.write(new byte[SIZE]);
         }));
