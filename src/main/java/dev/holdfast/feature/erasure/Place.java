@@ -22,8 +22,4 @@ public enum Place {
     public String label() {
         return EnumLabels.of(this);
     }
-
-    boolean isServed() {
-        return this == PACK || this == WAITING;
-    }
 }

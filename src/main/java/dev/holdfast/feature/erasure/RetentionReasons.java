@@ -50,6 +50,8 @@ class RetentionReasons {
         this.grace = settings.upkeep().grace();
     }
 
+    private record Searched(Retainers retainers, @Nullable String error) {}
+
     static Retainers none(Sha object) {
         return new Retainers(object, List.of(), List.of(), List.of(), false);
     }
@@ -69,15 +71,9 @@ class RetentionReasons {
                         .map(found -> StoringRepository.of(member, found.retainers, uploaded, found.error, copies)));
     }
 
-    private record Searched(Retainers retainers, @Nullable String error) {}
-
     private Uni<Searched> search(Placement placement, List<ObjectCopy> copies, Sha object, Caller caller) {
-        Predicate<Replica> serves = replica -> copies.stream()
-                .filter(copy -> copy.node().equals(replica.node()))
-                .map(ObjectCopy::place)
-                .anyMatch(place -> place != null && place.isServed());
-        Predicate<Replica> answered = replica ->
-                copies.stream().noneMatch(copy -> copy.node().equals(replica.node()) && copy.place() == null);
+        Predicate<Replica> serves = hasCopy(copies, ObjectCopy::isServed);
+        Predicate<Replica> answered = hasCopy(copies, ObjectCopy::mayBeServed).negate().or(serves);
         Predicate<Replica> current = placement::isCurrent;
 
         List<String> currentHolders = placement.nodes(current.and(serves));
@@ -88,8 +84,13 @@ class RetentionReasons {
         if (holders.isEmpty()) {
             return just(new Searched(none(object), error));
         }
-        Storage.Transfer request = new FindObjectRetainers(placement.target(), object, caller.repositoryIds(), PER_LIST);
+        Storage.Transfer request =
+                new FindObjectRetainers(placement.target(), object, caller.repositoryIds(), PER_LIST);
         return ReadRouter.tryInTurn(placement.id(), holders, node -> storages.run(node, request, Retainers.class))
                 .map(retainers -> new Searched(retainers, error));
+    }
+
+    private static Predicate<Replica> hasCopy(List<ObjectCopy> copies, Predicate<ObjectCopy> which) {
+        return replica -> copies.stream().filter(which).map(ObjectCopy::node).anyMatch(replica.node()::equals);
     }
 }

@@ -72,6 +72,15 @@ public record StoringRepository(
                     ? new ObjectCopy(node, replica, status, null, null, null, doubt)
                     : new ObjectCopy(node, replica, status, file.place(), file.path(), file.shared(), doubt);
         }
+
+        /** Whether the copy lies, or may lie, in a pack that the replica reads from. */
+        boolean mayBeServed() {
+            return place == null || place == Place.PACK || place == Place.WAITING;
+        }
+
+        boolean isServed() {
+            return detail == null && mayBeServed();
+        }
     }
 
     static StoringRepository of(

@@ -150,6 +150,7 @@ class ObjectRetainersIT {
     }
 
     @Test
+    @Tag("slow")
     void anUploadKeepsABlobAndThenItWaitsOutItsGracePeriod() {
         String blob = SecretHunt.upload(repo, UUID.randomUUID().toString().getBytes(UTF_8));
         ask(repo, blob).body("recent_upload", contains(true));
