@@ -33,7 +33,7 @@ final class ObjectFiles {
     private static final Set<String> REF_DIRECTORIES = Set.of("refs", "reftable", "logs");
 
     /** The files beside a pack that hold no object. */
-    private static final Pattern DERIVED = Pattern.compile(".*\\.(idx|bitmap|rev|keep)|bitmaps|commit-graph");
+    private static final Pattern DERIVED = Pattern.compile(".*\\.(idx|bitmap|graph|rev|keep)|bitmaps|commit-graph");
 
     private final Disk disk;
     private final @Nullable Set<RepositoryId> visible;
