@@ -169,12 +169,14 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                 }));
     }
 
-    /** The query also finds a repository that has been undeleted since {@link #requireUntracked} looked. */
+    /** Waits for an undelete that is under way, and so also finds a repository that is back since {@link #requireUntracked} looked. */
     private Uni<Void> requireNoUndelete(Stamp stamp, Adopt adopt) {
         String query = """
                 SELECT EXISTS (SELECT FROM deleted_repositories WHERE id = $1 AND origin = $2 AND remove_at > now())
                     OR EXISTS (SELECT FROM repositories WHERE id = $1 AND origin = $2 AND replica_path = $3)""";
-        return database.one(query, row -> row.getBoolean(0), stamp.id(), stamp.origin(), adopt.replicaPath())
+        return database.execute("SELECT FROM deleted_repositories WHERE id = $1 FOR KEY SHARE", stamp.id())
+                .chain(() ->
+                        database.one(query, row -> row.getBoolean(0), stamp.id(), stamp.origin(), adopt.replicaPath()))
                 .chain(undoable -> failIf(undoable, () -> ErrorCode.INVALID_STATE
                         .because("replica_path belongs to the deleted repository " + stamp.id()
                                 + ". Bring that back with POST /api/v1/repositories/" + stamp.id() + "/undelete.")
