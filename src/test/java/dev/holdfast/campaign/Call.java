@@ -41,6 +41,15 @@ record Call(
         /** The refs of a repository that was just created under the name of a deleted one. */
         READ_SUCCESSOR,
         DELETE,
+        /** If it succeeded, the repository is the new fork. {@code from} is its parent. */
+        FORK,
+        /** A commit that a fork's branch had when the fork was made. */
+        READ_INHERITED,
+        /** A commit of a fork's parent that no branch or tag ever reached. */
+        READ_FOREIGN,
+        UNDELETE,
+        /** The value is the ID of its job. */
+        PURGE,
         /** Not a call: the time during which two of the three nodes were stopped. */
         MINORITY,
         /** Not a call: the time from silent damage to a node's replica until it had healed. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.campaign.Call.Kind;
 import dev.holdfast.campaign.Call.Result;
+import dev.holdfast.campaign.Recorder.Exchange;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.TinyPush;
 import dev.holdfast.harness.Wire;
@@ -25,68 +26,43 @@ import java.util.stream.Collectors;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectInserter;
 
-/** Makes each call through a random node, and records it with what its answer means. Not thread-safe. */
+/** Makes each kind of call, and records it with what its answer means. Not thread-safe. */
 final class Caller implements AutoCloseable {
     static final String TWIN = "-twin";
     static final String JOURNAL = "journal";
 
-    /** Calls by all callers. */
-    static final AtomicLong made = new AtomicLong();
-
     private static final Pattern REF = Pattern.compile("([0-9a-f]{40}) (refs/\\S+)");
-    private static final Pattern CERTAIN_REFUSAL =
-            Pattern.compile("was expected|is atomic|lease_held|lease_unavailable|circuit_open|does not have");
-
-    private final List<Wire> wires;
-    private final Random random;
-    private final Queue<Call> history;
+    private final Recorder recorder;
 
     Caller(List<Node> nodes, Duration patience, Random random, Queue<Call> history) {
-        this.wires = nodes.stream().map(node -> new Wire(node, patience)).toList();
-        this.random = random;
-        this.history = history;
-    }
-
-    private interface Request {
-        Answer send(Wire wire) throws IOException;
-    }
-
-    /** An answer that was not a failure has the result OK, and is for the caller to read further. */
-    private record Exchange(Result result, Answer answer, long start, long end) {
-        Exchange meaning(Result other) {
-            return new Exchange(other, answer, start, end);
-        }
-
-        boolean ok() {
-            return result == Result.OK;
-        }
+        this.recorder = new Recorder(nodes, patience, random, history);
     }
 
     /** Gives the refs' new value if the push was acknowledged. */
     Optional<String> push(long repository, String from, List<String> refs) {
         TinyPush push = new TinyPush();
-        Exchange exchange = exchange(wire ->
+        Exchange exchange = recorder.exchange(wire ->
                 wire.send("POST", git(repository, "git-receive-pack"), gitHeaders("receive"), push.body(from, refs)));
         String report = exchange.answer().text();
         if (exchange.ok() && !report.contains("ok " + refs.get(0))) {
             exchange = exchange.meaning(
                     report.contains("internal:")
                             ? Result.BROKEN
-                            : CERTAIN_REFUSAL.matcher(report).find() ? Result.REFUSED : Result.UNKNOWN);
+                            : Recorder.CERTAIN_REFUSAL.matcher(report).find() ? Result.REFUSED : Result.UNKNOWN);
         }
-        record(Kind.WRITE, repository, refs.get(0), from, push.tip(), exchange);
+        recorder.record(Kind.WRITE, repository, refs.get(0), from, push.tip(), exchange);
         return exchange.ok() ? Optional.of(push.tip()) : Optional.empty();
     }
 
     void transact(long repository, String ref, String from, String to) {
         Map<String, String> update = Map.of("name", ref, "old_sha", from, "new_sha", to);
-        record(
+        recorder.record(
                 Kind.WRITE,
                 repository,
                 ref,
                 from,
                 to,
-                api("POST", "/repositories/" + repository + "/ref-transactions", Map.of("updates", List.of(update))));
+                recorder.api("POST", "/repositories/" + repository + "/ref-transactions", Map.of("updates", List.of(update))));
     }
 
     /** Commits to the journal, which begins at {@code start}. Tells whether the commit was acknowledged. */
@@ -94,11 +70,11 @@ final class Caller implements AutoCloseable {
         byte[] body = """
                 {"branch": "%s", "start": "%s", "message": "%s", "author": {"name": "Client", "email": "client@example.invalid"},
                  "actions": [{"action": "put", "path": "%s", "content": "%s"}]}""".formatted(JOURNAL, start, key, file, key).getBytes(UTF_8);
-        Exchange exchange = exchange(wire -> wire.send(
+        Exchange exchange = recorder.exchange(wire -> wire.send(
                 "POST", "/api/v1/repositories/" + repository + "/commits", "Idempotency-Key: " + key + "\r\n", body));
         // The commit expects no tip and its key is its own, so nothing can be in conflict with it.
         Exchange judged = exchange.answer().status() == 409 ? exchange.meaning(Result.BROKEN) : exchange;
-        record(
+        recorder.record(
                 Kind.COMMIT,
                 repository,
                 key,
@@ -111,21 +87,15 @@ final class Caller implements AutoCloseable {
     /** Reads as Git does, from a replica's disk, and records these refs and their twins. */
     Optional<Map<String, String>> readRefs(long repository, List<String> recorded) {
         Exchange exchange = listRefs(repository);
-        Map<String, String> refs = REF.matcher(exchange.answer().text())
-                .results()
-                .collect(Collectors.toMap(ref -> ref.group(2), ref -> ref.group(1)));
-        for (String ref : exchange.ok() ? recorded : recorded.subList(0, 1)) {
-            String value = refs.getOrDefault(ref, Call.NO_REF);
-            record(Kind.READ_REF, repository, ref, "", value, exchange);
-            if (ref.startsWith("refs/heads/")) {
-                record(Kind.READ_TWINS, repository, ref, refs.getOrDefault(ref + TWIN, Call.NO_REF), value, exchange);
-            }
-        }
-        return exchange.ok() ? Optional.of(refs) : Optional.empty();
+        Map<String, String> refs = refsIn(exchange);
+for (String ref : exchange.ok() ? recorded : recorded.subList(0, 1)) {
+recordRef(repository, ref, refs, exchange);
+}
+return exchange.ok() ? Optional.of(refs) : Optional.empty();
     }
 
     void pin(long repository, String owner, String sha) {
-        Exchange exchange = api(
+        Exchange exchange = recorder.api(
                 "POST",
                 "/keep-around",
                 Map.of("repositories", List.of(Map.of("id", repository)), "shas", List.of(sha), "owner", owner));
@@ -138,7 +108,7 @@ final class Caller implements AutoCloseable {
             case "repository_missing" -> Result.NO_REPOSITORY;
             default -> exchange.result();
         };
-        history.add(new Call(
+        recorder.add(new Call(
                 Kind.PIN,
                 repository,
                 owner,
@@ -151,37 +121,41 @@ final class Caller implements AutoCloseable {
     }
 
     void release(long repository, String owner) {
-        record(
+        recorder.record(
                 Kind.RELEASE,
                 repository,
                 owner,
                 "",
                 "",
-                api("DELETE", "/repositories/" + repository + "/pins?owner=" + owner, null));
+                recorder.api("DELETE", "/repositories/" + repository + "/pins?owner=" + owner, null));
     }
 
     void readCommit(long repository, String sha) {
-        Exchange exchange = api("GET", "/repositories/" + repository + "/commits/" + sha, null);
+readCommit(Kind.READ_COMMIT, repository, sha);
+}
+
+void readCommit(Kind kind, long repository, String sha) {
+        Exchange exchange = recorder.api("GET", "/repositories/" + repository + "/commits/" + sha, null);
         boolean garbled = exchange.ok() && !hashOf(exchange.answer().json()).equals(sha);
-        record(Kind.READ_COMMIT, repository, "", "", sha, garbled ? exchange.meaning(Result.GARBLED) : exchange);
+        recorder.record(kind, repository, "", "", sha, garbled ? exchange.meaning(Result.GARBLED) : exchange);
     }
 
     void housekeep(long repository, long graceSeconds) {
-        record(
+        recorder.record(
                 Kind.HOUSEKEEP,
                 repository,
                 "",
                 "",
                 Long.toString(graceSeconds),
-                api("POST", "/repositories/" + repository + "/housekeeping", Map.of("grace_seconds", graceSeconds)));
+                recorder.api("POST", "/repositories/" + repository + "/housekeeping", Map.of("grace_seconds", graceSeconds)));
     }
 
     Optional<JsonNode> create(String name) {
-        Exchange exchange = api("POST", "/repositories", Map.of("relative_path", name));
+        Exchange exchange = recorder.api("POST", "/repositories", Map.of("relative_path", name));
         Optional<JsonNode> created = Optional.of(exchange)
                 .filter(Exchange::ok)
                 .map(done -> done.answer().json());
-        record(
+        recorder.record(
                 Kind.CREATE,
                 created.map(repository -> repository.get("id").asLong()).orElse(0L),
                 name,
@@ -192,11 +166,11 @@ final class Caller implements AutoCloseable {
     }
 
     boolean rename(JsonNode repository, String to) {
-        Exchange exchange = api(
+        Exchange exchange = recorder.api(
                 "POST",
                 "/repositories/rename",
                 Map.of("from", repository.get("relative_path").asText(), "to", to));
-        record(
+        recorder.record(
                 Kind.RENAME,
                 repository.get("id").asLong(),
                 to,
@@ -207,74 +181,76 @@ final class Caller implements AutoCloseable {
     }
 
     boolean delete(long repository) {
-        Exchange exchange = api("DELETE", "/repositories/" + repository, null);
-        record(Kind.DELETE, repository, "", "", "", exchange);
+        Exchange exchange = recorder.api("DELETE", "/repositories/" + repository, null);
+        recorder.record(Kind.DELETE, repository, "", "", "", exchange);
         return exchange.ok();
     }
 
     void readSuccessor(long repository) {
         Exchange exchange = listRefs(repository);
         Matcher ref = REF.matcher(exchange.answer().text());
-        record(Kind.READ_SUCCESSOR, repository, "", "", ref.find() ? ref.group() : "", exchange);
+        recorder.record(Kind.READ_SUCCESSOR, repository, "", "", ref.find() ? ref.group() : "", exchange);
+    }
+
+    /**
+     * A fork's refs are a read of its parent's, made during the call. So the parent's {@code branch} is recorded as read, and must be
+     * as fresh and whole as in any other read.
+     */
+    Optional<Long> fork(long parent, String name, String branch) {
+        Exchange forked = recorder.api("POST", "/repositories/" + parent + "/forks", Map.of("relative_path", name));
+        long fork = forked.ok() ? forked.answer().json().get("id").asLong() : parent;
+        recorder.record(Kind.FORK, fork, name, Long.toString(parent), "", forked);
+        if (!forked.ok()) {
+            return Optional.empty();
+        }
+        Exchange listed = listRefs(fork);
+        if (listed.ok()) {
+            String tip = recordRef(parent, branch, refsIn(listed), forked);
+            if (!tip.equals(Call.NO_REF)) {
+                readCommit(Kind.READ_INHERITED, fork, tip);
+            }
+        }
+        return Optional.of(fork);
+    }
+
+    boolean undelete(long repository) {
+        Exchange exchange = recorder.api("POST", "/repositories/" + repository + "/undelete", Map.of());
+        recorder.record(Kind.UNDELETE, repository, "", "", "", exchange);
+        return exchange.ok();
+    }
+
+    boolean purge(long repository) {
+        Exchange exchange = recorder.api("DELETE", "/repositories/" + repository + "?purge=true", null);
+        String job = exchange.ok() ? exchange.answer().json().get("id").asText() : "";
+        recorder.record(Kind.PURGE, repository, "", "", job, exchange);
+        return exchange.ok();
     }
 
     @Override
     public void close() {
-        wires.forEach(Wire::close);
+        recorder.close();
+    }
+
+    private static Map<String, String> refsIn(Exchange listing) {
+        return REF.matcher(listing.answer().text()).results().collect(Collectors.toMap(ref -> ref.group(2), ref -> ref.group(1)));
+    }
+
+    /** Records what a read saw of a ref and its twin, and gives the ref's value. */
+    private String recordRef(long repository, String ref, Map<String, String> seen, Exchange read) {
+        String value = seen.getOrDefault(ref, Call.NO_REF);
+        recorder.record(Kind.READ_REF, repository, ref, "", value, read);
+        if (ref.startsWith("refs/heads/")) {
+            recorder.record(Kind.READ_TWINS, repository, ref, seen.getOrDefault(ref + TWIN, Call.NO_REF), value, read);
+        }
+        return value;
     }
 
     private Exchange listRefs(long repository) {
-        return exchange(wire -> wire.send(
+        return recorder.exchange(wire -> wire.send(
                 "POST",
                 git(repository, "git-upload-pack"),
                 gitHeaders("upload") + "Git-Protocol: version=2\r\n",
                 "0014command=ls-refs\n0000".getBytes(UTF_8)));
-    }
-
-    private Exchange api(String method, String path, Object body) {
-        return exchange(wire -> wire.call(method, path, body));
-    }
-
-    /** A node that refuses the connection has seen nothing, so the next is asked. */
-    private Exchange exchange(Request request) {
-        made.incrementAndGet();
-        long start = System.nanoTime();
-        int first = random.nextInt(wires.size());
-        for (int i = 0; i < wires.size(); i++) {
-            try {
-                Answer answer = request.send(wires.get((first + i) % wires.size()));
-                return new Exchange(result(answer), answer, start, System.nanoTime());
-            } catch (IOException e) {
-                if (!(e instanceof ConnectException)) {
-                    return new Exchange(Result.UNKNOWN, new Answer(0, e.toString()), start, System.nanoTime());
-                }
-            }
-        }
-        return new Exchange(Result.REFUSED, new Answer(0, "No node listens."), start, System.nanoTime());
-    }
-
-    private static Result result(Answer answer) {
-        return switch (answer.status()) {
-            case 200, 201, 202, 204 -> Result.OK;
-            case 404 -> answer.text().contains("has no commit") ? Result.NO_COMMIT : Result.NO_REPOSITORY;
-            case 409, 429, 503 -> Result.REFUSED;
-            case 400 -> CERTAIN_REFUSAL.matcher(answer.text()).find() ? Result.REFUSED : Result.BROKEN;
-            case 504 -> Result.UNKNOWN;
-            default -> answer.text().contains("corrupt") ? Result.REFUSED : Result.BROKEN;
-        };
-    }
-
-    private void record(Kind kind, long repository, String subject, String from, String value, Exchange exchange) {
-        history.add(new Call(
-                kind,
-                repository,
-                subject,
-                from,
-                value,
-                exchange.result(),
-                exchange.ok() ? "" : exchange.answer().text(),
-                exchange.start(),
-                exchange.end()));
     }
 
     /** The name that a commit with these fields has. */

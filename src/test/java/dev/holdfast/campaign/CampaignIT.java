@@ -1,11 +1,13 @@
 package dev.holdfast.campaign;
 
+import dev.holdfast.model.RepositoryId;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.store.catalog.Repository;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -57,7 +59,7 @@ class CampaignIT {
             Nemesis nemesis = new Nemesis(rig, cards, new Random(seeds.nextLong()), history);
             try {
                 List<Client> clients = underLoad(rig, () -> {
-                    while (nemesis.log().size() < FAULTS || Caller.made.get() < Long.getLong("operations", 0)) {
+                    while (nemesis.log().size() < FAULTS || Recorder.made.get() < Long.getLong("operations", 0)) {
                         nemesis.strike();
                     }
                 });
@@ -74,8 +76,10 @@ class CampaignIT {
                 report(nemesis);
             }
             Checker checker = assertPromisesKept();
-            assertWholeOnEveryReplica(rig, checker);
-            assertNoDamageLeft(rig);
+            rig.repos.forEach(repo -> assertWholeOnEveryReplica(rig, repo, checker));
+someLivingForks(rig).forEach(fork -> assertWholeOnEveryReplica(rig, fork, checker));
+assertPurgesEnd(rig);
+assertNoDamageLeft(rig);
             rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
     }
@@ -171,8 +175,7 @@ class CampaignIT {
     }
 
     /** After one more pruning, stock Git fetches every ref and every kept commit from each node, and checks their history. */
-    private static void assertWholeOnEveryReplica(Rig rig, Checker checker) {
-        for (Repo repo : rig.repos) {
+    private static void assertWholeOnEveryReplica(Rig rig, Repo repo, Checker checker) {
             repo.prune(0);
             rig.verify(repo);
             byte[] kept = checker.keptForGood(repo.id()).stream()
@@ -189,8 +192,20 @@ class CampaignIT {
                         "--quiet",
                         "--stdin",
                         repo.via(node).url(),
-                        "refs/*:refs/all/*");
-            }
+                        "refs/*:refs/all/*"); } }
+
+    /** The oldest forks, which have seen the most faults. */
+    private static Stream<Repo> someLivingForks(Rig rig) {
+        return rig.repos.stream().flatMap(parent -> parent.node().api().list(parent.path("/forks")).stream()
+            .limit(SHORT ? 1 : 10).map(fork -> new Repo(parent.node(), ((Number) fork.get("id")).longValue())));
+    }
+
+    /** Each purge that was acknowledged gets done by itself, and then no disk has the repository. */
+    private void assertPurgesEnd(Rig rig) {
+        for (Call purge : history.stream().filter(call -> call.is(Call.Kind.PURGE, Call.Result.OK)).toList()) {
+            new Repo(rig.cluster.node(0), purge.repository()).awaitJob(Long.parseLong(purge.value()), "done");
+            String path = Repository.replicaPath(new RepositoryId(purge.repository()));
+            rig.cluster.nodes().forEach(node -> assertThat(rig.root(node).resolve(path)).doesNotExist());
         }
     }
 

@@ -57,7 +57,9 @@ final class Checker {
                                 .values()
                                 .stream()
                                 .flatMap(calls -> OnceChecker.check(calls, journalsRead)),
-                        missingRepositories(),
+                        group(call -> true, call -> "").values().stream().flatMap(LifeChecker::check),
+each("Whole", "a fork lacks a commit of its branch", call -> call.is(Kind.READ_INHERITED, Result.NO_COMMIT)),
+each("Identity", "a fork serves a commit that its refs never reached", call -> call.is(Kind.READ_FOREIGN, Result.OK)),
                         acknowledgedOnOneCopy(),
                         reusedIds(),
                         each(
@@ -100,15 +102,7 @@ final class Checker {
                 .orElse(violation);
     }
 
-    private Stream<Violation> missingRepositories() {
-        Map<String, Long> deletedAt =
-                firstStarts(call -> call.is(Kind.DELETE), call -> Long.toString(call.repository()));
-        return each(
-                "Honest",
-                "a repository that exists was called missing",
-                call -> call.result() == Result.NO_REPOSITORY
-                        && call.end() < deletedAt.getOrDefault(Long.toString(call.repository()), Long.MAX_VALUE));
-    }
+    
 
     private Stream<Violation> acknowledgedOnOneCopy() {
         List<Call> acknowledged = all(call -> call.is(Kind.WRITE, Result.OK)
@@ -123,7 +117,7 @@ final class Checker {
     }
 
     private Stream<Violation> reusedIds() {
-        return group(call -> call.is(Kind.CREATE, Result.OK), call -> "").values().stream()
+        return group(call -> call.is(Kind.CREATE, Result.OK) || call.is(Kind.FORK, Result.OK), call -> "").values().stream()
                 .filter(creations -> creations.size() > 1)
                 .map(creations -> new Violation("Identity", "an ID was given twice", creations));
     }

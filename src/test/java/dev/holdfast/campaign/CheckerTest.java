@@ -137,6 +137,33 @@ class CheckerTest {
         assertBroken("Durable");
     }
 
+    @Test
+    void aRepositoryMayBeMissingOnlyWhileItIsDeleted() {
+        add(Kind.DELETE, "", "", "", Result.OK);
+        add(Kind.READ_REF, "main", "", NONE, Result.NO_REPOSITORY);
+        add(Kind.UNDELETE, "", "", "", Result.OK);
+        add(Kind.READ_REF, "main", "", NONE, Result.OK);
+        assertBroken();
+        add(Kind.READ_REF, "main", "", NONE, Result.NO_REPOSITORY);
+        assertBroken("Honest");
+    }
+
+    @Test
+    void aDeletedRepositoryThatAnswersBreaksIdentityAsDoesAnUndonePurge() {
+        add(Kind.DELETE, "", "", "", Result.OK);
+        add(Kind.READ_REF, "main", "", NONE, Result.OK);
+        add(Kind.PURGE, "", "", "", Result.OK);
+        add(Kind.UNDELETE, "", "", "", Result.OK);
+        assertBroken("Identity", "Identity");
+    }
+
+    @Test
+    void aForkHasWhatItsRefsReachAndNothingElse() {
+        add(Kind.READ_INHERITED, "", "", "a", Result.NO_COMMIT);
+        add(Kind.READ_FOREIGN, "", "", "b", Result.OK);
+        assertBroken("Whole", "Identity");
+    }
+
     private void pinAndLetGo() {
         add(Kind.WRITE, "main", NONE, "a", Result.OK);
         add(Kind.PIN, "owner", "", "a", Result.PROMISED);

@@ -1,5 +1,6 @@
 package dev.holdfast.campaign;
 
+import java.util.Optional;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -55,9 +56,11 @@ final class Client {
             caller.readCommit(repository, pick(commits));
         } else if (dice < 78) {
             commitOnce();
-        } else if (dice < 99) {
+        } else if (dice < 98) {
             readRefs();
-        } else if (random.nextBoolean()) {
+        } else if (dice < 99) {
+forkDeleteAndUndelete();
+} else if (random.nextBoolean()) {
             caller.housekeep(repository, graceSeconds);
         } else {
             renameDeleteAndRecreate();
@@ -128,6 +131,30 @@ final class Client {
                     caller.readSuccessor(second);
                     caller.delete(second);
                 });
+            }
+        });
+    }
+
+    /** The life of a fork. Most are purged in the end. The others, and those whose calls fail on the way, stay. */
+    private void forkDeleteAndUndelete() {
+        String path = name + "/" + serial++;
+        Optional<String> secret = caller.push(repository, Call.NO_REF, List.of("refs/secrets/" + path));
+        caller.fork(repository, path, branch).ifPresent(fork -> {
+            secret.ifPresent(sha -> caller.readCommit(Call.Kind.READ_FOREIGN, fork, sha));
+            List<String> own = List.of("refs/heads/forked/" + path);
+            Optional<String> tip = caller.push(fork, Call.NO_REF, List.of(own.get(0), own.get(0) + Caller.TWIN));
+            tip.ifPresent(sha -> caller.pin(fork, path, sha));
+            if (!caller.delete(fork)) {
+                return;
+            }
+            var unused = caller.readRefs(fork, own);
+            if (caller.undelete(fork)) {
+                unused = caller.readRefs(fork, own);
+                caller.housekeep(fork, graceSeconds);
+                tip.ifPresent(sha -> caller.readCommit(fork, sha));
+            }
+            if (random.nextInt(4) != 0 && caller.purge(fork)) {
+                caller.undelete(fork);
             }
         });
     }

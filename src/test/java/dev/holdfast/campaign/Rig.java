@@ -108,6 +108,6 @@ final class Rig implements AutoCloseable {
                 .env("HOLDFAST_DATABASE_URL", proxies.postgres().url())
                 .env("HOLDFAST_REDIS_URL", proxies.redis().url())
                 .env("HOLDFAST_STORAGE_TIMEOUT", "2s")
-                .env("HOLDFAST_REMOVE_AFTER", "0s");
+                .env("HOLDFAST_REMOVE_AFTER", "10s");
     }
 }
