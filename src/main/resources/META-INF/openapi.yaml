@@ -21,6 +21,9 @@ paths:
     delete:
       parameters: [{name: relative_path, in: query, required: true}]
       responses:
+        "202": {description: "With `purge=true`: the job that removes it from every disk.", headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "204": {description: The repository is deleted.}
+        "409": {$ref: "#/components/responses/OlderNode"}
         "404": {$ref: "#/components/responses/Status404"}
   /api/v1/repositories/lookup:
     get:
@@ -40,11 +43,42 @@ paths:
       responses:
         "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
     patch:
-      description: What is left out stays as it is. A `keep_around_mode` of null follows the installation's.
+      description: What is left out stays as it is. A `keep_around_mode` of null follows the installation's, and null removes a quota or an expiry.
       requestBody: {content: {application/json: {example: {default_branch: trunk}}}}
       responses:
         "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
-        "409": {$ref: "#/components/responses/NameTaken"}
+        "409": {description: "`already_exists`: Another repository has that name. `invalid_state`: There is no such branch, or a node of an older version may be running."}
+    delete:
+      responses:
+        "202": {description: "With `purge=true`: the job that removes it from every disk.", headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "204": {description: The repository is deleted.}
+        "409": {$ref: "#/components/responses/OlderNode"}
+  /api/v1/repositories/{id}/undelete:
+    post:
+      requestBody: {content: {application/json: {example: {relative_path: team/app-restored.git}}}}
+      responses:
+        "200": {headers: {ETag: {$ref: "#/components/headers/ETag"}}}
+        "409": {description: "`already_exists`: Another repository has that name. `invalid_state`: It is not deleted, no disk has its last write, or a node of an older version may be running."}
+  /api/v1/repositories/{id}/forks:
+    post:
+      requestBody: {content: {application/json: {example: {relative_path: ada/app.git}}}}
+      responses:
+        "201":
+          description: The new fork.
+          headers: {Location: {$ref: "#/components/headers/Location"}, ETag: {$ref: "#/components/headers/ETag"}}
+        "409": {$ref: "#/components/responses/CannotCreate"}
+  /api/v1/repositories/import:
+    post:
+      requestBody: {content: {application/json: {example: {relative_path: team/app.git, url: "https://git.example.com/team/app.git"}}}}
+      responses:
+        "202": {description: A job that is done when the repository is there., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "409": {$ref: "#/components/responses/CannotCreate"}
+  /api/v1/repositories/replication-factor:
+    post:
+      requestBody: {content: {application/json: {example: {replication_factor: 3, prefix: team/}}}}
+      responses:
+        "202": {description: A job that is done when every repository has the factor., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "404": {$ref: "#/components/responses/Status404"}
 
   /api/v1/keep-around:
     post:
@@ -205,12 +239,18 @@ paths:
       responses:
         "409": {description: "`invalid_state`: The node is running, or has the last current copy of a repository."}
 
+  /api/v1/nodes/{name}/adopt:
+    post:
+      requestBody: {content: {application/json: {example: {prefix: "@hashed"}}}}
+      responses:
+        "202": {description: A job that is done when every directory has been adopted or refused., headers: {Location: {$ref: "#/components/headers/Location"}}}
+        "409": {$ref: "#/components/responses/OlderNode"}
   /api/v1/repositories/adopt:
     post:
       requestBody: {content: {application/json: {example: {node: a, replica_path: "@hashed/6b/86/6b86b2.git", relative_path: team/app.git}}}}
       responses:
         "201": {headers: {Location: {$ref: "#/components/headers/Location"}, ETag: {$ref: "#/components/headers/ETag"}}}
-        "409": {description: "`already_exists`: Another repository has that name or that directory."}
+        "409": {description: "`already_exists`: Another repository has that name or that directory. `invalid_state`: The directory is of a repository that can be undeleted."}
   /api/v1/repositories/restore:
     post:
       responses:
@@ -298,13 +338,14 @@ components:
     RefConflict: {description: "`ref_conflict`: A ref is not as expected. See `ref` and `actual_sha`. `idempotency_key_reused`: The key was used for another request."}
     NotModified: {description: The client's copy is still good.}
     NameTaken: {description: "`already_exists`: Another repository has that name."}
+    CannotCreate: {description: "`already_exists`: Another repository has that name. `idempotency_key_reused`: The key was used for another request. `invalid_state`: A node of an older version may be running."}
     WrongState: {description: "`invalid_state`: Its state does not allow this."}
     Status400: {description: "`invalid_argument`: The request is wrong, and changed nothing. `field` says where."}
     Status401: {description: "`unauthenticated`: The token is missing, unknown, revoked or expired."}
     Status403: {description: "`forbidden`: The token's scope is too weak."}
     Status404: {description: "`repository_not_found`: The token can see no such repository. `not_found`: Something else is not there."}
     Status412: {description: "`precondition_failed`: It has changed since it was read."}
-    Status413: {description: "`too_large`: The request is past a limit."}
+    Status413: {description: "`too_large`: The request is past a limit, or its new objects would pass the repository's quota."}
     Status429: {description: "`resource_exhausted`: A node is overloaded, or its disk is full."}
     Status500: {description: "`corrupt`: The repository is damaged. `internal`: A fault in Holdfast."}
     Status503: {description: "`unavailable`: A node or a store cannot be reached. So it is with `circuit_open`, `lease_held` and `lease_unavailable`."}

@@ -72,7 +72,7 @@ public class MainJob implements Callable<Void> {
 
         pins.releasePins(id, "merge_request/42", null);
         assertThat(pins.listPins(id, null, null, null)).isEmpty();
-        repositories.deleteRepository(id, null);
+        repositories.deleteRepository(id, null, null);
         return null;
     }
 }

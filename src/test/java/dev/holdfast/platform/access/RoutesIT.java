@@ -51,7 +51,7 @@ class RoutesIT {
                 getRepository lookUpRepository getCommit getRawCommit getRetainers listRootDirectory getFile getDiff listRefs listRefChanges
                 listCommits listBranches getBranch listTags getTag getBlob compare listChanges getBlame search getArchive
                 listPins getPin listPinOwners listReplicas listLosses getJob getNote
-                getInterdiff getRules""");
+                getInterdiff getRules listForks getObjectRetainers""");
         rule(Scope.PUSH, Others.ARE_NOT_FOUND, "createCommit createBlob createTag merge");
         rule(
                 Scope.READ,
@@ -64,11 +64,11 @@ class RoutesIT {
         rule(Scope.WRITE, Others.ARE_LEFT_OUT, "keepAround importNotes");
         rule(Scope.ADMIN, Others.ARE_NOT_FOUND, """
                 updateRepository renameRepository deleteRepository deleteRepositoryByName housekeep verifyRepository backUpRepository
-                acceptDataloss retryJob putRules""");
+                acceptDataloss retryJob putRules undeleteRepository""");
         rule(Scope.ADMIN, Others.ARE_LEFT_OUT, "retryJobs");
         rule(Scope.ADMIN, Others.ARE_FORBIDDEN, """
                 createRepository restoreRepository adoptRepository updateSettings createToken listTokens revokeToken
-                listNodes updateNode forgetNode listUntracked listDataloss
+                listNodes updateNode forgetNode listUntracked listDataloss forkRepository importRepository adoptUntracked setReplicationFactor
                 createMigration listMigrations getMigration listMigrationBatches retuneMigration pauseMigration resumeMigration
                 retryMigration cancelMigration finalizeMigration tightenMigration dropMigrationGuard""");
     }
@@ -321,7 +321,8 @@ class RoutesIT {
             default -> "";
         };
         Object body = switch (route.name()) {
-            case "renameRepository" -> Map.of("from", things.name(), "to", "taken-away.git");
+            case "importRepository" -> Map.of("relative_path", things.name(), "url", node.url() + "/git/none.git");
+case "renameRepository" -> Map.of("from", things.name(), "to", "taken-away.git");
             case "keepAround" ->
                 Map.of(
                         "repositories",
