@@ -74,10 +74,12 @@ public class JobBoard {
         return database.update(REVIVE + MATCHES, filter.arguments(caller)).invoke(runner::poll);
     }
 
+    /** A job that was refused counts as finished. Whoever asked for it has made a mistake, which is no reason to alert an operator. */
     public Uni<List<Count>> counts(Caller caller) {
         return database.list("""
                 SELECT kind, state, reason, count(*) FROM jobs
-                WHERE state <> 'done' AND ($1::bigint[] IS NULL OR repository_id = ANY($1))
+                WHERE state <> 'done' AND NOT (state = 'dead' AND reason = 'refused')
+                  AND ($1::bigint[] IS NULL OR repository_id = ANY($1))
                 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""", JobBoard::count, (Object) caller.visibleIds());
     }
 

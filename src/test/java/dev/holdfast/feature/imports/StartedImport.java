@@ -75,6 +75,7 @@ record StartedImport(long jobId, Repo repo) {
                 .body("reason", equalTo("refused"))
                 .body("attempts", equalTo(1));
         repo.get("").statusCode(404);
+        assertThat(repo.node().api().get("/jobs/counts").extract().asString()).doesNotContain("refused");
     }
 
     void retry() {
