@@ -1172,6 +1172,58 @@ paths:
         schema:
           type: string
       description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/nodes/{name}/adopt:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              prefix: '@hashed'
+            schema:
+              $ref: "#/components/schemas/AdoptUntracked"
+        required: false
+      responses:
+        "202":
+          description: A job that is done when every directory has been adopted or
+            refused.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/OlderNode"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Adopt every directory on a node that the catalog does not know
+      operationId: adoptUntracked
+      tags:
+      - Cluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      description: Needs an `admin` token that is not limited to some repositories.
   /api/v1/nodes/{name}/untracked:
     get:
       summary: List the directories on a node that the catalog does not know
@@ -1571,13 +1623,28 @@ paths:
         required: true
         schema:
           type: string
+      - description: "Remove it from every disk now, for good. The answer is then\
+          \ a job."
+        name: purge
+        in: query
+        schema:
+          type: boolean
       - name: virtual_storage
         in: query
         schema:
           type: string
       responses:
+        "202":
+          description: "With `purge=true`: the job that removes it from every disk."
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
         "204":
-          description: No Content
+          description: The repository is deleted.
         "400":
           $ref: "#/components/responses/Status400"
         "401":
@@ -1586,6 +1653,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "404":
           $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/OlderNode"
         "429":
           $ref: "#/components/responses/Status429"
         "500":
@@ -1594,13 +1663,13 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
-      summary: Delete a repository that is known by its name
+      summary: Delete or purge a repository that is known by its name
       operationId: deleteRepositoryByName
       tags:
       - Repositories
       description: Needs the scope `admin`.
     get:
-      summary: "List repositories, by name"
+      summary: List or search repositories
       operationId: listRepositories
       tags:
       - Repositories
@@ -1611,6 +1680,12 @@ paths:
         in: query
         schema:
           type: string
+      - description: Lists the deleted repositories that some disk still has. It needs
+          the scope `admin`.
+        name: deleted
+        in: query
+        schema:
+          type: boolean
       - description: "Items per page: 100 by default, at most 1,000."
         schema:
           type: integer
@@ -1623,6 +1698,19 @@ paths:
         in: query
         schema:
           type: string
+      - description: "Any part of the path, in any letter case, or an ID. It looks\
+          \ in every virtual storage unless one is named."
+        name: search
+        in: query
+        schema:
+          type: string
+      - description: "By `name`, which is the default, or by `size`, largest first."
+        schema:
+          enum:
+          - name
+          - size
+        name: sort
+        in: query
       - name: virtual_storage
         in: query
         schema:
@@ -1635,7 +1723,7 @@ paths:
               schema:
                 type: array
                 items:
-                  $ref: "#/components/schemas/Repository"
+                  $ref: "#/components/schemas/ListedRepository"
           headers:
             Link:
               $ref: "#/components/headers/Link"
@@ -1686,7 +1774,8 @@ paths:
           $ref: "#/components/responses/Status403"
         "409":
           description: "`already_exists`: Another repository has that name or that\
-            \ directory."
+            \ directory. `invalid_state`: The directory is of a repository that can\
+            \ be undeleted."
           content:
             application/problem+json:
               schema:
@@ -1710,6 +1799,57 @@ paths:
       operationId: adoptRepository
       tags:
       - Cluster
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/repositories/import:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              relative_path: team/app.git
+              url: https://git.example.com/team/app.git
+            schema:
+              $ref: "#/components/schemas/ImportRepository"
+        required: true
+      responses:
+        "202":
+          description: A job that is done when the repository is there.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          $ref: "#/components/responses/CannotCreate"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Make a new repository from one on another server
+      operationId: importRepository
+      tags:
+      - Repositories
+      parameters:
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
       description: Needs an `admin` token that is not limited to some repositories.
   /api/v1/repositories/lookup:
     get:
@@ -1800,6 +1940,50 @@ paths:
       tags:
       - Repositories
       description: Needs the scope `admin`.
+  /api/v1/repositories/replication-factor:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              replication_factor: 3
+              prefix: team/
+            schema:
+              $ref: "#/components/schemas/SetReplicationFactor"
+        required: true
+      responses:
+        "202":
+          description: A job that is done when every repository has the factor.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Change the replication factor of many repositories
+      operationId: setReplicationFactor
+      tags:
+      - Cluster
+      description: Needs an `admin` token that is not limited to some repositories.
   /api/v1/repositories/restore:
     post:
       responses:
@@ -1832,7 +2016,7 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
-      summary: Make a new repository from a backup
+      summary: Make a new repository from a backup or a Git bundle
       operationId: restoreRepository
       tags:
       - Upkeep
@@ -1852,7 +2036,8 @@ paths:
         schema:
           type: string
       requestBody:
-        description: "The file, as it was downloaded."
+        description: "A backup as it was downloaded, or the file that `git bundle\
+          \ create <file> --all` wrote."
         content:
           application/octet-stream:
             schema:
@@ -1902,7 +2087,7 @@ paths:
       description: Needs the scope `read`.
     patch:
       description: |-
-        What is left out stays as it is. A `keep_around_mode` of null follows the installation's.
+        What is left out stays as it is. A `keep_around_mode` of null follows the installation's, and null removes a quota or an expiry.
 
         Needs the scope `admin`.
       requestBody:
@@ -1932,7 +2117,17 @@ paths:
         "404":
           $ref: "#/components/responses/Status404"
         "409":
-          $ref: "#/components/responses/NameTaken"
+          description: "`already_exists`: Another repository has that name. `invalid_state`:\
+            \ There is no such branch, or a node of an older version may be running."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: already_exists
+                retryable: false
+                detail: "The cause, and the remedy."
         "412":
           $ref: "#/components/responses/Status412"
         "413":
@@ -1961,7 +2156,39 @@ paths:
         schema:
           type: string
     delete:
-      summary: Delete a repository
+      responses:
+        "202":
+          description: "With `purge=true`: the job that removes it from every disk."
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "204":
+          description: The repository is deleted.
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/OlderNode"
+        "412":
+          $ref: "#/components/responses/Status412"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Delete or purge a repository
       operationId: deleteRepository
       tags:
       - Repositories
@@ -1976,27 +2203,12 @@ paths:
         in: header
         schema:
           type: string
-      responses:
-        "204":
-          description: No Content
-        "400":
-          $ref: "#/components/responses/Status400"
-        "401":
-          $ref: "#/components/responses/Status401"
-        "403":
-          $ref: "#/components/responses/Status403"
-        "404":
-          $ref: "#/components/responses/Status404"
-        "412":
-          $ref: "#/components/responses/Status412"
-        "429":
-          $ref: "#/components/responses/Status429"
-        "500":
-          $ref: "#/components/responses/Status500"
-        "503":
-          $ref: "#/components/responses/Status503"
-        "504":
-          $ref: "#/components/responses/Status504"
+      - description: "Remove it from every disk now, for good. The answer is then\
+          \ a job."
+        name: purge
+        in: query
+        schema:
+          type: boolean
       description: Needs the scope `admin`.
   /api/v1/repositories/{id}/accept-dataloss:
     post:
@@ -3416,6 +3628,121 @@ paths:
         schema:
           type: string
       - $ref: "#/components/parameters/If-None-Match"
+  /api/v1/repositories/{id}/forks:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              relative_path: ada/app.git
+            schema:
+              $ref: "#/components/schemas/NewFork"
+        required: true
+      responses:
+        "201":
+          description: The new fork.
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+            ETag:
+              $ref: "#/components/headers/ETag"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/CannotCreate"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Fork a repository
+      operationId: forkRepository
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Any unique text of up to 255 bytes. For a day, the same request\
+          \ with this key is not made again, and gets its first answer."
+        name: Idempotency-Key
+        in: header
+        schema:
+          type: string
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: "List a repository's forks, oldest first"
+      operationId: listForks
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Repository"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/housekeeping:
     post:
       requestBody:
@@ -4609,6 +4936,69 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
+  /api/v1/repositories/{id}/undelete:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              relative_path: team/app-restored.git
+            schema:
+              $ref: "#/components/schemas/UndeleteRequest"
+        required: false
+      responses:
+        "200":
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Repository"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`already_exists`: Another repository has that name. `invalid_state`:\
+            \ It is not deleted, no disk has its last write, or a node of an older\
+            \ version may be running."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: already_exists
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Bring a deleted repository back, with all that it had"
+      operationId: undeleteRepository
+      tags:
+      - Repositories
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
   /api/v1/repositories/{id}/verify:
     post:
       responses:
@@ -4962,6 +5352,19 @@ components:
             code: already_exists
             retryable: false
             detail: "The cause, and the remedy."
+    CannotCreate:
+      description: "`already_exists`: Another repository has that name. `idempotency_key_reused`:\
+        \ The key was used for another request. `invalid_state`: A node of an older\
+        \ version may be running."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+          example:
+            status: 409
+            code: already_exists
+            retryable: false
+            detail: "The cause, and the remedy."
     WrongState:
       description: "`invalid_state`: Its state does not allow this."
       content:
@@ -5031,7 +5434,8 @@ components:
             retryable: false
             detail: "The cause, and the remedy."
     Status413:
-      description: "`too_large`: The request is past a limit."
+      description: "`too_large`: The request is past a limit, or its new objects would\
+        \ pass the repository's quota."
       content:
         application/problem+json:
           schema:
@@ -5327,16 +5731,40 @@ components:
           format: int64
           examples:
           - 3
+    AdoptUntracked:
+      type: object
+      properties:
+        prefix:
+          type:
+          - string
+          - "null"
+          description: "Adopts only below this directory, which is relative to the\
+            \ node's `repositories`."
+        replication_factor:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 3
+        former_replicas:
+          type:
+          - boolean
+          - "null"
+          description: "Also adopts directories that were replicas, as is needed after\
+            \ a lost database."
     AdoptedRepository:
       type: object
       required:
       - clone_url
+      - created_at
       - default_branch
       - generation
       - id
       - relative_path
       - replica_path
       - replication_factor
+      - size_bytes
       - stable_clone_url
       - virtual_storage
       - adoption
@@ -5355,10 +5783,6 @@ components:
           type: string
           examples:
           - https://git.example.com/git/-/1.git
-        relative_path:
-          type: string
-          examples:
-          - team/app.git
         replica_path:
           type: string
           examples:
@@ -5367,11 +5791,11 @@ components:
           type: string
           examples:
           - main
-        id:
-          type: integer
+        forked_from:
+          type:
+          - integer
+          - "null"
           format: int64
-          examples:
-          - 1
         virtual_storage:
           type: string
           examples:
@@ -5380,10 +5804,40 @@ components:
           anyOf:
           - $ref: "#/components/schemas/KeepAroundMode"
           - type: "null"
+        pushed_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
         clone_url:
           type: string
           examples:
           - https://git.example.com/git/default/team/app.git
+        size_bytes:
+          type: integer
+          format: int64
+        created_at:
+          type: string
+          format: date-time
+        quota_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
         adoption:
           $ref: "#/components/schemas/AdoptionReport"
     AdoptionReport:
@@ -5611,6 +6065,7 @@ components:
       - contended
       - paused
       - corrupt
+      - refused
     Change:
       type: object
       required:
@@ -6009,6 +6464,10 @@ components:
         from:
           type: string
           description: "For `repository_renamed`: the old path."
+        fork_id:
+          type: integer
+          format: int64
+          description: "For `repository_forked`: the new fork, which also has a `repository_created`."
         generation:
           type: integer
           format: int64
@@ -6041,6 +6500,8 @@ components:
       - repository_created
       - repository_renamed
       - repository_deleted
+      - repository_undeleted
+      - repository_forked
       - refs_changed
       - pins_kept
       - pins_released
@@ -6206,6 +6667,42 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/ImportError"
+    ImportRepository:
+      type: object
+      required:
+      - relative_path
+      - url
+      properties:
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        url:
+          type: string
+          description: "An `http` or `https` URL, as `git clone` takes it."
+        username:
+          type:
+          - string
+          - "null"
+        password:
+          type:
+          - string
+          - "null"
+          format: password
+          description: Or a token. It is forgotten when the job is done or dead.
+        virtual_storage:
+          type:
+          - string
+          - "null"
+          examples:
+          - default
+        replication_factor:
+          type:
+          - integer
+          - "null"
+          format: int64
+          examples:
+          - 3
     ImportedNote:
       type: object
       required:
@@ -6364,6 +6861,10 @@ components:
           type:
           - string
           - "null"
+        progress:
+          anyOf:
+          - $ref: "#/components/schemas/JobProgress"
+          - type: "null"
         run_at:
           type: string
           format: date-time
@@ -6396,6 +6897,22 @@ components:
           format: int64
           examples:
           - 1
+    JobProgress:
+      type: object
+      required:
+      - step
+      - done
+      properties:
+        step:
+          type: string
+        done:
+          type: integer
+          format: int64
+        total:
+          type:
+          - integer
+          - "null"
+          format: int64
     JobState:
       type: string
       enum:
@@ -6459,6 +6976,96 @@ components:
       - single_sharding_key
       - copy_column
       - backfill_from_parent
+    ListedRepository:
+      type: object
+      required:
+      - clone_url
+      - created_at
+      - default_branch
+      - generation
+      - id
+      - relative_path
+      - replica_path
+      - replication_factor
+      - size_bytes
+      - stable_clone_url
+      - virtual_storage
+      properties:
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        replication_factor:
+          type: integer
+          format: int32
+          examples:
+          - 3
+        stable_clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/-/1.git
+        replica_path:
+          type: string
+          examples:
+          - '@holdfast/6b/86/1'
+        default_branch:
+          type: string
+          examples:
+          - main
+        forked_from:
+          type:
+          - integer
+          - "null"
+          format: int64
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        keep_around_mode:
+          anyOf:
+          - $ref: "#/components/schemas/KeepAroundMode"
+          - type: "null"
+        pushed_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        clone_url:
+          type: string
+          examples:
+          - https://git.example.com/git/default/team/app.git
+        size_bytes:
+          type: integer
+          format: int64
+        created_at:
+          type: string
+          format: date-time
+        quota_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        deleted_at:
+          type: string
+          format: date-time
+        remove_at:
+          type: string
+          format: date-time
     Loss:
       type: object
       required:
@@ -6787,6 +7394,21 @@ components:
           anyOf:
           - $ref: "#/components/schemas/ResultPin"
           - type: "null"
+    NewFork:
+      type: object
+      required:
+      - relative_path
+      properties:
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: "When the fork is to be deleted. If left out, it stays."
     NewMigration:
       type: object
       required:
@@ -6999,6 +7621,8 @@ components:
       - circuit
       - draining
       - replicas
+      - deleted_replicas
+      - last_deleted_replicas
       properties:
         name:
           type: string
@@ -7018,6 +7642,16 @@ components:
           format: int64
           description: "How many replicas it has, with those that it is still giving\
             \ up. A drained node has none."
+        deleted_replicas:
+          type: integer
+          format: int64
+          description: Its copies of deleted repositories that can still be undeleted.
+            No drain moves them.
+        last_deleted_replicas:
+          type: integer
+          format: int64
+          description: How many of those are the last current copy. It cannot be forgotten
+            while it has any.
     NodeChange:
       type: object
       required:
@@ -7500,6 +8134,8 @@ components:
       - generation
       - default_branch
       - replication_factor
+      - size_bytes
+      - created_at
       - clone_url
       - stable_clone_url
       properties:
@@ -7538,6 +8174,32 @@ components:
           anyOf:
           - $ref: "#/components/schemas/KeepAroundMode"
           - type: "null"
+        size_bytes:
+          type: integer
+          format: int64
+        quota_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
+        forked_from:
+          type:
+          - integer
+          - "null"
+          format: int64
+        created_at:
+          type: string
+          format: date-time
+        pushed_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
         clone_url:
           type: string
           examples:
@@ -7572,6 +8234,19 @@ components:
           anyOf:
           - $ref: "#/components/schemas/KeepAroundMode"
           - type: "null"
+        quota_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: The most that the repository may take. Null removes the quota.
+          minimum: 0
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When the repository is to be deleted. Null keeps it for good.
     RepositoryRef:
       type: object
       properties:
@@ -7857,6 +8532,36 @@ components:
         truncated:
           type: boolean
           description: "Whether the text was cut, because the line is over 1,000 bytes."
+    SetReplicationFactor:
+      type: object
+      required:
+      - replication_factor
+      properties:
+        replication_factor:
+          type: integer
+          format: int64
+          examples:
+          - 3
+        virtual_storage:
+          type:
+          - string
+          - "null"
+          examples:
+          - default
+          description: "Changes only this virtual storage. If left out, all of them."
+        prefix:
+          type:
+          - string
+          - "null"
+          description: Changes only the repositories whose names begin with this.
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+          description: "Changes only these repositories, of which there may be 10,000."
     SettingsChange:
       type: object
       properties:
@@ -8126,6 +8831,16 @@ components:
           anyOf:
           - $ref: "#/components/schemas/Commit"
           - type: "null"
+    UndeleteRequest:
+      type: object
+      properties:
+        relative_path:
+          type:
+          - string
+          - "null"
+          examples:
+          - team/app.git
+          description: "A new name, as when the old one has been taken."
     Untracked:
       type: object
       required:
@@ -8149,6 +8864,12 @@ components:
           examples:
           - 12
           description: The generation that it had reached then.
+        refusal:
+          type:
+          - string
+          - "null"
+          description: Why an adoption job last refused it. This is kept as long as
+            that job.
   securitySchemes:
     token:
       description: "The admin token, or one from POST /api/v1/tokens."
