@@ -31,13 +31,18 @@ public record ObjectSurvey(
                 .findAny();
     }
 
-    List<String> holders(Sha sha) {
+    /** Whether some replica holds the object. */
+boolean shows(Sha sha) {
+return type(sha).isPresent();
+}
+
+List<String> holders(Sha sha) {
         return holdersOfAll(List.of(sha));
     }
 
     /** Those of the objects that some replica holds. */
     List<Sha> found(List<Sha> objects) {
-        return objects.stream().filter(sha -> type(sha).isPresent()).toList();
+        return objects.stream().filter(this::shows).toList();
     }
 
     /** Those of the objects that no replica holds. */

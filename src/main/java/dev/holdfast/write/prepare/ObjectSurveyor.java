@@ -1,5 +1,6 @@
 package dev.holdfast.write.prepare;
 
+import java.util.function.Predicate;
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.inBackground;
 import static dev.holdfast.platform.async.Unis.just;
@@ -25,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -49,7 +51,7 @@ public class ObjectSurveyor {
 
     /** Looks for objects, and writes nothing. Fails if no majority answers, or if a replica that did not look may have an object. */
     public Uni<ObjectSurvey> look(Placement placement, List<Sha> shas) {
-        return ask(placement, shas, false).invoke(survey -> {
+        return ask(placement, shas, false, ObjectSurvey::shows).invoke(survey -> {
             if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
                 throw survey.doubt();
             }
@@ -57,7 +59,12 @@ public class ObjectSurveyor {
     }
 
     Uni<ObjectSurvey> prepare(Placement placement, List<Sha> wants) {
-        return ask(placement, wants, !wants.isEmpty());
+        return ask(placement, wants, !wants.isEmpty(), ObjectSurvey::shows);
+    }
+
+    /** As {@link #prepare}, after a copy to a majority. The first majority to answer may be another one, so that does not settle it. */
+    Uni<ObjectSurvey> prepareAfterCopy(Placement placement, List<Sha> wants) {
+        return ask(placement, wants, true, ObjectSurvey::durable);
     }
 
     /**
@@ -69,28 +76,26 @@ public class ObjectSurveyor {
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }
 
-    private Uni<ObjectSurvey> ask(Placement placement, List<Sha> wants, boolean needsRoom) {
+    private Uni<ObjectSurvey> ask(Placement placement, List<Sha> wants, boolean needsRoom, BiPredicate<ObjectSurvey, Sha> settled) {
         PrepareHandler.Prepare prepare = new PrepareHandler.Prepare(placement.target(), wants, needsRoom);
         return deferred(() -> {
             FanOut<HeldObjects> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
-            return fanOut.until(tally -> enough(tally, placement, wants))
+            return fanOut.until(tally -> enough(tally, placement, survey -> wants.stream().allMatch(sha -> settled.test(survey, sha))))
                     .invoke(tally -> requireMajority(tally, placement))
                     .chain(tally -> linger(fanOut, tally))
                     .map(tally -> survey(placement, tally));
         });
     }
 
-    private boolean enough(Tally<HeldObjects> tally, Placement placement, List<Sha> wants) {
-        if (!placement.isMajority(tally.answers().keySet())) {
+    private boolean enough(Tally<HeldObjects> tally, Placement placement, Predicate<ObjectSurvey> settled) { if (!placement.isMajority(tally.answers().keySet())) {
             return tally.decided(placement);
         }
-        ObjectSurvey survey = survey(placement, tally);
         return tally.waiting().stream().noneMatch(membership::healthy)
                 // A stopping node may be gone before another node can copy from it, so its answer alone settles
                 // nothing.
                 || (tally.answers().keySet().stream().noneMatch(membership::stopping)
-                        && wants.stream().allMatch(sha -> survey.type(sha).isPresent()));
+                        && settled.test(survey(placement, tally)));
     }
 
     private Uni<Tally<HeldObjects>> linger(FanOut<HeldObjects> fanOut, Tally<HeldObjects> atMajority) {

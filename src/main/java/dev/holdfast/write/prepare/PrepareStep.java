@@ -66,7 +66,7 @@ public class PrepareStep {
             started.addAll(copies.fromSources(survey, writes));
             return started.isEmpty()
                     ? just(survey)
-                    : Loops.pipelined(started).chain(() -> surveyor.prepare(placement, needed));
+                    : Loops.pipelined(started).chain(() -> surveyor.prepareAfterCopy(placement, needed));
         });
         return afterCopies.map(survey -> conclude(survey, needed, copies.doubtful));
     }
