@@ -23,7 +23,9 @@ public final class CommitGraphFile {
     /** Closes the file. Returns empty if the file is damaged or gone, or is not the graph of this base pack. */
     public static Optional<StoredGraph> read(Optional<FileChannel> file, CheckedIndex base) throws IOException {
         return IN_MEMORY.read(
-                file, base.packChecksum(), content -> StoredGraph.parse(content).filter(graph -> belongsTo(graph, base)));
+                file,
+                base.packChecksum(),
+                content -> StoredGraph.parse(content).filter(graph -> belongsTo(graph, base)));
     }
 
     /** A graph holds all ancestors of its commits. So a graph that has the base's tip has all of the base's commits. */

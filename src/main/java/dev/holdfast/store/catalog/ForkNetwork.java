@@ -43,7 +43,8 @@ public class ForkNetwork {
         String query = """
                 SELECT %s FROM repositories
                 WHERE (id = $1 OR network_id = $1) AND id > $3
-                  AND EXISTS (SELECT FROM replicas WHERE repository_id = id AND node = $2 AND state IN ('sound', 'corrupt'))
+                  AND EXISTS (SELECT FROM replicas
+                              WHERE repository_id = id AND node = $2 AND state IN ('sound', 'corrupt'))
                 ORDER BY id LIMIT $4""".formatted(Repository.COLUMNS);
         return sql.list(query, Repository::from, network, node, afterId, limit);
     }
