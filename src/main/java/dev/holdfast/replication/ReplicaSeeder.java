@@ -148,7 +148,7 @@ public class ReplicaSeeder implements Storage.TransferHandler<ReplicaSeeder.Copy
     }
 
     /** Copies the packs of the given node's replica. The catalog is neither read nor updated. */
-    public Uni<Void> copyFrom(String source, ReplicaTarget target, IfDirectoryExists occupant) {
+    private Uni<Void> copyFrom(String source, ReplicaTarget target, IfDirectoryExists occupant) {
         Multi<Buffer> packs = storages.output(source, new CopyFiles(target));
         return workers.transfer(() -> {
                     try (InputStream in = new SubscribingInputStream(packs, ObjectPuller.PATIENCE)) {
