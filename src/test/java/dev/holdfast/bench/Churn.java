@@ -1,5 +1,6 @@
 package dev.holdfast.bench;
 
+import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -122,14 +123,15 @@ final class Churn implements AutoCloseable {
         }
         figures.put(OPEN, (long) node.openFiles());
         figures.put("Redis keys", node.stores().redis(Jedis::dbSize));
-        try (Stream<Path> walk = Unchecked.get(() -> Files.walk(node.dataDir().resolve("repositories")))) {
+        try (Stream<Path> walk = Files.walk(node.dataDir().resolve("repositories"))) {
             List<Path> entries = walk.toList();
             figures.put("files and directories on disk", (long) entries.size());
             figures.put(BYTES, entries.stream()
                     .filter(Files::isRegularFile)
-                    .mapToLong(file -> file.toFile().length())
-                    .sum());
-        }
+                    .mapToLong(file -> file.toFile().length()).sum());
+} catch (IOException e) {
+throw new UncheckedIOException(e);
+}
         node.stores().sql("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1").stream()
                 .map(row -> (String) row.get("tablename"))
                 .forEach(table -> figures.put("rows of " + table, rows(table)));

@@ -12,7 +12,15 @@ import dev.holdfast.harness.Node;
 import java.nio.file.Path;
 
 /** Looks for a secret in the files of a node, with stock Git and without asking Holdfast. */
-record SecretHunt(String blob, byte[] content) {
+final class SecretHunt {
+private final String blob;
+private final byte[] content;
+
+SecretHunt(String blob, byte[] content) {
+this.blob = blob;
+this.content = content;
+}
+
     static List<Path> filesBelow(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
             return files.filter(Files::isRegularFile).sorted().toList();

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.forks;
 
+import java.io.UncheckedIOException;
+import java.io.IOException;
 import java.nio.file.Files;
 import dev.holdfast.harness.Unchecked;
 import java.util.List;
@@ -63,11 +65,11 @@ public final class Forks {
     public static long bytesOnDisk(List<Repo> repos) {
         Map<Object, Long> sizes = new HashMap<>();
         for (Repo repo : repos) {
-            try (Stream<Path> files = Unchecked.get(() -> Files.walk(repo.directory()))) {
-                files.map(Forks::attributes)
-                        .filter(BasicFileAttributes::isRegularFile)
-                        .forEach(file -> sizes.put(file.fileKey(), file.size()));
-            }
+            try (Stream<Path> files = Files.walk(repo.directory())) {
+ files.map(Forks::attributes).filter(BasicFileAttributes::isRegularFile).forEach(file -> sizes.put(file.fileKey(), file.size()));
+} catch (IOException e) {
+throw new UncheckedIOException(e);
+}
         }
         return sizes.values().stream().mapToLong(Long::longValue).sum();
     }
