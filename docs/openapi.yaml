@@ -4031,6 +4031,82 @@ paths:
         in: header
         schema:
           type: string
+  /api/v1/repositories/{id}/objects/{sha}/retained-by:
+    get:
+      summary: "List the repositories that still store an object, with what keeps\
+        \ it there"
+      operationId: getObjectRetainers
+      tags:
+      - Reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - description: "The full ID of a blob, a tree, a commit or a tag."
+        name: sha
+        in: path
+        required: true
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Searches the repository's whole fork network, deleted repositories\
+          \ included."
+        name: forks
+        in: query
+        schema:
+          type: boolean
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      - $ref: "#/components/parameters/If-None-Match"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/StoringRepository"
+          headers:
+            ETag:
+              $ref: "#/components/headers/ETag"
+            Link:
+              $ref: "#/components/headers/Link"
+        "304":
+          $ref: "#/components/responses/NotModified"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs the scope `read`.
   /api/v1/repositories/{id}/pins:
     delete:
       description: |-
@@ -7766,6 +7842,47 @@ components:
       - group_issue
       - group_wiki_page
       - personal_snippet
+    ObjectCopy:
+      type: object
+      required:
+      - node
+      - replica
+      - status
+      properties:
+        node:
+          type: string
+          examples:
+          - a
+        replica:
+          type: string
+          description: "The state of the node's replica, or `given_up`, `deleted`\
+            \ or `untracked`."
+        status:
+          type: string
+          description: "`present`, or `unknown` if the node or the file could not\
+            \ be read."
+        place:
+          description: Null if the node could not look at all.
+          anyOf:
+          - $ref: "#/components/schemas/Place"
+          - type: "null"
+        path:
+          type:
+          - string
+          - "null"
+          description: "The file, below the node's `repositories` directory."
+        shared:
+          type:
+          - boolean
+          - "null"
+          description: Whether the file has other hard links. Null for a limited token.
+        detail:
+          type:
+          - string
+          - "null"
+          description: Why the status is `unknown`.
+        served:
+          type: boolean
     Outcome:
       type: string
       enum:
@@ -7833,6 +7950,15 @@ components:
           - "null"
           format: date-time
           description: "Now, if left out. Its offset from UTC is kept."
+    Place:
+      type: string
+      enum:
+      - pack
+      - waiting
+      - retired
+      - temporary
+      - set_aside
+      - foreign
     Plan:
       type: object
       required:
@@ -8694,6 +8820,67 @@ components:
           examples:
           - 9fceb02d0ae598e95dc970b74767f19372d61af8
           pattern: "^[0-9a-f]{40}$"
+    StoringRepository:
+      type: object
+      required:
+      - repository_id
+      - relative_path
+      - deleted
+      - refs
+      - pins
+      - log_entries
+      - recent_upload
+      - truncated
+      - copies
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        deleted:
+          type: boolean
+          description: A deleted repository's lists are empty. Purge it.
+        remove_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: "When a deleted repository's files are removed, unless it is\
+            \ purged before."
+        refs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Ref"
+        pins:
+          type: array
+          items:
+            $ref: "#/components/schemas/RetainingPin"
+        log_entries:
+          type: array
+          items:
+            $ref: "#/components/schemas/RefLogEntry"
+          description: Changes within the grace period whose `old_sha` keeps it.
+        recent_upload:
+          type: boolean
+          description: Whether an upload within the grace period keeps it.
+        truncated:
+          type: boolean
+          description: "Whether a list may lack entries. Deal with those that it has,\
+            \ and ask again."
+        search_error:
+          type:
+          - string
+          - "null"
+          description: "Why the refs, pins and log entries could not all be searched."
+        copies:
+          type: array
+          items:
+            $ref: "#/components/schemas/ObjectCopy"
     Tag:
       type: object
       required:

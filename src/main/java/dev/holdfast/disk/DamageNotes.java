@@ -2,9 +2,10 @@ package dev.holdfast.disk;
 
 import dev.holdfast.model.RepositoryId;
 import jakarta.inject.Singleton;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
 /**
  * The replicas that have met a damaged file, and have replaced it or done without it. Other replicas on this disk may still have a hard
  * link to that file. Thread-safe.

@@ -1,27 +1,29 @@
 package dev.holdfast.replication;
 
-import dev.holdfast.peer.Storage;
-import java.util.ArrayDeque;
-import dev.holdfast.model.Sha;
-import java.util.function.Supplier;
-import org.eclipse.jgit.lib.ObjectReader;
-import dev.holdfast.peer.ClusterStorage;
-import java.io.IOException;
-import java.util.HashSet;
-import java.util.Queue;
-import java.util.List;
-import dev.holdfast.platform.async.Loops;
-import java.util.Set;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.disk.pack.ObjectLinks;
-import jakarta.inject.Singleton;
-import dev.holdfast.disk.replica.ObjectStore;
-import org.eclipse.jgit.lib.ObjectLoader;
-import java.util.LinkedHashSet;
-import java.util.ArrayList;
-import dev.holdfast.model.ReplicaTarget;
-import org.eclipse.jgit.lib.Constants;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
+
+import dev.holdfast.disk.pack.ObjectLinks;
+import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.ObjectReader;
+
 /**
  * Finds where the history that is to be copied from a fork meets what this node's replica has. The replica's refs alone do not tell: it may
  * have that history through a pin, or on a branch whose tip the fork has never seen.

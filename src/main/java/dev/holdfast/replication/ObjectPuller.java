@@ -1,10 +1,9 @@
 package dev.holdfast.replication;
 
-import java.util.stream.Stream;
-import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.SubscribingInputStream;
@@ -49,6 +48,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
@@ -242,7 +242,8 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
         Uni<List<Sha>> common =
                 source.id().equals(into.id()) ? just(List.of()) : commonAncestors.find(node, source, into, wants);
         return common.chain(ancestors -> localReplicas.call(
-                        into, replica -> Stream.concat(ancestors.stream(), haves(replica, source, into).stream())
+                        into,
+                        replica -> Stream.concat(ancestors.stream(), haves(replica, source, into).stream())
                                 .toList()))
                 .chain(haves -> pull(node, source, into, wants, haves, quota)
                         // A damaged source may be unable to walk the haves, and yet hold all the wants.

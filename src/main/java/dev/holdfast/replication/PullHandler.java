@@ -37,8 +37,7 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
             List<Sha> wants,
             ReplicaTarget source,
             String node,
-            @Nullable Long quotaBytes)
-            implements Storage.Transfer {
+            @Nullable Long quotaBytes) implements Storage.Transfer {
         public Fetch(ReplicaTarget target, List<Sha> wants, ReplicaTarget source, String node) {
             this(target, wants, source, node, null);
         }

@@ -1,6 +1,5 @@
 package dev.holdfast.bench;
 
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -13,6 +12,7 @@ import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Unchecked;
 import dev.holdfast.harness.Wire;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -68,9 +68,10 @@ final class Churn implements AutoCloseable {
     static void compare(Map<String, Long> before, Map<String, Long> after) {
         System.out.println("| | after the warm-up | at the end |\n|---|---|---|");
         after.forEach((name, value) -> System.out.printf("| %s | %,d | %,d |%n", name, before.get(name), value));
-        assertThat(after).allSatisfy((name, value) -> assertThat(value)
-                .as(name)
-                .isLessThanOrEqualTo(before.get(name) + ALLOWANCES.getOrDefault(name, 0L)));
+        assertThat(after)
+                .allSatisfy((name, value) -> assertThat(value)
+                        .as(name)
+                        .isLessThanOrEqualTo(before.get(name) + ALLOWANCES.getOrDefault(name, 0L)));
     }
 
     @Override
@@ -81,7 +82,11 @@ final class Churn implements AutoCloseable {
     private void live(Wire wire, int index) throws IOException {
         String name = "agents/" + UUID.randomUUID() + ".git";
         if (index % 4 == 0) {
-            Map<String, ?> fork = Map.of("relative_path", name, "expires_at", Instant.now().plusSeconds(3).toString());
+            Map<String, ?> fork = Map.of(
+                    "relative_path",
+                    name,
+                    "expires_at",
+                    Instant.now().plusSeconds(3).toString());
             String path = created(wire.call("POST", parent.path("/forks"), fork));
             // On a busy machine the fork may expire first.
             assertThat(commit(wire, path).status()).isIn(201, 404);
@@ -126,12 +131,15 @@ final class Churn implements AutoCloseable {
         try (Stream<Path> walk = Files.walk(node.dataDir().resolve("repositories"))) {
             List<Path> entries = walk.toList();
             figures.put("files and directories on disk", (long) entries.size());
-            figures.put(BYTES, entries.stream()
-                    .filter(Files::isRegularFile)
-                    .mapToLong(file -> file.toFile().length()).sum());
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
+            figures.put(
+                    BYTES,
+                    entries.stream()
+                            .filter(Files::isRegularFile)
+                            .mapToLong(file -> file.toFile().length())
+                            .sum());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         node.stores().sql("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1").stream()
                 .map(row -> (String) row.get("tablename"))
                 .forEach(table -> figures.put("rows of " + table, rows(table)));
@@ -145,7 +153,8 @@ throw new UncheckedIOException(e);
     /** The histogram follows a full collection, and ends with its total. It is kept, to show what has grown. */
     private long liveHeapBytes() {
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        ProcessBuilder command = new ProcessBuilder(jcmd, Long.toString(node.process().pid()), "GC.class_histogram");
+        ProcessBuilder command =
+                new ProcessBuilder(jcmd, Long.toString(node.process().pid()), "GC.class_histogram");
         byte[] histogram = Unchecked.get(() -> command.start().getInputStream().readAllBytes());
         Unchecked.run(() -> Files.write(Path.of("target", "heap-" + System.currentTimeMillis() + ".txt"), histogram));
         String text = new String(histogram, UTF_8).strip();

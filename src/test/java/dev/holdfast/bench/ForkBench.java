@@ -1,23 +1,24 @@
 package dev.holdfast.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.feature.forks.Forks;
 import dev.holdfast.harness.Git;
-import java.util.Map;
-import org.junit.jupiter.api.BeforeAll;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.Order;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import java.util.stream.IntStream;
-import dev.holdfast.harness.Wire;
-import java.util.ArrayList;
 import dev.holdfast.harness.Node;
-import org.junit.jupiter.api.TestMethodOrder;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
-import dev.holdfast.feature.forks.Forks;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /**
  * Forks on one node: their time against a clone of the same repository, and the disk that they take. {@code -Dhistory=<Git directory>}
@@ -109,10 +110,15 @@ class ForkBench {
         }
         Clock.settle();
         double clone = 1000
-                * Clock.median(CLONES, () -> Shell.run(
-                                Git.empty(node.token()).directory(), "git clone --quiet --bare \"$1\" .", parent.url())
-                        .seconds());
-        String of = " of %,d objects, against a clone".formatted(Forks.stored(parent).size());
+                * Clock.median(
+                        CLONES,
+                        () -> Shell.run(
+                                        Git.empty(node.token()).directory(),
+                                        "git clone --quiet --bare \"$1\" .",
+                                        parent.url())
+                                .seconds());
+        String of = " of %,d objects, against a clone"
+                .formatted(Forks.stored(parent).size());
         share("the first fork" + of, millis.get(0), clone);
         share("the median fork" + of, Figures.median(millis), clone);
         assertThat(forks.get(FORKS - 1).refs()).isEqualTo(parent.refs());

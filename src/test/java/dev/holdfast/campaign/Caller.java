@@ -8,10 +8,6 @@ import dev.holdfast.campaign.Call.Result;
 import dev.holdfast.campaign.Recorder.Exchange;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.TinyPush;
-import dev.holdfast.harness.Wire;
-import dev.holdfast.harness.Wire.Answer;
-import java.io.IOException;
-import java.net.ConnectException;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.List;
@@ -19,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -62,7 +57,10 @@ final class Caller implements AutoCloseable {
                 ref,
                 from,
                 to,
-                recorder.api("POST", "/repositories/" + repository + "/ref-transactions", Map.of("updates", List.of(update))));
+                recorder.api(
+                        "POST",
+                        "/repositories/" + repository + "/ref-transactions",
+                        Map.of("updates", List.of(update))));
     }
 
     /** Commits to the journal, which begins at {@code start}. Tells whether the commit was acknowledged. */
@@ -88,10 +86,10 @@ final class Caller implements AutoCloseable {
     Optional<Map<String, String>> readRefs(long repository, List<String> recorded) {
         Exchange exchange = listRefs(repository);
         Map<String, String> refs = refsIn(exchange);
-for (String ref : exchange.ok() ? recorded : recorded.subList(0, 1)) {
-recordRef(repository, ref, refs, exchange);
-}
-return exchange.ok() ? Optional.of(refs) : Optional.empty();
+        for (String ref : exchange.ok() ? recorded : recorded.subList(0, 1)) {
+            recordRef(repository, ref, refs, exchange);
+        }
+        return exchange.ok() ? Optional.of(refs) : Optional.empty();
     }
 
     void pin(long repository, String owner, String sha) {
@@ -131,10 +129,10 @@ return exchange.ok() ? Optional.of(refs) : Optional.empty();
     }
 
     void readCommit(long repository, String sha) {
-readCommit(Kind.READ_COMMIT, repository, sha);
-}
+        readCommit(Kind.READ_COMMIT, repository, sha);
+    }
 
-void readCommit(Kind kind, long repository, String sha) {
+    void readCommit(Kind kind, long repository, String sha) {
         Exchange exchange = recorder.api("GET", "/repositories/" + repository + "/commits/" + sha, null);
         boolean garbled = exchange.ok() && !hashOf(exchange.answer().json()).equals(sha);
         recorder.record(kind, repository, "", "", sha, garbled ? exchange.meaning(Result.GARBLED) : exchange);
@@ -147,7 +145,10 @@ void readCommit(Kind kind, long repository, String sha) {
                 "",
                 "",
                 Long.toString(graceSeconds),
-                recorder.api("POST", "/repositories/" + repository + "/housekeeping", Map.of("grace_seconds", graceSeconds)));
+                recorder.api(
+                        "POST",
+                        "/repositories/" + repository + "/housekeeping",
+                        Map.of("grace_seconds", graceSeconds)));
     }
 
     Optional<JsonNode> create(String name) {
@@ -232,7 +233,9 @@ void readCommit(Kind kind, long repository, String sha) {
     }
 
     private static Map<String, String> refsIn(Exchange listing) {
-        return REF.matcher(listing.answer().text()).results().collect(Collectors.toMap(ref -> ref.group(2), ref -> ref.group(1)));
+        return REF.matcher(listing.answer().text())
+                .results()
+                .collect(Collectors.toMap(ref -> ref.group(2), ref -> ref.group(1)));
     }
 
     /** Records what a read saw of a ref and its twin, and gives the ref's value. */

@@ -1,12 +1,12 @@
 package dev.holdfast.campaign;
 
-import dev.holdfast.model.RepositoryId;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.store.catalog.Repository;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -77,9 +77,9 @@ class CampaignIT {
             }
             Checker checker = assertPromisesKept();
             rig.repos.forEach(repo -> assertWholeOnEveryReplica(rig, repo, checker));
-someLivingForks(rig).forEach(fork -> assertWholeOnEveryReplica(rig, fork, checker));
-assertPurgesEnd(rig);
-assertNoDamageLeft(rig);
+            someLivingForks(rig).forEach(fork -> assertWholeOnEveryReplica(rig, fork, checker));
+            assertPurgesEnd(rig);
+            assertNoDamageLeft(rig);
             rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
     }
@@ -176,36 +176,44 @@ assertNoDamageLeft(rig);
 
     /** After one more pruning, stock Git fetches every ref and every kept commit from each node, and checks their history. */
     private static void assertWholeOnEveryReplica(Rig rig, Repo repo, Checker checker) {
-            repo.prune(0);
-            rig.verify(repo);
-            byte[] kept = checker.keptForGood(repo.id()).stream()
-                    .map(sha -> sha + ":refs/kept/" + sha + "\n")
-                    .collect(Collectors.joining())
-                    .getBytes(UTF_8);
-            for (Node node : rig.cluster.nodes()) {
-                Git git = Git.init(node.token(), "--bare");
-                git.pipe(
-                        kept,
-                        "-c",
-                        "fetch.fsckObjects=true",
-                        "fetch",
-                        "--quiet",
-                        "--stdin",
-                        repo.via(node).url(),
-                        "refs/*:refs/all/*"); } }
+        repo.prune(0);
+        rig.verify(repo);
+        byte[] kept = checker.keptForGood(repo.id()).stream()
+                .map(sha -> sha + ":refs/kept/" + sha + "\n")
+                .collect(Collectors.joining())
+                .getBytes(UTF_8);
+        for (Node node : rig.cluster.nodes()) {
+            Git git = Git.init(node.token(), "--bare");
+            git.pipe(
+                    kept,
+                    "-c",
+                    "fetch.fsckObjects=true",
+                    "fetch",
+                    "--quiet",
+                    "--stdin",
+                    repo.via(node).url(),
+                    "refs/*:refs/all/*");
+        }
+    }
 
     /** The oldest forks, which have seen the most faults. */
     private static Stream<Repo> someLivingForks(Rig rig) {
-        return rig.repos.stream().flatMap(parent -> parent.node().api().list(parent.path("/forks")).stream()
-            .limit(SHORT ? 1 : 10).map(fork -> new Repo(parent.node(), ((Number) fork.get("id")).longValue())));
+        return rig.repos.stream()
+                .flatMap(parent -> parent.node().api().list(parent.path("/forks")).stream()
+                        .limit(SHORT ? 1 : 10)
+                        .map(fork -> new Repo(parent.node(), ((Number) fork.get("id")).longValue())));
     }
 
     /** Each purge that was acknowledged gets done by itself, and then no disk has the repository. */
     private void assertPurgesEnd(Rig rig) {
-        for (Call purge : history.stream().filter(call -> call.is(Call.Kind.PURGE, Call.Result.OK)).toList()) {
+        for (Call purge : history.stream()
+                .filter(call -> call.is(Call.Kind.PURGE, Call.Result.OK))
+                .toList()) {
             new Repo(rig.cluster.node(0), purge.repository()).awaitJob(Long.parseLong(purge.value()), "done");
             String path = Repository.replicaPath(new RepositoryId(purge.repository()));
-            rig.cluster.nodes().forEach(node -> assertThat(rig.root(node).resolve(path)).doesNotExist());
+            rig.cluster
+                    .nodes()
+                    .forEach(node -> assertThat(rig.root(node).resolve(path)).doesNotExist());
         }
     }
 

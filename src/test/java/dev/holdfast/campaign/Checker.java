@@ -58,8 +58,14 @@ final class Checker {
                                 .stream()
                                 .flatMap(calls -> OnceChecker.check(calls, journalsRead)),
                         group(call -> true, call -> "").values().stream().flatMap(LifeChecker::check),
-each("Whole", "a fork lacks a commit of its branch", call -> call.is(Kind.READ_INHERITED, Result.NO_COMMIT)),
-each("Identity", "a fork serves a commit that its refs never reached", call -> call.is(Kind.READ_FOREIGN, Result.OK)),
+                        each(
+                                "Whole",
+                                "a fork lacks a commit of its branch",
+                                call -> call.is(Kind.READ_INHERITED, Result.NO_COMMIT)),
+                        each(
+                                "Identity",
+                                "a fork serves a commit that its refs never reached",
+                                call -> call.is(Kind.READ_FOREIGN, Result.OK)),
                         acknowledgedOnOneCopy(),
                         reusedIds(),
                         each(
@@ -102,8 +108,6 @@ each("Identity", "a fork serves a commit that its refs never reached", call -> c
                 .orElse(violation);
     }
 
-    
-
     private Stream<Violation> acknowledgedOnOneCopy() {
         List<Call> acknowledged = all(call -> call.is(Kind.WRITE, Result.OK)
                         || (call.is(Kind.PIN, Result.OK) && call.detail().equals("written")))
@@ -117,7 +121,9 @@ each("Identity", "a fork serves a commit that its refs never reached", call -> c
     }
 
     private Stream<Violation> reusedIds() {
-        return group(call -> call.is(Kind.CREATE, Result.OK) || call.is(Kind.FORK, Result.OK), call -> "").values().stream()
+        return group(call -> call.is(Kind.CREATE, Result.OK) || call.is(Kind.FORK, Result.OK), call -> "")
+                .values()
+                .stream()
                 .filter(creations -> creations.size() > 1)
                 .map(creations -> new Violation("Identity", "an ID was given twice", creations));
     }

@@ -1,11 +1,11 @@
 package dev.holdfast.campaign;
 
-import java.util.Optional;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -59,8 +59,8 @@ final class Client {
         } else if (dice < 98) {
             readRefs();
         } else if (dice < 99) {
-forkDeleteAndUndelete();
-} else if (random.nextBoolean()) {
+            forkDeleteAndUndelete();
+        } else if (random.nextBoolean()) {
             caller.housekeep(repository, graceSeconds);
         } else {
             renameDeleteAndRecreate();

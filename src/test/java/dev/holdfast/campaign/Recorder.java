@@ -1,29 +1,18 @@
 package dev.holdfast.campaign;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.campaign.Call.Kind;
 import dev.holdfast.campaign.Call.Result;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.TinyPush;
 import dev.holdfast.harness.Wire;
 import dev.holdfast.harness.Wire.Answer;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
-import java.time.OffsetDateTime;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.ObjectInserter;
 
 /** Sends each request through a random node, and adds it to the history. Not thread-safe. */
 final class Recorder implements AutoCloseable {
@@ -104,13 +93,12 @@ final class Recorder implements AutoCloseable {
                 exchange.end()));
     }
 
-void add(Call call) {
-history.add(call);
-}
+    void add(Call call) {
+        history.add(call);
+    }
 
     @Override
     public void close() {
         wires.forEach(Wire::close);
     }
-
 }

@@ -140,7 +140,8 @@ class SharedDamageIT {
         family = new ForkFamily(node, 64);
         family.parent.prune(0);
         family.fork(3);
-        family.all().forEach(repo -> await().until(() -> !PACK.in(repo.directory()).isEmpty()));
+        family.all()
+                .forEach(repo -> await().until(() -> !PACK.in(repo.directory()).isEmpty()));
         SHARED.forEach(this::assertOneFile);
     }
 

@@ -42,7 +42,8 @@ final class BaseIndexFiles {
             writeBitmaps(base);
         }
         if (!LinkablePack.link(CommitGraphFile.in(source.repository()), graph)
-                || CommitGraphFile.read(DurableFiles.openIfThere(graph), source.index()).isEmpty()) {
+                || CommitGraphFile.read(DurableFiles.openIfThere(graph), source.index())
+                        .isEmpty()) {
             Files.deleteIfExists(graph);
             writeGraph(base);
         }

@@ -35,7 +35,8 @@ final class HistoryCuts {
     private final Map<ObjectId, Step> steps = new HashMap<>();
 
     /** A commit on a line of first parents. The root has the depth 1. */
-    private record Step(ObjectId commit, int depth, @Nullable Step parent) {}
+    private record Step(
+            ObjectId commit, int depth, @Nullable Step parent) {}
 
     private HistoryCuts(ObjectReader reader) {
         this.reader = reader;

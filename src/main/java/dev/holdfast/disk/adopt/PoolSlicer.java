@@ -43,7 +43,8 @@ final class PoolSlicer {
         this.packs = packs;
     }
 
-    void gather(AlternatesChain lenders, List<RelativeReplica> relatives, Optional<ObjectId> defaultTip) throws IOException {
+    void gather(AlternatesChain lenders, List<RelativeReplica> relatives, Optional<ObjectId> defaultTip)
+            throws IOException {
         if (lenders.pool().isEmpty()) {
             return;
         }
@@ -51,7 +52,8 @@ final class PoolSlicer {
         Map<Path, Consumer<String>> directories = new LinkedHashMap<>();
         relatives.forEach(relative -> directories.put(relative.directory().resolve("objects"), relative.onDamage()));
         List<LinkablePack> ofRelatives = LinkablePack.in(directories, reachable);
-        try (ObjectDirectory lent = JGitSetup.objectDirectory(lenders.objectDirectories().get(0));
+        try (ObjectDirectory lent =
+                        JGitSetup.objectDirectory(lenders.objectDirectories().get(0));
                 ObjectReader lentReader = lent.newReader()) {
             if (defaultTip.isPresent()) {
                 for (ObjectId cut : HistoryCuts.of(defaultTip.get(), reader, lentReader)) {
@@ -77,7 +79,8 @@ final class PoolSlicer {
         TypedObjectSet slice = TypedObjectSet.closure(reader, List.of(cut), this::inSlices);
         List<Link> lacking = packs.lacking(slice);
         if (!lacking.isEmpty() && !linkAny(ofRelatives, lacking)) {
-            // A whole slice is packed along its paths, which gives better deltas, and suits members that lack other parts of it.
+            // A whole slice is packed along its paths, which gives better deltas, and suits members that lack other
+            // parts of it.
             if (lacking.size() > slice.size() / 2) {
                 packs.writeHistory(cut, slices.isEmpty(), this::inSlices, slice.size());
             } else {
@@ -88,7 +91,8 @@ final class PoolSlicer {
     }
 
     private void addOtherBorrowed(ObjectReader lent, List<LinkablePack> ofRelatives) throws IOException {
-        List<Link> lacking = IOStream.of(packs.lacking(reachable)).filter(lent::has).collect(Collectors.toList());
+        List<Link> lacking =
+                IOStream.of(packs.lacking(reachable)).filter(lent::has).collect(Collectors.toList());
         if (!lacking.isEmpty() && !linkAny(ofRelatives, lacking)) {
             packs.write(PackKind.REST, lacking);
         }

@@ -1,26 +1,27 @@
 package dev.holdfast.disk.fork;
 
-import dev.holdfast.disk.ScratchDirectory;
-import java.nio.channels.FileChannel;
-import org.eclipse.jgit.lib.ObjectReader;
-import dev.holdfast.disk.replica.CommitGraphFile;
-import java.io.IOException;
-import java.util.List;
-import dev.holdfast.disk.pack.PackList;
-import org.eclipse.jgit.errors.CorruptObjectException;
-import dev.holdfast.disk.pack.StoredPack;
-import java.util.Set;
-import dev.holdfast.disk.HardLinks;
-import java.nio.file.NoSuchFileException;
-import dev.holdfast.disk.replica.ObjectStore;
-import org.eclipse.jgit.lib.ObjectId;
-import dev.holdfast.disk.pack.PackKind;
-import java.nio.file.Files;
 import dev.holdfast.disk.Disk;
-import dev.holdfast.disk.pack.PackFiles;
-import java.nio.file.Path;
-import java.util.Optional;
+import dev.holdfast.disk.HardLinks;
+import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.NewPack;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.PackList;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.replica.CommitGraphFile;
+import dev.holdfast.disk.replica.ObjectStore;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+
 /** The packs of a fork whose directory is being built. Files are linked where that is possible, and otherwise copied. Not thread-safe. */
 final class ForkPacks {
     private final ObjectStore parent;

@@ -1,21 +1,22 @@
 package dev.holdfast.disk.fork;
 
-import java.util.List;
-import java.util.Optional;
-import org.eclipse.jgit.lib.ObjectIdSet;
-import java.util.ArrayList;
+import dev.holdfast.disk.pack.CheckedIndex;
+import dev.holdfast.disk.pack.PackKind;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.BasePack;
-import java.util.stream.Collectors;
-import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.StoredPack;
-import java.util.Set;
-import org.apache.commons.io.function.IOStream;
 import dev.holdfast.disk.replica.ObjectStore;
-import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.lib.ObjectId;
-import dev.holdfast.disk.pack.PackKind;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+
 /** Which of its parent's packs a fork shares, and which objects remain to be copied. Every method blocks. Not thread-safe. */
 final class ForkPlan {
     /** Housekeeping keeps a shared pack, and each pack slows reads down. */

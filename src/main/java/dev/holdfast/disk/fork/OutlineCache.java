@@ -1,11 +1,12 @@
 package dev.holdfast.disk.fork;
 
-import java.util.Optional;
+import dev.holdfast.disk.pack.CheckedIndex;
+import java.lang.ref.SoftReference;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.lang.ref.SoftReference;
-import dev.holdfast.disk.pack.CheckedIndex;
+import java.util.Optional;
 import org.eclipse.jgit.lib.ObjectId;
+
 /**
  * The {@link PackOutline}s that this node has used last, kept until the heap runs short. They are known by the pack's checksum. So an
  * outline is never out of date, and serves every repository that shares the pack. Thread-safe.

@@ -1,15 +1,16 @@
 package dev.holdfast.disk.fork;
 
+import dev.holdfast.disk.Damage;
+import dev.holdfast.disk.pack.CheckedIndex;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.pack.TypedObjectSet;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.StreamSupport;
-import dev.holdfast.disk.pack.TypedObjectSet;
-import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.StoredPack;
-import dev.holdfast.platform.limits.MemoryClaim;
-import dev.holdfast.disk.Damage;
 import org.eclipse.jgit.lib.ObjectId;
-import java.io.IOException;
+
 /**
  * All that a walk needs to know of a pack to pass over it. Whatever reaches the roots reaches the whole pack, and the exits besides.
  *

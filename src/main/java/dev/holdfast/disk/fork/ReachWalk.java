@@ -1,24 +1,25 @@
 package dev.holdfast.disk.fork;
 
-import java.util.ArrayDeque;
-import dev.holdfast.platform.limits.MemoryClaim;
-import org.eclipse.jgit.lib.ObjectReader;
-import java.io.IOException;
-import java.util.HashSet;
-import java.util.Queue;
-import java.util.List;
-import org.eclipse.jgit.lib.ObjectIdSet;
-import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.StoredPack;
-import java.util.Set;
 import dev.holdfast.disk.pack.ObjectLinks;
+import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
-import org.eclipse.jgit.lib.ObjectId;
-import java.util.Optional;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectReader;
+
 /**
  * Finds exactly what a fork's refs reach in its parent: the packs that they reach wholly, and the single objects besides.
  *
@@ -95,7 +96,8 @@ final class ReachWalk {
         }
         passOverReachedPacks();
         // The newer tips go first. They lead to the roots of the outlined packs, whose own tips then need not be read.
-        walkFrom(tip -> unreached.stream().noneMatch(pack -> pack.candidate().index().contains(tip)));
+        walkFrom(tip ->
+                unreached.stream().noneMatch(pack -> pack.candidate().index().contains(tip)));
         walkFrom(tip -> true);
     }
 
@@ -161,8 +163,9 @@ final class ReachWalk {
 
     /** Reaching one pack may reach the last root of another. */
     private void passOverReachedPacks() throws IOException {
-        Optional<Outlined> next =
-                unreached.stream().filter(pack -> pack.unreachedRoots().isEmpty()).findFirst();
+        Optional<Outlined> next = unreached.stream()
+                .filter(pack -> pack.unreachedRoots().isEmpty())
+                .findFirst();
         if (next.isEmpty()) {
             return;
         }

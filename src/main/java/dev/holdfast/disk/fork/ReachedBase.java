@@ -1,13 +1,14 @@
 package dev.holdfast.disk.fork;
 
-import dev.holdfast.disk.replica.BasePack;
-import java.util.Optional;
-import org.eclipse.jgit.lib.ObjectIdSet;
-import org.eclipse.jgit.lib.AnyObjectId;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.StoredPack;
-import org.eclipse.jgit.lib.ObjectId;
+import dev.holdfast.disk.replica.BasePack;
 import java.io.IOException;
+import java.util.Optional;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectIdSet;
+
 /**
  * The base pack that a walk takes to be reached, if any. A base is exactly its tip's history, which was proved when it was written. So a
  * walk that meets the tip has reached all of the base, and need read none of it.

@@ -1,15 +1,16 @@
 package dev.holdfast.disk.refs;
 
-import java.util.List;
-import org.eclipse.jgit.lib.ObjectIdRef;
+import static org.apache.commons.io.function.IOConsumer.forEach;
+
+import dev.holdfast.disk.DurableFiles;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import dev.holdfast.disk.DurableFiles;
+import java.util.List;
 import org.eclipse.jgit.lib.Constants;
-import java.io.IOException;
-import org.eclipse.jgit.lib.SymbolicRef;
+import org.eclipse.jgit.lib.ObjectIdRef;
 import org.eclipse.jgit.lib.Ref;
-import static org.apache.commons.io.function.IOConsumer.forEach;
+import org.eclipse.jgit.lib.SymbolicRef;
 
 /** Writes the refs of a replica whose directory is still being built. */
 public final class InitialRefs {

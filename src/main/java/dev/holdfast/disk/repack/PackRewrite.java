@@ -162,8 +162,7 @@ final class PackRewrite {
                     : SharedPacks.choose(store, candidates.others(), roots.all(), inBase, links);
             shared.packs().forEach(this::keepIfOwn);
             try (NewPack common = NewPack.of(PackKind.REST, reader, shared.common());
-                    NewPack rest = NewPack.reaching(
-                            PackKind.REST, reader, roots.all(), inBase, anyOf(shared, common));
+                    NewPack rest = NewPack.reaching(PackKind.REST, reader, roots.all(), inBase, anyOf(shared, common));
                     NewPack grace = NewPack.of(
                             PackKind.WAITING, reader, chooseWaiting(reader, anyOf(inBase, shared, common, rest)))) {
                 forEach(kept, pack -> PackProof.requireIntact(pack, replaced));

@@ -1,6 +1,5 @@
 package dev.holdfast.disk.replica;
 
-import org.apache.commons.io.function.IOFunction;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
@@ -16,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.UUID;
+import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.Constants;
 import org.jboss.logging.Logger;
 

@@ -177,10 +177,13 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         return database.execute("SELECT FROM deleted_repositories WHERE id = $1 FOR KEY SHARE", stamp.id())
                 .chain(() ->
                         database.one(query, row -> row.getBoolean(0), stamp.id(), stamp.origin(), adopt.replicaPath()))
-                .chain(undoable -> failIf(undoable, () -> ErrorCode.INVALID_STATE
-                        .because("replica_path belongs to the deleted repository " + stamp.id()
-                                + ". Bring that back with POST /api/v1/repositories/" + stamp.id() + "/undelete.")
-                        .with("field", "replica_path")));
+                .chain(undoable -> failIf(
+                        undoable,
+                        () -> ErrorCode.INVALID_STATE
+                                .because("replica_path belongs to the deleted repository " + stamp.id()
+                                        + ". Bring that back with POST /api/v1/repositories/" + stamp.id()
+                                        + "/undelete.")
+                                .with("field", "replica_path")));
     }
 
     private static HistoryLoader.Source chunks(FoundRefs found) {

@@ -56,7 +56,8 @@ class AdoptionAttemptsTable {
         String[] digests = Sql.texts(replicaPaths, AdoptionAttemptsTable::digest);
         return database.list(query, row -> row, node, replicaPaths.toArray(String[]::new), digests)
                 .map(rows -> rows.stream()
-                        .collect(Collectors.toMap(row -> row.getString(0), row -> row.getString(1), (one, same) -> one)));
+                        .collect(Collectors.toMap(
+                                row -> row.getString(0), row -> row.getString(1), (one, same) -> one)));
     }
 
     private static String digest(String replicaPath) {

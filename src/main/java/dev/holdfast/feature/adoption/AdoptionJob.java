@@ -89,11 +89,13 @@ class AdoptionJob implements JobHandler {
     private Uni<PeerCopies> readPeers() {
         return membership
                 .refresh()
-                .chain(nodes -> PeerCopies.on(nodes.stream().filter(this::isPeer).toList(), storages));
+                .chain(nodes ->
+                        PeerCopies.on(nodes.stream().filter(this::isPeer).toList(), storages));
     }
 
     private boolean isPeer(Node node) {
-        return node.virtualStorage().equals(self.virtualStorage()) && !node.name().equals(self.name());
+        return node.virtualStorage().equals(self.virtualStorage())
+                && !node.name().equals(self.name());
     }
 
     /** The state of one run. Its steps never overlap. */

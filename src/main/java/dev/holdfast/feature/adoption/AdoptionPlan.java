@@ -56,7 +56,8 @@ final class AdoptionPlan {
     }
 
     private void add(String directory, Set<String> allLenders) {
-        Set<String> lenders = allLenders.stream().filter(lender -> !isPool(lender)).collect(Collectors.toUnmodifiableSet());
+        Set<String> lenders =
+                allLenders.stream().filter(lender -> !isPool(lender)).collect(Collectors.toUnmodifiableSet());
         lendersByDirectory.put(directory, lenders);
         for (String lender : lenders) {
             borrowersByLender.computeIfAbsent(lender, first -> new TreeSet<>()).add(directory);

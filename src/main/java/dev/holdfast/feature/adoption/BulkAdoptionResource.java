@@ -64,7 +64,9 @@ public class BulkAdoptionResource {
 
     @POST
     @Needs(value = Scope.ADMIN, unlimited = true)
-    @Operation(operationId = "adoptUntracked", summary = "Adopt every directory on a node that the catalog does not know")
+    @Operation(
+            operationId = "adoptUntracked",
+            summary = "Adopt every directory on a node that the catalog does not know")
     public Uni<RestResponse<Job>> adopt(@RestPath String name, @RequestBody(required = false) AdoptUntracked body) {
         BulkAdoption request = new BulkAdoption(
                 parsePrefix(body.prefix()),

@@ -76,7 +76,8 @@ class LeftoverCheck {
 
     /** A stamp that cannot be read counts too, and so does a replica's place whose stamp is gone. */
     private boolean wasReplica(String path) {
-        return path.startsWith(OWN_REPLICAS) || Files.exists(disk.directory(path).resolve(Stamp.FILE));
+        return path.startsWith(OWN_REPLICAS)
+                || Files.exists(disk.directory(path).resolve(Stamp.FILE));
     }
 
     private Uni<Void> admitFormerReplica(Job job, Untracked directory) {

@@ -27,7 +27,8 @@ final class PeerCopies {
 
     private final Map<FormerReplica, Holder> newest = new HashMap<>();
 
-    private record FormerReplica(String replicaPath, @Nullable RepositoryId id) {
+    private record FormerReplica(
+            String replicaPath, @Nullable RepositoryId id) {
         FormerReplica(Untracked directory) {
             this(directory.replicaPath(), directory.formerId());
         }

@@ -90,7 +90,8 @@ class PoolNetworks {
         CompletableFuture<Void> turn = new CompletableFuture<>();
         Optional.ofNullable(lastTurns.put(key, turn)).ifPresent(CompletableFuture::join);
         try {
-            Optional<Repository> known = anyRelative(virtualStorage, pool, key).await().indefinitely();
+            Optional<Repository> known =
+                    anyRelative(virtualStorage, pool, key).await().indefinitely();
             Lineage lineage = new Lineage(null, known.map(Repository::networkId).orElse(null));
             List<RelativeReplica> relatives = known.map(this::withRelatives).orElse(List.of());
             return adoption.apply(new Kinship(lenders, lenders.pool().map(unused -> key), lineage, relatives));

@@ -51,8 +51,7 @@ class AnnotatedTagHandler implements Storage.TransferHandler<AnnotatedTagHandler
             RefName ref,
             Sha commit,
             Annotation annotation,
-            @Nullable Long quotaBytes)
-            implements Storage.Transfer {}
+            @Nullable Long quotaBytes) implements Storage.Transfer {}
 
     /** @param node the node whose replica has the object */
     record StoredTag(String node, TagView tag) {}

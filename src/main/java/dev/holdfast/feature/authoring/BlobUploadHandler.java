@@ -33,7 +33,8 @@ class BlobUploadHandler implements Storage.TransferHandler<BlobUploadHandler.Rec
      * @param hold names the hold on the blob, which the caller must release
      */
     @Storage.WireName("ReceiveBlob")
-    record ReceiveBlob(ReplicaTarget target, UUID hold, @Nullable Long quotaBytes) implements Storage.Transfer {}
+    record ReceiveBlob(
+            ReplicaTarget target, UUID hold, @Nullable Long quotaBytes) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(ReceiveBlob transfer, Multi<Buffer> input) {

@@ -51,8 +51,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
             UUID hold,
             @Nullable Sha tip,
             List<BranchEdit> edits,
-            @Nullable Long quotaBytes)
-            implements Storage.Transfer {}
+            @Nullable Long quotaBytes) implements Storage.Transfer {}
 
     /**
      * @param node the node whose replica has the new commits

@@ -67,7 +67,8 @@ final class PlainBundle {
     /** Checks a line that is not a ref. */
     private static void requireHarmless(String line) {
         if (line.startsWith("-")) {
-            throw refused("it has prerequisites, so it lacks a part of its history. Make it with git bundle create <file> --all");
+            throw refused(
+                    "it has prerequisites, so it lacks a part of its history. Make it with git bundle create <file> --all");
         }
         if (line.startsWith("@filter")) {
             throw refused("it was made with a filter, so it lacks some objects. Make it without --filter");

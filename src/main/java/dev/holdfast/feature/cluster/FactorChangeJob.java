@@ -50,8 +50,8 @@ class FactorChangeJob implements JobHandler {
 
     /** Each request gets a job of its own, even one that repeats an unfinished request, because another may lie between the two. */
     Uni<Job> enqueue(int factor, RepositorySelection selection) {
-        Map<String, Object> arguments =
-                Map.of("replication_factor", factor, "request", UUID.randomUUID().toString());
+        Map<String, Object> arguments = Map.of(
+                "replication_factor", factor, "request", UUID.randomUUID().toString());
         JobKey key = new JobKey(KIND, JobKey.NO_REPOSITORY, null, arguments);
         return database.scan(transaction -> jobs.enqueue(transaction, key, Duration.ZERO)
                 .call(job -> changes.add(transaction, job, factor, selection)));

@@ -23,7 +23,8 @@ final class LastCopies {
               WHERE other.repository_id = repository.id AND other.node <> own.node
                 AND other.state = 'sound' AND other.generation = repository.generation)""";
 
-    private static final String LIVE = "repositories repository JOIN replicas own ON repository_id = id WHERE node = $1";
+    private static final String LIVE =
+            "repositories repository JOIN replicas own ON repository_id = id WHERE node = $1";
     private static final String DELETED =
             "deleted_repositories repository JOIN deleted_replicas own ON repository_id = id WHERE node = $1 AND remove_at > now()";
     private static final String IS_LAST_LIVE = IS_LAST.formatted("replicas");
@@ -39,7 +40,9 @@ final class LastCopies {
     static Uni<DeletedCopies> countDeleted(Sql sql, String node) {
         String query = "SELECT count(*), count(*) FILTER (WHERE %s) FROM %s AND own.generation >= 0";
         return sql.one(
-                query.formatted(IS_LAST_DELETED, DELETED), row -> new DeletedCopies(row.getLong(0), row.getLong(1)), node);
+                query.formatted(IS_LAST_DELETED, DELETED),
+                row -> new DeletedCopies(row.getLong(0), row.getLong(1)),
+                node);
     }
 
     /**

@@ -69,10 +69,14 @@ public class NodesResource {
                             "How many replicas it has, with those that it is still giving up. A drained node has none.")
             long replicas,
 
-            @Schema(description = "Its copies of deleted repositories that can still be undeleted. No drain moves them.")
+            @Schema(
+                    description =
+                            "Its copies of deleted repositories that can still be undeleted. No drain moves them.")
             long deletedReplicas,
 
-            @Schema(description = "How many of those are the last current copy. It cannot be forgotten while it has any.")
+            @Schema(
+                    description =
+                            "How many of those are the last current copy. It cannot be forgotten while it has any.")
             long lastDeletedReplicas) {}
 
     public record NodeChange(

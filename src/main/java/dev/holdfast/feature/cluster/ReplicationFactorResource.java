@@ -84,7 +84,9 @@ public class ReplicationFactorResource {
         List<RepositoryId> named = ids.stream().map(RepositoryId::new).toList();
         return database.transaction(transaction -> catalog.lockAgainstDeletion(transaction, named))
                 .map(Set::copyOf)
-                .map(existing -> named.stream().filter(id -> !existing.contains(id)).findFirst())
-                .chain(unknown -> whenPresent(unknown, id -> Repository.notFound(id).uni()));
+                .map(existing ->
+                        named.stream().filter(id -> !existing.contains(id)).findFirst())
+                .chain(unknown ->
+                        whenPresent(unknown, id -> Repository.notFound(id).uni()));
     }
 }

@@ -22,8 +22,10 @@ record RepositorySelection(
 
     static RepositorySelection parse(
             @Nullable String virtualStorage, @Nullable String prefix, @Nullable List<@Nullable Long> ids) {
-        if (ids != null && (ids.isEmpty() || ids.size() > MAX_IDS || ids.stream().anyMatch(Objects::isNull))) {
-            throw Input.invalid("repository_ids", "must hold 1 to " + MAX_IDS + " IDs. Leave it out for all repositories");
+        if (ids != null
+                && (ids.isEmpty() || ids.size() > MAX_IDS || ids.stream().anyMatch(Objects::isNull))) {
+            throw Input.invalid(
+                    "repository_ids", "must hold 1 to " + MAX_IDS + " IDs. Leave it out for all repositories");
         }
         return new RepositorySelection(
                 virtualStorage == null ? null : RepositoryName.parseVirtualStorage(virtualStorage),

@@ -87,7 +87,9 @@ class PurgedCopies {
                 .transform(failure -> disk.explain(tombstone.id(), failure));
         return search.chain(found -> {
             if (found.own().isEmpty()) {
-                return found.unproven().isEmpty() ? just(true) : unproven(tombstone, found.unproven()).uni();
+                return found.unproven().isEmpty()
+                        ? just(true)
+                        : unproven(tombstone, found.unproven()).uni();
             }
             String path = found.own().get(0);
             return remaining

@@ -86,8 +86,8 @@ class RemovalJob implements JobHandler {
 
     /** Both statements see the same time. So if the tombstone is found due, no undelete can take it back any more. */
     private Uni<Optional<Tombstone>> tombstoneOf(RepositoryId id) {
-        return database.transaction(transaction ->
-                deleted.makeIrrevocableIfDue(transaction, id, self).chain(() -> tombstones.find(transaction, id, self)));
+        return database.transaction(transaction -> deleted.makeIrrevocableIfDue(transaction, id, self)
+                .chain(() -> tombstones.find(transaction, id, self)));
     }
 
     private Uni<Void> work(Tombstone tombstone) {

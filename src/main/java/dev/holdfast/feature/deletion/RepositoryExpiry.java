@@ -17,7 +17,8 @@ import java.util.Optional;
 /** The scheduled duty that deletes repositories whose {@code expires_at} has passed. Every node takes part, one repository at a time. */
 @Singleton
 class RepositoryExpiry {
-    private static final String DUE = "SELECT id FROM repositories WHERE expires_at <= now() ORDER BY expires_at LIMIT 1";
+    private static final String DUE =
+            "SELECT id FROM repositories WHERE expires_at <= now() ORDER BY expires_at LIMIT 1";
 
     private final RateLimitedLog log = new RateLimitedLog(RepositoryExpiry.class);
     private final Database database;
@@ -34,8 +35,8 @@ class RepositoryExpiry {
     @Scheduled(every = "1s", concurrentExecution = SKIP)
     Uni<Void> deleteExpired() {
         Uni<Void> pass = database.first(DUE, row -> true)
-                .chain(any -> whenPresent(any, due -> deleteAll(" FOR UPDATE SKIP LOCKED")
-                        .chain(() -> deleteOne(" FOR UPDATE"))));
+                .chain(any -> whenPresent(
+                        any, due -> deleteAll(" FOR UPDATE SKIP LOCKED").chain(() -> deleteOne(" FOR UPDATE"))));
         return log.survive("Deleting expired repositories", pass);
     }
 

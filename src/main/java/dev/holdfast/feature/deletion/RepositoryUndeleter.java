@@ -70,12 +70,17 @@ class RepositoryUndeleter {
         return database.transaction(transaction -> lock(transaction, id)
                 .call(left -> requireFreePath(transaction, left.repository()))
                 .invoke(RepositoryUndeleter::requireLastWrite)
-                .call(left -> deleted.undelete(transaction, id, naming.apply(left.repository().name())))
+                .call(left -> deleted.undelete(
+                        transaction, id, naming.apply(left.repository().name())))
                 .chain(() -> catalog.placement(transaction, id))
                 .call(back -> resumeReplicas(transaction, back))
                 .call(() -> resumePins(transaction, id))
                 .map(Placement::repository)
-                .call(back -> events.record(transaction, EventType.REPOSITORY_UNDELETED, id, back.name().toJson())));
+                .call(back -> events.record(
+                        transaction,
+                        EventType.REPOSITORY_UNDELETED,
+                        id,
+                        back.name().toJson())));
     }
 
     /** The locks on the nodes keep a node from joining with a new disk, or being forgotten, between the checks and the commit. */
@@ -96,8 +101,9 @@ class RepositoryUndeleter {
 
     /** The answer does not depend on whether the repository's rows have been erased yet. */
     private static Problem goneForGood(RepositoryId id) {
-        return ErrorCode.REPOSITORY_NOT_FOUND.because("There is no repository " + id + " to undelete. A delete is final"
-                + " once HOLDFAST_REMOVE_AFTER has passed, the repository has been purged, or its directory has been adopted.");
+        return ErrorCode.REPOSITORY_NOT_FOUND.because(
+                "There is no repository " + id + " to undelete. A delete is final"
+                        + " once HOLDFAST_REMOVE_AFTER has passed, the repository has been purged, or its directory has been adopted.");
     }
 
     private Uni<Void> requireFreePath(Sql transaction, Repository repository) {
@@ -105,7 +111,9 @@ class RepositoryUndeleter {
                 + repository.id() + " lay.";
         return directories
                 .owner(transaction, repository.name().virtualStorage(), repository.replicaPath())
-                .chain(successor -> whenPresent(successor, other -> ErrorCode.INVALID_STATE.because(detail).uni()));
+                .chain(successor -> whenPresent(
+                        successor,
+                        other -> ErrorCode.INVALID_STATE.because(detail).uni()));
     }
 
     /** Nothing is copied while a repository is deleted, so its last current copy may have been lost meanwhile. */

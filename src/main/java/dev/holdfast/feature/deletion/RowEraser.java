@@ -64,8 +64,10 @@ class RowEraser {
         String query = """
                 SELECT id, (SELECT true FROM tombstones WHERE repository_id = id LIMIT 1) IS NOT NULL
                 FROM deleted_repositories WHERE id > $1 ORDER BY id LIMIT $2""";
-        return database.list(query, row -> new Deleted(new RepositoryId(row.getLong(0)), row.getBoolean(1)), afterId, PAGE)
-                .invoke(page -> afterId = page.size() < PAGE ? 0 : page.get(PAGE - 1).id().value());
+        return database.list(
+                        query, row -> new Deleted(new RepositoryId(row.getLong(0)), row.getBoolean(1)), afterId, PAGE)
+                .invoke(page -> afterId =
+                        page.size() < PAGE ? 0 : page.get(PAGE - 1).id().value());
     }
 
     /** The tombstones are read in a statement of their own, which sees what the last holder of the lock did. */

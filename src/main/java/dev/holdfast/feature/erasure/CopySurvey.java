@@ -1,26 +1,27 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.peer.ClusterStorage;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.peer.FanOut;
-import dev.holdfast.platform.access.Caller;
-import java.util.stream.IntStream;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.List;
-import java.util.ArrayList;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.model.Sha;
-import jakarta.inject.Singleton;
 import static dev.holdfast.platform.async.Unis.deferred;
 import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.feature.erasure.DiskSearch.DirectoryReport;
 import dev.holdfast.feature.erasure.DiskSearch.DiskReport;
 import dev.holdfast.feature.erasure.DiskSearch.FindObjectFiles;
 import dev.holdfast.feature.erasure.DiskSearch.FoundFile;
 import dev.holdfast.feature.erasure.DiskSearch.SearchedDirectory;
 import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.FanOut;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Asks every node for its copies of an object. A node that does not answer counts as an unknown copy, which is the Honest promise. */
 @Singleton

@@ -1,31 +1,32 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.disk.DiskWorkers;
-import io.smallrye.mutiny.Multi;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.model.Sha;
-import dev.holdfast.disk.pack.PackResources;
-import dev.holdfast.disk.HardLinks;
-import java.nio.file.NoSuchFileException;
-import dev.holdfast.platform.errors.Cause;
-import jakarta.inject.Singleton;
-import dev.holdfast.disk.Disk;
-import java.io.IOException;
-import java.util.ArrayList;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.peer.Storage;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.disk.replica.ReplicaCache;
-import java.util.Set;
-import java.util.Comparator;
-import java.util.List;
-import java.time.Duration;
-import io.vertx.core.buffer.Buffer;
-import dev.holdfast.peer.PeerProtocol;
-import org.jspecify.annotations.Nullable;
 import static dev.holdfast.platform.async.Unis.just;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.HardLinks;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.feature.erasure.ObjectFiles.ObjectFile;
 import dev.holdfast.feature.erasure.PackProbe.Verdict;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The search of this node's disk for one object, in the files of several repositories. It opens no replica, so it finds the same whether a
@@ -128,7 +129,8 @@ public class DiskSearch implements Storage.TransferHandler<DiskSearch.FindObject
         /** The packs that the replica serves from come first, so the limit on files never hides that it has the object. */
         private List<FoundFile> examine(List<ObjectFile> files) throws IOException {
             List<FoundFile> found = new ArrayList<>();
-            Comparator<ObjectFile> order = Comparator.comparing(ObjectFile::place).thenComparing(ObjectFile::path);
+            Comparator<ObjectFile> order =
+                    Comparator.comparing(ObjectFile::place).thenComparing(ObjectFile::path);
             for (ObjectFile file : files.stream().sorted(order).toList()) {
                 checkDeadline();
                 Verdict verdict = switch (file.kind()) {

@@ -1,25 +1,26 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.store.catalog.NetworkDirectories;
-import dev.holdfast.platform.async.Loops;
-import java.util.stream.IntStream;
-import dev.holdfast.model.Sha;
-import java.util.Optional;
-import jakarta.inject.Singleton;
-import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.platform.access.Caller;
-import dev.holdfast.platform.db.Database;
-import dev.holdfast.model.RepositoryId;
-import io.smallrye.mutiny.Uni;
-import java.util.List;
-import java.time.Duration;
-import dev.holdfast.platform.config.Settings;
-import dev.holdfast.platform.access.Scope;
-import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.store.catalog.NetworkDirectories;
 import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import dev.holdfast.store.catalog.Repository;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * The search for an object in one repository, or in its whole fork network.

@@ -1,27 +1,28 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.disk.Stamp;
-import dev.holdfast.model.Sha;
-import java.nio.file.NoSuchFileException;
-import java.util.Optional;
-import java.util.Objects;
-import dev.holdfast.disk.DurableFiles;
-import java.nio.file.LinkOption;
-import dev.holdfast.disk.Disk;
-import java.io.IOException;
-import java.util.ArrayList;
-import dev.holdfast.model.RepositoryId;
-import java.util.regex.Pattern;
-import dev.holdfast.disk.pack.PackFiles;
-import java.util.function.Function;
-import java.util.Set;
-import java.util.List;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A listing of the files on this disk in which one repository may have one object. It takes in the whole of the repository's directory, the

@@ -1,18 +1,20 @@
 package dev.holdfast.feature.erasure;
 
-import io.smallrye.mutiny.Uni;
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.history.ReadRunner;
-import io.smallrye.mutiny.Multi;
-import java.util.Set;
-import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.feature.history.retainers.RetainerSearch;
-import io.vertx.core.buffer.Buffer;
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
-import jakarta.inject.Singleton;
 import dev.holdfast.peer.Storage;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import static dev.holdfast.platform.async.Unis.just;
+
 /** Runs a {@link RetainerSearch} for an object of any type, on this node's replica as it is. */
 @Singleton
 public class ObjectRetainersHandler implements Storage.TransferHandler<ObjectRetainersHandler.FindObjectRetainers> {

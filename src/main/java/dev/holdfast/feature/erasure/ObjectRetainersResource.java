@@ -1,24 +1,24 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.platform.errors.Input;
-import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
-import org.jboss.resteasy.reactive.RestResponse;
-import org.jboss.resteasy.reactive.RestQuery;
-import dev.holdfast.platform.access.Needs;
-import org.eclipse.microprofile.openapi.annotations.Operation;
-import jakarta.ws.rs.BeanParam;
-import org.jboss.resteasy.reactive.RestPath;
-import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.platform.access.Caller;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.platform.http.Page;
-import java.util.List;
+import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
-import org.jspecify.annotations.Nullable;
+import dev.holdfast.platform.errors.Input;
+import dev.holdfast.platform.http.Page;
+import dev.holdfast.store.catalog.Repository;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
 
 /** The route that says where an object is still stored. */
 @Path("/repositories/{id}/objects/{sha}/retained-by")

@@ -1,23 +1,23 @@
 package dev.holdfast.feature.erasure;
 
-import org.eclipse.jgit.lib.ObjectId;
-import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.platform.errors.Problem;
-import java.nio.channels.FileChannel;
-import dev.holdfast.platform.limits.MemoryClaim;
-import dev.holdfast.disk.pack.PackResources;
-import java.util.Optional;
-import java.util.Map;
-import dev.holdfast.disk.pack.PackScan;
-import dev.holdfast.disk.pack.PackFiles;
-import java.util.HashMap;
-import java.io.IOException;
-import org.eclipse.jgit.errors.CorruptObjectException;
 import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.pack.CheckedIndex;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.PackScan;
 import dev.holdfast.disk.pack.TypedObjectSet;
-import java.nio.file.Path;
 import dev.holdfast.feature.erasure.ObjectFiles.Content;
 import dev.holdfast.feature.erasure.ObjectFiles.ObjectFile;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.eclipse.jgit.errors.CorruptObjectException;
+import org.eclipse.jgit.lib.ObjectId;
 
 /**
  * Tells whether pack files have one object. It reads the files themselves, and repairs nothing. It remembers its verdicts, so a pack that

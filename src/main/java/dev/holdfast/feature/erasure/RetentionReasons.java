@@ -1,30 +1,31 @@
 package dev.holdfast.feature.erasure;
 
-import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.store.catalog.Replica;
-import dev.holdfast.model.ReplicaState;
-import dev.holdfast.store.refs.UploadsTable;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.model.Sha;
-import dev.holdfast.replication.ReadRouter;
-import java.util.function.Predicate;
-import jakarta.inject.Singleton;
-import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.platform.access.Caller;
-import dev.holdfast.feature.history.retainers.Retainers;
-import dev.holdfast.platform.db.Database;
-import dev.holdfast.peer.Storage;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.store.catalog.Catalog;
-import java.time.Instant;
-import java.util.List;
-import java.time.Duration;
-import dev.holdfast.platform.config.Settings;
-import org.jspecify.annotations.Nullable;
 import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.feature.erasure.ObjectRetainersHandler.FindObjectRetainers;
 import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
+import dev.holdfast.feature.history.retainers.Retainers;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.ReadRouter;
+import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.refs.UploadsTable;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out why a repository still has copies of an object. Only a replica that serves the object can walk to it, and only a current one has
@@ -73,7 +74,8 @@ class RetentionReasons {
 
     private Uni<Searched> search(Placement placement, List<ObjectCopy> copies, Sha object, Caller caller) {
         Predicate<Replica> serves = hasCopy(copies, ObjectCopy::isServed);
-        Predicate<Replica> answered = hasCopy(copies, ObjectCopy::mayBeServed).negate().or(serves);
+        Predicate<Replica> answered =
+                hasCopy(copies, ObjectCopy::mayBeServed).negate().or(serves);
         Predicate<Replica> current = placement::isCurrent;
 
         List<String> currentHolders = placement.nodes(current.and(serves));

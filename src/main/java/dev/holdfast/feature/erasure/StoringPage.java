@@ -1,11 +1,11 @@
 package dev.holdfast.feature.erasure;
 
-import java.util.function.BooleanSupplier;
-import java.util.List;
-import java.util.ArrayList;
-import dev.holdfast.model.Sha;
 import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
+import dev.holdfast.model.Sha;
 import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /**
  * One page of the answer, while it is being filled with the members of a network in the order of their IDs. It ends when it is large or

@@ -1,17 +1,18 @@
 package dev.holdfast.feature.erasure;
 
-import java.time.Instant;
-import org.eclipse.microprofile.openapi.annotations.media.Schema;
-import dev.holdfast.feature.history.retainers.Retainers;
-import dev.holdfast.store.refs.RefsTable;
-import java.util.List;
-import dev.holdfast.model.RepositoryId;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
-import dev.holdfast.feature.history.retainers.Retainers.RetainingPin;
-import dev.holdfast.store.refs.RefHistory;
-import dev.holdfast.store.catalog.NetworkDirectories.Member;
+
 import dev.holdfast.feature.erasure.DiskSearch.FoundFile;
+import dev.holdfast.feature.history.retainers.Retainers;
+import dev.holdfast.feature.history.retainers.Retainers.RetainingPin;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import dev.holdfast.store.refs.RefHistory;
+import dev.holdfast.store.refs.RefsTable;
+import java.time.Instant;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** A repository that still stores an object, or may do so, with what keeps the object there. */
 public record StoringRepository(

@@ -1,49 +1,51 @@
 package dev.holdfast.feature.forks;
 
+import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.uncancellable;
-import dev.holdfast.peer.Storage;
-import dev.holdfast.store.catalog.Catalog;
-import dev.holdfast.store.events.EventType;
+import static dev.holdfast.platform.async.Unis.when;
+
+import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.fork.ForkBuilder;
-import org.jspecify.annotations.Nullable;
+import dev.holdfast.model.ReplicaState;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.peer.ClusterStorage;
+import dev.holdfast.peer.Membership;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.limits.MemoryBudget;
+import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.replication.create.HistoryLoader;
+import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
+import dev.holdfast.replication.create.RepositoryRegistrar;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.ForksTable;
+import dev.holdfast.store.catalog.Lineage;
+import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Replica;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.events.EventType;
+import dev.holdfast.store.events.EventsTable;
+import dev.holdfast.store.receipts.Idempotency;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.refs.RefsTable;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.platform.limits.MemoryClaim;
-import dev.holdfast.platform.errors.Cause;
-import dev.holdfast.disk.Damage;
-import dev.holdfast.peer.ClusterStorage;
-import dev.holdfast.store.catalog.Lineage;
-import java.util.Comparator;
-import dev.holdfast.store.catalog.Repository;
-import dev.holdfast.store.receipts.Idempotency;
-import dev.holdfast.peer.Membership;
-import dev.holdfast.store.catalog.RepositoryName;
-import java.util.List;
-import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.store.catalog.Replica;
-import io.vertx.core.json.JsonObject;
-import dev.holdfast.replication.create.RepositoryRegistrar;
-import dev.holdfast.platform.async.Loops;
-import dev.holdfast.platform.limits.MemoryBudget;
-import java.time.Instant;
-import dev.holdfast.store.events.EventsTable;
-import dev.holdfast.store.catalog.ForksTable;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.platform.errors.Problem;
-import dev.holdfast.platform.db.Sql;
-import java.util.Iterator;
-import dev.holdfast.store.catalog.NewRepository;
-import jakarta.inject.Singleton;
-import dev.holdfast.store.refs.RefsTable;
-import java.util.HashMap;
-import dev.holdfast.model.ReplicaTarget;
-import dev.holdfast.model.ReplicaState;
-import dev.holdfast.store.receipts.IdempotencyKey;
-import static dev.holdfast.platform.async.Unis.failIf;
-import static dev.holdfast.platform.async.Unis.when;
-import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Makes a fork. It takes a snapshot of the parent's refs, and has each of the parent's nodes build a directory for them. The {@link
  * RepositoryRegistrar} then makes the fork appear, whole or not at all.
@@ -89,7 +91,11 @@ class ForkCreator {
     }
 
     /** What a caller asks for. The fork lies in its parent's virtual storage. */
-    record Request(RepositoryId parent, String relativePath, @Nullable Instant expiresAt, @Nullable IdempotencyKey key) {}
+    record Request(
+            RepositoryId parent,
+            String relativePath,
+            @Nullable Instant expiresAt,
+            @Nullable IdempotencyKey key) {}
 
     /** It goes on if the caller leaves, since directories that were given up midway would lie on the disks for a day. */
     Uni<Repository> create(Request request) {
@@ -129,7 +135,8 @@ class ForkCreator {
 
     /** The parent's voters, in its order. While a replica is being moved there are more than the fork needs, and the fittest are taken. */
     private List<String> nodes(Placement parent) {
-        Comparator<Replica> fittestFirst = Comparator.comparing((Replica replica) -> !membership.healthy(replica.node()))
+        Comparator<Replica> fittestFirst = Comparator.comparing(
+                        (Replica replica) -> !membership.healthy(replica.node()))
                 .thenComparing(replica -> replica.state() != ReplicaState.SOUND);
         return parent.replicas().stream()
                 .filter(Replica::voting)

@@ -1,18 +1,19 @@
 package dev.holdfast.feature.forks;
 
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.peer.Storage;
-import dev.holdfast.replication.LocalReplicas;
-import io.vertx.core.buffer.Buffer;
-import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.disk.fork.ForkBuilder;
-import dev.holdfast.model.ReplicaTarget;
-import java.util.Map;
-import dev.holdfast.replication.FreshReplicas;
-import io.smallrye.mutiny.Multi;
-import dev.holdfast.model.Sha;
-import jakarta.inject.Singleton;
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.Sha;
+import dev.holdfast.peer.PeerProtocol;
+import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.FreshReplicas;
+import dev.holdfast.replication.LocalReplicas;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.Map;
+
 /** A node's part in making a fork. It builds the fork's directory from its replica of the parent, before the catalog knows the fork. */
 @Singleton
 public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFork> {
@@ -35,7 +36,8 @@ public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFor
     @Override
     public Uni<Multi<Buffer>> open(BuildFork request, Multi<Buffer> input) {
         Uni<ForkBuilder.Built> built = localReplicas.transfer(request.parent(), parent -> {
-            Map<RefName, Sha> refs = RefLines.read(input, request.refCount(), parent.objects().memory());
+            Map<RefName, Sha> refs =
+                    RefLines.read(input, request.refCount(), parent.objects().memory());
             return builder.build(parent, request.fork(), refs);
         });
         return freshReplicas

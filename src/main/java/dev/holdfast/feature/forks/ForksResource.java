@@ -1,37 +1,37 @@
 package dev.holdfast.feature.forks;
 
-import jakarta.ws.rs.POST;
-import jakarta.ws.rs.GET;
-import dev.holdfast.store.catalog.Catalog;
-import dev.holdfast.store.nodes.FeatureLevel;
-import org.jspecify.annotations.Nullable;
+import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
-import dev.holdfast.model.RepositoryId;
-import org.eclipse.microprofile.openapi.annotations.tags.Tag;
-import dev.holdfast.store.receipts.IdempotentRequest;
-import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.receipts.Idempotency;
-import dev.holdfast.replication.create.RepositoryView;
-import dev.holdfast.store.catalog.Repository;
-import java.util.List;
-import org.jboss.resteasy.reactive.RestPath;
-import dev.holdfast.platform.http.RequestOrigin;
-import dev.holdfast.platform.db.Database;
-import java.time.Instant;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.store.catalog.ForksTable;
-import io.smallrye.mutiny.Uni;
+import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.http.Page;
-import java.util.function.Function;
+import dev.holdfast.platform.http.RequestOrigin;
+import dev.holdfast.replication.create.RepositoryView;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.ForksTable;
+import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.catalog.RepositoryName;
+import dev.holdfast.store.nodes.FeatureLevel;
+import dev.holdfast.store.nodes.MixedVersions;
+import dev.holdfast.store.receipts.Idempotency;
+import dev.holdfast.store.receipts.IdempotencyKey;
+import dev.holdfast.store.receipts.IdempotentRequest;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.BeanParam;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Function;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
-import jakarta.ws.rs.BeanParam;
-import dev.holdfast.store.nodes.MixedVersions;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
-import dev.holdfast.store.receipts.IdempotencyKey;
-import jakarta.ws.rs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** The routes that make and list a repository's forks. */
 @Path("/repositories/{id}/forks")
@@ -70,13 +70,17 @@ public class ForksResource {
     @Operation(operationId = "forkRepository", summary = "Fork a repository")
     public Uni<RestResponse<RepositoryView>> fork(
             @RestPath long id, @BeanParam IdempotentRequest retry, NewFork body, @Context RequestOrigin origin) {
-        String path = RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
+        String path =
+                RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
         IdempotencyKey key = idempotency.key(retry, body);
         ForkCreator.Request request = new ForkCreator.Request(new RepositoryId(id), path, body.expiresAt(), key);
         return idempotency
-                .once(key, Repository.class, () -> mixedVersions
-                        .requireNone(FeatureLevel.LIFECYCLE, "that forks share files")
-                        .chain(() -> creator.create(request)))
+                .once(
+                        key,
+                        Repository.class,
+                        () -> mixedVersions
+                                .requireNone(FeatureLevel.LIFECYCLE, "that forks share files")
+                                .chain(() -> creator.create(request)))
                 .map(fork -> RepositoryView.created(fork, origin));
     }
 

@@ -1,24 +1,26 @@
 package dev.holdfast.feature.forks;
 
-import dev.holdfast.store.catalog.Catalog;
-import java.util.function.Consumer;
-import dev.holdfast.store.rules.RulesTable;
-import dev.holdfast.platform.limits.MemoryClaim;
-import dev.holdfast.model.RepositoryId;
-import java.util.List;
-import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.store.rules.Rule;
-import dev.holdfast.platform.async.Loops;
-import dev.holdfast.model.RefPattern;
-import dev.holdfast.platform.db.Database;
-import io.smallrye.mutiny.Uni;
-import dev.holdfast.platform.db.Sql;
-import jakarta.inject.Singleton;
-import dev.holdfast.store.refs.RefsTable;
-import java.util.ArrayList;
-import org.eclipse.jgit.lib.Constants;
 import static dev.holdfast.platform.async.Unis.done;
+
+import dev.holdfast.model.RefPattern;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.replication.create.HistoryLoader;
+import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.store.rules.Rule;
+import dev.holdfast.store.rules.RulesTable;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.eclipse.jgit.lib.Constants;
+
 /** Reads what a fork takes from its parent, as of one moment. */
 @Singleton
 class ParentSnapshots {

@@ -1,23 +1,24 @@
 package dev.holdfast.feature.forks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Map;
-import java.io.InputStream;
-import dev.holdfast.model.Sha;
-import java.util.stream.Collectors;
-import dev.holdfast.platform.limits.MemoryClaim;
-import java.io.IOException;
-import java.util.List;
-import io.smallrye.mutiny.Multi;
-import dev.holdfast.platform.http.Streams;
-import dev.holdfast.platform.async.Loops;
+
 import dev.holdfast.disk.SubscribingInputStream;
-import dev.holdfast.store.refs.RefsTable;
-import io.vertx.core.buffer.Buffer;
-import java.util.HashMap;
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.http.Streams;
+import dev.holdfast.platform.limits.MemoryClaim;
+import dev.holdfast.store.refs.RefsTable;
+import io.smallrye.mutiny.Multi;
+import io.vertx.core.buffer.Buffer;
 import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The form in which a fork's refs travel to its nodes: a line for each ref, with its SHA, a space and its name. */
 final class RefLines {

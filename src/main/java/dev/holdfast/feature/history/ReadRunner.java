@@ -48,8 +48,7 @@ public class ReadRunner {
     public Multi<Buffer> answerAsItIs(
             Duration time, ReplicaTarget target, Multi<Buffer> input, IOFunction<ReadContext, Object> work) {
         ReadLimit limit = new ReadLimit(time);
-        return localReplicas
-                .stream(target, input, (replica, in, out) -> {
+        return localReplicas.stream(target, input, (replica, in, out) -> {
                     try (ReadContext read = new ReadContext(replica, limit)) {
                         out.write(protocol.encode(work.apply(read)).getBytes());
                     }

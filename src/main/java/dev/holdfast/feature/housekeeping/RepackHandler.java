@@ -63,7 +63,8 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
                     NetworkTurns.Activity.REPACKING,
                     replica,
                     found,
-                    latest -> replica.usage().whileRepacking(() -> Repack.prune(replica, target.defaultBranch(), source, latest)));
+                    latest -> replica.usage()
+                            .whileRepacking(() -> Repack.prune(replica, target.defaultBranch(), source, latest)));
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
             out.write(protocol.encode(outcome).getBytes());
         });

@@ -106,8 +106,8 @@ class ImportJob implements JobHandler {
     @Override
     public Uni<Void> run(Job job) {
         return imports.find(database, job.id())
-                .chain(found -> whenPresent(found, unfinished -> removeLeftovers(job)
-                        .chain(() -> fetch(job, unfinished.origin()))))
+                .chain(found -> whenPresent(
+                        found, unfinished -> removeLeftovers(job).chain(() -> fetch(job, unfinished.origin()))))
                 .onFailure(ImportJob::isPermanent)
                 .transform(failure -> Cause.REFUSED.because(Problem.of(failure).detail()));
     }

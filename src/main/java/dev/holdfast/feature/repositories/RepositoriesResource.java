@@ -113,7 +113,8 @@ public class RepositoriesResource {
 
     private static <T> RestResponse<List<ListedRepository>> answer(
             Page page, List<Listed<T>> found, Function<T, ListedRepository> view) {
-        List<ListedRepository> views = found.stream().map(Listed::item).map(view).toList();
+        List<ListedRepository> views =
+                found.stream().map(Listed::item).map(view).toList();
         return page.of(views, last -> found.get(views.indexOf(last)).cursor());
     }
 

@@ -100,6 +100,7 @@ final class Connector {
         String userInfo = url.getUserInfo();
         return userInfo == null
                 ? options
-                : options.putHeader("Authorization", "Basic " + UserInfo.parse(userInfo).basic());
+                : options.putHeader(
+                        "Authorization", "Basic " + UserInfo.parse(userInfo).basic());
     }
 }

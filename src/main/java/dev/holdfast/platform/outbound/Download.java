@@ -1,7 +1,5 @@
 package dev.holdfast.platform.outbound;
 
-import static dev.holdfast.platform.async.Unis.deferred;
-
 import dev.holdfast.platform.http.Streams;
 import io.smallrye.mutiny.Multi;
 import io.vertx.core.Context;

@@ -43,7 +43,11 @@ final class PostExchange {
                 request.reset();
             }
         });
-        return reply.future().isComplete() ? reply.future() : request.putHeader("Content-Type", "application/json").send(json).compose(this::read);
+        return reply.future().isComplete()
+                ? reply.future()
+                : request.putHeader("Content-Type", "application/json")
+                        .send(json)
+                        .compose(this::read);
     }
 
     private Future<Reply> read(HttpClientResponse response) {

@@ -1,6 +1,5 @@
 package dev.holdfast.replication.create;
 
-import java.util.function.Supplier;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
@@ -25,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**

@@ -1,7 +1,5 @@
 package dev.holdfast.replication.create;
 
-import dev.holdfast.store.catalog.Catalog;
-import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -17,8 +15,10 @@ import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
+import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.ReplicasTable;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.TombstonesTable;

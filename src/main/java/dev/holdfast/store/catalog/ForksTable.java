@@ -1,12 +1,13 @@
 package dev.holdfast.store.catalog;
 
-import io.smallrye.mutiny.Uni;
-import java.util.List;
-import dev.holdfast.platform.db.Sql;
-import dev.holdfast.platform.access.Caller;
-import java.util.Map;
-import jakarta.inject.Singleton;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.access.Caller;
+import dev.holdfast.platform.db.Sql;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Map;
+
 /** The statements on the {@code repositories} and {@code replicas} tables that only forks need. */
 @Singleton
 public class ForksTable {

@@ -62,7 +62,9 @@ final class ListingOrder {
     }
 
     String orderBy() {
-        return keys.stream().map(key -> key.column + (descending ? " DESC" : "")).collect(Collectors.joining(", "));
+        return keys.stream()
+                .map(key -> key.column + (descending ? " DESC" : ""))
+                .collect(Collectors.joining(", "));
     }
 
     /** The condition for the rows beyond a cursor. It has a {@code %s} for each of the {@link #values}. */

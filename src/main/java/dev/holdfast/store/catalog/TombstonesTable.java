@@ -23,7 +23,8 @@ public class TombstonesTable {
     public static final String REMOVAL = "removal";
 
     /** The columns that {@link #from} reads, except for {@code seconds_left}. */
-    static final String COLUMNS = "repository_id, node, replica_path, origin, generation, nonce, decided_at, awaited, purge";
+    static final String COLUMNS =
+            "repository_id, node, replica_path, origin, generation, nonce, decided_at, awaited, purge";
 
     private final JobQueue jobs;
 

@@ -31,7 +31,8 @@ record RetryDecision(Cause cause, String error, int attempts, boolean dead, Dura
             case REFUSED -> Duration.ZERO;
         };
         int used = attempts + (usesAttempt(cause) ? 1 : 0);
-        boolean dead = cause == Cause.CORRUPT || cause == Cause.REFUSED || (usesAttempt(cause) && used > retries.limit());
+        boolean dead =
+                cause == Cause.CORRUPT || cause == Cause.REFUSED || (usesAttempt(cause) && used > retries.limit());
         return new RetryDecision(
                 cause, problem.detail(), used, dead, delay.plusMillis((long) (delay.toMillis() * jitter / 4)));
     }

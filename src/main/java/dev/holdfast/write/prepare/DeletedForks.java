@@ -115,10 +115,11 @@ public class DeletedForks {
     /** Changes nothing if the stamp shows a repository that an undelete would bring back, because adoption refuses such a directory. */
     private Uni<Void> ruleOutUndelete(Tombstone tombstone) {
         return deleted.undoable(database, tombstone.id())
-                .chain(left -> workers.call(() -> left.filter(Placement::hasLastWrite).isPresent()
-                        && Stamp.read(disk.directory(tombstone.replicaPath()))
-                                .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
-                                .isPresent()))
+                .chain(left ->
+                        workers.call(() -> left.filter(Placement::hasLastWrite).isPresent()
+                                && Stamp.read(disk.directory(tombstone.replicaPath()))
+                                        .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
+                                        .isPresent()))
                 .chain(refused -> when(!refused, () -> deleted.makeIrrevocable(database, tombstone.id())));
     }
 
@@ -139,10 +140,14 @@ public class DeletedForks {
 
     /** A fork that has just been undeleted has no tombstones either, and must not be taken to lack the commits. */
     private Uni<List<Tombstone>> awaited(RepositoryId fork) {
-        return tombstones.awaited(database, fork).call(() -> catalog.get(fork)
-                .chain(back -> Cause.CONTENDED.because("The fork was undeleted meanwhile.").uni())
-                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
-                .recoverWithNull());
+        return tombstones
+                .awaited(database, fork)
+                .call(() -> catalog.get(fork)
+                        .chain(back -> Cause.CONTENDED
+                                .because("The fork was undeleted meanwhile.")
+                                .uni())
+                        .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                        .recoverWithNull());
     }
 
     Uni<Void> copyToMajority(Placement into, RepositoryId fork) {
@@ -152,7 +157,8 @@ public class DeletedForks {
     /** Every failure becomes {@code unavailable}, so that damage in a waiting repository cannot kill the job that hands over. */
     private Uni<Void> copyToAllWaiting(Tombstone tombstone) {
         return pins.copyingFrom(database, tombstone.id())
-                .map(waiting -> waiting.stream().filter(not(tombstone.id()::equals)).toList())
+                .map(waiting ->
+                        waiting.stream().filter(not(tombstone.id()::equals)).toList())
                 .chain(others -> Loops.each(others, id -> copyTo(tombstone, id)))
                 .onFailure()
                 .transform(failure -> Cause.UNAVAILABLE.because("The deleted repository " + tombstone.id()

@@ -62,8 +62,9 @@ public class ForkCopier {
      */
     public Uni<Void> copyOrLeaveToPrepare(RepositoryId fork, RepositoryId into, Write write) {
         return catalog.placement(into).chain(placement -> {
-            Long quota =
-                    write instanceof Write.OfPins ? null : placement.repository().quotaBytes();
+            Long quota = write instanceof Write.OfPins
+                    ? null
+                    : placement.repository().quotaBytes();
             Uni<Optional<Plan>> plan = plan(placement, fork, write.neededObjects());
             return carryOut(quota == null ? plan.onFailure().recoverWithItem(Optional.empty()) : plan, quota);
         });
@@ -71,19 +72,20 @@ public class ForkCopier {
 
     private Uni<Optional<Plan>> plan(Placement into, RepositoryId fork, List<Sha> wants) {
         return surveyor.look(into, wants).chain(survey -> {
-            List<Sha> lacking = wants.stream().filter(sha -> !survey.durable(sha)).toList();
+            List<Sha> lacking =
+                    wants.stream().filter(sha -> !survey.durable(sha)).toList();
             return lacking.isEmpty()
                     ? just(Optional.<Plan>empty())
                     : catalog.placement(fork)
                             .chain(placement -> surveyor.look(placement, lacking))
-                            .map(found -> Optional.of(
-                                    new Plan(found.placement().target(), survey, found.byHolder(lacking))));
+                            .map(found ->
+                                    Optional.of(new Plan(found.placement().target(), survey, found.byHolder(lacking))));
         });
     }
 
     private Uni<Void> carryOut(Uni<Optional<Plan>> planned, @Nullable Long quota) {
-        return planned.chain(found -> whenPresent(
-                found, plan -> Loops.each(plan.byHolder().keySet(), node -> copyFrom(node, plan, quota))));
+        return planned.chain(found ->
+                whenPresent(found, plan -> Loops.each(plan.byHolder().keySet(), node -> copyFrom(node, plan, quota))));
     }
 
     /** Housekeeping is scheduled first, so that it finds the copied objects even if the write is refused or never comes. */

@@ -32,11 +32,11 @@ public record ObjectSurvey(
     }
 
     /** Whether some replica holds the object. */
-boolean shows(Sha sha) {
-return type(sha).isPresent();
-}
+    boolean shows(Sha sha) {
+        return type(sha).isPresent();
+    }
 
-List<String> holders(Sha sha) {
+    List<String> holders(Sha sha) {
         return holdersOfAll(List.of(sha));
     }
 

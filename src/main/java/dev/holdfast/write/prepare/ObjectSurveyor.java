@@ -1,6 +1,5 @@
 package dev.holdfast.write.prepare;
 
-import java.util.function.Predicate;
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.inBackground;
 import static dev.holdfast.platform.async.Unis.just;
@@ -26,8 +25,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 
 /**
  * Asks a repository's replicas which of some objects they hold. A majority's answers are enough if they show every object. Otherwise the
@@ -76,19 +76,22 @@ public class ObjectSurveyor {
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }
 
-    private Uni<ObjectSurvey> ask(Placement placement, List<Sha> wants, boolean needsRoom, BiPredicate<ObjectSurvey, Sha> settled) {
+    private Uni<ObjectSurvey> ask(
+            Placement placement, List<Sha> wants, boolean needsRoom, BiPredicate<ObjectSurvey, Sha> settled) {
         PrepareHandler.Prepare prepare = new PrepareHandler.Prepare(placement.target(), wants, needsRoom);
         return deferred(() -> {
             FanOut<HeldObjects> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
-            return fanOut.until(tally -> enough(tally, placement, survey -> wants.stream().allMatch(sha -> settled.test(survey, sha))))
+            return fanOut.until(tally -> enough(
+                            tally, placement, survey -> wants.stream().allMatch(sha -> settled.test(survey, sha))))
                     .invoke(tally -> requireMajority(tally, placement))
                     .chain(tally -> linger(fanOut, tally))
                     .map(tally -> survey(placement, tally));
         });
     }
 
-    private boolean enough(Tally<HeldObjects> tally, Placement placement, Predicate<ObjectSurvey> settled) { if (!placement.isMajority(tally.answers().keySet())) {
+    private boolean enough(Tally<HeldObjects> tally, Placement placement, Predicate<ObjectSurvey> settled) {
+        if (!placement.isMajority(tally.answers().keySet())) {
             return tally.decided(placement);
         }
         return tally.waiting().stream().noneMatch(membership::healthy)

@@ -107,11 +107,11 @@ class ConformanceIT {
         call("updateRepository", "", 200, "{'keep_around_mode': null}");
         call("renameRepository", "", 200, "{'from': '%1$s', 'to': '%1$s.git'}", name);
         forkAndImport(repo, name);
-call("deleteRepository", "", 204, null);
-call("listRepositories", "?deleted=true&sort=size&search=" + name, 200, null);
-call("undeleteRepository", "", 200, "{}");
-call("undeleteRepository", "", 409, "{}");
-call("deleteRepository", "?purge=true", 202, null);
+        call("deleteRepository", "", 204, null);
+        call("listRepositories", "?deleted=true&sort=size&search=" + name, 200, null);
+        call("undeleteRepository", "", 200, "{}");
+        call("undeleteRepository", "", 409, "{}");
+        call("deleteRepository", "?purge=true", 202, null);
         call("deleteRepositoryByName", "?relative_path=" + name, 404, null);
         assertThat(withoutMigrations())
                 .extracting(Operation::name)
@@ -121,18 +121,25 @@ call("deleteRepository", "?purge=true", 202, null);
     }
 
     private void forkAndImport(Repo repo, String name) {
-call("updateRepository", "", 200, "{'quota_bytes': 1000000, 'expires_at': null}");
-call("forkRepository", "", 201, "{'relative_path': '%s-fork', 'expires_at': '2999-01-01T00:00:00Z'}", name);
-call("forkRepository", "", 409, "{'relative_path': '%s-fork'}", name);
-call("listForks", "", 200, null);
-call("getObjectRetainers", "?forks=true", 200, null);
-call("importRepository", "", 202, "{'relative_path': '%s-import', 'url': '%s', 'username': 'git', 'password': '%s'}", name, repo.url(), node.token());
-call("setReplicationFactor", "", 202, "{'replication_factor': 1, 'repository_ids': [%d]}", repo.id());
-variables.put("name", node.name());
-call("adoptUntracked", "", 202, "{'prefix': '%s'}", name);
-}
+        call("updateRepository", "", 200, "{'quota_bytes': 1000000, 'expires_at': null}");
+        call("forkRepository", "", 201, "{'relative_path': '%s-fork', 'expires_at': '2999-01-01T00:00:00Z'}", name);
+        call("forkRepository", "", 409, "{'relative_path': '%s-fork'}", name);
+        call("listForks", "", 200, null);
+        call("getObjectRetainers", "?forks=true", 200, null);
+        call(
+                "importRepository",
+                "",
+                202,
+                "{'relative_path': '%s-import', 'url': '%s', 'username': 'git', 'password': '%s'}",
+                name,
+                repo.url(),
+                node.token());
+        call("setReplicationFactor", "", 202, "{'replication_factor': 1, 'repository_ids': [%d]}", repo.id());
+        variables.put("name", node.name());
+        call("adoptUntracked", "", 202, "{'prefix': '%s'}", name);
+    }
 
-private void changeRefsAndPins(Repo repo, String sha) {
+    private void changeRefsAndPins(Repo repo, String sha) {
         String pin =
                 "{'repositories': [{'id': %d}, {'id': 999999999}, {'relative_path': 'none'}], 'shas': ['%s', null, ''], 'expires_at': null}";
         call("keepAround", "", 200, pin, repo.id(), sha);

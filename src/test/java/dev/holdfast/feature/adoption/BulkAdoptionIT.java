@@ -84,13 +84,15 @@ class BulkAdoptionIT {
 
         adoptBelow(node, prefix + "/in");
 
-        assertThat(named(node, "in/c.git").id()).isLessThan(named(node, "in/b.git").id());
+        assertThat(named(node, "in/c.git").id())
+                .isLessThan(named(node, "in/b.git").id());
         assertThat(refusals(node).get("/in/a.git")).contains("lends objects to " + prefix + "/out/d.git");
 
         adoptBelow(node, prefix);
 
         assertThat(refusals(node)).isEmpty();
-        assertThat(named(node, "out/d.git").id()).isLessThan(named(node, "in/a.git").id());
+        assertThat(named(node, "out/d.git").id())
+                .isLessThan(named(node, "in/a.git").id());
         assertThat(named(node, "in/c.git").canFetch(sha)).isTrue();
     }
 
@@ -141,9 +143,8 @@ class BulkAdoptionIT {
         String path = repo.get("").extract().path("replica_path");
         Path stale = repo.directory();
         Path newest = repo.via(b).directory();
-        Watch.until(() -> assertThat(newest.resolve("holdfast-replica"))
-                .content()
-                .matches("(?s)2 \\d+ \\S+ 1 .*"));
+        Watch.until(
+                () -> assertThat(newest.resolve("holdfast-replica")).content().matches("(?s)2 \\d+ \\S+ 1 .*"));
         loseFromCatalog(repo);
         Foreign.restamp(stale, line -> "1 " + repo.id() + " 1 0 1 unchecked\n");
         Map<String, Object> request = Map.of("prefix", path, "former_replicas", true);
@@ -152,9 +153,8 @@ class BulkAdoptionIT {
         assertThat(a.api().list("/nodes/a/untracked"))
                 .filteredOn(directory -> path.equals(directory.get("replica_path")))
                 .singleElement()
-                .satisfies(directory -> assertThat(directory.get("refusal"))
-                        .asString()
-                        .contains("newer copy on the node b"));
+                .satisfies(directory ->
+                        assertThat(directory.get("refusal")).asString().contains("newer copy on the node b"));
 
         awaitJob(b, start(b, request), "done");
         assertThat(lookUp(b, path).refs()).isEqualTo(refs);
@@ -175,9 +175,8 @@ class BulkAdoptionIT {
         assertThat(node.api().list("/jobs?repository_id=0&state=dead"))
                 .extracting(listed -> ((Number) listed.get("id")).longValue())
                 .containsExactly(job);
-        Watch.until(() -> node.api()
-                .get("/events?limit=1000")
-                .body(containsString("\"type\":\"job_dead\",\"repository_id\":0")));
+        Watch.until(() ->
+                node.api().get("/events?limit=1000").body(containsString("\"type\":\"job_dead\",\"repository_id\":0")));
 
         onRegistering("a.git", "NULL");
         node.api().post("/jobs/" + job + "/retry").statusCode(200);
@@ -261,7 +260,8 @@ class BulkAdoptionIT {
     }
 
     private static ValidatableResponse awaitJob(Node node, long job, String state) {
-        Watch.until(() -> assertThat(node.api().get("/jobs/" + job).extract().jsonPath().getMap("$"))
+        Watch.until(() -> assertThat(
+                        node.api().get("/jobs/" + job).extract().jsonPath().getMap("$"))
                 .containsEntry("state", state));
         return node.api().get("/jobs/" + job);
     }

@@ -74,7 +74,8 @@ record Pool(Foreign repository, List<String> history, String secret) {
             random.nextBytes(content);
             stream.append("commit refs/heads/%s\ncommitter Test <test@example.invalid> now\ndata 0\n".formatted(branch))
                     .append(i == 0 ? parents : "")
-                    .append("M 644 inline file\ndata <<.\n%s\n.\n\n".formatted(Base64.getEncoder().encodeToString(content)));
+                    .append("M 644 inline file\ndata <<.\n%s\n.\n\n"
+                            .formatted(Base64.getEncoder().encodeToString(content)));
         }
         repository.pipe(stream.toString(), "fast-import", "--quiet", "--date-format=now");
     }

@@ -70,7 +70,8 @@ class PoolSharingIT {
         pool.repository().git("update-ref", "-d", "refs/heads/secret");
         pool.repository().git("repack", "-Adq");
         List<Foreign> members = Stream.of(22, 22, 22).map(pool::member).toList();
-        List<Foreign> withPool = Stream.concat(members.stream(), Stream.of(pool.repository())).toList();
+        List<Foreign> withPool =
+                Stream.concat(members.stream(), Stream.of(pool.repository())).toList();
         long copy = pool.bytes();
         assertThat(pool.repository().looseFile(pool.secret())).exists();
 
@@ -148,7 +149,8 @@ class PoolSharingIT {
         Repo forgotten = members.get(2).adopt();
         node.api().delete(forgotten.path("")).statusCode(204);
         Foreign.forgetDeleted(forgotten);
-        assertThat(members.get(2).directory().resolve("objects/info/alternates")).doesNotExist();
+        assertThat(members.get(2).directory().resolve("objects/info/alternates"))
+                .doesNotExist();
 
         List<Repo> repos = List.of(first, members.get(1).adopt(), members.get(2).adopt());
 

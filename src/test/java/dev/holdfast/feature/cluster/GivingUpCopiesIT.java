@@ -318,7 +318,8 @@ class GivingUpCopiesIT {
         Watch.health(a, c, false);
         List<Integer> lastCopies =
                 a.api().delete("/nodes/c").statusCode(409).extract().path("repository_ids");
-        lastCopies.forEach(id -> a.api().delete("/repositories/{}?purge=true", id).statusCode(202));
+        lastCopies.forEach(
+                id -> a.api().delete("/repositories/{}?purge=true", id).statusCode(202));
 
         a.api().delete("/nodes/c").statusCode(204);
 

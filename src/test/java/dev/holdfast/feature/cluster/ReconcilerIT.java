@@ -367,7 +367,8 @@ class ReconcilerIT {
                 .path("repository_ids");
         assertThat(lastCopies).contains((int) onlyThere.id());
         assertThat(a.metric("holdfast_storage_circuit", "node=c")).isPositive();
-        lastCopies.forEach(id -> a.api().delete("/repositories/{}?purge=true", id).statusCode(202));
+        lastCopies.forEach(
+                id -> a.api().delete("/repositories/{}?purge=true", id).statusCode(202));
         a.api().delete("/nodes/c").statusCode(204);
 
         a.api().get("/nodes").body("name", contains("a", "b", "d"));

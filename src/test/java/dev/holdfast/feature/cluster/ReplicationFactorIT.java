@@ -37,16 +37,23 @@ class ReplicationFactorIT {
         long job = start(
                 node,
                 Map.of(
-                        "replication_factor", 2,
-                        "virtual_storage", "default",
-                        "prefix", prefix + "a",
-                        "repository_ids", List.of(chosen.id(), elsewhere.id())));
+                        "replication_factor",
+                        2,
+                        "virtual_storage",
+                        "default",
+                        "prefix",
+                        prefix + "a",
+                        "repository_ids",
+                        List.of(chosen.id(), elsewhere.id())));
 
         chosen.awaitJob(job, "done");
         assertProgress(node, job, 1, 1);
         assertThat(Stream.of(chosen, unlisted, elsewhere).map(ReplicationFactorIT::factor))
                 .containsExactly(2, 1, 1);
-        assertThat(chosen.get("").body("keep_around_mode", equalTo("once")).extract().header("ETag"))
+        assertThat(chosen.get("")
+                        .body("keep_around_mode", equalTo("once"))
+                        .extract()
+                        .header("ETag"))
                 .isNotEqualTo(etag);
         assertThat(node.api().list("/jobs?kind=assignment&repository_id={}", chosen.id()))
                 .isNotEmpty();

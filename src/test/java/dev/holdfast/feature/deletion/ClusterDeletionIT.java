@@ -123,7 +123,10 @@ class ClusterDeletionIT {
         a.api().list("/repositories").forEach(each -> delete(new Repo(a, ((Number) each.get("id")).longValue())));
         // A node that has the last copy of a deleted repository can be forgotten only once that delete is final.
         cluster.stores()
-                .sql("UPDATE deleted_repositories SET remove_at = now() WHERE id NOT IN (?, ?)", onBoth.id(), behindOnA.id());
+                .sql(
+                        "UPDATE deleted_repositories SET remove_at = now() WHERE id NOT IN (?, ?)",
+                        onBoth.id(),
+                        behindOnA.id());
         b.stop();
         long job = purge(purged);
         awaitWaitingForB(job);

@@ -156,19 +156,20 @@ class DeletedRepositoryIT {
                 .replaceAll("\\{(sha|rev)}", sha)
                 .replace("{path}", "file")
                 .replace("{name}", "main");
-        String query =
-                switch (route.name()) {
-                    case "compare" -> "?base=main&head=main";
-                    case "getInterdiff" -> "?old_base=main&old_head=main&new_base=main&new_head=main";
-                    case "getBlame" -> "?path=file";
-                    case "search" -> "?q=text";
-                    case "getDiff", "listChanges" -> "?from=" + sha + "&to=" + sha;
-                    case "releasePins" -> "?owner=review";
-                    default -> "";
-                };
+        String query = switch (route.name()) {
+            case "compare" -> "?base=main&head=main";
+            case "getInterdiff" -> "?old_base=main&old_head=main&new_base=main&new_head=main";
+            case "getBlame" -> "?path=file";
+            case "search" -> "?q=text";
+            case "getDiff", "listChanges" -> "?from=" + sha + "&to=" + sha;
+            case "releasePins" -> "?owner=review";
+            default -> "";
+        };
         Object body = route.path().endsWith("/forks")
                 ? Map.of("relative_path", "fork-of-nothing.git")
-                : route.json().at("/requestBody/content/application~1json/example").toString();
+                : route.json()
+                        .at("/requestBody/content/application~1json/example")
+                        .toString();
         return node.api().request().contentType("application/json").body(body).request(route.method(), path + query);
     }
 }

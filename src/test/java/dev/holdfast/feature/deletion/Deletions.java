@@ -54,17 +54,27 @@ final class Deletions {
     static void pinFromFork(Repo repo, Repo fork, String sha) {
         mode(repo, "paused");
         Map<String, ?> request = Map.of(
-                "repositories", List.of(Map.of("id", repo.id())), "shas", List.of(sha), "from_repository_id", fork.id());
+                "repositories",
+                List.of(Map.of("id", repo.id())),
+                "shas",
+                List.of(sha),
+                "from_repository_id",
+                fork.id());
         repo.node().api().post("/keep-around", request).statusCode(202);
     }
 
     static long note(Repo repo, String sha) {
         Map<String, ?> note = Map.of(
-                "noteable", Map.of("type", "commit", "id", sha),
-                "project_id", 1,
-                "author", "reviewer",
-                "body", "Why?",
-                "position", Map.of("repository_id", repo.id(), "head_sha", sha));
+                "noteable",
+                Map.of("type", "commit", "id", sha),
+                "project_id",
+                1,
+                "author",
+                "reviewer",
+                "body",
+                "Why?",
+                "position",
+                Map.of("repository_id", repo.id(), "head_sha", sha));
         return id(repo.node().api().post("/notes", note).statusCode(201));
     }
 
@@ -90,7 +100,8 @@ final class Deletions {
                 FROM information_schema.columns
                 WHERE table_schema = current_schema() AND table_name NOT IN ('jobs', 'events', 'notes')
                   AND (column_name = 'repository_id' OR (column_name = 'id' AND table_name LIKE '%repositories'))""");
-        return stores.sql("SELECT name FROM (SELECT ?::bigint AS id) given, LATERAL (" + checks + ") found", repo.id())
+        return stores
+                .sql("SELECT name FROM (SELECT ?::bigint AS id) given, LATERAL (" + checks + ") found", repo.id())
                 .stream()
                 .map(row -> (String) row.get("name"))
                 .toList();

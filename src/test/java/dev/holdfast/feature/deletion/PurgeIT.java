@@ -58,7 +58,11 @@ class PurgeIT {
     void aDeletedRepositoryCanBePurgedAndAnUnknownOneCannot() {
         Path directory = repo.directory();
         invalid(api.delete(repo.path("?purge=yes")), "purge");
-        api.request().header("If-Match", "\"0-0\"").delete(repo.path("?purge=true")).then().statusCode(412);
+        api.request()
+                .header("If-Match", "\"0-0\"")
+                .delete(repo.path("?purge=true"))
+                .then()
+                .statusCode(412);
         api.delete(repo.path("?purge=false")).statusCode(204);
 
         repo.awaitJob(purge(repo), "done");

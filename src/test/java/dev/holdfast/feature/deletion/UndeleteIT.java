@@ -115,7 +115,8 @@ class UndeleteIT {
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.execute("SELECT FROM deleted_replicas WHERE repository_id = " + repo.id() + " FOR UPDATE");
-            status = CompletableFuture.supplyAsync(() -> undelete(repo).extract().statusCode());
+            status =
+                    CompletableFuture.supplyAsync(() -> undelete(repo).extract().statusCode());
             awaitBlocked("%undelete_repository%");
 
             passTheDay(repo);

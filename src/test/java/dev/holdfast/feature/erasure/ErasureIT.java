@@ -1,37 +1,37 @@
 package dev.holdfast.feature.erasure;
 
-import java.util.Map;
-import java.io.IOException;
-import java.util.concurrent.ThreadLocalRandom;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.AfterAll;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.disk.DurableFiles;
-import java.util.UUID;
-import io.restassured.response.ValidatableResponse;
-import dev.holdfast.harness.Cluster;
-import dev.holdfast.harness.Unchecked;
-import dev.holdfast.harness.Git;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.hamcrest.Matchers.equalTo;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
+import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.everyItem;
 import static org.hamcrest.Matchers.hasItem;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Unchecked;
 import io.restassured.path.json.JsonPath;
+import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 @Tag("slow")
@@ -96,14 +96,16 @@ class ErasureIT {
                 .body("[1].refs", empty())
                 .body("[1].pins.sha", contains(leak))
                 .body("[2].copies.findAll { it.place == 'set_aside' }.node", contains("c"));
-        assertThat(cluster.nodes()).allSatisfy(each -> assertThat(hunt.filesOn(each)).isNotEmpty());
+        assertThat(cluster.nodes())
+                .allSatisfy(each -> assertThat(hunt.filesOn(each)).isNotEmpty());
 
         for (int round = 0; !answer(forkOfFork).isEmpty(); round++) {
             assertThat(round).as("rounds").isLessThan(3);
             answer(forkOfFork).forEach(this::remedy);
         }
 
-        assertThat(cluster.nodes()).allSatisfy(each -> assertThat(hunt.filesOn(each)).isEmpty());
+        assertThat(cluster.nodes())
+                .allSatisfy(each -> assertThat(hunt.filesOn(each)).isEmpty());
         await("the cached clone to be dropped").until(() -> claimedMemory() < SECRET_BYTES / 2);
         assertThat(parent.canFetch(leak)).isFalse();
         assertThat(forkOfFork.refs()).containsEntry("refs/heads/main", clean);
@@ -155,7 +157,8 @@ class ErasureIT {
         }
         for (JsonNode pin : item.get("pins")) {
             Repo pinning = new Repo(node, pin.get("repository_id").asLong());
-            pin.get("owners").forEach(owner -> pinning.release(owner.get("owner").asText()));
+            pin.get("owners")
+                    .forEach(owner -> pinning.release(owner.get("owner").asText()));
         }
         if (item.get("copies").findValuesAsText("place").contains("pack")) {
             repo.prune(0);
@@ -194,7 +197,9 @@ class ErasureIT {
     }
 
     private static int claimedMemory() {
-        return (int) cluster.nodes().stream().mapToDouble(each -> each.metric(CLAIMED)).sum();
+        return (int) cluster.nodes().stream()
+                .mapToDouble(each -> each.metric(CLAIMED))
+                .sum();
     }
 
     /** Random bytes cannot be compressed, so they lie in a pack as they are. */

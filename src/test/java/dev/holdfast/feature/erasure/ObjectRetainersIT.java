@@ -1,31 +1,32 @@
 package dev.holdfast.feature.erasure;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.restassured.response.ValidatableResponse;
-import dev.holdfast.harness.Git;
-import org.junit.jupiter.api.Test;
-import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Api;
-import dev.holdfast.disk.DurableFiles;
-import java.util.Map;
-import dev.holdfast.disk.pack.PackFiles;
-import java.io.IOException;
-import java.util.UUID;
-import java.util.stream.Stream;
-import java.util.List;
-import java.nio.file.Files;
-import java.util.Arrays;
-import static org.hamcrest.Matchers.notNullValue;
-import static org.hamcrest.Matchers.equalTo;
-import static org.hamcrest.Matchers.nullValue;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.notNullValue;
+import static org.hamcrest.Matchers.nullValue;
+
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 class ObjectRetainersIT {
     private final Node node = Node.shared();

@@ -1,25 +1,26 @@
 package dev.holdfast.feature.erasure;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Unchecked;
-import java.util.stream.Stream;
-import dev.holdfast.harness.Repo;
-import java.util.List;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Unchecked;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Looks for a secret in the files of a node, with stock Git and without asking Holdfast. */
 final class SecretHunt {
-private final String blob;
-private final byte[] content;
+    private final String blob;
+    private final byte[] content;
 
-SecretHunt(String blob, byte[] content) {
-this.blob = blob;
-this.content = content;
-}
+    SecretHunt(String blob, byte[] content) {
+        this.blob = blob;
+        this.content = content;
+    }
 
     static List<Path> filesBelow(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {

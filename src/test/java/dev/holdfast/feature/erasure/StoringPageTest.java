@@ -1,15 +1,16 @@
 package dev.holdfast.feature.erasure;
 
-import java.util.Map;
-import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
+import dev.holdfast.store.catalog.NetworkDirectories.Member;
 import dev.holdfast.store.catalog.RepositoryName;
 import java.util.Collections;
 import java.util.List;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.model.Sha;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.holdfast.feature.erasure.StoringRepository.ObjectCopy;
-import dev.holdfast.store.catalog.NetworkDirectories.Member;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class StoringPageTest {
     private static final Sha OBJECT = new Sha("1".repeat(40));

@@ -1,29 +1,29 @@
 package dev.holdfast.feature.forks;
 
-import dev.holdfast.harness.Api;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.Test;
-import dev.holdfast.feature.cluster.Watch;
-import dev.holdfast.harness.SilentDamage;
-import dev.holdfast.harness.OnDisk;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.FileFlaws;
-import java.util.Map;
-import dev.holdfast.harness.Node;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.BeforeAll;
-import dev.holdfast.harness.Repo;
-import org.junit.jupiter.api.TestMethodOrder;
-import dev.holdfast.harness.Cluster;
-import dev.holdfast.harness.ReplicaFile;
-import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
-import java.io.IOException;
-import static org.hamcrest.Matchers.equalTo;
 import static dev.holdfast.feature.forks.Forks.inodes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.FileFlaws;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.harness.ReplicaFile;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.SilentDamage;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** Forks on three nodes. */
 @Tag("slow")

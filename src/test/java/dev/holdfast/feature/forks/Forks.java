@@ -1,25 +1,25 @@
 package dev.holdfast.feature.forks;
 
-import java.io.UncheckedIOException;
-import java.io.IOException;
-import java.nio.file.Files;
-import dev.holdfast.harness.Unchecked;
-import java.util.List;
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.ReplicaFile;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.stream.Collectors;
-import dev.holdfast.harness.Repo;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.UUID;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.concurrent.ThreadLocalRandom;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.ReplicaFile;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Unchecked;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.eclipse.jgit.internal.storage.file.PackIndex;
 
 /** Makes forks, and looks at their files. */
@@ -33,7 +33,11 @@ public final class Forks {
     public static Repo of(Repo parent) {
         return new Repo(
                 parent.node(),
-                parent.post("/forks", body()).statusCode(201).extract().jsonPath().getLong("id"));
+                parent.post("/forks", body())
+                        .statusCode(201)
+                        .extract()
+                        .jsonPath()
+                        .getLong("id"));
     }
 
     /** The objects in the replica's packs, each as often as it is stored. */
@@ -66,10 +70,12 @@ public final class Forks {
         Map<Object, Long> sizes = new HashMap<>();
         for (Repo repo : repos) {
             try (Stream<Path> files = Files.walk(repo.directory())) {
- files.map(Forks::attributes).filter(BasicFileAttributes::isRegularFile).forEach(file -> sizes.put(file.fileKey(), file.size()));
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
+                files.map(Forks::attributes)
+                        .filter(BasicFileAttributes::isRegularFile)
+                        .forEach(file -> sizes.put(file.fileKey(), file.size()));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
         return sizes.values().stream().mapToLong(Long::longValue).sum();
     }

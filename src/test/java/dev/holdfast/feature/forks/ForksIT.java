@@ -1,29 +1,29 @@
 package dev.holdfast.feature.forks;
 
-import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Git;
-import java.util.Map;
-import dev.holdfast.harness.Repo;
-import java.util.function.Supplier;
-import dev.holdfast.harness.ReplicaFile;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import dev.holdfast.feature.cluster.Watch;
-import io.restassured.response.ExtractableResponse;
-import dev.holdfast.harness.Wire;
-import dev.holdfast.harness.Node;
-import java.util.stream.Stream;
-import java.util.UUID;
-import dev.holdfast.harness.OnDisk;
-import dev.holdfast.feature.authoring.Author;
-import static org.hamcrest.Matchers.nullValue;
-import static org.hamcrest.Matchers.equalTo;
-import static org.assertj.core.api.Assertions.tuple;
-
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.nullValue;
+
+import dev.holdfast.feature.authoring.Author;
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.harness.ReplicaFile;
+import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import io.restassured.response.ExtractableResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** What a fork has of its parent, and the routes' contract. */
 class ForksIT {
@@ -74,7 +74,12 @@ class ForksIT {
         assertThat(fork.refs())
                 .isEqualTo(OnDisk.refs(fork.directory()))
                 .isEqualTo(Map.of(
-                        "refs/heads/trunk", tip, "refs/heads/zweig/ü", tip, "refs/tags/v1", git.run("rev-parse", "v1")));
+                        "refs/heads/trunk",
+                        tip,
+                        "refs/heads/zweig/ü",
+                        tip,
+                        "refs/tags/v1",
+                        git.run("rev-parse", "v1")));
         assertThat(git.run("ls-remote", "--symref", fork.url()))
                 .contains("ref: refs/heads/zweig/ü\tHEAD", "refs/tags/v1^{}");
         fork.get("/pins").body("$", empty());

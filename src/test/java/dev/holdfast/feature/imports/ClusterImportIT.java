@@ -43,11 +43,14 @@ class ClusterImportIT {
     @BeforeAll
     static void startTheCluster() {
         certificate = Certificate.create();
-        cluster = Cluster.start(2, node -> node.env("HOLDFAST_READ_TIMEOUT", "3s")
-                .env("HOLDFAST_MAX_PACK_SIZE", "1MiB")
-                .jvm(
-                        "-Djavax.net.ssl.trustStore=" + certificate.file().resolveSibling("store.p12"),
-                        "-Djavax.net.ssl.trustStorePassword=password"));
+        cluster = Cluster.start(
+                2,
+                node -> node.env("HOLDFAST_READ_TIMEOUT", "3s")
+                        .env("HOLDFAST_MAX_PACK_SIZE", "1MiB")
+                        .jvm(
+                                "-Djavax.net.ssl.trustStore="
+                                        + certificate.file().resolveSibling("store.p12"),
+                                "-Djavax.net.ssl.trustStorePassword=password"));
     }
 
     @AfterAll
@@ -173,7 +176,9 @@ class ClusterImportIT {
 
     private static void lapse(StartedImport started) {
         cluster.stores()
-                .sql("UPDATE jobs SET claim = NULL, run_at = now() WHERE id = ? AND state = 'running'", started.jobId());
+                .sql(
+                        "UPDATE jobs SET claim = NULL, run_at = now() WHERE id = ? AND state = 'running'",
+                        started.jobId());
     }
 
     /** Stock Git checks the node's own directory, through a bare repository that borrows its objects. */

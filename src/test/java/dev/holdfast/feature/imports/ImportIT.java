@@ -86,9 +86,12 @@ class ImportIT {
                 .post(
                         "/tokens",
                         Map.of(
-                                "name", "import-" + UUID.randomUUID(),
-                                "scope", "admin",
-                                "repository_ids", List.of(Repo.create(node).id())))
+                                "name",
+                                "import-" + UUID.randomUUID(),
+                                "scope",
+                                "admin",
+                                "repository_ids",
+                                List.of(Repo.create(node).id())))
                 .statusCode(201)
                 .extract()
                 .path("token");
@@ -119,8 +122,7 @@ class ImportIT {
 
         assertThat(repo.refs()).isEqualTo(source.refs());
         repo.get("").body("default_branch", equalTo("trunk"));
-        await().atMost(Duration.ofMinutes(1))
-                .untilAsserted(() -> repo.get("").body("size_bytes", greaterThan(0)));
+        await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> repo.get("").body("size_bytes", greaterThan(0)));
         start(node, source.url()).awaitRefusal("needs credentials");
     }
 
@@ -182,7 +184,8 @@ class ImportIT {
                 .awaitDone();
         assertThat(authorized).isEmpty();
         start(node, moved.replace(".git", ""), "password", "pass-7f3a").awaitDone();
-        assertThat(authorized).containsExactly("/stock/info/refs", "/stock.git/info/refs", "/stock.git/git-upload-pack");
+        assertThat(authorized)
+                .containsExactly("/stock/info/refs", "/stock.git/info/refs", "/stock.git/git-upload-pack");
         start(node, serve(git, exchange -> redirect(exchange, "/again"))).awaitRefusal("more than 5 times");
     }
 

@@ -29,7 +29,8 @@ class SizesIT {
     @Test
     void onlyAChangeOfARefOtherThanAPinsSetsTheTimeOfThePush() {
         assertThat(pushedAt()).isNull();
-        String sha = repo.post("/commits", commitOf(10)).statusCode(201).extract().path("sha");
+        String sha =
+                repo.post("/commits", commitOf(10)).statusCode(201).extract().path("sha");
         Instant first = Instant.parse(pushedAt());
 
         repo.pin("review", sha).statusCode(200);

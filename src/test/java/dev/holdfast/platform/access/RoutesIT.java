@@ -322,7 +322,7 @@ class RoutesIT {
         };
         Object body = switch (route.name()) {
             case "importRepository" -> Map.of("relative_path", things.name(), "url", node.url() + "/git/none.git");
-case "renameRepository" -> Map.of("from", things.name(), "to", "taken-away.git");
+            case "renameRepository" -> Map.of("from", things.name(), "to", "taken-away.git");
             case "keepAround" ->
                 Map.of(
                         "repositories",

@@ -163,10 +163,16 @@ public class ReplicaStager {
          * must be this version's, which no earlier run can have removed, and a directory that is already there fails the move.
          */
         Stamp moveIn() {
-            boolean reserved = tombstones.find(database, target.id(), membership.self()).await().indefinitely()
-                    .filter(own -> own.version().equals(target.version()) && own.left().toSeconds() > 0).isPresent();
+            boolean reserved = tombstones
+                    .find(database, target.id(), membership.self())
+                    .await()
+                    .indefinitely()
+                    .filter(own ->
+                            own.version().equals(target.version()) && own.left().toSeconds() > 0)
+                    .isPresent();
             if (!reserved) {
-                throw Cause.UNAVAILABLE.because("The place of repository " + target.id() + " is no longer reserved. Try again.");
+                throw Cause.UNAVAILABLE.because(
+                        "The place of repository " + target.id() + " is no longer reserved. Try again.");
             }
             return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
                 Path directory = disk.directory(inScratch.replicaPath());

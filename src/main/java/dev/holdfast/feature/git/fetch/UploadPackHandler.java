@@ -1,10 +1,9 @@
 package dev.holdfast.feature.git.fetch;
 
-import dev.holdfast.disk.replica.ReplicaCache;
-import java.util.List;
-import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
@@ -20,6 +19,7 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -47,8 +47,11 @@ public class ReceivePackHandler implements Storage.TransferHandler<ReceivePackHa
 
     /** The input is what the client sends, and the output a {@link Received}. {@code push} names the hold on the new tips. */
     @Storage.WireName("ReceivePush")
-    public record Receive(ReplicaTarget target, UUID push, boolean gzip, @Nullable Long quotaBytes)
-            implements Storage.Transfer {}
+    public record Receive(
+            ReplicaTarget target,
+            UUID push,
+            boolean gzip,
+            @Nullable Long quotaBytes) implements Storage.Transfer {}
 
     /** The parsed request, with its push options and the number of objects in its pack, or with the reason why it was refused. */
     public record Received(
