@@ -60,8 +60,8 @@ public final class DirectoryAdopter {
     private final FoundRefs refs;
     private final ObjectReader reader;
     private final PackResources resources;
-    private final AlternatesChain lenders;
-    private final List<RelativeReplica> relatives;
+    private final Alternates lenders;
+    private final List<PackSource> relatives;
 
     /**
      * What adoption found and did. Each list holds its first 100 entries.
@@ -87,8 +87,8 @@ public final class DirectoryAdopter {
             FoundRefs refs,
             ObjectReader reader,
             PackResources resources,
-            AlternatesChain lenders,
-            List<RelativeReplica> relatives) {
+            Alternates lenders,
+            List<PackSource> relatives) {
         this.repository = repository;
         this.refs = refs;
         this.reader = reader;
@@ -102,8 +102,8 @@ public final class DirectoryAdopter {
             Path directory,
             RepositoryId id,
             Optional<Stamp> trusted,
-            AlternatesChain lenders,
-            List<RelativeReplica> relatives,
+            Alternates lenders,
+            List<PackSource> relatives,
             PackResources resources)
             throws IOException {
         Disk disk = resources.disk();
@@ -200,10 +200,8 @@ public final class DirectoryAdopter {
 
     private void packOtherObjects(StagedPacks packs, TypedObjectSet reachable, TypedObjectSet waiting)
             throws IOException {
-        Optional<ObjectId> defaultTip =
-                refs.defaultBranch().map(branch -> refs.ordinary().get(Constants.R_HEADS + branch));
         try {
-            new PoolSlicer(reader, reachable, packs).gather(lenders, relatives, defaultTip);
+            new PoolSlicer(reader, refs, reachable, packs).gather(lenders, relatives);
             packs.write(
                     PackKind.INCOMING,
                     Stream.concat(packs.lacking(reachable).stream(), packs.lacking(waiting).stream())

@@ -56,6 +56,11 @@ public final class RelativePack {
      * is damaged, or does not belong to the index.
      */
     public Optional<Linked> link(CheckedIndex index, ObjectStore store, ScratchDirectory work) throws IOException {
+        return link(index, work, store.packs()::noteDamagedFile);
+    }
+
+    /** The same for a repository that is no replica yet. {@code onDamage} is run if a file fails its check. */
+    public Optional<Linked> link(CheckedIndex index, ScratchDirectory work, Runnable onDamage) throws IOException {
         Path linked = work.directory().resolve("pack").resolve(name());
         for (SharedPart part : SharedPart.of(kind())) {
             Path link = PackFiles.part(linked, part.extension());
@@ -63,7 +68,7 @@ public final class RelativePack {
                 return Optional.empty();
             }
             if (!part.isGood(DurableFiles.openIfThere(link), index.packChecksum(), () -> index)) {
-                store.packs().noteDamagedFile();
+                onDamage.run();
                 return Optional.empty();
             }
         }

@@ -47,7 +47,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.ObjectId;
 
 /**
@@ -106,17 +105,18 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         Uni<Adopted> adopted = requireUntracked(adopt)
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loader.site(new NewRepository(adopt.name(), null, 1)))
-                .chain(site -> workers.transfer(() -> lockAndAdopt(adopt, site.target())));
+                .chain(site -> pools.inTurn(
+                        adopt.replicaPath(),
+                        adopt.name().virtualStorage(),
+                        kinship -> workers.transfer(() -> lockAndAdopt(adopt, site.target(), kinship))));
         return just(adopted.map(protocol::encode).toMulti());
     }
 
-    private Adopted lockAndAdopt(Adopt adopt, ReplicaTarget draft) {
+    private Adopted lockAndAdopt(Adopt adopt, ReplicaTarget draft, Kinship kinship) {
         String path = adopt.replicaPath();
         Path directory = BareRepository.locate(disk, path);
         Optional<Stamp> stampIfOpen = replicas.stampIfOpen(path);
-        IOFunction<Kinship, Adopted> adoption = kinship -> adopt(adopt, directory, draft, stampIfOpen, kinship);
-        return replicas.whileClosed(
-                draft.id(), path, () -> pools.inTurn(directory, adopt.name().virtualStorage(), adoption));
+        return replicas.whileClosed(draft.id(), path, () -> adopt(adopt, directory, draft, stampIfOpen, kinship));
     }
 
     private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget draft, Optional<Stamp> open, Kinship kinship)

@@ -4,33 +4,33 @@ import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.Disk;
-import dev.holdfast.disk.adopt.AlternatesChain;
-import dev.holdfast.disk.adopt.RelativeReplica;
-import dev.holdfast.model.ReplicaState;
+import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.disk.adopt.Alternates;
+import dev.holdfast.disk.adopt.BareRepository;
+import dev.holdfast.disk.adopt.PackSource;
+import dev.holdfast.feature.recovery.VerificationJob;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.async.KeyedQueue;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
-import dev.holdfast.replication.DamageReports;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.ForkNetwork;
 import dev.holdfast.store.catalog.Lineage;
 import dev.holdfast.store.catalog.PoolMembers;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.store.jobs.JobQueue;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.commons.io.function.IOFunction;
 
 /**
  * Puts the members of an object pool into one fork network. A repository that lends objects and is adopted itself belongs to it too.
@@ -48,26 +48,27 @@ class PoolNetworks {
     private final PoolMembers members;
     private final ForkNetwork networks;
     private final ExpectedDirectories directories;
-    private final DamageReports damage;
+    private final JobQueue jobs;
+    private final DiskWorkers workers;
     private final Disk disk;
     private final String self;
-
-    /** For each pool with an adoption under way, the end of the turn that was asked for last. */
-    private final Map<UUID, CompletableFuture<Void>> lastTurns = new ConcurrentHashMap<>();
+    private final KeyedQueue<UUID> turns = new KeyedQueue<>();
 
     PoolNetworks(
             Database database,
             PoolMembers members,
             ForkNetwork networks,
             ExpectedDirectories directories,
-            DamageReports damage,
+            JobQueue jobs,
+            DiskWorkers workers,
             Disk disk,
             Membership membership) {
         this.database = database;
         this.members = members;
         this.networks = networks;
         this.directories = directories;
-        this.damage = damage;
+        this.jobs = jobs;
+        this.workers = workers;
         this.disk = disk;
         this.self = membership.self();
     }
@@ -77,28 +78,16 @@ class PoolNetworks {
      *
      * @param poolKey empty if it borrows nothing
      */
-    record Kinship(AlternatesChain lenders, Optional<UUID> poolKey, Lineage lineage, List<RelativeReplica> relatives) {}
+    record Kinship(Alternates lenders, Optional<UUID> poolKey, Lineage lineage, List<PackSource> relatives) {}
 
-    /** Blocks. Runs the adoption of a directory, up to its commit, while no other member of its pool is being adopted. */
-    <T> T inTurn(Path directory, String virtualStorage, IOFunction<Kinship, T> adoption) throws IOException {
-        AlternatesChain lenders = AlternatesChain.of(directory);
-        String pool = disk.root()
-                .toRealPath()
-                .relativize(lenders.pool().orElse(directory.toRealPath()))
-                .toString();
-        UUID key = UUID.nameUUIDFromBytes((disk.identity() + pool).getBytes(UTF_8));
-        CompletableFuture<Void> turn = new CompletableFuture<>();
-        Optional.ofNullable(lastTurns.put(key, turn)).ifPresent(CompletableFuture::join);
-        try {
-            Optional<Repository> known =
-                    anyRelative(virtualStorage, pool, key).await().indefinitely();
-            Lineage lineage = new Lineage(null, known.map(Repository::networkId).orElse(null));
-            List<RelativeReplica> relatives = known.map(this::withRelatives).orElse(List.of());
-            return adoption.apply(new Kinship(lenders, lenders.pool().map(unused -> key), lineage, relatives));
-        } finally {
-            lastTurns.remove(key, turn);
-            turn.complete(null);
-        }
+    /** The pool of a directory. One that borrows nothing counts as its own pool, since it may be a lender. */
+    private record Pool(Alternates lenders, String path, UUID key) {}
+
+    /** Runs the adoption of a directory, up to its commit, while no other member of its pool is being adopted. No thread waits for that. */
+    <T> Uni<T> inTurn(String replicaPath, String virtualStorage, Function<Kinship, Uni<T>> adoption) {
+        return workers.call(() -> poolOf(replicaPath))
+                .chain(pool -> turns.run(
+                        pool.key(), () -> kinship(virtualStorage, pool).chain(adoption::apply)));
     }
 
     /** Records the new repository's pool, in the transaction that adds the repository. */
@@ -106,24 +95,45 @@ class PoolNetworks {
         return whenPresent(kinship.poolKey(), key -> members.add(transaction, key, id));
     }
 
-    /** The pool itself, if it has been adopted, or else one of its members. */
-    private Uni<Optional<Repository>> anyRelative(String virtualStorage, String pool, UUID key) {
-        return directories
-                .owner(database, virtualStorage, pool)
-                .chain(lender -> lender.isPresent() ? just(lender) : members.any(database, key));
+    private Pool poolOf(String replicaPath) throws IOException {
+        Path directory = BareRepository.locate(disk, replicaPath).toRealPath();
+        Alternates lenders = Alternates.of(directory);
+        String path = disk.root()
+                .toRealPath()
+                .relativize(lenders.pool().orElse(directory))
+                .toString();
+        return new Pool(lenders, path, UUID.nameUUIDFromBytes((disk.identity() + path).getBytes(UTF_8)));
     }
 
-    private List<RelativeReplica> withRelatives(Repository known) {
-        List<Repository> others = networks.relativesOn(database, known, self, 0, MAX_RELATIVES)
+    private Uni<Kinship> kinship(String virtualStorage, Pool pool) {
+        Optional<UUID> key = pool.lenders().pool().map(unused -> pool.key());
+        return anyRelative(virtualStorage, pool).chain(known -> {
+            Lineage lineage = new Lineage(null, known.map(Repository::networkId).orElse(null));
+            return known.map(this::withRelatives)
+                    .orElse(just(List.of()))
+                    .map(relatives -> new Kinship(pool.lenders(), key, lineage, relatives));
+        });
+    }
+
+    /** The pool itself, if it has been adopted, or else one of its members. */
+    private Uni<Optional<Repository>> anyRelative(String virtualStorage, Pool pool) {
+        return directories
+                .owner(database, virtualStorage, pool.path())
+                .chain(lender -> lender.isPresent() ? just(lender) : members.any(database, pool.key()));
+    }
+
+    /** The known one comes last: it may be deleted, and damage to a shared file is reported for the first that has it. */
+    private Uni<List<PackSource>> withRelatives(Repository known) {
+        return networks.relativesOn(database, known, self, 0, MAX_RELATIVES)
+                .map(others -> Stream.concat(others.stream(), Stream.of(known))
+                        .map(relative -> new PackSource(disk.directory(relative.replicaPath()), () -> verify(relative)))
+                        .toList());
+    }
+
+    /** Blocks. Verification repairs whichever file is damaged, and has the other replicas that link it checked. */
+    private void verify(Repository relative) {
+        jobs.enqueue(database, VerificationJob.job(relative.id()), Duration.ZERO)
                 .await()
                 .indefinitely();
-        return Stream.concat(Stream.of(known), others.stream())
-                .map(relative -> new RelativeReplica(
-                        disk.directory(relative.replicaPath()), finding -> report(relative.id(), finding)))
-                .toList();
-    }
-
-    private void report(RepositoryId id, String finding) {
-        damage.report(id, new Damage(ReplicaState.CORRUPT, id, finding)).await().indefinitely();
     }
 }

@@ -6,6 +6,7 @@ import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.adopt.Alternates;
 import dev.holdfast.disk.adopt.BareRepository;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.PeerProtocol;
@@ -87,8 +88,9 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
     Uni<AdoptionPlan> plan() {
         return workers.transfer(() -> {
             List<Untracked> all = list(new ListUntracked("", Integer.MAX_VALUE)).directories();
-            AlternatesReader alternates = new AlternatesReader(disk.root());
-            return new AdoptionPlan(all.stream().map(Untracked::replicaPath).toList(), alternates::lendersOf);
+            Path root = disk.root().toRealPath();
+            return new AdoptionPlan(
+                    all.stream().map(Untracked::replicaPath).toList(), path -> Alternates.allLenders(root, path));
         });
     }
 

@@ -34,7 +34,7 @@ import java.util.UUID;
 @Singleton
 class FactorChangeJob implements JobHandler {
     private static final String KIND = "replication_factor";
-    private static final int BATCH = 100;
+    private static final int BATCH = 25;
 
     private final Database database;
     private final FactorChangesTable changes;

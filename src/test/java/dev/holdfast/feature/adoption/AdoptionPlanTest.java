@@ -24,6 +24,22 @@ class AdoptionPlanTest {
     }
 
     @Test
+    void thePoolsFollowEachOtherAndABorrowerFromTwoPrecedesBoth() {
+        Map<String, Set<String>> lenders = Map.of(
+                "a", Set.of("@pools/p"),
+                "b", Set.of("lender"),
+                "d", Set.of("@pools/p"),
+                "e", Set.of("lender"),
+                "f", Set.of("a", "@pools/p", "lender"));
+
+        AdoptionPlan ofPools = new AdoptionPlan(
+                List.of("a", "b", "c", "d", "e", "f", "lender"),
+                directory -> lenders.getOrDefault(directory, Set.of()));
+
+        assertThat(ofPools.order()).containsExactly("f", "a", "d", "c", "b", "e", "lender");
+    }
+
+    @Test
     void aLenderIsRefusedUntilItsLastBorrowerIsAdopted() {
         plan.markAdopted("middle");
         assertThatThrownBy(() -> plan.requireNoBorrower("first")).hasMessageContaining("lends objects to outer");

@@ -14,10 +14,13 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -162,6 +165,39 @@ class BulkAdoptionIT {
 
     @Test
     @Tag("slow")
+    void membersOfAPoolWaitWithoutAThreadAndShareOnTheOtherReplicasDiskToo() throws SQLException {
+        Node a = node("a");
+        Node b = node("b");
+        Watch.wholeness(cluster.nodes());
+        Pool pool = Pool.create(a, 12);
+        List<Foreign> members = Stream.of(12, 12, 12).map(pool::member).toList();
+        onRegistering("%", "PERFORM pg_advisory_xact_lock(17)");
+        List<CompletableFuture<Repo>> adoptions;
+        try (Connection connection = a.stores().connect();
+                Statement statement = connection.createStatement()) {
+            statement.execute("SELECT pg_advisory_lock(17)");
+            adoptions = members.stream()
+                    .map(member -> CompletableFuture.supplyAsync(
+                            () -> adoptWithTwoReplicas(member), task -> new Thread(task).start()))
+                    .toList();
+            Watch.until(() -> assertThat(
+                            a.stores()
+                                    .sql(
+                                            "SELECT FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()"))
+                    .isNotEmpty());
+            Watch.until(() -> assertThat(a.metric("holdfast_storage_transfers")).isEqualTo(1));
+        }
+
+        adoptions.forEach(adoption -> Watch.settled(adoption.join(), 2));
+
+        List<Foreign> onB = members.stream()
+                .map(member -> new Foreign(b, member.replicaPath(), member.work()))
+                .toList();
+        Watch.until(() -> assertThat(Pool.bytesOf(onB)).isLessThan(pool.bytes() * 5 / 4));
+    }
+
+    @Test
+    @Tag("slow")
     void aPassingFailureHoldsUpNoOtherDirectoryAndTheJobIsRetried() {
         Node node = node("a");
         bare(node, "a.git");
@@ -206,6 +242,7 @@ class BulkAdoptionIT {
             node.kill();
         }
 
+        Watch.lapseClaims(node);
         node.start();
 
         awaitJob(node, job, "done");
@@ -238,11 +275,25 @@ class BulkAdoptionIT {
         return borrower;
     }
 
-    /** Has PostgreSQL run a statement whenever a repository of that name is about to enter the catalog. */
+    private Repo adoptWithTwoReplicas(Foreign member) {
+        Node node = member.node();
+        Map<String, Object> request = Map.of(
+                "node",
+                node.name(),
+                "replica_path",
+                member.replicaPath(),
+                "relative_path",
+                prefix + "/" + UUID.randomUUID(),
+                "replication_factor",
+                2);
+        return Foreign.adopted(node, node.api().post("/repositories/adopt", request));
+    }
+
+    /** Has PostgreSQL run a statement whenever a repository with a name like that is about to enter the catalog. */
     private void onRegistering(String name, String statement) {
         cluster.stores().sql("""
                 CREATE OR REPLACE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql AS $$
-                BEGIN IF NEW.relative_path = '%s/%s' THEN %s; END IF; RETURN NEW; END $$;
+                BEGIN IF NEW.relative_path LIKE '%s/%s' THEN %s; END IF; RETURN NEW; END $$;
                 CREATE OR REPLACE TRIGGER fault BEFORE INSERT ON repositories FOR EACH ROW EXECUTE FUNCTION fault()""".formatted(prefix, name, statement));
     }
 

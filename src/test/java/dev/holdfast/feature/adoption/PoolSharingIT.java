@@ -2,9 +2,11 @@ package dev.holdfast.feature.adoption;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Adopted members of one object pool keep sharing its objects, and none gains an object that it did not reach. */
 class PoolSharingIT {
@@ -86,20 +90,35 @@ class PoolSharingIT {
 
     @Test
     @Tag("slow")
-    void membersShareWhatTheyMergedAndWhatTheirOtherBranchesBorrow() {
+    void membersShareWhatTheyMergedAndTheTagsAndBranchesThatTheyHaveInCommon() {
         Pool pool = Pool.create(node, 22);
-        Pool.commit(pool.repository(), "stable", "from " + pool.history().get(0) + "\n", 20, 16_000);
+        String root = "from " + pool.history().get(0) + "\n";
+        Pool.commit(pool.repository(), "stable", root, 20, 16_000);
+        Pool.commit(pool.repository(), "release", root, 20, 16_000);
+        Stream.of("0", "1", "2").forEach(name -> Pool.commit(pool.repository(), name, root, 1, 100));
         pool.repository().git("repack", "-adq");
         Foreign merger = pool.member(2);
         String parents = "from refs/heads/main^0\nmerge " + pool.history().get(21) + "\n";
         Pool.commit(merger, "main", parents, 1, 100);
-        List<Foreign> members = List.of(merger, pool.member(21));
-        String stable = pool.repository().git("rev-parse", "stable");
-        members.forEach(member -> member.git("update-ref", "refs/heads/stable", stable));
+        List<Foreign> members = List.of(merger, pool.member(21), pool.member(21));
+        List<String> tips = pool.repository()
+                .git("rev-parse", "0", "1", "2", "stable", "release")
+                .lines()
+                .toList();
+        List<String> differing = List.of("refs/heads/feature", "refs/keep-around/" + tips.get(1), "refs/tags/v0");
+        String updates = "create refs/heads/stable %s\ncreate refs/tags/v1 %s\ncreate %s %s\n";
+        for (int i = 0; i < members.size(); i++) {
+            members.get(i)
+                    .pipe(
+                            updates.formatted(tips.get(3), tips.get(4), differing.get(i), tips.get(i)),
+                            "update-ref",
+                            "--stdin");
+        }
 
-        members.forEach(Foreign::adopt);
+        List<Repo> repos = members.stream().map(Foreign::adopt).toList();
 
         assertThat(Pool.bytesOf(members)).isLessThan(pool.bytes() * 5 / 4);
+        assertHoldsOnlyWhatItReaches(members.get(2), repos.get(2), pool);
     }
 
     @Test
@@ -161,21 +180,31 @@ class PoolSharingIT {
         assertHoldsOnlyWhatItReaches(members.get(2), repos.get(2), pool);
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(strings = {".pack", ".idx", ".bitmap", "commit-graph"})
     @Tag("slow")
-    void aRelativesDamagedPackIsReportedAndNotLinked() throws IOException {
+    void aRelativesDamagedFileIsReportedAndNotLinked(String part) throws IOException {
         Pool pool = Pool.create(node, 4);
         Foreign damaged = pool.member(4);
         Foreign member = pool.member(4);
         Repo relative = damaged.adopt();
-        byte[] bytes = Files.readAllBytes(basePack(damaged));
+        Path file = part.startsWith(".")
+                ? Path.of(basePack(damaged).toString().replace(".pack", part))
+                : damaged.directory().resolve("objects/info/" + part);
+        byte[] bytes = Files.readAllBytes(file);
         bytes[bytes.length / 2] ^= 1;
-        Files.write(basePack(damaged), bytes);
+        Files.write(file, bytes);
 
         Repo repo = member.adopt();
 
         assertHoldsOnlyWhatItReaches(member, repo, pool);
-        assertThat(node.log()).contains("A replica of repository " + relative.id() + " is corrupt");
+        if (part.equals(".pack")) {
+            Watch.until(
+                    () -> assertThat(node.log()).contains("A replica of repository " + relative.id() + " is corrupt"));
+        } else {
+            Watch.until(() ->
+                    assertThat(Unchecked.get(() -> Files.readAllBytes(file))).isNotEqualTo(bytes));
+        }
         node.api().delete(relative.path("")).statusCode(204);
     }
 

@@ -63,6 +63,11 @@ public final class Watch {
                 node.api().get("/nodes").body("every { it.healthy && it.circuit == 'closed' }", equalTo(true))));
     }
 
+    /** Spares a test the wait until the claims on a killed node's jobs run out. The other nodes' claims lapse too. */
+    public static void lapseClaims(Node killed) {
+        killed.stores().sql("UPDATE jobs SET run_at = now() WHERE state = 'running'");
+    }
+
     public static List<Node> except(List<Node> nodes, Node node) {
         return nodes.stream().filter(other -> other != node).toList();
     }
