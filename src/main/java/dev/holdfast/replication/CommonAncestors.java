@@ -28,14 +28,15 @@ import org.eclipse.jgit.lib.ObjectReader;
  * Finds where the history that is to be copied from a fork meets what this node's replica has. The replica's refs alone do not tell: it may
  * have that history through a pin, or on a branch whose tip the fork has never seen.
  *
- * <p>The fork lists the nearest ancestors, and this node looks them up. Each round lists more than the one before. The search only makes a
+ * <p>The fork lists the nearest ancestors, and this node looks them up. The first rounds list only a few. The search only makes a
  * copy smaller, so it settles for what it has found if it fails or grows long.
  */
 @Singleton
 public class CommonAncestors implements Storage.CallHandler<CommonAncestors.ListParents, CommonAncestors.Parents> {
     private static final int FIRST_ROUND = 32;
     private static final int GROWTH = 4;
-    private static final int LAST_ROUND = 8192;
+    private static final int LARGEST_ROUND = 8192;
+    private static final int MAX_COMMITS = 100_000;
 
     private final ClusterStorage storages;
     private final LocalReplicas localReplicas;
@@ -131,8 +132,8 @@ public class CommonAncestors implements Storage.CallHandler<CommonAncestors.List
                     }
                 }
             }
-            limit *= GROWTH;
-            return !open.isEmpty() && limit <= LAST_ROUND;
+            limit = Math.min(LARGEST_ROUND, limit * GROWTH);
+            return !open.isEmpty() && !listed.commits().isEmpty() && met.size() < MAX_COMMITS;
         }
     }
 }

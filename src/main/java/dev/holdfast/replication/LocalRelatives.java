@@ -10,9 +10,11 @@ import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.disk.share.NetworkTurns;
 import dev.holdfast.disk.share.Relatives;
 import dev.holdfast.disk.share.Relinker;
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import dev.holdfast.store.catalog.ForkNetwork;
 import dev.holdfast.store.catalog.Repository;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.commons.io.function.IOBiFunction;
 
@@ -37,6 +40,7 @@ public class LocalRelatives {
     public static final String NETWORK = "network_id";
 
     private static final int LOOKED_AT = 64;
+    private static final int NEWEST_LOOKED_AT = 4;
 
     private final RateLimitedLog log = new RateLimitedLog(LocalRelatives.class);
     private final Database database;
@@ -76,6 +80,24 @@ public class LocalRelatives {
         });
     }
 
+    /** The relatives that a new fork looks at: its parent, and the network's newest members, whose refs were most like its own. */
+    public Uni<Relatives> ofNewFork(Repository parent) {
+        return network.newestOn(database, parent.networkId(), self, NEWEST_LOOKED_AT)
+                .map(newest -> new Relatives(
+                        parent.networkId(),
+                        List.of(disk.directory(parent.replicaPath())),
+                        directories(newest, any -> true)));
+    }
+
+    /** Runs the work in the replica's {@linkplain NetworkTurns turn}. */
+    public <T> Uni<T> inTurn(
+            NetworkTurns.Activity activity,
+            ReplicaTarget replica,
+            Relatives relatives,
+            Function<Relatives, Uni<T>> work) {
+        return turns.take(activity, disk.directory(replica.replicaPath()), relatives, work);
+    }
+
     /** Replaces the replica's files by links to identical ones. Never fails, since a replica is as good with its own files. */
     public Uni<Void> relink(Repository repository) {
         return log.survive("Sharing files", withRelinker(repository, (relinker, store) -> {
@@ -86,7 +108,14 @@ public class LocalRelatives {
 
     /** Replaces the replica's damaged files by relatives' intact ones, and tells whether there were any. Never fails. */
     public Uni<Boolean> repair(Repository repository) {
-        return withRelinker(repository, Relinker::repair).onFailure().recoverWithItem(false);
+        String duty = "Repairing from relatives";
+        return withRelinker(repository, Relinker::repair).onFailure().recoverWithItem(failure -> {
+            log.warn(
+                    duty,
+                    () -> duty + " failed for repository " + repository.id() + ": "
+                            + Problem.of(failure).detail());
+            return false;
+        });
     }
 
     /**
@@ -104,16 +133,12 @@ public class LocalRelatives {
     }
 
     private Uni<Boolean> withRelinker(Repository repository, IOBiFunction<Relinker, ObjectStore, Boolean> work) {
-        return of(repository).chain(relatives -> {
-            ReplicaCache.Work<Boolean> inTurn = replica -> turns.take(
-                    NetworkTurns.Activity.RELINKING,
-                    replica,
-                    relatives,
-                    latest -> work.apply(new Relinker(latest.all()), replica.objects()));
-            return relatives.isEmpty()
-                    ? just(false)
-                    : workers.transfer(() -> replicas.use(repository.target(), inTurn));
-        });
+        Function<Relatives, Uni<Boolean>> relink = latest -> workers.transfer(() -> replicas.use(
+                repository.target(), replica -> work.apply(new Relinker(latest.all()), replica.objects())));
+        return of(repository)
+                .chain(relatives -> relatives.isEmpty()
+                        ? just(false)
+                        : inTurn(NetworkTurns.Activity.RELINKING, repository.target(), relatives, relink));
     }
 
     private List<Path> directories(List<Repository> repositories, Predicate<Repository> which) {

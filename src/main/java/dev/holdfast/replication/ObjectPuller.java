@@ -49,9 +49,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.Ref;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches objects into this node's replica from another replica, of the same repository or of a fork. */
@@ -243,20 +240,12 @@ public class ObjectPuller implements Storage.TransferHandler<ObjectPuller.SendPa
                 source.id().equals(into.id()) ? just(List.of()) : commonAncestors.find(node, source, into, wants);
         return common.chain(ancestors -> localReplicas.call(
                         into,
-                        replica -> Stream.concat(ancestors.stream(), haves(replica, source, into).stream())
+                        replica -> Stream.concat(ancestors.stream(), Haves.forPeer(replica).stream())
                                 .toList()))
                 .chain(haves -> pull(node, source, into, wants, haves, quota)
                         // A damaged source may be unable to walk the haves, and yet hold all the wants.
                         .onFailure(failure -> !haves.isEmpty() && failure instanceof CorruptSource)
                         .recoverWithUni(() -> pull(node, source, into, wants, List.of(), quota)));
-    }
-
-    private static List<Sha> haves(OpenReplica replica, ReplicaTarget source, ReplicaTarget into) throws IOException {
-        Ref branch = source.id().equals(into.id())
-                ? null
-                : replica.refs().asFound().get(Constants.R_HEADS + into.defaultBranch());
-        ObjectId tip = branch == null ? null : branch.getObjectId();
-        return tip == null ? Haves.forPeer(replica) : Haves.forFork(replica, tip);
     }
 
     private Uni<Boolean> pull(

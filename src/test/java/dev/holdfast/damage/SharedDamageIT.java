@@ -105,7 +105,7 @@ class SharedDamageIT {
     @Test
     void withOneReplicaADamagedPackIsReplacedByARelativesIntactCopy() throws IOException {
         housekeptWithForks(Node.shared());
-        Path pack = PACK.in(family.forks.get(2).directory()).get(0);
+        Path pack = PACK.in(family.forks.get(1).directory()).get(0);
         Files.move(Files.copy(pack, pack.resolveSibling("copy")), pack, StandardCopyOption.ATOMIC_MOVE);
         rot(PACK);
 
@@ -139,7 +139,7 @@ class SharedDamageIT {
     private void housekeptWithForks(Node node) {
         family = new ForkFamily(node, 64);
         family.parent.prune(0);
-        family.fork(3);
+        family.fork(2);
         family.all()
                 .forEach(repo -> await().until(() -> !PACK.in(repo.directory()).isEmpty()));
         SHARED.forEach(this::assertOneFile);

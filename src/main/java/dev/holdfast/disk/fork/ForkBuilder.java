@@ -1,6 +1,7 @@
 package dev.holdfast.disk.fork;
 
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.refs.InitialRefs;
 import dev.holdfast.disk.refs.RefDigest;
@@ -8,6 +9,7 @@ import dev.holdfast.disk.refs.TagPeeler;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.ReplicaFactory;
+import dev.holdfast.disk.share.Relatives;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
@@ -15,12 +17,11 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import jakarta.inject.Singleton;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -30,20 +31,17 @@ import org.eclipse.jgit.lib.Ref;
  * Builds a fork's directory from its parent's replica. The directory holds exactly the objects that the fork's refs reach.
  *
  * <ol>
- *   <li>Find the parent's packs that the refs reach wholly, and link them: see {@link ForkPlan}.
- *   <li>Write the remaining objects as one pack. If that is worth sharing, give the parent a link to it, for the next fork to find.
+ *   <li>Link the packs of the parent and of earlier forks that the refs reach wholly: see {@link ForkPlan}.
+ *   <li>Write the remaining objects, in packs that the next fork may link.
  *   <li>Write the refs, and a stamp that vouches for them, so that the fork is ready without loading any index.
  * </ol>
  *
  * Housekeeping may run meanwhile, since whatever the parent stores when the work begins stays readable until it ends. A crash leaves the
- * whole directory or none, and at most one more pack in the parent, of objects that it had already.
+ * whole directory or none. The parent is only read.
  */
 @Singleton
 public class ForkBuilder {
     private final OutlineCache outlines = new OutlineCache();
-
-    /** The forks of one parent take turns to get their packs. Otherwise each would write the same remainder. */
-    private final Map<ObjectStore, Object> turns = Collections.synchronizedMap(new WeakHashMap<>());
 
     private final ReplicaFactory factory;
     private final Disk disk;
@@ -62,7 +60,8 @@ public class ForkBuilder {
     public record Built(Stamp stamp, long packBytes, boolean hasBase) {}
 
     /** Blocks. Fails as {@link Cause#CONTENDED} if housekeeping has got in the way, so that the fork must start over with newer refs. */
-    public Built build(OpenReplica parent, ReplicaTarget fork, Map<RefName, Sha> values) throws IOException {
+    public Built build(OpenReplica parent, ReplicaTarget fork, Map<RefName, Sha> values, Relatives relatives)
+            throws IOException {
         ObjectStore store = parent.objects();
         store.packs().requireUndamaged();
         if (!store.absent(values.values()).isEmpty()) {
@@ -74,17 +73,17 @@ public class ForkBuilder {
         return factory.createWith(fork, stamp, directory -> {
             InitialRefs.write(directory, refs, fork.defaultBranch());
             ForkPacks packs = new ForkPacks(store, directory, fork.origin(), disk);
-            fill(packs, store, tips);
+            fill(packs, store, tips, relatives);
             return new Built(stamp, packs.bytes(), packs.hasBase());
         });
     }
 
     /** Failures are explained here, because any damage is the parent's. */
-    private void fill(ForkPacks packs, ObjectStore parent, Set<ObjectId> tips) {
-        try {
-            synchronized (turns.computeIfAbsent(parent, unused -> new Object())) {
-                packs.add(ForkPlan.of(parent, tips, outlines), tips);
-            }
+    private void fill(ForkPacks packs, ObjectStore parent, Set<ObjectId> tips, Relatives relatives) {
+        try (ScratchDirectory work = disk.scratch()) {
+            Files.createDirectory(work.directory().resolve("pack"));
+            OutlineFile.read(parent.packs().files().replica()).forEach(outlines::add);
+            packs.add(ForkPlan.of(parent, tips, relatives, outlines, work), work);
             parent.packs().requireUndamaged();
         } catch (IOException e) {
             throw disk.explain(parent.id(), e);

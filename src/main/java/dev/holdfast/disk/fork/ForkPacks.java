@@ -8,16 +8,16 @@ import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackList;
 import dev.holdfast.disk.pack.StoredPack;
+import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.CommitGraphFile;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.share.ReusedPack;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.eclipse.jgit.errors.CorruptObjectException;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
@@ -46,13 +46,21 @@ final class ForkPacks {
         return hasBase;
     }
 
-    /** Blocks. Carries out the plan that was made for these tips. */
-    void add(ForkPlan plan, Set<ObjectId> tips) throws IOException {
-        for (StoredPack pack : plan.shared()) {
-            share(pack);
+    /** Blocks. Carries out the plan. {@code work} lies on the fork's file system. */
+    void add(ForkPlan plan, ScratchDirectory work) throws IOException {
+        if (plan.base().isPresent()) {
+            share(plan.base().get());
         }
-        if (!plan.remainder().isEmpty()) {
-            addRemainder(plan, tips);
+        for (ReusedPack pack : plan.shared()) {
+            if (pack instanceof ReusedPack.Kept parents) {
+                share(parents.pack());
+            } else if (pack instanceof ReusedPack.Linked siblings) {
+                Path linked = siblings.files().pack();
+                moveIn(linked, inFork(linked.getFileName().toString()));
+            }
+        }
+        for (TypedObjectSet objects : plan.copied()) {
+            copy(objects, work);
         }
     }
 
@@ -93,32 +101,19 @@ final class ForkPacks {
         }
     }
 
-    /** The pack is written in the parent's scratch directory, the only place from which the parent can safely install it. */
-    private void addRemainder(ForkPlan plan, Set<ObjectId> tips) throws IOException {
-        try (ScratchDirectory work = parent.packs().files().scratch();
-                ObjectReader reader = parent.reader();
-                NewPack pack = NewPack.of(PackKind.INCOMING, reader, plan.remainder())) {
+    /** The pack is written quickly, as an incoming one is. It is named as a rest pack, which relatives may link. */
+    private void copy(TypedObjectSet objects, ScratchDirectory work) throws IOException {
+        try (ObjectReader reader = parent.reader();
+                NewPack pack = NewPack.of(PackKind.INCOMING, reader, objects)) {
             Path written = pack.write(work, disk).orElseThrow();
-            NewPack.requireHolds(written, plan.remainder());
-            Path to = inFork(written.getFileName().toString());
-            Path file = PackFiles.part(written, PackFiles.PACK);
-            linkOrCopy(file, PackFiles.part(to, PackFiles.PACK));
-            linkOrCopy(PackFiles.part(written, PackFiles.INDEX), PackFiles.part(to, PackFiles.INDEX));
-            record(to);
-            if (HardLinks.isShared(file) && plan.isWorthSharing(Files.size(file))) {
-                installInParent(written, List.copyOf(tips));
-            }
+            NewPack.requireHolds(written, objects);
+            moveIn(written, PackKind.REST.newName(PackFiles.directoryIn(fork)));
         }
     }
 
-    /** The tips reach all that the pack refers to. So the parent's store stays closed if it still has them. */
-    private void installInParent(Path pack, List<ObjectId> tips) throws IOException {
-        parent.runLocked(() -> {
-            if (parent.keepIfAllStored(tips)) {
-                parent.install(pack, List.of());
-                parent.resources().noteChanged(parent.id());
-            }
-        });
+    private void moveIn(Path pack, Path to) throws IOException {
+        PackFiles.rename(pack, to);
+        record(to);
     }
 
     private void linkOrCopy(Path file, Path to) throws IOException {
@@ -134,6 +129,6 @@ final class ForkPacks {
     }
 
     private Path inFork(String packName) {
-        return fork.resolve("objects/pack").resolve(packName);
+        return PackFiles.directoryIn(fork).resolve(packName);
     }
 }

@@ -1,128 +1,105 @@
 package dev.holdfast.disk.fork;
 
+import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
-import dev.holdfast.disk.replica.BasePack;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.share.CandidateSearch;
+import dev.holdfast.disk.share.PackCandidate;
+import dev.holdfast.disk.share.Relatives;
+import dev.holdfast.disk.share.ReusedPack;
+import dev.holdfast.disk.share.SharingChoice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import org.apache.commons.io.function.IOStream;
+import java.util.stream.Stream;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectReader;
 
-/** Which of its parent's packs a fork shares, and which objects remain to be copied. Every method blocks. Not thread-safe. */
-final class ForkPlan {
-    /** Housekeeping keeps a shared pack, and each pack slows reads down. */
-    private static final int MAX_SHARED = 8;
-
-    /** A pack under this fraction of the replica is not worth sharing. Fifty copies of it are still a fifth of one of the replica. */
-    private static final int WORTH_DIVISOR = 256;
-
-    private final ObjectStore parent;
-    private final List<StoredPack> packs = new ArrayList<>();
-    private final List<StoredPack> shared = new ArrayList<>();
-    private final long leastSharedBytes;
-    private TypedObjectSet remainder = new TypedObjectSet();
-
-    private ForkPlan(ObjectStore parent) throws IOException {
-        this.parent = parent;
-        parent.runLocked(() -> packs.addAll(parent.packs().all()));
-        this.leastSharedBytes = packs.stream().mapToLong(StoredPack::bytes).sum() / WORTH_DIVISOR;
-    }
-
-    /** Plans a fork whose refs point at the tips, which must all be stored. */
-    static ForkPlan of(ObjectStore parent, Set<ObjectId> tips, OutlineCache outlines) throws IOException {
-        ForkPlan plan = new ForkPlan(parent);
+/**
+ * Which packs a fork shares, and which objects it copies from its parent.
+ *
+ * @param shared the packs beside the base: the parent's, and those of earlier forks
+ * @param copied the objects of each pack that is to be written
+ */
+record ForkPlan(Optional<StoredPack> base, List<ReusedPack> shared, List<TypedObjectSet> copied) {
+    /** Blocks. Plans a fork whose refs point at the tips, which must all be stored. Relatives' packs are linked into {@code links}. */
+    static ForkPlan of(
+            ObjectStore parent, Set<ObjectId> tips, Relatives relatives, OutlineCache outlines, ScratchDirectory links)
+            throws IOException {
+        List<PackCandidate> candidates = candidates(parent, relatives);
         Optional<StoredPack> base = parent.packs().base();
-        List<StoredPack> candidates = plan.packs.stream()
-                .filter(pack -> pack.kind() != PackKind.BASE && pack.bytes() >= plan.leastSharedBytes)
-                .toList();
-        ReachedBase assumed = base.isPresent() ? ReachedBase.of(base.get()) : ReachedBase.NONE;
-        plan.choose(ReachWalk.run(parent, tips, assumed, candidates, outlines));
-        return plan;
+        ReachedBase assumed = base.isPresent() ? ReachedBase.of(base.get().requireIndex()) : ReachedBase.NONE;
+        ReachWalk.Reach reach = ReachWalk.run(parent, tips, assumed, candidates, outlines);
+        SharingChoice choice = choose(parent, reach, candidates, links);
+        return new ForkPlan(
+                reach.base().exists() ? base : Optional.empty(), choice.packs(), copied(parent, reach, choice));
     }
 
-    List<StoredPack> shared() {
-        return shared;
-    }
-
-    TypedObjectSet remainder() {
-        return remainder;
-    }
-
-    /** Whether the next fork would share the pack of the remainder, given its size. */
-    boolean isWorthSharing(long remainderBytes) {
-        return remainderBytes >= leastSharedBytes && shared.size() < MAX_SHARED;
-    }
-
-    private void choose(ReachWalk.Reach reach) throws IOException {
-        reach.base().pack().ifPresent(shared::add);
-        if (shared.size() + reach.packs().size() < MAX_SHARED) {
-            shared.addAll(reach.packs());
-        } else {
-            chooseAmongMany(reach);
+    /** The parent's packs come first, since they need no check. */
+    private static List<PackCandidate> candidates(ObjectStore parent, Relatives relatives) throws IOException {
+        List<StoredPack> packs = new ArrayList<>();
+        parent.runLocked(() -> packs.addAll(parent.packs().all()));
+        List<PackCandidate> candidates = new ArrayList<>();
+        for (StoredPack pack : packs) {
+            candidates.add(new PackCandidate.Own(pack, pack.bytes(), pack.isShared()));
         }
-        remainder = unshared(reach);
+        candidates.addAll(new CandidateSearch(parent, List.of(), relatives).others());
+        long leastBytes = SharingChoice.leastBytes(parent);
+        candidates.removeIf(pack -> pack.kind() == PackKind.BASE || pack.bytes() < leastBytes);
+        return candidates;
     }
 
-    /**
-     * Takes the pack that adds most, again and again. If much remains, the last place goes to the remainder instead. The next fork then
-     * makes the same choice and finds the remainder among the parent's packs, so it copies nothing again.
-     */
-    private void chooseAmongMany(ReachWalk.Reach reach) throws IOException {
-        while (shared.size() < MAX_SHARED) {
-            Optional<StoredPack> next = addingMost(reach.packs());
-            if (next.isEmpty()) {
-                return;
-            }
-            shared.add(next.get());
-        }
-        List<StoredPack> others =
-                packs.stream().filter(pack -> !shared.contains(pack)).toList();
-        if (BasePack.storedBytes(others, unshared(reach)) >= leastSharedBytes) {
-            shared.remove(MAX_SHARED - 1);
-        }
-    }
-
-    private Optional<StoredPack> addingMost(List<StoredPack> whole) throws IOException {
-        ObjectIdSet inShared = sharedObjects();
-        Optional<StoredPack> best = Optional.empty();
-        long most = 0;
-        for (StoredPack pack : whole) {
-            long added = shared.contains(pack) ? 0 : BasePack.storedBytes(List.of(pack), id -> !inShared.contains(id));
-            if (added > most) {
-                best = Optional.of(pack);
-                most = added;
+    /** If few of the parent's packs are reached, they are all taken, without a look at their objects. */
+    private static SharingChoice choose(
+            ObjectStore parent, ReachWalk.Reach reach, List<PackCandidate> candidates, ScratchDirectory links)
+            throws IOException {
+        List<ReusedPack> first = new ArrayList<>();
+        List<PackCandidate> others = new ArrayList<>();
+        boolean few = reach.packs().keySet().stream()
+                        .filter(PackCandidate.Own.class::isInstance)
+                        .count()
+                <= SharingChoice.MAX_PACKS / 2;
+        for (PackCandidate pack : candidates) {
+            CheckedIndex reached = reach.packs().get(pack);
+            if (few && reached != null && pack instanceof PackCandidate.Own own) {
+                first.add(new ReusedPack.Kept(own.pack(), reached, own.bytes()));
+            } else if (reached != null || pack.shared() || pack instanceof PackCandidate.OfRelative) {
+                others.add(pack);
             }
         }
-        return best;
+        others.sort(PackCandidate.bestFirst());
+        return SharingChoice.of(parent, first, others, reach.base().objects(), reach, links);
     }
 
-    private TypedObjectSet unshared(ReachWalk.Reach reach) throws IOException {
-        ObjectIdSet inShared = sharedObjects();
-        List<StoredPack> passedOver =
-                reach.packs().stream().filter(pack -> !shared.contains(pack)).toList();
+    private static List<TypedObjectSet> copied(ObjectStore parent, ReachWalk.Reach reach, SharingChoice choice)
+            throws IOException {
+        TypedObjectSet objects = reach.objects();
         try (ObjectReader reader = parent.reader()) {
-            TypedObjectSet objects = TypedObjectSet.inPacks(reader, passedOver, inShared);
-            for (TypedObjectSet.Link object : reach.objects()) {
-                if (!inShared.contains(object)) {
-                    objects.add(object, object.type());
+            for (CheckedIndex pack : reach.packs().values()) {
+                if (choice.packs().stream()
+                        .noneMatch(shared -> shared.index().packChecksum().equals(pack.packChecksum()))) {
+                    for (ObjectId id : pack.objects()) {
+                        if (!objects.contains(id)
+                                && !choice.contains(id)
+                                && !reach.base().contains(id)) {
+                            objects.add(id, reader.open(id).getType());
+                        }
+                    }
                 }
             }
-            return objects;
         }
-    }
-
-    private ObjectIdSet sharedObjects() throws IOException {
-        List<CheckedIndex> indexes =
-                IOStream.of(shared).map(StoredPack::requireIndex).collect(Collectors.toList());
-        return id -> indexes.stream().anyMatch(index -> index.contains(id));
+        TypedObjectSet common = new TypedObjectSet();
+        TypedObjectSet rest = new TypedObjectSet();
+        for (TypedObjectSet.Link object : objects) {
+            if (!choice.contains(object)) {
+                (choice.common().contains(object) ? common : rest).add(object, object.type());
+            }
+        }
+        return Stream.of(common, rest).filter(pack -> !pack.isEmpty()).toList();
     }
 }

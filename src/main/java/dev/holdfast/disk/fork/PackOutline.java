@@ -1,13 +1,8 @@
 package dev.holdfast.disk.fork;
 
-import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
-import dev.holdfast.platform.limits.MemoryClaim;
-import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.StreamSupport;
 import org.eclipse.jgit.lib.ObjectId;
 
@@ -21,21 +16,17 @@ import org.eclipse.jgit.lib.ObjectId;
  * @param exits the objects outside the pack that its objects refer to
  */
 record PackOutline(List<ObjectId> roots, List<Exit> exits) {
-    /** An entry in the set of links, and one among the roots or the exits. */
-    private static final int BYTES_PER_OBJECT = 128;
-
     record Exit(ObjectId id, int type) {}
 
-    /** Reads and checks the whole pack. */
-    static PackOutline of(StoredPack pack, ReachedBase base, MemoryClaim memory) throws IOException {
-        CheckedIndex index = pack.requireIndex();
-        memory.take((long) BYTES_PER_OBJECT * index.size());
-        TypedObjectSet links = new TypedObjectSet();
-        pack.verify(links);
-        Optional<Damage> damage = pack.damage();
-        if (damage.isPresent()) {
-            throw damage.get();
+    /** What an outline depends on. So an outline is never out of date, and serves every repository that shares the pack. */
+    record Key(ObjectId packChecksum, ObjectId baseTip) {
+        static Key of(CheckedIndex pack, ReachedBase base) {
+            return new Key(pack.packChecksum(), base.tip());
         }
+    }
+
+    /** The {@code links} are what the pack's objects refer to. They may leave out the base's objects, except its tip. */
+    static PackOutline of(CheckedIndex index, TypedObjectSet links, ReachedBase base) {
         List<ObjectId> roots = StreamSupport.stream(index.objects().spliterator(), false)
                 .filter(id -> !links.contains(id) && !base.contains(id))
                 .toList();

@@ -1,23 +1,28 @@
 package dev.holdfast.disk.fork;
 
+import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.ObjectLinks;
-import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.share.PackCandidate;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
+import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
@@ -56,9 +61,17 @@ final class ReachWalk {
      * @param packs the candidates that are reached wholly
      * @param objects all else that is reached outside the base, and perhaps some objects of those packs
      */
-    record Reach(ReachedBase base, List<StoredPack> packs, TypedObjectSet objects) {}
+    record Reach(ReachedBase base, Map<PackCandidate, CheckedIndex> packs, TypedObjectSet objects)
+            implements ObjectIdSet {
+        /** Whether the object is reached, and lies outside the base. */
+        @Override
+        public boolean contains(AnyObjectId id) {
+            return objects.contains(id)
+                    || (packs.values().stream().anyMatch(pack -> pack.contains(id)) && !base.contains(id));
+        }
+    }
 
-    private record Candidate(StoredPack pack, CheckedIndex index) {}
+    private record Candidate(PackCandidate pack, CheckedIndex index) {}
 
     private record Outlined(Candidate candidate, Set<ObjectId> unreachedRoots, List<PackOutline.Exit> exits) {}
 
@@ -74,25 +87,32 @@ final class ReachWalk {
 
     /** Walks from the tips, which must all be stored. The {@code candidates} are the packs, other than a base, that could be shared. */
     static Reach run(
-            ObjectStore store, Set<ObjectId> tips, ReachedBase base, List<StoredPack> candidates, OutlineCache outlines)
+            ObjectStore store,
+            Set<ObjectId> tips,
+            ReachedBase base,
+            List<PackCandidate> candidates,
+            OutlineCache outlines)
             throws IOException {
         try (ObjectReader reader = store.unmeteredReader()) {
             ReachWalk walk = new ReachWalk(reader, store.memory(), outlines, tips, base);
             walk.walkHistory(candidates);
-            if (base.pack().isPresent() && !walk.metBaseTip) {
+            if (base.exists() && !walk.metBaseTip) {
                 return run(store, tips, ReachedBase.NONE, candidates, outlines);
             }
             walk.makeOutlines();
             walk.read(walk.unreadTrees);
-            return new Reach(base, walk.reached.stream().map(Candidate::pack).toList(), walk.met);
+            return new Reach(
+                    base, walk.reached.stream().collect(Collectors.toMap(Candidate::pack, Candidate::index)), walk.met);
         }
     }
 
-    private void walkHistory(List<StoredPack> candidates) throws IOException {
-        for (StoredPack pack : candidates) {
-            Candidate candidate = new Candidate(pack, pack.requireIndex());
-            outlines.find(candidate.index(), base)
-                    .ifPresentOrElse(outline -> watch(candidate, outline), () -> withoutOutline.add(candidate));
+    private void walkHistory(List<PackCandidate> candidates) throws IOException {
+        for (PackCandidate pack : candidates) {
+            pack.index()
+                    .map(index -> new Candidate(pack, index))
+                    .ifPresent(candidate -> outlines.find(PackOutline.Key.of(candidate.index(), base))
+                            .ifPresentOrElse(
+                                    outline -> watch(candidate, outline), () -> withoutOutline.add(candidate)));
         }
         passOverReachedPacks();
         // The newer tips go first. They lead to the roots of the outlined packs, whose own tips then need not be read.
@@ -112,23 +132,47 @@ final class ReachWalk {
 
     private void makeOutlines() throws IOException {
         for (Candidate candidate : withoutOutline) {
-            if (!beginsWithUnreachedHistory(candidate.index())) {
-                PackOutline outline = PackOutline.of(candidate.pack(), base, memory);
-                outlines.add(candidate.index(), base, outline);
+            if (isWorthOutlining(candidate)) {
+                CheckedIndex index = candidate.index();
+                memory.take((long) BYTES_PER_OBJECT * index.size());
+                PackOutline outline = PackOutline.of(index, linksOf(candidate), base);
+                outlines.add(PackOutline.Key.of(index, base), outline);
                 watch(candidate, outline);
+                passOverReachedPacks();
             }
         }
-        passOverReachedPacks();
     }
 
-    /** Git and JGit write commits and tags first. So this rules out a pack of a million pins without reading it. */
-    private boolean beginsWithUnreachedHistory(CheckedIndex index) throws IOException {
-        for (ObjectId id : index.objects()) {
+    /** Git and JGit write commits and tags first. So the first object that is not reached rules out a pack of a million pins. */
+    private boolean isWorthOutlining(Candidate candidate) throws IOException {
+        boolean own = candidate.pack() instanceof PackCandidate.Own;
+        for (ObjectId id : candidate.index().objects()) {
             if (!isReached(id)) {
-                return isHistory(reader.open(id).getType());
+                return (own || IOStream.of(candidate.index().objects()).allMatch(reader::has))
+                        && !isHistory(reader.open(id).getType());
             }
         }
-        return false;
+        return own;
+    }
+
+    /** A pack of the parent's is checked as it is read. A relative's is checked when it is linked, so the parent's copies are read. */
+    private TypedObjectSet linksOf(Candidate candidate) throws IOException {
+        TypedObjectSet links = new TypedObjectSet();
+        if (candidate.pack() instanceof PackCandidate.Own own) {
+            own.pack().verify(links);
+            Optional<Damage> damage = own.pack().damage();
+            if (damage.isPresent()) {
+                throw damage.get();
+            }
+            return links;
+        }
+        for (ObjectId id : candidate.index().objects()) {
+            ObjectLoader object = reader.open(id);
+            if (object.getType() != Constants.OBJ_BLOB) {
+                ObjectLinks.visit(object.getType(), object.getCachedBytes(Integer.MAX_VALUE), links::add);
+            }
+        }
+        return links;
     }
 
     private void watch(Candidate candidate, PackOutline outline) {

@@ -1,10 +1,7 @@
 package dev.holdfast.disk.fork;
 
 import dev.holdfast.disk.pack.CheckedIndex;
-import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.BasePack;
-import java.io.IOException;
-import java.util.Optional;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectIdSet;
@@ -15,12 +12,15 @@ import org.eclipse.jgit.lib.ObjectIdSet;
  *
  * @param tip the zero ID if there is no base
  */
-record ReachedBase(Optional<StoredPack> pack, ObjectIdSet objects, ObjectId tip) {
-    static final ReachedBase NONE = new ReachedBase(Optional.empty(), id -> false, ObjectId.zeroId());
+record ReachedBase(ObjectIdSet objects, ObjectId tip) {
+    static final ReachedBase NONE = new ReachedBase(id -> false, ObjectId.zeroId());
 
-    static ReachedBase of(StoredPack base) throws IOException {
-        CheckedIndex index = base.requireIndex();
-        return new ReachedBase(Optional.of(base), index, BasePack.tip(index));
+    static ReachedBase of(CheckedIndex base) {
+        return new ReachedBase(base, BasePack.tip(base));
+    }
+
+    boolean exists() {
+        return !isTip(ObjectId.zeroId());
     }
 
     boolean contains(AnyObjectId id) {

@@ -27,6 +27,9 @@ public final class CheckedIndex implements ObjectIdSet {
     /** In the index file, the object IDs follow the signature, the version and a fan-out table of 256 counts. */
     private static final int IDS_OFFSET = 8 + 256 * Integer.BYTES;
 
+    /** In the pack file, the first entry follows the signature, the version and the count. */
+    private static final int FIRST_OFFSET = 12;
+
     private static final ParsedFiles<CheckedIndex> IN_MEMORY = new ParsedFiles<>();
 
     private final PackIndex index;
@@ -36,6 +39,7 @@ public final class CheckedIndex implements ObjectIdSet {
     private final int[] crcs;
 
     private volatile @Nullable PackOrder order;
+    private volatile @Nullable ObjectId first;
 
     /** For each place, the entry's offset in the pack and the position of its ID in the index. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
@@ -96,6 +100,20 @@ public final class CheckedIndex implements ObjectIdSet {
     /** The place of the entry that begins at this offset, or a negative number if none does. */
     int placeAt(long offset) {
         return Arrays.binarySearch(order().offsets, offset);
+    }
+
+    /** The object at place 0. Unlike {@link #objectAt}, this does not have all entries sorted, which takes long in a large pack. */
+    public ObjectId first() {
+        ObjectId known = first;
+        if (known == null) {
+            int earliest = IntStream.range(0, size())
+                    .filter(position -> index.getOffset(position) == FIRST_OFFSET)
+                    .findFirst()
+                    .orElseThrow();
+            known = index.getObjectId(earliest);
+            first = known;
+        }
+        return known;
     }
 
     public ObjectId objectAt(int place) {

@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
@@ -44,6 +45,16 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
     /** Like {@link #closure}, but adds to this set, and returns it. */
     public TypedObjectSet extend(ObjectReader reader, Iterable<? extends AnyObjectId> roots, ObjectIdSet known)
             throws IOException {
+        return extend(reader, roots, known, object -> (id, type) -> {});
+    }
+
+    /** The same, and shows each object's links to a visitor, once they are in this set or known. */
+    public TypedObjectSet extend(
+            ObjectReader reader,
+            Iterable<? extends AnyObjectId> roots,
+            ObjectIdSet known,
+            Function<Link, ObjectLinks.Visitor> visitorFor)
+            throws IOException {
         Deque<Link> unread = new ArrayDeque<>();
         ObjectLinks.Visitor discover = (id, type) -> {
             if (!contains(id) && !known.contains(id)) {
@@ -57,8 +68,12 @@ public final class TypedObjectSet implements Iterable<TypedObjectSet.Link>, Obje
             while (!unread.isEmpty()) {
                 Link link = unread.pop();
                 if (link.type != Constants.OBJ_BLOB) {
-                    ObjectLinks.visit(
-                            link.type, reader.open(link, link.type).getCachedBytes(Integer.MAX_VALUE), discover);
+                    byte[] content = reader.open(link, link.type).getCachedBytes(Integer.MAX_VALUE);
+                    ObjectLinks.Visitor visitor = visitorFor.apply(link);
+                    ObjectLinks.visit(link.type, content, (id, type) -> {
+                        discover.visit(id, type);
+                        visitor.visit(id, type);
+                    });
                 } else if (!reader.has(link)) {
                     throw new MissingObjectException(link, Constants.OBJ_BLOB);
                 }

@@ -3,6 +3,7 @@ package dev.holdfast.disk.repack;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.disk.share.SharingChoice;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -70,7 +71,7 @@ public record PackCensus(List<Entry> packs, boolean damagedHistoryIndexes) {
         return IOStream.of(packs)
                 .filter(pack -> pack.kind() == PackKind.INCOMING && pack.isShared())
                 .sorted((one, other) -> Long.compare(other.bytes(), one.bytes()))
-                .limit(SharedPacks.MAX_PACKS)
+                .limit(SharingChoice.MAX_PACKS)
                 .collect(Collectors.toSet());
     }
 

@@ -2,17 +2,19 @@ package dev.holdfast.disk.repack;
 
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.fork.OutlineRecorder;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.PackEntries;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.StoredPack;
-import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.Bitmaps;
 import dev.holdfast.disk.replica.ObjectStore;
+import dev.holdfast.disk.share.ReusedPack;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +22,6 @@ import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.BitmapIndex;
 import org.eclipse.jgit.lib.ObjectId;
-import org.eclipse.jgit.lib.ObjectIdSet;
 import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
@@ -54,9 +55,10 @@ final class PackProof {
     /**
      * Walks the history of the roots, and fails unless each object is in a shared pack, or can be read from the new packs in {@code work}.
      * A reused base was proved when it was written, so the walk stops at it. For a new base, the old bitmaps tell what the old base's
-     * commits reach, and all of that must be in the new base.
+     * commits reach, and all of that must be in the new base. Returns what the walk has learned about the packs, for forks.
      */
-    void requireWholeHistory(Collection<ObjectId> roots, Optional<Path> newBase, ScratchDirectory work)
+    OutlineRecorder requireWholeHistory(
+            Collection<ObjectId> roots, Optional<Path> newBase, List<Path> newOthers, ScratchDirectory work)
             throws IOException {
         Optional<Bitmaps> oldBitmaps =
                 store.history().bitmaps().filter(bitmaps -> bitmaps.pack().kind() == PackKind.BASE);
@@ -68,12 +70,24 @@ final class PackProof {
                         return oldBitmaps.map(Bitmaps::newIndex).orElse(null);
                     }
                 }) {
-            ObjectIdSet inBase = reusedBase.isPresent() ? reusedBase.get().index() : id -> false;
-            if (newBase.isPresent()) {
-                inBase = proveBase(newBase.get(), written);
-            }
-            TypedObjectSet.closure(withSharedPacks(written, stored), roots, inBase);
+            Optional<CheckedIndex> base = newBase.isPresent()
+                    ? Optional.of(proveBase(newBase.get(), written))
+                    : reusedBase.map(ReusedPack::index);
+            OutlineRecorder outlines = new OutlineRecorder(base, shareable(newOthers));
+            outlines.walk(withSharedPacks(written, stored), roots);
+            return outlines;
         }
+    }
+
+    private List<CheckedIndex> shareable(List<Path> newPacks) throws IOException {
+        List<CheckedIndex> indexes = new ArrayList<>();
+        shared.packs().forEach(pack -> indexes.add(pack.index()));
+        for (Path pack : newPacks) {
+            if (PackKind.of(pack) == PackKind.REST) {
+                CheckedIndex.read(PackFiles.part(pack, PackFiles.INDEX)).ifPresent(indexes::add);
+            }
+        }
+        return indexes;
     }
 
     private CheckedIndex proveBase(Path pack, ObjectReader reader) throws IOException {

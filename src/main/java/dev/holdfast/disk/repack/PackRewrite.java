@@ -3,6 +3,7 @@ package dev.holdfast.disk.repack;
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.fork.OutlineRecorder;
 import dev.holdfast.disk.graph.GraphWriter;
 import dev.holdfast.disk.pack.NewPack;
 import dev.holdfast.disk.pack.PackKind;
@@ -15,7 +16,9 @@ import dev.holdfast.disk.replica.CommitGraphFile;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.Retention;
+import dev.holdfast.disk.share.CandidateSearch;
 import dev.holdfast.disk.share.Relatives;
+import dev.holdfast.disk.share.ReusedPack;
 import dev.holdfast.platform.errors.Cause;
 import java.io.Closeable;
 import java.io.IOException;
@@ -114,7 +117,7 @@ final class PackRewrite {
 
     /** Comparing with shared packs may walk all that lies outside the base, so it needs memory. */
     private BasePlan planBase(ScratchDirectory links) throws IOException {
-        BaseChoice choice = new BaseChoice(store, candidates, roots.all(), roots.defaultTip(), links);
+        BaseChoice choice = new BaseChoice(store, candidates, roots, links);
         long walked = candidates.offersSharing()
                 ? PackSet.countObjects(allExcept(store.packs().base().stream().toList()))
                 : 0;
@@ -135,8 +138,9 @@ final class PackRewrite {
                 NewPacks written = write(plan, reader, work, links);
                 List<ObjectId> staying = Stream.concat(roots.all().stream(), waiting.keySet().stream())
                         .toList();
-                new PackProof(store, plan.reused(), written.shared())
-                        .requireWholeHistory(staying, written.base(), work);
+                OutlineRecorder outlines = new PackProof(store, plan.reused(), written.shared())
+                        .requireWholeHistory(staying, written.base(), written.others(), work);
+                outlines.save(replica.directory());
                 if (written.base().isPresent()) {
                     store.installBase(written.base().get(), saveGraph(graph.orElseThrow(), work));
                 } else if (plan.reused().orElse(null) instanceof ReusedPack.Linked base) {

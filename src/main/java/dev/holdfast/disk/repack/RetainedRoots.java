@@ -21,7 +21,8 @@ import org.eclipse.jgit.lib.Ref;
  *
  * @param defaultTip empty while the default branch does not exist
  */
-record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention retention) {
+record RetainedRoots(
+        Set<ObjectId> all, Set<ObjectId> branchesAndTags, Optional<ObjectId> defaultTip, Retention retention) {
     /** Fails with {@link Damage} if the replica lacks an object that a ref or a written pin pointed at in the replica's generation. */
     static RetainedRoots read(OpenReplica replica, long generation, String defaultBranch, Retention.Source source)
             throws IOException {
@@ -46,6 +47,11 @@ record RetainedRoots(Set<ObjectId> all, Optional<ObjectId> defaultTip, Retention
         Map<String, Ref> refs = replica.refs().visible();
         refs.values().forEach(ref -> all.add(ref.getObjectId()));
         Optional<Ref> defaultRef = Optional.ofNullable(refs.get(Constants.R_HEADS + defaultBranch));
-        return new RetainedRoots(all, defaultRef.map(Ref::getObjectId), retention);
+        Set<ObjectId> branchesAndTags = refs.values().stream()
+                .filter(ref -> ref.getName().startsWith(Constants.R_HEADS)
+                        || ref.getName().startsWith(Constants.R_TAGS))
+                .map(Ref::getObjectId)
+                .collect(Collectors.toSet());
+        return new RetainedRoots(all, branchesAndTags, defaultRef.map(Ref::getObjectId), retention);
     }
 }

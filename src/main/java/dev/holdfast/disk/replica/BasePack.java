@@ -26,7 +26,7 @@ public final class BasePack {
 
     /** The commit whose history a base pack holds. JGit writes that commit first. */
     public static ObjectId tip(CheckedIndex base) {
-        return base.objectAt(0);
+        return base.first();
     }
 
     /** Returns the base pack if its tip is still in the default branch's history, and the branch has grown little since. */

@@ -28,8 +28,8 @@ public final class Haves {
     }
 
     /**
-     * As {@link #forPeer}, for another repository. A fork that has fallen behind knows none of the refs' targets, and would send the whole
-     * history. So it is also told of the tip's first parents, with gaps that grow with the distance.
+     * As {@link #forPeer}, for a read that borrows from another repository in one request. A fork that has fallen behind knows none of the
+     * refs' targets, and would send the whole history. So it is also told of the tip's first parents, with gaps that grow with distance.
      */
     public static List<Sha> forFork(OpenReplica replica, ObjectId tip) throws IOException {
         ObjectStore store = replica.objects();

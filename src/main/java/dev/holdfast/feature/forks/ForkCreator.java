@@ -130,7 +130,7 @@ class ForkCreator {
                                 .invoke(directory -> built.put(node, directory))
                                 .map(ForkBuilder.Built::stamp),
                         inChunks(snapshot.refs()),
-                        (transaction, fork) -> record(transaction, request, fork.id(), built)));
+                        (transaction, fork) -> record(transaction, request, site, built)));
     }
 
     /** The parent's voters, in its order. While a replica is being moved there are more than the fork needs, and the fittest are taken. */
@@ -158,12 +158,15 @@ class ForkCreator {
     }
 
     /** A parent that was deleted meanwhile gets no fork: whoever erases its objects may have looked through its network already. */
-    private Uni<?> record(Sql transaction, Request request, RepositoryId fork, Map<String, ForkBuilder.Built> built) {
+    private Uni<?> record(Sql transaction, Request request, NewPlacement site, Map<String, ForkBuilder.Built> built) {
+        RepositoryId fork = site.target().id();
         RepositoryId parent = request.parent();
         JsonObject details = JsonObject.of("fork_id", fork.value());
         Map<String, Long> sizes = new HashMap<>();
         built.forEach((node, directory) -> sizes.put(node, directory.packBytes()));
-        boolean housekept = built.values().stream().allMatch(ForkBuilder.Built::hasBase);
+        // A node that missed the build gets a plain copy, and only housekeeping makes that share.
+        boolean housekept = built.keySet().containsAll(site.nodes())
+                && built.values().stream().allMatch(ForkBuilder.Built::hasBase);
         return catalog.lockAgainstDeletion(transaction, List.of(parent))
                 .call(existing -> failIf(existing.isEmpty(), () -> Repository.notFound(parent)))
                 .call(() -> Loops.pipelined(List.of(

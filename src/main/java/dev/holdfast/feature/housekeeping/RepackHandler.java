@@ -8,6 +8,7 @@ import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.LocalRelatives;
+import dev.holdfast.replication.LocalReplicas;
 import dev.holdfast.replication.RetainedSet;
 import dev.holdfast.store.catalog.Catalog;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -23,8 +24,8 @@ import java.time.Instant;
 class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
     private final Catalog catalog;
     private final FreshReplicas freshReplicas;
+    private final LocalReplicas localReplicas;
     private final LocalRelatives relatives;
-    private final NetworkTurns turns;
     private final RetainedSet retained;
     private final PeerProtocol protocol;
     private final MeterRegistry metrics;
@@ -32,15 +33,15 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
     RepackHandler(
             Catalog catalog,
             FreshReplicas freshReplicas,
+            LocalReplicas localReplicas,
             LocalRelatives relatives,
-            NetworkTurns turns,
             RetainedSet retained,
             PeerProtocol protocol,
             MeterRegistry metrics) {
         this.catalog = catalog;
         this.freshReplicas = freshReplicas;
+        this.localReplicas = localReplicas;
         this.relatives = relatives;
-        this.turns = turns;
         this.retained = retained;
         this.protocol = protocol;
         this.metrics = metrics;
@@ -52,21 +53,25 @@ class RepackHandler implements Storage.TransferHandler<RepackHandler.Prune> {
 
     @Override
     public Uni<Multi<Buffer>> open(Prune prune, Multi<Buffer> input) {
-        return catalog.get(prune.target().id()).chain(relatives::of).chain(found -> open(prune, found, input));
+        ReplicaTarget target = prune.target();
+        return freshReplicas
+                .call(target, replica -> replica.refs().visible())
+                .chain(() -> catalog.get(target.id()))
+                .chain(relatives::of)
+                .map(found -> relatives
+                        .inTurn(NetworkTurns.Activity.REPACKING, target, found, latest -> repack(prune, latest))
+                        .map(protocol::encode)
+                        .toMulti());
     }
 
-    private Uni<Multi<Buffer>> open(Prune prune, Relatives found, Multi<Buffer> input) {
+    private Uni<Repack.Outcome> repack(Prune prune, Relatives found) {
         ReplicaTarget target = prune.target();
-        return freshReplicas.stream(target, input, (replica, in, out) -> {
+        return localReplicas.transfer(target, replica -> {
             var source = retained.source(target.id(), Duration.ofSeconds(prune.graceSeconds()), prune.requestedAt());
-            Repack.Outcome outcome = turns.take(
-                    NetworkTurns.Activity.REPACKING,
-                    replica,
-                    found,
-                    latest -> replica.usage()
-                            .whileRepacking(() -> Repack.prune(replica, target.defaultBranch(), source, latest)));
+            Repack.Outcome outcome =
+                    replica.usage().whileRepacking(() -> Repack.prune(replica, target.defaultBranch(), source, found));
             metrics.counter("holdfast.housekeeping.pruned.objects").increment((double) outcome.pruned());
-            out.write(protocol.encode(outcome).getBytes());
+            return outcome;
         });
     }
 }

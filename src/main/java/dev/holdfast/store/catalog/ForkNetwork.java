@@ -38,6 +38,13 @@ public class ForkNetwork {
         return sql.list(query, Repository::from, repository.networkId(), repository.id(), node, parent, limit);
     }
 
+    /** The newest of the network's later members that have a copy on the node, newest first. */
+    public Uni<List<Repository>> newestOn(Sql sql, RepositoryId network, String node, int limit) {
+        String query = "SELECT %s FROM repositories WHERE network_id = $1 AND %s ORDER BY id DESC LIMIT $2"
+                .formatted(Repository.COLUMNS, HAS_COPY);
+        return sql.list(query, Repository::from, network, limit, node);
+    }
+
     /** The members after the given ID whose replica on the node is sound or corrupt, and so may be repaired. In the order of their IDs. */
     public Uni<List<Repository>> repairableOn(Sql sql, RepositoryId network, String node, long afterId, int limit) {
         String query = """

@@ -89,12 +89,16 @@ class ClusterForksIT {
     @Order(4)
     void aMajorityIsEnough() {
         Repo parent = filled(3);
+        parent.prune(0);
         Repo empty = Watch.create(cluster.node(0), 3);
         Node down = cluster.node(2);
         down.kill();
 
         Repo fork = Forks.of(parent);
         Repo emptyFork = Forks.of(empty);
+        String dueForHousekeeping = "SELECT housekeep_at IS NOT NULL FROM repositories WHERE id = ?";
+        assertThat(cluster.stores().value(Boolean.class, dueForHousekeeping, fork.id()))
+                .isTrue();
         fork.pushCommits("topic", 1);
         down.start();
 

@@ -20,6 +20,7 @@ import io.restassured.response.ExtractableResponse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +40,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a fork stores and shares on one disk. */
-@Tag("slow")
 class ForkPacksIT {
     private static final long DAY = 86_400;
 
@@ -54,12 +54,13 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void aForkSharesTheBaseAndTheRestAndWorksWithoutItsParent() throws IOException {
         branch("side", 50);
         git.run("tag", "--annotate", "--message", "One", "v1");
         push(parent, "side", "v1");
         parent.prune(0);
-        Repo fork = Forks.of(parent);
+        Repo fork = forkWithoutReading("pack-rest-");
         Repo grandchild = Forks.of(fork);
 
         assertThat(inodes(ReplicaFile.PACK, parent)).hasSize(2);
@@ -92,6 +93,7 @@ class ForkPacksIT {
         String blob = git.run("rev-parse", "HEAD:secret");
         push(parent, "main");
         parent.prune(0);
+        Forks.of(parent);
         git.run("reset", "--hard", "HEAD~");
         push(parent, "+main");
         String pinned = pinAside(20);
@@ -106,9 +108,12 @@ class ForkPacksIT {
                 .path("sha");
 
         Repo whileInBase = Forks.of(parent);
+        Repo second = Forks.of(parent);
         parent.prune(DAY);
         Repo whileInRest = Forks.of(parent);
 
+        assertThat(inodes(ReplicaFile.PACK, second)).isEqualTo(inodes(ReplicaFile.PACK, whileInBase));
+        assertThat(inodes(ReplicaFile.BITMAP, whileInRest)).hasSize(1).isEqualTo(inodes(ReplicaFile.BITMAP, parent));
         for (Repo fork : List.of(whileInBase, whileInRest)) {
             assertExact(fork);
             for (String commit : List.of(secret, pinned)) {
@@ -122,6 +127,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void aThinPacksForeignBaseStaysBehind() {
         byte[] content = GitExchange.noise(50 << 10);
         git.run("checkout", "--quiet", "-b", "secret");
@@ -146,15 +152,17 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void fiftyForksAtOnceAddLessThanOneCopy() {
         branch("side", 300);
         push(parent, "side");
         pinAside(50);
         parent.prune(0);
         long one = Forks.bytesOnDisk(List.of(parent));
+        parent.patch(Map.of("quota_bytes", one + (100 << 10))).statusCode(200);
 
         List<Repo> network = new ArrayList<>(List.of(parent));
-        ExecutorService clients = Executors.newFixedThreadPool(5);
+        ExecutorService clients = Executors.newFixedThreadPool(50);
         Stream.generate(() -> CompletableFuture.supplyAsync(() -> Forks.of(parent), clients))
                 .limit(50)
                 .toList()
@@ -163,24 +171,51 @@ class ForkPacksIT {
 
         assertThat(Forks.bytesOnDisk(network) - one).isLessThan(one / 2);
         assertExact(network.get(50));
-        parent.verify();
+        assertThat(Forks.bytesOnDisk(List.of(parent))).isEqualTo(one);
+        git.commit("Within the quota");
+        push(parent, "HEAD:refs/heads/later");
     }
 
     @Test
-    void atMostEightPacksAreSharedAndTheOthersAreCopiedOnce() {
-        for (int i = 0; i < 10; i++) {
-            commitNoise(git, 10 + i);
+    @Tag("slow")
+    void aBranchThatIsRewrittenBetweenForksKeepsNoOtherFromBeingShared() {
+        branch("stable", 300);
+        push(parent, "stable");
+        pinAside(1);
+        parent.prune(0);
+        List<Repo> forks = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            String review = branch("review" + i, 4);
+            push(parent, "+HEAD:refs/heads/review");
+            parent.pin("review", review).statusCode(200);
+            forks.add(Forks.of(parent));
+        }
+
+        assertThat(Forks.bytesOnDisk(forks))
+                .as("the base, and the stable branch twice")
+                .isLessThan(1300 << 10);
+        assertExact(forks.get(3));
+        forks.get(0).prune(0);
+        assertThat(Forks.bytesOnDisk(forks)).as("after housekeeping, only once").isLessThan(1000 << 10);
+    }
+
+    @Test
+    @Tag("slow")
+    void ofTooManyPacksEightAreSharedAndTheOthersAreCopiedOnce() {
+        for (int i = 0; i < 16; i++) {
+            commitNoise(git, 2);
             push(parent, "main");
         }
 
         Repo first = Forks.of(parent);
         Repo second = Forks.of(parent);
 
-        assertThat(inodes(ReplicaFile.PACK, second)).hasSize(8).isEqualTo(inodes(ReplicaFile.PACK, first));
+        assertThat(inodes(ReplicaFile.PACK, second)).hasSize(9).isEqualTo(inodes(ReplicaFile.PACK, first));
         assertExact(second);
     }
 
     @Test
+    @Tag("slow")
     void aSmallPackIsCopied() {
         git.commit("Small");
         push(parent, "main");
@@ -194,6 +229,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void forksStayExactAsTheParentChanges() {
         Random random = new Random(1);
         List<String> commits = new ArrayList<>(List.of(git.run("rev-parse", "HEAD")));
@@ -211,6 +247,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void aForcePushAndAPruneNeverBreakAFork() {
         CompletableFuture<Void> churn = CompletableFuture.runAsync(() -> {
             for (int round = 0; round < 4; round++) {
@@ -237,6 +274,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void filesAreCopiedWhereTheyCannotBeLinked() throws IOException {
         Path memory = Path.of("/dev/shm");
         assumeTrue(Files.isWritable(memory) && !Files.getFileStore(memory).equals(Files.getFileStore(node.dataDir())));
@@ -267,6 +305,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void refsBeyondOneChunkAreAllThere() throws IOException {
         String tip = git.run("rev-parse", "HEAD");
         try (Wire wire = new Wire(node)) {
@@ -287,6 +326,7 @@ class ForkPacksIT {
     }
 
     @Test
+    @Tag("slow")
     void writesAcrossForksCopyOnlyWhatIsMissingOnce() {
         branch("side", 20);
         push(parent, "side");
@@ -315,6 +355,21 @@ class ForkPacksIT {
         List<String> added = Forks.stored(parent);
         before.forEach(added::remove);
         assertThat(added).containsAll(line).doesNotHaveDuplicates().doesNotContainAnyElementsOf(before);
+    }
+
+    /** A fork that read the pack would meet the damage that it has meanwhile. */
+    private Repo forkWithoutReading(String prefix) throws IOException {
+        Path pack = ReplicaFile.PACK.in(parent.directory()).stream()
+                .filter(file -> file.getFileName().toString().startsWith(prefix))
+                .findFirst()
+                .orElseThrow();
+        byte[] good = Files.readAllBytes(pack);
+        byte[] bad = good.clone();
+        bad[bad.length / 2] ^= 1;
+        Files.write(pack, bad, StandardOpenOption.WRITE);
+        Repo fork = Forks.of(parent);
+        Files.write(pack, good, StandardOpenOption.WRITE);
+        return fork;
     }
 
     /** Starts a branch at {@code main}, with one commit. */

@@ -26,12 +26,12 @@ import org.junit.jupiter.api.Test;
 
 /** Forks go on sharing their packs through pushes and housekeeping, and sharing never holds up pruning. */
 class SharingIT {
-    private final ForkFamily family = new ForkFamily(Node.shared(), 1024);
+    private final ForkFamily family = new ForkFamily(Node.shared(), 512);
     private final Repo parent = family.parent;
 
     @Test
     void aSharedPackStaysUntilOneOfItsObjectsIsNotRetained() {
-        String side = family.commitOn(family.upstream, 100);
+        String side = family.commitOn(family.upstream, 50);
         String secret = family.commitOn(side, 1);
         family.push(parent, secret, "side");
         parent.prune(0);
@@ -51,31 +51,31 @@ class SharingIT {
 
     @Test
     @Tag("slow")
-    void fiftyForksThatAreWrittenToAndCatchUpAddLessThanOneCopy() {
+    void forksThatAreWrittenToAndCatchUpAddLittle() {
         parent.prune(0);
-        List<Repo> forks = family.fork(50);
-        family.growUpstream(300);
+        List<Repo> forks = family.fork(12);
+        family.growUpstream(150);
         family.push(parent, family.commitOn(family.upstream, 10), "only-upstream");
         forks.forEach(fork -> family.push(fork, family.emptyCommitOn(family.upstream), "main"));
 
         housekeep(family.all());
 
-        assertThat(family.copiesAdded()).isLessThan(0.75);
+        assertThat(family.copiesAdded()).isLessThan(0.45);
         assertOneFile(BITMAP, family.all());
-        Forks.assertExact(forks.get(49));
-        forks.get(49).verify();
+        Forks.assertExact(forks.get(11));
+        forks.get(11).verify();
     }
 
     @Test
     @Tag("slow")
-    void aSharedBaseStaysUntilTheBranchHasGrownByHalfAndAForkThatCatchesUpLinksTheNewOne() {
+    void aSharedBaseStaysUntilTheBranchHasDoubledAndAForkThatCatchesUpLinksTheNewOne() {
         parent.prune(0);
         List<Repo> forks = family.fork(2);
         family.growUpstream(400);
         parent.prune(0);
         assertOneFile(BITMAP, family.all());
 
-        family.growUpstream(200);
+        family.growUpstream(150);
         housekeep(family.all());
         assertThat(Forks.inodes(BITMAP, parent)).isNotEqualTo(Forks.inodes(BITMAP, forks.get(0)));
         assertThat(Forks.stored(forks.get(0))).doesNotContain(family.upstream);
@@ -89,7 +89,7 @@ class SharingIT {
     @Test
     @Tag("slow")
     void forksOfAParentWithoutABaseComeToShareOneThoughEachBranchHasGoneItsOwnWay() {
-        List<Repo> forks = family.fork(4);
+        List<Repo> forks = family.fork(3);
         family.growUpstream(10);
         forks.forEach(fork -> family.push(fork, family.emptyCommitOn(family.upstream + "~"), "main"));
 
@@ -110,7 +110,22 @@ class SharingIT {
         housekeep(forks);
 
         assertOneFile(BITMAP, forks);
+        assertThat(family.copiesAdded()).as("one new base for all").isLessThan(1.1);
         forks.forEach(fork -> assertThat(Forks.stored(fork)).doesNotContain(family.upstream));
+    }
+
+    @Test
+    @Tag("slow")
+    void aParentWhoseGrowthIsAllSharedGetsANewBaseToo() {
+        parent.prune(0);
+        family.growUpstream(1600);
+        Repo fork = family.fork(1).get(0);
+
+        parent.prune(0);
+        assertThat(Forks.inodes(BITMAP, parent)).isNotEqualTo(Forks.inodes(BITMAP, fork));
+
+        fork.prune(0);
+        assertOneFile(PACK, family.all());
     }
 
     @Test
@@ -163,9 +178,15 @@ class SharingIT {
         List<Path> kept = PACK.in(directory);
         assertThat(kept).filteredOn(shared::contains).hasSize(9);
 
-        for (int push = 0; push < 23; push++) {
-            tip = family.emptyCommitOn(tip);
-            family.push(parent, tip, "side");
+        for (int upload = 0; upload < 23; upload++) {
+            parent.node()
+                    .api()
+                    .request()
+                    .contentType("application/octet-stream")
+                    .body(new byte[] {(byte) upload})
+                    .post(parent.path("/blobs"))
+                    .then()
+                    .statusCode(201);
         }
 
         await().untilAsserted(

@@ -1,24 +1,23 @@
-package dev.holdfast.disk.repack;
+package dev.holdfast.disk.share;
 
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.ObjectStore;
-import dev.holdfast.disk.share.RelativePack;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.Optional;
 
-/** A pack that a run may use as it is, instead of writing its objects again: one of the replica's own, or a relative's. */
-sealed interface PackCandidate {
+/** A pack that a housekeeping run or a new fork may use as it is, instead of writing its objects again: one of the replica's own, or a relative's. */
+public sealed interface PackCandidate {
     String name();
 
     PackKind kind();
 
     long bytes();
 
-    /** Whether two or more replicas had the file when the run began. */
+    /** Whether two or more replicas had the file when the work began. */
     boolean shared();
 
     /** Empty if the index is damaged or gone. */

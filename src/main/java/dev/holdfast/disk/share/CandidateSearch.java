@@ -1,12 +1,10 @@
-package dev.holdfast.disk.repack;
+package dev.holdfast.disk.share;
 
 import dev.holdfast.disk.HardLinks;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.ObjectStore;
-import dev.holdfast.disk.share.RelativePack;
-import dev.holdfast.disk.share.Relatives;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,8 +15,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Lists the packs that a run may reuse, from the directories alone. No index is read yet. */
-final class CandidateSearch {
+/** Lists the packs that a housekeeping run or a new fork may reuse, from the directories alone. No index is read yet. */
+public final class CandidateSearch {
     private static final int MAX_BASES = 16;
     private static final int MAX_OTHERS = 64;
 
@@ -28,8 +26,8 @@ final class CandidateSearch {
     private final Set<String> names = new HashSet<>();
     private final Set<HardLinks.Inode> inodes = new HashSet<>();
 
-    /** Of the replica's own packs, only the {@code old} ones count: those that it had when the run began. */
-    CandidateSearch(ObjectStore store, List<StoredPack> old, Relatives relatives) throws IOException {
+    /** Of the replica's own packs, only the {@code old} ones count: those that it had when the work began. */
+    public CandidateSearch(ObjectStore store, List<StoredPack> old, Relatives relatives) throws IOException {
         for (StoredPack pack : store.packs().all()) {
             names.add(pack.name());
             pack.inode(PackFiles.PACK).ifPresent(inodes::add);
@@ -49,21 +47,24 @@ final class CandidateSearch {
     }
 
     /** The base packs, best first. */
-    List<PackCandidate> bases() {
+    public List<PackCandidate> bases() {
         return select(kind -> kind == PackKind.BASE, MAX_BASES);
     }
 
     /** The packs that could lie beside a base, best first. */
-    List<PackCandidate> others() {
+    public List<PackCandidate> others() {
         return select(kind -> kind == PackKind.REST || kind == PackKind.INCOMING, MAX_OTHERS);
     }
 
     /** Whether there is more to choose from than a base that no other replica has. */
-    boolean offersSharing() {
+    public boolean offersSharing() {
         return !likely.isEmpty() || !unlikely.isEmpty() || own.stream().anyMatch(PackCandidate::shared);
     }
 
-    /** A pack that a client has laid out is taken only from upstream, so that a push to a fork does not shape its parent's files. */
+    /**
+     * A pack that a client has laid out is taken only if it is upstream's, or is shared already. So a push to one fork does not by itself
+     * shape its relatives' files.
+     */
     private void consider(RelativePack pack, boolean upstream) throws IOException {
         Optional<HardLinks.Inode> inode = HardLinks.inode(pack.packFile());
         boolean shared = HardLinks.isShared(pack.packFile());
