@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.util.Comparator;
 import java.util.Optional;
 
-/** A pack that a housekeeping run or a new fork may use as it is, instead of writing its objects again: one of the replica's own, or a relative's. */
+/** A pack that housekeeping or a new fork may use as it is, instead of writing its objects again: the replica's own, or a relative's. */
 public sealed interface PackCandidate {
     String name();
 
