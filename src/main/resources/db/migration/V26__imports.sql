@@ -1,7 +1,7 @@
 -- What an import needs besides its job's arguments, which are public. The row is deleted when the repository appears.
 CREATE TABLE imports (
     job_id     bigint PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
-    -- The nonce of the repository's generation 0. All runs share it, so any run's tombstone covers any run's directory.
+    -- The nonce of the repository's generation 0. All runs share it.
     origin     bigint NOT NULL,
     -- The source's URL with its credentials. It is null once they are forgotten.
     source_url text,

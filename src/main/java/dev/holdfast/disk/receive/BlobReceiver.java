@@ -43,7 +43,7 @@ public class BlobReceiver {
             // A blob's ID and its entry in a pack both begin with its size, which a client need not announce.
             Path file = work.directory().resolve("blob");
             try (OutputStream out = disk.create(file)) {
-                new LimitedInputStream(content, this::requireFits).transferTo(out);
+                new LimitedInputStream(quota.limitUpload(content, replica), this::requireFits).transferTo(out);
             }
             Sha blob = BlobPack.idOf(file);
             replica.writeHolds().hold(hold, List.of(blob));

@@ -20,6 +20,7 @@ import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.OutgoingPack;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import jakarta.inject.Singleton;
@@ -251,8 +252,8 @@ public class Quarantine {
             disk.rethrowIfFull(e);
             throw new RefusedPack(Objects.toString(e.getMessage(), "it ends early"));
         } catch (OutOfMemoryError | LargeObjectException e) {
-            throw ErrorCode.TOO_LARGE.because(
-                    "The pack needs more memory than this node has free. Try again, or push the history in parts.");
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "The pack needs more memory than this node has free. Try again, or give the node more.");
         }
     }
 

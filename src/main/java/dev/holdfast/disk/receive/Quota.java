@@ -31,10 +31,20 @@ public record Quota(long bytes) {
         if (!isSet()) {
             return pack;
         }
-        long size = replica.usage().bytes();
-        long allowed = Math.max(bytes - size, SMALL_PACK_BYTES);
-        return new LimitedInputStream(pack, arrived -> {
-            if (arrived > allowed) {
+        return cutOff(pack, bytes - replica.usage().bytes(), replica);
+    }
+
+    /**
+     * As {@link #limit}, for a file, of which only the end tells how well it compresses, and whether it is stored already. So it is cut
+     * off only if the replica has no room at all, and then not before it is larger than all that the replica has.
+     */
+    InputStream limitUpload(InputStream file, OpenReplica replica) {
+        return hasRoomFor(1, replica) ? file : cutOff(file, replica.usage().bytes(), replica);
+    }
+
+    private InputStream cutOff(InputStream content, long allowed, OpenReplica replica) {
+        return new LimitedInputStream(content, arrived -> {
+            if (arrived > Math.max(allowed, SMALL_PACK_BYTES)) {
                 throw exceeded(replica);
             }
         });

@@ -1,10 +1,8 @@
 package dev.holdfast.feature.authoring;
 
 import dev.holdfast.model.RefChange;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.write.request.WriteResult;
-import java.util.Objects;
 
 /** What the write path did with one link of a chain of commits. */
 sealed interface LinkFate {
@@ -23,7 +21,8 @@ sealed interface LinkFate {
             return new Landed();
         }
         WriteResult.Refusal refusal = result.refusals().get(0);
-        boolean moved = refusal.code() == ErrorCode.REF_CONFLICT && !Objects.equals(refusal.actualSha(), link.oldSha());
-        return moved ? new Outdated() : new Refused(refusal.problem().nothingChanged());
+        return refusal.foundMoved(link)
+                ? new Outdated()
+                : new Refused(refusal.problem().nothingChanged());
     }
 }

@@ -91,7 +91,8 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
 
     private void restoreBundle(Restore restore, InputStream bundle, ReplicaStager.Staged staged) {
         try (MemoryClaim claim = memory.claim()) {
-            ForeignRefs refs = staged.fill(replica -> PlainBundle.unpack(bundle, quarantine, replica, claim));
+            ForeignRefs refs =
+                    staged.fillWithForeignPack(replica -> PlainBundle.unpack(bundle, quarantine, replica, claim));
             staged.register(
                     restore.name(), restore.replicationFactor(), restore.site().nodes(), refs, transaction -> done());
         }

@@ -1,21 +1,20 @@
 package dev.holdfast.feature.history;
 
-import dev.holdfast.platform.errors.Blame;
-import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.http.Streams;
+import dev.holdfast.platform.limits.TimeLimit;
 import java.io.OutputStream;
 import java.time.Duration;
 import org.apache.commons.io.output.ProxyOutputStream;
 
 /** What stops a read: its client leaves, or it works for too long without sending a byte. */
 final class ReadLimit {
-    private final Duration timeout;
-    private long deadline;
+    private final TimeLimit time;
     private volatile boolean cancelled;
 
     ReadLimit(Duration timeout) {
-        this.timeout = timeout;
-        restart();
+        this.time = new TimeLimit(
+                timeout,
+                "The read did not get to an answer within %d ms. Ask for less, or fetch the commits with git.");
     }
 
     /** May be called on any thread. */
@@ -23,17 +22,12 @@ final class ReadLimit {
         cancelled = true;
     }
 
-    /** Fails if the read must stop. A time-out blames the request, because another replica would take as long. */
+    /** Fails if the read must stop. */
     void check() {
         if (cancelled) {
             throw Streams.broken();
         }
-        if (System.nanoTime() - deadline > 0) {
-            throw Cause.TIMEOUT
-                    .because("The read did not get to an answer within " + timeout.toMillis()
-                            + " ms. Ask for less, or fetch the commits with git.")
-                    .blaming(Blame.REQUEST);
-        }
+        time.check();
     }
 
     /** The same stream, but the time starts again after each write. So the time spent waiting for a slow client does not count. */
@@ -47,6 +41,6 @@ final class ReadLimit {
     }
 
     void restart() {
-        deadline = System.nanoTime() + timeout.toNanos();
+        time.restart();
     }
 }

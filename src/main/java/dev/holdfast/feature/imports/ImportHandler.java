@@ -12,12 +12,14 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.platform.outbound.OutboundClient;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.jobs.JobProgress;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.jobs.JobRun;
 import io.smallrye.mutiny.Multi;
@@ -70,26 +72,30 @@ public class ImportHandler implements Storage.TransferHandler<ImportHandler.Impo
         this.maxSilence = settings.storage().readTimeout();
     }
 
-    /** Asks one of the site's nodes to carry out a run of an import. The output is a {@link Storage.Done}. */
+    /** Asks one of the site's nodes to carry out a run of an import. The output is spaces, and then a {@link Storage.Done}. */
     @Storage.WireName("Import")
     public record Import(JobRun run, RepositoryName name, int replicationFactor, NewPlacement site)
             implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Import wanted, Multi<Buffer> input) {
-        Uni<Storage.Done> imported = imports.find(database, wanted.run().jobId())
-                .map(found -> found.orElseThrow(JobRun::lapsed).source())
-                .chain(source -> workers.transfer(() -> fetchAndRegister(wanted, source)));
-        return just(imported.map(protocol::encode).toMulti());
+        return just(workers.pipe(input, (in, out) -> {
+            SourceUrl source = imports.find(database, wanted.run().jobId())
+                    .map(found -> found.orElseThrow(JobRun::lapsed).source())
+                    .await()
+                    .indefinitely();
+            fetchAndRegister(
+                    wanted, source, new ImportProgress(now -> jobs.reportProgress(database, wanted.run(), now), out));
+            out.write(protocol.encode(new Storage.Done()).getBytes());
+        }));
     }
 
-    private Storage.Done fetchAndRegister(Import wanted, SourceUrl source) {
+    private void fetchAndRegister(Import wanted, SourceUrl source, ImportProgress progress) {
         NewPlacement site = wanted.site();
-        ImportProgress progress = new ImportProgress(now -> report(wanted.run(), now));
         SourceFetch fetch = new SourceFetch(client, source, maxSilence, progress);
         try (MemoryClaim claim = memory.claim();
                 ReplicaStager.Staged staged = stager.stage(site.target())) {
-            ForeignRefs refs = staged.fill(replica -> fetch.into(replica, quarantine, claim));
+            ForeignRefs refs = staged.fillWithForeignPack(replica -> fetch.into(replica, quarantine, claim));
             progress.beginStoring();
             staged.register(
                     wanted.name(),
@@ -97,14 +103,21 @@ public class ImportHandler implements Storage.TransferHandler<ImportHandler.Impo
                     site.nodes(),
                     refs,
                     transaction -> finish(transaction, wanted.run()));
-            return new Storage.Done();
+        } catch (Problem problem) {
+            throw scrubbed(problem, source);
         } catch (IOException e) {
             throw disk.explain(site.target().id(), e);
         }
     }
 
-    private boolean report(JobRun run, JobProgress progress) {
-        return jobs.reportProgress(database, run, progress).await().indefinitely();
+    /**
+     * The checks of the pack and the refs quote names that the source chose, and know nothing of credentials. A failure with a cause has
+     * quoted the source safely, and stays as it is, since a user named "git" would make nonsense of its advice.
+     */
+    private static Problem scrubbed(Problem problem, SourceUrl source) {
+        return problem.code() == ErrorCode.INVALID_ARGUMENT && Cause.of(problem) != Cause.REFUSED
+                ? problem.withDetail(source.quote(problem.detail()))
+                : problem;
     }
 
     private Uni<Void> finish(Sql transaction, JobRun run) {

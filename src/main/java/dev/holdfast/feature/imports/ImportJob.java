@@ -10,6 +10,7 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
@@ -30,6 +31,7 @@ import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The job that imports a repository. Any node may run it, and each run begins anew.
@@ -41,11 +43,18 @@ import java.util.Map;
  * </ol>
  *
  * A run that has lost its claim stops at its next report of progress. Until then it can neither take the first step nor register the
- * repository, since both transactions check the claim. It replaces no directory, and gives up only those of its own version.
+ * repository, since both transactions check the claim. It replaces no directory, and makes due only the tombstones of its own version.
+ *
+ * <p>Any run's tombstone covers any run's directory. All runs share the origin, and a staged directory is stamped with generation 0 until
+ * the repository is registered, while a tombstone is at generation 1.
  */
 @Singleton
 class ImportJob implements JobHandler {
     private static final String KIND = "import";
+
+    /** A mistyped host looks like one that is down. Its sender waits for the outcome, and the credentials are kept until then. */
+    private static final int MAX_ATTEMPTS = 6;
+
     private static final String VIRTUAL_STORAGE = "virtual_storage";
     private static final String RELATIVE_PATH = "relative_path";
     private static final String REPLICATION_FACTOR = "replication_factor";
@@ -59,6 +68,7 @@ class ImportJob implements JobHandler {
     private final ReplicaStager stager;
     private final ClusterStorage storages;
     private final Membership membership;
+    private final int maxAttempts;
 
     ImportJob(
             Database database,
@@ -69,7 +79,8 @@ class ImportJob implements JobHandler {
             HistoryLoader loader,
             ReplicaStager stager,
             ClusterStorage storages,
-            Membership membership) {
+            Membership membership,
+            Settings settings) {
         this.database = database;
         this.imports = imports;
         this.jobs = jobs;
@@ -79,6 +90,7 @@ class ImportJob implements JobHandler {
         this.stager = stager;
         this.storages = storages;
         this.membership = membership;
+        this.maxAttempts = Math.min(MAX_ATTEMPTS, settings.retries().limit() + 1);
     }
 
     /** Adds the job, for a repository that is to have the target's ID. */
@@ -108,8 +120,8 @@ class ImportJob implements JobHandler {
         return imports.find(database, job.id())
                 .chain(found -> whenPresent(
                         found, unfinished -> removeLeftovers(job).chain(() -> fetch(job, unfinished.origin()))))
-                .onFailure(ImportJob::isPermanent)
-                .transform(failure -> Cause.REFUSED.because(Problem.of(failure).detail()));
+                .onFailure()
+                .transform(failure -> refusedIfHopeless(job, Problem.of(failure)));
     }
 
     /** A node that is down is not waited for. It removes its directory when it is back. */
@@ -151,10 +163,18 @@ class ImportJob implements JobHandler {
                 site.nodes());
     }
 
-    /** What would be a client's error in a request, such as a bad pack or a name that is taken, would be the same in every run. */
-    private static boolean isPermanent(Throwable failure) {
-        return failure instanceof Problem problem
-                && !problem.code().retryable()
-                && problem.code().status() < 500;
+    /**
+     * What would be a client's error in a request, such as a bad pack or a name that is taken, would be the same in every run. The last
+     * attempt ends in a refusal too, because only an operator's retry revives a refused job. A lack of memory or room is waited out.
+     */
+    private Problem refusedIfHopeless(Job job, Problem problem) {
+        if (!problem.code().retryable() && problem.code().status() < 500) {
+            return Cause.REFUSED.because(problem.detail());
+        }
+        int attempts = job.attempts() + 1;
+        return attempts >= maxAttempts
+                        && Set.of(Cause.UNAVAILABLE, Cause.TIMEOUT).contains(Cause.of(problem))
+                ? Cause.REFUSED.because(problem.detail() + " (given up at attempt " + attempts + ")")
+                : problem;
     }
 }

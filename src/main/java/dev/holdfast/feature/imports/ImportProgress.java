@@ -2,8 +2,11 @@ package dev.holdfast.feature.imports;
 
 import dev.holdfast.store.jobs.JobProgress;
 import dev.holdfast.store.jobs.JobRun;
+import io.smallrye.mutiny.Uni;
+import java.io.OutputStream;
 import java.time.Duration;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one run of an import. It shows the run's progress, and ends a run that is too slow or has lost its claim. Every method blocks. */
@@ -11,13 +14,20 @@ final class ImportProgress {
     private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
 
     private final SourcePace pace = new SourcePace(System::nanoTime);
-    private final Predicate<JobProgress> report;
+    private final Function<JobProgress, Uni<Boolean>> report;
+    private final OutputStream transfer;
     private String step = "";
     private long bytes;
     private long reportedAt;
 
-    /** {@code report} shows the progress, and tells whether the run may go on. */
-    ImportProgress(Predicate<JobProgress> report) {
+    /**
+     * Follows a run that has just begun.
+     *
+     * @param report shows the progress, and tells whether the run may go on
+     * @param transfer gets a space with each report, since a silent connection to the job's node would be closed as idle
+     */
+    ImportProgress(Function<JobProgress, Uni<Boolean>> report, OutputStream transfer) {
+        this.transfer = transfer;
         this.report = report;
     }
 
@@ -47,10 +57,17 @@ final class ImportProgress {
         }
     }
 
+    /** A report that fails is only left out. The claim is checked again when the repository is registered. */
     private void show(@Nullable Long total) {
-        if (!report.test(new JobProgress(step, bytes, total))) {
+        Uni<Boolean> claimed =
+                report.apply(new JobProgress(step, bytes, total)).onFailure().recoverWithItem(true);
+        if (!claimed.await().indefinitely()) {
             throw JobRun.lapsed();
         }
+        Uncheck.run(() -> {
+            transfer.write(' ');
+            transfer.flush();
+        });
         reportedAt = System.nanoTime();
     }
 }

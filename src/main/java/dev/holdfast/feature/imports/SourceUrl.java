@@ -38,6 +38,14 @@ final class SourceUrl {
     /** Checks what a client sent. A name or a password that is given takes the place of the one in the URL. */
     static SourceUrl parse(@Nullable String text, @Nullable String username, @Nullable String password) {
         URL url = Destinations.parse("url", Input.required("url", text));
+        // In alice:12/34@host, the name and the start of the password pass for a host and a port, and the rest for a
+        // path.
+        if (url.getAuthority().contains(":") && (url.getFile() + url.getRef()).contains("@")) {
+            throw Input.invalid(
+                    "url",
+                    "has an @ after what may be the start of a password. Send a password in the field"
+                            + " password, and write any other @ as %40");
+        }
         UserInfo inUrl = userInfo(url);
         UserInfo user = new UserInfo(
                 credential("username", username, inUrl.username()), credential("password", password, inUrl.password()));

@@ -3,11 +3,9 @@ package dev.holdfast.feature.refs;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.write.request.WriteResult.Refusal;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -36,11 +34,7 @@ record RequestedChanges(List<RefChange> changes, Set<RefName> fastForwardOnly, S
         Map<RefName, Refusal> byName = refusals.stream().collect(Collectors.toMap(Refusal::name, refusal -> refusal));
         return changes.stream().allMatch(change -> {
             Refusal refusal = byName.get(change.name());
-            return refusal == null || (fromAnyValue.contains(change.name()) && foundMoved(change, refusal));
+            return refusal == null || (fromAnyValue.contains(change.name()) && refusal.foundMoved(change));
         });
-    }
-
-    private static boolean foundMoved(RefChange change, Refusal refusal) {
-        return refusal.code() == ErrorCode.REF_CONFLICT && !Objects.equals(refusal.actualSha(), change.oldSha());
     }
 }

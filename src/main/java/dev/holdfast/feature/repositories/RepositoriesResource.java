@@ -173,12 +173,13 @@ public class RepositoriesResource {
 
     /**
      * Only an unlimited admin may rename, since "that name is taken" would reveal a repository that the caller cannot see. The same goes
-     * for the quota, which the admin of a single repository could otherwise lift.
+     * for the quota and for a later expiry, by which the admin of a single repository could lift its limits.
      */
     private static Consumer<Repository> mayChange(Caller caller, RepositoryChange change) {
         return repository -> {
             if (!change.applyTo(repository).name().equals(repository.name())
-                    || !Objects.equals(change.quotaFor(repository), repository.quotaBytes())) {
+                    || !Objects.equals(change.quotaFor(repository), repository.quotaBytes())
+                    || change.postponesExpiryOf(repository)) {
                 caller.requireUnlimitedAdmin();
             }
         };

@@ -76,6 +76,12 @@ public record RepositoryChange(
         return quotaBytes.longValue();
     }
 
+    boolean postponesExpiryOf(Repository repository) {
+        Instant before = repository.expiresAt();
+        Instant after = expiryFor(repository);
+        return before != null && (after == null || after.isAfter(before));
+    }
+
     @Nullable
     Instant expiryFor(Repository repository) {
         if (expiresAt == null) {

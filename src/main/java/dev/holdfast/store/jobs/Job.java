@@ -69,6 +69,12 @@ public record Job(
         return new JobRun(id, requireNonNull(claim));
     }
 
+    /** The job as the subject of a line in the log. */
+    String title() {
+        return "The " + kind + " job " + id
+                + (repositoryId.equals(JobKey.NO_REPOSITORY) ? "" : " of repository " + repositoryId);
+    }
+
     static JobState stateOf(Row row) {
         return Input.constant("state", row.getString("state"), JobState.class);
     }

@@ -140,10 +140,10 @@ public class JobRunner {
 
     private Uni<Void> fail(Claim claim, JobHandler handler, Problem problem) {
         Job job = claim.job();
-        count(claim, Cause.of(problem).label());
-        if (RetryDecision.usesAttempt(Cause.of(problem))) {
-            String message = "The %s job %d of repository %s failed: %s";
-            quiet.warn(job.kind(), () -> message.formatted(job.kind(), job.id(), job.repositoryId(), problem.detail()));
+        Cause cause = Cause.of(problem);
+        count(claim, cause.label());
+        if (RetryDecision.usesAttempt(cause) && cause != Cause.REFUSED) {
+            quiet.warn(job.kind(), () -> job.title() + " failed: " + problem.detail());
         }
         return handler.retries(job)
                 .chain(mayRetry -> claims.fail(claim, retryPolicy.after(problem, job.attempts(), mayRetry)));

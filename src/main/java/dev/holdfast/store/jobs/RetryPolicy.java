@@ -43,9 +43,9 @@ class RetryPolicy {
         if (job.state() != JobState.DEAD) {
             return done();
         }
-        String message = "The %s job %d of repository %s is dead: %s"
-                .formatted(job.kind(), job.id(), job.repositoryId(), job.lastError());
-        quiet.log(Logger.Level.ERROR, "dead", () -> message);
+        // A refusal is the mistake of whoever asked for the job, and needs no operator.
+        Logger.Level level = job.reason() == Cause.REFUSED ? Logger.Level.INFO : Logger.Level.ERROR;
+        quiet.log(level, level.name(), () -> job.title() + " is dead: " + job.lastError());
         String reason = requireNonNull(job.reason()).label();
         JsonObject details = JsonObject.of("job_id", job.id(), "kind", job.kind(), "reason", reason);
         return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), details);

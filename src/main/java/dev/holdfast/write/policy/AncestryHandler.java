@@ -10,8 +10,7 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
-import dev.holdfast.platform.errors.Blame;
-import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.limits.TimeLimit;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.LocalReplicas;
 import io.smallrye.mutiny.Multi;
@@ -70,14 +69,16 @@ class AncestryHandler implements Storage.TransferHandler<AncestryHandler.CheckAn
 
     /** The store is closed, so an old commit that is absent is no ancestor of a new one that is here. */
     private Ancestry check(ObjectStore objects, List<Move> moves) throws IOException {
-        long deadline = System.nanoTime() + timeout.toNanos();
+        TimeLimit limit = new TimeLimit(
+                timeout,
+                "Telling fast-forwards from forced updates took over %d ms. No ref was changed. Try again with fewer refs.");
         Map<Sha, ObjectType> types = objects.find(moves.stream()
                 .flatMap(move -> Stream.of(move.from(), move.to()))
                 .toList());
         List<Move> fastForwards = new ArrayList<>();
         List<Move> unknown = new ArrayList<>();
         try (ObjectReader reader = objects.reader()) {
-            History history = objects.history().open(reader, objects.memory(), () -> requireTimeLeft(deadline));
+            History history = objects.history().open(reader, objects.memory(), limit::check);
             for (Move move : moves) {
                 if (!types.containsKey(move.to())) {
                     unknown.add(move);
@@ -99,15 +100,5 @@ class AncestryHandler implements Storage.TransferHandler<AncestryHandler.CheckAn
             commit = history.parents(commit)[0];
         }
         return commit == from || MergeBases.of(history, from, to).contains(from);
-    }
-
-    /** A time-out blames the request, because another replica would take as long. */
-    private void requireTimeLeft(long deadline) {
-        if (System.nanoTime() - deadline > 0) {
-            throw Cause.TIMEOUT
-                    .because("Telling fast-forwards from forced updates took over " + timeout.toMillis()
-                            + " ms. No ref was changed. Try again with fewer refs.")
-                    .blaming(Blame.REQUEST);
-        }
     }
 }

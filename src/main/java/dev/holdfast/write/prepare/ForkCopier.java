@@ -62,12 +62,15 @@ public class ForkCopier {
      */
     public Uni<Void> copyOrLeaveToPrepare(RepositoryId fork, RepositoryId into, Write write) {
         return catalog.placement(into).chain(placement -> {
-            Long quota = write instanceof Write.OfPins
-                    ? null
-                    : placement.repository().quotaBytes();
+            Long quota = quotaOf(write, placement);
             Uni<Optional<Plan>> plan = plan(placement, fork, write.neededObjects());
             return carryOut(quota == null ? plan.onFailure().recoverWithItem(Optional.empty()) : plan, quota);
         });
+    }
+
+    /** The quota that a copy for this write must keep to, or null if there is none. */
+    static @Nullable Long quotaOf(Write write, Placement into) {
+        return write instanceof Write.OfPins ? null : into.repository().quotaBytes();
     }
 
     private Uni<Optional<Plan>> plan(Placement into, RepositoryId fork, List<Sha> wants) {

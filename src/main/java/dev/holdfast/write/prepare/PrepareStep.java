@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * The primary's part in Prepare. It asks the replicas which of a batch's objects they hold, and has those copied that a majority
@@ -130,12 +131,16 @@ public class PrepareStep {
                             .add(sha);
                 }
             }
+            Set<Sha> freeOfQuota = writes.stream()
+                    .filter(write -> ForkCopier.quotaOf(write, into) == null)
+                    .flatMap(write -> write.neededObjects().stream())
+                    .collect(Collectors.toSet());
             List<Uni<?>> copies = new ArrayList<>();
             absent.forEach((source, objects) -> {
                 RepositoryId fork = source.fork();
                 String receiver = source.receiver();
                 if (fork != null) {
-                    copies.add(fromFork(fork, List.copyOf(objects)));
+                    copies.add(fromFork(fork, List.copyOf(objects), freeOfQuota));
                 } else if (receiver != null && !survey.holdings().containsKey(receiver)) {
                     // All replicas that a push's objects were copied to may have been given up since.
                     copies.add(fromNode(receiver, into.target(), List.copyOf(objects)));
@@ -145,14 +150,25 @@ public class PrepareStep {
         }
 
         /** A deleted fork gives only the commits that pins wait for. A fork that cannot be asked leaves the objects in doubt. */
-        private Uni<Void> fromFork(RepositoryId fork, List<Sha> objects) {
+        private Uni<Void> fromFork(RepositoryId fork, List<Sha> objects, Set<Sha> freeOfQuota) {
             Uni<Void> copy = catalog.placement(fork)
                     .chain(placement -> surveyor.look(placement, objects))
-                    .chain(survey -> Loops.each(fromHolders(survey, survey.found(objects)), each -> each))
+                    .chain(survey -> copyUnlessUnderQuota(survey, survey.found(objects), freeOfQuota))
                     .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                     .recoverWithUni(() -> inTime(deletedForks.copyToMajority(into, fork)));
             // The pin's job shows this problem to callers who may not know of the fork, so it does not name the fork.
             return doubtingOnFailure(objects, copy.onFailure().transform(PrepareStep::unreadableFork));
+        }
+
+        /** Only {@link ForkCopier} checks a quota. What it did not find in the fork stays in doubt, until the client's next try. */
+        private Uni<Void> copyUnlessUnderQuota(ObjectSurvey fork, List<Sha> found, Set<Sha> freeOfQuota) {
+            doubt(
+                    found,
+                    Cause.UNAVAILABLE.because("The objects to copy arrived while the write was under way. Try again."));
+            return Loops.each(
+                    fromHolders(
+                            fork, found.stream().filter(freeOfQuota::contains).toList()),
+                    each -> each);
         }
 
         /** These objects are known to exist, so they are in doubt, and never missing, until a majority holds them. */

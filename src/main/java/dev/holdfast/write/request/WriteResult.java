@@ -48,6 +48,11 @@ public record WriteResult(long generation, List<Refusal> refusals, Map<Sha, PinR
             return new Refusal(name, ErrorCode.REF_DENIED, "is not among the refs that this token may change", null);
         }
 
+        /** Whether the change was refused because its ref had moved, and not because its name clashes with another. */
+        public boolean foundMoved(RefChange change) {
+            return code == ErrorCode.REF_CONFLICT && !Objects.equals(actualSha, change.oldSha());
+        }
+
         /** The error for a client whose whole request this refusal has stopped. */
         public Problem problem() {
             Problem problem =

@@ -5,10 +5,13 @@ import static dev.holdfast.feature.imports.StartedImport.start;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 
 import dev.holdfast.feature.git.StockGitServer;
+import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Certificate;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
@@ -18,39 +21,51 @@ import dev.holdfast.harness.Unchecked;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.store.catalog.Repository;
 import io.vertx.core.Vertx;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
-/** Imports into two nodes that trust one certificate, take small packs only, and are soon tired of a silent source. */
+/** Imports into three nodes that trust one certificate, take small packs only, and are soon tired of a silent source. */
 @Tag("slow")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ClusterImportIT {
     private static Certificate certificate;
     private static Cluster cluster;
 
     private final Git git = Git.init("");
-    private final String tip = git.commit("one");
 
     @BeforeAll
     static void startTheCluster() {
         certificate = Certificate.create();
         cluster = Cluster.start(
-                2,
+                3,
                 node -> node.env("HOLDFAST_READ_TIMEOUT", "3s")
+                        .env("HOLDFAST_RETRY_FIRST_DELAY", "200ms")
                         .env("HOLDFAST_MAX_PACK_SIZE", "1MiB")
                         .jvm(
                                 "-Djavax.net.ssl.trustStore="
                                         + certificate.file().resolveSibling("store.p12"),
                                 "-Djavax.net.ssl.trustStorePassword=password"));
+    }
+
+    @BeforeEach
+    void commit() {
+        git.commit("one");
     }
 
     @AfterAll
@@ -65,7 +80,7 @@ class ClusterImportIT {
             int plain = URI.create(server.url()).getPort();
             String url = "https://127.0.0.1:" + certificate.relay(vertx, plain) + "/stock.git";
 
-            Repo repo = start(cluster.node(0), url, "replication_factor", 2).awaitDone();
+            Repo repo = start(cluster.node(0), url, "replication_factor", 3).awaitDone();
 
             cluster.nodes().forEach(node -> assertWhole(repo.via(node)));
             start(cluster.node(0), url.replace("127.0.0.1", "localhost")).awaitRefusal("certificate");
@@ -76,14 +91,25 @@ class ClusterImportIT {
     }
 
     @Test
-    void aPackPastTheLimitIsRefused() {
-        byte[] large = new byte[2 << 20];
+    void aPackOrABundlePastTheLimitIsRefused() throws IOException {
+        byte[] large = new byte[1_100_000];
         new Random(1).nextBytes(large);
         git.commit("two", "large.bin", large);
+        String why = "HOLDFAST_MAX_PACK_SIZE. An import or a bundle cannot come in parts";
 
         try (StockGitServer server = new StockGitServer(git)) {
-            start(cluster.node(0), server.url()).awaitRefusal("HOLDFAST_MAX_PACK_SIZE");
+            start(cluster.node(0), server.url()).awaitRefusal(why);
         }
+        git.run("bundle", "create", "x", "main");
+        Api.problem(
+                        Backups.offer(
+                                cluster.node(0),
+                                Files.readAllBytes(git.directory().resolve("x")),
+                                ""),
+                        413,
+                        "too_large")
+                .body("detail", containsString(why));
+
         cluster.nodes().forEach(node -> assertThat(scratch(node)).isEmptyDirectory());
     }
 
@@ -112,7 +138,7 @@ class ClusterImportIT {
     void aRunWhoseClaimHasLapsedLeavesTheRepositoryToTheNext() throws SQLException {
         try (StockGitServer server = new StockGitServer(git);
                 Connection barrier = holdRegistrations()) {
-            StartedImport started = start(cluster.node(0), server.url(), "replication_factor", 2);
+            StartedImport started = start(cluster.node(0), server.url(), "replication_factor", 3);
             awaitHeldRegistrations(1);
             String newer = git.commit("two");
 
@@ -127,34 +153,64 @@ class ClusterImportIT {
         }
     }
 
+    /** One import has its only replica on the node, and the other has one of three. */
     @Test
-    void anImportWhoseNodeIsKilledGoesOnElsewhereAndLeavesNothingBehind() throws SQLException {
+    @Order(Integer.MAX_VALUE)
+    void importsWhoseNodeIsKilledGoOnElsewhereAndTheNodeCleansUpWhenItIsBack() throws SQLException {
+        Repo bystander = Repo.create(cluster.node(0));
         try (StockGitServer server = new StockGitServer(git);
                 Connection barrier = holdRegistrations()) {
-            StartedImport started = start(cluster.node(0), server.url(), "replication_factor", 1);
-            awaitHeldRegistrations(1);
-            long id = started.repo().id();
-            Node victim = cluster.node(
-                    cluster.stores().value(String.class, "SELECT node FROM tombstones WHERE repository_id = ?", id));
+            StartedImport single = start(cluster.node(0), server.url(), "replication_factor", 1);
+            StartedImport triple = start(cluster.node(0), server.url(), "replication_factor", 3);
+            awaitHeldRegistrations(2);
+            Node victim = cluster.node(cluster.stores()
+                    .value(
+                            String.class,
+                            "SELECT node FROM tombstones WHERE repository_id = ?",
+                            single.repo().id()));
             Node survivor = cluster.node(victim == cluster.node(0) ? 1 : 0);
-            Path leftover =
-                    victim.dataDir().resolve("repositories").resolve(Repository.replicaPath(new RepositoryId(id)));
-            assertThat(leftover).isDirectory();
-            started.repo().get("").statusCode(404);
+            single.repo().get("").statusCode(404);
 
             victim.kill();
+            cluster.stores()
+                    .sql("UPDATE nodes SET heartbeat_at = now() - interval '1 minute' WHERE name = ?", victim.name());
+            String newer = git.commit("two");
+            lapse(single);
+            lapse(triple);
             barrier.rollback();
-            lapse(started);
-            Repo repo = started.via(survivor).awaitDone();
+
+            for (StartedImport started : List.of(single, triple)) {
+                assertThat(started.via(survivor).awaitDone().refs()).containsEntry("refs/heads/main", newer);
+                assertThat(directory(victim, started)).isDirectory();
+            }
+            assertThat(tombstonesOf(victim)).isEqualTo(2);
+            // This is what a crash leaves if it comes between a change of size and its report.
+            cluster.stores().sql("""
+                    WITH wrong AS (UPDATE replicas SET size_bytes = 2 WHERE repository_id = ? AND node = ? RETURNING repository_id)
+                    UPDATE repositories SET size_bytes = 2 FROM wrong WHERE id = repository_id""", bystander.id(), victim.name());
             victim.start();
 
-            assertThat(repo.refs()).containsEntry("refs/heads/main", tip);
             await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> {
-                assertThat(leftover).doesNotExist();
+                assertThat(tombstonesOf(victim)).isZero();
+                assertThat(directory(victim, single)).doesNotExist();
                 assertThat(scratch(victim)).isEmptyDirectory();
+                assertWhole(triple.repo().via(victim));
+                triple.repo().get("/replicas").body("state", contains("sound", "sound", "sound"));
+                bystander.get("").body("size_bytes", equalTo(0));
             });
-            assertWhole(repo);
+            assertWhole(single.repo()
+                    .via(cluster.node(single.repo().get("/replicas").extract().<String>path("[0].node"))));
         }
+    }
+
+    private static long tombstonesOf(Node node) {
+        return cluster.stores().value(Long.class, "SELECT count(*) FROM tombstones WHERE node = ?", node.name());
+    }
+
+    private static Path directory(Node node, StartedImport started) {
+        return node.dataDir()
+                .resolve("repositories")
+                .resolve(Repository.replicaPath(new RepositoryId(started.repo().id())));
     }
 
     /** Until this connection's transaction ends, a run stops in its last transaction, with its directories in place. */

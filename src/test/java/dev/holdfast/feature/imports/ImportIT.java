@@ -5,6 +5,7 @@ import static dev.holdfast.feature.imports.StartedImport.answer;
 import static dev.holdfast.feature.imports.StartedImport.packet;
 import static dev.holdfast.feature.imports.StartedImport.request;
 import static dev.holdfast.feature.imports.StartedImport.start;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -20,6 +21,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -146,9 +148,15 @@ class ImportIT {
         StartedImport wrong = start(node, url + "?key=wrong-7f3a", "username", "user-7f3a", "password", "pass-7f3a");
         wrong.awaitRefusal("does not accept the credentials. It says: Unknown: ***:*** Basic ***");
 
+        String badRef = packet("1".repeat(40) + " refs/heads/.." + "x".repeat(80) + "pass-7f3a" + "x".repeat(200));
+        start(node, serve(git, exchange -> answer(exchange, 200, REFS, badRef)), "password", "pass-7f3a")
+                .awaitRefusal("x***x");
+
         String metrics = node.management().get("/q/metrics").extract().asString();
         assertThat(List.of(node.log(), metrics, allTables()))
                 .noneMatch(text -> text.matches("(?s).*(user|pass|query|wrong)-7f3a.*") || text.contains(basic));
+        assertThat(node.log().lines().filter(line -> line.contains("import job " + wrong.jobId() + " ")))
+                .allMatch(line -> line.contains("INFO"));
         wrong.retry();
         wrong.awaitRefusal("Send the import again");
     }
@@ -250,21 +258,59 @@ class ImportIT {
     void aFailureThatMayPassIsRetriedWithTheCredentials() {
         git.commit("one");
         AtomicInteger fetches = new AtomicInteger();
+        List<String> errors = new CopyOnWriteArrayList<>();
         String url = serve(git, exchange -> {
             if (!exchange.getRequestHeaders().containsKey("Authorization")) {
                 return answer(exchange, 401, "text/plain", "");
             }
+            errors.add(node.stores()
+                    .sql("SELECT last_error FROM jobs WHERE kind = 'import' AND state = 'running'")
+                    .toString());
             return switch (isFetch(exchange) ? fetches.incrementAndGet() : 0) {
                 case 1 -> answer(exchange, 503, "text/plain", "busy");
                 case 2 -> answer(exchange, 200, RESULT, packet("NAK\n") + packet("\1PACK"));
+                case 3 -> answer(exchange, 200, RESULT, packet("ERR not our ref"));
+                case 4 -> answer(exchange, 200, RESULT, packet("NAK\n") + packet("\3out of memory"));
+                case 5 -> withKeepAlives(exchange);
                 default -> false;
             };
         });
 
         StartedImport started = start(node, url, "password", "pass-7f3a");
 
-        assertThat(started.awaitDone().refs()).containsOnlyKeys("refs/heads/main");
-        started.job().body("attempts", equalTo(2)).body("last_error", containsString("broke off"));
+        assertThat(started.hurryUntilDone().refs()).containsOnlyKeys("refs/heads/main");
+        assertThat(String.join("\n", errors))
+                .containsSubsequence("answered 503", "broke off", "It says: not our ref", "It says: out of memory");
+        started.job().body("attempts", equalTo(4));
+    }
+
+    @Test
+    @Tag("slow")
+    void aSourceThatStaysAwayIsGivenUpAsRefused() {
+        String url = serve(git, exchange -> answer(exchange, 503, "text/plain", "busy"));
+        StartedImport started = start(node, url, "password", "pass-7f3a");
+
+        await().until(() -> !node.stores()
+                .sql(
+                        "UPDATE jobs SET attempts = 5, run_at = now() WHERE id = ? AND state = 'pending' RETURNING id",
+                        started.jobId())
+                .isEmpty());
+
+        started.repo().awaitJob(started.jobId(), "dead");
+        started.job()
+                .body("reason", equalTo("refused"))
+                .body("last_error", containsString("busy (given up at attempt 6)"));
+        assertThat(node.stores().sql("SELECT FROM imports WHERE job_id = ? AND source_url IS NULL", started.jobId()))
+                .hasSize(1);
+    }
+
+    /** Sends the pack in two parts, with a keep-alive before each. */
+    private boolean withKeepAlives(HttpExchange exchange) throws IOException {
+        String name = git.pipe("main\n".getBytes(UTF_8), "pack-objects", "--quiet", "--revs", "all")
+                .strip();
+        String pack = Files.readString(git.directory().resolve("all-" + name + ".pack"), ISO_8859_1);
+        String parts = "0005\1" + packet("\1" + pack.substring(0, 20)) + "0005\1" + packet("\1" + pack.substring(20));
+        return answer(exchange, 200, RESULT, packet("NAK\n") + parts + "0000");
     }
 
     private Object[] credentials() {

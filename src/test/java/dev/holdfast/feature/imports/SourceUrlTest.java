@@ -49,6 +49,20 @@ class SourceUrlTest {
                 .isEqualTo(expected);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/secret", "12/secret", "12?secret", "#secret", "a@b/secret"})
+    void aPasswordThatWouldPassForAPathIsRefusedWithoutBeingQuoted(String password) {
+        assertThatThrownBy(() -> SourceUrl.parse("https://alice:" + password + "@git.invalid/app", null, null))
+                .hasMessageContaining("%40")
+                .hasMessageNotContainingAny("alice", "secret");
+    }
+
+    @Test
+    void aPathMayHaveAnAtSignWhereNoPasswordCanBeMeant() {
+        assertThat(SourceUrl.parse("https://git.invalid/@alice/app", null, null))
+                .hasToString("https://git.invalid/@alice/app");
+    }
+
     @Test
     void aRedirectMayAddTls() {
         assertThat(SourceUrl.parse("http://git.invalid/app", "alice", "pass")

@@ -1,6 +1,6 @@
 package dev.holdfast.feature.imports;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.containsString;
@@ -40,13 +40,13 @@ record StartedImport(long jobId, Repo repo) {
         return new StartedImport(job.getLong("id"), new Repo(node, job.getLong("repository_id")));
     }
 
-    /** Has a source answer in Git's place. */
+    /** Has a source answer in Git's place. The body has one character for each byte. */
     static boolean answer(HttpExchange exchange, int status, String type, String body) throws IOException {
         try (exchange) {
             exchange.getRequestBody().readAllBytes();
             exchange.getResponseHeaders().add("Content-Type", type);
             exchange.sendResponseHeaders(status, 0);
-            exchange.getResponseBody().write(body.getBytes(UTF_8));
+            exchange.getResponseBody().write(body.getBytes(ISO_8859_1));
         }
         return true;
     }
@@ -76,6 +76,16 @@ record StartedImport(long jobId, Repo repo) {
                 .body("attempts", equalTo(1));
         repo.get("").statusCode(404);
         assertThat(repo.node().api().get("/jobs/counts").extract().asString()).doesNotContain("refused");
+    }
+
+    /** As {@link #awaitDone}, but cuts each back-off short. */
+    Repo hurryUntilDone() {
+        String hurry = "UPDATE jobs SET run_at = now() WHERE id = ? AND state = 'pending'";
+        await().atMost(Duration.ofMinutes(1)).until(() -> {
+            repo.node().stores().sql(hurry, jobId);
+            return List.of("done", "dead").contains(job().extract().<String>path("state"));
+        });
+        return awaitDone();
     }
 
     void retry() {

@@ -12,6 +12,7 @@ import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
@@ -27,11 +28,17 @@ import dev.holdfast.harness.Wire;
 import dev.holdfast.model.Sha;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.transport.PacketLineOut;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -63,7 +70,7 @@ class QuotaIT {
     }
 
     @Test
-    void theAdminOfOneRepositoryCannotLiftItsQuota() {
+    void theAdminOfOneRepositoryCannotLiftItsQuotaOrPostponeItsExpiry() {
         setQuota(repo, 5);
         Map<String, ?> token =
                 Map.of("name", "tenant-" + repo.id(), "scope", "admin", "repository_ids", List.of(repo.id()));
@@ -74,6 +81,13 @@ class QuotaIT {
         problem(tenant.patch(repo.path(""), "{\"quota_bytes\": null}"), 403, "forbidden");
         tenant.patch(repo.path(""), Map.of("quota_bytes", 5, "default_branch", "trunk"))
                 .statusCode(200);
+
+        for (String year : List.of("2999", "2998", "2998")) {
+            tenant.patch(repo.path(""), Map.of("expires_at", year + "-01-01T00:00:00Z"))
+                    .statusCode(200);
+        }
+        problem(tenant.patch(repo.path(""), Map.of("expires_at", "2998-01-01T00:00:01Z")), 403, "forbidden");
+        problem(tenant.patch(repo.path(""), "{\"expires_at\": null}"), 403, "forbidden");
     }
 
     @Test
@@ -129,6 +143,53 @@ class QuotaIT {
                 "from_repository_id", fork.id());
         node.api().post("/keep-around", pin).statusCode(200);
         repo.awaitPin(large, "kept");
+    }
+
+    /** The policies read the table {@code rules}, after the copy from the fork and before Prepare. */
+    @Test
+    @Tag("slow")
+    void whatReachesTheForkDuringAWriteMustFitToo() throws SQLException {
+        Repo fork = Repo.create(node);
+        byte[] file = noise(20_000);
+        String blob =
+                new ObjectInserter.Formatter().idFor(Constants.OBJ_BLOB, file).name();
+        Map<String, ?> request = with(update("refs/tags/file", Sha.ZERO, blob), "from_repository_id", fork.id());
+        setQuota(repo, 10_000);
+        problem(repo.post("/ref-transactions", request), 400, "invalid_argument");
+
+        try (Connection barrier = node.stores().connect();
+                Statement statement = barrier.createStatement()) {
+            barrier.setAutoCommit(false);
+            statement.execute("LOCK TABLE rules");
+            var write = CompletableFuture.supplyAsync(
+                    () -> repo.post("/ref-transactions", request), task -> new Thread(task).start());
+            await().until(() -> !node.stores()
+                    .sql("SELECT 1 FROM pg_locks WHERE relation = 'rules'::regclass AND NOT granted")
+                    .isEmpty());
+            upload(fork, file).statusCode(201);
+            barrier.rollback();
+
+            problem(write.join(), 503, "unavailable").body("detail", containsString("arrived while the write"));
+        }
+
+        pastQuota(repo.post("/ref-transactions", request));
+        assertThat(onDisk(repo)).isZero();
+    }
+
+    @Test
+    void anUploadToARepositoryWithoutRoomIsRefusedBeforeItHasEnded() throws IOException {
+        setQuota(repo, 0);
+        String head =
+                "POST /api/v1%s HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer %s\r\nContent-Length: 1000000\r\n\r\n";
+
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), node.port())) {
+            socket.setSoTimeout(30_000);
+            socket.getOutputStream()
+                    .write(head.formatted(repo.path("/blobs"), node.token()).getBytes(UTF_8));
+            socket.getOutputStream().write(noise(70_000));
+
+            assertThat(socket.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 413");
+        }
     }
 
     @Test

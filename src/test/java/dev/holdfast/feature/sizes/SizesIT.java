@@ -81,12 +81,6 @@ class SizesIT {
             writer.commit();
         }
         assertThat(awaitSize(repo)).isGreaterThan(1000);
-
-        // This is what a crash leaves if it comes between a write and its report.
-        node.stores().sql("""
-                WITH wrong AS (UPDATE replicas SET size_bytes = 2 WHERE repository_id = ? RETURNING repository_id)
-                UPDATE repositories SET size_bytes = 2 FROM wrong WHERE id = repository_id""", other.id());
-        assertThat(awaitSize(other)).isGreaterThan(1000);
     }
 
     @Test

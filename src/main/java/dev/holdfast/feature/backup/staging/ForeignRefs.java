@@ -7,7 +7,6 @@ import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.Excerpt;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.MemoryClaim;
@@ -39,7 +38,6 @@ public final class ForeignRefs {
     /** What a ref takes besides its name: its entries in the maps here, its SHA, and its line in a request for the objects. */
     private static final int BYTES_PER_REF = 400;
 
-    private static final int MAX_QUOTED_NAME = 200;
     private static final String MAIN = Constants.R_HEADS + "main";
     private static final String MASTER = Constants.R_HEADS + Constants.MASTER;
 
@@ -132,8 +130,8 @@ public final class ForeignRefs {
     /** If the ref's name is that of another commit, either may have been meant. So both are pinned, as adoption does. */
     private void pin(RefName name, Sha commit, ObjectStore objects) throws IOException {
         pinned.add(commit);
-        Sha named = Sha.parse(name.value().substring(name.value().lastIndexOf('/') + 1))
-                .orElse(commit);
+        Sha named =
+                Sha.parse(name.value().replaceFirst(RefName.KEEP_AROUND, "")).orElse(commit);
         if (!named.equals(commit) && objects.find(List.of(named)).get(named) == ObjectType.COMMIT) {
             pinned.add(named);
         }
@@ -163,7 +161,8 @@ public final class ForeignRefs {
         return ErrorCode.INVALID_ARGUMENT.because("The ref " + quote(name) + " " + why + ".");
     }
 
+    /** The name is not shortened, since an import could not find a part of its credentials in it. */
     private static String quote(String name) {
-        return Excerpt.of(name, MAX_QUOTED_NAME).replaceAll("\\p{Cc}", "?");
+        return name.replaceAll("\\p{Cc}", "?");
     }
 }

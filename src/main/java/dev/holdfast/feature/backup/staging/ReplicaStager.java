@@ -15,6 +15,8 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.replication.create.RepositoryRegistrar;
@@ -108,6 +110,19 @@ public class ReplicaStager {
                 return replicas.use(inScratch, filling);
             } finally {
                 replicas.whileClosed(target.id(), inScratch.replicaPath(), () -> true);
+            }
+        }
+
+        /** As {@link #fill}, for a pack that is checked as a push is. The advice in a refusal for size is meant for a push. */
+        public ForeignRefs fillWithForeignPack(ReplicaCache.Work<ForeignRefs> filling) {
+            try {
+                return fill(filling);
+            } catch (Problem problem) {
+                throw problem.code() == ErrorCode.TOO_LARGE
+                        ? problem.withDetail(
+                                problem.detail()
+                                        + " An import or a bundle cannot come in parts. To push instead, create an empty repository first.")
+                        : problem;
             }
         }
 
