@@ -10,7 +10,9 @@ ALTER TABLE repositories
     ADD COLUMN forked_from bigint,
     -- The ID of the first repository of the fork network. It is null in that repository itself.
     ADD COLUMN network_id  bigint,
-    ADD COLUMN expires_at  timestamptz;
+    ADD COLUMN expires_at  timestamptz,
+    -- Set if a removal had to leave a directory that is or may be the repository's. Once deleted, it then keeps its row until it is purged.
+    ADD COLUMN leftovers   boolean NOT NULL DEFAULT false;
 
 UPDATE repositories SET pushed_at = (
     SELECT at FROM ref_log WHERE repository_id = id AND NOT starts_with(name, 'refs/keep-around/')
@@ -29,7 +31,7 @@ ALTER TABLE replicas ADD COLUMN size_bytes bigint;
 CREATE TABLE deleted_repositories (
     LIKE repositories INCLUDING DEFAULTS,
     deleted_at timestamptz NOT NULL,
-    -- The delete can be undone until this time.
+    -- The delete cannot be undone after this time. The tombstones say when the files go.
     remove_at  timestamptz NOT NULL,
     PRIMARY KEY (id)
 );

@@ -6,6 +6,8 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -48,6 +50,9 @@ public class PullHandler implements Storage.TransferHandler<PullHandler.Fetch> {
         Quota quota = Quota.of(fetch.quotaBytes());
         return freshReplicas
                 .call(fetch.target(), OpenReplica::stamp)
+                // A deleted repository cannot converge, and still takes the commits that its pins wait for.
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull()
                 .map(ready -> puller.from(fetch.node(), fetch.source(), fetch.target(), fetch.wants(), quota)
                         .map(done -> protocol.encode(new Storage.Done()))
                         .toMulti());

@@ -1,5 +1,7 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.just;
+
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -52,7 +54,7 @@ public class RefComparison {
                 .invoke(found -> slice.difference(found)
                         .forEach((name, wanted) -> differing.add(new Value(name, found.get(name)))));
         return slices.each(id, compare)
-                .chain(() -> valuesSince(id, generation))
+                .chain(() -> differing.isEmpty() ? just(differing) : valuesSince(id, generation))
                 .map(logged -> logged.containsAll(differing))
                 .onFailure(Unreadable.class)
                 .recoverWithItem(false);

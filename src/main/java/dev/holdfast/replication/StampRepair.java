@@ -2,6 +2,7 @@ package dev.holdfast.replication;
 
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
@@ -11,6 +12,11 @@ import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
+import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
+import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
 import io.smallrye.mutiny.Uni;
@@ -31,12 +37,22 @@ import org.jboss.logging.Logger;
 public class StampRepair {
     private static final Logger LOG = Logger.getLogger(StampRepair.class);
 
+    private final Database database;
+    private final DeletedRepositoriesTable deleted;
     private final RefComparison comparison;
     private final ReplicaCache replicas;
     private final DiskWorkers workers;
     private final Disk disk;
 
-    StampRepair(RefComparison comparison, ReplicaCache replicas, DiskWorkers workers, Disk disk) {
+    StampRepair(
+            Database database,
+            DeletedRepositoriesTable deleted,
+            RefComparison comparison,
+            ReplicaCache replicas,
+            DiskWorkers workers,
+            Disk disk) {
+        this.database = database;
+        this.deleted = deleted;
         this.comparison = comparison;
         this.replicas = replicas;
         this.workers = workers;
@@ -54,14 +70,29 @@ public class StampRepair {
                 .call(ours -> when(ours, () -> workers.call(() -> stamp(target))));
     }
 
-    /**
-     * Tries to stamp a deleted fork's directory, so that pins can copy from it. The fork is no longer in the catalog, so the list of
-     * packs is the proof. Nothing shows which writes the directory holds, so it gets a version that was never issued, and is not removed.
-     */
+    /** Tries to stamp a deleted fork's directory, so that pins can copy from it. Until the delete is final, it counts as a replica. */
     public Uni<Void> attempt(Tombstone tombstone) {
+        return workers.call(() -> isStamped(tombstone.source()))
+                .chain(stamped -> when(
+                        !stamped,
+                        () -> database.transaction(
+                                        transaction -> deleted.placementUnlessFinal(transaction, tombstone.id()))
+                                .chain(fork -> fork.isPresent()
+                                        ? attemptAsReplica(fork.get(), tombstone.node())
+                                        : attemptByPacks(tombstone))));
+    }
+
+    /** The log of a deleted repository cannot be read, so its refs must equal PostgreSQL's without exception. */
+    private Uni<Void> attemptAsReplica(Placement fork, String node) {
+        return whenPresent(fork.on(node), own -> attempt(fork.target(), own))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithNull();
+    }
+
+    /** The list of packs does not show which writes the directory holds. So it gets a version that was never issued, and is not removed. */
+    private Uni<Void> attemptByPacks(Tombstone tombstone) {
         ReplicaTarget target = tombstone.source().at(tombstone.version().next());
-        return workers.call(() ->
-                        !isStamped(target) && PackList.belongsTo(directory(target), target.origin()) && stamp(target))
+        return workers.call(() -> PackList.belongsTo(directory(target), target.origin()) && stamp(target))
                 .replaceWithVoid();
     }
 

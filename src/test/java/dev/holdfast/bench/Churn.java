@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.feature.authoring.Author;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -14,6 +15,7 @@ import dev.holdfast.harness.Wire;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,19 +33,28 @@ import redis.clients.jedis.Jedis;
 final class Churn implements AutoCloseable {
     private static final String HEAP = "live heap, KiB";
     private static final String OPEN = "open files and sockets";
+    private static final String OPEN_ON_DISK = "open files of repositories";
     private static final String BYTES = "bytes on disk";
 
     /**
      * Pools of connections grow and shrink, and the disk's record of the last IDs gains digits. On the heap, the cache of objects' types
-     * fills up to its limit of about 5 MiB, which takes some 35,000 repositories.
+     * fills up to its limit of about 5 MiB, which takes some 35,000 repositories. The parent's few files are opened as needed.
      */
-    private static final Map<String, Long> ALLOWANCES = Map.of(OPEN, 20L, HEAP, 8192L, BYTES, 32L);
+    private static final Map<String, Long> ALLOWANCES = Map.of(OPEN, 20L, OPEN_ON_DISK, 4L, HEAP, 8192L, BYTES, 32L);
 
     private static final int CLIENTS = 8;
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Node node = Node.on(Stores.fresh())
-            .env(Map.of("HOLDFAST_REMOVE_AFTER", "1s", "HOLDFAST_GRACE", "1s", "HOLDFAST_HISTORY", "1s"))
+            .env(Map.of(
+                    "HOLDFAST_REMOVE_AFTER",
+                    "1s",
+                    "HOLDFAST_GRACE",
+                    "1s",
+                    "HOLDFAST_HISTORY",
+                    "1s",
+                    "HOLDFAST_STOP_DELAY",
+                    "0s"))
             .start();
     private final Repo parent = Repo.create(node);
     private final boolean idempotent;
@@ -127,6 +138,7 @@ final class Churn implements AutoCloseable {
             figures.put(HEAP, liveHeapBytes() >> 10);
         }
         figures.put(OPEN, (long) node.openFiles());
+        figures.put(OPEN_ON_DISK, Unchecked.get(this::openOnDisk));
         figures.put("Redis keys", node.stores().redis(Jedis::dbSize));
         try (Stream<Path> walk = Files.walk(node.dataDir().resolve("repositories"))) {
             List<Path> entries = walk.toList();
@@ -144,6 +156,21 @@ final class Churn implements AutoCloseable {
                 .map(row -> (String) row.get("tablename"))
                 .forEach(table -> figures.put("rows of " + table, rows(table)));
         return figures;
+    }
+
+    /** A file that was deleted while it was open counts too. */
+    private long openOnDisk() throws IOException {
+        Path root = node.dataDir().resolve("repositories");
+        long count = 0;
+        for (Path descriptor :
+                DurableFiles.list(Path.of("/proc/" + node.process().pid() + "/fd"))) {
+            try {
+                count += Files.readSymbolicLink(descriptor).startsWith(root) ? 1 : 0;
+            } catch (NoSuchFileException closedMeanwhile) {
+                // It is not open any more.
+            }
+        }
+        return count;
     }
 
     private long rows(String table) {

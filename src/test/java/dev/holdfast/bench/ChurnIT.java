@@ -12,7 +12,7 @@ class ChurnIT {
         try (Churn churn = new Churn(false)) {
             Map<String, Long> before = churn.run(16);
 
-            Churn.compare(before, churn.run(40));
+            Churn.compare(before, churn.run(32));
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.disk.replica;
 
+import dev.holdfast.disk.DamagedCopies;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
@@ -14,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.UUID;
 import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.Constants;
 import org.jboss.logging.Logger;
@@ -132,7 +132,7 @@ public class ReplicaFactory {
                 && Stamp.read(directory)
                         .filter(stamp -> stamp.belongsTo(target.id(), target.origin()))
                         .isPresent();
-        Path away = directory.resolveSibling(directory.getFileName() + ".damaged-" + UUID.randomUUID());
+        Path away = DamagedCopies.newPath(directory);
         Files.move(directory, away, StandardCopyOption.ATOMIC_MOVE);
         DurableFiles.move(built, directory);
         if (obsolete) {

@@ -21,14 +21,17 @@ import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.PeerProtocol;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
+import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinRecords.PinWithOwner;
@@ -65,6 +68,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     private final PackResources resources;
     private final PeerProtocol protocol;
     private final String self;
+    private final DeletedRepositoriesTable deleted;
     private final DeletedForks deletedForks;
     private final PoolNetworks pools;
 
@@ -78,6 +82,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
             PackResources resources,
             PeerProtocol protocol,
             Membership membership,
+            DeletedRepositoriesTable deleted,
             DeletedForks deletedForks,
             PoolNetworks pools) {
         this.database = database;
@@ -89,6 +94,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         this.resources = resources;
         this.protocol = protocol;
         this.self = membership.self();
+        this.deleted = deleted;
         this.deletedForks = deletedForks;
         this.pools = pools;
     }
@@ -102,7 +108,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
 
     @Override
     public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
-        Uni<Adopted> adopted = requireUntracked(adopt)
+        Uni<Adopted> adopted = requireUnclaimed(database, adopt, Optional.empty())
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loader.site(new NewRepository(adopt.name(), null, 1)))
                 .chain(site -> pools.inTurn(
@@ -121,9 +127,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
 
     private Adopted adopt(Adopt adopt, Path directory, ReplicaTarget draft, Optional<Stamp> open, Kinship kinship)
             throws IOException {
-        requireUntracked(adopt).await().indefinitely();
         Optional<Stamp> former = Stamp.read(directory);
-        whenPresent(former, stamp -> requireNoUndelete(stamp, adopt)).await().indefinitely();
         if (former.filter(Stamp::partial).isPresent()) {
             throw Input.invalid(
                     "replica_path",
@@ -132,6 +136,10 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         // Unsynced refs can be trusted only if this process wrote them, and so still had the replica open.
         Optional<Stamp> trusted = former.filter(stamp ->
                 stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
+        database.transaction(transaction -> requireUnclaimed(transaction, adopt, former)
+                        .chain(gone -> Loops.each(gone, id -> deleted.makeIrrevocable(transaction, id))))
+                .await()
+                .indefinitely();
         DirectoryAdopter.Result result =
                 DirectoryAdopter.run(directory, draft.id(), trusted, kinship.lenders(), kinship.relatives(), resources);
         Optional<String> branch = result.refs().defaultBranch();
@@ -159,9 +167,25 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         return whenPresent(former, stamp -> directories.removeNow(transaction, stamp.id(), stamp.version()));
     }
 
-    private Uni<?> requireUntracked(Adopt adopt) {
+    /**
+     * Fails if the directory is that of a repository which exists, or which an undelete would bring back. Otherwise gives the deleted
+     * repositories that it belonged to. Locking them waits for an undelete that is under way, which the last check then sees.
+     */
+    private Uni<List<RepositoryId>> requireUnclaimed(Sql sql, Adopt adopt, Optional<Stamp> stamp) {
+        RepositoryId stamped = stamp.map(Stamp::id).orElse(null);
+        return deleted.lockAt(
+                        sql,
+                        self,
+                        adopt.replicaPath(),
+                        stamped,
+                        stamp.map(Stamp::origin).orElse(null))
+                .call(former -> Loops.each(former, id -> requireNoUndelete(sql, id)))
+                .call(() -> requireUntracked(sql, adopt));
+    }
+
+    private Uni<?> requireUntracked(Sql sql, Adopt adopt) {
         return directories
-                .owner(database, adopt.name().virtualStorage(), adopt.replicaPath())
+                .owner(sql, adopt.name().virtualStorage(), adopt.replicaPath())
                 .invoke(owner -> owner.ifPresent(repository -> {
                     throw ErrorCode.ALREADY_EXISTS
                             .because("replica_path is already tracked, as repository " + repository.id() + ".")
@@ -169,21 +193,13 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                 }));
     }
 
-    /** Waits for an undelete that is under way, and so also finds a repository that is back since {@link #requireUntracked} looked. */
-    private Uni<Void> requireNoUndelete(Stamp stamp, Adopt adopt) {
-        String query = """
-                SELECT EXISTS (SELECT FROM deleted_repositories WHERE id = $1 AND origin = $2 AND remove_at > now())
-                    OR EXISTS (SELECT FROM repositories WHERE id = $1 AND origin = $2 AND replica_path = $3)""";
-        return database.execute("SELECT FROM deleted_repositories WHERE id = $1 FOR KEY SHARE", stamp.id())
-                .chain(() ->
-                        database.one(query, row -> row.getBoolean(0), stamp.id(), stamp.origin(), adopt.replicaPath()))
-                .chain(undoable -> failIf(
-                        undoable,
-                        () -> ErrorCode.INVALID_STATE
-                                .because("replica_path belongs to the deleted repository " + stamp.id()
-                                        + ". Bring that back with POST /api/v1/repositories/" + stamp.id()
-                                        + "/undelete.")
-                                .with("field", "replica_path")));
+    private Uni<Void> requireNoUndelete(Sql sql, RepositoryId id) {
+        String detail = "replica_path belongs to the deleted repository " + id
+                + ". Bring that back with POST /api/v1/repositories/" + id + "/undelete.";
+        return deleted.undoable(sql, id)
+                .chain(left -> failIf(
+                        left.filter(Placement::hasLastWrite).isPresent(),
+                        () -> ErrorCode.INVALID_STATE.because(detail).with("field", "replica_path")));
     }
 
     private static HistoryLoader.Source chunks(FoundRefs found) {

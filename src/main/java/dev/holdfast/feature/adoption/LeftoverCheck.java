@@ -3,6 +3,7 @@ package dev.holdfast.feature.adoption;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
 
+import dev.holdfast.disk.DamagedCopies;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
@@ -18,7 +19,6 @@ import jakarta.inject.Singleton;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Pattern;
 
 /**
  * Keeps an {@link AdoptionJob} from making new repositories out of the directories that Holdfast itself left on this node's disk.
@@ -29,7 +29,6 @@ import java.util.regex.Pattern;
 @Singleton
 class LeftoverCheck {
     private static final String OWN_REPLICAS = "@holdfast/";
-    private static final Pattern SET_ASIDE = Pattern.compile("\\.damaged-[^/.]*$");
     private static final long GENERATION_WHEN_ADOPTED = 1;
 
     private final Database database;
@@ -58,7 +57,7 @@ class LeftoverCheck {
     Uni<Void> admit(Job job, Untracked directory) {
         String path = directory.replicaPath();
         return failIf(
-                        SET_ASIDE.matcher(path).find(),
+                        DamagedCopies.isOne(path),
                         () -> refused("is a damaged replica that Holdfast set aside. Delete it, or adopt it by itself"))
                 .chain(() -> requireNoTombstone(path))
                 .chain(() -> workers.call(() -> wasReplica(path)))

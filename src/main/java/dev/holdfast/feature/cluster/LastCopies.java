@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.failIf;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,8 @@ final class LastCopies {
     private static final String LIVE =
             "repositories repository JOIN replicas own ON repository_id = id WHERE node = $1";
     private static final String DELETED =
-            "deleted_repositories repository JOIN deleted_replicas own ON repository_id = id WHERE node = $1 AND remove_at > now()";
+            "deleted_repositories repository JOIN deleted_replicas own ON repository_id = id WHERE node = $1 AND "
+                    + DeletedRepositoriesTable.UNDOABLE;
     private static final String IS_LAST_LIVE = IS_LAST.formatted("replicas");
     private static final String IS_LAST_DELETED = IS_LAST.formatted("deleted_replicas");
 

@@ -1,15 +1,11 @@
 package dev.holdfast.feature.deletion;
 
-import static dev.holdfast.platform.async.Unis.done;
-
 import dev.holdfast.feature.jobs.JobsResource;
 import dev.holdfast.feature.repositories.Preconditions;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
-import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestOrigin;
 import dev.holdfast.replication.create.RepositoryView;
 import dev.holdfast.store.catalog.Catalog;
@@ -106,8 +102,6 @@ public class DeletionResource {
         return mixedVersions
                 .requireNone(FeatureLevel.LIFECYCLE, "an undelete")
                 .chain(() -> undeleter.undelete(repository, naming))
-                .onFailure(Problem.is(ErrorCode.ALREADY_EXISTS))
-                .recoverWithUni(taken -> refuseName(caller, Problem.of(taken)))
                 .map(back -> RepositoryView.ok(back, origin));
     }
 
@@ -116,11 +110,6 @@ public class DeletionResource {
         return Boolean.TRUE.equals(purge)
                 ? purger.purge(id, precondition).map(JobsResource::accepted)
                 : deleter.delete(id, precondition).map(deleted -> RestResponse.noContent());
-    }
-
-    /** A limited admin is refused as for a rename, because "that name is taken" would reveal another repository. */
-    private static Uni<Repository> refuseName(Caller caller, Problem taken) {
-        return done().invoke(caller::requireUnlimitedAdmin).chain(taken::uni);
     }
 
     /** Only an unlimited admin may choose another name. */

@@ -2,8 +2,9 @@ package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.just;
-import static java.util.Objects.requireNonNull;
+import static dev.holdfast.platform.async.Unis.when;
 
+import dev.holdfast.disk.DamagedCopies;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -34,7 +35,6 @@ import java.util.Optional;
  */
 @Singleton
 class PurgedCopies {
-    private static final String SET_ASIDE = ".damaged-";
 
     private final Database database;
     private final ExpectedDirectories directories;
@@ -75,6 +75,14 @@ class PurgedCopies {
         return awaitCopying(tombstone.source()).chain(() -> removeRest(tombstone));
     }
 
+    /** Whether the disk has a directory that a purge would remove or name. One that cannot be read counts. */
+    Uni<Boolean> anyLeft(Tombstone tombstone) {
+        return workers.transfer(() -> search(tombstone))
+                .map(found -> !found.own().isEmpty() || !found.unproven().isEmpty())
+                .onFailure(IOException.class)
+                .recoverWithItem(true);
+    }
+
     /** A copy that is under way could put a directory in place after the search. These calls join such a copy, and can begin none. */
     private Uni<Void> awaitCopying(ReplicaTarget purged) {
         return ignoringFailure(repair.verify(purged.id())).chain(() -> ignoringFailure(converger.reach(purged)));
@@ -92,8 +100,9 @@ class PurgedCopies {
                         : unproven(tombstone, found.unproven()).uni();
             }
             String path = found.own().get(0);
-            return remaining
-                    .requireIfNeeded(tombstone)
+            // Only the directory at the replica's own path can be the last good copy of a repository that was adopted
+            // there.
+            return when(path.equals(tombstone.replicaPath()), () -> remaining.requireIfNeeded(tombstone))
                     .chain(() -> remover.remove(tombstone.id(), path, true, () -> belongsTo(path, tombstone.source())))
                     .chain(removed -> removed ? removeRest(tombstone) : just(false));
         });
@@ -119,10 +128,11 @@ class PurgedCopies {
 
     private List<String> occupiedPaths(String replicaPath) throws IOException {
         Path directory = disk.directory(replicaPath);
+        List<Path> candidates = new ArrayList<>(DamagedCopies.beside(directory));
+        candidates.add(directory);
         List<String> paths = new ArrayList<>();
-        for (Path entry : DurableFiles.list(requireNonNull(directory.getParent()))) {
-            boolean candidate = entry.equals(directory) || entry.toString().startsWith(directory + SET_ASIDE);
-            if (candidate && !DurableFiles.list(entry).isEmpty()) {
+        for (Path entry : candidates) {
+            if (!DurableFiles.list(entry).isEmpty()) {
                 paths.add(disk.root().relativize(entry).toString());
             }
         }

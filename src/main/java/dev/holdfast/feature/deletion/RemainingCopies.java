@@ -13,6 +13,7 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.repair.SoundCopyCheck;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
@@ -41,6 +42,7 @@ class RemainingCopies {
     private final long startedAt = System.nanoTime();
     private final Database database;
     private final Catalog catalog;
+    private final DeletedRepositoriesTable deleted;
     private final ExpectedDirectories directories;
     private final TombstonesTable tombstones;
     private final SoundCopyCheck soundCopyCheck;
@@ -50,6 +52,7 @@ class RemainingCopies {
     RemainingCopies(
             Database database,
             Catalog catalog,
+            DeletedRepositoriesTable deleted,
             ExpectedDirectories directories,
             TombstonesTable tombstones,
             SoundCopyCheck soundCopyCheck,
@@ -57,6 +60,7 @@ class RemainingCopies {
             Settings settings) {
         this.database = database;
         this.catalog = catalog;
+        this.deleted = deleted;
         this.directories = directories;
         this.tombstones = tombstones;
         this.soundCopyCheck = soundCopyCheck;
@@ -64,18 +68,21 @@ class RemainingCopies {
         this.virtualStorage = settings.node().virtualStorage();
     }
 
-    /** Tells whether the directory is a copy of a repository that exists. If so, fails unless another copy passes verification. */
+    /** Tells whether the directory's repository exists or may come back. If so, fails unless another copy passes verification. */
     Uni<Boolean> requireIfNeeded(Tombstone tombstone) {
         return repository(tombstone)
                 .call(found -> whenPresent(found, placement -> requireOneVerified(placement, tombstone)))
                 .map(Optional::isPresent);
     }
 
-    /**
-     * The repository that the directory is a copy of, if there still is one. This may be a new repository, if another node's copy at
-     * the same path was adopted.
-     */
+    /** The repository that the directory is a copy of, if there still is one. */
     private Uni<Optional<Placement>> repository(Tombstone tombstone) {
+        return database.transaction(transaction -> deleted.placementUnlessFinal(transaction, tombstone.id()))
+                .chain(own -> own.isPresent() ? just(own) : successor(tombstone));
+    }
+
+    /** The repository that was made by adopting another node's copy at the same path. */
+    private Uni<Optional<Placement>> successor(Tombstone tombstone) {
         return directories
                 .owner(database, virtualStorage, tombstone.replicaPath())
                 .chain(owner -> owner.isEmpty()

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.deletion;
 
+import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
@@ -7,6 +8,9 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.db.Database;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
@@ -18,6 +22,8 @@ import dev.holdfast.write.prepare.DeletedForks;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -25,9 +31,10 @@ import java.util.Optional;
  *
  * <ol>
  *   <li>A deleted fork's directory hands over the commits that pins wait for.
- *   <li>The job waits until the tombstone is due. From then on the delete cannot be undone.
+ *   <li>The job waits until the tombstone is due. From then on the delete cannot be undone. A copy that was given up before the
+ *       delete waits until the delete is final, because it may be the last good one and no other can be verified meanwhile.
  *   <li>The job removes the {@linkplain ObsoleteCopy copy that was given up} or, for a purge, {@linkplain PurgedCopies every copy}.
- *   <li>The tombstone is deleted.
+ *   <li>The tombstone is deleted. If the disk still has something of the repository, that is recorded on the repository.
  * </ol>
  */
 @Singleton
@@ -91,8 +98,10 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> work(Tombstone tombstone) {
-        boolean due = tombstone.left().compareTo(Duration.ZERO) <= 0;
-        return forks.handOver(tombstone).chain(() -> due ? remove(tombstone) : runAgain(tombstone, tombstone.left()));
+        return forks.handOver(tombstone)
+                .chain(() -> deleted.undoableFor(database, tombstone.id()))
+                .map(undoable -> Collections.max(List.of(undoable, tombstone.left())))
+                .chain(wait -> wait.isZero() ? remove(tombstone) : runAgain(tombstone, wait));
     }
 
     private Uni<Void> remove(Tombstone tombstone) {
@@ -101,11 +110,27 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> settle(Tombstone tombstone) {
-        JobKey purge = PurgeJob.job(tombstone.id());
         return remover.removeEmptyParents(tombstone.replicaPath())
-                .chain(() -> database.transaction(transaction -> tombstones
+                .chain(() -> tombstone.purge() ? just(false) : purgedCopies.anyLeft(tombstone))
+                .chain(anyLeft -> database.transaction(transaction ->
+                        anyLeft ? settleWithLeftovers(transaction, tombstone) : settleClean(transaction, tombstone)));
+    }
+
+    private Uni<Void> settleClean(Sql transaction, Tombstone tombstone) {
+        JobKey purge = PurgeJob.job(tombstone.id());
+        return tombstones
+                .settle(transaction, tombstone)
+                .chain(() -> when(tombstone.purge(), () -> jobs.enqueue(transaction, purge, Duration.ZERO)));
+    }
+
+    /** An import or a restore that failed has no row to record them on. */
+    private Uni<Void> settleWithLeftovers(Sql transaction, Tombstone tombstone) {
+        return deleted.lockEvenIfDeleted(transaction, tombstone.id())
+                .chain(locked -> tombstones
                         .settle(transaction, tombstone)
-                        .chain(() -> when(tombstone.purge(), () -> jobs.enqueue(transaction, purge, Duration.ZERO)))));
+                        .chain(settled -> when(settled, () -> deleted.setLeftovers(transaction, locked, true))))
+                .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
+                .recoverWithUni(() -> settleClean(transaction, tombstone));
     }
 
     private Uni<Void> runAgain(Tombstone tombstone, Duration delay) {

@@ -69,6 +69,7 @@ class RepositoryPurger {
         Repository repository = locked.repository();
         return when(!locked.deleted(), () -> deleter.deleteLocked(transaction, repository))
                 .chain(() -> deleted.makeIrrevocable(transaction, repository.id()))
+                .chain(() -> deleted.setLeftovers(transaction, new Locked(repository, true), false))
                 .chain(() -> tombstones.addForPurge(transaction, repository))
                 .chain(() -> jobs.enqueue(transaction, PurgeJob.job(repository.id()), PurgeJob.LOOK_AGAIN_AFTER));
     }

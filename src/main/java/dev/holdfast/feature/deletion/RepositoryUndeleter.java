@@ -125,7 +125,7 @@ class RepositoryUndeleter {
         }
     }
 
-    /** The tombstones of replicas that were given up before the delete stay, and so do their jobs. */
+    /** The tombstones of replicas that were given up before the delete stay, and their jobs need not wait any longer. */
     private Uni<Void> resumeReplicas(Sql transaction, Placement back) {
         RepositoryId id = back.id();
         Function<String, Uni<?>> resume = node -> tombstones
@@ -133,13 +133,18 @@ class RepositoryUndeleter {
                 .chain(() -> jobs.withdraw(transaction, ExpectedDirectories.removal(id, node)))
                 .chain(() -> jobs.enqueue(transaction, ReplicaJobs.replication(id, node), Duration.ZERO));
         return Loops.each(back.nodes(replica -> true), resume)
+                .chain(() -> tombstones.nodes(transaction, id))
+                .chain(givenUp -> Loops.each(
+                        givenUp,
+                        node -> jobs.enqueue(transaction, ExpectedDirectories.removal(id, node), Duration.ZERO)))
                 .call(() -> jobs.enqueue(transaction, ReplicaJobs.assignment(id), Duration.ZERO));
     }
 
-    /** A note releases its pins even while their repository is deleted, unless a node of an older version deletes the note. */
+    /** Makes up for nodes of an older version, which neither release a deleted repository's pins for a note nor hand commits over to it. */
     private Uni<Void> resumePins(Sql transaction, RepositoryId id) {
         return pins.removeOwnersWithoutNote(transaction, id)
                 .chain(disowned -> pins.dropOwnerless(transaction, id, disowned))
+                .chain(() -> tombstones.awaitAgain(transaction, id))
                 .chain(() -> jobs.enqueue(transaction, PinsTable.job(id), Duration.ZERO))
                 .chain(() -> pins.withdrawIdleJob(transaction, id));
     }

@@ -15,8 +15,9 @@ import jakarta.inject.Singleton;
 import java.util.List;
 
 /**
- * Erases the rows of deleted repositories that no disk has any more, which are those without a tombstone. Such a repository cannot be
- * undeleted. Its row in {@code deleted_repositories} goes last, so work that is cut short is found again.
+ * Erases the rows of deleted repositories that no disk has any more, which are those with neither a tombstone nor
+ * {@linkplain DeletedRepositoriesTable#setLeftovers leftovers}. Such a repository cannot be undeleted. Its row in
+ * {@code deleted_repositories} goes last, so work that is cut short is found again.
  *
  * <p>A tombstone also goes when its node is forgotten, or when an older version removes the directory. Neither reports that, so every node
  * goes round all deleted repositories, a page at a time.
@@ -40,7 +41,7 @@ class RowEraser {
 
     private record Deleted(RepositoryId id, boolean onDisk) {}
 
-    /** Erases those of the repositories that are deleted and have no tombstone, in as many transactions as that takes. */
+    /** Erases those of the repositories that are deleted and on no disk, in as many transactions as that takes. */
     Uni<Void> erase(List<RepositoryId> repositories) {
         Long[] ids = repositories.stream().map(RepositoryId::value).toArray(Long[]::new);
         return Loops.<Boolean>repeatWhile(
@@ -62,7 +63,7 @@ class RowEraser {
 
     private Uni<List<Deleted>> nextPage() {
         String query = """
-                SELECT id, (SELECT true FROM tombstones WHERE repository_id = id LIMIT 1) IS NOT NULL
+                SELECT id, leftovers OR (SELECT true FROM tombstones WHERE repository_id = id LIMIT 1) IS NOT NULL
                 FROM deleted_repositories WHERE id > $1 ORDER BY id LIMIT $2""";
         return database.list(
                         query, row -> new Deleted(new RepositoryId(row.getLong(0)), row.getBoolean(1)), afterId, PAGE)
@@ -72,7 +73,7 @@ class RowEraser {
 
     /** The tombstones are read in a statement of their own, which sees what the last holder of the lock did. */
     private static Uni<Long[]> lockRemoved(Sql transaction, Long[] ids) {
-        String lock = "SELECT id FROM deleted_repositories WHERE id = ANY($1) ORDER BY id FOR UPDATE";
+        String lock = "SELECT id FROM deleted_repositories WHERE id = ANY($1) AND NOT leftovers ORDER BY id FOR UPDATE";
         String removed = """
                 SELECT ARRAY(SELECT id FROM unnest($1::bigint[]) AS locked (id)
                              WHERE NOT EXISTS (SELECT FROM tombstones WHERE repository_id = id))""";

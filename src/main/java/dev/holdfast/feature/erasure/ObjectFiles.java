@@ -1,7 +1,6 @@
 package dev.holdfast.feature.erasure;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.holdfast.disk.DamagedCopies;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A listing of the files on this disk in which one repository may have one object. It takes in the whole of the repository's directory, the
- * {@code .damaged-*} directories beside it, and copies that are being built or removed in the disk's scratch directory. It goes by what
+ * {@link DamagedCopies} beside it, and copies that are being built or removed in the disk's scratch directory. It goes by what
  * the files are, and not by a list of known places, so that no place is forgotten. It only reads, and it blocks.
  */
 final class ObjectFiles {
@@ -79,10 +78,8 @@ final class ObjectFiles {
                 }
             }
         }
-        String damaged = replica.getFileName() + ".damaged-";
-        for (Path sibling : DurableFiles.list(requireNonNull(replica.getParent()))) {
-            if (sibling.getFileName().toString().startsWith(damaged)
-                    && isVisible(ownerOf(sibling).orElse(id))) {
+        for (Path sibling : DamagedCopies.beside(replica)) {
+            if (isVisible(ownerOf(sibling).orElse(id))) {
                 add(sibling, file -> Place.SET_ASIDE);
             }
         }
@@ -101,7 +98,7 @@ final class ObjectFiles {
     private void add(Path path, Function<Path, Place> places) throws IOException {
         BasicFileAttributes attributes;
         try {
-            attributes = Files.readAttributes(path, BasicFileAttributes.class, followsLink(path));
+            attributes = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
         } catch (NoSuchFileException deletedMeanwhile) {
             return;
         }
@@ -114,12 +111,6 @@ final class ObjectFiles {
             Content content = new Content(key, attributes.size(), attributes.lastModifiedTime());
             kindOf(path).ifPresent(kind -> found.add(new ObjectFile(path, kind, places.apply(path), content)));
         }
-    }
-
-    /** An adopted repository may reach its objects through a symbolic link. Any other link, such as one to hooks, may lead anywhere. */
-    private static LinkOption[] followsLink(Path path) {
-        boolean objects = path.endsWith("objects") || path.endsWith("objects/pack") || isPack(path);
-        return objects ? new LinkOption[0] : new LinkOption[] {LinkOption.NOFOLLOW_LINKS};
     }
 
     private static boolean isPack(Path file) {

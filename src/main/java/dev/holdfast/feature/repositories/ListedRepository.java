@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A repository as a list shows it. Only a deleted one has the two times.
  *
- * @param removeAt the delete can be undone until this time
+ * @param removeAt when its directories are removed
  */
 public record ListedRepository(
         @JsonUnwrapped RepositoryView repository,

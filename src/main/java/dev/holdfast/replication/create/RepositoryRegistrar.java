@@ -1,5 +1,7 @@
 package dev.holdfast.replication.create;
 
+import static dev.holdfast.platform.async.Unis.when;
+
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -16,6 +18,7 @@ import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Placement;
@@ -34,7 +37,8 @@ import java.util.function.Function;
  * Makes a repository whose objects come before its row: one that is restored, imported or forked. It appears whole or not at all.
  *
  * <ol>
- *   <li>Leave a tombstone for each node's directory, before any of them exists.
+ *   <li>Leave a tombstone for each node's directory, before any of them exists. A fork is listed as deleted meanwhile, so that
+ *       its network has every directory that may hold its objects.
  *   <li>Have the caller put the directories in place. A majority must hold the objects.
  *   <li>In one transaction, register the repository with its refs and pins, and take the tombstones back.
  *   <li>Wait for the healthy nodes to write their refs.
@@ -49,6 +53,7 @@ public class RepositoryRegistrar {
     private final RateLimitedLog log = new RateLimitedLog(RepositoryRegistrar.class);
     private final Database database;
     private final TombstonesTable tombstones;
+    private final DeletedRepositoriesTable deleted;
     private final ExpectedDirectories directories;
     private final ReplicasTable replicas;
     private final HistoryLoader loader;
@@ -60,6 +65,7 @@ public class RepositoryRegistrar {
     RepositoryRegistrar(
             Database database,
             TombstonesTable tombstones,
+            DeletedRepositoriesTable deleted,
             ExpectedDirectories directories,
             ReplicasTable replicas,
             HistoryLoader loader,
@@ -69,6 +75,7 @@ public class RepositoryRegistrar {
             Membership membership) {
         this.database = database;
         this.tombstones = tombstones;
+        this.deleted = deleted;
         this.directories = directories;
         this.replicas = replicas;
         this.loader = loader;
@@ -91,8 +98,7 @@ public class RepositoryRegistrar {
             HistoryLoader.Source history,
             BiFunction<Sql, Repository, Uni<?>> alongside) {
         ReplicaTarget target = site.target();
-        return database.transaction(transaction ->
-                        Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)))
+        return database.transaction(transaction -> reserve(transaction, wanted, site))
                 .chain(() -> placeOnMajority(site, place))
                 .chain(holders ->
                         database.transaction(transaction -> commit(transaction, wanted, site, holders, history)
@@ -100,13 +106,32 @@ public class RepositoryRegistrar {
                                 .chain(() -> catalog.placement(transaction, target.id()))))
                 .map(Placement::repository)
                 .onFailure()
-                .call(() -> log.survive("Giving up a new repository", removeDirectories(target)))
+                .call(() -> log.survive("Giving up a new repository", removeDirectories(wanted, site)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));
     }
 
+    private Uni<Void> reserve(Sql transaction, NewRepository wanted, NewPlacement site) {
+        ReplicaTarget target = site.target();
+        return when(isFork(wanted), () -> deleted.addUnfinished(transaction, wanted, target))
+                .chain(() ->
+                        Loops.each(site.nodes(), node -> tombstones.add(transaction, target, node, ABANDONED_AFTER)));
+    }
+
+    private static boolean isFork(NewRepository wanted) {
+        return wanted.lineage().networkId() != null;
+    }
+
     /** If the transaction did commit and only its answer was lost, there are no tombstones, and this does nothing. */
-    private Uni<Void> removeDirectories(ReplicaTarget target) {
-        return database.transaction(transaction -> directories.removeNow(transaction, target.id(), target.version()));
+    private Uni<Void> removeDirectories(NewRepository wanted, NewPlacement site) {
+        ReplicaTarget target = site.target();
+        return database.transaction(transaction -> when(isFork(wanted), () -> reserveAgain(transaction, wanted, site))
+                .chain(() -> directories.removeNow(transaction, target.id(), target.version())));
+    }
+
+    /** A purge of the unfinished fork may have settled its tombstones before its directories were in place. */
+    private Uni<Void> reserveAgain(Sql transaction, NewRepository wanted, NewPlacement site) {
+        return deleted.placementUnlessFinal(transaction, site.target().id())
+                .chain(made -> when(made.isEmpty(), () -> reserve(transaction, wanted, site)));
     }
 
     /** Returns the nodes that hold the objects. Fails unless they are a majority. */
@@ -134,7 +159,8 @@ public class RepositoryRegistrar {
         RepositoryId id = site.target().id();
         List<String> others =
                 site.nodes().stream().filter(node -> !holders.contains(node)).toList();
-        return loader.register(transaction, wanted, new NewPlacement(site.target(), holders), history)
+        return when(isFork(wanted), () -> deleted.removeUnfinished(transaction, id))
+                .chain(() -> loader.register(transaction, wanted, new NewPlacement(site.target(), holders), history))
                 .call(() -> replicas.assign(transaction, id, others, -1))
                 .call(() -> Loops.each(
                         site.nodes(),
@@ -142,7 +168,7 @@ public class RepositoryRegistrar {
                 .call(() -> directories.cancelRemovals(transaction, id).invoke(safe -> {
                     if (!safe.containsAll(holders)) {
                         throw Cause.UNAVAILABLE.because(
-                                "Making the repository took too long, or one of its nodes was forgotten. Try again.");
+                                "Making the repository took too long, it was purged, or one of its nodes was forgotten. Try again.");
                     }
                 }));
     }

@@ -24,7 +24,7 @@ public class NetworkDirectories {
             WITH member AS (
               SELECT id, network_id, virtual_storage, relative_path, replica_path, NULL::timestamptz AS remove_at FROM repositories
               UNION ALL
-              SELECT id, network_id, virtual_storage, relative_path, replica_path, remove_at FROM deleted_repositories)
+              SELECT id, network_id, virtual_storage, relative_path, replica_path, %s FROM deleted_repositories)
             SELECT page.id, coalesce(network_id, page.id) AS network_id, virtual_storage, relative_path, replica_path, page.remove_at, (
               SELECT jsonb_object_agg(name, coalesce(
                 (SELECT state FROM replicas WHERE repository_id = page.id AND node = name),
@@ -34,7 +34,7 @@ public class NetworkDirectories {
             FROM (SELECT id, network_id, virtual_storage, relative_path, replica_path, remove_at FROM member
                   WHERE (id = $1 OR network_id = $2) AND id > $3 AND ($4::bigint[] IS NULL OR id = ANY($4))
                   ORDER BY id LIMIT $5) page
-            ORDER BY page.id""";
+            ORDER BY page.id""".formatted(DeletedRepository.REMOVE_AT);
 
     /**
      * A repository, and the nodes that may have its files.

@@ -131,6 +131,21 @@ public class TombstonesTable {
         return sql.list(query, TombstonesTable::from, fork);
     }
 
+    /** Has the deleted forks that a repository's pending pins name hand over again. */
+    public Uni<Void> awaitAgain(Sql transaction, RepositoryId waiting) {
+        String statement = """
+                UPDATE tombstones SET awaited = true
+                WHERE repository_id IN (SELECT unnest(forks) FROM pins WHERE repository_id = $1 AND state = 'pending')
+                  AND NOT awaited AND NOT EXISTS (SELECT FROM repositories WHERE id = repository_id)
+                RETURNING repository_id, node""";
+        return transaction
+                .list(
+                        statement,
+                        row -> new JobKey(REMOVAL, new RepositoryId(row.getLong(0)), row.getString(1)),
+                        waiting)
+                .chain(removals -> Loops.each(removals, key -> jobs.enqueue(transaction, key, Duration.ZERO)));
+    }
+
     /** Changes nothing if the fork was undeleted and deleted again during the handover, since more pins may wait for it by now. */
     public Uni<Void> handedOver(Sql sql, Tombstone tombstone) {
         String statement =
@@ -183,10 +198,11 @@ public class TombstonesTable {
         return sql.list(query, row -> new Outstanding(row.getString(0), row.getString(1)), id, REMOVAL);
     }
 
-    /** Deletes a tombstone whose job has done what it asked for. It stays if a purge has asked for more since it was read. */
-    public Uni<Void> settle(Sql sql, Tombstone tombstone) {
+    /** Deletes a tombstone whose job has done what it asked for. Gives false if it stays, because a purge has since asked for more. */
+    public Uni<Boolean> settle(Sql sql, Tombstone tombstone) {
         String statement = "DELETE FROM tombstones WHERE repository_id = $1 AND node = $2 AND purge = $3";
-        return sql.execute(statement, tombstone.id(), tombstone.node(), tombstone.purge());
+        return sql.update(statement, tombstone.id(), tombstone.node(), tombstone.purge())
+                .map(rows -> rows > 0);
     }
 
     /** Deletes the tombstone, because its directory is in use again. */

@@ -4,6 +4,7 @@ import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
@@ -29,7 +30,7 @@ public class PinQueries {
     /** The pins that copy from the repository $1. Those of a deleted repository count for as long as the delete can be undone. */
     private static final String COPYING = """
             (forks <> '{}' AND forks @> ARRAY[$1::bigint]
-             AND NOT EXISTS (SELECT FROM deleted_repositories WHERE id = repository_id AND remove_at <= now()))""";
+             AND NOT EXISTS (SELECT FROM deleted_repositories WHERE id = repository_id AND NOT %s))""".formatted(DeletedRepositoriesTable.UNDOABLE);
 
     /** Selects each pin with its first $2 owners and the owner $3. One more owner is read, to tell whether the list is truncated. */
     private static final String DESCRIBE = """

@@ -34,6 +34,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import org.jboss.logging.Logger;
 
 /**
  * Copies the commits that pins still wait for out of the directories of a deleted fork.
@@ -46,6 +47,7 @@ import java.util.function.Function;
  */
 @Singleton
 public class DeletedForks {
+    private static final Logger LOG = Logger.getLogger(DeletedForks.class);
     private static final int PAGE = 5000;
 
     private final Database database;
@@ -108,19 +110,7 @@ public class DeletedForks {
     public Uni<Void> handOverAt(String replicaPath) {
         return directories
                 .tombstonesAt(database, membership.self(), List.of(replicaPath))
-                .call(found -> Loops.each(found, this::handOver))
-                .chain(found -> Loops.each(found, this::ruleOutUndelete));
-    }
-
-    /** Changes nothing if the stamp shows a repository that an undelete would bring back, because adoption refuses such a directory. */
-    private Uni<Void> ruleOutUndelete(Tombstone tombstone) {
-        return deleted.undoable(database, tombstone.id())
-                .chain(left ->
-                        workers.call(() -> left.filter(Placement::hasLastWrite).isPresent()
-                                && Stamp.read(disk.directory(tombstone.replicaPath()))
-                                        .filter(stamp -> stamp.belongsTo(tombstone.id(), tombstone.origin()))
-                                        .isPresent()))
-                .chain(refused -> when(!refused, () -> deleted.makeIrrevocable(database, tombstone.id())));
+                .chain(found -> Loops.each(found, this::handOver));
     }
 
     /**
@@ -167,9 +157,14 @@ public class DeletedForks {
                 .chain(() -> tombstones.handedOver(database, tombstone));
     }
 
+    /** Only the log names the waiting repository, because the job's error is shown to tokens that may not see it. */
     private Uni<Void> copyTo(Tombstone tombstone, RepositoryId waiting) {
+        String message = "The deleted repository %s cannot hand commits over to repository %s: %s";
         return placementEvenIfDeleted(waiting)
-                .chain(into -> copyAwaited(tombstone, into).call(() -> requireSameVoters(into)));
+                .chain(into -> copyAwaited(tombstone, into).call(() -> requireSameVoters(into)))
+                .onFailure()
+                .invoke(failure -> LOG.warnf(
+                        message, tombstone.id(), waiting, Problem.of(failure).detail()));
     }
 
     /** Fails if the repository is gone for good. The next handover then no longer finds it waiting. */

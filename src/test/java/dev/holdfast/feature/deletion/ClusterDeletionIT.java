@@ -2,7 +2,10 @@ package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.feature.deletion.Deletions.adopt;
 import static dev.holdfast.feature.deletion.Deletions.awaitNoRows;
+import static dev.holdfast.feature.deletion.Deletions.copyBeside;
 import static dev.holdfast.feature.deletion.Deletions.delete;
+import static dev.holdfast.feature.deletion.Deletions.field;
+import static dev.holdfast.feature.deletion.Deletions.offer;
 import static dev.holdfast.feature.deletion.Deletions.purge;
 import static dev.holdfast.feature.deletion.Deletions.tablesWithRows;
 import static dev.holdfast.feature.deletion.Deletions.undelete;
@@ -12,6 +15,7 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.not;
 
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.feature.adoption.Foreign;
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
@@ -39,7 +43,7 @@ class ClusterDeletionIT {
 
     @BeforeAll
     static void start() {
-        cluster = Cluster.start(2);
+        cluster = Cluster.start(2, node -> node.env("HOLDFAST_STOP_DELAY", "0s"));
         a = cluster.node("a");
         b = cluster.node("b");
         Watch.wholeness(cluster.nodes());
@@ -52,19 +56,34 @@ class ClusterDeletionIT {
 
     @Test
     @Order(1)
-    void theTombstoneOfAReplicaThatWasGivenUpBeforeTheDeleteStaysInForce() {
+    void aCopyThatWasGivenUpBeforeTheDeleteStaysUntilAnotherCanBeVerified() throws IOException {
         Repo repo = Watch.create(a, 2);
         String sha = repo.pushCommits("main", 1).get(0);
         Watch.settled(repo, 2);
+        // Jobs that seem to be running keep the removal from beginning before the delete.
+        cluster.stores().sql("""
+                INSERT INTO jobs (kind, repository_id, node, arguments, state, run_at)
+                SELECT 'removal', ?, name, '{}', 'running', now() + interval '1 hour' FROM nodes""", repo.id());
         repo.patch(Map.of("replication_factor", 1)).statusCode(200);
         Watch.settled(repo, 1);
-        Node keeper = cluster.node(Watch.replicas(repo).get(0));
-        Path surplus = repo.via(keeper == a ? b : a).directory();
+        Node former = Watch.replicas(repo).contains("a") ? b : a;
+        Path surplus = repo.via(former).directory();
+        copyBeside(surplus, "1");
 
         delete(repo);
-        undelete(repo).statusCode(200);
+        cluster.stores().sql("""
+                UPDATE tombstones SET remove_at = now() WHERE repository_id = %1$d AND node = '%2$s';
+                UPDATE jobs SET state = 'pending', again_at = NULL, run_at = now()
+                WHERE repository_id = %1$d AND kind = 'removal'""".formatted(repo.id(), former.name()));
 
-        Watch.until(() -> assertThat(surplus).doesNotExist());
+        Watch.until(() -> assertThat(cluster.stores().sql("""
+                SELECT FROM jobs WHERE repository_id = ? AND state = 'pending' AND run_at > now() + interval '23 hours'""", repo.id())).hasSize(2));
+        assertThat(surplus).isNotEmptyDirectory();
+        undelete(repo).statusCode(200);
+        Watch.until(
+                () -> assertThat(cluster.stores().sql("SELECT FROM repositories WHERE id = ? AND leftovers", repo.id()))
+                        .hasSize(1));
+        assertThat(surplus).doesNotExist();
         assertThat(repo.canFetch(sha)).isTrue();
     }
 
@@ -80,6 +99,20 @@ class ClusterDeletionIT {
 
         cluster.stores().sql("UPDATE nodes SET feature_level = feature_level + 1 WHERE name = 'b'");
         undelete(repo).statusCode(200);
+    }
+
+    @Test
+    @Order(2)
+    void anUndeleteIsRefusedIfAnotherNodesDirectoryWasAdoptedAtItsPath() {
+        Repo repo = Watch.create(a, 1);
+        Node other = Watch.replicas(repo).contains("a") ? b : a;
+        String path = field(repo, "replica_path");
+        delete(repo);
+        Foreign.at(other, path);
+
+        adopt(other, path);
+
+        problem(undelete(repo), 409, "invalid_state").body("detail", containsString("has been adopted at " + path));
     }
 
     @Test
@@ -103,6 +136,7 @@ class ClusterDeletionIT {
         b.start();
         purged.awaitJob(job, "done");
 
+        offer(b, Repository.replicaPath(new RepositoryId(onlyOnB.id()))).statusCode(400);
         problem(undelete(onlyOnB), 409, "invalid_state").body("detail", containsString("No disk has the last write"));
         undelete(onBoth).statusCode(200);
         Watch.settled(onBoth, 2);

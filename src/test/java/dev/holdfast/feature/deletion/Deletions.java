@@ -7,15 +7,19 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** What the tests of deleting ask and expect again and again. */
-final class Deletions {
+public final class Deletions {
     private Deletions() {}
 
-    static void delete(Repo repo) {
+    public static void delete(Repo repo) {
         repo.node().api().delete(repo.path("")).statusCode(204);
     }
 
@@ -24,11 +28,11 @@ final class Deletions {
     }
 
     /** Gives the purge's job. */
-    static long purge(Repo repo) {
+    public static long purge(Repo repo) {
         return id(repo.node().api().delete(repo.path("?purge=true")).statusCode(202));
     }
 
-    static long id(ValidatableResponse answer) {
+    public static long id(ValidatableResponse answer) {
         return answer.extract().jsonPath().getLong("id");
     }
 
@@ -78,14 +82,43 @@ final class Deletions {
         return id(repo.node().api().post("/notes", note).statusCode(201));
     }
 
+    static ValidatableResponse offer(Node node, String replicaPath) {
+        String name = UUID.randomUUID() + ".git";
+        Map<String, ?> request = Map.of(
+                "node", node.name(), "replica_path", replicaPath, "relative_path", name, "replication_factor", 1);
+        return node.api().post("/repositories/adopt", request);
+    }
+
     static Repo adopt(Node node, String replicaPath) {
-        Map<String, ?> request =
-                Map.of("node", node.name(), "replica_path", replicaPath, "relative_path", UUID.randomUUID() + ".git");
-        return new Repo(node, id(node.api().post("/repositories/adopt", request).statusCode(201)));
+        return new Repo(node, id(offer(node, replicaPath).statusCode(201)));
+    }
+
+    /** Leaves what a repair would: a copy of the directory that is set aside. */
+    public static Path copyBeside(Path directory, String suffix) throws IOException {
+        Path copy = directory.resolveSibling(directory.getFileName() + ".damaged-" + suffix);
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.toList()) {
+                Files.copy(file, copy.resolve(directory.relativize(file).toString()));
+            }
+        }
+        return copy;
+    }
+
+    /** Waits until a statement that is like the pattern waits for a lock. */
+    public static void awaitBlocked(Node node, String statement) {
+        String query = """
+                SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
+        await().until(() -> !node.stores().sql(query, statement).isEmpty());
+    }
+
+    /** Changes how long the delete can be undone, and not when the files go. */
+    static void undoableFor(Repo repo, String interval) {
+        String statement = "UPDATE deleted_repositories SET remove_at = now() + ?::interval WHERE id = ?";
+        repo.node().stores().sql(statement, interval, repo.id());
     }
 
     /** Stands in for the day after a delete. */
-    static void passTheDay(Repo repo) {
+    public static void passTheDay(Repo repo) {
         repo.node().stores().sql("""
                 UPDATE tombstones SET remove_at = now() WHERE repository_id = %1$d;
                 UPDATE jobs SET run_at = now() WHERE repository_id = %1$d AND state = 'pending'""".formatted(repo.id()));
@@ -107,7 +140,7 @@ final class Deletions {
                 .toList();
     }
 
-    static void awaitNoRows(Repo repo) {
+    public static void awaitNoRows(Repo repo) {
         await().untilAsserted(() -> assertThat(tablesWithRows(repo)).isEmpty());
     }
 }

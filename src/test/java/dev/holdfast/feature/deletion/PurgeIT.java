@@ -1,6 +1,7 @@
 package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.feature.deletion.Deletions.adopt;
+import static dev.holdfast.feature.deletion.Deletions.copyBeside;
 import static dev.holdfast.feature.deletion.Deletions.delete;
 import static dev.holdfast.feature.deletion.Deletions.field;
 import static dev.holdfast.feature.deletion.Deletions.id;
@@ -19,6 +20,7 @@ import static org.hamcrest.Matchers.not;
 
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
+import dev.holdfast.feature.git.SlowDownload;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
@@ -26,6 +28,8 @@ import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -89,6 +93,28 @@ class PurgeIT {
 
     @Test
     @Tag("slow")
+    void aRunningTransferEndsFirst() {
+        byte[] content = new byte[24 << 20];
+        Git git = Git.init(node.token());
+        String sha = git.commit("large", "zeros", content);
+        git.run("push", "--quiet", repo.url(), "main");
+        Path directory = repo.directory();
+        String postponed =
+                "SELECT FROM jobs WHERE repository_id = ? AND kind = 'removal' AND state = 'pending' AND run_at > now()";
+
+        try (SlowDownload download = SlowDownload.file(repo, sha, "zeros")) {
+            long job = purge(repo);
+
+            await().until(() -> !node.stores().sql(postponed, repo.id()).isEmpty());
+            assertThat(directory).isNotEmptyDirectory();
+            assertThat(download.finish().length).isEqualTo(content.length);
+            repo.awaitJob(job, "done");
+        }
+        assertThat(directory).doesNotExist();
+    }
+
+    @Test
+    @Tag("slow")
     void whatIsProvablyTheRepositorysGoesAndTheRestIsNamed() throws IOException {
         repo.pushCommits("main", 1);
         Path directory = repo.directory();
@@ -134,24 +160,18 @@ class PurgeIT {
     @Tag("slow")
     void aRepositoryThatWasDeletedBeforeTheUpgradeCanBePurgedButNotUndeleted() throws IOException {
         Path directory = repo.directory();
+        String name = field(repo, "relative_path");
         delete(repo);
         String migration = Files.readString(Path.of("src/main/resources/db/migration/V27__undelete_and_purge.sql"));
         node.stores().sql("DELETE FROM deleted_repositories WHERE id = ?", repo.id());
 
         node.stores().sql(migration.substring(migration.indexOf("INSERT INTO deleted_repositories")));
 
+        String removeAt =
+                api.get("/repositories?deleted=true&prefix={}", name).extract().path("[0].remove_at");
+        assertThat(Instant.parse(removeAt)).isAfter(Instant.now().plus(Duration.ofHours(23)));
         problem(undelete(repo), 404, "repository_not_found");
         repo.awaitJob(purge(repo), "done");
         assertThat(directory).doesNotExist();
-    }
-
-    private static Path copyBeside(Path directory, String suffix) throws IOException {
-        Path copy = directory.resolveSibling(directory.getFileName() + ".damaged-" + suffix);
-        try (Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.toList()) {
-                Files.copy(file, copy.resolve(directory.relativize(file).toString()));
-            }
-        }
-        return copy;
     }
 }

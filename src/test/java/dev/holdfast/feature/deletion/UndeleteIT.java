@@ -1,15 +1,19 @@
 package dev.holdfast.feature.deletion;
 
 import static dev.holdfast.feature.deletion.Deletions.adopt;
+import static dev.holdfast.feature.deletion.Deletions.awaitBlocked;
+import static dev.holdfast.feature.deletion.Deletions.copyBeside;
 import static dev.holdfast.feature.deletion.Deletions.delete;
 import static dev.holdfast.feature.deletion.Deletions.field;
 import static dev.holdfast.feature.deletion.Deletions.mode;
 import static dev.holdfast.feature.deletion.Deletions.note;
+import static dev.holdfast.feature.deletion.Deletions.offer;
 import static dev.holdfast.feature.deletion.Deletions.passTheDay;
 import static dev.holdfast.feature.deletion.Deletions.pinFromFork;
 import static dev.holdfast.feature.deletion.Deletions.purge;
 import static dev.holdfast.feature.deletion.Deletions.putRule;
 import static dev.holdfast.feature.deletion.Deletions.undelete;
+import static dev.holdfast.feature.deletion.Deletions.undoableFor;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,6 +24,7 @@ import static org.hamcrest.Matchers.not;
 
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
@@ -82,7 +87,7 @@ class UndeleteIT {
         Repo namesake = Repo.create(node, Map.of("relative_path", name));
 
         problem(undelete(repo), 409, "already_exists");
-        limited.post(repo.path("/undelete")).statusCode(403).body(equalTo(asForARename));
+        problem(limited.post(repo.path("/undelete")), 409, "already_exists");
         limited.post(repo.path("/undelete"), renamed).statusCode(403).body(equalTo(asForARename));
         problem(limitedAdmin(namesake).post(repo.path("/undelete")), 404, "repository_not_found");
         invalid(repo.post("/undelete", Map.of("relative_path", "a//b")), "relative_path");
@@ -93,13 +98,12 @@ class UndeleteIT {
 
     @Test
     void itWorksInTheLastMinuteAndNotAfterwards() {
-        String removeIn = "UPDATE deleted_repositories SET remove_at = now() + ?::interval WHERE id = ?";
         delete(repo);
-        node.stores().sql(removeIn, "50 seconds", repo.id());
+        undoableFor(repo, "50 seconds");
         undelete(repo).statusCode(200);
 
         delete(repo);
-        node.stores().sql(removeIn, "0", repo.id());
+        undoableFor(repo, "0");
 
         problem(undelete(repo), 404, "repository_not_found").body("detail", containsString("HOLDFAST_REMOVE_AFTER"));
     }
@@ -117,11 +121,11 @@ class UndeleteIT {
             statement.execute("SELECT FROM deleted_replicas WHERE repository_id = " + repo.id() + " FOR UPDATE");
             status =
                     CompletableFuture.supplyAsync(() -> undelete(repo).extract().statusCode());
-            awaitBlocked("%undelete_repository%");
+            awaitBlocked(node, "%undelete_repository%");
 
             passTheDay(repo);
 
-            awaitBlocked("%irrevocable = true%");
+            awaitBlocked(node, "%irrevocable = true%");
         }
         assertThat(status.join()).isEqualTo(200);
         await().until(() -> api.list("/jobs?kind=removal&state=running&repository_id={}", repo.id())
@@ -153,11 +157,15 @@ class UndeleteIT {
 
     @Test
     @Tag("slow")
-    void aPendingPinOutlastsTheDeleteEvenIfItsForkIsPrunedAndPurgedMeanwhile() {
+    void aPendingPinOutlastsTheDeleteEvenIfItsForkIsPrunedAndPurgedMeanwhile() throws IOException {
         Repo fork = Repo.create(node);
         String sha = fork.pushCommits("topic", 1).get(0);
         pinFromFork(repo, fork, sha);
+        Path directory = repo.directory();
         delete(repo);
+        // As after a crash, the replica would have to converge before it is used.
+        Stamp last = Stamp.read(directory).orElseThrow();
+        new Stamp(last.id(), last.origin(), last.version(), Stamp.Refs.UNCHECKED, 0, false).write(directory);
         fork.deleteBranch("topic");
         fork.prune(0);
         fork.awaitJob(purge(fork), "done");
@@ -171,25 +179,63 @@ class UndeleteIT {
 
     @Test
     @Tag("slow")
+    void aForkThatSkippedItHandsOverAfterAllAndCanComeBackThoughItsStampWasDamaged() throws IOException {
+        Repo fork = Repo.create(node);
+        String sha = fork.pushCommits("topic", 1).get(0);
+        Path stamp = fork.directory().resolve(Stamp.FILE);
+        pinFromFork(repo, fork, sha);
+        delete(repo);
+        // The fork's handover passes the deleted repository by, as that of an older version does.
+        undoableFor(repo, "0");
+        delete(fork);
+        undoableFor(repo, "1 day");
+        Files.delete(stamp);
+
+        undelete(repo).statusCode(200);
+
+        await().untilAsserted(() -> assertThat(stamp).exists());
+        mode(repo, "retry");
+        repo.awaitPin(sha, "kept");
+        undelete(fork).statusCode(200);
+        fork.pushCommits("more", 1);
+        fork.get("/replicas").body("[0].state", equalTo("sound"));
+    }
+
+    @Test
+    @Tag("slow")
     void aSuccessorThatWasAdoptedAtItsPathIsNeverTouched() throws IOException {
         String sha = repo.pushCommits("main", 1).get(0);
         String path = field(repo, "replica_path");
-        Path stamp = repo.directory().resolve(Stamp.FILE);
+        Path directory = repo.directory();
+        Path damaged = copyBeside(directory, "1");
         delete(repo);
-        Map<String, ?> adoption = Map.of("node", node.name(), "replica_path", path, "relative_path", "refused.git");
-        problem(api.post("/repositories/adopt", adoption), 409, "invalid_state");
+        Runnable refused = () -> problem(offer(node, path), 409, "invalid_state");
+        refused.run();
+        Faults.during(Faults.movedAway(directory), refused);
+        Faults.during(Faults.movedAway(directory.resolve(Stamp.FILE)), refused);
+        problem(offer(node, path + ".damaged-1"), 409, "invalid_state");
         undelete(repo).statusCode(200);
         delete(repo);
-        Files.delete(stamp);
+        undoableFor(repo, "0");
+        Files.delete(directory.resolve(Stamp.FILE));
+
         Repo successor = adopt(node, path);
 
+        undoableFor(repo, "1 day");
         problem(undelete(repo), 404, "repository_not_found").body("detail", containsString("adopted"));
-        delete(successor);
-        problem(undelete(repo), 404, "repository_not_found");
         repo.awaitJob(purge(repo), "done");
-
-        undelete(successor).statusCode(200);
+        assertThat(damaged).doesNotExist();
         assertThat(successor.canFetch(sha)).isTrue();
+
+        delete(successor);
+        undoableFor(successor, "0");
+        Repo next = adopt(node, path);
+        undoableFor(successor, "1 day");
+        delete(next);
+        problem(undelete(successor), 404, "repository_not_found");
+        successor.awaitJob(purge(successor), "done");
+        undelete(next).statusCode(200);
+        assertThat(next.canFetch(sha)).isTrue();
     }
 
     private List<String> contents() {
@@ -200,12 +246,6 @@ class UndeleteIT {
 
     private long fence() {
         return node.stores().value(Long.class, "SELECT fence FROM repositories WHERE id = ?", repo.id());
-    }
-
-    private void awaitBlocked(String statement) {
-        String query = """
-                SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
-        await().until(() -> !node.stores().sql(query, statement).isEmpty());
     }
 
     private Api limitedAdmin(Repo to) {

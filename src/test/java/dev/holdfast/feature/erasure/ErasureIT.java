@@ -1,6 +1,5 @@
 package dev.holdfast.feature.erasure;
 
-import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +11,8 @@ import static org.hamcrest.Matchers.hasItem;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.feature.deletion.Deletions;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
@@ -23,8 +24,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,7 +56,7 @@ class ErasureIT {
 
     @BeforeAll
     static void start() {
-        cluster = Cluster.start(3);
+        cluster = Cluster.start(3, node -> node.env("HOLDFAST_STOP_DELAY", "0s"));
     }
 
     @AfterAll
@@ -99,9 +102,15 @@ class ErasureIT {
         assertThat(cluster.nodes())
                 .allSatisfy(each -> assertThat(hunt.filesOn(each)).isNotEmpty());
 
-        for (int round = 0; !answer(forkOfFork).isEmpty(); round++) {
+        List<JsonNode> items = answer(forkOfFork);
+        for (int round = 0; !items.isEmpty(); round++) {
             assertThat(round).as("rounds").isLessThan(3);
-            answer(forkOfFork).forEach(this::remedy);
+            // Each remedy waits for a job, so they run side by side.
+            items.stream()
+                    .map(item -> CompletableFuture.runAsync(() -> remedy(item), work -> new Thread(work).start()))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            items = answer(forkOfFork);
         }
 
         assertThat(cluster.nodes())
@@ -113,24 +122,29 @@ class ErasureIT {
 
     @Test
     @Order(2)
-    void aNetworkIsFoundByItsFirstRepositoryEvenWhenThatIsPurged() {
-        git.run("push", "--quiet", parent.url(), "main");
-        Repo fork = fork(parent);
+    void anObjectThatOnlyALaggingOrCorruptReplicaHasIsFound() throws IOException {
+        parent.pushCommits("unrelated", 1);
+        Watch.settled(parent, 3);
+        git.run("repack", "--quiet", "-a");
+        Path packs = parent.via(cluster.node("b")).directory().resolve("objects/pack");
+        for (Path file : DurableFiles.list(git.directory().resolve(".git/objects/pack"))) {
+            Files.copy(file, packs.resolve(file.getFileName()));
+        }
 
-        purge(parent);
-
-        ask(parent).body("repository_id", contains((int) fork.id()));
-        ask(fork).body("repository_id", contains((int) fork.id()));
-        problem(parent.get("/objects/{}/retained-by", blob), 404, "repository_not_found");
-        purge(fork);
-        problem(parent.get("/objects/{}/retained-by?forks=true", blob), 404, "repository_not_found");
+        for (String change : List.of("generation = generation - 1", "state = 'corrupt'")) {
+            node.stores().sql("UPDATE replicas SET " + change + " WHERE repository_id = ? AND node = 'b'", parent.id());
+            ask(parent)
+                    .body("[0].refs", empty())
+                    .body("[0].copies.node", contains("b"))
+                    .body("[0].copies.status", contains("present"));
+        }
     }
 
     @Test
     @Order(3)
     void aReplicaThatIsAheadIsSearchedAndANodeThatIsDownIsUnknown() {
         git.run("push", "--quiet", parent.url(), "main");
-        parent.prune(0);
+        Watch.settled(parent, 3);
         node.stores().sql("UPDATE replicas SET state = 'ahead' WHERE repository_id = ? AND node = 'b'", parent.id());
 
         cluster.node("c").kill();
@@ -148,7 +162,7 @@ class ErasureIT {
     private void remedy(JsonNode item) {
         Repo repo = new Repo(node, item.get("repository_id").asLong());
         if (item.get("deleted").asBoolean()) {
-            purge(repo);
+            repo.awaitJob(Deletions.purge(repo), "done");
             return;
         }
         for (JsonNode ref : item.get("refs")) {
@@ -175,8 +189,8 @@ class ErasureIT {
         return repo.get("/objects/{}/retained-by?forks=true", blob).statusCode(200);
     }
 
-    private JsonNode answer(Repo repo) {
-        return ask(repo).extract().as(JsonNode.class);
+    private List<JsonNode> answer(Repo repo) {
+        return List.of(ask(repo).extract().as(JsonNode[].class));
     }
 
     private Repo fork(Repo of) {
@@ -185,15 +199,6 @@ class ErasureIT {
                 .extract()
                 .jsonPath();
         return new Repo(node, fork.getLong("id"));
-    }
-
-    private void purge(Repo repo) {
-        JsonPath job = node.api()
-                .delete(repo.path("?purge=true"))
-                .statusCode(202)
-                .extract()
-                .jsonPath();
-        repo.awaitJob(job.getLong("id"), "done");
     }
 
     private static int claimedMemory() {

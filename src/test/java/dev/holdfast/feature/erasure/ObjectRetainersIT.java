@@ -95,6 +95,12 @@ class ObjectRetainersIT {
                 .body("deleted", contains(false, true, false))
                 .body("[1].remove_at", notNullValue())
                 .body("[1].copies.replica", contains("deleted"));
+        Api reader = node.api()
+                .as(node.api()
+                        .post("/tokens", Map.of("name", "erasure", "scope", "read"))
+                        .extract()
+                        .path("token"));
+        reader.get(without.path(network)).body("[1].deleted", equalTo(true)).body("[1].relative_path", notNullValue());
         ask(without, blob).body("$", empty());
         limited.get(without.path(network + "&limit=1"))
                 .header("Link", nullValue())
