@@ -38,6 +38,11 @@ public record RefName(@JsonValue String value) {
         return (value + "/").startsWith(KEEP_AROUND);
     }
 
+    /** The commit that a keep-around ref is named after. In a repository from elsewhere, the ref may point at another. */
+    public Optional<Sha> namedCommit() {
+        return value.startsWith(KEEP_AROUND) ? Sha.parse(value.substring(KEEP_AROUND.length())) : Optional.empty();
+    }
+
     public boolean branch() {
         return value.startsWith(Constants.R_HEADS);
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.disk.adopt;
 
+import dev.holdfast.model.Sha;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
@@ -206,8 +207,7 @@ public final class FoundRefs {
     }
 
     private static Optional<ObjectId> shaInName(String name) {
-        String sha = name.startsWith(RefName.KEEP_AROUND) ? name.substring(RefName.KEEP_AROUND.length()) : "";
-        return Optional.of(sha).filter(ObjectId::isId).map(ObjectId::fromString);
+        return new RefName(name).namedCommit().map(Sha::objectId);
     }
 
     private static String content(Path file) throws IOException {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.forks;
 
+import java.util.stream.Stream;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.uncancellable;
 import static dev.holdfast.platform.async.Unis.when;
@@ -129,7 +130,7 @@ class ForkCreator {
                         node -> build(node, snapshot, site.target())
                                 .invoke(directory -> built.put(node, directory))
                                 .map(ForkBuilder.Built::stamp),
-                        inChunks(snapshot.refs()),
+                        HistoryLoader.Source.of(snapshot.refs().stream(), Stream.empty()),
                         (transaction, fork) -> record(transaction, request, site, built)));
     }
 
@@ -187,9 +188,5 @@ class ForkCreator {
                 site.nodes());
     }
 
-    private static HistoryLoader.Source inChunks(List<RefsTable.Ref> refs) {
-        Iterator<List<RefsTable.Ref>> chunks =
-                Loops.chunks(refs, HistoryLoader.CHUNK).iterator();
-        return () -> new HistoryLoader.Chunk(chunks.hasNext() ? chunks.next() : List.of(), List.of());
-    }
+    
 }

@@ -1,5 +1,9 @@
 package dev.holdfast.replication.create;
 
+import java.util.Iterator;
+import dev.holdfast.model.Sha;
+import dev.holdfast.store.pins.Ownership;
+import java.util.stream.Stream;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
@@ -72,6 +76,21 @@ public class HistoryLoader {
     @FunctionalInterface
     public interface Source {
         Chunk next() throws IOException;
+
+        /** Gives these refs, and a pin of the owner {@code imported} for each of these commits. */
+        static Source of(Stream<RefsTable.Ref> refs, Stream<Sha> pinned) {
+            Iterator<RefsTable.Ref> nextRefs = refs.iterator();
+            Iterator<PinWithOwner> nextPins = pinned.map(commit -> new PinWithOwner(commit, PinState.KEPT, Ownership.IMPORTED)).iterator();
+            return () -> new Chunk(take(nextRefs), take(nextPins));
+        }
+
+        private static <T> List<T> take(Iterator<T> items) {
+            List<T> chunk = new ArrayList<>();
+            while (chunk.size() < CHUNK && items.hasNext()) {
+                chunk.add(items.next());
+            }
+            return chunk;
+        }
     }
 
     /**

@@ -110,17 +110,8 @@ public final class ForeignRefs {
     }
 
     HistoryLoader.Source chunks() {
-        List<PinWithOwner> pins = pinned.stream()
-                .map(commit -> new PinWithOwner(commit, PinState.KEPT, Ownership.IMPORTED))
-                .toList();
-        Iterator<HistoryLoader.Chunk> chunks = Stream.concat(
-                        Loops.chunks(ordinary, HistoryLoader.CHUNK).stream()
-                                .map(some -> new HistoryLoader.Chunk(some, List.of())),
-                        Loops.chunks(pins, HistoryLoader.CHUNK).stream()
-                                .map(some -> new HistoryLoader.Chunk(List.of(), some)))
-                .iterator();
-        return () -> chunks.hasNext() ? chunks.next() : new HistoryLoader.Chunk(List.of(), List.of());
-    }
+return HistoryLoader.Source.of(ordinary.stream(), pinned.stream());
+}
 
     private Stream<String> branches() {
         return Stream.concat(Stream.of(MAIN, MASTER).filter(refs::containsKey), refs.keySet().stream())
@@ -131,7 +122,7 @@ public final class ForeignRefs {
     private void pin(RefName name, Sha commit, ObjectStore objects) throws IOException {
         pinned.add(commit);
         Sha named =
-                Sha.parse(name.value().replaceFirst(RefName.KEEP_AROUND, "")).orElse(commit);
+                name.namedCommit().orElse(commit);
         if (!named.equals(commit) && objects.find(List.of(named)).get(named) == ObjectType.COMMIT) {
             pinned.add(named);
         }
