@@ -506,6 +506,13 @@
                 <include>**/notes/**/*IT.java</include>
                 <include>**/housekeeping/UpkeepIT.java</include>
                 <include>**/backup/BackupIT.java</include>
+                <include>**/forks/ForksIT.java</include>
+                <include>**/imports/*IT.java</include>
+                <include>**/deletion/UndeleteIT.java</include>
+                <include>**/deletion/PurgeIT.java</include>
+                <include>**/erasure/ErasureIT.java</include>
+                <include>**/sizes/QuotaIT.java</include>
+                <include>**/adoption/PoolSharingIT.java</include>
                 <include>**/housekeeping/LayoutIT.java</include>
                 <include>**/damage/DerivedFilesIT.java</include>
                 <include>**/damage/SalvageIT.java</include>

@@ -1,10 +1,10 @@
 package dev.holdfast.disk.adopt;
 
-import dev.holdfast.model.Sha;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
 import dev.holdfast.model.RefName;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import java.io.BufferedReader;

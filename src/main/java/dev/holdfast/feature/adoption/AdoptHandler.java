@@ -33,9 +33,6 @@ import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.pins.Ownership;
-import dev.holdfast.store.pins.PinRecords.PinWithOwner;
-import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import dev.holdfast.write.prepare.DeletedForks;
 import io.smallrye.mutiny.Multi;
@@ -44,13 +41,8 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
-import org.eclipse.jgit.lib.ObjectId;
 
 /**
  * A node's part in adoption. It holds the directory's lock from the first check until the transaction has committed, so that neither a
@@ -203,18 +195,9 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     }
 
     private static HistoryLoader.Source chunks(FoundRefs found) {
-        Iterator<Map.Entry<String, ObjectId>> refs = found.ordinary().entrySet().iterator();
-        Iterator<ObjectId> pinned = found.pinned().iterator();
-        return () -> new HistoryLoader.Chunk(
-                next(refs, ref -> new RefsTable.Ref(new RefName(ref.getKey()), Sha.of(ref.getValue()))),
-                next(pinned, commit -> new PinWithOwner(Sha.of(commit), PinState.KEPT, Ownership.IMPORTED)));
-    }
-
-    private static <T, R> List<R> next(Iterator<T> items, Function<T, R> mapper) {
-        List<R> chunk = new ArrayList<>();
-        while (chunk.size() < HistoryLoader.CHUNK && items.hasNext()) {
-            chunk.add(mapper.apply(items.next()));
-        }
-        return chunk;
+        return HistoryLoader.Source.of(
+                found.ordinary().entrySet().stream()
+                        .map(ref -> new RefsTable.Ref(new RefName(ref.getKey()), Sha.of(ref.getValue()))),
+                found.pinned().stream().map(Sha::of));
     }
 }

@@ -20,7 +20,6 @@ import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
@@ -98,10 +97,13 @@ public class DeletionResource {
             @RequestBody(required = false) UndeleteRequest body,
             @Context RequestOrigin origin) {
         RepositoryId repository = Repository.visibleTo(caller, id);
-        UnaryOperator<RepositoryName> naming = naming(caller, body.relativePath());
+        String path = body.relativePath() == null
+                ? null
+                : RepositoryName.parse(null, "relative_path", body.relativePath())
+                        .relativePath();
         return mixedVersions
                 .requireNone(FeatureLevel.LIFECYCLE, "an undelete")
-                .chain(() -> undeleter.undelete(repository, naming))
+                .chain(() -> undeleter.undelete(caller, repository, path))
                 .map(back -> RepositoryView.ok(back, origin));
     }
 
@@ -110,19 +112,5 @@ public class DeletionResource {
         return Boolean.TRUE.equals(purge)
                 ? purger.purge(id, precondition).map(JobsResource::accepted)
                 : deleter.delete(id, precondition).map(deleted -> RestResponse.noContent());
-    }
-
-    /** Only an unlimited admin may choose another name. */
-    private static UnaryOperator<RepositoryName> naming(Caller caller, @Nullable String relativePath) {
-        if (relativePath == null) {
-            return UnaryOperator.identity();
-        }
-        String path = RepositoryName.parse(null, "relative_path", relativePath).relativePath();
-        return old -> {
-            if (!path.equals(old.relativePath())) {
-                caller.requireUnlimitedAdmin();
-            }
-            return new RepositoryName(old.virtualStorage(), path);
-        };
     }
 }

@@ -3,6 +3,7 @@ package dev.holdfast.feature.deletion;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -24,7 +25,9 @@ import dev.holdfast.store.pins.PinsTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Undoes a delete, in one transaction that touches no disk.
@@ -65,14 +68,12 @@ class RepositoryUndeleter {
         this.events = events;
     }
 
-    /** Brings the repository back, under the name that {@code naming} gives for its old one. */
-    Uni<Repository> undelete(RepositoryId id, Function<RepositoryName, RepositoryName> naming) {
+    /** Brings the repository back, under its old name if {@code relativePath} is null. */
+    Uni<Repository> undelete(Caller caller, RepositoryId id, @Nullable String relativePath) {
         return database.transaction(transaction -> lock(transaction, id)
                 .call(left -> requireFreePath(transaction, left.repository()))
                 .invoke(RepositoryUndeleter::requireLastWrite)
-                .call(left -> deleted.undelete(
-                        transaction, id, naming.apply(left.repository().name())))
-                .chain(() -> catalog.placement(transaction, id))
+                .chain(left -> moveBack(transaction, caller, left.repository(), relativePath))
                 .call(back -> resumeReplicas(transaction, back))
                 .call(() -> resumePins(transaction, id))
                 .map(Placement::repository)
@@ -81,6 +82,23 @@ class RepositoryUndeleter {
                         EventType.REPOSITORY_UNDELETED,
                         id,
                         back.name().toJson())));
+    }
+
+    /** As in any other change, only an unlimited admin may choose another name, or end an expiry. An undelete ends one that has passed. */
+    private Uni<Placement> moveBack(Sql transaction, Caller caller, Repository was, @Nullable String relativePath) {
+        RepositoryName name = relativePath == null
+                ? was.name()
+                : new RepositoryName(was.name().virtualStorage(), relativePath);
+        if (!name.equals(was.name())) {
+            caller.requireUnlimitedAdmin();
+        }
+        return deleted.undelete(transaction, was.id(), name)
+                .chain(() -> catalog.placement(transaction, was.id()))
+                .invoke(back -> {
+                    if (!Objects.equals(was.expiresAt(), back.repository().expiresAt())) {
+                        caller.requireUnlimitedAdmin();
+                    }
+                });
     }
 
     /** The locks on the nodes keep a node from joining with a new disk, or being forgotten, between the checks and the commit. */

@@ -1,6 +1,5 @@
 package dev.holdfast.feature.forks;
 
-import java.util.stream.Stream;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.uncancellable;
 import static dev.holdfast.platform.async.Unis.when;
@@ -34,17 +33,16 @@ import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventsTable;
 import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
-import dev.holdfast.store.refs.RefsTable;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -187,6 +185,4 @@ class ForkCreator {
                 new ReplicaTarget(target.id(), target.origin(), target.replicaPath(), target.version(), branch),
                 site.nodes());
     }
-
-    
 }

@@ -1,11 +1,8 @@
 package dev.holdfast.replication.create;
 
-import java.util.Iterator;
-import dev.holdfast.model.Sha;
-import dev.holdfast.store.pins.Ownership;
-import java.util.stream.Stream;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.model.Sha;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Sql;
@@ -16,6 +13,7 @@ import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobQueue;
+import dev.holdfast.store.pins.Ownership;
 import dev.holdfast.store.pins.PinRecords;
 import dev.holdfast.store.pins.PinRecords.PinWithOwner;
 import dev.holdfast.store.pins.PinState;
@@ -26,10 +24,12 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Adds a repository to the catalog together with its refs and pins, as for an adoption or a fork. They are stored a chunk at a time, but all in
@@ -80,7 +80,9 @@ public class HistoryLoader {
         /** Gives these refs, and a pin of the owner {@code imported} for each of these commits. */
         static Source of(Stream<RefsTable.Ref> refs, Stream<Sha> pinned) {
             Iterator<RefsTable.Ref> nextRefs = refs.iterator();
-            Iterator<PinWithOwner> nextPins = pinned.map(commit -> new PinWithOwner(commit, PinState.KEPT, Ownership.IMPORTED)).iterator();
+            Iterator<PinWithOwner> nextPins = pinned.map(
+                            commit -> new PinWithOwner(commit, PinState.KEPT, Ownership.IMPORTED))
+                    .iterator();
             return () -> new Chunk(take(nextRefs), take(nextPins));
         }
 

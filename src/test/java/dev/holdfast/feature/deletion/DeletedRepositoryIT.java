@@ -134,6 +134,7 @@ class DeletedRepositoryIT {
     void anExpiredRepositoryIsDeletedAndComesBackWithoutItsExpiry() {
         String sha = repo.pushCommits("main", 1).get(0);
         Repo later = Repo.create(node);
+        Api limited = Deletions.limitedAdmin(repo);
         node.stores().sql("UPDATE repositories SET expires_at = '2200-01-01T00:00:00Z' WHERE id = ?", later.id());
 
         node.stores().sql("UPDATE repositories SET expires_at = now() WHERE id = ?", repo.id());
@@ -142,6 +143,7 @@ class DeletedRepositoryIT {
         assertThat(node.api().list("/events?repository_id={}", repo.id()))
                 .last()
                 .hasFieldOrPropertyWithValue("type", "repository_deleted");
+        limited.post(repo.path("/undelete"), Map.of()).statusCode(403);
         undelete(repo).statusCode(200).body("expires_at", nullValue());
         assertThat(repo.canFetch(sha)).isTrue();
         String expiry = field(later, "expires_at");

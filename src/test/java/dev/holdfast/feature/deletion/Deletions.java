@@ -3,6 +3,7 @@ package dev.holdfast.feature.deletion;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
@@ -142,5 +143,11 @@ public final class Deletions {
 
     public static void awaitNoRows(Repo repo) {
         await().untilAsserted(() -> assertThat(tablesWithRows(repo)).isEmpty());
+    }
+
+    static Api limitedAdmin(Repo to) {
+        Api api = to.node().api();
+        Map<String, ?> token = Map.of("name", "owner", "scope", "admin", "repository_ids", List.of(to.id()));
+        return api.as(api.post("/tokens", token).statusCode(201).extract().path("token"));
     }
 }

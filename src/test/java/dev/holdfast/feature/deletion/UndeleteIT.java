@@ -5,6 +5,7 @@ import static dev.holdfast.feature.deletion.Deletions.awaitBlocked;
 import static dev.holdfast.feature.deletion.Deletions.copyBeside;
 import static dev.holdfast.feature.deletion.Deletions.delete;
 import static dev.holdfast.feature.deletion.Deletions.field;
+import static dev.holdfast.feature.deletion.Deletions.limitedAdmin;
 import static dev.holdfast.feature.deletion.Deletions.mode;
 import static dev.holdfast.feature.deletion.Deletions.note;
 import static dev.holdfast.feature.deletion.Deletions.offer;
@@ -246,10 +247,5 @@ class UndeleteIT {
 
     private long fence() {
         return node.stores().value(Long.class, "SELECT fence FROM repositories WHERE id = ?", repo.id());
-    }
-
-    private Api limitedAdmin(Repo to) {
-        Map<String, ?> token = Map.of("name", "owner", "scope", "admin", "repository_ids", List.of(to.id()));
-        return api.as(api.post("/tokens", token).statusCode(201).extract().path("token"));
     }
 }

@@ -69,8 +69,8 @@ class RecoveryIT {
 
         // The copies that a deleted repository leaves on the other nodes lie where the new replicas must go.
         a.api().delete(repo.path("")).statusCode(204);
-Foreign.forgetDeleted(repo);
-awaitCurrentEverywhere(Foreign.adopted(a, Foreign.offer(a, c, foreign.replicaPath())));
+        Foreign.forgetDeleted(repo);
+        awaitCurrentEverywhere(Foreign.adopted(a, Foreign.offer(a, c, foreign.replicaPath())));
     }
 
     @Test

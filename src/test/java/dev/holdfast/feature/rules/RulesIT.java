@@ -53,7 +53,15 @@ class RulesIT {
         ruled.node.api().delete(repo.path("")).statusCode(204);
         ruled.call("GET", "/rules", null).expect(404);
         ruled.call("PUT", "/rules", "[]").expect(404);
-repo.awaitJob(ruled.node.api().delete(repo.path("?purge=true")).statusCode(202).extract().jsonPath().getLong("id"), "done");
+        repo.awaitJob(
+                ruled.node
+                        .api()
+                        .delete(repo.path("?purge=true"))
+                        .statusCode(202)
+                        .extract()
+                        .jsonPath()
+                        .getLong("id"),
+                "done");
         assertThat(ruled.node.stores().sql("SELECT pattern FROM rules WHERE repository_id = ?", repo.id()))
                 .isEmpty();
     }

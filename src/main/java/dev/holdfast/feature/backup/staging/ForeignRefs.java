@@ -5,19 +5,14 @@ import dev.holdfast.model.EnumLabels;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.Sha;
-import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.replication.create.HistoryLoader;
-import dev.holdfast.store.pins.Ownership;
-import dev.holdfast.store.pins.PinRecords.PinWithOwner;
-import dev.holdfast.store.pins.PinState;
 import dev.holdfast.store.refs.RefsTable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -110,8 +105,8 @@ public final class ForeignRefs {
     }
 
     HistoryLoader.Source chunks() {
-return HistoryLoader.Source.of(ordinary.stream(), pinned.stream());
-}
+        return HistoryLoader.Source.of(ordinary.stream(), pinned.stream());
+    }
 
     private Stream<String> branches() {
         return Stream.concat(Stream.of(MAIN, MASTER).filter(refs::containsKey), refs.keySet().stream())
@@ -121,8 +116,7 @@ return HistoryLoader.Source.of(ordinary.stream(), pinned.stream());
     /** If the ref's name is that of another commit, either may have been meant. So both are pinned, as adoption does. */
     private void pin(RefName name, Sha commit, ObjectStore objects) throws IOException {
         pinned.add(commit);
-        Sha named =
-                name.namedCommit().orElse(commit);
+        Sha named = name.namedCommit().orElse(commit);
         if (!named.equals(commit) && objects.find(List.of(named)).get(named) == ObjectType.COMMIT) {
             pinned.add(named);
         }

@@ -134,9 +134,9 @@ class DatabaseRestoreIT {
     @ValueSource(booleans = {false, true})
     @Order(2)
     void aServerThatResumesFromAnEarlierMomentGivesNoIdAgain(boolean clockSetBack) throws SQLException {
-draw(lone);
-// A skip forgets the node's clock until the next check, and the test before has just caused one.
-await().atMost(PATIENCE).until(() -> stores.value(Long.class, "SELECT last_value FROM id_node_clock") > 0);
+        draw(lone);
+        // A skip forgets the node's clock until the next check, and the test before has just caused one.
+        await().atMost(PATIENCE).until(() -> stores.value(Long.class, "SELECT last_value FROM id_node_clock") > 0);
         try (Connection noChecks = withoutChecks()) {
             String snapshot = snapshotOfSequences();
             Map<String, Long> forgotten = draw(lone);
