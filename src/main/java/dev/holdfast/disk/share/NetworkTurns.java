@@ -1,22 +1,15 @@
 package dev.holdfast.disk.share;
 
-import static dev.holdfast.platform.async.Unis.deferred;
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.async.KeyedQueue;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Context;
-import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -29,17 +22,10 @@ public class NetworkTurns {
     private static final int REMEMBERED_NETWORKS = 256;
     private static final int REMEMBERED_REPLICAS = 8;
 
-    private final Vertx vertx;
-
-    /** For each turn that is taken, what starts the work that waits for it. */
-    private final Map<Turn, Queue<Runnable>> waiting = new HashMap<>();
+    private final KeyedQueue<Turn> turns = new KeyedQueue<>();
 
     /** The replicas that had the last turns, latest first. The networks are in the order of their last turns, latest last. */
     private final Map<RepositoryId, List<Path>> recent = new LinkedHashMap<>();
-
-    NetworkTurns(Vertx vertx) {
-        this.vertx = vertx;
-    }
 
     /** Each activity has its own turns, so that a fork or a repair never waits for a relative's housekeeping. */
     public enum Activity {
@@ -58,39 +44,10 @@ public class NetworkTurns {
         if (relatives.isEmpty()) {
             return work.apply(relatives);
         }
-        Turn turn = new Turn(relatives.network(), activity);
-        Uni<T> inTurn = deferred(() -> work.apply(relatives.preferring(recentExcept(turn.network(), replica))));
-        return Uni.createFrom().emitter(emitter -> {
-            Context caller = vertx.getOrCreateContext();
-            AtomicBoolean wanted = new AtomicBoolean(true);
-            emitter.onTermination(() -> wanted.set(false));
-            Runnable run = () -> {
-                if (wanted.get()) {
-                    inTurn.eventually(() -> end(turn, replica)).subscribe().with(emitter::complete, emitter::fail);
-                } else {
-                    passOn(turn);
-                }
-            };
-            enqueue(turn, () -> caller.runOnContext(unused -> run.run()));
-        });
-    }
-
-    private synchronized void enqueue(Turn turn, Runnable start) {
-        Queue<Runnable> queue = waiting.putIfAbsent(turn, new ArrayDeque<>());
-        if (queue == null) {
-            start.run();
-        } else {
-            queue.add(start);
-        }
-    }
-
-    private synchronized void passOn(Turn turn) {
-        Runnable next = requireNonNull(waiting.get(turn)).poll();
-        if (next == null) {
-            waiting.remove(turn);
-        } else {
-            next.run();
-        }
+        RepositoryId network = relatives.network();
+        Supplier<Uni<T>> inTurn = () -> work.apply(relatives.preferring(recentExcept(network, replica)))
+                .eventually(() -> remember(network, replica));
+        return turns.run(new Turn(network, activity), inTurn);
     }
 
     private synchronized List<Path> recentExcept(RepositoryId network, Path directory) {
@@ -99,15 +56,14 @@ public class NetworkTurns {
                 .toList();
     }
 
-    private synchronized void end(Turn turn, Path directory) {
-        List<Path> latest = Stream.concat(Stream.of(directory), recentExcept(turn.network(), directory).stream())
+    private synchronized void remember(RepositoryId network, Path directory) {
+        List<Path> latest = Stream.concat(Stream.of(directory), recentExcept(network, directory).stream())
                 .limit(REMEMBERED_REPLICAS)
                 .toList();
-        recent.remove(turn.network());
-        recent.put(turn.network(), latest);
+        recent.remove(network);
+        recent.put(network, latest);
         if (recent.size() > REMEMBERED_NETWORKS) {
             recent.remove(recent.keySet().iterator().next());
         }
-        passOn(turn);
     }
 }

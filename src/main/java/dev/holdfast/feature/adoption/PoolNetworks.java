@@ -1,6 +1,7 @@
 package dev.holdfast.feature.adoption;
 
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.uncancellable;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -86,8 +87,8 @@ class PoolNetworks {
     /** Runs the adoption of a directory, up to its commit, while no other member of its pool is being adopted. No thread waits for that. */
     <T> Uni<T> inTurn(String replicaPath, String virtualStorage, Function<Kinship, Uni<T>> adoption) {
         return workers.call(() -> poolOf(replicaPath))
-                .chain(pool -> turns.run(
-                        pool.key(), () -> kinship(virtualStorage, pool).chain(adoption::apply)));
+                .chain(pool -> uncancellable(turns.run(
+                        pool.key(), () -> kinship(virtualStorage, pool).chain(adoption::apply))));
     }
 
     /** Records the new repository's pool, in the transaction that adds the repository. */

@@ -39,6 +39,7 @@ class ConformanceIT {
             Rule.deny RewindResult.skipped RewindResult.updates Commit.parents Event.changes Event.shas ImportReport.errors IssuedToken.repository_ids
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
+            StoringRepository.copies StoringRepository.log_entries StoringRepository.pins StoringRepository.refs
             countJobs listReplicas""";
 
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -5,23 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.model.RepositoryId;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 class NetworkTurnsTest {
-    private final Vertx vertx = Vertx.vertx();
-    private final NetworkTurns turns = new NetworkTurns(vertx);
-
-    @AfterEach
-    void close() {
-        vertx.close();
-    }
+    private final NetworkTurns turns = new NetworkTurns();
 
     @Test
     @Timeout(60)
