@@ -11,6 +11,7 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.replication.create.Reservations;
 import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.TombstonesTable;
 import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
@@ -47,6 +48,7 @@ class RemovalJob implements JobHandler {
     private final ObsoleteCopy obsoleteCopy;
     private final PurgedCopies purgedCopies;
     private final DirectoryRemover remover;
+    private final Reservations reservations;
     private final DeletedForks forks;
     private final JobQueue jobs;
     private final ClusterStorage storages;
@@ -59,6 +61,7 @@ class RemovalJob implements JobHandler {
             ObsoleteCopy obsoleteCopy,
             PurgedCopies purgedCopies,
             DirectoryRemover remover,
+            Reservations reservations,
             DeletedForks forks,
             JobQueue jobs,
             ClusterStorage storages,
@@ -69,6 +72,7 @@ class RemovalJob implements JobHandler {
         this.obsoleteCopy = obsoleteCopy;
         this.purgedCopies = purgedCopies;
         this.remover = remover;
+        this.reservations = reservations;
         this.forks = forks;
         this.jobs = jobs;
         this.storages = storages;
@@ -105,6 +109,9 @@ class RemovalJob implements JobHandler {
     }
 
     private Uni<Void> remove(Tombstone tombstone) {
+        if (reservations.isBeingFilled(tombstone.id())) {
+            return runAgain(tombstone, WAIT_FOR_TRANSFERS);
+        }
         Uni<Boolean> removal = tombstone.purge() ? purgedCopies.remove(tombstone) : obsoleteCopy.remove(tombstone);
         return removal.chain(finished -> finished ? settle(tombstone) : runAgain(tombstone, WAIT_FOR_TRANSFERS));
     }

@@ -11,6 +11,7 @@ import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
 import dev.holdfast.replication.LocalRelatives;
 import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.replication.create.Reservations;
 import dev.holdfast.store.catalog.Catalog;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -26,6 +27,7 @@ public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFor
     private final LocalRelatives relatives;
     private final FreshReplicas freshReplicas;
     private final LocalReplicas localReplicas;
+    private final Reservations reservations;
     private final ForkBuilder builder;
     private final PeerProtocol protocol;
 
@@ -34,12 +36,14 @@ public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFor
             LocalRelatives relatives,
             FreshReplicas freshReplicas,
             LocalReplicas localReplicas,
+            Reservations reservations,
             ForkBuilder builder,
             PeerProtocol protocol) {
         this.catalog = catalog;
         this.relatives = relatives;
         this.freshReplicas = freshReplicas;
         this.localReplicas = localReplicas;
+        this.reservations = reservations;
         this.builder = builder;
         this.protocol = protocol;
     }
@@ -52,11 +56,7 @@ public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFor
     @Override
     public Uni<Multi<Buffer>> open(BuildFork request, Multi<Buffer> input) {
         Function<Relatives, Uni<ForkBuilder.Built>> build =
-                latest -> localReplicas.transfer(request.parent(), parent -> {
-                    Map<RefName, Sha> refs = RefLines.read(
-                            input, request.refCount(), parent.objects().memory());
-                    return builder.build(parent, request.fork(), refs, latest);
-                });
+                latest -> reservations.fill(request.fork(), () -> build(request, input, latest));
         return freshReplicas
                 .call(request.parent(), parent -> parent.refs().visible())
                 .chain(() -> catalog.get(request.parent().id()))
@@ -65,5 +65,13 @@ public class ForkHandler implements Storage.TransferHandler<ForkHandler.BuildFor
                         .inTurn(NetworkTurns.Activity.FORKING, request.fork(), found, build)
                         .map(protocol::encode)
                         .toMulti());
+    }
+
+    private Uni<ForkBuilder.Built> build(BuildFork request, Multi<Buffer> refLines, Relatives found) {
+        return localReplicas.transfer(request.parent(), parent -> {
+            Map<RefName, Sha> refs =
+                    RefLines.read(refLines, request.refCount(), parent.objects().memory());
+            return builder.build(parent, request.fork(), refs, found);
+        });
     }
 }

@@ -39,7 +39,7 @@ import java.util.function.Function;
  * <ol>
  *   <li>Leave a tombstone for each node's directory, before any of them exists. A fork is listed as deleted meanwhile, so that
  *       its network has every directory that may hold its objects.
- *   <li>Have the caller put the directories in place. A majority must hold the objects.
+ *   <li>Have the caller put the directories in place, through {@link Reservations}. A majority must hold the objects.
  *   <li>In one transaction, register the repository with its refs and pins, and take the tombstones back.
  *   <li>Wait for the healthy nodes to write their refs.
  * </ol>
@@ -106,7 +106,7 @@ public class RepositoryRegistrar {
                                 .chain(() -> catalog.placement(transaction, target.id()))))
                 .map(Placement::repository)
                 .onFailure()
-                .call(() -> log.survive("Giving up a new repository", removeDirectories(wanted, site)))
+                .call(() -> log.survive("Giving up a new repository", removeDirectories(target)))
                 .call(repository -> storages.ask(site.nodes(), new FreshReplicas.Ready(repository.target())));
     }
 
@@ -122,16 +122,8 @@ public class RepositoryRegistrar {
     }
 
     /** If the transaction did commit and only its answer was lost, there are no tombstones, and this does nothing. */
-    private Uni<Void> removeDirectories(NewRepository wanted, NewPlacement site) {
-        ReplicaTarget target = site.target();
-        return database.transaction(transaction -> when(isFork(wanted), () -> reserveAgain(transaction, wanted, site))
-                .chain(() -> directories.removeNow(transaction, target.id(), target.version())));
-    }
-
-    /** A purge of the unfinished fork may have settled its tombstones before its directories were in place. */
-    private Uni<Void> reserveAgain(Sql transaction, NewRepository wanted, NewPlacement site) {
-        return deleted.placementUnlessFinal(transaction, site.target().id())
-                .chain(made -> when(made.isEmpty(), () -> reserve(transaction, wanted, site)));
+    private Uni<Void> removeDirectories(ReplicaTarget target) {
+        return database.transaction(transaction -> directories.removeNow(transaction, target.id(), target.version()));
     }
 
     /** Returns the nodes that hold the objects. Fails unless they are a majority. */

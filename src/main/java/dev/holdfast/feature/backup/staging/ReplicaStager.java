@@ -12,17 +12,15 @@ import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
-import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.replication.create.RepositoryRegistrar;
+import dev.holdfast.replication.create.Reservations;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.RepositoryName;
-import dev.holdfast.store.catalog.TombstonesTable;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.Closeable;
@@ -45,8 +43,7 @@ public class ReplicaStager {
     private final RepositoryRegistrar registrar;
     private final ReplicaFactory factory;
     private final ReplicaCache replicas;
-    private final Database database;
-    private final TombstonesTable tombstones;
+    private final Reservations reservations;
     private final ClusterStorage storages;
     private final Membership membership;
     private final DiskWorkers workers;
@@ -56,8 +53,7 @@ public class ReplicaStager {
             RepositoryRegistrar registrar,
             ReplicaFactory factory,
             ReplicaCache replicas,
-            Database database,
-            TombstonesTable tombstones,
+            Reservations reservations,
             ClusterStorage storages,
             Membership membership,
             DiskWorkers workers,
@@ -65,8 +61,7 @@ public class ReplicaStager {
         this.registrar = registrar;
         this.factory = factory;
         this.replicas = replicas;
-        this.database = database;
-        this.tombstones = tombstones;
+        this.reservations = reservations;
         this.storages = storages;
         this.membership = membership;
         this.workers = workers;
@@ -141,7 +136,10 @@ public class ReplicaStager {
             ReplicaTarget placed =
                     new ReplicaTarget(target.id(), target.origin(), target.replicaPath(), target.version(), head);
             String self = membership.self();
-            Uni<Stamp> movedIn = workers.call(this::moveIn).memoize().indefinitely();
+            Uni<Stamp> movedIn = reservations
+                    .fill(target, () -> workers.call(this::moveIn))
+                    .memoize()
+                    .indefinitely();
             Storage.Transfer copy = new StagedCopyHandler.SeedRestored(placed, self);
             Function<String, Uni<Stamp>> place =
                     node -> node.equals(self) ? movedIn : movedIn.chain(() -> storages.run(node, copy, Stamp.class));
@@ -173,22 +171,8 @@ public class ReplicaStager {
             factory.createFrom(inScratch, packs, IfDirectoryExists.STAYS);
         }
 
-        /**
-         * Moves the replica into place. An import may have several runs with one ID, and each has a version of its own. So the tombstone
-         * must be this version's, which no earlier run can have removed, and a directory that is already there fails the move.
-         */
+        /** Moves the replica into place. A directory that an earlier run of an import has left there fails the move. */
         Stamp moveIn() {
-            boolean reserved = tombstones
-                    .find(database, target.id(), membership.self())
-                    .await()
-                    .indefinitely()
-                    .filter(own ->
-                            own.version().equals(target.version()) && own.left().toSeconds() > 0)
-                    .isPresent();
-            if (!reserved) {
-                throw Cause.UNAVAILABLE.because(
-                        "The place of repository " + target.id() + " is no longer reserved. Try again.");
-            }
             return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
                 Path directory = disk.directory(inScratch.replicaPath());
                 Stamp stamp = Stamp.read(directory).orElseThrow();
