@@ -1,5 +1,6 @@
 package dev.holdfast.replication;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.failIf;
 
@@ -154,10 +155,5 @@ public class RetainedSet {
 
     private static <T> Uni<Void> visit(List<T> page, Consumer<T> action) {
         return done().invoke(() -> page.forEach(action));
-    }
-
-    /** Needs no time limit, because each statement has its own deadline. */
-    private static <T> T block(Uni<T> query) {
-        return query.await().indefinitely();
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.app.operations;
 
 import static dev.holdfast.app.operations.HealthChecks.downOnFailure;
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.peer.Membership;
@@ -47,7 +48,7 @@ class CatchUpHealth implements AsyncHealthCheck {
     void start(@Observes @Priority(20) StartupEvent start) {
         givesUpAt = System.nanoTime() + MAX_WAIT.toNanos();
         caughtUp = !membership.clustered();
-        database.now().invoke(now -> startedAt = now).chain(this::call).await().indefinitely();
+        block(database.now().invoke(now -> startedAt = now).chain(this::call));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.holdfast.app.operations;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.config.Settings;
@@ -113,7 +115,7 @@ class Drain {
     private void attempt(String step, Uni<?> work) {
         Problem late = Cause.TIMEOUT.because("The store did not answer in time.");
         Uni<?> bounded = work.ifNoItem().after(STORE_DEADLINE).failWith(late);
-        quiet.survive(step, bounded).await().indefinitely();
+        block(quiet.survive(step, bounded));
     }
 
     private static long deadlineIn(Duration duration) {

@@ -1,5 +1,7 @@
 package dev.holdfast.app.startup;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.feature.recovery.ids.IdGuard;
 import dev.holdfast.peer.Membership;
@@ -55,16 +57,14 @@ class NodeLifecycle {
 
     void start(@Observes @Priority(10) StartupEvent event, Scheduler scheduler) {
         String self = membership.self();
-        ids.start().await().indefinitely();
+        block(ids.start());
         // Raising the fences restarts the writes in flight, which may count on a replica that the old disk held.
         Function<Sql, Uni<Void>> onNewDisk = transaction ->
                 catalog.raiseFencesOf(transaction, self).call(() -> replicas.lostWithDisk(transaction, self));
-        membership
+        block(membership
                 .join(disk.identity(), onNewDisk)
                 .invoke(() -> scheduler.resume())
                 .call(runner::start)
-                .call(() -> jobWaker.nodeBack(self))
-                .await()
-                .indefinitely();
+                .call(() -> jobWaker.nodeBack(self)));
     }
 }

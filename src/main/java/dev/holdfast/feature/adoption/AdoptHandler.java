@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.whenPresent;
@@ -128,10 +129,8 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         // Unsynced refs can be trusted only if this process wrote them, and so still had the replica open.
         Optional<Stamp> trusted = former.filter(stamp ->
                 stamp.refs() == Stamp.Refs.SYNCED || (stamp.refs() == Stamp.Refs.UNSYNCED && former.equals(open)));
-        database.transaction(transaction -> requireUnclaimed(transaction, adopt, former)
-                        .chain(gone -> Loops.each(gone, id -> deleted.makeIrrevocable(transaction, id))))
-                .await()
-                .indefinitely();
+        block(database.transaction(transaction -> requireUnclaimed(transaction, adopt, former)
+                .chain(gone -> Loops.each(gone, id -> deleted.makeIrrevocable(transaction, id)))));
         DirectoryAdopter.Result result =
                 DirectoryAdopter.run(directory, draft.id(), trusted, kinship.lenders(), kinship.relatives(), resources);
         Optional<String> branch = result.refs().defaultBranch();
@@ -143,11 +142,9 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         NewRepository wanted = new NewRepository(
                 adopt.name(), branch.orElse(null), adopt.replicationFactor(), kinship.lineage(), null);
         NewPlacement site = new NewPlacement(target, List.of(self));
-        database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
-                        .call(() -> pools.record(transaction, kinship, target.id()))
-                        .call(() -> removeFormerCopies(transaction, trusted)))
-                .await()
-                .indefinitely();
+        block(database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
+                .call(() -> pools.record(transaction, kinship, target.id()))
+                .call(() -> removeFormerCopies(transaction, trusted))));
         return new Adopted(target.id(), result.report());
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.uncancellable;
 import static dev.holdfast.platform.async.Unis.whenPresent;
@@ -133,8 +134,6 @@ class PoolNetworks {
 
     /** Blocks. Verification repairs whichever file is damaged, and has the other replicas that link it checked. */
     private void verify(Repository relative) {
-        jobs.enqueue(database, VerificationJob.job(relative.id()), Duration.ZERO)
-                .await()
-                .indefinitely();
+        block(jobs.enqueue(database, VerificationJob.job(relative.id()), Duration.ZERO));
     }
 }

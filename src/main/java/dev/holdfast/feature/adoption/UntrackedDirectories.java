@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -138,11 +139,10 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
     private List<Untracked> untrackedAmong(List<Path> candidates) throws IOException {
         List<String> paths = candidates.stream().map(this::replicaPath).toList();
         Map<String, Repository> tracked =
-                directories.at(database, self.name(), self.virtualStorage(), paths).await().indefinitely().stream()
+                block(directories.at(database, self.name(), self.virtualStorage(), paths)).stream()
                         .map(Expected::repository)
                         .collect(Collectors.toMap(Repository::replicaPath, repository -> repository));
-        List<Tombstone> tombstones =
-                directories.tombstonesAt(database, self.name(), paths).await().indefinitely();
+        List<Tombstone> tombstones = block(directories.tombstonesAt(database, self.name(), paths));
         List<Untracked> untracked = new ArrayList<>();
         for (Path directory : candidates) {
             String path = replicaPath(directory);

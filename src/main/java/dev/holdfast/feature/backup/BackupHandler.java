@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.disk.Disk;
@@ -67,8 +68,7 @@ public class BackupHandler implements Storage.TransferHandler<BackupHandler.Back
         try (ScratchDirectory work = disk.scratch()) {
             Path manifest = work.directory().resolve("manifest");
             Path listingFile = work.directory().resolve("listing");
-            Repository repository =
-                    snapshot.take(replica.stamp().id(), manifest).await().indefinitely();
+            Repository repository = block(snapshot.take(replica.stamp().id(), manifest));
             MessageDigest digest = DigestUtils.getSha256Digest();
             OutgoingPack pack;
             try (OutputStream lines = new BufferedOutputStream(

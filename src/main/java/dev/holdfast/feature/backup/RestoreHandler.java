@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
@@ -103,9 +104,8 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
         Path manifest = staged.file("manifest");
         BackupUnpacker.Unpacked found =
                 staged.fill(replica -> BackupUnpacker.run(header, pack, quarantine, replica, manifest, disk));
-        when(!found.rules().isEmpty(), () -> mixedVersions.requireNone(FeatureLevel.POLICY, "the backup's rules"))
-                .await()
-                .indefinitely();
+        block(when(
+                !found.rules().isEmpty(), () -> mixedVersions.requireNone(FeatureLevel.POLICY, "the backup's rules")));
         BackupUnpacker.Head head = found.head();
         NewPlacement site = restore.site();
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.deletion;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
@@ -173,9 +174,5 @@ class PurgedCopies {
         return Cause.UNAVAILABLE.because("The node " + self.name() + " has " + String.join(" and ", paths)
                 + ", which may hold repository " + tombstone.id() + ". Nothing proves that, so it stays."
                 + " Remove it or move it away, and purge again.");
-    }
-
-    private static <T> T block(Uni<T> query) {
-        return query.await().indefinitely();
     }
 }

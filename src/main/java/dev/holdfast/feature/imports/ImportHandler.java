@@ -1,5 +1,6 @@
 package dev.holdfast.feature.imports;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -80,10 +81,8 @@ public class ImportHandler implements Storage.TransferHandler<ImportHandler.Impo
     @Override
     public Uni<Multi<Buffer>> open(Import wanted, Multi<Buffer> input) {
         return just(workers.pipe(input, (in, out) -> {
-            SourceUrl source = imports.find(database, wanted.run().jobId())
-                    .map(found -> found.orElseThrow(JobRun::lapsed).source())
-                    .await()
-                    .indefinitely();
+            SourceUrl source = block(imports.find(database, wanted.run().jobId())
+                    .map(found -> found.orElseThrow(JobRun::lapsed).source()));
             fetchAndRegister(
                     wanted, source, new ImportProgress(now -> jobs.reportProgress(database, wanted.run(), now), out));
             out.write(protocol.encode(new Storage.Done()).getBytes());

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.imports;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.store.jobs.JobProgress;
 import dev.holdfast.store.jobs.JobRun;
 import io.smallrye.mutiny.Uni;
@@ -61,7 +63,7 @@ final class ImportProgress {
     private void show(@Nullable Long total) {
         Uni<Boolean> claimed =
                 report.apply(new JobProgress(step, bytes, total)).onFailure().recoverWithItem(true);
-        if (!claimed.await().indefinitely()) {
+        if (!block(claimed)) {
             throw JobRun.lapsed();
         }
         Uncheck.run(() -> {

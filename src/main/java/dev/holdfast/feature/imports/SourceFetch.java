@@ -1,5 +1,7 @@
 package dev.holdfast.feature.imports;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.disk.pack.PackOrigin;
 import dev.holdfast.disk.receive.Quarantine;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -82,7 +84,7 @@ final class SourceFetch {
     }
 
     private Download send(URL url, Map<String, String> headers, @Nullable Buffer body) {
-        return client.download(url, headers, body, maxSilence).await().indefinitely();
+        return block(client.download(url, headers, body, maxSilence));
     }
 
     private SourceAnswer accept(Download download, String kind) {

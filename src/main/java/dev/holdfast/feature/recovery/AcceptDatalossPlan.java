@@ -1,5 +1,7 @@
 package dev.holdfast.feature.recovery;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.refs.RefShards;
 import dev.holdfast.disk.refs.RefStore;
@@ -14,7 +16,6 @@ import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
 import dev.holdfast.store.refs.RefsTable;
-import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -84,10 +85,6 @@ record AcceptDatalossPlan(
             List<RefsTable.Ref> recorded = block(refs.list(database, id, "", "", Integer.MAX_VALUE));
             return new AcceptDatalossPlan(
                     stamp.version(), difference(recorded, onDisk), lost, found, head(replica, onDisk.keySet()));
-        }
-
-        private static <T> T block(Uni<T> query) {
-            return query.await().indefinitely();
         }
 
         private static List<RefChange> difference(List<RefsTable.Ref> recorded, Map<RefName, Sha> onDisk) {

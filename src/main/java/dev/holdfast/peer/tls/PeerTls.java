@@ -1,5 +1,6 @@
 package dev.holdfast.peer.tls;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.config.Settings;
@@ -49,9 +50,7 @@ public class PeerTls {
     void deriveKey(@Observes @Priority(9) StartupEvent start, Settings settings, Database database) {
         Settings.Cluster cluster = settings.node().cluster();
         if (cluster != null) {
-            UUID salt = database.one("SELECT salt FROM cluster_salt", row -> row.getUUID(0))
-                    .await()
-                    .indefinitely();
+            UUID salt = block(database.one("SELECT salt FROM cluster_salt", row -> row.getUUID(0)));
             key = ClusterKey.derive(cluster.secret(), salt);
         }
     }

@@ -62,6 +62,11 @@ public final class Unis {
         return Uni.createFrom().emitter(emitter -> step.subscribe().with(emitter::complete, emitter::fail));
     }
 
+    /** Waits for the step on this thread, which must not be an event loop. It sets no time limit, so the step must have its own. */
+    public static <T> T block(Uni<T> step) {
+        return step.await().indefinitely();
+    }
+
     /** Succeeds after the given time. No thread waits meanwhile. */
     public static Uni<Void> delay(Duration time) {
         return done().onItem().delayIt().by(time);

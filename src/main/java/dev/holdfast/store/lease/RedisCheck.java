@@ -1,5 +1,7 @@
 package dev.holdfast.store.lease;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.OperatorSettings;
 import io.quarkus.runtime.StartupEvent;
@@ -20,9 +22,9 @@ class RedisCheck {
 
     void run(@Observes @Priority(5) StartupEvent start, Leases leases, RedisClient redis) {
         try {
-            redis.send(Request.cmd(Command.PING)).await().indefinitely();
+            block(redis.send(Request.cmd(Command.PING)));
             for (int i = 0; i < KEYS_TRIED; i++) {
-                leases.probe().await().indefinitely();
+                block(leases.probe());
             }
         } catch (RedisFailure failure) {
             if (failure.remedy().isPresent()) {

@@ -2,10 +2,12 @@ package dev.holdfast.feature.forks;
 
 import static dev.holdfast.feature.forks.Forks.inodes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.FileFlaws;
 import dev.holdfast.harness.Git;
@@ -14,8 +16,11 @@ import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.ReplicaFile;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SilentDamage;
+import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -54,8 +59,32 @@ class ClusterForksIT {
         fork.verify();
     }
 
+    /** The trigger stands for a purge or a failure that comes before the other two nodes have begun. */
     @Test
     @Order(2)
+    void aNodeFillsNoPlaceThatHasBeenGivenUp() {
+        Repo parent = filled(3);
+        byte[] backup = Backups.take(parent);
+        cluster.stores().sql("""
+                CREATE FUNCTION give_up() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.remove_at = now(); RETURN NEW; END';
+                CREATE TRIGGER give_up BEFORE INSERT ON tombstones FOR EACH ROW WHEN (NEW.node <> 'a') EXECUTE FUNCTION give_up()""");
+        List<Path> before = directories();
+        try {
+            Api.problem(parent.post("/forks", Forks.body()), 503, "unavailable")
+                    .body("detail", containsString("no longer reserved"));
+            Api.problem(Backups.offer(cluster.node("a"), backup, "&replication_factor=3"), 503, "unavailable")
+                    .body("detail", containsString("no longer reserved"));
+        } finally {
+            cluster.stores().sql("DROP TRIGGER give_up ON tombstones");
+        }
+
+        Watch.until(
+                () -> assertThat(cluster.stores().sql("SELECT FROM tombstones")).isEmpty());
+        assertThat(directories()).containsExactlyInAnyOrderElementsOf(before);
+    }
+
+    @Test
+    @Order(3)
     void aForkLiesOnItsParentsNodesEvenIfOneIsDraining() {
         Repo parent = filled(2);
         assertThat(Watch.replicas(Forks.of(parent))).hasSize(2).isEqualTo(Watch.replicas(parent));
@@ -70,7 +99,7 @@ class ClusterForksIT {
     }
 
     @Test
-    @Order(3)
+    @Order(4)
     void aDamagedPackIsNotLinked() throws IOException {
         cluster.nodes().forEach(node -> node.allowInLog("corrupt"));
         Repo parent = filled(3);
@@ -86,7 +115,7 @@ class ClusterForksIT {
     }
 
     @Test
-    @Order(4)
+    @Order(5)
     void aMajorityIsEnough() {
         Repo parent = filled(3);
         parent.prune(0);
@@ -109,7 +138,7 @@ class ClusterForksIT {
     }
 
     @Test
-    @Order(5)
+    @Order(6)
     void noForkIsMadeBesideAnOlderNode() {
         Repo parent = Watch.create(cluster.node(0), 1);
         Node older = cluster.node(2);
@@ -126,6 +155,14 @@ class ClusterForksIT {
         git.run("push", "--quiet", repo.url(), "main");
         Watch.settled(repo, factor);
         return repo;
+    }
+
+    /** The replicas' directories and their parents, on all three disks. */
+    private static List<Path> directories() {
+        return cluster.nodes().stream()
+                .map(node -> node.dataDir().resolve("repositories/@holdfast"))
+                .flatMap(tree -> Unchecked.get(() -> Files.walk(tree, 3)))
+                .toList();
     }
 
     private static void assertShares(Repo fork, Repo parent) {

@@ -1,5 +1,7 @@
 package dev.holdfast.feature.backup.staging;
 
+import static dev.holdfast.platform.async.Unis.block;
+
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
@@ -79,7 +81,7 @@ public class ReplicaStager {
         return new Staged(target, disk.scratch());
     }
 
-    /** A replica in the scratch directory. Closing deletes it, unless it has moved into place. Every method blocks. */
+    /** A replica in the scratch directory. Closing deletes it, unless it has moved into place. Every method but {@link #moveIn} blocks. */
     public final class Staged implements Closeable {
         private final ReplicaTarget target;
         private final ScratchDirectory work;
@@ -136,22 +138,16 @@ public class ReplicaStager {
             ReplicaTarget placed =
                     new ReplicaTarget(target.id(), target.origin(), target.replicaPath(), target.version(), head);
             String self = membership.self();
-            Uni<Stamp> movedIn = reservations
-                    .fill(target, () -> workers.call(this::moveIn))
-                    .memoize()
-                    .indefinitely();
+            Uni<Stamp> movedIn = moveIn().memoize().indefinitely();
             Storage.Transfer copy = new StagedCopyHandler.SeedRestored(placed, self);
             Function<String, Uni<Stamp>> place =
                     node -> node.equals(self) ? movedIn : movedIn.chain(() -> storages.run(node, copy, Stamp.class));
-            registrar
-                    .run(
-                            wanted,
-                            new NewPlacement(placed, nodes),
-                            place,
-                            history,
-                            (transaction, repository) -> alongside.apply(transaction))
-                    .await()
-                    .indefinitely();
+            block(registrar.run(
+                    wanted,
+                    new NewPlacement(placed, nodes),
+                    place,
+                    history,
+                    (transaction, repository) -> alongside.apply(transaction)));
         }
 
         /** Makes the repository with refs that have been {@linkplain ForeignRefs#check checked}. */
@@ -171,8 +167,12 @@ public class ReplicaStager {
             factory.createFrom(inScratch, packs, IfDirectoryExists.STAYS);
         }
 
-        /** Moves the replica into place. A directory that an earlier run of an import has left there fails the move. */
-        Stamp moveIn() {
+        /** Moves the replica into place, if the place is still reserved. A directory that an earlier run of an import has left there fails the move. */
+        Uni<Stamp> moveIn() {
+            return reservations.fill(target, () -> workers.call(this::move));
+        }
+
+        private Stamp move() {
             return replicas.whileClosed(target.id(), target.replicaPath(), () -> {
                 Path directory = disk.directory(inScratch.replicaPath());
                 Stamp stamp = Stamp.read(directory).orElseThrow();

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.backup.staging;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Disk;
@@ -52,7 +53,7 @@ public class StagedCopyHandler implements Storage.TransferHandler<StagedCopyHand
         try (InputStream in = new SubscribingInputStream(packs, ObjectPuller.PATIENCE);
                 ReplicaStager.Staged staged = stager.stage(target)) {
             staged.copy(in);
-            return staged.moveIn();
+            return block(staged.moveIn());
         } catch (IOException e) {
             throw disk.explain(target.id(), e);
         }

@@ -1,5 +1,6 @@
 package dev.holdfast.feature.history.retainers;
 
+import static dev.holdfast.platform.async.Unis.block;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
@@ -206,10 +207,5 @@ public class RetainerSearch implements Storage.TransferHandler<RetainerSearch.Fi
         return pin == null
                 ? new RetainingPin(key.repository(), key.sha(), "released", List.of(), false)
                 : new RetainingPin(key.repository(), key.sha(), pin.state(), pin.owners(), pin.ownersTruncated());
-    }
-
-    /** Blocking is safe, because a search runs on its transfer's own thread and each statement has a deadline. */
-    private static <T> T block(Uni<T> query) {
-        return query.await().indefinitely();
     }
 }
