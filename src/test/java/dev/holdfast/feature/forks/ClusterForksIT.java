@@ -16,12 +16,13 @@ import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.ReplicaFile;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SilentDamage;
-import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -62,7 +63,7 @@ class ClusterForksIT {
     /** The trigger stands for a purge or a failure that comes before the other two nodes have begun. */
     @Test
     @Order(2)
-    void aNodeFillsNoPlaceThatHasBeenGivenUp() {
+    void aNodeFillsNoPlaceThatHasBeenGivenUp() throws IOException {
         Repo parent = filled(3);
         byte[] backup = Backups.take(parent);
         cluster.stores().sql("""
@@ -158,11 +159,14 @@ class ClusterForksIT {
     }
 
     /** The replicas' directories and their parents, on all three disks. */
-    private static List<Path> directories() {
-        return cluster.nodes().stream()
-                .map(node -> node.dataDir().resolve("repositories/@holdfast"))
-                .flatMap(tree -> Unchecked.get(() -> Files.walk(tree, 3)))
-                .toList();
+    private static List<Path> directories() throws IOException {
+        List<Path> directories = new ArrayList<>();
+        for (Node node : cluster.nodes()) {
+            try (Stream<Path> tree = Files.walk(node.dataDir().resolve("repositories/@holdfast"), 3)) {
+                tree.forEach(directories::add);
+            }
+        }
+        return directories;
     }
 
     private static void assertShares(Repo fork, Repo parent) {
