@@ -454,6 +454,8 @@
       <properties>
         <it.excludedTags/>
         <it.classArchive>true</it.classArchive>
+        <!-- The slow tier often waits for a lease or a time-out, and a third class fills the processors meanwhile. -->
+        <it.forks>3</it.forks>
       </properties>
     </profile>
     <profile>

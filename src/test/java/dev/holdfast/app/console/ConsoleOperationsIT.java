@@ -145,7 +145,9 @@ class ConsoleOperationsIT extends InBrowser {
                 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
                   AS $$ BEGIN RAISE EXCEPTION '<script>alert(1)</script>'; END $$""");
         Job job;
-        try (Connection writer = SHOP.holding("LOCK " + table + " IN ROW EXCLUSIVE MODE");
+        // This mode holds up the migration's first lock. Under a weaker one, the two would deadlock over the trigger
+        // below.
+        try (Connection writer = SHOP.holding("LOCK " + table + " IN SHARE UPDATE EXCLUSIVE MODE");
                 Statement statement = writer.createStatement()) {
             job = Installation.migrate(table);
             open("/");

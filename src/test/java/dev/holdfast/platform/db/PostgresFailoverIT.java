@@ -4,7 +4,9 @@ import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.hasSize;
 
 import dev.holdfast.harness.BranchWriter;
 import dev.holdfast.harness.Cluster;
@@ -15,7 +17,9 @@ import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import java.net.URI;
+import java.sql.Timestamp;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -44,6 +48,8 @@ class PostgresFailoverIT {
         primary.sql("ALTER DATABASE " + primary.databaseName() + " SET synchronous_commit = off");
         // An unsynced commit then stays in memory for long enough to be lost.
         primary.sql("ALTER SYSTEM SET wal_writer_delay = '10s'");
+        // The kinds of connection differ only past the first kibibyte of their set-up, where PostgreSQL would cut its record.
+        primary.sql("ALTER SYSTEM SET track_activity_query_size = '8kB'");
         standby = primary.onStandby();
         address = Proxy.to(primary.databaseUrl());
         cluster = Cluster.start(
@@ -106,8 +112,9 @@ class PostgresFailoverIT {
         try (Proxy balancer = Proxy.to(primary.databaseUrl())) {
             address.moveTo(URI.create(balancer.url()).getPort());
             address.cut();
+            Timestamp cutAt = primary.value(Timestamp.class, "SELECT now()");
             writer.resumesAfter(address::restore);
-            awaitWatched();
+            awaitWatchedSince(cutAt);
 
             balancer.stall();
 
@@ -198,11 +205,19 @@ class PostgresFailoverIT {
                 Long.class, "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'holdfast %'");
     }
 
-    /** Until each node has a connection that is set up and has run nothing since, as the one that watches for failovers is. */
-    private static void awaitWatched() {
-        await().until(() -> primary.value(Long.class, """
-                SELECT count(DISTINCT application_name) FROM pg_stat_activity
+    /**
+     * Waits until each node watches for failovers on a connection that it opened after this time. PostgreSQL shows such a connection
+     * before the node has taken it up. So this waits for the node to close one, which it does once it has taken up the next.
+     */
+    private static void awaitWatchedSince(Timestamp time) {
+        String watchers = """
+                SELECT DISTINCT ON (application_name) pid FROM pg_stat_activity
                 WHERE application_name LIKE 'holdfast %' AND state = 'idle' AND query LIKE 'SET search_path%'
-                  AND query NOT LIKE '%enable_seqscan%'""") == cluster.nodes().size());
+                  AND query NOT LIKE '%enable_seqscan%' AND backend_start > ?""";
+        for (Map<String, Object> watcher : await().until(
+                        () -> primary.sql(watchers, time),
+                        hasSize(cluster.nodes().size()))) {
+            await().until(() -> primary.sql("SELECT FROM pg_stat_activity WHERE pid = ?", watcher.get("pid")), empty());
+        }
     }
 }
