@@ -46,6 +46,9 @@ final class Churn implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Node node = Node.on(Stores.fresh())
+            // The collector would leave up to a twentieth of the heap as dead space, which a histogram counts as int
+            // arrays.
+            .jvm("-XX:MarkSweepDeadRatio=0")
             .env(Map.of(
                     "HOLDFAST_REMOVE_AFTER",
                     "1s",

@@ -141,6 +141,7 @@ class ClusterForksIT {
     @Test
     @Order(6)
     void noForkIsMadeBesideAnOlderNode() {
+        Watch.wholeness(cluster.nodes());
         Repo parent = Watch.create(cluster.node(0), 1);
         Node older = cluster.node(2);
         older.kill();

@@ -48,7 +48,8 @@ class PostgresFailoverIT {
         primary.sql("ALTER DATABASE " + primary.databaseName() + " SET synchronous_commit = off");
         // An unsynced commit then stays in memory for long enough to be lost.
         primary.sql("ALTER SYSTEM SET wal_writer_delay = '10s'");
-        // The kinds of connection differ only past the first kibibyte of their set-up, where PostgreSQL would cut its record.
+        // The kinds of connection differ only past the first kibibyte of their set-up, where PostgreSQL would cut its
+        // record.
         primary.sql("ALTER SYSTEM SET track_activity_query_size = '8kB'");
         standby = primary.onStandby();
         address = Proxy.to(primary.databaseUrl());
