@@ -61,7 +61,7 @@ class CommitFieldsIT {
                 "author Negative <a> -5 +0000\n" + COMMITTER + "\nm\n",
                 "author Wide zone <a> 1600000000 +051800\n" + COMMITTER + "\nm\n");
 
-        assertShownAsInGit(git, repo);
+        assertShownAsInGit(git, repo, git.run("rev-parse", "main~10"));
         repo.get("/commits/{}", git.run("rev-parse", "main~4"))
                 .body("author.date", equalTo("2020-09-13T08:56:40-03:30"));
     }
@@ -117,11 +117,15 @@ class CommitFieldsIT {
         repo.get("/commits/main").body("$", hasEntry("signature", null)).body("$", hasEntry("signed_payload", null));
     }
 
-    private static void assertShownAsInGit(Git git, Repo repo) {
+    /** For a commit that ends with its headers, Git 2.39 sometimes prints stray bytes as the message. Such a commit has none. */
+    private static void assertShownAsInGit(Git git, Repo repo, String... endingWithHeaders) {
         String log = git.octets("log", "-z", "--format=%H|%T|%P|%an|%ae|%at|%cn|%ce|%B", "main");
         List<String> expected = Stream.of(new String(log.getBytes(ISO_8859_1), UTF_8).split("\0"))
                 // A date that Git cannot read is shown as the epoch.
                 .map(commit -> commit.replaceFirst("^((?:[^|]*\\|){5})\\|", "$10|"))
+                .map(commit -> Stream.of(endingWithHeaders).anyMatch(commit::startsWith)
+                        ? commit.replaceFirst("(?s)^((?:[^|]*\\|){8}).*", "$1")
+                        : commit)
                 .toList();
 
         assertThat(LogPages.read(repo, "").commits().stream()
