@@ -2,6 +2,7 @@ package dev.holdfast.peer;
 
 import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
+import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Blame;
@@ -75,6 +76,7 @@ final class GuardedStorage implements Storage {
             Tags tags = Tags.of("node", node, "state", state.label());
             metrics.gauge("holdfast.storage.circuit", tags, this, self -> self.circuit == state ? 1 : 0);
         }
+        fillWindowWithSuccesses();
     }
 
     @Override
@@ -189,7 +191,20 @@ final class GuardedStorage implements Storage {
         }
     }
 
+    /**
+     * SmallRye judges only a full window of calls, and a circuit that closes starts with an empty one. The failures of a short outage
+     * would wait there, and open the circuit much later, when calls to the recovered node fill the window.
+     */
+    private void fillWindowWithSuccesses() {
+        for (int call = 0; call < CALLS_IN_WINDOW; call++) {
+            throughBreaker(just(new Done())).subscribe().with(done -> {}, openedMeanwhile -> {});
+        }
+    }
+
     private void circuitChanged(CircuitBreakerState state) {
+        if (state == CircuitBreakerState.CLOSED) {
+            fillWindowWithSuccesses();
+        }
         CircuitState before = circuit;
         circuit = CircuitState.valueOf(state.name());
         metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
-/** How the guard treats background work. */
+/** When the guard opens its circuit, and how it treats background work. */
 class GuardedStorageTest {
     private static final int WINDOW = 8;
     private static final Duration DEADLINE = Duration.ofMillis(300);
@@ -32,6 +32,22 @@ class GuardedStorageTest {
 
     private final FakeDisk disk = new FakeDisk();
     private GuardedStorage guarded = guard(LONG);
+
+    @Test
+    void theFourthFailureOpensACircuitThatIsNewOrHasJustClosed() {
+        guarded = guard(Duration.ofMillis(50));
+        for (int outage = 0; outage < 2; outage++) {
+            disk.answer = gone.uni();
+            ping(WINDOW / 2 - 1);
+            assertThat(guarded.circuit()).isEqualTo(CircuitState.CLOSED);
+            ping(1);
+            await().until(() -> guarded.circuit() == CircuitState.HALF_OPEN);
+
+            disk.answer = just(new Storage.Done());
+            ping(1);
+            assertThat(guarded.circuit()).isEqualTo(CircuitState.CLOSED);
+        }
+    }
 
     @Test
     void aFailingDiskOpensTheCircuitAndHoldsWorkBack() {
@@ -72,7 +88,7 @@ class GuardedStorageTest {
     @Test
     void aFullDiskGetsItsWorkThoughRefusedWritesHaveOpenedTheCircuit() {
         disk.answer = full.uni();
-        fillWindow(() -> guarded.call(new PingHandler.Ping()));
+        ping(WINDOW);
 
         assertThat(result(guarded.background(() -> just("removed")))).isEqualTo("removed");
         assertThat(guarded.circuit()).isEqualTo(CircuitState.OPEN);
@@ -89,7 +105,7 @@ class GuardedStorageTest {
     void workHoldsNeitherTheTrialCallNorThePermit() {
         guarded = guard(Duration.ofMillis(50));
         disk.answer = gone.uni();
-        fillWindow(() -> guarded.call(new PingHandler.Ping()));
+        ping(WINDOW);
         await().until(() -> guarded.circuit() == CircuitState.HALF_OPEN);
         disk.answer = just(new Storage.Done());
 
@@ -102,6 +118,12 @@ class GuardedStorageTest {
     private GuardedStorage guard(Duration openFor) {
         return new GuardedStorage(
                 "a", disk, new Settings.Storage(DEADLINE, 1, 1, DEADLINE, openFor, 0, 0), new SimpleMeterRegistry());
+    }
+
+    private void ping(int times) {
+        for (int i = 0; i < times; i++) {
+            result(ignoringFailure(guarded.call(new PingHandler.Ping())));
+        }
     }
 
     private static void fillWindow(Supplier<Uni<?>> step) {

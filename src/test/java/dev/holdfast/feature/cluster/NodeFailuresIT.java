@@ -39,7 +39,6 @@ import org.junit.jupiter.api.Test;
 class NodeFailuresIT {
     private static final Map<String, Proxy> proxies = new HashMap<>();
     private static Cluster cluster;
-    private static Repo bystander;
 
     private Repo repo;
     private Node primary;
@@ -52,8 +51,6 @@ class NodeFailuresIT {
             proxies.put(node.name(), Proxy.to(node.url()));
             node.env("HOLDFAST_NODE_URL", proxies.get(node.name()).url()).env("HOLDFAST_REMOVE_AFTER", "0s");
         });
-        Watch.wholeness(cluster.nodes());
-        bystander = Repo.create(cluster.node(0));
     }
 
     @AfterAll
@@ -72,26 +69,12 @@ class NodeFailuresIT {
                 .toList()
                 .forEach(Node::awaitStarted);
         Watch.wholeness(cluster.nodes());
-        fillTheBreakersWindows();
-        Watch.wholeness(cluster.nodes());
         repo = Repo.create(cluster.node(0));
         List<Node> order = Watch.replicas(repo).stream().map(cluster::node).toList();
         primary = order.get(0);
         second = order.get(1);
         third = order.get(2);
         repo = repo.via(third);
-    }
-
-    /**
-     * A circuit breaker judges only a full window of eight calls. Failures that the last test left in a window that is not full would
-     * open the circuit in the middle of the next. So each node asks all nodes for an object eight times.
-     */
-    private static void fillTheBreakersWindows() {
-        for (Node node : cluster.nodes()) {
-            for (int call = 0; call < 8; call++) {
-                bystander.via(node).get("/objects/{}/retained-by", "1".repeat(40));
-            }
-        }
     }
 
     @Test

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -48,6 +49,11 @@ class RecoveryIT {
         a = cluster.node("a");
         b = cluster.node("b");
         c = cluster.node("c");
+    }
+
+    @BeforeEach
+    void awaitTheNodesThatTheLastTestRestarted() {
+        Watch.wholeness(cluster.nodes());
     }
 
     @AfterAll
@@ -176,6 +182,7 @@ class RecoveryIT {
                 .untilAsserted(() -> assertThat(cluster.nodes())
                         .allSatisfy(
                                 node -> assertThat(node.log()).contains("repository " + written.id() + " is ahead")));
+        Watch.wholeness(cluster.nodes());
         for (Repo fresh : List.of(Repo.create(a), Repo.create(b))) {
             assertThat(fresh.refs()).isEmpty();
             assertThat(fresh.id()).isGreaterThan(forgotten.get(1).id());
