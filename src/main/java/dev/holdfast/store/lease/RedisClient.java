@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
  * The connection to Redis, which follows the address when it moves to another server. Vert.x's pool keeps a connection for good, even to
@@ -28,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 @Singleton
 class RedisClient {
     private static final Duration DEADLINE = Duration.ofSeconds(2);
+    private static final int PARTS_OF_DEADLINE = 8;
 
     /** A pool is kept at least this long, so that an outage does not cost a new pool for every command. */
     private static final Duration MIN_POOL_AGE = Duration.ofMillis(500);
@@ -76,12 +78,27 @@ class RedisClient {
     }
 
     private Future<Response> send(Pool through, Request request) {
-        Future<Response> answer = through.redis().send(request).timeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
-        return answer.andThen(result -> {
+        return within(DEADLINE, through.redis().send(request)).andThen(result -> {
             if (result.failed()) {
                 replace(through);
             }
         });
+    }
+
+    /**
+     * Waits for the answer in parts, one timer after the other. A pause of this node, such as a long garbage collection, then uses up
+     * only one part, and is not blamed on Redis.
+     */
+    static <T> Future<T> within(Duration deadline, Future<T> answer) {
+        return withinParts(PARTS_OF_DEADLINE, deadline, answer);
+    }
+
+    private static <T> Future<T> withinParts(int left, Duration deadline, Future<T> answer) {
+        if (left == 0) {
+            return Future.failedFuture(new TimeoutException("No answer within " + deadline.toMillis() + " ms"));
+        }
+        return answer.timeout(deadline.toMillis() / PARTS_OF_DEADLINE, TimeUnit.MILLISECONDS)
+                .recover(failure -> answer.isComplete() ? answer : withinParts(left - 1, deadline, answer));
     }
 
     /** Replaces the pool. The old pool stays open until the commands under way on it have had their time. */

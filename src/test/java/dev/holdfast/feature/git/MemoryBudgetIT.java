@@ -227,8 +227,7 @@ class MemoryBudgetIT {
     private static boolean served(Supplier<GitExchange> request, String success) {
         try (GitExchange exchange = request.get()) {
             String answer = exchange.answer();
-            // On a busy machine, one collection of the full heap can outlast the node's deadline for Redis.
-            boolean refused = answer.contains("Other work has the memory") || answer.contains("lease_unavailable");
+            boolean refused = answer.contains("Other work has the memory");
             assertThat(refused || answer.contains(success))
                     .as(answer.substring(0, Math.min(300, answer.length())))
                     .isTrue();
