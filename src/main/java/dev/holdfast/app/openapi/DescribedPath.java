@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 
 /**
  * A path of the OpenAPI document.
@@ -39,8 +38,13 @@ record DescribedPath(List<String> segments, boolean openEnded, Map<String, Descr
         if (openEnded ? given.size() < segments.size() : given.size() != segments.size()) {
             return false;
         }
-        return IntStream.range(0, segments.size())
-                .allMatch(i -> isVariable(segments.get(i)) || segments.get(i).equals(given.get(i)));
+        // From the end, where paths differ.
+        for (int i = segments.size() - 1; i >= 0; i--) {
+            if (!segments.get(i).equals(given.get(i)) && !isVariable(segments.get(i))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Fails with a 405 if the path does not take the method. */

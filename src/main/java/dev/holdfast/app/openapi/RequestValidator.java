@@ -51,9 +51,11 @@ class RequestValidator {
 
     private DescribedPath find(String path) {
         List<String> segments = DescribedPath.segmentsOf(path);
-        return paths.stream()
-                .filter(described -> described.matches(segments))
-                .findFirst()
-                .orElseThrow(() -> ProblemResponses.ofStatus(404));
+        for (DescribedPath described : paths) {
+            if (described.matches(segments)) {
+                return described;
+            }
+        }
+        throw ProblemResponses.ofStatus(404);
     }
 }

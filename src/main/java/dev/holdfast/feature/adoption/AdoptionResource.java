@@ -16,6 +16,7 @@ import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.nodes.Node;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
@@ -66,7 +67,8 @@ public class AdoptionResource {
                     @Content(
                             mediaType = "application/json",
                             schema = @Schema(implementation = AdoptedRepository.class)))
-    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context RequestOrigin origin) {
+    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         String replicaPath = BareRepository.parsePath(body.replicaPath());
         String relativePath =
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();

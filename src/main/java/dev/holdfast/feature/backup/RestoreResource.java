@@ -16,6 +16,7 @@ import dev.holdfast.store.catalog.RepositoryName;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -70,7 +71,8 @@ public class RestoreResource {
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
             @RestQuery("replication_factor") @Nullable Long replicationFactor,
             @Context RoutingContext context,
-            @Context RequestOrigin origin) {
+            @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
         Multi<Buffer> backup = Streams.body(context.request());

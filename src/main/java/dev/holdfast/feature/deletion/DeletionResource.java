@@ -15,6 +15,7 @@ import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.nodes.FeatureLevel;
 import dev.holdfast.store.nodes.MixedVersions;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -95,7 +96,8 @@ public class DeletionResource {
             @Context Caller caller,
             @RestPath long id,
             @RequestBody(required = false) UndeleteRequest body,
-            @Context RequestOrigin origin) {
+            @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         RepositoryId repository = Repository.visibleTo(caller, id);
         String path = body.relativePath() == null
                 ? null

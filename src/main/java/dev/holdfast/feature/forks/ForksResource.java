@@ -18,6 +18,7 @@ import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.receipts.IdempotentRequest;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -69,7 +70,8 @@ public class ForksResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "forkRepository", summary = "Fork a repository")
     public Uni<RestResponse<RepositoryView>> fork(
-            @RestPath long id, @BeanParam IdempotentRequest retry, NewFork body, @Context RequestOrigin origin) {
+            @RestPath long id, @BeanParam IdempotentRequest retry, NewFork body, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         String path =
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
         IdempotencyKey key = idempotency.key(retry, body);
@@ -88,7 +90,8 @@ public class ForksResource {
     @Needs(Scope.READ)
     @Operation(operationId = "listForks", summary = "List a repository's forks, oldest first")
     public Uni<RestResponse<List<RepositoryView>>> list(
-            @Context Caller caller, @RestPath long id, @BeanParam Page page, @Context RequestOrigin origin) {
+            @Context Caller caller, @RestPath long id, @BeanParam Page page, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         Function<Repository, RepositoryView> view = fork -> RepositoryView.of(fork, origin);
         return catalog.get(Repository.visibleTo(caller, id))
                 .chain(parent -> forks.list(database, caller, parent.id(), page.afterNumber(0), page.fetch()))

@@ -19,6 +19,7 @@ import dev.holdfast.store.receipts.Idempotency;
 import dev.holdfast.store.receipts.IdempotencyKey;
 import dev.holdfast.store.receipts.IdempotentRequest;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PATCH;
@@ -82,7 +83,8 @@ public class RepositoriesResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createRepository", summary = "Create an empty repository")
     public Uni<RestResponse<RepositoryView>> create(
-            @BeanParam IdempotentRequest retry, CreateRepository body, @Context RequestOrigin origin) {
+            @BeanParam IdempotentRequest retry, CreateRepository body, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         NewRepository wanted = new NewRepository(
                 RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
                 body.defaultBranch() == null ? null : NewRepository.parseBranch(body.defaultBranch()),
@@ -100,7 +102,8 @@ public class RepositoriesResource {
             @Context Caller caller,
             @BeanParam ListingParameters parameters,
             @BeanParam Page page,
-            @Context RequestOrigin origin) {
+            @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         RepositoryListing.Query query = parameters.check(caller);
         if (parameters.deleted) {
             caller.require(Scope.ADMIN);
@@ -126,7 +129,8 @@ public class RepositoriesResource {
             @Context Caller caller,
             @RestQuery("relative_path") @Nullable String relativePath,
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
-            @Context RequestOrigin origin) {
+            @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         return catalog.find(caller, RepositoryName.parse(virtualStorage, "relative_path", relativePath))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
@@ -136,7 +140,8 @@ public class RepositoriesResource {
     @Needs(Scope.READ)
     @Operation(operationId = "getRepository", summary = "Read a repository")
     public Uni<RestResponse<RepositoryView>> get(
-            @Context Caller caller, @RestPath long id, @Context RequestOrigin origin) {
+            @Context Caller caller, @RestPath long id, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         return catalog.get(Repository.visibleTo(caller, id)).map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -149,7 +154,8 @@ public class RepositoriesResource {
             @RestPath long id,
             @RestHeader("If-Match") @Nullable String ifMatch,
             RepositoryChange change,
-            @Context RequestOrigin origin) {
+            @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         RepositoryId repositoryId = Repository.visibleTo(caller, id);
         return repositories
                 .update(repositoryId, change, mayChange(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
@@ -161,7 +167,8 @@ public class RepositoriesResource {
     @Needs(Scope.ADMIN)
     @Operation(operationId = "renameRepository", summary = "Rename a repository that is known by its name")
     public Uni<RestResponse<RepositoryView>> rename(
-            @Context Caller caller, RenameRepository body, @Context RequestOrigin origin) {
+            @Context Caller caller, RenameRepository body, @Context HttpServerRequest http) {
+        RequestOrigin origin = RequestOrigin.of(http);
         RepositoryName from = RepositoryName.parse(body.virtualStorage(), "from", body.from());
         RepositoryName to = RepositoryName.parse(body.virtualStorage(), "to", body.to());
         RepositoryChange change = RepositoryChange.rename(to.relativePath());

@@ -65,7 +65,7 @@ public final class Batcher<K, I, O> {
                     new Waiter<>(item, emitter::complete, emitter::fail, Vertx.currentContext(), new AtomicBoolean());
             emitter.onTermination(() -> waiter.cancelled().set(true));
             if (enqueue(key, List.of(waiter))) {
-                runNext(key);
+                startSoon(key);
             }
         });
     }
@@ -119,6 +119,16 @@ public final class Batcher<K, I, O> {
             queues.remove(key);
         }
         return batch;
+    }
+
+    /** An event loop first reads all its connections that are ready, so the requests that arrived together share the first batch. */
+    private void startSoon(K key) {
+        Context loop = Vertx.currentContext();
+        if (loop == null) {
+            runNext(key);
+        } else {
+            loop.runOnContext(unused -> runNext(key));
+        }
     }
 
     private void runNext(K key) {

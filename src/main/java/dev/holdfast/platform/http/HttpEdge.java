@@ -3,14 +3,11 @@ package dev.holdfast.platform.http;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
-import io.quarkus.arc.Unremovable;
 import io.vertx.core.Handler;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
-import jakarta.enterprise.context.Dependent;
 import jakarta.enterprise.event.Observes;
-import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.util.Objects;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -59,14 +56,6 @@ public class HttpEdge {
         problem.headers().forEach(response::header);
         return response.entity(Json.encodeToBuffer(problem.document()).getBytes())
                 .build();
-    }
-
-    /** Lets a resource method take the origin as a {@code @Context} parameter. */
-    @Produces
-    @Dependent
-    @Unremovable
-    RequestOrigin origin(RoutingContext context) {
-        return RequestOrigin.of(context.request());
     }
 
     /** Peers' calls are admitted by their own routes, which refuse in their own protocol. */

@@ -21,15 +21,19 @@ public record RequestOrigin(String url) {
             "X-Forwarded-Ssl", Pattern.compile("(?i)^on$"),
             "Forwarded", Pattern.compile("(?i)(^|[,;])\\s*proto=\"?https\"?\\s*([,;]|$)"));
 
-    static RequestOrigin of(HttpServerRequest request) {
+    public static RequestOrigin of(HttpServerRequest request) {
         return new RequestOrigin((usesTls(request) ? "https://" : "http://") + authority(request));
     }
 
     private static boolean usesTls(HttpServerRequest request) {
-        return request.isSSL()
-                || SIGNS_OF_TLS.entrySet().stream()
-                        .anyMatch(sign -> request.headers().getAll(sign.getKey()).stream()
-                                .anyMatch(sign.getValue().asPredicate()));
+        for (Map.Entry<String, Pattern> sign : SIGNS_OF_TLS.entrySet()) {
+            for (String value : request.headers().getAll(sign.getKey())) {
+                if (sign.getValue().matcher(value).find()) {
+                    return true;
+                }
+            }
+        }
+        return request.isSSL();
     }
 
     /** A request of HTTP/1.0 may name no host. */
