@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -171,6 +172,11 @@ class MigrationFailuresIT {
         try (Connection writer = WORK.holding("INSERT INTO busy VALUES (99, 1, 2)")) {
             job = Rig.start(Job.clearing("busy"));
             assertApplicationGetsThrough(job, "CREATE OR REPLACE TRIGGER");
+            WORK.awaitWaiting("CREATE OR REPLACE TRIGGER");
+            // This would be a deadlock if the migration held any lock on the table while it waits.
+            try (Statement alter = writer.createStatement()) {
+                alter.execute("ALTER TABLE busy ALTER a SET STATISTICS 50");
+            }
             writer.commit();
         }
         job.awaitState("finished");

@@ -106,10 +106,13 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
                 .map(processes -> new HoldReason("lock", cause + processes));
     }
 
+    /**
+     * The weak lock is given up before the statements ask for a strong one. Otherwise PostgreSQL would at once fail, as a deadlock, an
+     * application's transaction that has written to the table and then alters it.
+     */
     private Uni<List<Row>> alterTable(String statements) {
-        String script =
-                "%s; SET LOCAL lock_timeout = %d;\n%s".formatted(ddl.lock(), LOCK_TIMEOUT.toMillis(), statements);
-        return session.transact(TIMEOUT, WEAK_LOCK_TIMEOUT, script);
+        return session.transact(TIMEOUT, WEAK_LOCK_TIMEOUT, ddl.lock())
+                .chain(() -> session.transact(TIMEOUT, LOCK_TIMEOUT, statements));
     }
 
     /**
