@@ -35,7 +35,6 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestPath;
-import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
@@ -119,20 +118,6 @@ public class RepositoriesResource {
         List<ListedRepository> views =
                 found.stream().map(Listed::item).map(view).toList();
         return page.of(views, last -> found.get(views.indexOf(last)).cursor());
-    }
-
-    @GET
-    @Path("/lookup")
-    @Needs(Scope.READ)
-    @Operation(operationId = "lookUpRepository", summary = "Find a repository by its name")
-    public Uni<RestResponse<RepositoryView>> lookUp(
-            @Context Caller caller,
-            @RestQuery("relative_path") @Nullable String relativePath,
-            @RestQuery("virtual_storage") @Nullable String virtualStorage,
-            @Context HttpServerRequest http) {
-        RequestOrigin origin = RequestOrigin.of(http);
-        return catalog.find(caller, RepositoryName.parse(virtualStorage, "relative_path", relativePath))
-                .map(repository -> RepositoryView.ok(repository, origin));
     }
 
     @GET

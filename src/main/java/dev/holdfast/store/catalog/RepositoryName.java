@@ -4,8 +4,6 @@ import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import io.vertx.core.json.JsonObject;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a repository is called. A name never reaches the file system. */
@@ -14,7 +12,8 @@ public record RepositoryName(String virtualStorage, String relativePath) {
 
     public static RepositoryName parse(@Nullable String virtualStorage, String field, @Nullable String relativePath) {
         String path = Input.line(field, relativePath, MAX_BYTES);
-        if (Stream.of(path.split("/", -1)).anyMatch(Set.of("", ".", "..")::contains)) {
+        String enclosed = "/" + path + "/";
+        if (enclosed.contains("//") || enclosed.contains("/./") || enclosed.contains("/../")) {
             throw Input.invalid(field, "must not have an empty, . or .. segment, nor begin or end with a slash");
         }
         return new RepositoryName(parseVirtualStorage(virtualStorage), path);
