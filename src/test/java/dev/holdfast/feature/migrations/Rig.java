@@ -1,6 +1,7 @@
 package dev.holdfast.feature.migrations;
 
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.PackageNodes;
 import dev.holdfast.harness.PgBouncer;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Stores;
@@ -37,15 +38,16 @@ final class Rig {
     static final Proxy PROXY = Proxy.to(WORK.url());
     static final Db PROXIED = new Db("proxied", PROXY.url());
 
-    static final Node NODE = Node.on(Stores.fresh())
-            .env(WORK.setting())
-            .env(FORGE.setting())
-            .env(PLAIN.setting())
-            .env(UNUSUAL.setting())
-            .env(BY_SESSION.setting())
-            .env(BY_TRANSACTION.setting())
-            .env(PROXIED.setting())
-            .start();
+    static final Node NODE = PackageNodes.startFor(
+            Rig.class,
+            Node.on(Stores.fresh())
+                    .env(WORK.setting())
+                    .env(FORGE.setting())
+                    .env(PLAIN.setting())
+                    .env(UNUSUAL.setting())
+                    .env(BY_SESSION.setting())
+                    .env(BY_TRANSACTION.setting())
+                    .env(PROXIED.setting()));
 
     private Rig() {}
 
