@@ -202,9 +202,6 @@ final class GuardedStorage implements Storage {
     }
 
     private void circuitChanged(CircuitBreakerState state) {
-        if (state == CircuitBreakerState.CLOSED) {
-            fillWindowWithSuccesses();
-        }
         CircuitState before = circuit;
         circuit = CircuitState.valueOf(state.name());
         metrics.counter("holdfast.storage.circuit.changes", "node", node, "state", circuit.label())
@@ -214,5 +211,8 @@ final class GuardedStorage implements Storage {
         boolean beginsOrEnds = before == CircuitState.CLOSED || circuit == CircuitState.CLOSED;
         Logger.Level level = beginsOrEnds ? Logger.Level.WARN : Logger.Level.DEBUG;
         LOG.logf(level, "The circuit to the node %s is %s", node, circuit.label());
+        if (state == CircuitBreakerState.CLOSED) {
+            fillWindowWithSuccesses();
+        }
     }
 }

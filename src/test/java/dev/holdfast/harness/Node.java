@@ -201,7 +201,8 @@ public final class Node implements AutoCloseable {
     /** Ends the node and its embedded stores at once. The shared node needs no closing. */
     @Override
     public void close() {
-        if (process != null) {
+        // The ID of a process that has ended may be another's by now.
+        if (isRunning()) {
             kill();
         }
         children.forEach(ProcessHandle::destroy);

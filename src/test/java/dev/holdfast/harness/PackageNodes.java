@@ -21,10 +21,11 @@ public final class PackageNodes implements BeforeAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) {
         packages.forEach((node, name) -> {
-            if (!context.getRequiredTestClass().getPackageName().startsWith(name)) {
-                node.close();
-            } else if (!node.isRunning()) {
+            boolean needed = context.getRequiredTestClass().getPackageName().startsWith(name);
+            if (needed && !node.isRunning()) {
                 node.start();
+            } else if (!needed && node.isRunning()) {
+                node.kill();
             }
         });
     }

@@ -51,7 +51,7 @@ public final class Batcher<K, I, O> {
 
     private final Work<K, I, O> work;
     private final ToLongFunction<I> weight;
-    /** A key is present while one of its batches runs. */
+    /** A key is present while one of its batches runs, or is about to. */
     private final Map<K, Deque<Waiter<I, O>>> queues = new HashMap<>();
 
     public Batcher(Work<K, I, O> work, ToLongFunction<I> weight) {
@@ -82,7 +82,7 @@ public final class Batcher<K, I, O> {
                 answers.add(Unis.fromFuture(answer::future));
             }
             if (enqueue(key, waiters)) {
-                runNext(key);
+                startSoon(key);
             }
             return new Answers<>(answers);
         });
@@ -121,7 +121,10 @@ public final class Batcher<K, I, O> {
         return batch;
     }
 
-    /** An event loop first reads all its connections that are ready, so the requests that arrived together share the first batch. */
+    /**
+     * Starts the batch as a later task of the event loop. The loop first reads all its connections that are ready, so the requests that
+     * arrived together share the batch.
+     */
     private void startSoon(K key) {
         Context loop = Vertx.currentContext();
         if (loop == null) {

@@ -7,7 +7,9 @@ import dev.holdfast.platform.logging.RateLimitedLog;
 import io.quarkus.scheduler.Scheduled;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
+import io.vertx.core.impl.ContextInternal;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Redis;
 import io.vertx.redis.client.RedisOptions;
@@ -29,6 +31,8 @@ import java.util.concurrent.TimeoutException;
 @Singleton
 class RedisClient {
     private static final Duration DEADLINE = Duration.ofSeconds(2);
+
+    /** How many timers {@link #within} uses. */
     private static final int PARTS_OF_DEADLINE = 8;
 
     /** A pool is kept at least this long, so that an outage does not cost a new pool for every command. */
@@ -105,7 +109,8 @@ class RedisClient {
     private synchronized void replace(Pool failed) {
         if (failed.equals(pool) && System.nanoTime() - failed.createdAt() > MIN_POOL_AGE.toNanos()) {
             pool = create(failed.number() + 1);
-            vertx.setTimer(DEADLINE.toMillis(), timer -> failed.redis().close());
+            Promise<Void> never = ((ContextInternal) vertx.getOrCreateContext()).promise();
+            within(DEADLINE, never.future()).onComplete(over -> failed.redis().close());
         }
     }
 

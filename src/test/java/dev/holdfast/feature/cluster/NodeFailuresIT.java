@@ -209,6 +209,7 @@ class NodeFailuresIT {
         Watch.until(() -> second.management().get("/q/health/started").statusCode(200));
         Watch.settled(repo, 3);
         Watch.settled(abandoned, 3);
+        Watch.wholeness(cluster.nodes());
         abandoned.via(second).get("/commits/" + inGrace).statusCode(200);
         assertThat(OnDisk.refs(repo.via(second).directory())).isEqualTo(Map.of("refs/heads/hotfix/x", below));
         Watch.until(() ->
@@ -285,6 +286,7 @@ class NodeFailuresIT {
 
         proxies.get(primary.name()).restore();
         Watch.settled(repo, 3);
+        Watch.wholeness(cluster.nodes());
         for (Node node : cluster.nodes()) {
             repo.via(node).get("/commits/" + inGrace).statusCode(200);
         }

@@ -319,6 +319,7 @@ class ReconcilerIT {
         FileUtils.delete(wiped.dataDir().toFile(), FileUtils.RECURSIVE);
 
         wiped.env("HOLDFAST_VERIFY_EVERY", "1s").start();
+        Watch.wholeness(cluster.nodes());
 
         Watch.until(() -> assertThat(Watch.replicas(repo, "it.verified_at")).containsExactly("d"));
         Watch.settled(repo, 4);

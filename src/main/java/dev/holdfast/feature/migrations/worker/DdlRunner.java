@@ -107,8 +107,8 @@ record DdlRunner(TargetSession session, MigrationDdl ddl, int attempts) {
     }
 
     /**
-     * The weak lock is given up before the statements ask for a strong one. Otherwise PostgreSQL would at once fail, as a deadlock, an
-     * application's transaction that has written to the table and then alters it.
+     * First takes a weak lock, which makes autovacuum give way. That lock is released before the statements ask for a strong one.
+     * Otherwise PostgreSQL would at once fail, as a deadlock, an application's transaction that has written to the table and then alters it.
      */
     private Uni<List<Row>> alterTable(String statements) {
         return session.transact(TIMEOUT, WEAK_LOCK_TIMEOUT, ddl.lock())
