@@ -16,7 +16,6 @@ import dev.holdfast.store.catalog.RepositoryName;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -70,9 +69,8 @@ public class RestoreResource {
             @RestQuery("relative_path") @Parameter(required = true) @Nullable String relativePath,
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
             @RestQuery("replication_factor") @Nullable Long replicationFactor,
-            @Context RoutingContext context,
-            @Context HttpServerRequest http) {
-        RequestOrigin origin = RequestOrigin.of(http);
+            @Context RoutingContext context) {
+        RequestOrigin origin = RequestOrigin.of(context.request());
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         int factor = replicationFactor == null ? defaultFactor : NewRepository.parseFactor(replicationFactor);
         Multi<Buffer> backup = Streams.body(context.request());

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The route that finds a repository by its name, which a forge calls for nearly every page. As a class of its own, it is matched before
- * the many routes below {@code /repositories/{id}} are tried.
+ * the many routes below {@code /repositories/{id}} are tried. It also reads its caller from the request, which is quicker than
+ * having the caller injected.
  */
 @Path("/repositories/lookup")
 @Tag(name = "Repositories")
