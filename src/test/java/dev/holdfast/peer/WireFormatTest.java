@@ -43,6 +43,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -148,9 +149,9 @@ class WireFormatTest {
                         new Ownership("run/7", "test", null),
                         new Receipt(new IdempotencyKey("ci", "key", "hash"), "{}")),
                 new Write.KeepNewPins(
-                        List.of(new PinIntent(List.of(sha), new Ownership("review", "test", null), null)), 3),
-                new Write.KeepStoredPins(List.of(sha), ObjectSource.inFork(id), Instant.EPOCH),
-                new Write.ReleasePins(List.of(sha)));
+                        List.of(new PinIntent(List.of(sha), new Ownership("review", "test", null), null, "ci")), 3),
+                new Write.KeepStoredPins(List.of(sha), ObjectSource.inFork(id), Instant.EPOCH, Map.of(sha, "ci")),
+                new Write.ReleasePins(List.of(sha), "ci"));
 
         for (Write write : writes) {
             Primary.Submit sent = new Primary.Submit(id, write);

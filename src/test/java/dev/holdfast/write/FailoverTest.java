@@ -30,7 +30,7 @@ class FailoverTest {
             "test",
             null,
             null);
-    private static final Write PINS = new Write.KeepStoredPins(List.of(SHA), ObjectSource.NONE, null);
+    private static final Write PINS = new Write.KeepStoredPins(List.of(SHA), ObjectSource.NONE, null, null);
     private static final WriteResult MADE = new WriteResult(2, List.of(), Map.of());
     private final Problem unreachable =
             Cause.UNAVAILABLE.because("Refused.").nothingChanged().blaming(Blame.NODE);

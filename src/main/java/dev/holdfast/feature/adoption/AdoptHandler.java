@@ -44,6 +44,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's part in adoption. It holds the directory's lock from the first check until the transaction has committed, so that neither a
@@ -94,7 +95,11 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
 
     /** Asks a node to adopt a directory on its disk. The output is an {@link Adopted}. */
     @Storage.WireName("Adopt")
-    public record Adopt(String replicaPath, RepositoryName name, int replicationFactor) implements Storage.Transfer {}
+    public record Adopt(
+            String replicaPath,
+            RepositoryName name,
+            int replicationFactor,
+            @Nullable String actor) implements Storage.Transfer {}
 
     /** The new repository, and what was done to its directory. */
     public record Adopted(RepositoryId id, AdoptionReport report) {}
@@ -140,7 +145,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
         NewRepository wanted = new NewRepository(
-                adopt.name(), branch.orElse(null), adopt.replicationFactor(), kinship.lineage(), null);
+                adopt.name(), branch.orElse(null), adopt.replicationFactor(), kinship.lineage(), null, adopt.actor());
         NewPlacement site = new NewPlacement(target, List.of(self));
         block(database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
                 .call(() -> pools.record(transaction, kinship, target.id()))

@@ -136,7 +136,11 @@ class AdoptionJob implements JobHandler {
 
         private Uni<Adopted> adopt(Untracked directory) {
             String path = directory.replicaPath();
-            Adopt adopt = new Adopt(path, new RepositoryName(self.virtualStorage(), path), request.replicationFactor());
+            Adopt adopt = new Adopt(
+                    path,
+                    new RepositoryName(self.virtualStorage(), path),
+                    request.replicationFactor(),
+                    request.actor());
             plan.requireNoBorrower(path);
             peers.requireNoneNewer(directory);
             return leftovers.admit(job, directory).chain(() -> storages.run(self.name(), adopt, Adopted.class));

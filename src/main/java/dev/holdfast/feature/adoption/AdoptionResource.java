@@ -5,6 +5,7 @@ import dev.holdfast.disk.adopt.BareRepository;
 import dev.holdfast.disk.adopt.DirectoryAdopter.AdoptionReport;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
@@ -67,15 +68,16 @@ public class AdoptionResource {
                     @Content(
                             mediaType = "application/json",
                             schema = @Schema(implementation = AdoptedRepository.class)))
-    public Uni<RestResponse<AdoptedRepository>> adopt(AdoptRepository body, @Context HttpServerRequest http) {
+    public Uni<RestResponse<AdoptedRepository>> adopt(
+            @Context Caller caller, AdoptRepository body, @Context HttpServerRequest http) {
         RequestOrigin origin = RequestOrigin.of(http);
         String replicaPath = BareRepository.parsePath(body.replicaPath());
         String relativePath =
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
         int factor =
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor());
-        Function<Node, AdoptHandler.Adopt> adopt = node ->
-                new AdoptHandler.Adopt(replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor);
+        Function<Node, AdoptHandler.Adopt> adopt = node -> new AdoptHandler.Adopt(
+                replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor, caller.name());
         return membership
                 .named(body.node())
                 .chain(node -> storages.run(node.name(), adopt.apply(node), AdoptHandler.Adopted.class))

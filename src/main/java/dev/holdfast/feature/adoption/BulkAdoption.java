@@ -1,5 +1,6 @@
 package dev.holdfast.feature.adoption;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.store.jobs.Job;
 import dev.holdfast.store.jobs.JobKey;
 import io.vertx.core.json.JsonObject;
@@ -10,19 +11,28 @@ import java.util.Map;
  *
  * @param prefix the directory below which to adopt, or empty for the whole disk
  * @param formerReplicas whether directories that were replicas are adopted too
+ * @param actor the name of the token that asked
  */
-record BulkAdoption(String prefix, int replicationFactor, boolean formerReplicas) {
+record BulkAdoption(String prefix, int replicationFactor, boolean formerReplicas, String actor) {
     static BulkAdoption of(Job job) {
         JsonObject arguments = new JsonObject(job.arguments());
         return new BulkAdoption(
                 arguments.getString("prefix"),
                 arguments.getInteger("replication_factor"),
-                arguments.getBoolean("former_replicas"));
+                arguments.getBoolean("former_replicas"),
+                arguments.getString("actor", Actors.UNKNOWN));
     }
 
     JobKey job(String node) {
-        Map<String, Object> arguments =
-                Map.of("prefix", prefix, "replication_factor", replicationFactor, "former_replicas", formerReplicas);
+        Map<String, Object> arguments = Map.of(
+                "prefix",
+                prefix,
+                "replication_factor",
+                replicationFactor,
+                "former_replicas",
+                formerReplicas,
+                "actor",
+                actor);
         return new JobKey(AdoptionJob.KIND, JobKey.NO_REPOSITORY, node, arguments);
     }
 

@@ -2,6 +2,7 @@ package dev.holdfast.feature.adoption;
 
 import dev.holdfast.feature.jobs.JobsResource;
 import dev.holdfast.peer.Membership;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
@@ -16,6 +17,7 @@ import dev.holdfast.store.nodes.MixedVersions;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
 import java.time.Duration;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -67,11 +69,13 @@ public class BulkAdoptionResource {
     @Operation(
             operationId = "adoptUntracked",
             summary = "Adopt every directory on a node that the catalog does not know")
-    public Uni<RestResponse<Job>> adopt(@RestPath String name, @RequestBody(required = false) AdoptUntracked body) {
+    public Uni<RestResponse<Job>> adopt(
+            @Context Caller caller, @RestPath String name, @RequestBody(required = false) AdoptUntracked body) {
         BulkAdoption request = new BulkAdoption(
                 parsePrefix(body.prefix()),
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()),
-                Boolean.TRUE.equals(body.formerReplicas()));
+                Boolean.TRUE.equals(body.formerReplicas()),
+                caller.name());
         return UntrackedResource.node(membership, name)
                 .call(() -> versions.requireNone(FeatureLevel.LIFECYCLE, "an adoption job"))
                 .chain(node -> jobs.enqueue(database, request.job(node.name()), Duration.ZERO))

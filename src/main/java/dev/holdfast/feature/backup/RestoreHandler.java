@@ -35,6 +35,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The part of a restore that runs on the node which reads the file. It unpacks the file into a {@linkplain ReplicaStager staged} replica. */
 @Singleton
@@ -69,7 +70,11 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
 
     /** Asks one of the site's nodes to restore a {@link BackupFile} or a {@link PlainBundle}. The output is a {@link Storage.Done}. */
     @Storage.WireName("Restore")
-    public record Restore(RepositoryName name, int replicationFactor, NewPlacement site) implements Storage.Transfer {}
+    public record Restore(
+            RepositoryName name,
+            int replicationFactor,
+            NewPlacement site,
+            @Nullable String actor) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Restore restore, Multi<Buffer> input) {
@@ -95,7 +100,12 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
             ForeignRefs refs =
                     staged.fillWithForeignPack(replica -> PlainBundle.unpack(bundle, quarantine, replica, claim));
             staged.register(
-                    restore.name(), restore.replicationFactor(), restore.site().nodes(), refs, transaction -> done());
+                    restore.name(),
+                    restore.replicationFactor(),
+                    restore.actor(),
+                    restore.site().nodes(),
+                    refs,
+                    transaction -> done());
         }
     }
 
@@ -111,8 +121,8 @@ public class RestoreHandler implements Storage.TransferHandler<RestoreHandler.Re
         try (InputStream lines = new BufferedInputStream(Files.newInputStream(manifest))) {
             BackupManifest.requireFormat(lines);
             staged.register(
-                    new NewRepository(
-                            restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor()),
+                    new NewRepository(restore.name(), head.chosen() ? head.branch() : null, restore.replicationFactor())
+                            .by(restore.actor()),
                     head.branch(),
                     site.nodes(),
                     () -> nextChunk(lines),

@@ -3,6 +3,7 @@ package dev.holdfast.feature.backup;
 import dev.holdfast.feature.backup.staging.ReplicaStager;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
@@ -66,6 +67,7 @@ public class RestoreResource {
             description = "The new repository.",
             content = @Content(mediaType = "application/json", schema = @Schema(implementation = RepositoryView.class)))
     public Uni<RestResponse<RepositoryView>> restore(
+            @Context Caller caller,
             @RestQuery("relative_path") @Parameter(required = true) @Nullable String relativePath,
             @RestQuery("virtual_storage") @Nullable String virtualStorage,
             @RestQuery("replication_factor") @Nullable Long replicationFactor,
@@ -77,7 +79,7 @@ public class RestoreResource {
         return loader.site(new NewRepository(name, null, factor))
                 .call(site -> storages.run(
                         stager.chooseNode(site),
-                        new RestoreHandler.Restore(name, factor, site),
+                        new RestoreHandler.Restore(name, factor, site, caller.name()),
                         backup,
                         Storage.Done.class))
                 .chain(site -> catalog.get(site.target().id()))

@@ -70,7 +70,7 @@ public class DeletionResource {
             @RestPath long id,
             @Parameter(description = PURGE) @RestQuery @Nullable Boolean purge,
             @RestHeader("If-Match") @Nullable String ifMatch) {
-        return deleteOrPurge(Repository.visibleTo(caller, id), purge, Preconditions.etagMatches(ifMatch));
+        return deleteOrPurge(caller, Repository.visibleTo(caller, id), purge, Preconditions.etagMatches(ifMatch));
     }
 
     @DELETE
@@ -85,7 +85,7 @@ public class DeletionResource {
             @Parameter(description = PURGE) @RestQuery @Nullable Boolean purge) {
         RepositoryName name = RepositoryName.parse(virtualStorage, "relative_path", relativePath);
         return catalog.find(caller, name)
-                .chain(found -> deleteOrPurge(found.id(), purge, Preconditions.stillNamed(name)));
+                .chain(found -> deleteOrPurge(caller, found.id(), purge, Preconditions.stillNamed(name)));
     }
 
     @POST
@@ -110,9 +110,9 @@ public class DeletionResource {
     }
 
     private Uni<RestResponse<Job>> deleteOrPurge(
-            RepositoryId id, @Nullable Boolean purge, Consumer<Repository> precondition) {
+            Caller caller, RepositoryId id, @Nullable Boolean purge, Consumer<Repository> precondition) {
         return Boolean.TRUE.equals(purge)
-                ? purger.purge(id, precondition).map(JobsResource::accepted)
-                : deleter.delete(id, precondition).map(deleted -> RestResponse.noContent());
+                ? purger.purge(id, caller.name(), precondition).map(JobsResource::accepted)
+                : deleter.delete(id, caller.name(), precondition).map(deleted -> RestResponse.noContent());
     }
 }

@@ -48,22 +48,22 @@ class RepositoryDeleter {
     }
 
     /** Deletes the repository from the catalog. Its directories stay for a while, and tombstones record them. */
-    Uni<Void> delete(RepositoryId id, Consumer<Repository> precondition) {
+    Uni<Void> delete(RepositoryId id, String actor, Consumer<Repository> precondition) {
         return database.transaction(transaction -> catalog.lock(transaction, id)
                 .map(Catalog.RepositoryWithMode::repository)
                 .invoke(precondition)
-                .chain(locked -> deleteLocked(transaction, locked)));
+                .chain(locked -> deleteLocked(transaction, locked, actor)));
     }
 
     /** The replicas' rows are locked before the jobs' rows. Reports of damage use the same order, so the two cannot deadlock. */
-    Uni<Void> deleteLocked(Sql transaction, Repository repository) {
+    Uni<Void> deleteLocked(Sql transaction, Repository repository, String actor) {
         RepositoryId id = repository.id();
         JsonObject name = repository.name().toJson();
         return catalog.placement(transaction, id)
                 .call(() -> catalog.delete(transaction, id, removeAfter))
                 .call(() -> jobs.abandon(transaction, id, TombstonesTable.REMOVAL))
                 .call(placement -> leaveTombstones(transaction, placement))
-                .chain(() -> events.record(transaction, EventType.REPOSITORY_DELETED, id, name));
+                .chain(() -> events.record(transaction, EventType.REPOSITORY_DELETED, id, actor, name));
     }
 
     /** The repository's row is gone by now. So no new pin can name it as a fork, and this query sees every pin that does. */

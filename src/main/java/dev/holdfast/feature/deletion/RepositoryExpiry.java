@@ -3,6 +3,7 @@ package dev.holdfast.feature.deletion;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.db.Database;
@@ -52,6 +53,7 @@ class RepositoryExpiry {
     }
 
     private Uni<Void> delete(Sql transaction, RepositoryId id) {
-        return catalog.lock(transaction, id).chain(locked -> deleter.deleteLocked(transaction, locked.repository()));
+        return catalog.lock(transaction, id)
+                .chain(locked -> deleter.deleteLocked(transaction, locked.repository(), Actors.HOLDFAST));
     }
 }

@@ -54,20 +54,20 @@ class RepositoryPurger {
     }
 
     /** Gives the {@link PurgeJob}. If nothing is left of the repository, that is the job of an earlier purge. */
-    Uni<Job> purge(RepositoryId id, Consumer<Repository> precondition) {
+    Uni<Job> purge(RepositoryId id, String actor, Consumer<Repository> precondition) {
         return mixedVersions
                 .requireNone(FeatureLevel.LIFECYCLE, "a purge")
                 .chain(() -> database.transaction(transaction -> deleted.lockEvenIfDeleted(transaction, id)
                         .invoke(locked -> precondition.accept(locked.repository()))
-                        .chain(locked -> purgeLocked(transaction, locked))))
+                        .chain(locked -> purgeLocked(transaction, locked, actor))))
                 .invoke(runner::poll)
                 .onFailure(Problem.is(ErrorCode.REPOSITORY_NOT_FOUND))
                 .recoverWithUni(notFound -> earlierPurge(id, Problem.of(notFound)));
     }
 
-    private Uni<Job> purgeLocked(Sql transaction, Locked locked) {
+    private Uni<Job> purgeLocked(Sql transaction, Locked locked, String actor) {
         Repository repository = locked.repository();
-        return when(!locked.deleted(), () -> deleter.deleteLocked(transaction, repository))
+        return when(!locked.deleted(), () -> deleter.deleteLocked(transaction, repository, actor))
                 .chain(() -> deleted.makeIrrevocable(transaction, repository.id()))
                 .chain(() -> deleted.setLeftovers(transaction, new Locked(repository, true), false))
                 .chain(() -> tombstones.addForPurge(transaction, repository))

@@ -81,6 +81,7 @@ class RepositoryUndeleter {
                         transaction,
                         EventType.REPOSITORY_UNDELETED,
                         id,
+                        caller.name(),
                         back.name().toJson())));
     }
 

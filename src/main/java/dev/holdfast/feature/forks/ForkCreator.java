@@ -94,6 +94,7 @@ class ForkCreator {
             RepositoryId parent,
             String relativePath,
             @Nullable Instant expiresAt,
+            String actor,
             @Nullable IdempotencyKey key) {}
 
     /** It goes on if the caller leaves, since directories that were given up midway would lie on the disks for a day. */
@@ -118,7 +119,8 @@ class ForkCreator {
                 parent.defaultBranchChosen() ? parent.defaultBranch() : null,
                 parent.replicationFactor(),
                 Lineage.forkOf(parent),
-                request.expiresAt());
+                request.expiresAt(),
+                request.actor());
         Map<String, ForkBuilder.Built> built = new ConcurrentHashMap<>();
         return loader.siteOn(wanted, nodes(snapshot.parent()))
                 .map(site -> withDefaultBranch(site, parent.defaultBranch()))
@@ -170,7 +172,7 @@ class ForkCreator {
                 .call(existing -> failIf(existing.isEmpty(), () -> Repository.notFound(parent)))
                 .call(() -> Loops.pipelined(List.of(
                         forks.recordBuilt(transaction, fork, sizes, housekept),
-                        events.record(transaction, EventType.REPOSITORY_FORKED, parent, details))))
+                        events.record(transaction, EventType.REPOSITORY_FORKED, parent, request.actor(), details))))
                 .call(() -> when(request.key() != null, () -> storeReceipt(transaction, request, fork)));
     }
 

@@ -70,12 +70,17 @@ public class ForksResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "forkRepository", summary = "Fork a repository")
     public Uni<RestResponse<RepositoryView>> fork(
-            @RestPath long id, @BeanParam IdempotentRequest retry, NewFork body, @Context HttpServerRequest http) {
+            @Context Caller caller,
+            @RestPath long id,
+            @BeanParam IdempotentRequest retry,
+            NewFork body,
+            @Context HttpServerRequest http) {
         RequestOrigin origin = RequestOrigin.of(http);
         String path =
                 RepositoryName.parse(null, "relative_path", body.relativePath()).relativePath();
         IdempotencyKey key = idempotency.key(retry, body);
-        ForkCreator.Request request = new ForkCreator.Request(new RepositoryId(id), path, body.expiresAt(), key);
+        ForkCreator.Request request =
+                new ForkCreator.Request(new RepositoryId(id), path, body.expiresAt(), caller.name(), key);
         return idempotency
                 .once(
                         key,

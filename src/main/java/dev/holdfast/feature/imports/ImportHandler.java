@@ -29,6 +29,7 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of an import that runs on one of the new repository's nodes. It fetches the source into a {@linkplain ReplicaStager staged}
@@ -75,8 +76,12 @@ public class ImportHandler implements Storage.TransferHandler<ImportHandler.Impo
 
     /** Asks one of the site's nodes to carry out a run of an import. The output is spaces, and then a {@link Storage.Done}. */
     @Storage.WireName("Import")
-    public record Import(JobRun run, RepositoryName name, int replicationFactor, NewPlacement site)
-            implements Storage.Transfer {}
+    public record Import(
+            JobRun run,
+            RepositoryName name,
+            int replicationFactor,
+            NewPlacement site,
+            @Nullable String actor) implements Storage.Transfer {}
 
     @Override
     public Uni<Multi<Buffer>> open(Import wanted, Multi<Buffer> input) {
@@ -99,6 +104,7 @@ public class ImportHandler implements Storage.TransferHandler<ImportHandler.Impo
             staged.register(
                     wanted.name(),
                     wanted.replicationFactor(),
+                    wanted.actor(),
                     site.nodes(),
                     refs,
                     transaction -> finish(transaction, wanted.run()));

@@ -2,6 +2,7 @@ package dev.holdfast.feature.imports;
 
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.whenPresent;
+import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.feature.backup.staging.ReplicaStager;
 import dev.holdfast.model.ReplicaTarget;
@@ -58,6 +59,7 @@ class ImportJob implements JobHandler {
     private static final String VIRTUAL_STORAGE = "virtual_storage";
     private static final String RELATIVE_PATH = "relative_path";
     private static final String REPLICATION_FACTOR = "replication_factor";
+    private static final String ACTOR = "actor";
 
     private final Database database;
     private final ImportsTable imports;
@@ -99,6 +101,7 @@ class ImportJob implements JobHandler {
                 Map.entry(VIRTUAL_STORAGE, wanted.name().virtualStorage()),
                 Map.entry(RELATIVE_PATH, wanted.name().relativePath()),
                 Map.entry(REPLICATION_FACTOR, wanted.replicationFactor()),
+                Map.entry(ACTOR, requireNonNull(wanted.actor())),
                 Map.entry("url", source.toString()));
         return jobs.enqueue(transaction, new JobKey(KIND, target.id(), null, arguments), Duration.ZERO)
                 .call(job -> imports.insert(transaction, job.id(), target.origin(), source));
@@ -152,7 +155,7 @@ class ImportJob implements JobHandler {
                 .map(site -> withIdentity(site, job.repositoryId(), origin))
                 .chain(site -> storages.run(
                         stager.chooseNode(site),
-                        new ImportHandler.Import(job.currentRun(), name, factor, site),
+                        new ImportHandler.Import(job.currentRun(), name, factor, site, arguments.getString(ACTOR)),
                         Storage.Done.class));
     }
 

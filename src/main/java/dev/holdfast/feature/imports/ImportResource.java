@@ -1,6 +1,7 @@
 package dev.holdfast.feature.imports;
 
 import dev.holdfast.feature.jobs.JobsResource;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.config.Settings;
@@ -20,6 +21,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -86,7 +88,8 @@ public class ImportResource {
     @POST
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "importRepository", summary = "Make a new repository from one on another server")
-    public Uni<RestResponse<Job>> start(@BeanParam IdempotentRequest retry, ImportRepository body) {
+    public Uni<RestResponse<Job>> start(
+            @Context Caller caller, @BeanParam IdempotentRequest retry, ImportRepository body) {
         NewRepository wanted = new NewRepository(
                 RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
                 null,
@@ -94,7 +97,7 @@ public class ImportResource {
         SourceUrl source = SourceUrl.parse(body.url(), body.username(), body.password());
         IdempotencyKey key = idempotency.key(retry, body.withoutCredentials(source));
         return idempotency
-                .once(key, Job.class, () -> enqueue(wanted, source, key))
+                .once(key, Job.class, () -> enqueue(wanted.by(caller.name()), source, key))
                 .map(JobsResource::accepted);
     }
 

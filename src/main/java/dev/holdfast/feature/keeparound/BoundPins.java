@@ -41,7 +41,8 @@ public class BoundPins {
 
     /** Tries the write once, and never fails. A pin that has been released meanwhile has no result. */
     public Uni<List<KeepAroundResult>> writeRefs(StoredIntents stored, long deadline) {
-        Write.KeepStoredPins write = new Write.KeepStoredPins(stored.pendingShas(), ObjectSource.NONE, null);
+        Write.KeepStoredPins write =
+                new Write.KeepStoredPins(stored.pendingShas(), ObjectSource.NONE, null, stored.pendingActors());
         return writer.writePending(stored, write, deadline)
                 .onFailure()
                 .recoverWithUni(e -> deferrals.deferBound(stored.id(), stored.pendingIntents(), Problem.of(e)))

@@ -74,7 +74,8 @@ class KeepAroundJob implements JobHandler {
         RepositoryId id = job.repositoryId();
         List<Throwable> forkFailures = new CopyOnWriteArrayList<>();
         return eachPage(id, PinState.PENDING, page -> keep(id, page, forkFailures))
-                .call(() -> eachPage(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page)))))
+                .call(() ->
+                        eachPage(id, PinState.RELEASED, page -> submit(id, new Write.ReleasePins(shas(page), null))))
                 .chain(() -> failIf(!forkFailures.isEmpty(), () -> forkFailures.get(0)));
     }
 
@@ -104,7 +105,7 @@ class KeepAroundJob implements JobHandler {
     }
 
     private Uni<WriteResult> write(RepositoryId id, List<Sha> shas, @Nullable RepositoryId fork) {
-        return submit(id, new Write.KeepStoredPins(shas, ObjectSource.inFork(fork), null))
+        return submit(id, new Write.KeepStoredPins(shas, ObjectSource.inFork(fork), null, null))
                 .invoke(result -> report.notFoundOnRetry(id, result.pinsThatAre(PinResult.COMMIT_MISSING), fork))
                 .call(result -> queries.sources(database, id, result.pinsThatAre(PinResult.WRITTEN))
                         .invoke(sources -> sources.forEach(source -> report.created(source, 1))));

@@ -52,7 +52,10 @@ public class KeepAroundService {
         KeepAroundRequest.Checked checked = request.check();
         Long from = request.fromRepositoryId();
         PinIntent intent = new PinIntent(
-                checked.shas(), checked.ownership(), from == null ? null : Repository.visibleTo(caller, from));
+                checked.shas(),
+                checked.ownership(),
+                from == null ? null : Repository.visibleTo(caller, from),
+                caller.name());
         if (checked.shas().isEmpty()) {
             return just(List.of());
         }

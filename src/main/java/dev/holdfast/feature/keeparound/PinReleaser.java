@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Loops;
@@ -79,11 +80,13 @@ public class PinReleaser {
     public record Released(RepositoryId id, List<Sha> ownerless, boolean more) {}
 
     /** Releases an owner's pin of one commit or, for null, all its pins. The release is refused if a note owns any of them. */
-    Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha) {
+    Uni<Void> release(RepositoryId id, String owner, @Nullable Sha sha, String actor) {
         return when(Ownership.namesANote(owner), () -> refuseIfNoteOwns(id, owner, sha))
-                .chain(() -> inChunks(transaction -> catalog.lock(transaction, id)
-                        .chain(() -> pins.removeOwner(transaction, id, owner, sha, CHUNK))
-                        .chain(disowned -> endOwnerless(transaction, id, disowned))));
+                .chain(() -> inChunks(
+                        actor,
+                        transaction -> catalog.lock(transaction, id)
+                                .chain(() -> pins.removeOwner(transaction, id, owner, sha, CHUNK))
+                                .chain(disowned -> endOwnerless(transaction, id, disowned))));
     }
 
     /** Releases the pins that are bound to a note, in the transaction that deletes the note. Call {@link #removeRefs} afterwards. */
@@ -92,12 +95,12 @@ public class PinReleaser {
     }
 
     /** Never fails. Returns whether the refs are gone. If they are not, the job will remove them. */
-    public Uni<Boolean> removeRefs(Released released) {
+    public Uni<Boolean> removeRefs(Released released, String actor) {
         if (released.ownerless().isEmpty()) {
             return just(true);
         }
         RepositoryId id = released.id();
-        Uni<WriteResult> write = refUpdates.submitPins(id, new Write.ReleasePins(released.ownerless()));
+        Uni<WriteResult> write = refUpdates.submitPins(id, new Write.ReleasePins(released.ownerless(), actor));
         return write.replaceWith(true).onFailure().recoverWithUni(failure -> {
             Uni<?> deferral = deferrals.deferRelease(id, Problem.of(failure));
             return log.survive("Deferring a release", deferral).replaceWith(false);
@@ -116,7 +119,7 @@ public class PinReleaser {
     private Uni<Void> releaseExpiredIn(RepositoryId id) {
         Function<Sql, Uni<Released>> chunk =
                 transaction -> releaseEvenIfDeleted(transaction, id, pins.removeExpiredOwners(transaction, id, CHUNK));
-        return log.survive(EXPIRY, inChunks(chunk));
+        return log.survive(EXPIRY, inChunks(Actors.KEEP_AROUND, chunk));
     }
 
     /** This check only informs the caller. A note that is stored just after it is safe too, since a release skips a note's pins. */
@@ -131,12 +134,13 @@ public class PinReleaser {
     }
 
     /** Releases one chunk in each transaction. Once a write has failed, the refs of all later chunks are left to the job. */
-    private Uni<Void> inChunks(Function<Sql, Uni<Released>> chunk) {
+    private Uni<Void> inChunks(String actor, Function<Sql, Uni<Released>> chunk) {
         AtomicBoolean writable = new AtomicBoolean(true);
         return Loops.<Released>repeatWhile(
                 () -> database.transaction(chunk)
-                        .call(released ->
-                                when(writable.get(), () -> removeRefs(released).invoke(writable::set))),
+                        .call(released -> when(
+                                writable.get(),
+                                () -> removeRefs(released, actor).invoke(writable::set))),
                 Released::more);
     }
 

@@ -123,7 +123,8 @@ class Pinner {
             if (fork != null && stored.intents().isEmpty()) {
                 return Repository.notFound(fork).uni();
             }
-            Write.KeepStoredPins write = new Write.KeepStoredPins(stored.pendingShas(), source, stored.storedAt());
+            Write.KeepStoredPins write =
+                    new Write.KeepStoredPins(stored.pendingShas(), source, stored.storedAt(), stored.pendingActors());
             Uni<Map<Sha, PinOutcome>> written = writer.writePending(stored, write, latestDeadline(requests));
             return deferringOnFailure(written, stored.id(), stored.pendingIntents())
                     .map(stored::withAlreadyKept);

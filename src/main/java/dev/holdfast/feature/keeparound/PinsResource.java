@@ -94,7 +94,7 @@ public class PinsResource {
             @RestQuery @Nullable String sha) {
         RepositoryId repository = Repository.visibleTo(caller, id);
         String name = Input.line("owner", owner, Ownership.MAX_OWNER_BYTES);
-        return releaser.release(repository, name, sha == null ? null : Input.sha("sha", sha));
+        return releaser.release(repository, name, sha == null ? null : Input.sha("sha", sha), caller.name());
     }
 
     private static Problem notPinned(RepositoryId id, Sha commit) {

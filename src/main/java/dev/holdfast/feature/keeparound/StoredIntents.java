@@ -48,6 +48,10 @@ public record StoredIntents(
         return PinIntent.shasOf(pendingIntents());
     }
 
+    Map<Sha, String> pendingActors() {
+        return PinIntent.actorsOf(pendingIntents());
+    }
+
     /** Completes the outcomes of the pending pins with those of the commits that had their ref already. */
     Map<Sha, PinOutcome> withAlreadyKept(Map<Sha, PinOutcome> ofPending) {
         Map<Sha, PinOutcome> outcomes = new HashMap<>(ofPending);

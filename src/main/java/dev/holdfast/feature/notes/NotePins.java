@@ -86,13 +86,13 @@ public class NotePins {
     }
 
     /** Stores the notes' intents. Pass the result to {@link #writeRefs} after the transaction commits. */
-    public Uni<List<StoredIntents>> storeIntents(Sql transaction, List<Note> notes) {
+    public Uni<List<StoredIntents>> storeIntents(Sql transaction, List<Note> notes, String actor) {
         Map<RepositoryId, List<PinIntent>> intents = new HashMap<>();
         for (Note note : notes) {
             Position position = note.position();
             if (position != null) {
                 intents.computeIfAbsent(position.repositoryId(), id -> new ArrayList<>())
-                        .add(new PinIntent(position.commits().keySet(), Ownership.ofNote(note.id()), null));
+                        .add(new PinIntent(position.commits().keySet(), Ownership.ofNote(note.id()), null, actor));
             }
         }
         List<StoredIntents> stored = new ArrayList<>();
@@ -129,8 +129,8 @@ public class NotePins {
     }
 
     /** Tries once to remove the keep-around refs that have lost their last owner, and never fails. */
-    Uni<Void> removeRefs(Optional<Released> released) {
-        return whenPresent(released, releaser::removeRefs);
+    Uni<Void> removeRefs(Optional<Released> released, String actor) {
+        return whenPresent(released, some -> releaser.removeRefs(some, actor));
     }
 
     private static void requireCommits(Position position, ObjectSurvey survey) {

@@ -52,7 +52,7 @@ class NoteService {
         return get(caller, id)
                 .chain(note -> database.transaction(
                         transaction -> pins.release(transaction, note).call(() -> NotesTable.delete(transaction, id))))
-                .chain(pins::removeRefs);
+                .chain(released -> pins.removeRefs(released, caller.name()));
     }
 
     Uni<Resolution> resolve(Caller caller, String discussionId, boolean resolved) {
@@ -66,8 +66,8 @@ class NoteService {
         return NotesTable.resolvedAt(transaction, caller, draft)
                 .map(time -> draft.withHistory(NoteDraft.History.resolvedAt(time.orElse(null))))
                 .chain(joined -> NotesTable.insert(transaction, List.of(joined)))
-                .chain(notes ->
-                        pins.storeIntents(transaction, notes).map(intents -> new Stored(notes.get(0), intents)));
+                .chain(notes -> pins.storeIntents(transaction, notes, caller.name())
+                        .map(intents -> new Stored(notes.get(0), intents)));
     }
 
     private static Problem notFound(long id) {

@@ -123,7 +123,7 @@ class AcceptDatalossCommit {
         Set<Sha> known = knownPins.stream().map(Pin::sha).collect(Collectors.toSet());
         List<PinIntent> imported = plan.foundPins().stream()
                 .filter(sha -> !known.contains(sha))
-                .map(sha -> new PinIntent(List.of(sha), Ownership.IMPORTED, null))
+                .map(sha -> new PinIntent(List.of(sha), Ownership.IMPORTED, null, actor))
                 .toList();
         return new ChangeSet(
                 before,

@@ -82,7 +82,10 @@ public class RepositoriesResource {
     @Needs(value = Scope.ADMIN, unlimited = true)
     @Operation(operationId = "createRepository", summary = "Create an empty repository")
     public Uni<RestResponse<RepositoryView>> create(
-            @BeanParam IdempotentRequest retry, CreateRepository body, @Context HttpServerRequest http) {
+            @Context Caller caller,
+            @BeanParam IdempotentRequest retry,
+            CreateRepository body,
+            @Context HttpServerRequest http) {
         RequestOrigin origin = RequestOrigin.of(http);
         NewRepository wanted = new NewRepository(
                 RepositoryName.parse(body.virtualStorage(), "relative_path", body.relativePath()),
@@ -90,7 +93,7 @@ public class RepositoriesResource {
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor()));
         IdempotencyKey key = idempotency.key(retry, body);
         return idempotency
-                .once(key, Repository.class, () -> creator.create(wanted, key))
+                .once(key, Repository.class, () -> creator.create(wanted.by(caller.name()), key))
                 .map(repository -> RepositoryView.created(repository, origin));
     }
 
@@ -143,7 +146,11 @@ public class RepositoriesResource {
         RequestOrigin origin = RequestOrigin.of(http);
         RepositoryId repositoryId = Repository.visibleTo(caller, id);
         return repositories
-                .update(repositoryId, change, mayChange(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
+                .update(
+                        repositoryId,
+                        change,
+                        caller.name(),
+                        mayChange(caller, change).andThen(Preconditions.etagMatches(ifMatch)))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 
@@ -159,7 +166,10 @@ public class RepositoriesResource {
         RepositoryChange change = RepositoryChange.rename(to.relativePath());
         return catalog.find(caller, from)
                 .chain(found -> repositories.update(
-                        found.id(), change, Preconditions.stillNamed(from).andThen(mayChange(caller, change))))
+                        found.id(),
+                        change,
+                        caller.name(),
+                        Preconditions.stillNamed(from).andThen(mayChange(caller, change))))
                 .map(repository -> RepositoryView.ok(repository, origin));
     }
 

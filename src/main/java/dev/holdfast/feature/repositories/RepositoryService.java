@@ -22,6 +22,7 @@ import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.nodes.FeatureLevel;
 import dev.holdfast.store.nodes.MixedVersions;
 import dev.holdfast.store.refs.RefsTable;
+import dev.holdfast.write.commit.DefaultBranchEvents;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
@@ -39,6 +40,7 @@ class RepositoryService {
     private final Catalog catalog;
     private final JobQueue jobs;
     private final EventsTable events;
+    private final DefaultBranchEvents defaultBranchEvents;
     private final RefsTable refs;
     private final MixedVersions mixedVersions;
 
@@ -47,22 +49,24 @@ class RepositoryService {
             Catalog catalog,
             JobQueue jobs,
             EventsTable events,
+            DefaultBranchEvents defaultBranchEvents,
             RefsTable refs,
             MixedVersions mixedVersions) {
         this.database = database;
         this.catalog = catalog;
         this.jobs = jobs;
         this.events = events;
+        this.defaultBranchEvents = defaultBranchEvents;
         this.refs = refs;
         this.mixedVersions = mixedVersions;
     }
 
     /** Makes the change. The {@code precondition} is given the locked row, and refuses the change by throwing. */
-    Uni<Repository> update(RepositoryId id, RepositoryChange change, Consumer<Repository> precondition) {
+    Uni<Repository> update(RepositoryId id, RepositoryChange change, String actor, Consumer<Repository> precondition) {
         return requireUnderstood("a quota", change.quotaBytes())
                 .chain(() -> requireUnderstood("a repository's expiry", change.expiresAt()))
-                .chain(() -> database.transaction(transaction ->
-                        lock(transaction, id, precondition).chain(before -> apply(transaction, before, change))));
+                .chain(() -> database.transaction(transaction -> lock(transaction, id, precondition)
+                        .chain(before -> apply(transaction, before, change, actor))));
     }
 
     /** Fails if the field sets what an older node would ignore, and such a node may be running. */
@@ -70,22 +74,23 @@ class RepositoryService {
         return when(field != null && !field.isNull(), () -> mixedVersions.requireNone(FeatureLevel.LIFECYCLE, feature));
     }
 
-    private Uni<Repository> apply(Sql transaction, Repository before, RepositoryChange change) {
+    private Uni<Repository> apply(Sql transaction, Repository before, RepositoryChange change, String actor) {
         RepositoryId id = before.id();
         return catalog.setLimits(transaction, id, change.quotaFor(before), change.expiryFor(before))
                 .chain(() -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before)))
-                .call(after -> followUp(transaction, before, after));
+                .call(after -> followUp(transaction, before, after, actor));
     }
 
     /** Does what each changed setting calls for. */
-    private Uni<Void> followUp(Sql transaction, Repository before, Repository after) {
+    private Uni<Void> followUp(Sql transaction, Repository before, Repository after, String actor) {
         boolean newBranch = !after.defaultBranch().equals(before.defaultBranch());
         boolean newName = !after.name().equals(before.name());
         boolean newFactor = after.replicationFactor() != before.replicationFactor();
         boolean newMode = after.keepAroundMode() != before.keepAroundMode();
         JobKey assignment = ReplicaJobs.assignment(after.id());
         return when(newBranch, () -> requireDefaultBranch(transaction, after))
-                .chain(() -> when(newName, () -> announceRename(transaction, before, after)))
+                .chain(() -> defaultBranchEvents.record(transaction, before, after.defaultBranch(), actor))
+                .chain(() -> when(newName, () -> announceRename(transaction, before, after, actor)))
                 .chain(() -> when(newFactor, () -> jobs.enqueue(transaction, assignment, Duration.ZERO)))
                 .chain(() -> when(newMode, () -> jobs.wake(transaction, Set.of(Cause.PAUSED), after.id(), null)));
     }
@@ -120,8 +125,8 @@ class RepositoryService {
                 .invoke(precondition);
     }
 
-    private Uni<Void> announceRename(Sql transaction, Repository before, Repository after) {
+    private Uni<Void> announceRename(Sql transaction, Repository before, Repository after, String actor) {
         JsonObject names = after.name().toJson().put("from", before.name().relativePath());
-        return events.record(transaction, EventType.REPOSITORY_RENAMED, after.id(), names);
+        return events.record(transaction, EventType.REPOSITORY_RENAMED, after.id(), actor, names);
     }
 }

@@ -32,7 +32,14 @@ public class Capacity {
     /** The memory that one pin needs during a request, counting every copy of it. */
     private static final int BYTES_PER_PIN = 1024;
 
+    /** A request that only waits costs a socket and little else, so a node takes many more of those. */
+    private static final int MAX_WAITING = 10_000;
+
+    /** The key under which a request has the limit that it counts against. */
+    private static final String LIMIT = Capacity.class.getName();
+
     private final Semaphore requests;
+    private final Semaphore waiting = new Semaphore(MAX_WAITING);
     private final RepositoryShares repositories;
     private final MemoryBudget memory;
 
@@ -58,7 +65,26 @@ public class Capacity {
             throw Cause.RESOURCE_EXHAUSTED.because(
                     "This node has as many requests in flight as it may. Try again shortly.");
         }
-        RequestAdmission.whenOver(request, requests::release);
+        request.put(LIMIT, requests);
+        RequestAdmission.whenOver(request, () -> leave(request));
+    }
+
+    /** Counts an admitted request among those that only wait, and gives its place to another. Call it on the request's event loop. */
+    public void countAsWaiting(RoutingContext request) {
+        if (!waiting.tryAcquire()) {
+            throw Cause.RESOURCE_EXHAUSTED.because(
+                    "This node has as many waiting readers as it may. Try again shortly, or on another node.");
+        }
+        leave(request);
+        request.put(LIMIT, waiting);
+        RequestAdmission.whenOver(request, () -> leave(request));
+    }
+
+    private static void leave(RoutingContext request) {
+        Semaphore limit = request.remove(LIMIT);
+        if (limit != null) {
+            limit.release();
+        }
     }
 
     /** Runs the work within the repository's share. This is for requests whose path does not hold the repository's ID. */

@@ -73,7 +73,11 @@ public class Page {
 
     /** The answer for a page that is known not to be the last. */
     public <T> RestResponse<List<T>> withNext(List<T> items, Function<T, Object> key) {
-        return Cursors.continued(
-                request, items, key.apply(items.get(items.size() - 1)).toString());
+        return withNextAfter(items, key.apply(items.get(items.size() - 1)));
+    }
+
+    /** As {@link #withNext}, for a page that may be empty, or may end beyond its last item. */
+    public <T> RestResponse<List<T>> withNextAfter(List<T> items, Object key) {
+        return Cursors.continued(request, items, key.toString());
     }
 }

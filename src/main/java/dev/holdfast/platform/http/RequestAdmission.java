@@ -31,6 +31,10 @@ public class RequestAdmission {
         return state;
     }
 
+    public boolean admitsClients() {
+        return state.compareTo(State.PEERS_ONLY) < 0;
+    }
+
     public void moveTo(State next) {
         state = next;
     }

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
@@ -143,13 +144,14 @@ public class RepositoryCreator implements Storage.CallHandler<RepositoryCreator.
         RepositoryId id = site.target().id();
         Version version = site.target().version();
         JsonObject name = wanted.name().toJson();
+        String actor = Objects.requireNonNullElse(wanted.actor(), Actors.UNKNOWN);
         JobKey assignment = ReplicaJobs.assignment(id);
         boolean tooFew = membership.clustered() && site.nodes().size() < wanted.replicationFactor();
         return catalog.insert(transaction, wanted, site.target())
                 .call(() -> Loops.pipelined(List.of(
                         generations.issue(transaction, id, version),
                         replicas.assign(transaction, id, site.nodes(), version.generation()),
-                        events.record(transaction, EventType.REPOSITORY_CREATED, id, name))))
+                        events.record(transaction, EventType.REPOSITORY_CREATED, id, actor, name))))
                 .call(() -> when(tooFew, () -> jobs.ensureQueued(transaction, assignment, Duration.ZERO)));
     }
 

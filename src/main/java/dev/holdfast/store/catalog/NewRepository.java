@@ -10,18 +10,24 @@ import org.jspecify.annotations.Nullable;
  *
  * @param defaultBranch null to let the first branch that is pushed become the default
  * @param expiresAt when the repository is to be deleted
+ * @param actor who makes the repository, for its event. Null where these values make none, or an older node has asked
  */
 public record NewRepository(
         RepositoryName name,
         @Nullable String defaultBranch,
         int replicationFactor,
         Lineage lineage,
-        @Nullable Instant expiresAt) {
+        @Nullable Instant expiresAt,
+        @Nullable String actor) {
     private static final int MAX_REPLICATION_FACTOR = 9;
 
     /** A repository that is related to no other, and does not expire. */
     public NewRepository(RepositoryName name, @Nullable String defaultBranch, int replicationFactor) {
-        this(name, defaultBranch, replicationFactor, Lineage.NONE, null);
+        this(name, defaultBranch, replicationFactor, Lineage.NONE, null, null);
+    }
+
+    public NewRepository by(@Nullable String newActor) {
+        return new NewRepository(name, defaultBranch, replicationFactor, lineage, expiresAt, newActor);
     }
 
     /** Accepts both {@code main} and {@code refs/heads/main}, and returns the short form. */

@@ -1,6 +1,7 @@
 package dev.holdfast.store.events;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.errors.Input;
 import io.vertx.core.json.JsonArray;
@@ -11,7 +12,7 @@ import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** A change that was committed. The event's type decides which of the fields after {@code at} are present. */
+/** A change that was committed. The event's type decides which of the fields after {@code actor} are present. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Event(
         long id,
@@ -19,13 +20,20 @@ public record Event(
         RepositoryId repositoryId,
         Instant at,
 
+        @Schema(description = "The name of the token that made the change, or of the part of Holdfast that did.")
+        String actor,
+
         @Schema(description = "For the `repository_` types.") @Nullable
         String virtualStorage,
 
         @Schema(description = "For the `repository_` types. After a rename, the new path.") @Nullable
         String relativePath,
 
-        @Schema(description = "For `repository_renamed`: the old path.") @Nullable
+        @Schema(description = "For `default_branch_changed`: the new default branch.") @Nullable
+        String defaultBranch,
+
+        @Schema(description = "For `repository_renamed`, the old path. For `default_branch_changed`, the old branch.")
+        @Nullable
         String from,
 
         @Schema(description = "For `repository_forked`: the new fork, which also has a `repository_created`.") @Nullable
@@ -70,8 +78,10 @@ public record Event(
                 Input.constant("type", row.getString("type"), EventType.class),
                 new RepositoryId(row.getLong("repository_id")),
                 row.getOffsetDateTime("at").toInstant(),
+                details.getString("actor", Actors.UNKNOWN),
                 details.getString("virtual_storage"),
                 details.getString("relative_path"),
+                details.getString("default_branch"),
                 details.getString("from"),
                 details.getLong("fork_id"),
                 details.getLong("generation"),

@@ -1,7 +1,7 @@
 package dev.holdfast.store.events;
 
 import static dev.holdfast.platform.async.Unis.just;
-import static dev.holdfast.platform.async.Unis.whenPresent;
+import static dev.holdfast.platform.async.Unis.when;
 import static io.quarkus.scheduler.Scheduled.ConcurrentExecution.SKIP;
 
 import dev.holdfast.platform.async.Batcher;
@@ -16,9 +16,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The events in their order. An ID taken inside a write's transaction could commit after a higher ID had been read, and a reader would
@@ -27,7 +25,11 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 public class EventFeed {
+    /** Stands for a cursor before the oldest event that is kept, whichever that is. */
+    public static final long OLDEST = -1;
+
     private static final int BATCH = 5000;
+    private static final int SEARCHED_FOR_TYPES = 50_000;
 
     private final RateLimitedLog quiet = new RateLimitedLog(EventFeed.class);
     private final Database database;
@@ -40,10 +42,15 @@ public class EventFeed {
     /**
      * A part of the feed.
      *
-     * @param position the ID to go on after. It lies beyond the last event here if the later events are of other repositories
-     * @param more whether the slice ends before the feed does
+     * @param position the ID to go on after. It lies beyond the last event here if the filter leaves out the later events
+     * @param more whether the slice ends before the feed does. It may be empty even so
      */
-    public record Slice(List<Event> events, long position, boolean more) {}
+    public record Slice(List<Event> events, long position, boolean more) {
+        /** A slice that ends at its last event, since it has no room for more. */
+        static Slice cutShort(List<Event> events) {
+            return new Slice(events, events.get(events.size() - 1).id(), true);
+        }
+    }
 
     EventFeed(Database database, EventsTable events, Settings settings) {
         this.database = database;
@@ -54,14 +61,32 @@ public class EventFeed {
                 reader -> 1);
     }
 
-    /** Reads the events after an ID, or with null from the oldest. The feed includes every write that was acknowledged before the call. */
-    public Uni<Slice> read(@Nullable Long after, Long @Nullable [] repositoryIds, int limit) {
-        return numberCommitted()
-                .chain(extent -> events.between(
-                                database, after == null ? 0 : after, extent.newest(), repositoryIds, limit + 1)
-                        // The cursor is checked after the read, because the feed may be trimmed meanwhile.
-                        .call(() -> whenPresent(Optional.ofNullable(after), this::requireKnownCursor))
-                        .map(found -> slice(found, limit, extent.newest())));
+    /** Reads the events after a cursor, which may be {@link #OLDEST}. The feed includes every write that was acknowledged before the call. */
+    public Uni<Slice> read(long after, EventFilter filter, int limit) {
+        return newest().chain(newest -> endOfSearch(after, newest, filter)
+                        .chain(end -> events.between(database, after, end, filter, limit + 1)
+                                .map(found -> slice(found, limit, end, newest))))
+                // The cursor is checked after the read, because the feed may be trimmed meanwhile.
+                .call(() -> when(after != OLDEST, () -> requireKnownCursor(after)));
+    }
+
+    /** The cursor at the feed's end. Every write that was acknowledged before the call has an event at or before it. */
+    public Uni<Long> newest() {
+        return numberCommitted().map(EventsTable.Extent::newest);
+    }
+
+    /** As {@link #read} without a filter, up to a value that {@link #newest} has given. A cursor that is not valid is no failure. */
+    Uni<FeedTail> tail(long after, long newest, int limit) {
+        return events.between(database, after, newest, EventFilter.ALL, limit + 1)
+                .chain(found -> events.locate(database, after)
+                        .map(cursor -> new FeedTail(after, cursor.valid(), slice(found, limit, newest, newest))));
+    }
+
+    /** No index finds events by their type. So a read that asks for some types looks through a bounded number of events. */
+    private Uni<Long> endOfSearch(long after, long newest, EventFilter filter) {
+        return filter.types() == null || newest - after <= SEARCHED_FOR_TYPES
+                ? just(newest)
+                : events.idAhead(database, after, SEARCHED_FOR_TYPES).map(id -> Math.min(newest, id.orElse(newest)));
     }
 
     @Scheduled(every = "2s", concurrentExecution = SKIP)
@@ -86,10 +111,11 @@ public class EventFeed {
         return Loops.<Integer>repeatWhile(batch, count -> count == BATCH);
     }
 
-    private static Slice slice(List<Event> found, int limit, long newest) {
-        List<Event> page = found.subList(0, Math.min(limit, found.size()));
-        boolean more = found.size() > limit || EventsTable.fillsPage(found);
-        return new Slice(page, more ? page.get(page.size() - 1).id() : newest, more);
+    /** {@code found} is what a search up to the ID {@code end} gave, with one event more than the limit if there is one. */
+    private static Slice slice(List<Event> found, int limit, long end, long newest) {
+        return found.size() > limit || EventsTable.fillsPage(found)
+                ? Slice.cutShort(found.subList(0, Math.min(limit, found.size())))
+                : new Slice(found, end, end < newest);
     }
 
     private Uni<?> requireKnownCursor(long after) {

@@ -7,6 +7,8 @@ import io.vertx.core.json.JsonObject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,19 +28,27 @@ public class EventsTable {
               WHERE items < $4)
             SELECT id, type, repository_id, at, details FROM events WHERE id = ANY(ARRAY(SELECT id FROM page)) ORDER BY id""";
 
+    private static final String IN_RANGE = "id > $1 AND id <= $2 AND ($5::text[] IS NULL OR type = ANY($5))";
+
     /** How far the feed goes: up to the ID {@code newest}, and perhaps on to events that have no ID yet. */
     record Extent(long newest, boolean unnumbered) {}
 
     /** Whether a reader's cursor lies in the trimmed past or is a known ID, and the feed's newest ID at that moment. */
-    record CursorStatus(boolean trimmed, boolean known, long newest) {}
+    record CursorStatus(boolean trimmed, boolean known, long newest) {
+        boolean valid() {
+            return known && !trimmed;
+        }
+    }
 
-    /** An event that is yet to be recorded. */
+    /** An event that is yet to be recorded. Its details include its actor. */
     public record NewEvent(EventType type, JsonObject details) {}
 
     /** Records an event. It has no ID until {@link #number} finds it committed. */
-    public Uni<Void> record(Sql transaction, EventType type, RepositoryId repositoryId, JsonObject details) {
+    public Uni<Void> record(
+            Sql transaction, EventType type, RepositoryId repositoryId, String actor, JsonObject details) {
         String statement = "INSERT INTO events (type, repository_id, details) VALUES ($1, $2, $3)";
-        return transaction.execute(statement, type.label(), repositoryId, details);
+        return transaction.execute(
+                statement, type.label(), repositoryId, details.copy().put("actor", actor));
     }
 
     /** Looks up a cursor, which is an event's ID or the 0 of an empty feed. IDs are never reused, so a lost event stays unknown. */
@@ -70,19 +80,27 @@ public class EventsTable {
                         RETURNING (SELECT count(*) FROM next)""", row -> row.getInteger(0), limit));
     }
 
-    /**
-     * The first events in a range of IDs, of these repositories or with null of all. A page may end early, but has an event if any match.
-     */
-    Uni<List<Event>> between(Sql sql, long after, long upTo, Long @Nullable [] repositoryIds, int limit) {
-        if (repositoryIds == null) {
-            String query = PAGE.formatted("SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3");
-            return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE);
+    /** The first events in a range of IDs that match the filter. A page may end early, but has an event if any match. */
+    Uni<List<Event>> between(Sql sql, long after, long upTo, EventFilter filter, int limit) {
+        Set<EventType> types = filter.types();
+        String[] labels = types == null ? null : Sql.texts(types, EventType::label);
+        Set<RepositoryId> repositories = filter.repositories();
+        if (repositories == null) {
+            String query = PAGE.formatted("SELECT id FROM events WHERE " + IN_RANGE + " ORDER BY id LIMIT $3");
+            return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, labels);
         }
-        return sql.list(PAGE.formatted("""
-                SELECT own.id FROM unnest($5::bigint[]) AS visible (repository_id),
-                  LATERAL (SELECT id FROM events WHERE repository_id = visible.repository_id AND id > $1 AND id <= $2
-                           ORDER BY id LIMIT $3) own
-                ORDER BY own.id LIMIT $3"""), Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, repositoryIds);
+        String query = PAGE.formatted("""
+                SELECT own.id FROM unnest($6::bigint[]) AS visible (repository_id),
+                  LATERAL (SELECT id FROM events WHERE repository_id = visible.repository_id AND %s ORDER BY id LIMIT $3) own
+                ORDER BY own.id LIMIT $3""".formatted(IN_RANGE));
+        Long[] ids = repositories.stream().map(RepositoryId::value).toArray(Long[]::new);
+        return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, labels, ids);
+    }
+
+    /** The ID of the event that comes {@code count} events after a cursor, if there are so many. */
+    Uni<Optional<Long>> idAhead(Sql sql, long after, int count) {
+        String query = "SELECT id FROM events WHERE id > $1 ORDER BY id OFFSET $2 LIMIT 1";
+        return sql.first(query, row -> row.getLong(0), after, count - 1);
     }
 
     static boolean fillsPage(List<Event> events) {

@@ -3,6 +3,7 @@ package dev.holdfast.store.jobs;
 import static dev.holdfast.platform.async.Unis.done;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
@@ -48,6 +49,6 @@ class RetryPolicy {
         quiet.log(level, level.name(), () -> job.title() + " is dead: " + job.lastError());
         String reason = requireNonNull(job.reason()).label();
         JsonObject details = JsonObject.of("job_id", job.id(), "kind", job.kind(), "reason", reason);
-        return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), details);
+        return events.record(transaction, EventType.JOB_DEAD, job.repositoryId(), Actors.HOLDFAST, details);
     }
 }

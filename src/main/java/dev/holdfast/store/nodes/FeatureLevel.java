@@ -5,7 +5,9 @@ public enum FeatureLevel {
     /** Rules, the push check, and the limits of tokens. */
     POLICY,
     /** Forks, imports, quotas, and undoing a delete. */
-    LIFECYCLE;
+    LIFECYCLE,
+    /** The event for a change of the default branch. */
+    EVENTS;
 
     static FeatureLevel ofThisVersion() {
         return values()[values().length - 1];

@@ -1,5 +1,6 @@
 package dev.holdfast.write.commit;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -11,6 +12,7 @@ import dev.holdfast.store.receipts.Receipt;
 import dev.holdfast.store.refs.RefLog;
 import java.util.List;
 import java.util.Objects;
+import org.eclipse.jgit.lib.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +69,15 @@ public record ChangeSet(
                 .map(RefLog.Entry::change)
                 .filter(change -> !change.name().reserved())
                 .toList();
+    }
+
+    /** The actor whose change made this branch. */
+    String creatorOf(String branch) {
+        return log.stream()
+                .filter(entry -> entry.change().name().value().equals(Constants.R_HEADS + branch))
+                .map(RefLog.Entry::actor)
+                .findFirst()
+                .orElse(Actors.HOLDFAST);
     }
 
     /** How storage calls name the repository's replicas afterwards. */

@@ -1,6 +1,7 @@
 package dev.holdfast.write.commit;
 
 import static dev.holdfast.platform.async.Unis.failIf;
+import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RepositoryId;
@@ -19,6 +20,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -98,8 +100,15 @@ public class ChangeSetStore {
     private final PinsTable pins;
     private final PinRecords pinRecords;
     private final ReceiptsTable receipts;
+    private final DefaultBranchEvents defaultBranchEvents;
 
-    ChangeSetStore(RefsTable refs, PinsTable pins, PinRecords pinRecords, ReceiptsTable receipts) {
+    ChangeSetStore(
+            RefsTable refs,
+            PinsTable pins,
+            PinRecords pinRecords,
+            ReceiptsTable receipts,
+            DefaultBranchEvents defaultBranchEvents) {
+        this.defaultBranchEvents = defaultBranchEvents;
         this.receipts = receipts;
         this.refs = refs;
         this.pins = pins;
@@ -133,9 +142,13 @@ public class ChangeSetStore {
         if (!changes.receipts().isEmpty()) {
             statements.add(storeReceipts(transaction, changes));
         }
-        return changes.log().size() > ROWS_PER_STATEMENT
+        Uni<Void> stored = changes.log().size() > ROWS_PER_STATEMENT
                 ? Loops.each(statements, statement -> statement)
                 : Loops.pipelined(statements);
+        return stored.chain(() -> whenPresent(
+                Optional.ofNullable(changes.firstDefaultBranch()),
+                branch ->
+                        defaultBranchEvents.record(transaction, changes.before(), branch, changes.creatorOf(branch))));
     }
 
     /** The repository's lock does not stop a write to another repository from taking a key. The batch is then decided anew. */

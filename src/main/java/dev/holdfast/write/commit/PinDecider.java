@@ -1,5 +1,6 @@
 package dev.holdfast.write.commit;
 
+import dev.holdfast.model.Actors;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.RefName;
@@ -19,14 +20,13 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The part of a {@link BatchDecision} that concerns pins. It follows the state of each pin from one write to the next. */
 final class PinDecider {
-    /** A pin's ref is written for all its owners at once, so the ref log names no token for it. */
-    private static final String ACTOR = "keep-around";
-
     private final Map<Sha, Pin> pins = new HashMap<>();
     private final long releases;
     private final boolean paused;
@@ -51,7 +51,8 @@ final class PinDecider {
     /** Gives the result for each commit that is to be kept. A commit that is in doubt has none. */
     Map<Sha, PinResult> decide(Write.OfPins write) {
         if (write instanceof Write.KeepNewPins fresh) {
-            Map<Sha, PinResult> results = decideEach(fresh, sha -> keepNew(sha, fresh));
+            Map<Sha, String> actors = PinIntent.actorsOf(fresh.intents());
+            Map<Sha, PinResult> results = decideEach(fresh, sha -> keepNew(sha, fresh, actors.get(sha)));
             if (results.containsValue(PinResult.WRITTEN)) {
                 fresh.intents()
                         .forEach(intent -> created.add(intent.only(sha -> results.get(sha) == PinResult.WRITTEN)));
@@ -61,7 +62,7 @@ final class PinDecider {
         if (write instanceof Write.KeepStoredPins stored) {
             return decideEach(stored, sha -> keepStored(sha, stored));
         }
-        write.shas().forEach(this::release);
+        write.shas().forEach(sha -> release(sha, ((Write.ReleasePins) write).actor()));
         return Map.of();
     }
 
@@ -71,7 +72,7 @@ final class PinDecider {
      */
     void addOwner(Sha sha, Ownership owner, String actor) {
         Pin pin = pins.get(sha);
-        owned.add(new PinIntent(List.of(sha), owner, null));
+        owned.add(new PinIntent(List.of(sha), owner, null, actor));
         if (paused) {
             return;
         }
@@ -102,11 +103,11 @@ final class PinDecider {
         return results;
     }
 
-    private PinResult keepNew(Sha sha, Write.KeepNewPins write) {
+    private PinResult keepNew(Sha sha, Write.KeepNewPins write, @Nullable String actor) {
         if (pins.containsKey(sha) || write.releases() != releases) {
             return PinResult.NOT_WANTED;
         }
-        return isCommit(sha) ? writeRef(sha) : PinResult.COMMIT_MISSING;
+        return isCommit(sha) ? writeRef(sha, actor) : PinResult.COMMIT_MISSING;
     }
 
     private PinResult keepStored(Sha sha, Write.KeepStoredPins write) {
@@ -131,15 +132,16 @@ final class PinDecider {
             return PinResult.NOT_WANTED;
         }
         kept.add(sha);
-        return writeRef(sha);
+        Map<Sha, String> actors = write.actors();
+        return writeRef(sha, actors == null ? null : actors.get(sha));
     }
 
-    private void release(Sha sha) {
+    private void release(Sha sha, @Nullable String actor) {
         Pin pin = pins.get(sha);
         if (pin != null && pin.state() == PinState.RELEASED) {
             pins.remove(sha);
             released.add(sha);
-            log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), sha, null), ACTOR));
+            logChange(new RefChange(RefName.keepAround(sha), sha, null), actor);
         }
     }
 
@@ -147,14 +149,18 @@ final class PinDecider {
         return prepared.durable().get(sha) == ObjectType.COMMIT;
     }
 
-    private PinResult writeRef(Sha sha) {
+    private PinResult writeRef(Sha sha, @Nullable String actor) {
         markKept(sha);
-        logCreation(sha, ACTOR);
+        logCreation(sha, actor);
         return PinResult.WRITTEN;
     }
 
-    private void logCreation(Sha sha, String actor) {
-        log.add(new RefLog.Entry(new RefChange(RefName.keepAround(sha), null, sha), actor));
+    private void logCreation(Sha sha, @Nullable String actor) {
+        logChange(new RefChange(RefName.keepAround(sha), null, sha), actor);
+    }
+
+    private void logChange(RefChange change, @Nullable String actor) {
+        log.add(new RefLog.Entry(change, Objects.requireNonNullElse(actor, Actors.KEEP_AROUND)));
     }
 
     /** A pin that this batch makes is younger than any request that stored its intent before. */

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * Turns the ref log entries of one generation into events, in order. Neighbouring entries of one type share an event, up to a
+ * Turns the ref log entries of one generation into events, in order. Neighbouring entries of one type and one actor share an event, up to a
  * limit, so that no event is large and none leaves anything out.
  */
 final class RefLogEvents {
@@ -24,14 +24,16 @@ final class RefLogEvents {
     static List<NewEvent> of(long generation, List<RefLog.Entry> log) {
         List<NewEvent> told = new ArrayList<>();
         EventType current = null;
+        String actor = null;
         JsonArray items = new JsonArray();
         for (RefLog.Entry entry : log) {
             EventType type = type(entry.change());
-            if (type != current || items.size() == ITEMS_PER_EVENT) {
+            if (type != current || !entry.actor().equals(actor) || items.size() == ITEMS_PER_EVENT) {
                 current = type;
+                actor = entry.actor();
                 items = new JsonArray();
                 String field = type == EventType.REFS_CHANGED ? "changes" : "shas";
-                told.add(new NewEvent(type, JsonObject.of("generation", generation, field, items)));
+                told.add(new NewEvent(type, JsonObject.of("actor", actor, "generation", generation, field, items)));
             }
             items.add(type == EventType.REFS_CHANGED ? change(entry) : pinned(entry.change()));
         }

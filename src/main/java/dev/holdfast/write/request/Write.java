@@ -9,6 +9,7 @@ import dev.holdfast.store.pins.PinIntent;
 import dev.holdfast.store.receipts.Receipt;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -97,12 +98,20 @@ public sealed interface Write {
      *
      * @param storedAt when the request stored its intents. A pin that was made later belongs to another request, so this one must
      *     try again. Null skips that check
+     * @param actors for each commit, the name of the token that asked for it. Null if no request waits for the write
      */
     record KeepStoredPins(
-            List<Sha> shas, ObjectSource source, @Nullable Instant storedAt) implements OfPins {}
+            List<Sha> shas,
+            ObjectSource source,
+            @Nullable Instant storedAt,
+            @Nullable Map<Sha, String> actors) implements OfPins {}
 
-    /** Removes the refs of released pins, if they still have no owner. */
-    record ReleasePins(List<Sha> shas) implements OfPins {
+    /**
+     * Removes the refs of released pins, if they still have no owner.
+     *
+     * @param actor the name of the token that released them. Null if no request waits for the write
+     */
+    record ReleasePins(List<Sha> shas, @Nullable String actor) implements OfPins {
         @Override
         public List<Sha> neededObjects() {
             return List.of();

@@ -92,12 +92,12 @@ class ClusterDeletionIT {
     void neitherWorksWhileAnOlderVersionRuns() {
         Repo repo = Watch.create(a, 2);
         delete(repo);
-        cluster.stores().sql("UPDATE nodes SET feature_level = feature_level - 1 WHERE name = 'b'");
+        cluster.stores().sql("UPDATE nodes SET feature_level = feature_level - 100 WHERE name = 'b'");
 
         problem(undelete(repo), 409, "invalid_state").body("detail", containsString("older version"));
         problem(a.api().delete(repo.path("?purge=true")), 409, "invalid_state");
 
-        cluster.stores().sql("UPDATE nodes SET feature_level = feature_level + 1 WHERE name = 'b'");
+        cluster.stores().sql("UPDATE nodes SET feature_level = feature_level + 100 WHERE name = 'b'");
         undelete(repo).statusCode(200);
     }
 

@@ -137,7 +137,7 @@ class BatchDecisionTest {
         pins = List.of(
                 new Pin(ONE, PinState.KEPT, List.of(), Instant.EPOCH),
                 new Pin(TWO, PinState.RELEASED, List.of(), Instant.EPOCH));
-        BatchDecision decision = decide(new Write.ReleasePins(List.of(ONE, TWO)));
+        BatchDecision decision = decide(new Write.ReleasePins(List.of(ONE, TWO), null));
 
         assertThat(decision.changes().refChanges()).containsExactly(new RefChange(RefName.keepAround(TWO), TWO, null));
     }
@@ -159,7 +159,8 @@ class BatchDecisionTest {
     @Test
     void intentsThatComeWithTheirWriteCountOnlyForNewPinsAndBeforeAnyRelease() {
         pins = List.of(pending(TWO));
-        PinIntent intent = new PinIntent(List.of(ONE, TWO, ABSENT), new Ownership("review", "test", null), null);
+        PinIntent intent =
+                new PinIntent(List.of(ONE, TWO, ABSENT), new Ownership("review", "test", null), null, "reviewer");
         BatchDecision decision =
                 decide(new Write.KeepNewPins(List.of(intent), 1), new Write.KeepNewPins(List.of(intent), 0));
 
@@ -196,7 +197,7 @@ class BatchDecisionTest {
     }
 
     private static Write keep(Instant storedAt, Sha... shas) {
-        return new Write.KeepStoredPins(List.of(shas), ObjectSource.NONE, storedAt);
+        return new Write.KeepStoredPins(List.of(shas), ObjectSource.NONE, storedAt, null);
     }
 
     private static List<Refusal> refusals(BatchDecision decision, int write) {

@@ -35,6 +35,17 @@ class RefLogEventsTest {
     }
 
     @Test
+    void eachActorHasEventsOfItsOwn() {
+        List<RefLog.Entry> log = Stream.of("ci", "ci", "review", "ci")
+                .map(actor -> new RefLog.Entry(kept(ONE), actor))
+                .toList();
+
+        assertThat(RefLogEvents.of(7, log))
+                .map(event -> event.details().getString("actor"))
+                .containsExactly("ci", "review", "ci");
+    }
+
+    @Test
     void theLogOfAnyMixOfChangesCanBeReadBackFromItsEvents() {
         List<RefChange> kinds = List.of(
                 kept(ONE),

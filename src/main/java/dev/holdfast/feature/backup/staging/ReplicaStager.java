@@ -34,6 +34,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a repository from objects that come from outside. One of the repository's nodes fills a replica in its scratch directory, so
@@ -154,11 +155,12 @@ public class ReplicaStager {
         public void register(
                 RepositoryName name,
                 int replicationFactor,
+                @Nullable String actor,
                 List<String> nodes,
                 ForeignRefs refs,
                 Function<Sql, Uni<?>> alongside) {
             Optional<String> branch = refs.defaultBranch();
-            NewRepository wanted = new NewRepository(name, branch.orElse(null), replicationFactor);
+            NewRepository wanted = new NewRepository(name, branch.orElse(null), replicationFactor).by(actor);
             register(wanted, branch.orElse(target.defaultBranch()), nodes, refs.chunks(), alongside);
         }
 

@@ -150,7 +150,7 @@ class NoteImporter {
             return pins.lockRepositories(transaction, List.copyOf(batch.values()))
                     .map(this::admissible)
                     .chain(admitted -> NotesTable.insert(transaction, admitted)
-                            .chain(notes -> pins.storeIntents(transaction, notes)
+                            .chain(notes -> pins.storeIntents(transaction, notes, caller.name())
                                     .map(intents -> new Stored(admitted.size(), notes.size(), intents))));
         }
 
