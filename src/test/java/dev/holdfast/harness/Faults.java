@@ -84,6 +84,18 @@ public final class Faults {
         return () -> repo.node().stores().redis(redis -> redis.del(key));
     }
 
+    /** Keeps the repository's jobs from becoming due. Those that were postponed stay so for an hour. */
+    public static Fault jobsPostponed(Repo repo) {
+        Stores stores = repo.node().stores();
+        stores.sql("""
+                CREATE FUNCTION postpone_job() RETURNS trigger LANGUAGE plpgsql
+                  AS 'BEGIN NEW.run_at = now() + interval ''1 hour''; RETURN NEW; END';
+                CREATE TRIGGER postpone_job BEFORE INSERT OR UPDATE ON jobs FOR EACH ROW
+                  WHEN (NEW.repository_id = %d) EXECUTE FUNCTION postpone_job();
+                UPDATE jobs SET run_at = run_at WHERE repository_id = %<d""".formatted(repo.id()));
+        return () -> stores.sql("DROP FUNCTION postpone_job CASCADE");
+    }
+
     public static Fault cut(Proxy proxy) {
         proxy.cut();
         return proxy::restore;

@@ -12,6 +12,7 @@ import dev.holdfast.feature.adoption.Foreign;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.OnDisk;
@@ -185,11 +186,11 @@ class ReconcilerIT {
         String sha = strand(holder);
         repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
         repo.pin("review", sha).statusCode(202);
-        String stamp = Foreign.restamp(
-                holder.directory(),
-                line -> line.replaceFirst("^1 \\d+", "1 999999").strip() + "\n");
+        // A job would mend the stamp, sometimes before the backup has asked its last replica.
+        Faults.Fault unmended = Faults.jobsPostponed(repo);
+        String stamp = Foreign.restamp(holder.directory(), line -> "damaged\n");
 
-        Api.problem(other.get("/backup"), 503, "unavailable");
+        Faults.during(unmended, () -> Api.problem(other.get("/backup"), 503, "unavailable"));
 
         Foreign.restamp(holder.directory(), line -> stamp);
         assertThat(new String(Backups.take(other), UTF_8)).contains(sha + " refs/keep-around/" + sha);
