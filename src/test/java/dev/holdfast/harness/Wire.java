@@ -73,18 +73,17 @@ public final class Wire implements AutoCloseable {
     /** Each of {@code headers} ends in CRLF. */
     public Answer send(String method, String path, String headers, byte[] body) throws IOException {
         try {
-            connect();
-            ByteArrayOutputStream request = new ByteArrayOutputStream();
-            request.write((method + " " + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + node.token()
-                            + "\r\n" + headers + "Content-Length: " + body.length + "\r\n\r\n")
-                    .getBytes(UTF_8));
-            request.write(body);
-            request.writeTo(socket.getOutputStream());
-            return read();
+            write(method, path, headers, body);
+            return answer();
         } catch (IOException e) {
             close();
             throw e;
         }
+    }
+
+    /** Sends a GET to the API, and leaves its answer for {@link #answer}. */
+    public void ask(String path) throws IOException {
+        write("GET", "/api/v1" + path, "", new byte[0]);
     }
 
     @Override
@@ -93,6 +92,16 @@ public final class Wire implements AutoCloseable {
             Unchecked.run(socket::close);
             socket = null;
         }
+    }
+
+    private void write(String method, String path, String headers, byte[] body) throws IOException {
+        connect();
+        ByteArrayOutputStream request = new ByteArrayOutputStream();
+        request.write((method + " " + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + node.token()
+                        + "\r\n" + headers + "Content-Length: " + body.length + "\r\n\r\n")
+                .getBytes(UTF_8));
+        request.write(body);
+        request.writeTo(socket.getOutputStream());
     }
 
     private void connect() throws IOException {
@@ -104,7 +113,7 @@ public final class Wire implements AutoCloseable {
         }
     }
 
-    private Answer read() throws IOException {
+    public Answer answer() throws IOException {
         int status = Integer.parseInt(line().substring(9, 12));
         Map<String, String> headers = new HashMap<>();
         for (String line = line(); !line.isEmpty(); line = line()) {

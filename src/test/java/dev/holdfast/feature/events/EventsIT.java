@@ -9,13 +9,17 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.everyItem;
+import static org.hamcrest.Matchers.hasItem;
 import static org.hamcrest.Matchers.hasSize;
+import static org.hamcrest.Matchers.not;
 
 import dev.holdfast.harness.Api;
+import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
+import dev.holdfast.store.events.EventType;
 import io.restassured.response.ValidatableResponse;
 import java.sql.Connection;
 import java.sql.Statement;
@@ -30,7 +34,7 @@ class EventsIT {
     private static Node node;
 
     private final Api api = node.api();
-    private final long start = position(api.get("/events?repository_id=-2"));
+    private final long start = position(api.get("/events?after=latest"));
 
     @BeforeAll
     static void startNode() {
@@ -74,6 +78,94 @@ class EventsIT {
     }
 
     @Test
+    void everyEventNamesItsActor() {
+        String token = api.post("/tokens", Map.of("name", "forge", "scope", "admin"))
+                .extract()
+                .path("token");
+        Api forge = api.as(token);
+        Repo repo = new Repo(node, id(forge.post("/repositories", Map.of("relative_path", "acted.git"))));
+        Git git = Git.init(token);
+        String sha = git.commits("main", 1).get(0);
+        git.run("push", "--quiet", repo.url(), "main", "main:other");
+        Map<String, ?> pin = Map.of(
+                "repositories",
+                List.of(Map.of("id", repo.id())),
+                "shas",
+                List.of(sha),
+                "owner",
+                "review",
+                "source",
+                "test");
+        forge.post("/keep-around", pin).statusCode(200);
+        long fork = id(forge.post(repo.path("/forks"), Map.of("relative_path", "acted-fork.git")));
+        forge.delete(repo.path("/pins?owner=review")).statusCode(204);
+        forge.patch(repo.path(""), Map.of("default_branch", "other", "relative_path", "moved.git"))
+                .statusCode(200);
+        forge.request()
+                .contentType("application/octet-stream")
+                .body(Backups.take(repo))
+                .post("/repositories/restore?relative_path=acted-copy.git")
+                .then()
+                .statusCode(201);
+        forge.delete(repo.path("")).statusCode(204);
+        forge.post(repo.path("/undelete")).statusCode(200);
+        forge.delete(repo.path("?purge=true")).statusCode(202);
+
+        api.get("/events?after=" + start)
+                .body("actor", everyItem(equalTo("forge")))
+                .body("type.unique()", hasSize(EventType.values().length - 1))
+                .body("type", not(hasItem("job_dead")));
+
+        node.stores().sql("UPDATE repositories SET expires_at = now() WHERE id = ?", fork);
+        api.get("/events?wait=60&types=repository_deleted&after={}&repository_id={}", start, fork)
+                .body("actor", contains("holdfast"));
+    }
+
+    @Test
+    void aChangeOfTheDefaultBranchHasAnEventOnceEveryNodeUnderstandsIt() {
+        Repo repo = Repo.create(node);
+        repo.pushCommits("trunk", 1);
+        repo.pushCommits("next", 1);
+        repo.patch(Map.of("default_branch", "next")).statusCode(200);
+        repo.patch(Map.of("default_branch", "next")).statusCode(200);
+        node.stores().sql("UPDATE nodes SET feature_level = feature_level - 100");
+        repo.patch(Map.of("default_branch", "trunk")).statusCode(200);
+        node.stores().sql("UPDATE nodes SET feature_level = feature_level + 100");
+
+        api.get("/events?types=default_branch_changed&after=" + start)
+                .body("from", contains("main", "trunk"))
+                .body("default_branch", contains("trunk", "next"))
+                .body("actor", contains("admin", "admin"));
+    }
+
+    @Test
+    void aReaderMayStartAtTheEndAndChooseTypes() {
+        Repo repo = Repo.create(node);
+        repo.pin("review", repo.pushCommits("main", 1).get(0)).statusCode(200);
+
+        assertThat(position(api.get("/events?after={}", " Latest ").body("$", empty())))
+                .isEqualTo(start + 3);
+        api.get("/events?after={}&types={}", start, "PINS_KEPT, repository_created")
+                .body("type", contains("repository_created", "pins_kept"));
+        invalid(api.get("/events?types=pins_kept,pushed"), "types").body("detail", containsString("refs_changed"));
+    }
+
+    @Test
+    void aSearchForARareTypeGoesOnThroughEmptyPages() {
+        node.stores().sql("""
+                WITH added AS (INSERT INTO events (id, type, repository_id, details)
+                               SELECT nextval('event_ids'), CASE n WHEN 50001 THEN 'job_dead' ELSE 'pins_kept' END, 0, '{}'
+                               FROM generate_series(1, 50001) AS n RETURNING id)
+                UPDATE event_feed SET newest_id = (SELECT max(id) FROM added)""");
+
+        assertThat(position(api.get("/events?types=job_dead&after=" + start).body("$", empty())))
+                .isEqualTo(start + 50_000);
+        assertThat(api.list("/events?types=job_dead&after=" + start)).hasSize(1);
+        api.get("/events?wait=60&types=job_dead&after=" + start).body("$", hasSize(1));
+        node.stores().sql("DELETE FROM events WHERE id > ? AND type = 'pins_kept'", start);
+    }
+
+    @Test
     void theEventsOfOneWriteFollowItsRefLog() {
         Repo repo = Repo.create(node);
         Git git = Git.init(node.token());
@@ -99,7 +191,7 @@ class EventsIT {
         Repo.create(node);
 
         assertThat(api.list("/events?limit=1&after=" + start))
-                .map(EventsIT::id)
+                .map(EventsIT::eventId)
                 .containsExactly(before, before + 1_000_001);
         problem(api.get("/events?after=" + (before + 1)), 409, "invalid_state");
         assertThat(ageAll()).isEqualTo(before + 1_000_001);
@@ -132,12 +224,12 @@ class EventsIT {
                         .extract()
                         .path("token"));
 
-        assertThat(limited.list("/events?limit=1")).map(EventsIT::id).containsExactly(start + 1, start + 3);
+        assertThat(limited.list("/events?limit=1")).map(EventsIT::eventId).containsExactly(start + 1, start + 3);
         assertThat(position(limited.get("/events?after=" + (start + 3)).body("$", empty())))
                 .isEqualTo(start + 4);
         limited.get("/events?repository_id=" + other.id()).body("$", empty());
         assertThat(api.list("/events?repository_id=" + other.id()))
-                .map(EventsIT::id)
+                .map(EventsIT::eventId)
                 .containsExactly(start + 2, start + 4);
     }
 
@@ -182,7 +274,11 @@ class EventsIT {
         return Long.parseLong(response.statusCode(200).extract().header("Holdfast-Next-After"));
     }
 
-    private static long id(Map<String, Object> event) {
+    private static long id(ValidatableResponse created) {
+        return created.statusCode(201).extract().jsonPath().getLong("id");
+    }
+
+    private static long eventId(Map<String, Object> event) {
         return ((Number) event.get("id")).longValue();
     }
 }
