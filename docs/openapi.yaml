@@ -182,13 +182,12 @@ paths:
       tags:
       - Events
       parameters:
-      - description: "The last ID seen, or the last `Holdfast-Next-After`. Without\
-          \ it, the oldest event that is kept comes first."
+      - description: "The last ID seen, the last `Holdfast-Next-After`, or `latest`\
+          \ for the feed's end. Without it, the oldest event that is kept comes first."
         name: after
         in: query
         schema:
-          type: integer
-          format: int64
+          type: string
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
           \ page before."
         name: cursor
@@ -205,6 +204,18 @@ paths:
         in: query
       - description: Only this repository's events.
         name: repository_id
+        in: query
+        schema:
+          type: integer
+          format: int64
+      - description: "Only events of these types, separated by commas."
+        name: types
+        in: query
+        schema:
+          type: string
+      - description: "If there is no event yet, how many seconds to wait for one.\
+          \ At most 60."
+        name: wait
         in: query
         schema:
           type: integer
@@ -5334,6 +5345,332 @@ paths:
         "504":
           $ref: "#/components/responses/Status504"
       description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/webhooks:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              url: https://ci.example.com/holdfast
+              types:
+              - refs_changed
+            schema:
+              $ref: "#/components/schemas/NewWebhook"
+        required: true
+      responses:
+        "201":
+          description: "The new webhook, and this once its secret."
+          headers:
+            Location:
+              $ref: "#/components/headers/Location"
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "409":
+          description: "`invalid_state`: There are 1,000 webhooks already."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Have events sent to a URL, from now on"
+      operationId: createWebhook
+      tags:
+      - Webhooks
+      description: Needs an `admin` token that is not limited to some repositories.
+    get:
+      summary: "List the webhooks, without their secrets"
+      operationId: listWebhooks
+      tags:
+      - Webhooks
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Webhook"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/webhooks/{id}:
+    patch:
+      description: |-
+        What is left out stays as it is. Null removes a filter.
+
+        Needs an `admin` token that is not limited to some repositories.
+      requestBody:
+        content:
+          application/json:
+            example:
+              paused: true
+            schema:
+              $ref: "#/components/schemas/WebhookChange"
+        required: true
+      summary: "Change, pause or resume a webhook, or renew its secret"
+      operationId: updateWebhook
+      tags:
+      - Webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+    get:
+      summary: Tell how a webhook is doing
+      operationId: getWebhook
+      tags:
+      - Webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+    delete:
+      summary: Delete a webhook
+      operationId: deleteWebhook
+      tags:
+      - Webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/webhooks/{id}/redeliver:
+    post:
+      requestBody:
+        content:
+          application/json:
+            example:
+              from_event_id: 57
+            schema:
+              $ref: "#/components/schemas/Redelivery"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`invalid_state`: That event is older than `HOLDFAST_HISTORY`,\
+            \ and has been dropped."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "413":
+          $ref: "#/components/responses/Status413"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Send an event and all later ones again
+      operationId: redeliverWebhook
+      tags:
+      - Webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
+  /api/v1/webhooks/{id}/retry:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          description: "`invalid_state`: The webhook is paused or behind."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+              example:
+                status: 409
+                code: invalid_state
+                retryable: false
+                detail: "The cause, and the remedy."
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: "Try a failing webhook now, instead of after its back-off"
+      operationId: retryWebhook
+      tags:
+      - Webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs an `admin` token that is not limited to some repositories.
 components:
   parameters:
     If-None-Match:
@@ -6511,6 +6848,7 @@ components:
       - type
       - repository_id
       - at
+      - actor
       properties:
         id:
           type: integer
@@ -6527,6 +6865,12 @@ components:
         at:
           type: string
           format: date-time
+        actor:
+          type: string
+          examples:
+          - ci
+          description: "The name of the token that made the change, or of the part\
+            \ of Holdfast that did."
         virtual_storage:
           type: string
           examples:
@@ -6537,9 +6881,15 @@ components:
           examples:
           - team/app.git
           description: "For the `repository_` types. After a rename, the new path."
+        default_branch:
+          type: string
+          examples:
+          - main
+          description: "For `default_branch_changed`: the new default branch."
         from:
           type: string
-          description: "For `repository_renamed`: the old path."
+          description: "For `repository_renamed`, the old path. For `default_branch_changed`,\
+            \ the old branch."
         fork_id:
           type: integer
           format: int64
@@ -6578,6 +6928,7 @@ components:
       - repository_deleted
       - repository_undeleted
       - repository_forked
+      - default_branch_changed
       - refs_changed
       - pins_kept
       - pins_released
@@ -7688,6 +8039,34 @@ components:
           - "null"
           format: int64
           description: "Instead of expires_at: how long the token works from now."
+    NewWebhook:
+      type: object
+      required:
+      - url
+      properties:
+        url:
+          type: string
+        types:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/EventType"
+          description: Only events of these types. Null for all.
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+          description: Only events of these repositories. Null for all.
+        paused:
+          type:
+          - boolean
+          - "null"
+          description: "Keeps its events back until it is resumed, so that the receiver\
+            \ can get the secret first."
     Node:
       type: object
       required:
@@ -8057,6 +8436,15 @@ components:
           - integer
           - "null"
           format: int32
+    Redelivery:
+      type: object
+      required:
+      - from_event_id
+      properties:
+        from_event_id:
+          type: integer
+          format: int64
+          description: The first event to send.
     Ref:
       type: object
       required:
@@ -9057,6 +9445,126 @@ components:
           - "null"
           description: Why an adoption job last refused it. This is kept as long as
             that job.
+    Webhook:
+      type: object
+      required:
+      - id
+      - url
+      - paused
+      - state
+      - lag_seconds
+      - failures
+      - created_at
+      properties:
+        id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        url:
+          type: string
+          description: A user and password in it are shown as `***`.
+        secret:
+          type: string
+          description: Signs the deliveries. Shown only in the answer that makes it.
+        types:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/EventType"
+          description: Null for all types.
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+          description: Null for all repositories.
+        paused:
+          type: boolean
+        state:
+          $ref: "#/components/schemas/WebhookState"
+        last_event_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: The last event that was delivered.
+        last_delivered_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        lag_seconds:
+          type: number
+          format: double
+          description: "The age of the oldest event that waits, or 0 if none does."
+        failures:
+          type: integer
+          format: int32
+          description: How many attempts in a row have failed.
+        last_error:
+          type:
+          - string
+          - "null"
+          description: Why the webhook is failing or behind.
+        next_attempt_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When a failing webhook is tried again.
+        oldest_event_id:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "When the webhook is `behind`: the `from_event_id` to go on\
+            \ with."
+        created_at:
+          type: string
+          format: date-time
+    WebhookChange:
+      type: object
+      properties:
+        url:
+          type:
+          - string
+          - "null"
+        types:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/EventType"
+          description: Only events of these types. Null for all.
+        repository_ids:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            format: int64
+          description: Only events of these repositories. Null for all.
+        paused:
+          type:
+          - boolean
+          - "null"
+        renew_secret:
+          type:
+          - boolean
+          - "null"
+          description: "Makes a new secret. For a day, deliveries are signed with\
+            \ the old one too."
+    WebhookState:
+      type: string
+      enum:
+      - active
+      - failing
+      - paused
+      - behind
   securitySchemes:
     token:
       description: "The admin token, or one from POST /api/v1/tokens."
@@ -9077,4 +9585,5 @@ tags:
 - name: Repositories
 - name: Tokens
 - name: Upkeep
+- name: Webhooks
 - name: Writing

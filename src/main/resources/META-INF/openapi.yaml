@@ -294,6 +294,26 @@ paths:
         "201": {description: "The token, shown this once."}
         "409": {$ref: "#/components/responses/OlderNode"}
 
+  /api/v1/webhooks:
+    post:
+      requestBody: {content: {application/json: {example: {url: "https://ci.example.com/holdfast", types: [refs_changed]}}}}
+      responses:
+        "201":
+          description: The new webhook, and this once its secret.
+          headers: {Location: {$ref: "#/components/headers/Location"}}
+        "409": {description: "`invalid_state`: There are 1,000 webhooks already."}
+  /api/v1/webhooks/{id}:
+    patch:
+      description: What is left out stays as it is. Null removes a filter.
+      requestBody: {content: {application/json: {example: {paused: true}}}}
+  /api/v1/webhooks/{id}/redeliver:
+    post:
+      requestBody: {content: {application/json: {example: {from_event_id: 57}}}}
+      responses:
+        "409": {description: "`invalid_state`: That event is older than `HOLDFAST_HISTORY`, and has been dropped."}
+  /api/v1/webhooks/{id}/retry:
+    post: {responses: {"409": {description: "`invalid_state`: The webhook is paused or behind."}}}
+
   /api/v1/migrations:
     post:
       requestBody:

@@ -64,6 +64,11 @@ public class Membership {
         return self.name();
     }
 
+    /** Tells this run of the node from earlier and later ones. The {@code nodes} table has it beside the heartbeat. */
+    public UUID processId() {
+        return processId;
+    }
+
     public boolean clustered() {
         return self.cluster() != null;
     }

@@ -3,6 +3,7 @@ package dev.holdfast.app.operations;
 import static dev.holdfast.platform.async.Unis.block;
 
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.feature.webhooks.WebhookRunner;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
@@ -26,11 +27,11 @@ import org.jboss.logging.Logger;
  * The steps that stop the node without failing a request. They run on the shutdown thread, while all of Quarkus still works:
  *
  * <ol>
- *   <li>Turn unready, claim no more jobs, and tell the peers, which choose other primaries.
+ *   <li>Turn unready, claim no more jobs, hand the webhooks over, and tell the peers, which choose other primaries.
  *   <li>Go on serving until the peers and the load balancers have noticed.
  *   <li>Refuse new clients. Finish the requests in flight, and the pushes whose packs peers have yet to fetch from here.
  *   <li>Refuse peers too, with an error which says that nothing was changed. Finish their calls in flight.
- *   <li>Give back job claims, release leases, and sync the replicas.
+ *   <li>Give back the claims on jobs and webhooks, release leases, and sync the replicas.
  * </ol>
  *
  * Every wait is bounded. Work that is cut off at the deadline is as safe as it would be in a crash.
@@ -40,7 +41,7 @@ class Drain {
     private static final Logger LOG = Logger.getLogger(Drain.class);
     private static final Duration STORE_DEADLINE = Duration.ofSeconds(5);
 
-    /** A job can run again elsewhere, so the node waits only briefly for its jobs. */
+    /** A job or a webhook's delivery can run again elsewhere, so the node waits only briefly for them. */
     private static final Duration JOBS_DEADLINE = Duration.ofSeconds(2);
 
     private static final Duration POLL = Duration.ofMillis(50);
@@ -49,6 +50,7 @@ class Drain {
     private final RequestAdmission admission;
     private final Membership membership;
     private final JobRunner runner;
+    private final WebhookRunner webhooks;
     private final Leases leases;
     private final ReplicaCache replicas;
     private final Settings.Stop limits;
@@ -57,12 +59,14 @@ class Drain {
             RequestAdmission admission,
             Membership membership,
             JobRunner runner,
+            WebhookRunner webhooks,
             Leases leases,
             ReplicaCache replicas,
             Settings settings) {
         this.admission = admission;
         this.membership = membership;
         this.runner = runner;
+        this.webhooks = webhooks;
         this.leases = leases;
         this.replicas = replicas;
         this.limits = settings.stop();
@@ -72,11 +76,15 @@ class Drain {
         admission.moveTo(RequestAdmission.State.LEAVING);
         LOG.info("Stopping: this node is no longer ready");
         runner.claimNoMore();
+        webhooks.handOver();
         giveNotice();
         finishRequests();
         scheduler.pause();
-        await(deadlineIn(JOBS_DEADLINE), runner::idle);
+        await(deadlineIn(JOBS_DEADLINE), () -> runner.idle() && webhooks.idle());
         attempt("Giving back job claims", runner.stop());
+        if (!webhooks.idle()) {
+            attempt("Giving back webhooks", webhooks.stop());
+        }
         attempt("Releasing leases", leases.close());
         replicas.closeAll();
     }

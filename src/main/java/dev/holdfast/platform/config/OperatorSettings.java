@@ -28,6 +28,7 @@ public record OperatorSettings(
         Settings.Storage storage,
         Settings.Upkeep upkeep,
         Settings.Retries retries,
+        Duration webhookTimeout,
         Settings.Stop stop,
         Settings.Telemetry telemetry,
         Map<String, Secret> migrationDatabases) {
@@ -56,6 +57,7 @@ public record OperatorSettings(
                 new Settings.Retries(
                         env.number("HOLDFAST_RETRY_LIMIT", 20, 0, 1000),
                         env.positiveDuration("HOLDFAST_RETRY_FIRST_DELAY", Duration.ofSeconds(1))),
+                env.positiveDuration("HOLDFAST_WEBHOOK_TIMEOUT", Duration.ofSeconds(15)),
                 stop(env),
                 telemetry(env),
                 migrationDatabases(env));
@@ -81,7 +83,17 @@ public record OperatorSettings(
 
     public Settings complete(Secret database, Secret token) {
         return new Settings(
-                dataDir, database, token, node, storage, upkeep, retries, stop, telemetry, migrationDatabases);
+                dataDir,
+                database,
+                token,
+                node,
+                storage,
+                upkeep,
+                retries,
+                webhookTimeout,
+                stop,
+                telemetry,
+                migrationDatabases);
     }
 
     /** The variable behind a key of {@link #migrationDatabases}. */

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything that an operator can set, checked and complete: the URLs of embedded stores and a generated admin token
  * are already filled in. docs/settings.md describes each.
+ *
+ * @param webhookTimeout how long a webhook's receiver has to answer
  */
 public record Settings(
         Path dataDir,
@@ -18,6 +20,7 @@ public record Settings(
         Storage storage,
         Upkeep upkeep,
         Retries retries,
+        Duration webhookTimeout,
         Stop stop,
         Telemetry telemetry,
         Map<String, Secret> migrationDatabases) {

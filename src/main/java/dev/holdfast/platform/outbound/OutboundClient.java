@@ -8,7 +8,6 @@ import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.WorkerExecutor;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
@@ -28,25 +27,33 @@ import org.jspecify.annotations.Nullable;
 /** Sends JSON to a user's service, signed as Standard Webhooks specifies, and downloads from a user's server. */
 @Singleton
 public class OutboundClient {
-    private static final int RESOLVER_THREADS = 4;
     private static final int RESOLVE_SECONDS = 2;
 
     /** Less than common servers keep an idle connection, so that none is reused just as its server closes it. */
     private static final int KEEP_ALIVE_SECONDS = 1;
 
+    /** The most connections that deliveries open to one server. It leaves room for every webhook. */
+    private static final int DELIVERY_CONNECTIONS = 2048;
+
+    private final HostResolver resolver = new HostResolver();
     private final HttpClient client;
-    /** The JDK's resolver blocks. It has threads of its own, so that a slow name server holds up nothing else. */
-    private final WorkerExecutor resolver;
+
+    /** Deliveries have connections of their own, so that a write's request to the same server never waits for them. */
+    private final HttpClient deliveries;
 
     OutboundClient(Vertx vertx, Settings settings) {
-        this.resolver = vertx.createSharedWorkerExecutor("holdfast-resolver", RESOLVER_THREADS);
-        this.client = vertx.httpClientBuilder()
+        this.client = newClient(vertx, settings.node().maxRequests());
+        this.deliveries = newClient(vertx, DELIVERY_CONNECTIONS);
+    }
+
+    private static HttpClient newClient(Vertx vertx, int connectionsPerServer) {
+        return vertx.httpClientBuilder()
                 // A trace would record the URL.
                 .with(new HttpClientOptions()
                         .setTracingPolicy(TracingPolicy.IGNORE)
                         .setKeepAliveTimeout(KEEP_ALIVE_SECONDS))
                 // No request waits for the connection of a slow one.
-                .with(new PoolOptions().setHttp1MaxSize(settings.node().maxRequests()))
+                .with(new PoolOptions().setHttp1MaxSize(connectionsPerServer))
                 // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
                 .withConnectHandler(connection -> connection.exceptionHandler(broken -> {}))
                 .build();
@@ -72,11 +79,21 @@ public class OutboundClient {
      * @param deadline for the whole exchange, from resolving the host to the answer's last byte
      */
     public Uni<Reply> post(Endpoint to, String messageId, String json, Duration deadline) {
+        return post(client, PostExchange.Wanted.WHOLE_ANSWER, to, messageId, json, deadline);
+    }
+
+    /** As {@link #post}, for a caller that needs only the status. A body that is too long, or never ends, is then no failure. */
+    public Uni<Reply> deliver(Endpoint to, String messageId, String json, Duration deadline) {
+        return post(deliveries, PostExchange.Wanted.STATUS, to, messageId, json, deadline);
+    }
+
+    private Uni<Reply> post(
+            HttpClient via, PostExchange.Wanted wanted, Endpoint to, String messageId, String json, Duration deadline) {
         URL url = Destinations.parse("url", to.url().reveal());
         return fromFuture(() -> {
             Map<String, String> headers = to.signatureHeaders(messageId, Instant.now(), json);
-            Connector connector = new Connector(client, HttpMethod.POST, url, headers, deadline);
-            return new PostExchange(connector, json, deadline).run(resolve(url));
+            Connector connector = new Connector(via, HttpMethod.POST, url, headers, deadline);
+            return new PostExchange(connector, json, wanted, deadline).run(resolve(url));
         });
     }
 
@@ -94,6 +111,6 @@ public class OutboundClient {
     }
 
     private Future<List<InetAddress>> resolve(URL url) {
-        return resolver.executeBlocking(() -> List.of(InetAddress.getAllByName(url.getHost())), false);
+        return resolver.resolve(url.getHost());
     }
 }

@@ -16,10 +16,21 @@ final class PostExchange {
 
     private final Connector connector;
     private final String json;
+    private final Wanted wanted;
     private final Duration deadline;
     private final Promise<Reply> reply = Promise.promise();
 
-    PostExchange(Connector connector, String json, Duration deadline) {
+    /** The answer's status, or 0 until its head has come. */
+    private volatile int status;
+
+    /** What the caller needs of the answer. The body is read either way, so that the connection can serve again. */
+    enum Wanted {
+        WHOLE_ANSWER,
+        STATUS
+    }
+
+    PostExchange(Connector connector, String json, Wanted wanted, Duration deadline) {
+        this.wanted = wanted;
         this.connector = connector;
         this.json = json;
         this.deadline = deadline;
@@ -32,7 +43,9 @@ final class PostExchange {
                 .timeout(deadline.toMillis(), TimeUnit.MILLISECONDS)
                 .otherwise(failure -> new Reply.Failed(connector.reason(failure)))
                 .onSuccess(reply::tryComplete);
-        return reply.future();
+        return reply.future()
+                .map(outcome ->
+                        wanted == Wanted.STATUS && status != 0 ? new Reply.Answered(status, Buffer.buffer()) : outcome);
     }
 
     private Future<Reply> send(HttpClientRequest request) {
@@ -51,6 +64,7 @@ final class PostExchange {
     }
 
     private Future<Reply> read(HttpClientResponse response) {
+        status = response.statusCode();
         Buffer body = Buffer.buffer();
         response.exceptionHandler(alsoFailsTheEnd -> {});
         response.handler(chunk -> {

@@ -40,7 +40,7 @@ class ConformanceIT {
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
             StoringRepository.copies StoringRepository.log_entries StoringRepository.pins StoringRepository.refs
-            countJobs listReplicas""";
+            Webhook.repository_ids Webhook.types countJobs listReplicas""";
 
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -102,6 +102,7 @@ class ConformanceIT {
         write(sha);
         useNotes(repo, sha);
         useTokensAndJobs(repo);
+        useWebhooks(repo);
 
         variables.put("id", repo.id());
         call("acceptDataloss", "", 200, "{'node': '%s', 'dry_run': true}", node.name());
@@ -245,6 +246,22 @@ class ConformanceIT {
         call("getNote", "", 200, null);
         call("updateNote", "", 200, "{'body': 'Hello'}");
         call("deleteNote", "", 204, null);
+    }
+
+    /** The webhook stays paused, so nothing is sent. */
+    private void useWebhooks(Repo repo) {
+        String webhook = "{'url': '%s/hook', 'types': ['refs_changed'], 'repository_ids': [%d], 'paused': true}";
+        variables.put(
+                "id",
+                call("createWebhook", "", 201, webhook, node.url(), repo.id()).get("id"));
+        call("listWebhooks", "", 200, null);
+        call("updateWebhook", "", 200, "{'types': null, 'repository_ids': [%d], 'renew_secret': true}", repo.id());
+        JsonNode event =
+                call("listEvents", "?repository_id=" + repo.id(), 200, null).at("/0/id");
+        call("redeliverWebhook", "", 200, "{'from_event_id': %s}", event);
+        call("retryWebhook", "", 409, null);
+        call("getWebhook", "", 200, null);
+        call("deleteWebhook", "", 204, null);
     }
 
     private void useTokensAndJobs(Repo repo) {

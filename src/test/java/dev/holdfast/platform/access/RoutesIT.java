@@ -69,6 +69,7 @@ class RoutesIT {
         rule(Scope.ADMIN, Others.ARE_FORBIDDEN, """
                 createRepository restoreRepository adoptRepository updateSettings createToken listTokens revokeToken
                 listNodes updateNode forgetNode listUntracked listDataloss forkRepository importRepository adoptUntracked setReplicationFactor
+                createWebhook listWebhooks getWebhook updateWebhook deleteWebhook redeliverWebhook retryWebhook
                 createMigration listMigrations getMigration listMigrationBatches retuneMigration pauseMigration resumeMigration
                 retryMigration cancelMigration finalizeMigration tightenMigration dropMigrationGuard""");
     }

@@ -17,7 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 
 /** Vert.x is a mock and the addresses are literals, so no socket is opened and no name is resolved, whatever the client does. */
@@ -58,11 +57,10 @@ class OutboundClientTest {
                 .atMost(PATIENCE);
     }
 
-    /** Runs blocking work at once, fails every request, and answers any other call with another mock. */
+    /** Fails every request, and answers any other call with another mock. */
     private Object mock(Class<?> type) {
         return Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> switch (method.getName()) {
-                    case "executeBlocking" -> Future.succeededFuture(((Callable<?>) arguments[0]).call());
                     case "request" -> {
                         called.add(((RequestOptions) arguments[0]).getServer().hostAddress());
                         yield Future.failedFuture(new ConnectException());

@@ -1,0 +1,163 @@
+package dev.holdfast.feature.webhooks;
+
+import static dev.holdfast.platform.async.Unis.delay;
+import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
+import static dev.holdfast.platform.async.Unis.whenPresent;
+
+import dev.holdfast.feature.webhooks.WebhookClaims.Claim;
+import dev.holdfast.feature.webhooks.WebhookClaims.Claimed;
+import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.config.Settings;
+import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.store.events.Event;
+import dev.holdfast.store.events.EventFeed.Slice;
+import dev.holdfast.store.events.EventWaiters;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+
+/**
+ * The deliveries of one webhook under one claim. It repeats these steps until an attempt fails, the claim ends, or it is stopped:
+ *
+ * <ol>
+ *   <li>Wait for events that match. If none comes, move the cursor past those that did not.
+ *   <li>Check the claim, because an operator may have changed the webhook during the wait.
+ *   <li>Send one event, and then move the cursor to it. That statement checks the claim for the next event.
+ * </ol>
+ *
+ * A crash between sending an event and moving the cursor makes the next holder send that event again. The loop holds no thread and no
+ * connection to PostgreSQL while it waits for the feed or the receiver. Only {@link #stop} may be called while it runs.
+ */
+final class DeliveryLoop {
+    private static final int MOST_EVENTS_PER_READ = 32;
+
+    /** While the feed stands still, a node's webhooks look at it together at this interval, and do not keep its fast poll running. */
+    private static final long QUIET_POLL_MILLIS = 200;
+
+    private final Claim claim;
+    private final WebhookClaims claims;
+    private final EventWaiters waiters;
+    private final EventSender sender;
+    private final Settings settings;
+    private final Consumer<Duration> onBackOff;
+    private final Queue<Event> unsent = new ArrayDeque<>();
+
+    private long cursor;
+    private long lastDelivered;
+    private int failures;
+    private int eventsPerRead = 1;
+    private boolean feedIsQuiet;
+
+    private volatile boolean stopped;
+    private volatile CompletableFuture<Optional<Slice>> interruption = new CompletableFuture<>();
+
+    /** @param onBackOff is told how long the webhook rests, once a failed attempt has been recorded */
+    DeliveryLoop(
+            Claim claim,
+            WebhookClaims claims,
+            EventWaiters waiters,
+            EventSender sender,
+            Settings settings,
+            Consumer<Duration> onBackOff) {
+        this.claim = claim;
+        this.claims = claims;
+        this.waiters = waiters;
+        this.sender = sender;
+        this.settings = settings;
+        this.onBackOff = onBackOff;
+    }
+
+    Uni<Void> run() {
+        return claims.load(claim).chain(found -> whenPresent(found, this::follow));
+    }
+
+    /** Ends a wait for events at once. A delivery in flight is finished and recorded. */
+    void stop() {
+        stopped = true;
+        interruption.complete(Optional.empty());
+    }
+
+    private Uni<Void> follow(Claimed webhook) {
+        cursor = webhook.cursor();
+        failures = webhook.failures();
+        return Loops.<Boolean>repeatWhile(() -> step(webhook), goOn -> goOn)
+                .onFailure(Problem.is(ErrorCode.INVALID_STATE))
+                .call(this::keepLastDelivery);
+    }
+
+    /** This and the steps below tell whether to go on. */
+    private Uni<Boolean> step(Claimed webhook) {
+        if (stopped) {
+            return just(false);
+        }
+        return unsent.isEmpty()
+                ? awaitEvents(webhook).chain(slice -> slice.map(this::take).orElse(just(false)))
+                : deliver(webhook, unsent.remove());
+    }
+
+    /** Empty if the loop was stopped. */
+    private Uni<Optional<Slice>> awaitEvents(Claimed webhook) {
+        interruption = new CompletableFuture<>();
+        if (stopped) {
+            return just(Optional.empty());
+        }
+        Duration untilQuietPoll = Duration.ofMillis(QUIET_POLL_MILLIS - System.currentTimeMillis() % QUIET_POLL_MILLIS);
+        Duration wait = feedIsQuiet
+                ? Duration.ZERO
+                : DeliveryRules.waitForMatch(settings.upkeep().history());
+        Uni<Optional<Slice>> slice = when(feedIsQuiet, () -> delay(untilQuietPoll))
+                .chain(() -> waiters.await(cursor, webhook.filter(), eventsPerRead, wait))
+                .map(Optional::of);
+        return Uni.combine().any().of(slice, Uni.createFrom().completionStage(interruption));
+    }
+
+    private Uni<Boolean> take(Slice slice) {
+        feedIsQuiet = slice.position() == cursor;
+        if (slice.events().isEmpty()) {
+            cursor = slice.position();
+            return feedIsQuiet ? just(true) : claims.passed(claim, cursor);
+        }
+        unsent.addAll(DeliveryRules.readAhead(slice.events()));
+        eventsPerRead = Math.min(2 * unsent.size(), MOST_EVENTS_PER_READ);
+        return claims.holds(claim);
+    }
+
+    private Uni<Boolean> deliver(Claimed webhook, Event event) {
+        return sender.send(claim.webhookId(), webhook.endpoint(Instant.now()), event)
+                .chain(error -> error.isEmpty() ? recordDelivery(event) : recordFailure(event, error.get()));
+    }
+
+    private Uni<Boolean> recordDelivery(Event event) {
+        cursor = event.id();
+        lastDelivered = event.id();
+        failures = 0;
+        return claims.delivered(claim, event.id());
+    }
+
+    private Uni<Boolean> recordFailure(Event event, String error) {
+        failures++;
+        Duration backOff = DeliveryRules.backOff(
+                settings.retries().firstDelay(),
+                failures,
+                ThreadLocalRandom.current().nextDouble());
+        return claims.failed(claim, event.id(), failures, error, backOff)
+                .invoke(() -> onBackOff.accept(backOff))
+                .replaceWith(false);
+    }
+
+    /**
+     * The feed has a gap. If a restore of the database made it, the stored cursor went back too, although the receiver has heard of writes
+     * that were undone. Storing the last delivery again makes the webhook say so.
+     */
+    private Uni<Void> keepLastDelivery() {
+        return when(lastDelivered > 0, () -> claims.passed(claim, lastDelivered));
+    }
+}
