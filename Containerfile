@@ -1,9 +1,12 @@
 # The native binary. Build it first, on Linux: mvn package -Dnative -DskipTests
-FROM debian:13-slim
+# The base needs zlib, and a glibc that is at least as new as that of the machine which built the binary.
+ARG BASE_IMAGE=debian:13-slim
+FROM ${BASE_IMAGE}
 
 # The directory lets a named volume be the user's own.
 RUN install -d -o 10001 -g 10001 /var/lib/holdfast
-COPY target/holdfast-*-runner /usr/local/bin/holdfast
+# Without a mode, files that were built under a strict umask could be read only by root.
+COPY --chmod=755 target/holdfast-*-runner /usr/local/bin/holdfast
 
 ENV LC_ALL=C.UTF-8
 ENV HOLDFAST_DATA_DIR=/var/lib/holdfast/data

@@ -5,26 +5,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.hasItem;
 
-import dev.holdfast.harness.Certificate;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Stores;
 import dev.holdfast.platform.config.Environment;
 import dev.holdfast.platform.config.OperatorSettings;
-import dev.holdfast.platform.config.Settings;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.Probe;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.openshift.api.model.monitoring.v1.ServiceMonitor;
-import io.vertx.core.Vertx;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -108,14 +101,11 @@ class KubernetesIT {
         for (String flavour : FLAVOURS) {
             flavours.add(Manifests.render(flavour));
         }
-        Vertx vertx = Vertx.vertx();
         List<Node> nodes = new ArrayList<>();
-        try (Stores stores = Stores.isolated()) {
-            Map<String, String> secret = provide(stores, vertx);
+        try (ManifestStores stores = new ManifestStores()) {
             try {
                 for (Manifests manifests : flavours) {
-                    nodes.add(pod(manifests, "holdfast-" + nodes.size(), stores, secret)
-                            .launch());
+                    nodes.add(pod(manifests, "holdfast-" + nodes.size(), stores).launch());
                 }
                 for (int i = 0; i < nodes.size(); i++) {
                     assertProbesPass(flavours.get(i), nodes.get(i).awaitStarted());
@@ -130,7 +120,6 @@ class KubernetesIT {
                                 node -> assertThat(repo.via(node).directory()).isDirectory());
             } finally {
                 nodes.forEach(Node::close);
-                vertx.close();
             }
         }
     }
@@ -144,9 +133,10 @@ class KubernetesIT {
         assertThat(lines)
                 .contains("USER " + pod.getSecurityContext().getRunAsUser() + ":"
                         + pod.getSecurityContext().getRunAsGroup());
+        assertThat(lines).contains("FROM ${BASE_IMAGE}").anyMatch(line -> line.matches("ARG BASE_IMAGE=\\S+"));
         Map<String, String> env = new HashMap<>();
         for (String line : lines) {
-            String[] words = line.split("[ =]", 3);
+            String[] words = line.replaceFirst(" --chmod=\\d+", "").split("[ =]", 3);
             if (words[0].equals("ENV")) {
                 env.put(words[1], words[2]);
             } else if (words[0].equals("COPY")) {
@@ -162,88 +152,24 @@ class KubernetesIT {
         assertThat(settings.unknown()).isEmpty();
     }
 
-    /** Gives both stores TLS beside their plain ports, and gives the Secret's keys as docs/kubernetes.md lists them. */
-    private Map<String, String> provide(Stores stores, Vertx vertx) throws IOException {
-        Certificate certificate = Certificate.create();
-        Path authorities = Files.createDirectories(root.resolve("etc/holdfast/ca"));
-        Files.copy(certificate.file(), authorities.resolve("postgresql.pem"));
-        Files.copy(certificate.file(), authorities.resolve("redis.pem"));
-        stores.sql("ALTER SYSTEM SET ssl_cert_file = '" + certificate.file() + "'");
-        stores.sql("ALTER SYSTEM SET ssl_key_file = '" + certificate.key() + "'");
-        stores.sql("ALTER SYSTEM SET ssl = on");
-        stores.postgres().stop();
-        stores.postgres().start();
-        URI postgres = URI.create(stores.databaseUrl());
-        URI redis = URI.create(stores.redisUrl());
-        return Map.of(
-                "admin-token",
-                Node.ADMIN_TOKEN,
-                "cluster-secret",
-                Cluster.SECRET,
-                "database-url",
-                "postgresql://" + postgres.getAuthority() + "/holdfast",
-                "redis-url",
-                "redis://" + redis.getAuthority(),
-                "postgresql-password",
-                postgres.getUserInfo().replaceFirst(".*:", ""),
-                "redis-password",
-                redis.getUserInfo().replaceFirst(".*:", ""),
-                "redis-address",
-                redis.getUserInfo() + "@127.0.0.1:" + certificate.relay(vertx, redis.getPort()));
-    }
-
-    private Node pod(Manifests manifests, String name, Stores stores, Map<String, String> secret) {
-        Map<String, String> env =
-                manifests.environment(Map.of("metadata.name", name, "status.podIP", "127.0.0.1"), secret);
-        Settings.Stop stop = OperatorSettings.from(new Environment(env)).stop();
-        assertThat(stop.delay().plus(stop.timeout()).toSeconds())
-                .isLessThan(manifests.pod().getTerminationGracePeriodSeconds());
-        assertThat(env.remove("QUARKUS_HTTP_PORT")).isEqualTo(Integer.toString(manifests.port("http")));
-        assertThat(env.remove("QUARKUS_MANAGEMENT_PORT")).isEqualTo(Integer.toString(manifests.port("management")));
-        assertThat(env.remove("QUARKUS_HTTP_HOST")).isEqualTo("0.0.0.0");
-        assertThat(env.remove("QUARKUS_MANAGEMENT_HOST")).isEqualTo("0.0.0.0");
-        assertThat(env.keySet()).noneMatch(variable -> variable.startsWith("QUARKUS_"));
-
+    /** A node as a plain process, with directories of this machine in place of its volumes. */
+    private Node pod(Manifests manifests, String name, ManifestStores stores) {
         Node node = Node.standalone();
-        Map<String, String> local =
-                new HashMap<>(Map.of("127.0.0.1:" + manifests.port("http"), "127.0.0.1:" + node.port()));
-        Map<String, Integer> storePorts = Map.of(
-                "postgresql", stores.postgres().port(), "redis", stores.redis().port());
-        for (Service service : manifests.all(Service.class)) {
-            service.getSpec().getPorts().stream()
-                    .filter(port -> storePorts.containsKey(port.getName()))
-                    .forEach(port -> local.put(
-                            service.getMetadata().getName() + ":" + port.getPort(),
-                            "127.0.0.1:" + storePorts.get(port.getName())));
-        }
+        Map<String, String> env = stores.environment(manifests, name, node);
         for (VolumeMount mount : manifests.container().getVolumeMounts()) {
             if (!mount.getName().equals("tmp")) {
-                local.put(
-                        mount.getMountPath() + "/",
-                        root.resolve(
-                                        mount.getName().equals("data")
-                                                ? name
-                                                : mount.getMountPath().substring(1)) + "/");
+                Path here = mount.getName().equals("data") ? root.resolve(name) : stores.authorities();
+                env.replaceAll((variable, value) -> value.replace(mount.getMountPath() + "/", here + "/"));
             }
         }
-        local.forEach((rendered, here) -> env.replaceAll((variable, value) -> value.replace(rendered, here)));
         assertThat(env.get("HOLDFAST_DATA_DIR")).startsWith(root.toString());
-        assertThat(List.of(env.get("HOLDFAST_DATABASE_URL"), env.get("HOLDFAST_REDIS_URL")))
-                .allMatch(url -> url.contains("@127.0.0.1:"));
-        assertThat(env).containsEntry("HOLDFAST_NODE_URL", node.url());
         return node.env(env);
     }
 
     private static void assertProbesPass(Manifests manifests, Node node) {
-        Container container = manifests.container();
-        for (Probe probe :
-                List.of(container.getStartupProbe(), container.getReadinessProbe(), container.getLivenessProbe())) {
-            assertThat(probe.getHttpGet().getPort().getStrVal()).isEqualTo("management");
-            await().untilAsserted(() ->
-                    node.management().get(probe.getHttpGet().getPath()).statusCode(200));
-        }
+        manifests.awaitProbes(node);
         node.management()
-                .get(container.getStartupProbe().getHttpGet().getPath())
+                .get(manifests.container().getStartupProbe().getHttpGet().getPath())
                 .body("checks.name", hasItem("caught_up"));
         manifests
                 .all(ServiceMonitor.class)

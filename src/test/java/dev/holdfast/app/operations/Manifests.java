@@ -2,6 +2,7 @@ package dev.holdfast.app.operations;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Tool;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Container;
@@ -16,6 +18,7 @@ import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Probe;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
@@ -24,6 +27,7 @@ import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.openshift.api.model.monitoring.v1.PrometheusRule;
 import io.fabric8.openshift.api.model.monitoring.v1.ServiceMonitor;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +37,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Rendered manifests, read into Kubernetes's model classes. An unknown kind, version or field fails. */
-record Manifests(List<HasMetadata> objects) {
+public record Manifests(List<HasMetadata> objects) {
     static final ObjectMapper YAML = YAMLMapper.builder()
             .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
             .annotationIntrospector(new NoSpareFields())
@@ -59,7 +63,7 @@ record Manifests(List<HasMetadata> objects) {
         }
     }
 
-    static Manifests render(String directory) throws IOException, InterruptedException {
+    public static Manifests render(String directory) throws IOException, InterruptedException {
         return parse(Tool.KUBECTL.run("kustomize", "k8s/" + directory));
     }
 
@@ -100,11 +104,11 @@ record Manifests(List<HasMetadata> objects) {
                 .toList();
     }
 
-    PodSpec pod() {
+    public PodSpec pod() {
         return named(StatefulSet.class, "holdfast").getSpec().getTemplate().getSpec();
     }
 
-    Container container() {
+    public Container container() {
         return pod().getContainers().get(0);
     }
 
@@ -132,6 +136,18 @@ record Manifests(List<HasMetadata> objects) {
             env.put(variable.getName(), requireNonNull(value, variable.getName()));
         }
         return env;
+    }
+
+    /** Waits until the node passes its startup, readiness and liveness probes. */
+    public void awaitProbes(Node node) {
+        Container container = container();
+        for (Probe probe :
+                List.of(container.getStartupProbe(), container.getReadinessProbe(), container.getLivenessProbe())) {
+            assertThat(probe.getHttpGet().getPort().getStrVal()).isEqualTo("management");
+            await().atMost(Duration.ofMinutes(3))
+                    .untilAsserted(() ->
+                            node.management().get(probe.getHttpGet().getPath()).statusCode(200));
+        }
     }
 
     /** The number of the node's port with this name. */

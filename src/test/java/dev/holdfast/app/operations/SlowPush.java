@@ -12,12 +12,12 @@ import java.net.URI;
 import java.nio.file.Files;
 
 /** A push of one new commit that stops halfway through its pack until it is told to finish. */
-final class SlowPush {
+public final class SlowPush {
     private final HttpURLConnection connection;
     private final byte[] pack;
     final String sha;
 
-    SlowPush(Repo repo, String branch) throws IOException {
+    public SlowPush(Repo repo, String branch) throws IOException {
         Git git = Git.init(repo.node().token());
         sha = git.commit("slow");
         String name = git.pipe((sha + "\n").getBytes(UTF_8), "pack-objects", "--quiet", "--revs", "slow");
@@ -37,7 +37,7 @@ final class SlowPush {
     }
 
     /** Sends the rest, and gives the server's report. */
-    String finish() throws IOException {
+    public String finish() throws IOException {
         try (OutputStream out = connection.getOutputStream()) {
             out.write(pack, pack.length / 2, pack.length - pack.length / 2);
         }

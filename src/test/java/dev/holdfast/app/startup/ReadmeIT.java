@@ -1,7 +1,6 @@
 package dev.holdfast.app.startup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -10,18 +9,14 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.SilentDamage;
-import dev.holdfast.harness.Tool;
 import dev.holdfast.harness.Unchecked;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -31,37 +26,22 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Types the README's walkthrough into one shell, against a node that is given no settings but its ports and directory. Also checks the
+ * Follows the README's walkthrough against a node that is given no settings but its ports and directory. Also checks the
  * manual's links.
  */
 class ReadmeIT {
-    private static final Pattern BLOCK = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
     private static final Pattern LINK = Pattern.compile("]\\((?!\\w+:)([^)#]*)(?:#([^)]+))?\\)");
     private static final Pattern HEADING = Pattern.compile("^#+ (.+)$", Pattern.MULTILINE);
-    private static final Tool JQ = new Tool("jq");
-    private static final String DONE = "end of block";
     private static final String INIT = "git init -q -b main";
     private static final String COUNT_COMMITS = "git rev-list --count $REVIEWED\n";
-
-    /** The walkthrough sleeps until its job is done. This ends the shell if the job never will be. */
-    private static final String GIVE_UP = """
-            sleep() { if api GET /jobs/$JOB | grep -E '"state":"dead"|"attempts":[3-9]'; then exit 1; fi; command sleep "$1"; }
-            """;
 
     private final Path home = Leftovers.directory("readme");
 
     @Test
     void aPinnedCommitSurvivesAForcePushARenameAPruneAndARestart() throws IOException {
-        try (Node node = startNode()) {
-            List<String> blocks = walkthrough(node);
-            Process shell = startShell();
-
-            assertThat(type(shell, blocks.get(0))).isEmpty();
-            assertThat(String.join("\n", type(shell, blocks.get(1))))
-                    .contains("\"outcome\":\"written\"", "team/renamed.git");
-            node.restart();
-            assertOnlyThePinnedCommitIsLeft(type(shell, blocks.get(2)));
-            shell.destroy();
+        try (Node node = startNode();
+                Walkthrough shell = new Walkthrough(node, home)) {
+            shell.follow(node::restart);
         }
     }
 
@@ -72,27 +52,26 @@ class ReadmeIT {
     void itSurvivesOnTopOfARealHistoryWithItsNameDamagedInTheIndex() throws IOException {
         Path history = Path.of(System.getProperty("history", ".git")).toAbsolutePath();
         assumeTrue(System.getProperty("history") != null || isWhole(history), "This checkout lacks its history");
-        try (Node node = startNode()) {
-            List<String> blocks = walkthrough(node);
+        try (Node node = startNode();
+                Walkthrough shell = new Walkthrough(node, home)) {
+            List<String> blocks = shell.blocks();
             String onTopOfHistory = INIT + " && git fetch -q '" + history + "' HEAD && git reset -q FETCH_HEAD";
             int prune = blocks.get(1).indexOf("JOB=");
-            Process shell = startShell();
 
             assertThat(blocks.get(0)).contains(INIT);
-            assertThat(type(shell, blocks.get(0).replace(INIT, onTopOfHistory))).isEmpty();
-            List<String> commits = type(shell, COUNT_COMMITS);
+            assertThat(shell.type(blocks.get(0).replace(INIT, onTopOfHistory))).isEmpty();
+            List<String> commits = shell.type(COUNT_COMMITS);
             assertThat(Integer.parseInt(commits.get(0))).isGreaterThan(2);
-            assertThat(String.join("\n", type(shell, blocks.get(1).substring(0, prune))))
+            assertThat(String.join("\n", shell.type(blocks.get(1).substring(0, prune))))
                     .contains("\"outcome\":\"written\"", "team/renamed.git");
             node.stop();
-            damageNameInIndex(node, type(shell, "echo $REVIEWED\n").get(0));
+            damageNameInIndex(node, shell.type("echo $REVIEWED\n").get(0));
             node.start();
-            assertThat(type(shell, blocks.get(1).substring(prune))).isEmpty();
-            assertOnlyThePinnedCommitIsLeft(type(shell, blocks.get(2)));
-            assertThat(type(shell, COUNT_COMMITS)).isEqualTo(commits);
-            assertThat(type(shell, "api GET /repositories/$ID/replicas\n").get(0))
+            assertThat(shell.type(blocks.get(1).substring(prune))).isEmpty();
+            shell.assertOnlyThePinnedCommitIsLeft();
+            assertThat(shell.type(COUNT_COMMITS)).isEqualTo(commits);
+            assertThat(shell.type("api GET /repositories/$ID/replicas\n").get(0))
                     .contains("\"state\":\"sound\"");
-            shell.destroy();
         }
     }
 
@@ -151,43 +130,11 @@ class ReadmeIT {
 
     private Node startNode() {
         assumeFalse(Node.isNative(), "The native binary has no embedded stores");
-        Tool.CURL.require();
-        JQ.require();
         // A large project's history needs more than the harness's usual heap.
         return Node.standalone()
                 .jvm("-Xmx1g")
                 .env("HOLDFAST_DATA_DIR", home.resolve("data"))
                 .start();
-    }
-
-    private static List<String> walkthrough(Node node) throws IOException {
-        String readme = Files.readString(Path.of("README.md"));
-        String section = readme.substring(readme.indexOf("## Keep a commit"), readme.indexOf("## What it does"));
-        List<String> blocks = BLOCK.matcher(section.replace(":8080", ":" + node.port()))
-                .results()
-                .map(block -> block.group(1))
-                .toList();
-        assertThat(blocks).hasSize(3);
-        return blocks;
-    }
-
-    private Process startShell() throws IOException {
-        ProcessBuilder builder =
-                new ProcessBuilder("sh", "-e").directory(home.toFile()).redirectErrorStream(true);
-        builder.environment()
-                .putAll(Map.of(
-                        "TMPDIR", home.toString(), "GIT_CONFIG_GLOBAL", "/dev/null", "GIT_CONFIG_NOSYSTEM", "1"));
-        Process shell = builder.start();
-        Leftovers.watch(shell.toHandle());
-        type(shell, GIVE_UP);
-        return shell;
-    }
-
-    private static void assertOnlyThePinnedCommitIsLeft(List<String> output) {
-        assertThat(output)
-                .startsWith("reviewed", "base")
-                .anyMatch(line -> line.matches(".*want \\w{40} not valid.*"))
-                .endsWith("pruned");
     }
 
     /** An archive of the source has no history, and a shallow clone cannot be pushed. */
@@ -213,17 +160,5 @@ class ReadmeIT {
             }
         }
         assertThat(flipped).as("indexes that list %s", sha).isPositive();
-    }
-
-    /** Gives what the commands printed. A command that fails ends the shell, and the test. */
-    private static List<String> type(Process shell, String commands) throws IOException {
-        new PrintStream(shell.getOutputStream(), true, UTF_8).println(commands + "echo '" + DONE + "'");
-        BufferedReader output = shell.inputReader(UTF_8);
-        List<String> lines = new ArrayList<>();
-        for (String line = output.readLine(); !DONE.equals(line); line = output.readLine()) {
-            assertThat(line).as("The shell ended after %s", lines).isNotNull();
-            lines.add(line);
-        }
-        return lines;
     }
 }
