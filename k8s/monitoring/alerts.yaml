@@ -113,3 +113,27 @@ spec:
           annotations:
             summary: A background migration has failed.
             runbook: docs/monitoring.md#holdfastmigrationfailed
+        - alert: HoldfastWebhookFailing
+          expr: max(holdfast_webhooks{job="holdfast", state="failing"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: A webhook's deliveries keep failing.
+            runbook: docs/monitoring.md#holdfastwebhookfailing
+        - alert: HoldfastWebhookLagging
+          expr: max(holdfast_webhook_lag_seconds{job="holdfast"}) > 900
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: An event has waited more than 15 minutes for a webhook.
+            runbook: docs/monitoring.md#holdfastwebhooklagging
+        - alert: HoldfastWebhookBehind
+          expr: max(holdfast_webhooks{job="holdfast", state="behind"}) > 0
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: A webhook has missed events, and has stopped.
+            runbook: docs/monitoring.md#holdfastwebhookbehind

@@ -101,3 +101,33 @@ tests:
         exp_samples:
           - labels: '{alertname="HoldfastGitFailing"}'
             value: 1
+
+  - name: A receiver's restart is quiet, and one that stays away fails, lags, and at last falls behind
+    interval: 1m
+    input_series:
+      - series: up{job="holdfast", instance="a"}
+        values: 1x60
+      - series: holdfast_webhooks{job="holdfast", state="paused"}
+        values: 1x60
+      - series: holdfast_webhooks{job="holdfast", state="failing"}
+        values: 1x4 0x4 1x29 0x20
+      - series: holdfast_webhook_lag_seconds{job="holdfast"}
+        values: 0+60x4 0x4 0+60x29 0x20
+      - series: holdfast_webhooks{job="holdfast", state="behind"}
+        values: 0x39 1x20
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - labels: '{alertname="HoldfastWebhookFailing"}'
+            value: 1
+          - labels: '{alertname="HoldfastWebhookLagging"}'
+            value: 1
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 45m
+        exp_samples:
+          - labels: '{alertname="HoldfastWebhookBehind"}'
+            value: 1

@@ -148,7 +148,7 @@ final class DeliveryLoop {
                 settings.retries().firstDelay(),
                 failures,
                 ThreadLocalRandom.current().nextDouble());
-        return claims.failed(claim, event.id(), failures, error, backOff)
+        return claims.failed(claim, event.id(), failures, "Event " + event.id() + " was not delivered. " + error, backOff)
                 .invoke(() -> onBackOff.accept(backOff))
                 .replaceWith(false);
     }

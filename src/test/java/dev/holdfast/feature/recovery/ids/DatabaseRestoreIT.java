@@ -186,7 +186,7 @@ class DatabaseRestoreIT {
     void noIdIsDrawnFromACopyThatNoNodeHasChecked() {
         String copy = DatabaseBackup.copyOfDatabase(stores);
 
-        for (String table : List.of("jobs", "notes", "tokens", "migrations", "migration_batches")) {
+        for (String table : List.of("jobs", "notes", "tokens", "migrations", "migration_batches", "webhooks")) {
             assertHeldBack(copy, "INSERT INTO " + table + " DEFAULT VALUES");
         }
         assertHeldBack(copy, "SELECT next_id('repository_ids')");
