@@ -82,9 +82,8 @@ class Drain {
         scheduler.pause();
         await(deadlineIn(JOBS_DEADLINE), () -> runner.idle() && webhooks.idle());
         attempt("Giving back job claims", runner.stop());
-        if (!webhooks.idle()) {
-            attempt("Giving back webhooks", webhooks.stop());
-        }
+        webhooks.abandonDeliveries();
+        await(deadlineIn(STORE_DEADLINE), webhooks::idle);
         attempt("Releasing leases", leases.close());
         replicas.closeAll();
     }

@@ -34,7 +34,8 @@ import java.util.function.Consumer;
  * </ol>
  *
  * A crash between sending an event and moving the cursor makes the next holder send that event again. The loop holds no thread and no
- * connection to PostgreSQL while it waits for the feed or the receiver. Only {@link #stop} may be called while it runs.
+ * connection to PostgreSQL while it waits for the feed or the receiver. Only {@link #stop} and {@link #abandon} may be
+ * called while it runs.
  */
 final class DeliveryLoop {
     private static final int MOST_EVENTS_PER_READ = 32;
@@ -49,6 +50,7 @@ final class DeliveryLoop {
     private final Settings settings;
     private final Consumer<Duration> onBackOff;
     private final Queue<Event> unsent = new ArrayDeque<>();
+    private final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
 
     private long cursor;
     private long lastDelivered;
@@ -76,13 +78,21 @@ final class DeliveryLoop {
     }
 
     Uni<Void> run() {
-        return claims.load(claim).chain(found -> whenPresent(found, this::follow));
+        Uni<Void> deliveries = claims.load(claim).chain(found -> whenPresent(found, this::follow));
+        return Uni.combine()
+                .any()
+                .of(deliveries, Uni.createFrom().completionStage(abandoned).replaceWithVoid());
     }
 
     /** Ends a wait for events at once. A delivery in flight is finished and recorded. */
     void stop() {
         stopped = true;
         interruption.complete(Optional.empty());
+    }
+
+    /** Ends the loop at once. A delivery in flight counts as neither made nor failed. */
+    void abandon() {
+        abandoned.complete(true);
     }
 
     private Uni<Void> follow(Claimed webhook) {
@@ -148,7 +158,8 @@ final class DeliveryLoop {
                 settings.retries().firstDelay(),
                 failures,
                 ThreadLocalRandom.current().nextDouble());
-        return claims.failed(claim, event.id(), failures, "Event " + event.id() + " was not delivered. " + error, backOff)
+        return claims.failed(
+                        claim, event.id(), failures, "Event " + event.id() + " was not delivered. " + error, backOff)
                 .invoke(() -> onBackOff.accept(backOff))
                 .replaceWith(false);
     }

@@ -121,10 +121,6 @@ class WebhookClaims {
                 claim.token());
     }
 
-    Uni<Void> giveBackAll() {
-        return database.execute("UPDATE webhooks SET claim = NULL, claimed_by = NULL WHERE claimed_by = $1", process);
-    }
-
     /** A statement that timed out may still run later, so a step never moves a cursor back. */
     private Uni<Batcher.Answers<Boolean>> store(List<Step> batch) {
         return database.list(

@@ -69,8 +69,8 @@ public class WebhookRunner {
     }
 
     /** Gives back the claims whose deliveries are still in flight. The next holder sends those events again. */
-    public Uni<Void> stop() {
-        return claims.giveBackAll();
+    public synchronized void abandonDeliveries() {
+        List.copyOf(loops.values()).forEach(DeliveryLoop::abandon);
     }
 
     /** Looks for free webhooks now, without waiting for the result. */

@@ -161,6 +161,8 @@ class ClusterWebhooksIT {
                 .as("claims that others would have to wait out")
                 .isEmpty();
 
+        assertThat(survivor.log()).doesNotContain("Webhook " + hook.id());
+
         killed.start();
         hook.via(killed).awaitDelivered(events.get(1));
         assertSentAgainAndInOrder(events, before);
