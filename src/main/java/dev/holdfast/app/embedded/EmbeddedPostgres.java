@@ -27,6 +27,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
 
     private final Path distribution;
     private final Path data;
+    private boolean readOnly;
 
     /** Keeps its data in {@code home}, and unpacks its binaries below {@code programs}. */
     public EmbeddedPostgres(Path home, Path programs) {
@@ -35,12 +36,23 @@ public final class EmbeddedPostgres extends EmbeddedStore {
         this.data = home.resolve("data");
     }
 
+    /** Makes the server refuse writes from its next start on. A node does not accept such a server. */
+    public EmbeddedPostgres readOnly() {
+        readOnly = true;
+        return this;
+    }
+
+    /** Whether a start has created the database. */
+    public boolean hasData() {
+        return Files.exists(data);
+    }
+
     @Override
     void install() throws IOException {
         if (!Files.exists(distribution)) {
             unpack();
         }
-        if (!Files.exists(data)) {
+        if (!hasData()) {
             Path draft = PrivateFiles.draftOf(data);
             run(
                     "",
@@ -82,6 +94,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
                 "--fsync=on",
                 "--synchronous_commit=on",
                 "--max_connections=200",
+                "--default_transaction_read_only=" + readOnly,
                 "--log_checkpoints=off");
     }
 

@@ -3,6 +3,7 @@ package dev.holdfast.app.startup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.app.move.DatabaseMove;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -10,16 +11,22 @@ import java.util.List;
 
 /** The program's arguments. They are read before anything is started or written. */
 final class CommandLine {
+    static final String STORES = "stores";
+    static final String MOVE = "move-database";
+
     private static final int EXIT_BAD_USAGE = 2;
-    private static final List<String> KNOWN = List.of("stores", "-h", "--help", "--version");
+    private static final List<String> KNOWN =
+            List.of(STORES, MOVE, DatabaseMove.LEAVE_OTHERS, "-h", "--help", "--version");
     private static final String USAGE = """
-            Usage: holdfast [stores | --help | --version]
+            Usage: holdfast [stores | move-database [--leave-others] | --help | --version]
 
             Runs one node of Holdfast, a replicated Git repository store, in the foreground.
 
-              stores       run only the embedded PostgreSQL and Redis, for several nodes to share
-              -h, --help   print this text
-              --version    print the version
+              stores           run only the embedded PostgreSQL and Redis, for several nodes to share
+              move-database    move a stopped node's embedded database to the empty one at HOLDFAST_DATABASE_URL
+              --leave-others   with move-database: go on although tables or other objects of your own stay behind
+              -h, --help       print this text
+              --version        print the version
 
             Settings are environment variables. docs/settings.md has them all.
 
@@ -32,7 +39,7 @@ final class CommandLine {
 
     private CommandLine() {}
 
-    /** Returns only if the arguments ask to run a node or the stores. Any other arguments are answered here, and the process ends. */
+    /** Returns only if the arguments ask to run a node, the stores or a move. Any other arguments are answered here, and the process ends. */
     static void exitUnlessStarting(List<String> arguments) {
         for (String argument : arguments) {
             if (!KNOWN.contains(argument)) {
@@ -48,8 +55,12 @@ final class CommandLine {
             System.out.println("holdfast " + version());
             System.exit(0);
         }
-        if (arguments.size() > 1) {
-            refuse("takes at most one argument");
+        int options = arguments.contains(DatabaseMove.LEAVE_OTHERS) ? 1 : 0;
+        if (options > 0 && !arguments.contains(MOVE)) {
+            refuse("takes " + DatabaseMove.LEAVE_OTHERS + " only with " + MOVE);
+        }
+        if (arguments.size() - options > 1) {
+            refuse("takes at most one command");
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.app.startup;
 
 import dev.holdfast.app.embedded.PrivateFiles;
+import dev.holdfast.app.move.MoveMarker;
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.OperatorSettings;
 import dev.holdfast.platform.config.Secret;
@@ -19,6 +20,11 @@ final class DataDirectory implements AutoCloseable {
 
     /** Creates the directory if need be, and locks it. */
     DataDirectory(Path path) {
+        this(path, "Stop that node, or give this one its own directory.");
+    }
+
+    /** {@code remedy} ends the message if another process holds the lock. */
+    DataDirectory(Path path, String remedy) {
         this.path = path;
         try {
             if (!Files.isDirectory(path)) {
@@ -28,15 +34,19 @@ final class DataDirectory implements AutoCloseable {
             lock = FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (lock.tryLock() == null) {
                 lock.close();
-                throw unusable("is in use by another node. Stop that node, or give this one its own directory.");
+                throw unusable("is in use by another node. " + remedy);
             }
         } catch (IOException e) {
             throw unwritable(e);
         }
     }
 
-    Path stores() {
+    static Path storesIn(Path path) {
         return path.resolve("stores");
+    }
+
+    Path stores() {
+        return storesIn(path);
     }
 
     Path adminTokenFile() {
@@ -51,15 +61,17 @@ final class DataDirectory implements AutoCloseable {
         }
     }
 
-    /** Writes the embedded stores' URLs as settings, in a file that a shell can source. */
+    /** Writes the embedded stores' URLs as settings, in a file that a shell can source. No URL of a database that has moved remains. */
     void publish(Map<String, Secret> urls) {
-        if (urls.isEmpty()) {
-            return;
-        }
         StringBuilder text = new StringBuilder();
         urls.forEach((setting, url) -> text.append(setting + "='" + url.reveal() + "'\n"));
         try {
-            PrivateFiles.write(path.resolve("stores.env"), text.toString());
+            Path file = path.resolve("stores.env");
+            if (!urls.isEmpty()) {
+                PrivateFiles.write(file, text.toString());
+            } else if (new MoveMarker(path).exists()) {
+                Files.deleteIfExists(file);
+            }
         } catch (IOException e) {
             throw unwritable(e);
         }

@@ -1,5 +1,6 @@
 package dev.holdfast.app.startup;
 
+import dev.holdfast.app.move.DatabaseMove;
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.Environment;
 import dev.holdfast.platform.config.Settings;
@@ -41,8 +42,12 @@ public final class Main {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "stop-stores"));
         try {
             Environment env = new Environment(System.getenv());
-            if (List.of(args).equals(List.of("stores"))) {
+            List<String> arguments = List.of(args);
+            if (arguments.contains(CommandLine.STORES)) {
                 runOnlyStores(env);
+            }
+            if (arguments.contains(CommandLine.MOVE)) {
+                System.exit(MoveCommand.run(startup, env, arguments.contains(DatabaseMove.LEAVE_OTHERS)));
             }
             StartupResult prepared = startup.prepare(env);
             QuarkusSetup.use(prepared);

@@ -7,6 +7,8 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.app.embedded.EmbeddedPostgres;
 import dev.holdfast.app.embedded.EmbeddedRedis;
 import dev.holdfast.app.embedded.EmbeddedStore;
+import dev.holdfast.app.move.MoveMarker;
+import dev.holdfast.app.move.MoveRefusal;
 import dev.holdfast.platform.config.BadSetting;
 import dev.holdfast.platform.config.Environment;
 import dev.holdfast.platform.config.OperatorSettings;
@@ -28,6 +30,8 @@ final class Startup implements AutoCloseable {
     /** The image builder sees this as a constant, and therefore leaves the embedded stores out of the binary. */
     private static final boolean NATIVE = ImageMode.current().isNativeImage();
 
+    private static final String PROGRAMS = "programs";
+
     private final List<EmbeddedStore> stores = new ArrayList<>();
     private @Nullable DataDirectory directory;
 
@@ -43,6 +47,9 @@ final class Startup implements AutoCloseable {
 
         DataDirectory data = new DataDirectory(settings.dataDir());
         directory = data;
+        if (settings.databaseUrl().isEmpty()) {
+            new MoveMarker(settings.dataDir()).requireAbsent();
+        }
         ListenAddress.checkFree(List.of(api, management));
         List<String> warnings = warnings(env, settings);
         settings.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);
@@ -62,12 +69,36 @@ final class Startup implements AutoCloseable {
     synchronized Path prepareStores(Environment env) {
         OperatorSettings settings = OperatorSettings.from(env);
         if (NATIVE) {
-            throw new BadSetting("stores", "needs the JVM package. The native binary has no embedded stores.");
+            throw new BadSetting(
+                    CommandLine.STORES, "needs the JVM package. The native binary has no embedded stores.");
         }
         DataDirectory data = new DataDirectory(settings.dataDir());
         directory = data;
         data.publish(startStores(settings, data.stores()));
         return settings.dataDir();
+    }
+
+    /** Locks the data directory and starts its embedded PostgreSQL read-only, as the source of a move. Returns that server's URL. */
+    synchronized Secret prepareMove(OperatorSettings settings) {
+        if (NATIVE) {
+            throw new MoveRefusal(
+                    "The native binary has no embedded stores. Use the JVM package that made the database.");
+        }
+        checkUrls(settings);
+        new MoveMarker(settings.dataDir()).requireNotMoved();
+        EmbeddedPostgres source = postgres(DataDirectory.storesIn(settings.dataDir()));
+        if (!source.hasData()) {
+            throw new BadSetting(
+                    OperatorSettings.DATA_DIR,
+                    "is " + settings.dataDir() + ", which has no embedded database. Name the node's data directory.");
+        }
+        directory = new DataDirectory(settings.dataDir(), "Stop that node first.");
+        stores.add(source);
+        try {
+            return source.readOnly().start();
+        } catch (IOException e) {
+            throw new MoveRefusal("The embedded PostgreSQL did not start (" + e.getMessage() + ").");
+        }
     }
 
     /** Stops the stores. It first waits for a start that is under way, so that a signal during the start leaves no store behind. */
@@ -81,14 +112,19 @@ final class Startup implements AutoCloseable {
 
     private Map<String, Secret> startStores(OperatorSettings settings, Path home) {
         Map<String, Secret> urls = new TreeMap<>();
-        Path programs = home.resolve("programs");
         if (settings.databaseUrl().isEmpty()) {
-            start(DATABASE_URL, new EmbeddedPostgres(home.resolve("postgresql"), programs), urls);
+            // A database that has moved can still be read, and no node accepts it.
+            boolean moved = new MoveMarker(settings.dataDir()).exists();
+            start(DATABASE_URL, moved ? postgres(home).readOnly() : postgres(home), urls);
         }
         if (settings.redisUrl().isEmpty()) {
-            start(REDIS_URL, new EmbeddedRedis(home.resolve("redis"), programs), urls);
+            start(REDIS_URL, new EmbeddedRedis(home.resolve("redis"), home.resolve(PROGRAMS)), urls);
         }
         return urls;
+    }
+
+    private static EmbeddedPostgres postgres(Path home) {
+        return new EmbeddedPostgres(home.resolve("postgresql"), home.resolve(PROGRAMS));
     }
 
     private void start(String setting, EmbeddedStore store, Map<String, Secret> urls) {

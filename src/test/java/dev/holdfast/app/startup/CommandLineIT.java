@@ -28,7 +28,9 @@ class CommandLineIT {
             stores -h        | 0 | Usage: holdfast
             --port 80        | 2 | does not know the argument --port
             --token=hunter2  | 2 | does not know the argument --token...
-            stores stores    | 2 | at most one argument
+            stores stores    | 2 | at most one command
+            --leave-others   | 2 | only with move-database
+            move-database postgresql://me:hunter2@db/x | 2 | does not know the argument postgresql...
             """)
     void anythingButAStartIsAnsweredAndStartsNothing(String arguments, int status, String text) throws Exception {
         List<String> program = Node.isNative()
