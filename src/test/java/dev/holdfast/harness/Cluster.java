@@ -44,7 +44,7 @@ public final class Cluster implements AutoCloseable {
     /** One more node, not yet started. */
     public Node add() {
         Node node = Node.on(stores).env("HOLDFAST_NODE_NAME", Character.toString('a' + nodes.size()));
-        node.env("HOLDFAST_NODE_URL", node.url()).env("HOLDFAST_CLUSTER_SECRET", SECRET);
+        node.env("HOLDFAST_NODE_URL", node.directUrl()).env("HOLDFAST_CLUSTER_SECRET", SECRET);
         setup.accept(node);
         nodes.add(node);
         return node;

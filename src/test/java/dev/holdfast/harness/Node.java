@@ -48,6 +48,7 @@ public final class Node implements AutoCloseable {
     private List<String> arguments;
     private List<String> wrapper = List.of();
     private volatile Process process;
+    private LoadBalancer balancer;
 
     private Node(Stores stores) {
         this.stores = stores;
@@ -69,8 +70,8 @@ public final class Node implements AutoCloseable {
     /** A node that is not yet started. */
     public static Node on(Stores stores) {
         return new Node(stores)
-                .env("HOLDFAST_DATABASE_URL", stores.databaseUrl())
-                .env("HOLDFAST_REDIS_URL", stores.redisUrl())
+                .env("HOLDFAST_DATABASE_URL", stores.nodeDatabaseUrl())
+                .env("HOLDFAST_REDIS_URL", stores.nodeRedisUrl())
                 .env("HOLDFAST_ADMIN_TOKEN", ADMIN_TOKEN);
     }
 
@@ -241,12 +242,29 @@ public final class Node implements AutoCloseable {
         return Path.of(env.get("HOLDFAST_DATA_DIR"));
     }
 
+    /** The node's own port. */
     public int port() {
         return Integer.parseInt(env.get("QUARKUS_HTTP_PORT"));
     }
 
-    /** Such as {@code http://127.0.0.1:12345}. */
+    /** Where clients connect. In {@link Production} that is nginx, unless the node is {@link #standalone}. */
+    synchronized int clientPort() {
+        if (!Production.ENABLED || stores == null) {
+            return port();
+        }
+        if (balancer == null) {
+            balancer = new LoadBalancer(port());
+        }
+        return balancer.port();
+    }
+
+    /** For clients, such as {@code http://127.0.0.1:12345}. */
     public String url() {
+        return "http://127.0.0.1:" + clientPort();
+    }
+
+    /** For peers, which never go through nginx. */
+    public String directUrl() {
         return "http://127.0.0.1:" + port();
     }
 

@@ -11,12 +11,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A real PgBouncer with its default settings, in front of one database. Its URLs are known before it starts. */
+/** A real PgBouncer. Its URLs are known before it starts. */
 public final class PgBouncer implements AutoCloseable {
     private final URI target;
     private final int port = Fork.freePort();
     private Process process;
 
+    /** In front of this database, with the URL's user as its only one. */
     public PgBouncer(String databaseUrl) {
         this.target = URI.create(databaseUrl);
     }
@@ -26,27 +27,44 @@ public final class PgBouncer implements AutoCloseable {
         return "postgresql://" + target.getUserInfo() + "@127.0.0.1:" + port + "/" + mode;
     }
 
+    /** Starts it with its default settings, and one name for the database in each mode. */
     public PgBouncer start() throws IOException {
+        String server = "host=127.0.0.1 port=" + target.getPort() + " dbname="
+                + target.getPath().substring(1);
+        return start("""
+                [databases]
+                session = %1$s pool_mode=session
+                transaction = %1$s pool_mode=transaction
+                statement = %1$s pool_mode=statement
+                [pgbouncer]
+                auth_type = scram-sha-256
+                """.formatted(server));
+    }
+
+    /** Starts it as docs/stores.md configures it, for every database of the server. {@link #url} then takes a database's name. */
+    PgBouncer startAsInManual() throws IOException {
+        String manual = Production.fromManual("stores.md", "ini")
+                .replaceFirst("holdfast = host=.*", "* = host=127.0.0.1 port=" + target.getPort())
+                .replaceAll("(listen_addr|listen_port|auth_file) = .*\n", "");
+        assertThat(manual).doesNotContain(".internal");
+        // Each test leaves the connections of its own database behind, and together they would fill the server.
+        return start(manual + "server_idle_timeout = 5\n");
+    }
+
+    /** The settings end with the section {@code [pgbouncer]}. */
+    private PgBouncer start(String settings) throws IOException {
         // It refuses to run as root, which in a user namespace it is not.
         List<String> command =
                 new ArrayList<>(new UnixSystem().getUid() == 0 ? List.of("unshare", "--user") : List.of());
         command.addAll(List.of(new Tool("pgbouncer").require(), "pgbouncer.ini"));
         Path home = Leftovers.directory("pgbouncer");
         Files.writeString(home.resolve("users"), "\"" + target.getUserInfo().replace(":", "\" \"") + "\"\n");
-        String server = "host=127.0.0.1 port=" + target.getPort() + " dbname="
-                + target.getPath().substring(1);
-        Files.writeString(home.resolve("pgbouncer.ini"), """
-                [databases]
-                session = %1$s pool_mode=session
-                transaction = %1$s pool_mode=transaction
-                statement = %1$s pool_mode=statement
-                [pgbouncer]
+        Files.writeString(home.resolve("pgbouncer.ini"), settings + """
                 listen_addr = 127.0.0.1
-                listen_port = %2$d
+                listen_port = %d
                 unix_socket_dir =
-                auth_type = scram-sha-256
                 auth_file = users
-                """.formatted(server, port));
+                """.formatted(port));
         process = new ProcessBuilder(command)
                 .directory(home.toFile())
                 .redirectErrorStream(true)

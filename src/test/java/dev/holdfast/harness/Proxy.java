@@ -61,7 +61,7 @@ public final class Proxy implements AutoCloseable {
 
     /** Relays peers' calls to a node of a {@link Cluster}. It has the secret and ends TLS on both sides, so it sees their text. */
     public static Proxy toPeer(Node node) {
-        return new Proxy(URI.create(node.url()), node);
+        return new Proxy(URI.create(node.directUrl()), node);
     }
 
     /** From now on it keeps all that it relays, both ways. */

@@ -14,16 +14,25 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import redis.clients.jedis.Jedis;
 
-/** A PostgreSQL or Redis server, run by the same code as a node's embedded one. It keeps its port across restarts. */
+/**
+ * A PostgreSQL or Redis server, run by the same code as a node's embedded one. It keeps its port across restarts. In {@link Production}
+ * the program is the system's own, and nodes have a user of their own on it.
+ */
 public final class Server {
-    /** Unpacked once, and kept between runs. */
-    static final Path PROGRAMS =
-            Path.of("target", "store-programs-" + Fork.NUMBER).toAbsolutePath();
+    /** The role that owns each database in {@link Production}. The role {@code holdfast} is the superuser. */
+    static final String OWNER = "owner";
+
+    /** The embedded programs are unpacked once, and kept between runs. */
+    static final Path PROGRAMS = Production.ENABLED
+            ? Production.programs()
+            : Path.of("target", "store-programs-" + Fork.NUMBER).toAbsolutePath();
 
     private final Path home;
     private final EmbeddedStore store;
     private URI url;
+    private PgBouncer pooler;
 
     private Server(Path home, BiFunction<Path, Path, EmbeddedStore> kind) {
         this.home = home;
@@ -81,6 +90,9 @@ public final class Server {
     public Server start() {
         url = URI.create(Unchecked.get(store::start).reveal());
         Leftovers.watch(store.process().orElseThrow());
+        if (Production.ENABLED && store instanceof EmbeddedRedis) {
+            addRedisUser();
+        }
         return this;
     }
 
@@ -111,6 +123,43 @@ public final class Server {
     String url(String database) {
         return url.getScheme() + "://" + url.getAuthority() + "/" + database
                 + (url.getQuery() == null ? "" : "?" + url.getQuery());
+    }
+
+    /** The URL that a node gets for one database on this server. */
+    synchronized String nodeUrl(String database) {
+        if (!Production.ENABLED) {
+            return url(database);
+        }
+        if (store instanceof EmbeddedRedis) {
+            return url(database).replace("//default:", "//holdfast:");
+        }
+        if (pooler == null) {
+            pooler = Unchecked.get(
+                    new PgBouncer(url(database).replace("//holdfast:", "//" + OWNER + ":"))::startAsInManual);
+        }
+        return pooler.url(database);
+    }
+
+    /** All users of a server have this password. */
+    String password() {
+        return url.getUserInfo().replaceFirst(".*:", "");
+    }
+
+    /** The file that the running server was started from. */
+    Path program() {
+        return Path.of(store.process().orElseThrow().info().command().orElseThrow());
+    }
+
+    /** Runs the manual's command. Redis forgets the user when it stops. */
+    private void addRedisUser() {
+        String[] rules = Production.fromManual("stores.md", "redis")
+                .strip()
+                .replace("ACL SETUSER holdfast ", "")
+                .replace(">password", ">" + password())
+                .split(" ", -1);
+        try (Jedis admin = new Jedis(url)) {
+            admin.aclSetUser("holdfast", rules);
+        }
     }
 
     private Server copy(BiFunction<Path, Path, EmbeddedStore> kind, String... files) {

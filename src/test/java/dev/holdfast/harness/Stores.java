@@ -27,7 +27,7 @@ public final class Stores implements AutoCloseable {
     private final int number;
 
     private static final class Shared {
-        static final Server POSTGRES = withQuickLogin(Server.postgres());
+        static final Server POSTGRES = withLogins(Server.postgres());
         static final Server REDIS = Server.redis();
     }
 
@@ -39,12 +39,19 @@ public final class Stores implements AutoCloseable {
 
     private Stores(Server postgres, Server redis) {
         this(postgres, redis, installations.incrementAndGet());
-        Unchecked.run(() -> {
-            try (Connection connection = connect(postgres.url("holdfast"));
-                    PreparedStatement create = connection.prepareStatement("CREATE DATABASE " + databaseName())) {
-                create.execute();
-            }
-        });
+        if (Production.ENABLED) {
+            // A server is usually set up for a language, while the embedded one compares text as bytes.
+            administer(
+                    postgres,
+                    "CREATE DATABASE " + databaseName() + " OWNER " + Server.OWNER
+                            + " TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'");
+            // A test's own triggers may use the test's own tables, in a node's session.
+            sql(
+                    "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO %1$s; ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO %1$s"
+                            .formatted(Server.OWNER));
+        } else {
+            administer(postgres, "CREATE DATABASE " + databaseName());
+        }
     }
 
     /** On the servers that all tests share, so do not stop, flush or reconfigure those. A {@link Proxy} can cut them off. */
@@ -54,7 +61,7 @@ public final class Stores implements AutoCloseable {
 
     /** On servers of their own, which the test may stop and start. This costs a few seconds. */
     public static Stores isolated() {
-        return new Stores(withQuickLogin(Server.postgres()), Server.redis());
+        return new Stores(withLogins(Server.postgres()), Server.redis());
     }
 
     /** With only Redis of their own, which costs next to nothing. */
@@ -84,12 +91,23 @@ public final class Stores implements AutoCloseable {
         return "test_" + number;
     }
 
+    /** Leads straight to the server, as its superuser. */
     public String databaseUrl() {
         return postgres.url(databaseName());
     }
 
     public String redisUrl() {
         return redis.url(Integer.toString(number));
+    }
+
+    /** What a node gets. It differs from {@link #databaseUrl} only in {@link Production}. */
+    public String nodeDatabaseUrl() {
+        return postgres.nodeUrl(databaseName());
+    }
+
+    /** What a node gets. It differs from {@link #redisUrl} only in {@link Production}. */
+    public String nodeRedisUrl() {
+        return redis.nodeUrl(Integer.toString(number));
     }
 
     /** Runs Redis commands. */
@@ -137,17 +155,25 @@ public final class Stores implements AutoCloseable {
                 url.jdbc(), url.user(), url.password().reveal());
     }
 
-    /** Sets the same password anew, so that a connection hashes it once instead of 4,096 times. */
-    private static Server withQuickLogin(Server postgres) {
-        String url = postgres.url("holdfast");
-        String password = new PostgresUrl(new Secret(url)).password().reveal();
+    /**
+     * In {@link Production}, adds the role of the nodes. Otherwise sets the same password anew, so that a connection hashes it once
+     * instead of 4,096 times.
+     */
+    private static Server withLogins(Server postgres) {
+        String command = Production.ENABLED
+                ? "CREATE ROLE " + Server.OWNER + " LOGIN"
+                : "SET scram_iterations = 1; ALTER ROLE holdfast";
+        administer(postgres, command + " PASSWORD '" + postgres.password() + "'");
+        return postgres;
+    }
+
+    private static void administer(Server postgres, String sql) {
         Unchecked.run(() -> {
-            try (Connection connection = connect(url);
+            try (Connection connection = connect(postgres.url("holdfast"));
                     Statement statement = connection.createStatement()) {
-                statement.execute("SET scram_iterations = 1; ALTER ROLE holdfast PASSWORD '" + password + "'");
+                statement.execute(sql);
             }
         });
-        return postgres;
     }
 
     private static List<Map<String, Object>> rows(ResultSet results) throws SQLException {

@@ -106,7 +106,7 @@ public final class Wire implements AutoCloseable {
 
     private void connect() throws IOException {
         if (socket == null) {
-            socket = new Socket(InetAddress.getLoopbackAddress(), node.port());
+            socket = new Socket(InetAddress.getLoopbackAddress(), node.clientPort());
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(timeoutMillis);
             in = new BufferedInputStream(socket.getInputStream());

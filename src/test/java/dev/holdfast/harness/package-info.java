@@ -14,7 +14,8 @@
  *
  * <p>Package the service and run one class with {@code mvn verify -Dquick -Dit.test=TokensIT}. If only tests have
  * changed since, {@code mvn -Dquick test-compile failsafe:integration-test failsafe:verify -Dit.test=TokensIT} is
- * quicker. {@code -Dholdfast.binary=<file>} tests a native binary in place of the jar. Nodes' logs are kept in
+ * quicker. {@code -Dholdfast.binary=<file>} tests a native binary in place of the jar, and {@code bin/test-production}
+ * runs the tests on the {@link dev.holdfast.harness.Production} setup. Nodes' logs are kept in
  * {@code target/node-logs}.
  */
 @NullMarked

@@ -60,7 +60,7 @@ class PeerTlsIT {
         cluster = Cluster.start(2, node -> {
             node.env("HOLDFAST_VIRTUAL_STORAGE", node.name());
             if (node.name().equals("a")) {
-                toA = Proxy.to(node.url()).recording();
+                toA = Proxy.to(node.directUrl()).recording();
                 node.env("HOLDFAST_NODE_URL", toA.url());
             } else if (node.name().equals("b")) {
                 toB = Proxy.toPeer(node).recording();

@@ -31,7 +31,7 @@ class ForkCopiesIT {
     @BeforeAll
     static void start() {
         cluster = Cluster.start(2, node -> {
-            proxies.put(node.name(), Proxy.to(node.url()));
+            proxies.put(node.name(), Proxy.to(node.directUrl()));
             node.env("HOLDFAST_NODE_URL", proxies.get(node.name()).url());
         });
         Watch.wholeness(cluster.nodes());

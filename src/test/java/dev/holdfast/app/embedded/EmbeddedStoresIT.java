@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.Stores;
 import java.io.IOException;
 import java.net.URI;
@@ -31,6 +32,7 @@ import redis.clients.jedis.Jedis;
         matches = ".+",
         disabledReason = "The native binary has no embedded stores")
 @Tag("slow")
+@NotInProduction("It tests only the embedded stores")
 class EmbeddedStoresIT {
     private static Node node;
 

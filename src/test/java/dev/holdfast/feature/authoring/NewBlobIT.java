@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;
@@ -80,6 +81,7 @@ class NewBlobIT {
     }
 
     @Test
+    @NotInProduction("nginx does not upgrade a plain connection to HTTP/2")
     void uploadsWorkOverHttp2() throws IOException, InterruptedException {
         HttpClient client =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_2).build();

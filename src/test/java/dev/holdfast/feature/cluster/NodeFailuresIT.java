@@ -48,7 +48,7 @@ class NodeFailuresIT {
     @BeforeAll
     static void start() {
         cluster = Cluster.start(3, node -> {
-            proxies.put(node.name(), Proxy.to(node.url()));
+            proxies.put(node.name(), Proxy.to(node.directUrl()));
             node.env("HOLDFAST_NODE_URL", proxies.get(node.name()).url()).env("HOLDFAST_REMOVE_AFTER", "0s");
         });
     }

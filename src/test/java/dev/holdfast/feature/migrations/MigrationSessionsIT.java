@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.PgBouncer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class MigrationSessionsIT {
     @Test
+    @NotInProduction("It sets transaction_timeout, which needs PostgreSQL 17")
     void aSessionSetsWhatItReliesOnWhateverTheDefaultsAre() {
         WORK.run("""
                 CREATE TABLE unusual (d date, i interval, f float8, a int, b int, seen text, PRIMARY KEY (d, i, f));

@@ -35,24 +35,27 @@ class SessionsIT {
     private static final String USER = "user_of_" + STORES.databaseName();
     private static final Proxy ADDRESS = Proxy.to(STORES.databaseUrl().replaceFirst("//.*@", "//" + USER + ":secret@"));
 
-    /** Each setting, its bad default, and what a session must have. */
-    private static final List<List<String>> SETTINGS = List.of(
-            List.of("synchronous_commit", "off", "on"),
-            List.of("default_transaction_isolation", "repeatable read", "read committed"),
-            List.of("statement_timeout", "1s", "0"),
-            List.of("lock_timeout", "1ms", "0"),
-            List.of("idle_in_transaction_session_timeout", "1ms", "5s"),
-            List.of("idle_session_timeout", "5s", "0"),
-            List.of("transaction_timeout", "2s", "0"),
-            List.of("client_encoding", "LATIN1", "UTF8"),
-            List.of("DateStyle", "German, DMY", "ISO, MDY"),
-            List.of("IntervalStyle", "sql_standard", "postgres"),
-            List.of("TimeZone", "Pacific/Chatham", "UTC"),
-            List.of("standard_conforming_strings", "off", "on"),
-            List.of("bytea_output", "escape", "hex"),
-            List.of("array_nulls", "off", "on"),
-            List.of("transform_null_equals", "on", "off"),
-            List.of("client_min_messages", "debug1", "warning"));
+    /** Each setting, its bad default, and what a session must have. Before PostgreSQL 17 there is no transaction_timeout. */
+    private static final List<List<String>> SETTINGS = Stream.of(
+                    List.of("synchronous_commit", "off", "on"),
+                    List.of("default_transaction_isolation", "repeatable read", "read committed"),
+                    List.of("statement_timeout", "1s", "0"),
+                    List.of("lock_timeout", "1ms", "0"),
+                    List.of("idle_in_transaction_session_timeout", "1ms", "5s"),
+                    List.of("idle_session_timeout", "5s", "0"),
+                    List.of("transaction_timeout", "2s", "0"),
+                    List.of("client_encoding", "LATIN1", "UTF8"),
+                    List.of("DateStyle", "German, DMY", "ISO, MDY"),
+                    List.of("IntervalStyle", "sql_standard", "postgres"),
+                    List.of("TimeZone", "Pacific/Chatham", "UTC"),
+                    List.of("standard_conforming_strings", "off", "on"),
+                    List.of("bytea_output", "escape", "hex"),
+                    List.of("array_nulls", "off", "on"),
+                    List.of("transform_null_equals", "on", "off"),
+                    List.of("client_min_messages", "debug1", "warning"))
+            .filter(setting ->
+                    STORES.value(Boolean.class, "SELECT current_setting(?, true) IS NOT NULL", setting.get(0)))
+            .toList();
 
     private static Node node;
 

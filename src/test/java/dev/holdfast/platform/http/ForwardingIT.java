@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.startsWith;
 
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import java.util.Map;
@@ -46,6 +47,7 @@ class ForwardingIT {
     }
 
     @Test
+    @NotInProduction("The test plays the proxy, and nginx replaces its X-Forwarded-Proto")
     void aNewRepositoryAndEveryRedirectKeepTheScheme() {
         node.api()
                 .request()

@@ -8,6 +8,7 @@ import static org.hamcrest.Matchers.equalTo;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import java.io.ByteArrayInputStream;
@@ -115,6 +116,7 @@ class HttpErrorsIT {
     }
 
     @Test
+    @NotInProduction("nginx does not upgrade a plain connection to HTTP/2")
     void bodiesAndTheirLimitWorkOverHttp2() throws Exception {
         HttpClient client = HttpClient.newHttpClient();
         client.send(post().GET().build(), HttpResponse.BodyHandlers.discarding());

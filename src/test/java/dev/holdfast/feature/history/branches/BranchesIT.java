@@ -6,10 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.holdfast.feature.history.TangledHistory;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Production;
 import dev.holdfast.harness.Repo;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -111,7 +113,6 @@ class BranchesIT {
         problem(repo.get("/branches/main;more"), 404, "not_found");
         problem(repo.get("/branches/only"), 404, "not_found");
         problem(repo.get("/branches?compare_to=absent"), 404, "not_found").body("field", equalTo("compare_to"));
-        invalid(repo.get("/branches/a%00"), "name");
         invalid(repo.get("/branches?prefix=%00"), "prefix");
         invalid(repo.get("/branches?sort=oldest"), "sort");
         for (String key : List.of("main", ":latest:0:main", ":name:9999999999999999999:main", ":name:x")) {
@@ -119,6 +120,8 @@ class BranchesIT {
                     repo.get("/branches?cursor={}", Base64.getUrlEncoder().encodeToString(key.getBytes(UTF_8))),
                     "cursor");
         }
+        assumeFalse(Production.ENABLED, "nginx itself refuses a NUL in a path");
+        invalid(repo.get("/branches/a%00"), "name");
     }
 
     @Test

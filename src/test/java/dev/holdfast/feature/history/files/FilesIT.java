@@ -8,11 +8,13 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.emptyString;
 import static org.hamcrest.Matchers.equalTo;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.holdfast.feature.history.Draft;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.Production;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
 import java.util.Arrays;
@@ -120,9 +122,11 @@ class FilesIT {
         file("/vendor")
                 .header("Holdfast-Entry-Type", "submodule")
                 .body(equalTo("Subproject commit " + SUBMODULE + "\n"));
-        for (String nothing : List.of("/link/large", "/vendor/README", "/page.html/x", "/Page.html", "/%00")) {
+        for (String nothing : List.of("/link/large", "/vendor/README", "/page.html/x", "/Page.html")) {
             problem(file(nothing), 404, "not_found");
         }
+        assumeFalse(Production.ENABLED, "nginx itself refuses a NUL in a path");
+        problem(file("/%00"), 404, "not_found");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Leftovers;
+import dev.holdfast.harness.Production;
 import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Tool;
 import dev.holdfast.harness.Unchecked;
@@ -30,11 +31,11 @@ interface DatabaseBackup {
     static DatabaseBackup ofDump(Stores stores) {
         String live = stores.databaseName();
         String dump = Leftovers.directory("backup").resolve("dump").toString();
-        run(new Tool("pg_dump-17").require(), "--format=custom", "--file=" + dump, stores.databaseUrl());
+        run(program("pg_dump"), "--format=custom", "--file=" + dump, stores.databaseUrl());
         return () -> {
             administer(stores, "CREATE DATABASE loaded");
             run(
-                    new Tool("pg_restore-17").require(),
+                    program("pg_restore"),
                     "--exit-on-error",
                     "--dbname=" + stores.databaseUrl().replace(live, "loaded"),
                     dump);
@@ -90,6 +91,11 @@ interface DatabaseBackup {
             putBack.run();
             stores.postgres().start();
         };
+    }
+
+    /** A program of the same version as the server. */
+    private static String program(String name) {
+        return Production.ENABLED ? Production.postgresProgram(name).toString() : new Tool(name + "-17").require();
     }
 
     private static Path dataDirectory(Stores stores) {
