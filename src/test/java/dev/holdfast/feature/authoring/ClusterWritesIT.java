@@ -131,10 +131,10 @@ class ClusterWritesIT {
                     .forEach(node -> repo.via(node).get("/blobs/" + twice).statusCode(200)));
             letPass(1);
             repo.prune(1);
-            letPass(3);
+            letPass(6);
 
             sha(author.postBytes("/blobs", "", "twice".getBytes(UTF_8)));
-            repo.prune(3);
+            repo.prune(6);
 
             for (Node node : cluster.nodes()) {
                 repo.via(node).get("/blobs/" + once).statusCode(404);

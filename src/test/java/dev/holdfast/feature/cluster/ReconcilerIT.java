@@ -186,8 +186,14 @@ class ReconcilerIT {
         String sha = strand(holder);
         repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
         repo.pin("review", sha).statusCode(202);
-        // A job would mend the stamp, sometimes before the backup has asked its last replica.
+        // Nothing may mend the stamp before the backup meets it. A job would, and so would the crawler unless the
+        // replica is corrupt.
         Faults.Fault unmended = Faults.jobsPostponed(repo);
+        cluster.stores()
+                .sql(
+                        "UPDATE replicas SET state = 'corrupt' WHERE repository_id = ? AND node = ?",
+                        repo.id(),
+                        holder.node().name());
         String stamp = Foreign.restamp(holder.directory(), line -> "damaged\n");
 
         Faults.during(unmended, () -> Api.problem(other.get("/backup"), 503, "unavailable"));

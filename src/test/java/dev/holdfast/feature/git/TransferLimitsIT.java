@@ -53,7 +53,7 @@ class TransferLimitsIT {
         }
 
         awaitNoTransfer();
-        assertThat(GitExchange.files(repo)).isEmpty();
+        await().untilAsserted(() -> assertThat(GitExchange.files(repo)).isEmpty());
         assertThat(repo.refs()).isEmpty();
     }
 

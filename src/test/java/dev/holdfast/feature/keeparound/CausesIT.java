@@ -311,6 +311,8 @@ class CausesIT {
                     .containsEntry("reason", "corrupt");
             repo.get("/pins/" + sha).body("state", equalTo("dead"));
             unwritten(repo.pin("a", NO_SUCH_COMMIT), "failed", "corrupt");
+            // A salvage that is under way would set the good pack aside in place of the damaged one.
+            await().untilAsserted(() -> repo.get("/losses").body("size()", equalTo(1)));
         }
         lands(repo, sha, job);
         assertThat(repo.canFetch(sha)).isTrue();

@@ -24,7 +24,8 @@ class MigrationControlIT {
         double counted = NODE.metric("holdfast_migration_rows_changed_total", "database=work");
         Job job = Rig.start(Job.slowlyClearing("watched"));
 
-        Map<String, Object> running = job.awaitThat(now -> (int) now.get("rows_changed") >= 100);
+        Map<String, Object> running = job.awaitThat(now ->
+                (int) now.get("rows_changed") >= 100 && now.get("eta_seconds") instanceof Integer eta && eta <= 60);
         assertThat(running)
                 .containsEntry("step", "run_batches")
                 .containsEntry("node", "local")
@@ -49,11 +50,12 @@ class MigrationControlIT {
     @Test
     void theSubBatchShrinksWhenRowsAreSlowAndGrowsWhenTheyAreFast() {
         WORK.dualKeyTable("tuned", 3000);
-        WORK.onUpdateOnceGuarded("tuned", "IF NEW.id <= 100 THEN PERFORM pg_sleep(0.005); END IF");
+        WORK.onUpdateOnceGuarded("tuned", "PERFORM pg_sleep(0.005)");
 
         Job job = Rig.start(Job.clearing("tuned", "sub_batch_size", 50, "pause_ms", 10));
 
         job.awaitThat(now -> (int) now.get("sub_batch_size") < 15);
+        WORK.onUpdate("tuned", "NULL");
         job.awaitThat(now -> (int) now.get("sub_batch_size") > 50);
         job.finish();
     }

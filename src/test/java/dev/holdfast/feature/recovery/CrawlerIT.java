@@ -55,9 +55,11 @@ class CrawlerIT {
         Path unproven = replaced.directory();
         Path home = moved.directory();
         Path away = Files.move(home, Git.empty("").directory().resolve("away"));
+        // While a repository exists, the crawler would stamp its directory again.
+        List.of(deleted, replaced)
+                .forEach(repo -> node.api().delete(repo.path("")).statusCode(204));
         Files.delete(unproven.resolve("holdfast-replica"));
         for (Repo repo : List.of(deleted, replaced)) {
-            node.api().delete(repo.path("")).statusCode(204);
             node.stores().sql("DELETE FROM jobs WHERE repository_id = ?", repo.id());
             node.stores().sql("UPDATE tombstones SET remove_at = now() WHERE repository_id = ?", repo.id());
         }

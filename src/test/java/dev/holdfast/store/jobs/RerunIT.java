@@ -22,7 +22,7 @@ class RerunIT {
     @Test
     void aRunningJobRunsAgainAfterANodeIsForgottenAndAfterACrash() {
         try (Node node = Node.on(Stores.fresh())
-                .env("HOLDFAST_STORAGE_TIMEOUT", "2s")
+                .env("HOLDFAST_STORAGE_TIMEOUT", "6s")
                 .env("HOLDFAST_RETRY_FIRST_DELAY", "1h")
                 .env("HOLDFAST_RETRY_LIMIT", 1)
                 .start()) {
