@@ -58,7 +58,7 @@ public class MainJob implements Callable<Void> {
         assertThat(reading.getDiff(id, base, pinned, null, null, null, null, null, null)).contains("+kept");
         assertThat(reading.getRetainers(id, pinned, null, null, null, null).getPins()).map(RetainingPin::getSha).containsExactly(pinned);
         assertThat(catchThrowableOfType(ApiException.class, () -> reading.getCommit(id, unpinned, null, null)).getCode()).isEqualTo(404);
-        assertThat(new EventsApi(client).listEvents(null, null, null, id)).map(Event::getType).contains(EventType.PINS_KEPT);
+        assertThat(new EventsApi(client).listEvents(null, null, null, id, null, null)).map(Event::getType).contains(EventType.PINS_KEPT);
         Git.init(node.token()).run("fetch", "--quiet", repository.getStableCloneUrl(), pinned);
 
         Note note = new NotesApi(client).createNote(new NewNote()
