@@ -104,6 +104,13 @@ public final class Node implements AutoCloseable {
     /** Runs another package than {@link #JAR}, such as an earlier release's. A native binary ignores it. */
     public Node jar(Path other) {
         jar = other;
+        // PgBouncer refuses a start-up parameter of 0.1.0.
+        if (Production.ENABLED && stores != null && !other.equals(JAR)) {
+            env.replace(
+                    "HOLDFAST_DATABASE_URL",
+                    stores.nodeDatabaseUrl(),
+                    stores.postgres().ownerUrl(stores.databaseName()));
+        }
         return this;
     }
 

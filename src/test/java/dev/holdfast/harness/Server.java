@@ -134,10 +134,14 @@ public final class Server {
             return url(database).replace("//default:", "//holdfast:");
         }
         if (pooler == null) {
-            pooler = Unchecked.get(
-                    new PgBouncer(url(database).replace("//holdfast:", "//" + OWNER + ":"))::startAsInManual);
+            pooler = Unchecked.get(new PgBouncer(ownerUrl(database))::startAsInManual);
         }
         return pooler.url(database);
+    }
+
+    /** Leads straight to this PostgreSQL, as {@link #OWNER}. */
+    String ownerUrl(String database) {
+        return url(database).replace("//holdfast:", "//" + OWNER + ":");
     }
 
     /** All users of a server have this password. */

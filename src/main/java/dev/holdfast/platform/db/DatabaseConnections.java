@@ -9,7 +9,6 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.pgclient.PgConnectOptions;
-import io.vertx.pgclient.spi.PgDriver;
 import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.RowSet;
 import io.vertx.sqlclient.SqlConnection;
@@ -55,8 +54,7 @@ class DatabaseConnections {
 
     DatabaseConnections(Vertx vertx, Settings settings) {
         this.settings = settings;
-        PgConnectOptions options = options();
-        this.factory = PgDriver.INSTANCE.createConnectionFactory(vertx, () -> Future.succeededFuture(options));
+        this.factory = new TlsFallbackFactory(vertx, options());
     }
 
     PgConnectOptions options() {
