@@ -45,6 +45,8 @@ public final class Stores implements AutoCloseable {
                     postgres,
                     "CREATE DATABASE " + databaseName() + " OWNER " + Server.OWNER
                             + " TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'");
+            // A copy of the database, with which tests restore it, keeps this right although it has another owner.
+            sql("GRANT CREATE ON SCHEMA public TO " + Server.OWNER);
             // A test's own triggers may use the test's own tables, in a node's session.
             sql(
                     "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO %1$s; ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO %1$s"
