@@ -14,13 +14,15 @@ import java.util.Map;
  * @param actor the name of the token that asked
  */
 record BulkAdoption(String prefix, int replicationFactor, boolean formerReplicas, String actor) {
+    static final String ACTOR = "actor";
+
     static BulkAdoption of(Job job) {
         JsonObject arguments = new JsonObject(job.arguments());
         return new BulkAdoption(
                 arguments.getString("prefix"),
                 arguments.getInteger("replication_factor"),
                 arguments.getBoolean("former_replicas"),
-                arguments.getString("actor", Actors.UNKNOWN));
+                arguments.getString(ACTOR, Actors.UNKNOWN));
     }
 
     JobKey job(String node) {
@@ -31,7 +33,7 @@ record BulkAdoption(String prefix, int replicationFactor, boolean formerReplicas
                 replicationFactor,
                 "former_replicas",
                 formerReplicas,
-                "actor",
+                ACTOR,
                 actor);
         return new JobKey(AdoptionJob.KIND, JobKey.NO_REPOSITORY, node, arguments);
     }

@@ -10,6 +10,8 @@ import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.RepositoryName;
 import dev.holdfast.store.jobs.Job;
+import dev.holdfast.store.jobs.JobBoard;
+import dev.holdfast.store.jobs.JobKey;
 import dev.holdfast.store.jobs.JobQueue;
 import dev.holdfast.store.jobs.JobRunner;
 import dev.holdfast.store.nodes.FeatureLevel;
@@ -35,6 +37,7 @@ public class BulkAdoptionResource {
     private final Membership membership;
     private final MixedVersions versions;
     private final JobQueue jobs;
+    private final JobBoard board;
     private final JobRunner runner;
     private final int defaultFactor;
 
@@ -43,12 +46,14 @@ public class BulkAdoptionResource {
             Membership membership,
             MixedVersions versions,
             JobQueue jobs,
+            JobBoard board,
             JobRunner runner,
             Settings settings) {
         this.database = database;
         this.membership = membership;
         this.versions = versions;
         this.jobs = jobs;
+        this.board = board;
         this.runner = runner;
         this.defaultFactor = settings.node().replicationFactor();
     }
@@ -78,9 +83,18 @@ public class BulkAdoptionResource {
                 caller.name());
         return UntrackedResource.node(membership, name)
                 .call(() -> versions.requireNone(FeatureLevel.LIFECYCLE, "an adoption job"))
-                .chain(node -> jobs.enqueue(database, request.job(node.name()), Duration.ZERO))
+                .chain(node -> enqueue(request.job(node.name())))
                 .invoke(runner::poll)
                 .map(JobsResource::accepted);
+    }
+
+    /** Whoever asks again for the same adoption gets the same job, which keeps its first actor. */
+    private Uni<Job> enqueue(JobKey wanted) {
+        return board.unfinishedLike(wanted, BulkAdoption.ACTOR)
+                .map(earlier -> earlier.map(
+                                job -> new JobKey(job.kind(), job.repositoryId(), job.node(), job.arguments()))
+                        .orElse(wanted))
+                .chain(key -> jobs.enqueue(database, key, Duration.ZERO));
     }
 
     /** A prefix is the start of the repositories' names too, so it follows their rules. A trailing slash is dropped. */

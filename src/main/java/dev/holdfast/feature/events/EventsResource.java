@@ -43,6 +43,9 @@ public class EventsResource {
     private static final String WAIT = "If there is no event yet, how many seconds to wait for one. At most 60.";
     private static final int MAX_WAIT_SECONDS = 60;
 
+    /** The memory that one event, ref change or SHA needs in an answer, counting every copy of it. */
+    private static final int BYTES_PER_ITEM = 512;
+
     private final EventFeed feed;
     private final EventWaiters waiters;
     private final Capacity capacity;
@@ -74,6 +77,7 @@ public class EventsResource {
         }
         capacity.countAsWaiting(request);
         return start.chain(cursor -> waiters.await(cursor, filter, limit, patience))
+                .invoke(slice -> capacity.claimMemory(request, (long) slice.weight() * BYTES_PER_ITEM))
                 .map(slice -> answer(slice, page));
     }
 

@@ -9,8 +9,6 @@ import dev.holdfast.feature.webhooks.WebhookClaims.Claim;
 import dev.holdfast.feature.webhooks.WebhookClaims.Claimed;
 import dev.holdfast.platform.async.Loops;
 import dev.holdfast.platform.config.Settings;
-import dev.holdfast.platform.errors.ErrorCode;
-import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.events.Event;
 import dev.holdfast.store.events.EventFeed.Slice;
 import dev.holdfast.store.events.EventWaiters;
@@ -53,7 +51,6 @@ final class DeliveryLoop {
     private final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
 
     private long cursor;
-    private long lastDelivered;
     private int failures;
     private int eventsPerRead = 1;
     private boolean feedIsQuiet;
@@ -98,9 +95,7 @@ final class DeliveryLoop {
     private Uni<Void> follow(Claimed webhook) {
         cursor = webhook.cursor();
         failures = webhook.failures();
-        return Loops.<Boolean>repeatWhile(() -> step(webhook), goOn -> goOn)
-                .onFailure(Problem.is(ErrorCode.INVALID_STATE))
-                .call(this::keepLastDelivery);
+        return Loops.<Boolean>repeatWhile(() -> step(webhook), goOn -> goOn);
     }
 
     /** This and the steps below tell whether to go on. */
@@ -147,7 +142,6 @@ final class DeliveryLoop {
 
     private Uni<Boolean> recordDelivery(Event event) {
         cursor = event.id();
-        lastDelivered = event.id();
         failures = 0;
         return claims.delivered(claim, event.id());
     }
@@ -162,13 +156,5 @@ final class DeliveryLoop {
                         claim, event.id(), failures, "Event " + event.id() + " was not delivered. " + error, backOff)
                 .invoke(() -> onBackOff.accept(backOff))
                 .replaceWith(false);
-    }
-
-    /**
-     * The feed has a gap. If a restore of the database made it, the stored cursor went back too, although the receiver has heard of writes
-     * that were undone. Storing the last delivery again makes the webhook say so.
-     */
-    private Uni<Void> keepLastDelivery() {
-        return when(lastDelivered > 0, () -> claims.passed(claim, lastDelivered));
     }
 }

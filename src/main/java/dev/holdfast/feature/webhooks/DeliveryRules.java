@@ -5,7 +5,6 @@ import dev.holdfast.store.events.Event;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The decisions about deliveries: what counts as one, when to try again, and how much to read ahead. */
 final class DeliveryRules {
@@ -43,7 +42,7 @@ final class DeliveryRules {
     static List<Event> readAhead(List<Event> events) {
         int count = 0;
         for (int items = 0; count < events.size() && items < ITEMS_READ_AHEAD; count++) {
-            items += size(events.get(count).changes()) + size(events.get(count).shas());
+            items += events.get(count).items();
         }
         return List.copyOf(events.subList(0, count));
     }
@@ -52,9 +51,5 @@ final class DeliveryRules {
     static Duration waitForMatch(Duration history) {
         Duration share = history.dividedBy(10);
         return share.compareTo(LONGEST_WAIT) < 0 ? share : LONGEST_WAIT;
-    }
-
-    private static int size(@Nullable List<?> items) {
-        return items == null ? 0 : items.size();
     }
 }

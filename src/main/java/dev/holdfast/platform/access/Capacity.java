@@ -33,7 +33,7 @@ public class Capacity {
     private static final int BYTES_PER_PIN = 1024;
 
     /** A request that only waits costs a socket and little else, so a node takes many more of those. */
-    private static final int MAX_WAITING = 10_000;
+    private static final int MAX_WAITING = 3000;
 
     /** The key under which a request has the limit that it counts against. */
     private static final String LIMIT = Capacity.class.getName();
@@ -78,6 +78,13 @@ public class Capacity {
         leave(request);
         request.put(LIMIT, waiting);
         RequestAdmission.whenOver(request, () -> leave(request));
+    }
+
+    /** Claims memory until the request is over. A request that waits needs this for its answer, since it has no place that bounds that. */
+    public void claimMemory(RoutingContext request, long bytes) {
+        MemoryClaim claim = memory.claim();
+        claim.take(bytes);
+        RequestAdmission.whenOver(request, claim::close);
     }
 
     private static void leave(RoutingContext request) {

@@ -69,26 +69,41 @@ public record Event(
         }
     }
 
+    /** How many ref changes and SHAs the event holds. */
+    public int items() {
+        return (changes == null ? 0 : changes.size()) + (shas == null ? 0 : shas.size());
+    }
+
     static Event of(Row row) {
         JsonObject details = row.getJsonObject("details");
-        JsonArray changes = details.getJsonArray("changes");
+        JsonArray stored = details.getJsonArray("changes");
+        List<ChangedRef> changes =
+                stored == null ? null : stored.stream().map(ChangedRef::of).toList();
         JsonArray shas = details.getJsonArray("shas");
         return new Event(
                 row.getLong("id"),
                 Input.constant("type", row.getString("type"), EventType.class),
                 new RepositoryId(row.getLong("repository_id")),
                 row.getOffsetDateTime("at").toInstant(),
-                details.getString("actor", Actors.UNKNOWN),
+                details.containsKey("actor") ? details.getString("actor") : actorOfAll(changes),
                 details.getString("virtual_storage"),
                 details.getString("relative_path"),
                 details.getString("default_branch"),
                 details.getString("from"),
                 details.getLong("fork_id"),
                 details.getLong("generation"),
-                changes == null ? null : changes.stream().map(ChangedRef::of).toList(),
+                changes,
                 shas == null ? null : shas.stream().map(String.class::cast).toList(),
                 details.getLong("job_id"),
                 details.getString("kind"),
                 details.getString("reason"));
+    }
+
+    /** Earlier versions stored no actor but those of ref changes. */
+    private static String actorOfAll(@Nullable List<ChangedRef> changes) {
+        List<String> actors = changes == null
+                ? List.of()
+                : changes.stream().map(ChangedRef::actor).distinct().toList();
+        return actors.size() == 1 ? actors.get(0) : Actors.UNKNOWN;
     }
 }

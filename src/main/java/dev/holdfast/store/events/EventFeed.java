@@ -46,6 +46,11 @@ public class EventFeed {
      * @param more whether the slice ends before the feed does. It may be empty even so
      */
     public record Slice(List<Event> events, long position, boolean more) {
+        /** A measure of the slice's size as JSON: its events, and their ref changes and SHAs. */
+        public int weight() {
+            return events.size() + events.stream().mapToInt(Event::items).sum();
+        }
+
         /** A slice that ends at its last event, since it has no room for more. */
         static Slice cutShort(List<Event> events) {
             return new Slice(events, events.get(events.size() - 1).id(), true);

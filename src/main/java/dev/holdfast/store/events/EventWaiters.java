@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -37,6 +38,9 @@ public class EventWaiters {
 
     /** A reader is near the feed's end if it is at most this many IDs behind. */
     private static final int NEAR = 1000;
+
+    /** Many large answers at once would hold up the event loops. So the readers beyond this total {@link Slice#weight} wait a round. */
+    private static final int WEIGHT_PER_ROUND = 50_000;
 
     private static final int CATCHING_UP_AT_ONCE = 4;
 
@@ -109,10 +113,22 @@ public class EventWaiters {
     private Uni<?> round(List<WaitingReader> readers) {
         return feed.newest()
                 .chain(newest -> tailFor(readers, newest))
-                .invoke(tail -> readers.forEach(reader -> tail.read(reader.position, reader.filter, reader.limit)
-                        .ifPresentOrElse(slice -> answerOrWait(reader, slice), () -> catchUp(reader))))
+                .invoke(tail -> serve(readers, tail))
                 .onFailure()
                 .invoke(failure -> readers.forEach(reader -> reader.fail(failure)));
+    }
+
+    private void serve(List<WaitingReader> readers, FeedTail tail) {
+        int given = 0;
+        for (WaitingReader reader : readers) {
+            if (given >= WEIGHT_PER_ROUND) {
+                joinNextRound(reader);
+            } else {
+                Optional<Slice> found = tail.read(reader.position, reader.filter, reader.limit);
+                given += found.map(Slice::weight).orElse(0);
+                found.ifPresentOrElse(slice -> answerOrWait(reader, slice), () -> catchUp(reader));
+            }
+        }
     }
 
     private Uni<FeedTail> tailFor(List<WaitingReader> readers, long newest) {

@@ -9,8 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The {@code events} and {@code event_feed} tables. */
 @Singleton
@@ -104,12 +102,7 @@ public class EventsTable {
     }
 
     static boolean fillsPage(List<Event> events) {
-        IntStream items = events.stream().mapToInt(event -> size(event.changes()) + size(event.shas()));
-        return items.sum() >= MAX_ITEMS_PER_PAGE;
-    }
-
-    private static int size(@Nullable List<?> items) {
-        return items == null ? 0 : items.size();
+        return events.stream().mapToInt(Event::items).sum() >= MAX_ITEMS_PER_PAGE;
     }
 
     /** Deletes up to {@code limit} of the oldest events, stopping at the first that is within {@code history}. Tells how many. */

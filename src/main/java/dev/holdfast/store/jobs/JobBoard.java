@@ -7,10 +7,12 @@ import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.ErrorCode;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
 import io.vertx.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +62,16 @@ public class JobBoard {
                 .map(found -> found.filter(job -> caller.sees(job.repositoryId()))
                         .orElseThrow(() -> ErrorCode.NOT_FOUND.because(
                                 "There is no job " + id + ". Finished jobs are kept for a day.")));
+    }
+
+    /** The unfinished job, dead or alive, whose key differs from this one in at most one argument. */
+    public Uni<Optional<Job>> unfinishedLike(JobKey key, String ignoredArgument) {
+        String query = Job.SELECT + """
+                WHERE state <> 'done' AND repository_id = $1 AND kind = $2 AND node IS NOT DISTINCT FROM $3
+                  AND arguments - $5::text = $4::jsonb - $5::text
+                ORDER BY id LIMIT 1""";
+        JsonObject arguments = new JsonObject(key.arguments());
+        return database.first(query, Job::from, key.repositoryId(), key.kind(), key.node(), arguments, ignoredArgument);
     }
 
     public Uni<Job> retry(Caller caller, long id) {

@@ -52,7 +52,8 @@ final class PinDecider {
     Map<Sha, PinResult> decide(Write.OfPins write) {
         if (write instanceof Write.KeepNewPins fresh) {
             Map<Sha, String> actors = PinIntent.actorsOf(fresh.intents());
-            Map<Sha, PinResult> results = decideEach(fresh, sha -> keepNew(sha, fresh, actors.get(sha)));
+            Map<Sha, PinResult> results =
+                    decideEach(fresh, sha -> keepNew(sha, fresh, actors.getOrDefault(sha, Actors.UNKNOWN)));
             if (results.containsValue(PinResult.WRITTEN)) {
                 fresh.intents()
                         .forEach(intent -> created.add(intent.only(sha -> results.get(sha) == PinResult.WRITTEN)));
@@ -103,7 +104,7 @@ final class PinDecider {
         return results;
     }
 
-    private PinResult keepNew(Sha sha, Write.KeepNewPins write, @Nullable String actor) {
+    private PinResult keepNew(Sha sha, Write.KeepNewPins write, String actor) {
         if (pins.containsKey(sha) || write.releases() != releases) {
             return PinResult.NOT_WANTED;
         }

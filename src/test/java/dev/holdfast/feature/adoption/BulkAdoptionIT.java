@@ -3,6 +3,7 @@ package dev.holdfast.feature.adoption;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.everyItem;
 
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
@@ -215,9 +216,15 @@ class BulkAdoptionIT {
                 node.api().get("/events?limit=1000").body(containsString("\"type\":\"job_dead\",\"repository_id\":0")));
 
         onRegistering("a.git", "NULL");
-        node.api().post("/jobs/" + job + "/retry").statusCode(200);
+        String other = node.api()
+                .post("/tokens", Map.of("name", "other", "scope", "admin"))
+                .extract()
+                .path("token");
+        assertThat(Watch.job(node.api().as(other).post("/nodes/a/adopt", Map.of("prefix", prefix))))
+                .isEqualTo(job);
         awaitJob(node, job, "done");
         assertThat(refusals(node)).isEmpty();
+        node.api().get("/events?limit=1000&types=repository_created").body("actor", everyItem(equalTo("admin")));
     }
 
     @Test

@@ -4,14 +4,17 @@ import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.empty;
 
+import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Wire;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -63,6 +66,30 @@ class WaitingIT {
             assertThat(reader.answers().get(0).json().findValuesAsText("job_id"))
                     .containsExactly("2");
         }
+    }
+
+    @Test
+    void aLimitedTokenHearsOnlyOfItsOwnRepositories() {
+        Repo own = Repo.create(node);
+        Map<String, ?> limits = Map.of("name", "own", "scope", "read", "repository_ids", List.of(own.id()));
+        Api limited = node.api().as(node.api().post("/tokens", limits).extract().path("token"));
+        long before = latest();
+        insertDeadJob(0, 1);
+        insertDeadJob(own.id(), 2);
+
+        limited.get("/events?wait=60&after=" + before).body("job_id", contains(2));
+    }
+
+    @Test
+    void readersWhoseAnswersAreTooMuchForOneRoundAreAllServed() {
+        try (WaitingReaders readers = new WaitingReaders(node, 8).ask("after=latest")) {
+            node.stores().sql("""
+                    INSERT INTO events (type, repository_id, details)
+                    SELECT 'pins_kept', 0, jsonb_build_object('shas', array_fill('a'::text, ARRAY[1000])) FROM generate_series(1, 19)""");
+
+            assertThat(readers.answers()).allMatch(answer -> answer.json().size() == 19);
+        }
+        await().until(() -> node.metric("holdfast_memory_claimed_bytes") == 0);
     }
 
     @Test

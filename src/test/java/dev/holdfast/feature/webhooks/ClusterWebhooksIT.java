@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** Webhooks while nodes stop and events are dropped. Redis is down throughout. The last test leaves only one node running. */
+/** Webhooks while nodes stop and events are dropped. Redis is down throughout. The fourth test leaves only one node running. */
 @Tag("slow")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ClusterWebhooksIT {
@@ -90,14 +90,16 @@ class ClusterWebhooksIT {
 
     @Test
     @Order(2)
-    void oneThatDeliveredAnEventWhichTheDatabaseThenLostSaysSo() {
+    void oneThatWasSendingAnEventWhenTheDatabaseLostItSaysSo() {
         Hook hook = Hook.create(repo.node(), Map.of("url", receiver.url()));
-        List<Long> events = rename(repo, 2);
-        hook.awaitDelivered(events.get(1));
+        long kept = rename(repo, 1).get(0);
+        hook.awaitDelivered(kept);
+        CountDownLatch inFlight = receiver.hold();
+        long lost = rename(repo, 1).get(0);
+        await().until(() -> receiver.eventIds().contains(lost));
 
-        String restore =
-                "DELETE FROM events WHERE id > %1$d; UPDATE event_feed SET newest_id = %1$d; UPDATE webhooks SET after_id = %1$d";
-        stores.sql(restore.formatted(events.get(0)));
+        stores.sql("DELETE FROM events WHERE id > %1$d; UPDATE event_feed SET newest_id = %1$d".formatted(kept));
+        inFlight.countDown();
         hook.awaitState("behind");
         hook.get().body("last_error", containsString("restore"));
         await().until(() ->
@@ -163,9 +165,25 @@ class ClusterWebhooksIT {
 
         assertThat(survivor.log()).doesNotContain("Webhook " + hook.id());
 
-        killed.start();
+        killed.env("HOLDFAST_WEBHOOK_TIMEOUT", "2s").start();
         hook.via(killed).awaitDelivered(events.get(1));
         assertSentAgainAndInOrder(events, before);
+    }
+
+    @Test
+    @Order(5)
+    void aReceiverThatNeverAnswersShowsAsFailuresAndLag() {
+        Node node = cluster.nodes().stream().filter(Node::isRunning).findFirst().orElseThrow();
+        receiver.hold();
+        Hook hook = Hook.create(node, Map.of("url", receiver.url()));
+        long event = rename(repo.via(node), 1).get(0);
+
+        hook.awaitState("failing");
+        hook.get().body("last_error", containsString("Event " + event));
+        await().until(() -> node.metric("holdfast_webhooks", "state=failing") == 1
+                && node.metric("holdfast_webhook_lag_seconds") >= 2);
+        assertThat(node.metric("holdfast_webhook_deliveries_total", "outcome=failed"))
+                .isPositive();
     }
 
     /** The first of the events was in flight. A node that is starved of processor time loses its claim too, which may repeat others. */
