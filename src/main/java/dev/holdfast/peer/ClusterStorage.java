@@ -97,6 +97,11 @@ public class ClusterStorage {
         return watched(membership.self()).guarded.background(work);
     }
 
+    /** Asks a node what is wrong with it. The call passes no breaker, so it works while the circuit is open, and does not close it. */
+    public <T> Uni<T> diagnose(String node, Storage.Call<T> call) {
+        return watched(node).guarded.bypassingBreaker(call);
+    }
+
     public CircuitState circuit(String node) {
         return watched(node).guarded.circuit();
     }

@@ -117,6 +117,10 @@ final class GuardedStorage implements Storage {
                 .replaceWithVoid();
     }
 
+    <T> Uni<T> bypassingBreaker(Call<T> call) {
+        return withDeadline(storage.call(call), call.deadline(limits.timeout()));
+    }
+
     CircuitState circuit() {
         return circuit;
     }

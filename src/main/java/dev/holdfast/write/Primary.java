@@ -19,6 +19,7 @@ import dev.holdfast.write.prepare.PrepareStep;
 import dev.holdfast.write.request.PrimaryCall;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult;
+import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -57,6 +58,8 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     private final CommitStep commitStep;
     private final ApplyStep applyStep;
     private final MeterRegistry metrics;
+    private final DistributionSummary batchSizes;
+    private final CommittedWrites committedWrites;
 
     Primary(
             Leases leases,
@@ -64,13 +67,16 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
             PrepareStep prepareStep,
             CommitStep commitStep,
             ApplyStep applyStep,
+            CommittedWrites committedWrites,
             MeterRegistry metrics) {
         this.leases = leases;
         this.catalog = catalog;
         this.prepareStep = prepareStep;
         this.commitStep = commitStep;
         this.applyStep = applyStep;
+        this.committedWrites = committedWrites;
         this.metrics = metrics;
+        this.batchSizes = metrics.summary("holdfast.write.batch.requests");
     }
 
     /** Asks a node to make a write, as the repository's primary. */
@@ -99,14 +105,17 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     }
 
     private Uni<Answers<WriteResult>> writeBatch(RepositoryId id, List<Write> writes) {
-        metrics.summary("holdfast.write.batch.requests").record(writes.size());
+        batchSizes.record(writes.size());
         return leases.take(id, BATCH_DEADLINE)
                 .chain(lease -> prepareAndCommit(id, writes, lease, TRIES)
                         // Apply only ever moves a replica forward, so the lease can go while it runs.
                         .call(committed -> together(applyStep.run(committed), releaseOrHandOn(lease, committed)))
                         .onFailure()
                         .call(lease::release))
-                .map(Committed::answers);
+                .map(committed -> {
+                    committedWrites.add(writes.size());
+                    return committed.answers();
+                });
     }
 
     private Uni<Committed> prepareAndCommit(RepositoryId id, List<Write> writes, Lease lease, int triesLeft) {

@@ -1,6 +1,7 @@
 package dev.holdfast.feature.cluster;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.ErrorCode;
@@ -14,10 +15,13 @@ import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.Context;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.parameters.Parameter;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 
 /** The API call that lists the repositories with fewer current replicas on healthy nodes than their replication factor. */
@@ -65,15 +69,19 @@ public class DatalossResource {
     }
 
     @GET
-    @Needs(value = Scope.ADMIN, unlimited = true)
+    @Needs(Scope.READ)
     @Operation(
             operationId = "listDataloss",
             summary = "List the repositories that are short of current replicas, by ID")
-    public Uni<RestResponse<List<Shortfall>>> list(@BeanParam Page page) {
+    public Uni<RestResponse<List<Shortfall>>> list(
+            @Context Caller caller,
+            @Parameter(description = "Only those with no current replica on a healthy node.") @RestQuery
+                    boolean unreadable,
+            @BeanParam Page page) {
         RepositoryId after = new RepositoryId(page.afterNumber(0));
         int limit = page.fetch();
         return rosters.fresh()
-                .chain(roster -> census.shortOfReplicas(roster, after, limit)
+                .chain(roster -> census.shortOfReplicas(roster, caller, unreadable, after, limit)
                         .onItem()
                         .transformToMulti(Multi.createFrom()::iterable)
                         .onItem()

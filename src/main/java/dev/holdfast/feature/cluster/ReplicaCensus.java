@@ -1,6 +1,7 @@
 package dev.holdfast.feature.cluster;
 
 import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.replication.ReplicaJobs;
@@ -112,13 +113,22 @@ class ReplicaCensus {
                 limit));
     }
 
-    /** The repositories that {@link Counts#shortOfReplicas} counts, by ID. */
-    Uni<List<RepositoryId>> shortOfReplicas(NodeRoster roster, RepositoryId after, int limit) {
+    /** The repositories that {@link Counts#shortOfReplicas} counts and the caller sees, by ID. */
+    Uni<List<RepositoryId>> shortOfReplicas(
+            NodeRoster roster, Caller caller, boolean onlyUnreadable, RepositoryId after, int limit) {
         String query = """
                 SELECT id FROM repositories
-                WHERE id > $2 AND replication_factor > (SELECT count(*) FROM replicas WHERE repository_id = id AND %s AND node = ANY($1))
+                WHERE id > $2 AND ($4::bigint[] IS NULL OR id = ANY($4))
+                  AND CASE WHEN $5 THEN 1 ELSE replication_factor END > (SELECT count(*) FROM replicas WHERE repository_id = id AND %s AND node = ANY($1))
                 ORDER BY id LIMIT $3""".formatted(CURRENT);
-        return database.list(query, ReplicaCensus::id, names(roster.healthy()), after.value(), limit);
+        return database.list(
+                query,
+                ReplicaCensus::id,
+                names(roster.healthy()),
+                after.value(),
+                limit,
+                caller.visibleIds(),
+                onlyUnreadable);
     }
 
     private static RepositoryId id(Row row) {

@@ -96,6 +96,14 @@ public class JobsResource {
     }
 
     @POST
+    @Path("/{id}/run")
+    @Needs(Scope.ADMIN)
+    @Operation(operationId = "runJob", summary = "Run a job now that waits after a failure")
+    public Uni<Job> run(@Context Caller caller, @RestPath long id) {
+        return board.runNow(caller, id);
+    }
+
+    @POST
     @Path("/retry")
     @Needs(Scope.ADMIN)
     @Operation(operationId = "retryJobs", summary = "Run again every dead job that matches")

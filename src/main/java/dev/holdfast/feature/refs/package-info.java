@@ -1,4 +1,4 @@
-/** Refs over REST: the list of refs, the ref log and ref transactions. Reads come from PostgreSQL, and changes take the write path. */
+/** Refs over REST: the list of refs, the ref log, the search for a revision, and ref transactions, which take the write path. */
 @NullMarked
 package dev.holdfast.feature.refs;
 

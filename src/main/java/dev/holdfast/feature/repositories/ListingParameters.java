@@ -20,6 +20,12 @@ public class ListingParameters {
     @Nullable
     String virtualStorage;
 
+    @QueryParam("all_storages")
+    @Parameter(
+            description =
+                    "Lists the repositories of every virtual storage. It cannot be combined with `virtual_storage`.")
+    boolean allStorages;
+
     @QueryParam("search")
     @Parameter(
             description = "Any part of the path, in any letter case, or an ID."
@@ -40,9 +46,13 @@ public class ListingParameters {
 
     Query check(Caller caller) {
         String text = partOfName("search", search);
+        if (allStorages && virtualStorage != null) {
+            throw Input.invalid("all_storages", "cannot be given together with virtual_storage");
+        }
+        boolean everywhere = allStorages || (text != null && virtualStorage == null);
         return new Query(
                 caller,
-                text != null && virtualStorage == null ? null : RepositoryName.parseVirtualStorage(virtualStorage),
+                everywhere ? null : RepositoryName.parseVirtualStorage(virtualStorage),
                 partOfName("prefix", prefix),
                 text,
                 sort == null || sort.isEmpty() ? Sort.NAME : Input.constant("sort", sort, Sort.class));

@@ -64,6 +64,11 @@ public class SettingsResource {
     public record InstallationSettings(
             KeepAroundMode keepAroundMode,
 
+            @Schema(description = "While keep-around is paused, the mode that it had before.")
+            @JsonInclude(JsonInclude.Include.NON_NULL)
+            @Nullable
+            KeepAroundMode modeBeforePause,
+
             @Schema(description = "Shown only to an unlimited admin, because it may hold a secret.") @Nullable
             String pushCheckUrl,
 
@@ -106,10 +111,12 @@ public class SettingsResource {
     private Uni<InstallationSettings> read(Sql sql, Caller caller, Optional<Secret> newKey) {
         Uni<Optional<Secret>> shownUrl = caller.unlimitedAdmin() ? settings.pushCheckUrl(sql) : just(Optional.empty());
         return shownUrl.chain(url -> settings.keepAroundMode(sql)
-                .map(mode -> new InstallationSettings(
-                        mode,
-                        url.map(Secret::reveal).orElse(null),
-                        newKey.map(Secret::reveal).orElse(null))));
+                .chain(mode -> settings.modeBeforePause(sql)
+                        .map(before -> new InstallationSettings(
+                                mode,
+                                before.orElse(null),
+                                url.map(Secret::reveal).orElse(null),
+                                newKey.map(Secret::reveal).orElse(null)))));
     }
 
     /** Empty if the field gives no URL. */

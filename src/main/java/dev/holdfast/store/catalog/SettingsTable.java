@@ -15,7 +15,16 @@ public class SettingsTable {
     }
 
     public Uni<Void> setKeepAroundMode(Sql sql, KeepAroundMode mode) {
-        return sql.execute("UPDATE settings SET keep_around_mode = $1", mode.label());
+        return sql.execute("""
+                UPDATE settings SET keep_around_mode = $1,
+                  mode_before_pause = CASE WHEN $1 = 'paused' THEN coalesce(nullif(keep_around_mode, 'paused'), mode_before_pause) END""", mode.label());
+    }
+
+    /** Empty unless keep-around is paused, or if an older version paused it. */
+    public Uni<Optional<KeepAroundMode>> modeBeforePause(Sql sql) {
+        return sql.first(
+                "SELECT mode_before_pause FROM settings WHERE keep_around_mode = 'paused' AND mode_before_pause IS NOT NULL",
+                row -> KeepAroundMode.parse(row.getString(0)));
     }
 
     public Uni<Optional<Secret>> pushCheckUrl(Sql sql) {

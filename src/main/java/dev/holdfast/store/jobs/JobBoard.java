@@ -82,6 +82,17 @@ public class JobBoard {
                 .invoke(runner::poll);
     }
 
+    /** Ends the wait of a job that has failed. A job that only waits for its time, such as a removal, is left alone. */
+    public Uni<Job> runNow(Caller caller, long id) {
+        String statement =
+                "UPDATE jobs SET run_at = least(run_at, now()) WHERE id = $1 AND state = 'pending' AND reason IS NOT NULL ";
+        return get(caller, id)
+                .chain(job -> database.first(statement + Job.RETURNING, Job::from, id)
+                        .map(due -> due.orElseThrow(() -> ErrorCode.INVALID_STATE.because("Job " + id + " is "
+                                + job.state().label() + ". Only a job that waits after a failure can be run early."))))
+                .invoke(runner::poll);
+    }
+
     public Uni<Integer> retryAll(Caller caller, Filter filter) {
         return database.update(REVIVE + MATCHES, filter.arguments(caller)).invoke(runner::poll);
     }

@@ -36,6 +36,13 @@ public class NodesTable {
         return sql.one("SELECT count(*) FROM replicas WHERE node = $1", row -> row.getLong(0), name);
     }
 
+    /** The names of the nodes that have a replica of any of these repositories. */
+    public Uni<List<String>> holding(Sql sql, Long[] repositoryIds) {
+        return sql.list(
+                "SELECT DISTINCT node FROM replicas WHERE repository_id = ANY($1)", row -> row.getString(0), (Object)
+                        repositoryIds);
+    }
+
     public Uni<Void> setDraining(Sql sql, String name, boolean draining) {
         return sql.execute("UPDATE nodes SET draining = $2 WHERE name = $1", name, draining);
     }

@@ -99,7 +99,7 @@ class ChangeClassifier {
                                         "The repository to copy from could not be read. No ref was changed. Try again shortly.")));
     }
 
-    private static ChangeKind kind(RefChange change, Set<Move> fastForwards) {
+    static ChangeKind kind(RefChange change, Set<Move> fastForwards) {
         if (change.newSha() == null) {
             return ChangeKind.DELETE;
         }
@@ -118,7 +118,7 @@ class ChangeClassifier {
                 .map(to -> new Move(from == null || isOfTag(change) ? to : from, to));
     }
 
-    private static boolean isOfTag(RefChange change) {
+    static boolean isOfTag(RefChange change) {
         return change.name().value().startsWith(Constants.R_TAGS);
     }
 

@@ -50,6 +50,9 @@ class RepositoryListingIT {
             assertThat(ids(api.list("/repositories?virtual_storage=default&search={}", team)))
                     .containsExactly(here);
             assertThat(ids(api.list("/repositories?prefix={}", team))).containsExactly(here);
+            assertThat(ids(api.list("/repositories?all_storages=true&limit=1&prefix={}", team)))
+                    .containsExactly(here, elsewhere);
+            invalid(api.get("/repositories?all_storages=true&virtual_storage=default"), "all_storages");
         } finally {
             api.delete("/repositories/" + elsewhere).statusCode(204);
         }

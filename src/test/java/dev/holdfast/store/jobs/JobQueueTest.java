@@ -327,6 +327,21 @@ class JobQueueTest {
     }
 
     @Test
+    void anOperatorCanRunEarlyOnlyAJobThatWaitsAfterAFailure() {
+        long id = enqueue(DAY).id();
+        assertThatThrownBy(() -> await(board.runNow(Caller.ADMIN, id)))
+                .hasMessageContaining("Only a job that waits after a failure");
+        assertThat(take(a)).isEmpty();
+
+        pass(DAY);
+        fail(a, claim(a), Cause.TIMEOUT);
+        assertThat(take(a)).isEmpty();
+        assertThat(await(board.runNow(Caller.ADMIN, id)).attempts()).isOne();
+        assertThat(take(a)).hasSize(1);
+        assertThatThrownBy(() -> await(board.runNow(Caller.ADMIN, id))).hasMessageContaining("is running");
+    }
+
+    @Test
     void aWithdrawnJobLeavesATraceOnlyIfItHadFailed() {
         await(queue.ensureQueued(database, KEY, HOUR));
         await(queue.withdraw(database, KEY));
