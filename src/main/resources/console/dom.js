@@ -1,13 +1,19 @@
 // Builds and updates the page. Text only ever becomes text nodes: nothing here parses HTML.
 
 const HANDLERS = ['onclick', 'oninput', 'onsubmit'];
+const SVG_TAGS = ['svg', 'path'];
+
+/** Attributes that follow what the user does, once the element is on the page. */
+const LIVE_ATTRIBUTES = ['open', 'aria-busy'];
 
 /**
  * An element. Children and attributes that are null, undefined or false are left out.
  * The attribute `key` gives an element an identity that `patch` respects.
  */
 export function h(tag, attributes, ...children) {
-  const element = document.createElement(tag);
+  const element = SVG_TAGS.includes(tag)
+    ? document.createElementNS('http://www.w3.org/2000/svg', tag)
+    : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (HANDLERS.includes(name)) element[name] = value;
     else if (isPresent(value)) element.setAttribute(name === 'key' ? 'data-key' : name, value === true ? '' : value);
@@ -49,10 +55,10 @@ function patchNode(live, wanted) {
     return live;
   }
   for (const name of live.getAttributeNames()) {
-    if (!wanted.hasAttribute(name)) live.removeAttribute(name);
+    if (!wanted.hasAttribute(name) && !LIVE_ATTRIBUTES.includes(name)) live.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
-    if (live.getAttribute(name) !== value) live.setAttribute(name, value);
+    if (live.getAttribute(name) !== value && !LIVE_ATTRIBUTES.includes(name)) live.setAttribute(name, value);
   }
   for (const name of HANDLERS) live[name] = wanted[name];
   patchChildren(live, [...wanted.childNodes]);

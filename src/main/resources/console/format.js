@@ -1,6 +1,7 @@
 // Numbers, times and the API's labels, as people read them.
 
 const UNITS = [
+  ['y', 365 * 86_400],
   ['d', 86_400],
   ['h', 3600],
   ['min', 60],
@@ -10,6 +11,15 @@ const UNITS = [
 export const number = (value) => value.toLocaleString('en');
 
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+
+export function bytes(value) {
+  const power = Math.min(5, Math.floor(Math.log2(Math.max(1, value)) / 10));
+  const amount = value / 1024 ** power;
+  return `${amount.toFixed(power > 0 && amount < 100 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'][power]}`;
+}
+
+/** The items of a list that was typed with commas or blanks between them. */
+export const typedList = (text) => text.split(/[\s,]+/).filter(Boolean);
 
 /** `lease_held` becomes "Lease held". */
 export const words = (label) =>

@@ -1,8 +1,7 @@
 // The keep-around modes, which the installation and each repository have.
 
-import { h } from './dom.js';
 import { words } from './format.js';
-import { muted } from './parts.js';
+import { choice } from './parts.js';
 
 /** The empty mode is a repository's null. */
 export const MODES = {
@@ -13,9 +12,4 @@ export const MODES = {
 };
 
 export const modeChoice = (modes, chosen) =>
-  h('fieldset', {},
-    h('legend', {}, 'Mode'),
-    modes.map((mode) =>
-      h('label', { class: 'choice' },
-        h('input', { type: 'radio', name: 'mode', value: mode, checked: mode === chosen, autofocus: mode === chosen }),
-        h('span', {}, h('strong', {}, words(mode || 'inherit')), ' ', muted(MODES[mode])))));
+  choice('Mode', 'mode', modes.map((mode) => [mode, words(mode || 'inherit'), MODES[mode]]), chosen, { focus: true });

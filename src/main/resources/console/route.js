@@ -1,4 +1,4 @@
-// All that a view shows follows from the URL's fragment, such as `#/repositories?prefix=team/`, so that links, reloads
+// All that a view shows follows from the URL's fragment, such as `#/repositories?name=team/`, so that links, reloads
 // and the Back button work.
 
 export function route() {
@@ -20,5 +20,8 @@ export const trail = (list) => route().query[list]?.split('.') ?? [];
 
 export const cursor = (list) => trail(list).at(-1);
 
-/** Asks for the view to be loaded again now. */
+/** Asks for the view to be drawn again, from the URL and the data as they are now. */
+export const redraw = () => dispatchEvent(new Event('redraw'));
+
+/** Asks for the view's data to be loaded again now. */
 export const refresh = () => dispatchEvent(new Event('refresh'));

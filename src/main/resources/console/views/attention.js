@@ -1,76 +1,169 @@
-// The overview's list of what an operator should look at, the worst first.
+// The overview's list of what an operator should look at, the worst first. What could not be checked is on the list
+// too, so the list is empty only if every source has just answered.
 
+import { get } from '../api.js';
 import { h } from '../dom.js';
-import { count, words } from '../format.js';
-import { card, empty, foreign, link, muted, repositoryLink } from '../parts.js';
+import { bytes, count, words } from '../format.js';
+import { watch } from '../live.js';
+import { badge, card, empty, explanation, foreign, joined, link, muted, repositoryLink } from '../parts.js';
 import { href } from '../route.js';
+import { session } from '../session.js';
+import { diskOf } from './activity.js';
+import { severity, shortfall } from './dataloss.js';
 import { CAUSES, byCause } from './jobs.js';
 import { subject } from './migrations.js';
+import { CHECKS } from './nodes.js';
+import { watchName } from './repositories.js';
+import { trouble } from './webhooks.js';
 
-const MOST_REPOSITORIES = 5;
+const LEVELS = { act: 'bad', unknown: '', watch: 'warn' };
 
-/** What the token may not see is false. */
-export function attention({ mode, counts, nodes, dataloss, migrations }) {
+/** More repositories than this in one condition become one line, which leads to the list of all. */
+const MOST_NAMED = 3;
+
+/** A token that is limited to so few repositories has each of them read. */
+const MOST_PROBED = 10;
+
+/** The alert HoldfastDiskFilling has the same limit. */
+const LOW_DISK = 0.15;
+
+/** For each source, what it is about, and the items that its value gives. */
+const SUBJECTS = {
+  health: ['whether the nodes can write', healthItems],
+  nodes: ['the nodes', (nodes) => nodes.map(nodeItem)],
+  atRisk: ['the replicas', atRiskItems],
+  counts: ['the jobs', (counts) => byCause(counts).flatMap(jobItems)],
+  activity: ['free space', (nodes) => nodes.map(diskItem)],
+  webhooks: ['the webhooks', (webhooks) => webhooks.map(webhookItem)],
+  migrations: ['the migrations', (migrations) => migrations.map(migrationItem)],
+  settings: ['the keep-around mode', ({ keep_around_mode: mode }) =>
+    [mode === 'paused' && item('watch', 'paused', 'Keep-around is paused', 'No pin is written until it is resumed.')]],
+};
+
+/** A source that the token may not read is false. */
+export function attention(sources) {
+  const checks = Object.entries(SUBJECTS)
+    .filter(([name]) => sources[name])
+    .map(([name, [about, itemsOf]]) => ({ about, source: sources[name], itemsOf }));
+  const probes = probesOfOwnRepositories(sources.atRisk);
   const items = [
-    ...(nodes || []).map(nodeItem),
-    ...(dataloss ? datalossItems(dataloss) : []),
-    ...byCause(counts).flatMap(jobItems),
-    ...(migrations || []).map(migrationItem),
-    mode === 'paused' && warn('paused', 'Keep-around is paused', 'No pin is written until it is resumed.'),
+    ...checks.flatMap(({ source, itemsOf }) =>
+      (source.value ? itemsOf(source.value, sources) : []).map((found) => found && { ...found, stale: source.stale })),
+    ...probes.map(probeItem),
+    ...uncheckedItems(checks),
   ].filter(Boolean);
-  items.sort((a, b) => Number(b.urgent) - Number(a.urgent));
-  return card('Needs attention', null,
-    items.length === 0 ? empty('Nothing needs attention.') : h('ul', { class: 'attention' }, items.map(row)));
+  const rank = ({ level }) => Object.keys(LEVELS).indexOf(level);
+  const checking = [...checks, ...probes].some(({ source }) => source.pending);
+  const allClear = session.isUnlimitedAdmin ? 'Nothing needs attention.' : 'Nothing that this token can see needs attention.';
+  return card('Needs attention', checking && items.length > 0 && muted('Still checking…'),
+    items.length === 0
+      ? empty(checking ? 'Checking…' : allClear)
+      : h('ul', { class: 'attention' }, items.sort((a, b) => rank(a) - rank(b)).map(row)));
 }
 
-const urgent = (key, what, why) => ({ urgent: true, key, what, why });
+const item = (level, key, what, why) => ({ level, key, what, why });
 
-const warn = (key, what, why) => ({ urgent: false, key, what, why });
+const row = ({ level, key, what, why, stale }) =>
+  h('li', { key, class: stale && 'stale' }, badge(level, LEVELS[level]), h('span', {}, h('strong', {}, what), ' ', muted(why)));
 
-const row = ({ urgent, key, what, why }) =>
-  h('li', { key },
-    h('span', { class: `badge ${urgent ? 'bad' : 'warn'}` }, urgent ? 'Act' : 'Watch'),
-    h('span', {}, h('strong', {}, what), ' ', muted(why)));
+const toNodes = (...content) => (session.isUnlimitedAdmin ? link(href('/nodes'), content) : content);
 
-function nodeItem({ name, healthy, circuit }) {
-  const key = `node ${name}`;
-  if (!healthy) return urgent(key, ['Node ', foreign(name), ' is unhealthy'], 'Its replicas cannot be used.');
-  return circuit !== 'closed' && warn(key, ['The circuit to ', foreign(name), ' is open'], 'Calls to it have failed.');
+function uncheckedItems(checks) {
+  const reason = ({ source: { problem } }) => (problem ? explanation(problem) : 'Holdfast is not answering.');
+  const unchecked = checks.filter(({ source }) => source.problem || source.overdue);
+  return [...Map.groupBy(unchecked, reason)].map(([why, group]) => {
+    const what = group.length === checks.length ? 'anything' : new Intl.ListFormat('en').format(group.map(({ about }) => about));
+    return item('unknown', `unchecked ${why}`, `Cannot check ${what}`, foreign(why));
+  });
 }
 
-function datalossItems({ items, next }) {
-  const worst = items
-    .toSorted((a, b) => a.writable - b.writable || a.current_replicas - b.current_replicas)
-    .slice(0, MOST_REPOSITORIES);
-  const rest = items.length - worst.length;
+/** One item for each check that is down, with all the nodes on which it is. */
+function healthItems(health, { nodes }) {
+  const down = health.flatMap(({ node, checks }) => checks.filter(({ up }) => !up).map((check) => ({ node, ...check })));
+  const reported = (name) => nodes.value?.some((node) => node.name === name && !node.healthy);
   return [
-    ...worst.map((loss) =>
-      (loss.writable ? warn : urgent)(
-        `repository ${loss.repository_id}`,
-        repositoryLink(loss.repository_id, loss.relative_path),
-        shortfall(loss))),
-    rest > 0 &&
-      warn('dataloss', `${next ? 'Over ' : ''}${rest} more short of replicas`, 'GET /api/v1/dataloss lists them all.'),
+    ...[...Map.groupBy(down, ({ name }) => name)].map(([name, failures]) => {
+      const { failure = `${words(name)} fails`, effect } = CHECKS[name] ?? {};
+      const details = [...new Set(failures.map(({ detail }) => detail ?? effect))];
+      const where = [failures.length === 1 ? ' on node ' : ' on nodes ', joined(failures.map(({ node }) => foreign(node)))];
+      return item('act', `check ${name}`, toNodes(failure, where), joined(details.map(foreign), ' '));
+    }),
+    ...health
+      .filter(({ node, answered }) => !answered && !reported(node))
+      .map(({ node, detail }) =>
+        item('act', `silent ${node}`, toNodes('Node ', foreign(node), ' does not answer'), foreign(detail ?? 'Its replicas cannot be used.'))),
   ];
 }
 
-function shortfall({ current_replicas: current, replication_factor: factor, writable }) {
-  const consequence = current === 0 ? ' It cannot be read.' : writable ? '' : ' It takes no writes.';
-  return `Current replicas on healthy nodes: ${current} of ${factor}.${consequence}`;
+function nodeItem({ name, healthy, circuit, draining, replicas }) {
+  const about = (level, what, why) => item(level, `node ${name}`, toNodes(what), why);
+  if (!healthy) {
+    return about('act', ['Node ', foreign(name), ' is unhealthy'], 'It has stopped, or sends no heartbeats. Its replicas cannot be used.');
+  }
+  if (circuit !== 'closed') return about('watch', ['The circuit to ', foreign(name), ' is open'], 'Calls to it have failed.');
+  return draining && about('watch', ['Node ', foreign(name), ' is draining'], `It has ${count(replicas, 'replica')} left.`);
+}
+
+function diskItem(activity) {
+  const disk = diskOf(activity);
+  return disk && disk.free < disk.size * LOW_DISK &&
+    item('watch', `disk ${activity.node}`, toNodes('Node ', foreign(activity.node), ' is low on disk'),
+      `${bytes(disk.free)} of ${bytes(disk.size)} is free.`);
+}
+
+function atRiskItems({ items, cut }) {
+  const toList = (text, query) => link(href('/repositories/at-risk', query), text);
+  const groups = [...Map.groupBy(items, severity)].flatMap(([{ label, level, plural, unreadable }, losses]) =>
+    losses.length <= MOST_NAMED && !cut
+      ? losses.map((loss) =>
+        item(level, `repository ${loss.repository_id}`, repositoryLink(loss.repository_id, loss.relative_path), shortfall(loss)))
+      : item(level, label,
+        toList(`${cut ? 'At least ' : ''}${count(losses.length, `repository ${label}`, `repositories ${plural}`)}`,
+          { unreadable: unreadable && 'yes' }),
+        unusableOn(losses)));
+  return [...groups, cut && item('unknown', 'more at risk', toList('More repositories are at risk'), 'Some of them may take no writes.')];
+}
+
+function unusableOn(losses) {
+  const unusable = losses.flatMap(({ replicas }) => replicas.filter(({ current, healthy }) => !current || !healthy));
+  const nodes = [...new Set(unusable.map(({ node }) => node))].sort();
+  return nodes.length > 0 ? ['Replicas on ', joined(nodes.map(foreign)), ' cannot be used.'] : 'They have too few replicas.';
+}
+
+/** Holdfast learns of some damage only when a read meets it. */
+function probesOfOwnRepositories(atRisk) {
+  const ids = session.caller.repository_ids ?? [];
+  const knownUnreadable = (id) => atRisk.value?.items.some((loss) => loss.repository_id === id && loss.current_replicas === 0);
+  return (ids.length > MOST_PROBED ? [] : ids)
+    .filter((id) => !knownUnreadable(id))
+    .map((id) => ({ id, source: watch(get, `/repositories/${id}/commits/HEAD`, {}, { every: 15_000, patience: 10_000 }) }));
+}
+
+/** A repository that is deleted or has no commit answers 404. */
+function probeItem({ id, source: { problem } }) {
+  return problem?.status >= 500 &&
+    item('act', `repository ${id}`, repositoryLink(id, watchName(id).value ?? `Repository ${id}`),
+      ['It cannot be read. ', foreign(explanation(problem))]);
 }
 
 /** A job without a cause has not failed: it only waits for its time. */
 function jobItems({ reason, dead, pending }) {
-  const item = (level, jobs, state) =>
-    level(`${state} ${reason}`, link(href('/jobs', { reason }), count(jobs, `${state} job`)), CAUSES[reason]);
-  return [dead > 0 && item(urgent, dead, 'dead'), pending > 0 && reason && item(warn, pending, 'waiting')];
+  const jobs = (level, amount, state) =>
+    item(level, `${state} ${reason}`, link(href('/jobs', { reason }), count(amount, `${state} job`)), CAUSES[reason]);
+  return [dead > 0 && jobs('act', dead, 'dead'), pending > 0 && reason && jobs('watch', pending, 'waiting')];
+}
+
+function webhookItem(webhook) {
+  const { id, state } = webhook;
+  return ['failing', 'behind'].includes(state) &&
+    item(state === 'behind' ? 'act' : 'watch', `webhook ${id}`, link(href('/webhooks'), `Webhook ${id} is ${state}`), trouble(webhook));
 }
 
 function migrationItem(migration) {
   const { id, state, tightening, hold, last_error: error } = migration;
-  const item = (level, verb, why) =>
-    level(`migration ${id}`, link(href(`/migrations/${id}`), 'Migration of ', subject(migration), ` ${verb}`), why);
-  if (state === 'failed') return item(urgent, 'has failed', foreign(error));
-  if (state === 'finalized' && tightening === 'failed') return item(urgent, 'could not tighten', foreign(error));
-  return hold && item(warn, 'is held', [`${words(hold.signal)}: `, foreign(hold.detail)]);
+  const about = (level, verb, why) =>
+    item(level, `migration ${id}`, link(href(`/migrations/${id}`), 'Migration of ', subject(migration), ` ${verb}`), why);
+  if (state === 'failed') return about('act', 'has failed', foreign(error));
+  if (state === 'finalized' && tightening === 'failed') return about('act', 'could not tighten', foreign(error));
+  return hold && about('watch', 'is held', [`${words(hold.signal)}: `, foreign(hold.detail)]);
 }

@@ -1,25 +1,31 @@
 import { all, get } from '../api.js';
 import { h } from '../dom.js';
 import { duration, number, words } from '../format.js';
-import { badge, empty, facts, foreign, heading, link, muted, note, time } from '../parts.js';
+import { watch } from '../live.js';
+import { badge, empty, facts, foreign, heading, link, loaded, muted, note, time, unavailable } from '../parts.js';
 import { href } from '../route.js';
 import { controls } from './migration-controls.js';
 
 const NEWEST = 20;
+const OFTEN = { every: 1000 };
 
-export async function migrations({ older }) {
-  const every = (await all('/migrations')).reverse();
+export const migrations = ({ older }) => [
+  heading('Migrations', 'Batched background changes to other databases, newest first.'),
+  loaded(watch(all, '/migrations', {}, OFTEN), (every) => list(every.toReversed(), older), 'page'),
+];
+
+function list(every, older) {
   const shown = every.filter((migration, index) => older || index < NEWEST || migration.step || migration.guarded);
   return [
-    heading('Migrations', 'Batched background changes to other databases, newest first.'),
-    every.length === 0 && h('div', { class: 'card' }, empty('There are none. POST /api/v1/migrations starts one.')),
+    every.length === 0 && h('div', { class: 'card' }, empty('There are none. An application starts one through the API.')),
     shown.map(migrationCard),
     shown.length < every.length && link(href('/migrations', { older: 'yes' }), 'Show older migrations'),
   ];
 }
 
-export async function migration(query, id) {
-  return [heading(`Migration ${id}`), migrationCard(await get(`/migrations/${id}`))];
+export function migration(query, id) {
+  const source = watch(get, `/migrations/${id}`, {}, OFTEN);
+  return source.value ? [heading(`Migration ${id}`), loaded(source, migrationCard)] : unavailable(source);
 }
 
 export const subject = ({ database, schema, table }) =>

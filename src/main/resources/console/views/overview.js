@@ -1,68 +1,73 @@
 import { ask } from '../actions.js';
-import { all, call, get, page } from '../api.js';
+import { all, call, get } from '../api.js';
 import { h } from '../dom.js';
 import { number, words } from '../format.js';
+import { watch } from '../live.js';
 import { MODES, modeChoice } from '../modes.js';
-import { badge, button, card, foreign, heading, link, muted, table } from '../parts.js';
+import { button, card, heading, link, loaded, muted } from '../parts.js';
 import { href } from '../route.js';
 import { session } from '../session.js';
+import { charts, watchActivity } from './activity.js';
 import { attention } from './attention.js';
+import { watchAtRisk } from './dataloss.js';
 import { total } from './jobs.js';
 import { progress, subject } from './migrations.js';
+import { condition, nodesInBrief, watchHealth } from './nodes.js';
 
-const MOST_AT_RISK = 100;
-
-export async function overview() {
+export function overview() {
   const wide = session.isUnlimitedAdmin;
-  const [settings, counts, nodes, dataloss, migrations] = await Promise.all([
-    get('/settings'),
-    get('/jobs/counts'),
-    wide && all('/nodes'),
-    wide && page('/dataloss', { limit: MOST_AT_RISK }),
-    wide && all('/migrations'),
-  ]);
-  const mode = settings.keep_around_mode;
-  const running = (migrations || []).filter(({ state }) => ['active', 'finalizing', 'paused'].includes(state));
+  const sources = {
+    settings: watch(get, '/settings'),
+    counts: watch(get, '/jobs/counts'),
+    atRisk: watchAtRisk(),
+    nodes: wide && watch(all, '/nodes'),
+    migrations: wide && watch(all, '/migrations'),
+    webhooks: wide && watch(all, '/webhooks'),
+    activity: wide && watchActivity(),
+    health: watchHealth(),
+  };
+  const { settings, nodes, health, migrations, activity } = sources;
+  const running = migrations.value?.filter(({ state }) => ['active', 'finalizing', 'paused'].includes(state)) ?? [];
   return [
-    heading('Overview', !wide && 'Nodes and migrations are shown to an admin token that is not limited.'),
-    figures(counts, nodes, dataloss),
-    attention({ mode, counts, nodes, dataloss, migrations }),
+    heading('Overview', !wide && 'This token sees only part of the installation. An admin token without a limit sees all of it.'),
+    figures(sources),
+    attention(sources),
+    activity && charts(activity),
     h('div', { class: 'columns', key: 'columns' },
-      nodes && nodesCard(nodes),
-      h('div', { class: 'page' }, pauseSwitch(mode), running.length > 0 && runningCard(running))),
+      nodes && nodesInBrief(nodes, health),
+      h('div', { class: 'page' }, pauseSwitch(settings), running.length > 0 && runningCard(migrations, running))),
   ];
 }
 
-function figures(counts, nodes, dataloss) {
-  const figure = (term, value) => h('div', { class: 'card', key: term }, h('dt', {}, term), h('dd', {}, value));
+/** A figure is given only while it is known. */
+function figures({ counts, nodes, health, atRisk }) {
+  const figure = (term, path, sources, value) =>
+    h('div', { class: 'card', key: term },
+      h('dt', {}, link(href(path), term)),
+      h('dd', {}, sources.every((source) => source.fresh)
+        ? value(...sources.map((source) => source.fresh))
+        : muted(sources.some((source) => source.problem || source.overdue) ? 'Unknown' : 'Checking…')));
   return h('dl', { class: 'figures' },
-    nodes && figure('Healthy nodes', [nodes.filter((node) => node.healthy).length, muted(` of ${nodes.length}`)]),
-    dataloss && figure('Repositories short of replicas', `${dataloss.items.length}${dataloss.next ? '+' : ''}`),
-    figure('Waiting jobs', number(total(counts, 'pending'))),
-    figure('Dead jobs', number(total(counts, 'dead'))));
+    nodes && figure('Healthy nodes', '/nodes', [nodes, health], (list) =>
+      [list.filter((node) => condition(node, health).label === 'healthy').length, muted(` of ${list.length}`)]),
+    figure('Repositories at risk', '/repositories/at-risk', [atRisk], ({ items, cut }) => `${items.length}${cut ? '+' : ''}`),
+    figure('Waiting jobs', '/jobs', [counts], (entries) => number(total(entries, 'pending'))),
+    figure('Dead jobs', '/jobs', [counts], (entries) => number(total(entries, 'dead'))));
 }
 
-const nodesCard = (nodes) =>
-  card('Nodes', muted('Circuits as this node sees them'),
-    table(nodes, (node) => node.name, {
-      Name: (node) => h('strong', {}, foreign(node.name)),
-      'Virtual storage': (node) => foreign(node.virtual_storage),
-      Health: (node) => [badge(node.healthy ? 'healthy' : 'unhealthy'), node.draining && badge('draining')],
-      Circuit: (node) => badge(node.circuit),
-      Replicas: (node) => [number(node.replicas), node.deleted_replicas > 0 && muted(` and ${number(node.deleted_replicas)} deleted`)],
-    }, 'No node has joined.'));
-
-const runningCard = (migrations) =>
+const runningCard = (source, migrations) =>
   card('Migrations', muted(`${migrations.length} under way`),
-    migrations.map((migration) =>
+    loaded(source, () => migrations.map((migration) =>
       h('div', { class: 'body', key: migration.id },
         link(href(`/migrations/${migration.id}`), subject(migration)),
-        progress(migration))));
+        progress(migration)))));
 
-function pauseSwitch(mode) {
-  const control = mode === 'paused' ? button('Resume keep-around', resume) : button('Pause keep-around', pause);
-  return card('Keep-around', session.isUnlimitedAdmin && control,
-    h('p', { class: 'body' }, h('span', {}, h('strong', {}, `${words(mode)}. `), muted(MODES[mode]))));
+function pauseSwitch(settings) {
+  const control = ({ keep_around_mode: mode, mode_before_pause: before }) =>
+    mode === 'paused' ? button('Resume keep-around', () => resume(before)) : button('Pause keep-around', pause);
+  return card('Keep-around', session.isUnlimitedAdmin && settings.value && control(settings.value),
+    loaded(settings, ({ keep_around_mode: mode }) =>
+      h('p', { class: 'body' }, h('span', {}, h('strong', {}, `${words(mode)}. `), muted(MODES[mode])))));
 }
 
 const setMode = (mode) => call('PATCH', '/settings', { body: { keep_around_mode: mode } });
@@ -78,11 +83,12 @@ const pause = () =>
     return 'Keep-around is paused.';
   });
 
-const resume = () =>
+/** If the mode before the pause is not known, none is chosen. */
+const resume = (before) =>
   ask({
     title: 'Resume keep-around?',
     text: 'The pins that wait are written now, except in repositories that are paused themselves.',
-    fields: modeChoice(['retry', 'once'], 'retry'),
+    fields: modeChoice(['retry', 'once'], before),
     confirm: 'Resume',
   }, async ({ mode }) => {
     await setMode(mode);

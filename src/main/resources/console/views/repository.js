@@ -1,161 +1,154 @@
-import { announce, ask } from '../actions.js';
-import { call, get, page, search } from '../api.js';
+// The frame around every page of one repository, and its first page.
+
+import { ask, copyable } from '../actions.js';
+import { call, get, page } from '../api.js';
 import { h } from '../dom.js';
-import { number, words } from '../format.js';
+import { bytes, number, words } from '../format.js';
+import { watch } from '../live.js';
 import { modeChoice } from '../modes.js';
 import {
-  badge, button, card, facts, field, filter, foreign, heading, link, muted, pager, repositoryLink, sha, table, time,
+  badge, button, card, facts, field, foreign, heading, link, loaded, muted, note, table, tabs, time, unavailable,
 } from '../parts.js';
 import { cursor, href } from '../route.js';
 import { session } from '../session.js';
+import { replicaState } from './dataloss.js';
+import { causeOf, jobButton, jobLink, stateOf } from './jobs.js';
+import { namedRepository, repositoryTable } from './repositories.js';
 
-const OWNERS_SHOWN = 5;
+const TABS = { Summary: '', Branches: '/branches', Tags: '/tags', Log: '/log', Pins: '/pins', 'Ref history': '/history' };
+const DENIED = { create: 'creation', update: 'any update', force: 'forced update', delete: 'deletion' };
 
-export async function repository({ owner, ref }, id) {
+async function withEtag(path, query, signal) {
+  const { body, headers } = await call('GET', path, { signal });
+  return { ...body, path, etag: headers.get('ETag') };
+}
+
+/** Makes a view of `body(repository, query, ...parameters)`. `tab` is the tab that it belongs to, if it has none of its own. */
+export const inRepository = (body, tab) => (query, id, ...parameters) => {
   const path = `/repositories/${id}`;
-  const [{ body, headers }, settings, replicas, pins, changes] = await Promise.all([
-    call('GET', path),
-    get('/settings'),
-    get(`${path}/replicas`),
-    search(`${path}/pins`, { owner, cursor: cursor('pins') }),
-    search(`${path}/ref-changes`, { ref: ref && fullName(ref), cursor: cursor('changes') }),
-  ]);
-  // A dialog keeps the ETag of the moment it opened, so it never overwrites a change that its user has not seen.
-  const change = (fields) =>
-    call('PATCH', path, { body: fields, headers: { 'If-Match': headers.get('ETag') } }).catch(explainConflict);
+  const source = watch(withEtag, path);
+  const replicas = watch(get, `${path}/replicas`);
+  const repository = source.value;
+  if (!repository) {
+    const maybeDeleted = source.problem?.status === 404 && session.isAdmin;
+    return [unavailable(source), maybeDeleted && link(href('/repositories/deleted', { name: id }), 'Look among the deleted repositories')];
+  }
   return [
-    heading(foreign(body.relative_path), `Repository ${body.id}`,
+    heading(foreign(repository.relative_path), `Repository ${id}`,
       session.isAdmin && [
-        session.isUnlimitedAdmin && button('Rename', () => rename(body, change)),
-        button('Keep-around mode', () => chooseMode(body, change)),
+        session.isUnlimitedAdmin && button('Rename', () => rename(repository)),
+        button('Keep-around mode', () => chooseMode(repository)),
       ]),
+    replicas.value && warning(replicas.value),
+    tabs('Repository', Object.entries(TABS).map(([title, below]) => [title, path + below]), tab && path + tab),
+    h('div', { class: `page ${source.stale ? 'stale' : ''}`, key: 'body' }, body({ ...repository, replicas }, query, ...parameters)),
+  ];
+};
+
+function warning(replicas) {
+  const usable = replicas.filter(({ current, healthy }) => current && healthy);
+  const voting = (list) => list.filter((replica) => replica.voting).length;
+  const lost = replicas.filter((replica) => !usable.includes(replica)).map(({ node, healthy, state }) =>
+    healthy ? [' The replica on ', foreign(node), ` is ${state === 'sound' ? 'behind' : state}.`] : [' Node ', foreign(node), ' is unhealthy.']);
+  if (usable.length === 0) return note('bad', h('strong', {}, 'This repository cannot be read.'), lost);
+  return voting(usable) <= voting(replicas) / 2 && note('bad', h('strong', {}, 'This repository takes no writes.'), lost);
+}
+
+async function unfinishedJobs(path, query, signal) {
+  const pages = await Promise.all(['dead', 'pending', 'running'].map((state) => page(path, { ...query, state }, signal)));
+  return [...new Map(pages.flatMap(({ items }) => items).map((job) => [job.id, job])).values()];
+}
+
+export const watchJobs = (id, kind) => watch(unfinishedJobs, '/jobs', { repository_id: id, kind });
+
+export function summary(repository) {
+  const { id, path, quota_bytes: quota } = repository;
+  const jobs = watchJobs(id);
+  // The replicas' states tell only of damage that has been met. A read finds out.
+  const { problem } = watch(get, `${path}/commits/HEAD`, {}, { every: 15_000, patience: 10_000 });
+  return [
+    problem?.status >= 500 && note('bad', h('strong', {}, 'A read has just failed. '), foreign(problem.message)),
     card('Details', null,
       h('div', { class: 'body' },
-        cloneUrl('Clone URL', body.clone_url),
-        cloneUrl('Stable clone URL', body.stable_clone_url),
+        copyable('Clone URL', repository.clone_url),
+        copyable('Stable clone URL', repository.stable_clone_url),
         facts({
-          'Virtual storage': foreign(body.virtual_storage),
-          'Default branch': foreign(body.default_branch),
-          Generation: number(body.generation),
-          'Replication factor': body.replication_factor,
-          'Keep-around': effectiveMode(body.keep_around_mode, settings.keep_around_mode),
-          'Replica path': h('code', {}, foreign(body.replica_path)),
+          Size: [bytes(repository.size_bytes), quota !== null && muted(` of ${bytes(quota)}`)],
+          'Default branch': link(href(`${path}/log`), foreign(repository.default_branch)),
+          'Last write': repository.pushed_at ? time(repository.pushed_at) : muted('Never'),
+          Created: time(repository.created_at),
+          Expires: repository.expires_at && time(repository.expires_at),
+          'Forked from': repository.forked_from && namedRepository(repository.forked_from),
+          'Keep-around': effectiveMode(repository.keep_around_mode, watch(get, '/settings').value?.keep_around_mode),
+          'Virtual storage': foreign(repository.virtual_storage),
+          Generation: number(repository.generation),
+          'Replication factor': repository.replication_factor,
+          'Replica path': h('code', {}, foreign(repository.replica_path)),
         }))),
-    replicasCard(replicas),
-    pinsCard(pins, owner, path),
-    historyCard(changes, ref),
+    jobs.value?.length !== 0 && !jobs.pending && jobsCard(jobs),
+    replicasCard(repository.replicas),
+    rulesCard(watch(get, `${path}/rules`)),
+    card('Forks', null, repositoryTable(watch(page, `${path}/forks`, { cursor: cursor('forks') }), 'forks', 'It has no fork that this token can see.')),
   ];
 }
 
-const fullName = (ref) => (ref.startsWith('refs/') ? ref : `refs/heads/${ref}`);
-
 function effectiveMode(own, installation) {
+  if (!installation) return muted('Unknown');
   return own && installation !== 'paused' ? words(own) : [words(installation), muted(' (installation)')];
 }
 
-function cloneUrl(label, url) {
-  const copy = async ({ currentTarget }) => {
-    try {
-      await navigator.clipboard.writeText(url);
-      announce(`${label} copied.`);
-    } catch {
-      // Browsers keep the clipboard from pages on plain HTTP, except on localhost.
-      getSelection().selectAllChildren(currentTarget.previousSibling);
-      announce(`${label} selected. Copy it with the keyboard.`);
-    }
-  };
-  return h('div', { class: 'copy' },
-    muted(label), h('code', {}, url), button('Copy', copy, { 'aria-label': `Copy ${label}` }));
-}
+const jobsCard = (source) =>
+  card('Unfinished jobs', null,
+    loaded(source, (jobs) => table(jobs, (job) => job.id, {
+      Job: jobLink,
+      State: stateOf,
+      Cause: causeOf,
+      Actions: session.isAdmin && jobButton,
+    })));
 
-const replicasCard = (replicas) =>
+const replicasCard = (source) =>
   card('Replicas', null,
-    table(replicas, (replica) => replica.node, {
+    loaded(source, (replicas) => table(replicas, (replica) => replica.node, {
       Node: (replica) => h('strong', {}, foreign(replica.node)),
-      State: (replica) => [
-        badge(replica.current ? 'current' : replica.state === 'sound' ? 'behind' : replica.state),
-        !replica.healthy && badge('unreachable'),
-        replica.primary && badge('primary'),
-        !replica.assigned && badge('unassigned'),
-      ],
+      State: (replica) => [replicaState(replica), replica.primary && badge('primary'), !replica.assigned && badge('unassigned')],
       Generation: (replica) => (replica.generation < 0 ? muted('No copy') : number(replica.generation)),
       Verified: (replica) => (replica.verified_at ? time(replica.verified_at) : muted('Not yet')),
-    }, 'This repository has no replica.'));
+    }, 'This repository has no replica.')));
 
-const ownership = ({ owner, source, expires_at: expiry }) =>
-  h('div', {}, foreign(owner), muted(' from ', foreign(source), expiry && [', expires ', time(expiry)]));
+const rulesCard = (source) =>
+  card('Rules', null,
+    loaded(source, (rules) => table(rules, (rule) => rule.pattern, {
+      Refs: (rule) => h('code', {}, foreign(rule.pattern)),
+      Refuses: ({ deny }) => (deny.length > 0 ? words(deny.map((kind) => DENIED[kind]).join(', ')) : muted('Nothing')),
+      'Except from': ({ unless_scope: scope }) => (scope ? `Tokens with at least the scope ${scope}` : muted('Nobody')),
+      'Shown to Git': ({ hidden }) => (hidden ? 'No' : 'Yes'),
+    }, 'No rule restricts its refs.')));
 
-/** A pin's first owners, with the one that was searched for among them, and a link if it has more. */
-function ownersOf(pin, sought, path) {
-  const shown = pin.owners.filter(({ owner }, place) => place < OWNERS_SHOWN || owner === sought);
-  const more = pin.owners_truncated || shown.length < pin.owners.length;
-  return [shown.map(ownership), more && link(href(`${path}/pins/${pin.sha}`), 'All owners')];
-}
+/** A dialog keeps the ETag of the moment it opened, so it never overwrites a change that its user has not seen. */
+const change = ({ path, etag }, fields) =>
+  call('PATCH', path, { body: fields, headers: { 'If-Match': etag } }).catch((problem) => {
+    if (problem.status === 412) problem.message = 'Someone else has changed this repository. Close this, and look again.';
+    throw problem;
+  });
 
-export async function pinOwners(query, id, commit) {
-  const path = `/repositories/${id}`;
-  const [{ relative_path: name }, { items, next }] = await Promise.all([
-    get(path),
-    page(`${path}/pins/${commit}/owners`, { cursor: cursor('owners') }),
-  ]);
-  return [
-    heading(['Pin ', sha(commit)], ['In ', repositoryLink(id, name)]),
-    card('Owners', null,
-      table(items, ({ owner }) => owner, {
-        Owner: ({ owner }) => foreign(owner),
-        Source: ({ source }) => foreign(source),
-        Expires: ({ expires_at: expiry }) => (expiry ? time(expiry) : muted('Never')),
-      }, 'This pin has no more owners.'),
-      pager('owners', next)),
-  ];
-}
-
-const pinsCard = ({ items, next, refusal }, owner, path) =>
-  card('Pins', filter('pins', { owner: 'Owner' }),
-    table(items, (pin) => pin.sha, {
-      Commit: (pin) => h('code', { class: 'whole' }, pin.sha),
-      State: (pin) => badge(pin.state),
-      Owners: (pin) => ownersOf(pin, owner, path),
-    }, refusal ?? (owner ? 'This owner has no pins here. Give its whole name.' : 'No commit is pinned.')),
-    pager('pins', next));
-
-const historyCard = ({ items, next, refusal }, ref) =>
-  card('Ref history', filter('changes', { ref: 'Branch or ref' }),
-    table(items, (change) => `${change.generation} ${change.name}`, {
-      Generation: (change) => number(change.generation),
-      Ref: (change) => foreign(change.name),
-      From: (change) => (change.old_sha ? sha(change.old_sha) : muted('Created')),
-      To: (change) => (change.new_sha ? sha(change.new_sha) : muted('Deleted')),
-      By: (change) => foreign(change.actor),
-      When: (change) => time(change.at),
-    }, refusal ?? (ref ? 'This ref has no history. Give its whole name.' : 'No ref has changed.')),
-    pager('changes', next));
-
-function explainConflict(problem) {
-  if (problem.status === 412) {
-    problem.message = `Someone else has changed this repository: close this and look again. ${problem.message}`;
-  }
-  throw problem;
-}
-
-const rename = (repository, change) =>
+const rename = (repository) =>
   ask({
     title: 'Rename repository',
     text: 'The clone URL follows the name, and the old one stops working. The stable clone URL stays.',
-    fields: field('New name', { name: 'name', value: repository.relative_path, required: true }),
+    fields: field('New name', { name: 'relative_path', value: repository.relative_path, required: true }),
     confirm: 'Rename',
-  }, async ({ name }) => {
-    await change({ relative_path: name.trim() });
+  }, async ({ relative_path: name }) => {
+    await change(repository, { relative_path: name.trim() });
     return 'The repository is renamed.';
   });
 
-const chooseMode = (repository, change) =>
+const chooseMode = (repository) =>
   ask({
     title: 'Keep-around mode',
     text: 'A pause of the whole installation overrides this.',
     fields: modeChoice(['', 'retry', 'once', 'paused'], repository.keep_around_mode ?? ''),
     confirm: 'Save',
   }, async ({ mode }) => {
-    await change({ keep_around_mode: mode || null });
+    await change(repository, { keep_around_mode: mode || null });
     return 'The keep-around mode is saved.';
   });

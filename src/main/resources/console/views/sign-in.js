@@ -1,11 +1,12 @@
+import { oneAtATime } from '../actions.js';
 import { call } from '../api.js';
 import { h } from '../dom.js';
 import { field, heading, note } from '../parts.js';
-import { refresh } from '../route.js';
+import { redraw } from '../route.js';
 import { session } from '../session.js';
 
 export const signIn = () =>
-  h('form', { class: 'card sign-in', onsubmit: submit },
+  h('form', { class: 'card sign-in', onsubmit: oneAtATime(submit) },
     heading('Sign in', 'Use the admin token, or one that it has issued. It is kept in this tab only.'),
     field('Token', {
       name: 'token',
@@ -20,12 +21,11 @@ export const signIn = () =>
     h('button', { class: 'primary' }, 'Sign in'));
 
 async function submit(event) {
-  event.preventDefault();
   const token = event.target.elements.token.value.trim();
   try {
     session.begin(token, (await call('GET', '/tokens/current', { token })).body);
   } catch (problem) {
     session.farewell = problem.message;
   }
-  refresh();
+  redraw();
 }

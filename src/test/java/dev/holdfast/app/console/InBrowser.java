@@ -14,36 +14,77 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /**
- * Gives each test a tab of its own, and finds things in it as a screen reader would: by role and name. A test fails if
- * the console asks another origin for anything, breaks its own policy, throws, or makes a call that is forbidden to it.
+ * Finds things in the console as a screen reader would: by role and name. A test fails if the console asks another origin for anything,
+ * breaks its own policy, throws, or makes a call that is forbidden to it. A new tab is costly, so the tests share one, and each begins
+ * signed out.
  */
 abstract class InBrowser {
     private static final int MOST_TAB_STOPS = 80;
 
-    final List<String> faults = new ArrayList<>();
+    private static final int WIDTH = 1280;
+    private static final int HEIGHT = 720;
+    private static final String SIGN_OUT = "import('/console/session.js').then(({session}) => session.end())";
+
+    static final List<String> faults = new ArrayList<>();
+    private static Page sharedTab;
+
     Page page;
     Node node;
 
+    boolean needsSecondNode() {
+        return false;
+    }
+
     @BeforeEach
-    void openTab() {
-        BrowserContext context = Chromium.browser()
-                .newContext(
-                        new Browser.NewContextOptions().setPermissions(List.of("clipboard-read", "clipboard-write")));
-        context.setDefaultTimeout(Chromium.PATIENCE_MS);
+    void takeTab() {
+        if (sharedTab == null) {
+            sharedTab = newTab();
+        }
+        page = sharedTab;
         node = Installation.NODE;
-        page = context.newPage();
-        page.onPageError(faults::add);
-        page.onRequest(request -> noteIf(!request.url().startsWith(node.url() + "/"), request.url()));
-        page.onResponse(response -> noteIf(response.status() == 403, "Forbidden: " + response.url()));
-        page.onConsoleMessage(message -> noteIf(message.text().contains("Content Security Policy"), message.text()));
+        if (!needsSecondNode()) {
+            Installation.loseSecondNode();
+        }
     }
 
     @AfterEach
-    void closeTab() {
+    void leaveTab() {
         if (page != null) {
-            page.context().close();
+            page.context().setOffline(false);
+            page.setViewportSize(WIDTH, HEIGHT);
+            if (page.url().startsWith(node.url())) {
+                page.evaluate(SIGN_OUT);
+            }
         }
-        assertThat(faults).isEmpty();
+        List<String> found = List.copyOf(faults);
+        faults.clear();
+        assertThat(found).isEmpty();
+    }
+
+    /** For steps that change the tab for good, as installing a clock does. */
+    void inOwnTab(Runnable steps) {
+        page = newTab();
+        try {
+            steps.run();
+        } finally {
+            page.context().close();
+            page = sharedTab;
+        }
+    }
+
+    private static Page newTab() {
+        BrowserContext context = Chromium.browser()
+                .newContext(new Browser.NewContextOptions()
+                        .setViewportSize(WIDTH, HEIGHT)
+                        .setPermissions(List.of("clipboard-read", "clipboard-write")));
+        context.setDefaultTimeout(Chromium.PATIENCE_MS);
+        String origin = Installation.NODE.url() + "/";
+        Page tab = context.newPage();
+        tab.onPageError(faults::add);
+        tab.onRequest(request -> noteIf(!request.url().startsWith(origin), request.url()));
+        tab.onResponse(response -> noteIf(response.status() == 403, "Forbidden: " + response.url()));
+        tab.onConsoleMessage(message -> noteIf(message.text().contains("Content Security Policy"), message.text()));
+        return tab;
     }
 
     /** Opens a view as the admin. */
@@ -51,11 +92,19 @@ abstract class InBrowser {
         open(route, node.token());
     }
 
+    /** Signs in without the form, which has its own tests. */
     void open(String route, String token) {
-        page.navigate(node.url() + "/#" + route);
-        page.getByLabel("Token").fill(token);
-        page.keyboard().press("Enter");
-        button("Sign out").waitFor();
+        if (!page.url().startsWith(node.url())) {
+            go("/");
+        }
+        page.evaluate("""
+                async ([route, token]) => {
+                  const { session } = await import('/console/session.js');
+                  session.end();
+                  session.begin(token, null);
+                  history.replaceState(null, '', `#${route}`);
+                  dispatchEvent(new Event('hashchange'));
+                }""", List.of(route, token));
     }
 
     void go(String route) {
@@ -81,6 +130,21 @@ abstract class InBrowser {
 
     Locator region(String name) {
         return role(AriaRole.REGION, name);
+    }
+
+    Locator rows(String region) {
+        return region(region).locator("tbody tr");
+    }
+
+    /** One of the numbers at the top of the overview. */
+    Locator figure(String term) {
+        return page.locator(".figures > div", new Page.LocatorOptions().setHasText(term))
+                .locator("dd");
+    }
+
+    /** The notice of an action that was refused. */
+    Locator refusal() {
+        return page.locator("#notices").getByRole(AriaRole.ALERT);
     }
 
     Locator title() {
@@ -118,7 +182,7 @@ abstract class InBrowser {
         page.keyboard().press("Enter");
     }
 
-    private void noteIf(boolean wrong, String fault) {
+    private static void noteIf(boolean wrong, String fault) {
         if (wrong) {
             faults.add(fault);
         }

@@ -7,19 +7,19 @@ import static org.hamcrest.Matchers.equalTo;
 import com.microsoft.playwright.Response;
 import com.microsoft.playwright.options.AriaRole;
 import com.sun.net.httpserver.HttpServer;
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Who gets into the console, and what each may see and do. */
-@Tag("slow")
-class ConsoleAccessIT extends InBrowser {
+abstract class AccessPages extends InBrowser {
     @Test
     void onlyAValidTokenSignsInAndItIsKeptInTheTabAlone() {
         go("/jobs");
@@ -44,6 +44,8 @@ class ConsoleAccessIT extends InBrowser {
     void aTokenThatExpiresReturnsToSignIn() {
         open("/repositories", Installation.token(Map.of("name", "brief", "scope", "read")));
 
+        assertThat(title()).hasText("Repositories");
+
         node.stores().sql("UPDATE tokens SET expires_at = now() WHERE name = 'brief'");
 
         assertThat(title()).hasText("Sign in");
@@ -65,8 +67,13 @@ class ConsoleAccessIT extends InBrowser {
         assertThat(page.locator("main button")).hasCount(0);
 
         link("read-only.git").first().click();
-        assertThat(region("Pins")).containsText("Dead");
+        assertThat(region("Unfinished jobs")).containsText("Dead");
         assertThat(page.locator("main button")).hasText(new String[] {"Copy", "Copy"});
+        link("Pins").click();
+        assertThat(region("Pins")).containsText("Dead");
+        assertThat(page.locator("main button")).hasCount(0);
+        go("/tokens");
+        assertThat(title()).hasText("Not allowed");
         node.api().delete(repo.path("")).statusCode(204);
     }
 
@@ -80,13 +87,35 @@ class ConsoleAccessIT extends InBrowser {
         assertThat(page.locator("main button")).hasCount(0);
 
         link("Repositories").click();
-        assertThat(region("By name").getByRole(AriaRole.LINK)).hasText(new String[] {"own.git"});
+        assertThat(rows("By name").getByRole(AriaRole.LINK)).hasText(new String[] {"own.git"});
         link("own.git").click();
         assertThat(button("Keep-around mode")).isVisible();
         assertThat(button("Rename")).hasCount(0);
 
         go(Installation.HALVED.path(""));
         assertThat(title()).hasText("Not found");
+    }
+
+    @Test
+    void aLimitedTokenFindsItsRepositoryInAnyStorageAndIsToldWhenItCannotBeRead() {
+        Repo repo = Installation.repository("far.git");
+        Installation.commit(repo, "main", "Far away");
+        String token = Installation.tokenFor("read", repo);
+        node.stores().sql("UPDATE repositories SET virtual_storage = 'far' WHERE id = ?", repo.id());
+
+        open("/repositories", token);
+        assertThat(rows("By name")).containsText("far.git" + repo.id() + "far");
+        link("Overview").click();
+        assertThat(region("Needs attention")).containsText("Nothing that this token can see needs attention.");
+
+        Faults.during(Faults.movedAway(repo.directory()), () -> {
+            refresh();
+            assertThat(region("Needs attention")).containsText(Pattern.compile("Actfar.git .*It cannot be read"));
+            link("far.git").click();
+            assertThat(page.locator("main .note.bad").first())
+                    .containsText(Pattern.compile("cannot be read|A read has just failed"));
+        });
+        node.api().delete(repo.path("")).statusCode(204);
     }
 
     @Test
@@ -100,6 +129,7 @@ class ConsoleAccessIT extends InBrowser {
                 </form>""".formatted(node.url(), rename));
         try {
             open("/");
+            assertThat(title()).hasText("Overview");
             Assertions.assertThat(faults).isEmpty();
 
             page.navigate("http://127.0.0.1:" + other.getAddress().getPort());

@@ -3,23 +3,26 @@ package dev.holdfast.app.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static dev.holdfast.app.console.Installation.SHOP;
 import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.nullValue;
 
 import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Mouse;
+import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.AriaRole;
 import dev.holdfast.feature.migrations.Job;
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Repo;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The overview, jobs and migrations. */
-@Tag("slow")
-class ConsoleOperationsIT extends InBrowser {
+abstract class OperationsPages extends InBrowser {
     @Test
     void theOverviewNamesALostNodeAndItsRepositoryAndKeepsThemInAnOutage() {
         open("/");
@@ -41,14 +44,15 @@ class ConsoleOperationsIT extends InBrowser {
     }
 
     @Test
-    void thePauseSwitchAsksFirstAndPinsWaitUntilItIsResumed() {
+    void thePauseSwitchAsksFirstAndPinsWaitUntilItIsResumedInTheModeThatItHad() {
         Repo repo = Installation.repository("patient.git");
-        String sha = repo.pushCommits("main", 1).get(0);
+        String sha = Installation.commit(repo, "main", "To be pinned");
+        node.api().patch("/settings", Map.of("keep_around_mode", "once")).statusCode(200);
         open("/");
 
         button("Pause keep-around").click();
         confirm("Close");
-        node.api().get("/settings").body("keep_around_mode", equalTo("retry"));
+        node.api().get("/settings").body("keep_around_mode", equalTo("once"));
         button("Pause keep-around").click();
         confirm("Pause");
         assertThat(region("Needs attention")).containsText("Keep-around is paused");
@@ -56,12 +60,19 @@ class ConsoleOperationsIT extends InBrowser {
         repo.pin("review/2", sha).statusCode(202);
         refresh();
         link("1 waiting job").and(page.locator("[href$=paused]")).click();
-        assertThat(region("Waiting jobs").locator("tbody tr")).containsText("patient.gitPaused");
+        assertThat(rows("Waiting jobs")).containsText("patient.gitPaused");
+        rows("Waiting jobs").getByText("Run now").click();
+        assertThat(refusal()).containsText("has failed again, and waits for its next run. Keep-around is paused");
 
-        link("Overview").click();
+        // A second pause does not make the installation forget its mode.
+        node.api().patch("/settings", Map.of("keep_around_mode", "paused")).body("mode_before_pause", equalTo("once"));
+        open("/");
         button("Resume keep-around").click();
+        assertThat(dialog().locator("[value=once]")).isChecked();
         confirm("Resume");
         repo.awaitPin(sha, "kept");
+        node.api().get("/settings").body("keep_around_mode", equalTo("once"), "mode_before_pause", nullValue());
+        node.api().patch("/settings", Map.of("keep_around_mode", "retry")).statusCode(200);
     }
 
     @Test
@@ -83,8 +94,91 @@ class ConsoleOperationsIT extends InBrowser {
 
         link("Show all causes").click();
         button("Retry all").click();
-        assertThat(status()).hasText("1 job will run again.");
+        assertThat(status()).containsText("Retried 1 job. Dead now: 0.");
         second.awaitPin(secondSha, "kept");
+    }
+
+    @Test
+    void aPinLeadsToItsJobWhoseRetryTellsTheTrueResult() {
+        Repo repo = Installation.repository("stubborn.git");
+        String sha = Installation.killPin(repo);
+        open(repo.path("/pins"));
+
+        link("A storage could not be reached.").click();
+        assertThat(region("Details")).containsText("Unavailable.");
+        assertThat(link("The nodes’ health")).isVisible();
+        Faults.during(Faults.movedAway(repo.directory()), () -> {
+            page.getByText("Retry", new Page.GetByTextOptions().setExact(true)).click();
+            assertThat(refusal()).containsText("has died again.");
+            assertThat(status()).isEmpty();
+        });
+
+        node.stores()
+                .sql(
+                        "UPDATE jobs SET state = 'pending', run_at = now() + interval '1 day' WHERE state = 'dead' AND repository_id = ?",
+                        repo.id());
+        refresh();
+        page.getByText("Run now").click();
+        assertThat(region("Details")).containsText("StateDone");
+        assertThat(refusal()).isEmpty();
+        repo.awaitPin(sha, "kept");
+    }
+
+    @Test
+    void retryingTheLastJobOfAPageLeadsBackToTheOthersAndFitsAPhone() {
+        Repo repo = Installation.repository("a-name-that-is-far-too-long-for-a-phone-".repeat(3));
+        node.stores().sql("""
+                INSERT INTO jobs (kind, repository_id, arguments, state, attempts, reason, last_error, run_at)
+                SELECT 'keep_around', ?, jsonb_build_object('n', n), 'dead', 1, 'timeout', repeat('x', 200), now()
+                FROM generate_series(1, 26) n""", repo.id());
+        try {
+            page.setViewportSize(360, 640);
+            open("/jobs");
+            assertThat(rows("Dead jobs")).hasCount(25);
+            assertFitsTheWindow();
+
+            link("Next").click();
+            assertThat(rows("Dead jobs")).hasCount(1);
+            rows("Dead jobs").getByText("Retry").click();
+            assertThat(rows("Dead jobs")).hasCount(25);
+
+            for (String route :
+                    List.of("/", "/nodes", "/tokens", "/repositories", "/repositories/at-risk", repo.path(""))) {
+                open(route);
+                assertThat(page.locator("main tbody tr").first()).isVisible();
+                assertFitsTheWindow();
+            }
+        } finally {
+            node.api().delete(repo.path("")).statusCode(204);
+        }
+    }
+
+    @Test
+    void manyUnreadableRepositoriesAreUrgentAndAllListed() {
+        String move =
+                "UPDATE replicas SET node = ? FROM repositories WHERE id = repository_id AND relative_path ~ '^many/[0-9]+$'";
+        Installation.many();
+        node.stores().sql(move, "b");
+        try {
+            open("/");
+            assertThat(region("Needs attention"))
+                    .containsText("Act27 repositories cannot be read Replicas on b cannot be used.");
+
+            link("27 repositories cannot be read").click();
+            assertThat(rows("At risk").getByText("Cannot be read")).hasCount(25);
+            link("Next").click();
+            assertThat(rows("At risk").getByText("Cannot be read")).hasCount(2);
+            rows("At risk").getByRole(AriaRole.LINK).first().click();
+            assertThat(page.locator("main")).containsText("This repository cannot be read. Node b is unhealthy.");
+
+            open("/", Installation.tokenFor("read", Installation.many().get(0)));
+            assertThat(region("Needs attention"))
+                    .containsText("Actmany/10 Current replicas on healthy nodes: 0 of 1. It cannot be read.");
+            assertThat(figure("Repositories at risk")).hasText("1");
+            node.api().get("/dataloss?unreadable=true").body("size()", equalTo(27));
+        } finally {
+            node.stores().sql(move, "a");
+        }
     }
 
     @Test
@@ -96,7 +190,7 @@ class ConsoleOperationsIT extends InBrowser {
 
         Locator row = region("Waiting jobs").locator("tbody tr", new Locator.LocatorOptions().setHasText("Adoption"));
         assertThat(row.locator("td").nth(1)).hasText("None");
-        assertThat(row.getByRole(AriaRole.LINK)).hasCount(0);
+        assertThat(row.locator("a[href*=repositories]")).hasCount(0);
         node.stores().sql("DELETE FROM jobs WHERE repository_id = 0");
     }
 
@@ -115,12 +209,18 @@ class ConsoleOperationsIT extends InBrowser {
 
         go("/migrations/" + job.id());
         assertThat(title()).hasText("Migration " + job.id());
+        // The second click of a double click comes when Resume has taken the place of Pause.
         button("Pause").click();
         assertThat(controls).hasText(new String[] {"Tune", "Resume", "Finalize", "Cancel migration"});
+        button("Resume").hover();
+        page.mouse().down(new Mouse.DownOptions().setClickCount(2));
+        page.mouse().up(new Mouse.UpOptions().setClickCount(2));
+        assertThat(status()).hasText("Migration " + job.id() + " is paused.");
         button("Tune").click();
         page.getByLabel("Most rows in a statement").fill("0");
         confirm("Save");
-        assertThat(dialog().getByRole(AriaRole.ALERT)).containsText("max_sub_batch_size");
+        assertThat(dialog().getByRole(AriaRole.ALERT)).containsText("“Most rows in a statement” must be between");
+        Assertions.assertThat(job.read()).containsEntry("state", "paused");
         page.getByLabel("Most rows in a statement").fill("1000");
         page.getByLabel("Pause between statements").fill("0");
         confirm("Save");
@@ -172,5 +272,13 @@ class ConsoleOperationsIT extends InBrowser {
         button("Cancel migration").click();
         confirm("Cancel migration");
         assertThat(region("Migration " + job.id())).containsText("Cancelled");
+    }
+
+    private void assertFitsTheWindow() {
+        Object beyond = page.evaluate("""
+                () => [...document.querySelectorAll('a, button, input, td')]
+                  .filter((element) => element.getBoundingClientRect().right > innerWidth)
+                  .map((element) => element.textContent)""");
+        Assertions.assertThat((List<?>) beyond).as(page.url()).isEmpty();
     }
 }
