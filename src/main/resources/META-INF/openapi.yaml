@@ -110,6 +110,8 @@ paths:
       requestBody: {content: {application/json: {example: {kind: keep_around, reason: unavailable}}}}
   /api/v1/jobs/{id}/retry:
     post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
+  /api/v1/jobs/{id}/run:
+    post: {responses: {"409": {$ref: "#/components/responses/WrongState"}}}
 
   /api/v1/repositories/{id}/ref-transactions:
     post:

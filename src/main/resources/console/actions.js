@@ -7,9 +7,9 @@ import { button, explanation, muted, note } from './parts.js';
 import { refresh } from './route.js';
 import { session } from './session.js';
 
-/** How long a button waits for the end of the background work that it has started. */
-const RESULT_MS = 5000;
-const POLL_MS = 200;
+/** How often a button asks for the result of the background work that it has started. */
+const MOST_POLLS = 40;
+const POLL_MS = 250;
 
 const STATUS_MS = 8000;
 const status = document.getElementById('status');
@@ -82,13 +82,12 @@ export function ask({ title, text, fields, confirm, danger = false }, work) {
 
 /** Reads until the value is `settled` or the time is up, and gives the last value. */
 export async function awaitResult(path, settled) {
-  const deadline = Date.now() + RESULT_MS;
-  for (;;) {
+  for (let polls = 1; ; polls++) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     const value = await get(path).catch((problem) => {
       throw new Error(`It was asked for, but its result is unknown. ${problem.message}`);
     });
-    if (settled(value) || Date.now() > deadline) return value;
+    if (settled(value) || polls === MOST_POLLS) return value;
   }
 }
 

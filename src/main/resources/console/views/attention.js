@@ -91,7 +91,8 @@ function healthItems(health, { nodes }) {
     ...health
       .filter(({ node, answered }) => !answered && !reported(node))
       .map(({ node, detail }) =>
-        item('act', `silent ${node}`, toNodes('Node ', foreign(node), ' does not answer'), foreign(detail ?? 'Its replicas cannot be used.'))),
+        item('act', `silent ${node}`, toNodes('Node ', foreign(node), ' does not answer'),
+          foreign(detail ?? 'Its replicas cannot be used.'))),
   ];
 }
 

@@ -1,7 +1,6 @@
 // A repository's branches, its tags, and the log of one of them.
 
 import { page } from '../api.js';
-import { number } from '../format.js';
 import { COSTLY, watch } from '../live.js';
 import { badge, card, commitHref, commitLink, empty, filter, foreign, link, muted, pagedTable, sha, time } from '../parts.js';
 import { cursor, href } from '../route.js';
@@ -49,7 +48,7 @@ export function log(repository, { rev }) {
       ? empty(absent)
       : pagedTable(source, 'log', (commit) => commit.sha, {
         Subject: ({ sha: commit, message, parents }) =>
-          [link(commitHref(id, commit), foreign(subjectOf(message))), parents.length > 1 && [' ', badge(`merge of ${number(parents.length)}`)]],
+          [link(commitHref(id, commit), foreign(subjectOf(message))), parents.length > 1 && [' ', badge('merge')]],
         Commit: (commit) => sha(commit.sha),
         Author: (commit) => foreign(commit.author.name),
         Committed: (commit) => time(commit.committer.date),

@@ -100,7 +100,8 @@ const keepers = (id, { refs, pins, log_entries: changes }) => [
     kind: 'Former value',
     name: link(href(`/repositories/${id}/history`, { ref: change.name }), foreign(change.name)),
     sha: change.old_sha,
-    details: muted(change.new_sha ? 'Moved ' : 'Deleted ', time(change.at), ' by ', foreign(change.actor), '. This lasts only for the grace period.'),
+    details: muted(change.new_sha ? 'Moved ' : 'Deleted ', time(change.at), ' by ', foreign(change.actor),
+      '. This lasts only for the grace period.'),
   })),
 ];
 
@@ -118,7 +119,9 @@ function fileOf(change, unfolded) {
     h('summary', {},
       h('code', {}, status === 'renamed' && [foreign(old), ' → '], foreign(path)), ' ', badge(status), ' ',
       h('span', { class: 'muted whole' }, binary ? 'binary' : additions !== null && `+${number(additions)} −${number(deletions)}`)),
-    patch ? h('pre', { class: 'patch', tabindex: 0 }, h('div', {}, coloured(patch))) : !cut && empty(binary ? 'A binary file has no patch.' : 'No line has changed.'),
+    patch
+      ? h('pre', { class: 'patch', tabindex: 0 }, h('div', {}, coloured(patch)))
+      : !cut && empty(binary ? 'A binary file has no patch.' : 'No line has changed.'),
     cut && empty('The patch is too long to show in full.'));
 }
 

@@ -34,13 +34,15 @@ export const replicaState = ({ current, healthy, state }) => [
   !healthy && badge('unreachable'),
 ];
 
+const watchPage = (unreadable) => watch(page, '/dataloss', { unreadable: Boolean(unreadable), cursor: cursor('risks') });
+
 export const dataloss = ({ unreadable }) => [
   repositoriesHeading(),
   card('At risk',
     unreadable
       ? link(href('/repositories/at-risk'), 'Show all that are at risk')
       : link(href('/repositories/at-risk', { unreadable: 'yes' }), 'Show only those that cannot be read'),
-    pagedTable(watch(page, '/dataloss', { unreadable: Boolean(unreadable), cursor: cursor('risks') }), 'risks', (loss) => loss.repository_id, {
+    pagedTable(watchPage(unreadable), 'risks', (loss) => loss.repository_id, {
       Name: (loss) => repositoryLink(loss.repository_id, loss.relative_path),
       Condition: (loss) => badge(severity(loss).label, severity(loss) === SHORT ? 'warn' : 'bad'),
       'Usable replicas': (loss) => `${loss.current_replicas} of ${loss.replication_factor}`,

@@ -105,7 +105,9 @@ export const jobLink = ({ id, kind }) => h('a', { class: 'whole', href: href(`/j
 export const causeOf = (job) => (hasFailed(job) ? [words(job.reason), aside(foreign(errorOf(job)))] : muted('None'));
 
 const progressOf = ({ progress }) =>
-  progress ? [words(progress.step), muted(` ${number(progress.done)}`, progress.total && ` of ${number(progress.total)}`)] : muted('Not reported');
+  progress
+    ? [words(progress.step), muted(` ${number(progress.done)}`, progress.total > 0 && ` of ${number(progress.total)}`)]
+    : muted('Not reported');
 
 const repositoryOf = ({ repository_id: id }) => (id === NO_REPOSITORY ? muted('None') : namedRepository(id));
 

@@ -66,7 +66,8 @@ export function nodes() {
         Health: (node) => healthCell(node, health, true),
         Circuit: circuitOf,
         'Free disk': disk,
-        Replicas: (node) => [number(node.replicas), node.deleted_replicas > 0 && aside(h('span', { class: 'whole' }, `and ${number(node.deleted_replicas)} deleted`))],
+        Replicas: ({ replicas, deleted_replicas: deleted }) =>
+          [number(replicas), deleted > 0 && aside(h('span', { class: 'whole' }, `and ${number(deleted)} deleted`))],
         Actions: (node) => node.draining
           ? button('Stop draining', act(() => setDraining(node, false)), { 'aria-label': `Stop draining ${node.name}` })
           : button('Drain', () => drain(node, list), { 'aria-label': `Drain ${node.name}` }),
@@ -80,7 +81,8 @@ async function setDraining({ name }, draining) {
 }
 
 function drain(node, list) {
-  const takers = list.filter((other) => other !== node && other.healthy && !other.draining && other.virtual_storage === node.virtual_storage);
+  const takers = list.filter((other) =>
+    other !== node && other.healthy && !other.draining && other.virtual_storage === node.virtual_storage);
   ask({
     title: ['Drain node ', foreign(node.name), '?'],
     text: takers.length > 0

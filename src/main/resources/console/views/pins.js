@@ -3,7 +3,9 @@
 import { get, page } from '../api.js';
 import { h } from '../dom.js';
 import { watch } from '../live.js';
-import { aside, badge, card, commitHref, empty, facts, filter, foreign, link, loaded, muted, note, pagedTable, sha, time } from '../parts.js';
+import {
+  aside, badge, card, commitHref, empty, facts, filter, foreign, link, loaded, muted, note, pagedTable, sha, time,
+} from '../parts.js';
 import { cursor, href } from '../route.js';
 import { session } from '../session.js';
 import { CAUSES, errorOf, hasFailed, jobButton, jobLink } from './jobs.js';

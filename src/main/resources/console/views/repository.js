@@ -49,7 +49,9 @@ function warning(replicas) {
   const usable = replicas.filter(({ current, healthy }) => current && healthy);
   const voting = (list) => list.filter((replica) => replica.voting).length;
   const lost = replicas.filter((replica) => !usable.includes(replica)).map(({ node, healthy, state }) =>
-    healthy ? [' The replica on ', foreign(node), ` is ${state === 'sound' ? 'behind' : state}.`] : [' Node ', foreign(node), ' is unhealthy.']);
+    healthy
+      ? [' The replica on ', foreign(node), ` is ${state === 'sound' ? 'behind' : state}.`]
+      : [' Node ', foreign(node), ' is unhealthy.']);
   if (usable.length === 0) return note('bad', h('strong', {}, 'This repository cannot be read.'), lost);
   return voting(usable) <= voting(replicas) / 2 && note('bad', h('strong', {}, 'This repository takes no writes.'), lost);
 }
@@ -88,7 +90,8 @@ export function summary(repository) {
     jobs.value?.length !== 0 && !jobs.pending && jobsCard(jobs),
     replicasCard(repository.replicas),
     rulesCard(watch(get, `${path}/rules`)),
-    card('Forks', null, repositoryTable(watch(page, `${path}/forks`, { cursor: cursor('forks') }), 'forks', 'It has no fork that this token can see.')),
+    card('Forks', null,
+      repositoryTable(watch(page, `${path}/forks`, { cursor: cursor('forks') }), 'forks', 'It has no fork that this token can see.')),
   ];
 }
 

@@ -4,7 +4,9 @@ import { find, page } from '../api.js';
 import { h } from '../dom.js';
 import { count } from '../format.js';
 import { watch } from '../live.js';
-import { card, commitHref, commitLink, explanation, foreign, heading, joined, link, loaded, note, pager, repositoryLink, table } from '../parts.js';
+import {
+  card, commitHref, commitLink, explanation, foreign, heading, joined, link, loaded, note, pager, repositoryLink, table,
+} from '../parts.js';
 import { cursor, href } from '../route.js';
 import { session } from '../session.js';
 import { causeOf, jobLink, stateOf } from './jobs.js';
@@ -34,7 +36,8 @@ export function search({ q = '', in: within }) {
     heading(['Search for “', foreign(q), '”']),
     live.value?.items.length === 0 ? cards.reverse() : cards,
     (deleted.value?.items.length > 0 || deleted.problem?.status >= 429) && card('Deleted repositories', null, deletedTable(deleted)),
-    job.value && card('Jobs', null, loaded(job, (found) => table([found], ({ id }) => id, { Job: jobLink, State: stateOf, Cause: causeOf }))),
+    job.value && card('Jobs', null,
+      loaded(job, (found) => table([found], ({ id }) => id, { Job: jobLink, State: stateOf, Cause: causeOf }))),
   ];
 }
 
@@ -51,7 +54,8 @@ async function storedCommits(path, { rev, within }, signal) {
   const { items, next } = await page(path, { all_storages: true, limit: MOST_READ }, signal);
   const repositories = next ? [within && (await find(`${path}/${within}`, {}, signal))].filter(Boolean) : items;
   const reads = repositories.map((repository) =>
-    find(`${path}/${repository.id}/commits/${rev}`, {}, signal).then((commit) => ({ repository, commit }), (problem) => ({ repository, problem })));
+    find(`${path}/${repository.id}/commits/${rev}`, {}, signal)
+      .then((commit) => ({ repository, commit }), (problem) => ({ repository, problem })));
   return { everywhere: !next, reads: await Promise.all(reads) };
 }
 
@@ -59,13 +63,14 @@ function revisionsCard(rev, within) {
   const indexed = watch(indexedMatches, '/revisions', { rev, cursor: cursor('revisions') }, SELDOM);
   const stored = SHA.test(rev) && !cursor('revisions') && watch(storedCommits, '/repositories', { rev, within }, SELDOM);
   const reads = stored.value?.reads ?? [];
+  const nothing = SHA.test(rev) ? 'No commit or ref was found' : 'No branch, tag or other ref of that whole name was found';
   return card('Commits and refs', null,
     loaded(indexed, ({ items, next }) => [
       table(rows(items, reads), (row) => row.key, {
         Found: (row) => row.found,
         As: (row) => row.as,
         Repository: (row) => repositoryLink(row.id, row.name),
-      }, stored.pending ? 'Loading…' : `${SHA.test(rev) ? 'No commit or ref was found' : 'No branch, tag or other ref has that whole name'}${next ? ' so far' : ''}.`),
+      }, stored.pending ? 'Loading…' : `${nothing}${next ? ' so far' : ''}.`),
       pager('revisions', next),
     ]),
     stored && !stored.pending && limits(stored, reads));
@@ -74,7 +79,11 @@ function revisionsCard(rev, within) {
 function rows(matches, reads) {
   const indexed = matches.flatMap(({ repository_id: id, relative_path: name, refs, pins, logged }) => [
     ...refs.map((ref) => ({
-      id, name, key: `${id} ${ref}`, found: link(commitHref(id, ref), foreign(ref)), as: { heads: 'A branch', tags: 'A tag' }[ref.split('/')[1]] ?? 'A ref',
+      id,
+      name,
+      key: `${id} ${ref}`,
+      found: link(commitHref(id, ref), foreign(ref)),
+      as: { heads: 'A branch', tags: 'A tag' }[ref.split('/')[1]] ?? 'A ref',
     })),
     ...[...new Set([...pins, ...logged])].map((commit) => ({
       id,

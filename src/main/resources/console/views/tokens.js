@@ -34,7 +34,10 @@ export const tokens = () => [
 export const fewOf = (items, render) =>
   items === null
     ? muted('All')
-    : [joined(items.slice(0, MOST_LISTED).map(render)), items.length > MOST_LISTED && muted(` and ${number(items.length - MOST_LISTED)} more`)];
+    : [
+      joined(items.slice(0, MOST_LISTED).map(render)),
+      items.length > MOST_LISTED && muted(` and ${number(items.length - MOST_LISTED)} more`),
+    ];
 
 export const repositoriesOf = (ids) => fewOf(ids, (id) => namedRepository(id));
 

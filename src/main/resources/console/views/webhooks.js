@@ -88,7 +88,12 @@ const add = () =>
   });
 
 const remove = (id) =>
-  ask({ title: `Delete webhook ${id}?`, text: 'It gets no more events, and its secret is forgotten.', confirm: 'Delete', danger: true }, async () => {
+  ask({
+    title: `Delete webhook ${id}?`,
+    text: 'It gets no more events, and its secret is forgotten.',
+    confirm: 'Delete',
+    danger: true,
+  }, async () => {
     await call('DELETE', `/webhooks/${id}`);
     return `Webhook ${id} is deleted.`;
   });

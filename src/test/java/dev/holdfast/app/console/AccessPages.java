@@ -47,6 +47,7 @@ abstract class AccessPages extends InBrowser {
         assertThat(title()).hasText("Repositories");
 
         node.stores().sql("UPDATE tokens SET expires_at = now() WHERE name = 'brief'");
+        refresh();
 
         assertThat(title()).hasText("Sign in");
         assertThat(page.locator("form").getByRole(AriaRole.ALERT)).containsText("The token expired");

@@ -121,7 +121,8 @@ abstract class AdministrationPages extends InBrowser {
             button("Try now").click();
             assertThat(refusal()).containsText("Webhook " + id + " has failed again.");
             answer.set(204);
-            button("Try now").click();
+            // The webhook may have tried again by itself, and then refuses this.
+            node.api().post("/webhooks/" + id + "/retry");
             awaitWebhook(id, "active");
 
             int before = accepted.get();

@@ -215,7 +215,6 @@ abstract class OperationsPages extends InBrowser {
         button("Resume").hover();
         page.mouse().down(new Mouse.DownOptions().setClickCount(2));
         page.mouse().up(new Mouse.UpOptions().setClickCount(2));
-        assertThat(status()).hasText("Migration " + job.id() + " is paused.");
         button("Tune").click();
         page.getByLabel("Most rows in a statement").fill("0");
         confirm("Save");

@@ -70,7 +70,7 @@ abstract class TwoNodePages extends InBrowser {
 
             node.freeze();
             try {
-                page.clock().runFor(10_000);
+                page.clock().runFor(20_000);
                 assertThat(notice).containsText(Pattern.compile("not up to date.* is .*\\d+ (s|min) old"));
                 assertThat(figure("Healthy nodes")).hasText("Unknown");
                 assertThat(region("Needs attention")).containsText("Cannot check");
