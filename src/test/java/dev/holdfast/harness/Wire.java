@@ -128,6 +128,10 @@ public final class Wire implements AutoCloseable {
         if ("close".equals(headers.get("connection"))) {
             close();
         }
+        // Behind nginx, this is what a connection to a dead node looks like.
+        if (status == 502 && "text/html".equals(headers.get("content-type"))) {
+            throw new IOException("nginx got no answer from " + node);
+        }
         return new Answer(status, headers, new String(body, UTF_8));
     }
 

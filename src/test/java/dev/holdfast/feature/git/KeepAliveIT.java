@@ -46,7 +46,7 @@ class KeepAliveIT {
     @Test
     void pushesAndFetchesOutlastAProxysReadTimeout() throws Exception {
         ExecutorService clients = Executors.newCachedThreadPool();
-        try (Nginx nginx = new Nginx(node.url(), LONGEST_SILENCE)) {
+        try (Nginx nginx = new Nginx(node.directUrl(), LONGEST_SILENCE)) {
             List<Callable<Object>> transfers = List.of(push(nginx), clone(nginx, 0), clone(nginx, 2), rawClone(nginx));
             Process strace = hangDisk(node, HANG);
             try {
@@ -70,7 +70,7 @@ class KeepAliveIT {
         try (Node patient = Node.on(Stores.fresh())
                         .env("HOLDFAST_STORAGE_TIMEOUT", "2m")
                         .start();
-                Nginx nginx = new Nginx(patient.url(), HALF_THE_USUAL_TIMEOUT)) {
+                Nginx nginx = new Nginx(patient.directUrl(), HALF_THE_USUAL_TIMEOUT)) {
             Repo unopened = Repo.create(patient);
             Repo unindexed = Repo.create(patient);
             unopened.pushCommits("main", 1);
