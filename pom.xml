@@ -317,7 +317,7 @@
         <configuration>
           <argLine>${test.jvm} -Dholdfast.fork=${surefire.forkNumber}</argLine>
           <excludedGroups>${it.excludedTags}</excludedGroups>
-          <!-- Short classes come last, so the forks end together. So do the console's, whose node runs until the end. -->
+          <!-- Short classes come last, so the forks end together. -->
           <runOrder>reversealphabetical</runOrder>
           <forkCount>${it.forks}</forkCount>
           <systemPropertyVariables>
@@ -503,6 +503,7 @@
                 <include>**/refs/*IT.java</include>
                 <include>**/history/**/*IT.java</include>
                 <include>**/events/*IT.java</include>
+                <include>**/webhooks/WebhooksIT.java</include>
                 <include>**/keeparound/KeepAroundIT.java</include>
                 <include>**/keeparound/CausesIT.java</include>
                 <include>**/notes/**/*IT.java</include>

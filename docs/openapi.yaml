@@ -12,6 +12,55 @@ info:
 security:
 - token: []
 paths:
+  /api/v1/activity:
+    get:
+      summary: "Read each node's last ten minutes of writes, waiting pins and free\
+        \ disk"
+      operationId: listActivity
+      tags:
+      - Cluster
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/NodeActivity"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      description: Needs an `admin` token that is not limited to some repositories.
   /api/v1/dataloss:
     get:
       summary: "List the repositories that are short of current replicas, by ID"
@@ -33,6 +82,11 @@ paths:
           minimum: 1
         name: limit
         in: query
+      - description: Only those with no current replica on a healthy node.
+        name: unreadable
+        in: query
+        schema:
+          type: boolean
       responses:
         "200":
           description: OK
@@ -59,7 +113,7 @@ paths:
           $ref: "#/components/responses/Status503"
         "504":
           $ref: "#/components/responses/Status504"
-      description: Needs an `admin` token that is not limited to some repositories.
+      description: Needs the scope `read`.
   /api/v1/discussions/{id}/resolve:
     post:
       summary: Resolve every note of a discussion
@@ -220,6 +274,55 @@ paths:
         schema:
           type: integer
           format: int64
+      description: Needs the scope `read`.
+  /api/v1/health:
+    get:
+      summary: "Ask each node whether it can write to PostgreSQL, to Redis and to\
+        \ its disk"
+      operationId: listNodeHealth
+      tags:
+      - Cluster
+      parameters:
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/NodeHealth"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
       description: Needs the scope `read`.
   /api/v1/jobs:
     get:
@@ -439,6 +542,45 @@ paths:
           $ref: "#/components/responses/Status504"
       summary: "Run a dead job again, with all its attempts"
       operationId: retryJob
+      tags:
+      - Jobs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+      description: Needs the scope `admin`.
+  /api/v1/jobs/{id}/run:
+    post:
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "404":
+          $ref: "#/components/responses/Status404"
+        "409":
+          $ref: "#/components/responses/WrongState"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
+      summary: Run a job now that waits after a failure
+      operationId: runJob
       tags:
       - Jobs
       parameters:
@@ -1685,6 +1827,12 @@ paths:
       tags:
       - Repositories
       parameters:
+      - description: Lists the repositories of every virtual storage. It cannot be
+          combined with `virtual_storage`.
+        name: all_storages
+        in: query
+        schema:
+          type: boolean
       - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
           \ page before."
         name: cursor
@@ -4355,6 +4503,12 @@ paths:
         in: query
         schema:
           type: string
+      - description: Gives each change its `kind`. A replica walks the history for
+          that.
+        name: kinds
+        in: query
+        schema:
+          type: boolean
       - description: "Items per page: 100 by default, at most 1,000."
         schema:
           type: integer
@@ -4376,7 +4530,7 @@ paths:
               schema:
                 type: array
                 items:
-                  $ref: "#/components/schemas/RefLogEntry"
+                  $ref: "#/components/schemas/ListedRefChange"
           headers:
             Link:
               $ref: "#/components/headers/Link"
@@ -5126,6 +5280,64 @@ paths:
           type: integer
           format: int64
       description: Needs the scope `admin`.
+  /api/v1/revisions:
+    get:
+      summary: "Find the repositories that have a ref of this name, or a pin or a\
+        \ recent ref change of this SHA"
+      description: |-
+        A page covers at most 2,000 repositories, so it may be empty and still lead to another.
+
+        Needs the scope `read`.
+      operationId: findRevision
+      tags:
+      - Refs
+      parameters:
+      - description: "A ref's full or short name, or a SHA of 7 or more digits."
+        required: true
+        name: rev
+        in: query
+        schema:
+          type: string
+      - description: "Where to go on, from the `Link: rel=\"next\"` header of the\
+          \ page before."
+        name: cursor
+        in: query
+        schema:
+          type: string
+      - description: "Items per page: 100 by default, at most 1,000."
+        schema:
+          type: integer
+          format: int64
+          maximum: 1000
+          minimum: 1
+        name: limit
+        in: query
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: "#/components/schemas/RevisionMatch"
+          headers:
+            Link:
+              $ref: "#/components/headers/Link"
+        "400":
+          $ref: "#/components/responses/Status400"
+        "401":
+          $ref: "#/components/responses/Status401"
+        "403":
+          $ref: "#/components/responses/Status403"
+        "429":
+          $ref: "#/components/responses/Status429"
+        "500":
+          $ref: "#/components/responses/Status500"
+        "503":
+          $ref: "#/components/responses/Status503"
+        "504":
+          $ref: "#/components/responses/Status504"
   /api/v1/settings:
     patch:
       requestBody:
@@ -7037,6 +7249,22 @@ components:
       - type: integer
         format: int64
       description: Text of up to 255 bytes. A whole number is taken as its digits.
+    HealthCheck:
+      type: object
+      required:
+      - name
+      - up
+      properties:
+        name:
+          type: string
+          description: "`postgresql_writes`, `redis` or `disk_writes`."
+        up:
+          type: boolean
+        detail:
+          type:
+          - string
+          - "null"
+          description: Why it is down. Shown only to an unlimited admin.
     Hold:
       type: object
       required:
@@ -7192,6 +7420,9 @@ components:
       properties:
         keep_around_mode:
           $ref: "#/components/schemas/KeepAroundMode"
+        mode_before_pause:
+          $ref: "#/components/schemas/KeepAroundMode"
+          description: "While keep-around is paused, the mode that it had before."
         push_check_url:
           type:
           - string
@@ -7403,6 +7634,50 @@ components:
       - single_sharding_key
       - copy_column
       - backfill_from_parent
+    ListedRefChange:
+      type: object
+      required:
+      - actor
+      - at
+      - generation
+      - name
+      - step
+      properties:
+        generation:
+          type: integer
+          format: int64
+          examples:
+          - 12
+        actor:
+          type: string
+          examples:
+          - ci
+        at:
+          type: string
+          format: date-time
+        new_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 9fceb02d0ae598e95dc970b74767f19372d61af8
+          pattern: "^[0-9a-f]{40}$"
+        name:
+          type: string
+        step:
+          type: integer
+          format: int32
+        old_sha:
+          type:
+          - string
+          - "null"
+          examples:
+          - 1a410efbd13591db07496601ebc7a059dd55cfe9
+          pattern: "^[0-9a-f]{40}$"
+        kind:
+          $ref: "#/components/schemas/ChangeKind"
+          description: "Given with `kinds=true`, unless the new commit has been pruned\
+            \ or no replica can be read."
     ListedRepository:
       type: object
       required:
@@ -8107,6 +8382,21 @@ components:
           format: int64
           description: How many of those are the last current copy. It cannot be forgotten
             while it has any.
+    NodeActivity:
+      type: object
+      required:
+      - node
+      - samples
+      properties:
+        node:
+          type: string
+          examples:
+          - a
+        samples:
+          type: array
+          items:
+            $ref: "#/components/schemas/Sample"
+          description: "One for every five seconds in which the node ran, oldest first."
     NodeChange:
       type: object
       required:
@@ -8114,6 +8404,30 @@ components:
       properties:
         draining:
           type: boolean
+    NodeHealth:
+      type: object
+      required:
+      - node
+      - answered
+      - checks
+      properties:
+        node:
+          type: string
+          examples:
+          - a
+        answered:
+          type: boolean
+          description: "Whether the node gave its checks. If not, nothing is known\
+            \ of them."
+        detail:
+          type:
+          - string
+          - "null"
+          description: Why it did not. Shown only to an unlimited admin.
+        checks:
+          type: array
+          items:
+            $ref: "#/components/schemas/HealthCheck"
     Note:
       type: object
       required:
@@ -8924,6 +9238,46 @@ components:
           additionalProperties:
             type: integer
             format: int64
+    RevisionMatch:
+      type: object
+      required:
+      - repository_id
+      - virtual_storage
+      - relative_path
+      - refs
+      - pins
+      - logged
+      properties:
+        repository_id:
+          type: integer
+          format: int64
+          examples:
+          - 1
+        virtual_storage:
+          type: string
+          examples:
+          - default
+        relative_path:
+          type: string
+          examples:
+          - team/app.git
+        refs:
+          type: array
+          items:
+            type: string
+          description: The full names of the refs that have this name.
+        pins:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+          description: Up to ten pinned commits whose SHA begins so.
+        logged:
+          type: array
+          items:
+            type: string
+            pattern: "^[0-9a-f]{40}$"
+          description: Up to ten such values of the last 100 changes of refs.
     RewindRequest:
       type: object
       required:
@@ -9013,6 +9367,45 @@ components:
           - boolean
           - "null"
           description: Whether the refs are left out of what Git clients are shown.
+    Sample:
+      type: object
+      required:
+      - at
+      - age_seconds
+      - seconds
+      - writes
+      - waiting_pins
+      properties:
+        at:
+          type: string
+          format: date-time
+        age_seconds:
+          type: number
+          format: double
+          description: "How long ago that was, by the database's clock."
+        seconds:
+          type: number
+          format: double
+          description: The time since the node's sample before.
+        writes:
+          type: integer
+          format: int64
+          description: The writes that the node committed as a primary in that time.
+        waiting_pins:
+          type: integer
+          format: int64
+          description: The pending and dead pins of the whole installation.
+        free_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: Null if the disk could not be measured.
+        size_bytes:
+          type:
+          - integer
+          - "null"
+          format: int64
     Scope:
       type: string
       enum:

@@ -40,6 +40,7 @@ class ConformanceIT {
             KeepAroundReply.results KeepAroundReply.unwritten_shas Loss.objects Loss.pins Loss.refs Note.pins OwnedPin.owners
             Retainers.log_entries Retainers.pins Retainers.refs RetainingPin.owners Shortfall.replicas Token.repository_ids
             StoringRepository.copies StoringRepository.log_entries StoringRepository.pins StoringRepository.refs
+            NodeActivity.samples NodeHealth.checks RevisionMatch.logged RevisionMatch.pins RevisionMatch.refs
             Webhook.repository_ids Webhook.types countJobs listReplicas""";
 
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -173,12 +174,16 @@ class ConformanceIT {
                         "listNodes",
                         "listUntracked",
                         "listDataloss",
+                        "listNodeHealth",
+                        "listActivity",
                         "getSettings",
                         "countJobs",
                         "listRepositories",
                         "listJobs",
                         "getCurrentToken")
                 .forEach(operation -> call(operation, "", 200, null));
+        call("findRevision", "?rev=" + sha, 200, null);
+        call("listRefChanges", "?kinds=true", 200, null);
         call("lookUpRepository", "?relative_path=" + name, 200, null);
         call("listEvents", "?repository_id=" + variables.get("id"), 200, null);
         call("listEvents", "?after=999999999", 409, null);
@@ -278,6 +283,7 @@ class ConformanceIT {
         variables.put("id", job);
         call("getJob", "", 200, null);
         call("retryJob", "", 409, null);
+        call("runJob", "", 409, null);
         call("retryJobs", "", 200, "{'repository_id': %d}", repo.id());
     }
 

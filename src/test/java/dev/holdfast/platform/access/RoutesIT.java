@@ -57,6 +57,7 @@ class RoutesIT {
                 Scope.READ,
                 Others.ARE_LEFT_OUT,
                 "listRepositories listJobs countJobs listEvents listNotes getSettings getCurrentToken");
+        rule(Scope.READ, Others.ARE_LEFT_OUT, "listDataloss listNodeHealth findRevision");
         rule(
                 Scope.WRITE,
                 Others.ARE_NOT_FOUND,
@@ -64,11 +65,11 @@ class RoutesIT {
         rule(Scope.WRITE, Others.ARE_LEFT_OUT, "keepAround importNotes");
         rule(Scope.ADMIN, Others.ARE_NOT_FOUND, """
                 updateRepository renameRepository deleteRepository deleteRepositoryByName housekeep verifyRepository backUpRepository
-                acceptDataloss retryJob putRules undeleteRepository""");
+                acceptDataloss retryJob runJob putRules undeleteRepository""");
         rule(Scope.ADMIN, Others.ARE_LEFT_OUT, "retryJobs");
         rule(Scope.ADMIN, Others.ARE_FORBIDDEN, """
                 createRepository restoreRepository adoptRepository updateSettings createToken listTokens revokeToken
-                listNodes updateNode forgetNode listUntracked listDataloss forkRepository importRepository adoptUntracked setReplicationFactor
+                listNodes updateNode forgetNode listUntracked listActivity forkRepository importRepository adoptUntracked setReplicationFactor
                 createWebhook listWebhooks getWebhook updateWebhook deleteWebhook redeliverWebhook retryWebhook
                 createMigration listMigrations getMigration listMigrationBatches retuneMigration pauseMigration resumeMigration
                 retryMigration cancelMigration finalizeMigration tightenMigration dropMigrationGuard""");
@@ -315,6 +316,7 @@ class RoutesIT {
             case "listNotes" -> "?discussion_id=" + things.discussion();
             case "compare" -> "?base=main&head=main";
             case "getInterdiff" -> "?old_base=main&old_head=main&new_base=main&new_head=main";
+            case "findRevision" -> "?rev=" + things.sha();
             case "getBlame" -> "?path=file";
             case "search" -> "?q=text";
             case "getDiff", "listChanges" -> "?from=" + things.sha() + "&to=" + things.sha();
