@@ -81,10 +81,10 @@ export function ask({ title, text, fields, confirm, danger = false }, work) {
 }
 
 /** Reads until the value is `settled` or the time is up, and gives the last value. */
-export async function awaitResult(path, settled) {
+export async function awaitResult(path, settled, read = get) {
   for (let polls = 1; ; polls++) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    const value = await get(path).catch((problem) => {
+    const value = await read(path).catch((problem) => {
       throw new Error(`It was asked for, but its result is unknown. ${problem.message}`);
     });
     if (settled(value) || polls === MOST_POLLS) return value;

@@ -141,10 +141,11 @@ function probesOfOwnRepositories(atRisk) {
 }
 
 /** A repository that is deleted or has no commit answers 404. */
-function probeItem({ id, source: { problem } }) {
-  return problem?.status >= 500 &&
-    item('act', `repository ${id}`, repositoryLink(id, watchName(id).value ?? `Repository ${id}`),
-      ['It cannot be read. ', foreign(explanation(problem))]);
+function probeItem({ id, source: { problem, overdue } }) {
+  const about = (level, ...why) => item(level, `repository ${id}`, repositoryLink(id, watchName(id).value ?? `Repository ${id}`), why);
+  if (problem?.status >= 500) return about('act', 'It cannot be read. ', foreign(explanation(problem)));
+  if (problem && problem.status !== 404) return about('unknown', 'It could not be checked. ', foreign(explanation(problem)));
+  return overdue && about('unknown', 'A read of it is not being answered.');
 }
 
 /** A job without a cause has not failed: it only waits for its time. */

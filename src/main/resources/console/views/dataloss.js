@@ -8,6 +8,10 @@ import { cursor, href } from '../route.js';
 import { repositoriesHeading } from './repositories.js';
 
 const MOST_JUDGED = 100;
+
+/** The call looks at every repository, so it is repeated less often than a list. */
+const CENSUS = { every: 15_000, patience: 10_000 };
+
 const UNREADABLE = { label: 'cannot be read', level: 'act', plural: 'cannot be read', unreadable: true };
 const READ_ONLY = { label: 'takes no writes', level: 'act', plural: 'take no writes' };
 const SHORT = { label: 'lacks replicas', level: 'watch', plural: 'lack replicas' };
@@ -26,7 +30,7 @@ async function atRisk(path, query, signal) {
   return { items: [...new Map([...items, ...worst].map((loss) => [loss.repository_id, loss])).values()], cut: Boolean(next) };
 }
 
-export const watchAtRisk = () => watch(atRisk, '/dataloss');
+export const watchAtRisk = () => watch(atRisk, '/dataloss', {}, CENSUS);
 
 /** A replica on a lost node is not called current, since nobody can tell what it holds now. */
 export const replicaState = ({ current, healthy, state }) => [
@@ -34,7 +38,7 @@ export const replicaState = ({ current, healthy, state }) => [
   !healthy && badge('unreachable'),
 ];
 
-const watchPage = (unreadable) => watch(page, '/dataloss', { unreadable: Boolean(unreadable), cursor: cursor('risks') });
+const watchPage = (unreadable) => watch(page, '/dataloss', { unreadable: Boolean(unreadable), cursor: cursor('risks') }, CENSUS);
 
 export const dataloss = ({ unreadable }) => [
   repositoriesHeading(),

@@ -1,5 +1,5 @@
 import { act, awaitResult } from '../actions.js';
-import { call, get, page } from '../api.js';
+import { all, call, get, page } from '../api.js';
 import { h } from '../dom.js';
 import { count, number, words } from '../format.js';
 import { watch } from '../live.js';
@@ -39,6 +39,13 @@ export const byCause = (counts) =>
     .filter(({ dead, pending }) => dead + pending > 0)
     .sort((a, b) => (a.reason ?? '').localeCompare(b.reason ?? ''));
 
+/** The API counts a job that was refused as finished, although it is listed and retried with the dead ones. */
+async function countsWithRefused(path, query, signal) {
+  const counts = await get(path, query, signal);
+  const refused = await all('/jobs', { state: 'dead', reason: 'refused' }, signal);
+  return [...counts, { state: 'dead', reason: 'refused', count: refused.length }];
+}
+
 export function jobs({ reason }) {
   const list = (name, state) => watch(page, '/jobs', { state, reason, cursor: cursor(name) });
   const [dead, waiting, running] = [list('dead', 'dead'), list('waiting', 'pending'), list('running', 'running')];
@@ -49,7 +56,7 @@ export function jobs({ reason }) {
   const Actions = session.isAdmin && jobButton;
   return [
     heading('Jobs', only || 'A waiting job runs again by itself. A dead one has no attempts left until you retry it.'),
-    causesCard(watch(get, '/jobs/counts')),
+    causesCard(watch(countsWithRefused, '/jobs/counts')),
     card('Dead jobs', retryAllButton, jobTable(dead, 'dead', { Actions }, none('dead'))),
     card('Waiting jobs', null, jobTable(waiting, 'waiting', { 'Next run': (job) => time(job.run_at), Actions }, none('waiting'))),
     card('Running jobs', null, jobTable(running, 'running', { Progress: progressOf }, none('running'))),
@@ -142,16 +149,16 @@ async function run(id, action) {
   if (job.state === 'done') return `Job ${id} is done.`;
   if (!hasRun(job)) return `Job ${id} is ${job.state === 'running' ? 'running' : 'queued'}, and has no result yet.`;
   if (job.state === 'dead') throw new Error(`Job ${id} has died again. ${errorOf(job)}`);
-  if (job.attempts < queued.attempts) return `Job ${id} has run, and has more work waiting.`;
+  if (!hasFailed(job)) return `Job ${id} has run, and has more work waiting.`;
   throw new Error(`Job ${id} has failed again, and waits for its next run. ${errorOf(job)}`);
 }
 
 /** Other jobs come and go meanwhile, so the result is the state of the whole queue. */
 async function retryAll(reason) {
   const unfinished = (counts) => total(counts, 'pending') + total(counts, 'running');
-  const before = await get('/jobs/counts');
+  const before = await countsWithRefused('/jobs/counts');
   const { body: { retried } } = await call('POST', '/jobs/retry', { query: { reason } });
-  const after = await awaitResult('/jobs/counts', (counts) => unfinished(counts) <= unfinished(before));
+  const after = await awaitResult('/jobs/counts', (counts) => unfinished(counts) <= unfinished(before), countsWithRefused);
   const dead = total(after, 'dead');
   const result = `Retried ${count(retried, 'job')}. Dead now: ${number(dead)}. Waiting or running: ${number(unfinished(after))}.`;
   if (dead > Math.max(0, total(before, 'dead') - retried)) throw new Error(result);

@@ -52,6 +52,8 @@ const undo = ({ path }, { name, old_sha: before, new_sha: after }) =>
     await call('POST', `${path}/ref-transactions`, { body: { updates: [{ name, old_sha: after, new_sha: before }] } })
       .catch((problem) => {
         const { code, actual_sha: now = null } = problem.fields;
+        // An earlier try has undone the change, and its answer was lost.
+        if (code === 'ref_conflict' && now === before) return;
         if (code === 'ref_conflict' && now !== after) {
           problem.message = `The ref has ${now ? `moved since, to ${now.slice(0, 12)}` : 'been deleted since'}. Nothing was changed.`;
         } else if (problem.status === 400) {

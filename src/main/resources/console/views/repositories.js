@@ -41,7 +41,8 @@ export const repositoryTable = (source, list, whenEmpty) =>
   }, whenEmpty);
 
 export function deletedRepositories({ name }) {
-  const source = watch(page, '/repositories', { deleted: true, all_storages: true, search: name, cursor: cursor('deleted') });
+  const query = { deleted: true, all_storages: true, search: name, cursor: cursor('deleted') };
+  const source = watch(page, '/repositories', query, name ? SEARCH : {});
   return [
     repositoriesHeading(),
     card('Deleted repositories', filter('deleted', { name: 'Name or ID' }),

@@ -1,5 +1,5 @@
 import { ask, reveal } from '../actions.js';
-import { call, get, page } from '../api.js';
+import { all, call, find, get, page } from '../api.js';
 import { h } from '../dom.js';
 import { number, typedList, words } from '../format.js';
 import { watch } from '../live.js';
@@ -48,9 +48,18 @@ export const repositoriesField = () =>
 export async function repositoryIds(text) {
   const entries = text.split(',').map((entry) => entry.trim()).filter(Boolean);
   if (entries.length === 0 && text.trim()) throw new Error('“Repositories” names no repository. Leave it empty for all of them.');
-  const lookUp = (entry) =>
-    /^#?\d+$/.test(entry) ? get(`/repositories/${entry.replace('#', '')}`) : get('/repositories/lookup', { relative_path: entry });
+  const lookUp = (entry) => (/^#?\d+$/.test(entry) ? get(`/repositories/${entry.replace('#', '')}`) : repositoryNamed(entry));
   return entries.length === 0 ? null : (await Promise.all(entries.map(lookUp))).map(({ id }) => id);
+}
+
+/** Each virtual storage has names of its own, so a name that several of them have is refused. */
+async function repositoryNamed(name) {
+  const storages = new Set((await all('/nodes')).map((node) => node.virtual_storage));
+  const inStorage = (storage) => find('/repositories/lookup', { relative_path: name, virtual_storage: storage });
+  const found = (await Promise.all([...storages].map(inStorage))).filter(Boolean);
+  if (found.length === 0) throw new Error(`No repository is named “${name}”.`);
+  if (found.length > 1) throw new Error(`Several virtual storages have a repository named “${name}”. Give its ID.`);
+  return found[0];
 }
 
 const issue = () =>

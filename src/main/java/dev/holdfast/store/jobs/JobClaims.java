@@ -73,10 +73,12 @@ class JobClaims {
                 node);
     }
 
+    /** A job that is to run again no longer waits because of a failure, so it loses its reason. */
     Uni<Void> succeed(Claim claim) {
         return database.execute("""
                 UPDATE jobs SET state = CASE WHEN again_at IS NULL THEN 'done' ELSE 'pending' END,
                                 attempts = CASE WHEN again_at IS NULL THEN attempts ELSE 0 END,
+                                reason = CASE WHEN again_at IS NULL THEN reason END,
                                 run_at = coalesce(again_at, now()), again_at = NULL, claim = NULL
                 WHERE id = $1 AND claim = $2""", claim.job().id(), claim.token());
     }

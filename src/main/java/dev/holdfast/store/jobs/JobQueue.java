@@ -108,7 +108,7 @@ public class JobQueue {
     /** Ends a job whose work was done outside the queue. A job that never failed is deleted, since no client was told of it. */
     public Uni<Void> withdraw(Sql transaction, JobKey key) {
         return transaction.execute("""
-                WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND reason IS NULL RETURNING id)
+                WITH unseen AS (DELETE FROM jobs WHERE %1$s AND state = 'pending' AND last_error IS NULL RETURNING id)
                 UPDATE jobs SET state  = CASE state WHEN 'running' THEN state ELSE 'done' END,
                                 run_at = CASE state WHEN 'running' THEN run_at ELSE now() END,
                                 again_at = NULL, hurry_at = NULL

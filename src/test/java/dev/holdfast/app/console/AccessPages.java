@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.hamcrest.Matchers.equalTo;
 
 import com.microsoft.playwright.Response;
+import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import com.sun.net.httpserver.HttpServer;
 import dev.holdfast.harness.Faults;
@@ -108,6 +109,14 @@ abstract class AccessPages extends InBrowser {
         assertThat(rows("By name")).containsText("far.git" + repo.id() + "far");
         link("Overview").click();
         assertThat(region("Needs attention")).containsText("Nothing that this token can see needs attention.");
+
+        page.route("**/commits/HEAD*", overloaded -> overloaded.fulfill(new Route.FulfillOptions().setStatus(429)));
+        try {
+            refresh();
+            assertThat(region("Needs attention")).containsText("Unknownfar.git It could not be checked.");
+        } finally {
+            page.unrouteAll();
+        }
 
         Faults.during(Faults.movedAway(repo.directory()), () -> {
             refresh();

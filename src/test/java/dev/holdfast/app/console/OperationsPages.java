@@ -99,6 +99,21 @@ abstract class OperationsPages extends InBrowser {
     }
 
     @Test
+    void aJobThatWasRefusedIsCountedWithTheDeadOnesThatAreListed() {
+        node.stores().sql("""
+                INSERT INTO jobs (kind, repository_id, arguments, state, attempts, reason, last_error, run_at)
+                VALUES ('import', 0, '{}', 'dead', 1, 'refused', 'The name is taken.', now())""");
+        try {
+            open("/jobs");
+
+            assertThat(rows("By cause").filter(new Locator.FilterOptions().setHasText("Refused")))
+                    .containsText("01");
+        } finally {
+            node.stores().sql("DELETE FROM jobs WHERE kind = 'import'");
+        }
+    }
+
+    @Test
     void aPinLeadsToItsJobWhoseRetryTellsTheTrueResult() {
         Repo repo = Installation.repository("stubborn.git");
         String sha = Installation.killPin(repo);
@@ -127,6 +142,7 @@ abstract class OperationsPages extends InBrowser {
     @Test
     void retryingTheLastJobOfAPageLeadsBackToTheOthersAndFitsAPhone() {
         Repo repo = Installation.repository("a-name-that-is-far-too-long-for-a-phone-".repeat(3));
+        Installation.tokenFor("read", repo);
         node.stores().sql("""
                 INSERT INTO jobs (kind, repository_id, arguments, state, attempts, reason, last_error, run_at)
                 SELECT 'keep_around', ?, jsonb_build_object('n', n), 'dead', 1, 'timeout', repeat('x', 200), now()

@@ -152,6 +152,20 @@ class JobQueueTest {
     }
 
     @Test
+    void aJobThatSucceedsAfterAFailureAndIsToRunAgainHasNoReasonAndIsNotForgotten() {
+        enqueue(ZERO);
+        await(database.execute("UPDATE jobs SET reason = 'timeout', last_error = 'It timed out.'"));
+        Claim claim = claim(a);
+        enqueue(ZERO);
+
+        await(a.succeed(claim));
+
+        assertThat(onlyJob().reason()).isNull();
+        await(queue.withdraw(database, KEY));
+        assertThat(onlyJob().state()).isEqualTo(DONE);
+    }
+
+    @Test
     void aJobThatIsEnqueuedDuringAFailingRunNeitherBacksOffNorDies() {
         enqueue(ZERO);
         // The third run is its last attempt, after which it begins afresh.
