@@ -27,9 +27,12 @@ public final class MoveMarker {
         return isUnconfirmed() || Files.exists(moved);
     }
 
-    /** Stops the start of a node that would use the embedded database, if that has moved. */
-    public void requireAbsent() {
-        if (Files.exists(moved)) {
+    /**
+     * Stops the start of a node that would use the embedded database after it has moved. While a move is unconfirmed, a node may use neither
+     * database: once the target has taken writes, nobody could tell it from a wrong one, and a second move would bring back the old state.
+     */
+    public void requireStartAllowed(boolean onEmbeddedDatabase) {
+        if (onEmbeddedDatabase && Files.exists(moved)) {
             throw new BadSetting(
                     OperatorSettings.DATABASE_URL,
                     "is unset, but this node's embedded database has moved to " + destination(moved) + ", as " + moved
@@ -37,9 +40,9 @@ public final class MoveMarker {
         }
         if (isUnconfirmed()) {
             throw new BadSetting(
-                    OperatorSettings.DATABASE_URL,
-                    "is unset, but a move of this node's embedded database to " + destination(moving)
-                            + " was cut short, as " + moving + " records. Run move-database again.");
+                    OperatorSettings.DATA_DIR,
+                    "has an embedded database whose move to " + destination(moving) + " was cut short, as " + moving
+                            + " records. Run move-database again.");
         }
     }
 

@@ -68,7 +68,8 @@ public final class Main {
 
     /** Never returns. A signal ends the process, and the shutdown hook then stops the stores. */
     private void runOnlyStores(Environment env) {
-        System.out.println("PostgreSQL and Redis run. Their URLs are in stores.env in " + startup.prepareStores(env));
+        System.out.println(
+                "The stores that were given no URL run. Their URLs are in stores.env in " + startup.prepareStores(env));
         new Semaphore(0).acquireUninterruptibly();
     }
 

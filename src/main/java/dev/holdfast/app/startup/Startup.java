@@ -47,9 +47,8 @@ final class Startup implements AutoCloseable {
 
         DataDirectory data = new DataDirectory(settings.dataDir());
         directory = data;
-        if (settings.databaseUrl().isEmpty()) {
-            new MoveMarker(settings.dataDir()).requireAbsent();
-        }
+        new MoveMarker(settings.dataDir())
+                .requireStartAllowed(settings.databaseUrl().isEmpty());
         ListenAddress.checkFree(List.of(api, management));
         List<String> warnings = warnings(env, settings);
         settings.databaseUrl().flatMap(PostgresCheck::run).ifPresent(warnings::add);

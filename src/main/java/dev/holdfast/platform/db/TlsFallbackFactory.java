@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  * if the server declines. It never closes the first. Those sockets count toward PgBouncer's {@code max_client_conn}, and the retries
  * during a short outage would use up that limit and prolong the outage. This factory closes them.
  */
-final class TlsFallbackFactory extends PgConnectionFactory {
+public final class TlsFallbackFactory extends PgConnectionFactory {
     private final NetClient client;
 
     /** All connections get the network and TLS settings of these options. */
-    TlsFallbackFactory(Vertx vertx, PgConnectOptions options) {
+    public TlsFallbackFactory(Vertx vertx, PgConnectOptions options) {
         super((VertxInternal) vertx, () -> Future.succeededFuture(options));
         NetClientImpl closing = new NetClientImpl(this.vertx, null, new NetClientOptions(options), clientCloseFuture) {
             @Override

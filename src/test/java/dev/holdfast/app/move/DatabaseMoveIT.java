@@ -210,6 +210,7 @@ class DatabaseMoveIT {
         }
         await().until(() -> tablesOfTarget() > 0);
         run(single.dataDir(), "").expect(2, "was cut short", "Run move-database again");
+        run(single.dataDir(), target.url()).expect(2, "was cut short", "Run move-database again");
 
         move(" " + target.url() + "\r\n", LEAVE_OTHERS)
                 .expect(0, "has arrived whole", "start the node on the same data directory");

@@ -9,7 +9,6 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 
-import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.PgBouncer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,18 +22,19 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class MigrationSessionsIT {
     @Test
-    @NotInProduction("It sets transaction_timeout, which needs PostgreSQL 17")
     void aSessionSetsWhatItReliesOnWhateverTheDefaultsAre() {
         WORK.run("""
                 CREATE TABLE unusual (d date, i interval, f float8, a int, b int, seen text, PRIMARY KEY (d, i, f));
                 INSERT INTO unusual SELECT '2020-02-01', '-1 day +1 hour', 0.1 + n * 2e-17::float8, 1, 2 FROM generate_series(1, 9) n""");
         WORK.onUpdate("unusual", """
                 NEW.seen := concat_ws(' ', current_setting('transaction_isolation'), current_setting('synchronous_commit'),
-                  current_setting('row_security'), current_setting('transaction_timeout'))""");
+                  current_setting('row_security'), coalesce(current_setting('transaction_timeout', true), '0'))""");
         WORK.run("""
                 ALTER ROLE unusual SET default_transaction_isolation = serializable; ALTER ROLE unusual SET synchronous_commit = off;
                 ALTER ROLE unusual SET IntervalStyle = sql_standard; ALTER ROLE unusual SET extra_float_digits = -3;
-                ALTER ROLE unusual SET session_replication_role = replica; ALTER ROLE unusual SET transaction_timeout = '1min';
+                ALTER ROLE unusual SET session_replication_role = replica;
+                DO $$ BEGIN IF current_setting('server_version_num')::int >= 170000 THEN
+                  ALTER ROLE unusual SET transaction_timeout = '1min'; END IF; END $$;
                 ALTER ROLE unusual SET search_path = ''; ALTER ROLE unusual SET standard_conforming_strings = off;
                 CREATE FUNCTION reads_unusual() RETURNS int LANGUAGE sql AS 'SELECT b FROM public.unusual';
                 CREATE FUNCTION reads_another() RETURNS bigint LANGUAGE sql AS 'SELECT abs(count(*)) FROM public.unusual'""");

@@ -53,8 +53,8 @@ class SessionsIT {
                     List.of("array_nulls", "off", "on"),
                     List.of("transform_null_equals", "on", "off"),
                     List.of("client_min_messages", "debug1", "warning"))
-            .filter(setting ->
-                    STORES.value(Boolean.class, "SELECT current_setting(?, true) IS NOT NULL", setting.get(0)))
+            .filter(setting -> !setting.get(0).equals("transaction_timeout")
+                    || STORES.value(Boolean.class, "SELECT current_setting(?, true) IS NOT NULL", setting.get(0)))
             .toList();
 
     private static Node node;

@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.PostgresUrl;
+import dev.holdfast.platform.db.TlsFallbackFactory;
 import dev.holdfast.platform.errors.Input;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ public class TargetDatabases {
 
     private final Vertx vertx;
     private final Map<String, Secret> urls;
+    private final Map<String, TlsFallbackFactory> factories = new ConcurrentHashMap<>();
 
     TargetDatabases(Vertx vertx, Settings settings) {
         this.vertx = vertx;
@@ -92,13 +95,15 @@ public class TargetDatabases {
         // The client sends this startup parameter by default, and PgBouncer refuses it. The session sets it later.
         options.getProperties().remove("extra_float_digits");
         options.setTcpKeepAlive(true).setConnectTimeout(5000);
-        return fromFuture(() -> PgConnection.connect(vertx, options))
+        TlsFallbackFactory factory =
+                factories.computeIfAbsent(database, name -> new TlsFallbackFactory(vertx, options));
+        return fromFuture(() -> factory.connect(vertx.getOrCreateContext(), options))
                 .ifNoItem()
                 .after(Duration.ofSeconds(10))
                 .fail()
                 .onFailure()
                 .transform(failure -> TargetFailure.from(database, failure))
-                .map(connection -> new TargetSession(database, connection))
+                .map(connection -> new TargetSession(database, PgConnection.cast(connection)))
                 .chain(session -> work.apply(session).onTermination().invoke(session::close));
     }
 }
