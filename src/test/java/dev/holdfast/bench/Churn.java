@@ -38,9 +38,11 @@ final class Churn implements AutoCloseable {
 
     /**
      * Pools of connections grow and shrink, and the disk's record of the last IDs gains digits. On the heap, the cache of objects' types
-     * fills up to its limit of about 5 MiB, which takes some 35,000 repositories. The parent's few files are opened as needed.
+     * fills up to its limit of about 5 MiB, which takes some 35,000 repositories. The parent's few files are opened as needed. The node keeps
+     * a sample of its activity for every 5 s of the last ten minutes.
      */
-    private static final Map<String, Long> ALLOWANCES = Map.of(OPEN, 20L, OPEN_ON_DISK, 4L, HEAP, 8192L, BYTES, 32L);
+    private static final Map<String, Long> ALLOWANCES =
+            Map.of(OPEN, 20L, OPEN_ON_DISK, 4L, HEAP, 8192L, BYTES, 32L, "rows of node_samples", 121L);
 
     private static final int CLIENTS = 8;
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -84,7 +84,7 @@ public final class EmbeddedPostgres extends EmbeddedStore {
 
     @Override
     List<String> command(int port, Secret password) {
-        return tool(
+        List<String> command = new ArrayList<>(tool(
                 "postgres",
                 "-D",
                 data.toString(),
@@ -94,8 +94,11 @@ public final class EmbeddedPostgres extends EmbeddedStore {
                 "--fsync=on",
                 "--synchronous_commit=on",
                 "--max_connections=200",
-                "--default_transaction_read_only=" + readOnly,
-                "--log_checkpoints=off");
+                "--log_checkpoints=off"));
+        if (readOnly) {
+            command.add("--default_transaction_read_only=on");
+        }
+        return command;
     }
 
     @Override
