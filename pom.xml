@@ -529,6 +529,7 @@
                 <include>**/operations/SentinelIT.java</include>
                 <include>**/operations/TelemetryIT.java</include>
                 <include>**/console/*IT.java</include>
+                <include>**/browser/*IT.java</include>
               </includes>
             </configuration>
           </plugin>

@@ -1,5 +1,6 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.ClassOrderer;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Order;
@@ -13,6 +14,11 @@ import org.junit.jupiter.api.TestClassOrder;
 @Tag("slow")
 @TestClassOrder(ClassOrderer.OrderAnnotation.class)
 class ConsoleIT {
+    @AfterAll
+    static void stop() {
+        InBrowser.stopIfStarted();
+    }
+
     /** These come first, because the others stop the second node. */
     @Nested
     @Order(1)

@@ -1,4 +1,4 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;

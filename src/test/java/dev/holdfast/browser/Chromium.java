@@ -1,4 +1,4 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
 import static org.junit.jupiter.api.Assumptions.abort;
 

@@ -1,4 +1,4 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -59,6 +59,14 @@ abstract class InBrowser {
         List<String> found = List.copyOf(faults);
         faults.clear();
         assertThat(found).isEmpty();
+    }
+
+    /** Other classes follow in this JVM, and should not share the machine with idle nodes. */
+    static void stopIfStarted() {
+        if (sharedTab != null) {
+            sharedTab.context().close();
+            Installation.stop();
+        }
     }
 
     /** For steps that change the tab for good, as installing a clock does. */

@@ -1,4 +1,4 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
@@ -42,6 +42,11 @@ final class Installation {
     private static List<Repo> many;
 
     private Installation() {}
+
+    static void stop() {
+        CLUSTER.close();
+        CLUSTER.stores().close();
+    }
 
     static void loseSecondNode() {
         if (SECOND.isRunning()) {

@@ -1,7 +1,7 @@
-package dev.holdfast.app.console;
+package dev.holdfast.browser;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
-import static dev.holdfast.app.console.Installation.SHOP;
+import static dev.holdfast.browser.Installation.SHOP;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
 
