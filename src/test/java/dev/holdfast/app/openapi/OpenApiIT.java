@@ -68,6 +68,7 @@ class OpenApiIT {
     }
 
     @Test
+    @Tag("slow")
     void aGeneratedClientRunsTheMainJob() throws Exception {
         Path client = Leftovers.directory("client");
 

@@ -11,6 +11,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a working node tells of itself. The console's tests ask the same of nodes with faults. */
@@ -19,6 +20,7 @@ class ActivityIT {
     private final Api api = node.api();
 
     @Test
+    @Tag("slow")
     void samplesCountWritesAndWaitingPinsAndOldOnesGo() {
         Repo repo = Repo.create(node);
         String since = node.stores().value(String.class, "SELECT clock_timestamp()::text");

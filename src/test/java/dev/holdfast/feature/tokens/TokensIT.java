@@ -20,6 +20,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -146,6 +147,7 @@ class TokensIT {
     }
 
     @Test
+    @Tag("slow")
     void revocationIsImmediateOnOneNodeAndReachesTheOthers() {
         try (Cluster cluster = Cluster.start(2)) {
             Api here = cluster.node(0).api();
@@ -164,6 +166,7 @@ class TokensIT {
     }
 
     @Test
+    @Tag("slow")
     void withoutPostgresqlANodeIsUnreadyAndCallsNoTokenInvalid() {
         Stores stores = Stores.fresh();
         try (Proxy postgres = Proxy.to(stores.databaseUrl());

@@ -25,11 +25,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A node whose user has no special rights, and every default that would break it. */
+@Tag("slow")
 class SessionsIT {
     private static final Stores STORES = Stores.fresh();
     private static final String USER = "user_of_" + STORES.databaseName();
