@@ -22,6 +22,7 @@ import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.HandmadePack;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.TinyPush;
 import dev.holdfast.harness.Wire;
@@ -148,6 +149,8 @@ class QuotaIT {
     /** The policies read the table {@code rules}, after the copy from the fork and before Prepare. */
     @Test
     @Tag("slow")
+    @NotInProduction(
+            "Its table lock stalls a shared connection for look-ups, which behind nginx the upload may need too")
     void whatReachesTheForkDuringAWriteMustFitToo() throws SQLException {
         Repo fork = Repo.create(node);
         byte[] file = noise(20_000);
