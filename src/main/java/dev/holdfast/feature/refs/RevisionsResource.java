@@ -5,10 +5,8 @@ import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
-import dev.holdfast.platform.http.Cursors;
 import dev.holdfast.platform.http.Page;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -43,15 +41,14 @@ public class RevisionsResource {
     public Uni<RestResponse<List<Match>>> find(
             @Context Caller caller,
             @Parameter(description = REV, required = true) @RestQuery @Nullable String rev,
-            @BeanParam Page page,
-            @Context HttpServerRequest http) {
+            @BeanParam Page page) {
         String revision = Input.line("rev", rev == null ? null : rev.strip(), MAX_BYTES);
         int limit = page.fetch();
         return revisions
                 .search(caller, revision, page.afterNumber(0), limit)
                 .map(found -> found.searchedUpTo()
                         .filter(last -> found.matches().size() < limit)
-                        .map(last -> Cursors.continued(http, found.matches(), last.toString()))
+                        .map(last -> page.withNextAfter(found.matches(), last))
                         .orElseGet(() -> page.of(found.matches(), Match::repositoryId)));
     }
 }

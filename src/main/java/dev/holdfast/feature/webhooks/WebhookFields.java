@@ -6,7 +6,6 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.store.events.EventFilter;
 import dev.holdfast.store.events.EventType;
 import io.vertx.sqlclient.Row;
-import java.util.Comparator;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -55,24 +54,6 @@ final class WebhookFields {
                                 .map(label -> Input.constant("types", label, EventType.class))
                                 .collect(Collectors.toSet()),
                 ids == null ? null : Stream.of(ids).map(RepositoryId::new).collect(Collectors.toSet()));
-    }
-
-    /** In a fixed order, so that equal filters are equal in SQL too. */
-    static String @Nullable [] typesColumn(EventFilter filter) {
-        Set<EventType> types = filter.types();
-        return types == null
-                ? null
-                : types.stream().sorted().map(EventType::label).toArray(String[]::new);
-    }
-
-    static Long @Nullable [] repositoriesColumn(EventFilter filter) {
-        Set<RepositoryId> ids = filter.repositories();
-        return ids == null
-                ? null
-                : ids.stream()
-                        .map(RepositoryId::value)
-                        .sorted(Comparator.naturalOrder())
-                        .toArray(Long[]::new);
     }
 
     /** An empty list is refused. Taken as "all", a script's empty variable would send everything. */

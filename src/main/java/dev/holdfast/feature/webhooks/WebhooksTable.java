@@ -76,8 +76,8 @@ class WebhooksTable {
                         RETURNING id""",
                         row -> row.getLong(0),
                         wanted.url().reveal(),
-                        WebhookFields.typesColumn(wanted.filter()),
-                        WebhookFields.repositoriesColumn(wanted.filter()),
+                        wanted.filter().typeLabels(),
+                        wanted.filter().repositoryIds(),
                         wanted.paused(),
                         secret.reveal(),
                         cursor,
@@ -135,8 +135,8 @@ class WebhooksTable {
                 WHERE id = $1""",
                 id,
                 wanted.url().reveal(),
-                WebhookFields.typesColumn(wanted.filter()),
-                WebhookFields.repositoriesColumn(wanted.filter()),
+                wanted.filter().typeLabels(),
+                wanted.filter().repositoryIds(),
                 wanted.paused());
     }
 
@@ -172,14 +172,10 @@ class WebhooksTable {
      * before may stay, although their repositories have been deleted.
      */
     Uni<Void> requireRepositories(Sql sql, EventFilter wanted, EventFilter before) {
-        return sql.first(
-                        """
+        return sql.first("""
                         SELECT wanted FROM unnest($1::bigint[]) wanted
                         WHERE (wanted = ANY($2::bigint[])) IS NOT TRUE AND NOT EXISTS (SELECT FROM repositories WHERE id = wanted)
-                        LIMIT 1""",
-                        row -> row.getLong(0),
-                        WebhookFields.repositoriesColumn(wanted),
-                        WebhookFields.repositoriesColumn(before))
+                        LIMIT 1""", row -> row.getLong(0), wanted.repositoryIds(), before.repositoryIds())
                 .chain(missing -> whenPresent(
                         missing,
                         id -> Input.invalid("repository_ids", "has " + id + ", which is no repository's ID")

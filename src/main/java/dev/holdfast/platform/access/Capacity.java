@@ -80,7 +80,7 @@ public class Capacity {
         RequestAdmission.whenOver(request, () -> leave(request));
     }
 
-    /** Claims memory until the request is over. A request that waits needs this for its answer, since it has no place that bounds that. */
+    /** Claims memory until the request is over. The limit on requests does not bound the answers of waiting ones, so this does. */
     public void claimMemory(RoutingContext request, long bytes) {
         MemoryClaim claim = memory.claim();
         claim.take(bytes);

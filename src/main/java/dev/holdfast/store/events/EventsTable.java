@@ -8,7 +8,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** The {@code events} and {@code event_feed} tables. */
 @Singleton
@@ -80,10 +79,9 @@ public class EventsTable {
 
     /** The first events in a range of IDs that match the filter. A page may end early, but has an event if any match. */
     Uni<List<Event>> between(Sql sql, long after, long upTo, EventFilter filter, int limit) {
-        Set<EventType> types = filter.types();
-        String[] labels = types == null ? null : Sql.texts(types, EventType::label);
-        Set<RepositoryId> repositories = filter.repositories();
-        if (repositories == null) {
+        String[] labels = filter.typeLabels();
+        Long[] ids = filter.repositoryIds();
+        if (ids == null) {
             String query = PAGE.formatted("SELECT id FROM events WHERE " + IN_RANGE + " ORDER BY id LIMIT $3");
             return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, labels);
         }
@@ -91,7 +89,6 @@ public class EventsTable {
                 SELECT own.id FROM unnest($6::bigint[]) AS visible (repository_id),
                   LATERAL (SELECT id FROM events WHERE repository_id = visible.repository_id AND %s ORDER BY id LIMIT $3) own
                 ORDER BY own.id LIMIT $3""".formatted(IN_RANGE));
-        Long[] ids = repositories.stream().map(RepositoryId::value).toArray(Long[]::new);
         return sql.list(query, Event::of, after, upTo, limit, MAX_ITEMS_PER_PAGE, labels, ids);
     }
 
