@@ -18,8 +18,8 @@ import org.eclipse.jgit.util.FileUtils;
  * killed, a small shell also holds the IDs of our processes, and ends them when its input closes.
  */
 public final class Leftovers {
-    private static final String WATCHDOG =
-            "trap '' INT TERM; while read -r line; do pids=$line; done; kill -KILL $pids";
+    /** Nobody reads its output by the end. So SIGPIPE would stop it at the first process that is gone already, and spare the rest. */
+    static final String WATCHDOG = "trap '' INT TERM PIPE; while read -r line; do pids=$line; done; kill -KILL $pids";
 
     private static final Set<ProcessHandle> processes = new HashSet<>();
     private static final Deque<Runnable> closers = new ArrayDeque<>();
