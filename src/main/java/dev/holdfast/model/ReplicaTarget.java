@@ -10,4 +10,21 @@ public record ReplicaTarget(RepositoryId id, long origin, String replicaPath, Ve
     public ReplicaTarget at(Version other) {
         return new ReplicaTarget(id, origin, replicaPath, other, defaultBranch);
     }
+
+    /**
+     * A random number that the members of a fork network have in common. A repository that joins a network gets the origin which gives
+     * that network's key. Every replica's stamp has the ID and the origin, so the disks show who is related even if the database is lost.
+     */
+    public long networkKey() {
+        return networkKey(id, origin);
+    }
+
+    public static long networkKey(RepositoryId id, long origin) {
+        return origin ^ id.value();
+    }
+
+    /** This target with the origin that gives it the key. Only for a repository that begins above generation 0, and is not yet stored. */
+    public ReplicaTarget inNetwork(long key) {
+        return new ReplicaTarget(id, key ^ id.value(), replicaPath, version, defaultBranch);
+    }
 }

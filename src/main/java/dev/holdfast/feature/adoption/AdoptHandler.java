@@ -31,6 +31,7 @@ import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.store.catalog.DeletedRepositoriesTable;
 import dev.holdfast.store.catalog.ExpectedDirectories;
+import dev.holdfast.store.catalog.Lineage;
 import dev.holdfast.store.catalog.NewRepository;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.RepositoryName;
@@ -65,6 +66,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     private final DeletedRepositoriesTable deleted;
     private final DeletedForks deletedForks;
     private final PoolNetworks pools;
+    private final FormerNetworks formerNetworks;
 
     AdoptHandler(
             Database database,
@@ -78,7 +80,8 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
             Membership membership,
             DeletedRepositoriesTable deleted,
             DeletedForks deletedForks,
-            PoolNetworks pools) {
+            PoolNetworks pools,
+            FormerNetworks formerNetworks) {
         this.database = database;
         this.directories = directories;
         this.loader = loader;
@@ -91,6 +94,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         this.deleted = deleted;
         this.deletedForks = deletedForks;
         this.pools = pools;
+        this.formerNetworks = formerNetworks;
     }
 
     /** Asks a node to adopt a directory on its disk. The output is an {@link Adopted}. */
@@ -140,17 +144,29 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                 DirectoryAdopter.run(directory, draft.id(), trusted, kinship.lenders(), kinship.relatives(), resources);
         Optional<String> branch = result.refs().defaultBranch();
         String head = branch.orElse(draft.defaultBranch());
-        ReplicaTarget target =
-                new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head);
+        long networkKey = kinship.networkKey()
+                .or(() -> former.map(stamp -> ReplicaTarget.networkKey(stamp.id(), stamp.origin())))
+                .orElse(draft.networkKey());
+        ReplicaTarget target = new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head)
+                .inNetwork(networkKey);
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
-        NewRepository wanted = new NewRepository(
-                adopt.name(), branch.orElse(null), adopt.replicationFactor(), kinship.lineage(), null, adopt.actor());
         NewPlacement site = new NewPlacement(target, List.of(self));
-        block(database.transaction(transaction -> loader.register(transaction, wanted, site, chunks(result.refs()))
+        block(database.transaction(transaction -> lineage(transaction, adopt, kinship, networkKey)
+                .map(lineage -> new NewRepository(
+                        adopt.name(), branch.orElse(null), adopt.replicationFactor(), lineage, null, adopt.actor()))
+                .chain(wanted -> loader.register(transaction, wanted, site, chunks(result.refs())))
                 .call(() -> pools.record(transaction, kinship, target.id()))
                 .call(() -> removeFormerCopies(transaction, trusted))));
         return new Adopted(target.id(), result.report());
+    }
+
+    /** A member of a pool joins that pool's network, and a former replica the network that it was in. */
+    private Uni<Lineage> lineage(Sql transaction, Adopt adopt, Kinship kinship, long networkKey) {
+        return kinship.networkKey().isPresent()
+                ? just(kinship.lineage())
+                : formerNetworks.lockLineage(
+                        transaction, networkKey, adopt.name().virtualStorage());
     }
 
     /**

@@ -79,8 +79,14 @@ class PoolNetworks {
      * Whom a directory that is being adopted is related to.
      *
      * @param poolKey empty if it borrows nothing
+     * @param networkKey that of the network which it joins, or empty if it is the first of its pool
      */
-    record Kinship(Alternates lenders, Optional<UUID> poolKey, Lineage lineage, List<PackSource> relatives) {}
+    record Kinship(
+            Alternates lenders,
+            Optional<UUID> poolKey,
+            Lineage lineage,
+            Optional<Long> networkKey,
+            List<PackSource> relatives) {}
 
     /** The pool of a directory. One that borrows nothing counts as its own pool, since it may be a lender. */
     private record Pool(Alternates lenders, String path, UUID key) {}
@@ -111,9 +117,10 @@ class PoolNetworks {
         Optional<UUID> key = pool.lenders().pool().map(unused -> pool.key());
         return anyRelative(virtualStorage, pool).chain(known -> {
             Lineage lineage = new Lineage(null, known.map(Repository::networkId).orElse(null));
+            Optional<Long> networkKey = known.map(relative -> relative.target().networkKey());
             return known.map(this::withRelatives)
                     .orElse(just(List.of()))
-                    .map(relatives -> new Kinship(pool.lenders(), key, lineage, relatives));
+                    .map(relatives -> new Kinship(pool.lenders(), key, lineage, networkKey, relatives));
         });
     }
 

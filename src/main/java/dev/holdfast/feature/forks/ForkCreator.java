@@ -123,7 +123,7 @@ class ForkCreator {
                 request.actor());
         Map<String, ForkBuilder.Built> built = new ConcurrentHashMap<>();
         return loader.siteOn(wanted, nodes(snapshot.parent()))
-                .map(site -> withDefaultBranch(site, parent.defaultBranch()))
+                .map(site -> asForkOf(parent, site))
                 .chain(site -> registrar.run(
                         wanted,
                         site,
@@ -181,8 +181,9 @@ class ForkCreator {
                 .chain(stored -> idempotency.store(transaction, request.key(), stored.repository()));
     }
 
-    private static NewPlacement withDefaultBranch(NewPlacement site, String branch) {
-        ReplicaTarget target = site.target();
+    private static NewPlacement asForkOf(Repository parent, NewPlacement site) {
+        ReplicaTarget target = site.target().inNetwork(parent.target().networkKey());
+        String branch = parent.defaultBranch();
         return new NewPlacement(
                 new ReplicaTarget(target.id(), target.origin(), target.replicaPath(), target.version(), branch),
                 site.nodes());

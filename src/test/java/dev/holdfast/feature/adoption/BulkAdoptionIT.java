@@ -69,6 +69,23 @@ class BulkAdoptionIT {
     }
 
     @Test
+    void forksThatTheDatabaseHasLostFindTheirNetworkAgain() {
+        Node node = Node.shared();
+        Repo parent = Repo.create(node);
+        String secret = parent.pushCommits("main", 1).get(0);
+        Repo fork = fork(parent, "fork.git");
+        Repo forkOfFork = fork(fork, "fork-of-fork.git");
+
+        Repo firstBack = loseAndAdopt(List.of(forkOfFork)).get(0);
+        assertThat(holders(parent, secret)).containsExactly(parent.id(), fork.id(), firstBack.id());
+
+        List<Repo> allBack = loseAndAdopt(List.of(firstBack, parent, fork));
+        assertThat(allBack)
+                .allSatisfy(member -> assertThat(holders(member, secret))
+                        .isEqualTo(allBack.stream().map(Repo::id).toList()));
+    }
+
+    @Test
     void badRequestsAreRefused() {
         Api api = Node.shared().api();
         Api.problem(api.post("/nodes/nobody/adopt", Map.of()), 404, "not_found");
@@ -307,6 +324,31 @@ class BulkAdoptionIT {
     private static void loseFromCatalog(Repo repo) {
         repo.node().stores().sql("""
                 DELETE FROM repositories WHERE id = %1$d; DELETE FROM deleted_repositories WHERE id = %1$d""".formatted(repo.id()));
+    }
+
+    private Repo fork(Repo parent, String name) {
+        parent.post("/forks", Map.of("relative_path", prefix + "/" + name)).statusCode(201);
+        return named(parent.node(), name);
+    }
+
+    /** All are lost before the first is adopted. */
+    private static List<Repo> loseAndAdopt(List<Repo> repos) {
+        Node node = repos.get(0).node();
+        List<String> paths = repos.stream()
+                .map(repo -> repo.get("").extract().<String>path("replica_path"))
+                .toList();
+        repos.forEach(BulkAdoptionIT::loseFromCatalog);
+        return paths.stream()
+                .map(path -> Foreign.adopted(node, Foreign.offer(node, node, path)))
+                .toList();
+    }
+
+    private static List<Long> holders(Repo member, String object) {
+        return member.get("/objects/{}/retained-by?forks=true", object)
+                .statusCode(200)
+                .extract()
+                .jsonPath()
+                .getList("repository_id", Long.class);
     }
 
     private static long start(Node node, Map<String, ?> request) {

@@ -1,0 +1,31 @@
+package dev.holdfast.feature.adoption;
+
+import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
+import dev.holdfast.platform.db.Sql;
+import dev.holdfast.store.catalog.Lineage;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+
+/**
+ * Finds the fork network that a former replica belonged to, by the {@linkplain ReplicaTarget#networkKey key} in its stamp. So relatives
+ * that are adopted after a lost database find each other again, in any order and on any node.
+ */
+@Singleton
+class FormerNetworks {
+    private static final String NETWORK = """
+            SELECT coalesce(network_id, id) FROM repositories WHERE origin # id = $1 AND virtual_storage = $2
+            UNION ALL SELECT coalesce(network_id, id) FROM deleted_repositories WHERE origin # id = $1 AND virtual_storage = $2
+            LIMIT 1""";
+
+    /**
+     * The network of the repositories that have this key, or a new one if there are none. The key stays locked until the transaction
+     * ends, so that two relatives which are adopted at once do not begin a network each.
+     */
+    Uni<Lineage> lockLineage(Sql transaction, long key, String virtualStorage) {
+        return transaction
+                .execute("SELECT pg_advisory_xact_lock($1::bigint)", key)
+                .chain(() -> transaction.first(NETWORK, row -> new RepositoryId(row.getLong(0)), key, virtualStorage))
+                .map(network -> new Lineage(null, network.orElse(null)));
+    }
+}
