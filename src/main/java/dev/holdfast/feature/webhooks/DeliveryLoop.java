@@ -51,6 +51,7 @@ final class DeliveryLoop {
     private final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
 
     private long cursor;
+    private long lastDelivered;
     private int failures;
     private int eventsPerRead = 1;
     private boolean feedIsQuiet;
@@ -94,6 +95,7 @@ final class DeliveryLoop {
 
     private Uni<Void> follow(Claimed webhook) {
         cursor = webhook.cursor();
+        lastDelivered = webhook.lastDelivered();
         failures = webhook.failures();
         return Loops.<Boolean>repeatWhile(() -> step(webhook), goOn -> goOn);
     }
@@ -136,12 +138,13 @@ final class DeliveryLoop {
     }
 
     private Uni<Boolean> deliver(Claimed webhook, Event event) {
-        return sender.send(claim.webhookId(), webhook.endpoint(Instant.now()), event)
+        return sender.send(claim.webhookId(), webhook.endpoint(Instant.now()), event, lastDelivered)
                 .chain(error -> error.isEmpty() ? recordDelivery(event) : recordFailure(event, error.get()));
     }
 
     private Uni<Boolean> recordDelivery(Event event) {
         cursor = event.id();
+        lastDelivered = event.id();
         failures = 0;
         return claims.delivered(claim, event.id());
     }

@@ -15,12 +15,14 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 
 /** Makes one attempt to deliver one event, and counts it. */
 @Singleton
 class EventSender {
     private static final String METRIC = "holdfast.webhook.deliveries";
+    private static final String PREVIOUS_EVENT = "Holdfast-Previous-Event";
 
     private final RateLimitedLog log = new RateLimitedLog(EventSender.class);
     private final OutboundClient client;
@@ -37,10 +39,16 @@ class EventSender {
         this.failed = metrics.counter(METRIC, "outcome", "failed");
     }
 
-    /** Gives what went wrong, or nothing if the receiver took the event. */
-    Uni<Optional<String>> send(long webhookId, Endpoint endpoint, Event event) {
+    /**
+     * Gives what went wrong, or nothing if the receiver took the event.
+     *
+     * @param previousId the last event that the database knows the receiver to have taken, or 0. A restored database has no record of
+     *     what it lost, so only the receiver can notice the loss: it has taken a later event than this
+     */
+    Uni<Optional<String>> send(long webhookId, Endpoint endpoint, Event event, long previousId) {
+        Map<String, String> headers = Map.of(PREVIOUS_EVENT, Long.toString(previousId));
         String messageId = "msg_" + webhookId + "_" + event.id();
-        return deferred(() -> client.deliver(endpoint, messageId, encode(event), timeout))
+        return deferred(() -> client.deliver(endpoint, messageId, headers, encode(event), timeout))
                 .map(DeliveryRules::error)
                 .invoke(error -> error.ifPresentOrElse(text -> report(webhookId, event, text), delivered::increment));
     }

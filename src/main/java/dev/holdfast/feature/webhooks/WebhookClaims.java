@@ -62,6 +62,7 @@ class WebhookClaims {
             @Nullable Instant formerSecretUntil,
             EventFilter filter,
             long cursor,
+            long lastDelivered,
             int failures) {
         Endpoint endpoint(Instant now) {
             boolean changingOver = formerSecretUntil != null && now.isBefore(formerSecretUntil);
@@ -86,7 +87,8 @@ class WebhookClaims {
     /** Empty if the claim has ended. */
     Uni<Optional<Claimed>> load(Claim claim) {
         return database.lookups().first("""
-                SELECT url, secret, former_secret, former_secret_until, types, repository_ids, after_id, failures
+                SELECT url, secret, former_secret, former_secret_until, types, repository_ids, after_id, failures,
+                       coalesce(last_event_id, 0) AS last_event_id
                 FROM webhooks WHERE id = $1 AND claim = $2""", WebhookClaims::claimed, claim.webhookId(), claim.token());
     }
 
@@ -151,6 +153,7 @@ class WebhookClaims {
                 Sql.instant(row, "former_secret_until"),
                 WebhookFields.filter(row),
                 row.getLong("after_id"),
+                row.getLong("last_event_id"),
                 row.getInteger("failures"));
     }
 }

@@ -19,6 +19,7 @@ import java.net.InetAddress;
 import java.net.URL;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -79,19 +80,30 @@ public class OutboundClient {
      * @param deadline for the whole exchange, from resolving the host to the answer's last byte
      */
     public Uni<Reply> post(Endpoint to, String messageId, String json, Duration deadline) {
-        return post(client, PostExchange.Wanted.WHOLE_ANSWER, to, messageId, json, deadline);
+        return post(client, PostExchange.Wanted.WHOLE_ANSWER, to, messageId, Map.of(), json, deadline);
     }
 
-    /** As {@link #post}, for a caller that needs only the status. A body that is too long, or never ends, is then no failure. */
-    public Uni<Reply> deliver(Endpoint to, String messageId, String json, Duration deadline) {
-        return post(deliveries, PostExchange.Wanted.STATUS, to, messageId, json, deadline);
+    /**
+     * As {@link #post}, with further headers, for a caller that needs only the status. A body that is too long, or never ends, is then no
+     * failure.
+     */
+    public Uni<Reply> deliver(
+            Endpoint to, String messageId, Map<String, String> furtherHeaders, String json, Duration deadline) {
+        return post(deliveries, PostExchange.Wanted.STATUS, to, messageId, furtherHeaders, json, deadline);
     }
 
     private Uni<Reply> post(
-            HttpClient via, PostExchange.Wanted wanted, Endpoint to, String messageId, String json, Duration deadline) {
+            HttpClient via,
+            PostExchange.Wanted wanted,
+            Endpoint to,
+            String messageId,
+            Map<String, String> furtherHeaders,
+            String json,
+            Duration deadline) {
         URL url = Destinations.parse("url", to.url().reveal());
         return fromFuture(() -> {
-            Map<String, String> headers = to.signatureHeaders(messageId, Instant.now(), json);
+            Map<String, String> headers = new HashMap<>(furtherHeaders);
+            headers.putAll(to.signatureHeaders(messageId, Instant.now(), json));
             Connector connector = new Connector(via, HttpMethod.POST, url, headers, deadline);
             return new PostExchange(connector, json, wanted, deadline).run(resolve(url));
         });

@@ -75,6 +75,30 @@ class WebhooksIT {
     }
 
     @Test
+    void aDeliveryNamesTheOneBeforeItSoThatTheReceiverNoticesWhatARestoreUndid() {
+        Hook hook = hook(receiver.url());
+        List<Long> events = rename(repo, 2);
+        hook.awaitDelivered(events.get(1));
+
+        // The webhook goes back to a backup from between the two events. The second leaves its view, but stays for the
+        // node's other readers.
+        hook.patch(Map.of("paused", true)).statusCode(200);
+        node.stores()
+                .sql(
+                        "UPDATE webhooks SET after_id = ?, last_event_id = ? WHERE id = ?",
+                        events.get(0),
+                        events.get(0),
+                        hook.id());
+        node.stores().sql("UPDATE events SET repository_id = 0 WHERE id = ?", events.get(1));
+        hook.patch(Map.of("paused", false)).statusCode(200);
+        hook.awaitDelivered(rename(repo, 1).get(0));
+
+        assertThat(receiver.deliveries())
+                .map(delivery -> Long.valueOf(delivery.headers().getFirst("Holdfast-Previous-Event")))
+                .containsExactly(0L, events.get(0), events.get(0));
+    }
+
+    @Test
     void aFilterLeavesEventsOutUntilItIsRemoved() {
         Repo stranger = Repo.create(node);
         Hook hook = hook(receiver.url(), Map.of("types", List.of(" Repository_Renamed ", "repository_renamed")));
