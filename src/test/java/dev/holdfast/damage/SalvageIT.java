@@ -10,6 +10,7 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -69,6 +70,25 @@ class SalvageIT {
         Git.cloneOf(repo.url(), node.token()).run("fsck");
         repo.pushCommits("after", 1);
         repo.prune(0);
+    }
+
+    @Test
+    void aPackThatIsSetAsideWhileAnOperatorStillWritesItIsUsedAllTheSame() throws IOException {
+        BitRot.flipMiddle(PackDirectory.of(repo).only(".pack"));
+        Path rescue = repo.directory().resolve("objects/pack/pack-rescue.pack");
+        byte[] pack = GitExchange.pack(git, file);
+
+        try (OutputStream out = Files.newOutputStream(rescue)) {
+            out.write(pack, 0, 100);
+            repo.post("/verify", Map.of()).statusCode(202);
+            await().untilAsserted(() -> repo.get("/losses").body("[0].objects", equalTo(List.of(file))));
+            assertThat(rescue).doesNotExist();
+            out.write(pack, 100, pack.length - 100);
+        }
+        repo.verify();
+
+        repo.get("/losses").body("size()", equalTo(0));
+        Git.cloneOf(repo.url(), node.token()).run("fsck");
     }
 
     @Test

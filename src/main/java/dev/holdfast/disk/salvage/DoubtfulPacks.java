@@ -2,12 +2,17 @@ package dev.holdfast.disk.salvage;
 
 import static org.apache.commons.io.function.IOConsumer.forEach;
 
+import dev.holdfast.disk.Checksums;
+import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.pack.CheckedIndex;
 import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.IncompleteObjects;
 import dev.holdfast.disk.pack.PackFiles;
+import dev.holdfast.disk.pack.PackKind;
 import dev.holdfast.disk.pack.PackResources;
+import dev.holdfast.disk.pack.PackSet;
+import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.pack.TypedObjectSet;
 import dev.holdfast.disk.replica.ObjectStore;
 import dev.holdfast.disk.replica.OpenReplica;
@@ -27,11 +32,29 @@ import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * Intact packs that were found in a replica under another pack's index, and so may belong to another repository. They are never served. But
- * an object that this repository's refs, pins or ref log reach is its own in any case, so a {@link Salvage} copies those objects.
+ * Intact packs that were found in a replica under another pack's index or name, and so may belong to another repository. They are never
+ * served. But an object that this repository's refs, pins or ref log reach is its own in any case, so a {@link Salvage} copies those
+ * objects.
  */
 public final class DoubtfulPacks {
     private DoubtfulPacks() {}
+
+    /**
+     * Blocks. Treats each intact file that was set aside for a pack that is still damaged as doubtful. An operator takes no lock to put a
+     * pack into a replica. So a salvage may have moved the good file in place of the damaged one, or while it was still being written.
+     */
+    static void addIntactAmongSetAside(PackSet packs) throws IOException {
+        PackFiles files = packs.files();
+        for (Path kept : DurableFiles.list(files.replica().resolve(PackFiles.DAMAGED))) {
+            for (StoredPack damaged : packs.damaged()) {
+                Path file = PackFiles.part(kept.resolve(damaged.name()), PackFiles.PACK);
+                if (Checksums.of(DurableFiles.openIfThere(file)).isPresent()) {
+                    Path doubtful = PackKind.INCOMING.newName(files.doubtful().resolve("pack"));
+                    DurableFiles.move(file, PackFiles.part(doubtful, PackFiles.PACK));
+                }
+            }
+        }
+    }
 
     /** Blocks. Copies the retained objects into the store, and moves the doubtful packs to {@code holdfast-damaged}. */
     static void copyRetained(OpenReplica replica, Retention.Source source) throws IOException {

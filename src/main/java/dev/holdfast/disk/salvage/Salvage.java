@@ -45,7 +45,7 @@ import org.jboss.logging.Logger;
  *
  * <ol>
  *   <li>Copy the intact entries of each damaged pack into a new pack, and move the damaged pack to {@code holdfast-damaged}.
- *   <li>Copy the retained objects out of any {@link DoubtfulPacks}.
+ *   <li>Copy the retained objects out of any {@link DoubtfulPacks}, which include the intact files among those that were set aside.
  *   <li>Walk from every ref and pin, to find those whose history is incomplete. If there are any, stop and report them.
  *   <li>Otherwise only unreachable objects are lost. Set aside the objects that refer to them, so that the {@link ObjectStore} is closed
  *       again.
@@ -86,6 +86,7 @@ public final class Salvage {
                 store.runLocked(() -> packs.setAsideAsDamaged(pack));
             }
         }
+        DoubtfulPacks.addIntactAmongSetAside(packs);
         DoubtfulPacks.copyRetained(replica, source);
         try (ObjectReader reader = store.unmeteredReader()) {
             IncompleteObjects search = new IncompleteObjects(reader, id -> false, false);
