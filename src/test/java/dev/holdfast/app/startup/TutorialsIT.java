@@ -30,7 +30,7 @@ class TutorialsIT {
 
         assertThat(output.lines()).containsSubsequence("[\"settings\"]", "[\"LICENSE\",\"settings\"]", "merged");
         assertThat(output).contains("main is protected");
-        assertThat(output.lines()).containsSubsequence("    \"relative_path\": \"forks/app.git\",", "[]");
+        assertThat(output.lines()).containsSubsequence("    \"relative_path\": \"forks/shop.git\",", "[]");
         assertThat(statusesOfErrors(output)).containsExactly("404", "404");
     }
 
