@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /** Strikes a node at one step of its work, which is told from outside: by what crosses its sockets, or lies in its directories. */
 final class Ambush {
-    private static final Duration PATIENCE = Duration.ofSeconds(4);
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
 
     private final Rig rig;
 
@@ -63,13 +63,24 @@ final class Ambush {
                 }));
     }
 
+    /** Holds back the first request to PostgreSQL that has this text, which {@code cause} brings about, until the fault ends. */
+    Optional<Strikes.Struck> holdBack(String text, Runnable cause) {
+        CompletableFuture<Void> released = new CompletableFuture<>();
+        return firstTo(
+                        Rig.Wiring::postgres,
+                        (proxy, chosen) ->
+                                proxy.onRequest(text, () -> chosen.get().ifPresent(node -> released.join()), () -> {}),
+                        cause)
+                .map(node -> new Strikes.Struck(node, () -> released.complete(null)));
+    }
+
     /** Starts housekeeping with no grace, and kills the node when a path like this appears in its replica. */
     Optional<Strikes.Struck> killWhilePruning(Node node, String glob) {
-        Repo repo = rig.repos.get(1);
-        Path replica = rig.directory(node, repo);
+        Repo repo = rig.repos().get(1);
+        Path replica = rig.directory(node, repo.id());
         PathMatcher sign = FileSystems.getDefault().getPathMatcher("glob:" + glob);
         Path watched = replica.resolve(glob.substring(0, glob.indexOf('/')));
-        repo.post("/housekeeping", Map.of("grace_seconds", 0));
+        rig.call("POST", repo.path("/housekeeping"), Map.of("grace_seconds", 0));
         // Some steps last less than a millisecond.
         for (long end = System.nanoTime() + PATIENCE.toNanos(); System.nanoTime() < end; ) {
             try (Stream<Path> paths = Files.walk(watched, 3)) {
@@ -85,12 +96,20 @@ final class Ambush {
         return Optional.empty();
     }
 
-    /** The trap on each node's proxy can ask for its node, and only the first to ask gets it. */
     private Optional<Node> firstTo(
             Function<Rig.Wiring, Proxy> connection, BiConsumer<Proxy, Supplier<Optional<Node>>> setTrap) {
+        return firstTo(connection, setTrap, () -> {});
+    }
+
+    /** The trap on each node's proxy can ask for its node, and only the first to ask gets it. */
+    private Optional<Node> firstTo(
+            Function<Rig.Wiring, Proxy> connection,
+            BiConsumer<Proxy, Supplier<Optional<Node>>> setTrap,
+            Runnable onceSet) {
         CompletableFuture<Optional<Node>> first = new CompletableFuture<>();
         rig.wiring.forEach((node, wiring) -> setTrap.accept(
                 connection.apply(wiring), () -> Optional.of(node).filter(own -> first.complete(Optional.of(own)))));
+        onceSet.run();
         return first.completeOnTimeout(Optional.empty(), PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }

@@ -3,242 +3,103 @@ package dev.holdfast.campaign;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.harness.Git;
-import dev.holdfast.harness.Node;
-import dev.holdfast.harness.Repo;
-import dev.holdfast.model.RepositoryId;
-import dev.holdfast.store.catalog.Repository;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Queue;
 import java.util.Random;
-import java.util.TreeMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The slow tier runs a few faults of the brief kinds. {@code bin/campaign} runs any number, of every kind. */
+/** The slow tier runs a few brief faults that any machine allows. {@code bin/campaign} runs any number, of every kind. */
 @Tag("slow")
 class CampaignIT {
     private static final long SEED = Long.getLong("seed", 1);
     private static final int FAULTS = Integer.getInteger("faults", 6);
     private static final boolean SHORT = System.getProperty("faults") == null;
-    private static final int WRITERS = 9;
-    private static final int FOLLOWERS = Integer.getInteger("followers", 3);
+    private static final int FAULTS_PER_ROUND = Integer.getInteger("faultsPerRound", 150);
+    private static final int WRITES_PER_FAULT = Integer.getInteger("writesPerFault", SHORT ? 0 : 100);
+    private static final Path LOG = Path.of("target", "campaign.log");
 
-    /** How many times each light fault is in the deck of a long run. */
-    private static final int LIGHT_CARDS = Integer.getInteger("lightCards", 8);
-
-    /** Newest first. */
-    private final Queue<Call> history = Collections.asLifoQueue(new ConcurrentLinkedDeque<>());
-
+    private final History history = new History();
     private final Random seeds = new Random(SEED);
 
     @Test
-    void noPromiseIsBrokenAndTheClusterConvergesByItself() throws Exception {
+    void noPromiseIsBrokenAndTheClusterConvergesByItself() throws IOException {
         List<Fault> cards = cards();
         assertThat(cards).as("the faults whose whole name matches -Dkinds").isNotEmpty();
-        try (Rig rig = new Rig(cards.contains(Fault.FULL_DISK))) {
-            Nemesis nemesis = new Nemesis(rig, cards, new Random(seeds.nextLong()), history);
+        try (PrintStream log = new PrintStream(new BufferedOutputStream(Files.newOutputStream(LOG)), false, UTF_8);
+                Rig rig = new Rig(cards)) {
+            Nemesis nemesis = new Nemesis(rig, cards, WRITES_PER_FAULT, new Random(seeds.nextLong()), history, log);
+            long start = System.nanoTime();
             try {
-                List<Client> clients = underLoad(rig, () -> {
-                    while (nemesis.log().size() < FAULTS || Recorder.made.get() < Long.getLong("operations", 0)) {
-                        nemesis.strike();
-                    }
-                });
-                long stopped = System.nanoTime();
-                rig.awaitConverged(true);
-                System.out.printf("Converged %.1f s after the clients stopped.%n", (System.nanoTime() - stopped) / 1e9);
-                clients.forEach(Client::readEverything);
-                rig.repos.forEach(this::readJournal);
-            } catch (ConditionTimeoutException stuck) {
-                // A broken promise says more than the standstill that follows from it.
-                assertPromisesKept();
-                throw stuck;
+                for (int number = 1; nemesis.faults() < FAULTS; number++) {
+                    play(rig, nemesis, number, log);
+                    System.out.printf("Round %d kept every promise. So far: %s%n", number, pace(nemesis, start));
+                }
             } finally {
-                report(nemesis);
+                System.out.printf(
+                        "Seed %d: %s%n%s%n%s%nAll are in %s.%n",
+                        SEED, pace(nemesis, start), nemesis.summary(), history.summary(), LOG);
             }
-            Checker checker = assertPromisesKept();
-            rig.repos.forEach(repo -> assertWholeOnEveryReplica(rig, repo, checker));
-            someLivingForks(rig).forEach(fork -> assertWholeOnEveryReplica(rig, fork, checker));
-            assertPurgesEnd(rig);
-            assertNoDamageLeft(rig);
-            rig.cluster.nodes().forEach(node -> rig.strangers.assertIntact(rig.root(node)));
         }
     }
 
-    private void readJournal(Repo repo) {
-        if (repo.refs().containsKey("refs/heads/" + Caller.JOURNAL)) {
-            long now = System.nanoTime();
-            for (Map<String, Object> commit :
-                    repo.node().api().list(repo.path("/commits?limit=1000&author=Client&rev=" + Caller.JOURNAL))) {
-                String key = commit.get("message").toString().strip();
-                history.add(new Call(
-                        Call.Kind.JOURNAL_ENTRY,
-                        repo.id(),
-                        key,
-                        "",
-                        commit.get("sha").toString(),
-                        Call.Result.OK,
-                        "",
-                        now,
-                        now));
+    private void play(Rig rig, Nemesis nemesis, int number, PrintStream log) {
+        int until = Math.min(FAULTS, nemesis.faults() + FAULTS_PER_ROUND);
+        int carriedOver = history.calls().size();
+        try (Round round = new Round(rig, history, seeds, number)) {
+            round.run(() -> {
+                while (nemesis.faults() < until) {
+                    nemesis.strike();
+                }
+            });
+            round.inspect(assertPromisesKept());
+            if (!SHORT) {
+                round.clear();
             }
+        } catch (RuntimeException | AssertionError failure) {
+            // A broken promise says more than the standstill that follows from it.
+            assertPromisesKept();
+            throw failure;
+        } finally {
+            history.calls().stream().skip(carriedOver).forEach(log::println);
+            log.flush();
         }
+        history.nextRound();
     }
 
     private Checker assertPromisesKept() {
-        Checker checker = new Checker(List.copyOf(history));
+        Checker checker = new Checker(history.calls());
         assertThat(checker.violations().stream().limit(10))
                 .as("Promises broken with seed %d", SEED)
                 .isEmpty();
         return checker;
     }
 
-    private void assertNoDamageLeft(Rig rig) {
-        try {
-            rig.repos.forEach(new Decay(rig, seeds, history)::inspect);
-        } catch (ConditionTimeoutException left) {
-            assertPromisesKept();
-            throw left;
-        }
+    private String pace(Nemesis nemesis, long start) {
+        double seconds = (System.nanoTime() - start) / 1e9;
+        int faults = Math.max(1, nemesis.faults());
+        long writes = history.acknowledgedWrites();
+        return "%,d faults and %,d acknowledged writes in %.0f s, or %.2f s and %d writes a fault"
+                .formatted(nemesis.faults(), writes, seconds, seconds / faults, writes / faults);
     }
 
+    /** Faults that are chosen by name have one card each. */
     private static List<Fault> cards() {
-        return Stream.of(Fault.values())
-                .filter(fault -> SHORT
-                        ? fault.weight == Fault.Weight.LIGHT
-                        : fault.name().matches(System.getProperty("kinds", ".*")))
-                .flatMap(fault ->
-                        Collections.nCopies(fault.weight == Fault.Weight.LIGHT && !SHORT ? LIGHT_CARDS : 1, fault)
-                                .stream())
-                .toList();
-    }
-
-    /** The first repository has only the full grace, and the others none. */
-    private List<Client> underLoad(Rig rig, Runnable faults) throws Exception {
-        List<Client> clients = IntStream.range(0, WRITERS)
-                .mapToObj(i -> client(rig, i, i < WRITERS / 3 ? 15_000 : 1500))
-                .toList();
-        List<Runnable> steps = Stream.concat(
-                        clients.stream().<Runnable>map(client -> client::step),
-                        IntStream.range(0, FOLLOWERS)
-                                .mapToObj(i -> client(rig, i % WRITERS, 500))
-                                .<Runnable>map(client -> client::follow))
-                .toList();
-        AtomicBoolean running = new AtomicBoolean(true);
-        ExecutorService threads = Executors.newFixedThreadPool(steps.size());
-        List<Future<?>> work = steps.stream()
-                .<Future<?>>map(step -> threads.submit(() -> {
-                    while (running.get()) {
-                        step.run();
-                    }
-                }))
-                .toList();
-        try {
-            faults.run();
-        } finally {
-            running.set(false);
-            threads.shutdown();
+        String kinds = System.getProperty("kinds");
+        Stream<Fault> all = Stream.of(Fault.values());
+        if (kinds != null) {
+            return all.filter(fault -> fault.name().matches(kinds)).toList();
         }
-        for (Future<?> client : work) {
-            client.get();
-        }
-        return clients;
-    }
-
-    private Client client(Rig rig, int number, long patienceMillis) {
-        Random random = new Random(seeds.nextLong());
-        return new Client(
-                "client-" + number,
-                new Caller(rig.cluster.nodes(), Duration.ofMillis(patienceMillis), random, history),
-                random,
-                rig.repos.get(number % 3).id(),
-                number % 3 == 0 ? Duration.ofDays(14).toSeconds() : 0);
-    }
-
-    /** After one more pruning, stock Git fetches every ref and every kept commit from each node, and checks their history. */
-    private static void assertWholeOnEveryReplica(Rig rig, Repo repo, Checker checker) {
-        repo.prune(0);
-        rig.verify(repo);
-        byte[] kept = checker.keptForGood(repo.id()).stream()
-                .map(sha -> sha + ":refs/kept/" + sha + "\n")
-                .collect(Collectors.joining())
-                .getBytes(UTF_8);
-        for (Node node : rig.cluster.nodes()) {
-            Git git = Git.init(node.token(), "--bare");
-            git.pipe(
-                    kept,
-                    "-c",
-                    "fetch.fsckObjects=true",
-                    "fetch",
-                    "--quiet",
-                    "--stdin",
-                    repo.via(node).url(),
-                    "refs/*:refs/all/*");
-        }
-    }
-
-    /** The oldest forks, which have seen the most faults. */
-    private static Stream<Repo> someLivingForks(Rig rig) {
-        return rig.repos.stream()
-                .flatMap(parent -> parent.node().api().list(parent.path("/forks")).stream()
-                        .limit(SHORT ? 1 : 10)
-                        .map(fork -> new Repo(parent.node(), ((Number) fork.get("id")).longValue())));
-    }
-
-    /** Each purge that was acknowledged gets done by itself, and then no disk has the repository. */
-    private void assertPurgesEnd(Rig rig) {
-        for (Call purge : history.stream()
-                .filter(call -> call.is(Call.Kind.PURGE, Call.Result.OK))
-                .toList()) {
-            new Repo(rig.cluster.node(0), purge.repository()).awaitJob(Long.parseLong(purge.value()), "done");
-            String path = Repository.replicaPath(new RepositoryId(purge.repository()));
-            rig.cluster
-                    .nodes()
-                    .forEach(node -> assertThat(rig.root(node).resolve(path)).doesNotExist());
-        }
-    }
-
-    private void report(Nemesis nemesis) throws IOException {
-        // One read of the refs is recorded once for each ref.
-        Collection<Call> operations = history.stream()
-                .filter(Call::isOperation)
-                .collect(Collectors.toMap(Call::start, call -> call, (first, second) -> first, TreeMap::new))
-                .values();
-        try (PrintStream log = new PrintStream(
-                new BufferedOutputStream(Files.newOutputStream(Path.of("target", "campaign.log"))), false, UTF_8)) {
-            nemesis.log().forEach(log::println);
-            history.forEach(log::println);
-        }
-        System.out.printf(
-                "Seed %d: %d faults %s%n%,d operations %s%nanswered %s%nAll are in target/campaign.log.%n",
-                SEED,
-                nemesis.log().size(),
-                nemesis.counts(),
-                operations.size(),
-                tally(operations, Call::kind),
-                tally(operations, Call::result));
-    }
-
-    private static <K> Map<K, Long> tally(Collection<Call> calls, Function<Call, K> key) {
-        return calls.stream().collect(Collectors.groupingBy(key, TreeMap::new, Collectors.counting()));
+        return SHORT
+                ? all.filter(fault -> fault.length == Fault.Length.BRIEF && fault != Fault.FULL_DISK)
+                        .toList()
+                : all.flatMap(fault -> Collections.nCopies(fault.cards, fault).stream())
+                        .toList();
     }
 }

@@ -5,7 +5,9 @@ import dev.holdfast.campaign.Call.Result;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -13,6 +15,13 @@ import java.util.stream.Stream;
 
 /** Checks a history against the promises. It knows nothing of the service but its answers. */
 final class Checker {
+    private static final Set<Kind> ON_RULED_REFS = Set.of(Kind.RULE, Kind.FORCE, Kind.READ_REF);
+    private static final Set<Kind> BY_KEY = Set.of(Kind.SEND, Kind.COMMIT, Kind.MERGE, Kind.JOURNAL_ENTRY);
+
+    /** A pin needs a majority only if it is written. Other writes need only PostgreSQL. */
+    private static final Set<Kind> NEEDING_A_MAJORITY =
+            Set.of(Kind.PUSH, Kind.TRANSACT, Kind.FAST_FORWARD, Kind.COMMIT, Kind.BEGIN_TOPIC, Kind.MERGE);
+
     private final List<Call> history;
     private final Map<Key, CommitChecker> commits = new HashMap<>();
 
@@ -21,10 +30,12 @@ final class Checker {
     Checker(List<Call> history) {
         this.history = history;
         Map<String, Long> releasedAt = firstStarts(call -> call.is(Kind.RELEASE), Call::subject);
-        Map<String, Long> letGoAt = firstStarts(call -> call.is(Kind.WRITE), Call::from);
+        Map<String, Long> letGoAt = firstStarts(Call::movesRef, Call::from);
         group(
-                        call -> Set.of(Kind.WRITE, Kind.READ_REF, Kind.PIN, Kind.READ_COMMIT)
-                                .contains(call.kind()),
+                        call -> call.movesRef()
+                                || call.is(Kind.READ_REF)
+                                || call.is(Kind.PIN)
+                                || call.is(Kind.READ_COMMIT),
                         Call::value)
                 .forEach((commit, calls) -> commits.put(
                         commit,
@@ -36,10 +47,14 @@ final class Checker {
                 .map(Call::repository)
                 .collect(Collectors.toSet());
         List<Call> damages = all(call -> call.is(Kind.DAMAGE)).toList();
-        boolean journalsRead =
-                all(call -> call.is(Kind.JOURNAL_ENTRY)).findAny().isPresent();
+        Set<Long> journalsRead =
+                all(call -> call.is(Kind.JOURNAL_ENTRY)).map(Call::repository).collect(Collectors.toSet());
         return Stream.of(
-                        group(call -> call.is(Kind.WRITE) || call.is(Kind.READ_REF), Call::subject).values().stream()
+                        group(call -> call.movesRef() || ON_RULED_REFS.contains(call.kind()), Call::subject)
+                                .values()
+                                .stream()
+                                .flatMap(RuleChecker::check),
+                        group(call -> call.movesRef() || call.is(Kind.READ_REF), Call::subject).values().stream()
                                 .map(RefChecker::check)
                                 .flatMap(List::stream),
                         commits.entrySet().stream()
@@ -53,10 +68,19 @@ final class Checker {
                         each("Honest", "a failure has no name", call -> call.result() == Result.BROKEN),
                         each("Sound", "damaged content was served", call -> call.result() == Result.GARBLED),
                         each("Sound", "damage outlasted a verification", call -> call.is(Kind.DAMAGE_LEFT)),
-                        group(call -> call.is(Kind.COMMIT) || call.is(Kind.JOURNAL_ENTRY), Call::subject)
-                                .values()
-                                .stream()
-                                .flatMap(calls -> OnceChecker.check(calls, journalsRead)),
+                        group(call -> BY_KEY.contains(call.kind()), Call::subject).values().stream()
+                                .flatMap(calls -> OnceChecker.check(
+                                        calls,
+                                        journalsRead.contains(calls.get(0).repository()))),
+                        each(
+                                "Honest",
+                                "a branch's commit was called missing",
+                                call -> call.is(Kind.MERGE, Result.NO_COMMIT)),
+                        all(call -> call.is(Kind.FEED_READ)).flatMap(read -> WebhookChecker.check(read, history)),
+                        each(
+                                "Durable",
+                                "an undeleted repository had been removed from its disks",
+                                call -> call.is(Kind.COPIES) && Integer.parseInt(call.value()) < 2),
                         group(call -> true, call -> "").values().stream().flatMap(LifeChecker::check),
                         each(
                                 "Whole",
@@ -109,14 +133,15 @@ final class Checker {
     }
 
     private Stream<Violation> acknowledgedOnOneCopy() {
-        List<Call> acknowledged = all(call -> call.is(Kind.WRITE, Result.OK)
-                        || (call.is(Kind.PIN, Result.OK) && call.detail().equals("written")))
-                .toList();
-        return all(call -> call.is(Kind.MINORITY))
-                .flatMap(outage -> acknowledged.stream()
-                        .filter(write -> write.start() > outage.start() && write.end() < outage.end())
-                        .limit(1)
-                        .map(write -> new Violation(
+        NavigableMap<Long, Call> outages = new TreeMap<>();
+        all(call -> call.is(Kind.MINORITY)).forEach(outage -> outages.put(outage.start(), outage));
+        return all(call -> call.ok()
+                        && (NEEDING_A_MAJORITY.contains(call.kind())
+                                || call.detail().equals("written")))
+                .flatMap(write -> Stream.ofNullable(outages.lowerEntry(write.start()))
+                        .map(Map.Entry::getValue)
+                        .filter(outage -> write.end() < outage.end())
+                        .map(outage -> new Violation(
                                 "Durable", "a write was acknowledged without a majority", outage, write)));
     }
 

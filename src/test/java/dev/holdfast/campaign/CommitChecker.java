@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 /** Checks the history of one commit: whenever it was said not to exist, nothing may have been keeping it. */
 final class CommitChecker {
     private final List<Call> calls;
+    private final List<Call> pins;
     private final Map<String, Long> releasedAt;
     private final long letGoAt;
     private final Optional<Call> arrival;
@@ -26,8 +27,9 @@ final class CommitChecker {
         this.letGoAt = letGoAt;
         this.releasedAt = releasedAt;
         this.arrival = calls.stream()
-                .filter(call -> call.is(Kind.WRITE, Result.OK) || call.is(Kind.READ_REF, Result.OK))
+                .filter(call -> call.ok() && (call.movesRef() || call.is(Kind.READ_REF)))
                 .min(Comparator.comparingLong(Call::end));
+        this.pins = calls.stream().filter(this::protects).toList();
     }
 
     /** With {@code graceHolds}, no housekeeping of its repository ever had a short grace period. */
@@ -39,7 +41,7 @@ final class CommitChecker {
 
     /** Whether a pin that nobody has released keeps it. */
     boolean keptForGood() {
-        return calls.stream().anyMatch(pin -> protects(pin) && !releasedAt.containsKey(pin.subject()));
+        return pins.stream().anyMatch(pin -> !releasedAt.containsKey(pin.subject()));
     }
 
     private Optional<Violation> explain(Call absence, boolean graceHolds) {
@@ -49,9 +51,8 @@ final class CommitChecker {
         if (graceHolds && arrivedBefore(absence)) {
             return Optional.of(new Violation("Grace", "a commit went within its grace period", arrival.get(), absence));
         }
-        return calls.stream()
-                .filter(pin -> protects(pin)
-                        && pin.end() < absence.start()
+        return pins.stream()
+                .filter(pin -> pin.end() < absence.start()
                         && absence.end() < releasedAt.getOrDefault(pin.subject(), Long.MAX_VALUE))
                 .findFirst()
                 .map(pin -> new Violation("Kept", "a pinned commit is gone", pin, absence));

@@ -1,60 +1,88 @@
 package dev.holdfast.campaign;
 
-/** What the campaign does to a cluster. */
+/** What the campaign does to a cluster, and how many cards each fault has in the deck of a long run. */
 enum Fault {
-    CUT_PEERS(Weight.LIGHT),
-    STALL_PEERS(Weight.LIGHT),
-    DELAY_PEERS(Weight.LIGHT),
-    CUT_POSTGRES(Weight.LIGHT),
-    STALL_POSTGRES(Weight.LIGHT),
-    DELAY_POSTGRES(Weight.LIGHT),
-    LOSE_COMMIT_ANSWERS(Weight.LIGHT),
-    CUT_REDIS(Weight.LIGHT),
-    STALL_REDIS(Weight.LIGHT),
-    DELAY_REDIS(Weight.LIGHT),
-    FLUSH_REDIS(Weight.LIGHT),
-    FREEZE(Weight.LONG),
-    FREEZE_TWO(Weight.LONG),
-    FREEZE_BEFORE_COMMIT(Weight.LONG),
+    CUT_PEERS(Place.NETWORK, Length.BRIEF, 16),
+    STALL_PEERS(Place.NETWORK, Length.BRIEF, 16),
+    DELAY_PEERS(Place.NETWORK, Length.BRIEF, 16),
+    CUT_POSTGRES(Place.NETWORK, Length.BRIEF, 16),
+    STALL_POSTGRES(Place.NETWORK, Length.BRIEF, 16),
+    DELAY_POSTGRES(Place.NETWORK, Length.BRIEF, 16),
+    LOSE_COMMIT_ANSWERS(Place.NETWORK, Length.BRIEF, 24),
+    CUT_REDIS(Place.NETWORK, Length.BRIEF, 12),
+    STALL_REDIS(Place.NETWORK, Length.BRIEF, 12),
+    DELAY_REDIS(Place.NETWORK, Length.BRIEF, 12),
+    /** One node's address for PostgreSQL leads to a standby that has stopped replaying. */
+    MISROUTE_TO_STANDBY(Place.NETWORK, Length.LONG, 1),
+    /** An undelete's transaction is held up until the repository is due to be removed. */
+    DELAY_UNDELETE(Place.NETWORK, Length.LONG, 1),
+    FLUSH_REDIS(Place.REDIS, Length.BRIEF, 14),
+    FAIL_OVER_REDIS(Place.REDIS, Length.BRIEF, 16),
+    RESTART_POSTGRES(Place.POSTGRES, Length.UNTIL_RECOVERED, 1),
+    FAIL_OVER_POSTGRES(Place.POSTGRES, Length.UNTIL_RECOVERED, 3),
     /** Pins stay pending while their branches move on and housekeeping runs. */
-    PAUSE_PINS(Weight.LONG),
-    FULL_DISK(Weight.HEAVY),
-    RESTART_POSTGRES(Weight.HEAVY),
-    SKEW_CLOCK(Weight.HEAVY),
-    KILL(Weight.HEAVY),
-    KILL_WITH_LEASE(Weight.HEAVY),
-    KILL_IN_COPY(Weight.HEAVY),
-    KILL_IN_PREPARE(Weight.HEAVY),
-    KILL_IN_COMMIT(Weight.HEAVY),
-    KILL_AFTER_COMMIT(Weight.HEAVY),
-    KILL_IN_APPLY(Weight.HEAVY),
-    KILL_IN_REPACK(Weight.HEAVY),
-    KILL_WITH_PACKS_ASIDE(Weight.HEAVY),
-    KILL_IN_DISCARD(Weight.HEAVY),
-    WIPE_DISK(Weight.HEAVY),
-    DAMAGE_REFS(Weight.HEAVY),
-    DAMAGE_PACK(Weight.HEAVY),
+    PAUSE_PINS(Place.POSTGRES, Length.LONG, 1),
+    FREEZE_BRIEFLY(Place.NODE, Length.BRIEF, 22),
+    FREEZE(Place.NODE, Length.LONG, 1),
+    FREEZE_TWO(Place.NODE, Length.LONG, 1),
+    FREEZE_BEFORE_COMMIT(Place.NODE, Length.LONG, 2),
+    SKEW_CLOCK(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_WITH_LEASE(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_COPY(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_PREPARE(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_COMMIT(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_AFTER_COMMIT(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_APPLY(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_REPACK(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_WITH_PACKS_ASIDE(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    KILL_IN_DISCARD(Place.NODE, Length.UNTIL_RECOVERED, 1),
+    FULL_DISK(Place.DISK, Length.BRIEF, 12),
+    WIPE_DISK(Place.DISK, Length.UNTIL_RECOVERED, 1),
+    DAMAGE_REFS(Place.DISK, Length.UNTIL_RECOVERED, 1),
+    DAMAGE_PACK(Place.DISK, Length.UNTIL_RECOVERED, 1),
     /** One file of any kind is damaged in any way, and nothing makes the node open it again. */
-    SILENT_DAMAGE_RUNNING(Weight.HEAVY),
-    SILENT_DAMAGE_STOPPED(Weight.HEAVY);
+    SILENT_DAMAGE_RUNNING(Place.DISK, Length.UNTIL_RECOVERED, 4),
+    SILENT_DAMAGE_STOPPED(Place.DISK, Length.UNTIL_RECOVERED, 1),
+    SILENT_DAMAGE_OF_BLOBS(Place.DISK, Length.UNTIL_RECOVERED, 2);
 
-    enum Weight {
-        /** It is mostly brief, and comes most often. */
-        LIGHT,
+    enum Place {
+        NETWORK,
+        NODE,
+        POSTGRES,
+        REDIS,
+        DISK
+    }
+
+    enum Length {
+        /** Some tenths of a second, and now and then as long as {@link #LONG}. */
+        BRIEF,
         /** It outlasts a lease. */
         LONG,
-        /** It takes a restart, or a machine that allows it. */
-        HEAVY
+        /** It takes a restart or a repair. */
+        UNTIL_RECOVERED
     }
 
-    final Weight weight;
+    final Place place;
+    final Length length;
+    final int cards;
 
-    Fault(Weight weight) {
-        this.weight = weight;
+    Fault(Place place, Length length, int cards) {
+        this.place = place;
+        this.length = length;
+        this.cards = cards;
     }
 
-    /** It takes a copy away, so the others must be sound before it, and it comes alone. */
-    boolean destroys() {
-        return compareTo(WIPE_DISK) >= 0;
+    /** Whether the other may come on top of it. A fault that takes a copy away needs the other copies sound, so it comes alone. */
+    boolean admits(Fault other) {
+        boolean alone = this == FREEZE_TWO || (place == Place.DISK && length == Length.UNTIL_RECOVERED);
+        return !alone
+                && other.length == Length.BRIEF
+                && other != this
+                && (other.place != place || place == Place.NETWORK);
+    }
+
+    boolean needsStandby() {
+        return this == FAIL_OVER_POSTGRES || this == MISROUTE_TO_STANDBY;
     }
 }

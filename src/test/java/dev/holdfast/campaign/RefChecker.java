@@ -26,7 +26,7 @@ final class RefChecker {
 
     static List<Violation> check(List<Call> calls) {
         RefChecker checker = new RefChecker();
-        calls.stream().filter(call -> call.is(Kind.WRITE)).forEach(write -> checker.writes.put(write.value(), write));
+        calls.stream().filter(Call::movesRef).forEach(write -> checker.writes.put(write.value(), write));
         List<Call> witnesses = calls.stream()
                 .filter(call -> call.result() == Result.OK)
                 .sorted(Comparator.comparingLong(Call::end))
@@ -54,7 +54,10 @@ final class RefChecker {
         for (Call write : chain) {
             depths.put(write.value(), depths.get(write.from()) + 1);
             Call rival = successors.putIfAbsent(write.from(), write);
-            if (rival != null) {
+            if (rival != null && write.is(Kind.FAST_FORWARD)) {
+                violations.add(
+                        new Violation("Policy", "what was judged a fast-forward was none", rival, write, witness));
+            } else if (rival != null) {
                 violations.add(new Violation("Fenced", "two writes replaced the same value", rival, write, witness));
             }
             if (write.result() == Result.REFUSED) {

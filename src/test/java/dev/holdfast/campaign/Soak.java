@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Node;
@@ -14,9 +15,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Random;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -34,7 +33,7 @@ class Soak {
     private static final List<String> TABLES =
             List.of("repositories", "tombstones", "pins", "ref_log", "generations", "events", "jobs");
 
-    private final Queue<Call> history = new ConcurrentLinkedDeque<>();
+    private final History history = new History();
     private final Map<String, List<Long>> series = new LinkedHashMap<>();
 
     @Test
@@ -46,14 +45,10 @@ class Soak {
                         .env(Map.of(
                                 "HOLDFAST_GRACE", "10s", "HOLDFAST_HISTORY", "30s", "HOLDFAST_REMOVE_AFTER", "10s")))) {
             for (int i = 0; i < 3; i++) {
-                Random random = new Random(i);
-                Caller caller = new Caller(cluster.nodes(), Duration.ofSeconds(30), random, history);
+                Recorder recorder = new Recorder(cluster.nodes(), Duration.ofSeconds(30), new Random(i), history);
                 Client client = new Client(
-                        "client-" + i,
-                        caller,
-                        random,
-                        Repo.create(cluster.node(0)).id(),
-                        10);
+                        "client-" + i, recorder, Repo.create(cluster.node(0)).id(), 10);
+                await().until(client::furnish);
                 var unused = clients.scheduleAtFixedRate(client::step, 0, 100, TimeUnit.MILLISECONDS);
             }
             for (int sample = 0; sample < SAMPLES; sample++) {
@@ -70,10 +65,10 @@ class Soak {
 
         System.out.printf(
                 "%,d operations in %d minutes%n",
-                history.stream().map(Call::start).distinct().count(), MINUTES);
+                history.calls().stream().map(Call::start).distinct().count(), MINUTES);
         series.forEach(
                 (name, values) -> System.out.printf("| %s | %,d | %,d |%n", name, peak(values, 1), peak(values, 2)));
-        assertThat(history).noneMatch(call -> call.result() == Call.Result.BROKEN);
+        assertThat(history.calls()).noneMatch(call -> call.result() == Call.Result.BROKEN);
         series.forEach((name, values) -> assertThat(peak(values, 2))
                 .as("%s %s", name, values)
                 .isLessThanOrEqualTo(allowance(name, peak(values, 1))));

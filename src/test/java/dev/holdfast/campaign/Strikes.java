@@ -1,7 +1,5 @@
 package dev.holdfast.campaign;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
@@ -15,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 
@@ -31,11 +29,11 @@ final class Strikes {
     private final Ambush ambush;
     private final Decay decay;
     private final Random random;
-    private final Queue<Call> history;
+    private final History history;
 
     record Struck(Node node, Runnable ending) {}
 
-    Strikes(Rig rig, Random random, Queue<Call> history) {
+    Strikes(Rig rig, Random random, History history) {
         this.rig = rig;
         this.ambush = new Ambush(rig);
         this.decay = new Decay(rig, random, history);
@@ -45,7 +43,10 @@ final class Strikes {
 
     Optional<Struck> begin(Fault fault, Node node) {
         return switch (fault) {
-            case KILL_WITH_LEASE -> ambush.killAfter(Rig.Wiring::redis, "\r\nNX\r\n");
+            case KILL_WITH_LEASE ->
+                ambush.killAfter(
+                        Rig.Wiring::redis,
+                        "lease:repository:" + any(rig.repos()).id() + "\r\n");
             case KILL_IN_COPY -> ambush.killAfter(Rig.Wiring::peers, "/SendPack");
             case KILL_IN_PREPARE -> ambush.killAfter(Rig.Wiring::peers, "/Prepare");
             case KILL_IN_COMMIT -> ambush.killAfter(Rig.Wiring::postgres, "refs_changed");
@@ -56,6 +57,7 @@ final class Strikes {
             case KILL_IN_DISCARD -> ambush.killWhilePruning(node, "holdfast-tmp/*/discarded");
             case FREEZE_BEFORE_COMMIT ->
                 ambush.freezeBefore(Rig.Wiring::postgres, any(List.of("BEGIN\0", "pins_kept")));
+            case DELAY_UNDELETE -> delayUndelete();
             case FULL_DISK ->
                 Optional.of(new Struck(rig.onSmallDisk(), rig.smallDisk().filled()::close));
             default -> Optional.of(new Struck(node, atOnce(fault, node)));
@@ -75,18 +77,22 @@ final class Strikes {
             case CUT_REDIS -> hamper(wiring.redis(), Proxy::cut);
             case STALL_REDIS -> hamper(wiring.redis(), Proxy::stall);
             case DELAY_REDIS -> hamper(wiring.redis(), proxy -> proxy.delay(Duration.ofMillis(100)));
-            case FLUSH_REDIS -> flushRedis();
-            case FREEZE -> freeze(List.of(node));
+            case MISROUTE_TO_STANDBY -> rig.postgres.misroute(wiring.postgres());
+            case FLUSH_REDIS -> rig.redis.flush();
+            case FAIL_OVER_REDIS -> rig.redis.failOver(wiring.redis(), rig.addresses(Rig.Wiring::redis));
+            case FREEZE, FREEZE_BRIEFLY -> freeze(List.of(node));
             case FREEZE_TWO -> freezeAllBut(node);
-            case PAUSE_PINS -> pausePins(node);
-            case RESTART_POSTGRES -> restartPostgres();
+            case PAUSE_PINS -> pausePins();
+            case RESTART_POSTGRES -> rig.postgres.restart();
+            case FAIL_OVER_POSTGRES -> rig.postgres.failOver(rig.addresses(Rig.Wiring::postgres));
             case SKEW_CLOCK -> skewClock(node);
             case KILL -> whileDown(node, () -> {});
             case WIPE_DISK -> destroy(node, directory -> wipe(node));
             case DAMAGE_REFS -> destroy(node, directory -> garble(directory.resolve("reftable"), "*.ref"));
             case DAMAGE_PACK -> destroy(node, directory -> garble(directory.resolve("objects/pack"), "*.pack"));
-            case SILENT_DAMAGE_RUNNING -> decay.begin(node, false);
-            case SILENT_DAMAGE_STOPPED -> decay.begin(node, true);
+            case SILENT_DAMAGE_RUNNING -> decay.damageAnyFile(node, false);
+            case SILENT_DAMAGE_STOPPED -> decay.damageAnyFile(node, true);
+            case SILENT_DAMAGE_OF_BLOBS -> decay.damageBlobs(node, false);
             default -> throw new IllegalArgumentException(fault.name());
         };
     }
@@ -114,28 +120,38 @@ final class Strikes {
         };
     }
 
-    private Runnable flushRedis() {
-        rig.stores.redis(
-                redis -> IntStream.range(0, 200).mapToObj(i -> redis.flushAll()).toList());
-        return () -> {};
+    /**
+     * Holds an undelete back just after it has found that it is in time, until the repository's directories are due to be removed. The
+     * statement that moves the repository back is known by the new name that it carries.
+     */
+    private Optional<Struck> delayUndelete() {
+        String name = "undeleted/" + UUID.randomUUID();
+        Recorder recorder = new Recorder(rig.cluster.nodes(), Rig.CONVERGENCE, new Random(random.nextLong()), history);
+        Writes writes = new Writes(recorder);
+        CompletableFuture<Boolean> undeleted = new CompletableFuture<>();
+        Optional<Long> deleted = writes.create("deleted/" + UUID.randomUUID())
+                .map(created -> created.get("id").asLong())
+                .filter(id -> writes.push(id, Client.TRUNK, Call.NO_REF).isPresent() && writes.delete(id));
+        deleted.ifPresentOrElse(id -> undeleted.whenComplete((done, failure) -> recorder.close()), recorder::close);
+        return deleted.flatMap(id -> ambush.holdBack(
+                        name,
+                        () -> undeleted.completeAsync(
+                                () -> writes.undelete(id, name), work -> new Thread(work).start()))
+                .map(held -> new Struck(held.node(), () -> {
+                    held.ending().run();
+                    if (undeleted.join()) {
+                        history.add(Call.note(Call.Kind.COPIES, id, "", "", Long.toString(rig.copiesOf(id)), ""));
+                    }
+                })));
     }
 
-    private Runnable pausePins(Node node) {
-        Consumer<String> mode = label -> await().atMost(Rig.CONVERGENCE)
-                .ignoreExceptions()
-                .untilAsserted(() -> node.api()
-                        .patch("/settings", Map.of("keep_around_mode", label))
-                        .statusCode(200));
+    private Runnable pausePins() {
+        Consumer<String> mode = label -> rig.call("PATCH", "/settings", Map.of("keep_around_mode", label));
         mode.accept("paused");
         return () -> {
-            rig.repos.subList(1, 3).forEach(repo -> repo.prune(0));
+            rig.repos().subList(1, 3).forEach(repo -> rig.prune(repo, 0));
             mode.accept("retry");
         };
-    }
-
-    private Runnable restartPostgres() {
-        rig.stores.postgres().stop();
-        return rig.stores.postgres()::start;
     }
 
     /** By more than the grace period and the history, either way. */
@@ -158,7 +174,7 @@ final class Strikes {
                                 "FAKETIME_FORCE_MONOTONIC_FIX",
                                 0)))
                 .run();
-        Nemesis.hold(Duration.ofSeconds(3));
+        Nemesis.hold(Duration.ofSeconds(2));
         return () -> whileDown(node, () -> node.env("LD_PRELOAD", null)).run();
     }
 
@@ -170,13 +186,13 @@ final class Strikes {
 
     /** Silent damage is found by verification, and only then may the next copy go. */
     private Runnable destroy(Node node, Consumer<Path> how) {
-        rig.awaitConverged(false);
-        Repo repo = any(rig.repos);
-        Runnable start = whileDown(node, () -> how.accept(rig.directory(node, repo)));
+        rig.awaitReplicas();
+        Repo repo = any(rig.repos());
+        Runnable start = whileDown(node, () -> how.accept(rig.directory(node, repo.id())));
         return () -> {
             start.run();
             rig.verify(repo);
-            rig.awaitConverged(false);
+            rig.awaitReplicas();
         };
     }
 

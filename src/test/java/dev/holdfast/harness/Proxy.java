@@ -90,6 +90,11 @@ public final class Proxy implements AutoCloseable {
         port = otherPort;
     }
 
+    /** Drops the open connections, and takes new ones as before. */
+    public void dropConnections() {
+        sockets.forEach(this::drop);
+    }
+
     /** Drops every connection, and each new one, as a server that has died does. */
     public synchronized void cut() {
         sockets.forEach(this::drop);

@@ -5,15 +5,24 @@ import static org.awaitility.Awaitility.await;
 import dev.holdfast.app.embedded.EmbeddedPostgres;
 import dev.holdfast.app.embedded.EmbeddedRedis;
 import dev.holdfast.app.embedded.EmbeddedStore;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.eclipse.jgit.util.FileUtils;
 import redis.clients.jedis.Jedis;
 
 /**
@@ -85,6 +94,31 @@ public final class Server {
             Files.writeString(home.resolve("data/postgresql.auto.conf"), "primary_conninfo = '" + primary.url + "'\n");
         });
         start();
+    }
+
+    /** Adds to a PostgreSQL's configuration, from its next start on. Its copies inherit the lines. */
+    public void configure(String lines) {
+        Unchecked.run(() -> Files.writeString(home.resolve("data/postgresql.conf"), lines, StandardOpenOption.APPEND));
+    }
+
+    /**
+     * For a PostgreSQL that is stopped, whatever writes it has: replaces its data by a base backup of a running primary, and starts it as
+     * that one's standby. The primary's {@code wal_keep_size} must cover what it writes meanwhile.
+     */
+    public void startAsCopyOf(Server primary) {
+        Path data = home.resolve("data");
+        Unchecked.run(() -> {
+            FileUtils.delete(data.toFile(), FileUtils.RECURSIVE);
+            try (Connection session = Stores.connect(primary.url("holdfast"));
+                    Statement backup = session.createStatement()) {
+                backup.execute("SELECT pg_backup_start('standby', fast => true)");
+                copyRunning(primary.home.resolve("data"), data);
+                ResultSet label = backup.executeQuery("SELECT labelfile FROM pg_backup_stop(false)");
+                label.next();
+                Files.writeString(data.resolve("backup_label"), label.getString(1));
+            }
+        });
+        startAsStandbyOf(primary);
     }
 
     public Server start() {
@@ -172,6 +206,21 @@ public final class Server {
             run(Stream.of("cp", "-pR", home.resolve(file).toString(), other.toString()));
         }
         return new Server(other, kind);
+    }
+
+    /** Leaves out the server's process ID, and the segments of its write-ahead log, which a standby streams. */
+    private static void copyRunning(Path from, Path to) throws IOException {
+        if (from.getFileName().toString().matches("postmaster\\.pid|[0-9A-F]{24}.*")) {
+            return;
+        }
+        try {
+            Files.copy(from, to, StandardCopyOption.COPY_ATTRIBUTES);
+        } catch (NoSuchFileException removedMeanwhile) {
+            return;
+        }
+        for (String name : Objects.requireNonNullElse(from.toFile().list(), new String[0])) {
+            copyRunning(from.resolve(name), to.resolve(name));
+        }
     }
 
     private static void signal(String name, Stream<ProcessHandle> processes) {

@@ -19,10 +19,21 @@ public final class TinyPush {
 
     private final HandmadePack pack = new HandmadePack();
     private final String tip;
+    private String content;
 
     public TinyPush() {
         ObjectId parent = commit("");
         this.tip = commit("parent " + parent.name() + "\n").name();
+    }
+
+    /** Only one commit, on top of one that the repository has. */
+    public TinyPush(String parent) {
+        this.tip = commit("parent " + parent + "\n").name();
+    }
+
+    /** The text of the tip's only file, which is named {@code file}. */
+    public String content() {
+        return content;
     }
 
     public String tip() {
@@ -42,10 +53,8 @@ public final class TinyPush {
 
     private ObjectId commit(String parentLine) {
         TreeFormatter tree = new TreeFormatter();
-        tree.append(
-                "file",
-                FileMode.REGULAR_FILE,
-                add(Constants.OBJ_BLOB, UUID.randomUUID().toString().getBytes(UTF_8)));
+        content = UUID.randomUUID().toString();
+        tree.append("file", FileMode.REGULAR_FILE, add(Constants.OBJ_BLOB, content.getBytes(UTF_8)));
         String person = "Test <test@example.invalid> 1700000000 +0000\n";
         String text = "tree " + add(Constants.OBJ_TREE, tree.toByteArray()).name() + "\n" + parentLine + "author "
                 + person + "committer " + person + "\nChange\n";

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
@@ -26,6 +27,7 @@ public final class Wire implements AutoCloseable {
 
     private final Node node;
     private final int timeoutMillis;
+    private final Charset charset;
     private Socket socket;
     private InputStream in;
 
@@ -58,7 +60,13 @@ public final class Wire implements AutoCloseable {
     }
 
     public Wire(Node node, Duration timeout) {
+        this(node, timeout, UTF_8);
+    }
+
+    /** Answers are read in this charset. ISO-8859-1 keeps any bytes, as one character each. */
+    public Wire(Node node, Duration timeout, Charset charset) {
         this.node = node;
+        this.charset = charset;
         this.timeoutMillis = (int) timeout.toMillis();
     }
 
@@ -132,7 +140,7 @@ public final class Wire implements AutoCloseable {
         if (status == 502 && "text/html".equals(headers.get("content-type"))) {
             throw new IOException("nginx got no answer from " + node);
         }
-        return new Answer(status, headers, new String(body, UTF_8));
+        return new Answer(status, headers, new String(body, charset));
     }
 
     private byte[] chunks() throws IOException {
