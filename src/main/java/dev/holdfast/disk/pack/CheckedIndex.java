@@ -41,9 +41,9 @@ public final class CheckedIndex implements ObjectIdSet {
     private volatile @Nullable PackOrder order;
     private volatile @Nullable ObjectId first;
 
-    /** For each place, the entry's offset in the pack and the position of its ID in the index. */
+    /** For each place, the entry's offset in the pack, the position of its ID in the index, and its CRC. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    private record PackOrder(long[] offsets, int[] idPositions) {}
+    private record PackOrder(long[] offsets, int[] idPositions, int[] crcs) {}
 
     private CheckedIndex(PackIndex index, byte[] content) {
         this.index = index;
@@ -130,7 +130,7 @@ public final class CheckedIndex implements ObjectIdSet {
     }
 
     int crc(int place) {
-        return crcs[order().idPositions[place]];
+        return order().crcs[place];
     }
 
     private static Optional<CheckedIndex> parse(byte[] content) {
@@ -147,10 +147,12 @@ public final class CheckedIndex implements ObjectIdSet {
         if (known == null) {
             long[] offsetsById =
                     LongStream.range(0, size()).map(index::getOffset).toArray();
-            known = new PackOrder(offsetsById.clone(), new int[size()]);
+            known = new PackOrder(offsetsById.clone(), new int[size()], new int[size()]);
             Arrays.sort(known.offsets);
             for (int i = 0; i < offsetsById.length; i++) {
-                known.idPositions[Arrays.binarySearch(known.offsets, offsetsById[i])] = i;
+                int place = Arrays.binarySearch(known.offsets, offsetsById[i]);
+                known.idPositions[place] = i;
+                known.crcs[place] = crcs[i];
             }
             order = known;
         }

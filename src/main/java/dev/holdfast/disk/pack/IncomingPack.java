@@ -1,142 +1,113 @@
 package dev.holdfast.disk.pack;
 
-import dev.holdfast.platform.errors.ErrorCode;
+import dev.holdfast.disk.deltas.DeltaResolver;
+import dev.holdfast.disk.deltas.ParsedEntry;
+import dev.holdfast.disk.deltas.PendingDeltas;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Supplier;
+import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
-import java.util.zip.Inflater;
-import java.util.zip.InflaterInputStream;
-import org.eclipse.jgit.errors.TooLargeObjectInPackException;
-import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
+import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.AnyObjectId;
-import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.EmptyProgressMonitor;
-import org.eclipse.jgit.lib.InflaterCache;
-import org.eclipse.jgit.lib.NullProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectLoader;
 import org.eclipse.jgit.lib.ObjectReader;
-import org.eclipse.jgit.transport.PackParser;
-import org.eclipse.jgit.transport.PackedObjectInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pack parser that stays within {@link PackLimits}. It stores and indexes a pack that is arriving, or only indexes one that is already on
- * disk. JGit's own file parser has no such limits, and makes three system calls per object. Parsing has two phases: JGit first reads the
- * stream to its end, and then <i>resolves</i> the deltas by reading them back from the file.
+ * Parses a pack within {@link PackLimits}. It stores and indexes a pack that is arriving, or only indexes one that is already on disk.
+ * JGit's own file parser has no such limits, and uses one core. Not thread-safe.
+ *
+ * <ol>
+ *   <li>The {@link EntryParser} reads the stream to its end, and hashes the whole objects.
+ *   <li>The {@link DeltaResolver} reads the deltas back from the file, and builds and hashes their objects.
+ *   <li>If the pack is thin, each stored object that a delta still needs is appended to it, and its deltas are built.
+ * </ol>
  */
-public final class IncomingPack extends PackParser implements Closeable {
-    /** The size of the first read after a seek, which is enough for most deltas. The parser reads on if it needs more. */
-    private static final int FIRST_READ = 256;
-
-    /** A delta's result of up to this size is charged to the limits only after it has been built. */
-    private static final int SMALL_RESULT = 1 << 20;
-
-    private final CRC32 crc = new CRC32();
-    private final Inflater inflater = InflaterCache.get();
-    private final DeltaBases bases = new DeltaBases();
-
+public final class IncomingPack implements Closeable {
+    private final PendingDeltas pending = new PendingDeltas();
+    private final InputStream in;
     private final PackBuffer file;
     private final PackLimits limits;
-    private BiConsumer<AnyObjectId, byte[]> treeListener = (id, raw) -> {};
+    private final boolean arriving;
+
+    /** Null for a pack that is itself stored. While deltas are built, it is guarded by {@link Rules}. */
+    private final @Nullable ObjectReader stored;
+
     private byte[] checksum = new byte[0];
-    private List<Entry> sorted = List.of();
-    private @Nullable AnyObjectId lastAppended;
-    private long seekPosition;
-    private long readPosition;
-    private int headerLength;
-    private boolean resolving;
-    private boolean alreadyStored;
+    private List<ParsedEntry> sorted = List.of();
 
-    private static final class Entry extends PackedObjectInfo {
-        private final int depth;
-        private boolean appended;
+    /** Checks the content of commits, trees and tags. It is called by several threads at once, and may be given files too. */
+    @FunctionalInterface
+    public interface ObjectCheck {
+        ObjectCheck NONE = (id, type, content, checkedBase) -> {};
 
-        Entry(AnyObjectId id, int depth) {
-            super(id);
-            this.depth = depth;
-        }
-
-        /** JGit's version writes and hashes the ID one byte at a time. */
-        @Override
-        public void copyRawTo(OutputStream out) throws IOException {
-            byte[] raw = new byte[Constants.OBJECT_ID_LENGTH];
-            copyRawTo(raw, 0);
-            out.write(raw);
-        }
+        /** {@code checkedBase} is the content of the object's delta base, if that has passed this same check. */
+        void check(AnyObjectId id, int type, byte[] content, byte @Nullable [] checkedBase) throws IOException;
     }
 
-    /** For a pack that is arriving. {@code store} supplies a thin pack's bases, and the objects to compare with for hash collisions. */
-    public IncomingPack(Supplier<ObjectReader> store, InputStream in, PackBuffer file, PackLimits limits) {
-        super(new ThinPackBases(store, limits), in);
+    private IncomingPack(
+            @Nullable ObjectReader stored, InputStream in, PackBuffer file, PackLimits limits, boolean arriving) {
+        this.stored = stored;
+        this.in = in;
         this.file = file;
         this.limits = limits;
-        setAllowThin(true);
-        setNeedBaseObjectIds(true);
+        this.arriving = arriving;
+    }
+
+    /** For a pack that is arriving. {@code stored} supplies a thin pack's bases, and the objects to compare with for hash collisions. */
+    public static IncomingPack arriving(ObjectReader stored, InputStream in, PackBuffer file, PackLimits limits) {
+        return new IncomingPack(stored, in, file, limits, true);
+    }
+
+    /** For a self-contained pack that was first received into a file, where it stays. It gets the checks of an arriving pack. */
+    public static IncomingPack spooled(ObjectReader stored, FileChannel file, PackLimits limits) {
+        return new IncomingPack(stored, Channels.newInputStream(file), PackBuffer.stored(file), limits, false);
     }
 
     /** For a pack that a replica already has, which must be self-contained. */
     static IncomingPack stored(FileChannel file, PackLimits limits) throws IOException {
-        Supplier<ObjectReader> none = () -> {
-            throw new IllegalArgumentException("it needs an object that it does not hold");
-        };
-        IncomingPack pack =
-                new IncomingPack(none, Channels.newInputStream(file.position(0)), PackBuffer.stored(file), limits);
-        pack.setAllowThin(false);
-        pack.setCheckObjectCollisions(false);
-        pack.alreadyStored = true;
-        return pack;
+        return new IncomingPack(
+                null, Channels.newInputStream(file.position(0)), PackBuffer.stored(file), limits, false);
     }
 
-    /** For a self-contained pack that was first received into a file, where it stays. It gets the checks of an arriving pack. */
-    public static IncomingPack spooled(Supplier<ObjectReader> store, FileChannel file, PackLimits limits) {
-        IncomingPack pack = new IncomingPack(store, Channels.newInputStream(file), PackBuffer.stored(file), limits);
-        pack.setAllowThin(false);
-        pack.setCheckEofAfterPackFooter(true);
-        return pack;
-    }
-
-    /** The listener gets each tree of the pack, after the tree has passed the object checker. */
-    public void onTree(BiConsumer<AnyObjectId, byte[]> listener) {
-        treeListener = listener;
-    }
-
-    /** Reads the stream to the pack's end, and checks each object. */
-    public void read() throws IOException {
-        try {
-            parse(NullProgressMonitor.INSTANCE, new EmptyProgressMonitor() {
-                @Override
-                public void beginTask(String title, int deltas) {
-                    resolving = true;
-                    bases.finishAnnouncing();
-                }
-            });
-        } catch (TooLargeObjectInPackException e) {
-            if (resolving) {
-                throw new IOException("a delta announces more than it can build", e);
+    /** Reads the stream to the pack's end, and checks each object. The assistants help with the deltas if they are free. */
+    public void read(ObjectCheck check, Executor assistants) throws IOException {
+        List<ParsedEntry> entries = readEntries(check);
+        if (pending.size() > 0) {
+            DeltaResolver resolver = new DeltaResolver(file.flushed(), pending, new Rules(check));
+            resolver.resolve(entries, assistants);
+            boolean thin = pending.size() > 0;
+            if (thin && arriving && stored != null) {
+                appendBases(stored, resolver, entries);
             }
-            throw ErrorCode.TOO_LARGE.because("The pack has a file of 2 GiB or more, which is not supported.");
+            if (pending.size() > 0) {
+                throw new IOException("it has " + pending.size() + " deltas whose bases it does not hold");
+            }
+            entries.addAll(resolver.built());
+            if (thin) {
+                checksum = file.recount(entries.size());
+            }
         }
-        sorted = sort();
+        sorted = sort(entries);
         // A stored pack may hold an object twice, if it arrived thin and the object was appended as a base.
-        if (!alreadyStored) {
+        if (stored != null) {
             requireNoDeltaTwice();
         }
     }
 
-    /** The objects that {@link #read} found. */
-    public List<? extends ObjectId> objects() {
+    /** The objects that {@link #read} found or appended, in the order of their IDs. */
+    public List<ParsedEntry> objects() {
         return sorted;
     }
 
@@ -149,26 +120,87 @@ public final class IncomingPack extends PackParser implements Closeable {
         file.seal(checksum);
     }
 
+    /** Closes the file, but not the reader of the stored objects. */
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+
+    private List<ParsedEntry> readEntries(ObjectCheck check) throws IOException {
+        EntryParser parser = new EntryParser(in, file, limits, pending, check, stored);
+        parser.setCheckEofAfterPackFooter(!arriving);
+        List<ParsedEntry> whole = parser.read();
+        checksum = parser.checksum();
+        return whole;
+    }
+
+    /**
+     * Takes one base at a time, so that no two can be built from each other. A base that is not stored may yet be built from a later one.
+     */
+    private void appendBases(ObjectReader from, DeltaResolver resolver, List<ParsedEntry> entries) throws IOException {
+        for (ObjectId id : pending.awaitedBases()) {
+            if (pending.awaits(id) && from.has(id)) {
+                limits.checkInMemory(from.getObjectSize(id, ObjectReader.OBJ_ANY));
+                ObjectLoader base = from.open(id);
+                byte[] content = base.getCachedBytes(Integer.MAX_VALUE);
+                ParsedEntry entry = append(id, base.getType(), content);
+                entries.add(entry);
+                int before = resolver.built().size();
+                resolver.resolve(entry, content);
+                if (resolver.built().subList(before, resolver.built().size()).contains(id)) {
+                    throw new IOException(id.name() + " is a delta on itself");
+                }
+            }
+        }
+        List<ObjectId> missing = pending.awaitedBases();
+        if (!missing.isEmpty()) {
+            throw new MissingObjectException(missing.get(0), "delta base");
+        }
+    }
+
+    private ParsedEntry append(ObjectId id, int type, byte[] content) throws IOException {
+        ByteArrayOutputStream written = new ByteArrayOutputStream();
+        PackFormat.writeWhole(type, content.length, new ByteArrayInputStream(content), written);
+        byte[] bytes = written.toByteArray();
+        CRC32 crc = new CRC32();
+        crc.update(bytes);
+        // An appended entry is never read back, so the length of its header does not matter.
+        ParsedEntry entry = new ParsedEntry(id, ParsedEntry.Form.APPENDED, 0);
+        entry.setType(type);
+        entry.setFullSize(content.length);
+        entry.setCRC((int) crc.getValue());
+        entry.setOffset(file.size());
+        file.append(bytes, 0, bytes.length);
+        return entry;
+    }
+
     /** Sorts the entries by ID. Comparing entries misses the processor's cache, so they are presorted by their IDs' first bits. */
-    private List<Entry> sort() {
-        List<Entry> entries = IntStream.range(0, getObjectCount())
-                .mapToLong(place -> (long) firstBits(getObject(place)) << Integer.SIZE | place)
+    private static List<ParsedEntry> sort(List<ParsedEntry> unsorted) {
+        List<ParsedEntry> entries = IntStream.range(0, unsorted.size())
+                .mapToLong(place -> (long) firstBits(unsorted.get(place)) << Integer.SIZE | place)
                 .sorted()
-                .mapToObj(key -> (Entry) getObject((int) key))
+                .mapToObj(key -> unsorted.get((int) key))
                 .collect(Collectors.toCollection(ArrayList::new));
         entries.sort(null);
         return entries;
     }
 
+    private static int firstBits(AnyObjectId id) {
+        return (id.getFirstByte() << 16) | (id.getByte(1) << 8) | id.getByte(2);
+    }
+
     /**
      * A delta may name its base by ID. If the pack had two copies of that object, a chain of deltas could lead back to itself, and reading
-     * it would never end. A base appended to a thin pack can form such a cycle only through its own deltas, which {@link #newInfo} refuses.
+     * it would never end. A base appended to a thin pack can form such a cycle only through its own deltas, which {@link #appendBases}
+     * refuses.
      */
     private void requireNoDeltaTwice() throws IOException {
-        Entry previous = null;
-        for (Entry entry : sorted) {
-            if (!entry.appended) {
-                if (previous != null && AnyObjectId.isEqual(previous, entry) && previous.depth + entry.depth > 0) {
+        ParsedEntry previous = null;
+        for (ParsedEntry entry : sorted) {
+            if (entry.form() != ParsedEntry.Form.APPENDED) {
+                if (previous != null
+                        && AnyObjectId.isEqual(previous, entry)
+                        && (previous.form() == ParsedEntry.Form.DELTA || entry.form() == ParsedEntry.Form.DELTA)) {
                     throw new IOException("it holds " + entry.name() + " twice");
                 }
                 previous = entry;
@@ -176,167 +208,39 @@ public final class IncomingPack extends PackParser implements Closeable {
         }
     }
 
-    private static int firstBits(AnyObjectId id) {
-        return (id.getFirstByte() << 16) | (id.getByte(1) << 8) | id.getByte(2);
-    }
+    private final class Rules implements DeltaResolver.Rules {
+        private final ObjectCheck check;
 
-    @Override
-    public void close() throws IOException {
-        InflaterCache.release(inflater);
-        file.close();
-    }
-
-    @Override
-    protected void onPackHeader(long objects) {
-        limits.checkObjects(objects);
-    }
-
-    @Override
-    protected void onStoreStream(byte[] raw, int offset, int length) throws IOException {
-        file.append(raw, offset, length);
-    }
-
-    @Override
-    protected void onBeginWholeObject(long position, int type, long size) {
-        beginEntry(type == Constants.OBJ_BLOB ? 0 : size);
-    }
-
-    @Override
-    protected void onBeginOfsDelta(long position, long base, long size) {
-        bases.announce(base);
-        beginEntry(size);
-    }
-
-    @Override
-    protected void onBeginRefDelta(long position, AnyObjectId base, long size) {
-        bases.announce(base);
-        beginEntry(size);
-    }
-
-    @Override
-    protected void onObjectHeader(Source source, byte[] raw, int offset, int length) {
-        headerLength = length;
-        crc.update(raw, offset, length);
-    }
-
-    @Override
-    protected void onObjectData(Source source, byte[] raw, int offset, int length) {
-        crc.update(raw, offset, length);
-    }
-
-    @Override
-    protected void onInflatedObjectData(PackedObjectInfo object, int type, byte[] data) {
-        if (type == Constants.OBJ_TREE) {
-            treeListener.accept(object, data);
+        Rules(ObjectCheck check) {
+            this.check = check;
         }
-        if (resolving) {
-            bases.built(object, data.length);
-            limits.setWaiting(bases.waitingBytes());
-            limits.checkInMemory(bases.largestBytes());
+
+        @Override
+        public void reserve(long bytes, long waitingBytes) {
+            limits.checkInMemory(bytes, waitingBytes);
         }
-    }
 
-    @Override
-    protected void onEndWholeObject(PackedObjectInfo object) {
-        object.setCRC((int) crc.getValue());
-    }
-
-    @Override
-    protected UnresolvedDelta onEndDelta() {
-        UnresolvedDelta delta = new UnresolvedDelta();
-        delta.setCRC((int) crc.getValue());
-        return delta;
-    }
-
-    @Override
-    protected void onPackFooter(byte[] hash) {
-        checksum = hash;
-    }
-
-    @Override
-    protected PackedObjectInfo newInfo(AnyObjectId id, @Nullable UnresolvedDelta delta, @Nullable ObjectId base) {
-        if (delta == null) {
-            return new Entry(id, 0);
+        @Override
+        public void checkDelta(byte[] delta, int depth) throws IOException {
+            limits.checkDelta(delta, depth);
         }
-        if (lastAppended != null && AnyObjectId.isEqual(id, lastAppended)) {
-            throw new IllegalArgumentException(id.name() + " is a delta on itself");
+
+        @Override
+        public void checkObject(ParsedEntry object, byte[] content, ParsedEntry base, byte[] baseContent)
+                throws IOException {
+            check.check(
+                    object, object.getType(), content, base.form() == ParsedEntry.Form.APPENDED ? null : baseContent);
+            requireNoCollision(object, content);
         }
-        Entry entry = new Entry(id, 1 + (base instanceof Entry inPack ? inPack.depth : 0));
-        limits.checkDepth(entry.depth);
-        entry.setCRC(delta.getCRC());
-        return entry;
-    }
 
-    @Override
-    protected ObjectTypeAndSize seekDatabase(PackedObjectInfo object, ObjectTypeAndSize info) throws IOException {
-        if (resolving) {
-            limits.checkInMemory(object.getFullSize());
-            bases.beginTree(object, object.getFullSize());
+        private synchronized void requireNoCollision(ParsedEntry object, byte[] content) throws IOException {
+            if (stored != null && stored.has(object)) {
+                ObjectLoader other = stored.open(object, object.getType());
+                if (other.getSize() != content.length
+                        || !Arrays.equals(content, other.getCachedBytes(content.length))) {
+                    throw new IOException("its object " + object.name() + " differs from the stored one of that ID");
+                }
+            }
         }
-        return seek(object.getOffset(), info);
-    }
-
-    /**
-     * JGit allocates a delta's result without any callback, so this method reads the result's size ahead and checks it. That read is
-     * skipped if the result must be small: each byte of a delta can copy the base at most once.
-     */
-    @Override
-    protected ObjectTypeAndSize seekDatabase(UnresolvedDelta delta, ObjectTypeAndSize info) throws IOException {
-        ObjectTypeAndSize header = seek(delta.getOffset(), info);
-        boolean small = header.size <= SMALL_RESULT / (1 + bases.largestBytes());
-        setMaxObjectSizeLimit(small ? SMALL_RESULT : Long.MAX_VALUE);
-        if (!small) {
-            inflater.reset();
-            InputStream content =
-                    new InflaterInputStream(file.from(delta.getOffset() + headerLength), inflater, FIRST_READ);
-            limits.checkInMemory(BinaryDelta.getResultSize(content.readNBytes(PackEntries.DELTA_SIZES)));
-        }
-        return header;
-    }
-
-    @Override
-    protected int readDatabase(byte[] into, int offset, int length) throws IOException {
-        int count = file.read(
-                readPosition, into, offset, readPosition == seekPosition ? Math.min(length, FIRST_READ) : length);
-        readPosition += count;
-        return count;
-    }
-
-    @Override
-    protected boolean checkCRC(int expected) {
-        return expected == (int) crc.getValue();
-    }
-
-    @Override
-    protected boolean onAppendBase(int type, byte[] data, PackedObjectInfo base) throws IOException {
-        ((Entry) base).appended = true;
-        lastAppended = base;
-        ByteArrayOutputStream entry = new ByteArrayOutputStream();
-        PackFormat.writeWhole(type, data.length, new ByteArrayInputStream(data), entry);
-        byte[] bytes = entry.toByteArray();
-        crc.reset();
-        crc.update(bytes);
-        base.setCRC((int) crc.getValue());
-        base.setOffset(file.size());
-        file.append(bytes, 0, bytes.length);
-        bases.beginTree(base, data.length);
-        return true;
-    }
-
-    @Override
-    protected void onEndThinPack() throws IOException {
-        checksum = file.recount(getObjectCount());
-    }
-
-    private void beginEntry(long bytesInMemory) {
-        limits.checkInMemory(bytesInMemory);
-        crc.reset();
-    }
-
-    private ObjectTypeAndSize seek(long position, ObjectTypeAndSize info) throws IOException {
-        seekPosition = position;
-        readPosition = position;
-        crc.reset();
-        return readObjectHeader(info);
     }
 }

@@ -32,7 +32,7 @@ public final class PackEntries implements Closeable {
     private static final int MAX_HEADER = 10 + Constants.OBJECT_ID_LENGTH;
 
     /** A delta begins with the sizes of its base and its result, in up to ten bytes each. */
-    static final int DELTA_SIZES = 20;
+    private static final int DELTA_SIZES = 20;
 
     private final FileChannel file;
     private final CheckedIndex index;

@@ -1,21 +1,22 @@
 package dev.holdfast.disk.pack;
 
+import dev.holdfast.disk.deltas.DeltaResolver;
+import dev.holdfast.disk.deltas.DeltaSizes;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
+import java.io.IOException;
 import java.time.Duration;
+import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 
 /**
  * The limits on the memory that parsing one pack may take, and the pack's claim on the node's memory budget. Each limit is checked before
- * the memory is allocated. Not thread-safe.
+ * the memory is allocated. Thread-safe.
  */
 public final class PackLimits implements AutoCloseable {
 
     /** What the parser keeps for each object: its index entry, its delta and its links. */
     private static final int BYTES_PER_OBJECT = 192;
-
-    /** Resolving a delta holds three things at once: the base, the delta and the result. */
-    public static final int DELTA_COPIES = 3;
 
     /** The longest chain of deltas that Git writes. */
     private static final int MAX_DELTA_DEPTH = 4095;
@@ -27,23 +28,21 @@ public final class PackLimits implements AutoCloseable {
     private final long maxObjects;
     private final long maxInMemory;
     private final long maxTotal;
-    private final int maxDepth;
+    private final boolean client;
     private long objects;
     private long peak;
-    private long waitingBytes;
     private long claimed;
     private boolean mayWait;
 
     /** A replica's or a backup's pack is refused only if it cannot fit in memory, because its history was accepted before. */
     PackLimits(PackOrigin origin, MemoryBudget budget) {
-        boolean client = origin == PackOrigin.CLIENT;
+        this.client = origin == PackOrigin.CLIENT;
         this.memory = budget.claim();
         this.capacity = budget.capacity();
         long heap = Runtime.getRuntime().maxMemory();
         this.maxObjects = client ? objectsWithinBudget() : heap / 128;
         this.maxInMemory = heap / (client ? 5 : 2);
         this.maxTotal = client ? capacity : Long.MAX_VALUE;
-        this.maxDepth = client ? MAX_DELTA_DEPTH : Integer.MAX_VALUE;
     }
 
     /** The most objects that a pack can have if checking it is to stay within the memory budget. */
@@ -52,11 +51,11 @@ public final class PackLimits implements AutoCloseable {
     }
 
     /** Lets the first claim wait a while if other work has the memory. This suits a pack that would be costly to send again. */
-    public void waitForMemory() {
+    public synchronized void waitForMemory() {
         mayWait = true;
     }
 
-    void checkObjects(long count) {
+    synchronized void checkObjects(long count) {
         if (count > maxObjects) {
             throw ErrorCode.TOO_LARGE.because("The pack has " + count + " objects, and this node's memory allows "
                     + maxObjects + ". Push the history in parts, or give the node more memory.");
@@ -67,27 +66,31 @@ public final class PackLimits implements AutoCloseable {
 
     /** Checks and claims the memory for a commit, a tree, a tag, a delta, or a delta's base or result. Other blobs are streamed. */
     public void checkInMemory(long bytes) {
+        checkInMemory(bytes, 0);
+    }
+
+    /** The same, while bases of this size in all are held for later deltas. */
+    synchronized void checkInMemory(long bytes, long waitingBytes) {
         if (Long.compareUnsigned(bytes, maxInMemory) > 0) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack has an object that must be rebuilt in memory, and this node's memory allows "
                             + maxInMemory
                             + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
-        if (waitingBytes + bytes * DELTA_COPIES > peak) {
-            peak = waitingBytes + bytes * DELTA_COPIES;
+        if (waitingBytes + bytes * DeltaResolver.COPIES > peak) {
+            peak = waitingBytes + bytes * DeltaResolver.COPIES;
             charge();
         }
     }
 
-    /** Sets the size of the bases that are held for later deltas. It counts toward each following {@link #checkInMemory}. */
-    void setWaiting(long bytes) {
-        waitingBytes = bytes;
-    }
-
-    void checkDepth(int depth) {
-        if (depth > maxDepth) {
+    /** A client's delta must be one that Git can apply, or no clone could get its object. */
+    void checkDelta(byte[] delta, int depth) throws IOException {
+        if (client && depth > MAX_DELTA_DEPTH) {
             throw ErrorCode.TOO_LARGE.because(
-                    "The pack has a chain of over " + maxDepth + " deltas. Repack it with git repack -adf.");
+                    "The pack has a chain of over " + MAX_DELTA_DEPTH + " deltas. Repack it with git repack -adf.");
+        }
+        if (client && DeltaSizes.built(delta) != BinaryDelta.getResultSize(delta)) {
+            throw new IOException("a delta does not build the size that it announces");
         }
     }
 

@@ -3,6 +3,7 @@ package dev.holdfast.disk.pack;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.disk.Disk;
+import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.WaitLimit;
 import dev.holdfast.disk.graph.CommitCache;
 import dev.holdfast.model.RepositoryId;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -56,14 +58,16 @@ public class PackResources {
         return thread;
     });
     private final Disk disk;
+    private final DiskWorkers workers;
     private final MemoryBudget memory;
     private final MeterRegistry metrics;
     private final CommitCache commitCache;
 
     private record Permits(Semaphore semaphore, int count) {}
 
-    PackResources(Disk disk, MemoryBudget memory, MeterRegistry metrics) {
+    PackResources(Disk disk, DiskWorkers workers, MemoryBudget memory, MeterRegistry metrics) {
         this.disk = disk;
+        this.workers = workers;
         this.memory = memory;
         this.metrics = metrics;
         this.commitCache = new CommitCache(memory);
@@ -101,6 +105,11 @@ public class PackResources {
 
     public Disk disk() {
         return disk;
+    }
+
+    /** Threads that make work quicker if they are free, and that nothing may wait for. */
+    public Executor assistants() {
+        return workers::assist;
     }
 
     public CommitCache commitCache() {

@@ -36,8 +36,7 @@ public record PackScan(List<? extends PackedObjectInfo> entries, ObjectId checks
         }
         try (PackLimits limits = resources.limits(PackOrigin.REPLICA);
                 IncomingPack parser = IncomingPack.stored(file, limits)) {
-            parser.setObjectChecker(new LinkCollector(links, null));
-            parser.read();
+            parser.read(new LinkCollector(links), resources.assistants());
             return parser.scan();
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
             throw new CorruptObjectException(Objects.toString(e.getMessage(), "it cannot be parsed"), e);

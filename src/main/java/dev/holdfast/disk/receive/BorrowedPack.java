@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
+import org.eclipse.jgit.lib.ObjectReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,12 +64,13 @@ public final class BorrowedPack implements Closeable {
 
     private void index(Path pack) throws IOException {
         try (PackLimits limits = store.resources().limits(PackOrigin.REPLICA);
+                ObjectReader stored = store.unmeteredReader();
                 IncomingPack parser = IncomingPack.spooled(
-                        store::unmeteredReader,
+                        stored,
                         FileChannel.open(PackFiles.part(pack, PackFiles.PACK), StandardOpenOption.READ),
                         limits)) {
             try {
-                parser.read();
+                parser.read(IncomingPack.ObjectCheck.NONE, store.resources().assistants());
             } catch (IOException e) {
                 throw Cause.UNAVAILABLE.because("The other repository's objects did not arrive whole. Try again.");
             }

@@ -1,9 +1,8 @@
 package dev.holdfast.disk.receive;
 
-import dev.holdfast.disk.JGitSetup;
+import dev.holdfast.disk.pack.FileClaim;
 import dev.holdfast.disk.pack.HashingReader;
 import dev.holdfast.disk.pack.PackFiles;
-import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.limits.MemoryClaim;
@@ -26,14 +25,10 @@ import org.eclipse.jgit.lib.ObjectStream;
  * I/O error, which would be taken for damage to the replica that the work runs on. Not thread-safe.
  */
 public final class BorrowedReader extends HashingReader {
-    /** For an object up to this size, nothing is claimed. */
-    private static final int SMALL_OBJECT = 256 << 10;
-
     private final Path pack;
     private final PackIndex index;
     private final ObjectReader sizes;
-    private final MemoryClaim memory;
-    private long held;
+    private final FileClaim file;
 
     BorrowedReader(ObjectDirectory objects, Path pack, MemoryClaim memory) {
         super(objects);
@@ -41,7 +36,7 @@ public final class BorrowedReader extends HashingReader {
         this.index = orUnavailable(
                 () -> PackIndex.open(PackFiles.part(pack, PackFiles.INDEX).toFile()));
         this.sizes = objects.newReader();
-        this.memory = memory;
+        this.file = new FileClaim(memory);
     }
 
     /** JGit would answer no for a pack that it cannot read. */
@@ -70,22 +65,18 @@ public final class BorrowedReader extends HashingReader {
         sizes.close();
     }
 
-    /** Objects are read one at a time, so this claim replaces the last one. A delta is built in memory however large it is. */
     private void claim(AnyObjectId id) throws IOException {
-        memory.giveBack(held);
-        held = 0;
+        file.giveBack();
         long size = getObjectSize(id, OBJ_ANY);
-        if (size > SMALL_OBJECT) {
-            long needed = isDelta(id) ? PackLimits.DELTA_COPIES * size : size < JGitSetup.STREAMED_FROM ? size : 0;
-            memory.take(needed);
-            held = needed;
+        if (size > FileClaim.SMALL) {
+            file.take(size, isDelta(id));
         }
     }
 
     private boolean isDelta(AnyObjectId id) throws IOException {
-        try (RandomAccessFile file = new RandomAccessFile(pack.toFile(), "r")) {
-            file.seek(index.findOffset(id));
-            int type = (file.readUnsignedByte() >> 4) & 7;
+        try (RandomAccessFile entries = new RandomAccessFile(pack.toFile(), "r")) {
+            entries.seek(index.findOffset(id));
+            int type = (entries.readUnsignedByte() >> 4) & 7;
             return type == Constants.OBJ_OFS_DELTA || type == Constants.OBJ_REF_DELTA;
         }
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.disk.JGitSetup;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.pack.HashingReader;
+import dev.holdfast.disk.pack.LinkCollector;
 import dev.holdfast.disk.pack.PackFiles;
 import dev.holdfast.disk.pack.PackLimits;
 import dev.holdfast.disk.pack.TypedObjectSet;
@@ -54,7 +55,7 @@ final class DangerCheck {
     private final ObjectStore store;
     private final PackLimits limits;
 
-    /** Each suspect, with the first tree that contains it. */
+    /** Each suspect, with the first tree in which it was met. */
     private final Map<SuspectEntry, AnyObjectId> suspects = new LinkedHashMap<>();
 
     private int unusualNames;
@@ -64,8 +65,13 @@ final class DangerCheck {
         this.limits = limits;
     }
 
-    /** Takes a tree whose form has been checked. Past a limit, fails with {@link IllegalArgumentException}, as the pack's parser does. */
-    void collectSuspects(AnyObjectId tree, byte[] raw) {
+    /** The check for each object that a client brings: it must be well-formed, and its suspects are collected here. */
+    LinkCollector collector(TypedObjectSet links) {
+        return new LinkCollector(links, ObjectForms::wellFormed, this::collectSuspects);
+    }
+
+    /** Takes entries of a tree whose form has been checked. Past a limit, fails with {@link IllegalArgumentException}, as the pack's parser does. */
+    private void collectSuspects(AnyObjectId tree, byte[] raw) {
         CanonicalTreeParser entries = new CanonicalTreeParser();
         for (entries.reset(raw); !entries.eof(); entries.next(1)) {
             if (entries.getNameLength() > MAX_NAME_BYTES) {
@@ -93,28 +99,28 @@ final class DangerCheck {
             return Optional.empty();
         }
         try (ObjectReader stored = store.unmeteredReader()) {
-            Map<SuspectEntry, String> dangers = new LinkedHashMap<>();
             Set<SuspectEntry> inPack = new HashSet<>();
-            for (Map.Entry<SuspectEntry, AnyObjectId> noted : suspects.entrySet()) {
-                SuspectEntry suspect = noted.getKey();
+            for (SuspectEntry suspect : suspects.keySet()) {
                 if (suspect.isJudgedByContent() && !stored.has(suspect.id())) {
                     inPack.add(suspect);
-                } else if (!stored.has(noted.getValue())) {
-                    suspect.danger(stored, limits).ifPresent(danger -> dangers.put(suspect, danger));
                 }
             }
-            removeInherited(dangers.keySet(), stored, external);
-            return dangers.isEmpty()
-                    ? firstInPack(pack, inPack)
-                    : dangers.entrySet().stream().findFirst().map(first -> explain(first.getKey(), first.getValue()));
+            Optional<String> danger = firstReadable(stored, external, inPack);
+            return danger.isPresent() ? danger : firstInPack(pack, inPack);
         }
     }
 
     /** As {@link #find}, for trees that are in no pack. The reader has them, and all that they refer to. */
     Optional<String> findAmongDrafts(ObjectReader reader, List<TypedObjectSet.Link> external) throws IOException {
+        return firstReadable(reader, external, Set.of());
+    }
+
+    /** Judges all suspects but those whose content the reader lacks. */
+    private Optional<String> firstReadable(
+            ObjectReader reader, List<TypedObjectSet.Link> external, Set<SuspectEntry> unreadable) throws IOException {
         Map<SuspectEntry, String> dangers = new LinkedHashMap<>();
         for (Map.Entry<SuspectEntry, AnyObjectId> noted : suspects.entrySet()) {
-            if (!store.packs().holds(noted.getValue())) {
+            if (!unreadable.contains(noted.getKey()) && !store.packs().holds(noted.getValue())) {
                 noted.getKey().danger(reader, limits).ifPresent(danger -> dangers.put(noted.getKey(), danger));
             }
         }

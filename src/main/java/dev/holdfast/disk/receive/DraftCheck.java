@@ -12,8 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.StreamSupport;
 import org.eclipse.jgit.errors.CorruptObjectException;
-import org.eclipse.jgit.lib.Constants;
-import org.eclipse.jgit.lib.ObjectChecker;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
@@ -25,16 +23,12 @@ public final class DraftCheck {
     public static void requireAdmissible(ObjectStore store, DraftObjects drafts, ObjectId tip) throws IOException {
         ObjectReader reader = drafts.newReader();
         TypedObjectSet links = new TypedObjectSet();
-        ObjectChecker forms = new LinkCollector(links, ObjectForms.wellFormed());
         try (PackLimits limits = store.resources().limits(PackOrigin.CLIENT)) {
             DangerCheck dangers = new DangerCheck(store, limits);
+            LinkCollector check = dangers.collector(links);
             try {
                 for (TypedObjectSet.Link draft : drafts.reachedFrom(List.of(tip))) {
-                    byte[] content = reader.open(draft).getCachedBytes();
-                    forms.check(draft, draft.type(), content);
-                    if (draft.type() == Constants.OBJ_TREE) {
-                        dangers.collectSuspects(draft, content);
-                    }
+                    check.check(draft, draft.type(), reader.open(draft).getCachedBytes(), null);
                 }
             } catch (CorruptObjectException | IllegalArgumentException e) {
                 throw refused(Objects.toString(e.getMessage()));

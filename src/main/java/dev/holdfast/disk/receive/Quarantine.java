@@ -6,6 +6,7 @@ import dev.holdfast.disk.Checksums;
 import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.LimitedInputStream;
 import dev.holdfast.disk.ScratchDirectory;
+import dev.holdfast.disk.deltas.ParsedEntry;
 import dev.holdfast.disk.pack.IncomingPack;
 import dev.holdfast.disk.pack.LinkCollector;
 import dev.holdfast.disk.pack.PackBuffer;
@@ -35,10 +36,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import org.eclipse.jgit.errors.LargeObjectException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.util.sha1.Sha1CollisionException;
 
 /**
  * The only way for objects from outside to enter a replica.
@@ -91,8 +94,9 @@ public class Quarantine {
                 return admitSpooled(replica, arrival.pack(), origin, quota);
             }
             try (PackLimits limits = resources.limits(origin);
-                    IncomingPack incoming = new IncomingPack(
-                            store::unmeteredReader,
+                    ObjectReader stored = store.unmeteredReader();
+                    IncomingPack incoming = IncomingPack.arriving(
+                            stored,
                             new LimitedInputStream(pack, bytes -> requirePackFits(bytes, maxBytes)),
                             PackBuffer.create(file, disk::sparingReserve),
                             limits)) {
@@ -125,7 +129,7 @@ public class Quarantine {
         ObjectStore store = requireWritable(replica);
         try (ScratchDirectory work = store.packs().files().scratch()) {
             List<Path> parts = spoolParts(quota.limit(pack, replica), partObjects.getAsInt(), work.directory());
-            store.withoutNewRepacks(() -> {
+            store.changes().withoutNewRepacks(() -> {
                 for (Path part : parts) {
                     admitSpooled(replica, part, origin, quota);
                 }
@@ -149,10 +153,9 @@ public class Quarantine {
     private int admitSpooled(OpenReplica replica, Path pack, PackOrigin origin, Quota quota) throws IOException {
         Path file = PackFiles.part(pack, PackFiles.PACK);
         try (PackLimits limits = resources.limits(origin);
+                ObjectReader stored = replica.objects().unmeteredReader();
                 IncomingPack incoming = IncomingPack.spooled(
-                        replica.objects()::unmeteredReader,
-                        FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE),
-                        limits)) {
+                        stored, FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE), limits)) {
             limits.waitForMemory();
             return checkAndInstall(replica, incoming, pack, origin, quota, limits);
         }
@@ -163,11 +166,9 @@ public class Quarantine {
             throws IOException {
         ObjectStore store = replica.objects();
         DangerCheck dangers = new DangerCheck(store, limits);
-        if (origin == PackOrigin.CLIENT) {
-            incoming.onTree(dangers::collectSuspects);
-        }
-        List<TypedObjectSet.Link> external = parse(incoming, origin);
-        if (incoming.getObjectCount() > 0) {
+        List<TypedObjectSet.Link> external =
+                parse(incoming, origin == PackOrigin.CLIENT ? dangers::collector : LinkCollector::new);
+        if (!incoming.objects().isEmpty()) {
             incoming.seal();
             disk.write(PackFiles.part(target, PackFiles.INDEX), incoming.scan()::writeIndex);
             // Learning an object's type can mean building a large file, so it is done before taking the lock.
@@ -180,18 +181,18 @@ public class Quarantine {
             replica.lock().runPatiently(() -> {
                 requirePresent(store, external);
                 boolean fits = quota.hasRoomFor(bytes, replica);
-                if ((origin == PackOrigin.REPLICA || !fits) && store.keepIfAllStored(incoming.objects())) {
+                if ((origin == PackOrigin.REPLICA || !fits) && store.changes().keepIfAllStored(incoming.objects())) {
                     return;
                 }
                 if (!fits) {
                     throw quota.exceeded(replica);
                 }
-                store.install(target, external);
+                store.changes().install(target, external);
                 replica.usage().noteArrival(bytes);
             });
             resources.noteChanged(store.id());
         }
-        return incoming.getObjectCount();
+        return incoming.objects().size();
     }
 
     private List<Path> spoolParts(InputStream pack, int partObjects, Path directory) throws IOException {
@@ -223,17 +224,20 @@ public class Quarantine {
     }
 
     /** Parses the pack, and returns the objects that it refers to but does not hold. */
-    private List<TypedObjectSet.Link> parse(IncomingPack parser, PackOrigin origin) {
+    private List<TypedObjectSet.Link> parse(IncomingPack parser, Function<TypedObjectSet, LinkCollector> collector) {
         TypedObjectSet links = new TypedObjectSet();
-        parser.setObjectChecker(
-                new LinkCollector(links, origin == PackOrigin.CLIENT ? ObjectForms.wellFormed() : null));
         try {
-            parser.read();
-            TypedObjectSet inPack = new TypedObjectSet();
-            for (int i = 0; i < parser.getObjectCount(); i++) {
-                inPack.add(parser.getObject(i), parser.getObject(i).getType());
-            }
+            parser.read(collector.apply(links), resources.assistants());
             List<TypedObjectSet.Link> external = new ArrayList<>();
+            TypedObjectSet inPack = new TypedObjectSet();
+            for (ParsedEntry entry : parser.objects()) {
+                TypedObjectSet.Link object = inPack.add(entry, entry.getType());
+                // A thin pack's bases are copied into it unread. What a base refers to is certain to stay only while
+                // the stored base does, so the pack depends on each base.
+                if (entry.form() == ParsedEntry.Form.APPENDED) {
+                    external.add(object);
+                }
+            }
             for (TypedObjectSet.Link link : links) {
                 if (inPack.contains(link)) {
                     inPack.add(link, link.type());
@@ -241,13 +245,12 @@ public class Quarantine {
                     external.add(link);
                 }
             }
-            // A thin pack's bases are copied into it unread. What a base refers to is certain to stay only while the
-            // stored base does, so the pack depends on each base.
-            for (ObjectId base : parser.getBaseObjectIds()) {
-                external.add(inPack.get(base));
-            }
             return external;
-        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException | NegativeArraySizeException e) {
+        } catch (IOException
+                | IllegalArgumentException
+                | IndexOutOfBoundsException
+                | NegativeArraySizeException
+                | Sha1CollisionException e) {
             disk.requireRoom();
             disk.rethrowIfFull(e);
             throw new RefusedPack(Objects.toString(e.getMessage(), "it ends early"));

@@ -142,9 +142,10 @@ final class PackRewrite {
                         .requireWholeHistory(staying, written.base(), written.others(), work);
                 outlines.save(replica.directory());
                 if (written.base().isPresent()) {
-                    store.installBase(written.base().get(), saveGraph(graph.orElseThrow(), work));
+                    store.changes().installBase(written.base().get(), saveGraph(graph.orElseThrow(), work));
                 } else if (plan.reused().orElse(null) instanceof ReusedPack.Linked base) {
-                    store.installBase(base.files().pack(), base.files().graph());
+                    store.changes()
+                            .installBase(base.files().pack(), base.files().graph());
                 }
                 installOthers(written);
                 if (written.base().isEmpty() && plan.reused().isEmpty()) {
@@ -192,10 +193,10 @@ final class PackRewrite {
     private void installOthers(NewPacks written) throws IOException {
         for (ReusedPack pack : written.shared().packs()) {
             if (pack instanceof ReusedPack.Linked linked) {
-                store.install(linked.files().pack(), List.of());
+                store.changes().install(linked.files().pack(), List.of());
             }
         }
-        forEach(written.others(), pack -> store.install(pack, List.of()));
+        forEach(written.others(), pack -> store.changes().install(pack, List.of()));
     }
 
     /** Chooses the unreachable objects that are still in their grace period, with their history. The others become {@code unneeded}. */

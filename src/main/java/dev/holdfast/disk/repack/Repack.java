@@ -53,7 +53,7 @@ public final class Repack implements Closeable {
         this.store = replica.objects();
         this.old = store.packs().all();
         this.generation = replica.stamp().version().generation();
-        this.lateDependencies = store.beginRepack();
+        this.lateDependencies = store.changes().beginRepack();
     }
 
     /** Runs housekeeping on the replica, and shares what packs it can with the relatives. */
@@ -74,7 +74,7 @@ public final class Repack implements Closeable {
                     ObjectReader reader = store.unmeteredReader()) {
                 store.add(reader, TypedObjectSet.inPacks(reader, small, id -> false));
             }
-            replica.lock().runPatiently(() -> store.retire(small, aside -> {}));
+            replica.lock().runPatiently(() -> store.changes().retire(small, aside -> {}));
         }
     }
 
@@ -87,7 +87,7 @@ public final class Repack implements Closeable {
 
     @Override
     public void close() {
-        store.endRepack();
+        store.changes().endRepack();
     }
 
     private static Repack begin(OpenReplica replica) throws IOException {
@@ -115,7 +115,7 @@ public final class Repack implements Closeable {
             try (ObjectReader reader = store.unmeteredReader()) {
                 rescue(reader, source, doomed);
             }
-            store.retire(rewritten.replaced(), aside -> {
+            store.changes().retire(rewritten.replaced(), aside -> {
                 source.fence();
                 // A rescue walks only doomed objects, and those are all in the packs that were moved aside.
                 try (ObjectDirectory packs = JGitSetup.objectDirectory(aside);

@@ -1,7 +1,6 @@
 package dev.holdfast.disk.replica;
 
-import dev.holdfast.disk.JGitSetup;
-import dev.holdfast.disk.pack.PackLimits;
+import dev.holdfast.disk.pack.FileClaim;
 import dev.holdfast.disk.pack.RetiredPacks;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.limits.MemoryClaim;
@@ -21,17 +20,16 @@ final class MeteredReader extends ReplicaReader {
     private static final int BYTES_PER_COMMIT = 200;
     /** An object as the walk and the pack's writer each record it. */
     private static final int BYTES_PER_PACKED_OBJECT = 200;
-    /** For a file up to this size, nothing is claimed: looking up how the file is stored would cost more than it is worth. */
-    private static final int SMALL_FILE = 256 << 10;
 
     private final MemoryClaim memory;
+    private final FileClaim file;
     private long held;
-    private long heldForFile;
     private long limit = Long.MAX_VALUE;
 
     MeteredReader(ObjectStore store, RetiredPacks.View retired, MemoryClaim memory) {
         super(store, retired);
         this.memory = memory;
+        this.file = new FileClaim(memory);
     }
 
     @Override
@@ -55,9 +53,9 @@ final class MeteredReader extends ReplicaReader {
     @Override
     public void close() {
         super.close();
-        memory.giveBack(held + heldForFile);
+        memory.giveBack(held);
         held = 0;
-        heldForFile = 0;
+        file.giveBack();
     }
 
     /** The least that walking an object and putting it into a pack claims. */
@@ -78,16 +76,11 @@ final class MeteredReader extends ReplicaReader {
         held += bytes;
     }
 
-    /** Files are read one at a time, so this claim replaces the claim for the previous file. An object of unknown type may be a file. */
+    /** An object of unknown type may be a file. */
     private void claimFile(AnyObjectId id, int type) throws IOException {
-        memory.giveBack(heldForFile);
-        heldForFile = 0;
-        if (!isNotLargerThan(id, type, SMALL_FILE)) {
-            long size = getObjectSize(id, type);
-            long needed =
-                    isStoredAsDelta(id) ? PackLimits.DELTA_COPIES * size : size < JGitSetup.STREAMED_FROM ? size : 0;
-            memory.take(needed);
-            heldForFile = needed;
+        file.giveBack();
+        if (!isNotLargerThan(id, type, FileClaim.SMALL)) {
+            file.take(getObjectSize(id, type), isStoredAsDelta(id));
         }
     }
 }

@@ -31,16 +31,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import org.apache.commons.io.function.IOConsumer;
-import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOStream;
 import org.eclipse.jgit.errors.MissingObjectException;
-import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectReader;
 
 /**
- * A replica's objects. Every method may block. Thread-safe.
+ * A replica's objects, for those who read them or ask what is here. {@link PackChanges} adds and removes packs. Every method may block.
+ * Thread-safe.
  *
  * <p><b>The store is closed:</b> whatever a stored object refers to is stored too, and synced. A pack enters only after that has been
  * checked, and pruning keeps it so. A commit's presence therefore proves that its history is complete, and a pin needs no walk. Damage to a
@@ -53,12 +51,9 @@ public final class ObjectStore {
     private final PackResources resources;
     private final RefStore refs;
     private final ReplicaLock lock;
-    private final RepackGate repacks;
+    private final PackChanges changes;
     private final RetiredPacks retired = new RetiredPacks();
     private final Map<Thread, WorkContext> contexts = new ConcurrentHashMap<>();
-
-    /** The packs that a repack has moved aside, and may yet put back. Written only under the lock. */
-    private volatile List<StoredPack> packsAside = List.of();
 
     private volatile boolean closed;
 
@@ -69,7 +64,7 @@ public final class ObjectStore {
         this.resources = resources;
         this.refs = refs;
         this.lock = lock;
-        this.repacks = new RepackGate(id);
+        this.changes = new PackChanges(this, lock, retired);
     }
 
     /** The retired packs that one thread's {@link #work} can still read, and the memory that the work has claimed. */
@@ -174,6 +169,10 @@ public final class ObjectStore {
         return packs;
     }
 
+    public PackChanges changes() {
+        return changes;
+    }
+
     public HistoryIndexes history() {
         return history;
     }
@@ -186,31 +185,6 @@ public final class ObjectStore {
         return IOStream.of(shas).map(Sha::objectId).filter(packs::holds).collect(Collectors.toSet());
     }
 
-    /** Adds a synced pack. The caller has checked, under the lock, that the pack needs only {@code dependsOn}, which is all here. */
-    public void install(Path pack, Collection<? extends ObjectId> dependsOn) throws IOException {
-        runLocked(() -> {
-            // The dependencies are recorded first, since the pack may be in place even if its installation fails.
-            repacks.recordDependencies(dependsOn);
-            packs.install(pack);
-        });
-    }
-
-    /** If all these objects are here, returns true, and keeps a repack that is running from pruning them. The caller holds the lock. */
-    public boolean keepIfAllStored(List<? extends ObjectId> objects) throws IOException {
-        requireOpen();
-        for (ObjectId object : objects) {
-            if (!packs.holds(object)) {
-                return false;
-            }
-        }
-        repacks.recordDependencies(objects);
-        return true;
-    }
-
-    public void installBase(Path pack, Path commitGraph) throws IOException {
-        lock.runPatiently(() -> history.installWith(() -> install(pack, List.of()), commitGraph));
-    }
-
     /** Installs a pack of exactly these objects, unless there are none. Everything else that they refer to must be here. */
     public void add(ObjectReader from, TypedObjectSet objects) throws IOException {
         if (!objects.isEmpty()) {
@@ -218,62 +192,7 @@ public final class ObjectStore {
                     NewPack pack = NewPack.of(PackKind.INCOMING, from, objects)) {
                 Path written = pack.write(work, resources.disk()).orElseThrow();
                 NewPack.requireHolds(written, objects);
-                install(written, List.of());
-            }
-        }
-    }
-
-    /**
-     * Runs the installation of a copy's parts. No ref reaches the first parts, and the later ones need them. So no repack may begin
-     * meanwhile. A repack that is already running does no harm, since it keeps the packs that arrive.
-     */
-    public void withoutNewRepacks(IORunnable installation) throws IOException {
-        repacks.withoutNewRepacks(installation);
-    }
-
-    /** Returns a list that collects the dependencies of each pack installed until {@link #endRepack}. The caller holds the lock. */
-    public List<ObjectId> beginRepack() throws IOException {
-        requireOpen();
-        return repacks.beginRepack();
-    }
-
-    public void endRepack() {
-        repacks.endRepack();
-    }
-
-    /**
-     * Removes packs from the store, but puts them back if the last check fails. The caller holds the lock.
-     *
-     * @param lastCheck is given the object directory that the packs have been moved to
-     */
-    public void retire(List<StoredPack> oldPacks, IOConsumer<Path> lastCheck) throws IOException {
-        requireOpen();
-        packs.requireUndamaged();
-        packsAside = oldPacks;
-        boolean discarded = false;
-        try {
-            lastCheck.accept(packs.moveAside(oldPacks));
-            ScratchDirectory bin = packs.files().scratch();
-            retired.add(oldPacks, packs.discardAside(oldPacks, bin), bin);
-            discarded = true;
-        } finally {
-            try {
-                if (!discarded) {
-                    packs.putBack(oldPacks);
-                }
-            } finally {
-                packsAside = List.of();
-                packs.refreshJGit();
-            }
-        }
-    }
-
-    /** If the object is in a pack that has been moved aside, waits until that pack is put back or retired. */
-    void awaitIfAside(AnyObjectId object) throws IOException {
-        for (StoredPack pack : packsAside) {
-            if (PackSet.lists(pack, object)) {
-                lock.run(() -> {});
-                return;
+                changes.install(written, List.of());
             }
         }
     }
@@ -286,7 +205,7 @@ public final class ObjectStore {
         });
     }
 
-    private void requireOpen() throws IOException {
+    void requireOpen() throws IOException {
         if (closed) {
             throw new IOException("its replica was replaced meanwhile");
         }

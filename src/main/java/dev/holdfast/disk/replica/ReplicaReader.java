@@ -228,7 +228,7 @@ public class ReplicaReader extends HashingReader {
     private List<StoredPack> packsWith(AnyObjectId id) throws IOException {
         List<StoredPack> holders = filterByObject(packs.all(), id);
         if (holders.isEmpty()) {
-            store.awaitIfAside(id);
+            store.changes().awaitIfAside(id);
             holders = filterByObject(packs.all(), id);
             for (RetiredPacks.Batch batch : retired.batches()) {
                 holders.addAll(filterByObject(batch.packs(), id));

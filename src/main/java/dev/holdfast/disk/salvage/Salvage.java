@@ -69,11 +69,11 @@ public final class Salvage {
     /** Blocks. Returns what is lost, or empty if the replica is whole again. */
     public static Optional<Loss> run(OpenReplica replica, String node, Retention.Source source) throws IOException {
         Salvage salvage = new Salvage(replica);
-        replica.lock().runPatiently(salvage.store::beginRepack);
+        replica.lock().runPatiently(salvage.store.changes()::beginRepack);
         try {
             return salvage.run(node, source);
         } finally {
-            salvage.store.endRepack();
+            salvage.store.changes().endRepack();
         }
     }
 
@@ -115,7 +115,7 @@ public final class Salvage {
                 Path file = PackFiles.part(rescued, PackFiles.PACK);
                 store.resources().disk().write(file, out -> copy(entries, buildable, out));
                 writeIndex(rescued, store.resources());
-                store.install(rescued, List.of());
+                store.changes().install(rescued, List.of());
             }
         }
     }

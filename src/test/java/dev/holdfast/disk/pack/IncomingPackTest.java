@@ -86,12 +86,12 @@ class IncomingPackTest {
         JGitSetup.install();
         try (FileRepository git = new FileRepository(directory.resolve("git").toFile());
                 PackLimits limits = new PackLimits(PackOrigin.CLIENT, budget);
-                IncomingPack incoming = new IncomingPack(
-                        git::newObjectReader,
+                IncomingPack incoming = IncomingPack.arriving(
+                        git.newObjectReader(),
                         new ByteArrayInputStream(pack),
                         PackBuffer.create(directory.resolve("incoming"), out -> out),
                         limits)) {
-            incoming.read();
+            incoming.read(IncomingPack.ObjectCheck.NONE, Runnable::run);
         }
     }
 }

@@ -77,9 +77,9 @@ class BadGitRequestsIT {
                 first,
                 new HandmadePack()
                         .whole(Constants.OBJ_BLOB, 1, small)
-                        .delta(1, gibibyte, small)
+                        .delta(1, 1000, small)
                         .bytes(),
-                "announces more than it can build");
+                "does not build the size that it announces");
         assertRefused(
                 first,
                 new HandmadePack()
