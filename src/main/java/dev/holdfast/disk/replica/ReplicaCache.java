@@ -127,14 +127,6 @@ public class ReplicaCache {
                 .map(OpenReplica::stamp);
     }
 
-    /** Whether the replica at this path has stayed open since it had these packs, and still has them all. It does not block. */
-    public synchronized boolean stillHas(String replicaPath, List<StoredPack> packs) {
-        return Optional.ofNullable(slots.get(replicaPath))
-                .map(slot -> slot.replica)
-                .filter(open -> open.objects().packs().all().containsAll(packs))
-                .isPresent();
-    }
-
     /** Whether a write in flight relies on objects here. */
     public synchronized boolean holdsWrites() {
         return slots.values().stream().anyMatch(Slot::holdsWrite);

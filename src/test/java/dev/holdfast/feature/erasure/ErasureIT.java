@@ -41,7 +41,6 @@ import org.junit.jupiter.api.TestMethodOrder;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ErasureIT {
     private static final int SECRET_BYTES = 300_000;
-    private static final String CLAIMED = "holdfast_memory_claimed_bytes";
 
     private static Cluster cluster;
 
@@ -87,8 +86,6 @@ class ErasureIT {
         for (Path file : DurableFiles.list(onC.resolve("objects/pack"))) {
             Files.copy(file, damaged.resolve(file.getFileName()));
         }
-        Git.cloneOf(parent.url(), node.token());
-        assertThat(claimedMemory()).as("the cached clone").isGreaterThan(SECRET_BYTES / 2);
 
         ask(forkOfFork)
                 .body("deleted", contains(false, false, false, true, false))
@@ -115,7 +112,6 @@ class ErasureIT {
 
         assertThat(cluster.nodes())
                 .allSatisfy(each -> assertThat(hunt.filesOn(each)).isEmpty());
-        await("the cached clone to be dropped").until(() -> claimedMemory() < SECRET_BYTES / 2);
         assertThat(parent.canFetch(leak)).isFalse();
         assertThat(forkOfFork.refs()).containsEntry("refs/heads/main", clean);
     }
@@ -199,12 +195,6 @@ class ErasureIT {
                 .extract()
                 .jsonPath();
         return new Repo(node, fork.getLong("id"));
-    }
-
-    private static int claimedMemory() {
-        return (int) cluster.nodes().stream()
-                .mapToDouble(each -> each.metric(CLAIMED))
-                .sum();
     }
 
     /** Random bytes cannot be compressed, so they lie in a pack as they are. */

@@ -128,16 +128,12 @@ class FetchIT {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 2})
-    void aCloneThatIsAskedForAgainComesFromMemoryUntilItsTagsChangeOrItIsPruned(int protocol) {
+    void aCloneThatIsAskedForAgainHasTheNewTagsAndNothingThatWasPruned(int protocol) {
         Repo own = Repo.create(Node.shared());
         Git author = Git.init(Node.ADMIN_TOKEN);
         String sha = author.commit("first");
         author.run("push", own.url(), "main");
-        cloned(own, protocol, "--single-branch");
-        double hits = own.node().metric("holdfast_git_cached_clones_total");
-
         cloned(own, protocol, "--single-branch").run("fsck");
-        assertThat(own.node().metric("holdfast_git_cached_clones_total")).isEqualTo(hits + 1);
 
         author.run("tag", "--annotate", "--message=Late", "late");
         author.run("push", own.url(), "late");

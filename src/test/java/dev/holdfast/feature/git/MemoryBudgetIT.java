@@ -80,7 +80,7 @@ class MemoryBudgetIT {
             atOnce(kinds);
 
             assertThat(refused).as("requests that were refused").hasPositiveValue();
-            await("all to be given back but the cached clones").until(() -> node.metric(CLAIMED) <= 16 << 20);
+            await("all to be given back but the cached commits").until(() -> node.metric(CLAIMED) <= 16 << 20);
             assertThat(node.isRunning()).isTrue();
         }
     }

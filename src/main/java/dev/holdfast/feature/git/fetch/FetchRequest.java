@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.eclipse.jgit.lib.ObjectId;
 
 /** One request of a fetch, in protocol 0 or 2. Each request stands alone: the client repeats all that earlier rounds agreed. */
@@ -64,10 +63,6 @@ final class FetchRequest {
 
     InputStream stream() {
         return new ByteArrayInputStream(bytes);
-    }
-
-    String digest() {
-        return DigestUtils.sha256Hex(bytes);
     }
 
     boolean version2() {
@@ -134,11 +129,6 @@ final class FetchRequest {
     List<Sha> requiredObjects() {
         Stream<ObjectId> bySha = excluded.stream().filter(ObjectId::isId).map(ObjectId::fromString);
         return Stream.concat(wants.stream(), bySha).map(Sha::of).toList();
-    }
-
-    /** Whether the client has nothing yet, so that other clients may send the very same request. */
-    boolean isClone() {
-        return done && haves.isEmpty() && shallows.isEmpty();
     }
 
     private void readVersion0(InputStream in) throws IOException {

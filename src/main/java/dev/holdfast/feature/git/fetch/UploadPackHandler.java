@@ -1,9 +1,6 @@
 package dev.holdfast.feature.git.fetch;
 
-import dev.holdfast.disk.DurableFiles;
-import dev.holdfast.disk.pack.StoredPack;
 import dev.holdfast.disk.replica.OpenReplica;
-import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.feature.git.protocol.HiddenRefs;
 import dev.holdfast.feature.git.protocol.Packets;
 import dev.holdfast.feature.git.protocol.RefusedFetch;
@@ -19,7 +16,6 @@ import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,13 +23,9 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class UploadPackHandler implements Storage.TransferHandler<UploadPackHandler.Upload> {
     private final FreshReplicas freshReplicas;
-    private final ReplicaCache replicas;
-    private final CloneCache clones;
 
-    UploadPackHandler(FreshReplicas freshReplicas, ReplicaCache replicas, CloneCache clones) {
+    UploadPackHandler(FreshReplicas freshReplicas) {
         this.freshReplicas = freshReplicas;
-        this.replicas = replicas;
-        this.clones = clones;
     }
 
     /**
@@ -68,26 +60,13 @@ public class UploadPackHandler implements Storage.TransferHandler<UploadPackHand
         return VisibleRefs.of(replica, transfer.target(), transfer.hidden());
     }
 
-    private void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
+    private static void fetch(OpenReplica replica, Upload transfer, FetchRequest request, OutputStream out)
             throws IOException {
-        List<StoredPack> packs = replica.objects().packs().all();
         Optional<Sha> absent =
                 replica.objects().absent(request.requiredObjects()).stream().findFirst();
         if (absent.isPresent()) {
             throw new RefusedFetch("want " + absent.get() + " not valid: the repository has no such object");
         }
-        DurableFiles.Content answer = to -> Fetch.answer(request, replica, visibleRefs(replica, transfer), to);
-        if (request.isClone()) {
-            CloneCache.Key key = new CloneCache.Key(
-                    replica.refs().edition(),
-                    transfer.target().defaultBranch(),
-                    transfer.hidden(),
-                    transfer.version2(),
-                    request.digest());
-            String replicaPath = transfer.target().replicaPath();
-            clones.answer(key, () -> replicas.stillHas(replicaPath, packs), out, answer);
-        } else {
-            answer.writeTo(out);
-        }
+        Fetch.answer(request, replica, visibleRefs(replica, transfer), out);
     }
 }
