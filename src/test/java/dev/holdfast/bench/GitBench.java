@@ -1,5 +1,6 @@
 package dev.holdfast.bench;
 
+import static dev.holdfast.feature.git.GitExchange.line;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.harness.Git;
@@ -13,79 +14,108 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Stock Git clients against Holdfast and against {@link HttpBackend}, on a history of over 100,000 objects. */
+/**
+ * Stock Git clients against Holdfast and against {@link HttpBackend}. With {@code -Dhistory=<Git directory>}, the whole history that is
+ * pushed and cloned is that repository's default branch. {@code -Dturns} sets the number of turns.
+ */
 class GitBench {
     private static final int CLIENTS = 16;
     private static final int EACH = 20;
-    private static final int TURNS = 5;
+    private static final int TURNS = Integer.getInteger("turns", 5);
+    private static final int DOWNLOADS = 8;
 
-    private final Git project = Fixtures.project(13_000);
     /** By URL, the refs that the small pushes must have left. */
     private final Map<String, Map<String, String>> pushed = new HashMap<>();
 
     @Test
-    void againstHttpBackend() throws IOException {
+    void aWholeHistory() throws IOException {
+        Git generated = HeavyHistory.of(10_000);
+        Git history = Optional.ofNullable(System.getProperty("history"))
+                .map(GitBench::defaultBranchOf)
+                .orElse(generated);
+        String tip = history.run("rev-parse", "main");
         try (Node node = Fixtures.node();
                 HttpBackend backend = new HttpBackend()) {
-            warmUp(node);
-
+            warmUp(node, generated);
+            Repo repo = Repo.create(node);
+            List<String> theirs = IntStream.range(0, TURNS)
+                    .mapToObj(turn -> backend.create(turn + ".git"))
+                    .toList();
             Figures.ratio(
                     "a first push",
                     "s",
-                    Turns.take(TURNS, turn -> pushAfresh(node), turn -> push(backend.create(turn + ".git"))));
+                    Turns.take(
+                            TURNS,
+                            turn -> turn < TURNS - 1 ? pushAfresh(history, node) : pushAndHousekeep(history, repo),
+                            turn -> push(history, theirs.get(turn))));
+            backend.repackWithBitmaps("0.git");
+            Turns<Shell> clones =
+                    Turns.take(TURNS, turn -> clone(repo.url()), turn -> whileFrozen(node, () -> clone(theirs.get(0))));
+            assertThat(clones.holdfast()).allMatch(clone -> clone.output().startsWith(tip));
+            Figures.ratio("a whole clone", "s", clones.map(Shell::seconds));
+            Figures.ratio("a whole clone: server CPU", "s", clones.map(Shell::otherCpuSeconds));
+            Turns<Shell> downloads = Turns.take(
+                    TURNS,
+                    turn -> download(repo.url(), tip),
+                    turn -> whileFrozen(node, () -> download(theirs.get(0), tip)));
+            Figures.ratio(
+                    "the same for clients that discard the pack, four at once",
+                    "s",
+                    downloads.map(run -> run.otherCpuSeconds() / DOWNLOADS));
+        }
+    }
 
+    @Test
+    void smallPushesAndFetches() throws IOException {
+        Git project = Fixtures.project(13_000);
+        try (Node node = Fixtures.node();
+                HttpBackend backend = new HttpBackend()) {
+            warmUpForSmallWork(node, project);
             Repo repo = Repo.create(node);
             String theirs = backend.create("project.git");
-            List.of(repo.url(), theirs).forEach(this::push);
-            repo.prune(0);
+            pushAndHousekeep(project, repo);
+            push(project, theirs);
             backend.repackWithBitmaps("project.git");
-            Figures.ratio(
-                    "a first clone",
-                    "s",
-                    Turns.take(TURNS, turn -> firstClones(repo, 1), turn -> clones(theirs, 1))
-                            .map(Shell::seconds));
-            Figures.ratio(
-                    "the same clone 20 times, four at once: server CPU",
-                    "s",
-                    Turns.take(
-                                    TURNS,
-                                    turn -> firstClones(repo, 20),
-                                    turn -> whileFrozen(node, () -> clones(theirs, 20)))
-                            .map(Shell::otherCpuSeconds));
-
             Turns<List<Shell>> small = Turns.take(
                     TURNS,
-                    turn -> smallWork(repo.url(), turn),
-                    turn -> whileFrozen(node, () -> smallWork(theirs, turn)));
+                    turn -> smallWork(project, repo.url(), turn),
+                    turn -> whileFrozen(node, () -> smallWork(project, theirs, turn)));
             report("small pushes", small.map(runs -> runs.get(0)));
             report("fetches with nothing new", small.map(runs -> runs.get(1)));
             assertThat(repo.refs()).containsAllEntriesOf(pushed.get(repo.url()));
         }
     }
 
-    private void warmUp(Node node) {
+    /** A repository whose {@code main} is that one's default branch. It borrows the objects, and changes nothing there. */
+    private static Git defaultBranchOf(String directory) {
+        Git git = Git.cloneOf(directory, Node.ADMIN_TOKEN, "--bare", "--shared", "--single-branch", "--no-tags");
+        git.run("update-ref", "refs/heads/main", "HEAD");
+        return git;
+    }
+
+    private static void warmUp(Node node, Git history) {
         Repo warm = Repo.create(node);
-        push(warm.url());
-        warm.prune(0);
+        pushAndHousekeep(history, warm);
+        for (int round = 0; round < 10; round++) {
+            download(warm.url(), history.run("rev-parse", "main"));
+        }
+        node.api().delete(warm.path("")).statusCode(204);
+    }
+
+    private void warmUpForSmallWork(Node node, Git project) {
+        Repo warm = Repo.create(node);
+        pushAndHousekeep(project, warm);
         for (int turn = 0; turn < 3; turn++) {
-            firstClones(warm, 4);
-            Rehearsal.clones(warm, project.run("rev-parse", "main"), 150);
-            smallWork(warm.url(), turn);
+            smallWork(project, warm.url(), turn);
             Rehearsal.pushes(node, 4000);
             Rehearsal.listings(warm, 8000);
         }
         node.api().delete(warm.path("")).statusCode(204);
-        pushAfresh(node);
-    }
-
-    /** A ref comes and goes beforehand, so that no earlier answer is remembered. */
-    private Shell firstClones(Repo repo, int count) {
-        project.run("push", "--quiet", repo.url(), "main:passing");
-        project.run("push", "--quiet", repo.url(), ":passing");
-        return clones(repo.url(), count);
     }
 
     /** What the idle node spends must not be counted as the baseline's. */
@@ -99,25 +129,49 @@ class GitBench {
     }
 
     /** The repository goes again, before its housekeeping would take the cores from what follows. */
-    private double pushAfresh(Node node) {
+    private static double pushAfresh(Git history, Node node) {
         Repo scratch = Repo.create(node);
-        double seconds = push(scratch.url());
-        assertThat(scratch.refs()).isEqualTo(Map.of("refs/heads/main", project.run("rev-parse", "main")));
+        double seconds = push(history, scratch);
         node.api().delete(scratch.path("")).statusCode(204);
         return seconds;
     }
 
-    private double push(String url) {
-        return Shell.run(project.directory(), "git push -q \"$1\" main", url).seconds();
+    /** Gives the time of the push alone. */
+    private static double pushAndHousekeep(Git history, Repo repo) {
+        double seconds = push(history, repo);
+        repo.prune(0);
+        return seconds;
     }
 
-    private static Shell clones(String url, int count) {
-        return Shell.run(
-                Leftovers.directory("clones"), "seq $2 | xargs -P 4 -n 1 git clone -q --bare \"$1\"", url, count);
+    private static double push(Git history, Repo repo) {
+        double seconds = push(history, repo.url());
+        assertThat(repo.refs()).isEqualTo(Map.of("refs/heads/main", history.run("rev-parse", "main")));
+        return seconds;
+    }
+
+    private static double push(Git history, String url) {
+        String header = "http.extraHeader=Authorization: Bearer " + Node.ADMIN_TOKEN;
+        return Clock.seconds(() -> history.run("-c", header, "push", "--quiet", url, "main"));
+    }
+
+    private static Shell clone(String url) {
+        return Shell.run(Leftovers.directory("clone"), "git clone -q --bare \"$1\" .; git rev-parse main", url);
+    }
+
+    /** Git takes far longer to index a pack than a server does to send it, and what the machine spends idling meanwhile blurs the figure. */
+    private static Shell download(String url, String tip) {
+        String request = line("command=fetch") + "0001" + line("ofs-delta") + line("no-progress") + line("want " + tip)
+                + line("done") + "0000";
+        return Shell.run(Leftovers.directory("downloads"), """
+                printf %s "$2" > request
+                export URL=$1/git-upload-pack TOKEN=$4
+                seq $3 | xargs -P 4 -n 1 bash -c '[ "$(curl -sSf --data-binary @request -H "Authorization: Bearer $TOKEN" \\
+                    -H "Git-Protocol: version=2" -H "Content-Type: application/x-git-upload-pack-request" "$URL" | tail -c 4)" = 0000 ]'
+                """, url, request, DOWNLOADS, Node.ADMIN_TOKEN);
     }
 
     /** Each client pushes commits that are made beforehand to its own branch, and then fetches main again and again. */
-    private List<Shell> smallWork(String url, int turn) {
+    private List<Shell> smallWork(Git project, String url, int turn) {
         Path directory = Leftovers.directory("clients");
         Shell.run(directory, """
                 for client in $(seq $2); do

@@ -52,7 +52,8 @@ final class HttpBackend implements AutoCloseable {
         Shell.run(root, """
                 git init -q --bare -b main "$1"; cd "$1"
                 git config http.receivepack true; git config receive.fsckObjects true
-                git config core.fsync committed,reference; git config receive.autogc false""", name);
+                git config core.fsync committed,reference; git config receive.autogc false
+                for flaw in zeroPaddedFilemode badTimezone missingSpaceBeforeDate; do git config receive.fsck.$flaw ignore; done""", name);
         return "http://127.0.0.1:" + port + "/" + name;
     }
 

@@ -42,19 +42,9 @@ final class Rehearsal {
     }
 
     static void listings(Repo repo, int count) {
-        upload(
-                repo,
-                count,
-                "ls-refs",
-                line("peel") + line("symrefs") + line("ref-prefix refs/heads/main") + line("ref-prefix HEAD"));
-    }
-
-    static void clones(Repo repo, String sha, int count) {
-        upload(repo, count, "fetch", line("ofs-delta") + line("want " + sha) + line("done"));
-    }
-
-    private static void upload(Repo repo, int count, String command, String arguments) {
-        byte[] request = (line("command=" + command) + "0001" + arguments + "0000").getBytes(UTF_8);
+        String arguments =
+                line("peel") + line("symrefs") + line("ref-prefix refs/heads/main") + line("ref-prefix HEAD");
+        byte[] request = (line("command=ls-refs") + "0001" + arguments + "0000").getBytes(UTF_8);
         Load.run(repo.node(), 4, count, (wire, i) -> {
             advertise(wire, repo, "git-upload-pack");
             post(wire, repo, "git-upload-pack", request);

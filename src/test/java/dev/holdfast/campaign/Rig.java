@@ -60,9 +60,11 @@ final class Rig implements AutoCloseable {
     }
 
     void createRepos(Writes writes) {
-        repos = Stream.generate(() -> patiently().until(() -> writes.create("campaign/" + UUID.randomUUID()), Optional::isPresent))
+        repos = Stream.generate(() ->
+                        patiently().until(() -> writes.create("campaign/" + UUID.randomUUID()), Optional::isPresent))
                 .limit(3)
-                .map(created -> new Repo(cluster.node(0), created.orElseThrow().get("id").asLong()))
+                .map(created -> new Repo(
+                        cluster.node(0), created.orElseThrow().get("id").asLong()))
                 .toList();
     }
 
