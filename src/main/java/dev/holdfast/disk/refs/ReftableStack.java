@@ -46,6 +46,11 @@ final class ReftableStack {
             Comparator.comparing(ref -> ref.getName().getBytes(UTF_8), Arrays::compareUnsigned);
     static final int BYTES_PER_REF = 64;
 
+    /** What a table takes besides its refs, and what a peeled ref takes besides its name. Both are rounded up. */
+    private static final int TABLE_FRAME_BYTES = 128;
+
+    private static final int REF_VALUE_BYTES = 48;
+
     private ReftableStack() {}
 
     /**
@@ -57,7 +62,7 @@ final class ReftableStack {
         List<String> stack = tableNames(directory);
         boolean mergeAll = changes.stream()
                 .anyMatch(ref -> ref.getName().chars().anyMatch(unit -> unit >= Character.MIN_SURROGATE));
-        long bytes = (long) BYTES_PER_REF * changes.size();
+        long bytes = mostBytesOf(changes);
         int kept = stack.size();
         for (; kept > 0; kept--) {
             long below = Files.size(directory.resolve(stack.get(kept - 1)));
@@ -79,6 +84,14 @@ final class ReftableStack {
         Stream<Path> tables = DurableFiles.list(directory).stream()
                 .filter(file -> file.toString().endsWith(".ref"));
         forEach(tables.filter(table -> !stack.contains(table.getFileName().toString())), Files::delete);
+    }
+
+    /** An estimate that is too low would keep small writes from merging, and each would leave a table of its own. */
+    private static long mostBytesOf(List<Ref> changes) {
+        return TABLE_FRAME_BYTES
+                + changes.stream()
+                        .mapToLong(ref -> ref.getName().getBytes(UTF_8).length + REF_VALUE_BYTES)
+                        .sum();
     }
 
     private static List<String> tableNames(Path directory) throws IOException {

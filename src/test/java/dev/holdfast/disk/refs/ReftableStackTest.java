@@ -20,6 +20,8 @@ import org.eclipse.jgit.lib.ObjectIdRef;
 import org.eclipse.jgit.lib.Ref;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReftableStackTest {
     private static final List<String> STEMS = List.of("refs/heads/a", "refs/tags/é", "refs/keep-around/");
@@ -49,6 +51,20 @@ class ReftableStackTest {
             assertThat(DurableFiles.list(directory)).hasSizeLessThan(12);
             assertThat(read(directory)).isEqualTo(expected);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 40, 240})
+    void writesOfOneRefEachLeaveAFewTables(int nameLength, @TempDir Path directory) throws IOException {
+        JGitSetup.install();
+        for (int write = 0; write < 300; write++) {
+            String name = "refs/heads/" + write + "x".repeat(nameLength);
+            Ref ref = new ObjectIdRef.PeeledNonTag(Ref.Storage.PACKED, name, new ObjectId(write, 0, 0, 0, 1));
+            ReftableStack.write(directory, List.of(ref), bytes -> true);
+
+            assertThat(DurableFiles.list(directory)).hasSizeLessThan(12);
+        }
+        assertThat(read(directory)).hasSize(300);
     }
 
     @Test
