@@ -19,16 +19,19 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jboss.threads.EnhancedQueueExecutor;
 
 /**
  * The only threads that touch the disk. Short calls and long transfers have separate, bounded pools, so that slow
@@ -41,14 +44,14 @@ public class DiskWorkers {
 
     private final int processors = Runtime.getRuntime().availableProcessors();
     private final Vertx vertx;
-    private final ThreadPoolExecutor calls;
+    private final Executor calls;
     private final ThreadPoolExecutor transfers;
     private final ThreadPoolExecutor assistants;
     private final RepositoryShares clientShares;
 
     DiskWorkers(Vertx vertx, Settings settings, MeterRegistry metrics) {
         this.vertx = vertx;
-        this.calls = pool("storage-call", CALL_THREADS, new LinkedBlockingQueue<>(CALLS_WAITING));
+        this.calls = callPool();
         int maxTransfers = settings.storage().maxTransfers();
         this.transfers = pool("storage-transfer", maxTransfers, new SynchronousQueue<>());
         this.assistants = pool("storage-assistant", processors, new LinkedBlockingQueue<>(maxTransfers));
@@ -168,15 +171,32 @@ public class DiskWorkers {
         return Cause.RESOURCE_EXHAUSTED.because("A storage is as busy as it may be. Try again shortly.");
     }
 
+    /** The JDK's pool would start all its threads and wake them in turn. This one reuses the thread that ran last, whose caches are warm. */
+    private static Executor callPool() {
+        return new EnhancedQueueExecutor.Builder()
+                .setCorePoolSize(CALL_THREADS)
+                .setMaximumPoolSize(CALL_THREADS)
+                .setMaximumQueueSize(CALLS_WAITING)
+                .setKeepAliveTime(Duration.ofMinutes(1))
+                .allowCoreThreadTimeOut(true)
+                .setThreadFactory(daemons("storage-call"))
+                .setRegisterMBean(false)
+                .build();
+    }
+
     private static ThreadPoolExecutor pool(String name, int threads, BlockingQueue<Runnable> queue) {
-        AtomicInteger count = new AtomicInteger();
         int core = queue instanceof SynchronousQueue ? 0 : threads;
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, threads, 1, TimeUnit.MINUTES, queue, task -> {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(core, threads, 1, TimeUnit.MINUTES, queue, daemons(name));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    private static ThreadFactory daemons(String name) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
             Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
             thread.setDaemon(true);
             return thread;
-        });
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+        };
     }
 }
