@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Lookups, renames and lists, in a small catalog and a large one. */
+/** Creations, lookups, renames and lists, in a small catalog and a large one. */
 class CatalogBench {
     private static final Pattern TPS = Pattern.compile("tps = ([\\d.]+)");
 
@@ -43,6 +43,20 @@ class CatalogBench {
                     "/s",
                     Turns.take(5, turn -> lookups(node, 32, 60_000, 1000).perSecond(), turn -> pgbench(database)));
             Load.run(node, 32, 32, CatalogBench::assertRenamesAreSeenAtOnce);
+        }
+    }
+
+    @Test
+    void creations() {
+        try (Node node = Fixtures.node()) {
+            var unused = creations(node, "warm-up", 10_000);
+            Figures.ratio(
+                    "creating repositories, 16 clients",
+                    "/s",
+                    Turns.take(5, turn -> creations(node, "turn-" + turn, 1600), turn -> PlainGit.inits(16, 1600)));
+            assertThat(node.stores().sql("SELECT id FROM repositories ORDER BY random() LIMIT 100"))
+                    .allSatisfy(row -> assertThat(new Repo(node, (Long) row.get("id")).directory())
+                            .isNotEmptyDirectory());
         }
     }
 
@@ -122,6 +136,16 @@ class CatalogBench {
                 SELECT n, node, 1, 0, true, now() FROM generate_series(1, %1$d) n, unnest('{%2$s}'::text[]) node""".formatted(count, String.join(",", nodes), nodes.length));
         node.stores().sql("VACUUM ANALYZE");
         node.stores().sql("CHECKPOINT");
+    }
+
+    private static double creations(Node node, String group, int count) {
+        return Load.run(
+                        node,
+                        16,
+                        count,
+                        (wire, i) -> wire.call("POST", "/repositories", Map.of("relative_path", group + "/" + i))
+                                .expect(201))
+                .perSecond();
     }
 
     private static Load lookups(Node node, int clients, int count, int among) {

@@ -1,11 +1,12 @@
 package dev.holdfast.bench;
 
 import dev.holdfast.harness.Git;
+import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 
-/** The baseline for pins: what a forge's own keep-around does with stock Git, synced. Each figure is SHAs a second. */
+/** The baselines for pins and new repositories: what a forge does with stock Git, synced. Each figure is a rate per second. */
 final class PlainGit {
     private PlainGit() {}
 
@@ -31,6 +32,16 @@ final class PlainGit {
                                 git.directory(),
                                 "for batch in batch-*; do git -c core.fsync=reference update-ref --stdin < $batch; done")
                         .seconds();
+    }
+
+    /** Git syncs nothing of a new repository, so a second process does. There is no template, which would add sample hooks. */
+    static double inits(int clients, int count) {
+        Shell run = Shell.run(Leftovers.directory("inits"), """
+                seq "$3" | xargs -P "$1" -n "$2" bash -ec 'for name; do
+                  git init --quiet --bare --template= --initial-branch=main $name
+                  sync $name/{HEAD,config,objects/{info,pack,},refs/{heads,tags,},} .
+                done' client""", clients, count / clients, count);
+        return count / run.seconds();
     }
 
     private static Git withCommits(int count) {

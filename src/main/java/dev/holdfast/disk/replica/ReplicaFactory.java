@@ -6,6 +6,7 @@ import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.ScratchDirectory;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackList;
+import dev.holdfast.disk.refs.InitialRefs;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Version;
 import jakarta.inject.Singleton;
@@ -56,7 +57,11 @@ public class ReplicaFactory {
 
     /** Blocks. Creates an empty replica at generation 0, unless a directory already lies at its path. */
     public void createEmpty(ReplicaTarget target) {
-        build(target, emptyStamp(target), directory -> true, built -> moveIn(built, target, IfDirectoryExists.STAYS));
+        IOFunction<Path, Boolean> writeHead = directory -> {
+            InitialRefs.write(directory, List.of(), target.defaultBranch());
+            return true;
+        };
+        build(target, emptyStamp(target), writeHead, built -> moveIn(built, target, IfDirectoryExists.STAYS));
     }
 
     /** Blocks. Creates a replica from a {@link PackCopy}, with its refs still to be written. */
