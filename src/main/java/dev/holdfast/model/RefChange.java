@@ -21,4 +21,13 @@ public record RefChange(
         changes.forEach(change -> values.put(change.name(), Optional.ofNullable(change.newSha())));
         return values;
     }
+
+    /** Every object that one of the changes sets a ref to. */
+    public static List<Sha> newValues(List<RefChange> changes) {
+        return changes.stream()
+                .map(RefChange::newSha)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+    }
 }

@@ -5,7 +5,6 @@ import static dev.holdfast.platform.async.Unis.just;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.replica.ReplicaCache;
 import dev.holdfast.model.RefChange;
-import dev.holdfast.model.Sha;
 import dev.holdfast.model.Version;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.store.catalog.Placement;
@@ -13,7 +12,6 @@ import dev.holdfast.store.refs.RefLog;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -68,10 +66,6 @@ class RefLogReplay {
     Uni<Optional<List<RefChange>>> fetchChanges(Placement placement, Version from) {
         long latest = placement.repository().generation();
         return log.between(database, placement.id(), from.generation(), latest, MAX_CHANGES)
-                .call(changes -> puller.fromPeers(placement, newValues(changes.orElse(List.of()))));
-    }
-
-    private static List<Sha> newValues(List<RefChange> changes) {
-        return changes.stream().map(RefChange::newSha).filter(Objects::nonNull).toList();
+                .call(changes -> puller.fromPeers(placement, RefChange.newValues(changes.orElse(List.of()))));
     }
 }

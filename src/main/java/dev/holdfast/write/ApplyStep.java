@@ -4,7 +4,7 @@ import static dev.holdfast.platform.async.Unis.done;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.write.prepare.ObjectSurveyor.participants;
 
-import dev.holdfast.disk.replica.OpenReplica;
+import dev.holdfast.model.Advance;
 import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Version;
@@ -12,28 +12,28 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.replication.FreshReplicas;
-import dev.holdfast.replication.LocalReplicas;
+import dev.holdfast.replication.RefWriter;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.commit.CommitOutcome;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
 /**
  * The Apply step, in which replicas write the refs of a committed batch to disk. The primary calls {@link #run}, which has each replica
- * {@link #handle} the changes. A replica that is not at the version before the batch converges instead.
+ * {@link #handle} the changes. A replica that is not at the version before the batch converges instead. If the changes {@linkplain
+ * Advance#mayBeDeferred may be deferred}, a replica answers as soon as it has received them.
  */
 @Singleton
 public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.Done> {
     private final ClusterStorage storages;
-    private final LocalReplicas localReplicas;
+    private final RefWriter refWriter;
     private final FreshReplicas freshReplicas;
 
-    ApplyStep(ClusterStorage storages, LocalReplicas localReplicas, FreshReplicas freshReplicas) {
+    ApplyStep(ClusterStorage storages, RefWriter refWriter, FreshReplicas freshReplicas) {
         this.storages = storages;
-        this.localReplicas = localReplicas;
+        this.refWriter = refWriter;
         this.freshReplicas = freshReplicas;
     }
 
@@ -49,19 +49,11 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
 
     @Override
     public Uni<Storage.Done> handle(Apply call) {
-        return localReplicas
-                .call(call.target(), replica -> advance(replica, call))
-                .chain(advanced -> advanced
-                        ? just(new Storage.Done())
-                        : freshReplicas.call(call.target(), converged -> new Storage.Done()));
-    }
-
-    private static boolean advance(OpenReplica replica, Apply call) throws IOException {
-        boolean advanced = replica.advance(call.from(), call.target().version(), call.changes());
-        if (advanced) {
-            replica.refs().pointHeadAt(call.target().defaultBranch());
-        }
-        return advanced;
+        Advance advance = new Advance(call.from(), call.changes());
+        refWriter.writeSoon(advance, call.target());
+        return advance.mayBeDeferred()
+                ? just(new Storage.Done())
+                : freshReplicas.call(call.target(), replica -> new Storage.Done());
     }
 
     /**
@@ -73,7 +65,7 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
             return done();
         }
         Placement placement = committed.prepared().placement();
-        Apply apply = new Apply(committed.after(), placement.repository().version(), committed.changes());
+        Apply apply = new Apply(committed.after(), committed.before().version(), committed.changes());
         return FanOut.ask(participants(placement), node -> storages.of(node).call(apply))
                 .until(tally -> tally.decided(placement))
                 .replaceWithVoid();

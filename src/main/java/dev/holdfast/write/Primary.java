@@ -3,6 +3,7 @@ package dev.holdfast.write;
 import static dev.holdfast.platform.async.Unis.just;
 import static dev.holdfast.platform.async.Unis.together;
 
+import dev.holdfast.model.Advance;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Batcher;
@@ -11,11 +12,11 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Catalog;
 import dev.holdfast.store.catalog.Placement;
-import dev.holdfast.store.lease.Leases;
 import dev.holdfast.store.lease.Leases.Lease;
 import dev.holdfast.write.commit.CommitOutcome.Committed;
 import dev.holdfast.write.commit.CommitStep;
 import dev.holdfast.write.prepare.PrepareStep;
+import dev.holdfast.write.prepare.PreparedBatch;
 import dev.holdfast.write.request.PrimaryCall;
 import dev.holdfast.write.request.Write;
 import dev.holdfast.write.request.WriteResult;
@@ -27,32 +28,34 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the writes of a repository. All writes that are waiting form one batch, which takes these steps:
  *
  * <ol>
- *   <li><b>Lease.</b> Take the repository's lease in Redis, or inherit it from the batch before.
+ *   <li><b>Lease.</b> Take the repository's lease in Redis, or keep using it from an earlier batch.
  *   <li><b>Prepare.</b> A majority of the replicas catches up to the current generation, and holds the batch's objects on disk.
  *   <li><b>Commit.</b> One transaction decides the writes and raises the generation, unless the repository has changed since Prepare.
  *   <li><b>Apply.</b> The replicas write the refs to disk. The answers go out when a majority has.
- *   <li><b>Release</b> the lease, or hand it on to the next batch.
  * </ol>
  *
- * A crash before Commit leaves only objects that nothing refers to. After Commit, any replica can finish from the ref log.
+ * If a batch changes only a few keep-around refs and another batch is waiting, that batch's Prepare takes the changes to the replicas. The
+ * first batch then has no Apply, and is answered right after Commit.
+ *
+ * <p>A crash before Commit leaves only objects that nothing refers to. After Commit, any replica can finish from the ref log.
  */
 @Singleton
 public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult> {
-    private static final Duration BATCH_DEADLINE = Duration.ofSeconds(30);
     private static final int TRIES = 5;
 
     private final Batcher<RepositoryId, Write, WriteResult> batcher = new Batcher<>(this::writeBatch, Write::size);
 
-    /** Spares the batch that inherits a lease from reading the placement again. Commit checks it like one that was just read. */
-    private final Map<Lease, Placement> inheritedPlacements = Collections.synchronizedMap(new WeakHashMap<>());
+    private final Map<Lease, Inheritance> inheritances = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private final Leases leases;
+    private final LeaseStep leaseStep;
     private final Catalog catalog;
     private final PrepareStep prepareStep;
     private final CommitStep commitStep;
@@ -62,14 +65,14 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     private final CommittedWrites committedWrites;
 
     Primary(
-            Leases leases,
+            LeaseStep leaseStep,
             Catalog catalog,
             PrepareStep prepareStep,
             CommitStep commitStep,
             ApplyStep applyStep,
             CommittedWrites committedWrites,
             MeterRegistry metrics) {
-        this.leases = leases;
+        this.leaseStep = leaseStep;
         this.catalog = catalog;
         this.prepareStep = prepareStep;
         this.commitStep = commitStep;
@@ -78,6 +81,15 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
         this.metrics = metrics;
         this.batchSizes = metrics.summary("holdfast.write.batch.requests");
     }
+
+    /**
+     * What a batch leaves to the next batch that uses the same lease.
+     *
+     * @param placement spares the next batch a query. Commit checks it like one that was just read
+     * @param unapplied the batch's changes, if it had no Apply
+     */
+    private record Inheritance(
+            Placement placement, @Nullable Advance unapplied) {}
 
     /** Asks a node to make a write, as the repository's primary. */
     @Storage.WireName("SubmitWriteWithReceipt")
@@ -106,10 +118,10 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
 
     private Uni<Answers<WriteResult>> writeBatch(RepositoryId id, List<Write> writes) {
         batchSizes.record(writes.size());
-        return leases.take(id, BATCH_DEADLINE)
+        return leaseStep
+                .run(id)
                 .chain(lease -> prepareAndCommit(id, writes, lease, TRIES)
-                        // Apply only ever moves a replica forward, so the lease can go while it runs.
-                        .call(committed -> together(applyStep.run(committed), releaseOrHandOn(lease, committed)))
+                        .call(committed -> applyAndKeepLease(committed, lease))
                         .onFailure()
                         .call(lease::release))
                 .map(committed -> {
@@ -119,8 +131,7 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
     }
 
     private Uni<Committed> prepareAndCommit(RepositoryId id, List<Write> writes, Lease lease, int triesLeft) {
-        return placement(id, lease)
-                .chain(placement -> prepareStep.run(placement, writes))
+        return prepare(id, writes, inheritances.remove(lease))
                 .invoke(() -> requireHeld(lease))
                 .chain(prepared -> commitStep.run(prepared, writes))
                 .chain(outcome -> outcome instanceof Committed committed
@@ -135,17 +146,32 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                 : contended("was overtaken again and again").uni();
     }
 
-    private Uni<Placement> placement(RepositoryId id, Lease lease) {
-        Placement inherited = inheritedPlacements.remove(lease);
-        return inherited == null ? catalog.placement(id) : just(inherited);
+    /** A failure counts only if the placement was up to date. The replicas of an inherited placement may have moved since. */
+    private Uni<PreparedBatch> prepare(RepositoryId id, List<Write> writes, @Nullable Inheritance inherited) {
+        if (inherited == null) {
+            return catalog.placement(id).chain(placement -> prepareStep.run(placement, writes, null));
+        }
+        return prepareStep
+                .run(inherited.placement(), writes, inherited.unapplied())
+                .onFailure()
+                .recoverWithUni(failure -> catalog.placement(id)
+                        .chain(now -> now.repository()
+                                        .unchangedSince(inherited.placement().repository())
+                                ? Uni.createFrom().failure(failure)
+                                : prepareStep.run(now, writes, null)));
     }
 
-    private Uni<Void> releaseOrHandOn(Lease lease, Committed committed) {
-        if (!batcher.hasMore(committed.after().id())) {
-            return lease.release();
-        }
-        committed.placementAfter().ifPresent(placement -> inheritedPlacements.put(lease, placement));
-        return lease.keepForNextBatch();
+    /** Apply only ever moves a replica forward, so the lease can go while it runs. */
+    private Uni<Void> applyAndKeepLease(Committed committed, Lease lease) {
+        Advance advance = new Advance(committed.before().version(), committed.changes());
+        Optional<Placement> after = committed.placementAfter().filter(placement -> lease.inTenure());
+        boolean leftToNextBatch = after.isPresent()
+                && !advance.changes().isEmpty()
+                && advance.mayBeDeferred()
+                && batcher.hasMore(committed.after().id());
+        after.ifPresent(
+                placement -> inheritances.put(lease, new Inheritance(placement, leftToNextBatch ? advance : null)));
+        return leftToNextBatch ? lease.keep() : together(applyStep.run(committed), lease.keep());
     }
 
     private static void requireHeld(Lease lease) {

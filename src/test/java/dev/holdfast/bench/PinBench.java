@@ -95,6 +95,7 @@ class PinBench {
 
         Repo repo = Repo.create(node);
         List<String> shas = repo.pushCommits("main", 100_000);
+        node.stores().awaitNoLeases();
         node.stores().redis().stop();
         Load.run(
                 node,

@@ -1,6 +1,7 @@
 package dev.holdfast.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -77,10 +79,11 @@ public final class Faults {
         return () -> rewrite.accept(bytes -> bytes);
     }
 
-    /** Takes the repository's lease, as another writer would. */
+    /** Takes the repository's lease once it is free, as another writer would. */
     public static Fault leaseTaken(Repo repo) {
         String key = "holdfast:lease:repository:" + repo.id();
-        repo.node().stores().redis(redis -> redis.set(key, "another writer"));
+        await().pollInterval(Duration.ofMillis(20))
+                .until(() -> repo.node().stores().redis(redis -> redis.setnx(key, "another writer")) == 1);
         return () -> repo.node().stores().redis(redis -> redis.del(key));
     }
 

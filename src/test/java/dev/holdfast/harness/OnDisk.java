@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
@@ -13,14 +14,26 @@ import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 public final class OnDisk {
     private OnDisk() {}
 
+    /** A keep-around ref reaches the disk a moment after its pin is answered. */
     public static Map<String, String> refs(Path directory) {
+        return read(
+                directory,
+                files -> files.getRefDatabase().getRefsByPrefix("refs/").stream()
+                        .collect(Collectors.toMap(
+                                Ref::getName, ref -> ref.getObjectId().name())));
+    }
+
+    /** The name of the ref that HEAD points at. */
+    public static String head(Path directory) {
+        return read(directory, Repository::getFullBranch);
+    }
+
+    private static <T> T read(Path directory, IOFunction<Repository, T> question) {
         try (Repository files = new FileRepositoryBuilder()
                 .setGitDir(directory.toFile())
                 .setBare()
                 .build()) {
-            return files.getRefDatabase().getRefsByPrefix("refs/").stream()
-                    .collect(Collectors.toMap(
-                            Ref::getName, ref -> ref.getObjectId().name()));
+            return question.apply(files);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

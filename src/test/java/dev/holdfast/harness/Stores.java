@@ -1,5 +1,7 @@
 package dev.holdfast.harness;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.db.PostgresUrl;
 import java.net.URI;
@@ -9,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -117,6 +120,13 @@ public final class Stores implements AutoCloseable {
         try (Jedis client = new Jedis(URI.create(redisUrl()))) {
             return commands.apply(client);
         }
+    }
+
+    /** Waits until no node keeps a lease from an earlier write. The next write then needs Redis, and reads the catalog afresh. */
+    public void awaitNoLeases() {
+        await().pollInterval(Duration.ofMillis(20))
+                .until(() -> redis(redis -> redis.keys("holdfast:lease:repository:[0-9]*"))
+                        .isEmpty());
     }
 
     /** A connection for the test to close, as when it holds a lock or a transaction. */

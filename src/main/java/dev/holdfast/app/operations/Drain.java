@@ -10,6 +10,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
 import dev.holdfast.platform.logging.RateLimitedLog;
+import dev.holdfast.replication.RefWriter;
 import dev.holdfast.store.jobs.JobRunner;
 import dev.holdfast.store.lease.Leases;
 import dev.holdfast.store.nodes.Node;
@@ -52,6 +53,7 @@ class Drain {
     private final JobRunner runner;
     private final WebhookRunner webhooks;
     private final Leases leases;
+    private final RefWriter refWriter;
     private final ReplicaCache replicas;
     private final Settings.Stop limits;
 
@@ -61,6 +63,7 @@ class Drain {
             JobRunner runner,
             WebhookRunner webhooks,
             Leases leases,
+            RefWriter refWriter,
             ReplicaCache replicas,
             Settings settings) {
         this.admission = admission;
@@ -68,6 +71,7 @@ class Drain {
         this.runner = runner;
         this.webhooks = webhooks;
         this.leases = leases;
+        this.refWriter = refWriter;
         this.replicas = replicas;
         this.limits = settings.stop();
     }
@@ -85,6 +89,7 @@ class Drain {
         webhooks.abandonDeliveries();
         await(deadlineIn(STORE_DEADLINE), webhooks::idle);
         attempt("Releasing leases", leases.close());
+        await(deadlineIn(STORE_DEADLINE), refWriter::idle);
         replicas.closeAll();
     }
 

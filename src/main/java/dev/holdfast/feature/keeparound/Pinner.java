@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -49,6 +48,7 @@ class Pinner {
 
     private final Batcher<RepositoryId, Request, Map<Sha, PinOutcome>> batcher =
             new Batcher<>(this::pinBatch, request -> request.intent().shas().size());
+    private final ReleaseCounters counters = new ReleaseCounters();
     private final Database database;
     private final PinQueries queries;
     private final IntentStore intentStore;
@@ -92,27 +92,43 @@ class Pinner {
 
     /** Completes before the write does, so that the next batch need not wait for it. */
     private Uni<Answers<Map<Sha, PinOutcome>>> pinBatch(RepositoryId id, List<Request> requests) {
-        return releaseCounterIfAllAreNew(id, requests)
-                .chain(releases -> releases.isPresent()
-                        ? just(writeNewPins(id, requests, releases.get()))
-                        : intentStore.store(id, intentsOf(requests)).map(stored -> writeStoredPins(stored, requests)));
-    }
-
-    /** Empty if the batch has to store its owners first. */
-    private Uni<Optional<Long>> releaseCounterIfAllAreNew(RepositoryId id, List<Request> requests) {
         if (requests.stream()
                 .anyMatch(request -> request.round() > 1 || request.intent().from() != null)) {
-            return just(Optional.empty());
+            return storeAndWrite(id, requests);
         }
-        List<Sha> shas = PinIntent.shasOf(intentsOf(requests));
-        return queries.releasesIfUnpinned(shas.size() > MAX_QUICK_LOOKUP ? database : database.lookups(), id, shas);
+        return counters.ifOnStreak(id)
+                .map(releases -> just(writeAssumingNew(id, requests, releases)))
+                .orElseGet(() -> lookUpAndWrite(id, requests));
     }
 
-    private Answers<Map<Sha, PinOutcome>> writeNewPins(RepositoryId id, List<Request> requests, long releases) {
+    private Uni<Answers<Map<Sha, PinOutcome>>> lookUpAndWrite(RepositoryId id, List<Request> requests) {
         List<PinIntent> intents = intentsOf(requests);
-        Uni<Map<Sha, PinOutcome>> write =
-                writer.write(id, new Write.KeepNewPins(intents, releases), latestDeadline(requests));
-        return answers(requests, source -> deferringOnFailure(write, id, intents));
+        List<Sha> shas = PinIntent.shasOf(intents);
+        return queries.releasesIfUnpinned(shas.size() > MAX_QUICK_LOOKUP ? database : database.lookups(), id, shas)
+                .chain(releases -> {
+                    if (releases.isEmpty()) {
+                        return storeAndWrite(id, requests);
+                    }
+                    counters.extendStreak(id, releases.get());
+                    return just(answers(
+                            requests,
+                            source -> deferringOnFailure(writeNew(id, requests, releases.get()), id, intents)));
+                });
+    }
+
+    private Uni<Answers<Map<Sha, PinOutcome>>> storeAndWrite(RepositoryId id, List<Request> requests) {
+        counters.endStreak(id);
+        return intentStore.store(id, intentsOf(requests)).map(stored -> writeStoredPins(stored, requests));
+    }
+
+    /** If the write fails, no commit has an outcome, and all go another round. That round tells the pins that were kept already. */
+    private Answers<Map<Sha, PinOutcome>> writeAssumingNew(RepositoryId id, List<Request> requests, long releases) {
+        return answers(
+                requests, source -> writeNew(id, requests, releases).onFailure().recoverWithItem(Map.of()));
+    }
+
+    private Uni<Map<Sha, PinOutcome>> writeNew(RepositoryId id, List<Request> requests, long releases) {
+        return writer.write(id, new Write.KeepNewPins(intentsOf(requests), releases), latestDeadline(requests));
     }
 
     /** There is one write for each fork that the requests name, and one for the requests that name none. */

@@ -35,9 +35,16 @@ public class Catalog {
             + " FROM repositories LEFT JOIN replicas ON repository_id = id WHERE id = $1 ORDER BY rank, node";
     private static final String WITH_REPLICAS = SELECT + AND_REPLICAS;
     private static final String WITH_HIDDEN_REFS = SELECT + ", " + RulesTable.HIDDEN_COLUMN + AND_REPLICAS;
+
+    /**
+     * Gives the first repository at or after each name. Only the index of names has that order. Given an equality, PostgreSQL may plan
+     * with another index that begins with the virtual storage, and go on reading all of that as the catalog grows.
+     */
     private static final String BY_NAMES = """
             %1$s FROM unnest($1::text[], $2::text[]) AS named (storage, path),
-              LATERAL (%1$s FROM repositories WHERE virtual_storage = storage AND relative_path = path LIMIT 1) repositories""".formatted(SELECT);
+              LATERAL (%1$s FROM repositories WHERE (virtual_storage, relative_path) >= (storage, path)
+                       ORDER BY virtual_storage, relative_path LIMIT 1) repositories""".formatted(SELECT);
+
     private static final String WITH_MODE =
             SELECT + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1";
 
@@ -130,7 +137,10 @@ public class Catalog {
                         wanted.expiresAt()));
     }
 
-    /** Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. */
+    /**
+     * Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. A new
+     * default branch raises the fence, because a write that knows the old one would point the replicas' HEAD back at it.
+     */
     public Uni<Repository> update(
             Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
         String statement = """
@@ -138,6 +148,7 @@ public class Catalog {
                 SET relative_path = $2, default_branch = coalesce($3, default_branch),
                     default_branch_chosen = default_branch_chosen OR $3 IS NOT NULL,
                     default_branch_since = CASE WHEN $3 <> default_branch THEN clock_timestamp() ELSE default_branch_since END,
+                    fence = CASE WHEN $3 <> default_branch THEN fence + 1 ELSE fence END,
                     replication_factor = $4, keep_around_mode = $5, revision = next_id('repository_revisions')
                 WHERE id = $1
                 """ + RETURNING;

@@ -9,6 +9,7 @@ import static dev.holdfast.platform.async.Unis.when;
 
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -17,6 +18,7 @@ import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
+import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
@@ -25,13 +27,22 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** The repositories' write leases, held in Redis. A holder that dies loses its lease within {@link #TERM}. */
+/**
+ * The repositories' write leases, held in Redis. A lease's value is a random token and the name of the node that holds it. A lease that
+ * is neither renewed nor released expires after {@link #TERM}.
+ */
 @Singleton
 public class Leases {
     private static final Duration TERM = Duration.ofMillis(2500);
-    /** How long a node may keep a lease for one batch after another, before it must let other nodes have a turn. */
-    private static final Duration MAX_TURN = Duration.ofMillis(250);
+
+    /** How long a node keeps a lease for further batches. A lease that a batch still uses is renewed at this interval. */
+    private static final Duration TENURE = Duration.ofMillis(800);
+
+    private static final Pattern TOKEN_AND_NODE = Pattern.compile("[0-9a-f-]{36} (.+)");
 
     private static final String RENEW =
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('pexpire', KEYS[1], ARGV[2]) or 0";
@@ -39,27 +50,56 @@ public class Leases {
             "return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1]) or 0";
 
     private final Set<Lease> unreleased = ConcurrentHashMap.newKeySet();
-    private final Map<RepositoryId, Lease> keptForNextBatch = new ConcurrentHashMap<>();
+
+    /** The leases that this node holds, and that no batch is using. */
+    private final Map<RepositoryId, Lease> idle = new ConcurrentHashMap<>();
+
     private final RedisClient redis;
     private final Vertx vertx;
     private final MeterRegistry metrics;
+    private final String self;
     private volatile boolean closed;
 
-    Leases(RedisClient redis, Vertx vertx, MeterRegistry metrics) {
+    @Inject
+    Leases(RedisClient redis, Vertx vertx, Settings settings, MeterRegistry metrics) {
+        this(redis, vertx, settings.node().name(), metrics);
+    }
+
+    Leases(RedisClient redis, Vertx vertx, String self, MeterRegistry metrics) {
         this.redis = redis;
         this.vertx = vertx;
         this.metrics = metrics;
+        this.self = self;
     }
 
-    /** Tries once to take the lease. It is renewed until it is released, but for no longer than {@code limit}. */
-    public Uni<Lease> take(RepositoryId repositoryId, Duration limit) {
+    /**
+     * Tries once to take the lease, unless this node still has it. It is renewed until it is released, but for no longer than {@code
+     * limit}. The caller must not ask for a lease that it is using.
+     *
+     * @param isUnusedBy finds out whether the node that holds the lease is not using it, in which case the lease is taken over
+     */
+    public Uni<Lease> take(RepositoryId repositoryId, Duration limit, Function<String, Uni<Boolean>> isUnusedBy) {
         return deferred(() -> {
             if (closed) {
                 throw Cause.LEASE_UNAVAILABLE.because("This node is stopping, and takes no more leases.");
             }
-            Lease kept = keptForNextBatch.remove(repositoryId);
-            return kept != null && kept.held() ? just(kept) : new Lease(repositoryId).take(limit);
+            Lease kept = idle.remove(repositoryId);
+            if (kept != null && kept.held()) {
+                return just(kept);
+            }
+            Lease lease = new Lease(repositoryId);
+            return lease.takeIfFree(limit)
+                    .chain(taken -> taken ? just(true) : lease.takeOver(limit, isUnusedBy))
+                    .map(taken -> taken ? lease : refuse());
         });
+    }
+
+    /** Releases the repository's lease if this node has it and no batch is using it. Tells whether this node is now without that lease. */
+    public Uni<Boolean> releaseIfIdle(RepositoryId repositoryId) {
+        Lease kept = idle.remove(repositoryId);
+        return kept != null
+                ? kept.release().replaceWith(true)
+                : just(unreleased.stream().noneMatch(lease -> lease.repositoryId.equals(repositoryId) && lease.held()));
     }
 
     /** Takes, renews and releases a lease that belongs to no repository. Fails with a {@link RedisFailure} if a real lease would. */
@@ -67,7 +107,8 @@ public class Leases {
         return deferred(() -> {
             Lease lease =
                     new Lease(new RepositoryId(-1 - ThreadLocalRandom.current().nextLong(Long.MAX_VALUE)));
-            return Loops.each(List.of(lease.takeCommand(), lease.renewCommand(), lease.script(RELEASE)), redis::send);
+            return Loops.each(
+                    List.of(lease.takeCommand(), lease.renewCommand(), lease.releaseCommand(lease.value)), redis::send);
         });
     }
 
@@ -81,10 +122,21 @@ public class Leases {
         return redis.send(request).onFailure().invoke(redis::log);
     }
 
+    private Uni<Response> sendToTake(Request request) {
+        return send(request).onFailure().transform(this::unavailable);
+    }
+
     private Problem unavailable(Throwable failure) {
         count("unavailable");
         return Cause.LEASE_UNAVAILABLE.because(
                 failure.getMessage() + " It holds the write leases, so writes resume once that is mended.");
+    }
+
+    private Lease refuse() {
+        count("held");
+        throw Cause.LEASE_HELD
+                .because("Another writer holds this repository's lease. Try again shortly.")
+                .nothingChanged();
     }
 
     private void count(String result) {
@@ -96,7 +148,7 @@ public class Leases {
         private final RepositoryId repositoryId;
         private final long takenAt = System.nanoTime();
         private final String key;
-        private final String token = UUID.randomUUID().toString();
+        private final String value = UUID.randomUUID() + " " + self;
         private volatile long heldUntil;
         private volatile long renewalTimer;
 
@@ -110,12 +162,17 @@ public class Leases {
             return heldUntil - System.nanoTime() > 0;
         }
 
-        /** Keeps the lease for this node's next batch, which is already waiting. Releases it instead once {@link #MAX_TURN} has passed. */
-        public Uni<Void> keepForNextBatch() {
-            if (System.nanoTime() - takenAt > MAX_TURN.toNanos()) {
+        /** Whether the lease may still be kept for another batch. */
+        public boolean inTenure() {
+            return System.nanoTime() - takenAt < TENURE.toNanos();
+        }
+
+        /** Keeps the lease for this node's next batch, and releases it when {@link #TENURE} has passed. */
+        public Uni<Void> keep() {
+            if (!inTenure()) {
                 return release();
             }
-            keptForNextBatch.put(repositoryId, this);
+            idle.put(repositoryId, this);
             return done();
         }
 
@@ -124,29 +181,42 @@ public class Leases {
             unreleased.remove(this);
             heldUntil = System.nanoTime();
             // With no timer to cancel, the lease was released before, or has passed its limit and is left to expire.
-            return when(vertx.cancelTimer(renewalTimer), () -> ignoringFailure(send(script(RELEASE))));
+            return when(vertx.cancelTimer(renewalTimer), () -> ignoringFailure(send(releaseCommand(value))));
         }
 
-        private Uni<Lease> take(Duration limit) {
+        private Uni<Boolean> takeIfFree(Duration limit) {
             long start = System.nanoTime();
-            Uni<Response> answer = send(takeCommand()).onFailure().transform(Leases.this::unavailable);
-            return answer.map(granted -> {
-                count(granted == null ? "held" : "taken");
-                if (granted == null) {
-                    String detail = "Another writer holds this repository's lease. Try again shortly.";
-                    throw Cause.LEASE_HELD.because(detail).nothingChanged();
+            return sendToTake(takeCommand()).map(granted -> {
+                if (granted != null) {
+                    count("taken");
+                    heldUntil = start + TERM.toNanos();
+                    renewalTimer = vertx.setPeriodic(TENURE.toMillis(), timer -> renew(start + limit.toNanos()));
+                    unreleased.add(this);
                 }
-                heldUntil = start + TERM.toNanos();
-                renewalTimer = vertx.setPeriodic(TERM.toMillis() / 3, timer -> renew(start + limit.toNanos()));
-                unreleased.add(this);
-                return this;
+                return granted != null;
+            });
+        }
+
+        private Uni<Boolean> takeOver(Duration limit, Function<String, Uni<Boolean>> isUnusedBy) {
+            return sendToTake(Request.cmd(Command.GET, key)).chain(found -> {
+                if (found == null) {
+                    return takeIfFree(limit);
+                }
+                Matcher holder = TOKEN_AND_NODE.matcher(found.toString());
+                if (!holder.matches()) {
+                    return just(false);
+                }
+                // A lease in this node's own name is one whose release was lost, or is still on its way.
+                Uni<Boolean> unused = holder.group(1).equals(self) ? just(true) : isUnusedBy.apply(holder.group(1));
+                return unused.chain(isUnused -> isUnused
+                        ? sendToTake(releaseCommand(found.toString())).chain(() -> takeIfFree(limit))
+                        : just(false));
             });
         }
 
         private void renew(long deadline) {
             long start = System.nanoTime();
-            if (keptForNextBatch.remove(repositoryId, this)) {
-                // The lease was kept for a batch that never came.
+            if (idle.remove(repositoryId, this)) {
                 inBackground(release());
                 return;
             }
@@ -159,15 +229,19 @@ public class Leases {
         }
 
         private Request takeCommand() {
-            return Request.cmd(Command.SET, key, token, "NX", "PX", Long.toString(TERM.toMillis()));
+            return Request.cmd(Command.SET, key, value, "NX", "PX", Long.toString(TERM.toMillis()));
         }
 
         private Request renewCommand() {
-            return script(RENEW).arg(TERM.toMillis());
+            return script(RENEW).arg(value).arg(TERM.toMillis());
+        }
+
+        private Request releaseCommand(String ifItHasValue) {
+            return script(RELEASE).arg(ifItHasValue);
         }
 
         private Request script(String source) {
-            return Request.cmd(Command.EVAL).arg(source).arg(1).arg(key).arg(token);
+            return Request.cmd(Command.EVAL).arg(source).arg(1).arg(key);
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.platform.async.Batcher.Answers;
 import dev.holdfast.store.catalog.Placement;
+import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.write.prepare.PreparedBatch;
 import dev.holdfast.write.request.WriteResult;
 import java.util.List;
@@ -17,16 +18,21 @@ public sealed interface CommitOutcome {
     /**
      * The batch has been decided and stored.
      *
+     * @param before the repository as Commit found it
      * @param after the repository afterwards. If no ref changed, its version is the same as before
      * @param answers what to tell each write of the batch
      */
-    record Committed(PreparedBatch prepared, ReplicaTarget after, List<RefChange> changes, Answers<WriteResult> answers)
+    record Committed(
+            PreparedBatch prepared,
+            Repository before,
+            ReplicaTarget after,
+            List<RefChange> changes,
+            Answers<WriteResult> answers)
             implements CommitOutcome {
         /** The placement afterwards, if it is known without a query: the batch has changed nothing in it but the generations. */
         public Optional<Placement> placementAfter() {
-            Placement before = prepared.placement();
             return prepared.everywhere() && after.equals(before.target().at(after.version()))
-                    ? Optional.of(before.at(after.version()))
+                    ? Optional.of(new Placement(before, prepared.placement().replicas()).at(after.version()))
                     : Optional.empty();
         }
     }

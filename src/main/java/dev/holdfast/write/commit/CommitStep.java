@@ -174,6 +174,7 @@ public class CommitStep {
         long generation = changes.after().generation();
         return new CommitOutcome.Committed(
                 prepared,
+                changes.before(),
                 changes.targetAfter(),
                 changes.refChanges(),
                 new Answers<>(decision.verdicts().stream()

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.inBackground;
 import static dev.holdfast.platform.async.Unis.just;
 
 import dev.holdfast.disk.Damage;
+import dev.holdfast.model.Advance;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.ReplicaState;
 import dev.holdfast.model.Sha;
@@ -18,6 +19,7 @@ import dev.holdfast.replication.ReplicaFailures;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.write.prepare.PrepareHandler.HeldObjects;
+import dev.holdfast.write.prepare.PrepareHandler.Prepare;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -28,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks a repository's replicas which of some objects they hold. A majority's answers are enough if they show every object. Otherwise the
@@ -51,20 +54,21 @@ public class ObjectSurveyor {
 
     /** Looks for objects, and writes nothing. Fails if no majority answers, or if a replica that did not look may have an object. */
     public Uni<ObjectSurvey> look(Placement placement, List<Sha> shas) {
-        return ask(placement, shas, false, ObjectSurvey::shows).invoke(survey -> {
-            if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
-                throw survey.doubt();
-            }
-        });
+        return ask(placement, new Prepare(placement.target(), shas, false, null), ObjectSurvey::shows)
+                .invoke(survey -> {
+                    if (survey.doubt() != null && !survey.absent(shas).isEmpty()) {
+                        throw survey.doubt();
+                    }
+                });
     }
 
-    Uni<ObjectSurvey> prepare(Placement placement, List<Sha> wants) {
-        return ask(placement, wants, !wants.isEmpty(), ObjectSurvey::shows);
+    Uni<ObjectSurvey> prepare(Placement placement, List<Sha> wants, @Nullable Advance unapplied) {
+        return ask(placement, new Prepare(placement.target(), wants, !wants.isEmpty(), unapplied), ObjectSurvey::shows);
     }
 
     /** As {@link #prepare}, after a copy to a majority. The first majority to answer may be another one, so that does not settle it. */
     Uni<ObjectSurvey> prepareAfterCopy(Placement placement, List<Sha> wants) {
-        return ask(placement, wants, true, ObjectSurvey::durable);
+        return ask(placement, new Prepare(placement.target(), wants, true, null), ObjectSurvey::durable);
     }
 
     /**
@@ -76,14 +80,14 @@ public class ObjectSurveyor {
                 replica.seeded() && (replica.state() == ReplicaState.SOUND || replica.state() == ReplicaState.MISSING));
     }
 
-    private Uni<ObjectSurvey> ask(
-            Placement placement, List<Sha> wants, boolean needsRoom, BiPredicate<ObjectSurvey, Sha> settled) {
-        PrepareHandler.Prepare prepare = new PrepareHandler.Prepare(placement.target(), wants, needsRoom);
+    private Uni<ObjectSurvey> ask(Placement placement, Prepare prepare, BiPredicate<ObjectSurvey, Sha> settled) {
         return deferred(() -> {
             FanOut<HeldObjects> fanOut = FanOut.ask(
                     participants(placement), node -> storages.of(node).call(prepare));
             return fanOut.until(tally -> enough(
-                            tally, placement, survey -> wants.stream().allMatch(sha -> settled.test(survey, sha))))
+                            tally,
+                            placement,
+                            survey -> prepare.wants().stream().allMatch(sha -> settled.test(survey, sha))))
                     .invoke(tally -> requireMajority(tally, placement))
                     .chain(tally -> linger(fanOut, tally))
                     .map(tally -> survey(placement, tally));

@@ -3,6 +3,7 @@ package dev.holdfast.write.prepare;
 import static dev.holdfast.platform.async.Unis.ignoringFailure;
 import static dev.holdfast.platform.async.Unis.just;
 
+import dev.holdfast.model.Advance;
 import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
@@ -28,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The primary's part in Prepare. It asks the replicas which of a batch's objects they hold, and has those copied that a majority
@@ -56,19 +58,21 @@ public class PrepareStep {
         this.copyWait = settings.storage().timeout();
     }
 
-    public Uni<PreparedBatch> run(Placement placement, List<Write> writes) {
+    /** {@code unapplied} holds the changes of the batch before, if no Apply was sent for them. */
+    public Uni<PreparedBatch> run(Placement placement, List<Write> writes, @Nullable Advance unapplied) {
         List<Sha> needed = writes.stream()
                 .flatMap(write -> write.neededObjects().stream())
                 .distinct()
                 .toList();
         Copies copies = new Copies(placement);
-        Uni<ObjectSurvey> afterCopies = surveyor.prepare(placement, needed).chain(survey -> {
-            List<Uni<?>> started = new ArrayList<>(copies.betweenReplicas(survey, needed));
-            started.addAll(copies.fromSources(survey, writes));
-            return started.isEmpty()
-                    ? just(survey)
-                    : Loops.pipelined(started).chain(() -> surveyor.prepareAfterCopy(placement, needed));
-        });
+        Uni<ObjectSurvey> afterCopies = surveyor.prepare(placement, needed, unapplied)
+                .chain(survey -> {
+                    List<Uni<?>> started = new ArrayList<>(copies.betweenReplicas(survey, needed));
+                    started.addAll(copies.fromSources(survey, writes));
+                    return started.isEmpty()
+                            ? just(survey)
+                            : Loops.pipelined(started).chain(() -> surveyor.prepareAfterCopy(placement, needed));
+                });
         return afterCopies.map(survey -> conclude(survey, needed, copies.doubtful));
     }
 

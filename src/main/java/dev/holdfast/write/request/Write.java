@@ -10,7 +10,6 @@ import dev.holdfast.store.receipts.Receipt;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What one request wants changed in one repository. */
@@ -50,11 +49,7 @@ public sealed interface Write {
             implements Write {
         @Override
         public List<Sha> neededObjects() {
-            return changes.stream()
-                    .map(RefChange::newSha)
-                    .filter(Objects::nonNull)
-                    .distinct()
-                    .toList();
+            return RefChange.newValues(changes);
         }
 
         @Override

@@ -48,6 +48,7 @@ class SentinelIT {
                     List<String> shas = repo.pushCommits("main", 2);
                     repo.pin("before", shas.get(0)).statusCode(200);
 
+                    first.awaitNoLeases();
                     first.redis().stop();
                     repo.pin("during", shas.get(1));
                     repo.awaitPin(shas.get(1), "kept");

@@ -158,6 +158,7 @@ class TelemetryIT {
         Repo repo = Repo.create(a);
         String sha = repo.pushCommits("main", 1).get(0);
         long job;
+        cluster.stores().awaitNoLeases();
         redis.cut();
         try {
             job = pin(repo, sha, "X-Request-Id", "deferred")

@@ -24,6 +24,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.eclipse.jgit.lib.Constants;
@@ -81,6 +82,7 @@ class NodeFailuresIT {
     void writesResumeWhenThePrimaryIsKilledUnderLoadAndNothingAcknowledgedIsLost() throws Exception {
         try (Writers writers = new Writers(repo)) {
             primary.kill();
+            leaveLeaseWith(primary);
             writers.awaitProgress();
             Watch.until(() ->
                     assertThat(third.metric("holdfast_replicas", "state=stale")).isPositive());
@@ -91,6 +93,25 @@ class NodeFailuresIT {
 
             writers.assertNothingLostOn(primary);
         }
+    }
+
+    @Test
+    void aLeaseIsTakenOverFromANodeThatDoesNotUseIt() {
+        for (Node holder : List.of(second, primary)) {
+            cluster.stores().awaitNoLeases();
+            leaveLeaseWith(holder);
+
+            String pushed = repo.pushCommits(holder.name(), 1).get(0);
+
+            assertThat(repo.refs()).containsValue(pushed);
+        }
+    }
+
+    /** The lease never expires, so writes go on only if it is taken over. */
+    private void leaveLeaseWith(Node holder) {
+        cluster.stores()
+                .redis(redis ->
+                        redis.set("holdfast:lease:repository:" + repo.id(), UUID.randomUUID() + " " + holder.name()));
     }
 
     @Test
@@ -300,6 +321,7 @@ class NodeFailuresIT {
         Watch.settled(repo, 3);
 
         // It holds the lease, and waits in Prepare, when it is frozen.
+        cluster.stores().awaitNoLeases();
         proxies.get(second.name()).stall();
         proxies.get(third.name()).stall();
         CompletableFuture<Git.Result> stale = CompletableFuture.supplyAsync(

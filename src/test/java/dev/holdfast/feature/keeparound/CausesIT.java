@@ -149,6 +149,7 @@ class CausesIT {
     @Test
     void withoutRedisPinsWaitAndReadsAndRenamesGoOn() {
         long job;
+        node.stores().awaitNoLeases();
         try (Faults.Fault outage = Faults.cut(redis)) {
             job = pending(repo.pin("a", sha), "lease_unavailable");
             reported(repo, sha, "Keep-around waits for Redis", "lease_unavailable");

@@ -17,7 +17,10 @@ import static org.hamcrest.Matchers.nullValue;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Wire;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -29,6 +32,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests, owners and releases on a healthy node. */
 class KeepAroundIT {
@@ -111,6 +116,52 @@ class KeepAroundIT {
         assertThat(replies.stream().map(CompletableFuture::join))
                 .containsExactlyInAnyOrder("written", "already_kept", "already_kept", "already_kept");
         assertThat(generation(repo)).isEqualTo(2);
+    }
+
+    /** After a streak of new pins, a node no longer looks up whether the next commit has one. */
+    @ParameterizedTest
+    @ValueSource(strings = {"kept", "released", "missing", "paused"})
+    void aStreakOfNewPinsChangesNoOutcome(String next) throws IOException {
+        List<String> streak = repo.pushCommits("streak", ReleaseCounters.STREAK + 2);
+        String first = streak.get(0);
+        // These calls are quick enough to follow each other within the second for which a streak is remembered.
+        try (Wire wire = new Wire(node)) {
+            for (String each : streak) {
+                assertThat(pinOver(wire, "owner-" + each, each)).isEqualTo("written");
+            }
+            switch (next) {
+                case "kept" -> assertThat(pinOver(wire, "b", first)).isEqualTo("already_kept");
+                case "missing" -> assertThat(pinOver(wire, "b", "1".repeat(40))).isEqualTo("commit_missing");
+                case "released" -> {
+                    wire.call("DELETE", repo.path("/pins?owner=owner-" + first), null)
+                            .expect(204);
+                    assertThat(pinOver(wire, "b", first)).isEqualTo("written");
+                    repo.get("/pins/" + first).body("owners.owner", contains("b"));
+                }
+                default -> {
+                    wire.call("PATCH", repo.path(""), Map.of("keep_around_mode", "paused"))
+                            .expect(200);
+                    assertThat(pinOver(wire, "b", first)).isEqualTo("already_kept");
+                    assertThat(pinOver(wire, "b", sha)).isEqualTo("pending");
+                }
+            }
+        }
+        await().until(() -> OnDisk.refs(repo.directory())
+                .keySet()
+                .containsAll(
+                        streak.stream().map(each -> "refs/keep-around/" + each).toList()));
+    }
+
+    @Test
+    void aPinDoesNotUndoAChangeOfTheDefaultBranchOnDisk() throws IOException {
+        try (Wire wire = new Wire(node)) {
+            pinOver(wire, "a", shas.get(0));
+            wire.call("PATCH", repo.path(""), Map.of("default_branch", "trunk")).expect(200);
+            pinOver(wire, "a", shas.get(1));
+        }
+
+        await().until(() -> OnDisk.refs(repo.directory()).containsKey("refs/keep-around/" + shas.get(1)));
+        await().until(() -> OnDisk.head(repo.directory()).equals("refs/heads/trunk"));
     }
 
     @Test
@@ -257,6 +308,15 @@ class KeepAroundIT {
         outcomes(pin(repo, sha, Map.of("expires_at", "2001-01-01T00:00:00Z")), "written");
 
         await().untilAsserted(() -> problem(repo.get("/pins/" + sha), 404, "not_found"));
+    }
+
+    private String pinOver(Wire wire, String owner, String commit) throws IOException {
+        Map<String, Object> body =
+                Map.of("repositories", List.of(Map.of("id", repo.id())), "shas", List.of(commit), "owner", owner);
+        return wire.call("POST", "/keep-around", body)
+                .json()
+                .at("/results/0/outcome")
+                .asText();
     }
 
     private void refused(String key, Object value, String field) {

@@ -143,7 +143,7 @@ class RedisCheckIT {
 
     private static Leases check(RedisOptions options) {
         RedisClient redis = new RedisClient(VERTX, options);
-        Leases leases = new Leases(redis, VERTX, new SimpleMeterRegistry());
+        Leases leases = new Leases(redis, VERTX, "local", new SimpleMeterRegistry());
         new RedisCheck().run(new StartupEvent(), leases, redis);
         return leases;
     }

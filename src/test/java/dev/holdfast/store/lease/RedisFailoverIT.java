@@ -39,6 +39,7 @@ class RedisFailoverIT {
 
     @BeforeEach
     void replicate() {
+        master.awaitNoLeases();
         follow();
         await().pollInterval(Duration.ofMillis(20))
                 .until(() -> replica.redis(redis -> redis.info("replication")).contains("master_link_status:up"));
