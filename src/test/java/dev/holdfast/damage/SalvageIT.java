@@ -8,6 +8,7 @@ import dev.holdfast.feature.git.GitExchange;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -48,6 +49,7 @@ class SalvageIT {
     @Test
     void itNamesTheLostFileAndWhatNeedsItAndIsWholeAgainWithAPackFromAClone() throws IOException {
         repo.pin("review", sound, spoiled).statusCode(200);
+        OnDisk.awaitCurrent(repo);
         BitRot.flipMiddle(PackDirectory.of(repo).only(".pack"));
         BitRot.dropCaches(repo);
 

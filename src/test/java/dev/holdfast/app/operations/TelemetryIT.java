@@ -211,9 +211,10 @@ class TelemetryIT {
     @Test
     void aCallersTraceGoesOnThroughBothNodes() {
         Repo repo = Repo.create(a);
+        String sha = repo.pushCommits("main", 1).get(0);
+        cluster.stores().awaitNoLeases();
         String trace = UUID.randomUUID().toString().replace("-", "");
-        pin(repo, repo.pushCommits("main", 1).get(0), "traceparent", "00-" + trace + "-00f067aa0ba902b7-01")
-                .statusCode(200);
+        pin(repo, sha, "traceparent", "00-" + trace + "-00f067aa0ba902b7-01").statusCode(200);
         await().untilAsserted(() -> assertThat(spans().stream()
                         .filter(span -> span.trace().equals(trace))
                         .map(span -> span.node() + " " + span.name()))

@@ -45,6 +45,9 @@ final class KnownRepository {
         history.later.forEach(push -> Eventually.succeeds("a later push", () -> push(push)));
         replicas.awaitSound();
         Eventually.clear("the refs to reach every disk", () -> replicas.wrongRefs(refsOnDisk()));
+        // Until it has its stamp, a replica may still remove the reftables that it has merged.
+        long generation = client.get("").json().get("generation").asLong();
+        Eventually.clear("the stamps to follow the refs", () -> replicas.behind(generation));
     }
 
     /** A push that fails may have been made all the same, so the catalog is asked. */

@@ -91,6 +91,14 @@ final class ReplicaSet {
         return flaws;
     }
 
+    /** The nodes whose stamps do not show this generation yet. */
+    List<String> behind(long generation) {
+        return holders.stream()
+                .filter(node -> OnDisk.generation(directory(node)) < generation)
+                .map(Node::name)
+                .toList();
+    }
+
     List<String> wrongRefs(Map<String, String> expected) {
         List<String> wrong = new ArrayList<>();
         for (Node node : holders) {

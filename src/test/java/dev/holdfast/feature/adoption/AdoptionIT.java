@@ -11,6 +11,7 @@ import static org.hamcrest.Matchers.hasSize;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
 import io.restassured.response.ValidatableResponse;
@@ -95,6 +96,7 @@ class AdoptionIT {
 
         Repo repo = Foreign.adopted(node, foreign.offer().body("adoption.pins", equalTo(20_999)));
         repo.pin("review", shas.get(0), shas.get(1)).body("results.outcome", contains("written", "already_kept"));
+        OnDisk.awaitCurrent(repo);
         // As after a kill: its refs must be compared with the catalog's, which takes many slices.
         Path stamp = foreign.directory().resolve("holdfast-replica");
         Unchecked.run(() -> {
@@ -181,6 +183,7 @@ class AdoptionIT {
                 .hasContent("no pack");
         repo.pin("review", packed, loose, main)
                 .body("results.outcome", contains("commit_missing", "commit_missing", "written"));
+        OnDisk.awaitCurrent(repo);
         foreign.git("fsck", "--full");
         repo.prune(0);
         assertThat(aside.resolve(pack + ".pack")).exists();

@@ -1,11 +1,13 @@
 package dev.holdfast.feature.keeparound;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Health;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SmallDisk;
 import dev.holdfast.harness.Stores;
@@ -24,6 +26,7 @@ class FullDiskIT {
             Repo repo = Repo.create(node.start());
             List<String> shas = repo.pushCommits("main", 3);
             repo.pin("old", shas.get(0)).statusCode(200);
+            await().until(() -> OnDisk.generation(disk.reach(repo.directory())) == Calls.generation(repo));
             Git git = Git.init(node.token());
             git.commit("refused");
 

@@ -154,6 +154,7 @@ class KeepAroundIT {
 
     @Test
     void aPinDoesNotUndoAChangeOfTheDefaultBranchOnDisk() throws IOException {
+        repo.pushCommits("trunk", 1);
         try (Wire wire = new Wire(node)) {
             pinOver(wire, "a", shas.get(0));
             wire.call("PATCH", repo.path(""), Map.of("default_branch", "trunk")).expect(200);
