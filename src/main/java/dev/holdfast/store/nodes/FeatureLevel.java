@@ -5,9 +5,7 @@ public enum FeatureLevel {
     /** Rules, the push check, and the limits of tokens. */
     POLICY,
     /** Forks, imports, quotas, and undoing a delete. */
-    LIFECYCLE,
-    /** The event for a change of the default branch. */
-    EVENTS;
+    LIFECYCLE;
 
     static FeatureLevel ofThisVersion() {
         return values()[values().length - 1];

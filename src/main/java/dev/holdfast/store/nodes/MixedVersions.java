@@ -1,11 +1,9 @@
 package dev.holdfast.store.nodes;
 
 import dev.holdfast.platform.db.Database;
-import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.ErrorCode;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.util.Optional;
 
 /**
  * The guard for settings that an older node would ignore, such as a limit on who may write. They cannot be stored until an upgrade is
@@ -19,11 +17,6 @@ public class MixedVersions {
     MixedVersions(Database database, NodesTable nodes) {
         this.database = database;
         this.nodes = nodes;
-    }
-
-    /** Whether no node below the level may be running. */
-    public Uni<Boolean> allReached(Sql sql, FeatureLevel level) {
-        return nodes.firstOlder(sql, level).map(Optional::isEmpty);
     }
 
     /** Fails with {@code invalid_state} if a node below the level may be running. {@code feature} is a noun, such as "rules". */

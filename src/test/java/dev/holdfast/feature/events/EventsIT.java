@@ -122,7 +122,7 @@ class EventsIT {
     }
 
     @Test
-    void aChangeOfTheDefaultBranchHasAnEventOnceEveryNodeUnderstandsIt() {
+    void aChangeOfTheDefaultBranchHasAnEventEvenWhileAnOlderNodeIsListed() {
         Repo repo = Repo.create(node);
         repo.pushCommits("trunk", 1);
         repo.pushCommits("next", 1);
@@ -133,9 +133,9 @@ class EventsIT {
         node.stores().sql("UPDATE nodes SET feature_level = feature_level + 100");
 
         api.get("/events?types=default_branch_changed&after=" + start)
-                .body("from", contains("main", "trunk"))
-                .body("default_branch", contains("trunk", "next"))
-                .body("actor", contains("admin", "admin"));
+                .body("from", contains("main", "trunk", "next"))
+                .body("default_branch", contains("trunk", "next", "trunk"))
+                .body("actor", contains("admin", "admin", "admin"));
     }
 
     @Test
