@@ -38,12 +38,19 @@ class FactorChangeJob implements JobHandler {
 
     private final Database database;
     private final FactorChangesTable changes;
+    private final FactorExemptionsTable exemptions;
     private final Catalog catalog;
     private final JobQueue jobs;
 
-    FactorChangeJob(Database database, FactorChangesTable changes, Catalog catalog, JobQueue jobs) {
+    FactorChangeJob(
+            Database database,
+            FactorChangesTable changes,
+            FactorExemptionsTable exemptions,
+            Catalog catalog,
+            JobQueue jobs) {
         this.database = database;
         this.changes = changes;
+        this.exemptions = exemptions;
         this.catalog = catalog;
         this.jobs = jobs;
     }
@@ -99,16 +106,21 @@ class FactorChangeJob implements JobHandler {
                 .chain(() -> transaction.list(lock + " SKIP LOCKED", row -> row.getLong(0), all))
                 .map(locked -> ids.stream().takeWhile(locked::contains).toList())
                 .call(batch -> Loops.pipelined(batch.stream()
-                        .<Uni<?>>map(id -> setFactor(transaction, new RepositoryId(id), change.factor()))
+                        .<Uni<?>>map(id -> setFactor(transaction, new RepositoryId(id), change))
                         .toList()))
                 .chain(batch ->
                         changes.advance(transaction, change, ids.get(Math.max(0, batch.size() - 1)), batch.size()));
     }
 
-    private Uni<Void> setFactor(Sql transaction, RepositoryId id, int factor) {
+    private Uni<Void> setFactor(Sql transaction, RepositoryId id, FactorChange change) {
+        int factor = change.factor();
         return catalog.lock(transaction, id)
                 .map(Catalog.RepositoryWithMode::repository)
-                .chain(before -> when(before.replicationFactor() != factor, () -> update(transaction, before, factor)));
+                .chain(before -> when(
+                        before.replicationFactor() != factor,
+                        () -> exemptions
+                                .has(transaction, change.jobId(), id)
+                                .chain(exempt -> when(!exempt, () -> update(transaction, before, factor)))));
     }
 
     private Uni<Job> update(Sql transaction, Repository before, int factor) {

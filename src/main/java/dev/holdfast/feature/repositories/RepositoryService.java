@@ -6,6 +6,7 @@ import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.feature.cluster.FactorExemptionsTable;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
@@ -43,6 +44,7 @@ class RepositoryService {
     private final DefaultBranchEvents defaultBranchEvents;
     private final RefsTable refs;
     private final MixedVersions mixedVersions;
+    private final FactorExemptionsTable factorExemptions;
 
     RepositoryService(
             Database database,
@@ -51,7 +53,8 @@ class RepositoryService {
             EventsTable events,
             DefaultBranchEvents defaultBranchEvents,
             RefsTable refs,
-            MixedVersions mixedVersions) {
+            MixedVersions mixedVersions,
+            FactorExemptionsTable factorExemptions) {
         this.database = database;
         this.catalog = catalog;
         this.jobs = jobs;
@@ -59,6 +62,7 @@ class RepositoryService {
         this.defaultBranchEvents = defaultBranchEvents;
         this.refs = refs;
         this.mixedVersions = mixedVersions;
+        this.factorExemptions = factorExemptions;
     }
 
     /** Makes the change. The {@code precondition} is given the locked row, and refuses the change by throwing. */
@@ -78,6 +82,7 @@ class RepositoryService {
         RepositoryId id = before.id();
         return catalog.setLimits(transaction, id, change.quotaFor(before), change.expiryFor(before))
                 .chain(() -> catalog.update(transaction, id, change.applyTo(before), change.modeFor(before)))
+                .call(() -> when(change.replicationFactor() != null, () -> factorExemptions.add(transaction, id)))
                 .call(after -> followUp(transaction, before, after, actor));
     }
 

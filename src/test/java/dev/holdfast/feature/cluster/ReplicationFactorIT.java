@@ -6,6 +6,9 @@ import static org.hamcrest.Matchers.equalTo;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -50,6 +53,29 @@ class ReplicationFactorIT {
                 .isNotEqualTo(etag);
         assertThat(node.api().list("/jobs?kind=assignment&repository_id={}", chosen.id()))
                 .isNotEmpty();
+    }
+
+    @Test
+    void aFactorThatIsSetBeforeTheJobGetsThereStays() throws SQLException {
+        Node node = Node.shared();
+        Repo first = create(node, "1");
+        Repo patched = create(node, "2");
+        Repo renamed = create(node, "3");
+
+        long job;
+        try (Connection blocker = node.stores().connect();
+                Statement statement = blocker.createStatement()) {
+            blocker.setAutoCommit(false);
+            statement.execute("SELECT FROM repositories WHERE id = " + first.id() + " FOR NO KEY UPDATE");
+            job = start(node, Map.of("replication_factor", 2, "prefix", prefix));
+            patched.patch(Map.of("replication_factor", 1)).statusCode(200);
+            renamed.patch(Map.of("relative_path", prefix + "4")).statusCode(200);
+            blocker.rollback();
+        }
+
+        first.awaitJob(job, "done");
+        assertThat(Stream.of(first, patched, renamed).map(ReplicationFactorIT::factor))
+                .containsExactly(2, 1, 2);
     }
 
     @Test
