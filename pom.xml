@@ -94,6 +94,10 @@
       <artifactId>quarkus-caffeine</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.jboss.threads</groupId>
+      <artifactId>jboss-threads</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-scheduler</artifactId>
     </dependency>

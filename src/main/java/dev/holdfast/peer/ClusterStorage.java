@@ -97,8 +97,8 @@ public class ClusterStorage {
         return watched(membership.self()).guarded.background(work);
     }
 
-    /** Asks a node what is wrong with it. The call passes no breaker, so it works while the circuit is open, and does not close it. */
-    public <T> Uni<T> diagnose(String node, Storage.Call<T> call) {
+    /** For a question to a node that may be failing. The call works while the circuit is open, and does not close it. */
+    public <T> Uni<T> callBypassingBreaker(String node, Storage.Call<T> call) {
         return watched(node).guarded.bypassingBreaker(call);
     }
 

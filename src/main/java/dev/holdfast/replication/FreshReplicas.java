@@ -3,9 +3,8 @@ package dev.holdfast.replication;
 import dev.holdfast.disk.Damage;
 import dev.holdfast.disk.replica.OpenReplica;
 import dev.holdfast.disk.replica.ReplicaCache;
-import dev.holdfast.model.RefChange;
+import dev.holdfast.model.Advance;
 import dev.holdfast.model.ReplicaTarget;
-import dev.holdfast.model.Version;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
@@ -15,9 +14,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
-import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -25,20 +22,20 @@ import java.util.concurrent.atomic.AtomicBoolean;
 @Singleton
 public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, Storage.Done> {
     private final LocalReplicas localReplicas;
-    private final RefBacklog backlog;
+    private final DeferredRefs deferredRefs;
     private final Converger converger;
     private final DamageReports reports;
     private final Duration patience;
 
     FreshReplicas(
             LocalReplicas localReplicas,
-            RefBacklog backlog,
+            DeferredRefs deferredRefs,
             Converger converger,
             DamageReports reports,
             Settings settings) {
         this.reports = reports;
         this.localReplicas = localReplicas;
-        this.backlog = backlog;
+        this.deferredRefs = deferredRefs;
         this.converger = converger;
         // This is less than a call's deadline, so that one replica's long copy does not count against the whole node.
         this.patience = settings.storage().timeout().multipliedBy(3).dividedBy(4);
@@ -55,26 +52,37 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
 
     /** Runs short work, which must not return null. */
     public <T> Uni<T> call(ReplicaTarget target, ReplicaCache.Work<T> work) {
-        return callWhen(replica -> writeBacklog(target, replica), target, work);
+        return callAfter(replica -> deferredRefs.write(replica, target), target, work);
     }
 
-    /**
-     * As {@link #call}, for work that reads no refs. A replica that has all objects of the target's version need not have written the
-     * refs that wait in the {@link RefBacklog}.
-     */
+    /** As {@link #call}, for work that reads no refs. The replica need not have written its {@link DeferredRefs}. */
     public <T> Uni<T> callOnObjects(ReplicaTarget target, ReplicaCache.Work<T> work) {
-        return callWhen(replica -> hasObjectsOf(target, replica), target, work);
+        return callAfter(
+                replica -> deferredRefs.areAllThatIsLacking(replica, target) || deferredRefs.write(replica, target),
+                target,
+                work);
     }
 
-    /** @param isFresh tells whether the replica can do without converging */
-    private <T> Uni<T> callWhen(ReplicaCache.Work<Boolean> isFresh, ReplicaTarget target, ReplicaCache.Work<T> work) {
+    /** Writes the changes that lead to the target's version. A replica that lacks earlier ones too converges instead. */
+    public Uni<Storage.Done> apply(Advance advance, ReplicaTarget target) {
+        ReplicaCache.Work<Boolean> write = replica -> {
+            if (deferredRefs.write(replica, target.at(advance.from()))) {
+                replica.advance(advance.from(), target.version(), advance.changes());
+            }
+            return replica.isAt(target.version());
+        };
+        return callAfter(write, target, replica -> new Storage.Done());
+    }
+
+    /** @param catchUp does what it can without the database, and tells whether the replica is ready for the work. If not, it converges */
+    private <T> Uni<T> callAfter(ReplicaCache.Work<Boolean> catchUp, ReplicaTarget target, ReplicaCache.Work<T> work) {
         ReplicaCache.Work<T> withHead = replica -> {
             replica.refs().pointHeadAt(target.defaultBranch());
             return work.run(replica);
         };
         AtomicBoolean begun = new AtomicBoolean();
         Uni<Optional<T>> ifFresh = localReplicas.attempt(target, replica -> {
-            begun.set(isFresh.run(replica));
+            begun.set(catchUp.run(replica));
             return begun.get() ? Optional.of(withHead.run(replica)) : Optional.<T>empty();
         });
         // Converging mends a missing directory, a bad stamp or unreadable refs. The second try reports the rest.
@@ -107,32 +115,6 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
                     return replica.refs().visible();
                 })
                 .map(ready -> localReplicas.stream(target, input, work));
-    }
-
-    /** Tells whether the replica is at the target's version afterwards. */
-    private boolean writeBacklog(ReplicaTarget target, OpenReplica replica) throws IOException {
-        if (backlog.between(replica.stamp().version(), target).isEmpty()) {
-            return replica.isAt(target.version());
-        }
-        return replica.lock().hold(() -> {
-            Version from = replica.stamp().version();
-            Optional<List<RefChange>> changes = backlog.between(from, target);
-            return changes.isPresent()
-                    ? replica.advance(from, target.version(), changes.get())
-                    : replica.isAt(target.version());
-        });
-    }
-
-    private boolean hasObjectsOf(ReplicaTarget target, OpenReplica replica) throws IOException {
-        Version from = replica.stamp().version();
-        Optional<List<RefChange>> changes = backlog.between(from, target);
-        boolean lacksOnlyRefs = changes.isPresent()
-                && replica.isAt(from)
-                && replica.objects()
-                        .unindexed(RefChange.newValues(changes.get()))
-                        .isEmpty();
-        // A replica that has moved on since its stamp was read is looked at again.
-        return lacksOnlyRefs || writeBacklog(target, replica);
     }
 
     private static boolean isOwnIoError(Throwable failure) {

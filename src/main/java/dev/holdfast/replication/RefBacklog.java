@@ -5,7 +5,6 @@ import dev.holdfast.model.RefChange;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Version;
-import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,8 +17,7 @@ import java.util.TreeMap;
  * The committed changes of refs that this node has been told of, and that its replicas may not have written yet. Losing them costs only
  * time, because a replica can always converge from the ref log instead. Thread-safe.
  */
-@Singleton
-class RefBacklog {
+final class RefBacklog {
     /** Each repository's steps, by the generation that they lead to. */
     private final Map<RepositoryId, NavigableMap<Long, Step>> steps = new HashMap<>();
 

@@ -11,8 +11,8 @@ import dev.holdfast.model.Version;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.FanOut;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.DeferredRefs;
 import dev.holdfast.replication.FreshReplicas;
-import dev.holdfast.replication.RefWriter;
 import dev.holdfast.store.catalog.Placement;
 import dev.holdfast.write.commit.CommitOutcome;
 import io.smallrye.mutiny.Uni;
@@ -22,24 +22,27 @@ import java.util.List;
 
 /**
  * The Apply step, in which replicas write the refs of a committed batch to disk. The primary calls {@link #run}, which has each replica
- * {@link #handle} the changes. A replica that is not at the version before the batch converges instead. If the changes {@linkplain
- * Advance#mayBeDeferred may be deferred}, a replica answers as soon as it has received them.
+ * {@link #handle} the changes. A replica that is not at the version before the batch converges instead.
  */
 @Singleton
 public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.Done> {
     private final ClusterStorage storages;
-    private final RefWriter refWriter;
+    private final DeferredRefs deferredRefs;
     private final FreshReplicas freshReplicas;
 
-    ApplyStep(ClusterStorage storages, RefWriter refWriter, FreshReplicas freshReplicas) {
+    ApplyStep(ClusterStorage storages, DeferredRefs deferredRefs, FreshReplicas freshReplicas) {
         this.storages = storages;
-        this.refWriter = refWriter;
+        this.deferredRefs = deferredRefs;
         this.freshReplicas = freshReplicas;
     }
 
-    /** Asks a replica to make the changes that lead from the version {@code from} to the version of {@code target}. */
+    /**
+     * Asks a replica to make the changes that lead from the version {@code from} to the version of {@code target}.
+     *
+     * @param deferred whether the replica may answer first, and write the refs a moment later
+     */
     @Storage.WireName("Apply")
-    public record Apply(ReplicaTarget target, Version from, List<RefChange> changes)
+    public record Apply(ReplicaTarget target, Version from, List<RefChange> changes, boolean deferred)
             implements Storage.Call<Storage.Done> {
         @Override
         public Duration deadline(Duration ordinary) {
@@ -50,10 +53,11 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
     @Override
     public Uni<Storage.Done> handle(Apply call) {
         Advance advance = new Advance(call.from(), call.changes());
-        refWriter.writeSoon(advance, call.target());
-        return advance.mayBeDeferred()
-                ? just(new Storage.Done())
-                : freshReplicas.call(call.target(), replica -> new Storage.Done());
+        if (!call.deferred()) {
+            return freshReplicas.apply(advance, call.target());
+        }
+        deferredRefs.add(advance, call.target());
+        return just(new Storage.Done());
     }
 
     /**
@@ -65,7 +69,8 @@ public class ApplyStep implements Storage.CallHandler<ApplyStep.Apply, Storage.D
             return done();
         }
         Placement placement = committed.prepared().placement();
-        Apply apply = new Apply(committed.after(), committed.before().version(), committed.changes());
+        Apply apply = new Apply(
+                committed.after(), committed.before().version(), committed.changes(), committed.mayDeferRefs());
         return FanOut.ask(participants(placement), node -> storages.of(node).call(apply))
                 .until(tally -> tally.decided(placement))
                 .replaceWithVoid();

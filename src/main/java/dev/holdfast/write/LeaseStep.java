@@ -50,7 +50,7 @@ public class LeaseStep implements Storage.CallHandler<LeaseStep.ReleaseIdleLease
         return leases.take(
                 id,
                 BATCH_DEADLINE,
-                holder -> storages.diagnose(holder, new ReleaseIdleLease(id))
+                holder -> storages.callBypassingBreaker(holder, new ReleaseIdleLease(id))
                         .onFailure()
                         .recoverWithItem(LeaseStep::couldNotConnect));
     }

@@ -161,16 +161,14 @@ public class Primary implements Storage.CallHandler<Primary.Submit, WriteResult>
                                 : prepareStep.run(now, writes, null)));
     }
 
-    /** Apply only ever moves a replica forward, so the lease can go while it runs. */
+    /** A lease whose tenure is over is released while Apply runs. That is safe, because Apply only ever moves a replica forward. */
     private Uni<Void> applyAndKeepLease(Committed committed, Lease lease) {
-        Advance advance = new Advance(committed.before().version(), committed.changes());
         Optional<Placement> after = committed.placementAfter().filter(placement -> lease.inTenure());
         boolean leftToNextBatch = after.isPresent()
-                && !advance.changes().isEmpty()
-                && advance.mayBeDeferred()
+                && committed.mayDeferRefs()
                 && batcher.hasMore(committed.after().id());
-        after.ifPresent(
-                placement -> inheritances.put(lease, new Inheritance(placement, leftToNextBatch ? advance : null)));
+        Advance unapplied = leftToNextBatch ? new Advance(committed.before().version(), committed.changes()) : null;
+        after.ifPresent(placement -> inheritances.put(lease, new Inheritance(placement, unapplied)));
         return leftToNextBatch ? lease.keep() : together(applyStep.run(committed), lease.keep());
     }
 

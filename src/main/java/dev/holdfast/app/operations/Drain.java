@@ -10,7 +10,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
 import dev.holdfast.platform.logging.RateLimitedLog;
-import dev.holdfast.replication.RefWriter;
+import dev.holdfast.replication.DeferredRefs;
 import dev.holdfast.store.jobs.JobRunner;
 import dev.holdfast.store.lease.Leases;
 import dev.holdfast.store.nodes.Node;
@@ -53,7 +53,7 @@ class Drain {
     private final JobRunner runner;
     private final WebhookRunner webhooks;
     private final Leases leases;
-    private final RefWriter refWriter;
+    private final DeferredRefs deferredRefs;
     private final ReplicaCache replicas;
     private final Settings.Stop limits;
 
@@ -63,7 +63,7 @@ class Drain {
             JobRunner runner,
             WebhookRunner webhooks,
             Leases leases,
-            RefWriter refWriter,
+            DeferredRefs deferredRefs,
             ReplicaCache replicas,
             Settings settings) {
         this.admission = admission;
@@ -71,7 +71,7 @@ class Drain {
         this.runner = runner;
         this.webhooks = webhooks;
         this.leases = leases;
-        this.refWriter = refWriter;
+        this.deferredRefs = deferredRefs;
         this.replicas = replicas;
         this.limits = settings.stop();
     }
@@ -89,7 +89,7 @@ class Drain {
         webhooks.abandonDeliveries();
         await(deadlineIn(STORE_DEADLINE), webhooks::idle);
         attempt("Releasing leases", leases.close());
-        await(deadlineIn(STORE_DEADLINE), refWriter::idle);
+        await(deadlineIn(STORE_DEADLINE), deferredRefs::isEmpty);
         replicas.closeAll();
     }
 

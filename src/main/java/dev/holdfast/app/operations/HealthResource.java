@@ -116,7 +116,7 @@ public class HealthResource {
             return just(
                     NodeHealth.unknown(name, "The answering node is not set up for a cluster, so it calls no other."));
         }
-        return storages.diagnose(name, new RunChecks())
+        return storages.callBypassingBreaker(name, new RunChecks())
                 .map(results -> new NodeHealth(name, true, null, results.checks()))
                 .onFailure()
                 .recoverWithItem(

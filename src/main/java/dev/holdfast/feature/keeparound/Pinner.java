@@ -7,13 +7,12 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
 import dev.holdfast.platform.async.Batcher;
 import dev.holdfast.platform.async.Batcher.Answers;
-import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.errors.Cause;
+import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.pins.PinIntent;
-import dev.holdfast.store.pins.PinQueries;
 import dev.holdfast.write.request.ObjectSource;
 import dev.holdfast.write.request.Write;
 import io.smallrye.mutiny.Uni;
@@ -37,27 +36,23 @@ import java.util.stream.LongStream;
  *       needs no write at all. A commit that lies in a fork must be protected there before it is copied.
  * </ul>
  *
- * Either way the write is tried once. If it fails, its pins are deferred to the repository's {@link KeepAroundJob}.
+ * A lookup tells which way to take, except during one of the {@link NewPinStreaks}. If the write fails, its pins are deferred to the
+ * repository's {@link KeepAroundJob}.
  */
 @Singleton
 class Pinner {
     private static final int MAX_ROUNDS = 4;
 
-    /** A lookup of more commits than this would hold up the other lookups that share its connection. */
-    private static final int MAX_QUICK_LOOKUP = 100;
-
     private final Batcher<RepositoryId, Request, Map<Sha, PinOutcome>> batcher =
             new Batcher<>(this::pinBatch, request -> request.intent().shas().size());
-    private final ReleaseCounters counters = new ReleaseCounters();
-    private final Database database;
-    private final PinQueries queries;
+    private final NewPinStreaks streaks = new NewPinStreaks();
+    private final NewPinLookup lookup;
     private final IntentStore intentStore;
     private final PinWriter writer;
     private final PinDeferrals deferrals;
 
-    Pinner(Database database, PinQueries queries, IntentStore intentStore, PinWriter writer, PinDeferrals deferrals) {
-        this.database = database;
-        this.queries = queries;
+    Pinner(NewPinLookup lookup, IntentStore intentStore, PinWriter writer, PinDeferrals deferrals) {
+        this.lookup = lookup;
         this.intentStore = intentStore;
         this.writer = writer;
         this.deferrals = deferrals;
@@ -96,35 +91,39 @@ class Pinner {
                 .anyMatch(request -> request.round() > 1 || request.intent().from() != null)) {
             return storeAndWrite(id, requests);
         }
-        return counters.ifOnStreak(id)
+        return streaks.releaseCounter(id)
                 .map(releases -> just(writeAssumingNew(id, requests, releases)))
                 .orElseGet(() -> lookUpAndWrite(id, requests));
     }
 
     private Uni<Answers<Map<Sha, PinOutcome>>> lookUpAndWrite(RepositoryId id, List<Request> requests) {
         List<PinIntent> intents = intentsOf(requests);
-        List<Sha> shas = PinIntent.shasOf(intents);
-        return queries.releasesIfUnpinned(shas.size() > MAX_QUICK_LOOKUP ? database : database.lookups(), id, shas)
-                .chain(releases -> {
-                    if (releases.isEmpty()) {
-                        return storeAndWrite(id, requests);
-                    }
-                    counters.extendStreak(id, releases.get());
-                    return just(answers(
-                            requests,
-                            source -> deferringOnFailure(writeNew(id, requests, releases.get()), id, intents)));
-                });
+        return lookup.releaseCounterIfAllAreNew(id, PinIntent.shasOf(intents)).chain(releases -> {
+            if (releases.isEmpty()) {
+                return storeAndWrite(id, requests);
+            }
+            streaks.extend(id, releases.get());
+            return just(answers(
+                    requests, source -> deferringOnFailure(writeNew(id, requests, releases.get()), id, intents)));
+        });
     }
 
     private Uni<Answers<Map<Sha, PinOutcome>>> storeAndWrite(RepositoryId id, List<Request> requests) {
-        counters.endStreak(id);
+        streaks.end(id);
         return intentStore.store(id, intentsOf(requests)).map(stored -> writeStoredPins(stored, requests));
     }
 
-    /** If the write fails, no commit has an outcome, and all go another round. That round tells the pins that were kept already. */
+    /** If the write is known to have pinned nothing, all commits go another round, which finds out whether some were kept already. */
     private Answers<Map<Sha, PinOutcome>> writeAssumingNew(RepositoryId id, List<Request> requests, long releases) {
-        return answers(
-                requests, source -> writeNew(id, requests, releases).onFailure().recoverWithItem(Map.of()));
+        Uni<Map<Sha, PinOutcome>> write = writeNew(id, requests, releases)
+                .onFailure(Pinner::pinnedNothing)
+                .recoverWithItem(Map.of());
+        return answers(requests, source -> deferringOnFailure(write, id, intentsOf(requests)));
+    }
+
+    private static boolean pinnedNothing(Throwable failure) {
+        Problem problem = Problem.of(failure);
+        return problem.effect() == Effect.NOTHING || Cause.of(problem) == Cause.PAUSED;
     }
 
     private Uni<Map<Sha, PinOutcome>> writeNew(RepositoryId id, List<Request> requests, long releases) {

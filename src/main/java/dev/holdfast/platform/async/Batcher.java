@@ -88,10 +88,11 @@ public final class Batcher<K, I, O> {
         });
     }
 
-    /** Whether items are waiting for the key's next batch. */
+    /** Whether items that are still wanted are waiting for the key's next batch. */
     public synchronized boolean hasMore(K key) {
         Deque<Waiter<I, O>> queue = queues.get(key);
-        return queue != null && !queue.isEmpty();
+        return queue != null
+                && queue.stream().anyMatch(waiter -> !waiter.cancelled().get());
     }
 
     /** Returns true if no batch was running for the key, in which case the caller must start one. */

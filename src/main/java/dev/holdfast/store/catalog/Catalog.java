@@ -139,7 +139,7 @@ public class Catalog {
 
     /**
      * Sets the name and settings of a locked repository. If the default branch in {@code values} is null, the stored one stays. A new
-     * default branch raises the fence, because a write that knows the old one would point the replicas' HEAD back at it.
+     * default branch raises the fence, so that a write which knows the old one does not leave the replicas' HEAD pointing at it.
      */
     public Uni<Repository> update(
             Sql transaction, RepositoryId id, NewRepository values, @Nullable KeepAroundMode mode) {
@@ -162,8 +162,10 @@ public class Catalog {
     /** Sets the quota and the expiry of a locked repository. Null removes either. Call {@link #update} too, which changes the ETag. */
     public Uni<Void> setLimits(
             Sql transaction, RepositoryId id, @Nullable Long quotaBytes, @Nullable Instant expiresAt) {
-        return transaction.execute(
-                "UPDATE repositories SET quota_bytes = $2, expires_at = $3 WHERE id = $1", id, quotaBytes, expiresAt);
+        return transaction.execute("""
+                UPDATE repositories
+                SET quota_bytes = $2, expires_at = $3, fence = CASE WHEN quota_bytes IS DISTINCT FROM $2 THEN fence + 1 ELSE fence END
+                WHERE id = $1""", id, quotaBytes, expiresAt);
     }
 
     /** Makes every write that has been prepared but not committed start again. */

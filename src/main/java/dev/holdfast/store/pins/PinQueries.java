@@ -13,7 +13,8 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
@@ -96,13 +97,23 @@ public class PinQueries {
                 WHERE repository_id = $1 AND sha = $2 AND owner > $3 ORDER BY owner LIMIT $4""", Ownership::from, id, sha.hex(), afterOwner, limit);
     }
 
-    /** The repository's release counter. Empty if any of these commits has a pin in any state, or if keep-around is paused. */
-    public Uni<Optional<Long>> releasesIfUnpinned(Sql sql, RepositoryId id, Collection<Sha> shas) {
-        return sql.first("""
-                SELECT releases FROM repositories
-                WHERE id = $1 AND keep_around_mode IS DISTINCT FROM 'paused' AND (SELECT keep_around_mode FROM settings) <> 'paused'
-                  AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS named (sha),
-                                       LATERAL (SELECT FROM pins WHERE repository_id = $1 AND sha = named.sha LIMIT 1) pin)""", row -> row.getLong(0), id, Sql.texts(shas, Sha::hex));
+    /** The release counter of each repository in which none of the given commits has a pin in any state, and keep-around is not paused. */
+    public Uni<Map<RepositoryId, Long>> releasesIfUnpinned(Sql sql, Map<RepositoryId, List<Sha>> commits) {
+        List<Map.Entry<RepositoryId, Sha>> pairs = commits.entrySet().stream()
+                .flatMap(each -> each.getValue().stream().map(sha -> Map.entry(each.getKey(), sha)))
+                .toList();
+        Object ids = pairs.stream().map(pair -> pair.getKey().value()).toArray(Long[]::new);
+        String query = """
+                SELECT id, releases FROM repositories
+                WHERE id = ANY($1::bigint[]) AND keep_around_mode IS DISTINCT FROM 'paused' AND (SELECT keep_around_mode FROM settings) <> 'paused'
+                  AND id NOT IN (SELECT named.id FROM unnest($1::bigint[], $2::text[]) AS named (id, sha),
+                                   LATERAL (SELECT FROM pins WHERE repository_id = named.id AND sha = named.sha LIMIT 1) pin)""";
+        return sql.list(
+                        query,
+                        row -> Map.entry(new RepositoryId(row.getLong(0)), row.getLong(1)),
+                        ids,
+                        Sql.texts(pairs, Map.Entry::getValue))
+                .map(rows -> rows.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 
     /** The pins that have a ref, and whose SHA begins with {@code prefix}. */

@@ -29,6 +29,16 @@ public sealed interface CommitOutcome {
             List<RefChange> changes,
             Answers<WriteResult> answers)
             implements CommitOutcome {
+        private static final int FEW = 256;
+
+        /** Whether the replicas may write the refs a little later: all have the objects, and only a few keep-around refs change. */
+        public boolean mayDeferRefs() {
+            return prepared.everywhere()
+                    && !changes.isEmpty()
+                    && changes.size() <= FEW
+                    && changes.stream().allMatch(change -> change.name().reserved());
+        }
+
         /** The placement afterwards, if it is known without a query: the batch has changed nothing in it but the generations. */
         public Optional<Placement> placementAfter() {
             return prepared.everywhere() && after.equals(before.target().at(after.version()))

@@ -5,8 +5,8 @@ import dev.holdfast.model.ObjectType;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.Sha;
 import dev.holdfast.peer.Storage;
+import dev.holdfast.replication.DeferredRefs;
 import dev.holdfast.replication.FreshReplicas;
-import dev.holdfast.replication.RefWriter;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepare, PrepareHandler.HeldObjects> {
     private final FreshReplicas freshReplicas;
-    private final RefWriter refWriter;
+    private final DeferredRefs deferredRefs;
 
-    PrepareHandler(FreshReplicas freshReplicas, RefWriter refWriter) {
-        this.refWriter = refWriter;
+    PrepareHandler(FreshReplicas freshReplicas, DeferredRefs deferredRefs) {
+        this.deferredRefs = deferredRefs;
         this.freshReplicas = freshReplicas;
     }
 
@@ -48,7 +48,7 @@ public class PrepareHandler implements Storage.CallHandler<PrepareHandler.Prepar
     @Override
     public Uni<HeldObjects> handle(Prepare call) {
         if (call.unapplied() != null) {
-            refWriter.writeSoon(call.unapplied(), call.target());
+            deferredRefs.add(call.unapplied(), call.target());
         }
         return freshReplicas.callOnObjects(call.target(), replica -> {
             Map<Sha, ObjectType> found = replica.objects().findForWrite(call.wants());

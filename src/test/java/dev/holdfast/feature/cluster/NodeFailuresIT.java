@@ -350,6 +350,7 @@ class NodeFailuresIT {
     void aWritePreparedBeforeTheFenceRoseIsPreparedAgain() throws SQLException {
         repo.pushCommits("main", 1);
         Watch.settled(repo, 3);
+        cluster.stores().awaitNoLeases();
         // Which node is primary may change as replicas fall behind and catch up.
         Supplier<Double> fencings = () -> cluster.nodes().stream()
                 .mapToDouble(node -> node.metric("holdfast_write_fenced_total"))

@@ -126,8 +126,9 @@ class ReviewToolIT {
         assertThat(upstream.refs()).isEqualTo(Map.of(MAIN, second));
 
         // The operator finds all that retains the secret, releases it, and prunes.
-        await().untilAsserted(() -> assertThat(cluster.nodes())
-                .allSatisfy(node -> assertThat(objectsOnDisk(node)).contains(first, secret)));
+        await().ignoreExceptions()
+                .untilAsserted(() -> assertThat(cluster.nodes())
+                        .allSatisfy(node -> assertThat(objectsOnDisk(node)).contains(first, secret)));
         retainers(upstream, first)
                 .body("refs", empty())
                 .body("pins.owners.owner.flatten()", contains("merge_request/42", "note/" + note));

@@ -122,7 +122,7 @@ class KeepAroundIT {
     @ParameterizedTest
     @ValueSource(strings = {"kept", "released", "missing", "paused"})
     void aStreakOfNewPinsChangesNoOutcome(String next) throws IOException {
-        List<String> streak = repo.pushCommits("streak", ReleaseCounters.STREAK + 2);
+        List<String> streak = repo.pushCommits("streak", NewPinStreaks.STREAK + 2);
         String first = streak.get(0);
         // These calls are quick enough to follow each other within the second for which a streak is remembered.
         try (Wire wire = new Wire(node)) {
