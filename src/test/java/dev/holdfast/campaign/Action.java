@@ -6,22 +6,22 @@ import java.util.stream.Stream;
 
 /** What a {@link Client} does, and how often in a thousand steps. */
 enum Action {
-    PUSH_OWN(90),
-    PUSH_SHARED(15),
-    MARK(205),
-    PIN(235),
-    RELEASE(225),
-    COMMIT(35),
-    MERGE(10),
-    ADVANCE_TRUNK(12),
-    FORCE_TRUNK(5),
-    READ_REF(80),
-    READ_COMMIT(50),
-    READ_FILE(30),
+    PUSH_OWN(55),
+    PUSH_SHARED(8),
+    MARK(200),
+    PIN(298),
+    RELEASE(290),
+    COMMIT(18),
+    MERGE(6),
+    ADVANCE_TRUNK(7),
+    FORCE_TRUNK(3),
+    READ_REF(60),
+    READ_COMMIT(32),
+    READ_FILE(18),
     CLONE_JOURNAL(1),
-    HOUSEKEEP(2),
-    LIFE_OF_A_FORK(3),
-    LIFE_OF_A_REPOSITORY(2);
+    HOUSEKEEP(1),
+    LIFE_OF_A_FORK(2),
+    LIFE_OF_A_REPOSITORY(1);
 
     private static final int FAVOUR = 30;
 

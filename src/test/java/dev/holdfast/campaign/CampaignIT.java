@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -23,6 +25,7 @@ class CampaignIT {
     private static final boolean SHORT = System.getProperty("faults") == null;
     private static final int FAULTS_PER_ROUND = Integer.getInteger("faultsPerRound", 150);
     private static final int WRITES_PER_FAULT = Integer.getInteger("writesPerFault", SHORT ? 0 : 100);
+    private static final int WRITERS = Integer.getInteger("writers", SHORT ? 9 : 18);
     private static final Path LOG = Path.of("target", "campaign.log");
 
     private final History history = new History();
@@ -52,12 +55,14 @@ class CampaignIT {
     private void play(Rig rig, Nemesis nemesis, int number, PrintStream log) {
         int until = Math.min(FAULTS, nemesis.faults() + FAULTS_PER_ROUND);
         int carriedOver = history.calls().size();
-        try (Round round = new Round(rig, history, seeds, number)) {
+        try (Round round = new Round(rig, history, seeds, number, WRITERS)) {
             round.run(() -> {
                 while (nemesis.faults() < until) {
                     nemesis.strike();
                 }
             });
+            assertPromisesKept();
+            round.settle();
             round.inspect(assertPromisesKept());
             if (!SHORT) {
                 round.clear();
@@ -75,9 +80,13 @@ class CampaignIT {
 
     private Checker assertPromisesKept() {
         Checker checker = new Checker(history.calls());
-        assertThat(checker.violations().stream().limit(10))
-                .as("Promises broken with seed %d", SEED)
-                .isEmpty();
+        Map<String, List<Violation>> broken = checker.violations().stream().collect(Collectors.groupingBy(Violation::promise));
+        if (!broken.isEmpty()) {
+            throw new AssertionError("Promises broken with seed %d: %s%n%s".formatted(
+                    SEED,
+                    broken.entrySet().stream().map(each -> each.getKey() + "=" + each.getValue().size()).toList(),
+                    broken.values().stream().flatMap(all -> all.stream().limit(3)).map(Violation::toString).collect(Collectors.joining("\n"))));
+        }
         return checker;
     }
 

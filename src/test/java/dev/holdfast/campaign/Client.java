@@ -25,8 +25,8 @@ final class Client {
     private static final List<Action> MIX = Action.mix(System.getProperty("favour", ""));
     private static final List<String> MERGE_METHODS = List.of("merge", "squash", "rebase", "cherry_pick");
     private static final int RECENT = 20;
-    private static final int MARKS = 4;
-    private static final int MAX_OWNERS = 40;
+    private static final int MARKS = 6;
+    private static final int MAX_OWNERS = 12;
 
     private final List<Pushed> commits = new ArrayList<>();
     private final List<String> owners = new ArrayList<>();
@@ -141,7 +141,7 @@ final class Client {
         if (owners.size() < MAX_OWNERS) {
             String owner = unique();
             owners.add(owner);
-            writes.pin(repository, owner, (random.nextBoolean() ? recent() : commits.get(commits.size() - 1)).sha());
+            writes.pin(repository, owner, (random.nextInt(4) > 0 ? recent() : commits.get(commits.size() - 1)).sha());
         }
     }
 

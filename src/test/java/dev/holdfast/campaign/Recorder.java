@@ -11,6 +11,7 @@ import dev.holdfast.harness.Wire;
 import dev.holdfast.harness.Wire.Answer;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,9 +30,13 @@ final class Recorder implements AutoCloseable {
     /** Clients that asked again at once would take the processors from the nodes that are recovering. */
     private static final Duration PAUSE_WHEN_REFUSED = Duration.ofMillis(40);
 
+    private static final Duration SHUNNED_FOR = Duration.ofSeconds(2);
+
     private final List<Wire> wires;
     private final Random random;
     private final History history;
+    private int silentNode = -1;
+    private long silentSince;
 
     Recorder(List<Node> nodes, Duration patience, Random random, History history) {
         this.wires =
@@ -108,15 +113,26 @@ final class Recorder implements AutoCloseable {
         return exchange;
     }
 
-    /** A node that refuses the connection has seen nothing, so the next is asked. */
+    /**
+     * A node that refuses the connection has seen nothing, so the next is asked. One that did not answer in time is left alone for a
+     * while, as by a load balancer, so that the clients go on working beside a frozen node.
+     */
     private Exchange throughAnyNode(Request request) {
         long start = System.nanoTime();
         int first = random.nextInt(wires.size());
+        if (first == silentNode && start - silentSince < SHUNNED_FOR.toNanos()) {
+            first += 1 + random.nextInt(wires.size() - 1);
+        }
         for (int i = 0; i < wires.size(); i++) {
+            int node = (first + i) % wires.size();
             try {
-                Answer answer = request.send(wires.get((first + i) % wires.size()));
+                Answer answer = request.send(wires.get(node));
                 return new Exchange(result(answer), answer, start, System.nanoTime());
             } catch (IOException e) {
+                if (e instanceof SocketTimeoutException) {
+                    silentNode = node;
+                    silentSince = System.nanoTime();
+                }
                 if (!(e instanceof ConnectException)) {
                     return new Exchange(Result.UNKNOWN, new Answer(0, e.toString()), start, System.nanoTime());
                 }

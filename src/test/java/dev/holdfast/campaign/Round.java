@@ -27,9 +27,8 @@ import java.util.stream.Stream;
  * repositories nor the history grow with the length of the campaign. The nodes and the stores carry on from round to round.
  */
 final class Round implements AutoCloseable {
-    private static final int WRITERS = Integer.getInteger("writers", 9);
     private static final int FOLLOWERS = Integer.getInteger("followers", 3);
-    private static final Duration FOLLOWERS_PAUSE = Duration.ofMillis(250);
+    private static final Duration FOLLOWERS_PAUSE = Duration.ofMillis(400);
 
     private final List<Recorder> recorders = new ArrayList<>();
     private final List<Subscriber> subscribers = new ArrayList<>();
@@ -39,7 +38,7 @@ final class Round implements AutoCloseable {
     private final int number;
     private final List<Client> writers;
 
-    Round(Rig rig, History history, Random seeds, int number) {
+    Round(Rig rig, History history, Random seeds, int number, int writerCount) {
         this.rig = rig;
         this.history = history;
         this.seeds = seeds;
@@ -56,16 +55,17 @@ final class Round implements AutoCloseable {
                 "repository_renamed",
                 "repository_deleted",
                 "repository_undeleted"));
-        // The first user of each repository is patient, and the others give up on requests that may yet take effect.
-        this.writers = IntStream.range(0, WRITERS)
-                .mapToObj(i -> client(i, Duration.ofMillis(i < 3 ? 15_000 : 1500)))
-                .toList();
+        this.writers = IntStream.range(0, writerCount).mapToObj(i -> client(i, patience(i))).toList();
     }
 
-    /** Runs the faults while the clients work, and then lets the cluster repair itself. */
+    /** Runs the faults while the clients work. */
     void run(Runnable faults) {
         writers.subList(0, 3).parallelStream().forEach(client -> Rig.patiently().until(client::furnish));
         underLoad(faults);
+    }
+
+    /** Lets the cluster repair itself, and records what it then has. */
+    void settle() {
         long stopped = System.nanoTime();
         rig.awaitReplicas();
         rig.awaitPins();
@@ -106,7 +106,7 @@ final class Round implements AutoCloseable {
         List<Runnable> steps = new ArrayList<>();
         writers.forEach(writer -> steps.add(writer::step));
         for (int i = 0; i < FOLLOWERS; i++) {
-            Client follower = client(i % WRITERS, Duration.ofMillis(500));
+            Client follower = client(i % writers.size(), Duration.ofSeconds(1));
             steps.add(() -> {
                 follower.follow();
                 Nemesis.hold(FOLLOWERS_PAUSE);
@@ -129,6 +129,11 @@ final class Round implements AutoCloseable {
             // The checker needs every call that may have had an effect, also if a fault has failed.
             work.forEach(client -> Unchecked.run(client::get));
         }
+    }
+
+    /** The first user of each repository outwaits any fault. The others give up on requests that may yet take effect. */
+    private static Duration patience(int index) {
+        return Duration.ofMillis(index < 3 ? 15_000 : index < 6 ? 1000 : 3000);
     }
 
     /** The first repository has only the full grace, and the others none. */
