@@ -17,12 +17,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Strikes a node at one step of its work, which is told from outside: by what crosses its sockets, or lies in its directories. */
 final class Ambush {
     private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final int PRUNINGS = 4;
 
     private final Rig rig;
 
@@ -80,20 +82,32 @@ final class Ambush {
         Path replica = rig.directory(node, repo.id());
         PathMatcher sign = FileSystems.getDefault().getPathMatcher("glob:" + glob);
         Path watched = replica.resolve(glob.substring(0, glob.indexOf('/')));
-        rig.call("POST", repo.path("/housekeeping"), Map.of("grace_seconds", 0));
-        // Some steps last less than a millisecond.
-        for (long end = System.nanoTime() + PATIENCE.toNanos(); System.nanoTime() < end; ) {
-            try (Stream<Path> paths = Files.walk(watched, 3)) {
-                if (paths.map(replica::relativize).anyMatch(sign::matches)) {
-                    node.process().destroyForcibly();
-                    node.awaitExit();
-                    return Optional.of(new Strikes.Struck(node, node::start));
+        for (int run = 0; run < PRUNINGS; run++) {
+            rig.startPruning(repo, 0);
+            if (appears(watched, path -> sign.matches(replica.relativize(path)))) {
+                node.process().destroyForcibly();
+                node.awaitExit();
+                return Optional.of(new Strikes.Struck(node, node::start));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** It looks without a pause, since some steps last less than a millisecond. */
+    private static boolean appears(Path directory, Predicate<Path> sign) {
+        for (long end = System.nanoTime() + PATIENCE.toNanos() / PRUNINGS; System.nanoTime() < end; ) {
+            if (!directory.toFile().exists()) {
+                continue;
+            }
+            try (Stream<Path> paths = Files.walk(directory, 3)) {
+                if (paths.anyMatch(sign)) {
+                    return true;
                 }
             } catch (IOException | UncheckedIOException changedMeanwhile) {
                 Thread.onSpinWait();
             }
         }
-        return Optional.empty();
+        return false;
     }
 
     private Optional<Node> firstTo(

@@ -84,7 +84,7 @@ record Call(
         EVENT(Role.OTHER),
         /** A request to a webhook's receiver, with the fields of its {@link #EVENT}. The result is the receiver's. */
         DELIVERY(Role.OTHER),
-        /** The feed was read up to the ID in the value. The webhook gets all changes of the repository's refs, unless that is 0. */
+        /** The feed was read after {@code from}, up to the ID in the value. The webhook gets all changes of the repository's refs, unless that is 0. */
         FEED_READ(Role.OTHER),
         /** The time during which two of the three nodes were stopped. */
         MINORITY(Role.OTHER),

@@ -36,7 +36,7 @@ class CampaignIT {
         List<Fault> cards = cards();
         assertThat(cards).as("the faults whose whole name matches -Dkinds").isNotEmpty();
         try (PrintStream log = new PrintStream(new BufferedOutputStream(Files.newOutputStream(LOG)), false, UTF_8);
-                Rig rig = new Rig(cards)) {
+                Rig rig = new Rig(cards, history)) {
             Nemesis nemesis = new Nemesis(rig, cards, WRITES_PER_FAULT, new Random(seeds.nextLong()), history, log);
             long start = System.nanoTime();
             try {

@@ -306,7 +306,7 @@ class CheckerTest {
     private void readFeedOfTwoEvents() {
         List.of("1", "2")
                 .forEach(id -> history.add(Call.note(Kind.EVENT, 1, "hook", "digest " + id, id, "main=" + id)));
-        add(Kind.FEED_READ, "hook", "", "2", Result.OK);
+        add(Kind.FEED_READ, "hook", "0", "2", Result.OK);
     }
 
     private void assertFound(String... findings) {

@@ -35,13 +35,15 @@ final class Rig implements AutoCloseable {
     final PostgresPair postgres;
     final RedisPair redis;
     final Cluster cluster;
+    private final History history;
     private List<Repo> repos = List.of();
     private SmallDisk smallDisk;
 
     record Wiring(Proxy peers, Proxy postgres, Proxy redis) {}
 
     /** It has what these faults need: a standby of PostgreSQL, or a {@link SmallDisk} as the last node's. */
-    Rig(List<Fault> faults) {
+    Rig(List<Fault> faults, History history) {
+        this.history = history;
         Stores stores = Stores.isolated();
         postgres = new PostgresPair(stores, faults.stream().anyMatch(Fault::needsStandby));
         redis = new RedisPair(stores);
@@ -135,11 +137,17 @@ final class Rig implements AutoCloseable {
 
     /** Has every replica checked in full, and repaired if need be. */
     void verify(Repo repo) {
-        runJob(repo.path("/verify"), Map.of());
+        awaitJob(call("POST", repo.path("/verify"), Map.of()));
     }
 
     void prune(Repo repo, long graceSeconds) {
-        runJob(repo.path("/housekeeping"), Map.of("grace_seconds", graceSeconds));
+        awaitJob(startPruning(repo, graceSeconds));
+    }
+
+    /** It is recorded, since it cuts the grace period short. The answer is the job. */
+    Wire.Answer startPruning(Repo repo, long graceSeconds) {
+        history.add(Call.note(Call.Kind.HOUSEKEEP, repo.id(), "", "", Long.toString(graceSeconds), ""));
+        return call("POST", repo.path("/housekeeping"), Map.of("grace_seconds", graceSeconds));
     }
 
     static ConditionFactory patiently() {
@@ -157,8 +165,8 @@ final class Rig implements AutoCloseable {
         Optional.ofNullable(smallDisk).ifPresent(SmallDisk::close);
     }
 
-    private void runJob(String path, Object body) {
-        String job = "/jobs/" + call("POST", path, body).json().get("id");
+    private void awaitJob(Wire.Answer started) {
+        String job = "/jobs/" + started.json().get("id");
         patiently().atMost(CONVERGENCE.multipliedBy(2)).untilAsserted(() -> {
             JsonNode state = call("GET", job, null).json();
             assertThat(state.get("state").asText()).as("%s", state).isEqualTo("done");

@@ -82,7 +82,7 @@ final class Subscriber implements AutoCloseable {
         } catch (ConditionTimeoutException stuck) {
             // The checker names the events that are missing.
         }
-        history.add(Call.note(Kind.FEED_READ, repository, name, "", Long.toString(last), ""));
+        history.add(Call.note(Kind.FEED_READ, repository, name, Long.toString(firstAfter), Long.toString(last), ""));
     }
 
     void unsubscribe() {

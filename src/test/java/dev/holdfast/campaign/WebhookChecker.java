@@ -33,12 +33,12 @@ final class WebhookChecker {
         return checker.violations.stream();
     }
 
-    /** A repeat may come at any time. An event that came to be after the feed was read is passed over. */
+    /** A repeat may come at any time. An event outside the part of the feed that was read is passed over. */
     private void checkDeliveries() {
         Set<Long> taken = new HashSet<>();
         Call newest = null;
         for (Call delivery : own(Kind.DELIVERY)
-                .filter(each -> id(each) <= id(feedRead))
+                .filter(each -> id(each) > Long.parseLong(feedRead.from()) && id(each) <= id(feedRead))
                 .sorted(Comparator.comparingLong(Call::start))
                 .toList()) {
             Call event = events.get(id(delivery));
