@@ -127,6 +127,13 @@ public class ReplicaCache {
                 .map(OpenReplica::stamp);
     }
 
+    /** Ends the holds of all writes to the replica at this path. It does not block. */
+    public synchronized void releaseWrites(String replicaPath) {
+        Optional.ofNullable(slots.get(replicaPath))
+                .map(slot -> slot.replica)
+                .ifPresent(open -> open.writeHolds().releaseAll());
+    }
+
     /** Whether a write in flight relies on objects here. */
     public synchronized boolean holdsWrites() {
         return slots.values().stream().anyMatch(Slot::holdsWrite);

@@ -28,6 +28,10 @@ public final class WriteHolds {
         holds.remove(write);
     }
 
+    void releaseAll() {
+        holds.clear();
+    }
+
     public List<Sha> tips() {
         holds.values().removeIf(hold -> hold.expiresAtNanos() - System.nanoTime() < 0);
         return holds.values().stream().flatMap(hold -> hold.tips().stream()).toList();

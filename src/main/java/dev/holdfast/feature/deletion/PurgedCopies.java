@@ -104,7 +104,7 @@ class PurgedCopies {
             // Only the directory at the replica's own path can be the last good copy of a repository that was adopted
             // there.
             return when(path.equals(tombstone.replicaPath()), () -> remaining.requireIfNeeded(tombstone))
-                    .chain(() -> remover.remove(tombstone.id(), path, true, () -> belongsTo(path, tombstone.source())))
+                    .chain(() -> remover.removePurged(tombstone.id(), path, () -> belongsTo(path, tombstone.source())))
                     .chain(removed -> removed ? removeRest(tombstone) : just(false));
         });
     }

@@ -22,6 +22,12 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.store.catalog.Repository;
+import dev.holdfast.harness.Git;
+import dev.holdfast.harness.ReplicaFile;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -85,6 +91,35 @@ class ClusterDeletionIT {
                         .hasSize(1));
         assertThat(surplus).doesNotExist();
         assertThat(repo.canFetch(sha)).isTrue();
+    }
+
+    @Test
+    @Order(1)
+    void aPurgeDoesNotWaitForAPushWhoseNodeHasDied() throws SQLException {
+        Repo repo = Watch.create(a, 1);
+        Node holder = Watch.replicas(repo).contains("a") ? a : b;
+        Node entrance = holder == a ? b : a;
+        Path directory = repo.via(holder).directory();
+        Git git = Git.init(a.token());
+        git.commits("main", 1);
+        try (Connection connection = cluster.stores().connect();
+                Statement lock = connection.createStatement()) {
+            // The policy is read after the replica has taken the pack, and holds its objects for the push.
+            connection.setAutoCommit(false);
+            lock.execute("LOCK TABLE settings");
+            CompletableFuture<Git.Result> push = CompletableFuture.supplyAsync(
+                    () -> git.attempt("push", "--quiet", repo.via(entrance).url(), "main"));
+            Deletions.awaitBlocked(entrance, "%push_check_url%");
+            assertThat(ReplicaFile.PACK.in(directory)).isNotEmpty();
+            entrance.kill();
+            assertThat(push.join().succeeded()).isFalse();
+        }
+        entrance.start();
+        Watch.wholeness(cluster.nodes());
+
+        repo.awaitJob(Deletions.purge(repo), "done");
+
+        assertThat(directory).doesNotExist();
     }
 
     @Test
