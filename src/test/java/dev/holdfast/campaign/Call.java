@@ -1,6 +1,7 @@
 package dev.holdfast.campaign;
 
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * One call and its answer. A call with an idempotency key spans its sends, up to the first that was acknowledged. Times are by {@link System#nanoTime}.
@@ -20,6 +21,8 @@ record Call(
         long start,
         long end) {
     static final String NO_REF = "0".repeat(40);
+
+    private static final Pattern UNPRINTABLE = Pattern.compile("\\P{Print}");
 
     enum Role {
         WRITE,
@@ -147,6 +150,6 @@ record Call(
                         from,
                         value,
                         result,
-                        detail.replace('\n', ' '));
+                        UNPRINTABLE.matcher(detail).replaceAll(" "));
     }
 }

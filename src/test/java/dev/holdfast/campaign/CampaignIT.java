@@ -80,12 +80,20 @@ class CampaignIT {
 
     private Checker assertPromisesKept() {
         Checker checker = new Checker(history.calls());
-        Map<String, List<Violation>> broken = checker.violations().stream().collect(Collectors.groupingBy(Violation::promise));
+        Map<String, List<Violation>> broken =
+                checker.violations().stream().collect(Collectors.groupingBy(Violation::promise));
         if (!broken.isEmpty()) {
-            throw new AssertionError("Promises broken with seed %d: %s%n%s".formatted(
-                    SEED,
-                    broken.entrySet().stream().map(each -> each.getKey() + "=" + each.getValue().size()).toList(),
-                    broken.values().stream().flatMap(all -> all.stream().limit(3)).map(Violation::toString).collect(Collectors.joining("\n"))));
+            throw new AssertionError("Promises broken with seed %d: %s%n%s"
+                    .formatted(
+                            SEED,
+                            broken.entrySet().stream()
+                                    .map(each -> each.getKey() + "="
+                                            + each.getValue().size())
+                                    .toList(),
+                            broken.values().stream()
+                                    .flatMap(all -> all.stream().limit(3))
+                                    .map(Violation::toString)
+                                    .collect(Collectors.joining("\n"))));
         }
         return checker;
     }

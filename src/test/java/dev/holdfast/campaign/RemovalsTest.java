@@ -17,6 +17,8 @@ class RemovalsTest {
     @MethodSource("patches")
     void thePatchThatRemovesASafeguardStillFitsTheSourceAndHasItsFaults(File patch) throws Exception {
         assertThat(new Tool("git").run("apply", "--check", patch.getPath())).isEmpty();
-        assertThat(Path.of("bin/campaign-without")).content().contains(" " + patch.getName().replace(".patch", ") "));
+        assertThat(Path.of("bin/campaign-without"))
+                .content()
+                .contains(" " + patch.getName().replace(".patch", ") "));
     }
 }

@@ -55,7 +55,9 @@ final class Round implements AutoCloseable {
                 "repository_renamed",
                 "repository_deleted",
                 "repository_undeleted"));
-        this.writers = IntStream.range(0, writerCount).mapToObj(i -> client(i, patience(i))).toList();
+        this.writers = IntStream.range(0, writerCount)
+                .mapToObj(i -> client(i, patience(i)))
+                .toList();
     }
 
     /** Runs the faults while the clients work. */
