@@ -15,7 +15,7 @@ enum Fault {
     /** One node's address for PostgreSQL leads to a standby that has stopped replaying. */
     MISROUTE_TO_STANDBY(Place.NETWORK, Length.LONG, 1),
     /** An undelete's transaction is held up until the repository is due to be removed. */
-    DELAY_UNDELETE(Place.NETWORK, Length.LONG, 1),
+    DELAY_UNDELETE(Place.NETWORK, Length.UNTIL_RECOVERED, 1),
     FLUSH_REDIS(Place.REDIS, Length.BRIEF, 14),
     FAIL_OVER_REDIS(Place.REDIS, Length.BRIEF, 16),
     RESTART_POSTGRES(Place.POSTGRES, Length.UNTIL_RECOVERED, 1),
@@ -59,7 +59,7 @@ enum Fault {
         BRIEF,
         /** It outlasts a lease. */
         LONG,
-        /** It takes a restart or a repair. */
+        /** It takes a restart, a repair or a wait of its own. */
         UNTIL_RECOVERED
     }
 

@@ -183,7 +183,7 @@ final class Rig implements AutoCloseable {
                 .env("HOLDFAST_STORAGE_TIMEOUT", "2s")
                 .env("HOLDFAST_STOP_DELAY", "0s")
                 .env("HOLDFAST_RETRY_FIRST_DELAY", "100ms")
-                // Less than a long fault, so that a delete can become final during one.
-                .env("HOLDFAST_REMOVE_AFTER", "3s");
+                // So short that a delete can become final during a fault.
+                .env("HOLDFAST_REMOVE_AFTER", "2s");
     }
 }

@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
@@ -24,6 +24,9 @@ import org.eclipse.jgit.util.FileUtils;
 final class Strikes {
     /** The statement that commits new pins is a transaction of its own, and names their event. */
     private static final List<String> COMMITS = List.of("COMMIT\0", "pins_kept");
+
+    /** With a brief fault's length, well past the time to undelete, and short of the 5 s after which an idle transaction is ended. */
+    private static final Duration UNDELETE_DELAY = Duration.ofMillis(3900);
 
     private final Rig rig;
     private final Ambush ambush;
@@ -128,21 +131,25 @@ final class Strikes {
         String name = "undeleted/" + UUID.randomUUID();
         Recorder recorder = new Recorder(rig.cluster.nodes(), Rig.CONVERGENCE, new Random(random.nextLong()), history);
         Writes writes = new Writes(recorder);
-        CompletableFuture<Boolean> undeleted = new CompletableFuture<>();
         Optional<Long> deleted = writes.create("deleted/" + UUID.randomUUID())
                 .map(created -> created.get("id").asLong())
                 .filter(id -> writes.push(id, Client.TRUNK, Call.NO_REF).isPresent() && writes.delete(id));
-        deleted.ifPresentOrElse(id -> undeleted.whenComplete((done, failure) -> recorder.close()), recorder::close);
-        return deleted.flatMap(id -> ambush.holdBack(
-                        name,
-                        () -> undeleted.completeAsync(
-                                () -> writes.undelete(id, name), work -> new Thread(work).start()))
-                .map(held -> new Struck(held.node(), () -> {
-                    held.ending().run();
-                    if (undeleted.join()) {
-                        history.add(Call.note(Call.Kind.COPIES, id, "", "", Long.toString(rig.copiesOf(id)), ""));
-                    }
-                })));
+        recorder.close();
+        return deleted.flatMap(id -> {
+            FutureTask<Boolean> undelete = new FutureTask<>(() -> {
+                try (recorder) {
+                    return writes.undelete(id, name);
+                }
+            });
+            return ambush.holdBack(name, new Thread(undelete)::start)
+                    .map(held -> new Struck(held.node(), () -> {
+                        Nemesis.hold(UNDELETE_DELAY);
+                        held.ending().run();
+                        if (Unchecked.get(undelete::get)) {
+                            history.add(Call.note(Call.Kind.COPIES, id, "", "", Long.toString(rig.copiesOf(id)), ""));
+                        }
+                    }));
+        });
     }
 
     private Runnable pausePins() {
