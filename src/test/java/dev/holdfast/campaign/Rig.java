@@ -182,6 +182,7 @@ final class Rig implements AutoCloseable {
                 .env("HOLDFAST_REDIS_URL", proxies.redis().url())
                 .env("HOLDFAST_STORAGE_TIMEOUT", "2s")
                 .env("HOLDFAST_STOP_DELAY", "0s")
+                .env("HOLDFAST_STOP_TIMEOUT", "2s")
                 .env("HOLDFAST_RETRY_FIRST_DELAY", "100ms")
                 // So short that a delete can become final during a fault.
                 .env("HOLDFAST_REMOVE_AFTER", "2s");
