@@ -38,14 +38,18 @@ class SamplesTable {
 
             @Nullable Long sizeBytes) {}
 
-    /** Stores a sample with the present number of waiting pins, and deletes the node's old samples. */
+    /**
+     * Stores a sample, and deletes the node's old samples. Counting the waiting pins reads them all, so only the running node with the
+     * lowest name does that. The others copy the number from its latest sample.
+     */
     Uni<Void> add(Sql sql, String node, Duration period, long writes, Optional<DiskSpace> space) {
         return sql.execute(
                 """
                 WITH old AS (DELETE FROM node_samples WHERE node = $1 AND at < now() - $2::float8 * interval '1 second')
                 INSERT INTO node_samples (node, seconds, writes, free_bytes, size_bytes, waiting_pins)
-                VALUES ($1, $3, $4, $5, $6,
-                        (SELECT count(*) FROM pins WHERE state = 'pending' AND EXISTS (SELECT FROM repositories WHERE id = repository_id)))""",
+                VALUES ($1, $3, $4, $5, $6, coalesce(
+                  (SELECT waiting_pins FROM node_samples WHERE node < $1 AND at > now() - interval '8 seconds' ORDER BY node, at DESC LIMIT 1),
+                  (SELECT count(*) FROM pins WHERE state = 'pending' AND EXISTS (SELECT FROM repositories WHERE id = repository_id))))""",
                 node,
                 Sql.seconds(KEPT),
                 Sql.seconds(period),

@@ -6,7 +6,9 @@ import dev.holdfast.disk.Disk;
 import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.Version;
+import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
+import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.TombstonesTable.Tombstone;
 import dev.holdfast.store.refs.GenerationsTable;
 import dev.holdfast.store.refs.GenerationsTable.VersionStatus;
@@ -14,6 +16,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jboss.logging.Logger;
@@ -31,24 +34,30 @@ class ObsoleteCopy {
 
     private final Database database;
     private final GenerationsTable generations;
+    private final ExpectedDirectories directories;
     private final RemainingCopies remaining;
     private final DirectoryRemover remover;
     private final DiskWorkers workers;
     private final Disk disk;
+    private final String virtualStorage;
 
     ObsoleteCopy(
             Database database,
             GenerationsTable generations,
+            ExpectedDirectories directories,
             RemainingCopies remaining,
             DirectoryRemover remover,
             DiskWorkers workers,
-            Disk disk) {
+            Disk disk,
+            Settings settings) {
         this.database = database;
         this.generations = generations;
+        this.directories = directories;
         this.remaining = remaining;
         this.remover = remover;
         this.workers = workers;
         this.disk = disk;
+        this.virtualStorage = settings.node().virtualStorage();
     }
 
     /** Gives false if the removal has to be tried again. */
@@ -74,16 +83,18 @@ class ObsoleteCopy {
                 .chain(exists -> remover.remove(tombstone.id(), tombstone.replicaPath(), exists, unchanged));
     }
 
-    /** The directory may be a replica again, so it is not even closed. */
+    /** The directory may be a replica again, as after an import that another run has finished. So it is not even closed. */
     private Uni<Boolean> leaveInPlace(Tombstone tombstone) {
-        return workers.call(() -> {
-            disk.requirePresent();
-            String path = tombstone.replicaPath();
-            if (Files.exists(disk.directory(path))) {
-                LOG.warnf("%s is not what repository %s left behind, so it stays", path, tombstone.id());
-            }
-            return true;
-        });
+        String path = tombstone.replicaPath();
+        return directories
+                .at(database, tombstone.node(), virtualStorage, List.of(path))
+                .chain(replicas -> workers.call(() -> {
+                    disk.requirePresent();
+                    if (replicas.isEmpty() && Files.exists(disk.directory(path))) {
+                        LOG.warnf("%s is not what repository %s left behind, so it stays", path, tombstone.id());
+                    }
+                    return true;
+                }));
     }
 
     /** The directory's version, if the tombstone proves that this is the copy which was given up. Blocks. */

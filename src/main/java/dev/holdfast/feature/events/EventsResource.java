@@ -14,6 +14,7 @@ import dev.holdfast.store.events.EventFeed;
 import dev.holdfast.store.events.EventFilter;
 import dev.holdfast.store.events.EventType;
 import dev.holdfast.store.events.EventWaiters;
+import dev.holdfast.store.events.EventWaiters.Pace;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.BeanParam;
@@ -76,7 +77,7 @@ public class EventsResource {
             return start.chain(cursor -> feed.read(cursor, filter, limit)).map(slice -> answer(slice, page));
         }
         capacity.countAsWaiting(request);
-        return start.chain(cursor -> waiters.await(cursor, filter, limit, patience))
+        return start.chain(cursor -> waiters.await(cursor, filter, limit, patience, Pace.PROMPT))
                 .invoke(slice -> capacity.claimMemory(request, (long) slice.weight() * BYTES_PER_ITEM))
                 .map(slice -> answer(slice, page));
     }

@@ -1,8 +1,6 @@
 package dev.holdfast.feature.webhooks;
 
-import static dev.holdfast.platform.async.Unis.delay;
 import static dev.holdfast.platform.async.Unis.just;
-import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.feature.webhooks.WebhookClaims.Claim;
@@ -12,6 +10,7 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.store.events.Event;
 import dev.holdfast.store.events.EventFeed.Slice;
 import dev.holdfast.store.events.EventWaiters;
+import dev.holdfast.store.events.EventWaiters.Pace;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,9 +37,6 @@ import java.util.function.Consumer;
 final class DeliveryLoop {
     private static final int MOST_EVENTS_PER_READ = 32;
 
-    /** While the feed stands still, a node's webhooks look at it together at this interval, and do not keep its fast poll running. */
-    private static final long QUIET_POLL_MILLIS = 200;
-
     private final Claim claim;
     private final WebhookClaims claims;
     private final EventWaiters waiters;
@@ -54,7 +50,6 @@ final class DeliveryLoop {
     private long lastDelivered;
     private int failures;
     private int eventsPerRead = 1;
-    private boolean feedIsQuiet;
 
     private volatile boolean stopped;
     private volatile CompletableFuture<Optional<Slice>> interruption = new CompletableFuture<>();
@@ -116,21 +111,17 @@ final class DeliveryLoop {
         if (stopped) {
             return just(Optional.empty());
         }
-        Duration untilQuietPoll = Duration.ofMillis(QUIET_POLL_MILLIS - System.currentTimeMillis() % QUIET_POLL_MILLIS);
-        Duration wait = feedIsQuiet
-                ? Duration.ZERO
-                : DeliveryRules.waitForMatch(settings.upkeep().history());
-        Uni<Optional<Slice>> slice = when(feedIsQuiet, () -> delay(untilQuietPoll))
-                .chain(() -> waiters.await(cursor, webhook.filter(), eventsPerRead, wait))
+        Duration wait = DeliveryRules.waitForMatch(settings.upkeep().history());
+        Uni<Optional<Slice>> slice = waiters.await(cursor, webhook.filter(), eventsPerRead, wait, Pace.RELAXED)
                 .map(Optional::of);
         return Uni.combine().any().of(slice, Uni.createFrom().completionStage(interruption));
     }
 
     private Uni<Boolean> take(Slice slice) {
-        feedIsQuiet = slice.position() == cursor;
         if (slice.events().isEmpty()) {
+            boolean moved = slice.position() != cursor;
             cursor = slice.position();
-            return feedIsQuiet ? just(true) : claims.passed(claim, cursor);
+            return moved ? claims.passed(claim, cursor) : just(true);
         }
         unsent.addAll(DeliveryRules.readAhead(slice.events()));
         eventsPerRead = Math.min(2 * unsent.size(), MOST_EVENTS_PER_READ);

@@ -130,7 +130,7 @@ public class EventFeed {
                         "Events that follow " + after + " are older than HOLDFAST_HISTORY, and have been dropped.";
                 throw gap(cause, cursor.newest());
             }
-            if (!cursor.known()) {
+            if (!cursor.valid()) {
                 throw gap(
                         "The feed has no event " + after
                                 + ": the database lost it in a restore or a failover, or that is another installation's ID.",

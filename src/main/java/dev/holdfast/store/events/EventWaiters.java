@@ -36,6 +36,11 @@ import org.jspecify.annotations.Nullable;
 public class EventWaiters {
     private static final Duration BETWEEN_ROUNDS = Duration.ofMillis(25);
 
+    /** The feed is quiet once it has stood still for this long. */
+    private static final Duration QUIET_AFTER = Duration.ofSeconds(10);
+
+    private static final long RELAXED_POLL_MILLIS = 200;
+
     /** A reader is near the feed's end if it is at most this many IDs behind. */
     private static final int NEAR = 1000;
 
@@ -56,6 +61,18 @@ public class EventWaiters {
     private boolean polling;
     private int catchingUp;
 
+    // Only a round writes these two.
+    private volatile long newestSeen;
+    private volatile long movedAt = System.nanoTime();
+
+    /** How often a reader looks at a quiet feed. */
+    public enum Pace {
+        /** In every round. */
+        PROMPT,
+        /** Five times a second. This is for readers that always wait, which would otherwise keep an idle node polling at full speed. */
+        RELAXED
+    }
+
     EventWaiters(EventFeed feed, RequestAdmission admission, Vertx vertx, MeterRegistry metrics) {
         this.feed = feed;
         this.admission = admission;
@@ -67,9 +84,9 @@ public class EventWaiters {
      * As {@link EventFeed#read}, but waits until an event matches. The slice is empty if none came within {@code wait}, or if the node is
      * stopping. Even then the feed has been read after the call began. Cancelling ends the wait.
      */
-    public Uni<Slice> await(long after, EventFilter filter, int limit, Duration wait) {
+    public Uni<Slice> await(long after, EventFilter filter, int limit, Duration wait, Pace pace) {
         return Uni.createFrom().emitter(emitter -> {
-            WaitingReader reader = new WaitingReader(after, filter, limit, wait, emitter);
+            WaitingReader reader = new WaitingReader(after, filter, limit, wait, pace, emitter);
             waiting.incrementAndGet();
             emitter.onTermination(() -> {
                 reader.leave();
@@ -112,10 +129,18 @@ public class EventWaiters {
 
     private Uni<?> round(List<WaitingReader> readers) {
         return feed.newest()
+                .invoke(this::noteNewest)
                 .chain(newest -> tailFor(readers, newest))
                 .invoke(tail -> serve(readers, tail))
                 .onFailure()
                 .invoke(failure -> readers.forEach(reader -> reader.fail(failure)));
+    }
+
+    private void noteNewest(long newest) {
+        if (newest != newestSeen) {
+            newestSeen = newest;
+            movedAt = System.nanoTime();
+        }
     }
 
     private void serve(List<WaitingReader> readers, FeedTail tail) {
@@ -144,6 +169,16 @@ public class EventWaiters {
             reader.answer(slice);
         } else {
             reader.position = slice.position();
+            waitOn(reader);
+        }
+    }
+
+    /** Relaxed readers return at the same tick of the clock, so that they share a round. */
+    private void waitOn(WaitingReader reader) {
+        if (reader.pace == Pace.RELAXED && System.nanoTime() - movedAt > QUIET_AFTER.toNanos()) {
+            long untilTick = RELAXED_POLL_MILLIS - System.currentTimeMillis() % RELAXED_POLL_MILLIS;
+            inBackground(delay(Duration.ofMillis(untilTick)).invoke(() -> joinNextRound(reader)));
+        } else {
             joinNextRound(reader);
         }
     }

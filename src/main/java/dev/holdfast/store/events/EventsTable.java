@@ -30,12 +30,8 @@ public class EventsTable {
     /** How far the feed goes: up to the ID {@code newest}, and perhaps on to events that have no ID yet. */
     record Extent(long newest, boolean unnumbered) {}
 
-    /** Whether a reader's cursor lies in the trimmed past or is a known ID, and the feed's newest ID at that moment. */
-    record CursorStatus(boolean trimmed, boolean known, long newest) {
-        boolean valid() {
-            return known && !trimmed;
-        }
-    }
+    /** What {@link StoredCursors} says of a reader's cursor, and the feed's newest ID at that moment. */
+    record CursorStatus(boolean trimmed, boolean valid, long newest) {}
 
     /** An event that is yet to be recorded. Its details include its actor. */
     public record NewEvent(EventType type, JsonObject details) {}
@@ -50,8 +46,8 @@ public class EventsTable {
 
     /** Looks up a cursor, which is an event's ID or the 0 of an empty feed. IDs are never reused, so a lost event stays unknown. */
     Uni<CursorStatus> locate(Sql sql, long cursor) {
-        String query =
-                "SELECT $1::bigint < trimmed_id, $1 = trimmed_id OR EXISTS (SELECT FROM events WHERE id = $1), newest_id FROM event_feed";
+        String query = "SELECT %s, %s, newest_id FROM event_feed"
+                .formatted(StoredCursors.isTrimmed("$1::bigint"), StoredCursors.isValid("$1::bigint"));
         return sql.one(query, row -> new CursorStatus(row.getBoolean(0), row.getBoolean(1), row.getLong(2)), cursor);
     }
 

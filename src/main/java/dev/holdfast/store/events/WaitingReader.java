@@ -2,6 +2,7 @@ package dev.holdfast.store.events;
 
 import dev.holdfast.platform.logging.RequestId;
 import dev.holdfast.store.events.EventFeed.Slice;
+import dev.holdfast.store.events.EventWaiters.Pace;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class WaitingReader {
     final EventFilter filter;
     final int limit;
+    final Pace pace;
     volatile long position;
 
     private final long deadline;
@@ -19,10 +21,12 @@ final class WaitingReader {
     private final @Nullable Context context = Vertx.currentContext();
     private volatile boolean gone;
 
-    WaitingReader(long after, EventFilter filter, int limit, Duration wait, UniEmitter<? super Slice> answer) {
+    WaitingReader(
+            long after, EventFilter filter, int limit, Duration wait, Pace pace, UniEmitter<? super Slice> answer) {
         this.position = after;
         this.filter = filter;
         this.limit = limit;
+        this.pace = pace;
         this.deadline = System.nanoTime() + wait.toNanos();
         this.answer = answer;
     }
