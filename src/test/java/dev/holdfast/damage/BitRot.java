@@ -3,11 +3,11 @@ package dev.holdfast.damage;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,7 +22,7 @@ public final class BitRot {
     static void flip(Path file, int offset, int bit) {
         byte[] bytes = read(file);
         bytes[offset] ^= (byte) (1 << bit);
-        replace(file, bytes);
+        Faults.replace(file, bytes);
     }
 
     static void flipMiddle(Path file) {
@@ -54,7 +54,7 @@ public final class BitRot {
     /** A new stamp file makes a running node open the replica again, and so read from disk what it had cached. */
     public static void dropCaches(Repo repo) {
         Path stamp = repo.directory().resolve("holdfast-replica");
-        replace(stamp, read(stamp));
+        Faults.replace(stamp, read(stamp));
     }
 
     private static String text(Path file) {
@@ -63,10 +63,5 @@ public final class BitRot {
 
     private static byte[] read(Path file) {
         return Unchecked.get(() -> Files.readAllBytes(file));
-    }
-
-    private static void replace(Path file, byte[] bytes) {
-        Unchecked.run(() -> Files.move(
-                Files.write(file.resolveSibling("replacement"), bytes), file, StandardCopyOption.ATOMIC_MOVE));
     }
 }

@@ -31,8 +31,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** An index, a bitmap and a commit graph can be made again from the packs, so damage to one costs nothing. */
 @Tag("slow")
@@ -58,31 +56,32 @@ class DerivedFilesIT {
         assertThat(damageReports()).as("replicas reported corrupt").isEqualTo(reportsBefore);
     }
 
-    /** A replica's first run writes every pack anew, and a later one keeps the largest. */
-    @ParameterizedTest(name = "after an earlier run: {0}")
-    @ValueSource(booleans = {false, true})
-    void housekeepingKeepsAPinnedCommitThatADamagedIndexDoesNotList(boolean ranBefore) {
-        Repo repo = Repo.create(node);
-        repo.pushCommits("main", 40);
-        if (ranBefore) {
-            repo.prune(0);
-        }
+    /** A replica's first run writes every pack anew, and a later one keeps the largest. So one of the two has had a run before. */
+    @Test
+    void housekeepingKeepsAPinnedCommitThatADamagedIndexDoesNotList() {
+        Repo fresh = Repo.create(node);
+        fresh.pushCommits("main", 40);
+        List<Repo> repos = List.of(fresh, housekept());
         Git git = Git.init(node.token());
         String pinned = git.commit("under review", "file", "Keep me.\n");
-        git.run("push", "--quiet", repo.url(), "main:review");
-        repo.pin("review", pinned).statusCode(200);
-        repo.deleteBranch("review");
-        PackDirectory packs = PackDirectory.of(repo);
+        for (Repo repo : repos) {
+            git.run("push", "--quiet", repo.url(), "main:review");
+            repo.pin("review", pinned).statusCode(200);
+            repo.deleteBranch("review");
+        }
+        List<PackDirectory> packs = repos.stream().map(PackDirectory::of).toList();
         node.stop();
-        BitRot.misspellInIndex(packs, pinned);
+        packs.forEach(each -> BitRot.misspellInIndex(each, pinned));
         node.start();
         reportsBefore = 0;
 
-        assertThat(FirstAttempt.ofHousekeeping(repo)).containsEntry("state", "done");
+        for (Repo repo : repos) {
+            assertThat(FirstAttempt.ofHousekeeping(repo)).containsEntry("state", "done");
 
-        repo.get("/commits/{}/files/file", pinned).statusCode(200).body(equalTo("Keep me.\n"));
-        assertThat(repo.canFetch(pinned)).isTrue();
-        assertSound(repo);
+            repo.get("/commits/{}/files/file", pinned).statusCode(200).body(equalTo("Keep me.\n"));
+            assertThat(repo.canFetch(pinned)).isTrue();
+            assertSound(repo);
+        }
     }
 
     @Test

@@ -1,20 +1,14 @@
 package dev.holdfast.damage;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
-import static org.hamcrest.Matchers.everyItem;
-import static org.hamcrest.Matchers.hasItem;
-import static org.hamcrest.Matchers.is;
 
 import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SmallDisk;
 import dev.holdfast.harness.Stores;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
@@ -70,27 +64,6 @@ class FreeSpaceReserveIT {
                 assertThat(job).containsEntry("reason", "resource_exhausted");
                 repo.get("/replicas").body("findAll { it.current }.node", contains("a"));
             }
-        }
-    }
-
-    @Test
-    void aReplicaOnAFullDiskStaysBehindUntilThereIsRoom() {
-        try (Cluster cluster = Cluster.start(3, node -> node.env("HOLDFAST_STOP_DELAY", "0s"))) {
-            Repo repo = Repo.create(cluster.node(0));
-            List<String> commits = repo.pushCommits("main", 2);
-            await().untilAsserted(() -> repo.get("/replicas").body("current", everyItem(is(true))));
-            Node full = cluster.node(2);
-            full.stop();
-            assertPinIsWritten(repo, commits.get(0));
-            full.env("HOLDFAST_MIN_FREE_SPACE", "1000000GiB").start();
-
-            await().untilAsserted(() ->
-                    repo.node().api().get("/jobs?kind=replication").body("reason", hasItem("resource_exhausted")));
-            assertThat(OnDisk.refs(repo.via(full).directory())).doesNotContainKey("refs/keep-around/" + commits.get(0));
-            repo.via(full).get("/commits/{}", commits.get(0)).statusCode(200);
-
-            full.env("HOLDFAST_MIN_FREE_SPACE", null).restart();
-            await().untilAsserted(() -> repo.get("/replicas").body("current", everyItem(is(true))));
         }
     }
 

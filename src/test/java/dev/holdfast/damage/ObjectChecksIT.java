@@ -12,7 +12,6 @@ import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
-import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Unchecked;
 import io.restassured.response.ValidatableResponse;
 import java.io.ByteArrayOutputStream;
@@ -25,8 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,19 +31,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Objects that are wrong although every file's checksum is right. Only hashing and parsing each one finds them. */
 class ObjectChecksIT {
-    private static Node node;
+    private final Node node = Node.shared();
 
     private final Git git = Git.init(node.token());
-
-    @BeforeAll
-    static void start() {
-        node = Node.on(Stores.fresh()).start();
-    }
-
-    @AfterAll
-    static void stop() {
-        node.close();
-    }
 
     @Test
     void adoptionRefusesALooseFileThatHoldsAnotherObject() throws IOException {
@@ -121,6 +108,7 @@ class ObjectChecksIT {
         repo.post("/verify", Map.of()).statusCode(202);
 
         await().untilAsserted(() -> repo.get("/replicas").body("state", contains("corrupt")));
+        node.api().delete(repo.path("")).statusCode(204);
     }
 
     /** Puts another blob into a blob's loose file, and gives the name that is now wrong. */
@@ -170,7 +158,7 @@ class ObjectChecksIT {
         Api.invalid(Backups.offer(node, backup, ""), "body");
     }
 
-    private static Repo copyToFork(Repo source, String commit) {
+    private Repo copyToFork(Repo source, String commit) {
         Repo fork = Repo.create(node);
         Map<String, String> update = Map.of("name", "refs/heads/main", "new_sha", commit);
         fork.post("/ref-transactions", Map.of("updates", List.of(update), "from_repository_id", source.id()))

@@ -143,10 +143,7 @@ class ReplicaLockIT {
     }
 
     private static boolean fenceWaits() {
-        return node.stores().value(Boolean.class, """
-                SELECT count(*) > 0 FROM pg_stat_activity
-                WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%fence = fence + 1%'
-                """);
+        return node.stores().lockWaits("%fence = fence + 1%") > 0;
     }
 
     private static Map<String, ?> creation(String sha) {

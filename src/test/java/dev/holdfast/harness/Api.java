@@ -6,13 +6,17 @@ import static org.hamcrest.Matchers.equalTo;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.restassured.RestAssured;
 import io.restassured.config.EncoderConfig;
+import io.restassured.config.FailureConfig;
 import io.restassured.config.HttpClientConfig;
-import io.restassured.config.LogConfig;
 import io.restassured.config.ObjectMapperConfig;
 import io.restassured.config.RestAssuredConfig;
+import io.restassured.filter.FilterContext;
 import io.restassured.http.ContentType;
 import io.restassured.response.ExtractableResponse;
+import io.restassured.response.Response;
 import io.restassured.response.ValidatableResponse;
+import io.restassured.specification.FilterableRequestSpecification;
+import io.restassured.specification.FilterableResponseSpecification;
 import io.restassured.specification.RequestSpecification;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -21,10 +25,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.http.client.HttpClient;
 
 /**
  * RestAssured with a base URL and a token. A path may have a query and {@code {}} placeholders, whose values are
- * encoded. A body is JSON text, or a map or record to be written as JSON. A failed expectation prints the exchange.
+ * encoded. A body is JSON text, or a map or record to be written as JSON. A failed expectation prints the answer.
  *
  * @param token null for none
  */
@@ -38,8 +43,13 @@ public record Api(String baseUrl, String token) {
             .objectMapperConfig(
                     ObjectMapperConfig.objectMapperConfig().jackson2ObjectMapperFactory((type, charset) -> JSON))
             .encoderConfig(EncoderConfig.encoderConfig().defaultContentCharset(UTF_8))
-            .httpClient(HttpClientConfig.httpClientConfig().setParam("http.socket.timeout", 120_000))
-            .logConfig(LogConfig.logConfig().enableLoggingOfRequestAndResponseIfValidationFails());
+            .httpClient(HttpClientConfig.httpClientConfig()
+                    .httpClientFactory(Api::plainClient)
+                    .setParam("http.socket.timeout", 120_000))
+            // RestAssured's own logging of failures formats every exchange in advance, which costs more than sending
+            // it.
+            .failureConfig(
+                    FailureConfig.failureConfig().failureListeners((request, expected, response) -> print(response)));
 
     static {
         JsonPathCache.install();
@@ -52,7 +62,8 @@ public record Api(String baseUrl, String token) {
 
     /** For what the other methods do not cover: headers, streams, other methods. */
     public RequestSpecification request() {
-        RequestSpecification request = RestAssured.given().config(CONFIG).baseUri(baseUrl);
+        RequestSpecification request =
+                RestAssured.given().config(CONFIG).baseUri(baseUrl).filter(Api::readWholeAnswer);
         return token == null ? request : request.header("Authorization", "Bearer " + token);
     }
 
@@ -103,6 +114,24 @@ public record Api(String baseUrl, String token) {
 
     private RequestSpecification encoded() {
         return request().urlEncodingEnabled(false);
+    }
+
+    /** With its default parameters, each new client would search the class path for its version. */
+    @SuppressWarnings("deprecation") // RestAssured takes no other kind of client.
+    private static HttpClient plainClient() {
+        return new org.apache.http.impl.client.DefaultHttpClient(new org.apache.http.params.BasicHttpParams());
+    }
+
+    /** An answer that nobody reads would keep its connection, and the node's transfer. */
+    private static Response readWholeAnswer(
+            FilterableRequestSpecification request, FilterableResponseSpecification expected, FilterContext chain) {
+        Response response = chain.next(request, expected);
+        response.asByteArray();
+        return response;
+    }
+
+    private static void print(Response response) {
+        System.out.printf("%s%n%s%n%s%n", response.statusLine(), response.headers(), response.asString());
     }
 
     private static String fill(String path, Object... values) {

@@ -104,7 +104,8 @@ public final class Faults {
         return proxy::restore;
     }
 
-    private static void replace(Path file, byte[] bytes) {
+    /** Gives the file new content under a new inode, as a rename does. */
+    public static void replace(Path file, byte[] bytes) {
         Unchecked.run(() -> Files.move(
                 Files.write(file.resolveSibling("replacement"), bytes), file, StandardCopyOption.ATOMIC_MOVE));
     }

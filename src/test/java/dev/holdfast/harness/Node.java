@@ -101,6 +101,12 @@ public final class Node implements AutoCloseable {
         return this;
     }
 
+    /** Spares a {@link #standalone} node the seconds that unpacking PostgreSQL takes. */
+    public Node withUnpackedPostgres() {
+        Server.copyUnpackedPostgresTo(dataDir().resolve("stores/programs"));
+        return this;
+    }
+
     /** Runs another package than {@link #JAR}, such as an earlier release's. A native binary ignores it. */
     public Node jar(Path other) {
         jar = other;

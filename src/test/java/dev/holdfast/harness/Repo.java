@@ -88,6 +88,16 @@ public record Repo(Node node, long id) {
         }
     }
 
+    /** Uploads a file's content, for a later commit. */
+    public ValidatableResponse upload(byte[] content) {
+        return node.api()
+                .request()
+                .contentType("application/octet-stream")
+                .body(content)
+                .post(path("/blobs"))
+                .then();
+    }
+
     public ValidatableResponse pin(String owner, String... shas) {
         return node.api()
                 .post(

@@ -74,6 +74,15 @@ public final class Server {
         return server;
     }
 
+    /** Does nothing unless some embedded PostgreSQL has been started before. */
+    static void copyUnpackedPostgresTo(Path programs) {
+        Path unpacked = PROGRAMS.resolve("postgresql-17");
+        if (!Production.ENABLED && Files.exists(unpacked)) {
+            Unchecked.run(() -> Files.createDirectories(programs));
+            run(Stream.of("cp", "-pR", unpacked.toString(), programs.toString()));
+        }
+    }
+
     /** A second Redis with the same password, which is not yet a replica. */
     Server redisTwin() {
         return copy(EmbeddedRedis::new, "password").start();

@@ -64,6 +64,11 @@ public final class SilentDamage {
         return damage;
     }
 
+    /** Flips a bit in the middle of a file, in place, as a disk would. Every hard link to the file then has the damage. */
+    public static void rot(Path file) {
+        Unchecked.run(() -> flipBit(file, (int) Files.size(file) / 2, 0));
+    }
+
     public static void flipBit(Path file, int offset, int bit) throws IOException {
         byte flipped = (byte) (Files.readAllBytes(file)[offset] ^ (1 << bit));
         inPlace(file, channel -> channel.write(ByteBuffer.wrap(new byte[] {flipped}), offset));

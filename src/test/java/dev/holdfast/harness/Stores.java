@@ -152,6 +152,14 @@ public final class Stores implements AutoCloseable {
         return type.cast(sql(sql, arguments).get(0).values().iterator().next());
     }
 
+    /** How many statements that are like this pattern wait for a lock. */
+    public long lockWaits(String pattern) {
+        return value(
+                Long.class,
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?",
+                pattern);
+    }
+
     /** Stops the servers that are not shared. */
     @Override
     public void close() {

@@ -74,7 +74,10 @@ class DatabaseMoveIT {
 
     @BeforeAll
     static void useOneNode() {
-        single = Node.standalone().env("HOLDFAST_ADMIN_TOKEN", Node.ADMIN_TOKEN).start();
+        single = Node.standalone()
+                .withUnpackedPostgres()
+                .env("HOLDFAST_ADMIN_TOKEN", Node.ADMIN_TOKEN)
+                .start();
         embedded = embeddedDatabase();
         repo = Repo.create(single);
         repo.pushCommits("main", 2);

@@ -134,6 +134,7 @@ class ReadmeIT {
         return Node.standalone()
                 .jvm("-Xmx1g")
                 .env("HOLDFAST_DATA_DIR", home.resolve("data"))
+                .withUnpackedPostgres()
                 .start();
     }
 

@@ -223,7 +223,7 @@ class BackupIT {
     @Tag("slow")
     void aCopyOfAStoppedNodesDataDirectoryIsTheWholeInstallation() throws IOException, InterruptedException {
         assumeFalse(Node.isNative(), "The binary has no embedded stores");
-        try (Node original = Node.standalone().start();
+        try (Node original = Node.standalone().withUnpackedPostgres().start();
                 Node copy = Node.standalone()) {
             Repo repo = Repo.create(original);
             String kept = repo.pushCommits("main", 2).get(0);

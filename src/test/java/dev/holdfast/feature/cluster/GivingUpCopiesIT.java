@@ -16,6 +16,7 @@ import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.SilentDamage;
 import dev.holdfast.harness.Unchecked;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
@@ -296,9 +297,7 @@ class GivingUpCopiesIT {
             lock.setAutoCommit(false);
             statement.execute("SELECT FROM repositories WHERE id = " + target.id() + " FOR UPDATE");
             answer = CompletableFuture.supplyAsync(() -> pinFrom(fork, target, sha));
-            await().until(() -> !cluster.stores()
-                    .sql("SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
-                    .isEmpty());
+            await().until(() -> cluster.stores().lockWaits("%") > 0);
             a.api().delete(fork.path("")).statusCode(204);
         }
 
@@ -412,13 +411,7 @@ class GivingUpCopiesIT {
     }
 
     private static void flipABit(Repo repo) {
-        Path pack = pack(repo.directory());
-        Unchecked.run(() -> {
-            byte[] bytes = Files.readAllBytes(pack);
-            bytes[bytes.length / 2] ^= 1;
-            pack.toFile().setWritable(true);
-            Files.write(pack, bytes);
-        });
+        SilentDamage.rot(pack(repo.directory()));
     }
 
     private static Path pack(Path directory) {

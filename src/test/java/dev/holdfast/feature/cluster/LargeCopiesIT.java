@@ -30,7 +30,9 @@ import org.junit.jupiter.api.io.TempDir;
 /** Copies and backups of a history that a node has the memory to hold only in parts. */
 @Tag("slow")
 class LargeCopiesIT {
-    private static final String HEAP = "-Xmx96m";
+    /** With the usual third of the heap for young objects, the rest is too small for a copy, and the collector runs without pause. */
+    private static final String[] HEAP = {"-Xmx96m", "-Xmn16m"};
+
 
     /** Commits are the objects that cost a sender most. */
     private static final int COMMITS = 160_000;

@@ -364,9 +364,7 @@ class NodeFailuresIT {
             push = CompletableFuture.supplyAsync(() -> repo.pushCommits("topic", 1));
             await().until(() ->
                     cluster.stores().redis(redis -> redis.exists("holdfast:lease:repository:" + repo.id())));
-            await().until(() -> !cluster.stores()
-                    .sql("SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
-                    .isEmpty());
+            await().until(() -> cluster.stores().lockWaits("%") > 0);
             connection.commit();
         }
 

@@ -17,6 +17,7 @@ import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.SilentDamage;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -240,10 +241,7 @@ class ReconcilerIT {
         repo.pin("review", sha).statusCode(200);
         repo.awaitJob(Watch.job(a.api().post(repo.path("/verify"))), "done");
         Path pack = packOf(repo.via(a));
-        byte[] bytes = Files.readAllBytes(pack);
-        bytes[bytes.length / 2] ^= 1;
-        pack.toFile().setWritable(true);
-        Files.write(pack, bytes);
+        SilentDamage.rot(pack);
         Files.writeString(repo.via(cluster.node("b")).directory().resolve("reftable/tables.list"), "");
         FileUtils.delete(repo.via(cluster.node("c")).directory().toFile(), FileUtils.RECURSIVE);
 
@@ -270,10 +268,7 @@ class ReconcilerIT {
         String sha = strand(repo);
         repo.patch(Map.of("keep_around_mode", "paused")).statusCode(200);
         repo.pin("review", sha).statusCode(202);
-        byte[] bytes = Files.readAllBytes(pack);
-        bytes[bytes.length / 2] ^= 1;
-        pack.toFile().setWritable(true);
-        Files.write(pack, bytes);
+        SilentDamage.rot(pack);
 
         repo.awaitJob(Watch.job(a.api().post(repo.path("/verify"))), "done");
 

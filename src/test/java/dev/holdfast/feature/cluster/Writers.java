@@ -10,13 +10,12 @@ import dev.holdfast.harness.Repo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Collectors;
 
 /** Clients that pin and push without a pause, and remember what was acknowledged. */
@@ -30,9 +29,8 @@ final class Writers implements AutoCloseable {
 
     Writers(Repo repo) {
         this.repo = repo;
-        Queue<String> commits = new LinkedBlockingQueue<>(repo.pushCommits("to-pin", 10_000));
-        clients.add(threads.submit(() -> pin(commits)));
-        clients.add(threads.submit(() -> pin(commits)));
+        clients.add(threads.submit(this::pinNewCommits));
+        clients.add(threads.submit(this::pinNewCommits));
         clients.add(threads.submit(this::push));
         awaitProgress();
     }
@@ -65,11 +63,20 @@ final class Writers implements AutoCloseable {
         threads.shutdown();
     }
 
-    private void pin(Queue<String> commits) {
-        for (String sha = commits.poll(); sha != null && !stopped; sha = commits.poll()) {
-            if (repo.pin("load", sha).extract().statusCode() == 200) {
-                pinned.add(sha);
+    private void pinNewCommits() {
+        Git git = Git.init(repo.node().token());
+        while (!stopped) {
+            String branch = "to-pin-" + UUID.randomUUID();
+            List<String> commits = git.commits(branch, 200);
+            if (git.attempt("push", repo.url(), branch).succeeded()) {
+                commits.stream().takeWhile(sha -> !stopped).forEach(this::pin);
             }
+        }
+    }
+
+    private void pin(String sha) {
+        if (repo.pin("load", sha).extract().statusCode() == 200) {
+            pinned.add(sha);
         }
     }
 

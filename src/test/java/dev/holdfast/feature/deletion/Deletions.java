@@ -107,9 +107,7 @@ public final class Deletions {
 
     /** Waits until a statement that is like the pattern waits for a lock. */
     public static void awaitBlocked(Node node, String statement) {
-        String query = """
-                SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
-        await().until(() -> !node.stores().sql(query, statement).isEmpty());
+        await().until(() -> node.stores().lockWaits(statement) > 0);
     }
 
     /** Changes how long the delete can be undone, and not when the files go. */

@@ -78,7 +78,7 @@ class ErasureIT {
         git.run("push", "--quiet", "--force", pinning.url(), clean + ":refs/heads/main", ":refs/tags/v1");
         git.run("push", "--quiet", "--force", uploading.url(), clean + ":refs/heads/main", ":refs/tags/v1");
         uploading.prune(0);
-        SecretHunt.upload(uploading, content);
+        uploading.upload(content).statusCode(201);
         node.api().delete(deleted.path("")).statusCode(204);
         Path onC = forkOfFork.via(cluster.node("c")).directory();
         await().until(() -> Files.exists(onC));

@@ -159,7 +159,10 @@ class ObjectRetainersIT {
     @Test
     @Tag("slow")
     void anUploadKeepsABlobAndThenItWaitsOutItsGracePeriod() {
-        String blob = SecretHunt.upload(repo, UUID.randomUUID().toString().getBytes(UTF_8));
+        String blob = repo.upload(UUID.randomUUID().toString().getBytes(UTF_8))
+                .statusCode(201)
+                .extract()
+                .path("sha");
         ask(repo, blob).body("recent_upload", contains(true));
 
         node.stores().sql("DELETE FROM uploads WHERE repository_id = ?", repo.id());

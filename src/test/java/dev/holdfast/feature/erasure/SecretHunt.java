@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,19 +25,6 @@ final class SecretHunt {
         try (Stream<Path> files = Files.walk(directory)) {
             return files.filter(Files::isRegularFile).sorted().toList();
         }
-    }
-
-    static String upload(Repo repo, byte[] content) {
-        return repo.node()
-                .api()
-                .request()
-                .contentType("application/octet-stream")
-                .body(content)
-                .post(repo.path("/blobs"))
-                .then()
-                .statusCode(201)
-                .extract()
-                .path("sha");
     }
 
     /** The files below the node's data directory that have the raw bytes, the loose object, or the object in a pack. */

@@ -13,6 +13,9 @@ import static org.hamcrest.Matchers.hasItem;
 import static org.hamcrest.Matchers.hasSize;
 import static org.hamcrest.Matchers.not;
 
+import dev.holdfast.feature.adoption.Foreign;
+import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.feature.notes.Examples;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
 import dev.holdfast.harness.Git;
@@ -119,6 +122,41 @@ class EventsIT {
         node.stores().sql("UPDATE repositories SET expires_at = now() WHERE id = ?", fork);
         api.get("/events?wait=60&types=repository_deleted&after={}&repository_id={}", start, fork)
                 .body("actor", contains("holdfast"));
+    }
+
+    @Test
+    void anImportAnAdoptionAndANotesPinNameTheirActor() {
+        Repo source = Repo.create(node);
+        String sha = source.pushCommits("main", 1).get(0);
+        Foreign foreign = Foreign.create(node);
+        foreign.push("refs/heads/main");
+        Api mover = api.as(api.post("/tokens", Map.of("name", "mover", "scope", "admin"))
+                .extract()
+                .path("token"));
+        long before = position(api.get("/events?after=latest"));
+
+        Map<String, ?> wanted = Map.of(
+                "relative_path", "imported.git", "url", source.url(), "username", "git", "password", node.token());
+        source.awaitJob(Watch.job(mover.post("/repositories/import", wanted)), "done");
+        mover.post(
+                        "/repositories/adopt",
+                        Map.of(
+                                "node",
+                                node.name(),
+                                "replica_path",
+                                foreign.replicaPath(),
+                                "relative_path",
+                                "adopted.git"))
+                .statusCode(201);
+        mover.post("/notes", Examples.note("1", "position", Examples.position(source, sha)))
+                .body("pins.outcome", contains("written"));
+
+        api.get("/events?after=" + before)
+                .body(
+                        "findAll { it.type == 'repository_created' }.relative_path",
+                        contains("imported.git", "adopted.git"))
+                .body("findAll { it.type == 'pins_kept' }.shas", contains(List.of(sha)))
+                .body("actor", everyItem(equalTo("mover")));
     }
 
     @Test

@@ -198,6 +198,7 @@ class ClusterImportIT {
                 triple.repo().get("/replicas").body("state", contains("sound", "sound", "sound"));
                 bystander.get("").body("size_bytes", equalTo(0));
             });
+            assertThat(victim.log()).doesNotContain("left behind, so it stays");
             assertWhole(single.repo()
                     .via(cluster.node(single.repo().get("/replicas").extract().<String>path("[0].node"))));
         }

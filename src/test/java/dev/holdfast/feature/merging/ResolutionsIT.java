@@ -204,11 +204,9 @@ class ResolutionsIT {
         };
         CompletableFuture<Wire.Answer> answer =
                 CompletableFuture.supplyAsync(() -> Unchecked.get(send), work -> new Thread(work).start());
-        String blocked = """
-                SELECT FROM pg_stat_activity
-                WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE ?""";
+
         await().pollInterval(Duration.ofMillis(10))
-                .until(() -> !Node.shared().stores().sql(blocked, statement).isEmpty());
+                .until(() -> Node.shared().stores().lockWaits(statement) > 0);
         return answer;
     }
 

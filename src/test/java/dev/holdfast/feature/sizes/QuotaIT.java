@@ -7,7 +7,6 @@ import static dev.holdfast.feature.sizes.Sizes.noise;
 import static dev.holdfast.feature.sizes.Sizes.onDisk;
 import static dev.holdfast.feature.sizes.Sizes.pastQuota;
 import static dev.holdfast.feature.sizes.Sizes.setQuota;
-import static dev.holdfast.feature.sizes.Sizes.upload;
 import static dev.holdfast.harness.Api.invalid;
 import static dev.holdfast.harness.Api.problem;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -67,7 +66,7 @@ class QuotaIT {
 
         repo.patch("{\"quota_bytes\": null, \"expires_at\": null}")
                 .body("quota_bytes", nullValue(), "expires_at", nullValue());
-        upload(repo, noise(100)).statusCode(201);
+        repo.upload(noise(100)).statusCode(201);
     }
 
     @Test
@@ -97,18 +96,18 @@ class QuotaIT {
         String topic = commit(repo, with(with(commitOf(10), "branch", "topic"), "start", "main"));
         commit(repo, commitOf(10));
         byte[] file = noise(100_000);
-        upload(repo, file).statusCode(201);
+        repo.upload(file).statusCode(201);
         long size = onDisk(repo);
         setQuota(repo, 100);
         Map<String, ?> merge = Map.of("target", "main", "source", "topic", "author", ADA);
 
-        pastQuota(upload(repo, noise(10)))
+        pastQuota(repo.upload(noise(10)))
                 .body("detail", containsString("takes " + size + " bytes, and its quota of 100 bytes"));
         pastQuota(repo.post("/commits", commitOf(10)));
         pastQuota(repo.post("/merges", merge));
         pastQuota(repo.post("/tags", Map.of("name", "v1", "rev", "main", "message", "One", "tagger", ADA)));
 
-        upload(repo, file).statusCode(201);
+        repo.upload(file).statusCode(201);
         repo.post("/merges", with(merge, "dry_run", true)).statusCode(200);
         repo.post("/tags", Map.of("name", "v1", "rev", first)).statusCode(201);
         repo.pin("review", topic).statusCode(200);
@@ -169,7 +168,7 @@ class QuotaIT {
             await().until(() -> !node.stores()
                     .sql("SELECT 1 FROM pg_locks WHERE relation = 'rules'::regclass AND NOT granted")
                     .isEmpty());
-            upload(fork, file).statusCode(201);
+            fork.upload(file).statusCode(201);
             barrier.rollback();
 
             problem(write.join(), 503, "unavailable").body("detail", containsString("arrived while the write"));

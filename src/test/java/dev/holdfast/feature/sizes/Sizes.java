@@ -32,16 +32,6 @@ final class Sizes {
         return Author.request(Author.put("file" + content.hashCode(), content));
     }
 
-    static ValidatableResponse upload(Repo repo, byte[] content) {
-        return repo.node()
-                .api()
-                .request()
-                .contentType("application/octet-stream")
-                .body(content)
-                .post(repo.path("/blobs"))
-                .then();
-    }
-
     static long onDisk(Repo repo) {
         File[] packs =
                 repo.directory().resolve("objects/pack").toFile().listFiles((parent, name) -> name.endsWith(".pack"));

@@ -4,7 +4,6 @@ import static dev.holdfast.feature.sizes.Sizes.awaitSize;
 import static dev.holdfast.feature.sizes.Sizes.commitOf;
 import static dev.holdfast.feature.sizes.Sizes.noise;
 import static dev.holdfast.feature.sizes.Sizes.reported;
-import static dev.holdfast.feature.sizes.Sizes.upload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -47,7 +46,7 @@ class SizesIT {
         repo.pushCommits("main", 1);
         String etag = repo.get("").extract().header("ETag");
         repo.post("/commits", commitOf(20_000)).statusCode(201);
-        upload(repo, noise(100_000)).statusCode(201);
+        repo.upload(noise(100_000)).statusCode(201);
         assertThat(awaitSize(repo)).isGreaterThan(120_000);
 
         repo.prune(0);
@@ -67,7 +66,7 @@ class SizesIT {
     @Tag("slow")
     void aLockedRepositoryHoldsUpNoOtherAndAWrongSizeCorrectsItself() throws SQLException {
         Repo other = Repo.create(node);
-        upload(repo, noise(1000)).statusCode(201);
+        repo.upload(noise(1000)).statusCode(201);
         try (Connection writer = node.stores().connect();
                 Statement statement = writer.createStatement()) {
             writer.setAutoCommit(false);
@@ -76,7 +75,7 @@ class SizesIT {
             await().until(() -> !node.stores()
                     .sql("SELECT 1 FROM replicas WHERE repository_id = ? AND size_bytes > 1000", repo.id())
                     .isEmpty());
-            upload(other, noise(1000)).statusCode(201);
+            other.upload(noise(1000)).statusCode(201);
             assertThat(awaitSize(other)).isPositive();
             writer.commit();
         }
@@ -90,8 +89,8 @@ class SizesIT {
         List<Repo> repos = Stream.of("a", "b", "c", "d", "other")
                 .map(name -> Repo.create(node, Map.of("relative_path", team + name)))
                 .toList();
-        upload(repos.get(0), noise(1000)).statusCode(201);
-        upload(repos.get(2), noise(5000)).statusCode(201);
+        repos.get(0).upload(noise(1000)).statusCode(201);
+        repos.get(2).upload(noise(5000)).statusCode(201);
         await().until(() -> reported(repos.get(0)) > 0 && reported(repos.get(2)) > 0);
 
         assertThat(node.api().list("/repositories?sort=size&limit=1&prefix={}", team))

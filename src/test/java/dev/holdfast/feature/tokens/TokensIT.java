@@ -7,14 +7,12 @@ import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.notNullValue;
 
 import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Stores;
 import io.restassured.path.json.JsonPath;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
@@ -144,25 +142,6 @@ class TokensIT {
         Api late = admin.as(issue(admin, Map.of("name", "late", "scope", "read", "expires_at", "2001-01-01T00:00:00Z"))
                 .getString("token"));
         problem(late.get("/tokens/current"), 401, "unauthenticated");
-    }
-
-    @Test
-    @Tag("slow")
-    void revocationIsImmediateOnOneNodeAndReachesTheOthers() {
-        try (Cluster cluster = Cluster.start(2)) {
-            Api here = cluster.node(0).api();
-            JsonPath issued = issue(here, Map.of("name", "leaked", "scope", "read"));
-            Api there = cluster.node(1).api().as(issued.getString("token"));
-            here.as(there.token()).get("/tokens/current").statusCode(200);
-            there.get("/tokens/current").statusCode(200);
-
-            here.delete("/tokens/" + issued.getLong("id")).statusCode(204);
-
-            here.as(there.token()).get("/tokens/current").statusCode(401);
-            await().atMost(Duration.ofSeconds(10))
-                    .until(() -> there.get("/tokens/current").extract().statusCode() == 401);
-            problem(here.delete("/tokens/" + issued.getLong("id")), 404, "not_found");
-        }
     }
 
     @Test

@@ -207,6 +207,7 @@ class TreeArchiveIT {
         Repo repo = Repo.create(node);
         String commit = draft.push(git, repo);
         try (Node abroad = Node.standalone()
+                .withUnpackedPostgres()
                 .env("TZ", "Pacific/Chatham")
                 .jvm("-Duser.language=ar", "-Duser.country=EG")
                 .start()) {

@@ -47,8 +47,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class NotesImportIT {
     private final Node node = Node.shared();
@@ -275,47 +273,15 @@ class NotesImportIT {
         assertThat(count(node)).isEqualTo(1200);
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
+    @Test
     @Tag("slow")
-    void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFile(boolean asArray, @TempDir Path directory)
+    void aHundredThousandNotesImportUnderAHeapSmallerThanTheirFileAndSoDoesALargeArray(@TempDir Path directory)
             throws Exception {
-        Path file = directory.resolve("notes.ndjson");
         try (Node small = Node.on(Stores.fresh())
                 .jvm("-Xmx64m", "-XX:+ExitOnOutOfMemoryError")
                 .start()) {
-            Repo repo = Repo.create(small);
-            List<String> shas = repo.pushCommits("main", 100);
-            try (BufferedWriter out = Files.newBufferedWriter(file)) {
-                for (int i = 0; i < 100_000; i++) {
-                    String line = line(
-                            i,
-                            "body",
-                            "text ".repeat(120),
-                            "position",
-                            i % 20 == 0 ? position(repo, shas.get(i / 1000)) : null);
-                    out.write(asArray ? (i == 0 ? "[" : ",") + line.strip() : line);
-                }
-                out.write(asArray ? "]" : "");
-            }
-            assertThat(Files.size(file)).isGreaterThan(64 << 20);
-
-            HttpResponse<String> reply = HttpClient.newBuilder()
-                    .version(HttpClient.Version.HTTP_1_1)
-                    .build()
-                    .send(
-                            HttpRequest.newBuilder(URI.create(small.url() + "/api/v1/notes/import"))
-                                    .header("Authorization", "Bearer " + small.token())
-                                    .expectContinue(true)
-                                    .POST(HttpRequest.BodyPublishers.ofFile(file))
-                                    .build(),
-                            HttpResponse.BodyHandlers.ofString());
-
-            assertThat(new JsonObject(reply.body()).getMap())
-                    .containsEntry("imported", 100_000)
-                    .containsEntry("failed", 0);
-            assertThat(count(small)).isEqualTo(100_000);
-            assertThat(small.api().list(repo.path("/pins"))).hasSize(100);
+            importLargeFile(small, directory.resolve("notes.ndjson"), 0, 100_000, false);
+            importLargeFile(small, directory.resolve("notes.json"), 100_000, 10_000, true);
         }
     }
 
@@ -324,6 +290,43 @@ class NotesImportIT {
         new Api(node.url(), null)
                 .get("/q/openapi?format=json")
                 .body("paths.'/api/v1/notes/import'.post.requestBody.content", hasKey("application/x-ndjson"));
+    }
+
+    /** The file has over 64 MiB, however many notes. Every twentieth note has a position, at one of a hundred commits. */
+    private void importLargeFile(Node small, Path file, int stored, int notes, boolean asArray) throws Exception {
+        Repo repo = Repo.create(small);
+        List<String> shas = repo.pushCommits("main", 100);
+        String body = "text ".repeat((64 << 20) / 5 / notes);
+        try (BufferedWriter out = Files.newBufferedWriter(file)) {
+            for (int i = 0; i < notes; i++) {
+                String line = line(
+                        stored + i,
+                        "body",
+                        body,
+                        "position",
+                        i % 20 == 0 ? position(repo, shas.get(i * 100 / notes)) : null);
+                out.write(asArray ? (i == 0 ? "[" : ",") + line.strip() : line);
+            }
+            out.write(asArray ? "]" : "");
+        }
+        assertThat(Files.size(file)).isGreaterThan(64 << 20);
+
+        HttpResponse<String> reply = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .build()
+                .send(
+                        HttpRequest.newBuilder(URI.create(small.url() + "/api/v1/notes/import"))
+                                .header("Authorization", "Bearer " + small.token())
+                                .expectContinue(true)
+                                .POST(HttpRequest.BodyPublishers.ofFile(file))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString());
+
+        assertThat(new JsonObject(reply.body()).getMap())
+                .containsEntry("imported", notes)
+                .containsEntry("failed", 0);
+        assertThat(count(small)).isEqualTo(stored + notes);
+        assertThat(small.api().list(repo.path("/pins"))).hasSize(100);
     }
 
     private String line(int number, Object... fields) {

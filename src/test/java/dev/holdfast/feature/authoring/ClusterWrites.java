@@ -15,9 +15,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.hasSize;
 
+import dev.holdfast.feature.cluster.OnThreeNodes;
 import dev.holdfast.feature.pushcheck.CheckServer;
 import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -29,31 +29,16 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** Commits, merges and their policy through the three nodes of a cluster. The last test kills a node. */
-@Tag("slow")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class ClusterWritesIT {
-    private static Cluster cluster;
+public abstract class ClusterWrites extends OnThreeNodes {
 
     private final Repo repo = Repo.create(cluster.node(0));
-
-    @BeforeAll
-    static void start() {
-        cluster = Cluster.start(3);
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
 
     @Test
     void commitsThroughAllNodesAtOnceAllLandWithTheirPins() {

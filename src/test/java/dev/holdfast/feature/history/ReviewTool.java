@@ -8,8 +8,8 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.empty;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.feature.cluster.OnThreeNodes;
 import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -19,40 +19,25 @@ import io.restassured.response.ExtractableResponse;
 import io.restassured.response.ValidatableResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A merge request and its leaked secret in a cluster, and what else must hold across nodes. Calls go through all three. */
-@Tag("slow")
-class ReviewToolIT {
+public abstract class ReviewTool extends OnThreeNodes {
     private static final String MAIN = "refs/heads/main";
     private static final String SECRET = "password=hunter2";
-
-    private static Cluster cluster;
 
     private final Node a = cluster.node("a");
     private final Node b = cluster.node("b");
     private final Node c = cluster.node("c");
     private final Repo upstream = Repo.create(a);
     private final Repo fork = Repo.create(b);
-
-    @BeforeAll
-    static void start() {
-        cluster = Cluster.start(3);
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
 
     @Test
     void aMergeRequestLivesFromItsFirstPushUntilItsSecretIsGone() {
@@ -204,17 +189,23 @@ class ReviewToolIT {
     }
 
     @Test
-    void aRevocationReachesEveryNode() {
+    void aRevocationIsImmediateOnOneNodeAndReachesTheOthers() {
         JsonPath issued = token("write", fork);
         String token = issued.getString("token");
         cluster.nodes().forEach(node -> node.api().as(token).get(fork.path("")).statusCode(200));
 
         a.api().delete("/tokens/" + issued.getLong("id")).statusCode(204);
 
+        a.api().as(token).get(fork.path("")).statusCode(401);
+        problem(a.api().delete("/tokens/" + issued.getLong("id")), 404, "not_found");
         for (Node node : cluster.nodes()) {
-            await().untilAsserted(() -> assertThat(
-                            node.api().as(token).get(fork.path("")).extract().statusCode())
-                    .isEqualTo(401));
+            await().atMost(Duration.ofSeconds(10))
+                    .untilAsserted(() -> assertThat(node.api()
+                                    .as(token)
+                                    .get(fork.path(""))
+                                    .extract()
+                                    .statusCode())
+                            .isEqualTo(401));
             assertThat(Git.empty(token)
                             .attempt("ls-remote", fork.via(node).url())
                             .err())

@@ -2,29 +2,33 @@ package dev.holdfast.damage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.everyItem;
+import static org.hamcrest.Matchers.hasItem;
 import static org.hamcrest.Matchers.hasSize;
 
+import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.feature.cluster.OnThreeNodes;
+import dev.holdfast.feature.housekeeping.ForkFamily;
 import dev.holdfast.harness.Api;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
+import dev.holdfast.harness.OnDisk;
+import dev.holdfast.harness.ReplicaFile;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.SilentDamage;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Random;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One of three replicas has a flipped bit in a pack. The read that meets it reports it, and the replica is replaced. */
-@Tag("slow")
-class DamagedPackIT {
-    private static Cluster cluster;
+/** One of three replicas is damaged, or its disk is full. */
+public abstract class ClusterDamage extends OnThreeNodes {
 
     /** Nearly all of the pack, so its middle lies in this file. */
     private final byte[] content = new byte[16 * 1024];
@@ -33,17 +37,6 @@ class DamagedPackIT {
     private final double reportsBefore = damageReports();
     private Repo repo;
     private String tip;
-
-    @BeforeAll
-    static void start() {
-        cluster = Cluster.start(3);
-        await().untilAsserted(() -> cluster.node(0).api().get("/nodes").body("findAll { it.healthy }", hasSize(3)));
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
 
     @BeforeEach
     void push() {
@@ -89,6 +82,42 @@ class DamagedPackIT {
         awaitReport();
         assertThat(readFile().statusCode(200).extract().asByteArray()).isEqualTo(content);
         awaitHealing();
+    }
+
+    @Test
+    void aSharedPackThatIsDamagedAndALostDiskAreHealedAndSharedAgain() throws IOException {
+        ForkFamily family = SharedFiles.housekeptWithForks(node);
+        SilentDamage.rot(ReplicaFile.PACK.in(family.parent.directory()).get(0));
+
+        family.forks.get(0).verify();
+        SharedFiles.awaitIntactAndShared(family);
+
+        // No relative has a file left, so each must be copied from another node.
+        for (Repo member : family.all()) {
+            DurableFiles.deleteTree(member.directory());
+        }
+        family.all().forEach(Repo::verify);
+        SharedFiles.awaitIntactAndShared(family);
+    }
+
+    @Test
+    void aReplicaOnAFullDiskStaysBehindUntilThereIsRoom() {
+        Node full = cluster.node(2);
+        full.stop();
+        repo.pin("review", tip).body("results.outcome", contains("written"));
+
+        full.env("HOLDFAST_MIN_FREE_SPACE", "1000000GiB").start();
+        try {
+            await().untilAsserted(() -> node.api()
+                    .get("/jobs?kind=replication&repository_id={}", repo.id())
+                    .body("reason", hasItem("resource_exhausted")));
+            assertThat(OnDisk.refs(repo.via(full).directory())).doesNotContainKey("refs/keep-around/" + tip);
+            repo.via(full).get("/commits/{}", tip).statusCode(200);
+        } finally {
+            full.env("HOLDFAST_MIN_FREE_SPACE", null).restart();
+        }
+
+        await().untilAsserted(() -> repo.get("/replicas").body("current", everyItem(equalTo(true))));
     }
 
     private ValidatableResponse readFile() {

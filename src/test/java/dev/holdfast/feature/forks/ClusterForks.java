@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 
+import dev.holdfast.feature.cluster.OnThreeNodes;
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Backups;
-import dev.holdfast.harness.Cluster;
 import dev.holdfast.harness.FileFlaws;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
@@ -23,30 +23,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** Forks on three nodes. */
-@Tag("slow")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class ClusterForksIT {
-    private static Cluster cluster;
-
-    @BeforeAll
-    static void start() {
-        cluster = Cluster.start(3);
-        Watch.wholeness(cluster.nodes());
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
+public abstract class ClusterForks extends OnThreeNodes {
 
     @Test
     @Order(1)
@@ -117,10 +101,11 @@ class ClusterForksIT {
 
     @Test
     @Order(5)
-    void aMajorityIsEnough() {
+    void aMajorityIsEnoughUnlessTheAbsentNodeIsOlder() {
         Repo parent = filled(3);
         parent.prune(0);
         Repo empty = Watch.create(cluster.node(0), 3);
+        Repo single = Watch.createOn(cluster.node(0));
         Node down = cluster.node(2);
         down.kill();
 
@@ -130,6 +115,8 @@ class ClusterForksIT {
         assertThat(cluster.stores().value(Boolean.class, dueForHousekeeping, fork.id()))
                 .isTrue();
         fork.pushCommits("topic", 1);
+        cluster.stores().sql("UPDATE nodes SET feature_level = 1 WHERE name = ?", down.name());
+        Api.problem(single.post("/forks", Forks.body()), 409, "invalid_state");
         down.start();
 
         Watch.settled(fork, 3);
@@ -138,19 +125,7 @@ class ClusterForksIT {
         Forks.assertExact(fork.via(down));
     }
 
-    @Test
-    @Order(6)
-    void noForkIsMadeBesideAnOlderNode() {
-        Watch.wholeness(cluster.nodes());
-        Repo parent = Watch.create(cluster.node(0), 1);
-        Node older = cluster.node(2);
-        older.kill();
-        cluster.stores().sql("UPDATE nodes SET feature_level = 1 WHERE name = ?", older.name());
-
-        Api.problem(parent.post("/forks", Forks.body()), 409, "invalid_state");
-    }
-
-    private static Repo filled(int factor) {
+    private Repo filled(int factor) {
         Repo repo = Watch.create(cluster.node(0), factor);
         Git git = Git.init(repo.node().token());
         Forks.commitNoise(git, 50);
@@ -160,7 +135,7 @@ class ClusterForksIT {
     }
 
     /** The replicas' directories and their parents, on all three disks. */
-    private static List<Path> directories() throws IOException {
+    private List<Path> directories() throws IOException {
         List<Path> directories = new ArrayList<>();
         for (Node node : cluster.nodes()) {
             try (Stream<Path> tree = Files.walk(node.dataDir().resolve("repositories/@holdfast"), 3)) {

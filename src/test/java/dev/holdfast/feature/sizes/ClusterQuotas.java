@@ -7,12 +7,11 @@ import static dev.holdfast.feature.sizes.Sizes.onDisk;
 import static dev.holdfast.feature.sizes.Sizes.pastQuota;
 import static dev.holdfast.feature.sizes.Sizes.reported;
 import static dev.holdfast.feature.sizes.Sizes.setQuota;
-import static dev.holdfast.feature.sizes.Sizes.upload;
 import static dev.holdfast.harness.Api.problem;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.holdfast.harness.Cluster;
+import dev.holdfast.feature.cluster.OnThreeNodes;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -22,40 +21,25 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Sizes and quotas on three replicas. */
-@Tag("slow")
-class ClusterQuotaIT {
+public abstract class ClusterQuotas extends OnThreeNodes {
     private static final int WRITE = 100_000;
-    private static Cluster cluster;
 
     private final Repo repo = Repo.create(cluster.node(0));
-
-    @BeforeAll
-    static void start() {
-        cluster = Cluster.start(3);
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
 
     @Test
     void writesThroughOneNodeAfterTheOtherNeverPassTheQuota() {
         setQuota(repo, 350_000);
         via(0).post("/commits", commitOf(WRITE)).statusCode(201);
-        upload(via(1), noise(WRITE)).statusCode(201);
-        upload(via(2), noise(WRITE)).statusCode(201);
+        via(1).upload(noise(WRITE)).statusCode(201);
+        via(2).upload(noise(WRITE)).statusCode(201);
 
         Git git = Git.init(repo.node().token());
         git.commit("large", "large", noise(WRITE));
         for (Node node : cluster.nodes()) {
-            pastQuota(upload(repo.via(node), noise(WRITE)));
+            pastQuota(repo.via(node).upload(noise(WRITE)));
             pastQuota(repo.via(node).post("/commits", commitOf(WRITE)));
             assertThat(git.attempt("push", repo.via(node).url(), "main:topic").err())
                     .contains("quota of 350000 bytes");
@@ -112,7 +96,7 @@ class ClusterQuotaIT {
 
     private static int uploadUntilRefused(Repo through) {
         int accepted = 0;
-        while (accepted < 5 && upload(through, noise(WRITE)).extract().statusCode() == 201) {
+        while (accepted < 5 && through.upload(noise(WRITE)).extract().statusCode() == 201) {
             accepted++;
         }
         return accepted;
