@@ -24,12 +24,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Objects that are wrong although every file's checksum is right. Only hashing and parsing each one finds them. */
+@Tag("slow")
 class ObjectChecksIT {
     private final Node node = Node.shared();
 

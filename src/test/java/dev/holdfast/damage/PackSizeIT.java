@@ -28,12 +28,11 @@ class PackSizeIT {
         Git plain = Git.init("", "--bare");
         String plainUrl = "file://" + plain.directory();
         Git work = Git.init(node.token());
+        // The client has stored no delta and may not search for one, so it sends each version whole.
         for (String commit : oneLineChanges(work)) {
-            // The client has stored no delta and may not search for one, so it sends each version whole.
-            for (String url : List.of(repo.url(), plainUrl)) {
-                work.run("-c", "pack.window=0", "push", "--quiet", url, commit + ":refs/heads/main");
-            }
+            work.run("-c", "pack.window=0", "push", "--quiet", repo.url(), commit + ":refs/heads/main");
         }
+        work.run("-c", "pack.window=0", "push", "--quiet", plainUrl, "main");
 
         repo.prune(0);
         plain.run("gc", "--quiet");

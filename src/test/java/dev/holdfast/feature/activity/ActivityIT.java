@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.greaterThan;
-import static org.hamcrest.Matchers.hasItem;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
@@ -41,17 +40,6 @@ class ActivityIT {
         assertThat(node.stores().sql("SELECT at FROM node_samples WHERE at < now() - interval '11 minutes'"))
                 .isEmpty();
         api.delete(repo.path("")).statusCode(204);
-    }
-
-    @Test
-    @Tag("slow")
-    void aNodeCopiesTheWaitingPinsFromOneWithALowerName() {
-        node.stores().sql("INSERT INTO node_samples VALUES ('a', now() + interval '1 hour', 5, 0, 123456)");
-        try {
-            await().untilAsserted(() -> api.get("/activity").body("[0].samples.waiting_pins", hasItem(123456)));
-        } finally {
-            node.stores().sql("DELETE FROM node_samples WHERE node = 'a' OR waiting_pins = 123456");
-        }
     }
 
     @Test

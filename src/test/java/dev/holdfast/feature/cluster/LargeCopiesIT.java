@@ -33,7 +33,6 @@ class LargeCopiesIT {
     /** With the usual third of the heap for young objects, the rest is too small for a copy, and the collector runs without pause. */
     private static final String[] HEAP = {"-Xmx96m", "-Xmn16m"};
 
-
     /** Commits are the objects that cost a sender most. */
     private static final int COMMITS = 160_000;
 

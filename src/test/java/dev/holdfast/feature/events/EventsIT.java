@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** On a node of its own, since it ages the whole feed. */
@@ -222,6 +223,7 @@ class EventsIT {
     }
 
     @Test
+    @Tag("slow")
     void theFeedIsReadAndTrimmedAcrossASkipOfItsIds() {
         Repo.create(node);
         long before = position(api.get("/events?after=" + start));
@@ -272,6 +274,7 @@ class EventsIT {
     }
 
     @Test
+    @Tag("slow")
     void aBacklogIsNumberedWholeAndLargeEventsComeInShortPages() {
         node.stores().sql("""
                 INSERT INTO events (type, repository_id, details)

@@ -213,6 +213,17 @@ public abstract class ReviewTool extends OnThreeNodes {
         }
     }
 
+    @Test
+    void theOtherNodesCopyTheNumberOfWaitingPinsFromTheFirst() {
+        cluster.stores().sql("INSERT INTO node_samples VALUES ('a', now() + interval '1 hour', 5, 0, 123456)");
+
+        await().untilAsserted(() -> assertThat(
+                        cluster.stores().sql("SELECT DISTINCT node FROM node_samples WHERE waiting_pins = 123456"))
+                .hasSize(3));
+
+        cluster.stores().sql("DELETE FROM node_samples WHERE at > now()");
+    }
+
     private JsonPath token(String scope, Repo... repos) {
         List<Long> ids = Stream.of(repos).map(Repo::id).toList();
         return a.api()

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What housekeeping prunes, and when. Days pass by moving the database's times back. */
@@ -163,6 +164,7 @@ class GraceIT {
     }
 
     @Test
+    @Tag("slow")
     void housekeepingRunsByItselfAfterAWriteAndFinishedJobsAreTrimmed() {
         String sha = letGo("topic");
         assertThat(housekeepingIsDue()).isTrue();

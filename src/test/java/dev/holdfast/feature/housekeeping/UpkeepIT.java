@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +24,7 @@ class UpkeepIT {
     private final Repo repo = Repo.withDefaultBranch(node, "main");
 
     @Test
+    @Tag("slow")
     void manySmallPacksAreMergedAndNothingIsLost() {
         Git git = Git.init(node.token());
         List<String> shas = git.commits("main", 34);
@@ -37,6 +39,7 @@ class UpkeepIT {
     }
 
     @Test
+    @Tag("slow")
     void aLargePushIsRepackedWithBitmaps() {
         Git git = Git.init(node.token());
         String sha = git.commit("large", "noise", GitExchange.noise(5 << 20));

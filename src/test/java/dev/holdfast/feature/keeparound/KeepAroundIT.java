@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -248,6 +249,7 @@ class KeepAroundIT {
     }
 
     @Test
+    @Tag("slow")
     void anOwnerExpiresUnlessItAsksAgain() {
         Map<String, Object> brief = Map.of(
                 "owner",

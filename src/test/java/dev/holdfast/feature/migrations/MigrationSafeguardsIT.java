@@ -13,9 +13,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What keeps a migration from doing more, or less, than its operator meant. */
+@Tag("slow")
 class MigrationSafeguardsIT {
     @Test
     void aCopyKeepsItsGuardUntilNoBatchCanRunAgain() {

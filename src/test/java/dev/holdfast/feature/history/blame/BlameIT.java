@@ -256,8 +256,9 @@ class BlameIT {
                     .append(data(message))
                     .append(change);
         }
-        git.pipe(stream.toString().getBytes(ISO_8859_1), "fast-import", "--quiet");
-        git.run("push", "--quiet", repo.url(), "main");
+        git.pipe(stream.toString().getBytes(ISO_8859_1), "fast-import", "--quiet", "--depth=0");
+        // Git takes long to find deltas among large files of repeated lines.
+        git.run("-c", "pack.window=0", "push", "--quiet", repo.url(), "main");
         return git.run("rev-parse", "main");
     }
 
