@@ -35,7 +35,7 @@ class EventWaitersTest {
     @Test
     void readersBeyondTheWeightOfOneRoundWaitForTheNext() throws InterruptedException {
         // The first reader has a round to itself, during which the others gather.
-        await();
+        CompletableFuture<Slice> first = await();
         CompletableFuture<Long> round = feed.rounds.take();
         List<CompletableFuture<Slice>> readers =
                 Stream.generate(this::await).limit(7).toList();
@@ -47,6 +47,7 @@ class EventWaitersTest {
         }
         round.complete(1L);
 
+        assertThat(first).isDone();
         assertThat(readers)
                 .map(CompletableFuture::join)
                 .allMatch(slice -> slice.events().size() == 1);
