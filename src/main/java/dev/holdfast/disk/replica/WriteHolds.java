@@ -10,7 +10,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The objects that writes in flight rely on. No ref need reach them, so a hold keeps them from pruning until released or expired. Thread-safe. */
 public final class WriteHolds {
-    private static final Duration LIFETIME = Duration.ofHours(1);
+    /** A hold lapses soon unless it is renewed. The node that asked for it may die, and the hold would keep a replica from stopping. */
+    public static final Duration LIFETIME = Duration.ofSeconds(20);
 
     private record Hold(Collection<Sha> tips, long expiresAtNanos) {}
 
@@ -22,6 +23,11 @@ public final class WriteHolds {
 
     public void hold(UUID write, Collection<Sha> tips, Duration lifetime) {
         holds.put(write, new Hold(tips, System.nanoTime() + lifetime.toNanos()));
+    }
+
+    /** Gives the hold a whole {@link #LIFETIME} again. Does nothing if the write has no hold. */
+    public void renew(UUID write) {
+        holds.computeIfPresent(write, (unused, hold) -> new Hold(hold.tips(), System.nanoTime() + LIFETIME.toNanos()));
     }
 
     public void release(UUID write) {

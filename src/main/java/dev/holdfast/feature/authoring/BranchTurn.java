@@ -84,9 +84,8 @@ class BranchTurn {
                             edits,
                             placement.repository().quotaBytes());
                     return reads.result(placement, request, Chain.class)
-                            .chain(chain -> land(request, chain)
-                                    .invoke(links -> progress.record(chain.outcomes(), links))
-                                    .eventually(() -> holder.release(chain.node(), request.target(), request.hold())));
+                            .chain(chain -> holder.renewing(chain.node(), request.target(), request.hold(), land(request, chain)
+                                    .invoke(links -> progress.record(chain.outcomes(), links))));
                 }))
                 .replaceWithVoid()
                 .onFailure()

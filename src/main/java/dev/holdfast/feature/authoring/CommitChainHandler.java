@@ -1,4 +1,5 @@
 package dev.holdfast.feature.authoring;
+import java.time.Duration;
 
 import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.feature.history.ReadContext;
@@ -68,7 +69,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
     private List<EditOutcome> holdingTip(ReadContext read, MakeChain transfer) throws IOException {
         List<Sha> tip = Stream.ofNullable(transfer.tip()).toList();
         UUID hold = UUID.randomUUID();
-        read.replica().writeHolds().hold(hold, tip);
+        read.replica().writeHolds().hold(hold, tip, Duration.ofHours(1));
         try {
             return read.absent(tip).isEmpty() ? makeAndStore(read, transfer) : List.of();
         } finally {

@@ -29,8 +29,8 @@ class DraftStore {
     }
 
     /**
-     * Blocks until the drafts that the tips reach are synced. The tips are then held against pruning, until the caller releases the hold
-     * with {@link ObjectHolder#release}.
+     * Blocks until the drafts that the tips reach are synced. The tips are then held against pruning, for as long as the caller is
+     * {@linkplain ObjectHolder#renewing renewing} the hold.
      */
     void store(ReadContext read, UUID hold, List<Sha> tips, Quota quota) throws IOException {
         WriteHolds holds = read.replica().writeHolds();

@@ -76,10 +76,9 @@ class TagCreator {
             MakeTag make =
                     new MakeTag(placement.target(), UUID.randomUUID(), tag.ref(), tag.commit(), annotation, quota);
             return reads.result(placement, make, StoredTag.class)
-                    .chain(stored -> createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
+                    .chain(stored -> holder.renewing(stored.node(), make.target(), make.hold(), createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
                             .onFailure()
-                            .invoke(() -> holder.abandonObjects(tag.id()))
-                            .eventually(() -> holder.release(stored.node(), make.target(), make.hold())));
+                            .invoke(() -> holder.abandonObjects(tag.id()))));
         });
     }
 

@@ -1,4 +1,6 @@
 package dev.holdfast.write.prepare;
+import static dev.holdfast.platform.async.Unis.deferred;
+import dev.holdfast.disk.replica.WriteHolds;
 
 import static dev.holdfast.platform.async.Unis.inBackground;
 
@@ -22,10 +24,7 @@ import java.util.function.Supplier;
 /** Keeps the objects that a write relies on from being pruned while the write is in flight. */
 @Singleton
 public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Storage.Done> {
-    /** A hold lapses soon unless it is renewed, because the node that asked for it may die. It would then keep a replica from stopping. */
-    private static final Duration LIFETIME = Duration.ofSeconds(20);
-
-    private static final Duration RENEW_EVERY = Duration.ofSeconds(5);
+    private static final Duration RENEW_EVERY = WriteHolds.LIFETIME.dividedBy(4);
 
     private final RateLimitedLog log = new RateLimitedLog(ObjectHolder.class);
     private final Vertx vertx;
@@ -50,7 +49,7 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
     @Override
     public Uni<Storage.Done> handle(Hold call) {
         return localReplicas.call(call.target(), replica -> {
-            replica.writeHolds().hold(call.write(), call.objects(), LIFETIME);
+            replica.writeHolds().hold(call.write(), call.objects());
             return new Storage.Done();
         });
     }
@@ -72,6 +71,19 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
         });
     }
 
+    /** Runs the work while the node keeps the hold that its replica has taken, or is about to take, for this write. Then ends the hold. */
+    public <T> Uni<T> renewing(String node, ReplicaTarget target, UUID write, Uni<T> work) {
+        return deferred(() -> {
+            RenewHoldHandler.RenewHold renew = new RenewHoldHandler.RenewHold(target, write);
+            long renewal = vertx.setPeriodic(
+                    RENEW_EVERY.toMillis(), tick -> inBackground(storages.of(node).call(renew)));
+            return work.eventually(() -> {
+                vertx.cancelTimer(renewal);
+                release(node, target, write);
+            });
+        });
+    }
+
     /** Has new objects pruned in time if no ref comes to reach them. Housekeeping is otherwise due only after a ref has changed. */
     public Uni<Void> scheduleHousekeeping(RepositoryId id) {
         return catalog.housekeepWithin(database, id, Duration.ofDays(1));
@@ -83,7 +95,7 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
     }
 
     /** Ends a hold without waiting for the replica. A hold that is not released expires. */
-    public void release(String node, ReplicaTarget target, UUID write) {
+    private void release(String node, ReplicaTarget target, UUID write) {
         log.start("Ending a write", storages.of(node).call(new ReleaseHoldHandler.ReleaseHold(target, write)));
     }
 }

@@ -67,9 +67,8 @@ public class PushCoordinator {
         // Receiving a pack changes no ref, so any replica that could serve a read may do it.
         return request.deadline()
                 .bound(reads.open(placement, transfer, input))
-                .chain(opened -> readAnswer(opened.output(), claim, onSideBand)
-                        .chain(received -> changeRefs(request, opened.node(), received))
-                        .eventually(() -> holder.release(opened.node(), transfer.target(), transfer.push())))
+                .chain(opened -> holder.renewing(opened.node(), transfer.target(), transfer.push(), readAnswer(opened.output(), claim, onSideBand)
+                        .chain(received -> changeRefs(request, opened.node(), received))))
                 .eventually(claim::close);
     }
 
