@@ -86,8 +86,7 @@ class BackupSnapshot {
     }
 
     private Uni<Placement> writeManifest(RepositoryId id, Path manifest) {
-        return database.transaction(view -> view.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-                .chain(() -> catalog.placement(view, id))
+        return database.snapshot(view -> catalog.placement(view, id)
                 .call(placement -> append(manifest, List.of(placement.repository()), BackupManifest::head))
                 .call(() -> rules.list(view, id).call(all -> append(manifest, all, BackupManifest::rule)))
                 .call(() -> Loops.pages(

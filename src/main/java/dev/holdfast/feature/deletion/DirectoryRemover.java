@@ -49,7 +49,7 @@ class DirectoryRemover {
 
     /**
      * Removes a directory of a purged repository, unless it has a transfer. No write can commit there any more, so the holds of writes are
-     * not waited for. That of a write whose node has died would last an hour.
+     * not waited for.
      */
     Uni<Boolean> removePurged(RepositoryId id, String path, Callable<Boolean> stillObsolete) {
         replicas.releaseWrites(path);

@@ -43,8 +43,7 @@ class ParentSnapshots {
     record Snapshot(Placement parent, List<RefsTable.Ref> refs) {}
 
     Uni<Snapshot> take(RepositoryId id, MemoryClaim memory) {
-        return database.transaction(view -> view.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-                .chain(() -> catalog.placement(view, id))
+        return database.snapshot(view -> catalog.placement(view, id)
                 .chain(parent -> rules.list(view, id)
                         .chain(all -> visibleRefs(view, id, all, memory))
                         .map(visible -> new Snapshot(parent, visible))));

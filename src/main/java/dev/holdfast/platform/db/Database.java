@@ -99,6 +99,12 @@ public class Database extends Sql {
         return Unis.uncancellable(whole);
     }
 
+    /** Runs queries that all see the database as it was at the first of them. */
+    public <T> Uni<T> snapshot(Function<Sql, Uni<T>> queries) {
+        return transaction(view -> view.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                .chain(() -> queries.apply(view)));
+    }
+
     /** The time by PostgreSQL's clock, which all nodes share. */
     public Uni<Instant> now() {
         return one("SELECT clock_timestamp()", row -> row.getOffsetDateTime(0).toInstant());
