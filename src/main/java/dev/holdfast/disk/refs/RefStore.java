@@ -44,7 +44,6 @@ public final class RefStore {
     private final Supplier<ObjectReader> objects;
     private final ReplicaLock.Step onDamage;
     private volatile @Nullable NavigableMap<String, Ref> visible;
-    private volatile Object edition = new Object();
     private volatile String head = "";
     private volatile boolean damaged;
     private boolean closed;
@@ -106,11 +105,6 @@ public final class RefStore {
                 || locked(() -> directory.hasAny(pins));
     }
 
-    /** A cache key for {@link #visible}: two calls return equal objects only if the visible refs did not change between them. */
-    public Object edition() {
-        return edition;
-    }
-
     public Map<RefName, Sha> withPrefix(String prefix) throws IOException {
         return values(locked(() -> directory.withPrefix(prefix)));
     }
@@ -131,7 +125,7 @@ public final class RefStore {
     public void set(Map<RefName, Optional<Sha>> values, TagPeeler peeler) throws IOException {
         change(() -> {
             if (!values.keySet().stream().allMatch(RefName::reserved)) {
-                forgetVisible();
+                visible = null;
             }
             directory.write(values, peeler);
         });
@@ -187,13 +181,8 @@ public final class RefStore {
 
     private void forget() {
         directory.close();
-        forgetVisible();
-        head = "";
-    }
-
-    private void forgetVisible() {
         visible = null;
-        edition = new Object();
+        head = "";
     }
 
     private NavigableMap<String, Ref> readTrusted() throws IOException {
