@@ -16,7 +16,7 @@ class ContentsTest {
     void aFetchIsSoundOnlyWithAnIntactPackOfTheWholeHistory() throws IOException {
         String pack = packOf(whole);
         char[] flipped = pack.toCharArray();
-        flipped[20] ^= 1;
+        flipped[20] = (char) (flipped[20] ^ 1);
         TinyPush parentless = new TinyPush(whole.tip());
 
         assertThat(Contents.ofFetch(answer("\1" + pack), whole.tip())).isEqualTo(Result.OK);

@@ -84,8 +84,11 @@ class BranchTurn {
                             edits,
                             placement.repository().quotaBytes());
                     return reads.result(placement, request, Chain.class)
-                            .chain(chain -> holder.renewing(chain.node(), request.target(), request.hold(), land(request, chain)
-                                    .invoke(links -> progress.record(chain.outcomes(), links))));
+                            .chain(chain -> holder.renewing(
+                                    chain.node(),
+                                    request.target(),
+                                    request.hold(),
+                                    land(request, chain).invoke(links -> progress.record(chain.outcomes(), links))));
                 }))
                 .replaceWithVoid()
                 .onFailure()

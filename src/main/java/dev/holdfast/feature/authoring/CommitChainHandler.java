@@ -1,5 +1,4 @@
 package dev.holdfast.feature.authoring;
-import java.time.Duration;
 
 import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.feature.history.ReadContext;
@@ -16,6 +15,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;

@@ -121,11 +121,15 @@ public class NewBlobResource {
         Long quota = placement.repository().quotaBytes();
         ReceiveBlob transfer = new ReceiveBlob(placement.target(), UUID.randomUUID(), quota);
         return reads.open(placement, transfer, content)
-                .chain(opened -> holder.renewing(opened.node(), transfer.target(), transfer.hold(), protocol.result(opened.output(), StoredBlob.class)
-                        // From here on, no replica prunes a copy that it has from earlier.
-                        .call(blob -> uploads.record(database, placement.id(), blob.sha()))
-                        .call(() -> holder.scheduleHousekeeping(placement.id()))
-                        .call(blob -> copyToMajority(placement.id(), blob.sha(), opened.node()))));
+                .chain(opened -> holder.renewing(
+                        opened.node(),
+                        transfer.target(),
+                        transfer.hold(),
+                        protocol.result(opened.output(), StoredBlob.class)
+                                // From here on, no replica prunes a copy that it has from earlier.
+                                .call(blob -> uploads.record(database, placement.id(), blob.sha()))
+                                .call(() -> holder.scheduleHousekeeping(placement.id()))
+                                .call(blob -> copyToMajority(placement.id(), blob.sha(), opened.node()))));
     }
 
     /**

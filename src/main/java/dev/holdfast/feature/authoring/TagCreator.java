@@ -76,9 +76,13 @@ class TagCreator {
             MakeTag make =
                     new MakeTag(placement.target(), UUID.randomUUID(), tag.ref(), tag.commit(), annotation, quota);
             return reads.result(placement, make, StoredTag.class)
-                    .chain(stored -> holder.renewing(stored.node(), make.target(), make.hold(), createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
-                            .onFailure()
-                            .invoke(() -> holder.abandonObjects(tag.id()))));
+                    .chain(stored -> holder.renewing(
+                            stored.node(),
+                            make.target(),
+                            make.hold(),
+                            createRef(tag, stored.tag(), ObjectSource.receivedBy(stored.node()))
+                                    .onFailure()
+                                    .invoke(() -> holder.abandonObjects(tag.id()))));
         });
     }
 

@@ -1,9 +1,9 @@
 package dev.holdfast.write.prepare;
-import static dev.holdfast.platform.async.Unis.deferred;
-import dev.holdfast.disk.replica.WriteHolds;
 
+import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.inBackground;
 
+import dev.holdfast.disk.replica.WriteHolds;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.model.Sha;
@@ -76,7 +76,8 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
         return deferred(() -> {
             RenewHoldHandler.RenewHold renew = new RenewHoldHandler.RenewHold(target, write);
             long renewal = vertx.setPeriodic(
-                    RENEW_EVERY.toMillis(), tick -> inBackground(storages.of(node).call(renew)));
+                    RENEW_EVERY.toMillis(),
+                    tick -> inBackground(storages.of(node).call(renew)));
             return work.eventually(() -> {
                 vertx.cancelTimer(renewal);
                 release(node, target, write);

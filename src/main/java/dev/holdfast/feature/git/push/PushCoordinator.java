@@ -67,8 +67,12 @@ public class PushCoordinator {
         // Receiving a pack changes no ref, so any replica that could serve a read may do it.
         return request.deadline()
                 .bound(reads.open(placement, transfer, input))
-                .chain(opened -> holder.renewing(opened.node(), transfer.target(), transfer.push(), readAnswer(opened.output(), claim, onSideBand)
-                        .chain(received -> changeRefs(request, opened.node(), received))))
+                .chain(opened -> holder.renewing(
+                        opened.node(),
+                        transfer.target(),
+                        transfer.push(),
+                        readAnswer(opened.output(), claim, onSideBand)
+                                .chain(received -> changeRefs(request, opened.node(), received))))
                 .eventually(claim::close);
     }
 
