@@ -1,4 +1,5 @@
 package dev.holdfast.harness;
+import java.util.stream.IntStream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,11 +29,25 @@ public final class HandmadePack {
         varint(size, delta);
         delta.write(content.length);
         delta.writeBytes(content);
+        return rawDelta(delta.toByteArray());
+    }
+
+    /** A delta on the entry before, with exactly these bytes. */
+    public HandmadePack rawDelta(byte[] delta) {
         int distance = entries.size() - last;
-        begin(Constants.OBJ_OFS_DELTA, delta.size());
+        begin(Constants.OBJ_OFS_DELTA, delta.length);
         assertThat(distance).isLessThan(0x80);
         entries.write(distance);
-        return deflated(delta.toByteArray());
+        return deflated(delta);
+    }
+
+    /** A delta that builds a large result out of this many copies of the entry before, which has 64 KiB. */
+    public HandmadePack copies(int count) {
+        ByteArrayOutputStream delta = new ByteArrayOutputStream();
+        varint(1 << 16, delta);
+        varint((long) count << 16, delta);
+        IntStream.range(0, count).forEach(copy -> delta.write(0x80));
+        return rawDelta(delta.toByteArray());
     }
 
     /** A delta on the object with this ID, whose result is that object and one more byte. */

@@ -45,7 +45,7 @@ public final class DeltaResolver {
         void reserve(long bytes, long waitingBytes);
 
         /** The depth is 1 for a delta on a whole object. */
-        void checkDelta(byte[] delta, int depth) throws IOException;
+        void checkDelta(byte[] delta, int baseBytes, int depth) throws IOException;
 
         void checkObject(ParsedEntry object, byte[] content, ParsedEntry base, byte[] baseContent) throws IOException;
     }
@@ -150,8 +150,8 @@ public final class DeltaResolver {
             reserve(Math.max(delta.bytes(), base.content().length), base.waitingBytes());
             byte[] instructions =
                     entries.inflate(delta.getOffset(), delta.headerLength(), delta.bytes(), delta.getCRC());
+            rules.checkDelta(instructions, base.content().length, base.depth() + 1);
             reserve(BinaryDelta.getResultSize(instructions), base.waitingBytes());
-            rules.checkDelta(instructions, base.depth() + 1);
             return BinaryDelta.apply(base.content(), instructions);
         }
 

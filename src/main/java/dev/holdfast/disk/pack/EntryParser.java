@@ -102,7 +102,8 @@ final class EntryParser extends PackParser {
     }
 
     @Override
-    protected void onBeginOfsDelta(long position, long base, long size) {
+    protected void onBeginOfsDelta(long position, long base, long size) throws IOException {
+        limits.checkBasePosition(base, position);
         beginEntry(size);
         delta = deltas.add(base, Math.toIntExact(size));
     }

@@ -221,8 +221,8 @@ public final class IncomingPack implements Closeable {
         }
 
         @Override
-        public void checkDelta(byte[] delta, int depth) throws IOException {
-            limits.checkDelta(delta, depth);
+        public void checkDelta(byte[] delta, int baseBytes, int depth) throws IOException {
+            limits.checkDelta(delta, baseBytes, depth);
         }
 
         @Override

@@ -61,7 +61,7 @@ public final class PackLimits implements AutoCloseable {
                     + maxObjects + ". Push the history in parts, or give the node more memory.");
         }
         objects = count;
-        charge();
+        charge(peak);
     }
 
     /** Checks and claims the memory for a commit, a tree, a tag, a delta, or a delta's base or result. Other blobs are streamed. */
@@ -77,20 +77,29 @@ public final class PackLimits implements AutoCloseable {
                             + maxInMemory
                             + " bytes for one. If it is a large file, set core.bigFileThreshold to 16m, run git repack -adf, and push again.");
         }
-        if (waitingBytes + bytes * DeltaResolver.COPIES > peak) {
-            peak = waitingBytes + bytes * DeltaResolver.COPIES;
-            charge();
+        long wanted = waitingBytes + bytes * DeltaResolver.COPIES;
+        if (wanted > peak) {
+            charge(wanted);
+            // Raised only now, so that another thread cannot rely on a claim that has failed.
+            peak = wanted;
         }
     }
 
     /** A client's delta must be one that Git can apply, or no clone could get its object. */
-    void checkDelta(byte[] delta, int depth) throws IOException {
+    void checkDelta(byte[] delta, int baseBytes, int depth) throws IOException {
         if (client && depth > MAX_DELTA_DEPTH) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack has a chain of over " + MAX_DELTA_DEPTH + " deltas. Repack it with git repack -adf.");
         }
-        if (client && DeltaSizes.built(delta) != BinaryDelta.getResultSize(delta)) {
-            throw new IOException("a delta does not build the size that it announces");
+        if (client) {
+            DeltaSizes.check(delta, baseBytes);
+        }
+    }
+
+    /** A client's delta that names its base by position must come after that base. JGit lets the distance overflow. */
+    void checkBasePosition(long base, long delta) throws IOException {
+        if (client && (base <= 0 || base >= delta)) {
+            throw new IOException("a delta's base does not lie before it");
         }
     }
 
@@ -99,8 +108,8 @@ public final class PackLimits implements AutoCloseable {
         memory.close();
     }
 
-    private void charge() {
-        long bytes = objects * BYTES_PER_OBJECT + peak;
+    private void charge(long inMemory) {
+        long bytes = objects * BYTES_PER_OBJECT + inMemory;
         if (bytes > maxTotal) {
             throw ErrorCode.TOO_LARGE.because(
                     "The pack's objects and deltas together need more than the " + maxTotal

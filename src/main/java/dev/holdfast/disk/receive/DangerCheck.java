@@ -1,4 +1,5 @@
 package dev.holdfast.disk.receive;
+import org.apache.commons.io.function.Uncheck;
 
 import static java.util.Objects.requireNonNull;
 
@@ -55,7 +56,7 @@ final class DangerCheck {
     private final ObjectStore store;
     private final PackLimits limits;
 
-    /** Each suspect, with the first tree in which it was met. */
+    /** Each suspect, with a tree that has it. That is a new tree if there is one, whichever order the trees were met in. */
     private final Map<SuspectEntry, AnyObjectId> suspects = new LinkedHashMap<>();
 
     private int unusualNames;
@@ -79,8 +80,11 @@ final class DangerCheck {
                         "the tree " + tree.name() + " has a name of over " + MAX_NAME_BYTES + " bytes (largePathname)");
             }
             for (SuspectEntry suspect : SuspectEntry.of(entries)) {
-                boolean isNew = suspects.putIfAbsent(suspect, tree) == null;
-                if (isNew && !suspect.hasUsualName() && ++unusualNames > MAX_UNUSUAL_NAMES) {
+                AnyObjectId earlier = suspects.putIfAbsent(suspect, tree);
+                if (earlier != null && Uncheck.get(() -> store.packs().holds(earlier))) {
+                    suspects.put(suspect, tree);
+                }
+                if (earlier == null && !suspect.hasUsualName() && ++unusualNames > MAX_UNUSUAL_NAMES) {
                     throw new IllegalArgumentException("it has over " + MAX_UNUSUAL_NAMES
                             + " entries that are other spellings of .git, .gitmodules or .gitattributes");
                 }

@@ -141,7 +141,7 @@ public class ReplicaReader extends HashingReader {
         return bitmaps == null ? null : bitmaps.newIndex();
     }
 
-    /** Offers the base pack whole if the client needs all of it, so that a clone begins with that pack as it lies on disk. */
+    /** Offers the base pack whole if the client needs all of it, so that a clone gets that pack as it lies on disk. */
     @Override
     public Collection<CachedPack> getCachedPacksAndUpdate(BitmapIndex.BitmapBuilder needed) {
         return bitmaps != null && bitmaps.removeWholePack(needed) ? List.of(bitmaps) : List.of();

@@ -1,4 +1,5 @@
 package dev.holdfast.feature.git;
+import java.util.HexFormat;
 
 import static dev.holdfast.feature.git.GitExchange.line;
 import static dev.holdfast.feature.git.GitExchange.pack;
@@ -77,14 +78,14 @@ class BadGitRequestsIT {
                 first,
                 new HandmadePack()
                         .whole(Constants.OBJ_BLOB, 1, small)
-                        .delta(1, 1000, small)
+                        .delta(1, gibibyte, small)
                         .bytes(),
                 "does not build the size that it announces");
         assertRefused(
                 first,
                 new HandmadePack()
                         .whole(Constants.OBJ_BLOB, 1 << 16, new byte[1 << 16])
-                        .delta(1 << 16, gibibyte, new byte[20])
+                        .copies(1 << 14)
                         .bytes(),
                 "core.bigFileThreshold");
         assertRefused(
@@ -93,6 +94,21 @@ class BadGitRequestsIT {
                         .whole(Constants.OBJ_BLOB, 2 * gibibyte, small)
                         .bytes(),
                 "2 GiB or more");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "0500, is malformed",
+        "8580808080808080800001 0141, is malformed",
+        "858080801001 0141, base of another size",
+        "0502 0141, does not build the size"
+    })
+    void aDeltaThatGitCannotApplyIsRefused(String hex, String reason) {
+        HandmadePack pack = new HandmadePack()
+                .whole(Constants.OBJ_BLOB, 5, new byte[5])
+                .rawDelta(HexFormat.of().parseHex(hex.replace(" ", "")));
+
+        assertRefused(first, pack.bytes(), reason);
     }
 
     @Test

@@ -124,7 +124,7 @@ class HiddenRefsIT {
                 .asString();
     }
 
-    /** The request is the same whichever refs there are, so its answer may come from the cache of clones. It asks for tags to follow. */
+    /** The request is the same whichever refs there are. It asks for tags to follow. */
     private String objectsOfAFetchOfMain(String protocol) {
         Git clone = Git.cloneOf(repo.url(), ruled.node.token(), "--bare", "--single-branch", "--config", protocol);
         return objects(clone);
