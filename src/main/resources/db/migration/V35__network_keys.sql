@@ -1,3 +1,3 @@
--- The members of a fork network have the same origin # id, which a replica's stamp shows too. ReplicaTarget.networkKey explains it.
-CREATE INDEX repositories_by_network_key ON repositories ((origin # id));
-CREATE INDEX deleted_repositories_by_network_key ON deleted_repositories ((origin # id));
+-- The members of a fork network have the same upper bits in their origins, which a replica's stamp shows too. ReplicaTarget.networkKey explains it.
+CREATE INDEX repositories_by_network_key ON repositories ((origin >> 16));
+CREATE INDEX deleted_repositories_by_network_key ON deleted_repositories ((origin >> 16));

@@ -3,28 +3,31 @@ package dev.holdfast.model;
 /**
  * The replica that a storage call is about, with what the catalog said of its repository just before the call.
  *
- * @param origin the nonce of the repository's first {@link Version}, that of generation 0
+ * @param origin a random number that tells apart two repositories which were given one ID. It is also the nonce of generation 0
  * @param version the version that the replica must have reached before it answers
  */
 public record ReplicaTarget(RepositoryId id, long origin, String replicaPath, Version version, String defaultBranch) {
+    /** The bits of an origin that stay random within a fork network, so that two members who were given one ID can be told apart. */
+    private static final int OWN_BITS = 16;
+
     public ReplicaTarget at(Version other) {
         return new ReplicaTarget(id, origin, replicaPath, other, defaultBranch);
     }
 
     /**
-     * A random number that the members of a fork network have in common. A repository that joins a network gets the origin which gives
-     * that network's key. Every replica's stamp has the ID and the origin, so the disks show who is related even if the database is lost.
+     * A random number that the members of a fork network have in common. It is the upper 48 bits of their origins. Every replica's
+     * stamp has the origin, so the disks show who is related even if the database is lost.
      */
     public long networkKey() {
-        return networkKey(id, origin);
+        return networkKey(origin);
     }
 
-    public static long networkKey(RepositoryId id, long origin) {
-        return origin ^ id.value();
+    public static long networkKey(long origin) {
+        return origin >> OWN_BITS;
     }
 
     /** This target with the origin that gives it the key. Only for a repository that begins above generation 0, and is not yet stored. */
     public ReplicaTarget inNetwork(long key) {
-        return new ReplicaTarget(id, key ^ id.value(), replicaPath, version, defaultBranch);
+        return new ReplicaTarget(id, key << OWN_BITS | (origin & ((1 << OWN_BITS) - 1)), replicaPath, version, defaultBranch);
     }
 }

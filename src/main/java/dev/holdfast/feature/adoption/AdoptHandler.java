@@ -145,7 +145,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         Optional<String> branch = result.refs().defaultBranch();
         String head = branch.orElse(draft.defaultBranch());
         long networkKey = kinship.networkKey()
-                .or(() -> former.map(stamp -> ReplicaTarget.networkKey(stamp.id(), stamp.origin())))
+                .or(() -> former.map(stamp -> ReplicaTarget.networkKey(stamp.origin())))
                 .orElse(draft.networkKey());
         ReplicaTarget target = new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head)
                 .inNetwork(networkKey);

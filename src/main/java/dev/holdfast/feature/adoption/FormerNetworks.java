@@ -14,8 +14,8 @@ import jakarta.inject.Singleton;
 @Singleton
 class FormerNetworks {
     private static final String NETWORK = """
-            SELECT coalesce(network_id, id) FROM repositories WHERE origin # id = $1 AND virtual_storage = $2
-            UNION ALL SELECT coalesce(network_id, id) FROM deleted_repositories WHERE origin # id = $1 AND virtual_storage = $2
+            SELECT coalesce(network_id, id) FROM repositories WHERE origin >> 16 = $1 AND virtual_storage = $2
+            UNION ALL SELECT coalesce(network_id, id) FROM deleted_repositories WHERE origin >> 16 = $1 AND virtual_storage = $2
             LIMIT 1""";
 
     /**
