@@ -65,7 +65,7 @@ public class DeferredRefs {
     }
 
     /** Blocks. Whether the replica has all objects of the target's version, and lacks only refs that wait here. */
-    boolean areAllThatIsLacking(OpenReplica replica, ReplicaTarget target) throws IOException {
+    boolean lacksOnlyThese(OpenReplica replica, ReplicaTarget target) throws IOException {
         Version from = replica.stamp().version();
         Optional<List<RefChange>> changes = backlog.between(from, target);
         return changes.isPresent()

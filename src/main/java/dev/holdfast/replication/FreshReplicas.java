@@ -58,7 +58,7 @@ public class FreshReplicas implements Storage.CallHandler<FreshReplicas.Ready, S
     /** As {@link #call}, for work that reads no refs. The replica need not have written its {@link DeferredRefs}. */
     public <T> Uni<T> callOnObjects(ReplicaTarget target, ReplicaCache.Work<T> work) {
         return callAfter(
-                replica -> deferredRefs.areAllThatIsLacking(replica, target) || deferredRefs.write(replica, target),
+                replica -> deferredRefs.lacksOnlyThese(replica, target) || deferredRefs.write(replica, target),
                 target,
                 work);
     }

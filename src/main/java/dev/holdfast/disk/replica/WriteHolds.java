@@ -13,6 +13,9 @@ public final class WriteHolds {
     /** A hold lapses soon unless it is renewed. The node that asked for it may die, and the hold would keep a replica from stopping. */
     public static final Duration LIFETIME = Duration.ofSeconds(20);
 
+    /** For a hold that this node's own work releases or renews when it ends. A lapsed hold can be renewed for this long, too. */
+    public static final Duration LONGEST_WORK = Duration.ofHours(1);
+
     private record Hold(Collection<Sha> tips, long expiresAtNanos) {}
 
     private final Map<UUID, Hold> holds = new ConcurrentHashMap<>();
@@ -39,7 +42,8 @@ public final class WriteHolds {
     }
 
     public List<Sha> tips() {
-        holds.values().removeIf(hold -> hold.expiresAtNanos() - System.nanoTime() < 0);
-        return holds.values().stream().flatMap(hold -> hold.tips().stream()).toList();
+        long now = System.nanoTime();
+        holds.values().removeIf(hold -> now - hold.expiresAtNanos() > LONGEST_WORK.toNanos());
+        return holds.values().stream().filter(hold -> hold.expiresAtNanos() - now > 0).flatMap(hold -> hold.tips().stream()).toList();
     }
 }

@@ -1,4 +1,5 @@
 package dev.holdfast.feature.authoring;
+import dev.holdfast.disk.replica.WriteHolds;
 
 import dev.holdfast.disk.receive.Quota;
 import dev.holdfast.feature.history.ReadContext;
@@ -15,7 +16,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -69,7 +69,7 @@ class CommitChainHandler implements Storage.TransferHandler<CommitChainHandler.M
     private List<EditOutcome> holdingTip(ReadContext read, MakeChain transfer) throws IOException {
         List<Sha> tip = Stream.ofNullable(transfer.tip()).toList();
         UUID hold = UUID.randomUUID();
-        read.replica().writeHolds().hold(hold, tip, Duration.ofHours(1));
+        read.replica().writeHolds().hold(hold, tip, WriteHolds.LONGEST_WORK);
         try {
             return read.absent(tip).isEmpty() ? makeAndStore(read, transfer) : List.of();
         } finally {

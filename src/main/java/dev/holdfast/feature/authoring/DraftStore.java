@@ -38,7 +38,7 @@ class DraftStore {
         read.drafts().reachedFrom(tips.stream().map(Sha::objectId).toList()).forEach(drafts::add);
         // A draft that the replica has already is not stored again, so it must be held before it is looked for.
         holds.hold(
-                hold, Stream.concat(tips.stream(), drafts.stream().map(Sha::of)).toList());
+                hold, Stream.concat(tips.stream(), drafts.stream().map(Sha::of)).toList(), WriteHolds.LONGEST_WORK);
         try {
             PackSet stored = read.replica().objects().packs();
             List<TypedObjectSet.Link> lacking =
@@ -46,6 +46,7 @@ class DraftStore {
             if (!lacking.isEmpty()) {
                 admit(read, read.drafts().pack(lacking), quota);
             }
+            holds.renew(hold);
         } catch (IOException | RuntimeException e) {
             holds.release(hold);
             throw e;

@@ -18,6 +18,7 @@ class WriteHoldsTest {
         UUID renewed = UUID.randomUUID();
         holds.hold(renewed, List.of(new Sha("1".repeat(40))), OVER);
         holds.hold(UUID.randomUUID(), List.of(new Sha("2".repeat(40))), OVER);
+        assertThat(holds.tips()).isEmpty();
 
         holds.renew(renewed);
 
