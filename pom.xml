@@ -524,6 +524,7 @@
                 <include>**/damage/DerivedFilesIT.java</include>
                 <include>**/damage/SalvageIT.java</include>
                 <include>**/cluster/NodeFailuresIT.java</include>
+                <include>**/cluster/ThreeNodesIT.java</include>
                 <include>**/peer/PeerTlsIT.java</include>
                 <include>**/cluster/ReconcilerIT.java</include>
                 <include>**/adoption/AdoptionIT.java</include>

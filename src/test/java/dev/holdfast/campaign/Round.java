@@ -184,7 +184,7 @@ final class Round implements AutoCloseable {
                 .getBytes(UTF_8);
         for (Node node : rig.cluster.nodes()) {
             Git git = Git.init(node.token(), "--bare");
-            git.pipe(
+            Rig.patiently().untilAsserted(() -> git.pipe(
                     kept,
                     "-c",
                     "fetch.fsckObjects=true",
@@ -192,7 +192,7 @@ final class Round implements AutoCloseable {
                     "--quiet",
                     "--stdin",
                     repo.via(node).url(),
-                    "refs/*:refs/all/*");
+                    "refs/*:refs/all/*"));
         }
     }
 

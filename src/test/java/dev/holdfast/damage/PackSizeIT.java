@@ -26,6 +26,8 @@ class PackSizeIT {
     void diskUseAndCloneSizeAreCloseToThoseAfterGitGc() {
         Repo repo = Repo.create(node);
         Git plain = Git.init("", "--bare");
+        // Git must unpack what it gets, because git gc seeks no deltas between the whole objects of one pack.
+        plain.run("config", "receive.unpackLimit", "1000");
         String plainUrl = "file://" + plain.directory();
         Git work = Git.init(node.token());
         // The client has stored no delta and may not search for one, so it sends each version whole.
@@ -36,6 +38,7 @@ class PackSizeIT {
 
         repo.prune(0);
         plain.run("gc", "--quiet");
+        assertThat(PackDirectory.in(plain.directory()).bytes("")).isLessThan(1_000_000);
 
         assertClose(
                 "disk use",
