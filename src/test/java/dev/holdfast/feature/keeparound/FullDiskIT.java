@@ -26,7 +26,9 @@ class FullDiskIT {
             Repo repo = Repo.create(node.start());
             List<String> shas = repo.pushCommits("main", 3);
             repo.pin("old", shas.get(0)).statusCode(200);
-            await().until(() -> OnDisk.generation(disk.reach(repo.directory())) == Calls.generation(repo));
+            // A reftable that was merged away frees its space only when the refs are next read, which must not happen on the full disk.
+            repo.pushCommits("topic", 1);
+            assertThat(repo.refs()).hasSize(2);
             Git git = Git.init(node.token());
             git.commit("refused");
 
@@ -41,7 +43,7 @@ class FullDiskIT {
             repo.awaitPin(shas.get(1), "kept");
             git.run("push", repo.url(), "main:other");
             assertThat(Health.whyDown(node, "disk_writes")).isEmpty();
-            assertThat(repo.refs()).containsOnlyKeys("refs/heads/main", "refs/heads/other");
+            assertThat(repo.refs()).containsOnlyKeys("refs/heads/main", "refs/heads/topic", "refs/heads/other");
             assertThat(node.metric("holdfast_replica_damage_total")).isZero();
         }
     }
