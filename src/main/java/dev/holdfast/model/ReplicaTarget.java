@@ -28,6 +28,7 @@ public record ReplicaTarget(RepositoryId id, long origin, String replicaPath, Ve
 
     /** This target with the origin that gives it the key. Only for a repository that begins above generation 0, and is not yet stored. */
     public ReplicaTarget inNetwork(long key) {
-        return new ReplicaTarget(id, key << OWN_BITS | (origin & ((1 << OWN_BITS) - 1)), replicaPath, version, defaultBranch);
+        return new ReplicaTarget(
+                id, key << OWN_BITS | (origin & ((1 << OWN_BITS) - 1)), replicaPath, version, defaultBranch);
     }
 }

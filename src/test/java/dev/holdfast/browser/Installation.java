@@ -152,7 +152,11 @@ final class Installation {
 
     private static Optional<SmallDisk> smallDisk() {
         try {
-            return Optional.of(new SmallDisk(SECOND, 16));
+            SmallDisk disk = new SmallDisk(SECOND, 16);
+            // The node frees a few blocks whenever it closes a file that it has deleted. With a reserve, the disk still
+            // counts as full.
+            SECOND.env("HOLDFAST_MIN_FREE_SPACE", "1MiB");
+            return Optional.of(disk);
         } catch (TestAbortedException noNamespaces) {
             return Optional.empty();
         }

@@ -184,15 +184,16 @@ final class Round implements AutoCloseable {
                 .getBytes(UTF_8);
         for (Node node : rig.cluster.nodes()) {
             Git git = Git.init(node.token(), "--bare");
-            Rig.patiently().untilAsserted(() -> git.pipe(
-                    kept,
-                    "-c",
-                    "fetch.fsckObjects=true",
-                    "fetch",
-                    "--quiet",
-                    "--stdin",
-                    repo.via(node).url(),
-                    "refs/*:refs/all/*"));
+            Rig.patiently()
+                    .untilAsserted(() -> git.pipe(
+                            kept,
+                            "-c",
+                            "fetch.fsckObjects=true",
+                            "fetch",
+                            "--quiet",
+                            "--stdin",
+                            repo.via(node).url(),
+                            "refs/*:refs/all/*"));
         }
     }
 

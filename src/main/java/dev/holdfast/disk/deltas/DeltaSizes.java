@@ -1,6 +1,7 @@
 package dev.holdfast.disk.deltas;
-import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
+
 import java.io.IOException;
+import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 
 /**
  * Checks the two sizes that a delta begins with, of its base and of its result. Git refuses a delta whose sizes are wrong. JGit reads them

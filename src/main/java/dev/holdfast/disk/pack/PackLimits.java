@@ -7,7 +7,6 @@ import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import java.io.IOException;
 import java.time.Duration;
-import org.eclipse.jgit.internal.storage.pack.BinaryDelta;
 
 /**
  * The limits on the memory that parsing one pack may take, and the pack's claim on the node's memory budget. Each limit is checked before

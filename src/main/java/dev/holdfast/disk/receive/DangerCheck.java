@@ -1,5 +1,4 @@
 package dev.holdfast.disk.receive;
-import org.apache.commons.io.function.Uncheck;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.commons.io.function.Uncheck;
 import org.eclipse.jgit.internal.storage.file.ObjectDirectory;
 import org.eclipse.jgit.lib.AnyObjectId;
 import org.eclipse.jgit.lib.Constants;

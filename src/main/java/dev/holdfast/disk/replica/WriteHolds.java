@@ -44,6 +44,9 @@ public final class WriteHolds {
     public List<Sha> tips() {
         long now = System.nanoTime();
         holds.values().removeIf(hold -> now - hold.expiresAtNanos() > LONGEST_WORK.toNanos());
-        return holds.values().stream().filter(hold -> hold.expiresAtNanos() - now > 0).flatMap(hold -> hold.tips().stream()).toList();
+        return holds.values().stream()
+                .filter(hold -> hold.expiresAtNanos() - now > 0)
+                .flatMap(hold -> hold.tips().stream())
+                .toList();
     }
 }

@@ -1,7 +1,7 @@
 package dev.holdfast.feature.authoring;
-import dev.holdfast.disk.replica.WriteHolds;
 
 import dev.holdfast.disk.receive.Quota;
+import dev.holdfast.disk.replica.WriteHolds;
 import dev.holdfast.feature.history.ReadContext;
 import dev.holdfast.feature.history.ReadRunner;
 import dev.holdfast.model.ReplicaTarget;

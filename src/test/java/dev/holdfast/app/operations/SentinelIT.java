@@ -48,7 +48,12 @@ class SentinelIT {
                     List<String> shas = repo.pushCommits("main", 2);
                     repo.pin("before", shas.get(0)).statusCode(200);
 
-                    first.awaitNoLeases();
+                    // The node keeps the pin's lease for a while. Its URL names no database, so the lease is in the
+                    // first.
+                    await().until(() -> first.redis(redis -> {
+                        redis.select(0);
+                        return redis.keys("holdfast:lease:repository:[0-9]*").isEmpty();
+                    }));
                     first.redis().stop();
                     repo.pin("during", shas.get(1));
                     repo.awaitPin(shas.get(1), "kept");

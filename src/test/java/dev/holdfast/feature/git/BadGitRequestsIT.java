@@ -1,5 +1,4 @@
 package dev.holdfast.feature.git;
-import java.util.HexFormat;
 
 import static dev.holdfast.feature.git.GitExchange.line;
 import static dev.holdfast.feature.git.GitExchange.pack;
@@ -14,6 +13,7 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;

@@ -1,13 +1,11 @@
 package dev.holdfast.feature.keeparound;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Faults;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Health;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.OnDisk;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.SmallDisk;
 import dev.holdfast.harness.Stores;
@@ -26,7 +24,8 @@ class FullDiskIT {
             Repo repo = Repo.create(node.start());
             List<String> shas = repo.pushCommits("main", 3);
             repo.pin("old", shas.get(0)).statusCode(200);
-            // A reftable that was merged away frees its space only when the refs are next read, which must not happen on the full disk.
+            // A reftable that was merged away frees its space only when the refs are next read, which must not happen
+            // on the full disk.
             repo.pushCommits("topic", 1);
             assertThat(repo.refs()).hasSize(2);
             Git git = Git.init(node.token());
