@@ -43,7 +43,7 @@ class IncomingPackTest {
     void aTinyDeltaIsChargedForItsResultBeforeThatIsBuilt() {
         assertRefused(new HandmadePack()
                 .whole(Constants.OBJ_BLOB, 1 << 16, new byte[1 << 16])
-                .delta(1 << 16, 4 << 20, new byte[20])
+                .copies(64)
                 .bytes());
     }
 
