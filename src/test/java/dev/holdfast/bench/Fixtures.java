@@ -29,7 +29,7 @@ final class Fixtures {
                         "-Xmx2g",
                         "-Xms1g",
                         "-Dquarkus.vertx.event-loops-pool-size=${holdfast.event-loops}")
-                .jvm(System.getProperty("holdfast.jvm", "-Dbenchmark").split(" "));
+                .jvm(System.getProperty("holdfast.jvm", "-Dbenchmark=true").split(" "));
     }
 
     static Node node() {
