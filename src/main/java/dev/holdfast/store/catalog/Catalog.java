@@ -37,13 +37,13 @@ public class Catalog {
     private static final String WITH_HIDDEN_REFS = SELECT + ", " + RulesTable.HIDDEN_COLUMN + AND_REPLICAS;
 
     /**
-     * Gives the first repository at or after each name. Only the index of names has that order. Given an equality, PostgreSQL may plan
+     * The path is compared as a range, in an order that only the index of names has. Given an equality, PostgreSQL may plan
      * with another index that begins with the virtual storage, and go on reading all of that as the catalog grows.
      */
     private static final String BY_NAMES = """
             %1$s FROM unnest($1::text[], $2::text[]) AS named (storage, path),
-              LATERAL (%1$s FROM repositories WHERE (virtual_storage, relative_path) >= (storage, path)
-                       ORDER BY virtual_storage, relative_path LIMIT 1) repositories""".formatted(SELECT);
+              LATERAL (%1$s FROM repositories WHERE virtual_storage = storage AND relative_path BETWEEN path AND path
+                       ORDER BY relative_path LIMIT 1) repositories""".formatted(SELECT);
 
     private static final String WITH_MODE =
             SELECT + ", settings.keep_around_mode AS global_mode FROM repositories, settings WHERE id = $1";
