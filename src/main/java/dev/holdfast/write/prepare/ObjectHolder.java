@@ -63,24 +63,27 @@ public class ObjectHolder implements Storage.CallHandler<ObjectHolder.Hold, Stor
         return catalog.placement(id).chain(placement -> {
             List<String> nodes = ObjectSurveyor.participants(placement);
             Hold hold = new Hold(placement.target(), write, objects);
-            long renewal = vertx.setPeriodic(RENEW_EVERY.toMillis(), tick -> inBackground(storages.ask(nodes, hold)));
-            return storages.ask(nodes, hold).chain(work::get).eventually(() -> {
-                vertx.cancelTimer(renewal);
-                nodes.forEach(node -> release(node, placement.target(), write));
-            });
+            return renewAndRelease(
+                    storages.ask(nodes, hold).chain(work::get),
+                    () -> storages.ask(nodes, hold),
+                    () -> nodes.forEach(node -> release(node, placement.target(), write)));
         });
     }
 
     /** Runs the work while the node keeps the hold that its replica has taken, or is about to take, for this write. Then ends the hold. */
     public <T> Uni<T> renewing(String node, ReplicaTarget target, UUID write, Uni<T> work) {
+        return renewAndRelease(
+                work,
+                () -> storages.of(node).call(new RenewHoldHandler.RenewHold(target, write)),
+                () -> release(node, target, write));
+    }
+
+    private <T> Uni<T> renewAndRelease(Uni<T> work, Supplier<Uni<?>> renew, Runnable release) {
         return deferred(() -> {
-            RenewHoldHandler.RenewHold renew = new RenewHoldHandler.RenewHold(target, write);
-            long renewal = vertx.setPeriodic(
-                    RENEW_EVERY.toMillis(),
-                    tick -> inBackground(storages.of(node).call(renew)));
+            long renewal = vertx.setPeriodic(RENEW_EVERY.toMillis(), tick -> inBackground(renew.get()));
             return work.eventually(() -> {
                 vertx.cancelTimer(renewal);
-                release(node, target, write);
+                release.run();
             });
         });
     }
