@@ -22,6 +22,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
 import jakarta.enterprise.event.Event;
@@ -80,6 +81,7 @@ public class ClusterStorage {
         this.vertx = vertx;
         this.client = vertx.httpClientBuilder()
                 .with(clientOptions(settings))
+                .with(poolOptions(settings.storage()))
                 // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
                 .withConnectHandler(connection -> connection.exceptionHandler(broken -> {}))
                 .build();
@@ -166,10 +168,15 @@ public class ClusterStorage {
         });
     }
 
+    /** The pool has a connection for every call and transfer that the limits allow, so none waits for a slow one to end. */
+    private static PoolOptions poolOptions(Settings.Storage limits) {
+        return new PoolOptions().setHttp1MaxSize(limits.maxCalls() + 2 * limits.maxTransfers());
+    }
+
     private static HttpClientOptions clientOptions(Settings settings) {
-        Settings.Storage limits = settings.storage();
         HttpClientOptions options = new HttpClientOptions()
-                .setMaxPoolSize(limits.maxCalls() + 2 * limits.maxTransfers())
+                // An attempt to connect to a host that has vanished keeps its place in the pool for this long.
+                .setConnectTimeout(RemoteStorage.CONNECT_MILLIS)
                 .setMaxHeaderSize(64 * 1024)
                 .setMaxChunkSize(Streams.CHUNK)
                 .setTcpKeepAlive(true);

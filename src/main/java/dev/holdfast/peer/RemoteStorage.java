@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A peer's storage, without its guard. It speaks the {@link PeerProtocol}, and turns every failure on the way into a {@link Problem}. */
 final class RemoteStorage implements Storage {
-    private static final long CONNECT_MILLIS = 2000;
+    static final int CONNECT_MILLIS = 2000;
+
     private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
 

@@ -21,8 +21,11 @@ import dev.holdfast.harness.Repo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.commons.io.IOUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -118,16 +121,8 @@ class PeersIT {
     @Test
     void aPeersOverloadReachesTheCallerAsThat() throws IOException {
         Repo repo = archived();
-        String unfinished = """
-                POST /git/-/%d.git/git-upload-pack HTTP/1.1\r
-                Host: 127.0.0.1\r
-                Authorization: Bearer %s\r
-                Content-Type: application/x-git-upload-pack-request\r
-                Content-Length: 100\r
-                \r
-                00""".formatted(repo.id(), a.token());
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), archive.port())) {
-            socket.getOutputStream().write(unfinished.getBytes(UTF_8));
+        Socket fetch = unfinishedFetch(repo.via(archive));
+        try (fetch) {
             await().until(() -> archive.metric("holdfast_storage_transfers") == 1);
 
             new Api(repo.url(), a.token())
@@ -136,6 +131,24 @@ class PeersIT {
                     .header("Retry-After", notNullValue());
         }
         await().until(() -> archive.metric("holdfast_storage_transfers") == 0);
+    }
+
+    @Test
+    void transfersThatLastDoNotKeepCallsFromThePeer() throws IOException {
+        Repo relayed = Watch.create(a, 1).via(archive);
+        Node holder = cluster.node(Watch.replicas(relayed).get(0));
+        String sha = relayed.pushCommits("main", 1).get(0);
+        List<Socket> fetches = new ArrayList<>();
+        try {
+            while (fetches.size() < 12) {
+                fetches.add(unfinishedFetch(relayed));
+            }
+            await().until(() -> holder.metric("holdfast_storage_transfers") >= fetches.size());
+
+            relayed.get("/commits/" + sha).statusCode(200);
+        } finally {
+            IOUtils.close(fetches.toArray(Socket[]::new));
+        }
     }
 
     @Test
@@ -154,6 +167,21 @@ class PeersIT {
 
         toArchive.restore();
         repo.awaitPin(sha, "kept");
+    }
+
+    /** Begins a fetch whose request never ends, and which therefore holds a transfer. */
+    private static Socket unfinishedFetch(Repo repo) throws IOException {
+        String request = """
+                POST /git/-/%d.git/git-upload-pack HTTP/1.1\r
+                Host: 127.0.0.1\r
+                Authorization: Bearer %s\r
+                Content-Type: application/x-git-upload-pack-request\r
+                Content-Length: 100\r
+                \r
+                00""".formatted(repo.id(), a.token());
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), repo.node().port());
+        socket.getOutputStream().write(request.getBytes(UTF_8));
+        return socket;
     }
 
     private static Repo archived() {
