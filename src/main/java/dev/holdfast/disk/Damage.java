@@ -16,6 +16,12 @@ public final class Damage extends Problem {
         this.state = state;
     }
 
+    /** A replica that is ahead of the database. */
+    public static Damage neverIssued(RepositoryId id, long generation) {
+        String finding = "it holds a generation " + generation + " that the database never issued, as after a restore";
+        return new Damage(ReplicaState.AHEAD, id, finding);
+    }
+
     public ReplicaState state() {
         return state;
     }

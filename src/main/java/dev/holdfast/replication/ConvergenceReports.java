@@ -61,9 +61,7 @@ class ConvergenceReports {
      * Reports the replica as ahead, and fails. A deleted repository's version is unknown too, but is no damage, so that is checked first.
      */
     <T> Uni<T> ahead(RepositoryId id, Version held) {
-        String why =
-                "it holds a generation " + held.generation() + " that the database never issued, as after a restore";
-        return catalog.get(id).chain(() -> damageReports.reportAndFail(id, new Damage(ReplicaState.AHEAD, id, why)));
+        return catalog.get(id).chain(() -> damageReports.reportAndFail(id, Damage.neverIssued(id, held.generation())));
     }
 
     /**

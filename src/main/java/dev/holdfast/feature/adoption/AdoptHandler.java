@@ -14,6 +14,7 @@ import dev.holdfast.disk.adopt.DirectoryAdopter.AdoptionReport;
 import dev.holdfast.disk.adopt.FoundRefs;
 import dev.holdfast.disk.pack.PackResources;
 import dev.holdfast.disk.replica.ReplicaCache;
+import dev.holdfast.disk.share.NetworkKeyFile;
 import dev.holdfast.feature.adoption.PoolNetworks.Kinship;
 import dev.holdfast.model.RefName;
 import dev.holdfast.model.ReplicaTarget;
@@ -144,13 +145,13 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                 DirectoryAdopter.run(directory, draft.id(), trusted, kinship.lenders(), kinship.relatives(), resources);
         Optional<String> branch = result.refs().defaultBranch();
         String head = branch.orElse(draft.defaultBranch());
-        long networkKey = kinship.networkKey()
-                .or(() -> former.map(stamp -> ReplicaTarget.networkKey(stamp.origin())))
-                .orElse(draft.networkKey());
+        Optional<Long> formerKey = FormerNetworks.keyOnDisk(directory, former);
+        long networkKey = kinship.networkKey().or(() -> formerKey).orElse(draft.networkKey());
         ReplicaTarget target = new ReplicaTarget(draft.id(), draft.origin(), adopt.replicaPath(), draft.version(), head)
                 .inNetwork(networkKey);
         new Stamp(target.id(), target.origin(), target.version(), Stamp.Refs.SYNCED, result.digest(), false)
                 .write(directory);
+        NetworkKeyFile.delete(directory);
         NewPlacement site = new NewPlacement(target, List.of(self));
         block(database.transaction(transaction -> lineage(transaction, adopt, kinship, networkKey)
                 .map(lineage -> new NewRepository(

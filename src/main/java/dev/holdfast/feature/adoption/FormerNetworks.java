@@ -1,14 +1,19 @@
 package dev.holdfast.feature.adoption;
 
+import dev.holdfast.disk.Stamp;
+import dev.holdfast.disk.share.NetworkKeyFile;
 import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.store.catalog.Lineage;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
 
 /**
- * Finds the fork network that a former replica belonged to, by the {@linkplain ReplicaTarget#networkKey key} in its stamp. So relatives
+ * Finds the fork network that a former replica belonged to, by the {@linkplain ReplicaTarget#networkKey key} on its disk. So relatives
  * that are adopted after a lost database find each other again, in any order and on any node.
  */
 @Singleton
@@ -16,7 +21,14 @@ class FormerNetworks {
     private static final String NETWORK = """
             SELECT coalesce(network_id, id) FROM repositories WHERE origin >> 16 = $1 AND virtual_storage = $2
             UNION ALL SELECT coalesce(network_id, id) FROM deleted_repositories WHERE origin >> 16 = $1 AND virtual_storage = $2
+            UNION ALL SELECT network_id FROM mixed_networks WHERE network_key = $1 AND virtual_storage = $2
             LIMIT 1""";
+
+    /** Blocks. A directory without a stamp is no former replica, and has no key. */
+    static Optional<Long> keyOnDisk(Path directory, Optional<Stamp> stamp) throws IOException {
+        Optional<Long> written = NetworkKeyFile.read(directory);
+        return stamp.map(former -> written.orElse(ReplicaTarget.networkKey(former.origin())));
+    }
 
     /**
      * The network of the repositories that have this key, or a new one if there are none. The key stays locked until the transaction

@@ -43,7 +43,7 @@ import java.util.function.Function;
 /**
  * The scheduled duty that compares this node's disk with the catalog, one batch of replicas at a time. A replica that is gone, behind
  * or ahead is thus repaired or reported before a request meets it. The crawler reads only stamps. It also has each replica's size
- * checked, and after each round it queues the removal of overdue directories.
+ * checked and its network's key written, and after each round it queues the removal of overdue directories.
  */
 @Singleton
 class DiskCrawler {
@@ -56,6 +56,7 @@ class DiskCrawler {
     private final GenerationsTable generations;
     private final DamageReports reports;
     private final StampRepair stampRepair;
+    private final NetworkKeyWriter networkKeys;
     private final JobQueue jobs;
     private final DiskWorkers workers;
     private final Disk disk;
@@ -71,6 +72,7 @@ class DiskCrawler {
             GenerationsTable generations,
             DamageReports reports,
             StampRepair stampRepair,
+            NetworkKeyWriter networkKeys,
             JobQueue jobs,
             DiskWorkers workers,
             Disk disk,
@@ -82,6 +84,7 @@ class DiskCrawler {
         this.generations = generations;
         this.reports = reports;
         this.stampRepair = stampRepair;
+        this.networkKeys = networkKeys;
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
@@ -105,7 +108,12 @@ class DiskCrawler {
 
     private Uni<Void> checkAll(List<Expected> batch) {
         batch.forEach(expected -> resources.noteToMeasure(expected.repository().id()));
-        return Loops.each(batch, expected -> log.survive("Looking at a replica", check(expected)));
+        return networkKeys
+                .keysFor(batch.stream().map(Expected::repository).toList())
+                .chain(keys -> Loops.each(batch, expected -> {
+                    Uni<Void> looked = check(expected).call(() -> networkKeys.write(expected.repository(), keys));
+                    return log.survive("Looking at a replica", looked);
+                }));
     }
 
     private Uni<Void> advance(List<Expected> batch) {
@@ -166,9 +174,7 @@ class DiskCrawler {
                 latest ? just(VersionStatus.ISSUED) : generations.statusOf(database, repository.id(), stamp.version());
         return standing.chain(known -> {
             if (known == VersionStatus.NEVER_ISSUED) {
-                String finding =
-                        "it holds a generation " + held + " that the database never issued, as after a restore";
-                return report(repository, ReplicaState.AHEAD, finding);
+                return reports.report(repository.id(), Damage.neverIssued(repository.id(), held));
             }
             Replica own = expected.replica();
             boolean asRecorded = own.state() == ReplicaState.SOUND && held >= own.generation();

@@ -8,9 +8,12 @@ import static org.hamcrest.Matchers.everyItem;
 import dev.holdfast.feature.cluster.Watch;
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Cluster;
+import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -80,6 +83,32 @@ class BulkAdoptionIT {
         assertThat(holders(parent, secret)).containsExactly(parent.id(), fork.id(), firstBack.id());
 
         List<Repo> allBack = loseAndAdopt(List.of(firstBack, parent, fork));
+        assertThat(allBack)
+                .allSatisfy(member -> assertThat(holders(member, secret))
+                        .isEqualTo(allBack.stream().map(Repo::id).toList()));
+    }
+
+    /** Two repositories that were created apart have unrelated origins, as an old fork and its parent do. */
+    @Test
+    @Tag("slow")
+    void aForkWhoseOriginLacksTheKeyOfItsNetworkFindsItsRelativesToo() throws IOException {
+        Node node = Node.shared();
+        Repo parent = Repo.create(node);
+        Repo oldFork = Repo.create(node);
+        Git git = Git.init(node.token());
+        String secret = git.commit("secret", "file", "secret");
+        Stream.of(parent, oldFork).forEach(repo -> git.run("push", repo.url(), "main"));
+        node.stores().sql("UPDATE repositories SET network_id = ? WHERE id = ?", parent.id(), oldFork.id());
+        String migration = Files.readString(Path.of("src/main/resources/db/migration/V37__mixed_networks.sql"));
+        node.stores().sql(migration.substring(migration.indexOf("INSERT")));
+        Repo newFork = fork(oldFork, "fork.git");
+        Watch.until(() -> assertThat(List.of(oldFork, newFork))
+                .allSatisfy(repo ->
+                        assertThat(repo.directory().resolve("holdfast-network")).isNotEmptyFile()));
+        node.stores().sql("DELETE FROM mixed_networks WHERE network_id = ?", parent.id());
+
+        List<Repo> allBack = loseAndAdopt(List.of(newFork, parent, oldFork));
+
         assertThat(allBack)
                 .allSatisfy(member -> assertThat(holders(member, secret))
                         .isEqualTo(allBack.stream().map(Repo::id).toList()));
