@@ -551,6 +551,8 @@
       </activation>
       <properties>
         <postgres-binaries.platform>linux-arm64v8</postgres-binaries.platform>
+        <!-- Without these, the native binary computes checksums and TLS in software. -->
+        <quarkus.native.additional-build-args-append>-H:CPUFeatures=SHA1,-H:CPUFeatures=SHA2,-H:CPUFeatures=AES,-H:CPUFeatures=PMULL</quarkus.native.additional-build-args-append>
       </properties>
     </profile>
     <profile>

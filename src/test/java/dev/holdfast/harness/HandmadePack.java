@@ -41,6 +41,15 @@ public final class HandmadePack {
         return deflated(delta);
     }
 
+    /** A delta whose distance to its base has so many bits that it is negative as a 64-bit number. */
+    public HandmadePack deltaAtOverflowingDistance() {
+        byte[] delta = {0, 1, 1, 'x'};
+        begin(Constants.OBJ_OFS_DELTA, delta.length);
+        IntStream.range(0, 8).forEach(place -> entries.write(0xff));
+        entries.write(0x7f);
+        return deflated(delta);
+    }
+
     /** A delta that builds a large result out of this many copies of the entry before, which has 64 KiB. */
     public HandmadePack copies(int count) {
         ByteArrayOutputStream delta = new ByteArrayOutputStream();

@@ -64,6 +64,17 @@ class IncomingPackTest {
         assertRefused(chain(2));
     }
 
+    @Test
+    void aDeltaWhoseDistanceOverflowsIsRefusedAndGivesItsShareBack() {
+        byte[] pack = new HandmadePack()
+                .whole(Constants.OBJ_BLOB, 0, new byte[0])
+                .deltaAtOverflowingDistance()
+                .bytes();
+
+        assertThatThrownBy(() -> read(pack)).hasMessageContaining("a delta's base does not lie before it");
+        assertThat(budget.claimed()).isEqualTo(TAKEN);
+    }
+
     /** Twenty steps of 256 KiB each. Each base has so many deltas, of which the first leads on. */
     private static byte[] chain(int branches) {
         int first = 256 << 10;
