@@ -81,7 +81,7 @@ public class ClusterStorage {
         this.vertx = vertx;
         this.client = vertx.httpClientBuilder()
                 .with(clientOptions(settings))
-                .with(poolOptions(settings.storage()))
+                .with(poolOptions(settings))
                 // A broken connection fails its request, if it has one. Vert.x would log it as an error besides.
                 .withConnectHandler(connection -> connection.exceptionHandler(broken -> {}))
                 .build();
@@ -168,9 +168,16 @@ public class ClusterStorage {
         });
     }
 
-    /** The pool has a connection for every call and transfer that the limits allow, so none waits for a slow one to end. */
-    private static PoolOptions poolOptions(Settings.Storage limits) {
-        return new PoolOptions().setHttp1MaxSize(limits.maxCalls() + 2 * limits.maxTransfers());
+    /**
+     * The pool has a connection for every call and transfer that the limits allow, so none waits for a slow one to end. Each of this
+     * node's requests may also have a transfer that waits for its turn on the peer, as a fork does.
+     */
+    private static PoolOptions poolOptions(Settings settings) {
+        Settings.Storage limits = settings.storage();
+        return new PoolOptions()
+                .setHttp1MaxSize(limits.maxCalls()
+                        + 2 * limits.maxTransfers()
+                        + settings.node().maxRequests());
     }
 
     private static HttpClientOptions clientOptions(Settings settings) {

@@ -118,7 +118,11 @@ class PeerRoutes {
         context.addEndHandler(ended -> sending.cancel());
     }
 
+    /** The rest of the request is read and dropped, so that the connection can carry the next one. */
     private void refuse(RoutingContext context, Throwable failure) {
+        if (!context.request().isEnded()) {
+            context.request().handler(dropped -> {}).resume();
+        }
         Problem problem = context.response().closed() ? peerGone() : Problem.of(failure);
         context.response()
                 .setStatusCode(problem.code().status())

@@ -62,7 +62,7 @@ final class RemoteStorage implements Storage {
                                 .map(this::requireAccepted)
                                 .compose(HttpClientResponse::body))
                         .onCancellation()
-                        .invoke(request::reset))
+                        .invoke(() -> PooledRequests.reset(request)))
                 .map(body -> protocol.decode(body, DeclaredTypes.answerOf(call)))
                 .onFailure()
                 .transform(this::toProblem);
@@ -85,7 +85,7 @@ final class RemoteStorage implements Storage {
 
     /** Ends every transfer with this peer. A transfer may rightly be silent for long, so it cannot notice a frozen peer by itself. */
     void abortTransfers() {
-        transfers.forEach(HttpClientRequest::reset);
+        transfers.forEach(PooledRequests::reset);
     }
 
     /** Nothing of the request has left this node yet, so a failure here has changed nothing. */
@@ -108,6 +108,7 @@ final class RemoteStorage implements Storage {
             AtomicBoolean wanted = new AtomicBoolean(true);
             emitter.onTermination(() -> wanted.set(false));
             connector.request(host, options).onFailure(emitter::fail).onSuccess(request -> {
+                PooledRequests.begin(request);
                 if (wanted.get()) {
                     emitter.complete(request);
                 } else {
@@ -127,9 +128,19 @@ final class RemoteStorage implements Storage {
                             .map(response -> requireAccepted(response).pause());
                 })
                 .onFailure()
-                .invoke(() -> request.connection().close())
+                .invoke(() -> endUnaccepted(request))
                 .onCancellation()
-                .invoke(request::reset);
+                .invoke(() -> PooledRequests.reset(request));
+    }
+
+    /** A refusal leaves the connection fit for the next request. So an overloaded peer is not given a TLS handshake for each. */
+    private static void endUnaccepted(HttpClientRequest request) {
+        HttpClientResponse response = request.response().result();
+        if (response != null && response.getHeader(PeerProtocol.FAILURE) != null) {
+            request.end();
+        } else {
+            PooledRequests.close(request);
+        }
     }
 
     /** The output of an accepted transfer. Subscribing to the output also starts sending the input. */
@@ -140,7 +151,7 @@ final class RemoteStorage implements Storage {
                 .onSubscription()
                 .invoke(() -> {
                     transfers.add(request);
-                    sending.subscribe().with(done -> sent.set(true), failure -> request.reset());
+                    sending.subscribe().with(done -> sent.set(true), failure -> PooledRequests.reset(request));
                 })
                 .onCompletion()
                 .invoke(() -> throwIfFailed(response.getTrailer(PeerProtocol.FAILURE)))
@@ -148,7 +159,7 @@ final class RemoteStorage implements Storage {
                 .invoke((failure, cancelled) -> {
                     transfers.remove(request);
                     if (cancelled || failure != null || !sent.get()) {
-                        request.connection().close();
+                        PooledRequests.close(request);
                     }
                 })
                 .onFailure()
@@ -160,8 +171,7 @@ final class RemoteStorage implements Storage {
      * and whoever opened the transfer may fail before subscribing.
      */
     private Multi<Buffer> closeIfUnused(HttpClientRequest request, Multi<Buffer> output) {
-        long timer = vertx.setTimer(
-                SUBSCRIBE_WITHIN.toMillis(), late -> request.connection().close());
+        long timer = vertx.setTimer(SUBSCRIBE_WITHIN.toMillis(), late -> PooledRequests.close(request));
         Multi<Buffer> tooLate = Multi.createFrom()
                 .failure(() -> Cause.UNAVAILABLE.because(
                         "A transfer from the node " + node + " was not begun in time. Try again."));

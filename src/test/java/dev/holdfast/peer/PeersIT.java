@@ -131,6 +131,7 @@ class PeersIT {
                     .header("Retry-After", notNullValue());
         }
         await().until(() -> archive.metric("holdfast_storage_transfers") == 0);
+        new Api(repo.url(), a.token()).get("/info/refs?service=git-upload-pack").statusCode(200);
     }
 
     @Test

@@ -17,15 +17,22 @@ import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.helpers.test.AssertSubscriber;
 import io.vertx.core.Context;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.PoolOptions;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -37,7 +44,7 @@ class RemoteFailuresTest {
 
     private final Vertx vertx = Vertx.vertx();
     private final Context eventLoop = vertx.getOrCreateContext();
-    private final HttpClient client = vertx.createHttpClient();
+    private final HttpClient client = vertx.createHttpClient(new PoolOptions().setHttp1MaxSize(1));
     private final HttpServer server = vertx.createHttpServer();
     private final PeerProtocol protocol = new PeerProtocol(new ObjectMapper());
 
@@ -126,6 +133,48 @@ class RemoteFailuresTest {
 
         assertProblem(problem, ErrorCode.CORRUPT, Effect.UNKNOWN, Blame.REPLICA);
         assertThat(problem.detail()).isEqualTo("A pack is damaged.");
+    }
+
+    @Test
+    void aRefusedTransferLeavesItsConnectionToTheNextRequest() {
+        Set<HttpConnection> connections = ConcurrentHashMap.newKeySet();
+        String overload = protocol.encodeFailure(Cause.RESOURCE_EXHAUSTED.because("Too many transfers."));
+        Storage peer = peer(request -> {
+            connections.add(request.connection());
+            request.response()
+                    .setStatusCode(429)
+                    .putHeader(PeerProtocol.FAILURE, overload)
+                    .end();
+        });
+
+        for (int refusal = 0; refusal < 3; refusal++) {
+            assertThat(failedTransfer(peer).code()).isEqualTo(ErrorCode.RESOURCE_EXHAUSTED);
+        }
+
+        assertThat(connections).hasSize(1);
+    }
+
+    @Test
+    void givingUpATransferThatHasArrivedSparesTheNextRequestOnItsConnection() throws Exception {
+        CompletableFuture<HttpServerRequest> next = new CompletableFuture<>();
+        Storage peer = peer(request -> {
+            if (request.path().endsWith("Download")) {
+                request.response().setChunked(true).write("unread");
+                request.endHandler(inputSent -> request.response().end());
+            } else {
+                next.complete(request);
+            }
+        });
+        AssertSubscriber<Buffer> reader = AssertSubscriber.create(0);
+        result(() -> peer.open(new Download(), Multi.createFrom().<Buffer>empty())
+                .invoke(output -> output.subscribe(reader)));
+        CompletableFuture<Storage.Done> call = peer.call(new PingHandler.Ping()).subscribeAsCompletionStage();
+        HttpServerRequest waiting = next.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+
+        result(() -> just(true).invoke(reader::cancel));
+        waiting.response().end("{}");
+
+        assertThat(call).succeedsWithin(PATIENCE);
     }
 
     @Test

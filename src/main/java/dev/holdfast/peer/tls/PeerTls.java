@@ -70,7 +70,7 @@ public class PeerTls {
         return handler(requireNonNull(key).engine(false));
     }
 
-    static Channel channel(HttpConnection connection) {
+    public static Channel channel(HttpConnection connection) {
         return ((ConnectionBase) connection).channel();
     }
 

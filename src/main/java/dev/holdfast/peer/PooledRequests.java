@@ -1,0 +1,39 @@
+package dev.holdfast.peer;
+
+import dev.holdfast.peer.tls.PeerTls;
+import io.netty.util.Attribute;
+import io.netty.util.AttributeKey;
+import io.vertx.core.http.HttpClientRequest;
+
+/**
+ * Ends requests on pooled connections. Vert.x returns a connection to its pool as soon as the whole answer has arrived, which may be
+ * long before that answer is read. Resetting the request or closing its connection would then cut off the connection's next request.
+ */
+final class PooledRequests {
+    private static final AttributeKey<HttpClientRequest> LATEST = AttributeKey.valueOf("holdfast.peer.request");
+
+    private PooledRequests() {}
+
+    /** Notes that the request has its connection now. Call this before anything of the request is sent. */
+    static void begin(HttpClientRequest request) {
+        latest(request).set(request);
+    }
+
+    /** Resets the request, unless its connection has gone on to another. */
+    static void reset(HttpClientRequest request) {
+        if (latest(request).get() == request) {
+            request.reset();
+        }
+    }
+
+    /** Closes the request's connection, unless that has gone on to another request. */
+    static void close(HttpClientRequest request) {
+        if (latest(request).get() == request) {
+            request.connection().close();
+        }
+    }
+
+    private static Attribute<HttpClientRequest> latest(HttpClientRequest request) {
+        return PeerTls.channel(request.connection()).attr(LATEST);
+    }
+}
