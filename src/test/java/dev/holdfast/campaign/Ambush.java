@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,6 +25,8 @@ import java.util.stream.Stream;
 final class Ambush {
     private static final Duration PATIENCE = Duration.ofSeconds(3);
     private static final int PRUNINGS = 4;
+    private static final Duration PATIENCE_PER_PRUNING = Duration.ofSeconds(2);
+    private static final Duration BETWEEN_LOOKS = Duration.ofNanos(100_000);
 
     private final Rig rig;
 
@@ -92,9 +95,10 @@ final class Ambush {
         return Optional.empty();
     }
 
-    /** It looks without a pause, since some steps last less than a millisecond. */
+    /** Some steps last only a millisecond. A thread that never paused would miss them, because the kernel would take its processor away. */
     private static boolean appears(Path directory, Predicate<Path> sign) {
-        for (long end = System.nanoTime() + PATIENCE.toNanos() / PRUNINGS; System.nanoTime() < end; ) {
+        for (long end = System.nanoTime() + PATIENCE_PER_PRUNING.toNanos(); System.nanoTime() < end; ) {
+            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
             if (!directory.toFile().exists()) {
                 continue;
             }
@@ -103,7 +107,7 @@ final class Ambush {
                     return true;
                 }
             } catch (IOException | UncheckedIOException changedMeanwhile) {
-                Thread.onSpinWait();
+                // The next look will tell.
             }
         }
         return false;
