@@ -1,5 +1,5 @@
 -- The fork networks whose members do not all have one key in their origins, because some were made before origins carried it.
--- Each gets the key of its oldest member. NetworkKeyWriter puts that key on the disks of the other members.
+-- Each gets the key of its oldest member. DiskCrawler puts that key on the disks of the other members.
 CREATE TABLE mixed_networks (
     network_id      bigint PRIMARY KEY,
     virtual_storage text   NOT NULL,

@@ -3,6 +3,7 @@ package dev.holdfast.disk.share;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.holdfast.disk.DurableFiles;
+import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,9 +30,13 @@ public final class NetworkKeyFile {
         }
     }
 
-    /** Writes the key unless the file has it. The file is written in place, so that a replica which has just been removed stays gone. */
-    public static void ensure(Path replica, long key) throws IOException {
-        if (!read(replica).equals(Optional.of(key))) {
+    /**
+     * Writes the key, unless the file has it or the directory is not the target's replica. The file is written in place, so that a
+     * replica which has just been removed stays gone.
+     */
+    public static void ensure(Path replica, ReplicaTarget target, long key) throws IOException {
+        Optional<Stamp> own = Stamp.read(replica).filter(stamp -> stamp.belongsTo(target.id(), target.origin()));
+        if (own.isPresent() && !read(replica).equals(Optional.of(key))) {
             DurableFiles.write(replica.resolve(FILE), out -> out.write((key + "\n").getBytes(ISO_8859_1)));
             DurableFiles.sync(replica);
         }

@@ -115,13 +115,17 @@ class PoolNetworks {
 
     private Uni<Kinship> kinship(String virtualStorage, Pool pool) {
         Optional<UUID> key = pool.lenders().pool().map(unused -> pool.key());
-        return anyRelative(virtualStorage, pool).chain(known -> {
-            Lineage lineage = new Lineage(null, known.map(Repository::networkId).orElse(null));
-            Optional<Long> networkKey = known.map(relative -> relative.target().networkKey());
-            return known.map(this::withRelatives)
-                    .orElse(just(List.of()))
-                    .map(relatives -> new Kinship(pool.lenders(), key, lineage, networkKey, relatives));
-        });
+        Kinship first = new Kinship(pool.lenders(), key, new Lineage(null, null), Optional.empty(), List.of());
+        Function<Repository, Uni<Kinship>> joining = relative -> networks.key(database, relative)
+                .chain(networkKey -> withRelatives(relative)
+                        .map(relatives -> new Kinship(
+                                pool.lenders(),
+                                key,
+                                new Lineage(null, relative.networkId()),
+                                Optional.of(networkKey),
+                                relatives)));
+        return anyRelative(virtualStorage, pool)
+                .chain(known -> known.map(joining).orElse(just(first)));
     }
 
     /** The pool itself, if it has been adopted, or else one of its members. */

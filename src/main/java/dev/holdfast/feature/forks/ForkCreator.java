@@ -13,6 +13,7 @@ import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
 import dev.holdfast.peer.Storage;
 import dev.holdfast.platform.async.Loops;
+import dev.holdfast.platform.db.Database;
 import dev.holdfast.platform.db.Sql;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
@@ -22,6 +23,7 @@ import dev.holdfast.replication.create.HistoryLoader;
 import dev.holdfast.replication.create.RepositoryCreator.NewPlacement;
 import dev.holdfast.replication.create.RepositoryRegistrar;
 import dev.holdfast.store.catalog.Catalog;
+import dev.holdfast.store.catalog.ForkNetwork;
 import dev.holdfast.store.catalog.ForksTable;
 import dev.holdfast.store.catalog.Lineage;
 import dev.holdfast.store.catalog.NewRepository;
@@ -55,7 +57,9 @@ import org.jspecify.annotations.Nullable;
 class ForkCreator {
     private static final int RETRIES = 2;
 
+    private final Database database;
     private final Catalog catalog;
+    private final ForkNetwork networks;
     private final ParentSnapshots snapshots;
     private final HistoryLoader loader;
     private final RepositoryRegistrar registrar;
@@ -67,7 +71,9 @@ class ForkCreator {
     private final MemoryBudget memory;
 
     ForkCreator(
+            Database database,
             Catalog catalog,
+            ForkNetwork networks,
             ParentSnapshots snapshots,
             HistoryLoader loader,
             RepositoryRegistrar registrar,
@@ -77,7 +83,9 @@ class ForkCreator {
             ClusterStorage storages,
             Membership membership,
             MemoryBudget memory) {
+        this.database = database;
         this.catalog = catalog;
+        this.networks = networks;
         this.snapshots = snapshots;
         this.loader = loader;
         this.registrar = registrar;
@@ -123,7 +131,7 @@ class ForkCreator {
                 request.actor());
         Map<String, ForkBuilder.Built> built = new ConcurrentHashMap<>();
         return loader.siteOn(wanted, nodes(snapshot.parent()))
-                .map(site -> asForkOf(parent, site))
+                .chain(site -> networks.key(database, parent).map(key -> asForkOf(parent, key, site)))
                 .chain(site -> registrar.run(
                         wanted,
                         site,
@@ -181,8 +189,8 @@ class ForkCreator {
                 .chain(stored -> idempotency.store(transaction, request.key(), stored.repository()));
     }
 
-    private static NewPlacement asForkOf(Repository parent, NewPlacement site) {
-        ReplicaTarget target = site.target().inNetwork(parent.target().networkKey());
+    private static NewPlacement asForkOf(Repository parent, long networkKey, NewPlacement site) {
+        ReplicaTarget target = site.target().inNetwork(networkKey);
         String branch = parent.defaultBranch();
         return new NewPlacement(
                 new ReplicaTarget(target.id(), target.origin(), target.replicaPath(), target.version(), branch),

@@ -1,11 +1,15 @@
 package dev.holdfast.store.catalog;
 
+import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /**
  * Finds the <i>relatives</i> of a repository: the other members of its fork network. A network is a repository with its forks and their
@@ -16,6 +20,26 @@ public class ForkNetwork {
     /** The node is the statement's third argument. */
     private static final String HAS_COPY =
             "EXISTS (SELECT FROM replicas WHERE repository_id = id AND node = $3 AND generation >= 0)";
+
+    /**
+     * Gives the {@linkplain ReplicaTarget#networkKey key} of each of these repositories' networks. That is the key in the repository's
+     * own origin, unless the table {@code mixed_networks} names the network. Only a migration fills that table.
+     */
+    public Uni<ToLongFunction<Repository>> keys(Sql sql, List<Repository> members) {
+        String query = "SELECT network_id, network_key FROM mixed_networks WHERE network_id = ANY($1)";
+        Object networks = members.stream().map(each -> each.networkId().value()).toArray(Long[]::new);
+        return sql.list(query, row -> Map.entry(row.getLong(0), row.getLong(1)), networks)
+                .map(rows -> {
+                    Map<Long, Long> mixed =
+                            rows.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+                    return member -> mixed.getOrDefault(
+                            member.networkId().value(), member.target().networkKey());
+                });
+    }
+
+    public Uni<Long> key(Sql sql, Repository member) {
+        return keys(sql, List.of(member)).map(keys -> keys.applyAsLong(member));
+    }
 
     /** The relatives after the given ID that have a copy on the node, in the order of their IDs. Deleted ones are left out. */
     public Uni<List<Repository>> relativesOn(Sql sql, Repository repository, String node, long afterId, int limit) {

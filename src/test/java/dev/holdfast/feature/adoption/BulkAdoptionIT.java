@@ -101,10 +101,9 @@ class BulkAdoptionIT {
         node.stores().sql("UPDATE repositories SET network_id = ? WHERE id = ?", parent.id(), oldFork.id());
         String migration = Files.readString(Path.of("src/main/resources/db/migration/V37__mixed_networks.sql"));
         node.stores().sql(migration.substring(migration.indexOf("INSERT")));
+        Watch.until(() ->
+                assertThat(oldFork.directory().resolve("holdfast-network")).isNotEmptyFile());
         Repo newFork = fork(oldFork, "fork.git");
-        Watch.until(() -> assertThat(List.of(oldFork, newFork))
-                .allSatisfy(repo ->
-                        assertThat(repo.directory().resolve("holdfast-network")).isNotEmptyFile()));
         node.stores().sql("DELETE FROM mixed_networks WHERE network_id = ?", parent.id());
 
         List<Repo> allBack = loseAndAdopt(List.of(newFork, parent, oldFork));
