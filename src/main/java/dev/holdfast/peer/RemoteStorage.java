@@ -147,7 +147,7 @@ final class RemoteStorage implements Storage {
     private Multi<Buffer> exchange(HttpClientRequest request, HttpClientResponse response, Multi<Buffer> input) {
         Uni<Void> sending = Streams.write(input, request).chain(() -> fromFuture(request::end));
         AtomicBoolean sent = new AtomicBoolean();
-        return Streams.read(response)
+        return Streams.body(response, vertx.getOrCreateContext())
                 .onSubscription()
                 .invoke(() -> {
                     transfers.add(request);

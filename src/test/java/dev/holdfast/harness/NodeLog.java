@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 final class NodeLog {
     static final String BLOCKED_THREAD = "has been blocked for";
 
-    private static final List<String> FAULTS = List.of(BLOCKED_THREAD, "Unexpected failure");
+    private static final List<String> FAULTS = List.of(BLOCKED_THREAD, "Unexpected failure", "Mutiny had to drop");
     private static final List<NodeLog> all = new CopyOnWriteArrayList<>();
     private static final AtomicInteger count = new AtomicInteger();
     private static final int TAIL_LINES = 60;

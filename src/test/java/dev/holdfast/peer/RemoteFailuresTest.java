@@ -84,6 +84,24 @@ class RemoteFailuresTest {
     }
 
     @Test
+    void aCutBeforeTheOutputHasASubscriberReachesThatSubscriber() {
+        CompletableFuture<HttpConnection> accepted = new CompletableFuture<>();
+        Storage peer = peer(request -> {
+            accepted.complete(request.connection());
+            request.response().setChunked(true).write("half");
+        });
+        Uni<?> transfer = peer.open(new Download(), Multi.createFrom().<Buffer>empty())
+                .invoke(() -> accepted.join().close())
+                // The pool has one connection, so this transfer begins only once the client has seen the cut.
+                .call(() -> peer.open(new Download(), Multi.createFrom().<Buffer>empty()))
+                .chain(output -> output.collect().asList());
+
+        Problem problem = catchThrowableOfType(Problem.class, () -> result(() -> transfer));
+
+        assertProblem(problem, ErrorCode.UNAVAILABLE, Effect.UNKNOWN, Blame.NODE);
+    }
+
+    @Test
     void aBareStatusMayComeAfterTheWorkWasDone() {
         Storage peer = peer(request -> request.response().setStatusCode(503).end());
 

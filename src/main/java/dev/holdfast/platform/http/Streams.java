@@ -1,4 +1,6 @@
 package dev.holdfast.platform.http;
+import dev.holdfast.platform.logging.RequestId;
+import io.vertx.core.http.HttpClientResponse;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
 
@@ -14,7 +16,6 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
-import io.vertx.core.streams.ReadStream;
 import io.vertx.core.streams.WriteStream;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
@@ -32,8 +33,15 @@ public final class Streams {
 
     private Streams() {}
 
-    public static Multi<Buffer> read(ReadStream<Buffer> paused) {
-        return MultiHelper.toMulti(paused);
+    /**
+     * The body of a paused response, for a subscriber on any thread. Vert.x refuses a subscriber to a response that has broken already,
+     * and Mutiny would never tell that subscriber. On the response's event loop, it cannot break between the check and the subscription.
+     */
+    public static Multi<Buffer> body(HttpClientResponse paused, Context eventLoop) {
+        Future<Void> end = paused.end();
+        return Multi.createFrom()
+                .<Buffer>deferred(() -> end.failed() ? Multi.createFrom().failure(end.cause()) : MultiHelper.toMulti(paused))
+                .runSubscriptionOn(step -> RequestId.runOn(eventLoop, step));
     }
 
     /** The request's body, which waits in the socket until it is subscribed to. */
@@ -41,7 +49,7 @@ public final class Streams {
         request.pause();
         // A request that closed before it had a subscriber would never report an end or a failure.
         Multi<Buffer> chunks = Multi.createFrom()
-                .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : read(request));
+                .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : MultiHelper.toMulti(request));
         Multi<Buffer> invited = chunks.onSubscription().invoke(() -> {
             if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
                 request.response().writeContinue();

@@ -27,12 +27,9 @@ public final class Download implements AutoCloseable {
         return Objects.toString(response.getHeader(name), "");
     }
 
-    /** The body, for a subscriber on any thread. A connection that broke before the subscription would never report that by itself. */
+    /** The body, for a subscriber on any thread. */
     public Multi<Buffer> body() {
-        return Multi.createFrom()
-                .<Buffer>deferred(() ->
-                        response.end().failed() ? Multi.createFrom().failure(Streams.broken()) : Streams.read(response))
-                .runSubscriptionOn(task -> eventLoop.runOnContext(unused -> task.run()));
+        return Streams.body(response, eventLoop);
     }
 
     @Override
