@@ -1,11 +1,10 @@
 package dev.holdfast.platform.http;
-import dev.holdfast.platform.logging.RequestId;
-import io.vertx.core.http.HttpClientResponse;
 
 import static dev.holdfast.platform.async.Unis.fromFuture;
 
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -14,6 +13,7 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.streams.WriteStream;
@@ -40,7 +40,8 @@ public final class Streams {
     public static Multi<Buffer> body(HttpClientResponse paused, Context eventLoop) {
         Future<Void> end = paused.end();
         return Multi.createFrom()
-                .<Buffer>deferred(() -> end.failed() ? Multi.createFrom().failure(end.cause()) : MultiHelper.toMulti(paused))
+                .<Buffer>deferred(
+                        () -> end.failed() ? Multi.createFrom().failure(end.cause()) : MultiHelper.toMulti(paused))
                 .runSubscriptionOn(step -> RequestId.runOn(eventLoop, step));
     }
 
@@ -49,7 +50,9 @@ public final class Streams {
         request.pause();
         // A request that closed before it had a subscriber would never report an end or a failure.
         Multi<Buffer> chunks = Multi.createFrom()
-                .deferred(() -> request.response().closed() ? Multi.createFrom().failure(broken()) : MultiHelper.toMulti(request));
+                .deferred(() -> request.response().closed()
+                        ? Multi.createFrom().failure(broken())
+                        : MultiHelper.toMulti(request));
         Multi<Buffer> invited = chunks.onSubscription().invoke(() -> {
             if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
                 request.response().writeContinue();
