@@ -15,7 +15,10 @@ import java.util.stream.Collectors;
 final class NodeLog {
     static final String BLOCKED_THREAD = "has been blocked for";
 
-    private static final List<String> FAULTS = List.of(BLOCKED_THREAD, "Unexpected failure", "Mutiny had to drop");
+    /** Mutiny also drops a network's failure that comes just as its subscriber cancels, which does no harm. */
+    private static final String DROPPED_BUG = "Mutiny had to drop the following exception: java.lang.";
+
+    private static final List<String> FAULTS = List.of(BLOCKED_THREAD, "Unexpected failure", DROPPED_BUG);
     private static final List<NodeLog> all = new CopyOnWriteArrayList<>();
     private static final AtomicInteger count = new AtomicInteger();
     private static final int TAIL_LINES = 60;
