@@ -42,7 +42,11 @@ class MemoryBudgetIT {
     private static final int FILE_BYTES = 16 << 20;
     private static final String CLAIMED = "holdfast_memory_claimed_bytes";
 
-    private final Node node = Node.on(Stores.fresh()).jvm("-Xmx256m", "-XX:+ExitOnOutOfMemoryError");
+    /** With all clients on few processors, a read may wait longer than the default timeout for the refs of the pins before it. */
+    private final Node node = Node.on(Stores.fresh())
+            .env("HOLDFAST_STORAGE_TIMEOUT", "1m")
+            .jvm("-Xmx256m", "-XX:+ExitOnOutOfMemoryError");
+
     private final AtomicInteger refused = new AtomicInteger();
 
     @Test
