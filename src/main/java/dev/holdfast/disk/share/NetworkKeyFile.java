@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.model.ReplicaTarget;
+import dev.holdfast.model.RepositoryId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -31,11 +32,11 @@ public final class NetworkKeyFile {
     }
 
     /**
-     * Writes the key, unless the file has it or the directory is not the target's replica. The file is written in place, so that a
+     * Writes the key, unless the file has it or the directory is no replica of this repository. The file is written in place, so that a
      * replica which has just been removed stays gone.
      */
-    public static void ensure(Path replica, ReplicaTarget target, long key) throws IOException {
-        Optional<Stamp> own = Stamp.read(replica).filter(stamp -> stamp.belongsTo(target.id(), target.origin()));
+    public static void ensure(Path replica, RepositoryId id, long origin, long key) throws IOException {
+        Optional<Stamp> own = Stamp.read(replica).filter(stamp -> stamp.belongsTo(id, origin));
         if (own.isPresent() && !read(replica).equals(Optional.of(key))) {
             DurableFiles.write(replica.resolve(FILE), out -> out.write((key + "\n").getBytes(ISO_8859_1)));
             DurableFiles.sync(replica);

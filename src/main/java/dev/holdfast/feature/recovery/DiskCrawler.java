@@ -11,9 +11,7 @@ import dev.holdfast.disk.DiskWorkers;
 import dev.holdfast.disk.DurableFiles;
 import dev.holdfast.disk.Stamp;
 import dev.holdfast.disk.pack.PackResources;
-import dev.holdfast.disk.share.NetworkKeyFile;
 import dev.holdfast.model.ReplicaState;
-import dev.holdfast.model.ReplicaTarget;
 import dev.holdfast.model.RepositoryId;
 import dev.holdfast.peer.ClusterStorage;
 import dev.holdfast.peer.Membership;
@@ -25,7 +23,6 @@ import dev.holdfast.replication.ReplicaJobs;
 import dev.holdfast.replication.StampRepair;
 import dev.holdfast.store.catalog.ExpectedDirectories;
 import dev.holdfast.store.catalog.ExpectedDirectories.Expected;
-import dev.holdfast.store.catalog.ForkNetwork;
 import dev.holdfast.store.catalog.Replica;
 import dev.holdfast.store.catalog.Repository;
 import dev.holdfast.store.jobs.JobKey;
@@ -45,8 +42,8 @@ import java.util.function.Function;
 
 /**
  * The scheduled duty that compares this node's disk with the catalog, one batch of replicas at a time. A replica that is gone, behind
- * or ahead is thus repaired or reported before a request meets it. The crawler reads neither objects nor refs. It also has each
- * replica's size checked, writes any {@link NetworkKeyFile} that is lacking, and after each round queues the removal of overdue directories.
+ * or ahead is thus repaired or reported before a request meets it. The crawler reads only stamps. It also has each replica's size
+ * checked, and after each round it queues the removal of overdue directories.
  */
 @Singleton
 class DiskCrawler {
@@ -59,7 +56,6 @@ class DiskCrawler {
     private final GenerationsTable generations;
     private final DamageReports reports;
     private final StampRepair stampRepair;
-    private final ForkNetwork networks;
     private final JobQueue jobs;
     private final DiskWorkers workers;
     private final Disk disk;
@@ -75,7 +71,6 @@ class DiskCrawler {
             GenerationsTable generations,
             DamageReports reports,
             StampRepair stampRepair,
-            ForkNetwork networks,
             JobQueue jobs,
             DiskWorkers workers,
             Disk disk,
@@ -87,7 +82,6 @@ class DiskCrawler {
         this.generations = generations;
         this.reports = reports;
         this.stampRepair = stampRepair;
-        this.networks = networks;
         this.jobs = jobs;
         this.workers = workers;
         this.disk = disk;
@@ -111,24 +105,7 @@ class DiskCrawler {
 
     private Uni<Void> checkAll(List<Expected> batch) {
         batch.forEach(expected -> resources.noteToMeasure(expected.repository().id()));
-        return networks.keys(database, batch.stream().map(Expected::repository).toList())
-                .chain(keys -> Loops.each(batch, expected -> {
-                    long networkKey = keys.applyAsLong(expected.repository());
-                    return log.survive(
-                            "Looking at a replica", check(expected).call(() -> writeKey(expected, networkKey)));
-                }));
-    }
-
-    /** A replica whose origin does not show its fork network gets a file that does. Adoption needs that after a lost database. */
-    private Uni<Void> writeKey(Expected expected, long networkKey) {
-        ReplicaTarget target = expected.repository().target();
-        boolean needed = target.networkKey() != networkKey && expected.replica().state() == ReplicaState.SOUND;
-        return when(
-                needed,
-                () -> workers.call(() -> {
-                    NetworkKeyFile.ensure(disk.directory(target.replicaPath()), target, networkKey);
-                    return true;
-                }));
+        return Loops.each(batch, expected -> log.survive("Looking at a replica", check(expected)));
     }
 
     private Uni<Void> advance(List<Expected> batch) {
@@ -189,7 +166,9 @@ class DiskCrawler {
                 latest ? just(VersionStatus.ISSUED) : generations.statusOf(database, repository.id(), stamp.version());
         return standing.chain(known -> {
             if (known == VersionStatus.NEVER_ISSUED) {
-                return reports.report(repository.id(), Damage.neverIssued(repository.id(), held));
+                String finding =
+                        "it holds a generation " + held + " that the database never issued, as after a restore";
+                return report(repository, ReplicaState.AHEAD, finding);
             }
             Replica own = expected.replica();
             boolean asRecorded = own.state() == ReplicaState.SOUND && held >= own.generation();

@@ -6,10 +6,7 @@ import dev.holdfast.platform.db.Sql;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
 
 /**
  * Finds the <i>relatives</i> of a repository: the other members of its fork network. A network is a repository with its forks and their
@@ -22,23 +19,13 @@ public class ForkNetwork {
             "EXISTS (SELECT FROM replicas WHERE repository_id = id AND node = $3 AND generation >= 0)";
 
     /**
-     * Gives the {@linkplain ReplicaTarget#networkKey key} of each of these repositories' networks. That is the key in the repository's
-     * own origin, unless the table {@code mixed_networks} names the network. Only a migration fills that table.
+     * The {@linkplain ReplicaTarget#networkKey key} of the repository's network. That is the key in the repository's own origin, unless
+     * the table {@code mixed_networks} names the network. Only a migration fills that table.
      */
-    public Uni<ToLongFunction<Repository>> keys(Sql sql, List<Repository> members) {
-        String query = "SELECT network_id, network_key FROM mixed_networks WHERE network_id = ANY($1)";
-        Object networks = members.stream().map(each -> each.networkId().value()).toArray(Long[]::new);
-        return sql.list(query, row -> Map.entry(row.getLong(0), row.getLong(1)), networks)
-                .map(rows -> {
-                    Map<Long, Long> mixed =
-                            rows.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-                    return member -> mixed.getOrDefault(
-                            member.networkId().value(), member.target().networkKey());
-                });
-    }
-
     public Uni<Long> key(Sql sql, Repository member) {
-        return keys(sql, List.of(member)).map(keys -> keys.applyAsLong(member));
+        String query = "SELECT network_key FROM mixed_networks WHERE network_id = $1";
+        return sql.first(query, row -> row.getLong(0), member.networkId())
+                .map(mixed -> mixed.orElse(member.target().networkKey()));
     }
 
     /** The relatives after the given ID that have a copy on the node, in the order of their IDs. Deleted ones are left out. */

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -88,25 +89,34 @@ class BulkAdoptionIT {
                         .isEqualTo(allBack.stream().map(Repo::id).toList()));
     }
 
-    /** Two repositories that were created apart have unrelated origins, as an old fork and its parent do. */
+    /** Repositories that were created apart have unrelated origins, as an old fork and its parent do. */
     @Test
     @Tag("slow")
-    void aForkWhoseOriginLacksTheKeyOfItsNetworkFindsItsRelativesToo() throws IOException {
+    void forksWhoseOriginsLackTheKeyOfTheirNetworkFindTheirRelativesEvenIfDeleted() throws IOException {
         Node node = Node.shared();
         Repo parent = Repo.create(node);
         Repo oldFork = Repo.create(node);
+        Repo deletedFork = Repo.create(node);
         Git git = Git.init(node.token());
         String secret = git.commit("secret", "file", "secret");
-        Stream.of(parent, oldFork).forEach(repo -> git.run("push", repo.url(), "main"));
-        node.stores().sql("UPDATE repositories SET network_id = ? WHERE id = ?", parent.id(), oldFork.id());
+        Stream.of(parent, oldFork, deletedFork).forEach(repo -> git.run("push", repo.url(), "main"));
+        String join = "UPDATE repositories SET network_id = ? WHERE id IN (?, ?)";
+        node.stores().sql(join, parent.id(), oldFork.id(), deletedFork.id());
+        List<Path> directories = List.of(oldFork.directory(), deletedFork.directory());
+        String deletedPath = replicaPath(deletedFork);
+        node.api().delete("/repositories/" + deletedFork.id()).statusCode(204);
         String migration = Files.readString(Path.of("src/main/resources/db/migration/V37__mixed_networks.sql"));
         node.stores().sql(migration.substring(migration.indexOf("INSERT")));
-        Watch.until(() ->
-                assertThat(oldFork.directory().resolve("holdfast-network")).isNotEmptyFile());
+        Watch.until(() -> assertThat(directories)
+                .allSatisfy(directory ->
+                        assertThat(directory.resolve("holdfast-network")).isNotEmptyFile()));
         Repo newFork = fork(oldFork, "fork.git");
         node.stores().sql("DELETE FROM mixed_networks WHERE network_id = ?", parent.id());
+        node.stores().sql("DELETE FROM tombstones WHERE repository_id = ?", deletedFork.id());
+        loseFromCatalog(deletedFork);
 
-        List<Repo> allBack = loseAndAdopt(List.of(newFork, parent, oldFork));
+        List<Repo> allBack = new ArrayList<>(loseAndAdopt(List.of(newFork, parent, oldFork)));
+        allBack.add(Foreign.adopted(node, Foreign.offer(node, node, deletedPath)));
 
         assertThat(allBack)
                 .allSatisfy(member -> assertThat(holders(member, secret))
@@ -189,7 +199,7 @@ class BulkAdoptionIT {
         repo.pushCommits("main", 1);
         Watch.settled(repo, 2);
         Map<String, String> refs = repo.refs();
-        String path = repo.get("").extract().path("replica_path");
+        String path = replicaPath(repo);
         Path stale = repo.directory();
         Path newest = repo.via(b).directory();
         Watch.until(
@@ -362,13 +372,15 @@ class BulkAdoptionIT {
     /** All are lost before the first is adopted. */
     private static List<Repo> loseAndAdopt(List<Repo> repos) {
         Node node = repos.get(0).node();
-        List<String> paths = repos.stream()
-                .map(repo -> repo.get("").extract().<String>path("replica_path"))
-                .toList();
+        List<String> paths = repos.stream().map(BulkAdoptionIT::replicaPath).toList();
         repos.forEach(BulkAdoptionIT::loseFromCatalog);
         return paths.stream()
                 .map(path -> Foreign.adopted(node, Foreign.offer(node, node, path)))
                 .toList();
+    }
+
+    private static String replicaPath(Repo repo) {
+        return repo.get("").extract().path("replica_path");
     }
 
     private static List<Long> holders(Repo member, String object) {
