@@ -16,8 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -60,13 +58,13 @@ public final class Batcher<K, I, O> {
     }
 
     public Uni<O> submit(K key, I item) {
-        return Uni.createFrom().emitter(emitter -> {
-            Waiter<I, O> waiter =
-                    new Waiter<>(item, emitter::complete, emitter::fail, Vertx.currentContext(), new AtomicBoolean());
-            emitter.onTermination(() -> waiter.cancelled().set(true));
+        return Uni.createFrom().deferred(() -> {
+            Promise<O> answer = Promise.promise();
+            Waiter<I, O> waiter = new Waiter<>(item, answer, Vertx.currentContext());
             if (enqueue(key, List.of(waiter))) {
                 startSoon(key);
             }
+            return Unis.fromFuture(answer::future).onCancellation().invoke(() -> withdraw(key, waiter));
         });
     }
 
@@ -77,8 +75,7 @@ public final class Batcher<K, I, O> {
             List<Uni<O>> answers = new ArrayList<>();
             for (I item : items) {
                 Promise<O> answer = Promise.promise();
-                waiters.add(new Waiter<>(
-                        item, answer::complete, answer::fail, Vertx.currentContext(), new AtomicBoolean()));
+                waiters.add(new Waiter<>(item, answer, Vertx.currentContext()));
                 answers.add(Unis.fromFuture(answer::future));
             }
             if (enqueue(key, waiters)) {
@@ -88,11 +85,10 @@ public final class Batcher<K, I, O> {
         });
     }
 
-    /** Whether items that are still wanted are waiting for the key's next batch. */
+    /** Whether items are waiting for the key's next batch. */
     public synchronized boolean hasMore(K key) {
         Deque<Waiter<I, O>> queue = queues.get(key);
-        return queue != null
-                && queue.stream().anyMatch(waiter -> !waiter.cancelled().get());
+        return queue != null && !queue.isEmpty();
     }
 
     /** Returns true if no batch was running for the key, in which case the caller must start one. */
@@ -106,15 +102,21 @@ public final class Batcher<K, I, O> {
         return idle;
     }
 
+    /** A cancelled item leaves the queue at once, because the memory claim that covered it has ended. */
+    private synchronized void withdraw(K key, Waiter<I, O> waiter) {
+        Deque<Waiter<I, O>> queue = queues.get(key);
+        if (queue != null) {
+            queue.removeIf(waiting -> waiting.promise() == waiter.promise());
+        }
+    }
+
     private synchronized List<Waiter<I, O>> take(K key) {
         Deque<Waiter<I, O>> queue = requireNonNull(queues.get(key));
         List<Waiter<I, O>> batch = new ArrayList<>();
         for (long total = 0; total < MAX_BATCH_WEIGHT && !queue.isEmpty(); ) {
             Waiter<I, O> waiter = queue.remove();
-            if (!waiter.cancelled().get()) {
-                batch.add(waiter);
-                total += weight.applyAsLong(waiter.item());
-            }
+            batch.add(waiter);
+            total += weight.applyAsLong(waiter.item());
         }
         if (batch.isEmpty()) {
             queues.remove(key);
@@ -159,17 +161,13 @@ public final class Batcher<K, I, O> {
     }
 
     private record Waiter<I, O>(
-            I item,
-            Consumer<O> onValue,
-            Consumer<Throwable> onFailure,
-            @Nullable Context context,
-            AtomicBoolean cancelled) {
+            I item, Promise<O> promise, @Nullable Context context) {
         /** Each request continues in its own Vert.x context, and not in the batch's. */
         void answer(Uni<O> result) {
             result.subscribe()
                     .with(
-                            value -> RequestId.runOn(context, () -> onValue.accept(value)),
-                            failure -> RequestId.runOn(context, () -> onFailure.accept(failure)));
+                            value -> RequestId.runOn(context, () -> promise.complete(value)),
+                            failure -> RequestId.runOn(context, () -> promise.fail(failure)));
         }
     }
 }

@@ -100,6 +100,14 @@ class BatcherTest {
         assertThat(submit("a", 1).getFailure()).matches(Problem.is(ErrorCode.RESOURCE_EXHAUSTED));
     }
 
+    @Test
+    void aCancelledItemLeavesTheQueueAtOnce() {
+        submit("a", 1);
+        IntStream.range(0, 4096).forEach(i -> submit("a", 2).cancel());
+
+        submit("a", 3).assertNotTerminated();
+    }
+
     private UniAssertSubscriber<Integer> submit(String key, int item) {
         return batcher.submit(key, item).subscribe().withSubscriber(UniAssertSubscriber.create());
     }
