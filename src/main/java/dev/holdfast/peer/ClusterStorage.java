@@ -9,6 +9,7 @@ import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.Streams;
+import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.logging.RequestId;
 import dev.holdfast.store.nodes.Node;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -54,6 +55,7 @@ public class ClusterStorage {
     private final PeerProtocol protocol;
     private final PeerTls tls;
     private final Settings settings;
+    private final MemoryBudget memory;
     private final MeterRegistry metrics;
     private final Event<Recovered> recoveries;
     private final Vertx vertx;
@@ -68,6 +70,7 @@ public class ClusterStorage {
             PeerProtocol protocol,
             PeerTls tls,
             Settings settings,
+            MemoryBudget memory,
             MeterRegistry metrics,
             Event<Recovered> recoveries,
             Vertx vertx) {
@@ -76,6 +79,7 @@ public class ClusterStorage {
         this.protocol = protocol;
         this.tls = tls;
         this.settings = settings;
+        this.memory = memory;
         this.metrics = metrics;
         this.recoveries = recoveries;
         this.vertx = vertx;
@@ -210,7 +214,8 @@ public class ClusterStorage {
             this.node = node;
             this.remote = !membership.clustered() || node.equals(membership.self())
                     ? null
-                    : new RemoteStorage(node, urlOf(node), ClusterStorage.this::requestOverTls, protocol, vertx);
+                    : new RemoteStorage(
+                            node, urlOf(node), ClusterStorage.this::requestOverTls, protocol, memory, vertx);
             this.guarded = new GuardedStorage(node, remote == null ? local : remote, settings.storage(), metrics);
         }
 

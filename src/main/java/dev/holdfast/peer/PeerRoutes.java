@@ -1,5 +1,6 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +11,7 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
 import dev.holdfast.platform.http.Streams;
+import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -22,6 +24,7 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Objects;
+import java.util.function.LongFunction;
 
 /**
  * The HTTP routes on which this node answers the {@link PeerProtocol}. Only a connection with the peers' TLS gets here. A node that
@@ -31,23 +34,29 @@ import java.util.Objects;
  */
 @Singleton
 class PeerRoutes {
+    /** A request lies in memory as it arrived, as the parser's input, and as its record. */
+    private static final int COPIES = 3;
+
     private final LocalStorage storage;
     private final PeerProtocol protocol;
     private final RequestAdmission admission;
     private final Settings.Node self;
     private final RelayedReaders readers;
+    private final MemoryBudget memory;
 
     PeerRoutes(
             LocalStorage storage,
             PeerProtocol protocol,
             RequestAdmission admission,
             Settings settings,
-            RelayedReaders readers) {
+            RelayedReaders readers,
+            MemoryBudget memory) {
         this.admission = admission;
         this.storage = storage;
         this.protocol = protocol;
         this.self = settings.node();
         this.readers = readers;
+        this.memory = memory;
     }
 
     void register(@Observes Router router) {
@@ -72,27 +81,45 @@ class PeerRoutes {
     }
 
     private void call(RoutingContext context) {
-        fromFuture(context.request().resume()::body)
-                .chain(json -> storage.call(
-                        (Storage.Call<?>) protocol.decodeRequest(json, storage.callType(wireName(context)))))
+        HttpServerRequest request = context.request();
+        withMemoryFor(
+                        request,
+                        "Content-Length",
+                        length -> fromFuture(request.resume()::body)
+                                .chain(json -> storage.call((Storage.Call<?>)
+                                        protocol.decodeRequest(json, storage.callType(wireName(context))))))
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }
 
     private void transfer(RoutingContext context) {
-        String id = Objects.requireNonNullElse(context.request().getHeader(PeerProtocol.TRANSFER_ID), "");
-        readTransferJson(context.request())
-                .chain(json -> storage.open(
-                        protocol.decodeRequest(json, storage.transferType(wireName(context))),
-                        Streams.body(context.request())))
+        HttpServerRequest request = context.request();
+        String id = Objects.requireNonNullElse(request.getHeader(PeerProtocol.TRANSFER_ID), "");
+        withMemoryFor(
+                        request,
+                        PeerProtocol.REQUEST_LENGTH,
+                        length -> readTransferJson(request, length)
+                                .chain(json -> storage.open(
+                                        protocol.decodeRequest(json, storage.transferType(wireName(context))),
+                                        Streams.body(request))))
                 .subscribe()
                 .with(output -> send(output, context, id), failure -> refuse(context, failure));
     }
 
+    /**
+     * Runs the work with a claim on the memory for the request's JSON, whose length is in the header. The claim lasts until the work ends,
+     * even if the peer has gone away.
+     */
+    private <T> Uni<T> withMemoryFor(HttpServerRequest request, String header, LongFunction<Uni<T>> work) {
+        return deferred(() -> {
+            long length = Input.number(header, request.getHeader(header));
+            return memory.holding(COPIES * length, () -> work.apply(length));
+        });
+    }
+
     /** Reads the JSON at the start of a transfer's body. The peer sends nothing more until it has the response's head. */
-    private static Uni<Buffer> readTransferJson(HttpServerRequest request) {
+    private static Uni<Buffer> readTransferJson(HttpServerRequest request, long length) {
         return Uni.createFrom().emitter(emitter -> {
-            long length = Input.number(PeerProtocol.REQUEST_LENGTH, request.getHeader(PeerProtocol.REQUEST_LENGTH));
             Buffer json = Buffer.buffer();
             request.exceptionHandler(closed -> emitter.fail(peerGone()));
             request.handler(chunk -> {

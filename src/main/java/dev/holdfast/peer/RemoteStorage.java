@@ -1,5 +1,6 @@
 package dev.holdfast.peer;
 
+import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static dev.holdfast.platform.async.Unis.inBackground;
 
@@ -8,6 +9,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.ReadProgress;
 import dev.holdfast.platform.http.Streams;
+import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.logging.RequestId;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -34,11 +36,15 @@ final class RemoteStorage implements Storage {
     private static final Duration SUBSCRIBE_WITHIN = Duration.ofSeconds(10);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
 
+    /** A call in flight lies in memory as its record and as its JSON. */
+    private static final int COPIES = 2;
+
     private final Set<HttpClientRequest> transfers = ConcurrentHashMap.newKeySet();
     private final String node;
     private final Uni<URI> url;
     private final Connector connector;
     private final PeerProtocol protocol;
+    private final MemoryBudget memory;
     private final Vertx vertx;
 
     /** Gives a request on a connection that is ready to carry it. {@code host} is the authority of the node's URL. */
@@ -47,20 +53,29 @@ final class RemoteStorage implements Storage {
     }
 
     /** {@code url} is subscribed to for each request, since a node may come back at another address. */
-    RemoteStorage(String node, Uni<URI> url, Connector connector, PeerProtocol protocol, Vertx vertx) {
+    RemoteStorage(
+            String node, Uni<URI> url, Connector connector, PeerProtocol protocol, MemoryBudget memory, Vertx vertx) {
         this.node = node;
         this.url = url;
         this.connector = connector;
         this.protocol = protocol;
+        this.memory = memory;
         this.vertx = vertx;
     }
 
+    /** A call has a memory claim of its own, because it runs on after its client has gone and the request's claim has ended. */
     @Override
     public <T> Uni<T> call(Call<T> call) {
+        return deferred(() -> {
+            Buffer json = protocol.encode(call);
+            return memory.holding((long) COPIES * json.length(), () -> send(call, json));
+        });
+    }
+
+    private <T> Uni<T> send(Call<T> call, Buffer json) {
         return connect(PeerProtocol.CALLS, call)
-                .chain(request -> fromFuture(() -> request.send(protocol.encode(call))
-                                .map(this::requireAccepted)
-                                .compose(HttpClientResponse::body))
+                .chain(request -> fromFuture(() ->
+                                request.send(json).map(this::requireAccepted).compose(HttpClientResponse::body))
                         .onCancellation()
                         .invoke(() -> PooledRequests.reset(request)))
                 .map(body -> protocol.decode(body, DeclaredTypes.answerOf(call)))

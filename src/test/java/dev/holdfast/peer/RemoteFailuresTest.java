@@ -14,6 +14,7 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Effect;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.errors.Problem;
+import dev.holdfast.platform.limits.MemoryBudget;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -47,6 +48,10 @@ class RemoteFailuresTest {
     private final HttpClient client = vertx.createHttpClient(new PoolOptions().setHttp1MaxSize(1));
     private final HttpServer server = vertx.createHttpServer();
     private final PeerProtocol protocol = new PeerProtocol(new ObjectMapper());
+    private final MemoryBudget memory = new MemoryBudget(3 << 20);
+
+    @Storage.WireName("Large")
+    record Large(String text) implements Storage.Call<Storage.Done> {}
 
     @Storage.WireName("Download")
     record Download() implements Storage.Transfer {}
@@ -63,6 +68,23 @@ class RemoteFailuresTest {
 
         assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
         assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
+    }
+
+    @Test
+    void aCallClaimsItsMemoryUntilItEndsEvenIfItsCallerHasGone() {
+        CompletableFuture<HttpServerRequest> arrived = new CompletableFuture<>();
+        Storage peer = peer(request -> request.body().onSuccess(body -> arrived.complete(request)));
+        Large call = new Large("x".repeat(1 << 20));
+        result(() -> Uni.combine().any().of(peer.call(call), Uni.createFrom().completionStage(arrived)));
+
+        assertThat(memory.claimed()).isEqualTo(2 << 20);
+        Problem refusal = catchThrowableOfType(Problem.class, () -> result(() -> remote().call(call)));
+        assertThat(refusal.code()).isEqualTo(ErrorCode.RESOURCE_EXHAUSTED);
+        assertThat(refusal.effect()).isEqualTo(Effect.NOTHING);
+        assertThat(refusal.blame()).isNotEqualTo(Blame.NODE);
+
+        arrived.join().response().end("{}");
+        await().until(() -> memory.claimed() == 0);
     }
 
     @Test
@@ -214,14 +236,21 @@ class RemoteFailuresTest {
 
     private Storage peer(Handler<HttpServerRequest> answer, Duration deadline) {
         result(() -> fromFuture(() -> server.requestHandler(answer).listen(0, "127.0.0.1")));
-        RemoteStorage remote = new RemoteStorage(
+        return new GuardedStorage(
+                "b",
+                remote(),
+                new Settings.Storage(deadline, 1, 1, deadline, PATIENCE, 0, 0),
+                new SimpleMeterRegistry());
+    }
+
+    private RemoteStorage remote() {
+        return new RemoteStorage(
                 "b",
                 just(URI.create("http://127.0.0.1:" + server.actualPort())),
                 (host, options) -> client.request(options),
                 protocol,
+                memory,
                 vertx);
-        return new GuardedStorage(
-                "b", remote, new Settings.Storage(deadline, 1, 1, deadline, PATIENCE, 0, 0), new SimpleMeterRegistry());
     }
 
     private Problem failedCall(Storage peer) {

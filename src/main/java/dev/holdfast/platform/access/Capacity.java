@@ -96,19 +96,14 @@ public class Capacity {
 
     /** Runs the work within the repository's share. This is for requests whose path does not hold the repository's ID. */
     public <T> Uni<T> inRepository(RepositoryId repositoryId, Supplier<Uni<T>> work) {
-        return deferred(() -> holding(repositories.take(repositoryId), work));
+        return deferred(() -> {
+            Runnable giveBack = repositories.take(repositoryId);
+            return deferred(work::get).onTermination().invoke(giveBack);
+        });
     }
 
     /** Runs the work with a claim on the memory for that many pins. */
     public <T> Uni<T> withPins(int count, Supplier<Uni<T>> work) {
-        return deferred(() -> {
-            MemoryClaim claim = memory.claim();
-            claim.take((long) count * BYTES_PER_PIN);
-            return holding(claim::close, work);
-        });
-    }
-
-    private static <T> Uni<T> holding(Runnable giveBack, Supplier<Uni<T>> work) {
-        return deferred(work::get).onTermination().invoke(giveBack);
+        return memory.holding((long) count * BYTES_PER_PIN, work);
     }
 }

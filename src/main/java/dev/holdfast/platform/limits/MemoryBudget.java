@@ -1,12 +1,17 @@
 package dev.holdfast.platform.limits;
 
+import static dev.holdfast.platform.async.Unis.deferred;
+
+import dev.holdfast.platform.errors.Problem;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /**
  * The one account of a node's memory. Work whose size a client decides makes a {@link MemoryClaim} before it allocates, and is refused
@@ -33,6 +38,19 @@ public class MemoryBudget {
     /** A claim that holds nothing yet. */
     public MemoryClaim claim() {
         return new MemoryClaim(this);
+    }
+
+    /** Runs the work with a claim on that many bytes. If the claim is refused, the work does not begin. */
+    public <T> Uni<T> holding(long bytes, Supplier<Uni<T>> work) {
+        return deferred(() -> {
+            MemoryClaim claim = claim();
+            try {
+                claim.take(bytes);
+            } catch (Problem refusal) {
+                throw refusal.nothingChanged();
+            }
+            return deferred(work::get).onTermination().invoke(claim::close);
+        });
     }
 
     public long capacity() {

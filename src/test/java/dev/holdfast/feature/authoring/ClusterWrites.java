@@ -21,12 +21,17 @@ import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.MethodOrderer;
@@ -53,6 +58,36 @@ public abstract class ClusterWrites extends OnThreeNodes {
         assertThat(repo.get("/commits").extract().<List<String>>path("sha")).containsExactlyInAnyOrderElementsOf(shas);
         assertThat(repo.get("/pins").extract().<List<String>>path("findAll { it.state == 'kept' }.sha"))
                 .containsExactlyInAnyOrderElementsOf(shas);
+    }
+
+    @Test
+    void thePrimaryClaimsMemoryForACommitThatAnotherNodeHasSentOn() throws SQLException {
+        int size = 3 << 20;
+        Repo single = onOneNode();
+        Node primary = cluster.node(primaryOf(single));
+        Node other = cluster.nodes().stream()
+                .filter(node -> node != primary)
+                .findFirst()
+                .orElseThrow();
+        DoubleSupplier claimed = () -> primary.metric("holdfast_memory_claimed_bytes");
+        CompletableFuture<?> commit;
+        try (Connection connection = cluster.stores().connect();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(false);
+            statement.execute("SELECT FROM repositories WHERE id = " + single.id() + " FOR NO KEY UPDATE");
+            commit = CompletableFuture.runAsync(() -> single.via(other)
+                    .post("/commits", request(put("large", "x".repeat(size))))
+                    .statusCode(201));
+
+            await().until(() -> cluster.stores()
+                                    .sql("SELECT FROM pg_locks WHERE NOT granted")
+                                    .size()
+                            > 0
+                    && claimed.getAsDouble() >= 3.0 * size);
+        }
+
+        commit.join();
+        await().until(() -> claimed.getAsDouble() < 3.0 * size);
     }
 
     @Test
