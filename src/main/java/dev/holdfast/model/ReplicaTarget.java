@@ -16,8 +16,8 @@ public record ReplicaTarget(RepositoryId id, long origin, String replicaPath, Ve
 
     /**
      * A random number that the members of a fork network have in common. It is the upper 48 bits of their origins. Every replica's
-     * stamp has the origin, so the disks show who is related even if the database is lost. Some early forks have another number in
-     * their origins, and have their network's key in a file of its own.
+     * stamp has the origin, so the disks show who is related even if the database is lost. A fork that was made before the
+     * schema's version 35 has another number in its origin, and has its network's key in the file {@code holdfast-network}.
      */
     public long networkKey() {
         return networkKey(origin);

@@ -19,7 +19,7 @@ import jakarta.inject.Singleton;
 import java.util.List;
 
 /**
- * The scheduled duty that writes a {@link NetworkKeyFile} into each directory on this node whose origin does not show its fork network.
+ * The scheduled duty that writes a {@link NetworkKeyFile} into each replica on this node whose origin does not show its fork network.
  * {@link FormerNetworks} needs that file after a lost database. Any directory may be adopted then, so the directories of deleted
  * repositories and of replicas that were given up get the file too. Only a replica that is ahead of the database is left as it is.
  *
@@ -36,9 +36,11 @@ class NetworkKeyWriter {
               SELECT id, origin, replica_path
               FROM (SELECT id, network_id, origin, replica_path FROM repositories
                     UNION ALL SELECT id, network_id, origin, replica_path FROM deleted_repositories) members
-              WHERE network_id = mixed.network_id AND id > CASE WHEN mixed.network_id = $2 THEN $3::bigint ELSE 0 END
+              WHERE (id = mixed.network_id OR network_id = mixed.network_id)
+                AND id > CASE WHEN mixed.network_id = $2 THEN $3::bigint ELSE 0 END
                 AND origin >> 16 <> network_key
                 AND NOT EXISTS (SELECT FROM replicas WHERE repository_id = id AND node = $1 AND state = 'ahead')
+                AND NOT EXISTS (SELECT FROM deleted_replicas WHERE repository_id = id AND node = $1 AND state = 'ahead')
               ORDER BY id LIMIT $4) member
             WHERE mixed.network_id >= $2 ORDER BY mixed.network_id, id LIMIT $4""";
 
