@@ -3,6 +3,7 @@ package dev.holdfast.feature.adoption;
 import static dev.holdfast.platform.async.Unis.block;
 import static dev.holdfast.platform.async.Unis.failIf;
 import static dev.holdfast.platform.async.Unis.just;
+import static dev.holdfast.platform.async.Unis.when;
 import static dev.holdfast.platform.async.Unis.whenPresent;
 
 import dev.holdfast.disk.Disk;
@@ -68,6 +69,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     private final DeletedForks deletedForks;
     private final PoolNetworks pools;
     private final FormerNetworks formerNetworks;
+    private final UntrackedDirectories untracked;
 
     AdoptHandler(
             Database database,
@@ -82,7 +84,8 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
             DeletedRepositoriesTable deleted,
             DeletedForks deletedForks,
             PoolNetworks pools,
-            FormerNetworks formerNetworks) {
+            FormerNetworks formerNetworks,
+            UntrackedDirectories untracked) {
         this.database = database;
         this.directories = directories;
         this.loader = loader;
@@ -96,15 +99,23 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
         this.deletedForks = deletedForks;
         this.pools = pools;
         this.formerNetworks = formerNetworks;
+        this.untracked = untracked;
     }
 
-    /** Asks a node to adopt a directory on its disk. The output is an {@link Adopted}. */
+    /**
+     * Asks a node to adopt a directory on its disk. The output is an {@link Adopted}.
+     *
+     * @param borrowersChecked whether the caller has made sure that no untracked directory borrows from this one. If not, the node walks
+     *     its disk to see
+     */
     @Storage.WireName("Adopt")
     public record Adopt(
             String replicaPath,
             RepositoryName name,
             int replicationFactor,
-            @Nullable String actor) implements Storage.Transfer {}
+            @Nullable String actor,
+            boolean borrowersChecked)
+            implements Storage.Transfer {}
 
     /** The new repository, and what was done to its directory. */
     public record Adopted(RepositoryId id, AdoptionReport report) {}
@@ -112,6 +123,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     @Override
     public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
         Uni<Adopted> adopted = requireUnclaimed(database, adopt, Optional.empty())
+                .call(() -> when(!adopt.borrowersChecked(), () -> requireNoBorrower(adopt.replicaPath())))
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loader.site(new NewRepository(adopt.name(), null, 1)))
                 .chain(site -> pools.inTurn(
@@ -119,6 +131,10 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                         adopt.name().virtualStorage(),
                         kinship -> workers.transfer(() -> lockAndAdopt(adopt, site.target(), kinship))));
         return just(adopted.map(protocol::encode).toMulti());
+    }
+
+    private Uni<?> requireNoBorrower(String path) {
+        return untracked.plan().invoke(plan -> plan.requireNoBorrower(path));
     }
 
     private Adopted lockAndAdopt(Adopt adopt, ReplicaTarget draft, Kinship kinship) {

@@ -136,12 +136,13 @@ class AdoptionJob implements JobHandler {
 
         private Uni<Adopted> adopt(Untracked directory) {
             String path = directory.replicaPath();
+            plan.requireNoBorrower(path);
             Adopt adopt = new Adopt(
                     path,
                     new RepositoryName(self.virtualStorage(), path),
                     request.replicationFactor(),
-                    request.actor());
-            plan.requireNoBorrower(path);
+                    request.actor(),
+                    /* borrowersChecked= */ true);
             peers.requireNoneNewer(directory);
             return leftovers.admit(job, directory).chain(() -> storages.run(self.name(), adopt, Adopted.class));
         }

@@ -77,7 +77,11 @@ public class AdoptionResource {
         int factor =
                 body.replicationFactor() == null ? defaultFactor : NewRepository.parseFactor(body.replicationFactor());
         Function<Node, AdoptHandler.Adopt> adopt = node -> new AdoptHandler.Adopt(
-                replicaPath, new RepositoryName(node.virtualStorage(), relativePath), factor, caller.name());
+                replicaPath,
+                new RepositoryName(node.virtualStorage(), relativePath),
+                factor,
+                caller.name(),
+                /* borrowersChecked= */ false);
         return membership
                 .named(body.node())
                 .chain(node -> storages.run(node.name(), adopt.apply(node), AdoptHandler.Adopted.class))

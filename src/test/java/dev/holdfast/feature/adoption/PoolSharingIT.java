@@ -1,8 +1,10 @@
 package dev.holdfast.feature.adoption;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
 
 import dev.holdfast.feature.cluster.Watch;
+import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
@@ -123,7 +125,7 @@ class PoolSharingIT {
 
     @Test
     @Tag("slow")
-    void theNetworkOutlivesItsFirstMemberAndTakesInALenderThatIsAdopted() {
+    void theNetworkOutlivesItsFirstMemberAndTakesInItsLenderOnceNothingBorrows() {
         Pool lender = Pool.at(node, "@hashed/" + UUID.randomUUID() + ".git", 22);
         Repo first = lender.member(22).adopt();
         List<Foreign> members = Stream.of(22, 22, 22).map(lender::member).toList();
@@ -132,8 +134,12 @@ class PoolSharingIT {
         Foreign.forgetDeleted(first);
 
         Repo third = members.get(1).adopt();
-        Repo adoptedLender = lender.repository().adopt();
+        Api.invalid(Foreign.offer(node, node, lender.repository().replicaPath()), "replica_path")
+                .body(
+                        "detail",
+                        containsString("lends objects to " + members.get(2).replicaPath()));
         Repo late = members.get(2).adopt();
+        Repo adoptedLender = lender.repository().adopt();
 
         assertThat(networksOf(List.of(second, third, adoptedLender, late))).containsExactly(first.id());
         assertThat(Pool.bytesOf(members)).isLessThan(lender.bytes() * 5 / 4);
