@@ -5,7 +5,7 @@
 
   <groupId>dev.holdfast</groupId>
   <artifactId>holdfast</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Holdfast</name>
   <description>A replicated Git repository store that never loses a commit someone still points at.</description>

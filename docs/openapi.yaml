@@ -8,7 +8,7 @@ info:
     name: Apache-2.0
     identifier: Apache-2.0
   title: Holdfast
-  version: 0.1.0
+  version: 0.2.0
 security:
 - token: []
 paths:

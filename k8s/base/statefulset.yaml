@@ -48,7 +48,7 @@ spec:
               app.kubernetes.io/name: holdfast
       containers:
         - name: holdfast
-          image: holdfast:0.1.0
+          image: holdfast:0.2.0
           ports:
             - name: http
               containerPort: 8080

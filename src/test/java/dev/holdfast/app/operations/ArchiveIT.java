@@ -11,7 +11,6 @@ import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,15 +33,10 @@ class ArchiveIT {
                 Node.isNative() || System.getProperty("quick") != null,
                 "This build makes no archive of the JVM package.");
         Path directory = Files.createDirectory(temporary.resolve("my programs"));
-        try (DirectoryStream<Path> archives = Files.newDirectoryStream(Path.of("target"), "holdfast-*.tar.gz")) {
-            run(
-                    "tar",
-                    "-xzf",
-                    archives.iterator().next().toString(),
-                    "--strip-components=1",
-                    "-C",
-                    directory.toString());
-        }
+        String version =
+                Files.readString(Path.of("target/classes/holdfast-version.txt")).strip();
+        String archive = "target/holdfast-" + version + ".tar.gz";
+        run("tar", "-xzf", archive, "--strip-components=1", "-C", directory.toString());
         bin = directory.resolve("bin");
     }
 
