@@ -11,6 +11,7 @@ import dev.holdfast.harness.Leftovers;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,8 +36,16 @@ class ArchiveIT {
         Path directory = Files.createDirectory(temporary.resolve("my programs"));
         String version =
                 Files.readString(Path.of("target/classes/holdfast-version.txt")).strip();
-        String archive = "target/holdfast-" + version + ".tar.gz";
-        run("tar", "-xzf", archive, "--strip-components=1", "-C", directory.toString());
+        String name = "holdfast-" + version + "-*.tar.gz";
+        try (DirectoryStream<Path> archives = Files.newDirectoryStream(Path.of("target"), name)) {
+            run(
+                    "tar",
+                    "-xzf",
+                    archives.iterator().next().toString(),
+                    "--strip-components=1",
+                    "-C",
+                    directory.toString());
+        }
         bin = directory.resolve("bin");
     }
 
