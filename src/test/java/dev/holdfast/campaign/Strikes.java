@@ -4,20 +4,17 @@ import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Proxy;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Unchecked;
-import java.io.File;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.eclipse.jgit.util.FileUtils;
 
 /** How each {@link Fault} is brought about, with real signals, sockets and files. */
@@ -163,23 +160,7 @@ final class Strikes {
 
     /** By more than the grace period and the history, either way. */
     private Runnable skewClock(Node node) {
-        String library = Stream.of(Objects.requireNonNull(new File("/usr/lib").listFiles()))
-                .map(directory -> new File(directory, "faketime/libfaketime.so.1"))
-                .filter(File::exists)
-                .findAny()
-                .orElseThrow(() -> new AssertionError("Install libfaketime, or leave SKEW_CLOCK out with -Dkinds."))
-                .getPath();
-        whileDown(
-                        node,
-                        () -> node.env(Map.of(
-                                "LD_PRELOAD",
-                                library,
-                                "FAKETIME",
-                                any(List.of("+40d", "-40d")),
-                                "FAKETIME_DONT_FAKE_MONOTONIC",
-                                1,
-                                "FAKETIME_FORCE_MONOTONIC_FIX",
-                                0)))
+        whileDown(node, () -> node.env(FakeTime.environment(any(List.of("+40d", "-40d")))))
                 .run();
         Nemesis.hold(Duration.ofSeconds(2));
         return () -> whileDown(node, () -> node.env("LD_PRELOAD", null)).run();
