@@ -47,7 +47,7 @@ public record Alternates(List<Path> chain) {
     public static Set<String> allLenders(Path root, String directory) {
         Set<Path> found = new HashSet<>();
         Deque<Path> unread = new ArrayDeque<>();
-        directoryAt(root.resolve(directory), "objects").ifPresent(unread::add);
+        directoryAt(root, directory + "/objects").ifPresent(unread::add);
         while (!unread.isEmpty()) {
             Path objects = unread.pop();
             if (found.add(objects)) {
