@@ -23,7 +23,9 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 
 /**
@@ -36,6 +38,8 @@ import java.util.function.LongFunction;
 class PeerRoutes {
     /** A request lies in memory as it arrived, as the parser's input, and as its record. */
     private static final int COPIES = 3;
+    /** A peer whose machine has died in the middle of a request never closes its connection. */
+    private static final Duration ARRIVE_WITHIN = Duration.ofMinutes(1);
 
     private final LocalStorage storage;
     private final PeerProtocol protocol;
@@ -82,12 +86,9 @@ class PeerRoutes {
 
     private void call(RoutingContext context) {
         HttpServerRequest request = context.request();
-        withMemoryFor(
-                        request,
-                        "Content-Length",
-                        length -> fromFuture(request.resume()::body)
-                                .chain(json -> storage.call((Storage.Call<?>)
-                                        protocol.decodeRequest(json, storage.callType(wireName(context))))))
+        Function<Buffer, Uni<?>> handle = json ->
+                storage.call((Storage.Call<?>) protocol.decodeRequest(json, storage.callType(wireName(context))));
+        withJson(request, "Content-Length", length -> fromFuture(request.resume()::body), handle)
                 .subscribe()
                 .with(answer -> context.response().end(protocol.encode(answer)), failure -> refuse(context, failure));
     }
@@ -95,25 +96,31 @@ class PeerRoutes {
     private void transfer(RoutingContext context) {
         HttpServerRequest request = context.request();
         String id = Objects.requireNonNullElse(request.getHeader(PeerProtocol.TRANSFER_ID), "");
-        withMemoryFor(
-                        request,
-                        PeerProtocol.REQUEST_LENGTH,
-                        length -> readTransferJson(request, length)
-                                .chain(json -> storage.open(
-                                        protocol.decodeRequest(json, storage.transferType(wireName(context))),
-                                        Streams.body(request))))
+        Function<Buffer, Uni<? extends Multi<Buffer>>> open = json -> storage.open(
+                protocol.decodeRequest(json, storage.transferType(wireName(context))), Streams.body(request));
+        withJson(request, PeerProtocol.REQUEST_LENGTH, length -> readTransferJson(request, length), open)
                 .subscribe()
                 .with(output -> send(output, context, id), failure -> refuse(context, failure));
     }
 
     /**
-     * Runs the work with a claim on the memory for the request's JSON, whose length is in the header. The claim lasts until the work ends,
-     * even if the peer has gone away.
+     * Claims the memory for the request's JSON, reads the JSON, and runs the work on it. The claim lasts until the work ends, even if the
+     * peer has gone away.
      */
-    private <T> Uni<T> withMemoryFor(HttpServerRequest request, String header, LongFunction<Uni<T>> work) {
+    private <T> Uni<T> withJson(
+            HttpServerRequest request,
+            String lengthHeader,
+            LongFunction<Uni<Buffer>> read,
+            Function<Buffer, Uni<? extends T>> work) {
         return deferred(() -> {
-            long length = Input.number(header, request.getHeader(header));
-            return memory.holding(COPIES * length, () -> work.apply(length));
+            long length = Input.number(lengthHeader, request.getHeader(lengthHeader));
+            return memory.holding(
+                    COPIES * length,
+                    () -> read.apply(length)
+                            .ifNoItem()
+                            .after(ARRIVE_WITHIN)
+                            .failWith(() -> peerGone().nothingChanged())
+                            .<T>chain(work));
         });
     }
 
