@@ -148,7 +148,10 @@ class OverloadIT {
                                 .getBytes(UTF_8));
             }
 
-            await().untilAsserted(() -> Api.problem(node.api().post("/keep-around", large), 429, "resource_exhausted"));
+            // The bodies may still be in the sockets. One more that overtook them would be parsed, and they would be refused.
+            await().until(() -> node.metric("holdfast_memory_claimed_bytes") >= 76 << 20);
+
+            Api.problem(node.api().post("/keep-around", large), 429, "resource_exhausted");
             repo.patch(Map.of("default_branch", "small")).statusCode(200);
         } finally {
             for (Socket client : stalled) {
