@@ -119,9 +119,15 @@ class PeerRoutes {
                     () -> read.apply(length)
                             .ifNoItem()
                             .after(ARRIVE_WITHIN)
-                            .failWith(() -> peerGone().nothingChanged())
+                            .failWith(() -> hangUp(request))
                             .<T>chain(work));
         });
+    }
+
+    /** The part of the JSON that has arrived would stay in memory for as long as the connection is open. */
+    private static Problem hangUp(HttpServerRequest request) {
+        request.connection().close();
+        return peerGone().nothingChanged();
     }
 
     /** Reads the JSON at the start of a transfer's body. The peer sends nothing more until it has the response's head. */

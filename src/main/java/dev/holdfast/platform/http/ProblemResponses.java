@@ -125,14 +125,14 @@ public final class ProblemResponses {
 
     /**
      * Reads and drops the rest of the body, for a limited time. A client that is still sending would lose the answer if the connection
-     * closed at once.
+     * closed at once. The request outlives the memory claim of its former reader, so it must keep none of that reader's handlers.
      */
     static void discardBody(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (request.isEnded() || context.response().headWritten()) {
             return;
         }
-        request.pause().handler(chunk -> {}).endHandler(null);
+        request.pause().handler(chunk -> {}).endHandler(null).exceptionHandler(cutOff -> {});
         if (request.version() != HttpVersion.HTTP_2 && JsonBodies.isAnnounced(request)) {
             context.response().putHeader("Connection", "close");
             long timer = context.vertx()

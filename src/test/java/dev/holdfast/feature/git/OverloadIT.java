@@ -30,6 +30,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A small node with small limits, given more than it can take. */
 @Tag("slow")
@@ -140,16 +142,12 @@ class OverloadIT {
         try {
             // Together they leave less of the budget than one more needs to be parsed.
             for (int i = 0; i < 13; i++) {
-                stalled.add(new Socket(InetAddress.getLoopbackAddress(), node.port()));
-                stalled.get(i)
-                        .getOutputStream()
-                        .write(("POST /api/v1/repositories HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer "
-                                        + node.token() + "\r\nContent-Length: " + (4 << 20) + "\r\n\r\n" + large)
-                                .getBytes(UTF_8));
+                stalled.add(beginPost("/repositories", large));
             }
 
-            // The bodies may still be in the sockets. One more that overtook them would be parsed, and they would be refused.
-            await().until(() -> node.metric("holdfast_memory_claimed_bytes") >= 76 << 20);
+            // The bodies may still be in the sockets. One more that overtook them would be parsed, and they would be
+            // refused.
+            await().until(() -> claimedMebibytes() >= 76);
 
             Api.problem(node.api().post("/keep-around", large), 429, "resource_exhausted");
             repo.patch(Map.of("default_branch", "small")).statusCode(200);
@@ -159,6 +157,35 @@ class OverloadIT {
             }
         }
         await().untilAsserted(() -> node.api().post("/repositories", large).statusCode(201));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/repositories", "/notes/import"})
+    void aBodyThatIsCutOffLeavesTheHeapWithItsClaim(String path) throws IOException {
+        double idle = claimedMebibytes();
+
+        // Together they are larger than the heap.
+        for (int i = 0; i < 48; i++) {
+            Socket client = beginPost(path, "{\"body\": \"" + "x".repeat(3 << 20));
+            await().pollInterval(Duration.ofMillis(5)).until(() -> claimedMebibytes() > idle + 5);
+            client.close();
+            await().pollInterval(Duration.ofMillis(5)).until(() -> claimedMebibytes() < idle + 1);
+        }
+
+        assertThat(node.log()).doesNotContain("OutOfMemoryError");
+    }
+
+    /** Announces a body of 4 MiB, and sends only its start. */
+    private static Socket beginPost(String path, String start) throws IOException {
+        Socket client = new Socket(InetAddress.getLoopbackAddress(), node.port());
+        String head = "POST /api/v1" + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + node.token()
+                + "\r\nContent-Length: " + (4 << 20) + "\r\n\r\n";
+        client.getOutputStream().write((head + start).getBytes(UTF_8));
+        return client;
+    }
+
+    private static double claimedMebibytes() {
+        return node.metric("holdfast_memory_claimed_bytes") / (1 << 20);
     }
 
     private static int pinEach(long id, List<String> shas, Map<Integer, Integer> statuses) throws IOException {
